@@ -1,0 +1,113 @@
+"""Every error that the package raises on purpose. Each gives the cause and, where it can, the repair."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from importlib import import_module
+from os import PathLike
+from types import ModuleType
+
+
+class CausalDagError(Exception):
+    """The base of all our errors. Prints as ``file, line N: cause repair``."""
+
+    exit_status = 2
+
+    def __init__(
+        self, cause: str, repair: str = "", *, file: str | PathLike[str] | None = None, line: int | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.repair = repair
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file and str(self.file), self.line and f"line {self.line}"]))
+        return " ".join(filter(None, [place and f"{place}:", self.cause, self.repair]))
+
+
+class FileError(CausalDagError):
+    """A file cannot be read or written, or its syntax is wrong."""
+
+
+class GraphError(CausalDagError):
+    """A graph, or a name that should be in it, is wrong."""
+
+
+class ModelError(CausalDagError):
+    """An equation or a parameter is wrong."""
+
+
+class DataError(CausalDagError):
+    """A table cannot be read, or cannot answer the question."""
+
+
+class OptionError(CausalDagError):
+    """An argument or a flag is wrong."""
+
+
+class LimitError(CausalDagError):
+    """A job is larger than a documented limit."""
+
+
+class MissingExtraError(CausalDagError):
+    """An optional library is not installed."""
+
+
+class NotIdentifiedError(CausalDagError):
+    """The graph offers no way to the effect."""
+
+    exit_status = 1
+
+
+class InvalidAdjustmentError(CausalDagError):
+    """The given controls would bias the estimate."""
+
+    exit_status = 1
+
+
+@contextmanager
+def located(file: str | PathLike[str] | None = None, line: int | None = None) -> Iterator[None]:
+    """Give errors raised inside a place, unless they already have a more exact one."""
+    try:
+        yield
+    except CausalDagError as error:
+        if error.file is None:
+            error.file = file
+            error.line = error.line or line
+        raise
+
+
+def closest(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The candidate that ``name`` most likely misspells."""
+    by_folded = {candidate.casefold(): candidate for candidate in sorted(candidates)}
+    matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(name: str, candidates: Iterable[str]) -> str:
+    """A repair sentence for an unknown name: the likely spelling, or else the choices."""
+    choices = sorted(candidates)
+    if (match := closest(name, choices)) is not None:
+        return f"Did you mean '{match}'?"
+    more = f" and {len(choices) - 15} more" if len(choices) > 15 else ""
+    return f"Choose from: {', '.join(choices[:15])}{more}." if choices else ""
+
+
+def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    """Refuse a value that is none of an option's choices."""
+    allowed = list(choices)
+    if value not in allowed:
+        raise OptionError(f"Unknown {option} '{value}'.", suggest(str(value), allowed))
+
+
+def import_extra(module: str) -> ModuleType:
+    """Import from an optional library, whose extra has the library's own name."""
+    extra = module.partition(".")[0]
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"This needs {extra}, which cannot be imported ({error}).", f"Install it: pip install {extra}"
+        ) from error

@@ -1,0 +1,1 @@
+"""Effects estimated from data. Never imports the simulator, so no truth can leak in."""

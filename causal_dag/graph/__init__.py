@@ -1,0 +1,1 @@
+"""Causal graphs and what follows from them alone. Needs no NumPy."""

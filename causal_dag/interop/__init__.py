@@ -1,0 +1,1 @@
+"""Hand-over to and from other libraries and tools."""

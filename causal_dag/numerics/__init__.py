@@ -1,0 +1,1 @@
+"""Fits and variances over a whole batch of replications."""

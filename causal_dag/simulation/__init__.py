@@ -1,0 +1,1 @@
+"""Structural causal models: data with a known truth."""

@@ -1,0 +1,1 @@
+"""Estimators scored against a model's truth as the data grow."""

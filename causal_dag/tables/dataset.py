@@ -1,0 +1,36 @@
+"""The one shape of data that estimators see, whether it was read from a table or simulated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Named arrays of shape (replications, rows). Real data have one replication.
+
+    With a time axis, rows are sorted by unit and then by period.
+    """
+
+    columns: Mapping[str, NDArray[np.float64]]
+    # For each category column, its sorted labels. The column then holds positions in them.
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Shape (rows,). Whole steps since the earliest period, so a gap shows as a jump. None: independent rows.
+    period: NDArray[np.int64] | None = None
+    # Shape (rows,). Positions in `unit_labels`. None: no panel.
+    unit: NDArray[np.int64] | None = None
+    unit_labels: tuple[str, ...] = ()
+    # Shape (rows,). None where the time axis is a count of periods, or absent.
+    dates: NDArray[np.datetime64] | None = None
+    # What the reader decided on the user's behalf, in sentences.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def replications(self) -> int:
+        return int(next(iter(self.columns.values())).shape[0])
+
+    @property
+    def rows(self) -> int:
+        return int(next(iter(self.columns.values())).shape[1])

@@ -1,0 +1,67 @@
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("reference") and not SHARED.is_dir():
+        pytest.skip("the reference data folder is absent")
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The checkout, which holds graphs/ and simulations/."""
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The reference data. Tests that use it carry the marker `reference`."""
+    return SHARED
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a scratch file and return its path."""
+
+    def write_file(name, text):
+        path = tmp_path / name
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return write_file
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=lambda word: pytest.fail(f"{word} is not strict JSON"))
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Run `causal-dag ARGS` in this process."""
+    from causal_dag.cli.main import main
+
+    monkeypatch.setenv("COLUMNS", "400")
+
+    def run_command(*args):
+        capsys.readouterr()
+        status = main([str(arg) for arg in args])
+        return Outcome(status, *capsys.readouterr())
+
+    return run_command
