@@ -26,6 +26,14 @@ class Dataset:
     dates: NDArray[np.datetime64] | None = None
     # What the reader decided on the user's behalf, in sentences.
     notes: tuple[str, ...] = ()
+    # One step of `period`: "day", "week", "month", "quarter", "year", "period" (a counter), "2 weeks"...
+    spacing: str | None = None
+    # The headers of the time and unit columns, where there are any.
+    time_column: str | None = None
+    unit_column: str | None = None
+    # Rows with an empty cell that `missing` left out, or filled with zero.
+    dropped_rows: int = 0
+    zero_filled_rows: int = 0
 
     @property
     def replications(self) -> int:
