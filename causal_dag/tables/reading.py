@@ -1,57 +1,93 @@
 """Open a file or a data frame, and turn the columns that a question needs into a Dataset."""
 
+import os
 from collections.abc import Collection, Mapping
-from typing import Any
 
-import numpy as np
-
-from causal_dag.errors import DataError, suggest
+from causal_dag.errors import DataError, OptionError, located, suggest
+from causal_dag.tables.assembly import Request, assemble
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.headers import Headers
 from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.sources import open_source
 
 __all__ = ["OpenTable", "ReadOptions", "open_table"]
 
 
 class OpenTable:
-    def __init__(self, frame: Any, headers: Mapping[str, str], options: ReadOptions) -> None:
-        self._frame, self._headers, self._options = frame, headers, options
+    """A table whose header has been found. No cell is judged until `dataset` asks for its column."""
+
+    def __init__(self, source: object, headers: Mapping[str, str], options: ReadOptions) -> None:
+        self._file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        self._headers, self._options = headers, options
+        self._time, self._unit = (
+            None if name is None or name.casefold() == "none" else headers.get(name, name)
+            for name in (options.time, options.unit)
+        )
+        wanted = {*headers.values(), *filter(None, (self._time, self._unit))}
+        with located(self._file):
+            self._source = open_source(source, wanted, self._time, options)
+        self._columns = Headers(self._source.headers, wanted)
 
     def has(self, node: str) -> bool:
-        return self._headers.get(node) in self._frame.columns
+        return bool(self._columns.matches(self._headers.get(node, node)))
 
     def misspelt_as(self, node: str) -> str | None:
-        return None
+        """An otherwise unused column that looks like this node's header misspelt."""
+        return None if self.has(node) else self._columns.misspelling(self._headers.get(node, node))
 
     def dataset(
         self, *, numbers: Collection[str], controls: Collection[str] = (), categories: Collection[str] = ()
     ) -> Dataset:
-        import pandas as pd
+        """The named nodes, as arrays of shape (1, rows).
 
-        frame, time, unit = self._frame, self._options.time, self._options.unit
-        if time is None:
-            time = next((name for name in frame if frame[name].dtype.kind == "M"), "none")
-        frame = frame.sort_values([name for name in (unit, time) if name not in (None, "none")])
-        columns, levels, axes = {}, {}, dict[str, Any]()
-        for node in [*numbers, *controls, *categories]:
-            if not self.has(node):
-                raise DataError(f"There is no column for '{node}'.", suggest(node, frame.columns))
-            column = frame[self._headers[node]]
-            if node in categories or (node not in numbers and column.dtype.kind == "O"):
-                labels, column = np.unique(column.to_numpy(str), return_inverse=True)
-                levels[node] = tuple(labels.tolist())
-            columns[node] = np.asarray(column, np.float64)[None]
-        if unit:
-            labels, axes["unit"] = np.unique(frame[unit].to_numpy(str), return_inverse=True)
-            axes["unit_labels"] = tuple(labels.tolist())
-        if time != "none":
-            ticks = frame[time].to_numpy()
-            if ticks.dtype.kind not in "if":
-                ticks = axes["dates"] = pd.to_datetime(ticks).to_numpy()
-            axes["period"] = ((ticks - ticks.min()) // np.diff(np.unique(ticks)).min()).astype(np.int64)
-        return Dataset(columns, levels, **axes)
+        ``numbers`` must be numeric, ``controls`` are numeric unless they are plainly labels, and
+        ``categories`` are labels whatever they look like.
+        """
+        with located(self._file):
+            nodes = {
+                node: self._node(node) for group in (numbers, controls, categories) for node in sorted(group)
+            }
+            time, unit = self._axis("time", self._time), self._axis("unit", self._unit)
+            if time is not None and time == unit:
+                raise OptionError(f"Column '{self._time}' cannot be both the time and the unit.")
+            request = Request(
+                nodes,
+                numbers={nodes[node] for node in numbers},
+                categories={nodes[node] for node in categories if node not in numbers},
+                time=time,
+                unit=unit,
+                detect_time=self._options.time is None,
+            )
+            return assemble(self._source, request, self._options)
+
+    def _node(self, node: str) -> int:
+        header = self._headers.get(node, node)
+        if (position := self._columns.find(header)) is None:
+            raise DataError(
+                f"There is no column '{header}'" + ("." if header == node else f" for '{node}'."),
+                f"{self._suggestion(header)} In the graph, name the node's header with `column:`, or list it "
+                "under `latent:` if it is not measured.".lstrip(),
+            )
+        return position
+
+    def _axis(self, role: str, header: str | None) -> int | None:
+        position = None if header is None else self._columns.find(header)
+        if header is not None and position is None:
+            raise DataError(
+                f"There is no {role} column '{header}'.",
+                f"{self._suggestion(header)} Name it with --{role}, or give --{role} none.".lstrip(),
+            )
+        return position
+
+    def _suggestion(self, header: str) -> str:
+        likely = self._columns.misspelling(header)
+        return suggest(header, [likely] if likely else self._columns.unused())
 
 
-def open_table(source: Any, headers: Mapping[str, str], options: ReadOptions) -> OpenTable:
-    import pandas as pd
+def open_table(source: object, headers: Mapping[str, str], options: ReadOptions) -> OpenTable:
+    """Open a path, or a pandas or polars frame, which is never changed.
 
-    return OpenTable(source if isinstance(source, pd.DataFrame) else pd.read_csv(source), headers, options)
+    ``headers`` maps each measured node to the header that it should have. They guide the search for the
+    separator, the sheet and the header row, and some may be absent from the table.
+    """
+    return OpenTable(source, headers, options)

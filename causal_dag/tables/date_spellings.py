@@ -1,0 +1,144 @@
+"""What one cell of text means as a date, under each order of day, month and year."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+ORDERS = ("dmy", "mdy", "ymd")
+
+# English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.
+_MONTH_NAMES = (
+    "january januar janner janvier enero janeiro gennaio januari",
+    "february februar fevrier febrero fevereiro febbraio februari",
+    "march marz mrz mars marzo marco maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august aout agosto augustus",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dezembro dicembre",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, len(name))
+    if name[:length] != "jui"  # Both juin and juillet.
+}
+_FILLER = re.compile(
+    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|er|of|de|at|m|w|c|e"
+    r"|week|ending|starting|commencing|[年月日년월일]"
+)
+_CLOCK = re.compile(
+    r"(?:t|,?\s+)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\.?)?"
+    r"\s*(z|utc|gmt)?\s*(?:([-+])(\d\d):?(\d\d)?)?$"
+)
+_YEAR = r"(?P<year>\d{4})"
+_WEEK = r"(?:w|wk|cw|kw|week)\W?(?P<week>\d\d?)"
+_QUARTER = r"(?:q|qtr)\W?(?P<quarter>[1-4])"
+_NAMED_PERIODS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_YEAR}\W*{_WEEK}(?:-(?P<weekday>[1-7]))?",
+        rf"{_WEEK}\W+{_YEAR}",
+        rf"{_YEAR}\W*{_QUARTER}",
+        rf"{_QUARTER}\W*(?P<year>\d{{4}}|\d\d)",
+    )
+]
+_RANGE = re.compile(r"\s+(?:-|–|to)\s+|(?<=\d{4}-\d\d-\d\d)/")
+
+
+class Moment(NamedTuple):
+    local: datetime
+    offset: timedelta = timedelta(0)
+
+
+def parse_date(text: str) -> Mapping[str, Moment]:
+    """The moment under each order that fits. A spelling that allows no doubt fits all of them."""
+    if len(text) > 80:
+        return {}
+    text = unicodedata.normalize("NFKD", text.casefold())
+    text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
+    text = _RANGE.split(text)[0]  # A range stands for its first day.
+    time_of_day = offset = timedelta(0)
+    if clock := _CLOCK.search(text):
+        hour, minute, second, fraction, half, _, sign, zone_hours, zone_minutes = clock.groups("0")
+        hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half == "p")
+        if hours > 23 or int(minute) > 59:
+            return {}
+        seconds = int(second) + float(fraction.replace(",", "."))
+        time_of_day = timedelta(hours=hours, minutes=int(minute), seconds=seconds)
+        offset = timedelta(hours=int(zone_hours), minutes=int(zone_minutes)) * (-1 if sign == "-" else 1)
+        text = text[: clock.start()]
+    return {order: Moment(day + time_of_day, offset) for order, day in _parse_day(text).items()}
+
+
+@lru_cache(maxsize=1024)
+def _parse_day(text: str) -> Mapping[str, datetime]:
+    for pattern in _NAMED_PERIODS:
+        if match := pattern.fullmatch(text):
+            return _in_any_order(_named_period(match.groupdict()))
+    digits = re.findall(r"[0-9]+", text)
+    words = [word for word in re.findall(r"[^\W\d_]+", text) if not _FILLER.fullmatch(word)]
+    if len(words) > 1 or (words and words[0] not in _MONTHS):
+        return {}
+    if words:
+        return _with_month_name(str(_MONTHS[words[0]]), digits)
+    if len(digits) == 2:
+        year, month = sorted(digits, key=len, reverse=True)
+        return _in_any_order(_day(year, month, "1") if re.fullmatch(r"(?:19|20)\d\d", year) else None)
+    if len(digits) != 3:
+        return {}
+    first, second, third = digits
+    if len(first) == 4:
+        return _in_any_order(_day(first, second, third))
+    return _valid(dmy=_day(third, second, first), mdy=_day(third, first, second), ymd=_day(*digits))
+
+
+def _with_month_name(month: str, digits: list[str]) -> Mapping[str, datetime]:
+    if len(digits) == 1:
+        return _in_any_order(_day(digits[0], month, "1"))
+    if len(digits) != 2:
+        return {}
+    first, second = digits
+    year_last = _day(second, month, first)
+    if len(first) == 4 or len(second) == 4:
+        return _in_any_order(year_last or _day(first, month, second))
+    return _valid(dmy=year_last, mdy=year_last, ymd=_day(first, month, second))
+
+
+def _named_period(parts: Mapping[str, str]) -> datetime | None:
+    if "quarter" in parts:
+        return _day(parts["year"], str(3 * int(parts["quarter"]) - 2), "1")
+    return iso_week(int(parts["year"]), int(parts["week"]), int(parts.get("weekday") or 1))
+
+
+def iso_week(year: int, week: int, weekday: int = 1) -> datetime | None:
+    try:
+        return datetime.fromisocalendar(year, week, weekday)
+    except ValueError:
+        return None
+
+
+def _day(year: str, month: str, day: str) -> datetime | None:
+    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
+        return None
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # As strptime does.
+    try:
+        return datetime(century + int(year), int(month), int(day))
+    except ValueError:
+        return None
+
+
+def _in_any_order(day: datetime | None) -> Mapping[str, datetime]:
+    return dict.fromkeys(ORDERS, day) if day else {}
+
+
+def _valid(**days: datetime | None) -> Mapping[str, datetime]:
+    return {order: day for order, day in days.items() if day}

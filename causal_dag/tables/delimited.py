@@ -1,0 +1,89 @@
+"""Text files: decode them, and find the separator and the header by looking for the graph's columns."""
+
+import codecs
+import csv
+import io
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from charset_normalizer import from_bytes
+
+from causal_dag.errors import DataError, FileError, OptionError
+from causal_dag.limits import require_memory
+from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
+from causal_dag.tables.headers import best_header_row
+
+_SEPARATORS = ",;\t|"
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MEMORY_PER_BYTE = 16  # Every cell becomes a Python string.
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and the encoding that it was in."""
+    try:
+        allowed = [codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else _USUAL_ENCODINGS
+    except LookupError:
+        raise OptionError(
+            f"Unknown --encoding '{encoding}'.", "Give a name such as cp1250 or shift_jis."
+        ) from None
+    # Tables are mostly digits and signs, which the default threshold can take for garbled text.
+    match = from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False).best()
+    if match is None:
+        raise FileError(
+            f"This file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}.",
+            "Name its encoding with --encoding, or save it as CSV UTF-8.",
+        )
+    return str(match), match.encoding
+
+
+def records(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[list[str], int]]:
+    """Each row, with the line that it starts on."""
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    line = 1
+    try:
+        for row in reader:
+            yield row, line
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise FileError(
+            f"The row that starts here cannot be split into cells ({error}).",
+            "Look for a quotation mark that is never closed, or is not doubled inside a quoted cell.",
+            line=line,
+        ) from error
+
+
+def find_header(text: str, wanted: Collection[str]) -> tuple[str, int]:
+    """The separator, and the header's position among the rows."""
+    found = {}
+    for separator in _SEPARATORS:
+        top = []
+        with suppress(FileError):  # The wrong separator can make quotes look unbalanced.
+            for row, _ in islice(records(text, separator), HEADER_SEARCH_ROWS):
+                top.append([cell.strip() for cell in row])
+        found[separator] = best_header_row(top, wanted)
+    separator = max(found, key=lambda choice: found[choice][0])
+    return separator, found[separator][1]
+
+
+def require_grid_memory(size: float) -> None:
+    require_memory(size * _MEMORY_PER_BYTE, "Reading this file", "Save it as Parquet, or with fewer columns.")
+
+
+def read_grid(text: str, wanted: Collection[str]) -> Grid:
+    if not text.strip():
+        raise DataError("The file is empty.")
+    if "\0" in text:
+        raise FileError(
+            "This file is not a table in a known format: it holds zero bytes.",
+            "Save it as CSV, xlsx or Parquet, or name its encoding with --encoding, such as utf_16_le.",
+        )
+    separator, header_row = find_header(text, wanted)
+    rows, lines = [], {}
+    for index, (row, line) in enumerate(records(text, separator, strict=True)):
+        rows.append(row)
+        if line != index + 1:
+            lines[index] = line
+    return Grid(rows, header_row, separator=separator, lines=lines)

@@ -1,0 +1,94 @@
+"""Refuse, drop or fill the cells that hold no usable value."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from causal_dag.display.words import counted, listing
+from causal_dag.errors import DataError
+from causal_dag.tables.cells import Column, Mask, Source, Text, cell_at, quoted
+from causal_dag.tables.labels import EMPTY_LABEL
+from causal_dag.tables.number_spellings import looks_numeric, parse_number, stands_for_nothing
+
+Role = Literal["number", "control", "category", "time", "unit"]
+
+
+@dataclass(frozen=True)
+class Holes:
+    """The rows in which a column gave no value."""
+
+    header: str
+    column: Column
+    rows: Mask
+    role: Role
+
+
+def refuse_ragged(source: Source, skipped: Mask) -> None:
+    for row, width in source.ragged.items():
+        if not skipped[row]:
+            raise DataError(
+                f"The header has {counted(len(source.headers), 'column')}, but {source.place(row)} has "
+                f"{counted(width, 'cell')}.",
+                "Give every row one cell for each column, and quote a cell that holds the separator.",
+            )
+
+
+def refuse_unreadable(holes: Holes, source: Source) -> None:
+    """A cell that says something we cannot read is never just missing."""
+    column = holes.column
+    if isinstance(column, Text):
+        said = np.zeros(len(column.spellings), bool)
+        for code in np.unique(column.codes[holes.rows]).tolist():
+            said[code] = not stands_for_nothing(column.spellings[code])
+        unreadable = holes.rows & said[column.codes]
+    else:
+        unreadable = holes.rows & np.isfinite(column)
+    if not unreadable.any():
+        return
+    row = int(unreadable.argmax())
+    cell = cell_at(column, row)
+    found = f"Column '{holes.header}' has {quoted(cell)} in {source.place(row)}"
+    if holes.role == "time":
+        raise DataError(
+            f"{found}, which is not a date or a period like the others.",
+            "Write dates one way, such as 2024-01-31, and check --date-order; or give --time none.",
+        )
+    if parse_number(cell):
+        raise DataError(
+            f"{found}, which does not fit the decimal mark.", "Correct the cell, or check --decimal."
+        )
+    if isinstance(column, Text) and not any(map(looks_numeric, column.spellings)):
+        labels = listing(map(quoted, sorted(set(column.spellings) - {""})), most=4)
+        raise DataError(
+            f"Column '{holes.header}' must hold numbers, but holds the labels {labels}.",
+            "Recode it as numbers: 0 and 1, true and false, or yes and no for two groups.",
+        )
+    declare = ", or declare the node `type: category` if these are labels" if holes.role == "control" else ""
+    raise DataError(f"{found}, which is not a number.", f"Correct the cell{declare}.")
+
+
+def resolve_missing(all_holes: list[Holes], missing: str | None, source: Source, notes: list[str]) -> Mask:
+    """The rows that ``missing`` drops or fills. Refuses where it does not decide."""
+    for holes in all_holes:
+        fillable = holes.role not in ("time", "unit")
+        if missing is None or (missing == "zero" and not fillable):
+            row, others = int(holes.rows.argmax()), int(holes.rows.sum()) - 1
+            cell = cell_at(holes.column, row)
+            found = f"has {quoted(cell)} instead of a value" if cell else "is empty"
+            more = f", and has no value in {counted(others, 'other row')}" if others else ""
+            zero = " or --missing zero to count such cells as 0" if fillable else ""
+            raise DataError(
+                f"Column '{holes.header}' {found} in {source.place(row)}{more}.",
+                f"Fill it in, or give --missing drop to leave such rows out{zero}.",
+            )
+    affected: Mask = np.logical_or.reduce([holes.rows for holes in all_holes])
+    rows = counted(int(affected.sum()), "row")
+    where = listing(f"'{holes.header}' ({int(holes.rows.sum()):,})" for holes in all_holes)
+    if missing == "drop":
+        notes.append(f"Dropped {rows} with no value in {where}.")
+    else:
+        labels = any(holes.role == "category" for holes in all_holes)
+        category = f" A missing label became the category '{EMPTY_LABEL}'." if labels else ""
+        notes.append(f"Filled with zero {rows} with no value in {where}.{category}")
+    return affected

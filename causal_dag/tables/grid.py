@@ -1,0 +1,101 @@
+"""A table laid out in rows of cells, as in a sheet or a text file, perhaps with remarks around it."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+
+from causal_dag.display.words import counted
+from causal_dag.tables.cells import PREVIEW_ROWS, Column, Source, Text, quoted, spell, text_from_cells
+from causal_dag.tables.date_spellings import parse_date
+from causal_dag.tables.number_spellings import parse_number
+
+HEADER_SEARCH_ROWS = 200
+Row = Sequence[object]
+
+
+class Grid(Source):
+    def __init__(
+        self,
+        rows: Sequence[Row],
+        header_row: int,
+        *,
+        separator: str | None = None,
+        sheet: str | None = None,
+        lines: Mapping[int, int] | None = None,
+    ) -> None:
+        """``lines`` gives a row's line in the file, where cells with line breaks make the two differ."""
+        super().__init__()
+        self.separator, self._sheet, self._lines = separator, sheet, lines or {}
+        header = rows[header_row]
+        self.headers = [spell(cell) for cell in header]
+        body = [index for index in range(header_row + 1, len(rows)) if any(map(spell, rows[index]))]
+        remarks = _footer(rows, body, sum(map(bool, self.headers)))
+        remarks += [index for index in body if _is_comment(rows[index]) and index not in remarks]
+        repeats = [index for index in body if rows[index] == header]
+        skipped = {*remarks, *repeats}
+        self._indices = [index for index in body if index not in skipped]
+        self._rows = [rows[index] for index in self._indices]
+        self.ragged = _ragged(self._rows, len(header))
+        if remarks:
+            first = next(filter(None, map(spell, rows[min(remarks)])))
+            where = f"from row {min(remarks) + 1} ({quoted(first)})"
+            self.notes.append(f"Skipped {counted(len(remarks), 'row')} of remarks, {where}.")
+        if repeats:
+            self.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
+
+    def _column(self, position: int, rows: Sequence[Row]) -> Text:
+        return text_from_cells([row[position] if position < len(row) else "" for row in rows])
+
+    def read(self, positions: Collection[int], verbatim: Collection[int] = ()) -> dict[int, Column]:
+        return {position: self._column(position, self._rows) for position in positions}
+
+    def preview(self, position: int) -> Text:
+        return self._column(position, self._rows[:PREVIEW_ROWS])
+
+    def may_hold_labels(self, position: int) -> bool:
+        # A total's label often sits in a column of numbers, such as the row numbers on the left.
+        return position == 0 or not all(parse_number(cell) for cell in self.preview(position).spellings)
+
+    def place(self, row: int) -> str:
+        index = self._indices[row]
+        if self._sheet is not None:
+            return f"row {index + 1} of sheet '{self._sheet}'"
+        return f"row {index + 1}" + (f" (line {self._lines[index]})" if index in self._lines else "")
+
+
+def _is_comment(row: Row) -> bool:
+    return len(row) == 1 and spell(row[0]).startswith("#")
+
+
+def _footer(rows: Sequence[Row], body: Sequence[int], width: int) -> list[int]:
+    """The last rows, so long as each is a lone phrase, or a name and a value set off by a blank row."""
+    footer: list[int] = []
+    unconfirmed: list[int] = []
+    for position in range(len(body) - 1, 0, -1):
+        index = body[position]
+        filled = [cell for cell in map(spell, rows[index]) if cell]
+        if len(filled) > min(2, width - 1) or parse_number(filled[0]) or parse_date(filled[0]):
+            break
+        unconfirmed.append(index)
+        if body[position - 1] < index - 1 or len(filled) == len(unconfirmed) == 1:
+            footer += unconfirmed
+            unconfirmed = []
+    return footer
+
+
+def _ragged(rows: Sequence[Row], width: int) -> dict[int, int]:
+    """The rows whose cells may have slipped sideways."""
+    widths = Counter(map(len, rows))
+    if widths.keys() <= {width}:
+        return {}
+    usual = widths.most_common(1)[0][0]
+    # Some programs leave off empty cells at the end of a row, so a mostly empty last column may be absent.
+    shortest = width
+    while shortest and 2 * sum(len(row) >= shortest and bool(spell(row[shortest - 1])) for row in rows) < len(
+        rows
+    ):
+        shortest -= 1
+    return {
+        position: len(row)
+        for position, row in enumerate(rows)
+        if len(row) < shortest or (len(row) > width and (len(row) != usual or any(map(spell, row[width:]))))
+    }

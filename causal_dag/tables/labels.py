@@ -1,0 +1,70 @@
+"""Turn columns into categories, and tell a category from an identifier."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.errors import DataError
+from causal_dag.tables.cells import Array, Column, as_text
+from causal_dag.tables.formulas import unguard
+from causal_dag.tables.number_spellings import is_error_cell
+
+EMPTY_LABEL = "(empty)"
+_ID_HEADER = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|[a-z](?:Id|ID)$")
+_FEWEST_LABELS_OF_AN_ID = 8
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: tuple[str, ...]  # Sorted.
+    codes: Array  # -1 where the cell is empty.
+
+    def filled(self) -> "Labels":
+        """With empty cells as a category of their own."""
+        return _sorted_labels([*self.names, EMPTY_LABEL], self.codes)
+
+    def take(self, rows: Array | None) -> "Labels":
+        """These rows (None: all), with only the labels that they use."""
+        codes = self.codes if rows is None else self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.names)) > 0
+        if used.all():
+            return Labels(self.names, codes)
+        names = tuple(name for name, kept in zip(self.names, used, strict=True) if kept)
+        return Labels(names, (used.cumsum() - 1)[codes])
+
+
+def _sorted_labels(names: list[str], codes: Array) -> Labels:
+    ordered = sorted(set(names) - {""})
+    rank = {name: position for position, name in enumerate(ordered)}
+    return Labels(tuple(ordered), np.array([rank.get(name, -1) for name in names], np.int64)[codes])
+
+
+def read_labels(column: Column) -> Labels:
+    """Only empty and error cells are missing: NA may be North America, and "na" a week with no event."""
+    text = as_text(column)
+    names = [
+        "" if is_error_cell(spelling) else unicodedata.normalize("NFC", unguard(spelling))
+        for spelling in text.spellings
+    ]
+    return _sorted_labels(names, text.codes)
+
+
+def refuse_label_id(header: str, labels: Labels) -> None:
+    count, rows = len(labels.names), len(labels.codes)
+    if count >= _FEWEST_LABELS_OF_AN_ID and count > rows / 2:
+        raise DataError(
+            f"Column '{header}' looks like an ID, not a control: it has {count:,} different labels in "
+            f"{rows:,} rows.",
+            "Take it out of the controls, or group its labels.",
+        )
+
+
+def refuse_number_id(header: str, values: Array) -> None:
+    if _ID_HEADER.search(header) and (values == np.round(values)).all() and len(np.unique(values)) > 2:
+        raise DataError(
+            f"Column '{header}' looks like an ID, so its numbers are not amounts to control for.",
+            "Take it out of the controls; or, if it names groups, declare it `type: category` or give it as "
+            "--unit.",
+        )

@@ -1,0 +1,173 @@
+"""Large text files, read in blocks by Arrow. Whatever is out of the ordinary is left to the Grid."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, suppress
+from itertools import islice
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from causal_dag.limits import require_memory
+from causal_dag.tables.arrow_columns import from_arrow
+from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text
+from causal_dag.tables.delimited import decode, find_header, read_grid, records, require_grid_memory
+from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
+from causal_dag.tables.number_spellings import parse_number
+from causal_dag.tables.options import ReadOptions
+
+_BLOCK_BYTES = 1 << 22
+_EMPTY = ["", "NA"]
+_INTEGER = re.compile(r"-?[0-9]{1,18}")
+_FLOAT = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?(Z|\+00:00)?")
+_LABELS = pa.dictionary(pa.int32(), pa.string())
+
+
+class _IrregularError(Exception):
+    """Lines and rows do not correspond one to one."""
+
+
+class LargeText(Source):
+    reads_once = True
+
+    def __init__(
+        self,
+        head: bytes,
+        size: float,
+        reopen: Callable[[], AbstractContextManager[IO[bytes]]],
+        wanted: Collection[str],
+        options: ReadOptions,
+    ) -> None:
+        super().__init__()
+        self._size, self._reopen, self._wanted, self._options = size, reopen, wanted, options
+        head = _whole_characters(head)
+        text, self._encoding = decode(head, options.encoding)
+        self.separator, self._header_row = find_header(text, wanted)
+        top = list(islice(records(text, self.separator), HEADER_SEARCH_ROWS + PREVIEW_ROWS))
+        rows = [row for row, _ in top]
+        # The last row may have been cut short.
+        self._top = Grid(rows[: max(len(rows) - 1, self._header_row + 1)], self._header_row)
+        self.headers = self._top.headers
+        self._expected_rows = size * text.count("\n") / len(head)
+        below = self._header_row + 1
+        self._regular = (
+            self._encoding in ("utf_8", "cp1252") and below < len(top) and top[below][1] == below + 1
+        )
+        self._grid: Grid | None = None
+
+    def preview(self, position: int) -> Text:
+        return self._top.preview(position)
+
+    def may_hold_labels(self, position: int) -> bool:
+        # A column of IDs is dear to search, and a grand total shows in the sums as well.
+        top = self.preview(position)
+        return 2 * len(top.spellings) <= len(top) and not all(map(parse_number, filter(None, top.spellings)))
+
+    def blank_among(self, rows: Mask) -> Mask:
+        blank = np.zeros_like(rows)
+        if self._grid is None:
+            start, filler = 0, f'{self.separator} "\r\n'.encode()
+            for block in self._blocks():
+                lines = block.splitlines()
+                for row in np.flatnonzero(rows[start : start + len(lines)]).tolist():
+                    blank[start + row] = not lines[row].strip(filler)
+                start += len(lines)
+        return blank
+
+    def place(self, row: int) -> str:
+        return self._grid.place(row) if self._grid else f"row {self._header_row + row + 2}"
+
+    def read(self, positions: Collection[int], verbatim: Collection[int] = ()) -> dict[int, Column]:
+        if not positions:
+            return {}
+        if self._regular and self._grid is None:
+            require_memory(
+                24 * self._expected_rows * len(positions), "Reading this file", "Use fewer rows or controls."
+            )
+            types = self._types(positions, verbatim)
+            # A total row puts a word among the dates.
+            lenient = {p: _LABELS if pa.types.is_timestamp(kind) else kind for p, kind in types.items()}
+            for attempt in [types] if lenient == types else [types, lenient]:
+                with suppress(pa.ArrowInvalid, UnicodeError, _IrregularError):
+                    return self._read_blocks(attempt)
+        if self._grid is None:
+            require_grid_memory(self._size)
+            with self._reopen() as stream:
+                self._grid = read_grid(decode(stream.read(), self._options.encoding)[0], self._wanted)
+            self.notes, self.ragged = self._grid.notes, self._grid.ragged
+        return self._grid.read(positions)
+
+    def _types(self, positions: Collection[int], verbatim: Collection[int]) -> dict[int, Any]:
+        tops = {p: [cell for cell in self.preview(p).spellings if cell not in _EMPTY] for p in positions}
+        plain = {
+            p for p, top in tops.items() if p not in verbatim and top and all(map(_FLOAT.fullmatch, top))
+        }
+        cells = (parse_number(cell) for position in plain for cell in tops[position])
+        shows_point = any(number and number.with_comma is None for number in cells)
+        point = self._options.decimal == "." or (self._options.decimal is None and shows_point)
+        types = dict.fromkeys(positions, _LABELS)
+        for position, top in tops.items():
+            if position in plain and point:
+                types[position] = pa.float64()
+            elif position in plain and all(map(_INTEGER.fullmatch, top)):
+                types[position] = pa.int64()  # So that a later 1.250 fails, rather than pass as 1.25.
+            elif (
+                position not in verbatim
+                and len(top) > PREVIEW_ROWS / 2
+                and (first := _TIMESTAMP.fullmatch(top[0]))
+            ):
+                types[position] = pa.timestamp("us", "UTC" if first[1] else None)
+        if pa.float64() in types.values() and self._options.decimal is None:
+            spelt = (cell for p in positions if p not in plain and p not in verbatim for cell in tops[p])
+            if any(number and number.with_point is None for number in map(parse_number, spelt)):
+                return dict.fromkeys(positions, _LABELS)  # One convention must be settled from all columns.
+        return types
+
+    def _blocks(self) -> Iterator[bytes]:
+        with self._reopen() as stream:
+            for _ in range(self._header_row + 1):
+                if stream.readline().count(b"\r") > 1:
+                    raise _IrregularError
+            while block := stream.read(_BLOCK_BYTES):
+                block += stream.readline()
+                yield block
+
+    def _read_blocks(self, types: dict[int, Any]) -> dict[int, Column]:
+        settings = {
+            "read_options": csv.ReadOptions(
+                column_names=[str(position) for position in range(len(self.headers))],
+                encoding=self._encoding.replace("utf_8", "utf8"),
+                block_size=_BLOCK_BYTES // 8,
+            ),
+            "parse_options": csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+            "convert_options": csv.ConvertOptions(
+                column_types={str(position): kind for position, kind in types.items()},
+                include_columns=[str(position) for position in types],
+                null_values=_EMPTY,
+            ),
+        }
+        pieces: dict[int, list[Any]] = {position: [] for position in types}
+        for block in self._blocks():
+            table = csv.read_csv(pa.py_buffer(block), **settings)
+            # A quote that is never closed would swallow the rows after it.
+            if b'"' in block and table.num_rows != block.count(b"\n") + (not block.endswith(b"\n")):
+                raise _IrregularError
+            for position, chunks in pieces.items():
+                chunks += table[str(position)].chunks
+        del table
+        columns = {}
+        for position, kind in types.items():
+            columns[position] = from_arrow(pa.chunked_array(pieces.pop(position), kind))
+            pa.default_memory_pool().release_unused()
+        return columns
+
+
+def _whole_characters(head: bytes) -> bytes:
+    """Cut after two ASCII bytes at an even offset, which splits no character in UTF-8 or UTF-16."""
+    end = len(head) - len(head) % 2
+    while end > 2 and not head[end - 2 : end].isascii():
+        end -= 2
+    return head[:end]

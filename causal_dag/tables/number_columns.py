@@ -1,0 +1,171 @@
+"""Turn columns into numbers, under one decimal convention for the whole table."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.display.words import listing
+from causal_dag.errors import DataError
+from causal_dag.tables.cells import Array, Column, Source, Text, quoted
+from causal_dag.tables.number_spellings import (
+    TRUTH_VALUES,
+    Number,
+    looks_numeric,
+    parse_number,
+    stands_for_nothing,
+)
+
+_DECIMAL_REPAIR = "Give --decimal . or --decimal , to say which mark is the decimal one."
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    header: str
+    text: Text
+    numbers: list[Number | None]
+
+    def example(self, code: int, source: Source) -> str:
+        row = int(np.argmax(self.text.codes == code))
+        return f"{quoted(self.text.spellings[code])} in column '{self.header}', {source.place(row)}"
+
+    def readable(self) -> Iterator[tuple[int, Number]]:
+        return ((code, number) for code, number in enumerate(self.numbers) if number is not None)
+
+
+def holds_labels(column: Column) -> bool:
+    """Whether a control is plainly made of labels."""
+    if not isinstance(column, Text):
+        return column.dtype.kind == "M"
+    if column.categorical:
+        return True
+    counts = np.bincount(column.codes, minlength=len(column.spellings)).tolist()
+    numeric = words = 0
+    for spelling, count in zip(column.spellings, counts, strict=True):
+        if looks_numeric(spelling) or spelling.casefold() in TRUTH_VALUES:
+            numeric += count
+        elif not stands_for_nothing(spelling):
+            words += count
+    if words > numeric:
+        return True
+    # Answers such as yes, no and maybe are labels.
+    return words > 0 and not any(map(looks_numeric, column.spellings))
+
+
+def read_numbers(
+    columns: Mapping[int, Column], source: Source, decimal: str | None, notes: list[str]
+) -> dict[int, Array]:
+    """Each column as floats, with NaN wherever a cell is not a number."""
+    values, parsed = {}, {}
+    for position, column in columns.items():
+        header = source.headers[position]
+        if isinstance(column, Text):
+            parsed[position] = _parse(header, column)
+        elif column.dtype.kind == "M":
+            raise DataError(f"Column '{header}' holds dates, where numbers are needed.")
+        else:
+            values[position] = column.astype(np.float64, copy=False)
+    if parsed:
+        decimal = decimal or _settle_decimal(parsed, source, notes)
+        for position, cells in parsed.items():
+            _check_units(cells, source, notes)
+            values[position] = _values(cells, decimal)
+    return values
+
+
+def _parse(header: str, text: Text) -> _Parsed:
+    stored = text.stored_numbers
+    numbers = [
+        Number(stored[code], stored[code]) if code in stored else parse_number(spelling)
+        for code, spelling in enumerate(text.spellings)
+    ]
+    return _Parsed(header, text, numbers)
+
+
+def _values(cells: _Parsed, decimal: str) -> Array:
+    reading = ".,".index(decimal)
+    distinct = np.array([number and number[reading] for number in cells.numbers], np.float64)
+    # Among amounts, "no" is a stray word rather than a zero.
+    amounts = np.isfinite(distinct) & (distinct != 0) & (distinct != 1)
+    if amounts.sum() <= 1:  # The one may be a total.
+        for code, spelling in enumerate(cells.text.spellings):
+            distinct[code] = TRUTH_VALUES.get(spelling.casefold(), distinct[code])
+    values: Array = distinct[cells.text.codes]
+    return values
+
+
+def _witnesses(columns: Iterable[_Parsed]) -> dict[str, tuple[_Parsed, int]]:
+    """A cell that allows only ``.``, one that allows only ``,`` and one that allows ``either``."""
+    found: dict[str, tuple[_Parsed, int]] = {}
+    for cells in columns:
+        for code, (point, comma, _, _) in cells.readable():
+            if point != comma:
+                mark = "." if comma is None else "," if point is None else "either"
+                found.setdefault(mark, (cells, code))
+    return found
+
+
+def _settle_decimal(parsed: Mapping[int, _Parsed], source: Source, notes: list[str]) -> str:
+    found = _witnesses(parsed.values())
+    examples = {mark: cells.example(code, source) for mark, (cells, code) in found.items()}
+    if "." in found and "," in found:
+        raise DataError(
+            f"The table mixes decimal points ({examples['.']}) and decimal commas ({examples[',']}).",
+            "Write every number the same way.",
+        )
+    marks = found.keys() - {"either"}
+    if "either" in found and not marks:
+        marks = _marks_elsewhere(source, parsed)
+        if not marks and source.separator == "," and not any(map(_mixes_whole_and_dotted, parsed.values())):
+            notes.append(
+                f"Took the point as the decimal mark in {examples['either']}, as the file is separated by "
+                "commas; --decimal , reads it the other way."
+            )
+            return "."
+        if len(marks) != 1:
+            cells, code = found["either"]
+            number = cells.numbers[code]
+            assert number is not None
+            raise DataError(
+                f"{examples['either']}, could be {number.with_point:g} or {number.with_comma:g}.",
+                _DECIMAL_REPAIR,
+            )
+    if "," in marks:
+        notes.append("Read numbers with a decimal comma.")
+        return ","
+    return "."
+
+
+def _marks_elsewhere(source: Source, judged: Mapping[int, _Parsed]) -> set[str]:
+    """The decimal marks that the table's other columns of numbers show."""
+    others = []
+    for position, header in enumerate(source.headers):
+        top = None if position in judged else source.preview(position)
+        if isinstance(top, Text) and not holds_labels(top):
+            others.append(_parse(header, top))
+    return _witnesses(others).keys() - {"either"}
+
+
+def _mixes_whole_and_dotted(cells: _Parsed) -> bool:
+    """980 beside 1.250 suggests that the point groups thousands."""
+    spellings = [cells.text.spellings[code] for code, number in cells.readable() if number.with_point]
+    return len({"." in spelling for spelling in spellings}) == 2
+
+
+def _check_units(cells: _Parsed, source: Source, notes: list[str]) -> None:
+    amounts = [(code, number) for code, number in cells.readable() if number.with_point or number.with_comma]
+    currencies = {number.currency for _, number in amounts} - {""}
+    if len(currencies) > 1:
+        raise DataError(
+            f"Column '{cells.header}' mixes currencies: {listing(sorted(currencies))}.",
+            "Convert them to one.",
+        )
+    by_percent = {number.percent: code for code, number in reversed(amounts)}
+    if len(by_percent) == 2:
+        raise DataError(
+            f"Percentages ({cells.example(by_percent[True], source)}) are mixed with plain numbers "
+            f"({cells.example(by_percent[False], source)}).",
+            "Write the whole column one way.",
+        )
+    if True in by_percent:
+        notes.append(f"Read the percentages in '{cells.header}' as fractions: 5% is 0.05.")

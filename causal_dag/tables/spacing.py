@@ -1,0 +1,101 @@
+"""Find the step of a set of dates or counters, and number the periods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.tables.cells import DAY, Array
+
+_HOUR = DAY // 24
+_UNITS = {"week": 7 * DAY, "day": DAY, "hour": _HOUR, "minute": _HOUR // 60, "second": _HOUR // 3600}
+_MONTH_UNITS = {"year": 12, "quarter": 3, "month": 1}
+_MEAN_MONTH = 30.436875 * DAY
+# How far from a whole step a date may fall: a 9-day week at the turn of a year, or a 5-week fiscal month.
+_SLACK = 0.3
+
+
+@dataclass(frozen=True)
+class Spacing:
+    name: str
+    periods: Array  # For each distinct time, whole steps since the first.
+    # The share of neighbouring times that are one step apart.
+    regularity: float
+    rounded: bool = False
+    # The first time that is no whole number of steps after the one before. If set, `periods` is void.
+    misfit: int | None = None
+
+    @property
+    def is_even(self) -> bool:
+        return self.misfit is None and self.regularity >= 0.5
+
+
+def find_spacing(times: Array) -> Spacing:
+    """``times`` are sorted and distinct."""
+    if len(times) < 2:
+        return Spacing("period", np.zeros(len(times), np.int64), 1.0)
+    if times.dtype.kind != "M":
+        return _in_whole_steps(times, {"period": 1})
+    ticks = times.view(np.int64)
+    shortest = np.diff(ticks).min()
+    if shortest >= 28 * DAY and (months := _as_months(times)) is not None:
+        return _in_whole_steps(months, _MONTH_UNITS)
+    exact = _in_whole_steps(ticks, _UNITS)
+    if exact.misfit is None:
+        return exact
+    nearest = _in_nearest_steps(ticks)
+    return nearest if nearest.misfit is None or nearest.regularity > exact.regularity else exact
+
+
+def _as_months(times: Array) -> Array | None:
+    """Month numbers, if each date is on one day of its month, or as near to it as the month allows."""
+    days = times.astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    day_of_month = (days - months).view(np.int64)
+    last_day = (months + 1).astype("datetime64[D]") - 1 == days
+    return months.view(np.int64) if (last_day | (day_of_month == day_of_month.max())).all() else None
+
+
+def _name(step: int, units: dict[str, int]) -> str:
+    for unit, size in units.items():
+        if step % size == 0:
+            return unit if step == size else f"{step // size:,} {unit}s"
+    return f"{step / 1e6:g} seconds"
+
+
+def _typical(jumps: Array) -> int:
+    middle = (len(jumps) - 1) // 2
+    return int(np.partition(jumps, middle)[middle])
+
+
+def _in_whole_steps(ticks: Array, units: dict[str, int]) -> Spacing:
+    jumps = np.diff(ticks)
+    step = int(jumps.min())
+    if step == jumps.max():
+        return Spacing(_name(step, units), np.arange(len(ticks)), 1.0)
+    # One stray date must not turn a weekly series into a daily one that is nearly all gaps.
+    if np.mean(jumps == step) < 0.2 and (typical := _typical(jumps)) > 3 * step:
+        step = typical
+    off_step = jumps % step != 0
+    misfit = int(off_step.argmax()) + 1 if off_step.any() else None
+    return Spacing(
+        _name(step, units), (ticks - ticks[0]) // step, float(np.mean(jumps == step)), misfit=misfit
+    )
+
+
+def _in_nearest_steps(ticks: Array) -> Spacing:
+    jumps = np.diff(ticks)
+    typical = _typical(jumps)
+    known = {"day": DAY, "week": 7 * DAY} | {name: size * _MEAN_MONTH for name, size in _MONTH_UNITS.items()}
+    name, step = min(known.items(), key=lambda unit: abs(typical / unit[1] - 1))
+    if abs(typical / step - 1) > 0.1:
+        name, step = _name(typical, _UNITS), typical
+    steps = np.rint(jumps / step)
+    error = np.abs(jumps - steps * step)
+    off_step = (steps == 0) | (error > _SLACK * step)
+    return Spacing(
+        name,
+        np.concatenate([[0], steps.cumsum()]).astype(np.int64),
+        float(np.mean((steps == 1) & ~off_step)),
+        rounded=bool(error.max() > _HOUR),  # An hour is only daylight saving.
+        misfit=int(off_step.argmax()) + 1 if off_step.any() else None,
+    )

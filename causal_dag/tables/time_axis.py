@@ -1,0 +1,150 @@
+"""Decide which column, if any, is time, and put the rows in its order."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.display.words import counted, listing
+from causal_dag.errors import DataError
+from causal_dag.tables.cells import Array, Column, Source, Text
+from causal_dag.tables.date_spellings import parse_date
+from causal_dag.tables.headers import header_key
+from causal_dag.tables.labels import Labels
+from causal_dag.tables.time_columns import Times, possible_times, settle_order
+
+_TIME_HEADER = re.compile(
+    r"(?:(?:iso|year|date|fiscal|calendar)_?)?(?:date|day|week|month|quarter|year|period|time)"
+    r"(?:_?(?:id|key|index|no|num|number|start|starting|end|ending))?(?:_date)?"
+)
+_PLAIN_NUMBER = re.compile(r"-?\d*[.,]?\d*")
+_FEWEST_TIMES = 3
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    position: int
+    header: str
+    times: Times
+    detected: bool = False
+
+
+def may_be_time(source: Source, position: int) -> bool:
+    """A quick look at the top of a column. Whole numbers need a header that says they are times."""
+    if _TIME_HEADER.fullmatch(header_key(source.headers[position])):
+        return True
+    top = source.preview(position)
+    if isinstance(top, Text):
+        return any(parse_date(cell) for cell in top.spellings[:10] if not _PLAIN_NUMBER.fullmatch(cell))
+    return top is not None and top.dtype.kind == "M"
+
+
+def named_axis(position: int, column: Column, header: str, date_order: str | None) -> TimeAxis:
+    return TimeAxis(
+        position, header, settle_order(possible_times(column, header, date_order), column, header)
+    )
+
+
+def detect_axis(
+    candidates: Mapping[int, Column],
+    source: Source,
+    unit: Labels | None,
+    date_order: str | None,
+    notes: list[str],
+) -> TimeAxis | None:
+    """The evenly spaced date column of a table that names none."""
+    axes, uneven = [], []
+    for position, column in candidates.items():
+        header = source.headers[position]
+        readings = [
+            times
+            for times in possible_times(column, header, date_order)
+            if len(times.distinct) >= _FEWEST_TIMES and 2 * np.count_nonzero(times.ranks >= 0) > len(column)
+        ]
+        # A series with a few stray dates is still a series: it is refused later, not taken as independent.
+        if any(times.spacing.is_even or times.spacing.regularity >= 0.8 for times in readings):
+            axes.append(TimeAxis(position, header, settle_order(readings, column, header), detected=True))
+        elif readings and readings[0].are_dates:
+            uneven.append(f"'{header}'")
+    dated = [axis for axis in axes if axis.times.are_dates]
+    unrepeated = [axis for axis in axes if not _repeats(axis.times, unit)]
+    # A counter that repeats, such as the month of the year, is an ordinary column.
+    best = [axis for axis in unrepeated if axis.times.are_dates] or unrepeated
+    if any(not np.array_equal(axis.times.ranks, best[0].times.ranks) for axis in best[1:]):
+        raise DataError(
+            f"More than one column could be the time: {listing(repr(axis.header) for axis in best)}.",
+            "Name one with --time, or give --time none to take the rows as independent.",
+        )
+    if best or dated:
+        return max(best or dated, key=lambda axis: len(axis.times.distinct))
+    if uneven:
+        notes.append(
+            f"Took the rows as independent, as the dates in {listing(uneven)} are not evenly spaced."
+        )
+    return None
+
+
+def _repeats(times: Times, unit: Labels | None) -> bool:
+    dated = times.ranks >= 0
+    if unit is None:
+        return int(np.count_nonzero(dated)) > len(times.distinct)
+    keys = np.sort((unit.codes * len(times.distinct) + times.ranks)[dated])
+    return bool((keys[1:] == keys[:-1]).any())
+
+
+def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: Source) -> Array | None:
+    """``rows`` by unit and then by time. None stands for every row, as it is."""
+    times = axis.times
+    keys = times.ranks if unit is None else unit.codes * len(times.distinct) + times.ranks
+    if rows is not None:
+        keys = keys[rows]
+    if not (keys[1:] > keys[:-1]).all():
+        order = np.argsort(keys, kind="stable")
+        rows, keys = order if rows is None else rows[order], keys[order]
+        if (repeated := np.flatnonzero(keys[1:] == keys[:-1])).size:
+            first, second = rows[repeated[0] : repeated[0] + 2].tolist()
+            within = "" if unit is None else f" for '{unit.names[unit.codes[first]]}'"
+            raise DataError(
+                f"Column '{axis.header}' has repeated dates: {times.show(times.ranks[first])} "
+                f"appears{within} in {source.place(first)} and {source.place(second)} "
+                f"({counted(repeated.size, 'repeat')} in all).",
+                "Keep one row for each period, name the column that tells the series apart with --unit, "
+                "or give --time none to take the rows as independent.",
+            )
+    if (misfit := times.spacing.misfit) is not None:
+        raise DataError(
+            f"Column '{axis.header}' is not evenly spaced: the usual step is {_step(times)}, but "
+            f"{times.show(misfit)} in {source.place(int(np.argmax(times.ranks == misfit)))} follows "
+            f"{times.show(misfit - 1)}.",
+            "Correct the date, add the rows up by period, or give --time none to take them as independent.",
+        )
+    return rows
+
+
+def _step(times: Times) -> str:
+    name = times.spacing.name
+    return name if name[0].isdigit() else f"one {name}"
+
+
+def describe_axis(axis: TimeAxis, period: Array, unit: Array | None) -> list[str]:
+    times, notes = axis.times, []
+    if axis.detected:
+        notes.append(
+            f"Took the table as a time series in '{axis.header}', with steps of {_step(times)}; "
+            "--time none takes the rows as independent."
+        )
+    if times.note:
+        notes.append(f"Read the dates in '{axis.header}' {times.note}: the earliest is {times.show(0)}.")
+    if times.spacing.rounded:
+        notes.append(
+            f"The dates in '{axis.header}' are only roughly {_step(times)} apart, and count as such."
+        )
+    jumps = period[1:] - period[:-1]
+    gaps = jumps[jumps > 1 if unit is None else (jumps > 1) & (unit[1:] == unit[:-1])]
+    if gaps.size:
+        notes.append(
+            f"The series has {counted(gaps.size, 'gap')} ({counted(int(gaps.sum()) - gaps.size, 'period')} "
+            "missing). Lags do not cross a gap."
+        )
+    return notes

@@ -1,0 +1,146 @@
+"""Turn a column into points in time, under one order of day and month."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causal_dag.display.words import listing
+from causal_dag.errors import DataError
+from causal_dag.tables.cells import Array, Column, Text, cell_at, on_one_clock, quoted, spell
+from causal_dag.tables.date_spellings import ORDERS, iso_week, parse_date
+from causal_dag.tables.spacing import Spacing, find_spacing
+
+_DATES = "datetime64[us]"
+_WHOLE = re.compile(r"(?i:(?:week|wk|w|day|month|period|t)[ _]?)?(-?[0-9]{1,18})(?:\.0*)?")
+_YEAR_AND_NUMBER = re.compile(r"([0-9]{4})[-/_ ]([0-9]{1,2})")
+_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+@dataclass(frozen=True)
+class Times:
+    """One reading of a column."""
+
+    distinct: Array  # Sorted dates, or whole numbers for a counter.
+    ranks: Array  # For each row, its position in `distinct`, or -1 where the cell is no time.
+    note: str = ""  # How the cells were read, where that was a choice.
+    order: str = ""
+
+    @cached_property
+    def spacing(self) -> Spacing:
+        return find_spacing(self.distinct)
+
+    @property
+    def are_dates(self) -> bool:
+        return bool(self.distinct.dtype.kind == "M")
+
+    def show(self, rank: int) -> str:
+        return spell(self.distinct[rank].item())
+
+
+def _ranked(
+    values: Array, valid: Array, codes: Array | None = None, note: str = "", order: str = ""
+) -> Times:
+    ranks: Array
+    if valid.all() and (values[1:] > values[:-1]).all():
+        distinct, ranks = values, np.arange(len(values))
+    else:
+        ranks = np.full(len(values), -1)
+        distinct, ranks[valid] = np.unique(values[valid], return_inverse=True)
+    return Times(distinct, ranks if codes is None else ranks[codes], note, order)
+
+
+def possible_times(column: Column, header: str, date_order: str | None) -> list[Times]:
+    """Every different reading of a column that explains as many of its cells as any other."""
+    if not isinstance(column, Text):
+        if column.dtype.kind == "M":
+            return [_ranked(column, ~np.isnat(column))]
+        with np.errstate(invalid="ignore"):
+            numbers = column.astype(np.int64, copy=False)
+        return [_from_whole_numbers(numbers, numbers == column, header)]
+    whole = [_whole_number(spelling) for spelling in column.spellings]
+    valid = np.array([number is not None for number in whole], bool)
+    if 2 * valid[column.codes].sum() > len(column):
+        numbers = np.array([number or 0 for number in whole], np.int64)
+        return [_from_whole_numbers(numbers, valid, header, column.codes)]
+    return _from_spellings(column, date_order)
+
+
+def _whole_number(spelling: str) -> int | None:
+    if match := _YEAR_AND_NUMBER.fullmatch(spelling):  # 2024-07 may be a month or a week, as 202407 may.
+        return 100 * int(match[1]) + int(match[2])
+    return int(match[1]) if (match := _WHOLE.fullmatch(spelling)) else None
+
+
+def _from_whole_numbers(numbers: Array, valid: Array, header: str, codes: Array | None = None) -> Times:
+    counter = _ranked(numbers, valid, codes)
+    if not len(counter.distinct) or (packed := _unpack_dates(counter.distinct, header)) is None:
+        return counter
+    dates, note = packed
+    dates = np.append(dates.astype(_DATES), np.datetime64("NaT"))  # Rank -1 stays no time.
+    return _ranked(dates, ~np.isnat(dates), counter.ranks, note)
+
+
+def _unpack_dates(numbers: Array, header: str) -> tuple[Array, str] | None:
+    """The dates that sorted whole numbers stand for, with NaT for an impossible one; None for a counter."""
+    low, high = int(numbers[0]), int(numbers[-1])
+    if low >= 1900_01_01 and high <= 2199_12_31:
+        days = [parse_date(f"{n // 10000}-{n // 100 % 100}-{n % 100}").get("ymd") for n in numbers.tolist()]
+        return np.array([day and day.local for day in days], _DATES), "as year, month and day"
+    if low >= 1900_00 and high <= 2199_53 and (numbers % 100).max() <= 53:
+        years, parts = np.divmod(numbers, 100)
+        if parts.min() >= 1 and parts.max() <= 12 and not re.search(r"(?i)week|wk", header):
+            return ((years - 1970) * 12 + parts - 1).astype("datetime64[M]"), "as year and month"
+        weeks = list(map(iso_week, years.tolist(), parts.tolist()))
+        return np.array(weeks, _DATES), "as year and ISO week"
+    if low >= 32_874 and high <= 54_789:  # 1990 to 2050.
+        return np.datetime64("1899-12-30") + numbers, "as Excel day numbers"
+    for unit, scale in (("s", 1), ("ms", 1000)):
+        if low >= 6e8 * scale and high <= 4e9 * scale and not (numbers % (60 * scale)).any():
+            return numbers.astype(f"datetime64[{unit}]"), "as Unix times"
+    return None
+
+
+def _from_spellings(text: Text, date_order: str | None) -> list[Times]:
+    parsed = [parse_date(spelling) for spelling in text.spellings]
+    orders = [date_order] if date_order else ORDERS
+    explained = {order: sum(order in readings for readings in parsed) for order in orders}
+    doubtful = any(0 < len(readings) < 3 or len(set(readings.values())) > 1 for readings in parsed)
+    found: list[Times] = []
+    for order in orders if doubtful else orders[:1]:
+        if explained[order] < max(explained.values()):
+            continue
+        moments = [readings.get(order) for readings in parsed]
+        local = np.array([moment and moment.local for moment in moments], _DATES)
+        offsets = np.array([moment and moment.offset for moment in moments], "timedelta64[us]")
+        dates = on_one_clock(local, local - offsets)
+        times = _ranked(dates, ~np.isnat(dates), text.codes, _ORDER_WORDS[order] if doubtful else "", order)
+        if not any(_same(times, other) for other in found):
+            found.append(times)
+    return found
+
+
+def _same(first: Times, second: Times) -> bool:
+    return np.array_equal(first.distinct, second.distinct) and np.array_equal(first.ranks, second.ranks)
+
+
+def settle_order(readings: Sequence[Times], column: Column, header: str) -> Times:
+    """The one reading that is evenly spaced, or else the one without gaps."""
+    if len(readings) == 1:
+        return readings[0]
+    even = [times for times in readings if times.spacing.is_even]
+    unbroken = [times for times in even if times.spacing.regularity == 1]
+    for survivors in (even, unbroken):
+        if len(survivors) == 1:
+            return survivors[0]
+    survivors = unbroken or even or list(readings)
+    first, second = survivors[:2]
+    row = int(np.argmax((first.distinct[first.ranks] != second.distinct[second.ranks]) & (first.ranks >= 0)))
+    meanings = listing((f"{times.show(times.ranks[row])} ({times.order})" for times in survivors), "or")
+    raise DataError(
+        f"The dates in column '{header}' can be read in more than one way: {quoted(cell_at(column, row))} "
+        f"could be {meanings}.",
+        f"Give {listing((f'--date-order {times.order}' for times in survivors), 'or')}.",
+    )

@@ -1,0 +1,134 @@
+"""Find the rows that are no observations: blank rows and totals."""
+
+import re
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from causal_dag.display.words import counted, listing
+from causal_dag.tables.cells import Array, Column, Mask, Source, Text, cell_at, empty_cells, quoted
+
+_WORDS = (
+    r"(?:grand |sub-?|sous-|overall )?totals?|totale[sn]?|totaal|totalt|sum|summe|suma|somme|gesamt\w*"
+    r"|insgesamt|ergebnis|overall|all|average|avg|mean|mittelwert|合計|合计|总计|итого"
+)
+_TOTAL_WORD = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
+_TOTAL_PHRASE = re.compile(rf"(?i)\W*(?:{_WORDS})\b.*|.*\b(?:sub)?totals?\W*", re.DOTALL)
+_TOLERANCE = 1e-3  # Totals are often worked out before the cells are rounded.
+_FEWEST_ADDENDS = 5
+_MOST_SUMMARY_ROWS = 5  # With more, a label such as "average" is a category.
+
+
+def rows_to_skip(
+    source: Source,
+    columns: Mapping[int, Column],
+    amounts: Collection[Array],
+    undated: Mask | None,
+    notes: list[str],
+) -> Mask:
+    """``columns`` are those read so far, ``amounts`` the numeric ones, ``undated`` None without a time."""
+    rows = len(next(iter(columns.values())))
+    all_dated = undated is not None and not undated.any()
+    skip = np.zeros(rows, bool) if all_dated else _blank_rows(source, columns)
+    unread = [] if all_dated else [p for p in label_columns(source) if p not in columns]
+    texts = [
+        column for column in (*columns.values(), *source.read(unread).values()) if isinstance(column, Text)
+    ]
+    if all_dated and not texts:
+        return skip
+    labelled = _matching(texts, _TOTAL_PHRASE, rows)
+    totals = np.zeros(rows, bool)
+    if labelled.any():
+        totals = _labelled_totals(labelled, amounts, undated)
+        if (doubtful := _matching(texts, _TOTAL_WORD, rows) & ~totals).any():
+            notes.append(
+                f"Kept {_places(doubtful, source)}: labelled like a total, but not adding up as one."
+            )
+    if not all_dated:
+        totals |= _unlabelled_total(amounts, ~(totals | skip), undated)
+    if totals.any():
+        labels = [cell_at(text, int(totals.argmax())) for text in texts]
+        label = next((f", labelled {quoted(cell)}" for cell in labels if _TOTAL_PHRASE.fullmatch(cell)), "")
+        notes.append(f"Skipped {counted(int(totals.sum()), 'total row')} ({_places(totals, source)}{label}).")
+    return skip | totals
+
+
+def label_columns(source: Source) -> list[int]:
+    """The columns in which a total may be announced."""
+    return [position for position in range(len(source.headers)) if source.may_hold_labels(position)]
+
+
+def _places(rows: Mask, source: Source) -> str:
+    found = np.flatnonzero(rows)
+    places = [source.place(row) for row in found[:3].tolist()]
+    return listing([*places, f"{len(found) - 3:,} more"] if len(found) > 3 else places)
+
+
+def _blank_rows(source: Source, columns: Mapping[int, Column]) -> Mask:
+    first, *others = columns.values()
+    blank = empty_cells(first)
+    for column in others:
+        if blank.any():
+            blank &= empty_cells(column)
+    # A row with anything in it, in any column, is an observation with missing values.
+    return source.blank_among(blank) if blank.any() else blank
+
+
+def _matching(texts: Collection[Text], pattern: re.Pattern[str], rows: int) -> Mask:
+    found = np.zeros(rows, bool)
+    for text in texts:
+        flags = [pattern.fullmatch(spelling) for spelling in text.spellings]
+        if any(flags):
+            found |= text.where(flags)
+    return found
+
+
+def _close(values: Array | float, target: float, tolerance: float = _TOLERANCE) -> Mask:
+    return np.asarray(np.abs(values - target) <= tolerance * abs(target))
+
+
+def _labelled_totals(labelled: Mask, amounts: Collection[Array], undated: Mask | None) -> Mask:
+    """A label alone proves nothing, as Total is also a brand. The row must have no date, or add up."""
+    totals = np.zeros_like(labelled) if undated is None else labelled & undated
+    suspects = labelled & ~totals
+    if not suspects.any():
+        return totals
+    own = np.flatnonzero(suspects)
+    grand, average, subtotals = [], [], []
+    for values in amounts:
+        parts = values[~labelled & np.isfinite(values)]
+        whole = float(parts.sum())
+        if np.count_nonzero(parts) < 2 or abs(whole) < 1e-6 * np.abs(parts).sum() or _are_flags(values):
+            continue
+        claimed = np.nan_to_num(values[own], posinf=0, neginf=0)
+        # An export's total may cover rows that were filtered out, so it need only tower over the rest.
+        towers = (claimed > whole / 2) & (claimed > 5 * np.abs(parts).max())
+        grand.append(_close(claimed, whole) | (towers & (whole > 0)))
+        average.append(_close(claimed, whole / len(parts)))
+        layers = round(claimed.sum() / whole)  # Subtotals and a grand total each count everything once.
+        subtotals.append(layers >= 1 and bool(_close(claimed.sum(), layers * whole, _TOLERANCE / 10)))
+    if not grand:
+        return totals
+    # Prices and rates do not add up, so not every column has to.
+    if sum(subtotals) >= min(2, len(subtotals) / 2) and 2 * (len(own) - 1) <= np.count_nonzero(~labelled):
+        totals[own] = True
+    elif undated is None and len(own) <= _MOST_SUMMARY_ROWS:
+        totals[own] = np.any(grand, axis=0) | np.all(average, axis=0)
+    return totals
+
+
+def _are_flags(values: Array) -> bool:
+    """Counts of ones match each other by chance too easily."""
+    return bool(((values == 0) | (values == 1)).all())
+
+
+def _unlabelled_total(amounts: Collection[Array], candidates: Mask, undated: Mask | None) -> Mask:
+    """The row that is the sum of all the others: in two columns, or in one if it also lacks a date."""
+    votes = np.zeros(len(candidates), np.int16)
+    for values in amounts if len(candidates) else ():
+        usable = candidates & np.isfinite(values)
+        parts = values if usable.all() else np.where(usable, values, 0)
+        row = int(parts.argmax())
+        if abs(parts.sum() - 2 * parts[row]) <= _TOLERANCE * parts[row]:
+            votes[row] += np.count_nonzero(parts) > _FEWEST_ADDENDS
+    return votes >= 2 if undated is None else (votes >= 1) & undated

@@ -1,0 +1,69 @@
+"""Workbooks: find the sheet and the header by looking for the graph's columns."""
+
+import io
+from collections.abc import Collection, Sequence
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from causal_dag.display.words import listing
+from causal_dag.errors import DataError, FileError, OptionError, suggest
+from causal_dag.limits import require_memory
+from causal_dag.tables.cells import spell
+from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid, Row
+from causal_dag.tables.headers import Headers, best_header_row
+
+_MEMORY_PER_CELL = 80
+
+
+def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Grid:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+        names = [about.name for about in sheets]
+        if sheet is not None:
+            named = Headers(names, ()).matches(sheet)
+            if len(named) != 1:
+                raise OptionError(f"The workbook has no sheet '{sheet}'.", suggest(sheet, names))
+            sheets = [sheets[named[0]]]
+        scores, header_rows = {}, {}
+        for about in sheets:
+            top = _rows(book.get_sheet_by_name(about.name), HEADER_SEARCH_ROWS)
+            (matched, filled), row = best_header_row(([spell(cell) for cell in row] for row in top), wanted)
+            if filled:
+                scores[about.name] = (matched, about.visible == SheetVisibleEnum.Visible)
+                header_rows[about.name] = row
+        name = _best_sheet(scores)
+        grid = Grid(_rows(book.get_sheet_by_name(name)), header_rows[name], sheet=name)
+    except CalamineError as error:
+        raise FileError(
+            f"Cannot read this file as a workbook: {error}.", "Unpack it, or save it again as xlsx or CSV."
+        ) from error
+    if sheet is None and len(names) > 1:
+        grid.notes.insert(0, f"Read sheet '{name}'; --sheet names another.")
+    return grid
+
+
+def _best_sheet(scores: dict[str, tuple[int, bool]]) -> str:
+    if not scores:
+        raise DataError("The workbook has no table in it.")
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        have = "have the graph's columns" if scores[best[0]][0] else "have none of the graph's columns"
+        raise DataError(f"Sheets {listing(map(repr, best))} all {have}.", "Name one with --sheet.")
+    return best[0]
+
+
+def _rows(sheet: CalamineSheet, most: int | None = None) -> Sequence[Row]:
+    if sheet.end is None:
+        return []
+    height, width = (last + 1 for last in sheet.end)
+    require_memory(_MEMORY_PER_CELL * (most or height) * width, "Reading this sheet", "Save it as CSV.")
+    rows = sheet.to_python(skip_empty_area=False, nrows=most, preserve_errors=True)
+    return [[cell.value if isinstance(cell, CellError) else cell for cell in row] for row in rows]
