@@ -14,7 +14,12 @@ class CausalDagError(Exception):
     exit_status = 2
 
     def __init__(
-        self, cause: str, repair: str = "", *, file: str | PathLike[str] | None = None, line: int | None = None
+        self,
+        cause: str,
+        repair: str = "",
+        *,
+        file: str | PathLike[str] | None = None,
+        line: int | None = None,
     ) -> None:
         super().__init__(cause)
         self.cause = cause

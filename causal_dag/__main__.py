@@ -1,0 +1,3 @@
+from causal_dag.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,101 @@
+"""Questions that the graph alone answers."""
+
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any, Literal, overload
+
+from causal_dag.api.sources import GraphSource, as_graph
+from causal_dag.errors import OptionError
+from causal_dag.graph import checking, identification
+from causal_dag.graph.audit import Audit, audit
+from causal_dag.graph.checking import Check
+from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.identification import EachIdentification, Identification, each_treatment
+from causal_dag.graph.implications import Implications
+from causal_dag.graph.question import Question
+
+
+@overload
+def identify(
+    graph: GraphSource, *question: Any, each: Literal[False] = False, **options: Any
+) -> Identification: ...
+@overload
+def identify(
+    graph: GraphSource, *question: Any, each: bool, **options: Any
+) -> Identification | EachIdentification: ...
+def identify(  # type: ignore[misc]
+    graph: GraphSource,
+    treatment: Names | None = None,
+    outcome: str | None = None,
+    effect: str = "total",
+    *,
+    horizon: int | None = None,
+    include: Names = (),
+    exclude: Names = (),
+    prefer: str = "precise",
+    each: bool = False,
+    explain: bool = False,
+    max_sets: int | None = None,
+) -> Identification | EachIdentification:
+    """Find what to adjust for.
+
+    Several treatments are set together, unless ``each`` asks for one answer apiece. ``prefer`` is
+    ``precise``, ``smallest`` or ``cheapest``. ``explain`` and ``max_sets`` only change what is shown.
+    """
+    loaded = as_graph(graph)
+
+    def answer(names: Names | None) -> Identification:
+        found = identification.identify(
+            loaded, names, outcome, effect,
+            horizon=horizon, include=include, exclude=exclude, prefer=prefer, explain=explain, max_sets=max_sets,
+        )  # fmt: skip
+        return replace(found, general_solver=_general_id)
+
+    if each:
+        return EachIdentification(
+            {name: answer(terms) for name, terms in each_treatment(loaded, treatment).items()}
+        )
+    return answer(treatment)
+
+
+@overload
+def check(graph: GraphSource, *question: Any, regression: None = None, **options: Any) -> Check: ...
+@overload
+def check(graph: GraphSource, *question: Any, regression: Names | None, **options: Any) -> Check | Audit: ...
+def check(  # type: ignore[misc]
+    graph: GraphSource,
+    adjust: Names | None = None,
+    treatment: Names | None = None,
+    outcome: str | None = None,
+    effect: str = "total",
+    *,
+    horizon: int | None = None,
+    regression: Names | None = None,
+    explain: bool = False,
+) -> Check | Audit:
+    """Judge a control list or, with ``regression``, every coefficient of one regression."""
+    loaded = as_graph(graph)
+    if regression is None:
+        controls = () if adjust is None else adjust
+        return checking.check(loaded, controls, treatment, outcome, effect, horizon=horizon, explain=explain)
+    if adjust is not None or horizon is not None or effect != "total" or explain:
+        raise OptionError(
+            "--regression judges every coefficient, so it takes no --adjust, --effect, --horizon or --explain.",
+            "List all regressors, with any lags, under --regression.",
+        )
+    return audit(loaded, regression, treatment, outcome)
+
+
+def implications(graph: GraphSource, *, most: int = 50) -> Implications:
+    """The independences that data can test, and the edges whose direction they cannot."""
+    if most < 1:
+        raise OptionError(f"--most is {most}, but must be 1 or more.")
+    return Implications(as_graph(graph), most)
+
+
+def _general_id(graph: Graph, question: Question) -> str | None:
+    if find_spec("dowhy") is None:
+        return None
+    from causal_dag.interop.general_id import general_id
+
+    return general_id(graph, question)

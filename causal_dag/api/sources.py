@@ -1,0 +1,30 @@
+"""Whatever a caller gives as a graph, as a Graph."""
+
+import os
+from typing import Protocol
+
+from causal_dag.display.output import PathLike
+from causal_dag.errors import OptionError
+from causal_dag.graph.graph import Graph
+
+
+class HasGraph(Protocol):
+    @property
+    def graph(self) -> Graph: ...
+
+
+GraphSource = Graph | HasGraph | PathLike
+
+
+def as_graph(source: GraphSource) -> Graph:
+    if isinstance(source, str | os.PathLike):
+        from causal_dag.files.loading import load_graph
+
+        return load_graph(source)
+    graph = getattr(source, "graph", source)
+    if not isinstance(graph, Graph):
+        raise OptionError(
+            f"Expected a graph, a model or a path, but got a {type(source).__name__}.",
+            "For another library's graph, use from_networkx or from_pgmpy.",
+        )
+    return graph

@@ -1,0 +1,56 @@
+"""The ``causal-dag`` program: finds the command, and turns errors into messages and exit statuses."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from causal_dag.display.text import printable
+from causal_dag.errors import CausalDagError, suggest
+
+COMMANDS = (
+    "identify", "check", "implications", "draw", "simulate", "estimate", "study", "export", "convert", "examples",
+)  # fmt: skip
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+
+
+class _LazyCommands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise click.UsageError(f"No such command '{cmd_name}'. {suggest(cmd_name, COMMANDS)}", ctx)
+        command: click.Command = import_module(f"causal_dag.cli.{cmd_name}").command
+        return command
+
+
+@click.group(
+    cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="causal-dag")
+def program() -> None:
+    """Declare a causal graph; get the right controls, an unbiased effect and a convergence study.
+
+    Exit status: 0 answered; 1 the answer is no; 2 bad input.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return int(program.main(arguments, "causal-dag", standalone_mode=False) or 0)
+    except CausalDagError as error:
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        return error.exit_status
+    except click.ClickException as error:
+        error.show()
+        return _BAD_INPUT
+    except click.Abort:
+        return _INTERRUPTED

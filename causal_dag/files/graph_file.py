@@ -1,0 +1,137 @@
+"""The keys of a graph file, as a Graph whose errors know their lines."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from causal_dag.errors import CausalDagError, FileError, GraphError, located
+from causal_dag.files.document import Entry
+from causal_dag.graph.details import NodeDetails, parse_details
+from causal_dag.graph.graph import CycleError, Graph, checked_edge
+from causal_dag.graph.notation import Edge, clean_name, parse_edges, parse_terms
+
+GRAPH_KEYS = ("name", "treatment", "outcome", "time", "unit", "latent", "selected", "edges", "nodes")
+_NAME_KEYS = ("treatment", "outcome", "latent", "selected")
+_CONTINUES = re.compile(r"(?:,|->|<-|→|←|↔)\s*$|^\s*(?:,|->|<-|→|←|↔)")
+
+
+def graph_from_entries(entries: Mapping[str, Entry], text: str) -> Graph:
+    """``entries`` are the top-level keys of a file, and ``text`` is the file."""
+    arguments = graph_arguments(entries, text)
+    if not arguments.get("edges") and not arguments.get("nodes"):
+        raise FileError(
+            "The file declares no graph.", "List its edges under 'edges:', such as '- spend -> sales'."
+        )
+    return located_graph(arguments, entries)
+
+
+def graph_arguments(entries: Mapping[str, Entry], text: str) -> dict[str, Any]:
+    """The arguments of ``Graph`` that the file states. ``edges`` maps each edge to its line."""
+    arguments: dict[str, Any] = {}
+    for key, entry in entries.items():
+        if key == "edges":
+            arguments[key] = _edges(entry, text.split("\n"))
+        elif key == "nodes":
+            arguments[key] = _nodes(entry)
+        elif key in _NAME_KEYS and entry.value not in ("", "~"):
+            items = entry.value if isinstance(entry.value, list) else [entry]
+            arguments[key] = [item.text(f"Each name under '{key}'") for item in items]
+        elif key in GRAPH_KEYS and not entry.is_empty:
+            arguments[key] = entry.text(f"'{key}'")
+    return arguments
+
+
+def located_graph(arguments: Mapping[str, Any], entries: Mapping[str, Entry]) -> Graph:
+    """Build the graph. If that fails, find the line at fault."""
+    try:
+        return Graph(**arguments)
+    except CycleError as error:
+        lines = sorted({arguments["edges"][edge] for edge in error.edges})
+        error.line = lines[-1]
+        if len(lines) > 1:
+            error.cause = f"{error.cause[:-1]} (lines {', '.join(map(str, lines))})."
+        raise
+    except GraphError as error:
+        error.line = _line_at_fault(error, entries)
+        raise
+
+
+def _edges(entry: Entry, lines: list[str]) -> dict[Edge, int]:
+    edges: dict[Edge, int] = {}
+    line = entry.line
+    try:
+        for item in entry.items():
+            line = item.line
+            if not isinstance(item.value, str):
+                raise FileError(
+                    "An edge must be text, such as '- spend -> sales'.",
+                    'If a name holds a colon or starts with a bracket, put "quotes" round the whole edge.',
+                )
+            if item.last_line > line and "\n" not in item.value.strip():
+                _require_one_edge(item, lines)
+            for text in filter(str.strip, item.value.split("\n")):
+                for edge in parse_edges(text):
+                    edges.setdefault(checked_edge(edge), line)
+    except CausalDagError as error:
+        error.line = error.line or line
+        raise
+    return edges
+
+
+def _require_one_edge(item: Entry, lines: list[str]) -> None:
+    """YAML joins lines that lack a dash, which would make one name of 'b' and 'c' in 'a -> b', 'c -> d'."""
+    spanned = enumerate(lines[item.line - 1 : item.last_line], item.line)
+    parts = [(number, part) for number, line in spanned if (part := line.strip()) and part in str(item.value)]
+    previous = (
+        lines[item.line - 1] if parts and parts[0][0] > item.line and ">" in lines[item.line - 1] else ""
+    )
+    for number, part in parts:
+        if previous and not (_CONTINUES.search("x" + previous) or _CONTINUES.search(part + "x")):
+            raise FileError(
+                "This line runs on from the one before.", "Start each edge with '- '.", line=number
+            )
+        previous = part
+
+
+def _nodes(entry: Entry) -> dict[str, NodeDetails]:
+    nodes: dict[str, NodeDetails] = {}
+    for item in entry.items():
+        with located(line=item.line):
+            if item is entry and isinstance(item.value, str):
+                nodes |= {term.name: NodeDetails() for term in parse_terms(item.value)}
+            elif isinstance(item.value, dict):
+                for name, details in item.value.items():
+                    if clean_name(name) in nodes:
+                        raise FileError(
+                            f"The node '{name}' is listed twice.", "Merge the two.", line=details.line
+                        )
+                    nodes[clean_name(name)] = _details(name, details)
+            else:
+                nodes.setdefault(clean_name(item.text("Each node")), NodeDetails())
+    return nodes
+
+
+def _details(name: str, entry: Entry) -> NodeDetails:
+    # Trying each key alone first gives an error that key's line.
+    for key, value in entry.value.items() if isinstance(entry.value, dict) else ():
+        with located(line=value.line):
+            parse_details(name, {key: value.plain()})
+    with located(line=entry.line):
+        return parse_details(name, entry.plain())
+
+
+def _line_at_fault(error: GraphError, entries: Mapping[str, Entry]) -> int | None:
+    """An error about the graph as a whole names the key and the node that it concerns."""
+    quoted = re.search(r"'(.*?)'", error.cause)
+    key = next(
+        (key for key in _NAME_KEYS if key in error.cause.replace(quoted[0] if quoted else "", "")), "nodes"
+    )
+    if key not in entries:
+        return None
+    value = entries[key].value
+    named = (
+        value.items()
+        if isinstance(value, dict)
+        else [(str(item.value), item) for item in entries[key].items()]
+    )
+    return next((item.line for name, item in named if quoted and name == quoted[1]), entries[key].line)

@@ -1,0 +1,27 @@
+"""A graph or model file, as text."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from causal_dag.display.output import PathLike
+from causal_dag.errors import FileError, LimitError, closest
+from causal_dag.limits import MAX_FILE_BYTES
+
+
+def read_text(path: PathLike) -> str:
+    source = Path(path).expanduser()
+    try:
+        with source.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        near = closest(source.name, (each.name for each in source.parent.glob("*")), cutoff=0.75)
+        raise FileError("No such file.", f"Did you mean '{near}'?" if near else "", file=path) from None
+    except OSError as error:
+        raise FileError(f"Cannot read this file: {error.strerror}.", file=path) from None
+    if len(content) > MAX_FILE_BYTES:
+        raise LimitError(f"This file is past the limit of {MAX_FILE_BYTES // 10**6} MB.", file=path)
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None:
+        raise FileError("This is not a text file.", "Save it as UTF-8.", file=path)
+    return str(text)

@@ -1,0 +1,117 @@
+"""What each coefficient of one regression means. Reading them all as total effects is the Table 2 fallacy."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from causal_dag.display.report import Report, Result, Table
+from causal_dag.display.words import counted, listing
+from causal_dag.errors import OptionError
+from causal_dag.graph.checking import Check
+from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.question import Question, longest_delay
+
+_VERDICTS = {"total": "total effect", "direct": "direct effect only", "biased": "biased"}
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    variable: str
+    meaning: str
+    """``total``, ``direct`` or ``biased``."""
+    reasons: tuple[str, ...]
+    """Why it is not the total effect."""
+    advice: str
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Result):
+    outcome: str
+    coefficients: dict[str, Coefficient]
+    judged: tuple[str, ...]
+    """The regressors whose coefficients will be read as effects. The rest are only controls."""
+    notes: tuple[str, ...]
+
+    @property
+    def valid(self) -> bool:
+        """Whether every judged coefficient is a total effect."""
+        return not self._failed
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(f"{each.variable}: {reason}" for each in self._failed for reason in each.reasons)
+
+    def report(self) -> Report:
+        names = [each.variable for each in self._failed] or self.judged
+        one = len(names) == 1
+        verb = ("is" if one else "are") + ("" if self.valid else " not")
+        headline = (
+            f"In this regression the {'coefficient' if one else 'coefficients'} of {listing(names)} {verb} "
+            f"{'its' if one else 'their'} total {'effect' if one else 'effects'} on {self.outcome}."
+        )
+        rows = [
+            (each.variable, _VERDICTS[each.meaning], " ".join([*each.reasons, each.advice]).strip())
+            for each in self.coefficients.values()
+        ]
+        return Report(headline, [Table("", ("Coefficient", "Is", "Why"), rows)], self.notes)
+
+    def _fields(self) -> dict[str, Any]:
+        coefficients = [vars(each) for each in self.coefficients.values()]
+        verdict = {"valid": self.valid, "reasons": self.reasons, "judged": self.judged}
+        return {"outcome": self.outcome, **verdict, "coefficients": coefficients, "notes": self.notes}
+
+    @property
+    def _failed(self) -> list[Coefficient]:
+        return [self.coefficients[name] for name in self.judged if self.coefficients[name].meaning != "total"]
+
+
+def audit(
+    graph: Graph, regression: Names, treatment: Names | None = None, outcome: str | None = None
+) -> Audit:
+    """The treatments are judged, if any is among the regressors; otherwise all regressors are."""
+    terms = graph.terms(regression, "regressor")
+    outcome = graph.outcome if outcome is None else graph.one_name(outcome, "outcome")
+    if outcome is None:
+        raise OptionError("No outcome is named.", "Add 'outcome:' to the graph, or pass --outcome.")
+    if Term(outcome) in terms:
+        raise OptionError(f"'{outcome}' is the outcome, so it cannot be a regressor too.")
+    # A lag of the outcome, or a node that selection fixes, is a control with no effect of its own to read.
+    names = [
+        name
+        for name in dict.fromkeys(t.name for t in terms)
+        if name != outcome and name not in graph.selected
+    ]
+    if not names:
+        raise OptionError("The regression has no regressors.", "List them: --regression tv,search,price")
+    named = graph.treatments if treatment is None else graph.names(treatment, "treatment")
+    if treatment is not None and (absent := sorted(set(named) - set(names))):
+        raise OptionError(f"The treatment '{absent[0]}' is not among the regressors.")
+    notes = list(graph.notes)
+    coefficients = {}
+    for name in names:
+        own = tuple(sorted(term for term in terms if term.name == name))
+        coefficients[name] = _judge(graph, own, tuple(term for term in terms if term.name != name), outcome)
+        if (delay := longest_delay(graph, name, outcome)) > own[-1].lag:
+            notes.append(
+                f"{name} acts for {counted(delay, 'period')} after its own, which this regression does not "
+                f"cover. For its long-run effect, list {name}[t-{delay}..t]."
+            )
+    judged = tuple(name for name in names if name in named) or tuple(names)
+    return Audit(outcome, coefficients, judged, tuple(notes))
+
+
+def _judge(graph: Graph, own: tuple[Term, ...], others: tuple[Term, ...], outcome: str) -> Coefficient:
+    variable = ", ".join(format_terms(own))
+    total = Check(graph, Question(own, outcome), others)
+    if total.valid:
+        return Coefficient(variable, "total", (), "")
+    direct = Check(graph, Question(own, outcome, "direct"), others)
+    advice = (
+        f"For its total effect, {total.repair}." if total.repair else "No regression gives its total effect."
+    )
+    if direct.valid:
+        return Coefficient(variable, "direct", total.reasons, advice)
+    # A mediator alone would leave the direct effect, so say what spoils that too.
+    blocks_mediator = not total.criterion.causal.isdisjoint(total.criterion.window.nodes(others))
+    reasons = dict.fromkeys([*total.reasons, *(direct.reasons if blocks_mediator else ())])
+    return Coefficient(variable, "biased", tuple(reasons), advice)

@@ -1,0 +1,92 @@
+"""When adjusting for a set gives the causal effect.
+
+Total effect (Shpitser, VanderWeele and Robins 2010; Perković et al. 2018): the set holds no node on a
+proper causal path, nor a descendant of one, and separates treatment from outcome once the first edge of
+each such path is removed. Direct effect (Pearl's single door): it holds no descendant of the outcome,
+and separates them once the direct edges are removed. Selected nodes are part of every set.
+"""
+
+from collections.abc import Iterable, Set
+from functools import cached_property
+
+from causal_dag.errors import GraphError
+from causal_dag.graph.dag import NOTHING, Dag
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term
+from causal_dag.graph.question import Question
+from causal_dag.graph.separation import is_separated
+from causal_dag.graph.separators import Separators
+
+
+class Criterion:
+    """One question on one graph, unrolled far enough to hold the ``mentioned`` terms too."""
+
+    def __init__(self, graph: Graph, question: Question, mentioned: Iterable[Term] = ()) -> None:
+        self.graph = graph
+        self.question = question
+        for name in (*question.treatment_names, question.outcome):
+            if name in graph.selected:
+                raise GraphError(
+                    f"'{name}' is selected, so it never varies in the data.",
+                    f"If rows were kept because of its value, add '{name} -> kept' and select 'kept'.",
+                )
+        self.window = graph.window(max(term.lag for term in (*question.treatment, *mentioned)))
+        self.dag = self.window.dag
+        self.x = self.window.nodes(question.treatment)
+        self.y = self.window.nodes([Term(question.outcome)])
+        self.selected = self.window.selected
+
+    @cached_property
+    def causal(self) -> set[int]:
+        """The nodes on proper causal paths, with the outcome and without the treatment."""
+        leading = self.dag.ancestors(self.y, avoiding=self.x)
+        found = set(self.x)
+        queue = list(found)
+        for node in queue:
+            fresh = leading.intersection(self.dag.children[node]) - found
+            found |= fresh
+            queue += fresh
+        return found - self.x
+
+    @cached_property
+    def carriers(self) -> Set[int]:
+        """The nodes through which the asked-for effect flows."""
+        return self.causal if self.question.effect == "total" else self.causal & self.y
+
+    @cached_property
+    def forbidden(self) -> set[int]:
+        """The nodes that no valid set holds."""
+        return self.dag.descendants(self.carriers) | self.x | self.y
+
+    @cached_property
+    def banned(self) -> set[int]:
+        return self.forbidden | self.window.unmeasured
+
+    @cached_property
+    def backdoor(self) -> Dag:
+        """The graph without the effect, in which any open path from treatment to outcome is bias."""
+        return self.dag.without_edges(self.x, into=self.carriers)
+
+    @cached_property
+    def unmeasured_ends(self) -> list[str]:
+        """A treatment or outcome that is latent, and so rules out every method."""
+        question = self.question
+        return [name for name in (*question.treatment_names, question.outcome) if name in self.graph.latent]
+
+    @cached_property
+    def is_hopeless(self) -> bool:
+        """Whether the question fails whatever is adjusted for."""
+        return bool(self.unmeasured_ends) or not self.forbidden.isdisjoint(self.selected)
+
+    def blocks(self, nodes: Set[int]) -> bool:
+        """Whether the nodes close every biasing path."""
+        return is_separated(self.backdoor, self.x, self.y, self.selected | nodes)
+
+    def is_valid(self, nodes: Set[int]) -> bool:
+        nodes = nodes - self.selected
+        return not self.is_hopeless and self.banned.isdisjoint(nodes) and self.blocks(nodes)
+
+    def separators(self, include: Set[int] = NOTHING, exclude: Set[int] = NOTHING) -> Separators:
+        """What can complete ``include`` to a valid set. Nearest means nearest to the outcome."""
+        banned = self.banned | exclude if exclude else self.banned
+        return Separators(self.backdoor, self.y, self.x, banned, self.selected | include)

@@ -1,0 +1,86 @@
+"""A directed acyclic graph on the numbers 0..n-1: the form that every algorithm works on."""
+
+from collections.abc import Container, Iterable, Sequence, Set
+from functools import cached_property
+
+Adjacency = list[Sequence[int]]
+NOTHING: frozenset[int] = frozenset()
+
+
+class Dag:
+    def __init__(self, parents: Adjacency) -> None:
+        self.parents = parents
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    @cached_property
+    def children(self) -> Adjacency:
+        children: list[list[int]] = [[] for _ in self.parents]
+        for node, parents in enumerate(self.parents):
+            for parent in parents:
+                children[parent].append(node)
+        return list(map(tuple, children))
+
+    @cached_property
+    def edge_count(self) -> int:
+        return sum(map(len, self.parents))
+
+    @cached_property
+    def order(self) -> list[int]:
+        """Causes before effects. Shorter than the graph if there is a cycle after all."""
+        waiting = list(map(len, self.parents))
+        order = [node for node, count in enumerate(waiting) if not count]
+        children = self.children
+        for node in order:
+            for child in children[node]:
+                waiting[child] -= 1
+                if not waiting[child]:
+                    order.append(child)
+        return order
+
+    def ancestors(self, nodes: Iterable[int], avoiding: Set[int] = NOTHING) -> set[int]:
+        """``nodes`` and all that lead to them by paths that do not touch ``avoiding``."""
+        return _closure(self.parents, nodes, avoiding)
+
+    def descendants(self, nodes: Iterable[int], avoiding: Set[int] = NOTHING) -> set[int]:
+        """``nodes`` and all that they lead to by paths that do not touch ``avoiding``."""
+        return _closure(self.children, nodes, avoiding)
+
+    def without_edges(self, sources: Set[int], into: Container[int] | None = None) -> "Dag":
+        """A copy with no edges from ``sources`` to ``into``, or to anything."""
+        cut = Dag(self.parents.copy())
+        cut.children = self.children.copy()
+        targets = set()
+        for source in sources:
+            lost = {child for child in self.children[source] if into is None or child in into}
+            cut.children[source] = [child for child in self.children[source] if child not in lost]
+            targets |= lost
+        for target in targets:
+            cut.parents[target] = [parent for parent in self.parents[target] if parent not in sources]
+        return cut
+
+    def components(self) -> list[int]:
+        """Label each node, so that the nodes of a cycle share a label. For graphs that may have cycles."""
+        labels = list(range(len(self)))
+        if len(self.order) < len(self):
+            import networkx as nx
+
+            for component in nx.strongly_connected_components(nx.DiGraph(dict(enumerate(self.children)))):
+                label = min(component)
+                for node in component:
+                    labels[node] = label
+        return labels
+
+
+def _closure(neighbours: Adjacency, nodes: Iterable[int], avoiding: Set[int]) -> set[int]:
+    start = set(nodes)
+    found = start | avoiding
+    queue = list(start)
+    for node in queue:
+        for neighbour in neighbours[node]:
+            if neighbour not in found:
+                found.add(neighbour)
+                queue.append(neighbour)
+    found -= avoiding - start
+    return found

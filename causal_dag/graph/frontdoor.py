@@ -1,0 +1,84 @@
+"""Front-door sets (Pearl 1995), found in polynomial time (Jeong, Tian and Bareinboim 2022).
+
+Given controls that the treatment does not affect, the mediators must carry all of the effect, have no
+open back door from the treatment, and have none to the outcome once the treatment is held fixed.
+"""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from causal_dag.display.words import listing
+from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.dag import NOTHING
+from causal_dag.graph.separation import connected_nodes, is_separated
+
+
+@dataclass(frozen=True)
+class FrontDoor:
+    mediators: frozenset[str]
+    given: frozenset[str]
+
+    def __str__(self) -> str:
+        through = listing(sorted(self.mediators))
+        return f"{through}, given {listing(sorted(self.given))}" if self.given else through
+
+
+def is_front_door(criterion: Criterion, mediators: Set[int], controls: Set[int]) -> bool:
+    dag, x, y = criterion.dag, criterion.x, criterion.y
+    given = controls | criterion.selected
+    return (
+        _applies(criterion)
+        and criterion.window.unmeasured.isdisjoint((mediators | controls) - criterion.selected)
+        and mediators.isdisjoint(x | y | given)
+        and dag.descendants(x).isdisjoint(given)
+        and dag.descendants(x, avoiding=mediators).isdisjoint(y)
+        and is_separated(dag.without_edges(x), x, mediators, given)
+        and is_separated(dag.without_edges(mediators), mediators, y, given | x)
+    )
+
+
+def find_front_door(criterion: Criterion, exclude: Set[int] = NOTHING) -> FrontDoor | None:
+    """A front-door set from which no node can be dropped, or None."""
+    if not _applies(criterion):
+        return None
+    dag, window = criterion.dag, criterion.window
+    usable = (
+        dag.ancestors(criterion.x | criterion.y) - window.unmeasured - exclude - criterion.x - criterion.y
+    )
+    affected = dag.descendants(criterion.x)
+    for controls in (usable - affected, set()):
+        found = _largest_set(criterion, usable - controls, controls)
+        # What the treatment does not affect carries none of its effect, and serves as a control.
+        mediators, controls = found & affected, controls | (found - affected)
+        if is_front_door(criterion, mediators, controls):
+            _trim(criterion, mediators, controls)
+            return FrontDoor(window.names(mediators), window.names(controls))
+    return None
+
+
+def _largest_set(criterion: Criterion, candidates: set[int], controls: Set[int]) -> set[int]:
+    dag, x = criterion.dag, criterion.x
+    given = controls | criterion.selected
+    kept = candidates - connected_nodes(dag.without_edges(x), x, given)
+    while confounded := kept & connected_nodes(dag.without_edges(kept), criterion.y, given | x):
+        kept -= confounded
+    return kept
+
+
+def _trim(criterion: Criterion, mediators: set[int], controls: set[int]) -> None:
+    size = None
+    while size != (size := len(mediators) + len(controls)):
+        for group in (mediators, controls):
+            # Dropping in halves takes few tests when, as usual, nearly everything can go.
+            batches = [sorted(group)]
+            for batch in batches:
+                group.difference_update(batch)
+                if not is_front_door(criterion, mediators, controls):
+                    group.update(batch)
+                    if half := len(batch) // 2:
+                        batches += [batch[:half], batch[half:]]
+
+
+def _applies(criterion: Criterion) -> bool:
+    total = criterion.question.effect == "total"
+    return total and len(criterion.x) == 1 and bool(criterion.causal) and not criterion.is_hopeless

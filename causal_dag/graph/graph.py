@@ -1,0 +1,362 @@
+"""The causal graph that a user declares."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+from causal_dag.errors import GraphError, LimitError, suggest
+from causal_dag.graph.dag import Dag
+from causal_dag.graph.details import NodeDetails, parse_details
+from causal_dag.graph.lookalikes import lookalike_notes
+from causal_dag.graph.notation import (
+    Edge,
+    Term,
+    clean_name,
+    format_edges,
+    format_terms,
+    parse_edges,
+    parse_terms,
+    quote,
+    require_lag_in_limit,
+)
+from causal_dag.graph.separation import is_separated
+from causal_dag.graph.window import Window
+from causal_dag.limits import MAX_NODES
+
+Names = str | Iterable[str | Term]
+"""A name, a comma-separated list or a collection. A name may carry a lag: ``tv[t-8..t]``."""
+
+_NO_DETAILS = NodeDetails()
+_CACHED_WINDOWS = 8
+
+
+class CycleError(GraphError):
+    """Nodes that cause each other within one period."""
+
+    edges: Sequence[Edge] = ()
+
+
+class Graph:
+    """An immutable causal graph, with the default question to ask of it.
+
+    >>> graph = Graph(["z -> x -> y", "z -> y"], treatment="x", outcome="y")
+    >>> graph.is_d_separated("z", "y", given="x")
+    False
+    """
+
+    nodes: tuple[str, ...]
+    edges: tuple[Edge, ...]
+    positions: dict[str, int]
+    latent: frozenset[str]
+    selected: frozenset[str]
+    treatments: tuple[str, ...]
+    outcome: str | None
+    name: str | None
+    time: str | None
+    unit: str | None
+    _details: dict[str, NodeDetails]
+    _windows: dict[int, Window]
+
+    def __init__(
+        self,
+        edges: str | Iterable[str | Sequence[Any]] = (),
+        *,
+        nodes: str | Iterable[str] | Mapping[str, Any] = (),
+        latent: Names = (),
+        selected: Names = (),
+        treatment: Names | None = None,
+        outcome: str | None = None,
+        name: str | None = None,
+        time: str | None = None,
+        unit: str | None = None,
+    ) -> None:
+        declared = set(_read_edges(edges))
+        details = _read_nodes(nodes)
+        names = sorted({edge[0] for edge in declared}.union([edge[1] for edge in declared], details))
+        if len(names) > MAX_NODES:
+            raise LimitError(f"This graph has {len(names):,} nodes; the limit is {MAX_NODES:,}.")
+        store = vars(self).update
+        store(nodes=tuple(names), positions=dict(zip(names, range(len(names)), strict=True)))
+        store(name=name, time=time, unit=unit, _windows={})
+        store(_details={node: given for node, given in details.items() if given != _NO_DETAILS})
+        store(
+            latent=frozenset(self.names(latent, "latent")),
+            selected=frozenset(self.names(selected, "selected")),
+        )
+        store(treatments=tuple(sorted(self.names(treatment, "treatment"))))
+        store(outcome=None if outcome is None else self.one_name(outcome, "outcome"))
+        store(edges=tuple(sorted(declared | self._implied_carry_over(declared))))
+        self._require_consistent()
+
+    def __setattr__(self, key: str, value: object) -> None:
+        raise AttributeError("A graph cannot be changed. Use graph.replace(...) for a changed copy.")
+
+    def replace(self, **changes: Any) -> "Graph":
+        """A copy with some of the constructor's arguments changed."""
+        nodes = {node: self.details(node) for node in self.nodes}
+        return Graph(**{**self._settings(), "edges": self.edges, "nodes": nodes, **changes})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The graph as a graph file states it. ``Graph(**graph.to_dict())`` is equal to it."""
+        linked = {name for edge in self.edges for name in edge[:2]}
+        listed = [node for node in self.nodes if node in self._details or node not in linked]
+        stated = {**self._settings(), "edges": format_edges(self.edges)}
+        stated["nodes"] = {node: self.details(node).to_dict() for node in listed}
+        return {key: value for key, value in stated.items() if value}
+
+    @property
+    def treatment(self) -> str | tuple[str, ...] | None:
+        """The default treatment: a name, or a tuple where there are several."""
+        return self.treatments[0] if len(self.treatments) == 1 else self.treatments or None
+
+    def details(self, node: str) -> NodeDetails:
+        return self._details.get(node, _NO_DETAILS)
+
+    def label(self, node: str) -> str:
+        return self.details(node).label or node
+
+    def parents(self, node: str) -> tuple[Term, ...]:
+        """The node's direct causes, each with its lag."""
+        return self._parents.get(self.one_name(node), ())
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The nodes, with same-period causes before their effects."""
+        return tuple(self.nodes[position] for position in self._same_period.order)
+
+    @cached_property
+    def max_lag(self) -> int:
+        return max((edge.lag for edge in self.edges), default=0)
+
+    @cached_property
+    def calendar_nodes(self) -> frozenset[str]:
+        return frozenset(node for node, details in self._details.items() if details.calendar)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What looks like a slip in the graph, but may be meant."""
+        return lookalike_notes(self.nodes)
+
+    def terms(self, names: Names | None, role: str = "node") -> tuple[Term, ...]:
+        """The variables that ``names`` stands for, each once. An unknown name is an error."""
+        known = self.positions
+        found: dict[Term, None] = {}
+        for item in _items(names):
+            if isinstance(item, str) and item in known:
+                found[Term(item)] = None
+                continue
+            for term in [item] if isinstance(item, Term) else self._parse(str(item)):
+                if term.name not in known:
+                    raise GraphError(
+                        f"The {role} '{term.name}' is not in the graph.", suggest(term.name, known)
+                    )
+                if term.lag < 0:
+                    raise GraphError(f"'{item}' lies after period t.", "Count back from t, as in x[t-1].")
+                found[term] = None
+        return tuple(found)
+
+    def names(self, names: Names | None, role: str = "node") -> tuple[str, ...]:
+        """Like ``terms``, where a lag makes no sense."""
+        terms = self.terms(names, role if role != "latent" else "latent node")
+        if lagged := [term for term in terms if term.lag]:
+            raise GraphError(
+                f"The {role} '{format_terms(lagged)[0]}' cannot have a lag.", "Give the bare name."
+            )
+        return tuple(term.name for term in terms)
+
+    def one_name(self, name: Names, role: str = "node") -> str:
+        names = self.names(name, role)
+        if len(names) != 1:
+            raise GraphError(f"Exactly one {role} is needed, but {len(names)} were given.")
+        return names[0]
+
+    def is_d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
+        """Whether the graph implies that ``x`` and ``y`` are independent given ``given``.
+
+        Selected nodes always count as given, unless they are in ``x`` or ``y``.
+        """
+        groups = self.terms(x), self.terms(y), self.terms(given)
+        deepest = max([lag for terms in groups for _, lag in terms], default=0)
+        # Rounding up lets a run of queries share a few windows.
+        window = self.window(deepest + -deepest % (1 << max(deepest.bit_length() - 2, 0)))
+        left, right, held = map(window.nodes, groups)
+        if not left or not right:
+            raise GraphError("d-separation needs at least one node on each side.")
+        if shared := left & right or (left | right) & held:
+            raise GraphError(f"'{min(window.names(shared))}' is in two of the three sets.", "Keep it in one.")
+        return is_separated(window.dag, left, right, held | (window.selected - left - right))
+
+    def window(self, deepest_lag: int = 0) -> Window:
+        """The graph unrolled far enough to answer a question that reaches back ``deepest_lag`` periods."""
+        if deepest_lag not in self._windows:
+            if len(self._windows) >= _CACHED_WINDOWS:
+                self._windows.clear()
+            self._windows[deepest_lag] = Window(self, deepest_lag + self._margin)
+        return self._windows[deepest_lag]
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Graph) and self._identity == other._identity)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.to_dict(),)
+
+    def __repr__(self) -> str:
+        stated = self.to_dict()
+        edges = stated.pop("edges", [])
+        shown = repr(edges) if len(edges) <= 50 else f"<{len(edges):,} edges>"
+        return f"Graph({', '.join([shown, *(f'{key}={value!r}' for key, value in stated.items())])})"
+
+    def _repr_svg_(self) -> str | None:
+        from causal_dag.graph.drawing import notebook_svg
+
+        return notebook_svg(self)
+
+    def _settings(self) -> dict[str, Any]:
+        treatment = self.treatment if len(self.treatments) < 2 else list(self.treatments)
+        question = {"name": self.name, "treatment": treatment, "outcome": self.outcome}
+        columns = {"time": self.time, "unit": self.unit}
+        return {**question, **columns, "latent": sorted(self.latent), "selected": sorted(self.selected)}
+
+    @cached_property
+    def _identity(self) -> tuple[Any, ...]:
+        return self.nodes, self.edges, repr(self._settings()), frozenset(self._details.items())
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self._identity)
+
+    @cached_property
+    def _parents(self) -> Mapping[str, tuple[Term, ...]]:
+        parents: dict[str, list[Term]] = {}
+        for edge in self.edges:
+            if not edge.bidirected:
+                parents.setdefault(edge.target, []).append(Term(edge.source, edge.lag))
+        return MappingProxyType({node: tuple(terms) for node, terms in parents.items()})
+
+    @cached_property
+    def _same_period(self) -> Dag:
+        position = self.positions
+        parents: list[list[int]] = [[] for _ in self.nodes]
+        for source, target, lag, bidirected in self.edges:
+            if not (lag or bidirected):
+                parents[position[target]].append(position[source])
+        return Dag(list(parents))
+
+    @cached_property
+    def _margin(self) -> int:
+        """Periods to keep behind a question: for parents, their parents, and delays inside hidden chains."""
+        hidden_delay: dict[str, int] = {}
+        for source, target, lag, _ in self.edges if self.max_lag else ():
+            if source in self.latent and source != target:
+                hidden_delay[source] = max(lag, hidden_delay.get(source, 0))
+        return 2 * self.max_lag + sum(hidden_delay.values())
+
+    def _parse(self, text: str) -> list[Term]:
+        if text.strip() and clean_name(text) in self.positions:
+            return [Term(clean_name(text))]
+        return parse_terms(text)
+
+    def _implied_carry_over(self, edges: set[Edge]) -> set[Edge]:
+        """An adstock stretches its node's edge to the outcome (or else all its edges) over past periods."""
+        implied = set()
+        for node, details in self._details.items():
+            if details.adstock is None:
+                continue
+            outgoing = [e for e in edges if e.source == node and e.target != node and not e.bidirected]
+            outgoing = [edge for edge in outgoing if edge.target == self.outcome] or outgoing
+            declared, stated = max((edge.lag for edge in outgoing), default=0), details.adstock.max_lag
+            if declared and stated not in (None, declared):
+                raise GraphError(
+                    f"The adstock of '{node}' has max_lag {stated}, but its edge reaches back {declared}.",
+                    "Make them equal, or leave max_lag out.",
+                )
+            if not declared:
+                require_lag_in_limit(details.adstock.reach)
+                implied |= {e._replace(lag=lag) for e in outgoing for lag in range(details.adstock.reach + 1)}
+        return implied
+
+    def _require_consistent(self) -> None:
+        if len(self._same_period.order) < len(self.nodes):
+            raise self._cycle_error()
+        if self.outcome in self.treatments:
+            raise GraphError(f"'{self.outcome}' is both the treatment and the outcome.")
+        for edge in self.edges if self.calendar_nodes else ():
+            ends = edge[:2] if edge.bidirected else (edge.target,)
+            for node in self.calendar_nodes.intersection(ends):
+                raise GraphError(
+                    f"'{node}' is built from the calendar, so nothing can cause it.",
+                    f"Remove the edge '{format_edges([edge])[0]}'.",
+                )
+
+    def _cycle_error(self) -> CycleError:
+        # Every node left out of the order has a parent that was left out too, so climbing must loop.
+        placed = set(self._same_period.order)
+        step_of: dict[int, int] = {}
+        node = min(set(range(len(self.nodes))) - placed)
+        while node not in step_of:
+            step_of[node] = len(step_of)
+            node = next(parent for parent in self._same_period.parents[node] if parent not in placed)
+        loop = [self.nodes[member] for member in list(step_of)[step_of[node] :]][::-1]
+        # Feedback usually runs from the outcome, so end the loop there and offer to lag its edge.
+        last = loop.index(self.outcome if self.outcome in loop else max(loop))
+        loop = loop[last + 1 :] + loop[: last + 1]
+        error = CycleError(
+            f"These edges form a cycle: {' -> '.join(map(quote, [*loop, loop[0]]))}.",
+            f"Remove one or, if it acts in a later period, give it a lag: "
+            f"'{quote(loop[-1])}[t-1] -> {quote(loop[0])}'.",
+        )
+        error.edges = [
+            Edge(source, target) for source, target in zip(loop, [*loop[1:], loop[0]], strict=True)
+        ]
+        return error
+
+
+def checked_edge(edge: Edge) -> Edge:
+    """The edge in its one standard form."""
+    source, target, lag, bidirected = edge
+    if bidirected:
+        if source == target and not lag:
+            raise GraphError(f"'{source} <-> {target}' links a node to itself.", "Remove it, or add a lag.")
+        if lag < 0 or (not lag and target < source):
+            edge = Edge(target, source, -lag, True)
+    elif lag < 0:
+        raise GraphError(
+            f"This edge has '{source}' cause an earlier '{target}'.",
+            f"Put the lag on the cause: '{quote(source)}[t-{-lag}] -> {quote(target)}'.",
+        )
+    if lag:
+        require_lag_in_limit(lag)
+    return edge
+
+
+def _read_edges(edges: str | Iterable[str | Sequence[Any]]) -> Iterator[Edge]:
+    for item in filter(str.strip, edges.splitlines()) if isinstance(edges, str) else _items(edges):
+        if isinstance(item, str):
+            yield from map(checked_edge, parse_edges(item))
+        elif isinstance(item, Edge):
+            yield checked_edge(Edge(clean_name(item.source), clean_name(item.target), *item[2:]))
+        elif isinstance(item, Sequence) and len(item) == 2:
+            yield Edge(clean_name(item[0]), clean_name(item[1]))
+        else:
+            raise GraphError(f"Cannot read {item!r} as an edge.", "Give 'a -> b' or the pair ('a', 'b').")
+
+
+def _read_nodes(nodes: str | Iterable[str] | Mapping[str, Any]) -> dict[str, NodeDetails]:
+    if isinstance(nodes, Mapping):
+        return {clean_name(node): parse_details(node, given) for node, given in nodes.items()}
+    return dict.fromkeys(map(clean_name, _items(nodes)), _NO_DETAILS)
+
+
+def _items(given: Any) -> Iterable[Any]:
+    """One thing, or none, as a collection."""
+    if isinstance(given, str | Term) or not isinstance(given, Iterable):
+        return () if given is None else (given,)
+    return given
+
+
+def _restore(stated: dict[str, Any]) -> Graph:
+    return Graph(**stated)

@@ -1,0 +1,203 @@
+"""An identification, as people and programs read it."""
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import asdict
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from causal_dag.display.report import Cell, Figure, Report, Table
+from causal_dag.display.words import listing
+from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.notation import format_terms
+from causal_dag.graph.paths import Path
+from causal_dag.graph.roles import NodeRole
+
+if TYPE_CHECKING:
+    from causal_dag.graph.identification import EachIdentification, Identification
+
+MOST_PATHS = 10
+_PATHS_TO_BLOCK = 5
+_SETS_PRINTED = 10
+_SETS_IN_JSON = 1_000
+_EDGE_VISITS_FOR_SETS = 1_000_000
+_MOST_INSTRUMENTS = 10
+_LARGEST_DRAWN = 150
+_PREFERRED = {"precise": "Recommended", "smallest": "Smallest", "cheapest": "Cheapest"}
+
+
+def report(found: "Identification") -> Report:
+    tables = list(_set_tables(found) if found.identified else ())
+    if found.explain or not found.identified:
+        tables.append(Table("Other routes to the effect", (), list(_other_routes(found))))
+    if found.explain:
+        paths = found.causal_paths(MOST_PATHS + 1), found.biasing_paths(MOST_PATHS + 1)
+        tables += explanation_tables(found.roles, *paths)
+    figures = graph_figures(found.criterion, found.recommended)
+    return Report(_headline(found), tables, [*_notes(found), *found.notes], figures)
+
+
+def fields(found: "Identification") -> dict[str, Any]:
+    affordable = _EDGE_VISITS_FOR_SETS // (found.criterion.dag.edge_count + 1)
+    sets, complete = _first_sets(found, found.max_sets or min(_SETS_IN_JSON, max(_SETS_PRINTED, affordable)))
+    stated = {
+        **question_fields(found.criterion),
+        "identified": found.identified,
+        "needs_adjustment": found.needs_adjustment,
+        "recommended": found.recommended,
+        "minimal_sets": sets,
+        "minimal_sets_complete": complete,
+        "canonical_set": found.canonical_set,
+        "open_path": found.open_path and found.open_path.text,
+        "reasons": found.reasons,
+        "notes": found.notes,
+    }
+    if found.explain or not found.identified:
+        stated |= {
+            "latent_to_measure": found.latent_to_measure,
+            "same_period": found.same_period and found.same_period.recommended,
+            "instruments": [asdict(each) for each in islice(found.instruments(), found.max_sets or 100)],
+            "frontdoor": found.frontdoor and asdict(found.frontdoor),
+            "general_id": found.general_id,
+        }
+    if found.explain:
+        stated |= explanation_fields(found.roles, found.causal_paths(), found.biasing_paths())
+    return stated
+
+
+def each_report(answers: "EachIdentification") -> Report:
+    each = list(answers.each.values())
+    rows = [(listing(format_terms(found.question.treatment)), _advice(found)) for found in each]
+    failed = [name for name, found in answers.each.items() if not found.identified]
+    question = each[0].question
+    headline = f"Each treatment has its own controls for its {question.effect} effect on {question.outcome}."
+    if failed:
+        headline = f"No adjustment gives the {question.effect} effect of {listing(failed, 'or')} on {question.outcome}."
+    tables = [Table("", ("Treatment", "Adjust for"), rows)]
+    for name, found in answers.each.items():
+        if found.explain or not found.identified:
+            tables += [
+                Table(f"{name}: {t.title}", t.columns, t.rows) for t in found.report().tables if t.title
+            ]
+    notes = dict.fromkeys(note for found in each for note in found.notes)
+    return Report(headline, tables, list(notes), graph_figures(each[0].criterion, None))
+
+
+def question_fields(criterion: Criterion) -> dict[str, Any]:
+    question = criterion.question
+    return {
+        "treatment": format_terms(question.treatment),
+        "outcome": question.outcome,
+        "effect": question.effect,
+    }
+
+
+def explanation_tables(
+    roles: Sequence[NodeRole], causal: Sequence[Path], biasing: Sequence[Path]
+) -> list[Table]:
+    rows = [(each.node, each.role, each.adjusting) for each in roles]
+    return [
+        Table("What each node is", ("Node", "Role", "Adjusting for it"), rows),
+        _path_table("Causal paths", causal, MOST_PATHS),
+        _path_table("Biasing paths", biasing, MOST_PATHS),
+    ]
+
+
+def explanation_fields(
+    roles: Sequence[NodeRole], causal: Sequence[Path], biasing: Sequence[Path]
+) -> dict[str, Any]:
+    return {
+        "roles": list(map(asdict, roles)),
+        "causal_paths": [path.to_dict() for path in causal],
+        "biasing_paths": [path.to_dict() for path in biasing],
+    }
+
+
+def graph_figures(criterion: Criterion, adjusted: Set[str] | None) -> list[Figure]:
+    def svg() -> str:
+        from causal_dag.graph.drawing import question_svg
+
+        return question_svg(criterion.graph, criterion.question, adjusted or frozenset())
+
+    return [Figure("The graph", svg)] if len(criterion.graph.nodes) <= _LARGEST_DRAWN else []
+
+
+def set_text(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names)) or "nothing"
+
+
+def _headline(found: "Identification") -> str:
+    if found.recommended is None:
+        return f"Adjustment cannot give the {found.question}. {' '.join(found.reasons)}"
+    if not found.needs_adjustment and not found.include:
+        return f"No adjustment is needed for the {found.question}."
+    return f"To get the {found.question}, adjust for {listing(sorted(found.recommended))}."
+
+
+def _advice(found: "Identification") -> str:
+    if found.recommended is None:
+        return f"Impossible. {' '.join(found.reasons)}"
+    if found.recommended and not found.needs_adjustment and not found.include:
+        return f"nothing needed; for precision, {set_text(found.recommended)}"
+    return set_text(found.recommended)
+
+
+def _first_sets(found: "Identification", most: int) -> tuple[list[frozenset[str]], bool]:
+    sets = list(islice(found.minimal_sets(), most + 1))
+    return sorted(sets[:most], key=lambda names: (len(names), sorted(names))), len(sets) <= most
+
+
+def _set_tables(found: "Identification") -> Iterator[Table]:
+    sets, complete = _first_sets(found, found.max_sets or _SETS_PRINTED)
+    rows: list[tuple[Cell, Cell]] = [(_PREFERRED[found.prefer], set_text(found.recommended or ()))]
+    rows += [("" if position else "Minimal", set_text(names)) for position, names in enumerate(sets)]
+    if not complete:
+        rows.append(("", "... and more: see --max-sets, or --prefer smallest"))
+    canonical = sorted(found.canonical_set or ())
+    rows.append(
+        (
+            "Canonical",
+            set_text(canonical) if len(canonical) <= 30 else f"{len(canonical):,} nodes: see --json",
+        )
+    )
+    yield Table("Valid sets", (), rows)
+    if not found.explain:
+        yield _path_table(
+            "Why: paths that bias a plain regression",
+            found.paths_to_block(_PATHS_TO_BLOCK + 1),
+            _PATHS_TO_BLOCK,
+        )
+
+
+def _path_table(title: str, paths: Sequence[Path], most: int) -> Table:
+    title += f" (the {most} shortest)" if len(paths) > most else ""
+    return Table(title, (), [(path.text, path.status) for path in paths[:most]])
+
+
+def _other_routes(found: "Identification") -> Iterator[tuple[str, str]]:
+    if narrower := found.same_period:
+        yield "Same-period effect", f"use --horizon 0, and adjust for {set_text(narrower.recommended or ())}"
+    for position, names in enumerate(found.latent_to_measure):
+        yield "or measure" if position else "Measure", set_text(names)
+    for instrument in islice(found.instruments(), _MOST_INSTRUMENTS):
+        yield "Instrument", f"{instrument} (--method iv)"
+    if found.frontdoor:
+        yield "Front door", f"{found.frontdoor} (--method frontdoor)"
+    if found.general_id:
+        yield "General ID (DoWhy)", found.general_id
+
+
+def _notes(found: "Identification") -> Iterator[str]:
+    if found.same_period:
+        yield "The long-run effect fails because later treatment depends on what earlier treatment changed."
+    if not found.identified and found.open_path and found.open_path.opened_colliders and not found.include:
+        colliders = listing(found.open_path.opened_colliders)
+        if not found.graph.selected:
+            yield f"Leaving {colliders} alone would close that path, but then another stays open."
+    if not found.identified and not any(_other_routes(found)):
+        yield "No instrument or front door helps either, so this takes an experiment or more assumptions."
+    if found.recommended and found.prefer == "precise":
+        needed = next(found.minimal_sets())
+        if needed < found.recommended:
+            extra = sorted(found.recommended - needed)
+            verb = "is" if len(extra) == 1 else "are"
+            yield f"{listing(extra)} {verb} recommended for a narrower interval, not to remove bias."

@@ -1,0 +1,79 @@
+"""Instruments for a linear total effect, with the controls that each one needs.
+
+Z is an instrument given W when neither holds a forbidden node, Z is connected to the treatment given W,
+and W separates Z from the outcome once the effect is removed (Henckel, Buttenschoen and Maathuis 2023).
+If any W among the ancestors of Z and the outcome works, the separator nearest to the outcome does
+(van der Zander, Textor and Liśkiewicz 2015).
+"""
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+
+from causal_dag.display.words import listing
+from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.dag import NOTHING
+from causal_dag.graph.separation import is_separated
+from causal_dag.graph.separators import Separators
+
+
+@dataclass(frozen=True)
+class Instrument:
+    name: str
+    given: frozenset[str]
+
+    def __str__(self) -> str:
+        return f"{self.name}, given {listing(sorted(self.given))}" if self.given else self.name
+
+
+def is_instrument(criterion: Criterion, instruments: Set[int], controls: Set[int]) -> bool:
+    """Whether the instruments, used together with these controls, identify the effect."""
+    given = controls | criterion.selected
+    return (
+        _has_one_treatment(criterion)
+        and criterion.banned.isdisjoint((instruments | controls) - criterion.selected)
+        and instruments.isdisjoint(given)
+        and is_separated(criterion.backdoor, instruments, criterion.y, given)
+        and not is_separated(criterion.dag, instruments, criterion.x, given)
+    )
+
+
+def instrument_controls(
+    criterion: Criterion, instruments: Set[int], include: Set[int] = NOTHING, exclude: Set[int] = NOTHING
+) -> frozenset[int] | None:
+    """The controls that make these nodes instruments, or None if none do."""
+    banned = criterion.banned | exclude if exclude else criterion.banned
+    given = criterion.selected | include
+    controls = Separators(criterion.backdoor, criterion.y, instruments, banned, given).nearest
+    if controls is None or not is_instrument(criterion, instruments, controls | include):
+        return None
+    return controls | include
+
+
+def find_instruments(criterion: Criterion, exclude: Set[int] = NOTHING) -> Iterator[Instrument]:
+    """Every instrument, with the causes of the treatment first, since they tend to be strongest."""
+    if not _has_one_treatment(criterion):
+        return
+    dag, window, x = criterion.dag, criterion.window, criterion.x
+    parents, causes = {parent for node in x for parent in dag.parents[node]}, dag.ancestors(x)
+    # Each candidate costs a search, so first drop those that share no cause or can never be cut off.
+    linked = dag.descendants(dag.ancestors(x | criterion.y | criterion.selected))
+    candidates = (
+        linked - criterion.banned - exclude - _always_connected(criterion, window.unmeasured | exclude)
+    )
+    for node in sorted(candidates, key=lambda node: (node not in parents, node not in causes, node)):
+        if (controls := instrument_controls(criterion, {node}, exclude=exclude)) is not None:
+            yield Instrument(str(window.label(node)), window.names(controls))
+
+
+def _always_connected(criterion: Criterion, hidden: Set[int]) -> set[int]:
+    """Nodes with a path to the outcome that has no collider and nothing on it that could be adjusted for."""
+    dag = criterion.backdoor
+    passable = (hidden | criterion.forbidden) - criterion.selected
+    blockable = set(range(len(dag))) - passable
+    above = dag.ancestors(criterion.y, avoiding=blockable)
+    below = dag.descendants(above, avoiding=blockable)
+    return {p for node in above for p in dag.parents[node]}.union(*(dag.children[node] for node in below))
+
+
+def _has_one_treatment(criterion: Criterion) -> bool:
+    return len(criterion.x) == 1 and criterion.question.effect == "total" and not criterion.is_hopeless

@@ -1,0 +1,50 @@
+"""Find names that look like one name misspelt, in time linear in their number."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+_SHORTEST_WORD = 4  # Shorter words are codes, such as us_sales and uk_sales.
+_LONGEST_NAME = 100
+_MOST_NOTES = 10
+_WORD = re.compile(r"[^\W\d_]+")
+_DIGITS = re.compile(r"\d+")
+_JOINER = re.compile(r"\s+(?:[+&]|and)\s+")
+
+
+def lookalike_notes(names: Sequence[str]) -> tuple[str, ...]:
+    pairs = sorted(_similar_pairs(names))[:_MOST_NOTES]
+    notes = [f"'{a}' and '{b}' are two nodes. If one is the other misspelt, correct it." for a, b in pairs]
+    known = set(names)
+    for name in names:
+        if " " in name and len(parts := _JOINER.split(name)) > 1 and known.intersection(parts):
+            notes.append(f"'{name}' is one node. If it is a list, write '{', '.join(parts)}'.")
+    return tuple(notes[:_MOST_NOTES])
+
+
+def _similar_pairs(names: Sequence[str]) -> set[tuple[str, str]]:
+    # Names with different numbers in them are different on purpose.
+    by_digits = defaultdict(list)
+    for name in names:
+        by_digits[tuple(_DIGITS.findall(name))].append(name)
+    pairs = set()
+    for group in by_digits.values():
+        first_with: dict[str, str] = {}
+        for name in group if len(group) > 1 else ():
+            for key in _keys(name):
+                if first_with.setdefault(key, name) != name:
+                    pairs.add((first_with[key], name))
+    return pairs
+
+
+def _keys(name: str) -> Iterator[str]:
+    """Two names share a key if they differ by case, spacing, a plural or one slip in a word."""
+    words = _WORD.findall(name.casefold())
+    if not words or len(name) > _LONGEST_NAME:
+        return
+    yield "".join(words)
+    for position, word in enumerate(words):
+        if len(word) >= _SHORTEST_WORD:
+            before, after = "".join(words[:position]), "".join(words[position + 1 :])
+            yield before + re.sub("ies$", "y", word) + after
+            yield from (before + word[:cut] + word[cut + 1 :] + after for cut in range(len(word)))

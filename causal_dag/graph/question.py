@@ -1,0 +1,119 @@
+"""Which effect is asked for: of what, on what, and over how many periods."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from causal_dag.display.words import listing
+from causal_dag.errors import GraphError, OptionError, require_choice
+from causal_dag.graph.dag import Dag
+from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.notation import Term, format_terms, require_lag_in_limit
+
+EFFECTS = ("total", "direct")
+_LARGEST_FEEDBACK_LOOP = 12
+
+
+@dataclass(frozen=True)
+class Question:
+    """The effect of raising every term of ``treatment`` by one unit on the outcome in period t."""
+
+    treatment: tuple[Term, ...]
+    outcome: str
+    effect: str = "total"
+
+    @property
+    def treatment_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(term.name for term in self.treatment))
+
+    @property
+    def horizon(self) -> int:
+        return max(term.lag for term in self.treatment)
+
+    def __str__(self) -> str:
+        joint = "joint " if len(self.treatment_names) > 1 else ""
+        return f"{joint}{self.effect} effect of {listing(format_terms(self.treatment))} on {self.outcome}"
+
+
+def ask(
+    graph: Graph,
+    treatment: Names | None = None,
+    outcome: str | None = None,
+    effect: str = "total",
+    horizon: int | None = None,
+) -> Question:
+    """Fill in a question from the graph's defaults.
+
+    A bare treatment stands for the window ``x[t-horizon..t]``. The horizon defaults to the longest
+    declared delay from that treatment to the outcome.
+    """
+    require_choice("effect", effect, EFFECTS)
+    terms = graph.terms(graph.treatments if treatment is None else treatment, "treatment")
+    outcome = graph.outcome if outcome is None else graph.one_name(outcome, "outcome")
+    if not terms or outcome is None:
+        role = "outcome" if terms else "treatment"
+        raise OptionError(f"No {role} is named.", f"Add '{role}:' to the graph, or pass --{role}.")
+    if any(term.name == outcome for term in terms):
+        raise GraphError(f"'{outcome}' is both the treatment and the outcome.")
+    spelt_out = {term.name for term in terms if term.lag}
+    if horizon is not None:
+        if not isinstance(horizon, int) or horizon < 0:
+            raise OptionError(
+                f"The horizon is '{horizon}', but must be a whole number of periods, 0 or more."
+            )
+        if spelt_out:
+            raise OptionError("The treatment has lags, and a horizon is given too.", "Give one or the other.")
+        require_lag_in_limit(horizon)
+    window = set(terms)
+    for name in {term.name for term in terms} - spelt_out:
+        reach = longest_delay(graph, name, outcome, effect) if horizon is None else horizon
+        window.update(Term(name, lag) for lag in range(reach + 1))
+    return Question(tuple(sorted(window)), outcome, effect)
+
+
+def longest_delay(graph: Graph, treatment: str, outcome: str, effect: str = "total") -> int:
+    """The largest sum of lags along a causal path that visits no series twice."""
+    if not graph.max_lag:
+        return 0
+    if effect == "direct":
+        return max((lag for name, lag in graph.parents(outcome) if name == treatment), default=0)
+    start, end = graph.positions[treatment], graph.positions[outcome]
+    delays = _delays(graph, start, end)
+    series = Dag([list(causes) for causes in delays])
+    between = series.descendants([start]) & series.ancestors([end])
+    loop = series.components()
+    members: dict[int, list[int]] = {}
+    for node in between:
+        members.setdefault(loop[node], []).append(node)
+    if any(len(nodes) > _LARGEST_FEEDBACK_LOOP for nodes in members.values()):
+        raise OptionError(
+            f"Too many series feed back on each other between '{treatment}' and '{outcome}' to tell how long "
+            "the effect takes.",
+            "Give the number of periods with --horizon.",
+        )
+
+    @cache
+    def delay_to(node: int, visited: frozenset[int]) -> float:
+        options = [
+            lag + delay_to(cause, visited | {cause} if loop[cause] == loop[node] else frozenset([cause]))
+            for cause, lag in delays[node].items()
+            if cause in between and cause not in visited
+        ]
+        return 0 if node == start else max(options, default=float("-inf"))
+
+    # Going from causes to effects keeps the recursion shallow on long chains.
+    loops = Dag(
+        [sorted({loop[c] for n in members.get(k, ()) for c in delays[n]} - {k}) for k in range(len(loop))]
+    )
+    for node in (node for label in loops.order for node in members.get(label, ())):
+        delay_to(node, frozenset([node]))
+    return int(delay_to(end, frozenset([end]))) if between else 0
+
+
+def _delays(graph: Graph, start: int, end: int) -> list[dict[int, int]]:
+    """For each series, the longest lag from each other series, without edges into start or out of end."""
+    delays: list[dict[int, int]] = [{} for _ in graph.nodes]
+    for edge in graph.edges:
+        source, target = graph.positions[edge.source], graph.positions[edge.target]
+        if not edge.bidirected and source not in (target, end) and target != start:
+            delays[target][source] = max(edge.lag, delays[target].get(source, 0))
+    return delays

@@ -1,0 +1,122 @@
+"""What each node is to a question, and what adjusting for it would do."""
+
+from collections import defaultdict
+from collections.abc import Callable, Set
+from dataclasses import dataclass
+
+from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.separation import connected_nodes
+
+# A bystander takes its role from its parents: the first of these that one of them has.
+_INHERITED = {
+    "collider": "descendant of a collider",
+    "outcome": "descendant of the outcome",
+    "mediator": "descendant of a mediator",
+    "treatment": "descendant of the treatment",
+    "confounder": "descendant of a confounder",
+    "cause of a confounder": "descendant of a confounder",
+    "instrument": "descendant of an instrument",
+    "precision variable": "descendant of a precision variable",
+}
+_SOURCE_OF = {inherited: source for source, inherited in reversed(_INHERITED.items())}
+
+
+@dataclass(frozen=True)
+class NodeRole:
+    node: str
+    role: str
+    adjusting: str
+    """What the node does in the set, or would do if it were added."""
+
+
+def node_roles(criterion: Criterion) -> dict[int, str]:
+    """The role of every node that has one; the rest are irrelevant."""
+    dag, x, y = criterion.dag, criterion.x, criterion.y
+    roles = dict.fromkeys(criterion.causal, "mediator") | dict.fromkeys(x, "treatment")
+    roles |= dict.fromkeys(y, "outcome")
+    # A node's gate is the last node that all its paths to treatment or outcome pass through.
+    # One that reaches both by separate paths is its own gate: a true common cause.
+    treatment, outcome = min(x), min(y)
+    gate = dict.fromkeys(x, treatment) | dict.fromkeys(criterion.causal | y, outcome)
+    for node in reversed(dag.order):
+        if node not in gate and (gates := {gate[child] for child in dag.children[node] if child in gate}):
+            gate[node] = gates.pop() if len(gates) == 1 else node
+    for node in dag.order:
+        if node in roles:
+            continue
+        parent_roles = {roles[parent] for parent in dag.parents[node] if parent in roles}
+        if node not in gate:
+            if gates := {gate[parent] for parent in dag.parents[node] if parent in gate}:
+                gate[node] = gates.pop() if len(gates) == 1 else node
+                sources = {_SOURCE_OF.get(role, role) for role in parent_roles}
+                inherited = next(role for source, role in _INHERITED.items() if source in sources)
+                roles[node] = "collider" if gate[node] == node else inherited
+        elif gate[node] == node or parent_roles & {"confounder", "outcome"}:
+            roles[node] = "confounder" if "outcome" not in parent_roles else "descendant of the outcome"
+        else:
+            known = {treatment: "instrument", outcome: "precision variable"}
+            roles[node] = known.get(gate[node], "cause of a confounder")
+    return roles
+
+
+def explain_nodes(criterion: Criterion, adjusted: Set[int]) -> tuple[NodeRole, ...]:
+    """Each node's role, and its effect beside ``adjusted``. Alike periods of a series share a row."""
+    window, roles = criterion.window, node_roles(criterion)
+    verdict = _verdicts(criterion, adjusted - criterion.banned, roles)
+    # Older periods only repeat the pattern.
+    deepest = criterion.question.horizon + criterion.graph.max_lag
+    rows = defaultdict(list)
+    for node in range(window.size):
+        shown = window.is_named(node) and (window.term(node).lag <= deepest or node in adjusted)
+        if shown and node not in criterion.x and node not in criterion.y:
+            rows[window.term(node).name, roles.get(node, "irrelevant"), verdict(node)].append(node)
+    return tuple(
+        NodeRole(", ".join(sorted(window.names(nodes))), role, adjusting)
+        for (_, role, adjusting), nodes in sorted(rows.items(), key=lambda row: (row[0][0], row[1]))
+    )
+
+
+def _verdicts(criterion: Criterion, adjusted: Set[int], roles: dict[int, str]) -> Callable[[int], str]:
+    given = adjusted | criterion.selected
+    valid = criterion.blocks(adjusted)
+    # Paths may not run on through the far end, so each search stops there.
+    near_x = connected_nodes(criterion.backdoor, criterion.x, given)
+    near_y = connected_nodes(criterion.backdoor, criterion.y, given)
+    tells_of_x = connected_nodes(criterion.dag, criterion.x, given)
+    tells_of_y = connected_nodes(criterion.dag, criterion.y, given | criterion.x)
+
+    def verdict(node: int) -> str:
+        role = roles.get(node, "irrelevant")
+        if node in criterion.selected:
+            return "fixed by selection"
+        if node in criterion.forbidden:
+            return "harms: removes part of the effect" if role == "mediator" else "harms: adds bias"
+        if node in criterion.window.unmeasured:
+            return "not measured"
+        if not valid:
+            return _verdict_under_bias(role, node in adjusted, node in tells_of_x and node in tells_of_y)
+        if node in adjusted:
+            if node in near_x and node in near_y:
+                return "helps: needed to close a biasing path"
+        elif node in near_x and node in near_y:
+            return "harms: opens a biasing path"
+        return {
+            (True, True): "safe; may add or cost precision",
+            (True, False): "costs precision",
+            (False, True): "helps precision",
+            (False, False): "makes no difference",
+        }[node in tells_of_x, node in tells_of_y]
+
+    return verdict
+
+
+def _verdict_under_bias(role: str, adjusted: bool, linked_to_both: bool) -> str:
+    if role in ("confounder", "mediator") and (adjusted or linked_to_both):
+        return "helps: closes a biasing path"
+    if role.endswith("collider"):
+        return "harms: may open a biasing path"
+    if role.endswith(("instrument", "treatment")):
+        return "harms: amplifies the bias that remains"
+    if role.endswith("confounder") and linked_to_both:
+        return "may lessen the bias, but cannot remove it"
+    return "helps precision, not bias" if role.endswith("precision variable") else "does not remove the bias"

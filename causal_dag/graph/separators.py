@@ -1,0 +1,105 @@
+"""Minimal sets that d-separate two sets of nodes (van der Zander, Liśkiewicz and Textor 2019).
+
+Every minimal separator lies among the ancestors of the two sets, where d-separation is plain separation
+in the moral graph: each node and its parents form a family whose members are all neighbours. The search
+steps through families and never builds their edges, so it takes linear time and memory.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import cached_property
+
+from causal_dag.graph.dag import NOTHING, Dag
+
+
+class Separators:
+    """The sets that hold no ``banned`` node and, together with ``given``, separate ``near`` from ``far``."""
+
+    def __init__(self, dag: Dag, near: Set[int], far: Set[int], banned: Set[int], given: Set[int] = NOTHING):
+        self.dag = dag
+        self.near, self.far, self.given = near, far, given
+        self.region = dag.ancestors([*near, *far, *given])
+        self.candidates = self.region - banned
+        self.candidates -= {*near, *far, *given}
+
+    @cached_property
+    def nearest(self) -> frozenset[int] | None:
+        """The minimal separator closest to ``near``, or None if nothing separates."""
+        wall = self._border(self.near, self.candidates, self.far)
+        if not wall:
+            return None if wall is None else NOTHING
+        return frozenset(self._border(self.far, wall, NOTHING) or ())
+
+    def minimal(self) -> Iterator[frozenset[int]]:
+        """Every minimal separator once, from the nearest on, with polynomial delay (Takata 2010).
+
+        Each later separator comes from an earlier one by letting one member join the near side. The
+        members before it are pinned, so that no separator is reached twice.
+        """
+        first = self.nearest
+        if first is None:
+            return
+        yield first
+        stack = [self._successors(first, NOTHING)]
+        while stack:
+            if (step := next(stack[-1], None)) is None:
+                stack.pop()
+            else:
+                yield step[0]
+                stack.append(self._successors(*step))
+
+    def cheapest(self, weight: Callable[[int], int]) -> frozenset[int] | None:
+        """The separator of least total weight, and of those the closest to ``near``: a minimum cut."""
+        if not (nearest := self.nearest):
+            return nearest
+        import networkx as nx
+
+        # A node is an edge from 3v to 3v+1, its family is 3v+2, and an edge with no capacity has no limit.
+        network: nx.DiGraph[int] = nx.DiGraph()
+        source, sink = -1, -2
+        network.add_edges_from((source, 3 * node + 1) for node in self.far)
+        network.add_edges_from((3 * node, sink) for node in self.near)
+        for family in self.region:
+            if family in self.candidates:
+                network.add_edge(3 * family, 3 * family + 1, capacity=weight(family))
+            elif family not in self.given:
+                network.add_edge(3 * family, 3 * family + 1)
+            for member in (family, *self.dag.parents[family]):
+                network.add_edges_from([(3 * member + 1, 3 * family + 2), (3 * family + 2, 3 * member)])
+        flow = nx.algorithms.flow.boykov_kolmogorov
+        _, (far_side, near_side) = nx.minimum_cut(network, source, sink, flow_func=flow)
+        return frozenset(v for v in self.candidates if 3 * v in far_side and 3 * v + 1 in near_side)
+
+    def _successors(
+        self, separator: frozenset[int], pinned: frozenset[int]
+    ) -> Iterator[tuple[frozenset[int], frozenset[int]]]:
+        for member in sorted(separator - pinned):
+            beyond = self._border([member], self.candidates, self.far, self.near)
+            if beyond is not None:
+                moved = self._border(self.far, (beyond | separator) - {member}, NOTHING) or set()
+                if pinned <= moved:
+                    yield frozenset(moved), pinned
+            pinned |= {member}
+
+    def _border(
+        self, start: Iterable[int], walls: Set[int], goal: Set[int], skip: Set[int] = NOTHING
+    ) -> set[int] | None:
+        """The walls that a spread from ``start`` runs into, or None if it reaches ``goal``."""
+        parents, children, region = self.dag.parents, self.dag.children, self.region
+        queue = list(start)
+        seen = {*queue, *self.given, *skip}
+        opened = set()
+        border = set()
+        for node in queue:
+            if node in goal:
+                return None
+            for family in (node, *children[node]):
+                if family in region and family not in opened:
+                    opened.add(family)
+                    for member in (family, *parents[family]):
+                        if member not in seen:
+                            seen.add(member)
+                            if member in walls:
+                                border.add(member)
+                            else:
+                                queue.append(member)
+        return border

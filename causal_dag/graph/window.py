@@ -1,0 +1,131 @@
+"""A graph unrolled over periods t-depth..t, with everything earlier kept as hidden history.
+
+Each series gets one history node, which stands for all its earlier periods. History nodes are linked as
+their series are, so every open path through the real past has an open twin through them. Cutting the
+window can therefore hide a valid set, but never make an invalid one look valid.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from causal_dag.errors import LimitError
+from causal_dag.graph.dag import Adjacency, Dag
+from causal_dag.graph.notation import Term, format_span, format_terms
+from causal_dag.limits import MAX_NODES, require_memory
+
+if TYPE_CHECKING:
+    from causal_dag.graph.graph import Graph
+
+_BYTES_PER_EDGE = 100
+
+
+class Window:
+    """Node ``lag * width + series``. The series are the graph's nodes, then one for each ``<->``."""
+
+    def __init__(self, graph: "Graph", depth: int) -> None:
+        self.graph = graph
+        self.depth = depth
+        self._series = graph.positions
+        self._timeless = {self._series[name] for name in graph.calendar_nodes}
+        self._causes = self._series_causes()
+        self.width = len(self._causes)
+        self.size = self.width * (depth + 1)
+        self._require_within_limits()
+        parents = self._unrolled_parents()
+        # Earlier periods may or may not be selected on. A given child opens paths and blocks none.
+        markers = [
+            self._series[name] + lag * self.width for name in graph.selected for lag in range(1, depth + 1)
+        ]
+        self.selected = frozenset(map(self._series.__getitem__, graph.selected)).union(
+            range(len(parents), len(parents) + len(markers))
+        )
+        self.dag = Dag(parents + [(node,) for node in markers])
+
+    def node(self, term: Term) -> int:
+        series = self._series[term.name]
+        return series if series in self._timeless else series + term.lag * self.width
+
+    def nodes(self, terms: Iterable[Term]) -> frozenset[int]:
+        return frozenset(map(self.node, terms))
+
+    def is_named(self, node: int) -> bool:
+        """Whether the node is one of the user's, rather than history or the cause behind a ``<->``."""
+        lag, series = divmod(node, self.width)
+        return lag <= self.depth and series < len(self._series) and not (lag and series in self._timeless)
+
+    def term(self, node: int) -> Term:
+        lag, series = divmod(node, self.width)
+        return Term(self.graph.nodes[series], lag)
+
+    def names(self, nodes: Iterable[int]) -> frozenset[str]:
+        if not self.depth:
+            return frozenset(map(self.graph.nodes.__getitem__, nodes))
+        return frozenset(format_terms(map(self.term, nodes)))
+
+    def periods_of(self, names: Iterable[str]) -> frozenset[int]:
+        """Every period of these series."""
+        return self.nodes(Term(name, lag) for name in names for lag in range(self.depth + 1))
+
+    def label(self, node: int) -> str | None:
+        """The node as a path shows it. None for the cause behind a ``<->``."""
+        lag, series = divmod(node, self.width)
+        if node in self.selected and lag:
+            return "selection"
+        if series >= len(self._series):
+            return None
+        name = self.graph.nodes[series]
+        return format_span(name, lag, lag) if lag <= self.depth else f"{name}[before t-{self.depth}]"
+
+    @cached_property
+    def unmeasured(self) -> frozenset[int]:
+        """The nodes that no adjustment set may hold, because the data lack them or never vary in them."""
+        unnamed = (node for node in range(len(self.dag)) if not self.is_named(node))
+        return self.periods_of(self.graph.latent | self.graph.selected).union(unnamed)
+
+    def _series_causes(self) -> list[list[tuple[int, int]]]:
+        """For each series, the series and lag of each of its causes."""
+        position = self._series
+        causes: list[list[tuple[int, int]]] = [[] for _ in position]
+        for source, target, lag, bidirected in self.graph.edges:
+            if bidirected:
+                causes[position[source]].append((len(causes), 0))
+                causes[position[target]].append((len(causes), lag))
+                causes.append([])
+            else:
+                causes[position[target]].append((position[source], lag))
+        return causes
+
+    def _require_within_limits(self) -> None:
+        count = len(self._series) * (self.depth + 1)
+        job = f"Unrolled over {self.depth + 1:,} periods, this graph"
+        repair = "Use shorter lags or fewer series."
+        if count > MAX_NODES:
+            raise LimitError(f"{job} has {count:,} nodes; the limit is {MAX_NODES:,}.", repair)
+        require_memory(len(self.graph.edges) * (self.depth + 1) * _BYTES_PER_EDGE, job, repair)
+
+    def _unrolled_parents(self) -> Adjacency:
+        width, depth, timeless = self.width, self.depth, self._timeless
+        if not depth and not self.graph.max_lag:
+            return [tuple([series for series, _ in causes]) for causes in self._causes]
+        sources: Adjacency = [
+            sorted({s for s, _ in causes} - {own}) for own, causes in enumerate(self._causes)
+        ]
+        # Series that feed back on each other share a history node, which keeps the graph acyclic.
+        labels = Dag(sources).components()
+        history = [s if s in timeless else self.size + label for s, label in enumerate(labels)]
+
+        def parents_at(causes: Sequence[tuple[int, int]], period: int) -> tuple[int, ...]:
+            nodes = (
+                history[s] if s in timeless or period + lag > depth else s + (period + lag) * width
+                for s, lag in causes
+            )
+            return tuple(dict.fromkeys(nodes))
+
+        parents: Adjacency = [
+            parents_at(causes, period) for period in range(depth + 1) for causes in self._causes
+        ]
+        earlier: list[set[int]] = [set() for _ in labels]
+        for series, label in enumerate(labels):
+            earlier[label].update(history[source] for source in sources[series] if labels[source] != label)
+        return parents + [sorted(nodes) for nodes in earlier]
