@@ -1,0 +1,38 @@
+# Needs only Python 3.11+ and make. Each target installs what it uses into its own environment.
+PYTHON ?= python3
+
+.PHONY: demo test lint benchmarks clean
+
+demo: .venv-demo/ready
+	.venv-demo/bin/causal-dag identify simulations/paid_search.yaml
+	@echo
+	.venv-demo/bin/causal-dag study simulations/paid_search.yaml --plot out/convergence.png --report out/study.html
+
+test: .venv/ready
+	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto
+
+lint: .venv/ready
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+benchmarks: .venv-benchmarks/ready .r-peers
+	.venv-benchmarks/bin/python -m compileall -q causal_dag
+	for script in $(filter-out benchmarks/harness.py,$(wildcard benchmarks/*.py)); do \
+		.venv-benchmarks/bin/python $$script || exit; done
+
+clean:
+	rm -rf .venv .venv-demo .venv-benchmarks .r-peers out
+
+.venv-demo/ready: INSTALL = -e .
+.venv/ready: INSTALL = -e '.[dev]' -c constraints.txt
+.venv-benchmarks/ready: INSTALL = -e '.[dowhy,pgmpy]' -r benchmarks/requirements.txt -c constraints.txt
+
+%/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet $(INSTALL)
+	touch $@
+
+.r-peers:
+	micromamba create --yes --quiet --prefix ./$@ --channel conda-forge r-dagitty r-mgcv r-jsonlite
