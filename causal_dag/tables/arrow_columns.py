@@ -1,5 +1,6 @@
 """Arrow arrays as our columns. Arrow's own `to_numpy` imports pandas, which takes longer than a read."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -35,10 +36,13 @@ def from_arrow(column: Any, categorical: bool = False) -> Column:
     elif kind.value_type == pa.string_view():
         column = column.cast(pa.dictionary(pa.int32(), pa.large_string()))
     column = column.unify_dictionaries()
-    cells = column.chunk(0).dictionary.to_pylist()
+    cells = [*column.chunk(0).dictionary.to_pylist(), None]
     indices = pa.chunked_array([chunk.indices for chunk in column.chunks])
-    codes = _values(indices, np.int32, pa.int32(), len(cells))
-    return text_from_distinct([*cells, None] if column.null_count else cells, codes, categorical)
+    codes = _values(indices, np.int32, pa.int32(), len(cells) - 1)
+    if categorical:  # A stored dictionary may list what no row uses.
+        used = np.bincount(codes, minlength=len(cells)) > 0
+        return text_from_distinct(list(compress(cells, used)), (used.cumsum() - 1)[codes], categorical)
+    return text_from_distinct(cells if column.null_count else cells[:-1], codes)
 
 
 def _dates(column: Any) -> Array:

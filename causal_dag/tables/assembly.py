@@ -74,14 +74,16 @@ class _Table:
             raise DataError("The table has no rows below its header.")
 
         self.labels = {
-            position: read_labels(raw[position])
+            position: read_labels(raw[position], source, position, self.notes)
             for position in measured
             if position not in request.numbers
             and (position in request.categories or holds_labels(raw[position]))
         }
         numeric = {position: raw[position] for position in measured if position not in self.labels}
         self.numbers = read_numbers(numeric, source, options.decimal, self.notes)
-        self.unit = None if request.unit is None else read_labels(raw[request.unit])
+        self.unit = None
+        if request.unit is not None:
+            self.unit = read_labels(raw[request.unit], source, request.unit, self.notes)
         self.axis: TimeAxis | None
         if request.time is not None:
             header = source.headers[request.time]
@@ -152,9 +154,12 @@ class _Table:
         if self.axis is not None:
             times = self.axis.times
             ranks = times.ranks if rows is None else times.ranks[rows]
-            period = times.spacing.periods[ranks]
+            # Where no time repeats and none is left out, the distinct times are the column itself.
+            as_is = rows is None and unit is None
+            period = times.spacing.periods if as_is else times.spacing.periods[ranks]
             period -= period.min()
-            dates = times.distinct[ranks] if times.are_dates else None
+            if times.are_dates:
+                dates = times.distinct if as_is else times.distinct[ranks]
             self.notes += describe_axis(self.axis, period, None if unit is None else unit.codes)
         return Dataset(
             {node: _one_replication(values[position]) for node, position in request.nodes.items()},

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 
-PREVIEW_ROWS = 1_000
+PREVIEW_ROWS = 200
 DAY = 86_400_000_000  # Dates are held in microseconds.
 
 
@@ -91,10 +91,12 @@ def spell(cell: object) -> str:
 
 
 def text_from_distinct(cells: Sequence[object], codes: Array, categorical: bool = False) -> Text:
+    if all(type(cell) is str for cell in cells):
+        return Text([str(cell).strip() for cell in cells], codes, {}, categorical)
     stored = {
         code: float(cell)
         for code, cell in enumerate(cells)
-        if not isinstance(cell, str | bool) and isinstance(cell, Real | Decimal) and cell == cell
+        if not isinstance(cell, (str, bool)) and isinstance(cell, (Real, Decimal)) and cell == cell
     }
     return Text([spell(cell) for cell in cells], codes, stored, categorical)
 

@@ -51,6 +51,7 @@ _NAMED_PERIODS = [
         rf"{_QUARTER}\W*(?P<year>\d{{4}}|\d\d)",
     )
 ]
+_ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _RANGE = re.compile(r"\s+(?:-|–|to)\s+|(?<=\d{4}-\d\d-\d\d)/")
 
 
@@ -63,6 +64,9 @@ def parse_date(text: str) -> Mapping[str, Moment]:
     """The moment under each order that fits. A spelling that allows no doubt fits all of them."""
     if len(text) > 80:
         return {}
+    if _ISO_DAY.fullmatch(text):
+        day = _day(*text.split("-"))
+        return dict.fromkeys(ORDERS, Moment(day)) if day else {}
     text = unicodedata.normalize("NFKD", text.casefold())
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
     text = _RANGE.split(text)[0]  # A range stands for its first day.

@@ -2,10 +2,11 @@
 
 import codecs
 import csv
-import io
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
+from operator import itemgetter
 
 from charset_normalizer import from_bytes
 
@@ -14,6 +15,9 @@ from causal_dag.limits import require_memory
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.headers import best_header_row
 
+_LINE = re.compile(
+    r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
+)  # `splitlines` also breaks at characters that cells may hold.
 _SEPARATORS = ",;\t|"
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MEMORY_PER_BYTE = 16  # Every cell becomes a Python string.
@@ -28,7 +32,9 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
             f"Unknown --encoding '{encoding}'.", "Give a name such as cp1250 or shift_jis."
         ) from None
     # Tables are mostly digits and signs, which the default threshold can take for garbled text.
-    match = from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False).best()
+    matches = from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False)
+    # `best` ranks by likeness to a language, and so reads a UTF-8 € among digits as Windows-1252.
+    match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
     if match is None:
         raise FileError(
             f"This file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}.",
@@ -40,7 +46,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
 def records(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[list[str], int]]:
     """Each row, with the line that it starts on."""
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+        map(itemgetter(0), _LINE.finditer(text)), delimiter=separator, skipinitialspace=True, strict=strict
     )
     line = 1
     try:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from causal_dag.display.words import counted
-from causal_dag.tables.cells import PREVIEW_ROWS, Column, Source, Text, quoted, spell, text_from_cells
+from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text, quoted, spell, text_from_cells
 from causal_dag.tables.date_spellings import parse_date
-from causal_dag.tables.number_spellings import parse_number
+from causal_dag.tables.number_spellings import is_error_cell, parse_number
 
 HEADER_SEARCH_ROWS = 200
 Row = Sequence[object]
@@ -34,6 +34,7 @@ class Grid(Source):
         skipped = {*remarks, *repeats}
         self._indices = [index for index in body if index not in skipped]
         self._rows = [rows[index] for index in self._indices]
+        self._previews: dict[int, Text] = {}
         self.ragged = _ragged(self._rows, len(header))
         if remarks:
             first = next(filter(None, map(spell, rows[min(remarks)])))
@@ -49,11 +50,16 @@ class Grid(Source):
         return {position: self._column(position, self._rows) for position in positions}
 
     def preview(self, position: int) -> Text:
-        return self._column(position, self._rows[:PREVIEW_ROWS])
+        if position not in self._previews:
+            self._previews[position] = self._column(position, self._rows[:PREVIEW_ROWS])
+        return self._previews[position]
 
     def may_hold_labels(self, position: int) -> bool:
         # A total's label often sits in a column of numbers, such as the row numbers on the left.
         return position == 0 or not all(parse_number(cell) for cell in self.preview(position).spellings)
+
+    def blank_among(self, rows: Mask) -> Mask:
+        return rows & False  # Blank rows are already left out.
 
     def place(self, row: int) -> str:
         index = self._indices[row]
@@ -63,7 +69,7 @@ class Grid(Source):
 
 
 def _is_comment(row: Row) -> bool:
-    return len(row) == 1 and spell(row[0]).startswith("#")
+    return len(row) == 1 and spell(row[0]).startswith("#") and not is_error_cell(spell(row[0]))
 
 
 def _footer(rows: Sequence[Row], body: Sequence[int], width: int) -> list[int]:
@@ -76,7 +82,9 @@ def _footer(rows: Sequence[Row], body: Sequence[int], width: int) -> list[int]:
         if len(filled) > min(2, width - 1) or parse_number(filled[0]) or parse_date(filled[0]):
             break
         unconfirmed.append(index)
-        if body[position - 1] < index - 1 or len(filled) == len(unconfirmed) == 1:
+        # One word above empty cells may be an observation whose values are missing.
+        phrase = len(rows[index]) == 1 or ":" in filled[0] or len(filled[0].split()) > 2
+        if body[position - 1] < index - 1 or (phrase and len(filled) == len(unconfirmed) == 1):
             footer += unconfirmed
             unconfirmed = []
     return footer

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_dag.display.words import listing
 from causal_dag.errors import DataError
-from causal_dag.tables.cells import Array, Column, as_text
+from causal_dag.tables.cells import Array, Column, Source, as_text, quoted
 from causal_dag.tables.formulas import unguard
 from causal_dag.tables.number_spellings import is_error_cell
 
@@ -41,14 +42,23 @@ def _sorted_labels(names: list[str], codes: Array) -> Labels:
     return Labels(tuple(ordered), np.array([rank.get(name, -1) for name in names], np.int64)[codes])
 
 
-def read_labels(column: Column) -> Labels:
+def read_labels(column: Column, source: Source, position: int, notes: list[str]) -> Labels:
     """Only empty and error cells are missing: NA may be North America, and "na" a week with no event."""
     text = as_text(column)
-    names = [
-        "" if is_error_cell(spelling) else unicodedata.normalize("NFC", unguard(spelling))
-        for spelling in text.spellings
-    ]
-    return _sorted_labels(names, text.codes)
+    spellings = text.spellings if source.separator is None else map(unguard, text.spellings)
+    names = ["" if is_error_cell(cell) else unicodedata.normalize("NFC", cell) for cell in spellings]
+    first_spelling: dict[str, str] = {}
+    usual = {name: first_spelling.setdefault(_label_key(name), name) for name in sorted(set(names))}
+    if merged := [f"{quoted(name)} as {quoted(same)}" for name, same in usual.items() if name != same]:
+        notes.append(f"In '{source.headers[position]}', counted {listing(merged, most=3)}.")
+    return _sorted_labels([usual[name] for name in names], text.codes)
+
+
+def _label_key(name: str) -> str:
+    """Words are typed in any case and spacing. In a code, such as a1B or a lone letter, case may matter."""
+    if len(name) < 2 or re.search(r"\d|[a-z][A-Z]", name):
+        return name
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def refuse_label_id(header: str, labels: Labels) -> None:

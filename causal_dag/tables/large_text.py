@@ -8,26 +8,18 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
 
 from causal_dag.limits import require_memory
-from causal_dag.tables.arrow_columns import from_arrow
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text
 from causal_dag.tables.delimited import decode, find_header, read_grid, records, require_grid_memory
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.number_spellings import parse_number
 from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.text_blocks import BLOCK_BYTES, EMPTY_NUMBERS, LABELS, IrregularError, parse_blocks
 
-_BLOCK_BYTES = 1 << 22
-_EMPTY = ["", "NA"]
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?(Z|\+00:00)?")
-_LABELS = pa.dictionary(pa.int32(), pa.string())
-
-
-class _IrregularError(Exception):
-    """Lines and rows do not correspond one to one."""
 
 
 class LargeText(Source):
@@ -89,9 +81,9 @@ class LargeText(Source):
             )
             types = self._types(positions, verbatim)
             # A total row puts a word among the dates.
-            lenient = {p: _LABELS if pa.types.is_timestamp(kind) else kind for p, kind in types.items()}
+            lenient = {p: LABELS if pa.types.is_timestamp(kind) else kind for p, kind in types.items()}
             for attempt in [types] if lenient == types else [types, lenient]:
-                with suppress(pa.ArrowInvalid, UnicodeError, _IrregularError):
+                with suppress(IrregularError):
                     return self._read_blocks(attempt)
         if self._grid is None:
             require_grid_memory(self._size)
@@ -101,14 +93,16 @@ class LargeText(Source):
         return self._grid.read(positions)
 
     def _types(self, positions: Collection[int], verbatim: Collection[int]) -> dict[int, Any]:
-        tops = {p: [cell for cell in self.preview(p).spellings if cell not in _EMPTY] for p in positions}
+        tops = {
+            p: [cell for cell in self.preview(p).spellings if cell not in EMPTY_NUMBERS] for p in positions
+        }
         plain = {
             p for p, top in tops.items() if p not in verbatim and top and all(map(_FLOAT.fullmatch, top))
         }
         cells = (parse_number(cell) for position in plain for cell in tops[position])
         shows_point = any(number and number.with_comma is None for number in cells)
         point = self._options.decimal == "." or (self._options.decimal is None and shows_point)
-        types = dict.fromkeys(positions, _LABELS)
+        types = dict.fromkeys(positions, LABELS)
         for position, top in tops.items():
             if position in plain and point:
                 types[position] = pa.float64()
@@ -123,46 +117,27 @@ class LargeText(Source):
         if pa.float64() in types.values() and self._options.decimal is None:
             spelt = (cell for p in positions if p not in plain and p not in verbatim for cell in tops[p])
             if any(number and number.with_point is None for number in map(parse_number, spelt)):
-                return dict.fromkeys(positions, _LABELS)  # One convention must be settled from all columns.
+                return dict.fromkeys(positions, LABELS)  # One convention must be settled from all columns.
         return types
 
     def _blocks(self) -> Iterator[bytes]:
         with self._reopen() as stream:
             for _ in range(self._header_row + 1):
                 if stream.readline().count(b"\r") > 1:
-                    raise _IrregularError
-            while block := stream.read(_BLOCK_BYTES):
-                block += stream.readline()
-                yield block
+                    raise IrregularError
+            while block := stream.read(BLOCK_BYTES):
+                yield block + stream.readline()
 
     def _read_blocks(self, types: dict[int, Any]) -> dict[int, Column]:
-        settings = {
-            "read_options": csv.ReadOptions(
-                column_names=[str(position) for position in range(len(self.headers))],
-                encoding=self._encoding.replace("utf_8", "utf8"),
-                block_size=_BLOCK_BYTES // 8,
-            ),
-            "parse_options": csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
-            "convert_options": csv.ConvertOptions(
-                column_types={str(position): kind for position, kind in types.items()},
-                include_columns=[str(position) for position in types],
-                null_values=_EMPTY,
-            ),
-        }
-        pieces: dict[int, list[Any]] = {position: [] for position in types}
-        for block in self._blocks():
-            table = csv.read_csv(pa.py_buffer(block), **settings)
-            # A quote that is never closed would swallow the rows after it.
-            if b'"' in block and table.num_rows != block.count(b"\n") + (not block.endswith(b"\n")):
-                raise _IrregularError
-            for position, chunks in pieces.items():
-                chunks += table[str(position)].chunks
-        del table
-        columns = {}
-        for position, kind in types.items():
-            columns[position] = from_arrow(pa.chunked_array(pieces.pop(position), kind))
-            pa.default_memory_pool().release_unused()
-        return columns
+        assert self.separator is not None
+        return parse_blocks(
+            self._blocks(),
+            types,
+            width=len(self.headers),
+            separator=self.separator,
+            encoding=self._encoding,
+            rows=self._expected_rows,
+        )
 
 
 def _whole_characters(head: bytes) -> bytes:

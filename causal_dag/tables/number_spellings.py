@@ -12,7 +12,11 @@ _MARK = rf"(?:[-+()%\s]|{_CURRENCY})"
 _NUMBER = re.compile(rf"({_MARK}{{0,12}})([0-9.,](?:[0-9.,' ]*[0-9.])?)([eE][-+]?[0-9]+)?({_MARK}{{0,12}})")
 _PLAIN = re.compile(r"[-+]?([0-9]+)(?:\.([0-9]*))?(?:[eE][-+]?[0-9]+)?")
 _SIGNS = {"#": 1.0, "+#": 1.0, "-#": -1.0, "#-": -1.0, "(#)": -1.0}  # The digits stand at #.
-_TO_ASCII = str.maketrans("−–‒－\u00a0\u2009\u202f\u2007’ʼ", "----    ''", "\u200b\u200e\u200f")
+_TO_ASCII = str.maketrans(
+    "−–‒－\u00a0\u2009\u202f\u2007’ʼ０１２３４５６７８９．，％",
+    "----    ''0123456789.,%",
+    "\u200b\u200e\u200f",
+)
 
 
 def _digits_pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -28,7 +32,7 @@ _CONVENTIONS = [
 
 _ERROR_CELL = re.compile(r"#(?:N/A|NV|N/D|[^\W\d_][\w/]*[!?]|[¡¿]\S+|#+)|Err:\d+")
 _PLACEHOLDER = re.compile(
-    rf"(?i:n\.?/?a\.?|<na>|nat|null|\\N|none|nil|missing|[-+]?(?:nan|inf|infinity|∞))|[.?]?"
+    rf"(?i:n\.?/?a\.?|<na>|nat|null|\\N|none|nil|missing|[-+]?(?:nan|inf|infinity|∞|[\d.]+e\+?\d{{3,}}))|[.?]?"
     rf"|{_CURRENCY}?\s*[-–—]+\s*{_CURRENCY}?"
 )
 _NUMBER_WITH_WORD = re.compile(rf"(?:\W|{_CURRENCY}){{0,4}}\d[\d.,' ]*\D{{0,12}}")

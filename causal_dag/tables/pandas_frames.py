@@ -18,6 +18,8 @@ from causal_dag.tables.cells import (
 )
 from causal_dag.tables.headers import header_key
 
+_DATE_INDEXES = (pd.DatetimeIndex, pd.PeriodIndex)
+
 
 class PandasFrame(Source):
     def __init__(self, frame: pd.DataFrame, time_header: str | None) -> None:
@@ -29,9 +31,7 @@ class PandasFrame(Source):
         headers = [_header(key) for key in self._keys]
         self._levels = []
         for level, name in enumerate(frame.index.names):
-            if name is None and isinstance(
-                frame.index.get_level_values(level), pd.DatetimeIndex | pd.PeriodIndex
-            ):
+            if name is None and isinstance(frame.index.get_level_values(level), _DATE_INDEXES):
                 taken = {header_key(header) for header in headers}
                 name = time_header if time_header and header_key(time_header) not in taken else "index"
             if name is not None and _header(name) not in headers:
@@ -86,7 +86,7 @@ def _column(values: Any) -> Column:
     if (empty := codes < 0).any():
         codes = np.where(empty, len(cells), codes)
         cells.append(None)
-    return text_from_distinct(cells, codes, isinstance(dtype, pd.CategoricalDtype))
+    return text_from_distinct(cells, codes, dtype.name.startswith(("category", "dictionary")))
 
 
 def _dates(values: Any) -> Array:

@@ -36,8 +36,7 @@ def find_spacing(times: Array) -> Spacing:
     if times.dtype.kind != "M":
         return _in_whole_steps(times, {"period": 1})
     ticks = times.view(np.int64)
-    shortest = np.diff(ticks).min()
-    if shortest >= 28 * DAY and (months := _as_months(times)) is not None:
+    if ticks[1] - ticks[0] >= 28 * DAY and (months := _as_months(times)) is not None:
         return _in_whole_steps(months, _MONTH_UNITS)
     exact = _in_whole_steps(ticks, _UNITS)
     if exact.misfit is None:
@@ -52,7 +51,8 @@ def _as_months(times: Array) -> Array | None:
     months = days.astype("datetime64[M]")
     day_of_month = (days - months).view(np.int64)
     last_day = (months + 1).astype("datetime64[D]") - 1 == days
-    return months.view(np.int64) if (last_day | (day_of_month == day_of_month.max())).all() else None
+    monthly = (last_day | (day_of_month == day_of_month.max())).all() and (months[1:] > months[:-1]).all()
+    return months.view(np.int64) if monthly else None
 
 
 def _name(step: int, units: dict[str, int]) -> str:
@@ -68,7 +68,7 @@ def _typical(jumps: Array) -> int:
 
 
 def _in_whole_steps(ticks: Array, units: dict[str, int]) -> Spacing:
-    jumps = np.diff(ticks)
+    jumps = ticks[1:] - ticks[:-1]
     step = int(jumps.min())
     if step == jumps.max():
         return Spacing(_name(step, units), np.arange(len(ticks)), 1.0)

@@ -68,6 +68,8 @@ def detect_axis(
         elif readings and readings[0].are_dates:
             uneven.append(f"'{header}'")
     dated = [axis for axis in axes if axis.times.are_dates]
+    if len(axes) == len(dated) == 1:
+        return axes[0]
     unrepeated = [axis for axis in axes if not _repeats(axis.times, unit)]
     # A counter that repeats, such as the month of the year, is an ordinary column.
     best = [axis for axis in unrepeated if axis.times.are_dates] or unrepeated
@@ -100,7 +102,7 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
     if rows is not None:
         keys = keys[rows]
     if not (keys[1:] > keys[:-1]).all():
-        order = np.argsort(keys, kind="stable")
+        order = _argsort(keys)
         rows, keys = order if rows is None else rows[order], keys[order]
         if (repeated := np.flatnonzero(keys[1:] == keys[:-1])).size:
             first, second = rows[repeated[0] : repeated[0] + 2].tolist()
@@ -122,6 +124,16 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
     return rows
 
 
+def _argsort(keys: Array) -> Array:
+    if (span := int(keys.max()) + 1) <= 2 * len(keys):  # A full panel: each row can go straight to its slot.
+        slots = np.full(span, -1)
+        slots[keys] = np.arange(len(keys))
+        order = slots if span == len(keys) and slots.min() >= 0 else slots[slots >= 0]
+        if len(order) == len(keys):
+            return order
+    return np.argsort(keys, kind="stable")
+
+
 def _step(times: Times) -> str:
     name = times.spacing.name
     return name if name[0].isdigit() else f"one {name}"
@@ -140,6 +152,8 @@ def describe_axis(axis: TimeAxis, period: Array, unit: Array | None) -> list[str
         notes.append(
             f"The dates in '{axis.header}' are only roughly {_step(times)} apart, and count as such."
         )
+    if unit is None and period[-1] == len(period) - 1:
+        return notes
     jumps = period[1:] - period[:-1]
     gaps = jumps[jumps > 1 if unit is None else (jumps > 1) & (unit[1:] == unit[:-1])]
     if gaps.size:

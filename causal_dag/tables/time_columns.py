@@ -1,8 +1,9 @@
 """Turn a column into points in time, under one order of day and month."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,7 @@ from causal_dag.tables.date_spellings import ORDERS, iso_week, parse_date
 from causal_dag.tables.spacing import Spacing, find_spacing
 
 _DATES = "datetime64[us]"
+_EPOCH, _TICK = datetime(1970, 1, 1), timedelta(microseconds=1)
 _WHOLE = re.compile(r"(?i:(?:week|wk|w|day|month|period|t)[ _]?)?(-?[0-9]{1,18})(?:\.0*)?")
 _YEAR_AND_NUMBER = re.compile(r"([0-9]{4})[-/_ ]([0-9]{1,2})")
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -40,15 +42,23 @@ class Times:
         return spell(self.distinct[rank].item())
 
 
+def _as_dates(moments: Iterable[datetime | None]) -> Array:
+    """NumPy's own conversion of datetime objects is several times slower."""
+    nothing = np.datetime64("NaT").astype(np.int64)
+    return np.array([(at - _EPOCH) // _TICK if at else nothing for at in moments], np.int64).view(_DATES)
+
+
 def _ranked(
     values: Array, valid: Array, codes: Array | None = None, note: str = "", order: str = ""
 ) -> Times:
-    ranks: Array
     if valid.all() and (values[1:] > values[:-1]).all():
-        distinct, ranks = values, np.arange(len(values))
+        distinct, ranks = values, np.arange(len(values), dtype=np.int32)
     else:
-        ranks = np.full(len(values), -1)
-        distinct, ranks[valid] = np.unique(values[valid], return_inverse=True)
+        known = values if valid.all() else values[valid]
+        # Hashing the raw integers is far quicker than sorting a panel's many repeats.
+        distinct = np.sort(np.unique_values(known.view(np.int64))).view(values.dtype)
+        ranks = np.searchsorted(distinct.view(np.int64), values.view(np.int64)).astype(np.int32)
+        ranks[~valid] = -1
     return Times(distinct, ranks if codes is None else ranks[codes], note, order)
 
 
@@ -88,13 +98,12 @@ def _unpack_dates(numbers: Array, header: str) -> tuple[Array, str] | None:
     low, high = int(numbers[0]), int(numbers[-1])
     if low >= 1900_01_01 and high <= 2199_12_31:
         days = [parse_date(f"{n // 10000}-{n // 100 % 100}-{n % 100}").get("ymd") for n in numbers.tolist()]
-        return np.array([day and day.local for day in days], _DATES), "as year, month and day"
+        return _as_dates(day and day.local for day in days), "as year, month and day"
     if low >= 1900_00 and high <= 2199_53 and (numbers % 100).max() <= 53:
         years, parts = np.divmod(numbers, 100)
         if parts.min() >= 1 and parts.max() <= 12 and not re.search(r"(?i)week|wk", header):
             return ((years - 1970) * 12 + parts - 1).astype("datetime64[M]"), "as year and month"
-        weeks = list(map(iso_week, years.tolist(), parts.tolist()))
-        return np.array(weeks, _DATES), "as year and ISO week"
+        return _as_dates(map(iso_week, years.tolist(), parts.tolist())), "as year and ISO week"
     if low >= 32_874 and high <= 54_789:  # 1990 to 2050.
         return np.datetime64("1899-12-30") + numbers, "as Excel day numbers"
     for unit, scale in (("s", 1), ("ms", 1000)):
@@ -113,8 +122,8 @@ def _from_spellings(text: Text, date_order: str | None) -> list[Times]:
         if explained[order] < max(explained.values()):
             continue
         moments = [readings.get(order) for readings in parsed]
-        local = np.array([moment and moment.local for moment in moments], _DATES)
-        offsets = np.array([moment and moment.offset for moment in moments], "timedelta64[us]")
+        local = _as_dates(moment and moment.local for moment in moments)
+        offsets = np.array([moment.offset // _TICK if moment else 0 for moment in moments], "timedelta64[us]")
         dates = on_one_clock(local, local - offsets)
         times = _ranked(dates, ~np.isnat(dates), text.codes, _ORDER_WORDS[order] if doubtful else "", order)
         if not any(_same(times, other) for other in found):

@@ -16,6 +16,7 @@ _TOTAL_WORD = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
 _TOTAL_PHRASE = re.compile(rf"(?i)\W*(?:{_WORDS})\b.*|.*\b(?:sub)?totals?\W*", re.DOTALL)
 _TOLERANCE = 1e-3  # Totals are often worked out before the cells are rounded.
 _FEWEST_ADDENDS = 5
+_TOO_MANY_FOR_CHANCE = 1_000
 _MOST_SUMMARY_ROWS = 5  # With more, a label such as "average" is a category.
 
 
@@ -123,12 +124,16 @@ def _are_flags(values: Array) -> bool:
 
 
 def _unlabelled_total(amounts: Collection[Array], candidates: Mask, undated: Mask | None) -> Mask:
-    """The row that is the sum of all the others: in two columns, or in one if it also lacks a date."""
+    """The row that is the sum of all the others. In a short table, one column may do that by chance."""
     votes = np.zeros(len(candidates), np.int16)
     for values in amounts if len(candidates) else ():
         usable = candidates & np.isfinite(values)
         parts = values if usable.all() else np.where(usable, values, 0)
         row = int(parts.argmax())
         if abs(parts.sum() - 2 * parts[row]) <= _TOLERANCE * parts[row]:
-            votes[row] += np.count_nonzero(parts) > _FEWEST_ADDENDS
-    return votes >= 2 if undated is None else (votes >= 1) & undated
+            # Values of both signs can cancel, which leaves any one of them equal to the rest.
+            alone_on_top = np.count_nonzero(np.abs(parts) >= parts[row]) == 1
+            votes[row] += alone_on_top and np.count_nonzero(parts) > _FEWEST_ADDENDS
+    if undated is not None:
+        return (votes >= 1) & undated
+    return votes >= (1 if len(candidates) > _TOO_MANY_FOR_CHANCE else 2)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     CellError,
     SheetTypeEnum,
@@ -34,13 +33,13 @@ def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Gr
             sheets = [sheets[named[0]]]
         scores, header_rows = {}, {}
         for about in sheets:
-            top = _rows(book.get_sheet_by_name(about.name), HEADER_SEARCH_ROWS)
+            top = _rows(book, about.name, HEADER_SEARCH_ROWS)
             (matched, filled), row = best_header_row(([spell(cell) for cell in row] for row in top), wanted)
             if filled:
                 scores[about.name] = (matched, about.visible == SheetVisibleEnum.Visible)
                 header_rows[about.name] = row
         name = _best_sheet(scores)
-        grid = Grid(_rows(book.get_sheet_by_name(name)), header_rows[name], sheet=name)
+        grid = Grid(_rows(book, name), header_rows[name], sheet=name)
     except CalamineError as error:
         raise FileError(
             f"Cannot read this file as a workbook: {error}.", "Unpack it, or save it again as xlsx or CSV."
@@ -60,7 +59,8 @@ def _best_sheet(scores: dict[str, tuple[int, bool]]) -> str:
     return best[0]
 
 
-def _rows(sheet: CalamineSheet, most: int | None = None) -> Sequence[Row]:
+def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Sequence[Row]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.end is None:
         return []
     height, width = (last + 1 for last in sheet.end)

@@ -24,17 +24,15 @@ def write_table(frame: "pd.DataFrame", path: PathLike) -> None:
     headers = [str(header) for header in frame.columns]
     try:
         columns = [pa.array(column) for _, column in frame.items()]
-    except pa.ArrowException as error:
-        raise DataError(
-            f"A column mixes kinds of value, so it cannot be written: {error}", file=path
-        ) from error
-    with whole_file(path) as scratch:
-        if ending == "parquet":
-            from pyarrow import parquet
+        with whole_file(path) as scratch:
+            if ending == "parquet":
+                from pyarrow import parquet
 
-            parquet.write_table(pa.table(columns, names=headers), str(scratch))
-        else:
-            _write_text(headers, columns, scratch, ending)
+                parquet.write_table(pa.table(columns, names=headers), str(scratch))
+            else:
+                _write_text(headers, columns, scratch, ending)
+    except pa.ArrowException as error:
+        raise DataError(f"A column holds values that cannot be written: {error}", file=path) from error
 
 
 def _write_text(headers: list[str], columns: list[Any], path: Path, ending: str) -> None:
