@@ -1,0 +1,179 @@
+"""Diagrams as SVG, PNG and PDF, through the Graphviz that pygraphviz carries.
+
+A first pass places the boxes and links, knowing nothing of their colours. A second paints them where they
+are, and adds the overlays, legend and caption. Two diagrams that differ only in style therefore line up.
+"""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import Any
+
+from causal_dag.display.diagram import BoxStyle, Diagram, wrapped
+from causal_dag.display.diagram_arcs import Area, arc
+from causal_dag.display.diagram_dot import (
+    DEFAULTS,
+    Attributes,
+    arrow,
+    box_attributes,
+    digraph,
+    label_text,
+    line_attributes,
+    link_attributes,
+    placement_attributes,
+    quoted,
+    statement,
+)
+from causal_dag.errors import LimitError
+
+MAX_BOXES = 500
+MAX_LINKS = 1_000
+# Layout time grows with the number of columns that the links cross, far more than with their count.
+MAX_CROSSED_COLUMNS = 6_000
+_MAX_LABEL = 1_000
+_MOST_PIXELS = 40e6
+_LONGEST_SIDE = 30_000
+_DPI = 150
+# In points.
+_ROW, _SAMPLE, _ENTRY, _LETTER, _LEAST_WIDTH = 22, 34, 205, 6.2, 410
+
+
+def require_drawable(boxes: int, links: int) -> None:
+    if boxes > MAX_BOXES or links > MAX_LINKS:
+        raise _too_large(
+            f"has {boxes:,} nodes and {links:,} arrows; the limits are {MAX_BOXES} and {MAX_LINKS:,}"
+        )
+
+
+def render_image(diagram: Diagram, kind: str) -> bytes:
+    """``kind`` is ``svg``, ``png`` or ``pdf``."""
+    from pygraphviz import AGraph
+
+    _require_quick_layout(diagram)
+    # Graphviz gives its own meaning to some characters of a name, but the label shows them.
+    ids = {
+        box.name: f"node%{position}"
+        if re.search(r"[\\&%]", box.name) or not box.name.isprintable()
+        else box.name
+        for position, box in enumerate(diagram.boxes)
+    }
+    placed = AGraph(string=digraph(_placing(diagram, ids)))
+    with _quiet_libraries():
+        placed.layout("dot")
+    _, _, width, height = map(float, (placed.graph_attr["bb"] or "0,0,0,0").split(","))
+    canvas = Area(complex(width, height) / 2, width, height)
+    width = max(width, _LEAST_WIDTH)
+    footer = list(_footer(diagram, width))
+    settings = {"notranslate": "true", "splines": "line", "bgcolor": "white"}
+    if kind == "png":
+        wide, high = width / 72 + 1, (height + _ROW * len(footer)) / 72 + 1
+        dpi = min(_DPI, math.sqrt(_MOST_PIXELS / (wide * high)), _LONGEST_SIDE / max(wide, high))
+        settings["dpi"] = f"{dpi:.0f}"
+    painted = AGraph(
+        string=digraph([statement("graph", settings), *_painting(diagram, ids, placed, canvas), *footer])
+    )
+    with _quiet_libraries():
+        image: bytes = painted.draw(format=kind, prog="nop2")
+    # Comments repeat each name, and a name with two hyphens would make them invalid XML.
+    return re.sub(rb"(?s)<!--.*?-->\n?", b"", image) if kind == "svg" else image
+
+
+def _placing(diagram: Diagram, ids: dict[str, str]) -> Iterator[str]:
+    yield from (statement(*default) for default in DEFAULTS.items())
+    yield statement("graph", {"nslimit": "4", "newrank": "true"})
+    for box in diagram.boxes:
+        yield statement(quoted(ids[box.name]), box_attributes(box.sized_as, box.label))
+    for position, link in enumerate(diagram.links):
+        heads = {"dir": line_attributes(link.style)["dir"], "key": str(position)}
+        yield statement(arrow(ids[link.source], ids[link.target]), placement_attributes(link) | heads)
+
+
+def _painting(diagram: Diagram, ids: dict[str, str], placed: Any, canvas: Area) -> Iterator[str]:
+    def found(item: Any, *keys: str) -> Attributes:
+        return {key: item.attr[key] for key in keys if item.attr[key]}
+
+    yield from (statement(*default) for default in DEFAULTS.items())
+    areas = {}
+    for box in diagram.boxes:
+        place = found(placed.get_node(ids[box.name]), "pos", "width", "height")
+        centre = complex(*map(float, place["pos"].split(",")))
+        areas[box.name] = Area(centre, 72 * float(place["width"]), 72 * float(place["height"]))
+        yield statement(quoted(ids[box.name]), box_attributes(box.style, box.label) | {"pos": place["pos"]})
+    for position, link in enumerate(diagram.links):
+        ends = ids[link.source], ids[link.target]
+        place = found(placed.get_edge(*ends, str(position)), "pos", "lp")
+        yield statement(arrow(*ends), link_attributes(link) | place)
+    for link in diagram.overlays:
+        points = arc(areas[link.source], areas[link.target], areas.values(), canvas)
+        place = {"pos": " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in points)}
+        yield statement(arrow(ids[link.source], ids[link.target]), link_attributes(link) | place)
+
+
+def _footer(diagram: Diagram, width: float) -> Iterator[str]:
+    """The legend and the caption, placed by hand under the layout."""
+
+    def box(name: str, left: float, row: float, wide: float, attributes: Attributes) -> str:
+        size = {"width": f"{wide / 72:.4f}", "height": "0.19", "fixedsize": "shape", "margin": "0"}
+        place = {"pos": f"{left + wide / 2:.1f},{-_ROW * row:.1f}", "class": "legend"}
+        return statement(quoted(f"legend%{name}"), attributes | size | place)
+
+    def text(name: str, left: float, row: float, wide: float, words: str) -> str:
+        label = {"shape": "none", "label": label_text([words]) + "\\l", "fontsize": "10.5"}
+        return box(name, left, row, wide, label | {"fixedsize": "false"})
+
+    columns, row = int(width // _ENTRY), 0.6
+    for position, style in enumerate(diagram.legend):
+        left, row = position % columns * _ENTRY, 1.4 + position // columns
+        if isinstance(style, BoxStyle):
+            yield box(f"{position}", left + 4, row, _SAMPLE - 8, box_attributes(style, ""))
+        else:
+            for end, offset in (("from", 0), ("to", _SAMPLE)):
+                yield box(f"{position}{end}", left + offset, row, 1, {"shape": "point", "style": "invis"})
+            yield statement(arrow(f"legend%{position}from", f"legend%{position}to"), line_attributes(style))
+        yield text(f"{position}text", left + _SAMPLE + 8, row, _ENTRY - _SAMPLE - 10, style.meaning)
+    lines = [line for sentence in diagram.caption for line in wrapped(sentence, int(width / _LETTER))]
+    for position, line in enumerate(lines):
+        yield text(f"caption{position}", 0, row + 1.2 + 0.75 * position, width, line)
+
+
+def _require_quick_layout(diagram: Diagram) -> None:
+    require_drawable(len(diagram.boxes), len(diagram.links))
+    if any(len(box.label) > _MAX_LABEL for box in diagram.boxes):
+        raise LimitError(
+            f"A label is past the limit of {_MAX_LABEL:,} letters.", "Give the node a shorter label."
+        )
+    causes: dict[str, list[str]] = {box.name: [] for box in diagram.boxes}
+    for link in diagram.links:
+        if link.ordering:
+            causes[link.target].append(link.source)
+    column: dict[str, int] = {}
+    for name in TopologicalSorter(causes).static_order():
+        column[name] = max((column[cause] + 1 for cause in causes[name]), default=0)
+    crossed = sum(abs(column[link.target] - column[link.source]) for link in diagram.links)
+    if crossed > MAX_CROSSED_COLUMNS:
+        raise _too_large(
+            f"has arrows that cross {crossed:,} columns in all; the limit is {MAX_CROSSED_COLUMNS:,}"
+        )
+
+
+@contextmanager
+def _quiet_libraries() -> Iterator[None]:
+    """The wheel's Fontconfig writes complaints about any newer system's font settings to standard error."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+def _too_large(why: str) -> LimitError:
+    return LimitError(
+        f"This graph is too large to lay out: it {why}.", "Draw a part of it, or write it as .dot."
+    )

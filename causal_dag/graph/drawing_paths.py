@@ -1,0 +1,140 @@
+"""Which edges carry the effect and which carry bias, in linear time.
+
+Open walks are followed from both ends, and an edge is kept where the two meet. Whatever hangs off a single
+node of the result is then cut away, because no path can go out and come back through one node.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, field
+from itertools import product
+
+from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.notation import Edge
+
+Arrow = tuple[int, int]
+"""A parent and its child in the unrolled graph."""
+_SOURCE, _SINK = -1, -2
+
+
+@dataclass(frozen=True)
+class Flows:
+    """The declared edges by what they carry. An edge in several sets is drawn as the first of them."""
+
+    causal: Set[Edge] = field(default_factory=set)
+    biasing: Set[Edge] = field(default_factory=set)
+    blocked: Set[Edge] = field(default_factory=set)
+    induced: Set[tuple[str, str]] = field(default_factory=set)
+    """Causes of an opened collider, which adjustment or selection makes dependent."""
+
+
+def trace_flows(criterion: Criterion, adjusted: Set[int]) -> Flows:
+    given = (adjusted | criterion.selected) - criterion.x - criterion.y
+    causal = _causal_arrows(criterion, given)
+    opened, collided = _open_arrows(criterion, given)
+    before = _open_arrows(criterion, criterion.selected)[0] if adjusted else opened
+    before = before | _causal_arrows(criterion, set())
+    declared = (_declared(criterion, arrows) for arrows in (causal, opened - causal, before - opened))
+    return Flows(*declared, induced=_induced_links(criterion, collided))
+
+
+def _causal_arrows(criterion: Criterion, given: Set[int]) -> set[Arrow]:
+    dag, x, y = criterion.dag, criterion.x, criterion.y
+    passing = criterion.carriers - given
+    stops = set(range(len(dag))) - passing
+    reached, leading = dag.descendants(x, avoiding=stops), dag.ancestors(y, avoiding=stops)
+    return {
+        (parent, child) for child in leading & passing for parent in dag.parents[child] if parent in reached
+    }
+
+
+def _open_arrows(criterion: Criterion, given: Set[int]) -> tuple[set[Arrow], set[tuple[int, int, int]]]:
+    """The arrows on open paths from treatment to outcome, and each parent, collider and parent on them."""
+    dag, x, y = criterion.dag, criterion.x, criterion.y
+    opened = dag.ancestors(given) - x - y
+
+    def walk(start: Set[int]) -> tuple[set[int], set[int]]:
+        """The nodes from which an open walk may go on to a child, and those from which to a parent."""
+        down, up = set(start), set(start)
+        queue = [(node, rises) for node in start for rises in (False, True)]
+        for node, rises in queue:
+            for other in dag.parents[node] if rises else dag.children[node]:
+                if other in x or other in y:
+                    continue
+                free = other not in given
+                for onward, seen, allowed in (
+                    (False, down, free),
+                    (True, up, free if rises else other in opened),
+                ):
+                    if allowed and other not in seen:
+                        seen.add(other)
+                        queue.append((other, onward))
+        return down, up
+
+    (x_down, x_up), (y_down, y_up) = walk(x), walk(y)
+    arrows = {
+        (parent, child)
+        for downs, ups in ((x_down, y_up), (y_down, x_up))
+        for child in ups
+        for parent in dag.parents[child]
+        if parent in downs
+    }
+    arrows = _between(arrows, x, y)
+    collided = set()
+    # Past periods of the treatment and outcome collide all over a series, and their links would hide the rest.
+    series = criterion.window.periods_of([*criterion.question.treatment_names, criterion.question.outcome])
+    for collider in opened - (series - given):
+        causes = [parent for parent in dag.parents[collider] if (parent, collider) in arrows]
+        pairs = product(x_down.intersection(causes), y_down.intersection(causes))
+        collided |= {(one, collider, other) for one, other in pairs if one != other}
+    return arrows, collided
+
+
+def _between(arrows: set[Arrow], x: Set[int], y: Set[int]) -> set[Arrow]:
+    """The arrows that some path from ``x`` to ``y`` uses, whatever their direction."""
+    if not arrows:
+        return arrows
+    import networkx as nx
+
+    end = dict.fromkeys(x, _SOURCE) | dict.fromkeys(y, _SINK)
+    merged = {arrow: (end.get(arrow[0], arrow[0]), end.get(arrow[1], arrow[1])) for arrow in arrows}
+    skeleton: nx.Graph[int] = nx.Graph()
+    skeleton.add_edges_from([(_SOURCE, _SINK), *merged.values()])
+    block = next(nodes for nodes in nx.biconnected_components(skeleton) if {_SOURCE, _SINK} <= nodes)
+    return {arrow for arrow, ends in merged.items() if block.issuperset(ends)}
+
+
+def _declared(criterion: Criterion, arrows: Iterable[Arrow]) -> set[Edge]:
+    """The edges of which these arrows are unrolled copies."""
+    window, graph = criterion.window, criterion.graph
+    hidden = [edge for edge in graph.edges if edge.bidirected]
+    from_calendar = defaultdict(list)
+    for edge in graph.edges:
+        if edge.source in graph.calendar_nodes:
+            from_calendar[edge.source, edge.target].append(edge)
+    edges = set()
+    for parent, child in arrows:
+        if parent >= window.size or not window.is_named(child):
+            continue
+        if not window.is_named(parent):
+            edges.add(hidden[parent % window.width - len(graph.nodes)])
+            continue
+        cause, effect = window.term(parent), window.term(child)
+        edges.update(
+            from_calendar.get((cause.name, effect.name))
+            or [Edge(cause.name, effect.name, cause.lag - effect.lag)]
+        )
+    return edges
+
+
+def _induced_links(criterion: Criterion, collided: Iterable[tuple[int, int, int]]) -> set[tuple[str, str]]:
+    window, dag = criterion.window, criterion.dag
+
+    def shown(cause: int, collider: int) -> str | None:
+        """The cause behind a ``<->`` is not drawn, so its other end stands for it."""
+        if cause < window.size and not window.is_named(cause):
+            cause = next((child for child in dag.children[cause] if child != collider), cause)
+        return window.term(cause).name if window.is_named(cause) else None
+
+    pairs = ((shown(one, collider), shown(other, collider)) for one, collider, other in collided)
+    return {(min(one, other), max(one, other)) for one, other in pairs if one and other and one != other}
