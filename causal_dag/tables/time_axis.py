@@ -8,7 +8,7 @@ import numpy as np
 
 from causal_dag.display.words import counted, listing
 from causal_dag.errors import DataError
-from causal_dag.tables.cells import Array, Column, Source, Text
+from causal_dag.tables.cells import Array, Column, Source, Text, quoted
 from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.labels import Labels
@@ -54,7 +54,7 @@ def detect_axis(
     notes: list[str],
 ) -> TimeAxis | None:
     """The evenly spaced date column of a table that names none."""
-    axes, uneven = [], []
+    axes, uneven, unreadable = [], [], []
     for position, column in candidates.items():
         header = source.headers[position]
         readings = [
@@ -67,6 +67,10 @@ def detect_axis(
             axes.append(TimeAxis(position, header, settle_order(readings, column, header), detected=True))
         elif readings and readings[0].are_dates:
             uneven.append(f"'{header}'")
+        elif not readings and (example := _unread_time(header, column)):
+            unreadable.append(
+                f"Column '{header}' looks like the time, but {example} cannot be read as a date."
+            )
     dated = [axis for axis in axes if axis.times.are_dates]
     if len(axes) == len(dated) == 1:
         return axes[0]
@@ -80,11 +84,25 @@ def detect_axis(
         )
     if best or dated:
         return max(best or dated, key=lambda axis: len(axis.times.distinct))
+    if unreadable:
+        raise DataError(
+            unreadable[0], "Write dates like 2024-01-31, or give --time none to take the rows as independent."
+        )
     if uneven:
         notes.append(
             f"Took the rows as independent, as the dates in {listing(uneven)} are not evenly spaced."
         )
     return None
+
+
+def _unread_time(header: str, column: Column) -> str | None:
+    """A cell of a column that is headed like a time and full of digits, yet in no spelling that we know."""
+    if not isinstance(column, Text) or not _TIME_HEADER.fullmatch(header_key(header)):
+        return None
+    cells = [
+        cell for cell in column.spellings if re.search(r"\d", cell) and not _PLAIN_NUMBER.fullmatch(cell)
+    ]
+    return quoted(min(cells)) if len(cells) >= _FEWEST_TIMES and 2 * len(cells) > len(column) else None
 
 
 def _repeats(times: Times, unit: Labels | None) -> bool:

@@ -88,6 +88,7 @@ def _close(values: Array | float, target: float, tolerance: float = _TOLERANCE) 
     return np.asarray(np.abs(values - target) <= tolerance * abs(target))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _labelled_totals(labelled: Mask, amounts: Collection[Array], undated: Mask | None) -> Mask:
     """A label alone proves nothing, as Total is also a brand. The row must have no date, or add up."""
     totals = np.zeros_like(labelled) if undated is None else labelled & undated
@@ -106,7 +107,7 @@ def _labelled_totals(labelled: Mask, amounts: Collection[Array], undated: Mask |
         towers = (claimed > whole / 2) & (claimed > 5 * np.abs(parts).max())
         grand.append(_close(claimed, whole) | (towers & (whole > 0)))
         average.append(_close(claimed, whole / len(parts)))
-        layers = round(claimed.sum() / whole)  # Subtotals and a grand total each count everything once.
+        layers = np.rint(claimed.sum() / whole)  # Subtotals and a grand total each count everything once.
         subtotals.append(layers >= 1 and bool(_close(claimed.sum(), layers * whole, _TOLERANCE / 10)))
     if not grand:
         return totals
@@ -123,6 +124,7 @@ def _are_flags(values: Array) -> bool:
     return bool(((values == 0) | (values == 1)).all())
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _unlabelled_total(amounts: Collection[Array], candidates: Mask, undated: Mask | None) -> Mask:
     """The row that is the sum of all the others. In a short table, one column may do that by chance."""
     votes = np.zeros(len(candidates), np.int16)

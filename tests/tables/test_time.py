@@ -159,3 +159,8 @@ def test_panels_come_back_in_order_however_they_are_shuffled(rows, absent):
     data = open_table(frame, {"x": "x"}, ReadOptions(unit="g")).dataset(numbers=["x"])
     assert [(data.unit_labels[u], p) for u, p in zip(data.unit, data.period, strict=True)] == sorted(rows)
     assert data.columns["x"][0].tolist() == [ord(geo) + week / 8 for geo, week in sorted(rows)]
+
+
+def test_dates_in_an_unknown_spelling_are_not_taken_as_independent_rows(read):
+    with pytest.raises(DataError, match=r"'1 stycznia 2024' cannot be read.*--time none"):
+        read(series((f"{day} stycznia 2024" for day in (1, 8, 15, 22)), header="week"))
