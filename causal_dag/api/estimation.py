@@ -1,0 +1,107 @@
+"""From a graph and a table to an effect."""
+
+import os
+from dataclasses import fields, replace
+from typing import Any
+
+from causal_dag.api.sources import GraphSource, as_graph
+from causal_dag.display.words import listing
+from causal_dag.errors import NotIdentifiedError, OptionError, located, suggest
+from causal_dag.estimators.controls import Controls, choose_controls
+from causal_dag.estimators.options import EstimateOptions, estimate_options
+from causal_dag.estimators.planning import make_plan
+from causal_dag.estimators.result import Estimate, estimate_once
+from causal_dag.graph.graph import Graph, Names
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.reading import OpenTable, ReadOptions, open_table
+
+_READ_KEYS = frozenset(field.name for field in fields(ReadOptions))
+_KEYS = _READ_KEYS.union(field.name for field in fields(EstimateOptions))
+
+
+def estimate(
+    graph: GraphSource,
+    data: object,
+    treatment: Names | None = None,
+    outcome: str | None = None,
+    **options: Any,
+) -> Estimate:
+    """Estimate an effect from a path, or a pandas or polars frame, with the controls that the graph calls for.
+
+    The keywords are the flags of ``causal-dag estimate``: effect, horizon, adjust, include, exclude, prefer,
+    method, estimand, errors, lags, period_effects, smooth and allow_biased; and, for reading the table,
+    time, unit, missing, encoding, decimal, date_order and sheet.
+    """
+    loaded = as_graph(graph)
+    chosen, reading = split_options(loaded, {**options, "treatment": treatment, "outcome": outcome})
+    choose_controls(loaded, chosen)  # A question with no answer is refused before any file is read.
+    return estimate_table(loaded, open_for(loaded, data, reading), chosen, data)
+
+
+def split_options(graph: Graph, given: dict[str, Any]) -> tuple[EstimateOptions, ReadOptions]:
+    """Keywords as what to estimate and how to read, with the graph's time and unit as defaults."""
+    for key in sorted(given.keys() - _KEYS):
+        raise OptionError(f"Unknown option '{key}'.", suggest(key, _KEYS))
+    reading = {key: str(value) for key, value in given.items() if key in _READ_KEYS and value is not None}
+    chosen = estimate_options({key: value for key, value in given.items() if key not in _READ_KEYS})
+    return chosen, ReadOptions(**{"time": graph.time, "unit": graph.unit, **reading})
+
+
+def open_for(graph: Graph, data: object, reading: ReadOptions) -> OpenTable:
+    unread = graph.latent | graph.calendar_nodes
+    headers = {node: graph.details(node).column or node for node in graph.nodes if node not in unread}
+    return open_table(data, headers, reading)
+
+
+def estimate_table(graph: Graph, table: OpenTable, options: EstimateOptions, data: object) -> Estimate:
+    """``data`` is what the table was opened from, so that an error can name the file."""
+    wanted = choose_controls(graph, options)
+    absent = _avoidable(graph, table, options, wanted)
+    controls = choose_controls(graph, options, absent) if absent else wanted
+    dataset = _read(graph, table, controls)
+    with located(data if isinstance(data, str | os.PathLike) else None):
+        plan = make_plan(
+            graph, options, is_series=dataset.period is not None, is_panel=dataset.unit is not None,
+            is_binary=_is_binary(dataset, controls), absent=absent,
+        )  # fmt: skip
+        if lacking := sorted(absent.intersection(wanted.variables)):
+            note = (
+                f"The table has no column for {listing(lacking)}, so the best valid set without it is used."
+            )
+            plan = replace(plan, notes=(*plan.notes, note))
+        return estimate_once(plan, dataset)
+
+
+def _avoidable(graph: Graph, table: OpenTable, options: EstimateOptions, wanted: Controls) -> frozenset[str]:
+    """The nodes with no column, if a valid set can do without them. If not, reading names what is missing."""
+    lacking = [node for node in wanted.variables if not table.has(node)]
+    if not lacking or options.adjust is not None or any(map(table.misspelt_as, lacking)):
+        return frozenset()
+    question = wanted.question
+    needed = {
+        *question.treatment_names,
+        question.outcome,
+        *(term.name for term in graph.terms(options.include)),
+    }
+    readable = set(graph.nodes) - graph.latent - graph.calendar_nodes - needed
+    absent = frozenset(node for node in readable if not table.has(node))
+    try:
+        choose_controls(graph, options, absent)
+    except NotIdentifiedError:
+        return frozenset()
+    return absent
+
+
+def _read(graph: Graph, table: OpenTable, controls: Controls) -> Dataset:
+    question = controls.question
+    types = {node: graph.details(node).type for node in controls.variables}
+    categories = {node for node, kind in types.items() if kind == "category"}
+    numbers = {question.outcome, *question.treatment_names} - categories
+    numbers.update(node for node, kind in types.items() if kind == "number")
+    return table.dataset(numbers=numbers, controls=types.keys() - numbers - categories, categories=categories)
+
+
+def _is_binary(dataset: Dataset, controls: Controls) -> bool:
+    name, *others = controls.question.treatment_names
+    values = dataset.columns[name]
+    return not others and bool(((values == 0) | (values == 1)).all())

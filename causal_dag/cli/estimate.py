@@ -1,0 +1,46 @@
+from typing import Any
+
+import click
+
+from causal_dag.cli.shared import (
+    choice_options,
+    names_option,
+    options,
+    output_options,
+    question_options,
+    show,
+)
+from causal_dag.estimators.methods import METHODS
+from causal_dag.estimators.options import ERRORS
+
+table_options = options(
+    click.option("--time", metavar="COLUMN|none", help="The dates or periods. [default: found in the table]"),
+    click.option("--unit", metavar="COLUMN|none", help="The regions or users of a panel."),
+    click.option("--missing", metavar="drop|zero", help="What to do with empty cells. [default: refuse]"),
+    click.option("--encoding", metavar="NAME", help="The file's text encoding."),
+    click.option("--decimal", metavar=".|,", help="The decimal mark, where the file leaves it open."),
+    click.option("--date-order", metavar="dmy|mdy|ymd", help="The order in dates, where it is open."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+
+
+@click.command("estimate")
+@click.argument("graph")
+@click.argument("data")
+@question_options
+@names_option("--adjust", help='Your own controls; "" for none. [default: the recommended set]')
+@click.option("--allow-biased", is_flag=True, help="Fit an invalid --adjust, and label it biased.")
+@choice_options
+@click.option("--method", metavar="NAME", help=f"One of {', '.join(METHODS)}. [default: auto]")
+@click.option("--estimand", metavar="ate|att", help="The effect among all, or among the treated.")
+@click.option("--errors", metavar="KIND", help=f"One of {', '.join(ERRORS)}. [default: the method's]")
+@click.option("--lags", type=int, help="Earlier periods to add as controls. [default: 1 for auto, else 0]")
+@click.option("--period-effects", is_flag=True, help="In a panel, also absorb an effect for each period.")
+@click.option("--smooth", metavar="additive|tensor", help="How spline joins controls. [default: additive]")
+@table_options
+@output_options
+def command(graph: str, data: str, as_json: bool, report: str | None, **given: Any) -> None:
+    """What is the effect?"""
+    from causal_dag.api.estimation import estimate
+
+    show(estimate(graph, data, **given), as_json, report, graph, data)

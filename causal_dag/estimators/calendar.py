@@ -1,0 +1,43 @@
+"""The columns that stand for a calendar node, built from dates or from a count of periods."""
+
+import numpy as np
+
+from causal_dag.numerics.arrays import Floats
+from causal_dag.tables.dataset import Dataset
+
+HARMONICS = 3
+_DAYS_IN_A_YEAR = 365.25
+_PERIODS_IN_A_YEAR = {"day": _DAYS_IN_A_YEAR, "month": 12, "quarter": 4, "year": 1}
+_WEEKS_IN_A_YEAR = 52
+
+
+def calendar_columns(kind: str, dataset: Dataset, harmonics: range | None = None) -> dict[str, Floats]:
+    """Columns by the suffix of their name, each with one value for every period from the first."""
+    assert dataset.period is not None
+    periods = np.arange(dataset.period.max() + 1, dtype=float)
+    if kind == "trend":
+        return {"": periods}
+    days = None
+    if dataset.dates is not None:
+        days = np.zeros(len(periods))
+        days[dataset.period] = (dataset.dates - np.datetime64("2000-01-03")) / np.timedelta64(1, "D")
+    if kind == "weekly":
+        weekday = np.floor(periods if days is None else days) % 7
+        return {f"[day {day + 1}]": (weekday == day).astype(float) for day in range(1, 7)}
+    length = _PERIODS_IN_A_YEAR.get(dataset.spacing or "", _WEEKS_IN_A_YEAR)
+    # Months differ in length, so they are counted, not dated.
+    years = periods / length if days is None or length <= 12 else days / _DAYS_IN_A_YEAR
+    return {
+        f"[{wave.__name__} {order}]": wave(2 * np.pi * order * years)
+        for order in harmonics or range(1, HARMONICS + 1)
+        for wave in (np.sin, np.cos)
+        if 2 * order < length or (2 * order == length and wave is np.cos)
+    }
+
+
+def calendar_note(name: str, kind: str, dataset: Dataset) -> str | None:
+    """What had to be assumed for want of dates."""
+    if kind == "trend" or dataset.dates is not None or dataset.spacing in _PERIODS_IN_A_YEAR:
+        return None
+    cycle = f"{_WEEKS_IN_A_YEAR} periods a year" if kind == "yearly" else "7 periods a week"
+    return f"The time column holds no dates, so {name} assumes {cycle}."

@@ -1,0 +1,106 @@
+"""Which controls to use: the graph's recommendation or the user's own list, and the lags that may join them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+from causal_dag.display.words import listing
+from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
+from causal_dag.estimators.options import EstimateOptions
+from causal_dag.graph.checking import check
+from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.identification import Identification, identify
+from causal_dag.graph.notation import Term
+from causal_dag.graph.question import Question
+
+
+@dataclass(frozen=True)
+class Controls:
+    question: Question
+    terms: tuple[Term, ...]
+    variables: tuple[str, ...]  # The nodes whose columns are needed. Calendar nodes need none.
+    valid: bool
+    notes: tuple[str, ...]
+
+
+@lru_cache(maxsize=256)
+def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[str] = frozenset()) -> Controls:
+    """``absent`` nodes have no column, and are avoided where the choice is ours."""
+    asked = options.treatment, options.outcome, options.effect
+    if options.adjust is None:
+        exclude = [term for term in graph.terms(options.exclude) if term.name not in absent]
+        found = identify(
+            graph, *asked, horizon=options.horizon,
+            include=options.include, exclude=(*exclude, *sorted(absent)), prefer=options.prefer,
+        )  # fmt: skip
+        if found.recommended_nodes is None:
+            raise _not_identified(found)
+        terms = tuple(map(found.criterion.window.term, found.recommended_nodes))
+        return _controls(graph, found.question, terms, True, found.notes)
+    checked = check(graph, options.adjust, *asked, horizon=options.horizon)
+    question, notes = checked.question, checked.notes
+    if not checked.valid:
+        # A variable cannot be its own control, even in a regression that is meant to be wrong.
+        is_circular = not {*question.treatment, Term(question.outcome)}.isdisjoint(checked.terms)
+        why = " ".join(checked.reasons)
+        if is_circular or not options.allow_biased:
+            raise InvalidAdjustmentError(
+                f"Adjusting for {listing(sorted(checked.adjustment)) or 'nothing'} does not give the "
+                f"{question}. {why}",
+                checked.advice + ("" if is_circular else " --allow-biased fits it all the same."),
+            )
+        notes = (f"This estimate is biased. {why} {checked.advice}", *notes)
+    return _controls(graph, question, checked.terms, checked.valid, notes)
+
+
+def added_lags(graph: Graph, controls: Controls, lags: int) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
+    """Earlier values of outcome, treatment and controls: those that keep the set valid, and the rest."""
+    question = controls.question
+    present = {*question.treatment, *controls.terms, Term(question.outcome)}
+    series = [term for term in present if term.name not in graph.calendar_nodes]
+    wanted = sorted({Term(name, lag + step) for name, lag in series for step in range(1, lags + 1)} - present)
+    if not wanted:
+        return (), ()
+    criterion = Criterion(graph, question, wanted)
+    node = criterion.window.node
+    # An outcome inside the treatment's window has already taken up part of the effect. Holding it fixed
+    # hides that part whenever errors persist, which graphs seldom declare.
+    allowed = [
+        term
+        for term in wanted
+        if node(term) not in criterion.banned and not (term.name == question.outcome and question.horizon)
+    ]
+    chosen = criterion.window.nodes(controls.terms)
+    if controls.valid and not criterion.is_valid(chosen.union(map(node, allowed))):
+        for _ in range(2):  # One lag may close the path that another would open.
+            for term in allowed:
+                if criterion.is_valid(chosen | {node(term)}):
+                    chosen |= {node(term)}
+        allowed = [term for term in allowed if node(term) in chosen]
+    return tuple(allowed), tuple(sorted(set(wanted) - set(allowed)))
+
+
+def _controls(
+    graph: Graph, question: Question, terms: tuple[Term, ...], valid: bool, notes: tuple[str, ...]
+) -> Controls:
+    calendar = graph.calendar_nodes
+    kept = {Term(name, 0 if name in calendar else lag) for name, lag in terms if name not in graph.selected}
+    names = {*question.treatment_names, question.outcome} | {term.name for term in kept} - calendar
+    return Controls(question, tuple(sorted(kept)), tuple(sorted(names)), valid, notes)
+
+
+def _not_identified(found: Identification) -> NotIdentifiedError:
+    routes = []
+    if found.same_period:
+        routes.append("The same-period effect is identified: give --horizon 0.")
+    if instruments := [each.name for each in islice(found.instruments(), 5)]:
+        routes.append(f"An instrument gives it ({listing(instruments, 'or')}): use --method iv.")
+    if found.frontdoor:
+        routes.append("A front door gives it: use --method frontdoor.")
+    if found.latent_to_measure:
+        routes.append(f"Measuring {listing(sorted(found.latent_to_measure[0]))} would make adjustment work.")
+    return NotIdentifiedError(
+        " ".join([f"No set of controls gives the {found.question}.", *found.reasons]),
+        " ".join(routes) or "The graph offers no instrument and no front door either.",
+    )

@@ -1,0 +1,75 @@
+"""What every method returns, and the loop that feeds a batch to it in cache-sized chunks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from causal_dag.display.report import Figure, Table
+from causal_dag.graph.notation import Term
+from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.variances import Spread
+from causal_dag.tables.dataset import Dataset
+
+_ROWS_IN_A_CHUNK = 30_000
+
+
+@dataclass(frozen=True)
+class Part:
+    """One figure of a single fit, with its 95% interval."""
+
+    value: float
+    std_error: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Account:
+    """What a method says about a fit to real data, beyond the estimate."""
+
+    rows: int
+    description: str  # What was fitted, as in "least squares".
+    errors: str
+    added_lags: tuple[Term, ...] = ()
+    parts: Mapping[str, Part] = field(default_factory=dict)  # By label, such as each treatment's share.
+    notes: Sequence[str] = ()
+    tables: Sequence[Table] = ()
+    figures: Sequence[Figure] = ()
+    fields: Mapping[str, Any] = field(default_factory=dict)  # Further JSON keys.
+    statsmodels: Callable[[], Any] | None = None
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Each array has shape (replications,). NaN marks a replication that failed."""
+
+    value: Floats
+    std_error: Floats
+    low: Floats
+    high: Floats
+    account: Account | None = None  # Only where the fit was asked to explain itself.
+
+    def first(self) -> Part:
+        return Part(float(self.value[0]), float(self.std_error[0]), (float(self.low[0]), float(self.high[0])))
+
+
+def with_intervals(value: Floats, spread: Spread, usable: Mask) -> list[Estimates]:
+    """One `Estimates` for each column of ``value``, whose shape is (replications, estimates)."""
+    figures = np.array([value, spread.std_error, value - spread.margin, value + spread.margin])
+    figures[:, ~(usable & np.isfinite(figures[..., 0]).all(axis=0))] = np.nan
+    return [Estimates(*figures[..., position]) for position in range(value.shape[1])]
+
+
+def by_chunks(
+    dataset: Dataset, fit: Callable[[Dataset], Estimates], rows: int = _ROWS_IN_A_CHUNK
+) -> Estimates:
+    """Fit about ``rows`` rows at a time. A method that cannot batch gives 1, and gets one replication."""
+    step = max(rows // max(dataset.rows, 1), 1)
+    if dataset.replications <= step:
+        return fit(dataset)
+    chunks = [
+        fit(replace(dataset, columns={name: v[start : start + step] for name, v in dataset.columns.items()}))
+        for start in range(0, dataset.replications, step)
+    ]
+    return Estimates(*np.concatenate([(c.value, c.std_error, c.low, c.high) for c in chunks], axis=1))

@@ -1,0 +1,29 @@
+"""Carry out a plan. Real data and a study's replications go through the same function."""
+
+from importlib import import_module
+
+import numpy as np
+
+from causal_dag.errors import DataError
+from causal_dag.estimators.estimates import Estimates
+from causal_dag.estimators.methods import METHODS
+from causal_dag.estimators.planning import Plan
+from causal_dag.tables.dataset import Dataset
+
+__all__ = ["Estimates", "fit", "fit_batch"]
+
+
+def fit(plan: Plan, dataset: Dataset, *, explain: bool) -> Estimates:
+    """With ``explain``, for one replication: add the method's account, and raise the cause of a failure."""
+    module = import_module(f"causal_dag.estimators.{METHODS[plan.method].module}")
+    with np.errstate(all="ignore"):  # Overflow in one replication shows as its NaN.
+        estimates: Estimates = module.fit(plan, dataset, explain)
+    return estimates
+
+
+def fit_batch(plan: Plan, dataset: Dataset) -> Estimates:
+    """One estimate for each replication. Those that fail, even all of them, are NaN and stop nothing."""
+    try:
+        return fit(plan, dataset, explain=False)
+    except DataError:
+        return Estimates(*np.full((4, dataset.replications), np.nan))

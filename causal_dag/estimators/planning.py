@@ -1,0 +1,92 @@
+"""Everything about an estimate that the graph and the options settle before any data are seen."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from causal_dag.display.words import listing
+from causal_dag.errors import DataError, OptionError
+from causal_dag.estimators.controls import added_lags, choose_controls
+from causal_dag.estimators.methods import METHODS
+from causal_dag.estimators.options import EstimateOptions
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.question import Question
+
+_NAME_THE_TIME = "Name the column of dates or periods with --time, or with 'time:' in the graph."
+_NAME_THE_UNIT = "Name the column of regions or users with --unit, or with 'unit:' in the graph."
+
+
+@dataclass(frozen=True)
+class Plan:
+    graph: Graph
+    options: EstimateOptions
+    question: Question
+    variables: tuple[str, ...]  # The nodes whose columns are needed.
+    controls: tuple[Term, ...]  # What the graph calls for, or the user gave.
+    added_lags: tuple[Term, ...]  # Further controls, against persistence that the graph leaves out.
+    valid: bool  # False only under allow_biased.
+    method: str
+    errors: str
+    # "ate" or "att": whose effect it is. The effect is treated against untreated where `is_binary`, and
+    # otherwise that of one more unit of every term of the question's treatment.
+    estimand: str
+    is_binary: bool
+    notes: tuple[str, ...]
+
+    @cached_property
+    def adjustment(self) -> frozenset[str]:
+        return frozenset(format_terms(self.controls))
+
+
+@lru_cache(maxsize=256)
+def make_plan(
+    graph: Graph,
+    options: EstimateOptions,
+    *,
+    is_series: bool,
+    is_panel: bool,
+    is_binary: bool = False,
+    absent: frozenset[str] = frozenset(),
+) -> Plan:
+    """``is_series``: rows have periods. ``is_panel``: they have units. ``absent``: nodes with no column."""
+    controls, method = choose_controls(graph, options, absent), METHODS[options.method]
+    question = controls.question
+    if not is_series:
+        _require_no_time(graph, options, (*question.treatment, *controls.terms))
+    if not is_panel and (options.period_effects or options.errors in ("cluster", "cr2")):
+        flag = "--period-effects" if options.period_effects else f"--errors {options.errors}"
+        raise OptionError(f"{flag} needs a panel, and the table has no units.", _NAME_THE_UNIT)
+    if options.estimand not in method.estimands:
+        able = [name for name, other in METHODS.items() if options.estimand in other.estimands]
+        raise OptionError(
+            f"The method '{options.method}' fits one effect for all rows, not the effect among the treated.",
+            f"Use --method {listing(able, 'or')}." if able else "Leave out --estimand.",
+        )
+    lags = method.default_lags if options.lags is None else options.lags
+    added, refused = added_lags(graph, controls, lags if is_series else 0)
+    notes = controls.notes
+    if refused and options.lags:
+        notes += (f"Did not add {listing(format_terms(refused))}, which could bias the estimate.",)
+    robust = "cr2" if is_panel else "ewc" if is_series else "hc3"
+    errors = options.errors or (robust if method.follows_time else "hc3")
+    return Plan(
+        graph, options, question, controls.variables, controls.terms, added, controls.valid,
+        options.method, errors, options.estimand, is_binary, notes,
+    )  # fmt: skip
+
+
+def _require_no_time(graph: Graph, options: EstimateOptions, terms: tuple[Term, ...]) -> None:
+    if graph.max_lag or any(term.lag for term in terms):
+        source = "graph" if graph.max_lag else "question"
+        raise DataError(f"The {source} has lags, but the table has no time axis.", _NAME_THE_TIME)
+    if calendar := sorted(graph.calendar_nodes.intersection(term.name for term in terms)):
+        raise DataError(
+            f"'{calendar[0]}' is built from the calendar, but the table has no time axis.", _NAME_THE_TIME
+        )
+    needs = {
+        f"--lags {options.lags}": options.lags,
+        f"--errors {options.errors}": options.errors in ("newey-west", "ewc"),
+        "--period-effects": options.period_effects,
+    }
+    for flag in (flag for flag, is_given in needs.items() if is_given):
+        raise OptionError(f"{flag} needs a time axis, and the table has none.", _NAME_THE_TIME)

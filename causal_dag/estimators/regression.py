@@ -1,0 +1,24 @@
+"""Ordinary least squares of the outcome on the treatment and the controls."""
+
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.estimates import Estimates, by_chunks
+from causal_dag.estimators.linear import conclude
+from causal_dag.estimators.planning import Plan
+from causal_dag.numerics.least_squares import least_squares
+from causal_dag.numerics.variances import spread
+from causal_dag.tables.dataset import Dataset
+
+
+def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
+    design = Design(plan, dataset)
+    design.require_enough_rows()
+    _, contrasts = design.contrasts(explain)
+
+    def fit_chunk(chunk: Dataset) -> Estimates:
+        matrix = design.matrix(chunk)
+        fitted = least_squares(matrix, contrasts)
+        return conclude(
+            design, chunk, matrix, fitted, spread(plan.errors, fitted.influence, design.axes), explain
+        )
+
+    return by_chunks(dataset, fit_chunk)

@@ -1,0 +1,159 @@
+"""An effect estimated from one table, and how it describes itself."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from causal_dag.display.report import Cell, Report, Result, Table
+from causal_dag.display.words import counted, listing, number
+from causal_dag.errors import OptionError
+from causal_dag.estimators.estimates import Account, Part
+from causal_dag.estimators.fitting import fit, fit_batch
+from causal_dag.estimators.planning import Plan
+from causal_dag.graph.notation import format_terms
+from causal_dag.tables.dataset import Dataset
+
+_ERRORS = {
+    "classical": "classical",
+    "hc1": "HC1",
+    "hc3": "HC3",
+    "newey-west": "Newey-West",
+    "ewc": "equal-weighted cosine, which allow for persistence",
+    "cluster": "clustered by unit (CR1, with the CR2 interval)",
+    "cr2": "clustered by unit (CR2)",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Estimate(Result):
+    value: float
+    std_error: float
+    interval: tuple[float, float]  # 95%.
+    naive: float  # Least squares with no controls.
+    naive_std_error: float
+    naive_interval: tuple[float, float]
+    notes: tuple[str, ...]
+    plan: Plan
+    account: Account
+    dataset: Dataset = field(compare=False)
+
+    @property
+    def method(self) -> str:
+        return self.plan.method
+
+    @property
+    def estimand(self) -> str:
+        return self.plan.estimand
+
+    @property
+    def adjustment(self) -> frozenset[str]:
+        return self.plan.adjustment
+
+    @property
+    def n(self) -> int:
+        """The rows in the fit, without those that only supply lags."""
+        return self.account.rows
+
+    @property
+    def biased(self) -> bool:
+        """Whether the graph says that these controls are not valid."""
+        return not self.plan.valid
+
+    @property
+    def parts(self) -> dict[str, Part]:
+        """Each treatment's share of a joint effect, and the same-period share of a long-run one."""
+        return dict(self.account.parts)
+
+    @property
+    def meaning(self) -> str:
+        """The estimand in words."""
+        question = self.plan.question
+        names = listing(question.treatment_names)
+        if self.plan.is_binary:
+            whose = "the treated" if self.estimand == "att" else "all rows"
+            change = f"{question.outcome} with {names} against without, averaged over {whose}"
+        else:
+            each = "each of " if len(question.treatment_names) > 1 else ""
+            change = f"change in {question.outcome} per extra unit of {each}{names}"
+        return change + (f", summed over lags 0 to {question.horizon}" if question.horizon else "")
+
+    def to_statsmodels(self) -> Any:
+        """The same regression as a statsmodels result. The treatment's coefficients add up to `value`."""
+        account = fit(self.plan, self.dataset, explain=True).account
+        if account is None or account.statsmodels is None:
+            raise OptionError(f"The method '{self.method}' has no counterpart in statsmodels.")
+        return account.statsmodels()
+
+    def report(self) -> Report:
+        low, high = map(number, self.interval)
+        figures = f"{number(self.value)} (95% interval {low} to {high})"
+        headline = f"The {self.plan.question} is {figures}."
+        if self.biased:
+            headline = f"Biased: these controls give {figures}, which is not the {self.plan.question}."
+        label = "Biased" if self.biased else "Long run" if self.plan.question.horizon else "Effect"
+        rows = [
+            _row(label, Part(self.value, self.std_error, self.interval)),
+            *(_row(f"  {name}", part) for name, part in self.parts.items()),
+            _row("Naive (no controls)", Part(self.naive, self.naive_std_error, self.naive_interval)),
+        ]
+        tables = [
+            Table("", ("", "Estimate", "Std. error", "95% low", "95% high"), rows),
+            *self.account.tables,
+            Table("", (), [row for row in self._settings() if row[1]]),
+        ]
+        return Report(headline, tables, self.notes, self.account.figures)
+
+    def _settings(self) -> list[tuple[str, str]]:
+        account, data = self.account, self.dataset
+        absorbed = (
+            "" if data.unit is None else f"{counted(len(data.unit_labels), 'unit')} of {data.unit_column}"
+        )
+        only_lags = data.rows - self.n
+        return [
+            ("Estimand", self.meaning),
+            ("Adjusted for", listing(format_terms(self.plan.controls), most=40) or "nothing"),
+            ("Lags added", listing(format_terms(account.added_lags))),
+            ("Absorbed", absorbed + (", and each period" if self.plan.options.period_effects else "")),
+            ("Method", f"{self.method}: {account.description}"),
+            ("Errors", _ERRORS.get(account.errors, account.errors)),
+            ("Rows", f"{self.n:,}" + (f", and {only_lags:,} more for their lags" if only_lags else "")),
+        ]
+
+    def _fields(self) -> dict[str, Any]:
+        question, account = self.plan.question, self.account
+        own = (
+            "value std_error interval method estimand adjustment naive n notes naive_interval biased meaning"
+        )
+        return {
+            "treatment": format_terms(question.treatment),
+            "outcome": question.outcome,
+            "effect": question.effect,
+            **{key: getattr(self, key) for key in own.split()},
+            "model": account.description,
+            "errors": account.errors,
+            "added_lags": format_terms(account.added_lags),
+            "parts": {name: asdict(part) for name, part in self.parts.items()},
+            "dropped_rows": self.dataset.dropped_rows,
+            "zero_filled_rows": self.dataset.zero_filled_rows,
+            **account.fields,
+        }
+
+
+def estimate_once(plan: Plan, dataset: Dataset, notes: tuple[str, ...] = ()) -> Estimate:
+    """Fit real data, which have one replication."""
+    estimates = fit(plan, dataset, explain=True)
+    account, effect = estimates.account, estimates.first()
+    assert account is not None
+    errors = account.errors if account.errors in _ERRORS else plan.errors
+    bare = replace(plan, method="regression", controls=(), added_lags=(), errors=errors, estimand="ate")
+    naive = fit_batch(bare, dataset).first()
+    return Estimate(
+        effect.value, effect.std_error, effect.interval, naive.value, naive.std_error, naive.interval,
+        (*plan.notes, *notes, *account.notes, *dataset.notes),
+        plan,
+        replace(account, statsmodels=None),  # It holds the whole design, which a result should not keep.
+        dataset,
+    )  # fmt: skip
+
+
+def _row(label: str, part: Part) -> tuple[Cell, ...]:
+    return label, part.value, part.std_error, *part.interval

@@ -1,0 +1,25 @@
+"""Names for the arrays that the kernels pass around. Rows are always the last axis."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def reciprocal(values: Floats, where: Mask) -> Floats:
+    """One over each value, and zero elsewhere."""
+    inverse: Floats = np.divide(1.0, values, out=np.zeros(values.shape), where=where)
+    return inverse
+
+
+def run_starts(codes: Integers) -> Integers:
+    """Where each run of equal codes begins."""
+    return np.concatenate([[0], np.flatnonzero(codes[1:] != codes[:-1]) + 1])
+
+
+def sum_by(values: Floats, codes: Integers, count: int) -> Floats:
+    """Add up the last axis by code, in whatever order the codes come."""
+    flat = values.reshape(-1, values.shape[-1])
+    return np.array([np.bincount(codes, row, count) for row in flat]).reshape(*values.shape[:-1], count)

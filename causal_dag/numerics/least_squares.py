@@ -1,0 +1,146 @@
+"""Least squares on a whole batch, for sums of the last few coefficients.
+
+A matrix holds controls, then the regressors of interest, then the outcome. Columns are made orthogonal in
+that order. One that earlier columns already explain is left out, in that replication only.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.numerics.arrays import Floats, Mask, reciprocal
+from causal_dag.numerics.matrix import Matrix
+
+# Shares of a column's variance that the earlier columns leave.
+_REDUNDANT = 1e-13
+_ILL_CONDITIONED = 1e-6
+_MOST_COLUMNS_FOR_GRAM_SCHMIDT = 4
+
+
+@dataclass(frozen=True)
+class Influence:
+    """How each row moves some estimates: estimate - truth = sum of weights x errors."""
+
+    weights: Floats  # (replications, estimates, rows)
+    residuals: Floats  # (replications, rows)
+    leverage: Floats  # (replications, rows)
+    residual_df: Floats  # (replications,)
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    value: Floats  # (replications, contrasts)
+    influence: Influence
+    # Each of shape (replications, regressors): a column's sum of squares, and the share of it that is its
+    # own, given the columns before it. The share is zero for a column that was left out.
+    squares: Floats
+    own_share: Floats
+
+
+def least_squares(matrix: Matrix, contrasts: Floats) -> LinearFit:
+    """``contrasts`` has one row for each estimate, which weights the coefficients of the last regressors."""
+    if matrix.width <= _MOST_COLUMNS_FOR_GRAM_SCHMIDT and len(matrix.spans) == 1:
+        return _by_gram_schmidt(matrix, contrasts)
+    whitener, own_share, gram = _whiten_accurately(matrix)
+    # Coefficients are whitener' @ gram, so a contrast of them is a direction among the whitened columns.
+    directions = contrasts @ whitener[:, :, -contrasts.shape[1] :].mT
+    value = np.vecdot(directions, gram[:, None])
+    influence = row_influence(matrix, whitener, directions, gram, np.count_nonzero(own_share, axis=1))
+    return LinearFit(value, influence, matrix.gram.diagonal(0, 1, 2)[:, :-1], own_share)
+
+
+def row_influence(
+    matrix: Matrix, whitener: Floats, directions: Floats, fitted: Floats, rank: Floats
+) -> Influence:
+    """One pass over the rows. ``directions`` and ``fitted`` are coefficients of the whitened regressors."""
+    shape = matrix.replications, matrix.rows
+    weights, residuals, leverage = np.empty((shape[0], directions.shape[1], shape[1])), *np.empty((2, *shape))
+    for span, block in matrix.blocks():
+        white = whitener @ block[:, :-1]
+        weights[..., span] = directions @ white
+        residuals[:, span] = block[:, -1] - (fitted[:, None] @ white)[:, 0]
+        leverage[:, span] = np.einsum("rkn,rkn->rn", white, white)
+    leverage += matrix.effects.leverage
+    return Influence(weights, residuals, leverage, float(matrix.rows - matrix.effects.count) - rank)
+
+
+def whiten(gram: Floats, noise: Floats | float = 0.0) -> tuple[Floats, Floats]:
+    """The lower triangle W that makes columns orthonormal, and each column's own share of its variance.
+
+    W is zero in the row and column of a redundant column, so W'W is a generalised inverse of ``gram``.
+    """
+    squares = gram.diagonal(0, 1, 2)
+    varies = squares > noise
+    scale = np.sqrt(reciprocal(squares, varies))
+    correlation = gram * scale[:, :, None] * scale[:, None, :]
+    np.einsum("rkk->rk", correlation)[:] = 1
+    least = np.maximum(_REDUNDANT, noise * scale**2)
+    try:
+        lower = np.linalg.cholesky(correlation)
+        kept: Mask = lower.diagonal(0, 1, 2) ** 2 > least
+    except np.linalg.LinAlgError:
+        kept = np.zeros_like(varies)
+    if not kept.all():
+        lower, kept = _cholesky_without_redundant(correlation, least)
+    kept &= varies
+    whitener = np.linalg.inv(lower) * (scale * kept)[:, None, :] * kept[:, :, None]
+    return whitener, np.where(kept, lower.diagonal(0, 1, 2) ** 2, 0.0)
+
+
+def _cholesky_without_redundant(correlation: Floats, least: Floats) -> tuple[Floats, Mask]:
+    lower, kept = np.zeros_like(correlation), np.zeros(least.shape, bool)
+    for j in range(least.shape[1]):
+        column = correlation[:, j:, j] - (lower[:, j:, :j] @ lower[:, j, :j, None])[..., 0]
+        kept[:, j] = column[:, 0] > least[:, j]
+        lower[:, j:, j] = column * np.sqrt(reciprocal(column[:, 0], kept[:, j]))[:, None]
+        lower[~kept[:, j], j] = np.arange(least.shape[1]) == j
+    return lower, kept
+
+
+def _whiten_accurately(matrix: Matrix) -> tuple[Floats, Floats, Floats]:
+    """The whitener, the own shares, and the outcome's products with the whitened regressors."""
+    whitener, own_share = whiten(matrix.gram[:, :-1, :-1], matrix.noise[:, :-1])
+    products = whitener @ matrix.gram[:, :-1, -1:]
+    if ((own_share > 0) & (own_share < _ILL_CONDITIONED)).any():
+        # Sums of products lose twice the digits that the columns do. A second round wins them back.
+        gram, products = np.zeros_like(whitener), np.zeros_like(products)
+        for _, block in matrix.blocks():
+            white = whitener @ block[:, :-1]
+            gram += white @ white.mT
+            products += white @ block[:, -1, :, None]
+        again, share = whiten(gram, _REDUNDANT * reciprocal(own_share, own_share > 0))
+        whitener, products = again @ whitener, again @ products
+        own_share = own_share * share * gram.diagonal(0, 1, 2)
+    return whitener, own_share, products[..., 0]
+
+
+def _by_gram_schmidt(matrix: Matrix, contrasts: Floats) -> LinearFit:
+    """For a few columns, sweeping whole (replications, rows) arrays beats one matrix product a replication."""
+    columns = matrix.whole().transpose(1, 0, 2)
+    count, first = matrix.width - 1, matrix.width - 1 - contrasts.shape[1]
+    squares = np.vecdot(columns[:-1], columns[:-1])
+    least = np.maximum(_REDUNDANT * squares, matrix.noise.T[:-1])
+    own = np.empty_like(squares)
+    # The contrasts, restated for the orthogonal columns. The outcome's entry ends as minus the estimate.
+    directions = np.zeros((count + 1, matrix.replications, len(contrasts)))
+    directions[first:-1] = contrasts.T[:, None]
+    weights: list[Floats] = []
+    leverages: list[Floats] = []
+    for j, column in enumerate(columns[:-1]):
+        left = np.vecdot(column, column) if j else squares[0]
+        own[j] = np.where(left > least[j], left, 0.0)
+        dual = column * reciprocal(left, own[j] > 0)[:, None]
+        slopes = np.vecdot(columns[j + 1 :], dual)[..., None]
+        columns[j + 1 :] -= slopes * column
+        if j >= first:
+            directions[j + 1 :] -= slopes * directions[j]
+            is_plain = contrasts.shape == (1, 1) and contrasts[0, 0] == 1
+            weights.append(dual[:, None] if is_plain else directions[j][..., None] * dual[:, None])
+        column *= dual
+        leverages.append(column)
+    leverage = leverages[0]
+    for part in (*leverages[1:], matrix.effects.leverage):
+        leverage += part
+    residual_df = float(matrix.rows - matrix.effects.count) - (own > 0).sum(axis=0)
+    influence = Influence(sum(weights[1:], weights[0]), columns[-1], leverage, residual_df)
+    return LinearFit(-directions[-1], influence, squares.T, (own * reciprocal(squares, own > 0)).T)

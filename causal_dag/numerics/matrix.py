@@ -1,0 +1,95 @@
+"""A batch of design matrices, built a span of rows at a time so that a long table is never copied whole."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causal_dag.limits import require_memory
+from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.effects import Effects
+
+_CELLS_IN_A_BLOCK = 2**18
+_FEWEST_ROWS_IN_A_BLOCK = 1024
+_CELLS_KEPT = 2**22
+# Variation this small beside a column's level, in squares, is what rounding leaves of a constant.
+_ROUNDING = 1e-23
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Some columns of a design. ``values(span)`` broadcasts to (replications, columns, rows in the span)."""
+
+    names: Sequence[str]
+    values: Callable[[slice], Floats]
+
+
+def given(name: str, values: Floats) -> Feature:
+    """One column that is already at hand, of shape (replications, rows)."""
+    return Feature((name,), lambda span: values[:, None, span])
+
+
+class Matrix:
+    """Features side by side, with the effects taken out. Blocks have shape (replications, columns, rows)."""
+
+    def __init__(self, features: Sequence[Feature], replications: int, rows: int, effects: Effects) -> None:
+        self.features, self.replications, self.rows, self.effects = features, replications, rows, effects
+        self.width = sum(len(feature.names) for feature in features)
+        require_memory(
+            64 * replications * self.width**2,
+            f"A regression on {self.width:,} columns",
+            "Group the labels of its categories, or give the largest as --unit.",
+        )
+        step = max(_CELLS_IN_A_BLOCK // self.width, _FEWEST_ROWS_IN_A_BLOCK)
+        self.spans = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+        self._kept: list[Floats] = []
+
+    def raw(self, span: slice | None = None) -> Floats:
+        """A fresh copy of the columns as they are, with no effect taken out."""
+        span = span or slice(0, self.rows)
+        block = np.empty((self.width, self.replications, span.stop - span.start)).transpose(1, 0, 2)
+        start = 0
+        for feature in self.features:
+            block[:, start : start + len(feature.names)] = feature.values(span)
+            start += len(feature.names)
+        return block
+
+    def blocks(self) -> Iterator[tuple[slice, Floats]]:
+        intercepts, _ = self._absorbed
+        if self._kept:
+            yield from zip(self.spans, self._kept, strict=True)
+            return
+        for span in self.spans:
+            block = self.raw(span)
+            self.effects.subtract(block, span, intercepts)
+            yield span, block
+
+    def whole(self) -> Floats:
+        """Every row at once, to change at will."""
+        blocks = [block for _, block in self.blocks()]
+        self._kept = []
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=-1)
+
+    @cached_property
+    def gram(self) -> Floats:
+        """Sums of products of the columns, of shape (replications, columns, columns)."""
+        return sum((block @ block.mT for _, block in self.blocks()), np.zeros(()))
+
+    @property
+    def noise(self) -> Floats:
+        """For each column, the sum of squares below which nothing but rounding is left."""
+        return self._absorbed[1]
+
+    @cached_property
+    def _absorbed(self) -> tuple[Floats, Floats]:
+        sums: Floats = np.zeros(())
+        for span in self.spans:
+            block = self.raw(span)
+            sums = sums + self.effects.sums(block, span)
+            if self.width * self.rows <= _CELLS_KEPT:
+                self._kept.append(block)
+        intercepts = self.effects.solve(sums)
+        for span, block in zip(self.spans, self._kept, strict=False):
+            self.effects.subtract(block, span, intercepts)
+        return intercepts, _ROUNDING * np.vecdot(intercepts, sums)

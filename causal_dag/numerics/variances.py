@@ -1,0 +1,194 @@
+"""Standard errors and 95% intervals, from how each row moves an estimate.
+
+Any estimator that can state its `Influence` gets every kind of error here. Results have shape
+(replications, estimates).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import stdtrit
+
+from causal_dag.numerics.arrays import Floats, Integers, reciprocal, run_starts, sum_by
+from causal_dag.numerics.least_squares import Influence
+
+LEVEL = 0.95
+_EXACT_FIT = 1e-8  # A row with leverage this close to 1 has no residual to learn from.
+_MOST_PERIODS_FOR_A_COSINE_TABLE = 2_000
+_MOST_PERIODS_TRANSFORMED = 2**17
+
+
+@dataclass(frozen=True)
+class Axes:
+    """How rows are related. They are sorted by unit, then period. Units count from zero without a break."""
+
+    period: Integers | None = None
+    unit: Integers | None = None
+
+
+@dataclass(frozen=True)
+class Spread:
+    std_error: Floats
+    margin: Floats  # Half the width of the interval.
+
+
+def spread(errors: str, influence: Influence, axes: Axes) -> Spread:
+    return _KINDS[errors](influence, axes)
+
+
+def from_variance(variance: Floats, df: Floats | float) -> Spread:
+    """A t interval. It is NaN where there are no degrees of freedom."""
+    std_error, df = np.sqrt(variance), np.asarray(df, float)
+    if (df == df.flat[0]).all():  # The quantile is slow, and a batch mostly shares one.
+        return Spread(std_error, std_error * _critical_value(float(df.flat[0])))
+    distinct, position = np.unique(df, return_inverse=True)
+    return Spread(std_error, std_error * stdtrit(distinct, (1 + LEVEL) / 2)[position].reshape(df.shape))
+
+
+def error_variance(influence: Influence) -> Floats:
+    """The variance of one error, where all are alike. Shape (replications, 1)."""
+    df = influence.residual_df
+    variance: Floats = np.vecdot(influence.residuals, influence.residuals) * reciprocal(df, df > 0)
+    return variance[:, None]
+
+
+def cosine_count(periods: int) -> int:
+    """The number of cosines, and so the degrees of freedom, of `ewc` (Lazarus et al. 2018)."""
+    return max(int(0.4 * periods ** (2 / 3) + 1e-9), 1)
+
+
+def newey_west_lag(periods: int) -> int:
+    return int(4 * (periods / 100) ** (2 / 9))
+
+
+def period_ranks(period: Integers) -> Integers:
+    """Periods renumbered from zero, with those that no row has left out."""
+    ranks: Integers = (np.cumsum(np.bincount(period) > 0) - 1)[period]
+    return ranks
+
+
+@lru_cache(maxsize=1024)
+def _critical_value(df: float) -> float:
+    return float(stdtrit(df, (1 + LEVEL) / 2))
+
+
+def _scores(influence: Influence, power: float) -> tuple[Floats, Floats | float]:
+    """Weight x residual / (1 - leverage)^power, and the variance due to rows that are fitted exactly.
+
+    Such a row, like the week of a one-week event, mostly has no weight. Where it has, its error is
+    taken to be as large as the others'.
+    """
+    room = 1 - influence.leverage
+    unseen: Floats | float = 0.0
+    if not room.min() > _EXACT_FIT:
+        exact = room <= _EXACT_FIT
+        unseen = np.vecdot(influence.weights**2, exact[:, None]) * error_variance(influence)
+        room[exact] = 1
+    if power != 1:
+        room **= power
+    np.divide(influence.residuals, room, out=room)
+    if influence.weights.shape[1] > 1:
+        return influence.weights * room[:, None], unseen
+    room *= influence.weights[:, 0]
+    return room[:, None], unseen
+
+
+def _classical(influence: Influence, axes: Axes) -> Spread:
+    variance = np.vecdot(influence.weights, influence.weights) * error_variance(influence)
+    return from_variance(variance, influence.residual_df[:, None])
+
+
+def _hc1(influence: Influence, axes: Axes) -> Spread:
+    (scores, unseen), df = _scores(influence, 0), influence.residual_df[:, None]
+    return from_variance(np.vecdot(scores, scores) * scores.shape[-1] * reciprocal(df, df > 0) + unseen, df)
+
+
+def _hc3(influence: Influence, axes: Axes) -> Spread:
+    scores, unseen = _scores(influence, 1)
+    return from_variance(np.vecdot(scores, scores) + unseen, influence.residual_df[:, None])
+
+
+def _newey_west(influence: Influence, axes: Axes) -> Spread:
+    """Bartlett weights by distance in time, within each unit."""
+    assert axes.period is not None
+    scores, unseen = _scores(influence, 0)
+    lag = newey_west_lag(int(np.count_nonzero(np.bincount(axes.period))))
+    clock = axes.period if axes.unit is None else axes.period + axes.unit * (axes.period.max() + lag + 1)
+    variance = np.vecdot(scores, scores) + unseen
+    for shift in range(1, lag + 1):
+        nearness = np.maximum(1 - (clock[shift:] - clock[:-shift]) / (lag + 1), 0)
+        variance += 2 * np.vecdot(scores[..., shift:] * nearness, scores[..., :-shift])
+    return from_variance(np.maximum(variance, 0), influence.residual_df[:, None])
+
+
+def _ewc(influence: Influence, axes: Axes) -> Spread:
+    """Equal-weighted cosines. A panel's units are added up by period, so they may move together."""
+    assert axes.period is not None
+    scores, unseen = _scores(influence, 1)
+    if axes.unit is not None:
+        ranks = period_ranks(axes.period)
+        scores = sum_by(scores, ranks, int(ranks.max()) + 1)
+    periods = scores.shape[-1]
+    count = cosine_count(periods)
+    if periods <= _MOST_PERIODS_FOR_A_COSINE_TABLE:
+        waves = scores @ _cosines(periods)
+    else:
+        from scipy.fft import dct
+
+        if periods > _MOST_PERIODS_TRANSFORMED:  # The cosines are flat over so short a stretch.
+            edges = np.arange(_MOST_PERIODS_TRANSFORMED) * periods // _MOST_PERIODS_TRANSFORMED
+            scores = np.add.reduceat(scores, edges, axis=-1)
+        waves = dct(scores)[..., 1 : count + 1] / np.sqrt(2)
+    return from_variance(np.vecdot(waves, waves) / count + unseen, count)
+
+
+@lru_cache(maxsize=16)
+def _cosines(periods: int) -> Floats:
+    angles = np.outer(np.arange(periods) + 0.5, np.arange(1, cosine_count(periods) + 1)) * np.pi / periods
+    table: Floats = np.sqrt(2) * np.cos(angles)
+    return table
+
+
+def _cr2(influence: Influence, axes: Axes) -> Spread:
+    """Bell and McCaffrey's (2002) correction and degrees of freedom, after the controls are taken out.
+
+    A unit with a large share of the treatment's variation pulls the fit towards itself and so hides its
+    own error. Such units also leave fewer degrees of freedom than their number suggests.
+    """
+    assert axes.unit is not None
+    starts = run_starts(axes.unit)
+    mass = np.add.reduceat(influence.weights**2, starts, axis=-1)
+    total = mass.sum(axis=-1, keepdims=True)
+    share = mass * reciprocal(total, total > 0)
+    inflation = reciprocal(1 - share, share < 1 - _EXACT_FIT)
+    sums = np.add.reduceat(influence.weights * influence.residuals[:, None], starts, axis=-1)
+    within = influence.residuals.shape[-1] - len(starts) - 1
+    df = influence.residual_df[:, None]
+    variance = np.vecdot(sums**2, inflation) * np.maximum(within * reciprocal(df, df > 0), 1)
+    pull = share**2 * inflation
+    unevenness = np.vecdot(share, share) + pull.sum(axis=-1) ** 2 - np.vecdot(pull, pull)
+    # With all the variation in one unit, there is nothing to compare it with.
+    comparable = (share.max(axis=-1) < 1 - _EXACT_FIT) & (unevenness > 0)
+    return from_variance(np.where(comparable, variance, np.nan), reciprocal(unevenness, comparable))
+
+
+def _cluster(influence: Influence, axes: Axes) -> Spread:
+    """The usual CR1 standard error. Its usual interval is too short with few units, so CR2's is given."""
+    assert axes.unit is not None
+    sums = np.add.reduceat(_scores(influence, 0)[0], run_starts(axes.unit), axis=-1)
+    units, rows, df = sums.shape[-1], len(axes.unit), influence.residual_df[:, None]
+    variance = np.vecdot(sums, sums) * units / max(units - 1, 1) * (rows - 1) * reciprocal(df, df > 0)
+    return Spread(np.sqrt(variance), _cr2(influence, axes).margin)
+
+
+_KINDS: dict[str, Callable[[Influence, Axes], Spread]] = {
+    "classical": _classical,
+    "hc1": _hc1,
+    "hc3": _hc3,
+    "newey-west": _newey_west,
+    "ewc": _ewc,
+    "cluster": _cluster,
+    "cr2": _cr2,
+}
