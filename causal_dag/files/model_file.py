@@ -1,0 +1,143 @@
+"""The keys of a model file, as a Model whose errors know their lines."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from causal_dag.display.output import PathLike
+from causal_dag.errors import FileError, GraphError, OptionError, located
+from causal_dag.files.document import Entry
+from causal_dag.files.graph_file import graph_arguments, located_graph
+from causal_dag.files.loading import load_graph, top_level
+from causal_dag.files.text import read_text
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import clean_name
+from causal_dag.simulation.design import StudyDesign
+from causal_dag.simulation.equations import Origin
+from causal_dag.simulation.model import Model, whole_number
+
+_STUDY_KEYS = ("sizes", "replications", "seed", "estimators", "sweep", "assume")
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model from a YAML file."""
+    with located(path):
+        text = read_text(path)
+        return model_from_entries(top_level(text), text, path)
+
+
+def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) -> Model:
+    """``entries`` are the top-level keys of the file at ``path``, and ``text`` is that file."""
+    if "equations" not in entries or entries["equations"].is_empty:
+        raise FileError(
+            "This file has no equations, so it is not a model.",
+            "List them under 'equations:', such as 'sales: 0.3 * spend + normal(0, 1)'.",
+        )
+    written = entries["equations"].mapping("'equations'")
+    equations = {node: _equation(node, entry) for node, entry in written.items()}
+    parameters = {
+        name: entry.number(f"The parameter '{name}'")
+        for name, entry in _section(entries, "parameters").items()
+    }
+    study = _section(entries, "study", _STUDY_KEYS)
+    linked = [entry for entry in (entries.get("graph"), study.get("assume")) if entry is not None]
+    lines = {clean_name(node): entry.line for node, entry in written.items()}
+    origin = Origin(path, lines, tuple(_linked_path(entry, path) for entry in linked))
+    settings = graph_arguments(entries, text)
+    if "graph" in entries:
+        settings = {"graph": _overridden(_linked_graph(entries["graph"], path), settings, entries)}
+    elif settings.get("edges"):
+        settings = {"graph": located_graph(settings, entries)}
+    try:
+        return Model(equations, parameters, study=_study(study, path), origin=origin, **settings)
+    except GraphError as error:
+        if error.file is None:
+            _locate(error, settings, lines, entries)
+        raise
+
+
+def _locate(
+    error: GraphError, settings: dict[str, Any], lines: dict[str, int], entries: Mapping[str, Entry]
+) -> None:
+    """A cycle is placed at its last equation. For other faults, the graph reader knows the line."""
+    if edges := getattr(error, "edges", ()):
+        error.line = max(lines[edge.target] for edge in edges)
+    elif "graph" not in settings:
+        located_graph({**settings, "nodes": dict.fromkeys(lines) | settings.get("nodes", {})}, entries)
+
+
+def _section(entries: Mapping[str, Entry], key: str, keys: tuple[str, ...] | None = None) -> dict[str, Entry]:
+    return entries[key].mapping(f"'{key}'", keys) if key in entries else {}
+
+
+def _equation(node: str, entry: Entry) -> str:
+    if entry.is_empty:
+        raise FileError(f"The equation of '{node}' is empty.", "Write it like normal(0, 1).", line=entry.line)
+    return entry.text(f"The equation of '{node}'")
+
+
+def _linked_path(entry: Entry, path: PathLike) -> Path:
+    return Path(path).expanduser().parent / Path(entry.text("A graph's path")).expanduser()
+
+
+def _linked_graph(entry: Entry, path: PathLike) -> Graph:
+    target = _linked_path(entry, path)
+    if not target.is_file():
+        raise FileError(
+            f"There is no file '{target}'.", "The path is relative to this model's file.", line=entry.line
+        )
+    # Files that link onward could link in a circle.
+    if any(line.startswith("equations:") for line in read_text(target).split("\n")):
+        raise FileError(f"'{target}' is a model.", "Name a graph file, with no equations.", line=entry.line)
+    try:
+        return load_graph(target)
+    except RecursionError:
+        raise FileError("These files name each other in a circle.", line=entry.line) from None
+
+
+def _overridden(graph: Graph, settings: dict[str, Any], entries: Mapping[str, Entry]) -> Graph:
+    if "edges" in settings:
+        raise FileError(
+            "The model has both 'graph' and 'edges'.",
+            "Put the edges in the graph's file.",
+            line=entries["edges"].line,
+        )
+    if not settings:
+        return graph
+    nodes = {node: graph.details(node) for node in graph.nodes} | settings.get("nodes", {})
+    return located_graph({**graph.to_dict(), **settings, "nodes": nodes}, entries)
+
+
+def _whole(entry: Entry, what: str, least: int) -> int:
+    try:
+        return whole_number(entry.integer(what), what, least)
+    except OptionError as error:
+        error.line = entry.line
+        raise
+
+
+def _study(entries: Mapping[str, Entry], path: PathLike) -> StudyDesign:
+    stated: dict[str, Any] = {}
+    if "sizes" in entries:
+        stated["sizes"] = tuple(_whole(item, "A size", 1) for item in entries["sizes"].items())
+        if not stated["sizes"]:
+            raise FileError("'sizes' is empty.", "Write it like [52, 156].", line=entries["sizes"].line)
+    if "replications" in entries:
+        stated["replications"] = _whole(entries["replications"], "The number of replications", 1)
+    if "seed" in entries:
+        stated["seed"] = _whole(entries["seed"], "The seed", 0)
+    if "assume" in entries:
+        stated["assume"] = _linked_graph(entries["assume"], path)
+    estimators = _section(entries, "estimators")
+    return StudyDesign(
+        **stated,
+        estimators={
+            name: {key: option.plain() for key, option in entry.mapping(f"The estimator '{name}'").items()}
+            for name, entry in estimators.items()
+        },
+        lines={name: entry.line for name, entry in estimators.items()},
+        sweep={
+            name: tuple(item.number(f"A value of '{name}'") for item in entry.items())
+            for name, entry in _section(entries, "sweep").items()
+        },
+    )

@@ -1,0 +1,126 @@
+"""Each distribution as plain noise, and a rule that turns that noise and the arguments into a value.
+
+Where an argument can change, the noise does not depend on it. An intervention that moves a Poisson mean
+then moves each count by as little as it can, and disturbs no other row.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from causal_dag.simulation.streams import Array, Draw
+
+Value = Any  # A number or an array.
+# Fetches this draw's noise for the rows in hand, drawing it with the given function on first use.
+Fetch = Callable[[Draw], Array]
+
+
+def sample(distribution: str, fetch: Fetch, arguments: Sequence[Value], fixed: Sequence[bool]) -> Value:
+    """``fixed`` says which arguments are the same in every row of every possible world."""
+    match distribution, *arguments:
+        case "normal", mean, sd:
+            return _scaled(fetch(_normal), mean, sd)
+        case "lognormal", mean, sd:
+            return np.exp(_scaled(fetch(_normal), mean, sd))
+        case "uniform", low, high:
+            return _scaled(fetch(_uniform), low, high - low)
+        case "ar1", rho, sd:
+            return _scaled(fetch(lambda rng, shape: _autoregression(_normal(rng, shape), rho)), 0.0, sd)
+        case "bernoulli", p:
+            return (fetch(_uniform) < p).astype(np.float64)
+        case "categorical", *weights:
+            *edges, total = accumulate(weights)
+            position = fetch(_uniform) * total
+            return sum((position >= edge).astype(np.float64) for edge in edges)
+        case "student_t", df, mean, scale if fixed[0]:
+            return _scaled(fetch(lambda rng, shape: rng.standard_t(df, shape)), mean, scale)
+        case "gamma", k, scale if fixed[0]:
+            return fetch(lambda rng, shape: rng.standard_gamma(k, shape)) * scale
+        case "poisson", mean if fixed[0]:
+            return fetch(lambda rng, shape: rng.poisson(mean, shape).astype(np.float64))
+        case "binomial", n, p if all(fixed):
+            return fetch(lambda rng, shape: rng.binomial(int(n), p, shape).astype(np.float64))
+    return _quantile(distribution, fetch(_open_uniform), arguments)
+
+
+def _normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    return rng.standard_normal(shape)
+
+
+def _uniform(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    return rng.random(shape)
+
+
+def _open_uniform(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    return np.maximum(rng.random(shape), 2.0**-54)
+
+
+def _scaled(noise: Array, centre: Value, scale: Value) -> Value:
+    if not (isinstance(scale, float) and scale == 1):
+        noise = noise * scale
+    return noise if isinstance(centre, float) and centre == 0 else noise + centre
+
+
+def _autoregression(shocks: Array, rho: float) -> Array:
+    """Unit variance from the first period on. Doubling the reach each pass avoids a loop over periods."""
+    shocks[1:] *= np.sqrt(1 - rho**2)
+    reach, weight = 1, rho
+    while reach < len(shocks) and abs(weight) > 1e-12:
+        shocks[reach:] += weight * shocks[:-reach]
+        reach, weight = 2 * reach, weight**2
+    return shocks
+
+
+def _quantile(distribution: str, level: Array, arguments: Sequence[Value]) -> Value:
+    from scipy import special
+
+    match distribution, *arguments:
+        case "student_t", df, mean, scale:
+            return mean + scale * special.stdtrit(df, level)
+        case "gamma", k, scale:
+            return scale * special.gammaincinv(k, level)
+        case "poisson", mean:
+            return _count(level, mean, mean, 1, special.pdtr, mean)
+        case "binomial", n, p:
+
+            def at_most(k: Array, n: Array, p: Array) -> Value:
+                return np.where(k >= n, 1.0, special.betainc(np.maximum(n - k, 1), k + 1, 1 - p))
+
+            return _count(level, n * p, n * p * (1 - p), 1 - 2 * p, at_most, n, p)
+    mean, size = arguments
+    success = size / (size + mean)
+    return _count(
+        level,
+        mean,
+        mean / success,
+        2 / success - 1,
+        lambda k, r, p: special.betainc(r, k + 1, p),
+        size,
+        success,
+    )
+
+
+def _count(level: Array, mean: Value, variance: Value, skew: Value, cdf: Any, *arguments: Value) -> Array:
+    """The least count whose ``cdf`` reaches ``level``. ``skew`` is third moment over variance.
+
+    The search starts at the Cornish-Fisher guess, strides away from it, and then bisects.
+    """
+    from scipy.special import ndtri
+
+    z = ndtri(level)
+    guess = np.maximum(np.rint(mean + np.sqrt(variance) * z + skew * (z * z - 1) / 6), 0)
+    wanted, *given = (np.broadcast_to(each, guess.shape).ravel() for each in (level, *arguments))
+    probe = guess.ravel()
+    too_few, enough = np.full(probe.size, -1.0), np.full(probe.size, np.inf)
+    rows, stride = np.arange(probe.size), 1.0
+    while rows.size:
+        reached = ~(cdf(probe, *(each[rows] for each in given)) < wanted[rows])
+        high = enough[rows] = np.where(reached, probe, enough[rows])
+        low = too_few[rows] = np.where(reached, too_few[rows], probe)
+        middle = np.floor((low + high) / 2)
+        probe = np.where(reached, np.maximum(high - stride, middle), np.minimum(low + stride, middle))
+        unsettled = (low < middle) & ((middle < high) | np.isinf(high)) & np.isfinite(low)
+        rows, probe, stride = rows[unsettled], probe[unsettled], 2 * stride
+    return enough.reshape(guess.shape)

@@ -1,0 +1,90 @@
+"""Whatever a user gives as equations, as expression trees."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from causal_dag.display.output import PathLike
+from causal_dag.errors import ModelError, located, suggest
+from causal_dag.simulation.expression import Expression, Period, PythonFunction
+from causal_dag.simulation.parsing import Known, Parser, category_labels
+from causal_dag.simulation.source_text import SourceText
+
+Equation = str | float | Callable[..., Any]
+_EXTRAS = ("rng", "n", "size")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model was written: its file, the other files that it names, and each equation's line."""
+
+    file: PathLike | None = None
+    lines: Mapping[str, int] | None = None
+    other_files: tuple[PathLike, ...] = ()
+
+    @contextmanager
+    def of(self, node: str) -> Iterator[None]:
+        with located(self.file, (self.lines or {}).get(node)):
+            yield
+
+
+def parse_equations(
+    equations: Mapping[str, Equation], nodes: Collection[str], parameters: Mapping[str, float], origin: Origin
+) -> tuple[dict[str, Expression], dict[str, tuple[str, ...]]]:
+    """Each equation's tree, and the labels of the nodes that have labels."""
+    names = {*nodes, *parameters}
+    written, labels = {}, {}
+    for node, equation in equations.items():
+        with origin.of(node):
+            if node in parameters:
+                raise ModelError(f"'{node}' is both a node and a parameter.", "Rename one.")
+            if callable(equation):
+                continue
+            if not isinstance(equation, str | Real) or not str(equation).strip():
+                raise ModelError(
+                    f"The equation of '{node}' must be an expression, a number or a function.",
+                    "Write it like '2 * x + normal(0, 1)'.",
+                )
+            source = SourceText(node, str(equation))
+            written[node] = source, (tree := source.tree(names))
+            if found := category_labels(source, tree):
+                labels[node] = found
+    known = Known(nodes, parameters, labels)
+    expressions = {}
+    for node, equation in equations.items():
+        with origin.of(node):
+            if callable(equation):
+                expressions[node] = _from_function(node, equation, known)
+            else:
+                expressions[node] = Parser(written[node][0], known).read(written[node][1])
+    return expressions, labels
+
+
+def _from_function(node: str, function: Callable[..., Any], known: Known) -> PythonFunction:
+    """Arguments are matched by name. One whose default is text, such as "x[t-1]", takes that expression."""
+    bound: dict[str, Expression] = {}
+    extras = []
+    names = {*known.nodes, *known.parameters}
+    try:
+        arguments = inspect.signature(function).parameters
+    except ValueError:
+        arguments = inspect.signature(lambda *_: None).parameters
+    for name, argument in arguments.items():
+        if argument.kind not in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY):
+            raise ModelError(f"The function of '{node}' must name its arguments.", "Write lambda x, rng: ...")
+        if isinstance(argument.default, str) or name in names:
+            source = SourceText(node, argument.default if isinstance(argument.default, str) else name)
+            bound[name] = Parser(source, known).read(source.tree(names))
+        elif name == "t":
+            bound[name] = Period()
+        elif name in _EXTRAS:
+            extras.append(name)
+        elif argument.default is argument.empty:
+            raise ModelError(
+                f"The function of '{node}' takes '{name}', which is no node or parameter.",
+                suggest(name, [*names, "rng", "t"]),
+            )
+    return PythonFunction(function, tuple(bound), tuple(bound.values()), tuple(extras))

@@ -1,0 +1,83 @@
+"""Interventions that set, shift or scale a node, in every period or in a window of periods."""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from causal_dag.errors import OptionError, suggest
+from causal_dag.graph.notation import clean_name
+
+Change = str | Mapping[str, Any]
+Periods = range | tuple[int, int] | None
+_WRITTEN = re.compile(
+    r"(?P<node>`.*`|[^=]*?)(?:\[ *(?P<first>\d{1,15}) *(?:\.\. *(?P<last>\d{1,15}) *)?\])?"
+    r" ?(?P<operation>[-+*]?)=(?P<value>.*)"
+)
+
+
+@dataclass(frozen=True)
+class Intervention:
+    node: str
+    operation: str  # "=", "+=" or "*="
+    value: float
+    periods: range | None = None
+
+    def __str__(self) -> str:
+        window = "" if self.periods is None else f"[{self.periods[0]}..{self.periods[-1]}]"
+        return f"{self.node}{window} {self.operation} {self.value:g}"
+
+    @property
+    def replaces_equation(self) -> bool:
+        return self.operation == "=" and self.periods is None
+
+
+def read_interventions(
+    change: Change, periods: Periods, nodes: Collection[str], labels: Mapping[str, tuple[str, ...]]
+) -> Iterator[Intervention]:
+    """``x=1``, ``x+=1``, ``x*=1.1`` or ``x[10..20]*=1.1``; or a mapping of nodes to the values to set."""
+    window = _window(periods)
+    if isinstance(change, Mapping):
+        stated = [(name, "", value) for name, value in change.items()]
+    elif written := _WRITTEN.fullmatch(re.sub(r"\s+(?=[-+*]?=)", "", str(change), count=1)):
+        stated = [(written["node"].strip().strip("`"), written["operation"], written["value"].strip())]
+        if written["first"]:
+            window = _window((int(written["first"]), int(written["last"] or written["first"])))
+    else:
+        raise OptionError(
+            f"Cannot read the intervention '{change}'.", "Write x=1, x+=1, x*=1.1 or x[10..20]*=1.1."
+        )
+    for name, sign, given in stated:
+        if (node := clean_name(name)) not in nodes:
+            raise OptionError(f"Cannot intervene on '{node}', which has no equation.", suggest(node, nodes))
+        value = _label_position(node, sign, given, labels[node]) if node in labels else _number(node, given)
+        yield Intervention(node, f"{sign.replace('-', '+')}=", -value if sign == "-" else value, window)
+
+
+def _window(periods: Periods) -> range | None:
+    match periods:
+        case None:
+            return None
+        case range(step=1) if periods and periods.start >= 0:
+            return periods
+        case (int(first), int(last)) if 0 <= first <= last:
+            return range(first, last + 1)
+    raise OptionError(f"Cannot read {periods} as periods.", "Give the first and the last, counting from 0.")
+
+
+def _number(node: str, given: Any) -> float:
+    try:
+        if math.isfinite(value := float(given)):
+            return value
+    except (TypeError, ValueError):
+        pass
+    raise OptionError(
+        f"The intervention on '{node}' needs a number, but has '{given}'.", "Give one change each time."
+    )
+
+
+def _label_position(node: str, sign: str, given: Any, labels: tuple[str, ...]) -> int:
+    if sign or (label := str(given).strip("\"'")) not in labels:
+        raise OptionError(f"'{node}' can only be set to one of its labels.", suggest(str(given), labels))
+    return labels.index(label)

@@ -1,0 +1,131 @@
+"""Simulated data, in the shape that estimators take."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causal_dag.errors import ModelError
+from causal_dag.simulation.model import Model
+from causal_dag.simulation.streams import Array, Streams
+from causal_dag.simulation.world import World
+from causal_dag.tables.dataset import Dataset
+
+_RAREST_SELECTION = 1e-3
+_FAIR_TRIAL = 20_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    model: Model
+    # Shape (replications, units, periods).
+    columns: dict[str, Array]
+    # Shape (replications, periods): the period of each row, where selection has left some out.
+    kept: NDArray[np.int64] | None = None
+
+    @property
+    def unit_labels(self) -> tuple[str, ...]:
+        units = self.model.units
+        return tuple(f"{self.model.graph.unit}_{k + 1:0{len(str(units))}}" for k in range(units))
+
+    def datasets(self, n: int) -> Iterator[Dataset]:
+        """The first ``n`` periods: one batch, or each replication alone where their gaps differ."""
+        if self.kept is None or not self.model.is_series:
+            yield self._dataset(slice(None), np.arange(n))
+        else:
+            for k, periods in enumerate(self.kept):
+                yield self._dataset(slice(k, k + 1), periods[:n])
+
+    def _dataset(self, replications: slice, periods: NDArray[np.int64]) -> Dataset:
+        model, n = self.model, len(periods)
+        columns = {
+            node: values[replications, :, :n].reshape(-1, model.units * n)
+            for node, values in self.columns.items()
+        }
+        levels = {node: labels for node, labels in model.labels.items() if node in columns}
+        for node in columns.keys() - levels:
+            if model.graph.details(node).type == "category":
+                distinct, positions = np.unique(columns[node], return_inverse=True)
+                levels[node], columns[node] = (
+                    tuple(f"{v:.15g}" for v in distinct),
+                    positions.astype(np.float64),
+                )
+        axes: dict[str, Any] = {}
+        if model.is_series:
+            clock, period = model.schedule.clock, np.tile(periods, model.units)
+            dates = clock.dates(period)
+            spacing = "period" if dates is None else clock.spacing
+            axes = {
+                "period": period - period[0],
+                "dates": dates,
+                "spacing": spacing,
+                "time_column": clock.column,
+            }
+        if (unit := model.graph.unit) is not None:
+            axes |= {
+                "unit": np.arange(model.units).repeat(n),
+                "unit_labels": self.unit_labels,
+                "unit_column": unit,
+            }
+            levels |= {unit: self.unit_labels} if unit in columns else {}
+        return Dataset(columns, levels, **axes)
+
+
+def measured_nodes(model: Model) -> list[str]:
+    """In the order of the equations. A node outside the graph is hidden."""
+    graph = model.graph
+    return [
+        node for node in model.schedule.expressions if node in graph.positions and node not in graph.latent
+    ]
+
+
+def simulate_sample(
+    model: Model, streams: Streams, n: int, nodes: Collection[str], kept: NDArray[np.int64] | None = None
+) -> Sample:
+    """``n`` periods of ``nodes``. With ``kept``, exactly those periods, whether selected or not."""
+    if kept is not None:
+        world = World(model, streams, int(kept.max()) + 1)
+    elif model.graph.selected:
+        world, kept = _until_enough_are_selected(model, streams, n)
+    else:
+        world = World(model, streams, n)
+    columns = {}
+    for node in nodes:
+        values = world.read(node, 0, world.periods).transpose(2, 1, 0)
+        columns[node] = (
+            np.ascontiguousarray(values) if kept is None else np.take_along_axis(values, kept[:, None], 2)
+        )
+    return Sample(model, columns, kept)
+
+
+def selected_rows(world: World) -> NDArray[np.bool_]:
+    """Where every selected node is true."""
+    chosen = np.ones((world.periods, world.units, world.replications), bool)
+    for node in sorted(world.model.graph.selected):
+        values = world.read(node, 0, world.periods)
+        if ((values != 0) & (values != 1)).any():
+            with world.model.origin.of(node):
+                raise ModelError(
+                    f"'{node}' is selected, so it must be 0 or 1.", "Write a comparison, or bernoulli(p)."
+                )
+        chosen &= values == 1
+    return chosen
+
+
+def _until_enough_are_selected(model: Model, streams: Streams, n: int) -> tuple[World, NDArray[np.int64]]:
+    """A longer run repeats a shorter one, so the rows do not depend on how long a run was tried."""
+    periods = 3 * n + 30
+    while True:
+        world = World(model, streams, periods)
+        chosen = selected_rows(world)[:, 0].T
+        fewest = int(chosen.sum(axis=1).min())
+        if fewest >= n:
+            return world, np.stack([np.flatnonzero(row)[:n] for row in chosen])
+        if periods >= _FAIR_TRIAL and fewest < _RAREST_SELECTION * periods:
+            raise ModelError(
+                f"Only {fewest:,} of {periods:,} simulated rows are selected.",
+                f"Make {' and '.join(sorted(model.graph.selected))} true in at least one row in a thousand.",
+            )
+        periods = int(periods * min(1.3 * n / max(fewest, 1), 10))

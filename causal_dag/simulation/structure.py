@@ -1,0 +1,172 @@
+"""The graph that equations imply, and whether they keep to a graph that was declared."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from causal_dag.errors import ModelError, suggest
+from causal_dag.graph.details import NodeDetails, parse_details
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Edge, Term, clean_name, format_edges, format_terms
+from causal_dag.simulation.equations import Origin
+from causal_dag.simulation.expression import (
+    Call,
+    Expression,
+    Noise,
+    Period,
+    PythonFunction,
+    Reference,
+    arguments_of,
+    is_persistent,
+    noises,
+    parts,
+    terms_used,
+    uses_period,
+)
+
+Expressions = Mapping[str, Expression]
+_CLOCK_NODES = {"trend": "t", "yearly": "t_season"}
+
+
+def stated_nodes(nodes: Any) -> dict[str, NodeDetails]:
+    """The ``nodes`` argument of a graph, whichever form it has."""
+    if isinstance(nodes, Mapping):
+        return {clean_name(node): parse_details(node, given) for node, given in nodes.items()}
+    return dict.fromkeys(Graph(nodes=nodes).nodes, NodeDetails())
+
+
+def unit_constants(expressions: Expressions, unit: str | None) -> set[str]:
+    """The nodes that differ between a panel's units and never change over time."""
+    found = set() if unit is None else {unit}
+    while more := {n for n, e in expressions.items() if n not in found and _is_unit_constant(e, found)}:
+        found |= more
+    return found
+
+
+def _is_unit_constant(expression: Expression, constants: Collection[str]) -> bool:
+    varies = False
+    for part in parts(expression):
+        if isinstance(part, Noise | Reference):
+            if not (part.per_unit if isinstance(part, Noise) else part.name in constants):
+                return False
+            varies = True
+        elif isinstance(part, Period) or (isinstance(part, PythonFunction) and "rng" in part.extras):
+            return False
+    return varies
+
+
+def require_sound_panel(expressions: Expressions, unit: str | None, origin: Origin) -> None:
+    constants = unit_constants(expressions, unit)
+    for node, expression in expressions.items():
+        with origin.of(node):
+            if node == unit:
+                raise ModelError(f"'{node}' is the unit column, so it takes no equation.", "Remove it.")
+            for part in parts(expression):
+                if not (isinstance(part, Call) and part.function == "per_unit"):
+                    continue
+                if unit is None:
+                    raise ModelError(f"'{node}' uses per_unit(), but this is no panel.", "Add 'unit: geo'.")
+                if not _is_unit_constant(part, constants):
+                    raise ModelError(
+                        f"In the equation of '{node}', per_unit() must hold noise and nothing that changes "
+                        "over time.",
+                        "Write it like per_unit(normal(0, 1)).",
+                    )
+
+
+def equation_edges(expressions: Expressions) -> Iterator[Edge]:
+    for node, expression in expressions.items():
+        for name, lag in terms_used(expression):
+            yield Edge(name, node, lag)
+
+
+def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Graph:
+    """Every dependence of the data: through nodes, and also through the clock, the unit and lasting noise."""
+    details = dict.fromkeys(expressions, NodeDetails()) | stated_nodes(settings.get("nodes", ()))
+    plain = Graph(**{**settings, "edges": list(equation_edges(expressions)), "nodes": details})
+    for node, expression in expressions.items():
+        is_category = isinstance(expression, Noise) and expression.distribution == "categorical"
+        if is_category and node not in (*plain.treatments, plain.outcome) and not details[node].type:
+            details[node] = replace(details[node], type="category")
+    edges, latent = set(plain.edges), set(plain.latent)
+    clocked = {n: e for n, e in expressions.items() if not details[n].calendar and uses_period(e)}
+    for node, expression in clocked.items() if len(clocked) > 1 else ():
+        for calendar in _calendars(expression):
+            clock = _unused(_CLOCK_NODES[calendar], expressions)
+            details.setdefault(clock, NodeDetails(calendar=calendar))
+            edges.add(Edge(clock, node))
+    if (unit := plain.unit) is not None:
+        # To know the unit is to know its hidden constants, so the unit stands in for them.
+        hidden = unit_constants(expressions, unit) & latent
+        edges |= {Edge(unit, n) for n, e in expressions.items() if any(noise.per_unit for noise in noises(e))}
+        edges = {Edge(unit, e.target) if e.source in hidden else e for e in edges if e.target not in hidden}
+        details = {node: given for node, given in details.items() if node not in hidden}
+        latent -= hidden
+    return with_lasting_noise(plain.replace(edges=edges, nodes=details, latent=latent), expressions)
+
+
+def with_lasting_noise(graph: Graph, expressions: Expressions) -> Graph:
+    """The graph with a hidden, persistent parent for each node that has ``ar1`` noise."""
+    edges, hidden = [], []
+    for node in graph.nodes:
+        if node not in expressions or not is_persistent(expressions[node]):
+            continue
+        if node in graph.latent and not terms_used(expressions[node]):
+            edges.append(Edge(node, node, 1))
+        else:
+            hidden.append(noise := _unused(f"{node}_noise", graph.positions))
+            edges += [Edge(noise, noise, 1), Edge(noise, node)]
+    return graph.replace(edges=[*graph.edges, *edges], latent=[*graph.latent, *hidden]) if edges else graph
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _calendars(expression: Expression) -> set[str]:
+    if isinstance(expression, Call) and expression.function in ("sin", "cos") and uses_period(expression):
+        return {"yearly"}
+    if isinstance(expression, Period):
+        return {"trend"}
+    return {calendar for argument in arguments_of(expression) for calendar in _calendars(argument)}
+
+
+def require_every_equation(expressions: Expressions, graph: Graph) -> None:
+    for node in graph.nodes:
+        if node not in expressions and node not in graph.calendar_nodes and node != graph.unit:
+            raise ModelError(f"The node '{node}' has no equation.", "Add one under 'equations'.")
+
+
+def require_declared(expressions: Expressions, graph: Graph, origin: Origin) -> None:
+    """An equation may read its node's declared parents, and hidden helpers that the graph allows for."""
+    constants = unit_constants(expressions, graph.unit)
+    for node, expression in expressions.items():
+        with origin.of(node):
+            if node not in graph.positions:
+                if node not in constants:
+                    _require_common_cause(node, expressions, graph)
+                continue
+            used = {term for term in terms_used(expression) if term.name in graph.positions}
+            if extra := used - set(graph.parents(node)) - {Term(graph.unit or "")}:
+                edge = format_edges(Edge(name, node, lag) for name, lag in extra)[0]
+                raise ModelError(
+                    f"The equation of '{node}' uses {format_terms(extra)[0]}, which the graph does not "
+                    "declare as its parent.",
+                    f"Add the edge '{edge}' to the graph, or take it out of the equation.",
+                )
+
+
+def _require_common_cause(helper: str, expressions: Expressions, graph: Graph) -> None:
+    fed = [(edge.lag, edge.target) for edge in equation_edges(expressions) if edge.source == helper]
+    if len(fed) == 2 and not terms_used(expressions[helper]):
+        (near, earlier), (far, later) = sorted(fed)
+        if Edge(earlier, later, far - near, True) in graph.edges:
+            return
+    lacking = [node for node in graph.nodes if node not in expressions]
+    raise ModelError(
+        f"'{helper}' has an equation, but is not in the graph.",
+        f"{suggest(helper, lacking)} A node outside the graph must be pure noise that feeds exactly the two "
+        "ends of a '<->' edge.".lstrip(),
+    )

@@ -1,0 +1,213 @@
+"""The true effect, from paired interventions on shared noise.
+
+Every row t gets its own intervention: the treatment's window is set, all that lies between it and the
+outcome in period t is worked out again, and the rest stays as it was. A 0/1 treatment is set to 1 and to
+0. A numeric one is moved a little from its actual values, which gives the average derivative.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from causal_dag.errors import ModelError, OptionError, require_choice
+from causal_dag.graph.notation import Term
+from causal_dag.graph.question import Question
+from causal_dag.simulation.averaging import averaged, can_jump
+from causal_dag.simulation.distributions import Value
+from causal_dag.simulation.evaluation import evaluate
+from causal_dag.simulation.expression import Expression, PythonFunction
+from causal_dag.simulation.model import Model
+from causal_dag.simulation.samples import selected_rows
+from causal_dag.simulation.streams import BLOCK, Array, Draw, Streams
+from causal_dag.simulation.world import World
+
+ESTIMANDS = ("ate", "att")
+_RELATIVE_ERROR = 3e-4
+_MOST_ROWS = 6_000_000
+_BATCH_ROWS = 65_000
+_STATIONARY_PERIODS = 256
+# In standard deviations of the treatment. Jumps need a wide step, or too few rows would show one.
+_SMALL_STEP, _WIDE_STEP = 1e-4, 0.1
+# Steps, each with its weight. Both rules are exact for a quadratic.
+_CENTRAL, _UPWARD, _ONE_MORE = {-1: -0.5, 1: 0.5}, {0: -1.5, 1: 2.0, 2: -0.5}, {0: -1.0, 1: 1.0}
+
+
+@dataclass(frozen=True)
+class Truth:
+    value: float
+    monte_carlo_error: float
+
+
+@dataclass(frozen=True)
+class _Arm:
+    """One intervention, and its weight in the effect."""
+
+    weight: float
+    set_to: Mapping[str, float]
+    shifted_by: Mapping[str, float]
+
+
+class _Counterfactual:
+    """A world in which some terms differ. A stretch that starts at ``-lag`` is each row's ``t - lag``."""
+
+    def __init__(self, world: World) -> None:
+        self.units, self.replications = world.units, world.replications
+        self.changed: dict[Term, Value] = {}
+        self._world = world
+
+    def read(self, node: str, start: int, stop: int) -> Array:
+        changed = self.changed.get(Term(node, -start))
+        return self._world.read(node, start, stop) if changed is None else changed
+
+    def noise(self, node: str, site: object, per_unit: bool, start: int, stop: int, draw: Draw) -> Array:
+        return self._world.noise(node, site, per_unit, start, stop, draw)
+
+
+class _Experiment:
+    def __init__(self, model: Model, question: Question, estimand: str) -> None:
+        self._model, self._question, self._estimand = model, question, estimand
+        names = question.treatment_names
+        for node in (*names, question.outcome):
+            if node not in model.schedule.expressions or len(model.labels.get(node, ())) > 2:
+                raise OptionError(
+                    f"'{node}' is neither a number nor one of two labels, so it has no single effect.",
+                    'Add a node that tests for one label, such as north: region == "north".',
+                )
+        self._between = self._terms_between()
+        self._moved = {term.name for term in self._between} | set(names)
+        mediators = [node for node in model.schedule.order if node in self._moved and node not in names]
+        observed = model.graph.selected.union(names if estimand == "att" else ())
+        self._equations: Mapping[str, Expression] = averaged(
+            model.schedule.expressions, mediators, question.outcome, observed
+        )
+
+    def run(self, streams: Streams, periods: int, model: Model | None = None) -> World:
+        burn_in = max(self._model.schedule.burn_in, self._question.horizon)
+        return World(model or self._model, streams, periods, burn_in)
+
+    def differences(self, world: World, arms: Sequence[_Arm]) -> tuple[Array, Array]:
+        """Each row's effect, and whether the row counts."""
+        counted = selected_rows(world)
+        for name in self._question.treatment_names if self._estimand == "att" else ():
+            counted &= world.read(name, 0, world.periods) == 1
+        with np.errstate(all="ignore"):
+            effects = np.where(counted, sum(arm.weight * self._outcome(world, arm) for arm in arms), 0.0)
+        if not np.isfinite(effects).all():
+            raise ModelError(
+                f"The {self._question} is undefined: with the treatment changed, the outcome is not finite."
+            )
+        return effects, counted.astype(np.float64)
+
+    def choose_arms(self, world: World, untouched: World) -> list[_Arm]:
+        """``untouched`` is the world with no ``do``, which shows what kind of variable each treatment is."""
+        usual = {name: untouched.read(name, 0, world.periods) for name in self._question.treatment_names}
+        binary = [name for name, values in usual.items() if ((values == 0) | (values == 1)).all()]
+        numeric = {name: values for name, values in usual.items() if name not in binary}
+        if numeric and self._estimand == "att":
+            raise OptionError("The effect on the treated needs a 0/1 treatment.", "Use the estimand 'ate'.")
+        arms = [_Arm(2 * level - 1, dict.fromkeys(binary, level), {}) for level in (0.0, 1.0) if binary]
+        for name, values in numeric.items():
+            arms += self._derivative(world, name, values)
+        return arms
+
+    def _derivative(self, world: World, name: str, usual: Array) -> list[_Arm]:
+        def arms(rule: Mapping[int, float], step: float) -> list[_Arm]:
+            return [_Arm(weight / step, {}, {name: steps * step}) for steps, weight in rule.items()]
+
+        def effects(rule: Mapping[int, float], step: float) -> Array:
+            return self.differences(world, arms(rule, step))[0]
+
+        spread = float(usual.std()) or float(np.abs(usual).max())
+        # With a long tail, most rows lie well within one standard deviation of each other.
+        spread = min(spread, float(np.subtract(*np.quantile(usual, [0.85, 0.15]))) or spread)
+        small, wide = _SMALL_STEP * spread, _WIDE_STEP * spread
+        jumps = self._jumps(lambda step: effects(_ONE_MORE, step), wide)
+        if jumps and not (usual % 1).any():
+            return arms(_ONE_MORE, 1.0)
+        step = wide if jumps else small
+        # Spend that rests at zero can only go up.
+        rests_at_floor = np.mean(usual == usual.min()) > 1e-3
+        try:
+            effects(rule := _UPWARD if rests_at_floor or 0 <= usual.min() < 20 * step else _CENTRAL, step)
+        except ModelError:
+            rule = _UPWARD
+        return arms(rule, step)
+
+    def _jumps(self, slopes: Callable[[float], Array], wide: float) -> bool:
+        stepped = [self._equations[n] for n, _ in self._between if can_jump(self._equations[n], self._moved)]
+        if not stepped or not all(isinstance(equation, PythonFunction) for equation in stepped):
+            return bool(stepped)
+        # Python functions cannot be read, only tried. A jump makes a slope depend wildly on the step.
+        try:
+            near, far = slopes(wide / 20), slopes(wide / 10)
+        except ModelError:
+            return True
+        return bool(np.abs(near - far).max() > 0.25 * np.abs(near).max())
+
+    def _outcome(self, world: World, arm: _Arm) -> Value:
+        scope, periods = _Counterfactual(world), world.periods
+        for term in self._question.treatment:
+            actual = world.read(term.name, -term.lag, periods - term.lag)
+            if term.name in arm.set_to:
+                scope.changed[term] = np.broadcast_to(arm.set_to[term.name], actual.shape)
+            else:
+                scope.changed[term] = actual + arm.shifted_by.get(term.name, 0.0)
+        for node, lag in self._between:
+            with world.model.origin.of(node):
+                value = evaluate(self._equations[node], node, scope, -lag, periods - lag)
+            scope.changed[Term(node, lag)] = world.intervene(node, value, -lag, periods - lag)
+        return scope.read(self._question.outcome, 0, periods)
+
+    def _terms_between(self) -> list[Term]:
+        """What the treatment changes and the outcome feels, outcome included, with causes first."""
+        question, schedule = self._question, self._model.schedule
+        if question.effect == "direct":
+            return [Term(question.outcome)]
+
+        def causes(term: Term) -> set[Term]:
+            return {Term(name, lag + term.lag) for name, lag in schedule.reads[term.name]}
+
+        changed, between = set(question.treatment), []
+        for term in (Term(node, lag) for lag in range(question.horizon, -1, -1) for node in schedule.order):
+            if term not in changed and not changed.isdisjoint(causes(term)):
+                changed.add(term)
+                between.append(term)
+        felt = {Term(question.outcome)}
+        for term in reversed(between):
+            felt |= causes(term) if term in felt else set()
+        return [term for term in between if term in felt]
+
+
+def true_effects(model: Model, question: Question, estimand: str, sizes: Sequence[int]) -> list[Truth]:
+    """The truth for data of each size. They differ only where the effect changes over time."""
+    require_choice("estimand", estimand, ESTIMANDS)
+    experiment = _Experiment(model, question, estimand)
+    steady = model.schedule.is_stationary and not any(change.periods for change in model.interventions)
+    periods = _STATIONARY_PERIODS if steady else max(sizes)
+    last_rows = [periods - 1 if steady else size - 1 for size in sizes]
+    batch = BLOCK * max(_BATCH_ROWS // (BLOCK * periods * model.units), 1)
+    pilot = Streams("truth", range(BLOCK))
+    world = experiment.run(pilot, periods)
+    untouched = experiment.run(pilot, periods, model.untouched) if model.interventions else world
+    arms = experiment.choose_arms(world, untouched)
+    totals, rows = np.zeros((2, len(sizes), 0))
+    for first in count(BLOCK, batch):
+        effects, counted = (
+            each.sum(axis=1).cumsum(axis=0)[last_rows] for each in experiment.differences(world, arms)
+        )
+        totals, rows = np.hstack([totals, effects]), np.hstack([rows, counted])
+        with np.errstate(all="ignore"):
+            value = totals.sum(axis=1) / rows.sum(axis=1)
+            error = np.linalg.norm(totals - value[:, None] * rows, axis=1) / rows.sum(axis=1)
+        exact = bool(np.all(error < 1e-9 * np.abs(value)))
+        # A rare event may be missing from the pilot, so a pilot that looks precise proves little.
+        precise = first > BLOCK and np.all(error <= _RELATIVE_ERROR * np.abs(value))
+        if exact or precise or first * periods * model.units >= _MOST_ROWS:
+            break
+        world = experiment.run(Streams("truth", range(first, first + batch)), periods)
+    if np.isnan(value).any():
+        raise ModelError(f"The {question} is undefined: no simulated row is selected, or treated.")
+    # The last digits are rounding error from the small step.
+    return [Truth(float(f"{v:.9g}"), 0.0 if exact else float(e)) for v, e in zip(value, error, strict=True)]

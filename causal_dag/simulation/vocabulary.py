@@ -1,0 +1,81 @@
+"""The functions that an equation may call, and what their arguments must satisfy. Needs no NumPy."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+
+class Rule(NamedTuple):
+    """``holds`` takes every argument, as numbers or as arrays, and judges those at ``positions``."""
+
+    positions: tuple[int, ...]
+    text: str
+    holds: Callable[..., Any]
+
+
+class Signature(NamedTuple):
+    names: tuple[str, ...]
+    defaults: Mapping[str, float] = {}
+    rules: tuple[Rule, ...] = ()
+
+
+def _positive(position: int) -> Rule:
+    return Rule((position,), "above 0", lambda *values: values[position] > 0)
+
+
+def _not_negative(position: int) -> Rule:
+    return Rule((position,), "0 or more", lambda *values: values[position] >= 0)
+
+
+def _probability(position: int) -> Rule:
+    return Rule((position,), "from 0 to 1", lambda *values: (values[position] >= 0) & (values[position] <= 1))
+
+
+def _count(position: int) -> Rule:
+    # Beyond this, floats cannot tell neighbouring whole numbers apart.
+    return Rule((position,), "from 0 to 1e15", lambda *v: (v[position] >= 0) & (v[position] <= 1e15))
+
+
+_ONE = Signature(("x",))
+FUNCTIONS = {
+    **dict.fromkeys(("exp", "log", "sqrt", "abs", "logistic", "sin", "cos", "per_unit"), _ONE),
+    "min": Signature(("a", "b")),
+    "max": Signature(("a", "b")),
+    "clip": Signature(("x", "low", "high"), rules=(Rule((2, 1), "at least low", lambda _, a, b: a <= b),)),
+    "where": Signature(("condition", "then", "otherwise")),
+    "hill": Signature(("x", "half", "slope"), {"slope": 1}, (_positive(1), _positive(2))),
+    "adstock": Signature(
+        ("x", "decay", "max_lag"),
+        rules=(Rule((1,), "from 0 to 1", lambda _, decay, __: 0 <= decay <= 1), _not_negative(2)),
+    ),
+}
+DISTRIBUTIONS = {
+    "normal": Signature(("mean", "sd"), {"mean": 0, "sd": 1}, (_not_negative(1),)),
+    "lognormal": Signature(("mean", "sd"), {"mean": 0, "sd": 1}, (_not_negative(1),)),
+    "uniform": Signature(
+        ("low", "high"), {"low": 0, "high": 1}, (Rule((1, 0), "at least low", lambda a, b: a <= b),)
+    ),
+    "student_t": Signature(
+        ("df", "mean", "scale"), {"mean": 0, "scale": 1}, (_positive(0), _not_negative(2))
+    ),
+    "gamma": Signature(("shape", "scale"), {"scale": 1}, (_positive(0), _not_negative(1))),
+    "bernoulli": Signature(("p",), rules=(_probability(0),)),
+    "binomial": Signature(
+        ("n", "p"), rules=(_count(0), Rule((0,), "a whole number", lambda n, _: n % 1 == 0), _probability(1))
+    ),
+    "poisson": Signature(("mean",), rules=(_count(0),)),
+    "negative_binomial": Signature(("mean", "dispersion"), rules=(_count(0), _positive(1))),
+    "categorical": Signature(()),
+    "ar1": Signature(
+        ("rho", "sd"),
+        {"sd": 1},
+        (Rule((0,), "between -1 and 1", lambda rho, _: abs(rho) < 1), _not_negative(1)),
+    ),
+}
+SIGNATURES = FUNCTIONS | DISTRIBUTIONS
+DISCRETE = frozenset({"bernoulli", "binomial", "poisson", "negative_binomial", "categorical"})
+COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!=", "and", "or", "not"})
+
+
+def broken_rule(function: str, rule: Rule, value: float) -> str:
+    name = SIGNATURES[function].names[rule.positions[0]]
+    return f"the {name} of {function}() is {value:g}, but must be {rule.text}"

@@ -1,0 +1,117 @@
+"""One run of a model: every node's value in every period, unit and replication."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from causal_dag.errors import ModelError
+from causal_dag.limits import require_memory
+from causal_dag.simulation.distributions import Value
+from causal_dag.simulation.evaluation import at_period, evaluate
+from causal_dag.simulation.streams import Array, Draw, Streams
+
+if TYPE_CHECKING:
+    from causal_dag.simulation.model import Model
+
+# Noise and the intermediate results of one equation, counted in columns.
+_SCRATCH_COLUMNS = 6
+
+
+def bytes_needed(model: "Model", periods: int, replications: int) -> int:
+    """For the run, and for a copy of its columns."""
+    return 8 * periods * model.units * replications * (2 * len(model.schedule.order) + _SCRATCH_COLUMNS)
+
+
+class World:
+    """Periods run from ``-burn_in`` to before ``periods``. Earlier still, feedback stands at ``initial``."""
+
+    def __init__(
+        self, model: "Model", streams: Streams, periods: int, burn_in: int | None = None, initial: float = 1.0
+    ) -> None:
+        schedule = model.schedule
+        self.model, self.periods = model, periods
+        self.units, self.replications = model.units, len(streams.replications)
+        self.burn_in = schedule.burn_in if burn_in is None else burn_in
+        self._streams, self._offset = streams, self.burn_in + schedule.longest_lag
+        self._shape = (self._offset + periods, self.units, self.replications)
+        require_memory(
+            bytes_needed(model, self._shape[0], self.replications),
+            f"Simulating {periods * self.units:,} rows",
+            "Ask for fewer rows.",
+        )
+        self._noise: dict[tuple[str, object], Array] = {}
+        self.values: dict[str, Array] = {}
+        if model.graph.unit is not None:
+            numbers = np.arange(self.units, dtype=np.float64)[:, None]
+            self.values[model.graph.unit] = np.broadcast_to(numbers, self._shape)
+        with np.errstate(all="ignore"):
+            for stage in schedule.stages:
+                if stage.is_loop:
+                    self._step_through(stage.nodes, initial)
+                else:
+                    self._all_at_once(stage.nodes[0])
+                self._noise.clear()
+                self._require_finite(stage.nodes, stage.is_loop)
+
+    def read(self, node: str, start: int, stop: int) -> Array:
+        return self.values[node][self._offset + start : self._offset + stop]
+
+    def noise(self, node: str, site: object, per_unit: bool, start: int, stop: int, draw: Draw) -> Array:
+        if (numbers := self._noise.get((node, site))) is None:
+            periods = 1 if per_unit else self.burn_in + self.periods
+            numbers = self._noise[node, site] = self._streams.draw(node, site, draw, periods, self.units)
+        return numbers if per_unit else numbers[self.burn_in + start : self.burn_in + stop]
+
+    def intervene(self, node: str, value: Value, start: int, stop: int) -> Value:
+        """An equation's value after the model's interventions."""
+        for change in self.model.interventions:
+            if change.node != node:
+                continue
+            changed = {"=": change.value, "+=": value + change.value, "*=": value * change.value}
+            if (window := change.periods) is None:
+                value = changed[change.operation]
+            else:
+                period = np.arange(start, stop)[:, None, None]
+                value = np.where(
+                    (window.start <= period) & (period < window.stop), changed[change.operation], value
+                )
+        return value
+
+    def _all_at_once(self, node: str) -> None:
+        start, stop, before = -self.burn_in, self.periods, self._offset - self.burn_in
+        with self.model.origin.of(node):
+            value = evaluate(self.model.schedule.expressions[node], node, self, start, stop)
+        value = self.intervene(node, value, start, stop)
+        if np.shape(value) != (shape := (stop - start, *self._shape[1:])):
+            value = np.broadcast_to(value, shape)
+        self.values[node] = np.concatenate([value[:1].repeat(before, axis=0), value]) if before else value
+
+    def _step_through(self, nodes: tuple[str, ...], initial: float) -> None:
+        expressions = self.model.schedule.expressions
+        self.values |= {node: np.full(self._shape, initial) for node in nodes}
+        try:
+            for period in range(-self.burn_in, self.periods):
+                for node in nodes:
+                    value = evaluate(expressions[node], node, self, period, period + 1)
+                    self.values[node][self._offset + period] = self.intervene(node, value, period, period + 1)
+        except ModelError:
+            with self.model.origin.of(node):
+                raise
+
+    def _require_finite(self, nodes: tuple[str, ...], is_loop: bool) -> None:
+        # An undefined value in the burn-in matters only if it reaches the rows that are kept.
+        if all(np.isfinite(self.read(node, 0, self.periods)).all() for node in nodes):
+            return
+        start = -self.burn_in if is_loop else 0
+        faults = {n: ~np.isfinite(self.read(n, start, self.periods)).all(axis=(1, 2)) for n in nodes}
+        node = min((n for n in nodes if faults[n].any()), key=lambda n: int(np.argmax(faults[n])))
+        repair = (
+            "Look for log() or sqrt() of a number that can be 0 or less, a division by 0, or an overflow."
+        )
+        if is_loop:
+            repair += " Feedback stronger than 1 grows without bound."
+        if self.burn_in:
+            repair += " In the burn-in, t is negative."
+        with self.model.origin.of(node):
+            place = at_period(start + int(np.argmax(faults[node])))
+            raise ModelError(f"The equation of '{node}' gives no finite number{place}.", repair)
