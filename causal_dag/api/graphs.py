@@ -1,6 +1,5 @@
 """Questions that the graph alone answers."""
 
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, Literal, overload
 
@@ -45,11 +44,10 @@ def identify(  # type: ignore[misc]
     loaded = as_graph(graph)
 
     def answer(names: Names | None) -> Identification:
-        found = identification.identify(
-            loaded, names, outcome, effect,
-            horizon=horizon, include=include, exclude=exclude, prefer=prefer, explain=explain, max_sets=max_sets,
+        return identification.identify(
+            loaded, names, outcome, effect, horizon=horizon, include=include, exclude=exclude,
+            prefer=prefer, explain=explain, max_sets=max_sets, general_solver=_general_id,
         )  # fmt: skip
-        return replace(found, general_solver=_general_id)
 
     if each:
         return EachIdentification(
@@ -80,7 +78,7 @@ def check(  # type: ignore[misc]
         return checking.check(loaded, controls, treatment, outcome, effect, horizon=horizon, explain=explain)
     if adjust is not None or horizon is not None or effect != "total" or explain:
         raise OptionError(
-            "--regression judges every coefficient, so it takes no --adjust, --effect, --horizon or --explain.",
+            "--regression takes no --adjust, --effect, --horizon or --explain.",
             "List all regressors, with any lags, under --regression.",
         )
     return audit(loaded, regression, treatment, outcome)

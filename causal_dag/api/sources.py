@@ -17,11 +17,13 @@ GraphSource = Graph | HasGraph | PathLike
 
 
 def as_graph(source: GraphSource) -> Graph:
+    if isinstance(source, Graph):
+        return source
     if isinstance(source, str | os.PathLike):
         from causal_dag.files.loading import load_graph
 
         return load_graph(source)
-    graph = getattr(source, "graph", source)
+    graph = getattr(source, "graph", None)
     if not isinstance(graph, Graph):
         raise OptionError(
             f"Expected a graph, a model or a path, but got a {type(source).__name__}.",

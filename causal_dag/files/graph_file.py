@@ -12,6 +12,7 @@ from causal_dag.graph.notation import Edge, clean_name, parse_edges, parse_terms
 
 GRAPH_KEYS = ("name", "treatment", "outcome", "time", "unit", "latent", "selected", "edges", "nodes")
 _NAME_KEYS = ("treatment", "outcome", "latent", "selected")
+_BEFORE_EDGE = re.compile(r"^\s*(?:edges\s*:\s*)?(?:-\s+)?(?:>[-+]?\s*$)?")
 _CONTINUES = re.compile(r"(?:,|->|<-|→|←|↔)\s*$|^\s*(?:,|->|<-|→|←|↔)")
 
 
@@ -80,17 +81,15 @@ def _edges(entry: Entry, lines: list[str]) -> dict[Edge, int]:
 
 def _require_one_edge(item: Entry, lines: list[str]) -> None:
     """YAML joins lines that lack a dash, which would make one name of 'b' and 'c' in 'a -> b', 'c -> d'."""
-    spanned = enumerate(lines[item.line - 1 : item.last_line], item.line)
-    parts = [(number, part) for number, line in spanned if (part := line.strip()) and part in str(item.value)]
-    previous = (
-        lines[item.line - 1] if parts and parts[0][0] > item.line and ">" in lines[item.line - 1] else ""
-    )
-    for number, part in parts:
-        if previous and not (_CONTINUES.search("x" + previous) or _CONTINUES.search(part + "x")):
-            raise FileError(
-                "This line runs on from the one before.", "Start each edge with '- '.", line=number
-            )
-        previous = part
+    previous = ""
+    for number in range(item.line, min(item.last_line, len(lines)) + 1):
+        part = _BEFORE_EDGE.sub("", lines[number - 1]).strip(" \t\"'")
+        if part and part[:1] != "#" and part.partition(" #")[0].rstrip(" ,]") in str(item.value):
+            if previous and not (_CONTINUES.search("x" + previous) or _CONTINUES.search(part + "x")):
+                raise FileError(
+                    "This line runs on from the one before.", "Start each edge with '- '.", line=number
+                )
+            previous = part
 
 
 def _nodes(entry: Entry) -> dict[str, NodeDetails]:

@@ -1,12 +1,12 @@
 """A graph or model file, as text."""
 
+import re
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from causal_dag.display.output import PathLike
 from causal_dag.errors import FileError, LimitError, closest
 from causal_dag.limits import MAX_FILE_BYTES
+from causal_dag.tables.decoding import decode
 
 
 def read_text(path: PathLike) -> str:
@@ -21,7 +21,4 @@ def read_text(path: PathLike) -> str:
         raise FileError(f"Cannot read this file: {error.strerror}.", file=path) from None
     if len(content) > MAX_FILE_BYTES:
         raise LimitError(f"This file is past the limit of {MAX_FILE_BYTES // 10**6} MB.", file=path)
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None:
-        raise FileError("This is not a text file.", "Save it as UTF-8.", file=path)
-    return str(text)
+    return re.sub(r"\r\n?", "\n", decode(content)[0])

@@ -51,7 +51,9 @@ class Criterion:
     @cached_property
     def carriers(self) -> Set[int]:
         """The nodes through which the asked-for effect flows."""
-        return self.causal if self.question.effect == "total" else self.causal & self.y
+        if self.question.effect == "total":
+            return self.causal
+        return {node for node in self.y if not self.x.isdisjoint(self.dag.parents[node])}
 
     @cached_property
     def forbidden(self) -> set[int]:

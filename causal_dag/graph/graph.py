@@ -28,7 +28,8 @@ Names = str | Iterable[str | Term]
 """A name, a comma-separated list or a collection. A name may carry a lag: ``tv[t-8..t]``."""
 
 _NO_DETAILS = NodeDetails()
-_CACHED_WINDOWS = 8
+_CACHED_WINDOWS = 16
+_PLAIN = (set, list, tuple, frozenset)
 
 
 class CycleError(GraphError):
@@ -176,16 +177,20 @@ class Graph:
 
         Selected nodes always count as given, unless they are in ``x`` or ``y``.
         """
-        groups = self.terms(x), self.terms(y), self.terms(given)
-        deepest = max([lag for terms in groups for _, lag in terms], default=0)
-        # Rounding up lets a run of queries share a few windows.
-        window = self.window(deepest + -deepest % (1 << max(deepest.bit_length() - 2, 0)))
-        left, right, held = map(window.nodes, groups)
+        left, right, held = self._locate(x), self._locate(y), self._locate(given)
         if not left or not right:
             raise GraphError("d-separation needs at least one node on each side.")
-        if shared := left & right or (left | right) & held:
-            raise GraphError(f"'{min(window.names(shared))}' is in two of the three sets.", "Keep it in one.")
-        return is_separated(window.dag, left, right, held | (window.selected - left - right))
+        everything = left | right | held
+        window = self._shallowest
+        if (deepest := max(everything) // window.width) > 0:
+            # Rounding up lets a run of queries share a few windows.
+            window = self.window(deepest + -deepest % (1 << max(deepest.bit_length() - 2, 0)))
+        if len(everything) < len(left) + len(right) + len(held):
+            shared = window.names(left & right or (left | right) & held)
+            raise GraphError(f"'{min(shared)}' is in two of the three sets.", "Keep it in one.")
+        if window.selected:
+            held |= window.selected - everything
+        return is_separated(window.dag, left, right, held)
 
     def window(self, deepest_lag: int = 0) -> Window:
         """The graph unrolled far enough to answer a question that reaches back ``deepest_lag`` periods."""
@@ -254,6 +259,30 @@ class Graph:
             if source in self.latent and source != target:
                 hidden_delay[source] = max(lag, hidden_delay.get(source, 0))
         return 2 * self.max_lag + sum(hidden_delay.values())
+
+    @cached_property
+    def _shallowest(self) -> Window:
+        return self.window()
+
+    @cached_property
+    def _numbers(self) -> dict[object, int]:
+        return dict(self.positions.items())
+
+    def _locate(self, names: Names) -> set[int]:
+        """The nodes' numbers, which all windows share. Parsing costs more than most queries, so it is kept."""
+        numbers = self._numbers
+        items = (
+            (names,) if isinstance(names, str) else names if type(names) in _PLAIN else tuple(_items(names))
+        )
+        try:
+            return set(map(numbers.__getitem__, items))
+        except (KeyError, TypeError):
+            located: set[int] = set()
+            for item in items:
+                located |= (nodes := self._shallowest.nodes(self.terms([item])))
+                if len(nodes) == 1 and isinstance(item, str):
+                    numbers[item] = min(nodes)
+            return located
 
     def _parse(self, text: str) -> list[Term]:
         if text.strip() and clean_name(text) in self.positions:
@@ -353,6 +382,8 @@ def _read_nodes(nodes: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Nod
 
 def _items(given: Any) -> Iterable[Any]:
     """One thing, or none, as a collection."""
+    if type(given) in _PLAIN:
+        return given  # type: ignore[no-any-return]
     if isinstance(given, str | Term) or not isinstance(given, Iterable):
         return () if given is None else (given,)
     return given

@@ -25,6 +25,7 @@ from causal_dag.graph.roles import NodeRole, explain_nodes
 from causal_dag.graph.separators import Separators
 
 PREFERENCES = ("precise", "smallest", "cheapest")
+GeneralSolver = Callable[[Graph, Question], str | None]
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +40,7 @@ class Identification(Result):
     explain: bool = False
     max_sets: int | None = None
     # Supplied from above, because this layer imports no other causal library.
-    general_solver: Callable[[Graph, Question], str | None] | None = field(default=None, compare=False)
+    general_solver: GeneralSolver | None = field(default=None, compare=False)
 
     @cached_property
     def identified(self) -> bool:
@@ -170,6 +171,8 @@ class Identification(Result):
     @cached_property
     def _excluded(self) -> frozenset[int]:
         """A bare name excludes its whole series, since a column that is absent is absent in every period."""
+        if not self.exclude:
+            return frozenset()
         window = self.criterion.window
         spelt_out = {term.name for term in self.exclude if term.lag}
         periods = window.nodes(term for term in self.exclude if term.lag <= window.depth)
@@ -247,6 +250,7 @@ def identify(
     prefer: str = "precise",
     explain: bool = False,
     max_sets: int | None = None,
+    general_solver: GeneralSolver | None = None,
 ) -> Identification:
     require_choice("preference", prefer, PREFERENCES)
     if max_sets is not None and max_sets < 1:
@@ -255,7 +259,7 @@ def identify(
     if both := set(included) & set(excluded):
         raise OptionError(f"'{format_terms(both)[0]}' is both included and excluded.")
     question = ask(graph, treatment, outcome, effect, horizon)
-    found = Identification(graph, question, included, excluded, prefer, explain, max_sets)
+    found = Identification(graph, question, included, excluded, prefer, explain, max_sets, general_solver)
     _ = found.criterion  # A graph past the limits is refused now, not when a part is first read.
     return found
 

@@ -113,7 +113,7 @@ def _why_banned(criterion: Criterion, node: int, role: str) -> str:
         return f"is a mediator, on {path}: adjusting for it removes that part of the effect."
     source = chain(criterion.carriers, node)
     kind = "the outcome" if source[0] in y else "a mediator"
-    other = _shortest_chain(criterion, x, node, avoiding=set(source[:-1]) | criterion.carriers)
+    other = _shortest_chain(criterion, x, node, avoiding=criterion.carriers)
     if source[0] in y and other:
         meeting = next(member for member in other if member in source)
         route = other[: other.index(meeting)] + source[: source.index(meeting) + 1][::-1]

@@ -18,17 +18,21 @@ def is_separated(dag: Dag, x: Set[int], y: Set[int], given: Set[int]) -> bool:
     """
     parents = dag.parents
     # Each node reached holds the label of its climb: 0 for x, 1 for y, and one for each given node.
-    climb = dict.fromkeys(x, 0) | dict.fromkeys(y, 1)
-    leader = list(range(len(given) + 2))
-    queue = [*x, *y, *given]
-    labels = [0] * len(x) + [1] * len(y) + leader[2:]
-    climb |= dict.fromkeys(given, -1)
-    for node, label in zip(queue, labels, strict=False):
+    # A given node's label is stored negated, since no climb may pass through it.
+    climb = dict.fromkeys(x, 0)
+    for node in y:
+        climb[node] = 1
+    leader = [0, 1]
+    for node in given:
+        climb[node] = -len(leader)
+        leader.append(len(leader))
+    queue = list(climb)
+    for node in queue:
+        label = abs(climb[node])
         for parent in parents[node]:
             if parent not in climb:
                 climb[parent] = label
                 queue.append(parent)
-                labels.append(label)
             elif (other := climb[parent]) != label and other >= 0:
                 while leader[label] != label:
                     leader[label] = label = leader[leader[label]]
@@ -40,7 +44,7 @@ def is_separated(dag: Dag, x: Set[int], y: Set[int], given: Set[int]) -> bool:
                 if label < other:
                     leader[other] = label
                 else:
-                    leader[label] = other
+                    leader[label] = label = other
     return True
 
 

@@ -49,8 +49,8 @@ class Separators:
 
     def cheapest(self, weight: Callable[[int], int]) -> frozenset[int] | None:
         """The separator of least total weight, and of those the closest to ``near``: a minimum cut."""
-        if not (nearest := self.nearest):
-            return nearest
+        if not self.nearest or self.nearest <= self._last_wall:  # There is no choice to make.
+            return self.nearest
         import networkx as nx
 
         # A node is an edge from 3v to 3v+1, its family is 3v+2, and an edge with no capacity has no limit.
@@ -69,37 +69,43 @@ class Separators:
         _, (far_side, near_side) = nx.minimum_cut(network, source, sink, flow_func=flow)
         return frozenset(v for v in self.candidates if 3 * v in far_side and 3 * v + 1 in near_side)
 
+    @cached_property
+    def _last_wall(self) -> Set[int]:
+        """The candidates next to ``far``, beyond which nothing could take their place."""
+        return self._border(self.far, self.candidates, self.near) or NOTHING
+
     def _successors(
         self, separator: frozenset[int], pinned: frozenset[int]
     ) -> Iterator[tuple[frozenset[int], frozenset[int]]]:
-        for member in sorted(separator - pinned):
-            beyond = self._border([member], self.candidates, self.far, self.near)
-            if beyond is not None:
-                moved = self._border(self.far, (beyond | separator) - {member}, NOTHING) or set()
-                if pinned <= moved:
-                    yield frozenset(moved), pinned
+        for member in sorted(separator - pinned - self._last_wall):
+            beyond = self._border([member], self.candidates, self.far, self.near) or set()
+            moved = self._border(self.far, (beyond | separator) - {member}, NOTHING) or set()
+            if pinned <= moved:
+                yield frozenset(moved), pinned
             pinned |= {member}
 
     def _border(
         self, start: Iterable[int], walls: Set[int], goal: Set[int], skip: Set[int] = NOTHING
     ) -> set[int] | None:
         """The walls that a spread from ``start`` runs into, or None if it reaches ``goal``."""
-        parents, children, region = self.dag.parents, self.dag.children, self.region
+        parents, children = self.dag.parents, self.dag.children
         queue = list(start)
         seen = {*queue, *self.given, *skip}
-        opened = set()
+        unopened = self.region.copy()
         border = set()
         for node in queue:
             if node in goal:
                 return None
             for family in (node, *children[node]):
-                if family in region and family not in opened:
-                    opened.add(family)
+                if family in unopened:
+                    unopened.remove(family)
                     for member in (family, *parents[family]):
                         if member not in seen:
                             seen.add(member)
-                            if member in walls:
-                                border.add(member)
-                            else:
+                            if member not in walls:
                                 queue.append(member)
+                            else:
+                                border.add(member)
+                                if not goal and len(border) == len(walls):
+                                    return border
         return border

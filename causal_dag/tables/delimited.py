@@ -1,6 +1,5 @@
 """Text files: decode them, and find the separator and the header by looking for the graph's columns."""
 
-import codecs
 import csv
 import re
 from collections.abc import Collection, Iterator
@@ -8,9 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from operator import itemgetter
 
-from charset_normalizer import from_bytes
-
-from causal_dag.errors import DataError, FileError, OptionError
+from causal_dag.errors import DataError, FileError
 from causal_dag.limits import require_memory
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.headers import best_header_row
@@ -19,28 +16,7 @@ _LINE = re.compile(
     r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 )  # `splitlines` also breaks at characters that cells may hold.
 _SEPARATORS = ",;\t|"
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MEMORY_PER_BYTE = 16  # Every cell becomes a Python string.
-
-
-def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that it was in."""
-    try:
-        allowed = [codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else _USUAL_ENCODINGS
-    except LookupError:
-        raise OptionError(
-            f"Unknown --encoding '{encoding}'.", "Give a name such as cp1250 or shift_jis."
-        ) from None
-    # Tables are mostly digits and signs, which the default threshold can take for garbled text.
-    matches = from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False)
-    # `best` ranks by likeness to a language, and so reads a UTF-8 € among digits as Windows-1252.
-    match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
-    if match is None:
-        raise FileError(
-            f"This file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}.",
-            "Name its encoding with --encoding, or save it as CSV UTF-8.",
-        )
-    return str(match), match.encoding
 
 
 def records(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[list[str], int]]:

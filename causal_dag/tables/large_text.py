@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from causal_dag.limits import require_memory
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text
-from causal_dag.tables.delimited import decode, find_header, read_grid, records, require_grid_memory
+from causal_dag.tables.decoding import decode
+from causal_dag.tables.delimited import find_header, read_grid, records, require_grid_memory
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.number_spellings import parse_number
 from causal_dag.tables.options import ReadOptions

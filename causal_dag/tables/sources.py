@@ -74,7 +74,8 @@ def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Sou
 
             return ParquetFile(head + stream.read() if packed or content is not path else str(path))
     if len(head) <= HEAD_BYTES:
-        from causal_dag.tables.delimited import decode, read_grid
+        from causal_dag.tables.decoding import decode
+        from causal_dag.tables.delimited import read_grid
 
         return read_grid(decode(head, options.encoding)[0], wanted)
     from causal_dag.tables.large_text import LargeText
