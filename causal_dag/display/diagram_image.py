@@ -68,7 +68,7 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
     canvas = Area(complex(width, height) / 2, width, height)
     width = max(width, _LEAST_WIDTH)
     footer = list(_footer(diagram, width))
-    settings = {"notranslate": "true", "splines": "line", "bgcolor": "white"}
+    settings = {"notranslate": "true", "splines": "line", "bgcolor": "white", "outputorder": "edgesfirst"}
     if kind == "png":
         wide, high = width / 72 + 1, (height + _ROW * len(footer)) / 72 + 1
         dpi = min(_DPI, math.sqrt(_MOST_PIXELS / (wide * high)), _LONGEST_SIDE / max(wide, high))

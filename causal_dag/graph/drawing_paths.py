@@ -34,8 +34,12 @@ def trace_flows(criterion: Criterion, adjusted: Set[int]) -> Flows:
     opened, collided = _open_arrows(criterion, given)
     before = _open_arrows(criterion, criterion.selected)[0] if adjusted else opened
     before = before | _causal_arrows(criterion, set())
-    declared = (_declared(criterion, arrows) for arrows in (causal, opened - causal, before - opened))
-    return Flows(*declared, induced=_induced_links(criterion, collided))
+    return Flows(
+        _declared(criterion, causal),
+        _declared(criterion, opened - causal),
+        _declared(criterion, before - opened),
+        _induced_links(criterion, collided),
+    )
 
 
 def _causal_arrows(criterion: Criterion, given: Set[int]) -> set[Arrow]:
@@ -81,7 +85,7 @@ def _open_arrows(criterion: Criterion, given: Set[int]) -> tuple[set[Arrow], set
     }
     arrows = _between(arrows, x, y)
     collided = set()
-    # Past periods of the treatment and outcome collide all over a series, and their links would hide the rest.
+    # Past periods of the treatment and outcome collide everywhere, and their links would hide the rest.
     series = criterion.window.periods_of([*criterion.question.treatment_names, criterion.question.outcome])
     for collider in opened - (series - given):
         causes = [parent for parent in dag.parents[collider] if (parent, collider) in arrows]

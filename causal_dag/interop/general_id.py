@@ -168,9 +168,9 @@ def _summed(product: Product, nodes: Set[int]) -> Product:
         ]
         if not complete:
             break
-        for factor in complete:
-            del product[factor]
-            left.remove(factor.node)
+        for conditional in complete:
+            del product[conditional]
+            left.remove(conditional.node)
     for factor, power in product.items():
         if isinstance(factor, Sum) and power == 1 and factor.free >= left > NOTHING and len(product) == 1:
             return _summed(dict(factor.powers), left | factor.over)

@@ -1,0 +1,40 @@
+"""A table as other libraries take it, and their answers beside an estimate of ours."""
+
+from collections.abc import Set
+from dataclasses import replace
+
+import pandas as pd
+
+from causal_dag.estimators.result import Estimate
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.question import Question
+from causal_dag.interop.crosscheck import crosscheck, opinions_fields, opinions_table
+from causal_dag.tables.reading import OpenTable
+
+
+def node_frame(graph: Graph, question: Question, table: OpenTable, nodes: Set[str]) -> pd.DataFrame:
+    """The nodes' columns under the nodes' names."""
+    ends = {question.outcome, *question.treatment_names}
+    categories = {node for node in nodes if graph.details(node).type == "category"}
+    numbers = {node for node in nodes if graph.details(node).type == "number"} | ends - categories
+    data = table.dataset(numbers=numbers, controls=nodes - numbers - categories, categories=categories)
+    frame = pd.DataFrame({node: data.columns[node][0] for node in sorted(nodes)})
+    for node in sorted(data.levels.keys() & nodes - ends):
+        frame[node] = pd.Categorical.from_codes(frame[node].astype(int), pd.Index(data.levels[node]))
+    return frame
+
+
+def with_second_opinions(fit: Estimate, table: OpenTable) -> Estimate:
+    graph, question = fit.plan.graph, fit.plan.question
+    measured = {
+        node
+        for node in set(graph.nodes) - graph.latent - graph.calendar_nodes - graph.selected
+        if table.has(node)
+    }
+    opinions = crosscheck(graph, question, node_frame(graph, question, table, measured))
+    account = replace(
+        fit.account,
+        tables=(*fit.account.tables, opinions_table(opinions)),
+        fields={**fit.account.fields, "crosscheck": opinions_fields(opinions)},
+    )
+    return replace(fit, account=account)

@@ -1,0 +1,12 @@
+import click
+
+from causal_dag.api.gallery import examples
+from causal_dag.cli.shared import output_options, show
+
+
+@click.command("examples")
+@click.argument("directory", metavar="[DIR]", required=False)
+@output_options
+def command(directory: str | None, as_json: bool, report: str | None) -> None:
+    """List the example graphs and models, or copy them to DIR."""
+    show(examples(directory), as_json, report)

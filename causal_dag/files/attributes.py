@@ -1,0 +1,149 @@
+"""A graph as nodes and edges with attributes: the vocabulary of dagitty, DOT and networkx, both ways."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from causal_dag.display.text import printable
+from causal_dag.display.words import listing
+from causal_dag.errors import FileError, GraphError, located
+from causal_dag.files.braces import Arrow, Attributes, Statements, Value
+from causal_dag.files.graph_file import located_graph
+from causal_dag.graph.details import NodeDetails, parse_details
+from causal_dag.graph.graph import Graph, checked_edge
+from causal_dag.graph.notation import Edge, clean_name, require_lag_in_limit
+
+ROLES = {
+    "treatment": "treatment", "exposure": "treatment", "outcome": "outcome", "latent": "latent",
+    "unobserved": "latent", "observed": "latent", "selected": "selected", "adjusted": "adjusted",
+}  # fmt: skip
+# Each attribute, and its place among a node's details. Other tools use a bare 'type' for their own ends.
+DETAILS: dict[str, tuple[str, ...]] = {
+    **{key: (key,) for key in ("label", "column", "cost", "calendar")},
+    "column_type": ("type",),
+    "adstock": ("adstock",),
+    "adstock_decay": ("adstock", "decay"),
+    "adstock_max_lag": ("adstock", "max_lag"),
+    "saturation": ("saturation", "curve"),
+    "saturation_half": ("saturation", "half"),
+    "saturation_slope": ("saturation", "slope"),
+}
+SETTINGS = ("name", "time", "unit", "treatment", "outcome", "latent", "selected")
+LAG_KEYS = ("lag", "time_lag")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def graph_attributes(graph: Graph) -> dict[str, str]:
+    return {key: value for key in ("name", "time", "unit") if (value := getattr(graph, key)) is not None}
+
+
+def node_attributes(graph: Graph, node: str) -> dict[str, Any]:
+    roles = {
+        "treatment": node in graph.treatments,
+        "outcome": node == graph.outcome,
+        "latent": node in graph.latent,
+        "selected": node in graph.selected,
+    }
+    attributes: dict[str, Any] = {role: True for role, holds in roles.items() if holds}
+    details = graph.details(node).to_dict()
+    for key, (group, *part) in DETAILS.items() if details else ():
+        value = details.get(group, {}).get(part[0]) if part else details.get(group)
+        if value is not None:
+            attributes[key] = True if isinstance(value, dict) else value
+    return attributes
+
+
+def build_graph(found: Statements, spell: Callable[[Any], str] = str, **overrides: Any) -> Graph:
+    """The graph that the statements describe. ``spell`` turns a node as it is written into its name."""
+    names = _names(found.nodes, spell)
+    if not names:
+        raise FileError("The graph has no nodes.", "Add an edge, such as 'spend -> sales'.")
+    arguments: dict[str, Any] = {key: given.value for key, given in found.settings.items() if key in SETTINGS}
+    roles = _roles(found.nodes, names)
+    if adjusted := roles.pop("adjusted", None):
+        note(
+            f"{listing(adjusted)} {'is' if len(adjusted) == 1 else 'are'} marked 'adjusted'. A graph holds "
+            "no controls, so the mark is dropped: give them with --adjust, or to identify with --include."
+        )
+    for role, members in roles.items():
+        lines = list(members.values())
+        if role in arguments:
+            raise GraphError(f"'{role}' is set both on the graph and on a node.", "Keep one.", line=lines[0])
+        if role == "outcome" and len(members) > 1 and role not in overrides:
+            cause = f"Several outcomes are not supported, and {listing(members)} are marked as such."
+            raise GraphError(cause, "Mark one, and ask about the others with --outcome.", line=lines[1])
+        arguments[role] = list(members)
+    edges: dict[Edge, int | None] = {}
+    for arrow in found.arrows:
+        with located(line=arrow.line):
+            for edge in _edges(arrow, names):
+                edges.setdefault(checked_edge(edge), arrow.line)
+    nodes = {names[node]: _details(names[node], attributes) for node, attributes in found.nodes.items()}
+    arguments |= {"edges": edges, "nodes": nodes, **overrides}
+    from_file = all(arrow.line for arrow in found.arrows)
+    return located_graph(arguments, {}) if from_file else Graph(**arguments)
+
+
+def truth(key: str, given: Value) -> bool:
+    if (value := _TRUTH.get(str(given.value).lower())) is None:
+        raise GraphError(f"'{key}' is '{given.value}', but must be yes or no.", line=given.line)
+    return value
+
+
+def note(text: str) -> None:
+    """Tell the user of something that a graph cannot hold. Unless logging is set up, on standard error."""
+    logging.getLogger("causal_dag").warning("Note: %s", printable(text))
+
+
+def _names(written: Iterable[Any], spell: Callable[[Any], str]) -> dict[Any, str]:
+    first: dict[str, Any] = {}
+    for node in written:
+        name = clean_name(spell(node))
+        if first.setdefault(name, node) is not node:
+            raise GraphError(f"The nodes {first[name]!r} and {node!r} would both be '{name}'.", "Rename one.")
+    return {node: name for name, node in first.items()}
+
+
+def _roles(nodes: Mapping[str, Attributes], names: Mapping[Any, str]) -> dict[str, dict[str, int | None]]:
+    """For each role, its nodes and the lines that say so."""
+    roles: dict[str, dict[str, int | None]] = {}
+    for node, attributes in nodes.items():
+        for key, given in attributes.items():
+            if key in ROLES and given.value != "" and truth(key, given) != (key == "observed"):
+                roles.setdefault(ROLES[key], {})[names[node]] = given.line
+    return roles
+
+
+def _details(node: str, attributes: Attributes) -> NodeDetails | None:
+    stated: dict[str, Any] = {}
+    details = None
+    for key, (group, *part) in DETAILS.items() if attributes else ():
+        if key in attributes:
+            value, line = attributes[key]
+            if part:
+                earlier = stated.get(group)
+                value = {**(earlier if isinstance(earlier, dict) else {}), part[0]: value}
+            stated[group] = value
+            with located(line=line):
+                details = parse_details(node, stated)
+    return details
+
+
+def _edges(arrow: Arrow, names: Mapping[Any, str]) -> list[Edge]:
+    ends = names[arrow.left], names[arrow.right]
+    source, target = ends[::-1] if arrow.symbol == "<-" else ends
+    lags = [lag for key in LAG_KEYS if key in arrow.attributes for lag in _lags(arrow.attributes[key].value)]
+    return [Edge(source, target, lag, arrow.symbol == "<->") for lag in lags or [0]]
+
+
+def _lags(given: object) -> Iterable[int]:
+    """From ``1``, ``0..8`` or ``(1, 2)``."""
+    for item in filter(str.strip, str(given).strip("()[]").split(",")):
+        if not (span := re.fullmatch(r"\s*(\d{1,9})(?:\.\.(\d{1,9}))?\s*", item)):
+            raise GraphError(
+                f"Cannot read the lag '{given}'.", 'Write lag=1, or lag="0..8" for a carry-over.'
+            )
+        first, last = sorted([int(span[1]), int(span[2] or span[1])])
+        require_lag_in_limit(last)
+        yield from range(first, last + 1)

@@ -1,0 +1,78 @@
+"""Graphviz's DOT. Attributes of look alone are passed over; those of sense are read or refused."""
+
+import html
+import re
+
+from causal_dag.errors import FileError, closest
+from causal_dag.files.attributes import LAG_KEYS, ROLES, build_graph
+from causal_dag.files.braces import Arrow, Attributes, parse_statements
+from causal_dag.files.escaping import unescape
+from causal_dag.graph.graph import Graph
+
+NO_LABEL = "\\N"
+ANNOTATION = "annotation"
+"""Marks an edge that ``draw`` adds to explain the graph, and that is no part of it."""
+_SYMBOLS = {"forward": "->", "back": "<-", "both": "<->"}
+_LAG_LABEL = re.compile(r"\s*(?:\[?t\s*[-−]\s*\d.*|lag\W*\d+|\([\d\s,]+\))\s*", re.IGNORECASE)
+
+
+def parse_dot(text: str) -> Graph:
+    found = parse_statements(text, "digraph")
+    for node, attributes in found.nodes.items():
+        _read_label(node, attributes)
+    spell = unescape(found, otherwise=str)
+    for key, given in {key: given for each in found.nodes.values() for key, given in each.items()}.items():
+        if key not in ROLES and (role := closest(key, ROLES, cutoff=0.8)):
+            raise FileError(
+                f"The attribute '{key}' is not supported.", f"Did you mean '{role}'?", line=given.line
+            )
+    found.arrows = [directed(arrow) for arrow in found.arrows if not _stated(arrow, ANNOTATION)]
+    return build_graph(found, spell)
+
+
+def shown_label(label: str, node: str) -> str | None:
+    """A label attribute as one line of plain text. None where it adds nothing to the name."""
+    if label == NO_LABEL:
+        return None
+    escapes = {"N": node, "n": " ", "l": " ", "r": " "}
+    text = re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), label)
+    return " ".join(re.sub(r"&#?\w+;", lambda match: html.unescape(match[0]), text).split()) or None
+
+
+def directed(arrow: Arrow) -> Arrow:
+    """The edge as Graphviz would draw it."""
+    if not arrow.attributes:
+        return arrow
+
+    def refusal(key: str, repair: str) -> FileError:
+        value, line = arrow.attributes[key]
+        edge = f"{arrow.left} {arrow.symbol} {arrow.right}"
+        return FileError(f"'{key}={value}' on the edge '{edge}' is not supported.", repair, line=line)
+
+    direction = _stated(arrow, "dir") or "forward"
+    how = "Use dir=forward, dir=back, or dir=both for a hidden common cause."
+    if direction not in _SYMBOLS or (arrow.symbol != "->" and direction != "forward"):
+        raise refusal("dir", how)
+    for key, unused in (("arrowhead", "back"), ("arrowtail", "forward")):
+        # With no head an edge is undirected, and a circle stands for an unknown direction.
+        if direction != unused and _stated(arrow, key) in ("none", "odot"):
+            raise refusal(key, how)
+    if "invis" in _stated(arrow, "style"):
+        raise refusal("style", "Remove the edge if it only serves the layout, or else make it visible.")
+    if _LAG_LABEL.fullmatch(_stated(arrow, "label")) and not any(_stated(arrow, key) for key in LAG_KEYS):
+        raise refusal("label", "It looks like a lag. State that with lag=1, or add lag=0 if it is none.")
+    return arrow._replace(symbol=_SYMBOLS[direction]) if arrow.symbol == "->" else arrow
+
+
+def _stated(arrow: Arrow, key: str) -> str:
+    return str(arrow.attributes[key].value) if key in arrow.attributes else ""
+
+
+def _read_label(node: str, attributes: Attributes) -> None:
+    """``exact_label`` holds what wrapping and escapes would alter in ``label``."""
+    shown, exact = attributes.pop("label", None), attributes.pop("exact_label", None)
+    if exact is not None:
+        if exact.value != NO_LABEL:
+            attributes["label"] = exact
+    elif shown is not None and (label := shown_label(str(shown.value), node)):
+        attributes["label"] = shown._replace(value=label)
