@@ -24,6 +24,8 @@ def estimate(
     data: object,
     treatment: Names | None = None,
     outcome: str | None = None,
+    *,
+    crosscheck: bool = False,
     **options: Any,
 ) -> Estimate:
     """Estimate an effect from a path, or a pandas or polars frame, with the controls that the graph calls for.
@@ -31,11 +33,18 @@ def estimate(
     The keywords are the flags of ``causal-dag estimate``: effect, horizon, adjust, include, exclude, prefer,
     method, estimand, errors, lags, period_effects, smooth and allow_biased; and, for reading the table,
     time, unit, missing, encoding, decimal, date_order and sheet.
+    ``crosscheck`` adds DoWhy's and pgmpy's answers.
     """
     loaded = as_graph(graph)
     chosen, reading = split_options(loaded, {**options, "treatment": treatment, "outcome": outcome})
     choose_controls(loaded, chosen)  # A question with no answer is refused before any file is read.
-    return estimate_table(loaded, open_for(loaded, data, reading), chosen, data)
+    table = open_for(loaded, data, reading)
+    fit = estimate_table(loaded, table, chosen, data)
+    if crosscheck:
+        from causal_dag.api.second_opinions import with_second_opinions
+
+        return with_second_opinions(fit, table)
+    return fit
 
 
 def split_options(graph: Graph, given: dict[str, Any]) -> tuple[EstimateOptions, ReadOptions]:

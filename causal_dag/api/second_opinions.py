@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from causal_dag.errors import DataError
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import Question
@@ -31,7 +32,11 @@ def with_second_opinions(fit: Estimate, table: OpenTable) -> Estimate:
         for node in set(graph.nodes) - graph.latent - graph.calendar_nodes - graph.selected
         if table.has(node)
     }
-    opinions = crosscheck(graph, question, node_frame(graph, question, table, measured))
+    try:
+        frame = node_frame(graph, question, table, measured)
+    except DataError:  # A column that our estimate did not need cannot be read, so the others go without it.
+        frame = node_frame(graph, question, table, measured.intersection(fit.plan.variables))
+    opinions = crosscheck(graph, question, frame)
     account = replace(
         fit.account,
         tables=(*fit.account.tables, opinions_table(opinions)),

@@ -37,6 +37,7 @@ table_options = options(
 @click.option("--lags", type=int, help="Earlier periods to add as controls. [default: 1 for auto, else 0]")
 @click.option("--period-effects", is_flag=True, help="In a panel, also absorb an effect for each period.")
 @click.option("--smooth", metavar="additive|tensor", help="How spline joins controls. [default: additive]")
+@click.option("--crosscheck", is_flag=True, help="Set DoWhy's and pgmpy's answers beside ours.")
 @table_options
 @output_options
 def command(graph: str, data: str, as_json: bool, report: str | None, **given: Any) -> None:

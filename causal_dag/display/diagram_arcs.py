@@ -6,7 +6,7 @@ from typing import NamedTuple
 # As shares of the distance between the ends. None is straight, since a link may already run there.
 _BENDS = (0.2, -0.2, 0.35, -0.35, 0.55, -0.55, 0.8, -0.8, 1.1, -1.1)
 _STEPS = 30
-_CLEARANCE = 5
+_CLEARANCE, _LEAST_SPAN = 5, 220  # In points.
 
 
 class Area(NamedTuple):
@@ -24,10 +24,11 @@ class Area(NamedTuple):
 def arc(start: Area, end: Area, boxes: Collection[Area], canvas: Area) -> list[complex]:
     """The four control points of a Bézier curve from the centre of ``start`` to that of ``end``."""
     others = [box for box in boxes if box not in (start, end)]
+    span = end.centre - start.centre
     steps = [step / _STEPS for step in range(_STEPS + 1)]
 
     def peak(bend: float) -> complex:
-        return (start.centre + end.centre) / 2 + 1j * bend * (end.centre - start.centre)
+        return (start.centre + end.centre) / 2 + 1j * bend * span * max(1, _LEAST_SPAN / abs(span))
 
     def faults(middle: complex) -> tuple[int, int]:
         points = [(1 - t) ** 2 * start.centre + 2 * t * (1 - t) * middle + t**2 * end.centre for t in steps]

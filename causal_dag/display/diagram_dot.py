@@ -15,7 +15,7 @@ DEFAULTS: dict[str, Attributes] = {
 _SHAPES: dict[str, Attributes] = {
     "rounded": {"shape": "box"},
     "square": {"shape": "box"},
-    "arrow": {"shape": "house", "orientation": "270", "margin": "0.02,0"},
+    "arrow": {"shape": "house", "orientation": "270", "margin": "0.1,0.02"},
     "double": {"shape": "box", "peripheries": "2"},
     "funnel": {"shape": "invtrapezium", "margin": "0.02,0.02"},
 }
@@ -75,4 +75,5 @@ def link_attributes(link: Link) -> Attributes:
 def placement_attributes(link: Link) -> Attributes:
     """All that the layout may know of a link."""
     label = {"label": label_text([f" {link.label} "])} if link.label else {}
-    return label | ({} if link.ordering else {"constraint": "false"})
+    # Such a link may join neighbours in one column, where it needs room for its heads.
+    return label | ({} if link.ordering else {"constraint": "false", "minlen": "2"})

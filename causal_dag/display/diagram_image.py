@@ -30,10 +30,10 @@ from causal_dag.display.diagram_dot import (
 )
 from causal_dag.errors import LimitError
 
-MAX_BOXES = 500
-MAX_LINKS = 1_000
+MAX_BOXES = 1_200
+MAX_LINKS = 1_500
 # Layout time grows with the number of columns that the links cross, far more than with their count.
-MAX_CROSSED_COLUMNS = 6_000
+MAX_CROSSED_COLUMNS = 10_000
 _MAX_LABEL = 1_000
 _MOST_PIXELS = 40e6
 _LONGEST_SIDE = 30_000
@@ -45,7 +45,7 @@ _ROW, _SAMPLE, _ENTRY, _LETTER, _LEAST_WIDTH = 22, 34, 205, 6.2, 410
 def require_drawable(boxes: int, links: int) -> None:
     if boxes > MAX_BOXES or links > MAX_LINKS:
         raise _too_large(
-            f"has {boxes:,} nodes and {links:,} arrows; the limits are {MAX_BOXES} and {MAX_LINKS:,}"
+            f"has {boxes:,} nodes and {links:,} arrows; the limits are {MAX_BOXES:,} and {MAX_LINKS:,}"
         )
 
 

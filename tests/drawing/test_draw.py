@@ -82,7 +82,7 @@ def test_notebooks_and_reports():
 
 
 def test_too_large_is_refused_but_can_be_written_as_text(tmp_path):
-    long = cd.Graph([f"n{k} -> n{k + 1}" for k in range(600)])
+    long = cd.Graph([f"n{k} -> n{k + 1}" for k in range(1300)])
     tangled = cd.Graph([f"n{k} -> n{k + 1}, y" for k in range(300)])
     for graph in (long, tangled):
         assert graph._repr_svg_() is None
