@@ -28,7 +28,7 @@ class CausalDagError(Exception):
         self.line = line
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.file and str(self.file), self.line and f"line {self.line}"]))
+        place = ", ".join(filter(None, [str(self.file or ""), f"line {self.line}" if self.line else ""]))
         return " ".join(filter(None, [place and f"{place}:", self.cause, self.repair]))
 
 

@@ -18,6 +18,7 @@ from causal_dag.limits import MAX_DEPTH, MAX_FILE_BYTES
 # The C parser is twenty times faster, but wants quotes round a '?' or ':' inside braces.
 _LARGE_TEXT = 100_000
 _SYNTAX_REPAIRS = (
+    ("^```", "Remove the Markdown fence lines."),
     (r"^ *\t", "Indent with spaces, not tabs."),
     (
         r"^\s*(- +|[^:]*: +)`",

@@ -6,8 +6,9 @@ from typing import Any
 
 from causal_dag.errors import CausalDagError, FileError, GraphError, located
 from causal_dag.files.document import Entry
+from causal_dag.graph.declaration import CycleError, checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
-from causal_dag.graph.graph import CycleError, Graph, checked_edge
+from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, clean_name, parse_edges, parse_terms
 
 GRAPH_KEYS = ("name", "treatment", "outcome", "time", "unit", "latent", "selected", "edges", "nodes")

@@ -21,4 +21,5 @@ def read_text(path: PathLike) -> str:
         raise FileError(f"Cannot read this file: {error.strerror}.", file=path) from None
     if len(content) > MAX_FILE_BYTES:
         raise LimitError(f"This file is past the limit of {MAX_FILE_BYTES // 10**6} MB.", file=path)
-    return re.sub(r"\r\n?", "\n", decode(content)[0])
+    # Text pasted from a page or a chat often holds no-break spaces, which YAML does not take for spaces.
+    return re.sub(r"\r\n?", "\n", decode(content)[0]).replace("\xa0", " ")

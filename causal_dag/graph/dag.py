@@ -66,7 +66,8 @@ class Dag:
         if len(self.order) < len(self):
             import networkx as nx
 
-            for component in nx.strongly_connected_components(nx.DiGraph(dict(enumerate(self.children)))):
+            edges = [(parent, node) for node, parents in enumerate(self.parents) for parent in parents]
+            for component in nx.strongly_connected_components(nx.DiGraph(edges)):
                 label = min(component)
                 for node in component:
                     labels[node] = label

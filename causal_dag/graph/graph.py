@@ -1,13 +1,21 @@
 """The causal graph that a user declares."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 from causal_dag.errors import GraphError, LimitError, suggest
 from causal_dag.graph.dag import Dag
-from causal_dag.graph.details import NodeDetails, parse_details
+from causal_dag.graph.declaration import (
+    NO_DETAILS,
+    as_items,
+    cycle_error,
+    implied_carry_over,
+    read_edges,
+    read_nodes,
+)
+from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.lookalikes import lookalike_notes
 from causal_dag.graph.notation import (
     Edge,
@@ -15,10 +23,7 @@ from causal_dag.graph.notation import (
     clean_name,
     format_edges,
     format_terms,
-    parse_edges,
     parse_terms,
-    quote,
-    require_lag_in_limit,
 )
 from causal_dag.graph.separation import is_separated
 from causal_dag.graph.window import Window
@@ -27,15 +32,7 @@ from causal_dag.limits import MAX_NODES
 Names = str | Iterable[str | Term]
 """A name, a comma-separated list or a collection. A name may carry a lag: ``tv[t-8..t]``."""
 
-_NO_DETAILS = NodeDetails()
 _CACHED_WINDOWS = 16
-_PLAIN = (set, list, tuple, frozenset)
-
-
-class CycleError(GraphError):
-    """Nodes that cause each other within one period."""
-
-    edges: Sequence[Edge] = ()
 
 
 class Graph:
@@ -72,22 +69,22 @@ class Graph:
         time: str | None = None,
         unit: str | None = None,
     ) -> None:
-        declared = set(_read_edges(edges))
-        details = _read_nodes(nodes)
+        declared = set(read_edges(edges))
+        details = read_nodes(nodes)
         names = sorted({edge[0] for edge in declared}.union([edge[1] for edge in declared], details))
         if len(names) > MAX_NODES:
             raise LimitError(f"This graph has {len(names):,} nodes; the limit is {MAX_NODES:,}.")
         store = vars(self).update
         store(nodes=tuple(names), positions=dict(zip(names, range(len(names)), strict=True)))
         store(name=name, time=time, unit=unit, _windows={})
-        store(_details={node: given for node, given in details.items() if given != _NO_DETAILS})
+        store(_details={node: given for node, given in details.items() if given != NO_DETAILS})
         store(
             latent=frozenset(self.names(latent, "latent")),
             selected=frozenset(self.names(selected, "selected")),
         )
         store(treatments=tuple(sorted(self.names(treatment, "treatment"))))
         store(outcome=None if outcome is None else self.one_name(outcome, "outcome"))
-        store(edges=tuple(sorted(declared | self._implied_carry_over(declared))))
+        store(edges=tuple(sorted(declared | implied_carry_over(declared, self._details, self.outcome))))
         self._require_consistent()
 
     def __setattr__(self, key: str, value: object) -> None:
@@ -112,7 +109,7 @@ class Graph:
         return self.treatments[0] if len(self.treatments) == 1 else self.treatments or None
 
     def details(self, node: str) -> NodeDetails:
-        return self._details.get(node, _NO_DETAILS)
+        return self._details.get(node, NO_DETAILS)
 
     def label(self, node: str) -> str:
         return self.details(node).label or node
@@ -143,7 +140,7 @@ class Graph:
         """The variables that ``names`` stands for, each once. An unknown name is an error."""
         known = self.positions
         found: dict[Term, None] = {}
-        for item in _items(names):
+        for item in as_items(names):
             if isinstance(item, str) and item in known:
                 found[Term(item)] = None
                 continue
@@ -269,11 +266,9 @@ class Graph:
         return dict(self.positions.items())
 
     def _locate(self, names: Names) -> set[int]:
-        """The nodes' numbers, which all windows share. Parsing costs more than most queries, so it is kept."""
+        """The nodes' numbers, which all windows share. Kept, as parsing costs more than most queries."""
         numbers = self._numbers
-        items = (
-            (names,) if isinstance(names, str) else names if type(names) in _PLAIN else tuple(_items(names))
-        )
+        items = as_items(names)
         try:
             return set(map(numbers.__getitem__, items))
         except (KeyError, TypeError):
@@ -289,28 +284,9 @@ class Graph:
             return [Term(clean_name(text))]
         return parse_terms(text)
 
-    def _implied_carry_over(self, edges: set[Edge]) -> set[Edge]:
-        """An adstock stretches its node's edge to the outcome (or else all its edges) over past periods."""
-        implied = set()
-        for node, details in self._details.items():
-            if details.adstock is None:
-                continue
-            outgoing = [e for e in edges if e.source == node and e.target != node and not e.bidirected]
-            outgoing = [edge for edge in outgoing if edge.target == self.outcome] or outgoing
-            declared, stated = max((edge.lag for edge in outgoing), default=0), details.adstock.max_lag
-            if declared and stated not in (None, declared):
-                raise GraphError(
-                    f"The adstock of '{node}' has max_lag {stated}, but its edge reaches back {declared}.",
-                    "Make them equal, or leave max_lag out.",
-                )
-            if not declared:
-                require_lag_in_limit(details.adstock.reach)
-                implied |= {e._replace(lag=lag) for e in outgoing for lag in range(details.adstock.reach + 1)}
-        return implied
-
     def _require_consistent(self) -> None:
         if len(self._same_period.order) < len(self.nodes):
-            raise self._cycle_error()
+            raise cycle_error(self._same_period, self.nodes, self.outcome)
         if self.outcome in self.treatments:
             raise GraphError(f"'{self.outcome}' is both the treatment and the outcome.")
         for edge in self.edges if self.calendar_nodes else ():
@@ -320,73 +296,6 @@ class Graph:
                     f"'{node}' is built from the calendar, so nothing can cause it.",
                     f"Remove the edge '{format_edges([edge])[0]}'.",
                 )
-
-    def _cycle_error(self) -> CycleError:
-        # Every node left out of the order has a parent that was left out too, so climbing must loop.
-        placed = set(self._same_period.order)
-        step_of: dict[int, int] = {}
-        node = min(set(range(len(self.nodes))) - placed)
-        while node not in step_of:
-            step_of[node] = len(step_of)
-            node = next(parent for parent in self._same_period.parents[node] if parent not in placed)
-        loop = [self.nodes[member] for member in list(step_of)[step_of[node] :]][::-1]
-        # Feedback usually runs from the outcome, so end the loop there and offer to lag its edge.
-        last = loop.index(self.outcome if self.outcome in loop else max(loop))
-        loop = loop[last + 1 :] + loop[: last + 1]
-        error = CycleError(
-            f"These edges form a cycle: {' -> '.join(map(quote, [*loop, loop[0]]))}.",
-            f"Remove one or, if it acts in a later period, give it a lag: "
-            f"'{quote(loop[-1])}[t-1] -> {quote(loop[0])}'.",
-        )
-        error.edges = [
-            Edge(source, target) for source, target in zip(loop, [*loop[1:], loop[0]], strict=True)
-        ]
-        return error
-
-
-def checked_edge(edge: Edge) -> Edge:
-    """The edge in its one standard form."""
-    source, target, lag, bidirected = edge
-    if bidirected:
-        if source == target and not lag:
-            raise GraphError(f"'{source} <-> {target}' links a node to itself.", "Remove it, or add a lag.")
-        if lag < 0 or (not lag and target < source):
-            edge = Edge(target, source, -lag, True)
-    elif lag < 0:
-        raise GraphError(
-            f"This edge has '{source}' cause an earlier '{target}'.",
-            f"Put the lag on the cause: '{quote(source)}[t-{-lag}] -> {quote(target)}'.",
-        )
-    if lag:
-        require_lag_in_limit(lag)
-    return edge
-
-
-def _read_edges(edges: str | Iterable[str | Sequence[Any]]) -> Iterator[Edge]:
-    for item in filter(str.strip, edges.splitlines()) if isinstance(edges, str) else _items(edges):
-        if isinstance(item, str):
-            yield from map(checked_edge, parse_edges(item))
-        elif isinstance(item, Edge):
-            yield checked_edge(Edge(clean_name(item.source), clean_name(item.target), *item[2:]))
-        elif isinstance(item, Sequence) and len(item) == 2:
-            yield Edge(clean_name(item[0]), clean_name(item[1]))
-        else:
-            raise GraphError(f"Cannot read {item!r} as an edge.", "Give 'a -> b' or the pair ('a', 'b').")
-
-
-def _read_nodes(nodes: str | Iterable[str] | Mapping[str, Any]) -> dict[str, NodeDetails]:
-    if isinstance(nodes, Mapping):
-        return {clean_name(node): parse_details(node, given) for node, given in nodes.items()}
-    return dict.fromkeys(map(clean_name, _items(nodes)), _NO_DETAILS)
-
-
-def _items(given: Any) -> Iterable[Any]:
-    """One thing, or none, as a collection."""
-    if type(given) in _PLAIN:
-        return given  # type: ignore[no-any-return]
-    if isinstance(given, str | Term) or not isinstance(given, Iterable):
-        return () if given is None else (given,)
-    return given
 
 
 def _restore(stated: dict[str, Any]) -> Graph:

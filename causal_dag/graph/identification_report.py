@@ -71,7 +71,8 @@ def each_report(answers: "EachIdentification") -> Report:
     question = each[0].question
     headline = f"Each treatment has its own controls for its {question.effect} effect on {question.outcome}."
     if failed:
-        headline = f"No adjustment gives the {question.effect} effect of {listing(failed, 'or')} on {question.outcome}."
+        effect = f"{question.effect} effect of {listing(failed, 'or')} on {question.outcome}"
+        headline = f"No adjustment gives the {effect}."
     tables = [Table("", ("Treatment", "Adjust for"), rows)]
     for name, found in answers.each.items():
         if found.explain or not found.identified:

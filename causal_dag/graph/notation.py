@@ -116,9 +116,9 @@ def format_edges(edges: Iterable[Edge]) -> list[str]:
 def edge_runs(edges: Iterable[Edge]) -> Iterator[tuple[str, str, bool, int, int]]:
     """Source, target, whether bidirected, and the newest and oldest lag of each run."""
     ordered = sorted((edge.source, edge.target, edge.bidirected, edge.lag) for edge in edges)
-    for pair, group in groupby(ordered, key=lambda row: row[:3]):
-        for run in lag_runs(row[3] for row in group):
-            yield (*pair, *run)
+    for (source, target, bidirected), group in groupby(ordered, key=lambda row: row[:3]):
+        for newest, oldest in lag_runs(row[3] for row in group):
+            yield source, target, bidirected, newest, oldest
 
 
 def lag_runs(lags: Iterable[int]) -> Iterator[tuple[int, int]]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 from itertools import islice
 
-from causal_dag.display.words import listing
+from causal_dag.display.words import counted, listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.paths import Route, colliders_on, describe, open_routes
 from causal_dag.graph.roles import node_roles
@@ -58,14 +58,15 @@ def question_notes(criterion: Criterion) -> Iterator[str]:
     question, graph = criterion.question, criterion.graph
     treatment = listing(question.treatment_names)
     if _outlasts_horizon(criterion):
-        counted = f"the {question.horizon} periods after it" if question.horizon > 1 else "the next period"
+        later = counted(question.horizon, "later period")
+        span = f"the same period and {later}" if question.horizon else "the same period only"
         yield (
-            f"The graph lets {treatment} go on affecting {question.outcome} later than this counts, which is "
-            f"the same period{f' and {counted}' if question.horizon else ' only'}. --horizon counts more."
+            f"This counts the effect in {span}. The graph lets {treatment} affect {question.outcome} later "
+            "too, and a larger --horizon counts more of that."
         )
     elif not criterion.carriers:
         link = "edge" if question.effect == "direct" else "causal path"
-        yield f"The graph has no {link} from {treatment} to {question.outcome}, so it says the effect is zero."
+        yield f"With no {link} from {treatment} to {question.outcome}, the graph says the effect is zero."
     if graph.selected:
         yield (
             f"The data are selected on {listing(sorted(graph.selected))}, so this is the effect among the "

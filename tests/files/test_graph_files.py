@@ -53,7 +53,7 @@ def test_each_spelling_gives_the_same_graph(write, content):
 
 
 def test_names_stay_text(write):
-    text = "treatment: on\noutcome: 2024\nlatent: [no, 007, null]\nedges:\n  - no, 007, null, 1e3 -> on -> 2024\n"
+    text = "treatment: on\noutcome: 2024\nlatent: [no, 007, null]\nedges: no, 007, null, 1e3 -> on -> 2024\n"
     graph = cd.load_graph(write("graph.yaml", text))
     assert graph.nodes == ("007", "1e3", "2024", "no", "null", "on")
     assert (graph.treatment, graph.outcome, graph.latent) == ("on", "2024", {"no", "007", "null"})

@@ -1,0 +1,103 @@
+"""The edges and nodes that a user declares, checked and put in one standard form."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from causal_dag.errors import GraphError
+from causal_dag.graph.dag import Dag
+from causal_dag.graph.details import NodeDetails, parse_details
+from causal_dag.graph.notation import Edge, Term, clean_name, parse_edges, quote, require_lag_in_limit
+
+NO_DETAILS = NodeDetails()
+
+
+class CycleError(GraphError):
+    """Nodes that cause each other within one period."""
+
+    edges: Sequence[Edge] = ()
+
+
+def checked_edge(edge: Edge) -> Edge:
+    """The edge in its one standard form."""
+    source, target, lag, bidirected = edge
+    if bidirected:
+        if source == target and not lag:
+            raise GraphError(f"'{source} <-> {target}' links a node to itself.", "Remove it, or add a lag.")
+        if lag < 0 or (not lag and target < source):
+            edge = Edge(target, source, -lag, True)
+    elif lag < 0:
+        raise GraphError(
+            f"This edge has '{source}' cause an earlier '{target}'.",
+            f"Put the lag on the cause: '{quote(source)}[t-{-lag}] -> {quote(target)}'.",
+        )
+    if lag:
+        require_lag_in_limit(lag)
+    return edge
+
+
+def read_edges(edges: str | Iterable[str | Sequence[Any]]) -> Iterator[Edge]:
+    for item in filter(str.strip, edges.splitlines()) if isinstance(edges, str) else as_items(edges):
+        if isinstance(item, str):
+            yield from map(checked_edge, parse_edges(item))
+        elif isinstance(item, Edge):
+            yield checked_edge(Edge(clean_name(item.source), clean_name(item.target), *item[2:]))
+        elif isinstance(item, Sequence) and len(item) == 2:
+            yield Edge(clean_name(item[0]), clean_name(item[1]))
+        else:
+            raise GraphError(f"Cannot read {item!r} as an edge.", "Give 'a -> b' or the pair ('a', 'b').")
+
+
+def read_nodes(nodes: str | Iterable[str] | Mapping[str, Any]) -> dict[str, NodeDetails]:
+    if isinstance(nodes, Mapping):
+        return {clean_name(node): parse_details(node, given) for node, given in nodes.items()}
+    return dict.fromkeys(map(clean_name, as_items(nodes)), NO_DETAILS)
+
+
+def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outcome: str | None) -> set[Edge]:
+    """An adstock stretches its node's edge to the outcome (or else all its edges) over past periods."""
+    implied = set()
+    for node, details in nodes.items():
+        if details.adstock is None:
+            continue
+        outgoing = [e for e in edges if e.source == node and e.target != node and not e.bidirected]
+        outgoing = [edge for edge in outgoing if edge.target == outcome] or outgoing
+        declared, stated = max((edge.lag for edge in outgoing), default=0), details.adstock.max_lag
+        if declared and stated not in (None, declared):
+            raise GraphError(
+                f"The adstock of '{node}' has max_lag {stated}, but its edge reaches back {declared}.",
+                "Make them equal, or leave max_lag out.",
+            )
+        if not declared:
+            require_lag_in_limit(details.adstock.reach)
+            implied |= {e._replace(lag=lag) for e in outgoing for lag in range(details.adstock.reach + 1)}
+    return implied
+
+
+def cycle_error(same_period: Dag, names: Sequence[str], outcome: str | None) -> CycleError:
+    # Every node left out of the order has a parent that was left out too, so climbing must loop.
+    placed = set(same_period.order)
+    step_of: dict[int, int] = {}
+    node = min(set(range(len(names))) - placed)
+    while node not in step_of:
+        step_of[node] = len(step_of)
+        node = next(parent for parent in same_period.parents[node] if parent not in placed)
+    loop = [names[member] for member in list(step_of)[step_of[node] :]][::-1]
+    # Feedback usually runs from the outcome, so end the loop there and offer to lag its edge.
+    last = loop.index(outcome if outcome in loop else max(loop))
+    loop = loop[last + 1 :] + loop[: last + 1]
+    error = CycleError(
+        f"These edges form a cycle: {' -> '.join(map(quote, [*loop, loop[0]]))}.",
+        f"Remove one or, if it acts in a later period, give it a lag: "
+        f"'{quote(loop[-1])}[t-1] -> {quote(loop[0])}'.",
+    )
+    error.edges = [Edge(source, target) for source, target in zip(loop, [*loop[1:], loop[0]], strict=True)]
+    return error
+
+
+def as_items(given: Any) -> Collection[Any]:
+    """One thing, none, or many, as a collection."""
+    if isinstance(given, (str, Term)):
+        return (given,)
+    if isinstance(given, (set, list, tuple, frozenset)):
+        return given
+    return tuple(given) if isinstance(given, Iterable) else () if given is None else (given,)
