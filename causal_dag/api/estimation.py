@@ -28,7 +28,7 @@ def estimate(
     crosscheck: bool = False,
     **options: Any,
 ) -> Estimate:
-    """Estimate an effect from a path, or a pandas or polars frame, with the controls that the graph calls for.
+    """Estimate an effect from a path, or a pandas or polars frame, with the controls that the graph needs.
 
     The keywords are the flags of ``causal-dag estimate``: effect, horizon, adjust, include, exclude, prefer,
     method, estimand, errors, lags, period_effects, smooth and allow_biased; and, for reading the table,

@@ -11,7 +11,9 @@ _PERIODS_IN_A_YEAR = {"day": _DAYS_IN_A_YEAR, "month": 12, "quarter": 4, "year":
 _WEEKS_IN_A_YEAR = 52
 
 
-def calendar_columns(kind: str, dataset: Dataset, harmonics: range | None = None) -> dict[str, Floats]:
+def calendar_columns(
+    kind: str, dataset: Dataset, harmonics: range = range(1, HARMONICS + 1)
+) -> dict[str, Floats]:
     """Columns by the suffix of their name, each with one value for every period from the first."""
     assert dataset.period is not None
     periods = np.arange(dataset.period.max() + 1, dtype=float)
@@ -29,7 +31,7 @@ def calendar_columns(kind: str, dataset: Dataset, harmonics: range | None = None
     years = periods / length if days is None or length <= 12 else days / _DAYS_IN_A_YEAR
     return {
         f"[{wave.__name__} {order}]": wave(2 * np.pi * order * years)
-        for order in harmonics or range(1, HARMONICS + 1)
+        for order in harmonics
         for wave in (np.sin, np.cos)
         if 2 * order < length or (2 * order == length and wave is np.cos)
     }

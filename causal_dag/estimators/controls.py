@@ -1,4 +1,4 @@
-"""Which controls to use: the graph's recommendation or the user's own list, and the lags that may join them."""
+"""Which controls to use: the graph's choice or the user's own list, and the lags that may join them."""
 
 from dataclasses import dataclass
 from functools import lru_cache

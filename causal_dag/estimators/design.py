@@ -1,7 +1,7 @@
 """From terms to columns: which rows have every lag, and what each term becomes on those rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Design:
         if unit is not None:
             unit = unit[used]
             unit = np.cumsum(np.concatenate([[False], unit[1:] != unit[:-1]]))
-        return Axes(None if period is None else period[used], unit)
+        return Axes(None if period is None else period[used], unit, self.plan.options.period_effects)
 
     @cached_property
     def effects(self) -> Effects:
@@ -66,6 +66,19 @@ class Design:
         """How many more rows there are than coefficients."""
         columns = sum(len(self.feature(self.dataset, term).names) for term in self.controls)
         return self.rows - columns - len(self.treatment) - (self.effects.count if self.rows else 1)
+
+    @cached_property
+    def curved_controls(self) -> tuple[Term, ...]:
+        """The controls that could have a curve: trends, and numbers with more than two values."""
+
+        def can_curve(name: str) -> bool:
+            if name in self.dataset.levels or self.plan.graph.details(name).calendar in ("yearly", "weekly"):
+                return False
+            values = self.series(self.dataset, name)[0]
+            return bool(((values != values.min()) & (values != values.max())).any())
+
+        names = set(filter(can_curve, {term.name for term in self.controls}))
+        return tuple(term for term in self.controls if term.name in names)
 
     def require_enough_rows(self) -> None:
         if self.spare_rows < _FEWEST_SPARE_ROWS:
@@ -84,14 +97,20 @@ class Design:
             return slice(span.start + self.depth - lag, span.stop + self.depth - lag)
         return self._rows[span] - lag
 
+    def series(self, chunk: Dataset, name: str) -> Floats:
+        """A numeric node or a trend on all the dataset's rows, of shape (replications, rows)."""
+        if name not in self._calendars:
+            return chunk.columns[name]
+        return np.broadcast_to(self._trend, (chunk.replications, chunk.rows))
+
     def values(self, chunk: Dataset, term: Term, span: slice | None = None) -> Floats:
         """One term, of shape (replications, rows). It may be a view of the data: never write to it."""
-        column, where = chunk.columns[term.name], self.positions(span or slice(0, self.rows), term.lag)
+        column, where = self.series(chunk, term.name), self.positions(span or slice(0, self.rows), term.lag)
         return column[:, where] if isinstance(where, slice) else column.take(where, axis=1)
 
     def feature(self, chunk: Dataset, term: Term) -> Feature:
-        """A number as it is, a category as indicators of all labels but the first, a calendar as its basis."""
-        label = format_span(term.name, term.lag, term.lag)
+        """A number as it is, a category as indicators of its later labels, a calendar as its basis."""
+        label = _label(term)
         if term.name in self._calendars:
             return self.by_period(label, self._calendars[term.name])
         if (levels := chunk.levels.get(term.name)) is None:
@@ -131,12 +150,21 @@ class Design:
                 parts["same period" if is_alone else f"{name}, same period"] = now
         return list(parts), np.array([np.ones(len(names)), *parts.values()])
 
+    @cached_property
+    def _trend(self) -> Floats:
+        return np.asarray(self.dataset.period, float)
+
     def _is_the_unit(self, name: str) -> bool:
         """A control that names the units adds nothing to the unit effects."""
         data = self.dataset
         if data.unit is None or data.levels.get(name) != data.unit_labels:
             return False
         return bool((data.columns[name] == data.unit).all())
+
+
+@lru_cache(maxsize=1024)
+def _label(term: Term) -> str:
+    return format_span(term.name, term.lag, term.lag)
 
 
 def _usable_rows(dataset: Dataset, depth: int) -> Integers | None:

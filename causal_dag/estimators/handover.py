@@ -8,12 +8,14 @@ from statsmodels.regression.linear_model import OLS
 
 from causal_dag.estimators.design import Design
 from causal_dag.limits import require_memory
-from causal_dag.numerics.arrays import Mask
+from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.matrix import Matrix
 from causal_dag.numerics.variances import newey_west_lag
 
 
-def ols_results(design: Design, matrix: Matrix, kept: Mask, errors: str) -> Any:
+def ols_results(
+    design: Design, matrix: Matrix, kept: Mask, errors: str, penalty: Floats | None = None
+) -> Any:
     """``kept`` marks the regressors of the first replication. Absorbed effects become indicator columns."""
     require_memory(
         32 * design.rows * (matrix.width + design.effects.count),
@@ -31,9 +33,14 @@ def ols_results(design: Design, matrix: Matrix, kept: Mask, errors: str) -> Any:
     if period is not None and design.plan.options.period_effects:
         intercepts.append(pd.get_dummies(period, prefix="period", drop_first=True, dtype=float))
     regressors = pd.concat([*intercepts, frame.iloc[:, np.flatnonzero(kept)]], axis=1)
+    outcome = frame.iloc[:, -1]
+    if penalty is not None:  # A ridge is least squares with one more row for each penalised column.
+        ridge = np.diag(np.sqrt(np.pad(penalty[0, kept], (regressors.shape[1] - kept.sum(), 0))))
+        rows = pd.DataFrame(ridge[ridge.any(axis=1)], columns=regressors.columns)
+        regressors = pd.concat([regressors, rows], ignore_index=True)
+        outcome, errors = outcome.reindex(regressors.index, fill_value=0.0), "classical"
     # The default pseudo-inverse drops small columns that stand beside very large ones.
-    model = OLS(frame.iloc[:, -1], regressors)
-    return model.fit(method="qr", use_t=True, **_covariance(design, errors))
+    return OLS(outcome, regressors).fit(method="qr", use_t=True, **_covariance(design, errors))
 
 
 def _covariance(design: Design, errors: str) -> dict[str, Any]:

@@ -14,14 +14,23 @@ from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Account, Estimates, with_intervals
 from causal_dag.graph.notation import format_terms
 from causal_dag.numerics.arrays import Floats, Mask
-from causal_dag.numerics.least_squares import LinearFit
+from causal_dag.numerics.least_squares import Influence, LinearFit
 from causal_dag.numerics.matrix import Matrix
-from causal_dag.numerics.variances import Spread
+from causal_dag.numerics.variances import Spread, panel_spread, spread
 from causal_dag.tables.dataset import Dataset
 
 # Shares of the treatment's variance that the controls leave.
 _NOTHING_LEFT = 1e-9
 _PERHAPS_ONLY_ROUNDING = 1e-3
+
+
+def spread_of(design: Design, influence: Influence) -> tuple[Spread, str]:
+    """The errors that the plan calls for, and the name of those that the first replication got."""
+    plan, axes = design.plan, design.axes
+    if plan.errors != "cr2" or plan.options.errors or axes.period is None:
+        return spread(plan.errors, influence, axes), plan.errors
+    chosen, uses_periods = panel_spread(influence, axes)
+    return chosen, "ewc" if uses_periods[0] else "cr2"
 
 
 def conclude(
@@ -36,7 +45,7 @@ def conclude(
 ) -> Estimates:
     """The estimates of a fit to ``design.contrasts(explain)``, with an account of it if asked."""
     fixed = fixed_treatment(design, chunk, fitted)
-    whole, *parts = with_intervals(fitted.value, spread, ~fixed.any(axis=1))
+    whole, *parts = with_intervals(fitted.value, spread, np.all(~fixed, axis=1))
     if not explain:
         return whole
     errors = errors or design.plan.errors
@@ -123,8 +132,8 @@ def _dependence_notes(design: Design, fitted: LinearFit, errors: str) -> Iterato
     correlation = (residuals[1:] * residuals[:-1]) @ (np.diff(period) == 1) / (residuals @ residuals)
     if correlation > max(2 / np.sqrt(design.rows), 0.05):
         yield (
-            f"The residuals are autocorrelated ({correlation:.2f} at lag 1), so this interval is probably too "
-            "narrow. The default method and errors allow for that."
+            f"The residuals are autocorrelated ({correlation:.2f} at lag 1), so this interval is probably "
+            "too narrow. The default method and errors allow for that."
         )
 
 
@@ -132,4 +141,4 @@ def _to_statsmodels(design: Design, matrix: Matrix, fitted: LinearFit, errors: s
     from causal_dag.estimators.handover import ols_results
 
     kept: Floats = fitted.own_share[0]
-    return ols_results(design, matrix, kept > 0, errors)
+    return ols_results(design, matrix, kept > 0, errors, fitted.penalty)

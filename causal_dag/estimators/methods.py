@@ -14,6 +14,7 @@ class Method:
 
 
 METHODS = {
-    "auto": Method("regression", default_lags=1),
+    "auto": Method("auto", default_lags=1),
     "regression": Method("regression", follows_time=False),
+    "spline": Method("spline"),
 }

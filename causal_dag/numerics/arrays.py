@@ -22,4 +22,5 @@ def run_starts(codes: Integers) -> Integers:
 def sum_by(values: Floats, codes: Integers, count: int) -> Floats:
     """Add up the last axis by code, in whatever order the codes come."""
     flat = values.reshape(-1, values.shape[-1])
-    return np.array([np.bincount(codes, row, count) for row in flat]).reshape(*values.shape[:-1], count)
+    sums = np.array([np.bincount(codes, row, count) for row in flat], float)
+    return sums.reshape(*values.shape[:-1], count)

@@ -35,18 +35,35 @@ class LinearFit:
     # own, given the columns before it. The share is zero for a column that was left out.
     squares: Floats
     own_share: Floats
+    penalty: Floats | None = None
+    # The expected squared bias from the penalty, per unit of error variance.
+    shrinkage: Floats | float = 0.0
 
 
-def least_squares(matrix: Matrix, contrasts: Floats) -> LinearFit:
-    """``contrasts`` has one row for each estimate, which weights the coefficients of the last regressors."""
-    if matrix.width <= _MOST_COLUMNS_FOR_GRAM_SCHMIDT and len(matrix.spans) == 1:
+def least_squares(matrix: Matrix, contrasts: Floats, penalty: Floats | None = None) -> LinearFit:
+    """``contrasts`` has one row for each estimate, which weights the coefficients of the last regressors.
+
+    ``penalty``, of shape (replications, regressors), is a ridge on each coefficient.
+    """
+    if matrix.width <= _MOST_COLUMNS_FOR_GRAM_SCHMIDT and len(matrix.spans) == 1 and penalty is None:
         return _by_gram_schmidt(matrix, contrasts)
-    whitener, own_share, gram = _whiten_accurately(matrix)
+    whitener, own_share, products = _whiten_accurately(matrix, penalty)
     # Coefficients are whitener' @ gram, so a contrast of them is a direction among the whitened columns.
     directions = contrasts @ whitener[:, :, -contrasts.shape[1] :].mT
-    value = np.vecdot(directions, gram[:, None])
-    influence = row_influence(matrix, whitener, directions, gram, np.count_nonzero(own_share, axis=1))
-    return LinearFit(value, influence, matrix.gram.diagonal(0, 1, 2)[:, :-1], own_share)
+    value = np.vecdot(directions, products[:, None])
+    rank, shrinkage = np.count_nonzero(own_share, axis=1), np.zeros(())
+    if penalty is not None:
+        rank = rank - np.vecdot((whitener**2).sum(axis=1), penalty)
+        shrinkage = np.vecdot((directions @ whitener) ** 2, penalty[:, None])
+    influence = row_influence(matrix, whitener, directions, products, rank)
+    return LinearFit(value, influence, matrix.gram.diagonal(0, 1, 2)[:, :-1], own_share, penalty, shrinkage)
+
+
+def partial_out(gram: Floats, count: int, noise: Floats) -> tuple[Floats, Floats]:
+    """The sums of products of the later columns with the first ``count`` taken out, and the rank of those."""
+    whitener, own_share = whiten(gram[:, :count, :count], noise[:, :count])
+    explained = whitener @ gram[:, :count, count:]
+    return gram[:, count:, count:] - explained.mT @ explained, np.count_nonzero(own_share, axis=1)
 
 
 def row_influence(
@@ -97,13 +114,16 @@ def _cholesky_without_redundant(correlation: Floats, least: Floats) -> tuple[Flo
     return lower, kept
 
 
-def _whiten_accurately(matrix: Matrix) -> tuple[Floats, Floats, Floats]:
+def _whiten_accurately(matrix: Matrix, penalty: Floats | None) -> tuple[Floats, Floats, Floats]:
     """The whitener, the own shares, and the outcome's products with the whitened regressors."""
-    whitener, own_share = whiten(matrix.gram[:, :-1, :-1], matrix.noise[:, :-1])
+    ridge = np.zeros((1, 1, 1)) if penalty is None else penalty[:, None]
+    gram = matrix.gram[:, :-1, :-1]
+    gram = gram if penalty is None else gram + ridge * np.eye(matrix.width - 1)
+    whitener, own_share = whiten(gram, matrix.noise[:, :-1])
     products = whitener @ matrix.gram[:, :-1, -1:]
     if ((own_share > 0) & (own_share < _ILL_CONDITIONED)).any():
         # Sums of products lose twice the digits that the columns do. A second round wins them back.
-        gram, products = np.zeros_like(whitener), np.zeros_like(products)
+        gram, products = (whitener * ridge) @ whitener.mT, np.zeros_like(products)
         for _, block in matrix.blocks():
             white = whitener @ block[:, :-1]
             gram += white @ white.mT
@@ -115,7 +135,7 @@ def _whiten_accurately(matrix: Matrix) -> tuple[Floats, Floats, Floats]:
 
 
 def _by_gram_schmidt(matrix: Matrix, contrasts: Floats) -> LinearFit:
-    """For a few columns, sweeping whole (replications, rows) arrays beats one matrix product a replication."""
+    """For a few columns, sweeping (replications, rows) arrays beats one matrix product a replication."""
     columns = matrix.whole().transpose(1, 0, 2)
     count, first = matrix.width - 1, matrix.width - 1 - contrasts.shape[1]
     squares = np.vecdot(columns[:-1], columns[:-1])

@@ -15,6 +15,7 @@ _FEWEST_ROWS_IN_A_BLOCK = 1024
 _CELLS_KEPT = 2**22
 # Variation this small beside a column's level, in squares, is what rounding leaves of a constant.
 _ROUNDING = 1e-23
+_CANCELLATION = 1e-12
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,17 @@ class Matrix:
     def gram(self) -> Floats:
         """Sums of products of the columns, of shape (replications, columns, columns)."""
         return sum((block @ block.mT for _, block in self.blocks()), np.zeros(()))
+
+    def rough_gram(self) -> tuple[Floats, Floats]:
+        """`gram` and `noise` from one pass over the rows, at the cost of some digits where units differ."""
+        gram = sums = origin = np.zeros(())
+        for span in self.spans:
+            block = self.raw(span)
+            origin = origin if span.start else block[..., :1].copy()
+            block -= origin
+            gram, sums = gram + block @ block.mT, sums + self.effects.sums(block, span)
+        noise = _ROUNDING * self.rows * origin[..., 0] ** 2 + _CANCELLATION * gram.diagonal(0, 1, 2)
+        return gram - self.effects.solve(sums) @ sums.mT, noise
 
     @property
     def noise(self) -> Floats:

@@ -5,19 +5,21 @@ Any estimator that can state its `Influence` gets every kind of error here. Resu
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 from scipy.special import stdtrit
 
-from causal_dag.numerics.arrays import Floats, Integers, reciprocal, run_starts, sum_by
+from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal, run_starts, sum_by
 from causal_dag.numerics.least_squares import Influence
 
 LEVEL = 0.95
 _EXACT_FIT = 1e-8  # A row with leverage this close to 1 has no residual to learn from.
 _MOST_PERIODS_FOR_A_COSINE_TABLE = 2_000
 _MOST_PERIODS_TRANSFORMED = 2**17
+_FEWEST_CLUSTER_DF = 4.5
+_SHARED_SHOCKS_Z = 2.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Axes:
 
     period: Integers | None = None
     unit: Integers | None = None
+    has_period_effects: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,23 @@ class Spread:
 
 def spread(errors: str, influence: Influence, axes: Axes) -> Spread:
     return _KINDS[errors](influence, axes)
+
+
+def panel_spread(influence: Influence, axes: Axes) -> tuple[Spread, Mask]:
+    """Errors for a panel in time, and the replications in which they are `ewc` and not `cr2`.
+
+    Clustering needs several comparable units whose shocks are their own. Cosines need neither.
+    """
+    assert axes.period is not None
+    by_unit, by_period = _cr2(influence, axes), _ewc(influence, axes)
+    critical = [each.margin[:, 0] / each.std_error[:, 0] for each in (by_unit, by_period)]
+    too_few = ~(critical[0] <= np.fmax(critical[1], _critical_value(_FEWEST_CLUSTER_DF)))
+    scores, periods = influence.weights[:, 0] * influence.residuals, int(axes.period.max()) + 1
+    totals, squares = sum_by(scores, axes.period, periods), sum_by(scores**2, axes.period, periods)
+    shared = (totals**2 - squares).sum(axis=1) > _SHARED_SHOCKS_Z * np.sqrt(2 * np.vecdot(squares, squares))
+    uses_periods = (too_few | shared & (by_period.margin[:, 0] > by_unit.margin[:, 0]))[:, None]
+    std_error = np.where(uses_periods, by_period.std_error, by_unit.std_error)
+    return Spread(std_error, np.where(uses_periods, by_period.margin, by_unit.margin)), uses_periods[:, 0]
 
 
 def from_variance(variance: Floats, df: Floats | float) -> Spread:
@@ -126,6 +146,10 @@ def _newey_west(influence: Influence, axes: Axes) -> Spread:
 def _ewc(influence: Influence, axes: Axes) -> Spread:
     """Equal-weighted cosines. A panel's units are added up by period, so they may move together."""
     assert axes.period is not None
+    if axes.has_period_effects:  # They take nothing from a period's total, so their leverage is no loss.
+        influence = replace(
+            influence, leverage=influence.leverage - 1 / np.bincount(axes.period)[axes.period]
+        )
     scores, unseen = _scores(influence, 1)
     if axes.unit is not None:
         ranks = period_ranks(axes.period)

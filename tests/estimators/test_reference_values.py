@@ -86,3 +86,24 @@ def test_every_saving_of_one_table_gives_one_estimate(shared):
 def test_tables_that_cannot_answer_are_refused(shared, name, cause, method):
     with pytest.raises(cd.DataError, match=cause):
         cd.estimate(shared / "messy/graph.yaml", shared / f"messy/refuse_{name}.csv", method=method)
+
+
+@pytest.mark.parametrize(
+    ("table", "position", "controls", "smooth"),
+    [
+        (0, 3, ["query"], None),
+        (1, 1, ["general"], None),
+        (1, 3, ["target", "competitors", "general"], "additive"),
+        (1, 4, ["target", "competitors", "general"], "tensor"),
+    ],
+)
+def test_splines_match_mgcv(shared, table, position, controls, smooth):
+    case = json.loads((shared / "mmm/reference.json").read_text())["gam"][table]
+    expected = case["fits"][position]
+    graph = confounded("spend", "sales", controls)
+    fit = cd.estimate(
+        graph, shared / "mmm" / case["file"], method="spline", smooth=smooth, errors="classical"
+    )
+    assert fit.value == pytest.approx(expected["coef"], abs=0.3 * expected["se"])
+    assert fit.std_error == pytest.approx(expected["se"], rel=0.03)
+    assert fit.to_statsmodels().params["spend"] == pytest.approx(fit.value, 1e-7)
