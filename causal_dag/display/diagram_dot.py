@@ -69,11 +69,4 @@ def line_attributes(style: LinkStyle) -> Attributes:
 
 
 def link_attributes(link: Link) -> Attributes:
-    return line_attributes(link.style) | placement_attributes(link)
-
-
-def placement_attributes(link: Link) -> Attributes:
-    """All that the layout may know of a link."""
-    label = {"label": label_text([f" {link.label} "])} if link.label else {}
-    # Such a link may join neighbours in one column, where it needs room for its heads.
-    return label | ({} if link.ordering else {"constraint": "false", "minlen": "2"})
+    return line_attributes(link.style) | ({"label": label_text([f" {link.label} "])} if link.label else {})

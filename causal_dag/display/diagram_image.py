@@ -7,7 +7,8 @@ are, and adds the overlays, legend and caption. Two diagrams that differ only in
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -24,7 +25,6 @@ from causal_dag.display.diagram_dot import (
     label_text,
     line_attributes,
     link_attributes,
-    placement_attributes,
     quoted,
     statement,
 )
@@ -41,6 +41,8 @@ _DPI = 150
 # In points.
 _ROW, _SAMPLE, _ENTRY, _LETTER, _LEAST_WIDTH = 22, 34, 205, 6.2, 410
 
+_Oriented = tuple[tuple[str, str], Attributes]
+
 
 def require_drawable(boxes: int, links: int) -> None:
     if boxes > MAX_BOXES or links > MAX_LINKS:
@@ -53,7 +55,8 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
     """``kind`` is ``svg``, ``png`` or ``pdf``."""
     from pygraphviz import AGraph
 
-    _require_quick_layout(diagram)
+    links = _left_to_right(diagram)
+    _require_quick_layout(diagram, links)
     # Graphviz gives its own meaning to some characters of a name, but the label shows them.
     ids = {
         box.name: f"node%{position}"
@@ -61,7 +64,7 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
         else box.name
         for position, box in enumerate(diagram.boxes)
     }
-    placed = AGraph(string=digraph(_placing(diagram, ids)))
+    placed = AGraph(string=digraph(_placing(diagram, links, ids)))
     with _quiet_libraries():
         placed.layout("dot")
     _, _, width, height = map(float, (placed.graph_attr["bb"] or "0,0,0,0").split(","))
@@ -74,7 +77,9 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
         dpi = min(_DPI, math.sqrt(_MOST_PIXELS / (wide * high)), _LONGEST_SIDE / max(wide, high))
         settings["dpi"] = f"{dpi:.0f}"
     painted = AGraph(
-        string=digraph([statement("graph", settings), *_painting(diagram, ids, placed, canvas), *footer])
+        string=digraph(
+            [statement("graph", settings), *_painting(diagram, links, ids, placed, canvas), *footer]
+        )
     )
     with _quiet_libraries():
         image: bytes = painted.draw(format=kind, prog="nop2")
@@ -82,17 +87,22 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
     return re.sub(rb"(?s)<!--.*?-->\n?", b"", image) if kind == "svg" else image
 
 
-def _placing(diagram: Diagram, ids: dict[str, str]) -> Iterator[str]:
+def _placing(diagram: Diagram, links: list[_Oriented], ids: dict[str, str]) -> Iterator[str]:
     yield from (statement(*default) for default in DEFAULTS.items())
-    yield statement("graph", {"nslimit": "4", "newrank": "true"})
+    yield statement("graph", {"nslimit": "4"})
     for box in diagram.boxes:
         yield statement(quoted(ids[box.name]), box_attributes(box.sized_as, box.label))
-    for position, link in enumerate(diagram.links):
-        heads = {"dir": line_attributes(link.style)["dir"], "key": str(position)}
-        yield statement(arrow(ids[link.source], ids[link.target]), placement_attributes(link) | heads)
+    sharing = Counter(ends for ends, _ in links)
+    for position, ((left, right), attributes) in enumerate(links):
+        # A blank label keeps a link apart from another between the same two boxes.
+        needed = {"label": " "} if sharing[left, right] > 1 else {}
+        needed |= {key: attributes[key] for key in ("dir", "label") if key in attributes}
+        yield statement(arrow(ids[left], ids[right]), needed | {"key": str(position)})
 
 
-def _painting(diagram: Diagram, ids: dict[str, str], placed: Any, canvas: Area) -> Iterator[str]:
+def _painting(
+    diagram: Diagram, links: list[_Oriented], ids: dict[str, str], placed: Any, canvas: Area
+) -> Iterator[str]:
     def found(item: Any, *keys: str) -> Attributes:
         return {key: item.attr[key] for key in keys if item.attr[key]}
 
@@ -103,10 +113,16 @@ def _painting(diagram: Diagram, ids: dict[str, str], placed: Any, canvas: Area) 
         centre = complex(*map(float, place["pos"].split(",")))
         areas[box.name] = Area(centre, 72 * float(place["width"]), 72 * float(place["height"]))
         yield statement(quoted(ids[box.name]), box_attributes(box.style, box.label) | {"pos": place["pos"]})
-    for position, link in enumerate(diagram.links):
-        ends = ids[link.source], ids[link.target]
+    for position, ((left, right), attributes) in enumerate(links):
+        ends = ids[left], ids[right]
         place = found(placed.get_edge(*ends, str(position)), "pos", "lp")
-        yield statement(arrow(*ends), link_attributes(link) | place)
+        if attributes["dir"] == "back":  # Turn it round again, since an SVG's tooltip names the direction.
+            tip, *points = place["pos"].split()
+            ends, place = (
+                ends[::-1],
+                place | {"dir": "forward", "pos": " ".join([f"e{tip[1:]}", *points[::-1]])},
+            )
+        yield statement(arrow(*ends), attributes | place)
     for link in diagram.overlays:
         points = arc(areas[link.source], areas[link.target], areas.values(), canvas)
         place = {"pos": " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in points)}
@@ -140,24 +156,43 @@ def _footer(diagram: Diagram, width: float) -> Iterator[str]:
         yield text(f"caption{position}", 0, row + 1.2 + 0.75 * position, width, line)
 
 
-def _require_quick_layout(diagram: Diagram) -> None:
+def _require_quick_layout(diagram: Diagram, links: list[_Oriented]) -> None:
     require_drawable(len(diagram.boxes), len(diagram.links))
     if any(len(box.label) > _MAX_LABEL for box in diagram.boxes):
         raise LimitError(
             f"A label is past the limit of {_MAX_LABEL:,} letters.", "Give the node a shorter label."
         )
-    causes: dict[str, list[str]] = {box.name: [] for box in diagram.boxes}
-    for link in diagram.links:
-        if link.ordering:
-            causes[link.target].append(link.source)
-    column: dict[str, int] = {}
-    for name in TopologicalSorter(causes).static_order():
-        column[name] = max((column[cause] + 1 for cause in causes[name]), default=0)
+    column = _columns(diagram, (ends for ends, _ in links))
     crossed = sum(abs(column[link.target] - column[link.source]) for link in diagram.links)
     if crossed > MAX_CROSSED_COLUMNS:
         raise _too_large(
             f"has arrows that cross {crossed:,} columns in all; the limit is {MAX_CROSSED_COLUMNS:,}"
         )
+
+
+def _left_to_right(diagram: Diagram) -> list[_Oriented]:
+    """Each link from its left end to its right, with the head at the tail where that turns it round.
+
+    Graphviz can be told to leave a link out of the ordering, but then crashes on some graphs.
+    """
+    column = _columns(diagram, ((link.source, link.target) for link in diagram.links if link.ordering))
+    links = []
+    for link in diagram.links:
+        left, right = sorted([link.source, link.target], key=lambda name: (column[name], name))
+        turned = {"dir": "back"} if left != link.source and link.style.heads == 1 else {}
+        links.append(((left, right), link_attributes(link) | turned))
+    return links
+
+
+def _columns(diagram: Diagram, pairs: Iterable[tuple[str, str]]) -> dict[str, int]:
+    before: dict[str, list[str]] = {box.name: [] for box in diagram.boxes}
+    for left, right in pairs:
+        if left != right:
+            before[right].append(left)
+    column: dict[str, int] = {}
+    for name in TopologicalSorter(before).static_order():
+        column[name] = max((column[other] + 1 for other in before[name]), default=0)
+    return column
 
 
 @contextmanager

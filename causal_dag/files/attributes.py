@@ -10,8 +10,9 @@ from causal_dag.display.words import listing
 from causal_dag.errors import FileError, GraphError, located
 from causal_dag.files.braces import Arrow, Attributes, Statements, Value
 from causal_dag.files.graph_file import located_graph
+from causal_dag.graph.declaration import checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
-from causal_dag.graph.graph import Graph, checked_edge
+from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, clean_name, require_lag_in_limit
 
 ROLES = {

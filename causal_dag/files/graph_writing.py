@@ -107,7 +107,8 @@ def _dot_statements(graph: Graph, picture: Diagram | None) -> Iterator[str]:
         yield statement(arrow(spell(source), spell(target)), stated | look)
     for link in picture.overlays if picture else ():
         yield statement(
-            arrow(spell(link.source), spell(link.target)), {ANNOTATION: "yes"} | link_attributes(link)
+            arrow(spell(link.source), spell(link.target)),
+            {ANNOTATION: "true", "constraint": "false"} | link_attributes(link),
         )
 
 

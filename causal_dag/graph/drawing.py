@@ -66,7 +66,7 @@ def graph_diagram(graph: Graph, question: Question | None, adjusted: Sequence[Te
             used.add(ADJUSTED)
         boxes.append(Box(node, graph.label(node), style, sized_as=role))
     links = list(_links(graph, flows, used))
-    overlays = [Link(*ends, INDUCED, ordering=False) for ends in sorted(flows.induced)]
+    overlays = [Link(*ends, INDUCED) for ends in sorted(flows.induced)]
     if len(overlays) > _MOST_INDUCED:
         caption.append(f"The {len(overlays):,} links that colliders open are too many to draw.")
         overlays = []

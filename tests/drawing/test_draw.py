@@ -1,3 +1,4 @@
+import random
 import re
 from itertools import pairwise
 from xml.etree import ElementTree
@@ -7,6 +8,7 @@ import pytest
 import causal_dag as cd
 from causal_dag.display.diagram import wrapped
 from causal_dag.graph.drawing import question_svg
+from causal_dag.graph.notation import Edge
 from causal_dag.graph.question import ask
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -100,3 +102,14 @@ def test_bad_requests(run, write, tmp_path):
     assert "destroy an input" in run("draw", source, "-o", source).err
     assert ".svg" in run("draw", source, "-o", tmp_path / "g.jpg").err
     assert not out.exists()
+
+
+def test_tangles_of_lags_and_hidden_causes_keep_every_arrow():
+    for seed in range(25):
+        rng = random.Random(seed)
+        names = list("abcdefgh")
+        edges = [Edge(*sorted(rng.sample(names, 2)), 0, rng.random() < 0.3) for _ in range(12)]
+        edges += [Edge(*rng.choices(names, k=2), rng.randint(1, 3)) for _ in range(8)]
+        drawing = cd.draw(cd.Graph(edges))
+        titles = [title.text for title in ElementTree.fromstring(drawing.render()).iter(f"{SVG}title")]
+        assert sum(bool(re.fullmatch(r"\w->\w", title)) for title in titles) == len(drawing.diagram.links)

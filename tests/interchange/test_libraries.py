@@ -93,3 +93,12 @@ def test_says_why_there_is_no_opinion(frame, monkeypatch):
     for module in ("dowhy", "pgmpy.identification"):
         monkeypatch.setitem(sys.modules, module, None)
     assert all("not installed" in each.reason for each in crosscheck(GRAPH, ask(GRAPH), frame))
+
+
+def test_estimate_sets_them_beside_ours(frame, run, write):
+    pytest.importorskip("dowhy"), pytest.importorskip("pgmpy")
+    files = write("g.yaml", cd.convert(GRAPH)), write("d.csv", frame.to_csv(index=False))
+    rows = run("estimate", *files, "--crosscheck", "--json").json["crosscheck"]
+    assert [row["value"] for row in rows] == [pytest.approx(slope(frame, row["adjustment"])) for row in rows]
+    assert "DoWhy" in str(cd.estimate(GRAPH, frame, crosscheck=True))
+    assert "crosscheck" not in cd.estimate(GRAPH, frame).to_dict()

@@ -1,0 +1,10 @@
+# Last quarter's brand survey reflects both marketing ambition and word of mouth, neither of them measured.
+# It comes before the spend and still is a bad control: it joins the two into a biasing path.
+name: M-bias
+treatment: sponsorship
+outcome: sales
+latent: [marketing_ambition, word_of_mouth]
+edges:
+  - marketing_ambition -> sponsorship, brand_survey
+  - word_of_mouth -> brand_survey, sales
+  - sponsorship -> sales

@@ -1,0 +1,70 @@
+import pytest
+
+import causal_dag as cd
+from causal_dag.estimators.methods import METHODS
+
+# For each example: the true effect, and where each estimator of its study settles. None marks a valid one.
+LESSONS = {
+    "confounder": (1.5, {"naive": 6.0, "adjusted": None}),
+    "mediator": (2.5, {"no_controls": None, "with_visits": 0.5}),
+    "collider": (2.0, {"no_controls": None, "with_mentions": -2.8}),
+    "m_bias": (2.0, {"no_controls": None, "with_survey": 0.0}),
+    "bias_amplification": (2.0, {"naive": 3.0, "with_price": 5.9, "instrumented": None}),
+    "noisy_proxy": (1.5, {"naive": 6.0, "with_index": 3.7}),
+    "instrument": (2.0, {"naive": 5.0, "instrumented": None}),
+    "front_door": (2.0, {"naive": 5.0, "front_door": None}),
+    "selection": (2.0, {"naive": -6.0, "adjusted": None}),
+    "tv_search_funnel": (1.8, {"tv_alone": None, "one_regression": 0.1}),
+    "budget_feedback": (1.5, {"naive": 4.6, "adjusted": None}),
+    "multi_channel_search": (2.0, {"naive": 8.0, "queries_only": 5.6, "adjusted": None}),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "estimator"), [(n, e) for n, (_, listed) in LESSONS.items() for e in listed]
+)
+def test_engine_and_simulation_agree_with_the_lesson(name, estimator, root):
+    truth, settles = LESSONS[name]
+    model = cd.load_model(root / "simulations" / f"{name}.yaml")
+    assert model.graph == cd.load_graph(root / "graphs" / f"{name}.yaml")
+    assert model.study.estimators.keys() == settles.keys()
+    assert model.true_effect() == pytest.approx(truth)
+    options, biased = model.study.estimators[estimator], settles[estimator]
+    if options["method"] not in METHODS:
+        pytest.skip(f"there is no method {options['method']}")
+    if "adjust" in options:
+        assert cd.check(model, options["adjust"]).valid == (biased is None)
+    fit = cd.estimate(model, model.sample(20_000, seed=1), allow_biased="adjust" in options, **options)
+    assert fit.value == pytest.approx(truth if biased is None else biased, abs=0.3)
+
+
+def test_other_routes(root):
+    def found(name):
+        return cd.identify(root / "graphs" / f"{name}.yaml")
+
+    for name, instrument in [("instrument", "bid_multiplier"), ("bias_amplification", "ad_price")]:
+        assert not found(name).identified
+        assert [str(each) for each in found(name).instruments()] == [instrument]
+    assert "catalogues_delivered" in str(found("front_door").frontdoor)
+    assert found("noisy_proxy").latent_to_measure == ({"demand"},)
+    funnel = cd.identify(root / "graphs" / "tv_search_funnel.yaml", "tv, brand_search", each=True)
+    assert funnel["tv"].recommended == set()
+    assert {"brand_queries"} in list(funnel["brand_search"].minimal_sets())
+
+
+def test_lists_every_lesson(run):
+    listed = {each["name"]: each for each in run("examples", "--json").json["examples"]}
+    assert listed.keys() >= {*LESSONS, "paid_search"}
+    assert all(each["lesson"].endswith(".") and each["model"] for each in listed.values())
+
+
+def test_copies_work_and_never_replace_a_changed_file(run, tmp_path):
+    assert run("examples", tmp_path).status == 0
+    assert cd.load_model(tmp_path / "simulations" / "collider.yaml").graph.treatment == "radio"
+    changed = tmp_path / "graphs" / "collider.yaml"
+    changed.write_text("edges: [a -> b]")
+    (tmp_path / "graphs" / "mediator.yaml").unlink()
+    again = cd.examples(tmp_path)
+    assert (again.copied, again.kept) == (("graphs/mediator.yaml",), ("graphs/collider.yaml",))
+    assert changed.read_text() == "edges: [a -> b]"
+    assert run("examples", changed).status == 2
