@@ -32,6 +32,7 @@ table_options = options(
 @click.option("--allow-biased", is_flag=True, help="Fit an invalid --adjust, and label it biased.")
 @choice_options
 @click.option("--method", metavar="NAME", help=f"One of {', '.join(METHODS)}. [default: auto]")
+@names_option("--instrument", help="The instruments for --method iv. [default: the graph's]")
 @click.option("--estimand", metavar="ate|att", help="The effect among all, or among the treated.")
 @click.option("--errors", metavar="KIND", help=f"One of {', '.join(ERRORS)}. [default: the method's]")
 @click.option("--lags", type=int, help="Earlier periods to add as controls. [default: 1 for auto, else 0]")

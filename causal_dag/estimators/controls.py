@@ -1,12 +1,13 @@
 """Which controls to use: the graph's choice or the user's own list, and the lags that may join them."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import islice
 
 from causal_dag.display.words import listing
 from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
 from causal_dag.estimators.options import EstimateOptions
+from causal_dag.estimators.routes import ROUTES, Route, choose_route
 from causal_dag.graph.checking import check
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
@@ -22,11 +23,16 @@ class Controls:
     variables: tuple[str, ...]  # The nodes whose columns are needed. Calendar nodes need none.
     valid: bool
     notes: tuple[str, ...]
+    route: Route | None = None  # Instruments or mediators, where the method goes through them.
 
 
 @lru_cache(maxsize=256)
 def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[str] = frozenset()) -> Controls:
     """``absent`` nodes have no column, and are avoided where the choice is ours."""
+    if options.method in ROUTES:
+        route = choose_route(graph, options, absent)
+        both = _controls(graph, route.question, (*route.controls, *route.terms), route.valid, route.notes)
+        return replace(both, terms=tuple(term for term in both.terms if term not in route.terms), route=route)
     asked = options.treatment, options.outcome, options.effect
     if options.adjust is None:
         exclude = [term for term in graph.terms(options.exclude) if term.name not in absent]
@@ -57,13 +63,14 @@ def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[st
 def added_lags(graph: Graph, controls: Controls, lags: int) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
     """Earlier values of outcome, treatment and controls: those that keep the set valid, and the rest."""
     question = controls.question
-    present = {*question.treatment, *controls.terms, Term(question.outcome)}
+    route = controls.route
+    present = {*question.treatment, *controls.terms, Term(question.outcome), *(route.terms if route else ())}
     series = [term for term in present if term.name not in graph.calendar_nodes]
     wanted = sorted({Term(name, lag + step) for name, lag in series for step in range(1, lags + 1)} - present)
     if not wanted:
         return (), ()
     criterion = Criterion(graph, question, wanted)
-    node = criterion.window.node
+    node, is_valid = criterion.window.node, partial(route.holds, criterion) if route else criterion.is_valid
     # An outcome inside the treatment's window has already taken up part of the effect. Holding it fixed
     # hides that part whenever errors persist, which graphs seldom declare.
     allowed = [
@@ -72,13 +79,24 @@ def added_lags(graph: Graph, controls: Controls, lags: int) -> tuple[tuple[Term,
         if node(term) not in criterion.banned and not (term.name == question.outcome and question.horizon)
     ]
     chosen = criterion.window.nodes(controls.terms)
-    if controls.valid and not criterion.is_valid(chosen.union(map(node, allowed))):
+    if controls.valid and not is_valid(chosen.union(map(node, allowed))):
         for _ in range(2):  # One lag may close the path that another would open.
             for term in allowed:
-                if criterion.is_valid(chosen | {node(term)}):
+                if is_valid(chosen | {node(term)}):
                     chosen |= {node(term)}
         allowed = [term for term in allowed if node(term) in chosen]
     return tuple(allowed), tuple(sorted(set(wanted) - set(allowed)))
+
+
+def also_fits_previous_outcome(graph: Graph, question: Question, controls: tuple[Term, ...]) -> bool:
+    """Whether the controls are valid for the window's effect on last period's outcome too."""
+    window = set(question.treatment)
+    if not question.horizon or any(lag and Term(name, lag - 1) not in window for name, lag in window):
+        return False
+    criterion = Criterion(graph, question, controls)
+    criterion.y = criterion.window.nodes([Term(question.outcome, 1)])
+    leads_back = not criterion.dag.descendants(criterion.y).isdisjoint(criterion.x)
+    return not leads_back and criterion.is_valid(criterion.window.nodes(controls))
 
 
 def _controls(

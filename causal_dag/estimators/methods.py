@@ -17,4 +17,6 @@ METHODS = {
     "auto": Method("auto", default_lags=1),
     "regression": Method("regression", follows_time=False),
     "spline": Method("spline"),
+    "iv": Method("iv"),
+    "frontdoor": Method("frontdoor"),
 }

@@ -36,6 +36,7 @@ class EstimateOptions:
     period_effects: bool = False
     smooth: str | None = None
     allow_biased: bool = False
+    instrument: NameList = ()
 
 
 def estimate_options(given: Mapping[str, object]) -> EstimateOptions:
@@ -57,6 +58,8 @@ def estimate_options(given: Mapping[str, object]) -> EstimateOptions:
         raise OptionError(
             "--smooth shapes the method 'spline' only.", "Add --method spline, or leave it out."
         )
+    if options.instrument and options.method != "iv":
+        raise OptionError("--instrument is for the method 'iv' only.", "Add --method iv, or leave it out.")
     return options
 
 
@@ -118,4 +121,5 @@ _PARSERS: dict[str, Callable[[str, object], Any]] = {
     "period_effects": _switch,
     "smooth": _one_of(SMOOTHS),
     "allow_biased": _switch,
+    "instrument": _names,
 }

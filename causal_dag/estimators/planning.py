@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 from causal_dag.display.words import listing
 from causal_dag.errors import DataError, OptionError
-from causal_dag.estimators.controls import added_lags, choose_controls
+from causal_dag.estimators.controls import added_lags, also_fits_previous_outcome, choose_controls
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.graph import Graph
@@ -32,10 +32,17 @@ class Plan:
     estimand: str
     is_binary: bool
     notes: tuple[str, ...]
+    route: tuple[Term, ...] = ()  # The instruments, or the front door's mediators.
 
     @cached_property
     def adjustment(self) -> frozenset[str]:
         return frozenset(format_terms(self.controls))
+
+    @cached_property
+    def may_carry_outcome(self) -> bool:
+        """Whether a long-run effect may be fitted through last period's outcome; see `persistence`."""
+        terms = (*self.controls, *self.added_lags)
+        return bool(self.valid and self.added_lags) and also_fits_previous_outcome(self.graph, self.question, terms)
 
 
 @lru_cache(maxsize=256)
@@ -50,9 +57,9 @@ def make_plan(
 ) -> Plan:
     """``is_series``: rows have periods. ``is_panel``: they have units. ``absent``: nodes with no column."""
     controls, method = choose_controls(graph, options, absent), METHODS[options.method]
-    question = controls.question
+    question, route = controls.question, controls.route.terms if controls.route else ()
     if not is_series:
-        _require_no_time(graph, options, (*question.treatment, *controls.terms))
+        _require_no_time(graph, options, (*question.treatment, *controls.terms, *route))
     if not is_panel and (options.period_effects or options.errors in ("cluster", "cr2")):
         flag = "--period-effects" if options.period_effects else f"--errors {options.errors}"
         raise OptionError(f"{flag} needs a panel, and the table has no units.", _NAME_THE_UNIT)
@@ -71,7 +78,7 @@ def make_plan(
     errors = options.errors or (robust if method.follows_time else "hc3")
     return Plan(
         graph, options, question, controls.variables, controls.terms, added, controls.valid,
-        options.method, errors, options.estimand, is_binary, notes,
+        options.method, errors, options.estimand, is_binary, notes, route=route,
     )  # fmt: skip
 
 

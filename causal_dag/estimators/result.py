@@ -42,7 +42,7 @@ class Estimate(Result):
 
     @property
     def estimand(self) -> str:
-        return self.plan.estimand
+        return self.account.estimand or self.plan.estimand
 
     @property
     def adjustment(self) -> frozenset[str]:
@@ -68,7 +68,9 @@ class Estimate(Result):
         """The estimand in words."""
         question = self.plan.question
         names = listing(question.treatment_names)
-        if self.plan.is_binary:
+        if self.account.scope:
+            change = f"change in {question.outcome} per extra unit of {names}, {self.account.scope}"
+        elif self.plan.is_binary:
             whose = "the treated" if self.estimand == "att" else "all rows"
             change = f"{question.outcome} with {names} against without, averaged over {whose}"
         else:
@@ -85,7 +87,7 @@ class Estimate(Result):
 
     def report(self) -> Report:
         low, high = map(number, self.interval)
-        figures = f"{number(self.value)} (95% interval {low} to {high})"
+        figures = f"{number(self.value)} (95% interval {self.account.interval_text or f'{low} to {high}'})"
         headline = f"The {self.plan.question} is {figures}."
         if self.biased:
             headline = f"Biased: these controls give {figures}, which is not the {self.plan.question}."
