@@ -17,6 +17,8 @@ METHODS = {
     "auto": Method("auto", default_lags=1),
     "regression": Method("regression", follows_time=False),
     "spline": Method("spline"),
+    "logistic": Method("glm", estimands=("ate", "att")),
+    "poisson": Method("glm", estimands=("ate", "att")),
     "iv": Method("iv"),
     "frontdoor": Method("frontdoor"),
 }

@@ -1,0 +1,191 @@
+"""Logistic and Poisson regression, reported as average effects on the outcome's own scale."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from causal_dag.display.report import Table
+from causal_dag.display.words import counted, number
+from causal_dag.errors import DataError, OptionError
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.estimates import Account, Estimates, by_chunks
+from causal_dag.estimators.linear import conclude, fixed_treatment, spread_of
+from causal_dag.estimators.planning import Plan
+from causal_dag.limits import require_memory
+from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
+from causal_dag.numerics.combining import added
+from causal_dag.numerics.glm import FAMILIES, MOST_STEPS, GlmFit, Information, fit_glm
+from causal_dag.numerics.least_squares import Influence, LinearFit, least_squares
+from causal_dag.numerics.matrix import Matrix
+from causal_dag.numerics.variances import period_ranks
+from causal_dag.tables.dataset import Dataset
+
+_NO_DOUBT_LEFT = 1e-9  # A fitted variance this small, beside the average one.
+_FEW_ROWS_A_UNIT = 10
+_SETTINGS = ("groups", "maxlags", "use_correction")
+
+
+def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
+    if plan.estimand == "att" and not plan.is_binary:
+        raise OptionError("Only a 0/1 treatment has treated rows to average over.", "Leave out --estimand.")
+    design = Design(plan, dataset)
+    design.require_enough_rows()
+    return by_chunks(dataset, lambda chunk: _fit_chunk(design, chunk, explain), rows=15_000)
+
+
+def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
+    plan, count = design.plan, len(design.treatment)
+    family, outcome = FAMILIES[plan.method], design.values(chunk, design.outcome)
+    is_right_kind = _check_outcome(plan, outcome, explain)
+    matrix, (_, contrasts) = design.matrix(chunk), design.contrasts(explain)
+    linear = least_squares(matrix, contrasts)  # It finds redundant columns, and a treatment that is fixed.
+    columns, starts = _columns(design, matrix, linear)
+    model = fit_glm(family, columns, outcome, starts)
+    mean = family.mean(model.index)
+    information = Information(columns, family.variance(mean), starts)
+    worked = is_right_kind & model.converged & information.kept[:, -count:].all(axis=1)
+    if explain and not worked[0] and not fixed_treatment(design, chunk, linear).any():
+        raise _failure(design, matrix, model, columns)
+    treatment = np.stack([design.values(chunk, term) for term in design.treatment], axis=1)
+    values, influences = zip(
+        *(_average_effect(plan, model, information, treatment, outcome - mean, each) for each in contrasts),
+        strict=True,
+    )
+    spreads, kinds = zip(*(spread_of(design, influence) for influence in influences), strict=True)
+    spread = replace(
+        spreads[0], **{key: np.hstack([getattr(each, key) for each in spreads]) for key in vars(spreads[0])}
+    )
+    value = np.where(worked, values, np.nan).T
+    fitted = replace(linear, value=value, influence=influences[0])
+    description = f"{'logistic' if plan.method == 'logistic' else 'Poisson'} regression, averaged over rows"
+    estimates = conclude(design, chunk, matrix, fitted, spread, explain, description, kinds[0])
+    return replace(estimates, account=estimates.account and _account(design, estimates.account, model))
+
+
+def _check_outcome(plan: Plan, outcome: Floats, explain: bool) -> Mask:
+    """With robust errors, Poisson regression needs only the mean to be right, so amounts do as counts."""
+    if plan.method == "logistic":
+        wrong, needs = (outcome != 0) & (outcome != 1), "an outcome of 0s and 1s"
+        repair = "Recode it, or use --method poisson for counts, or the default method."
+    elif plan.errors == "classical":
+        wrong, needs = (outcome < 0) | (outcome % 1 != 0), "counts for classical errors"
+        repair = "The default errors take any outcome of 0 or more, and the default method any number."
+    else:
+        wrong, needs, repair = outcome < 0, "an outcome of 0 or more", "Use the default method."
+    if explain and wrong.any():
+        raise DataError(
+            f"The method '{plan.method}' needs {needs}, but '{plan.question.outcome}' holds "
+            f"{outcome[wrong].min():.10g}.",
+            repair,
+        )
+    return ~np.any(wrong, axis=1)
+
+
+def _columns(design: Design, matrix: Matrix, linear: LinearFit) -> tuple[Floats, Integers]:
+    """Any period indicators and then the regressors, with redundant ones as zeros; and where units start."""
+    unit, period = design.axes.unit, design.axes.period
+    ranks = period_ranks(period) if period is not None and design.plan.options.period_effects else None
+    width = matrix.width + (0 if ranks is None else int(ranks.max()))
+    job = f"A {design.plan.method} fit to {width:,} columns"
+    require_memory(40 * width * design.rows * matrix.replications, job, "Use fewer controls or periods.")
+    columns = matrix.raw()[:, :-1]
+    columns -= columns.mean(axis=2, keepdims=True)
+    columns[linear.own_share == 0] = 0
+    if ranks is not None:
+        indicators = ranks == np.arange(1, ranks.max() + 1)[:, None]
+        columns = np.hstack([np.broadcast_to(indicators, (len(columns), *indicators.shape)), columns])
+    return columns, np.zeros(1, np.int64) if unit is None else run_starts(unit)
+
+
+def _average_effect(
+    plan: Plan, model: GlmFit, information: Information, treatment: Floats, residuals: Floats, terms: Floats
+) -> tuple[Floats, Influence]:
+    """The effect of the treatment's ``terms`` on each row, averaged; and its error from fit and averaging."""
+    family, count = FAMILIES[plan.method], len(terms)
+    slopes = model.coefficients[:, -count:] * terms
+    total = slopes.sum(axis=1, keepdims=True)
+    shares = treatment[:, 0] if plan.estimand == "att" else np.ones_like(residuals)
+    shares = shares / shares.sum(axis=1, keepdims=True)
+    if plan.is_binary:
+        untreated = model.index - np.vecmat(slopes, treatment)
+        on, off = family.mean(untreated + total), family.mean(untreated)
+        effects, slope = on - off, family.variance(on)
+        by_row = shares * (slope - family.variance(off))
+        by_term = np.vecdot(shares, slope)[:, None] - np.matvec(treatment, by_row)
+    else:
+        mean = family.mean(model.index)
+        slope = family.variance(mean)
+        effects, by_row = total * slope, shares * total * family.bend(mean)
+        by_term = np.vecdot(shares, slope)[:, None]
+    by_coefficient = np.zeros_like(model.coefficients)
+    by_coefficient[:, -count:] = by_term * terms
+    value, fitting = np.vecdot(shares, effects), information.influence(by_row, by_coefficient, residuals)
+    df = fitting.residual_df
+    if plan.errors == "classical":  # The textbook's: the family's own variance, and these rows as given.
+        even = np.sqrt(df / residuals.shape[1])[:, None] * np.where(residuals < 0, -1, 1)
+        return value, replace(fitting, residuals=even)
+    averaging = Influence(shares[:, None], effects - value[:, None], shares, df)
+    return value, added([fitting, averaging], plan.errors)
+
+
+def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> DataError:
+    outcome, family = design.outcome.name, FAMILIES[design.plan.method]
+    if model.converged[0]:
+        where = "" if design.axes.unit is None else " within any unit whose treatment does"
+        return DataError(f"The outcome '{outcome}' does not vary{where}, so there is nothing to fit.")
+    variance = family.variance(family.mean(model.index[0]))[~model.certain[0]]
+    rows = int((variance <= _NO_DOUBT_LEFT * design.values(design.dataset, design.outcome).mean()).sum())
+    if not rows:
+        return DataError(
+            f"The fit did not converge in {MOST_STEPS} steps.",
+            "Look for controls that nearly repeat each other, or for extreme values; or use the default method.",
+        )
+    names = [name for feature in matrix.features for name in feature.names][:-1]
+    names = ["the period"] * (columns.shape[1] - len(names)) + names
+    culprit = names[int(np.argmax(np.abs(model.coefficients[0]) * columns[0].std(axis=1)))]
+    return DataError(
+        f"The outcome '{outcome}' is separated: '{culprit}', alone or with other columns, predicts it "
+        f"perfectly in {counted(rows, 'row')}, so a coefficient has no finite estimate.",
+        "Merge rare categories, leave those rows out, or use the default method.",
+    )
+
+
+def _account(design: Design, account: Account, model: GlmFit) -> Account:
+    method = design.plan.method
+    total = float(model.coefficients[0, -len(design.treatment) :].sum())
+    ratio = ("Odds ratio" if method == "logistic" else "Rate ratio", number(np.exp(total), 6))
+    assert account.statsmodels is not None
+    return replace(
+        account,
+        notes=[*account.notes, *_notes(design, model)],
+        tables=[Table("", (), [("Coefficient", number(total)), ratio])],
+        fields={"coefficient": total},
+        statsmodels=partial(_to_statsmodels, method, account.statsmodels),
+    )
+
+
+def _notes(design: Design, model: GlmFit) -> Iterator[str]:
+    if (unit := design.axes.unit) is None:
+        return
+    if certain := len(np.unique(unit[model.certain[0]])):
+        yield f"In {counted(certain, 'unit')} the outcome never varies. There the effect counts as zero."
+    if design.plan.method == "logistic" and design.rows < _FEW_ROWS_A_UNIT * (unit[-1] + 1):
+        yield (
+            "With an intercept for each unit and so few rows a unit, logistic regression is biased. The "
+            "default method is not."
+        )
+
+
+def _to_statsmodels(method: str, least_squares_result: Callable[[], Any]) -> Any:
+    """The same columns and kind of errors as the linear hand-over."""
+    from statsmodels.genmod import families
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    linear = least_squares_result()
+    family = families.Binomial() if method == "logistic" else families.Poisson()
+    settings = {key: value for key, value in getattr(linear, "cov_kwds", {}).items() if key in _SETTINGS}
+    model = GLM(linear.model.data.orig_endog, linear.model.data.orig_exog, family)
+    return model.fit(tol=1e-12, cov_type=linear.cov_type, cov_kwds=settings)
