@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.variances import Spread
 from causal_dag.tables.dataset import Dataset
+
+if TYPE_CHECKING:
+    from causal_dag.estimators.response import Response
 
 _ROWS_IN_A_CHUNK = 30_000
 
@@ -41,6 +44,7 @@ class Account:
     estimand: str | None = None  # Where it is not the plan's, with `scope` to say in words whose effect it is.
     scope: str | None = None
     interval_text: str | None = None  # For an interval that two numbers do not describe.
+    response: "Response | None" = None  # Where curves were fitted.
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,15 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from causal_dag.display.output import PathLike
 from causal_dag.display.report import Cell, Report, Result, Table
 from causal_dag.display.words import counted, listing, number
 from causal_dag.errors import OptionError
+from causal_dag.estimators.curve_terms import unused_curve_notes
 from causal_dag.estimators.estimates import Account, Part
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.response import Curve, Roas, plot_response
 from causal_dag.graph.notation import format_terms
 from causal_dag.tables.dataset import Dataset
 
@@ -77,6 +80,20 @@ class Estimate(Result):
             each = "each of " if len(question.treatment_names) > 1 else ""
             change = f"change in {question.outcome} per extra unit of {each}{names}"
         return change + (f", summed over lags 0 to {question.horizon}" if question.horizon else "")
+
+    @property
+    def roas(self) -> dict[str, Roas]:
+        """Same-period, long-run, marginal and average returns, for each treatment with a fitted curve."""
+        return dict(self.account.response.roas) if self.account.response else {}
+
+    @property
+    def curves(self) -> dict[str, Curve]:
+        """The parameters of each adstock and saturation in the fit."""
+        return dict(self.account.response.curves) if self.account.response else {}
+
+    def plot(self, path: PathLike | None = None) -> Any:
+        """The response curve as a matplotlib figure, also saved if ``path`` is given."""
+        return plot_response(self.account.response, path)
 
     def to_statsmodels(self) -> Any:
         """The same regression as a statsmodels result. The treatment's coefficients add up to `value`."""
@@ -150,7 +167,7 @@ def estimate_once(plan: Plan, dataset: Dataset, notes: tuple[str, ...] = ()) -> 
     naive = fit_batch(bare, dataset).first()
     return Estimate(
         effect.value, effect.std_error, effect.interval, naive.value, naive.std_error, naive.interval,
-        (*plan.notes, *notes, *account.notes, *dataset.notes),
+        (*plan.notes, *notes, *unused_curve_notes(plan), *account.notes, *dataset.notes),
         plan,
         replace(account, statsmodels=None),  # It holds the whole design, which a result should not keep.
         dataset,

@@ -1,0 +1,164 @@
+"""One node's carry-over and saturation, as a column and as weights for each kind of return.
+
+Inside, the weights of the lags add up to one, so carried spend is in units of spend a period, and the
+half-way point does not move with the decay. In a graph or a model, lag 0 has weight one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causal_dag.errors import DataError
+from causal_dag.estimators.curve_terms import Declared
+from causal_dag.estimators.design import Design
+from causal_dag.graph.notation import Term
+from causal_dag.limits import require_memory
+from causal_dag.numerics.arrays import Floats, Integers, sum_by
+from causal_dag.tables.dataset import Dataset
+
+KINDS = ("long_run", "same_period", "average", "marginal")
+# Where spend is zero, a Hill curve may be infinitely steep. Its slope is read this far along instead.
+FLOOR = 0.005
+_MOST_NEGATIVE = 0.25
+_HALF_WAY = np.log(3) / 2  # Where tanh is one half.
+
+
+class Parameter(NamedTuple):
+    low: float
+    high: float
+    centre: float
+    width: float
+    starts: tuple[float, ...]
+
+
+# `half` is the logarithm of a multiple of the typical spend, and `slope` a logarithm. A unit's curve is
+# stretched both ways by its size to the power `scaling`.
+PARAMETERS = {
+    "decay": Parameter(0.0, 0.99, 0.45, 0.6, (0.15, 0.5, 0.8, 0.15, 0.5, 0.8)),
+    "half": Parameter(-6.0, 7.0, 0.0, 2.0, (0.5, -1.0, 0.0, 0.0, 0.6, -0.7)),
+    "slope": Parameter(-1.4, 2.5, 0.2, 0.9, (0.0, 0.0, 0.0, 1.2, 1.2, 1.2)),
+    "scaling": Parameter(-1.0, 2.0, 0.5, 1.0, (1.0, 0.0, 1.0, 0.0, 1.0, 0.0)),
+}
+
+
+class Channel:
+    """For one chunk of replications. ``at`` holds the free parameters, of shape (trials, variants, free)."""
+
+    def __init__(self, declared: Declared, design: Design, chunk: Dataset) -> None:
+        self.declared, self.name, self._design = declared, declared.name, design
+        spend, lags, saturation = chunk.columns[self.name], np.array(declared.lags), declared.saturation
+        require_memory(8 * spend.size * len(lags), f"The carry-over of '{self.name}'", "Lower its max_lag.")
+        # Rows whose history crosses a gap or a unit get a wrong value here, and the design never reads them.
+        self._history = np.zeros((len(spend), len(lags), chunk.rows))
+        for position, lag in enumerate(declared.lags):
+            self._history[:, position, lag:] = spend[:, : chunk.rows - lag]
+        self._ages, self._rows = lags - lags[0], design.positions(slice(0, design.rows))
+        treatment = design.plan.question.treatment
+        self._counted = np.array([Term(self.name, lag) in treatment for lag in declared.lags], float)
+        self._now = self._counted * (lags == 0)
+        self.is_negative = (spend < 0).mean(axis=1) * (saturation is not None)
+        self.typical: Floats = np.sqrt(np.mean(spend**2, axis=1))
+        free = {"decay": declared.decay is None and len(lags) > 1}
+        self._log_sizes = None
+        if saturation is not None:
+            free["half"] = saturation.half is None
+            free["slope"] = saturation.curve == "hill" and saturation.slope is None
+            if free["half"] and chunk.unit is not None:
+                free["scaling"] = True
+                self._log_sizes = _log_sizes(chunk.unit, chunk.columns[design.outcome.name], spend)
+                self.typical = np.sqrt(np.mean((spend / np.exp(self._log_sizes)) ** 2, axis=1))
+        self.free = tuple(name for name, is_free in free.items() if is_free)
+
+    def failures(self, explain: bool) -> Floats:
+        """NaN for the replications whose column cannot be spend, and zero for the rest."""
+        failed = self.is_negative > _MOST_NEGATIVE
+        if explain and failed[0]:
+            raise DataError(
+                f"'{self.name}' saturates, but is negative in {self.is_negative[0]:.0%} of the rows.",
+                "A saturation curve starts at zero. Give raw spend, not centred or differenced values.",
+            )
+        return np.where(failed, np.nan, 0.0)
+
+    def natural(self, at: Floats, owner: Integers) -> dict[str, Floats]:
+        """All parameters, each of shape (trials, variants, 1), and the weights of the lags with their sum."""
+        declared, ones = self.declared, np.ones((*at.shape[:2], 1))
+        values = {name: at[..., position, None] for position, name in enumerate(self.free)}
+        weights = values.setdefault("decay", ones * (declared.decay or 0.0)) ** self._ages
+        total = weights.sum(axis=2, keepdims=True)
+        if (saturation := declared.saturation) is not None:
+            typical = self.typical[owner, None, None]
+            values["half"] = saturation.half / total if saturation.half else typical * np.exp(values["half"])
+            values["slope"] = np.exp(values["slope"]) if "slope" in values else ones * (saturation.slope or 1)
+        return {**values, "weights": weights / total, "total": total}
+
+    def carried(self, values: dict[str, Floats], owner: Integers) -> tuple[Floats, Floats | None]:
+        """Carried spend on every row, as if in a unit of typical size; and each row's size, if they differ."""
+        carried = values["weights"] @ of_owners(self._history, owner)
+        if self._log_sizes is None:
+            return carried, None
+        sizes = np.exp(values["scaling"] * of_owners(self._log_sizes, owner)[:, None])
+        return carried / sizes, sizes
+
+    def evaluate(self, at: Floats, owner: Integers, levels: Floats) -> tuple[Floats, Floats]:
+        """The curve on every row; and what a coefficient of one adds to each kind of return, and then to
+        the outcome at each steady level of spend."""
+        values = self.natural(at, owner)
+        carried, sizes = self.carried(values, owner)
+        curve = self._saturate(carried, values)
+        if sizes is not None:
+            curve = curve * sizes
+        loadings = np.zeros((*at.shape[:2], len(KINDS) + len(levels)))
+        if not self._counted.any():
+            return curve, loadings
+        weights, spend = values["weights"], carried[..., self._rows]
+        slope = average = marginal = np.ones(at.shape[:2])
+        if self.declared.saturation is not None:
+            slopes = self._steepness(spend, values, self.typical[owner, None, None])
+            spend = spend if sizes is None else spend * sizes[..., self._rows]
+            slope, total = slopes.mean(axis=2), spend.sum(axis=2)
+            average, marginal = curve[..., self._rows].sum(axis=2) / total, np.vecdot(slopes, spend) / total
+        loadings[..., 0], loadings[..., 1] = slope * (weights @ self._counted), slope * (weights @ self._now)
+        loadings[..., 2], loadings[..., 3] = average, marginal
+        if self._design.plan.is_binary:
+            others = (weights * (1 - self._counted)) @ of_owners(self._history, owner)[..., self._rows]
+            for position, switched in enumerate((self._counted, self._now)):
+                on = others + (weights @ switched)[..., None]
+                gain = self._saturate(on, values) - self._saturate(others, values)
+                loadings[..., position] = gain.mean(axis=2)
+        if len(levels):
+            loadings[..., len(KINDS) :] = self._saturate(levels, values)
+        return curve, loadings
+
+    def _saturate(self, spend: Floats, values: dict[str, Floats]) -> Floats:
+        if (saturation := self.declared.saturation) is None:
+            return spend
+        along = np.maximum(spend, 0) / values["half"]
+        if saturation.curve == "logistic":
+            return np.tanh(_HALF_WAY * along)
+        along **= values["slope"]
+        return along / (1 + along)
+
+    def _steepness(self, spend: Floats, values: dict[str, Floats], typical: Floats) -> Floats:
+        assert self.declared.saturation is not None
+        if self.declared.saturation.curve == "logistic":
+            return (spend >= 0) * (1 - self._saturate(spend, values) ** 2) * (_HALF_WAY / values["half"])
+        floored = np.maximum(spend, FLOOR * typical)
+        height = self._saturate(floored, values)
+        return (spend >= 0) * height * (1 - height) * values["slope"] / floored
+
+
+def of_owners(values: Floats, owner: Integers) -> Floats:
+    """Each trial's replication. A lone replication is left to broadcast, which saves the copy."""
+    return values if len(values) == 1 else values[owner]
+
+
+def _log_sizes(unit: Integers, outcome: Floats, spend: Floats) -> Floats:
+    """Each row's unit against the typical one, by mean outcome if that is positive, or else by mean spend."""
+    rows = np.bincount(unit)
+    sold, spent = (
+        sum_by(values, unit, len(rows))[:, rows > 0] / rows[rows > 0] for values in (outcome, spend)
+    )
+    spent = np.where(spent > 0, spent, np.abs(spent).mean(axis=1, keepdims=True))
+    logs = np.log(np.where((sold > 0).all(axis=1, keepdims=True), sold, spent))
+    centred: Floats = logs - logs.mean(axis=1, keepdims=True)
+    return centred[:, np.cumsum(rows > 0)[unit] - 1]

@@ -1,0 +1,65 @@
+"""The default method where nodes declare an adstock or a saturation: the outcome on their fitted curves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from causal_dag.estimators.auto import choose_bends
+from causal_dag.estimators.curve_fit import CurveFit
+from causal_dag.estimators.curve_model import CurveDesign, CurveModel
+from causal_dag.estimators.curve_terms import lay_out
+from causal_dag.estimators.estimates import Estimates, by_chunks
+from causal_dag.estimators.linear import conclude, spread_of
+from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.response_account import explain_curves
+from causal_dag.graph.notation import Term
+from causal_dag.numerics.least_squares import least_squares
+from causal_dag.numerics.matrix import given
+from causal_dag.tables.dataset import Dataset
+
+_ROWS_IN_A_CHUNK = 8_000
+
+
+def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
+    design = curve_design(plan, dataset)
+
+    def fit_chunk(chunk: Dataset) -> Estimates:
+        screened = _screen(design, chunk, explain)
+        model = CurveModel(design, chunk)
+        failures = sum((channel.failures(explain) for channel in model.channels), 0 * screened.value)
+        fitted, shape = fit_with_bends(model)
+        if screened.account is None:
+            return Estimates(*fitted.figures(np.zeros(1, np.int64))[0][..., 0] + failures)
+        return explain_curves(fitted, screened.account, shape)
+
+    return by_chunks(dataset, fit_chunk, _ROWS_IN_A_CHUNK)
+
+
+def curve_design(plan: Plan, dataset: Dataset) -> CurveDesign:
+    """With the added lags, unless they are our own idea and leave a short or broken series too few rows."""
+    design = CurveDesign(plan, dataset, lay_out(plan, True))
+    if plan.options.lags is None and plan.added_lags and design.spare_rows < design.rows // 4 + 2:
+        layout = lay_out(plan, False)
+        note = "Too few rows are left to allow for last period's values, so the interval may be too narrow."
+        design = CurveDesign(plan, dataset, replace(layout, notes=(*layout.notes, note)))
+    design.require_enough_rows()
+    return design
+
+
+def fit_with_bends(model: CurveModel) -> tuple[CurveFit, str]:
+    """Fit, let the linear controls bend where that fit calls for it, and go on from its optima."""
+    design, chunk, fitted = model.design, model.chunk, CurveFit(model)
+    held = [position for position, name in enumerate(model.names) if name not in model.treatments]
+    held += range(-len(model.names) - 1, 0) if design.layout.persists else ()
+    bends, shape = choose_bends(design, chunk, [given("", fitted.columns[:, column]) for column in held])
+    return CurveFit(CurveModel(design, chunk, bends), fitted.optima) if bends else fitted, shape
+
+
+def _screen(design: CurveDesign, chunk: Dataset, explain: bool) -> Estimates:
+    """A plain linear fit, for its refusals and notes. A curve's shape alone must never tell two causes apart."""
+    others = [
+        curve for curve in design.layout.curves if curve.name not in design.plan.question.treatment_names
+    ]
+    matrix = design.matrix(chunk, design.features(chunk, [Term(c.name, c.lags[0]) for c in others]))
+    fitted = least_squares(matrix, design.contrasts(explain)[1])
+    return conclude(design, chunk, matrix, fitted, spread_of(design, fitted.influence)[0], explain)

@@ -1,0 +1,193 @@
+"""What a fit with curves says about itself: returns, parameters, and where it leans on the curve's form."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from causal_dag.display.report import Cell, Figure, Table
+from causal_dag.display.words import listing, number
+from causal_dag.errors import DataError
+from causal_dag.estimators.curve_channel import FLOOR, KINDS, Channel
+from causal_dag.estimators.curve_fit import CurveFit
+from causal_dag.estimators.curve_model import CurveModel
+from causal_dag.estimators.estimates import Account, Estimates, Part
+from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.response import Curve, Response, ResponseCurve, Roas
+from causal_dag.numerics.arrays import Floats
+from causal_dag.tables.dataset import Dataset
+
+_FIRST = np.zeros(1, np.int64)
+_NEAR_ZERO = 0.2  # Of mean spend.
+_FEWEST_ROWS_NEAR_ZERO = 3
+_LONG_TAIL = 0.1
+_LEVELS = 48
+_MEANINGS = {
+    "same_period": ("Same period", "one more unit, at once"),
+    "long_run": ("Long run", "one more unit, over all its lags"),
+    "marginal": ("Marginal", "a 1% larger budget, spread as it was"),
+    "average": ("Average", "all the spend, against none"),
+}
+
+
+def explain_curves(fitted: CurveFit, account: Account, shape: str) -> Estimates:
+    """``account`` is the linear fit's, and ``shape`` the clause on bends in the controls."""
+    model, design = fitted.model, fitted.model.design
+    plan, is_joint = design.plan, len(model.treatments) > 1
+    figures, errors = fitted.figures(np.arange(not is_joint, 1 + len(KINDS) * len(model.treatments)))
+    if not np.isfinite(figures[:, 0, 0]).all():
+        raise DataError("The curves cannot be fitted to these data.", "Give their parameters in the graph.")
+    parts = [Part(value, error, (low, high)) for value, error, low, high in figures[:, 0].T.tolist()]
+    kinds = {
+        name: parts[is_joint + len(KINDS) * i :][: len(KINDS)] for i, name in enumerate(model.treatments)
+    }
+    observed = {name: _observed(fitted, name) for name in model.treatments}
+    roas = {
+        name: Roas(*kinds[name], _extrapolates(model, name, observed[name])) for name in _with_returns(model)
+    }  # type: ignore[call-arg,arg-type]
+    ranges = fitted.shape_ranges()
+    curves = {
+        channel.name: _curve(channel, ranges[:, slot], float(coefficient))
+        for channel, slot, coefficient in zip(
+            model.channels, model.slots, fitted.coefficients[0], strict=False
+        )
+    }
+    period = "a row" if design.dataset.period is None else f"a {design.dataset.spacing or 'period'}"
+    if any("scaling" in curve.parameters for curve in curves.values()):
+        period += ", in a unit of typical size"
+    labels = {name: plan.graph.label(name) for name in roas}
+    trace = partial(_trace, plan, design.dataset)
+    response = Response(roas, curves, labels, plan.graph.label(plan.question.outcome), period, trace)
+    shares = {name: kinds[name][0] for name in kinds if is_joint}
+    if plan.question.horizon:
+        shares |= {f"{name}, same period" if is_joint else "same period": kinds[name][1] for name in kinds}
+    persistence = " and autoregressive errors" if design.layout.persists else ""
+    account = replace(
+        account,
+        description=f"least squares with the declared curves of {listing(curves)}{persistence}{shape}",
+        errors=errors,
+        parts=shares,
+        notes=[*design.layout.notes, *_notes(model, response, observed), *account.notes],
+        tables=[*(_roas_table(name, each) for name, each in roas.items()), _curve_table(curves)],
+        figures=[Figure("Response curve", response.svg)] if roas else [],
+        fields=response.fields(),
+        statsmodels=None,
+        response=response,
+    )
+    return Estimates(*figures[..., 0], account=account)  # type: ignore[misc]
+
+
+def _with_returns(model: CurveModel) -> list[str]:
+    """The treatments with a curve whose whole carry-over the question counts."""
+    plan = model.design.plan
+    whole = [c.name for c in model.channels if c.declared.terms <= set(plan.question.treatment)]
+    return [] if plan.is_binary else whole
+
+
+def _observed(fitted: CurveFit, name: str) -> Floats:
+    model = fitted.model
+    rows = model.design.positions(slice(0, model.design.rows))
+    for channel, slot in zip(model.channels, model.slots, strict=True):
+        if channel.name == name:
+            values = channel.natural(fitted.best.at[:, None, slot], _FIRST)
+            return channel.carried(values, _FIRST)[0][0, 0, rows]
+    return model.chunk.columns[name][0, rows]
+
+
+def _extrapolates(model: CurveModel, name: str, observed: Floats) -> bool:
+    return int((np.abs(observed) <= _NEAR_ZERO * np.abs(observed).mean()).sum()) < _FEWEST_ROWS_NEAR_ZERO
+
+
+def _curve(channel: Channel, ranges: Floats, coefficient: float) -> Curve:
+    """``ranges`` holds the free parameters, their lower ends and their upper ends."""
+    declared, values = channel.declared, channel.natural(ranges[None], _FIRST)
+    total = values["total"][0, 0, 0]
+    shown = {"decay": values["decay"]} if len(declared.lags) > 1 else {}
+    if (saturation := declared.saturation) is not None:
+        shown["half"] = np.full((1, 3, 1), saturation.half) if saturation.half else values["half"] * total
+        shown |= {"slope": values["slope"]} if saturation.curve == "hill" else {}
+        shown |= {"scaling": values["scaling"]} if "scaling" in values else {}
+    parameters = {name: float(value[0, 0, 0]) for name, value in shown.items()}
+    return Curve(
+        saturation and saturation.curve,
+        declared.lags[-1],
+        {**parameters, "coefficient": coefficient if saturation else float(coefficient / total)},
+        {name: (float(shown[name][0, 1, 0]), float(shown[name][0, 2, 0])) for name in channel.free},
+    )
+
+
+def _trace(plan: Plan, dataset: Dataset) -> dict[str, ResponseCurve]:
+    """Fits again, so that a result need not keep the design."""
+    from causal_dag.estimators.curves import curve_design, fit_with_bends
+
+    with np.errstate(all="ignore"):
+        fitted, _ = fit_with_bends(CurveModel(curve_design(plan, dataset), dataset))
+        model = fitted.model
+        observed = {name: _observed(fitted, name) for name in model.treatments}
+        steps = np.linspace(0, 1, _LEVELS) ** 1.5  # Closest together near zero, where curves bend most.
+        for name, seen in observed.items():
+            model.levels[name] = min(seen.min(), 0) * (1 - steps) + 1.15 * max(seen.max(), 0) * steps
+        fitted, traces = CurveFit(model, fitted.optima), {}
+        for name in _with_returns(model):
+            first = 1 + model.treatments.index(name) * (len(KINDS) + _LEVELS) + len(KINDS)
+            value, _, low, high = fitted.figures(first + np.arange(_LEVELS))[0][:, 0]
+            traces[name] = ResponseCurve(model.levels[name], value, low, high, observed[name])
+    return traces
+
+
+def _roas_table(name: str, roas: Roas) -> Table:
+    rows: list[tuple[Cell, ...]] = []
+    for kind, (label, meaning) in _MEANINGS.items():
+        part = getattr(roas, kind)
+        rows.append((label, part.value, *part.interval, meaning))
+    return Table("", (f"ROAS of {name}", "Estimate", "95% low", "95% high", "The return on"), rows)
+
+
+def _curve_table(curves: dict[str, Curve]) -> Table:
+    rows: list[tuple[Cell, ...]] = []
+    for name, curve in curves.items():
+        form = [f"lags to {curve.max_lag}" if curve.max_lag else "", curve.saturation or ""]
+        label = f"{name} ({', '.join(filter(None, form))})" if any(form) else name
+        for key, value in curve.parameters.items():
+            ends = " to ".join(number(end, 3) for end in curve.ranges.get(key, ()))
+            rows.append((label, key, value, ends or ("" if key == "coefficient" else "given")))
+            label = ""
+    return Table("", ("Curve", "Parameter", "Value", "Rough range"), rows)
+
+
+def _notes(model: CurveModel, response: Response, observed: dict[str, Floats]) -> Iterator[str]:
+    for channel in model.channels:
+        name, declared, curve = channel.name, channel.declared, response.curves[channel.name]
+        if channel.is_negative[0]:
+            yield (
+                f"{name} is negative in {round(channel.is_negative[0] * model.chunk.rows):,} of the rows. "
+                "Where its carried-over sum is negative too, that counts as zero."
+            )
+        if name not in observed or model.design.plan.is_binary:
+            continue
+        if name not in response.roas:
+            yield (
+                f"The horizon leaves out part of the carry-over of {name}, so there is no average ROAS and no "
+                "response curve."
+            )
+            continue
+        seen = observed[name]
+        if response.roas[name].extrapolated:
+            yield (
+                f"The average ROAS of {name} is an extrapolation: it compares with no spend at all, and spend, "
+                f"averaged over its carry-over, is hardly ever below {number(np.quantile(seen, 0.02), 3)} "
+                f"(mean {number(seen.mean(), 3)}). It rests on the assumed form of the curve."
+            )
+        if curve.saturation == "hill" and (idle := np.mean(seen < FLOOR * channel.typical[0])) > 0.02:
+            yield (
+                f"{name} is idle in {idle:.0%} of the rows, where a Hill curve's steepness is hard to learn and "
+                f"is read at a spend of {number(FLOOR * channel.typical[0], 2)}. Marginal and average ROAS give "
+                "those rows no weight, and are firmer than the long-run figure."
+            )
+        tail = curve.parameters.get("decay", 0) ** len(declared.lags)
+        if "decay" in curve.ranges and tail > _LONG_TAIL:
+            yield (
+                f"At the fitted decay, {tail:.0%} of the effect of {name} would come after lag {curve.max_lag}, "
+                "and is not counted. If it lasts that long, raise its max_lag."
+            )
