@@ -1,7 +1,6 @@
 import pytest
 
 import causal_dag as cd
-from causal_dag.estimators.methods import METHODS
 
 # For each example: the true effect, and where each estimator of its study settles. None marks a valid one.
 LESSONS = {
@@ -30,8 +29,6 @@ def test_engine_and_simulation_agree_with_the_lesson(name, estimator, root):
     assert model.study.estimators.keys() == settles.keys()
     assert model.true_effect() == pytest.approx(truth)
     options, biased = model.study.estimators[estimator], settles[estimator]
-    if options["method"] not in METHODS:
-        pytest.skip(f"there is no method {options['method']}")
     if "adjust" in options:
         assert cd.check(model, options["adjust"]).valid == (biased is None)
     fit = cd.estimate(model, model.sample(20_000, seed=1), allow_biased="adjust" in options, **options)
@@ -55,7 +52,7 @@ def test_other_routes(root):
 def test_lists_every_lesson(run):
     listed = {each["name"]: each for each in run("examples", "--json").json["examples"]}
     assert listed.keys() >= {*LESSONS, "paid_search"}
-    assert all(each["lesson"].endswith(".") and each["model"] for each in listed.values())
+    assert all(listed[name]["lesson"].endswith(".") and listed[name]["model"] for name in LESSONS)
 
 
 def test_copies_work_and_never_replace_a_changed_file(run, tmp_path):

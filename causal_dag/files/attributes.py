@@ -7,7 +7,7 @@ from typing import Any
 
 from causal_dag.display.text import printable
 from causal_dag.display.words import listing
-from causal_dag.errors import FileError, GraphError, located
+from causal_dag.errors import CausalDagError, FileError, GraphError, located
 from causal_dag.files.braces import Arrow, Attributes, Statements, Value
 from causal_dag.files.graph_file import located_graph
 from causal_dag.graph.declaration import checked_edge
@@ -77,9 +77,12 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
         arguments[role] = list(members)
     edges: dict[Edge, int | None] = {}
     for arrow in found.arrows:
-        with located(line=arrow.line):
+        try:
             for edge in _edges(arrow, names):
                 edges.setdefault(checked_edge(edge), arrow.line)
+        except CausalDagError as error:
+            error.line = arrow.line
+            raise
     nodes = {names[node]: _details(names[node], attributes) for node, attributes in found.nodes.items()}
     arguments |= {"edges": edges, "nodes": nodes, **overrides}
     from_file = all(arrow.line for arrow in found.arrows)

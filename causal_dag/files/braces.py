@@ -13,11 +13,11 @@ from causal_dag.errors import FileError, LimitError
 from causal_dag.limits import MAX_DEPTH, require_memory
 
 _TOKEN = re.compile(
-    r"""(?P<skip>(?:\s++|//.*+|\#.*+|/\*(?s:.*?)\*/)++)
-    |(?P<arrow><->|<-@|<--?|@->|@-@|@--|--@|-->|->|--)
+    r"""(?P<space>(?:\s++|//.*+|\#.*+|/\*(?s:.*?)\*/)*+)
+    (?:(?P<arrow><->|<-@|<--?|@->|@-@|@--|--@|-->|->|--)
     |(?P<word>[\w.%]++|(?<![\w.])-[\d.]++)
     |"(?P<quoted>(?:[^"\\]++|\\(?s:.))*+)"
-    |(?P<mark>.)""",
+    |(?P<mark>.))""",
     re.VERBOSE,
 )
 _NAMES = ("word", "quoted", "html")
@@ -66,19 +66,21 @@ def _tokens(text: str) -> Iterator[_Token]:
     while match := _TOKEN.match(text, position):
         kind, end = match.lastgroup or "", match.end()
         content = match[kind]
+        line += match["space"].count("\n")
+        start = line
+        line += content.count("\n")
         if kind == "quoted" and "\\" in content:
             content = re.sub(r'\\(")|\\\r?\n|(\\\\)', r"\1\2", content)
         elif kind == "mark" and content == "<":
-            end = _html_end(text, position, line)
-            kind, content = "html", text[position + 1 : end - 1]
+            end = _html_end(text, end - 1, line)
+            kind, content = "html", text[match.end() : end - 1]
+            line += content.count("\n")
         elif kind == "mark":
             kind = content
-        if kind != "skip":
-            yield _Token(kind, content, line)
-        line += text.count("\n", position, end)
+        yield _Token(kind, content, start)
         position = end
     while True:
-        yield _Token("end", "", line - text.endswith("\n"))
+        yield _Token("end", "", line)
 
 
 def _html_end(text: str, start: int, line: int) -> int:

@@ -16,9 +16,10 @@ from causal_dag.display.diagram_dot import (
     statement,
 )
 from causal_dag.display.text import printable
+from causal_dag.display.words import listing
 from causal_dag.errors import CausalDagError, GraphError
 from causal_dag.files import escaping
-from causal_dag.files.attributes import graph_attributes, node_attributes
+from causal_dag.files.attributes import graph_attributes, node_attributes, note
 from causal_dag.files.dot import ANNOTATION, NO_LABEL, shown_label
 from causal_dag.files.graph_file import graph_from_entries
 from causal_dag.files.loading import top_level
@@ -29,9 +30,9 @@ _SIMPLE = re.compile(r"[^\W\d]\w*(?: \w+)*")
 _SIMPLE_EDGE = re.compile(r"\w[\w .\[\]-]* <?-> [\w .]+")
 # Our own reader takes these as text, but others do not.
 _YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
-_DAGITTY_BARE = re.compile(
-    r"(?!(?:graph|node|edge|subgraph|dag|digraph|strict)\Z)[A-Za-z0-9_.]+", re.I | re.A
-)
+_DAGITTY_BARE = re.compile(r"[A-Za-z0-9_.]+")
+# dagitty refuses these two names even in quotes.
+_DAGITTY_RESERVED = {"graph": "%67raph", "node": "%6Eode"}
 
 
 def format_yaml(graph: Graph) -> str:
@@ -56,9 +57,13 @@ def format_dagitty(graph: Graph) -> str:
             f"dagitty has no lags, so it cannot hold '{lagged}'.", "Convert to YAML or DOT instead."
         )
     settings, spell = _settings(graph)
+    spelt = {node: text for node in graph.nodes if (text := _DAGITTY_RESERVED.get(node, spell(node))) != node}
+    if spelt:
+        note(f"Some names must be encoded, so dagitty itself will show {listing(spelt.values())}.")
 
     def name(node: str) -> str:
-        return node if _DAGITTY_BARE.fullmatch(node) else quoted(spell(node))
+        written = spelt.get(node, node)
+        return written if _DAGITTY_BARE.fullmatch(written) else quoted(written)
 
     lines = ["dag {", *(f"{key}={quoted(value)}" for key, value in settings.items())]
     for node in graph.nodes:
