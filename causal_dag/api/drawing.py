@@ -1,13 +1,13 @@
 """Pictures of a graph."""
 
-import os
 from dataclasses import dataclass
 
+from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.display.diagram import Diagram
 from causal_dag.display.diagram_image import render_image
 from causal_dag.display.diagram_mermaid import format_mermaid
-from causal_dag.display.output import PathLike, file_format, refuse_to_overwrite, whole_file
+from causal_dag.display.output import PathLike, file_format, whole_file
 from causal_dag.errors import NotIdentifiedError, OptionError, require_choice
 from causal_dag.graph.drawing import graph_diagram, require_small
 from causal_dag.graph.graph import Graph, Names
@@ -63,8 +63,7 @@ def draw(
     The ending of ``output`` picks the format: svg, png, pdf, dot or mmd.
     """
     kind = None if output is None else file_format(output, FORMATS)
-    if isinstance(graph, str | os.PathLike):
-        refuse_to_overwrite(output, graph)
+    spare_inputs(output, graph)
     loaded = as_graph(graph)
     if kind in _IMAGES:
         require_small(loaded)

@@ -36,7 +36,7 @@ class Gallery(Result):
             return Report(headline, [table], ["Copy their graphs and models with: causal-dag examples DIR"])
         notes = [f"Kept your own version of {listing(self.kept, most=40)}."] if self.kept else []
         notes.append(f"Try: causal-dag study {self.directory / 'simulations' / 'confounder.yaml'}")
-        return Report(f"Copied {counted(len(self.copied), 'file')} to {self.directory}.", notes=notes)
+        return Report(f"Copied {counted(len(self.copied), 'file')} to '{self.directory}'.", notes=notes)
 
     def _fields(self) -> dict[str, Any]:
         listed = [

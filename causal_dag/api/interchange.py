@@ -1,10 +1,10 @@
 """Graphs to and from other formats and libraries."""
 
-import os
 from typing import TYPE_CHECKING, Any
 
+from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.display.output import PathLike, file_format, refuse_to_overwrite, write_text
+from causal_dag.display.output import PathLike, file_format, write_text
 from causal_dag.errors import GraphError, OptionError, require_choice
 from causal_dag.files.graph_writing import format_dagitty, format_dot, format_yaml
 from causal_dag.graph.graph import Graph, Names
@@ -22,8 +22,7 @@ def convert(graph: GraphSource, output: PathLike | None = None, *, to: str | Non
     if to is None:
         to = "yaml" if output is None else _ENDINGS[file_format(output, _ENDINGS)]
     require_choice("format", to, _WRITERS)
-    if isinstance(graph, str | os.PathLike):
-        refuse_to_overwrite(output, graph)
+    spare_inputs(output, graph)
     text = _WRITERS[to](as_graph(graph))
     if output is not None:
         write_text(output, text)

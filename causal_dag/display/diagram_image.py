@@ -124,8 +124,8 @@ def _painting(
             )
         yield statement(arrow(*ends), attributes | place)
     for link in diagram.overlays:
-        points = arc(areas[link.source], areas[link.target], areas.values(), canvas)
-        place = {"pos": " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in points)}
+        curve = arc(areas[link.source], areas[link.target], areas.values(), canvas)
+        place = {"pos": " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in curve)}
         yield statement(arrow(ids[link.source], ids[link.target]), link_attributes(link) | place)
 
 

@@ -83,6 +83,8 @@ def test_command_picks_the_format_and_spares_its_input(run, write, tmp_path):
     assert (tmp_path / "g.gv").read_text().startswith("digraph {")
     for bad in (["-o", source], ["-o", tmp_path / "g.png"], ["--to", "gml"]):
         assert run("convert", source, *bad).status == 2
+    model = write("m.yaml", "graph: g.yaml\nequations:\n  x: normal()\n  y: x + normal()\n")
+    assert "destroy an input" in run("convert", model, "-o", source).err
 
 
 @pytest.mark.reference
