@@ -9,7 +9,7 @@ from causal_dag.files.document import Entry
 from causal_dag.graph.declaration import CycleError, checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, clean_name, parse_edges, parse_terms
+from causal_dag.graph.notation import Edge, clean_name, edge_lines, parse_edges, parse_terms
 
 GRAPH_KEYS = ("name", "treatment", "outcome", "time", "unit", "latent", "selected", "edges", "nodes")
 _NAME_KEYS = ("treatment", "outcome", "latent", "selected")
@@ -40,6 +40,7 @@ def graph_arguments(entries: Mapping[str, Entry], text: str) -> dict[str, Any]:
             arguments[key] = [item.text(f"Each name under '{key}'") for item in items]
         elif key in GRAPH_KEYS and not entry.is_empty:
             arguments[key] = entry.text(f"'{key}'")
+    _share_listed_details(arguments)
     return arguments
 
 
@@ -71,7 +72,7 @@ def _edges(entry: Entry, lines: list[str]) -> dict[Edge, int]:
                 )
             if item.last_line > line and "\n" not in item.value.strip():
                 _require_one_edge(item, lines)
-            for text in filter(str.strip, item.value.split("\n")):
+            for text in edge_lines(item.value):
                 for edge in parse_edges(text):
                     edges.setdefault(checked_edge(edge), line)
     except CausalDagError as error:
@@ -109,6 +110,17 @@ def _nodes(entry: Entry) -> dict[str, NodeDetails]:
             else:
                 nodes.setdefault(clean_name(item.text("Each node")), NodeDetails())
     return nodes
+
+
+def _share_listed_details(arguments: dict[str, Any]) -> None:
+    """``tv, radio: {...}`` describes both nodes, unless an edge uses that whole text as one name."""
+    nodes = arguments.get("nodes", {})
+    if lists := [key for key in nodes if "," in key]:
+        linked = {name for edge in arguments.get("edges", ()) for name in edge[:2]}
+        for key in lists:
+            parts = [part.strip() for part in key.split(",")]
+            if key not in linked and linked.issuperset(parts) and nodes.keys().isdisjoint(parts):
+                nodes |= dict.fromkeys(parts, nodes.pop(key))
 
 
 def _details(name: str, entry: Entry) -> NodeDetails:

@@ -4,21 +4,27 @@ from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.display.report import Report, Result, Table
-from causal_dag.display.words import counted, listing
+from causal_dag.display.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms
-from causal_dag.graph.question import Question, longest_delay
+from causal_dag.graph.question import Question
+from causal_dag.graph.reasons import left_out
 
-_VERDICTS = {"total": "total effect", "direct": "direct effect only", "biased": "biased"}
+_VERDICTS = {
+    "total": "total effect",
+    "partial": "total effect of these periods only",
+    "direct": "direct effect only",
+    "biased": "biased",
+}
 
 
 @dataclass(frozen=True)
 class Coefficient:
     variable: str
     meaning: str
-    """``total``, ``direct`` or ``biased``."""
+    """``total``, ``partial`` (unbiased, but for some periods only), ``direct`` or ``biased``."""
     reasons: tuple[str, ...]
     """Why it is not the total effect."""
     advice: str
@@ -69,6 +75,7 @@ def audit(
     graph: Graph, regression: Names, treatment: Names | None = None, outcome: str | None = None
 ) -> Audit:
     """The treatments are judged, if any is among the regressors; otherwise all regressors are."""
+    graph = graph.for_outcome(outcome)
     terms = graph.terms(regression, "regressor")
     outcome = graph.outcome if outcome is None else graph.one_name(outcome, "outcome")
     if outcome is None:
@@ -86,23 +93,19 @@ def audit(
     named = graph.treatments if treatment is None else graph.names(treatment, "treatment")
     if treatment is not None and (absent := sorted(set(named) - set(names))):
         raise OptionError(f"The treatment '{absent[0]}' is not among the regressors.")
-    notes = list(graph.notes)
     coefficients = {}
     for name in names:
         own = tuple(sorted(term for term in terms if term.name == name))
         coefficients[name] = _judge(graph, own, tuple(term for term in terms if term.name != name), outcome)
-        if (delay := longest_delay(graph, name, outcome)) > own[-1].lag:
-            notes.append(
-                f"{name} acts for {counted(delay, 'period')} after its own, which this regression does not "
-                f"cover. For its long-run effect, list {name}[t-{delay}..t]."
-            )
     judged = tuple(name for name in names if name in named) or tuple(names)
-    return Audit(outcome, coefficients, judged, tuple(notes))
+    return Audit(outcome, coefficients, judged, graph.notes)
 
 
 def _judge(graph: Graph, own: tuple[Term, ...], others: tuple[Term, ...], outcome: str) -> Coefficient:
     variable = ", ".join(format_terms(own))
     total = Check(graph, Question(own, outcome), others)
+    if total.valid and total.criterion.uncounted:
+        return Coefficient(variable, "partial", (left_out(total.criterion),), "List those periods as well.")
     if total.valid:
         return Coefficient(variable, "total", (), "")
     direct = Check(graph, Question(own, outcome, "direct"), others)

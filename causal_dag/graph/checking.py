@@ -162,6 +162,7 @@ def check(
     horizon: int | None = None,
     explain: bool = False,
 ) -> Check:
+    graph = graph.for_outcome(outcome)
     checked = Check(
         graph, ask(graph, treatment, outcome, effect, horizon), graph.terms(adjust, "control"), explain
     )

@@ -76,6 +76,18 @@ class Criterion:
         return [name for name in (*question.treatment_names, question.outcome) if name in self.graph.latent]
 
     @cached_property
+    def uncounted(self) -> list[int]:
+        """The treatment's periods that also affect the outcome, but are no part of the question."""
+        if not self.graph.max_lag:
+            return []
+        names = self.question.treatment_names
+        periods = self.window.periods_of(names)
+        total = self.question.effect == "total"
+        leading = self.dag.ancestors(self.y, avoiding=periods) if total else self.y
+        others = (periods | self.window.history_of(names)) - self.x
+        return sorted(node for node in others if not leading.isdisjoint(self.dag.children[node]))
+
+    @cached_property
     def is_hopeless(self) -> bool:
         """Whether the question fails whatever is adjusted for."""
         return bool(self.unmeasured_ends) or not self.forbidden.isdisjoint(self.selected)

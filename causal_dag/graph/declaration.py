@@ -6,7 +6,15 @@ from typing import Any
 from causal_dag.errors import GraphError
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.details import NodeDetails, parse_details
-from causal_dag.graph.notation import Edge, Term, clean_name, parse_edges, quote, require_lag_in_limit
+from causal_dag.graph.notation import (
+    Edge,
+    Term,
+    clean_name,
+    edge_lines,
+    parse_edges,
+    quote,
+    require_lag_in_limit,
+)
 
 NO_DETAILS = NodeDetails()
 
@@ -36,7 +44,7 @@ def checked_edge(edge: Edge) -> Edge:
 
 
 def read_edges(edges: str | Iterable[str | Sequence[Any]]) -> Iterator[Edge]:
-    for item in filter(str.strip, edges.splitlines()) if isinstance(edges, str) else as_items(edges):
+    for item in edge_lines(edges) if isinstance(edges, str) else as_items(edges):
         if isinstance(item, str):
             yield from map(checked_edge, parse_edges(item))
         elif isinstance(item, Edge):
@@ -55,21 +63,23 @@ def read_nodes(nodes: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Node
 
 def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outcome: str | None) -> set[Edge]:
     """An adstock stretches its node's edge to the outcome (or else all its edges) over past periods."""
+    carried = {node: details.adstock for node, details in nodes.items() if details.adstock}
+    leaving: dict[str, list[Edge]] = {node: [] for node in carried}
+    for edge in edges if carried else ():
+        if edge.source in leaving and edge.source != edge.target and not edge.bidirected:
+            leaving[edge.source].append(edge)
     implied = set()
-    for node, details in nodes.items():
-        if details.adstock is None:
-            continue
-        outgoing = [e for e in edges if e.source == node and e.target != node and not e.bidirected]
-        outgoing = [edge for edge in outgoing if edge.target == outcome] or outgoing
-        declared, stated = max((edge.lag for edge in outgoing), default=0), details.adstock.max_lag
+    for node, adstock in carried.items():
+        outgoing = [edge for edge in leaving[node] if edge.target == outcome] or leaving[node]
+        declared, stated = max((edge.lag for edge in outgoing), default=0), adstock.max_lag
         if declared and stated not in (None, declared):
             raise GraphError(
                 f"The adstock of '{node}' has max_lag {stated}, but its edge reaches back {declared}.",
                 "Make them equal, or leave max_lag out.",
             )
         if not declared:
-            require_lag_in_limit(details.adstock.reach)
-            implied |= {e._replace(lag=lag) for e in outgoing for lag in range(details.adstock.reach + 1)}
+            require_lag_in_limit(adstock.reach)
+            implied |= {e._replace(lag=lag) for e in outgoing for lag in range(adstock.reach + 1)}
     return implied
 
 

@@ -1,7 +1,8 @@
 """The causal graph that a user declares."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
+from itertools import combinations
 from types import MappingProxyType
 from typing import Any
 
@@ -33,6 +34,7 @@ Names = str | Iterable[str | Term]
 """A name, a comma-separated list or a collection. A name may carry a lag: ``tv[t-8..t]``."""
 
 _CACHED_WINDOWS = 16
+_MOST_NOTES = 10
 
 
 class Graph:
@@ -95,6 +97,13 @@ class Graph:
         nodes = {node: self.details(node) for node in self.nodes}
         return Graph(**{**self._settings(), "edges": self.edges, "nodes": nodes, **changes})
 
+    def for_outcome(self, outcome: str | None) -> "Graph":
+        """The graph to ask about another outcome, to which any adstock then carries over too."""
+        if outcome in (None, self.outcome) or not any(details.adstock for details in self._details.values()):
+            return self
+        name = self.one_name(str(outcome), "outcome")
+        return self.replace(outcome=name, treatment=[other for other in self.treatments if other != name])
+
     def to_dict(self) -> dict[str, Any]:
         """The graph as a graph file states it. ``Graph(**graph.to_dict())`` is equal to it."""
         linked = {name for edge in self.edges for name in edge[:2]}
@@ -134,7 +143,12 @@ class Graph:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What looks like a slip in the graph, but may be meant."""
-        return lookalike_notes(self.nodes)
+        linked = {name for edge in self.edges for name in edge[:2]}
+        idle = [
+            f"'{node}' has details but no edges. Is it misspelt?"
+            for node in sorted(self._details.keys() - linked)
+        ]
+        return (*lookalike_notes(self.nodes), *idle[:_MOST_NOTES])
 
     def terms(self, names: Names | None, role: str = "node") -> tuple[Term, ...]:
         """The variables that ``names`` stands for, each once. An unknown name is an error."""
@@ -197,6 +211,14 @@ class Graph:
             self._windows[deepest_lag] = Window(self, deepest_lag + self._margin)
         return self._windows[deepest_lag]
 
+    def delay_through(self, names: Set[str]) -> int:
+        """The most periods that a path can spend in passing once through each of these series."""
+        delays: dict[str, int] = {}
+        for source, target, lag, _ in self.edges if self.max_lag and names else ():
+            if source in names and source != target:
+                delays[source] = max(lag, delays.get(source, 0))
+        return sum(delays.values())
+
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Graph) and self._identity == other._identity)
 
@@ -251,11 +273,7 @@ class Graph:
     @cached_property
     def _margin(self) -> int:
         """Periods to keep behind a question: for parents, their parents, and delays inside hidden chains."""
-        hidden_delay: dict[str, int] = {}
-        for source, target, lag, _ in self.edges if self.max_lag else ():
-            if source in self.latent and source != target:
-                hidden_delay[source] = max(lag, hidden_delay.get(source, 0))
-        return 2 * self.max_lag + sum(hidden_delay.values())
+        return 2 * self.max_lag + self.delay_through(self.latent)
 
     @cached_property
     def _shallowest(self) -> Window:
@@ -289,6 +307,11 @@ class Graph:
             raise cycle_error(self._same_period, self.nodes, self.outcome)
         if self.outcome in self.treatments:
             raise GraphError(f"'{self.outcome}' is both the treatment and the outcome.")
+        for one, other in combinations(sorted(self.calendar_nodes)[:_MOST_NOTES], 2):
+            if self.details(one).calendar == self.details(other).calendar:
+                raise GraphError(
+                    f"'{other}' is the same calendar variable as '{one}'.", "Use one node for both."
+                )
         for edge in self.edges if self.calendar_nodes else ():
             ends = edge[:2] if edge.bidirected else (edge.target,)
             for node in self.calendar_nodes.intersection(ends):

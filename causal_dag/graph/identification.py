@@ -25,6 +25,8 @@ from causal_dag.graph.roles import NodeRole, explain_nodes
 from causal_dag.graph.separators import Separators
 
 PREFERENCES = ("precise", "smallest", "cheapest")
+_FEWEST_TRIES = 20
+_EDGE_VISITS_FOR_INSTRUMENTS = 200_000
 GeneralSolver = Callable[[Graph, Question], str | None]
 
 
@@ -118,13 +120,21 @@ class Identification(Result):
         return find_instruments(self.criterion, self._excluded)
 
     @cached_property
+    def nearest_instruments(self) -> tuple[Instrument, ...]:
+        """The instruments to show. Each candidate costs a search, so large graphs get few tries."""
+        tries = max(_FEWEST_TRIES, _EDGE_VISITS_FOR_INSTRUMENTS // (self.criterion.dag.edge_count + 1))
+        return tuple(find_instruments(self.criterion, self._excluded, tries))
+
+    @cached_property
     def frontdoor(self) -> FrontDoor | None:
         return find_front_door(self.criterion, self._excluded)
 
     @cached_property
     def general_id(self) -> str | None:
         """DoWhy's general identification, where it is installed and our own routes all fail."""
-        if self.general_solver is None or self.identified or self.frontdoor or next(self.instruments(), None):
+        if self.general_solver is None or self.identified or self.include or self.exclude:
+            return None
+        if self.frontdoor or self.nearest_instruments:
             return None
         return self.general_solver(self.graph, self.question)
 
@@ -150,7 +160,10 @@ class Identification(Result):
 
     @cached_property
     def criterion(self) -> Criterion:
-        return Criterion(self.graph, self.question, self.include)
+        # An excluded series is as good as hidden, so the window must reach behind its delays too.
+        delay = self.graph.delay_through({term.name for term in self.exclude})
+        behind = [Term(self.question.outcome, self.question.horizon + delay)] if delay else []
+        return Criterion(self.graph, self.question, [*self.include, *behind])
 
     @cached_property
     def recommended_nodes(self) -> frozenset[int] | None:
@@ -255,6 +268,7 @@ def identify(
     require_choice("preference", prefer, PREFERENCES)
     if max_sets is not None and max_sets < 1:
         raise OptionError(f"--max-sets is {max_sets}, but must be 1 or more.")
+    graph = graph.for_outcome(outcome)
     included, excluded = graph.terms(include), graph.terms(exclude)
     if both := set(included) & set(excluded):
         raise OptionError(f"'{format_terms(both)[0]}' is both included and excluded.")

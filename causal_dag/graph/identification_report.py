@@ -55,7 +55,7 @@ def fields(found: "Identification") -> dict[str, Any]:
         stated |= {
             "latent_to_measure": found.latent_to_measure,
             "same_period": found.same_period and found.same_period.recommended,
-            "instruments": [asdict(each) for each in islice(found.instruments(), found.max_sets or 100)],
+            "instruments": [asdict(each) for each in found.nearest_instruments],
             "frontdoor": found.frontdoor and asdict(found.frontdoor),
             "general_id": found.general_id,
         }
@@ -179,7 +179,7 @@ def _other_routes(found: "Identification") -> Iterator[tuple[str, str]]:
         yield "Same-period effect", f"use --horizon 0, and adjust for {set_text(narrower.recommended or ())}"
     for position, names in enumerate(found.latent_to_measure):
         yield "or measure" if position else "Measure", set_text(names)
-    for instrument in islice(found.instruments(), _MOST_INSTRUMENTS):
+    for instrument in found.nearest_instruments[:_MOST_INSTRUMENTS]:
         yield "Instrument", f"{instrument} (--method iv)"
     if found.frontdoor:
         yield "Front door", f"{found.frontdoor} (--method frontdoor)"
@@ -187,15 +187,28 @@ def _other_routes(found: "Identification") -> Iterator[tuple[str, str]]:
         yield "General ID (DoWhy)", found.general_id
 
 
+def _has_feedback(criterion: Criterion) -> bool:
+    """Whether treatment causes later treatment by way of another series."""
+    periods = criterion.window.periods_of(criterion.question.treatment_names)
+    changed = {child for node in criterion.x for child in criterion.dag.children[node]} - periods
+    return not criterion.x.isdisjoint(criterion.dag.descendants(changed))
+
+
 def _notes(found: "Identification") -> Iterator[str]:
-    if found.same_period:
+    if found.same_period and _has_feedback(found.criterion):
         yield "The long-run effect fails because later treatment depends on what earlier treatment changed."
     if not found.identified and found.open_path and found.open_path.opened_colliders and not found.include:
         colliders = listing(found.open_path.opened_colliders)
         if not found.graph.selected:
             yield f"Leaving {colliders} alone would close that path, but then another stays open."
-    if not found.identified and not any(_other_routes(found)):
-        yield "No instrument or front door helps either, so this takes an experiment or more assumptions."
+    if (
+        not found.identified
+        and not found.criterion.is_hopeless
+        and not (found.frontdoor or found.nearest_instruments)
+    ):
+        several = len(found.criterion.x) > 1
+        sought = "Instruments and front doors are sought only for one treatment in one period."
+        yield sought if several else "No instrument or front door was found either."
     if found.recommended and found.prefer == "precise":
         needed = next(found.minimal_sets())
         if needed < found.recommended:

@@ -68,10 +68,11 @@ class Implications(Result):
         for node in order:
             causes = set(parents[node])
             compelled[node] = causes
-            if (last := max(causes & rank.keys(), key=rank.__getitem__, default=None)) is None:
+            fixed = {cause for cause in causes if cause not in rank}
+            if (last := max(causes - fixed, key=rank.__getitem__, default=None)) is None:
                 continue
             if compelled[last] <= causes and causes - {last} <= set(parents[last]):
-                compelled[node] = compelled[last] | (causes - rank.keys())
+                compelled[node] = compelled[last] | fixed
                 edges += [Edge(graph.nodes[cause], graph.nodes[node]) for cause in causes - compelled[node]]
         return tuple(format_edges(edges))
 

@@ -1,4 +1,4 @@
-"""Instruments for a linear total effect, with the controls that each one needs.
+"""Instruments for a linear effect, with the controls that each one needs.
 
 Z is an instrument given W when neither holds a forbidden node, Z is connected to the treatment given W,
 and W separates Z from the outcome once the effect is removed (Henckel, Buttenschoen and Maathuis 2023).
@@ -33,7 +33,7 @@ def is_instrument(criterion: Criterion, instruments: Set[int], controls: Set[int
         and criterion.banned.isdisjoint((instruments | controls) - criterion.selected)
         and instruments.isdisjoint(given)
         and is_separated(criterion.backdoor, instruments, criterion.y, given)
-        and not is_separated(criterion.dag, instruments, criterion.x, given)
+        and not is_separated(criterion.window.firm_dag, instruments, criterion.x, given)
     )
 
 
@@ -49,7 +49,9 @@ def instrument_controls(
     return controls | include
 
 
-def find_instruments(criterion: Criterion, exclude: Set[int] = NOTHING) -> Iterator[Instrument]:
+def find_instruments(
+    criterion: Criterion, exclude: Set[int] = NOTHING, tries: int | None = None
+) -> Iterator[Instrument]:
     """Every instrument, with the causes of the treatment first, since they tend to be strongest."""
     if not _has_one_treatment(criterion):
         return
@@ -60,7 +62,7 @@ def find_instruments(criterion: Criterion, exclude: Set[int] = NOTHING) -> Itera
     candidates = (
         linked - criterion.banned - exclude - _always_connected(criterion, window.unmeasured | exclude)
     )
-    for node in sorted(candidates, key=lambda node: (node not in parents, node not in causes, node)):
+    for node in sorted(candidates, key=lambda node: (node not in parents, node not in causes, node))[:tries]:
         if (controls := instrument_controls(criterion, {node}, exclude=exclude)) is not None:
             yield Instrument(str(window.label(node)), window.names(controls))
 
@@ -76,4 +78,4 @@ def _always_connected(criterion: Criterion, hidden: Set[int]) -> set[int]:
 
 
 def _has_one_treatment(criterion: Criterion) -> bool:
-    return len(criterion.x) == 1 and criterion.question.effect == "total" and not criterion.is_hopeless
+    return len(criterion.x) == 1 and not criterion.is_hopeless

@@ -9,7 +9,8 @@ _LONGEST_NAME = 100
 _MOST_NOTES = 10
 _WORD = re.compile(r"[^\W\d_]+")
 _DIGITS = re.compile(r"\d+")
-_JOINER = re.compile(r"\s+(?:[+&]|and)\s+")
+_JOINER = re.compile(r"\s*\+\s*|\s+(?:&|and)\s+")
+_SUFFIXED = re.compile(r"(.+?)(?:[\[(#]|_t-\d)")
 
 
 def lookalike_notes(names: Sequence[str]) -> tuple[str, ...]:
@@ -17,8 +18,12 @@ def lookalike_notes(names: Sequence[str]) -> tuple[str, ...]:
     notes = [f"'{a}' and '{b}' are two nodes. If one is the other misspelt, correct it." for a, b in pairs]
     known = set(names)
     for name in names:
-        if " " in name and len(parts := _JOINER.split(name)) > 1 and known.intersection(parts):
-            notes.append(f"'{name}' is one node. If it is a list, write '{', '.join(parts)}'.")
+        if name.isalnum():
+            continue
+        if len(parts := _JOINER.split(name)) > 1 and known.intersection(parts):
+            notes.append(f"'{name}' is one node. If it is a list, separate the names with commas.")
+        elif (match := _SUFFIXED.match(name)) and match[1] in known:
+            notes.append(f"'{name}' is a node apart from '{match[1]}'. A lag is written '{match[1]}[t-1]'.")
     return tuple(notes[:_MOST_NOTES])
 
 

@@ -27,12 +27,17 @@ class Edge(NamedTuple):
 
 
 _QUOTED = r'`[^`]*`|(?<!\w)"[^"]*"'
-_ARROW = re.compile(_QUOTED + r"|(<->|->|<-|→|←|↔)")
-_COMMA = re.compile(_QUOTED + r"|(,)")
+_ARROW = re.compile(_QUOTED + r"|(<->|->|<-|→|⟶|←|↔)")
+_COMMA = re.compile(_QUOTED + r"|([,，])")
+_COMMENT = re.compile(_QUOTED + r"|((?:^|\s)#)")
 _PLAIN = re.compile(r"\w+(?:[ .]\w+)*")
-_MOMENT = r"\s*[tT]\s*(?:([-+−–])\s*(\d{1,9})\s*)?"
+_MOMENT = r"\s*[tT]\s*(?:([-+−–—])\s*(\d{1,9})\s*)?"
 _LAGGED = re.compile(rf"(.*?)\s*\[{_MOMENT}(?:\.\.{_MOMENT})?\]", re.DOTALL)
-_BROKEN_LAG = re.compile(r"[\[({]\s*(?:[tT]\s*(?:[-+−–]\s*(?:\d|\w?\s*[\])}])|\.\.|:)|[-−]\s*\d+\s*[\].])")
+_BROKEN_LAG = re.compile(
+    r"[\[({]\s*(?:[tT]\s*(?:[-+−–]\s*(?:\d|\w?\s*[\])}])|\.\.|:)|[-−]\s*\d+\s*[\].])"
+    r"|\[\s*(?:\d+\s*(?:\.\.|:)\s*\d+|[a-z]\s*-\s*\d+)\s*\]"
+)
+_STRAY_SYNTAX = re.compile(r";|^\[.*\]$|^\{.*\}$|^(?:and|&)\s|\s//|\s#\s|^#\s")
 _BROKEN_ARROW = re.compile(r"^[->]|[-<=]$|\s--+\s|=>|-\s+>|<\s+-|[–—]>")
 _HOW_TO_QUOTE = "If that is part of the name, put `backticks` round the name."
 
@@ -75,6 +80,13 @@ def parse_edges(text: str) -> Iterator[Edge]:
         for source in sources:
             for target in targets:
                 yield Edge(source.name, target.name, source.lag - target.lag, arrow in ("<->", "↔"))
+
+
+def edge_lines(block: str) -> list[str]:
+    """The lines of a block of edges, without blank lines and ``#`` comments."""
+    if "\n" not in block:
+        return [block] if block.strip() else []
+    return [text for line in block.split("\n") if (text := _split(_COMMENT, line)[0].strip())]
 
 
 def quote(name: str) -> str:
@@ -172,7 +184,7 @@ def _parse_name(text: str) -> str:
         raise GraphError(
             f"'{text}' holds part of an arrow.", f"The arrows are ->, <- and <->. {_HOW_TO_QUOTE}"
         )
-    if ";" in text or text[:1] + text[-1:] in ("{}", "[]") or text.count("[") != text.count("]"):
+    if _STRAY_SYNTAX.search(text) or any(text.count(a) != text.count(b) for a, b in ("[]", "{}", "()")):
         raise GraphError(
             f"Cannot read '{text}' as one name.",
             f"Separate names with commas alone, and put each edge on its own line. {_HOW_TO_QUOTE}",

@@ -6,6 +6,7 @@ from functools import cache
 from causal_dag.display.words import listing
 from causal_dag.errors import GraphError, OptionError, require_choice
 from causal_dag.graph.dag import Dag
+from causal_dag.graph.declaration import as_items
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms, require_lag_in_limit
 
@@ -47,14 +48,16 @@ def ask(
     declared delay from that treatment to the outcome.
     """
     require_choice("effect", effect, EFFECTS)
-    terms = graph.terms(graph.treatments if treatment is None else treatment, "treatment")
+    treatment = graph.treatments if treatment is None else as_items(treatment)
+    terms = graph.terms(treatment, "treatment")
     outcome = graph.outcome if outcome is None else graph.one_name(outcome, "outcome")
     if not terms or outcome is None:
         role = "outcome" if terms else "treatment"
         raise OptionError(f"No {role} is named.", f"Add '{role}:' to the graph, or pass --{role}.")
     if any(term.name == outcome for term in terms):
         raise GraphError(f"'{outcome}' is both the treatment and the outcome.")
-    spelt_out = {term.name for term in terms if term.lag}
+    texts = [item for item in treatment if isinstance(item, str) and item not in graph.positions]
+    spelt_out = {term.name for term in terms if term.lag or any(f"{term.name}[t]" in text for text in texts)}
     if horizon is not None:
         if not isinstance(horizon, int) or horizon < 0:
             raise OptionError(

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 from itertools import islice
 
-from causal_dag.display.words import counted, listing
+from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.notation import format_terms
 from causal_dag.graph.paths import Route, colliders_on, describe, open_routes
 from causal_dag.graph.roles import node_roles
 
@@ -57,13 +58,8 @@ def question_notes(criterion: Criterion) -> Iterator[str]:
     """What a reader must know to read the effect rightly."""
     question, graph = criterion.question, criterion.graph
     treatment = listing(question.treatment_names)
-    if _outlasts_horizon(criterion):
-        later = counted(question.horizon, "later period")
-        span = f"the same period and {later}" if question.horizon else "the same period only"
-        yield (
-            f"This counts the effect in {span}. The graph lets {treatment} affect {question.outcome} later "
-            "too, and a larger --horizon counts more of that."
-        )
+    if criterion.uncounted:
+        yield f"{left_out(criterion)} A larger --horizon counts more of the effect."
     elif not criterion.carriers:
         link = "edge" if question.effect == "direct" else "causal path"
         yield f"With no {link} from {treatment} to {question.outcome}, the graph says the effect is zero."
@@ -75,12 +71,16 @@ def question_notes(criterion: Criterion) -> Iterator[str]:
     yield from graph.notes
 
 
-def _outlasts_horizon(criterion: Criterion) -> bool:
-    if not criterion.graph.max_lag or criterion.question.effect == "direct":
-        return False
-    periods = criterion.window.periods_of(criterion.question.treatment_names)
-    leading = criterion.dag.ancestors(criterion.y, avoiding=periods)
-    return any(not leading.isdisjoint(criterion.dag.children[node]) for node in periods - criterion.x)
+def left_out(criterion: Criterion) -> str:
+    """The periods of the treatment whose effect the question does not count."""
+    window, question = criterion.window, criterion.question
+    named = {node for node in criterion.uncounted if window.is_named(node)}
+    periods = (
+        f"{said(criterion, named)} too" if len(named) == len(criterion.uncounted) else "earlier periods too"
+    )
+    counted = listing(format_terms(question.treatment))
+    span = counted if question.horizon else f"{counted} in the same period"
+    return f"This counts only {span}, but the graph lets {question.outcome} depend on {periods}."
 
 
 def _kind_of_path(criterion: Criterion, route: Route) -> str:
@@ -101,6 +101,8 @@ def _how_opened(criterion: Criterion, collider: int, adjusted: Set[int]) -> str:
 
 def _why_banned(criterion: Criterion, node: int, role: str) -> str:
     if role == "latent":
+        if criterion.window.term(node).name in criterion.graph.selected:
+            return "is selected on, so it cannot be relied on as a control."
         return "is latent, so it cannot be adjusted for."
     if role in ("treatment", "outcome"):
         return f"is the {role}, so it cannot be a control too."

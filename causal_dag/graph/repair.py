@@ -48,30 +48,43 @@ def latent_sets_to_measure(
     graph, window = criterion.graph, criterion.window
     if not criterion.forbidden.isdisjoint(criterion.selected | include):
         return []
+    latent = graph.latent - graph.selected
+    needed = frozenset(criterion.unmeasured_ends).union(
+        window.term(v).name for v in include & window.unmeasured
+    )
 
     def separators(measured: Set[str]) -> Separators:
         banned = criterion.forbidden | exclude | (window.unmeasured - window.periods_of(measured))
         return Separators(criterion.backdoor, criterion.y, criterion.x, banned, criterion.selected | include)
 
-    def smallest(usable: frozenset[str]) -> frozenset[str] | None:
-        cut = separators(usable).cheapest(lambda node: len(window.dag) if node in window.unmeasured else 1)
-        if cut is None:
-            return None
-        names = frozenset(window.term(node).name for node in cut & window.unmeasured)
-        # The cut counts periods, so over time it may hold a series that the others make needless.
-        for name in sorted(names) if graph.max_lag else ():
-            if separators(names - {name}).nearest is not None:
-                names -= {name}
-        return names
+    def by_series() -> Iterator[frozenset[str]]:
+        """Over time a series is measured in all periods or none, which a cut cannot express."""
+        region = separators(latent).candidates & window.unmeasured
+        useful = sorted({window.term(node).name for node in region})
+        options = (frozenset(names) for size in range(len(useful)) for names in combinations(useful, size))
+        fewest = len(useful)
+        for names in islice(options, _MOST_TRIES):
+            if len(names) > fewest:
+                return
+            if separators(names).nearest is not None:
+                fewest = len(names)
+                yield names
+        yield frozenset(useful)
 
-    def alternatives() -> Iterator[frozenset[str]]:
-        queue, fewest = [graph.latent - graph.selected], len(graph.latent)
+    def by_cuts() -> Iterator[frozenset[str]]:
+        """Find a smallest set, then ban each of its members in turn to find its equals."""
+        queue, fewest = [latent], len(latent)
         for usable in islice(queue, _MOST_LATENT_SETS * 5):
-            if (names := smallest(usable)) is not None and len(names) <= fewest:
+            cut = separators(usable).cheapest(
+                lambda node: len(window.dag) if node in window.unmeasured else 1
+            )
+            if cut is not None and len(names := window.names(cut & window.unmeasured)) <= fewest:
                 fewest = len(names)
                 yield names
                 queue += [usable - {name} for name in sorted(names) if usable - {name} not in queue]
 
-    found = {names.union(criterion.unmeasured_ends) for names in alternatives()}
-    fewest = min(map(len, found), default=0)
+    if separators(latent).nearest is None:
+        return []
+    found = {names | needed for names in (by_series() if window.depth else by_cuts())}
+    fewest = min(map(len, found))
     return sorted((names for names in found if len(names) == fewest), key=sorted)[:_MOST_LATENT_SETS]

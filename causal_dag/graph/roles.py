@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Set
 from dataclasses import dataclass
+from itertools import islice
 
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.paths import colliders_on, open_routes
 from causal_dag.graph.separation import connected_nodes
 
+_PATHS_READ = 50
 # A bystander takes its role from its parents: the first of these that one of them has.
 _INHERITED = {
     "collider": "descendant of a collider",
@@ -79,7 +82,12 @@ def explain_nodes(criterion: Criterion, adjusted: Set[int]) -> tuple[NodeRole, .
 def _verdicts(criterion: Criterion, adjusted: Set[int], roles: dict[int, str]) -> Callable[[int], str]:
     given = adjusted | criterion.selected
     valid = criterion.blocks(adjusted)
-    # Paths may not run on through the far end, so each search stops there.
+    still_open = list(islice(open_routes(criterion.backdoor, criterion.x, criterion.y, given), _PATHS_READ))
+    colliders = {node for route in still_open for node in colliders_on(criterion.dag, route)}
+    openers = criterion.dag.descendants(colliders) & adjusted
+    blockers = {
+        node for route in still_open for node in set(route).difference(colliders_on(criterion.dag, route))
+    }
     near_x = connected_nodes(criterion.backdoor, criterion.x, given)
     near_y = connected_nodes(criterion.backdoor, criterion.y, given)
     tells_of_x = connected_nodes(criterion.dag, criterion.x, given)
@@ -93,6 +101,10 @@ def _verdicts(criterion: Criterion, adjusted: Set[int], roles: dict[int, str]) -
             return "harms: removes part of the effect" if role == "mediator" else "harms: adds bias"
         if node in criterion.window.unmeasured:
             return "not measured"
+        if node in openers and role != "confounder":
+            return "harms: opens a biasing path"
+        if node in blockers:
+            return "helps: closes a biasing path"
         if not valid:
             return _verdict_under_bias(role, node in adjusted, node in tells_of_x and node in tells_of_y)
         if node in adjusted:

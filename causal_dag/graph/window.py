@@ -32,6 +32,7 @@ class Window:
         self.width = len(self._causes)
         self.size = self.width * (depth + 1)
         self._require_within_limits()
+        self._history: list[int] = []
         parents = self._unrolled_parents()
         # Earlier periods may or may not be selected on. A given child opens paths and blocks none.
         markers = [
@@ -66,6 +67,19 @@ class Window:
     def periods_of(self, names: Iterable[str]) -> frozenset[int]:
         """Every period of these series."""
         return self.nodes(Term(name, lag) for name in names for lag in range(self.depth + 1))
+
+    def history_of(self, names: Iterable[str]) -> frozenset[int]:
+        """The nodes that stand for these series before the window."""
+        nodes = (self._history[self._series[name]] for name in names if self._history)
+        return frozenset(node for node in nodes if node >= self.size)
+
+    @cached_property
+    def firm_dag(self) -> Dag:
+        """The window without history and selection markers, whose paths may not exist and prove no link."""
+        if len(self.dag) == self.size:
+            return self.dag
+        kept: Adjacency = [[p for p in parents if p < self.size] for parents in self.dag.parents[: self.size]]
+        return Dag(kept + [()] * (len(self.dag) - self.size))
 
     def label(self, node: int) -> str | None:
         """The node as a path shows it. None for the cause behind a ``<->``."""
@@ -113,7 +127,9 @@ class Window:
         ]
         # Series that feed back on each other share a history node, which keeps the graph acyclic.
         labels = Dag(sources).components()
-        history = [s if s in timeless else self.size + label for s, label in enumerate(labels)]
+        self._history = history = [
+            s if s in timeless else self.size + label for s, label in enumerate(labels)
+        ]
 
         def parents_at(causes: Sequence[tuple[int, int]], period: int) -> tuple[int, ...]:
             nodes = (

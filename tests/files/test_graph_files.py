@@ -45,6 +45,9 @@ EXPECTED = cd.Graph(
         CLEAN.replace("demand -> sales", "demand[t] -> `sales`  # why"),
         CLEAN.replace("queries -> ", "queries ->\n      "),
         CLEAN.replace("edges:", "edges: |").replace("  - ", "  "),
+        CLEAN.replace("edges:", "edges: |").replace("  - ", "  ").replace("-> sales", "-> sales # why")
+        + "  # a -> b\n",
+        CLEAN.replace("outcome: ", "outcome:\xa0"),
         CLEAN + "nodes: [sales, demand]\nunit:\nselected: []\n",
     ],
 )
@@ -96,6 +99,13 @@ nodes:
         (CLEAN + "  - price ->> sales\n", 7, "part of an arrow"),
         (CLEAN + "  - a -> b; c -> d\n", 7, "as one name"),
         (CLEAN + "  - a -> {b c}\n", 7, "as one name"),
+        (CLEAN + "  - a -> {b, c}\n", 7, "as one name"),
+        (CLEAN + "  - a -> (b, c)\n", 7, "as one name"),
+        (CLEAN + "  - a -> b, and c\n", 7, "as one name"),
+        (CLEAN + "  - a -> b // why\n", 7, "as one name"),
+        (CLEAN + "  - tv[0..8] -> sales\n", 7, "Cannot read the lag"),
+        (CLEAN + "  - tv[w-1] -> sales\n", 7, "Cannot read the lag"),
+        (CLEAN + "nodes:\n  a: {calendar: trend}\n  b: {calendar: trend}\n", 9, "same calendar variable"),
         (CLEAN + "  - a -> [b, c]\n", 7, "as one name"),
         (CLEAN + "    price -> sales\n", 7, "runs on from the one before"),
         (CLEAN.replace("  - ", "  "), 6, "runs on from the one before"),
@@ -155,6 +165,8 @@ def test_a_large_file_reads_like_a_small_one(write):
         ("sales", "slaes", True),
         ("paid_search", "paidsearch", True),
         ("price", "demand and price", True),
+        ("tv", "tv_t-1", True),
+        ("tv", "tv+radio", True),
         ("tv_1", "tv_2", False),
         ("channel_a", "channel_b", False),
         ("us_sales", "uk_sales", False),
@@ -182,3 +194,11 @@ def test_any_text_gives_a_graph_or_our_own_error(tmp_path_factory, text):
         assert "a" in cd.load_graph(path).nodes
     except cd.CausalDagError as error:
         assert error.file == path
+
+
+def test_details_reach_the_nodes_that_were_meant(write):
+    graph = cd.load_graph(
+        write("graph.yaml", CLEAN + "nodes:\n  queries, sales: {cost: 2}\n  tv: {cost: 3}\n")
+    )
+    assert graph.details("queries").cost == graph.details("sales").cost == 2
+    assert graph.notes == ("'tv' has details but no edges. Is it misspelt?",)

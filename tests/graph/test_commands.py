@@ -162,3 +162,17 @@ def test_identify_is_light_and_ignores_the_hash_seed(root):
     command = [sys.executable, "-c", code, root / "simulations/paid_search.yaml"]
     outputs = {subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": seed}) for seed in "12"}
     assert len(outputs) == 1
+
+
+def test_advice_on_each_node_agrees_with_the_repair():
+    checked = cd.check(cd.Graph(["a -> x, c", "b -> c, y", "x -> y"]), "c", "x", "y")
+    assert {each.node: each.adjusting[:5] for each in checked.roles} == {
+        "a": "helps",
+        "b": "helps",
+        "c": "harms",
+    }
+
+
+def test_an_instrument_for_a_direct_effect():
+    graph = cd.Graph(["z -> m -> y", "z -> x -> y", "x <-> y"])
+    assert list(map(str, cd.identify(graph, "x", "y", "direct").instruments())) == ["z, given m"]

@@ -162,3 +162,44 @@ def test_limits_are_refused_by_name():
     wide = cd.Graph(["x[t-1000] -> y"], nodes=[f"v{i}" for i in range(300)])
     with pytest.raises(cd.LimitError, match="200,000"):
         cd.identify(wide, "x", "y")
+
+
+def question(*edges, **options):
+    return cd.Graph(edges, treatment="x", outcome="y", **options)
+
+
+def test_an_effect_that_arrives_from_before_the_window_is_not_called_zero():
+    found = cd.identify(question("x[t-3] -> a", "a[t-3] -> b", "b[t-3] -> y"), horizon=0)
+    assert "earlier periods" in found.notes[0] and "zero" not in str(found)
+
+
+@pytest.mark.parametrize(
+    ("regression", "missing"),
+    [("x[t-8..t-1]", "on x too"), ("x, x[t-8]", "x[t-7..t-1]"), ("x", "x[t-8..t-1]")],
+)
+def test_a_regression_on_some_periods_is_not_the_total_effect(regression, missing):
+    graph = question("x[t-8..t] -> y")
+    audited = cd.check(graph, regression=regression)
+    assert not audited.valid and audited.coefficients["x"].meaning == "partial"
+    assert missing in audited.reasons[0]
+    assert cd.check(graph, regression="x[t-8..t]").valid
+
+
+def test_history_makes_no_instrument_relevant():
+    names = [each.name for each in cd.identify(question("x[t-4] -> x", "x -> y", "x <-> y")).instruments()]
+    assert "x[t-4]" in names and all(name.endswith(("[t-4]", "[t-8]")) for name in names)
+
+
+def test_an_adstock_follows_the_outcome_that_is_asked_for():
+    graph = question("x -> y, w", nodes={"x": {"adstock": {"max_lag": 3}}})
+    assert cd.identify(graph, outcome="w").question.horizon == 3
+    assert cd.identify(graph, treatment="x[t]").question.horizon == 0
+
+
+def test_the_window_reaches_behind_excluded_series():
+    graph = question("z[t-1] -> a, c", "a[t-1] -> b", "b[t-1] -> x", "c[t-1] -> d", "d[t-1] -> y", "x -> y")
+    assert cd.identify(graph, exclude="a,b,c,d").recommended == {"z[t-3]"}
+
+
+def test_feedback_is_blamed_only_where_there_is_some():
+    assert "later treatment" not in str(cd.identify(question("x[t-1..t] -> y", "x[t-1] <-> y")))
