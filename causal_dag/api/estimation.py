@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.display.words import listing
@@ -15,28 +15,43 @@ from causal_dag.graph.graph import Graph, Names
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable, ReadOptions, open_table
 
+if TYPE_CHECKING:
+    from causal_dag.estimators.channels import EachEstimate
+
 _READ_KEYS = frozenset(field.name for field in fields(ReadOptions))
 _KEYS = _READ_KEYS.union(field.name for field in fields(EstimateOptions))
 
 
-def estimate(
+@overload
+def estimate(graph: GraphSource, *given: Any, each: Literal[False] = False, **options: Any) -> Estimate: ...
+@overload
+def estimate(graph: GraphSource, *given: Any, each: bool, **options: Any) -> "Estimate | EachEstimate": ...
+def estimate(  # type: ignore[misc]
     graph: GraphSource,
     data: object,
     treatment: Names | None = None,
     outcome: str | None = None,
     *,
+    each: bool = False,
     crosscheck: bool = False,
     **options: Any,
-) -> Estimate:
+) -> "Estimate | EachEstimate":
     """Estimate an effect from a path, or a pandas or polars frame, with the controls that the graph needs.
 
     The keywords are the flags of ``causal-dag estimate``: effect, horizon, adjust, include, exclude, prefer,
     method, estimand, errors, lags, period_effects, smooth and allow_biased; and, for reading the table,
     time, unit, missing, encoding, decimal, date_order and sheet.
-    ``crosscheck`` adds DoWhy's and pgmpy's answers.
+    ``crosscheck`` adds DoWhy's and pgmpy's answers. ``instrument`` chooses those of the method ``iv``.
+    ``each`` gives every treatment a fit of its own.
     """
     loaded = as_graph(graph)
     chosen, reading = split_options(loaded, {**options, "treatment": treatment, "outcome": outcome})
+    if each:
+        from causal_dag.api.channels import estimate_each
+
+        if crosscheck:
+            raise OptionError("--crosscheck compares one estimate at a time.", "Leave out --each.")
+        return estimate_each(loaded, data, chosen, reading)
     choose_controls(loaded, chosen)  # A question with no answer is refused before any file is read.
     table = open_for(loaded, data, reading)
     fit = estimate_table(loaded, table, chosen, data)
@@ -62,12 +77,18 @@ def open_for(graph: Graph, data: object, reading: ReadOptions) -> OpenTable:
     return open_table(data, headers, reading)
 
 
-def estimate_table(graph: Graph, table: OpenTable, options: EstimateOptions, data: object) -> Estimate:
+def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions) -> Controls:
+    return choose_controls(graph, options, _avoidable(graph, table, options, choose_controls(graph, options)))
+
+
+def estimate_table(
+    graph: Graph, table: OpenTable, options: EstimateOptions, data: object, dataset: Dataset | None = None
+) -> Estimate:
     """``data`` is what the table was opened from, so that an error can name the file."""
     wanted = choose_controls(graph, options)
     absent = _avoidable(graph, table, options, wanted)
     controls = choose_controls(graph, options, absent) if absent else wanted
-    dataset = _read(graph, table, controls)
+    dataset = dataset or read_for(graph, table, controls)
     with located(data if isinstance(data, str | os.PathLike) else None):
         plan = make_plan(
             graph, options, is_series=dataset.period is not None, is_panel=dataset.unit is not None,
@@ -101,11 +122,10 @@ def _avoidable(graph: Graph, table: OpenTable, options: EstimateOptions, wanted:
     return absent
 
 
-def _read(graph: Graph, table: OpenTable, controls: Controls) -> Dataset:
-    question = controls.question
-    types = {node: graph.details(node).type for node in controls.variables}
+def read_for(graph: Graph, table: OpenTable, *fits: Controls) -> Dataset:
+    types = {node: graph.details(node).type for fit in fits for node in fit.variables}
     categories = {node for node, kind in types.items() if kind == "category"}
-    numbers = {question.outcome, *question.treatment_names} - categories
+    numbers = {n for fit in fits for n in (fit.question.outcome, *fit.question.treatment_names)} - categories
     numbers.update(node for node, kind in types.items() if kind == "number")
     return table.dataset(numbers=numbers, controls=types.keys() - numbers - categories, categories=categories)
 

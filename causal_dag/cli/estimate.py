@@ -10,6 +10,7 @@ from causal_dag.cli.shared import (
     question_options,
     show,
 )
+from causal_dag.display.output import refuse_to_overwrite
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import ERRORS
 
@@ -39,10 +40,18 @@ table_options = options(
 @click.option("--period-effects", is_flag=True, help="In a panel, also absorb an effect for each period.")
 @click.option("--smooth", metavar="additive|tensor", help="How spline joins controls. [default: additive]")
 @click.option("--crosscheck", is_flag=True, help="Set DoWhy's and pgmpy's answers beside ours.")
+@click.option("--each", is_flag=True, help="Fit each treatment with its own controls, in one table.")
+@click.option("--plot", metavar="FILE", help="Save the forest plot of --each, or the response curve.")
 @table_options
 @output_options
-def command(graph: str, data: str, as_json: bool, report: str | None, **given: Any) -> None:
+def command(graph: str, data: str, as_json: bool, report: str | None, plot: str | None, **given: Any) -> int:
     """What is the effect?"""
     from causal_dag.api.estimation import estimate
 
-    show(estimate(graph, data, **given), as_json, report, graph, data)
+    refuse_to_overwrite(plot, graph, data)
+    result = estimate(graph, data, **given)
+    if plot is not None:
+        result.plot(plot)
+        click.echo(f"Wrote {plot}", err=True)
+    show(result, as_json, report, graph, data)
+    return 0 if getattr(result, "complete", True) else 1

@@ -13,7 +13,9 @@ from causal_dag.numerics.variances import Spread
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
+    from causal_dag.estimators.design import Design
     from causal_dag.estimators.response import Response
+    from causal_dag.numerics.least_squares import Influence
 
 _ROWS_IN_A_CHUNK = 30_000
 
@@ -44,6 +46,7 @@ class Account:
     estimand: str | None = None  # Where it is not the plan's, with `scope` to say in words whose effect it is.
     scope: str | None = None
     interval_text: str | None = None  # For an interval that two numbers do not describe.
+    influence: "tuple[Design, Influence] | None" = None  # For the covariance with another fit.
     response: "Response | None" = None  # Where curves were fitted.
 
 

@@ -41,7 +41,9 @@ def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
             "A front door needs mediators that also vary for reasons of their own.",
         )
     influence = difference(without.influence, held.influence, plan.errors)
-    fitted = replace(without, value=np.where(is_rigid, np.nan, without.value - held.value))
+    fitted = replace(
+        without, value=np.where(is_rigid, np.nan, without.value - held.value), influence=influence
+    )
     spread, errors = spread_of(design, influence)
     estimates = conclude(design, chunk, matrix, fitted, spread, explain, "two linear stages", errors)
     return replace(estimates, account=estimates.account and _account(plan, estimates.account))

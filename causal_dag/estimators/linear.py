@@ -16,7 +16,7 @@ from causal_dag.graph.notation import format_terms
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.least_squares import Influence, LinearFit
 from causal_dag.numerics.matrix import Matrix
-from causal_dag.numerics.variances import Spread, panel_spread, spread
+from causal_dag.numerics.variances import Spread, panel_spread, spread, whitened_spread
 from causal_dag.tables.dataset import Dataset
 
 # Shares of the treatment's variance that the controls leave.
@@ -24,9 +24,12 @@ _NOTHING_LEFT = 1e-9
 _PERHAPS_ONLY_ROUNDING = 1e-3
 
 
-def spread_of(design: Design, influence: Influence) -> tuple[Spread, str]:
+def spread_of(design: Design, influence: Influence, whitened: bool = False) -> tuple[Spread, str]:
     """The errors that the plan calls for, and the name of those that the first replication got."""
     plan, axes = design.plan, design.axes
+    if whitened and plan.errors == "ewc" and not plan.options.errors:
+        chosen, persists = whitened_spread(influence, axes)
+        return chosen, "ewc" if persists[0] else "hc3"
     if plan.errors != "cr2" or plan.options.errors or axes.period is None:
         return spread(plan.errors, influence, axes), plan.errors
     chosen, uses_periods = panel_spread(influence, axes)
@@ -58,7 +61,8 @@ def conclude(
         added_lags=tuple(term for term in design.plan.added_lags if term in design.controls),
         parts={label: part.first() for label, part in zip(design.contrasts(True)[0], parts, strict=True)},
         notes=[*_control_notes(design, matrix, fitted), *_dependence_notes(design, fitted, errors)],
-        statsmodels=partial(_to_statsmodels, design, matrix, fitted, errors),
+        influence=(design, fitted.influence),
+        statsmodels=partial(to_statsmodels, design, matrix, fitted, errors),
     )
     return replace(whole, account=account)
 
@@ -125,8 +129,14 @@ def _control_notes(design: Design, matrix: Matrix, fitted: LinearFit) -> Iterato
 
 
 def _dependence_notes(design: Design, fitted: LinearFit, errors: str) -> Iterator[str]:
-    period = design.axes.period
-    if period is None or errors not in ("classical", "hc1", "hc3"):
+    period, plan = design.axes.period, design.plan
+    if (plan.errors, errors) == ("cr2", "ewc"):
+        yield (
+            "The units are too few, too uneven or too alike in their shocks to be compared with each other, so "
+            "the interval compares periods."
+            + ("" if plan.options.period_effects else " --period-effects takes out shocks that all units share.")
+        )
+    if period is None or plan.errors not in ("classical", "hc1", "hc3"):
         return
     residuals = fitted.influence.residuals[0]
     correlation = (residuals[1:] * residuals[:-1]) @ (np.diff(period) == 1) / (residuals @ residuals)
@@ -137,7 +147,7 @@ def _dependence_notes(design: Design, fitted: LinearFit, errors: str) -> Iterato
         )
 
 
-def _to_statsmodels(design: Design, matrix: Matrix, fitted: LinearFit, errors: str) -> Any:
+def to_statsmodels(design: Design, matrix: Matrix, fitted: LinearFit, errors: str) -> Any:
     from causal_dag.estimators.handover import ols_results
 
     kept: Floats = fitted.own_share[0]

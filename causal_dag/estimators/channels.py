@@ -1,0 +1,186 @@
+"""The effects of several treatments side by side, each from a fit with its own controls."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from causal_dag.display.output import PathLike
+from causal_dag.display.report import Cell, Figure, Report, Result, Table
+from causal_dag.display.words import listing
+from causal_dag.estimators.estimates import Part
+from causal_dag.estimators.result import Estimate
+from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import format_terms
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from causal_dag.display.plots import Plot
+
+_FIGURES = ("value", "std_error", "low", "high")
+
+
+@dataclass(frozen=True)
+class ChannelEffect:
+    """One treatment. Without an `estimate`, `reason` says why; with one, why it is not split, if it is not."""
+
+    name: str
+    estimate: Estimate | None = None
+    direct: Part | None = None
+    indirect: Part | None = None
+    direct_adjustment: frozenset[str] | None = None  # None where the graph alone settles the split.
+    reason: str | None = None
+    identified: bool = True
+
+    @property
+    def effect(self) -> Part | None:
+        fit = self.estimate
+        return fit and Part(fit.value, fit.std_error, fit.interval)
+
+    @property
+    def status(self) -> str:
+        return "not estimated" if self.identified else "not identified"
+
+    @property
+    def split(self) -> dict[str, Part]:
+        """The direct and indirect effect, where the data had a say in them."""
+        if self.direct is None or self.indirect is None or self.direct_adjustment is None:
+            return {}
+        return {"direct": self.direct, "indirect": self.indirect}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class EachEstimate(Result):
+    graph: Graph
+    outcome: str
+    effect: str
+    each: dict[str, ChannelEffect]
+
+    def __getitem__(self, treatment: str) -> ChannelEffect:
+        return self.each[treatment]
+
+    @property
+    def complete(self) -> bool:
+        """Whether every treatment has an estimate."""
+        return all(channel.estimate for channel in self.each.values())
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        """One row for each treatment and kind of effect."""
+        import pandas as pd
+
+        rows = [
+            (name, kind, *_figures(part), None if part else channel.reason)
+            for name, channel in self.each.items()
+            for kind, part in {self.effect: channel.effect, **channel.split}.items()
+        ]
+        frame = pd.DataFrame(rows, columns=["treatment", "effect", *_FIGURES, "reason"])
+        return frame.astype(dict.fromkeys(_FIGURES, float))
+
+    def plot(self, path: PathLike | None = None) -> "Plot":
+        """A forest plot, also saved if ``path`` is given."""
+        from causal_dag.display.plots import save_plot
+        from causal_dag.estimators.channels_plot import forest_plot
+
+        figure = forest_plot(self)
+        if path is not None:
+            save_plot(figure, path)
+        return figure
+
+    def report(self) -> Report:
+        headline = f"The {self.effect} effect of each treatment on {self.outcome}, with its own controls."
+        if lacking := [name for name, channel in self.each.items() if not channel.estimate]:
+            headline += f" There is no estimate for {listing(lacking)}."
+        columns = ("", "Estimate", "Std. error", "95% low", "95% high", "Naive", "Adjusted for")
+        rows = [row for channel in self.each.values() for row in _rows(channel)]
+        tables = [Table("", columns, rows), Table("", (), self._settings())]
+        return Report(headline, tables, self._notes(), [Figure("Effects and 95% intervals", self._svg)])
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "outcome": self.outcome,
+            "effect": self.effect,
+            "identified": all(channel.identified for channel in self.each.values()),
+            "each": {name: _channel_fields(channel) for name, channel in self.each.items()},
+            "notes": self._notes(),
+        }
+
+    def _svg(self) -> str:
+        from causal_dag.display.plots import plot_svg
+
+        return plot_svg(self.plot())
+
+    def _settings(self) -> list[tuple[str, str]]:
+        fits = {name: channel.estimate for name, channel in self.each.items() if channel.estimate}
+        labels = {"Method": "method", "Errors": "errors", "Rows": "rows"}
+        values = {
+            name: {"method": fit.method, "errors": fit.account.errors, "rows": f"{fit.n:,}"}
+            for name, fit in fits.items()
+        }
+        return [
+            (label, "; ".join(_by_name({name: [own[key]] for name, own in values.items()})))
+            for label, key in labels.items()
+            if fits
+        ]
+
+    def _notes(self) -> list[str]:
+        fitted = {name: channel for name, channel in self.each.items() if channel.estimate}
+        notes = {
+            name: [*filter(None, [channel.reason]), *channel.estimate.notes]
+            for name, channel in fitted.items()
+            if channel.estimate
+        }
+        overlapping = [
+            f"Part of the total of {name} passes through {listing(later)}, so do not add their totals up."
+            for name, channel in fitted.items()
+            if (later := self._passes_through(channel))
+        ]
+        return [*overlapping, *_by_name(notes)]
+
+    def _passes_through(self, channel: ChannelEffect) -> list[str]:
+        assert channel.estimate is not None
+        criterion = Criterion(self.graph, channel.estimate.plan.question)
+        between = {criterion.window.term(node).name for node in criterion.carriers}
+        return [name for name in self.each if name in between and name != channel.name]
+
+
+def _by_name(sayings: dict[str, list[str]]) -> list[str]:
+    """Each saying once, led by the names that it holds for unless it holds for all."""
+    holders = defaultdict(list)
+    for name, texts in sayings.items():
+        for text in dict.fromkeys(texts):
+            holders[text].append(name)
+    return [
+        text if len(names) == len(sayings) else f"{listing(names)}: {text}" for text, names in holders.items()
+    ]
+
+
+def _figures(part: Part | None) -> tuple[float | None, ...]:
+    return (None,) * len(_FIGURES) if part is None else (part.value, part.std_error, *part.interval)
+
+
+def _rows(channel: ChannelEffect) -> list[tuple[Cell, ...]]:
+    if (fit := channel.estimate) is None:
+        return [(channel.name, *_figures(None), None, f"{channel.status.capitalize()}. {channel.reason}")]
+    label = ", ".join(format_terms(fit.plan.question.treatment))
+    controls = {"direct": _controls(channel.direct_adjustment or frozenset())}
+    return [
+        (label, *_figures(channel.effect), fit.naive, _controls(fit.adjustment)),
+        *((f"  {kind}", *_figures(part), None, controls.get(kind)) for kind, part in channel.split.items()),
+    ]
+
+
+def _controls(names: frozenset[str]) -> str:
+    return ", ".join(sorted(names)) or "nothing"
+
+
+def _channel_fields(channel: ChannelEffect) -> dict[str, Any]:
+    unknown = dict.fromkeys(("value", "std_error", "interval", "adjustment", "naive", "n"))
+    return {
+        **(channel.estimate.to_dict() if channel.estimate else unknown),
+        "identified": channel.identified,
+        "reason": channel.reason,
+        "direct": channel.direct and {**asdict(channel.direct), "adjustment": channel.direct_adjustment},
+        "indirect": channel.indirect and asdict(channel.indirect),
+    }

@@ -1,0 +1,75 @@
+"""A forest plot of several treatments' effects."""
+
+from math import isfinite
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+
+from causal_dag.display.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.display.words import number
+from causal_dag.estimators.estimates import Part
+
+if TYPE_CHECKING:
+    from causal_dag.estimators.channels import EachEstimate
+
+_LOOKS = {"total": (COLOURS[1], "o"), "direct": (COLOURS[2], "s"), "indirect": (COLOURS[3], "D")}
+_BETWEEN_PARTS = 0.65
+_LABEL_WIDTH = 28
+
+
+def forest_plot(result: "EachEstimate") -> Plot:
+    channels = result.each.values()
+    height = sum(1 + _BETWEEN_PARTS * len(channel.split) for channel in channels)
+    with themed_plot(8.5, 1.5 + 0.42 * height) as figure:
+        axes, place = figure.subplots(), 0.0
+        rows: list[tuple[float, str, str, Part | None]] = []
+        for channel in channels:
+            rows.append((place, result.graph.label(channel.name), result.effect, channel.effect))
+            if channel.estimate:
+                style = {"color": COLOURS[0], "label": "naive (no controls)", "zorder": 3}
+                axes.plot(channel.estimate.naive, place, "x", **style)  # type: ignore[arg-type]
+            else:
+                _beside(axes, place, channel.status, GUIDE)
+            for kind, part in channel.split.items():
+                place += _BETWEEN_PARTS
+                rows.append((place, kind, kind, part))
+            place += 1
+        axes.axvline(0, color=GUIDE, linewidth=0.8)
+        _draw_effects(axes, [(place, kind, part) for place, _, kind, part in rows if part])
+        axes.set_yticks([row[0] for row in rows], [fill(row[1], _LABEL_WIDTH) for row in rows])
+        for label, (_, _, kind, _) in zip(axes.get_yticklabels(), rows, strict=True):
+            label.set(fontweight="bold") if kind == result.effect else label.set(color=GUIDE, fontsize=9)
+        axes.set_ylim(place - 0.4, -0.6)
+        axes.grid(axis="y", visible=False)
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+        axes.set_xlabel(fill(f"Change in {result.graph.label(result.outcome)} per extra unit", 70))
+        axes.set_title("Effects with 95% intervals, each with its own controls")
+        handles, labels = axes.get_legend_handles_labels()
+        if named := dict(zip(labels, handles, strict=True)):
+            order = sorted(named, key=lambda label: [*_LOOKS, label].index(label))
+            figure.legend([named[label] for label in order], order, loc="outside lower center", ncols=4)
+    return figure
+
+
+def _draw_effects(axes: Axes, rows: list[tuple[float, str, Part]]) -> None:
+    for place, kind, part in rows:
+        colour, marker = _LOOKS[kind]
+        axes.plot(part.value, place, marker, color=colour, label=kind, zorder=4)
+        axes.update_datalim([(end, place) for end in part.interval if isfinite(end)])
+    axes.autoscale_view()
+    left, right = axes.set_xlim(axes.get_xlim())  # An unbounded interval runs to the edges.
+    for place, kind, part in rows:
+        low, high = part.interval
+        is_bounded = isfinite(high - low)
+        line = "-" if is_bounded else ":"
+        axes.plot(
+            [max(low, left), min(high, right)], [place, place], line, color=_LOOKS[kind][0], linewidth=2
+        )
+        ends = f"{number(low, 3)} to {number(high, 3)}" if is_bounded else "unbounded"
+        _beside(axes, place, f"{number(part.value, 3)}  ({ends})", "black")
+
+
+def _beside(axes: Axes, place: float, text: str, colour: str) -> None:
+    axes.text(1.02, place, text, transform=axes.get_yaxis_transform(), va="center", color=colour, fontsize=9)
