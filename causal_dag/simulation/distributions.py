@@ -19,7 +19,8 @@ Fetch = Callable[[Draw], Array]
 
 def sample(distribution: str, fetch: Fetch, arguments: Sequence[Value], fixed: Sequence[bool]) -> Value:
     """``fixed`` says which arguments are the same in every row of every possible world."""
-    match distribution, *arguments:
+    call: list[Any] = [distribution, *arguments]
+    match call:
         case "normal", mean, sd:
             return _scaled(fetch(_normal), mean, sd)
         case "lognormal", mean, sd:
@@ -76,7 +77,8 @@ def _autoregression(shocks: Array, rho: float) -> Array:
 def _quantile(distribution: str, level: Array, arguments: Sequence[Value]) -> Value:
     from scipy import special
 
-    match distribution, *arguments:
+    call: list[Any] = [distribution, *arguments]
+    match call:
         case "student_t", df, mean, scale:
             return mean + scale * special.stdtrit(df, level)
         case "gamma", k, scale:

@@ -53,7 +53,7 @@ def parse_equations(
             if found := category_labels(source, tree):
                 labels[node] = found
     known = Known(nodes, parameters, labels)
-    expressions = {}
+    expressions: dict[str, Expression] = {}
     for node, equation in equations.items():
         with origin.of(node):
             if callable(equation):

@@ -1,6 +1,7 @@
 """Simulated data as DataFrames that ``estimate`` reads unchanged."""
 
 import secrets
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ def _lone_sample(model: Model, n: int, seed: int, latent: bool, kept: Any = None
     return simulate_sample(model, Streams(seed, block=1), n, nodes, kept)
 
 
-def to_frame(sample: Sample, replication: int, n: int) -> pd.DataFrame:
+def to_frame(sample: Sample, replication: int, n: int, nodes: Iterable[str] | None = None) -> pd.DataFrame:
     """The first ``n`` periods of one replication, by unit and then by period."""
     model = sample.model
     graph, schedule = model.graph, model.schedule
@@ -60,10 +61,10 @@ def to_frame(sample: Sample, replication: int, n: int) -> pd.DataFrame:
         columns[schedule.clock.column] = periods if dates is None else dates.astype("datetime64[s]")
     if graph.unit is not None:
         columns[graph.details(graph.unit).column or graph.unit] = np.repeat(sample.unit_labels, n)
-    for node, values in sample.columns.items():
+    for node in sample.columns if nodes is None else nodes:
         if node == graph.unit:
             continue
-        column: Any = values[replication, :, :n].flatten()
+        column: Any = sample.columns[node][replication, :, :n].flatten()
         if node in model.labels:
             column = pd.Categorical.from_codes(column.astype(np.int64), pd.Index(model.labels[node]))
         elif _is_count(schedule.expressions[node]) and not (column % 1).any() and abs(column).max() < 2**62:

@@ -199,7 +199,7 @@ class Model:
             whole_number(self.parameters.get(name, least), f"The parameter '{name}'", least)
         if graph.unit and graph.selected:
             raise ModelError("A panel cannot have selected nodes.", "Remove 'selected' or 'unit'.")
-        if graph.time in self.expressions:
+        if graph.time is not None and graph.time in self.expressions:
             with self.origin.of(graph.time):
                 raise ModelError(f"'{graph.time}' is the time column, so it takes no equation.", "Use t.")
 

@@ -26,6 +26,10 @@ class Sample:
     kept: NDArray[np.int64] | None = None
 
     @property
+    def replications(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    @property
     def unit_labels(self) -> tuple[str, ...]:
         units = self.model.units
         return tuple(f"{self.model.graph.unit}_{k + 1:0{len(str(units))}}" for k in range(units))

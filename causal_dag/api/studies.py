@@ -1,0 +1,78 @@
+"""Simulation studies."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from causal_dag.api.simulation import ModelSource, as_model
+from causal_dag.api.sources import GraphSource, as_graph
+from causal_dag.errors import OptionError
+from causal_dag.graph.graph import Names
+from causal_dag.studies.running import run_tasks
+from causal_dag.studies.sample_size import require_goals
+from causal_dag.studies.scores import find_truths
+from causal_dag.studies.setup import set_up
+from causal_dag.studies.study import Study
+
+
+def run_study(
+    model: ModelSource,
+    sizes: int | Iterable[int] | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    *,
+    estimators: Mapping[str, Any] | Iterable[Any] | None = None,
+    sweep: Mapping[str, Iterable[float]] | None = None,
+    assume: GraphSource | None = None,
+    parameters: Mapping[str, float] | None = None,
+    treatment: Names | None = None,
+    outcome: str | None = None,
+    effect: str | None = None,
+    horizon: int | None = None,
+    width: float | None = None,
+    power: float | None = None,
+    all_measures: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Study:
+    """Simulate data of each size many times, and score each estimator against its true effect.
+
+    What is left out comes from the model's ``study`` section. ``estimators`` maps names to the options of
+    ``estimate``, to a method's name, or to a function of a DataFrame. ``width`` and ``power`` ask for the
+    sample size that gives them.
+    """
+    loaded = as_model(model, parameters)
+    require_goals(width, power)
+    design = loaded.study
+    # A parameter that the caller fixes is no longer swept.
+    design = replace(design, sweep={k: v for k, v in design.sweep.items() if k not in (parameters or {})})
+    stated: dict[str, Any] = {"sizes": sizes, "replications": replications, "seed": seed, "sweep": sweep}
+    if estimators is not None:
+        stated |= {"estimators": _by_name(estimators), "lines": {}}
+    if assume is not None:
+        stated["assume"] = as_graph(assume)
+    question = {"treatment": treatment, "outcome": outcome, "effect": effect, "horizon": horizon}
+    setup = set_up(loaded, replace(design, **_given(stated)), _given(question))
+    return Study(setup, find_truths(setup), run_tasks(setup, workers, progress), width, power, all_measures)
+
+
+study = run_study
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _by_name(estimators: Any) -> Mapping[str, Any]:
+    """Methods and functions that come without names go by their own."""
+    if isinstance(estimators, Mapping):
+        return estimators
+    listed = (
+        list(estimators)
+        if isinstance(estimators, Iterable) and not isinstance(estimators, str)
+        else [estimators]
+    )
+    named = {str(getattr(each, "__name__", each)): each for each in listed}
+    if len(named) < len(listed):
+        raise OptionError("Two estimators have the same name.", "Give a mapping from names to estimators.")
+    return named

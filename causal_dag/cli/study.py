@@ -1,0 +1,77 @@
+from typing import Any
+
+import click
+
+from causal_dag.api.simulation import as_model
+from causal_dag.cli.shared import names_option, output_options, question_options, show
+from causal_dag.cli.simulate import assignments, set_option
+from causal_dag.display.output import file_format, refuse_to_overwrite
+from causal_dag.display.text import printable
+from causal_dag.errors import OptionError, require_choice
+
+
+def _sizes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[int] | None:
+    words = " ".join(given).replace(",", " ").split()
+    if given and not (
+        words and all(word.isdecimal() and word[0] != "0" and len(word) < 20 for word in words)
+    ):
+        raise OptionError(f"Cannot read the sizes '{' '.join(given)}'.", "Write them like 52,156,1040.")
+    return list(map(int, words)) or None
+
+
+@click.command("study")
+@click.argument("model")
+@click.option("--sizes", multiple=True, metavar="N,N", callback=_sizes, help="[default: the model's]")
+@click.option("-r", "--replications", type=int, help="[default: the model's, or 1000]")
+@click.option("--seed", type=int, help="[default: the model's, or 1]")
+@names_option("--method", default=(), help="Compare these methods with naive, not the model's estimators.")
+@names_option("--adjust", help="Compare your own controls with naive and recommended.")
+@question_options
+@click.option("--sweep", multiple=True, metavar="NAME=A,B", callback=assignments, help="Values to cross.")
+@set_option
+@click.option("--assume", metavar="GRAPH", help="The analyst's graph, where it is not the model's.")
+@click.option("--width", type=float, help="Find the n that gives intervals this wide.")
+@click.option("--power", type=float, help="Find the n that gives this power, such as 0.8.")
+@click.option("--all-measures", is_flag=True, help="Print every measure with its Monte Carlo error.")
+@click.option("--plot", metavar="FILE", help="Draw a plot: png, svg or pdf.")
+@click.option(
+    "--plot-kind",
+    metavar="KIND",
+    help="convergence (the default), rmse, coverage, zip, sweep or accumulation.",
+)
+@click.option("--workers", type=int, help="Threads to use. [default: one a core]")
+@output_options
+def command(
+    model: str, plot: str | None, plot_kind: str | None, as_json: bool, report: str | None, **options: Any
+) -> None:
+    """How do estimators behave as data grow?"""
+    from causal_dag.api.studies import run_study
+    from causal_dag.studies.study import PLOT_KINDS
+
+    loaded = as_model(model)
+    inputs = [model, *map(str, loaded.origin.other_files), *filter(None, [options["assume"]])]
+    sweep = {name: values.split(",") for name, values in options.pop("sweep").items()}
+    refuse_to_overwrite(report, *inputs)
+    if plot is not None:
+        from causal_dag.display.plots import PLOT_FORMATS
+
+        file_format(plot, PLOT_FORMATS)
+        refuse_to_overwrite(plot, *inputs)
+        require_choice("kind of plot", plot_kind or "convergence", PLOT_KINDS)
+    elif plot_kind is not None:
+        raise OptionError("--plot-kind needs a file to draw in.", "Add --plot FILE.")
+    estimators = _estimators(options.pop("method"), options.pop("adjust"))
+    result = run_study(loaded, estimators=estimators, sweep=sweep or None, **options)
+    if plot is not None:
+        result.plot(plot_kind or "convergence", plot)
+        click.echo(f"Wrote {printable(plot)}", err=True)
+    show(result, as_json, report, *inputs)
+
+
+def _estimators(methods: tuple[str, ...], adjust: tuple[str, ...] | None) -> dict[str, Any] | None:
+    from causal_dag.studies.entrants import NAIVE
+
+    named = [name.strip() for name in ",".join(methods).split(",") if name.strip()]
+    if named:
+        return {"naive": NAIVE} | {name: {"method": name, "adjust": adjust} for name in named}
+    return None if adjust is None else {"naive": NAIVE, "recommended": {}, "yours": {"adjust": adjust}}

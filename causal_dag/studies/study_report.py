@@ -1,0 +1,202 @@
+"""A study as people read it."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from causal_dag.display.report import Cell, Figure, Report, Table
+from causal_dag.display.words import counted, listing, number
+from causal_dag.studies.entrants import Entrant
+from causal_dag.studies.measures import MEASURES
+from causal_dag.studies.scores import Score
+from causal_dag.studies.tasks import task_for
+
+if TYPE_CHECKING:
+    from causal_dag.studies.study import Study
+
+_MOST_IN_A_HEADLINE = 4
+_LOW_COVERAGE = 0.92
+
+
+def report(study: "Study") -> Report:
+    setup = study.setup
+    tables = [_estimators(study), _results(study), _sizes(study)]
+    if study.all_measures:
+        tables += map(_every_measure, study.scores)
+    plots = {"convergence": "Convergence", "zip": "Each replication's interval"}
+    plots |= {"sweep": "The sweep"} if len(setup.cells) > 1 else {"accumulation": "One data set as it grows"}
+    figures = [Figure(title, partial(_svg, study, kind)) for kind, title in plots.items()]
+    return Report(_headline(study), tables, [*study.notes, _reading(study)], figures)
+
+
+def findings(study: "Study") -> Iterator[str]:
+    """What the table alone would not make plain: failures, and trouble that the graph does not predict."""
+    for name in study.setup.names:
+        own = [each for each in study.scores if each.entrant.name == name]
+        yield from _failures(study, own)
+        sound = [each for each in own if each.entrant.valid]
+        if off := [each for each in sound if each.shows_bias]:
+            yield (
+                f"'{name}' has a valid design, yet is off at n = {off[0].sizes[-1]:,}{_where(off)}. "
+                "The form that it fits is wrong for this model, or it needs more data."
+            )
+        elif short := [each for each in sound if _under_covers(each)]:
+            yield (
+                f"The intervals of '{name}' are too narrow{_where(short)}: at n = {short[0].sizes[-1]:,} "
+                f"they hold the truth {short[0].rows[-1]['coverage']:.0%} of the time."
+            )
+
+
+def _under_covers(score: Score) -> bool:
+    return score.rows[-1]["coverage"] + 3 * score.rows[-1]["coverage_mcse"] < _LOW_COVERAGE
+
+
+def _where(scores: list[Score]) -> str:
+    return f" ({listing([each.cell.label for each in scores], most=3)})" if scores[0].cell.values else ""
+
+
+def _failures(study: "Study", scores: list[Score]) -> Iterator[str]:
+    for score in (each for each in scores if each["failures"].any()):
+        size, replication = map(int, np.argwhere(np.isnan(score.figures[:, 0]))[0])
+        position = next(k for k, cell in enumerate(study.setup.cells) if cell is score.cell)
+        sample = task_for(study.setup, position, range(replication, replication + 1)).sample()
+        cause = score.entrant.cause_of_failure(sample, score.sizes[size])
+        total = sum(int(each["failures"].sum()) for each in scores)
+        first = f" The first, at n = {score.sizes[size]:,}: {cause}" if cause else ""
+        yield f"'{score.entrant.name}' failed in {counted(total, 'fit')}, left out of the measures.{first}"
+        return
+
+
+def _headline(study: "Study") -> str:
+    setup, scores = study.setup, study.scores
+    first, size = scores[0], f"n = {setup.sizes[-1]:,}"
+    if len(setup.cells) > 1 or len(scores) > _MOST_IN_A_HEADLINE:
+        swept = (
+            f", over {len(setup.cells)} settings of {listing(first.cell.values)}" if first.cell.values else ""
+        )
+        off = list(dict.fromkeys(each.entrant.name for each in scores if each.shows_bias))
+        verdict = f"bias shows in {listing(off)}" if off else "none shows a bias"
+        return f"{counted(len(setup.names), 'estimator')} studied{swept}. At {size}, {verdict}."
+    shared = _share_one_effect(study)
+    truth = f"The true {_effect(first.entrant)} is {_short(first.rows[-1]['truth'])}. " if shared else ""
+    return f"{truth}At {size}, {'; '.join(_verdict(each, shared) for each in scores)}."
+
+
+def _verdict(score: Score, truth_is_given: bool) -> str:
+    last, name = score.rows[-1], score.entrant.name
+    if math.isnan(last["mean"]):
+        return f"{name} always fails"
+    against = "" if truth_is_given else f" against a true {_short(last['truth'])}"
+    covers = (
+        ""
+        if math.isnan(last["coverage"])
+        else f" and its interval holds the truth {last['coverage']:.0%} of the time"
+    )
+    return f"{name} averages {number(last['mean'])}{against}{covers}"
+
+
+def _short(value: float) -> str:
+    text = number(value)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def _share_one_effect(study: "Study") -> bool:
+    return len({_effect(each.entrant) for each in study.scores}) == 1
+
+
+def _effect(entrant: Entrant) -> str:
+    return f"{entrant.question}{' among the treated' if entrant.estimand == 'att' else ''}"
+
+
+def _estimators(study: "Study") -> Table:
+    verdicts = {True: "valid", False: "biased", None: ""}
+    columns = ["estimator", "method", "controls", "by the true graph", "scored against"]
+    shown = len(columns) - _share_one_effect(study)
+    rows = [
+        [
+            each.name,
+            each.plan.method if each.plan else "your function",
+            listing(sorted(each.plan.adjustment)) or "none" if each.plan else "",
+            verdicts[each.valid],
+            _effect(each),
+        ][:shown]
+        for each in study.setup.cells[0].entrants
+    ]
+    return Table("", columns[:shown], rows)
+
+
+def _results(study: "Study") -> Table:
+    scores = study.scores
+    amounts = ["truth", "mean", "bias", "sd", "rmse"]
+    # One number of decimals, enough for three digits of the least spread, keeps the columns comparable.
+    spreads = [row["sd"] for each in scores for row in each.rows if row["sd"] > 1e-9 * abs(row["truth"])]
+    decimals = max(2 - math.floor(math.log10(min(spreads))), 0) if spreads else 4
+    any_failed = any(each["failures"].any() for each in scores)
+
+    def amount(value: float) -> str:
+        return "n/a" if math.isnan(value) else f"{value:z,.{decimals}f}" if decimals < 9 else number(value)
+
+    def line(score: Score, n: int, row: dict[str, float]) -> list[Cell]:
+        return [
+            score.entrant.name,
+            *(f"{value:g}" for value in score.cell.values.values()),
+            n,
+            *(amount(row[name]) for name in amounts),
+            _percent(row["coverage"]),
+            amount(row["width"]),
+            _percent(row["power"]),
+            *([int(row["failures"])] if any_failed else []),
+        ]
+
+    columns = ["estimator", *scores[0].cell.values, "n", *amounts, "coverage", "width", "power"]
+    rows = [line(each, n, row) for each in scores for n, row in zip(each.sizes, each.rows, strict=True)]
+    return Table("", columns + ["failures"] * any_failed, rows)
+
+
+def _percent(share: float) -> str:
+    return "n/a" if math.isnan(share) else f"{share:.1%}"
+
+
+def _sizes(study: "Study") -> Table:
+    asked = study.sizes_asked_for()
+    # In a sweep they would crowd out the results, so there they wait to be asked for.
+    found = asked + (study.crossovers() if asked or len(study.setup.cells) == 1 else [])
+    rows: list[list[Cell]] = [
+        [each.estimator, *(f"{v:g}" for v in each.sweep.values()), each.goal, each.n, each.explanation]
+        for each in found
+    ]
+    return Table("Sample size", ["estimator", *study.setup.cells[0].values, "goal", "n", ""], rows)
+
+
+def _every_measure(score: Score) -> Table:
+    rows = [
+        [
+            name.replace("_", " "),
+            *(f"{number(row[name])} ({number(row[f'{name}_mcse'], 2)})" for row in score.rows),
+        ]
+        for name in MEASURES
+    ]
+    title = f"{score.entrant.name}{_where([score])}: each measure, with its Monte Carlo error"
+    return Table(title, ["", *(f"n = {n:,}" for n in score.sizes)], rows)
+
+
+def _reading(study: "Study") -> str:
+    setup, model = study.setup, study.setup.cells[0].model
+    text = f"{counted(setup.replications, 'replication')} with seed {setup.seed}; intervals are 95%."
+    if model.graph.unit is not None:
+        text += f" n counts the periods of each {model.graph.unit}."
+    coverage = math.sqrt(0.95 * 0.05 / setup.replications)
+    text += (
+        f" Monte Carlo error is about {1 / math.sqrt(setup.replications):.2g} sd for a mean or a bias, and "
+        f"{100 * coverage:.1f} points for a coverage near 95%."
+    )
+    return text if study.all_measures else f"{text} --all-measures gives each."
+
+
+def _svg(study: "Study", kind: str) -> str:
+    from causal_dag.display.plots import plot_svg
+
+    return plot_svg(study.plot(kind))
