@@ -1,66 +1,118 @@
-"""The default: least squares with last period's values added, and controls that bend where the data say so."""
+"""The default: least squares with last period's values added, and controls that bend with the data."""
 
 from dataclasses import replace
+from functools import partial
 
-from causal_dag.display.words import listing
+import numpy as np
+
+from causal_dag.display.words import listing, number
 from causal_dag.estimators.bends import Bends
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
-from causal_dag.estimators.linear import conclude, spread_of
+from causal_dag.estimators.linear import conclude, spread_of, to_statsmodels
+from causal_dag.estimators.long_run import fit_long_run, previous_outcome
 from causal_dag.estimators.planning import Plan
-from causal_dag.numerics.least_squares import least_squares
-from causal_dag.numerics.matrix import Feature
+from causal_dag.graph.notation import Term
+from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.least_squares import either_fit, least_squares
+from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.numerics.selection import select_columns
+from causal_dag.numerics.short_panels import feeds_back, without_nickell_bias
 from causal_dag.tables.dataset import Dataset
 
 _SPARE_ROWS_FOR_LAGS = 8
 _SHARE_KEPT_BY_LAGS = 0.6
 _SPARE_ROWS_FOR_A_BEND = 6
 _MOST_BENDS = 60
+# The bias from unit effects, in standard errors, grows as the root of units / periods.
+_UNITS_A_PERIOD_IN_A_SHORT_PANEL = 3
+_FEWEST_PERIODS_TO_INSTRUMENT = 4
+_NO_ROOM_FOR_LAGS = (
+    "Too few rows follow each other to add last period's values as controls. If treatment and outcome "
+    "persist from period to period, the interval may be too narrow."
+)
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
-    design, notes = _affordable_design(plan, dataset)
+    design = Design(plan, dataset)
+    has_lags = plan.options.lags is not None or not plan.added_lags or _can_afford_lags(design)
+    if not has_lags:
+        design = Design(plan, dataset, plan.controls)
     design.require_enough_rows()
     _, contrasts = design.contrasts(explain)
+    whitens = has_lags and design.spare_rows > _SPARE_ROWS_FOR_LAGS and plan.may_whiten
 
     def fit_chunk(chunk: Dataset) -> Estimates:
-        bends, shape = _bends(design, chunk)
-        matrix = design.matrix(chunk, bends)
-        fitted = least_squares(matrix, contrasts)
-        spread, errors = spread_of(design, fitted.influence)
-        return conclude(design, chunk, matrix, fitted, spread, explain, f"least squares{shape}", errors)
+        estimates = (_fit_whitened if whitens else _fit_plain)(design, chunk, contrasts, explain)
+        if has_lags or (account := estimates.account) is None:
+            return estimates
+        return replace(estimates, account=replace(account, notes=[_NO_ROOM_FOR_LAGS, *account.notes]))
 
-    estimates = by_chunks(dataset, fit_chunk, rows=40_000 // (len(design.controls) + 2))
-    if notes and (account := estimates.account):
-        return replace(estimates, account=replace(account, notes=[*notes, *account.notes]))
+    return by_chunks(dataset, fit_chunk, rows=40_000 // (len(design.controls) + 2))
+
+
+def _can_afford_lags(design: Design) -> bool:
+    """Added lags must not use up a short or broken series."""
+    if design.spare_rows < _SPARE_ROWS_FOR_LAGS:
+        return False
+    if design.rows >= _SHARE_KEPT_BY_LAGS * design.dataset.rows:
+        return True
+    return design.rows >= _SHARE_KEPT_BY_LAGS * Design(design.plan, design.dataset, design.plan.controls).rows
+
+
+def _fit_plain(design: Design, chunk: Dataset, contrasts: Floats, explain: bool) -> Estimates:
+    bends, shape = _bends(design, chunk, [])
+    matrix = design.matrix(chunk, bends)
+    fitted = least_squares(matrix, contrasts)
+    description = f"least squares{shape}"
+    biased = _nickell_biased(design, matrix)
+    if design.axes.unit is not None and biased.any():
+        fitted = either_fit(biased, without_nickell_bias(matrix, design.axes.unit, contrasts, fitted), fitted)
+        description = f"instruments from each unit's past, as the panel is short and has feedback{shape}"
+    spread, errors = spread_of(design, fitted.influence)
+    estimates = conclude(design, chunk, matrix, fitted, spread, explain, description, errors)
+    if biased[0] and estimates.account:
+        return replace(estimates, account=replace(estimates.account, statsmodels=None))
     return estimates
 
 
-def _affordable_design(plan: Plan, dataset: Dataset) -> tuple[Design, list[str]]:
-    """The plan's design, without its lags where they would use up a short or broken series."""
-    design = Design(plan, dataset)
-    if plan.options.lags is not None or not plan.added_lags:
-        return design, []
-    if design.spare_rows >= _SPARE_ROWS_FOR_LAGS and design.rows >= _SHARE_KEPT_BY_LAGS * dataset.rows:
-        return design, []
-    plain = Design(plan, dataset, plan.controls)
-    if design.spare_rows >= _SPARE_ROWS_FOR_LAGS and design.rows >= _SHARE_KEPT_BY_LAGS * plain.rows:
-        return design, []
-    return plain, [
-        "Too few rows follow each other to add last period's values as controls. If spend or sales persist "
-        "from period to period, the interval may be too narrow."
-    ]
+def _fit_whitened(design: Design, chunk: Dataset, contrasts: Floats, explain: bool) -> Estimates:
+    bends, shape = _bends(design, chunk, [previous_outcome(design, chunk)])
+    run = fit_long_run(design, chunk, bends, contrasts)
+    spread, errors = spread_of(design, run.fitted.influence, whitened=True)
+    lags = "lags that fade out" if run.fading else "free lags"
+    description = f"least squares on {lags}, with autoregressive errors{shape}"
+    estimates = conclude(design, chunk, run.matrix, run.fitted, spread, explain, description, errors)
+    if (account := estimates.account) is None or run.fading is None:
+        return estimates
+    fitted, matrix, free_value = run.fading
+    note = (
+        f"The effect was taken to fade out by lag {design.plan.question.horizon}, as the data allow. With "
+        f"every lag free it is {number(free_value)}. If it may last longer, lengthen the window."
+    )
+    handover = partial(to_statsmodels, design, matrix, fitted, errors)
+    return replace(estimates, account=replace(account, notes=[note, *account.notes], statsmodels=handover))
 
 
-def _bends(design: Design, chunk: Dataset) -> tuple[list[Feature], str]:
+def _bends(design: Design, chunk: Dataset, also: list[Feature]) -> tuple[list[Feature], str]:
     """The curves and products of controls that the data call for, and a clause that names them."""
     most = min(design.spare_rows // _SPARE_ROWS_FOR_A_BEND, _MOST_BENDS)
-    if not (most and design.controls) or not (bends := Bends(design, chunk)).count:
+    if not (most and design.shaped_controls) or not (bends := Bends(design, chunk)).count:
         return [], ""
-    offered = design.matrix(chunk, [bends.all()])
+    offered = design.matrix(chunk, [*also, bends.all()])
     controls = offered.width - bends.count - len(design.treatment) - 1
-    chosen = select_columns(*offered.rough_gram(), controls, bends.count, design.spare_rows, most)
+    chosen = select_columns(*offered.rough_gram(), controls, bends.families, design.spare_rows, most)
     if not chosen.any():
         return [], "; the data called for no curve in the controls"
-    return [bends.only(bends.with_twins(chosen))], f", with curves in {listing(bends.shaped(chosen))}"
+    return [bends.only(bends.with_twins(chosen))], f"; curves in {listing(bends.shaped(chosen))}"
+
+
+def _nickell_biased(design: Design, matrix: Matrix) -> Mask:
+    """The replications in which unit effects would bias the fit by a fair part of its standard error."""
+    unit, previous = design.axes.unit, Term(design.outcome.name, 1)
+    if unit is not None and previous in design.controls and design.plan.errors in ("cluster", "cr2"):
+        units = int(unit[-1]) + 1
+        if _FEWEST_PERIODS_TO_INSTRUMENT <= design.rows / units < units / _UNITS_A_PERIOD_IN_A_SHORT_PANEL:
+            column = sum(len(each.names) for each in matrix.features[: design.controls.index(previous)])
+            return feeds_back(matrix, column, len(design.treatment))
+    return np.zeros(matrix.replications, bool)

@@ -20,7 +20,7 @@ from causal_dag.numerics.matrix import Feature
 from causal_dag.tables.dataset import Dataset
 
 _HINGE, _STEP, _PRODUCT, _HARMONIC = range(4)
-_MOST_KNOTS = 12
+_MOST_KNOTS = 16
 _MOST_HARMONICS = 13
 _MOST_FACTORS = 20
 # The search costs rows x candidates². Long or wide tables get fewer knots, down to two.
@@ -38,6 +38,7 @@ class _Catalogue:
     second: Integers
     knot: Integers
     twin: Integers  # The same shape of the same control one lag away, or else the candidate itself.
+    family: Integers  # Shared by the shapes of one column.
     ends: tuple[int, ...]  # Where each kind stops.
 
 
@@ -48,7 +49,9 @@ class Bends:
         self._design, self._chunk = design, chunk
         curved, graph = design.curved_controls, design.plan.graph
         flat = [
-            term for term in design.controls if term not in curved and term.name not in graph.calendar_nodes
+            term
+            for term in design.shaped_controls
+            if term not in curved and term.name not in graph.calendar_nodes
         ]
         yearly = [term for term in design.controls if graph.details(term.name).calendar == "yearly"][:1]
         higher = range(HARMONICS + 1, min(_MOST_HARMONICS, design.rows // 12) + 1)
@@ -58,7 +61,7 @@ class Bends:
         self._owners = tuple(term for term, source in owners for _ in source.names)
         self._curved, harmonics = len(curved), len(self._sources[-1].names) if yearly else 0
         self._catalogue = _catalogue(self._owners, self._curved, harmonics, design.rows)
-        self.count = len(self._catalogue.kind)
+        self.count, self.families = len(self._catalogue.kind), self._catalogue.family
         # Every lag of a control has the same knots, so that one curve can serve them all.
         placed = {name: self._place(name) for name in {term.name for term in curved}}
         grid = np.zeros((3, chunk.replications, max(len(curved), 1), self._catalogue.knots))
@@ -134,7 +137,9 @@ class Bends:
         """A control's centre, and about it the knots and the width of each knot's bend."""
         count = self._catalogue.knots - 1
         ordered = np.sort(self._design.series(self._chunk, name), axis=1)
-        marks = ordered[:, np.arange(2 * count + 1) * (ordered.shape[1] - 1) // (2 * count)]
+        # Quantiles crowd towards the tails, where values are sparse and curves have the most room.
+        shares = np.sin(np.arange(2 * count + 1) * (np.pi / (4 * count))) ** 2
+        marks = ordered[:, np.rint(shares * (ordered.shape[1] - 1)).astype(int)]
         grid = np.empty((3, len(marks), count + 1))
         grid[0] = marks[:, count, None]
         marks -= grid[0, :, :1]
@@ -164,7 +169,7 @@ def _catalogue(owners: tuple[Term, ...], curved: int, harmonics: int, rows: int)
         if owners[first] != owners[second] or first < curved
     ][:_MOST_CANDIDATES]
     affordable = min(np.sqrt(_MOST_WORK / rows), _MOST_CANDIDATES) - len(pairs)
-    knots = max(int(min(rows ** (1 / 3), _MOST_KNOTS, affordable / (2 * curved or 1) - 1)), 2) + 1
+    knots = max(int(min(1.4 * rows ** (1 / 3), _MOST_KNOTS, affordable / (2 * curved or 1) - 1)), 2) + 1
     entries = [(kind, s, s, knot) for kind in (_HINGE, _STEP) for s in range(curved) for knot in range(knots)]
     entries += pairs + [(_HARMONIC, s, s, 0) for s in range(len(owners) - harmonics, len(owners))]
     seen: Counter[Term] = Counter()
@@ -180,4 +185,4 @@ def _catalogue(owners: tuple[Term, ...], curved: int, harmonics: int, rows: int)
         twin[members] = members[::-1]
     kinds, firsts, seconds, places = np.array(entries, np.int64).reshape(-1, 4).T
     ends = tuple(np.searchsorted(kinds, range(4), side="right").tolist())
-    return _Catalogue(knots, kinds, firsts, seconds, places, twin, ends)
+    return _Catalogue(knots, kinds, firsts, seconds, places, twin, firsts * len(owners) + seconds, ends)

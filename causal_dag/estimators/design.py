@@ -68,6 +68,18 @@ class Design:
         return self.rows - columns - len(self.treatment) - (self.effects.count if self.rows else 1)
 
     @cached_property
+    def shaped_controls(self) -> tuple[Term, ...]:
+        """The controls that need not act linearly, each with its added lag.
+
+        Those are a series' latest term and the outcome's own causes. The rest of a window is there to
+        block paths into earlier treatment, and offering it curves too would only invite overfitting.
+        """
+        given = self.plan.controls
+        latest = dict(sorted(given, reverse=True))
+        shaped = set(self.plan.graph.parents(self.outcome.name)).intersection(given).union(latest.items())
+        return tuple(t for t in self.controls if t in shaped or Term(t.name, t.lag - 1) in shaped)
+
+    @cached_property
     def curved_controls(self) -> tuple[Term, ...]:
         """The controls that could have a curve: trends, and numbers with more than two values."""
 
@@ -77,8 +89,8 @@ class Design:
             values = self.series(self.dataset, name)[0]
             return bool(((values != values.min()) & (values != values.max())).any())
 
-        names = set(filter(can_curve, {term.name for term in self.controls}))
-        return tuple(term for term in self.controls if term.name in names)
+        names = set(filter(can_curve, {term.name for term in self.shaped_controls}))
+        return tuple(term for term in self.shaped_controls if term.name in names)
 
     def require_enough_rows(self) -> None:
         if self.spare_rows < _FEWEST_SPARE_ROWS:

@@ -43,7 +43,9 @@ class Account:
     figures: Sequence[Figure] = ()
     fields: Mapping[str, Any] = field(default_factory=dict)  # Further JSON keys.
     statsmodels: Callable[[], Any] | None = None
-    estimand: str | None = None  # Where it is not the plan's, with `scope` to say in words whose effect it is.
+    estimand: str | None = (
+        None  # Where it is not the plan's, with `scope` to say in words whose effect it is.
+    )
     scope: str | None = None
     interval_text: str | None = None  # For an interval that two numbers do not describe.
     influence: "tuple[Design, Influence] | None" = None  # For the covariance with another fit.

@@ -132,9 +132,13 @@ def _dependence_notes(design: Design, fitted: LinearFit, errors: str) -> Iterato
     period, plan = design.axes.period, design.plan
     if (plan.errors, errors) == ("cr2", "ewc"):
         yield (
-            "The units are too few, too uneven or too alike in their shocks to be compared with each other, so "
+            "The units are too few, too uneven or too alike in their shocks to be compared, so "
             "the interval compares periods."
-            + ("" if plan.options.period_effects else " --period-effects takes out shocks that all units share.")
+            + (
+                ""
+                if plan.options.period_effects
+                else " --period-effects takes out shocks that all units share."
+            )
         )
     if period is None or plan.errors not in ("classical", "hc1", "hc3"):
         return

@@ -39,10 +39,12 @@ class Plan:
         return frozenset(format_terms(self.controls))
 
     @cached_property
-    def may_carry_outcome(self) -> bool:
-        """Whether a long-run effect may be fitted through last period's outcome; see `persistence`."""
+    def may_whiten(self) -> bool:
+        """Whether a long-run effect may be fitted with last period's outcome taken out; see `long_run`."""
         terms = (*self.controls, *self.added_lags)
-        return bool(self.valid and self.added_lags) and also_fits_previous_outcome(self.graph, self.question, terms)
+        return bool(self.valid and self.added_lags) and also_fits_previous_outcome(
+            self.graph, self.question, terms
+        )
 
 
 @lru_cache(maxsize=256)

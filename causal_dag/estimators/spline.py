@@ -1,7 +1,7 @@
-"""The search bias correction of Chen et al. 2018: the treatment is linear, and numeric controls are smooths."""
+"""The search bias correction of Chen et al. 2018: a linear treatment, and numeric controls as smooths."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -80,13 +80,11 @@ def _smooth(design: Design, chunk: Dataset, terms: Sequence[Term]) -> _Smooth:
     orders = np.array([order for order in product(range(size), repeat=len(terms)) if sum(order) > 1]).T
 
     def values(span: slice) -> Floats:
-        columns, *others = (
+        margins: list[Floats] = [
             spline(design.values(chunk, term, span)).take(order, axis=1)
             for spline, term, order in zip(splines, terms, orders, strict=True)
-        )
-        for other in others:
-            columns *= other
-        return columns
+        ]
+        return np.prod(margins, axis=0) if len(margins) > 1 else margins[0]
 
     names = [f"s({', '.join(format_terms(terms))}).{number + 1}" for number in range(orders.shape[1])]
     roughness = [spline.roughness[:, order] for spline, order in zip(splines, orders, strict=True)]

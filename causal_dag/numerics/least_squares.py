@@ -4,7 +4,7 @@ A matrix holds controls, then the regressors of interest, then the outcome. Colu
 that order. One that earlier columns already explain is left out, in that replication only.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -57,6 +57,16 @@ def least_squares(matrix: Matrix, contrasts: Floats, penalty: Floats | None = No
         shrinkage = np.vecdot((directions @ whitener) ** 2, penalty[:, None])
     influence = row_influence(matrix, whitener, directions, products, rank)
     return LinearFit(value, influence, matrix.gram.diagonal(0, 1, 2)[:, :-1], own_share, penalty, shrinkage)
+
+
+def either_fit(chosen: Mask, first: LinearFit, second: LinearFit) -> LinearFit:
+    """The estimates of ``first`` in the chosen replications, and otherwise those of ``second``."""
+
+    def either(one: Floats, other: Floats) -> Floats:
+        return np.where(chosen.reshape(-1, *[1] * (one.ndim - 1)), one, other)
+
+    influence = Influence(*map(either, vars(first.influence).values(), vars(second.influence).values()))
+    return replace(second, value=either(first.value, second.value), influence=influence)
 
 
 def partial_out(gram: Floats, count: int, noise: Floats) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ def reml_penalty(gram: Floats, roughness: Floats, df: Floats) -> Floats:
     ``gram`` covers the penalised columns and then the outcome, with all else partialled out, which leaves
     ``df`` degrees of freedom. ``roughness`` is (replications, smooths, columns).
     """
-    usable = np.isfinite(gram).all(axis=(1, 2))
+    usable = np.isfinite(gram.sum(axis=(1, 2)))
     gram = np.where(usable[:, None, None], gram, np.eye(gram.shape[1]))
     # Start where a smooth's penalty is about as large as its columns' own sums of squares.
     squares, touched = np.abs(gram.diagonal(0, 1, 2)[:, None, :-1]) + 1e-6, roughness > 0

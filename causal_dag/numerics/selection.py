@@ -6,35 +6,42 @@ bias in. Choosing by both keeps the interval valid (Belloni, Chernozhukov and Ha
 
 import numpy as np
 
-from causal_dag.numerics.arrays import Floats, Mask, reciprocal
+from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
 from causal_dag.numerics.least_squares import partial_out, whiten
 
 _NEARLY_REDUNDANT = 1e-7
-# Added to 2 log(candidates), the size of the largest score that chance gives.
-_MARGIN_OVER_CHANCE = 0.0
+_THRESHOLD_WITHIN_A_FAMILY = 4.0
 
 
-def select_columns(gram: Floats, noise: Floats, controls: int, candidates: int, df: int, most: int) -> Mask:
+def select_columns(
+    gram: Floats, noise: Floats, controls: int, families: Integers, df: int, most: int
+) -> Mask:
     """Forward selection, of shape (replications, candidates).
 
     ``gram`` covers the controls, the candidates, the treatment's terms and the outcome, in that order.
-    ``df`` is what the fit without candidates leaves, and ``most`` limits how many are chosen.
+    ``df`` is what the fit without candidates leaves, and ``most`` limits how many are chosen. The first
+    of a family must beat the best that chance would give. Its relatives, which refine it, need less.
     """
+    candidates = len(families)
     left = _with_one_treatment(partial_out(gram, controls, noise)[0], candidates)
     span = slice(controls, controls + candidates)
     floor = np.maximum(_NEARLY_REDUNDANT * gram.diagonal(0, 1, 2)[:, span], noise[:, span])
     chosen = np.zeros(floor.shape, bool)
     active = np.arange(len(gram))
-    threshold = 2 * np.log(candidates) + _MARGIN_OVER_CHANCE
+    threshold = np.full(floor.shape, max(2 * np.log(candidates), _THRESHOLD_WITHIN_A_FAMILY))
     for taken in range(most):
         explained = _explained(left, floor[active])
+        explained *= explained > -np.expm1(threshold[active] / (taken + 1 - df))
         best, each = explained.argmax(axis=1), np.arange(len(active))
-        enters = explained[each, best] > -np.expm1(-threshold / (df - taken - 1))
+        enters = explained[each, best] > 0
         if not enters.all():
             if not enters.any():
                 break
             active, best, left, each = active[enters], best[enters], left[enters], each[: enters.sum()]
         chosen[active, best] = True
+        threshold[active] = np.where(
+            families == families[best, None], _THRESHOLD_WITHIN_A_FAMILY, threshold[active]
+        )
         column = left[each, best]
         left -= column[:, :, None] * (column / column[each, best, None])[:, None, :]
     return chosen

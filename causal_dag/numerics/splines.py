@@ -37,7 +37,8 @@ class Spline:
 
     def __call__(self, values: Floats) -> Floats:
         """From (replications, rows) to (replications, size, rows)."""
-        return self._rotation @ self._unrotated((values - self._low) / self._range)
+        basis: Floats = self._rotation @ self._unrotated((values - self._low) / self._range)
+        return basis
 
     def _unrotated(self, places: Floats) -> Floats:
         distance = np.abs(places[:, None] - self._knots[:, :, None])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, stdtrit
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal, run_starts, sum_by
 from causal_dag.numerics.least_squares import Influence
@@ -20,6 +20,7 @@ _MOST_PERIODS_FOR_A_COSINE_TABLE = 2_000
 _MOST_PERIODS_TRANSFORMED = 2**17
 _FEWEST_CLUSTER_DF = 4.5
 _SHARED_SHOCKS_Z = 2.0
+_PERSISTENCE_LEVEL = 0.2
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,20 @@ def panel_spread(influence: Influence, axes: Axes) -> tuple[Spread, Mask]:
     scores, periods = influence.weights[:, 0] * influence.residuals, int(axes.period.max()) + 1
     totals, squares = sum_by(scores, axes.period, periods), sum_by(scores**2, axes.period, periods)
     shared = (totals**2 - squares).sum(axis=1) > _SHARED_SHOCKS_Z * np.sqrt(2 * np.vecdot(squares, squares))
-    uses_periods = (too_few | shared & (by_period.margin[:, 0] > by_unit.margin[:, 0]))[:, None]
-    std_error = np.where(uses_periods, by_period.std_error, by_unit.std_error)
-    return Spread(std_error, np.where(uses_periods, by_period.margin, by_unit.margin)), uses_periods[:, 0]
+    uses_periods = too_few | shared & (by_period.margin[:, 0] > by_unit.margin[:, 0])
+    return _either(uses_periods, by_period, by_unit), uses_periods
+
+
+def whitened_spread(influence: Influence, axes: Axes) -> tuple[Spread, Mask]:
+    """Errors for one series whose persistence was filtered out: `hc3`, or `ewc` where some is still seen."""
+    independent, persistent = _hc3(influence, axes), _ewc(influence, axes)
+    residuals = influence.residuals
+    count = cosine_count(residuals.shape[1])
+    slow = _slow_power(residuals) / np.vecdot(residuals, residuals)
+    persists = (slow > chdtri(count, _PERSISTENCE_LEVEL) / count) & (persistent.margin > independent.margin)[
+        :, 0
+    ]
+    return _either(persists, persistent, independent), persists
 
 
 def from_variance(variance: Floats, df: Floats | float) -> Spread:
@@ -87,6 +99,13 @@ def period_ranks(period: Integers) -> Integers:
     """Periods renumbered from zero, with those that no row has left out."""
     ranks: Integers = (np.cumsum(np.bincount(period) > 0) - 1)[period]
     return ranks
+
+
+def _either(chosen: Mask, first: Spread, second: Spread) -> Spread:
+    where = chosen[:, None]
+    return Spread(
+        np.where(where, first.std_error, second.std_error), np.where(where, first.margin, second.margin)
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -154,6 +173,11 @@ def _ewc(influence: Influence, axes: Axes) -> Spread:
     if axes.unit is not None:
         ranks = period_ranks(axes.period)
         scores = sum_by(scores, ranks, int(ranks.max()) + 1)
+    return from_variance(_slow_power(scores) + unseen, cosine_count(scores.shape[-1]))
+
+
+def _slow_power(scores: Floats) -> Floats:
+    """The mean square of the slowest cosine components, which estimates the variance of the total."""
     periods = scores.shape[-1]
     count = cosine_count(periods)
     if periods <= _MOST_PERIODS_FOR_A_COSINE_TABLE:
@@ -165,7 +189,8 @@ def _ewc(influence: Influence, axes: Axes) -> Spread:
             edges = np.arange(_MOST_PERIODS_TRANSFORMED) * periods // _MOST_PERIODS_TRANSFORMED
             scores = np.add.reduceat(scores, edges, axis=-1)
         waves = dct(scores)[..., 1 : count + 1] / np.sqrt(2)
-    return from_variance(np.vecdot(waves, waves) / count + unseen, count)
+    power: Floats = np.vecdot(waves, waves) / count
+    return power
 
 
 @lru_cache(maxsize=16)
@@ -179,22 +204,32 @@ def _cr2(influence: Influence, axes: Axes) -> Spread:
     """Bell and McCaffrey's (2002) correction and degrees of freedom, after the controls are taken out.
 
     A unit with a large share of the treatment's variation pulls the fit towards itself and so hides its
-    own error. Such units also leave fewer degrees of freedom than their number suggests.
+    own error. Such units also leave fewer degrees of freedom than their number suggests. Both are worked out
+    with each unit's own error variance, since large regions have large errors.
     """
     assert axes.unit is not None
-    starts = run_starts(axes.unit)
+    starts, rows = run_starts(axes.unit), len(axes.unit)
+    df, sizes = influence.residual_df[:, None], np.diff(starts, append=rows)
     mass = np.add.reduceat(influence.weights**2, starts, axis=-1)
-    total = mass.sum(axis=-1, keepdims=True)
-    share = mass * reciprocal(total, total > 0)
-    inflation = reciprocal(1 - share, share < 1 - _EXACT_FIT)
+    squares = np.add.reduceat(influence.residuals**2, starts, axis=-1)
+    noise = (squares + squares.sum(axis=-1, keepdims=True) / rows + 1e-150) / (sizes + 1)
+    # Each unit's share of the treatment's variation, and of the estimate's variance.
+    pull, risk = (each / each.sum(axis=-1, keepdims=True) for each in (mass, mass * noise[:, None]))
+    gap = pull - risk
+    seen = risk - risk**2 + gap**2
+    inflation = risk * reciprocal(seen, seen > 0)
     sums = np.add.reduceat(influence.weights * influence.residuals[:, None], starts, axis=-1)
-    within = influence.residuals.shape[-1] - len(starts) - 1
-    df = influence.residual_df[:, None]
-    variance = np.vecdot(sums**2, inflation) * np.maximum(within * reciprocal(df, df > 0), 1)
-    pull = share**2 * inflation
-    unevenness = np.vecdot(share, share) + pull.sum(axis=-1) ** 2 - np.vecdot(pull, pull)
+    variance = np.vecdot(sums**2, inflation) * np.maximum(
+        (rows - len(starts) - 1) * reciprocal(df, df > 0), 1
+    )
+    unevenness = (
+        np.vecdot(inflation**2 * risk, risk + 2 * (gap**2 - risk**2))
+        + np.vecdot(inflation, gap**2) ** 2
+        + np.vecdot(inflation, risk**2) ** 2
+        - 2 * np.vecdot(inflation, gap * risk) ** 2
+    )
     # With all the variation in one unit, there is nothing to compare it with.
-    comparable = (share.max(axis=-1) < 1 - _EXACT_FIT) & (unevenness > 0)
+    comparable = (pull.max(axis=-1) < 1 - _EXACT_FIT) & (unevenness > 0)
     return from_variance(np.where(comparable, variance, np.nan), reciprocal(unevenness, comparable))
 
 
