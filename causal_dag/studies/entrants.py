@@ -170,7 +170,7 @@ def _is_set_aside(axis: str, column: object, model: Model) -> bool:
     actual = model.graph.unit if axis == "unit" else model.schedule.clock.column if model.is_series else None
     if column is not None and column != actual and str(column).casefold() != "none":
         raise OptionError(f"The model has no {axis} column '{column}'.", f"Add '{axis}: {column}' to it.")
-    return str(column).casefold() == "none"
+    return column is not None and column != actual
 
 
 def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
