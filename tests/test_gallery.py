@@ -65,3 +65,10 @@ def test_copies_work_and_never_replace_a_changed_file(run, tmp_path):
     assert (again.copied, again.kept) == (("graphs/mediator.yaml",), ("graphs/collider.yaml",))
     assert changed.read_text() == "edges: [a -> b]"
     assert run("examples", changed).status == 2
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_every_study_runs(name, root):
+    summary = cd.run_study(root / "simulations" / f"{name}.yaml", sizes=[156], replications=20).summary
+    assert set(summary["estimator"]) == LESSONS[name][1].keys()
+    assert not summary["failures"].any()
