@@ -23,7 +23,7 @@ _FIGURES = ("value", "std_error", "low", "high")
 
 @dataclass(frozen=True)
 class ChannelEffect:
-    """One treatment. Without an `estimate`, `reason` says why; with one, why it is not split, if it is not."""
+    """One treatment. `reason` says why it has no `estimate`, or why that is not split."""
 
     name: str
     estimate: Estimate | None = None
@@ -36,7 +36,7 @@ class ChannelEffect:
     @property
     def effect(self) -> Part | None:
         fit = self.estimate
-        return fit and Part(fit.value, fit.std_error, fit.interval)
+        return None if fit is None else Part(fit.value, fit.std_error, fit.interval)
 
     @property
     def status(self) -> str:

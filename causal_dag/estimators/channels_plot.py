@@ -24,11 +24,11 @@ def forest_plot(result: "EachEstimate") -> Plot:
     with themed_plot(8.5, 1.5 + 0.42 * height) as figure:
         axes, place = figure.subplots(), 0.0
         rows: list[tuple[float, str, str, Part | None]] = []
+        naive: list[tuple[float, float]] = []
         for channel in channels:
             rows.append((place, result.graph.label(channel.name), result.effect, channel.effect))
             if channel.estimate:
-                style = {"color": COLOURS[0], "label": "naive (no controls)", "zorder": 3}
-                axes.plot(channel.estimate.naive, place, "x", **style)  # type: ignore[arg-type]
+                naive.append((place, channel.estimate.naive))
             else:
                 _beside(axes, place, channel.status, GUIDE)
             for kind, part in channel.split.items():
@@ -36,7 +36,7 @@ def forest_plot(result: "EachEstimate") -> Plot:
                 rows.append((place, kind, kind, part))
             place += 1
         axes.axvline(0, color=GUIDE, linewidth=0.8)
-        _draw_effects(axes, [(place, kind, part) for place, _, kind, part in rows if part])
+        _draw_effects(axes, [(place, kind, part) for place, _, kind, part in rows if part], naive)
         axes.set_yticks([row[0] for row in rows], [fill(row[1], _LABEL_WIDTH) for row in rows])
         for label, (_, _, kind, _) in zip(axes.get_yticklabels(), rows, strict=True):
             label.set(fontweight="bold") if kind == result.effect else label.set(color=GUIDE, fontsize=9)
@@ -53,13 +53,30 @@ def forest_plot(result: "EachEstimate") -> Plot:
     return figure
 
 
-def _draw_effects(axes: Axes, rows: list[tuple[float, str, Part]]) -> None:
+def _draw_effects(axes: Axes, rows: list[tuple[float, str, Part]], naive: list[tuple[float, float]]) -> None:
     for place, kind, part in rows:
         colour, marker = _LOOKS[kind]
         axes.plot(part.value, place, marker, color=colour, label=kind, zorder=4)
         axes.update_datalim([(end, place) for end in part.interval if isfinite(end)])
+    axes.update_datalim([(0, 0)])
+    left, right = axes.dataLim.intervalx
+    # A naive figure far from the rest would squeeze them, so it stays at the edge.
+    axes.update_datalim(
+        [(x, place) for place, x in naive if 2 * left - right < x < 2 * right - left] or [(0, 0)]
+    )
+    axes.margins(x=0.1)
     axes.autoscale_view()
     left, right = axes.set_xlim(axes.get_xlim())  # An unbounded interval runs to the edges.
+    for place, value in naive:
+        if left <= value <= right:
+            axes.plot(value, place, "x", color=COLOURS[0], label="naive (no controls)", zorder=3)
+        elif isfinite(value):
+            text, side = (
+                (f"naive {number(value, 3)} →", "right")
+                if value > right
+                else (f"← naive {number(value, 3)}", "left")
+            )
+            axes.text(min(max(value, left), right), place - 0.12, text, ha=side, color=COLOURS[0], fontsize=8)
     for place, kind, part in rows:
         low, high = part.interval
         is_bounded = isfinite(high - low)

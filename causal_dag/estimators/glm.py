@@ -81,7 +81,7 @@ def _check_outcome(plan: Plan, outcome: Floats, explain: bool) -> Mask:
             f"{outcome[wrong].min():.10g}.",
             repair,
         )
-    return ~np.any(wrong, axis=1)
+    return np.asarray(np.all(~wrong, axis=1))
 
 
 def _columns(design: Design, matrix: Matrix, linear: LinearFit) -> tuple[Floats, Integers]:
@@ -141,7 +141,7 @@ def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> 
     if not rows:
         return DataError(
             f"The fit did not converge in {MOST_STEPS} steps.",
-            "Look for controls that nearly repeat each other, or for extreme values; or use the default method.",
+            "Look for controls that nearly repeat each other, or for extreme values.",
         )
     names = [name for feature in matrix.features for name in feature.names][:-1]
     names = ["the period"] * (columns.shape[1] - len(names)) + names

@@ -71,7 +71,7 @@ class Information:
         return solved, (solved[:, None] @ self._columns)[:, 0] + intercepts
 
     def influence(self, by_row: Floats, by_coefficient: Floats, residuals: Floats) -> Influence:
-        """The delta method for a function of the fit with this gradient, on the scale of Pearson residuals."""
+        """The delta method for a function with this gradient, on the scale of Pearson residuals."""
         deviation, white = np.sqrt(self._variance), self._whitener @ self._columns
         leverage = self._variance * (np.einsum("rkn,rkn->rn", white, white) + self._on_rows(self._per_total))
         weights = deviation * self.solve(by_row, by_coefficient)[1]

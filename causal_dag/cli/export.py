@@ -1,0 +1,25 @@
+from typing import Any
+
+import click
+
+from causal_dag.cli.estimate import table_options
+from causal_dag.cli.shared import names_option, output_options, show
+
+
+@click.command("export")
+@click.argument("graph")
+@click.argument("data", required=False)
+@click.option("--to", metavar="meridian|pymc-marketing|robyn", help="The media-mix tool.")
+@click.option("-o", "--output", metavar="DIR", help="Where to write the files. [default: write nothing]")
+@names_option("--treatment", help="The channels. [default: the graph's]")
+@click.option("--outcome", metavar="NAME", help="The effect's target. [default: the graph's]")
+@click.option("--horizon", type=int, help="Periods of carry-over. [default: the longest declared delay]")
+@names_option("--exclude", default=(), help="Controls that the model must not hold.")
+@click.option("--kpi", metavar="revenue|conversions", help="What the outcome counts. [default: by its name]")
+@table_options
+@output_options
+def command(graph: str, data: str | None, as_json: bool, report: str | None, **given: Any) -> None:
+    """How do I set up Meridian, PyMC-Marketing or Robyn?"""
+    from causal_dag.api.export import export
+
+    show(export(graph, data, **given), as_json, report, graph, *([data] if data else []))
