@@ -123,9 +123,15 @@ def _avoidable(graph: Graph, table: OpenTable, options: EstimateOptions, wanted:
 
 
 def read_for(graph: Graph, table: OpenTable, *fits: Controls) -> Dataset:
-    types = {node: graph.details(node).type for fit in fits for node in fit.variables}
+    ends = {n for fit in fits for n in (fit.question.outcome, *fit.question.treatment_names)}
+    return read_columns(graph, table, {node for fit in fits for node in fit.variables}, ends)
+
+
+def read_columns(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> Dataset:
+    """``numeric`` nodes must hold numbers, unless the graph calls them categories."""
+    types = {node: graph.details(node).type for node in nodes}
     categories = {node for node, kind in types.items() if kind == "category"}
-    numbers = {n for fit in fits for n in (fit.question.outcome, *fit.question.treatment_names)} - categories
+    numbers = numeric - categories
     numbers.update(node for node, kind in types.items() if kind == "number")
     return table.dataset(numbers=numbers, controls=types.keys() - numbers - categories, categories=categories)
 
