@@ -57,7 +57,6 @@ class Channel:
         self._counted = np.array([Term(self.name, lag) in treatment for lag in declared.lags], float)
         self._now = self._counted * (lags == 0)
         self.is_negative = (spend < 0).mean(axis=1) * (saturation is not None)
-        self.typical: Floats = np.sqrt(np.mean(spend**2, axis=1))
         free = {"decay": declared.decay is None and len(lags) > 1}
         self._log_sizes = None
         if saturation is not None:
@@ -66,7 +65,11 @@ class Channel:
             if free["half"] and chunk.unit is not None:
                 free["scaling"] = True
                 self._log_sizes = _log_sizes(chunk.unit, chunk.columns[design.outcome.name], spend)
-                self.typical = np.sqrt(np.mean((spend / np.exp(self._log_sizes)) ** 2, axis=1))
+                spend = spend / np.exp(self._log_sizes)
+        self.typical: Floats = np.where(spend.any(axis=1), np.sqrt(np.mean(spend**2, axis=1)), 1.0)
+        # A logistic curve that is flat before the lowest spend could have any height, so it is ruled out.
+        is_logistic = saturation is not None and saturation.curve == "logistic"
+        self._least_half = np.maximum(np.quantile(spend, 0.1, axis=1), 0) / 4 * is_logistic
         self.free = tuple(name for name, is_free in free.items() if is_free)
 
     def failures(self, explain: bool) -> Floats:
@@ -86,8 +89,11 @@ class Channel:
         weights = values.setdefault("decay", ones * (declared.decay or 0.0)) ** self._ages
         total = weights.sum(axis=2, keepdims=True)
         if (saturation := declared.saturation) is not None:
-            typical = self.typical[owner, None, None]
-            values["half"] = saturation.half / total if saturation.half else typical * np.exp(values["half"])
+            if saturation.half is None:
+                least, typical = self._least_half[owner, None, None], self.typical[owner, None, None]
+                values["half"] = least + typical * np.exp(values["half"])
+            else:
+                values["half"] = saturation.half / total
             values["slope"] = np.exp(values["slope"]) if "slope" in values else ones * (saturation.slope or 1)
         return {**values, "weights": weights / total, "total": total}
 
@@ -104,16 +110,17 @@ class Channel:
         the outcome at each steady level of spend."""
         values = self.natural(at, owner)
         carried, sizes = self.carried(values, owner)
-        curve = self._saturate(carried, values)
-        if sizes is not None:
-            curve = curve * sizes
+        height = self._saturate(carried, values)
+        curve = height if sizes is None else height * sizes
         loadings = np.zeros((*at.shape[:2], len(KINDS) + len(levels)))
         if not self._counted.any():
             return curve, loadings
         weights, spend = values["weights"], carried[..., self._rows]
         slope = average = marginal = np.ones(at.shape[:2])
         if self.declared.saturation is not None:
-            slopes = self._steepness(spend, values, self.typical[owner, None, None])
+            slopes = self._steepness(
+                spend, height[..., self._rows], values, FLOOR * self.typical[owner, None, None]
+            )
             spend = spend if sizes is None else spend * sizes[..., self._rows]
             slope, total = slopes.mean(axis=2), spend.sum(axis=2)
             average, marginal = curve[..., self._rows].sum(axis=2) / total, np.vecdot(slopes, spend) / total
@@ -135,16 +142,17 @@ class Channel:
         along = np.maximum(spend, 0) / values["half"]
         if saturation.curve == "logistic":
             return np.tanh(_HALF_WAY * along)
-        along **= values["slope"]
-        return along / (1 + along)
+        height: Floats = 1 / (1 + np.exp(np.log(along) * -values["slope"]))  # Faster than a power.
+        return height
 
-    def _steepness(self, spend: Floats, values: dict[str, Floats], typical: Floats) -> Floats:
+    def _steepness(self, spend: Floats, height: Floats, values: dict[str, Floats], floor: Floats) -> Floats:
         assert self.declared.saturation is not None
         if self.declared.saturation.curve == "logistic":
-            return (spend >= 0) * (1 - self._saturate(spend, values) ** 2) * (_HALF_WAY / values["half"])
-        floored = np.maximum(spend, FLOOR * typical)
-        height = self._saturate(floored, values)
-        return (spend >= 0) * height * (1 - height) * values["slope"] / floored
+            return (spend >= 0) * (1 - height**2) * (_HALF_WAY / values["half"])
+        if (spend < floor).any():
+            height = np.where(spend < floor, self._saturate(floor, values) * (spend >= 0), height)
+            spend = np.maximum(spend, floor)
+        return height * (1 - height) * values["slope"] / spend
 
 
 def of_owners(values: Floats, owner: Integers) -> Floats:

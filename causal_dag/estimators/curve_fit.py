@@ -11,6 +11,9 @@ from causal_dag.numerics.curves import Profile, gradients, invert, settle, solve
 from causal_dag.numerics.least_squares import Influence
 from causal_dag.numerics.variances import Spread
 
+# For each shape searched. Set by simulation, so that a channel with no effect is cleared 95% of the time.
+_SEARCH_COST = 0.35
+
 
 class CurveFit:
     def __init__(self, model: CurveModel, starts: Floats | None = None) -> None:
@@ -27,7 +30,7 @@ class CurveFit:
         self._choices = np.arange(len(owner)).reshape(len(each), -1)
         self.optima: Floats = self._optima.at[self._choices]
         self.best = self._optima.take(self._choices[each, scores.reshape(len(each), -1).argmin(axis=1)])
-        self.coefficients, _, self._misfit = solve_linear(self.best)
+        self.coefficients, self._inverse, self._misfit = solve_linear(self.best)
         self._variance = self._misfit / self._df
 
     @cached_property
@@ -41,9 +44,9 @@ class CurveFit:
         Robust errors of the tangent problem say how much worse a fit may be and still count as good.
         """
         model, variance = self.model, self._variance
-        spread, squares, errors = self._spread(gradients(self.best, self.coefficients)[:, wanted])
-        least = self._misfit + variance * model.shapes.penalty(self.best.at)
-        limit = least[:, None] + np.where(squares > 0, spread.margin**2 / squares, 0)
+        spread, squares, learnt, errors = self._spread(gradients(self.best, self.coefficients)[:, wanted])
+        allowance = self._allowance(np.where(squares > 0, spread.margin**2 / squares, 0), learnt, wanted)
+        limit = (self._misfit + variance * model.shapes.penalty(self.best.at))[:, None] + allowance
         owner = self._each.repeat(2 * len(wanted))
         signs = np.eye(self.best.loadings.shape[1])[wanted, None] * np.array([[-1.0], [1.0]])
         signs = np.tile(signs.reshape(2 * len(wanted), -1), (len(self._each), 1))
@@ -60,23 +63,34 @@ class CurveFit:
         at, shapes = self.best.at[0], self.model.shapes
         if not len(at):
             return np.empty((3, 0))
-        margin = self._spread(np.eye(len(self.model.names) + len(at))[None, -len(at) :], pulled=True)[
-            0
-        ].margin
-        return np.clip([at, at - margin[0], at + margin[0]], shapes.low, shapes.high)
+        spread, _, learnt, _ = self._spread(np.eye(len(self.model.names) + len(at))[None, -len(at) :])
+        margin = np.nan_to_num(spread.margin / np.sqrt(learnt), nan=np.inf)[0]
+        return np.clip([at, at - margin, at + margin], shapes.low, shapes.high)
 
-    def _spread(self, gradient: Floats, pulled: bool = False) -> tuple[Spread, Floats, str]:
-        """The errors of the tangent problem, and each estimate's sum of squared weights."""
-        local = tangent(self.model, self.best, self.coefficients, self._variance)
+    def _allowance(self, robust: Floats, learnt: Floats, wanted: Integers) -> Floats:
+        """How far the misfit may rise, from what would be right if the problem were linear.
+
+        A search over shapes that the data hardly pin down finds a spurious gain (Davies 1977). So the
+        allowance grows where the effect is faint, or a figure rests on such shapes (Andrews and Cheng 2012).
+        """
+        shapes = np.zeros(len(self.model.names))
+        shapes[: len(self.model.channels)] = [len(channel.free) for channel in self.model.channels]
+        excess = _SEARCH_COST * shapes * (self.best.loadings[:, wanted] != 0)
+        explained = self.coefficients**2 / self._inverse.diagonal(0, 1, 2)
+        faintness = np.fmin((1 + excess) * robust[..., None] / explained[:, None], 1) ** 2
+        widened: Floats = robust * (1 + (excess * np.fmax(faintness, 1 - learnt[..., None])).max(axis=2))
+        return widened
+
+    def _spread(self, gradient: Floats) -> tuple[Spread, Floats, Floats, str]:
+        """The errors of the tangent problem and, for each estimate, the sum of its squared weights and the
+        share of its precision that comes from the data rather than from the pull to the centre."""
+        design, local = self.model.design, tangent(self.model, self.best, self.coefficients, self._variance)
         rows = local.jacobian @ self.columns
         inverse = invert(local.curvature)
         duals = inverse @ rows
-        leverage = self._leverage + np.einsum("rkn,rkn->rn", duals, rows) + self.model.design.effects.leverage
+        leverage = self._leverage + np.einsum("rkn,rkn->rn", duals, rows) + design.effects.leverage
         weights = gradient @ duals
         influence = Influence(weights, np.vecmat(local.residual, self.columns), leverage, self._df)
         squares = np.vecdot(weights, weights)
-        spread, errors = spread_of(self.model.design, influence)
-        if pulled:  # What only the pull to the centre decides is unknown, not certain.
-            widening = np.sqrt(np.vecdot(gradient @ inverse, gradient) / squares)
-            spread = Spread(spread.std_error * widening, spread.margin * widening)
-        return spread, squares, errors
+        spread, errors = spread_of(design, influence, design.layout.persists)
+        return spread, squares, squares / np.vecdot(gradient @ inverse, gradient), errors

@@ -41,17 +41,15 @@ class CurveDesign(Design):
                 "Code it as numbers, or remove them from its details.",
             )
         self.layout = layout
-        self.controls = tuple(term for term in self.controls if term in layout.controls)
+        self.controls = tuple(term for term in layout.controls if term in self.controls)
         self.treatment = tuple({term.name: term for term in reversed(self.treatment)}.values())[::-1]
 
     @cached_property
-    def curved_controls(self) -> tuple[Term, ...]:
+    def shaped_controls(self) -> tuple[Term, ...]:
         """A channel's added lag only catches the tail of its carry-over, and needs no bend."""
-        tails = set(self.plan.added_lags) - set(self.plan.controls)
         channels = {curve.name for curve in self.layout.curves}
-        return tuple(
-            term for term in super().curved_controls if term not in tails or term.name not in channels
-        )
+        shaped = super().shaped_controls
+        return tuple(term for term in shaped if term in self.plan.controls or term.name not in channels)
 
     @cached_property
     def spare_rows(self) -> int:

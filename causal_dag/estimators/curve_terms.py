@@ -7,6 +7,7 @@ from functools import lru_cache
 from causal_dag.display.words import listing
 from causal_dag.estimators.planning import Plan
 from causal_dag.graph.checking import check
+from causal_dag.graph.dag import Dag
 from causal_dag.graph.details import Saturation
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
@@ -41,19 +42,23 @@ def fits_curves(plan: Plan) -> bool:
 
 
 def unused_curve_notes(plan: Plan) -> tuple[str, ...]:
-    """For the nodes in the fit whose declared curve the fit does not use."""
+    """For the nodes in the fit, or on the effect's path, whose declared curve the fit does not use."""
     used = {curve.name for curve in _usable_curves(plan)} if fits_curves(plan) else set()
-    if not (
-        unused := [name for name in _declaring(plan.graph) if name in plan.variables and name not in used]
-    ):
-        return ()
-    what = f"the adstock or saturation declared for {listing(unused)}"
-    if plan.method != "auto":
-        return (f"The method '{plan.method}' does not use {what}. The default method does.",)
-    return (
-        f"Did not use {what}: a curve needs a number that is a cause of {plan.question.outcome}, and all of "
-        "its lags must be valid controls.",
-    )
+    unused, notes = [name for name in _declaring(plan.graph) if name not in used], []
+    what = "the adstock or saturation declared for"
+    if fitted := listing(name for name in unused if name in plan.variables):
+        notes.append(
+            f"Did not use {what} {fitted}: a curve needs a number that is a cause of {plan.question.outcome}, "
+            "and all of its lags must be valid controls."
+            if plan.method == "auto"
+            else f"The method '{plan.method}' does not use {what} {fitted}. The default method does."
+        )
+    if between := listing(name for name in unused if name not in plan.variables and _mediates(plan, name)):
+        notes.append(
+            f"Did not use {what} {between}: a mediator is not in the fit, so what passes through it is fitted "
+            "as a straight line at each lag."
+        )
+    return tuple(notes)
 
 
 @lru_cache(maxsize=256)
@@ -131,6 +136,18 @@ def _targets(plan: Plan, name: str) -> set[str]:
     edges = plan.graph.edges
     effects = {edge.target for edge in edges if edge.source == name != edge.target and not edge.bidirected}
     return effects & {plan.question.outcome} or effects
+
+
+def _mediates(plan: Plan, name: str) -> bool:
+    graph, question = plan.graph, plan.question
+    series = Dag(
+        [sorted({graph.positions[cause] for cause, _ in graph.parents(node)}) for node in graph.nodes]
+    )
+    causes, end = (
+        {graph.positions[node] for node in question.treatment_names},
+        graph.positions[question.outcome],
+    )
+    return graph.positions[name] in series.descendants(causes, {end}) & series.ancestors([end], causes)
 
 
 def _may_persist(plan: Plan, present: set[Term], curves: tuple[Declared, ...]) -> bool:

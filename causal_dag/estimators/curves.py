@@ -1,10 +1,11 @@
 """The default method where nodes declare an adstock or a saturation: the outcome on their fitted curves."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
-from causal_dag.estimators.auto import choose_bends
+from causal_dag.estimators.auto import _bends
 from causal_dag.estimators.curve_fit import CurveFit
 from causal_dag.estimators.curve_model import CurveDesign, CurveModel
 from causal_dag.estimators.curve_terms import lay_out
@@ -12,7 +13,6 @@ from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.linear import conclude, spread_of
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.response_account import explain_curves
-from causal_dag.graph.notation import Term
 from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.matrix import given
 from causal_dag.tables.dataset import Dataset
@@ -51,15 +51,15 @@ def fit_with_bends(model: CurveModel) -> tuple[CurveFit, str]:
     design, chunk, fitted = model.design, model.chunk, CurveFit(model)
     held = [position for position, name in enumerate(model.names) if name not in model.treatments]
     held += range(-len(model.names) - 1, 0) if design.layout.persists else ()
-    bends, shape = choose_bends(design, chunk, [given("", fitted.columns[:, column]) for column in held])
+    bends, shape = _bends(design, chunk, [given("", fitted.columns[:, column]) for column in held])
     return CurveFit(CurveModel(design, chunk, bends), fitted.optima) if bends else fitted, shape
 
 
 def _screen(design: CurveDesign, chunk: Dataset, explain: bool) -> Estimates:
-    """A plain linear fit, for its refusals and notes. A curve's shape alone must never tell two causes apart."""
-    others = [
-        curve for curve in design.layout.curves if curve.name not in design.plan.question.treatment_names
-    ]
-    matrix = design.matrix(chunk, design.features(chunk, [Term(c.name, c.lags[0]) for c in others]))
-    fitted = least_squares(matrix, design.contrasts(explain)[1])
-    return conclude(design, chunk, matrix, fitted, spread_of(design, fitted.influence)[0], explain)
+    """A linear fit, for its refusals and notes. A curve's shape alone must never tell two causes apart."""
+    plain, treatments = copy(design), design.plan.question.treatment_names
+    others = {min(curve.terms) for curve in design.layout.curves if curve.name not in treatments}
+    plain.controls = tuple(sorted(others.union(design.controls)))
+    matrix = plain.matrix(chunk)
+    fitted = least_squares(matrix, plain.contrasts(explain)[1])
+    return conclude(plain, chunk, matrix, fitted, spread_of(plain, fitted.influence)[0], explain)

@@ -62,10 +62,10 @@ def explain_curves(fitted: CurveFit, account: Account, shape: str) -> Estimates:
     shares = {name: kinds[name][0] for name in kinds if is_joint}
     if plan.question.horizon:
         shares |= {f"{name}, same period" if is_joint else "same period": kinds[name][1] for name in kinds}
-    persistence = " and autoregressive errors" if design.layout.persists else ""
+    persistence = ", with autoregressive errors" if design.layout.persists else ""
     account = replace(
         account,
-        description=f"least squares with the declared curves of {listing(curves)}{persistence}{shape}",
+        description=f"least squares on the declared curves of {listing(curves)}{persistence}{shape}",
         errors=errors,
         parts=shares,
         notes=[*design.layout.notes, *_notes(model, response, observed), *account.notes],

@@ -14,11 +14,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
 
 _MOST_STEPS = 60
 _SETTLED = 2e-3  # A gain in the sum of squares, in error variances.
 _ROUNDING = 1e-13
+_TOUCHING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ class Tangent(NamedTuple):
     jacobian: Floats  # (trials, K + shapes, columns): likewise, the derivatives of the fitted values.
     curvature: Floats
     pull: Floats
+
+    def gain(self, step: Floats) -> Floats:
+        """How much the step would lower the penalised sum of squares."""
+        gain: Floats = np.vecdot(step, 2 * self.pull - np.matvec(self.curvature, step))
+        return gain
 
 
 def solve_linear(point: Point) -> tuple[Floats, Floats, Floats]:
@@ -113,16 +119,32 @@ def settle(surface: Surface, starts: Floats, owner: Integers, df: Floats) -> tup
         scores: Floats = df[trials] * np.log(solve_linear(point)[2]) + shapes.penalty(point.at)
         return scores
 
-    def propose(point: Point, trials: Integers) -> tuple[Floats, Floats, Floats]:
+    def propose(point: Point, trials: Integers, radius: Floats) -> tuple[Floats, Floats, Floats]:
         coefficients, _, misfit = solve_linear(point)
         variance = misfit / df[trials]
         local = tangent(surface, point, coefficients, variance)
-        step = _within_bounds(shapes, point.at, local, lambda inverse: np.matvec(inverse, local.pull))
+        step = _step(shapes, point.at, radius, local, lambda inverse: np.matvec(inverse, local.pull))
         now = df[trials] * np.log(misfit) + shapes.penalty(point.at)
-        return step[:, coefficients.shape[1] :], np.vecdot(step, local.pull) / variance, now
+        return step[:, coefficients.shape[1] :], now, local.gain(step) / variance
 
     found = _descend(surface, surface(starts, owner), owner, propose, score)
     return found, np.nan_to_num(score(found, np.arange(len(owner))), nan=np.inf)
+
+
+class _Held(NamedTuple):
+    """One figure with the shapes held fixed, where the problem is linear."""
+
+    coefficients: Floats
+    misfit: Floats
+    value: Floats
+    furthest: Floats  # Within the limit. Minus infinity where these shapes cannot meet it.
+    direction: Floats  # The cheapest way for the coefficients to raise the figure.
+    cost: Floats  # Of raising it by one.
+
+    def meet(self, aim: Floats) -> tuple[Floats, Floats]:
+        """The best coefficients that give the figure this value, and their misfit."""
+        push = (aim - self.value) * self.cost
+        return self.coefficients + push[:, None] * self.direction, self.misfit + push * (aim - self.value)
 
 
 class Profile:
@@ -138,31 +160,33 @@ class Profile:
     def reach(self, optima: Point, choices: Integers, owner: Integers) -> Floats:
         """``choices`` lists each trial's optima. It sets out from the one that already reaches furthest."""
         trials, count = np.arange(len(owner)), choices.shape[1]
-        reached = self._reached(optima.take(choices.ravel()), trials.repeat(count))[0].reshape(-1, count)
-        self._aim, self._best = reached.max(axis=1), reached.max(axis=1)
+        reached = self._held(optima.take(choices.ravel()), trials.repeat(count)).furthest.reshape(-1, count)
+        self._best = reached.max(axis=1)
         start = optima.take(choices[trials, reached.argmax(axis=1)])
         _descend(self._surface, start, owner, self._propose, self._score)
         return self._best
 
-    def _reached(self, point: Point, trials: Integers) -> tuple[Floats, Floats, Floats]:
-        """At fixed shapes: how far the figure can go, and the misfit and coefficients that meet the aim."""
+    def _held(self, point: Point, trials: Integers) -> _Held:
         coefficients, inverse, misfit = solve_linear(point)
         misfit = misfit + self._variance[trials] * self._surface.shapes.penalty(point.at)
         loading = np.vecmat(self._signs[trials], point.loadings)
         direction = np.matvec(inverse, loading)
         value, ease = np.vecdot(loading, coefficients), np.vecdot(loading, direction)
-        furthest = np.nan_to_num(value + np.sqrt((self._limit[trials] - misfit) * ease), nan=-np.inf)
-        push = np.where(ease > 0, (self._aim[trials] - value) / ease, 0.0)
-        return furthest, misfit + push**2 * ease, coefficients + push[:, None] * direction
+        room = self._limit[trials] - misfit
+        is_good = room > -_SETTLED * self._variance[trials]
+        furthest = np.where(is_good, value + np.sqrt(np.maximum(room, 0) * ease), -np.inf)
+        return _Held(coefficients, misfit, value, furthest, direction, reciprocal(ease, ease > 0))
 
     def _score(self, point: Point, trials: Integers) -> Floats:
-        furthest, misfit, _ = self._reached(point, trials)
-        self._best[trials] = np.maximum(self._best[trials], furthest)
-        return misfit / self._variance[trials]
+        held = self._held(point, trials)
+        self._best[trials] = np.fmax(self._best[trials], held.furthest)
+        return held.meet(self._aim[trials])[1] / self._variance[trials]
 
-    def _propose(self, point: Point, trials: Integers) -> tuple[Floats, Floats, Floats]:
-        """Aim where the tangent problem ends, and step to the shapes that fit that aim best."""
-        _, misfit, coefficients = self._reached(point, trials)
+    def _propose(self, point: Point, trials: Integers, radius: Floats) -> tuple[Floats, Floats, Floats]:
+        """Aim where the tangent problem ends, and step to the shapes that suit that aim."""
+        held = self._held(point, trials)
+        start = np.maximum(held.value, held.furthest)
+        coefficients, misfit = held.meet(start)
         variance, room = self._variance[trials], self._limit[trials] - misfit
         local = tangent(self._surface, point, coefficients, variance)
         gradient = np.vecmat(self._signs[trials], gradients(point, coefficients))
@@ -173,48 +197,53 @@ class Profile:
             step: Floats = inward + np.sqrt(slack / np.vecdot(outward, gradient))[:, None] * outward
             return step
 
-        step = _within_bounds(self._surface.shapes, point.at, local, to_the_edge)
-        self._aim[trials] = np.fmax(self._aim[trials] + np.vecdot(step, gradient), self._best[trials])
-        now = self._score(point, trials)
-        return step[:, coefficients.shape[1] :], now - self._limit[trials] / variance, now
+        step = _step(self._surface.shapes, point.at, radius, local, to_the_edge)
+        self._aim[trials] = start + np.vecdot(step, gradient)
+        now = held.meet(self._aim[trials])[1] / variance
+        return step[:, coefficients.shape[1] :], now, now - (misfit - local.gain(step)) / variance
 
 
-def _within_bounds(shapes: Shapes, at: Floats, local: Tangent, solve: Callable[[Floats], Floats]) -> Floats:
-    """A step that leaves alone the shapes that press against a bound."""
-    step = solve(invert(local.curvature))
-    free = np.ones(step.shape)
-    first = step.shape[1] - at.shape[1]
-    free[:, first:] = ~np.where(step[:, first:] < 0, at <= shapes.low, at >= shapes.high)
-    return step if free.all() else solve(invert(local.curvature * free[:, :, None] * free[:, None]))
+def _step(
+    shapes: Shapes, at: Floats, radius: Floats, local: Tangent, solve: Callable[[Floats], Floats]
+) -> Floats:
+    """A step that stays within the radius and the bounds, and leaves alone shapes that press on a bound."""
+    step, free = solve(invert(local.curvature)), np.ones(local.pull.shape, bool)
+    moves = slice(step.shape[1] - at.shape[1], None)
+    while True:
+        room = np.where(step[:, moves] < 0, at - shapes.low, shapes.high - at)
+        if not (pressing := free[:, moves] & (room < _TOUCHING)).any():
+            break
+        free[:, moves] &= ~pressing
+        step = solve(invert(local.curvature * free[:, :, None] * free[:, None]))
+    allowed = np.minimum(room, radius[:, None] * shapes.width) / np.abs(step[:, moves])
+    shortened: Floats = step * np.min(allowed, axis=1, where=free[:, moves], initial=1, keepdims=True)
+    return shortened
 
 
 def _descend(
     surface: Surface,
     point: Point,
     owner: Integers,
-    propose: Callable[[Point, Integers], tuple[Floats, Floats, Floats]],
+    propose: Callable[[Point, Integers, Floats], tuple[Floats, Floats, Floats]],
     score: Callable[[Point, Integers], Floats],
 ) -> Point:
-    """Move ``point`` downhill in place. ``propose`` gives a step, the gain it promises, and today's score.
+    """Move ``point`` downhill in place. ``propose`` gives a step, today's score, and the gain it promises.
 
     Each trial stops by itself, so that no result depends on what else is in the batch.
     """
-    shapes, active = surface.shapes, np.arange(len(owner))
-    radius = np.ones(len(owner))
+    shapes, active, radius = surface.shapes, np.arange(len(owner)), np.ones(len(owner))
     for _ in range(_MOST_STEPS if len(shapes.low) else 0):
-        step, promised, now = propose(point.take(active), active)
-        length = np.abs(step / shapes.width).max(axis=1)
-        share = np.minimum(radius[active] / length, 1)
-        promised = promised * share * (2 - share)
-        if not (going := (promised > _SETTLED) & (length > 0)).any():
+        step, now, promised = propose(point.take(active), active, radius[active])
+        moved = np.clip(point.at[active] + step, shapes.low, shapes.high)
+        # A step that a bound cut short promises little, though the next may promise much.
+        is_cut = ((np.minimum(moved - shapes.low, shapes.high - moved) < _TOUCHING) & (step != 0)).any(axis=1)
+        if not (going := promised > np.where(is_cut, 0, _SETTLED)).any():
             break
-        active, share, length = active[going], share[going], length[going]
-        moved = np.clip(point.at[active] + share[:, None] * step[going], shapes.low, shapes.high)
-        tried = surface(moved, owner[active])
+        active, length = active[going], np.abs(step[going] / shapes.width).max(axis=1)
+        tried = surface(moved[going], owner[active])
         kept = (now[going] - score(tried, active)) / promised[going]
         for part, new in zip(point, tried, strict=True):
             part[active[kept > 0]] = new[kept > 0]
-        radius[active] = np.minimum(
-            share * length * np.where(kept > 0.6, 2, np.where(kept > 0.25, 1, 0.4)), 1
-        )
+        grown = np.clip(2 * length, radius[active], 1)
+        radius[active] = np.where(kept > 0.6, grown, np.where(kept > 0.25, radius[active], 0.4 * length))
     return point
