@@ -1,6 +1,5 @@
 """Questions that the graph alone answers."""
 
-from importlib.util import find_spec
 from typing import Any, Literal, overload
 
 from causal_dag.api.sources import GraphSource, as_graph
@@ -8,10 +7,9 @@ from causal_dag.errors import OptionError
 from causal_dag.graph import checking, identification
 from causal_dag.graph.audit import Audit, audit
 from causal_dag.graph.checking import Check
-from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.graph import Names
 from causal_dag.graph.identification import EachIdentification, Identification, each_treatment
 from causal_dag.graph.implications import Implications
-from causal_dag.graph.question import Question
 
 
 @overload
@@ -46,7 +44,7 @@ def identify(  # type: ignore[misc]
     def answer(names: Names | None) -> Identification:
         return identification.identify(
             loaded, names, outcome, effect, horizon=horizon, include=include, exclude=exclude,
-            prefer=prefer, explain=explain, max_sets=max_sets, general_solver=_general_id,
+            prefer=prefer, explain=explain, max_sets=max_sets,
         )  # fmt: skip
 
     if each:
@@ -89,11 +87,3 @@ def implications(graph: GraphSource, *, most: int = 50) -> Implications:
     if most < 1:
         raise OptionError(f"--most is {most}, but must be 1 or more.")
     return Implications(as_graph(graph), most)
-
-
-def _general_id(graph: Graph, question: Question) -> str | None:
-    if find_spec("dowhy") is None:
-        return None
-    from causal_dag.interop.general_id import general_id
-
-    return general_id(graph, question)

@@ -1,7 +1,7 @@
 """What must be adjusted for, or else what other way leads to the effect."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -13,6 +13,7 @@ from causal_dag.errors import OptionError, require_choice
 from causal_dag.graph import identification_report
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.frontdoor import FrontDoor, find_front_door
+from causal_dag.graph.general_id import general_id
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.instruments import Instrument, find_instruments
 from causal_dag.graph.notation import Term, format_terms
@@ -27,7 +28,6 @@ from causal_dag.graph.separators import Separators
 PREFERENCES = ("precise", "smallest", "cheapest")
 _FEWEST_TRIES = 20
 _EDGE_VISITS_FOR_INSTRUMENTS = 200_000
-GeneralSolver = Callable[[Graph, Question], str | None]
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,8 +41,6 @@ class Identification(Result):
     prefer: str = "precise"
     explain: bool = False
     max_sets: int | None = None
-    # Supplied from above, because this layer imports no other causal library.
-    general_solver: GeneralSolver | None = field(default=None, compare=False)
 
     @cached_property
     def identified(self) -> bool:
@@ -131,12 +129,10 @@ class Identification(Result):
 
     @cached_property
     def general_id(self) -> str | None:
-        """DoWhy's general identification, where it is installed and our own routes all fail."""
-        if self.general_solver is None or self.identified or self.include or self.exclude:
+        """Where every other route fails: any formula at all for the effect, or that there is none."""
+        if self.identified or self.include or self.exclude or self.frontdoor or self.nearest_instruments:
             return None
-        if self.frontdoor or self.nearest_instruments:
-            return None
-        return self.general_solver(self.graph, self.question)
+        return general_id(self.graph, self.question)
 
     @cached_property
     def roles(self) -> tuple[NodeRole, ...]:
@@ -263,7 +259,6 @@ def identify(
     prefer: str = "precise",
     explain: bool = False,
     max_sets: int | None = None,
-    general_solver: GeneralSolver | None = None,
 ) -> Identification:
     require_choice("preference", prefer, PREFERENCES)
     if max_sets is not None and max_sets < 1:
@@ -273,7 +268,7 @@ def identify(
     if both := set(included) & set(excluded):
         raise OptionError(f"'{format_terms(both)[0]}' is both included and excluded.")
     question = ask(graph, treatment, outcome, effect, horizon)
-    found = Identification(graph, question, included, excluded, prefer, explain, max_sets, general_solver)
+    found = Identification(graph, question, included, excluded, prefer, explain, max_sets)
     _ = found.criterion  # A graph past the limits is refused now, not when a part is first read.
     return found
 

@@ -184,7 +184,7 @@ def _other_routes(found: "Identification") -> Iterator[tuple[str, str]]:
     if found.frontdoor:
         yield "Front door", f"{found.frontdoor} (--method frontdoor)"
     if found.general_id:
-        yield "General ID (DoWhy)", found.general_id
+        yield "Any other formula", found.general_id
 
 
 def _has_feedback(criterion: Criterion) -> bool:

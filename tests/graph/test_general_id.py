@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import causal_dag as cd
+from causal_dag.graph.general_id import Conditional, effect_formula, general_id
 from causal_dag.graph.question import ask
-from causal_dag.interop.general_id import Conditional, effect_formula, general_id
 
 
 def answer(*edges, effect="total", **settings):
