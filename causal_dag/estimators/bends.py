@@ -26,6 +26,8 @@ _MOST_FACTORS = 20
 # The search costs rows x candidates². Long or wide tables get fewer knots, down to two.
 _MOST_WORK = 1e10
 _MOST_CANDIDATES = 500
+# A step saves degrees of freedom over the hinges that make it up. A long table has them to spare.
+_MOST_ROWS_FOR_STEPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ class Bends:
             block = np.empty((len(sources), self.count, sources.shape[2]))
             if self._curved:
                 shape = (*self._knots.shape, -1)
-                hinge, step = block[:, :hinges].reshape(shape), block[:, hinges:steps].reshape(shape)
+                hinge = block[:, :hinges].reshape(shape)
+                step = block[:, hinges:steps].reshape(shape) if steps > hinges else hinge
                 np.subtract(sources[:, : self._curved, None], self._knots[..., None], out=step)
                 _bend(step, self._widths[..., None], hinge)
             block[:, steps:] = sources[:, catalogue.first[steps:]]
@@ -152,10 +155,11 @@ class Bends:
 
 def _bend(offset: Floats, width: Floats, hinge: Floats) -> None:
     """Fill ``hinge`` with a rounded |offset|, and turn ``offset`` into its slope, which is a rounded step."""
-    np.multiply(offset, offset, out=hinge)
+    np.square(offset, out=hinge)
     hinge += width**2
     np.sqrt(hinge, out=hinge)
-    offset /= hinge
+    if offset is not hinge:
+        offset /= hinge
 
 
 @lru_cache(maxsize=64)
@@ -168,9 +172,12 @@ def _catalogue(owners: tuple[Term, ...], curved: int, harmonics: int, rows: int)
         for first, second in combinations_with_replacement(list(same_lag)[:_MOST_FACTORS], 2)
         if owners[first] != owners[second] or first < curved
     ][:_MOST_CANDIDATES]
-    affordable = min(np.sqrt(_MOST_WORK / rows), _MOST_CANDIDATES) - len(pairs)
-    knots = max(int(min(1.4 * rows ** (1 / 3), _MOST_KNOTS, affordable / (2 * curved or 1) - 1)), 2) + 1
-    entries = [(kind, s, s, knot) for kind in (_HINGE, _STEP) for s in range(curved) for knot in range(knots)]
+    shapes = (_HINGE, _STEP) if rows <= _MOST_ROWS_FOR_STEPS else (_HINGE,)
+    affordable = (min(np.sqrt(_MOST_WORK / rows), _MOST_CANDIDATES) - len(pairs)) / (
+        len(shapes) * curved or 1
+    )
+    knots = max(int(min(1.4 * rows ** (1 / 3), _MOST_KNOTS, affordable - 1)), 2) + 1
+    entries = [(kind, s, s, knot) for kind in shapes for s in range(curved) for knot in range(knots)]
     entries += pairs + [(_HARMONIC, s, s, 0) for s in range(len(owners) - harmonics, len(owners))]
     seen: Counter[Term] = Counter()
     columns = []

@@ -62,10 +62,16 @@ class Design:
         return UnitEffects(unit)
 
     @cached_property
+    def width(self) -> int:
+        """How many columns the controls and the treatment make."""
+        return sum(len(self.feature(self.dataset, term).names) for term in self.controls) + len(
+            self.treatment
+        )
+
+    @property
     def spare_rows(self) -> int:
         """How many more rows there are than coefficients."""
-        columns = sum(len(self.feature(self.dataset, term).names) for term in self.controls)
-        return self.rows - columns - len(self.treatment) - (self.effects.count if self.rows else 1)
+        return self.rows - self.width - (self.effects.count if self.rows else 1)
 
     @cached_property
     def shaped_controls(self) -> tuple[Term, ...]:

@@ -24,7 +24,7 @@ _SHORTEST_FADING_WINDOW = 6
 _LEFT_AT_THE_END = 0.002
 _MOST_PERSISTENCE = 0.98
 # Fading is given up readily: where the sums differ by this many standard errors, or the lags fit badly.
-_SUMS_DIFFER_Z = 1.8
+_SUMS_DIFFER_Z = 1.45
 _MISFIT_LEVEL = 0.05
 
 

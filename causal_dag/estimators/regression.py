@@ -8,6 +8,8 @@ from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.variances import spread
 from causal_dag.tables.dataset import Dataset
 
+_CELLS_IN_A_CHUNK = 400_000
+
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     design = Design(plan, dataset)
@@ -21,4 +23,4 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
             design, chunk, matrix, fitted, spread(plan.errors, fitted.influence, design.axes), explain
         )
 
-    return by_chunks(dataset, fit_chunk)
+    return by_chunks(dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // (design.width + 1))

@@ -10,7 +10,7 @@ from causal_dag.limits import require_memory
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.effects import Effects
 
-_CELLS_IN_A_BLOCK = 2**18
+_CELLS_IN_A_BLOCK = 2**17
 _FEWEST_ROWS_IN_A_BLOCK = 1024
 _CELLS_KEPT = 2**22
 # Variation this small beside a column's level, in squares, is what rounding leaves of a constant.
