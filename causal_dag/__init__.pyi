@@ -1,3 +1,4 @@
+from .api.diagnosis import diagnose as diagnose
 from .api.drawing import draw as draw
 from .api.estimation import estimate as estimate
 from .api.export import export as export

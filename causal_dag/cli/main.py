@@ -10,7 +10,8 @@ from causal_dag.display.text import printable
 from causal_dag.errors import CausalDagError, suggest
 
 COMMANDS = (
-    "identify", "check", "implications", "draw", "simulate", "estimate", "study", "export", "convert", "examples",
+    "identify", "check", "implications", "draw", "simulate", "estimate", "study", "diagnose",
+    "export", "convert", "examples",
 )  # fmt: skip
 _BAD_INPUT = 2
 _INTERRUPTED = 130

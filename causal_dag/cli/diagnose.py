@@ -1,0 +1,53 @@
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from causal_dag.cli import estimate
+from causal_dag.cli.shared import names_option, output_options, show
+from causal_dag.display.output import file_format, refuse_to_overwrite
+from causal_dag.display.text import printable
+from causal_dag.estimators.options import EstimateOptions
+from causal_dag.tables.options import ReadOptions
+
+
+@click.command("diagnose")
+@click.argument("graph")
+@click.argument("data")
+@names_option("--negative-control", help="Outcomes that the treatment cannot move. [default: the graph's]")
+@names_option("--benchmark", help="Controls to compare a confounder with. [default: the strongest]")
+@click.option("--multiples", default="1,2,3", metavar="K,K", help="Times the benchmark. [default: 1,2,3]")
+@click.option("--outcome-multiples", metavar="K,K", help="Other multiples for the outcome's side.")
+@click.option("--noisy-control", metavar="NAME", help="A control that may be noisy. [default: the strongest]")
+@click.option("--reliability", type=float, help="The share of that control's variance that is signal.")
+@click.option("--lift", type=float, help="An experiment's result, in the estimate's units.")
+@click.option("--lift-se", type=float, help="Its standard error.")
+@click.option("--lift-interval", metavar="LOW,HIGH", help="Or its 95% interval.")
+@click.option("--fakes", type=int, help="Fake treatments in the A/A test. [default: 20 to 200, as needed]")
+@click.option("--seed", type=int, default=1, help="For the fake treatments. [default: 1]")
+@click.option("--plot", metavar="FILE", help="Draw the sensitivity plot: png, svg or pdf.")
+@output_options
+def command(graph: str, data: str, plot: str | None, as_json: bool, report: str | None, **given: Any) -> int:
+    """Do my data contradict my graph? How fragile is the effect?"""
+    from causal_dag.api.diagnosis import diagnose
+
+    for output in (plot, report):
+        refuse_to_overwrite(output, graph, data)
+    if plot is not None:
+        from causal_dag.display.plots import PLOT_FORMATS
+
+        file_format(plot, PLOT_FORMATS)
+    result = diagnose(graph, data, **given)
+    if plot is not None and result.robustness_value is None:
+        click.echo(f"Drew no plot. {result['hidden_confounder'].verdict}", err=True)
+    elif plot is not None:
+        result.plot(plot)
+        click.echo(f"Wrote {printable(plot)}", err=True)
+    show(result, as_json, report, graph, data)
+    return 0 if result.passed else 1
+
+
+# Whatever `estimate` takes for the question, the method and the table, so that the two cannot drift apart.
+_SHARED = {field.name for kind in (EstimateOptions, ReadOptions) for field in fields(kind)}
+_SHARED -= {option.name for option in command.params}
+command.params[2:2] = [option for option in estimate.command.params if option.name in _SHARED]

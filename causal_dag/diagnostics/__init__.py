@@ -1,0 +1,1 @@
+"""Checks of a graph against data, and of how fragile an estimate is."""

@@ -1,0 +1,121 @@
+"""Run the whole estimate on fake treatments, which have no effect, and count how often it finds one."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import bdtrc
+
+from causal_dag.diagnostics.findings import Finding, judge, not_applicable
+from causal_dag.display.words import listing, number
+from causal_dag.estimators.fitting import fit_batch
+from causal_dag.estimators.result import Estimate
+from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
+from causal_dag.tables.dataset import Dataset
+
+_NAME = "aa_test"
+_MOST_IN_A_ROUND, _FEWEST_IN_A_ROUND = 40, 20
+_ROWS_IN_A_ROUND = 20_000
+_MOST_ROUNDS = 5
+_ROWS_IN_A_BATCH = 500_000
+# All fakes meet the same outcome, so even a sound interval's share strays from 5% with the table at hand.
+_TOLERATED = 0.12
+_REFINEMENTS = 4
+
+
+def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
+    plan, names = fit.plan, fit.plan.question.treatment_names
+    if plan.route:
+        return not_applicable(_NAME, "A fake treatment has no instrument and no mediator.")
+    if fakes == 0:
+        return not_applicable(_NAME, "Left out, by --fakes 0.")
+    value, is_significant = _fit_fakes(fit, fakes, np.random.default_rng(seed))
+    count = len(value)
+    fitted = int(np.isfinite(value).sum())
+    if fitted <= count / 2:
+        return not_applicable(_NAME, f"The method could fit only {fitted:,} of {count:,} fake treatments.")
+    found = int(is_significant.sum())
+    p_value = float(bdtrc(found - 1, fitted, _TOLERATED)) if found else 1.0
+    status = judge(_NAME, p_value)
+    mean = float(np.nanmean(value))
+    verdict = (
+        f"Of {fitted:,} fake versions of {listing(names)} with no effect, {found:,} ({found / fitted:.0%}) came "
+        f"out significant, where about 5% should. Their mean estimate is {number(mean)}."
+    )
+    if status == "failed":
+        is_default = plan.method == "auto" and plan.options.errors is None and plan.options.lags is None
+        verdict += " The interval is too narrow for these data" + (
+            "." if is_default else ": try the default --method, --errors and --lags."
+        )
+    details = {"fakes": fitted, "significant": found, "mean": mean, "p_value": p_value, "seed": seed}
+    return Finding(_NAME, status, verdict, "This checks the pipeline, and cannot see confounding.", details)
+
+
+def _fit_fakes(fit: Estimate, fakes: int | None, rng: np.random.Generator) -> tuple[Floats, Mask]:
+    """Unless told how many, fit rounds of fakes until they look sound. Stopping early adds no false alarm."""
+    data, names = _in_canonical_order(fit.dataset), fit.plan.question.treatment_names
+    in_a_round = min(max(_ROWS_IN_A_ROUND // data.rows, _FEWEST_IN_A_ROUND), _MOST_IN_A_ROUND)
+    step = max(_ROWS_IN_A_BATCH // data.rows, 1)
+    values, significant = [], []
+    for size in [fakes] if fakes else [in_a_round] * _MOST_ROUNDS:
+        for start in range(0, size, step):
+            batch = fit_batch(fit.plan, with_fakes(data, names, min(step, size - start), rng))
+            values.append(batch.value)
+            significant.append((batch.low > 0) | (batch.high < 0))
+        if np.concatenate(significant).mean() < _TOLERATED:
+            break
+    return np.concatenate(values), np.concatenate(significant)
+
+
+def with_fakes(data: Dataset, names: tuple[str, ...], count: int, rng: np.random.Generator) -> Dataset:
+    """``count`` replications, in each of which the named columns hold their own values in another order."""
+    real = np.concatenate([data.columns[name] for name in names])
+    fake = np.empty((len(names), count, data.rows))
+    groups = _rows_of_units(data)
+    is_fixed = data.unit is not None and all((real[:, rows] == real[:, rows[:, :1]]).all() for rows in groups)
+    if is_fixed:  # Whole units were treated, so whole units swap.
+        assert data.unit is not None
+        _, first, unit = np.unique(data.unit, return_index=True, return_inverse=True)
+        fake[:] = real[:, rng.permuted(np.tile(first, (count, 1)), axis=1)[:, unit]]
+    for rows in () if is_fixed else groups:
+        if data.period is None:
+            fake[:, :, rows] = real[:, rng.permuted(np.tile(rows, (count, 1, 1)), axis=2)]
+        else:
+            fake[:, :, rows] = _surrogates(real[:, None, rows], count, rng)
+    columns = {name: np.broadcast_to(values, (count, data.rows)) for name, values in data.columns.items()}
+    return replace(data, columns=columns | dict(zip(names, fake, strict=True)))
+
+
+def _surrogates(series: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """The same values and nearly the same spectrum, at random phases (Schreiber and Schmitz 1996).
+
+    From (treatments, 1, units, periods) to (treatments, count, units, periods). Treatments share their
+    phases, to keep their correlation. Units do not: each fake would then resemble the real treatment to the
+    same degree in every unit, and pick up its effect.
+    """
+    periods = series.shape[-1]
+    spectrum = np.fft.rfft(series - series.mean(axis=-1, keepdims=True))
+    ordered, amplitude = np.sort(series), np.abs(spectrum)
+    waves = spectrum * np.exp(2j * np.pi * rng.random((count, *spectrum.shape[2:])))
+    fake = np.empty((len(series), count, *series.shape[2:]))
+    for _ in range(_REFINEMENTS):
+        np.put_along_axis(fake, np.argsort(np.fft.irfft(waves, periods)), ordered, axis=-1)
+        waves = np.fft.rfft(fake)
+        waves *= amplitude / np.maximum(np.abs(waves), np.finfo(float).tiny ** 0.5)
+    return fake
+
+
+def _rows_of_units(data: Dataset) -> list[Integers]:
+    """For each length that a unit has, the rows of those units, of shape (units, length)."""
+    starts = np.zeros(1, np.int64) if data.unit is None else run_starts(data.unit)
+    lengths = np.diff(starts, append=data.rows)
+    return [starts[lengths == length, None] + np.arange(length) for length in np.unique(lengths)]
+
+
+def _in_canonical_order(data: Dataset) -> Dataset:
+    """Rows with no time axis are sorted by their values, so that the table's own order changes no fake."""
+    if data.period is not None:
+        return data
+    keys = [data.columns[name][0] for name in sorted(data.columns)]
+    order = np.lexsort(keys if data.unit is None else [*keys, data.unit])
+    columns = {name: values[:, order] for name, values in data.columns.items()}
+    return replace(data, columns=columns, unit=None if data.unit is None else data.unit[order])

@@ -1,0 +1,135 @@
+"""A table beside its graph, and the columns with which a check holds variables fixed."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from causal_dag.estimators.calendar import HARMONICS, calendar_columns
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.options import EstimateOptions
+from causal_dag.estimators.planning import make_plan
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term
+from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.matrix import Feature
+from causal_dag.numerics.splines import Spline
+from causal_dag.tables.dataset import Dataset
+
+# A design wants a question, though only its rows, columns and absorbed effects are used here.
+_ANY_QUESTION = Graph([("(cause)", "(effect)")], treatment="(cause)", outcome="(effect)")
+_ROWS_PER_COLUMN = 4
+_MOST_SHAPING_COLUMNS = 72
+_MOST_BENDS = 12
+_MOST_HARMONICS = 13
+_CELLS_KEPT = 30_000_000
+
+
+@dataclass(frozen=True)
+class Held:
+    """Some columns of a regression, and the nodes that they are made from."""
+
+    nodes: frozenset[str]
+    feature: Feature
+
+
+class Observed:
+    """Real data: one replication. Every measured node of ``graph`` that a check names has a column."""
+
+    def __init__(self, graph: Graph, dataset: Dataset, period_effects: bool) -> None:
+        self.graph, self.dataset = graph, dataset
+        self.is_series = dataset.period is not None
+        options = EstimateOptions(method="regression", period_effects=period_effects)
+        plan = make_plan(_ANY_QUESTION, options, is_series=self.is_series, is_panel=dataset.unit is not None)
+        self._plan = replace(plan, graph=graph)
+        self._designs: dict[int, Design] = {}
+        self._distinct: dict[str, int] = {}
+        self._splines: dict[tuple[str, int], Floats] = {}
+
+    def design(self, terms: Iterable[Term]) -> Design:
+        """The rows that have all these terms."""
+        depth = max(term.lag for term in terms)
+        if depth not in self._designs:
+            dated = map(Term, sorted(self.graph.calendar_nodes)) if self.is_series else ()
+            self._designs[depth] = Design(self._plan, self.dataset, [*dated, Term("(cause)", depth)])
+        return self._designs[depth]
+
+    def distinct(self, name: str) -> int:
+        """How many values a curve could pass through. Labels and cycles have no curve, and count as none."""
+        if name not in self._distinct:
+            is_number = name not in self.dataset.levels and self._calendar(name) in (None, "trend")
+            self._distinct[name] = len(np.unique(self._series(name))) if is_number else 0
+        return self._distinct[name]
+
+    def straight(self, design: Design, terms: Iterable[Term]) -> list[Held]:
+        """The terms as an ordinary regression takes them."""
+        levels, units = self.dataset.levels, self.dataset.unit_labels
+        kept = [term for term in sorted(terms) if not (units and levels.get(term.name) == units)]
+        return [Held(frozenset([term.name]), design.feature(self.dataset, term)) for term in kept]
+
+    def flexible(self, design: Design, terms: Collection[Term], shaped: Collection[str]) -> list[Held]:
+        """The terms, with as many curves and products of the ``shaped`` nodes as the rows can afford.
+
+        Nothing is chosen by how well it fits, so tests need no allowance for a search.
+        """
+        held = self.straight(design, terms)
+        spare = (design.rows - design.effects.count) // _ROWS_PER_COLUMN
+        room = min(spare - sum(len(each.feature.names) for each in held), _MOST_SHAPING_COLUMNS)
+        shapes = sorted(term for term in terms if term.name in shaped)
+        curved = [term for term in shapes if self.distinct(term.name) > 2]
+        seasons = [term.name for term in shapes if self._calendar(term.name) == "yearly"]
+        factors = [each for term in shapes for each in self._factors(term)]
+        pairs = [(a, b) for a, b in combinations(factors, 2) if a[0].lag == b[0].lag and a[0] != b[0]]
+        if len(pairs) > room - 2 * len(curved):
+            pairs = [(a, b) for a, b in pairs if not a[0].lag]
+        if len(pairs) > room - len(curved):
+            pairs = []
+        room -= len(pairs)
+        bends = min(room // (len(curved) + 3 * len(seasons) or 1), int(design.rows ** (1 / 3)), _MOST_BENDS)
+        for term in curved if bends > 0 else ():
+            held.append(self._curve(design, term, min(bends + 2, self.distinct(term.name))))
+        for name in seasons:
+            last = min(HARMONICS + (room - bends * len(curved)) // (2 * len(seasons)), _MOST_HARMONICS)
+            if last > HARMONICS:
+                waves = calendar_columns("yearly", self.dataset, range(HARMONICS + 1, last + 1))
+                held += [Held(frozenset([name]), design.by_period(name, waves))] if waves else []
+        return held + [self._product(design, *pair) for pair in pairs]
+
+    def _calendar(self, name: str) -> str | None:
+        return self.graph.details(name).calendar
+
+    def _series(self, name: str) -> Floats:
+        return self.design([Term(name)]).series(self.dataset, name)
+
+    def _curve(self, design: Design, term: Term, size: int) -> Held:
+        if (term.name, size) not in self._splines:
+            if sum(basis.size for basis in self._splines.values()) > _CELLS_KEPT:
+                self._splines.clear()
+            series = self._series(term.name)
+            self._splines[term.name, size] = Spline(series, size)(series)[0, 2:]
+        basis = self._splines[term.name, size]
+        feature = Feature([term.name] * len(basis), lambda span: basis[:, design.positions(span, term.lag)])
+        return Held(frozenset([term.name]), feature)
+
+    def _factors(self, term: Term) -> list[tuple[Term, int | None]]:
+        """What may enter a product: a number, or the indicator of one label."""
+        if self._calendar(term.name):
+            return []
+        levels = self.dataset.levels.get(term.name)
+        if levels is None:
+            return [(term, None)]
+        return [(term, code) for code in range(1, len(levels))] if len(levels) <= _MOST_BENDS else []
+
+    def _product(self, design: Design, *factors: tuple[Term, int | None]) -> Held:
+        # Centred, so that a large level does not make the product a near copy of its factors.
+        centres = [self._series(term.name).mean() for term, _ in factors]
+
+        def values(span: slice) -> Floats:
+            product: Floats = np.ones(())
+            for (term, code), centre in zip(factors, centres, strict=True):
+                column = design.values(self.dataset, term, span)
+                product = product * (column - centre if code is None else column == code)
+            return product
+
+        return Held(frozenset(term.name for term, _ in factors), Feature(("product",), values))

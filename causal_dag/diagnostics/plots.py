@@ -1,0 +1,77 @@
+"""The estimate against the strength of a hidden confounder, and against a control's reliability."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from causal_dag.diagnostics.confounding import Sensitivity
+from causal_dag.diagnostics.noisy_control import NoisyControl
+from causal_dag.display.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
+from causal_dag.display.words import listing, number
+from causal_dag.graph.question import Question
+
+_ZERO, _ESTIMATE = COLOURS[:2]
+_LARGEST_SHARE = 0.98
+
+
+def draw(found: Sensitivity, noisy: NoisyControl | None, question: Question) -> Plot:
+    with themed_plot(11 if noisy else 6.5, 5.6) as figure:
+        panels = figure.subplots(1, 2 if noisy else 1, squeeze=False)[0]
+        _contours(panels[0], found, question)
+        if noisy:
+            _reliability(panels[1], noisy)
+    return figure
+
+
+def _contours(axes: Axes, found: Sensitivity, question: Question) -> None:
+    bounds = [bound for bound in found.bounds if math.isfinite(bound.r2dz_x)]
+    robust = found.robustness_value
+    right = min(1.25 * max(robust, 0.02, *(bound.r2dz_x for bound in bounds)), _LARGEST_SHARE)
+    top = min(1.25 * max(robust, 0.02, *(bound.r2yz_dx for bound in bounds)), 1)
+    steps = np.linspace(0, 1, 200) ** 2  # Dense by the axes, where the contours bend.
+    across, up = np.meshgrid(right * steps, top * steps)
+    heights = found.adjusted(across, up)
+    # The far corner runs away to huge values, which would otherwise take most of the lines.
+    levels = MaxNLocator(8).tick_values(*sorted([found.estimate, found.adjusted(0.85 * right, 0.85 * top)]))
+    others = [level for level in levels if abs(level) > 1e-9 * np.ptp(levels)]
+    lines = axes.contour(across, up, heights, others, colors="#999999", linewidths=0.8, linestyles="solid")
+    axes.clabel(lines, fmt="%g", fontsize=8, colors=GUIDE)
+    axes.contour(across, up, heights, [0], colors=_ZERO, linewidths=1.8, linestyles="dashed")
+    axes.plot([], [], "--", color=_ZERO, label="estimate is zero")
+    axes.plot(robust, robust, "o", color=_ZERO, label=f"robustness value, {robust:.1%}")
+    axes.plot(0, 0, "^", color="black", clip_on=False, label=f"no confounder: {number(found.estimate, 3)}")
+    names = list(dict.fromkeys(bound.benchmark for bound in bounds))
+    for bound in bounds:
+        style = names.index(bound.benchmark) % (len(COLOURS) - 1) + 1
+        place = bound.r2dz_x, bound.r2yz_dx
+        axes.plot(*place, MARKERS[style], color=COLOURS[style], clip_on=False)
+        axes.annotate(
+            f"{bound.label}: {number(bound.adjusted_estimate, 3)}", place, (7, 0), textcoords="offset points",
+            fontsize=9, va="center", bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
+        )  # fmt: skip
+    axes.set(
+        title="The estimate, if a confounder is hidden", xlim=(0, right), ylim=(0, top),
+        xlabel=f"Its partial R² with {listing(question.treatment_names)}",
+        ylabel=f"Its partial R² with {question.outcome}",
+    )  # fmt: skip
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(False)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=2, fontsize=9)
+
+
+def _reliability(axes: Axes, noisy: NoisyControl) -> None:
+    reliabilities, values = noisy.curve()
+    axes.plot(reliabilities, values, color=_ESTIMATE)
+    axes.plot(1, values[0], "^", color="black")
+    axes.axhline(0, color=_ZERO, linestyle="--")
+    left = max(noisy.lowest - 0.15 * (1 - noisy.lowest), 0)
+    axes.axvspan(left, noisy.lowest, color="#DDDDDD", label="ruled out by the data")
+    axes.set(
+        title=f"The estimate, if {noisy.name} is noisy", xlim=(left, 1 + 0.03 * (1 - left)),
+        xlabel="Reliability: the share of its variance that is signal", ylabel="Estimate",
+    )  # fmt: skip
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), fontsize=9)

@@ -1,0 +1,75 @@
+"""Independencies, restated so that they still hold when series persist in ways that the graph leaves out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from causal_dag.display.words import listing
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Edge, Term, format_terms
+from causal_dag.graph.separators import Separators
+
+
+@dataclass(frozen=True)
+class Statement:
+    """``x`` is independent of ``y``, given ``given``."""
+
+    x: Term
+    y: Term
+    given: frozenset[Term]
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return format_terms([self.x])[0], format_terms([self.y])[0]
+
+    @property
+    def condition(self) -> str:
+        return listing(format_terms(self.given)) or "nothing"
+
+
+def completed(graph: Graph, statement: Statement) -> Statement | None:
+    """The statement with the further measured nodes that make it true, or None if none do."""
+    x, y, given = statement.x, statement.y, statement.given - {statement.x, statement.y}
+    window = graph.window(max(term.lag for term in (x, y, *given)))
+    held = window.selected | window.nodes(given)
+    more = Separators(window.dag, {window.node(y)}, {window.node(x)}, window.unmeasured, held).nearest
+    return None if more is None else Statement(x, y, given.union(map(window.term, more)))
+
+
+@lru_cache(maxsize=4096)
+def over_time(graph: Graph, statement: Statement) -> Statement | None:
+    """What to test on series. None where persistence alone could link the pair.
+
+    Last period's values are held fixed too wherever that opens no path. They take out most persistence,
+    which gives the test its power, and they cover a series that feeds on its own past.
+    """
+    x, y, given = statement.x, statement.y, statement.given
+
+    def with_past(terms: Iterable[Term]) -> Statement:
+        past = {Term(name, lag + 1) for name, lag in terms if name not in graph.calendar_nodes}
+        return Statement(x, y, given | past)
+
+    if not graph.max_lag and not any(term.lag for term in (x, y, *given)):
+        return with_past([x, y, *given])  # With no lagged edge, whole series are separated as nodes are.
+    attempts = [*(with_past([*ends, *given]) for ends in ([x, y], [y], [x])), statement]
+    found = (completed(_with_persistent_noise(graph), attempt) for attempt in attempts)
+    return next(filter(None, found), None)
+
+
+@lru_cache(maxsize=16)
+def _with_persistent_noise(graph: Graph) -> Graph:
+    """Each series gets hidden noise with a memory of any length, unless the graph states its memory."""
+    stated = {edge.target for edge in graph.edges if edge.source == edge.target}
+    noises = {f"{name} (noise)": name for name in graph.nodes if name not in stated | graph.calendar_nodes}
+    edges = [edge for edge in graph.edges if not edge.bidirected]
+    edges += [Edge(noise, name) for noise, name in noises.items()]
+    hidden = list(noises)
+    for number, (source, target, lag, _) in enumerate(edge for edge in graph.edges if edge.bidirected):
+        hidden.append(cause := f"(common cause {number})")
+        edges += [Edge(cause, source), Edge(cause, target, lag)]
+    return Graph(
+        [*edges, *(Edge(name, name, 1) for name in hidden)],
+        nodes={name: {"calendar": graph.details(name).calendar} for name in graph.calendar_nodes},
+        latent=[*graph.latent, *hidden],
+        selected=graph.selected,
+    )
