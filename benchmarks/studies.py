@@ -58,7 +58,9 @@ def studies() -> None:
     for sizes, target in ((SHORT, 50), (LONG, 15)):
         job, loop = f"study, sizes {sizes[0]}-{sizes[-1]:,}", seconds(partial(statsmodels_loop, sizes))
         alone = seconds(partial(summary, model, sizes, workers=1), 3)
-        compare(f"{job}, all cores", "statsmodels loop", seconds(partial(summary, model, sizes), 3), loop, target)
+        compare(
+            f"{job}, all cores", "statsmodels loop", seconds(partial(summary, model, sizes), 3), loop, target
+        )
         compare(f"{job}, one core", "statsmodels loop", alone, loop, target)
         note(f"{job}, one core", f"{alone / seconds(partial(only_draw, sizes[-1])):.1f}x the draws alone")
     note("study command, whole process", f"{command_seconds(PROGRAM, 'study', SIMPLE):.2f} s")
@@ -79,7 +81,9 @@ def simulation() -> None:
         LinearGaussianCPD("paid", [0, 0.1], 1, ["queries"]),
         LinearGaussianCPD("sales", [75, 0.2, 0.3], 1, ["organic", "paid"]),
     ]
-    network = LinearGaussianBayesianNetwork([(parent, cpd.variable) for cpd in cpds for parent in cpd.evidence])
+    network = LinearGaussianBayesianNetwork(
+        [(parent, cpd.variable) for cpd in cpds for parent in cpd.evidence]
+    )
     network.add_cpds(*cpds)
     model = cd.load_model(SIMPLE)
     for n in (156, 1_000_000):
@@ -95,7 +99,10 @@ def memory() -> None:
         study.to_dict()
         peak, table = tracemalloc.get_traced_memory()[1], study.figures.nbytes
         tracemalloc.stop()
-        note(f"memory, {replications:,} replications", f"{(peak - table) / 1e6:.0f} MB, and {table / 1e6:.1f} MB of draws")
+        note(
+            f"memory, {replications:,} replications",
+            f"{(peak - table) / 1e6:.0f} MB, and {table / 1e6:.1f} MB of draws",
+        )
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def _open_uniform(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
 
 def _scaled(noise: Array, centre: Value, scale: Value) -> Value:
     if not (isinstance(scale, float) and scale == 1):
-        noise = noise * scale
+        return noise * scale + centre
     return noise if isinstance(centre, float) and centre == 0 else noise + centre
 
 

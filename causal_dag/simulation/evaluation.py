@@ -26,6 +26,17 @@ class Scope(Protocol):
     def noise(self, node: str, site: object, per_unit: bool, start: int, stop: int, draw: Draw) -> Array: ...
 
 
+def _sum(first: Value, second: Value, *rest: Value) -> Value:
+    total = first + second
+    for term in rest:
+        # The total is our own array, and adding in place spares fresh memory.
+        if isinstance(total, np.ndarray) and (isinstance(term, float) or term.shape == total.shape):
+            total += term
+        else:
+            total = total + term
+    return total
+
+
 def _hill(x: Value, half: Value, slope: Value) -> Value:
     return 1 / (1 + np.divide(half, np.abs(np.maximum(x, 0))) ** slope)
 
@@ -36,7 +47,7 @@ def _truth_value(test: Callable[..., Value]) -> Callable[..., Value]:
 
 
 _OPERATIONS: dict[str, Callable[..., Value]] = {
-    "+": lambda *terms: reduce(operator.add, terms),
+    "+": _sum,
     "negative": operator.neg, "*": operator.mul, "/": np.divide, "**": np.power, "%": np.mod,
     "//": np.floor_divide, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs, "sin": np.sin,
     "cos": np.cos, "clip": np.clip, "hill": _hill, "per_unit": lambda x: x,

@@ -55,6 +55,7 @@ def to_frame(sample: Sample, replication: int, n: int, nodes: Iterable[str] | No
     model = sample.model
     graph, schedule = model.graph, model.schedule
     columns: dict[str, Any] = {}
+    lone, given_away = nodes is None and not model.is_series, set()
     if model.is_series:
         periods = np.tile(np.arange(n) if sample.kept is None else sample.kept[replication, :n], model.units)
         dates = schedule.clock.dates(periods)
@@ -64,7 +65,11 @@ def to_frame(sample: Sample, replication: int, n: int, nodes: Iterable[str] | No
     for node in sample.columns if nodes is None else nodes:
         if node == graph.unit:
             continue
-        column: Any = sample.columns[node][replication, :, :n].flatten()
+        column: Any = sample.columns[node][replication, :, :n].ravel()
+        # A lone sample is used once, so its arrays can be given away, but each to one column only.
+        if not (lone and column.flags.writeable) or column.ctypes.data in given_away:
+            column = column.copy()
+        given_away.add(column.ctypes.data)
         if node in model.labels:
             column = pd.Categorical.from_codes(column.astype(np.int64), pd.Index(model.labels[node]))
         elif _is_count(schedule.expressions[node]) and not (column % 1).any() and abs(column).max() < 2**62:

@@ -6,6 +6,7 @@ outcome in period t is worked out again, and the rest stays as it was. A 0/1 tre
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
@@ -24,7 +25,9 @@ from causal_dag.simulation.streams import BLOCK, Array, Draw, Streams
 from causal_dag.simulation.world import World
 
 ESTIMANDS = ("ate", "att")
-_RELATIVE_ERROR = 3e-4
+# The Monte Carlo error to reach, as a share of the effect: where it comes cheaply, and after many rows.
+_FINE, _GOOD_ENOUGH, _MANY_ROWS = 3e-4, 1e-3, 1_000_000
+_ROUNDING = 4e-15
 _MOST_ROWS = 6_000_000
 _BATCH_ROWS = 65_000
 _STATIONARY_PERIODS = 256
@@ -93,7 +96,10 @@ class _Experiment:
         for name in self._question.treatment_names if self._estimand == "att" else ():
             counted &= world.read(name, 0, world.periods) == 1
         with np.errstate(all="ignore"):
-            effects = np.where(counted, sum(arm.weight * self._outcome(world, arm) for arm in arms), 0.0)
+            weighted = [arm.weight * self._outcome(world, arm) for arm in arms]
+            total = sum(weighted)
+            # Paths that cancel leave only rounding error, which is no effect.
+            effects = np.where(counted & ~(np.abs(total) < _ROUNDING * np.abs(weighted[0])), total, 0.0)
         if not np.isfinite(effects).all():
             raise ModelError(
                 f"The {self._question} is undefined: with the treatment changed, the outcome is not finite."
@@ -126,6 +132,10 @@ class _Experiment:
         jumps = self._jumps(lambda step: effects(_ONE_MORE, step), wide)
         if jumps and not (usual % 1).any():
             return arms(_ONE_MORE, 1.0)
+        with suppress(ModelError):
+            # On a straight line any step is right, and a long one loses the fewest digits.
+            if not jumps and np.allclose(effects(_ONE_MORE, spread), effects(_ONE_MORE, wide), 1e-5, 0):
+                return arms(_ONE_MORE, spread)
         step = wide if jumps else small
         # Spend that rests at zero can only go up.
         rests_at_floor = np.mean(usual == usual.min()) > 1e-3
@@ -201,13 +211,16 @@ def true_effects(model: Model, question: Question, estimand: str, sizes: Sequenc
         with np.errstate(all="ignore"):
             value = totals.sum(axis=1) / rows.sum(axis=1)
             error = np.linalg.norm(totals - value[:, None] * rows, axis=1) / rows.sum(axis=1)
-        exact = bool(np.all(error < 1e-9 * np.abs(value)))
+        exact = bool(np.all(error < 1e-8 * np.abs(value)))
         # A rare event may be missing from the pilot, so a pilot that looks precise proves little.
-        precise = first > BLOCK and np.all(error <= _RELATIVE_ERROR * np.abs(value))
-        if exact or precise or first * periods * model.units >= _MOST_ROWS:
+        done = first * periods * model.units
+        precise = first > BLOCK and np.all(
+            error <= (_FINE if done < _MANY_ROWS else _GOOD_ENOUGH) * abs(value)
+        )
+        if exact or precise or done >= _MOST_ROWS:
             break
         world = experiment.run(Streams("truth", range(first, first + batch)), periods)
     if np.isnan(value).any():
         raise ModelError(f"The {question} is undefined: no simulated row is selected, or treated.")
     # The last digits are rounding error from the small step.
-    return [Truth(float(f"{v:.9g}"), 0.0 if exact else float(e)) for v, e in zip(value, error, strict=True)]
+    return [Truth(float(f"{v:.8g}"), 0.0 if exact else float(e)) for v, e in zip(value, error, strict=True)]

@@ -1,5 +1,7 @@
 """One run of a model: every node's value in every period, unit and replication."""
 
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 # Noise and the intermediate results of one equation, counted in columns.
 _SCRATCH_COLUMNS = 6
+_ROWS_WORTH_THREADS = 100_000
 
 
 def bytes_needed(model: "Model", periods: int, replications: int) -> int:
@@ -44,6 +47,10 @@ class World:
         if model.graph.unit is not None:
             numbers = np.arange(self.units, dtype=np.float64)[:, None]
             self.values[model.graph.unit] = np.broadcast_to(numbers, self._shape)
+        self._draws: dict[tuple[str, object], Draw] = {}
+        self._ahead: dict[tuple[str, object], Future[Array]] = {}
+        if streams.block == 1 and periods * self.units >= _ROWS_WORTH_THREADS:
+            self._draw_ahead()
         with np.errstate(all="ignore"):
             for stage in schedule.stages:
                 if stage.is_loop:
@@ -57,7 +64,10 @@ class World:
         return self.values[node][self._offset + start : self._offset + stop]
 
     def noise(self, node: str, site: object, per_unit: bool, start: int, stop: int, draw: Draw) -> Array:
+        if (node, site) in self._ahead:
+            self._noise[node, site] = self._ahead.pop((node, site)).result()
         if (numbers := self._noise.get((node, site))) is None:
+            self._draws |= {} if per_unit else {(node, site): draw}
             periods = 1 if per_unit else self.burn_in + self.periods
             numbers = self._noise[node, site] = self._streams.draw(node, site, draw, periods, self.units)
         return numbers if per_unit else numbers[self.burn_in + start : self.burn_in + stop]
@@ -76,6 +86,17 @@ class World:
                     (window.start <= period) & (period < window.stop), changed[change.operation], value
                 )
         return value
+
+    def _draw_ahead(self) -> None:
+        """Drawing is most of a large sample's work, and each stream can have a thread of its own."""
+        # One period is enough to learn which draws the equations ask for.
+        wanted = World(self.model, self._streams, 1, self.burn_in)._draws if self.periods > 1 else {}
+        pool = ThreadPoolExecutor(os.cpu_count())
+        for key, draw in wanted.items():
+            self._ahead[key] = pool.submit(
+                self._streams.draw, *key, draw, self.burn_in + self.periods, self.units
+            )
+        pool.shutdown(wait=False)
 
     def _all_at_once(self, node: str) -> None:
         start, stop, before = -self.burn_in, self.periods, self._offset - self.burn_in

@@ -65,6 +65,14 @@ def test_streams_give_prefixes_and_ignore_order():
     assert not cd.Model(BUSY).sample(80, 4).equals(data)
 
 
+def test_a_large_sample_drawn_in_threads_starts_like_a_small_one():
+    model = cd.Model({"x": "normal() + gamma(2)", "y": "x + ar1(0.5)", "twin": "y"})
+    large = model.sample(100_000, 1)
+    assert_frame_equal(large[:50], model.sample(50, 1))
+    large.loc[0, "y"] = 99
+    assert large.twin[0] != 99
+
+
 def test_an_intervention_keeps_all_other_noise():
     model = cd.Model(BUSY)
     before, after = model.sample(80, 3), model.do("a[20..29] += 2").sample(80, 3)
@@ -90,7 +98,10 @@ def test_selection_and_counterfactuals():
 
 def test_python_equations():
     model = cd.Model(
-        {"x": lambda rng: rng.beta(2, 2), "y": lambda x, k, rng, last="x[t-1]": k * x + last + rng.normal(0, 0.1)},
+        {
+            "x": lambda rng: rng.beta(2, 2),
+            "y": lambda x, k, rng, last="x[t-1]": k * x + last + rng.normal(0, 0.1),
+        },
         {"k": 2},
     )
     data = model.sample(2000, 1)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import digamma
 
 import causal_dag as cd
 
@@ -16,6 +17,8 @@ def test_linear_models_are_exact(root):
     chain = {"x": "gamma(2)", "m": "poisson(3 * x)", "y": "0.5 * x + 2 * m + normal()"}
     assert (truth(chain), truth(chain, effect="direct")) == (6.5, 0.5)
     assert truth(chain, treatment="y", outcome="x") == 0
+    assert truth({"x": "normal()", "m": "0.3 * x + normal()", "y": "75 + m - 0.3 * x"}) == 0
+    assert truth({"x": "normal()", "y": "1e7 + 0.3 * x + normal()"}) == 0.3
 
 
 def test_a_window_holds_the_treatment_against_feedback():
@@ -32,9 +35,9 @@ def test_a_window_holds_the_treatment_against_feedback():
         ("normal(3, 1)", "x**2 + normal()", 6),
         ("normal()", "poisson(exp(0.5 * x))", 0.5 * np.exp(0.125)),
         ("normal()", "x + normal() > 0", stats.norm(0, np.sqrt(2)).pdf(0)),
-        ("uniform(5, 6)", "gamma(x)**2 / (x + 1)", 1),
+        ("uniform(5, 6)", "log(gamma(x)) / 2", 0.5 * (digamma(6) - digamma(5))),
         ("where(bernoulli(0.5), 0, uniform(0, 1))", "hill(x, 1)", 0.75),
-        ("poisson(4)", "binomial(x, 0.5)**2", 2.5),
+        ("poisson(4)", "binomial(x, 0.5) + x**2", 9.5),
         ("normal(3, 1)", lambda x, rng: x**2 + rng.normal(), 6),
         ("normal()", lambda x, rng: x + rng.normal() > 0, stats.norm(0, np.sqrt(2)).pdf(0)),
     ],

@@ -57,14 +57,18 @@ def test_a_panel_study_fits_what_estimate_fits():
         {"size": "per_unit(normal())", "x": "size + ar1(0.5)", "y": "size + x + 0.5 * x[t-1] + normal()"},
         unit="geo", time="week", latent="size",
     )  # fmt: skip
-    study = cd.run_study(panel, [30], 3, estimators={"auto": {}, "own": lambda data: cd.estimate(panel, data)})
+    study = cd.run_study(
+        panel, [30], 3, estimators={"auto": {}, "own": lambda data: cd.estimate(panel, data)}
+    )
     assert np.allclose(study.figures[0, 0], study.figures[0, 1])
     assert study.summary.truth.tolist() == [1.5, 1.5]
 
 
 def test_measures_and_their_monte_carlo_errors():
     """The spread over seeds is the real Monte Carlo error."""
-    studies = [cd.run_study(model(), [30], 200, seed, estimators=["regression"], workers=1) for seed in range(80)]
+    studies = [
+        cd.run_study(model(), [30], 200, seed, estimators=["regression"], workers=1) for seed in range(80)
+    ]
     rows = [study.to_dict()["summary"][0] for study in studies]
     for name in ("bias", "sd", "rmse", "model_se", "model_se_relative_error", "coverage", "width"):
         stated = np.mean([row[f"{name}_mcse"] for row in rows])
