@@ -54,15 +54,15 @@ class Channel:
             self._history[:, position, lag:] = spend[:, : chunk.rows - lag]
         self._ages, self._rows = lags - lags[0], design.positions(slice(0, design.rows))
         treatment = design.plan.question.treatment
-        self._counted = np.array([Term(self.name, lag) in treatment for lag in declared.lags], float)
-        self._now = self._counted * (lags == 0)
+        counted = np.array([Term(self.name, lag) in treatment for lag in declared.lags], float)
+        self._raised = np.array([counted, counted * (lags == 0)])  # For the long run, and the same period.
         self.is_negative = (spend < 0).mean(axis=1) * (saturation is not None)
         free = {"decay": declared.decay is None and len(lags) > 1}
         self._log_sizes = None
         if saturation is not None:
             free["half"] = saturation.half is None
             free["slope"] = saturation.curve == "hill" and saturation.slope is None
-            if free["half"] and chunk.unit is not None:
+            if free["half"] and chunk.unit is not None and not design.plan.is_binary:
                 free["scaling"] = True
                 self._log_sizes = _log_sizes(chunk.unit, chunk.columns[design.outcome.name], spend)
                 spend = spend / np.exp(self._log_sizes)
@@ -98,7 +98,7 @@ class Channel:
         return {**values, "weights": weights / total, "total": total}
 
     def carried(self, values: dict[str, Floats], owner: Integers) -> tuple[Floats, Floats | None]:
-        """Carried spend on every row, as if in a unit of typical size; and each row's size, if they differ."""
+        """Carried spend on every row, as if in a unit of typical size; and each row's size, if any."""
         carried = values["weights"] @ of_owners(self._history, owner)
         if self._log_sizes is None:
             return carried, None
@@ -106,50 +106,59 @@ class Channel:
         return carried / sizes, sizes
 
     def evaluate(self, at: Floats, owner: Integers, levels: Floats) -> tuple[Floats, Floats]:
-        """The curve on every row; and what a coefficient of one adds to each kind of return, and then to
-        the outcome at each steady level of spend."""
+        """The curve on every row; and what a coefficient of one adds to each of the `KINDS` of return, and
+        then to the outcome at each steady level of spend."""
         values = self.natural(at, owner)
         carried, sizes = self.carried(values, owner)
         height = self._saturate(carried, values)
         curve = height if sizes is None else height * sizes
-        loadings = np.zeros((*at.shape[:2], len(KINDS) + len(levels)))
-        if not self._counted.any():
-            return curve, loadings
-        weights, spend = values["weights"], carried[..., self._rows]
-        slope = average = marginal = np.ones(at.shape[:2])
+        loadings = np.ones((*at.shape[:2], len(KINDS) + len(levels)))
+        if not self._raised.any():
+            return curve, 0 * loadings
+        loadings[..., :2] = values["weights"] @ self._raised.T
         if self.declared.saturation is not None:
-            slopes = self._steepness(
-                spend, height[..., self._rows], values, FLOOR * self.typical[owner, None, None]
-            )
+            spend = carried[..., self._rows]
+            slopes = self._steepness(spend, height[..., self._rows], values, owner)
             spend = spend if sizes is None else spend * sizes[..., self._rows]
-            slope, total = slopes.mean(axis=2), spend.sum(axis=2)
-            average, marginal = curve[..., self._rows].sum(axis=2) / total, np.vecdot(slopes, spend) / total
-        loadings[..., 0], loadings[..., 1] = slope * (weights @ self._counted), slope * (weights @ self._now)
-        loadings[..., 2], loadings[..., 3] = average, marginal
+            loadings[..., :2] *= slopes.mean(axis=2, keepdims=True)
+            loadings[..., 2], loadings[..., 3] = curve[..., self._rows].sum(axis=2), np.vecdot(slopes, spend)
+            loadings[..., 2:4] /= spend.sum(axis=2, keepdims=True)
         if self._design.plan.is_binary:
-            others = (weights * (1 - self._counted)) @ of_owners(self._history, owner)[..., self._rows]
-            for position, switched in enumerate((self._counted, self._now)):
-                on = others + (weights @ switched)[..., None]
-                gain = self._saturate(on, values) - self._saturate(others, values)
-                loadings[..., position] = gain.mean(axis=2)
+            loadings[..., :2] = self.by_row(at, owner).mean(axis=3)
         if len(levels):
             loadings[..., len(KINDS) :] = self._saturate(levels, values)
         return curve, loadings
+
+    def by_row(self, at: Floats, owner: Integers) -> Floats:
+        """What the long-run and same-period loadings are averages of: (trials, variants, 2, rows)."""
+        values = self.natural(at, owner)
+        spend, effects = self.carried(values, owner)[0][..., self._rows], []
+        for weights in values["weights"] * self._raised[:, None, None]:
+            share = weights.sum(axis=2, keepdims=True)
+            if self._design.plan.is_binary:
+                off = ((values["weights"] - weights) @ of_owners(self._history, owner))[..., self._rows]
+                effects.append(self._saturate(off + share, values) - self._saturate(off, values))
+            else:
+                effects.append(share * self._steepness(spend, self._saturate(spend, values), values, owner))
+        return np.stack(effects, axis=2)
 
     def _saturate(self, spend: Floats, values: dict[str, Floats]) -> Floats:
         if (saturation := self.declared.saturation) is None:
             return spend
         along = np.maximum(spend, 0) / values["half"]
         if saturation.curve == "logistic":
-            return np.tanh(_HALF_WAY * along)
-        height: Floats = 1 / (1 + np.exp(np.log(along) * -values["slope"]))  # Faster than a power.
+            height: Floats = np.tanh(_HALF_WAY * along)
+        else:
+            height = 1 / (1 + np.exp(np.log(along) * -values["slope"]))  # Faster than a power.
         return height
 
-    def _steepness(self, spend: Floats, height: Floats, values: dict[str, Floats], floor: Floats) -> Floats:
-        assert self.declared.saturation is not None
+    def _steepness(self, spend: Floats, height: Floats, values: dict[str, Floats], owner: Integers) -> Floats:
+        if self.declared.saturation is None:
+            return np.ones_like(spend)
         if self.declared.saturation.curve == "logistic":
-            return (spend >= 0) * (1 - height**2) * (_HALF_WAY / values["half"])
-        if (spend < floor).any():
+            slopes: Floats = (spend >= 0) * (1 - height**2) * (_HALF_WAY / values["half"])
+            return slopes
+        if (spend < (floor := FLOOR * self.typical[owner, None, None])).any():
             height = np.where(spend < floor, self._saturate(floor, values) * (spend >= 0), height)
             spend = np.maximum(spend, floor)
         return height * (1 - height) * values["slope"] / spend

@@ -6,13 +6,14 @@ import numpy as np
 
 from causal_dag.estimators.curve_model import CurveModel
 from causal_dag.estimators.linear import spread_of
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
 from causal_dag.numerics.curves import Profile, gradients, invert, settle, solve_linear, tangent
 from causal_dag.numerics.least_squares import Influence
-from causal_dag.numerics.variances import Spread
+from causal_dag.numerics.variances import Axes, Spread, period_ranks, spread
 
 # For each shape searched. Set by simulation, so that a channel with no effect is cleared 95% of the time.
 _SEARCH_COST = 0.35
+_MOST_PERSISTENCE = 0.95
 
 
 class CurveFit:
@@ -44,8 +45,8 @@ class CurveFit:
         Robust errors of the tangent problem say how much worse a fit may be and still count as good.
         """
         model, variance = self.model, self._variance
-        spread, squares, learnt, errors = self._spread(gradients(self.best, self.coefficients)[:, wanted])
-        allowance = self._allowance(np.where(squares > 0, spread.margin**2 / squares, 0), learnt, wanted)
+        linear, squares, learnt, errors = self._spread(gradients(self.best, self.coefficients)[:, wanted])
+        allowance = self._allowance(np.where(squares > 0, linear.margin**2 / squares, 0), learnt, wanted)
         limit = (self._misfit + variance * model.shapes.penalty(self.best.at))[:, None] + allowance
         owner = self._each.repeat(2 * len(wanted))
         signs = np.eye(self.best.loadings.shape[1])[wanted, None] * np.array([[-1.0], [1.0]])
@@ -53,9 +54,13 @@ class CurveFit:
         profile = Profile(model, signs, limit.ravel().repeat(2), variance[owner])
         ends = profile.reach(self._optima, self._choices[owner], owner).reshape(-1, len(wanted), 2)
         value = np.matvec(self.best.loadings[:, wanted], self.coefficients)
-        low, high = np.minimum(-ends[..., 0], value), np.maximum(ends[..., 1], value)
+        averaging = _averaging_margin(
+            model.row_effects(self.best.at, self.coefficients, wanted), model.design.axes
+        )
+        low = value - np.hypot(np.maximum(value + ends[..., 0], 0), averaging)
+        high = value + np.hypot(np.maximum(ends[..., 1] - value, 0), averaging)
         failed = np.where(np.isfinite(limit), 0, np.nan)
-        ratio = np.where(spread.margin > 0, spread.std_error / spread.margin, 0)
+        ratio = np.where(linear.margin > 0, linear.std_error / linear.margin, 0)
         return np.array([value, (high - low) / 2 * ratio, low, high]) + failed, errors
 
     def shape_ranges(self) -> Floats:
@@ -63,9 +68,10 @@ class CurveFit:
         at, shapes = self.best.at[0], self.model.shapes
         if not len(at):
             return np.empty((3, 0))
-        spread, _, learnt, _ = self._spread(np.eye(len(self.model.names) + len(at))[None, -len(at) :])
-        margin = np.nan_to_num(spread.margin / np.sqrt(learnt), nan=np.inf)[0]
-        return np.clip([at, at - margin, at + margin], shapes.low, shapes.high)
+        linear, _, learnt, _ = self._spread(np.eye(len(self.model.names) + len(at))[None, -len(at) :])
+        margin = np.nan_to_num(linear.margin / np.sqrt(learnt), nan=np.inf)[0]
+        ranges: Floats = np.clip([at, at - margin, at + margin], shapes.low, shapes.high)
+        return ranges
 
     def _allowance(self, robust: Floats, learnt: Floats, wanted: Integers) -> Floats:
         """How far the misfit may rise, from what would be right if the problem were linear.
@@ -92,5 +98,25 @@ class CurveFit:
         weights = gradient @ duals
         influence = Influence(weights, np.vecmat(local.residual, self.columns), leverage, self._df)
         squares = np.vecdot(weights, weights)
-        spread, errors = spread_of(design, influence, design.layout.persists)
-        return spread, squares, squares / np.vecdot(gradient @ inverse, gradient), errors
+        linear, errors = spread_of(design, influence, design.layout.persists)
+        return linear, squares, squares / np.vecdot(gradient @ inverse, gradient), errors
+
+
+def _averaging_margin(effects: Floats, axes: Axes) -> Floats:
+    """On a curve the effect differs by row, so other periods of the same units would give another average.
+
+    Carried spend changes slowly, so its persistence is taken out first (Andrews and Monahan 1992).
+    """
+    shares = effects.reshape(-1, effects.shape[2]) / effects.shape[2]
+    shares -= shares.mean(axis=1, keepdims=True)
+    if axes.period is not None:
+        ranks = period_ranks(axes.period)
+        shares = sum_by(shares, ranks, int(ranks.max()) + 1)
+        squares = np.vecdot(shares, shares)
+        carried = np.vecdot(shares[:, 1:], shares[:, :-1]) * reciprocal(squares, squares > 0)
+        carried = np.clip(carried, 0, _MOST_PERSISTENCE)[:, None]
+        shares[:, 1:] = (shares[:, 1:] - carried * shares[:, :-1]) / (1 - carried)
+    rows = shares.shape[1]
+    influence = Influence(np.ones((1, 1, rows)), shares, np.zeros(shares.shape), np.array([rows - 1.0]))
+    errors = "hc3" if axes.period is None else "ewc"
+    return spread(errors, influence, Axes(np.arange(rows))).margin.reshape(effects.shape[:2])

@@ -97,9 +97,8 @@ class CurveModel:
         """The columns of a `Point` with the controls taken out, its loadings, and their slopes."""
         count, curves, persists = len(self.names), len(self.channels), self.design.layout.persists
         columns = np.empty((len(at), self.derivatives.shape[2], self.design.rows))
-        each = len(KINDS) + len(self.levels[self.treatments[0]])
+        first_figure, each = self.figure_layout()
         loadings = np.zeros((len(at), 1 + at.shape[1], 1 + each * len(self.treatments), count))
-        first_figure = {name: 1 + each * position for position, name in enumerate(self.treatments)}
         rho = at[:, -1, None, None] if persists else 0.0
         for position, (channel, slot) in enumerate(zip(self.channels, self.slots, strict=True)):
             nudges = _NUDGE * np.eye(len(channel.free) + 1)[:, 1:]
@@ -129,6 +128,23 @@ class CurveModel:
         effects.subtract(columns, self._all, effects.solve(effects.sums(columns, self._all)))
         columns -= columns @ basis.mT @ basis
         return columns, loadings[:, 0], loadings[:, 1:].transpose(0, 2, 1, 3)
+
+    def figure_layout(self) -> tuple[dict[str, int], int]:
+        """Where each treatment's figures begin, and how many each has."""
+        each = len(KINDS) + len(self.levels[self.treatments[0]])
+        return {name: 1 + each * position for position, name in enumerate(self.treatments)}, each
+
+    def row_effects(self, at: Floats, coefficients: Floats, wanted: Integers) -> Floats:
+        """For figures that average an effect over the rows, the part of it that differs from row to row."""
+        effects, first = np.zeros((len(at), len(wanted), self.design.rows)), self.figure_layout()[0]
+        for channel, slot, coefficient in zip(self.channels, self.slots, coefficients.T, strict=False):
+            if channel.name in first:
+                rows = (
+                    channel.by_row(at[:, None, slot], np.arange(len(at)))[:, 0] * coefficient[:, None, None]
+                )
+                effects[:, (wanted == 0) | (wanted == first[channel.name])] += rows[:, :1]
+                effects[:, wanted == first[channel.name] + 1] += rows[:, 1:]
+        return effects
 
     def _derivatives(self) -> Floats:
         """After regressors and outcome come each curve's derivatives, then last period's values."""

@@ -48,15 +48,15 @@ def unused_curve_notes(plan: Plan) -> tuple[str, ...]:
     what = "the adstock or saturation declared for"
     if fitted := listing(name for name in unused if name in plan.variables):
         notes.append(
-            f"Did not use {what} {fitted}: a curve needs a number that is a cause of {plan.question.outcome}, "
-            "and all of its lags must be valid controls."
+            f"Did not use {what} {fitted}: a curve needs a number that is a cause of "
+            f"{plan.question.outcome}, and all of its lags must be valid controls."
             if plan.method == "auto"
             else f"The method '{plan.method}' does not use {what} {fitted}. The default method does."
         )
     if between := listing(name for name in unused if name not in plan.variables and _mediates(plan, name)):
         notes.append(
-            f"Did not use {what} {between}: a mediator is not in the fit, so what passes through it is fitted "
-            "as a straight line at each lag."
+            f"Did not use {what} {between}: a mediator is not in the fit, so what passes through it is "
+            "fitted as a straight line at each lag."
         )
     return tuple(notes)
 
@@ -77,7 +77,7 @@ def lay_out(plan: Plan, lags: bool) -> Layout:
     # An invalid set leaves such ties on purpose.
     rest = _without(graph, {(curve.name, to) for curve in curves for to in _targets(plan, curve.name)})
     tied = {
-        term for term in curved if plan.valid and not rest.is_d_separated(term, outcome, present - {term})
+        term for term in curved if plan.valid and not rest.is_d_separated([term], [outcome], present - {term})
     }
     for curve in curves:
         if outcome.name not in (targets := _targets(plan, curve.name)) and any(
@@ -164,7 +164,7 @@ def _may_persist(plan: Plan, present: set[Term], curves: tuple[Declared, ...]) -
     baseline = _without(graph, {pair for pair in leaving if pair[1] not in held and pair[0] != pair[1]})
     earlier = {Term(name, lag + 1) for name, lag in treatment.union(*(curve.terms for curve in curves))}
     given = (present | earlier | {before}) - treatment
-    return not plan.valid or baseline.is_d_separated(treatment, Term(question.outcome), given)
+    return not plan.valid or baseline.is_d_separated(treatment, [Term(question.outcome)], given)
 
 
 def _without(graph: Graph, pairs: Collection[tuple[str, str]]) -> Graph:

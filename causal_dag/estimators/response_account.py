@@ -22,12 +22,13 @@ _FIRST = np.zeros(1, np.int64)
 _NEAR_ZERO = 0.2  # Of mean spend.
 _FEWEST_ROWS_NEAR_ZERO = 3
 _LONG_TAIL = 0.1
+_OFTEN_IDLE = 0.02
 _LEVELS = 48
 _MEANINGS = {
     "same_period": ("Same period", "one more unit, at once"),
     "long_run": ("Long run", "one more unit, over all its lags"),
     "marginal": ("Marginal", "a 1% larger budget, spread as it was"),
-    "average": ("Average", "all the spend, against none"),
+    "average": ("Average", "all that was spent, against none"),
 }
 
 
@@ -38,14 +39,14 @@ def explain_curves(fitted: CurveFit, account: Account, shape: str) -> Estimates:
     figures, errors = fitted.figures(np.arange(not is_joint, 1 + len(KINDS) * len(model.treatments)))
     if not np.isfinite(figures[:, 0, 0]).all():
         raise DataError("The curves cannot be fitted to these data.", "Give their parameters in the graph.")
-    parts = [Part(value, error, (low, high)) for value, error, low, high in figures[:, 0].T.tolist()]
-    kinds = {
-        name: parts[is_joint + len(KINDS) * i :][: len(KINDS)] for i, name in enumerate(model.treatments)
-    }
+    parts = iter(
+        Part(value, error, (low, high)) for value, error, low, high in figures[:, 0].T.tolist()[is_joint:]
+    )
+    kinds = {name: dict(zip(KINDS, parts, strict=False)) for name in model.treatments}
     observed = {name: _observed(fitted, name) for name in model.treatments}
     roas = {
-        name: Roas(*kinds[name], _extrapolates(model, name, observed[name])) for name in _with_returns(model)
-    }  # type: ignore[call-arg,arg-type]
+        name: Roas(**kinds[name], extrapolated=_extrapolates(observed[name])) for name in _with_returns(model)
+    }
     ranges = fitted.shape_ranges()
     curves = {
         channel.name: _curve(channel, ranges[:, slot], float(coefficient))
@@ -59,9 +60,12 @@ def explain_curves(fitted: CurveFit, account: Account, shape: str) -> Estimates:
     labels = {name: plan.graph.label(name) for name in roas}
     trace = partial(_trace, plan, design.dataset)
     response = Response(roas, curves, labels, plan.graph.label(plan.question.outcome), period, trace)
-    shares = {name: kinds[name][0] for name in kinds if is_joint}
+    shares = {name: kinds[name]["long_run"] for name in kinds if is_joint}
     if plan.question.horizon:
-        shares |= {f"{name}, same period" if is_joint else "same period": kinds[name][1] for name in kinds}
+        shares |= {
+            f"{name}, same period" if is_joint else "same period": kinds[name]["same_period"]
+            for name in kinds
+        }
     persistence = ", with autoregressive errors" if design.layout.persists else ""
     account = replace(
         account,
@@ -75,7 +79,7 @@ def explain_curves(fitted: CurveFit, account: Account, shape: str) -> Estimates:
         statsmodels=None,
         response=response,
     )
-    return Estimates(*figures[..., 0], account=account)  # type: ignore[misc]
+    return replace(Estimates(*figures[..., 0]), account=account)
 
 
 def _with_returns(model: CurveModel) -> list[str]:
@@ -95,7 +99,7 @@ def _observed(fitted: CurveFit, name: str) -> Floats:
     return model.chunk.columns[name][0, rows]
 
 
-def _extrapolates(model: CurveModel, name: str, observed: Floats) -> bool:
+def _extrapolates(observed: Floats) -> bool:
     return int((np.abs(observed) <= _NEAR_ZERO * np.abs(observed).mean()).sum()) < _FEWEST_ROWS_NEAR_ZERO
 
 
@@ -110,7 +114,7 @@ def _curve(channel: Channel, ranges: Floats, coefficient: float) -> Curve:
         shown |= {"scaling": values["scaling"]} if "scaling" in values else {}
     parameters = {name: float(value[0, 0, 0]) for name, value in shown.items()}
     return Curve(
-        saturation and saturation.curve,
+        saturation.curve if saturation else None,
         declared.lags[-1],
         {**parameters, "coefficient": coefficient if saturation else float(coefficient / total)},
         {name: (float(shown[name][0, 1, 0]), float(shown[name][0, 2, 0])) for name in channel.free},
@@ -130,7 +134,7 @@ def _trace(plan: Plan, dataset: Dataset) -> dict[str, ResponseCurve]:
             model.levels[name] = min(seen.min(), 0) * (1 - steps) + 1.15 * max(seen.max(), 0) * steps
         fitted, traces = CurveFit(model, fitted.optima), {}
         for name in _with_returns(model):
-            first = 1 + model.treatments.index(name) * (len(KINDS) + _LEVELS) + len(KINDS)
+            first = model.figure_layout()[0][name] + len(KINDS)
             value, _, low, high = fitted.figures(first + np.arange(_LEVELS))[0][:, 0]
             traces[name] = ResponseCurve(model.levels[name], value, low, high, observed[name])
     return traces
@@ -158,7 +162,7 @@ def _curve_table(curves: dict[str, Curve]) -> Table:
 
 def _notes(model: CurveModel, response: Response, observed: dict[str, Floats]) -> Iterator[str]:
     for channel in model.channels:
-        name, declared, curve = channel.name, channel.declared, response.curves[channel.name]
+        name = channel.name
         if channel.is_negative[0]:
             yield (
                 f"{name} is negative in {round(channel.is_negative[0] * model.chunk.rows):,} of the rows. "
@@ -166,28 +170,32 @@ def _notes(model: CurveModel, response: Response, observed: dict[str, Floats]) -
             )
         if name not in observed or model.design.plan.is_binary:
             continue
-        if name not in response.roas:
+        if name in response.roas:
+            yield from _cautions(channel, response, observed[name])
+        else:
             yield (
-                f"The horizon leaves out part of the carry-over of {name}, so there is no average ROAS and no "
-                "response curve."
+                f"The horizon leaves out part of the carry-over of {name}, so there is no average ROAS and "
+                "no response curve."
             )
-            continue
-        seen = observed[name]
-        if response.roas[name].extrapolated:
-            yield (
-                f"The average ROAS of {name} is an extrapolation: it compares with no spend at all, and spend, "
-                f"averaged over its carry-over, is hardly ever below {number(np.quantile(seen, 0.02), 3)} "
-                f"(mean {number(seen.mean(), 3)}). It rests on the assumed form of the curve."
-            )
-        if curve.saturation == "hill" and (idle := np.mean(seen < FLOOR * channel.typical[0])) > 0.02:
-            yield (
-                f"{name} is idle in {idle:.0%} of the rows, where a Hill curve's steepness is hard to learn and "
-                f"is read at a spend of {number(FLOOR * channel.typical[0], 2)}. Marginal and average ROAS give "
-                "those rows no weight, and are firmer than the long-run figure."
-            )
-        tail = curve.parameters.get("decay", 0) ** len(declared.lags)
-        if "decay" in curve.ranges and tail > _LONG_TAIL:
-            yield (
-                f"At the fitted decay, {tail:.0%} of the effect of {name} would come after lag {curve.max_lag}, "
-                "and is not counted. If it lasts that long, raise its max_lag."
-            )
+
+
+def _cautions(channel: Channel, response: Response, seen: Floats) -> Iterator[str]:
+    name, curve, floor = channel.name, response.curves[channel.name], FLOOR * channel.typical[0]
+    if response.roas[name].extrapolated:
+        yield (
+            f"The average ROAS of {name} is an extrapolation: it compares with no spend at all, and spend, "
+            f"averaged over its carry-over, is hardly ever below {number(np.quantile(seen, 0.02), 3)} "
+            f"(mean {number(seen.mean(), 3)}). It rests on the assumed form of the curve."
+        )
+    if curve.saturation == "hill" and (idle := np.mean(seen < floor)) > _OFTEN_IDLE:
+        yield (
+            f"{name} is idle in {idle:.0%} of the rows, where a Hill curve's steepness is hard to learn and "
+            f"is read at a spend of {number(floor, 2)}. Marginal and average ROAS give those rows no weight, "
+            "and are firmer than the long-run figure."
+        )
+    tail = curve.parameters.get("decay", 0) ** len(channel.declared.lags)
+    if "decay" in curve.ranges and tail > _LONG_TAIL:
+        yield (
+            f"At the fitted decay, {tail:.0%} of the effect of {name} would come after lag {curve.max_lag}, "
+            "and is not counted. If it lasts that long, raise its max_lag."
+        )

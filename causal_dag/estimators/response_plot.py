@@ -20,7 +20,9 @@ def draw_response(response: Response) -> Plot:
             _draw_curve(above, trace, response.roas[name])
             above.set_title(f"Response of {response.outcome} to {response.labels[name]}")
             above.set_ylabel(f"Extra {response.outcome} {response.period}")
-            below.hist(trace.observed, bins=np.linspace(*trace.spend[[0, -1]], 45), color=GUIDE, rwidth=0.9)
+            below.hist(
+                trace.observed, bins=np.linspace(trace.spend[0], trace.spend[-1], 45), color=GUIDE, rwidth=0.9
+            )
             below.set_xlabel(f"{response.labels[name]} {response.period}, averaged over its carry-over")
             below.set_ylabel("Rows")
             for axis in (above.yaxis, below.xaxis):
@@ -36,7 +38,8 @@ def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas) -> None:
         trace.spend, trace.low, trace.high, color=_COLOUR, alpha=0.18, linewidth=0, label="95% band"
     )
     typical = trace.observed.mean()
-    label = f"Mean spend (ROAS: average {number(roas.average.value, 3)}, marginal {number(roas.marginal.value, 3)})"
+    average, marginal = number(roas.average.value, 3), number(roas.marginal.value, 3)
+    label = f"Mean spend (ROAS: average {average}, marginal {marginal})"
     axes.plot(typical, np.interp(typical, trace.spend, trace.value), "o", color=COLOURS[0], label=label)
     axes.margins(x=0)
     axes.legend(loc="best", fontsize=9)

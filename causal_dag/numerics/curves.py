@@ -92,9 +92,9 @@ def invert(gram: Floats) -> Floats:
 
 def tangent(surface: Surface, point: Point, coefficients: Floats, variance: Floats) -> Tangent:
     (trials, count), shapes = coefficients.shape, surface.shapes
-    residual = np.zeros(point.gram.shape[:2])
+    residual = np.zeros((trials, point.gram.shape[1]))
     residual[:, :count], residual[:, count] = -coefficients, 1
-    jacobian = np.zeros((trials, count + len(shapes.low), residual.shape[1]))
+    jacobian = np.zeros((trials, count + len(shapes.low), point.gram.shape[1]))
     jacobian[:, :count, :count] = np.eye(count)
     jacobian[:, count:] = -np.einsum("tk,pkc->tpc", residual[:, : count + 1], surface.derivatives)
     products = jacobian @ point.gram
@@ -155,7 +155,8 @@ class Profile:
 
     def __init__(self, surface: Surface, signs: Floats, limit: Floats, variance: Floats) -> None:
         self._surface, self._signs, self._limit, self._variance = surface, signs, limit, variance
-        self._aim, self._best = np.zeros(len(limit)), np.full(len(limit), -np.inf)
+        self._aim: Floats = np.zeros(len(limit))
+        self._best: Floats = np.full(len(limit), -np.inf)
 
     def reach(self, optima: Point, choices: Integers, owner: Integers) -> Floats:
         """``choices`` lists each trial's optima. It sets out from the one that already reaches furthest."""
