@@ -143,6 +143,14 @@ class _Experiment:
             effects(rule := _UPWARD if rests_at_floor or 0 <= usual.min() < 20 * step else _CENTRAL, step)
         except ModelError:
             rule = _UPWARD
+        if not jumps and rule is _UPWARD:
+            near, far = (float(np.abs(effects(rule, each)).mean()) for each in (step, 10 * step))
+            if near > 1.05 * far:
+                raise ModelError(
+                    f"The effect of one more unit of '{name}' is infinite: the outcome rises vertically from "
+                    "its lowest values.",
+                    "Give the curve a finite slope there: sqrt(x + 1), or hill() with a slope of 1 or more.",
+                )
         return arms(rule, step)
 
     def _jumps(self, slopes: Callable[[float], Array], wide: float) -> bool:

@@ -92,5 +92,5 @@ def test_faults_in_a_file(write, text, message):
 
 
 def test_loading_a_model_needs_no_numpy(root):
-    code = "import sys, causal_dag as cd; cd.identify(sys.argv[1]).recommended; assert 'numpy' not in sys.modules"
+    code = "import sys, causal_dag as cd; cd.load_model(sys.argv[1]); assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code, root / "simulations/paid_search.yaml"], check=True)

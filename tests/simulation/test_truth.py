@@ -37,7 +37,8 @@ def test_a_window_holds_the_treatment_against_feedback():
         ("normal()", "x + normal() > 0", stats.norm(0, np.sqrt(2)).pdf(0)),
         ("uniform(5, 6)", "log(gamma(x)) / 2", 0.5 * (digamma(6) - digamma(5))),
         ("where(bernoulli(0.5), 0, uniform(0, 1))", "hill(x, 1)", 0.75),
-        ("poisson(4)", "binomial(x, 0.5) + x**2", 9.5),
+        ("poisson(4)", "binomial(x, 0.5) + x**2", 8.5),
+        ("poisson(4)", "x > 4", stats.poisson(4).pmf(4)),
         ("normal(3, 1)", lambda x, rng: x**2 + rng.normal(), 6),
         ("normal()", lambda x, rng: x + rng.normal() > 0, stats.norm(0, np.sqrt(2)).pdf(0)),
     ],
@@ -53,6 +54,11 @@ def test_binary_treatments_and_selection():
     assert truth(model, selected="kept") == pytest.approx(5.4, rel=0.002)
     with pytest.raises(cd.OptionError, match="0/1 treatment"):
         truth({"x": "normal()", "y": "x"}, estimand="att")
+
+
+def test_an_infinite_slope_is_refused():
+    with pytest.raises(cd.ModelError, match="infinite"):
+        truth({"x": "max(normal(), 0)", "y": "sqrt(x)"})
 
 
 def test_an_effect_that_drifts_is_averaged_over_the_periods():
