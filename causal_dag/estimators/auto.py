@@ -1,11 +1,13 @@
 """The default: least squares with last period's values added, and controls that bend with the data."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from causal_dag.display.words import listing, number
+from causal_dag.errors import DataError
 from causal_dag.estimators.bends import Bends
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
@@ -18,37 +20,44 @@ from causal_dag.numerics.least_squares import either_fit, least_squares
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.numerics.selection import select_columns
 from causal_dag.numerics.short_panels import feeds_back, without_nickell_bias
+from causal_dag.numerics.variances import allow_for_few_rows
 from causal_dag.tables.dataset import Dataset
 
 _SPARE_ROWS_FOR_LAGS = 8
 _SHARE_KEPT_BY_LAGS = 0.6
 _SPARE_ROWS_FOR_A_BEND = 6
 _MOST_BENDS = 60
+_CELLS_IN_A_CHUNK = 50_000
 # The bias from unit effects, in standard errors, grows as the root of units / periods.
 _UNITS_A_PERIOD_IN_A_SHORT_PANEL = 3
 _FEWEST_PERIODS_TO_INSTRUMENT = 4
-_NO_ROOM_FOR_LAGS = (
-    "Too few rows follow each other to add last period's values as controls. If treatment and outcome "
-    "persist from period to period, the interval may be too narrow."
+_WITHOUT_LAGS = (
+    "Last period's values were not added as controls: too few rows follow each other, or they fix the "
+    "treatment. If treatment and outcome persist from period to period, the interval may be too narrow."
 )
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     design = Design(plan, dataset)
-    has_lags = plan.options.lags is not None or not plan.added_lags or _can_afford_lags(design)
-    if not has_lags:
-        design = Design(plan, dataset, plan.controls)
+    if plan.options.lags is not None or not plan.added_lags:
+        return _fit(design, plan.may_whiten, explain)
+    if _can_afford_lags(design):
+        # A schedule such as one week on, one week off leaves nothing once last week is known.
+        with suppress(DataError):
+            estimates = _fit(design, plan.may_whiten, explain)
+            if not np.isnan(estimates.value).all():
+                return estimates
+    estimates = _fit(Design(plan, dataset, plan.controls), False, explain)
+    if (account := estimates.account) is None:
+        return estimates
+    return replace(estimates, account=replace(account, notes=[_WITHOUT_LAGS, *account.notes]))
+
+
+def _fit(design: Design, may_whiten: bool, explain: bool) -> Estimates:
     design.require_enough_rows()
-    _, contrasts = design.contrasts(explain)
-    whitens = has_lags and design.spare_rows > _SPARE_ROWS_FOR_LAGS and plan.may_whiten
-
-    def fit_chunk(chunk: Dataset) -> Estimates:
-        estimates = (_fit_whitened if whitens else _fit_plain)(design, chunk, contrasts, explain)
-        if has_lags or (account := estimates.account) is None:
-            return estimates
-        return replace(estimates, account=replace(account, notes=[_NO_ROOM_FOR_LAGS, *account.notes]))
-
-    return by_chunks(dataset, fit_chunk, rows=40_000 // (len(design.controls) + 2))
+    method = _fit_whitened if may_whiten and design.spare_rows > _SPARE_ROWS_FOR_LAGS else _fit_plain
+    fit_chunk = partial(method, design, contrasts=design.contrasts(explain)[1], explain=explain)
+    return by_chunks(design.dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // (design.width + 1))
 
 
 def _can_afford_lags(design: Design) -> bool:
@@ -70,6 +79,8 @@ def _fit_plain(design: Design, chunk: Dataset, contrasts: Floats, explain: bool)
         fitted = either_fit(biased, without_nickell_bias(matrix, design.axes.unit, contrasts, fitted), fitted)
         description = f"instruments from each unit's past, as the panel is short and has feedback{shape}"
     spread, errors = spread_of(design, fitted.influence)
+    if design.axes.unit is None and not design.plan.options.errors:
+        spread = allow_for_few_rows(spread, fitted.influence, errors)
     estimates = conclude(design, chunk, matrix, fitted, spread, explain, description, errors)
     if biased[0] and estimates.account:
         return replace(estimates, account=replace(estimates.account, statsmodels=None))

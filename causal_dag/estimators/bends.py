@@ -20,7 +20,7 @@ from causal_dag.numerics.matrix import Feature
 from causal_dag.tables.dataset import Dataset
 
 _HINGE, _STEP, _PRODUCT, _HARMONIC = range(4)
-_MOST_KNOTS = 16
+_MOST_KNOTS = 12
 _MOST_HARMONICS = 13
 _MOST_FACTORS = 20
 # The search costs rows x candidates². Long or wide tables get fewer knots, down to two.

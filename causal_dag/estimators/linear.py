@@ -22,6 +22,7 @@ from causal_dag.tables.dataset import Dataset
 # Shares of the treatment's variance that the controls leave.
 _NOTHING_LEFT = 1e-9
 _PERHAPS_ONLY_ROUNDING = 1e-3
+_FEWEST_CLUSTERS = 5
 
 
 def spread_of(design: Design, influence: Influence, whitened: bool = False) -> tuple[Spread, str]:
@@ -30,6 +31,9 @@ def spread_of(design: Design, influence: Influence, whitened: bool = False) -> t
     if whitened and plan.errors == "ewc" and not plan.options.errors:
         chosen, persists = whitened_spread(influence, axes)
         return chosen, "ewc" if persists[0] else "hc3"
+    is_default_for_groups = plan.errors == "cr2" and not plan.options.errors and axes.period is None
+    if is_default_for_groups and axes.unit is not None and axes.unit[-1] + 1 < _FEWEST_CLUSTERS:
+        return spread("hc3", influence, axes), "hc3"
     if plan.errors != "cr2" or plan.options.errors or axes.period is None:
         return spread(plan.errors, influence, axes), plan.errors
     chosen, uses_periods = panel_spread(influence, axes)
@@ -130,7 +134,7 @@ def _control_notes(design: Design, matrix: Matrix, fitted: LinearFit) -> Iterato
 
 def _dependence_notes(design: Design, fitted: LinearFit, errors: str) -> Iterator[str]:
     period, plan = design.axes.period, design.plan
-    if (plan.errors, errors) == ("cr2", "ewc"):
+    if (plan.errors, errors) == ("cr2", "ewc") and design.effects.count > 1:
         yield (
             "The units are too few, too uneven or too alike in their shocks to be compared, so "
             "the interval compares periods."

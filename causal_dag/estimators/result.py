@@ -162,8 +162,7 @@ def estimate_once(plan: Plan, dataset: Dataset, notes: tuple[str, ...] = ()) -> 
     estimates = fit(plan, dataset, explain=True)
     account, effect = estimates.account, estimates.first()
     assert account is not None
-    errors = account.errors if account.errors in _ERRORS else plan.errors
-    bare = replace(plan, method="regression", controls=(), added_lags=(), errors=errors, estimand="ate")
+    bare = replace(plan, method="regression", controls=(), added_lags=(), estimand="ate")
     naive = fit_batch(bare, dataset).first()
     return Estimate(
         effect.value, effect.std_error, effect.interval, naive.value, naive.std_error, naive.interval,

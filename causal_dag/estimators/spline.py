@@ -40,7 +40,8 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     if not groups:
         return regression.fit(plan, dataset, explain)
     _, contrasts = design.contrasts(explain)
-    shapes = [" × ".join(format_terms([term])[0] for term in group) for group in groups]
+    shapes = [" × ".join(format_terms(group)) for group in groups if len(group) > 1]
+    shapes += format_terms(group[0] for group in groups if len(group) == 1)
     description = f"least squares, with penalised smooths (REML) of {listing(shapes)}"
 
     def fit_chunk(chunk: Dataset) -> Estimates:

@@ -31,7 +31,7 @@ def without_nickell_bias(matrix: Matrix, unit: Integers, contrasts: Floats, with
     """``within`` is the plain fit to the same matrix. The new fit's errors must be clustered by unit."""
     sizes = np.bincount(unit)
     before = np.arange(len(unit), dtype=float) - (np.cumsum(sizes) - sizes)[unit]
-    after: Floats = -before + sizes[unit] - 1
+    after = sizes.astype(float)[unit] - 1 - before
     whitener, _ = whiten(matrix.gram[:, :-1, :-1], matrix.noise[:, :-1])
     columns = matrix.whole()
     columns[:, :-1] = whitener @ columns[:, :-1]

@@ -70,6 +70,19 @@ def whitened_spread(influence: Influence, axes: Axes) -> tuple[Spread, Mask]:
     return _either(persists, persistent, independent), persists
 
 
+def allow_for_few_rows(found: Spread, influence: Influence, errors: str) -> Spread:
+    """Widen an `hc3` or `ewc` interval that rests on a few rows, such as the first weeks of a few flights.
+
+    The degrees of freedom are Satterthwaite's, for weights more uneven than normal data would give.
+    """
+    squares = influence.weights**2
+    total, rows = squares.sum(axis=-1), squares.shape[-1]
+    squares *= (influence.leverage < 1 - _EXACT_FIT)[:, None]
+    unevenness = np.maximum(np.vecdot(squares, squares) / total**2 - 3 / rows, 0)
+    df = cosine_count(rows) if errors == "ewc" else influence.residual_df[:, None]
+    return from_variance(found.std_error**2, 1 / (1 / df + unevenness))
+
+
 def from_variance(variance: Floats, df: Floats | float) -> Spread:
     """A t interval. It is NaN where there are no degrees of freedom."""
     std_error, df = np.sqrt(variance), np.asarray(df, float)

@@ -1,0 +1,120 @@
+"""Intervals against a known effect, over batches drawn with plain NumPy."""
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+import causal_dag as cd
+from causal_dag.estimators.fitting import fit_batch
+from causal_dag.estimators.options import estimate_options
+from causal_dag.estimators.planning import make_plan
+from causal_dag.tables.dataset import Dataset
+
+ROAS = 0.3
+BURN_IN = 40
+
+
+def market(replications, periods, *, rho=0.7, curve=None, feedback=0.0, kernel=(1.0,), geos=1, shared=0.0):
+    """The graph, a batch and the true long-run effect. ``shared`` is the share of shocks common to geos."""
+    rng = np.random.default_rng(periods)
+
+    def noise(width=geos):
+        draws = rng.standard_normal((replications, width, periods + BURN_IN))
+        return lfilter([np.sqrt(1 - rho**2)], [1, -rho], draws)
+
+    def shock():
+        return np.sqrt(1 - shared) * noise() + np.sqrt(shared) * noise(1)
+
+    queries, price = 1.5 * noise(), noise()
+    demand = 0.5 * queries + 0.3 * price + (curve(queries, price) if curve else 0)
+    size, base = rng.normal(0, 2, (geos, 1)), demand + shock()
+    spend = lfilter([1], [1, -feedback * ROAS], demand + shock() + size + feedback * np.roll(base, 1, axis=2))
+    sales = base + 3 * size + ROAS * lfilter(kernel, [1], spend)
+    columns = {"queries": queries, "price": price, "spend": spend, "sales": sales}
+    edges = ["queries, price -> spend, sales", f"spend[t-{len(kernel) - 1}..t] -> sales"]
+    dataset = Dataset(
+        {name: values[..., BURN_IN:].reshape(replications, -1) for name, values in columns.items()},
+        period=np.tile(np.arange(periods), geos) if rho else None,
+        unit=np.repeat(np.arange(geos), periods) if geos > 1 else None,
+    )
+    if len(kernel) > 1:
+        edges += ["queries[t-1] -> queries", "price[t-1] -> price"]
+    return cd.Graph(edges, treatment="spend", outcome="sales"), dataset, ROAS * sum(kernel)
+
+
+def fitted(graph, dataset, **options):
+    shape = {"is_series": dataset.period is not None, "is_panel": dataset.unit is not None}
+    return fit_batch(make_plan(graph, estimate_options(options), **shape), dataset)
+
+
+def coverage(graph, dataset, truth, **options):
+    found = fitted(graph, dataset, **options)
+    return np.mean((found.low <= truth) & (truth <= found.high))
+
+
+def hinge(queries, price):
+    return 1.5 * np.logaddexp(0, 2 * queries - 1)
+
+
+@pytest.mark.parametrize(
+    ("periods", "process"),
+    [
+        (156, {"rho": 0.9}),
+        (60, {"feedback": 0.5}),
+        (156, {"curve": hinge}),
+        (300, {"rho": 0, "curve": lambda queries, price: np.sin(1.5 * queries)}),
+        (200, {"rho": 0, "curve": lambda queries, price: queries * price}),
+        (156, {"kernel": tuple(0.6**lag for lag in range(9)), "rho": 0.8}),
+        (156, {"kernel": (0.2, 1.0, 0.6), "rho": 0.8}),
+        (80, {"geos": 3}),
+        (60, {"geos": 12, "shared": 0.5}),
+    ],
+)
+def test_auto_holds_the_truth_where_plain_regression_does_not(periods, process):
+    case = market(400, periods, **process)
+    assert 0.9 <= coverage(*case) <= 0.99
+    assert coverage(*case, method="regression") < 0.85
+
+
+def test_a_short_panel_with_feedback_is_unbiased():
+    graph, dataset, truth = market(40, 13, geos=600, feedback=0.6)
+    assert abs(fitted(graph, dataset).value.mean() - truth) < 0.012
+    assert abs(fitted(graph, dataset, method="regression", lags=1).value.mean() - truth) > 0.016
+
+
+def test_period_effects_take_out_shared_shocks():
+    case = market(300, 40, geos=10, shared=0.7)
+    assert 0.91 <= coverage(*case, period_effects=True) <= 0.99
+    assert fitted(*case[:2], period_effects=True).value.std() < fitted(*case[:2]).value.std() / 1.5
+
+
+def test_an_effect_that_comes_late_is_not_forced_to_fade():
+    graph, dataset, truth = market(100, 400, kernel=(0, 0, 0, 0, 0, 0, 1, 1, 1))
+    assert fitted(graph, dataset).value.mean() == pytest.approx(truth, abs=0.1)
+
+
+@pytest.mark.parametrize("smooth", ["additive", "tensor"])
+def test_splines_remove_curved_confounding(smooth):
+    case = market(150, 200, rho=0, curve=hinge)
+    assert coverage(*case, method="spline", smooth=smooth) >= 0.89
+    assert coverage(*case, method="regression") < 0.05
+
+
+@pytest.mark.parametrize("method", ["regression", "auto", "spline"])
+@pytest.mark.parametrize("process", [{}, {"geos": 8}, {"kernel": (1.0,) * 7}])
+def test_a_replication_is_fitted_alone_and_fails_alone(method, process):
+    graph, dataset, _ = market(7, 90, curve=hinge, **process)
+    columns = dataset.columns
+    columns["spend"][1], columns["sales"][2, 50], columns["queries"][3, 50] = 5.0, np.inf, np.nan
+    for values in columns.values():
+        values.flags.writeable = False
+    together = fitted(graph, dataset, method=method)
+    assert np.flatnonzero(np.isnan(together.value)).tolist() == [1, 2, 3]
+    for row in (0, 4, 5, 6):
+        one = {name: values[row : row + 1] for name, values in columns.items()}
+        alone = fitted(graph, Dataset(one, period=dataset.period, unit=dataset.unit), method=method)
+        assert (alone.value[0], alone.high[0]) == pytest.approx((together.value[row], together.high[row]))
+
+
+def test_a_size_too_small_fails_every_replication():
+    assert np.isnan(fitted(*market(5, 4)[:2]).value).all()
