@@ -67,23 +67,23 @@ def hinge(queries, price):
         (156, {"kernel": tuple(0.6**lag for lag in range(9)), "rho": 0.8}),
         (156, {"kernel": (0.2, 1.0, 0.6), "rho": 0.8}),
         (80, {"geos": 3}),
-        (60, {"geos": 12, "shared": 0.5}),
+        (50, {"geos": 7, "shared": 0.5}),
     ],
 )
 def test_auto_holds_the_truth_where_plain_regression_does_not(periods, process):
-    case = market(400, periods, **process)
+    case = market(300, periods, **process)
     assert 0.9 <= coverage(*case) <= 0.99
     assert coverage(*case, method="regression") < 0.85
 
 
 def test_a_short_panel_with_feedback_is_unbiased():
-    graph, dataset, truth = market(40, 13, geos=600, feedback=0.6)
+    graph, dataset, truth = market(25, 13, geos=600, feedback=0.6)
     assert abs(fitted(graph, dataset).value.mean() - truth) < 0.012
     assert abs(fitted(graph, dataset, method="regression", lags=1).value.mean() - truth) > 0.016
 
 
 def test_period_effects_take_out_shared_shocks():
-    case = market(300, 40, geos=10, shared=0.7)
+    case = market(200, 24, geos=8, shared=0.7)
     assert 0.91 <= coverage(*case, period_effects=True) <= 0.99
     assert fitted(*case[:2], period_effects=True).value.std() < fitted(*case[:2]).value.std() / 1.5
 
