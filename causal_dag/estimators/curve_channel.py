@@ -17,8 +17,7 @@ from causal_dag.numerics.arrays import Floats, Integers, sum_by
 from causal_dag.tables.dataset import Dataset
 
 KINDS = ("long_run", "same_period", "average", "marginal")
-# Where spend is zero, a Hill curve may be infinitely steep. Its slope is read this far along instead.
-FLOOR = 0.005
+_FLOOR, _FLOOR_WHEN_STEEP = 0.005, 0.2  # Of typical spend.
 _MOST_NEGATIVE = 0.25
 _HALF_WAY = np.log(3) / 2  # Where tanh is one half.
 
@@ -116,12 +115,14 @@ class Channel:
         if not self._raised.any():
             return curve, 0 * loadings
         loadings[..., :2] = values["weights"] @ self._raised.T
-        if self.declared.saturation is not None:
-            spend = carried[..., self._rows]
-            slopes = self._steepness(spend, height[..., self._rows], values, owner)
+        if (saturation := self.declared.saturation) is not None:
+            spend, height, added = (each[..., self._rows] for each in (carried, height, curve))
+            slopes = self._steepness(spend, height, values, owner)
             spend = spend if sizes is None else spend * sizes[..., self._rows]
+            # Steepness times spend is finite even at zero, so the marginal return needs no floor.
+            gains = added * (1 - height) * values["slope"] if saturation.curve == "hill" else slopes * spend
             loadings[..., :2] *= slopes.mean(axis=2, keepdims=True)
-            loadings[..., 2], loadings[..., 3] = curve[..., self._rows].sum(axis=2), np.vecdot(slopes, spend)
+            loadings[..., 2], loadings[..., 3] = added.sum(axis=2), gains.sum(axis=2)
             loadings[..., 2:4] /= spend.sum(axis=2, keepdims=True)
         if self._design.plan.is_binary:
             loadings[..., :2] = self.by_row(at, owner).mean(axis=3)
@@ -142,6 +143,12 @@ class Channel:
                 effects.append(share * self._steepness(spend, self._saturate(spend, values), values, owner))
         return np.stack(effects, axis=2)
 
+    @staticmethod
+    def floor(slope: Floats, typical: Floats) -> Floats:
+        """The least spend at which a Hill curve's steepness is read. At zero, a slope below 1 makes it
+        infinite, and the first cent spent in an idle period would outweigh all other periods."""
+        return typical * (_FLOOR + _FLOOR_WHEN_STEEP * np.maximum(1 - slope, 0))
+
     def _saturate(self, spend: Floats, values: dict[str, Floats]) -> Floats:
         if (saturation := self.declared.saturation) is None:
             return spend
@@ -158,7 +165,7 @@ class Channel:
         if self.declared.saturation.curve == "logistic":
             slopes: Floats = (spend >= 0) * (1 - height**2) * (_HALF_WAY / values["half"])
             return slopes
-        if (spend < (floor := FLOOR * self.typical[owner, None, None])).any():
+        if (spend < (floor := self.floor(values["slope"], self.typical[owner, None, None]))).any():
             height = np.where(spend < floor, self._saturate(floor, values) * (spend >= 0), height)
             spend = np.maximum(spend, floor)
         return height * (1 - height) * values["slope"] / spend

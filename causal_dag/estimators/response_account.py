@@ -9,7 +9,7 @@ import numpy as np
 from causal_dag.display.report import Cell, Figure, Table
 from causal_dag.display.words import listing, number
 from causal_dag.errors import DataError
-from causal_dag.estimators.curve_channel import FLOOR, KINDS, Channel
+from causal_dag.estimators.curve_channel import KINDS, Channel
 from causal_dag.estimators.curve_fit import CurveFit
 from causal_dag.estimators.curve_model import CurveModel
 from causal_dag.estimators.estimates import Account, Estimates, Part
@@ -180,7 +180,8 @@ def _notes(model: CurveModel, response: Response, observed: dict[str, Floats]) -
 
 
 def _cautions(channel: Channel, response: Response, seen: Floats) -> Iterator[str]:
-    name, curve, floor = channel.name, response.curves[channel.name], FLOOR * channel.typical[0]
+    name, curve = channel.name, response.curves[channel.name]
+    floor = channel.floor(np.array(curve.parameters.get("slope", 1)), channel.typical)[0]
     if response.roas[name].extrapolated:
         yield (
             f"The average ROAS of {name} is an extrapolation: it compares with no spend at all, and spend, "
@@ -189,9 +190,9 @@ def _cautions(channel: Channel, response: Response, seen: Floats) -> Iterator[st
         )
     if curve.saturation == "hill" and (idle := np.mean(seen < floor)) > _OFTEN_IDLE:
         yield (
-            f"{name} is idle in {idle:.0%} of the rows, where a Hill curve's steepness is hard to learn and "
-            f"is read at a spend of {number(floor, 2)}. Marginal and average ROAS give those rows no weight, "
-            "and are firmer than the long-run figure."
+            f"{name} is idle, or nearly so, in {idle:.0%} of the rows. A Hill curve's steepness there is "
+            f"hard to learn, and is read at a spend of {number(floor, 2)}. Marginal and average ROAS give "
+            "those rows little weight, and are firmer than the long-run figure."
         )
     tail = curve.parameters.get("decay", 0) ** len(channel.declared.lags)
     if "decay" in curve.ranges and tail > _LONG_TAIL:
