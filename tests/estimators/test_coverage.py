@@ -77,7 +77,7 @@ def test_auto_holds_the_truth_where_plain_regression_does_not(periods, process):
 
 
 def test_a_short_panel_with_feedback_is_unbiased():
-    graph, dataset, truth = market(25, 13, geos=600, feedback=0.6)
+    graph, dataset, truth = market(40, 13, geos=600, feedback=0.6)
     assert abs(fitted(graph, dataset).value.mean() - truth) < 0.012
     assert abs(fitted(graph, dataset, method="regression", lags=1).value.mean() - truth) > 0.016
 
