@@ -1,8 +1,8 @@
 """Whatever a user gives as equations, as expression trees."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -25,10 +25,8 @@ class Origin:
     lines: Mapping[str, int] | None = None
     other_files: tuple[PathLike, ...] = ()
 
-    @contextmanager
-    def of(self, node: str) -> Iterator[None]:
-        with located(self.file, (self.lines or {}).get(node)):
-            yield
+    def of(self, node: str) -> AbstractContextManager[None]:
+        return located(self.file, (self.lines or {}).get(node))
 
 
 def parse_equations(

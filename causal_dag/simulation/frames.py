@@ -67,9 +67,9 @@ def to_frame(sample: Sample, replication: int, n: int, nodes: Iterable[str] | No
             continue
         column: Any = sample.columns[node][replication, :, :n].ravel()
         # A lone sample is used once, so its arrays can be given away, but each to one column only.
-        if not (lone and column.flags.writeable) or column.ctypes.data in given_away:
+        if not (lone and column.flags.writeable) or id(column.base) in given_away:
             column = column.copy()
-        given_away.add(column.ctypes.data)
+        given_away.add(id(column.base))
         if node in model.labels:
             column = pd.Categorical.from_codes(column.astype(np.int64), pd.Index(model.labels[node]))
         elif _is_count(schedule.expressions[node]) and not (column % 1).any() and abs(column).max() < 2**62:
