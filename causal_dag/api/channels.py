@@ -31,6 +31,7 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
             "--each gives every treatment its own controls, so it takes no --adjust.",
             "Steer the choice with --include and --exclude, or judge one list with 'check --regression'.",
         )
+    graph = graph.for_outcome(options.outcome)
     outcome = ask(graph, options.treatment, options.outcome, options.effect, options.horizon).outcome
     table, treatments = open_for(graph, data, reading), each_treatment(graph, options.treatment)
     each, totals, directs = {}, {}, {}

@@ -47,7 +47,7 @@ def export(
     require_choice("kpi", kpi or "revenue", ("revenue", "conversions"))
     for key in sorted(options.keys() - _KEYS):
         raise OptionError(f"Unknown option '{key}'.", suggest(key, _KEYS))
-    loaded = as_graph(graph)
+    loaded = as_graph(graph).for_outcome(outcome)
     chosen, reading = split_options(loaded, {**options, "treatment": treatment, "outcome": outcome})
     time, unit = (None if str(axis).casefold() == "none" else axis for axis in (reading.time, reading.unit))
     if to == "robyn" and unit:

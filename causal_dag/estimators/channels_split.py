@@ -6,22 +6,24 @@ import numpy as np
 
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Part
-from causal_dag.estimators.linear import spread_of
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.combining import difference
 from causal_dag.numerics.least_squares import Influence
+from causal_dag.numerics.variances import spread
 
 
 def indirect_effect(total: Estimate, direct: Estimate) -> Part:
     """Both come from one dataset, so their errors move together, and each row's two pulls partly cancel."""
     assert total.account.influence and direct.account.influence
     design = max(total.account.influence[0], direct.account.influence[0], key=lambda each: each.rows)
+    errors = "ewc" if direct.account.errors == "ewc" else total.account.errors  # It assumes the least.
     with np.errstate(all="ignore"):
-        errors = design.plan.errors
-        spread, _ = spread_of(design, difference(_on_rows(total, design), _on_rows(direct, design), errors))
-    value, margin = total.value - direct.value, float(spread.margin[0, 0])
-    return Part(value, float(spread.std_error[0, 0]), (value - margin, value + margin))
+        error = spread(
+            errors, difference(_on_rows(total, design), _on_rows(direct, design), errors), design.axes
+        )
+    value, margin = total.value - direct.value, float(error.margin[0, 0])
+    return Part(value, float(error.std_error[0, 0]), (value - margin, value + margin))
 
 
 def _on_rows(fit: Estimate, wider: Design) -> Influence:
@@ -30,7 +32,7 @@ def _on_rows(fit: Estimate, wider: Design) -> Influence:
     design, influence = fit.account.influence
     influence = replace(influence, weights=influence.weights[:, :1])
     # Splines and curves state a larger error than their linear part has, which lends only its correlation.
-    linear = float(spread_of(design, influence)[0].std_error[0, 0])
+    linear = float(spread(fit.account.errors, influence, design.axes).std_error[0, 0])
     scale = fit.std_error / linear if linear else 1.0
 
     def padded(values: Floats) -> Floats:

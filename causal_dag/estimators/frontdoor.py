@@ -11,10 +11,10 @@ import numpy as np
 from causal_dag.display.report import Table
 from causal_dag.display.words import listing
 from causal_dag.errors import DataError
-from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Account, Estimates, by_chunks
 from causal_dag.estimators.linear import conclude, fixed_treatment, spread_of
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.routes_design import RouteDesign
 from causal_dag.graph.notation import format_terms
 from causal_dag.numerics.combining import difference
 from causal_dag.numerics.least_squares import least_squares
@@ -22,15 +22,12 @@ from causal_dag.tables.dataset import Dataset
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
-    design = Design(plan, dataset, (*plan.controls, *plan.added_lags, *plan.route))
-    design.require_enough_rows()
+    design = RouteDesign(plan, dataset)
     return by_chunks(dataset, lambda chunk: _fit_chunk(design, chunk, explain))
 
 
-def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
-    plan = design.plan
-    controls = [term for term in design.controls if term not in plan.route]
-    matrix = design.stack(chunk, design.features(chunk, (*controls, *design.treatment, design.outcome)))
+def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
+    plan, matrix = design.plan, design.stage(chunk, *design.treatment, design.outcome)
     without, held = (least_squares(each, np.ones((1, 1))) for each in (matrix, design.matrix(chunk)))
     # A mediator that the treatment fixes has no effect of its own to be seen.
     is_rigid = fixed_treatment(design, chunk, held) & ~fixed_treatment(design, chunk, without)

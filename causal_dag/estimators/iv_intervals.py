@@ -67,7 +67,8 @@ def anderson_rubin(
     if basis.shape[1] > 1:
         t = np.sqrt(of_sum / np.where(used, spreads[2].std_error ** 2, 0).sum(axis=1))
         count = used.sum(axis=1) if is_classical else _effective_count(basis, unexplained)
-        level = fdtri(count, stdtridf((1 + LEVEL) / 2, t), LEVEL) / t**2
+        # An exact fit leaves no residuals to count with, and needs none.
+        level = np.nan_to_num(fdtri(count, stdtridf((1 + LEVEL) / 2, t), LEVEL) / t**2, nan=1.0)
     pull = pull * scale
     square = np.vecdot(pull, pull) - level * of_treatment
     cross = np.vecdot(pull, rest) - level * (of_sum - of_misfit - of_treatment) / 2

@@ -41,6 +41,7 @@ class Route:
 
 def choose_route(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Route:
     """``absent`` nodes have no column, and are avoided where the choice is ours."""
+    graph = graph.for_outcome(options.outcome)
     question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
     named = graph.terms(options.instrument, "instrument")
     required = graph.terms(options.include if options.adjust is None else options.adjust, "control")

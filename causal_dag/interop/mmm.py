@@ -16,7 +16,12 @@ from causal_dag.interop.mmm_tools import TOOLS, Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-_MEANINGS = {"total": "its total effect", "direct": "its direct effect only", "biased": "a biased number"}
+_MEANINGS = {
+    "total": "its total effect",
+    "partial": "its total effect in the window only",
+    "direct": "its direct effect only",
+    "biased": "a biased number",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)

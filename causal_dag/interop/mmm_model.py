@@ -17,7 +17,7 @@ Terms = frozenset[Term]
 
 @dataclass(frozen=True)
 class Verdict:
-    meaning: str  # "total", "direct" or "biased".
+    meaning: str  # As in an audit: "total", "partial", "direct" or "biased".
     reasons: tuple[str, ...]
     advice: str
 
@@ -53,7 +53,9 @@ class JointModel:
     def verdict(self, channel: str) -> Verdict:
         own = self.windows[channel]
         judged = _judge(self.graph, own, tuple(sorted(self.others(channel))), self.outcome)
-        advice = "" if judged.meaning == "total" else _advice(self.graph, Question(own, self.outcome))
+        advice = {"total": "", "partial": "A larger --horizon counts more."}.get(judged.meaning)
+        if advice is None:
+            advice = _advice(self.graph, Question(own, self.outcome))
         return Verdict(judged.meaning, judged.reasons, advice)
 
     def _is_valid(self, channel: str, effect: str) -> bool:
