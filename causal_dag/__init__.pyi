@@ -9,6 +9,7 @@ from .api.graphs import implications as implications
 from .api.interchange import convert as convert
 from .api.interchange import from_networkx as from_networkx
 from .api.interchange import from_pgmpy as from_pgmpy
+from .api.interchange import parse_graph as parse_graph
 from .api.interchange import to_dowhy as to_dowhy
 from .api.interchange import to_networkx as to_networkx
 from .api.interchange import to_pgmpy as to_pgmpy

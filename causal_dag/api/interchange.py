@@ -29,6 +29,15 @@ def convert(graph: GraphSource, output: PathLike | None = None, *, to: str | Non
     return text
 
 
+def parse_graph(text: str) -> Graph:
+    """Read a graph from dagitty, DOT or YAML text."""
+    from causal_dag.files.loading import graph_from_text
+
+    if not isinstance(text, str):
+        raise OptionError(f"Expected text, but got a {type(text).__name__}.", "For a file, use load_graph.")
+    return graph_from_text(text, "text")
+
+
 def to_networkx(graph: GraphSource) -> "nx.DiGraph[str]":
     """A DiGraph with roles and details as node attributes, and lags as an edge's ``time_lag``.
 

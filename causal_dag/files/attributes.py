@@ -144,7 +144,7 @@ def _edges(arrow: Arrow, names: Mapping[Any, str]) -> list[Edge]:
 def _lags(given: object) -> Iterable[int]:
     """From ``1``, ``0..8`` or ``(1, 2)``."""
     for item in filter(str.strip, str(given).strip("()[]").split(",")):
-        if not (span := re.fullmatch(r"\s*(\d{1,9})(?:\.\.(\d{1,9}))?\s*", item)):
+        if not (span := re.fullmatch(r"\s*(\d{1,9})(?:\.0|\.\.(\d{1,9}))?\s*", item)):
             raise GraphError(
                 f"Cannot read the lag '{given}'.", 'Write lag=1, or lag="0..8" for a carry-over.'
             )

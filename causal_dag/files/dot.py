@@ -3,8 +3,9 @@
 import html
 import re
 
+from causal_dag.display.words import listing
 from causal_dag.errors import FileError, closest
-from causal_dag.files.attributes import LAG_KEYS, ROLES, build_graph
+from causal_dag.files.attributes import LAG_KEYS, ROLES, build_graph, note
 from causal_dag.files.braces import Arrow, Attributes, parse_statements
 from causal_dag.files.escaping import unescape
 from causal_dag.graph.graph import Graph
@@ -14,6 +15,9 @@ ANNOTATION = "annotation"
 """Marks an edge that ``draw`` adds to explain the graph, and that is no part of it."""
 _SYMBOLS = {"forward": "->", "back": "<-", "both": "<->"}
 _LAG_LABEL = re.compile(r"\s*(?:\[?t\s*[-−]\s*\d.*|lag\W*\d+|\([\d\s,]+\))\s*", re.IGNORECASE)
+_LABELS = ("label", "xlabel", "headlabel", "taillabel")
+_LIKE_LAG = re.compile(r"(?:time_?|max_?)?(?:lag|delay)s?", re.IGNORECASE)
+_HIDDEN = re.compile(r"\b(?:latent|unobserved|unmeasured|hidden)\b", re.IGNORECASE)
 
 
 def parse_dot(text: str) -> Graph:
@@ -27,7 +31,10 @@ def parse_dot(text: str) -> Graph:
                 f"The attribute '{key}' is not supported.", f"Did you mean '{role}'?", line=given.line
             )
     found.arrows = [directed(arrow) for arrow in found.arrows if not _stated(arrow, ANNOTATION)]
-    return build_graph(found, spell)
+    graph = build_graph(found, spell)
+    if seeming := sorted(spell(node) for node, stated in found.nodes.items() if _seems_hidden(stated)):
+        note(f'Taken as measured: {listing(seeming)}. To make a node latent, give it observed="no".')
+    return graph
 
 
 def shown_label(label: str, node: str) -> str | None:
@@ -53,15 +60,32 @@ def directed(arrow: Arrow) -> Arrow:
     how = "Use dir=forward, dir=back, or dir=both for a hidden common cause."
     if direction not in _SYMBOLS or (arrow.symbol != "->" and direction != "forward"):
         raise refusal("dir", how)
+    head, tail = _stated(arrow, "arrowhead"), _stated(arrow, "arrowtail")
+    if tail not in ("", "none") and not _stated(arrow, "dir"):
+        # Graphviz draws no such tail, but Tetrad writes its <-> and o-> in this way.
+        raise refusal("arrowtail", how)
+    if direction == "both" and [head, tail].count("none") == 1:
+        # causal-learn and Tetrad write every edge with two ends.
+        direction = "forward" if tail == "none" else "back"
     for key, unused in (("arrowhead", "back"), ("arrowtail", "forward")):
         # With no head an edge is undirected, and a circle stands for an unknown direction.
         if direction != unused and _stated(arrow, key) in ("none", "odot"):
             raise refusal(key, how)
     if "invis" in _stated(arrow, "style"):
         raise refusal("style", "Remove the edge if it only serves the layout, or else make it visible.")
-    if _LAG_LABEL.fullmatch(_stated(arrow, "label")) and not any(_stated(arrow, key) for key in LAG_KEYS):
-        raise refusal("label", "It looks like a lag. State that with lag=1, or add lag=0 if it is none.")
+    for key in () if any(_stated(arrow, key) for key in LAG_KEYS) else map(str, arrow.attributes):
+        if _LIKE_LAG.fullmatch(key) and key not in LAG_KEYS:
+            raise refusal(key, 'Write lag=1, or lag="0..8" for a carry-over.')
+        if key in _LABELS and _LAG_LABEL.fullmatch(_stated(arrow, key)):
+            raise refusal(key, "It looks like a lag. State that with lag=1, or add lag=0 if it is none.")
     return arrow._replace(symbol=_SYMBOLS[direction]) if arrow.symbol == "->" else arrow
+
+
+def _seems_hidden(attributes: Attributes) -> bool:
+    """Whether a node with no role is marked as people mark hidden ones."""
+    said = " ".join(f"{key} {given.value}" for key, given in attributes.items())
+    dashed = "style" in attributes and re.search("dashed|dotted", str(attributes["style"].value))
+    return ROLES.keys().isdisjoint(attributes) and bool(dashed or _HIDDEN.search(said))
 
 
 def _stated(arrow: Arrow, key: str) -> str:

@@ -3,39 +3,75 @@
 import re
 
 from causal_dag.display.output import PathLike
-from causal_dag.errors import located
+from causal_dag.errors import CausalDagError, FileError, OptionError, located
 from causal_dag.files.document import Entry, parse_yaml
 from causal_dag.files.graph_file import GRAPH_KEYS, graph_from_entries
 from causal_dag.files.text import read_text
 from causal_dag.graph.graph import Graph
 
 MODEL_KEYS = ("graph", "parameters", "equations", "study")
+_GAP = r"(?:\s|//.*+|#.*+|/\*(?s:.*?)\*/)*+"
 # dagitty and DOT both open with a keyword and a brace, which no graph in YAML does.
 _BRACED = re.compile(
-    r"(?:\s|//.*+|#.*+|/\*(?s:.*?)\*/)*+(?:strict\s+)?(dag|pdag|mag|pag|digraph|graph)\b\s*(?:\"[^\"]*\"|[\w.]+)?\s*\{",
+    rf"{_GAP}(?:strict\s+)?(dag|pdag|mag|pag|digraph|graph)\b{_GAP}(?:\"[^\"]*\"|[\w.]+)?{_GAP}\{{",
     re.IGNORECASE,
 )
+# One call of R's dagitty() and nothing else, as its web page exports it.
+_R_CALL = re.compile(
+    rf"(?P<before>{_GAP}(?:library\(\s*dagitty\s*\);?{_GAP})?(?:[\w.]++\s*(?:<-|=)\s*)?(?:dagitty::)?dagitty\s*\(\s*)"
+    rf"(?P<quote>['\"])(?P<body>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)\s*\);?{_GAP}"
+)
+# What else people take for a graph file, tried only on text that is no YAML of ours.
+_FOREIGN = (
+    (r"(?s:.*?)\b(?:dagitty|dagify)\s*\(", "R code", "Keep only what print(g) shows: dag { ... }."),
+    (r"graph\s*\[", "GML", "In Python, use from_networkx(networkx.read_gml(path))."),
+    (r"<\?xml|<graphml", "GraphML", "In Python, use from_networkx(networkx.read_graphml(path))."),
+    (r"(?:flowchart|graph) +[A-Z]{2}\b", "Mermaid", "List the edges in YAML, or write them as DOT."),
+    (r"\S+ +\w+ +@-?[\d.]+,", "dagitty's old model code", "Paste it into dagitty, and copy the new code."),
+    (r"[^:{\n]*?(?:->|<-)[^:{]*\Z", "A bare list of edges", "Put them under 'edges:', each after '- '."),
+)  # fmt: skip
 
 
 def load_graph(path: PathLike) -> Graph:
     """Read a graph from a YAML graph or model file, from dagitty text or from DOT."""
+    if isinstance(path, str) and (_BRACED.match(path) or "\n" in path):
+        raise OptionError("Expected the path of a file, but got text.", "In Python, use parse_graph(text).")
     with located(path):
-        text = read_text(path)
-        if braced := _BRACED.match(text):
-            if braced[1].lower().endswith("graph"):
-                from causal_dag.files.dot import parse_dot
+        return graph_from_text(read_text(path), path)
 
-                return parse_dot(text)
-            from causal_dag.files.dagitty import parse_dagitty
 
-            return parse_dagitty(text)
+def graph_from_text(text: str, path: PathLike) -> Graph:
+    """``path`` is where a model looks for the other files that it names."""
+    if call := _R_CALL.fullmatch(text):
+        text = "\n" * call["before"].count("\n") + re.sub(r"""\\(['"\\])""", r"\1", call["body"])
+        text = text if _BRACED.match(text) else f"dag {{{text}\n}}"
+    if braced := _BRACED.match(text):
+        if braced[1].lower().endswith("graph"):
+            from causal_dag.files.dot import parse_dot
+
+            return parse_dot(text)
+        from causal_dag.files.dagitty import parse_dagitty
+
+        return parse_dagitty(text)
+    try:
         entries = top_level(text)
-        if entries.keys().isdisjoint(MODEL_KEYS):
-            return graph_from_entries(entries, text)
-        from causal_dag.files.model_file import model_from_entries
+    except CausalDagError as error:
+        _refuse_foreign(text, error.line)
+        raise
+    if entries.keys().isdisjoint(MODEL_KEYS):
+        return graph_from_entries(entries, text)
+    from causal_dag.files.model_file import model_from_entries
 
-        return model_from_entries(entries, text, path).graph
+    return model_from_entries(entries, text, path).graph
 
 
 def top_level(text: str) -> dict[str, Entry]:
     return parse_yaml(text).mapping("A graph file", GRAPH_KEYS + MODEL_KEYS)
+
+
+def _refuse_foreign(text: str, line: int | None) -> None:
+    if re.search(rf"^\s*(?:{'|'.join(GRAPH_KEYS + MODEL_KEYS)})\s*:", opening := text[:2000], re.MULTILINE):
+        return
+    for pattern, kind, repair in _FOREIGN:
+        if re.match(_GAP + f"(?:{pattern})", opening):
+            raise FileError(f"{kind} is not supported as a graph file.", repair, line=line) from None

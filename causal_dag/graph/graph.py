@@ -160,9 +160,7 @@ class Graph:
                 continue
             for term in [item] if isinstance(item, Term) else self._parse(str(item)):
                 if term.name not in known:
-                    raise GraphError(
-                        f"The {role} '{term.name}' is not in the graph.", suggest(term.name, known)
-                    )
+                    raise GraphError(f"The {role} '{term.name}' is not in the graph.", self._meant(term.name))
                 if term.lag < 0:
                     raise GraphError(f"'{item}' lies after period t.", "Count back from t, as in x[t-1].")
                 found[term] = None
@@ -296,6 +294,12 @@ class Graph:
                 if len(nodes) == 1 and isinstance(item, str):
                     numbers[item] = min(nodes)
             return located
+
+    def _meant(self, name: str) -> str:
+        for node, details in sorted(self._details.items()):
+            if name in (details.label, details.column):
+                return f"It is the {'label' if name == details.label else 'column'} of the node '{node}'."
+        return suggest(name, self.positions)
 
     def _parse(self, text: str) -> list[Term]:
         if text.strip() and clean_name(text) in self.positions:

@@ -23,7 +23,10 @@ def lookalike_notes(names: Sequence[str]) -> tuple[str, ...]:
         if len(parts := _JOINER.split(name)) > 1 and known.intersection(parts):
             notes.append(f"'{name}' is one node. If it is a list, separate the names with commas.")
         elif (match := _SUFFIXED.match(name)) and match[1] in known:
-            notes.append(f"'{name}' is a node apart from '{match[1]}'. A lag is written '{match[1]}[t-1]'.")
+            how = f"A lag is written '{match[1]}[t-1]'."
+            if name.startswith(f"{match[1]}[t"):
+                how = "For a lag, drop the backticks in YAML, or give the edge lag=1 in dagitty and DOT."
+            notes.append(f"'{name}' is a node apart from '{match[1]}'. {how}")
     return tuple(notes[:_MOST_NOTES])
 
 

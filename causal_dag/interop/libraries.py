@@ -20,6 +20,7 @@ from causal_dag.graph.question import Question
 if TYPE_CHECKING:
     import pandas as pd
 
+_DIRECT = "Give a DiGraph, a DAG or an ADMG, in which every edge has a direction."
 _PGMPY_ROLES = {
     "exposures": "treatment",
     "outcomes": "outcome",
@@ -52,10 +53,7 @@ def from_networkx(network: Any, **overrides: Any) -> Graph:
         raise OptionError(f"Expected a networkx or pgmpy graph, but got a {type(network).__name__}.")
     kinds = {kind.__name__ for kind in type(network).__mro__}
     if not network.is_directed() or kinds & {"PDAG", "DynamicBayesianNetwork"}:
-        raise GraphError(
-            f"A {type(network).__name__} is not supported.",
-            "Give a DiGraph, a DAG or an ADMG, in which every edge has a direction.",
-        )
+        raise GraphError(f"A {type(network).__name__} is not supported.", _DIRECT)
     found = Statements(_values(network.graph))
     for node, attributes in network.nodes(data=True):
         roles = _pgmpy_roles(attributes["roles"]) if "roles" in attributes else {}
@@ -68,7 +66,10 @@ def from_networkx(network: Any, **overrides: Any) -> Graph:
             del found.nodes[node]
     for source, target, attributes in network.edges(data=True):
         if source not in joined:
-            symbol = "<->" if attributes.get("type") == "bidirected" else "->"  # As in pgmpy's ADMG.
+            kind = attributes.get("type", attributes.get("edge_type"))  # As in pgmpy's ADMG.
+            if kind in ("undirected", "circle"):
+                raise GraphError(f"The {kind} edge from '{source}' to '{target}' is not supported.", _DIRECT)
+            symbol = "<->" if kind == "bidirected" or attributes.get("bidirected") else "->"
             found.arrows.append(directed(Arrow(source, symbol, target, _values(attributes))))
     return build_graph(found, **overrides)
 
