@@ -10,6 +10,7 @@ from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Names
 from causal_dag.graph.identification import EachIdentification, Identification, each_treatment
 from causal_dag.graph.implications import Implications
+from causal_dag.graph.question import ask
 
 
 @overload
@@ -42,8 +43,12 @@ def identify(  # type: ignore[misc]
     loaded = as_graph(graph)
 
     def answer(names: Names | None) -> Identification:
+        controls = loaded.terms(include)
+        if each and controls:  # One list serves every treatment, and none can be its own control.
+            own = ask(loaded.for_outcome(outcome), names, outcome, effect, horizon).treatment
+            controls = tuple(term for term in controls if term not in own)
         return identification.identify(
-            loaded, names, outcome, effect, horizon=horizon, include=include, exclude=exclude,
+            loaded, names, outcome, effect, horizon=horizon, include=controls, exclude=exclude,
             prefer=prefer, explain=explain, max_sets=max_sets,
         )  # fmt: skip
 

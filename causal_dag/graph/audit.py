@@ -1,6 +1,7 @@
 """What each coefficient of one regression means. Reading them all as total effects is the Table 2 fallacy."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from causal_dag.display.report import Report, Result, Table
@@ -9,7 +10,7 @@ from causal_dag.errors import OptionError
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms
-from causal_dag.graph.question import Question
+from causal_dag.graph.question import Question, ask
 from causal_dag.graph.reasons import left_out
 
 _VERDICTS = {
@@ -55,11 +56,18 @@ class Audit(Result):
             f"In this regression the {'coefficient' if one else 'coefficients'} of {listing(names)} {verb} "
             f"{'its' if one else 'their'} total {'effect' if one else 'effects'} on {self.outcome}."
         )
-        rows = [
-            (each.variable, _VERDICTS[each.meaning], " ".join([*each.reasons, each.advice]).strip())
-            for each in self.coefficients.values()
+        judged = [self.coefficients[name] for name in self.judged]
+        controls = [each for name, each in self.coefficients.items() if name not in self.judged]
+        columns = ("Coefficient", "Is", "Why")
+        tables = [
+            Table("", columns, [row for each in judged for row in _rows(each, each.reasons)]),
+            Table(
+                "The other regressors, which the verdict takes only as controls",
+                columns,
+                [row for each in controls for row in _rows(each, each.reasons[:1] + each.reasons[1:][-1:])],
+            ),
         ]
-        return Report(headline, [Table("", ("Coefficient", "Is", "Why"), rows)], self.notes)
+        return Report(headline, tables, self.notes)
 
     def _fields(self) -> dict[str, Any]:
         coefficients = [vars(each) for each in self.coefficients.values()]
@@ -101,19 +109,44 @@ def audit(
     return Audit(outcome, coefficients, judged, graph.notes)
 
 
+def _rows(coefficient: Coefficient, reasons: tuple[str, ...]) -> list[tuple[str, str, str]]:
+    first, *rest = [*reasons, coefficient.advice]
+    return [(coefficient.variable, _VERDICTS[coefficient.meaning], first), *(("", "", why) for why in rest)]
+
+
+def _advice(total: Check) -> str:
+    """What makes the coefficient the total effect, over every period in which the variable acts."""
+    question = total.question
+    whole = total
+    if total.criterion.uncounted:
+        with suppress(OptionError):  # Too much feedback to tell how long the effect takes.
+            window = ask(total.graph, question.treatment_names, question.outcome).treatment
+            periods = tuple(sorted({*window, *question.treatment}))
+            whole = replace(total, question=replace(question, treatment=periods))
+    steps = [] if whole.question == question else [f"list {listing(format_terms(whole.question.treatment))}"]
+    if whole.valid and not steps:
+        return "Listing more periods counts more of the effect."
+    if whole.valid or whole.repair:
+        steps += [str(whole.repair)] if whole.repair else []
+        return f"For its total effect, {'; then '.join(steps)}."
+    impossible = f"No regression gives its total effect{' over all periods' if steps else ''}."
+    return f"{impossible} For these periods alone, {total.repair}." if total.repair else impossible
+
+
 def _judge(graph: Graph, own: tuple[Term, ...], others: tuple[Term, ...], outcome: str) -> Coefficient:
     variable = ", ".join(format_terms(own))
     total = Check(graph, Question(own, outcome), others)
     if total.valid and total.criterion.uncounted:
-        return Coefficient(variable, "partial", (left_out(total.criterion),), "List those periods as well.")
+        return Coefficient(variable, "partial", (left_out(total.criterion),), _advice(total))
     if total.valid:
         return Coefficient(variable, "total", (), "")
     direct = Check(graph, Question(own, outcome, "direct"), others)
-    advice = (
-        f"For its total effect, {total.repair}." if total.repair else "No regression gives its total effect."
-    )
+    advice = _advice(total)
     if direct.valid:
-        return Coefficient(variable, "direct", total.reasons, advice)
+        zero = (
+            () if direct.criterion.carriers else (f"With no edge to {outcome}, that direct effect is zero.",)
+        )
+        return Coefficient(variable, "direct", (*total.reasons, *zero), advice)
     # A mediator alone would leave the direct effect, so say what spoils that too.
     blocks_mediator = not total.criterion.causal.isdisjoint(total.criterion.window.nodes(others))
     reasons = dict.fromkeys([*total.reasons, *(direct.reasons if blocks_mediator else ())])

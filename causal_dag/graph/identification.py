@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from math import lcm
+from numbers import Integral
 from typing import Any
 
 from causal_dag.display.report import Report, Result
@@ -17,10 +18,10 @@ from causal_dag.graph.general_id import general_id
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.instruments import Instrument, find_instruments
 from causal_dag.graph.notation import Term, format_terms
-from causal_dag.graph.paths import Path, biasing_routes, causal_routes, describe, open_routes
+from causal_dag.graph.paths import Path, Route, biasing_routes, causal_routes, describe, open_routes
 from causal_dag.graph.precision import most_precise_set
 from causal_dag.graph.question import Question, ask
-from causal_dag.graph.reasons import banned_reasons, obstacles, question_notes
+from causal_dag.graph.reasons import banned_reasons, obstacles, question_notes, stays_open_reasons
 from causal_dag.graph.repair import latent_sets_to_measure
 from causal_dag.graph.roles import NodeRole, explain_nodes
 from causal_dag.graph.separators import Separators
@@ -78,18 +79,14 @@ class Identification(Result):
     @cached_property
     def open_path(self) -> Path | None:
         """Where adjustment fails: a shortest path that is open even with every allowed control."""
-        criterion = self.criterion
-        routes = open_routes(
-            criterion.backdoor, criterion.x, criterion.y, self._canonical | criterion.selected
-        )
-        route = next(routes, None) if self._nearest is None else None
-        return None if route is None else describe(criterion, route, self._canonical)
+        return describe(self.criterion, self._open_route, self._canonical) if self._open_route else None
 
     @cached_property
     def reasons(self) -> tuple[str, ...]:
         """Why adjustment fails; empty where it works."""
-        stays_open = [f"The path {self.open_path} stays open."] if self.open_path else []
-        return (*obstacles(self.criterion), *banned_reasons(self.criterion, self._included), *stays_open)
+        criterion, route = self.criterion, self._open_route
+        stays_open = stays_open_reasons(criterion, route, self._canonical, self._excluded) if route else ()
+        return (*obstacles(criterion), *banned_reasons(criterion, self._included), *stays_open)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -109,9 +106,19 @@ class Identification(Result):
         """Where a long-run effect fails but the effect within one period does not: that answer."""
         if self.identified or not self.question.horizon:
             return None
+        return narrower if (narrower := self.within_period).identified else None
+
+    @cached_property
+    def within_period(self) -> "Identification":
         now = tuple(Term(name) for name in self.question.treatment_names)
-        narrower = replace(self, question=replace(self.question, treatment=now))
-        return narrower if narrower.identified else None
+        return replace(self, question=replace(self.question, treatment=now))
+
+    @cached_property
+    def unconstrained(self) -> "Identification | None":
+        """Where only ``include`` or ``exclude`` stands in the way: the answer without them."""
+        if self.identified or not (self.include or self.exclude):
+            return None
+        return free if (free := replace(self, include=(), exclude=())).identified else None
 
     def instruments(self) -> Iterator[Instrument]:
         """Every instrument for the total effect of one treatment, with the controls that it needs."""
@@ -174,6 +181,14 @@ class Identification(Result):
         return identification_report.fields(self)
 
     @cached_property
+    def _open_route(self) -> Route:
+        if self._nearest is not None:
+            return ()
+        criterion = self.criterion
+        given = self._canonical | criterion.selected
+        return next(open_routes(criterion.backdoor, criterion.x, criterion.y, given), ())
+
+    @cached_property
     def _included(self) -> frozenset[int]:
         return self.criterion.window.nodes(self.include) - self.criterion.selected
 
@@ -234,6 +249,7 @@ class EachIdentification(Result):
         return all(found.identified for found in self.each.values())
 
     def __getitem__(self, treatment: str) -> Identification:
+        require_choice("treatment", treatment, self.each)
         return self.each[treatment]
 
     def report(self) -> Report:
@@ -261,8 +277,8 @@ def identify(
     max_sets: int | None = None,
 ) -> Identification:
     require_choice("preference", prefer, PREFERENCES)
-    if max_sets is not None and max_sets < 1:
-        raise OptionError(f"--max-sets is {max_sets}, but must be 1 or more.")
+    if max_sets is not None and (not isinstance(max_sets, Integral) or max_sets < 1):
+        raise OptionError(f"--max-sets is {max_sets!r}, but must be a whole number, 1 or more.")
     graph = graph.for_outcome(outcome)
     included, excluded = graph.terms(include), graph.terms(exclude)
     if both := set(included) & set(excluded):

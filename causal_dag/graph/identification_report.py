@@ -49,10 +49,11 @@ def fields(found: "Identification") -> dict[str, Any]:
         "canonical_set": found.canonical_set,
         "open_path": found.open_path and found.open_path.text,
         "reasons": found.reasons,
-        "notes": found.notes,
+        "notes": [*_notes(found), *found.notes],
     }
     if found.explain or not found.identified:
         stated |= {
+            "unconstrained": found.unconstrained and found.unconstrained.recommended,
             "latent_to_measure": found.latent_to_measure,
             "same_period": found.same_period and found.same_period.recommended,
             "instruments": [asdict(each) for each in found.nearest_instruments],
@@ -127,11 +128,21 @@ def set_text(names: Iterable[str]) -> str:
 
 
 def _headline(found: "Identification") -> str:
+    if found.unconstrained:
+        return (
+            f"No set that obeys {_constraints(found)} gives the {found.question}. {' '.join(found.reasons)}"
+        )
     if found.recommended is None:
         return f"Adjustment cannot give the {found.question}. {' '.join(found.reasons)}"
     if not found.needs_adjustment and not found.include:
         return f"No adjustment is needed for the {found.question}."
     return f"To get the {found.question}, adjust for {listing(sorted(found.recommended))}."
+
+
+def _constraints(found: "Identification") -> str:
+    return listing(
+        flag for flag, terms in [("--include", found.include), ("--exclude", found.exclude)] if terms
+    )
 
 
 def _advice(found: "Identification") -> str:
@@ -175,6 +186,8 @@ def _path_table(title: str, paths: Sequence[Path], most: int) -> Table:
 
 
 def _other_routes(found: "Identification") -> Iterator[tuple[str, str]]:
+    if free := found.unconstrained:
+        yield f"Without {_constraints(found)}", f"adjust for {set_text(free.recommended or ())}"
     if narrower := found.same_period:
         yield "Same-period effect", f"use --horizon 0, and adjust for {set_text(narrower.recommended or ())}"
     for position, names in enumerate(found.latent_to_measure):
@@ -194,21 +207,41 @@ def _has_feedback(criterion: Criterion) -> bool:
     return not criterion.x.isdisjoint(criterion.dag.descendants(changed))
 
 
+def _route_notes(found: "Identification") -> Iterator[str]:
+    if len(found.criterion.x) > 1:
+        yield "Instruments and front doors are sought only for one treatment in one period."
+        narrower = found.within_period
+        if not narrower.identified and narrower.nearest_instruments:
+            yield (
+                f"The same-period effect has an instrument ({narrower.nearest_instruments[0]}): "
+                "use --horizon 0 --method iv."
+            )
+        elif not narrower.identified and narrower.frontdoor:
+            yield (
+                f"The same-period effect has a front door ({narrower.frontdoor}): "
+                "use --horizon 0 --method frontdoor."
+            )
+    elif not (found.frontdoor or found.nearest_instruments):
+        yield f"No instrument{' or front door' if found.question.effect == 'total' else ''} was found either."
+
+
 def _notes(found: "Identification") -> Iterator[str]:
     if found.same_period and _has_feedback(found.criterion):
         yield "The long-run effect fails because later treatment depends on what earlier treatment changed."
     if not found.identified and found.open_path and found.open_path.opened_colliders and not found.include:
         colliders = listing(found.open_path.opened_colliders)
         if not found.graph.selected:
-            yield f"Leaving {colliders} alone would close that path, but then another stays open."
-    if (
-        not found.identified
-        and not found.criterion.is_hopeless
-        and not (found.frontdoor or found.nearest_instruments)
-    ):
-        several = len(found.criterion.x) > 1
-        sought = "Instruments and front doors are sought only for one treatment in one period."
-        yield sought if several else "No instrument or front door was found either."
+            yield (
+                f"That path is open only once {colliders} or a descendant is adjusted for, but without that "
+                "another path is open."
+            )
+    if not (found.identified or found.criterion.is_hopeless or found.unconstrained):
+        yield from _route_notes(found)
+    if len(names := found.question.treatment_names) > 1:
+        yield (
+            f"This sets {listing(names)} together, so it leaves out what one does by moving another. "
+            "--each gives each its own answer."
+        )
     if found.recommended and found.prefer == "precise":
         needed = next(found.minimal_sets())
         if needed < found.recommended:

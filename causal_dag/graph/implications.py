@@ -78,11 +78,10 @@ class Implications(Result):
 
     def report(self) -> Report:
         listed, complete = self._listed()
-        count = counted(len(listed), "independence") if complete else f"more than {self.most:,} independences"
-        headline = (
-            f"Data can test {count} of this graph, and cannot tell the direction of "
-            f"{counted(len(self.reversible_edges), 'edge')}."
-        )
+        count = f"{'' if complete else 'more than '}{counted(len(listed), 'independence')}"
+        headline = f"The graph implies {count if listed else 'no independence'} that data can test."
+        if self.reversible_edges:
+            headline += f" Data cannot tell the direction of {counted(len(self.reversible_edges), 'edge')}."
         rows = [(each.x, each.y, ", ".join(sorted(each.given)) or "nothing") for each in listed]
         tables = [
             Table("What must hold in the data", ("This", "is independent of", "given"), rows),

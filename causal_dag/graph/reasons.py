@@ -54,6 +54,20 @@ def open_path_reasons(criterion: Criterion, chosen: Set[int]) -> Iterator[str]:
         yield f"The path {text} is opened by {listing(causes)}."
 
 
+def stays_open_reasons(
+    criterion: Criterion, route: Route, adjusted: Set[int], excluded: Set[int]
+) -> Iterator[str]:
+    """A path that every allowed control leaves open, and why its measured nodes are of no use."""
+    yield f"The path {describe(criterion, route, adjusted)} stays open."
+    colliders = colliders_on(criterion.dag, route)
+    closers = [
+        node for node in route[1:-1] if node not in colliders and node not in criterion.window.unmeasured
+    ]
+    if left := set(closers).intersection(excluded) - criterion.forbidden:
+        yield f"Adjusting for {said(criterion, left)} would close it, but is ruled out by --exclude."
+    yield from banned_reasons(criterion, set(islice(filter(criterion.forbidden.__contains__, closers), 1)))
+
+
 def question_notes(criterion: Criterion) -> Iterator[str]:
     """What a reader must know to read the effect rightly."""
     question, graph = criterion.question, criterion.graph

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from causal_dag.graph.criterion import Criterion
-from causal_dag.graph.paths import colliders_on, open_routes
+from causal_dag.graph.paths import biasing_routes, colliders_on, open_routes
 from causal_dag.graph.separation import connected_nodes
 
 _PATHS_READ = 50
+_CLOSES = "helps: closes a biasing path"
+_MIXED = "closes one biasing path, but opens another"
 # A bystander takes its role from its parents: the first of these that one of them has.
 _INHERITED = {
     "collider": "descendant of a collider",
@@ -88,6 +90,7 @@ def _verdicts(criterion: Criterion, adjusted: Set[int], roles: dict[int, str]) -
     blockers = {
         node for route in still_open for node in set(route).difference(colliders_on(criterion.dag, route))
     }
+    would_open = set() if valid else _would_open(criterion, given)
     near_x = connected_nodes(criterion.backdoor, criterion.x, given)
     near_y = connected_nodes(criterion.backdoor, criterion.y, given)
     tells_of_x = connected_nodes(criterion.dag, criterion.x, given)
@@ -104,9 +107,12 @@ def _verdicts(criterion: Criterion, adjusted: Set[int], roles: dict[int, str]) -
         if node in openers and role != "confounder":
             return "harms: opens a biasing path"
         if node in blockers:
-            return "helps: closes a biasing path"
+            return _MIXED if node in would_open else _CLOSES
         if not valid:
-            return _verdict_under_bias(role, node in adjusted, node in tells_of_x and node in tells_of_y)
+            usual = _verdict_under_bias(role, node in adjusted, node in tells_of_x and node in tells_of_y)
+            if node in would_open:
+                return _MIXED if usual == _CLOSES else "harms: opens a biasing path"
+            return usual
         if node in adjusted:
             if node in near_x and node in near_y:
                 return "helps: needed to close a biasing path"
@@ -122,9 +128,20 @@ def _verdicts(criterion: Criterion, adjusted: Set[int], roles: dict[int, str]) -
     return verdict
 
 
+def _would_open(criterion: Criterion, given: Set[int]) -> set[int]:
+    """The nodes that would each open one of the shortest paths that only colliders now block."""
+    dag, opened, found = criterion.dag, criterion.dag.ancestors(given), set()
+    for route in islice(biasing_routes(criterion), _PATHS_READ):
+        colliders = colliders_on(dag, route)
+        others = set(route).difference(colliders)
+        if given.isdisjoint(others) and (closed := set(colliders) - opened):
+            found |= set.intersection(*(dag.descendants([node]) for node in closed)) - others
+    return found
+
+
 def _verdict_under_bias(role: str, adjusted: bool, linked_to_both: bool) -> str:
     if role in ("confounder", "mediator") and (adjusted or linked_to_both):
-        return "helps: closes a biasing path"
+        return _CLOSES
     if role.endswith("collider"):
         return "harms: may open a biasing path"
     if role.endswith(("instrument", "treatment")):
