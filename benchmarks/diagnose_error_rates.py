@@ -36,8 +36,8 @@ def persistent(rng, shape, rho):
 
 
 def dated(columns, rows):
-    frame = pd.DataFrame({name: values[-rows:] for name, values in columns.items()})
-    return frame.assign(week=pd.date_range("2020-01-06", periods=rows, freq="7D"))
+    weeks = np.datetime64("2020-01-06") + 7 * np.arange(rows)
+    return pd.DataFrame({"week": weeks, **{name: values[-rows:] for name, values in columns.items()}})
 
 
 def funnel(rng, rows, rho=0.7, kind="", extra=0.0, shared=None):
@@ -156,7 +156,7 @@ PROCESSES = {
     "carry_over": Process(kind("carry"), CARRY_OVER),
     "flighted_carry_over": Process(kind("flighted carry"), CARRY_OVER),
     "geo_panel": Process(panel, settings=GEO),
-    "national_shocks": Process(partial(panel, national=1.0), settings=GEO),
+    "national_shocks": Process(partial(panel, geos=6, national=1.0), settings=GEO),
     "mixed_types": Process(audience, AUDIENCE),
     "missing_edge": Process(partial(funnel, extra=0.6), missing=LACKED),
     "missing_very_persistent": Process(partial(funnel, rho=0.95, extra=0.6), missing=LACKED),

@@ -19,7 +19,7 @@ _MOST_ROUNDS = 5
 _ROWS_IN_A_BATCH = 500_000
 # All fakes meet the same outcome, so even a sound interval's share strays from 5% with the table at hand.
 _TOLERATED = 0.12
-_REFINEMENTS = 4
+_REFINEMENTS = 8
 
 
 def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
@@ -38,8 +38,8 @@ def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
     status = judge(_NAME, p_value)
     mean = float(np.nanmean(value))
     verdict = (
-        f"Of {fitted:,} fake versions of {listing(names)} with no effect, {found:,} ({found / fitted:.0%}) came "
-        f"out significant, where about 5% should. Their mean estimate is {number(mean)}."
+        f"Of {fitted:,} fake versions of {listing(names)} with no effect, {found:,} ({found / fitted:.0%}) "
+        f"came out significant, where about 5% should. Their mean estimate is {number(mean)}."
     )
     if status == "failed":
         is_default = plan.method == "auto" and plan.options.errors is None and plan.options.lags is None

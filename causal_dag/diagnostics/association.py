@@ -21,6 +21,7 @@ from causal_dag.numerics.variances import Axes, period_ranks
 
 FEWEST_SPARE_ROWS = 10
 _MOST_LABELS = 12
+_SUSPICIOUS = 0.05
 _NOTHING_LEFT = 1e-8
 _SHARE_FOR_CURVES = 0.2  # Of the test's level.
 # No curve fits perfectly, so even endless data would leave a partial correlation of about this size.
@@ -41,7 +42,17 @@ class Association:
 
 def associate(observed: Observed, statement: Statement) -> Association | None:
     """None where the data cannot say: too few rows, a side that the rest fixes, or mere persistence."""
-    tested = over_time(observed.graph, statement) if observed.is_series else statement
+    if not observed.is_series:
+        return _test(observed, statement, statement)
+    found = _test(observed, statement, over_time(observed.graph, statement, 1))
+    if found is None or found.p_value > _SUSPICIOUS:
+        return found
+    # Smooth series drift together by chance even given one lag, so a link must also survive two.
+    deeper = _test(observed, statement, over_time(observed.graph, statement, 2))
+    return deeper if deeper and deeper.p_value > found.p_value else found
+
+
+def _test(observed: Observed, statement: Statement, tested: Statement | None) -> Association | None:
     if tested is None:
         return None
     design = observed.design([tested.x, tested.y, *tested.given])
@@ -52,7 +63,7 @@ def associate(observed: Observed, statement: Statement) -> Association | None:
     (x, x_curved), (y, y_curved) = (_side(observed, design, term) for term in (tested.x, tested.y))
     matrix = design.stack(observed.dataset, [*(each.feature for each in held), x, y])
     residuals, room = _residuals(matrix, len(x_curved) + len(y_curved))
-    if room.sum() < FEWEST_SPARE_ROWS:
+    if not (room.sum() >= FEWEST_SPARE_ROWS and np.isfinite(residuals).all()):
         return None
     first, second = np.split(residuals, [len(x_curved)])
     curves = np.add.outer(x_curved, y_curved)

@@ -6,7 +6,7 @@ treatment, and of what treatment and controls leave of the outcome.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,8 +38,12 @@ class Bound:
     adjusted_estimate: float
 
     @property
+    def multiple(self) -> str:
+        return f"{self.kd:g}×" + ("" if self.kd == self.ky else f"/{self.ky:g}×")
+
+    @property
     def label(self) -> str:
-        return f"{self.kd:g}×" + ("" if self.kd == self.ky else f"/{self.ky:g}×") + f" {self.benchmark}"
+        return f"{self.multiple} {self.benchmark}"
 
 
 @dataclass(frozen=True)
@@ -84,13 +88,13 @@ def sensitivity(
     to_insignificance = _robustness(strength, critical / math.sqrt(df - 1))
     plain = Sensitivity(whole.value, std_error, df, partial_r2, _robustness(strength, 0), to_insignificance)
     bounds = (bound for name in benchmarks for bound in _bounds(plain, name, _shares(model, name), multiples))
-    return Sensitivity(**{**asdict(plain), "bounds": tuple(bounds)})
+    return replace(plain, bounds=tuple(bounds))
 
 
 def describe_sensitivity(found: Sensitivity, question: Question, is_curved: bool) -> Finding:
     verdict = (
-        f"A hidden confounder would have to explain {percent(found.robustness_value)} of what is left of both "
-        f"{listing(question.treatment_names)} and {question.outcome} to bring the "
+        f"A hidden confounder would have to explain {percent(found.robustness_value)} of what is left of "
+        f"both {listing(question.treatment_names)} and {question.outcome} to bring the "
         f"{'curved' if is_curved else 'linear'} regression's {number(found.estimate)} to zero"
     )
     if found.robustness_value_alpha > 0:

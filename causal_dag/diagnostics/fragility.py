@@ -93,12 +93,14 @@ def _variation(model: WorkingModel, fit: Estimate) -> Finding:
     share, spread = min(left / model.bare().treatment_left, 1.0), (left / rows) ** 0.5
     within = "" if fit.dataset.unit is None else " within units"
     verdict = (
-        f"The controls{' and lags' if fit.account.added_lags else ''} leave {percent(share)} of the variance of "
-        f"{listing(fit.plan.question.treatment_names)}{within}, a standard deviation of {number(spread)}."
+        f"The controls{' and lags' if fit.account.added_lags else ''} leave {percent(share)} of the "
+        f"variance of {listing(fit.plan.question.treatment_names)}{within}, a standard deviation of "
+        f"{number(spread)}."
     )
     if share < _LITTLE_LEFT:
         verdict += " The estimate rests on that little, so a small confounder would move it far."
     return Finding(
         "treatment_variation", "caution" if share < _LITTLE_LEFT else "informative", verdict,
-        "That does not show that what is left is as good as random.", {"share_left": share, "sd_left": spread},
+        "That does not show that what is left is as good as random.",
+        {"share_left": share, "sd_left": spread},
     )  # fmt: skip

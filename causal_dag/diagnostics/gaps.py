@@ -13,5 +13,5 @@ def gap_p_value(gap: float, std_error: float, margin: float) -> float:
     if not (gap > 0 and std_error > 0 and margin > 0):
         return 1.0
     quantile = margin / std_error
-    df = stdtridf((1 + LEVEL) / 2, quantile) if quantile > NORMAL_QUANTILE + 1e-5 else _ENDLESS
+    df = float(stdtridf((1 + LEVEL) / 2, quantile)) if quantile > NORMAL_QUANTILE + 1e-5 else _ENDLESS
     return float(2 * stdtr(df, -gap / std_error))

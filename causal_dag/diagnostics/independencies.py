@@ -54,18 +54,18 @@ def check_independencies(observed: Observed, focus: frozenset[str]) -> Finding:
     else:
         verdict = f"The data agree with {scope}."
         caveat = (
-            "That does not prove the graph: weak edges go unseen, and so do most reversed arrows and a hidden "
-            "cause of two nodes that are already linked."
+            "That does not prove the graph: weak edges go unseen, and so do most reversed arrows and a "
+            "hidden cause of two nodes that are already linked."
         )
     shown = [
-        (*test.statement.pair, test.statement.condition, test.correlation, f"{test.p_value:.4f}")
+        (*test.statement.pair, test.statement.condition, test.correlation, f"{max(test.p_value, 1e-4):.4f}")
         for test in (broken or tests)[:_MOST_SHOWN]
     ]
     title = "Contradicted independencies" if broken else "Implied independencies, least supported first"
     return Finding(
         _NAME, judge(_NAME, tests[0].p_value), verdict, caveat,
         {"missing_edges": edges, "tests": list(map(describe, tests)), "complete": len(tests) == total},
-        Table(title, ("This", "and this", "given", "Correlation", "Corrected p"), shown),
+        Table(title, ("This", "and this", "given", "Correlation", "Corrected p, at most"), shown),
     )  # fmt: skip
 
 

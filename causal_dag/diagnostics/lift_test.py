@@ -35,7 +35,7 @@ def check_lift_test(fit: Estimate, lift: Lift | None) -> Finding:
         f"test's {number(lift.value)}: the gap is {number(gap)} ± {number(margin)} ({chance(p_value)})."
     )
     caveat = (
-        "That need not be bias, if the test ran at other spend levels, dates or places, or counted fewer periods."
+        "That need not be bias, if the test had other spend levels, dates or places, or a shorter window."
         if status == "failed"
         else "That does not rule out a bias within this range."
     )

@@ -8,9 +8,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from causal_dag.diagnostics.findings import Finding, percent
-from causal_dag.diagnostics.working_model import WorkingModel, reduce
+from causal_dag.diagnostics.working_model import WorkingModel
 from causal_dag.display.report import Table
 from causal_dag.display.words import number
 from causal_dag.numerics.arrays import Floats
@@ -35,14 +36,17 @@ class NoisyControl:
         own = self.gram[:count, :count] - cross @ np.linalg.solve(self.gram[count:, count:], cross.T)
         return 1 - float(np.linalg.eigvalsh(own / np.sqrt(np.outer(self.squares, self.squares)))[0])
 
-    def estimate(self, reliability: float) -> float:
-        noise = np.pad((1 - reliability) * self.squares, (0, len(self.gram) - len(self.squares)))
-        return reduce(self.gram - np.diag(noise), len(self.gram) - len(self.squares) - 1).value
+    def estimates(self, reliabilities: ArrayLike) -> Floats:
+        count, regressors = len(self.squares), len(self.gram) - 1
+        noise = np.diag(np.pad(self.squares, (0, regressors - count)))
+        signal = self.gram[:-1, :-1] - np.multiply.outer(1 - np.asarray(reliabilities), noise)
+        values: Floats = np.linalg.solve(signal, self.gram[:-1, -1])[:, count:].sum(axis=1)
+        return values
 
     def curve(self) -> tuple[Floats, Floats]:
         """Reliabilities from one down to just above the lowest, and their estimates."""
         reliabilities = np.linspace(1, self.lowest, _STEPS, endpoint=False)
-        return reliabilities, np.array([self.estimate(each) for each in reliabilities])
+        return reliabilities, self.estimates(reliabilities)
 
     def zero(self) -> float:
         """The highest reliability at which the estimate is zero; NaN if there is none."""
@@ -68,10 +72,11 @@ def describe_noisy_control(found: NoisyControl, reliability: float | None) -> Fi
     shown = {each for each in (*_SHOWN, reliability) if each is not None and each > lowest}
     example = reliability if reliability in shown else 0.9 if lowest < 0.85 else (1 + lowest) / 2
     assert example is not None
-    rows = [(each, found.estimate(each)) for each in sorted(shown | {example}, reverse=True)]
+    listed = sorted(shown | {example}, reverse=True)
+    rows = list(zip(listed, found.estimates(listed).tolist(), strict=True))
     verdict = (
         f"If {name} were a noisy stand-in with {percent(example)} of its variance signal, the linear "
-        f"regression's {number(rows[0][1])} would be {number(found.estimate(example))}. "
+        f"regression's {number(rows[0][1])} would be {number(dict(rows)[example])}. "
         + (
             f"At {percent(zero)} it would be zero."
             if math.isfinite(zero)

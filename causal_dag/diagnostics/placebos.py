@@ -1,5 +1,7 @@
 """Places where the treatment can have no effect: an outcome that it does not cause, and the past."""
 
+from dataclasses import replace
+
 from causal_dag.diagnostics.association import Association, associate
 from causal_dag.diagnostics.findings import Finding, judge, not_applicable
 from causal_dag.diagnostics.independencies import describe, evidence, moves
@@ -21,7 +23,7 @@ def require_unaffected(graph: Graph, question: Question, names: tuple[str, ...])
     for name in names:
         if name in affected or name == question.outcome:
             raise OptionError(
-                f"'{name}' is no negative control: the graph lets {listing(question.treatment_names)} affect it.",
+                f"'{name}' is no negative control: in the graph, the treatment affects it.",
                 "Name an outcome that shares the hidden causes, and that the treatment cannot move.",
             )
         if name in graph.latent | graph.selected | graph.calendar_nodes:
@@ -100,8 +102,8 @@ def check_future_treatment(observed: Observed, question: Question, controls: tup
     treatment = worst.statement.y.name
     edge = f"{worst.statement.pair[0]} -> {treatment}"
     verdict = (
-        f"Next period's {treatment} seems to affect this period's {outcome} ({evidence(worst)}). Either it is "
-        f"set from past {outcome} (then add '{edge}'), or a lasting hidden confounder biases the estimate."
+        f"Next period's {treatment} seems to affect this period's {outcome} ({evidence(worst)}). Either it "
+        f"is set from past {outcome} (then add '{edge}'), or a lasting hidden confounder biases the estimate."
     )
     caveat = "The data cannot tell which."
     if not graph.max_lag:
@@ -111,9 +113,7 @@ def check_future_treatment(observed: Observed, question: Question, controls: tup
 
 def _strongest(tests: list[Association]) -> tuple[Association, dict[str, object]]:
     """The least supported of some tests, corrected for their number."""
-    tests = [
-        Association(t.statement, t.correlation, min(t.p_value * len(tests), 1), t.is_curved) for t in tests
-    ]
+    tests = [replace(test, p_value=min(test.p_value * len(tests), 1)) for test in tests]
     worst = min(tests, key=lambda test: (test.p_value, -abs(test.correlation)))
     return worst, {"p_value": worst.p_value, "tests": list(map(describe, tests))}
 

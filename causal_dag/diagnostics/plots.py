@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from causal_dag.diagnostics.confounding import Sensitivity
 from causal_dag.diagnostics.noisy_control import NoisyControl
@@ -25,6 +25,10 @@ def draw(found: Sensitivity, noisy: NoisyControl | None, question: Question) -> 
     return figure
 
 
+def _percent(share: float, _: float) -> str:
+    return f"{round(100 * share, 8):g}%"
+
+
 def _contours(axes: Axes, found: Sensitivity, question: Question) -> None:
     bounds = [bound for bound in found.bounds if math.isfinite(bound.r2dz_x)]
     robust = found.robustness_value
@@ -34,7 +38,8 @@ def _contours(axes: Axes, found: Sensitivity, question: Question) -> None:
     across, up = np.meshgrid(right * steps, top * steps)
     heights = found.adjusted(across, up)
     # The far corner runs away to huge values, which would otherwise take most of the lines.
-    levels = MaxNLocator(8).tick_values(*sorted([found.estimate, found.adjusted(0.85 * right, 0.85 * top)]))
+    corner = float(found.adjusted(0.85 * right, 0.85 * top))
+    levels = MaxNLocator(8).tick_values(*sorted([found.estimate, corner]))
     others = [level for level in levels if abs(level) > 1e-9 * np.ptp(levels)]
     lines = axes.contour(across, up, heights, others, colors="#999999", linewidths=0.8, linestyles="solid")
     axes.clabel(lines, fmt="%g", fontsize=8, colors=GUIDE)
@@ -42,22 +47,23 @@ def _contours(axes: Axes, found: Sensitivity, question: Question) -> None:
     axes.plot([], [], "--", color=_ZERO, label="estimate is zero")
     axes.plot(robust, robust, "o", color=_ZERO, label=f"robustness value, {robust:.1%}")
     axes.plot(0, 0, "^", color="black", clip_on=False, label=f"no confounder: {number(found.estimate, 3)}")
-    names = list(dict.fromkeys(bound.benchmark for bound in bounds))
-    for bound in bounds:
-        style = names.index(bound.benchmark) % (len(COLOURS) - 1) + 1
-        place = bound.r2dz_x, bound.r2yz_dx
-        axes.plot(*place, MARKERS[style], color=COLOURS[style], clip_on=False)
-        axes.annotate(
-            f"{bound.label}: {number(bound.adjusted_estimate, 3)}", place, (7, 0), textcoords="offset points",
-            fontsize=9, va="center", bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
-        )  # fmt: skip
+    for position, name in enumerate(dict.fromkeys(bound.benchmark for bound in bounds)):
+        style, own = position % (len(COLOURS) - 1) + 1, [bound for bound in bounds if bound.benchmark == name]
+        places = [(bound.r2dz_x, bound.r2yz_dx) for bound in own]
+        axes.plot(*np.transpose(places), MARKERS[style], color=COLOURS[style], label=f"as strong as {name}")
+        for bound, place in zip(own, places, strict=True):
+            axes.annotate(
+                f"{bound.multiple}: {number(bound.adjusted_estimate, 3)}", place, (7, 0), va="center",
+                textcoords="offset points", zorder=9, fontsize=9,
+                bbox={"color": "white", "alpha": 0.85, "pad": 1},
+            )  # fmt: skip
     axes.set(
-        title="The estimate, if a confounder is hidden", xlim=(0, right), ylim=(0, top),
+        title="The estimate, if a confounder is hidden", xlim=(0, right), ylim=(0, 1.03 * top),
         xlabel=f"Its partial R² with {listing(question.treatment_names)}",
         ylabel=f"Its partial R² with {question.outcome}",
     )  # fmt: skip
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent)
+    axes.yaxis.set_major_formatter(_percent)
     axes.grid(False)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=2, fontsize=9)
 
@@ -73,5 +79,5 @@ def _reliability(axes: Axes, noisy: NoisyControl) -> None:
         title=f"The estimate, if {noisy.name} is noisy", xlim=(left, 1 + 0.03 * (1 - left)),
         xlabel="Reliability: the share of its variance that is signal", ylabel="Estimate",
     )  # fmt: skip
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), fontsize=9)

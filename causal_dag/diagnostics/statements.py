@@ -37,16 +37,17 @@ def completed(graph: Graph, statement: Statement) -> Statement | None:
 
 
 @lru_cache(maxsize=4096)
-def over_time(graph: Graph, statement: Statement) -> Statement | None:
+def over_time(graph: Graph, statement: Statement, depth: int) -> Statement | None:
     """What to test on series. None where persistence alone could link the pair.
 
-    Last period's values are held fixed too wherever that opens no path. They take out most persistence,
-    which gives the test its power, and they cover a series that feeds on its own past.
+    The last ``depth`` periods are held fixed too wherever that opens no path. They take out most
+    persistence, which gives the test its power, and they cover a series that feeds on its own past.
     """
     x, y, given = statement.x, statement.y, statement.given
 
     def with_past(terms: Iterable[Term]) -> Statement:
-        past = {Term(name, lag + 1) for name, lag in terms if name not in graph.calendar_nodes}
+        series = [term for term in terms if term.name not in graph.calendar_nodes]
+        past = {Term(name, lag + step + 1) for name, lag in series for step in range(depth)}
         return Statement(x, y, given | past)
 
     if not graph.max_lag and not any(term.lag for term in (x, y, *given)):

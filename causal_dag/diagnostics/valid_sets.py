@@ -61,13 +61,13 @@ def check_valid_sets(observed: Observed, plan: Plan) -> Finding:
     if (status := judge(_NAME, p_value)) == "failed":
         verdict = (
             f"Valid sets disagree: adjusting for {first.label} gives {number(first.value)}, but for "
-            f"{second.label} gives {number(second.value)} ({chance(p_value)}). One of them leaves a path open, "
-            "unless the effect itself differs greatly between rows."
+            f"{second.label} gives {number(second.value)} ({chance(p_value)}). One of them leaves a path "
+            "open, unless the effect itself differs greatly between rows."
         )
         caveat = "The data do not say which set is wrong."
     else:
-        values = [fit.value for fit in fits]
-        verdict = f"{len(fits)} valid sets agree within their noise: {number(min(values))} to {number(max(values))}."
+        low, *_, high = map(number, sorted(fit.value for fit in fits))
+        verdict = f"{len(fits)} valid sets agree within their noise: {low} to {high}."
         caveat = "That does not prove them right: a confounder that all of them miss moves them all."
     rows = [(fit.label, fit.value, fit.std_error) for fit in fits]
     estimates = [dict(zip(("controls", "value", "std_error"), row, strict=True)) for row in rows]

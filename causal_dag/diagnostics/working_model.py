@@ -35,18 +35,18 @@ class WorkingModel:
         self.matrix = self.design.stack(observed.dataset, [*(each.feature for each in held), *ends])
         left, rank = self._partial(range(len(self._owners)), [])
         self.df = self.design.rows - self.design.effects.count - rank - self.treatment_terms
-        self.whole = reduce(left, self.treatment_terms)
+        self.whole = _reduce(left, self.treatment_terms)
 
     def without(self, nodes: Collection[str]) -> Reduced:
         """The fit that leaves out every column made from these nodes."""
         kept = [at for at, owners in enumerate(self._owners) if owners.isdisjoint(nodes)]
-        return reduce(self._partial(kept, [])[0], self.treatment_terms)
+        return _reduce(self._partial(kept, [])[0], self.treatment_terms)
 
     def bare(self) -> Reduced:
-        return reduce(self._partial([], [])[0], self.treatment_terms)
+        return _reduce(self._partial([], [])[0], self.treatment_terms)
 
     def around(self, node: str) -> tuple[Floats, Floats]:
-        """Sums of products of a node's columns, treatment and outcome, given the rest; and its own squares."""
+        """Sums of products of a node, treatment and outcome, given the rest; and the node's own squares."""
         own = [at for at, owners in enumerate(self._owners) if node in owners]
         others = [at for at, owners in enumerate(self._owners) if node not in owners]
         return self._partial(others, own)[0], self.matrix.gram[0].diagonal()[own]
@@ -59,7 +59,7 @@ class WorkingModel:
         return left[0], int(rank[0])
 
 
-def reduce(gram: Floats, treatment_terms: int) -> Reduced:
+def _reduce(gram: Floats, treatment_terms: int) -> Reduced:
     """From the sums of products of any regressors, then the treatment's terms, then the outcome."""
     contrast = np.arange(len(gram) - 1) >= len(gram) - 1 - treatment_terms
     try:
