@@ -65,7 +65,8 @@ def diagnose(
             notes.append(f"{error.cause} {error.repair}".strip())
     asked = () if question is None else (*question.treatment_names, question.outcome)
     with located(data if isinstance(data, str | os.PathLike) else None):
-        observed = _observe(loaded, table, chosen, {*asked, *settings.negative_controls})
+        numeric = set() if fit is None else {*asked} - fit.dataset.levels.keys()
+        observed = _observe(loaded, table, chosen, {*asked, *settings.negative_controls}, numeric)
     if absent := sorted(observed.graph.latent - loaded.latent):
         notes.append(f"No column or dates give {listing(absent)}, so nothing that needs it is tested.")
     with np.errstate(all="ignore"):  # A test that overflows has no verdict, and is left out.
@@ -81,7 +82,9 @@ def _question(graph: Graph, options: EstimateOptions, settings: Settings) -> Que
     return ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
 
 
-def _observe(graph: Graph, table: OpenTable, options: EstimateOptions, needed: set[str]) -> Observed:
+def _observe(
+    graph: Graph, table: OpenTable, options: EstimateOptions, needed: set[str], numeric: set[str]
+) -> Observed:
     """Every measured node. One with no column counts as latent, unless its column looks misspelt."""
     measured = set(graph.nodes) - graph.latent - graph.selected - graph.calendar_nodes
     absent = {node for node in measured - needed if not (table.has(node) or table.misspelt_as(node))}
@@ -89,7 +92,7 @@ def _observe(graph: Graph, table: OpenTable, options: EstimateOptions, needed: s
         absent = set()  # Reading then names a column that is missing.
     if not measured:
         raise DataError("The graph has no measured node to test.", "Take some out of `latent:`.")
-    dataset = read_columns(graph, table, measured - absent, set())
+    dataset = read_columns(graph, table, measured - absent, numeric)
     if dataset.period is None:
         if graph.max_lag:
             raise DataError(

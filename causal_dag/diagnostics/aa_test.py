@@ -100,7 +100,8 @@ def _surrogates(series: Floats, count: int, rng: np.random.Generator) -> Floats:
     for _ in range(_REFINEMENTS):
         np.put_along_axis(fake, np.argsort(np.fft.irfft(waves, periods)), ordered, axis=-1)
         waves = np.fft.rfft(fake)
-        waves *= amplitude / np.maximum(np.abs(waves), np.finfo(float).tiny ** 0.5)
+        # Overshoot the wanted amplitudes, or an on-off series sticks with too little persistence.
+        waves *= 2 * amplitude / np.maximum(np.abs(waves), np.finfo(float).tiny ** 0.5) - 1
     return fake
 
 

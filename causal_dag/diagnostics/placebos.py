@@ -35,6 +35,8 @@ def check_negative_control(
 ) -> Finding:
     """``controls`` are those of the estimate, where there is one."""
     name, graph = "negative_control", observed.graph
+    if not graph.latent.isdisjoint(question.treatment_names):
+        return not_applicable(name, "The treatment is not measured.")
     affected = _reached(graph, question.treatment_names)
     given = frozenset(term for term in controls if term.name not in affected)
     tests: list[Association] = []

@@ -45,6 +45,13 @@ class _Fit:
 
 def check_valid_sets(observed: Observed, plan: Plan) -> Finding:
     graph, question = observed.graph, plan.question
+    if any(
+        len(observed.dataset.levels.get(name, ())) > 2
+        for name in (*question.treatment_names, question.outcome)
+    ):
+        return not_applicable(
+            _NAME, "This needs a treatment and an outcome that are numbers or have two labels."
+        )
     sets = _valid_sets(graph, question, plan.controls if plan.valid else None, observed.is_series)
     if len(sets) < 2:
         return not_applicable(_NAME, "The graph offers no second valid set among the measured nodes.")

@@ -70,6 +70,12 @@ def test_without_identification_what_applies_is_run(graph, weeks):
     assert found.estimate is None and found.notes[0].startswith("No set of controls")
 
 
+def test_a_latent_treatment_leaves_the_independencies(graph, weeks):
+    assert statuses(cd.diagnose(graph.replace(latent=["demand", "spend"]), weeks)) == {
+        "independencies": "passed"
+    }
+
+
 def test_an_absent_column_is_noted_and_a_misspelt_one_refused(graph, weeks):
     found = cd.diagnose(graph, weeks.drop(columns="budget"))
     assert found.passed and any("budget" in note for note in found.notes)
