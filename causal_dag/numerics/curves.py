@@ -162,7 +162,7 @@ class Profile:
         """``choices`` lists each trial's optima. It sets out from the one that already reaches furthest."""
         trials, count = np.arange(len(owner)), choices.shape[1]
         reached = self._held(optima.take(choices.ravel()), trials.repeat(count)).furthest.reshape(-1, count)
-        self._best = reached.max(axis=1)
+        self._best[:] = reached.max(axis=1)
         start = optima.take(choices[trials, reached.argmax(axis=1)])
         _descend(self._surface, start, owner, self._propose, self._score)
         return self._best
