@@ -1,16 +1,18 @@
 """Questions that the graph alone answers."""
 
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeVar, overload
 
-from causal_dag.api.sources import GraphSource, as_graph
+from causal_dag.api.sources import GraphSource, as_graph, opened
 from causal_dag.errors import OptionError
 from causal_dag.graph import checking, identification
 from causal_dag.graph.audit import Audit, audit
 from causal_dag.graph.checking import Check
-from causal_dag.graph.graph import Names
+from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.identification import EachIdentification, Identification, each_treatment
 from causal_dag.graph.implications import Implications
 from causal_dag.graph.question import ask
+
+Answer = TypeVar("Answer", Check, Identification)
 
 
 @overload
@@ -34,23 +36,27 @@ def identify(  # type: ignore[misc]
     each: bool = False,
     explain: bool = False,
     max_sets: int | None = None,
+    n: int | None = None,
 ) -> Identification | EachIdentification:
     """Find what to adjust for.
 
     Several treatments are set together, unless ``each`` asks for one answer apiece. ``prefer`` is
     ``precise``, ``smallest`` or ``cheapest``. ``explain`` and ``max_sets`` only change what is shown.
+    A linear model also ranks the valid sets by their standard error with ``n`` rows.
     """
-    loaded = as_graph(graph)
+    source = opened(graph)
+    loaded = as_graph(source)
 
     def answer(names: Names | None) -> Identification:
         controls = loaded.terms(include)
         if each and controls:  # One list serves every treatment, and none can be its own control.
             own = ask(loaded.for_outcome(outcome), names, outcome, effect, horizon).treatment
             controls = tuple(term for term in controls if term not in own)
-        return identification.identify(
+        found = identification.identify(
             loaded, names, outcome, effect, horizon=horizon, include=controls, exclude=exclude,
             prefer=prefer, explain=explain, max_sets=max_sets,
         )  # fmt: skip
+        return _with_equations(found, source, n)
 
     if each:
         return EachIdentification(
@@ -73,15 +79,23 @@ def check(  # type: ignore[misc]
     horizon: int | None = None,
     regression: Names | None = None,
     explain: bool = False,
+    n: int | None = None,
 ) -> Check | Audit:
-    """Judge a control list or, with ``regression``, every coefficient of one regression."""
-    loaded = as_graph(graph)
+    """Judge a control list or, with ``regression``, every coefficient of one regression.
+
+    A linear model also gives the list's exact limit and bias, and its standard error with ``n`` rows.
+    """
+    source = opened(graph)
+    loaded = as_graph(source)
     if regression is None:
         controls = () if adjust is None else adjust
-        return checking.check(loaded, controls, treatment, outcome, effect, horizon=horizon, explain=explain)
-    if adjust is not None or horizon is not None or effect != "total" or explain:
+        checked = checking.check(
+            loaded, controls, treatment, outcome, effect, horizon=horizon, explain=explain
+        )
+        return _with_equations(checked, source, n)
+    if adjust is not None or horizon is not None or effect != "total" or explain or n is not None:
         raise OptionError(
-            "--regression takes no --adjust, --effect, --horizon or --explain.",
+            "--regression takes no --adjust, --effect, --horizon, --explain or -n.",
             "List all regressors, with any lags, under --regression.",
         )
     return audit(loaded, regression, treatment, outcome)
@@ -92,3 +106,15 @@ def implications(graph: GraphSource, *, most: int = 50) -> Implications:
     if most < 1:
         raise OptionError(f"--most is {most}, but must be 1 or more.")
     return Implications(as_graph(graph), most)
+
+
+def _with_equations(answer: Answer, source: object, n: int | None) -> Answer:
+    if not isinstance(source, Graph):
+        from causal_dag.simulation.exact_answers import with_model
+        from causal_dag.simulation.model import Model
+
+        if isinstance(source, Model):
+            return with_model(answer, source, n)
+    if n is not None:
+        raise OptionError("-n gives a standard error, which takes a model with equations.", "Leave it out.")
+    return answer

@@ -31,11 +31,11 @@ def convert(graph: GraphSource, output: PathLike | None = None, *, to: str | Non
 
 def parse_graph(text: str) -> Graph:
     """Read a graph from dagitty, DOT or YAML text."""
-    from causal_dag.files.loading import graph_from_text
+    from causal_dag.files.loading import graph_of, parse_text
 
     if not isinstance(text, str):
         raise OptionError(f"Expected text, but got a {type(text).__name__}.", "For a file, use load_graph.")
-    return graph_from_text(text, "text")
+    return graph_of(parse_text(text, "text"))
 
 
 def to_networkx(graph: GraphSource) -> "nx.DiGraph[str]":

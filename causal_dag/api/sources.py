@@ -16,13 +16,18 @@ class HasGraph(Protocol):
 GraphSource = Graph | HasGraph | PathLike
 
 
-def as_graph(source: GraphSource) -> Graph:
-    if isinstance(source, Graph):
+def opened(source: GraphSource) -> Graph | HasGraph:
+    """A path as the graph or model that it holds."""
+    if isinstance(source, Graph) or not isinstance(source, str | os.PathLike):
         return source
-    if isinstance(source, str | os.PathLike):
-        from causal_dag.files.loading import load_graph
+    from causal_dag.files.loading import load_graph_or_model
 
-        return load_graph(source)
+    return load_graph_or_model(source)
+
+
+def as_graph(source: GraphSource) -> Graph:
+    if isinstance(source := opened(source), Graph):
+        return source
     graph = getattr(source, "graph", None)
     if not isinstance(graph, Graph):
         raise OptionError(

@@ -12,6 +12,7 @@ from causal_dag.cli.shared import names_option, output_options, question_options
 @names_option("--regression", help="All regressors of one model: say what each coefficient means.")
 @question_options
 @click.option("--explain", is_flag=True, help="Show every node's role and the paths.")
+@click.option("-n", type=int, help="For a linear model: the rows behind a standard error. [default: 156]")
 @output_options
 def command(graph: str, as_json: bool, report: str | None, **options: Any) -> int:
     """Is my own control list valid?"""

@@ -13,6 +13,7 @@ from causal_dag.cli.shared import choice_options, output_options, question_optio
 @click.option("--each", is_flag=True, help="Give each treatment its own set.")
 @click.option("--explain", is_flag=True, help="Show every node's role, the paths and the other routes.")
 @click.option("--max-sets", type=int, help="How many minimal sets to list.")
+@click.option("-n", type=int, help="For a linear model: the rows behind a standard error. [default: 156]")
 @output_options
 def command(graph: str, as_json: bool, report: str | None, **options: Any) -> int:
     """What must I control for, and why?"""

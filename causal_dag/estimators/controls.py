@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import islice
 
 from causal_dag.display.words import listing
 from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
@@ -112,13 +111,17 @@ def _not_identified(found: Identification) -> NotIdentifiedError:
     routes = []
     if found.same_period:
         routes.append("The same-period effect is identified: give --horizon 0.")
-    if instruments := [each.name for each in islice(found.instruments(), 5)]:
-        routes.append(f"An instrument gives it ({listing(instruments, 'or')}): use --method iv.")
-    if found.frontdoor:
-        routes.append("A front door gives it: use --method frontdoor.")
+    for asked, flag in ((found, ""), (found.within_period, " --horizon 0")):
+        what = "the same-period effect" if flag else "it"
+        if asked and (instruments := [each.name for each in asked.nearest_instruments[:5]]):
+            routes.append(
+                f"An instrument gives {what} ({listing(instruments, 'or')}): use --method iv{flag}."
+            )
+        if asked and asked.frontdoor:
+            routes.append(f"A front door gives {what}: use --method frontdoor{flag}.")
     if found.latent_to_measure:
         routes.append(f"Measuring {listing(sorted(found.latent_to_measure[0]))} would make adjustment work.")
     return NotIdentifiedError(
         " ".join([f"No set of controls gives the {found.question}.", *found.reasons]),
-        " ".join(routes) or "The graph offers no instrument and no front door either.",
+        " ".join(routes) or "No instrument or front door was found either.",
     )

@@ -56,9 +56,7 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     if not (explain or doubtful.any()):
         return usual
     robust = anderson_rubin(measure, plan.errors == "classical", first, value, treatment, misfit)
-    # A study takes ends that add up to NaN, as two infinities do, for no interval at all.
-    top = np.inf if explain else np.finfo(float).max
-    low, high = np.where(robust.bounded, [robust.low, robust.high], [[-np.inf], [top]])
+    low, high = np.where(robust.bounded, [robust.low, robust.high], [[-np.inf], [np.inf]])
     # Going straight from one interval to the other, by the same data's F, would add up their misses.
     spans_both = (f >= _WEAK) & robust.bounded
     if first.weights.shape[1] > 1:  # The set shrinks as instruments disagree, which is not precision.

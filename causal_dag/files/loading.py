@@ -1,6 +1,7 @@
 """Open a file as a graph, whatever kind of graph file it is."""
 
 import re
+from typing import TYPE_CHECKING
 
 from causal_dag.display.output import PathLike
 from causal_dag.errors import CausalDagError, FileError, OptionError, located
@@ -9,7 +10,10 @@ from causal_dag.files.graph_file import GRAPH_KEYS, graph_from_entries
 from causal_dag.files.text import read_text
 from causal_dag.graph.graph import Graph
 
-MODEL_KEYS = ("graph", "parameters", "equations", "study")
+if TYPE_CHECKING:
+    from causal_dag.simulation.model import Model
+
+MODEL_KEYS = ("graph", "units", "burn_in", "parameters", "equations", "study")
 _GAP = r"(?:\s|//.*+|#.*+|/\*(?s:.*?)\*/)*+"
 # dagitty and DOT both open with a keyword and a brace, which no graph in YAML does.
 _BRACED = re.compile(
@@ -34,13 +38,21 @@ _FOREIGN = (
 
 def load_graph(path: PathLike) -> Graph:
     """Read a graph from a YAML graph or model file, from dagitty text or from DOT."""
+    return graph_of(load_graph_or_model(path))
+
+
+def graph_of(loaded: "Graph | Model") -> Graph:
+    return loaded if isinstance(loaded, Graph) else loaded.graph
+
+
+def load_graph_or_model(path: PathLike) -> "Graph | Model":
     if isinstance(path, str) and (_BRACED.match(path) or "\n" in path):
         raise OptionError("Expected the path of a file, but got text.", "In Python, use parse_graph(text).")
     with located(path):
-        return graph_from_text(read_text(path), path)
+        return parse_text(read_text(path), path)
 
 
-def graph_from_text(text: str, path: PathLike) -> Graph:
+def parse_text(text: str, path: PathLike) -> "Graph | Model":
     """``path`` is where a model looks for the other files that it names."""
     if call := _R_CALL.fullmatch(text):
         text = "\n" * call["before"].count("\n") + re.sub(r"""\\(['"\\])""", r"\1", call["body"])
@@ -62,7 +74,7 @@ def graph_from_text(text: str, path: PathLike) -> Graph:
         return graph_from_entries(entries, text)
     from causal_dag.files.model_file import model_from_entries
 
-    return model_from_entries(entries, text, path).graph
+    return model_from_entries(entries, text, path)
 
 
 def top_level(text: str) -> dict[str, Entry]:

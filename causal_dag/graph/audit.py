@@ -104,7 +104,9 @@ def audit(
     coefficients = {}
     for name in names:
         own = tuple(sorted(term for term in terms if term.name == name))
-        coefficients[name] = _judge(graph, own, tuple(term for term in terms if term.name != name), outcome)
+        coefficients[name] = judge_coefficient(
+            graph, own, tuple(term for term in terms if term.name != name), outcome
+        )
     judged = tuple(name for name in names if name in named) or tuple(names)
     return Audit(outcome, coefficients, judged, graph.notes)
 
@@ -133,7 +135,9 @@ def _advice(total: Check) -> str:
     return f"{impossible} For these periods alone, {total.repair}." if total.repair else impossible
 
 
-def _judge(graph: Graph, own: tuple[Term, ...], others: tuple[Term, ...], outcome: str) -> Coefficient:
+def judge_coefficient(
+    graph: Graph, own: tuple[Term, ...], others: tuple[Term, ...], outcome: str
+) -> Coefficient:
     variable = ", ".join(format_terms(own))
     total = Check(graph, Question(own, outcome), others)
     if total.valid and total.criterion.uncounted:

@@ -111,7 +111,9 @@ class Identification(Result):
     @cached_property
     def within_period(self) -> "Identification":
         now = tuple(Term(name) for name in self.question.treatment_names)
-        return replace(self, question=replace(self.question, treatment=now))
+        return replace(
+            self, question=replace(self.question, treatment=now, same_period_only=self.graph.max_lag > 0)
+        )
 
     @cached_property
     def unconstrained(self) -> "Identification | None":

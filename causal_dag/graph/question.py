@@ -1,6 +1,6 @@
 """Which effect is asked for: of what, on what, and over how many periods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from causal_dag.display.words import listing
@@ -21,6 +21,8 @@ class Question:
     treatment: tuple[Term, ...]
     outcome: str
     effect: str = "total"
+    # Whether later periods were left out on request, which the effect's name must then say.
+    same_period_only: bool = field(default=False, compare=False)
 
     @property
     def treatment_names(self) -> tuple[str, ...]:
@@ -32,6 +34,7 @@ class Question:
 
     def __str__(self) -> str:
         joint = "joint " if len(self.treatment_names) > 1 else ""
+        joint += "same-period " if self.same_period_only else ""
         return f"{joint}{self.effect} effect of {listing(format_terms(self.treatment))} on {self.outcome}"
 
 
@@ -70,7 +73,7 @@ def ask(
     for name in {term.name for term in terms} - spelt_out:
         reach = longest_delay(graph, name, outcome, effect) if horizon is None else horizon
         window.update(Term(name, lag) for lag in range(reach + 1))
-    return Question(tuple(sorted(window)), outcome, effect)
+    return Question(tuple(sorted(window)), outcome, effect, horizon == 0 and graph.max_lag > 0)
 
 
 def longest_delay(graph: Graph, treatment: str, outcome: str, effect: str = "total") -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from causal_dag.display.words import listing
-from causal_dag.graph.audit import _judge
+from causal_dag.graph.audit import judge_coefficient
 from causal_dag.graph.checking import Check
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph, Names
@@ -52,7 +52,7 @@ class JointModel:
 
     def verdict(self, channel: str) -> Verdict:
         own = self.windows[channel]
-        judged = _judge(self.graph, own, tuple(sorted(self.others(channel))), self.outcome)
+        judged = judge_coefficient(self.graph, own, tuple(sorted(self.others(channel))), self.outcome)
         advice = {"total": "", "partial": "A larger --horizon counts more."}.get(judged.meaning)
         if advice is None:
             advice = _advice(self.graph, Question(own, self.outcome))

@@ -19,7 +19,7 @@ def measure(figures: Array, truth: float, reference: Array) -> dict[str, float]:
     """``figures`` has shape (4, replications). Relative precision is against the ``reference`` estimates."""
     worked = np.isfinite(figures[0])
     value, std_error, low, high = figures if worked.all() else figures[:, worked]
-    if not (stated := ~np.isnan(low + high)).all():
+    if not (stated := ~(np.isnan(low) | np.isnan(high))).all():
         std_error, low, high = std_error[stated], low[stated], high[stated]
     count = np.float64(len(value))
     with np.errstate(all="ignore"):

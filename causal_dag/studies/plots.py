@@ -25,6 +25,7 @@ _LEGEND_CHARACTERS_AN_INCH = 11
 _MOST_ZIPPED = 1000
 _MOST_SWEEP_ROWS = 6
 _GROWTH_STEPS = 40
+_LIMIT_LINE: dict[str, Any] = {"linestyle": (0, (1, 1.5)), "linewidth": 1.6}
 
 
 def draw(study: "Study", kind: str, cells: Sequence[Cell], size: int) -> Plot:
@@ -42,7 +43,7 @@ def draw(study: "Study", kind: str, cells: Sequence[Cell], size: int) -> Plot:
         for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
             panel(axes, scores)
             _size_axis(axes, scores[0], scores[0].sizes)
-        _finish(figure, scores, scores[0].cell.label, truth=len(panels) > 1)
+        _finish(figure, scores, scores[0].cell.label, truth=len(panels) > 1, limits=len(panels) > 1)
     return figure
 
 
@@ -79,8 +80,16 @@ def _truth(axes: Axes, x: Any, truths: Sequence[Array]) -> None:
 def _estimates(axes: Axes, scores: Sequence[Score]) -> None:
     for position, each in enumerate(scores):
         _band(axes, each.sizes, each["mean"], each["quantile_05"], each["quantile_95"], _style(position))
+        if _has_own_limit(each):
+            axes.axhline(each.rows[-1]["limit"], color=_style(position)["color"], **_LIMIT_LINE)
     _truth(axes, scores[0].sizes, [each["truth"] for each in scores])
     axes.set_title("Estimate: mean and 5–95% band")
+
+
+def _has_own_limit(score: Score) -> bool:
+    """Whether its exact limit is known, and is not the truth line itself."""
+    last = score.rows[-1]
+    return bool(abs(last["limit"] - last["truth"]) > 1e-6 * (abs(last["truth"]) + last["sd"]))
 
 
 def _rmse(axes: Axes, scores: Sequence[Score]) -> None:
@@ -135,7 +144,15 @@ def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(printable(text), width, max_lines=3, placeholder=" …")
 
 
-def _finish(figure: Plot, scores: Sequence[Score], detail: str, *, truth: bool, legend: bool = True) -> None:
+def _finish(
+    figure: Plot,
+    scores: Sequence[Score],
+    detail: str,
+    *,
+    truth: bool,
+    legend: bool = True,
+    limits: bool = False,
+) -> None:
     """The title and a legend below the panels, which grow the figure by the room that they take."""
     room = int(figure.get_figwidth() * _LEGEND_CHARACTERS_AN_INCH)
     effects = {str(each.entrant.question) for each in scores}
@@ -148,6 +165,9 @@ def _finish(figure: Plot, scores: Sequence[Score], detail: str, *, truth: bool, 
     labels = [_wrapped(each.label, 44) for each in scores] + ["truth"] * truth
     handles = [Line2D([], [], **_style(position)) for position in range(len(scores))]
     handles += [Line2D([], [], color="black", linestyle="--", linewidth=1.2)] * truth
+    if limits and any(map(_has_own_limit, scores)):
+        labels.append("exact limit")
+        handles.append(Line2D([], [], color=GUIDE, **_LIMIT_LINE))
     longest = max(len(line) for label in labels for line in label.split("\n"))
     columns = max(min(room // (longest + 6), len(labels)), 1)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)

@@ -8,6 +8,7 @@ import numpy as np
 from causal_dag.simulation.streams import Array
 from causal_dag.simulation.truth import Truth, true_effects
 from causal_dag.studies.entrants import Entrant
+from causal_dag.studies.limits import limit_of
 from causal_dag.studies.measures import measure
 from causal_dag.studies.setup import Cell, Setup
 
@@ -57,9 +58,10 @@ def score(setup: Setup, truths: Truths, figures: Array) -> tuple[Score, ...]:
     scores = []
     for cell, cell_truths, cell_figures in zip(setup.cells, truths, figures, strict=True):
         for entrant, by_size, own in zip(cell.entrants, cell_truths, cell_figures, strict=True):
+            limit = limit_of(cell.model, entrant)
             rows = tuple(
                 {"truth": truth.value, **measure(own[k], truth.value, cell_figures[0, k, 0])}
-                | {"truth_mcse": truth.monte_carlo_error}
+                | {"truth_mcse": truth.monte_carlo_error, "limit": limit}
                 for k, truth in enumerate(by_size)
             )
             scores.append(Score(cell, entrant, setup.sizes, own, rows))

@@ -157,7 +157,7 @@ def test_a_long_chain_needs_no_recursion():
 def test_identify_is_light_and_ignores_the_hash_seed(root):
     code = (
         "import sys; from causal_dag.cli.main import main; main(['identify', sys.argv[1], '--explain']);"
-        "assert not {'numpy', 'pandas', 'scipy', 'statsmodels', 'networkx'} & set(sys.modules)"
+        "assert not {'pandas', 'scipy', 'statsmodels', 'networkx'} & set(sys.modules)"
     )
     command = [sys.executable, "-c", code, root / "simulations/paid_search.yaml"]
     outputs = {subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": seed}) for seed in "12"}
