@@ -14,7 +14,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import clean_name
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.equations import Origin
-from causal_dag.simulation.model import Model, whole_number
+from causal_dag.simulation.model import LEAST_COUNTS, Model, whole_number
 
 _STUDY_KEYS = ("sizes", "replications", "seed", "estimators", "sweep", "assume")
 
@@ -48,8 +48,9 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
         settings = {"graph": _overridden(_linked_graph(entries["graph"], path), settings, entries)}
     elif settings.get("edges"):
         settings = {"graph": located_graph(settings, entries)}
+    counts = {k: _whole(entries[k], f"'{k}'", least) for k, least in LEAST_COUNTS.items() if k in entries}
     try:
-        return Model(equations, parameters, study=_study(study, path), origin=origin, **settings)
+        return Model(equations, parameters, study=_study(study, path), origin=origin, **settings | counts)
     except GraphError as error:
         if error.file is None:
             _locate(error, settings, lines, entries)

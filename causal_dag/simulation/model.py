@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from inspect import signature
@@ -24,11 +25,14 @@ if TYPE_CHECKING:
     from causal_dag.simulation.schedule import Schedule
 
 DEFAULT_UNITS = 10
+LEAST_COUNTS = {"units": 2, "burn_in": 0}
 _GRAPH_SETTINGS = tuple(signature(Graph).parameters)
 
 
 class Model:
     """An immutable model. Other keywords (``treatment``, ``latent``, ``time``...) are those of ``Graph``.
+
+    ``units`` is the size of a panel, and ``burn_in`` the number of periods before the first row.
 
     >>> model = Model({"x": "normal(0, 1)", "y": "2 * x + normal(0, 1)"}, treatment="x", outcome="y")
     >>> model.true_effect()
@@ -38,6 +42,7 @@ class Model:
     graph: Graph
     equations: Mapping[str, Equation]
     parameters: Mapping[str, float]
+    counts: Mapping[str, int]  # `units` and `burn_in`, where they are stated.
     expressions: Mapping[str, Expression]
     labels: Mapping[str, tuple[str, ...]]
     interventions: tuple[Intervention, ...]
@@ -52,6 +57,8 @@ class Model:
         parameters: Mapping[str, float] | None = None,
         *,
         graph: Graph | None = None,
+        units: int | None = None,
+        burn_in: int | None = None,
         study: StudyDesign | None = None,
         origin: Origin | None = None,
         **settings: Any,
@@ -67,6 +74,8 @@ class Model:
         store(origin=origin, study=study or StudyDesign(), interventions=())
         store(equations={clean_name(node): equation for node, equation in equations.items()})
         store(parameters={clean_name(k): _parameter(k, v) for k, v in (parameters or {}).items()})
+        counts = {name: n for name, n in (("units", units), ("burn_in", burn_in)) if n is not None}
+        store(counts={name: whole_number(n, f"'{name}'", LEAST_COUNTS[name]) for name, n in counts.items()})
         if graph is not None and settings:
             graph = graph.replace(**settings)
         elif settings.get("edges"):
@@ -86,7 +95,7 @@ class Model:
         raise AttributeError("A model cannot be changed. Use with_parameters(...) or do(...) for a copy.")
 
     def __repr__(self) -> str:
-        lines = [f"{name} = {value:g}" for name, value in self.parameters.items()]
+        lines = [f"{name} = {value:g}" for name, value in {**self.counts, **self.parameters}.items()]
         for node, equation in self.equations.items():
             lines.append(f"{node}: {getattr(equation, '__name__', equation)}")
         lines += [f"do({change})" for change in self.interventions]
@@ -137,16 +146,16 @@ class Model:
         return true_effects(self, question, estimand, [size])[0].value
 
     def with_parameters(self, values: Mapping[str, float] | None = None, /, **more: float) -> "Model":
-        """A copy with other values of its parameters."""
+        """A copy with other values of its parameters, or of ``units`` or ``burn_in``."""
         changed = {**(values or {}), **more}
         known = [*self.parameters, *(["units"] if self.graph.unit else []), "burn_in"]
         for name in changed:
             if name not in known:
                 raise OptionError(f"The model has no parameter '{name}'.", suggest(name, known))
-        parameters = {**self.parameters, **changed}
-        model = Model(
-            self.equations, parameters, study=self.study, origin=self.origin, **self._graph_arguments
-        )
+        parameters = {name: changed.pop(name, value) for name, value in self.parameters.items()}
+        counts = {**self.counts, **{name: _parameter(name, value) for name, value in changed.items()}}
+        settings = self._graph_arguments | counts
+        model = Model(self.equations, parameters, study=self.study, origin=self.origin, **settings)
         return model._intervened(self.interventions)
 
     @property
@@ -154,11 +163,17 @@ class Model:
         """The model before any intervention."""
         return self._untouched or self
 
+    @property
+    def declares_edges(self) -> bool:
+        """Whether the graph was given, rather than derived from the equations."""
+        return self._graph_arguments["graph"] is not None or bool(self._graph_arguments.get("edges"))
+
     @cached_property
     def full_graph(self) -> Graph:
         """``graph``, with the persistence of ``ar1`` noise even where a declared graph leaves it out."""
-        declared = self._graph_arguments["graph"] is not None or self._graph_arguments.get("edges")
-        return structure.with_lasting_noise(self.graph, self.expressions) if declared else self.graph
+        if not self.declares_edges:
+            return self.graph
+        return structure.with_lasting_noise(self.graph, self.expressions)
 
     @cached_property
     def is_series(self) -> bool:
@@ -171,7 +186,7 @@ class Model:
 
     @property
     def units(self) -> int:
-        return 1 if self.graph.unit is None else int(self.parameters.get("units", DEFAULT_UNITS))
+        return 1 if self.graph.unit is None else self.counts.get("units", DEFAULT_UNITS)
 
     @cached_property
     def schedule(self) -> "Schedule":
@@ -195,8 +210,15 @@ class Model:
 
     def _require_sound_clock(self) -> None:
         graph = self.graph
-        for name, least in [("burn_in", 0), *([("units", 2)] if graph.unit else [])]:
-            whole_number(self.parameters.get(name, least), f"The parameter '{name}'", least)
+        if "units" in self.counts and not graph.unit:
+            raise ModelError("The model has 'units', but is no panel.", "Name its column, as in 'unit: geo'.")
+        for name in sorted(self.parameters.keys() & LEAST_COUNTS.keys() - self.counts.keys()):
+            written = (signature(e) if callable(e) else e for e in self.equations.values())
+            if not any(re.search(rf"\b{name}\b", str(each)) for each in written):
+                raise ModelError(
+                    f"No equation uses the parameter '{name}'.",
+                    f"As a setting, '{name}' goes beside 'parameters', not under it.",
+                )
         if graph.unit and graph.selected:
             raise ModelError("A panel cannot have selected nodes.", "Remove 'selected' or 'unit'.")
         if graph.time is not None and graph.time in self.expressions:

@@ -45,14 +45,14 @@ class Schedule:
 
     @cached_property
     def burn_in(self) -> int:
-        if "burn_in" in self._model.parameters:
-            return int(self._model.parameters["burn_in"])
+        if "burn_in" in self._model.counts:
+            return self._model.counts["burn_in"]
         return self._longest_delay + (self._settling_time or 0)
 
     @cached_property
     def is_stationary(self) -> bool:
         """Whether every period's data follow one law, as far as the equations tell."""
-        settled = self._settling_time is not None and "burn_in" not in self._model.parameters
+        settled = self._settling_time is not None and "burn_in" not in self._model.counts
         return settled and not any(map(uses_period, self.expressions.values()))
 
     def _stages(self) -> list[Stage]:

@@ -76,7 +76,8 @@ def set_up(model: Model, design: StudyDesign, question: Mapping[str, Any]) -> Se
             except CausalDagError:
                 with located(model.origin.file if name in design.lines else None, design.lines.get(name)):
                     raise
-        cells.append(Cell({name: varied.parameters[name] for name in values}, varied, tuple(entrants)))
+        numbers = {**varied.counts, **varied.parameters}
+        cells.append(Cell({name: numbers[name] for name in values}, varied, tuple(entrants)))
     for entrant in cells[0].entrants:
         if hidden := sorted(set(entrant.variables) - {*measured_nodes(model), model.graph.unit}):
             notes.append(f"'{entrant.name}' uses {listing(hidden)}, which the model marks as not measured.")

@@ -1,6 +1,6 @@
 # True conversions a dollar: display 3, native 2, and video 4, of which 3 come through brand queries.
 graph: geo_graph.yaml
-parameters: {units: 20}
+units: 20
 equations:
   generic_queries: ar1(0.5, 1)
   video: per_unit(uniform(8000, 14000)) + 1200 * generic_queries + normal(0, 1200)

@@ -38,7 +38,7 @@ def test_distributions_match_scipy(call, argument):
 
 
 def test_ar1_is_stationary_with_the_stated_sd():
-    data = cd.Model({"x": "ar1(0.9, 2)"}, {"units": 4000}, unit="geo").sample(40, 1)
+    data = cd.Model({"x": "ar1(0.9, 2)"}, unit="geo", units=4000).sample(40, 1)
     x = data.x.to_numpy().reshape(4000, 40)
     assert x[:, [0, -1]].std(axis=0) == pytest.approx([2, 2], rel=0.04)
     assert np.corrcoef(x[:, 30], x[:, 35])[0, 1] == pytest.approx(0.9**5, abs=0.03)
@@ -131,7 +131,7 @@ time: week
 unit: geo
 latent: [size]
 nodes: {season: {calendar: yearly}, spend: {column: Ad spend}}
-parameters: {units: 6}
+units: 6
 equations:
   size: per_unit(normal(0, 3))
   offer: categorical(none=0.6, sale=0.3, gift=0.1)
