@@ -12,6 +12,7 @@ from harness import compare, note, run_r, seconds
 from scipy.signal import lfilter
 
 import causal_dag as cd
+from causal_dag.tables.reading import ReadOptions, open_table
 
 RNG = np.random.default_rng(1)
 QUERIES = ("target", "competitors", "general")
@@ -81,11 +82,9 @@ def geo_panel(geos: int = 200, days: int = 1_000) -> None:
 def million_rows(folder: Path) -> None:
     data, graph, path = table(1_000_000, *QUERIES), graph_of(*QUERIES), folder / "million.csv"
     data.to_csv(path, index=False, float_format="%.6f")
-    reading = seconds(lambda: pd.read_csv(path))
-    ours = seconds(lambda: cd.estimate(graph, path, method="regression"))
-    compare(
-        "a million-row CSV, read and fitted by regression", "pandas.read_csv alone", ours, reading, 1 / 1.5
-    )
+    headers = {node: node for node in graph.nodes}
+    ours = seconds(lambda: open_table(path, headers, ReadOptions()).dataset(numbers=graph.nodes))
+    compare("a million-row CSV, read", "pandas.read_csv", ours, seconds(lambda: pd.read_csv(path)), 0.67)
     for method in ("regression", "auto", "spline"):
         time = seconds(lambda method=method: cd.estimate(graph, data, method=method))
         tracemalloc.start()
