@@ -13,7 +13,9 @@ from .api.interchange import parse_graph as parse_graph
 from .api.interchange import to_dowhy as to_dowhy
 from .api.interchange import to_networkx as to_networkx
 from .api.interchange import to_pgmpy as to_pgmpy
+from .api.rehearsal import rehearse as rehearse
 from .api.simulation import simulate as simulate
+from .api.studies import load_study as load_study
 from .api.studies import run_study as run_study
 from .api.studies import study as study
 from .errors import CausalDagError as CausalDagError

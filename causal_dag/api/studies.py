@@ -6,6 +6,7 @@ from typing import Any
 
 from causal_dag.api.simulation import ModelSource, as_model
 from causal_dag.api.sources import GraphSource, as_graph
+from causal_dag.display.output import PathLike
 from causal_dag.errors import OptionError
 from causal_dag.graph.graph import Names
 from causal_dag.studies.running import run_tasks
@@ -33,13 +34,16 @@ def run_study(
     power: float | None = None,
     all_measures: bool = False,
     workers: int | None = None,
+    scheduler: Any = None,
+    out: PathLike | None = None,
     progress: bool = True,
 ) -> Study:
     """Simulate data of each size many times, and score each estimator against its true effect.
 
     What is left out comes from the model's ``study`` section. ``estimators`` maps names to the options of
     ``estimate``, to a method's name, or to a function of a DataFrame. ``width`` and ``power`` ask for the
-    sample size that gives them.
+    sample size that gives them. ``scheduler`` is a dask.distributed address or Client. ``out`` is a folder
+    that keeps the draws: the same call resumes from it, and `load_study` opens it.
     """
     loaded = as_model(model, parameters)
     require_goals(width, power)
@@ -52,11 +56,32 @@ def run_study(
     if assume is not None:
         stated["assume"] = as_graph(assume)
     question = {"treatment": treatment, "outcome": outcome, "effect": effect, "horizon": horizon}
-    setup = set_up(loaded, replace(design, **_given(stated)), _given(question))
-    return Study(setup, find_truths(setup), run_tasks(setup, workers, progress), width, power, all_measures)
+    design = replace(design, **_given(stated))
+    setup = set_up(loaded, design, _given(question))
+    if out is None:
+        truths, figures = find_truths(setup), run_tasks(setup, workers, progress, scheduler)
+    else:
+        from causal_dag.studies.folder import Folder
+        from causal_dag.studies.record import definition
+
+        folder = Folder(out)
+        truths, so_far = folder.resume(definition(loaded, design.assume, setup), setup)
+        with folder.keeping() as keep:
+            figures = run_tasks(setup, workers, progress, scheduler, so_far, keep)
+    return Study(setup, truths, figures, width, power, all_measures)
 
 
 study = run_study
+
+
+def load_study(
+    folder: PathLike, *, width: float | None = None, power: float | None = None, all_measures: bool = False
+) -> Study:
+    """Open a study that ``out=`` stored. It needs neither the model's file nor its Python functions."""
+    from causal_dag.studies.folder import Folder
+
+    require_goals(width, power)
+    return Study(*Folder(folder).load(), width, power, all_measures)
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +9,8 @@ from causal_dag.cli.simulate import assignments, set_option
 from causal_dag.display.output import file_format, refuse_to_overwrite
 from causal_dag.display.text import printable
 from causal_dag.errors import OptionError, require_choice
+
+_SHOWING = ("width", "power", "all_measures")
 
 
 def _sizes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[int] | None:
@@ -40,16 +43,27 @@ def _sizes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
     help="convergence (the default), rmse, coverage, zip, sweep or accumulation.",
 )
 @click.option("--workers", type=int, help="Threads to use. [default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster.")
+@click.option("--out", metavar="DIR", help="Store the draws here, or resume from them.")
 @output_options
 def command(
     model: str, plot: str | None, plot_kind: str | None, as_json: bool, report: str | None, **options: Any
 ) -> None:
-    """How do estimators behave as data grow?"""
-    from causal_dag.api.studies import run_study
+    """How do estimators behave as data grow?
+
+    MODEL is a model file, or the folder of a study that --out stored.
+    """
+    from causal_dag.api.studies import load_study, run_study
     from causal_dag.studies.study import PLOT_KINDS
 
-    loaded = as_model(model)
-    inputs = [model, *map(str, loaded.origin.other_files), *filter(None, [options["assume"]])]
+    loaded = None if Path(model).is_dir() else as_model(model)
+    inputs = [
+        model,
+        *map(str, loaded.origin.other_files if loaded else ()),
+        *filter(None, [options["assume"]]),
+    ]
+    if folder := options["out"] if loaded else model:
+        inputs.append(str(Path(folder, "study.json")))
     sweep = {name: values.split(",") for name, values in options.pop("sweep").items()}
     refuse_to_overwrite(report, *inputs)
     if plot is not None:
@@ -61,11 +75,26 @@ def command(
     elif plot_kind is not None:
         raise OptionError("--plot-kind needs a file to draw in.", "Add --plot FILE.")
     estimators = _estimators(options.pop("method"), options.pop("adjust"))
-    result = run_study(loaded, estimators=estimators, sweep=sweep or None, **options)
+    if loaded:
+        result = run_study(loaded, estimators=estimators, sweep=sweep or None, **options)
+    else:
+        _refuse_changes(model)
+        result = load_study(model, **{name: options[name] for name in _SHOWING})
     if plot is not None:
         result.plot(plot_kind or "convergence", plot)
         click.echo(f"Wrote {printable(plot)}", err=True)
     show(result, as_json, report, *inputs)
+
+
+def _refuse_changes(folder: str) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        is_given = context.get_parameter_source(option.name or "") is click.core.ParameterSource.COMMANDLINE
+        if is_given and option.name not in (*_SHOWING, "model", "plot", "plot_kind", "as_json", "report"):
+            raise OptionError(
+                f"A stored study is shown as it is, so {option.opts[-1]} does not apply.",
+                f"To add to it, name its model, with --out {folder}.",
+            )
 
 
 def _estimators(methods: tuple[str, ...], adjust: tuple[str, ...] | None) -> dict[str, Any] | None:

@@ -168,6 +168,14 @@ class Model:
         """Whether the graph was given, rather than derived from the equations."""
         return self._graph_arguments["graph"] is not None or bool(self._graph_arguments.get("edges"))
 
+    @property
+    def stated_graph(self) -> Graph:
+        """``graph`` as it was written: before interventions, and with no nodes for noise or the clock."""
+        if self.declares_edges:
+            return self.untouched.graph
+        settings = {key: value for key, value in self._graph_arguments.items() if key != "graph"}
+        return structure.stated_graph(self.expressions, settings)
+
     @cached_property
     def full_graph(self) -> Graph:
         """``graph``, with the persistence of ``ar1`` noise even where a declared graph leaves it out."""

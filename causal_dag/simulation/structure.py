@@ -80,10 +80,20 @@ def equation_edges(expressions: Expressions) -> Iterator[Edge]:
             yield Edge(name, node, lag)
 
 
+def stated_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Graph:
+    """The settings, and the edges that the equations name."""
+    return Graph(
+        **{**settings, "edges": list(equation_edges(expressions)), "nodes": _details(expressions, settings)}
+    )
+
+
+def _details(expressions: Expressions, settings: Mapping[str, Any]) -> dict[str, NodeDetails]:
+    return dict.fromkeys(expressions, NodeDetails()) | stated_nodes(settings.get("nodes", ()))
+
+
 def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Graph:
     """Every dependence of the data: through nodes, and also through the clock, the unit and lasting noise."""
-    details = dict.fromkeys(expressions, NodeDetails()) | stated_nodes(settings.get("nodes", ()))
-    plain = Graph(**{**settings, "edges": list(equation_edges(expressions)), "nodes": details})
+    details, plain = _details(expressions, settings), stated_graph(expressions, settings)
     for node, expression in expressions.items():
         is_category = isinstance(expression, Noise) and expression.distribution == "categorical"
         if is_category and node not in (*plain.treatments, plain.outcome) and not details[node].type:

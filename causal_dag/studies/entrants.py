@@ -9,12 +9,12 @@ import numpy as np
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.methods import METHODS
-from causal_dag.estimators.options import estimate_options
+from causal_dag.estimators.options import EstimateOptions, estimate_options
 from causal_dag.estimators.planning import Plan, make_plan
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import identify
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.question import Question, ask
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes
@@ -25,6 +25,7 @@ NAIVE: Mapping[str, Any] = {"method": "regression", "adjust": ()}
 _QUESTION_KEYS = ("treatment", "outcome", "effect", "horizon", "estimand")
 # These reach the effect by another route, so the adjustment criterion does not judge them.
 _OTHER_ROUTES = ("iv", "frontdoor")
+_USUAL = EstimateOptions(allow_biased=True)
 _NORMAL_MARGIN = 1.959963984540054
 
 
@@ -42,6 +43,18 @@ class Entrant:
     function: Callable[[Any], Any] | None = None
     # "time" or "unit", where its options set that axis aside.
     ignored_axes: tuple[str, ...] = ()
+    stated: EstimateOptions = _USUAL
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Plain data from which `make_entrant` makes it again, its function aside."""
+        usual = vars(_USUAL)
+        stated = {key: value for key, value in vars(self.stated).items() if value != usual[key]}
+        for key, names in stated.items():
+            if isinstance(names, tuple):
+                stated[key] = sorted(format_terms([n])[0] if isinstance(n, Term) else n for n in names)
+        method = {"method": self.stated.method} if self.plan else {}
+        return {**method, **stated, **dict.fromkeys(self.ignored_axes, "none")}
 
     def estimates(self, sample: Sample, n: int, datasets: list[Dataset]) -> Array:
         """Shape (4, replications): value, standard error, low and high. A failure is NaN."""
@@ -150,7 +163,7 @@ def make_entrant(
             "Give it an equation, or list it under 'latent' in the assumed graph.",
         )
     valid = _is_valid(plan, model, has_unit_effects="unit" not in ignored)
-    return Entrant(name, plan.question, plan.estimand, plan.variables, valid, plan, None, ignored)
+    return Entrant(name, plan.question, plan.estimand, plan.variables, valid, plan, None, ignored, options)
 
 
 def _function_entrant(
@@ -161,9 +174,11 @@ def _function_entrant(
             f"The estimator '{name}' must be a Python function of a DataFrame.",
             f"Beside 'function', it takes only the effect to score it against: {', '.join(_QUESTION_KEYS)}.",
         )
-    options = estimate_options(stated)
+    options = replace(estimate_options(stated), allow_biased=True)
     question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
-    return Entrant(name, question, options.estimand, tuple(measured_nodes(model)), function=function)
+    return Entrant(
+        name, question, options.estimand, tuple(measured_nodes(model)), function=function, stated=options
+    )
 
 
 def _is_set_aside(axis: str, column: object, model: Model) -> bool:

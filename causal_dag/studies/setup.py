@@ -6,14 +6,17 @@ from itertools import product
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from causal_dag.display.words import listing
 from causal_dag.errors import CausalDagError, LimitError, OptionError, located
 from causal_dag.graph.graph import Graph
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import Model, whole_number
-from causal_dag.simulation.samples import measured_nodes, simulate_sample
+from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
 from causal_dag.studies.entrants import Entrant, default_estimators, make_entrant
+from causal_dag.studies.functions import Absent
 
 _PILOT_ROWS = 1000
 _MOST_CELLS = 10_000
@@ -34,6 +37,16 @@ class Cell:
     @property
     def variables(self) -> list[str]:
         return sorted({node for entrant in self.entrants for node in entrant.variables})
+
+    @property
+    def functions(self) -> list[Any]:
+        """The user's own Python code, in equations and estimators."""
+        candidates = (*self.model.equations.values(), *(entrant.function for entrant in self.entrants))
+        return list(filter(callable, candidates))
+
+    @property
+    def can_run(self) -> bool:
+        return not any(isinstance(function, Absent) for function in self.functions)
 
 
 @dataclass(frozen=True)
@@ -64,11 +77,7 @@ def set_up(model: Model, design: StudyDesign, question: Mapping[str, Any]) -> Se
         if not estimators:
             estimators, remarks = default_estimators(graph, question)
             notes += remarks
-        pilot_rows = (
-            max(_PILOT_ROWS // varied.units, 1) if not varied.is_series else min(sizes[-1], _PILOT_ROWS)
-        )
-        nodes = [*varied.schedule.order, *filter(None, [varied.graph.unit])]
-        pilot = simulate_sample(varied.untouched, Streams("pilot", range(8), 8), pilot_rows, nodes)
+        pilot = _pilot(varied, sizes[-1])
         entrants = []
         for name, given in estimators.items():
             try:
@@ -82,6 +91,15 @@ def set_up(model: Model, design: StudyDesign, question: Mapping[str, Any]) -> Se
         if hidden := sorted(set(entrant.variables) - {*measured_nodes(model), model.graph.unit}):
             notes.append(f"'{entrant.name}' uses {listing(hidden)}, which the model marks as not measured.")
     return Setup(tuple(cells), sizes, replications, seed, tuple(dict.fromkeys(notes)))
+
+
+def _pilot(model: Model, largest: int) -> Sample:
+    """A small sample of every node, which shows what kind of variable each is."""
+    nodes = [*model.schedule.order, *filter(None, [model.graph.unit])]
+    if any(isinstance(equation, Absent) for equation in model.equations.values()):
+        return Sample(model, dict.fromkeys(nodes, np.full((1, 1, 1), np.nan)))
+    rows = min(largest, _PILOT_ROWS) if model.is_series else max(_PILOT_ROWS // model.units, 1)
+    return simulate_sample(model.untouched, Streams("pilot", range(8), 8), rows, nodes)
 
 
 def _listed(given: Any) -> list[Any]:

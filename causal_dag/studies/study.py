@@ -21,6 +21,7 @@ from causal_dag.studies.sample_size import (
 )
 from causal_dag.studies.scores import Score, Truths, score
 from causal_dag.studies.setup import Cell, Setup
+from causal_dag.studies.tasks import DRAWN
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from causal_dag.display.plots import Plot
 
 PLOT_KINDS = ("convergence", "rmse", "coverage", "zip", "sweep", "accumulation")
-_DRAWN = ("value", "std_error", "low", "high")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,7 +65,7 @@ class Study(Result):
         count, rows = self.setup.replications, self._summary_rows()
         keys = ["estimator", "n", *self._swept(self.setup.cells[0]), "truth"]
         frame = pd.DataFrame(rows)[keys].loc[np.arange(len(rows)).repeat(count)].reset_index(drop=True)
-        drawn = {name: self.figures[..., k, :].flatten() for k, name in enumerate(_DRAWN)}
+        drawn = {name: self.figures[..., k, :].flatten() for k, name in enumerate(DRAWN)}
         return frame.assign(replication=np.tile(np.arange(count), len(rows)), **drawn)
 
     @cached_property
@@ -141,7 +141,7 @@ class Study(Result):
 
     def _swept(self, cell: Cell) -> dict[str, float]:
         """A parameter that is named like a measure, such as ``sd``, becomes ``sweep_sd``."""
-        taken = {"estimator", "n", "valid", "replication", *_DRAWN, *self.scores[0].rows[0]}
+        taken = {"estimator", "n", "valid", "replication", *DRAWN, *self.scores[0].rows[0]}
         return {f"sweep_{name}" if name in taken else name: value for name, value in cell.values.items()}
 
     def _summary_rows(self) -> list[dict[str, Any]]:

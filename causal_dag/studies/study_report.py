@@ -27,7 +27,10 @@ def report(study: "Study") -> Report:
     if study.all_measures:
         tables += map(_every_measure, study.scores)
     plots = {"convergence": "Convergence", "zip": "Each replication's interval"}
-    plots |= {"sweep": "The sweep"} if len(setup.cells) > 1 else {"accumulation": "One data set as it grows"}
+    if len(setup.cells) > 1:
+        plots["sweep"] = "The sweep"
+    elif setup.cells[0].can_run:
+        plots["accumulation"] = "One data set as it grows"
     figures = [Figure(title, partial(_svg, study, kind)) for kind, title in plots.items()]
     return Report(_headline(study), tables, [*study.notes, _reading(study)], figures)
 
@@ -62,8 +65,8 @@ def _failures(study: "Study", scores: list[Score]) -> Iterator[str]:
     for score in (each for each in scores if each["failures"].any()):
         size, replication = map(int, np.argwhere(np.isnan(score.figures[:, 0]))[0])
         position = next(k for k, cell in enumerate(study.setup.cells) if cell is score.cell)
-        sample = task_for(study.setup, position, range(replication, replication + 1)).sample()
-        cause = score.entrant.cause_of_failure(sample, score.sizes[size])
+        task = task_for(study.setup, position, range(replication, replication + 1))
+        cause = score.entrant.cause_of_failure(task.sample(), score.sizes[size]) if task.cell.can_run else ""
         total = sum(int(each["failures"].sum()) for each in scores)
         first = f" The first, at n = {score.sizes[size]:,}: {cause}" if cause else ""
         yield f"'{score.entrant.name}' failed in {counted(total, 'fit')}, left out of the measures.{first}"

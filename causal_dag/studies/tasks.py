@@ -9,11 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_dag.errors import OptionError
 from causal_dag.simulation.samples import Sample, simulate_sample
 from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.world import bytes_needed
 from causal_dag.studies.setup import Cell, Setup
 
+DRAWN = ("value", "std_error", "low", "high")
 _TASK_ROWS = 140_000
 # Feedback pays Python's overhead once a period, so it wants many replications to share each step.
 _FEEDBACK_REPLICATIONS = 16 * BLOCK
@@ -35,6 +37,11 @@ class Task:
 
     def sample(self) -> Sample:
         """The largest size. Each smaller one is its first rows."""
+        if not self.cell.can_run:
+            raise OptionError(
+                "This needs the study's Python functions, and its folder keeps no code.",
+                "Call run_study again with the same out=. No replication is run twice.",
+            )
         streams = Streams(self.seed, self.replications)
         return simulate_sample(self.cell.model, streams, self.sizes[-1], self.cell.variables)
 

@@ -1,0 +1,38 @@
+"""What a study asks of the process that it runs in."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+_LOCK = threading.Lock()
+_LIMIT = ExitStack()
+_holders = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """A threaded BLAS adds up in an order that depends on its thread count, and would fight our own threads.
+
+    The limit is the whole process's, so the last thread to leave lifts it.
+    """
+    global _holders
+    with _LOCK:
+        if not _holders:
+            _LIMIT.enter_context(_blas().limit(limits=1))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _LOCK:
+            _holders -= 1
+            if not _holders:
+                _LIMIT.close()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

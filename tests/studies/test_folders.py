@@ -1,0 +1,217 @@
+"""Studies stored with --out."""
+
+import json
+import shutil
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import causal_dag as cd
+
+FORMAT_1 = Path(__file__).with_name("format_1")
+GRAPH = "treatment: x\noutcome: y\nedges: [z -> x -> y, z -> y]\n"
+MODEL = """# A comment.
+graph: graph.yaml
+parameters: {b: 1}
+equations:
+  z: normal()
+  x: z + normal()
+  y: b * x + z + normal()
+study: {sizes: [20, 40], replications: 40, seed: 1, estimators: {mine: {method: regression, adjust: [z]}}}
+"""
+SIMPLE = cd.Model({"x": "normal()", "y": "x + normal()"}, treatment="x", outcome="y")
+
+
+@pytest.fixture
+def stored(write, tmp_path):
+    write("graph.yaml", GRAPH)
+    model, folder = write("model.yaml", MODEL), tmp_path / "runs"
+    cd.run_study(model, out=folder)
+    return model, folder
+
+
+def contents(folder):
+    return {
+        path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def test_a_folder_opens_without_its_model(stored, run, tmp_path):
+    model, folder = stored
+    fresh = cd.run_study(model)
+    model.unlink()
+    (tmp_path / "graph.yaml").unlink()
+    moved = folder.rename(tmp_path / "moved")
+    assert_frame_equal(cd.load_study(moved).draws, fresh.draws, check_exact=True)
+    assert run("study", moved, "--json").json == json.loads(json.dumps(fresh.to_dict()))
+    assert "--seed does not apply" in run("study", moved, "--seed", 0).err
+    columns = ["estimator", "n", "replication", "value", "std_error", "low", "high"]
+    assert_frame_equal(pd.read_parquet(moved / "draws")[columns], fresh.draws[columns], check_exact=True)
+
+
+def test_models_of_every_kind_come_back(tmp_path):
+    equations = {
+        "size": "per_unit(normal())",
+        "kind": "categorical(a=1, b=1)",
+        "x": "size + 0.01 * t + ar1(0.5)",
+        "y": "size + b * x + x[t-1] + 0.01 * t + (kind == 'a') + normal()",
+    }
+    panel = cd.Model(equations, {"b": 1}, treatment="x", outcome="y", unit="geo", latent={"size"}, burn_in=9)
+    coded = cd.Model(
+        {"x": "normal()", "y": lambda x, rng, last="x[t-1]": x + last + rng.normal()},
+        treatment="x",
+        outcome="y",
+    )
+    studies = [
+        (panel.do("kind[0..4]=b", "x*=1.23456789"), {"sweep": {"units": [3, 4], "b": [0, 2]}}),
+        (panel, {"estimators": {"pooled": {"unit": "none", "adjust": []}}, "horizon": 0}),
+        (
+            SIMPLE,
+            {"assume": cd.Graph(["x -> y"]), "estimators": {"own": lambda data: 1 / int(data.x[0] > 0)}},
+        ),
+        (coded, {}),
+    ]
+    for k, (model, options) in enumerate(studies):
+        made, opened = (
+            cd.run_study(model, 30, 8, out=tmp_path / str(k), **options),
+            cd.load_study(tmp_path / str(k)),
+        )
+        assert_frame_equal(opened.summary, made.summary, check_exact=True)
+        assert opened.to_dict()["estimators"] == made.to_dict()["estimators"] and repr(opened)
+        for one, other in zip(opened.setup.cells, made.setup.cells, strict=True):
+            assert (one.model.graph, one.model.interventions) == (
+                other.model.graph,
+                other.model.interventions,
+            )
+    with pytest.raises(cd.OptionError, match="keeps no code"):
+        opened.plot("accumulation")
+
+
+def test_only_what_is_missing_is_run(tmp_path):
+    calls = []
+
+    def mean(data):
+        calls.append(1)
+        return data.y.mean()
+
+    study = partial(cd.run_study, SIMPLE, 20, estimators=[mean])
+    whole = study(replications=100).figures
+    for replications, new in [(50, 50), (50, 0), (100, 50), (10, 0)]:
+        before = len(calls)
+        figures = study(replications=replications, out=tmp_path).figures
+        assert np.array_equal(figures, whole[..., :replications], equal_nan=True)
+        assert len(calls) - before == new
+    assert len(pd.read_parquet(tmp_path / "draws")) == len(cd.load_study(tmp_path).draws) == 100
+
+
+def test_an_interrupt_keeps_what_was_done(tmp_path):
+    calls = []
+
+    def mean(data):
+        calls.append(1)
+        if len(calls) == 70:
+            raise KeyboardInterrupt
+        return data.y.mean()
+
+    with pytest.raises(KeyboardInterrupt):
+        cd.run_study(SIMPLE, 20, 100, estimators=[mean], out=tmp_path)
+    assert "unfinished: 64 of 100" in cd.load_study(tmp_path).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("x: z +", "x: 2 * z +", "the equation of 'x' changed"),
+        ("b: 1", "b: 2", "the parameter 'b' changed from 1.0 to 2.0"),
+        ("seed: 1", "seed: 0", "the seed changed from 1 to 0"),
+        ("20, 40", "20", "the sizes changed"),
+        ("adjust: [z]", "adjust: []", "the estimator 'mine' changed"),
+        ("mine", "yours", "the estimator 'yours' was added"),
+        ("seed: 1", "sweep: {b: [1, 2]}", "the sweep changed"),
+        ("z -> y]", "z -> y]\nlatent: z", "the graph's 'latent' was added"),
+        ("z -> y]", "z -> y, 'z[t-1] -> y']", "the graph's edge"),
+    ],
+)
+def test_a_change_is_refused_by_name(stored, write, run, old, new, named):
+    model, folder = stored
+    before = contents(folder)
+    write("graph.yaml", GRAPH.replace(old, new))
+    write("model.yaml", MODEL.replace(old, new))
+    done = run("study", model, "--out", folder)
+    assert done.status == 2 and named in done.err and contents(folder) == before
+
+
+def test_comments_spacing_and_order_are_no_change(stored, write, run):
+    model, folder = stored
+    before = contents(folder)
+    write(
+        "graph.yaml", "# New.\nname: Named\n" + GRAPH.replace("z -> x -> y, z -> y", "z -> y, x -> y, z -> x")
+    )
+    write("model.yaml", MODEL.replace("A comment", "Another").replace("b * x", "b*x"))
+    assert run("study", model, "--out", folder).status == 0 and contents(folder) == before
+
+
+def test_a_changed_function_is_refused(tmp_path):
+    source = (
+        "COLUMNS = ['x']\ndef inner(d):\n    return d[COLUMNS].sum().sum()\n"
+        "def f(d, k=1):\n    return k * inner(d)"
+    )
+
+    def study(text):
+        exec(text, names := {"__name__": "mine"})
+        return cd.run_study(SIMPLE, 10, 3, estimators=[names["f"]], out=tmp_path)
+
+    assert study(source).draws.equals(study(source.replace(":\n", ":\n    # Why.\n\n")).draws)
+    for old, new in [("'x'", "'y'"), ("k=1", "k=2"), ("sum()", "mean()"), ("k *", "k +")]:
+        with pytest.raises(cd.OptionError, match="the estimator 'f' changed"):
+            study(source.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("notes.txt", 0), ("study.json", 2), ("draws/a.csv", 2), ("draws", 2)]
+)
+def test_other_files_are_left_alone(stored, run, tmp_path, name, status):
+    (theirs := tmp_path / "theirs" / name).parent.mkdir(parents=True)
+    theirs.write_text('{"mine": 1}')
+    assert run("study", stored[0], "--out", tmp_path / "theirs").status == status
+    assert run("study", stored[0], "--out", theirs).status == 2
+    assert theirs.read_text() == '{"mine": 1}'
+
+
+def test_damaged_and_foreign_parts_are_named(stored, tmp_path):
+    model, folder = stored
+    (part,) = folder.glob("draws/*")
+    cd.run_study(model, seed=2, out=tmp_path / "other")
+    for wrong in (part.read_bytes()[:-20], (tmp_path / "other/draws" / part.name).read_bytes()):
+        part.write_bytes(wrong)
+        with pytest.raises(cd.FileError, match=f"{part.name}.*Delete this file"):
+            cd.run_study(model, out=folder)
+    part.unlink()
+    assert cd.run_study(model, out=folder).draws.equals(cd.run_study(model).draws)
+
+
+def test_other_releases(stored):
+    model, folder = stored
+    record = json.loads((file := folder / "study.json").read_text())
+    file.write_text(json.dumps(record | {"release": "0.0.1"}))
+    assert len(cd.run_study(model, out=folder).draws) == 80
+    with pytest.raises(cd.OptionError, match=r"came from causal-dag 0\.0\.1"):
+        cd.run_study(model, replications=50, out=folder)
+    file.write_text(json.dumps(record | {"format": 2}))
+    with pytest.raises(cd.FileError, match=r"format 2, newer.*Upgrade"):
+        cd.load_study(folder)
+
+
+def test_format_1_still_opens(tmp_path):
+    """Users have folders like this one. Never write it again: make the reader cope."""
+    study = cd.load_study(shutil.copytree(FORMAT_1, tmp_path / "copy"))
+    draws = pd.read_parquet(FORMAT_1 / "draws")
+    means = draws.groupby(["cell", "estimator", "n"], sort=False).value.mean()
+    assert study.summary["mean"].tolist() == pytest.approx(means.tolist())
+    assert study.summary.truth.tolist() == [0] * 6 + [2] * 6
+    assert [each["adjustment"] for each in study.to_dict()["estimators"]] == [[], ["z"], None]
+    assert study.seed == 7 and "3 replications" in repr(study)
