@@ -11,7 +11,7 @@ from causal_dag.errors import CausalDagError, suggest
 
 COMMANDS = (
     "identify", "check", "implications", "draw", "simulate", "estimate", "study", "diagnose",
-    "export", "convert", "examples",
+    "rehearse", "export", "convert", "examples",
 )  # fmt: skip
 _BAD_INPUT = 2
 _INTERRUPTED = 130

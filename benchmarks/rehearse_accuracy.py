@@ -1,0 +1,130 @@
+"""How often `rehearse`, given one table, predicts the real sampling SD to within 25%.
+
+The tables come from plain NumPy. The real SD and the real naive bias come from `estimate` on many tables.
+
+    python benchmarks/rehearse_accuracy.py [--draws 40] [--tables 1000] [PROCESS ...]
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+import causal_dag as cd
+
+WEEKS, WARM_UP, ROAS = 156, 52, 0.3
+EDGES = ("demand -> queries -> spend -> sales", "demand, queries -> sales")
+FADING = 0.6 ** np.arange(9)
+
+
+def brand(
+    rng: np.random.Generator,
+    rho: float = 0.7,
+    demand_rho: float | None = None,
+    season: float = 0.0,
+    flights: bool = False,
+    budget_share: float = 0.0,
+    uneven: bool = False,
+    response: np.ndarray = FADING[:1],
+) -> pd.DataFrame:
+    periods = np.arange(-WARM_UP, WEEKS)
+
+    def series(memory: float = rho) -> np.ndarray:
+        return lfilter([(1 - memory**2) ** 0.5], [1, -memory], rng.normal(size=len(periods)))
+
+    wave = season * np.cos(2 * np.pi * periods / 52.18 + 1)
+    demand = 5 * (series(rho if demand_rho is None else demand_rho) + wave)
+    queries = 0.3 * demand + series()
+    choice = series()
+    spend = 0.5 * queries + choice + wave
+    if flights:
+        spend = np.where(series(0.8) + 0.2 * queries > 0.5, 4 + 0.5 * np.abs(spend), 0)
+    organic = 0.1 * demand + 0.12 * queries + wave + series() * (np.hypot(0.5, 0.9 * choice) if uneven else 1)
+    for week in range(1, len(periods)) if budget_share else ():
+        spend[week] += budget_share * (organic[week - 1] + ROAS * spend[week - 1])
+    sales = 75 + organic + ROAS * np.convolve(spend, response)[: len(periods)]
+    table = pd.DataFrame({"queries": 50 + queries, "spend": spend + 20 * (not flights), "sales": sales})
+    return table[WARM_UP:].assign(week=pd.date_range("2021-01-04", periods=WEEKS, freq="7D"))
+
+
+def geos(rng: np.random.Generator, spread: float = 0.0) -> pd.DataFrame:
+    tables = []
+    for geo, size in enumerate(np.linspace(-1.5, 1.5, 12)):
+        table = brand(rng).assign(geo=f"geo {geo}")
+        table[["spend", "sales"]] += [2 * size, 6 * size]
+        table[["queries", "spend", "sales"]] *= np.exp(spread * size)
+        tables.append(table)
+    return pd.concat(tables)
+
+
+class Process(NamedTuple):
+    draw: Callable[[np.random.Generator], pd.DataFrame]
+    edges: tuple[str, ...] = ()
+    truth: float = ROAS
+    unit: str | None = None
+
+    @property
+    def graph(self) -> cd.Graph:
+        nodes = {"season": {"calendar": "yearly"}} if "season" in str(self.edges) else {}
+        question = {"treatment": "spend", "outcome": "sales", "time": "week", "unit": self.unit}
+        return cd.Graph(EDGES + self.edges, nodes=nodes, latent="demand", **question)
+
+
+PROCESSES = {
+    "independent": Process(partial(brand, rho=0.0)),
+    "persistent": Process(brand),
+    "very_persistent": Process(partial(brand, rho=0.9)),
+    "only_demand_persists": Process(partial(brand, rho=0.0, demand_rho=0.9)),
+    "feedback": Process(partial(brand, budget_share=0.5), ("sales[t-1] -> spend",)),
+    "undeclared_feedback": Process(partial(brand, budget_share=0.5)),
+    "seasonal": Process(partial(brand, season=1.0), ("season -> demand, spend, sales",)),
+    "flighted": Process(partial(brand, flights=True)),
+    "uneven_noise": Process(partial(brand, uneven=True)),
+    "carry_over": Process(
+        partial(brand, response=FADING),
+        ("demand[t-1] -> demand", "spend[t-8..t] -> sales"),
+        ROAS * FADING.sum(),
+    ),
+    "panel": Process(geos, unit="geo"),
+    "panel_of_mixed_sizes": Process(partial(geos, spread=0.8), unit="geo"),
+}
+
+
+def real(process: Process, tables: int) -> tuple[float, float]:
+    """The sampling SD of the default estimate, and the naive estimate's bias."""
+    rng, graph = np.random.default_rng(0), process.graph
+    fits = [cd.estimate(graph, process.draw(rng)) for _ in range(tables)]
+    return np.std([fit.value for fit in fits]), np.mean([fit.naive for fit in fits]) - process.truth
+
+
+def predicted(process: Process, draw: int, replications: int = 300) -> tuple[float, float]:
+    """The same two figures from one table, at the strength that `rehearse` prints."""
+    table = process.draw(np.random.default_rng([1, draw]))
+    study = cd.rehearse(process.graph, table, sizes=[WEEKS], replications=replications, seed=draw, workers=1)
+    rows = study.summary.groupby("estimator").first()
+    return rows.sd["recommended"], rows.bias["naive"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(PROCESSES), metavar="PROCESS")
+    parser.add_argument("--draws", type=int, default=40)
+    parser.add_argument("--tables", type=int, default=1000)
+    given = parser.parse_args()
+    print(f"{'process':22} real SD  median ratio  within 25%  real naive bias  predicted (SD)")
+    for name in given.names:
+        sd, bias = real(PROCESSES[name], given.tables)
+        sds, biases = np.array([predicted(PROCESSES[name], draw) for draw in range(given.draws)]).T
+        print(
+            f"{name:22} {sd:7.4f} {np.median(sds / sd):13.2f} {np.mean(abs(sds / sd - 1) <= 0.25):11.0%} "
+            f"{bias:16.3f} {biases.mean():10.3f} ({biases.std():.3f})",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,190 @@
+"""Each measured node's linear equation, at each strength of the latent nodes.
+
+A latent node's strength is its correlation with its first measured child, once that child's other causes
+are held fixed. All else is fitted to the data, so the measured covariances move as little as they can.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from causal_dag.numerics.arrays import Floats
+from causal_dag.studies.rehearsal.likelihood import Pull, Source, solve
+from causal_dag.studies.rehearsal.observed import Bands, Observed
+from causal_dag.studies.rehearsal.regressors import Regressor, columns_of, regressors_of
+from causal_dag.studies.rehearsal.structure import Factors
+
+_STRENGTHS = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
+_USUAL_RANGE = (0.3, 0.7)
+# A strength is ruled out if it adds this much deviance a row: a partial correlation missed by 0.03.
+_TOLERANCE = 0.001
+_HELD, _TIE_BREAK = 100.0, 0.02
+# The deviance that persistence, and then a second kind of noise, must save.
+_WORTH_PERSISTENCE, _WORTH_A_MIXTURE = 3.0, 5.0
+_MOST_OWN_CARRY = 0.98
+
+
+class Noise(NamedTuple):
+    sd: float
+    rho: float | None
+
+
+@dataclass(frozen=True)
+class Linear:
+    """One node at one strength."""
+
+    coefficients: Floats
+    own: tuple[Noise, ...]
+    loadings: Mapping[str, float]  # On latent nodes.
+
+    @property
+    def variance(self) -> float:
+        return sum(each.sd**2 for each in self.own) + sum(each**2 for each in self.loadings.values())
+
+
+@dataclass(frozen=True)
+class Fit:
+    seen: Observed
+    factors: Factors
+    strengths: tuple[float, ...]
+    regressors: Mapping[str, list[Regressor]]
+    # Each of these holds one item for each strength.
+    equations: Mapping[str, list[Linear]]
+    factor_persistence: Mapping[str, list[float]]
+
+
+def fit_equations(seen: Observed, factors: Factors, is_identified: bool) -> Fit:
+    regressors = {node: regressors_of(node, seen) for node in seen.nodes}
+    numeric = [n for n in seen.nodes if n not in seen.dataset.levels and seen.varies(seen.column(n))]
+    alone = {node: _alone(seen, node, regressors[node]) for node in numeric}
+    noisy = {node for node in numeric if alone[node].variance > 1e-8 * seen.within(seen.column(node)).var()}
+    factors = {name: {n: lag for n, lag in own.items() if n in noisy} for name, own in factors.items()}
+    factors = {name: children for name, children in factors.items() if len(children) > 1}
+    if not factors:
+        return Fit(seen, {}, (0.0,), regressors, {node: [own] for node, own in alone.items()}, {})
+    block = _Confounded(seen, regressors, alone, factors, is_identified)
+    strengths = block.plausible_strengths()
+    joint, persistence = zip(*map(block.at, strengths), strict=True)
+    equations = {node: [each.get(node, own) for each in joint] for node, own in alone.items()}
+    return Fit(
+        seen, factors, strengths, regressors, equations, {n: [p[n] for p in persistence] for n in factors}
+    )
+
+
+class _Scaled:
+    """Some equations' columns, in the units that `solve` wants."""
+
+    def __init__(self, seen: Observed, regressors: Mapping[str, list[Regressor]], sds: Mapping[str, float]):
+        self._regressors, self.sds = regressors, sds
+        self._spreads = {n: np.array([seen.within(r.values).std() for r in regressors[n]]) for n in sds}
+        right = [r.values / sd for n in sds for r, sd in zip(regressors[n], self._spreads[n], strict=True)]
+        self.bands = seen.bands([*right, *(seen.column(node) / sd for node, sd in sds.items())])
+        self.widths = [len(regressors[node]) for node in sds]
+
+    def linear(
+        self, node: str, slopes: Floats, own: Sequence[Source], shared: Mapping[str, Source]
+    ) -> Linear:
+        row, sd = list(self.sds).index(node), self.sds[node]
+        coefficients = slopes * sd / self._spreads[node]
+        # A series that carries over all of itself would grow without bound.
+        itself = np.array([each.node == node for each in self._regressors[node]], bool)
+        coefficients[itself] /= max(coefficients[itself].sum() / _MOST_OWN_CARRY, 1)
+        return Linear(
+            coefficients,
+            tuple(Noise(abs(each.loadings[row]) * sd, each.rho) for each in own if row in each.loadings),
+            {name: each.loadings[row] * sd for name, each in shared.items() if row in each.loadings},
+        )
+
+
+def _alone(seen: Observed, node: str, regressors: list[Regressor]) -> Linear:
+    """With the simplest noise that the data allow: fresh, persistent, or a sum of the two."""
+    values = seen.column(node)
+    rough = seen.regress(values, columns_of(regressors))
+    if rough.residuals.std() < 1e-6 * seen.within(values).std():
+        return Linear(rough.coefficients, (), {})
+    scaled = _Scaled(seen, {node: regressors}, {node: float(rough.residuals.std())})
+    forms = [(0.0, [Source({0: 1})])]
+    if seen.is_series:
+        mixture = [Source({0: 0.7}, (1 + abs(rough.rho)) / 2), Source({0: 0.7})]
+        forms += [(_WORTH_PERSISTENCE, [Source({0: 1}, rough.rho)])]
+        forms += [(_WORTH_PERSISTENCE + _WORTH_A_MIXTURE, mixture)]
+    tried = [(price, solve(scaled.bands, scaled.widths, start)) for price, start in forms]
+    _, best = min(tried, key=lambda each: each[0] + each[1].deviance)
+    return scaled.linear(node, best.coefficients[0], best.sources, {})
+
+
+class _Confounded:
+    """The children of latent nodes, fitted together."""
+
+    def __init__(
+        self,
+        seen: Observed,
+        regressors: Mapping[str, list[Regressor]],
+        alone: Mapping[str, Linear],
+        factors: Factors,
+        is_identified: bool,
+    ) -> None:
+        self._seen, self._regressors, self._alone = seen, regressors, alone
+        self._factors, self._is_identified = factors, is_identified
+        self._nodes = [node for node in seen.nodes if any(node in own for own in factors.values())]
+        self._scaled = _Scaled(seen, regressors, {node: alone[node].variance ** 0.5 for node in self._nodes})
+
+    def plausible_strengths(self) -> tuple[float, ...]:
+        """A spread of those that leave the same-period covariances as they are."""
+        pooled = self._scaled.bands.pooled()
+        misfit = {
+            strength: solve(pooled, self._scaled.widths, self._start(strength, pooled)).deviance
+            for strength in _STRENGTHS[self._is_identified :]
+        }
+        limit = min(misfit.values()) + _TOLERANCE * pooled.counts[0]
+        allowed = [strength for strength, deviance in misfit.items() if deviance <= limit]
+        usual = [strength for strength in allowed if _USUAL_RANGE[0] <= strength <= _USUAL_RANGE[1]]
+        spread = usual if len(usual) > 2 else [each for each in allowed if each] or allowed
+        weakest = spread[0] if self._is_identified else allowed[0]
+        return tuple(sorted({weakest, spread[0], spread[len(spread) // 2], spread[-1]}))
+
+    def at(self, strength: float) -> tuple[dict[str, Linear], dict[str, float]]:
+        scaled, count = self._scaled, len(self._factors)
+        found = solve(scaled.bands, scaled.widths, self._start(strength, scaled.bands))
+        shared = dict(zip(self._factors, found.sources, strict=False))
+        equations = {
+            node: scaled.linear(node, slopes, found.sources[count:], shared)
+            for node, slopes in zip(self._nodes, found.coefficients, strict=True)
+        }
+        return equations, {name: each.rho or 0.0 for name, each in shared.items()}
+
+    def _start(self, strength: float, bands: Bands) -> list[Source]:
+        rest = np.sqrt(1 - strength**2)
+        sources = [self._shared(children, strength) for children in self._factors.values()]
+        for row, node in enumerate(self._nodes):
+            sd = self._scaled.sds[node]
+            sources += [Source({row: rest * each.sd / sd}, each.rho) for each in self._alone[node].own]
+        return sources if len(bands.counts) > 1 else [replace(each, rho=None, lags={}) for each in sources]
+
+    def _shared(self, children: Mapping[str, int], strength: float) -> Source:
+        pulls, names = {}, list(children)
+        for position, node in enumerate(names):
+            parents = {each.node for each in self._regressors[node] if not each.lag}
+            # Edges from all the earlier children can make up for any link, so the data say nothing of it.
+            is_free = parents.issuperset(names[:position])
+            weight = _HELD if not position or (is_free and not self._is_identified) else _TIE_BREAK * is_free
+            pulls[self._nodes.index(node)] = Pull(strength * self._direction(names[0], node), weight)
+        lasting = [each.rho for node in names for each in self._alone[node].own if each.rho is not None]
+        return Source(
+            {row: pull.target for row, pull in pulls.items()},
+            float(np.mean(lasting)) if lasting else None,
+            {self._nodes.index(node): lag for node, lag in children.items()},
+            pulls,
+        )
+
+    def _direction(self, first: str, node: str) -> float:
+        """A latent node is taken to account for an association, rather than to mask one."""
+        others = [each.values for each in self._regressors[node] if each.node != first]
+        if node == first or not any(each.node == first for each in self._regressors[node]):
+            others = []
+        slope = self._seen.regress(self._seen.column(node), [*others, self._seen.column(first)]).coefficients[
+            -1
+        ]
+        return 1.0 if slope >= 0 else -1.0

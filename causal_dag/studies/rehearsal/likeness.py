@@ -1,0 +1,166 @@
+"""How far the fitted model's data are like the table, and where they are not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from causal_dag.display.words import listing
+from causal_dag.numerics.arrays import Floats, sum_by
+from causal_dag.simulation.samples import simulate_sample
+from causal_dag.simulation.streams import Streams
+from causal_dag.studies.rehearsal.building import Fitted
+from causal_dag.studies.rehearsal.margins import is_binary, is_flighted
+from causal_dag.studies.rehearsal.regressors import CLEAR, columns_of
+
+_TABLES, _MOST_CELLS = 64, 2_000_000
+# The table stands out if it is this many SDs from the model's own tables, and by enough to matter.
+_FAR, _CORRELATION_GAP, _SKEW_GAP, _TAIL_GAP = 3.5, 0.15, 1.0, 1.0
+_SHARED_SHOCKS = 0.1
+_MOST_LISTED = 4
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each pair holds the table's figure and the model's. Spread and persistence are within units."""
+
+    node: str
+    mean: tuple[float, float]
+    sd: tuple[float, float]
+    autocorrelation: tuple[float, float] | None
+
+
+class Likeness:
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted, self._fit, self._seen = fitted, fitted.fit, fitted.fit.seen
+        seen, data = self._seen, self._seen.dataset
+        self._nodes = list(self._fit.equations)
+        count = int(np.clip(_MOST_CELLS // (data.rows * len(seen.nodes)), 4, _TABLES))
+        sample = simulate_sample(
+            fitted.model, Streams("likeness", range(count), count), seen.size, self._nodes
+        )
+        # Shape (nodes, tables, units, periods).
+        drawn = np.array([sample.columns[node] for node in self._nodes])
+        self._drawn_means = drawn.mean(axis=(1, 2, 3))
+        self._drawn = (drawn - drawn.mean(axis=3, keepdims=True)).reshape(len(drawn), count, -1)
+        self._real = seen.within(np.array([seen.column(node) for node in self._nodes]))
+
+    @cached_property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        seen = self._seen
+        return tuple(
+            Comparison(
+                node,
+                (float(seen.column(node).mean()), float(mean)),
+                (float(real.std()), float(drawn.std())),
+                (seen.persistence(real), float((drawn[:, 1:] * drawn[:, :-1]).mean() / (drawn.var() or 1)))
+                if seen.is_series
+                else None,
+            )
+            for node, real, drawn, mean in zip(
+                self._nodes, self._real, self._drawn, self._drawn_means, strict=True
+            )
+        )
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        with np.errstate(all="ignore"):
+            lost = [*self._correlations(), *self._shapes(), *self._curves(), *self._panel(), *self._time()]
+        return (*self._calendar(), *(f"Not kept: {each}" for each in lost))
+
+    def _calendar(self) -> Iterator[str]:
+        fit, graph, question = self._fit, self._seen.graph, self._fitted.lineup.question
+        seasonal = [node for node, own in fit.regressors.items() if any(each.node is None for each in own)]
+        if seasonal:
+            confounds = question.outcome in seasonal and not set(question.treatment_names).isdisjoint(
+                seasonal
+            )
+            yield (
+                f"The data show a yearly season in {listing(seasonal)}, which the graph lacks. The model has it."
+                + confounds * " It confounds the effect: add a node with 'calendar: yearly' that causes them."
+            )
+        if any(graph.details(node).calendar == "trend" for node in graph.calendar_nodes):
+            yield "Beyond the table's length, the trend is taken to go on in a straight line."
+
+    def _correlations(self) -> Iterator[str]:
+        real, drawn, gaps = _standard(self._real), _standard(self._drawn), []
+        for one, other in combinations(range(len(self._nodes)), 2):
+            own, theirs = (real[one] * real[other]).mean(), (drawn[one] * drawn[other]).mean(axis=-1)
+            if _stands_out(own, theirs, _CORRELATION_GAP):
+                pair = f"{self._nodes[one]} with {self._nodes[other]}"
+                text = f"{pair} ({own:.2f} in the table, {np.nanmean(theirs):z.2f} in the model)"
+                gaps.append((-abs(own - np.nanmean(theirs)), text))
+        if gaps:
+            pairs = listing([text for _, text in sorted(gaps)], most=_MOST_LISTED)
+            yield f"the correlation of {pairs}. The graph may lack an edge: try 'diagnose'."
+
+    def _shapes(self) -> Iterator[str]:
+        real, drawn = _standard(self._real), _standard(self._drawn)
+        odd = [
+            node
+            for k, node in enumerate(self._nodes)
+            if not is_binary(self._seen.column(node))
+            and any(
+                _stands_out((real[k] ** power).mean(), (drawn[k] ** power).mean(axis=-1), gap)
+                for power, gap in ((3, _SKEW_GAP), (4, _TAIL_GAP))
+            )
+        ]
+        if odd:
+            yield f"the skew, bursts or outliers of {listing(odd)}. The model's noise is bell-shaped."
+        if is_flighted(self._seen.column(outcome := self._fitted.lineup.question.outcome)) and not is_binary(
+            self._seen.column(outcome)
+        ):
+            yield f"the zeros of {outcome}, which can be negative in the model."
+
+    def _curves(self) -> Iterator[str]:
+        seen, question, curved = self._seen, self._fitted.lineup.question, []
+        for node in (*question.treatment_names, question.outcome):
+            values, regressors = seen.column(node), self._fit.regressors[node]
+            for each in regressors if values.min() != 0 else ():
+                if each.node in self._fit.equations and not each.lag:
+                    centred = each.values - each.values.mean()
+                    if seen.chance(values, columns_of(regressors), [centred**2, centred**3]) < CLEAR:
+                        curved.append(f"{each.node} -> {node}")
+        if curved:
+            yield f"the curvature of {listing(curved)}. On such data, expect more error than is shown here."
+
+    def _panel(self) -> Iterator[str]:
+        seen, question = self._seen, self._fitted.lineup.question
+        if seen.units < 2 or not seen.is_series:
+            return
+        period, shared = seen.period.astype(int), []
+        counts = np.bincount(period)
+        for node in (*question.treatment_names, question.outcome):
+            noise = seen.regress(seen.column(node), columns_of(self._fit.regressors[node])).residuals
+            noise = np.nan_to_num(noise / np.sqrt(seen.by_unit(noise**2))[seen.unit])
+            products = (sum_by(noise, period, len(counts)) ** 2).sum() - noise @ noise
+            if products > _SHARED_SHOCKS * (counts @ (counts - 1)):
+                shared.append(node)
+        if shared:
+            yield (
+                f"the shocks to {listing(shared)} that units share. Where both treatment and outcome have "
+                "them, the real SD is larger than is shown here."
+            )
+
+    def _time(self) -> Iterator[str]:
+        seen, outcome = self._seen, self._fitted.lineup.question.outcome
+        drawn_afresh = [*seen.dataset.levels, *([outcome] if is_binary(seen.column(outcome)) else [])]
+        lasting = [
+            node for node in drawn_afresh if seen.persistence(seen.column(node)) > _FAR / seen.rows**0.5
+        ]
+        if lasting:
+            yield f"all the persistence of {listing(lasting)}."
+        if seen.lengths.max() > 1.2 * seen.lengths.min():
+            yield f"the uneven lengths of the units. Each has {seen.size:,} rows in the model."
+
+
+def _standard(values: Floats) -> Floats:
+    scaled: Floats = values / values.std(axis=-1, keepdims=True)
+    return scaled
+
+
+def _stands_out(real: float, drawn: Floats, least: float) -> bool:
+    drawn = drawn[np.isfinite(drawn)]
+    return len(drawn) > 1 and bool(abs(real - drawn.mean()) > max(least, _FAR * drawn.std()))

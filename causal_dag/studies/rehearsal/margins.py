@@ -1,0 +1,52 @@
+"""Columns that are 0 or 1, or that rest at zero between flights, as a normal index with a threshold."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from causal_dag.numerics.arrays import Floats
+
+_NORMAL = NormalDist()
+_SHARE_OF_ZEROS_IN_FLIGHTS = 0.05
+
+
+def is_binary(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
+
+
+def is_flighted(values: Floats) -> bool:
+    return bool(values.min() == 0 and np.mean(values == 0) >= _SHARE_OF_ZEROS_IN_FLIGHTS)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The column is ``index > 0``, or ``max(0, index)``, with the same share of zeros and variance."""
+
+    is_binary: bool
+    mean: float
+    sd: float
+    # A slope of the column times this is a slope of the index.
+    gain: float
+
+    @classmethod
+    def of(cls, values: Floats, sd: float) -> "Threshold":
+        """``sd`` is the column's, within units."""
+        share = float(np.mean(values > 0))
+        z = _NORMAL.inv_cdf(share)
+        if is_binary(values):
+            return cls(True, z, 1.0, 1 / _NORMAL.pdf(z))
+        first = z * share + _NORMAL.pdf(z)
+        index_sd = sd / (z * first + share - first**2) ** 0.5
+        return cls(False, z * index_sd, index_sd, 1 / share)
+
+    def persistence(self, rho: float) -> float:
+        """The index's autocorrelation that gives the column ``rho``, from Plackett's identity."""
+        z, angles = self.mean / self.sd, np.linspace(0, np.pi / 2, 200)
+        density = np.exp(-(z**2) / (1 + np.sin(angles))) / (2 * np.pi)
+        covariance = (density.cumsum() - density[0]) * angles[1]
+        if not self.is_binary:
+            slope = (_NORMAL.cdf(z) ** 2 + covariance) * np.cos(angles)
+            covariance = slope.cumsum() - slope[0]
+        index = np.interp(abs(rho), covariance / covariance[-1], np.sin(angles))
+        return float(np.sign(rho) * min(index, 0.99))

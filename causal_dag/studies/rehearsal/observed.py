@@ -1,0 +1,160 @@
+"""The user's table as the fit sees it: the rows that have every lag, within units, by frequency."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import dct
+from scipy.special import fdtrc
+
+from causal_dag.errors import DataError
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.planning import Plan
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term
+from causal_dag.numerics.arrays import Floats, run_starts, sum_by
+from causal_dag.simulation.clock import Clock
+from causal_dag.studies.rehearsal.spelling import DIGITS, figure, spell, unused_name
+from causal_dag.tables.dataset import Dataset
+
+_BANDS = 24
+_FEWEST_ROWS = 12
+
+
+class Bands(NamedTuple):
+    """Cross-products of some columns in each band of frequencies. Independent rows make one band."""
+
+    grams: Floats
+    counts: Floats
+    frequencies: Floats
+
+    def pooled(self) -> "Bands":
+        return Bands(self.grams.sum(axis=0)[None], self.counts.sum()[None], np.zeros(1))
+
+
+class Regression(NamedTuple):
+    """Least squares with first-order autoregressive errors."""
+
+    coefficients: Floats
+    residuals: Floats
+    rho: float
+    squares: float  # Of the innovations.
+    spare: int
+
+
+class Observed:
+    def __init__(self, graph: Graph, plan: Plan, dataset: Dataset) -> None:
+        self.graph, self.dataset = graph, dataset
+        self.nodes = [node for node in graph.order if node in dataset.columns]
+        self.is_series = dataset.period is not None
+        lags = [Term(edge.source, edge.lag) for edge in graph.edges if edge.source in dataset.columns]
+        self._design = design = Design(plan, dataset, [*lags, *plan.added_lags])
+        self.rows = design.rows
+        self.unit = np.zeros(self.rows, int) if design.axes.unit is None else design.axes.unit
+        self.units = int(self.unit.max(initial=0)) + 1
+        self.period = np.zeros(self.rows) if design.axes.period is None else design.axes.period.astype(float)
+        self.depth = design.depth
+        self.require_rows(0, plan.question.outcome)
+        self.lengths = np.bincount(self.unit)
+
+    def require_rows(self, coefficients: int, node: str) -> None:
+        if self.rows < (needed := coefficients + self.units + _FEWEST_ROWS):
+            raise DataError(
+                f"Too few rows: {self.rows:,} usable ones cannot give the equation of '{node}'.",
+                f"It takes at least {needed:,}. Add data, or write a model by hand and use 'study'.",
+            )
+
+    @property
+    def size(self) -> int:
+        """As a study counts it: rows, or periods of each unit."""
+        return round(self.dataset.rows / max(len(self.dataset.unit_labels), 1))
+
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock.of(self.graph, self.graph.nodes)
+
+    def column(self, name: str, lag: int = 0) -> Floats:
+        return self._design.values(self.dataset, Term(name, lag))[0]
+
+    def by_unit(self, values: Floats) -> Floats:
+        return sum_by(values, self.unit, self.units) / self.lengths
+
+    def within(self, values: Floats) -> Floats:
+        return values - self.by_unit(values)[..., self.unit]
+
+    def varies(self, values: Floats) -> bool:
+        return bool(np.abs(self.within(values)).max() > 1e-10 * np.abs(values).max())
+
+    def helper(self, node: str, role: str) -> str:
+        """The name of a node that the model needs beside the graph's."""
+        return unused_name(f"{node}_{role}", {*self.graph.nodes, self.graph.time, self.graph.unit})
+
+    def mean(self, node: str) -> str:
+        """With enough digits to be small beside the node's spread."""
+        values = self.column(node)
+        extra = np.log10(max(abs(values.mean()) / values.std(), 1)) if self.varies(values) else 2
+        return figure(values.mean(), DIGITS + int(extra))
+
+    def centre(self, node: str) -> str:
+        return spell(self.helper(node, "level")) if self.units > 1 else self.mean(node)
+
+    def persistence(self, values: Floats) -> float:
+        """The correlation of neighbouring periods."""
+        centred = self.within(values)
+        if not self.is_series or not centred.any():
+            return 0.0
+        return float((centred[1:] * centred[:-1])[self._follows].sum() / (centred @ centred))
+
+    def innovations(self, values: Floats, rho: float) -> Floats:
+        """What last period does not predict. A run's first row is scaled to the same variance."""
+        centred = self.within(values)
+        fresh = centred * np.sqrt(1 - rho**2)
+        fresh[..., 1:] = np.where(self._follows, centred[..., 1:] - rho * centred[..., :-1], fresh[..., 1:])
+        return fresh
+
+    def regress(self, values: Floats, columns: Sequence[Floats], rho: float | None = None) -> Regression:
+        stacked = self.within(np.array([*columns, values]))
+        scale = np.linalg.norm(stacked, axis=1)
+        scale[scale == 0] = 1
+        used = rho or 0.0
+        for remaining in range(3 if rho is None and self.is_series else 0, -1, -1):
+            fresh = self.innovations(stacked, used) / scale[:, None]
+            gram = fresh @ fresh.T
+            slopes, _, rank, _ = np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-11)
+            coefficients = slopes * scale[-1] / scale[:-1]
+            residuals = stacked[-1] - coefficients @ stacked[:-1]
+            used = self.persistence(residuals) if remaining else used
+        squares = float((self.innovations(residuals, used) ** 2).sum()) + 1e-16 * scale[-1] ** 2
+        return Regression(coefficients, residuals, used, squares, self.rows - self.units - int(rank))
+
+    def chance(self, values: Floats, fewer: Sequence[Floats], more: Sequence[Floats]) -> float:
+        """The p-value of what the columns ``more`` explain beyond the columns ``fewer``."""
+        small, large = self.regress(values, fewer), self.regress(values, [*fewer, *more])
+        if (added := small.spare - large.spare) < 1 or large.spare < _FEWEST_ROWS:
+            return 1.0
+        ratio = max(small.squares / large.squares - 1, 0) * large.spare / added
+        return float(fdtrc(added, large.spare, ratio))
+
+    def bands(self, columns: Iterable[Floats]) -> Bands:
+        """Cosines all but remove the dependence between periods. A gap is closed up."""
+        stacked = self.within(np.array(list(columns)))
+        if not self.is_series:
+            return Bands((stacked @ stacked.T)[None], np.array([self.rows - self.units], float), np.zeros(1))
+        starts, waves, angles = run_starts(self.unit), [], []
+        for length in np.unique(self.lengths):
+            rows = starts[self.lengths == length, None] + np.arange(length)
+            waves.append(dct(stacked[:, rows], norm="ortho")[..., 1:].reshape(len(stacked), -1))
+            angles.append(np.tile(np.arange(1, length) / length, len(rows)))
+        wave, angle = np.hstack(waves), np.concatenate(angles)
+        band = (np.sqrt(angle) * _BANDS).astype(int)  # Narrower at the slow end, where spectra are steep.
+        members = [band == each for each in np.unique(band)]
+        return Bands(
+            np.array([wave[:, own] @ wave[:, own].T for own in members]),
+            np.array([own.sum() for own in members], float),
+            np.array([np.pi * angle[own].mean() for own in members]),
+        )
+
+    @cached_property
+    def _follows(self) -> np.ndarray:
+        return np.asarray((np.diff(self.unit) == 0) & (np.diff(self.period) == 1))

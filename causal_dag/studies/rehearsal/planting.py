@@ -1,0 +1,102 @@
+"""Make the true effect a parameter, by moving the outcome's coefficients on the causal paths."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+
+from causal_dag.errors import OptionError
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.question import Question
+from causal_dag.numerics.arrays import Floats
+from causal_dag.studies.rehearsal.fitting import Fit
+from causal_dag.studies.rehearsal.spelling import Sweep, figure, grouped, times
+
+# The true effect at a strength, with some of the outcome's coefficients, by position, replaced.
+TrueEffect = Callable[[float, Mapping[int, str]], float]
+_DIGITS = 6
+_CLOSE_ENOUGH = 0.005
+_MOST_STEPS = 4
+
+
+def planted_coefficients(
+    fit: Fit, question: Question, sweep: Sweep, truth: TrueEffect, name: str, value: float
+) -> dict[int, str]:
+    """Coefficients in terms of the parameter ``name``. In a curved model they are right near ``value``."""
+    carriers = _carriers(fit, question)
+    if not carriers:
+        if value:
+            raise OptionError(
+                f"No path in the graph carries the {question}, so none can be planted.",
+                "Add an edge, or plant 0.",
+            )
+        return {}
+    lines = [
+        _line(
+            partial(_truth_at, truth, strength, carriers), each.coefficients[list(carriers)], carriers, value
+        )
+        for strength, each in zip(fit.strengths, fit.equations[question.outcome], strict=True)
+    ]
+    bases, slopes = np.array(lines).transpose(1, 2, 0)
+    return {
+        position: grouped([times(sweep.through(slope, _DIGITS), name), sweep.through(base, _DIGITS)])
+        for position, base, slope in zip(carriers, bases, slopes, strict=True)
+    }
+
+
+def _truth_at(truth: TrueEffect, strength: float, carriers: Mapping[int, float], values: Floats) -> float:
+    return truth(strength, {k: figure(value, 12) for k, value in zip(carriers, values, strict=True)})
+
+
+def _line(
+    truth: Callable[[Floats], float], fitted: Floats, carriers: Mapping[int, float], value: float
+) -> tuple[Floats, Floats]:
+    """The coefficients as ``base + slope * effect``, by the secant method. One step is exact on a line."""
+    direction = np.array(list(carriers.values()))
+    step, reached = 0.0, truth(fitted)
+    rate = truth(fitted + direction) - reached
+    if abs(rate) <= 1e-7 * abs(reached):
+        raise OptionError(
+            "In the fitted model the treatment does not move its mediators, so no effect can be planted.",
+            "Declare an edge from the treatment to the outcome.",
+        )
+    for _ in range(_MOST_STEPS):
+        move = (value - reached) / rate
+        if abs(value - reached) <= _CLOSE_ENOUGH * abs(value) or abs(move) < 1e-3:
+            break
+        step, before, reached = step + move, reached, truth(fitted + (step + move) * direction)
+        rate = (reached - before) / move or rate
+    base = fitted + (step - reached / rate) * direction
+    return np.where(np.abs(base) < 1e-5 * (np.abs(fitted) + np.abs(direction)), 0, base), direction / rate
+
+
+def _carriers(fit: Fit, question: Question) -> dict[int, float]:
+    """The coefficients to move, each with a modest step: the treatment's own, or else its mediators'."""
+    seen, regressors = fit.seen, fit.regressors[question.outcome]
+    fitted = fit.equations[question.outcome][0].coefficients
+    direct = [k for k, each in enumerate(regressors) if (each.node, each.lag) in question.treatment]
+    if direct:
+        sizes = np.abs(fitted[direct]) + 1e-300
+        spread = seen.within(sizes / sizes.max() @ np.array([regressors[k].values for k in direct])).std()
+        steps = 0.1 * seen.within(seen.column(question.outcome)).std() / spread * sizes / sizes.max()
+        return dict(zip(direct, steps, strict=True))
+    delays = _delays(seen.graph, question) if question.effect == "total" else {}
+    return {
+        k: 0.5 * fitted[k]
+        for k, each in enumerate(regressors)
+        if each.node in delays and delays[each.node] + each.lag <= question.horizon
+    }
+
+
+def _delays(graph: Graph, question: Question) -> dict[str, int]:
+    """How soon the treatment reaches each node, other than through the outcome."""
+    delays = dict.fromkeys(question.treatment_names, 0)
+    while sooner := {
+        target: delays[source] + lag
+        for source, target, lag, _ in graph.edges
+        if source in delays
+        and target != question.outcome
+        and delays[source] + lag < delays.get(target, np.inf)
+    }:
+        delays |= sooner
+    return delays

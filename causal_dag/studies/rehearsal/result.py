@@ -1,0 +1,193 @@
+"""A study of the model that was fitted to a table, and how it describes itself."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from causal_dag.display.report import Cell, Report, Table
+from causal_dag.display.words import listing, number
+from causal_dag.estimators.result import Estimate
+from causal_dag.simulation.model import Model
+from causal_dag.studies.rehearsal.building import Fitted
+from causal_dag.studies.rehearsal.likeness import Likeness
+from causal_dag.studies.sample_size import SampleSize
+from causal_dag.studies.scores import Score
+from causal_dag.studies.study import Study
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Rehearsal(Study):
+    fitted: Fitted
+    # What the main estimator gives on the table itself.
+    estimate: Estimate
+    # Whether the user chose the planted effect.
+    is_chosen: bool
+    table_notes: tuple[str, ...]
+
+    @property
+    def model(self) -> Model:
+        return self.fitted.model
+
+    @property
+    def n(self) -> int:
+        """The table's rows or, in a panel, the periods of each unit."""
+        return self.fitted.fit.seen.size
+
+    @property
+    def planted(self) -> float | None:
+        return self.fitted.planted
+
+    @property
+    def identified(self) -> bool:
+        return self.fitted.lineup.trusted is not None
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        return (*self._own_notes, *self._shown.notes)
+
+    def report(self) -> Report:
+        shown = self._shown.report()
+        tables = [*shown.tables, self._strengths(), self._comparisons()]
+        return Report(self._headline(), tables, [*self._own_notes, *shown.notes], shown.figures)
+
+    def _fields(self) -> dict[str, Any]:
+        fit = self.estimate
+        return super()._fields() | {
+            "n": self.n,
+            "identified": self.identified,
+            "planted": self.planted,
+            "estimate": {"value": fit.value, "std_error": fit.std_error, "interval": fit.interval},
+            "strengths": self.fitted.sweep.values if self.fitted.fit.factors else (),
+            "likeness": list(map(asdict, self._likeness.comparisons)),
+        }
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return Likeness(self.fitted)
+
+    @cached_property
+    def _shown(self) -> Study:
+        """Where the effect is identified the strengths tell one story, so the first stands for them all."""
+        setup, count = self.setup, 1 if self.identified else None
+        cells = (replace(setup.cells[0], values={}),) if self.identified else setup.cells
+        kept = replace(setup, cells=cells), self.truths[:count], self.figures[:count]
+        return Study(*kept, self.width, self.power, self.all_measures)
+
+    @cached_property
+    def _own_notes(self) -> tuple[str, ...]:
+        return (
+            *self._planting(),
+            *self._latent(),
+            *self.fitted.notes,
+            *self._likeness.notes,
+            *self.table_notes,
+        )
+
+    @property
+    def _size(self) -> int:
+        """The position of the size nearest to the table's."""
+        sizes = self.setup.sizes
+        return min(range(len(sizes)), key=lambda k: abs(sizes[k] - self.n))
+
+    def _count(self, n: int) -> str:
+        seen = self.fitted.fit.seen
+        named = seen.dataset.spacing in ("day", "week", "month", "quarter", "year")
+        noun = seen.dataset.spacing if named else "period" if seen.is_series else "row"
+        return f"{n:,} {noun}s" + (f" of each {seen.graph.unit}" if seen.graph.unit else "")
+
+    def _scores_of(self, name: str) -> list[Score]:
+        return [each for each in self.scores if each.entrant.name == name]
+
+    def _headline(self) -> str:
+        lineup, at = self.fitted.lineup, self._size
+        rows = [each.rows[at] for each in self._scores_of(lineup.main)]
+        size = self._count(self.setup.sizes[at])
+        if not self.identified:
+            return (
+                f"The {lineup.question} is not identified, and more data will not change that. Over the "
+                f"strengths of hidden confounding tried, the true effect is {_span(rows, 'truth')}, while "
+                f"'{lineup.main}' averages {_span(rows, 'mean')} at {size}."
+            )
+        row = rows[0]
+        sentences = [
+            f"On {size} of data like yours, with a true effect of {number(row['truth'], 3)}, '{lineup.main}' "
+            f"averages {number(row['mean'], 3)} with an SD of {number(row['sd'], 3)}, and its interval excludes "
+            f"zero {row['power']:.0%} of the time."
+        ]
+        others = (self._scores_of(name)[0] for name in lineup.estimators if name != lineup.main)
+        sentences.append(
+            listing(
+                f"{each.label} averages {number(each.rows[at]['mean'], 3)}" for each in others
+            ).capitalize()
+            + "."
+        )
+        sentences += [
+            self._needs(each) for each in self._shown.sizes_asked_for() if each.estimator == lineup.main
+        ]
+        return " ".join(sentences)
+
+    def _needs(self, size: SampleSize) -> str:
+        if size.n is None:
+            return f"For {size.goal}: {size.explanation[0].lower()}{size.explanation[1:]}"
+        if size.n <= self.setup.sizes[0]:
+            return f"For {size.goal}, {self._count(size.n)} are enough."
+        return f"For {size.goal} it needs about {self._count(round(float(f'{size.n:.2g}')))}."
+
+    def _planting(self) -> Iterator[str]:
+        fit = self.estimate
+        low, high = (number(end, 3) for end in fit.interval)
+        found = (
+            f"On the table itself, '{self.fitted.lineup.main}' gives {number(fit.value)} "
+            f"(standard error {number(fit.std_error, 3)}, 95% interval {low} to {high})."
+        )
+        if self.is_chosen or self.planted is None:
+            yield found
+        else:
+            yield (
+                f"{found} That is the effect planted here, and power rests on it. To plan for the smallest "
+                "effect that matters to you, give --plant."
+            )
+
+    def _latent(self) -> Iterator[str]:
+        factors, strengths = self.fitted.fit.factors, self.fitted.sweep.values
+        if not factors:
+            return
+        links = listing(f"{name} with {next(iter(children))}" for name, children in factors.items())
+        text = (
+            "The data cannot tell how strong a latent node is, so its strength was set to "
+            f"{listing(f'{each:g}' for each in strengths)}, and the rest refitted to keep the measured covariances "
+            f"as close as the graph allows. Strength is the correlation of {links}, with other causes held fixed."
+        )
+        if not self.identified:
+            text += (
+                " Where the data say nothing of its other links, they are as strong, and account for the "
+                "association. Confounding that masks an effect would move the truth the other way."
+            )
+        elif len(strengths) > 1:
+            text += f" The main table is for {strengths[0]:g}."
+        yield text
+
+    def _strengths(self) -> Table:
+        at, is_wanted = self._size, self.identified and len(self.setup.cells) > 1
+        rows: list[list[Cell]] = [
+            [name, f"{strength:g}", *(number(each.rows[at][key], 3) for key in ("bias", "sd"))]
+            for name in self.setup.names
+            for strength, each in zip(self.fitted.sweep.values, self._scores_of(name), strict=True)
+        ]
+        title = f"Other strengths of the latent nodes, at n = {self.setup.sizes[at]:,}"
+        return Table(title, ["estimator", "strength", "bias", "sd"], rows if is_wanted else [])
+
+    def _comparisons(self) -> Table:
+        columns = ["node", "mean", "model", "sd", "model"]
+        rows: list[list[Cell]] = [
+            [each.node, *each.mean, *each.sd, *(f"{rho:z.2f}" for rho in each.autocorrelation or ())]
+            for each in self._likeness.comparisons
+        ]
+        lagged = ["autocorrelation", "model"] if self.fitted.fit.seen.is_series else []
+        return Table("Your table, and the model's data", columns + lagged, rows)
+
+
+def _span(rows: list[dict[str, float]], key: str) -> str:
+    low, high = (number(end(row[key] for row in rows), 3) for end in (min, max))
+    return low if low == high else f"{low} to {high}"
