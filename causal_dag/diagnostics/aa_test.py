@@ -18,7 +18,8 @@ _ROWS_IN_A_ROUND = 20_000
 _MOST_ROUNDS = 5
 _ROWS_IN_A_BATCH = 500_000
 # All fakes meet the same outcome, so even a sound interval's share strays from 5% with the table at hand.
-_TOLERATED = 0.12
+# It strays further for a long-run effect, which rests on a few slow swings.
+_TOLERATED, _TOLERATED_OVER_A_WINDOW = 0.12, 0.18
 _REFINEMENTS = 8
 
 
@@ -34,7 +35,8 @@ def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
     if fitted <= count / 2:
         return not_applicable(_NAME, f"The method could fit only {fitted:,} of {count:,} fake treatments.")
     found = int(is_significant.sum())
-    p_value = float(bdtrc(found - 1, fitted, _TOLERATED)) if found else 1.0
+    tolerated = _TOLERATED_OVER_A_WINDOW if plan.question.horizon else _TOLERATED
+    p_value = float(bdtrc(found - 1, fitted, tolerated)) if found else 1.0
     status = judge(_NAME, p_value)
     mean = float(np.nanmean(value))
     verdict = (
