@@ -2,6 +2,9 @@
 
 import tracemalloc
 from functools import partial
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import statsmodels.api as sm
@@ -63,6 +66,13 @@ def studies() -> None:
         )
         compare(f"{job}, one core", "statsmodels loop", alone, loop, target)
         note(f"{job}, one core", f"{alone / seconds(partial(only_draw, sizes[-1])):.1f}x the draws alone")
+    with TemporaryDirectory() as scratch:
+        folders = (Path(scratch, str(k)) for k in count())
+        stored = seconds(lambda: summary(model, LONG, out=next(folders)), 3)
+    note(
+        "study stored with out=",
+        f"{stored / seconds(partial(summary, model, LONG), 3):.2f}x the time without",
+    )
     note("study command, whole process", f"{command_seconds(PROGRAM, 'study', SIMPLE):.2f} s")
     for name, (equations, method) in OTHER_STUDIES.items():
         other = cd.Model(SEARCH | equations, treatment="spend", outcome="sales")

@@ -48,9 +48,11 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
         settings = {"graph": _overridden(_linked_graph(entries["graph"], path), settings, entries)}
     elif settings.get("edges"):
         settings = {"graph": located_graph(settings, entries)}
-    counts = {k: _whole(entries[k], f"'{k}'", least) for k, least in LEAST_COUNTS.items() if k in entries}
+    counts: dict[str, Any] = {
+        key: _whole(entries[key], f"'{key}'", least) for key, least in LEAST_COUNTS.items() if key in entries
+    }
     try:
-        return Model(equations, parameters, study=_study(study, path), origin=origin, **settings | counts)
+        return Model(equations, parameters, study=_study(study, path), origin=origin, **settings, **counts)
     except GraphError as error:
         if error.file is None:
             _locate(error, settings, lines, entries)

@@ -26,15 +26,26 @@ class Scope(Protocol):
     def noise(self, node: str, site: object, per_unit: bool, start: int, stop: int, draw: Draw) -> Array: ...
 
 
-def _sum(first: Value, second: Value, *rest: Value) -> Value:
-    total = first + second
-    for term in rest:
-        # The total is our own array, and adding in place spares fresh memory.
-        if isinstance(total, np.ndarray) and (isinstance(term, float) or term.shape == total.shape):
-            total += term
+def _sum(terms: Sequence[Expression], value_of: Callable[[Expression], Value]) -> Value:
+    """A product or a running total is an array of our own, and adding into it spares fresh memory."""
+    total, is_ours = value_of(terms[0]), _is_product(terms[0])
+    for term in terms[1:]:
+        value = value_of(term)
+        if not is_ours and _is_product(term):
+            total, value, is_ours = value, total, True
+        if (
+            is_ours
+            and isinstance(total, np.ndarray)
+            and (isinstance(value, float) or value.shape == total.shape)
+        ):
+            total += value
         else:
-            total = total + term
+            total, is_ours = total + value, True
     return total
+
+
+def _is_product(expression: Expression) -> bool:
+    return isinstance(expression, Call) and expression.function == "*"
 
 
 def _hill(x: Value, half: Value, slope: Value) -> Value:
@@ -47,7 +58,6 @@ def _truth_value(test: Callable[..., Value]) -> Callable[..., Value]:
 
 
 _OPERATIONS: dict[str, Callable[..., Value]] = {
-    "+": _sum,
     "negative": operator.neg, "*": operator.mul, "/": np.divide, "**": np.power, "%": np.mod,
     "//": np.floor_divide, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs, "sin": np.sin,
     "cos": np.cos, "clip": np.clip, "hill": _hill, "per_unit": lambda x: x,
@@ -77,6 +87,8 @@ def evaluate(expression: Expression, node: str, scope: Scope, start: int, stop: 
             weight * evaluate(inner, node, scope, start - lag, stop - lag)
             for lag, weight in enumerate(expression.weights)
         )
+    if isinstance(expression, Call) and expression.function == "+":
+        return _sum(expression.arguments, lambda term: evaluate(term, node, scope, start, stop))
     values = [evaluate(argument, node, scope, start, stop) for argument in expression.arguments]
     if isinstance(expression, Call):
         if expression.function in SIGNATURES:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from causal_dag.simulation.model import Model, whole_number
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
 from causal_dag.simulation.vocabulary import COMPARISONS, DISCRETE
+
+# Up to here, copying the columns into one block costs less than having pandas look at each.
+_FEW_ROWS = 10_000
 
 
 def sample_frame(model: Model, n: int, seed: int | None, latent: bool) -> pd.DataFrame:
@@ -75,7 +79,15 @@ def to_frame(sample: Sample, replication: int, n: int, nodes: Iterable[str] | No
         elif _is_count(schedule.expressions[node]) and not (column % 1).any() and abs(column).max() < 2**62:
             column = column.astype(np.int64)
         columns[graph.details(node).column or node] = column
+    if n <= _FEW_ROWS and columns and all(each.dtype.kind == "f" for each in columns.values()):
+        block = np.array(list(columns.values()))
+        return pd.DataFrame(block.T, columns=_header(tuple(columns)).copy(), copy=False)
     return pd.DataFrame(columns, copy=False)
+
+
+@lru_cache(maxsize=16)
+def _header(names: tuple[str, ...]) -> "pd.Index[str]":
+    return pd.Index(names)
 
 
 def _is_count(expression: Expression) -> bool:

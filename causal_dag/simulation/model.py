@@ -154,7 +154,7 @@ class Model:
                 raise OptionError(f"The model has no parameter '{name}'.", suggest(name, known))
         parameters = {name: changed.pop(name, value) for name, value in self.parameters.items()}
         counts = {**self.counts, **{name: _parameter(name, value) for name, value in changed.items()}}
-        settings = self._graph_arguments | counts
+        settings: dict[str, Any] = self._graph_arguments | counts
         model = Model(self.equations, parameters, study=self.study, origin=self.origin, **settings)
         return model._intervened(self.interventions)
 

@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,16 @@ if TYPE_CHECKING:
 # Noise and the intermediate results of one equation, counted in columns.
 _SCRATCH_COLUMNS = 6
 _ROWS_WORTH_THREADS = 100_000
+_LARGEST_REUSED_BYTES = 32_000_000
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Spare each run the page faults of fresh memory, which can be a third of its time.
+
+    glibc hands large arrays back to the system, until it has seen a larger one freed (see mallopt(3)).
+    """
+    np.empty(_LARGEST_REUSED_BYTES, np.uint8)
 
 
 def bytes_needed(model: "Model", periods: int, replications: int) -> int:
@@ -42,6 +53,7 @@ class World:
             f"Simulating {periods * self.units:,} rows",
             "Ask for fewer rows.",
         )
+        _reuse_freed_memory()
         self._noise: dict[tuple[str, object], Array] = {}
         self.values: dict[str, Array] = {}
         if model.graph.unit is not None:

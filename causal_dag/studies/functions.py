@@ -3,11 +3,13 @@
 import dis
 import inspect
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import partial
 from hashlib import blake2b
-from types import CodeType, FunctionType, MethodType
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
 
 from causal_dag.errors import ModelError
@@ -42,7 +44,7 @@ def describe(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _pieces(value: Any, module: str | None, seen: dict[int, Any]) -> Iterator[object]:
-    """What defines a value. Functions and classes are followed within ``module``, and named outside it."""
+    """What defines a value. Functions and classes are followed, except those of installed libraries."""
     inner: Any = ()
     if isinstance(value, Set):
         yield sorted(map(_text, value))
@@ -56,16 +58,24 @@ def _pieces(value: Any, module: str | None, seen: dict[int, Any]) -> Iterator[ob
             inner = value if isinstance(value, list) else sorted(value.items(), key=lambda p: _text(p[0]))
         elif isinstance(value, partial):
             inner = value.func, value.args, value.keywords
+        elif isinstance(value, staticmethod | classmethod | property):
+            inner = [value.fget if isinstance(value, property) else value.__func__]
         elif isinstance(value, MethodType):
             inner = value.__func__, value.__self__
-        elif isinstance(value, FunctionType) and value.__module__ == module:
+        elif isinstance(value, FunctionType) and _is_users(value.__module__, module):
             inner = *_steps(value.__code__), value.__defaults__, value.__kwdefaults__, _inputs(value)
-        elif isinstance(value, type) and value.__module__ == module:
-            inner = [each for name, each in vars(value).items() if callable(each) or name[0] != "_"]
+        elif isinstance(value, type | ModuleType) and _is_users(
+            getattr(value, "__module__", value.__name__), module
+        ):
+            inner = [
+                each
+                for name, each in sorted(vars(value).items())
+                if inspect.isfunction(each) or name[0] != "_"
+            ]
         elif inspect.ismodule(value) or inspect.isroutine(value):
             yield getattr(value, "__name__", "")
             inner = [getattr(value, "__wrapped__", None)]
-        elif type(value).__module__ == module and hasattr(value, "__dict__"):
+        elif _is_users(type(value).__module__, module) and hasattr(value, "__dict__"):
             inner = type(value), vars(value)
         elif type(value).__module__.startswith("pandas") and hasattr(value, "to_csv"):
             yield value.to_csv()
@@ -76,6 +86,15 @@ def _pieces(value: Any, module: str | None, seen: dict[int, Any]) -> Iterator[ob
     yield len(inner)
     for each in inner:
         yield from _pieces(each, module, seen)
+
+
+def _is_users(name: str | None, own: str | None) -> bool:
+    if name in (own, "__main__"):
+        return True
+    if name is None or name.partition(".")[0] in ("causal_dag", *sys.stdlib_module_names):
+        return False
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return file is not None and {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
 
 
 def _text(value: object) -> str:

@@ -94,3 +94,15 @@ def test_faults_in_a_file(write, text, message):
 def test_loading_a_model_needs_no_numpy(root):
     code = "import sys, causal_dag as cd; cd.load_model(sys.argv[1]); assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code, root / "simulations/paid_search.yaml"], check=True)
+
+
+def test_units_and_burn_in_are_keys_of_their_own(write):
+    text = "unit: geo\nunits: 3\nburn_in: 4\nequations:\n  x: 1 + x[t-1]\n"
+    model = cd.load_model(write("m.yaml", text))
+    assert model.sample(2, 1).x.tolist() == [6, 7] * 3
+    assert model.with_parameters(units=2, burn_in=0).sample(1, 1).x.tolist() == [2, 2]
+    with pytest.raises(cd.OptionError, match="line 2: 'units' is 1"):
+        cd.load_model(write("m.yaml", text.replace("units: 3", "units: 1")))
+    with pytest.raises(cd.ModelError, match="goes beside 'parameters'"):
+        cd.load_model(write("m.yaml", text.replace("units: 3", "parameters: {units: 3}")))
+    assert cd.Model({"x": "units"}, {"units": 3}, unit="geo").sample(1, 1).x.tolist() == [3] * 10

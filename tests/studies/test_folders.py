@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -169,6 +171,19 @@ def test_a_changed_function_is_refused(tmp_path):
     for old, new in [("'x'", "'y'"), ("k=1", "k=2"), ("sum()", "mean()"), ("k *", "k +")]:
         with pytest.raises(cd.OptionError, match="the estimator 'f' changed"):
             study(source.replace(old, new))
+
+
+def test_a_change_in_the_users_other_module_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mmm", mmm := ModuleType("mmm"))
+    mmm.__file__ = str(tmp_path / "mmm.py")
+    study = partial(
+        cd.run_study, SIMPLE, 10, 3, estimators={"mine": lambda data: mmm.fit(data)}, out=tmp_path
+    )
+    exec("def fit(data): return data.y.mean()", vars(mmm))
+    assert study().draws.equals(study().draws)
+    exec("def fit(data): return data.y.median()", vars(mmm))
+    with pytest.raises(cd.OptionError, match="the estimator 'mine' changed"):
+        study()
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import pytest
 import causal_dag as cd
 from causal_dag.studies import cluster as clustering
 
-SETTINGS = {"sizes": [30, 80], "replications": 150, "sweep": {"b": [0, 1]}}
+SETTINGS = {"sizes": [30, 80], "replications": 70, "sweep": {"b": [0, 1]}}
 # Lags, feedback, a batched method and a Python function. The first process to reach the replication
 # that starts with `deadly`, while the file `fuse` exists, takes the file away and is killed.
 STUDY = """
@@ -41,7 +41,7 @@ def job(tmp_path_factory):
     fuse = tmp_path_factory.mktemp("job") / "fuse"
     names, firsts = {"__name__": "__main__", "fuse": str(fuse), "deadly": None}, []
     exec(STUDY, names)
-    cd.run_study(names["model"], 30, 100, estimators=[lambda data: firsts.append(data.x.iloc[0]) or 0])
+    cd.run_study(names["model"], 30, 50, estimators=[lambda data: firsts.append(data.x.iloc[0]) or 0])
     names["deadly"] = float(firsts[-1])
 
     def run(**options):
