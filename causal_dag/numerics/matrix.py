@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -45,6 +44,9 @@ class Matrix:
         step = max(_CELLS_IN_A_BLOCK // self.width, _FEWEST_ROWS_IN_A_BLOCK)
         self.spans = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
         self._kept: list[Floats] = []
+        # Not cached_property: before Python 3.12, all its instances share a lock, which stalls threads.
+        self._gram: Floats | None = None
+        self._intercepts_and_noise: tuple[Floats, Floats] | None = None
 
     def raw(self, span: slice | None = None) -> Floats:
         """A fresh copy of the columns as they are, with no effect taken out."""
@@ -72,10 +74,12 @@ class Matrix:
         self._kept = []
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=-1)
 
-    @cached_property
+    @property
     def gram(self) -> Floats:
         """Sums of products of the columns, of shape (replications, columns, columns)."""
-        return sum((block @ block.mT for _, block in self.blocks()), np.zeros(()))
+        if self._gram is None:
+            self._gram = sum((block @ block.mT for _, block in self.blocks()), np.zeros(()))
+        return self._gram
 
     def rough_gram(self) -> tuple[Floats, Floats]:
         """`gram` and `noise` from one pass over the rows, at the cost of some digits where units differ."""
@@ -93,8 +97,12 @@ class Matrix:
         """For each column, the sum of squares below which nothing but rounding is left."""
         return self._absorbed[1]
 
-    @cached_property
+    @property
     def _absorbed(self) -> tuple[Floats, Floats]:
+        self._intercepts_and_noise = self._intercepts_and_noise or self._absorb()
+        return self._intercepts_and_noise
+
+    def _absorb(self) -> tuple[Floats, Floats]:
         sums: Floats = np.zeros(())
         for span in self.spans:
             block = self.raw(span)
