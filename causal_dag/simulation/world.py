@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Noise and the intermediate results of one equation, counted in columns.
 _SCRATCH_COLUMNS = 6
 _ROWS_WORTH_THREADS = 100_000
-_LARGEST_REUSED_BYTES = 32_000_000
+LARGEST_REUSED_BYTES = 32_000_000
 
 
 @cache
@@ -28,7 +28,7 @@ def _reuse_freed_memory() -> None:
 
     glibc hands large arrays back to the system, until it has seen a larger one freed (see mallopt(3)).
     """
-    np.empty(_LARGEST_REUSED_BYTES, np.uint8)
+    np.empty(LARGEST_REUSED_BYTES, np.uint8)
 
 
 def bytes_needed(model: "Model", periods: int, replications: int) -> int:

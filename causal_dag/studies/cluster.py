@@ -15,7 +15,7 @@ from typing import Any
 
 from causal_dag.errors import CausalDagError, OptionError, import_extra
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.machine import one_blas_thread
+from causal_dag.studies.machine import one_blas_thread, reuse_memory_on_worker
 from causal_dag.studies.tasks import Task
 
 _SECONDS_TO_CONNECT = 5.0
@@ -131,6 +131,7 @@ class _Parcel:
 def _run_on_worker(packed: bytes, release: str) -> Array:
     if release != _release():
         raise OptionError(f"A worker has causal-dag {_release()}, and this is {release}.", _SAME_INSTALL)
+    reuse_memory_on_worker()
     task: Task = pickle.loads(packed)
     with _USERS_CODE if task.cell.functions else nullcontext(), one_blas_thread():
         return task.run()

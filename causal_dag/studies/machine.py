@@ -1,11 +1,17 @@
 """What a study asks of the process that it runs in."""
 
+import ctypes
+import os
+import platform
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
+from causal_dag.simulation.world import LARGEST_REUSED_BYTES
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LOCK = threading.Lock()
 _LIMIT = ExitStack()
 _holders = 0
@@ -29,6 +35,15 @@ def one_blas_thread() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _LIMIT.close()
+
+
+@cache
+def reuse_memory_on_worker() -> None:
+    """Dask tells glibc to give back every freed array at once, and the page faults triple a task's time."""
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, LARGEST_REUSED_BYTES)
+        mallopt(_M_TRIM_THRESHOLD, 2 * LARGEST_REUSED_BYTES)
 
 
 @cache
