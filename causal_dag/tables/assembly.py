@@ -9,7 +9,7 @@ from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Mask, Source
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.faults import Holes, Role, refuse_ragged, refuse_unreadable, resolve_missing
-from causal_dag.tables.labels import read_labels, refuse_label_id, refuse_number_id
+from causal_dag.tables.labels import lone_unit_notes, read_labels, refuse_label_id, refuse_number_id
 from causal_dag.tables.number_columns import holds_labels, read_numbers
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.time_axis import (
@@ -19,8 +19,9 @@ from causal_dag.tables.time_axis import (
     may_be_time,
     named_axis,
     time_order,
+    year_columns,
 )
-from causal_dag.tables.totals import label_columns, rows_to_skip
+from causal_dag.tables.totals import label_columns, rows_to_skip, total_unit
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,9 @@ class _Table:
             others = (p for p in range(len(source.headers)) if p not in request.numbers and p not in units)
             times = [position for position in others if may_be_time(source, position)]
         searched = label_columns(source) if source.reads_once else []  # For the labels of totals.
+        years = year_columns(source, times)
         raw = source.read(
-            dict.fromkeys([*measured, *units, *times, *searched]), {*request.categories, *units}
+            dict.fromkeys([*measured, *units, *times, *years, *searched]), {*request.categories, *units}
         )
         if not raw or not len(next(iter(raw.values()))):
             raise DataError("The table has no rows below its header.")
@@ -86,8 +88,7 @@ class _Table:
             self.unit = read_labels(raw[request.unit], source, request.unit, self.notes)
         self.axis: TimeAxis | None
         if request.time is not None:
-            header = source.headers[request.time]
-            self.axis = named_axis(request.time, raw[request.time], header, options.date_order)
+            self.axis = named_axis(request.time, raw, source, options.date_order)
         else:
             candidates = {position: raw[position] for position in times}
             self.axis = detect_axis(candidates, source, self.unit, options.date_order, self.notes)
@@ -95,7 +96,12 @@ class _Table:
 
     def skipped_rows(self) -> Mask:
         undated = None if self.axis is None else self.axis.times.ranks < 0
-        return rows_to_skip(self.source, self.raw, self.numbers.values(), undated, self.notes)
+        skipped = rows_to_skip(self.source, self.raw, self.numbers.values(), undated, self.notes)
+        if self.axis is not None and self.unit is not None:
+            skipped |= total_unit(
+                self.unit, self.axis.times.ranks, self.numbers.values(), skipped, self.notes
+            )
+        return skipped
 
     def holes(self, skipped: Mask) -> list[Holes]:
         """The cells of observations that give no value. Refuses those that are not merely missing."""
@@ -161,6 +167,7 @@ class _Table:
             if times.are_dates:
                 dates = times.distinct if as_is else times.distinct[ranks]
             self.notes += describe_axis(self.axis, period, None if unit is None else unit.codes)
+            self.notes += [] if unit is None else lone_unit_notes(unit)
         return Dataset(
             {node: _one_replication(values[position]) for node, position in request.nodes.items()},
             {node: levels[position] for node, position in request.nodes.items() if position in levels},

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,11 +90,18 @@ def spell(cell: object) -> str:
     return str(cell)
 
 
+def _as_float(number: SupportsFloat) -> float:
+    try:
+        return float(number)
+    except OverflowError:  # A Python integer has no limit.
+        return np.inf
+
+
 def text_from_distinct(cells: Sequence[object], codes: Array, categorical: bool = False) -> Text:
     if all(type(cell) is str for cell in cells):
         return Text([str(cell).strip() for cell in cells], codes, {}, categorical)
     stored = {
-        code: float(cell)
+        code: _as_float(cell)
         for code, cell in enumerate(cells)
         if not isinstance(cell, (str, bool)) and isinstance(cell, (Real, Decimal)) and cell == cell
     }

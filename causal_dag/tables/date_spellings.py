@@ -33,13 +33,15 @@ _MONTHS = {
 }
 _FILLER = re.compile(
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|er|of|de|at|m|w|c|e"
-    r"|week|ending|starting|commencing|[年月日년월일]"
+    r"|week|ending|starting|commencing|r|[年月日년월일]"
+    r"|mo|di|mi|do|fr|sa|so|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
+    r"|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes|martes|miercoles|jueves|viernes|sabado|domingo"
 )
 _CLOCK = re.compile(
-    r"(?:t|,?\s+)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\.?)?"
-    r"\s*(z|utc|gmt)?\s*(?:([-+])(\d\d):?(\d\d)?)?$"
+    r"(?:t|,?\s+|(?<=\d{4}):)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\.?)?"
+    r"\s*(z|utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|ae[sd]t)?\s*(?:([-+])(\d\d):?(\d\d)?)?$"
 )
-_YEAR = r"(?P<year>\d{4})"
+_YEAR = r"(?:fy\W?)?(?P<year>\d{4}|\d\d)"
 _WEEK = r"(?:w|wk|cw|kw|week)\W?(?P<week>\d\d?)"
 _QUARTER = r"(?:q|qtr)\W?(?P<quarter>[1-4])"
 _NAMED_PERIODS = [
@@ -48,11 +50,15 @@ _NAMED_PERIODS = [
         rf"{_YEAR}\W*{_WEEK}(?:-(?P<weekday>[1-7]))?",
         rf"{_WEEK}\W+{_YEAR}",
         rf"{_YEAR}\W*{_QUARTER}",
-        rf"{_QUARTER}\W*(?P<year>\d{{4}}|\d\d)",
+        rf"{_QUARTER}\W*{_YEAR}",
     )
 ]
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_RANGE = re.compile(r"\s+(?:-|–|to)\s+|(?<=\d{4}-\d\d-\d\d)/")
+_RANGE = re.compile(
+    r"\s+(?:-|–|to|bis)\s+|(?<=\d{4}-\d\d-\d\d)/|(?<=[./]\d{4})[-–](?=\d\d?[./])|(?<=\d{8})[-–](?=\d{8})"
+)
+_PACKED_DAY = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+_DAY_OF_A_MONTH = re.compile(r"\d\d?\W*[^\W\d]+\.?|[^\W\d]+\W*\d\d?")
 
 
 class Moment(NamedTuple):
@@ -69,7 +75,12 @@ def parse_date(text: str) -> Mapping[str, Moment]:
         return dict.fromkeys(ORDERS, Moment(day)) if day else {}
     text = unicodedata.normalize("NFKD", text.casefold())
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
-    text = _RANGE.split(text)[0]  # A range stands for its first day.
+    text, *ends = _RANGE.split(text)  # A range stands for its first day.
+    if ends and _DAY_OF_A_MONTH.fullmatch(text) and len(re.findall(r"\d+", ends[0])) == 2:
+        start = _start_before(text, ends[0])
+        return dict.fromkeys(ORDERS, Moment(start)) if start else {}
+    if ends and (packed := _PACKED_DAY.fullmatch(text)):
+        text = "-".join(packed.groups())
     time_of_day = offset = timedelta(0)
     if clock := _CLOCK.search(text):
         hour, minute, second, fraction, half, _, sign, zone_hours, zone_minutes = clock.groups("0")
@@ -81,6 +92,15 @@ def parse_date(text: str) -> Mapping[str, Moment]:
         offset = timedelta(hours=int(zone_hours), minutes=int(zone_minutes)) * (-1 if sign == "-" else 1)
         text = text[: clock.start()]
     return {order: Moment(day + time_of_day, offset) for order, day in _parse_day(text).items()}
+
+
+def _start_before(start: str, end: str) -> datetime | None:
+    """The first day of "Dec 30 - Jan 5, 2025", where only the last has a year."""
+    year = re.findall(r"\d+", end)[-1]
+    first, last = (_parse_day(day).get("mdy") for day in (f"{start} {year}", end))
+    if first and last and first > last:
+        return _parse_day(f"{start} {first.year - 1}").get("mdy")
+    return first
 
 
 @lru_cache(maxsize=1024)
@@ -120,7 +140,14 @@ def _with_month_name(month: str, digits: list[str]) -> Mapping[str, datetime]:
 def _named_period(parts: Mapping[str, str]) -> datetime | None:
     if "quarter" in parts:
         return _day(parts["year"], str(3 * int(parts["quarter"]) - 2), "1")
-    return iso_week(int(parts["year"]), int(parts["week"]), int(parts.get("weekday") or 1))
+    new_year = _day(parts["year"], "1", "1")
+    return new_year and iso_week(new_year.year, int(parts["week"]), int(parts.get("weekday") or 1))
+
+
+def month_number(name: str) -> int:
+    """1 to 12, or 0 for what names no month."""
+    moment = None if re.search(r"\d", name) else parse_date(f"{name} 2000").get("dmy")
+    return moment.local.month if moment else 0
 
 
 def iso_week(year: int, week: int, weekday: int = 1) -> datetime | None:

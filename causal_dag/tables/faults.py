@@ -52,9 +52,12 @@ def refuse_unreadable(holes: Holes, source: Source) -> None:
     if holes.role == "time":
         raise DataError(
             f"{found}, which is not a date or a period like the others.",
-            "Write dates one way, such as 2024-01-31, and check --date-order; or give --time none.",
+            "Write dates one way and with their year, such as 2024-01-31, and check --date-order; or give "
+            "--time none.",
         )
-    if parse_number(cell):
+    if (number := parse_number(cell)) and np.isinf(number.with_point or 0):
+        raise DataError(f"{found}, which is too large a number.", "Correct the cell.")
+    if number:
         raise DataError(
             f"{found}, which does not fit the decimal mark.", "Correct the cell, or check --decimal."
         )
@@ -62,7 +65,8 @@ def refuse_unreadable(holes: Holes, source: Source) -> None:
         labels = listing(map(quoted, sorted(set(column.spellings) - {""})), most=4)
         raise DataError(
             f"Column '{holes.header}' must hold numbers, but holds the labels {labels}.",
-            "Recode it as numbers: 0 and 1, true and false, or yes and no for two groups.",
+            "Two groups may be 0 and 1, yes and no, or control and any other label. "
+            "Of more groups, keep two.",
         )
     declare = ", or declare the node `type: category` if these are labels" if holes.role == "control" else ""
     raise DataError(f"{found}, which is not a number.", f"Correct the cell{declare}.")
@@ -77,7 +81,8 @@ def resolve_missing(all_holes: list[Holes], missing: str | None, source: Source,
             cell = cell_at(holes.column, row)
             found = f"has {quoted(cell)} instead of a value" if cell else "is empty"
             more = f", and has no value in {counted(others, 'other row')}" if others else ""
-            zero = " or --missing zero to count such cells as 0" if fillable else ""
+            meaning = "a category of their own" if holes.role == "category" else "0"
+            zero = f" or --missing zero to count such cells as {meaning}" if fillable else ""
             raise DataError(
                 f"Column '{holes.header}' {found} in {source.place(row)}{more}.",
                 f"Fill it in, or give --missing drop to leave such rows out{zero}.",

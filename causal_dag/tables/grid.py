@@ -1,12 +1,13 @@
 """A table laid out in rows of cells, as in a sheet or a text file, perhaps with remarks around it."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from causal_dag.display.words import counted
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text, quoted, spell, text_from_cells
 from causal_dag.tables.date_spellings import parse_date
-from causal_dag.tables.number_spellings import is_error_cell, parse_number
+from causal_dag.tables.number_spellings import TRUTH_VALUES, is_error_cell, parse_number, stands_for_nothing
 
 HEADER_SEARCH_ROWS = 200
 Row = Sequence[object]
@@ -28,18 +29,19 @@ class Grid(Source):
         header = rows[header_row]
         self.headers = [spell(cell) for cell in header]
         body = [index for index in range(header_row + 1, len(rows)) if any(map(spell, rows[index]))]
-        remarks = _footer(rows, body, sum(map(bool, self.headers)))
+        remarks = footer_rows(rows, body, sum(map(bool, self.headers)))
         remarks += [index for index in body if _is_comment(rows[index]) and index not in remarks]
         repeats = [index for index in body if rows[index] == header]
+        captions = _captions(rows, body)
+        remarks += captions
         skipped = {*remarks, *repeats}
         self._indices = [index for index in body if index not in skipped]
+        self.first_row = captions[-1] + 1 if captions else header_row + 1
         self._rows = [rows[index] for index in self._indices]
         self._previews: dict[int, Text] = {}
         self.ragged = _ragged(self._rows, len(header))
         if remarks:
-            first = next(filter(None, map(spell, rows[min(remarks)])))
-            where = f"from row {min(remarks) + 1} ({quoted(first)})"
-            self.notes.append(f"Skipped {counted(len(remarks), 'row')} of remarks, {where}.")
+            self.notes.append(remarks_note(len(remarks), min(remarks), rows[min(remarks)]))
         if repeats:
             self.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
 
@@ -68,11 +70,32 @@ class Grid(Source):
         return f"row {index + 1}" + (f" (line {self._lines[index]})" if index in self._lines else "")
 
 
+def remarks_note(count: int, index: int, row: Row) -> str:
+    first = next(filter(None, map(spell, row)))
+    return f"Skipped {counted(count, 'row')} of remarks, from row {index + 1} ({quoted(first)})."
+
+
+def _captions(rows: Sequence[Row], body: Sequence[int]) -> list[int]:
+    """The row below the header, if it is a ruled line, or gives units such as USD above the numbers."""
+    if len(body) < 3:
+        return []
+    cells, below = (list(map(spell, rows[index])) for index in body[:2])
+    if all(re.fullmatch(r":?(?:-{3,}|={3,}):?", cell) for cell in cells if cell):
+        return [body[0]]
+    if any(parse_number(cell) or parse_date(cell) for cell in cells):
+        return []
+    above_numbers = [cell for cell, number in zip(cells, below, strict=False) if parse_number(number)]
+    units = [
+        cell for cell in above_numbers if not stands_for_nothing(cell) and cell.casefold() not in TRUTH_VALUES
+    ]
+    return [body[0]] if len(units) > 1 else []
+
+
 def _is_comment(row: Row) -> bool:
     return len(row) == 1 and spell(row[0]).startswith("#") and not is_error_cell(spell(row[0]))
 
 
-def _footer(rows: Sequence[Row], body: Sequence[int], width: int) -> list[int]:
+def footer_rows(rows: Sequence[Row], body: Sequence[int], width: int) -> list[int]:
     """The last rows, so long as each is a lone phrase, or a name and a value set off by a blank row."""
     footer: list[int] = []
     unconfirmed: list[int] = []

@@ -9,12 +9,14 @@ import numpy as np
 from causal_dag.display.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, as_text, quoted
+from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.formulas import unguard
 from causal_dag.tables.number_spellings import is_error_cell
 
 EMPTY_LABEL = "(empty)"
 _ID_HEADER = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|[a-z](?:Id|ID)$")
 _FEWEST_LABELS_OF_AN_ID = 8
+_FEWEST_ROWS_OF_A_SERIES = 8
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,27 @@ def read_labels(column: Column, source: Source, position: int, notes: list[str])
 def _label_key(name: str) -> str:
     """Words are typed in any case and spacing. In a code, such as a1B or a lone letter, case may matter."""
     if len(name) < 2 or re.search(r"\d|[a-z][A-Z]", name):
-        return name
+        return re.sub(r"^(\d+)\.0$", r"\1", name)  # 501 becomes 501.0 in a frame with an empty cell.
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def lone_unit_notes(unit: Labels) -> list[str]:
+    """Among long series, a unit of one row is usually a slip of the pen."""
+    rows = np.bincount(unit.codes)
+    lone = [quoted(unit.names[code]) for code in np.flatnonzero(rows == 1).tolist()]
+    if not lone or np.median(rows) < _FEWEST_ROWS_OF_A_SERIES:
+        return []
+    return [f"A unit with one row adds nothing to the fit. Check the spelling of {listing(lone, most=3)}."]
 
 
 def refuse_label_id(header: str, labels: Labels) -> None:
     count, rows = len(labels.names), len(labels.codes)
     if count >= _FEWEST_LABELS_OF_AN_ID and count > rows / 2:
+        if all(map(parse_date, labels.names[:_FEWEST_LABELS_OF_AN_ID])):
+            raise DataError(
+                f"Column '{header}' holds dates, which cannot be a control as they stand.",
+                "Declare the node `calendar: trend` to allow for drift, or `calendar: yearly` for seasons.",
+            )
         raise DataError(
             f"Column '{header}' looks like an ID, not a control: it has {count:,} different labels in "
             f"{rows:,} rows.",

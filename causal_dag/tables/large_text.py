@@ -9,15 +9,18 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
+from causal_dag.errors import FileError
 from causal_dag.limits import require_memory
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text
 from causal_dag.tables.decoding import decode
 from causal_dag.tables.delimited import find_header, read_grid, records, require_grid_memory
-from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
+from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid, footer_rows, remarks_note
 from causal_dag.tables.number_spellings import parse_number
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.text_blocks import BLOCK_BYTES, EMPTY_NUMBERS, LABELS, IrregularError, parse_blocks
+from causal_dag.tables.totals import TOTAL_PHRASE
 
+_FOOTER_LINES = 50
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?(Z|\+00:00)?")
@@ -45,11 +48,13 @@ class LargeText(Source):
         self._top = Grid(rows[: max(len(rows) - 1, self._header_row + 1)], self._header_row)
         self.headers = self._top.headers
         self._expected_rows = size * text.count("\n") / len(head)
-        below = self._header_row + 1
+        below = self._top.first_row
         self._regular = (
             self._encoding in ("utf_8", "cp1252") and below < len(top) and top[below][1] == below + 1
         )
         self._grid: Grid | None = None
+        self._last_rows: list[list[str]] = []
+        self._remarks: list[list[str]] = []
 
     def preview(self, position: int) -> Text:
         return self._top.preview(position)
@@ -71,7 +76,7 @@ class LargeText(Source):
         return blank
 
     def place(self, row: int) -> str:
-        return self._grid.place(row) if self._grid else f"row {self._header_row + row + 2}"
+        return self._grid.place(row) if self._grid else f"row {self._top.first_row + row + 1}"
 
     def read(self, positions: Collection[int], verbatim: Collection[int] = ()) -> dict[int, Column]:
         if not positions:
@@ -81,17 +86,25 @@ class LargeText(Source):
                 24 * self._expected_rows * len(positions), "Reading this file", "Use fewer rows or controls."
             )
             types = self._types(positions, verbatim)
-            # A total row puts a word among the dates.
-            lenient = {p: LABELS if pa.types.is_timestamp(kind) else kind for p, kind in types.items()}
-            for attempt in [types] if lenient == types else [types, lenient]:
+            with suppress(IrregularError):
+                return self._read_blocks(types)
+            # A total row puts a word among dates or numbers.
+            lenient = {p: kind if self._fits_the_end(p, kind) else LABELS for p, kind in types.items()}
+            if lenient != types:
                 with suppress(IrregularError):
-                    return self._read_blocks(attempt)
+                    return self._read_blocks(lenient)
         if self._grid is None:
             require_grid_memory(self._size)
             with self._reopen() as stream:
                 self._grid = read_grid(decode(stream.read(), self._options.encoding)[0], self._wanted)
             self.notes, self.ragged = self._grid.notes, self._grid.ragged
         return self._grid.read(positions)
+
+    def _fits_the_end(self, position: int, kind: Any) -> bool:
+        cells = (cell for row in self._last_rows for cell in row[position : position + 1])
+        return not pa.types.is_timestamp(kind) and all(
+            cell in EMPTY_NUMBERS or _FLOAT.fullmatch(cell) for cell in cells
+        )
 
     def _types(self, positions: Collection[int], verbatim: Collection[int]) -> dict[int, Any]:
         tops = {
@@ -123,15 +136,40 @@ class LargeText(Source):
 
     def _blocks(self) -> Iterator[bytes]:
         with self._reopen() as stream:
-            for _ in range(self._header_row + 1):
+            for _ in range(self._top.first_row):
                 if stream.readline().count(b"\r") > 1:
                     raise IrregularError
-            while block := stream.read(BLOCK_BYTES):
-                yield block + stream.readline()
+            block = stream.read(BLOCK_BYTES) + stream.readline()
+            while len(following := stream.read(BLOCK_BYTES)) == BLOCK_BYTES:
+                yield block
+                block = following + stream.readline()
+            yield self._without_footer(block + following)
+
+    def _without_footer(self, block: bytes) -> bytes:
+        """The last block, cut before any remarks, and with its short rows filled out."""
+        assert self.separator is not None
+        lines = block.rstrip(b"\r\n").rsplit(b"\n", _FOOTER_LINES)
+        top, lines = lines[0], [line.rstrip(b"\r") for line in lines[1:]]
+        try:
+            text = b"".join(line + b"\n" for line in lines).decode(self._encoding)
+            rows = [row for row, _ in records(text, self.separator, strict=True)]
+        except (FileError, UnicodeError) as error:
+            raise IrregularError from error
+        if len(rows) != len(lines):
+            raise IrregularError
+        body = [index for index, row in enumerate(rows) if any(map(str.strip, row))]
+        end = min(footer_rows(rows, body, sum(map(bool, self.headers))), default=len(rows))
+        self._last_rows, self._remarks = rows[:end], rows[end:]
+        if any(
+            0 < len(row) < len(self.headers) and not TOTAL_PHRASE.fullmatch(row[0]) for row in self._last_rows
+        ):
+            raise IrregularError
+        commas = [self.separator.encode() * (len(self.headers) - max(len(row), 1)) for row in self._last_rows]
+        return b"\n".join([top, *map(bytes.__add__, lines, commas), b""])
 
     def _read_blocks(self, types: dict[int, Any]) -> dict[int, Column]:
         assert self.separator is not None
-        return parse_blocks(
+        columns = parse_blocks(
             self._blocks(),
             types,
             width=len(self.headers),
@@ -139,6 +177,14 @@ class LargeText(Source):
             encoding=self._encoding,
             rows=self._expected_rows,
         )
+        rows, first = len(next(iter(columns.values()))), self._top.first_row
+        # A short row is labelled as a total. Whether it is one is judged later.
+        last = enumerate(self._last_rows, rows - len(self._last_rows))
+        self.ragged = {index: len(row) for index, row in last if any(row) and len(row) < len(self.headers)}
+        self.notes = self._top.notes[:1] if first > self._header_row + 1 else []
+        if remarks := [row for row in self._remarks if any(map(str.strip, row))]:
+            self.notes.append(remarks_note(len(remarks), first + rows, remarks[0]))
+        return columns
 
 
 def _whole_characters(head: bytes) -> bytes:

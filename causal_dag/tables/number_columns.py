@@ -1,5 +1,6 @@
 """Turn columns into numbers, under one decimal convention for the whole table."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -17,6 +18,10 @@ from causal_dag.tables.number_spellings import (
 )
 
 _DECIMAL_REPAIR = "Give --decimal . or --decimal , to say which mark is the decimal one."
+_BASELINE = re.compile(
+    r"(?i)(?:control|ctrl|hold.?out|placebo|baseline|off|un(?:treated|exposed)|no[nt]?|without)(?:[\W_].*)?"
+)
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,12 @@ def read_numbers(
     values, parsed = {}, {}
     for position, column in columns.items():
         header = source.headers[position]
-        if isinstance(column, Text):
+        if isinstance(column, Text) and (groups := _two_groups(column)):
+            known = [groups.get(spelling.casefold(), np.nan) for spelling in column.spellings]
+            values[position] = np.array(known)[column.codes]
+            zero, one = map(quoted, groups)
+            notes.append(f"In '{header}', read {one} as 1 and {zero} as 0.")
+        elif isinstance(column, Text):
             parsed[position] = _parse(header, column)
         elif column.dtype.kind == "M":
             raise DataError(f"Column '{header}' holds dates, where numbers are needed.")
@@ -71,6 +81,17 @@ def read_numbers(
             _check_units(cells, source, notes)
             values[position] = _values(cells, decimal)
     return values
+
+
+def _two_groups(text: Text) -> dict[str, float]:
+    """0 and 1 for two labels such as control and exposed, where just one says that it is the baseline."""
+    if len(text.spellings) > 20 or any(map(parse_number, text.spellings)):
+        return {}
+    labels = {spelling.casefold() for spelling in text.spellings if not stands_for_nothing(spelling)}
+    baselines = {"f"} if labels == {"t", "f"} else set(filter(_BASELINE.fullmatch, labels))
+    if len(labels) != 2 or len(baselines) != 1 or labels <= TRUTH_VALUES.keys():
+        return {}
+    return {min(baselines): 0.0, min(labels - baselines): 1.0}
 
 
 def _parse(header: str, text: Text) -> _Parsed:
@@ -116,7 +137,7 @@ def _settle_decimal(parsed: Mapping[int, _Parsed], source: Source, notes: list[s
     marks = found.keys() - {"either"}
     if "either" in found and not marks:
         marks = _marks_elsewhere(source, parsed)
-        if not marks and source.separator == "," and not any(map(_mixes_whole_and_dotted, parsed.values())):
+        if not marks and source.separator == "," and not _point_may_group(parsed.values(), source):
             notes.append(
                 f"Took the point as the decimal mark in {examples['either']}, as the file is separated by "
                 "commas; --decimal , reads it the other way."
@@ -146,10 +167,19 @@ def _marks_elsewhere(source: Source, judged: Mapping[int, _Parsed]) -> set[str]:
     return _witnesses(others).keys() - {"either"}
 
 
-def _mixes_whole_and_dotted(cells: _Parsed) -> bool:
-    """980 beside 1.250 suggests that the point groups thousands."""
-    spellings = [cells.text.spellings[code] for code, number in cells.readable() if number.with_point]
-    return len({"." in spelling for spelling in spellings}) == 2
+def _point_may_group(columns: Iterable[_Parsed], source: Source) -> bool:
+    """Signs that 1.250 is 1250: 980 in its column, a currency sign, or dates written 31.01.2024."""
+    dotted = False
+    for cells in columns:
+        amounts = [
+            (cells.text.spellings[code], number) for code, number in cells.readable() if number.with_point
+        ]
+        own = [number for spelling, number in amounts if "." in spelling]
+        if own and (len(own) < len(amounts) or any(number.currency for number in own)):
+            return True
+        dotted = dotted or bool(own)
+    tops = (source.preview(position) for position in range(len(source.headers)))
+    return dotted and any(isinstance(top, Text) and _DOTTED_DATE.fullmatch(top.spellings[0]) for top in tops)
 
 
 def _check_units(cells: _Parsed, source: Source, notes: list[str]) -> None:

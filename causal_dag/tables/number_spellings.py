@@ -6,7 +6,7 @@ from typing import NamedTuple
 _CURRENCY = (
     r"(?:[A-Z]{0,3}[$¢£¥\u20a0-\u20c0฿￥円元]|USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF"
     r"|RON|INR|BRL|MXN|ARS|CLP|COP|ZAR|SGD|HKD|TWD|KRW|IDR|MYR|THB|PHP|VND|TRY|RUB|AED|SAR|ILS"
-    r"|kr\.?|Fr\.|Rs\.?|Rp|zł|Kč|Ft)"
+    r"|NGN|KES|EGP|UAH|PKR|BDT|QAR|KWD|PEN|BGN|ISK|TL|lei|S/|kr\.?|Fr\.|Rs\.?|Rp|zł|Kč|Ft)"
 )
 _MARK = rf"(?:[-+()%\s]|{_CURRENCY})"
 _NUMBER = re.compile(rf"({_MARK}{{0,12}})([0-9.,](?:[0-9.,' ]*[0-9.])?)([eE][-+]?[0-9]+)?({_MARK}{{0,12}})")
@@ -38,8 +38,8 @@ _PLACEHOLDER = re.compile(
 _NUMBER_WITH_WORD = re.compile(rf"(?:\W|{_CURRENCY}){{0,4}}\d[\d.,' ]*\D{{0,12}}")
 
 TRUTH_VALUES = {
-    **dict.fromkeys(["true", "yes", "y", "wahr", "vrai", "verdadero"], 1.0),
-    **dict.fromkeys(["false", "no", "n", "falsch", "faux", "falso"], 0.0),
+    **dict.fromkeys(["true", "yes", "y", "wahr", "vrai", "verdadero", "ja", "oui", "sí"], 1.0),
+    **dict.fromkeys(["false", "no", "n", "falsch", "faux", "falso", "nein", "non"], 0.0),
 }
 
 
@@ -55,12 +55,16 @@ class Number(NamedTuple):
 def parse_number(text: str) -> Number | None:
     if (plain := _PLAIN.fullmatch(text)) and len(plain[2] or "") != 3:
         return Number(float(text), float(text) if plain[2] is None else None)
+    if text.startswith('="'):  # How some exports keep a spreadsheet from reformatting a cell.
+        text = text[2:].removesuffix('"')
     match = _NUMBER.fullmatch(text.translate(_TO_ASCII).removeprefix("'"))
     if not match:
         return None
     before, digits, exponent, after = match.groups("")
     marks = f"{before}#{after}"
     currencies = re.findall(_CURRENCY, marks)
+    if len(currencies) == 2 and "$" in currencies:  # As in $5 CAD.
+        currencies.remove("$")
     signs = re.sub(rf"{_CURRENCY}|[\s%]", "", marks)
     sign = _SIGNS.get(signs)
     if sign is None or len(currencies) + marks.count("%") > 1:

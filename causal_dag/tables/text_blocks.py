@@ -13,7 +13,7 @@ from causal_dag.tables.arrow_columns import from_arrow
 from causal_dag.tables.cells import Column, Text
 
 BLOCK_BYTES = 1 << 20
-EMPTY_NUMBERS = ["", "NA"]
+EMPTY_NUMBERS = ["", "NA", "-", "--", " --"]
 LABELS = pa.dictionary(pa.int32(), pa.string())
 _MOST_THREADS = 4  # Each holds a block and its parsed form in memory.
 
@@ -61,7 +61,7 @@ def parse_blocks(
     reading = csv.ReadOptions(
         column_names=[str(position) for position in range(width)],
         encoding=encoding.replace("utf_8", "utf8"),
-        block_size=2 * BLOCK_BYTES,
+        block_size=4 * BLOCK_BYTES,
         use_threads=False,
     )
     parsing = csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)

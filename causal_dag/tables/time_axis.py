@@ -1,8 +1,8 @@
 """Decide which column, if any, is time, and put the rows in its order."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,13 +11,29 @@ from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, Text, quoted
 from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.headers import header_key
-from causal_dag.tables.labels import Labels
-from causal_dag.tables.time_columns import Times, possible_times, settle_order
-
-_TIME_HEADER = re.compile(
-    r"(?:(?:iso|year|date|fiscal|calendar)_?)?(?:date|day|week|month|quarter|year|period|time)"
-    r"(?:_?(?:id|key|index|no|num|number|start|starting|end|ending))?(?:_date)?"
+from causal_dag.tables.labels import Labels, read_labels
+from causal_dag.tables.time_columns import (
+    AS_EXCEL_DAYS,
+    WEEK_WORDS,
+    Times,
+    possible_times,
+    settle_order,
+    within_years,
 )
+from causal_dag.tables.totals import label_columns
+
+_MONTH_WORDS = "month|monat|mois|mes"
+_YEAR_WORDS = "year|yr|jahr|année|año|ano|anno|jaar"
+_TIME_WORDS = f"date|datum|fecha|day|quarter|period|time|{WEEK_WORDS}|{_MONTH_WORDS}|{_YEAR_WORDS}"
+_HEADER = (
+    r"(?:(?:iso|year|date|fiscal|calendar|kalender)_?)?(?:{})"
+    r"(?:_?(?:id|key|index|no|num|number|of_year|start|starting|end|ending|range))?(?:_date)?"
+)
+_TIME_HEADER = re.compile(_HEADER.format(_TIME_WORDS))
+_YEAR_HEADER = re.compile(_HEADER.format(_YEAR_WORDS))
+_PART_OF_A_YEAR = re.compile(_HEADER.format(f"{WEEK_WORDS}|{_MONTH_WORDS}"))
+# Under a header such as report_date, numbers are times only if they spell dates, as 20240131 does.
+_HINT_OF_TIME = re.compile(rf"(?:^|[\W_])(?:{_TIME_WORDS}|dt|ds|data|yyyymm(?:dd)?)(?:$|[\W_])|date$")
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]?\d*")
 _FEWEST_TIMES = 3
 
@@ -32,7 +48,8 @@ class TimeAxis:
 
 def may_be_time(source: Source, position: int) -> bool:
     """A quick look at the top of a column. Whole numbers need a header that says they are times."""
-    if _TIME_HEADER.fullmatch(header_key(source.headers[position])):
+    key = header_key(source.headers[position])
+    if _TIME_HEADER.fullmatch(key) or _HINT_OF_TIME.search(key):
         return True
     top = source.preview(position)
     if isinstance(top, Text):
@@ -40,9 +57,29 @@ def may_be_time(source: Source, position: int) -> bool:
     return top is not None and top.dtype.kind == "M"
 
 
-def named_axis(position: int, column: Column, header: str, date_order: str | None) -> TimeAxis:
+def year_columns(source: Source, times: Collection[int]) -> list[int]:
+    """The column of years that would complete one of ``times``, if that counts weeks or months."""
+    keys = [header_key(header) for header in source.headers]
+    years = [position for position, key in enumerate(keys) if _YEAR_HEADER.fullmatch(key)]
+    return years if len(years) == 1 and any(_PART_OF_A_YEAR.fullmatch(keys[p]) for p in times) else []
+
+
+def _with_years(position: int, columns: Mapping[int, Column], source: Source) -> Times | None:
+    """Weeks or months that start again each year, dated by the column of years beside them."""
+    header = source.headers[position]
+    for other in year_columns(source, [position]):
+        if other in columns and (times := within_years(columns[position], columns[other], header)):
+            return replace(times, note=f"with the years in '{source.headers[other]}'")
+    return None
+
+
+def named_axis(
+    position: int, columns: Mapping[int, Column], source: Source, date_order: str | None
+) -> TimeAxis:
+    column, header = columns[position], source.headers[position]
+    times = _with_years(position, columns, source)
     return TimeAxis(
-        position, header, settle_order(possible_times(column, header, date_order), column, header)
+        position, header, times or settle_order(possible_times(column, header, date_order), column, header)
     )
 
 
@@ -54,13 +91,19 @@ def detect_axis(
     notes: list[str],
 ) -> TimeAxis | None:
     """The evenly spaced date column of a table that names none."""
-    axes, uneven, unreadable = [], [], []
+    axes, completed, uneven, unreadable = [], [], [], []
     for position, column in candidates.items():
         header = source.headers[position]
+        times = _with_years(position, candidates, source)
+        if times and times.spacing.is_even and not _repeats(times, unit):
+            completed.append(TimeAxis(position, header, times, detected=True))
+        plain = _TIME_HEADER.fullmatch(header_key(header))
         readings = [
             times
             for times in possible_times(column, header, date_order)
-            if len(times.distinct) >= _FEWEST_TIMES and 2 * np.count_nonzero(times.ranks >= 0) > len(column)
+            if len(times.distinct) >= _FEWEST_TIMES
+            and 2 * np.count_nonzero(times.ranks >= 0) > len(column)
+            and (plain or (times.are_dates and times.note != AS_EXCEL_DAYS))
         ]
         # A series with a few stray dates is still a series: it is refused later, not taken as independent.
         if any(times.spacing.is_even or times.spacing.regularity >= 0.8 for times in readings):
@@ -72,6 +115,8 @@ def detect_axis(
                 f"Column '{header}' looks like the time, but {example} cannot be read as a date."
             )
     dated = [axis for axis in axes if axis.times.are_dates]
+    if completed and not dated:
+        return completed[0]
     if len(axes) == len(dated) == 1:
         return axes[0]
     unrepeated = [axis for axis in axes if not _repeats(axis.times, unit)]
@@ -124,13 +169,14 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
         rows, keys = order if rows is None else rows[order], keys[order]
         if (repeated := np.flatnonzero(keys[1:] == keys[:-1])).size:
             first, second = rows[repeated[0] : repeated[0] + 2].tolist()
+            hint = "" if unit else _likely_unit(times, rows, source)
             within = "" if unit is None else f" for '{unit.names[unit.codes[first]]}'"
             raise DataError(
                 f"Column '{axis.header}' has repeated dates: {times.show(times.ranks[first])} "
                 f"appears{within} in {source.place(first)} and {source.place(second)} "
                 f"({counted(repeated.size, 'repeat')} in all).",
-                "Keep one row for each period, name the column that tells the series apart with --unit, "
-                "or give --time none to take the rows as independent.",
+                f"Keep one row for each period, name the column that tells the series apart with "
+                f"--unit{hint}, or give --time none to take the rows as independent.",
             )
     if (misfit := times.spacing.misfit) is not None:
         raise DataError(
@@ -140,6 +186,20 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
             "Correct the date, add the rows up by period, or give --time none to take them as independent.",
         )
     return rows
+
+
+def _likely_unit(times: Times, rows: Array, source: Source) -> str:
+    """For a message: the first column of a few labels within which no date repeats."""
+    dated = Times(times.distinct, times.ranks[rows])
+    for position in label_columns(source):
+        labels = read_labels(source.read([position], [position])[position], source, position, [])
+        if (
+            2 * len(labels.names) <= len(rows)
+            and labels.codes[rows].min() >= 0
+            and not _repeats(dated, replace(labels, codes=labels.codes[rows]))
+        ):
+            return f" ('{source.headers[position]}' does)"
+    return ""
 
 
 def _argsort(keys: Array) -> Array:

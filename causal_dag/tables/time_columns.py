@@ -10,14 +10,22 @@ import numpy as np
 
 from causal_dag.display.words import listing
 from causal_dag.errors import DataError
-from causal_dag.tables.cells import Array, Column, Text, cell_at, on_one_clock, quoted, spell
-from causal_dag.tables.date_spellings import ORDERS, iso_week, parse_date
+from causal_dag.tables.cells import DAY, Array, Column, Text, as_text, cell_at, on_one_clock, quoted, spell
+from causal_dag.tables.date_spellings import ORDERS, iso_week, month_number, parse_date
 from causal_dag.tables.spacing import Spacing, find_spacing
 
+AS_EXCEL_DAYS = "as Excel day numbers"
+WEEK_WORDS = "week|wk|woche|kw|semaine|semana|settimana"
 _DATES = "datetime64[us]"
 _EPOCH, _TICK = datetime(1970, 1, 1), timedelta(microseconds=1)
 _WHOLE = re.compile(r"(?i:(?:week|wk|w|day|month|period|t)[ _]?)?(-?[0-9]{1,18})(?:\.0*)?")
-_YEAR_AND_NUMBER = re.compile(r"([0-9]{4})[-/_ ]([0-9]{1,2})")
+_YEAR, _PART = r"(?P<year>(?:19|20)\d\d)", r"(?P<part>\d\d?)"
+_YEAR_AND_NUMBER = [
+    re.compile(pattern)
+    for pattern in (rf"{_YEAR}(?:[-/_ |]|\.(?=\d\d)(?!00)){_PART}", rf"{_PART}[-/.]{_YEAR}")
+]
+_WEEK_HEADER = re.compile(rf"(?i){WEEK_WORDS}")
+_MONTH_AND_NUMBER = re.compile(r"\d\d?\W*[^\W\d]{3,}\.?|[^\W\d]{3,}\W*\d\d?")
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -53,6 +61,8 @@ def _ranked(
 ) -> Times:
     if valid.all() and (values[1:] > values[:-1]).all():
         distinct, ranks = values, np.arange(len(values), dtype=np.int32)
+    elif dense := _ranked_densely(values, valid):
+        distinct, ranks = dense
     else:
         known = values if valid.all() else values[valid]
         # Hashing the raw integers is far quicker than sorting a panel's many repeats.
@@ -60,6 +70,18 @@ def _ranked(
         ranks = np.searchsorted(distinct.view(np.int64), values.view(np.int64)).astype(np.int32)
         ranks[~valid] = -1
     return Times(distinct, ranks if codes is None else ranks[codes], note, order)
+
+
+def _ranked_densely(values: Array, valid: Array) -> tuple[Array, Array] | None:
+    """A panel's whole days or counts fill a short range, so a look-up table ranks them."""
+    if not valid.all():
+        return None
+    ticks, step = values.view(np.int64), DAY if values.dtype.kind == "M" else 1
+    low, high = int(ticks.min()), int(ticks.max())
+    if (high - low) // step > len(ticks) or ((slots := (ticks - low) // step) * step + low != ticks).any():
+        return None
+    used = np.bincount(slots) > 0
+    return (np.flatnonzero(used) * step + low).view(values.dtype), (used.cumsum(dtype=np.int32) - 1)[slots]
 
 
 def possible_times(column: Column, header: str, date_order: str | None) -> list[Times]:
@@ -75,12 +97,39 @@ def possible_times(column: Column, header: str, date_order: str | None) -> list[
     if 2 * valid[column.codes].sum() > len(column):
         numbers = np.array([number or 0 for number in whole], np.int64)
         return [_from_whole_numbers(numbers, valid, header, column.codes)]
-    return _from_spellings(column, date_order)
+    readings = _from_spellings(column, date_order)
+    # Jan-24 is a month only if the months follow each other. Otherwise 24 is the day.
+    times = readings[0]
+    if _MONTH_AND_NUMBER.fullmatch(cell_at(column, int(times.ranks.argmax()))) and (
+        times.spacing.regularity < 0.5 or times.spacing.name not in ("month", "quarter", "period")
+    ):
+        return [Times(times.distinct[:0], np.full(len(column), -1))]
+    return readings
+
+
+def within_years(column: Column, years: Column, header: str) -> Times | None:
+    """Weeks or months of the year as dates. None unless that is what the two columns hold."""
+    numbers = []
+    for cells, most in ((years, 2199), (column, 53)):
+        if not isinstance(cells, Text) and cells.dtype.kind == "M":
+            return None
+        text = as_text(cells)
+        whole = [_whole_number(spelling) or month_number(spelling) for spelling in text.spellings]
+        numbers.append(np.array(whole, np.int64)[text.codes])
+        if numbers[-1].max() > most or "0" in text.spellings:
+            return None
+    year, part = numbers
+    times = _from_whole_numbers(100 * year + part, (year > 0) & (part > 0), header)
+    # A count that runs on across the turn of a year would seem to skip a year there.
+    if not times.are_dates or (np.diff(times.distinct) > np.timedelta64(366, "D")).any():
+        return None
+    return times if part.max() <= 12 or _WEEK_HEADER.search(header) else None
 
 
 def _whole_number(spelling: str) -> int | None:
-    if match := _YEAR_AND_NUMBER.fullmatch(spelling):  # 2024-07 may be a month or a week, as 202407 may.
-        return 100 * int(match[1]) + int(match[2])
+    for pattern in _YEAR_AND_NUMBER:  # 2024-07 may be a month or a week, as 202407 may.
+        if match := pattern.fullmatch(spelling):
+            return 100 * int(match["year"]) + int(match["part"])
     return int(match[1]) if (match := _WHOLE.fullmatch(spelling)) else None
 
 
@@ -101,15 +150,25 @@ def _unpack_dates(numbers: Array, header: str) -> tuple[Array, str] | None:
         return _as_dates(day and day.local for day in days), "as year, month and day"
     if low >= 1900_00 and high <= 2199_53 and (numbers % 100).max() <= 53:
         years, parts = np.divmod(numbers, 100)
-        if parts.min() >= 1 and parts.max() <= 12 and not re.search(r"(?i)week|wk", header):
+        if parts.min() >= 1 and parts.max() <= 12 and not _WEEK_HEADER.search(header):
             return ((years - 1970) * 12 + parts - 1).astype("datetime64[M]"), "as year and month"
-        return _as_dates(map(iso_week, years.tolist(), parts.tolist())), "as year and ISO week"
+        return _weeks(years, parts)
     if low >= 32_874 and high <= 54_789:  # 1990 to 2050.
-        return np.datetime64("1899-12-30") + numbers, "as Excel day numbers"
+        return np.datetime64("1899-12-30") + numbers, AS_EXCEL_DAYS
     for unit, scale in (("s", 1), ("ms", 1000)):
         if low >= 6e8 * scale and high <= 4e9 * scale and not (numbers % (60 * scale)).any():
             return numbers.astype(f"datetime64[{unit}]"), "as Unix times"
     return None
+
+
+def _weeks(years: Array, weeks: Array) -> tuple[Array, str]:
+    dates = _as_dates(map(iso_week, years.tolist(), weeks.tolist()))
+    if not (np.isnat(dates) & (weeks == 53)).any():
+        return dates, "as year and ISO week"
+    # A fiscal or retail calendar has its 53rd weeks in other years.
+    steps = 52 * (years - years[0]) + np.searchsorted(years[weeks == 53], years) + weeks - 1
+    dates = _as_dates([iso_week(int(years[0]), 1)]) + steps * np.timedelta64(7, "D")
+    return np.where(weeks > 0, dates, np.datetime64("NaT")), "as year and week"
 
 
 def _from_spellings(text: Text, date_order: str | None) -> list[Times]:

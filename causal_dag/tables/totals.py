@@ -7,15 +7,17 @@ import numpy as np
 
 from causal_dag.display.words import counted, listing
 from causal_dag.tables.cells import Array, Column, Mask, Source, Text, cell_at, empty_cells, quoted
+from causal_dag.tables.labels import Labels
 
 _WORDS = (
     r"(?:grand |sub-?|sous-|overall )?totals?|totale[sn]?|totaal|totalt|sum|summe|suma|somme|gesamt\w*"
     r"|insgesamt|ergebnis|overall|all|average|avg|mean|mittelwert|合計|合计|总计|итого"
 )
 _TOTAL_WORD = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
-_TOTAL_PHRASE = re.compile(rf"(?i)\W*(?:{_WORDS})\b.*|.*\b(?:sub)?totals?\W*", re.DOTALL)
+TOTAL_PHRASE = re.compile(rf"(?i)\W*(?:{_WORDS})\b.*|.*\b(?:sub)?totals?\W*", re.DOTALL)
 _TOLERANCE = 1e-3  # Totals are often worked out before the cells are rounded.
 _FEWEST_ADDENDS = 5
+_DATES_FOR_A_FIRST_LOOK = 50
 _TOO_MANY_FOR_CHANCE = 1_000
 _MOST_SUMMARY_ROWS = 5  # With more, a label such as "average" is a category.
 
@@ -37,7 +39,7 @@ def rows_to_skip(
     ]
     if all_dated and not texts:
         return skip
-    labelled = _matching(texts, _TOTAL_PHRASE, rows)
+    labelled = _matching(texts, TOTAL_PHRASE, rows)
     totals = np.zeros(rows, bool)
     if labelled.any():
         totals = _labelled_totals(labelled, amounts, undated)
@@ -49,9 +51,32 @@ def rows_to_skip(
         totals |= _unlabelled_total(amounts, ~(totals | skip), undated)
     if totals.any():
         labels = [cell_at(text, int(totals.argmax())) for text in texts]
-        label = next((f", labelled {quoted(cell)}" for cell in labels if _TOTAL_PHRASE.fullmatch(cell)), "")
+        label = next((f", labelled {quoted(cell)}" for cell in labels if TOTAL_PHRASE.fullmatch(cell)), "")
         notes.append(f"Skipped {counted(int(totals.sum()), 'total row')} ({_places(totals, source)}{label}).")
     return skip | totals
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def total_unit(
+    unit: Labels, ranks: Array, amounts: Collection[Array], skipped: Mask, notes: list[str]
+) -> Mask:
+    """The rows of a unit such as National, which is the sum of the others on every date in two columns."""
+    found = []
+    used = ~skipped & (ranks >= 0) & (unit.codes >= 0)
+    early = np.flatnonzero(used & (ranks < _DATES_FOR_A_FIRST_LOOK))
+    for values in amounts if len(early) else ():
+        sums = np.bincount(unit.codes[early], np.nan_to_num(values[early]))
+        top = int(sums.argmax())
+        if np.count_nonzero(sums) > 2 and _close(sums.sum(), 2 * sums[top]) and not _are_flags(values):
+            known = np.nan_to_num(values[used])
+            own, everyone = (
+                np.bincount(ranks[used], known * among) for among in (unit.codes[used] == top, 1)
+            )
+            found += [top] if np.allclose(2 * own, everyone, _TOLERANCE) else []
+    if len(found) < 2 or len(set(found)) > 1:
+        return np.zeros_like(skipped)
+    notes.append(f"Skipped the unit {quoted(unit.names[found[0]])}, which is the sum of the others.")
+    return np.asarray(unit.codes == found[0])
 
 
 def label_columns(source: Source) -> list[int]:

@@ -1,7 +1,7 @@
 """Workbooks: find the sheet and the header by looking for the graph's columns."""
 
 import io
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from python_calamine import (
     CalamineError,
@@ -15,8 +15,9 @@ from causal_dag.display.words import listing
 from causal_dag.errors import DataError, FileError, OptionError, suggest
 from causal_dag.limits import require_memory
 from causal_dag.tables.cells import spell
-from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid, Row
+from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.headers import Headers, best_header_row
+from causal_dag.tables.number_spellings import parse_number
 
 _MEMORY_PER_CELL = 80
 
@@ -39,7 +40,10 @@ def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Gr
                 scores[about.name] = (matched, about.visible == SheetVisibleEnum.Visible)
                 header_rows[about.name] = row
         name = _best_sheet(scores)
-        grid = Grid(_rows(book, name), header_rows[name], sheet=name)
+        rows = _rows(book, name)
+        if any("" in row for row in rows[header_rows[name] + 1 :]):
+            _fill_merged_labels(rows, book, name, header_rows[name])
+        grid = Grid(rows, header_rows[name], sheet=name)
     except CalamineError as error:
         raise FileError(
             f"Cannot read this file as a workbook: {error}.", "Unpack it, or save it again as xlsx or CSV."
@@ -59,7 +63,22 @@ def _best_sheet(scores: dict[str, tuple[int, bool]]) -> str:
     return best[0]
 
 
-def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Sequence[Row]:
+def _fill_merged_labels(rows: list[list[object]], book: CalamineWorkbook, name: str, header_row: int) -> None:
+    """A label or a date merged down several rows holds for each. An amount may be their sum."""
+    for (top, left), (bottom, _) in (
+        book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or ()
+    ):
+        if (
+            header_row < top < len(rows)
+            and left < len(rows[top])
+            and not parse_number(spell(rows[top][left]))
+        ):
+            for row in rows[top + 1 : bottom + 1]:
+                if any(map(spell, row)):
+                    row[left] = rows[top][left]
+
+
+def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> list[list[object]]:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.end is None:
         return []

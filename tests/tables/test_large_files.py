@@ -37,6 +37,13 @@ def text(**changed):
         lambda content: content.replace("\n", "\r\n").encode("cp1252"),
         lambda content: gzip.compress(content.encode("utf-8-sig")),
         lambda content: content.replace(",a\n", ',"a"\n').rstrip().encode(),
+        lambda content: f"{content}Source: our own\n".encode(),
+        lambda content: f"{content}Total,{sum(X)}\n\n© Our own,2024\n\n".replace("\n", "\r\n").encode(
+            "cp1252"
+        ),
+        lambda content: f"{content}Total,{sum(X)}, --,\n".encode(),
+        lambda content: f"{content},{sum(X)},Total,\n".encode(),
+        lambda content: content.replace(",z\n", ",z\n,USD,people,\n").encode(),
         lambda content: f"{content}\n,,,\nTotal,{sum(X)},,\n".encode(),
     ],
 )
@@ -54,7 +61,6 @@ def test_ordinary_files_stay_on_the_fast_path(read, save, time):
     [
         text().encode("utf-16"),
         text().replace("\n", "\r"),
-        text() + "Source: our own\n",
         text(row1400='2397-01-01,"$1,397.25",1,"two\nlines"'),
     ],
 )
@@ -74,6 +80,16 @@ def test_other_files_read_the_same(read, content):
 def test_late_faults_are_placed(read, line, cause):
     with pytest.raises((DataError, FileError), match=cause):
         read(text(row1400=line))
+
+
+@pytest.mark.usefixtures("blocks_only")
+def test_the_end_of_a_file_is_judged_like_any_other_row(read):
+    assert (
+        read(text() + "\nSource: ours\n").notes[0]
+        == "Skipped 1 row of remarks, from row 1504 ('Source: ours')."
+    )
+    with pytest.raises(DataError, match="row 1503 has 2 cells"):
+        read(text() + "Total,7\n", time="none")
 
 
 def test_a_late_thousand_is_not_taken_for_a_fraction(read):

@@ -103,8 +103,8 @@ def test_stored_numbers_escape_the_convention_of_text_beside_them(read):
 def test_truth_values(read):
     assert read(column("Yes", "no", "TRUE", "false")).columns["x"].tolist() == [[1, 0, 1, 0]]
     assert read(pd.DataFrame({"x": [True, False]})).columns["x"].tolist() == [[1, 0]]
-    with pytest.raises(DataError, match="labels 'control' and 'test'"):
-        read(column("test", "control"))
+    with pytest.raises(DataError, match="labels 'blue' and 'test'"):
+        read(column("blue", "test"))
 
 
 @pytest.mark.parametrize("cell", ["", "NA", "#DIV/0!", "#N/A", "inf", "1e999", "-", "null"])
