@@ -49,6 +49,12 @@ class ChannelEffect:
             return {}
         return {"direct": self.direct, "indirect": self.indirect}
 
+    @property
+    def returns(self) -> dict[str, Part]:
+        """Marginal and average ROAS, where the treatment has a fitted curve."""
+        roas = self.estimate.roas.get(self.name) if self.estimate else None
+        return {"marginal": roas.marginal, "average": roas.average} if roas else {}
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class EachEstimate(Result):
@@ -73,7 +79,7 @@ class EachEstimate(Result):
         rows = [
             (name, kind, *_figures(part), None if part else channel.reason)
             for name, channel in self.each.items()
-            for kind, part in {self.effect: channel.effect, **channel.split}.items()
+            for kind, part in {self.effect: channel.effect, **channel.split, **channel.returns}.items()
         ]
         frame = pd.DataFrame(rows, columns=["treatment", "effect", *_FIGURES, "reason"])
         return frame.astype(dict.fromkeys(_FIGURES, float))
@@ -94,7 +100,7 @@ class EachEstimate(Result):
             headline += f" There is no estimate for {listing(lacking)}."
         columns = ("", "Estimate", "Std. error", "95% low", "95% high", "Naive", "Adjusted for")
         rows = [row for channel in self.each.values() for row in _rows(channel)]
-        tables = [Table("", columns, rows), Table("", (), self._settings())]
+        tables = [Table("", columns, rows), *self._returns(), Table("", (), self._settings())]
         return Report(headline, tables, self._notes(), [Figure("Effects and 95% intervals", self._svg)])
 
     def _fields(self) -> dict[str, Any]:
@@ -110,6 +116,15 @@ class EachEstimate(Result):
         from causal_dag.display.plots import plot_svg
 
         return plot_svg(self.plot())
+
+    def _returns(self) -> list[Table]:
+        """With a curve, the return on one more unit is not the return on a budget."""
+        rows = [
+            (name if kind == "marginal" else "", kind, part.value, *part.interval)
+            for name, channel in self.each.items()
+            for kind, part in channel.returns.items()
+        ]
+        return [Table("", ("", "ROAS", "Estimate", "95% low", "95% high"), rows)] if rows else []
 
     def _settings(self) -> list[tuple[str, str]]:
         fits = {name: channel.estimate for name, channel in self.each.items() if channel.estimate}
@@ -146,13 +161,16 @@ class EachEstimate(Result):
 
 
 def _by_name(sayings: dict[str, list[str]]) -> list[str]:
-    """Each saying once, led by the names that it holds for unless it holds for all."""
+    """Each saying once, led by the names that it holds for unless it holds for all or starts with them."""
     holders = defaultdict(list)
     for name, texts in sayings.items():
         for text in dict.fromkeys(texts):
             holders[text].append(name)
     return [
-        text if len(names) == len(sayings) else f"{listing(names)}: {text}" for text, names in holders.items()
+        text
+        if len(names) == len(sayings) or text.startswith(f"{listing(names)} ")
+        else f"{listing(names)}: {text}"
+        for text, names in holders.items()
     ]
 
 

@@ -92,3 +92,26 @@ def test_the_plot_shows_labels_as_text_and_unbounded_intervals():
 def test_one_list_of_controls_is_refused():
     with pytest.raises(cd.OptionError, match="--include"):
         cd.estimate(GRAPH, draw(), each=True, adjust="price")
+
+
+def test_a_channel_with_a_curve_shows_its_marginal_and_average_return():
+    model = cd.Model(
+        {
+            "tv": "uniform(0, 40)",
+            "radio": "normal(9, 2)",
+            "sales": "60 * hill(tv, 10, 1) + radio + normal(0, 0.2)",
+        },
+        nodes={"tv": {"saturation": "hill"}},
+        outcome="sales",
+    )
+    data = model.sample(300, seed=1)
+    result = cd.estimate(model, data, "tv,radio", each=True)
+    values = result.summary.set_index(["treatment", "effect"]).value
+    assert values["tv", "average"] == pytest.approx(
+        (60 * data.tv / (data.tv + 10)).sum() / data.tv.sum(), rel=0.03
+    )
+    assert values["tv", "marginal"] == pytest.approx(
+        (600 * data.tv / (data.tv + 10) ** 2).sum() / data.tv.sum(), rel=0.03
+    )
+    assert values["radio"].index.tolist() == ["total"]
+    assert "marginal" in str(result)
