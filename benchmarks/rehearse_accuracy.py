@@ -51,11 +51,11 @@ def brand(
     return table[WARM_UP:].assign(week=pd.date_range("2021-01-04", periods=WEEKS, freq="7D"))
 
 
-def geos(rng: np.random.Generator, spread: float = 0.0) -> pd.DataFrame:
-    tables = []
+def geos(rng: np.random.Generator, spread: float = 0.0, national: float = 0.0) -> pd.DataFrame:
+    tables, shared = [], national * rng.normal(size=(WEEKS, 2)) @ [[1, ROAS], [0, 1]]
     for geo, size in enumerate(np.linspace(-1.5, 1.5, 12)):
         table = brand(rng).assign(geo=f"geo {geo}")
-        table[["spend", "sales"]] += [2 * size, 6 * size]
+        table[["spend", "sales"]] += shared + np.array([2, 6]) * size
         table[["queries", "spend", "sales"]] *= np.exp(spread * size)
         tables.append(table)
     return pd.concat(tables)
@@ -91,6 +91,7 @@ PROCESSES = {
     ),
     "panel": Process(geos, unit="geo"),
     "panel_of_mixed_sizes": Process(partial(geos, spread=0.8), unit="geo"),
+    "panel_with_shared_shocks": Process(partial(geos, national=0.7), unit="geo"),
 }
 
 

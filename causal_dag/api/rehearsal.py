@@ -19,6 +19,8 @@ from causal_dag.api.studies import run_study
 from causal_dag.display.output import PathLike, file_format, refuse_to_overwrite, write_text
 from causal_dag.display.words import listing
 from causal_dag.errors import OptionError, located
+from causal_dag.estimators.curve_terms import fits_curves
+from causal_dag.estimators.result import Estimate
 from causal_dag.files.model_writing import format_model
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.simulation.design import StudyDesign
@@ -34,8 +36,8 @@ from causal_dag.tables.reading import OpenTable
 
 _USUAL_POWER = 0.8
 # Large tables get fewer replications and sizes, so that the default stays quick.
-_ROWS_TO_DRAW, _FEWEST_REPLICATIONS, _MOST_REPLICATIONS = 300_000, 100, 500
-_LARGE_TABLE = 2_500
+_CELLS_TO_DRAW, _FEWEST_REPLICATIONS, _MOST_REPLICATIONS = 400_000, 200, 500
+_LARGE_TABLE, _COST_OF_A_CURVE = 1_500, 3
 
 
 def rehearse(
@@ -59,7 +61,7 @@ def rehearse(
     """Fit a model of the graph to a table, plant a known effect, and study the estimators on it.
 
     ``plant`` is that effect; by default, the adjusted estimate. ``adjust`` adds your own controls to the
-    study, and ``save`` writes the model as a file. Other keywords are those of ``estimate`` and ``run_study``.
+    study, and ``save`` writes the model as a file. The rest is as in ``estimate`` and ``run_study``.
     """
     source = data if isinstance(data, str | os.PathLike) else None
     require_goals(width, power)
@@ -83,7 +85,7 @@ def rehearse(
     estimate = estimate_table(loaded, table, lineup.estimators[lineup.main], data, dataset)
     planted = rounded(estimate.value) if plant is None and lineup.trusted else plant
     with located(source):
-        fitted = fit_model(loaded, dataset, lineup, planted, _design(dataset, sizes, replications, seed))
+        fitted = fit_model(loaded, dataset, lineup, planted, _design(estimate, sizes, replications, seed))
     study = run_study(
         fitted.model, width=width, power=_USUAL_POWER if width is None and power is None else power,
         all_measures=all_measures, workers=workers, progress=progress,
@@ -107,14 +109,14 @@ def _read(graph: Graph, table: OpenTable, lineup: Lineup) -> Dataset:
     return read_columns(graph, table, nodes, ends)
 
 
-def _design(dataset: Dataset, sizes: Any, replications: int | None, seed: int | None) -> StudyDesign:
-    n = round(dataset.rows / max(len(dataset.unit_labels), 1))
+def _design(estimate: Estimate, sizes: Any, replications: int | None, seed: int | None) -> StudyDesign:
+    dataset, plan = estimate.dataset, estimate.plan
+    n, has_curves = round(dataset.rows / max(len(dataset.unit_labels), 1)), fits_curves(plan)
     if sizes is None:
-        sizes = (n, 2 * n) if dataset.rows > _LARGE_TABLE else (n, 2 * n, 4 * n)
+        sizes = (n, 2 * n) if has_curves or dataset.rows > _LARGE_TABLE else (n, 2 * n, 4 * n)
     if replications is None:
-        replications = min(
-            max(round(_ROWS_TO_DRAW // dataset.rows, -2), _FEWEST_REPLICATIONS), _MOST_REPLICATIONS
-        )
+        cells = dataset.rows * len(plan.variables) * (_COST_OF_A_CURVE if has_curves else 1)
+        replications = min(max(round(_CELLS_TO_DRAW // cells, -2), _FEWEST_REPLICATIONS), _MOST_REPLICATIONS)
     listed = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
     return StudyDesign(
         tuple(whole_number(size, "A size", 1) for size in listed),

@@ -17,6 +17,7 @@ from causal_dag.studies.rehearsal.lineup import Lineup
 from causal_dag.studies.rehearsal.observed import Observed
 from causal_dag.studies.rehearsal.planting import planted_coefficients
 from causal_dag.studies.rehearsal.regressors import CLEAR, columns_of, regressors_of
+from causal_dag.studies.rehearsal.shared_shocks import shared_shocks
 from causal_dag.studies.rehearsal.spelling import Sweep, unused_name
 from causal_dag.studies.rehearsal.structure import Factors, working_graph
 from causal_dag.tables.dataset import Dataset
@@ -49,7 +50,11 @@ def fit_model(
         )
     fit = fit_equations(seen, factors, lineup.trusted is not None)
     sweep = Sweep(unused_name("strength", graph.nodes), fit.strengths)
-    equations, name = Equations(fit, question, sweep), unused_name("effect", graph.nodes)
+    shocks = shared_shocks(fit, plan)
+    equations, name = (
+        Equations(fit, question, sweep, shocks.extra if shocks else None),
+        unused_name("effect", graph.nodes),
+    )
     units = len(dataset.unit_labels) if graph.unit else None
 
     def truth(strength: float, changed: Mapping[int, str]) -> float:
@@ -72,8 +77,11 @@ def fit_model(
     )
     model = Model(equations.with_outcome(planted), parameters, graph=graph, units=units, study=study)
     if equations.unevenness != "1":
+        notes.append(f"The noise in {question.outcome} varies with the treatment, and the model keeps that.")
+    if shocks:
         notes.append(
-            f"The noise in {question.outcome} varies in size with the treatment. The model keeps that."
+            f"Shocks that the units share multiply an estimate's SD by {shocks.design_effect**0.5:.1f}. "
+            f"The model's units are independent, so {question.outcome} has extra noise to the same effect."
         )
     return Fitted(model, fit, lineup, sweep, plant, tuple(notes))
 

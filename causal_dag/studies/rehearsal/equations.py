@@ -8,6 +8,7 @@ import numpy as np
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats
 from causal_dag.studies.rehearsal.fitting import Fit, Linear, Noise
+from causal_dag.studies.rehearsal.likelihood import MOST_PERSISTENCE
 from causal_dag.studies.rehearsal.margins import Threshold, is_binary, is_flighted
 from causal_dag.studies.rehearsal.panels import Units
 from causal_dag.studies.rehearsal.regressors import columns_of
@@ -18,9 +19,11 @@ _LEAST_NOISE_IN_AN_INDEX = 0.05
 
 
 class Equations:
-    """All but the outcome's are settled at once, since only its coefficients are changed to plant an effect."""
+    """All but the outcome's are settled at once: only its coefficients change, to plant an effect."""
 
-    def __init__(self, fit: Fit, question: Question, sweep: Sweep) -> None:
+    def __init__(self, fit: Fit, question: Question, sweep: Sweep, extra: Noise | None) -> None:
+        """``extra`` is further noise for the outcome."""
+        self._extra = (extra,) if extra else ()
         self._fit, self._seen, self._sweep, self._outcome = fit, fit.seen, sweep, question.outcome
         seen = fit.seen
         self._units = Units(seen, question.outcome) if seen.units > 1 else None
@@ -45,6 +48,7 @@ class Equations:
             chance = self._sum(node, self._seen.centre(node), [replace(f, own=()) for f in fits], planted)
             return self._settled | {node: f"bernoulli(clip({chance}, 0, 1))"}
         uneven = "1" if is_even else self.unevenness
+        fits = [replace(each, own=each.own + self._extra) for each in fits]
         return self._settled | {node: self._sum(node, self._seen.centre(node), fits, planted, uneven)}
 
     def _measured(self, node: str) -> str:
@@ -69,13 +73,15 @@ class Equations:
         own = sum(each.sd**2 for each in linear.own)
         explained = gain**2 * max(values.var() - own, 0)
         noise = max(threshold.sd**2 - explained, _LEAST_NOISE_IN_AN_INDEX * threshold.sd**2)
-        return Linear(
-            gain * linear.coefficients,
-            tuple(
-                Noise(sd * np.sqrt(noise / own), rho and threshold.persistence(rho)) for sd, rho in linear.own
-            ),
-            {name: gain * loading for name, loading in linear.loadings.items()},
-        )
+        rho = None
+        if any(each.rho is not None for each in linear.own):
+            # The noise supplies whatever persistence the index needs beyond that of its causes.
+            overall = self._seen.persistence(values)
+            inherited = overall * values.var() - sum(each.sd**2 * (each.rho or 0) for each in linear.own)
+            needed = threshold.persistence(overall) * threshold.sd**2 - gain**2 * inherited
+            rho = float(np.clip(needed / noise, -MOST_PERSISTENCE, MOST_PERSISTENCE))
+        loadings = {name: gain * loading for name, loading in linear.loadings.items()}
+        return Linear(gain * linear.coefficients, (Noise(noise**0.5, rho),), loadings)
 
     def _category(self, node: str) -> str:
         """Each label's share is a straight line in the node's parents."""

@@ -16,7 +16,7 @@ from causal_dag.studies.rehearsal.observed import Bands, Observed
 from causal_dag.studies.rehearsal.regressors import Regressor, columns_of, regressors_of
 from causal_dag.studies.rehearsal.structure import Factors
 
-_STRENGTHS = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
+_STRENGTHS = (0.0, *(step / 20 for step in range(4, 20)), 0.98)
 _USUAL_RANGE = (0.3, 0.7)
 # A strength is ruled out if it adds this much deviance a row: a partial correlation missed by 0.03.
 _TOLERANCE = 0.001
@@ -132,18 +132,25 @@ class _Confounded:
         self._scaled = _Scaled(seen, regressors, {node: alone[node].variance ** 0.5 for node in self._nodes})
 
     def plausible_strengths(self) -> tuple[float, ...]:
-        """A spread of those that leave the same-period covariances as they are."""
-        pooled = self._scaled.bands.pooled()
-        misfit = {
-            strength: solve(pooled, self._scaled.widths, self._start(strength, pooled)).deviance
-            for strength in _STRENGTHS[self._is_identified :]
-        }
-        limit = min(misfit.values()) + _TOLERANCE * pooled.counts[0]
-        allowed = [strength for strength, deviance in misfit.items() if deviance <= limit]
+        """A spread of those that leave the measured covariances as they are."""
+        bands, pooled = self._scaled.bands, self._scaled.bands.pooled()
+        slack = _TOLERANCE * pooled.counts[0]
+        allowed = self._near_the_best(_STRENGTHS[self._is_identified :], pooled, slack)
+        # Persistence hints at a strength too. That is good enough to mimic data, but not to settle an effect.
+        if self._is_identified and len(bands.counts) > 1:
+            allowed = self._near_the_best(allowed, bands, slack + _WORTH_PERSISTENCE)
         usual = [strength for strength in allowed if _USUAL_RANGE[0] <= strength <= _USUAL_RANGE[1]]
-        spread = usual if len(usual) > 2 else [each for each in allowed if each] or allowed
+        # Where the data rule out both ends, what lies between is short enough to show whole.
+        is_bounded = allowed[0] > _USUAL_RANGE[0] and allowed[-1] < _STRENGTHS[-1]
+        spread = usual if len(usual) > 4 and not is_bounded else [each for each in allowed if each] or allowed
         weakest = spread[0] if self._is_identified else allowed[0]
         return tuple(sorted({weakest, spread[0], spread[len(spread) // 2], spread[-1]}))
+
+    def _near_the_best(self, strengths: Sequence[float], bands: Bands, slack: float) -> list[float]:
+        misfit = {
+            each: solve(bands, self._scaled.widths, self._start(each, bands)).deviance for each in strengths
+        }
+        return [each for each in strengths if misfit[each] <= min(misfit.values()) + slack]
 
     def at(self, strength: float) -> tuple[dict[str, Linear], dict[str, float]]:
         scaled, count = self._scaled, len(self._factors)

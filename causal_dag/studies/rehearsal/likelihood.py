@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from causal_dag.numerics.arrays import Floats
 from causal_dag.studies.rehearsal.observed import Bands
 
-_MOST_PERSISTENCE = 0.98
+MOST_PERSISTENCE = 0.98
 _RIDGE = 1e-9
 
 
@@ -27,7 +27,7 @@ class Pull(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """Noise of variance 1. ``loadings`` and ``lags`` are by equation; ``rho`` is None if it never persists."""
+    """Noise of variance 1. ``loadings`` and ``lags`` are by equation; no ``rho``, no persistence."""
 
     loadings: Mapping[int, float]
     rho: float | None = None
@@ -49,7 +49,7 @@ def solve(bands: Bands, widths: Sequence[int], start: Sequence[Source]) -> Solut
     problem = _Likelihood(bands, widths, start)
     first = [each.loadings[row] for each in start for row in sorted(each.loadings)]
     persistence = [each.rho for each in start if each.rho is not None]
-    limit = _MOST_PERSISTENCE
+    limit = MOST_PERSISTENCE
     found = minimize(
         problem.cost,
         np.array([*first, *np.clip(persistence, -limit, limit)]),

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from causal_dag.display.words import listing
-from causal_dag.numerics.arrays import Floats, sum_by
+from causal_dag.numerics.arrays import Floats
 from causal_dag.simulation.samples import simulate_sample
 from causal_dag.simulation.streams import Streams
 from causal_dag.studies.rehearsal.building import Fitted
@@ -18,7 +18,7 @@ from causal_dag.studies.rehearsal.regressors import CLEAR, columns_of
 _TABLES, _MOST_CELLS = 64, 2_000_000
 # The table stands out if it is this many SDs from the model's own tables, and by enough to matter.
 _FAR, _CORRELATION_GAP, _SKEW_GAP, _TAIL_GAP = 3.5, 0.15, 1.0, 1.0
-_SHARED_SHOCKS = 0.1
+
 _MOST_LISTED = 4
 
 
@@ -67,7 +67,7 @@ class Likeness:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         with np.errstate(all="ignore"):
-            lost = [*self._correlations(), *self._shapes(), *self._curves(), *self._panel(), *self._time()]
+            lost = [*self._correlations(), *self._shapes(), *self._curves(), *self._time()]
         return (*self._calendar(), *(f"Not kept: {each}" for each in lost))
 
     def _calendar(self) -> Iterator[str]:
@@ -78,8 +78,10 @@ class Likeness:
                 seasonal
             )
             yield (
-                f"The data show a yearly season in {listing(seasonal)}, which the graph lacks. The model has it."
-                + confounds * " It confounds the effect: add a node with 'calendar: yearly' that causes them."
+                f"The data show a yearly season in {listing(seasonal)}, which the graph lacks. "
+                "The model has it."
+                + confounds
+                * " It confounds the effect: add a node with 'calendar: yearly' that causes them."
             )
         if any(graph.details(node).calendar == "trend" for node in graph.calendar_nodes):
             yield "Beyond the table's length, the trend is taken to go on in a straight line."
@@ -118,31 +120,20 @@ class Likeness:
         seen, question, curved = self._seen, self._fitted.lineup.question, []
         for node in (*question.treatment_names, question.outcome):
             values, regressors = seen.column(node), self._fit.regressors[node]
-            for each in regressors if values.min() != 0 else ():
-                if each.node in self._fit.equations and not each.lag:
-                    centred = each.values - each.values.mean()
-                    if seen.chance(values, columns_of(regressors), [centred**2, centred**3]) < CLEAR:
-                        curved.append(f"{each.node} -> {node}")
+            known = columns_of(regressors)
+            bends = {
+                f"{each.node} -> {node}": [seen.within(each.values) ** power for power in (2, 3)]
+                for each in regressors
+                if each.node in self._fit.equations and not each.lag and values.min() != 0
+            }
+            # One bent cause makes those that go with it look bent too, so take the clearest first.
+            while chances := {edge: seen.chance(values, known, more) for edge, more in bends.items()}:
+                if chances[clearest := min(chances, key=chances.__getitem__)] >= CLEAR:
+                    break
+                curved.append(clearest)
+                known += bends.pop(clearest)
         if curved:
             yield f"the curvature of {listing(curved)}. On such data, expect more error than is shown here."
-
-    def _panel(self) -> Iterator[str]:
-        seen, question = self._seen, self._fitted.lineup.question
-        if seen.units < 2 or not seen.is_series:
-            return
-        period, shared = seen.period.astype(int), []
-        counts = np.bincount(period)
-        for node in (*question.treatment_names, question.outcome):
-            noise = seen.regress(seen.column(node), columns_of(self._fit.regressors[node])).residuals
-            noise = np.nan_to_num(noise / np.sqrt(seen.by_unit(noise**2))[seen.unit])
-            products = (sum_by(noise, period, len(counts)) ** 2).sum() - noise @ noise
-            if products > _SHARED_SHOCKS * (counts @ (counts - 1)):
-                shared.append(node)
-        if shared:
-            yield (
-                f"the shocks to {listing(shared)} that units share. Where both treatment and outcome have "
-                "them, the real SD is larger than is shown here."
-            )
 
     def _time(self) -> Iterator[str]:
         seen, outcome = self._seen, self._fitted.lineup.question.outcome

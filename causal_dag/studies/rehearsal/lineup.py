@@ -6,6 +6,7 @@ from typing import Any
 from causal_dag.errors import NotIdentifiedError
 from causal_dag.estimators.controls import choose_controls
 from causal_dag.estimators.options import EstimateOptions
+from causal_dag.graph.checking import check
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.question import Question, ask
@@ -59,12 +60,26 @@ def line_up(graph: Graph, options: EstimateOptions) -> Lineup:
 
 
 def _were_nothing_hidden(graph: Graph, options: EstimateOptions) -> tuple[Term, ...]:
-    """The controls that would do if the latent nodes had no strength."""
+    """The controls that would do if the latent nodes had no strength, and any proxies for those nodes."""
     question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
     edges = [edge for edge in graph.edges if not edge.bidirected and edge.source not in graph.latent]
+    plain = graph.replace(edges=edges)
+    hidden = graph.latent.intersection(
+        name for node in question.treatment_names for name, _ in graph.parents(node)
+    )
+    ends = {*question.treatment_names, question.outcome, *graph.latent}
+    proxies = sorted({edge.target for edge in graph.edges if edge.source in hidden} - ends)
     try:
         asked = replace(options, treatment=question.treatment, horizon=None)
-        return choose_controls(graph.replace(edges=edges), asked).terms
+        terms = choose_controls(plain, asked).terms
+        for proxy in map(Term, proxies):
+            more = tuple({*terms, proxy})
+            terms = (
+                more
+                if check(plain, more, question.treatment, question.outcome, question.effect).valid
+                else terms
+            )
+        return tuple(sorted(terms))
     except NotIdentifiedError:
         return ()
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtr
 
 from causal_dag.numerics.arrays import Floats
 
@@ -21,7 +22,7 @@ def is_flighted(values: Floats) -> bool:
 
 @dataclass(frozen=True)
 class Threshold:
-    """The column is ``index > 0``, or ``max(0, index)``, with the same share of zeros and variance."""
+    """The column is ``index > 0``, or ``max(0, index)``, with the same mean and variance."""
 
     is_binary: bool
     mean: float
@@ -32,13 +33,15 @@ class Threshold:
     @classmethod
     def of(cls, values: Floats, sd: float) -> "Threshold":
         """``sd`` is the column's, within units."""
-        share = float(np.mean(values > 0))
-        z = _NORMAL.inv_cdf(share)
         if is_binary(values):
+            z = _NORMAL.inv_cdf(float(values.mean()))
             return cls(True, z, 1.0, 1 / _NORMAL.pdf(z))
-        first = z * share + _NORMAL.pdf(z)
-        index_sd = sd / (z * first + share - first**2) ** 0.5
-        return cls(False, z * index_sd, index_sd, 1 / share)
+        grid = np.linspace(4, -4, 801)
+        share = ndtr(grid)
+        mean = grid * share + np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi)
+        spread = np.sqrt(grid * mean + share - mean**2)
+        at = min(int(np.searchsorted(spread / mean, sd / values.mean())), len(grid) - 1)
+        return cls(False, grid[at] * sd / spread[at], sd / spread[at], 1 / share[at])
 
     def persistence(self, rho: float) -> float:
         """The index's autocorrelation that gives the column ``rho``, from Plackett's identity."""

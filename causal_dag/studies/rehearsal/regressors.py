@@ -26,7 +26,7 @@ _FEWEST_LAGS_TO_FADE = 3
 
 @dataclass(frozen=True, eq=False)
 class Regressor:
-    """``text`` is centred on zero, and can be a factor. ``node`` is None for a season that is not declared."""
+    """``text`` is centred on zero, and can be a factor. ``node`` is None for an undeclared season."""
 
     text: str
     values: Floats

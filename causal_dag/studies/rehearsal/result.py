@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from causal_dag.display.report import Cell, Report, Table
 from causal_dag.display.words import listing, number
 from causal_dag.estimators.result import Estimate
@@ -14,6 +16,8 @@ from causal_dag.studies.rehearsal.likeness import Likeness
 from causal_dag.studies.sample_size import SampleSize
 from causal_dag.studies.scores import Score
 from causal_dag.studies.study import Study
+
+_RARE, _NOTABLE = 0.01, 1.25
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -44,7 +48,7 @@ class Rehearsal(Study):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        return (*self._own_notes, *self._shown.notes)
+        return (*self._caution(), *self._own_notes, *self._shown.notes)
 
     def report(self) -> Report:
         shown = self._shown.report()
@@ -103,29 +107,44 @@ class Rehearsal(Study):
         lineup, at = self.fitted.lineup, self._size
         rows = [each.rows[at] for each in self._scores_of(lineup.main)]
         size = self._count(self.setup.sizes[at])
+        if not self.identified and not self.fitted.fit.factors:
+            return (
+                f"No set of controls gives the {lineup.question}. In the fitted model it is "
+                f"{_span(rows, 'truth')}, while {lineup.main} averages {_span(rows, 'mean')} at {size}."
+            )
         if not self.identified:
             return (
                 f"The {lineup.question} is not identified, and more data will not change that. Over the "
                 f"strengths of hidden confounding tried, the true effect is {_span(rows, 'truth')}, while "
-                f"'{lineup.main}' averages {_span(rows, 'mean')} at {size}."
+                f"{lineup.main} averages {_span(rows, 'mean')} at {size}."
             )
         row = rows[0]
+        others = [self._scores_of(name)[0] for name in lineup.estimators if name != lineup.main]
         sentences = [
-            f"On {size} of data like yours, with a true effect of {number(row['truth'], 3)}, '{lineup.main}' "
-            f"averages {number(row['mean'], 3)} with an SD of {number(row['sd'], 3)}, and its interval excludes "
-            f"zero {row['power']:.0%} of the time."
-        ]
-        others = (self._scores_of(name)[0] for name in lineup.estimators if name != lineup.main)
-        sentences.append(
-            listing(
-                f"{each.label} averages {number(each.rows[at]['mean'], 3)}" for each in others
-            ).capitalize()
+            f"With data like yours, {size} and a true effect of {number(row['truth'], 3)}, {lineup.main} "
+            f"averages {number(row['mean'], 3)} with an SD of {number(row['sd'], 3)}, and its interval "
+            f"excludes zero {row['power']:.0%} of the time"
+            + "".join(f"; {each.label} averages {number(each.rows[at]['mean'], 3)}" for each in others)
             + "."
-        )
+        ]
         sentences += [
             self._needs(each) for each in self._shown.sizes_asked_for() if each.estimator == lineup.main
         ]
-        return " ".join(sentences)
+        return " ".join([*sentences, *self._caution()])
+
+    def _caution(self) -> Iterator[str]:
+        """A check on all that the model leaves out: is the table's own error one that the model gives?"""
+        errors = self._scores_of(self.fitted.lineup.main)[0].figures[self._size, 1]
+        errors, own = errors[np.isfinite(errors)], self.estimate.std_error
+        if self.setup.sizes[self._size] != self.n or not errors.size:
+            return
+        ratio = own / np.median(errors)
+        is_rare = not np.quantile(errors, _RARE) <= own <= np.quantile(errors, 1 - _RARE)
+        if is_rare and not 1 / _NOTABLE < ratio < _NOTABLE:
+            yield (
+                f"The table's own standard error is {ratio:.2g} times the model's usual one, so these "
+                f"figures may be too {'hopeful' if ratio > 1 else 'gloomy'}."
+            )
 
     def _needs(self, size: SampleSize) -> str:
         if size.n is None:
@@ -156,13 +175,15 @@ class Rehearsal(Study):
         links = listing(f"{name} with {next(iter(children))}" for name, children in factors.items())
         text = (
             "The data cannot tell how strong a latent node is, so its strength was set to "
-            f"{listing(f'{each:g}' for each in strengths)}, and the rest refitted to keep the measured covariances "
-            f"as close as the graph allows. Strength is the correlation of {links}, with other causes held fixed."
+            f"{listing(f'{each:g}' for each in strengths)}, and the rest refitted to keep the measured "
+            f"covariances as close as the graph allows. Strength is the correlation of {links}, with other "
+            "causes held fixed."
         )
         if not self.identified:
             text += (
-                " Where the data say nothing of its other links, they are as strong, and account for the "
-                "association. Confounding that masks an effect would move the truth the other way."
+                " Where the data say nothing of its other links, they are taken to be as strong, and to "
+                "account for the association. Stronger confounding, or confounding that masks an effect, "
+                "would put the truth outside this range."
             )
         elif len(strengths) > 1:
             text += f" The main table is for {strengths[0]:g}."

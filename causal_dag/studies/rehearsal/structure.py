@@ -17,7 +17,7 @@ Factors = dict[str, dict[str, int]]
 def require_unselected(graph: Graph) -> None:
     for node in sorted(graph.selected):
         raise GraphError(
-            f"The table holds only the rows selected by '{node}', so it cannot tell what the others are like.",
+            f"The table holds only the rows selected by '{node}', so it says nothing of the others.",
             "Write a model by hand and use 'study', or remove 'selected' to rehearse within those rows.",
         )
 

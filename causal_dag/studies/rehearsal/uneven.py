@@ -16,7 +16,7 @@ def uneven_noise(fit: Fit, question: Question, sweep: Sweep) -> str:
     seen, regressors = fit.seen, fit.regressors[question.outcome]
     direct = [each for each in regressors if each.node in question.treatment_names]
     fits = fit.equations[question.outcome]
-    if len(direct) != 1 or question.horizon or not fits[0].own:
+    if len(direct) != 1 or not fits[0].own:
         return "1"
     others = [each for each in regressors if each is not direct[0]]
     assigned = seen.regress(direct[0].values, columns_of(others), 0.0)

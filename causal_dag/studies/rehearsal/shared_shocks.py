@@ -1,0 +1,55 @@
+"""Shocks that a panel's units share. A model's units are independent, so extra noise stands in for them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causal_dag.estimators.planning import Plan
+from causal_dag.numerics.arrays import Floats, sum_by
+from causal_dag.studies.rehearsal.fitting import Fit, Noise
+from causal_dag.studies.rehearsal.observed import Observed
+from causal_dag.studies.rehearsal.regressors import columns_of
+
+_WORTH_KEEPING = 1.1
+
+
+class SharedShocks(NamedTuple):
+    # The variance of an estimate, over what it would be with independent units.
+    design_effect: float
+    extra: Noise
+
+
+def shared_shocks(fit: Fit, plan: Plan) -> SharedShocks | None:
+    """Moulton's factor, from what the controls leave of the treatment and of the outcome."""
+    seen, question = fit.seen, plan.question
+    if seen.units < 2 or not seen.is_series:
+        return None
+    treatments = [seen.column(node) for node in question.treatment_names]
+    controls = [seen.column(name) for name, lag in plan.controls if name in fit.equations and not lag]
+    others = [
+        r
+        for r in fit.regressors[question.outcome]
+        if r.node in seen.graph.calendar_nodes.intersection(plan.adjustment)
+    ]
+    controls += columns_of(others)
+    cause = seen.regress(sum(treatments[1:], treatments[0]), controls).residuals
+    effect = seen.regress(seen.column(question.outcome), [*controls, *treatments])
+    (of_cause, cause_sds), (of_effect, effect_sds) = (
+        _between_units(seen, seen.innovations(each, effect.rho)) for each in (cause, effect.residuals)
+    )
+    if plan.options.period_effects:
+        factor = (1 - of_effect) / max(1 - of_cause, 0.01)
+    else:
+        weights = cause_sds * effect_sds
+        factor = 1 + of_cause * of_effect * (weights.sum() ** 2 / (weights @ weights) - 1)
+    if not factor > _WORTH_KEEPING:
+        return None
+    return SharedShocks(factor, Noise(float(effect.residuals.std() * np.sqrt(factor - 1)), effect.rho))
+
+
+def _between_units(seen: Observed, shocks: Floats) -> tuple[float, Floats]:
+    """The average correlation of two units in one period, and each unit's SD."""
+    sds, period = np.sqrt(seen.by_unit(shocks**2)), seen.period.astype(np.int64)
+    scaled, counts = shocks / np.where(sds > 0, sds, 1)[seen.unit], np.bincount(period)
+    products = (sum_by(scaled, period, len(counts)) ** 2).sum() - scaled @ scaled
+    return max(float(products / max(counts @ (counts - 1), 1)), 0.0), sds
