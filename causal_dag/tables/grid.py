@@ -80,7 +80,7 @@ def _captions(rows: Sequence[Row], body: Sequence[int]) -> list[int]:
     if len(body) < 3:
         return []
     cells, below = (list(map(spell, rows[index])) for index in body[:2])
-    if all(re.fullmatch(r":?(?:-{3,}|={3,}):?", cell) for cell in cells if cell):
+    if all(re.fullmatch(r":?[-=]+:?", cell) for cell in cells if cell):
         return [body[0]]
     if any(parse_number(cell) or parse_date(cell) for cell in cells):
         return []
@@ -88,7 +88,7 @@ def _captions(rows: Sequence[Row], body: Sequence[int]) -> list[int]:
     units = [
         cell for cell in above_numbers if not stands_for_nothing(cell) and cell.casefold() not in TRUTH_VALUES
     ]
-    return [body[0]] if len(units) > 1 else []
+    return [body[0]] if len(units) > 1 or (units and sum(map(bool, cells)) == 1 < len(cells)) else []
 
 
 def _is_comment(row: Row) -> bool:

@@ -95,7 +95,7 @@ def detect_axis(
     for position, column in candidates.items():
         header = source.headers[position]
         times = _with_years(position, candidates, source)
-        if times and times.spacing.is_even and not _repeats(times, unit):
+        if times and times.spacing.is_even:
             completed.append(TimeAxis(position, header, times, detected=True))
         plain = _TIME_HEADER.fullmatch(header_key(header))
         readings = [
@@ -115,11 +115,13 @@ def detect_axis(
                 f"Column '{header}' looks like the time, but {example} cannot be read as a date."
             )
     dated = [axis for axis in axes if axis.times.are_dates]
-    if completed and not dated:
-        return completed[0]
     if len(axes) == len(dated) == 1:
         return axes[0]
     unrepeated = [axis for axis in axes if not _repeats(axis.times, unit)]
+    if completed and not dated:
+        finest = max(completed, key=lambda axis: len(axis.times.distinct))
+        if not unrepeated or not _repeats(finest.times, unit):
+            return finest
     # A counter that repeats, such as the month of the year, is an ordinary column.
     best = [axis for axis in unrepeated if axis.times.are_dates] or unrepeated
     if any(not np.array_equal(axis.times.ranks, best[0].times.ranks) for axis in best[1:]):

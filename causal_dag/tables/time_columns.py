@@ -24,6 +24,7 @@ _YEAR_AND_NUMBER = [
     re.compile(pattern)
     for pattern in (rf"{_YEAR}(?:[-/_ |]|\.(?=\d\d)(?!00)){_PART}", rf"{_PART}[-/.]{_YEAR}")
 ]
+_FISCAL_YEAR = re.compile(r"(?i)^fy ?(?:20)?(\d\d)$")
 _WEEK_HEADER = re.compile(rf"(?i){WEEK_WORDS}")
 _MONTH_AND_NUMBER = re.compile(r"\d\d?\W*[^\W\d]{3,}\.?|[^\W\d]{3,}\W*\d\d?")
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -114,7 +115,8 @@ def within_years(column: Column, years: Column, header: str) -> Times | None:
         if not isinstance(cells, Text) and cells.dtype.kind == "M":
             return None
         text = as_text(cells)
-        whole = [_whole_number(spelling) or month_number(spelling) for spelling in text.spellings]
+        spelt = (_FISCAL_YEAR.sub(r"20\1", spelling) for spelling in text.spellings)
+        whole = [_whole_number(spelling) or month_number(spelling) for spelling in spelt]
         numbers.append(np.array(whole, np.int64)[text.codes])
         if numbers[-1].max() > most or "0" in text.spellings:
             return None

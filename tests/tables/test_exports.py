@@ -69,6 +69,13 @@ def test_a_year_column_completes_the_weeks(read, time):
     assert days(read(weekly(lambda day: f"{day:%G;%V}", "Year;week"), time=time)) == WEEKS
 
 
+def test_years_and_weeks_that_repeat_ask_for_the_unit(read):
+    frame = panel().assign(year="FY24", week=list(range(1, 11)) * 3)
+    with pytest.raises(DataError, match="'geo' does"):
+        read(frame)
+    assert days(read(frame, unit="geo")) == WEEKS[:10] * 3
+
+
 def test_a_year_column_completes_month_names(read):
     data = read("year,month,x\n2025,Jan,3\n2024,Nov,1\n2024,Dec,2\n")
     assert (data.spacing, data.columns["x"].tolist()) == ("month", [[1, 2, 3]])
@@ -118,7 +125,7 @@ def test_merged_labels_fill_their_rows_and_merged_amounts_do_not(read, tmp_path)
         read(path, unit="geo")
 
 
-@pytest.mark.parametrize("caption", [",USD,visits", "---,---,---"])
+@pytest.mark.parametrize("caption", [",USD,visits", ",(USD),", "---,---,---", ",-,-"])
 def test_a_caption_under_the_header_is_skipped(read, caption):
     data = read(f"name,x,y\n{caption}\na,1,2\nb,3,4\n")
     assert data.columns["x"].tolist() == [[1, 3]]
