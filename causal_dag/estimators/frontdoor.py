@@ -2,6 +2,9 @@
 
 By the omitted-variable formula, that sum of products is exactly what the treatment's coefficient loses when
 the mediators join the regression. So two fits serve for any number of mediators, categories included.
+
+With a 0/1 treatment the mediators' effects may differ between the arms, and are averaged over them. For a
+0/1 mediator that is Pearl's formula.
 """
 
 from dataclasses import replace
@@ -12,12 +15,16 @@ from causal_dag.display.report import Table
 from causal_dag.display.words import listing
 from causal_dag.errors import DataError
 from causal_dag.estimators.estimates import Account, Estimates, by_chunks
-from causal_dag.estimators.linear import conclude, fixed_treatment, spread_of
+from causal_dag.estimators.linear import conclude, fixed_treatment
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.routes_design import RouteDesign
+from causal_dag.estimators.routes_errors import lasting_spread
 from causal_dag.graph.notation import format_terms
-from causal_dag.numerics.combining import difference
-from causal_dag.numerics.least_squares import least_squares
+from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.combining import added, difference
+from causal_dag.numerics.least_squares import Influence, least_squares
+from causal_dag.numerics.matrix import Feature
+from causal_dag.numerics.variances import from_variance
 from causal_dag.tables.dataset import Dataset
 
 
@@ -37,20 +44,54 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
             "stage cannot tell mediator from treatment.",
             "A front door needs mediators that also vary for reasons of their own.",
         )
-    influence = difference(without.influence, held.influence, plan.errors)
-    fitted = replace(
-        without, value=np.where(is_rigid, np.nan, without.value - held.value), influence=influence
-    )
-    spread, errors = spread_of(design, influence)
+    if plan.is_binary:
+        value, influence = _over_both_arms(design, chunk)
+    else:
+        value = without.value - held.value
+        influence = difference(without.influence, held.influence, plan.errors)
+    fitted = replace(without, value=np.where(is_rigid, np.nan, value), influence=influence)
+    spread, errors = lasting_spread(design, influence)
+    if plan.is_binary and errors == "hc3" and not plan.options.errors:
+        # A mediator's few rows in one arm may all have the same outcome, which is no sign of precision.
+        even = np.linalg.norm(influence.weights, axis=2)
+        spread = from_variance(np.maximum(spread.std_error, even) ** 2, influence.residual_df[:, None])
     estimates = conclude(design, chunk, matrix, fitted, spread, explain, "two linear stages", errors)
     return replace(estimates, account=estimates.account and _account(plan, estimates.account))
+
+
+def _over_both_arms(design: RouteDesign, chunk: Dataset) -> tuple[Floats, Influence]:
+    """The error has three sources: each stage, and the share of rows that are treated."""
+    (term,), rows = design.treatment, design.rows
+    treated = design.values(chunk, term)
+    arm = treated - treated.mean(axis=1, keepdims=True)
+    before = design.stage(chunk, term, design.outcome).features[:-1]
+    doors = design.stack(chunk, design.features(chunk, design.plan.route))
+    names = [name for feature in doors.features for name in feature.names]
+    by_arm = Feature(names, lambda span: doors.raw(span) * arm[:, None, span])
+    outcome, count = design.feature(chunk, design.outcome), len(names)
+    second = least_squares(
+        design.stack(chunk, [*before, *doors.features, by_arm, outcome]), np.eye(2 * count)
+    )
+    slopes, gaps = np.hsplit(second.value, 2)
+    carried = Feature(outcome.names, lambda span: slopes[:, None] @ doors.raw(span))
+    first = least_squares(design.stack(chunk, [*before, carried]), np.ones((1, 1)))
+    moves = np.matvec(doors.whole(), first.influence.weights[:, 0])
+    each = np.full_like(arm, 1 / rows)
+    share = Influence(each[:, None], arm * np.vecdot(moves, gaps)[:, None], each, first.influence.residual_df)
+    through = replace(second.influence, weights=moves[:, None] @ second.influence.weights[:, :count])
+    return first.value, added([first.influence, through, share], design.plan.errors)
 
 
 def _account(plan: Plan, account: Account) -> Account:
     mediators = format_terms(plan.route)
     assumption = (
         f"This assumes that all of the effect passes through {listing(mediators)}, that the hidden causes of "
-        "treatment and outcome do not reach there by another way, and that both stages are linear."
+        "treatment and outcome do not reach there by another way, and that both stages are linear"
+        + (
+            " within each arm. A mediator that varies in one arm only is taken to act alike in both."
+            if plan.is_binary
+            else "."
+        )
     )
     return replace(
         account,

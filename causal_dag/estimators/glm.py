@@ -12,8 +12,9 @@ from causal_dag.display.words import counted, number
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Account, Estimates, by_chunks
-from causal_dag.estimators.linear import conclude, fixed_treatment, spread_of
+from causal_dag.estimators.linear import conclude, fixed_treatment
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.routes_errors import lasting_spread
 from causal_dag.limits import require_memory
 from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
 from causal_dag.numerics.combining import added
@@ -24,7 +25,8 @@ from causal_dag.numerics.variances import period_ranks
 from causal_dag.tables.dataset import Dataset
 
 _NO_DOUBT_LEFT = 1e-9  # A fitted variance this small, beside the average one.
-_FEW_ROWS_A_UNIT = 10
+_MOST_BIAS = 0.011  # Just above that of ten rows a unit.
+_ONLY_ROUNDING = 1e-9
 _SETTINGS = ("groups", "maxlags", "use_correction")
 
 
@@ -54,13 +56,14 @@ def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
         *(_average_effect(plan, model, information, treatment, outcome - mean, each) for each in contrasts),
         strict=True,
     )
-    spreads, kinds = zip(*(spread_of(design, influence) for influence in influences), strict=True)
+    spreads, kinds = zip(*(lasting_spread(design, influence) for influence in influences), strict=True)
     spread = replace(
         spreads[0], **{key: np.hstack([getattr(each, key) for each in spreads]) for key in vars(spreads[0])}
     )
     value = np.where(worked, values, np.nan).T
     fitted = replace(linear, value=value, influence=influences[0])
     description = f"{'logistic' if plan.method == 'logistic' else 'Poisson'} regression, averaged over rows"
+    description += ", with each unit's means as controls" * _uses_unit_means(design)
     estimates = conclude(design, chunk, matrix, fitted, spread, explain, description, kinds[0])
     return replace(estimates, account=estimates.account and _account(design, estimates.account, model))
 
@@ -85,7 +88,8 @@ def _check_outcome(plan: Plan, outcome: Floats, explain: bool) -> Mask:
 
 
 def _columns(design: Design, matrix: Matrix, linear: LinearFit) -> tuple[Floats, Integers]:
-    """Any period indicators and then the regressors, with redundant ones as zeros; and where units start."""
+    """Any unit means, any period indicators, then the regressors, with redundant ones as zeros; and the
+    rows at which a new intercept starts."""
     unit, period = design.axes.unit, design.axes.period
     ranks = period_ranks(period) if period is not None and design.plan.options.period_effects else None
     width = matrix.width + (0 if ranks is None else int(ranks.max()))
@@ -97,7 +101,24 @@ def _columns(design: Design, matrix: Matrix, linear: LinearFit) -> tuple[Floats,
     if ranks is not None:
         indicators = ranks == np.arange(1, ranks.max() + 1)[:, None]
         columns = np.hstack([np.broadcast_to(indicators, (len(columns), *indicators.shape)), columns])
-    return columns, np.zeros(1, np.int64) if unit is None else run_starts(unit)
+    if unit is None:
+        return columns, np.zeros(1, np.int64)
+    if _uses_unit_means(design):
+        means = np.add.reduceat(columns, run_starts(unit), axis=2) / np.bincount(unit)
+        means -= means.mean(axis=2, keepdims=True)
+        means[means.std(axis=2) < _ONLY_ROUNDING * columns.std(axis=2)] = 0
+        return np.hstack([means[..., unit], columns]), np.zeros(1, np.int64)
+    return columns, run_starts(unit)
+
+
+def _uses_unit_means(design: Design) -> bool:
+    """An intercept fitted to a few 0s and 1s biases the average effect, by about 1 / rows squared.
+
+    So there it is taken to follow the unit's means of the regressors (Mundlak 1978; Chamberlain 1980).
+    """
+    if design.plan.method != "logistic" or (unit := design.axes.unit) is None:
+        return False
+    return bool((1 / np.bincount(unit)).sum() / design.rows > _MOST_BIAS)
 
 
 def _average_effect(
@@ -144,7 +165,8 @@ def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> 
             "Look for controls that nearly repeat each other, or for extreme values.",
         )
     names = [name for feature in matrix.features for name in feature.names][:-1]
-    names = ["the period"] * (columns.shape[1] - len(names)) + names
+    copies = 1 + _uses_unit_means(design)
+    names = (["the period"] * (columns.shape[1] // copies - len(names)) + names) * copies
     culprit = names[int(np.argmax(np.abs(model.coefficients[0]) * columns[0].std(axis=1)))]
     return DataError(
         f"The outcome '{outcome}' is separated: '{culprit}', alone or with other columns, predicts it "
@@ -163,7 +185,9 @@ def _account(design: Design, account: Account, model: GlmFit) -> Account:
         notes=[*account.notes, *_notes(design, model)],
         tables=[Table("", (), [("Coefficient", number(total)), ratio])],
         fields={"coefficient": total},
-        statsmodels=partial(_to_statsmodels, method, account.statsmodels),
+        statsmodels=None
+        if _uses_unit_means(design)
+        else partial(_to_statsmodels, method, account.statsmodels),
     )
 
 
@@ -172,10 +196,10 @@ def _notes(design: Design, model: GlmFit) -> Iterator[str]:
         return
     if certain := len(np.unique(unit[model.certain[0]])):
         yield f"In {counted(certain, 'unit')} the outcome never varies. There the effect counts as zero."
-    if design.plan.method == "logistic" and design.rows < _FEW_ROWS_A_UNIT * (unit[-1] + 1):
+    if _uses_unit_means(design):
         yield (
-            "With an intercept for each unit and so few rows a unit, logistic regression is biased. The "
-            "default method is not."
+            "Some units have too few rows for an intercept of their own, so each unit's means stand in for "
+            "it. The odds ratio is then that of the population, and nearer 1 than that within a unit."
         )
 
 

@@ -10,9 +10,10 @@ from causal_dag.display.words import listing, number
 from causal_dag.errors import DataError
 from causal_dag.estimators.estimates import Account, Estimates, by_chunks
 from causal_dag.estimators.iv_intervals import ConfidenceSet, anderson_rubin
-from causal_dag.estimators.linear import conclude, fixed_treatment, spread_of
+from causal_dag.estimators.linear import conclude, fixed_treatment
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.routes_design import RouteDesign
+from causal_dag.estimators.routes_errors import lasting_spread, persistence_allowance, widened
 from causal_dag.graph.notation import format_terms
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import Influence, least_squares, whiten
@@ -47,7 +48,7 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     leverage = plain.influence.leverage - dual * treatment + weights * predicted
     influence = Influence(weights[:, None], misfit, leverage, plain.influence.residual_df)
     fitted = replace(plain, value=value[:, None], influence=influence)
-    chosen, errors = spread_of(design, influence)
+    chosen, errors = lasting_spread(design, influence)
     usual = conclude(design, chunk, matrix, fitted, chosen, explain, "two-stage least squares", errors)
     measure = _same_errors(design, influence, chosen, errors)
     # With several instruments and robust errors, this is the effective F of Montiel Olea and Pflueger.
@@ -93,7 +94,8 @@ def _same_errors(
     """The kind of errors that each replication's estimate got. In a panel in time, its data decide."""
     axes = design.axes
     if design.plan.errors != "cr2" or axes.period is None:
-        return lambda other: spread(errors, other, axes)
+        factor = persistence_allowance(design, influence)
+        return lambda other: widened(spread(errors, other, axes), factor)
     clustered = chosen.margin == spread("cr2", influence, axes).margin
     return lambda other: Spread(
         *np.where(clustered, *(astuple(spread(kind, other, axes)) for kind in ("cr2", "ewc")))
@@ -114,7 +116,7 @@ def _account(plan: Plan, usual: Estimates, robust: ConfidenceSet, f: float, kind
         f"This assumes that {listing(instruments)} can move {outcome} only through {treatment}, and moves "
         f"{treatment} in the same direction for everyone. It is the average effect for all rows only if the "
         "effect is the same among those moved as among the rest."
-    )
+    ) + " The controls are taken to act in straight lines." * bool(plan.controls)
     return replace(
         usual.account,
         estimand="late",

@@ -88,6 +88,21 @@ def test_a_unit_with_no_events_counts_as_no_effect():
     assert whole.value == pytest.approx(0.75 * rest.value)
 
 
+@pytest.mark.parametrize("sizes", [[2], [1, 1, 3, 12]])
+def test_few_rows_a_unit_do_not_bias_a_logistic_effect(sizes):
+    rng, unit = np.random.default_rng(2), np.repeat(np.arange(240), np.resize(sizes, 240))
+    own = rng.normal(size=(150, 240))[:, unit]
+    c = rng.normal(size=own.shape)
+    x = 0.5 * (own + c) + rng.normal(size=own.shape)
+    p = expit(own + x - c)
+    columns = {"c": c, "x": x, "y": 1.0 * (rng.random(p.shape) < p)}
+    first = pd.DataFrame({name: values[0] for name, values in columns.items()}).assign(user=unit)
+    plan = cd.estimate(GRAPH, first, method="logistic", unit="user").plan
+    fits, truth = fit_batch(plan, Dataset(columns, unit=unit)), np.mean(p * (1 - p))
+    assert fits.value.mean() == pytest.approx(truth, rel=0.03)
+    assert np.mean((fits.low <= truth) & (truth <= fits.high)) > 0.9
+
+
 def test_a_lag_window_is_summed():
     data = frame("poisson").assign(week=range(400))
     fit = cd.estimate(GRAPH.replace(edges=[*GRAPH.edges, "x[t-1] -> y"], time="week"), data, method="poisson")

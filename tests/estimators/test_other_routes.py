@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy.signal import lfilter
 from statsmodels.sandbox.regression.gmm import IV2SLS
 
 import causal_dag as cd
@@ -207,3 +208,23 @@ def test_the_front_doors_classical_error_is_sobels():
     first, second = smf.ols("n ~ x", data).fit(), smf.ols("y ~ n + x", data).fit()
     sobel = np.hypot(first.params["x"] * second.bse["n"], second.params["n"] * first.bse["x"])
     assert fit.std_error == pytest.approx(sobel, rel=0.003)
+
+
+def test_a_binary_front_door_is_pearls_formula():
+    rng, shape = np.random.default_rng(5), (400, 600)
+    hidden = rng.random(shape) < 0.3
+    x = rng.random(shape) < 0.1 + 0.5 * hidden
+    m = rng.random(shape) < 0.1 + 0.5 * x
+    # The mediator works only where the hidden cause is present, so the effect is 0.5 x 0.3 x 40/3 = 2.
+    columns = {"x": 1.0 * x, "m": 1.0 * m, "y": 40 / 3 * m * hidden + rng.normal(size=shape)}
+    edges, data = ["x -> m -> y", "x <-> y"], pd.DataFrame({name: v[0] for name, v in columns.items()})
+    cells, moved = data.groupby(["m", "x"]).y.mean(), data.groupby("x").m.mean().diff()[1]
+    pearl = moved * ((cells[1] - cells[0]) * data.x.value_counts(normalize=True)).sum()
+    assert cd.estimate(graph(edges), data, method="frontdoor").value == pytest.approx(pearl)
+    assert 0.92 < coverage(edges, columns, "frontdoor") < 0.985
+
+
+def test_an_instruments_interval_allows_for_very_persistent_series():
+    z, u, e = lfilter([1], [1, -0.92], np.random.default_rng(6).normal(size=(3, 600, 200)))[..., 44:]
+    columns = {"z": z, "x": 3 * z + u, "y": 2 * (3 * z + u) + u + e}
+    assert coverage(["z -> x -> y", "x <-> y"], columns, "iv", period=np.arange(156)) > 0.88
