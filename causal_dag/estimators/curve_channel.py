@@ -57,14 +57,14 @@ class Channel:
         self._raised = np.array([counted, counted * (lags == 0)])  # For the long run, and the same period.
         self.is_negative = (spend < 0).mean(axis=1) * (saturation is not None)
         free = {"decay": declared.decay is None and len(lags) > 1}
-        self._log_sizes = None
+        self.log_sizes = None
         if saturation is not None:
             free["half"] = saturation.half is None
             free["slope"] = saturation.curve == "hill" and saturation.slope is None
             if free["half"] and chunk.unit is not None and not design.plan.is_binary:
                 free["scaling"] = True
-                self._log_sizes = _log_sizes(chunk.unit, chunk.columns[design.outcome.name], spend)
-                spend = spend / np.exp(self._log_sizes)
+                self.log_sizes = _log_sizes(chunk.unit, chunk.columns[design.outcome.name], spend)
+                spend = spend / np.exp(self.log_sizes)
         self.typical: Floats = np.where(spend.any(axis=1), np.sqrt(np.mean(spend**2, axis=1)), 1.0)
         # A logistic curve that is flat before the lowest spend could have any height, so it is ruled out.
         is_logistic = saturation is not None and saturation.curve == "logistic"
@@ -99,9 +99,9 @@ class Channel:
     def carried(self, values: dict[str, Floats], owner: Integers) -> tuple[Floats, Floats | None]:
         """Carried spend on every row, as if in a unit of typical size; and each row's size, if any."""
         carried = values["weights"] @ of_owners(self._history, owner)
-        if self._log_sizes is None:
+        if self.log_sizes is None:
             return carried, None
-        sizes = np.exp(values["scaling"] * of_owners(self._log_sizes, owner)[:, None])
+        sizes = np.exp(values["scaling"] * of_owners(self.log_sizes, owner)[:, None])
         return carried / sizes, sizes
 
     def evaluate(self, at: Floats, owner: Integers, levels: Floats) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from causal_dag.estimators.curve_terms import Layout
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.planning import Plan
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import Floats, Integers, sum_by
 from causal_dag.numerics.curves import Point, Shapes
 from causal_dag.numerics.least_squares import whiten
 from causal_dag.numerics.matrix import Feature
@@ -25,6 +25,7 @@ from causal_dag.tables.dataset import Dataset
 
 _PERSISTENCE = Parameter(-0.95, 1.0, 0.4, 1.0, (0.4,) * 6)
 _NUDGE = 1e-6
+_ALIKE = 1e-8
 _CELLS_AT_A_TIME = 2**18
 
 
@@ -83,6 +84,7 @@ class CurveModel:
             [design.values(chunk, Term(name, lag + step)) for name, lag in ends_of_row]
             for step in range(1 + layout.persists)
         ]).transpose(2, 0, 1, 3)  # fmt: skip
+        self.weights = self._unit_weights()
         self.basis = self._orthonormal([*design.features(chunk, design.controls), *extra])
 
     def __call__(self, at: Floats, owner: Integers) -> Point:
@@ -126,6 +128,8 @@ class CurveModel:
         loadings[:, :, 0] = loadings[:, :, 1::each].sum(axis=2)
         effects, basis = self.design.effects, of_owners(self.basis, owner)
         effects.subtract(columns, self._all, effects.solve(effects.sums(columns, self._all)))
+        if self.weights is not None:
+            columns *= of_owners(self.weights, owner)[:, None]
         columns -= columns @ basis.mT @ basis
         return columns, loadings[:, 0], loadings[:, 1:].transpose(0, 2, 1, 3)
 
@@ -157,10 +161,34 @@ class CurveModel:
             table[-1, :, -count:] = -np.eye(count)
         return table
 
+    def _unit_weights(self) -> Floats | None:
+        """One over each row's scale, which is its unit's size to the power that the outcome's swings follow.
+
+        Unweighted, the few largest units would settle the curve for all. Period effects allow no weights.
+        """
+        sizes = next((each.log_sizes for each in self.channels if each.log_sizes is not None), None)
+        if sizes is None or (unit := self.design.axes.unit) is None or self.design.axes.has_period_effects:
+            return None
+        sizes = sizes[:, self._rows] - sizes[:, self._rows].mean(axis=1, keepdims=True)
+        swings = self.design.stack(self.chunk, [self.design.feature(self.chunk, self.design.outcome)]).whole()
+        rows = np.bincount(unit)
+        logs = np.log(sum_by(swings[:, 0] ** 2, unit, len(rows)) / rows)[:, unit] / 2
+        logs = np.where(np.isfinite(logs), logs, np.nan)  # A unit whose outcome never moves has no say.
+        power = np.nansum(sizes * (logs - np.nanmean(logs, axis=1, keepdims=True)), axis=1)
+        power = np.nan_to_num(power / np.vecdot(sizes, sizes)).clip(0, 1)
+        weights: Floats = np.exp(-power[:, None] * sizes)
+        return weights
+
     def _orthonormal(self, features: list[Feature]) -> Floats:
         """The controls as orthonormal rows. A redundant one becomes zeros."""
         if not any(feature.names for feature in features):
             return np.zeros((self.chunk.replications, 0, self.design.rows))
         matrix = self.design.stack(self.chunk, features)
         basis = whiten(matrix.gram, matrix.noise)[0] @ matrix.whole()
-        return whiten(basis @ basis.mT, 0.1)[0] @ basis  # A second round wins back the digits lost.
+        basis = whiten(basis @ basis.mT, 0.1)[0] @ basis  # A second round wins back the digits lost.
+        if self.weights is None:
+            return basis
+        # A control's effect may be the same in every unit, as a count's is, or grow with it, as a season's.
+        basis = np.hstack([basis * self.weights[:, None], basis])
+        basis = whiten(basis @ basis.mT, _ALIKE)[0] @ basis
+        return whiten(basis @ basis.mT, 0.1)[0] @ basis

@@ -84,7 +84,10 @@ def lay_out(plan: Plan, lags: bool) -> Layout:
             longest_delay(graph, target, outcome.name) for target in targets
         ):
             tied |= curve.terms
-    linear = (present - curved) | tied
+    # Where the outcome feeds on its own past, the effect echoes on after the curve's own carry-over.
+    echoes = Term(outcome.name, 1) not in present and _feeds_itself(plan)
+    echoed = {term for term in curved if term.lag and echoes} - tied
+    linear = (present - curved) | tied | echoed
     notes = [
         f"{curve.name} saturates and acts over several periods, so a geometric decay is fitted too."
         for curve in curves
@@ -94,6 +97,11 @@ def lay_out(plan: Plan, lags: bool) -> Layout:
         notes.append(
             f"{listing(indirect)} also acts on {outcome.name} through other nodes. That part is fitted as a "
             "straight line beside the curve, and every figure counts both."
+        )
+    if echoed & treatment:
+        notes.append(
+            f"{outcome.name} depends on its own past, which prolongs the effect. That part is fitted as a "
+            "straight line at each lag, and every figure counts it."
         )
     return Layout(
         curves, tuple(sorted(linear & treatment)), tuple(sorted(linear - treatment)), persists, (*notes,)
@@ -140,14 +148,24 @@ def _targets(plan: Plan, name: str) -> set[str]:
 
 def _mediates(plan: Plan, name: str) -> bool:
     graph, question = plan.graph, plan.question
-    series = Dag(
-        [sorted({graph.positions[cause] for cause, _ in graph.parents(node)}) for node in graph.nodes]
-    )
+    series = _series(graph)
     causes, end = (
         {graph.positions[node] for node in question.treatment_names},
         graph.positions[question.outcome],
     )
     return graph.positions[name] in series.descendants(causes, {end}) & series.ancestors([end], causes)
+
+
+def _feeds_itself(plan: Plan) -> bool:
+    """Whether the outcome's past acts on it by some way that holding the treatment does not close."""
+    graph, end = plan.graph, plan.graph.positions[plan.question.outcome]
+    series, held = _series(graph), {graph.positions[name] for name in plan.question.treatment_names}
+    return not (series.descendants({end}, held) - held).isdisjoint(series.parents[end])
+
+
+def _series(graph: Graph) -> Dag:
+    """The arrows with their lags forgotten, which may leave cycles."""
+    return Dag([sorted({graph.positions[cause] for cause, _ in graph.parents(node)}) for node in graph.nodes])
 
 
 def _may_persist(plan: Plan, present: set[Term], curves: tuple[Declared, ...]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from causal_dag.estimators.auto import _bends
+from causal_dag.estimators.auto import choose_bends
 from causal_dag.estimators.curve_fit import CurveFit
 from causal_dag.estimators.curve_model import CurveDesign, CurveModel
 from causal_dag.estimators.curve_terms import lay_out
@@ -13,11 +13,13 @@ from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.linear import conclude, spread_of
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.response_account import explain_curves
+from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.matrix import given
 from causal_dag.tables.dataset import Dataset
 
 _ROWS_IN_A_CHUNK = 8_000
+_ROWS_TO_SCOUT = 12_000
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
@@ -48,11 +50,34 @@ def curve_design(plan: Plan, dataset: Dataset) -> CurveDesign:
 
 def fit_with_bends(model: CurveModel) -> tuple[CurveFit, str]:
     """Fit, let the linear controls bend where that fit calls for it, and go on from its optima."""
-    design, chunk, fitted = model.design, model.chunk, CurveFit(model)
+    design, chunk, fitted = model.design, model.chunk, CurveFit(model, _scouted_starts(model))
     held = [position for position, name in enumerate(model.names) if name not in model.treatments]
+    weights = 1.0 if model.weights is None else model.weights
     held += range(-len(model.names) - 1, 0) if design.layout.persists else ()
-    bends, shape = _bends(design, chunk, [given("", fitted.columns[:, column]) for column in held])
+    bends, shape = choose_bends(
+        design, chunk, [given("", fitted.columns[:, column] / weights) for column in held]
+    )
     return CurveFit(CurveModel(design, chunk, bends), fitted.optima) if bends else fitted, shape
+
+
+def _scouted_starts(model: CurveModel) -> Floats | None:
+    """In a large panel, the distinct optima of some of its units, which spares most of the search."""
+    design, chunk = model.design, model.chunk
+    if chunk.unit is None or (step := design.rows // _ROWS_TO_SCOUT) < 2 or design.effects.count < 8 * step:
+        return None
+    kept = np.unique(chunk.unit, return_inverse=True)[1] % step == 0
+    sample = replace(
+        chunk,
+        columns={name: values[:, kept] for name, values in chunk.columns.items()},
+        period=None if chunk.period is None else chunk.period[kept],
+        unit=chunk.unit[kept],
+    )
+    smaller = CurveDesign(design.plan, sample, design.layout)
+    if smaller.spare_rows < _ROWS_TO_SCOUT // 4:
+        return None
+    optima = CurveFit(CurveModel(smaller, sample)).optima
+    is_repeat = np.tril(np.abs(optima[0, :, None] - optima[0]).max(axis=2, initial=0) < 0.1, -1).any(axis=1)
+    return optima[:, ~is_repeat]
 
 
 def _screen(design: CurveDesign, chunk: Dataset, explain: bool) -> Estimates:

@@ -58,6 +58,7 @@ def make_plan(
     absent: frozenset[str] = frozenset(),
 ) -> Plan:
     """``is_series``: rows have periods. ``is_panel``: they have units. ``absent``: nodes with no column."""
+    graph = graph.for_outcome(options.outcome)
     controls, method = choose_controls(graph, options, absent), METHODS[options.method]
     question, route = controls.question, controls.route.terms if controls.route else ()
     if not is_series:

@@ -23,6 +23,12 @@ class Roas:
     marginal: Part  # A slightly larger budget, spread over the periods as the spend was.
     extrapolated: bool  # Whether `average` rests on a zero spend that the data never come near.
 
+    @property
+    def average_is_known(self) -> bool:
+        """Far from zero spend, very different averages fit alike, and the best of them means little."""
+        low, high = self.average.interval
+        return not self.extrapolated or high - low < abs(self.average.value)
+
 
 @dataclass(frozen=True)
 class Curve:

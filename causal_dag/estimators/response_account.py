@@ -73,7 +73,10 @@ def explain_curves(fitted: CurveFit, account: Account, shape: str) -> Estimates:
         errors=errors,
         parts=shares,
         notes=[*design.layout.notes, *_notes(model, response, observed), *account.notes],
-        tables=[*(_roas_table(name, each) for name, each in roas.items()), _curve_table(curves)],
+        tables=[
+            *(_roas_table(name, each, plan.question.horizon) for name, each in roas.items()),
+            _curve_table(curves),
+        ],
         figures=[Figure("Response curve", response.svg)] if roas else [],
         fields=response.fields(),
         statsmodels=None,
@@ -140,12 +143,14 @@ def _trace(plan: Plan, dataset: Dataset) -> dict[str, ResponseCurve]:
     return traces
 
 
-def _roas_table(name: str, roas: Roas) -> Table:
+def _roas_table(name: str, roas: Roas, horizon: int) -> Table:
     rows: list[tuple[Cell, ...]] = []
     for kind, (label, meaning) in _MEANINGS.items():
         part = getattr(roas, kind)
-        rows.append((label, part.value, *part.interval, meaning))
-    return Table("", (f"ROAS of {name}", "Estimate", "95% low", "95% high", "The return on"), rows)
+        value = part.value if kind != "average" or roas.average_is_known else "unknown"
+        rows.append((label, value, *part.interval, meaning))
+    heading = f"The return, up to lag {horizon}, on" if horizon else "The return on"
+    return Table("", (f"ROAS of {name}", "Estimate", "95% low", "95% high", heading), rows)
 
 
 def _curve_table(curves: dict[str, Curve]) -> Table:

@@ -39,6 +39,7 @@ def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas) -> None:
     )
     typical = trace.observed.mean()
     average, marginal = number(roas.average.value, 3), number(roas.marginal.value, 3)
+    average = average if roas.average_is_known else "unknown"
     label = f"Mean spend (ROAS: average {average}, marginal {marginal})"
     axes.plot(typical, np.interp(typical, trace.spend, trace.value), "o", color=COLOURS[0], label=label)
     axes.margins(x=0)

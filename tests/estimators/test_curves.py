@@ -7,6 +7,7 @@ from scipy.optimize import least_squares, minimize
 from scipy.signal import lfilter
 
 import causal_dag as cd
+from causal_dag.estimators import curves
 from causal_dag.estimators.fitting import fit_batch
 from causal_dag.numerics.curves import Profile
 from causal_dag.tables.dataset import Dataset
@@ -196,6 +197,54 @@ def test_geos_share_a_curve_or_stretch_it_by_their_size(scaling):
     fit = cd.estimate(graph(unit="geo"), pd.concat(tables))
     assert fit.value == pytest.approx(np.mean(truths), rel=0.01)
     assert fit.curves["x"].parameters["scaling"] == pytest.approx(scaling, abs=0.03)
+
+
+def geos(count, n, seed=0):
+    """Everything grows with a geo's size, the noise and the effect of z included. Also the true effect."""
+    rng, size = np.random.default_rng(seed), np.geomspace(0.2, 5, count)[:, None]
+    z = rng.standard_normal((count, n))
+    x = 10 * np.exp(0.3 * z + 0.5 * rng.standard_normal(z.shape) + 0.4 * rng.standard_normal(size.shape))
+    y = 500 + 3 * z + effect(x) + 0.3 * rng.standard_normal(z.shape)
+    geo, week = np.indices(z.shape)
+    columns = {"geo": geo, "week": week, "x": size * x, "y": size * y, "z": z}
+    return pd.DataFrame({name: values.ravel() for name, values in columns.items()}), long_run(effect, x)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_largest_geos_do_not_settle_the_curve_for_all(seed):
+    data, truth = geos(10, 60, seed)
+    assert cd.estimate(graph(unit="geo"), data).value == pytest.approx(truth, rel=0.03)
+
+
+def test_starting_from_a_sample_of_geos_ends_at_the_same_fit(monkeypatch):
+    data, _ = geos(24, 60)
+    whole = cd.estimate(graph(unit="geo"), data)
+    monkeypatch.setattr(curves, "_ROWS_TO_SCOUT", 400)
+    assert cd.estimate(graph(unit="geo"), data).interval == pytest.approx(whole.interval, rel=2e-3)
+
+
+def test_another_outcome_gets_the_adstock_too():
+    data = weeks()
+    other = graph([*EDGES, "z, x -> q"])
+    fit = cd.estimate(other, data.assign(q=data.y), outcome="q")
+    assert fit.interval == pytest.approx(cd.estimate(graph(), data).interval)
+    assert fit.curves["x"].max_lag == 8
+
+
+@pytest.mark.parametrize("echo", ["y[t-1] -> y", "y[t-1] -> buzz -> y"])
+def test_an_outcome_that_feeds_on_its_past_prolongs_the_effect(echo):
+    data = weeks(noise=0.05, response=lambda x: adstock(x, 0.3))
+    data["y"] = lfilter([1], [1, -0.5], data.y - data.z - 50)
+    fit = cd.estimate(graph(["x -> y", echo], {"x": {"adstock": {"decay": 0.3, "max_lag": 8}}}), data)
+    assert fit.value == pytest.approx(lfilter([1], [1, -0.5], 0.3 ** np.arange(9)).sum(), rel=0.02)
+
+
+def test_an_average_that_the_data_leave_open_is_not_printed():
+    data = weeks(response=lambda x: 0)
+    data["x"] = 10 + 0.15 * data.x
+    fit = cd.estimate(graph(), data.assign(y=data.y + effect(data.x)))
+    assert "unknown" in str(fit)
+    assert "unknown" not in str(cd.estimate(graph(), weeks()))
 
 
 def test_carry_over_never_crosses_a_gap_and_row_order_does_not_matter():
