@@ -125,12 +125,20 @@ def test_a_binary_outcome_stays_binary():
 def test_a_panel_keeps_its_units_and_their_sizes(accuracy):
     process = accuracy.PROCESSES["panel_of_mixed_sizes"]
     table = process.draw(np.random.default_rng(1))
-    study = cd.rehearse(process.graph, table, sizes=20, **QUICK)
+    graph = process.graph.replace(edges=[*process.graph.edges, "geo -> spend, sales"])
+    study = cd.rehearse(graph, table, sizes=20, **QUICK)
     drawn = study.model.sample(600, seed=1)
     assert study.n == 156
     for summary in ("mean", "std"):
         real, made = (np.sort(each.groupby("geo").sales.agg(summary)) for each in (table, drawn))
         np.testing.assert_allclose(made, real, rtol=0.25)
+
+
+def test_shocks_that_units_share_widen_the_spread(accuracy):
+    process = accuracy.PROCESSES["panel_with_shared_shocks"]
+    study = cd.rehearse(process.graph, process.draw(np.random.default_rng(1)), sizes=156, **QUICK)
+    assert row(study, "recommended").sd == pytest.approx(study.estimate.std_error, rel=0.3)
+    assert any("units share" in note for note in study.notes)
 
 
 def test_an_unidentified_effect_is_swept_with_the_covariances_kept():

@@ -46,7 +46,7 @@ class Regression(NamedTuple):
 class Observed:
     def __init__(self, graph: Graph, plan: Plan, dataset: Dataset) -> None:
         self.graph, self.dataset = graph, dataset
-        self.nodes = [node for node in graph.order if node in dataset.columns]
+        self.nodes = [node for node in graph.order if node in dataset.columns and node != graph.unit]
         self.is_series = dataset.period is not None
         lags = [Term(edge.source, edge.lag) for edge in graph.edges if edge.source in dataset.columns]
         self._design = design = Design(plan, dataset, [*lags, *plan.added_lags])

@@ -48,7 +48,12 @@ def _with_named_causes(graph: Graph) -> Graph:
 
 def _with_axes(graph: Graph, dataset: Dataset) -> Graph:
     """A model reads the length of its periods from the name of its time column."""
-    unit = dataset.unit_column if len(dataset.unit_labels) > 1 else None
+    as_nodes = (
+        node
+        for node, labels in sorted(dataset.levels.items())
+        if labels == dataset.unit_labels and (dataset.columns[node] == dataset.unit).all()
+    )
+    unit = next(as_nodes, dataset.unit_column) if len(dataset.unit_labels) > 1 else None
     if dataset.period is None:
         return graph.replace(time=None, unit=unit)
     dated = dataset.spacing in ("day", "week", "month", "quarter")
