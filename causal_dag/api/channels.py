@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from causal_dag.api.estimation import available_controls, estimate_table, open_for, read_for
+from causal_dag.api.estimation import available_controls, estimate_table, open_for, reach_from, read_for
 from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedError, OptionError
 from causal_dag.estimators.channels import ChannelEffect, EachEstimate
 from causal_dag.estimators.channels_split import indirect_effect
@@ -34,6 +34,7 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
     graph = graph.for_outcome(options.outcome)
     outcome = ask(graph, options.treatment, options.outcome, options.effect, options.horizon).outcome
     table, treatments = open_for(graph, data, reading), each_treatment(graph, options.treatment)
+    graph, _ = reach_from(graph, table, options)
     each, totals, directs = {}, {}, {}
     for name, terms in treatments.items():
         own = replace(options, treatment=tuple(terms))

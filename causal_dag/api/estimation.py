@@ -4,6 +4,7 @@ import os
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from causal_dag.api.carry_over import with_fitted_reach
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.display.words import listing
 from causal_dag.errors import NotIdentifiedError, OptionError, located, suggest
@@ -54,7 +55,10 @@ def estimate(  # type: ignore[misc]
         return estimate_each(loaded, data, chosen, reading)
     choose_controls(loaded, chosen)  # A question with no answer is refused before any file is read.
     table = open_for(loaded, data, reading)
+    loaded, notes = reach_from(loaded.for_outcome(chosen.outcome), table, chosen)
     fit = estimate_table(loaded, table, chosen, data)
+    if notes:
+        fit = replace(fit, plan=replace(fit.plan, notes=(*notes, *fit.plan.notes)))
     if crosscheck:
         from causal_dag.api.second_opinions import with_second_opinions
 
@@ -75,6 +79,10 @@ def open_for(graph: Graph, data: object, reading: ReadOptions) -> OpenTable:
     unread = graph.latent | graph.calendar_nodes
     headers = {node: graph.details(node).column or node for node in graph.nodes if node not in unread}
     return open_table(data, headers, reading)
+
+
+def reach_from(graph: Graph, table: OpenTable, options: EstimateOptions) -> tuple[Graph, list[str]]:
+    return with_fitted_reach(graph, options, lambda trial, own: estimate_table(trial, table, own, None))
 
 
 def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions) -> Controls:

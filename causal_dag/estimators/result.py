@@ -131,7 +131,7 @@ class Estimate(Result):
             ("Estimand", self.meaning),
             ("Adjusted for", listing(format_terms(self.plan.controls), most=40) or "nothing"),
             ("Lags added", listing(format_terms(account.added_lags))),
-            ("Absorbed", absorbed + (", and each period" if self.plan.options.period_effects else "")),
+            ("Unit effects", absorbed + (", and each period" if self.plan.options.period_effects else "")),
             ("Method", f"{self.method}: {account.description}"),
             ("Errors", _ERRORS.get(account.errors, account.errors)),
             ("Rows", f"{self.n:,}" + (f", and {only_lags:,} more for their lags" if only_lags else "")),

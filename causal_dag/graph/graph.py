@@ -16,7 +16,7 @@ from causal_dag.graph.declaration import (
     read_edges,
     read_nodes,
 )
-from causal_dag.graph.details import NodeDetails
+from causal_dag.graph.details import Adstock, NodeDetails
 from causal_dag.graph.lookalikes import lookalike_notes
 from causal_dag.graph.notation import (
     Edge,
@@ -56,6 +56,7 @@ class Graph:
     time: str | None
     unit: str | None
     _details: dict[str, NodeDetails]
+    _declared: set[Edge]
     _windows: dict[int, Window]
 
     def __init__(
@@ -86,6 +87,7 @@ class Graph:
         )
         store(treatments=tuple(sorted(self.names(treatment, "treatment"))))
         store(outcome=None if outcome is None else self.one_name(outcome, "outcome"))
+        store(_declared=declared)
         store(edges=tuple(sorted(declared | implied_carry_over(declared, self._details, self.outcome))))
         self._require_consistent()
 
@@ -95,7 +97,7 @@ class Graph:
     def replace(self, **changes: Any) -> "Graph":
         """A copy with some of the constructor's arguments changed."""
         nodes = {node: self.details(node) for node in self.nodes}
-        return Graph(**{**self._settings(), "edges": self.edges, "nodes": nodes, **changes})
+        return Graph(**{**self._settings(), "edges": self._declared, "nodes": nodes, **changes})
 
     def for_outcome(self, outcome: str | None) -> "Graph":
         """The graph to ask about another outcome, to which any adstock then carries over too."""
@@ -135,6 +137,12 @@ class Graph:
     @cached_property
     def max_lag(self) -> int:
         return max((edge.lag for edge in self.edges), default=0)
+
+    @cached_property
+    def open_ended(self) -> frozenset[str]:
+        """The nodes with an adstock whose length nothing states, and so is only the default."""
+        lagged = {e.source for e in self._declared if e.lag and e.source != e.target and not e.bidirected}
+        return frozenset(node for node, given in self._details.items() if given.adstock == Adstock()) - lagged
 
     @cached_property
     def calendar_nodes(self) -> frozenset[str]:

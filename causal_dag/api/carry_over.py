@@ -1,0 +1,57 @@
+"""How far back an adstock reaches, where the graph leaves that to the data."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedError
+from causal_dag.estimators.options import EstimateOptions
+from causal_dag.estimators.result import Estimate
+from causal_dag.graph.details import DEFAULT_CARRY_OVER, Adstock
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.identification import each_treatment
+
+# A window that leaves out more of the effect than the first share is lengthened to leave out the second.
+_TAIL_TOO_LARGE, _TAIL_AIMED_AT = 0.05, 0.015
+# Each lag costs a row, and a coefficient for every lagged control.
+_PERIODS_PER_LAG = 6
+_LONGEST = 90
+
+Fitter = Callable[[Graph, EstimateOptions], Estimate]
+
+
+def with_fitted_reach(graph: Graph, options: EstimateOptions, fit: Fitter) -> tuple[Graph, list[str]]:
+    """Lengthen each treatment's default window until its fitted decay fades within it, and say so."""
+    notes = []
+    is_free = graph.open_ended and options.horizon is None and options.method == "auto"
+    for name, terms in each_treatment(graph, options.treatment).items() if is_free else ():
+        if name not in graph.open_ended or any(term.lag for term in terms):
+            continue
+        graph, reach = _lengthened(graph, name, replace(options, treatment=tuple(terms)), fit)
+        if reach > DEFAULT_CARRY_OVER:
+            notes.append(
+                f"The carry-over of {name} outlasts the default {DEFAULT_CARRY_OVER} periods, so {reach} are "
+                "counted. Give its adstock a max_lag to fix that number."
+            )
+    return graph, notes
+
+
+def _lengthened(graph: Graph, name: str, options: EstimateOptions, fit: Fitter) -> tuple[Graph, int]:
+    best = trial = graph, DEFAULT_CARRY_OVER
+    while True:
+        try:
+            pilot = fit(trial[0], options)
+        except (DataError, InvalidAdjustmentError, NotIdentifiedError):
+            return best
+        best, reach = trial, trial[1]
+        decay = pilot.curves[name].parameters.get("decay", 0) if name in pilot.curves else 0
+        periods = pilot.n // max(len(pilot.dataset.unit_labels), 1) + reach
+        if decay ** (reach + 1) <= _TAIL_TOO_LARGE:
+            return best
+        needed = math.log(_TAIL_AIMED_AT) / math.log(min(decay, 0.999)) - 1
+        longer = min(math.ceil(needed), 3 * reach, periods // _PERIODS_PER_LAG, _LONGEST)
+        if longer <= reach:
+            return best
+        nodes = {node: graph.details(node) for node in graph.nodes}
+        nodes[name] = replace(nodes[name], adstock=Adstock(max_lag=longer))
+        trial = graph.replace(nodes=nodes), longer
