@@ -115,7 +115,8 @@ def _design(estimate: Estimate, sizes: Any, replications: int | None, seed: int 
     if sizes is None:
         sizes = (n, 2 * n) if has_curves or dataset.rows > _LARGE_TABLE else (n, 2 * n, 4 * n)
     if replications is None:
-        cells = dataset.rows * len(plan.variables) * (_COST_OF_A_CURVE if has_curves else 1)
+        columns = len((*plan.question.treatment, *plan.controls, *plan.added_lags))
+        cells = dataset.rows * columns * (_COST_OF_A_CURVE if has_curves else 1)
         replications = min(max(round(_CELLS_TO_DRAW // cells, -2), _FEWEST_REPLICATIONS), _MOST_REPLICATIONS)
     listed = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
     return StudyDesign(

@@ -143,8 +143,9 @@ class _Confounded:
         # Where the data rule out both ends, what lies between is short enough to show whole.
         is_bounded = allowed[0] > _USUAL_RANGE[0] and allowed[-1] < _STRENGTHS[-1]
         spread = usual if len(usual) > 4 and not is_bounded else [each for each in allowed if each] or allowed
-        weakest = spread[0] if self._is_identified else allowed[0]
-        return tuple(sorted({weakest, spread[0], spread[len(spread) // 2], spread[-1]}))
+        # Each strength costs a whole study. Where it hardly matters, the two ends are enough to show that.
+        more = () if self._is_identified else (allowed[0], spread[len(spread) // 2])
+        return tuple(sorted({spread[0], spread[-1], *more}))
 
     def _near_the_best(self, strengths: Sequence[float], bands: Bands, slack: float) -> list[float]:
         misfit = {
