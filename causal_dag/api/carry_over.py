@@ -17,17 +17,19 @@ _TAIL_TOO_LARGE, _TAIL_AIMED_AT = 0.05, 0.015
 _PERIODS_PER_LAG = 6
 _LONGEST = 90
 
-Fitter = Callable[[Graph, EstimateOptions], Estimate]
+Fitter = Callable[..., Estimate]
 
 
 def with_fitted_reach(graph: Graph, options: EstimateOptions, fit: Fitter) -> tuple[Graph, list[str]]:
     """Lengthen each treatment's default window until its fitted decay fades within it, and say so."""
     notes = []
     is_free = graph.open_ended and options.horizon is None and options.method == "auto"
-    for name, terms in each_treatment(graph, options.treatment).items() if is_free else ():
+    treatments = each_treatment(graph, options.treatment) if is_free else {}
+    for name, terms in treatments.items():
         if name not in graph.open_ended or any(term.lag for term in terms):
             continue
-        graph, reach = _lengthened(graph, name, replace(options, treatment=tuple(terms)), fit)
+        own = replace(options, treatment=tuple(terms)) if len(treatments) > 1 else options
+        graph, reach = _lengthened(graph, name, own, fit)
         if reach > DEFAULT_CARRY_OVER:
             notes.append(
                 f"The carry-over of {name} outlasts the default {DEFAULT_CARRY_OVER} periods, so {reach} are "
@@ -40,7 +42,7 @@ def _lengthened(graph: Graph, name: str, options: EstimateOptions, fit: Fitter) 
     best = trial = graph, DEFAULT_CARRY_OVER
     while True:
         try:
-            pilot = fit(trial[0], options)
+            pilot = fit(trial[0], options=options)
         except (DataError, InvalidAdjustmentError, NotIdentifiedError):
             return best
         best, reach = trial, trial[1]

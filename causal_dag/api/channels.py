@@ -1,8 +1,10 @@
 """``estimate --each``: every treatment's own effect, from one reading of the table."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
-from causal_dag.api.estimation import available_controls, estimate_table, open_for, reach_from, read_for
+from causal_dag.api.carry_over import with_fitted_reach
+from causal_dag.api.estimation import available_controls, estimate_table, open_for, read_for
 from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedError, OptionError
 from causal_dag.estimators.channels import ChannelEffect, EachEstimate
 from causal_dag.estimators.channels_split import indirect_effect
@@ -34,7 +36,7 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
     graph = graph.for_outcome(options.outcome)
     outcome = ask(graph, options.treatment, options.outcome, options.effect, options.horizon).outcome
     table, treatments = open_for(graph, data, reading), each_treatment(graph, options.treatment)
-    graph, _ = reach_from(graph, table, options)
+    graph, _ = with_fitted_reach(graph, options, partial(estimate_table, table=table, data=None))
     each, totals, directs = {}, {}, {}
     for name, terms in treatments.items():
         own = replace(options, treatment=tuple(terms))

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import fields, replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from causal_dag.api.carry_over import with_fitted_reach
@@ -55,10 +56,12 @@ def estimate(  # type: ignore[misc]
         return estimate_each(loaded, data, chosen, reading)
     choose_controls(loaded, chosen)  # A question with no answer is refused before any file is read.
     table = open_for(loaded, data, reading)
-    loaded, notes = reach_from(loaded.for_outcome(chosen.outcome), table, chosen)
-    fit = estimate_table(loaded, table, chosen, data)
+    # The last trial of a carry-over's length is the final fit too.
+    fit_of = cache(partial(estimate_table, table=table, data=data))
+    loaded, notes = with_fitted_reach(loaded.for_outcome(chosen.outcome), chosen, fit_of)
+    fit = fit_of(loaded, options=chosen)
     if notes:
-        fit = replace(fit, plan=replace(fit.plan, notes=(*notes, *fit.plan.notes)))
+        fit = replace(fit, notes=(*notes, *fit.notes))
     if crosscheck:
         from causal_dag.api.second_opinions import with_second_opinions
 
@@ -79,10 +82,6 @@ def open_for(graph: Graph, data: object, reading: ReadOptions) -> OpenTable:
     unread = graph.latent | graph.calendar_nodes
     headers = {node: graph.details(node).column or node for node in graph.nodes if node not in unread}
     return open_table(data, headers, reading)
-
-
-def reach_from(graph: Graph, table: OpenTable, options: EstimateOptions) -> tuple[Graph, list[str]]:
-    return with_fitted_reach(graph, options, lambda trial, own: estimate_table(trial, table, own, None))
 
 
 def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions) -> Controls:

@@ -102,7 +102,7 @@ def test_no_shapes_reach_beyond_the_ends_of_an_interval(seed, monkeypatch):
 
     monkeypatch.setattr(Profile, "reach", recording)
     cd.estimate(graph(), weeks(seed, noise=0.5, response=lambda x: 30 * hill(adstock(x, 0.5), 20, 1)))
-    [(profile, start, ends)] = searches
+    profile, start, ends = searches[-1]
     bounds, first = list(zip(profile._surface.shapes.low, profile._surface.shapes.high, strict=True)), [0]
     for trial in (0, 4):  # The lower ends of the long-run and the average return.
 
