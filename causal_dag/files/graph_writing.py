@@ -39,11 +39,14 @@ def format_yaml(graph: Graph) -> str:
     lines = []
     for key, value in graph.to_dict().items():
         if key == "edges":
-            lines += ["edges:", *(f"  - {_yaml(edge, _SIMPLE_EDGE)}" for edge in value)]
+            lines += ["edges:", *(f"  - {yaml_value(edge, _SIMPLE_EDGE)}" for edge in value)]
         elif key == "nodes":
-            lines += ["nodes:", *(f"  {_yaml(node)}: {_yaml(details)}" for node, details in value.items())]
+            lines += [
+                "nodes:",
+                *(f"  {yaml_value(node)}: {yaml_value(details)}" for node, details in value.items()),
+            ]
         else:
-            lines.append(f"{key}: {_yaml(value)}")
+            lines.append(f"{key}: {yaml_value(value)}")
     text = "\n".join([*lines, ""])
     if not all(_SIMPLE.fullmatch(node) and len(node) < 1000 for node in graph.nodes):
         _require_same(graph, text)
@@ -131,12 +134,12 @@ def _settings(graph: Graph) -> tuple[dict[str, str], Callable[[str], str]]:
     return {key: escaping.escape(value) for key, value in settings.items()} | escaping.MARK, escaping.escape
 
 
-def _yaml(value: Any, plain: re.Pattern[str] = _SIMPLE) -> str:
+def yaml_value(value: Any, plain: re.Pattern[str] = _SIMPLE) -> str:
     """A value on one line. ruamel.yaml's writer takes many times longer than all the rest of a conversion."""
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {_yaml(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {yaml_value(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_yaml, value))}]"
+        return f"[{', '.join(map(yaml_value, value))}]"
     if not isinstance(value, str) or (plain.fullmatch(value) and value.lower() not in _YAML_WORDS):
         return str(value)
     return quoted(

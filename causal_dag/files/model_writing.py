@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from causal_dag.display.text import printable
-from causal_dag.files.graph_writing import _yaml, format_yaml
+from causal_dag.files.graph_writing import format_yaml, yaml_value
 from causal_dag.simulation.model import Model
 
 _WIDTH = 100
@@ -21,8 +21,8 @@ def format_model(model: Model, remarks: Iterable[str] = ()) -> str:
     lines += _section("parameters", model.parameters)
     lines.append("equations:")
     for node, equation in model.equations.items():
-        lines += _equation(_yaml(node), str(equation))
-    lines += ["study:", f"  sizes: {_yaml(list(study.sizes))}", f"  replications: {study.replications}"]
+        lines += _equation(yaml_value(node), str(equation))
+    lines += ["study:", f"  sizes: {yaml_value(list(study.sizes))}", f"  replications: {study.replications}"]
     lines.append(f"  seed: {study.seed}")
     sweep = {name: list(values) for name, values in study.sweep.items()}
     lines += [f"  {line}" for line in (*_section("estimators", study.estimators), *_section("sweep", sweep))]
@@ -31,14 +31,16 @@ def format_model(model: Model, remarks: Iterable[str] = ()) -> str:
 
 def _section(key: str, values: Mapping[str, object]) -> list[str]:
     return (
-        [f"{key}:", *(f"  {_yaml(name)}: {_yaml(value)}" for name, value in values.items())] if values else []
+        [f"{key}:", *(f"  {yaml_value(name)}: {yaml_value(value)}" for name, value in values.items())]
+        if values
+        else []
     )
 
 
 def _equation(key: str, text: str) -> list[str]:
     """A long one gets a line for each term."""
     if len(key) + len(text) < _WIDTH or not text.isprintable():
-        return [f"  {key}: {_yaml(text, _PLAIN_EQUATION)}"]
+        return [f"  {key}: {yaml_value(text, _PLAIN_EQUATION)}"]
     return [f"  {key}: >-", *(f"    {term}" for term in _terms(text))]
 
 
