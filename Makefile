@@ -1,7 +1,7 @@
 # Needs only Python 3.11+ and make. Each target installs what it uses into its own environment.
 PYTHON ?= python3
 
-.PHONY: demo test lint benchmarks clean
+.PHONY: demo test lint docs benchmarks clean
 
 demo: .venv-demo/ready
 	.venv-demo/bin/causal-dag identify simulations/paid_search.yaml
@@ -16,6 +16,9 @@ lint: .venv/ready
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+docs: .venv/ready
+	.venv/bin/python docs/refresh.py
 
 benchmarks: .venv-benchmarks/ready .r-peers
 	.venv-benchmarks/bin/python -m compileall -q causal_dag
