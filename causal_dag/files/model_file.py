@@ -1,5 +1,6 @@
 """The keys of a model file, as a Model whose errors know their lines."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,8 @@ from causal_dag.files.graph_file import graph_arguments, located_graph
 from causal_dag.files.loading import load_graph, top_level
 from causal_dag.files.text import read_text
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import clean_name
 from causal_dag.simulation.design import StudyDesign
-from causal_dag.simulation.equations import Origin
+from causal_dag.simulation.equations import Origin, node_of
 from causal_dag.simulation.model import LEAST_COUNTS, Model, whole_number
 
 _STUDY_KEYS = ("sizes", "replications", "seed", "estimators", "sweep", "assume")
@@ -33,6 +33,12 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
             "This file has no equations, so it is not a model.",
             "List them under 'equations:', such as 'sales: 0.3 * spend + normal(0, 1)'.",
         )
+    if not isinstance(entries["equations"].value, dict):
+        raise FileError(
+            "'equations' must be 'node: expression' lines.",
+            "Write 'sales: 0.3 * spend', with a colon and a space, no '=' and no dash before it.",
+            line=entries["equations"].line,
+        )
     written = entries["equations"].mapping("'equations'")
     equations = {node: _equation(node, entry) for node, entry in written.items()}
     parameters = {
@@ -41,7 +47,7 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
     }
     study = _section(entries, "study", _STUDY_KEYS)
     linked = [entry for entry in (entries.get("graph"), study.get("assume")) if entry is not None]
-    lines = {clean_name(node): entry.line for node, entry in written.items()}
+    lines = {node_of(node): entry.line for node, entry in written.items()}
     origin = Origin(path, lines, tuple(_linked_path(entry, path) for entry in linked))
     settings = graph_arguments(entries, text)
     if "graph" in entries:
@@ -52,11 +58,15 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
         key: _whole(entries[key], f"'{key}'", least) for key, least in LEAST_COUNTS.items() if key in entries
     }
     try:
-        return Model(equations, parameters, study=_study(study, path), origin=origin, **settings, **counts)
+        model = Model(equations, parameters, study=_study(study, path), origin=origin, **settings, **counts)
     except GraphError as error:
         if error.file is None:
             _locate(error, settings, lines, entries)
         raise
+    for name, entry in _section(study, "sweep").items():
+        with located(path, entry.line):
+            model.require_parameter(name)
+    return model
 
 
 def _locate(
@@ -74,6 +84,9 @@ def _section(entries: Mapping[str, Entry], key: str, keys: tuple[str, ...] | Non
 
 
 def _equation(node: str, entry: Entry) -> str:
+    if entry.is_empty and node.count(")") > node.count("("):
+        repair = "Put each equation on a line of its own, with no braces."
+        raise FileError(f"A comma cuts the equation off before '{node}'.", repair, line=entry.line)
     if entry.is_empty:
         raise FileError(f"The equation of '{node}' is empty.", "Write it like normal(0, 1).", line=entry.line)
     return entry.text(f"The equation of '{node}'")
@@ -122,7 +135,7 @@ def _whole(entry: Entry, what: str, least: int) -> int:
 def _study(entries: Mapping[str, Entry], path: PathLike) -> StudyDesign:
     stated: dict[str, Any] = {}
     if "sizes" in entries:
-        stated["sizes"] = tuple(_whole(item, "A size", 1) for item in entries["sizes"].items())
+        stated["sizes"] = tuple(_whole(item, "A size", 1) for item in _numbers(entries["sizes"]))
         if not stated["sizes"]:
             raise FileError("'sizes' is empty.", "Write it like [52, 156].", line=entries["sizes"].line)
     if "replications" in entries:
@@ -131,16 +144,41 @@ def _study(entries: Mapping[str, Entry], path: PathLike) -> StudyDesign:
         stated["seed"] = _whole(entries["seed"], "The seed", 0)
     if "assume" in entries:
         stated["assume"] = _linked_graph(entries["assume"], path)
-    estimators = _section(entries, "estimators")
+    estimators = _estimators(entries)
     return StudyDesign(
         **stated,
-        estimators={
-            name: {key: option.plain() for key, option in entry.mapping(f"The estimator '{name}'").items()}
-            for name, entry in estimators.items()
-        },
+        estimators={name: _options(name, entry) for name, entry in estimators.items()},
         lines={name: entry.line for name, entry in estimators.items()},
         sweep={
-            name: tuple(item.number(f"A value of '{name}'") for item in entry.items())
+            name: tuple(item.number(f"A value of '{name}'") for item in _numbers(entry))
             for name, entry in _section(entries, "sweep").items()
         },
     )
+
+
+def _numbers(entry: Entry) -> list[Entry]:
+    """A list, with or without its brackets."""
+    items = entry.items()
+    if items and isinstance(entry.value, str):
+        items = [Entry(word, entry.line) for word in entry.value.split(", ")]
+    for item in items:
+        if isinstance(item.value, str) and re.match(r"0[0-9]{2}|[0-9]+,[0-9]{3}$", item.value):
+            raise FileError("A comma splits a number here.", "Use no thousands separator.", line=item.line)
+    return items
+
+
+def _estimators(study: Mapping[str, Entry]) -> dict[str, Entry]:
+    """Methods that are only listed go by their own names."""
+    if "estimators" in study and isinstance(study["estimators"].value, list):
+        listed = study["estimators"].items()
+        if all(isinstance(item.value, str) for item in listed):
+            return {item.text("A method"): item for item in listed}
+        repair = "Remove the dashes, as in 'naive: {method: regression, adjust: []}'."
+        raise FileError("Estimators with options are no list.", repair, line=study["estimators"].line)
+    return _section(study, "estimators")
+
+
+def _options(name: str, entry: Entry) -> dict[str, Any]:
+    if isinstance(entry.value, str) and not entry.is_empty:
+        return {"method": entry.value}
+    return {key: option.plain() for key, option in entry.mapping(f"The estimator '{name}'").items()}

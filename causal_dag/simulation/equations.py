@@ -1,6 +1,7 @@
 """Whatever a user gives as equations, as expression trees."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.errors import ModelError, located, suggest
+from causal_dag.graph.notation import clean_name
 from causal_dag.simulation.expression import Expression, Period, PythonFunction
 from causal_dag.simulation.parsing import Known, Parser, category_labels
 from causal_dag.simulation.source_text import SourceText
@@ -27,6 +29,23 @@ class Origin:
 
     def of(self, node: str) -> AbstractContextManager[None]:
         return located(self.file, (self.lines or {}).get(node))
+
+
+def node_of(key: object) -> str:
+    """The node that an equation defines. Beside lags, people write it as ``sales[t]``."""
+    return clean_name(re.sub(r"(?<=.)\[ *t *\]$", "", clean_name(key)))
+
+
+def by_node(equations: Mapping[str, Equation], origin: Origin) -> dict[str, Equation]:
+    found: dict[str, Equation] = {}
+    for key, equation in equations.items():
+        with origin.of(node := node_of(key)):
+            if node in found:
+                raise ModelError(f"'{node}' has two equations.", "Remove one.")
+            if re.search(r"\[ *t *[-+].*\]$", node):
+                raise ModelError(f"'{node}' cannot have an equation.", "Give period t's, as in x: x[t-1].")
+        found[node] = equation
+    return found
 
 
 def parse_equations(

@@ -1,5 +1,6 @@
 """`check` and `identify` on a model: the graph's verdict, and what linear equations add to it."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import combinations, islice
@@ -88,7 +89,9 @@ class ModelCheck(Check):
         if not set(ends).isdisjoint(self.terms):
             return "a control is the treatment or the outcome"
         try:
-            linear = LinearModel(self.model, [term.name for term in (*ends, *self.terms)])
+            used = [term.name for term in (*ends, *self.terms)]
+            _require_numbers(self.model, used)
+            linear = LinearModel(self.model, used)
             limit = linear.limit(question, self.terms)
         except NotLinear as reason:
             return str(reason)
@@ -128,6 +131,7 @@ class ModelIdentification(Identification):
         used = {*self.question.treatment_names, self.question.outcome}
         used.update(term.name for terms in sets.values() for term in terms)
         try:
+            _require_numbers(self.model, used)
             linear_forms(self.model, used)  # Asking first spares other models the import of NumPy.
             from causal_dag.simulation.exact import LinearModel
 
@@ -160,6 +164,12 @@ def with_model(answer: Answer, model: Model, n: int | None) -> Answer:
     rows = DEFAULT_ROWS if n is None else whole_number(n, "The number of rows", 1)
     extended: Answer = kind(**stated, model=model, n=rows)
     return extended
+
+
+def _require_numbers(model: Model, names: Iterable[str]) -> None:
+    for name in sorted(names):
+        if model.graph.details(name).type == "category":
+            raise NotLinear(f"{name} is a category, which a regression fits level by level")
 
 
 def _no_exact_answer(reason: str) -> str:

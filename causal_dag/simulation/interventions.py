@@ -11,6 +11,7 @@ from causal_dag.graph.notation import clean_name
 
 Change = str | Mapping[str, Any]
 Periods = range | tuple[int, int] | None
+_FORMS = "Write x=1, x+=1, x*=1.1 or x[10..20]*=1.1."
 _WRITTEN = re.compile(
     r"(?P<node>`.*`|[^=]*?)(?:\[ *(?P<first>\d{1,15}) *(?:\.\. *(?P<last>\d{1,15}) *)?\])?"
     r" ?(?P<operation>[-+*]?)=(?P<value>.*)"
@@ -34,7 +35,11 @@ class Intervention:
 
 
 def read_interventions(
-    change: Change, periods: Periods, nodes: Collection[str], labels: Mapping[str, tuple[str, ...]]
+    change: Change,
+    periods: Periods,
+    nodes: Collection[str],
+    labels: Mapping[str, tuple[str, ...]],
+    parameters: Collection[str],
 ) -> Iterator[Intervention]:
     """``x=1``, ``x+=1``, ``x*=1.1`` or ``x[10..20]*=1.1``; or a mapping of nodes to the values to set."""
     window = _window(periods)
@@ -45,12 +50,13 @@ def read_interventions(
         if written["first"]:
             window = _window((int(written["first"]), int(written["last"] or written["first"])))
     else:
-        raise OptionError(
-            f"Cannot read the intervention '{change}'.", "Write x=1, x+=1, x*=1.1 or x[10..20]*=1.1."
-        )
+        raise OptionError(f"Cannot read the intervention '{change}'.", _FORMS)
     for name, sign, given in stated:
         if (node := clean_name(name)) not in nodes:
-            raise OptionError(f"Cannot intervene on '{node}', which has no equation.", suggest(node, nodes))
+            repair = _FORMS if node.endswith(("/", "]")) else suggest(node, nodes)
+            if node in parameters:
+                repair = "It is a parameter: use --set, or with_parameters()."
+            raise OptionError(f"Cannot intervene on '{node}', which has no equation.", repair)
         value = _label_position(node, sign, given, labels[node]) if node in labels else _number(node, given)
         yield Intervention(node, f"{sign.replace('-', '+')}=", -value if sign == "-" else value, window)
 

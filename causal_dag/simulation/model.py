@@ -15,7 +15,7 @@ from causal_dag.graph.notation import clean_name
 from causal_dag.graph.question import ask
 from causal_dag.simulation import structure
 from causal_dag.simulation.design import StudyDesign
-from causal_dag.simulation.equations import Equation, Origin, parse_equations
+from causal_dag.simulation.equations import Equation, Origin, by_node, parse_equations
 from causal_dag.simulation.expression import Expression, is_persistent, terms_used, uses_period
 from causal_dag.simulation.interventions import Change, Intervention, Periods, read_interventions
 
@@ -65,6 +65,8 @@ class Model:
     ) -> None:
         if not isinstance(equations, Mapping) or not equations:
             raise ModelError("A model needs equations.", "Give one for each node, such as x: normal(0, 1).")
+        if not isinstance(parameters, Mapping | None):
+            raise ModelError("The parameters must map names to numbers.", "Give them like {'roas': 0.3}.")
         if not isinstance(graph, Graph | None):
             raise ModelError(f"The graph is a {type(graph).__name__}.", "Give a Graph, or load_graph(path).")
         for key in settings:
@@ -72,7 +74,7 @@ class Model:
         store, origin = vars(self).update, origin or Origin()
         store(_graph_arguments={"graph": graph, **settings}, _untouched=None)
         store(origin=origin, study=study or StudyDesign(), interventions=())
-        store(equations={clean_name(node): equation for node, equation in equations.items()})
+        store(equations=by_node(equations, origin))
         store(parameters={clean_name(k): _parameter(k, v) for k, v in (parameters or {}).items()})
         counts = {name: n for name, n in (("units", units), ("burn_in", burn_in)) if n is not None}
         store(counts={name: whole_number(n, f"'{name}'", LEAST_COUNTS[name]) for name, n in counts.items()})
@@ -112,7 +114,9 @@ class Model:
         added = [
             intervention
             for change in (*changes, values)
-            for intervention in read_interventions(change, periods, self.expressions, self.labels)
+            for intervention in read_interventions(
+                change, periods, self.expressions, self.labels, self.parameters
+            )
         ]
         return self._intervened(tuple(added))
 
@@ -148,15 +152,19 @@ class Model:
     def with_parameters(self, values: Mapping[str, float] | None = None, /, **more: float) -> "Model":
         """A copy with other values of its parameters, or of ``units`` or ``burn_in``."""
         changed = {**(values or {}), **more}
-        known = [*self.parameters, *(["units"] if self.graph.unit else []), "burn_in"]
         for name in changed:
-            if name not in known:
-                raise OptionError(f"The model has no parameter '{name}'.", suggest(name, known))
+            self.require_parameter(name)
         parameters = {name: changed.pop(name, value) for name, value in self.parameters.items()}
         counts = {**self.counts, **{name: _parameter(name, value) for name, value in changed.items()}}
         settings: dict[str, Any] = self._graph_arguments | counts
         model = Model(self.equations, parameters, study=self.study, origin=self.origin, **settings)
         return model._intervened(self.interventions)
+
+    def require_parameter(self, name: str) -> None:
+        known = [*self.parameters, *(["units"] if self.graph.unit else []), "burn_in"]
+        if name not in known:
+            repair = "It is a node: use --do." if name in self.equations else suggest(name, known)
+            raise OptionError(f"The model has no parameter '{name}'.", repair)
 
     @property
     def untouched(self) -> "Model":
@@ -242,6 +250,10 @@ def whole_number(value: Any, what: str, least: int) -> int:
 
 
 def _parameter(name: str, value: Any) -> float:
+    if isinstance(value, str) and re.match(r"0[0-9]{2}", value):
+        raise ModelError(
+            f"The parameter '{name}' is '{value}'.", "Write numbers with no thousands separator."
+        )
     try:
         if math.isfinite(number := float(value)):
             return number

@@ -3,8 +3,10 @@
 import ast
 import math
 import operator
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from causal_dag.errors import CausalDagError, LimitError, suggest
@@ -20,7 +22,7 @@ from causal_dag.simulation.expression import (
     Reference,
     parts,
 )
-from causal_dag.simulation.source_text import SourceText
+from causal_dag.simulation.source_text import NO_SEPARATORS, SourceText
 from causal_dag.simulation.vocabulary import DISTRIBUTIONS, SIGNATURES, broken_rule
 
 _OPERATORS: dict[type, str] = {
@@ -35,6 +37,9 @@ _FOLDED: dict[str, Any] = {
     "sqrt": math.sqrt, "abs": abs, "min": min, "max": max,
 }  # fmt: skip
 _CONSTANTS = {"pi": math.pi, "True": 1.0, "False": 0.0, "true": 1.0, "false": 0.0}
+# What other languages call our functions.
+_OUR_NAMES = {"N": "normal", "ln": "log", "ifelse": "where", "sigmoid": "logistic", "expit": "logistic"}
+_SPLIT_NUMBER = re.compile(r"(?<![\w.])[1-9][0-9]{0,2},[0-9]{3}(?![0-9])")
 
 
 @dataclass(frozen=True)
@@ -174,6 +179,10 @@ class Parser:
     def _comparison(self, part: ast.Compare) -> Expression:
         symbols = [_OPERATORS[type(op)] for op in part.ops]
         sides = [part.left, *part.comparators]
+        for side in sides:
+            is_joined = isinstance(side, ast.BinOp) and isinstance(side.op, ast.BitAnd | ast.BitOr)
+            if is_joined and not self._source.is_bracketed(side):
+                raise self._error("& and | would act before the test", "Join tests with 'and' or 'or'.", side)
         texts = [side for side in sides if isinstance(side, ast.Constant) and isinstance(side.value, str)]
         if texts and symbols in (["=="], ["!="]):
             node = self._named(sides[sides[0] is texts[0]])
@@ -193,7 +202,10 @@ class Parser:
     def _call(self, part: ast.Call) -> Expression:
         name = self._source.of(part.func)
         if name not in SIGNATURES:
-            raise self._error(f"the function '{name}' is unknown", suggest(name, SIGNATURES), part.func)
+            is_lag = name == "lag" or name in self._known.nodes
+            repair = "Write a lag as x[t-1]." if is_lag else suggest(_OUR_NAMES.get(name, name), SIGNATURES)
+            raise self._error(f"the function '{name}' is unknown", repair, part.func)
+        self._refuse_split_numbers(name, part)
         if name in ("min", "max") and len(part.args) > 1 and not part.keywords:
             return self._apply(name, list(map(self.read, part.args)), part)
         outside, self._per_unit = self._per_unit, self._per_unit or name == "per_unit"
@@ -208,6 +220,15 @@ class Parser:
             return self._apply(name, arguments, part)
         self._sites += 1
         return Noise(name, tuple(arguments), self._sites, self._per_unit)
+
+    def _refuse_split_numbers(self, name: str, part: ast.Call) -> None:
+        """min(x, 1,500) would cap x at 1. Other commas' spaces show that this one is inside a number."""
+        text = self._source.text
+        gaps = [(left.end_col_offset or 0, right.col_offset) for left, right in pairwise(part.args)]
+        if len(gaps) > 1 and (name in ("min", "max") or any(" " in text[end:start] for end, start in gaps)):
+            for end, start in gaps:
+                if (split := _SPLIT_NUMBER.search(text, max(end - 3, 0), start + 4)) and split.start() < end:
+                    raise self._source.error("this comma splits a number", NO_SEPARATORS, split.span())
 
     def _arguments(self, name: str, part: ast.Call) -> list[Expression]:
         signature, usage = SIGNATURES[name], f"Write {_usage(name)}."

@@ -22,6 +22,7 @@ _OPERATOR_WORDS = ("and", "or", "not", "if", "else")
 _SYMBOLS = frozenset("+-*/%<>=!&|()[],")
 _REPAIRS = {
     "^": "Write a power with **, as in x**2.",
+    "#": "YAML keeps a comment that is inside quotes or a block. Put it on a line above the equation.",
     "`": "Put a backtick on each side of the name.",
     ".": "Put `backticks` round a name with a dot. Functions have no prefix: exp(x). For a span of lags, "
     "use adstock(x, decay, max_lag).",
@@ -29,6 +30,10 @@ _REPAIRS = {
     **dict.fromkeys("×·", "Multiply with *."),
     **dict.fromkeys("−–", "Subtract with the plain hyphen, -."),
 }
+# Python reads these without complaint, but not as they are meant: normal(1,000) and 10% + x.
+_THOUSANDS = re.compile(r"0[0-9]")
+_PERCENTAGE = re.compile(r"(?<=[0-9])%(?![\w(])")
+NO_SEPARATORS = "Write a number with no thousands separator, and a space after a comma between arguments."
 _CONTEXT = 45
 
 
@@ -53,6 +58,10 @@ class SourceText:
 
     def of(self, part: ast.expr) -> str:
         return self.text[part.col_offset : part.end_col_offset]
+
+    def is_bracketed(self, part: ast.expr) -> bool:
+        before, after = self.text[: part.col_offset], self.text[part.end_col_offset :]
+        return before.rstrip().endswith("(") and after.lstrip().startswith(")")
 
     def name(self, start: int, length: int) -> str:
         text = self.text[start : start + length]
@@ -86,6 +95,10 @@ class SourceText:
                 return word if word in _OPERATOR_WORDS and word not in names else "_" * len(word)
             if token["label"]:
                 return f"'{'_' * (len(word) - 2)}'"
+            if _THOUSANDS.match(word):
+                raise self.error("a number starts with 0", NO_SEPARATORS, token.span())
+            if _PERCENTAGE.match(self.text, token.start()):
+                raise self.error("'%' gives a remainder", "Write 10% as 0.1.", token.span())
             if not token["number"] and word not in _SYMBOLS:
                 repair = _REPAIRS.get(word, "If it is part of a name, put `backticks` round the name.")
                 raise self.error(f"'{word}' is not allowed", repair, token.span())

@@ -26,6 +26,15 @@ def edges(model):
         ("spend[t+1]", "Count back", "t+1"),
         ("spend[t-1001]", "past the limit", "1001"),
         ("é + poisson()", "lacks its mean", "poisson()"),
+        ("spend > 0 | é > 0", "'and' or 'or'", "0 | é"),
+        ("spend & é == 1", "'and' or 'or'", "spend & é"),
+        ("normal(5,000)", "thousands separator", "000"),
+        ("min(spend,1,500)", "thousands separator", "1,500"),
+        ("student_t(5, 12,500)", "thousands separator", "12,500"),
+        ("spend * 10% + é", "Write 10% as 0.1", "%"),
+        ("10% spend", "Write 10% as 0.1", "%"),
+        ("spend(t-1)", "x[t-1]", "spend"),
+        ("ln(spend)", "Did you mean 'log'", "ln"),
         ("(" * 101 + "1" + ")" * 101, "past the limit of 100", "("),
     ],
 )
@@ -36,6 +45,59 @@ def test_a_bad_equation_is_marked_with_file_and_line(write, equation, message, m
     first, text, marks = str(caught.value).split("\n")
     assert "m.yaml, line 4" in first and message in first
     assert text[marks.index("^") : len(marks)] == marked
+
+
+@pytest.mark.parametrize(
+    ("equation", "value"),
+    [
+        ("(x1 > 0) | (x1 > 9)", 1),
+        ("(x1 & 0) == 0", 1),
+        ("min(x1+1,500)", 8),
+        ("min(9, x1,500)", 7),
+        ("clip(x1,10,500)", 10),
+        ("clip(x1, 0,500)", 7),
+        ("x1%4 + 9 % 5 + 1e-01", 7.1),
+    ],
+)
+def test_what_only_resembles_a_slip_is_read(equation, value):
+    assert cd.Model({"x1": 7, "y": equation}).sample(1, 1)["y"][0] == value
+
+
+def test_an_equation_may_be_written_for_period_t(write):
+    model = cd.load_model(write("m.yaml", "equations:\n  x[t]: t\n  y[t]: x[t] + x[t-1]\n"))
+    assert model.sample(3, 1)["y"].tolist() == [-1, 1, 3]
+
+
+def test_a_study_section_may_be_typed_short(write):
+    start = "parameters: {b: 1}\nequations: {x: b}\nstudy:\n  sizes: 52, 104\n  sweep:\n    b: 0, 0.5\n"
+    for estimators in ("[spline]", "{spline: spline}"):
+        study = cd.load_model(write("m.yaml", f"{start}  estimators: {estimators}")).study
+        assert (study.sizes, study.sweep) == ((52, 104), {"b": (0, 0.5)})
+        assert study.estimators == {"spline": {"method": "spline"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("equations:\n  x: 1\n  x[t]: 2", "line 4: 'x' has two equations"),
+        ("equations:\n  x: 1\n  x[t+1]: x", "line 4: 'x[t+1]' cannot have an equation"),
+        ("equations:\n  x = 1", "no '='"),
+        ("equations: {x: normal(0, 1)}", "line 2: A comma cuts the equation"),
+        ("equations: {x: b}\nstudy:\n  sweep: {bb: [1]}", "line 4: The model has no parameter 'bb'"),
+        ("equations: {x: b}\nstudy:\n  sweep: {b: [1,000, 2,000]}", "line 4: A comma splits a number"),
+    ],
+)
+def test_slips_in_a_model_file_are_named(write, text, message):
+    with pytest.raises(cd.CausalDagError) as caught:
+        cd.load_model(write("m.yaml", f"parameters: {{b: 1}}\n{text}\n"))
+    assert message in str(caught.value)
+
+
+def test_a_regression_on_a_category_has_no_exact_figures():
+    equations = {"g": "binomial(3, 0.2)", "x": "g + normal()", "y": "x + g + normal()"}
+    model = cd.Model(equations, nodes={"g": {"type": "category"}}, treatment="x", outcome="y")
+    assert cd.check(model, adjust=["g"]).exact is None and not cd.identify(model).ranked_sets
+    assert cd.check(model, adjust=[]).exact.limit == pytest.approx(1 + 0.48 / 1.48)
 
 
 def test_odd_names_and_long_sums_work():
