@@ -9,6 +9,7 @@ from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.display.output import PathLike
 from causal_dag.errors import OptionError
 from causal_dag.graph.graph import Names
+from causal_dag.studies.entrants import NAIVE
 from causal_dag.studies.running import run_tasks
 from causal_dag.studies.sample_size import require_goals
 from causal_dag.studies.scores import find_truths
@@ -23,6 +24,8 @@ def run_study(
     seed: int | None = None,
     *,
     estimators: Mapping[str, Any] | Iterable[Any] | None = None,
+    method: str | Iterable[str] = (),
+    adjust: Names | None = None,
     sweep: Mapping[str, Iterable[float]] | None = None,
     assume: GraphSource | None = None,
     parameters: Mapping[str, float] | None = None,
@@ -41,9 +44,10 @@ def run_study(
     """Simulate data of each size many times, and score each estimator against its true effect.
 
     What is left out comes from the model's ``study`` section. ``estimators`` maps names to the options of
-    ``estimate``, to a method's name, or to a function of a DataFrame. ``width`` and ``power`` ask for the
-    sample size that gives them. ``scheduler`` is a dask.distributed address or Client. ``out`` is a folder
-    that keeps the draws: the same call resumes from it, and `load_study` opens it.
+    ``estimate``, to a method's name, or to a function of a DataFrame. In their place, ``method`` and
+    ``adjust`` compare methods, or your own controls, with naive. ``width`` and ``power`` ask for the sample
+    size that gives them. ``scheduler`` is a dask.distributed address or Client. ``out`` is a folder that
+    keeps the draws: the same call resumes from it, and `load_study` opens it.
     """
     loaded = as_model(model, parameters)
     require_goals(width, power)
@@ -51,6 +55,12 @@ def run_study(
     # A parameter that the caller fixes is no longer swept.
     design = replace(design, sweep={k: v for k, v in design.sweep.items() if k not in (parameters or {})})
     stated: dict[str, Any] = {"sizes": sizes, "replications": replications, "seed": seed, "sweep": sweep}
+    if isinstance(sweep, Mapping) and (both := sorted(sweep.keys() & (parameters or {}).keys())):
+        raise OptionError(f"'{both[0]}' is both set and swept.", "Do one or the other.")
+    if compared := _compared(method, adjust):
+        if estimators is not None:
+            raise OptionError("'method' and 'adjust' replace 'estimators'.", "Put them in its options.")
+        estimators = compared
     if estimators is not None:
         stated |= {"estimators": _by_name(estimators), "lines": {}}
     if assume is not None:
@@ -86,6 +96,13 @@ def load_study(
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
+
+
+def _compared(method: str | Iterable[str], adjust: Names | None) -> dict[str, Any]:
+    written = method if isinstance(method, str) else ",".join(method)
+    if named := written.replace(",", " ").split():
+        return {"naive": NAIVE} | {name: {"method": name, "adjust": adjust} for name in named}
+    return {} if adjust is None else {"naive": NAIVE, "recommended": {}, "yours": {"adjust": adjust}}
 
 
 def _by_name(estimators: Any) -> Mapping[str, Any]:

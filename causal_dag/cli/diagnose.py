@@ -3,9 +3,11 @@ from typing import Any
 
 import click
 
+from causal_dag.api.inputs import spare_inputs
 from causal_dag.cli import estimate
 from causal_dag.cli.shared import names_option, output_options, show
-from causal_dag.display.output import file_format, refuse_to_overwrite
+from causal_dag.cli.study_options import check_outputs
+from causal_dag.display.output import refuse_to_overwrite
 from causal_dag.display.text import printable
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.tables.options import ReadOptions
@@ -32,11 +34,9 @@ def command(graph: str, data: str, plot: str | None, as_json: bool, report: str 
     from causal_dag.api.diagnosis import diagnose
 
     for output in (plot, report):
-        refuse_to_overwrite(output, graph, data)
-    if plot is not None:
-        from causal_dag.display.plots import PLOT_FORMATS
-
-        file_format(plot, PLOT_FORMATS)
+        spare_inputs(output, graph)
+        refuse_to_overwrite(output, data)
+    check_outputs(plot, None, report)
     result = diagnose(graph, data, **given)
     if plot is not None and result.robustness_value is None:
         click.echo(f"Drew no plot. {result['hidden_confounder'].verdict}", err=True)

@@ -5,10 +5,9 @@ import click
 from causal_dag.api.inputs import spare_inputs
 from causal_dag.cli.estimate import table_options
 from causal_dag.cli.shared import choice_options, names_option, output_options, question_options, show
-from causal_dag.cli.study import _sizes
-from causal_dag.display.output import file_format, refuse_to_overwrite
+from causal_dag.cli.study_options import check_outputs, read_sizes, showing_options, write_plot
+from causal_dag.display.output import refuse_to_overwrite
 from causal_dag.display.text import printable
-from causal_dag.errors import OptionError, require_choice
 
 
 @click.command("rehearse")
@@ -26,15 +25,15 @@ from causal_dag.errors import OptionError, require_choice
 @click.option("--errors", metavar="KIND", help="As in estimate.")
 @click.option("--lags", type=int, help="As in estimate.")
 @click.option("--period-effects", is_flag=True, help="As in estimate.")
-@click.option("--sizes", multiple=True, metavar="N,N", callback=_sizes, help="[default: your n, 2n and 4n]")
+@click.option(
+    "--sizes", multiple=True, metavar="N,N", callback=read_sizes, help="[default: your n, 2n and 4n]"
+)
 @click.option("-r", "--replications", type=int, help="[default: 500, or fewer for a large table]")
 @click.option("--seed", type=int, help="[default: 1]")
 @click.option("--width", type=float, help="Find the n that gives intervals this wide.")
 @click.option("--power", type=float, help="Find the n that gives this power. [default: 0.8]")
 @click.option("--save", metavar="FILE.yaml", help="Write the fitted model, for study to run.")
-@click.option("--all-measures", is_flag=True, help="Print every measure with its Monte Carlo error.")
-@click.option("--plot", metavar="FILE", help="Draw a plot: png, svg or pdf.")
-@click.option("--plot-kind", metavar="KIND", help="As in study. [default: convergence]")
+@showing_options
 @click.option("--workers", type=int, help="Threads to use. [default: one a core]")
 @table_options
 @output_options
@@ -49,21 +48,13 @@ def command(
 ) -> None:
     """Would this work on data like mine? How many weeks do I need?"""
     from causal_dag.api.rehearsal import rehearse
-    from causal_dag.studies.study import PLOT_KINDS
 
     for output in (plot, report):
         spare_inputs(output, graph)
         refuse_to_overwrite(output, data)
-    if plot is not None:
-        from causal_dag.display.plots import PLOT_FORMATS
-
-        file_format(plot, PLOT_FORMATS)
-        require_choice("kind of plot", plot_kind or "convergence", PLOT_KINDS)
-    elif plot_kind is not None:
-        raise OptionError("--plot-kind needs a file to draw in.", "Add --plot FILE.")
+    check_outputs(plot, plot_kind, report, given["save"])
     result = rehearse(graph, data, **given)
-    if plot is not None:
-        result.plot(plot_kind or "convergence", plot)
-    for written in filter(None, (given["save"], plot)):
-        click.echo(f"Wrote {printable(written)}", err=True)
-    show(result, as_json, report, graph, data, *filter(None, [given["save"]]))
+    if given["save"] is not None:
+        click.echo(f"Wrote {printable(given['save'])}", err=True)
+    write_plot(result, plot, plot_kind)
+    show(result, as_json, report, graph, data)

@@ -14,12 +14,17 @@ from causal_dag.errors import OptionError
 from causal_dag.tables.writing import FORMATS, write_table
 
 
-def assignments(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def assignments(__: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     """Repeated NAME=VALUE flags, as a mapping."""
+    found: dict[str, str] = {}
     for text in given:
-        if "=" not in text:
+        name, _, value = map(str.strip, text.partition("="))
+        if not (name and value):
             raise OptionError(f"Cannot read {option.opts[0]} '{text}'.", f"Write {option.metavar}.")
-    return {name.strip(): value for name, _, value in (text.rpartition("=") for text in given)}
+        if name in found:
+            raise OptionError(f"{option.opts[0]} names '{name}' twice.", f"Give one {option.metavar} for it.")
+        found[name] = value
+    return found
 
 
 set_option = click.option(

@@ -6,25 +6,16 @@ import click
 from causal_dag.api.simulation import as_model
 from causal_dag.cli.shared import names_option, output_options, question_options, show
 from causal_dag.cli.simulate import assignments, set_option
-from causal_dag.display.output import file_format, refuse_to_overwrite
-from causal_dag.display.text import printable
-from causal_dag.errors import OptionError, require_choice
+from causal_dag.cli.study_options import check_outputs, read_sizes, showing_options, write_plot
+from causal_dag.display.output import refuse_to_overwrite
+from causal_dag.errors import OptionError
 
 _SHOWING = ("width", "power", "all_measures")
 
 
-def _sizes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[int] | None:
-    words = " ".join(given).replace(",", " ").split()
-    if given and not (
-        words and all(word.isdecimal() and word[0] != "0" and len(word) < 20 for word in words)
-    ):
-        raise OptionError(f"Cannot read the sizes '{' '.join(given)}'.", "Write them like 52,156,1040.")
-    return list(map(int, words)) or None
-
-
 @click.command("study")
 @click.argument("model")
-@click.option("--sizes", multiple=True, metavar="N,N", callback=_sizes, help="[default: the model's]")
+@click.option("--sizes", multiple=True, metavar="N,N", callback=read_sizes, help="[default: the model's]")
 @click.option("-r", "--replications", type=int, help="[default: the model's, or 1000]")
 @click.option("--seed", type=int, help="[default: the model's, or 1]")
 @names_option("--method", default=(), help="Compare these methods with naive, not the model's estimators.")
@@ -35,13 +26,7 @@ def _sizes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
 @click.option("--assume", metavar="GRAPH", help="The analyst's graph, where it is not the model's.")
 @click.option("--width", type=float, help="Find the n that gives intervals this wide.")
 @click.option("--power", type=float, help="Find the n that gives this power, such as 0.8.")
-@click.option("--all-measures", is_flag=True, help="Print every measure with its Monte Carlo error.")
-@click.option("--plot", metavar="FILE", help="Draw a plot: png, svg or pdf.")
-@click.option(
-    "--plot-kind",
-    metavar="KIND",
-    help="convergence (the default), rmse, coverage, zip, sweep or accumulation.",
-)
+@showing_options
 @click.option("--workers", type=int, help="Threads to use. [default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster.")
 @click.option("--out", metavar="DIR", help="Store the draws here, or resume from them.")
@@ -54,7 +39,6 @@ def command(
     MODEL is a model file, or the folder of a study that --out stored.
     """
     from causal_dag.api.studies import load_study, run_study
-    from causal_dag.studies.study import PLOT_KINDS
 
     loaded = None if Path(model).is_dir() else as_model(model)
     inputs = [
@@ -65,24 +49,17 @@ def command(
     if folder := options["out"] if loaded else model:
         inputs.append(str(Path(folder, "study.json")))
     sweep = {name: values.split(",") for name, values in options.pop("sweep").items()}
-    refuse_to_overwrite(report, *inputs)
-    if plot is not None:
-        from causal_dag.display.plots import PLOT_FORMATS
-
-        file_format(plot, PLOT_FORMATS)
-        refuse_to_overwrite(plot, *inputs)
-        require_choice("kind of plot", plot_kind or "convergence", PLOT_KINDS)
-    elif plot_kind is not None:
-        raise OptionError("--plot-kind needs a file to draw in.", "Add --plot FILE.")
-    estimators = _estimators(options.pop("method"), options.pop("adjust"))
+    check_outputs(plot, plot_kind, report)
+    for output in (plot, report):
+        refuse_to_overwrite(output, *inputs)
     if loaded:
-        result = run_study(loaded, estimators=estimators, sweep=sweep or None, **options)
+        if plot_kind == "sweep" and not (sweep or loaded.study.sweep):
+            raise OptionError("This study has no sweep to plot.", "Add --sweep NAME=A,B.")
+        result = run_study(loaded, sweep=sweep or None, **options)
     else:
         _refuse_changes(model)
         result = load_study(model, **{name: options[name] for name in _SHOWING})
-    if plot is not None:
-        result.plot(plot_kind or "convergence", plot)
-        click.echo(f"Wrote {printable(plot)}", err=True)
+    write_plot(result, plot, plot_kind)
     show(result, as_json, report, *inputs)
 
 
@@ -95,12 +72,3 @@ def _refuse_changes(folder: str) -> None:
                 f"A stored study is shown as it is, so {option.opts[-1]} does not apply.",
                 f"To add to it, name its model, with --out {folder}.",
             )
-
-
-def _estimators(methods: tuple[str, ...], adjust: tuple[str, ...] | None) -> dict[str, Any] | None:
-    from causal_dag.studies.entrants import NAIVE
-
-    named = [name.strip() for name in ",".join(methods).split(",") if name.strip()]
-    if named:
-        return {"naive": NAIVE} | {name: {"method": name, "adjust": adjust} for name in named}
-    return None if adjust is None else {"naive": NAIVE, "recommended": {}, "yours": {"adjust": adjust}}

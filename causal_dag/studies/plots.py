@@ -25,7 +25,7 @@ _LEGEND_CHARACTERS_AN_INCH = 11
 _MOST_ZIPPED = 1000
 _MOST_SWEEP_ROWS = 6
 _GROWTH_STEPS = 40
-_LIMIT_LINE: dict[str, Any] = {"linestyle": (0, (1, 1.5)), "linewidth": 1.6}
+_LIMIT_LINE: dict[str, Any] = {"linestyle": "-.", "linewidth": 1.2}
 
 
 def draw(study: "Study", kind: str, cells: Sequence[Cell], size: int) -> Plot:
@@ -131,6 +131,8 @@ def _coverage_lines(axes: Axes, x: Any, lines: Sequence[tuple[Array, Array]]) ->
 def _size_axis(axes: Axes, score: Score, sizes: Sequence[int]) -> None:
     model = score.cell.model
     axes.set_xscale("log")
+    if len(sizes) == 1:
+        axes.set_xlim(sizes[0] / 2, sizes[0] * 2)
     ticks = [sizes[-1]]
     for size in sizes[-2::-1]:
         if np.log(ticks[-1] / size) > np.log(sizes[-1] / sizes[0]) / 7:

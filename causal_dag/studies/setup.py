@@ -69,7 +69,8 @@ def set_up(model: Model, design: StudyDesign, question: Mapping[str, Any]) -> Se
         raise OptionError("A study needs at least one size.", "Give them like [52, 156].")
     replications = whole_number(design.replications, "The number of replications", 1)
     seed = whole_number(design.seed, "The seed", 0)
-    cells, notes = [], []
+    cells: dict[tuple[float, ...], Cell] = {}  # By value, since 1 and 1.0 may be typed apart.
+    notes = []
     for values in _combinations(design.sweep):
         varied = model.with_parameters(values) if values else model
         graph = _believed(varied, design.assume)
@@ -86,11 +87,20 @@ def set_up(model: Model, design: StudyDesign, question: Mapping[str, Any]) -> Se
                 with located(model.origin.file if name in design.lines else None, design.lines.get(name)):
                     raise
         numbers = {**varied.counts, **varied.parameters}
-        cells.append(Cell({name: numbers[name] for name in values}, varied, tuple(entrants)))
-    for entrant in cells[0].entrants:
+        swept = {name: numbers[name] for name in values}
+        cells.setdefault(tuple(swept.values()), Cell(swept, varied, tuple(entrants)))
+    first = next(iter(cells.values()))
+    if design.assume is not None and all(
+        each.function or each.stated.adjust is not None for each in first.entrants
+    ):
+        notes.append(
+            "The assumed graph picks no controls here, as each estimator has its own. "
+            "To study what it recommends, give --method auto."
+        )
+    for entrant in first.entrants:
         if hidden := sorted(set(entrant.variables) - {*measured_nodes(model), model.graph.unit}):
             notes.append(f"'{entrant.name}' uses {listing(hidden)}, which the model marks as not measured.")
-    return Setup(tuple(cells), sizes, replications, seed, tuple(dict.fromkeys(notes)))
+    return Setup(tuple(cells.values()), sizes, replications, seed, tuple(dict.fromkeys(notes)))
 
 
 def _pilot(model: Model, largest: int) -> Sample:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_IN_A_HEADLINE = 4
 _LOW_COVERAGE = 0.92
+_ERROR_ROW = "MC error"
 
 
 def report(study: "Study") -> Report:
@@ -81,7 +82,10 @@ def _headline(study: "Study") -> str:
             f", over {len(setup.cells)} settings of {listing(first.cell.values)}" if first.cell.values else ""
         )
         off = list(dict.fromkeys(each.entrant.name for each in scores if each.shows_bias))
-        verdict = f"bias shows in {listing(off)}" if off else "none shows a bias"
+        lost = list(dict.fromkeys(each.entrant.name for each in scores if math.isnan(each["mean"][-1])))
+        verdict = f"bias shows in {listing(off)}" if off else f"{'no other' if lost else 'none'} shows a bias"
+        if lost:
+            verdict = f"every fit of {listing(lost)} fails{' in some setting' * bool(swept)}, and {verdict}"
         return f"{counted(len(setup.names), 'estimator')} studied{swept}. At {size}, {verdict}."
     shared = _share_one_effect(study)
     truth = f"The true {_effect(first.entrant)} is {_short(first.rows[-1]['truth'])}. " if shared else ""
@@ -142,20 +146,28 @@ def _results(study: "Study") -> Table:
     def amount(value: float) -> str:
         return "n/a" if math.isnan(value) else f"{value:z,.{decimals}f}" if decimals < 9 else number(value)
 
+    def figures(row: dict[str, float]) -> list[str]:
+        intervals = _percent(row["coverage"]), amount(row["width"]), _percent(row["power"])
+        return [*(amount(row[name]) for name in amounts), *intervals]
+
     def line(score: Score, n: int, row: dict[str, float]) -> list[Cell]:
         return [
             score.entrant.name,
             *(f"{value:g}" for value in score.cell.values.values()),
             n,
-            *(amount(row[name]) for name in amounts),
-            _percent(row["coverage"]),
-            amount(row["width"]),
-            _percent(row["power"]),
+            *figures(row),
             *([int(row["failures"])] if any_failed else []),
         ]
 
     columns = ["estimator", *scores[0].cell.values, "n", *amounts, "coverage", "width", "power"]
     rows = [line(each, n, row) for each in scores for n, row in zip(each.sizes, each.rows, strict=True)]
+
+    def largest_error(name: str) -> float:
+        errors = (row[f"{name}_mcse"] for each in scores for row in each.rows)
+        return max((error for error in errors if not math.isnan(error)), default=math.nan)
+
+    errors = figures({name: largest_error(name) for name in (*amounts, "coverage", "width", "power")})
+    rows.append([_ERROR_ROW, *[""] * (len(scores[0].cell.values) + 1), *errors, *[""] * any_failed])
     return Table("", columns + ["failures"] * any_failed, rows)
 
 
@@ -165,8 +177,9 @@ def _percent(share: float) -> str:
 
 def _sizes(study: "Study") -> Table:
     asked = study.sizes_asked_for()
-    # In a sweep they would crowd out the results, so there they wait to be asked for.
-    found = asked + (study.crossovers() if asked or len(study.setup.cells) == 1 else [])
+    # One size cannot show a crossing. In a sweep they would crowd out the results, unless sizes are wanted.
+    shows_crossovers = len(study.setup.sizes) > 1 and (asked or len(study.setup.cells) == 1)
+    found = asked + (study.crossovers() if shows_crossovers else [])
     rows: list[list[Cell]] = [
         [each.estimator, *(f"{v:g}" for v in each.sweep.values()), each.goal, each.n, each.explanation]
         for each in found
@@ -191,12 +204,8 @@ def _reading(study: "Study") -> str:
     text = f"{counted(setup.replications, 'replication')} with seed {setup.seed}; intervals are 95%."
     if model.graph.unit is not None:
         text += f" n counts the periods of each {model.graph.unit}."
-    coverage = math.sqrt(0.95 * 0.05 / setup.replications)
-    text += (
-        f" Monte Carlo error is about {1 / math.sqrt(setup.replications):.2g} sd for a mean or a bias, and "
-        f"{100 * coverage:.1f} points for a coverage near 95%."
-    )
-    return text if study.all_measures else f"{text} --all-measures gives each."
+    text += f" '{_ERROR_ROW}' is each column's largest Monte Carlo error"
+    return f"{text}." if study.all_measures else f"{text}; --all-measures gives all."
 
 
 def _svg(study: "Study", kind: str) -> str:

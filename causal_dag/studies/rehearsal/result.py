@@ -133,7 +133,11 @@ class Rehearsal(Study):
         return " ".join([*sentences, *self._caution()])
 
     def _caution(self) -> Iterator[str]:
-        """A check on all that the model leaves out: is the table's own error one that the model gives?"""
+        """Did the effect take? And, for all that the model omits: does it give the table's own error?"""
+        truth = self._scores_of(self.fitted.lineup.main)[0].rows[self._size]["truth"]
+        if self.is_chosen and self.planted and not 1 / _NOTABLE < truth / self.planted < _NOTABLE:
+            yield f"The model cannot hold an effect of {self.planted:g}: plant a smaller one."
+            return
         errors = self._scores_of(self.fitted.lineup.main)[0].figures[self._size, 1]
         errors, own = errors[np.isfinite(errors)], self.estimate.std_error
         if self.setup.sizes[self._size] != self.n or not errors.size:
@@ -148,10 +152,10 @@ class Rehearsal(Study):
 
     def _needs(self, size: SampleSize) -> str:
         if size.n is None:
-            return f"For {size.goal}: {size.explanation[0].lower()}{size.explanation[1:]}"
+            return f"For {size.goal}, {size.explanation[0].lower()}{size.explanation[1:]}"
         if size.n <= self.setup.sizes[0]:
             return f"For {size.goal}, {self._count(size.n)} are enough."
-        return f"For {size.goal} it needs about {self._count(round(float(f'{size.n:.2g}')))}."
+        return f"For {size.goal}, {size.estimator} needs about {self._count(round(float(f'{size.n:.2g}')))}."
 
     def _planting(self) -> Iterator[str]:
         fit = self.estimate
@@ -160,8 +164,10 @@ class Rehearsal(Study):
             f"On the table itself, '{self.fitted.lineup.main}' gives {number(fit.value)} "
             f"(standard error {number(fit.std_error, 3)}, 95% interval {low} to {high})."
         )
-        if self.is_chosen or self.planted is None:
+        if self.planted is None:
             yield found
+        elif self.is_chosen:
+            yield f"{found} Planting another effect can move the outcome's SD away from the table's."
         else:
             yield (
                 f"{found} That is the effect planted here, and power rests on it. To plan for the smallest "

@@ -1,0 +1,82 @@
+"""What a study prints, and options that contradict each other."""
+
+import pytest
+
+import causal_dag as cd
+
+MODEL = """treatment: x
+outcome: y
+parameters: {b: 1}
+equations:
+  z: normal()
+  x: z + normal()
+  y: b * x + z + normal()
+study: {sizes: [50], replications: 40}
+"""
+
+
+@pytest.fixture
+def path(write):
+    return write("m.yaml", MODEL)
+
+
+def test_the_table_ends_in_its_largest_monte_carlo_errors(path):
+    study = cd.run_study(path, [50, 200])
+    table = study.report().tables[1]
+    last = dict(zip(table.columns, table.rows[-1], strict=True))
+    spread = study.draws.groupby(["estimator", "n"]).value.std().max()
+    assert float(last["bias"]) == pytest.approx(spread / 40**0.5, abs=0.001)
+
+
+def test_one_size_shows_no_crossover(path):
+    assert "RMSE loses" not in str(cd.run_study(path, power=0.8))
+    assert "RMSE loses" in str(cd.run_study(path, [50, 100]))
+
+
+def test_a_sweep_does_not_call_failed_fits_unbiased(path):
+    study = cd.run_study(path, estimators=["logistic", "regression"], sweep={"b": [1, "1.0", 2]})
+    assert "every fit of logistic fails" in study.report().headline
+    assert study.summary.b.tolist() == [1, 1, 2, 2]
+
+
+def test_method_and_adjust_are_keywords_too(path, run):
+    study = cd.run_study(path, method="spline", adjust="z")
+    printed = run("study", path, "--method", "spline", "--adjust", "z", "--json").json
+    assert study.summary["mean"].tolist() == [row["mean"] for row in printed["summary"]]
+    assert study.summary["mean"].tolist() == pytest.approx([1.5, 1], abs=0.08)
+
+
+def test_an_assumed_graph_that_changes_nothing_is_pointed_out(path):
+    assume = cd.Graph(["x -> y"], nodes=["z"])
+    assert "picks no controls" in cd.run_study(path, method="auto", adjust="z", assume=assume).notes[0]
+    assert not any("picks no" in note for note in cd.run_study(path, assume=assume).notes)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--sweep b=0,1 --sweep b=2", "names 'b' twice"),
+        ("--sweep b=0,1 --set b=2", "both set and swept"),
+        ("--sweep b=1,000,2,000", "thousands separator"),
+        ("--plot p.svg --report p.svg", "Two outputs"),
+        ("--plot p.svg --plot-kind sweep --out draws", "no sweep"),
+    ],
+)
+def test_flags_that_would_lose_something_are_refused_at_once(path, run, monkeypatch, flags, message):
+    monkeypatch.chdir(path.parent)
+    outcome = run("study", path, *flags.split())
+    assert outcome.status == 2 and message in outcome.err
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_diagnose_spares_the_graph_that_a_model_names(write, run):
+    graph = write("g.yaml", text := "edges: ['z -> x -> y', 'z -> y']")
+    model = write("m.yaml", f"graph: g.yaml\n{MODEL}")
+    data = write("d.csv", cd.simulate(model, 50, 1).to_csv(index=False))
+    assert run("diagnose", model, data, "--report", graph).status == 2 and graph.read_text() == text
+
+
+def test_a_rehearsal_says_when_the_effect_cannot_be_planted():
+    model = cd.Model({"x": "bernoulli(0.5)", "y": "bernoulli(0.3 + 0.3 * x)"}, treatment="x", outcome="y")
+    rehearsal = cd.rehearse(model, model.sample(100, 1), plant=3, sizes=100, replications=10)
+    assert "cannot hold an effect of 3" in rehearsal.report().headline
