@@ -46,6 +46,10 @@ class Entrant:
     stated: EstimateOptions = _USUAL
 
     @property
+    def effect(self) -> str:
+        return f"{self.question}{' among the treated' if self.estimand == 'att' else ''}"
+
+    @property
     def options(self) -> dict[str, Any]:
         """Plain data from which `make_entrant` makes it again, its function aside."""
         usual = vars(_USUAL)
@@ -87,8 +91,24 @@ class Entrant:
             answer = self.function(frame)
         except Exception as error:
             return (np.nan,) * 4, f"{type(error).__name__}: {error}"
+        if isinstance(plan := getattr(answer, "plan", None), Plan):
+            self._require_own_effect(plan)
         figures = _figures(self.name, answer)
         return (figures, "") if np.isfinite(figures[0]) else ((np.nan,) * 4, "It returned no finite number.")
+
+    def _require_own_effect(self, plan: Plan) -> None:
+        """A result of `estimate` names its effect, so it is never scored against another unasked."""
+        pairs = {
+            "estimand": (plan.estimand, self.estimand),
+            "effect": (plan.question.effect, self.question.effect),
+            "horizon": (plan.question.horizon, self.question.horizon),
+        }
+        for key, (own, scored) in pairs.items():
+            if own != scored and getattr(self.stated, key) == getattr(_USUAL, key):
+                raise OptionError(
+                    f"The estimator '{self.name}' estimates with {key} {own}, but the truth has {scored}.",
+                    f"Say which to score it against, as in {{'function': f, '{key}': {own!r}}}.",
+                )
 
 
 def _figures(name: str, answer: Any) -> tuple[float, ...]:

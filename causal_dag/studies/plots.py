@@ -157,7 +157,7 @@ def _finish(
 ) -> None:
     """The title and a legend below the panels, which grow the figure by the room that they take."""
     room = int(figure.get_figwidth() * _LEGEND_CHARACTERS_AN_INCH)
-    effects = {str(each.entrant.question) for each in scores}
+    effects = {each.entrant.effect for each in scores}
     subject = (
         f"Estimates of the {effects.pop()}" if len(effects) == 1 else "Each estimator against its own truth"
     )

@@ -9,7 +9,6 @@ import numpy as np
 
 from causal_dag.display.report import Cell, Figure, Report, Table
 from causal_dag.display.words import counted, listing, number
-from causal_dag.studies.entrants import Entrant
 from causal_dag.studies.measures import MEASURES
 from causal_dag.studies.scores import Score
 from causal_dag.studies.tasks import task_for
@@ -88,7 +87,7 @@ def _headline(study: "Study") -> str:
             verdict = f"every fit of {listing(lost)} fails{' in some setting' * bool(swept)}, and {verdict}"
         return f"{counted(len(setup.names), 'estimator')} studied{swept}. At {size}, {verdict}."
     shared = _share_one_effect(study)
-    truth = f"The true {_effect(first.entrant)} is {_short(first.rows[-1]['truth'])}. " if shared else ""
+    truth = f"The true {first.entrant.effect} is {_short(first.rows[-1]['truth'])}. " if shared else ""
     return f"{truth}At {size}, {'; '.join(_verdict(each, shared) for each in scores)}."
 
 
@@ -111,11 +110,7 @@ def _short(value: float) -> str:
 
 
 def _share_one_effect(study: "Study") -> bool:
-    return len({_effect(each.entrant) for each in study.scores}) == 1
-
-
-def _effect(entrant: Entrant) -> str:
-    return f"{entrant.question}{' among the treated' if entrant.estimand == 'att' else ''}"
+    return len({each.entrant.effect for each in study.scores}) == 1
 
 
 def _estimators(study: "Study") -> Table:
@@ -128,7 +123,7 @@ def _estimators(study: "Study") -> Table:
             each.plan.method if each.plan else "your function",
             listing(sorted(each.plan.adjustment)) or "none" if each.plan else "",
             verdicts[each.valid],
-            _effect(each),
+            each.effect,
         ][:shown]
         for each in study.setup.cells[0].entrants
     ]

@@ -80,3 +80,15 @@ def test_a_rehearsal_says_when_the_effect_cannot_be_planted():
     model = cd.Model({"x": "bernoulli(0.5)", "y": "bernoulli(0.3 + 0.3 * x)"}, treatment="x", outcome="y")
     rehearsal = cd.rehearse(model, model.sample(100, 1), plant=3, sizes=100, replications=10)
     assert "cannot hold an effect of 3" in rehearsal.report().headline
+
+
+def test_a_function_is_not_scored_against_an_effect_that_it_does_not_estimate():
+    model = cd.Model({"x": "normal()", "y": "x + 2 * x[t-1] + normal()"}, treatment="x", outcome="y")
+
+    def same_period(data):
+        return cd.estimate(model, data, method="regression", horizon=0)
+
+    with pytest.raises(cd.CausalDagError, match="'horizon': 0"):
+        cd.run_study(model, 50, 2, estimators=[same_period])
+    both = {str(horizon): {"function": same_period, "horizon": horizon} for horizon in (0, 1)}
+    assert cd.run_study(model, 50, 2, estimators=both).summary.truth.tolist() == pytest.approx([1, 3])
