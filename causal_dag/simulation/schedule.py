@@ -1,5 +1,6 @@
 """The order in which a model's nodes are worked out, and how long it runs before its first row."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,8 +10,9 @@ import numpy as np
 from causal_dag.errors import ModelError
 from causal_dag.graph.dag import Dag
 from causal_dag.simulation.clock import Clock
+from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.expression import terms_used, uses_period
-from causal_dag.simulation.streams import Streams
+from causal_dag.simulation.streams import Array, Streams
 from causal_dag.simulation.world import World
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 _BURN_INS = (25, 50, 100, 200, 400, 800, 1600, 3200)
 _FORGOTTEN = 1e-6
+_STILL_CLIMBING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -85,16 +88,25 @@ class Schedule:
         loops = [node for stage in self.stages if stage.is_loop for node in stage.nodes]
         if not loops:
             return 0
-        recent = slice(-self.longest_lag, None)
         for length in _BURN_INS:
-            # Two runs share their noise, and differ only in the values before the first period.
             try:
-                first, second = (
-                    World(self._model, Streams("burn-in", range(4), 4), length + self.longest_lag, 0, start)
-                    for start in (1.0, 0.5)
-                )
+                if self._forgets(loops, length):
+                    return length
             except ModelError:
                 return None
-            if all(np.abs(first.values[n] - second.values[n])[recent].max() <= _FORGOTTEN for n in loops):
-                return length
         return None
+
+    def _forgets(self, loops: list[str], length: int) -> bool:
+        """Whether runs that share their noise, but start from different values, end alike."""
+
+        def ending(initial: Mapping[str, Value]) -> Array:
+            world = World(self._model, Streams("burn-in", range(4), 4), length + self.longest_lag, 0, initial)
+            return np.array([world.read(node, length, world.periods) for node in loops])
+
+        first = ending({})
+        if np.abs(ending(dict.fromkeys(loops, 0.5)) - first).max() > _FORGOTTEN:
+            return False
+        # A floor or a count merges two near starts long before the series has climbed to its level.
+        again = ending(dict(zip(loops, first[:, -1], strict=True)))
+        climbed = np.abs(first - 1).max(axis=(1, 2, 3), keepdims=True)
+        return bool((np.abs(again - first) <= _FORGOTTEN + _STILL_CLIMBING * climbed).all())

@@ -1,6 +1,7 @@
 """One run of a model: every node's value in every period, unit and replication."""
 
 import os
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING
@@ -37,10 +38,15 @@ def bytes_needed(model: "Model", periods: int, replications: int) -> int:
 
 
 class World:
-    """Periods run from ``-burn_in`` to before ``periods``. Earlier still, feedback stands at ``initial``."""
+    """Periods run from ``-burn_in`` to before ``periods``. Before that, feedback is ``initial``, or 1."""
 
     def __init__(
-        self, model: "Model", streams: Streams, periods: int, burn_in: int | None = None, initial: float = 1.0
+        self,
+        model: "Model",
+        streams: Streams,
+        periods: int,
+        burn_in: int | None = None,
+        initial: Mapping[str, Value] | None = None,
     ) -> None:
         schedule = model.schedule
         self.model, self.periods = model, periods
@@ -66,7 +72,7 @@ class World:
         with np.errstate(all="ignore"):
             for stage in schedule.stages:
                 if stage.is_loop:
-                    self._step_through(stage.nodes, initial)
+                    self._step_through(stage.nodes, initial or {})
                 else:
                     self._all_at_once(stage.nodes[0])
                 self._noise.clear()
@@ -119,9 +125,9 @@ class World:
             value = np.broadcast_to(value, shape)
         self.values[node] = np.concatenate([value[:1].repeat(before, axis=0), value]) if before else value
 
-    def _step_through(self, nodes: tuple[str, ...], initial: float) -> None:
+    def _step_through(self, nodes: tuple[str, ...], initial: Mapping[str, Value]) -> None:
         expressions = self.model.schedule.expressions
-        self.values |= {node: np.full(self._shape, initial) for node in nodes}
+        self.values |= {node: np.full(self._shape, initial.get(node, 1.0)) for node in nodes}
         try:
             for period in range(-self.burn_in, self.periods):
                 for node in nodes:

@@ -154,3 +154,10 @@ def test_simulate_prints_csv_and_its_seed(run, root):
     assert run("simulate", model, "-n", 5, "--do", "paid_search=3", "--seed", seed).out == first.out
     assert pd.read_csv(io.StringIO(first.out)).paid_search.tolist() == [3] * 5
     assert "Did you mean 'paid_search'" in run("simulate", model, "--do", "paid_serch=3").err
+
+
+def test_burn_in_outlasts_a_floor_that_merges_two_starts():
+    assert cd.Model({"x": "max(100 + 0.97 * x[t-1], 200)"}).sample(1, 1).x[0] == pytest.approx(
+        100 / 0.03, 1e-3
+    )
+    assert not cd.Model({"x": "max(x[t-1] + 1, 5)"}).schedule.is_stationary
