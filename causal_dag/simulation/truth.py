@@ -32,7 +32,7 @@ _MOST_ROWS = 6_000_000
 _BATCH_ROWS = 65_000
 _STATIONARY_PERIODS = 256
 # In standard deviations of the treatment. Jumps need a wide step, or too few rows would show one.
-_SMALL_STEP, _WIDE_STEP = 1e-4, 0.1
+_TINY_STEP, _SMALL_STEP, _WIDE_STEP = 1e-12, 1e-4, 0.1
 # Steps, each with its weight. Both rules are exact for a quadratic.
 _CENTRAL, _UPWARD, _ONE_MORE = {-1: -0.5, 1: 0.5}, {0: -1.5, 1: 2.0, 2: -0.5}, {0: -1.0, 1: 1.0}
 
@@ -50,6 +50,8 @@ class _Arm:
     weight: float
     set_to: Mapping[str, float]
     shifted_by: Mapping[str, float]
+    # Below this value a row's shift shrinks with the value, because curves bend fastest near zero.
+    full_from: float = 0.0
 
 
 class _Counterfactual:
@@ -96,7 +98,7 @@ class _Experiment:
         for name in self._question.treatment_names if self._estimand == "att" else ():
             counted &= world.read(name, 0, world.periods) == 1
         with np.errstate(all="ignore"):
-            weighted = [arm.weight * self._outcome(world, arm) for arm in arms]
+            weighted = [self._weighted_outcome(world, arm) for arm in arms]
             total = sum(weighted)
             # Paths that cancel leave only rounding error, which is no effect.
             effects = np.where(counted & ~(np.abs(total) < _ROUNDING * np.abs(weighted[0])), total, 0.0)
@@ -119,8 +121,8 @@ class _Experiment:
         return arms
 
     def _derivative(self, world: World, name: str, usual: Array) -> list[_Arm]:
-        def arms(rule: Mapping[int, float], step: float) -> list[_Arm]:
-            return [_Arm(weight / step, {}, {name: steps * step}) for steps, weight in rule.items()]
+        def arms(rule: Mapping[int, float], step: float, full_from: float = 0.0) -> list[_Arm]:
+            return [_Arm(weight / step, {}, {name: k * step}, full_from) for k, weight in rule.items()]
 
         def effects(rule: Mapping[int, float], step: float) -> Array:
             return self.differences(world, arms(rule, step))[0]
@@ -138,19 +140,31 @@ class _Experiment:
                 return arms(_ONE_MORE, spread)
         step = wide if jumps else small
         # Spend that rests at zero can only go up.
-        rests_at_floor = np.mean(usual == usual.min()) > 1e-3
+        at_floor = float(np.mean(usual == usual.min()))
+        rests_at_floor = at_floor > 1e-3
+        if jumps and usual.min() > 0 and not rests_at_floor:
+            with suppress(ModelError):
+                self.differences(world, shrinking := arms(_CENTRAL, wide, 10 * wide))
+                return shrinking
         try:
             effects(rule := _UPWARD if rests_at_floor or 0 <= usual.min() < 20 * step else _CENTRAL, step)
         except ModelError:
             rule = _UPWARD
-        if not jumps and rule is _UPWARD:
-            near, far = (float(np.abs(effects(rule, each)).mean()) for each in (step, 10 * step))
-            if near > 1.05 * far:
-                raise ModelError(
-                    f"The effect of one more unit of '{name}' is infinite: the outcome rises vertically from "
-                    "its lowest values.",
-                    "Give the curve a finite slope there: sqrt(x + 1), or hill() with a slope of 1 or more.",
-                )
+        is_vertical = False
+        if jumps and rests_at_floor:
+            # Chance jumps all but never fall within so short a step. A jump at the floor always does.
+            near, far = (np.abs(effects(_ONE_MORE, each)) for each in (_TINY_STEP * spread, wide))
+            is_vertical = bool(np.mean(near > 10 * far) > at_floor / 4)
+        elif not jumps and rule is _UPWARD:
+            near, far = (np.abs(effects(rule, each)) for each in (step, 10 * step))
+            is_vertical = near.mean() > 1.05 * far.mean()
+        if is_vertical:
+            raise ModelError(
+                f"The effect of one more unit of '{name}' is infinite: the outcome rises vertically from "
+                "its lowest values.",
+                "Give the curve a finite slope there: sqrt(x + 1), or hill() with a slope of 1 or more. "
+                "For on against off, make the treatment a 0/1 node.",
+            )
         return arms(rule, step)
 
     def _jumps(self, slopes: Callable[[float], Array], wide: float) -> bool:
@@ -164,19 +178,23 @@ class _Experiment:
             return True
         return bool(np.abs(near - far).max() > 0.25 * np.abs(near).max())
 
-    def _outcome(self, world: World, arm: _Arm) -> Value:
+    def _weighted_outcome(self, world: World, arm: _Arm) -> Value:
         scope, periods = _Counterfactual(world), world.periods
-        for term in self._question.treatment:
-            actual = world.read(term.name, -term.lag, periods - term.lag)
+        window = {t: world.read(t.name, -t.lag, periods - t.lag) for t in self._question.treatment}
+        share: Value = 1.0
+        if arm.full_from:
+            least = np.min([actual for term, actual in window.items() if term.name in arm.shifted_by], axis=0)
+            share = np.where(least > 0, np.minimum(least / arm.full_from, 1), 1)
+        for term, actual in window.items():
             if term.name in arm.set_to:
                 scope.changed[term] = np.broadcast_to(arm.set_to[term.name], actual.shape)
             else:
-                scope.changed[term] = actual + arm.shifted_by.get(term.name, 0.0)
+                scope.changed[term] = actual + share * arm.shifted_by.get(term.name, 0.0)
         for node, lag in self._between:
             with world.model.origin.of(node):
                 value = evaluate(self._equations[node], node, scope, -lag, periods - lag)
             scope.changed[Term(node, lag)] = world.intervene(node, value, -lag, periods - lag)
-        return scope.read(self._question.outcome, 0, periods)
+        return arm.weight / share * scope.read(self._question.outcome, 0, periods)
 
     def _terms_between(self) -> list[Term]:
         """What the treatment changes and the outcome feels, outcome included, with causes first."""

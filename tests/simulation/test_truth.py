@@ -63,3 +63,15 @@ def test_an_infinite_slope_is_refused():
 
 def test_an_effect_that_drifts_is_averaged_over_the_periods():
     assert truth({"x": "normal()", "y": "t * x"}, n=11) == 5
+
+
+def test_a_jump_does_not_blunt_the_curve_near_zero():
+    exact = 0.1 + 10 * stats.gamma.pdf(2000, 2, scale=1000)
+    assert truth({"x": "gamma(2, 1000)", "y": "100 * log(x) + 10 * (x > 2000)"}) == pytest.approx(exact, 0.01)
+    assert truth({"x": "lognormal()", "y": "x > 0.3"}) == pytest.approx(stats.lognorm.pdf(0.3, 1), 0.01)
+
+
+def test_a_jump_where_spend_rests_has_no_slope():
+    with pytest.raises(cd.CausalDagError, match="infinite"):
+        truth({"x": "max(normal(), 0)", "y": "5 * (x > 0) + 2 * x"})
+    assert truth({"x": "max(normal(), 0)", "y": "where(x > 0, 2 * x, 0)"}) == pytest.approx(2)
