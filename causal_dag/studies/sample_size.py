@@ -17,6 +17,7 @@ from causal_dag.simulation.streams import Array
 from causal_dag.studies.scores import Score
 
 _NORMAL = NormalDist()
+_MARGIN = _NORMAL.inv_cdf(0.975)
 _LEAST_COVERAGE = 0.9
 # On a log-log plot. Anything flatter is not on its way to zero.
 _FLATTEST_SLOPE = -0.2
@@ -44,12 +45,16 @@ def require_goals(width: object, power: object) -> None:
 def size_for_width(score: Score, width: float) -> SampleSize:
     goal = f"width {width:g}"
     if score.shows_bias:
-        off = NormalDist(score.rows[-1]["bias"], width / (2 * _NORMAL.inv_cdf(0.975)))
+        off = NormalDist(score.rows[-1]["bias"], width / (2 * _MARGIN))
         if off.cdf(width / 2) - off.cdf(-width / 2) < _LEAST_COVERAGE:
             return _never(
                 score, goal, f"its intervals narrow around {number(score.rows[-1]['mean'])}, not the truth"
             )
-    return _first_size_within(score, goal, score["width"] / width)
+    if not np.isinf(score["width"]).any():
+        return _first_size_within(score, goal, score["width"] / width)
+    widths = score.figures[:, 3] - score.figures[:, 2]
+    medians = np.array([math.nan if np.isnan(each).all() else np.nanmedian(each) for each in widths])
+    return _first_size_within(score, goal, medians / width, "; by median width, as some are unbounded")
 
 
 def size_for_power(score: Score, power: float) -> SampleSize:
@@ -59,10 +64,25 @@ def size_for_power(score: Score, power: float) -> SampleSize:
     effect = last["mean"] if score.shows_bias else last["truth"]
     if effect * last["truth"] <= 0:
         return _never(score, goal, "its bias gives the effect the wrong sign")
-    # An estimate is significant when it is half an interval from zero.
-    needed = score["width"] / 2 + _NORMAL.inv_cdf(power) * score["sd"]
+    ratios = [_shortfall(*at_size, effect, power) for at_size in zip(score.rows, score.figures, strict=True)]
     remark = "; what it detects is partly its own bias" if score.shows_bias else ""
-    return _first_size_within(score, goal, needed / abs(effect), remark)
+    return _first_size_within(score, goal, np.array(ratios), remark)
+
+
+def _shortfall(row: dict[str, float], figures: Array, effect: float, power: float) -> float:
+    """The factor by which the spread must shrink. Normal theory is steadier, if the draws bear it out."""
+    half, wanted = row["width"] / 2, _NORMAL.inv_cdf(power)
+    # An estimate is significant when it is half an interval from zero.
+    in_theory = (half + wanted * row["sd"]) / abs(effect)
+    if math.isnan(half) or not row["sd"] > 0:
+        return in_theory
+    bounds = figures[2] if effect > 0 else -figures[3]
+    count = np.count_nonzero(~np.isnan(bounds))
+    seen = (np.count_nonzero(bounds > 0) + 0.5) / (count + 1)
+    expected = _NORMAL.cdf((abs(effect) - half) / row["sd"])
+    if math.isfinite(half) and abs(seen - expected) < 0.02 + 2.5 * math.sqrt(seen * (1 - seen) / count):
+        return in_theory
+    return (_MARGIN + wanted) / (_MARGIN + _NORMAL.inv_cdf(seen)) if seen > 0.05 else math.inf
 
 
 def crossovers(scores: Sequence[Score]) -> list[SampleSize]:
@@ -104,10 +124,15 @@ def _crossover(biased: Score, unbiased: Score) -> SampleSize:
 
 def _first_size_within(score: Score, goal: str, ratio: Array, remark: str = "") -> SampleSize:
     """The size from which ``ratio``, which falls as data grow, stays at or below 1."""
-    known = np.isfinite(ratio)
+    known, final = ~np.isnan(ratio), score.rows[-1]
     if not known.any():
         return _never(score, goal, "it gave no intervals")
-    sizes, excess = np.log(score.sizes)[known], np.log(np.maximum(ratio[known], 1e-300))
+    if np.isinf(ratio[known][-1]):
+        why = "Its intervals are still too wide to tell: study larger sizes."
+        return SampleSize(score.entrant.name, goal, None, False, why, dict(score.cell.values))
+    if not score.shows_bias and final["coverage"] + 2 * final["coverage_mcse"] < _LEAST_COVERAGE:
+        remark += f"; its intervals are too narrow, and hold the truth {final['coverage']:.0%} of the time"
+    sizes, excess = np.log(score.sizes)[known], np.log(np.clip(ratio[known], 1e-300, 1e300))
     if (excess <= 0).all():
         return _answer(score, goal, np.exp(sizes[0]), False, f"or fewer: met at every size studied{remark}")
     if excess[-1] <= 0:
