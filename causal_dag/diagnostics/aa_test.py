@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import bdtrc
 
-from causal_dag.diagnostics.findings import Finding, judge, not_applicable
+from causal_dag.diagnostics.findings import LEVELS, Finding, judge, not_applicable
 from causal_dag.display.words import listing, number
 from causal_dag.estimators.fitting import fit_batch
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
+from causal_dag.numerics.variances import LEVEL
 from causal_dag.tables.dataset import Dataset
 
 _NAME = "aa_test"
@@ -48,6 +49,9 @@ def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
         verdict += " The interval is too narrow for these data" + (
             "." if is_default else ": try the default --method, --errors and --lags."
         )
+    elif found > _TOLERATED * fitted and bdtrc(found - 1, fitted, 1 - LEVEL) < LEVELS[_NAME]:
+        status = "caution"
+        verdict += " The interval may be too narrow, though one table's chance swings can do this too."
     details = {"fakes": fitted, "significant": found, "mean": mean, "p_value": p_value, "seed": seed}
     return Finding(_NAME, status, verdict, "This checks the pipeline, and cannot see confounding.", details)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from causal_dag.diagnostics.observed import Observed
 from causal_dag.diagnostics.statements import Statement, over_time
@@ -22,6 +22,7 @@ from causal_dag.numerics.variances import Axes, period_ranks
 FEWEST_SPARE_ROWS = 10
 _MOST_LABELS = 12
 _SUSPICIOUS = 0.05
+_SKEWED = 1.0
 _NOTHING_LEFT = 1e-8
 _SHARE_FOR_CURVES = 0.2  # Of the test's level.
 # No curve fits perfectly, so even endless data would leave a partial correlation of about this size.
@@ -98,6 +99,10 @@ def _side(observed: Observed, design: Design, term: Term) -> tuple[Feature, list
         # A U shape leaves no straight correlation. Clipping keeps a few extreme rows from being all of it.
         reach = 2.5 * values.std()
         columns, curved = np.vstack([values, np.clip(values - values.mean(), -reach, reach) ** 2]), [0, 1]
+        if abs(((values - values.mean()) ** 3).mean()) > _SKEWED * values.std() ** 3:
+            # A long tail drowns a link that multiplies. Ranks show it.
+            ranks = sum(np.searchsorted(np.sort(values[0]), values, side) for side in ("left", "right"))
+            columns, curved = np.vstack([columns, ndtri(ranks / (2 * values.size))]), [0, 1, 1]
     return Feature([term.name] * len(columns), lambda span: columns[:, span]), curved
 
 

@@ -30,7 +30,7 @@ def check_independencies(observed: Observed, focus: frozenset[str]) -> Finding:
     implied, is_whole = _implied(observed.graph)
     affordable = max(_ROWS_TO_TEST // observed.dataset.rows, _ALWAYS_TESTED)
     chosen = sorted(implied, key=lambda each: (each.x.lag, focus.isdisjoint([each.x.name, each.y.name])))
-    tests = _corrected([found for each in chosen[:affordable] if (found := associate(observed, each))])
+    tests = _corrected([found for each in chosen[:affordable] if (found := _sharpest(observed, each, focus))])
     if not tests:
         reason = (
             "These data cannot test what the graph implies: rows are too few, a variable is fixed by the "
@@ -81,6 +81,20 @@ def describe(test: Association) -> dict[str, object]:
     x, y = test.statement.pair
     given = format_terms(test.statement.given)
     return {"x": x, "y": y, "given": given, "correlation": test.correlation, "p_value": test.p_value}
+
+
+def _sharpest(observed: Observed, statement: Statement, focus: frozenset[str]) -> Association | None:
+    """Known causes can drown a missing one, so treatment and outcome are also tested given theirs."""
+    graph, x, y = observed.graph, statement.x, statement.y
+    plain, unseen = associate(observed, statement), graph.latent | graph.selected
+    causes = {Term(*cause) for end in focus & {x.name, y.name} for cause in graph.parents(end)}
+    given = statement.given | {term for term in causes if term.name not in unseen} - {x, y}
+    if plain is None or x.lag or given == statement.given or not graph.is_d_separated([x], [y], given):
+        return plain
+    if (sharper := associate(observed, Statement(x, y, given))) is None:
+        return plain
+    best = min(plain, sharper, key=lambda test: test.p_value)
+    return replace(best, p_value=2 * best.p_value)
 
 
 def _corrected(tests: Sequence[Association]) -> list[Association]:

@@ -74,7 +74,7 @@ def check_valid_sets(observed: Observed, plan: Plan) -> Finding:
         caveat = "The data do not say which set is wrong."
     else:
         low, *_, high = map(number, sorted(fit.value for fit in fits))
-        verdict = f"{len(fits)} valid sets agree within their noise: {low} to {high}."
+        verdict = f"{len(fits)} valid sets agree within their noise plus {_TOLERANCE:.0%}: {low} to {high}."
         caveat = "That does not prove them right: a confounder that all of them miss moves them all."
     rows = [(fit.label, fit.value, fit.std_error) for fit in fits]
     estimates = [dict(zip(("controls", "value", "std_error"), row, strict=True)) for row in rows]

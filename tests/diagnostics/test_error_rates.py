@@ -64,3 +64,22 @@ def test_a_missing_lagged_edge_is_named(processes, rng):
     frame = processes.dated({"tv": tv, "price": price, "sales": np.roll(tv + price, 1) + noise}, 156)
     graph = cd.Graph(["tv[t-1] -> sales"], nodes=["price"])
     assert cd.diagnose(graph, frame)["independencies"].details["missing_edges"] == ["price[t-1] -> sales"]
+
+
+def test_a_missing_cause_of_the_treatment_is_not_drowned_by_a_known_one(rng):
+    graph = cd.Graph(
+        ["queries -> spend", "queries, price, spend -> sales"], treatment="spend", outcome="sales"
+    )
+    queries, price, plan, noise = rng.standard_normal((4, 156))
+    spend = 20 * queries + price + plan
+    frame = pd.DataFrame({"queries": queries, "price": price, "spend": spend, "sales": spend - price + noise})
+    assert "price -> spend" in cd.diagnose(graph, frame, fakes=0)["independencies"].details["missing_edges"]
+
+
+@pytest.mark.parametrize(("edge", "least", "most"), [(0.0, 0, 0.07), (1.0, 0.9, 1)])
+def test_long_tails_neither_hide_an_edge_nor_fake_one(rng, edge, least, most):
+    def draw():
+        z, a, b = rng.standard_normal((3, 156))
+        return pd.DataFrame({"z": z, "a": a, "b": np.exp(z + edge * a + 1.5 * b)})
+
+    assert least <= alarm_rate(draw, 40) <= most
