@@ -126,4 +126,8 @@ def _require_rules(
 
 
 def at_period(period: int) -> str:
-    return f" (at t = {period:,}{', in the burn-in' if period < 0 else ''})"
+    return (
+        f" (in row {period + 1:,}, where t = {period:,})"
+        if period >= 0
+        else f" (at t = {period:,}, in the burn-in)"
+    )

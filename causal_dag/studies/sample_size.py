@@ -44,7 +44,7 @@ def require_goals(width: object, power: object) -> None:
 
 def size_for_width(score: Score, width: float) -> SampleSize:
     goal = f"width {width:g}"
-    if score.shows_bias:
+    if score.shows_bias and not np.isnan(score["width"]).all():
         off = NormalDist(score.rows[-1]["bias"], width / (2 * _MARGIN))
         if off.cdf(width / 2) - off.cdf(-width / 2) < _LEAST_COVERAGE:
             return _never(
@@ -118,7 +118,8 @@ def _crossover(biased: Score, unbiased: Score) -> SampleSize:
         last = np.flatnonzero(gap <= 0)[-1]
         return _answer(biased, goal, np.interp(0, gap[last : last + 2], sizes[last : last + 2]), False)
     if not biased.shows_bias:
-        return _never(biased, goal, "its bias, if any, is too small for this study to see")
+        why = "Its bias, if any, is too small for this study to see."
+        return SampleSize(biased.entrant.name, goal, None, False, why, dict(biased.cell.values))
     return _answer(biased, goal, sizes[-1] - gap[-1] / biased.rows[-1]["bias"] ** 2, True)
 
 
