@@ -6,21 +6,28 @@ from functools import partial
 
 import numpy as np
 
-from causal_dag.display.words import listing, number
+from causal_dag.display.words import listing
 from causal_dag.errors import DataError
 from causal_dag.estimators.bends import Bends
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
-from causal_dag.estimators.linear import conclude, spread_of, to_statsmodels
-from causal_dag.estimators.long_run import fit_long_run, previous_outcome
+from causal_dag.estimators.linear import conclude, spread_of
+from causal_dag.estimators.long_run import (
+    SHORTEST_FADING_WINDOW,
+    fit_long_run,
+    lean_to_fading,
+    previous_outcome,
+)
+from causal_dag.estimators.misfits import Repair, fit_with_repairs
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.uneven_effects import effect_departures
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
-from causal_dag.numerics.least_squares import either_fit, least_squares
+from causal_dag.numerics.least_squares import Influence, LinearFit, either_fit, least_squares
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.numerics.selection import select_columns
 from causal_dag.numerics.short_panels import feeds_back, without_nickell_bias
-from causal_dag.numerics.variances import allow_for_few_rows
+from causal_dag.numerics.variances import Spread, allow_for_few_rows
 from causal_dag.tables.dataset import Dataset
 
 _SPARE_ROWS_FOR_LAGS = 8
@@ -34,6 +41,10 @@ _FEWEST_PERIODS_TO_INSTRUMENT = 4
 _WITHOUT_LAGS = (
     "Last period's values were not added as controls: too few rows follow each other, or they fix the "
     "treatment. If treatment and outcome persist from period to period, the interval may be too narrow."
+)
+_LEANING = (
+    "The estimate leaves every lag free. Its interval is not centred on it: it leans towards a response that "
+    "fades out, and widens as far as the two disagree."
 )
 
 
@@ -70,9 +81,16 @@ def _can_afford_lags(design: Design) -> bool:
 
 
 def _fit_plain(design: Design, chunk: Dataset, contrasts: Floats, explain: bool) -> Estimates:
-    bends, shape = _bends(design, chunk, [])
-    matrix = design.matrix(chunk, bends)
-    fitted = least_squares(matrix, contrasts)
+    bends, shape = choose_bends(design, chunk, [])
+
+    def regress(extra: list[Feature]) -> tuple[Matrix, LinearFit]:
+        matrix = design.matrix(chunk, [*bends, *extra])
+        return matrix, least_squares(matrix, contrasts)
+
+    matrix, fitted, repairs = fit_with_repairs(design, chunk, regress)
+    shape += _in_words(repairs)
+    slopes = [(each.feature, each.slopes) for each in repairs if each.slopes]
+    departures = effect_departures(matrix, slopes) if slopes else None
     description = f"least squares{shape}"
     biased = _nickell_biased(design, matrix)
     if design.axes.unit is not None and biased.any():
@@ -81,31 +99,49 @@ def _fit_plain(design: Design, chunk: Dataset, contrasts: Floats, explain: bool)
     spread, errors = spread_of(design, fitted.influence)
     if design.axes.unit is None and not design.plan.options.errors:
         spread = allow_for_few_rows(spread, fitted.influence, errors)
+    if departures is not None:
+        spread = _allow_for_other_rows(design, spread, departures)
     estimates = conclude(design, chunk, matrix, fitted, spread, explain, description, errors)
     if biased[0] and estimates.account:
         return replace(estimates, account=replace(estimates.account, statsmodels=None))
     return estimates
 
 
+def _allow_for_other_rows(design: Design, found: Spread, departures: Floats) -> Spread:
+    """Where rows differ in their effect, other rows would have given another average."""
+    evenly, df = np.full_like(departures, 1 / design.rows), np.full(len(departures), design.rows - 1.0)
+    other, _ = spread_of(design, Influence(evenly[:, None], departures, evenly, df))
+    return Spread(np.hypot(found.std_error, other.std_error), np.hypot(found.margin, other.margin))
+
+
 def _fit_whitened(design: Design, chunk: Dataset, contrasts: Floats, explain: bool) -> Estimates:
-    bends, shape = _bends(design, chunk, [previous_outcome(design, chunk)])
-    run = fit_long_run(design, chunk, bends, contrasts)
-    spread, errors = spread_of(design, run.fitted.influence, whitened=True)
-    lags = "lags that fade out" if run.fading else "free lags"
-    description = f"least squares on {lags}, with autoregressive errors{shape}"
-    estimates = conclude(design, chunk, run.matrix, run.fitted, spread, explain, description, errors)
-    if (account := estimates.account) is None or run.fading is None:
-        return estimates
-    fitted, matrix, free_value = run.fading
-    note = (
-        f"The effect was taken to fade out by lag {design.plan.question.horizon}, as the data allow. With "
-        f"every lag free it is {number(free_value)}. If it may last longer, lengthen the window."
+    bends, shape = choose_bends(design, chunk, [previous_outcome(design, chunk)])
+    matrix, fitted, repairs = fit_with_repairs(
+        design, chunk, lambda extra: fit_long_run(design, chunk, [*bends, *extra], contrasts)
     )
-    handover = partial(to_statsmodels, design, matrix, fitted, errors)
-    return replace(estimates, account=replace(account, notes=[note, *account.notes], statsmodels=handover))
+    description = f"least squares on free lags, with autoregressive errors{shape}{_in_words(repairs)}"
+    plan, lags, influence = design.plan, len(design.treatment), fitted.influence
+    is_one_window = len(plan.question.treatment_names) == 1 and design.axes.unit is None
+    if plan.options.errors or not is_one_window or lags < SHORTEST_FADING_WINDOW:
+        spread, errors = spread_of(design, influence, whitened=True)
+        return conclude(design, chunk, matrix, fitted, spread, explain, description, errors)
+    # HC3 overstates the error of so wide a regression. With this leverage, it is the unbiased HC2.
+    halved = replace(influence, leverage=1 - np.sqrt(np.maximum(1 - influence.leverage, 0)).round(6))
+    spread, errors = spread_of(design, halved, whitened=True)
+    free = conclude(design, chunk, matrix, fitted, spread, explain, description, errors.replace("3", "2"))
+    shift, factor = lean_to_fading(matrix, lags, free.std_error)
+    centre, margin = free.value + shift, factor * spread.margin[:, 0]
+    low, high = np.minimum(centre - margin, free.value), np.maximum(centre + margin, free.value)
+    account = free.account and replace(free.account, notes=[_LEANING, *free.account.notes])
+    return replace(free, low=low, high=high, account=account)
 
 
-def _bends(design: Design, chunk: Dataset, also: list[Feature]) -> tuple[list[Feature], str]:
+def _in_words(repairs: list[Repair]) -> str:
+    words = sorted({each.words for each in repairs})
+    return f"; allows for {listing(words)}" if words else ""
+
+
+def choose_bends(design: Design, chunk: Dataset, also: list[Feature]) -> tuple[list[Feature], str]:
     """The curves and products of controls that the data call for, and a clause that names them."""
     most = min(design.spare_rows // _SPARE_ROWS_FOR_A_BEND, _MOST_BENDS)
     if not (most and design.shaped_controls) or not (bends := Bends(design, chunk)).count:

@@ -3,45 +3,33 @@
 Outcome and treatment both lose r times their previous value, where r is the errors' persistence. That
 leaves each lag's response as it was, and the errors nearly independent.
 
-A sum of many free lags is noisy. So on one series, responses that die away by the window's end are fitted
-too, and used unless the free lags contradict them.
+Every lag is free, so the estimate assumes no shape. Only its interval draws on a response that fades out.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.special import chdtri
 
 from causal_dag.estimators.design import Design
-from causal_dag.graph.notation import Term, format_terms
-from causal_dag.numerics.arrays import Floats, Mask
-from causal_dag.numerics.least_squares import LinearFit, either_fit, least_squares
+from causal_dag.graph.notation import Term
+from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.least_squares import LinearFit, least_squares, partial_out, whiten
 from causal_dag.numerics.matrix import Feature, Matrix
-from causal_dag.numerics.variances import error_variance
 from causal_dag.tables.dataset import Dataset
 
-_SHORTEST_FADING_WINDOW = 6
+SHORTEST_FADING_WINDOW = 6
 _LEFT_AT_THE_END = 0.002
 _MOST_PERSISTENCE = 0.98
-# Fading is given up readily: where the sums differ by this many standard errors, or the lags fit badly.
-_SUMS_DIFFER_Z = 1.45
-_MISFIT_LEVEL = 0.05
-
-
-@dataclass(frozen=True)
-class LongRun:
-    fitted: LinearFit
-    matrix: Matrix
-    # Where the first replication took the fading shape: that regression, and the free lags' estimate.
-    fading: tuple[LinearFit, Matrix, float] | None = None
+# For `lean_to_fading`: full coverage where the response fades, and about two points less at the worst.
+_MOST_LEAN, _GAP_THAT_ENDS_IT, _PRICE_OF_LEANING = 0.7, 4.0, 0.9
 
 
 def previous_outcome(design: Design, chunk: Dataset) -> Feature:
     return design.feature(chunk, Term(design.outcome.name, 1))
 
 
-def fit_long_run(design: Design, chunk: Dataset, bends: list[Feature], contrasts: Floats) -> LongRun:
-    controls = [*design.features(chunk, design.controls), *bends]
+def fit_long_run(
+    design: Design, chunk: Dataset, extra: list[Feature], contrasts: Floats
+) -> tuple[Matrix, LinearFit]:
+    controls = [*design.features(chunk, design.controls), *extra]
     lags = design.stack(chunk, design.features(chunk, design.treatment))
     previous, outcome = previous_outcome(design, chunk), design.feature(chunk, design.outcome)
     found = least_squares(
@@ -54,23 +42,31 @@ def fit_long_run(design: Design, chunk: Dataset, bends: list[Feature], contrasts
     ]
     next_lag = np.diag([float(term.lag > 0) for term in design.treatment[1:]], 1)
     whitening = np.eye(lags.width) - persistence * next_lag
+    mixes = Feature([each.names[0] for each in lags.features], lambda span: whitening @ lags.raw(span))
     whitened = Feature(outcome.names, lambda span: outcome.values(span) - persistence * previous.values(span))
+    matrix = design.stack(chunk, [*controls, mixes, whitened])
+    return matrix, least_squares(matrix, contrasts)
 
-    def regress(shapes: Floats, names: list[str]) -> tuple[LinearFit, Matrix]:
-        mixes = Feature(names, lambda span: shapes @ whitening @ lags.raw(span))
-        matrix = design.stack(chunk, [*controls, mixes, whitened])
-        return least_squares(matrix, contrasts @ shapes.T), matrix
 
-    free, matrix = regress(np.eye(lags.width), [feature.names[0] for feature in lags.features])
-    is_one_window = len(design.plan.question.treatment_names) == 1 and design.axes.unit is None
-    if not is_one_window or lags.width < _SHORTEST_FADING_WINDOW:
-        return LongRun(free, matrix)
-    window = format_terms(design.treatment)[0]
-    names = [f"{window} {shape}" for shape in ("at once", "decaying", "delayed")]
-    fading, fading_matrix = regress(_fading_shapes(lags.width), names)
-    fades = _agree(free, fading)
-    shown = (fading, fading_matrix, float(free.value[0, 0])) if fades[0] else None
-    return LongRun(either_fit(fades, fading, free), matrix, shown)
+def lean_to_fading(matrix: Matrix, lags: int, std_error: Floats) -> tuple[Floats, Floats]:
+    """How far to move the interval of a sum of free lags, and by what to multiply its width.
+
+    A response that fades out gives a steadier sum, which is biased if it does not. The interval moves part
+    of the way there, narrows by the variance saved, and widens by the bias risked. So it is mostly shorter
+    where the response does fade, and longer where not (after Kabaila and Giri 2009). Choosing one of the two
+    fits by a test would instead cost coverage wherever the test is weak.
+    """
+    gram, _ = partial_out(matrix.gram, matrix.width - lags - 1, matrix.noise)
+    sums, variances = [], []
+    for shapes in (np.eye(lags), _fading_shapes(lags)):
+        whitener, _ = whiten(shapes @ gram[:, :-1, :-1] @ shapes.T)
+        direction = whitener.sum(axis=2)
+        sums.append(np.vecdot(direction, (whitener @ shapes @ gram[:, :-1, -1:])[..., 0]))
+        variances.append(np.vecdot(direction, direction))
+    gap, saved = sums[1] - sums[0], 1 - variances[1] / variances[0]
+    squared_gap = np.nan_to_num((gap / std_error) ** 2)
+    lean = _MOST_LEAN * np.exp(-squared_gap / np.maximum(2 * _GAP_THAT_ENDS_IT**2 * saved, 1e-12))
+    return lean * gap, np.sqrt(1 - saved * lean * (2 - lean) + _PRICE_OF_LEANING * lean**2 * squared_gap)
 
 
 def _fading_shapes(count: int) -> Floats:
@@ -80,15 +76,3 @@ def _fading_shapes(count: int) -> Floats:
     shapes = np.array([lags == 0, decay, lags * decay])
     profiles: Floats = shapes / shapes.sum(axis=1, keepdims=True)
     return profiles
-
-
-def _agree(free: LinearFit, fading: LinearFit) -> Mask:
-    wide, narrow = free.influence, fading.influence
-    variance = error_variance(wide)[:, 0]
-    gap = wide.weights[:, 0] - narrow.weights[:, 0]
-    sums_agree = (free.value - fading.value)[:, 0] ** 2 < _SUMS_DIFFER_Z**2 * np.vecdot(gap, gap) * variance
-    misfit = np.vecdot(narrow.residuals, narrow.residuals) - np.vecdot(wide.residuals, wide.residuals)
-    agree: Mask = sums_agree & (
-        misfit < variance * chdtri(narrow.residual_df - wide.residual_df, _MISFIT_LEVEL)
-    )
-    return agree

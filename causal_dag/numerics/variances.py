@@ -191,10 +191,17 @@ def _ewc(influence: Influence, axes: Axes) -> Spread:
 
 def _slow_power(scores: Floats) -> Floats:
     """The mean square of the slowest cosine components, which estimates the variance of the total."""
+    waves = slow_waves(scores)
+    power: Floats = np.vecdot(waves, waves) / waves.shape[-1]
+    return power
+
+
+def slow_waves(scores: Floats) -> Floats:
+    """The slowest cosine components of the last axis."""
     periods = scores.shape[-1]
     count = cosine_count(periods)
     if periods <= _MOST_PERIODS_FOR_A_COSINE_TABLE:
-        waves = scores @ _cosines(periods)
+        waves: Floats = scores @ _cosines(periods)
     else:
         from scipy.fft import dct
 
@@ -202,8 +209,7 @@ def _slow_power(scores: Floats) -> Floats:
             edges = np.arange(_MOST_PERIODS_TRANSFORMED) * periods // _MOST_PERIODS_TRANSFORMED
             scores = np.add.reduceat(scores, edges, axis=-1)
         waves = dct(scores)[..., 1 : count + 1] / np.sqrt(2)
-    power: Floats = np.vecdot(waves, waves) / count
-    return power
+    return waves
 
 
 @lru_cache(maxsize=16)
