@@ -90,7 +90,7 @@ def _jumps(design: Design, chunk: Dataset, left: tuple[Floats, ...]) -> Iterator
 
 def _above(lags: Matrix, place: Floats) -> Feature:
     names = [f"{feature.names[0]} > {place[0]:.6g}" for feature in lags.features]
-    return Feature(names, lambda span: 1.0 * (lags.raw(span) > place[:, None, None]))
+    return Feature(names, lambda span: (lags.raw(span) > place[:, None, None]).astype(float))
 
 
 def _cosines(rows: int) -> Feature:

@@ -1,6 +1,7 @@
 """Intervals against a known effect, over batches drawn with plain NumPy."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
@@ -66,6 +67,7 @@ def hinge(queries, price):
         (200, {"rho": 0, "curve": lambda queries, price: queries * price}),
         (156, {"kernel": tuple(0.6**lag for lag in range(9)), "rho": 0.8}),
         (156, {"kernel": (0.2, 1.0, 0.6), "rho": 0.8}),
+        (300, {"curve": lambda queries, price: 2.0 * (queries > 0.5)}),
         (80, {"geos": 3}),
         (50, {"geos": 7, "shared": 0.5}),
     ],
@@ -91,6 +93,53 @@ def test_period_effects_take_out_shared_shocks():
 def test_an_effect_that_comes_late_is_not_forced_to_fade():
     graph, dataset, truth = market(100, 400, kernel=(0, 0, 0, 0, 0, 0, 1, 1, 1))
     assert fitted(graph, dataset).value.mean() == pytest.approx(truth, abs=0.1)
+
+
+@pytest.mark.parametrize("kernel", [(0.3,) * 9, (1.0, *[0.15] * 8)])
+def test_a_weak_tail_is_neither_cut_off_nor_missed_by_the_interval(kernel):
+    graph, dataset, truth = market(600, 156, kernel=kernel)
+    found = fitted(graph, dataset)
+    assert found.value.mean() == pytest.approx(truth, abs=0.03)
+    assert np.mean((found.low <= truth) & (truth <= found.high)) >= 0.91
+
+
+def test_slow_drift_beneath_the_noise_is_allowed_for():
+    graph, dataset, truth = market(300, 400, rho=1e-9)
+    walks = 0.2 * np.random.default_rng(0).standard_normal((2, 300, 400)).cumsum(axis=2)
+    dataset.columns["spend"][:] += walks[0]
+    dataset.columns["sales"][:] += ROAS * walks[0] + walks[1]
+    assert coverage(graph, dataset, truth) >= 0.91
+    assert coverage(graph, dataset, truth, method="regression", lags=1, errors="ewc") < 0.87
+
+
+def independent_rows(q, x, y, **options):
+    graph = cd.Graph(["q -> x -> y", "q -> y"], treatment="x", outcome="y")
+    return cd.estimate(graph, pd.DataFrame({"q": q, "x": x, "y": y}), **options)
+
+
+@pytest.mark.parametrize("treatment", ["binary", "saturating"])
+def test_an_uneven_effect_is_averaged_over_all_rows(treatment):
+    q, first, second = np.random.default_rng(0).standard_normal((3, 8000))
+    if treatment == "binary":
+        x = 1.0 * (q + first > 1.2)
+        y, truth = (1 + q) * x + q + second, 1 + q.mean()
+    else:
+        x = np.exp(0.2 * q + 0.6 * first)
+        y, truth = 4 * np.log1p(x) + q + second, np.mean(4 / (1 + x))
+    assert independent_rows(q, x, y).value == pytest.approx(truth, abs=0.12)
+    assert abs(independent_rows(q, x, y, method="regression").value - truth) > 0.3
+
+
+def test_repairs_depend_on_neither_row_order_nor_scale():
+    q, first, second = np.random.default_rng(1).standard_normal((3, 600))
+    q = q.round(1)
+    x = 3 * (q > 0.35) + first
+    y = (1 + q) * x + 6 * (q > 0.35) + second
+    fit = independent_rows(q, x, y)
+    assert "varies with q" in fit.account.description
+    order = np.argsort(y)
+    other = independent_rows(1e4 * q[order] + 1e6, 1e3 * x[order], 1e3 * y[order] + 1e7)
+    assert other.interval == pytest.approx(fit.interval, rel=1e-5)
 
 
 @pytest.mark.parametrize("smooth", ["additive", "tensor"])

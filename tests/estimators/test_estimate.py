@@ -149,7 +149,7 @@ def test_statsmodels_reproduces_a_long_run_effect(options):
     data = weekly().assign(sales=lambda d: 1e9 + 1e6 * (d.sales + d.queries**2))
     fit = cd.estimate(GRAPH, data, **{"horizon": 2, **options})
     coefficients = fit.to_statsmodels().params
-    assert coefficients.iloc[-3:].sum() == pytest.approx(fit.value)
+    assert coefficients.iloc[-1 - options.get("horizon", 2) :].sum() == pytest.approx(fit.value)
     assert fit.parts["same period"].value == pytest.approx(5e5, abs=3 * fit.parts["same period"].std_error)
 
 
