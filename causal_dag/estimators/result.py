@@ -18,6 +18,7 @@ from causal_dag.tables.dataset import Dataset
 _ERRORS = {
     "classical": "classical",
     "hc1": "HC1",
+    "hc2": "HC2",
     "hc3": "HC3",
     "newey-west": "Newey-West",
     "ewc": "equal-weighted cosine, which allow for persistence",
@@ -75,7 +76,9 @@ class Estimate(Result):
             change = f"change in {question.outcome} per extra unit of {names}, {self.account.scope}"
         elif self.plan.is_binary:
             whose = "the treated" if self.estimand == "att" else "all rows"
-            change = f"{question.outcome} with {names} against without, averaged over {whose}"
+            is_one_slope = self.method in ("regression", "spline") or question.horizon or self.curves
+            scope = "if that is the same for all rows" if is_one_slope else f"averaged over {whose}"
+            change = f"{question.outcome} with {names} against without, {scope}"
         else:
             each = "each of " if len(question.treatment_names) > 1 else ""
             change = f"change in {question.outcome} per extra unit of {each}{names}"

@@ -48,7 +48,7 @@ class Criterion:
             queue += fresh
         return found - self.x
 
-    @cached_property
+    @property
     def carriers(self) -> Set[int]:
         """The nodes through which the asked-for effect flows."""
         if self.question.effect == "total":
@@ -69,7 +69,7 @@ class Criterion:
         """The graph without the effect, in which any open path from treatment to outcome is bias."""
         return self.dag.without_edges(self.x, into=self.carriers)
 
-    @cached_property
+    @property
     def unmeasured_ends(self) -> list[str]:
         """A treatment or outcome that is latent, and so rules out every method."""
         question = self.question

@@ -184,6 +184,8 @@ class Graph:
         return tuple(term.name for term in terms)
 
     def one_name(self, name: Names, role: str = "node") -> str:
+        if isinstance(name, str) and name in self.positions:
+            return name
         names = self.names(name, role)
         if len(names) != 1:
             raise GraphError(f"Exactly one {role} is needed, but {len(names)} were given.")

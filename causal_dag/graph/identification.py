@@ -166,7 +166,7 @@ class Identification(Result):
     @cached_property
     def criterion(self) -> Criterion:
         # An excluded series is as good as hidden, so the window must reach behind its delays too.
-        delay = self.graph.delay_through({term.name for term in self.exclude})
+        delay = self.graph.delay_through({term.name for term in self.exclude}) if self.exclude else 0
         behind = [Term(self.question.outcome, self.question.horizon + delay)] if delay else []
         return Criterion(self.graph, self.question, [*self.include, *behind])
 
@@ -190,11 +190,13 @@ class Identification(Result):
         given = self._canonical | criterion.selected
         return next(open_routes(criterion.backdoor, criterion.x, criterion.y, given), ())
 
-    @cached_property
+    @property
     def _included(self) -> frozenset[int]:
+        if not self.include:
+            return frozenset()
         return self.criterion.window.nodes(self.include) - self.criterion.selected
 
-    @cached_property
+    @property
     def _excluded(self) -> frozenset[int]:
         """A bare name excludes its whole series, since a column that is absent is absent in every period."""
         if not self.exclude:
@@ -283,7 +285,7 @@ def identify(
         raise OptionError(f"--max-sets is {max_sets!r}, but must be a whole number, 1 or more.")
     graph = graph.for_outcome(outcome)
     included, excluded = graph.terms(include), graph.terms(exclude)
-    if both := set(included) & set(excluded):
+    if included and (both := set(included) & set(excluded)):
         raise OptionError(f"'{format_terms(both)[0]}' is both included and excluded.")
     question = ask(graph, treatment, outcome, effect, horizon)
     found = Identification(graph, question, included, excluded, prefer, explain, max_sets)

@@ -6,9 +6,11 @@ steps through families and never builds their edges, so it takes linear time and
 """
 
 from collections.abc import Callable, Iterable, Iterator, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from causal_dag.graph.dag import NOTHING, Dag
+
+_NEIGHBOURHOODS_KEPT = 128
 
 
 class Separators:
@@ -39,13 +41,18 @@ class Separators:
         if first is None:
             return
         yield first
-        stack = [self._successors(first, NOTHING)]
+
+        @lru_cache(_NEIGHBOURHOODS_KEPT)
+        def beyond(member: int) -> Set[int]:
+            return self._border([member], self.candidates, self.far, self.near) or NOTHING
+
+        stack = [self._successors(beyond, first, NOTHING)]
         while stack:
             if (step := next(stack[-1], None)) is None:
                 stack.pop()
             else:
                 yield step[0]
-                stack.append(self._successors(*step))
+                stack.append(self._successors(beyond, *step))
 
     def cheapest(self, weight: Callable[[int], int]) -> frozenset[int] | None:
         """The separator of least total weight, and of those the closest to ``near``: a minimum cut."""
@@ -75,11 +82,10 @@ class Separators:
         return self._border(self.far, self.candidates, self.near) or NOTHING
 
     def _successors(
-        self, separator: frozenset[int], pinned: frozenset[int]
+        self, beyond: Callable[[int], Set[int]], separator: frozenset[int], pinned: frozenset[int]
     ) -> Iterator[tuple[frozenset[int], frozenset[int]]]:
         for member in sorted(separator - pinned - self._last_wall):
-            beyond = self._border([member], self.candidates, self.far, self.near) or set()
-            moved = self._border(self.far, (beyond | separator) - {member}, NOTHING) or set()
+            moved = self._border(self.far, (separator | beyond(member)) - {member}, NOTHING) or set()
             if pinned <= moved:
                 yield frozenset(moved), pinned
             pinned |= {member}
