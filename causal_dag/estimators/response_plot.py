@@ -9,6 +9,7 @@ from causal_dag.display.words import number
 from causal_dag.estimators.response import Response, ResponseCurve, Roas
 
 _COLOUR = COLOURS[1]
+_ROOM_FOR_THE_BAND = 2
 
 
 def draw_response(response: Response) -> Plot:
@@ -43,4 +44,10 @@ def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas) -> None:
     label = f"Mean spend (ROAS: average {average}, marginal {marginal})"
     axes.plot(typical, np.interp(typical, trace.spend, trace.value), "o", color=COLOURS[0], label=label)
     axes.margins(x=0)
+    # A spend that was never kept up for long can have a vast band, which must not flatten the rest.
+    usual = trace.spend <= np.quantile(trace.observed, 0.9)
+    room = _ROOM_FOR_THE_BAND * np.nanmax(np.abs([*trace.value, *trace.low[usual], *trace.high[usual]]))
+    low, high = axes.get_ylim()
+    if np.isfinite(room) and room > 0:
+        axes.set_ylim(max(low, -room), min(high, room))
     axes.legend(loc="best", fontsize=9)

@@ -1,5 +1,7 @@
 """Carry-over and saturation, against data made with plain NumPy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,8 @@ from scipy.signal import lfilter
 import causal_dag as cd
 from causal_dag.estimators import curves
 from causal_dag.estimators.fitting import fit_batch
+from causal_dag.estimators.response import ResponseCurve
+from causal_dag.estimators.response_plot import draw_response
 from causal_dag.numerics.curves import Profile
 from causal_dag.tables.dataset import Dataset
 
@@ -315,6 +319,13 @@ def test_the_plotted_band_holds_the_true_curve():
     band = axes.collections[0].get_paths()[0]
     steady = np.array([3.0, 8, 15, 25])
     assert band.contains_points(np.c_[steady, 20 * hill(steady * sum(0.5 ** np.arange(9)), 20, 2)]).all()
+
+
+def test_a_vast_band_does_not_flatten_the_plotted_curve():
+    fit, spend = cd.estimate(graph(), weeks()), np.arange(11.0)
+    trace = ResponseCurve(spend, spend, spend - 1, np.where(spend < 9, spend + 1, 1e11), spend[:6])
+    figure = draw_response(replace(fit.account.response, trace=lambda: {"x": trace}))
+    assert 10 < figure.axes[0].get_ylim()[1] <= 20
 
 
 def test_the_command_gives_json_a_plot_and_a_page(run, write, tmp_path):
