@@ -98,20 +98,21 @@ class Separators:
         queue = list(start)
         seen = {*queue, *self.given, *skip}
         unopened = self.region.copy()
-        border = set()
+        border: list[int] = []
+        every_wall = -1 if goal else len(walls)  # With no goal to look for, finding them all ends the search.
         for node in queue:
             if node in goal:
                 return None
+            if len(border) == every_wall:
+                break
             for family in (node, *children[node]):
                 if family in unopened:
                     unopened.remove(family)
-                    for member in (family, *parents[family]):
+                    for member in parents[family]:
                         if member not in seen:
                             seen.add(member)
-                            if member not in walls:
-                                queue.append(member)
-                            else:
-                                border.add(member)
-                                if not goal and len(border) == len(walls):
-                                    return border
-        return border
+                            (border if member in walls else queue).append(member)
+                    if family not in seen:
+                        seen.add(family)
+                        (border if family in walls else queue).append(family)
+        return set(border)
