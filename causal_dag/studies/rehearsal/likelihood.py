@@ -87,7 +87,7 @@ class _Likelihood:
         """The deviance a row, and its gradient."""
         loadings, rho = self._unpack(point)
         spectra, covariance = self._noise(loadings, rho)
-        precision = np.linalg.inv(covariance)
+        precision = np.asarray(np.linalg.inv(covariance), np.float64)
         weights = self._residual_weights(precision)
         scatter = weights @ self._grams @ weights.T
         value = self._counts @ np.linalg.slogdet(covariance)[1] + (precision * scatter).sum()
@@ -108,7 +108,7 @@ class _Likelihood:
 
     def solution(self, point: Floats, cost: float) -> Solution:
         loadings, rho = self._unpack(point)
-        weights = self._residual_weights(np.linalg.inv(self._noise(loadings, rho)[1]))
+        weights = self._residual_weights(np.asarray(np.linalg.inv(self._noise(loadings, rho)[1]), np.float64))
         slopes = -weights[self._owner, np.arange(len(self._owner))]
         loadings = loadings * self._inflation
         sources = [

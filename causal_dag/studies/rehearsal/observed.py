@@ -75,7 +75,8 @@ class Observed:
         return Clock.of(self.graph, self.graph.nodes)
 
     def column(self, name: str, lag: int = 0) -> Floats:
-        return self._design.values(self.dataset, Term(name, lag))[0]
+        values: Floats = self._design.values(self.dataset, Term(name, lag))[0]
+        return values
 
     def by_unit(self, values: Floats) -> Floats:
         return sum_by(values, self.unit, self.units) / self.lengths
@@ -88,7 +89,9 @@ class Observed:
 
     def helper(self, node: str, role: str) -> str:
         """The name of a node that the model needs beside the graph's."""
-        return unused_name(f"{node}_{role}", {*self.graph.nodes, self.graph.time, self.graph.unit})
+        return unused_name(
+            f"{node}_{role}", {*self.graph.nodes, self.graph.time or "", self.graph.unit or ""}
+        )
 
     def mean(self, node: str) -> str:
         """With enough digits to be small beside the node's spread."""
@@ -109,7 +112,7 @@ class Observed:
     def innovations(self, values: Floats, rho: float) -> Floats:
         """What last period does not predict. A run's first row is scaled to the same variance."""
         centred = self.within(values)
-        fresh = centred * np.sqrt(1 - rho**2)
+        fresh: Floats = centred * np.sqrt(1 - rho**2)
         fresh[..., 1:] = np.where(self._follows, centred[..., 1:] - rho * centred[..., :-1], fresh[..., 1:])
         return fresh
 

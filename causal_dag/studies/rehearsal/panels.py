@@ -44,7 +44,7 @@ class Units:
         return spell(name)
 
     def _curve(self, values: Floats) -> tuple[Floats, float]:
-        weights = np.linalg.lstsq(self._powers, values)[0]
+        weights = np.linalg.lstsq(self._powers, values)[0].astype(np.float64)
         return weights, float((values - self._powers @ weights).std())
 
     def _text(self, weights: Floats) -> str:

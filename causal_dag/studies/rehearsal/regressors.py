@@ -103,7 +103,8 @@ def _year(seen: Observed) -> float:
     data = seen.dataset
     if data.spacing in _YEAR or data.dates is None or data.period is None:
         return _YEAR.get(data.spacing or "", _UNDATED_YEAR)
-    return float(_YEAR["day"] * np.ptp(data.period) / (np.ptp(data.dates) / np.timedelta64(1, "D")))
+    days = (data.dates - data.dates.min()) / np.timedelta64(1, "D")
+    return float(_YEAR["day"] * np.ptp(data.period) / days.max())
 
 
 def _waves(name: str | None, seen: Observed) -> list[Regressor]:

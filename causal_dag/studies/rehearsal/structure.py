@@ -61,7 +61,7 @@ def _with_axes(graph: Graph, dataset: Dataset) -> Graph:
     named = graph.replace(time=dataset.time_column, unit=unit)
     if named.time not in (None, *graph.nodes) and Clock.of(named, graph.nodes).spacing == spacing:
         return named
-    return named.replace(time=unused_name(spacing, {*graph.nodes, unit}))
+    return named.replace(time=unused_name(spacing, {*graph.nodes, unit or ""}))
 
 
 def _through_latents(graph: Graph, node: str) -> Iterator[Term]:
