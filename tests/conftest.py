@@ -17,6 +17,12 @@ def pytest_runtest_setup(item):
         pytest.skip("the reference data folder is absent")
 
 
+@pytest.fixture(autouse=True)
+def wide_terminal(monkeypatch):
+    """Printed sentences stay on one line, whatever terminal the tests run in."""
+    monkeypatch.setenv("COLUMNS", "400")
+
+
 @pytest.fixture(scope="session")
 def root():
     """The checkout, which holds graphs/ and simulations/."""
@@ -53,11 +59,9 @@ class Outcome:
 
 
 @pytest.fixture
-def run(capsys, monkeypatch):
+def run(capsys):
     """Run `causal-dag ARGS` in this process."""
     from causal_dag.cli.main import main
-
-    monkeypatch.setenv("COLUMNS", "400")
 
     def run_command(*args):
         capsys.readouterr()

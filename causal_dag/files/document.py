@@ -49,6 +49,7 @@ class Entry:
     is_empty: bool = False
     # The line on which text ends; lines joined by mistake show here.
     last_line: int = 0
+    is_quoted: bool = False
 
     def text(self, what: str) -> str:
         if not isinstance(self.value, str) or not self.value.strip():
@@ -139,7 +140,7 @@ def _build(stream: Iterator[Any]) -> Entry:
         if isinstance(event, events.ScalarEvent):
             size += len(event.value)
             is_empty = not event.style and event.value in ("", "~", "null")
-            entry = Entry(event.value, line, is_empty, event.end_mark.line + 1)
+            entry = Entry(event.value, line, is_empty, event.end_mark.line + 1, bool(event.style))
         else:
             members = []
             while not isinstance(member := next(stream), events.CollectionEndEvent):
@@ -164,7 +165,7 @@ def _paired(members: list[Entry]) -> dict[str, Entry]:
     pairs: dict[str, Entry] = {}
     for key_entry, entry in zip(members[::2], members[1::2], strict=True):
         key = key_entry.text("A key").strip()
-        if key == "<<":
+        if key == "<<" and not key_entry.is_quoted:
             for source in reversed(entry.items()):
                 merged |= source.mapping("What '<<' merges")
             continue

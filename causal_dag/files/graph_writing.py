@@ -154,5 +154,5 @@ def _require_same(graph: Graph, text: str) -> None:
             return
     except CausalDagError:
         pass
-    odd = max(graph.nodes, key=lambda node: (not node.isprintable(), node == "<<", len(node)))
+    odd = max(graph.nodes, key=lambda node: (not node.isprintable(), len(node)))
     raise GraphError(f"A YAML graph file cannot hold the name {odd[:80]!r}.", "Rename it, or convert to DOT.")

@@ -102,7 +102,7 @@ def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Grap
     clocked = {n: e for n, e in expressions.items() if not details[n].calendar and uses_period(e)}
     for node, expression in clocked.items() if len(clocked) > 1 else ():
         for calendar in _calendars(expression):
-            clock = _unused(_CLOCK_NODES[calendar], expressions)
+            clock = unused_name(_CLOCK_NODES[calendar], expressions)
             details.setdefault(clock, NodeDetails(calendar=calendar))
             edges.add(Edge(clock, node))
     if (unit := plain.unit) is not None:
@@ -124,12 +124,12 @@ def with_lasting_noise(graph: Graph, expressions: Expressions) -> Graph:
         if node in graph.latent and not terms_used(expressions[node]):
             edges.append(Edge(node, node, 1))
         else:
-            hidden.append(noise := _unused(f"{node}_noise", graph.positions))
+            hidden.append(noise := unused_name(f"{node}_noise", graph.positions))
             edges += [Edge(noise, noise, 1), Edge(noise, node)]
     return graph.replace(edges=[*graph.edges, *edges], latent=[*graph.latent, *hidden]) if edges else graph
 
 
-def _unused(name: str, taken: Collection[str]) -> str:
+def unused_name(name: str, taken: Collection[str]) -> str:
     while name in taken:
         name += "_"
     return name

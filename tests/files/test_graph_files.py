@@ -203,3 +203,8 @@ def test_details_reach_the_nodes_that_were_meant(write):
     )
     assert graph.details("queries").cost == graph.details("sales").cost == 2
     assert graph.notes == ("'tv' has details but no edges. Is it misspelt?",)
+
+
+def test_a_quoted_merge_key_is_a_name(write):
+    graph = cd.load_graph(write("graph.yaml", CLEAN + 'nodes:\n  "<<": {cost: 2}\n'))
+    assert graph.details("<<").cost == 2

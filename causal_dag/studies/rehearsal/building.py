@@ -10,6 +10,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, format_edges
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import Model
+from causal_dag.simulation.structure import unused_name
 from causal_dag.simulation.truth import true_effects
 from causal_dag.studies.rehearsal.equations import Equations
 from causal_dag.studies.rehearsal.fitting import Fit, fit_equations
@@ -18,7 +19,7 @@ from causal_dag.studies.rehearsal.observed import Observed
 from causal_dag.studies.rehearsal.planting import planted_coefficients
 from causal_dag.studies.rehearsal.regressors import CLEAR, columns_of, regressors_of
 from causal_dag.studies.rehearsal.shared_shocks import shared_shocks
-from causal_dag.studies.rehearsal.spelling import Sweep, unused_name
+from causal_dag.studies.rehearsal.spelling import Sweep
 from causal_dag.studies.rehearsal.structure import Factors, working_graph
 from causal_dag.tables.dataset import Dataset
 

@@ -15,7 +15,8 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, run_starts, sum_by
 from causal_dag.simulation.clock import Clock
-from causal_dag.studies.rehearsal.spelling import DIGITS, figure, spell, unused_name
+from causal_dag.simulation.structure import unused_name
+from causal_dag.studies.rehearsal.spelling import DIGITS, figure, spell
 from causal_dag.tables.dataset import Dataset
 
 _BANDS = 24

@@ -1,7 +1,7 @@
 """Names and rounded numbers as they are written in an equation."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,12 +16,6 @@ _NEGLIGIBLE = 1e-7
 def spell(name: str, lag: int = 0) -> str:
     text = name if _PLAIN.fullmatch(name) else "`" + name.replace("`", "``") + "`"
     return f"{text}[t-{lag}]" if lag else text
-
-
-def unused_name(name: str, taken: Container[str]) -> str:
-    while name in taken:
-        name += "_"
-    return name
 
 
 def rounded(value: float, digits: int = DIGITS) -> float:

@@ -7,7 +7,7 @@ from causal_dag.errors import GraphError
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
 from causal_dag.simulation.clock import Clock
-from causal_dag.studies.rehearsal.spelling import unused_name
+from causal_dag.simulation.structure import unused_name
 from causal_dag.tables.dataset import Dataset
 
 # For each latent node that is fitted: its measured children, in causal order, each with the lag of its link.
