@@ -133,7 +133,7 @@ def test_misspellings():
         (b"x,y\n", "no rows"),
         (b"PK\x03\x04junk", "workbook"),
         (b"PAR1\0junk", "Parquet"),
-        (gzip.compress(b"x\n1\n")[:-9], "Cannot read"),
+        (gzip.compress(b"x\n1\n", mtime=0)[:-9], "Cannot read"),
         (b"\x89PNG\0\0\0", "not a table"),
     ],
 )
