@@ -14,6 +14,7 @@ from causal_dag.estimators.options import EstimateOptions, estimate_options
 from causal_dag.estimators.planning import make_plan
 from causal_dag.estimators.result import Estimate, estimate_once
 from causal_dag.graph.graph import Graph, Names
+from causal_dag.numerics.arrays import is_binary
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable, ReadOptions, open_table
 
@@ -145,5 +146,4 @@ def read_columns(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[s
 
 def _is_binary(dataset: Dataset, controls: Controls) -> bool:
     name, *others = controls.question.treatment_names
-    values = dataset.columns[name]
-    return not others and bool(((values == 0) | (values == 1)).all())
+    return not others and is_binary(dataset.columns[name])

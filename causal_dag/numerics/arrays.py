@@ -24,3 +24,7 @@ def sum_by(values: Floats, codes: Integers, count: int) -> Floats:
     flat = values.reshape(-1, values.shape[-1])
     sums = np.array([np.bincount(codes, row, count) for row in flat], float)
     return sums.reshape(*values.shape[:-1], count)
+
+
+def is_binary(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1)).all())

@@ -10,14 +10,13 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
+from causal_dag.numerics.arrays import Floats
 from causal_dag.simulation.linear_form import NotLinear, linear_forms
 from causal_dag.simulation.model import Model
 
-Array = NDArray[np.float64]
 _FORGOTTEN = 1e-9
 _LONGEST_MEMORY = 20_000
 _MOST_WEIGHTS = 20_000_000
@@ -74,13 +73,13 @@ class LinearModel:
         spent = count + rank + 1 + max(term.lag for term in terms)
         return Limit(float(coefficients.sum()), self._long_run_variance(influence, residual), spent)
 
-    def variances(self, terms: Sequence[Term], given: Sequence[Term]) -> Array:
+    def variances(self, terms: Sequence[Term], given: Sequence[Term]) -> Floats:
         """What is left of each term's variance after regression on ``given``."""
         flat = self.weights([*terms, *given]).reshape(len(terms) + len(given), -1)
-        left: Array = (_residuals(flat[: len(terms)], flat[len(terms) :])[0] ** 2).sum(axis=1)
+        left: Floats = (_residuals(flat[: len(terms)], flat[len(terms) :])[0] ** 2).sum(axis=1)
         return left
 
-    def weights(self, terms: Sequence[Term]) -> Array:
+    def weights(self, terms: Sequence[Term]) -> Floats:
         """Shape (terms, shocks, periods back)."""
         _, shocks, memory = self._responses.shape
         periods = memory + max(term.lag for term in terms)
@@ -91,7 +90,7 @@ class LinearModel:
         return weights
 
     @cached_property
-    def _responses(self) -> Array:
+    def _responses(self) -> Floats:
         """Shape (names, shocks, periods): each named node's path after one unit of each shock."""
         forms, count = self.forms, len(self.shocks)
         same_period = {node: [t.name for t in form.weights if not t.lag] for node, form in forms.items()}
@@ -100,7 +99,7 @@ class LinearModel:
         reach = max(lags, default=0)
         position = {shock: k for k, shock in enumerate(self.shocks)}
         lasts = reach or any(shock.rho for shock in self.shocks)
-        paths: dict[str, list[Array]] = {node: [] for node in order}
+        paths: dict[str, list[Floats]] = {node: [] for node in order}
         peaks, quiet = {node: np.zeros(count) for node in order}, 0
         for period in range(_LONGEST_MEMORY):
             _require_small(len(order) * count * (period + 1))
@@ -124,7 +123,7 @@ class LinearModel:
                 break
         raise NotLinear("the model never settles to a steady state")
 
-    def _long_run_variance(self, influence: Array, residual: Array) -> float:
+    def _long_run_variance(self, influence: Floats, residual: Floats) -> float:
         """The sum over all lags of the autocovariance of their product (Isserlis, plus a kurtosis term)."""
         a, b = (np.fft.fft(each, 2 * each.shape[1]) for each in (influence, residual))
         spectra = (np.abs(a) ** 2).sum(axis=0) * (np.abs(b) ** 2).sum(axis=0) + (a * b.conj()).sum(
@@ -138,7 +137,7 @@ class LinearModel:
         return max(float(spectra.real.mean() + sum(tails)), 0.0)
 
 
-def _residuals(rows: Array, controls: Array) -> tuple[Array, int]:
+def _residuals(rows: Floats, controls: Floats) -> tuple[Floats, int]:
     """``rows`` less their projection on ``controls``, and how many independent controls there are."""
     sizes = np.linalg.norm(controls, axis=1, keepdims=True)
     if not (scaled := (controls / np.where(sizes, sizes, 1))[sizes[:, 0] > 0]).size:

@@ -15,6 +15,7 @@ import numpy as np
 from causal_dag.errors import ModelError, OptionError, require_choice
 from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
+from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.averaging import averaged, can_jump
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import evaluate
@@ -111,7 +112,7 @@ class _Experiment:
     def choose_arms(self, world: World, untouched: World) -> list[_Arm]:
         """``untouched`` is the world with no ``do``, which shows what kind of variable each treatment is."""
         usual = {name: untouched.read(name, 0, world.periods) for name in self._question.treatment_names}
-        binary = [name for name, values in usual.items() if ((values == 0) | (values == 1)).all()]
+        binary = [name for name, values in usual.items() if is_binary(values)]
         numeric = {name: values for name, values in usual.items() if name not in binary}
         if numeric and self._estimand == "att":
             raise OptionError("The effect on the treated needs a 0/1 treatment.", "Use the estimand 'ate'.")

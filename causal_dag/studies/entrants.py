@@ -16,6 +16,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import identify
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.question import Question, ask
+from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes
 from causal_dag.simulation.streams import Array
@@ -175,7 +176,7 @@ def make_entrant(
         options,
         is_series=model.is_series and "time" not in ignored,
         is_panel=model.graph.unit is not None and "unit" not in ignored,
-        is_binary=len(question.treatment_names) == 1 and bool(((treatment == 0) | (treatment == 1)).all()),
+        is_binary=len(question.treatment_names) == 1 and is_binary(treatment),
     )
     for node in sorted(set(plan.variables) - pilot.columns.keys()):
         raise OptionError(

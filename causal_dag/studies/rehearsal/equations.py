@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from causal_dag.graph.question import Question
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, is_binary
 from causal_dag.studies.rehearsal.fitting import Fit, Linear, Noise
 from causal_dag.studies.rehearsal.likelihood import MOST_PERSISTENCE
-from causal_dag.studies.rehearsal.margins import Threshold, is_binary, is_flighted
+from causal_dag.studies.rehearsal.margins import Threshold, is_flighted
 from causal_dag.studies.rehearsal.panels import Units
 from causal_dag.studies.rehearsal.regressors import columns_of
 from causal_dag.studies.rehearsal.spelling import Sweep, figure, grouped, spell, times, total

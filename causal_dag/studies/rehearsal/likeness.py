@@ -8,11 +8,11 @@ from itertools import combinations
 import numpy as np
 
 from causal_dag.display.words import listing
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, is_binary
 from causal_dag.simulation.samples import simulate_sample
 from causal_dag.simulation.streams import Streams
 from causal_dag.studies.rehearsal.building import Fitted
-from causal_dag.studies.rehearsal.margins import is_binary, is_flighted
+from causal_dag.studies.rehearsal.margins import is_flighted
 from causal_dag.studies.rehearsal.regressors import CLEAR, columns_of
 
 _TABLES, _MOST_CELLS = 64, 2_000_000

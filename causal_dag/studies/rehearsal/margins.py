@@ -6,14 +6,10 @@ from statistics import NormalDist
 import numpy as np
 from scipy.special import ndtr
 
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, is_binary
 
 _NORMAL = NormalDist()
 _SHARE_OF_ZEROS_IN_FLIGHTS = 0.05
-
-
-def is_binary(values: Floats) -> bool:
-    return bool(((values == 0) | (values == 1)).all())
 
 
 def is_flighted(values: Floats) -> bool:
