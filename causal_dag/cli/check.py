@@ -17,5 +17,5 @@ from causal_dag.cli.shared import names_option, output_options, question_options
 def command(graph: str, as_json: bool, report: str | None, **options: Any) -> int:
     """Is my own control list valid?"""
     checked = check(graph, **options)
-    show(checked, as_json, report, graph)
+    show(checked, as_json, report, graph=graph)
     return 0 if checked.valid else 1

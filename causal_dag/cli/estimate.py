@@ -53,5 +53,5 @@ def command(graph: str, data: str, as_json: bool, report: str | None, plot: str 
     if plot is not None:
         result.plot(plot)
         click.echo(f"Wrote {plot}", err=True)
-    show(result, as_json, report, graph, data)
+    show(result, as_json, report, data, graph=graph)
     return 0 if getattr(result, "complete", True) else 1

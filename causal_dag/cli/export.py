@@ -22,4 +22,4 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     """How do I set up Meridian, PyMC-Marketing or Robyn?"""
     from causal_dag.api.export import export
 
-    show(export(graph, data, **given), as_json, report, graph, *([data] if data else []))
+    show(export(graph, data, **given), as_json, report, *([data] if data else []), graph=graph)

@@ -18,5 +18,5 @@ from causal_dag.cli.shared import choice_options, output_options, question_optio
 def command(graph: str, as_json: bool, report: str | None, **options: Any) -> int:
     """What must I control for, and why?"""
     found = identify(graph, **options)
-    show(found, as_json, report, graph)
+    show(found, as_json, report, graph=graph)
     return 0 if found.identified else 1

@@ -10,4 +10,4 @@ from causal_dag.cli.shared import output_options, show
 @output_options
 def command(graph: str, most: int, as_json: bool, report: str | None) -> None:
     """Which parts of my graph can data test?"""
-    show(implications(graph, most=most), as_json, report, graph)
+    show(implications(graph, most=most), as_json, report, graph=graph)

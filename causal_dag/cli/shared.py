@@ -49,12 +49,15 @@ output_options = options(
 )
 
 
-def show(result: Result, as_json: bool, report: str | None, *inputs: str) -> None:
-    """Print the result. ``inputs`` are the files that the command read, which a report may not replace."""
+def show(result: Result, as_json: bool, report: str | None, *inputs: str, graph: str | None = None) -> None:
+    """Print the result. A report may not replace the ``inputs``, the ``graph`` or a file that it names."""
     if report is not None:
+        from causal_dag.api.inputs import spare_inputs
         from causal_dag.display.html import render_html
 
         refuse_to_overwrite(report, *inputs)
+        if graph is not None:
+            spare_inputs(report, graph)
         write_text(report, render_html(result.report()))
         click.echo(f"Wrote {report}", err=True)
     click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result))

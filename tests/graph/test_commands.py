@@ -176,3 +176,14 @@ def test_advice_on_each_node_agrees_with_the_repair():
 def test_an_instrument_for_a_direct_effect():
     graph = cd.Graph(["z -> m -> y", "z -> x -> y", "x <-> y"])
     assert list(map(str, cd.identify(graph, "x", "y", "direct").instruments())) == ["z, given m"]
+
+
+@pytest.mark.parametrize("command", ["identify", "check", "implications", "estimate", "export"])
+def test_a_report_never_replaces_the_graph_that_a_model_names(run, write, graph_file, command):
+    graph = graph_file("x -> y")
+    model = write("model.yaml", "graph: graph.yaml\nequations:\n  x: normal(9, 1)\n  y: x + normal(0, 1)\n")
+    data = write("data.csv", cd.load_model(model).sample(30, seed=1).to_csv(index=False))
+    extra = {"estimate": [data], "export": ["--to", "meridian"]}.get(command, [])
+    answer = run(command, model, *extra, "--report", graph)
+    assert answer.status == 2 and "would destroy an input file" in answer.err
+    assert cd.load_graph(graph).nodes == ("x", "y")
