@@ -30,7 +30,7 @@ clean:
 
 .venv-demo/ready: INSTALL = -e .
 .venv/ready: INSTALL = -e '.[dev]' -c constraints.txt
-.venv-benchmarks/ready: INSTALL = -e '.[dowhy,pgmpy]' -r benchmarks/requirements.txt -c constraints.txt
+.venv-benchmarks/ready: INSTALL = -e '.[dowhy,numba,pgmpy]' -r benchmarks/requirements.txt -c constraints.txt
 
 %/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $*
@@ -38,4 +38,5 @@ clean:
 	touch $@
 
 .r-peers:
-	micromamba create --yes --quiet --prefix ./$@ --channel conda-forge r-dagitty r-mgcv r-jsonlite
+	micromamba create --yes --quiet --prefix ./$@ --channel conda-forge r-dagitty r-mgcv r-jsonlite \
+		r-matchit r-matching r-rgenoud

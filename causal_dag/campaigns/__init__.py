@@ -1,0 +1,1 @@
+"""Other ways to measure a campaign: lift, uplift, exposure and clicks."""

@@ -1,0 +1,1 @@
+"""Treated rows against look-alikes: matching and weighting."""
