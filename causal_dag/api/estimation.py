@@ -138,10 +138,12 @@ def read_for(graph: Graph, table: OpenTable, *fits: Controls) -> Dataset:
 def read_columns(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> Dataset:
     """``numeric`` nodes must hold numbers, unless the graph calls them categories."""
     types = {node: graph.details(node).type for node in nodes}
-    categories = {node for node, kind in types.items() if kind == "category"}
+    categories = {node for node, kind in types.items() if kind in ("category", "set")}
     numbers = numeric - categories
     numbers.update(node for node, kind in types.items() if kind == "number")
-    return table.dataset(numbers=numbers, controls=types.keys() - numbers - categories, categories=categories)
+    sets = {node for node, kind in types.items() if kind == "set"}
+    controls = types.keys() - numbers - categories
+    return table.dataset(numbers=numbers, controls=controls, categories=categories, sets=sets)
 
 
 def _is_binary(dataset: Dataset, controls: Controls) -> bool:

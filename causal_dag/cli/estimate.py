@@ -12,7 +12,7 @@ from causal_dag.cli.shared import (
 )
 from causal_dag.display.output import refuse_to_overwrite
 from causal_dag.estimators.methods import METHODS
-from causal_dag.estimators.options import ERRORS
+from causal_dag.estimators.options import ERRORS, LEARNERS
 
 table_options = options(
     click.option("--time", metavar="COLUMN|none", help="The dates or periods. [default: found in the table]"),
@@ -22,6 +22,27 @@ table_options = options(
     click.option("--decimal", metavar=".|,", help="The decimal mark, where the file leaves it open."),
     click.option("--date-order", metavar="dmy|mdy|ymd", help="The order in dates, where it is open."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+group_options = options(
+    click.option("--learner", metavar="NAME", help=f"For both working models: {', '.join(LEARNERS)}."),
+    click.option("--propensity-learner", metavar="NAME", help="For the model of treatment alone."),
+    click.option("--outcome-learner", metavar="NAME", help="For the model of the outcome alone."),
+    click.option("--folds", metavar="N", help="Folds for cross-fitting. [default: 1 if linear, else 5]"),
+    click.option("--seed", metavar="N", help="For folds, forests and the genetic search. [default: 0]"),
+    names_option("--terms", help="Powers and products for the working models, as in age^2,age*income."),
+    names_option("--interactions", help="Controls along which standardization lets the effect vary."),
+    click.option("--trim", metavar="P", help="Leave out rows whose propensity is within P of 0 or 1."),
+    click.option("--matches", metavar="K", help="Matches for each row. [default: 1]"),
+    click.option("--bias-correction", is_flag=True, help="Correct inexact matches by regression."),
+    click.option("--replacement/--no-replacement", default=True, help="May a row be a match twice?"),
+    click.option("--caliper", metavar="SDS", help="The widest gap in propensity, in standard deviations."),
+    names_option("--exact", help="Controls on which matches must agree."),
+    click.option("--forbid", metavar="FILE", help="A table of pairs of rows that may not be matched."),
+    click.option("--ties", metavar="share|first", help="What equally near matches do. [default: share]"),
+    click.option("--scale", metavar="probability|logit", help="Of the propensity. [default: probability]"),
+    click.option("--distance", metavar="mahalanobis|mixed", help="mixed uses Jaccard for labels and sets."),
+    click.option("--covariance", metavar="full|pooled", help="Of the Mahalanobis distance. [default: full]"),
+    click.option("--fit-to", metavar="treatment|outcome", help="What the score or the forest predicts."),
 )
 
 
@@ -42,6 +63,7 @@ table_options = options(
 @click.option("--crosscheck", is_flag=True, help="Set DoWhy's and pgmpy's answers beside ours.")
 @click.option("--each", is_flag=True, help="Fit each treatment with its own controls, in one table.")
 @click.option("--plot", metavar="FILE", help="Save the forest plot of --each, or the response curve.")
+@group_options
 @table_options
 @output_options
 def command(graph: str, data: str, as_json: bool, report: str | None, plot: str | None, **given: Any) -> int:

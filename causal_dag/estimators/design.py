@@ -15,6 +15,7 @@ from causal_dag.numerics.effects import Effects, Intercept, TwoWayEffects, UnitE
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.numerics.variances import Axes, period_ranks
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.segments import segment_table
 
 _FEWEST_SPARE_ROWS = 2
 
@@ -127,12 +128,19 @@ class Design:
         return column[:, where] if isinstance(where, slice) else column.take(where, axis=1)
 
     def feature(self, chunk: Dataset, term: Term) -> Feature:
-        """A number as it is, a category as indicators of its later labels, a calendar as its basis."""
+        """A number as it is, a category as indicators of its later labels, a set as indicators of all
+        its segments, a calendar as its basis."""
         label = _label(term)
         if term.name in self._calendars:
             return self.by_period(label, self._calendars[term.name])
         if (levels := chunk.levels.get(term.name)) is None:
             return Feature((label,), lambda span: self.values(chunk, term, span)[:, None])
+        if self.plan.graph.details(term.name).type == "set":
+            segments, table = segment_table(levels)
+            return Feature(
+                [f"{label}[{segment}]" for segment in segments],
+                lambda span: table[:, self.values(chunk, term, span).astype(int)].transpose(1, 0, 2),
+            )
         codes = np.arange(1, len(levels))[:, None]
         names = [f"{label}[{level}]" for level in levels[1:]]
         return Feature(names, lambda span: self.values(chunk, term, span)[:, None] == codes)

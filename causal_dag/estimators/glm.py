@@ -9,7 +9,7 @@ import numpy as np
 
 from causal_dag.display.report import Table
 from causal_dag.display.words import counted, number
-from causal_dag.errors import DataError, OptionError
+from causal_dag.errors import DataError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Account, Estimates, by_chunks
 from causal_dag.estimators.linear import conclude, fixed_treatment
@@ -31,8 +31,6 @@ _SETTINGS = ("groups", "maxlags", "use_correction")
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
-    if plan.estimand == "att" and not plan.is_binary:
-        raise OptionError("Only a 0/1 treatment has treated rows to average over.", "Leave out --estimand.")
     design = Design(plan, dataset)
     design.require_enough_rows()
     return by_chunks(dataset, lambda chunk: _fit_chunk(design, chunk, explain), rows=15_000)

@@ -11,14 +11,33 @@ class Method:
     default_lags: int = 0  # Lags to add on a time series.
     follows_time: bool = True  # Whether its default errors allow for time and units. If not, they are HC3.
     estimands: tuple[str, ...] = ("ate",)
+    options: tuple[str, ...] = ()  # Those that it takes, among the ones that not every method does.
+    compares_groups: bool = False  # Treated rows against untreated ones, with units only as clusters.
 
+
+def _of_groups(module: str, *options: str) -> Method:
+    shared = ("seed", "trim", "terms")
+    return Method(f"audience.{module}", 0, True, ("ate", "att"), (*shared, *options), compares_groups=True)
+
+
+_LEARNING = ("learner", "propensity_learner", "outcome_learner", "folds")
+_MATCHING = ("matches", "bias_correction", "replacement", "caliper", "exact", "forbid", "ties")
 
 METHODS = {
-    "auto": Method("auto", default_lags=1),
+    "auto": Method(
+        "auto", default_lags=1, estimands=("ate", "att"), options=("seed", "trim", "terms", *_LEARNING)
+    ),
     "regression": Method("regression", follows_time=False),
-    "spline": Method("spline"),
+    "spline": Method("spline", options=("smooth",)),
     "logistic": Method("glm", estimands=("ate", "att")),
     "poisson": Method("glm", estimands=("ate", "att")),
-    "iv": Method("iv"),
+    "iv": Method("iv", options=("instrument",)),
     "frontdoor": Method("frontdoor"),
+    "standardization": _of_groups("standardization", "interactions"),
+    "ipw": _of_groups("ipw", "learner", "propensity_learner", "folds"),
+    "aipw": _of_groups("aipw", *_LEARNING),
+    "propensity_matching": _of_groups("propensity_matching", *_MATCHING, *_LEARNING, "scale", "fit_to"),
+    "mahalanobis_matching": _of_groups("mahalanobis_matching", *_MATCHING, "distance", "covariance"),
+    "genetic_matching": _of_groups("genetic_matching", *_MATCHING),
+    "forest_matching": _of_groups("forest_matching", *_MATCHING, "fit_to"),
 }

@@ -1,9 +1,11 @@
 """What a user may say about an estimate, as flags, as keywords or in a model file's study."""
 
 from collections.abc import Callable, Iterable, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from causal_dag.display.words import listing
 from causal_dag.errors import OptionError, require_choice, suggest
 from causal_dag.estimators.methods import METHODS
 from causal_dag.graph.identification import PREFERENCES
@@ -13,6 +15,7 @@ from causal_dag.graph.question import EFFECTS
 ERRORS = ("classical", "hc1", "hc3", "newey-west", "ewc", "cluster", "cr2")
 ESTIMANDS = ("ate", "att")
 SMOOTHS = ("additive", "tensor")
+LEARNERS = ("linear", "forest", "boosting", "ftrl")
 
 NameList = tuple[str | Term, ...]
 
@@ -37,6 +40,30 @@ class EstimateOptions:
     smooth: str | None = None
     allow_biased: bool = False
     instrument: NameList = ()
+    # The working models of matching and weighting. A learner is a name, or a scikit-learn estimator.
+    learner: Any = None
+    propensity_learner: Any = None
+    outcome_learner: Any = None
+    folds: int | None = None
+    seed: int = 0
+    terms: NameList = ()  # Powers and products of controls, as in "age^2" and "age*income".
+    interactions: NameList | None = None  # The controls along which the effect may vary. None: all.
+    trim: float | None = None
+    # Matching.
+    matches: int = 1
+    bias_correction: bool = False
+    replacement: bool = True
+    caliper: float | None = None
+    exact: NameList = ()
+    forbid: tuple[tuple[int, int], ...] = ()  # Pairs of the table's data rows, from 0.
+    ties: str = "share"
+    scale: str = "probability"
+    distance: str | None = None
+    covariance: str = "full"
+    fit_to: str | None = None
+
+
+_USUAL = EstimateOptions()
 
 
 def estimate_options(given: Mapping[str, object]) -> EstimateOptions:
@@ -54,12 +81,13 @@ def estimate_options(given: Mapping[str, object]) -> EstimateOptions:
             "--adjust fixes the controls, so --include, --exclude and --prefer have nothing to choose.",
             "Give one or the other.",
         )
-    if options.smooth is not None and options.method != "spline":
-        raise OptionError(
-            "--smooth shapes the method 'spline' only.", "Add --method spline, or leave it out."
-        )
-    if options.instrument and options.method != "iv":
-        raise OptionError("--instrument is for the method 'iv' only.", "Add --method iv, or leave it out.")
+    for key in parsed:
+        takers = [name for name, method in METHODS.items() if key in method.options]
+        if takers and options.method not in takers and getattr(options, key) != getattr(_USUAL, key):
+            raise OptionError(
+                f"--{key.replace('_', '-')} is not for the method '{options.method}'.",
+                f"Add --method {listing(takers, 'or')}, or leave it out.",
+            )
     return options
 
 
@@ -86,6 +114,45 @@ def _periods(key: str, value: object) -> int:
         )
     require_lag_in_limit(int(text))
     return int(text)
+
+
+def _whole(least: int) -> Callable[[str, object], int]:
+    def parse(key: str, value: object) -> int:
+        text = str(value).strip()
+        if not (text.isdecimal() and len(text) < 10 and int(text) >= least):
+            raise OptionError(
+                f"The option '{key}' is '{value}', but must be a whole number, {least} or more."
+            )
+        return int(text)
+
+    return parse
+
+
+def _number(rule: str, holds: Callable[[float], bool]) -> Callable[[str, object], float]:
+    def parse(key: str, value: object) -> float:
+        with suppress(ValueError):
+            if holds(number := float(str(value))):
+                return number
+        raise OptionError(f"The option '{key}' is '{value}', but must be a number {rule}.")
+
+    return parse
+
+
+def _learner(key: str, value: object) -> object:
+    if isinstance(value, str):
+        return _one_of(LEARNERS)(key, value)
+    if isinstance(value, type) or not (hasattr(value, "fit") and hasattr(value, "get_params")):
+        raise OptionError(
+            f"The option '{key}' must be {listing(LEARNERS, 'or')}, or a scikit-learn estimator object."
+        )
+    return value
+
+
+def _pairs(key: str, value: Any) -> tuple[tuple[int, int], ...]:
+    try:
+        return tuple(sorted({(_whole(0)(key, a), _whole(0)(key, b)) for a, b in value}))
+    except (TypeError, ValueError):
+        raise OptionError(f"The option '{key}' must be pairs of row numbers.") from None
 
 
 def _switch(key: str, value: object) -> bool:
@@ -122,4 +189,23 @@ _PARSERS: dict[str, Callable[[str, object], Any]] = {
     "smooth": _one_of(SMOOTHS),
     "allow_biased": _switch,
     "instrument": _names,
+    "learner": _learner,
+    "propensity_learner": _learner,
+    "outcome_learner": _learner,
+    "folds": _whole(1),
+    "seed": _whole(0),
+    "terms": _names,
+    "interactions": _names,
+    "trim": _number("from 0 to below 0.5", lambda share: 0 <= share < 0.5),
+    "matches": _whole(1),
+    "bias_correction": _switch,
+    "replacement": _switch,
+    "caliper": _number("above 0", lambda width: width > 0),
+    "exact": _names,
+    "forbid": _pairs,
+    "ties": _one_of(("share", "first")),
+    "scale": _one_of(("probability", "logit")),
+    "distance": _one_of(("mahalanobis", "mixed")),
+    "covariance": _one_of(("full", "pooled")),
+    "fit_to": _one_of(("treatment", "outcome")),
 }

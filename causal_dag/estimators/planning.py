@@ -72,6 +72,10 @@ def make_plan(
             f"The method '{options.method}' fits one effect for all rows, not the effect among the treated.",
             f"Use --method {listing(able, 'or')}." if able else "Leave out --estimand.",
         )
+    if method.compares_groups:
+        _require_two_groups(options, question, is_binary, is_series and not is_panel)
+    elif options.estimand == "att" and not is_binary:
+        raise OptionError("Only a 0/1 treatment has treated rows to average over.", "Leave out --estimand.")
     lags = method.default_lags if options.lags is None else options.lags
     added, refused = added_lags(graph, controls, lags if is_series else 0)
     notes = controls.notes
@@ -83,6 +87,25 @@ def make_plan(
         graph, options, question, controls.variables, controls.terms, added, controls.valid,
         options.method, errors, options.estimand, is_binary, notes, route=route,
     )  # fmt: skip
+
+
+def _require_two_groups(options: EstimateOptions, question: Question, is_binary: bool, is_lone: bool) -> None:
+    method = f"The method '{options.method}'"
+    if not is_binary or len(question.treatment) > 1:
+        raise DataError(
+            f"{method} compares treated rows with untreated ones, but "
+            f"{listing(format_terms(question.treatment))} is not one treatment with two values.",
+            "Give 0 and 1, or labels with --control. For an amount, use the default method.",
+        )
+    if is_lone:
+        raise DataError(
+            f"{method} needs independent rows or users, but these rows are one time series.",
+            "Use the default method; or give --time none if the rows are independent.",
+        )
+    if options.period_effects or options.lags or options.errors in ("newey-west", "ewc"):
+        raise OptionError(
+            f"{method} has no added lags, period effects or errors over time.", "Leave them out."
+        )
 
 
 def _require_no_time(graph: Graph, options: EstimateOptions, terms: tuple[Term, ...]) -> None:

@@ -11,7 +11,7 @@ from causal_dag.graph.notation import require_lag_in_limit
 DEFAULT_CARRY_OVER = 8
 _NEGLIGIBLE_TAIL = 0.01
 _CURVE_PARAMETERS = {"hill": ("half", "slope"), "logistic": ("half",)}
-_CHOICES = {"calendar": ("yearly", "weekly", "trend"), "type": ("number", "category")}
+_CHOICES = {"calendar": ("yearly", "weekly", "trend"), "type": ("number", "category", "set")}
 
 
 @dataclass(frozen=True)

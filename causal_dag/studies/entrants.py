@@ -11,6 +11,7 @@ from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions, estimate_options
 from causal_dag.estimators.planning import Plan, make_plan
+from causal_dag.estimators.routes import ROUTES
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import identify
@@ -24,8 +25,6 @@ from causal_dag.tables.dataset import Dataset
 
 NAIVE: Mapping[str, Any] = {"method": "regression", "adjust": ()}
 _QUESTION_KEYS = ("treatment", "outcome", "effect", "horizon", "estimand")
-# These reach the effect by another route, so the adjustment criterion does not judge them.
-_OTHER_ROUTES = ("iv", "frontdoor")
 _USUAL = EstimateOptions(allow_biased=True)
 _NORMAL_MARGIN = 1.959963984540054
 
@@ -147,7 +146,7 @@ def default_estimators(graph: Graph, question: Mapping[str, Any]) -> tuple[dict[
     if found.identified:
         return {"naive": NAIVE, "recommended": {}}, []
     problem = f"No set of controls gives the {found.question}"
-    for method, route in zip(_OTHER_ROUTES, (next(found.instruments(), None), found.frontdoor), strict=True):
+    for method, route in zip(ROUTES, (next(found.instruments(), None), found.frontdoor), strict=True):
         if route is not None and method in METHODS:
             return {"naive": NAIVE, method: {"method": method}}, [f"{problem}, so the study uses {method}."]
     if found.same_period:
@@ -212,7 +211,7 @@ def _is_set_aside(axis: str, column: object, model: Model) -> bool:
 def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
     """The verdict of the graph that made the data, which the analyst's may contradict."""
     actual = model.full_graph
-    if plan.method in _OTHER_ROUTES:
+    if plan.method in ROUTES:  # The adjustment criterion does not judge these.
         return plan.valid if plan.graph == actual else None
     terms = {*plan.controls, *plan.added_lags}
     if has_unit_effects and actual.unit is not None and actual.unit in actual.positions:

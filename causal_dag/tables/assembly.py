@@ -34,6 +34,7 @@ class Request:
     time: int | None
     unit: int | None
     detect_time: bool
+    sets: Collection[int] = ()  # Among the categories, those whose cells list labels. They may be empty.
 
 
 def assemble(source: Source, request: Request, options: ReadOptions) -> Dataset:
@@ -81,6 +82,7 @@ class _Table:
             if position not in request.numbers
             and (position in request.categories or holds_labels(raw[position]))
         }
+        self.labels |= {position: self.labels[position].filled() for position in request.sets}
         numeric = {position: raw[position] for position in measured if position not in self.labels}
         self.numbers = read_numbers(numeric, source, options.decimal, self.notes)
         self.unit = None
@@ -152,7 +154,8 @@ class _Table:
                 refuse_number_id(headers[position], values[position])
         for position in list(self.labels):
             labels = self.labels.pop(position).take(rows)
-            refuse_label_id(headers[position], labels)
+            if position not in request.sets:
+                refuse_label_id(headers[position], labels)
             values[position], levels[position] = labels.codes.astype(np.float64), labels.names
 
         unit = self.unit and self.unit.take(rows)
@@ -179,6 +182,7 @@ class _Table:
             spacing=None if self.axis is None else self.axis.times.spacing.name,
             time_column=None if self.axis is None else self.axis.header,
             unit_column=None if request.unit is None else headers[request.unit],
+            source_rows=rows,
         )
 
 

@@ -34,6 +34,8 @@ class Dataset:
     # Rows with an empty cell that `missing` left out, or filled with zero.
     dropped_rows: int = 0
     zero_filled_rows: int = 0
+    # Shape (rows,). Where each row stands among the table's data rows, from 0. None: all, as they come.
+    source_rows: NDArray[np.int64] | None = None
 
     @property
     def replications(self) -> int:

@@ -50,13 +50,13 @@ def read_labels(column: Column, source: Source, position: int, notes: list[str])
     spellings = text.spellings if source.separator is None else map(unguard, text.spellings)
     names = ["" if is_error_cell(cell) else unicodedata.normalize("NFC", cell) for cell in spellings]
     first_spelling: dict[str, str] = {}
-    usual = {name: first_spelling.setdefault(_label_key(name), name) for name in sorted(set(names))}
+    usual = {name: first_spelling.setdefault(label_key(name), name) for name in sorted(set(names))}
     if merged := [f"{quoted(name)} as {quoted(same)}" for name, same in usual.items() if name != same]:
         notes.append(f"In '{source.headers[position]}', counted {listing(merged, most=3)}.")
     return _sorted_labels([usual[name] for name in names], text.codes)
 
 
-def _label_key(name: str) -> str:
+def label_key(name: str) -> str:
     """Words are typed in any case and spacing. In a code, such as a1B or a lone letter, case may matter."""
     if len(name) < 2 or re.search(r"\d|[a-z][A-Z]", name):
         return re.sub(r"^(\d+)\.0$", r"\1", name)  # 501 becomes 501.0 in a frame with an empty cell.

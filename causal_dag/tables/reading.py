@@ -36,12 +36,18 @@ class OpenTable:
         return None if self.has(node) else self._columns.misspelling(self._headers.get(node, node))
 
     def dataset(
-        self, *, numbers: Collection[str], controls: Collection[str] = (), categories: Collection[str] = ()
+        self,
+        *,
+        numbers: Collection[str],
+        controls: Collection[str] = (),
+        categories: Collection[str] = (),
+        sets: Collection[str] = (),
     ) -> Dataset:
         """The named nodes, as arrays of shape (1, rows).
 
         ``numbers`` must be numeric, ``controls`` are numeric unless they are plainly labels, and
-        ``categories`` are labels whatever they look like.
+        ``categories`` are labels whatever they look like. ``sets`` are those of the categories whose
+        cells list several labels.
         """
         with located(self._file):
             nodes = {
@@ -57,6 +63,7 @@ class OpenTable:
                 time=time,
                 unit=unit,
                 detect_time=self._options.time is None,
+                sets={nodes[node] for node in sets},
             )
             return assemble(self._source, request, self._options)
 

@@ -1,0 +1,32 @@
+"""Cells that each hold a set of labels, such as the audience segments "sports|travel"."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causal_dag.tables.labels import EMPTY_LABEL, label_key
+
+_BETWEEN = re.compile(r"[|;,]")
+_WRAPPING = " \t'\"[]{}"  # As in a Python list or a JSON array that was saved as text.
+
+
+@lru_cache(maxsize=16)
+def segment_table(cells: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.bool_]]:
+    """The sorted segments, and which of them each cell holds, of shape (segments, cells)."""
+    members = [
+        [name for part in _BETWEEN.split(cell) if (name := part.strip(_WRAPPING))] * (cell != EMPTY_LABEL)
+        for cell in cells
+    ]
+    first_spelling: dict[str, str] = {}
+    usual = {
+        name: first_spelling.setdefault(label_key(name), name)
+        for name in sorted({name for each in members for name in each})
+    }
+    names = tuple(first_spelling.values())
+    rank = {name: position for position, name in enumerate(names)}
+    table = np.zeros((len(names), len(cells)), bool)
+    owners = np.repeat(np.arange(len(cells)), [len(each) for each in members])
+    table[[rank[usual[name]] for each in members for name in each], owners] = True
+    return names, table
