@@ -13,6 +13,7 @@ from causal_dag.numerics.variances import Spread
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
+    from causal_dag.estimators.audience.evidence import Evidence
     from causal_dag.estimators.design import Design
     from causal_dag.estimators.response import Response
     from causal_dag.numerics.least_squares import Influence
@@ -50,6 +51,7 @@ class Account:
     interval_text: str | None = None  # For an interval that two numbers do not describe.
     influence: "tuple[Design, Influence] | None" = None  # For the covariance with another fit.
     response: "Response | None" = None  # Where curves were fitted.
+    evidence: "Evidence | None" = None  # Where two groups were matched or weighted.
 
 
 @dataclass(frozen=True)

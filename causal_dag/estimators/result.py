@@ -1,12 +1,13 @@
 """An effect estimated from one table, and how it describes itself."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Cell, Report, Result, Table
 from causal_dag.display.words import counted, listing, number
 from causal_dag.errors import OptionError
+from causal_dag.estimators.audience.evidence_words import evidence_tables, imbalance_warning
 from causal_dag.estimators.curve_terms import unused_curve_notes
 from causal_dag.estimators.estimates import Account, Part
 from causal_dag.estimators.fitting import fit, fit_batch
@@ -14,6 +15,11 @@ from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.response import Curve, Roas, plot_response
 from causal_dag.graph.notation import format_terms
 from causal_dag.tables.dataset import Dataset
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from causal_dag.estimators.audience.evidence import Evidence
 
 _ERRORS = {
     "classical": "classical",
@@ -32,7 +38,7 @@ class Estimate(Result):
     value: float
     std_error: float
     interval: tuple[float, float]  # 95%.
-    naive: float  # Least squares with no controls.
+    naive: float  # Least squares with no controls; beside matching or weighting, the difference of means.
     naive_std_error: float
     naive_interval: tuple[float, float]
     notes: tuple[str, ...]
@@ -72,12 +78,11 @@ class Estimate(Result):
         """The estimand in words."""
         question = self.plan.question
         names = listing(question.treatment_names)
-        if self.account.scope:
+        if self.account.scope and not self.account.evidence:
             change = f"change in {question.outcome} per extra unit of {names}, {self.account.scope}"
         elif self.plan.is_binary:
-            whose = "the treated" if self.estimand == "att" else "all rows"
             is_one_slope = self.method in ("regression", "spline") or question.horizon or self.curves
-            scope = "if that is the same for all rows" if is_one_slope else f"averaged over {whose}"
+            scope = "if that is the same for all rows" if is_one_slope else self._scope
             change = f"{question.outcome} with {names} against without, {scope}"
         else:
             each = "each of " if len(question.treatment_names) > 1 else ""
@@ -94,9 +99,31 @@ class Estimate(Result):
         """The parameters of each adstock and saturation in the fit."""
         return dict(self.account.response.curves) if self.account.response else {}
 
+    @property
+    def balance(self) -> "pd.DataFrame":
+        """For each covariate, how the groups differ before and after matching or weighting."""
+        return self._evidence("balance table").balance_frame()
+
+    @property
+    def weights(self) -> "pd.DataFrame":
+        """Each row's weight. ``row`` is its position in the table, from 0."""
+        return self._evidence("weights").weights_frame()
+
+    @property
+    def pairs(self) -> "pd.DataFrame":
+        """Each ``row`` with its ``match``, as positions in the table, from 0."""
+        return self._evidence("pairs").pairs_frame()
+
     def plot(self, path: PathLike | None = None) -> Any:
-        """The response curve as a matplotlib figure, also saved if ``path`` is given."""
-        return plot_response(self.account.response, path)
+        """Balance and overlap, or the response curve, as a matplotlib figure, also saved to any ``path``."""
+        from causal_dag.display.plots import save_plot
+
+        if self.account.evidence is None:
+            return plot_response(self.account.response, path)
+        figure = self.account.evidence.plot()
+        if path is not None:
+            save_plot(figure, path)
+        return figure
 
     def to_statsmodels(self) -> Any:
         """The same regression as a statsmodels result. The treatment's coefficients add up to `value`."""
@@ -108,9 +135,13 @@ class Estimate(Result):
     def report(self) -> Report:
         low, high = map(number, self.interval)
         figures = f"{number(self.value)} (95% interval {self.account.interval_text or f'{low} to {high}'})"
-        headline = f"The {self.plan.question} is {figures}."
+        evidence = self.account.evidence
+        is_for_some = evidence and (self.account.scope or self.estimand != "ate")
+        headline = f"The {self.plan.question} is {figures}{f', {self._scope}' if is_for_some else ''}."
         if self.biased:
             headline = f"Biased: these controls give {figures}, which is not the {self.plan.question}."
+        if evidence:
+            headline += imbalance_warning(evidence)
         label = "Biased" if self.biased else "Long run" if self.plan.question.horizon else "Effect"
         rows = [
             _row(label, Part(self.value, self.std_error, self.interval)),
@@ -119,22 +150,35 @@ class Estimate(Result):
         ]
         tables = [
             Table("", ("", "Estimate", "Std. error", "95% low", "95% high"), rows),
+            *(evidence_tables(evidence) if evidence else ()),
             *self.account.tables,
             Table("", (), [row for row in self._settings() if row[1]]),
         ]
         return Report(headline, tables, self.notes, self.account.figures)
 
+    @property
+    def _scope(self) -> str:
+        whose = {"att": "the treated", "ate": "all rows"}.get(self.estimand, "the overlap population")
+        return self.account.scope or f"averaged over {whose}"
+
+    def _evidence(self, wanted: str) -> "Evidence":
+        if self.account.evidence is None:
+            raise OptionError(
+                f"This estimate has no {wanted}, as it did not match or weight two groups.",
+                "For a treatment with two values, use a method such as propensity_matching.",
+            )
+        return self.account.evidence
+
     def _settings(self) -> list[tuple[str, str]]:
         account, data = self.account, self.dataset
-        absorbed = (
-            "" if data.unit is None else f"{counted(len(data.unit_labels), 'unit')} of {data.unit_column}"
-        )
+        units = "" if data.unit is None else f"{counted(len(data.unit_labels), 'unit')} of {data.unit_column}"
+        units += ", and each period" if self.plan.options.period_effects else ""
         only_lags = data.rows - self.n
         return [
             ("Estimand", self.meaning),
             ("Adjusted for", listing(format_terms(self.plan.controls), most=40) or "nothing"),
             ("Lags added", listing(format_terms(account.added_lags))),
-            ("Unit effects", absorbed + (", and each period" if self.plan.options.period_effects else "")),
+            ("Clusters" if account.evidence else "Unit effects", units),
             ("Method", f"{self.method}: {account.description}"),
             ("Errors", _ERRORS.get(account.errors, account.errors)),
             ("Rows", f"{self.n:,}" + (f", and {only_lags:,} more for their lags" if only_lags else "")),
@@ -156,6 +200,7 @@ class Estimate(Result):
             "parts": {name: asdict(part) for name, part in self.parts.items()},
             "dropped_rows": self.dataset.dropped_rows,
             "zero_filled_rows": self.dataset.zero_filled_rows,
+            **(account.evidence.fields() if account.evidence else {}),
             **account.fields,
         }
 
@@ -166,7 +211,7 @@ def estimate_once(plan: Plan, dataset: Dataset, notes: tuple[str, ...] = ()) -> 
     account, effect = estimates.account, estimates.first()
     assert account is not None
     bare = replace(plan, method="regression", controls=(), added_lags=(), estimand="ate")
-    naive = fit_batch(bare, dataset).first()
+    naive = account.evidence.naive() if account.evidence else fit_batch(bare, dataset).first()
     return Estimate(
         effect.value, effect.std_error, effect.interval, naive.value, naive.std_error, naive.interval,
         (*plan.notes, *notes, *unused_curve_notes(plan), *account.notes, *dataset.notes),

@@ -1,0 +1,152 @@
+"""How alike two groups are, before and after weighting. Works on plain arrays with one entry for each row.
+
+A standardised difference is the gap in means over a deviation taken before weighting, so that only the gap
+can change it: the treated's deviation for the effect among the treated, else the root of the two groups' mean
+variance. A 0/1 column has the variance p(1 - p). These are MatchIt's definitions (Ho et al. 2011).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from causal_dag.numerics.arrays import Floats, Integers, Mask, is_binary, reciprocal, run_starts, sum_by
+
+TOLERABLE_DIFFERENCE = 0.1
+TOLERABLE_VARIANCE_RATIO = 2.0
+MOST_LABELS = 100
+_WORST_LABELS = 10
+_ROUNDING = 1e-10
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """Numbers; or, with ``labels``, a category as positions in them."""
+
+    name: str
+    values: Floats
+    labels: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Balance:
+    """One entry on the last axis for each number or label. Build one with `measure_balance`."""
+
+    names: list[str]
+    means: Floats  # Shape (2, 2, entries): before and after, by treated and untreated.
+    differences: Floats  # Shape (2, entries), like the rest: standardised, before and after.
+    variance_ratios: Floats  # Treated over untreated. NaN for a 0/1 column, whose mean says it all.
+    _numbers: dict[int, Floats]  # The entries with more than two values.
+    _treated: Mask
+    _weights: Floats
+
+    @cached_property
+    def ks(self) -> Floats:
+        """The widest gap between the groups' cumulative distributions. Lazy, as it sorts every column."""
+        distances: Floats = np.abs(self.means[:, 0] - self.means[:, 1])
+        shares = _shares(self._treated, self._weights)
+        signed = np.ascontiguousarray((shares[::2] - shares[1::2]).T)
+        for position, values in self._numbers.items():
+            order = np.argsort(values)
+            gaps = np.cumsum(signed.take(order, axis=0).T, axis=1)
+            if len(starts := run_starts(values.take(order))) < len(order):  # type: ignore[arg-type]
+                gaps = gaps.take(starts - 1, axis=1)
+            distances[:, position] = [max(each.max(), -each.min()) for each in gaps]
+        return np.where(distances > _ROUNDING, distances, 0)
+
+    def ranked(self, *, after: bool) -> Integers:
+        """The entries from the least to the most alike."""
+        return np.argsort(-np.abs(self.differences[int(after)]).round(9), kind="stable")
+
+    def uneven_means(self) -> list[int]:
+        """The entries that still differ on average, worst first."""
+        return [i for i in self.ranked(after=True) if abs(self.differences[1, i]) > TOLERABLE_DIFFERENCE]
+
+    def uneven_spreads(self) -> list[int]:
+        ratios = self.variance_ratios[1]
+        uneven = (ratios > TOLERABLE_VARIANCE_RATIO) | (ratios < 1 / TOLERABLE_VARIANCE_RATIO)
+        return list(np.flatnonzero(uneven))
+
+    def columns(self) -> dict[str, Any]:
+        """Everything, as the columns of a table."""
+        measures = {
+            "smd": self.differences,
+            "variance_ratio": self.variance_ratios,
+            "ks": self.ks,
+            "treated_mean": self.means[:, 0],
+            "control_mean": self.means[:, 1],
+        }
+        return {"covariate": self.names} | {
+            f"{name}_{when}": values
+            for name, both in measures.items()
+            for when, values in zip(("before", "after"), both, strict=True)
+        }
+
+
+def measure_balance(
+    covariates: Sequence[Covariate], treated: Mask, weights: Floats, *, among_treated: bool
+) -> Balance:
+    """``weights`` may have any scale within a group. Of a vast category, only the worst labels are kept."""
+    shares = _shares(treated, weights)
+    room = 1 - np.vecdot(shares, shares)  # Makes a weighted variance unbiased.
+    names: list[str] = []
+    numbers, blocks = {}, [np.empty((4, 2, 0))]
+    for covariate in covariates:
+        values, own_names = covariate.values, [covariate.name]
+        is_number = not (covariate.labels or is_binary(values))
+        if is_number:
+            numbers[len(names)] = values
+            means, variances = _moments(values, shares, room)
+        else:
+            count = len(covariate.labels)
+            means = sum_by(shares, values.astype(np.int64), count) if count else (shares @ values)[:, None]
+            means = np.where(np.abs(1 - means) > _ROUNDING, means, 1)
+            variances = means * (1 - means)
+            own_names = [f"{covariate.name}[{label}]" for label in covariate.labels] or own_names
+        differences = _standardised(means, variances, among_treated)
+        with np.errstate(all="ignore"):
+            ratios = variances[::2] / variances[1::2] if is_number else np.full_like(differences, np.nan)
+        shown = np.flatnonzero(means[:2].any(axis=0)) if covariate.labels else np.zeros(1, np.int64)
+        if len(shown) > MOST_LABELS:
+            worst = np.argsort(-np.abs(differences[:, shown]).round(9), kind="stable")[:, :_WORST_LABELS]
+            shown = shown[np.unique(worst)]
+        names += [own_names[position] for position in shown]
+        blocks.append(np.array([means[::2], means[1::2], differences, ratios])[..., shown])
+    whole = np.concatenate(blocks, axis=-1)
+    return Balance(names, whole[:2].swapaxes(0, 1), whole[2], whole[3], numbers, treated, weights)
+
+
+def effective_size(weights: Floats) -> float:
+    """How many equally weighted rows would give a mean as precise (Kish)."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def _shares(treated: Mask, weights: Floats) -> Floats:
+    """Four weightings that each add up to 1: the treated and the untreated before, then both after."""
+    shares = np.empty((4, len(treated)))
+    shares[0], shares[1] = treated, ~treated
+    np.multiply(shares[:2], weights, out=shares[2:])
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _moments(values: Floats, shares: Floats, room: Floats) -> tuple[Floats, Floats]:
+    """Means and variances, each of shape (4, 1)."""
+    centre = values.mean() if np.ptp(values) else values[0]
+    centred = values - centre
+    means = shares @ centred
+    squares = shares @ np.square(centred, out=centred)
+    variances = np.where(squares - means**2 > _ROUNDING * squares, squares - means**2, 0)
+    return (means + centre)[:, None], (variances * reciprocal(room, room > _ROUNDING))[:, None]
+
+
+def _standardised(means: Floats, variances: Floats, among_treated: bool) -> Floats:
+    gaps, variance = means[::2] - means[1::2], variances[:2].mean(axis=0)
+    if among_treated:
+        variance = np.where(variances[0] > 0, variances[0], variance)
+    # A column that is constant within each group has only the gap between them for a scale.
+    variance = np.where(variance > 0, variance, gaps[0] ** 2 / 4)
+    differences = gaps * reciprocal(np.sqrt(variance), variance > 0)
+    return np.where(np.abs(differences) > _ROUNDING, differences, 0)
