@@ -1,3 +1,5 @@
+from .api.clicks import clicks as clicks
+from .api.clicks import load_click_model as load_click_model
 from .api.diagnosis import diagnose as diagnose
 from .api.drawing import draw as draw
 from .api.estimation import estimate as estimate

@@ -11,7 +11,7 @@ from causal_dag.errors import CausalDagError, suggest
 
 COMMANDS = (
     "identify", "check", "implications", "draw", "simulate", "estimate", "study", "diagnose",
-    "rehearse", "export", "convert", "examples",
+    "rehearse", "clicks", "export", "convert", "examples",
 )  # fmt: skip
 _BAD_INPUT = 2
 _INTERRUPTED = 130

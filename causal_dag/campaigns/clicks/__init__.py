@@ -1,0 +1,1 @@
+"""An online click model for ad logs, judged by progressive validation."""

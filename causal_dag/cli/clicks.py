@@ -1,0 +1,46 @@
+from typing import Any
+
+import click
+
+from causal_dag.cli.shared import names_option, output_options, show
+from causal_dag.display.output import refuse_to_overwrite
+from causal_dag.errors import OptionError
+
+
+@click.command("clicks")
+@click.argument("log")
+@click.option("--label", metavar="COLUMN", help="The column of 0s and 1s to predict.")
+@names_option("--features", help="Columns of labels. [default: all but times, IDs, amounts and leaks]")
+@names_option("--crosses", help="Columns to combine, as in publisher:device.")
+@click.option("--time", metavar="COLUMN", help="The times, whose order is checked. [default: row order]")
+@click.option("--alpha", type=float, help="The learning rate. [default: 0.1]")
+@click.option("--beta", type=float, help="Damps a weight's first steps. [default: 1]")
+@click.option("--l1", type=float, help="Holds rare labels' weights at zero. [default: 1]")
+@click.option("--l2", type=float, help="Shrinks all weights. [default: 1]")
+@click.option("--bits", type=int, help="The table has 2**bits weights. [default: 22]")
+@click.option("--keep-negatives", type=float, metavar="SHARE", help="Learn from this share. [default: 1]")
+@names_option("--by", help="Columns to break the scores down by.")
+@click.option("--baseline", metavar="COLUMN", help="Another model's predictions. [default: the running rate]")
+@click.option("--model", metavar="FILE", help="A saved model to continue, or to --score with.")
+@click.option("--save", metavar="FILE", help="Save the model.")
+@click.option("--score", metavar="FILE.csv", help="Write the predictions of --model, and learn nothing.")
+@click.option("--encoding", metavar="NAME", help="The file's text encoding.")
+@click.option("--date-order", metavar="dmy|mdy|ymd", help="The order in dates, where it is open.")
+@output_options
+def command(log: str, as_json: bool, report: str | None, score: str | None, **given: Any) -> None:
+    """How well can clicks be predicted from an ad log?"""
+    from causal_dag.api.clicks import clicks, write_scores
+
+    model = given["model"]
+    inputs = [path for path in (log, model) if path]
+    refuse_to_overwrite(report, *inputs)  # Now, rather than after a long pass.
+    if score is None:
+        lists = {name: ",".join(given[name]) for name in ("features", "crosses", "by") if given[name]}
+        show(clicks(log, **given | lists), as_json, report, *filter(None, [*inputs, given["save"]]))
+        return
+    if model is None:
+        raise OptionError("--score needs a saved model.", "Give it with --model.")
+    for name, value in given.items():
+        if value is not None and name not in ("model", "encoding"):
+            raise OptionError(f"--score learns nothing, so --{name.replace('_', '-')} has no use with it.")
+    show(write_scores(log, model, score, given["encoding"]), as_json, report, *inputs, score)

@@ -1,0 +1,127 @@
+"""The columns of a log that are no labels: 0 or 1, probabilities and times."""
+
+import math
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+
+from causal_dag.display.words import listing
+from causal_dag.errors import DataError
+from causal_dag.tables.arrow_columns import from_arrow
+from causal_dag.tables.cells import Array, Mask, spell
+from causal_dag.tables.date_spellings import ORDERS, Moment, parse_date
+from causal_dag.tables.log_stream import Batch
+from causal_dag.tables.number_spellings import TRUTH_VALUES, parse_number
+
+SECOND = 1_000_000  # Dates are held as microseconds since 1970, which floats hold exactly.
+_EPOCH = datetime(1970, 1, 1)
+_UNIX_SECONDS = (6e8, 4e9)  # 1989 to 2096.
+_PACKED_DAYS = (1900_01_01, 2199_12_31)
+
+
+def as_number(cell: str) -> float:
+    """NaN for what is no number."""
+    found = parse_number(cell)
+    value = found and (found.with_comma if found.with_point is None else found.with_point)
+    return math.nan if value is None else value
+
+
+def _numbers(batch: Batch, position: int) -> Array:
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(from_arrow(batch.cells(position).cast(pa.float64())))
+    text = batch.text(position)
+    return np.array([as_number(cell) for cell in text.spellings])[text.codes]
+
+
+def _require(valid: Mask, batch: Batch, position: int, expected: str, repair: str) -> None:
+    if not valid.all():
+        raise DataError(f"{batch.describe(position, int(valid.argmin()))}, where {expected} belongs.", repair)
+
+
+def read_zero_or_one(batch: Batch, position: int) -> Array:
+    text = batch.text(position)
+    meanings = [TRUTH_VALUES.get(cell.casefold(), as_number(cell)) for cell in text.spellings]
+    values: Array = np.array(meanings)[text.codes]
+    repair = "Give every row 0 or 1 (or true or false) there, or take the row out."
+    _require((values == 0) | (values == 1), batch, position, "a label of 0 or 1", repair)
+    return values
+
+
+def read_probabilities(batch: Batch, position: int) -> Array:
+    values = _numbers(batch, position)
+    repair = "Give every row a number above 0 and below 1 there."
+    _require((values > 0) & (values < 1), batch, position, "a probability", repair)
+    return values
+
+
+class TimeColumn:
+    """Dates, Unix times or a counter. The first batch settles which, and how they are written."""
+
+    def __init__(self, first: Batch, position: int, date_order: str | None) -> None:
+        self._position, self._given_order = position, date_order
+        self._order: str | None = None
+        number = as_number(first.cells(position)[0].as_py().strip())
+        self._is_text = math.isnan(number)
+        self._is_packed = _PACKED_DAYS[0] <= number <= _PACKED_DAYS[1] and bool(_packed_day(number))
+        ticks = (10**power for power in (0, 3, 6, 9))
+        self._per_second = next((n for n in ticks if _UNIX_SECONDS[0] <= number / n <= _UNIX_SECONDS[1]), 0)
+        self.are_dates = self._is_text or self._is_packed or self._per_second > 0
+
+    @property
+    def date_order(self) -> str | None:
+        """The order of day and month, if the dates so far have needed one."""
+        return self._order
+
+    def read(self, batch: Batch) -> Array:
+        times = self._dates(batch) if self._is_text else _numbers(batch, self._position)
+        if self._is_packed:
+            days, codes = np.unique(times, return_inverse=True)
+            times = np.array([_ticks(_packed_day(day)) for day in days.tolist()])[codes]
+        elif self._per_second:
+            seconds = times / self._per_second
+            plausible = (seconds >= 0) & (seconds <= _UNIX_SECONDS[1])
+            times = np.where(plausible, np.round(times * (SECOND / self._per_second)), np.nan)
+        repair = "Give every row a time, written as in the first row."
+        _require(np.isfinite(times), batch, self._position, "a time", repair)
+        return times
+
+    def _dates(self, batch: Batch) -> Array:
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                stamps = batch.cells(self._position).cast(pa.timestamp("ns", zone))
+                return (np.asarray(from_arrow(stamps.cast(pa.int64()))) // 1000).astype(np.float64)
+        text = batch.text(self._position)
+        parsed = [parse_date(cell) for cell in text.spellings]
+        orders = [order] if (order := self._order or self._given_order) else list(ORDERS)
+        readings = {order: np.array([_ticks(each.get(order)) for each in parsed]) for order in orders}
+        unread = {order: int(np.isnan(times).sum()) for order, times in readings.items()}
+        fitting = [order for order in orders if unread[order] == min(unread.values())]
+        times = readings[fitting[0]]
+        for other in fitting[1:]:
+            if (differs := (np.abs(readings[other] - times) > 0)[text.codes]).any():
+                raise DataError(
+                    f"{batch.describe(self._position, int(differs.argmax()))}, a date that can be read in "
+                    "more than one way.",
+                    f"Give {listing((f'--date-order {order}' for order in fitting), 'or')}.",
+                )
+        if len(fitting) == 1:
+            self._order = fitting[0]
+        spread: Array = times[text.codes]
+        return spread
+
+
+def _packed_day(number: float) -> Moment | None:
+    digits = spell(number)
+    return parse_date(f"{digits[:4]}-{digits[4:6]}-{digits[6:]}").get("ymd")
+
+
+def _ticks(moment: Moment | None) -> float:
+    return math.nan if moment is None else (moment.local - _EPOCH - moment.offset) / timedelta(microseconds=1)
+
+
+def show_time(time: float, is_date: bool) -> str:
+    if not is_date:
+        return spell(float(time))
+    return spell(_EPOCH + timedelta(microseconds=time)).replace("T", " ")
