@@ -55,7 +55,7 @@ def diagnose(
         seed,
     )
     question = _question(loaded, chosen, settings)
-    table = open_for(loaded, data, reading)
+    table = open_for(loaded, data, reading, chosen)
     fit, notes = None, []
     if question is not None:
         require_unaffected(loaded, question, settings.negative_controls)
@@ -67,10 +67,14 @@ def diagnose(
     with located(data if isinstance(data, str | os.PathLike) else None):
         numeric = set() if fit is None else {*asked} - fit.dataset.levels.keys()
         observed = _observe(loaded, table, chosen, {*asked, *settings.negative_controls}, numeric)
+        whole = observed
+        if fit is not None and (reading.treated or reading.drop_mixed):
+            # Choosing rows by their treatment would link its causes, against the graph.
+            whole = _observe(loaded, table, chosen, {*asked}, numeric - {table.treatment})
     if absent := sorted(observed.graph.latent - loaded.latent):
         notes.append(f"No column or dates give {listing(absent)}, so nothing that needs it is tested.")
     with np.errstate(all="ignore"):  # A test that overflows has no verdict, and is left out.
-        return run_checks(observed, question, fit, settings, notes)
+        return run_checks(observed, whole, question, fit, settings, notes)
 
 
 def _question(graph: Graph, options: EstimateOptions, settings: Settings) -> Question | None:

@@ -1,25 +1,30 @@
 """From a graph and a table to an effect."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from causal_dag.api.arms import only_arm, read_arms
 from causal_dag.api.carry_over import with_fitted_reach
+from causal_dag.api.pairs import forbidden_rows, read_pairs
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.display.words import listing
 from causal_dag.errors import NotIdentifiedError, OptionError, located, suggest
 from causal_dag.estimators.controls import Controls, choose_controls
-from causal_dag.estimators.options import EstimateOptions, estimate_options
+from causal_dag.estimators.methods import METHODS
+from causal_dag.estimators.options import EstimateOptions, estimate_options, switch
 from causal_dag.estimators.planning import make_plan
 from causal_dag.estimators.result import Estimate, estimate_once
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.reading import OpenTable, ReadOptions, open_table
+from causal_dag.tables.reading import OpenTable, ReadOptions
 
 if TYPE_CHECKING:
     from causal_dag.estimators.channels import EachEstimate
+    from causal_dag.estimators.several import Effects
 
 _READ_KEYS = frozenset(field.name for field in fields(ReadOptions))
 _KEYS = _READ_KEYS.union(field.name for field in fields(EstimateOptions))
@@ -33,36 +38,47 @@ def estimate(  # type: ignore[misc]
     graph: GraphSource,
     data: object,
     treatment: Names | None = None,
-    outcome: str | None = None,
+    outcome: Names | None = None,
     *,
     each: bool = False,
     crosscheck: bool = False,
     **options: Any,
-) -> "Estimate | EachEstimate":
+) -> "Estimate | EachEstimate | Effects":
     """Estimate an effect from a path, or a pandas or polars frame, with the controls that the graph needs.
 
-    The keywords are the flags of ``causal-dag estimate``: effect, horizon, adjust, include, exclude, prefer,
-    method, estimand, errors, lags, period_effects, smooth and allow_biased; and, for reading the table,
-    time, unit, missing, encoding, decimal, date_order and sheet.
-    ``crosscheck`` adds DoWhy's and pgmpy's answers. ``instrument`` chooses those of the method ``iv``.
-    ``each`` gives every treatment a fit of its own.
+    The keywords are the flags of ``causal-dag estimate``, and a learner may also be a scikit-learn estimator.
+    ``crosscheck`` adds DoWhy's and pgmpy's answers, and ``each`` gives every treatment a fit of its own.
+    Several outcomes, or a treatment with several arms, give a table of effects.
     """
     loaded = as_graph(graph)
-    chosen, reading = split_options(loaded, {**options, "treatment": treatment, "outcome": outcome})
+    outcomes = _outcomes(loaded, outcome)
+    chosen, reading = split_options(loaded, {**options, "treatment": treatment, "outcome": outcomes[0]})
+    if (each or crosscheck) and len(outcomes) > 1:
+        raise OptionError("--each and --crosscheck take one outcome at a time.")
     if each:
         from causal_dag.api.channels import estimate_each
 
         if crosscheck:
             raise OptionError("--crosscheck compares one estimate at a time.", "Leave out --each.")
         return estimate_each(loaded, data, chosen, reading)
-    choose_controls(loaded, chosen)  # A question with no answer is refused before any file is read.
-    table = open_for(loaded, data, reading)
-    # The last trial of a carry-over's length is the final fit too.
-    fit_of = cache(partial(estimate_table, table=table, data=data))
-    loaded, notes = with_fitted_reach(loaded.for_outcome(chosen.outcome), chosen, fit_of)
-    fit = fit_of(loaded, options=chosen)
-    if notes:
-        fit = replace(fit, notes=(*notes, *fit.notes))
+    questions = [replace(chosen, outcome=name) for name in outcomes]
+    for own in questions:
+        choose_controls(loaded, own)  # A question with no answer is refused before any file is read.
+    table = open_for(loaded, data, reading, chosen)
+    fits = {
+        (arm, fit.plan.question.outcome): fit
+        for own in questions
+        for arm, fit in _fit_arms(loaded.for_outcome(own.outcome), table, own).items()
+    }
+    if len(fits) > 1:
+        from causal_dag.estimators.several import Effects
+
+        if crosscheck:
+            raise OptionError(
+                "--crosscheck compares one estimate at a time.", "Choose an arm with --treated."
+            )
+        return Effects(dict(sorted(fits.items(), key=lambda item: item[0][0])))
+    (fit,) = fits.values()
     if crosscheck:
         from causal_dag.api.second_opinions import with_second_opinions
 
@@ -70,19 +86,52 @@ def estimate(  # type: ignore[misc]
     return fit
 
 
+def _outcomes(graph: Graph, given: Names | None) -> Sequence[str | None]:
+    if given is None or (isinstance(given, str) and given in graph.positions):
+        return [given]
+    return graph.names(given, "outcome") or [graph.one_name(given, "outcome")]
+
+
+def _fit_arms(graph: Graph, table: OpenTable, options: EstimateOptions) -> dict[str, Estimate]:
+    fits = {}
+    for arm, dataset in read_arms_for(graph, table, available_controls(graph, table, options)).items():
+        # The last trial of a carry-over's length is the final fit too. A longer one may need more columns.
+        own = None if graph.open_ended and not arm else dataset
+        fit_of = cache(partial(estimate_table, table=table, data=table.file, dataset=own))
+        lengthened, notes = with_fitted_reach(graph, options, fit_of)
+        fit = fit_of(lengthened, options=options)
+        fits[arm] = replace(fit, notes=(*notes, *fit.notes)) if notes else fit
+    return fits
+
+
 def split_options(graph: Graph, given: dict[str, Any]) -> tuple[EstimateOptions, ReadOptions]:
     """Keywords as what to estimate and how to read, with the graph's time and unit as defaults."""
     for key in sorted(given.keys() - _KEYS):
         raise OptionError(f"Unknown option '{key}'.", suggest(key, _KEYS))
-    reading = {key: str(value) for key, value in given.items() if key in _READ_KEYS and value is not None}
-    chosen = estimate_options({key: value for key, value in given.items() if key not in _READ_KEYS})
-    return chosen, ReadOptions(**{"time": graph.time, "unit": graph.unit, **reading})
+    reading: dict[str, Any] = {
+        key: switch(key, value) if key == "drop_mixed" else str(value)
+        for key, value in given.items()
+        if key in _READ_KEYS and value is not None
+    }
+    chosen = {key: value for key, value in given.items() if key not in _READ_KEYS}
+    if chosen.get("forbid") is not None:
+        chosen["forbid"] = read_pairs(chosen["forbid"])
+    return estimate_options(chosen), ReadOptions(**{"time": graph.time, "unit": graph.unit, **reading})
 
 
-def open_for(graph: Graph, data: object, reading: ReadOptions) -> OpenTable:
+def open_for(
+    graph: Graph, data: object, reading: ReadOptions, options: EstimateOptions | None = None
+) -> OpenTable:
+    """With ``options``, a single treatment may have arms."""
     unread = graph.latent | graph.calendar_nodes
     headers = {node: graph.details(node).column or node for node in graph.nodes if node not in unread}
-    return open_table(data, headers, reading)
+    terms = () if options is None else graph.terms(options.treatment or graph.treatments, "treatment")
+    names = {term.name for term in terms}
+    treatment = names.pop() if len(names) == 1 else None
+    if treatment is None and (reading.control or reading.treated or reading.drop_mixed):
+        raise OptionError("--control, --treated and --drop-mixed need one treatment.", "Leave them out.")
+    of_events = options is not None and METHODS[options.method].compares_groups and not graph.max_lag
+    return OpenTable(data, headers, reading, treatment, of_events)
 
 
 def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions) -> Controls:
@@ -98,6 +147,8 @@ def estimate_table(
     controls = choose_controls(graph, options, absent) if absent else wanted
     dataset = dataset or read_for(graph, table, controls)
     with located(data if isinstance(data, str | os.PathLike) else None):
+        if options.forbid:
+            options = replace(options, forbid=forbidden_rows(options.forbid, dataset))
         plan = make_plan(
             graph, options, is_series=dataset.period is not None, is_panel=dataset.unit is not None,
             is_binary=_is_binary(dataset, controls), absent=absent,
@@ -131,19 +182,16 @@ def _avoidable(graph: Graph, table: OpenTable, options: EstimateOptions, wanted:
 
 
 def read_for(graph: Graph, table: OpenTable, *fits: Controls) -> Dataset:
+    return only_arm(read_arms_for(graph, table, *fits))
+
+
+def read_arms_for(graph: Graph, table: OpenTable, *fits: Controls) -> dict[str, Dataset]:
     ends = {n for fit in fits for n in (fit.question.outcome, *fit.question.treatment_names)}
-    return read_columns(graph, table, {node for fit in fits for node in fit.variables}, ends)
+    return read_arms(graph, table, {node for fit in fits for node in fit.variables}, ends)
 
 
 def read_columns(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> Dataset:
-    """``numeric`` nodes must hold numbers, unless the graph calls them categories."""
-    types = {node: graph.details(node).type for node in nodes}
-    categories = {node for node, kind in types.items() if kind in ("category", "set")}
-    numbers = numeric - categories
-    numbers.update(node for node, kind in types.items() if kind == "number")
-    sets = {node for node, kind in types.items() if kind == "set"}
-    controls = types.keys() - numbers - categories
-    return table.dataset(numbers=numbers, controls=controls, categories=categories, sets=sets)
+    return only_arm(read_arms(graph, table, nodes, numeric))
 
 
 def _is_binary(dataset: Dataset, controls: Controls) -> bool:

@@ -63,7 +63,7 @@ def export(
         to == "meridian" and bool(unit),
     )
     if data is not None:
-        table = open_for(loaded, data, reading)
+        table = open_for(loaded, data, reading, chosen)
         if absent := _absent(loaded, table).intersection(term.name for term in model.controls):
             without = joint_model(*asked, (*excluded, *map(Term, sorted(_absent(loaded, table)))))
             if without.score() >= model.score():  # Otherwise, reading names the column that is missing.

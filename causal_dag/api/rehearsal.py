@@ -76,7 +76,7 @@ def rehearse(
     loaded = loaded.for_outcome(chosen.outcome)
     require_unselected(loaded)
     lineup = line_up(loaded, chosen)
-    table = open_for(loaded, data, reading)
+    table = open_for(loaded, data, reading, chosen)
     dataset = _read(loaded, table, lineup)
     absent = (
         set(loaded.nodes) - loaded.latent - loaded.calendar_nodes - {*dataset.columns, dataset.unit_column}

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from causal_dag.cli.outputs import check_outputs, wrote
 from causal_dag.cli.shared import (
     choice_options,
     names_option,
@@ -10,7 +11,7 @@ from causal_dag.cli.shared import (
     question_options,
     show,
 )
-from causal_dag.display.output import refuse_to_overwrite
+from causal_dag.errors import OptionError
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import ERRORS, LEARNERS
 
@@ -24,6 +25,9 @@ table_options = options(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
 )
 group_options = options(
+    click.option("--control", metavar="LABEL", help="The treatment's control arm, where it has labels."),
+    click.option("--treated", metavar="LABEL", help="The one arm to compare with it. [default: each]"),
+    click.option("--drop-mixed", is_flag=True, help="Leave out units that had both kinds of treatment."),
     click.option("--learner", metavar="NAME", help=f"For both working models: {', '.join(LEARNERS)}."),
     click.option("--propensity-learner", metavar="NAME", help="For the model of treatment alone."),
     click.option("--outcome-learner", metavar="NAME", help="For the model of the outcome alone."),
@@ -31,13 +35,16 @@ group_options = options(
     click.option("--seed", metavar="N", help="For folds, forests and the genetic search. [default: 0]"),
     names_option("--terms", help="Powers and products for the working models, as in age^2,age*income."),
     names_option("--interactions", help="Controls along which standardization lets the effect vary."),
+    click.option("--family", metavar="NAME", help="Of the outcome's GLM: linear, logistic or poisson."),
     click.option("--trim", metavar="P", help="Leave out rows whose propensity is within P of 0 or 1."),
     click.option("--matches", metavar="K", help="Matches for each row. [default: 1]"),
     click.option("--bias-correction", is_flag=True, help="Correct inexact matches by regression."),
     click.option("--replacement/--no-replacement", default=True, help="May a row be a match twice?"),
     click.option("--caliper", metavar="SDS", help="The widest gap in propensity, in standard deviations."),
     names_option("--exact", help="Controls on which matches must agree."),
-    click.option("--forbid", metavar="FILE", help="A table of pairs of rows that may not be matched."),
+    click.option(
+        "--forbid", metavar="FILE", help="A table of pairs of units, or rows, that may not be matched."
+    ),
     click.option("--ties", metavar="share|first", help="What equally near matches do. [default: share]"),
     click.option("--scale", metavar="probability|logit", help="Of the propensity. [default: probability]"),
     click.option("--distance", metavar="mahalanobis|mixed", help="mixed uses Jaccard for labels and sets."),
@@ -62,18 +69,28 @@ group_options = options(
 @click.option("--smooth", metavar="additive|tensor", help="How spline joins controls. [default: additive]")
 @click.option("--crosscheck", is_flag=True, help="Set DoWhy's and pgmpy's answers beside ours.")
 @click.option("--each", is_flag=True, help="Fit each treatment with its own controls, in one table.")
-@click.option("--plot", metavar="FILE", help="Save the forest plot of --each, or the response curve.")
+@click.option("--plot", metavar="FILE", help="Save the forest plot, the response curve or the balance.")
+@click.option("--weights", metavar="FILE", help="Save each row's weight and propensity as a table.")
+@click.option("--pairs", metavar="FILE", help="Save the matched pairs as a table.")
 @group_options
 @table_options
 @output_options
 def command(graph: str, data: str, as_json: bool, report: str | None, plot: str | None, **given: Any) -> int:
     """What is the effect?"""
     from causal_dag.api.estimation import estimate
+    from causal_dag.tables.writing import write_table
 
-    refuse_to_overwrite(plot, graph, data)
+    tables = {name: path for name in ("weights", "pairs") if (path := given.pop(name)) is not None}
+    check_outputs(graph, [data, given["forbid"]], plot=plot, tables=tables.values(), others=[report])
+    if tables and given["each"]:
+        raise OptionError("--weights and --pairs save one treatment's.", "Leave out --each.")
     result = estimate(graph, data, **given)
+    frames = {path: getattr(result, name) for name, path in tables.items()}
     if plot is not None:
         result.plot(plot)
-        click.echo(f"Wrote {plot}", err=True)
-    show(result, as_json, report, data, graph=graph)
+        wrote(plot)
+    for path, frame in frames.items():
+        write_table(frame, path)
+        wrote(path)
+    show(result, as_json, report)
     return 0 if getattr(result, "complete", True) else 1

@@ -97,13 +97,21 @@ class Diagnosis(Result):
 
 
 def run_checks(
-    observed: Observed, question: Question | None, fit: Estimate | None, settings: Settings, notes: list[str]
+    observed: Observed,
+    whole: Observed,
+    question: Question | None,
+    fit: Estimate | None,
+    settings: Settings,
+    notes: list[str],
 ) -> Diagnosis:
-    """``question`` is None where none is named, and ``fit`` also where the effect is not identified."""
+    """``question`` is None where none is named, and ``fit`` also where the effect is not identified.
+
+    ``whole`` also has the rows that the question leaves out, such as those of other arms.
+    """
     why = "No treatment and outcome are named." if question is None else "The effect is not identified."
     fragility = unexamined(why) if fit is None else examine(fit, settings)
     focus = frozenset(() if question is None else (*question.treatment_names, question.outcome))
-    found = [check_independencies(observed, focus), *fragility.findings]
+    found = [check_independencies(whole, focus), *fragility.findings]
     adjusted = fit.plan if fit is not None and not fit.plan.route else None
     if question is not None:
         controls = () if adjusted is None else adjusted.controls

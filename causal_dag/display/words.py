@@ -36,3 +36,17 @@ def listing(items: Iterable[str], conjunction: str = "and", most: int = 12) -> s
 def counted(count: int, noun: str) -> str:
     """``1 row``, ``2 rows``."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def by_name(sayings: dict[str, list[str]]) -> list[str]:
+    """Each saying once, led by the names that it holds for unless it holds for all or starts with them."""
+    holders: dict[str, list[str]] = {}
+    for name, texts in sayings.items():
+        for text in dict.fromkeys(texts):
+            holders.setdefault(text, []).append(name)
+    return [
+        text
+        if len(names) == len(sayings) or text.startswith(f"{listing(names)} ")
+        else f"{listing(names)}: {text}"
+        for text, names in holders.items()
+    ]

@@ -1,12 +1,11 @@
 """The effects of several treatments side by side, each from a fit with its own controls."""
 
-from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Cell, Figure, Report, Result, Table
-from causal_dag.display.words import listing
+from causal_dag.display.words import by_name, listing
 from causal_dag.estimators.estimates import Part
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.criterion import Criterion
@@ -87,9 +86,9 @@ class EachEstimate(Result):
     def plot(self, path: PathLike | None = None) -> "Plot":
         """A forest plot, also saved if ``path`` is given."""
         from causal_dag.display.plots import save_plot
-        from causal_dag.estimators.channels_plot import forest_plot
+        from causal_dag.estimators.forest_plot import channels_plot
 
-        figure = forest_plot(self)
+        figure = channels_plot(self)
         if path is not None:
             save_plot(figure, path)
         return figure
@@ -134,7 +133,7 @@ class EachEstimate(Result):
             for name, fit in fits.items()
         }
         return [
-            (label, "; ".join(_by_name({name: [own[key]] for name, own in values.items()})))
+            (label, "; ".join(by_name({name: [own[key]] for name, own in values.items()})))
             for label, key in labels.items()
             if fits
         ]
@@ -151,27 +150,13 @@ class EachEstimate(Result):
             for name, channel in fitted.items()
             if (later := self._passes_through(channel))
         ]
-        return [*overlapping, *_by_name(notes)]
+        return [*overlapping, *by_name(notes)]
 
     def _passes_through(self, channel: ChannelEffect) -> list[str]:
         assert channel.estimate is not None
         criterion = Criterion(self.graph, channel.estimate.plan.question)
         between = {criterion.window.term(node).name for node in criterion.carriers}
         return [name for name in self.each if name in between and name != channel.name]
-
-
-def _by_name(sayings: dict[str, list[str]]) -> list[str]:
-    """Each saying once, led by the names that it holds for unless it holds for all or starts with them."""
-    holders = defaultdict(list)
-    for name, texts in sayings.items():
-        for text in dict.fromkeys(texts):
-            holders[text].append(name)
-    return [
-        text
-        if len(names) == len(sayings) or text.startswith(f"{listing(names)} ")
-        else f"{listing(names)}: {text}"
-        for text, names in holders.items()
-    ]
 
 
 def _figures(part: Part | None) -> tuple[float | None, ...]:

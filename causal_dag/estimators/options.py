@@ -48,6 +48,7 @@ class EstimateOptions:
     seed: int = 0
     terms: NameList = ()  # Powers and products of controls, as in "age^2" and "age*income".
     interactions: NameList | None = None  # The controls along which the effect may vary. None: all.
+    family: str | None = None
     trim: float | None = None
     # Matching.
     matches: int = 1
@@ -148,14 +149,14 @@ def _learner(key: str, value: object) -> object:
     return value
 
 
-def _pairs(key: str, value: Any) -> tuple[tuple[int, int], ...]:
+def _pairs(key: str, value: Any) -> tuple[tuple[Any, Any], ...]:
     try:
-        return tuple(sorted({(_whole(0)(key, a), _whole(0)(key, b)) for a, b in value}))
+        return tuple((first, second) for first, second in value)
     except (TypeError, ValueError):
-        raise OptionError(f"The option '{key}' must be pairs of row numbers.") from None
+        raise OptionError(f"The option '{key}' must be pairs of units, or of row numbers.") from None
 
 
-def _switch(key: str, value: object) -> bool:
+def switch(key: str, value: object) -> bool:
     text = str(value).lower()
     if text not in ("true", "yes", "1", "false", "no", "0"):
         raise OptionError(f"The option '{key}' is '{value}', but must be true or false.")
@@ -185,9 +186,9 @@ _PARSERS: dict[str, Callable[[str, object], Any]] = {
     "estimand": _one_of(ESTIMANDS),
     "errors": _one_of(ERRORS),
     "lags": _periods,
-    "period_effects": _switch,
+    "period_effects": switch,
     "smooth": _one_of(SMOOTHS),
-    "allow_biased": _switch,
+    "allow_biased": switch,
     "instrument": _names,
     "learner": _learner,
     "propensity_learner": _learner,
@@ -196,10 +197,11 @@ _PARSERS: dict[str, Callable[[str, object], Any]] = {
     "seed": _whole(0),
     "terms": _names,
     "interactions": _names,
+    "family": _one_of(("linear", "logistic", "poisson")),
     "trim": _number("from 0 to below 0.5", lambda share: 0 <= share < 0.5),
     "matches": _whole(1),
-    "bias_correction": _switch,
-    "replacement": _switch,
+    "bias_correction": switch,
+    "replacement": switch,
     "caliper": _number("above 0", lambda width: width > 0),
     "exact": _names,
     "forbid": _pairs,

@@ -18,6 +18,7 @@ from causal_dag.tables.time_axis import (
     detect_axis,
     may_be_time,
     named_axis,
+    repeats,
     time_order,
     year_columns,
 )
@@ -34,6 +35,7 @@ class Request:
     time: int | None
     unit: int | None
     detect_time: bool
+    of_events: bool = False
     sets: Collection[int] = ()  # Among the categories, those whose cells list labels. They may be empty.
 
 
@@ -94,6 +96,8 @@ class _Table:
         else:
             candidates = {position: raw[position] for position in times}
             self.axis = detect_axis(candidates, source, self.unit, options.date_order, self.notes)
+            if self.axis is not None and request.of_events and repeats(self.axis.times, self.unit):
+                self.axis = None
         self.raw = raw
 
     def skipped_rows(self) -> Mask:

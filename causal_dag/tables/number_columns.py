@@ -1,7 +1,7 @@
 """Turn columns into numbers, under one decimal convention for the whole table."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,10 +88,21 @@ def _two_groups(text: Text) -> dict[str, float]:
     if len(text.spellings) > 20 or any(map(parse_number, text.spellings)):
         return {}
     labels = {spelling.casefold() for spelling in text.spellings if not stands_for_nothing(spelling)}
-    baselines = {"f"} if labels == {"t", "f"} else set(filter(_BASELINE.fullmatch, labels))
-    if len(labels) != 2 or len(baselines) != 1 or labels <= TRUTH_VALUES.keys():
+    if len(labels) != 2 or len(zero := baselines(labels)) != 1 or labels <= TRUTH_VALUES.keys():
         return {}
-    return {min(baselines): 0.0, min(labels - baselines): 1.0}
+    return {zero[0]: 0.0, min(labels - {*zero}): 1.0}
+
+
+def baselines(labels: Collection[str]) -> list[str]:
+    """The labels that say of themselves that they are the untreated group."""
+    words = {label: label.casefold() for label in labels}
+    zeros = (
+        {"f"} if {*words.values()} == {"t", "f"} else {w for w, value in TRUTH_VALUES.items() if not value}
+    )
+    is_yes_no = any(TRUTH_VALUES.get(word) for word in words.values()) or zeros == {"f"}
+    return [
+        label for label, word in words.items() if _BASELINE.fullmatch(word) or (is_yes_no and word in zeros)
+    ]
 
 
 def _parse(header: str, text: Text) -> _Parsed:

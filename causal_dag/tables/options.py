@@ -18,6 +18,9 @@ class ReadOptions:
     decimal: str | None = None
     date_order: str | None = None
     sheet: str | None = None
+    control: str | None = None  # The label of the treatment's control arm.
+    treated: str | None = None  # The one arm to compare with it. None: each.
+    drop_mixed: bool = False
 
     def __post_init__(self) -> None:
         for option, choices in _CHOICES.items():

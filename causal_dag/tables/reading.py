@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from causal_dag.errors import DataError, OptionError, located, suggest
 from causal_dag.tables.assembly import Request, assemble
+from causal_dag.tables.cells import Text
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.headers import Headers
+from causal_dag.tables.number_columns import holds_labels
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.sources import open_source
 
@@ -16,15 +19,25 @@ __all__ = ["OpenTable", "ReadOptions", "open_table"]
 class OpenTable:
     """A table whose header has been found. No cell is judged until `dataset` asks for its column."""
 
-    def __init__(self, source: object, headers: Mapping[str, str], options: ReadOptions) -> None:
-        self._file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        self._headers, self._options = headers, options
+    def __init__(
+        self,
+        source: object,
+        headers: Mapping[str, str],
+        options: ReadOptions,
+        treatment: str | None = None,
+        of_events: bool = False,
+    ) -> None:
+        """``treatment`` is the node that may have arms. In a table ``of_events``, such as impressions, a
+        column of dates that repeat is no time axis unless it is named as one."""
+        self.treatment, self._of_events = treatment, of_events
+        self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        self._headers, self.options = headers, options
         self._time, self._unit = (
             None if name is None or name.casefold() == "none" else headers.get(name, name)
             for name in (options.time, options.unit)
         )
         wanted = {*headers.values(), *filter(None, (self._time, self._unit))}
-        with located(self._file):
+        with located(self.file):
             self._source = open_source(source, wanted, self._time, options)
         self._columns = Headers(self._source.headers, wanted)
 
@@ -34,6 +47,12 @@ class OpenTable:
     def misspelt_as(self, node: str) -> str | None:
         """An otherwise unused column that looks like this node's header misspelt."""
         return None if self.has(node) else self._columns.misspelling(self._headers.get(node, node))
+
+    def holds_words(self, node: str) -> bool:
+        """Whether the top of the node's column is plainly labels, and no numbers or truth values."""
+        position = self._columns.find(self._headers.get(node, node))
+        top = None if position is None else self._source.preview(position)
+        return isinstance(top, Text) and holds_labels(replace(top, categorical=False))
 
     def dataset(
         self,
@@ -49,7 +68,7 @@ class OpenTable:
         ``categories`` are labels whatever they look like. ``sets`` are those of the categories whose
         cells list several labels.
         """
-        with located(self._file):
+        with located(self.file):
             nodes = {
                 node: self._node(node) for group in (numbers, controls, categories) for node in sorted(group)
             }
@@ -62,10 +81,11 @@ class OpenTable:
                 categories={nodes[node] for node in categories if node not in numbers},
                 time=time,
                 unit=unit,
-                detect_time=self._options.time is None,
+                detect_time=self.options.time is None,
+                of_events=self._of_events,
                 sets={nodes[node] for node in sets},
             )
-            return assemble(self._source, request, self._options)
+            return assemble(self._source, request, self.options)
 
     def _node(self, node: str) -> int:
         header = self._headers.get(node, node)

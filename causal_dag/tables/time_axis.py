@@ -117,10 +117,10 @@ def detect_axis(
     dated = [axis for axis in axes if axis.times.are_dates]
     if len(axes) == len(dated) == 1:
         return axes[0]
-    unrepeated = [axis for axis in axes if not _repeats(axis.times, unit)]
+    unrepeated = [axis for axis in axes if not repeats(axis.times, unit)]
     if completed and not dated:
         finest = max(completed, key=lambda axis: len(axis.times.distinct))
-        if not unrepeated or not _repeats(finest.times, unit):
+        if not unrepeated or not repeats(finest.times, unit):
             return finest
     # A counter that repeats, such as the month of the year, is an ordinary column.
     best = [axis for axis in unrepeated if axis.times.are_dates] or unrepeated
@@ -152,7 +152,7 @@ def _unread_time(header: str, column: Column) -> str | None:
     return quoted(min(cells)) if len(cells) >= _FEWEST_TIMES and 2 * len(cells) > len(column) else None
 
 
-def _repeats(times: Times, unit: Labels | None) -> bool:
+def repeats(times: Times, unit: Labels | None) -> bool:
     dated = times.ranks >= 0
     if unit is None:
         return int(np.count_nonzero(dated)) > len(times.distinct)
@@ -198,7 +198,7 @@ def _likely_unit(times: Times, rows: Array, source: Source) -> str:
         if (
             2 * len(labels.names) <= len(rows)
             and labels.codes[rows].min() >= 0
-            and not _repeats(dated, replace(labels, codes=labels.codes[rows]))
+            and not repeats(dated, replace(labels, codes=labels.codes[rows]))
         ):
             return f" ('{source.headers[position]}' does)"
     return ""

@@ -1,4 +1,4 @@
-"""A forest plot of several treatments' effects."""
+"""Forest plots: of several treatments' effects, or of one's on several outcomes or for several arms."""
 
 from math import isfinite
 from textwrap import fill
@@ -7,45 +7,71 @@ from typing import TYPE_CHECKING
 from matplotlib.axes import Axes
 
 from causal_dag.display.plots import COLOURS, GUIDE, Plot, themed_plot
-from causal_dag.display.words import number
+from causal_dag.display.words import listing, number
 from causal_dag.estimators.estimates import Part
 
 if TYPE_CHECKING:
     from causal_dag.estimators.channels import EachEstimate
+    from causal_dag.estimators.several import Effects
 
 _LOOKS = {"total": (COLOURS[1], "o"), "direct": (COLOURS[2], "s"), "indirect": (COLOURS[3], "D")}
 _BETWEEN_PARTS = 0.65
 _LABEL_WIDTH = 28
+_Row = tuple[float, str, str, Part | None]  # Its place, label, kind and figures.
 
 
-def forest_plot(result: "EachEstimate") -> Plot:
-    channels = result.each.values()
-    height = sum(1 + _BETWEEN_PARTS * len(channel.split) for channel in channels)
-    with themed_plot(8.5, 1.5 + 0.42 * height) as figure:
-        axes, place = figure.subplots(), 0.0
-        rows: list[tuple[float, str, str, Part | None]] = []
-        naive: list[tuple[float, float]] = []
-        for channel in channels:
-            rows.append((place, result.graph.label(channel.name), result.effect, channel.effect))
-            if channel.estimate:
-                naive.append((place, channel.estimate.naive))
-            else:
-                _beside(axes, place, channel.status, GUIDE)
-            for kind, part in channel.split.items():
-                place += _BETWEEN_PARTS
-                rows.append((place, kind, kind, part))
-            place += 1
+def channels_plot(result: "EachEstimate") -> Plot:
+    rows: list[_Row] = []
+    naive, lacking, place = [], [], 0.0
+    for channel in result.each.values():
+        rows.append((place, result.graph.label(channel.name), result.effect, channel.effect))
+        if channel.estimate:
+            naive.append((place, channel.estimate.naive))
+        else:
+            lacking.append((place, channel.status))
+        for kind, part in channel.split.items():
+            place += _BETWEEN_PARTS
+            rows.append((place, kind, kind, part))
+        place += 1
+    scale = f"Change in {result.graph.label(result.outcome)} per extra unit"
+    return _forest(rows, naive, lacking, scale, "Effects with 95% intervals, each with its own controls")
+
+
+def effects_plot(result: "Effects") -> Plot:
+    fits = list(result.labelled.items())
+    graph, question = fits[0][1].plan.graph, fits[0][1].plan.question
+    rows: list[_Row] = [
+        (place, graph.label(label), question.effect, Part(fit.value, fit.std_error, fit.interval))
+        for place, (label, fit) in enumerate(fits)
+    ]
+    naive = [(float(place), fit.naive) for place, (_, fit) in enumerate(fits)]
+    scale = f"Effect of {listing(map(graph.label, question.treatment_names))}"
+    return _forest(rows, naive, [], scale, "Effects with 95% intervals")
+
+
+def _forest(
+    rows: list[_Row],
+    naive: list[tuple[float, float]],
+    lacking: list[tuple[float, str]],
+    scale: str,
+    title: str,
+) -> Plot:
+    end, main = rows[-1][0] + 1, rows[0][2]
+    with themed_plot(8.5, 1.5 + 0.42 * end) as figure:
+        axes = figure.subplots()
+        for place, status in lacking:
+            _beside(axes, place, status, GUIDE)
         axes.axvline(0, color=GUIDE, linewidth=0.8)
         _draw_effects(axes, [(place, kind, part) for place, _, kind, part in rows if part], naive)
         axes.set_yticks([row[0] for row in rows], [fill(row[1], _LABEL_WIDTH) for row in rows])
         for label, (_, _, kind, _) in zip(axes.get_yticklabels(), rows, strict=True):
-            label.set(fontweight="bold") if kind == result.effect else label.set(color=GUIDE, fontsize=9)
-        axes.set_ylim(place - 0.4, -0.6)
+            label.set(fontweight="bold") if kind == main else label.set(color=GUIDE, fontsize=9)
+        axes.set_ylim(end - 0.4, -0.6)
         axes.grid(axis="y", visible=False)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
-        axes.set_xlabel(fill(f"Change in {result.graph.label(result.outcome)} per extra unit", 70))
-        axes.set_title("Effects with 95% intervals, each with its own controls")
+        axes.set_xlabel(fill(scale, 70))
+        axes.set_title(title)
         handles, labels = axes.get_legend_handles_labels()
         if named := dict(zip(labels, handles, strict=True)):
             order = sorted(named, key=lambda label: [*_LOOKS, label].index(label))

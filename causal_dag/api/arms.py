@@ -1,0 +1,39 @@
+"""A graph's columns from an open table, as one dataset for each arm of the treatment."""
+
+from causal_dag.display.words import listing
+from causal_dag.errors import DataError, located
+from causal_dag.graph.graph import Graph
+from causal_dag.tables.arms import split_arms, without_mixed_units
+from causal_dag.tables.cells import quoted
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.reading import OpenTable
+
+
+def read_arms(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> dict[str, Dataset]:
+    """``numeric`` nodes must hold numbers, unless the graph calls them categories.
+
+    The exception is the table's `treatment` (see `open_for`), if it is among them: where it has labels, each
+    arm gets its own rows and the control's, coded 1 and 0. Otherwise the one key is "".
+    """
+    types = {node: graph.details(node).type for node in nodes}
+    sets = {node for node, kind in types.items() if kind == "set"}
+    categories = sets.union(node for node, kind in types.items() if kind == "category")
+    treatment, options = table.treatment if table.treatment in numeric else None, table.options
+    if treatment is not None and (options.control or options.treated or table.holds_words(treatment)):
+        categories.add(treatment)
+    numbers = numeric.union(node for node, kind in types.items() if kind == "number") - categories
+    controls = types.keys() - numbers - categories
+    data = table.dataset(numbers=numbers, controls=controls, categories=categories, sets=sets)
+    if treatment is None:
+        return {"": data}
+    with located(table.file):
+        data = without_mixed_units(data, treatment) if options.drop_mixed else data
+        return split_arms(data, treatment, options) if treatment in categories else {"": data}
+
+
+def only_arm(arms: dict[str, Dataset]) -> Dataset:
+    if len(arms) > 1:
+        raise DataError(
+            f"The treatment has several arms: {listing(map(quoted, arms))}.", "Choose one with --treated."
+        )
+    return next(iter(arms.values()))

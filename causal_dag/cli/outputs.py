@@ -1,0 +1,41 @@
+"""The files that a command writes: checked before the work starts, and announced once written."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from causal_dag.display.output import file_format, refuse_to_overwrite
+from causal_dag.display.text import printable
+from causal_dag.errors import OptionError
+
+Paths = Iterable[str | None]
+
+
+def check_outputs(
+    graph: str | None, inputs: Paths = (), *, plot: str | None = None, tables: Paths = (), others: Paths = ()
+) -> None:
+    """Refuse an output that would replace an input or another output, or whose name gives no format."""
+    from causal_dag.api.inputs import spare_inputs
+
+    tables, inputs = list(filter(None, tables)), list(filter(None, inputs))
+    outputs = list(filter(None, (plot, *tables, *others)))
+    files = [Path(name).expanduser().resolve() for name in outputs]
+    for output, file in zip(outputs, files, strict=True):
+        refuse_to_overwrite(output, *map(str, inputs))
+        if graph is not None:
+            spare_inputs(output, graph)
+        if files.count(file) > 1:
+            raise OptionError(f"Two outputs would be written to '{file.name}'.", "Give each its own name.")
+    if plot is not None:
+        from causal_dag.display.plots import PLOT_FORMATS
+
+        file_format(plot, PLOT_FORMATS)
+    for table in tables:
+        from causal_dag.tables.writing import FORMATS
+
+        file_format(str(table), FORMATS)
+
+
+def wrote(path: str) -> None:
+    click.echo(f"Wrote {printable(path)}", err=True)

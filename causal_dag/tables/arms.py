@@ -1,0 +1,129 @@
+"""A treatment that is a set of labels, as one 0/1 comparison for each arm against the control."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from causal_dag.display.words import counted, listing
+from causal_dag.errors import DataError, OptionError, suggest
+from causal_dag.tables.cells import Mask, quoted
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.labels import EMPTY_LABEL, Labels, label_key
+from causal_dag.tables.number_columns import baselines
+from causal_dag.tables.number_spellings import stands_for_nothing
+from causal_dag.tables.options import ReadOptions
+
+_MOST_ARMS = 20
+
+
+def split_arms(data: Dataset, name: str, options: ReadOptions) -> dict[str, Dataset]:
+    """By arm, its rows and the control's, with ``name`` as 1 and 0."""
+    labels = data.levels[name]
+    if len(labels) > _MOST_ARMS:
+        raise DataError(
+            f"The treatment '{name}' has {len(labels):,} different labels, such as {quoted(labels[0])}.",
+            f"Give numbers, or at most {_MOST_ARMS} arms.",
+        )
+    control = _control(name, labels, options.control)
+    blank = [label for label in labels if label != control and _is_blank(label)]
+    data = _without_blanks(data, name, blank, options.missing) if blank else data
+    arms = [label for label in data.levels[name] if label != control]
+    if not arms:
+        raise DataError(
+            f"The treatment '{name}' has a single arm, {quoted(control)}, so there is nothing to compare."
+        )
+    chosen = arms if options.treated is None else [_named(name, arms, options.treated, "--treated")]
+    return {arm: _against_control(data, name, arm, control) for arm in chosen}
+
+
+def without_mixed_units(data: Dataset, name: str) -> Dataset:
+    """Leave out the users who saw more than one value of the treatment."""
+    if data.unit is None:
+        raise OptionError("--drop-mixed needs to know whose rows are whose.", "Name the users with --unit.")
+    values, some = data.columns[name][0], np.empty(len(data.unit_labels))
+    some[data.unit] = values
+    is_mixed = np.bincount(data.unit, values != some[data.unit]) > 0
+    if is_mixed.all():
+        raise DataError(
+            f"Every unit has more than one value of '{name}', so --drop-mixed leaves no rows.",
+            "Leave it out.",
+        )
+    if not is_mixed.any():
+        return data
+    note = (
+        f"Left out {counted(int(is_mixed.sum()), 'unit')} of {len(is_mixed):,} "
+        f"({counted(int(is_mixed[data.unit].sum()), 'row')}) with more than one value of '{name}'. The "
+        "effect is that among the rest, who tend to have fewer rows and a more certain treatment."
+    )
+    return take_rows(data, ~is_mixed[data.unit], note)
+
+
+def take_rows(data: Dataset, kept: Mask, *notes: str) -> Dataset:
+    """Some rows of real data, with only the labels and units that they use."""
+    rows = np.flatnonzero(kept)
+    columns = {name: values[:, rows] for name, values in data.columns.items()}
+    levels = {}
+    for name, names in data.levels.items():
+        used = Labels(names, columns[name][0].astype(np.int64)).take(None)
+        columns[name], levels[name] = used.codes.astype(float)[None], used.names
+    units = None if data.unit is None else Labels(data.unit_labels, data.unit).take(rows)
+    return replace(
+        data, columns=columns, levels=levels, notes=(*data.notes, *notes),
+        period=None if data.period is None else data.period[rows],
+        dates=None if data.dates is None else data.dates[rows],
+        unit=None if units is None else units.codes, unit_labels=() if units is None else units.names,
+        source_rows=rows if data.source_rows is None else data.source_rows[rows],
+    )  # fmt: skip
+
+
+def _control(name: str, labels: tuple[str, ...], given: str | None) -> str:
+    if given is not None:
+        return _named(name, list(labels), given, "--control")
+    found = baselines(labels) or [label for label in labels if label in ("0", EMPTY_LABEL)]
+    if len(found) == 1 or len(labels) == 1:
+        return (found or labels)[0]
+    raise DataError(
+        f"The treatment '{name}' has the labels {listing(map(quoted, labels))}.",
+        "Say which is the control with --control.",
+    )
+
+
+def _named(name: str, labels: list[str], given: str, flag: str) -> str:
+    for spell in (label_key, str.casefold):
+        if len(found := [label for label in labels if spell(label) == spell(given.strip())]) == 1:
+            return found[0]
+    raise OptionError(f"{flag} is {quoted(given)}, but '{name}' has no such arm.", suggest(given, labels))
+
+
+def _is_blank(label: str) -> bool:
+    return label == EMPTY_LABEL or stands_for_nothing(label)
+
+
+def _without_blanks(data: Dataset, name: str, blank: list[str], missing: str | None) -> Dataset:
+    lacking = np.isin(data.levels[name], blank)[data.columns[name][0].astype(np.int64)]
+    words = f"{counted(int(lacking.sum()), 'row')} in which '{name}' is {listing(map(quoted, blank), 'or')}"
+    if missing != "drop":
+        raise DataError(
+            f"The table has {words}, which names no arm.",
+            "Fill them in, leave them out with --missing drop, or name that label with --control.",
+        )
+    rest = take_rows(data, ~lacking, f"Left out {words}.")
+    return replace(rest, dropped_rows=data.dropped_rows + int(lacking.sum()))
+
+
+def _against_control(data: Dataset, name: str, arm: str, control: str) -> Dataset:
+    labels, codes = data.levels[name], data.columns[name]
+    is_treated, is_control = codes == labels.index(arm), codes == labels.index(control)
+    data = replace(
+        data,
+        columns={**data.columns, name: is_treated.astype(float)},
+        levels={other: names for other, names in data.levels.items() if other != name},
+        notes=(*data.notes, f"In '{name}', read {quoted(arm)} as 1 and {quoted(control)} as 0."),
+    )
+    if len(labels) == 2:
+        return data
+    note = (
+        "Only the rows of the arm and of the control are used, so unless arms were assigned at random, each "
+        "arm's effect is for different people."
+    )
+    return take_rows(data, (is_treated | is_control)[0], note)
