@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causal_dag.errors import DataError, OptionError
 from causal_dag.numerics.arrays import Floats, Integers
 
 
 def make_learner(learner: object, *, is_binary: bool, seed: int = 0) -> Any:
     """An unfitted learner for a 0/1 or a numeric target: "linear", "forest", "boosting", or a copy."""
-    from sklearn.base import clone
-
     if not isinstance(learner, str):
-        return clone(learner)
+        return _copy_of(learner, is_binary, seed)
     from sklearn import ensemble, linear_model, pipeline, preprocessing
 
     if learner == "forest":
@@ -30,6 +29,24 @@ def make_learner(learner: object, *, is_binary: bool, seed: int = 0) -> Any:
         else linear_model.LinearRegression()
     )
     return pipeline.make_pipeline(preprocessing.StandardScaler(), linear)
+
+
+def _copy_of(learner: Any, is_binary: bool, seed: int) -> Any:
+    """A user's learner, seeded where it was not, and able to give probabilities if it is a classifier."""
+    from sklearn.base import clone, is_classifier
+    from sklearn.calibration import CalibratedClassifierCV
+
+    copy = clone(learner)
+    unseeded = [k for k, v in copy.get_params().items() if k.split("__")[-1] == "random_state" and v is None]
+    copy.set_params(**dict.fromkeys(unseeded, seed))
+    if not (hasattr(copy, "__sklearn_tags__") and is_classifier(copy)):
+        return copy
+    if not is_binary:
+        raise OptionError(
+            f"{type(learner).__name__} is a classifier, but the outcome is not 0s and 1s.",
+            "Give it as propensity_learner, and a regressor as outcome_learner.",
+        )
+    return copy if hasattr(copy, "predict_proba") else CalibratedClassifierCV(copy)
 
 
 def predict_mean(model: Any, features: Floats) -> Floats:
@@ -57,12 +74,25 @@ def assign_folds(order: Integers, count: int, cluster: Integers | None = None, s
 def cross_fit(
     learner: Any, features: Floats, target: Floats, order: Integers, folds: Integers, among: Any = True
 ) -> Floats:
-    """Each row's prediction from a copy of the learner fitted to the other folds' rows in ``among``."""
+    """Each row's prediction from a copy of the learner fitted to the other folds' rows in ``among``.
+
+    A single fold predicts itself.
+    """
     from sklearn.base import clone
 
-    predicted = np.empty(len(target))
-    for fold in np.unique(folds):
-        train = order[((folds != fold) & among)[order]]
-        model = clone(learner).fit(features[train], target[train])
-        predicted[folds == fold] = predict_mean(model, features[folds == fold])
+    predicted, names = np.empty(len(target)), np.unique(folds)
+    for fold in names:
+        train, test = order[(((folds != fold) | (len(names) == 1)) & among)[order]], folds == fold
+        if not len(train):
+            raise DataError("One fold holds all of a group, so its model has no rows.", "It takes more data.")
+        if np.ptp(target[train]) == 0:  # Classifiers refuse a single class.
+            predicted[test] = target[train[0]]
+            continue
+        try:
+            predicted[test] = predict_mean(clone(learner).fit(features[train], target[train]), features[test])
+        except (ValueError, TypeError) as error:
+            raise DataError(
+                f"{type(learner).__name__} could not be fitted to {len(train):,} rows: {error}",
+                "Check its settings, or use another learner.",
+            ) from error
     return predicted

@@ -4,6 +4,7 @@ from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.linear import conclude
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.terms import term_features
 from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.variances import spread
 from causal_dag.tables.dataset import Dataset
@@ -17,7 +18,7 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     _, contrasts = design.contrasts(explain)
 
     def fit_chunk(chunk: Dataset) -> Estimates:
-        matrix = design.matrix(chunk)
+        matrix = design.matrix(chunk, term_features(design, chunk))
         fitted = least_squares(matrix, contrasts)
         return conclude(
             design, chunk, matrix, fitted, spread(plan.errors, fitted.influence, design.axes), explain

@@ -1,0 +1,148 @@
+"""The one policy on overlap: which rows have look-alikes in the other group, and so whose effect it is.
+
+A label that one group lacks is always left out. Other rows with no counterpart get a note while they are
+few. Once they are many, the thin ends of the propensity go too, and the estimand is renamed.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.display.words import counted
+from causal_dag.errors import DataError
+from causal_dag.estimators.audience.groups import Groups, require_both_groups
+from causal_dag.numerics.arrays import Floats, Mask, sum_by
+
+# A row's chance of being in the other group, over the average row's.
+_SCARCE, _THIN = 0.02, 0.1
+_FEWEST_COUNTERPARTS = 10  # Expected among a scarce row and all that are scarcer.
+_BEYOND_CHANCE = 12  # So many rows of the other group were expected in a stretch that has none.
+_MOST_WITHOUT_COUNTERPART = 0.1  # As shares of the target population.
+_THIN_SHARE_WORTH_A_NOTE = 0.02
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The masks have shape (replications, rows). All else is about the first replication."""
+
+    kept: Mask  # In both groups. A replication that has no comparison left keeps no row.
+    dropped: Mapping[str, Mask]  # For `Comparison.dropped`.
+    estimand: str | None  # None, like `scope`, where the whole target population is kept.
+    scope: str | None
+    notes: tuple[str, ...]
+
+
+def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
+    """For a single replication, this raises where the groups cannot be compared."""
+    treated, trim, is_att = groups.treated, groups.plan.options.trim, groups.plan.estimand == "att"
+    if len(treated) == 1:
+        require_both_groups(groups)
+    target = treated if is_att else np.ones_like(treated)
+    # Each group that must supply look-alikes, with every row's chance of being in it.
+    sides = [(~treated, 1 - propensity), (treated, propensity)][: 1 if is_att else 2]
+    reasons: dict[str, Mask] = {}
+    kept, lonely, thin = np.ones_like(treated), np.zeros_like(treated), np.zeros_like(treated)
+
+    def leave_out(reason: str, rows: Mask) -> None:
+        reasons[reason] = reasons.get(reason, False) | rows & kept & target
+        kept[rows] = False
+
+    for members, chance in sides:
+        for name, rows in _absent_labels(groups, members, chance):
+            leave_out(f"had a value of {name} that the other group lacks", rows)
+    if trim:
+        ends = f"above {1 - trim:g}" if is_att else f"outside {trim:g} to {1 - trim:g}"
+        leave_out(f"had a propensity {ends}", np.any([chance < trim for _, chance in sides], axis=0))
+    for members, chance in sides:
+        usual = _share(members, kept)[:, None]
+        thin |= chance < _THIN * usual
+        lonely |= _scarce(chance, usual, kept) | _out_of_range(groups, members, chance, kept)
+    if trim is None:
+        is_poor = _share(lonely, kept & target) > _MOST_WITHOUT_COUNTERPART
+        leave_out("had too few look-alikes in the other group", (lonely | thin) & is_poor[:, None])
+    is_left = np.minimum((kept & treated).sum(axis=1), (kept & ~treated).sum(axis=1)) >= 2
+    if len(treated) == 1 and not is_left[0]:
+        raise _no_overlap(groups, [reason for reason, rows in reasons.items() if rows.any()])
+    kept &= (is_left & np.isfinite(propensity).all(axis=1))[:, None]
+    dropped = {reason: rows[0] for reason, rows in reasons.items() if rows[0].any()}
+    noun, left = "treated row" if is_att else "row", kept[0] & target[0]
+    notes = tuple(_notes(noun, left, lonely[0] & left, thin[0] & left))
+    if not dropped:
+        return Overlap(kept, dropped, None, None, notes)
+    scope = (
+        f"averaged over the overlap population: the {left.sum():,} of {counted(int(target[0].sum()), noun)} "
+        "that have look-alikes in the other group"
+    )
+    return Overlap(kept, dropped, f"overlap_{groups.plan.estimand}", scope, notes)
+
+
+def _share(rows: Mask, among: Mask) -> Floats:
+    return np.asarray(np.count_nonzero(rows & among, axis=1) / np.count_nonzero(among, axis=1).clip(1))
+
+
+def _absent_labels(groups: Groups, members: Mask, chance: Floats) -> Iterator[tuple[str, Mask]]:
+    """Rows whose label, segment or value of a two-valued control no member has."""
+    for term in groups.design.controls:
+        levels = groups.chunk.levels.get(term.name)
+        if levels and groups.plan.graph.details(term.name).type != "set":
+            codes = groups.design.values(groups.chunk, term).astype(np.int64)
+            codes += len(levels) * np.arange(len(codes))[:, None]
+            codes, size = codes.ravel(), len(levels) * len(codes)
+            absent = sum_by(members.ravel(), codes, size) == 0  # type: ignore[arg-type]
+            if term in groups.wide:  # Its small labels are pooled by a penalty, and miss a group by chance.
+                usual = np.broadcast_to(members.mean(axis=1, keepdims=True), chance.shape)
+                absent &= sum_by(usual.ravel(), codes, size) > _BEYOND_CHANCE
+            yield term.name, absent[codes].reshape(members.shape)
+            continue
+        for position in (p for p, (source, _) in enumerate(groups.sources) if source == term):
+            column = groups.columns[:, position]
+            low, high = column == column.min(axis=1)[:, None], column == column.max(axis=1)[:, None]
+            is_two_valued = (low | high).all(axis=1)
+            for rows in (low, high):
+                if (lacks := is_two_valued & ~(rows & members).any(axis=1)).any():
+                    yield term.name, rows & lacks[:, None]
+
+
+def _scarce(chance: Floats, usual: Floats, kept: Mask) -> Mask:
+    """Rows so unlike the other group that the table can hold hardly any counterpart."""
+    scarce = kept & (chance < _SCARCE * usual)
+    if not scarce.any():
+        return scarce
+    ordered = np.sort(np.where(scarce, chance, np.inf), axis=1)
+    enough = np.where(ordered.cumsum(axis=1) >= _FEWEST_COUNTERPARTS, ordered, np.inf).min(axis=1)
+    return np.asarray(scarce & (chance < enough[:, None]))
+
+
+def _out_of_range(groups: Groups, members: Mask, chance: Floats, kept: Mask) -> Mask:
+    """Rows past a cut-off that the propensity model has smoothed over, as in "everyone over 60 is treated"."""
+    found, unless_member = np.zeros_like(kept), np.where(members & kept, 0, np.nan)
+    for column in (chance, *groups.columns.transpose(1, 0, 2)):
+        own = column + unless_member
+        for beyond in (column < np.fmin.reduce(own, 1)[:, None], column > np.fmax.reduce(own, 1)[:, None]):
+            beyond &= kept
+            found |= beyond & (chance.sum(axis=1, where=beyond) > _BEYOND_CHANCE)[:, None]
+    return found
+
+
+def _notes(noun: str, target: Mask, lonely: Mask, thin: Mask) -> Iterator[str]:
+    count, rows = int((lonely | thin).sum()), int(target.sum())
+    if count > _THIN_SHARE_WORTH_A_NOTE * rows:
+        none = f", and {lonely.sum():,} of them next to none" if lonely.any() else ""
+        yield (
+            f"Overlap is thin: {count:,} of {counted(rows, noun)} have few look-alikes in the other "
+            f"group{none}. Their part of the effect rests on a few rows or on extrapolation. --trim leaves "
+            "out the rows with extreme propensities."
+        )
+
+
+def _no_overlap(groups: Groups, reasons: list[str]) -> DataError:
+    return DataError(
+        f"The treated and untreated rows do not overlap: the controls all but fix "
+        f"'{groups.design.treatment[0].name}'. Fewer than two rows of a group are left without those that "
+        f"{' or '.join(reasons)}.",
+        "Lower --trim."
+        if groups.plan.options.trim
+        else "It takes data in which similar rows are sometimes treated and sometimes not. "
+        "--method regression would extrapolate across the gap.",
+    )

@@ -1,0 +1,55 @@
+"""Powers and products of controls that a user asks for, as in ``age^2`` and ``age*income``."""
+
+import re
+from functools import reduce
+from itertools import product
+
+from causal_dag.errors import OptionError, suggest
+from causal_dag.estimators.design import Design
+from causal_dag.graph.notation import Term, format_terms
+from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.matrix import Feature
+from causal_dag.tables.dataset import Dataset
+
+_POWER = re.compile(r"(.+?)\s*\^\s*([1-9])")
+
+
+def term_features(design: Design, chunk: Dataset) -> list[Feature]:
+    """The columns of ``--terms``. A category in a product gives one for each of its indicators."""
+    products = {_factors(design, str(text)) for text in design.plan.options.terms}
+    return [reduce(_times, design.features(chunk, factors)) for factors in sorted(products)]
+
+
+def named_control(design: Design, name: str, flag: str) -> Term:
+    controls = {format_terms([term])[0]: term for term in design.controls}
+    if name not in controls:
+        raise OptionError(
+            f"{flag} names '{name}', which is not a control.", suggest(name, controls) or "There are none."
+        )
+    return controls[name]
+
+
+def _factors(design: Design, text: str) -> tuple[Term, ...]:
+    factors: list[Term] = []
+    for part in re.split(r"\*(?=(?:[^`]*`[^`]*`)*[^`]*$)", text.replace("**", "^")):
+        power = _POWER.fullmatch(part := part.strip())
+        name, count = (power[1], int(power[2])) if power else (part, 1)
+        factors += [named_control(design, name.strip("`"), "--terms")] * count
+    if len(factors) < 2:
+        raise OptionError(
+            f"--terms has '{text}', which is neither a power nor a product.",
+            "Every control is in the model already. Write terms as age^2 or age*income.",
+        )
+    for term in factors:
+        if term.name in design.dataset.levels and factors.count(term) > 1:
+            raise OptionError(f"--terms has '{text}', but the category '{term.name}' has no powers.")
+    return tuple(sorted(factors))
+
+
+def _times(first: Feature, second: Feature) -> Feature:
+    def values(span: slice) -> Floats:
+        block: Floats = 1.0 * first.values(span)[..., None, :] * second.values(span)[..., None, :, :]
+        return block.reshape(*block.shape[:-3], len(names), block.shape[-1])
+
+    names = [f"{a}*{b}" for a, b in product(first.names, second.names)]
+    return Feature(names, values)
