@@ -210,7 +210,8 @@ def estimate_once(plan: Plan, dataset: Dataset, notes: tuple[str, ...] = ()) -> 
     estimates = fit(plan, dataset, explain=True)
     account, effect = estimates.account, estimates.first()
     assert account is not None
-    bare = replace(plan, method="regression", controls=(), added_lags=(), estimand="ate")
+    plain = replace(plan.options, terms=())
+    bare = replace(plan, options=plain, method="regression", controls=(), added_lags=(), estimand="ate")
     naive = account.evidence.naive() if account.evidence else fit_batch(bare, dataset).first()
     return Estimate(
         effect.value, effect.std_error, effect.interval, naive.value, naive.std_error, naive.interval,
