@@ -1,6 +1,8 @@
 """Run the whole estimate on fake treatments, which have no effect, and count how often it finds one."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import bdtrc
@@ -11,6 +13,7 @@ from causal_dag.estimators.fitting import fit_batch
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
 from causal_dag.numerics.variances import LEVEL
+from causal_dag.tables.arms import take_rows
 from causal_dag.tables.dataset import Dataset
 
 _NAME = "aa_test"
@@ -30,7 +33,8 @@ def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
         return not_applicable(_NAME, "A fake treatment has no instrument and no mediator.")
     if fakes == 0:
         return not_applicable(_NAME, "Left out, by --fakes 0.")
-    value, is_significant = _fit_fakes(fit, fakes, np.random.default_rng(seed))
+    make, is_confounded = _faker(fit, np.random.default_rng(seed))
+    value, is_significant = _fit_fakes(fit, make, fakes)
     count = len(value)
     fitted = int(np.isfinite(value).sum())
     if fitted <= count / 2:
@@ -44,7 +48,11 @@ def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
         f"Of {fitted:,} fake versions of {listing(names)} with no effect, {found:,} ({found / fitted:.0%}) "
         f"came out significant, where about 5% should. Their mean estimate is {number(mean)}."
     )
-    if status == "failed":
+    if status == "failed" and is_confounded:
+        verdict += " This method leaves bias behind here, or its interval is too narrow" + (
+            "." if plan.method == "auto" else ": try the default --method, or --bias-correction in matching."
+        )
+    elif status == "failed":
         is_default = plan.method == "auto" and plan.options.errors is None and plan.options.lags is None
         verdict += " The interval is too narrow for these data" + (
             "." if is_default else ": try the default --method, --errors and --lags."
@@ -53,18 +61,48 @@ def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
         status = "caution"
         verdict += " The interval may be too narrow, though one table's chance swings can do this too."
     details = {"fakes": fitted, "significant": found, "mean": mean, "p_value": p_value, "seed": seed}
-    return Finding(_NAME, status, verdict, "This checks the pipeline, and cannot see confounding.", details)
+    limit = "This checks the pipeline, and cannot see confounding."
+    if is_confounded:
+        limit = (
+            "Each fake goes to untreated rows by their propensity, and the whole pipeline is run again. It "
+            "cannot see a confounder that is not among the controls."
+        )
+    return Finding(_NAME, status, verdict, limit, details)
 
 
-def _fit_fakes(fit: Estimate, fakes: int | None, rng: np.random.Generator) -> tuple[Floats, Mask]:
+def _faker(fit: Estimate, rng: np.random.Generator) -> tuple[Callable[[int], Dataset], bool]:
+    """What makes a batch of fakes, and whether they are as confounded as the real treatment.
+
+    Beside matching or weighting they are: they go to the untreated rows by their propensity, so that a
+    pipeline that leaves bias behind shows it.
+    """
+    data, evidence, names = fit.dataset, fit.account.evidence, fit.plan.question.treatment_names
+    if evidence is None or data.period is not None or evidence.propensity is None:
+        return partial(with_fakes, take_rows(data, _canonical_order(data)), names, rng=rng), False
+    design, chance, real = evidence.groups.design, np.empty(data.rows), data.columns[names[0]][0]
+    chance[design.positions(slice(0, design.rows))] = evidence.propensity
+    order = _canonical_order(data)
+    untreated = take_rows(data, rows := order[real[order] == 0])
+    # Where whole units were treated, a unit's rows share one draw.
+    by_unit = data.unit is not None and not (np.bincount(data.unit, real) % np.bincount(data.unit)).any()
+    draws = untreated.unit if by_unit else np.arange(len(rows))
+
+    def make(count: int) -> Dataset:
+        fake = rng.random((count, len(rows)))[:, draws] < chance[rows]
+        return _with_columns(untreated, {names[0]: fake.astype(float)}, count)
+
+    return make, True
+
+
+def _fit_fakes(fit: Estimate, make: Callable[[int], Dataset], fakes: int | None) -> tuple[Floats, Mask]:
     """Unless told how many, fit rounds of fakes until they look sound. Stopping early adds no false alarm."""
-    data, names = _in_canonical_order(fit.dataset), fit.plan.question.treatment_names
+    data = fit.dataset
     in_a_round = min(max(_ROWS_IN_A_ROUND // data.rows, _FEWEST_IN_A_ROUND), _MOST_IN_A_ROUND)
     step = max(_ROWS_IN_A_BATCH // data.rows, 1)
     values, significant = [], []
     for size in [fakes] if fakes else [in_a_round] * _MOST_ROUNDS:
         for start in range(0, size, step):
-            batch = fit_batch(fit.plan, with_fakes(data, names, min(step, size - start), rng))
+            batch = fit_batch(fit.plan, make(min(step, size - start)))
             values.append(batch.value)
             significant.append((batch.low > 0) | (batch.high < 0))
         if np.concatenate(significant).mean() < _TOLERATED:
@@ -87,8 +125,12 @@ def with_fakes(data: Dataset, names: tuple[str, ...], count: int, rng: np.random
             fake[:, :, rows] = real[:, rng.permuted(np.tile(rows, (count, 1, 1)), axis=2)]
         else:
             fake[:, :, rows] = _surrogates(real[:, None, rows], count, rng)
+    return _with_columns(data, dict(zip(names, fake, strict=True)), count)
+
+
+def _with_columns(data: Dataset, fakes: dict[str, Floats], count: int) -> Dataset:
     columns = {name: np.broadcast_to(values, (count, data.rows)) for name, values in data.columns.items()}
-    return replace(data, columns=columns | dict(zip(names, fake, strict=True)))
+    return replace(data, columns=columns | fakes)
 
 
 def _surrogates(series: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -118,11 +160,9 @@ def _rows_of_units(data: Dataset) -> list[Integers]:
     return [starts[lengths == length, None] + np.arange(length) for length in np.unique(lengths)]
 
 
-def _in_canonical_order(data: Dataset) -> Dataset:
+def _canonical_order(data: Dataset) -> Integers:
     """Rows with no time axis are sorted by their values, so that the table's own order changes no fake."""
     if data.period is not None:
-        return data
+        return np.arange(data.rows)
     keys = [data.columns[name][0] for name in sorted(data.columns)]
-    order = np.lexsort(keys if data.unit is None else [*keys, data.unit])
-    columns = {name: values[:, order] for name, values in data.columns.items()}
-    return replace(data, columns=columns, unit=None if data.unit is None else data.unit[order])
+    return np.lexsort(keys if data.unit is None else [*keys, data.unit])

@@ -1,13 +1,15 @@
 """One treatment's effects side by side: for each of its arms, and on each of several outcomes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Figure, Report, Result, Table
 from causal_dag.display.words import by_name, listing, number
 from causal_dag.errors import OptionError, suggest
+from causal_dag.estimators.audience.evidence_words import evidence_tables, imbalance_warning
+from causal_dag.estimators.options import ESTIMANDS
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import format_terms
 
@@ -79,6 +81,10 @@ class Effects(Result):
         )
         if any(fit.biased for fit in fits.values()):
             headline = f"Biased: these controls give {figures}."
+        if partial := [label for label, fit in fits.items() if fit.estimand not in ESTIMANDS]:
+            headline += f" For {listing(partial, most=3)}, that holds among the rows with look-alikes only."
+        warnings = (imbalance_warning(fit.account.evidence) for fit in fits.values() if fit.account.evidence)
+        headline += next(filter(None, warnings), "")
         rows = [(label, f.value, f.std_error, *f.interval, f.naive, f.n) for label, f in fits.items()]
         columns = ("", "Estimate", "Std. error", "95% low", "95% high", "Naive", "Rows")
         settings: dict[str, Callable[[Estimate], str]] = {
@@ -90,16 +96,17 @@ class Effects(Result):
             (title, "; ".join(by_name({label: [words(fit)] for label, fit in fits.items()})))
             for title, words in settings.items()
         ]
-        evidence = [(label, fit) for label, fit in fits.items() if not self._repeats_evidence(fit)]
+        evidence = self._distinct_evidence()
+        titled = "{title} ({label})" if len(evidence) > 1 else "{title}"
         tables = [
-            Table(self._titled(table.title, label, len(evidence)), table.columns, table.rows)
-            for label, fit in evidence
-            for table in fit.account.tables
+            replace(table, title=titled.format(title=table.title or "Details", label=label))
+            for label, own in evidence.items()
+            for table in own
         ]
         pictures = [
-            Figure(self._titled(figure.title, label, len(evidence)), figure.svg)
-            for label, fit in evidence
-            for figure in fit.account.figures
+            replace(figure, title=titled.format(title=figure.title, label=label))
+            for label in evidence
+            for figure in fits[label].account.figures
         ]
         return Report(
             headline,
@@ -116,14 +123,15 @@ class Effects(Result):
         notes = by_name({label: list(fit.notes) for label, fit in self.labelled.items()})
         return [*notes, "Each interval holds for its own effect, with no allowance for how many there are."]
 
-    def _repeats_evidence(self, fit: Estimate) -> bool:
-        """Outcomes with the same controls share their matches, and so their balance."""
-        first = next(other for other in self.each.values() if other.account.tables == fit.account.tables)
-        return first is not fit
-
-    @staticmethod
-    def _titled(title: str, label: str, count: int) -> str:
-        return title if count == 1 else f"{title} ({label})" if title else label
+    def _distinct_evidence(self) -> dict[str, list[Table]]:
+        """Outcomes with the same controls share their matches, so that their balance is shown once."""
+        found: dict[str, list[Table]] = {}
+        for label, fit in self.labelled.items():
+            account = fit.account
+            tables = [*(evidence_tables(account.evidence) if account.evidence else ()), *account.tables]
+            if tables not in found.values():
+                found[label] = tables
+        return found
 
     def _stacked(self, name: str) -> "pd.DataFrame":
         import pandas as pd

@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_dag.display.words import counted, listing
 from causal_dag.errors import DataError, OptionError, suggest
-from causal_dag.tables.cells import Mask, quoted
+from causal_dag.tables.cells import Array, quoted
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.labels import EMPTY_LABEL, Labels, label_key
 from causal_dag.tables.number_columns import baselines
@@ -55,12 +55,11 @@ def without_mixed_units(data: Dataset, name: str) -> Dataset:
         f"({counted(int(is_mixed[data.unit].sum()), 'row')}) with more than one value of '{name}'. The "
         "effect is that among the rest, who tend to have fewer rows and a more certain treatment."
     )
-    return take_rows(data, ~is_mixed[data.unit], note)
+    return take_rows(data, np.flatnonzero(~is_mixed[data.unit]), note)
 
 
-def take_rows(data: Dataset, kept: Mask, *notes: str) -> Dataset:
+def take_rows(data: Dataset, rows: Array, *notes: str) -> Dataset:
     """Some rows of real data, with only the labels and units that they use."""
-    rows = np.flatnonzero(kept)
     columns = {name: values[:, rows] for name, values in data.columns.items()}
     levels = {}
     for name, names in data.levels.items():
@@ -107,7 +106,7 @@ def _without_blanks(data: Dataset, name: str, blank: list[str], missing: str | N
             f"The table has {words}, which names no arm.",
             "Fill them in, leave them out with --missing drop, or name that label with --control.",
         )
-    rest = take_rows(data, ~lacking, f"Left out {words}.")
+    rest = take_rows(data, np.flatnonzero(~lacking), f"Left out {words}.")
     return replace(rest, dropped_rows=data.dropped_rows + int(lacking.sum()))
 
 
@@ -126,4 +125,4 @@ def _against_control(data: Dataset, name: str, arm: str, control: str) -> Datase
         "Only the rows of the arm and of the control are used, so unless arms were assigned at random, each "
         "arm's effect is for different people."
     )
-    return take_rows(data, (is_treated | is_control)[0], note)
+    return take_rows(data, np.flatnonzero(is_treated | is_control), note)
