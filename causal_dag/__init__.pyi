@@ -1,9 +1,12 @@
 from .api.clicks import clicks as clicks
 from .api.clicks import load_click_model as load_click_model
+from .api.city import city as city
 from .api.diagnosis import diagnose as diagnose
+from .api.discovery import discover as discover
 from .api.drawing import draw as draw
 from .api.estimation import estimate as estimate
 from .api.export import export as export
+from .api.exposure import exposure as exposure
 from .api.gallery import examples as examples
 from .api.graphs import check as check
 from .api.graphs import identify as identify
@@ -15,6 +18,7 @@ from .api.interchange import parse_graph as parse_graph
 from .api.interchange import to_dowhy as to_dowhy
 from .api.interchange import to_networkx as to_networkx
 from .api.interchange import to_pgmpy as to_pgmpy
+from .api.lift import lift as lift
 from .api.rehearsal import rehearse as rehearse
 from .api.simulation import simulate as simulate
 from .api.studies import load_study as load_study

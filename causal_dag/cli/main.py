@@ -11,7 +11,8 @@ from causal_dag.errors import CausalDagError, suggest
 
 COMMANDS = (
     "identify", "check", "implications", "draw", "simulate", "estimate", "study", "diagnose",
-    "rehearse", "clicks", "export", "convert", "examples",
+    "rehearse", "lift", "clicks", "discover", "export", "convert", "examples",
+    "exposure", "city",
 )  # fmt: skip
 _BAD_INPUT = 2
 _INTERRUPTED = 130

@@ -13,7 +13,7 @@ from causal_dag.files.graph_file import located_graph
 from causal_dag.graph.declaration import checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, clean_name, require_lag_in_limit
+from causal_dag.graph.notation import Edge, clean_name, format_edges, require_lag_in_limit
 
 ROLES = {
     "treatment": "treatment", "exposure": "treatment", "outcome": "outcome", "latent": "latent",
@@ -30,13 +30,15 @@ DETAILS: dict[str, tuple[str, ...]] = {
     "saturation_half": ("saturation", "half"),
     "saturation_slope": ("saturation", "slope"),
 }
-SETTINGS = ("name", "time", "unit", "treatment", "outcome", "latent", "selected")
+SETTINGS = ("name", "time", "unit", "treatment", "outcome", "latent", "selected", "hypothesis", "undecided")
 LAG_KEYS = ("lag", "time_lag")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def graph_attributes(graph: Graph) -> dict[str, str]:
-    return {key: value for key in ("name", "time", "unit") if (value := getattr(graph, key)) is not None}
+    stated = {key: value for key in ("name", "time", "unit") if (value := getattr(graph, key)) is not None}
+    stated |= {"hypothesis": "true"} if graph.hypothesis else {}
+    return stated | ({"undecided": "\n".join(format_edges(graph.undecided))} if graph.undecided else {})
 
 
 def node_attributes(graph: Graph, node: str) -> dict[str, Any]:

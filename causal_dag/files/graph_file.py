@@ -9,11 +9,15 @@ from causal_dag.files.document import Entry
 from causal_dag.graph.declaration import CycleError, checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.hypothesis import read_mark
 from causal_dag.graph.notation import Edge, clean_name, edge_lines, parse_edges, parse_terms
 
-GRAPH_KEYS = ("name", "treatment", "outcome", "time", "unit", "latent", "selected", "edges", "nodes")
+GRAPH_KEYS = (
+    "name", "treatment", "outcome", "time", "unit", "latent", "selected", "edges", "nodes", "hypothesis",
+    "undecided",
+)  # fmt: skip
 _NAME_KEYS = ("treatment", "outcome", "latent", "selected")
-_BEFORE_EDGE = re.compile(r"^\s*(?:edges\s*:\s*)?(?:-\s+)?(?:>[-+]?\s*$)?")
+_BEFORE_EDGE = re.compile(r"^\s*(?:(?:edges|undecided)\s*:\s*)?(?:-\s+)?(?:>[-+]?\s*$)?")
 _CONTINUES = re.compile(r"(?:,|->|<-|→|←|↔)\s*$|^\s*(?:,|->|<-|→|←|↔)")
 
 
@@ -31,13 +35,16 @@ def graph_arguments(entries: Mapping[str, Entry], text: str) -> dict[str, Any]:
     """The arguments of ``Graph`` that the file states. ``edges`` maps each edge to its line."""
     arguments: dict[str, Any] = {}
     for key, entry in entries.items():
-        if key == "edges":
+        if key in ("edges", "undecided"):
             arguments[key] = _edges(entry, text.split("\n"))
         elif key == "nodes":
             arguments[key] = _nodes(entry)
         elif key in _NAME_KEYS and entry.value not in ("", "~"):
             items = entry.value if isinstance(entry.value, list) else [entry]
             arguments[key] = [item.text(f"Each name under '{key}'") for item in items]
+        elif key == "hypothesis" and not entry.is_empty:
+            with located(line=entry.line):
+                arguments[key] = read_mark(entry.text(f"'{key}'"))
         elif key in GRAPH_KEYS and not entry.is_empty:
             arguments[key] = entry.text(f"'{key}'")
     _share_listed_details(arguments)
@@ -135,9 +142,8 @@ def _details(name: str, entry: Entry) -> NodeDetails:
 def _line_at_fault(error: GraphError, entries: Mapping[str, Entry]) -> int | None:
     """An error about the graph as a whole names the key and the node that it concerns."""
     quoted = re.search(r"'(.*?)'", error.cause)
-    key = next(
-        (key for key in _NAME_KEYS if key in error.cause.replace(quoted[0] if quoted else "", "")), "nodes"
-    )
+    unquoted = error.cause.replace(quoted[0] if quoted else "", "")
+    key = next((key for key in (*_NAME_KEYS, "undecided") if key in unquoted), "nodes")
     if key not in entries:
         return None
     value = entries[key].value

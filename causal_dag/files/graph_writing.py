@@ -38,8 +38,10 @@ _DAGITTY_RESERVED = {"graph": "%67raph", "node": "%6Eode"}
 def format_yaml(graph: Graph) -> str:
     lines = []
     for key, value in graph.to_dict().items():
-        if key == "edges":
-            lines += ["edges:", *(f"  - {yaml_value(edge, _SIMPLE_EDGE)}" for edge in value)]
+        if key in ("edges", "undecided"):
+            lines += [f"{key}:", *(f"  - {yaml_value(edge, _SIMPLE_EDGE)}" for edge in value)]
+        elif key == "hypothesis":
+            lines.append("hypothesis: true")
         elif key == "nodes":
             lines += [
                 "nodes:",

@@ -33,11 +33,13 @@ BLOCKED = LinkStyle("blocked by adjustment", "#B4B4B4", hollow=True)
 INDUCED = LinkStyle("link opened by a collider", _PURPLE, 2.4, "dotted", heads=0)
 LAGGED = LinkStyle("acts with a lag", pattern="dashed")
 HIDDEN_CAUSE = LinkStyle("hidden common cause", heads=2)
+GUESSED = LinkStyle("direction is a guess", pattern="dotted")
 
 
 def graph_diagram(graph: Graph, question: Question | None, adjusted: Sequence[Term] = ()) -> Diagram:
     """The graph with one link for each of ``edge_runs``, in that order, coloured for the question if any."""
     flows, caption = Flows(), [graph.name] if graph.name else []
+    caption += ["This graph is a hypothesis."] if graph.hypothesis else []
     treatments, outcome = graph.treatments, graph.outcome
     controls = listing(format_terms(adjusted))
     if question is not None:
@@ -83,6 +85,7 @@ def graph_diagram(graph: Graph, question: Question | None, adjusted: Sequence[Te
         INDUCED,
         LAGGED,
         HIDDEN_CAUSE,
+        GUESSED,
     )
     return Diagram(boxes, links, overlays, [entry for entry in entries if entry in used], caption)
 
@@ -124,6 +127,9 @@ def _links(graph: Graph, flows: Flows, used: set[BoxStyle | LinkStyle]) -> Itera
         style = next((style for style, edges in kinds if not edges.isdisjoint(run)), OTHER)
         used.update([style], [LAGGED] if oldest else [], [HIDDEN_CAUSE] if bidirected else [])
         style = replace(style, pattern="dashed" if oldest else "solid", heads=1 + bidirected)
+        if run[0] in graph.undecided:
+            used.add(GUESSED)
+            style = replace(style, pattern=GUESSED.pattern)
         label = format_span("x", newest, oldest)[2:-1]
         if label and bidirected:  # With two heads, the lag must say which end is the earlier.
             label = f"{graph.label(source)}[{label}]"

@@ -17,6 +17,7 @@ from causal_dag.graph.declaration import (
     read_nodes,
 )
 from causal_dag.graph.details import Adstock, NodeDetails
+from causal_dag.graph.hypothesis import as_declared, hypothesis_notes, read_mark
 from causal_dag.graph.lookalikes import lookalike_notes
 from causal_dag.graph.notation import (
     Edge,
@@ -55,6 +56,8 @@ class Graph:
     name: str | None
     time: str | None
     unit: str | None
+    hypothesis: bool
+    undecided: tuple[Edge, ...]
     _details: dict[str, NodeDetails]
     _declared: set[Edge]
     _windows: dict[int, Window]
@@ -71,6 +74,8 @@ class Graph:
         name: str | None = None,
         time: str | None = None,
         unit: str | None = None,
+        hypothesis: bool = False,
+        undecided: str | Iterable[str | Sequence[Any]] = (),
     ) -> None:
         declared = set(read_edges(edges))
         details = read_nodes(nodes)
@@ -87,7 +92,8 @@ class Graph:
         )
         store(treatments=tuple(sorted(self.names(treatment, "treatment"))))
         store(outcome=None if outcome is None else self.one_name(outcome, "outcome"))
-        store(_declared=declared)
+        store(_declared=declared, hypothesis=read_mark(hypothesis))
+        store(undecided=tuple(sorted(set(as_declared(read_edges(undecided), declared)))))
         store(edges=tuple(sorted(declared | implied_carry_over(declared, self._details, self.outcome))))
         self._require_consistent()
 
@@ -97,6 +103,10 @@ class Graph:
     def replace(self, **changes: Any) -> "Graph":
         """A copy with some of the constructor's arguments changed."""
         nodes = {node: self.details(node) for node in self.nodes}
+        if self.undecided and "edges" in changes:  # An edge that goes takes its mark along.
+            changes["edges"] = edges = set(read_edges(changes["edges"]))
+            kept = [edge for edge in self.undecided if edges & {edge, Edge(edge.target, edge.source)}]
+            changes.setdefault("undecided", kept)
         return Graph(**{**self._settings(), "edges": self._declared, "nodes": nodes, **changes})
 
     def for_outcome(self, outcome: str | None) -> "Graph":
@@ -111,6 +121,7 @@ class Graph:
         linked = {name for edge in self.edges for name in edge[:2]}
         listed = [node for node in self.nodes if node in self._details or node not in linked]
         stated = {**self._settings(), "edges": format_edges(self.edges)}
+        stated["undecided"] = stated.pop("undecided", None)  # It reads best below the edges.
         stated["nodes"] = {node: self.details(node).to_dict() for node in listed}
         return {key: value for key, value in stated.items() if value}
 
@@ -150,13 +161,14 @@ class Graph:
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        """What looks like a slip in the graph, but may be meant."""
+        """Whether the graph is only a hypothesis, and what looks like a slip in it but may be meant."""
         linked = {name for edge in self.edges for name in edge[:2]}
         idle = [
             f"'{node}' has details but no edges. Is it misspelt?"
             for node in sorted(self._details.keys() - linked)
         ]
-        return (*lookalike_notes(self.nodes), *idle[:_MOST_NOTES])
+        doubts = hypothesis_notes(self.hypothesis, self.undecided)
+        return (*doubts, *lookalike_notes(self.nodes), *idle[:_MOST_NOTES])
 
     def terms(self, names: Names | None, role: str = "node") -> tuple[Term, ...]:
         """The variables that ``names`` stands for, each once. An unknown name is an error."""
@@ -251,7 +263,9 @@ class Graph:
         treatment = self.treatment if len(self.treatments) < 2 else list(self.treatments)
         question = {"name": self.name, "treatment": treatment, "outcome": self.outcome}
         columns = {"time": self.time, "unit": self.unit}
-        return {**question, **columns, "latent": sorted(self.latent), "selected": sorted(self.selected)}
+        hidden = {"latent": sorted(self.latent), "selected": sorted(self.selected)}
+        doubts = {"hypothesis": self.hypothesis, "undecided": format_edges(self.undecided)}
+        return {**question, **columns, **hidden, **doubts}
 
     @cached_property
     def _identity(self) -> tuple[Any, ...]:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.hypothesis import guesses_at_stake
 from causal_dag.graph.notation import format_terms
 from causal_dag.graph.paths import Route, colliders_on, describe, open_routes
 from causal_dag.graph.roles import node_roles
@@ -72,6 +73,10 @@ def question_notes(criterion: Criterion) -> Iterator[str]:
     """What a reader must know to read the effect rightly."""
     question, graph = criterion.question, criterion.graph
     treatment = listing(question.treatment_names)
+    if graph.undecided:
+        window = criterion.window
+        between = {window.term(node).name for node in criterion.causal if window.is_named(node)}
+        yield from guesses_at_stake(graph.undecided, {*question.treatment_names, *between, question.outcome})
     if criterion.uncounted:
         yield f"{left_out(criterion)} A larger --horizon counts more of the effect."
     elif not criterion.carriers:

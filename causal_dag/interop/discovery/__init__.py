@@ -1,0 +1,1 @@
+"""Learn a draft graph from a table, with pgmpy's searches."""

@@ -1,0 +1,67 @@
+"""Independence tests and scores, all from one covariance matrix.
+
+A node is a block of columns: one for a number, and an indicator for each label but the first. Test and
+score are both differences of log-determinants of blocks, so they share one cache and never see a row.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf
+from scipy.special import chdtrc, chdtri
+
+from causal_dag.numerics.arrays import Floats, reciprocal
+
+# Keeps a resample in which a rare label never occurs from being singular.
+_RIDGE = 1e-11
+
+
+def correlations(scatter: Floats) -> Floats:
+    spread = np.sqrt(np.maximum(scatter.diagonal(), 0))
+    scale = reciprocal(spread, spread > 1e-6)  # The columns come standardised.
+    matrix: Floats = scatter * np.outer(scale, scale)
+    np.fill_diagonal(matrix, 1 + _RIDGE)
+    return matrix
+
+
+class Evidence:
+    def __init__(self, scatter: Floats, blocks: Sequence[Sequence[int]], rows: Sequence[int]) -> None:
+        """``rows`` holds, for each node, how many independent observations there are of it."""
+        self._matrix = correlations(scatter)
+        self._blocks, self._rows = blocks, rows
+        self._widths = [len(block) for block in blocks]
+        self._log_volumes: dict[frozenset[int], float] = {frozenset(): 0.0}
+
+    def p_value(self, a: int, b: int, given: Iterable[int] = ()) -> float:
+        """Of no partial correlation: Wilks' lambda, with Bartlett's correction."""
+        held = frozenset(given)
+        information = self._unexplained(a, held) - self._unexplained(a, held | {b})
+        wide, high = self._widths[a], self._widths[b]
+        used = sum(map(self._widths.__getitem__, held)) + (wide + high + 3) / 2
+        statistic = max(max(self._rows[a], self._rows[b]) - used, 0) * max(information, 0)
+        return math.erfc(math.sqrt(statistic / 2)) if wide == high == 1 else chdtrc(wide * high, statistic)
+
+    def score(self, node: int, parents: frozenset[int], alpha: float) -> float:
+        """Twice the log-likelihood less a price for each edge. Graphs of one class score the same."""
+        rows, width = self._rows[node], self._widths[node]
+        price = sum(_price(width * self._widths[parent], rows, alpha) for parent in parents)
+        return -rows * self._unexplained(node, parents) - price
+
+    def _unexplained(self, node: int, given: frozenset[int]) -> float:
+        return self._log_volume(given | {node}) - self._log_volume(given)
+
+    def _log_volume(self, nodes: frozenset[int]) -> float:
+        if (known := self._log_volumes.get(nodes)) is None:
+            columns = [column for node in sorted(nodes) for column in self._blocks[node]]
+            root = dpotrf(self._matrix.take(columns, 0).take(columns, 1), clean=False)[0]
+            known = sum(math.log(max(pivot * pivot, _RIDGE)) for pivot in root.diagonal().tolist())
+            self._log_volumes[nodes] = known
+        return known
+
+
+@lru_cache(maxsize=1024)
+def _price(parameters: int, rows: int, alpha: float) -> float:
+    """BIC's, raised where that would let in an edge that is not significant at ``alpha``."""
+    return max(parameters * math.log(rows), float(chdtri(parameters, alpha)))

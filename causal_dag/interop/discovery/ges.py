@@ -1,0 +1,116 @@
+"""Greedy equivalence search (Chickering 2002): pgmpy adds, removes and turns edges while the score rises.
+
+pgmpy's GES takes no knowledge, and copies its graph for every move that it weighs. Here a move is carried
+out only once it is chosen, and the class that results is narrowed to the graphs that obey the rules.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Set
+from functools import cache, cached_property
+from typing import Any
+
+from causal_dag.errors import import_extra
+from causal_dag.interop.discovery.evidence import Evidence
+from causal_dag.interop.discovery.pattern import Pair, Pattern, Rules, class_of
+from causal_dag.interop.discovery.pc import stand_in
+
+_GES: Any = import_extra("pgmpy.causal_discovery").GES
+_PDAG: Any = import_extra("pgmpy.base").PDAG
+_BaseScore: Any = import_extra("pgmpy.structure_score").BaseStructureScore
+
+# More than any edge can gain from data, so that required edges come first and never go.
+_REQUIRED = 1e11
+_LEAST_GAIN = 0.01  # Above the rounding error beside that bonus.
+
+
+def search_ges(evidence: Evidence, rules: Rules, alpha: float) -> Pattern:
+    @cache
+    def local_score(node: int, parents: tuple[int, ...]) -> float:
+        if not rules.allowed[node].issuperset(parents):
+            return -math.inf
+        bonus = _REQUIRED * len(rules.required[node].intersection(parents))
+        return evidence.score(node, frozenset(parents), alpha) + bonus
+
+    search = _Search(scoring_method=_Score(local_score), min_improvement=_LEAST_GAIN)
+    search.start = Pattern(rules)
+    return search.pattern_of(search.fit(stand_in(rules)).causal_graph_)
+
+
+class _Score(_BaseScore):  # type: ignore[misc]
+    def __init__(self, local_score: Callable[[int, tuple[int, ...]], float]) -> None:
+        self.local_score = local_score
+
+    def total(self, pattern: Pattern) -> float:
+        return sum(self.local_score(node, tuple(sorted(of))) for node, of in enumerate(pattern.member()))
+
+
+class _Class(_PDAG):  # type: ignore[misc]
+    """A Pattern as pgmpy's graph, which answers the search's questions from its own sets."""
+
+    def hold(self, pattern: Pattern) -> "_Class":
+        self.pattern = pattern
+        self.add_nodes_from(range(len(pattern.rules)))
+        self.add_edges_from(pattern.arrows())
+        self.add_edges_from((a, b) for a, others in enumerate(pattern.loose) for b in others)
+        self.undirected_neighbors = pattern.loose.__getitem__
+        self.directed_parents = pattern.parents.__getitem__
+        self.all_neighbors = list(map(pattern.neighbours, range(len(pattern.rules)))).__getitem__
+        self._reach = cache(pattern.reach)
+        return self
+
+    def is_clique(self, nodes: Set[int]) -> bool:
+        return len(nodes) < 2 or all(nodes - {node} <= self.all_neighbors(node) for node in nodes)
+
+    def has_semidirected_path(
+        self, source: int, target: int, blocked_nodes: Set[int], ignore_direct_edge: bool = False
+    ) -> bool:
+        """Asked before the arrow ``target -> source`` is weighed. Yes rules that arrow out."""
+        if target not in self.pattern.rules.allowed[source]:
+            return True
+        # A turn is checked as it is carried out.
+        return not ignore_direct_edge and target in self._reach(source, frozenset(blocked_nodes))
+
+    def to_cpdag(self) -> "_Class":
+        return self
+
+
+class _Move:
+    """Cut one pair apart and make some arrows. With ``judge``, only if its score of the result is higher."""
+
+    def __init__(self, before: Pattern, cut: Pair, arrows: list[Pair], judge: _Score | None = None) -> None:
+        self.before, self.cut, self.arrows, self.judge = before, cut, arrows, judge
+
+    @cached_property
+    def after(self) -> Pattern:
+        changed = self.before.copy()
+        changed.cut(*self.cut)
+        for arrow in self.arrows:
+            changed.point(*arrow)
+        return class_of(changed.member(), changed.rules)
+
+    def has_acyclic_extension(self) -> bool:
+        judge = self.judge
+        return judge is None or judge.total(self.after) > judge.total(self.before) + _LEAST_GAIN
+
+    def to_cpdag(self) -> _Class:
+        return _Class().hold(self.after)
+
+
+class _Search(_GES):  # type: ignore[misc]
+    start: Pattern
+
+    def pattern_of(self, model: Any) -> Pattern:
+        """The search opens with an empty graph of pgmpy's own."""
+        return model.pattern if isinstance(model, _Class) else self.start
+
+    def insert(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
+        return _Move(self.pattern_of(model), (u, v), [(node, v) for node in (u, *others)])
+
+    def delete(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
+        before = self.pattern_of(model)
+        arrows = [(end, node) for node in others for end in (v, u) if node in before.loose[end]]
+        return _Move(before, (u, v), arrows)
+
+    def turn(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
+        # The gain that pgmpy expects is exact only without knowledge, and a wrong one could loop for ever.
+        return _Move(self.pattern_of(model), (u, v), [(n, v) for n in (u, *others)], self.scoring_method)
