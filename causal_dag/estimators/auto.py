@@ -1,4 +1,7 @@
-"""The default: least squares with last period's values added, and controls that bend with the data."""
+"""The default: least squares with last period's values added, and controls that bend with the data.
+
+Two groups with no time axis go to `audience.doubly_robust` instead.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,8 +10,9 @@ from functools import partial
 import numpy as np
 
 from causal_dag.display.words import listing
-from causal_dag.errors import DataError
-from causal_dag.estimators.bends import Bends
+from causal_dag.errors import DataError, OptionError
+from causal_dag.estimators.audience.groups import unit_is_control
+from causal_dag.estimators.bends import choose_bends
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.linear import conclude, spread_of
@@ -25,15 +29,13 @@ from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.least_squares import Influence, LinearFit, either_fit, least_squares
 from causal_dag.numerics.matrix import Feature, Matrix
-from causal_dag.numerics.selection import select_columns
 from causal_dag.numerics.short_panels import feeds_back, without_nickell_bias
 from causal_dag.numerics.variances import Spread, allow_for_few_rows
 from causal_dag.tables.dataset import Dataset
 
 _SPARE_ROWS_FOR_LAGS = 8
 _SHARE_KEPT_BY_LAGS = 0.6
-_SPARE_ROWS_FOR_A_BEND = 6
-_MOST_BENDS = 60
+_FEWEST_USERS = 30
 _CELLS_IN_A_CHUNK = 50_000
 # The bias from unit effects, in standard errors, grows as the root of units / periods.
 _UNITS_A_PERIOD_IN_A_SHORT_PANEL = 3
@@ -49,6 +51,11 @@ _LEANING = (
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
+    if not (reason := _why_least_squares(plan, dataset)):
+        from causal_dag.estimators.audience import doubly_robust
+
+        return doubly_robust.fit(plan, dataset, explain)
+    refuse_options_of_groups(plan, reason)
     design = Design(plan, dataset)
     if plan.options.lags is not None or not plan.added_lags:
         return _fit(design, plan.may_whiten, explain)
@@ -62,6 +69,35 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     if (account := estimates.account) is None:
         return estimates
     return replace(estimates, account=replace(account, notes=[_WITHOUT_LAGS, *account.notes]))
+
+
+def refuse_options_of_groups(plan: Plan, reason: str) -> None:
+    """``reason`` completes "`auto` uses least squares here, since"."""
+    keys = ("trim", "terms", "learner", "propensity_learner", "outcome_learner", "folds")
+    given = [f"--{key.replace('_', '-')}" for key in keys if getattr(plan.options, key) not in (None, ())]
+    if given := ["--estimand att"] * (plan.estimand == "att") + given:
+        others = "--method aipw, which takes units only as clusters" if plan.is_binary else "another --method"
+        raise OptionError(
+            f"The method 'auto' cannot honour {listing(given)} here: it fits least squares, since {reason}.",
+            f"Leave that out, or use {others}.",
+        )
+
+
+def _why_least_squares(plan: Plan, dataset: Dataset) -> str:
+    """Nothing, where two groups are to be compared."""
+    if not plan.is_binary or len(plan.question.treatment) > 1:
+        return "the question is not about one 0/1 treatment"
+    if dataset.period is not None:
+        return "the table has a time axis"
+    if dataset.unit is None:
+        return ""
+    if unit_is_control(plan, dataset):
+        return "the unit is among the controls"
+    if len(dataset.unit_labels) >= _FEWEST_USERS:
+        return ""
+    treated = np.bincount(dataset.unit, dataset.columns[plan.question.treatment[0].name][0])
+    # Unit effects would absorb a treatment that whole units get.
+    return "the units are few" if ((treated > 0) & (treated < np.bincount(dataset.unit))).any() else ""
 
 
 def _fit(design: Design, may_whiten: bool, explain: bool) -> Estimates:
@@ -139,19 +175,6 @@ def _fit_whitened(design: Design, chunk: Dataset, contrasts: Floats, explain: bo
 def _in_words(repairs: list[Repair]) -> str:
     words = sorted({each.words for each in repairs})
     return f"; allows for {listing(words)}" if words else ""
-
-
-def choose_bends(design: Design, chunk: Dataset, also: list[Feature]) -> tuple[list[Feature], str]:
-    """The curves and products of controls that the data call for, and a clause that names them."""
-    most = min(design.spare_rows // _SPARE_ROWS_FOR_A_BEND, _MOST_BENDS)
-    if not (most and design.shaped_controls) or not (bends := Bends(design, chunk)).count:
-        return [], ""
-    offered = design.matrix(chunk, [*also, bends.all()])
-    controls = offered.width - bends.count - len(design.treatment) - 1
-    chosen = select_columns(*offered.rough_gram(), controls, bends.families, design.spare_rows, most)
-    if not chosen.any():
-        return [], "; the data called for no curve in the controls"
-    return [bends.only(bends.with_twins(chosen))], f"; curves in {listing(bends.shaped(chosen))}"
 
 
 def _nickell_biased(design: Design, matrix: Matrix) -> Mask:

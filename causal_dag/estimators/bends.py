@@ -6,20 +6,25 @@ yearly calendar its higher harmonics.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement, groupby
 
 import numpy as np
 
+from causal_dag.display.words import listing
 from causal_dag.estimators.calendar import HARMONICS, calendar_columns
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.numerics.matrix import Feature
+from causal_dag.numerics.selection import select_columns
 from causal_dag.tables.dataset import Dataset
 
 _HINGE, _STEP, _PRODUCT, _HARMONIC = range(4)
+_SPARE_ROWS_FOR_A_BEND = 6
+_MOST_BENDS = 60
 _MOST_KNOTS = 12
 _MOST_HARMONICS = 13
 _MOST_FACTORS = 20
@@ -151,6 +156,28 @@ class Bends:
         grid[1, :, -1], grid[2, :, -1] = (marks[:, 0] + marks[:, -1]) / 2, (marks[:, -1] - marks[:, 0]) / 6
         grid[2] = np.maximum(grid[2], 1e-9 * grid[2, :, -1:] + 1e-150)
         return grid
+
+
+def choose_bends(
+    design: Design, chunk: Dataset, also: list[Feature], others: Sequence[tuple[Design, int]] = ()
+) -> tuple[list[Feature], str]:
+    """The curves and products of controls that the data call for, and a clause that names them.
+
+    ``others`` are further views of the same rows that may call for some, each with its spare rows.
+    """
+    views = [view for view in [(design, design.spare_rows), *others] if view[1] >= _SPARE_ROWS_FOR_A_BEND]
+    if not (views and design.shaped_controls) or not (bends := Bends(design, chunk)).count:
+        return [], ""
+    chosen = np.zeros((chunk.replications, bends.count), bool)
+    for view, spare in views:
+        offered, most = view.matrix(chunk, [*also, bends.all()]), spare // _SPARE_ROWS_FOR_A_BEND
+        controls = offered.width - bends.count - len(design.treatment) - 1
+        chosen |= select_columns(
+            *offered.rough_gram(), controls, bends.families, spare, min(most, _MOST_BENDS)
+        )
+    if not chosen.any():
+        return [], "; the data called for no curve in the controls"
+    return [bends.only(bends.with_twins(chosen))], f"; curves in {listing(bends.shaped(chosen))}"
 
 
 def _bend(offset: Floats, width: Floats, hinge: Floats) -> None:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from causal_dag.estimators.auto import choose_bends
+from causal_dag.estimators.auto import refuse_options_of_groups
+from causal_dag.estimators.bends import choose_bends
 from causal_dag.estimators.curve_fit import CurveFit
 from causal_dag.estimators.curve_model import CurveDesign, CurveModel
 from causal_dag.estimators.curve_terms import lay_out
@@ -23,6 +24,7 @@ _ROWS_TO_SCOUT = 12_000
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
+    refuse_options_of_groups(plan, "the graph declares a curve")
     design = curve_design(plan, dataset)
 
     def fit_chunk(chunk: Dataset) -> Estimates:

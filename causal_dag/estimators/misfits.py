@@ -41,7 +41,10 @@ class Repair:
 
 
 def fit_with_repairs(
-    design: Design, chunk: Dataset, regress: Callable[[list[Feature]], tuple[Matrix, LinearFit]]
+    design: Design,
+    chunk: Dataset,
+    regress: Callable[[list[Feature]], tuple[Matrix, LinearFit]],
+    only_jumps: bool = False,
 ) -> tuple[Matrix, LinearFit, list[Repair]]:
     """``regress`` fits with further controls, which it puts just before the treatment."""
     repairs: list[Repair] = []
@@ -50,7 +53,7 @@ def fit_with_repairs(
     is_open = np.isfinite(fitted.value[:, 0]) & (least > 0)
     for _ in range(_MOST_ROUNDS):
         is_open &= fitted.influence.residual_df >= _FEWEST_SPARE_ROWS
-        called_for = _called_for(design, chunk, fitted.influence, repairs)
+        called_for = _called_for(design, chunk, fitted.influence, repairs, only_jumps)
         found = [each.only(is_open) for each in called_for if (each.needed & is_open).any()]
         if not found:
             break
@@ -64,7 +67,9 @@ def fit_with_repairs(
     return matrix, fitted, repairs
 
 
-def _called_for(design: Design, chunk: Dataset, influence: Influence, made: list[Repair]) -> Iterator[Repair]:
+def _called_for(
+    design: Design, chunk: Dataset, influence: Influence, made: list[Repair], only_jumps: bool
+) -> Iterator[Repair]:
     # With one treatment term, the weights are what the controls leave of it.
     is_single = len(design.treatment) == 1
     left = (influence.residuals, influence.weights[:, 0]) if is_single else (influence.residuals,)
@@ -73,7 +78,7 @@ def _called_for(design: Design, chunk: Dataset, influence: Influence, made: list
     if design.axes.unit is None and design.depth and not design.plan.question.horizon:
         done = np.any([each.needed for each in made if each.words == _DRIFT], axis=0)
         yield Repair(_DRIFT, np.any([drifts(each) for each in left], axis=0) & ~done, _cosines(design.rows))
-    if is_single and (uneven := uneven_effect(design, chunk, influence)):
+    if is_single and not only_jumps and (uneven := uneven_effect(design, chunk, influence)):
         yield Repair(*uneven)
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _ERRORS = {
     "classical": "classical",
+    "hc0": "HC0",
     "hc1": "HC1",
     "hc2": "HC2",
     "hc3": "HC3",

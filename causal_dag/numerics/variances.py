@@ -152,6 +152,11 @@ def _classical(influence: Influence, axes: Axes) -> Spread:
     return from_variance(variance, influence.residual_df[:, None])
 
 
+def _hc0(influence: Influence, axes: Axes) -> Spread:
+    scores, unseen = _scores(influence, 0)
+    return from_variance(np.vecdot(scores, scores) + unseen, np.inf)
+
+
 def _hc1(influence: Influence, axes: Axes) -> Spread:
     (scores, unseen), df = _scores(influence, 0), influence.residual_df[:, None]
     return from_variance(np.vecdot(scores, scores) * scores.shape[-1] * reciprocal(df, df > 0) + unseen, df)
@@ -263,6 +268,7 @@ def _cluster(influence: Influence, axes: Axes) -> Spread:
 
 _KINDS: dict[str, Callable[[Influence, Axes], Spread]] = {
     "classical": _classical,
+    "hc0": _hc0,
     "hc1": _hc1,
     "hc3": _hc3,
     "newey-west": _newey_west,

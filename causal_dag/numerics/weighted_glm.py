@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
 from causal_dag.numerics.glm import FAMILIES, MOST_STEPS, Family
 from causal_dag.numerics.least_squares import whiten
 
@@ -36,12 +36,24 @@ class WeightedFit:
         solved = np.vecmat(np.matvec(self.whitener, gradient), self.whitener)
         return np.asarray(self.weights * (solved[:, None] @ columns)[:, 0])
 
-    def leverage(self, columns: Floats) -> Floats:
-        distance = np.empty_like(self.mean)
+    def leverage(self, columns: Floats, pull: Floats | None = None, starts: Integers | None = None) -> Floats:
+        """Each row's leverage. Given where clusters start, it is instead the share of its cluster's error,
+        as weighted by ``pull``, that the fit absorbs."""
+        mass = np.where(self.weights > 0, self.weights * self.slope, 0)
+        if starts is None or pull is None:
+            return mass * self._squared_lengths(columns)
+        scaled = np.where(self.weights > 0, pull * self.slope, 0)
+        sums = np.stack([np.add.reduceat(c * scaled, starts, axis=1) for c in columns.swapaxes(0, 1)], axis=1)
+        totals = np.add.reduceat(scaled * pull * reciprocal(self.weights, self.weights > 0), starts, axis=1)
+        shares = self._squared_lengths(sums) * reciprocal(totals, totals > 0)
+        return np.repeat(shares, np.diff(starts, append=mass.shape[1]), axis=1)
+
+    def _squared_lengths(self, columns: Floats) -> Floats:
+        lengths = np.empty(columns.shape[::2])
         for span in _spans(columns):
             white = self.whitener @ columns[..., span]
-            distance[:, span] = np.einsum("rkn,rkn->rn", white, white)
-        return self.weights * self.slope * distance
+            lengths[:, span] = np.einsum("rkn,rkn->rn", white, white)
+        return lengths
 
     @property
     def rank(self) -> Floats:
@@ -114,7 +126,8 @@ def _gram(columns: Floats, weights: Floats) -> Floats:
 
 
 def _shorten(
-    family: Family, y: Floats, w: Floats, index: Floats, change: Floats, step: Floats, at: Floats, ridge: Floats
+    family: Family, y: Floats, w: Floats, index: Floats, change: Floats, step: Floats, at: Floats,
+    ridge: Floats,
 ) -> None:  # fmt: skip
     """Halve steps, in place, until the fit gains. One that moves no index by more than 1 always does."""
     risky = np.flatnonzero(np.abs(change).max(axis=1) > 1.001)

@@ -44,6 +44,10 @@ class Groups:
         return self.design.axes.unit
 
     @cached_property
+    def unit_is_control(self) -> bool:
+        return unit_is_control(self.plan, self.design.dataset)
+
+    @cached_property
     def controls(self) -> tuple[Term, ...]:
         """Those that become `columns`."""
         return tuple(term for term in self.design.controls if not is_wide(self.plan, self.chunk, term.name))
@@ -83,11 +87,16 @@ def is_wide(plan: Plan, dataset: Dataset, name: str) -> bool:
     return len(dataset.levels.get(name, ())) > MOST_INDICATORS and plan.graph.details(name).type != "set"
 
 
+def unit_is_control(plan: Plan, dataset: Dataset) -> bool:
+    return len(Design(plan, dataset, plan.controls).controls) < len(plan.controls)
+
+
 def fit_groups(
     plan: Plan, dataset: Dataset, fit: Callable[[Groups], Estimates], *, batched: bool
 ) -> Estimates:
     """Run a method over a batch. One that is not ``batched`` gets one replication at a time."""
     design = Design(plan, dataset, plan.controls)
+    design.controls = plan.controls  # With no unit effects, a control that names the units is still needed.
 
     def fit_chunk(chunk: Dataset) -> Estimates:
         try:

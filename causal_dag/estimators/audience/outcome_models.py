@@ -44,11 +44,24 @@ def choose_families(groups: Groups, columns: Floats, arms: Sequence[Mask]) -> In
     return families
 
 
-def fit_families(families: Integers, columns: Floats, target: Floats, weights: Floats | Mask) -> WeightedFit:
+def fit_families(
+    families: Integers, columns: Floats, target: Floats, weights: Floats | Mask, ridge: Floats | float = 0.0
+) -> WeightedFit:
     """`fit_weighted`, with each replication's own family."""
     if (families == families[0]).all():
-        return fit_weighted(ALL_FAMILIES[NAMES[families[0]]], columns, target, weights)
+        return fit_weighted(ALL_FAMILIES[NAMES[families[0]]], columns, target, weights, ridge)
+    given = families, columns, target, weights, np.broadcast_to(ridge, columns.shape[:2])
     shares = [np.flatnonzero(families == family) for family in np.unique(families)]
-    fits = [vars(fit_families(families[s], columns[s], target[s], weights[s])).values() for s in shares]
+    fits = [vars(fit_families(*(each[share] for each in given))).values() for share in shares]
     back = np.argsort(np.concatenate(shares))
     return WeightedFit(*(np.concatenate(parts)[back] for parts in zip(*fits, strict=True)))
+
+
+def predict(families: Integers, index: Floats) -> tuple[Floats, Floats]:
+    """The mean at each index, and its slope there."""
+    means, slopes = np.empty((2, *index.shape))
+    for code in np.unique(families):
+        family, own = ALL_FAMILIES[NAMES[code]], families == code
+        means[own] = mean = family.mean(index[own])
+        slopes[own] = family.variance(mean)
+    return means, slopes

@@ -12,7 +12,7 @@ import numpy as np
 from causal_dag.display.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.audience.groups import Groups, require_both_groups
-from causal_dag.numerics.arrays import Floats, Mask, sum_by
+from causal_dag.numerics.arrays import Floats, Mask, run_starts, sum_by
 
 # A row's chance of being in the other group, over the average row's.
 _SCARCE, _THIN = 0.02, 0.1
@@ -27,6 +27,7 @@ class Overlap:
     """The masks have shape (replications, rows). All else is about the first replication."""
 
     kept: Mask  # In both groups. A replication that has no comparison left keeps no row.
+    is_poor: Mask  # By replication: whether the thin ends of the propensity were left out unasked.
     dropped: Mapping[str, Mask]  # For `Comparison.dropped`.
     estimand: str | None  # None, like `scope`, where the whole target population is kept.
     scope: str | None
@@ -41,6 +42,7 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
     target = treated if is_att else np.ones_like(treated)
     # Each group that must supply look-alikes, with every row's chance of being in it.
     sides = [(~treated, 1 - propensity), (treated, propensity)][: 1 if is_att else 2]
+    draws = rows_per_draw(groups)[:, None]
     reasons: dict[str, Mask] = {}
     kept, lonely, thin = np.ones_like(treated), np.zeros_like(treated), np.zeros_like(treated)
 
@@ -48,8 +50,8 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
         reasons[reason] = reasons.get(reason, False) | rows & kept & target
         kept[rows] = False
 
-    for members, chance in sides:
-        for name, rows in _absent_labels(groups, members, chance):
+    for members, _ in sides:
+        for name, rows in _absent_labels(groups, members, draws):
             leave_out(f"had a value of {name} that the other group lacks", rows)
     if trim:
         ends = f"above {1 - trim:g}" if is_att else f"outside {trim:g} to {1 - trim:g}"
@@ -57,10 +59,10 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
     for members, chance in sides:
         usual = _share(members, kept)[:, None]
         thin |= chance < _THIN * usual
-        lonely |= _scarce(chance, usual, kept) | _out_of_range(groups, members, chance, kept)
-    if trim is None:
-        is_poor = _share(lonely, kept & target) > _MOST_WITHOUT_COUNTERPART
-        leave_out("had too few look-alikes in the other group", (lonely | thin) & is_poor[:, None])
+        lonely |= _scarce(chance / draws, usual / draws, kept)
+        lonely |= _out_of_range(groups, members, chance / draws, kept)
+    is_poor = (_share(lonely, kept & target) > _MOST_WITHOUT_COUNTERPART) & (trim is None)
+    leave_out("had too few look-alikes in the other group", (lonely | thin) & is_poor[:, None])
     is_left = np.minimum((kept & treated).sum(axis=1), (kept & ~treated).sum(axis=1)) >= 2
     if len(treated) == 1 and not is_left[0]:
         raise _no_overlap(groups, [reason for reason, rows in reasons.items() if rows.any()])
@@ -69,19 +71,35 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
     noun, left = "treated row" if is_att else "row", kept[0] & target[0]
     notes = tuple(_notes(noun, left, lonely[0] & left, thin[0] & left))
     if not dropped:
-        return Overlap(kept, dropped, None, None, notes)
+        return Overlap(kept, is_poor, dropped, None, None, notes)
     scope = (
         f"averaged over the overlap population: the {left.sum():,} of {counted(int(target[0].sum()), noun)} "
         "that have look-alikes in the other group"
     )
-    return Overlap(kept, dropped, f"overlap_{groups.plan.estimand}", scope, notes)
+    return Overlap(kept, is_poor, dropped, f"overlap_{groups.plan.estimand}", scope, notes)
+
+
+def rows_per_draw(groups: Groups) -> Floats:
+    """How many rows tell as much about treatment as one independent row. More than 1 if users keep theirs."""
+    if groups.cluster is None:
+        return np.ones(len(groups.treated))
+    centred = groups.treated - groups.treated.mean(axis=1, keepdims=True)
+    totals = np.add.reduceat(centred, run_starts(groups.cluster), axis=1)
+    return np.asarray(np.fmax(np.vecdot(totals, totals) / np.vecdot(centred, centred), 1))
+
+
+def are_apart(treated: Mask, propensity: Floats) -> Mask:
+    """Whether every treated row has a higher propensity than every untreated one."""
+    return np.asarray(
+        propensity.min(1, where=treated, initial=1) > propensity.max(1, where=~treated, initial=0)
+    )
 
 
 def _share(rows: Mask, among: Mask) -> Floats:
     return np.asarray(np.count_nonzero(rows & among, axis=1) / np.count_nonzero(among, axis=1).clip(1))
 
 
-def _absent_labels(groups: Groups, members: Mask, chance: Floats) -> Iterator[tuple[str, Mask]]:
+def _absent_labels(groups: Groups, members: Mask, draws: Floats) -> Iterator[tuple[str, Mask]]:
     """Rows whose label, segment or value of a two-valued control no member has."""
     for term in groups.design.controls:
         levels = groups.chunk.levels.get(term.name)
@@ -89,9 +107,9 @@ def _absent_labels(groups: Groups, members: Mask, chance: Floats) -> Iterator[tu
             codes = groups.design.values(groups.chunk, term).astype(np.int64)
             codes += len(levels) * np.arange(len(codes))[:, None]
             codes, size = codes.ravel(), len(levels) * len(codes)
-            absent = sum_by(members.ravel(), codes, size) == 0  # type: ignore[arg-type]
+            absent = np.bincount(codes[members.ravel()], minlength=size) == 0
             if term in groups.wide:  # Its small labels are pooled by a penalty, and miss a group by chance.
-                usual = np.broadcast_to(members.mean(axis=1, keepdims=True), chance.shape)
+                usual = np.broadcast_to(members.mean(axis=1, keepdims=True) / draws, members.shape)
                 absent &= sum_by(usual.ravel(), codes, size) > _BEYOND_CHANCE
             yield term.name, absent[codes].reshape(members.shape)
             continue
@@ -115,7 +133,7 @@ def _scarce(chance: Floats, usual: Floats, kept: Mask) -> Mask:
 
 
 def _out_of_range(groups: Groups, members: Mask, chance: Floats, kept: Mask) -> Mask:
-    """Rows past a cut-off that the propensity model has smoothed over, as in "everyone over 60 is treated"."""
+    """Rows past a cut-off that the propensity has smoothed over, as in "everyone over 60 is treated"."""
     found, unless_member = np.zeros_like(kept), np.where(members & kept, 0, np.nan)
     for column in (chance, *groups.columns.transpose(1, 0, 2)):
         own = column + unless_member
