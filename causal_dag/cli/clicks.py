@@ -35,8 +35,8 @@ def command(log: str, as_json: bool, report: str | None, score: str | None, **gi
     inputs = [path for path in (log, model) if path]
     refuse_to_overwrite(report, *inputs)  # Now, rather than after a long pass.
     if score is None:
-        lists = {name: ",".join(given[name]) for name in ("features", "crosses", "by") if given[name]}
-        show(clicks(log, **given | lists), as_json, report, *filter(None, [*inputs, given["save"]]))
+        given |= {name: ",".join(given[name]) for name in ("features", "crosses", "by") if given[name]}
+        show(clicks(log, **given), as_json, report, *filter(None, [*inputs, given["save"]]))
         return
     if model is None:
         raise OptionError("--score needs a saved model.", "Give it with --model.")

@@ -8,6 +8,7 @@ Saved models depend on the keys: to change how they are made is to change the mo
 import math
 from collections.abc import Callable
 from hashlib import blake2b
+from importlib import import_module
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -22,8 +23,9 @@ _numba = import_extra("numba")
 MOST_LOGIT = 35.0  # Beyond this, a float cannot tell a probability from 1.
 RANKED_LOGITS = 14.0  # `tally` ranks log odds between minus and plus this.
 _SPACE, _MINUS, _POINT, _ZERO, _NINE = b" -.09"
-_TRUE, _FALSE = tuple(b"true"), tuple(b"false")
+_TRUE, _FALSE = int.from_bytes(b"true"), int.from_bytes(b"false")
 _LOWER_CASE = 0x20
+_ROWS_AHEAD = 4
 
 
 class Rates(NamedTuple):
@@ -40,6 +42,26 @@ def _compiled(function: _Function) -> _Function:
         return cast(_Function, _numba.njit(function, cache=True, nogil=True, error_model="numpy"))
     except RuntimeError:  # No folder for the cache can be written to.
         return cast(_Function, _numba.njit(function, nogil=True, error_model="numpy"))
+
+
+def _prefetch_code(_: Any, array: Any, index: Any) -> Any:
+    """LLVM's hint to start fetching ``array[index]``, for which numba has no name of its own."""
+    ir, cgutils = import_module("llvmlite.ir"), import_module("numba.core.cgutils")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        row = context.cast(builder, arguments[1], index, _numba.intp)
+        cell = cgutils.get_item_pointer(context, builder, array, view, [row, cgutils.intp_t(0)])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_read_data_and_keep_it = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(hint, [builder.bitcast(cell, cgutils.voidptr_t), *to_read_data_and_keep_it])
+
+    return _numba.void(array, index), generate
+
+
+# The table is larger than the processor's caches, so waiting for memory would take most of the time.
+_prefetch = _numba.extending.intrinsic(_prefetch_code)
 
 
 def new_table(bits: int) -> Array:
@@ -67,42 +89,40 @@ def _key(state: Any) -> Any:
 
 
 @_compiled
-def _without_zero_fraction(data: Array, start: int, stop: int) -> int:
-    """Where a cell ends once 7.0 is cut to 7, which is what a frame with an empty cell made of it."""
-    for place in range(start + (data[start] == _MINUS), stop - 2):
-        if not _ZERO <= data[place] <= _NINE:
-            return stop
-    return stop - 2
+def _usual_form(data: Array, start: int, stop: int) -> tuple[int, int, int]:
+    """A cell's ends and a bit to set in each byte, so that " 7.0" is 7 and TRUE is true."""
+    while start < stop and data[start] <= _SPACE:
+        start += 1
+    while start < stop and data[stop - 1] <= _SPACE:
+        stop -= 1
+    is_whole = stop - start > 2 and data[stop - 2] == _POINT and data[stop - 1] == _ZERO
+    for place in range(start, stop - 2):
+        is_whole = is_whole and (_ZERO <= data[place] <= _NINE or data[place] == _MINUS)
+    word = 0
+    for place in range(start, stop if stop - start < 6 else start):
+        word = word << 8 | data[place] | _LOWER_CASE
+    return start, stop - 2 * is_whole, _LOWER_CASE * (word in (_TRUE, _FALSE))
 
 
 @_compiled
-def _spells(data: Array, start: int, stop: int, word: tuple[int, ...]) -> bool:
-    same = stop - start == len(word)
-    for place in range(len(word)):
-        same = same and data[start + place] | _LOWER_CASE == word[place]
-    return same
-
-
-@_compiled
-def label_keys(offsets: Array, data: Array, seed: np.uint64, keys: Array) -> None:
-    """Fill ``keys`` with the FNV-1a hash of each UTF-8 cell, less what only the saving program decides."""
-    for row in range(len(keys)):
-        start, stop = np.int64(offsets[row]), np.int64(offsets[row + 1])
-        while start < stop and data[np.uint64(start)] <= _SPACE:
-            start += 1
-        while start < stop and data[np.uint64(stop - 1)] <= _SPACE:
-            stop -= 1
-        case = 0
-        if stop - start > 2:
-            if data[np.uint64(stop - 2)] == _POINT and data[stop - 1] == _ZERO:
-                stop = np.int64(_without_zero_fraction(data, int(start), int(stop)))
-            elif stop - start < 6 and data[np.uint64(stop - 1)] | _LOWER_CASE == _TRUE[-1]:
-                first, last = int(start), int(stop)
-                case = _LOWER_CASE * (_spells(data, first, last, _TRUE) or _spells(data, first, last, _FALSE))
-        state = seed
-        for place in range(start, stop):
-            state = (state ^ np.uint64(data[np.uint64(place)] | case)) * np.uint64(0x100000001B3)
-        keys[row] = _key(state)
+def label_keys(data: Array, starts: Array, stops: Array, columns: Array, seeds: Array, keys: Array) -> None:
+    """Fill ``keys`` with the FNV-1a hash of each cell in ``columns``. A cell is a stretch of ``data``."""
+    one = np.uint64(1)  # With unsigned places, numba need not test for counting from the end.
+    for row in range(len(starts)):
+        for field in range(len(columns)):
+            column = np.uint64(columns[field])
+            start, stop, case = np.uint64(starts[row, column]), np.uint64(stops[row, column]), 0
+            if start < stop and (
+                min(data[start], data[stop - one]) <= _SPACE
+                or (stop - start > 2 and data[stop - one - one] == _POINT)
+                or (stop - start < 6 and data[stop - one] | _LOWER_CASE == _TRUE & 0xFF)
+            ):
+                first, last, case = _usual_form(data, starts[row, column], stops[row, column])
+                start, stop = np.uint64(first), np.uint64(last)
+            state = seeds[field]
+            for place in range(start, stop):
+                state = (state ^ np.uint64(data[place] | case)) * np.uint64(0x100000001B3)
+            keys[row, field] = _key(state)
 
 
 @_compiled
@@ -125,8 +145,9 @@ def learn(table: Array, keys: Array, labels: Array, taught: Array, rates: Rates)
     mask, speed = np.uint32(len(table) - 1), 1 / rates.alpha
     logits, weights = np.empty(rows), np.empty(width)
     for row in range(rows):
-        logit = 0.0
+        logit, later = 0.0, min(row + _ROWS_AHEAD, rows - 1)
         for field in range(width):
+            _prefetch(table, keys[later, field] & mask)
             slot = keys[row, field] & mask
             weights[field] = _weight(table[slot, 0], table[slot, 1], rates)
             logit += weights[field]
@@ -146,8 +167,9 @@ def frozen_logits(weights: Array, keys: Array) -> Array:
     """Shape (2, rows), from two sets of weights that lie side by side, so that one fetch serves both."""
     mask, logits = np.uint32(len(weights) - 1), np.empty((2, len(keys)))
     for row in range(len(keys)):
-        first = second = 0.0
+        first, second, later = 0.0, 0.0, min(row + 2 * _ROWS_AHEAD, len(keys) - 1)
         for field in range(keys.shape[1]):
+            _prefetch(weights, keys[later, field] & mask)
             slot = keys[row, field] & mask
             first += weights[slot, 0]
             second += weights[slot, 1]

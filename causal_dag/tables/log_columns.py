@@ -41,6 +41,9 @@ def _require(valid: Mask, batch: Batch, position: int, expected: str, repair: st
 
 
 def read_zero_or_one(batch: Batch, position: int) -> Array:
+    digits: Array = np.concatenate([piece.lone_bytes(position) for piece in batch.pieces]) - float(ord("0"))
+    if ((digits == 0) | (digits == 1)).all():
+        return digits
     text = batch.text(position)
     meanings = [TRUTH_VALUES.get(cell.casefold(), as_number(cell)) for cell in text.spellings]
     values: Array = np.array(meanings)[text.codes]
@@ -75,7 +78,7 @@ class TimeColumn:
         return self._order
 
     def read(self, batch: Batch) -> Array:
-        times = self._dates(batch) if self._is_text else _numbers(batch, self._position)
+        times: Array = self._dates(batch) if self._is_text else _numbers(batch, self._position)
         if self._is_packed:
             days, codes = np.unique(times, return_inverse=True)
             times = np.array([_ticks(_packed_day(day)) for day in days.tolist()])[codes]
@@ -91,7 +94,7 @@ class TimeColumn:
         for zone in (None, "UTC"):
             with suppress(pa.ArrowInvalid):
                 stamps = batch.cells(self._position).cast(pa.timestamp("ns", zone))
-                return (np.asarray(from_arrow(stamps.cast(pa.int64()))) // 1000).astype(np.float64)
+                return np.asarray(np.asarray(from_arrow(stamps.cast(pa.int64()))) // 1000, np.float64)
         text = batch.text(self._position)
         parsed = [parse_date(cell) for cell in text.spellings]
         orders = [order] if (order := self._order or self._given_order) else list(ORDERS)

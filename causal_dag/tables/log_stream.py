@@ -3,12 +3,12 @@
 import gzip
 import os
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +16,16 @@ import pyarrow as pa
 from causal_dag.errors import DataError, FileError, located, suggest
 from causal_dag.tables.arrow_columns import from_arrow
 from causal_dag.tables.arrow_sources import ParquetFile
-from causal_dag.tables.cells import Array, Column, Source, Text, as_text, quoted
+from causal_dag.tables.cells import Column, Source, Text, as_text, quoted
 from causal_dag.tables.faults import refuse_ragged
 from causal_dag.tables.headers import Headers
-from causal_dag.tables.log_text import HEAD_BYTES, Piece, TextLog
+from causal_dag.tables.log_cells import Cells
+from causal_dag.tables.log_text import HEAD_BYTES, TextLog
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.sources import _GZIP, _PARQUET, _WORKBOOKS, open_source
 
 BATCH_ROWS = 1 << 15
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,17 @@ class Batch:
     """Consecutive rows. Columns go by their position in the log."""
 
     source: Source
-    table: Any
-    numbers: Array
+    pieces: Sequence[Cells]
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return sum(map(len, self.pieces))
+
+    def place(self, row: int) -> str:
+        return self.source.place(int(np.concatenate([piece.numbers for piece in self.pieces])[row]))
 
     def cells(self, position: int) -> Any:
         """A chunked Arrow array of text, in which an empty cell is ``""``."""
-        return self.table[str(position)]
+        return pa.chunked_array([piece.to_arrow(position) for piece in self.pieces])
 
     def text(self, position: int) -> Text:
         return as_text(from_arrow(self.cells(position)))
@@ -48,8 +52,7 @@ class Batch:
         """One cell for a message, such as ``Column 'click' holds 'maybe' in row 19``."""
         cell = self.cells(position)[row].as_py().strip()
         content = f"holds {quoted(cell)}" if cell else "is empty"
-        place = self.source.place(int(self.numbers[row]))
-        return f"Column '{self.source.headers[position]}' {content} in {place}"
+        return f"Column '{self.source.headers[position]}' {content} in {self.place(row)}"
 
 
 class Log:
@@ -64,30 +67,35 @@ class Log:
         return found
 
     def batches(self, positions: Collection[int]) -> Iterator[Batch]:
-        """At least one. The next is read while this one is used."""
-        waiting = self._even_batches(sorted(set(positions)))
-        reader = self._cleanup.enter_context(ThreadPoolExecutor(1))
-        if (batch := next(waiting, None)) is None:
+        """At least one. Batches of one size make even the rounding of a sum independent of the format."""
+        batches = self._cleanup.enter_context(closing(self._even_batches(sorted(set(positions)))))
+        if (first := next(batches, None)) is None:
             raise DataError("The log has no rows below its header.")
-        while batch is not None:
-            coming = reader.submit(next, waiting, None)
-            yield batch
-            batch = coming.result()
+        yield first
+        del first
+        yield from batches
 
-    def _even_batches(self, positions: Sequence[int]) -> Iterator[Batch]:
-        """Batches of one size make even the rounding of a sum independent of the format."""
-        source, held, rows = self._source, [], 0
+    def ahead(self, work: Iterator[_Item]) -> Iterator[_Item]:
+        """The same items, each made in another thread while the one before is used."""
+        reader = self._cleanup.enter_context(ThreadPoolExecutor(1))
+        coming = reader.submit(next, work, None)
+        while (item := coming.result()) is not None:
+            coming = reader.submit(next, work, None)
+            yield item
+
+    def _even_batches(self, positions: Sequence[int]) -> Generator[Batch, None, None]:
+        source, room = self._source, BATCH_ROWS
         pieces = source.pieces(positions) if isinstance(source, TextLog) else _typed(source, positions)
+        held: list[Cells] = []
         with _reading():
             for piece in pieces:
-                held.append(piece)
-                rows += len(piece[1])
-                while rows >= BATCH_ROWS:
-                    table, numbers = _joined(held)
-                    yield Batch(source, table[:BATCH_ROWS], numbers[:BATCH_ROWS])
-                    held, rows = [(table[BATCH_ROWS:], numbers[BATCH_ROWS:])], rows - BATCH_ROWS
-        if rows:
-            yield Batch(source, *_joined(held))
+                while len(piece) >= room:
+                    yield Batch(source, [*held, piece[:room]])
+                    held, piece, room = [], piece[room:], BATCH_ROWS
+                held += [piece] if len(piece) else []
+                room -= len(piece)
+        if held:
+            yield Batch(source, held)
 
 
 @contextmanager
@@ -117,17 +125,13 @@ def _reading() -> Iterator[None]:
         raise FileError(f"Cannot read this log: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _joined(pieces: Sequence[Piece]) -> Piece:
-    tables, numbers = zip(*(piece for piece in pieces if len(piece[1])), strict=True)
-    return pa.concat_tables(tables), np.concatenate(numbers)
-
-
-def _typed(source: Source, positions: Sequence[int]) -> Iterator[Piece]:
+def _typed(source: Source, positions: Sequence[int]) -> Iterator[Cells]:
     start = 0
     for columns in _typed_columns(source, positions):
-        table = pa.table(list(map(_spelt, columns)), names=list(map(str, positions)))
-        yield table, np.arange(start, start + len(table))
-        start += len(table)
+        rows = len(columns[0])
+        texts = dict(zip(positions, map(_spelt, columns), strict=True))
+        yield Cells.of_arrow(texts, np.arange(start, start + rows))
+        start += rows
 
 
 def _typed_columns(source: Source, positions: Sequence[int]) -> Iterator[list[Any]]:

@@ -1,29 +1,27 @@
-"""A text log of any length, as Arrow tables of text. Arrow parses a block unless something in it is odd."""
+"""A text log of any length, a block at a time. The plainer a block, the quicker the way that it is split."""
 
 import codecs
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
 from causal_dag.errors import DataError, FileError
-from causal_dag.tables.cells import Array, Source
+from causal_dag.tables.cells import Source
 from causal_dag.tables.decoding import decode
 from causal_dag.tables.delimited import find_header, records
 from causal_dag.tables.faults import refuse_ragged
 from causal_dag.tables.large_text import _whole_characters
+from causal_dag.tables.log_cells import Cells
 from causal_dag.tables.text_blocks import BLOCK_BYTES
 
 HEAD_BYTES = 1 << 18
 _MOST_LINES_IN_A_ROW = 100
 _LONGEST_LINE = 16 * BLOCK_BYTES
-
-# Rows, and the number by which `Source.place` knows each.
-Piece = tuple[Any, Array]
 
 
 class TextLog(Source):
@@ -47,19 +45,21 @@ class TextLog(Source):
     def place(self, row: int) -> str:
         return f"row {row}"
 
-    def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
+    def pieces(self, positions: Sequence[int]) -> Iterator[Cells]:
         blocks = self._blocks()
         lines = next(blocks).splitlines(keepends=True)
         header = lines[self._header_lines - 1].strip().removeprefix(codecs.BOM_UTF8)
         line = self._header_lines + 1
         for block in filter(None, chain([b"".join(lines[self._header_lines :])], blocks)):
+            split = self._split_quoted if b'"' in block else self._split_plain
             # Hourly files that were joined repeat their header.
-            if header not in block and (table := self._parse_plain(block, positions)) is not None:
-                yield table, np.arange(line, line + len(table))
-                line += len(table)
-            else:
-                yield self._parse_with_care(block, positions, line)
+            cells = None if header in block else split(block, positions, line)
+            if cells is None or cells.has_blank_row():
+                yield self._split_with_care(block, positions, line)
                 line += len(block.splitlines())
+            else:
+                yield cells
+                line += len(cells)
 
     def _blocks(self) -> Iterator[bytes]:
         rest = b""
@@ -73,10 +73,28 @@ class TextLog(Source):
                     rest = rest[end:]
         except UnicodeError as error:
             raise FileError(f"This file is not all in {self._encoding}.", "Give its --encoding.") from error
-        yield rest
+        yield rest if rest.endswith(b"\n") else rest + b"\n"
 
-    def _parse_plain(self, block: bytes, positions: Sequence[int]) -> Any:
-        """None unless each line is one full row."""
+    def _split_plain(self, block: bytes, positions: Sequence[int], line: int) -> Cells | None:
+        """None unless each line is one full row of UTF-8. Much quicker than Arrow, which copies cells."""
+        assert self.separator is not None
+        if not block.isascii() and block.decode(errors="replace").encode() != block:
+            return None
+        data, width = np.frombuffer(block, np.uint8), len(self.headers)
+        is_end = data == ord("\n")
+        rows = np.count_nonzero(is_end)
+        is_end |= data == ord(self.separator)
+        stops = np.flatnonzero(is_end)
+        if not rows or len(stops) != rows * width or (data[stops[width - 1 :: width]] != ord("\n")).any():
+            return None
+        starts = np.zeros_like(stops)
+        np.add(stops[:-1], 1, out=starts[1:])
+        last = stops[width - 1 :: width]
+        last -= data[last - 1] == ord("\r")
+        columns, lines = {position: position for position in positions}, np.arange(line, line + rows)
+        return Cells(data, starts.reshape(rows, width), stops.reshape(rows, width), columns, lines)
+
+    def _split_quoted(self, block: bytes, positions: Sequence[int], line: int) -> Cells | None:
         names = [str(position) for position in positions]
         try:
             table = csv.read_csv(
@@ -91,18 +109,13 @@ class TextLog(Source):
             )
         except pa.ArrowInvalid:
             return None
-        if b'"' in block:  # A quote that is never closed would swallow the rows after it.
-            lines = block.splitlines()
-            if len(lines) != len(table) or lines[-1].count(b'"') % 2:
-                return None
-        blank = np.ones(len(table), bool)
-        for column in table.itercolumns():
-            blank &= np.concatenate([np.diff(text_buffers(chunk)[0]) for chunk in column.chunks]) == 0
-            if not blank.any():
-                return table
-        return None
+        lines = block.splitlines()
+        if len(lines) != len(table) or lines[-1].count(b'"') % 2:  # An open quote swallows later rows.
+            return None
+        columns = {position: table[str(position)].combine_chunks() for position in positions}
+        return Cells.of_arrow(columns, np.arange(line, line + len(table)))
 
-    def _parse_with_care(self, block: bytes, positions: Sequence[int], first_line: int) -> Piece:
+    def _split_with_care(self, block: bytes, positions: Sequence[int], first_line: int) -> Cells:
         assert self.separator is not None
         rows, lines, width = [], [], len(self.headers)
         try:
@@ -120,8 +133,8 @@ class TextLog(Source):
         except FileError as error:
             error.line = error.line and first_line + error.line - 1
             raise
-        columns = {str(p): pa.array([row[p] for row in rows], pa.string()) for p in positions}
-        return pa.table(columns), np.array(lines, np.int64)
+        columns = {p: pa.array([row[p] for row in rows], pa.string()) for p in positions}
+        return Cells.of_arrow(columns, np.array(lines, np.int64))
 
 
 def _end_of_last_row(data: bytes) -> int:
@@ -135,10 +148,3 @@ def _end_of_last_row(data: bytes) -> int:
         earlier = data.rfind(ending, 0, end - 1) + 1
         quotes, end = quotes - data.count(b'"', earlier, end), earlier
     return last  # The odd quote is part of a label, as in 5" screen.
-
-
-def text_buffers(chunk: Any) -> tuple[Array, Array]:
-    """An Arrow array of text with no nulls, as where each cell starts and the bytes of them all."""
-    _, offsets, data = chunk.buffers()
-    starts = np.frombuffer(memoryview(offsets).toreadonly(), np.int32, len(chunk) + 1, 4 * chunk.offset)
-    return starts, np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8)

@@ -14,7 +14,6 @@ from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.log_columns import as_number
 from causal_dag.tables.log_stream import Batch, Log
-from causal_dag.tables.log_text import text_buffers
 
 _INTERCEPT = 0
 _CELLS_READ = 50
@@ -27,26 +26,27 @@ class Encoder:
     """A batch as keys: the features, the crosses and the intercept."""
 
     def __init__(self, settings: Settings, log: Log) -> None:
+        parts = [*settings.features, *(name for cross in settings.crosses for name in cross)]
+        self.positions = [log.position(name) for name in parts]
+        self._seeds = np.array([ftrl.name_seed(header_key(name)) for name in parts])
         self._settings = settings
-        self.positions = {header_key(name): log.position(name) for name in settings.inputs}
 
     def keys(self, batch: Batch) -> Array:
-        features, crosses = self._settings.features, self._settings.crosses
-        keys = np.full((len(batch), len(features) + len(crosses) + 1), _INTERCEPT, np.uint32)
-        for field, name in enumerate(features):
-            self._fill(keys[:, field], batch, name)
-        part = np.empty((len(batch), 2), np.uint32)[:, 0]  # Strided too, so that one compiled loop serves.
-        for field, cross in enumerate(crosses, len(features)):
-            for name in cross:
-                self._fill(part, batch, name)
-                keys[:, field] = ftrl.number_keys(keys[:, field].astype(np.uint64) << 32 | part, np.uint64(1))
-        return keys
-
-    def _fill(self, keys: Array, batch: Batch, name: str) -> None:
-        start, seed = 0, ftrl.name_seed(key := header_key(name))
-        for chunk in batch.cells(self.positions[key]).chunks:
-            ftrl.label_keys(*text_buffers(chunk), seed, keys[start : start + len(chunk)])
-            start += len(chunk)
+        keys, start = np.empty((len(batch), len(self.positions) + 1), np.uint32), 0
+        for piece in batch.pieces:
+            columns = np.array([piece.columns[position] for position in self.positions])
+            ftrl.label_keys(piece.data, piece.starts, piece.stops, columns, self._seeds, keys[start:])
+            start += len(piece)
+        field = part = len(self._settings.features)
+        for cross in self._settings.crosses:  # Each takes the place of its parts.
+            joined = np.zeros(len(keys), np.uint32)
+            for _ in cross:
+                joined = ftrl.number_keys(joined.astype(np.uint64) << 32 | keys[:, part], np.uint64(1))
+                part += 1
+            keys[:, field] = joined
+            field += 1
+        keys[:, field] = _INTERCEPT
+        return np.ascontiguousarray(keys[:, : field + 1])
 
 
 def choose_features(

@@ -74,8 +74,8 @@ class ClickModel:
         """As `predict`, a batch at a time."""
         with open_log(log, self.settings.inputs, encoding) as opened:
             encoder = Encoder(self.settings, opened)
-            for batch in opened.batches(encoder.positions.values()):
-                keys, nothing = encoder.keys(batch), np.zeros(len(batch))
+            for keys in opened.ahead(map(encoder.keys, opened.batches(encoder.positions))):
+                nothing = np.zeros(len(keys))
                 logits = ftrl.learn(self.table, keys, nothing, nothing > 0, self.rates) + self.correction
                 yield 1 / (1 + np.exp(-logits))
 

@@ -72,7 +72,7 @@ class Overlap:
         for step, mark in enumerate(self._saved):
             starts = starts[self._searched[starts + step] == mark]
         if len(starts):
-            place = batch.source.place(int(batch.numbers[starts[0] + size - 1 - len(self._searched)]))
+            place = batch.place(int(starts[0]) + size - 1 - len(self._searched))
             raise DataError(
                 f"The saved model has already learnt this log up to {place}.",
                 "Continue with the rows after it, or start a new model.",

@@ -43,8 +43,8 @@ def validate(
     elif not model.progress.rows:
         notes += doubts_about(first, inputs, labels)
     run = _Pass(log, first, model, by, baseline, date_order)
-    for batch in chain([first], batches):
-        run.take(batch)
+    for batch, keys in log.ahead((batch, run.encoder.keys(batch)) for batch in chain([first], batches)):
+        run.take(batch, keys)
     return run.result(notes)
 
 
@@ -59,7 +59,7 @@ class _Pass:
         date_order: str | None,
     ) -> None:
         settings, saved = model.settings, model.progress
-        self._model, self._encoder, self._overlap = model, Encoder(settings, log), Overlap(saved)
+        self._model, self.encoder, self._overlap = model, Encoder(settings, log), Overlap(saved)
         self._headers, self._label = log.headers, log.position(settings.label)
         self._baseline = None if baseline is None else log.position(baseline)
         self._clock = None
@@ -74,8 +74,8 @@ class _Pass:
         self._latest, self._last_prediction = saved.last_time, math.nan
         self._label_changes = 0
 
-    def take(self, batch: Batch) -> None:
-        labels, keys = read_zero_or_one(batch, self._label), self._encoder.keys(batch)
+    def take(self, batch: Batch, keys: Array) -> None:
+        labels = read_zero_or_one(batch, self._label)
         places = np.arange(self._rows, self._rows + len(batch), dtype=np.float64)
         times = places if self._clock is None else self._clock.read(batch)
         self._overlap.check(batch, keys, labels, None if self._clock is None else times)
