@@ -63,7 +63,7 @@ def nearest(space: Space, queries: Mask, pool: Mask, count: int = 1, rules: Rule
         order = np.lexsort((rules.ranks[offered.rows[match]], is_tied, query))
         kept = order[places(np.bincount(query)) < count]
         query, match, distance = query[kept], match[kept], distance[kept]
-    return Matches(len(pool), asking, offered, query, match, distance, offered.sizes[match] * 1.0)
+    return Matches(len(pool), asking, offered, query, match, distance, offered.sizes[match].astype(float))
 
 
 def cells_of(space: Space, among: Mask, rules: Rules, *also: Integers) -> Cells:
@@ -191,7 +191,7 @@ class Finder:
         return np.asarray(np.where(is_enough, np.take_along_axis(distances, order, 0), np.inf).min(axis=0))
 
     def _pair_codes(self, rows: Integers, others: Integers) -> Integers:
-        return np.minimum(rows, others) * len(self._space.kinds.codes) + np.maximum(rows, others)
+        return np.asarray(np.minimum(rows, others) * len(self._space.kinds.codes) + np.maximum(rows, others))
 
 
 def _pieces(values: Integers, size: int) -> Iterator[Integers]:

@@ -109,12 +109,12 @@ class Matches:
     def matched(self) -> Floats:
         """1 for a row with a match and 0 for the rest, or a fraction where equal rows had too few."""
         found = np.bincount(self.query, minlength=len(self.queries)) > 0
-        return self.queries.on_rows(found * 1.0 if self.served is None else self.served, self.rows)
+        return self.queries.on_rows(found.astype(float) if self.served is None else self.served, self.rows)
 
     @cached_property
     def counts(self) -> Floats:
         """How many rows each row is matched to."""
-        return self.queries.on_rows(self._by_query(self.pool.sizes[self.match] * 1.0), self.rows)
+        return self.queries.on_rows(self._by_query(self.pool.sizes[self.match].astype(float)), self.rows)
 
     def mean(self, values: Floats) -> Floats:
         """The weighted mean of each row's matches, and zero where it has none."""

@@ -30,7 +30,7 @@ def greedy(
     turns = _turns(asking.leaders, priority, rules, is_sorted=priority is space)
     market = _Market(space, asking, offered, rules)
     take_turns = market.sweep if priority is space and rules.forbidden is None else market.search
-    take_turns(turns, asking.sizes[turns] * 1.0)
+    take_turns(turns, asking.sizes[turns].astype(float))
     query, match, amount = market.deals()
     got = np.bincount(query, amount, len(asking)).astype(float)
     if count > 1:

@@ -1,0 +1,178 @@
+"""The variance of a matching estimate. docs/matching.md has the formulas.
+
+The estimate is a weighted sum of outcomes. The spread of the matched differences gives its variance, but for
+rows that serve more than once. What those add takes each one's own variance, which its neighbours in its own
+arm reveal (Abadie and Imbens 2006). Variances here are of the sum, before division by the matched rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.errors import DataError
+from causal_dag.estimators.audience.matching_sides import Side
+from causal_dag.estimators.audience.matching_task import Task
+from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.neighbours import Rules, nearest
+from causal_dag.numerics.neighbours_cells import Matches
+from causal_dag.numerics.variances import Spread, from_variance
+
+_FOLDS = 3
+_NEIGHBOURS_IN_A_FOLD = 3
+_NEGLIGIBLE = 1e-9
+
+
+@dataclass(frozen=True)
+class LogisticScore:
+    """A propensity's regressors, of shape (columns, rows), and the root of its inverse curvature."""
+
+    basis: Floats
+    whitener: Floats
+
+    def influence(self, task: Task, covariances: Floats) -> Floats:
+        """How each row moves the estimate through the coefficients (Abadie and Imbens 2016).
+
+        The estimate's slope in them is minus the covariance of regressors and outcome at a given score,
+        summed over the matches. That sum is the regressors times ``covariances``.
+        """
+        slope = self.whitener.T @ (self.whitener @ (self.basis @ covariances))
+        return np.asarray((slope @ self.basis) * (task.propensity - task.treated))
+
+
+def matching_spread(
+    task: Task, sides: Sequence[Side], value: float, score: LogisticScore | None
+) -> tuple[Spread, str]:
+    """The error of the estimate ``value``, and its name."""
+    plan, cluster = task.groups.plan, task.groups.cluster
+    matched = sum((side.matches.matched for side in sides[1:]), sides[0].matches.matched)
+    rows, is_paired = float(matched.sum()), not plan.options.replacement
+    score = None if plan.errors == "classical" else score
+    if cluster is not None and plan.errors in ("cluster", "cr2") and cluster[-1] < len(cluster) - 1:
+        variance, df = _clustered(task, sides, matched, value, score)
+        name = "Abadie-Imbens, clustered by unit"
+    elif plan.errors == "classical":
+        variance, df = _classical(sides, matched, value), rows - 1
+        name = "from paired differences" if is_paired else "Abadie-Imbens, homoskedastic"
+    else:
+        score = None if is_paired and plan.errors == "hc1" else score
+        variance, df = _robust(task, sides, matched, value, score), rows - 1
+        name = "from paired differences" if is_paired else "Abadie-Imbens, heteroskedasticity-robust"
+        if is_paired and plan.errors == "hc1":
+            both = rows + np.count_nonzero(sides[0].usage)
+            variance, name = variance * (both - 1) / (both - 2), "clustered by pair (HC1)"
+    variance *= rows / (rows - 1) if is_paired else 1
+    name += ", allowing for the fitted propensity" * (score is not None)
+    return from_variance(np.array([variance / rows**2]), df), name
+
+
+def _deviations(sides: Sequence[Side], value: float) -> Floats:
+    return sum((side.matches.matched * (side.effects - value) for side in sides), np.zeros(()))
+
+
+def _reuse(side: Side, matched: Floats, weights: Floats) -> Floats:
+    """The part of each pool row's squared weight that the squared differences miss."""
+    return weights * (weights + 2 * matched) - side.matches.usage(matched**2, 2)
+
+
+def _classical(sides: Sequence[Side], matched: Floats, value: float) -> float:
+    squares = reuse = 0.0
+    for side in sides:
+        own = side.outcome - side.sign * value
+        pairs = own**2 - 2 * own * side.matches.mean(side.outcome) + side.matches.mean(side.outcome**2)
+        squares += float(side.matches.matched @ pairs)
+        reuse += float(_reuse(side, matched, side.usage).sum())
+    deviations = _deviations(sides, value)
+    return float(deviations @ deviations + reuse * max(squares, 0) / (2 * matched.sum()))
+
+
+def _robust(
+    task: Task, sides: Sequence[Side], matched: Floats, value: float, score: LogisticScore | None
+) -> float:
+    influence = _deviations(sides, value)
+    variance = spread_alone = float(influence @ influence)
+    covariances = np.zeros(len(matched))
+    for side in sides:
+        reuse = _reuse(side, matched, side.weights)
+        needed = np.abs(side.weights if score else reuse) > _NEGLIGIBLE
+        # A row finds itself, so the nearest two are the row and its neighbour, or all its equals.
+        for near in _neighbours(task, side, needed, side.pool, 2):
+            mean = near.mean(side.outcome)
+            variance += float(reuse @ (near.unbiasing * (near.mean(side.outcome**2) - mean**2)))
+            if score:
+                weighted = side.weights * near.unbiasing * (side.outcome - mean)
+                influence = influence - side.sign * weighted
+                covariances += weighted - near.usage(weighted)
+    variance = max(variance, spread_alone / 2)
+    if score is None:
+        return variance
+    shift = score.influence(task, covariances)
+    return max(variance + float(shift @ (2 * influence + shift)), variance * _least_share(task))
+
+
+def _clustered(
+    task: Task, sides: Sequence[Side], matched: Floats, value: float, score: LogisticScore | None
+) -> tuple[float, float]:
+    """The variance and its degrees of freedom.
+
+    Each unit's total influence is worked out twice, against neighbours from two other folds of the units.
+    The neighbours' own errors are independent between the two, and so drop out of the product.
+    """
+    cluster = task.groups.cluster
+    assert cluster is not None
+    folds, covariances = _deal_units(task, cluster), np.zeros(len(cluster))
+    influence, weights = np.tile(-value * matched, (2, 1)), np.zeros(len(cluster))
+    for side in sides:
+        pull = side.sign * (side.matches.matched - side.weights)
+        residuals, searches = np.tile(side.outcome, (2, 1)), []
+        for fold in range(_FOLDS):
+            is_first = folds == (fold + 1) % _FOLDS
+            asking, pool = (pull != 0) & (folds != fold), side.pool & (folds == fold)
+            for near in _neighbours(task, side, asking, pool, _NEIGHBOURS_IN_A_FOLD):
+                residuals -= near.mean(side.outcome) * np.array([is_first, ~is_first])
+                searches.append((near, is_first))
+        influence += pull * residuals
+        weights += pull
+        if score:
+            weighted = side.weights * residuals[1]
+            covariances += weighted - sum(near.usage(weighted * is_first) for near, is_first in searches)
+
+    def product(by_row: Floats) -> float:
+        first, second = (np.bincount(cluster, each) for each in by_row)
+        return float(max(first @ second, ((first + second) ** 2).sum() / 16))
+
+    variance = product(influence)
+    if score:
+        variance = max(product(influence + score.influence(task, covariances)), variance * _least_share(task))
+    sizes = np.bincount(cluster, np.abs(weights)) ** 2
+    units = float(sizes.sum() ** 2 / (sizes @ sizes))
+    return variance * units / max(units - 1, 1), max(units - 1, 1)
+
+
+def _deal_units(task: Task, cluster: Integers) -> Integers:
+    """Each row's fold. Units with only untreated rows are dealt first, then mixed ones, then the treated."""
+    untreated, treated = (np.bincount(cluster, arm) > 0 for arm in task.arms)
+    if (fewest := min(untreated.sum(), treated.sum())) < _FOLDS:
+        raise DataError(
+            f"Errors clustered by unit need {_FOLDS} units or more in each group, and one has {fewest}.",
+            "Give --unit none if the rows are independent.",
+        )
+    order = np.argsort(np.where(treated, 2 - untreated, 3 * ~untreated), kind="stable")
+    return (np.argsort(order) % _FOLDS)[cluster]
+
+
+def _neighbours(task: Task, side: Side, asking: Mask, pool: Mask, count: int) -> list[Matches]:
+    """Within a row's stratum where that has two rows of the pool or more, and else anywhere."""
+    strata, searches = task.rules.strata, []
+    if strata is not None:
+        codes, sizes = np.unique(strata[pool], return_counts=True)
+        inside = asking & np.isin(strata, codes[sizes > 1])
+        searches.append((inside, Rules(strata)))
+        asking = asking & ~inside
+    searches.append((asking, Rules()))
+    return [nearest(side.space, rows, pool, count, rules) for rows, rules in searches if rows.any()]
+
+
+def _least_share(task: Task) -> float:
+    """Fitting the score cannot take away the variance that comes from which rows happen to be matches."""
+    return 1 / (2 * task.groups.plan.options.matches + 1)

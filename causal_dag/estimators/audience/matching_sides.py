@@ -1,0 +1,67 @@
+"""One direction of a matching, such as treated rows to untreated ones, with its bias correction."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causal_dag.display.words import counted
+from causal_dag.errors import DataError
+from causal_dag.estimators.audience.matching_task import Task
+from causal_dag.estimators.audience.nuisance import outcome_means, working_columns
+from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.neighbours_cells import Matches
+from causal_dag.numerics.neighbours_spaces import Space
+from causal_dag.numerics.weighted_glm import LINEAR, fit_weighted, standardised
+
+
+@dataclass(frozen=True)
+class Side:
+    """Arrays have an entry for every row, and the weights are zero for rows of the other arm."""
+
+    space: Space
+    matches: Matches
+    pool: Mask
+    sign: int  # 1 where treated rows seek untreated ones, else -1.
+    usage: Floats  # How often each pool row serves, with shares added up.
+    outcome: Floats  # Less any fitted correction.
+    weights: Floats  # The usage, plus the pull of a row's outcome through a regression.
+
+    @cached_property
+    def effects(self) -> Floats:
+        """Each matched row's outcome against that of its matches, as treated less untreated."""
+        return self.sign * (self.outcome - self.matches.mean(self.outcome))
+
+
+def match_side(task: Task, space: Space, pool: int, *, learns_from_outcome: bool) -> Side:
+    groups, options = task.groups, task.groups.plan.options
+    matches = task.find(space, pool)
+    usage = weights = matches.usage(matches.matched)
+    outcome = groups.outcome[0] - groups.outcome[0].mean()  # Sums of squares lose fewer digits.
+    if usage.any() and (options.bias_correction or learns_from_outcome):
+        basis = standardised(working_columns(groups))
+        fit = fit_weighted(
+            LINEAR, basis, outcome[None], usage if options.bias_correction else task.arms[pool]
+        )
+        weights = usage + fit.pull(basis, np.matvec(basis, matches.matched - usage))[0]
+        if options.bias_correction and uses_learner(task):
+            outcome = outcome - outcome_means(groups, task.overlap.kept)[pool][0]
+        elif options.bias_correction:
+            _require_spare_rows(int(np.count_nonzero(usage)), int(fit.rank[0]))
+            outcome = outcome - fit.mean[0]
+    return Side(space, matches, task.arms[pool], 1 - 2 * pool, usage, outcome, weights)
+
+
+def uses_learner(task: Task) -> bool:
+    """Whether the correction is a learner's, and not least squares among the matches."""
+    options = task.groups.plan.options
+    learner = options.learner if options.outcome_learner is None else options.outcome_learner
+    return learner not in (None, "linear")
+
+
+def _require_spare_rows(rows: int, coefficients: int) -> None:
+    if rows <= coefficients:
+        raise DataError(
+            f"The bias correction would fit its {counted(rows, 'matched row')} exactly, leaving no error.",
+            "Give more --matches or fewer controls, or leave out --bias-correction.",
+        )
