@@ -1,0 +1,95 @@
+"""Signs in untreated data that a method's estimate is biased. The interval widens to allow for each."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causal_dag.campaigns.lift.cohorts import Run, run_recipe
+from causal_dag.campaigns.lift.did import gaps_to
+from causal_dag.campaigns.lift.fits import ALIGNMENTS, detrended, slope_contrast
+from causal_dag.campaigns.lift.panel import Panel
+from causal_dag.campaigns.lift.persistence import chance_of
+from causal_dag.display.words import number
+
+_SHORTEST_FOR_A_TREND = 6
+_HINT_OF_A_TREND = 0.1
+_LIKE_IN_SIZE = 1.25
+
+
+@dataclass(frozen=True)
+class Doubt:
+    sign: str
+    repair: str  # The flags that would allow for it.
+    value: float  # The lift that they give.
+
+
+def doubts_about(run: Run) -> list[Doubt]:
+    found = []
+    if pretrend_p_value(run) < _HINT_OF_A_TREND:
+        sign = "The treated units may have been drawing apart from the donors before the start"
+        found.append(Doubt(sign, "--trend", run.with_trend().value))
+    if mismatch := _mismatch(run):
+        align = likely_alignment(run.panel)
+        rival = run_recipe(run.panel, replace(run.recipe, align=align), placebos=False)
+        found.append(Doubt(mismatch, f"--align {align}", rival.value))
+    return found
+
+
+def pretrend_p_value(run: Run) -> float:
+    """The chance of a slope this steep in the history's gaps, given how persistent they are."""
+    history = run.panel.history
+    if run.recipe.is_detrended or history < _SHORTEST_FOR_A_TREND:
+        return math.nan
+    slope, flat = slope_contrast(history), detrended(run.errors, history)
+    mixture = chance_of(slope[None], flat[0], flat[1:], detrended=True)
+    return mixture.p_value(abs(float(run.gaps[0, :history] @ slope)) / max(flat[0].std(), run.rounding))
+
+
+def _mismatch(run: Run) -> str | None:
+    panel, recipe = run.panel, run.recipe
+    treated, donors = panel.treated[:, : panel.history].mean(0), panel.donors[:, : panel.history]
+    if recipe.align is None:
+        outside = np.mean((treated > donors.max(0)) | (treated < donors.min(0))) > 0.75
+        return (
+            "The treated units lie outside the donors' range, so no weights can match them"
+            if outside
+            else None
+        )
+    if recipe.align == "ratio" or not can_scale(panel):
+        return None
+    control = float(run.pooled([fit.weights for fit in run.fits]) @ donors.mean(1))
+    size = treated.mean() / control if control else 1.0
+    if 1 / _LIKE_IN_SIZE < size < _LIKE_IN_SIZE or likely_alignment(panel) == "shift":
+        return None
+    return (
+        f"The treated units are {number(size, 2)} times the donors' size, and units rise and fall in "
+        "proportion to theirs, so seasons and growth are counted as lift"
+    )
+
+
+def can_scale(panel: Panel) -> bool:
+    """Ratios need amounts: nothing negative, and something in the history."""
+    groups = [panel.donors, *(cohort.members for cohort in panel.cohorts())]
+    before = [rows[:, : panel.history] for rows in groups]
+    return all(rows.min() >= 0 and rows.any() for rows in before)
+
+
+def likely_alignment(panel: Panel) -> str:
+    """The likelier account of all untreated cells, with a variance for each unit.
+
+    The donors' campaign periods count too: a peak season may be the first sign that movements scale.
+    """
+    if not can_scale(panel):
+        return "shift"
+    control, history = panel.donors.mean(0, keepdims=True), panel.history
+    floor = (1e-9 * control.mean()) ** 2
+
+    def misfit(align: str) -> float:
+        groups = [(panel.treated[:, :history], control[:, :history]), (panel.donors, control)]
+        return sum(
+            (rows.shape[1] - 1) * np.log(gaps_to(rows, mean, history, align).var(1) + floor).sum()
+            for rows, mean in groups
+        )
+
+    return min(ALIGNMENTS, key=misfit)

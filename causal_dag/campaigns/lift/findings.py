@@ -1,0 +1,98 @@
+"""What a measured lift and a planned one both know, and say in the same way."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from causal_dag.campaigns.lift.cohorts import Run
+from causal_dag.campaigns.lift.history import PlaceboDate
+from causal_dag.campaigns.lift.inference import Verdict
+from causal_dag.display.output import PathLike
+from causal_dag.display.report import Figure, Result, Table
+from causal_dag.display.words import counted, listing
+
+_MOST_WEIGHTS = 10
+_TESTS = {
+    "permutation": "permutation over placebo units",
+    "persistence": "from the persistence of the gaps, checked against any placebo units",
+    "units": "from the spread between units",
+    "none": "none",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Findings(Result):
+    run: Run
+    verdict: Verdict
+    placebo_dates: tuple[PlaceboDate, ...]
+    detectable_lift: float  # Per treated unit and period, with 80% power at the 5% level.
+    cost: float | None
+    notes: tuple[str, ...]
+
+    @property
+    def method(self) -> str:
+        return self.run.recipe.method
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each donor that takes part, from the heaviest down. Cohorts' weights are averaged."""
+        pooled = self.run.pooled([fit.weights for fit in self.run.fits]).tolist()
+        named = zip(self.run.panel.donor_names, pooled, strict=True)
+        return dict(sorted(((n, w) for n, w in named if w > 1e-12), key=lambda pair: (-pair[1], pair[0])))
+
+    @property
+    def observed(self) -> float:
+        """The outcome's mean over the treated unit-periods."""
+        return float(
+            self.run.pooled([cohort.members[:, cohort.start :].mean() for cohort in self.run.cohorts])
+        )
+
+    def plot(self, path: PathLike | None = None) -> Any:
+        """The outcome against its prediction, and the event study, also saved if ``path`` is given."""
+        from causal_dag.campaigns.lift.plots import plot_lift
+
+        return plot_lift(self.run, self.verdict, self._window, path)
+
+    @property
+    def _window(self) -> str:
+        return "Campaign"
+
+    def _figures(self) -> list[Figure]:
+        def svg() -> str:
+            from causal_dag.display.plots import plot_svg
+
+            return plot_svg(self.plot())
+
+        return [Figure("The treated units against their prediction", svg)]
+
+    def _weights_table(self) -> Table:
+        rows = list(self.weights.items()) if self.method == "synthetic_control" else []
+        if len(rows) > _MOST_WEIGHTS + 1:
+            rest = rows[_MOST_WEIGHTS:]
+            rows[_MOST_WEIGHTS:] = [(f"{len(rest):,} more", sum(weight for _, weight in rest))]
+        return Table("", ("Donor", "Weight"), [(name, f"{weight:.3f}") for name, weight in rows])
+
+    def _settings(self) -> list[tuple[str, str]]:
+        panel = self.run.panel
+        return [
+            ("Treated", listing(panel.treated_names, most=6)),
+            ("Donors", counted(len(panel.donors), "unit")),
+            ("Method", f"{self.method}: {self.run.recipe}"),
+            ("Test", _TESTS[self.verdict.kind]),
+        ]
+
+    def _shared_fields(self) -> dict[str, Any]:
+        run = self.run
+        return {
+            "outcome": run.panel.outcome,
+            "method": self.method,
+            "align": run.recipe.align,
+            "trend": run.recipe.is_detrended,
+            "inference": self.verdict.kind,
+            "treated": run.panel.treated_names,
+            "donors": sorted(run.panel.donor_names),
+            "weights": self.weights,
+            "placebo_dates": [asdict(date) for date in self.placebo_dates],
+            "detectable_lift": self.detectable_lift,
+            "cost": self.cost,
+            "notes": self.notes,
+        }

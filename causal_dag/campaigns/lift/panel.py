@@ -1,0 +1,61 @@
+"""The one shape of data that the lift methods see."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causal_dag.numerics.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """The treated units that start together."""
+
+    start: int
+    members: Floats  # (units, periods)
+    share: float  # Of all treated unit-periods.
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A full grid of outcomes, with a row for each unit and a column for each period."""
+
+    treated: Floats
+    starts: Integers  # Each treated unit's first period of the campaign.
+    donors: Floats  # In an order that their values decide, so that no answer depends on their names.
+    treated_names: tuple[str, ...]
+    donor_names: tuple[str, ...]
+    labels: tuple[str | int, ...]  # Of the periods.
+    outcome: str
+    step: str  # What a period is called.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def periods(self) -> int:
+        return len(self.labels)
+
+    @property
+    def history(self) -> int:
+        """The periods before any unit starts."""
+        return int(self.starts.min())
+
+    @property
+    def cells(self) -> int:
+        """The treated unit-periods."""
+        return int((self.periods - self.starts).sum())
+
+    def cohorts(self) -> list[Cohort]:
+        groups = [(start, self.treated[self.starts == start]) for start in sorted(set(self.starts.tolist()))]
+        cells = self.cells
+        return [Cohort(start, rows, len(rows) * (self.periods - start) / cells) for start, rows in groups]
+
+    def backdated(self, start: int, length: int) -> "Panel":
+        """As if every treated unit had had its campaign in these periods, and the data ended there."""
+        stop = start + length
+        return replace(
+            self,
+            treated=self.treated[:, :stop],
+            starts=np.full(len(self.treated), start),
+            donors=self.donors[:, :stop],
+            labels=self.labels[:stop],
+        )

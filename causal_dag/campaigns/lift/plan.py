@@ -1,0 +1,56 @@
+"""The smallest lift that a campaign could show, before it has run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from causal_dag.campaigns.lift.findings import Findings
+from causal_dag.campaigns.lift.paths import percent
+from causal_dag.display.report import Report, Table
+from causal_dag.display.words import counted, number
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LiftPlan(Findings):
+    @property
+    def duration(self) -> int:
+        return self.run.panel.periods - self.run.panel.history
+
+    @property
+    def detectable_total(self) -> float:
+        return self.detectable_lift * self.run.panel.cells
+
+    @property
+    def detectable_percent(self) -> float:
+        """Of the treated units' latest periods."""
+        return percent(self.detectable_lift, self.observed + self.detectable_lift)
+
+    @property
+    def detectable_roas(self) -> float | None:
+        return None if self.cost is None else self.detectable_total / self.cost
+
+    @property
+    def _window(self) -> str:
+        return "Placebo campaign"
+
+    def report(self) -> Report:
+        panel = self.run.panel
+        share = f", or {number(self.detectable_percent, 2)}%" if self.observed > 0 else ""
+        headline = (
+            f"A campaign of {counted(self.duration, panel.step)} could detect a lift in {panel.outcome} of "
+            f"{number(self.detectable_lift)} per treated unit and {panel.step}{share}, with 80% power at "
+            f"the 5% level. That is {number(self.detectable_total)} in total"
+        )
+        headline += (
+            "." if self.detectable_roas is None else f", or a ROAS of {number(self.detectable_roas, 3)}."
+        )
+        runs = [(str(date.start), date.periods, date.lift) for date in self.placebo_dates]
+        tables = [
+            Table("", ("Placebo start", "Periods", "Lift found"), runs),
+            self._weights_table(),
+            Table("", (), self._settings()),
+        ]
+        return Report(headline, tables, self.notes, self._figures())
+
+    def _fields(self) -> dict[str, Any]:
+        own = ("duration", "detectable_total", "detectable_percent", "detectable_roas")
+        return {**self._shared_fields(), **{key: getattr(self, key) for key in own}}
