@@ -24,6 +24,7 @@ from .api.simulation import simulate as simulate
 from .api.studies import load_study as load_study
 from .api.studies import run_study as run_study
 from .api.studies import study as study
+from .api.uplift import uplift as uplift
 from .errors import CausalDagError as CausalDagError
 from .errors import DataError as DataError
 from .errors import FileError as FileError

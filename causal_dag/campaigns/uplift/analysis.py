@@ -1,0 +1,82 @@
+"""One arm's analysis, in its three forms: cross-fitted, on a held-out table, or of the user's own scores."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causal_dag.campaigns.uplift.assessment import Assessment, assess
+from causal_dag.campaigns.uplift.encoding import Encoding
+from causal_dag.campaigns.uplift.learning import fit_learner
+from causal_dag.campaigns.uplift.metalearners import Fits
+from causal_dag.campaigns.uplift.options import UpliftOptions
+from causal_dag.campaigns.uplift.preparing import Prepared
+from causal_dag.campaigns.uplift.sample import Outcomes
+from causal_dag.campaigns.uplift.scoring import Scorer
+from causal_dag.campaigns.uplift.segments import SEGMENTS
+from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.tables.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Analysis:
+    judged: Prepared  # The rows that were scored.
+    scores: Floats
+    baseline: Floats | None
+    assessment: Assessment
+    scorer: Scorer | None
+    encoding: Encoding
+    is_held_out: bool = False
+
+    def table(
+        self, data: Dataset, rows: Integers, scores: Floats, baseline: Floats | None
+    ) -> dict[str, object]:
+        """Some scored rows of a dataset, with what joins them to the user's table."""
+        columns: dict[str, object] = {"row": rows if data.source_rows is None else data.source_rows[rows]}
+        if data.unit is not None:
+            columns["unit"] = np.array(data.unit_labels, object)[data.unit[rows]]
+        columns["score"] = scores
+        rule, targeting = self.assessment.rule, self.assessment.targeting
+        if rule is not None and baseline is not None:
+            columns["baseline"] = baseline.clip(0, 1) if self.judged.sample.is_binary else baseline
+            columns["segment"] = np.array(SEGMENTS, object)[rule(scores, baseline)]
+        if targeting is not None:
+            columns["target"] = (scores >= targeting.threshold).astype(np.int64)
+        return columns
+
+
+def cross_fitted(prepared: Prepared, options: UpliftOptions) -> Analysis:
+    scorer = Scorer(prepared.sample, options)
+    scores, outcomes = scorer.cross_fitted(), scorer.fits.outcomes()
+    baseline = outcomes.untreated
+    assessment = assess(prepared, scores, outcomes, baseline, options.prices, is_cross_fitted=True)
+    return Analysis(prepared, scores, baseline, assessment, scorer, prepared.encoding)
+
+
+def held_out(learnt: Prepared, judged: Prepared, options: UpliftOptions) -> Analysis:
+    scorer = Scorer(learnt.sample, options)
+    features = learnt.encoding.columns(judged.data)[judged.rows]
+    scores, outcomes = scorer.predict(features), _outcomes(judged)
+    assessment = assess(judged, scores, outcomes, outcomes.untreated, options.prices, is_cross_fitted=False)
+    judged = replace(judged, notes=(*learnt.notes, *judged.notes, *learnt.encoding.unseen(judged.data)))
+    return Analysis(judged, scores, outcomes.untreated, assessment, scorer, learnt.encoding, is_held_out=True)
+
+
+def own_scores(prepared: Prepared, column: str, options: UpliftOptions) -> Analysis:
+    scores = prepared.data.columns[column][0][prepared.rows]
+    assessment = assess(prepared, scores, _outcomes(prepared), None, options.prices, is_cross_fitted=False)
+    return Analysis(prepared, scores, None, assessment, None, prepared.encoding)
+
+
+def _outcomes(prepared: Prepared) -> Outcomes:
+    """In an experiment, outcome models only reduce noise, and a line for each group does most of that."""
+    sample = prepared.sample
+    if (
+        prepared.is_weighted
+        or min(sample.treated.sum(), (~sample.treated).sum()) < 50 * sample.covariates.shape[1]
+    ):
+        return Fits(sample, None, None, "flexible").outcomes()
+    models = (
+        fit_learner("least_squares", sample.covariates[arm], sample.outcome[arm], is_binary=False, seed=0)
+        for arm in (~sample.treated, sample.treated)
+    )
+    return Outcomes(*(model(sample.covariates) for model in models))

@@ -1,0 +1,106 @@
+"""One fit of a named or a given learner, kept so that it can predict for new rows."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.special import expit
+
+from causal_dag.campaigns.uplift.options import LEARNERS
+from causal_dag.campaigns.uplift.sample import Predictor, constant
+from causal_dag.errors import DataError, OptionError
+from causal_dag.estimators.learners import make_learner, predict_mean
+from causal_dag.numerics.arrays import Floats, reciprocal
+from causal_dag.numerics.weighted_glm import ALL_FAMILIES, fit_weighted
+
+Item, Answer = TypeVar("Item"), TypeVar("Answer")
+_FEWEST_ROWS_FOR_THREADS = 10_000
+
+
+def fit_learner(learner: Any, features: Floats, target: Floats, *, is_binary: bool, seed: int) -> Predictor:
+    if not np.ptp(target):
+        return partial(constant, float(target[0]))
+    if learner in ("linear", "least_squares"):
+        return _Linear(features, target, is_logistic=is_binary and learner == "linear")
+    if not is_binary and _is_classifier(learner):
+        raise OptionError(
+            f"{type(learner).__name__} is a classifier, but what it must predict is not 0s and 1s.",
+            "Give a regressor.",
+        )
+    try:
+        model = make_learner(learner, is_binary=is_binary, seed=seed).fit(features, target)
+    except (ValueError, TypeError) as error:
+        raise DataError(
+            f"The learner ({learner_words(learner)}) failed on {len(target):,} rows: {error}",
+            "Check its settings, or use another.",
+        ) from error
+    return partial(predict_mean, model)
+
+
+def regressor_like(learner: Any) -> Any:
+    """Effects are amounts, so a classifier hands over to the regressor of its kind, or else to a line."""
+    if not _is_classifier(learner):
+        return learner
+    kind = type(learner)
+    twin = getattr(sys.modules[kind.__module__], kind.__name__.replace("Classifier", "Regressor"), kind)
+    if twin is kind:
+        return "linear"
+    with_own_meaning = {"loss", "criterion", "objective", "eval_metric", "scoring", "estimator"}
+    try:
+        shared = twin().get_params(deep=False).keys() - with_own_meaning
+    except TypeError:
+        return "linear"
+    return twin(**{key: value for key, value in learner.get_params(deep=False).items() if key in shared})
+
+
+def learner_words(learner: Any, *, is_binary: bool = False) -> str:
+    if not isinstance(learner, str):
+        return type(learner).__name__
+    return "logistic regression" if is_binary and learner == "linear" else LEARNERS[learner]
+
+
+def in_parallel(job: Callable[[Item], Answer], items: Sequence[Item], rows: int) -> list[Answer]:
+    """Separate fits share the cores better than the threads inside one fit do."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threading.current_thread().name.startswith(__name__):
+        return list(map(job, items))
+    from threadpoolctl import ThreadpoolController
+
+    pools = ThreadpoolController()
+    workers = min(cores, len(items)) if rows >= _FEWEST_ROWS_FOR_THREADS else 1
+    # OpenMP's limit holds for the thread that sets it, and that of the linear algebra for all.
+    limit_thread = partial(pools.limit, limits=1, user_api="openmp")
+    with pools.limit(limits=1), ThreadPoolExecutor(workers, __name__, limit_thread) as pool:
+        return list(pool.map(job, items))
+
+
+def _is_classifier(learner: Any) -> bool:
+    if isinstance(learner, str):
+        return False
+    from sklearn.base import is_classifier
+
+    return hasattr(learner, "__sklearn_tags__") and bool(is_classifier(learner))
+
+
+class _Linear:
+    """Unpenalised, and with no need to load scikit-learn."""
+
+    def __init__(self, features: Floats, target: Floats, *, is_logistic: bool) -> None:
+        columns = np.ones((features.shape[1] + 1, len(target)))
+        rest = columns[1:]
+        rest[:] = features.T
+        self._centre, scale = rest.mean(axis=1), reciprocal(span := np.ptp(rest, axis=1), span > 0)
+        rest -= self._centre[:, None]
+        rest *= scale[:, None]
+        family = ALL_FAMILIES["logistic" if is_logistic else "linear"]
+        fitted = fit_weighted(family, columns[None], target[None], np.ones(1)).coefficients[0]
+        self._intercept, self._slopes, self._is_logistic = fitted[0], fitted[1:] * scale, is_logistic
+
+    def __call__(self, features: Floats) -> Floats:
+        index: Floats = self._intercept + (features - self._centre) @ self._slopes
+        return expit(index) if self._is_logistic else index

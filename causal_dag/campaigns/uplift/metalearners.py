@@ -1,0 +1,162 @@
+"""Models of the effect, each fitted to all rows or to all but one fold.
+
+S, T and X follow Künzel, Sekhon, Bickel and Yu (2019), and the doubly robust learner Kennedy (2023). Outcomes
+are modelled on the features and the controls together. Where some controls are no features, the resulting
+effects are then regressed on the features alone.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from causal_dag.campaigns.uplift import flexible
+from causal_dag.campaigns.uplift.learning import fit_learner, in_parallel
+from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant
+from causal_dag.numerics.arrays import Floats, Mask
+
+FLEXIBLE = ("outcome model", "lines", "curves", "tree", "boosting")
+# The model of the outcome whose difference is the effect.
+_DIRECT = {"outcome model": "flexible", "s_learner": "single", "t_learner": "pair"}
+OutcomeModel = Callable[[Floats], Outcomes]
+
+
+@dataclass
+class Fits:
+    """A ``fold`` is the one left out, and None leaves out nothing. Outcome models are fitted once."""
+
+    sample: Sample
+    learner: Any
+    effect_learner: Any
+    main: str  # The outcome model that doubly robust effects use: "flexible", "single" or "pair".
+    _models: dict[tuple[str, int | None], OutcomeModel] = field(default_factory=dict)
+    _outcomes: dict[str, Outcomes] = field(default_factory=dict)
+
+    def outcomes(self, kind: str | None = None) -> Outcomes:
+        """Each row's, from the model that did not see it."""
+        kind = kind or self.main
+        if kind not in self._outcomes:
+
+            def predict(fold: int, rows: Mask) -> Floats:
+                found = self.outcome_model(kind, fold)(self.sample.covariates[rows])
+                return np.array([found.untreated, found.treated])
+
+            self._outcomes[kind] = Outcomes(*self._by_fold(predict))
+        return self._outcomes[kind]
+
+    def cross_fitted(self, name: str, reference: Floats) -> tuple[Floats, Floats]:
+        """Each row's effect from the model that did not see it, and that model's mean on ``reference``."""
+        is_known = name in _DIRECT and not self.sample.has_other_controls
+        known = self.outcomes(_DIRECT.get(name)).effect
+
+        def predict(fold: int, rows: Mask) -> Floats:
+            model = self.effect_model(name, fold)
+            effects = known[rows] if is_known else model(self.sample.features[rows])
+            return np.array([effects, np.full(len(effects), model(reference).mean())])
+
+        effects, levels = self._by_fold(predict)
+        return effects, levels
+
+    def outcome_model(self, kind: str, fold: int | None) -> OutcomeModel:
+        if (kind, fold) not in self._models:
+            build = {"flexible": partial(flexible.OutcomeModel, self.sample), "single": self._single}
+            self._models[kind, fold] = build.get(kind, self._pair)(self._rows(fold))
+        return self._models[kind, fold]
+
+    def effect_model(self, name: str, fold: int | None) -> Predictor:
+        sample, rows = self.sample, self._rows(fold)
+        if name == "x_learner":
+            return self._crossed(fold)
+        if name in _DIRECT:
+            model = partial(_difference, self.outcome_model(_DIRECT[name], fold))
+            if not sample.has_other_controls:
+                return model
+            return self._regress(sample.features[rows], model(sample.covariates[rows]))
+        features, target = sample.features[rows], self.outcomes().corrected(sample).effect[rows]
+        if name == "dr_learner":
+            return self._regress(features, target)
+        weights = self.precision[rows]
+        if name in ("lines", "curves"):
+            return flexible.regression(features, target, weights, curved=name == "curves")
+        return (flexible.tree if name == "tree" else flexible.boosting)(
+            features, target, weights, sample.seed
+        )
+
+    @property
+    def precision(self) -> Floats:
+        """Of each doubly robust effect. Weights that the features do not fix would change whose it is."""
+        chance = self.sample.propensity
+        return np.ones(len(chance)) if self.sample.has_other_controls else chance * (1 - chance)
+
+    def _rows(self, fold: int | None) -> Mask:
+        return np.asarray(self.sample.folds != (-1 if fold is None else fold))
+
+    def _by_fold(self, predict: Callable[[int, Mask], Floats]) -> Floats:
+        folds = list(enumerate(self.sample.fold_rows))
+        gathered = np.empty((2, len(self.sample.outcome)))
+        parts = in_parallel(lambda fold: predict(*fold), folds, len(self.sample.outcome))
+        for (_, rows), part in zip(folds, parts, strict=True):
+            gathered[:, rows] = part
+        return gathered
+
+    def _learn(self, columns: Floats, outcome: Floats) -> Predictor:
+        return fit_learner(
+            self.learner, columns, outcome, is_binary=self.sample.is_binary, seed=self.sample.seed
+        )
+
+    def _regress(self, columns: Floats, effects: Floats) -> Predictor:
+        if self.effect_learner is None:
+            return flexible.regression(columns, effects, np.ones(len(effects)))
+        return fit_learner(self.effect_learner, columns, effects, is_binary=False, seed=self.sample.seed)
+
+    def _single(self, rows: Mask) -> OutcomeModel:
+        sample = self.sample
+        model = self._learn(_interacted(sample.covariates[rows], sample.treated[rows]), sample.outcome[rows])
+        return partial(_both, partial(_in_arm, model, 0), partial(_in_arm, model, 1))
+
+    def _pair(self, rows: Mask) -> OutcomeModel:
+        sample = self.sample
+        arms = [rows & ~sample.treated, rows & sample.treated]
+        models = in_parallel(
+            lambda arm: self._learn(sample.covariates[arm], sample.outcome[arm]), arms, len(rows)
+        )
+        return partial(_both, *models)
+
+    def _crossed(self, fold: int | None) -> Predictor:
+        sample, rows = self.sample, self._rows(fold)
+        covariates, treated, outcome = sample.covariates[rows], sample.treated[rows], sample.outcome[rows]
+        means, chance = self.outcome_model("pair", fold)(covariates), sample.propensity[rows]
+        imputed = np.where(treated, outcome - means.untreated, means.treated - outcome)
+        arms = in_parallel(
+            lambda arm: self._regress(covariates[arm], imputed[arm]), [~treated, treated], len(rows)
+        )
+        log_odds: Predictor = partial(constant, float(logit(chance[0])))
+        if np.ptp(chance):
+            log_odds = flexible.regression(covariates, logit(chance), np.ones(len(chance)))
+        model = partial(_mixed, partial(_both, *arms), log_odds)
+        return self._regress(sample.features[rows], model(covariates)) if sample.has_other_controls else model
+
+
+def _interacted(covariates: Floats, treated: Any) -> Floats:
+    return np.column_stack([covariates, treated, covariates * treated[:, None]])
+
+
+def _in_arm(model: Predictor, arm: int, covariates: Floats) -> Floats:
+    return model(_interacted(covariates, np.full(len(covariates), arm)))
+
+
+def _both(untreated: Predictor, treated: Predictor, covariates: Floats) -> Outcomes:
+    return Outcomes(untreated(covariates), treated(covariates))
+
+
+def _difference(model: OutcomeModel, covariates: Floats) -> Floats:
+    return model(covariates).effect
+
+
+def _mixed(arms: OutcomeModel, log_odds: Predictor, covariates: Floats) -> Floats:
+    """Where most are treated, the untreated rows' imputed effects rest on the better outcome model."""
+    effects, chance = arms(covariates), expit(log_odds(covariates))
+    return np.asarray(chance * effects.untreated + (1 - chance) * effects.treated)

@@ -1,0 +1,69 @@
+"""The Qini and uplift curves with their bands, the deciles, and profit against the share treated."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from causal_dag.campaigns.uplift.assessment import Assessment, Columns
+from causal_dag.campaigns.uplift.targeting import Targeting
+from causal_dag.display.plots import COLOURS, GUIDE, Plot, themed_plot
+
+_MEASURED, _ACCENT = COLOURS[1], COLOURS[0]
+
+
+def draw_uplift(arms: Sequence[tuple[str, str, Assessment]]) -> Plot:
+    """Each arm comes with its name and its outcome's."""
+    with themed_plot(10, 7.2 * len(arms)) as figure:
+        for panel, (arm, outcome, found) in zip(
+            figure.subfigures(len(arms), squeeze=False)[:, 0], arms, strict=True
+        ):
+            axes = panel.subplot_mosaic("qu;dp" if found.targeting else "qu;dd")
+            verdict = "" if found.effects_differ else ": the ranking is no better than chance"
+            panel.suptitle(f"Effect of {arm} on {outcome}{verdict}")
+            _draw_curve(axes["q"], found.curve, "qini", f"Extra {outcome} among the treated")
+            _draw_curve(axes["u"], found.curve, "uplift", f"Extra {outcome} if all were treated")
+            _draw_deciles(axes["d"], found, outcome)
+            if found.targeting:
+                _draw_profit(axes["p"], found.curve, found.targeting)
+            for each in axes.values():
+                each.xaxis.set_major_formatter(PercentFormatter(1))
+                each.set(xlabel="Customers, from the highest score down", xlim=(0, 1))
+                each.legend(fontsize=9)
+    return figure
+
+
+def _draw_curve(axes: Axes, curve: Columns, name: str, label: str) -> None:
+    known = np.isfinite(curve[name])
+    share, low, value, high = (curve[key][known] for key in ("share", f"{name}_low", name, f"{name}_high"))
+    axes.plot(share, value, color=_MEASURED, linewidth=2, label="By score")
+    axes.fill_between(share, low, high, color=_MEASURED, alpha=0.18, linewidth=0, label="95% band")
+    axes.plot([0, 1], [0, value[-1]], color=GUIDE, linestyle="--", linewidth=1, label="At random")
+    axes.set(title=f"{name.capitalize()} curve", ylabel=label)
+
+
+def _draw_deciles(axes: Axes, found: Assessment, outcome: str) -> None:
+    deciles = found.deciles
+    middles = deciles["share"] - np.diff(deciles["share"], prepend=0) / 2
+    margins = deciles["high"] - deciles["effect"]
+    axes.axhline(0, color=GUIDE, linewidth=0.8)
+    axes.errorbar(
+        middles, deciles["effect"], margins, fmt="o", color=_MEASURED, label="Measured, with 95% interval"
+    )
+    if found.rule is not None:
+        axes.plot(
+            middles, deciles["score"], "s--", color=_ACCENT, markersize=4, linewidth=1, label="Predicted"
+        )
+    axes.set(title="Deciles", ylabel=f"Effect on {outcome}")
+
+
+def _draw_profit(axes: Axes, curve: Columns, targeting: Targeting) -> None:
+    profit = targeting.profit
+    axes.axhline(0, color=GUIDE, linewidth=0.8)
+    axes.plot(curve["share"], curve["profit"], color=_MEASURED, linewidth=2, label="On these rows")
+    axes.errorbar(
+        targeting.share, profit.value, profit.interval[1] - profit.value,
+        fmt="o", color=_ACCENT, clip_on=False, label="Chosen share, judged on other rows",
+    )  # fmt: skip
+    axes.set(title="Profit", ylabel="Profit per customer")
