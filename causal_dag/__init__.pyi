@@ -1,6 +1,6 @@
+from .api.city import city as city
 from .api.clicks import clicks as clicks
 from .api.clicks import load_click_model as load_click_model
-from .api.city import city as city
 from .api.diagnosis import diagnose as diagnose
 from .api.discovery import discover as discover
 from .api.drawing import draw as draw
@@ -37,5 +37,6 @@ from .errors import NotIdentifiedError as NotIdentifiedError
 from .errors import OptionError as OptionError
 from .files.loading import load_graph as load_graph
 from .files.model_file import load_model as load_model
+from .files.schema import schema as schema
 from .graph.graph import Graph as Graph
 from .simulation.model import Model as Model

@@ -11,7 +11,7 @@ from causal_dag.errors import CausalDagError, suggest
 
 COMMANDS = (
     "identify", "check", "implications", "draw", "simulate", "estimate", "study", "diagnose",
-    "rehearse", "lift", "uplift", "clicks", "discover", "export", "convert", "examples",
+    "rehearse", "lift", "uplift", "clicks", "discover", "export", "convert", "examples", "schema",
     "exposure", "city",
 )  # fmt: skip
 _BAD_INPUT = 2

@@ -6,16 +6,13 @@ from typing import Any
 
 from causal_dag.errors import CausalDagError, FileError, GraphError, located
 from causal_dag.files.document import Entry
+from causal_dag.files.keys import GRAPH_KEYS
 from causal_dag.graph.declaration import CycleError, checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.hypothesis import read_mark
 from causal_dag.graph.notation import Edge, clean_name, edge_lines, parse_edges, parse_terms
 
-GRAPH_KEYS = (
-    "name", "treatment", "outcome", "time", "unit", "latent", "selected", "edges", "nodes", "hypothesis",
-    "undecided",
-)  # fmt: skip
 _NAME_KEYS = ("treatment", "outcome", "latent", "selected")
 _BEFORE_EDGE = re.compile(r"^\s*(?:(?:edges|undecided)\s*:\s*)?(?:-\s+)?(?:>[-+]?\s*$)?")
 _CONTINUES = re.compile(r"(?:,|->|<-|→|←|↔)\s*$|^\s*(?:,|->|<-|→|←|↔)")

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 from causal_dag.display.output import PathLike
 from causal_dag.errors import CausalDagError, FileError, OptionError, located
 from causal_dag.files.document import Entry, parse_yaml
-from causal_dag.files.graph_file import GRAPH_KEYS, graph_from_entries
+from causal_dag.files.graph_file import graph_from_entries
+from causal_dag.files.keys import GRAPH_KEYS, MODEL_KEYS
 from causal_dag.files.text import read_text
 from causal_dag.graph.graph import Graph
 
 if TYPE_CHECKING:
     from causal_dag.simulation.model import Model
 
-MODEL_KEYS = ("graph", "units", "burn_in", "parameters", "equations", "study")
+_KEYS = (*GRAPH_KEYS, *MODEL_KEYS)
 _GAP = r"(?:\s|//.*+|#.*+|/\*(?s:.*?)\*/)*+"
 # dagitty and DOT both open with a keyword and a brace, which no graph in YAML does.
 _BRACED = re.compile(
@@ -78,11 +79,11 @@ def parse_text(text: str, path: PathLike) -> "Graph | Model":
 
 
 def top_level(text: str) -> dict[str, Entry]:
-    return parse_yaml(text).mapping("A graph file", GRAPH_KEYS + MODEL_KEYS)
+    return parse_yaml(text).mapping("A graph file", _KEYS)
 
 
 def _refuse_foreign(text: str, line: int | None) -> None:
-    if re.search(rf"^\s*(?:{'|'.join(GRAPH_KEYS + MODEL_KEYS)})\s*:", opening := text[:2000], re.MULTILINE):
+    if re.search(rf"^\s*(?:{'|'.join(_KEYS)})\s*:", opening := text[:2000], re.MULTILINE):
         return
     for pattern, kind, repair in _FOREIGN:
         if re.match(_GAP + f"(?:{pattern})", opening):

@@ -9,14 +9,13 @@ from causal_dag.display.output import PathLike
 from causal_dag.errors import FileError, GraphError, OptionError, located
 from causal_dag.files.document import Entry
 from causal_dag.files.graph_file import graph_arguments, located_graph
+from causal_dag.files.keys import STUDY_KEYS
 from causal_dag.files.loading import load_graph, top_level
 from causal_dag.files.text import read_text
 from causal_dag.graph.graph import Graph
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.equations import Origin, node_of
 from causal_dag.simulation.model import LEAST_COUNTS, Model, whole_number
-
-_STUDY_KEYS = ("sizes", "replications", "seed", "estimators", "sweep", "assume")
 
 
 def load_model(path: PathLike) -> Model:
@@ -45,7 +44,7 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
         name: entry.number(f"The parameter '{name}'")
         for name, entry in _section(entries, "parameters").items()
     }
-    study = _section(entries, "study", _STUDY_KEYS)
+    study = _section(entries, "study", tuple(STUDY_KEYS))
     linked = [entry for entry in (entries.get("graph"), study.get("assume")) if entry is not None]
     lines = {node_of(node): entry.line for node, entry in written.items()}
     origin = Origin(path, lines, tuple(_linked_path(entry, path) for entry in linked))

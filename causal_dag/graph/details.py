@@ -10,8 +10,8 @@ from causal_dag.graph.notation import require_lag_in_limit
 
 DEFAULT_CARRY_OVER = 8
 _NEGLIGIBLE_TAIL = 0.01
-_CURVE_PARAMETERS = {"hill": ("half", "slope"), "logistic": ("half",)}
-_CHOICES = {"calendar": ("yearly", "weekly", "trend"), "type": ("number", "category", "set")}
+CURVE_PARAMETERS = {"hill": ("half", "slope"), "logistic": ("half",)}
+DETAIL_CHOICES = {"calendar": ("yearly", "weekly", "trend"), "type": ("number", "category", "set")}
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ def parse_details(node: str, given: object) -> NodeDetails:
             parsed[key] = _adstock(node, value)
         elif key == "saturation":
             parsed[key] = _saturation(node, value)
-        elif key in _CHOICES:
-            parsed[key] = _choice(value, what, _CHOICES[key])
+        elif key in DETAIL_CHOICES:
+            parsed[key] = _choice(value, what, DETAIL_CHOICES[key])
         elif isinstance(value, Mapping | list):
             raise GraphError(f"{what} must be text.", "Put quotes round it.")
         elif value is not None:
@@ -101,10 +101,10 @@ def _saturation(node: str, given: object) -> Saturation:
     values = _mapping(
         {"curve": given} if isinstance(given, str) else given, where, ("curve", "half", "slope")
     )
-    curve = _choice(values.pop("curve", "hill"), f"The saturation of '{node}'", tuple(_CURVE_PARAMETERS))
+    curve = _choice(values.pop("curve", "hill"), f"The saturation of '{node}'", tuple(CURVE_PARAMETERS))
     parameters = {
         key: _number(value, f"The {key} of '{node}'", "above 0", lambda x: x > 0)
-        for key, value in _mapping(values, f"a {curve} curve", _CURVE_PARAMETERS[curve]).items()
+        for key, value in _mapping(values, f"a {curve} curve", CURVE_PARAMETERS[curve]).items()
     }
     return Saturation(curve, **parameters)
 

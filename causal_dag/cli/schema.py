@@ -1,0 +1,19 @@
+import json
+
+import click
+
+from causal_dag.cli.outputs import wrote
+from causal_dag.display.output import write_text
+from causal_dag.files.schema import schema
+
+
+@click.command("schema")
+@click.option("-o", "--output", metavar="FILE.json", help="[default: standard output]")
+def command(output: str | None) -> None:
+    """Write the JSON Schema of graph and model files, for an editor."""
+    text = json.dumps(schema(), indent=2) + "\n"
+    if output is None:
+        click.echo(text, nl=False)
+    else:
+        write_text(output, text)
+        wrote(output)

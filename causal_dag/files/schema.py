@@ -1,0 +1,83 @@
+"""A JSON Schema for graph and model files, built from the tables that the loader checks them against."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from causal_dag.estimators.options import CHOICES, EstimateOptions
+from causal_dag.files.keys import GRAPH_KEYS, MODEL_KEYS, STUDY_KEYS, Keys
+from causal_dag.graph.details import (
+    CURVE_PARAMETERS,
+    DETAIL_CHOICES,
+    DETAIL_KEYS,
+    Adstock,
+    Saturation,
+)
+
+Shape = dict[str, Any]
+
+# An editor's YAML reads 2024 and true as what they look like. The loader reads them as text.
+_SCALARS = ["string", "number", "boolean", "null"]
+_IGNORED_AXES = ("time", "unit", "missing")  # A study's estimator may set these, as `estimate` does.
+
+
+def schema() -> Shape:
+    """The JSON Schema of graph and model files, which gives an editor completion and checks."""
+    name = {"$ref": "#/definitions/name"}
+    details = {"type": ["object", "null"], "additionalProperties": {"$ref": "#/definitions/details"}}
+    method = {"enum": list(CHOICES["method"])}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A causal-dag graph or model",
+        **_described(GRAPH_KEYS | MODEL_KEYS),
+        "definitions": {
+            "name": {"type": _SCALARS},
+            "names": {"type": ["array", *_SCALARS], "items": name},
+            "nodes": {"anyOf": [details, name, {"type": "array", "items": {"anyOf": [details, name]}}]},
+            "details": _details(),
+            "study": _described(STUDY_KEYS),
+            "estimators": {
+                "type": ["object", "array", "null"],
+                "items": method,
+                "additionalProperties": {"anyOf": [method, _estimator()]},
+            },
+        },
+    }
+
+
+def _closed(properties: dict[str, Shape]) -> Shape:
+    return {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
+
+
+def _described(keys: Keys) -> Shape:
+    # Draft 7 ignores what stands beside a $ref.
+    return _closed(
+        {key: {"description": meaning, "allOf": [shape]} for key, (meaning, shape) in keys.items()}
+    )
+
+
+def _one_of(choices: Iterable[object]) -> Shape:
+    return {"enum": list(choices)}
+
+
+def _details() -> Shape:
+    def numbers(kind: type) -> dict[str, Shape]:
+        return {field.name: {"type": "number"} for field in fields(kind)}
+
+    curves = _one_of(CURVE_PARAMETERS)
+    shapes = {
+        "cost": {"type": "number"},
+        "adstock": {"anyOf": [_one_of(["geometric", True, False]), _closed(numbers(Adstock))]},
+        "saturation": {"anyOf": [curves, _closed(numbers(Saturation) | {"curve": curves})]},
+        **{key: _one_of(choices) for key, choices in DETAIL_CHOICES.items()},
+    }
+    return _closed({key: shapes.get(key, {"$ref": "#/definitions/name"}) for key in DETAIL_KEYS})
+
+
+def _estimator() -> Shape:
+    shapes: dict[str, Shape] = {key: {} for key in _IGNORED_AXES}
+    for field in fields(EstimateOptions):
+        is_switch = isinstance(field.default, bool)
+        choices = CHOICES.get(field.name)
+        shapes[field.name] = _one_of(choices) if choices else {"type": "boolean"} if is_switch else {}
+    return _closed(shapes)
