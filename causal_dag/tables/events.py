@@ -73,7 +73,11 @@ class EventTable:
 
     def ids(self, position: int) -> Labels:
         """Unlike labels, IDs that differ only in letter case are different."""
-        text = as_text(self._raw[position])
+        column = self._raw[position]
+        if not isinstance(column, Text) and column.dtype.kind in "iu":
+            distinct, codes = np.unique(column, return_inverse=True)
+            return _sorted_labels(list(map(str, distinct.tolist())), codes)
+        text = as_text(column)
         names = [_WHOLE_FLOAT.sub("", unguard(spelling)) for spelling in text.spellings]
         ids = _sorted_labels(["" if stands_for_nothing(name) else name for name in names], text.codes)
         self._lacks(position, ids.codes < 0)

@@ -1,0 +1,155 @@
+"""One window, from the logs to the ensemble. The campaign and the placebo both go through here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from causal_dag.campaigns.exposure import scores
+from causal_dag.campaigns.exposure.contrasts import Contrast, Disagreement, best_shares, disagreement
+from causal_dag.campaigns.exposure.controls import Draws, Matcher
+from causal_dag.campaigns.exposure.groups import FEWEST_IN_A_GROUP, Nearby
+from causal_dag.campaigns.exposure.logs import Logs, Sparse
+from causal_dag.campaigns.exposure.network import company, covisit_graph, embed
+from causal_dag.campaigns.exposure.profiles import FACING, travel_features, visit_features
+from causal_dag.campaigns.exposure.windows import Window
+from causal_dag.errors import DataError
+from causal_dag.estimators.estimates import Part
+from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.variances import from_variance
+
+Features = dict[str, Floats]
+
+METHODS = ("matching", "prediction", "propensity_matching")
+_HABITS = ("store visits", "earlier passes", FACING)
+_LEAST_KEPT, _WORTHWHILE_GAIN = 0.5, 0.25
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of the ensemble's three estimates."""
+
+    value: float
+    std_error: float
+    interval: tuple[float, float]
+    uncorrected: float  # The plain matched gap, or the plain gap from the prediction.
+    share: float  # Of the ensemble.
+    folds: tuple[float, ...]  # The value under each draw of controls. The prediction draws none.
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Arrays have one entry for each of the `nearby`."""
+
+    window: Window
+    nearby: Nearby
+    graph: Sparse  # Among all people.
+    features: Features
+    design: Floats  # The features as the models take them.
+    ignores_facing: bool
+    propensity: Floats
+    predicted: Floats
+    kept: Mask
+    weights: Floats  # The ensemble's. They add up to 1 in each group.
+    matches: Draws
+    lift: Part
+    naive: Part
+    members: dict[str, Member]
+    folds: tuple[float, ...]
+    disagreement: Disagreement
+
+
+def analyse(logs: Logs, nearby: Nearby, window: Window, learner: object, seed: int) -> Analysis:
+    rng, people, exposed = np.random.default_rng(seed), logs.people, nearby.exposed
+    graph, habits, others = _history(logs, window.start, rng, seed)
+    habits, others = ({name: each[nearby.person] for name, each in part.items()} for part in (habits, others))
+    numbers = habits | others | scores.opportunity(nearby)
+    segments = people.segments[nearby.person]
+    indicators = scores.common_segments(people.segment_names, segments)
+    for_models = indicators | scores.bends(nearby, scores.standardised(_without_facing(habits)))
+
+    design = scores.standardised(numbers | for_models)
+    predicted = scores.chances(learner, design, nearby.visited, seed, among=~exposed)
+    propensity = scores.chances(learner, design, exposed.astype(float), seed)
+    kept = scores.comparable(nearby, propensity)
+    ignores_facing = False
+    if kept[exposed].mean() < _LEAST_KEPT:
+        # On fixed routes, who faced the ad's site before faces it again, and nobody would have a look-alike.
+        fewer = _without_facing(numbers)
+        narrow = scores.standardised(fewer | for_models)
+        second = scores.chances(learner, narrow, exposed.astype(float), seed)
+        wider = scores.comparable(nearby, second)
+        if ignores_facing := bool(wider[exposed].mean() > kept[exposed].mean() + _WORTHWHILE_GAIN):
+            numbers, design, propensity, kept = fewer, narrow, second, wider
+            predicted = scores.chances(learner, design, nearby.visited, seed, among=~exposed)
+    _require_overlap(nearby, kept, window)
+
+    group, controls, score = kept & exposed, kept & ~exposed, logit(propensity)
+    neighbours = graph[nearby.person][:, nearby.person]
+    matcher = Matcher(score, group, controls, rng)
+    matches = matcher.by_likeness(scores.standardised(numbers), segments, neighbours)
+    odds = np.exp(score[controls])
+    by_fold = np.stack(
+        [
+            matches.weights(controls),
+            np.tile(odds / odds.sum(), (scores.FOLDS, 1)),
+            matcher.by_propensity().weights(controls),
+        ]
+    )
+    both_scores = scores.standardised({"score": score, "predicted": predicted, "": nearby.days_left})
+    contrast = Contrast(np.column_stack([design, both_scores]), nearby.visited, group, controls)
+    uncorrected = contrast.values(by_fold.mean(axis=1))
+    uncorrected[METHODS.index("prediction")] = (nearby.visited - predicted)[group].mean()
+    by_fold = contrast.corrected(by_fold)
+    each, fold_values = by_fold.mean(axis=1), contrast.values(by_fold)
+
+    shares = best_shares(each, (predicted * (1 - predicted))[controls])
+    apart = disagreement(contrast.values(each), contrast.covariance(each))
+    members = {}
+    for index, name in enumerate(METHODS):
+        part, folds = contrast.part(each[index]), () if name == "prediction" else fold_values[index].tolist()
+        plain, share = float(uncorrected[index]), float(shares[index])
+        members[name] = Member(part.value, part.std_error, part.interval, plain, share, tuple(folds))
+    weights = group / group.sum()
+    weights[controls] = shares @ each
+    lift = contrast.part(weights[controls], apart.added_std_error**2)
+    return Analysis(
+        window, nearby, graph, numbers | indicators, design, ignores_facing, propensity, predicted, kept,
+        weights, matches, lift, _raw_gap(nearby), members, tuple((shares @ fold_values).tolist()), apart,
+    )  # fmt: skip
+
+
+def _history(
+    logs: Logs, before: int, rng: np.random.Generator, seed: int
+) -> tuple[Sparse, Features, Features]:
+    """The graph, everyone's own habits and their other features. Nothing here sees the window itself."""
+    earlier = logs.visits.where(logs.visits.time < before)
+    graph = covisit_graph(earlier, logs.count, rng)
+    embedding = {f"neighbourhood {axis}": values for axis, values in enumerate(embed(graph, seed).T, 1)}
+    traits = {f"people: {name}": values for name, values in logs.people.traits.items()}
+    own = visit_features(logs, earlier, before) | travel_features(logs, before)
+    around = company(earlier, np.column_stack([own[name] for name in _HABITS]))
+    others = {f"company's {name}": values for name, values in zip(_HABITS, around.T, strict=True)}
+    return graph, own, others | embedding | traits
+
+
+def _without_facing(features: Features) -> Features:
+    return {name: values for name, values in features.items() if name != FACING}
+
+
+def _require_overlap(nearby: Nearby, kept: Mask, window: Window) -> None:
+    exposed, unexposed = int((kept & nearby.exposed).sum()), int((kept & ~nearby.exposed).sum())
+    if min(exposed, unexposed) < FEWEST_IN_A_GROUP or np.ptp(nearby.visited[kept]) == 0:
+        raise DataError(
+            f"From {window}, the exposed and the unexposed are too unlike to compare: only {exposed:,} of "
+            f"the {int(nearby.exposed.sum()):,} exposed had a real chance of not seeing the ad.",
+            "Try a shorter window with --end, and check that no column in --adjust decides who saw the ad.",
+        )
+
+
+def _raw_gap(nearby: Nearby) -> Part:
+    first, second = nearby.visited[nearby.exposed], nearby.visited[~nearby.exposed]
+    variance = sum(each.var(ddof=1) / len(each) for each in (first, second))
+    spread = from_variance(np.array([variance]), min(len(first), len(second)) - 1)
+    gap, margin = float(first.mean() - second.mean()), float(spread.margin[0])
+    return Part(gap, float(spread.std_error[0]), (gap - margin, gap + margin))

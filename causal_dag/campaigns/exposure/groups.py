@@ -1,0 +1,79 @@
+"""Who passed the ad in a window, who could see it, and who then visited.
+
+Everyone's clock starts at their first pass, viewable or not. An earlier visit cannot be the ad's doing, and
+starting at the first *viewable* pass would give the exposed less time in which to visit than the others.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causal_dag.campaigns.exposure.logs import DAY, Logs, Passes
+from causal_dag.campaigns.exposure.windows import Window
+from causal_dag.errors import DataError
+from causal_dag.numerics.arrays import Floats, Integers, Mask
+
+FEWEST_IN_A_GROUP = 30
+
+
+@dataclass(frozen=True)
+class Nearby:
+    """One entry for each person who passed in the window."""
+
+    person: Integers
+    passes: Integers
+    exposures: Integers
+    exposed_at_once: Mask  # On the first pass.
+    days_left: Floats  # From the first pass to the window's end.
+    # For each store visit since a first pass: whose entry it is, and how many whole days later it came.
+    visitor: Integers
+    days_later: Integers
+
+    @cached_property
+    def exposed(self) -> Mask:
+        return self.exposures > 0
+
+    @cached_property
+    def visited(self) -> Floats:
+        return (np.bincount(self.visitor, minlength=len(self.person)) > 0).astype(float)
+
+    def four_groups(self) -> dict[str, int]:
+        counts = np.bincount(2 * ~self.exposed + (self.visited == 0), minlength=4).tolist()
+        names = ("exposed_visited", "exposed_not_visited", "unexposed_visited", "unexposed_not_visited")
+        return dict(zip(names, counts, strict=True))
+
+
+def find_nearby(logs: Logs, passes: Passes, window: Window) -> Nearby:
+    inside = window.holds(passes.time)
+    time, viewable = passes.time[inside], passes.viewable[inside]
+    person, first, entry, counts = np.unique(
+        passes.person[inside], return_index=True, return_inverse=True, return_counts=True
+    )
+    clock = np.full(logs.count, window.stop)
+    clock[person] = time[first]
+    visits = logs.store_visits
+    later = visits.where((visits.time >= clock[visits.person]) & (visits.time < window.stop))
+    nearby = Nearby(
+        person,
+        counts,
+        np.bincount(entry[viewable], minlength=len(person)),
+        np.bincount(entry[viewable & (time == time[first][entry])], minlength=len(person)) > 0,
+        (window.stop - time[first]) / DAY,
+        np.searchsorted(person, later.person),
+        (later.time - clock[later.person]) // DAY,
+    )
+    exposed = int(nearby.exposed.sum())
+    if min(exposed, len(person) - exposed) < FEWEST_IN_A_GROUP:
+        raise DataError(
+            f"From {window}, {exposed:,} people could see the ad and {len(person) - exposed:,} passed "
+            f"without being able to. A comparison needs at least {FEWEST_IN_A_GROUP} of each.",
+            "The passes must hold both kinds, such as those who went by on the other side.",
+        )
+    if np.ptp(nearby.visited) == 0:
+        raise DataError(
+            f"From {window}, {'everyone' if nearby.visited[0] else 'nobody'} who passed the ad then visited "
+            "the store, so there is nothing to compare.",
+            "Check --store, --start and --end.",
+        )
+    return nearby

@@ -1,0 +1,67 @@
+"""What each person did before a moment: where and when they went, and how they passed the ad's site."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from causal_dag.campaigns.exposure.logs import BUCKET, DAY, WEEK, Logs, Visits
+from causal_dag.numerics.arrays import Floats, Integers
+
+BUCKETS = WEEK // BUCKET
+_FIRST_MONDAY = 4 * DAY  # Seconds count from a Thursday.
+_RECENT = 2 * WEEK
+_PRIOR_EVENTS = 2  # A share from few events is drawn towards everyone's, as if by this many more.
+FACING = "share of passes viewable"
+
+
+def bucket_of_week(time: Integers) -> Integers:
+    return (time - _FIRST_MONDAY) % WEEK // BUCKET
+
+
+def profile(person: Integers, time: Integers, count: int) -> csr_array:
+    """Each person's events in each 5-minute bucket of the week. ``person`` is sorted."""
+    starts = np.searchsorted(person, np.arange(count + 1))
+    return csr_array((np.ones(len(person)), bucket_of_week(time), starts), (count, BUCKETS))
+
+
+def visit_features(logs: Logs, earlier: Visits, before: int) -> dict[str, Floats]:
+    def tally(person: Integers) -> Floats:
+        return np.log1p(np.bincount(person, minlength=logs.count))
+
+    new_place = np.diff(earlier.place, prepend=-1).astype(bool) | np.diff(earlier.person, prepend=-1).astype(
+        bool
+    )
+    store = logs.store_visits.where(logs.store_visits.time < before)
+    return {
+        "visits": tally(earlier.person),
+        "places": tally(earlier.person[new_place]),
+        "store visits": tally(store.person),
+        "recent store visits": tally(store.person[store.time >= before - _RECENT]),
+        **_rhythm("visits", profile(earlier.person, earlier.time, logs.count), waves=3),
+    }
+
+
+def travel_features(logs: Logs, before: int) -> dict[str, Floats]:
+    earlier = logs.passes.time < before
+    person, viewable = logs.passes.person[earlier], logs.passes.viewable[earlier]
+    passes, seen = (np.bincount(each, minlength=logs.count) for each in (person, person[viewable]))
+    return {
+        "earlier passes": np.log1p(passes),
+        FACING: _share(seen[:, None], passes)[:, 0],
+        **_rhythm("passes", profile(person, logs.passes.time[earlier], logs.count), waves=1),
+    }
+
+
+def _rhythm(events: str, buckets: csr_array, waves: int) -> dict[str, Floats]:
+    """A profile's weekend share and daily waves. Unlike parts of the day, waves have no arbitrary edges."""
+    day = (np.arange(BUCKETS) + 0.5) * BUCKET / DAY
+    shapes = {f"{events} at weekends": (day >= 5).astype(float)}
+    for wave in range(1, waves + 1):
+        for name, curve in (("cosine", np.cos), ("sine", np.sin)):
+            shapes[f"{events}, {24 // wave}-hour {name}"] = curve(2 * np.pi * wave * day)
+    shares = _share(buckets @ np.column_stack(list(shapes.values())), np.diff(buckets.indptr))
+    return dict(zip(shapes, shares.T, strict=True))
+
+
+def _share(sums: Floats | Integers, counts: Integers) -> Floats:
+    usual = sums.sum(axis=0) / max(counts.sum(), 1)
+    return np.asarray((sums + _PRIOR_EVENTS * usual) / (counts + _PRIOR_EVENTS)[:, None])

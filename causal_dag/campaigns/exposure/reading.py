@@ -1,0 +1,221 @@
+"""Read the tables of people, passes and visits, and join them by person and onto one clock."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, hstack
+
+from causal_dag.campaigns.exposure.logs import Logs, People, distinct_passes, distinct_visits
+from causal_dag.display.words import counted, listing
+from causal_dag.errors import DataError, OptionError, closest, located, suggest
+from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.tables.cells import quoted, spell, text_from_cells
+from causal_dag.tables.events import EventTable, Stamps, spelt_times
+from causal_dag.tables.headers import header_key
+from causal_dag.tables.labels import Labels
+from causal_dag.tables.options import ReadOptions
+
+# The headers that are tried, in order, for each column that the user does not name.
+_USUAL = {
+    "person": ("person", "person_id", "user", "user_id", "device", "device_id", "who"),
+    "time": ("time", "timestamp", "datetime", "when", "date"),
+    "place": ("place", "place_id", "venue", "venue_id", "location", "where"),
+    "viewable": ("viewable", "visible", "exposed", "seen"),
+}
+_SEGMENTS = ("segments", "segment")
+
+
+class Reader:
+    def __init__(self, columns: Mapping[str, str | None], options: ReadOptions, timezone: str | None) -> None:
+        self._names = {role: (given,) if (given := columns[role]) else _USUAL[role] for role in _USUAL}
+        self._options, self._zone = options, timezone and _named_zone(timezone)
+        self.notes: list[str] = []
+
+    def read(
+        self, people: Any, passes: Any, visits: Any, stores: Sequence[object], adjust: Sequence[str] | None
+    ) -> Logs:
+        known = self._people(people, adjust)
+        with self._events("passes", passes, "viewable") as (table, positions):
+            viewable = table.flags(positions["viewable"])
+            passer, passed, rows = self._who_and_when("passes", table, positions, known)
+            viewable = viewable[rows]
+        with self._events("visits", visits, "place") as (table, positions):
+            places = table.labels(positions["place"])
+            visitor, visited, rows = self._who_and_when("visits", table, positions, known)
+            place, is_store = places.codes[rows], _stores(places.names, stores)
+        del table, places  # They hold the raw columns.
+        self._settle_zone(passed, visited)
+        all_passes = distinct_passes(passer, self.local_seconds(passed), viewable)
+        all_visits = distinct_visits(visitor, place, self.local_seconds(visited))
+        for name, merged in (
+            ("passes", len(passer) - len(all_passes.time)),
+            ("visits", len(visitor) - len(all_visits.time)),
+        ):
+            if merged:
+                self.notes.append(f"Merged {counted(merged, 'row')} of {name} that repeat within 5 minutes.")
+        return Logs(known, all_passes, all_visits, all_visits.where(is_store[all_visits.place]))
+
+    def moment(self, flag: str, given: object) -> Stamps:
+        stamps = spelt_times(text_from_cells([spell(given)]), flag, self._options.date_order)
+        if np.isnat(stamps.times[0]):
+            raise OptionError(f"{flag} is '{given}', which is not a date.", "Write it as 2024-01-31.")
+        return stamps
+
+    def local_seconds(self, stamps: Stamps) -> Integers:
+        """Habits and whole weeks follow the clock on the wall."""
+        times = stamps.times
+        if stamps.zone is not None:
+            if self._zone is None:
+                raise OptionError(
+                    "--start or --end has a time zone, and the tables have none.",
+                    "Leave it out, or name the tables' zone with --timezone.",
+                )
+            times = pd.DatetimeIndex(times, tz="UTC").tz_convert(self._zone).tz_localize(None).to_numpy()
+        return np.asarray(times, "datetime64[s]").view(np.int64)
+
+    def _settle_zone(self, passed: Stamps, visited: Stamps) -> None:
+        zones = [stamps.zone for stamps in (passed, visited) if stamps.zone is not None]
+        if self._zone is not None or not zones:
+            return
+        if len(zones) == 1:
+            zoned, plain = ("passes", "visits") if visited.zone is None else ("visits", "passes")
+            raise DataError(
+                f"The times of the {zoned} have a time zone and those of the {plain} have none, so it is "
+                "not known which came first.",
+                f"Name the zone of the {plain} with --timezone, such as Europe/Paris or UTC.",
+            )
+        self._zone = next((zone for zone in zones if str(zone) != "UTC"), zones[0])
+        self.notes.append(f"Days begin at midnight {self._zone}; --timezone names another zone.")
+
+    @contextmanager
+    def _table(self, name: str, given: Any, wanted: Sequence[str]) -> Iterator[EventTable]:
+        with located(given if isinstance(given, str | os.PathLike) else f"The {name} table"):
+            table = EventTable(given, wanted, self._options)
+            yield table
+        self.notes += [f"{name.capitalize()}: {note}" for note in table.notes]
+
+    @contextmanager
+    def _events(self, name: str, given: Any, third: str) -> Iterator[tuple[EventTable, dict[str, int]]]:
+        roles = ("person", "time", third)
+        with self._table(name, given, [header for role in roles for header in self._names[role]]) as table:
+            positions = {role: table.require(self._names[role], f"--{role}") for role in roles}
+            table.load(positions.values(), [positions[role] for role in roles if role in ("person", "place")])
+            yield table, positions
+
+    def _who_and_when(
+        self, name: str, table: EventTable, positions: Mapping[str, int], people: People
+    ) -> tuple[Integers, Stamps, Any]:
+        """For the usable rows of known people, which are also returned as a mask."""
+        ids, stamps = table.ids(positions["person"]), table.stamps(positions["time"])
+        rows = table.usable_rows()
+        position = {person: code for code, person in enumerate(people.ids)}
+        codes = np.array([position.get(person, -1) for person in ids.names], np.int64)
+        if strangers := [quoted(ids.names[code]) for code in np.flatnonzero(codes < 0).tolist()]:
+            if len(strangers) == len(codes):
+                raise DataError(
+                    f"No person here is in the people table: this has IDs such as {strangers[0]}, and that "
+                    f"has {quoted(people.ids[0])}.",
+                    "Write the IDs the same way in all three tables.",
+                )
+            self.notes.append(
+                f"Left out the {name} of {len(strangers):,} of {counted(len(codes), 'ID')}, which the people "
+                f"table lacks: {listing(strangers, most=3)}."
+            )
+        person = codes[ids.codes]
+        rows &= person >= 0
+        return person[rows], Stamps(stamps.times[rows], stamps.zone), rows
+
+    def _people(self, given: Any, adjust: Sequence[str] | None) -> People:
+        person = (*self._names["person"], "id")  # In a log, `id` may number the rows.
+        with self._table("people", given, [*person, *(adjust or _SEGMENTS)]) as table:
+            key, headers = table.require(person, "--person"), table.source.headers
+            if adjust is None:
+                chosen = [] if (found := table.find(_SEGMENTS)) is None else [found]
+            else:
+                chosen = sorted({table.require([name], "--adjust") for name in adjust} - {key})
+            chosen.sort(key=headers.__getitem__)
+            sets = [position for position in chosen if header_key(headers[position]) in _SEGMENTS]
+            table.load([key, *chosen], [key, *sets])
+            ids = table.ids(key)
+            labels = {
+                headers[p]: table.labels(p, may_be_empty=True)
+                for p in chosen
+                if p in sets or table.holds_labels(p)
+            }
+            numbers = {headers[p]: table.numbers(p) for p in chosen if headers[p] not in labels}
+            rows = np.flatnonzero(table.usable_rows())
+            ids = ids.take(rows)
+            traits = {name: _one_each(name, values[rows], ids) for name, values in numbers.items()}
+        if adjust is None and (
+            others := [quoted(h) for p, h in enumerate(headers) if h and p not in (key, *chosen)]
+        ):
+            self.notes.append(
+                f"Did not use the people's {listing(sorted(others), most=5)}. Name the columns that were "
+                "known before the campaign with --adjust."
+            )
+        names: list[str] = []
+        blocks = [csr_array((len(ids.names), 0))]
+        for header, column in labels.items():
+            members, block = _memberships(column.names, column.codes[rows], ids)
+            names += [f"{header}: {member}" for member in members]
+            blocks.append(block)
+        return People(ids.names, tuple(names), csr_array(hstack(blocks, format="csr")), traits)
+
+
+def _memberships(cells: Sequence[str], codes: Integers, ids: Labels) -> tuple[list[str], csr_array]:
+    """A cell may list several segments, and a person may have a row for each."""
+    lists = [{part.strip(" '\"[]{}").casefold() for part in re.split("[|;,]", cell)} - {""} for cell in cells]
+    names = sorted(set().union(*lists))
+    position = {name: code for code, name in enumerate(names)}
+    members = [position[name] for listed in lists for name in sorted(listed)]
+    starts = np.cumsum([0, *map(len, lists)])
+    by_cell = csr_array((np.ones(len(members)), members, starts), (len(cells), len(names)))
+    filled = codes >= 0
+    held = csr_array(
+        (np.ones(filled.sum()), (ids.codes[filled], codes[filled])), (len(ids.names), len(cells))
+    )
+    return names, csr_array((held @ by_cell > 0).astype(float))
+
+
+def _one_each(header: str, values: Floats, ids: Labels) -> Floats:
+    trait = np.empty(len(ids.names))
+    trait[ids.codes] = values
+    if (differs := trait[ids.codes] != values).any():
+        person = quoted(ids.names[ids.codes[differs].min()])
+        raise DataError(
+            f"Person {person} has rows that differ in '{header}'.", "Keep one row for each person."
+        )
+    return trait
+
+
+def _stores(places: Sequence[str], wanted: Sequence[object]) -> Any:
+    """Which places the ad is for."""
+    if not wanted and len(places) > 1:
+        raise OptionError(
+            f"The visits are to {counted(len(places), 'place')}.", "Say which the ad is for with --store."
+        )
+    chosen = np.full(len(places), not wanted)
+    exact = {place: code for code, place in enumerate(places)}
+    loose = {place.casefold(): code for place, code in exact.items()}
+    for text in map(spell, wanted):
+        # A name that holds a comma is taken whole if there is such a place.
+        for name in [text] if text.casefold() in loose else map(str.strip, text.split(",")):
+            if name.casefold() not in loose:
+                raise DataError(f"No visit is to the place '{name}'.", suggest(name, places))
+            chosen[exact.get(name, loose[name.casefold()])] = True
+    return chosen
+
+
+def _named_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(str(name))
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        likely = closest(str(name), available_timezones())
+        repair = f"Did you mean '{likely}'?" if likely else "Give a name such as Europe/Paris or UTC."
+        raise OptionError(f"Unknown --timezone '{name}'.", repair) from None

@@ -1,0 +1,149 @@
+"""A city whose people pass an out-of-home ad and visit places, so that the ad's true lift is known.
+
+Commuters pass the ad more often, are likelier to face it when they do, and visit the store more, ad or no
+ad. So do people who live near the store. Neither trait is in the tables: a segment hints at the first, and
+the places that a person visits show both. How much a person goes out also changes from week to week.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from causal_dag.display.report import Report, Result, Table
+from causal_dag.display.words import number
+
+Array = NDArray[Any]
+
+STORE = "store"
+_MONDAY = np.datetime64("2024-01-01", "s")
+_HOUR, _DAY, _WEEK = 3_600, 86_400, 604_800
+_WEEKS, _WEEKS_BEFORE = 8, 6
+_START, _END = _WEEKS_BEFORE * _WEEK, _WEEKS * _WEEK
+_PEOPLE_FOR_A_PLACE = 25
+_INTERESTS = ("cooking", "family", "fashion", "fitness", "gaming", "travel")
+_WEAR_OUT = 0.6  # Each exposure works this well, against the one before.
+_MEAN_DELAY = 2 * _DAY
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class City(Result):
+    people: pd.DataFrame
+    passes: pd.DataFrame
+    visits: pd.DataFrame
+    truth: pd.DataFrame
+    """By person: `commuter`, `exposures`, and `lift`, which is 1 for those who visited only for the ad."""
+    seed: int
+    store: str = STORE
+    start: str = str((_MONDAY + _START).astype("datetime64[D]"))
+    end: str = str((_MONDAY + _END - 1).astype("datetime64[D]"))
+
+    @property
+    def true_lift(self) -> float:
+        """The share of the exposed who visited after their first pass, and would not have without the ad."""
+        return float(self.truth["lift"][self.truth["exposures"] > 0].mean())
+
+    def report(self) -> Report:
+        headline = (
+            f"An ad for '{self.store}' ran from {self.start} to {self.end}. "
+            f"Its true lift is {number(self.true_lift)}."
+        )
+        rows = [("People", len(self.people)), ("Passes", len(self.passes)), ("Visits", len(self.visits))]
+        return Report(headline, [Table("", (), [*rows, ("Seed", str(self.seed))])])
+
+    def _fields(self) -> dict[str, Any]:
+        sizes = {name: len(getattr(self, name)) for name in ("people", "passes", "visits")}
+        return {key: getattr(self, key) for key in ("true_lift", "store", "start", "end", "seed")} | sizes
+
+
+class _Residents:
+    """The hidden traits, and the events that follow from them. Times are seconds from the first Monday."""
+
+    def __init__(self, count: int, confounding: float, rng: np.random.Generator) -> None:
+        self.count, self.rng = count, rng
+        self.places = max(20, count // _PEOPLE_FOR_A_PLACE)
+        self.commuter = rng.random(count) < 0.35
+        self.home = rng.random(count)  # Along a road that ends at the store.
+        self.outings = rng.lognormal(-0.06, 0.35, (count, 1)) * rng.gamma(6, 1 / 6, (count, _WEEKS))
+        self.passing = 0.5 * np.exp(0.8 * confounding * self.commuter)
+        nearness = 2 * self.home - 1
+        facing = confounding * (0.6 * self.commuter + 0.4 * nearness)
+        self.facing = expit(-1.1 + facing + rng.normal(0, 0.3, count))
+        self.interests = rng.random((count, len(_INTERESTS))) < 0.25
+        taste = confounding * (0.8 * self.commuter + 0.4 * nearness) + 0.4 * self.interests[:, 0]
+        self.shopping = 0.1 * np.exp(taste + rng.normal(0, 0.4, count))
+
+    def events(self, weekly: Array | float, commuting_hour: float | None = None) -> tuple[Array, Array]:
+        """Who and when. Commuters keep to weekdays and to the ``commuting_hour``, if there is one."""
+        rng = self.rng
+        counts = rng.poisson(np.reshape(weekly, (-1, 1)) * self.outings)
+        who, week = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), _WEEKS)
+        bound = self.commuter[who] & (commuting_hour is not None)
+        hour = np.where(bound, rng.normal(commuting_hour or 0, 0.6, len(who)), rng.uniform(8, 22, len(who)))
+        day = rng.integers(0, np.where(bound, 5, 7))
+        return who, week * _WEEK + day * _DAY + (hour * _HOUR).astype(np.int64)
+
+    def other_visits(self) -> list[tuple[Array, Array, Array]]:
+        """Errands near home, and each commuter's own stop on the way to work."""
+        who, when = self.events(np.where(self.commuter, 4.0, 5.6))
+        near = np.abs(self.home[who] + self.rng.normal(0, 0.05, len(who)))
+        errands = who, (np.minimum(near, 2 - near) * self.places).astype(np.int64) % self.places, when
+        who, when = self.events(3.0 * self.commuter, 8.5)
+        stop = self.rng.integers(0, self.places // 5, self.count) * 5
+        return [errands, (who, stop[who], when)]
+
+    def segments(self) -> list[str]:
+        """As a data vendor sells them: `commuter` misses some commuters, and holds some others."""
+        labelled = self.rng.random(self.count) < np.where(self.commuter, 0.7, 0.1)
+        names = np.array(["commuter", *_INTERESTS])
+        kinds, kind = np.unique(np.column_stack([labelled, self.interests]), axis=0, return_inverse=True)
+        spelt = ["|".join(names[members]) for members in kinds]
+        return [spelt[each] for each in kind.tolist()]
+
+
+def build_city(people: int, effect: float, confounding: float, seed: int) -> City:
+    """``effect`` is the chance that a first exposure prompts a visit. It changes no other random draw."""
+    rng = np.random.default_rng(seed)
+    residents = _Residents(people, confounding, rng)
+    passer, passed = residents.events(residents.passing, 17.5)
+    order = np.lexsort((passed, passer))
+    passer, passed = passer[order], passed[order]
+    viewable = rng.random(len(passer)) < residents.facing[passer]
+
+    seen = viewable & (passed >= _START)
+    viewer = passer[seen]
+    earlier_exposures = np.arange(len(viewer)) - np.searchsorted(viewer, viewer)
+    prompted_at = passed[seen] + 60 + rng.exponential(_MEAN_DELAY, len(viewer)).astype(np.int64)
+    prompted = (rng.random(len(viewer)) < effect * _WEAR_OUT**earlier_exposures) & (prompted_at < _END)
+    shopper, shopped = residents.events(residents.shopping)
+
+    first_pass = np.full(people, _END)
+    np.minimum.at(first_pass, passer[passed >= _START], passed[passed >= _START])
+    lift = np.zeros(people, np.int64)
+    lift[viewer[prompted]] = 1
+    lift[shopper[shopped >= first_pass[shopper]]] = 0  # They would have come anyway.
+
+    at_store = np.append(shopper, viewer[prompted]), np.append(shopped, prompted_at[prompted])
+    trips = [
+        *residents.other_visits(),
+        (at_store[0], np.full(len(at_store[0]), residents.places), at_store[1]),
+    ]
+    visitor, place, visited = map(np.concatenate, zip(*trips, strict=True))
+    place_names = pd.Index([*(f"place_{code + 1}" for code in range(residents.places)), STORE])
+    ids = np.arange(1, people + 1)
+    truth = {"commuter": residents.commuter, "exposures": np.bincount(viewer, minlength=people), "lift": lift}
+    return City(
+        pd.DataFrame({"person": ids, "segments": residents.segments()}),
+        _log(ids[passer], passed, viewable=viewable.astype(np.int64)),
+        _log(ids[visitor], visited, place=pd.Categorical.from_codes(place, place_names)),
+        pd.DataFrame(truth, index=pd.Index(ids, name="person")),
+        seed,
+    )
+
+
+def _log(person: Array, seconds: Array, **others: Any) -> pd.DataFrame:
+    frame = pd.DataFrame({"person": person, "time": _MONDAY + seconds, **others})
+    return frame.take(np.argsort(seconds, kind="stable")).reset_index(drop=True)
