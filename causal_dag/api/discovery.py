@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from inspect import signature
 from numbers import Integral, Real
@@ -10,6 +10,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from causal_dag.api.estimation import split_options
 from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.interchange import convert
 from causal_dag.api.sources import GraphSource, as_graph
@@ -21,17 +22,16 @@ from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, require_lag_in_limit
 from causal_dag.interop.discovery.columns import find_name, left_out_text, read_variables
 from causal_dag.interop.discovery.comparison import compare_with
-from causal_dag.interop.discovery.evidence import Evidence
 from causal_dag.interop.discovery.knowledge import Edges, listed_names, read_knowledge
 from causal_dag.interop.discovery.layout import Frame, Layout
 from causal_dag.interop.discovery.links import LearntEdge, Tally, learnt_edges, near_misses
-from causal_dag.interop.discovery.pattern import Pattern, Rules
 from causal_dag.interop.discovery.result import Discovery
+from causal_dag.interop.discovery.search import METHODS, search
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import ReadOptions
 
-METHODS = ("ges", "pc")
 MAX_TERMS = 150
+_READING = ("time", "unit", "missing", "encoding", "decimal", "date_order", "sheet")
 
 
 def discover(
@@ -82,10 +82,10 @@ def discover(
     with located(file):
         layout = frame.lay_out(lags)
     rules = known.rules(layout.terms, layout.may_cause)
-    search = partial(_search(method), rules=rules, alpha=alpha)
+    learn = partial(search, method=method, rules=rules, clockwork=layout.clock_nodes, alpha=alpha)
     with threadpool_limits(1):  # The matrices are tiny.
-        pattern = search(layout.evidence())
-        tally = Tally(layout, search, bootstrap, seed)
+        pattern = learn(layout.evidence())
+        tally = Tally(layout, learn, bootstrap, seed)
     last = [layout.terms.index(Term(name)) for name in (question["outcome"], *question["treatment"]) if name]
     edges = learnt_edges(layout.terms, pattern, tally, last)
     draft = _draft(edges, layout, dataset, given, question)
@@ -93,7 +93,7 @@ def discover(
         convert(draft, output)
     return Discovery(
         draft, edges, near_misses(layout.terms, pattern, tally),
-        declared and compare_with(declared, edges, layout, rules, tally, alpha),
+        None if declared is None else compare_with(declared, edges, layout, rules, tally, alpha),
         method, float(alpha), layout.rows, lags, int(bootstrap), layout.pieces.kind,
         dict(sorted(layout.left_out.items())), (*_notes(layout, dataset, bootstrap), *dataset.notes),
     )  # fmt: skip
@@ -109,11 +109,10 @@ def _require_settings(method: str, alpha: float, **counts: int) -> None:
 
 
 def _read_options(graph: Graph, given: dict[str, Any]) -> ReadOptions:
-    known = {*(each.name for each in fields(ReadOptions)), *signature(discover).parameters} - {"reading"}
+    known = {*_READING, *signature(discover).parameters} - {"reading"}
     for key in sorted(given):
         require_choice("option", key, known)
-    stated = {key: str(value) for key, value in given.items() if value is not None}
-    return ReadOptions(**{"time": graph.time, "unit": graph.unit, **stated})
+    return split_options(graph, given)[1]
 
 
 def _question(
@@ -141,17 +140,6 @@ def _lags(frame: Frame, asked: int | None, required: int, declared: int) -> int:
             "Choose some with --columns" + (", or use fewer --lags." if lags else "."),
         )
     return lags
-
-
-def _search(method: str) -> Callable[[Evidence, Rules, float], Pattern]:
-    """Imported late: pgmpy takes seconds to load, and bad input should not wait for it."""
-    if method == "pc":
-        from causal_dag.interop.discovery.pc import search_pc
-
-        return search_pc
-    from causal_dag.interop.discovery.ges import search_ges
-
-    return search_ges
 
 
 def _draft(
@@ -185,8 +173,7 @@ def _notes(layout: Layout, dataset: Dataset, bootstrap: int) -> Iterator[str]:
             yield "With no lags, series that merely persist can seem linked."
     if dataset.unit is not None:
         yield "Compared each unit only with itself, so lasting differences between units make no edges."
-        units = len(dataset.unit_labels)
-        if layout.lags and units > (layout.rows / units) ** 3 / 4:
-            yield "With so few periods for each unit, weak lagged edges may come from taking out its mean."
+    if layout.is_short_panel:
+        yield "With so few periods for each unit, only strong edges can show. --lags 0 finds weaker ones."
     if bootstrap and layout.pieces.kind != "rows":
         yield f"Resampled {layout.pieces.kind}."

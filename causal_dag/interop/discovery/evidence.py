@@ -7,15 +7,17 @@ score are both differences of log-determinants of blocks, so they share one cach
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf
+from scipy.linalg import get_lapack_funcs
 from scipy.special import chdtrc, chdtri
 
 from causal_dag.numerics.arrays import Floats, reciprocal
 
 # Keeps a resample in which a rare label never occurs from being singular.
 _RIDGE = 1e-11
+_cholesky: Any = get_lapack_funcs("potrf", dtype=np.float64)  # NumPy's spends longer on checks than on this.
 
 
 def correlations(scatter: Floats) -> Floats:
@@ -34,6 +36,14 @@ class Evidence:
         self._widths = [len(block) for block in blocks]
         self._log_volumes: dict[frozenset[int], float] = {frozenset(): 0.0}
 
+    def given(self, nodes: Iterable[int]) -> "Evidence":
+        """The evidence about the other nodes, once these are held fixed."""
+        held = [column for node in sorted(nodes) for column in self._blocks[node]]
+        across = self._matrix[held]
+        rest = self._matrix - across.T @ np.linalg.solve(across[:, held], across)
+        rest[held] = rest[:, held] = 0
+        return Evidence(rest, self._blocks, [max(rows - len(held), 2) for rows in self._rows])
+
     def p_value(self, a: int, b: int, given: Iterable[int] = ()) -> float:
         """Of no partial correlation: Wilks' lambda, with Bartlett's correction."""
         held = frozenset(given)
@@ -41,7 +51,9 @@ class Evidence:
         wide, high = self._widths[a], self._widths[b]
         used = sum(map(self._widths.__getitem__, held)) + (wide + high + 3) / 2
         statistic = max(max(self._rows[a], self._rows[b]) - used, 0) * max(information, 0)
-        return math.erfc(math.sqrt(statistic / 2)) if wide == high == 1 else chdtrc(wide * high, statistic)
+        if wide == high == 1:
+            return math.erfc(math.sqrt(statistic / 2))
+        return float(chdtrc(wide * high, statistic))
 
     def score(self, node: int, parents: frozenset[int], alpha: float) -> float:
         """Twice the log-likelihood less a price for each edge. Graphs of one class score the same."""
@@ -55,7 +67,7 @@ class Evidence:
     def _log_volume(self, nodes: frozenset[int]) -> float:
         if (known := self._log_volumes.get(nodes)) is None:
             columns = [column for node in sorted(nodes) for column in self._blocks[node]]
-            root = dpotrf(self._matrix.take(columns, 0).take(columns, 1), clean=False)[0]
+            root = _cholesky(self._matrix.take(columns, 0).take(columns, 1), clean=False)[0]
             known = sum(math.log(max(pivot * pivot, _RIDGE)) for pivot in root.diagonal().tolist())
             self._log_volumes[nodes] = known
         return known

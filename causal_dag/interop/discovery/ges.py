@@ -1,18 +1,20 @@
-"""Greedy equivalence search (Chickering 2002): pgmpy adds, removes and turns edges while the score rises.
+"""Greedy equivalence search (Chickering 2002): pgmpy adds edges and then removes them while the score rises.
 
 pgmpy's GES takes no knowledge, and copies its graph for every move that it weighs. Here a move is carried
-out only once it is chosen, and the class that results is narrowed to the graphs that obey the rules.
+out only once it is chosen, and the class that results is narrowed to the graphs that obey the rules. Its last
+phase, which turns single edges, gives way to ``reordered``.
 """
 
 import math
 from collections.abc import Callable, Iterable, Set
-from functools import cache, cached_property
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from causal_dag.errors import import_extra
 from causal_dag.interop.discovery.evidence import Evidence
 from causal_dag.interop.discovery.pattern import Pair, Pattern, Rules, class_of
 from causal_dag.interop.discovery.pc import stand_in
+from causal_dag.interop.discovery.reordering import LEAST_GAIN, reordered
 
 _GES: Any = import_extra("pgmpy.causal_discovery").GES
 _PDAG: Any = import_extra("pgmpy.base").PDAG
@@ -20,28 +22,28 @@ _BaseScore: Any = import_extra("pgmpy.structure_score").BaseStructureScore
 
 # More than any edge can gain from data, so that required edges come first and never go.
 _REQUIRED = 1e11
-_LEAST_GAIN = 0.01  # Above the rounding error beside that bonus.
 
 
 def search_ges(evidence: Evidence, rules: Rules, alpha: float) -> Pattern:
     @cache
+    def score(node: int, parents: frozenset[int]) -> float:
+        return evidence.score(node, parents, alpha)
+
+    @cache
     def local_score(node: int, parents: tuple[int, ...]) -> float:
         if not rules.allowed[node].issuperset(parents):
             return -math.inf
-        bonus = _REQUIRED * len(rules.required[node].intersection(parents))
-        return evidence.score(node, frozenset(parents), alpha) + bonus
+        return score(node, frozenset(parents)) + _REQUIRED * len(rules.required[node].intersection(parents))
 
-    search = _Search(scoring_method=_Score(local_score), min_improvement=_LEAST_GAIN)
+    search = _Search(scoring_method=_Score(local_score), min_improvement=LEAST_GAIN)
     search.start = Pattern(rules)
-    return search.pattern_of(search.fit(stand_in(rules)).causal_graph_)
+    found = search.pattern_of(search.fit(stand_in(rules)).causal_graph_)
+    return class_of(reordered(found.member(), score, rules), rules)
 
 
 class _Score(_BaseScore):  # type: ignore[misc]
     def __init__(self, local_score: Callable[[int, tuple[int, ...]], float]) -> None:
         self.local_score = local_score
-
-    def total(self, pattern: Pattern) -> float:
-        return sum(self.local_score(node, tuple(sorted(of))) for node, of in enumerate(pattern.member()))
 
 
 class _Class(_PDAG):  # type: ignore[misc]
@@ -65,35 +67,31 @@ class _Class(_PDAG):  # type: ignore[misc]
         self, source: int, target: int, blocked_nodes: Set[int], ignore_direct_edge: bool = False
     ) -> bool:
         """Asked before the arrow ``target -> source`` is weighed. Yes rules that arrow out."""
-        if target not in self.pattern.rules.allowed[source]:
+        if ignore_direct_edge or target not in self.pattern.rules.allowed[source]:  # The first is a turn.
             return True
-        # A turn is checked as it is carried out.
-        return not ignore_direct_edge and target in self._reach(source, frozenset(blocked_nodes))
+        return target in self._reach(source, frozenset(blocked_nodes))
 
     def to_cpdag(self) -> "_Class":
         return self
 
 
-class _Move:
-    """Cut one pair apart and make some arrows. With ``judge``, only if its score of the result is higher."""
+class _Move(NamedTuple):
+    """Cut one pair apart and make some arrows."""
 
-    def __init__(self, before: Pattern, cut: Pair, arrows: list[Pair], judge: _Score | None = None) -> None:
-        self.before, self.cut, self.arrows, self.judge = before, cut, arrows, judge
+    before: Pattern
+    cut: Pair
+    arrows: list[Pair]
+    is_offered: bool = True
 
-    @cached_property
-    def after(self) -> Pattern:
+    def has_acyclic_extension(self) -> bool:
+        return self.is_offered
+
+    def to_cpdag(self) -> _Class:
         changed = self.before.copy()
         changed.cut(*self.cut)
         for arrow in self.arrows:
             changed.point(*arrow)
-        return class_of(changed.member(), changed.rules)
-
-    def has_acyclic_extension(self) -> bool:
-        judge = self.judge
-        return judge is None or judge.total(self.after) > judge.total(self.before) + _LEAST_GAIN
-
-    def to_cpdag(self) -> _Class:
-        return _Class().hold(self.after)
+        return _Class().hold(class_of(changed.member(), changed.rules))
 
 
 class _Search(_GES):  # type: ignore[misc]
@@ -112,5 +110,4 @@ class _Search(_GES):  # type: ignore[misc]
         return _Move(before, (u, v), arrows)
 
     def turn(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
-        # The gain that pgmpy expects is exact only without knowledge, and a wrong one could loop for ever.
-        return _Move(self.pattern_of(model), (u, v), [(n, v) for n in (u, *others)], self.scoring_method)
+        return _Move(self.start, (u, v), [], is_offered=False)

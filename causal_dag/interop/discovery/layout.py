@@ -7,6 +7,7 @@ unrelated series move together. A panel is searched within units, since their si
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -19,11 +20,12 @@ from causal_dag.interop.discovery.columns import Variables, require_two
 from causal_dag.interop.discovery.evidence import Evidence, correlations
 from causal_dag.interop.discovery.resampling import Pieces, rows_in_standard_order, split_into_pieces
 from causal_dag.limits import require_memory
-from causal_dag.numerics.arrays import Floats, Integers, is_binary, run_starts, sum_by
+from causal_dag.numerics.arrays import Floats, Integers, is_binary, sum_by
 from causal_dag.tables.dataset import Dataset
 
 _FEWEST_ROWS, _SPARE_ROWS = 20, 10
 _DEEPEST_TRIED = 4
+_BEARABLE_BIAS = 0.05
 _EXACT = 1e-8  # A share of variance this small is rounding.
 _CALENDAR_NAMES = {"trend": "trend", "yearly": "season", "weekly": "weekday"}
 
@@ -40,10 +42,15 @@ class Layout:
     clockwork: frozenset[str]  # Those, and the columns that the calendar fixes.
     shared: frozenset[str]  # In a panel, what is the same for all units.
     left_out: Mapping[str, str]
+    is_short_panel: bool
 
     def evidence(self, rng: np.random.Generator | None = None) -> Evidence:
         """From the whole table or, with ``rng``, from one resample of it."""
         return Evidence(self.pieces.scatter(rng), self.blocks, self.observations)
+
+    @property
+    def clock_nodes(self) -> frozenset[int]:
+        return frozenset(node for node, term in enumerate(self.terms) if term.name in self.clockwork)
 
     def may_cause(self, cause: Term, effect: Term) -> bool:
         if cause == effect or effect.lag or effect.name in self.clockwork:
@@ -79,17 +86,13 @@ class Frame:
         """The deepest lag that clearly adds to the nearer ones, within what the rows can bear."""
         if self.dataset.period is None:
             return 0
-        affordable = [
-            lags
-            for lags in range(2, max(at_least, _DEEPEST_TRIED) + 1)
-            if self._free_rows(self._sources(lags)[0]) >= max(2 * self._width(lags), self.dataset.rows / 2)
-        ]
+        affordable = list(takewhile(self._can_afford, range(2, max(at_least, _DEEPEST_TRIED) + 1)))
         if not affordable or at_least >= affordable[-1]:
             return max(affordable, default=1)
         layout = self.lay_out(affordable[-1], checked=False)
         evidence, terms = layout.evidence(), list(enumerate(layout.terms))
         for lag in range(affordable[-1], max(at_least, 1), -1):
-            past = {node for node, term in terms if 0 < term.lag <= lag or term.name in self.clockwork}
+            past = {node for node, term in terms if 0 < term.lag <= lag} | layout.clock_nodes
             p_values = [
                 evidence.p_value(a, b, past - {a})
                 for a, cause in terms
@@ -124,11 +127,15 @@ class Frame:
         pieces = split_into_pieces(np.concatenate(list(found.values())), unit, period, lags, by_period)
         if checked:
             blocks = dict(self._distinct(blocks, correlations(pieces.scatter())))
+        # More units shrink the noise and not the bias, which must never pass for an edge.
+        bias = self._panel_bias(rows, lags)
+        free = round(1 / (1 / (free * pieces.efficiency) + bias**2))
         periods = free if period is None else len(np.unique(period))
         return Layout(
             tuple(blocks), tuple(blocks.values()),
             tuple(periods if term.name in self.shared else free for term in blocks), pieces, len(rows), lags,
             self.calendar, frozenset(self.clockwork), frozenset(self.shared), self.left_out,
+            bias > _BEARABLE_BIAS,
         )  # fmt: skip
 
     def _add_calendar(self, period: Integers, graph: Graph) -> None:
@@ -169,7 +176,17 @@ class Frame:
 
     def _free_rows(self, rows: Integers) -> int:
         unit = self.dataset.unit
-        return len(rows) - (0 if unit is None or not len(rows) else len(run_starts(unit[rows])))
+        return len(rows) - (0 if unit is None else int(np.count_nonzero(np.bincount(unit[rows]))))
+
+    def _panel_bias(self, rows: Integers, lags: int) -> float:
+        """About the largest false correlation between periods that taking out units' means still leaves."""
+        units = len(rows) - self._free_rows(rows)
+        return 2 * lags * (units / len(rows)) ** 2
+
+    def _can_afford(self, lags: int) -> bool:
+        rows = self._sources(lags)[0]
+        enough = self._free_rows(rows) >= max(2 * self._width(lags), self.dataset.rows / 2)
+        return enough and self._panel_bias(rows, lags) <= _BEARABLE_BIAS
 
     def _width(self, lags: int) -> int:
         return sum(len(v) * (1 if name in self.clockwork else lags + 1) for name, v in self.values.items())
@@ -219,7 +236,8 @@ def _standardised(values: Floats, unit: Integers | None = None) -> Floats:
         values -= (sum_by(values, unit, len(sizes)) / sizes)[:, unit]
     spread = np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])
     varying = spread > 1e-12
-    return values[varying] / spread[varying, None]
+    scaled: Floats = values[varying] / spread[varying, None]
+    return scaled
 
 
 def _is_fixed_by(values: Floats, groups: Integers) -> bool:

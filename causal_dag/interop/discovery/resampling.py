@@ -21,6 +21,7 @@ class Pieces:
     counts: Floats  # Shape (pieces,).
     sums: Floats  # Shape (pieces, columns).
     products: Floats  # Shape (pieces, columns, columns).
+    efficiency: float  # The share of the rows that a test may count.
 
     def scatter(self, rng: np.random.Generator | None = None) -> Floats:
         """The centred sums of products of all pieces, or of as many drawn with replacement."""
@@ -65,21 +66,24 @@ def split_into_pieces(
     require_memory(8 * len(counts) * width**2, "This search", "Use fewer columns or lags.")
     groups = np.split(np.argsort(piece, kind="stable"), counts.cumsum()[:-1])
     products = np.array([(part := columns[:, members]) @ part.T for members in groups])
+    efficiency = 1.0
     if lags and unit is not None:
         drift = _drift_within_units(columns, unit)
+        share = float((drift**2).sum(1).max()) / rows
+        efficiency = (1 + share) / (1 + 3 * share)  # What counts twice adds its noise four times.
         if kind == "whole units":
             owner = piece[run_starts(unit)]
             products += [(part := drift[:, owner == each]) @ part.T for each in range(len(counts))]
         else:
             products += drift @ drift.T / len(counts)
-    return Pieces(kind, counts.astype(float), sum_by(columns, piece, len(counts)).T, products)
+    return Pieces(kind, counts.astype(float), sum_by(columns, piece, len(counts)).T, products, efficiency)
 
 
 def _drift_within_units(columns: Floats, unit: Integers) -> Floats:
     """For each unit, the scaled gap between the means of its two halves.
 
     Taking out a unit's mean also takes out some true variation, and so links each period to its neighbours
-    (Nickell 1981). Counting these gaps twice puts it back: the half-panel jackknife (Dhaene and Jochmans 2015).
+    (Nickell 1981). Counting these gaps twice puts it back, as in Dhaene and Jochmans' (2015) jackknife.
     """
     sizes = np.bincount(unit)
     late = 2 * (np.arange(len(unit)) - run_starts(unit)[unit]) >= sizes[unit]
