@@ -6,7 +6,7 @@ arm reveal (Abadie and Imbens 2006). Variances here are of the sum, before divis
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from causal_dag.numerics.variances import Spread, from_variance
 _FOLDS = 3
 _NEIGHBOURS_IN_A_FOLD = 3
 _NEGLIGIBLE = 1e-9
+_GREATEST_LEVERAGE = 0.75
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,17 @@ def matching_spread(
     plan, cluster = task.groups.plan, task.groups.cluster
     matched = sum((side.matches.matched for side in sides[1:]), sides[0].matches.matched)
     rows, is_paired = float(matched.sum()), not plan.options.replacement
-    score = None if plan.errors == "classical" else score
+    if plan.errors in ("classical", "hc1") or plan.options.bias_correction:
+        score = None  # A correction leaves nothing of the controls in the outcome for the score to balance.
     if cluster is not None and plan.errors in ("cluster", "cr2") and cluster[-1] < len(cluster) - 1:
-        variance, df = _clustered(task, sides, matched, value, score)
+        variance, df = _clustered(task, [_unshrunk(side, cluster) for side in sides], matched, value, score)
         name = "Abadie-Imbens, clustered by unit"
     elif plan.errors == "classical":
         variance, df = _classical(sides, matched, value), rows - 1
         name = "from paired differences" if is_paired else "Abadie-Imbens, homoskedastic"
     else:
-        score = None if is_paired and plan.errors == "hc1" else score
-        variance, df = _robust(task, sides, matched, value, score), rows - 1
+        variance = _robust(task, sides, matched, value, score)
+        df = min(rows - 1, _effective_count(sum((side.weights for side in sides), matched)))
         name = "from paired differences" if is_paired else "Abadie-Imbens, heteroskedasticity-robust"
         if is_paired and plan.errors == "hc1":
             both = rows + np.count_nonzero(sides[0].usage)
@@ -64,6 +66,20 @@ def matching_spread(
     variance *= rows / (rows - 1) if is_paired else 1
     name += ", allowing for the fitted propensity" * (score is not None)
     return from_variance(np.array([variance / rows**2]), df), name
+
+
+def _unshrunk(side: Side, cluster: Integers) -> Side:
+    """A much-used unit pulls the correction towards itself, and its residuals come out too small."""
+    if side.leverage is None:
+        return side
+    leverage = np.bincount(cluster, side.leverage)[cluster] * side.pool
+    return replace(side, outcome=side.outcome / np.sqrt(1 - leverage.clip(max=_GREATEST_LEVERAGE)))
+
+
+def _effective_count(weights: Floats) -> float:
+    """Satterthwaite's degrees of freedom for a sum of squared errors with these weights."""
+    squares = weights**2
+    return float(squares.sum() ** 2 / (squares @ squares))
 
 
 def _deviations(sides: Sequence[Side], value: float) -> Floats:
@@ -144,8 +160,7 @@ def _clustered(
     variance = product(influence)
     if score:
         variance = max(product(influence + score.influence(task, covariances)), variance * _least_share(task))
-    sizes = np.bincount(cluster, np.abs(weights)) ** 2
-    units = float(sizes.sum() ** 2 / (sizes @ sizes))
+    units = _effective_count(np.bincount(cluster, np.abs(weights)).astype(float))
     return variance * units / max(units - 1, 1), max(units - 1, 1)
 
 

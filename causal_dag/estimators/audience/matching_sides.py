@@ -26,6 +26,7 @@ class Side:
     usage: Floats  # How often each pool row serves, with shares added up.
     outcome: Floats  # Less any fitted correction.
     weights: Floats  # The usage, plus the pull of a row's outcome through a regression.
+    leverage: Floats | None = None  # In the regression that corrects the outcome.
 
     @cached_property
     def effects(self) -> Floats:
@@ -38,6 +39,7 @@ def match_side(task: Task, space: Space, pool: int, *, learns_from_outcome: bool
     matches = task.find(space, pool)
     usage = weights = matches.usage(matches.matched)
     outcome = groups.outcome[0] - groups.outcome[0].mean()  # Sums of squares lose fewer digits.
+    leverage = None
     if usage.any() and (options.bias_correction or learns_from_outcome):
         basis = standardised(working_columns(groups))
         fit = fit_weighted(
@@ -48,8 +50,8 @@ def match_side(task: Task, space: Space, pool: int, *, learns_from_outcome: bool
             outcome = outcome - outcome_means(groups, task.overlap.kept)[pool][0]
         elif options.bias_correction:
             _require_spare_rows(int(np.count_nonzero(usage)), int(fit.rank[0]))
-            outcome = outcome - fit.mean[0]
-    return Side(space, matches, task.arms[pool], 1 - 2 * pool, usage, outcome, weights)
+            outcome, leverage = outcome - fit.mean[0], fit.leverage(basis)[0]
+    return Side(space, matches, task.arms[pool], 1 - 2 * pool, usage, outcome, weights, leverage)
 
 
 def uses_learner(task: Task) -> bool:
