@@ -5,7 +5,6 @@ from causal_dag.campaigns.lift.choice import choose
 from causal_dag.campaigns.lift.cohorts import Run, run_recipe
 from causal_dag.campaigns.lift.doubts import can_scale
 from causal_dag.campaigns.lift.fits import Recipe
-from causal_dag.campaigns.lift.history import PlaceboDate, placebo_dates, smallest_detectable
 from causal_dag.campaigns.lift.inference import Verdict, judge
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.campaigns.lift.plan import LiftPlan
@@ -18,8 +17,7 @@ _SHORTEST_TO_PLAN = 4
 
 def measure(panel: Panel, asked: Recipe, cost: float | None) -> Lift:
     run, verdict, notes = _tested(panel, asked)
-    dates = placebo_dates(run)
-    return Lift(run, verdict, tuple(dates), smallest_detectable(verdict, dates), cost, notes)
+    return Lift(run, verdict, cost, notes)
 
 
 def plan(panel: Panel, asked: Recipe, duration: int, cost: float | None) -> LiftPlan:
@@ -31,8 +29,7 @@ def plan(panel: Panel, asked: Recipe, duration: int, cost: float | None) -> Lift
         )
     start = panel.periods - duration
     run, verdict, notes = _tested(panel.backdated(start, duration), asked)
-    dates = [*placebo_dates(run), PlaceboDate(panel.labels[start], duration, run.value)]
-    return LiftPlan(run, verdict, tuple(dates), smallest_detectable(verdict, dates), cost, notes)
+    return LiftPlan(run, verdict, cost, notes)
 
 
 def _tested(panel: Panel, asked: Recipe) -> tuple[Run, Verdict, tuple[str, ...]]:

@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from causal_dag.campaigns.lift.cohorts import Run
-from causal_dag.campaigns.lift.fits import MOST_PLACEBOS, root_mean_square
+from causal_dag.campaigns.lift.doubts import likely_alignment
+from causal_dag.campaigns.lift.fits import MOST_PLACEBOS, aligned, root_mean_square
 from causal_dag.campaigns.lift.inference import FEWEST_PLACEBOS, Verdict
 from causal_dag.display.words import counted, number
+from causal_dag.numerics.arrays import reciprocal
+from causal_dag.tables.cells import quoted
 
 _SHORT_HISTORY = 12
+_ENOUGH_TO_COMPARE = 5
+_FAR_MORE = 3
 
 
 def cautions(run: Run, verdict: Verdict) -> list[str]:
-    return [*_on_the_test(run, verdict), *_on_the_match(run, verdict), *_on_the_method(run, verdict)]
+    return [*_on_the_test(run, verdict), *_on_the_match(run, verdict), *_on_the_method(run)]
 
 
 def _on_the_test(run: Run, verdict: Verdict) -> Iterator[str]:
@@ -41,11 +48,30 @@ def _on_the_match(run: Run, verdict: Verdict) -> Iterator[str]:
             f"{doubt.sign}. With {doubt.repair} the lift is {number(doubt.value)}, and the interval is "
             "widened to allow for that."
         )
+    if stray := _stray_donor(run):
+        yield (
+            f"The donor {quoted(stray)} changed during the campaign far more than any other. If something "
+            "happened there, --exclude it: it can move the estimate and widen the interval."
+        )
     if run.recipe.trend:
         yield "The answer assumes that the history's trend would have gone on in a straight line."
 
 
-def _on_the_method(run: Run, verdict: Verdict) -> Iterator[str]:
+def _stray_donor(run: Run) -> str | None:
+    panel = run.panel
+    if min(len(panel.donors), panel.history) < _ENOUGH_TO_COMPARE:
+        return None
+    align = run.recipe.align or likely_alignment(panel)
+    moves = aligned(panel.donors, panel.donors[:, : panel.history].mean(1), align)
+    gaps = moves - np.median(moves, axis=0)
+    before, after = np.split(gaps, [panel.history], axis=1)
+    noise = before.std(1) + np.median(before.std(1))
+    changes = np.abs(after.mean(1) - before.mean(1)) * reciprocal(noise, noise > 1e-9 * np.abs(moves).max())
+    second, first = np.sort(changes)[-2:]
+    return panel.donor_names[changes.argmax()] if first > _FAR_MORE * max(second, 1) else None
+
+
+def _on_the_method(run: Run) -> Iterator[str]:
     panel, method = run.panel, run.recipe.method
     if len(run.cohorts) > 1:
         yield (
@@ -59,9 +85,4 @@ def _on_the_method(run: Run, verdict: Verdict) -> Iterator[str]:
             f"of it by {number(float(blind))}. The interval uses the latter."
         )
     if method == "prepost":
-        plain = float(run.pooled([fit.gaps[0, fit.history :].mean() for fit in run.fits]))
-        if abs(plain - run.value) > verdict.std_error:
-            yield (
-                "This method measures a step at the start, and the gap does not look like one: over the "
-                f"campaign it averages {number(plain)}. For a lift that builds or fades, use --method auto."
-            )
+        yield "This method measures a step at the start. For a lift that builds or fades, use --method auto."

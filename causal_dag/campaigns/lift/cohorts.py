@@ -44,6 +44,12 @@ class Run:
         return self.pooled([fit.gaps for fit in self.fits])
 
     @property
+    def contrasts(self) -> Floats:
+        """A row for each cohort, scaled to the noise of the pooled errors."""
+        shares = np.array([cohort.share for cohort in self.cohorts])
+        return np.asarray((shares / np.linalg.norm(shares))[:, None] * [fit.contrast for fit in self.fits])
+
+    @property
     def offsets(self) -> Floats:
         """The mean gap in the history, which only donors that are taken as they are can leave."""
         if self.recipe.align is not None:

@@ -7,13 +7,13 @@ import numpy as np
 
 from causal_dag.campaigns.lift.cohorts import Run, run_recipe
 from causal_dag.campaigns.lift.did import gaps_to
-from causal_dag.campaigns.lift.fits import ALIGNMENTS, detrended, slope_contrast
+from causal_dag.campaigns.lift.fits import ALIGNMENTS, Recipe, detrended, slope_contrast
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.campaigns.lift.persistence import chance_of
 from causal_dag.display.words import number
 
 _SHORTEST_FOR_A_TREND = 6
-_HINT_OF_A_TREND = 0.1
+_HINT = 0.1  # A p-value.
 _LIKE_IN_SIZE = 1.25
 
 
@@ -26,14 +26,27 @@ class Doubt:
 
 def doubts_about(run: Run) -> list[Doubt]:
     found = []
-    if pretrend_p_value(run) < _HINT_OF_A_TREND:
+    if pretrend_p_value(run) < _HINT:
         sign = "The treated units may have been drawing apart from the donors before the start"
         found.append(Doubt(sign, "--trend", run.with_trend().value))
     if mismatch := _mismatch(run):
         align = likely_alignment(run.panel)
         rival = run_recipe(run.panel, replace(run.recipe, align=align), placebos=False)
         found.append(Doubt(mismatch, f"--align {align}", rival.value))
+    if run.recipe.method == "prepost" and (ramp := _no_step(run)):
+        found.append(ramp)
     return found
+
+
+def _no_step(run: Run) -> Doubt | None:
+    """A lift that builds up tilts the fitted trend, so the step falls short of what the history says."""
+    if run.panel.history < _SHORTEST_FOR_A_TREND:
+        return None
+    rival = run_recipe(run.panel, Recipe("did", run.recipe.align, trend=True), placebos=False)
+    mixture = chance_of(rival.contrasts - run.contrasts, run.errors[0], run.errors[1:], detrended=True)
+    if mixture.p_value(abs(rival.value - run.value) / max(run.errors[0].std(), run.rounding)) > _HINT:
+        return None
+    return Doubt("The gap does not look like a step", "--method did --trend", rival.value)
 
 
 def pretrend_p_value(run: Run) -> float:

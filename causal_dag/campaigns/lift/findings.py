@@ -1,10 +1,11 @@
 """What a measured lift and a planned one both know, and say in the same way."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from causal_dag.campaigns.lift.cohorts import Run
-from causal_dag.campaigns.lift.history import PlaceboDate
+from causal_dag.campaigns.lift.history import PlaceboDate, earlier_starts, smallest_detectable
 from causal_dag.campaigns.lift.inference import Verdict
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Figure, Result, Table
@@ -23,10 +24,17 @@ _TESTS = {
 class Findings(Result):
     run: Run
     verdict: Verdict
-    placebo_dates: tuple[PlaceboDate, ...]
-    detectable_lift: float  # Per treated unit and period, with 80% power at the 5% level.
     cost: float | None
     notes: tuple[str, ...]
+
+    @cached_property
+    def placebo_dates(self) -> tuple[PlaceboDate, ...]:
+        return earlier_starts(self.run)
+
+    @property
+    def detectable_lift(self) -> float:
+        """Per treated unit and period, with 80% power at the 5% level."""
+        return smallest_detectable(self.verdict, self.placebo_dates)
 
     @property
     def method(self) -> str:

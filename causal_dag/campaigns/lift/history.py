@@ -19,27 +19,25 @@ class PlaceboDate:
     lift: float
 
 
-def placebo_dates(run: Run) -> list[PlaceboDate]:
+def earlier_starts(run: Run) -> tuple[PlaceboDate, ...]:
     """The same method at earlier starts, with a campaign as long as the real one where the history allows."""
     panel = run.panel
     earliest = max(panel.history // 2, run.recipe.shortest_history)
-    length = min(
-        round(panel.cells / len(panel.treated)), max(panel.history // 3, 1), panel.history - earliest
-    )
+    length = min(panel.length, max(panel.history // 3, 1), panel.history - earliest)
     if length < 1:
-        return []
+        return ()
     starts = np.unique(np.linspace(earliest, panel.history - length, _MOST_DATES).round().astype(int))
-    return [
+    return tuple(
         PlaceboDate(
             panel.labels[start],
             length,
             run_recipe(panel.backdated(start, length), run.recipe, placebos=False).value,
         )
         for start in starts.tolist()
-    ]
+    )
 
 
-def smallest_detectable(verdict: Verdict, dates: list[PlaceboDate]) -> float:
+def smallest_detectable(verdict: Verdict, dates: tuple[PlaceboDate, ...]) -> float:
     """The lift that would clear the test's margin in four of five runs that err as the placebo dates do.
 
     Overlapping dates can all be quiet by luck, so they never count as quieter than the standard error.

@@ -21,6 +21,7 @@ from causal_dag.numerics.arrays import Floats
 LEVEL = 0.05
 FEWEST_PLACEBOS = 19  # With the treated units that makes 20, whose first rank is 5%.
 _MANY_UNITS = 10
+_FEWEST_WINDOWS = 8
 _MOVING_TOGETHER = 1.5
 
 
@@ -59,7 +60,9 @@ class _Test:
         self.run, self.allowance = run, allowance
         self.excess = max(abs(run.value) - allowance, 0.0)
         self.scales = np.maximum(run.errors.std(1), run.rounding)
-        self.placebos = (np.maximum(np.abs(run.estimates) - np.abs(run.offsets), 0) / self.scales)[1:]
+        slow = np.maximum(_slow_errors(run).std(1), self.scales / run.panel.history)
+        # What each placebo found, had its noise been the treated units'.
+        self.placebos = (np.maximum(np.abs(run.estimates) - np.abs(run.offsets), 0) * (slow[0] / slow))[1:]
 
     def by_spread(self, df: int) -> Verdict:
         run = self.run
@@ -80,26 +83,30 @@ class _Test:
         return self._by_rank() if len(self.placebos) >= FEWEST_PLACEBOS else self._by_persistence()
 
     def _by_rank(self) -> Verdict:
-        scale = float(self.scales[0])
-        critical, p_value = _permutation(self.excess / scale, self.placebos)
-        return self._verdict("permutation", float(root_mean_square(self.placebos)), critical, p_value, scale)
+        error = float(root_mean_square(self.placebos))
+        return self._verdict("permutation", error, *_permutation(self.excess, self.placebos))
 
     def _by_persistence(self) -> Verdict:
         run, scale = self.run, float(self.scales[0])
-        shares = np.array([cohort.share for cohort in run.cohorts])
-        contrasts = (shares / np.linalg.norm(shares))[:, None] * [fit.contrast for fit in run.fits]
         untreated = np.hstack([run.errors[1:], run.gaps[1:, run.panel.history :]])
         if run.recipe.is_detrended:
             untreated = detrended(untreated, run.panel.periods)
-        mixture = chance_of(contrasts, run.errors[0], untreated, run.recipe.is_detrended)
+        mixture = chance_of(run.contrasts, run.errors[0], untreated, run.recipe.is_detrended)
         if len(self.placebos):  # Where the placebos stray further than the model says, they are believed.
-            scale *= max(1.0, float(root_mean_square(self.placebos)) / mixture.width)
+            scale = max(scale, float(root_mean_square(self.placebos)) / mixture.width)
         p_value = mixture.p_value(self.excess / scale)
-        return self._verdict("persistence", mixture.width, mixture.critical(LEVEL), p_value, scale)
+        return self._verdict("persistence", scale * mixture.width, scale * mixture.critical(LEVEL), p_value)
 
-    def _verdict(self, kind: str, width: float, critical: float, p_value: float, scale: float) -> Verdict:
-        error = math.hypot(width * scale, self.run.offsets[0])
-        return Verdict(kind, error, self.allowance + critical * scale, p_value, self.scales)
+    def _verdict(self, kind: str, error: float, critical: float, p_value: float) -> Verdict:
+        error = math.hypot(error, self.run.offsets[0])
+        return Verdict(kind, error, self.allowance + critical, p_value, self.scales)
+
+
+def _slow_errors(run: Run) -> Floats:
+    """Moving averages of the history's errors. Quick noise averages out of a lift, and a season does not."""
+    window = max(1, min(run.panel.length, run.panel.history // _FEWEST_WINDOWS))
+    sums = np.pad(run.errors.cumsum(1), [(0, 0), (1, 0)])
+    return np.asarray((sums[:, window:] - sums[:, :-window]) / window)
 
 
 def _permutation(statistic: float, placebos: Floats) -> tuple[float, float]:

@@ -44,6 +44,11 @@ class Panel:
         """The treated unit-periods."""
         return int((self.periods - self.starts).sum())
 
+    @property
+    def length(self) -> int:
+        """The periods of a typical treated unit's campaign."""
+        return round(self.cells / len(self.treated))
+
     def cohorts(self) -> list[Cohort]:
         groups = [(start, self.treated[self.starts == start]) for start in sorted(set(self.starts.tolist()))]
         cells = self.cells

@@ -1,9 +1,11 @@
 """The smallest lift that a campaign could show, before it has run."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from causal_dag.campaigns.lift.findings import Findings
+from causal_dag.campaigns.lift.history import PlaceboDate, earlier_starts
 from causal_dag.campaigns.lift.paths import percent
 from causal_dag.display.report import Report, Table
 from causal_dag.display.words import counted, number
@@ -11,9 +13,18 @@ from causal_dag.display.words import counted, number
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LiftPlan(Findings):
+    @cached_property
+    def placebo_dates(self) -> tuple[PlaceboDate, ...]:
+        """Here the run itself is one of them."""
+        panel = self.run.panel
+        return (
+            *earlier_starts(self.run),
+            PlaceboDate(panel.labels[panel.history], self.duration, self.run.value),
+        )
+
     @property
     def duration(self) -> int:
-        return self.run.panel.periods - self.run.panel.history
+        return self.run.panel.length
 
     @property
     def detectable_total(self) -> float:

@@ -9,6 +9,7 @@ from causal_dag.campaigns.lift import assignment
 from causal_dag.campaigns.lift.assignment import Units, as_list
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.campaigns.lift.periods import Calendar
+from causal_dag.campaigns.lift.pool import Pool
 from causal_dag.display.words import counted, listing
 from causal_dag.errors import DataError, OptionError, located, suggest
 from causal_dag.limits import require_memory
@@ -104,7 +105,11 @@ class _Grid:
         values = self.spread(campaign.outcome)[:, :stop]
         treated = sorted(starts)
         donors = self._donors(campaign, starts, excluded)
-        donors = self._without_total(values, self._without_holes(values, treated, donors))
+        pool = Pool(values, self.units.names, treated, donors, self.notes)
+        pool.mend_holes(self.missing, self.calendar.labels)
+        pool.drop_total()
+        pool.drop_unopened(min(starts.values()))
+        donors = pool.donors
         if not donors:
             raise DataError("There are no donors: every unit is treated or left out.", self._repair(starts))
         rows = values[donors]
@@ -197,36 +202,3 @@ class _Grid:
             f"Staggered starts need units that stay untreated. With --end {self.calendar.labels[last - 1]}, "
             "those that start last are the donors."
         )
-
-    def _without_holes(self, values: Floats, treated: list[int], donors: list[int]) -> list[int]:
-        holes = np.isnan(values)
-        holed = [unit for unit in treated + donors if holes[unit].any()] if holes.any() else []
-        if not holed:
-            return donors
-        name, count = self.units.names[holed[0]], int(holes[holed].sum())
-        if self.missing == "zero":
-            values[holes] = 0.0
-            self.notes.append(f"Counted {counted(count, 'absent row')} as zero.")
-            return donors
-        if self.missing == "drop" and holed[0] not in treated:
-            names = listing(self.units.names[unit] for unit in holed)
-            self.notes.append(f"Left out {counted(len(holed), 'donor')} with holes: {names}.")
-            return sorted(set(donors) - set(holed))
-        more = f" ({count:,} holes in {counted(len(holed), 'unit')} in all)" if count > 1 else ""
-        drop = "--exclude the unit" if holed[0] in treated else "give --missing drop to leave such donors out"
-        raise DataError(
-            f"The panel has a hole: {quoted(name)} is missing its value for "
-            f"{self.calendar.labels[int(holes[holed[0]].argmax())]}{more}.",
-            f"Add the row, {drop}, or give --missing zero if no row means none.",
-        )
-
-    def _without_total(self, values: Floats, donors: list[int]) -> list[int]:
-        """A national total holds the treated units, so as a donor it would hide their lift."""
-        sums = np.nansum(values, axis=1)
-        top = int(sums.argmax())
-        if len(sums) < 3 or top not in donors or abs(2 * sums[top] - sums.sum()) >= 1e-4 * sums[top]:
-            return donors
-        if not np.allclose(2 * values[top], np.nansum(values, axis=0), rtol=1e-4, atol=0):
-            return donors
-        self.notes.append(f"Left out {quoted(self.units.names[top])}, which is the sum of the other units.")
-        return [unit for unit in donors if unit != top]

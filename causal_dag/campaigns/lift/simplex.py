@@ -1,68 +1,140 @@
-"""Exact least squares with weights that are non-negative and sum to one.
+"""Exact least squares with weights that are non-negative and sum to one, for many targets at once.
 
 With D the donors less the target, the task is the shortest vector in the hull of D's rows. The non-negative u
-that minimises |u D|² + (sum(u) - 1)² points the same way, so u / sum(u) is the exact answer.
+that minimises |u D|² + (sum(u) - 1)² points the same way, so u / sum(u) is the exact answer. Lawson and
+Hanson's active sets find u. SciPy's `nnls` takes one problem a call, and is several times slower.
 """
 
+from dataclasses import dataclass, fields
+
 import numpy as np
-from scipy.optimize import nnls
 
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
 
-_ROUNDING = 1e-10
-_NEWTON_STEPS = 100
-
-
-def simplex_weights(differences: Floats) -> Floats:
-    """Best weights for each of a batch of problems, shaped (problems, donors, periods)."""
-    problems, donors, periods = differences.shape
-    lengths = np.sqrt(np.einsum("pdt,pdt->pd", differences, differences))
-    # Rows of length one keep a giant donor from swamping the solver's tolerance.
-    lengths = np.maximum(lengths, lengths.max(1, keepdims=True) * 1e-30 + 1e-300)
-    nearness = lengths.min(1, keepdims=True) / lengths
-    systems = np.empty((problems, periods + 1, donors))
-    np.divide(differences.transpose(0, 2, 1), lengths[:, None, :], out=systems[:, :periods])
-    systems[:, periods] = nearness
-    goal = np.zeros(periods + 1)
-    goal[periods] = 1.0
-    weights = nearness * [nnls(system, goal, maxiter=30 * (donors + periods))[0] for system in systems]
-    return np.asarray(weights / weights.sum(1, keepdims=True))
+_NO_GAIN = 1e-14
+_RIDGE = 1e-15  # On a diagonal of ones, only so that a donor let in by rounding cannot make it singular.
+_CHUNK_CELLS = 4_000_000
+_NEW_SLOTS = 4
 
 
-def most_even(differences: Floats, weights: Floats) -> Floats:
-    """Of all weights that fit as well as these, the ones with the least sum of squares, which are unique."""
-    miss = weights @ differences
-    lengths = np.linalg.norm(differences, axis=1)
-    size = float(weights @ lengths)
-    # Only a donor on the face of the hull that is nearest to the target can take weight.
-    tied = (weights > 0) | ((differences - miss) @ miss <= _ROUNDING * size * lengths)
-    constraints = np.vstack([differences[tied].T / (size or 1.0), np.ones(tied.sum())])
-    _, singular, basis = np.linalg.svd(constraints, full_matrices=False)
-    basis = basis[singular > 1e-13 * singular[0]]
-    if len(basis) == tied.sum():
-        return weights
-    even = np.zeros_like(weights)
-    even[tied] = _shortest_solution(basis, basis @ weights[tied])
-    as_good = np.linalg.norm(even @ differences - miss) <= 100 * _ROUNDING * size
-    return even / even.sum() if as_good and abs(even.sum() - 1) < 100 * _ROUNDING else weights
+def simplex_weights(views: Floats, targets: Integers) -> Floats:
+    """For each view (series, periods) and target, the best weights on all other series but series 0."""
+    count, series, periods = views.shape
+    views = views - np.median(views, axis=1, keepdims=True)
+    views = views / (np.abs(views).max() or 1.0)
+    view, target = np.repeat(np.arange(count), len(targets)), np.tile(targets, count)
+    size = max(1, _CHUNK_CELLS // (series + periods * min(series, periods, 40)))
+    chunks = (slice(begin, begin + size) for begin in range(0, len(view), size))
+    weights = np.vstack([_solve(views, view[chunk], target[chunk]) for chunk in chunks])
+    return np.asarray(weights / weights.sum(1, keepdims=True)).reshape(count, len(targets), series)
 
 
-def _shortest_solution(basis: Floats, goal: Floats) -> Floats:
-    """The shortest w >= 0 with basis @ w = goal, by Newton's method on the dual."""
+@dataclass
+class _Open:
+    """The problems still to solve. Each holds its donors in slots, and series 0 marks a free one."""
 
-    def loss(multipliers: Floats) -> float:
-        return float(np.square(np.maximum(multipliers @ basis, 0)).sum() / 2 - goal @ multipliers)
+    number: Integers
+    view: Integers
+    target: Integers
+    nearest: Floats  # The distance to the nearest donor, which is the problem's unit of length.
+    nearness: Floats  # (problems, series): one over each distance, and 0 for what is no donor.
+    loss: Floats
+    settled: Mask  # Whether `amounts` is the best for the donors in the slots.
+    donor: Integers  # (problems, slots)
+    amounts: Floats  # (problems, slots)
+    columns: (
+        Floats  # (problems, slots, periods + 1): each donor's difference, and then 1, made of unit length.
+    )
+    gram: Floats  # (problems, slots, slots)
 
-    multipliers = goal
-    for _ in range(_NEWTON_STEPS):
-        weights = np.maximum(multipliers @ basis, 0)
-        shortfall = goal - basis @ weights
-        if (distance := np.linalg.norm(shortfall)) < 1e-13:
-            break
-        active = basis[:, weights > 0]
-        step = np.linalg.solve(active @ active.T + (1e-3 * distance + 1e-14) * np.eye(len(goal)), shortfall)
-        before = loss(multipliers)
-        while loss(multipliers + step) > before + 1e-15:
-            step /= 2
-        multipliers = multipliers + step
-    return np.asarray(weights)
+    def keep(self, which: Mask) -> None:
+        for field in fields(self):
+            setattr(self, field.name, getattr(self, field.name)[which])
+
+    def widen(self) -> None:
+        for name, axes in (("donor", [1]), ("amounts", [1]), ("columns", [1]), ("gram", [1, 2])):
+            old = getattr(self, name)
+            new = np.zeros([n + _NEW_SLOTS * (axis in axes) for axis, n in enumerate(old.shape)], old.dtype)
+            new[tuple(map(slice, old.shape))] = old
+            setattr(self, name, new)
+
+
+def _solve(views: Floats, view: Integers, target: Integers) -> Floats:
+    state = _begin(views, view, target)
+    weights = np.zeros((len(view), views.shape[1]))
+    while True:
+        residuals = -(state.amounts[:, None] @ state.columns)[:, 0]
+        residuals[:, -1] += 1
+        loss = np.einsum("pt,pt->p", residuals, residuals)
+        own = np.einsum("pt,pt->p", residuals[:, :-1], views[state.view, state.target])
+        gains = _products(residuals[:, :-1], views, state.view)
+        gains += (residuals[:, -1] * state.nearest - own)[:, None]
+        gains *= state.nearness
+        rows = np.arange(len(loss))
+        gains[rows[:, None], state.donor] = 0.0
+        best = gains.argmax(1)
+        # The loss falls from each settled point to the next, so the loop ends even where rounding rules.
+        done = state.settled & ((gains[rows, best] <= _NO_GAIN) | ~(loss < state.loss))
+        state.loss = np.where(state.settled, loss, state.loss)
+        if done.any():
+            weights[state.number[done, None], state.donor[done]] = (
+                state.amounts[done] * state.columns[done, :, -1]
+            )
+            if done.all():
+                return weights
+            state.keep(~done)
+            best = best[~done]
+        _admit(state, views, best)
+        _refit(state)
+
+
+def _products(vectors: Floats, views: Floats, view: Integers) -> Floats:
+    """Each vector with every series of its own view."""
+    starts = run_starts(view).tolist()
+    runs = zip(starts, [*starts[1:], len(view)], strict=True)
+    return np.concatenate([vectors[begin:end] @ views[view[begin]].T for begin, end in runs])
+
+
+def _begin(views: Floats, view: Integers, target: Integers) -> _Open:
+    count, number = len(view), np.arange(len(view))
+    squares = np.square(views).sum(2)
+    sums = squares[view] + squares[view, target, None]
+    # These only set scales, which keeps a giant donor from swamping the rest, so they need not be exact.
+    distances = np.sqrt(
+        np.maximum(sums - 2 * _products(views[view, target], views, view), 1e-12 * sums + 1e-60)
+    )
+    distances[:, 0] = distances[number, target] = np.inf
+    nearest = distances.min(1)
+    return _Open(
+        number, view, target, nearest, 1 / np.hypot(distances, nearest[:, None]),
+        np.full(count, np.inf), np.ones(count, bool), np.zeros((count, 0), np.int64), np.zeros((count, 0)),
+        np.zeros((count, 0, views.shape[2] + 1)), np.zeros((count, 0, 0)),
+    )  # fmt: skip
+
+
+def _admit(state: _Open, views: Floats, best: Integers) -> None:
+    """Give each settled problem its most promising donor."""
+    rows = np.flatnonzero(state.settled)
+    if state.donor[rows].all(1).any():
+        state.widen()
+    column = np.column_stack([views[state.view, best] - views[state.view, state.target], state.nearest])
+    column *= state.nearness[np.arange(len(best)), best, None]
+    slot = state.donor[rows].argmin(1)
+    state.donor[rows, slot] = best[rows]
+    state.columns[rows, slot] = column[rows]
+    state.gram[rows, slot] = state.gram[rows, :, slot] = (state.columns @ column[:, :, None])[rows, :, 0]
+
+
+def _refit(state: _Open) -> None:
+    """Move towards the best amounts for the donors in the slots, and free the first to reach zero."""
+    used = state.donor > 0
+    gram = state.gram * (used[:, :, None] & used[:, None, :])
+    np.einsum("pii->pi", gram)[...] += np.where(used, _RIDGE * used.shape[1], 1.0)
+    best = np.linalg.solve(gram, (state.columns[:, :, -1] * used)[..., None])[..., 0]
+    blocked = used & (best <= 0)
+    reach = np.divide(state.amounts, state.amounts - best + 1e-300, out=np.ones_like(best), where=blocked)
+    step = reach.min(1, keepdims=True)
+    freed = blocked & (reach == step)
+    state.amounts = np.maximum(state.amounts + step * (best - state.amounts), 0.0) * ~freed
+    state.donor[freed] = 0
+    state.settled = ~np.asarray(blocked.any(1))

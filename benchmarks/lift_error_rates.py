@@ -1,0 +1,95 @@
+"""How often each lift method finds a campaign that did nothing, and one that worked, under AR(1) 0.7 noise.
+
+`python benchmarks/lift_error_rates.py [RUNS]`. Power is at a lift of 2.5 standard deviations of one
+period's gap. The last column is how often `auto` finds the lift that it calls detectable.
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from causal_dag.campaigns.lift.analysis import measure
+from causal_dag.campaigns.lift.fits import METHODS, Recipe
+from causal_dag.campaigns.lift.panel import Panel
+
+RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+# Treated units, donors, periods before, periods after, and what else is hard.
+SHAPES = [
+    (1, 39, 52, 8, ""),
+    (1, 19, 12, 6, ""),
+    (1, 5, 12, 6, ""),
+    (1, 5, 104, 12, ""),
+    (1, 1, 30, 10, ""),
+    (3, 20, 30, 10, ""),
+    (3, 8, 30, 10, ""),
+    (20, 20, 30, 10, ""),
+    (1, 20, 30, 10, "unequal sizes"),
+    (3, 8, 30, 10, "unequal sizes"),
+    (12, 20, 30, 10, "unequal sizes"),
+    (1, 20, 30, 10, "treated far the largest"),
+    (1, 20, 30, 10, "treated 3 times as noisy"),
+    (12, 20, 30, 10, "treated share a shock"),
+    (3, 20, 40, 10, "two hidden factors"),
+    (6, 20, 30, 12, "staggered"),
+    (1, 20, 104, 8, "treated have their own season"),
+    (1, 20, 40, 10, "treated drift away"),
+]
+
+
+def ar1(rng, series, periods, rho=0.7):
+    noise = rng.normal(size=(periods, series))
+    for period in range(1, periods):
+        noise[period] = rho * noise[period - 1] + np.sqrt(1 - rho**2) * noise[period]
+    return noise.T
+
+
+def world(rng, treated, donors, before, after, twist):
+    """A panel with no lift, and the standard deviation of one period's gap."""
+    units, clock = treated + donors, np.arange(before + after)
+    noise, sizes, loudness = ar1(rng, units, len(clock)), np.ones((units, 1)), np.ones((units, 1))
+    shared = 6 * np.sin(2 * np.pi * (clock / 52 + rng.uniform())) + 2 * ar1(rng, 1, len(clock))
+    starts = before + np.arange(treated) % 3 * (after // 3) * (twist == "staggered")
+    if twist in ("unequal sizes", "treated far the largest"):
+        sizes = rng.lognormal(0, 1, (units, 1))
+    if twist == "treated far the largest":
+        sizes[:treated] = 3 * sizes.max()
+    if twist == "treated 3 times as noisy":
+        loudness[:treated] = 3
+    if twist == "treated share a shock":
+        noise[:treated] += 0.5 * ar1(rng, 1, len(clock))
+    if twist == "two hidden factors":
+        noise += rng.uniform(0, 2, (units, 2)) @ ar1(rng, 2, len(clock), 0.9)
+    if twist == "treated have their own season":
+        noise[:treated] += 2 * np.sin(2 * np.pi * (clock / 52 + rng.uniform()))
+    if twist == "treated drift away":  # This breaks the assumption of every method but prepost.
+        noise[:treated] += 0.1 * clock
+    sales = sizes * (rng.normal(100, 5, (units, 1)) + shared + loudness * noise)
+    names = tuple(map(str, range(units)))
+    groups = sales[:treated], starts, sales[treated:], names[:treated], names[treated:]
+    own = np.mean((sizes * loudness)[:treated] ** 2) / treated
+    return Panel(*groups, tuple(clock), "sales", "week"), np.sqrt(own + sizes[:treated].mean() ** 2 / donors)
+
+
+def rates(shape):
+    rng = np.random.default_rng(SHAPES.index(shape))
+    found, detected = [], []
+    with threadpool_limits(1):
+        for _ in range(RUNS):
+            panel, gap = world(rng, *shape)
+            fits = [measure(panel, Recipe(method, None), None) for method in METHODS]
+            assert all((fit.p_value <= 0.05) == (not fit.interval[0] <= 0 <= fit.interval[1]) for fit in fits)
+            # A constant lift moves the interval and changes nothing else.
+            found.append([(fit.p_value <= 0.05, fit.interval[0] + 2.5 * gap > 0) for fit in fits])
+            detected.append(fits[0].interval[0] + fits[0].detectable_lift > 0)
+    return 100 * np.mean(found, 0), 100 * np.mean(detected)
+
+
+if __name__ == "__main__":
+    print(f"False positives and power, in percent of {RUNS} runs. The target is at most 7% false positives.")
+    print(f"{'treated, donors, before, after':44}", *(f"{method:>17}" for method in METHODS), " detectable")
+    with ProcessPoolExecutor() as pool:
+        for shape, (found, detected) in zip(SHAPES, pool.map(rates, SHAPES), strict=True):
+            cells = (f"{false:12.1f} {power:4.0f}" for false, power in found)
+            print(f"{' '.join(f'{part:<3}' for part in shape):44}", *cells, f"{detected:11.0f}", flush=True)

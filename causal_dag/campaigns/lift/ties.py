@@ -1,0 +1,47 @@
+"""One answer where many weights fit equally well, as with more donors than periods."""
+
+import numpy as np
+
+from causal_dag.numerics.arrays import Floats
+
+_ROUNDING = 1e-10
+_NEWTON_STEPS = 100
+
+
+def most_even(differences: Floats, weights: Floats) -> Floats:
+    """Of all weights that fit as well as these, the ones with the least sum of squares, which are unique."""
+    miss = weights @ differences
+    lengths = np.linalg.norm(differences, axis=1)
+    size = max(float(weights @ lengths), float(min(lengths[lengths > 0], default=1.0)))
+    # Only a donor on the face of the hull that is nearest to the target can take weight.
+    tied = (weights > 0) | ((differences - miss) @ miss <= _ROUNDING * size * lengths)
+    constraints = np.vstack([differences[tied].T / size, np.ones(tied.sum())])
+    _, singular, basis = np.linalg.svd(constraints, full_matrices=False)
+    basis = basis[singular > 1e-13 * singular[0]]
+    if len(basis) == tied.sum():
+        return weights
+    even = np.zeros_like(weights)
+    even[tied] = _shortest_solution(basis, basis @ weights[tied])
+    as_good = np.linalg.norm(even @ differences - miss) <= 100 * _ROUNDING * size
+    return even / even.sum() if as_good and abs(even.sum() - 1) < 100 * _ROUNDING else weights
+
+
+def _shortest_solution(basis: Floats, goal: Floats) -> Floats:
+    """The shortest w >= 0 with basis @ w = goal, by Newton's method on the dual."""
+
+    def loss(multipliers: Floats) -> float:
+        return float(np.square(np.maximum(multipliers @ basis, 0)).sum() / 2 - goal @ multipliers)
+
+    multipliers = goal
+    for _ in range(_NEWTON_STEPS):
+        weights = np.maximum(multipliers @ basis, 0)
+        shortfall = goal - basis @ weights
+        if (distance := np.linalg.norm(shortfall)) < 1e-13:
+            break
+        active = basis[:, weights > 0]
+        step = np.linalg.solve(active @ active.T + (1e-3 * distance + 1e-14) * np.eye(len(goal)), shortfall)
+        before = loss(multipliers)
+        while loss(multipliers + step) > before + 1e-15:
+            step /= 2
+        multipliers = multipliers + step
+    return np.asarray(weights)

@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+
+from causal_dag.campaigns.lift.analysis import measure
+from causal_dag.campaigns.lift.fits import Recipe
+from causal_dag.campaigns.lift.panel import Panel
+
+
+def says(fit, words):
+    return any(words in note for note in fit.notes)
+
+
+@pytest.mark.parametrize(
+    ("method", "treated", "donors", "kind"),
+    [
+        ("did", 1, 20, "permutation"),
+        ("did", 12, 12, "units"),
+        ("auto", 3, 5, "persistence"),
+        ("prepost", 1, 1, "persistence"),
+        ("synthetic_control", 1, 19, "permutation"),
+    ],
+)
+def test_few_false_positives_and_useful_power(panels, method, treated, donors, kind):
+    """A coarse guard. benchmarks/lift_error_rates.py has the rates."""
+    false = found = 0
+    for seed in range(100):
+        sales = panels.sales(seed, treated + donors, 32)
+        sales[:treated] += panels.noise(seed + 1000, treated, 32)  # Noisier than any donor.
+        groups = sales[:treated], np.full(treated, 24), sales[treated:]
+        panel = Panel(*groups, ("t",) * treated, ("d",) * donors, tuple(range(32)), "sales", "week")
+        fit = measure(panel, Recipe(method, None), None)
+        low, high = fit.interval
+        assert (fit.p_value <= 0.05) == (not low <= 0 <= high)
+        false += fit.p_value <= 0.05
+        found += low + 4 * np.sqrt(2 / treated + 1 / donors) > 0
+    assert fit.verdict.kind == kind
+    assert false <= 9
+    assert found >= 75
+
+
+@pytest.mark.parametrize("method", ["did", "prepost", "synthetic_control"])
+@pytest.mark.parametrize(("treated", "units"), [(1, 2), (1, 8), (2, 45), (12, 24)])
+def test_the_interval_ends_where_the_test_starts_to_reject(panels, method, treated, units):
+    sales = panels.sales(7, units, 40)
+    options = {"treated": [f"u{unit}" for unit in range(treated)], "start": 31, "method": method}
+    fit = panels.lift(sales, **options)
+    for stretch, rejects in ((0.999, False), (1.001, True)):
+        moved = sales.copy()
+        moved[:treated, 30:] -= fit.value + stretch * (fit.interval[1] - fit.value)
+        assert (panels.lift(moved, **options).p_value <= 0.05) == rejects
+
+
+def test_says_when_no_rank_can_reach_five_percent(panels):
+    assert says(panels.lift(panels.sales(units=19)), "no rank can reach 5%: the best is 1 in 19")
+    assert not says(panels.lift(panels.sales(units=20)), "no rank")
+
+
+def test_one_period_of_history_gives_an_interval_only_with_several_units(panels):
+    sales = panels.sales(periods=2)
+    alone = panels.lift(sales, start=2, method="did")
+    assert alone.value == pytest.approx(np.diff(sales[0] - sales[1:].mean(0))[0])
+    assert alone.to_dict()["interval"] == [None, None]
+    assert "no way to tell it from chance" in str(alone)
+    assert np.isfinite(panels.lift(sales, start=2, treated="u0,u1,u2").interval).all()
+
+
+def test_a_giant_in_a_season_that_its_history_never_saw(panels):
+    sizes = np.array([40, *np.linspace(1, 6, 20)])[:, None]
+    sales = sizes * (100 + 50 * (np.arange(30) >= 20) + panels.noise(2, 21, 30))
+    fit = panels.lift(sales)
+    assert abs(fit.percent) < 1
+    assert says(fit, "--align ratio")
+    for method, words in (("did", "times the donors' size"), ("synthetic_control", "outside the donors'")):
+        textbook = panels.lift(sales, method=method)
+        assert textbook.percent > 20
+        assert textbook.interval[0] < 0
+        assert says(textbook, words)
+
+
+def test_seasons_that_do_not_scale_are_not_scaled(panels):
+    sales = panels.sales(3, 12) + np.linspace(900, 0, 12)[:, None] + 40 * (np.arange(30) >= 20)
+    fit = panels.lift(sales)
+    assert fit.to_dict()["align"] == "shift"
+    assert abs(fit.value) < 2
+
+
+def test_a_diverging_history_is_not_taken_for_lift(panels):
+    sales = panels.sales(1, 21, 50)
+    sales[0] += 0.5 * np.arange(50)
+    fit, plain = (panels.lift(sales, start=41, method=method) for method in ("auto", "did"))
+    assert says(fit, "--trend")
+    assert abs(fit.value) < 2 < 10 < plain.value
+    assert plain.interval[0] < 0
+
+
+def test_auto_weighs_donors_when_that_helps_and_its_flags_repeat_it(panels):
+    rng = np.random.default_rng(0)
+    loadings = np.array([0.9, *rng.uniform(0, 1, 24)])[:, None]
+    sales = panels.sales(0, 25, 50) + 20 * loadings * np.sin(np.arange(50))
+    fit = panels.lift(sales, start=41)
+    assert fit.method == "synthetic_control"
+    named = panels.lift(sales, start=41, method=fit.method, align=fit.to_dict()["align"])
+    assert named.interval == fit.interval
+
+
+def test_placebo_dates_are_the_same_method_on_the_history_alone(panels):
+    sales = panels.sales(periods=40)
+    sales[0, 35:] += 50
+    fit = panels.lift(sales, start=36, method="synthetic_control")
+    assert len(fit.placebo_dates) == 6
+    for date in fit.placebo_dates:
+        end = date.start + date.periods - 1
+        assert end < 36
+        again = panels.lift(sales, start=date.start, end=end, method="synthetic_control")
+        assert date.lift == pytest.approx(again.value)
+
+
+def test_a_planned_lift_is_then_detected_about_four_times_in_five(panels):
+    found = []
+    for seed in range(60):
+        sales = panels.sales(seed, 22, 60)
+        plan = panels.lift(sales[:, :52], start=None, duration=8)
+        sales[0, 52:] += plan.detectable_lift
+        found.append(panels.lift(sales, start=53).p_value <= 0.05)
+    assert 0.65 < np.mean(found) < 0.97
+
+
+def test_prepost_owns_up_to_a_lift_that_is_no_step(panels):
+    sales = panels.sales(0, 21, 50)
+    sales[0, 35:] += 2 * np.arange(15)
+    fit = panels.lift(sales, start=36, method="prepost")
+    assert fit.value < 7 < 13 < fit.interval[1]
+    assert says(fit, "does not look like a step")
+
+
+def test_a_donor_that_opens_late_is_left_out_and_one_that_jumps_is_named(panels):
+    sales = panels.sales()
+    late = np.vstack([sales, 80.0 * (np.arange(30) > 22)])
+    assert panels.lift(late).interval == panels.lift(sales).interval
+    assert not says(panels.lift(sales), "The donor")
+    sales[3, 20:] += 30
+    assert says(panels.lift(sales), "The donor 'u3' changed")
