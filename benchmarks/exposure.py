@@ -34,7 +34,8 @@ def run(people):
     low, high = found["interval"]
     note(
         f"exposure, {people:,} people, {city['visits']:,} visits",
-        f"{wall:.1f} s, {cpu:.1f} s of CPU, {peak:.2f} GB; lift {low:.4f} to {high:.4f}, truth {city['true_lift']:.4f}",
+        f"{wall:.1f} s, {cpu:.1f} s of CPU, {peak:.2f} GB; "
+        f"lift {low:.4f} to {high:.4f}, truth {city['true_lift']:.4f}",
     )
     return cpu, peak
 

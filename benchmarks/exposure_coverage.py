@@ -56,7 +56,7 @@ CITIES = {
     "no_confounding": Setting(confounding=0),
     "strong_confounding": Setting(confounding=2),
     "small": Setting(people=600),
-    "large": Setting(people=20_000, share_of_runs=0.25),
+    "large": Setting(people=20_000, share_of_runs=0.2),
     "beside_the_store": Setting(effect=0, passes=beside_the_store),
     "fixed_routes": Setting(effect=0, passes=fixed_routes),
     "no_earlier_passes": Setting(effect=0, passes=no_earlier_passes),
@@ -67,8 +67,7 @@ def one_run(name, seed):
     setting = CITIES[name]
     city = cd.city(people=setting.people, effect=setting.effect, confounding=setting.confounding, seed=seed)
     passes = setting.passes(city, np.random.default_rng([seed, 1])) if setting.passes else city.passes
-    with threadpool_limits(1):
-        found = cd.exposure(city.people, passes, city.visits, start=city.start, store=city.store)
+    found = cd.exposure(city.people, passes, city.visits, start=city.start, store=city.store)
     truth, (low, high) = city.true_lift, found.interval
     folds = found.estimates["matching"].folds
     return {
@@ -90,12 +89,12 @@ def main():
     parser.add_argument("cities", nargs="*", default=list(CITIES))
     given = parser.parse_args()
     rows = {}
-    with Pool() as pool:
+    with Pool(initializer=threadpool_limits, initargs=(1,)) as pool:
         for name in given.cities:
             count, first = round(given.runs * CITIES[name].share_of_runs), 10_000 * list(CITIES).index(name)
             runs = pd.DataFrame(pool.starmap(one_run, [(name, first + run) for run in range(count)]))
             rows[name] = {"runs": count, **runs.mean(), "sd": runs["bias"].std()}
-            print(name, {key: round(value, 4) for key, value in rows[name].items()}, file=sys.stderr)
+            print(name, {key: round(float(value), 4) for key, value in rows[name].items()}, file=sys.stderr)
     table = pd.DataFrame(rows).T
     print(table.round(4).to_string())
     coverage, alarms = (np.average(table[key], weights=table["runs"]) for key in ("coverage", "alarms"))

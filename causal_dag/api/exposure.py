@@ -18,7 +18,7 @@ def exposure(
     *,
     start: object,
     end: object = None,
-    store: object = (),
+    store: object = None,
     adjust: str | Iterable[str] | None = None,
     learner: object = None,
     seed: int = 0,
@@ -55,7 +55,13 @@ def exposure(
     columns = (
         None if adjust is None else [part.strip() for text in _items(adjust) for part in str(text).split(",")]
     )
-    logs = reader.read(people, passes, visits, _items(store), columns and list(filter(None, columns)))
+    logs = reader.read(
+        people,
+        passes,
+        visits,
+        [] if store is None else _items(store),
+        columns and list(filter(None, columns)),
+    )
     begins = int(reader.local_seconds(first)[0])
     ends = None if last is None else int(reader.local_seconds(last)[0])
     return measure(logs, begins, ends, checked.learner, checked.seed, reader.notes)

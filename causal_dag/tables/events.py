@@ -1,11 +1,9 @@
 """Plain columns, row for row: IDs, labels, flags and times to the second, with no time axis or order."""
 
-import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -44,7 +42,7 @@ class EventTable:
 
     def __init__(self, given: Any, wanted: Collection[str], options: ReadOptions) -> None:
         """``wanted`` holds the headers that may be asked for, which guide the search for the header row."""
-        self._given, self._options = given, options
+        self._options = options
         self.source: Source = open_source(given, wanted, None, options)
         self._headers = Headers(self.source.headers, wanted)
         self._raw: dict[int, Column] = {}
@@ -109,12 +107,16 @@ class EventTable:
     def stamps(self, position: int) -> Stamps:
         column, header = self._raw[position], self.source.headers[position]
         if not isinstance(column, Text) and column.dtype.kind == "M":
-            stamps = Stamps(column.astype(_SECONDS), self._stored_zone(position))
+            times = column.astype(_SECONDS)
+            stamps = Stamps(times, self._stored_zone(position, times))
         else:
             stamps = _unix_times(column) or spelt_times(as_text(column), header, self._options.date_order)
         if (lacking := np.isnat(stamps.times)).any():
             repair = "Write the date and the time in one column, such as 2024-01-31 08:15:00."
-            self._refuse(position, lacking & ~empty_cells(column), "is not a time like the others", repair)
+            said = ~empty_cells(column)
+            if isinstance(column, Text):
+                said &= ~column.where(map(stands_for_nothing, column.spellings))
+            self._refuse(position, lacking & said, "is not a time like the others", repair)
             self._lacks(position, lacking)
         return stamps
 
@@ -143,19 +145,20 @@ class EventTable:
                 f"Column '{header}' has {cell} in {self.source.place(row)}, which {fault}.", repair
             )
 
-    def _stored_zone(self, position: int) -> Any:
-        """Sources hand zoned times over in UTC, without saying so."""
-        given, header = self._given, self.source.headers[position]
-        if not isinstance(given, str | os.PathLike):
-            kinds = list(given.dtypes)
-            kind = kinds[position] if position < len(kinds) else given.index.dtype
-            kind = getattr(kind, "pyarrow_dtype", kind)
-            return getattr(kind, "tz", None) or getattr(kind, "time_zone", None)
-        if isinstance(top := self.source.preview(position), Text):
-            return UTC if any(map(_ZONED.search, top.spellings)) else None
-        from pyarrow import parquet
-
-        return getattr(parquet.read_schema(Path(given).expanduser()).field(header).type, "tz", None)
+    def _stored_zone(self, position: int, times: Array) -> Any:
+        """Sources hand zoned times over in UTC without saying so, and dates alone as they stand."""
+        of_day = times[~np.isnat(times)].view(np.int64) % 86_400
+        if not (of_day != of_day[:1]).any():
+            return None
+        source: Any = self.source
+        if hasattr(source, "_values"):  # pandas
+            kind = source._values(position).dtype
+            return getattr(getattr(kind, "pyarrow_dtype", kind), "tz", None)
+        if hasattr(source, "_schema"):  # Parquet
+            return getattr(source._schema.types[position], "tz", None)
+        if hasattr(source, "_frame"):  # polars
+            return getattr(source._frame.dtypes[position], "time_zone", None)
+        return UTC if any(map(_ZONED.search, source.preview(position).spellings)) else None
 
 
 def _unix_times(column: Column) -> Stamps | None:

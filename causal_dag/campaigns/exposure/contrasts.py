@@ -70,9 +70,8 @@ def best_shares(weights: Floats, noise: Floats) -> Floats:
     to give the visitors little weight, and so bias the mix.
     """
     root = np.linalg.qr((weights * np.sqrt(noise)).T, mode="r")
-    count = len(weights)
-    shares = nnls(np.vstack([root / np.abs(root).max(), np.ones(count)]), np.eye(count + 1)[-1])[0]
-    return np.asarray(shares / shares.sum() + 1 / count) / 2
+    shares = nnls(np.vstack([root / np.abs(root).max(), np.ones(len(weights))]), np.eye(len(root) + 1)[-1])[0]
+    return np.asarray((shares / shares.sum() + 1 / len(weights)) / 2)
 
 
 def disagreement(values: Floats, covariance: Floats) -> Disagreement:

@@ -1,7 +1,6 @@
 """The campaign's analysis, the placebo's, and what a reader should know about them."""
 
 from causal_dag.campaigns.exposure.analysis import Analysis, analyse
-from causal_dag.campaigns.exposure.breakdowns import by_exposures, by_time_since
 from causal_dag.campaigns.exposure.groups import Nearby, find_nearby
 from causal_dag.campaigns.exposure.logs import DAY, Logs, Passes
 from causal_dag.campaigns.exposure.result import Exposure, Placebo
@@ -20,9 +19,7 @@ def measure(logs: Logs, start: int, end: int | None, learner: object, seed: int,
     campaign = analyse(logs, find_nearby(logs, logs.passes, window), window, learner, seed)
     notes += _cautions(campaign)
     placebo = _placebo(logs, window, learner, seed, notes)
-    parts = campaign.nearby, campaign.design, campaign.kept
-    slices = tuple(by_exposures(*parts)), tuple(by_time_since(*parts))
-    return Exposure(campaign, placebo, *slices, (*notes, *read), logs.people.ids)
+    return Exposure(campaign, placebo, (*notes, *read), logs.people.ids)
 
 
 def _placebo(logs: Logs, campaign: Window, learner: object, seed: int, notes: list[str]) -> Placebo | None:

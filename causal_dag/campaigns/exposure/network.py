@@ -63,10 +63,9 @@ def embed(graph: Sparse, seed: int) -> Floats:
     degree = graph.sum(axis=1)
     # Adding the mean degree keeps a few isolated pairs from taking the leading vectors (Qin and Rohe, 2013).
     scale = diags_array((degree + degree.mean()) ** -0.5)
-    vectors = randomized_svd(scale @ graph @ scale, DIMENSIONS, n_oversamples=8, n_iter=7, random_state=seed)[
-        0
-    ]
-    around = (graph @ vectors).astype(float)
+    normalised = scale @ graph @ scale
+    vectors = randomized_svd(normalised, DIMENSIONS + 1, n_oversamples=7, n_iter=7, random_state=seed)[0]
+    around = (graph @ vectors[:, 1:]).astype(float)  # The first vector is little more than the degree.
     length = np.linalg.norm(around, axis=1, keepdims=True)
     return np.asarray(around * reciprocal(length, length > 0))
 

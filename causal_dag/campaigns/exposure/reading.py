@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from causal_dag.campaigns.exposure.logs import Logs, People, distinct_passes, distinct_visits
+from causal_dag.campaigns.exposure.logs import Logs, People, Sparse, distinct_passes, distinct_visits
 from causal_dag.display.words import counted, listing
 from causal_dag.errors import DataError, OptionError, closest, located, suggest
 from causal_dag.numerics.arrays import Floats, Integers
@@ -29,6 +29,7 @@ _USUAL = {
     "viewable": ("viewable", "visible", "exposed", "seen"),
 }
 _SEGMENTS = ("segments", "segment")
+_BETWEEN_SEGMENTS = re.compile(r"[|;,]|'\s+'")  # The last is how a frame's cell of arrays prints.
 
 
 class Reader:
@@ -170,14 +171,16 @@ class Reader:
 
 def _memberships(cells: Sequence[str], codes: Integers, ids: Labels) -> tuple[list[str], csr_array]:
     """A cell may list several segments, and a person may have a row for each."""
-    lists = [{part.strip(" '\"[]{}").casefold() for part in re.split("[|;,]", cell)} - {""} for cell in cells]
+    lists = [
+        {part.strip(" '\"[]{}").casefold() for part in _BETWEEN_SEGMENTS.split(cell)} - {""} for cell in cells
+    ]
     names = sorted(set().union(*lists))
     position = {name: code for code, name in enumerate(names)}
     members = [position[name] for listed in lists for name in sorted(listed)]
     starts = np.cumsum([0, *map(len, lists)])
     by_cell = csr_array((np.ones(len(members)), members, starts), (len(cells), len(names)))
     filled = codes >= 0
-    held = csr_array(
+    held: Sparse = csr_array(
         (np.ones(filled.sum()), (ids.codes[filled], codes[filled])), (len(ids.names), len(cells))
     )
     return names, csr_array((held @ by_cell > 0).astype(float))

@@ -1,6 +1,7 @@
 """The lift from an out-of-home ad, and how it describes itself."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from scipy.sparse import triu
 
 from causal_dag.campaigns.exposure.analysis import Analysis, Member
-from causal_dag.campaigns.exposure.breakdowns import Slice
+from causal_dag.campaigns.exposure.breakdowns import Slice, by_exposures, by_time_since
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Report, Result
 from causal_dag.estimators.audience.balance import Covariate, measure_balance
@@ -39,8 +40,6 @@ class Exposure(Result):
 
     campaign: Analysis
     placebo: Placebo | None
-    by_exposures: tuple[Slice, ...]
-    by_time_since: tuple[Slice, ...]
     notes: tuple[str, ...]
     ids: tuple[str, ...]
 
@@ -102,6 +101,14 @@ class Exposure(Result):
     @property
     def estimates(self) -> dict[str, Member]:
         return dict(self.campaign.members)
+
+    @cached_property
+    def by_exposures(self) -> tuple[Slice, ...]:
+        return tuple(by_exposures(self.campaign.nearby, self.campaign.design, self.campaign.kept))
+
+    @cached_property
+    def by_time_since(self) -> tuple[Slice, ...]:
+        return tuple(by_time_since(self.campaign.nearby, self.campaign.design, self.campaign.kept))
 
     @property
     def people(self) -> pd.DataFrame:

@@ -15,6 +15,7 @@ FOLDS = 8
 _MOST_SEGMENTS = 30
 _FEWEST_MEMBERS = 10
 _MOST_ODDS = 19  # A chance of 95%.
+_BEYOND_THE_LAST_CONTROL = 1.0  # In log odds.
 _NEARLY_SURE = 1e-4
 _KNOTS = (4, 2)  # Along the first and the second principal component.
 
@@ -87,7 +88,7 @@ def chances(
 def comparable(nearby: Nearby, propensity: Floats) -> Mask:
     """Leave out those who were all but sure to be exposed, since hardly anyone like them was not."""
     exposed = nearby.exposed
-    most_odds = max(_MOST_ODDS, 5 * exposed.sum() / (~exposed).sum())
-    return np.asarray(
-        (logit(propensity) <= np.log(most_odds)) & (nearby.passes <= nearby.passes[~exposed].max())
-    )
+    score, most_odds = logit(propensity), max(_MOST_ODDS, 5 * exposed.sum() / (~exposed).sum())
+    # A penalised model is never quite sure, even where the groups do not meet at all.
+    highest = min(np.log(most_odds), score[~exposed].max() + _BEYOND_THE_LAST_CONTROL)
+    return np.asarray((score <= highest) & (nearby.passes <= nearby.passes[~exposed].max()))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from causal_dag.campaigns.exposure.result import Exposure
 
 _FIGURES = ("Estimate", "Std. error", "95% low", "95% high")
-_WIDEST_GAPS = 5
+_WIDEST_GAPS = 4
 
 
 def method_label(name: str) -> str:
@@ -27,7 +27,9 @@ def describe(result: "Exposure") -> Report:
     groups = _group_rows("Campaign", result.groups)
     if result.placebo:
         groups += _group_rows("Placebo", result.placebo.groups)
-    balance = [tuple(row) for row in result.balance.head(_WIDEST_GAPS).itertuples(index=False)]
+    gaps = result.balance
+    shown = (gaps.index < _WIDEST_GAPS) | (gaps.index == gaps["after"].abs().idxmax())
+    balance = [tuple(row) for row in gaps[shown].itertuples(index=False)]
     tables = [
         Table("", ("", *_FIGURES, "Share", "Uncorrected"), _estimate_rows(result)),
         Table("", ("Window", "Group", "Visited", "Did not", "Rate"), groups),
@@ -40,7 +42,7 @@ def describe(result: "Exposure") -> Report:
             "By time since first exposure, in the daily chance of a visit:", "Days", result.by_time_since
         ),
         Table(
-            "The widest gaps between the groups, in standard deviations:",
+            "The widest gaps between the groups, in standard deviations. Regression corrects what is left:",
             ("Feature", "Raw", "Matched"),
             balance,
         ),
