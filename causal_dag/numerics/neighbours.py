@@ -63,6 +63,7 @@ def nearest(space: Space, queries: Mask, pool: Mask, count: int = 1, rules: Rule
         order = np.lexsort((rules.ranks[offered.rows[match]], is_tied, query))
         kept = order[places(np.bincount(query)) < count]
         query, match, distance = query[kept], match[kept], distance[kept]
+    offered, match = offered.only(match)
     return Matches(len(pool), asking, offered, query, match, distance, offered.sizes[match].astype(float))
 
 
@@ -77,10 +78,10 @@ def cells_of(space: Space, among: Mask, rules: Rules, *also: Integers) -> Cells:
         alone = np.zeros(len(among), np.int64)
         alone[rules.forbidden] = rules.forbidden + 1
         keys.append(alone)
-    rows = space.kinds.order.compress(among[space.kinds.order])
+    rows = space.kinds.order.compress(among.take(space.kinds.order))
     if len(sorting := keys if rules.ranks is None else [*keys, rules.ranks]) > 1:
         rows = rows[np.lexsort([key[rows] for key in reversed(sorting)])]
-    return Cells.of(rows, *keys)
+    return Cells.of(rows) if space.kinds.are_distinct else Cells.of(rows, *keys)
 
 
 class Finder:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
+from causal_dag.numerics.arrays import Floats, Integers, reciprocal
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Kinds:
 
     codes: Integers
     order: Integers
+    are_distinct: bool = False  # Known to have no two alike, which saves looking.
 
 
 def kinds_of(columns: Iterable[NDArray[Any]], rows: int) -> Kinds:
@@ -42,10 +43,12 @@ class Cells:
     @staticmethod
     def of(rows: Integers, *keys: Integers) -> "Cells":
         """Runs of the rows, as they come, that agree on every key. With no key, each row stands alone."""
-        is_new = np.full(len(rows), not keys)
+        if not keys:
+            return Cells(rows, np.arange(len(rows)))
+        is_new = np.zeros(len(rows), bool)
         is_new[:1] = True
         for key in keys:
-            values = key[rows]
+            values = key.take(rows)
             is_new[1:] |= values[1:] != values[:-1]
         return Cells(rows, np.flatnonzero(is_new))
 
@@ -58,8 +61,9 @@ class Cells:
 
     @cached_property
     def sizes(self) -> Integers:
-        sizes = np.ones(len(self), np.int64)
-        return sizes if self.are_single else np.diff(self.starts, append=len(self.rows))
+        if self.are_single:
+            return np.broadcast_to(np.int64(1), len(self))
+        return np.diff(self.starts, append=len(self.rows))
 
     @cached_property
     def leaders(self) -> Integers:
@@ -68,13 +72,24 @@ class Cells:
 
     def totals(self, values: Floats) -> Floats:
         """From a value for every row of the table to a sum for each cell."""
-        return values[self.rows] if self.are_single else np.add.reduceat(values[self.rows], self.starts)
+        own = values.take(self.rows)
+        return own if self.are_single else np.add.reduceat(own, self.starts)
 
     def on_rows(self, values: Floats, rows: int) -> Floats:
         """From a value for each cell to one for every row of the table, and zero outside the cells."""
         spread = np.zeros(rows)
         spread[self.rows] = values if self.are_single else np.repeat(values, self.sizes)
         return spread
+
+    def only(self, cells: Integers) -> tuple["Cells", Integers]:
+        """The cells that occur among ``cells``, and those numbered anew."""
+        is_used = np.zeros(len(self), bool)
+        is_used[cells] = True
+        used, numbers = np.flatnonzero(is_used), np.empty(len(self), np.int64)
+        numbers[used] = np.arange(len(used))
+        sizes = self.sizes[used]
+        rows = self.rows.compress(is_used if self.are_single else np.repeat(is_used, self.sizes))
+        return Cells(rows, np.cumsum(sizes) - sizes), numbers.take(cells)
 
 
 def places(lengths: Integers) -> Integers:
@@ -114,7 +129,7 @@ class Matches:
     @cached_property
     def counts(self) -> Floats:
         """How many rows each row is matched to."""
-        return self.queries.on_rows(self._by_query(self.pool.sizes[self.match].astype(float)), self.rows)
+        return self.queries.on_rows(self._counts, self.rows)
 
     def mean(self, values: Floats) -> Floats:
         """The weighted mean of each row's matches, and zero where it has none."""
@@ -124,13 +139,14 @@ class Matches:
     def usage(self, weights: Floats, power: int = 1) -> Floats:
         """For each pool row, the sum of weight times share to the ``power``, over the rows that it serves."""
         sent = self.queries.totals(weights)[self.query] * self.share**power
-        return self.pool.on_rows(np.bincount(self.match, sent, len(self.pool)).astype(float), self.rows)
+        return self.pool.on_rows(
+            np.bincount(self.match, sent, len(self.pool)).astype(float, copy=False), self.rows
+        )
 
     @cached_property
     def unbiasing(self) -> Floats:
         """m / (m - 1) for a row with m matches, which turns their variance into a sample variance."""
-        enough: Mask = self.counts > 1
-        return self.counts * reciprocal(self.counts - 1, enough)
+        return self.queries.on_rows(self._counts * reciprocal(self._counts - 1, self._counts > 1), self.rows)
 
     @property
     def pair_count(self) -> int:
@@ -147,6 +163,10 @@ class Matches:
         row = self.queries.rows[self.queries.starts[self.query][link] + down]
         match = self.pool.rows[self.pool.starts[self.match][link] + across]
         return row, match, self.share[link], self.distance[link]
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return self._by_query(self.pool.sizes[self.match].astype(float))
 
     def _by_query(self, values: Floats) -> Floats:
         return np.bincount(self.query, values, len(self.queries)).astype(float, copy=False)

@@ -48,6 +48,7 @@ def greedy(
     elif count > 1:
         pairs, link = np.unique(query * len(offered) + match, return_inverse=True)
         (query, match), amount = np.divmod(pairs, len(offered)), np.bincount(link, amount).astype(float)
+    offered, match = offered.only(match)
     distance = space.between(asking.leaders[query], offered.leaders[match][None])[0]
     served = np.where(got > asking.sizes - 2 * _CRUMB, 1.0, got / asking.sizes)
     return Matches(len(pool), asking, offered, query, match, distance, amount, served)

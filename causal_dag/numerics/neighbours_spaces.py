@@ -46,20 +46,21 @@ class Line:
 
     def __init__(self, score: Floats) -> None:
         self.score = score
-        self.tolerance = float(1e-11 * score.std() + 1e-14 * max(score.max(), -score.min()))
+        self.tolerance = float(1e-12 * score.std() + 1e-14 * max(score.max(), -score.min()))
 
     @cached_property
     def kinds(self) -> Kinds:
         """The codes rise with the score. Scores that only rounding sets apart share one."""
         order, codes = np.argsort(self.score), np.zeros(len(self.score), np.int64)
-        codes[order[1:]] = np.cumsum(np.diff(self.score[order]) > self.tolerance)
-        return Kinds(codes, order)
+        is_new = np.diff(self.score.take(order)) > self.tolerance
+        codes[order[1:]] = np.cumsum(is_new)
+        return Kinds(codes, order, bool(is_new.all()))
 
     def between(self, rows: Integers, others: Integers) -> Floats:
-        return np.abs(self.score[others] - self.score[rows])
+        return np.abs(self.score.take(others) - self.score.take(rows))
 
     def searcher(self, pool: Integers) -> Shortlist:
-        fenced = np.concatenate([[-np.inf], self.score[pool], [np.inf]])
+        fenced = np.concatenate([[-np.inf], self.score.take(pool), [np.inf]])
 
         def shortlist(rows: Integers, count: int) -> tuple[Integers, Floats]:
             own, width = self.score[rows], min(2 * count, len(pool))

@@ -13,6 +13,7 @@ import numpy as np
 from causal_dag.errors import DataError
 from causal_dag.estimators.audience import nuisance
 from causal_dag.estimators.audience.groups import Groups, fit_groups, require_both_groups
+from causal_dag.estimators.audience.matching_account import account_of, bias_notes
 from causal_dag.estimators.audience.matching_errors import LogisticScore, matching_spread
 from causal_dag.estimators.audience.matching_sides import match_side
 from causal_dag.estimators.audience.matching_task import Task, require_sound_options
@@ -106,12 +107,9 @@ def match(task: Task, search: Search, explain: bool) -> Estimates:
         raise DataError(
             "The outcome or a control is too large to compute with.", "Divide it by a power of ten."
         )
-    account = None
-    if explain:
-        from causal_dag.estimators.audience.matching_account import account_of
-
-        account = account_of(task, sides, search.description, errors, search.notes)
-        account = replace(account, fields={**account.fields, **search.fields})
-    return Estimates(
-        np.array([value]), spread.std_error, value - spread.margin, value + spread.margin, account
-    )
+    found = Estimates(np.array([value]), spread.std_error, value - spread.margin, value + spread.margin)
+    if not explain:
+        return found
+    notes = [*bias_notes(task, sides, found.first()), *search.notes]
+    account = account_of(task, sides, search.description, errors, notes)
+    return replace(found, account=replace(account, fields={**account.fields, **search.fields}))

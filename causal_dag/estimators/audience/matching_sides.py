@@ -54,6 +54,14 @@ def match_side(task: Task, space: Space, pool: int, *, learns_from_outcome: bool
     return Side(space, matches, task.arms[pool], 1 - 2 * pool, usage, outcome, weights, leverage)
 
 
+def correction_of(task: Task, side: Side) -> float:
+    """What least squares among the matches would add to the sum of this side's effects."""
+    used = np.flatnonzero(side.usage + side.matches.matched)
+    basis = standardised(working_columns(task.groups)[..., used])
+    fit = fit_weighted(LINEAR, basis, side.outcome[None, used], side.usage[used])
+    return side.sign * float((side.usage - side.matches.matched)[used] @ fit.mean[0])
+
+
 def uses_learner(task: Task) -> bool:
     """Whether the correction is a learner's, and not least squares among the matches."""
     options = task.groups.plan.options
