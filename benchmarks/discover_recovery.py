@@ -6,6 +6,7 @@ The data come from plain NumPy, and the true classes from pgmpy's `DAG.to_pdag`.
 """
 
 import argparse
+from collections import defaultdict
 from itertools import product
 
 import numpy as np
@@ -63,6 +64,22 @@ def recovery(runs: int) -> None:
         )
 
 
+def calibration(runs: int) -> None:
+    """Whether what the bootstrap calls firm is right more often."""
+    right: dict[str, list[bool]] = defaultdict(list)
+    for run in range(runs):
+        data, graph = random_model(np.random.default_rng(run), 8, 500)
+        for each in cd.discover(data, bootstrap=20).edges:
+            forward, backward = (graph.has_edge(*each.edge[:2][::step]) for step in (1, -1))
+            right[f"links of stability {'80% or more' if each.stability >= 0.8 else 'under 80%'}"] += [
+                forward or backward
+            ]
+            if each.direction != "undecided":
+                right[f"directions labelled '{each.direction}'"] += [forward]
+    for kind, verdicts in sorted(right.items()):
+        note(f"500 rows, ges, {kind}", f"true {np.mean(verdicts):.0%} of {len(verdicts)}")
+
+
 def persistent(rng: np.random.Generator, keep: float, units: int, periods: int) -> np.ndarray:
     return lfilter([1], [1, -keep], rng.normal(size=(4, units, periods + 50)))[..., 50:]
 
@@ -101,4 +118,5 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=40)
     runs = parser.parse_args().runs
     recovery(runs)
+    calibration(runs)
     false_links(runs)

@@ -87,12 +87,12 @@ def discover(
         pattern = learn(layout.evidence())
         tally = Tally(layout, learn, bootstrap, seed)
     last = [layout.terms.index(Term(name)) for name in (question["outcome"], *question["treatment"]) if name]
-    edges = learnt_edges(layout.terms, pattern, tally, last)
+    edges = learnt_edges(layout, pattern, tally, last)
     draft = _draft(edges, layout, dataset, given, question)
     if output is not None:
         convert(draft, output)
     return Discovery(
-        draft, edges, near_misses(layout.terms, pattern, tally),
+        draft, edges, near_misses(layout, pattern, tally),
         None if declared is None else compare_with(declared, edges, layout, rules, tally, alpha),
         method, float(alpha), layout.rows, lags, int(bootstrap), layout.pieces.kind,
         dict(sorted(layout.left_out.items())), (*_notes(layout, dataset, bootstrap), *dataset.notes),

@@ -60,6 +60,8 @@ def stays_open_reasons(
 ) -> Iterator[str]:
     """A path that every allowed control leaves open, and why its measured nodes are of no use."""
     yield f"The path {describe(criterion, route, adjusted)} stays open."
+    if criterion.graph.hypothesis or criterion.graph.undecided:
+        yield "The graph is only a hypothesis, so check the direction of each edge on that path."
     colliders = colliders_on(criterion.dag, route)
     closers = [
         node for node in route[1:-1] if node not in colliders and node not in criterion.window.unmeasured

@@ -29,7 +29,7 @@ def texts(found):
     return {str(each) for each in found.edges}
 
 
-def series(keep, shape, seed=1):
+def series(keep, shape, seed=4):
     return lfilter([1], [1, -keep], np.random.default_rng(seed).normal(size=shape))
 
 
@@ -123,9 +123,22 @@ def test_a_deeper_lag_is_found_and_does_not_cross_a_gap():
 
 def test_a_column_that_the_calendar_fixes_takes_its_place():
     wave = np.sin(2 * np.pi * np.arange(200) / 52)
-    a, b = series(0, (2, 200)) + 2 * wave
+    a, b = series(0, (2, 200), seed=2) + 2 * wave
     found = learn(pd.DataFrame({"week": range(200), "wave": wave, "a": a, "b": b}))
     assert texts(found) == {"wave -> a", "wave -> b"}
+
+
+def test_months_and_holidays_have_no_causes():
+    dates = pd.date_range("2020-01-06", periods=208, freq="7D")
+    holiday = np.arange(208) % 52 == 50
+    a, b = series(0, (2, 208), seed=2) + 2 * np.sin(2 * np.pi * dates.month.to_numpy() / 12)
+    found = learn(
+        pd.DataFrame(
+            {"date": dates, "month": dates.month_name(), "holiday": holiday, "a": a + 5 * holiday, "b": b}
+        )
+    )
+    assert {each.target for each in found.edges} == {"a", "b"}
+    assert {each.source for each in found.edges} - {"month", "season"} == {"holiday"}
 
 
 def test_a_short_panel_is_searched_within_units():

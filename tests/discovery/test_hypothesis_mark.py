@@ -38,6 +38,11 @@ def test_a_turned_edge_keeps_its_mark_and_a_removed_one_loses_it():
     assert DRAFT.replace(edges=["z <- x -> y"]).to_dict()["undecided"] == ["x -> z"]
 
 
+def test_a_refusal_says_that_it_rests_on_a_hypothesis():
+    with pytest.raises(cd.NotIdentifiedError, match="only a hypothesis"):
+        cd.estimate(DRAFT, "unread.csv", "y", "x")
+
+
 def test_drawings_show_it():
     assert all(text in cd.draw(DRAFT).render().decode() for text in ("hypothesis", "direction is a guess"))
 

@@ -20,8 +20,9 @@ _GES: Any = import_extra("pgmpy.causal_discovery").GES
 _PDAG: Any = import_extra("pgmpy.base").PDAG
 _BaseScore: Any = import_extra("pgmpy.structure_score").BaseStructureScore
 
-# More than any edge can gain from data, so that required edges come first and never go.
-_REQUIRED = 1e11
+# pgmpy opens with an empty graph of its own, in which one round costs more than all the later ones. It gets
+# these two nodes for that, and its one move there swaps in the real graph.
+_OPENING = (-1, -2)
 
 
 def search_ges(evidence: Evidence, rules: Rules, alpha: float) -> Pattern:
@@ -31,13 +32,14 @@ def search_ges(evidence: Evidence, rules: Rules, alpha: float) -> Pattern:
 
     @cache
     def local_score(node: int, parents: tuple[int, ...]) -> float:
-        if not rules.allowed[node].issuperset(parents):
-            return -math.inf
-        return score(node, frozenset(parents)) + _REQUIRED * len(rules.required[node].intersection(parents))
+        if node in _OPENING:
+            return len(parents)
+        given = frozenset(parents)
+        return score(node, given) if rules.required[node] <= given <= rules.allowed[node] else -math.inf
 
     search = _Search(scoring_method=_Score(local_score), min_improvement=LEAST_GAIN)
-    search.start = Pattern(rules)
-    found = search.pattern_of(search.fit(stand_in(rules)).causal_graph_)
+    search.start = class_of(rules.required, rules)
+    found = search.fit(stand_in(_OPENING)).causal_graph_.pattern
     return class_of(reordered(found.member(), score, rules), rules)
 
 
@@ -60,6 +62,10 @@ class _Class(_PDAG):  # type: ignore[misc]
         self._reach = cache(pattern.reach)
         return self
 
+    def has_edge(self, u: int, v: int) -> bool:
+        """Also true where none may be added, so that the search passes over that pair."""
+        return v in self._adj[u] or not self.pattern.rules.may_link(u, v)
+
     def is_clique(self, nodes: Set[int]) -> bool:
         return len(nodes) < 2 or all(nodes - {node} <= self.all_neighbors(node) for node in nodes)
 
@@ -76,10 +82,10 @@ class _Class(_PDAG):  # type: ignore[misc]
 
 
 class _Move(NamedTuple):
-    """Cut one pair apart and make some arrows."""
+    """Cut some links and make some arrows."""
 
     before: Pattern
-    cut: Pair
+    cuts: list[Pair]
     arrows: list[Pair]
     is_offered: bool = True
 
@@ -88,7 +94,8 @@ class _Move(NamedTuple):
 
     def to_cpdag(self) -> _Class:
         changed = self.before.copy()
-        changed.cut(*self.cut)
+        for pair in self.cuts:
+            changed.cut(*pair)
         for arrow in self.arrows:
             changed.point(*arrow)
         return _Class().hold(class_of(changed.member(), changed.rules))
@@ -97,17 +104,14 @@ class _Move(NamedTuple):
 class _Search(_GES):  # type: ignore[misc]
     start: Pattern
 
-    def pattern_of(self, model: Any) -> Pattern:
-        """The search opens with an empty graph of pgmpy's own."""
-        return model.pattern if isinstance(model, _Class) else self.start
-
     def insert(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
-        return _Move(self.pattern_of(model), (u, v), [(node, v) for node in (u, *others)])
+        if u in _OPENING:
+            return _Move(self.start, [], [])
+        return _Move(model.pattern, [], [(node, v) for node in (u, *others)])
 
     def delete(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
-        before = self.pattern_of(model)
-        arrows = [(end, node) for node in others for end in (v, u) if node in before.loose[end]]
-        return _Move(before, (u, v), arrows)
+        arrows = [(end, node) for node in others for end in (v, u) if node in model.pattern.loose[end]]
+        return _Move(model.pattern, [(u, v)], arrows)
 
     def turn(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
-        return _Move(self.start, (u, v), [], is_offered=False)
+        return _Move(self.start, [], [], is_offered=False)

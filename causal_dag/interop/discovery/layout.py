@@ -149,6 +149,13 @@ class Frame:
             "yearly": span >= max(1.5 * year, 24),
             "weekly": step == "day" and span > 27,
         }
+        # Flags and labels that come back on the same dates, such as a holiday or the month, have no causes.
+        cycles = [period % int(year)] if span >= 2 * year else []
+        if dataset.dates is not None and cycles:
+            cycles.append(dataset.dates.astype("datetime64[M]").astype(np.int64) % 12)
+        for name, each in measured.items():
+            if is_binary(each) and any(_is_fixed_by(each, cycle) for cycle in cycles):
+                self.clockwork.add(name)
         for kind in (kind for kind in possible if possible[kind] or kind in declared):
             if not (columns := calendar_columns(kind, dataset)):
                 continue

@@ -64,7 +64,7 @@ class Tally:
 
 
 def learnt_edges(
-    terms: Sequence[Term], pattern: Pattern, tally: Tally, last: Sequence[int]
+    layout: Layout, pattern: Pattern, tally: Tally, last: Sequence[int]
 ) -> tuple[LearntEdge, ...]:
     """Every link of the pattern. The undecided point as in one graph that puts the nodes ``last`` late."""
     rules, found = pattern.rules, []
@@ -73,23 +73,26 @@ def learnt_edges(
             if a in pattern.loose[b]:
                 direction = "undecided"
             elif b not in rules.allowed[a]:
-                direction = "time" if terms[a].lag else "knowledge"
+                direction = "time" if _is_earlier(layout, a) else "knowledge"
             else:
                 firm = not tally.count or tally.arrows[a, b] >= _FIRM * max(tally.links[a, b], 1)
                 direction = "data" if firm else "unstable"
-            found.append(_edge(terms, tally, a, b, direction, a in rules.required[b]))
+            found.append(_edge(layout.terms, tally, a, b, direction, a in rules.required[b]))
     return _in_order(found)
 
 
-def near_misses(terms: Sequence[Term], pattern: Pattern, tally: Tally) -> tuple[LearntEdge, ...]:
+def near_misses(layout: Layout, pattern: Pattern, tally: Tally) -> tuple[LearntEdge, ...]:
     """The links that the whole table does not give, but half of the resamples or more do."""
     return _in_order(
-        _edge(terms, tally, a, b, "time" if terms[a].lag else "undecided")
+        _edge(layout.terms, tally, a, b, "time" if _is_earlier(layout, a) else "undecided")
         for (a, b), count in tally.links.items()
-        if (-terms[a].lag, a) < (-terms[b].lag, b)
-        and 2 * count >= tally.count
-        and b not in pattern.neighbours(a)
+        if 2 * count >= tally.count and b not in pattern.neighbours(a)
+        if _is_earlier(layout, a) or (a < b and not _is_earlier(layout, b))
     )
+
+
+def _is_earlier(layout: Layout, node: int) -> bool:
+    return layout.terms[node].lag > 0 or node in layout.clock_nodes
 
 
 def _edge(

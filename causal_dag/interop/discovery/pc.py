@@ -17,9 +17,9 @@ from causal_dag.interop.discovery.pattern import Collider, Pair, Pattern, Rules
 MOST_CONTROLS = 5
 
 
-def stand_in(rules: Rules) -> pd.DataFrame:
+def stand_in(nodes: Sequence[int]) -> pd.DataFrame:
     """A table for pgmpy to take the nodes from. As numbers, they keep the hash seed out of its sets."""
-    return pd.DataFrame(np.zeros((2, len(rules))))
+    return pd.DataFrame(np.zeros((2, len(nodes))), columns=list(nodes))
 
 
 def search_pc(evidence: Evidence, rules: Rules, alpha: float) -> Pattern:
@@ -40,7 +40,7 @@ def search_pc(evidence: Evidence, rules: Rules, alpha: float) -> Pattern:
         variant="stable", ci_test=is_independent, significance_level=alpha, max_cond_vars=MOST_CONTROLS,
         show_progress=False,
     )  # fmt: skip
-    skeleton = search.fit(stand_in(rules)).skeleton_
+    skeleton = search.fit(stand_in(range(len(rules)))).skeleton_
     around = [set(map(int, skeleton[node])) for node in range(len(rules))]
     links = [(a, b) for a, others in enumerate(around) for b in others if a < b]
     ranked = sorted(_colliders(evidence, rules, around, parted, alpha))

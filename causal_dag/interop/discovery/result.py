@@ -17,7 +17,7 @@ from causal_dag.interop.discovery.links import LearntEdge
 
 IMAGE_FORMATS = ("svg", "png", "pdf")
 _STABLE = 0.8
-_SETTLED = LinkStyle("direction known", INK, 1.5)
+_SETTLED = LinkStyle("direction found", INK, 1.5)
 _UNDECIDED = LinkStyle("data cannot tell direction", "#D55E00", 2.2, "dotted", heads=0)
 _UNSTABLE = replace(_UNDECIDED, meaning="direction varies by resample", heads=1)
 _RARE = LinkStyle(f"in under {_STABLE:.0%} of resamples", "#AAAAAA", 0.8, hollow=True)

@@ -1,5 +1,6 @@
 """One search of one sample, with the calendar held fixed throughout."""
 
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from causal_dag.interop.discovery.evidence import Evidence
@@ -25,26 +26,32 @@ def search(evidence: Evidence, method: str, rules: Rules, clockwork: frozenset[i
         allowed=[nodes - clockwork for nodes in rules.allowed],
         required=[nodes - clockwork for nodes in rules.required],
     )
-    clockwork = frozenset(clock for clock in clockwork if _matters(evidence, rules, clock))
-    pattern = run(evidence.given(clockwork), inner, alpha)
+    # Holding the calendar fixed for nothing would blur persistent series, so it must add to their past.
+    past = {node for node, allowed in enumerate(rules.allowed) if not allowed} - clockwork
+    effects = [node for node, allowed in enumerate(rules.allowed) if allowed]
+    level = _CALENDAR_LEVEL / max(len(effects), 1)
+    held = frozenset().union(*(_needed(evidence, rules, node, clockwork, [past], level) for node in effects))
+    pattern = run(evidence.given(held), inner, alpha)
     pattern.rules = rules
-    for node, allowed in enumerate(rules.allowed):
-        parents = pattern.parents[node] | clockwork
-        for clock in sorted(allowed & clockwork):
-            controls = parents - {clock}, (parents | pattern.loose[node]) - {clock}
-            if clock in rules.required[node] or all(
-                evidence.p_value(node, clock, c) < alpha for c in controls
-            ):
-                pattern.point(clock, node)
+    for node in effects:
+        controls = [pattern.parents[node], pattern.parents[node] | pattern.loose[node]]
+        for clock in _needed(evidence, rules, node, clockwork, controls, alpha):
+            pattern.point(clock, node)
     return pattern
 
 
-def _matters(evidence: Evidence, rules: Rules, clock: int) -> bool:
-    """Whether it explains more than the past does. Holding it fixed for nothing blurs persistent series."""
-    others = {node for node, allowed in enumerate(rules.allowed) if not allowed} - {clock}
-    effects = [node for node, allowed in enumerate(rules.allowed) if clock in allowed]
-    return any(
-        clock in rules.required[node]
-        or evidence.p_value(node, clock, others) * len(effects) < _CALENDAR_LEVEL
-        for node in effects
-    )
+def _needed(
+    evidence: Evidence, rules: Rules, node: int, clocks: Set[int], controls: Sequence[Set[int]], level: float
+) -> set[int]:
+    """Those that add to each set of controls. They go one by one, as month and season explain each other."""
+    kept = set(clocks & rules.allowed[node])
+    while optional := kept - rules.required[node]:
+        p, weakest = max(
+            (evidence.p_value(node, clock, (given | kept) - {clock}), clock)
+            for clock in optional
+            for given in controls
+        )
+        if p < level:
+            break
+        kept.remove(weakest)
+    return kept
