@@ -25,6 +25,7 @@ _DAY_AND_CLOCK = r"^(?P<day>.*?)(?:(?:[Tt]|,?\s+)(?P<clock>\d\d?:\d\d(?::\d\d)?)
 _ZONED = re.compile(r"(?i):\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)$")
 _WHOLE_FLOAT = re.compile(r"(?<=\d)\.0$")  # 501 becomes 501.0 in a frame with an empty cell.
 _UNIX_SECONDS = (6e8, 4e9)  # 1989 to 2096.
+_EXCEL_1970 = 25_569.0
 _SECONDS = "datetime64[s]"
 _MIDNIGHT = datetime(2000, 1, 1)
 
@@ -110,7 +111,7 @@ class EventTable:
             times = column.astype(_SECONDS)
             stamps = Stamps(times, self._stored_zone(position, times))
         else:
-            stamps = _unix_times(column) or spelt_times(as_text(column), header, self._options.date_order)
+            stamps = _counted_times(column) or spelt_times(as_text(column), header, self._options.date_order)
         if (lacking := np.isnat(stamps.times)).any():
             repair = "Write the date and the time in one column, such as 2024-01-31 08:15:00."
             said = ~empty_cells(column)
@@ -161,8 +162,8 @@ class EventTable:
         return UTC if any(map(_ZONED.search, source.preview(position).spellings)) else None
 
 
-def _unix_times(column: Column) -> Stamps | None:
-    """Seconds since 1970, or thousandths, millionths or billionths of them."""
+def _counted_times(column: Column) -> Stamps | None:
+    """Excel's days, or seconds since 1970, or thousandths, millionths or billionths of those."""
     if isinstance(column, Text):
         try:
             column = np.array([float(spelling or "nan") for spelling in column.spellings])[column.codes]
@@ -170,11 +171,14 @@ def _unix_times(column: Column) -> Stamps | None:
             return None
     known = np.isfinite(column)
     low, high = _UNIX_SECONDS
+    as_days = np.round((column - _EXCEL_1970) * 86_400.0)
+    zone = None if ((as_days >= low) & (as_days <= high)).sum() > known.sum() / 2 else UTC
+    column = column if zone else as_days
     for scale in (1, 10**3, 10**6, 10**9) if known.any() else ():
         if low <= np.median(column[known]) / scale <= high:
             known &= (column >= low * scale) & (column <= high * scale)
             times = (np.where(known, column, 0) // scale).astype(np.int64).view(_SECONDS)
-            return Stamps(np.where(known, times, np.datetime64("NaT")), UTC)
+            return Stamps(np.where(known, times, np.datetime64("NaT")), zone)
     return None
 
 

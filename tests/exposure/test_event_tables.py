@@ -27,6 +27,7 @@ def opened(given, **options):
         (TIMES.dt.strftime("%d %b %Y, %H:%M:%S UTC"), True),
         (ZONED.astype(str), True),
         (TIMES.astype("int64"), True),
+        ((TIMES - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1), False),
         (TIMES.astype("int64") * 1000, True),
     ],
 )

@@ -141,13 +141,20 @@ def test_even_weights_corrected_are_regression_imputation():
     features, group = 1_000 * rng.normal(size=(300, 3)), np.arange(300) < 100
     features[group] += 500
     outcome = features @ [0.001, 0.002, 0] + rng.normal(size=300)
-    contrast = Contrast(features, outcome, group, ~group)
+    contrast = Contrast(features, outcome, group, ~group, visit=0)
     found = contrast.part(contrast.corrected(np.full(200, 1 / 200)))
     design = sm.add_constant(features)
-    fit = sm.OLS(outcome[~group], design[~group]).fit(cov_type="HC2")
+    fit = sm.OLS(outcome[~group], design[~group]).fit(cov_type="HC3")
     gaps, centre = outcome[group] - fit.predict(design[group]), design[group].mean(axis=0)
     assert found.value == pytest.approx(gaps.mean())
     assert found.std_error**2 == pytest.approx(gaps.var(ddof=1) / 100 + centre @ fit.cov_params() @ centre)
+
+
+def test_a_group_with_no_visitor_is_not_known_exactly():
+    group = np.arange(1_050) < 1_000
+    outcome = (np.arange(1_050) < 20).astype(float)
+    low, high = Contrast(np.zeros((1_050, 1)), outcome, group, ~group).part(np.full(50, 1 / 50)).interval
+    assert low < 0 < high  # At the exposed's rate of 2%, 50 people have no visitor one time in three.
 
 
 def test_the_ensemble_allows_for_covariance_and_disagreement():

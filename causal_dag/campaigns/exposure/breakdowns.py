@@ -59,7 +59,7 @@ def by_time_since(nearby: Nearby, features: Floats, kept: Mask) -> list[Slice]:
             daily = np.bincount(visitor[(day >= first) & (day < stop)], minlength=len(kept)) / (stop - first)
             if daily[group | controls].any():
                 label = f"{first} to {stop}"
-                slices.append(_slice(label, features, daily, group, controls, controls))
+                slices.append(_slice(label, features, daily, group, controls, controls, 1 / (stop - first)))
     return slices
 
 
@@ -68,13 +68,19 @@ def _enough(*groups: Mask) -> bool:
 
 
 def _slice(
-    label: str, features: Floats, outcome: Floats, group: Mask, controls: Mask, everyone: Mask
+    label: str,
+    features: Floats,
+    outcome: Floats,
+    group: Mask,
+    controls: Mask,
+    everyone: Mask,
+    visit: float = 1.0,
 ) -> Slice:
     either = group | controls
     odds = np.exp(
         default_learner().fit(features[either], group[either]).decision_function(features[controls])
     )
-    contrast = Contrast(features, outcome, group, controls)
+    contrast = Contrast(features, outcome, group, controls, visit)
     lift = contrast.part(contrast.corrected(odds / odds.sum()))
     naive = float(outcome[group].mean() - outcome[everyone].mean())
     return Slice(label, int(group.sum()), lift.value, lift.std_error, lift.interval, naive)

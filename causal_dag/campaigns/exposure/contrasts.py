@@ -29,7 +29,13 @@ class Disagreement:
 class Contrast:
     """An outcome in one group against the controls. Weights have shape (estimates, controls) and sum to 1."""
 
-    def __init__(self, features: Floats, outcome: Floats, group: Mask, controls: Mask) -> None:
+    def __init__(
+        self, features: Floats, outcome: Floats, group: Mask, controls: Mask, visit: float = 1.0
+    ) -> None:
+        """``visit`` is what one adds to the outcome. Each group's noise allows for one more than it had.
+
+        Otherwise a group with no visitor would seem to be known exactly.
+        """
         self._own, self._theirs = outcome[group], outcome[controls]
         centre = features[controls].mean(axis=0)
         self._columns, own_columns = features[controls] - centre, features[group] - centre
@@ -39,8 +45,10 @@ class Contrast:
         slopes = self._projector @ self._theirs
         leverage = np.einsum("nk,kn->n", self._columns, self._projector) + 1 / len(self._theirs)
         residuals = self._theirs - self._theirs.mean() - self._columns @ slopes
-        self._noise = residuals**2 / np.maximum(1 - leverage, 0.01)
-        self._own_variance = float(np.var(self._own - own_columns @ slopes, ddof=1)) / len(self._own)
+        # HC3, since the weights and the predictions among the features were fitted too.
+        self._noise = (residuals / np.maximum(1 - leverage, 0.1)) ** 2 + visit**2 / len(self._theirs)
+        own_noise = float(np.var(self._own - own_columns @ slopes, ddof=1)) + visit**2 / len(self._own)
+        self._own_variance = own_noise / len(self._own)
 
     def corrected(self, weights: Floats) -> Floats:
         return np.asarray(weights + (self._target - weights @ self._columns) @ self._projector)

@@ -78,7 +78,7 @@ def _cautions(campaign: Analysis) -> list[str]:
         notes.append("The three estimates differ by more than chance, and the interval is widened for that.")
     visitors = min(int(nearby.visited[kept & group].sum()) for group in (nearby.exposed, ~nearby.exposed))
     if visitors < _FEW_VISITORS:
-        notes.append(f"One group has only {counted(visitors, 'visitor')}, so the interval is rough.")
+        notes.append(f"One group has {counted(visitors, 'visitor')}, so the interval is rough.")
     if (unknown := float((campaign.features["visits"] == 0).mean())) > _MANY_UNTRACKED:
         notes.append(
             f"{unknown:.0%} of those who passed have no visit to any place before the campaign, so little is "

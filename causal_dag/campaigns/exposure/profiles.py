@@ -27,16 +27,19 @@ def visit_features(logs: Logs, earlier: Visits, before: int) -> dict[str, Floats
     def tally(person: Integers) -> Floats:
         return np.log1p(np.bincount(person, minlength=logs.count))
 
-    new_place = np.diff(earlier.place, prepend=-1).astype(bool) | np.diff(earlier.person, prepend=-1).astype(
-        bool
-    )
+    # One entry for each place that a person went to.
+    firsts = np.flatnonzero(np.diff(earlier.place, prepend=-1) | np.diff(earlier.person, prepend=-1))
+    at_favourite = np.zeros(logs.count)
+    np.maximum.at(at_favourite, earlier.person[firsts], np.diff(firsts, append=len(earlier.time)) * 1.0)
+    buckets = profile(earlier.person, earlier.time, logs.count)
     store = logs.store_visits.where(logs.store_visits.time < before)
     return {
         "visits": tally(earlier.person),
-        "places": tally(earlier.person[new_place]),
+        "places": tally(earlier.person[firsts]),
+        "visits to favourite place": _share(at_favourite[:, None], np.diff(buckets.indptr))[:, 0],
         "store visits": tally(store.person),
         "recent store visits": tally(store.person[store.time >= before - _RECENT]),
-        **_rhythm("visits", profile(earlier.person, earlier.time, logs.count), waves=3),
+        **_rhythm("visits", buckets, waves=3),
     }
 
 
