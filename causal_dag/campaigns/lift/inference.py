@@ -59,8 +59,12 @@ class _Test:
     def __init__(self, run: Run, allowance: float) -> None:
         self.run, self.allowance = run, allowance
         self.excess = max(abs(run.value) - allowance, 0.0)
-        self.scales = np.maximum(run.errors.std(1), run.rounding)
-        slow = np.maximum(_slow_errors(run).std(1), self.scales / run.panel.history)
+        scales = run.errors.std(1)
+        slow = np.maximum(_slow_errors(run).std(1), scales / run.panel.history)
+        # A flawless history, as a few zero counts can give, leaves only the campaign to show the noise.
+        flawless = scales <= run.rounding
+        later = np.maximum(run.gaps[:, run.panel.history :].std(1), run.rounding)
+        self.scales, slow = np.where(flawless, later, [scales, slow])
         # What each placebo found, had its noise been the treated units'.
         self.placebos = (np.maximum(np.abs(run.estimates) - np.abs(run.offsets), 0) * (slow[0] / slow))[1:]
 

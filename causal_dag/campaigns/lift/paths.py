@@ -77,6 +77,8 @@ def event_study(run: Run, verdict: Verdict) -> EventStudy:
     units, squares = np.zeros((2, len(offsets)))
     for cohort, gaps in zip(run.cohorts, cohort_gaps(run), strict=True):
         seen = slice(latest - cohort.start, latest - cohort.start + panel.periods)
+        # A donor that no weights can match is off by a constant, which says nothing about noise.
+        gaps[1:] -= gaps[1:, : cohort.start].mean(1, keepdims=True)
         sums[:, seen] += len(cohort.members) * gaps
         units[seen] += len(cohort.members)
         squares[seen] += len(cohort.members) ** 2

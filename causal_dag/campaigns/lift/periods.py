@@ -39,7 +39,7 @@ class Calendar:
     def count_to(self, when: object, flag: str) -> int:
         """How many periods are dated ``when`` or earlier."""
         moment = self._moment(when, flag)
-        if self._dated and moment == moment.astype("datetime64[D]") and len(spell(when)) <= len("2024-01-31"):
+        if self._dated and moment == moment.astype("datetime64[D]") and ":" not in str(when):
             moment = moment + np.timedelta64(1, "D") - np.timedelta64(1, "us")  # A day counts to its end.
         return int(np.searchsorted(self._times, moment, "right"))
 

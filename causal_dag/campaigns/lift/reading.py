@@ -20,8 +20,8 @@ from causal_dag.tables.reading import ReadOptions, open_table
 
 _STEPS = ("hour", "day", "week", "month", "quarter", "year")
 _MORE_UNITS = "Add untreated units to the table. Without any, the campaign cannot be told from the season."
-# The reader's remarks on lags and lone rows do not apply here, where a hole is refused.
-_OTHER_COMMANDS = ("The series has ", "A unit with one row")
+# The reader's remarks on lags, lone rows and --time none do not apply here.
+_OTHER_COMMANDS = ("The series has ", "A unit with one row", "Took the table as")
 
 
 @dataclass(frozen=True)
