@@ -190,6 +190,12 @@ def test_comparison_follows_the_graphs_columns_and_says_what_it_did_not_test():
     assert (found.left_out, found.graph.details("a").column) == ({"gone": "no such column"}, "Ad spend")
 
 
+def test_what_the_units_absorb_excuses_no_edge():
+    data = linear(["a -> b"], 400).assign(shop=np.arange(400) % 20, area=np.arange(400) % 4)
+    found = learn(data, compare=cd.Graph(["shop, area -> a, b"], unit="shop"))
+    assert found.comparison.extra == ("a -- b",)
+
+
 def test_the_written_draft_warns_wherever_it_is_used(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     data = linear(["z -> x -> y", "z -> y"], 300).rename(columns={"z": "Size, <b>m²"})

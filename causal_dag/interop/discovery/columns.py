@@ -20,6 +20,7 @@ from causal_dag.tables.number_spellings import parse_number
 from causal_dag.tables.reading import OpenTable, ReadOptions
 from causal_dag.tables.time_axis import year_columns
 
+THE_UNIT, FIXED_IN_UNIT = "the unit", "constant within each unit"
 _MOST_LABELS = 60
 _UNNAMED = re.compile(r"Unnamed: \d+|")
 _SPELLINGS_TRIED = 20
@@ -110,7 +111,7 @@ class _WholeTable(OpenTable):
     def unusable(self, nodes: Collection[str]) -> dict[str, str]:
         """Why each of these that cannot be a variable cannot."""
         positions = {node: self._node(node) for node in nodes}
-        axes = {self._axis("time", self._time): "the time", self._axis("unit", self._unit): "the unit"}
+        axes = {self._axis("time", self._time): "the time", self._axis("unit", self._unit): THE_UNIT}
         raw = self._source.read(set(positions.values())) if positions else {}
         found = {node: axes.get(at) or self._flaw(at, raw[at]) for node, at in positions.items()}
         return {node: why for node, why in found.items() if why}

@@ -9,6 +9,7 @@ from causal_dag.display.words import listing
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, format_edges, format_terms
 from causal_dag.graph.separators import Separators
+from causal_dag.interop.discovery.columns import FIXED_IN_UNIT, THE_UNIT
 from causal_dag.interop.discovery.layout import Layout
 from causal_dag.interop.discovery.links import LearntEdge, Tally
 from causal_dag.interop.discovery.pattern import Rules
@@ -79,6 +80,9 @@ class _Judge:
         self.window = window = self.graph.window(layout.lags)
         self.seen = window.nodes(layout.terms)
         self.unseen = set(range(len(window.dag))) - self.seen
+        # Taking out each unit's mean holds these fixed, so they are no hidden causes.
+        fixed = [name for name, why in layout.left_out.items() if why in (THE_UNIT, FIXED_IN_UNIT)]
+        self.absorbed = window.periods_of(fixed) | window.history_of(fixed)
         # The causes of each node among the searched ones, directly or through nodes that were not searched.
         self.causes = {
             window.term(node).name: {
@@ -120,7 +124,7 @@ class _Judge:
                 continue
             cause, effect = Term(edge.source, edge.lag), Term(edge.target)
             ends = {window.node(effect)}, {window.node(cause)}
-            parting = Separators(window.dag, *ends, self.unseen, window.selected).nearest
+            parting = Separators(window.dag, *ends, self.unseen, window.selected | self.absorbed).nearest
             if parting is None:
                 verdict, why = "explained", "The graph links them through what is not measured."
             else:
@@ -160,7 +164,7 @@ class _Judge:
         return None
 
     def _unseen_above(self, node: int) -> set[int]:
-        return self.window.dag.ancestors([node], avoiding=self.seen - {node})
+        return self.window.dag.ancestors([node], avoiding=self.seen - {node} | self.absorbed)
 
     def _near_hidden_cause(self, edge: Edge) -> bool:
         """Whether selection, or an unmeasured cause of two searched nodes, touches either end."""

@@ -16,7 +16,7 @@ from causal_dag.errors import DataError
 from causal_dag.estimators.calendar import calendar_columns
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms
-from causal_dag.interop.discovery.columns import Variables, require_two
+from causal_dag.interop.discovery.columns import FIXED_IN_UNIT, Variables, require_two
 from causal_dag.interop.discovery.evidence import Evidence, correlations
 from causal_dag.interop.discovery.resampling import Pieces, rows_in_standard_order, split_into_pieces
 from causal_dag.limits import require_memory
@@ -74,7 +74,7 @@ class Frame:
             for name in variables.names:
                 if _is_fixed_by(self.values[name], dataset.unit):
                     del self.values[name]
-                    self.left_out[name] = "constant within each unit"
+                    self.left_out[name] = FIXED_IN_UNIT
             require_two(self.values, self.left_out)
         if dataset.period is not None:
             self._add_calendar(dataset.period, graph)
