@@ -58,6 +58,7 @@ def uplift(
     A treatment with several arms gives a result for each, unless ``treated`` names one.
     """
     loaded, own = as_graph(graph), uplift_options(method, learner, effect_learner, cost, margin)
+    slips = loaded.notes
     for key in sorted(options.keys() - _SHARED):
         raise OptionError(f"Unknown option '{key}'.", suggest(key, (*_SHARED, *_OWN)))
     asked = {**options, "treatment": treatment, "outcome": outcome, "method": "aipw", "time": "none"}
@@ -103,8 +104,10 @@ def uplift(
         found = {arm: analysis.held_out(prepared[arm], judged[arm], own) for arm in chosen}
     experiment = tuple(ab_rows(arms, roles.treatment, roles.outcome)) if roles.is_random else ()
     read = partial(_read_customers, loaded, replace(reading, control=None))
+    # The node that stands for the user's scores has no edges, and is no slip of theirs.
+    of_graph = tuple(note for note in controls.notes if note in slips or note not in loaded.notes)
     results = {
-        arm: Uplift(arm, roles, each, experiment, _notes(roles, each, controls.notes), read)
+        arm: Uplift(arm, roles, each, experiment, _notes(roles, each, of_graph), read)
         for arm, each in found.items()
     }
     return UpliftByArm(results) if len(results) > 1 else results[chosen[0]]
@@ -121,6 +124,8 @@ def _read(graph: Graph, table: OpenTable, roles: Roles, unread: str | None = Non
 
 def _notes(roles: Roles, found: analysis.Analysis, of_graph: tuple[str, ...]) -> tuple[str, ...]:
     notes = [*of_graph, *roles.notes, *found.judged.notes, *found.judged.data.notes]
+    if roles.is_random:
+        notes = [note for note in notes if "unless arms were assigned at random" not in note]
     if found.scorer is None:
         notes.append("If your scores were fitted to these same rows, the curves flatter them.")
     elif not roles.features:

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,13 +19,14 @@ from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.weighted_glm import ALL_FAMILIES, fit_weighted
 
 Item, Answer = TypeVar("Item"), TypeVar("Answer")
+LINEAR_LEARNERS = ("linear", "least_squares")
 _FEWEST_ROWS_FOR_THREADS = 10_000
 
 
 def fit_learner(learner: Any, features: Floats, target: Floats, *, is_binary: bool, seed: int) -> Predictor:
     if not np.ptp(target):
         return partial(constant, float(target[0]))
-    if learner in ("linear", "least_squares"):
+    if learner in LINEAR_LEARNERS:
         return _Linear(features, target, is_logistic=is_binary and learner == "linear")
     if not is_binary and _is_classifier(learner):
         raise OptionError(
@@ -64,19 +65,28 @@ def learner_words(learner: Any, *, is_binary: bool = False) -> str:
     return "logistic regression" if is_binary and learner == "linear" else LEARNERS[learner]
 
 
-def in_parallel(job: Callable[[Item], Answer], items: Sequence[Item], rows: int) -> list[Answer]:
-    """Separate fits share the cores better than the threads inside one fit do."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if threading.current_thread().name.startswith(__name__):
+def in_parallel(
+    job: Callable[[Item], Answer], items: Sequence[Item], learner: Any, rows: int
+) -> list[Answer]:
+    """Separate fits share the cores better than one fit's threads do. None is auto's own learner."""
+    if learner in LINEAR_LEARNERS or threading.current_thread().name.startswith(__name__):
         return list(map(job, items))
-    from threadpoolctl import ThreadpoolController
-
-    pools = ThreadpoolController()
-    workers = min(cores, len(items)) if rows >= _FEWEST_ROWS_FOR_THREADS else 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # The default's many small steps hold the interpreter's lock until its arrays are long.
+    is_long = rows >= _FEWEST_ROWS_FOR_THREADS * (10 if learner is None else 1)
+    workers, pools = min(cores, len(items)) if is_long else 1, _thread_pools()
     # OpenMP's limit holds for the thread that sets it, and that of the linear algebra for all.
     limit_thread = partial(pools.limit, limits=1, user_api="openmp")
     with pools.limit(limits=1), ThreadPoolExecutor(workers, __name__, limit_thread) as pool:
         return list(pool.map(job, items))
+
+
+@cache
+def _thread_pools() -> Any:
+    import sklearn.ensemble  # noqa: F401  Its threads can be limited only once it is loaded.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _is_classifier(learner: Any) -> bool:

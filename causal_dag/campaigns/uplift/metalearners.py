@@ -5,7 +5,7 @@ are modelled on the features and the controls together. Where some controls are 
 effects are then regressed on the features alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from causal_dag.campaigns.uplift import flexible
-from causal_dag.campaigns.uplift.learning import fit_learner, in_parallel
+from causal_dag.campaigns.uplift.learning import Answer, Item, fit_learner, in_parallel
 from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant
 from causal_dag.numerics.arrays import Floats, Mask
 
@@ -91,13 +91,16 @@ class Fits:
         chance = self.sample.propensity
         return np.ones(len(chance)) if self.sample.has_other_controls else chance * (1 - chance)
 
+    def each(self, job: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+        return in_parallel(job, items, self.learner, len(self.sample.outcome))
+
     def _rows(self, fold: int | None) -> Mask:
         return np.asarray(self.sample.folds != (-1 if fold is None else fold))
 
     def _by_fold(self, predict: Callable[[int, Mask], Floats]) -> Floats:
         folds = list(enumerate(self.sample.fold_rows))
         gathered = np.empty((2, len(self.sample.outcome)))
-        parts = in_parallel(lambda fold: predict(*fold), folds, len(self.sample.outcome))
+        parts = self.each(lambda fold: predict(*fold), folds)
         for (_, rows), part in zip(folds, parts, strict=True):
             gathered[:, rows] = part
         return gathered
@@ -120,9 +123,7 @@ class Fits:
     def _pair(self, rows: Mask) -> OutcomeModel:
         sample = self.sample
         arms = [rows & ~sample.treated, rows & sample.treated]
-        models = in_parallel(
-            lambda arm: self._learn(sample.covariates[arm], sample.outcome[arm]), arms, len(rows)
-        )
+        models = self.each(lambda arm: self._learn(sample.covariates[arm], sample.outcome[arm]), arms)
         return partial(_both, *models)
 
     def _crossed(self, fold: int | None) -> Predictor:
@@ -130,9 +131,7 @@ class Fits:
         covariates, treated, outcome = sample.covariates[rows], sample.treated[rows], sample.outcome[rows]
         means, chance = self.outcome_model("pair", fold)(covariates), sample.propensity[rows]
         imputed = np.where(treated, outcome - means.untreated, means.treated - outcome)
-        arms = in_parallel(
-            lambda arm: self._regress(covariates[arm], imputed[arm]), [~treated, treated], len(rows)
-        )
+        arms = self.each(lambda arm: self._regress(covariates[arm], imputed[arm]), [~treated, treated])
         log_odds: Predictor = partial(constant, float(logit(chance[0])))
         if np.ptp(chance):
             log_odds = flexible.regression(covariates, logit(chance), np.ones(len(chance)))

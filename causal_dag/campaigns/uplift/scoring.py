@@ -32,8 +32,6 @@ class Scorer:
             second = regressor_like(learner) if options.effect_learner is None else options.effect_learner
             self._names = tuple(METHODS) if self.method == "auto" else (self.method,)
             self.fits = Fits(sample, learner, second, "single" if self.method == "s_learner" else "pair")
-        if self.fits.learner not in ("linear", "least_squares"):
-            import sklearn.ensemble  # noqa: F401  Its threads can be limited only once it is loaded.
         self._reference = sample.features[:_REFERENCE_ROWS]
 
     def cross_fitted(self) -> Floats:
@@ -56,7 +54,7 @@ class Scorer:
             return sum((weight * model(part) for weight, model in models), np.full(len(part), level))
 
         parts = np.array_split(features, len(features) // _ROWS_AT_A_TIME + 1)
-        return self._rounded(np.concatenate(in_parallel(blend, parts, len(features))))
+        return self._rounded(np.concatenate(in_parallel(blend, parts, self.fits.learner, len(features))))
 
     @cached_property
     def baseline(self) -> Predictor:
@@ -107,7 +105,7 @@ class Scorer:
         weights = np.array([self.weights.get(name, 0.0) for name in self._names])
         names = [name for name in self._names if name in self.weights]
         # One at a time, since candidates may share an outcome model.
-        fitted = in_parallel(lambda name: self.fits.effect_model(name, None), names, 0)
+        fitted = in_parallel(lambda name: self.fits.effect_model(name, None), names, self.fits.learner, 0)
         models = [(self.weights[name], model) for name, model in zip(names, fitted, strict=True)]
         own_levels = sum(weight * float(model(self._reference).mean()) for weight, model in models)
         return models, self._level(self._shapes[0] @ weights) - own_levels
