@@ -1,10 +1,9 @@
 """Bias and coverage where a publisher with very many labels confounds exposure and conversion.
 
-Usage: clicks_confounding.py [LABELS [REPLICATIONS [FIRST SEED [CASE ...]]]]. What matters is the rows to a
-label. With 100,000 labels the intervals are narrower, and so a harder test of coverage.
+By default, one log of each of two kinds with 100,000 labels. Coverage takes many more: see --help.
 """
 
-import sys
+import argparse
 from typing import NamedTuple
 
 import numpy as np
@@ -72,12 +71,12 @@ def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarr
     ), on - off
 
 
-def measure(name: str, labels: int, seeds: range) -> None:
-    found: dict[tuple[str, str], list] = {fit: [] for fit in FITS}
+def measure(name: str, labels: int, seeds: range, fits: list[tuple[str, str]]) -> None:
+    found: dict[tuple[str, str], list] = {fit: [] for fit in fits}
     for seed in seeds:
         log, effects = simulate(CASES[name], labels, seed)
         naive = log.groupby("exposed")["outcome"].mean().diff().iloc[1]
-        for method, estimand in FITS:
+        for method, estimand in fits:
             truth = effects[log["exposed"] == 1].mean() if estimand == "att" else effects.mean()
             try:
                 fit = cd.estimate(GRAPH, log, method=method, estimand=estimand)
@@ -101,7 +100,13 @@ def measure(name: str, labels: int, seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    given = [int(word) for word in sys.argv[1:4]]
-    label_count, replications, first = [*given, *(100_000, 1, 0)[len(given) :]]
-    for case_name in sys.argv[4:] or ["even10", "zipf10"]:
-        measure(case_name, label_count, range(first, first + replications))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("cases", nargs="*", default=["even10", "zipf10"], help=" ".join(CASES))
+    parser.add_argument("--labels", type=int, default=100_000)
+    parser.add_argument("--replications", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--auto", action="store_true", help="Fit only the default method.")
+    given = parser.parse_args()
+    for case_name in given.cases:
+        chosen = range(given.seed, given.seed + given.replications)
+        measure(case_name, given.labels, chosen, FITS[:1] if given.auto else FITS)

@@ -52,6 +52,17 @@ def _hill(x: Value, half: Value, slope: Value) -> Value:
     return 1 / (1 + np.divide(half, np.abs(np.maximum(x, 0))) ** slope)
 
 
+def _trait(label: Value, which: Value) -> Value:
+    """A standard normal number that its arguments alone decide, so it is the same in every sample."""
+    from pandas.util import hash_array
+    from scipy.special import ndtri
+
+    labels, whiches = np.broadcast_arrays(np.add(label, 0.0), np.add(which, 0.0))
+    keys = hash_array(hash_array(labels.ravel()) + hash_array(whiches.ravel() + np.pi))
+    values = ndtri(((keys >> np.uint64(12)) + 0.5) / 2**52).reshape(labels.shape)
+    return np.where(np.isnan(labels + whiches), np.nan, values)
+
+
 def _truth_value(test: Callable[..., Value]) -> Callable[..., Value]:
     """0 or 1; and no number where an argument is none, lest a test hide an undefined value."""
     return lambda *values: np.where(np.isnan(reduce(np.maximum, values)), np.nan, test(*values))
@@ -60,7 +71,7 @@ def _truth_value(test: Callable[..., Value]) -> Callable[..., Value]:
 _OPERATIONS: dict[str, Callable[..., Value]] = {
     "negative": operator.neg, "*": operator.mul, "/": np.divide, "**": np.power, "%": np.mod,
     "//": np.floor_divide, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs, "sin": np.sin,
-    "cos": np.cos, "clip": np.clip, "hill": _hill, "per_unit": lambda x: x,
+    "cos": np.cos, "clip": np.clip, "hill": _hill, "trait": _trait, "per_unit": lambda x: x,
     "logistic": lambda x: 1 / (1 + np.exp(-x)),
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),

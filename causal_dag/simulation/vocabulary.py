@@ -42,6 +42,7 @@ FUNCTIONS = {
     "max": Signature(("a", "b")),
     "clip": Signature(("x", "low", "high"), rules=(Rule((2, 1), "at least low", lambda _, a, b: a <= b),)),
     "where": Signature(("condition", "then", "otherwise")),
+    "trait": Signature(("label", "which"), {"which": 1}),
     "hill": Signature(("x", "half", "slope"), {"slope": 1}, (_positive(1), _positive(2))),
     "adstock": Signature(
         ("x", "decay", "max_lag"),

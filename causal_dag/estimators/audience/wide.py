@@ -20,17 +20,15 @@ from causal_dag.errors import DataError
 from causal_dag.estimators.audience.groups import Groups, require_both_groups
 from causal_dag.estimators.audience.overlap import find_overlap
 from causal_dag.estimators.audience.wide_rows import Rows
-from causal_dag.numerics.arrays import Floats, Mask, is_binary, sum_by
-from causal_dag.numerics.least_squares import whiten
+from causal_dag.numerics.arrays import Floats, Mask, is_binary
 from causal_dag.numerics.level_effects import fit_levels, in_mixed_labels, tilt_to_balance
 from causal_dag.numerics.weighted_glm import ALL_FAMILIES, fit_weighted, standardised
 
 _MOST_STOOD_IN_FOR = 0.2  # As shares of the target population.
 _WORTH_A_NOTE = 0.01
 _CERTAIN = 30.0
-_FARTHEST_OUTCOME = 4.0  # In deviations. Only FTRL sees the outcome clipped.
+_TARGET_SPREAD = 0.15  # About one half, where the logistic curve is nearly straight.
 _ROWS_OF_A_PRIOR = 5
-_SWEEPS = 5
 
 
 def propensity(groups: Groups) -> Floats:
@@ -121,32 +119,23 @@ def _tilted(groups: Groups, fit: _Refit, kept: Mask) -> Floats:
 
 
 def _outcome_means(rows: Rows) -> Floats:
-    outcome, treated = rows.outcome, rows.treated
-    family, target = "logistic", outcome
-    if not is_binary(outcome):
-        deviations = (outcome - outcome.mean()) / (outcome.std() or 1)
-        family, target = "linear", (deviations / _FARTHEST_OUTCOME).clip(-1, 1) / 2 + 0.5
-    columns = [rows.curves, rows.cross_fit(_without_effect(rows, target))]
-    if rows.codes:  # A rare outcome says little about a label, but how often it is treated says much.
-        columns.append(fit_levels(_basis(rows.columns), rows.codes, 1.0 * treated, None, shrunk=True)[1])
-    basis = _basis(*columns)
-    return rows.restore(np.array([_fitted(family, basis, outcome, arm) for arm in (~treated, treated)]))
+    """A regression for each group, to which FTRL adds what it can learn of the residuals.
 
-
-def _without_effect(rows: Rows, target: Floats) -> Floats:
-    """Less the treatment's effect within labels.
-
-    A treated row has one treated neighbour fewer than an untreated row of its label, so any of the effect
-    that got into a label's out-of-fold score would set the groups apart.
+    On the outcome itself it would also learn some of the effect, and of the confounding: a treated row has
+    one treated neighbour fewer than an untreated row of its label, which would set their scores apart.
     """
-    within = np.vstack([rows.treated, rows.curves])
-    within -= within.mean(axis=1, keepdims=True)
-    centred = within[0].copy()
-    for labels in rows.codes * (1 if len(rows.codes) == 1 else _SWEEPS):
-        sizes = np.bincount(labels).clip(1)
-        within -= (sum_by(within, labels, len(sizes)) / sizes)[:, labels]
-    whitener = whiten((within @ within.T)[None])[0][0]
-    return np.asarray(target - (whitener.T @ whitener @ (within @ target))[0] * centred)
+    outcome, treated, columns = rows.outcome, rows.treated, [rows.curves]
+    family = "logistic" if is_binary(outcome) else "linear"
+    if rows.codes:  # A rare outcome says little about a label, but how often it is treated says much.
+        effects = fit_levels(_basis(rows.columns), rows.codes, 1.0 * treated, None, shrunk=True)[1]
+        columns += [effects, effects**2]
+
+    def regress(*more: Floats) -> Floats:
+        basis = _basis(*columns, *more)
+        return np.array([_fitted(family, basis, outcome, arm) for arm in (~treated, treated)])
+
+    residuals = outcome - np.choose(treated, regress())
+    return rows.restore(regress(rows.cross_fit(0.5 + _TARGET_SPREAD * residuals / (residuals.std() or 1))))
 
 
 def _wanted(groups: Groups, treated: Mask) -> Mask:
