@@ -213,6 +213,7 @@ def whitened(columns: Floats, groups: Mask | None = None) -> Floats:
     if not len(columns):
         return columns
     centred = columns - columns[:, :1]  # This leaves exact zeros of a constant.
+    centred /= np.abs(centred).max(axis=1, keepdims=True).clip(np.finfo(float).tiny)  # No square overflows.
     centred -= centred.mean(axis=1, keepdims=True)
     within, spare = centred, columns.shape[1] - 1
     if groups is not None:

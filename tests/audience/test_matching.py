@@ -56,6 +56,11 @@ def test_mahalanobis_is_brute_force(coarse):
     assert estimate(data, **MAHALANOBIS, **ATT).value == pytest.approx(expected)
 
 
+def test_a_controls_unit_changes_no_distance():
+    fits = [estimate(table().assign(a=table().a * each), **MAHALANOBIS) for each in (1, 1e-200)]
+    assert fits[1].value == pytest.approx(fits[0].value)
+
+
 def test_a_singular_covariance_changes_nothing():
     data = table()
     graph = cd.Graph(["a, b, region, sum, flat -> t, y", "t -> y"], treatment="t", outcome="y")
@@ -173,7 +178,8 @@ def test_equal_rows_share_too_few_matches():
 
 def test_a_note_gives_the_bias_of_inexact_matches():
     data = table().assign(y=lambda d: d.t + 9 * d.a - 9 * d.b)
-    assert any("--bias-correction gives 1" in note for note in estimate(data, **MAHALANOBIS).notes)
+    fit = estimate(data, **MAHALANOBIS)
+    assert any(f"by about {fit.value - 1:.2g}" in note for note in fit.notes)
     assert estimate(data, **MAHALANOBIS, bias_correction=True).value == pytest.approx(1)
 
 

@@ -110,6 +110,6 @@ def match(task: Task, search: Search, explain: bool) -> Estimates:
     found = Estimates(np.array([value]), spread.std_error, value - spread.margin, value + spread.margin)
     if not explain:
         return found
-    notes = [*bias_notes(task, sides, found.first()), *search.notes]
+    notes = [*bias_notes(task, sides, float(spread.std_error[0])), *search.notes]
     account = account_of(task, sides, search.description, errors, notes)
     return replace(found, account=replace(account, fields={**account.fields, **search.fields}))

@@ -8,13 +8,12 @@ import numpy as np
 from causal_dag.display.words import counted, listing, number
 from causal_dag.estimators.audience.comparison import Comparison, Links
 from causal_dag.estimators.audience.evidence import describe
-from causal_dag.estimators.audience.matching_sides import Side, correction_of, uses_learner
+from causal_dag.estimators.audience.matching_sides import Side, bias_of, uses_learner
 from causal_dag.estimators.audience.matching_task import Task, exact_terms
 from causal_dag.estimators.audience.nuisance import learner_words
-from causal_dag.estimators.estimates import Account, Part
+from causal_dag.estimators.estimates import Account
 from causal_dag.graph.notation import format_terms
 from causal_dag.numerics.arrays import Floats, Mask
-from causal_dag.numerics.neighbours_spaces import Line
 
 _MOST_TIED_PAIRS = 2_000_000  # Beyond those that were asked for.
 _BIAS_WORTH_A_NOTE = 0.5  # In standard errors. A 95% interval then covers 92%.
@@ -45,19 +44,16 @@ def account_of(
     return replace(account, fields={**account.fields, "n_links": pairs})
 
 
-def bias_notes(task: Task, sides: Sequence[Side], effect: Part) -> Iterator[str]:
-    """Matches on many controls all fall a little short, in a way that more rows hardly mend."""
-    options = task.groups.plan.options
-    if options.bias_correction or isinstance(sides[0].space, Line):
+def bias_notes(task: Task, sides: Sequence[Side], std_error: float) -> Iterator[str]:
+    """Matches that all fall a little short bias a large table's estimate, though the balance looks good."""
+    if task.groups.plan.options.bias_correction:
         return
-    shift = sum(correction_of(task, side) for side in sides) / sum(
-        side.matches.matched.sum() for side in sides
-    )
-    if abs(shift) > _BIAS_WORTH_A_NOTE * effect.std_error > 0:
+    bias = sum(bias_of(task, side) for side in sides) / sum(side.matches.matched.sum() for side in sides)
+    if abs(bias) > _BIAS_WORTH_A_NOTE * std_error > 0:
         yield (
-            f"The matches are not exact, and that biases this estimate by about {number(-shift, 2)}, or "
-            f"{abs(shift) / effect.std_error:.1f} standard errors, which the interval does not allow for. "
-            f"--bias-correction gives {number(effect.value + shift)}."
+            f"The matches are not exact, and that biases this estimate by about {number(bias, 2)}, or "
+            f"{abs(bias) / std_error:.1f} standard errors, which the interval does not allow for. "
+            "--bias-correction takes that out."
         )
 
 

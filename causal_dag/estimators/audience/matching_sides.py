@@ -11,7 +11,7 @@ from causal_dag.estimators.audience.matching_task import Task
 from causal_dag.estimators.audience.nuisance import outcome_means, working_columns
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.neighbours_cells import Matches
-from causal_dag.numerics.neighbours_spaces import Space
+from causal_dag.numerics.neighbours_spaces import Line, Space
 from causal_dag.numerics.weighted_glm import LINEAR, fit_weighted, standardised
 
 
@@ -54,12 +54,16 @@ def match_side(task: Task, space: Space, pool: int, *, learns_from_outcome: bool
     return Side(space, matches, task.arms[pool], 1 - 2 * pool, usage, outcome, weights, leverage)
 
 
-def correction_of(task: Task, side: Side) -> float:
-    """What least squares among the matches would add to the sum of this side's effects."""
-    used = np.flatnonzero(side.usage + side.matches.matched)
-    basis = standardised(working_columns(task.groups)[..., used])
-    fit = fit_weighted(LINEAR, basis, side.outcome[None, used], side.usage[used])
-    return side.sign * float((side.usage - side.matches.matched)[used] @ fit.mean[0])
+def bias_of(task: Task, side: Side) -> float:
+    """What the gaps between rows and their matches add to the sum of effects, by least squares.
+
+    On a line only the gaps along it count. Those in the controls are noise, which the errors hold.
+    """
+    used = np.flatnonzero(side.usage + side.matches.matched > 0)
+    columns = side.space.score[None, None] if isinstance(side.space, Line) else working_columns(task.groups)
+    basis, usage = standardised(columns.take(used, axis=2)), side.usage[used]
+    fit = fit_weighted(LINEAR, basis, side.outcome[None, used], usage)
+    return side.sign * float((side.matches.matched[used] - usage) @ fit.mean[0])
 
 
 def uses_learner(task: Task) -> bool:

@@ -72,10 +72,10 @@ class Task:
             )
         if options.replacement:
             return nearest(space, asking, offered, options.matches, self.rules)
-        if supply < asking.sum() and not (options.caliper or self.exact):
+        if supply < options.matches * asking.sum() and not (options.caliper or self.exact):
             raise DataError(
-                f"Without replacement, {counted(supply, noun)} cannot serve {asking.sum():,} treated ones. "
-                "All would be used, however unlike their matches.",
+                f"Without replacement, {counted(supply, noun)} cannot serve {asking.sum():,} treated ones "
+                f"with {options.matches} each. All would be used, however unlike their matches.",
                 "Match with replacement, or add --caliper to keep the close pairs only.",
             )
         return greedy(space, asking, offered, self.line, options.matches, self.rules)
