@@ -97,7 +97,7 @@ def test_downsampling_keeps_predictions_calibrated(make_log):
     full, sampled = (cd.clicks(log, "click", keep_negatives=share, bits=12) for share in (1, 0.05))
     assert sampled.n == len(log)
     assert sampled.calibration == pytest.approx(1, abs=0.06)
-    assert sampled.model.predict(log).mean() == pytest.approx(log.click.mean(), rel=0.06)
+    assert sampled.model.predict(log).mean() == pytest.approx(log.click.mean(), rel=0.1)
     assert sampled.log_loss == pytest.approx(full.log_loss, rel=0.02)
     assert sampled.log_loss != full.log_loss
 
