@@ -146,6 +146,8 @@ def test_the_rules_hold_and_dropped_rows_rename_the_estimand(method, replacement
 )
 def test_matches_agree_on_a_wide_category(options):
     data = table(1500, regions=200)
+    level = data.region.str[1:].astype(int) % 7  # It drives both a control and the outcome.
+    data = data.assign(a=data.a + level, y=data.y - 3 * level)
     fit, region = estimate(data, **options, **ATT, bias_correction=True), data.region.to_numpy()
     assert (region[fit.pairs.row] == region[fit.pairs.match]).all()
     assert abs(fit.value - 1) < 3 * fit.std_error < 0.3

@@ -9,7 +9,7 @@ from causal_dag.display.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.audience.matching_task import Task
 from causal_dag.estimators.audience.nuisance import outcome_means, working_columns
-from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.arrays import Floats, Mask, sum_by
 from causal_dag.numerics.neighbours_cells import Matches
 from causal_dag.numerics.neighbours_spaces import Line, Space
 from causal_dag.numerics.weighted_glm import LINEAR, fit_weighted, standardised
@@ -41,15 +41,17 @@ def match_side(task: Task, space: Space, pool: int, *, learns_from_outcome: bool
     outcome = groups.outcome[0] - groups.outcome[0].mean()  # Sums of squares lose fewer digits.
     leverage = None
     if usage.any() and (options.bias_correction or learns_from_outcome):
-        basis = standardised(working_columns(groups))
-        fit = fit_weighted(
-            LINEAR, basis, outcome[None], usage if options.bias_correction else task.arms[pool]
-        )
+        basis, is_within = standardised(working_columns(groups)), any(t in groups.wide for t in task.exact)
+        if is_within:
+            basis[0, 1:] -= _stratum_means(task, basis[0, 1:], task.arms[pool])
+        # Small strata hold too few matches to show a slope, so there the whole pool teaches.
+        teachers = usage if options.bias_correction and not is_within else task.arms[pool]
+        fit = fit_weighted(LINEAR, basis, outcome[None], teachers)
         weights = usage + fit.pull(basis, np.matvec(basis, matches.matched - usage))[0]
         if options.bias_correction and uses_learner(task):
             outcome = outcome - outcome_means(groups, task.overlap.kept)[pool][0]
         elif options.bias_correction:
-            _require_spare_rows(int(np.count_nonzero(usage)), int(fit.rank[0]))
+            _require_spare_rows(int(np.count_nonzero(teachers)), int(fit.rank[0]))
             outcome, leverage = outcome - fit.mean[0], fit.leverage(basis)[0]
     return Side(space, matches, task.arms[pool], 1 - 2 * pool, usage, outcome, weights, leverage)
 
@@ -71,6 +73,14 @@ def uses_learner(task: Task) -> bool:
     options = task.groups.plan.options
     learner = options.learner if options.outcome_learner is None else options.outcome_learner
     return learner not in (None, "linear")
+
+
+def _stratum_means(task: Task, columns: Floats, among: Mask) -> Floats:
+    """A category with too many labels for columns would otherwise confound the correction's slopes."""
+    assert task.rules.strata is not None
+    labels, codes = np.unique(task.rules.strata, return_inverse=True)
+    sizes = np.bincount(codes, among).clip(1)
+    return np.asarray(sum_by(columns * among, codes, len(labels)) / sizes)[:, codes]
 
 
 def _require_spare_rows(rows: int, coefficients: int) -> None:
