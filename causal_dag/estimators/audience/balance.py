@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from causal_dag.numerics.arrays import Floats, Integers, Mask, is_binary, reciprocal, run_starts, sum_by
+from causal_dag.numerics.arrays import Floats, Integers, Mask, is_binary, reciprocal, sum_by
 
 TOLERABLE_DIFFERENCE = 0.1
 TOLERABLE_VARIANCE_RATIO = 2.0
 MOST_LABELS = 100
 _WORST_LABELS = 10
+_ROWS_IN_A_BIN = 32
 _ROUNDING = 1e-10
 
 
@@ -44,21 +45,23 @@ class Balance:
 
     @cached_property
     def ks(self) -> Floats:
-        """The widest gap between the groups' cumulative distributions. Lazy, as it sorts every column."""
+        """The widest gap between the groups' cumulative distributions. Lazy, as it costs the most."""
         distances: Floats = np.abs(self.means[:, 0] - self.means[:, 1])
         shares = _shares(self._treated, self._weights)
-        signed = np.ascontiguousarray((shares[::2] - shares[1::2]).T)
         for position, values in self._numbers.items():
-            order = np.argsort(values)
-            gaps = np.cumsum(signed.take(order, axis=0).T, axis=1)
-            if len(starts := run_starts(values.take(order))) < len(order):  # type: ignore[arg-type]
-                gaps = gaps.take(starts - 1, axis=1)
-            distances[:, position] = [max(each.max(), -each.min()) for each in gaps]
+            distances[:, position] = _widest_gaps(values, shares)
         return np.where(distances > _ROUNDING, distances, 0)
 
     def ranked(self, *, after: bool) -> Integers:
         """The entries from the least to the most alike."""
         return np.argsort(-np.abs(self.differences[int(after)]).round(9), kind="stable")
+
+    def least_alike(self, count: int) -> list[int]:
+        """So many entries, taken in turn from the worst after and before, and sorted by the latter."""
+        before = self.ranked(after=False)
+        turns = np.column_stack([self.ranked(after=True), before]).ravel()
+        chosen = set(list(dict.fromkeys(turns))[:count])
+        return [i for i in before if i in chosen]
 
     def uneven_means(self) -> list[int]:
         """The entries that still differ on average, worst first."""
@@ -130,6 +133,23 @@ def _shares(treated: Mask, weights: Floats) -> Floats:
     np.multiply(shares[:2], weights, out=shares[2:])
     shares /= shares.sum(axis=1, keepdims=True)
     return shares
+
+
+def _widest_gaps(values: Floats, shares: Floats) -> Floats:
+    """Before and after. Exact, though only the bins in which the widest gap could lie are sorted."""
+    count = len(values) // _ROWS_IN_A_BIN + 1
+    bins = ((values - values.min()) / (np.ptp(values) or 1) * (count - 1)).astype(np.int64)
+    mass = sum_by(shares, bins, count)
+    net = mass[::2] - mass[1::2]
+    ends = net.cumsum(axis=1)
+    widest = np.abs(ends).max(axis=1)
+    is_open = (np.maximum(ends + mass[1::2], mass[::2] - ends) > widest[:, None]).any(axis=0)
+    rows = np.flatnonzero(is_open[bins])
+    rows = rows[np.argsort(values[rows])]
+    own = shares.take(rows, axis=1)
+    gaps = (own[::2] - own[1::2]).cumsum(axis=1) + (net * ~is_open).cumsum(axis=1)[:, bins[rows]]
+    is_last_of_its_value = np.diff(values[rows], append=np.inf) > 0
+    return np.asarray(np.maximum(widest, np.abs(gaps).max(axis=1, where=is_last_of_its_value, initial=0)))
 
 
 def _moments(values: Floats, shares: Floats, room: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from causal_dag.display.report import Figure
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.audience.balance import Balance, Covariate, effective_size, measure_balance
 from causal_dag.estimators.audience.comparison import Comparison
-from causal_dag.estimators.audience.evidence_words import evidence_notes, kept_scope
+from causal_dag.estimators.audience.evidence_words import evidence_notes
 from causal_dag.estimators.audience.groups import Groups
 from causal_dag.estimators.estimates import Account, Part
 from causal_dag.graph.notation import format_terms
@@ -144,8 +144,11 @@ class Evidence:
         import pandas as pd
 
         if (links := self.comparison.links) is None:
+            method = self.groups.plan.method
+            if method.endswith("matching"):
+                raise OptionError("Tied matches make too many pairs to list.", "Take the weights instead.")
             raise OptionError(
-                f"The method '{self.groups.plan.method}' weights rows and does not pair them.",
+                f"The method '{method}' weights rows and does not pair them.",
                 "Take its weights, or use a matching method.",
             )
         columns = self._identities(links.row, "row", "unit") | self._identities(
@@ -211,7 +214,7 @@ def describe(
     """The account of a method that compares groups, for one replication.
 
     ``scope`` says whose effect it is, as in "averaged over the overlap population", and ends the headline.
-    Without one, dropping rows of the target narrows the scope to those that were kept.
+    A method that drops rows of the target must give one.
     """
     evidence = Evidence(groups, comparison)
     titles = {"balance": "Balance", "overlap": "Overlap"} if evidence.balance.names else {}
@@ -222,7 +225,7 @@ def describe(
         notes=[*evidence_notes(evidence), *notes],
         figures=[Figure(title, partial(_svg, evidence, panel)) for panel, title in titles.items()],
         estimand=estimand,
-        scope=scope or kept_scope(evidence),
+        scope=scope,
         evidence=evidence,
     )
 

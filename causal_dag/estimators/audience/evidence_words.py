@@ -30,13 +30,11 @@ def evidence_tables(evidence: "Evidence") -> list[Table]:
 
 
 def balance_table(balance: Balance) -> Table:
-    """The entries that differed most come first. A long table keeps those that differ most afterwards."""
-    shown = set(balance.ranked(after=True)[:_MOST_ROWS])
+    shown = balance.least_alike(_MOST_ROWS)
     figures = np.concatenate([balance.differences, balance.variance_ratios, balance.ks])
     rows = [
         (balance.names[i], *("" if np.isnan(value) else f"{value:z.3f}" for value in figures[:, i]))
-        for i in balance.ranked(after=False)
-        if i in shown
+        for i in shown
     ]
     part = f", for the {len(shown)} least alike of {len(balance.names):,}" * (len(shown) < len(balance.names))
     return Table(
@@ -54,16 +52,6 @@ def imbalance_warning(evidence: "Evidence") -> str:
     names = listing([balance.names[i] for i in uneven], most=2)
     cost = "leans on a model of the outcome" if _models_the_outcome(evidence) else "may be biased"
     return f" The groups still differ in {names}, so it {cost}."
-
-
-def kept_scope(evidence: "Evidence") -> str | None:
-    """Whose effect it is, if rows of the target were dropped."""
-    target = evidence.target
-    if not (evidence.dropped & target).any():
-        return None
-    kept, rows = int((target & ~evidence.dropped).sum()), counted(int(target.sum()), _member(evidence))
-    fate = "kept" if evidence.comparison.links is None else "matched"
-    return f"averaged over the {kept:,} of {rows} that were {fate}"
 
 
 def evidence_notes(evidence: "Evidence") -> Iterator[str]:

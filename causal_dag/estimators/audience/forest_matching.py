@@ -1,11 +1,11 @@
 """Matching on a random forest's leaf proximity. The forest predicts the treatment, or one arm's outcome."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 from scipy.special import logit
 
+from causal_dag.estimators.audience.curved_terms import with_curves
 from causal_dag.estimators.audience.forest_proximity import TREES, Proximity
 from causal_dag.estimators.audience.matching import Search, fit_matching
 from causal_dag.estimators.audience.matching_task import Task
@@ -19,15 +19,9 @@ from causal_dag.tables.dataset import Dataset
 
 _SMALLEST_LEAF = 3
 _TRAINING_ROWS, _TRAINING_SHARE = 5_000, 0.05  # A tree learns from no more than the larger.
-_MOST_CURVES = 200
-_KNOTS = (0.05, 0.25, 0.5, 0.75, 0.95)
-_PRODUCT_SCALE = 0.4
 _PENALTIES = np.array([1e6, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 1e-4])
-_CAUTION = 1.4
 _NUDGE = 0.01
 _TIE_BREAK = 1e-5
-_FEATURES = 1.0
-_USUAL = "outcome"
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
@@ -37,8 +31,8 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
 def _search(task: Task) -> Search:
     forest, options = _Forest(task), task.groups.plan.options
     words = f"leaf proximity in an honest forest of {TREES} trees (seed {options.seed}), fitted to "
-    if (options.fit_to or _USUAL) == "treatment":
-        return Search(forest.grow(task.treated * 1.0, task.overlap.kept[0]), words + "the treatment")
+    if options.fit_to == "treatment":
+        return Search(forest.grow(task.treated.astype(float), task.overlap.kept[0]), words + "the treatment")
     # A forest of everyone's outcome would learn the effect too, and match it away.
     spaces = [forest.grow(task.groups.outcome[0], task.arms[pool]) for pool in task.pools]
     words += "the outcome of the untreated" if len(spaces) == 1 else "each group's outcome apart"
@@ -54,7 +48,7 @@ class _Forest:
         cells = Cells.of(self._kinds.order, self._kinds.codes)
         self._kind = cells.on_rows(np.arange(len(cells), dtype=float), len(task.treated)).astype(np.int64)
         self._basis = standardised(columns[None][..., cells.leaders])[0]
-        self._terms = _with_curves(self._basis)
+        self._terms = with_curves(self._basis)
         self._index = np.zeros(len(cells))
         if not task.groups.wide:  # With them, rows of one kind differ in their propensity.
             self._index = standardised(logit(task.propensity)[None, None, cells.leaders])[0, 1].round(5)
@@ -71,7 +65,6 @@ class _Forest:
         rng = np.random.default_rng(self._seed)
         tree = DecisionTreeRegressor(
             min_samples_leaf=_SMALLEST_LEAF,
-            max_features=_FEATURES,
             random_state=np.random.RandomState(self._seed),
         )
         features = self._basis.T.astype(np.float32, order="C")  # The intercept's place is for the trend.
@@ -120,18 +113,7 @@ class _Forest:
         sizes, directions = np.linalg.eigh(rest[:-1, :-1])
         pulls, damped = rest[-1, :-1] @ directions, sizes + counts.sum() * _PENALTIES[:, None]
         left = rest[-1, -1] - ((2 - sizes / damped) / damped) @ pulls**2
-        spare = len(train) - straight - _CAUTION * (sizes / damped).sum(axis=1)
+        spare = len(train) - straight - (sizes / damped).sum(axis=1)
         best = np.argmin(np.where(spare > 1, left / np.maximum(spare, 1) ** 2, np.inf))
         curves = directions @ (pulls / damped[best])
         return np.asarray(np.concatenate([lines[:, -1] - lines[:, :-1] @ curves, curves]) @ self._terms)
-
-
-def _with_curves(basis: Floats) -> Floats:
-    """The intercept and the columns; then bends in the numbers and products, unless those are very many."""
-    columns = basis[1:]
-    numbers = [column for column in columns if len(np.unique(column)) > 2]
-    curves = [np.abs(column - knot) for column in numbers for knot in np.quantile(column, _KNOTS)]
-    curves = curves if len(curves) <= _MOST_CURVES else []
-    if len(curves) + len(columns) * (len(columns) - 1) // 2 <= _MOST_CURVES:
-        curves += [_PRODUCT_SCALE * first * second for first, second in combinations(columns, 2)]
-    return np.vstack([basis, *curves])

@@ -4,16 +4,19 @@ No outcome enters here. Arrays of rows and of columns come in an order that depe
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
-from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
+from causal_dag.numerics.arrays import Floats, Integers, reciprocal
 
 _CELLS_IN_A_BLOCK = 2**12  # For each member of the population.
 _MOST_MATCHES = 4
 _MOST_IN_PRODUCTS = 16
-_QUANTILES = np.arange(1, 40) / 40
+_QUANTILES = np.arange(1, 64) / 64
 # What each kind of gap costs, beside 1 for the largest standardised difference in means.
+_WORST_PRODUCT_GAP = 1.0
 _MEAN_GAP, _PRODUCT_GAP, _DISTRIBUTION_GAP, _ONE_SIDED_GAP = 2.0, 1.0, 5.0, 1.6
 
 
@@ -40,18 +43,20 @@ class Imbalance:
         self._matches, self._pool_size = min(matches, candidates.shape[1], _MOST_MATCHES), len(pool)
         both = _in_own_deviations(covariates[:, np.concatenate([asking, pool])], self._shares)
         self._own, self._theirs = (
-            part.T.astype(np.float32) for part in np.split(both, [len(asking)], axis=1)
+            part.T.astype(np.float32, order="C") for part in np.split(both, [len(asking)], axis=1)
         )
         self._products = self._less_own_mean(_products(both, len(asking)))
-        self._steps = [_steps(column, self._shares) for column in both if len(np.unique(column)) > 2]
+        bins = _bins(both)
+        self._own_bins, self._bins = bins[:, : len(asking)] @ self._shares, bins[:, len(asking) :]
 
     def __call__(self, log_weights: Floats) -> Floats:
         chosen = self._choose(np.exp(log_weights.T).astype(np.float32))
         shares = np.tile(self._shares / self._matches, self._matches)
-        usage = np.array([np.bincount(each.ravel(), shares, self._pool_size) for each in chosen])
+        usage = np.array([np.bincount(each.ravel(), shares, self._pool_size) for each in chosen], np.float32)
         gaps = np.abs(usage @ self._theirs)
         loss = gaps.max(axis=1) + _MEAN_GAP * gaps.mean(axis=1)
-        products = usage.astype(np.float32) @ self._products
+        products = usage @ self._products
+        loss += _WORST_PRODUCT_GAP * np.abs(products).max(axis=1, initial=0)
         loss += _PRODUCT_GAP * np.sqrt(np.vecdot(products, products) / max(products.shape[1], 1))
         # As in a paired t-test: a gap is worse where the pairs that differ all do so in one direction.
         misses = self._theirs.take(chosen, axis=0) - self._own
@@ -59,11 +64,9 @@ class Imbalance:
             shares.astype(np.float32) @ np.square(misses, out=misses).reshape(len(gaps), len(shares), -1)
         )
         loss += _ONE_SIDED_GAP * (gaps * reciprocal(spread, spread > 0)).max(axis=1)
-        widest = np.zeros(len(loss))
-        for order, ends, below in self._steps:
-            theirs = np.pad(usage.take(order, axis=1).cumsum(axis=1), ((0, 0), (1, 0)))[:, ends]
-            np.maximum(widest, np.abs(theirs - below).max(axis=1), out=widest)
-        return np.asarray(loss + _DISTRIBUTION_GAP * widest)
+        # Each number's bins hold both groups whole, so the running sum is back at zero for the next.
+        steps = (self._bins @ usage.T - self._own_bins[:, None]).cumsum(axis=0)
+        return np.asarray(loss + _DISTRIBUTION_GAP * np.abs(steps).max(axis=0), float)
 
     def _choose(self, weights: np.ndarray) -> Integers:
         """Positions in the pool, of shape (population, matches, asking rows)."""
@@ -104,10 +107,10 @@ def _products(columns: Floats, asking: int) -> Floats:
     return np.asarray(products[deviations > 1e-9] / deviations[deviations > 1e-9, None])
 
 
-def _steps(column: Floats, shares: Floats) -> tuple[Integers, Integers, Floats]:
-    """The pool in sorted order; and up to each quantile, how many of it and what share of the asking lie."""
-    own, theirs = np.split(column, [len(shares)])
-    cuts = np.unique([np.quantile(part, _QUANTILES, method="lower") for part in (own, theirs)])
-    order = np.argsort(theirs, kind="stable")
-    below = sum_by(shares, np.searchsorted(cuts, own), len(cuts) + 1).cumsum()[:-1]
-    return order, np.searchsorted(theirs[order], cuts, "right"), below
+def _bins(columns: Floats) -> Any:
+    """Which rows lie between each two quantiles of each number. Shape (bins, rows)."""
+    parts = [csr_array((1, columns.shape[1]), dtype=np.float32)]
+    for column in (column for column in columns if len(np.unique(column)) > 2):
+        bins = np.searchsorted(np.unique(np.quantile(column, _QUANTILES, method="lower")), column)
+        parts.append(csr_array((np.ones(len(bins), np.float32), (bins, np.arange(len(bins))))))
+    return csr_array(vstack(parts))

@@ -1,28 +1,33 @@
 """Matching on a weighted distance, whose weights evolve to leave the least imbalance.
 
-The idea is Diamond and Sekhon's (2013). Each control has a weight, and so has the logit of the propensity.
+The idea is Diamond and Sekhon's (2013). Each control has a weight, and so have the logits of two
+propensities: the usual one, and one with curves and products.
 """
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
 
+from causal_dag.estimators.audience.curved_terms import with_curves
 from causal_dag.estimators.audience.genetic_loss import Imbalance
 from causal_dag.estimators.audience.matching import Search, fit_matching
 from causal_dag.estimators.audience.matching_task import Task
 from causal_dag.estimators.estimates import Estimates
 from causal_dag.estimators.planning import Plan
 from causal_dag.graph.notation import format_terms
-from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.glm import FAMILIES
 from causal_dag.numerics.neighbours import nearest
 from causal_dag.numerics.neighbours_cells import Kinds, kinds_of
 from causal_dag.numerics.neighbours_spaces import Points
-from causal_dag.numerics.weighted_glm import standardised
+from causal_dag.numerics.weighted_glm import fit_weighted, linear_index, standardised
 from causal_dag.tables.dataset import Dataset
 
-_PROPENSITY = "(propensity)"
+_SCORES = ("(propensity)", "(curved propensity)")
+_CURVE_PRECISION = 4.0
 _POPULATION, _GENERATIONS = 40, 70
 _MOST_PAIRS = 250_000  # That one set of weights is tried on, with up to `_USUAL_WEIGHTS` weights.
 _USUAL_WEIGHTS = 24
@@ -56,9 +61,22 @@ def _blocks(task: Task) -> dict[str, Floats]:
         if len(block := block[np.ptp(block, axis=1) > 0]):
             block = block - block.mean(axis=1, keepdims=True)
             blocks[format_terms([term])[0]] = block / np.sqrt(block.var(axis=1).sum())
-    if len(blocks) > 1 and not groups.wide:
-        blocks[_PROPENSITY] = standardised(logit(task.propensity)[None, None])[0, 1:]
+    if len(blocks) > 1:
+        scores = np.array([logit(task.propensity), _curved_logit(task)])
+        blocks |= zip(_SCORES, standardised(scores[None])[0, 1:, None], strict=True)
+        if groups.wide:  # That propensity is cross-fitted, and so differs between equal rows.
+            del blocks[_SCORES[0]]
     return blocks
+
+
+def _curved_logit(task: Task) -> Floats:
+    terms = with_curves(standardised(task.groups.columns)[0])[None]
+    ridge = np.full(terms.shape[1], _CURVE_PRECISION)
+    ridge[0] = 0
+    model = fit_weighted(
+        FAMILIES["logistic"], terms, task.groups.treated.astype(float), task.overlap.kept, ridge
+    )
+    return np.asarray(linear_index(model.coefficients, terms)[0])
 
 
 def _space(blocks: Mapping[str, Floats], weights: Floats, kinds: Kinds) -> Points:
@@ -74,7 +92,10 @@ class _Evolution:
         # The order of the rows shows in the last digits of a mean, and evolution would magnify that.
         self._blocks = {name: block.round(5) for name, block in blocks.items()}
         self._rng = np.random.default_rng(task.groups.plan.options.seed)
-        self._order = np.lexsort((task.treated, kinds.codes))[self._rng.permutation(len(kinds.codes))]
+        strata = () if task.rules.strata is None else (task.rules.strata,)
+        self._order = np.lexsort((task.treated, *strata, kinds.codes))[
+            self._rng.permutation(len(kinds.codes))
+        ]
 
     def weights(self) -> Floats:
         """They add up to 1. A large table is searched in a sample, and then among each row's nearest."""
@@ -99,7 +120,8 @@ class _Evolution:
             return start
         population = start + self._rng.uniform(-reach, reach, (_POPULATION, len(start)))
         population[0] = start
-        best = differential_evolution(
+        evolve: Any = differential_evolution  # Its stubs know neither whole populations nor `seed`.
+        best = evolve(
             loss, np.column_stack([start - reach, start + reach]), strategy="randtobest1bin",
             maxiter=_GENERATIONS, tol=0, atol=1e-7, mutation=(0.4, 0.9), recombination=0.8, seed=self._rng,
             polish=False, init=population, updating="deferred", vectorized=True,
@@ -119,8 +141,9 @@ class _Evolution:
             return None
         order = np.lexsort((near.match, near.distance, near.query))
         cells, firsts, counts = np.unique(near.query[order], return_index=True, return_counts=True)
-        links: Integers = order[firsts[:, None] + np.arange(min(counts.max(), width)) % counts[:, None]]
-        covariates = np.vstack([block for name, block in self._blocks.items() if name != _PROPENSITY])
+        # A row with fewer candidates than the others repeats its own.
+        links = order[firsts[:, None] + np.arange(min(int(counts.max()), width)) % counts[:, None]]
+        covariates = np.vstack([block for name, block in self._blocks.items() if name not in _SCORES])
         return Imbalance(
             list(self._blocks.values()), covariates, near.queries.leaders[cells], near.queries.sizes[cells],
             near.pool.leaders[near.match[links]], self._task.groups.plan.options.matches,

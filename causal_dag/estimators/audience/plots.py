@@ -41,9 +41,7 @@ def draw_evidence(evidence: "Evidence", panels: Sequence[str]) -> Plot:
 
 
 def draw_balance(axes: Axes, balance: Balance) -> None:
-    """Sorted by the imbalance before. Of very many entries, those that differ most afterwards are drawn."""
-    worst = set(balance.ranked(after=True)[:_MOST_ROWS])
-    shown = [i for i in balance.ranked(after=False) if i in worst]
+    shown = balance.least_alike(_MOST_ROWS)
     (before, after), rows = np.abs(balance.differences[:, shown]), np.arange(len(shown))
     axes.hlines(rows, before, after, color="#BBBBBB", linewidth=1)
     axes.plot(before, rows, "o", color=GUIDE, markerfacecolor="white", clip_on=False, label="Before")
