@@ -11,7 +11,7 @@ import numpy as np
 
 from causal_dag.display.words import listing
 from causal_dag.errors import DataError, OptionError
-from causal_dag.estimators.audience.groups import unit_is_control
+from causal_dag.estimators.audience.groups import unit_controls
 from causal_dag.estimators.bends import choose_bends
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
@@ -91,7 +91,7 @@ def _why_least_squares(plan: Plan, dataset: Dataset) -> str:
         return "the table has a time axis"
     if dataset.unit is None:
         return ""
-    if unit_is_control(plan, dataset):
+    if unit_controls(plan, dataset):
         return "the unit is among the controls"
     if len(dataset.unit_labels) >= _FEWEST_USERS:
         return ""

@@ -11,17 +11,19 @@ from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.matrix import Feature
 from causal_dag.tables.dataset import Dataset
 
+_UNQUOTED = r"(?=(?:[^`]*`[^`]*`)*[^`]*$)"  # An even number of backticks follows.
 _POWER = re.compile(r"(.+?)\s*\^\s*([1-9])")
 
 
 def term_features(design: Design, chunk: Dataset) -> list[Feature]:
     """The columns of ``--terms``. A category in a product gives one for each of its indicators."""
-    products = {_factors(design, str(text)) for text in design.plan.options.terms}
+    texts = (text for each in design.plan.options.terms for text in re.split(f",{_UNQUOTED}", str(each)))
+    products = {_factors(design, text) for text in texts if text.strip()}
     return [reduce(_times, design.features(chunk, factors)) for factors in sorted(products)]
 
 
 def named_control(design: Design, name: str, flag: str) -> Term:
-    controls = {format_terms([term])[0]: term for term in design.controls}
+    controls = {format_terms([term])[0] if term.lag else term.name: term for term in design.controls}
     if name not in controls:
         raise OptionError(
             f"{flag} names '{name}', which is not a control.", suggest(name, controls) or "There are none."
@@ -31,7 +33,7 @@ def named_control(design: Design, name: str, flag: str) -> Term:
 
 def _factors(design: Design, text: str) -> tuple[Term, ...]:
     factors: list[Term] = []
-    for part in re.split(r"\*(?=(?:[^`]*`[^`]*`)*[^`]*$)", text.replace("**", "^")):
+    for part in re.split(rf"\*{_UNQUOTED}", text.replace("**", "^")):
         power = _POWER.fullmatch(part := part.strip())
         name, count = (power[1], int(power[2])) if power else (part, 1)
         factors += [named_control(design, name.strip("`"), "--terms")] * count

@@ -61,14 +61,15 @@ class WeightedFit:
 
 
 def standardised(columns: Floats) -> Floats:
-    """An intercept, then the columns with mean 0 and variance 1. A constant one becomes zeros."""
+    """An intercept, then the columns with mean 0 and variance 1. A constant one is 0, one too large NaN."""
     count, width, rows = columns.shape
     basis = np.empty((count, width + 1, rows))
     basis[:, 0], rest = 1, basis[:, 1:]
     np.subtract(columns, columns[..., :1], out=rest)
     rest -= rest.mean(axis=2, keepdims=True)
     deviation = np.sqrt(np.vecdot(rest, rest) / rows)[..., None]
-    rest /= np.where(deviation > 1e-12 * np.abs(columns[..., :1]), deviation, np.inf)
+    deviation[np.isinf(deviation)] = np.nan
+    rest /= np.where(deviation <= 1e-12 * np.abs(columns[..., :1]), np.inf, deviation)
     return basis
 
 
@@ -77,7 +78,10 @@ def fit_weighted(
 ) -> WeightedFit:
     """The first column is the intercept. ``ridge`` is the prior precision of each coefficient."""
     count, width, _ = columns.shape
-    weights, ridge = np.broadcast_to(weights, target.shape) * 1.0, np.broadcast_to(ridge, (count, width))
+    weights, ridge = (
+        np.broadcast_to(weights, target.shape).astype(float),
+        np.broadcast_to(ridge, (count, width)),
+    )
     coefficients, whitener = np.zeros((count, width)), np.zeros((count, width, width))
     start = family.link(np.vecdot(weights, target) / weights.sum(axis=1))
     coefficients[:, 0] = start if family is LINEAR else start.clip(-_FARTHEST_START, _FARTHEST_START)

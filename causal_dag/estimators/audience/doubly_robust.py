@@ -25,10 +25,9 @@ from causal_dag.numerics.weighted_glm import WeightedFit, fit_weighted
 from causal_dag.tables.dataset import Dataset
 
 _LOGISTIC_RIDGE = 1.0  # A prior deviation of 1 in the logit, for each deviation of a column.
-_ROWS_FOR_EQUAL_SLOPES = 2.0  # The groups' slopes are drawn together as if by so many more rows.
-_CORRECT = 1.0
-_LEAN = 1.0
-_NEARLY_APART = 0.6
+_ROWS_FOR_EQUAL_SLOPES = 1.0  # The groups' slopes are drawn together as if by so many more rows.
+_NEARLY_APART = 0.6  # The mean miss of the propensity, over that of the treated share alone.
+_NORMAL_CRITICAL = 1.96
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
@@ -58,7 +57,7 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
     effect = effect_of_one_model(
         groups, families, columns, range(width), _as_rows(groups, weights), errors, ridge
     )
-    effect = replace(effect, extra=_CORRECT * _from_propensity(groups, basis, model, effect, is_capped))
+    effect = replace(effect, extra=_from_propensity(groups, basis, model, effect, is_capped))
     description = f"doubly robust: {WORDS[families[0]]} regression weighted by the inverse propensity{shape}"
     estimates = finish(
         groups, overlap, effect, spread_of_effect(groups, effect, errors, few_rows=True), explain,
@@ -85,6 +84,7 @@ def _sharpened(groups: Groups, basis: Floats, chance: Floats) -> tuple[Floats, l
         -(usual * np.log(usual) + (1 - usual) * np.log1p(-usual)) * treated.shape[1] / rows_per_draw(groups)
     )
     is_apart = are_apart(treated[suspect], free.mean)
+    # The log of the number of ways to share out the treatment, against about that of the ways to separate.
     is_fixed = is_apart & (surprise[suspect] > 4 * free.rank + 2)
     chance = chance.copy()
     chance[suspect[is_fixed]] = free.mean[is_fixed]
@@ -122,8 +122,8 @@ def _leaning(groups: Groups, estimates: Estimates, effect: Effect, is_binary: Ma
     squares = effect.residuals**2
     total = squares.sum(axis=1)
     skew = np.vecdot(squares, effect.residuals) * reciprocal(total, total > 0)
-    slope = _LEAN * skew * np.vecdot(pull**2, pull) / np.vecdot(pull, pull)
+    slope = skew * np.vecdot(pull**2, pull) / np.vecdot(pull, pull)
     margin = estimates.high - estimates.value
-    shift = slope * 1.96**2 / 2
+    shift = slope * _NORMAL_CRITICAL**2 / 2
     margin = np.hypot(margin, shift)
     return replace(estimates, low=estimates.value + shift - margin, high=estimates.value + shift + margin)

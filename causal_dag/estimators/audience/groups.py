@@ -1,7 +1,7 @@
 """A batch's treated and untreated rows, with their covariates: what matching and weighting start from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from causal_dag.graph.notation import Term
 from causal_dag.limits import require_memory
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.headers import header_key
 
 MOST_INDICATORS = 100
 _CELLS_IN_A_CHUNK = 200_000
@@ -45,7 +46,7 @@ class Groups:
 
     @cached_property
     def unit_is_control(self) -> bool:
-        return unit_is_control(self.plan, self.design.dataset)
+        return bool(unit_controls(self.plan, self.design.dataset))
 
     @cached_property
     def controls(self) -> tuple[Term, ...]:
@@ -87,14 +88,26 @@ def is_wide(plan: Plan, dataset: Dataset, name: str) -> bool:
     return len(dataset.levels.get(name, ())) > MOST_INDICATORS and plan.graph.details(name).type != "set"
 
 
-def unit_is_control(plan: Plan, dataset: Dataset) -> bool:
-    return len(Design(plan, dataset, plan.controls).controls) < len(plan.controls)
+def unit_controls(plan: Plan, dataset: Dataset) -> list[str]:
+    """The controls that name the units: by their labels, or by being the column of units."""
+    if dataset.unit is None:
+        return []
+    others, header = Design(plan, dataset, plan.controls).controls, header_key(dataset.unit_column or "")
+    return [
+        term.name
+        for term in plan.controls
+        if term not in others or header_key(plan.graph.details(term.name).column or term.name) == header
+    ]
 
 
 def fit_groups(
     plan: Plan, dataset: Dataset, fit: Callable[[Groups], Estimates], *, batched: bool
 ) -> Estimates:
     """Run a method over a batch. One that is not ``batched`` gets one replication at a time."""
+    for name in unit_controls(plan, dataset):  # Even if they are numbers, they are only labels.
+        codes = np.broadcast_to(np.asarray(dataset.unit, float), dataset.columns[name].shape)
+        columns, levels = {**dataset.columns, name: codes}, {**dataset.levels, name: dataset.unit_labels}
+        dataset = replace(dataset, columns=columns, levels=levels)
     design = Design(plan, dataset, plan.controls)
     design.controls = plan.controls  # With no unit effects, a control that names the units is still needed.
 

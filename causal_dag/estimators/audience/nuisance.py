@@ -19,6 +19,7 @@ from causal_dag.numerics.glm import FAMILIES
 from causal_dag.numerics.weighted_glm import fit_weighted, standardised
 
 _USUAL_FOLDS = 5
+_FEWEST_TO_HOLD_OUT = 30
 NEAREST_TO_CERTAIN = 1e-15  # Keeps the logit and the weights finite.
 _WORDS = {"forest": "a random forest", "boosting": "gradient boosting", "ftrl": "FTRL"}
 
@@ -121,6 +122,8 @@ def _learn(groups: Groups, learner: Any, target: Floats, among: Mask) -> Floats:
     columns, predicted = working_columns(groups), np.full(target.shape, np.nan)
     for each, values in enumerate(target):
         model = make_learner(learner, is_binary=is_binary(values), seed=groups.plan.options.seed)
+        if learner == "boosting":  # Left to run on, it gives a small table chances near 0 and 1.
+            model.set_params(**_stopping(values[among[each]]))
         features = columns[each].T if columns.shape[1] else np.zeros((len(values), 1))
         try:
             predicted[each] = cross_fit(model, features, values, *_deal(groups, learner, each), among[each])
@@ -128,3 +131,10 @@ def _learn(groups: Groups, learner: Any, target: Floats, among: Mask) -> Floats:
             if len(target) == 1:
                 raise
     return predicted
+
+
+def _stopping(target: Floats) -> dict[str, Any]:
+    """Stop boosting when held-out rows gain no more, or else soon, where too few can be held out."""
+    rarer = min(target.sum(), (1 - target).sum()) if is_binary(target) else len(target)
+    can_hold_out = bool(rarer >= _FEWEST_TO_HOLD_OUT)
+    return {"max_leaf_nodes": 8, "max_iter": 300 if can_hold_out else 20, "early_stopping": can_hold_out}

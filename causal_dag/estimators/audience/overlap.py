@@ -39,6 +39,8 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
     treated, trim, is_att = groups.treated, groups.plan.options.trim, groups.plan.estimand == "att"
     if len(treated) == 1:
         require_both_groups(groups)
+        if not np.isfinite(np.vecdot(groups.columns, groups.columns)).all():
+            raise DataError("The controls' numbers are too large to square.", "State them in larger units.")
     target = treated if is_att else np.ones_like(treated)
     # Each group that must supply look-alikes, with every row's chance of being in it.
     sides = [(~treated, 1 - propensity), (treated, propensity)][: 1 if is_att else 2]
@@ -64,6 +66,7 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
     is_poor = (_share(lonely, kept & target) > _MOST_WITHOUT_COUNTERPART) & (trim is None)
     leave_out("had too few look-alikes in the other group", (lonely | thin) & is_poor[:, None])
     is_left = np.minimum((kept & treated).sum(axis=1), (kept & ~treated).sum(axis=1)) >= 2
+    is_left &= ~(is_poor & are_apart(treated, propensity))
     if len(treated) == 1 and not is_left[0]:
         raise _no_overlap(groups, [reason for reason, rows in reasons.items() if rows.any()])
     kept &= (is_left & np.isfinite(propensity).all(axis=1))[:, None]
@@ -157,7 +160,7 @@ def _notes(noun: str, target: Mask, lonely: Mask, thin: Mask) -> Iterator[str]:
 def _no_overlap(groups: Groups, reasons: list[str]) -> DataError:
     return DataError(
         f"The treated and untreated rows do not overlap: the controls all but fix "
-        f"'{groups.design.treatment[0].name}'. Fewer than two rows of a group are left without those that "
+        f"'{groups.design.treatment[0].name}'. No comparison is left without the rows that "
         f"{' or '.join(reasons)}.",
         "Lower --trim."
         if groups.plan.options.trim

@@ -29,7 +29,9 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
             "Use --method aipw or the default method, or group the labels.",
         )
     errors, names = chosen_errors(groups, "hc3"), groups.plan.options.interactions
-    along = {named_control(groups.design, str(name), "--interactions") for name in names or ()}
+    along = {
+        named_control(groups.design, n, "--interactions") for n in groups.plan.graph.names(names, "control")
+    }
     overlap = find_overlap(groups, chance := propensity(groups))
     basis, kept = standardised(working_columns(groups)), overlap.kept
     varying = [0, *(place for place, (term, _) in enumerate(groups.sources, 1) if term in along)]
@@ -39,7 +41,7 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
     else:
         basis = with_treatment(groups, basis, varying)
         families = choose_families(groups, basis, [kept])
-        shape = f"in which the effect varies with {listing(sorted(map(str, names)))}"
+        shape = f"in which the effect varies with {listing(sorted(term.name for term in along))}"
         shape = shape if along else "with one coefficient for the treatment"
 
     def average(families: Integers) -> Effect:

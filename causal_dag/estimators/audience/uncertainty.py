@@ -68,7 +68,7 @@ def spread_of_effect(groups: Groups, effect: Effect, errors: str, *, few_rows: b
         count = np.count_nonzero(plain, axis=1)
         std_error = np.sqrt(np.vecdot(plain, plain) * count / (count - 1))[:, None]
         return Spread(std_error, spread_of_effect(groups, effect, "cr2").margin)
-    power, reach = _POWERS[errors], np.abs(effect.pull)
+    power, reach, treated = _POWERS[errors], np.abs(effect.pull), groups.treated
     if groups.plan.estimand == "att":
         reach = np.maximum(reach, effect.shares)
     scores, risk = _totals(groups, _scores(effect, power), errors), _totals(groups, reach, errors) ** 2
@@ -82,9 +82,12 @@ def spread_of_effect(groups: Groups, effect: Effect, errors: str, *, few_rows: b
         # Rows that are fitted exactly show no error. They are taken to have as much as the others.
         hidden = (_totals(groups, reach * exact, errors) ** 2).sum(axis=1)
         variance /= 1 - hidden / risk.sum(axis=1)
-    if errors == "cr2" or (few_rows and errors == "hc3"):
-        df = np.minimum(df, _satterthwaite(risk))
+    if few_rows and errors == "hc3":
+        # HC3 errs on the wide side, which already covers about half of what Satterthwaite's rule guards.
+        smaller = np.minimum(*(np.count_nonzero(reach * arm, axis=1) for arm in (treated, ~treated)))
+        df = np.minimum(np.minimum(df, smaller - 1), 2 * (_satterthwaite(risk) + 1))
     if errors == "cr2":
+        df = np.minimum(df, _satterthwaite(risk))
         variance[~_has_two_users_a_group(groups, reach > 0)] = np.nan
     return from_variance(variance[:, None], np.where(df > 0, df, np.nan)[:, None])
 
