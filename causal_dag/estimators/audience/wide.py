@@ -72,13 +72,13 @@ class _Refit:
 
 
 def _recalibrated(rows: Rows) -> Floats:
-    target = 1.0 * rows.treated
+    target = rows.treated.astype(float)
     basis = _basis(rows.curves, rows.cross_fit(target))
     return _fitted("logistic", basis, target, np.ones_like(rows.treated))
 
 
 def _refit(groups: Groups, rows: Rows) -> _Refit:
-    treated, target = rows.treated, 1.0 * rows.treated
+    treated, target = rows.treated, rows.treated.astype(float)
     mixed = in_mixed_labels(rows.codes, treated)
     if not mixed.any():
         raise DataError(
@@ -127,7 +127,7 @@ def _outcome_means(rows: Rows) -> Floats:
     outcome, treated, columns = rows.outcome, rows.treated, [rows.curves]
     family = "logistic" if is_binary(outcome) else "linear"
     if rows.codes:  # A rare outcome says little about a label, but how often it is treated says much.
-        effects = fit_levels(_basis(rows.columns), rows.codes, 1.0 * treated, None, shrunk=True)[1]
+        effects = fit_levels(_basis(rows.columns), rows.codes, treated.astype(float), None, shrunk=True)[1]
         columns += [effects, effects**2]
 
     def regress(*more: Floats) -> Floats:
