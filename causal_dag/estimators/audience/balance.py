@@ -136,7 +136,7 @@ def _shares(treated: Mask, weights: Floats) -> Floats:
 
 
 def _widest_gaps(values: Floats, shares: Floats) -> Floats:
-    """Before and after. Exact, though only the bins in which the widest gap could lie are sorted."""
+    """Before and after. Only the bins in which positive weights could hide the widest gap are sorted."""
     count = len(values) // _ROWS_IN_A_BIN + 1
     bins = ((values - values.min()) / (np.ptp(values) or 1) * (count - 1)).astype(np.int64)
     mass = sum_by(shares, bins, count)
