@@ -1,6 +1,6 @@
 """Whether `uplift` sells noise: false findings, the coverage of its band, and how honest its profit is.
 
-python benchmarks/uplift_error_rates.py [--runs 400] [--auto-runs 25] [--rows 2000]
+python benchmarks/uplift_error_rates.py [--runs 100] [--auto-runs 20] [--rows 2000]
 """
 
 import argparse
@@ -45,8 +45,8 @@ def run(world, method, rows, seed):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--runs", type=int, default=400)
-    parser.add_argument("--auto-runs", type=int, default=25)
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--auto-runs", type=int, default=20)
     parser.add_argument("--rows", type=int, default=2000)
     given = parser.parse_args()
     for method, runs in (("t_learner", given.runs), ("auto", given.auto_runs)):

@@ -6,11 +6,11 @@ import numpy as np
 
 from causal_dag.campaigns.uplift.assessment import Assessment, assess
 from causal_dag.campaigns.uplift.encoding import Encoding
-from causal_dag.campaigns.uplift.learning import fit_learner
+from causal_dag.campaigns.uplift.learning import LINEAR_LEARNERS, fit_learner
 from causal_dag.campaigns.uplift.metalearners import Fits
 from causal_dag.campaigns.uplift.options import UpliftOptions
 from causal_dag.campaigns.uplift.preparing import Prepared
-from causal_dag.campaigns.uplift.sample import Outcomes
+from causal_dag.campaigns.uplift.sample import Outcomes, pick
 from causal_dag.campaigns.uplift.scoring import Scorer
 from causal_dag.campaigns.uplift.segments import SEGMENTS
 from causal_dag.numerics.arrays import Floats, Integers
@@ -46,7 +46,10 @@ class Analysis:
 
 def cross_fitted(prepared: Prepared, options: UpliftOptions) -> Analysis:
     scorer = Scorer(prepared.sample, options)
-    scores, outcomes = scorer.cross_fitted(), scorer.fits.outcomes()
+    scores = scorer.cross_fitted()
+    # A line that misses a confounder's curve must not be the judge of its own scores.
+    is_too_stiff = prepared.is_weighted and scorer.fits.learner in LINEAR_LEARNERS
+    outcomes = _outcomes(prepared) if is_too_stiff else scorer.fits.outcomes()
     baseline = outcomes.untreated
     assessment = assess(prepared, scores, outcomes, baseline, options.prices, is_cross_fitted=True)
     return Analysis(prepared, scores, baseline, assessment, scorer, prepared.encoding)
@@ -57,7 +60,8 @@ def held_out(learnt: Prepared, judged: Prepared, options: UpliftOptions) -> Anal
     features = learnt.encoding.columns(judged.data)[judged.rows]
     scores, outcomes = scorer.predict(features), _outcomes(judged)
     assessment = assess(judged, scores, outcomes, outcomes.untreated, options.prices, is_cross_fitted=False)
-    judged = replace(judged, notes=(*learnt.notes, *judged.notes, *learnt.encoding.unseen(judged.data)))
+    notes = *learnt.notes, *learnt.data.notes, *judged.notes, *learnt.encoding.unseen(judged.data)
+    judged = replace(judged, notes=notes)
     return Analysis(judged, scores, outcomes.untreated, assessment, scorer, learnt.encoding, is_held_out=True)
 
 
@@ -76,7 +80,9 @@ def _outcomes(prepared: Prepared) -> Outcomes:
     ):
         return Fits(sample, None, None, "flexible").outcomes()
     models = (
-        fit_learner("least_squares", sample.covariates[arm], sample.outcome[arm], is_binary=False, seed=0)
+        fit_learner(
+            "least_squares", pick(sample.covariates, arm), sample.outcome[arm], is_binary=False, seed=0
+        )
         for arm in (~sample.treated, sample.treated)
     )
     return Outcomes(*(model(sample.covariates) for model in models))

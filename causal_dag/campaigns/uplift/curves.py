@@ -79,25 +79,26 @@ class Comparison:
         if outcomes is not None:
             self._means = np.array([outcomes.untreated, outcomes.treated])
         self._is_modelled = outcomes is not None
+        # For each group a row's weight, its weighted residual and its modelled mean; and then 1.
+        terms = np.ones((7, len(treated)))
+        terms[:2], terms[4:6] = self._weights, self._means - self._level
+        np.multiply(self._weights, sample.outcome - self._means, out=terms[2:4])
+        self._terms = np.ascontiguousarray(terms.T)
 
     def gaps(self, codes: Integers, count: int, *, cumulative: bool = False) -> Gaps:
         """For each code, or for each code with those before it. NaN where a group has under two rows."""
-        cluster, outcome = self._sample.cluster, self._sample.outcome
-        order = np.argsort(codes.astype(np.int16), kind="stable")
-        means = np.broadcast_to(self._means - self._level, self._weights.shape)
-        terms = np.vstack(
-            [self._weights, self._weights * (outcome - self._means), means, np.ones(len(codes))]
-        )
-        terms, ends = terms.take(order, axis=1), np.bincount(codes, minlength=count).cumsum()
-        sums, grams, members = np.zeros((count, 7)), np.zeros((count, 7, 7)), np.zeros((count, 2))
+        cluster, order = self._sample.cluster, np.argsort(codes.astype(np.uint8), kind="stable")
+        terms, ends = self._terms.take(order, axis=0).T, np.bincount(codes, minlength=count).cumsum()
+        sums, grams = np.zeros((count, 7)), np.zeros((count, 7, 7))
+        members = np.bincount(2 * codes + self._sample.treated, minlength=2 * count).reshape(count, 2)
         totals = np.zeros((7, 0 if cluster is None else cluster.max() + 1))
         for code, span in enumerate(map(slice, [0, *ends[:-1]], ends)):
             part = terms[:, span]
-            sums[code], members[code] = part.sum(axis=1), np.count_nonzero(part[:2], axis=1)
+            grams[code] = part @ part.T
+            sums[code] = grams[code, -1]
             if cluster is not None and part.size:
                 totals = cumulative * totals + sum_by(part, cluster[order[span]], totals.shape[1])
-                part = totals
-            grams[code] = part @ part.T
+                grams[code] = totals @ totals.T
         if cumulative:
             sums, members = sums.cumsum(axis=0), members.cumsum(axis=0)
             grams = grams.cumsum(axis=0) if cluster is None else grams

@@ -89,9 +89,9 @@ class _Rules:
                 for name in present:
                     kept |= {name} if self._is_valid(kept | {name}) else set()
         opening = sorted(set(present) - kept)
-        causes = self.criterion.window.names(self.criterion.dag.ancestors(self.criterion.x))
+        window, causes = self.criterion.window, self.criterion.dag.ancestors(self.criterion.x)
         idle = []
-        for name in sorted(kept.intersection(causes).difference(self.controls)):
+        for name in sorted(n for n in kept.difference(self.controls) if window.node(Term(n)) in causes):
             rest = kept - {name}
             if graph.is_d_separated([name], [self.outcome], {*rest, self.treatment}) and self._is_valid(rest):
                 kept, idle = rest, [*idle, name]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant
+from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant, pick
 from causal_dag.campaigns.uplift.shrinkage import Basis, Block, Shrunk, shrunk_least_squares, shrunk_logistic
 from causal_dag.numerics.arrays import Floats, Mask
 
@@ -18,7 +18,11 @@ class OutcomeModel:
     """A shrunk regression with treatment interactions, and boosted trees for what it leaves."""
 
     def __init__(self, sample: Sample, rows: Mask) -> None:
-        covariates, treated, outcome = sample.covariates[rows], sample.treated[rows], sample.outcome[rows]
+        covariates, treated, outcome = (
+            pick(sample.covariates, rows),
+            sample.treated[rows],
+            sample.outcome[rows],
+        )
         self._is_binary, self._share = sample.is_binary, float(treated.mean())
         self._basis = Basis(covariates, outcome)
         blocks = self._blocks(self._basis.blocks(covariates), treated)

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 
 from causal_dag.campaigns.uplift import flexible
 from causal_dag.campaigns.uplift.learning import Answer, Item, fit_learner, in_parallel
-from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant
+from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant, pick
 from causal_dag.numerics.arrays import Floats, Mask
 
 FLEXIBLE = ("outcome model", "lines", "curves", "tree", "boosting")
@@ -41,7 +41,7 @@ class Fits:
         if kind not in self._outcomes:
 
             def predict(fold: int, rows: Mask) -> Floats:
-                found = self.outcome_model(kind, fold)(self.sample.covariates[rows])
+                found = self.outcome_model(kind, fold)(pick(self.sample.covariates, rows))
                 return np.array([found.untreated, found.treated])
 
             self._outcomes[kind] = Outcomes(*self._by_fold(predict))
@@ -54,7 +54,7 @@ class Fits:
 
         def predict(fold: int, rows: Mask) -> Floats:
             model = self.effect_model(name, fold)
-            effects = known[rows] if is_known else model(self.sample.features[rows])
+            effects = known[rows] if is_known else model(pick(self.sample.features, rows))
             return np.array([effects, np.full(len(effects), model(reference).mean())])
 
         effects, levels = self._by_fold(predict)
@@ -74,8 +74,8 @@ class Fits:
             model = partial(_difference, self.outcome_model(_DIRECT[name], fold))
             if not sample.has_other_controls:
                 return model
-            return self._regress(sample.features[rows], model(sample.covariates[rows]))
-        features, target = sample.features[rows], self.outcomes().corrected(sample).effect[rows]
+            return self._regress(pick(sample.features, rows), model(pick(sample.covariates, rows)))
+        features, target = pick(sample.features, rows), self.outcomes().corrected(sample).effect[rows]
         if name == "dr_learner":
             return self._regress(features, target)
         weights = self.precision[rows]
@@ -117,18 +117,24 @@ class Fits:
 
     def _single(self, rows: Mask) -> OutcomeModel:
         sample = self.sample
-        model = self._learn(_interacted(sample.covariates[rows], sample.treated[rows]), sample.outcome[rows])
+        model = self._learn(
+            _interacted(pick(sample.covariates, rows), sample.treated[rows]), sample.outcome[rows]
+        )
         return partial(_both, partial(_in_arm, model, 0), partial(_in_arm, model, 1))
 
     def _pair(self, rows: Mask) -> OutcomeModel:
         sample = self.sample
         arms = [rows & ~sample.treated, rows & sample.treated]
-        models = self.each(lambda arm: self._learn(sample.covariates[arm], sample.outcome[arm]), arms)
+        models = self.each(lambda arm: self._learn(pick(sample.covariates, arm), sample.outcome[arm]), arms)
         return partial(_both, *models)
 
     def _crossed(self, fold: int | None) -> Predictor:
         sample, rows = self.sample, self._rows(fold)
-        covariates, treated, outcome = sample.covariates[rows], sample.treated[rows], sample.outcome[rows]
+        covariates, treated, outcome = (
+            pick(sample.covariates, rows),
+            sample.treated[rows],
+            sample.outcome[rows],
+        )
         means, chance = self.outcome_model("pair", fold)(covariates), sample.propensity[rows]
         imputed = np.where(treated, outcome - means.untreated, means.treated - outcome)
         arms = self.each(lambda arm: self._regress(covariates[arm], imputed[arm]), [~treated, treated])
@@ -136,7 +142,11 @@ class Fits:
         if np.ptp(chance):
             log_odds = flexible.regression(covariates, logit(chance), np.ones(len(chance)))
         model = partial(_mixed, partial(_both, *arms), log_odds)
-        return self._regress(sample.features[rows], model(covariates)) if sample.has_other_controls else model
+        return (
+            self._regress(pick(sample.features, rows), model(covariates))
+            if sample.has_other_controls
+            else model
+        )
 
 
 def _interacted(covariates: Floats, treated: Any) -> Floats:

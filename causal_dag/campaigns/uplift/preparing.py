@@ -8,7 +8,7 @@ from causal_dag.campaigns.uplift import flexible
 from causal_dag.campaigns.uplift.encoding import Encoding
 from causal_dag.campaigns.uplift.experiment import is_balanced
 from causal_dag.campaigns.uplift.features import Roles
-from causal_dag.campaigns.uplift.sample import Sample
+from causal_dag.campaigns.uplift.sample import Sample, pick
 from causal_dag.display.words import counted, listing, number
 from causal_dag.errors import DataError
 from causal_dag.estimators.audience import nuisance
@@ -64,7 +64,7 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: EstimateOptions)
         covariates = np.hstack([covariates, Encoding(graph, data, others).columns(data)])
     _require_enough(roles, treated, outcome, data.unit, count)
     rows = content_order(np.vstack([covariates.T, treated, outcome]), options.seed)
-    covariates = covariates[rows]
+    covariates = covariates.T.take(rows, axis=1).T
     notes, estimand, is_weighted = [], "ate", not roles.is_random
     if roles.is_random and not is_balanced(covariates, treated[rows], _clusters(data, rows)):
         is_weighted = True
@@ -82,7 +82,7 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: EstimateOptions)
             chance[rows] = flexible.propensity(covariates, treated[rows])
         overlap = find_overlap(groups, chance[positions][None])
         kept = np.isin(rows, positions[overlap.kept[0]])
-        rows, covariates, estimand = rows[kept], covariates[kept], overlap.estimand or estimand
+        rows, covariates, estimand = rows[kept], pick(covariates, kept), overlap.estimand or estimand
         notes += overlap.notes
         if overlap.dropped:
             left_out = listing(

@@ -1,6 +1,7 @@
 """Whom to target: the result for one arm, and that for several."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -28,8 +29,8 @@ _PLAIN_FIELDS = (
 
 class _Plotted(Result):
     @property
-    def _panels(self) -> list["Uplift"]:
-        raise NotImplementedError
+    @abstractmethod
+    def _panels(self) -> list["Uplift"]: ...
 
     def plot(self, path: PathLike | None = None) -> Any:
         """The curves, deciles and profit as a matplotlib figure, also saved if ``path`` is given."""

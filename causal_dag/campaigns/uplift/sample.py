@@ -80,3 +80,8 @@ class Outcomes:
 
 def constant(value: float, features: Floats) -> Floats:
     return np.full(len(features), value)
+
+
+def pick(columns: Floats, rows: Mask) -> Floats:
+    """Some rows, with each column still in one piece, which makes sums over rows several times faster."""
+    return columns.T.compress(rows, axis=1).T

@@ -8,13 +8,14 @@ from causal_dag.campaigns.uplift import flexible
 from causal_dag.campaigns.uplift.learning import in_parallel, learner_words, regressor_like
 from causal_dag.campaigns.uplift.metalearners import FLEXIBLE, Fits
 from causal_dag.campaigns.uplift.options import METHODS, UpliftOptions
-from causal_dag.campaigns.uplift.sample import Predictor, Sample
+from causal_dag.campaigns.uplift.sample import Predictor, Sample, pick
 from causal_dag.display.words import listing
 from causal_dag.numerics.arrays import Floats, Mask
 
 _REFERENCE_ROWS = 500
 _ROWS_AT_A_TIME = 2**14
 _OWN_LOSS = 0.4  # How much each candidate's own loss counts, beside the blend's (Lecué and Rigollet 2014).
+_BEYOND_CHANCE = 3  # What a candidate must gain on the constant, in variances of the average effect.
 _LEAST_WEIGHT = 0.02
 
 
@@ -62,7 +63,7 @@ class Scorer:
         sample = self.sample
         untreated = ~sample.treated
         weights = 1 / (1 - sample.propensity[untreated])
-        return flexible.regression(sample.features[untreated], sample.outcome[untreated], weights)
+        return flexible.regression(pick(sample.features, untreated), sample.outcome[untreated], weights)
 
     @cached_property
     def weights(self) -> dict[str, float]:
@@ -124,14 +125,13 @@ class Scorer:
         if not noise:
             return np.zeros(len(self._names))
         pull = (share * target) @ shapes - _OWN_LOSS * gram.diagonal() / 2
+        pull[:-1] -= _BEYOND_CHANCE * noise
         curvature = (1 - _OWN_LOSS) * gram + noise * np.eye(len(gram))
         to_sum_to_one = 1e4 * np.trace(curvature)
         root = np.linalg.cholesky(curvature + to_sum_to_one)
         weights = nnls(root.T, np.linalg.solve(root, pull + to_sum_to_one))[0]
-        # Candidates that found nothing are the constant under another name.
-        is_flat = gram.diagonal() < 1e-6 * noise
-        weights[(weights < _LEAST_WEIGHT) & ~is_flat] = 0
-        return np.where(is_flat, 0, weights / weights.sum())[:-1]
+        weights[weights < _LEAST_WEIGHT] = 0
+        return np.asarray(weights / weights.sum())[:-1]
 
     def _rounded(self, scores: Floats) -> Floats:
         """A matrix product may round equal rows differently, which must not break their tie."""
