@@ -5,14 +5,15 @@ import pandas as pd
 import pytest
 
 import causal_dag as cd
+from causal_dag.estimators.audience import wide
 
 EFFECT = 0.5
 
 
-def graph(*wide):
+def graph(*categories):
     return cd.Graph(
-        [f"{', '.join(wide)}, age -> exposed, sales", "exposed -> sales"],
-        nodes={name: {"type": "category"} for name in wide},
+        [f"{', '.join(categories)}, age -> exposed, sales", "exposed -> sales"],
+        nodes={name: {"type": "category"} for name in categories},
         treatment="exposed",
         outcome="sales",
     )
@@ -58,6 +59,15 @@ def test_thin_labels_narrow_the_estimand_and_stay_unbiased():
     assert fit.estimand == "overlap_ate"
     assert "too few look-alikes" in " ".join(fit.notes)
     assert left_over(fit) < 0.06
+
+
+def test_counts_the_rows_that_others_stand_in_for(monkeypatch):
+    log, seen, fit = simulate(600, 6000), [], wide.propensity
+    monkeypatch.setattr(wide, "propensity", lambda groups: seen.append(groups) or fit(groups))
+    cd.estimate(graph("publisher"), log, method="ipw")
+    share = (log.groupby("publisher").exposed.transform("nunique") == 1).mean()
+    (note,) = wide.notes(seen[0], np.ones((1, len(log)), bool))
+    assert note.startswith(f"{share:.0%} of the rows")
 
 
 def test_labels_that_fix_the_treatment_are_refused():
