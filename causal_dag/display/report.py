@@ -33,6 +33,13 @@ class Report:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
+    # The rest is shown on pages only.
+    graph: Figure | None = None
+    """The causal graph behind the finding: see ``graph.figure.graph_figure``."""
+    assumptions: Sequence[str] = ()
+    """What must hold for the finding to be right, a plain sentence or two each."""
+    seed: int | None = None
+    """None where nothing random was drawn."""
 
 
 class Result(ABC):
