@@ -1,7 +1,7 @@
 """Propensity and Mahalanobis matching on 10 covariates, beside MatchIt, Matching, psmpy and DoWhy.
 
 Our time is the whole `estimate` call, with its errors and balance. MatchIt's is `matchit` alone, which only
-finds the pairs. All match for the effect among the treated.
+finds the pairs; psmpy and DoWhy give no errors or balance either. All match for the effect among the treated.
 """
 
 import multiprocessing
@@ -16,6 +16,7 @@ import pandas as pd
 from harness import compare, note, run_r, seconds, seconds_or_timeout
 
 import causal_dag as cd
+from causal_dag.numerics.neighbours_spaces import whitened
 
 NAMES = [f"x{number}" for number in range(10)]
 GRAPH = cd.Graph([f"{', '.join(NAMES)} -> t, y", "t -> y"], treatment="t", outcome="y")
@@ -66,14 +67,12 @@ def psmpy(data):
     return job
 
 
-def dowhy(data, method, **settings):
+def dowhy(data, method):
     from dowhy import CausalModel
 
     model = CausalModel(data.assign(t=data.t > 0), "t", "y", common_causes=NAMES)
     found = model.identify_effect(proceed_when_unidentifiable=True)
-    return lambda: model.estimate_effect(
-        found, f"backdoor.{method}", target_units="att", method_params=settings
-    )
+    return lambda: model.estimate_effect(found, f"backdoor.{method}", target_units="att")
 
 
 def peak_megabytes(replacement):
@@ -107,10 +106,11 @@ def main():
         PROPENSITY: "Match(d$y, d$t, fitted(glm(f, binomial, d)), Var.calc = 1)",
         MAHALANOBIS: "Match(d$y, d$t, d[1:10], Weight = 2, Var.calc = 1)",
     }
-    inverse = np.linalg.inv(small[NAMES].cov())
+    # DoWhy did not pass a covariance on to its search, so it gets columns that are already whitened.
+    white = small.assign(**dict(zip(NAMES, whitened(small[NAMES].to_numpy().T), strict=True)))
     peers = {
         PROPENSITY: {"psmpy": psmpy(small), "DoWhy": dowhy(small, "propensity_score_matching")},
-        MAHALANOBIS: {"DoWhy": dowhy(small, "distance_matching", distance_metric="mahalanobis", VI=inverse)},
+        MAHALANOBIS: {"DoWhy": dowhy(white, "distance_matching")},
     }
     for method, call in calls.items():
         job, own = f"{method.split('_')[0].title()}, 10,000 rows", ours(small, method)
