@@ -41,6 +41,7 @@ def run(people):
 
 
 if __name__ == "__main__":
+    run(1_000)  # Fills the file cache.
     start_up = run(1_000)[0]  # Nearly all of it is imports, which would flatter the ratio.
     (small, _), (large, peak) = map(run, SIZES)
     growth = (large - start_up) / (small - start_up) * (SIZES[0] - 1_000) / (SIZES[1] - 1_000) * 10

@@ -115,7 +115,7 @@ def test_the_weights_give_the_value(usual):
     people = usual.people
     signed = people["weight"] * np.where(people["exposures"] > 0, 1, -1)
     assert signed.sum() == pytest.approx(0, abs=1e-9)
-    assert signed @ people["visited"] == pytest.approx(usual.value)
+    assert signed @ (people["visited"] - people["predicted"]) == pytest.approx(usual.value)
 
 
 def test_draws_come_from_the_ten_nearest():

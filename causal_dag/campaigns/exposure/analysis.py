@@ -96,10 +96,12 @@ def analyse(logs: Logs, nearby: Nearby, window: Window, learner: object, seed: i
             matcher.by_propensity().weights(controls),
         ]
     )
-    both_scores = scores.standardised({"score": score, "predicted": predicted, "": nearby.days_left})
-    contrast = Contrast(np.column_stack([design, both_scores]), nearby.visited, group, controls)
-    uncorrected = contrast.values(by_fold.mean(axis=1))
-    uncorrected[METHODS.index("prediction")] = (nearby.visited - predicted)[group].mean()
+    # The prediction is taken off as it is. Given a slope of its own, its noise between folds, which runs
+    # against each fold's outcomes, would turn that slope negative and bias the lift.
+    surprise = nearby.visited - predicted
+    contrast = Contrast(design, surprise, group, controls)
+    uncorrected = nearby.visited[group].mean() - by_fold.mean(axis=1) @ nearby.visited[controls]
+    uncorrected[METHODS.index("prediction")] = surprise[group].mean()
     by_fold = contrast.corrected(by_fold)
     each, fold_values = by_fold.mean(axis=1), contrast.values(by_fold)
 

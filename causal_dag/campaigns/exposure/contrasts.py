@@ -45,7 +45,7 @@ class Contrast:
         slopes = self._projector @ self._theirs
         leverage = np.einsum("nk,kn->n", self._columns, self._projector) + 1 / len(self._theirs)
         residuals = self._theirs - self._theirs.mean() - self._columns @ slopes
-        # HC3, since the weights and the predictions among the features were fitted too.
+        # HC3, since the weights were fitted too, and the few controls that carry them have most leverage.
         self._noise = (residuals / np.maximum(1 - leverage, 0.1)) ** 2 + visit**2 / len(self._theirs)
         own_noise = float(np.var(self._own - own_columns @ slopes, ddof=1)) + visit**2 / len(self._own)
         self._own_variance = own_noise / len(self._own)

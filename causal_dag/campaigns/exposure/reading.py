@@ -29,6 +29,7 @@ _USUAL = {
     "viewable": ("viewable", "visible", "exposed", "seen"),
 }
 _SEGMENTS = ("segments", "segment")
+_PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
 _BETWEEN_SEGMENTS = re.compile(r"[|;,]|'\s+'")  # The last is how a frame's cell of arrays prints.
 
 
@@ -42,11 +43,13 @@ class Reader:
         self, people: Any, passes: Any, visits: Any, stores: Sequence[object], adjust: Sequence[str] | None
     ) -> Logs:
         known = self._people(people, adjust)
-        with self._events("passes", passes, "viewable") as (table, positions):
+        # Numbers are read far faster than text, and lose nothing where every ID is a plain one.
+        as_text = ("place",) if all(map(_PLAIN_NUMBER.fullmatch, known.ids)) else ("place", "person")
+        with self._events("passes", passes, "viewable", as_text) as (table, positions):
             viewable = table.flags(positions["viewable"])
             passer, passed, rows = self._who_and_when("passes", table, positions, known)
             viewable = viewable[rows]
-        with self._events("visits", visits, "place") as (table, positions):
+        with self._events("visits", visits, "place", as_text) as (table, positions):
             places = table.labels(positions["place"])
             visitor, visited, rows = self._who_and_when("visits", table, positions, known)
             place, is_store = places.codes[rows], _stores(places.names, stores)
@@ -102,11 +105,13 @@ class Reader:
         self.notes += [f"{name.capitalize()}: {note}" for note in table.notes]
 
     @contextmanager
-    def _events(self, name: str, given: Any, third: str) -> Iterator[tuple[EventTable, dict[str, int]]]:
+    def _events(
+        self, name: str, given: Any, third: str, as_text: Sequence[str]
+    ) -> Iterator[tuple[EventTable, dict[str, int]]]:
         roles = ("person", "time", third)
         with self._table(name, given, [header for role in roles for header in self._names[role]]) as table:
             positions = {role: table.require(self._names[role], f"--{role}") for role in roles}
-            table.load(positions.values(), [positions[role] for role in roles if role in ("person", "place")])
+            table.load(positions.values(), [positions[role] for role in roles if role in as_text])
             yield table, positions
 
     def _who_and_when(
