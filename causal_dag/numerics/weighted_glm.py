@@ -78,15 +78,13 @@ def fit_weighted(
 ) -> WeightedFit:
     """The first column is the intercept. ``ridge`` is the prior precision of each coefficient."""
     count, width, _ = columns.shape
-    weights, ridge = (
-        np.broadcast_to(weights, target.shape).astype(float),
-        np.broadcast_to(ridge, (count, width)),
-    )
+    given: Floats = np.broadcast_to(weights, target.shape).astype(np.float64)
+    ridge = np.broadcast_to(ridge, (count, width))
     coefficients, whitener = np.zeros((count, width)), np.zeros((count, width, width))
-    start = family.link(np.vecdot(weights, target) / weights.sum(axis=1))
+    start = family.link(np.vecdot(given, target) / given.sum(axis=1))
     coefficients[:, 0] = start if family is LINEAR else start.clip(-_FARTHEST_START, _FARTHEST_START)
     index = np.repeat(coefficients[:, :1], target.shape[1], axis=1)
-    active, x, y, w = np.arange(count), columns, target, weights
+    active, x, y, w = np.arange(count), columns, target, given
     for step_number in range(2 if family is LINEAR else MOST_STEPS):  # A line's second step mends rounding.
         mean, prior = family.mean(index), ridge[active]
         if family is not LINEAR:
@@ -107,7 +105,7 @@ def fit_weighted(
                 break
             active, x, y, w, index = active[going], x[going], y[going], w[going], index[going]
     mean = family.mean(linear_index(coefficients, columns))
-    return WeightedFit(coefficients, mean, family.variance(mean), weights, whitener)
+    return WeightedFit(coefficients, mean, family.variance(mean), given, whitener)
 
 
 def linear_index(coefficients: Floats, columns: Floats) -> Floats:

@@ -49,7 +49,7 @@ def fit_augmented(groups: Groups, explain: bool, usual_errors: str = "hc1") -> E
         basis = standardised(working_columns(groups))
         families = choose_families(groups, basis, (kept & treated, kept & ~treated))
         predicted = effect_of_two_models(groups, families, basis, kept, errors)
-        model = f"a {WORDS[families[0]]} regression for each group"
+        model = f"a {WORDS[families[0]]} regression in each group"
     else:
         predicted = _cross_fitted(groups, kept)
     # Among the treated, their own outcomes stand in for a model, and leave no residual.
@@ -57,7 +57,8 @@ def fit_augmented(groups: Groups, explain: bool, usual_errors: str = "hc1") -> E
     pull = signs * weights * predicted.shares.max(axis=1, keepdims=True)
     correction = np.where(pull != 0, pull * predicted.residuals, 0).sum(axis=1)
     effect = replace(predicted, value=predicted.value + correction, pull=pull, parameters=1)
-    description = f"doubly robust, with {learner_words(groups, 'propensity')} for treatment, and {model}"
+    assigning = learner_words(groups, "propensity")
+    description = f"doubly robust, with {assigning} for the treatment and {model} for the outcome"
     spread = spread_of_effect(groups, effect, errors, few_rows=True)
     return finish(groups, overlap, effect, spread, explain, (weights, chance), (description, errors), notes)
 

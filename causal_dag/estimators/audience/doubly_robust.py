@@ -69,7 +69,7 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
 
 def _propensity(groups: Groups, basis: Floats, among: Mask) -> WeightedFit:
     ridge = _LOGISTIC_RIDGE * rows_per_draw(groups)[:, None] * (np.arange(basis.shape[1]) > 0)
-    return fit_weighted(FAMILIES["logistic"], basis, 1.0 * groups.treated, among, ridge)
+    return fit_weighted(FAMILIES["logistic"], basis, groups.treated.astype(float), among, ridge)
 
 
 def _sharpened(groups: Groups, basis: Floats, chance: Floats) -> tuple[Floats, list[str]]:
@@ -79,7 +79,7 @@ def _sharpened(groups: Groups, basis: Floats, chance: Floats) -> tuple[Floats, l
     suspect = np.union1d(suspect, np.flatnonzero(are_apart(treated, chance)))
     if not len(suspect):
         return chance, []
-    free = fit_weighted(FAMILIES["logistic"], basis[suspect], 1.0 * treated[suspect], np.ones(1))
+    free = fit_weighted(FAMILIES["logistic"], basis[suspect], treated[suspect].astype(float), np.ones(1))
     surprise = (
         -(usual * np.log(usual) + (1 - usual) * np.log1p(-usual)) * treated.shape[1] / rows_per_draw(groups)
     )

@@ -19,6 +19,7 @@ from causal_dag.numerics.glm import FAMILIES
 from causal_dag.numerics.weighted_glm import fit_weighted, standardised
 
 _USUAL_FOLDS = 5
+_FEWEST_ROWS_FOR_THREADS = 100_000  # With fewer, threads mostly wait for each other.
 _FEWEST_TO_HOLD_OUT = 30
 NEAREST_TO_CERTAIN = 1e-15  # Keeps the logit and the weights finite.
 _WORDS = {"forest": "a random forest", "boosting": "gradient boosting", "ftrl": "FTRL"}
@@ -26,7 +27,7 @@ _WORDS = {"forest": "a random forest", "boosting": "gradient boosting", "ftrl": 
 
 def propensity(groups: Groups, among: Mask | None = None) -> Floats:
     """Each row's chance of treatment. Under separation it comes within rounding of 0 or 1."""
-    learner, treated = learner_of(groups, "propensity"), groups.treated * 1.0
+    learner, treated = learner_of(groups, "propensity"), groups.treated.astype(float)
     among = np.ones_like(groups.treated) if among is None else among
     if learner == "ftrl":
         chance = _wide().propensity(groups)
@@ -82,11 +83,11 @@ def fold_count(groups: Groups, learner: Any) -> int:
 
 
 def learner_words(groups: Groups, model: str) -> str:
-    """As in "a random forest, cross-fitted in 5 folds"."""
+    """As in "a random forest (cross-fitted in 5 folds)"."""
     learner = learner_of(groups, model)
     linear = "logistic regression" if model == "propensity" else "regression"
     name = _WORDS.get(learner, linear) if isinstance(learner, str) else type(learner).__name__
-    return name + (f", cross-fitted in {n} folds" if (n := fold_count(groups, learner)) > 1 else "")
+    return name + (f" (cross-fitted in {n} folds)" if (n := fold_count(groups, learner)) > 1 else "")
 
 
 def _wide() -> Any:
@@ -117,6 +118,8 @@ def _deal(groups: Groups, learner: Any, replication: int) -> tuple[Integers, Int
 
 
 def _learn(groups: Groups, learner: Any, target: Floats, among: Mask) -> Floats:
+    from threadpoolctl import threadpool_limits
+
     from causal_dag.estimators.learners import cross_fit, make_learner
 
     columns, predicted = working_columns(groups), np.full(target.shape, np.nan)
@@ -126,7 +129,9 @@ def _learn(groups: Groups, learner: Any, target: Floats, among: Mask) -> Floats:
             model.set_params(**_stopping(values[among[each]]))
         features = columns[each].T if columns.shape[1] else np.zeros((len(values), 1))
         try:
-            predicted[each] = cross_fit(model, features, values, *_deal(groups, learner, each), among[each])
+            dealt = _deal(groups, learner, each)
+            with threadpool_limits(1 if len(values) < _FEWEST_ROWS_FOR_THREADS else None, "openmp"):
+                predicted[each] = cross_fit(model, features, values, *dealt, among[each])
         except DataError:
             if len(target) == 1:
                 raise

@@ -1,6 +1,7 @@
 """Which GLM an outcome calls for, and its fit."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def fit_families(
     """`fit_weighted`, with each replication's own family."""
     if (families == families[0]).all():
         return fit_weighted(ALL_FAMILIES[NAMES[families[0]]], columns, target, weights, ridge)
-    given = families, columns, target, weights, np.broadcast_to(ridge, columns.shape[:2])
+    given: tuple[Any, ...] = families, columns, target, weights, np.broadcast_to(ridge, columns.shape[:2])
     shares = [np.flatnonzero(families == family) for family in np.unique(families)]
     fits = [vars(fit_families(*(each[share] for each in given))).values() for share in shares]
     back = np.argsort(np.concatenate(shares))

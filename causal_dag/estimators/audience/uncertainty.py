@@ -103,7 +103,7 @@ def finish(
     notes: Sequence[str] = (),
 ) -> Estimates:
     """``comparison`` is the weights and the propensity, and ``words`` the description and kind of errors."""
-    estimates = with_intervals(effect.value[:, None], spread, overlap.kept.any(axis=1))[0]
+    estimates = with_intervals(effect.value[:, None], spread, np.asarray(overlap.kept.any(axis=1)))[0]
     if not explain:
         return estimates
     from causal_dag.estimators.audience.evidence import describe
@@ -140,7 +140,7 @@ def _satterthwaite(risk: Floats) -> Floats:
 
 
 def _has_two_users_a_group(groups: Groups, used: Mask) -> Mask:
-    arms = (_totals(groups, 1.0 * (used & arm), "cr2") for arm in (groups.treated, ~groups.treated))
+    arms = (_totals(groups, (used & arm).astype(float), "cr2") for arm in (groups.treated, ~groups.treated))
     return np.asarray(np.minimum(*(np.count_nonzero(each, axis=1) for each in arms)) >= 2)
 
 
