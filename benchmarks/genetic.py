@@ -11,6 +11,7 @@ from harness import SHARED, compare, note, run_r, seconds
 from scipy.stats import kstwobign, ttest_rel
 
 import causal_dag as cd
+from causal_dag.estimators.result import Estimate
 
 LALONDE = SHARED / "audiences" / "lalonde.csv"
 CONTROLS = ["age", "educ", "black", "hispan", "married", "nodegree", "re74", "re75"]
@@ -24,7 +25,7 @@ cat("\\n", median(sapply(1:3, function(seed) {{ set.seed(seed); system.time(sear
 """
 
 
-def least_p(fit: cd.Estimate, data: pd.DataFrame) -> float:
+def least_p(fit: Estimate, data: pd.DataFrame) -> float:
     """GenMatch's own measure: the smallest p-value of the paired t-tests and the KS tests."""
     pairs, values = fit.pairs, data[CONTROLS].to_numpy(float)
     matches = pd.DataFrame(values[pairs.match] * pairs[["share"]].to_numpy()).groupby(pairs.row).sum()

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 import causal_dag as cd
+from causal_dag.estimators.audience import forest_matching
 from causal_dag.estimators.audience.forest_proximity import TREES, Proximity
 from causal_dag.numerics.neighbours import nearest
 from causal_dag.numerics.neighbours_cells import kinds_of
@@ -60,15 +61,20 @@ def test_outcomes_of_the_treated_choose_no_match():
 
 
 @pytest.mark.parametrize("copies", [1, 3])
-def test_a_user_s_own_outcome_does_not_choose_their_matches(copies):
-    """Trees that had seen these wild outcomes would fence them off, and no treated row would find them."""
-    users = audience(500).assign(user=[f"u{i}" for i in range(500)])
-    is_wild = (users.ad == 0) & (users.index % 5 == 0)
-    users["sales"] = is_wild * 100.0
+def test_a_user_s_own_outcome_does_not_place_them(monkeypatch, copies):
+    """The outcome is pure noise, so only a tree that had seen a user could put like outcomes together."""
+    users = audience(400).assign(user=range(400), sales=np.random.default_rng(0).normal(size=400))
     data = pd.concat([users.assign(d=users.d + copy / 100) for copy in range(copies)])
-    weights = fit(data, unit="user").weights.query("treated == 0")
-    share = np.average(weights.unit.isin(users.user[is_wild]), weights=weights.weight)
-    assert share == pytest.approx(0.2, abs=0.08)
+    search, seen = forest_matching._search, []
+
+    def spy(task):
+        seen.extend([task.arms[0], task.groups.outcome[0], search(task)])
+        return seen[-1]
+
+    monkeypatch.setattr(forest_matching, "_search", spy)
+    fit(data, unit="user")
+    untreated, outcome, found = seen
+    assert np.corrcoef(found.space.score[untreated], outcome[untreated])[0, 1] < 0.2
 
 
 def test_a_rare_outcome_leaves_few_ties():
