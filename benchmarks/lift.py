@@ -1,7 +1,5 @@
 """Synthetic control with all its placebos, against pysyncon on the same weights-only problem."""
 
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -43,7 +41,7 @@ def peer(data, treated, start):
 
 
 def ours(data, treated, start, method="synthetic_control"):
-    """From the frame to the rank, with the interval, the held-out fits and the placebo dates on top."""
+    """From the frame to the rank, with the interval and its held-out fits on top."""
     unit, period, outcome = data.columns[:3]
     lift = cd.lift(data, unit=unit, time=period, outcome=outcome, treated=treated, start=start, method=method)
     return lift.placebo_rank
@@ -55,8 +53,6 @@ def race(job, *problem):
 
 
 if __name__ == "__main__":
-    if "--cpu" in sys.argv:  # For a busy machine.
-        time.perf_counter = time.process_time
     if (prop99 := SHARED / "audiences" / "prop99.csv").exists():
         race("all placebos, Prop 99 (39 units, 31 years)", pd.read_csv(prop99), "California", 1989)
     race("all placebos, 50 geos, 116 weeks", geos(50, 116), "geo0", 104)
@@ -68,5 +64,5 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         geos(210, 116).to_csv(path := Path(folder, "geos.csv"), index=False)
         flags = "--unit geo --time week --outcome sales --treated geo0 --start 104"
-        taken = command_seconds(PROGRAM, "lift", path, *flags.split()) if "--cpu" not in sys.argv else np.nan
+        taken = command_seconds(PROGRAM, "lift", path, *flags.split())
         note("the command, auto, 210 geos, 116 weeks", f"{taken * 1e3:10.3f} ms")

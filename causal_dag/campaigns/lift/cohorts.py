@@ -82,11 +82,17 @@ def run_recipe(panel: Panel, recipe: Recipe, placebos: bool = True) -> Run:
 
 
 def _rotated(fit: Fit, turn: int) -> Fit:
-    """So that within one placebo, as in the campaign, different cohorts are different units."""
+    """So that within one placebo, as in the campaign, different cohorts are different units.
+
+    Placebos then share donors. Flipping signs keeps them from moving together, which would flatter a rank.
+    """
     if not turn:
         return fit
-    rows = np.concatenate([[0], np.roll(np.arange(1, len(fit.gaps)), turn)])
-    return replace(fit, gaps=fit.gaps[rows], errors=fit.errors[rows], estimates=fit.estimates[rows])
+    placebos = np.arange(1, len(fit.gaps))
+    rows = np.concatenate([[0], np.roll(placebos, turn)])
+    signs = np.concatenate([[1.0], np.random.default_rng(turn).choice([-1.0, 1.0], len(placebos))])
+    gaps, errors = (signs[:, None] * part[rows] for part in (fit.gaps, fit.errors))
+    return replace(fit, gaps=gaps, errors=errors, estimates=signs * fit.estimates[rows])
 
 
 def _with_trend(fit: Fit) -> Fit:

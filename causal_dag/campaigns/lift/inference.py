@@ -84,7 +84,13 @@ class _Test:
     def by_placebos(self) -> Verdict:
         if self.run.panel.history < 2:
             return Verdict("none", math.nan, math.inf, math.nan, np.full(len(self.scales), math.nan))
-        return self._by_rank() if len(self.placebos) >= FEWEST_PLACEBOS else self._by_persistence()
+        if len(self.placebos) < FEWEST_PLACEBOS:
+            return self._by_persistence()
+        if len(self.run.cohorts) == 1:
+            return self._by_rank()
+        # Staggered placebos share donors, so they are worth fewer than their number, and a rank is not exact.
+        model = self._by_persistence()
+        return self._by_rank().at_least(model.margin, model.p_value)
 
     def _by_rank(self) -> Verdict:
         error = float(root_mean_square(self.placebos))
