@@ -120,8 +120,9 @@ def label_keys(data: Array, starts: Array, stops: Array, columns: Array, seeds: 
                 first, last, case = _usual_form(data, starts[row, column], stops[row, column])
                 start, stop = np.uint64(first), np.uint64(last)
             state = seeds[field]
-            for place in range(start, stop):
-                state = (state ^ np.uint64(data[place] | case)) * np.uint64(0x100000001B3)
+            while start < stop:
+                state = (state ^ np.uint64(data[start] | case)) * np.uint64(0x100000001B3)
+                start += one
             keys[row, field] = _key(state)
 
 

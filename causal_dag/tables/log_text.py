@@ -84,10 +84,11 @@ class TextLog(Source):
         is_end = data == ord("\n")
         rows = np.count_nonzero(is_end)
         is_end |= data == ord(self.separator)
-        stops = np.flatnonzero(is_end)
+        stops = np.flatnonzero(is_end).astype(np.int32)
         if not rows or len(stops) != rows * width or (data[stops[width - 1 :: width]] != ord("\n")).any():
             return None
-        starts = np.zeros_like(stops)
+        starts = np.empty_like(stops)
+        starts[0] = 0
         np.add(stops[:-1], 1, out=starts[1:])
         last = stops[width - 1 :: width]
         last -= data[last - 1] == ord("\r")

@@ -43,8 +43,13 @@ SAVED = {
 @pytest.fixture(scope="module")
 def long_log(make_log):
     """More than one block, and more than one batch."""
-    log = make_log(40_000)
+    log = make_log(40_000).assign(ts=lambda frame: frame.ts.dt.floor("h"))
     return log, cd.clicks(log, **OPTIONS).to_dict()
+
+
+@pytest.fixture(scope="module")
+def log_lines(long_log):
+    return text(long_log[0]).splitlines()
 
 
 @pytest.mark.parametrize("way", SAVED)
@@ -87,8 +92,8 @@ def test_awkward_labels_survive_a_file(make_log, write):
     ],
 )
 @pytest.mark.parametrize("row", [5, 40_001])
-def test_a_faulty_row_is_named_and_saves_nothing(line, message, row, long_log, write):
-    lines = text(long_log[0]).splitlines()
+def test_a_faulty_row_is_named_and_saves_nothing(line, message, row, log_lines, write):
+    lines = log_lines[: row + 100]
     lines[row - 1] = line
     saved = write("model.npz", b"as it was")
     with pytest.raises(cd.CausalDagError, match=message.format(row)):
