@@ -35,6 +35,11 @@ def columns(frame):
     return pd.get_dummies(frame[FEATURES], drop_first=True).to_numpy(float)
 
 
+def halves(frame):
+    """The known propensity, which spares causalml a slow search for it."""
+    return np.full(len(frame), 0.5)
+
+
 def their_curves(frame, scores):
     table = pd.DataFrame({"y": frame["purchase"], "w": frame["coupon"], "model": scores})
     return get_qini(table), get_cumgain(table), qini_score(table), auuc_score(table)
@@ -42,14 +47,18 @@ def their_curves(frame, scores):
 
 def their_fit(make, frame):
     model = make()
-    model.fit(columns(frame), frame["coupon"].to_numpy(), frame["purchase"].to_numpy())
+    model.fit(columns(frame), frame["coupon"].to_numpy(), frame["purchase"].to_numpy(), p=halves(frame))
     return model
+
+
+def their_scores(model, frame):
+    return model.predict(columns(frame), p=halves(frame)).ravel()
 
 
 def their_cross_fit(make, frame):
     scores = np.empty(len(frame))
     for train, test in KFold(5, shuffle=True, random_state=0).split(frame):
-        scores[test] = their_fit(make, frame.iloc[train]).predict(columns(frame.iloc[test])).ravel()
+        scores[test] = their_scores(their_fit(make, frame.iloc[train]), frame.iloc[test])
     return their_curves(frame, scores)
 
 
@@ -63,7 +72,7 @@ def race_pair(name, train, test):
     race(
         f"{name}: held out",
         lambda: cd.uplift(MODEL, train, evaluate_on=test, **options),
-        lambda: their_curves(test, their_fit(make, train).predict(columns(test)).ravel()),
+        lambda: their_curves(test, their_scores(their_fit(make, train), test)),
     )
     race(
         f"{name}: cross-fitted",
@@ -71,7 +80,7 @@ def race_pair(name, train, test):
         lambda: their_cross_fit(make, train),
     )
     ours, theirs = cd.uplift(MODEL, train, evaluate_on=test[:1000], **options), their_fit(make, train)
-    race(f"{name}: new customers", lambda: ours.score(test), lambda: theirs.predict(columns(test)))
+    race(f"{name}: new customers", lambda: ours.score(test), lambda: their_scores(theirs, test))
 
 
 def race_curves(rows):

@@ -1,7 +1,7 @@
 """The default uplift learner's error against the true individual effects, beside econml's and causalml's.
 
 Each figure is a root mean squared error on 10,000 new customers. The learner was tuned on the first eight
-models only. The peers take about ten minutes on all of them, so a plain run keeps to those of 2,000 rows.
+models only. The peers take a quarter of an hour on all, so a plain run keeps to those of 2,000 rows.
 
     python benchmarks/uplift_accuracy.py [--all] [--seeds 1] [MODEL ...]
 """
