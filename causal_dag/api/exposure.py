@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.errors import OptionError
+from causal_dag.errors import OptionError, require_choice
 from causal_dag.estimators.options import estimate_options
 from causal_dag.tables.options import ReadOptions
 
@@ -45,6 +45,8 @@ def exposure(
         raise OptionError(
             f"--missing is '{missing}', but a pass or a visit can only be dropped.", "Give drop."
         )
+    if isinstance(learner, str):
+        require_choice("--learner", learner, ("linear", "forest", "boosting"))
     checked = estimate_options({"method": "aipw", "learner": learner, "seed": seed})  # Its learners are ours.
     reader = Reader(
         {"person": person, "time": time, "place": place, "viewable": viewable},
