@@ -1,15 +1,30 @@
 """Options that several commands take, and the one way that a result is printed."""
 
 import json
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
 
-from causal_dag.display.output import refuse_to_overwrite, write_text
-from causal_dag.display.report import Result
+from causal_dag.display.output import refuse_to_overwrite
+from causal_dag.display.report import Report, Result
+from causal_dag.display.text import printable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+_TYPED = "causal_dag.typed"
+
+
+class _ReportOption(click.Option):
+    """Keeps every value as it was typed, for the page's command line. Click itself keeps only conversions."""
+
+    def handle_parse_result(
+        self, ctx: click.Context, opts: Mapping[str, Any], args: list[str]
+    ) -> tuple[Any, list[str]]:
+        ctx.meta[_TYPED] = opts
+        return super().handle_parse_result(ctx, opts, args)
 
 
 def options(*decorators: Decorator) -> Decorator:
@@ -45,7 +60,7 @@ choice_options = options(
 )
 output_options = options(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."),
-    click.option("--report", metavar="FILE.html", help="Also write the result as a page."),
+    click.option("--report", cls=_ReportOption, metavar="FILE.html", help="Also write the result as a page."),
 )
 
 
@@ -53,11 +68,48 @@ def show(result: Result, as_json: bool, report: str | None, *inputs: str, graph:
     """Print the result. A report may not replace the ``inputs``, the ``graph`` or a file that it names."""
     if report is not None:
         from causal_dag.api.inputs import spare_inputs
-        from causal_dag.display.html import render_html
+        from causal_dag.display.html import save_page
 
         refuse_to_overwrite(report, *inputs)
         if graph is not None:
             spare_inputs(report, graph)
-        write_text(report, render_html(result.report()))
-        click.echo(f"Wrote {report}", err=True)
+        page = _full_report(result)
+        # A folder holds a stored result, whose seed is settled and may not be given.
+        seed = None if any(Path(name).is_dir() for name in inputs) else page.seed
+        save_page(page, report, _command_line(click.get_current_context(), seed))
+        click.echo(f"Wrote {printable(report)}", err=True)
     click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result))
+
+
+def _full_report(result: Result) -> Report:
+    """The graph's layer cannot read a model's equations, so their bias joins the explorer here."""
+    page = result.full_report()
+    if page.explorer and hasattr(result, "model"):
+        from causal_dag.simulation.bias_gauge import with_gauge
+        from causal_dag.simulation.exact_answers import ModelIdentification
+
+        if isinstance(result, ModelIdentification):
+            return replace(page, explorer=with_gauge(page.explorer, result.model, result.question, result.n))
+    return page
+
+
+def _command_line(context: click.Context, seed: int | None) -> str:
+    """The running command, quoted for a POSIX shell, with the ``seed`` spelt out if it takes one."""
+    arguments: list[str] = []
+    flags: list[str] = []
+    for parameter in context.command.params:
+        name = parameter.name or ""
+        if context.get_parameter_source(name) is not click.core.ParameterSource.COMMANDLINE:
+            flags += ["--seed", str(seed)] if name == "seed" and seed is not None else []
+            continue
+        typed = context.meta[_TYPED][name]
+        values = typed if isinstance(typed, list | tuple) else [typed]
+        if not isinstance(parameter, click.Option):
+            arguments += values
+        elif parameter.is_flag:
+            flags.append((parameter.opts if typed else parameter.secondary_opts or parameter.opts)[-1])
+        else:
+            flags += [word for value in values for word in (parameter.opts[-1], value)]
+    looks_like_a_flag = any(word.startswith("-") for word in arguments)
+    words = [*flags, "--", *arguments] if looks_like_a_flag else [*arguments, *flags]
+    return f"{context.command_path} {shlex.join(words)}"

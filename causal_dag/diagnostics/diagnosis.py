@@ -1,6 +1,6 @@
 """Every check on one graph and table, and how the whole describes itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.diagnostics.aa_test import check_aa
@@ -17,12 +17,22 @@ from causal_dag.display.report import Figure, Report, Result, Table
 from causal_dag.display.words import counted, listing
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.result import Estimate
+from causal_dag.graph.figure import graph_figure
+from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import Question
 
 if TYPE_CHECKING:
     from causal_dag.display.plots import Plot
 
 _WORDS = {"failed": "FAILED", "informative": "for information", "not_applicable": "not run"}
+_READING_SENSITIVITY = (
+    "Each contour is what the estimate would become if a hidden cause explained that much of the treatment "
+    "and of the outcome. The further the zero contour lies from the corner, the sturdier the finding."
+)
+_LIMIT_OF_CHECKS = (
+    "The checks could have seen a fault. A weak one, or a table with few rows, can pass them all, and a "
+    "hidden cause of just the treatment and the outcome leaves no trace in most."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,6 +41,8 @@ class Diagnosis(Result):
     estimate: Estimate | None
     fragility: Fragility
     notes: tuple[str, ...]
+    graph: Graph
+    seed: int
 
     @property
     def passed(self) -> bool:
@@ -64,9 +76,20 @@ class Diagnosis(Result):
     def report(self) -> Report:
         rows = [(_words(c.name), _WORDS.get(c.status, c.status), c.explanation) for c in self.checks]
         tables = [Table("", ("Check", "Verdict", "Why"), rows), *(c.table for c in self.checks if c.table)]
-        figures = [Figure("Sensitivity", self._svg)] if self.fragility.sensitivity else []
+        figures = (
+            [Figure("Sensitivity", self._svg, _READING_SENSITIVITY)] if self.fragility.sensitivity else []
+        )
         effect = "" if self.estimate is None else f" {self.estimate.report().headline}"
         return Report(self._headline() + effect, tables, self.notes, figures)
+
+    def full_report(self) -> Report:
+        fitted = self.estimate and self.estimate.full_report()
+        return replace(
+            self.report(),
+            graph=fitted.graph if fitted else graph_figure(self.graph),
+            assumptions=[_LIMIT_OF_CHECKS, *(fitted.assumptions if fitted else ())],
+            seed=self.seed,
+        )
 
     def _headline(self) -> str:
         def named(status: str) -> list[str]:
@@ -129,7 +152,7 @@ def run_checks(
     names = (*order, *(finding.name for finding in fragility.findings), "lift_test")
     checks = tuple(by_name.get(name) or not_applicable(name, why) for name in names)
     said = (*notes, *(fit.notes if fit else observed.graph.notes), *observed.dataset.notes)
-    return Diagnosis(checks, fit, fragility, tuple(dict.fromkeys(said)))
+    return Diagnosis(checks, fit, fragility, tuple(dict.fromkeys(said)), observed.graph, settings.seed)
 
 
 def _words(name: str) -> str:

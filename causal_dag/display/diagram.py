@@ -1,12 +1,13 @@
 """A picture of boxes and links, before it has a layout or a file format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from causal_dag.display.text import printable
 
 INK = "#222222"
+MOST_BOXES_DOWNWARD = 30  # A larger picture is too wide for a phone whichever way it runs.
 _LINE_LENGTH = 18
 _MOST_LINES = 8
 
@@ -42,6 +43,9 @@ class Box:
     style: BoxStyle
     sized_as: BoxStyle
     """The style that decides its size, so that a change of ``style`` moves nothing."""
+    key: str = ""
+    looks: Mapping[str, BoxStyle] | None = None
+    """Styles to paint on top of each other, for a page to choose from. ``key`` and the name mark each."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,9 @@ class Link:
     label: str = ""
     ordering: bool = True
     """Whether it should point from left to right."""
+    key: str = ""
+    looks: Mapping[str, LinkStyle] | None = None
+    """As for a box."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,8 @@ class Diagram:
     """Links that are added after the layout, and so move nothing."""
     legend: Sequence[BoxStyle | LinkStyle] = ()
     caption: Sequence[str] = ()
+    downward: bool = False
+    """Whether to run from top to bottom instead, as suits a phone."""
 
 
 def wrapped(text: str, length: int = _LINE_LENGTH) -> list[str]:

@@ -10,11 +10,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from graphlib import TopologicalSorter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from causal_dag.display.diagram import BoxStyle, Diagram, wrapped
+from causal_dag.display.diagram import Box, BoxStyle, Diagram, Link, wrapped
 from causal_dag.display.diagram_arcs import Area, arc
 from causal_dag.display.diagram_dot import (
     DEFAULTS,
@@ -40,8 +41,10 @@ _LONGEST_SIDE = 30_000
 _DPI = 150
 # In points.
 _ROW, _SAMPLE, _ENTRY, _LETTER, _LEAST_WIDTH = 22, 34, 205, 6.2, 410
+_LEAST_DOWNWARD_WIDTH = 260
 
 _Oriented = tuple[tuple[str, str], Attributes]
+_Part = TypeVar("_Part", Box, Link)
 
 
 def require_drawable(boxes: int, links: int) -> None:
@@ -69,7 +72,7 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
         placed.layout("dot")
     _, _, width, height = map(float, (placed.graph_attr["bb"] or "0,0,0,0").split(","))
     canvas = Area(complex(width, height) / 2, width, height)
-    width = max(width, _LEAST_WIDTH)
+    width = max(width, _LEAST_DOWNWARD_WIDTH if diagram.downward else _LEAST_WIDTH)
     footer = list(_footer(diagram, width))
     settings = {"notranslate": "true", "splines": "line", "bgcolor": "white", "outputorder": "edgesfirst"}
     if kind == "png":
@@ -90,6 +93,8 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
 def _placing(diagram: Diagram, links: list[_Oriented], ids: dict[str, str]) -> Iterator[str]:
     yield from (statement(*default) for default in DEFAULTS.items())
     yield statement("graph", {"nslimit": "4"})
+    if diagram.downward:
+        yield statement("graph", {"rankdir": "TB", "nodesep": "0.25", "ranksep": "0.4"})
     for box in diagram.boxes:
         yield statement(quoted(ids[box.name]), box_attributes(box.sized_as, box.label))
     sharing = Counter(ends for ends, _ in links)
@@ -112,8 +117,12 @@ def _painting(
         place = found(placed.get_node(ids[box.name]), "pos", "width", "height")
         centre = complex(*map(float, place["pos"].split(",")))
         areas[box.name] = Area(centre, 72 * float(place["width"]), 72 * float(place["height"]))
-        yield statement(quoted(ids[box.name]), box_attributes(box.style, box.label) | {"pos": place["pos"]})
-    for position, ((left, right), attributes) in enumerate(links):
+        for copy, (shown, mark) in enumerate(_looks(box)):
+            name = f"look%{copy}%{ids[box.name]}" if copy else ids[box.name]
+            yield statement(
+                quoted(name), box_attributes(shown.style, box.label) | mark | {"pos": place["pos"]}
+            )
+    for position, (link, ((left, right), attributes)) in enumerate(zip(diagram.links, links, strict=True)):
         ends = ids[left], ids[right]
         place = found(placed.get_edge(*ends, str(position)), "pos", "lp")
         if attributes["dir"] == "back":  # Turn it round again, since an SVG's tooltip names the direction.
@@ -122,11 +131,22 @@ def _painting(
                 ends[::-1],
                 place | {"dir": "forward", "pos": " ".join([f"e{tip[1:]}", *points[::-1]])},
             )
-        yield statement(arrow(*ends), attributes | place)
+        for look, mark in _looks(link):
+            yield statement(arrow(*ends), link_attributes(look) | mark | place)
     for link in diagram.overlays:
         curve = arc(areas[link.source], areas[link.target], areas.values(), canvas)
         place = {"pos": " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in curve)}
-        yield statement(arrow(ids[link.source], ids[link.target]), link_attributes(link) | place)
+        for look, mark in _looks(link):
+            yield statement(arrow(ids[link.source], ids[link.target]), link_attributes(look) | mark | place)
+
+
+def _looks(part: _Part) -> list[tuple[_Part, Attributes]]:
+    """The part in each of its styles, with the SVG class that tells them apart."""
+    if part.looks is None:
+        return [(part, {})]
+    return [
+        (replace(part, style=style), {"class": f"{part.key} {name}"}) for name, style in part.looks.items()
+    ]
 
 
 def _footer(diagram: Diagram, width: float) -> Iterator[str]:

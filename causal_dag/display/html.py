@@ -1,17 +1,111 @@
 """A report as a self-contained page, or as a fragment for a notebook."""
 
+import platform
+import re
+import tomllib
 from base64 import b64encode
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from html import unescape
+from importlib import metadata
 from importlib.resources import files
+from pathlib import Path
 
-from jinja2 import Environment
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
 
+from causal_dag.display.html_explorer import explorer_view
+from causal_dag.display.html_parts import figure_view, table_view
+from causal_dag.display.output import PathLike, file_format, write_text
 from causal_dag.display.report import Report
-from causal_dag.display.words import cell
+from causal_dag.display.text import printable
+
+_LIBRARIES = ("causal-dag", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
+_SENTENCE_END = re.compile(r"(?<=\S\.) (?=\S)")
+_NOT_PROSE = re.compile(r"<(svg|script|style)\b.*?</\1>|<[^>]*>", re.DOTALL)
 
 
-def render_html(report: Report, *, whole_page: bool = True) -> str:
-    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    # As images, drawings keep their ids apart and can run no script.
-    figures = [(figure.title, b64encode(figure.svg().encode()).decode()) for figure in report.figures]
-    return template.render(report=report, figures=figures, cell=cell, whole_page=whole_page)
+def save_page(report: Report, path: PathLike, command: str | None = None) -> None:
+    """``command`` is the line that makes the page again."""
+    target = Path(path).expanduser()
+    if target.is_file() or not target.exists():  # A pipe or a device may have any name.
+        file_format(path, ("html", "htm"))
+    write_text(path, render_page(report, command))
+
+
+def render_page(report: Report, command: str | None = None) -> str:
+    explorer = report.explorer and explorer_view(report.explorer)
+    body = _render(
+        "body.html",
+        report=report,
+        explorer=explorer,
+        graph=None if report.graph is None or (explorer and explorer.drawings) else figure_view(report.graph),
+        figures=list(map(figure_view, report.figures)),
+        tables=[table_view(table) for table in report.tables if table.rows],
+    )
+    script = _asset("explorer.js") if explorer else ""
+    return _render(
+        "page.html",
+        report=report,
+        body=Markup(body),
+        style=Markup(_asset("page.css") + (_asset("explorer.css") if explorer else "")),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        terms=_terms_used(f"{report.headline} {unescape(_NOT_PROSE.sub(' ', body))}"),
+        command=command,
+        versions=_versions(),
+    )
+
+
+def render_fragment(report: Report) -> str:
+    return _render(
+        "fragment.html",
+        report=report,
+        figures=[figure_view(figure, narrow_too=False) for figure in report.figures],
+        tables=[table_view(table) for table in report.tables if table.rows],
+    )
+
+
+def _render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(_asset),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: _as_text(value) if type(value) is str else value,
+    )
+    environment.filters["opening_and_rest"] = lambda text: [*_SENTENCE_END.split(text, 1), ""][:2]
+    return environment
+
+
+def _as_text(text: str) -> str:
+    """A file's name may hold bytes that are no text at all."""
+    return printable(text).encode(errors="backslashreplace").decode()
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("page", name).read_text("utf-8")
+
+
+def _terms_used(prose: str) -> dict[str, str]:
+    """The entries of the glossary that this page needs."""
+    return {
+        term: entry["means"]
+        for term, entry in tomllib.loads(_asset("glossary.toml")).items()
+        if re.search(rf"\b(?:{entry['match']})\b", prose, re.IGNORECASE)
+    }
+
+
+def _versions() -> list[str]:
+    found = []
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            found.append(f"{name} {metadata.version(name)}")
+    return [*found[:1], f"Python {platform.python_version()}", *found[1:]]

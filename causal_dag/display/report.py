@@ -3,7 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from causal_dag.display.explorer import Explorer
 
 Cell = str | int | float | None
 
@@ -15,6 +19,8 @@ class Table:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+    """How to read it. For pages only."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,10 @@ class Figure:
 
     title: str
     svg: Callable[[], str]
+    caption: str = ""
+    """How to read it. For pages only."""
+    narrow_svg: Callable[[], str] | None = None
+    """The same picture, laid out for a phone."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,8 @@ class Report:
     """What must hold for the finding to be right, a plain sentence or two each."""
     seed: int | None = None
     """None where nothing random was drawn."""
+    explorer: "Explorer | None" = None
+    """An interactive picture, which takes the place of ``graph``."""
 
 
 class Result(ABC):
@@ -53,6 +65,16 @@ class Result(ABC):
     def _fields(self) -> dict[str, Any]:
         """The result as programs read it. May hold sets, tuples, NumPy values and NaN."""
 
+    def full_report(self) -> Report:
+        """The report with all that only a page shows, where that would slow the plain one."""
+        return self.report()
+
+    def save_report(self, path: str | PathLike[str]) -> None:
+        """Write the result as one HTML page that needs nothing else, as ``--report`` does."""
+        from causal_dag.display.html import save_page
+
+        save_page(self.full_report(), path)
+
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values that are valid JSON."""
         from causal_dag.display.plain import to_plain
@@ -65,6 +87,6 @@ class Result(ABC):
         return render_text(self.report())
 
     def _repr_html_(self) -> str:
-        from causal_dag.display.html import render_html
+        from causal_dag.display.html import render_fragment
 
-        return render_html(self.report(), whole_page=False)
+        return render_fragment(self.report())

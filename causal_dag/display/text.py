@@ -3,6 +3,7 @@
 import re
 import shutil
 import textwrap
+from collections.abc import Iterable
 from io import StringIO
 
 from causal_dag.display.report import Report, Table
@@ -16,6 +17,11 @@ _NUMERIC = re.compile(r"[-+]?[\d.]|n/a|$")
 def printable(text: str) -> str:
     """Spell out control characters, so that a name cannot steer the terminal."""
     return _CONTROL_CHARACTERS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def are_figures(texts: Iterable[str]) -> bool:
+    """Whether a column holds numbers, and so lines up on the right."""
+    return all(map(_NUMERIC.match, texts))
 
 
 def render_text(report: Report) -> str:
@@ -47,7 +53,7 @@ def _render_table(table: Table, width: int) -> str:
     rows = [[printable(cell(value)) for value in row] for row in table.rows]
     grid = Grid(box=box.SIMPLE_HEAD, show_header=bool(table.columns), show_edge=False, padding=(0, 0, 0, 1))
     for position, column in enumerate(zip(*rows, strict=True)):
-        numeric = bool(table.columns) and all(_NUMERIC.match(text) for text in column)
+        numeric = bool(table.columns) and are_figures(column)
         heading = Text(printable(table.columns[position]) if table.columns else "")
         grid.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in rows:

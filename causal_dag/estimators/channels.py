@@ -1,16 +1,20 @@
 """The effects of several treatments side by side, each from a fit with its own controls."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Cell, Figure, Report, Result, Table
 from causal_dag.display.words import by_name, listing
+from causal_dag.estimators.assumptions import estimate_assumptions, seed_used
 from causal_dag.estimators.estimates import Part
 from causal_dag.estimators.result import Estimate
+from causal_dag.graph.assumptions import graph_assumptions
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.question import Question
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -102,6 +106,15 @@ class EachEstimate(Result):
         tables = [Table("", columns, rows), *self._returns(), Table("", (), self._settings())]
         return Report(headline, tables, self._notes(), [Figure("Effects and 95% intervals", self._svg)])
 
+    def full_report(self) -> Report:
+        fits = [channel.estimate for channel in self.each.values() if channel.estimate]
+        return replace(
+            self.report(),
+            graph=graph_figure(self.graph, None, Question(tuple(map(Term, self.each)), self.outcome)),
+            assumptions=estimate_assumptions(fits) if fits else list(graph_assumptions(self.graph)),
+            seed=seed_used(fits),
+        )
+
     def _fields(self) -> dict[str, Any]:
         return {
             "outcome": self.outcome,
@@ -150,7 +163,8 @@ class EachEstimate(Result):
             for name, channel in fitted.items()
             if (later := self._passes_through(channel))
         ]
-        return [*overlapping, *by_name(notes)]
+        # An estimate carries the graph's notes. With none, the verdicts still rest on that graph.
+        return [*overlapping, *by_name(notes)] if fitted else list(self.graph.notes)
 
     def _passes_through(self, channel: ChannelEffect) -> list[str]:
         assert channel.estimate is not None

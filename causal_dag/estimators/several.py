@@ -8,6 +8,7 @@ from causal_dag.display.output import PathLike
 from causal_dag.display.report import Figure, Report, Result, Table
 from causal_dag.display.words import by_name, listing, number
 from causal_dag.errors import OptionError, suggest
+from causal_dag.estimators.assumptions import estimate_assumptions, seed_used
 from causal_dag.estimators.audience.evidence_words import evidence_tables, imbalance_warning
 from causal_dag.estimators.options import ESTIMANDS
 from causal_dag.estimators.result import Estimate
@@ -113,6 +114,15 @@ class Effects(Result):
             [Table("", columns, rows), Table("", (), said), *tables],
             self._notes(),
             [Figure("Effects and 95% intervals", self._svg), *pictures],
+        )
+
+    def full_report(self) -> Report:
+        fits = list(self.each.values())
+        return replace(
+            self.report(),
+            graph=fits[0].full_report().graph,
+            assumptions=estimate_assumptions(fits),
+            seed=seed_used(fits),
         )
 
     def _fields(self) -> dict[str, Any]:

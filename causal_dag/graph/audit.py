@@ -7,7 +7,9 @@ from typing import Any
 from causal_dag.display.report import Report, Result, Table
 from causal_dag.display.words import listing
 from causal_dag.errors import OptionError
+from causal_dag.graph.assumptions import graph_assumptions
 from causal_dag.graph.checking import Check
+from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.question import Question, ask
@@ -38,6 +40,7 @@ class Audit(Result):
     judged: tuple[str, ...]
     """The regressors whose coefficients will be read as effects. The rest are only controls."""
     notes: tuple[str, ...]
+    graph: Graph
 
     @property
     def valid(self) -> bool:
@@ -68,6 +71,15 @@ class Audit(Result):
             ),
         ]
         return Report(headline, tables, self.notes)
+
+    def full_report(self) -> Report:
+        judged = Question(tuple(map(Term, self.judged)), self.outcome)
+        form = (
+            "The regression has the right form. The verdict is on which regressors it holds, and takes it "
+            "that their curves and carry-over are fitted well."
+        )
+        assumptions = [*graph_assumptions(self.graph), form]
+        return replace(self.report(), graph=graph_figure(self.graph, None, judged), assumptions=assumptions)
 
     def _fields(self) -> dict[str, Any]:
         coefficients = [vars(each) for each in self.coefficients.values()]
@@ -108,7 +120,7 @@ def audit(
             graph, own, tuple(term for term in terms if term.name != name), outcome
         )
     judged = tuple(name for name in names if name in named) or tuple(names)
-    return Audit(outcome, coefficients, judged, graph.notes)
+    return Audit(outcome, coefficients, judged, graph.notes, graph)
 
 
 def _rows(coefficient: Coefficient, reasons: tuple[str, ...]) -> list[tuple[str, str, str]]:

@@ -8,12 +8,12 @@ from typing import Any
 from causal_dag.display.report import Report, Result, Table
 from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.identification_report import (
     MOST_PATHS,
     explanation_fields,
     explanation_tables,
-    graph_figures,
     question_fields,
     set_text,
 )
@@ -119,8 +119,13 @@ class Check(Result):
             paths = self.causal_paths(MOST_PATHS + 1), self.biasing_paths(MOST_PATHS + 1)
             tables += explanation_tables(self.roles, *paths)
         notes = [*([] if self.valid or self.repair else [self.advice]), *self._precision_notes(), *self.notes]
-        figures = graph_figures(self.criterion, self.adjustment)
+        figures = [graph_figure(self.graph, self.terms, self.question)]
         return Report(f"{verdict.format(controls)} the {self.question}.", tables, notes, figures)
+
+    def full_report(self) -> Report:
+        from causal_dag.graph.pages import check_page
+
+        return check_page(self)
 
     def _fields(self) -> dict[str, Any]:
         stated = {

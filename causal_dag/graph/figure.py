@@ -1,42 +1,51 @@
 """The graph as a figure of a report."""
 
-from collections.abc import Iterable
-from html import escape
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 
+from causal_dag.display.diagram import MOST_BOXES_DOWNWARD, Diagram
 from causal_dag.display.report import Figure
 from causal_dag.errors import CausalDagError, LimitError
-from causal_dag.graph.graph import Graph
+from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.question import Question, ask
 
-LARGEST_DRAWN = 150
+_MOST_NODES, _MOST_ARROWS = 150, 400
 
 
-def graph_figure(
-    graph: Graph, controls: Iterable[str] | None = None, question: Question | None = None
-) -> Figure | None:
-    """The graph with its ``controls`` marked, or None where it is too large to read on a page.
+def graph_figure(graph: Graph, controls: Names | None = None, question: Question | None = None) -> Figure:
+    """The graph with its ``controls`` marked. Where it is too large to read, a page says so instead.
 
     With a list of controls, even an empty one, the paths of the ``question`` are coloured and the caption
     judges the list. The question defaults to the graph's own.
     """
 
-    def svg() -> str:
-        from causal_dag.display.diagram_image import render_image
+    @cache
+    def diagram() -> Diagram:
         from causal_dag.graph.drawing import graph_diagram
 
-        try:
-            diagram = graph_diagram(
-                graph, None if controls is None else _asked(), graph.terms(controls or ())
+        if not fits_a_page(graph):
+            raise LimitError(
+                f"With {len(graph.nodes):,} nodes and {len(graph.edges):,} edges, the graph is too large to "
+                "read on a page.",
+                "'causal-dag draw' writes it to a file of its own.",
             )
-            return render_image(diagram, "svg").decode()
-        except LimitError as error:  # The rest of the report must still appear.
-            text = f'<text y="16" font-family="sans-serif" font-size="12">{escape(error.cause)}</text>'
-            return f'<svg xmlns="http://www.w3.org/2000/svg" width="800" height="24">{text}</svg>'
+        if controls is None:
+            ends = question and graph.replace(treatment=question.treatment_names, outcome=question.outcome)
+            return graph_diagram(ends or graph, None)
+        asked = question
+        with suppress(CausalDagError):  # The controls show even where the graph has no question.
+            asked = asked or ask(graph)
+        return graph_diagram(graph, asked, graph.terms(controls))
 
-    def _asked() -> Question | None:
-        try:
-            return question or ask(graph)
-        except CausalDagError:
-            return None
+    def svg(downward: bool = False) -> str:
+        from causal_dag.display.diagram_image import render_image
 
-    return Figure("The graph", svg) if len(graph.nodes) <= LARGEST_DRAWN else None
+        return render_image(replace(diagram(), downward=downward), "svg").decode()
+
+    narrow = (lambda: svg(downward=True)) if len(graph.nodes) <= MOST_BOXES_DOWNWARD else None
+    return Figure("The graph", svg, narrow_svg=narrow)
+
+
+def fits_a_page(graph: Graph) -> bool:
+    return len(graph.nodes) <= _MOST_NODES and len({edge[:2] for edge in graph.edges}) <= _MOST_ARROWS

@@ -179,6 +179,11 @@ class Identification(Result):
     def report(self) -> Report:
         return identification_report.report(self)
 
+    def full_report(self) -> Report:
+        from causal_dag.graph.pages import identification_page
+
+        return identification_page(self)
+
     def _fields(self) -> dict[str, Any]:
         return identification_report.fields(self)
 
@@ -258,6 +263,11 @@ class EachIdentification(Result):
 
     def report(self) -> Report:
         return identification_report.each_report(self)
+
+    def full_report(self) -> Report:
+        from causal_dag.graph.pages import each_page
+
+        return each_page(self)
 
     def _fields(self) -> dict[str, Any]:
         each = {name: found.to_dict() for name, found in self.each.items()}

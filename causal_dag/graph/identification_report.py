@@ -1,13 +1,14 @@
 """An identification, as people and programs read it."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.display.report import Cell, Figure, Report, Table
+from causal_dag.display.report import Cell, Report, Table
 from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.notation import format_terms
 from causal_dag.graph.paths import Path
 from causal_dag.graph.roles import NodeRole
@@ -16,12 +17,12 @@ if TYPE_CHECKING:
     from causal_dag.graph.identification import EachIdentification, Identification
 
 MOST_PATHS = 10
+WHY_TITLE = "Why: paths that bias a plain regression"
 _PATHS_TO_BLOCK = 5
 _SETS_PRINTED = 10
 _SETS_IN_JSON = 1_000
 _EDGE_VISITS_FOR_SETS = 1_000_000
 _MOST_INSTRUMENTS = 10
-_LARGEST_DRAWN = 150
 _PREFERRED = {"precise": "Recommended", "smallest": "Smallest", "cheapest": "Cheapest"}
 
 
@@ -32,7 +33,7 @@ def report(found: "Identification") -> Report:
     if found.explain:
         paths = found.causal_paths(MOST_PATHS + 1), found.biasing_paths(MOST_PATHS + 1)
         tables += explanation_tables(found.roles, *paths)
-    figures = graph_figures(found.criterion, found.recommended)
+    figures = [graph_figure(found.graph, found.recommended or (), found.question)]
     return Report(_headline(found), tables, [*_notes(found), *found.notes], figures)
 
 
@@ -81,7 +82,8 @@ def each_report(answers: "EachIdentification") -> Report:
                 Table(f"{name}: {t.title}", t.columns, t.rows) for t in found.report().tables if t.title
             ]
     notes = dict.fromkeys(note for found in each for note in found.notes)
-    return Report(headline, tables, list(notes), graph_figures(each[0].criterion, None))
+    together = replace(question, treatment=tuple(term for found in each for term in found.question.treatment))
+    return Report(headline, tables, list(notes), [graph_figure(each[0].graph, None, together)])
 
 
 def question_fields(criterion: Criterion) -> dict[str, Any]:
@@ -112,15 +114,6 @@ def explanation_fields(
         "causal_paths": [path.to_dict() for path in causal],
         "biasing_paths": [path.to_dict() for path in biasing],
     }
-
-
-def graph_figures(criterion: Criterion, adjusted: Set[str] | None) -> list[Figure]:
-    def svg() -> str:
-        from causal_dag.graph.drawing import question_svg
-
-        return question_svg(criterion.graph, criterion.question, adjusted or frozenset())
-
-    return [Figure("The graph", svg)] if len(criterion.graph.nodes) <= _LARGEST_DRAWN else []
 
 
 def set_text(names: Iterable[str]) -> str:
@@ -174,7 +167,7 @@ def _set_tables(found: "Identification") -> Iterator[Table]:
     yield Table("Valid sets", (), rows)
     if not found.explain:
         yield _path_table(
-            "Why: paths that bias a plain regression",
+            WHY_TITLE,
             found.paths_to_block(_PATHS_TO_BLOCK + 1),
             _PATHS_TO_BLOCK,
         )

@@ -8,6 +8,7 @@ from typing import Any
 
 from causal_dag.display.report import Report, Result, Table
 from causal_dag.display.words import counted
+from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, format_edges
 from causal_dag.graph.separators import Separators
@@ -87,7 +88,13 @@ class Implications(Result):
             Table("What must hold in the data", ("This", "is independent of", "given"), rows),
             Table("Edges that could point the other way", (), [(edge,) for edge in self.reversible_edges]),
         ]
-        return Report(headline, tables, self._notes(complete))
+        assumptions = [
+            "The graph is complete. Each independence follows from an arrow or a common cause that it leaves "
+            "out, so one that fails in the data points to something missing.",
+            "The nodes are measured well. Noise in a node that is given can make an independence fail even "
+            "where the graph is right.",
+        ]
+        return Report(headline, tables, self._notes(complete), (), graph_figure(self.graph), assumptions)
 
     def _fields(self) -> dict[str, Any]:
         listed, complete = self._listed()

@@ -12,6 +12,7 @@ from causal_dag.display.report import Report, Result
 from causal_dag.errors import OptionError, require_choice
 from causal_dag.simulation.streams import Array
 from causal_dag.studies import study_report
+from causal_dag.studies.assumptions import study_assumptions
 from causal_dag.studies.sample_size import (
     SampleSize,
     crossovers,
@@ -116,6 +117,9 @@ class Study(Result):
 
     def report(self) -> Report:
         return study_report.report(self)
+
+    def full_report(self) -> Report:
+        return study_report.page(self.report(), self.setup, study_assumptions(self.setup))
 
     def _fields(self) -> dict[str, Any]:
         return {

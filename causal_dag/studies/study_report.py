@@ -1,7 +1,8 @@
 """A study as people read it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,10 @@ import numpy as np
 
 from causal_dag.display.report import Cell, Figure, Report, Table
 from causal_dag.display.words import counted, listing, number
+from causal_dag.graph.figure import graph_figure
 from causal_dag.studies.measures import MEASURES
 from causal_dag.studies.scores import Score
+from causal_dag.studies.setup import Setup
 from causal_dag.studies.tasks import task_for
 
 if TYPE_CHECKING:
@@ -19,6 +22,15 @@ if TYPE_CHECKING:
 _MOST_IN_A_HEADLINE = 4
 _LOW_COVERAGE = 0.92
 _ERROR_ROW = "MC error"
+_HOW_TO_READ = {
+    "convergence": "A sound method closes in on the truth as the data grow. A biased one narrows just as "
+    "fast, but around the wrong value.",
+    "zip": (
+        "Each thin line is the interval from one simulated data set. About 5 in 100 should miss the truth."
+    ),
+    "sweep": "How the estimators fare as the model's settings change.",
+    "accumulation": "What an analyst would see in a single simulated history, refitting as the data come in.",
+}
 
 
 def report(study: "Study") -> Report:
@@ -31,8 +43,27 @@ def report(study: "Study") -> Report:
         plots["sweep"] = "The sweep"
     elif setup.cells[0].can_run:
         plots["accumulation"] = "One data set as it grows"
-    figures = [Figure(title, partial(_svg, study, kind)) for kind, title in plots.items()]
+    figures = [Figure(title, partial(_svg, study, kind), _HOW_TO_READ[kind]) for kind, title in plots.items()]
     return Report(_headline(study), tables, [*study.notes, _reading(study)], figures)
+
+
+def page(plain: Report, setup: Setup, assumptions: Iterable[str]) -> Report:
+    """The graph shows the first controls that work in it or, where none do, the paths that are open."""
+    cell = setup.cells[0]
+    sound = [each for each in cell.entrants if each.valid and each.plan and not each.plan.route]
+    shown = (sound or cell.entrants)[0]
+    graph = graph_figure(
+        cell.model.graph, shown.plan.controls if sound and shown.plan else (), shown.question
+    )
+    caption = "The data were simulated from this graph."
+    caption += (
+        f" The controls marked are those of '{shown.name}'."
+        if sound and shown.plan and shown.plan.controls
+        else ""
+    )
+    return replace(
+        plain, graph=replace(graph, caption=caption), assumptions=list(assumptions), seed=setup.seed
+    )
 
 
 def findings(study: "Study") -> Iterator[str]:
@@ -127,7 +158,7 @@ def _estimators(study: "Study") -> Table:
         ][:shown]
         for each in study.setup.cells[0].entrants
     ]
-    return Table("", columns[:shown], rows)
+    return Table("", columns[:shown], rows, "The estimators that were compared.")
 
 
 def _results(study: "Study") -> Table:
@@ -163,7 +194,11 @@ def _results(study: "Study") -> Table:
 
     errors = figures({name: largest_error(name) for name in (*amounts, "coverage", "width", "power")})
     rows.append([_ERROR_ROW, *[""] * (len(scores[0].cell.values) + 1), *errors, *[""] * any_failed])
-    return Table("", columns + ["failures"] * any_failed, rows)
+    caption = (
+        "Each row sums up one estimator over many simulated data sets of size n. Width is that of its "
+        "interval."
+    )
+    return Table("", columns + ["failures"] * any_failed, rows, caption)
 
 
 def _percent(share: float) -> str:

@@ -11,6 +11,8 @@ from causal_dag.display.report import Cell, Report, Table
 from causal_dag.display.words import listing, number
 from causal_dag.estimators.result import Estimate
 from causal_dag.simulation.model import Model
+from causal_dag.studies import study_report
+from causal_dag.studies.assumptions import rehearsal_assumptions
 from causal_dag.studies.rehearsal.building import Fitted
 from causal_dag.studies.rehearsal.likeness import Likeness
 from causal_dag.studies.sample_size import SampleSize
@@ -54,6 +56,9 @@ class Rehearsal(Study):
         shown = self._shown.report()
         tables = [*shown.tables, self._strengths(), self._comparisons()]
         return Report(self._headline(), tables, [*self._own_notes, *shown.notes], shown.figures)
+
+    def full_report(self) -> Report:
+        return study_report.page(self.report(), self.setup, rehearsal_assumptions(self))
 
     def _fields(self) -> dict[str, Any]:
         fit = self.estimate

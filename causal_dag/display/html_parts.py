@@ -1,0 +1,73 @@
+"""Tables and figures, made ready for the templates."""
+
+import re
+from base64 import b64encode
+from dataclasses import dataclass
+
+from causal_dag.display.report import Figure, Table
+from causal_dag.display.text import are_figures
+from causal_dag.display.words import cell
+from causal_dag.errors import CausalDagError
+
+_MOST_ROWS = 500
+_LONGEST_FIGURE = 32  # In letters. A longer text that starts with a digit is a sentence.
+_PIXELS_PER_POINT = 4 / 3
+_LEAST_SCALE = 0.62  # Any smaller and labels cannot be read, so a picture scrolls instead.
+
+
+@dataclass(frozen=True)
+class TableView:
+    table: Table
+    rows: list[list[str]]
+    numeric: list[bool]
+    left_out: int
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether each row can be stacked on a phone, as it has no numbers to keep in line."""
+        return not any(self.numeric) and any(len(text) > _LONGEST_FIGURE for row in self.rows for text in row)
+
+
+@dataclass(frozen=True)
+class Image:
+    source: str
+    least_width: int
+
+
+@dataclass(frozen=True)
+class FigureView:
+    figure: Figure
+    wide: Image | None = None
+    narrow: Image | None = None
+    why_not: str = ""
+
+
+def table_view(table: Table) -> TableView:
+    rows = [list(map(cell, row)) for row in table.rows[:_MOST_ROWS]]
+    numeric = [
+        bool(table.columns)
+        and any(column)
+        and are_figures(column)
+        and max(map(len, column)) <= _LONGEST_FIGURE
+        for column in zip(*rows, strict=True)
+    ]
+    return TableView(table, rows, numeric, len(table.rows) - len(rows))
+
+
+def figure_view(figure: Figure, *, narrow_too: bool = True) -> FigureView:
+    try:
+        narrow = _image(figure.narrow_svg()) if narrow_too and figure.narrow_svg else None
+        return FigureView(figure, _image(figure.svg()), narrow)
+    except CausalDagError as error:  # The rest of the report must still appear.
+        return FigureView(figure, why_not=str(error))
+
+
+def least_width(svg: str) -> int:
+    """In pixels: how far a picture may shrink."""
+    found = re.search(r'<svg[^>]*?\swidth="([\d.]+)pt"', svg)
+    return round(float(found[1]) * _PIXELS_PER_POINT * _LEAST_SCALE) if found else 0
+
+
+def _image(svg: str) -> Image:
+    # As images, drawings keep their ids apart and can run no script.
+    return Image(f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}", least_width(svg))

@@ -1,0 +1,119 @@
+"""What must be true of the world for a graph's answer to be right. Each is a claim, then what it means."""
+
+from collections.abc import Collection, Iterator, Set
+
+from causal_dag.display.words import counted, listing
+from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term
+from causal_dag.graph.question import Question
+from causal_dag.graph.separation import connected_nodes
+
+_MOST_NAMED = 6
+
+
+def graph_assumptions(graph: Graph) -> Iterator[str]:
+    """For any finding that is read off a graph."""
+    yield (
+        "The graph is complete, and its arrows point the right way. Any two nodes share no cause that is "
+        "not drawn, and where no arrow runs between them, neither directly affects the other. This rests on "
+        "knowledge of the subject: data can contradict a graph, but never prove it."
+    )
+    yield from _doubts(graph)
+
+
+def adjustment_assumptions(graph: Graph, question: Question, controls: Collection[Term]) -> Iterator[str]:
+    """For the effect that adjusting for ``controls`` gives, or the verdict that it does not."""
+    criterion = Criterion(graph, question, controls)
+    nodes = criterion.window.nodes(controls)
+    if not criterion.is_valid(nodes):
+        yield from graph_assumptions(graph)
+        yield (
+            "Every drawn arrow matters. The graph says that a bias can arise, not how large it is: a path "
+            "with a weak arrow on it may add little."
+        )
+        return
+    treatment, outcome = listing(question.treatment_names), question.outcome
+    names = sorted({term.name for term in controls} - {*question.treatment_names, outcome})
+    held = listing(names, most=_MOST_NAMED)
+    rest = f"Among cases that are alike in {held}, whatever" if names else "Whatever"
+    yield (
+        f"No common cause is missing from the graph, which the data cannot prove. {rest} makes "
+        f"{treatment} vary must have no other link "
+        f"to {outcome}."
+    )
+    if missing := critical_arrows(criterion, nodes):
+        arrows = ", or ".join(
+            f"from {listing(causes, 'or', _MOST_NAMED)} straight to {target}"
+            for target, causes in missing.items()
+        )
+        yield f"The arrows left out are really absent. One {arrows}, would bias the answer."
+    yield from _direction(criterion, nodes, names)
+    if names:
+        yield (
+            f"The controls are measured well. An error in {listing(names, 'or', _MOST_NAMED)} lets part of "
+            "any bias that it should remove back in."
+        )
+    if question.effect == "direct":
+        yield (
+            "The steps in between can be held fixed. They share no undrawn cause with "
+            f"{outcome}, and the direct effect is the same at whatever level they are held."
+        )
+    yield from scope_assumptions(graph, question)
+    yield from _doubts(graph)
+
+
+def scope_assumptions(graph: Graph, question: Question) -> Iterator[str]:
+    """What any route to the effect needs of time, and of how the rows came to be in the data."""
+    treatment, outcome = listing(question.treatment_names), question.outcome
+    if graph.max_lag or question.horizon:
+        later = f"the {counted(question.horizon, 'period')} after it"
+        yield (
+            "The delays are as declared. No cause acts with a longer lag than the graph gives it. The effect "
+            f"counts {f'the same period and {later}' if question.horizon else 'the same period only'}."
+        )
+    elif graph.time:
+        yield (
+            f"The effect is immediate. The graph has no lags, so whatever {treatment} does to {outcome} in "
+            "later periods is not counted."
+        )
+    if graph.selected:
+        yield (
+            f"Rows were kept on {listing(sorted(graph.selected))} alone. The effect is that among the rows "
+            "kept, and may differ for the rest."
+        )
+
+
+def critical_arrows(criterion: Criterion, nodes: Set[int]) -> dict[str, list[str]]:
+    """For treatment and outcome, the nodes from which one more arrow would make a valid set invalid."""
+    window, given = criterion.window, nodes | criterion.selected
+    later = criterion.dag.descendants(criterion.x | criterion.y)
+    found = {}
+    for targets, other_end in ((criterion.x, criterion.y), (criterion.y, criterion.x)):
+        linked = connected_nodes(criterion.backdoor, other_end, given) - given - later
+        causes = sorted(
+            term.name for term in map(window.term, filter(window.is_named, linked)) if not term.lag
+        )
+        now = [term.name for term in map(window.term, sorted(targets)) if not term.lag]
+        if causes and now:
+            found[now[0]] = causes
+    return found
+
+
+def _direction(criterion: Criterion, nodes: Set[int], names: list[str]) -> Iterator[str]:
+    question = criterion.question
+    treatment = listing(question.treatment_names)
+    period = " within the same period" if criterion.graph.max_lag or criterion.graph.time else ""
+    text = f"Cause and effect run as drawn. A change in {question.outcome} does not move {treatment}{period}"
+    moved = {criterion.window.term(node).name for node in criterion.dag.descendants(criterion.x) & nodes}
+    if earlier := [name for name in names if name not in moved]:
+        text += f", and a change in {treatment} does not move {listing(earlier, 'or', _MOST_NAMED)}"
+    yield f"{text}."
+
+
+def _doubts(graph: Graph) -> Iterator[str]:
+    if graph.hypothesis or graph.undecided:
+        yield (
+            "The draft is right. This graph is marked as a hypothesis, or has arrows whose direction is "
+            "a guess."
+        )
