@@ -1,10 +1,7 @@
 """One fit of a named or a given learner, kept so that it can predict for new rows."""
 
-import os
 import sys
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -20,7 +17,7 @@ from causal_dag.numerics.weighted_glm import ALL_FAMILIES, fit_weighted
 
 Item, Answer = TypeVar("Item"), TypeVar("Answer")
 LINEAR_LEARNERS = ("linear", "least_squares")
-_FEWEST_ROWS_FOR_THREADS = 10_000
+_FEWEST_ROWS_FOR_THREADS = 200_000
 
 
 def fit_learner(learner: Any, features: Floats, target: Floats, *, is_binary: bool, seed: int) -> Predictor:
@@ -65,20 +62,12 @@ def learner_words(learner: Any, *, is_binary: bool = False) -> str:
     return "logistic regression" if is_binary and learner == "linear" else LEARNERS[learner]
 
 
-def in_parallel(
-    job: Callable[[Item], Answer], items: Sequence[Item], learner: Any, rows: int
-) -> list[Answer]:
-    """Separate fits share the cores better than one fit's threads do. None is auto's own learner."""
-    if learner in LINEAR_LEARNERS or threading.current_thread().name.startswith(__name__):
+def run_each(job: Callable[[Item], Answer], items: Sequence[Item], learner: Any, rows: int) -> list[Answer]:
+    """One after another: scikit-learn resets the warning filters as it fits, so threads would lose them."""
+    if learner in LINEAR_LEARNERS or rows >= _FEWEST_ROWS_FOR_THREADS:
         return list(map(job, items))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # The default's many small steps hold the interpreter's lock until its arrays are long.
-    is_long = rows >= _FEWEST_ROWS_FOR_THREADS * (10 if learner is None else 1)
-    workers, pools = min(cores, len(items)) if is_long else 1, _thread_pools()
-    # OpenMP's limit holds for the thread that sets it, and that of the linear algebra for all.
-    limit_thread = partial(pools.limit, limits=1, user_api="openmp")
-    with pools.limit(limits=1), ThreadPoolExecutor(workers, __name__, limit_thread) as pool:
-        return list(pool.map(job, items))
+    with _thread_pools().limit(limits=1):  # On short arrays, a fit's own threads mostly wait for each other.
+        return list(map(job, items))
 
 
 @cache

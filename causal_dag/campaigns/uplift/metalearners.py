@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from causal_dag.campaigns.uplift import flexible
-from causal_dag.campaigns.uplift.learning import Answer, Item, fit_learner, in_parallel
+from causal_dag.campaigns.uplift.learning import Answer, Item, fit_learner, run_each
 from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant, pick
 from causal_dag.numerics.arrays import Floats, Mask
 
@@ -92,7 +92,7 @@ class Fits:
         return np.ones(len(chance)) if self.sample.has_other_controls else chance * (1 - chance)
 
     def each(self, job: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
-        return in_parallel(job, items, self.learner, len(self.sample.outcome))
+        return run_each(job, items, self.learner, len(self.sample.outcome))
 
     def _rows(self, fold: int | None) -> Mask:
         return np.asarray(self.sample.folds != (-1 if fold is None else fold))
