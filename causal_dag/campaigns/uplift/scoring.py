@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from causal_dag.campaigns.uplift import flexible
-from causal_dag.campaigns.uplift.learning import run_each, learner_words, regressor_like
+from causal_dag.campaigns.uplift.learning import learner_words, regressor_like, run_each
 from causal_dag.campaigns.uplift.metalearners import FLEXIBLE, Fits
 from causal_dag.campaigns.uplift.options import METHODS, UpliftOptions
 from causal_dag.campaigns.uplift.sample import Predictor, Sample, pick
