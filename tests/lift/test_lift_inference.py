@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from causal_dag.campaigns.lift.analysis import measure
+from causal_dag.campaigns.lift.dates import at_other_dates
 from causal_dag.campaigns.lift.fits import Recipe
 from causal_dag.campaigns.lift.panel import Panel
 
@@ -15,8 +16,8 @@ def says(fit, words):
     [
         ("did", 1, 20, "permutation"),
         ("did", 12, 12, "units"),
-        ("auto", 3, 5, "persistence"),
-        ("prepost", 1, 1, "persistence"),
+        ("auto", 3, 5, "conformal"),
+        ("prepost", 1, 1, "conformal"),
         ("synthetic_control", 1, 19, "permutation"),
     ],
 )
@@ -125,12 +126,48 @@ def test_a_planned_lift_is_then_detected_about_four_times_in_five(panels):
     assert 0.65 < np.mean(found) < 0.97
 
 
-def test_prepost_owns_up_to_a_lift_that_is_no_step(panels):
+def test_prepost_gives_up_its_step_for_a_lift_that_builds(panels):
     sales = panels.sales(0, 21, 50)
     sales[0, 35:] += 2 * np.arange(15)
     fit = panels.lift(sales, start=36, method="prepost")
-    assert fit.value < 7 < 13 < fit.interval[1]
-    assert says(fit, "does not look like a step")
+    assert fit.method == "prepost"
+    assert 10 < fit.interval[0] < 14 < fit.interval[1] < 20
+    assert says(fit, "is no step")
+
+    gap, clock = sales[0] - sales[1:].mean(0), np.arange(50)
+    line = np.column_stack([np.ones(50), clock])
+    precision = np.linalg.inv(fit.rho ** np.abs(clock[:35, None] - clock[:35]))
+    coefficients = np.linalg.solve(line[:35].T @ precision @ line[:35], line[:35].T @ precision @ gap[:35])
+    assert fit.value == pytest.approx((gap - line @ coefficients)[35:].mean())
+    assert fit.value == pytest.approx(fit.run.fits[0].contrast @ gap)
+
+
+@pytest.mark.parametrize("method", ["auto", "did", "prepost", "synthetic_control"])
+@pytest.mark.parametrize("donors", [6, 24])
+@pytest.mark.parametrize("shape", [np.ones(10), np.linspace(0.2, 1.8, 10)], ids=["step", "ramp"])
+def test_every_method_finds_a_clear_lift_in_a_unit_of_unlike_size(panels, method, donors, shape):
+    untreated = np.array([3.8, *np.linspace(1, 4, donors)])[:, None] * panels.sales(4, donors + 1, 60)
+    sales = untreated.copy()
+    sales[0, 50:] *= 1 + 0.3 * shape
+    total = (sales - untreated).sum()
+    fit = panels.lift(sales, start=51, method=method, cost=total / 2)
+    assert fit.p_value <= 0.05
+    assert 0 < fit.total_interval[0] < total < fit.total_interval[1]
+    assert fit.percent_interval[0] < 100 * total / untreated[0, 50:].sum() < fit.percent_interval[1]
+    assert fit.roas_interval[0] < 2 < fit.roas_interval[1]
+
+
+def test_placebos_over_dates_are_every_block_of_every_untreated_series(panels):
+    sales = panels.sales(2, 5, 16)
+    sales[0, 12:] += 100
+    fit = panels.lift(sales, start=13, method="did")
+    history = (sales[0] - sales[1:].mean(0))[:12]
+    series = [np.concatenate([history, history[:-5:-1]])]
+    series += [sales[unit] - np.delete(sales, [0, unit], 0).mean(0) for unit in range(1, 5)]
+    turned = [np.roll(each, turn) for each in series for turn in range(16)]
+    expected = [abs(each[12:].mean() - each[:12].mean()) / each[:12].std() for each in turned]
+    assert np.sort(at_other_dates(fit.run)) == pytest.approx(np.sort(expected))
+    assert fit.p_value == pytest.approx(1 / 81)
 
 
 def test_a_donor_that_opens_late_is_left_out_and_one_that_jumps_is_named(panels):

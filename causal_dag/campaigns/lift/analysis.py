@@ -1,7 +1,7 @@
 """From a panel to a lift, or to the smallest lift that a campaign could show."""
 
 from causal_dag.campaigns.lift.cautions import cautions
-from causal_dag.campaigns.lift.choice import choose
+from causal_dag.campaigns.lift.choice import choose, is_no_step
 from causal_dag.campaigns.lift.cohorts import Run, run_recipe
 from causal_dag.campaigns.lift.doubts import can_scale
 from causal_dag.campaigns.lift.fits import Recipe
@@ -9,7 +9,7 @@ from causal_dag.campaigns.lift.inference import Verdict, judge
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.campaigns.lift.plan import LiftPlan
 from causal_dag.campaigns.lift.result import Lift
-from causal_dag.display.words import counted, listing
+from causal_dag.display.words import counted, listing, number
 from causal_dag.errors import DataError
 
 _SHORTEST_TO_PLAN = 4
@@ -50,6 +50,9 @@ def _tested(panel: Panel, asked: Recipe) -> tuple[Run, Verdict, tuple[str, ...]]
         notes.append(f"auto picked {run.recipe.flags}, as {listing(reasons)}.")
     else:
         align = asked.align or (None if asked.method == "synthetic_control" else "shift")
-        run = run_recipe(panel, Recipe(asked.method, align, asked.trend and asked.method != "prepost"))
+        run = run_recipe(panel, Recipe(asked.method, align, asked.trend))
+        if is_no_step(run):
+            notes.append(f"The lift is no step: one would put it at {number(run.value)}, so --trend is used.")
+            run = run.with_trend()
     verdict = judge(run)
     return run, verdict, (*notes, *cautions(run, verdict), *panel.notes)

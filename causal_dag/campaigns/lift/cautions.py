@@ -28,15 +28,16 @@ def _on_the_test(run: Run, verdict: Verdict) -> Iterator[str]:
         yield f"A history of {history} cannot show how noisy the treated units are, so there is no interval."
     elif panel.history < _SHORT_HISTORY:
         yield f"A history of {history} is short: a trend or a season in the gap could go unseen."
-    if verdict.kind == "persistence":
+    if verdict.kind in ("conformal", "persistence"):
         few = (
             f"With {counted(placebos, 'placebo unit')}, no rank can reach 5%: the best is 1 in {placebos + 1}"
             if placebos
             else "A single donor leaves no placebo units, so no rank can reach 5%"
         )
+        dates = "placebos at every date, and on " * (verdict.kind == "conformal")
         yield (
             f"{few}. That takes {FEWEST_PLACEBOS} donors. The p-value and the interval rest instead on "
-            "a model of how the gaps wander over time, which cannot foresee a shock unlike those in the data."
+            f"{dates}a model of how the gaps wander, and cannot foresee a shock unlike those in the data."
         )
     if placebos == MOST_PLACEBOS < len(panel.donors) and run.recipe.method == "synthetic_control":
         yield f"The placebos are {MOST_PLACEBOS} of the donors, spread evenly by size."
@@ -46,7 +47,7 @@ def _on_the_match(run: Run, verdict: Verdict) -> Iterator[str]:
     for doubt in verdict.doubts:
         yield (
             f"{doubt.sign}. With {doubt.repair} the lift is {number(doubt.value)}, and the interval is "
-            "widened to allow for that."
+            "set to hold both."
         )
     if stray := _stray_donor(run):
         yield (
@@ -84,5 +85,5 @@ def _on_the_method(run: Run) -> Iterator[str]:
             f"The weights overfit: they miss the history by {number(float(fitted))}, but held-out parts "
             f"of it by {number(float(blind))}. The interval uses the latter."
         )
-    if method == "prepost":
+    if method == "prepost" and not run.recipe.trend:
         yield "This method measures a step at the start. For a lift that builds or fades, use --method auto."

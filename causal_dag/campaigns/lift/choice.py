@@ -1,14 +1,19 @@
-"""What `auto` picks. It never looks at the treated units during the campaign."""
+"""What is picked for the user. `auto` never looks at the treated units during the campaign."""
 
 from causal_dag.campaigns.lift.cohorts import Run, run_recipe
-from causal_dag.campaigns.lift.doubts import likely_alignment, pretrend_p_value
+from causal_dag.campaigns.lift.doubts import (
+    doubt_about_size,
+    likely_alignment,
+    pretrend_p_value,
+    step_p_value,
+)
 from causal_dag.campaigns.lift.fits import Recipe
 from causal_dag.campaigns.lift.panel import Panel
 
 _SHORTEST_FOR_WEIGHTS = 12
 # Weights must cut the error clearly. A narrow win is often luck, which would also narrow the interval.
 _CLEAR_GAIN = 0.75
-_PLAIN_TREND = 0.005
+_PLAIN_TREND, _PLAIN_RAMP = 0.005, 0.01  # p-values.
 
 
 def choose(panel: Panel, align: str | None, trend: bool) -> tuple[Run, list[str]]:
@@ -36,3 +41,11 @@ def choose(panel: Panel, align: str | None, trend: bool) -> tuple[Run, list[str]
         reasons.append("the treated units were already drawing apart from the donors")
         run = run.with_trend()
     return run, reasons
+
+
+def is_no_step(run: Run) -> bool:
+    """Whether `prepost` must give up its step, which can miss nearly all of a lift that builds."""
+    if run.recipe.method != "prepost":
+        return False
+    doubt = doubt_about_size(run)
+    return step_p_value(doubt.rival if doubt else run) < _PLAIN_RAMP

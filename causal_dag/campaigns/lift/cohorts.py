@@ -66,19 +66,22 @@ class Run:
         return float(self.estimates[0])
 
     def with_trend(self) -> "Run":
-        fits = [_with_trend(fit) for fit in self.fits]
-        return Run(self.panel, replace(self.recipe, trend=True), self.cohorts, fits)
+        recipe = replace(self.recipe, trend=True)
+        if recipe.method == "prepost":
+            return run_recipe(self.panel, recipe)
+        return Run(self.panel, recipe, self.cohorts, [_with_trend(fit) for fit in self.fits])
 
 
 def run_recipe(panel: Panel, recipe: Recipe, placebos: bool = True) -> Run:
     method = import_module(f"{__package__}.{_MODULES[recipe.method]}")
-    cohorts = panel.cohorts()
+    is_forecast = recipe.method == "prepost" and recipe.trend
+    fit, cohorts = method.forecast if is_forecast else method.fit, panel.cohorts()
     fits = [
-        _rotated(method.fit(cohort.members.mean(0), panel.donors, cohort.start, recipe.align, placebos), turn)
+        _rotated(fit(cohort.members.mean(0), panel.donors, cohort.start, recipe.align, placebos), turn)
         for turn, cohort in enumerate(cohorts)
     ]
     run = Run(panel, recipe, cohorts, fits)
-    return run.with_trend() if recipe.trend else run
+    return run.with_trend() if recipe.trend and not is_forecast else run
 
 
 def _rotated(fit: Fit, turn: int) -> Fit:

@@ -1,4 +1,4 @@
-"""Signs in untreated data that a method's estimate is biased. The interval widens to allow for each."""
+"""Signs in untreated data that a method's estimate is biased. Each names a rival that is not."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,13 +7,13 @@ import numpy as np
 
 from causal_dag.campaigns.lift.cohorts import Run, run_recipe
 from causal_dag.campaigns.lift.did import gaps_to
-from causal_dag.campaigns.lift.fits import ALIGNMENTS, Recipe, detrended, slope_contrast
+from causal_dag.campaigns.lift.fits import ALIGNMENTS, detrended, slope_contrast
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.campaigns.lift.persistence import chance_of
 from causal_dag.display.words import number
 
 _SHORTEST_FOR_A_TREND = 6
-_HINT = 0.1  # A p-value.
+_HINT_OF_A_DRIFT, _HINT_OF_A_RAMP = 0.1, 0.2  # p-values.
 _LIKE_IN_SIZE = 1.25
 
 
@@ -21,32 +21,37 @@ _LIKE_IN_SIZE = 1.25
 class Doubt:
     sign: str
     repair: str  # The flags that would allow for it.
-    value: float  # The lift that they give.
+    rival: Run  # What they give.
+
+    @property
+    def value(self) -> float:
+        return self.rival.value
 
 
-def doubts_about(run: Run) -> list[Doubt]:
-    found = []
-    if pretrend_p_value(run) < _HINT:
+def doubt_about_size(run: Run) -> Doubt | None:
+    """Donors at the wrong level leave seasons in the gaps, which then say nothing about the noise."""
+    if not (sign := _mismatch(run)):
+        return None
+    align = likely_alignment(run.panel)
+    return Doubt(sign, f"--align {align}", run_recipe(run.panel, replace(run.recipe, align=align)))
+
+
+def doubt_about_trend(run: Run) -> Doubt | None:
+    if step_p_value(run) < _HINT_OF_A_RAMP:
+        return Doubt("The lift may not be a step", "--trend", run.with_trend())
+    if pretrend_p_value(run) < _HINT_OF_A_DRIFT:
         sign = "The treated units may have been drawing apart from the donors before the start"
-        found.append(Doubt(sign, "--trend", run.with_trend().value))
-    if mismatch := _mismatch(run):
-        align = likely_alignment(run.panel)
-        rival = run_recipe(run.panel, replace(run.recipe, align=align), placebos=False)
-        found.append(Doubt(mismatch, f"--align {align}", rival.value))
-    if run.recipe.method == "prepost" and (ramp := _no_step(run)):
-        found.append(ramp)
-    return found
+        return Doubt(sign, "--trend", run.with_trend())
+    return None
 
 
-def _no_step(run: Run) -> Doubt | None:
-    """A lift that builds up tilts the fitted trend, so the step falls short of what the history says."""
-    if run.panel.history < _SHORTEST_FOR_A_TREND:
-        return None
-    rival = run_recipe(run.panel, Recipe("did", run.recipe.align, trend=True), placebos=False)
+def step_p_value(run: Run) -> float:
+    """A lift that builds up tilts `prepost`'s line, so its step falls short of what the history says."""
+    if run.recipe.method != "prepost" or run.recipe.trend or run.panel.history < _SHORTEST_FOR_A_TREND:
+        return math.nan
+    rival = run_recipe(run.panel, replace(run.recipe, trend=True), placebos=False)
     mixture = chance_of(rival.contrasts - run.contrasts, run.errors[0], run.errors[1:], detrended=True)
-    if mixture.p_value(abs(rival.value - run.value) / max(run.errors[0].std(), run.rounding)) > _HINT:
-        return None
-    return Doubt("The gap does not look like a step", "--method did --trend", rival.value)
+    return mixture.p_value(abs(rival.value - run.value) / max(run.errors[0].std(), run.rounding))
 
 
 def pretrend_p_value(run: Run) -> float:

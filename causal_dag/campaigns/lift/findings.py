@@ -14,7 +14,8 @@ from causal_dag.display.words import counted, listing
 _MOST_WEIGHTS = 10
 _TESTS = {
     "permutation": "permutation over placebo units",
-    "persistence": "from the persistence of the gaps, checked against any placebo units",
+    "conformal": "permutation over units and dates, with a model of the gaps' persistence",
+    "persistence": "from the persistence of the gaps",
     "units": "from the spread between units",
     "none": "none",
 }

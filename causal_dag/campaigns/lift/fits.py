@@ -11,7 +11,7 @@ ALIGNMENTS = ("shift", "ratio")
 MOST_PLACEBOS = 399  # For synthetic control, where each one costs several fits.
 _DESCRIPTIONS = {
     "did": "the donors' mean",
-    "prepost": "a trend and a step with AR(1) errors, against the donors' mean",
+    "prepost": "a trend{step} with AR(1) errors, against the donors' mean",
     "synthetic_control": "a weighted mean of donors",
 }
 
@@ -44,7 +44,8 @@ class Recipe:
             None: "",
         }[self.align]
         trend = ", with the history's trend carried on" if self.trend else ""
-        return _DESCRIPTIONS[self.method] + matched + trend
+        step = " and a step" * (self.method == "prepost" and not self.trend)
+        return _DESCRIPTIONS[self.method].format(step=step) + matched + trend
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A level, a trend and a step in the gap to the donors' mean, by iterated Prais-Winsten GLS."""
+"""The gap to the donors' mean as a line with AR(1) errors, by iterated Prais-Winsten GLS."""
 
 import numpy as np
 
@@ -11,9 +11,43 @@ _LARGEST_RHO = 0.999
 
 
 def fit(target: Floats, donors: Floats, history: int, align: str | None, placebos: bool) -> Fit:
+    """The lift is a step, so the campaign's periods help to fit the line."""
     raw = gaps_to(*pairs(target, donors, placebos), history, align)
-    periods = len(target)
-    design = np.array([np.ones(periods), np.linspace(-1, 1, periods), np.arange(periods) >= history])
+    design = np.vstack([_line(len(target)), np.arange(len(target)) >= history])
+    coefficients, contrasts, rho, errors = _gls(raw, design)
+    return Fit(
+        raw - coefficients[:, :2] @ design[:2],
+        detrended(raw[:, :history], history),
+        coefficients[:, 2],
+        np.full(len(donors), 1 / len(donors)),
+        contrasts[2],
+        rho,
+        float(errors[2]),
+    )
+
+
+def forecast(target: Floats, donors: Floats, history: int, align: str | None, placebos: bool) -> Fit:
+    """The lift has any shape, so only the history fits the line."""
+    raw = gaps_to(*pairs(target, donors, placebos), history, align)
+    line, length = _line(len(target)), len(target) - history
+    coefficients, contrasts, rho, _ = _gls(raw[:, :history], line[:, :history])
+    gaps = raw - coefficients @ line
+    return Fit(
+        gaps,
+        detrended(raw[:, :history], history),
+        gaps[:, history:].mean(1),
+        np.full(len(donors), 1 / len(donors)),
+        np.concatenate([-line[:, history:].mean(1) @ contrasts, np.full(length, 1 / length)]),
+        rho,
+    )
+
+
+def _line(periods: int) -> Floats:
+    return np.array([np.ones(periods), np.linspace(-1, 1, periods)])
+
+
+def _gls(raw: Floats, design: Floats) -> tuple[Floats, Floats, float, Floats]:
+    """Each row's coefficients. For row 0, how they weigh its periods, its rho, and their standard errors."""
     rho = np.zeros(len(raw))
     # Whitening makes every cross product a quadratic in rho, so the rounds need not whiten anything.
     gram_terms, moment_terms = _products(design, design), _products(raw, design)
@@ -29,17 +63,10 @@ def fit(target: Floats, donors: Floats, history: int, align: str | None, placebo
         if np.abs(found - rho).max() < 1e-11:
             break
         rho = found
-    step_row = np.linalg.inv(gram[0])[2]
-    variance = powers[:, 0] @ _products(residuals[:1], residuals[:1])[:, 0, 0] / (periods - len(design))
-    return Fit(
-        raw - coefficients[:, :2] @ design[:2],
-        detrended(raw[:, :history], history),
-        coefficients[:, 2],
-        np.full(len(donors), 1 / len(donors)),
-        np.tensordot(powers[:, 0], _precision_terms(step_row @ design), 1),
-        float(rho[0]),
-        float(np.sqrt(max(variance, 0) * step_row[2])),
-    )
+    inverse = np.linalg.inv(gram[0])
+    variance = powers[:, 0] @ _products(residuals[:1], residuals[:1])[:, 0, 0] / (raw.shape[1] - len(design))
+    contrasts = np.tensordot(powers[:, 0], _precision_terms(inverse @ design), 1)
+    return coefficients, contrasts, float(rho[0]), np.sqrt(np.maximum(variance * inverse.diagonal(), 0))
 
 
 def _precision_terms(series: Floats) -> Floats:

@@ -34,7 +34,7 @@ class Lift(Findings):
     @property
     def interval(self) -> Interval:
         """The constant lifts that the test behind `p_value` does not reject at 5%."""
-        return self.value - self.verdict.margin, self.value + self.verdict.margin
+        return self.verdict.low, self.verdict.high
 
     @property
     def p_value(self) -> float:
