@@ -8,6 +8,7 @@ variance. A 0/1 column has the variance p(1 - p). These are MatchIt's definition
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ MOST_LABELS = 100
 _WORST_LABELS = 10
 _ROWS_IN_A_BIN = 32
 _ROUNDING = 1e-10
+_FALSE_ALARMS = 0.05
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Balance:
     differences: Floats  # Shape (2, entries), like the rest: standardised, before and after.
     variance_ratios: Floats  # Treated over untreated. NaN for a 0/1 column, whose mean says it all.
     _numbers: dict[int, Floats]  # The entries with more than two values.
+    _sources: list[tuple[Covariate, int]]  # Each entry's covariate, and its position among any labels.
     _treated: Mask
     _weights: Floats
 
@@ -66,6 +69,22 @@ class Balance:
     def uneven_means(self) -> list[int]:
         """The entries that still differ on average, worst first."""
         return [i for i in self.ranked(after=True) if abs(self.differences[1, i]) > TOLERABLE_DIFFERENCE]
+
+    def beyond_chance(self, cluster: Integers | None) -> list[int]:
+        """The `uneven_means` that random groups with these weights would seldom show, in any entry."""
+        if not (uneven := self.uneven_means()):
+            return []
+        shares = np.subtract(*_shares(self._treated, self._weights)[2:])
+        critical = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / len(self.names))
+
+        def stands_out(entry: int) -> bool:
+            covariate, label = self._sources[entry]
+            values = covariate.values == label if covariate.labels else covariate.values
+            parts = shares * (values - self.means[1, :, entry].mean())
+            parts = parts if cluster is None else np.bincount(cluster, parts)
+            return bool(abs(parts.sum()) > critical * np.linalg.norm(parts))
+
+        return list(filter(stands_out, uneven))
 
     def uneven_spreads(self) -> list[int]:
         ratios = self.variance_ratios[1]
@@ -95,6 +114,7 @@ def measure_balance(
     shares = _shares(treated, weights)
     room = 1 - np.vecdot(shares, shares)  # Makes a weighted variance unbiased.
     names: list[str] = []
+    sources: list[tuple[Covariate, int]] = []
     numbers, blocks = {}, [np.empty((4, 2, 0))]
     for covariate in covariates:
         values, own_names = covariate.values, [covariate.name]
@@ -116,9 +136,10 @@ def measure_balance(
             worst = np.argsort(-np.abs(differences[:, shown]).round(9), kind="stable")[:, :_WORST_LABELS]
             shown = shown[np.unique(worst)]
         names += [own_names[position] for position in shown]
+        sources += [(covariate, position) for position in shown]
         blocks.append(np.array([means[::2], means[1::2], differences, ratios])[..., shown])
     whole = np.concatenate(blocks, axis=-1)
-    return Balance(names, whole[:2].swapaxes(0, 1), whole[2], whole[3], numbers, treated, weights)
+    return Balance(names, whole[:2].swapaxes(0, 1), whole[2], whole[3], numbers, sources, treated, weights)
 
 
 def effective_size(weights: Floats) -> float:

@@ -56,6 +56,15 @@ class Evidence:
         return measure_balance(covariates, self.treated, weights, among_treated=self.among_treated)
 
     @cached_property
+    def plain_gaps(self) -> list[int]:
+        """The entries of the balance that still differ by more than chance explains."""
+        return self.balance.beyond_chance(self.groups.cluster)
+
+    @property
+    def is_matching(self) -> bool:
+        return self.groups.plan.method.endswith("matching")
+
+    @cached_property
     def reasons(self) -> dict[str, Mask]:
         """The dropped rows, each under the first reason that it has."""
         reasons, seen = {}, np.zeros(len(self.treated), bool)
@@ -144,11 +153,10 @@ class Evidence:
         import pandas as pd
 
         if (links := self.comparison.links) is None:
-            method = self.groups.plan.method
-            if method.endswith("matching"):
+            if self.is_matching:
                 raise OptionError("Tied matches make too many pairs to list.", "Take the weights instead.")
             raise OptionError(
-                f"The method '{method}' weights rows and does not pair them.",
+                f"The method '{self.groups.plan.method}' weights rows and does not pair them.",
                 "Take its weights, or use a matching method.",
             )
         columns = self._identities(links.row, "row", "unit") | self._identities(

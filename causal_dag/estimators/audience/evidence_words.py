@@ -47,7 +47,7 @@ def balance_table(balance: Balance) -> Table:
 def imbalance_warning(evidence: "Evidence") -> str:
     """A sentence for the headline, or nothing."""
     balance = evidence.balance
-    if not (uneven := balance.uneven_means()):
+    if not (uneven := evidence.plain_gaps):
         return ""
     names = listing([balance.names[i] for i in uneven], most=2)
     cost = "leans on a model of the outcome" if _models_the_outcome(evidence) else "may be biased"
@@ -77,10 +77,12 @@ def _imbalance_notes(evidence: "Evidence") -> Iterator[str]:
         )
         if _models_the_outcome(evidence):
             advice = "The model of the outcome makes up for that, as far as it is right."
-        elif evidence.comparison.links is None:
-            advice = "Add powers or products with --terms, or use --method aipw."
-        else:
+        elif evidence.is_matching:
             advice = "Add --bias-correction, or narrow the matches with --exact or --caliper."
+        else:
+            advice = "Add powers or products with --terms, or use --method aipw."
+        if not evidence.plain_gaps:
+            advice = f"In groups of this size, chance can leave such gaps. {advice}"
         yield (
             f"Imbalance remains: the standardised difference is beyond {TOLERABLE_DIFFERENCE} for {named}. "
             + advice
