@@ -1,5 +1,8 @@
 """A graph's columns from an open table, as one dataset for each arm of the treatment."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
 from causal_dag.display.words import listing
 from causal_dag.errors import DataError, located
 from causal_dag.graph.graph import Graph
@@ -7,6 +10,7 @@ from causal_dag.tables.arms import split_arms, without_mixed_units
 from causal_dag.tables.cells import quoted
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable
+from causal_dag.tables.segments import listed_segments
 
 
 def read_arms(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> dict[str, Dataset]:
@@ -24,11 +28,21 @@ def read_arms(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]
     numbers = numeric.union(node for node, kind in types.items() if kind == "number") - categories
     controls = types.keys() - numbers - categories
     data = table.dataset(numbers=numbers, controls=controls, categories=categories, sets=sets)
+    data = replace(data, notes=(*data.notes, *_undeclared_sets(data, types)))
     if treatment is None:
         return {"": data}
     with located(table.file):
         data = without_mixed_units(data, treatment) if options.drop_mixed else data
         return split_arms(data, treatment, options) if treatment in categories else {"": data}
+
+
+def _undeclared_sets(data: Dataset, types: Mapping[str, str | None]) -> Iterator[str]:
+    for node, labels in sorted(data.levels.items()):
+        if types[node] is None and (example := listed_segments(labels)):
+            yield (
+                f"Each cell of '{node}' counts as one label. If {quoted(example)} lists segments, give the "
+                "node `type: set` in the graph."
+            )
 
 
 def only_arm(arms: dict[str, Dataset]) -> Dataset:

@@ -60,6 +60,11 @@ def estimate(  # type: ignore[misc]
 
         if crosscheck:
             raise OptionError("--crosscheck compares one estimate at a time.", "Leave out --each.")
+        if reading.control or reading.treated or reading.drop_mixed:
+            raise OptionError(
+                "--each is for numeric treatments, and takes no --control, --treated or --drop-mixed.",
+                "Leave out --each, and name one --treatment: each of its arms gets an effect.",
+            )
         return estimate_each(loaded, data, chosen, reading)
     questions = [replace(chosen, outcome=name) for name in outcomes]
     for own in questions:
@@ -130,8 +135,12 @@ def open_for(
     treatment = names.pop() if len(names) == 1 else None
     if treatment is None and (reading.control or reading.treated or reading.drop_mixed):
         raise OptionError("--control, --treated and --drop-mixed need one treatment.", "Leave them out.")
-    of_events = options is not None and METHODS[options.method].compares_groups and not graph.max_lag
-    return OpenTable(data, headers, reading, treatment, of_events)
+    if options is None or graph.max_lag:
+        return OpenTable(data, headers, reading, treatment)
+    of_events = METHODS[options.method].compares_groups
+    needs_time = graph.calendar_nodes or options.uses_time or any(term.lag for term in terms)
+    may_be_log = (of_events or options.method == "auto") and not needs_time
+    return OpenTable(data, headers, reading, treatment, of_events, may_be_log)
 
 
 def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions) -> Controls:

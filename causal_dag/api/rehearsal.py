@@ -35,6 +35,7 @@ from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable
 
 _USUAL_POWER = 0.8
+_MOST_COMBINATIONS = 32
 # Large tables get fewer replications and sizes, so that the default stays quick.
 _CELLS_TO_DRAW, _FEWEST_REPLICATIONS, _MOST_REPLICATIONS = 400_000, 200, 500
 _LARGE_TABLE, _COST_OF_A_CURVE = 1_500, 3
@@ -106,7 +107,14 @@ def _read(graph: Graph, table: OpenTable, lineup: Lineup) -> Dataset:
     for options in lineup.estimators.values():
         nodes.update(available_controls(graph, table, options).variables)
     ends = {*lineup.question.treatment_names, lineup.question.outcome}
-    return read_columns(graph, table, nodes, ends)
+    dataset = read_columns(graph, table, nodes, ends)
+    for node in sorted(node for node in nodes if graph.details(node).type == "set"):
+        if (count := len(dataset.levels[node])) > _MOST_COMBINATIONS:
+            raise OptionError(
+                f"A rehearsal draws a set as one label, and '{node}' has {count:,} combinations of segments.",
+                "Give each segment a 0/1 column and a node of its own.",
+            )
+    return dataset
 
 
 def _design(estimate: Estimate, sizes: Any, replications: int | None, seed: int | None) -> StudyDesign:

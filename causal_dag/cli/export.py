@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from causal_dag.cli.estimate import table_options
+from causal_dag.cli.estimate import arm_options, table_options
 from causal_dag.cli.shared import names_option, output_options, show
 
 
@@ -16,6 +16,7 @@ from causal_dag.cli.shared import names_option, output_options, show
 @click.option("--horizon", type=int, help="Periods of carry-over. [default: the longest declared delay]")
 @names_option("--exclude", default=(), help="Controls that the model must not hold.")
 @click.option("--kpi", metavar="revenue|conversions", help="What the outcome counts. [default: by its name]")
+@arm_options
 @table_options
 @output_options
 def command(graph: str, data: str | None, as_json: bool, report: str | None, **given: Any) -> None:

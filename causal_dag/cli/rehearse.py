@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from causal_dag.api.inputs import spare_inputs
-from causal_dag.cli.estimate import table_options
+from causal_dag.cli.estimate import arm_options, table_options
 from causal_dag.cli.shared import choice_options, names_option, output_options, question_options, show
 from causal_dag.cli.study_options import check_outputs, read_sizes, showing_options, write_plot
 from causal_dag.display.output import refuse_to_overwrite
@@ -35,6 +35,7 @@ from causal_dag.display.text import printable
 @click.option("--save", metavar="FILE.yaml", help="Write the fitted model, for study to run.")
 @showing_options
 @click.option("--workers", type=int, help="Threads to use. [default: one a core]")
+@arm_options
 @table_options
 @output_options
 def command(

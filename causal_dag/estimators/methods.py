@@ -21,22 +21,22 @@ def _of_groups(module: str, *options: str) -> Method:
 
 
 _LEARNING = ("learner", "propensity_learner", "outcome_learner", "folds")
-_MATCHING = ("matches", "bias_correction", "replacement", "caliper", "exact", "forbid", "ties")
+_MATCHING = ("matches", "bias_correction", "replacement", "caliper", "scale", "exact", "forbid", "ties")
 
 METHODS = {
     "auto": Method(
         "auto", default_lags=1, estimands=("ate", "att"), options=("seed", "trim", "terms", *_LEARNING)
     ),
-    "regression": Method("regression", follows_time=False),
+    "regression": Method("regression", follows_time=False, options=("terms",)),
     "spline": Method("spline", options=("smooth",)),
     "logistic": Method("glm", estimands=("ate", "att")),
     "poisson": Method("glm", estimands=("ate", "att")),
     "iv": Method("iv", options=("instrument",)),
     "frontdoor": Method("frontdoor"),
-    "standardization": _of_groups("standardization", "interactions"),
+    "standardization": _of_groups("standardization", "interactions", "family"),
     "ipw": _of_groups("ipw", "learner", "propensity_learner", "folds"),
-    "aipw": _of_groups("aipw", *_LEARNING),
-    "propensity_matching": _of_groups("propensity_matching", *_MATCHING, *_LEARNING, "scale", "fit_to"),
+    "aipw": _of_groups("aipw", *_LEARNING, "family"),
+    "propensity_matching": _of_groups("propensity_matching", *_MATCHING, *_LEARNING, "fit_to"),
     "mahalanobis_matching": _of_groups("mahalanobis_matching", *_MATCHING, "distance", "covariance"),
     "genetic_matching": _of_groups("genetic_matching", *_MATCHING),
     "forest_matching": _of_groups("forest_matching", *_MATCHING, "fit_to"),

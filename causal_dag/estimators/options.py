@@ -63,6 +63,10 @@ class EstimateOptions:
     covariance: str = "full"
     fit_to: str | None = None
 
+    @property
+    def uses_time(self) -> bool:
+        return bool(self.lags or self.period_effects or self.errors in ("newey-west", "ewc"))
+
 
 _USUAL = EstimateOptions()
 
@@ -74,7 +78,8 @@ def estimate_options(given: Mapping[str, object]) -> EstimateOptions:
         key = str(spelling).replace("-", "_")
         if key not in _PARSERS:
             raise OptionError(f"Unknown option '{spelling}'.", suggest(key, _PARSERS))
-        if value is not None:
+        # Every method's own errors are robust.
+        if value is not None and not (key == "errors" and str(value).lower() == "robust"):
             parsed[key] = _PARSERS[key](key, value)
     options = EstimateOptions(**parsed)
     if options.adjust is not None and (options.include or options.exclude or options.prefer != "precise"):
@@ -85,9 +90,10 @@ def estimate_options(given: Mapping[str, object]) -> EstimateOptions:
     for key in parsed:
         takers = [name for name, method in METHODS.items() if key in method.options]
         if takers and options.method not in takers and getattr(options, key) != getattr(_USUAL, key):
+            flag = "no-replacement" if key == "replacement" else key.replace("_", "-")
             raise OptionError(
-                f"--{key.replace('_', '-')} is not for the method '{options.method}'.",
-                f"Add --method {listing(takers, 'or')}, or leave it out.",
+                f"--{flag} is not for the method '{options.method}'.",
+                f"Leave it out, or use --method {listing(takers, 'or')}.",
             )
     return options
 

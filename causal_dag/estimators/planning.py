@@ -94,15 +94,15 @@ def _require_two_groups(options: EstimateOptions, question: Question, is_binary:
     if not is_binary or len(question.treatment) > 1:
         raise DataError(
             f"{method} compares treated rows with untreated ones, but "
-            f"{listing(format_terms(question.treatment))} is not one treatment with two values.",
-            "Give 0 and 1, or labels with --control. For an amount, use the default method.",
+            f"{listing(format_terms(question.treatment))} is not one treatment of 0s and 1s.",
+            "If its values are arms, name the control with --control. For an amount, use the default method.",
         )
     if is_lone:
         raise DataError(
             f"{method} needs independent rows or users, but these rows are one time series.",
             "Use the default method; or give --time none if the rows are independent.",
         )
-    if options.period_effects or options.lags or options.errors in ("newey-west", "ewc"):
+    if options.uses_time:
         raise OptionError(
             f"{method} has no added lags, period effects or errors over time.", "Leave them out."
         )

@@ -24,7 +24,7 @@ def split_arms(data: Dataset, name: str, options: ReadOptions) -> dict[str, Data
             f"The treatment '{name}' has {len(labels):,} different labels, such as {quoted(labels[0])}.",
             f"Give numbers, or at most {_MOST_ARMS} arms.",
         )
-    control = _control(name, labels, options.control)
+    control = _control(name, labels, options)
     blank = [label for label in labels if label != control and _is_blank(label)]
     data = _without_blanks(data, name, blank, options.missing) if blank else data
     arms = [label for label in data.levels[name] if label != control]
@@ -75,9 +75,11 @@ def take_rows(data: Dataset, rows: Array, *notes: str) -> Dataset:
     )  # fmt: skip
 
 
-def _control(name: str, labels: tuple[str, ...], given: str | None) -> str:
-    if given is not None:
-        return _named(name, list(labels), given, "--control")
+def _control(name: str, labels: tuple[str, ...], options: ReadOptions) -> str:
+    if options.control is not None:
+        return _named(name, list(labels), options.control, "--control")
+    if options.treated is not None and len(labels) == 2:
+        return labels[1 - labels.index(_named(name, list(labels), options.treated, "--treated"))]
     found = baselines(labels) or [label for label in labels if label in ("0", EMPTY_LABEL)]
     if len(found) == 1 or len(labels) == 1:
         return (found or labels)[0]

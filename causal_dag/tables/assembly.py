@@ -9,6 +9,7 @@ from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Mask, Source
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.faults import Holes, Role, refuse_ragged, refuse_unreadable, resolve_missing
+from causal_dag.tables.impressions import is_log
 from causal_dag.tables.labels import lone_unit_notes, read_labels, refuse_label_id, refuse_number_id
 from causal_dag.tables.number_columns import holds_labels, read_numbers
 from causal_dag.tables.options import ReadOptions
@@ -36,6 +37,7 @@ class Request:
     unit: int | None
     detect_time: bool
     of_events: bool = False
+    groups: int | None = None  # If this column holds groups, a log of many users has no time axis either.
     sets: Collection[int] = ()  # Among the categories, those whose cells list labels. They may be empty.
 
 
@@ -96,9 +98,21 @@ class _Table:
         else:
             candidates = {position: raw[position] for position in times}
             self.axis = detect_axis(candidates, source, self.unit, options.date_order, self.notes)
-            if self.axis is not None and request.of_events and repeats(self.axis.times, self.unit):
+            if self.axis is not None and self._holds_events(self.axis):
+                self.notes.append(
+                    f"Took the rows as separate events, not as periods of '{self.axis.header}'."
+                )
                 self.axis = None
         self.raw = raw
+
+    def _holds_events(self, axis: TimeAxis) -> bool:
+        if self.request.of_events and repeats(axis.times, self.unit):
+            return True
+        if (position := self.request.groups) is None or self.unit is None:
+            return False
+        values = self.numbers.get(position)
+        holds_groups = values is None or np.isin(values[np.isfinite(values)], (0, 1)).all()
+        return bool(holds_groups) and is_log(axis.times.ranks, self.unit.codes)
 
     def skipped_rows(self) -> Mask:
         undated = None if self.axis is None else self.axis.times.ranks < 0

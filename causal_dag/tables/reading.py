@@ -26,10 +26,12 @@ class OpenTable:
         options: ReadOptions,
         treatment: str | None = None,
         of_events: bool = False,
+        may_be_log: bool = False,
     ) -> None:
         """``treatment`` is the node that may have arms. In a table ``of_events``, such as impressions, a
-        column of dates that repeat is no time axis unless it is named as one."""
-        self.treatment, self._of_events = treatment, of_events
+        column of dates that repeat is no time axis unless it is named as one. One that ``may_be_log`` is
+        taken as events only if it plainly is a log of many users, in groups by their treatment."""
+        self.treatment, self._of_events, self._may_be_log = treatment, of_events, may_be_log
         self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self._headers, self.options = headers, options
         self._time, self._unit = (
@@ -83,6 +85,7 @@ class OpenTable:
                 unit=unit,
                 detect_time=self.options.time is None,
                 of_events=self._of_events,
+                groups=nodes.get(self.treatment or "") if self._may_be_log else None,
                 sets={nodes[node] for node in sets},
             )
             return assemble(self._source, request, self.options)

@@ -30,3 +30,10 @@ def segment_table(cells: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.b
     owners = np.repeat(np.arange(len(cells)), [len(each) for each in members])
     table[[rank[usual[name]] for each in members for name in each], owners] = True
     return names, table
+
+
+def listed_segments(cells: tuple[str, ...]) -> str | None:
+    """A cell that seems to list segments, as each of its parts is also a cell by itself."""
+    alone = set(cells)
+    lists = (cell for cell in cells if _BETWEEN.search(cell))
+    return next((c for c in lists if alone.issuperset(map(str.strip, _BETWEEN.split(c)))), None)

@@ -47,6 +47,7 @@ def test_one_arm_is_a_plain_estimate_whose_weights_join_the_table(trial):
         (False, True, {}),
         ("no", "yes", {}),
         ("none", "coupon", {"control": "None"}),
+        ("standard", "contextual", {"treated": "contextual"}),
         (2, 1, {"control": 2}),
         (2.0, 1.0, {"control": "2"}),
     ],
@@ -96,6 +97,12 @@ def test_sets_of_segments_are_indicators_however_they_are_typed(write):
         frame["segments"] = [spell(names[row].tolist()) for row in has]
         fit = cd.estimate(graph, frame, "seen", "bought", method="regression")
         assert fit.value == pytest.approx(truth)
+    frame["segments"] = ["|".join(["all", *names[row]][row.any() * 1 :]) for row in has]
+    undeclared = cd.Graph(["segments -> seen -> bought", "segments -> bought"])
+    assert any("type: set" in note for note in cd.estimate(undeclared, frame, "seen", "bought").notes)
+    frame["segments"] = ["|".join(rng.choice(list("abcdefghij"), 3)) for _ in has]
+    with pytest.raises(cd.OptionError, match="combinations of segments"):
+        cd.rehearse(graph, frame, "seen", "bought")
 
 
 def test_command_writes_weights_pairs_and_plot_and_spares_its_inputs(run, root, tmp_path):

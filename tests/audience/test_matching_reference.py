@@ -20,7 +20,7 @@ ABADIE_IMBENS = {
     "mahalanobis_ai_m4": MAHALANOBIS | {"matches": 4},
     "mahalanobis_ai_m4_biasadj": MAHALANOBIS | {"matches": 4, "bias_correction": True},
     "mahalanobis_ai_m1_robust": MAHALANOBIS | {"errors": None},
-    "mahalanobis_ai_m1_ate": MAHALANOBIS | {"estimand": "ate", "trim": 0},
+    "mahalanobis_ai_m1_ate": MAHALANOBIS | {"estimand": "ate"},
     "psm_ties_averaged": PROPENSITY | {"errors": "classical"},
 }
 MATCHIT = {
