@@ -4,9 +4,13 @@ PYTHON ?= python3
 .PHONY: demo test lint docs benchmarks clean
 
 demo: .venv-demo/ready
-	.venv-demo/bin/causal-dag identify simulations/paid_search.yaml
+	.venv-demo/bin/causal-dag identify simulations/paid_search.yaml --report out/identify.html
 	@echo
 	.venv-demo/bin/causal-dag study simulations/paid_search.yaml --plot out/convergence.png --report out/study.html
+	@echo
+	@echo "Open these in a browser. Each is one file that you can send on."
+	@echo "  Try the controls yourself:  $(CURDIR)/out/identify.html"
+	@echo "  The report of the study:    $(CURDIR)/out/study.html"
 
 test: .venv/ready
 	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto
@@ -19,6 +23,7 @@ lint: .venv/ready
 
 docs: .venv/ready
 	.venv/bin/python docs/refresh.py
+	.venv/bin/python notebooks/refresh.py
 
 benchmarks: .venv-benchmarks/ready .r-peers
 	.venv-benchmarks/bin/python -m compileall -q causal_dag

@@ -13,17 +13,17 @@ from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from causal_dag.display.html_explorer import explorer_view
-from causal_dag.display.html_parts import figure_view, table_view
+from causal_dag.display.html_parts import figure_view, page_text, table_view
 from causal_dag.display.output import PathLike, file_format, write_text
 from causal_dag.display.report import Report
 from causal_dag.display.text import printable
 
 _LIBRARIES = ("causal-dag", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 _SENTENCE_END = re.compile(r"(?<=\S\.) (?=\S)")
-_NOT_PROSE = re.compile(r"<(svg|script|style)\b.*?</\1>|<[^>]*>", re.DOTALL)
+_TAG = re.compile(r"<[^>]*>")
 
 
 def save_page(report: Report, path: PathLike, command: str | None = None) -> None:
@@ -31,7 +31,8 @@ def save_page(report: Report, path: PathLike, command: str | None = None) -> Non
     target = Path(path).expanduser()
     if target.is_file() or not target.exists():  # A pipe or a device may have any name.
         file_format(path, ("html", "htm"))
-    write_text(path, render_page(report, command))
+    # A file's name in the command may hold bytes that are no text at all.
+    write_text(path, render_page(report, command).encode(errors="backslashreplace").decode())
 
 
 def render_page(report: Report, command: str | None = None) -> str:
@@ -52,8 +53,8 @@ def render_page(report: Report, command: str | None = None) -> str:
         style=Markup(_asset("page.css") + (_asset("explorer.css") if explorer else "")),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        terms=_terms_used(f"{report.headline} {unescape(_NOT_PROSE.sub(' ', body))}"),
-        command=command,
+        terms=_terms_used(f"{report.headline} {unescape(_TAG.sub(' ', body))}"),
+        command=command and escape(printable(command)),  # Escaped here, so that it is never cut short.
         versions=_versions(),
     )
 
@@ -79,15 +80,10 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=StrictUndefined,
-        finalize=lambda value: _as_text(value) if type(value) is str else value,
+        finalize=lambda value: page_text(value) if type(value) is str else value,
     )
     environment.filters["opening_and_rest"] = lambda text: [*_SENTENCE_END.split(text, 1), ""][:2]
     return environment
-
-
-def _as_text(text: str) -> str:
-    """A file's name may hold bytes that are no text at all."""
-    return printable(text).encode(errors="backslashreplace").decode()
 
 
 def _asset(name: str) -> str:

@@ -13,8 +13,7 @@ from markupsafe import Markup
 
 from causal_dag.display.diagram import MOST_BOXES_DOWNWARD, Diagram
 from causal_dag.display.explorer import ByState, Explorer, Gauge
-from causal_dag.display.html_parts import least_width
-from causal_dag.display.text import printable
+from causal_dag.display.html_parts import least_width, page_text
 from causal_dag.display.words import number
 from causal_dag.errors import LimitError
 
@@ -50,7 +49,7 @@ class Lookups:
         return {"start": self.start, "trees": list(self._trees), "texts": list(self._texts)}
 
     def _leaf(self, text: str) -> str | int:
-        text = printable(text)
+        text = page_text(text)
         return text if len(text) <= _LONGEST_LEAF else self._texts.setdefault(text, len(self._texts))
 
 
@@ -122,7 +121,7 @@ def _holder(explorer: Explorer, box: str, start: int) -> ElementTree.Element:
             hint = f"{switch.label}: {switch.hint}"
             checked = "true" if start >> position & 1 else "false"
             holder.attrib |= {"data-switch": str(position), "role": "checkbox", "aria-checked": checked}
-    ElementTree.SubElement(holder, "title").text = printable(hint)
+    ElementTree.SubElement(holder, "title").text = page_text(hint)
     return holder
 
 

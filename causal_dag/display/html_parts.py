@@ -4,12 +4,15 @@ import re
 from base64 import b64encode
 from dataclasses import dataclass
 
+from markupsafe import Markup
+
 from causal_dag.display.report import Figure, Table
-from causal_dag.display.text import are_figures
+from causal_dag.display.text import are_figures, printable
 from causal_dag.display.words import cell
 from causal_dag.errors import CausalDagError
 
 _MOST_ROWS = 500
+_LONGEST_TEXT = 1_500
 _LONGEST_FIGURE = 32  # In letters. A longer text that starts with a digit is a sentence.
 _PIXELS_PER_POINT = 4 / 3
 _LEAST_SCALE = 0.62  # Any smaller and labels cannot be read, so a picture scrolls instead.
@@ -30,7 +33,7 @@ class TableView:
 
 @dataclass(frozen=True)
 class Image:
-    source: str
+    source: Markup
     least_width: int
 
 
@@ -40,6 +43,13 @@ class FigureView:
     wide: Image | None = None
     narrow: Image | None = None
     why_not: str = ""
+
+
+def page_text(text: str) -> str:
+    """Without the middle of an endless text, such as a path through thousands of nodes."""
+    if len(text) > _LONGEST_TEXT:
+        text = f"{text[: _LONGEST_TEXT // 2]} … {text[-_LONGEST_TEXT // 2 :]}"
+    return printable(text)
 
 
 def table_view(table: Table) -> TableView:
@@ -70,4 +80,4 @@ def least_width(svg: str) -> int:
 
 def _image(svg: str) -> Image:
     # As images, drawings keep their ids apart and can run no script.
-    return Image(f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}", least_width(svg))
+    return Image(Markup(f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"), least_width(svg))

@@ -15,6 +15,7 @@ PLOT_FORMATS = ("png", "svg", "pdf")
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GUIDE = "#555555"
+_LONGEST_SVG = 200_000
 
 _THEME: Any = {
     "axes.spines.top": False,
@@ -54,6 +55,17 @@ def save_plot(figure: Figure, path: PathLike) -> None:
 
 
 def plot_svg(figure: Figure) -> str:
+    """Where there are thousands of marks they become pixels, which keeps a page small. Text stays sharp."""
+    svg = _as_svg(figure)
+    if len(svg) <= _LONGEST_SVG:
+        return svg
+    for axes in figure.axes:
+        for marks in (*axes.collections, *axes.lines):
+            marks.set_rasterized(True)
+    return min(svg, _as_svg(figure), key=len)
+
+
+def _as_svg(figure: Figure) -> str:
     buffer = StringIO()
     _save(figure, buffer, "svg")
     return buffer.getvalue()

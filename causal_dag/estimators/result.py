@@ -157,6 +157,11 @@ class Estimate(Result):
         ]
         return Report(headline, tables, self.notes, self.account.figures)
 
+    def full_report(self) -> Report:
+        from causal_dag.estimators.page import estimate_page
+
+        return estimate_page(self)
+
     @property
     def _scope(self) -> str:
         whose = {"att": "the treated", "ate": "all rows"}.get(self.estimand, "the overlap population")

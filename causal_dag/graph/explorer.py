@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 MOST_SWITCHES = 12
 # Each state is a few walks over the unrolled graph, so a large one gets fewer switches.
-_MOST_VISITS = 500_000
+_MOST_VISITS = 800_000
+_FEWEST_AFFORDABLE = 5
 _MOST_CAUSAL, _MOST_OPEN, _MOST_BIASING = 5, 12, 16
 _MOST_REASONS = 2
 State = tuple[Criterion, frozenset[int]]
@@ -48,10 +49,14 @@ class Exploration:
         self._biasing = list(dict.fromkeys(routes))
         affordable = (_MOST_VISITS // (len(criterion.dag) + criterion.dag.edge_count)).bit_length() - 1
         most = min(MOST_SWITCHES, affordable)
-        self.controls = choose_controls(found, [*self._biasing, *self._causal], most) if most > 0 else []
+        self.controls = (
+            choose_controls(found, [*self._biasing, *self._causal], most)
+            if most >= _FEWEST_AFFORDABLE
+            else []
+        )
 
     def explorer(self) -> Explorer | None:
-        """None where there is nothing to adjust for, or the graph is too large for even one switch."""
+        """None where there is nothing to adjust for, or the graph is too large for a fair choice."""
         if not self.controls:
             return None
         found, states = self._found, self._states

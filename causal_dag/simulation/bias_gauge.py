@@ -35,7 +35,11 @@ def with_gauge(explorer: Explorer, model: Model, question: Question, n: int) -> 
     try:
         gauge, note = _measure(model, question, groups, n)
     except CausalDagError as error:
-        return replace(explorer, notes=[f"The bias is not shown. {error.cause}", *explorer.notes])
+        note = (
+            f"The size of the bias is not shown. {error.cause} 'causal-dag study --adjust' finds it for "
+            "one set."
+        )
+        return replace(explorer, notes=[note, *explorer.notes])
     return replace(explorer, gauge=gauge, notes=[note, *explorer.notes])
 
 
@@ -95,7 +99,7 @@ def _simulated(
 ) -> tuple[Floats, int]:
     """Each batch's coefficients, and the rows behind them all."""
     if absent := [name for name in names if name not in model.schedule.expressions]:
-        raise ModelError(f"The model has no equation for {absent[0]}.")
+        raise ModelError(f"{absent[0]} has no equation of its own.")
     deepest = max(term.lag for terms in groups for term in terms)
     if deepest and model.graph.selected:
         raise ModelError("Selection leaves gaps in the lags.")

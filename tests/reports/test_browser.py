@@ -1,0 +1,141 @@
+"""The pages in a real Chromium, opened from local files."""
+
+import os
+import shutil
+from base64 import b64decode
+
+import pytest
+
+import causal_dag as cd
+
+CHROMIUM, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
+pytestmark = pytest.mark.skipif(not (CHROMIUM and DRIVER), reason="needs chromium and chromedriver on PATH")
+FLAGS = (
+    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+)  # fmt: skip
+MODEL = """
+treatment: x
+outcome: y
+latent: [u]
+equations:
+  u: normal(0, 1)
+  z: u + normal(0, 1)
+  x: z + normal(0, 1)
+  y: 2 * x + 3 * u + normal(0, 1)
+  c: x + y + normal(0, 1)
+"""
+NODE = """const box = [...document.querySelectorAll(".box")].find(
+    (each) => each.getClientRects().length && each.querySelector("text").textContent === arguments[0]);
+box.scrollIntoView({block: "center"});
+return box"""
+PAINT = """return [...document.querySelectorAll("svg [data-look]")]
+    .filter((part) => part.getClientRects().length).map((part) => part.dataset.look)"""
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = CHROMIUM
+    for flag in (*FLAGS, *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else [])):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:
+        yield driver
+
+
+class Tab:
+    def __init__(self, driver, path, width=1100, scripts=True):
+        self.driver = driver
+        screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
+        driver.get(path.as_uri())
+
+    def all(self, selector):
+        return [each for each in self.driver.find_elements("css selector", selector) if each.is_displayed()]
+
+    def text(self, selector):
+        return self.driver.find_element("css selector", selector).get_attribute("textContent")
+
+    def node(self, name):
+        return self.driver.execute_script(NODE, name)
+
+    def press(self, key):
+        from selenium.webdriver import ActionChains, Keys
+
+        ActionChains(self.driver).send_keys(getattr(Keys, key)).perform()
+        return self.driver.switch_to.active_element
+
+    @property
+    def shows(self):
+        return self.text(".ruling").partition(":")[0], self.text(".gap dd")
+
+
+@pytest.fixture
+def page(run, write, tmp_path, chromium):
+    run("identify", write("model.yaml", MODEL), "--report", tmp_path / "page.html")
+    yield tmp_path / "page.html"
+    assert chromium.get_log("browser") == []
+
+
+@pytest.mark.parametrize("width", [1100, 360])
+def test_a_click_changes_the_paths_the_verdict_and_the_bias(chromium, page, width):
+    tab = Tab(chromium, page, width)
+    assert len(tab.all("svg")) == 1 and tab.shows == ("Valid", "0")
+    assert "biasing" not in chromium.execute_script(PAINT)
+    tab.node("z").click()
+    assert tab.shows == ("Not valid", "+1.00")  # 3 cov(x, u) / var(x)
+    assert chromium.execute_script(PAINT).count("biasing") == 3 and tab.text(".status") == "open"
+    assert tab.all("button[aria-pressed=true]")[0].text == "No controls"
+    tab.all("button")[0].click()
+    tab.node("c").click()
+    assert "collider" in tab.text(".reasons") and len(tab.all("input:checked")) == 2
+    tab.node("u").click()
+    assert "not measured" in tab.all(".hint")[0].text and len(tab.all("input:checked")) == 2
+    assert chromium.execute_script("return document.documentElement.scrollWidth") <= width
+
+
+def test_the_keyboard_works_it_and_changes_are_announced(chromium, page):
+    tab = Tab(chromium, page)
+    focused = next(each for each in (tab.press("TAB") for _ in range(20)) if each.text == "z")
+    assert (focused.aria_role, focused.accessible_name) == ("checkbox", "z: confounder")
+    assert tab.press("SPACE").get_attribute("aria-checked") == "false"
+    heard = tab.text("[role=status]")
+    assert heard.startswith("Adjusting for nothing. Not valid") and "Bias +1.00" in heard
+    tab.press("ENTER")
+    assert tab.text("[role=status]").startswith("Adjusting for z. Valid")
+    assert tab.press("TAB").tag_name == "input"
+    tab.press("SPACE")
+    assert tab.shows == ("Not valid", "+1.00")
+
+
+def test_without_scripts_it_shows_the_recommended_set(chromium, page):
+    tab = Tab(chromium, page, scripts=False)
+    assert tab.shows == ("Valid", "0") and not tab.all("button") and not tab.all("input:enabled")
+    assert len(tab.all("input:checked")) == 1 and "biasing" not in chromium.execute_script(PAINT)
+
+
+def test_it_prints_the_recommended_set_and_then_goes_back(chromium, page):
+    tab = Tab(chromium, page)
+    tab.node("z").click()
+    watch = 'addEventListener("beforeprint", () => printed = document.querySelector(".ruling").innerText)'
+    chromium.execute_script(watch)
+    assert b64decode(chromium.print_page()).startswith(b"%PDF")
+    assert chromium.execute_script("return printed").startswith("Valid") and tab.shows[0] == "Not valid"
+
+
+def test_odd_names_stay_text_as_the_page_changes(chromium, tmp_path):
+    names = ["</script><b id=made>", "<img src=x id=made>", "\"$'", "[red]", "=1+1"]
+    graph = cd.Graph([("x", "y"), *((name, end) for name in names for end in "xy")])
+    cd.identify(graph, "x", "y").save_report(tmp_path / "odd.html")
+    tab = Tab(chromium, tmp_path / "odd.html")
+    for box, label in zip(tab.all("input"), tab.all(".name"), strict=True):
+        name = next(name for name in names if name in label.text)
+        box.click()
+        assert name in tab.text(".reasons")
+        box.click()
+    assert not chromium.find_elements("id", "made") and chromium.get_log("browser") == []

@@ -1,0 +1,137 @@
+"""What every page holds, and how it is written."""
+
+import shlex
+import shutil
+from base64 import b64decode
+
+import pytest
+
+import causal_dag as cd
+
+QUESTION = {"treatment": "x", "outcome": "y"}
+ODD = ["<script>alert(1)</script>", "</script>", 'it\'s "so"', "$a$ & $b$", "[red]", "=1+1", "{{ 7 * 7 }}"]
+COMMANDS = {
+    "identify model.yaml": None,
+    "identify model.yaml --each": None,
+    "check model.yaml --adjust ''": None,
+    "check model.yaml --regression x,z": None,
+    "implications model.yaml": None,
+    "estimate model.yaml rows.csv": None,
+    "estimate model.yaml rows.csv --each": None,
+    "estimate model.yaml rows.csv --treatment b --method propensity_matching --estimand att --no-replacement": 0,
+    "diagnose model.yaml rows.csv --fakes 20": 1,
+    "study model.yaml --sizes 30 --replications 20 --seed 7": 7,
+    "rehearse model.yaml rows.csv --sizes 60 --replications 20": 1,
+}
+MODEL = """
+treatment: x
+outcome: y
+equations:
+  z: normal(0, 1)
+  b: bernoulli(logistic(z - 1))
+  x: z + normal(0, 1)
+  y: 2 * x + z + b + normal(0, 1)
+"""
+
+
+@pytest.fixture
+def files(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cd.load_model(write("model.yaml", MODEL)).sample(200, seed=1).to_csv("rows.csv", index=False)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_page_runs_from_the_finding_to_its_command(command, files, page_of):
+    page = page_of(*shlex.split(command))
+    root, seed = page.root, COMMANDS[command]
+    assert root.one("h1").text.endswith(".")
+    sections = [each.attributes["id"] for each in root.all("section")]
+    assert sections == ["graph", "evidence", "assumptions", "terms", "reproduce"]
+    assert root.one("section").all("img") or root.one("section").all("svg")
+    assert set(shlex.split(command)) < set(shlex.split(root.one("pre").text))
+    assert (f"Random seed{seed}" in page.section("reproduce")) == (seed is not None)
+    assert "causal-dag 0." in page.section("reproduce")
+    for attribute in ("src", "href"):
+        assert all(e.attributes[attribute].startswith(("data:", "#")) for e in root.all(**{attribute: True}))
+    assert all(root.all(id=link.attributes["href"][1:]) for link in root.all("a"))
+    assert all(image.attributes["alt"] for image in root.all("img"))
+    assert all(heading.attributes["scope"] and heading.text for heading in root.all("th"))
+
+
+def test_the_pasted_command_writes_the_same_page(files, run, tmp_path):
+    shutil.copy("model.yaml", "-my $model's.yaml")
+    flags = ["--sizes", "30", "--sizes", "40", "-r", "10", "--adjust", "", "--all-measures"]
+    assert run("study", *flags, "--report", "a b.html", "--", "-my $model's.yaml").status == 0
+    first = (tmp_path / "a b.html").read_text()
+    (tmp_path / "a b.html").unlink()
+    typed = (
+        first.partition("<pre><code>")[2].partition("</code>")[0].replace("&#39;", "'").replace("&#34;", '"')
+    )
+    program, *words = shlex.split(typed)
+    assert program == "causal-dag" and "--seed 1" in typed
+    assert run(*words).status == 0 and (tmp_path / "a b.html").read_text() == first
+
+
+def test_a_stored_studys_command_takes_no_seed(files, run, page_of):
+    run("study", "model.yaml", "--sizes", 30, "-r", 10, "--out", "kept")
+    assert "--seed" not in page_of("study", "kept").root.one("pre").text
+
+
+def test_python_writes_the_same_page_but_for_the_command(files, page_of):
+    typed, called = (
+        page_of("estimate", "model.yaml", "rows.csv"),
+        page_of(cd.estimate("model.yaml", "rows.csv")),
+    )
+    assert typed.source.partition('id="reproduce"')[0] == called.source.partition('id="reproduce"')[0]
+
+
+def test_a_page_is_named_as_one(files, run):
+    with pytest.raises(cd.CausalDagError, match=r"\.html"):
+        cd.identify("model.yaml").save_report("model.yaml")
+    assert cd.load_model("model.yaml").graph.outcome == "y"
+    assert run("identify", "model.yaml", "--report", "page.pdf").status == 2
+
+
+def test_odd_names_stay_text(page_of):
+    graph = cd.Graph([("x", "y"), *((name, end) for name in ODD for end in "xy")], **QUESTION)
+    page = page_of(cd.identify(graph))
+    assert len(page.root.all("script")) == 2
+    labels = " ".join(label.text for label in page.root.all("label"))
+    drawn = "".join(text.text for text in page.root.one("svg").all("text")).replace(" ", "")
+    for name in ODD:
+        assert name in labels and name in page.root.one("header").text and name.replace(" ", "") in drawn
+        assert any(name in text for text in page.data["texts"])
+    assert not page_of(cd.check(graph, ODD)).root.all("script")
+    assert "<script" not in cd.check(graph, ODD)._repr_html_()
+
+
+def test_only_the_terms_on_the_page_are_explained(page_of):
+    graph = cd.Graph(["x -> y", "x, y -> c"], **QUESTION)
+    terms = [each.text for each in page_of(cd.check(graph, "c")).root.one(class_="terms").all("dt")]
+    assert "Collider" in terms and "Propensity" not in terms
+
+
+def test_a_large_graph_gives_a_small_page(page_of):
+    chain = [f"n{k} -> n{k + 1}" for k in range(3000)]
+    page = page_of(cd.identify(cd.Graph([*chain, "n0 -> y", "n3000 -> x -> y"], **QUESTION), explain=True))
+    assert "too large to read on a page" in page.section("graph") and page.root.all("input")
+    assert "more rows" in page.section("evidence") and len(page.source) < 150_000
+
+
+def test_a_study_of_many_replications_gives_a_small_page(files, page_of):
+    page = page_of("study", "model.yaml", "--sizes", 20, "-r", 5000)
+    images = [b64decode(image.attributes["src"].partition(",")[2]) for image in page.root.all("img")]
+    assert len(images) > 3 and max(map(len, images)) < 200_000
+
+
+def test_a_notebook_gets_no_more_than_the_plain_report():
+    fragment = cd.identify(cd.Graph(["z -> x, y", "x -> y"], **QUESTION))._repr_html_()
+    assert fragment.count("<img") == 1 and len(fragment) < 20_000
+    assert not any(word in fragment for word in ("<script", "<h1", "<html", "assumptions"))
+
+
+def test_each_with_no_estimate_still_says_that_the_graph_is_a_hypothesis(files):
+    graph = cd.Graph(["x -> y", "x <-> y"], hypothesis=True, **QUESTION)
+    result = cd.estimate(graph, "rows.csv", each=True)
+    assert not result.complete and "rests on a hypothesis" in str(result)
+    assert any("rests on a hypothesis" in note for note in result.to_dict()["notes"])
