@@ -1,12 +1,17 @@
 """scikit-learn learners by name or as given, and folds that ignore the order of rows."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from causal_dag.errors import DataError, OptionError
 from causal_dag.numerics.arrays import Floats, Integers
+
+Predictor = Callable[[Floats], Floats]  # From shape (rows, columns) to (rows,).
 
 
 def make_learner(learner: object, *, is_binary: bool, seed: int = 0) -> Any:
@@ -43,10 +48,37 @@ def _copy_of(learner: Any, is_binary: bool, seed: int) -> Any:
         return copy
     if not is_binary:
         raise OptionError(
-            f"{type(learner).__name__} is a classifier, but the outcome is not 0s and 1s.",
-            "Give it as propensity_learner, and a regressor as outcome_learner.",
+            f"{type(learner).__name__} is a classifier, but what it must predict is not 0s and 1s.",
+            "Give a regressor. A classifier can still be the propensity_learner.",
         )
     return copy if hasattr(copy, "predict_proba") else CalibratedClassifierCV(copy)
+
+
+def fit_predictor(learner: Any, features: Floats, target: Floats) -> Predictor:
+    """Fit an unfitted learner from `make_learner`. It is changed, and so serves once."""
+    if not len(target):
+        raise DataError("One fold holds all of a group, so its model has no rows.", "It takes more data.")
+    if not np.ptp(target):  # Classifiers refuse a single class.
+        return partial(constant, float(target[0]))
+    return partial(_explained, predict_mean, _explained(_fit, learner, features, target))
+
+
+def _fit(learner: Any, features: Floats, target: Floats) -> Any:
+    return learner.fit(features, target)
+
+
+def _explained(step: Callable[..., Any], model: Any, features: Floats, *more: Floats) -> Any:
+    try:
+        return step(model, features, *more)
+    except (ValueError, TypeError) as error:
+        raise DataError(
+            f"{type(model).__name__} failed on {len(features):,} rows: {error}",
+            "Check its settings, or use another learner.",
+        ) from error
+
+
+def constant(value: float, features: Floats) -> Floats:
+    return np.full(len(features), value)
 
 
 def predict_mean(model: Any, features: Floats) -> Floats:
@@ -58,8 +90,23 @@ def predict_mean(model: Any, features: Floats) -> Floats:
 
 def content_order(columns: Floats, seed: int = 0) -> Integers:
     """A shuffle of the rows that depends on their values alone. ``columns`` has shape (columns, rows)."""
-    keys = pd.util.hash_pandas_object(pd.DataFrame(columns.T + 0.0), index=False).to_numpy()
-    return np.argsort(keys, kind="stable")[np.random.default_rng(seed).permutation(len(keys))]
+    keys = pd.util.hash_pandas_object(pd.DataFrame(columns.T + 0.0, copy=False), index=False).to_numpy()
+    order = _sorting_order(keys)
+    np.random.default_rng(seed).shuffle(order)
+    return order
+
+
+def _sorting_order(hashes: NDArray[np.uint64]) -> Integers:
+    """A stable argsort. A plain sort is several times faster, so each row's number rides in the low bits."""
+    low = np.uint64(2 ** len(hashes).bit_length() - 1)
+    packed = hashes & ~low
+    packed |= np.arange(len(hashes), dtype=np.uint64)
+    packed.sort()
+    order = (packed & low).view(np.int64)
+    close = np.flatnonzero(packed[1:] ^ packed[:-1] <= low)
+    if (hashes[order[close]] > hashes[order[close + 1]]).any():  # The lost bits mattered.
+        return order[np.argsort(hashes[order], kind="stable")]
+    return order
 
 
 def assign_folds(order: Integers, count: int, cluster: Integers | None = None, seed: int = 0) -> Integers:
@@ -83,16 +130,5 @@ def cross_fit(
     predicted, names = np.empty(len(target)), np.unique(folds)
     for fold in names:
         train, test = order[(((folds != fold) | (len(names) == 1)) & among)[order]], folds == fold
-        if not len(train):
-            raise DataError("One fold holds all of a group, so its model has no rows.", "It takes more data.")
-        if np.ptp(target[train]) == 0:  # Classifiers refuse a single class.
-            predicted[test] = target[train[0]]
-            continue
-        try:
-            predicted[test] = predict_mean(clone(learner).fit(features[train], target[train]), features[test])
-        except (ValueError, TypeError) as error:
-            raise DataError(
-                f"{type(learner).__name__} could not be fitted to {len(train):,} rows: {error}",
-                "Check its settings, or use another learner.",
-            ) from error
+        predicted[test] = fit_predictor(clone(learner), features[train], target[train])(features[test])
     return predicted

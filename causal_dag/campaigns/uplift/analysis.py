@@ -1,12 +1,13 @@
 """One arm's analysis, in its three forms: cross-fitted, on a held-out table, or of the user's own scores."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from causal_dag.campaigns.uplift.assessment import Assessment, assess
+from causal_dag.campaigns.uplift.assessment import Assessment
 from causal_dag.campaigns.uplift.encoding import Encoding
-from causal_dag.campaigns.uplift.learning import LINEAR_LEARNERS, fit_learner
+from causal_dag.campaigns.uplift.learning import fit_learner
 from causal_dag.campaigns.uplift.metalearners import Fits
 from causal_dag.campaigns.uplift.options import UpliftOptions
 from causal_dag.campaigns.uplift.preparing import Prepared
@@ -20,12 +21,18 @@ from causal_dag.tables.dataset import Dataset
 @dataclass(frozen=True)
 class Analysis:
     judged: Prepared  # The rows that were scored.
-    scores: Floats
-    baseline: Floats | None
     assessment: Assessment
     scorer: Scorer | None
     encoding: Encoding
     is_held_out: bool = False
+
+    @property
+    def scores(self) -> Floats:
+        return self.assessment.scores
+
+    @property
+    def baseline(self) -> Floats | None:
+        return self.assessment.baseline
 
     def table(
         self, data: Dataset, rows: Integers, scores: Floats, baseline: Floats | None
@@ -46,29 +53,38 @@ class Analysis:
 
 def cross_fitted(prepared: Prepared, options: UpliftOptions) -> Analysis:
     scorer = Scorer(prepared.sample, options)
-    scores = scorer.cross_fitted()
-    # A line that misses a confounder's curve must not be the judge of its own scores.
-    is_too_stiff = prepared.is_weighted and scorer.fits.learner in LINEAR_LEARNERS
-    outcomes = _outcomes(prepared) if is_too_stiff else scorer.fits.outcomes()
-    baseline = outcomes.untreated
-    assessment = assess(prepared, scores, outcomes, baseline, options.prices, is_cross_fitted=True)
-    return Analysis(prepared, scores, baseline, assessment, scorer, prepared.encoding)
+    # A learner that misses a confounder's curve must not be the judge of its own scores.
+    needs_judge = prepared.is_weighted and scorer.fits.main != "flexible"
+    outcomes = partial(_outcomes, prepared) if needs_judge else scorer.fits.outcomes
+    assessment = Assessment(
+        prepared.sample, scorer.cross_fitted(), outcomes, options.prices, prepared.is_weighted,
+        is_cross_fitted=True, are_effects=True,
+    )  # fmt: skip
+    return Analysis(prepared, assessment, scorer, prepared.encoding)
 
 
 def held_out(learnt: Prepared, judged: Prepared, options: UpliftOptions) -> Analysis:
     scorer = Scorer(learnt.sample, options)
-    features = learnt.encoding.columns(judged.data)[judged.rows]
-    scores, outcomes = scorer.predict(features), _outcomes(judged)
-    assessment = assess(judged, scores, outcomes, outcomes.untreated, options.prices, is_cross_fitted=False)
+    scores = scorer.predict(learnt.encoding.columns(judged.data))[judged.rows]
     notes = *learnt.notes, *learnt.data.notes, *judged.notes, *learnt.encoding.unseen(judged.data)
-    judged = replace(judged, notes=notes)
-    return Analysis(judged, scores, outcomes.untreated, assessment, scorer, learnt.encoding, is_held_out=True)
+    assessment = _of_fixed_scores(judged, scores, options, are_effects=True)
+    return Analysis(replace(judged, notes=notes), assessment, scorer, learnt.encoding, is_held_out=True)
 
 
 def own_scores(prepared: Prepared, column: str, options: UpliftOptions) -> Analysis:
     scores = prepared.data.columns[column][0][prepared.rows]
-    assessment = assess(prepared, scores, _outcomes(prepared), None, options.prices, is_cross_fitted=False)
-    return Analysis(prepared, scores, None, assessment, None, prepared.encoding)
+    return Analysis(
+        prepared, _of_fixed_scores(prepared, scores, options, are_effects=False), None, prepared.encoding
+    )
+
+
+def _of_fixed_scores(
+    prepared: Prepared, scores: Floats, options: UpliftOptions, *, are_effects: bool
+) -> Assessment:
+    return Assessment(
+        prepared.sample, scores, partial(_outcomes, prepared), options.prices, prepared.is_weighted,
+        is_cross_fitted=False, are_effects=are_effects,
+    )  # fmt: skip
 
 
 def _outcomes(prepared: Prepared) -> Outcomes:

@@ -1,76 +1,127 @@
 """What a ranking is worth, measured on rows that had no part in making their own scores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from causal_dag.campaigns.uplift.curves import Comparison, Gaps, Ranking, curve_table, heterogeneity
-from causal_dag.campaigns.uplift.preparing import Prepared
-from causal_dag.campaigns.uplift.sample import CRITICAL, Measure, Outcomes
+from causal_dag.campaigns.uplift.sample import CRITICAL, Measure, Outcomes, Sample
 from causal_dag.campaigns.uplift.segments import SEGMENTS, SegmentRule, segment_rule, share_bounds
 from causal_dag.campaigns.uplift.targeting import Targeting, choose_share
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Integers
 
 Columns = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Assessment:
-    average: Measure
-    slope: Measure
-    effects_differ: bool
-    areas: dict[str, float]
-    curve: Columns
-    deciles: Columns
-    targeting: Targeting | None
-    rule: SegmentRule | None  # None, like `segments`, for scores that need not be effects.
-    segments: Columns | None
-    bounds: dict[str, tuple[float, float]] | None
+    """Each part is worked out when it is first asked for."""
 
+    sample: Sample
+    scores: Floats
+    fit_outcomes: Callable[[], Outcomes]
+    prices: tuple[float, float] | None
+    is_weighted: bool
+    is_cross_fitted: bool
+    are_effects: bool  # Of the user's own scores, only the order counts.
 
-def assess(
-    prepared: Prepared,
-    scores: Floats,
-    outcomes: Outcomes,
-    baseline: Floats | None,
-    prices: tuple[float, float] | None,
-    *,
-    is_cross_fitted: bool,
-) -> Assessment:
-    """Scores that come with no ``baseline`` are the user's own, and only their order counts."""
-    sample, ranking = prepared.sample, Ranking(scores)
-    effects = outcomes.corrected(sample).effect
-    comparison = Comparison(sample, outcomes if prepared.is_weighted else None)
-    average = sample.mean(effects)
-    along = ranking.heights if baseline is None else scores
-    slope = heterogeneity(sample, effects, along, is_cross_fitted=is_cross_fitted)
-    # With no noise at all, rounding error has a slope too.
-    differ = bool(slope.interval[0] > 0 and slope.value * along.std() > 1e-8 * sample.outcome.std())
-    curve = curve_table(comparison, ranking.percentiles, is_cross_fitted=is_cross_fitted)
-    targeting = None
-    if prices is not None:
-        targeting = choose_share(sample, effects, ranking.percentiles, *prices, effects_differ=differ)
-        curve["profit"] = targeting.profits
+    @cached_property
+    def average(self) -> Measure:
+        return self.sample.mean(self._effects)
 
-    tenths = ranking.cut(10)
-    gaps = comparison.gaps(tenths.codes, len(tenths.ends))
-    deciles = {
-        "decile": np.arange(len(tenths.ends)) + 1,
-        "share": tenths.ends / len(scores),
-        "rows": gaps.rows.astype(np.int64),
-        "score": np.bincount(tenths.codes, scores) / gaps.rows,
-        **_effect_columns(gaps),
-    }
-    rule = segments = None
-    if baseline is not None:
-        rule = segment_rule(sample, scores, average, effects_differ=differ)
-        gaps = comparison.gaps(rule(scores, baseline), len(SEGMENTS))
-        sizes = {"share": gaps.rows / len(scores), "rows": gaps.rows.astype(np.int64)}
-        segments = {"segment": np.array(SEGMENTS), **sizes, **_effect_columns(gaps)}
-    bounds = share_bounds(sample, outcomes, scores, effects_differ=differ) if sample.is_binary else None
-    areas = comparison.areas(ranking)
-    return Assessment(average, slope, differ, areas, curve, deciles, targeting, rule, segments, bounds)
+    @cached_property
+    def slope(self) -> Measure:
+        return heterogeneity(self.sample, self._effects, self._along, is_cross_fitted=self.is_cross_fitted)
+
+    @cached_property
+    def effects_differ(self) -> bool:
+        # With no noise at all, rounding error has a slope too.
+        is_sizeable = self.slope.value * self._along.std() > 1e-8 * self.sample.outcome.std()
+        return bool(self.slope.interval[0] > 0 and is_sizeable)
+
+    @cached_property
+    def areas(self) -> dict[str, float]:
+        return self._ranked.areas(self._ranking.ends)
+
+    @cached_property
+    def curve(self) -> Columns:
+        curve = curve_table(self._ranked, self._ranking.percentiles, is_cross_fitted=self.is_cross_fitted)
+        return curve if self.targeting is None else curve | {"profit": self.targeting.profits}
+
+    @cached_property
+    def deciles(self) -> Columns:
+        ends = self._ranking.cut(10).ends
+        gaps = self._ranked.gaps(ends)
+        return {
+            "decile": np.arange(len(ends)) + 1,
+            "share": ends / ends[-1],
+            "rows": gaps.rows.astype(np.int64),
+            "score": np.add.reduceat(self._ranking.scores, [0, *ends[:-1]]) / gaps.rows,
+            **_effect_columns(gaps),
+        }
+
+    @cached_property
+    def targeting(self) -> Targeting | None:
+        if self.prices is None:
+            return None
+        slices, differ = self._ranking.percentiles, self.effects_differ
+        return choose_share(self.sample, self._effects, slices, *self.prices, effects_differ=differ)
+
+    @property
+    def baseline(self) -> Floats | None:
+        return self._outcomes.untreated if self.are_effects else None
+
+    @cached_property
+    def rule(self) -> SegmentRule | None:
+        if not self.are_effects:
+            return None
+        return segment_rule(self.sample, self.scores, self.average, effects_differ=self.effects_differ)
+
+    @cached_property
+    def segments(self) -> Columns | None:
+        if self.rule is None:
+            return None
+        codes = self.rule(self.scores, self._outcomes.untreated).astype(np.uint8)
+        rows = np.bincount(codes, minlength=len(SEGMENTS))
+        gaps = self._compare(np.argsort(codes, kind="stable")).gaps(rows.cumsum())
+        return {
+            "segment": np.array(SEGMENTS),
+            "share": rows / len(codes),
+            "rows": rows,
+            **_effect_columns(gaps),
+        }
+
+    @cached_property
+    def bounds(self) -> dict[str, tuple[float, float]] | None:
+        if not self.sample.is_binary:
+            return None
+        return share_bounds(self.sample, self._outcomes, self.scores, effects_differ=self.effects_differ)
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return self.fit_outcomes()
+
+    @cached_property
+    def _effects(self) -> Floats:
+        return self._outcomes.corrected(self.sample).effect
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking(self.scores)
+
+    @cached_property
+    def _along(self) -> Floats:
+        return self.scores if self.are_effects else self._ranking.heights
+
+    @cached_property
+    def _ranked(self) -> Comparison:
+        return self._compare(self._ranking.order)
+
+    def _compare(self, order: Integers) -> Comparison:
+        return Comparison(self.sample, self._outcomes if self.is_weighted else None, order)
 
 
 def _effect_columns(gaps: Gaps) -> Columns:

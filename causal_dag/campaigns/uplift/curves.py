@@ -11,24 +11,27 @@ from functools import cached_property
 import numpy as np
 
 from causal_dag.campaigns.uplift.sample import CRITICAL, Measure, Outcomes, Sample
-from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
+from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal, sum_by
 
 _POINTS = 100
+_POINTS_AT_A_TIME = 2**13  # Their sums stay in the cache.
 
 
 class Ranking:
-    """Groups of equal score, from the highest down."""
+    """The rows from the highest score down, and where each run of equal scores ends."""
 
     def __init__(self, scores: Floats) -> None:
-        lowered, self.group, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
-        self.values, self.ends = 0.0 - lowered, sizes.cumsum()
+        self.order = np.argsort(scores)[::-1].copy()
+        self.scores = scores[self.order]
+        self.ends = np.flatnonzero(np.append(self.scores[1:] != self.scores[:-1], True)) + 1
 
     def cut(self, parts: int) -> "Slices":
         """Slices as near to equal as the ties allow."""
         wanted = np.arange(1, parts + 1) * self.ends[-1] / parts
-        last = np.unique(np.searchsorted((self.ends[1:] + self.ends[:-1]) / 2, wanted))
-        of_group = np.repeat(np.arange(len(last)), np.diff(last, prepend=-1))
-        return Slices(of_group[self.group], self.ends[last], self.values[last])
+        after = np.searchsorted(self.ends, np.ceil(wanted).astype(np.int64))
+        before, after = self.ends[(after - 1).clip(0)], self.ends[after]
+        ends = np.unique(np.where(wanted - before <= after - wanted, before, after))
+        return Slices(self.order, ends, self.scores[ends - 1] + 0.0)
 
     @cached_property
     def percentiles(self) -> "Slices":
@@ -37,15 +40,23 @@ class Ranking:
     @property
     def heights(self) -> Floats:
         """The share of rows below each row, counting half of its ties."""
-        middles = self.ends - np.diff(self.ends, prepend=0) / 2
-        return np.asarray(1 - middles / self.ends[-1])[self.group]
+        sizes, heights = np.diff(self.ends, prepend=0), np.empty(len(self.order))
+        heights[self.order] = np.repeat(1 - (self.ends - sizes / 2) / self.ends[-1], sizes)
+        return heights
 
 
 @dataclass(frozen=True)
 class Slices:
-    codes: Integers  # For each row.
+    order: Integers
     ends: Integers  # For each slice, the rows in it and above it.
     lowest: Floats
+
+    @property
+    def codes(self) -> Integers:
+        """Each row's slice."""
+        codes = np.empty_like(self.order)
+        codes[self.order] = np.repeat(np.arange(len(self.ends)), np.diff(self.ends, prepend=0))
+        return codes
 
 
 @dataclass(frozen=True)
@@ -62,42 +73,38 @@ class Gaps:
     def effect(self) -> Floats:
         return self.treated - self.untreated
 
-    def measure(self, position: int) -> Measure:
-        return Measure(float(self.effect[position]), float(self.std_error[position]))
-
 
 class Comparison:
-    """The gap between treated and untreated rows, in any set of them."""
+    """The gap between treated and untreated rows, in stretches of the rows as ``order`` lists them."""
 
-    def __init__(self, sample: Sample, outcomes: Outcomes | None) -> None:
+    def __init__(self, sample: Sample, outcomes: Outcomes | None, order: Integers) -> None:
         """Without ``outcomes``, the means are plain ones."""
-        self._sample = sample
-        treated, chance, share = sample.treated, sample.propensity, sample.treated.mean()
-        self._weights = np.array([~treated * (1 - share) / (1 - chance), treated * share / chance])
-        self._level = float(sample.outcome.mean())
-        self._means = np.full((2, 1), self._level)
-        if outcomes is not None:
-            self._means = np.array([outcomes.untreated, outcomes.treated])
-        self._is_modelled = outcomes is not None
+        self._treated, self._outcome = sample.treated[order], sample.outcome[order]
+        self._cluster = None if sample.cluster is None else sample.cluster[order]
+        self._level, self._is_binary = float(sample.outcome.mean()), sample.is_binary
         # For each group a row's weight, its weighted residual and its modelled mean; and then 1.
-        terms = np.ones((7, len(treated)))
-        terms[:2], terms[4:6] = self._weights, self._means - self._level
-        np.multiply(self._weights, sample.outcome - self._means, out=terms[2:4])
-        self._terms = np.ascontiguousarray(terms.T)
+        terms = self._terms = np.zeros((7, len(order)))
+        terms[0], terms[1], terms[6] = ~self._treated, self._treated, 1
+        left = self._outcome - self._level
+        if outcomes is not None:
+            chance, share = sample.propensity[order], sample.treated.mean()
+            terms[:2] *= (1 - share) / (1 - chance), share / chance
+            terms[4:6] = outcomes.untreated[order] - self._level, outcomes.treated[order] - self._level
+            left = left - terms[4:6]
+        np.multiply(terms[:2], left, out=terms[2:4])
+        self._is_modelled = outcomes is not None
 
-    def gaps(self, codes: Integers, count: int, *, cumulative: bool = False) -> Gaps:
-        """For each code, or for each code with those before it. NaN where a group has under two rows."""
-        cluster, order = self._sample.cluster, np.argsort(codes.astype(np.uint8), kind="stable")
-        terms, ends = self._terms.take(order, axis=0).T, np.bincount(codes, minlength=count).cumsum()
-        sums, grams = np.zeros((count, 7)), np.zeros((count, 7, 7))
-        members = np.bincount(2 * codes + self._sample.treated, minlength=2 * count).reshape(count, 2)
+    def gaps(self, ends: Integers, *, cumulative: bool = False) -> Gaps:
+        """For each stretch, or for each with those before it. NaN where a group has under two rows."""
+        cluster, count = self._cluster, len(ends)
+        sums, grams, members = np.zeros((count, 7)), np.zeros((count, 7, 7)), np.zeros((count, 2))
         totals = np.zeros((7, 0 if cluster is None else cluster.max() + 1))
         for code, span in enumerate(map(slice, [0, *ends[:-1]], ends)):
-            part = terms[:, span]
+            part, treated = self._terms[:, span], np.count_nonzero(self._treated[span])
             grams[code] = part @ part.T
-            sums[code] = grams[code, -1]
+            sums[code], members[code] = grams[code, -1], (part.shape[1] - treated, treated)
             if cluster is not None and part.size:
-                totals = cumulative * totals + sum_by(part, cluster[order[span]], totals.shape[1])
+                totals = cumulative * totals + sum_by(part, cluster[span], totals.shape[1])
                 grams[code] = totals @ totals.T
         if cumulative:
             sums, members = sums.cumsum(axis=0), members.cumsum(axis=0)
@@ -113,48 +120,65 @@ class Comparison:
         untreated, treated = (self._level + left + modelled).T
         return Gaps(rows, sums[:, 1], untreated, treated, np.sqrt(variance.clip(0)))
 
-    def areas(self, ranking: Ranking) -> dict[str, float]:
+    def areas(self, ends: Integers) -> dict[str, float]:
         """Above the diagonal, as shares of a perfect ranking's, and for Qini also over the rows squared."""
-        sample = self._sample
-        outcome, treated = sample.outcome, sample.treated
-        qini, uplift = self._areas(ranking.group, self._is_modelled)
+        outcome, treated = self._outcome, self._treated
+        qini, uplift = _areas(self._terms[: 6 if self._is_modelled else 4], ends, self._level)
         best_qini = best_uplift = 0.0
-        if sample.is_binary:
-            hits = outcome.astype(np.int64)
-            best_qini = self._areas(1 - np.where(treated, hits, -hits), False)[0]
+        weights = self._terms[0] + self._terms[1] if self._is_modelled else None
+        if self._is_binary:  # Four kinds of row stand for all.
+            kinds = 2 * treated.view(np.uint8) + (outcome > 0)
+            treated, outcome = np.array([False, False, True, True]), np.array([0.0, 1, 0, 1])
+            counts = np.bincount(kinds, minlength=4)
+            weights = counts * 1.0 if weights is None else np.bincount(kinds, weights, 4) * 1.0
+            best_qini = _best_areas(np.where(treated, outcome, -outcome), treated, outcome, weights, counts)[
+                0
+            ]
             # scikit-uplift's order, which puts the commoner kind of contrary row first.
-            tie_break = hits if (hits * ~treated).sum() > ((1 - hits) * treated).sum() else treated
-            best_uplift = self._areas(3 - 2 * (hits == treated) - tie_break, False)[1]
+            scores = 2.0 * (outcome == treated) + (outcome if counts[1] > counts[2] else treated)
+            best_uplift = _best_areas(scores, treated, outcome, weights, counts)[1]
         elif outcome.min() >= 0:
-            best_qini = self._areas(Ranking(np.where(treated, outcome, -outcome)).group, False)[0]
+            best_qini = _best_areas(np.where(treated, outcome, -outcome), treated, outcome, weights)[0]
         return {
             "qini_auc": qini / best_qini if best_qini > 0 else np.nan,
             "uplift_auc": uplift / best_uplift if best_uplift > 0 else np.nan,
-            "qini_area": qini / len(outcome) ** 2,
+            "qini_area": qini / len(self._outcome) ** 2,
         }
 
-    def _areas(self, group: Integers, is_modelled: bool) -> tuple[float, float]:
-        """With one point for each group. A mean of no rows counts as 0."""
 
-        def running(values: Floats | None) -> Floats:
-            return np.concatenate([[0.0], np.bincount(group, values).cumsum()])
+def _best_areas(
+    scores: Floats, treated: Mask, outcome: Floats, weights: Floats | None, counts: Integers | None = None
+) -> tuple[float, float]:
+    """For a ranking that knows the outcomes. A row may stand for ``counts`` rows."""
+    ranking = Ranking(scores)
+    order, ends = ranking.order, ranking.ends
+    arms = np.array([~treated[order], treated[order]]) * (1.0 if weights is None else weights[order])
+    rows = None if counts is None else counts[order].cumsum()[ends - 1]
+    return _areas(np.vstack([arms, arms * outcome[order]]), ends, 0.0, rows)
 
-        rows, means = running(None), self._means if is_modelled else np.zeros(2)
-        totals = [running(weights) for weights in self._weights]
-        untreated, treated = (
-            running(weights * (self._sample.outcome - mean)) * reciprocal(total, total > 0)
-            for weights, mean, total in zip(self._weights, means, totals, strict=True)
-        )
-        gap = treated - untreated
-        if is_modelled:
-            gap += running(means[1] - means[0]) * reciprocal(rows, rows > 0)
-        qini, uplift = (np.trapezoid(c, rows) - c[-1] * rows[-1] / 2 for c in (gap * totals[1], gap * rows))
-        return float(qini), float(uplift)
+
+def _areas(terms: Floats, ends: Integers, level: float, rows: Integers | None = None) -> tuple[float, float]:
+    """Of both curves, from the first terms of a `Comparison`. A plain mean of no rows counts as 0."""
+    rows = np.pad(ends if rows is None else rows, 1, "edge")
+    rows[0] = 0
+    carried, areas, start = np.zeros((len(terms), 1)), np.zeros(2), 0
+    for first in range(0, len(ends), _POINTS_AT_A_TIME):
+        stops, around = ends[first : first + _POINTS_AT_A_TIME], rows[first : first + _POINTS_AT_A_TIME + 2]
+        sums = terms[:, start : stops[-1]].cumsum(axis=1)
+        sums = sums if sums.shape[1] == len(stops) else sums.take(stops - start - 1, axis=1)
+        sums += carried
+        carried, start, so_far = sums[:, -1:], stops[-1], around[1:-1]
+        means = sums[2:4] / sums[:2].clip(1e-300)
+        means += level * (sums[:2] > 0) if len(sums) == 4 else sums[4:] / so_far.clip(1)
+        curves = (means[1] - means[0]) * np.array([sums[1], so_far])
+        areas += curves @ (around[2:] - around[:-2]) / 2  # The trapezoid rule, point by point.
+    qini, uplift = areas - curves[:, -1] * rows[-1] / 2
+    return float(qini), float(uplift)
 
 
 def curve_table(comparison: Comparison, slices: Slices, *, is_cross_fitted: bool) -> dict[str, Floats]:
     """Both curves at each slice's end, from the origin, with 95% bands that hold point by point."""
-    gaps = comparison.gaps(slices.codes, len(slices.ends), cumulative=True)
+    gaps = comparison.gaps(slices.ends, cumulative=True)
     share, variance = slices.ends / slices.ends[-1], gaps.std_error**2
     if is_cross_fitted:  # The part above the diagonal counts twice; see `heterogeneity`.
         variance = variance * (2 - share)

@@ -17,18 +17,22 @@ def ab_rows(arms: Mapping[str, Dataset], treatment: str, outcome: str) -> list[d
     rows = []
     for arm, data in arms.items():
         treated, values = data.columns[treatment][0] == 1, data.columns[outcome][0]
-        units = np.arange(data.rows) if data.unit is None else data.unit
-        pulls, means, counts = [], [], []
-        for members in (~treated, treated):
-            means.append(float(values[members].mean()))
-            counts.append(np.count_nonzero(np.bincount(units, members)))
-            own = np.bincount(units, members * (values - means[-1])) / members.sum()
-            pulls.append(own * np.sqrt(counts[-1] / max(counts[-1] - 1, 1)))
-        error = float(np.linalg.norm(pulls[1] - pulls[0])) if min(counts) > 1 else np.nan
-        variances, effect = np.square(pulls).sum(axis=1), means[1] - means[0]
+        groups = values.compress(~treated), values.compress(treated)
+        means = [float(group.mean()) for group in groups]
+        pulls = [group - mean for group, mean in zip(groups, means, strict=True)]
+        counts, shared = np.array([len(group) for group in groups]), 0.0
+        sizes = counts
+        if data.unit is not None:  # A unit may have rows in both groups.
+            units = data.unit[~treated], data.unit[treated]
+            pulls = [np.bincount(*pair, len(data.unit_labels)) for pair in zip(units, pulls, strict=True)]
+            counts, shared = np.array([len(np.unique(each)) for each in units]), pulls[0] @ pulls[1]
+        scales = np.sqrt(counts / (counts - 1).clip(1)) / sizes
+        variances, effect = scales**2 * [each @ each for each in pulls], means[1] - means[0]
+        variance = max(variances.sum() - 2 * shared * scales.prod(), 0)
+        error = float(np.sqrt(variance)) if counts.min() > 1 else np.nan
         margin, p_value = error, np.nan
         if error > 0:
-            df = variances.sum() ** 2 / (variances**2 / (np.array(counts) - 1)).sum()
+            df = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
             margin, p_value = error * float(stdtrit(df, 0.975)), 2 * float(stdtr(df, -abs(effect) / error))
         rows.append(
             {

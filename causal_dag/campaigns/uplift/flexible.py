@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant, pick
+from causal_dag.campaigns.uplift.sample import Outcomes, Sample, pick
 from causal_dag.campaigns.uplift.shrinkage import Basis, Block, Shrunk, shrunk_least_squares, shrunk_logistic
+from causal_dag.estimators.learners import Predictor, constant
 from causal_dag.numerics.arrays import Floats, Mask
 
 _FEWEST_ROWS_FOR_TREES = 200

@@ -2,16 +2,14 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import expit
 
 from causal_dag.campaigns.uplift.options import LEARNERS
-from causal_dag.campaigns.uplift.sample import Predictor, constant
-from causal_dag.errors import DataError, OptionError
-from causal_dag.estimators.learners import make_learner, predict_mean
+from causal_dag.estimators.learners import Predictor, fit_predictor, make_learner
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.weighted_glm import ALL_FAMILIES, fit_weighted
 
@@ -21,23 +19,11 @@ _FEWEST_ROWS_FOR_THREADS = 200_000
 
 
 def fit_learner(learner: Any, features: Floats, target: Floats, *, is_binary: bool, seed: int) -> Predictor:
-    if not np.ptp(target):
-        return partial(constant, float(target[0]))
-    if learner in LINEAR_LEARNERS:
+    if learner not in LINEAR_LEARNERS:
+        return fit_predictor(make_learner(learner, is_binary=is_binary, seed=seed), features, target)
+    if len(target) and np.ptp(target):
         return _Linear(features, target, is_logistic=is_binary and learner == "linear")
-    if not is_binary and _is_classifier(learner):
-        raise OptionError(
-            f"{type(learner).__name__} is a classifier, but what it must predict is not 0s and 1s.",
-            "Give a regressor.",
-        )
-    try:
-        model = make_learner(learner, is_binary=is_binary, seed=seed).fit(features, target)
-    except (ValueError, TypeError) as error:
-        raise DataError(
-            f"The learner ({learner_words(learner)}) failed on {len(target):,} rows: {error}",
-            "Check its settings, or use another.",
-        ) from error
-    return partial(predict_mean, model)
+    return fit_predictor(None, features, target)  # A constant, or an error.
 
 
 def regressor_like(learner: Any) -> Any:
@@ -101,5 +87,5 @@ class _Linear:
         self._intercept, self._slopes, self._is_logistic = fitted[0], fitted[1:] * scale, is_logistic
 
     def __call__(self, features: Floats) -> Floats:
-        index: Floats = self._intercept + (features - self._centre) @ self._slopes
+        index: Floats = self._intercept + self._slopes @ (features.T - self._centre[:, None])
         return expit(index) if self._is_logistic else index

@@ -15,7 +15,8 @@ from scipy.special import expit, logit
 
 from causal_dag.campaigns.uplift import flexible
 from causal_dag.campaigns.uplift.learning import Answer, Item, fit_learner, run_each
-from causal_dag.campaigns.uplift.sample import Outcomes, Predictor, Sample, constant, pick
+from causal_dag.campaigns.uplift.sample import Outcomes, Sample, pick
+from causal_dag.estimators.learners import Predictor, assign_folds, constant
 from causal_dag.numerics.arrays import Floats, Mask
 
 FLEXIBLE = ("outcome model", "lines", "curves", "tree", "boosting")
@@ -50,6 +51,7 @@ class Fits:
     def cross_fitted(self, name: str, reference: Floats) -> tuple[Floats, Floats]:
         """Each row's effect from the model that did not see it, and that model's mean on ``reference``."""
         is_known = name in _DIRECT and not self.sample.has_other_controls
+        # Fitted here, once, and not by each of the folds that run side by side.
         known = self.outcomes(_DIRECT.get(name)).effect
 
         def predict(fold: int, rows: Mask) -> Floats:
@@ -75,7 +77,11 @@ class Fits:
             if not sample.has_other_controls:
                 return model
             return self._regress(pick(sample.features, rows), model(pick(sample.covariates, rows)))
-        features, target = pick(sample.features, rows), self.outcomes().corrected(sample).effect[rows]
+        features = pick(sample.features, rows)
+        outcomes = (
+            self._outcomes_within(rows) if name == "dr_learner" and fold is not None else self.outcomes()
+        )
+        target = outcomes.corrected(sample).effect[rows]
         if name == "dr_learner":
             return self._regress(features, target)
         weights = self.precision[rows]
@@ -96,6 +102,16 @@ class Fits:
 
     def _rows(self, fold: int | None) -> Mask:
         return np.asarray(self.sample.folds != (-1 if fold is None else fold))
+
+    def _outcomes_within(self, rows: Mask) -> Outcomes:
+        """Cross-fitted between halves of these rows, or a learner that memorises would pass on the others."""
+        sample, means = self.sample, np.zeros((2, len(rows)))
+        halves = assign_folds(np.lexsort((sample.treated, rows)), 2, sample.cluster, sample.seed + 1)
+        for half in (0, 1):
+            unseen = rows & (halves == half)
+            found = self._pair(rows & ~unseen)(pick(sample.covariates, unseen))
+            means[:, unseen] = found.untreated, found.treated
+        return Outcomes(*means)
 
     def _by_fold(self, predict: Callable[[int, Mask], Floats]) -> Floats:
         folds = list(enumerate(self.sample.fold_rows))

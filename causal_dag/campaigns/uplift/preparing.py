@@ -65,8 +65,9 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: EstimateOptions)
     _require_enough(roles, treated, outcome, data.unit, count)
     rows = content_order(np.vstack([covariates.T, treated, outcome]), options.seed)
     covariates = covariates.T.take(rows, axis=1).T
+    treated, outcome, cluster = treated[rows], outcome[rows], _clusters(data, rows)
     notes, estimand, is_weighted = [], "ate", not roles.is_random
-    if roles.is_random and not is_balanced(covariates, treated[rows], _clusters(data, rows)):
+    if roles.is_random and not is_balanced(covariates, treated, cluster):
         is_weighted = True
         notes.append(
             f"The graph says that {roles.treatment} was random, but the features predict it far beyond "
@@ -79,10 +80,11 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: EstimateOptions)
         if groups.wide or options.propensity_learner is not None:
             chance[positions] = nuisance.propensity(groups)[0]
         else:
-            chance[rows] = flexible.propensity(covariates, treated[rows])
+            chance[rows] = flexible.propensity(covariates, treated)
         overlap = find_overlap(groups, chance[positions][None])
         kept = np.isin(rows, positions[overlap.kept[0]])
         rows, covariates, estimand = rows[kept], pick(covariates, kept), overlap.estimand or estimand
+        treated, outcome, cluster = treated[kept], outcome[kept], _clusters(data, rows)
         notes += overlap.notes
         if overlap.dropped:
             left_out = listing(
@@ -92,10 +94,9 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: EstimateOptions)
                 f"Left out {left_out}. Every figure is about the rest, "
                 "and a score for such a customer is a guess."
             )
-            _require_enough(roles, treated[rows], outcome[rows], _clusters(data, rows), count)
-        share = treated[rows].mean()
+            _require_enough(roles, treated, outcome, cluster, count)
+        share = treated.mean()
         chance = chance[rows].clip(share / _MOST_WEIGHT, 1 - (1 - share) / _MOST_WEIGHT)
-    treated, outcome, cluster = treated[rows], outcome[rows], _clusters(data, rows)
     folds = assign_folds(np.argsort(treated, kind="stable"), count, cluster, options.seed)
     sample = Sample(
         covariates, feature_count, treated, outcome, chance, is_binary(outcome), folds, cluster, options.seed

@@ -1,6 +1,5 @@
 """One arm against the control group, as plain arrays."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from scipy.special import ndtri
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 
 CRITICAL = float(ndtri(0.975))
-Predictor = Callable[[Floats], Floats]  # From shape (rows, columns) to (rows,).
 
 
 class Measure(NamedTuple):
@@ -76,10 +74,6 @@ class Outcomes:
     @property
     def effect(self) -> Floats:
         return self.treated - self.untreated
-
-
-def constant(value: float, features: Floats) -> Floats:
-    return np.full(len(features), value)
 
 
 def pick(columns: Floats, rows: Mask) -> Floats:

@@ -8,8 +8,9 @@ from causal_dag.campaigns.uplift import flexible
 from causal_dag.campaigns.uplift.learning import learner_words, regressor_like, run_each
 from causal_dag.campaigns.uplift.metalearners import FLEXIBLE, Fits
 from causal_dag.campaigns.uplift.options import METHODS, UpliftOptions
-from causal_dag.campaigns.uplift.sample import Predictor, Sample, pick
+from causal_dag.campaigns.uplift.sample import Sample, pick
 from causal_dag.display.words import listing
+from causal_dag.estimators.learners import Predictor
 from causal_dag.numerics.arrays import Floats, Mask
 
 _REFERENCE_ROWS = 500
