@@ -107,6 +107,14 @@ def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
         raise OptionError(f"Unknown {option} '{value}'.", suggest(str(value), allowed))
 
 
+def spelt_choice(option: str, value: object, choices: Iterable[str]) -> str:
+    """The choice that a value names, in any letter case and with hyphens for underscores."""
+    spellings = {choice.replace("-", "_"): choice for choice in choices}
+    choice = spellings.get(str(value).lower().replace("-", "_"), str(value))
+    require_choice(option, choice, spellings.values())
+    return choice
+
+
 def import_extra(module: str) -> ModuleType:
     """Import from an optional library, whose extra has the library's own name."""
     extra = module.partition(".")[0]

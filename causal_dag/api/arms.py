@@ -13,7 +13,9 @@ from causal_dag.tables.reading import OpenTable
 from causal_dag.tables.segments import listed_segments
 
 
-def read_arms(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> dict[str, Dataset]:
+def read_arms(
+    graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str], every: bool = False
+) -> dict[str, Dataset]:
     """``numeric`` nodes must hold numbers, unless the graph calls them categories.
 
     The exception is the table's `treatment` (see `open_for`), if it is among them: where it has labels, each
@@ -33,7 +35,7 @@ def read_arms(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]
         return {"": data}
     with located(table.file):
         data = without_mixed_units(data, treatment) if options.drop_mixed else data
-        return split_arms(data, treatment, options) if treatment in categories else {"": data}
+        return split_arms(data, treatment, options, every) if treatment in categories else {"": data}
 
 
 def _undeclared_sets(data: Dataset, types: Mapping[str, str | None]) -> Iterator[str]:

@@ -16,14 +16,17 @@ from causal_dag.errors import OptionError
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import ERRORS, LEARNERS
 
-table_options = options(
-    click.option("--time", metavar="COLUMN|none", help="The dates or periods. [default: found in the table]"),
-    click.option("--unit", metavar="COLUMN|none", help="The regions of a panel, or the users of a log."),
+file_options = options(
     click.option("--missing", metavar="drop|zero", help="What to do with empty cells. [default: refuse]"),
     click.option("--encoding", metavar="NAME", help="The file's text encoding."),
     click.option("--decimal", metavar=".|,", help="The decimal mark, where the file leaves it open."),
     click.option("--date-order", metavar="dmy|mdy|ymd", help="The order in dates, where it is open."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+table_options = options(
+    click.option("--time", metavar="COLUMN|none", help="The dates or periods. [default: found in the table]"),
+    click.option("--unit", metavar="COLUMN|none", help="The regions of a panel, or the users of a log."),
+    file_options,
 )
 arm_options = options(
     click.option("--control", metavar="LABEL", help="The treatment's control arm, where it has labels."),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from causal_dag.display.output import file_format, refuse_to_overwrite
+from causal_dag.display.output import file_format, refuse_to_overwrite, require_page_name
 from causal_dag.display.text import printable
 from causal_dag.errors import OptionError
 
@@ -13,13 +13,19 @@ Paths = Iterable[str | None]
 
 
 def check_outputs(
-    graph: str | None, inputs: Paths = (), *, plot: str | None = None, tables: Paths = (), others: Paths = ()
+    graph: str | None,
+    inputs: Paths = (),
+    *,
+    plot: str | None = None,
+    report: str | None = None,
+    tables: Paths = (),
+    others: Paths = (),
 ) -> None:
     """Refuse an output that would replace an input or another output, or whose name gives no format."""
     from causal_dag.api.inputs import spare_inputs
 
     tables, inputs = list(filter(None, tables)), list(filter(None, inputs))
-    outputs = list(filter(None, (plot, *tables, *others)))
+    outputs = list(filter(None, (plot, report, *tables, *others)))
     files = [Path(name).expanduser().resolve() for name in outputs]
     for output, file in zip(outputs, files, strict=True):
         refuse_to_overwrite(output, *map(str, inputs))
@@ -27,6 +33,8 @@ def check_outputs(
             spare_inputs(output, graph)
         if files.count(file) > 1:
             raise OptionError(f"Two outputs would be written to '{file.name}'.", "Give each its own name.")
+    if report is not None:
+        require_page_name(report)
     if plot is not None:
         from causal_dag.display.plots import PLOT_FORMATS
 

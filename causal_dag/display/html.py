@@ -10,41 +10,47 @@ from hashlib import sha256
 from html import unescape
 from importlib import metadata
 from importlib.resources import files
-from pathlib import Path
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from causal_dag.display.html_explorer import explorer_view
-from causal_dag.display.html_parts import figure_view, page_text, table_view
-from causal_dag.display.output import PathLike, file_format, write_text
+from causal_dag.display.html_parts import figure_view, page_text, table_view, with_arrows
+from causal_dag.display.output import PathLike, require_page_name, write_text
 from causal_dag.display.report import Report
 from causal_dag.display.text import printable
 
 _LIBRARIES = ("causal-dag", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 _SENTENCE_END = re.compile(r"(?<=\S\.) (?=\S)")
+_FLAG = re.compile(r"(?<= )--[a-z][a-z-]+")
 _TAG = re.compile(r"<[^>]*>")
 
 
 def save_page(report: Report, path: PathLike, command: str | None = None) -> None:
     """``command`` is the line that makes the page again."""
-    target = Path(path).expanduser()
-    if target.is_file() or not target.exists():  # A pipe or a device may have any name.
-        file_format(path, ("html", "htm"))
+    require_page_name(path)
     # A file's name in the command may hold bytes that are no text at all.
     write_text(path, render_page(report, command).encode(errors="backslashreplace").decode())
 
 
 def render_page(report: Report, command: str | None = None) -> str:
     explorer = report.explorer and explorer_view(report.explorer)
+    has_drawing = bool(explorer and explorer.drawings)
+    graph = None if report.graph is None or has_drawing else figure_view(report.graph)
+    figures = list(map(figure_view, report.figures))
     body = _render(
         "body.html",
         report=report,
         explorer=explorer,
-        graph=None if report.graph is None or (explorer and explorer.drawings) else figure_view(report.graph),
-        figures=list(map(figure_view, report.figures)),
+        graph=graph,
+        figures=figures,
         tables=[table_view(table) for table in report.tables if table.rows],
     )
+    prose = [
+        report.headline,
+        unescape(_TAG.sub(" ", body)),
+        *(view.words for view in (graph, *figures) if view),
+    ]
     script = _asset("explorer.js") if explorer else ""
     return _render(
         "page.html",
@@ -53,7 +59,7 @@ def render_page(report: Report, command: str | None = None) -> str:
         style=Markup(_asset("page.css") + (_asset("explorer.css") if explorer else "")),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        terms=_terms_used(f"{report.headline} {unescape(_TAG.sub(' ', body))}"),
+        terms=_terms_used(" ".join(prose)),
         command=command and escape(printable(command)),  # Escaped here, so that it is never cut short.
         versions=_versions(),
     )
@@ -83,6 +89,10 @@ def _environment() -> Environment:
         finalize=lambda value: page_text(value) if type(value) is str else value,
     )
     environment.filters["opening_and_rest"] = lambda text: [*_SENTENCE_END.split(text, 1), ""][:2]
+    environment.filters["with_flags"] = lambda text: Markup(
+        _FLAG.sub(r"<code>\g<0></code>", escape(page_text(text)))
+    )
+    environment.filters["with_arrows"] = with_arrows
     return environment
 
 

@@ -45,6 +45,12 @@ def file_format(path: PathLike, formats: Iterable[str]) -> str:
     raise OptionError(f"Cannot tell a format from the name '{path}'.", f"End it in one of: {endings}.")
 
 
+def require_page_name(path: PathLike) -> None:
+    target = Path(path).expanduser()
+    if target.is_file() or not target.exists():  # A pipe or a device may have any name.
+        file_format(path, ("html", "htm"))
+
+
 def refuse_to_overwrite(output: PathLike | None, *inputs: PathLike) -> None:
     """Stop a command from writing over a file that it reads."""
     if output is None or not Path(output).exists():

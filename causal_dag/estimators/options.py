@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.display.words import listing
-from causal_dag.errors import OptionError, require_choice, suggest
+from causal_dag.errors import OptionError, spelt_choice, suggest
 from causal_dag.estimators.methods import METHODS
 from causal_dag.graph.identification import PREFERENCES
 from causal_dag.graph.notation import Term, require_lag_in_limit
@@ -170,13 +170,7 @@ def switch(key: str, value: object) -> bool:
 
 
 def _one_of(choices: Iterable[str]) -> Callable[[str, object], str]:
-    def parse(key: str, value: object) -> str:
-        spellings = {choice.replace("-", "_"): choice for choice in choices}
-        choice = spellings.get(str(value).lower().replace("-", "_"), str(value))
-        require_choice(key, choice, choices)
-        return choice
-
-    return parse
+    return lambda key, value: spelt_choice(key, value, choices)
 
 
 CHOICES: dict[str, Iterable[str]] = {

@@ -16,8 +16,11 @@ from causal_dag.tables.options import ReadOptions
 _MOST_ARMS = 20
 
 
-def split_arms(data: Dataset, name: str, options: ReadOptions) -> dict[str, Dataset]:
-    """By arm, its rows and the control's, with ``name`` as 1 and 0."""
+def split_arms(data: Dataset, name: str, options: ReadOptions, every: bool = False) -> dict[str, Dataset]:
+    """By arm, its rows and the control's, with ``name`` as 1 and 0.
+
+    With ``every``, the arm that ``options.treated`` names comes first, and the others are kept too.
+    """
     labels = data.levels[name]
     if len(labels) > _MOST_ARMS:
         raise DataError(
@@ -33,7 +36,7 @@ def split_arms(data: Dataset, name: str, options: ReadOptions) -> dict[str, Data
             f"The treatment '{name}' has a single arm, {quoted(control)}, so there is nothing to compare."
         )
     chosen = arms if options.treated is None else [_named(name, arms, options.treated, "--treated")]
-    return {arm: _against_control(data, name, arm, control) for arm in chosen}
+    return {arm: _against_control(data, name, arm, control) for arm in dict.fromkeys(chosen + arms * every)}
 
 
 def without_mixed_units(data: Dataset, name: str) -> Dataset:
