@@ -46,6 +46,8 @@ def effects_plot(result: "Effects") -> Plot:
     ]
     naive = [(float(place), fit.naive) for place, (_, fit) in enumerate(fits)]
     scale = f"Effect of {listing(map(graph.label, question.treatment_names))}"
+    if len({outcome for _, outcome in result.each}) == 1:
+        scale += f" on {graph.label(question.outcome)}"
     return _forest(rows, naive, [], scale, "Effects with 95% intervals")
 
 

@@ -136,7 +136,7 @@ def measure_balance(
             worst = np.argsort(-np.abs(differences[:, shown]).round(9), kind="stable")[:, :_WORST_LABELS]
             shown = shown[np.unique(worst)]
         names += [own_names[position] for position in shown]
-        sources += [(covariate, position) for position in shown]
+        sources += [(covariate, position) for position in shown.tolist()]
         blocks.append(np.array([means[::2], means[1::2], differences, ratios])[..., shown])
     whole = np.concatenate(blocks, axis=-1)
     return Balance(names, whole[:2].swapaxes(0, 1), whole[2], whole[3], numbers, sources, treated, weights)
