@@ -84,8 +84,10 @@ class Diagnosis(Result):
 
     def full_report(self) -> Report:
         fitted = self.estimate and self.estimate.full_report()
+        plain = self.report()
         return replace(
-            self.report(),
+            plain,
+            tables=[replace(plain.tables[0], title="The checks"), *plain.tables[1:]],
             graph=fitted.graph if fitted else graph_figure(self.graph),
             assumptions=[_LIMIT_OF_CHECKS, *(fitted.assumptions if fitted else ())],
             seed=self.seed,

@@ -72,6 +72,15 @@ class Diagram:
     downward: bool = False
     """Whether to run from top to bottom instead, as suits a phone."""
 
+    def in_words(self) -> str:
+        label = {box.name: box.label for box in self.boxes}
+        arrows = (
+            f"{label[link.source]} {'to and from' if link.style.heads == 2 else 'to'} {label[link.target]}"
+            + (f" ({link.label})" if link.label else "")
+            for link in self.links
+        )
+        return " ".join([f"Arrows run from {'; '.join(arrows) or 'no node'}.", *self.caption])
+
 
 def wrapped(text: str, length: int = _LINE_LENGTH) -> list[str]:
     """Lines broken at spaces, underscores and changes of case, and within a word only if it is very long."""

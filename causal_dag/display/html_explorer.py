@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from causal_dag.display.diagram import MOST_BOXES_DOWNWARD, Diagram
 from causal_dag.display.explorer import ByState, Explorer, Gauge
-from causal_dag.display.html_parts import least_width, page_text
+from causal_dag.display.html_parts import least_width, page_text, with_arrows
 from causal_dag.display.words import number
 from causal_dag.errors import LimitError
 
@@ -42,14 +42,14 @@ class Lookups:
         for switch in range(len(texts).bit_length() - 1):
             pairs = zip(level[::2], level[1::2], strict=True)
             level = [off if off == on else (switch, off, on) for off, on in pairs]
-        return Slot(self._trees.setdefault(level[0], len(self._trees)), texts[self.start])
+        return Slot(self._trees.setdefault(level[0], len(self._trees)), with_arrows(texts[self.start]))
 
     @property
     def data(self) -> dict[str, object]:
         return {"start": self.start, "trees": list(self._trees), "texts": list(self._texts)}
 
     def _leaf(self, text: str) -> str | int:
-        text = page_text(text)
+        text = page_text(with_arrows(text))
         return text if len(text) <= _LONGEST_LEAF else self._texts.setdefault(text, len(self._texts))
 
 
@@ -82,7 +82,9 @@ def explorer_view(explorer: Explorer) -> ExplorerView:
         drawings = [_drawing(explorer, diagram, slots, lookups.start) for diagram in diagrams]
     except LimitError:  # The switches and the lists still work.
         drawings = []
-    return ExplorerView(explorer, lookups, drawings, explorer.gauge and _gauge(explorer.gauge, lookups))
+    return ExplorerView(
+        explorer, lookups, drawings, _gauge(explorer.gauge, lookups) if explorer.gauge else None
+    )
 
 
 def _drawing(explorer: Explorer, diagram: Diagram, slots: dict[str, Slot], start: int) -> Markup:
@@ -109,7 +111,11 @@ def _drawing(explorer: Explorer, diagram: Diagram, slots: dict[str, Slot], start
         else:
             part.set("aria-hidden", "true")
     canvas.extend(holders.values())
-    root.attrib |= {"role": "group", "aria-label": "The graph", "style": f"--least: {least_width(svg)}px"}
+    root.attrib |= {
+        "role": "group",
+        "aria-label": page_text(diagram.in_words()),
+        "style": f"--least: {least_width(svg)}px",
+    }
     return Markup(ElementTree.tostring(root, "unicode"))
 
 
@@ -147,7 +153,7 @@ def _gauge(gauge: Gauge, lookups: Lookups) -> GaugeView:
         share = (value - low) / (high - low) if high > low else 0.5
         return f"{_SCALE_MARGIN + share * (100 - 2 * _SCALE_MARGIN):.0f}" if math.isfinite(value) else ""
 
-    margins = gauge.margins or [None] * len(gauge.values)
+    margins: Sequence[float | None] = gauge.margins or [None] * len(gauge.values)
     return GaugeView(
         gauge.labels,
         lookups.add(list(map(amount, gauge.values))),

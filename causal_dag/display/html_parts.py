@@ -15,7 +15,9 @@ _MOST_ROWS = 500
 _LONGEST_TEXT = 1_500
 _LONGEST_FIGURE = 32  # In letters. A longer text that starts with a digit is a sentence.
 _PIXELS_PER_POINT = 4 / 3
-_LEAST_SCALE = 0.62  # Any smaller and labels cannot be read, so a picture scrolls instead.
+# A picture shrinks to fit a phone if it can still be read. One that must scroll anyway may as well be larger.
+_WIDEST_TO_FIT, _SCROLLING_SCALE = 840, 0.62
+_ARROWS = {"->": "→", "<-": "←", "<->": "↔"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class FigureView:
     figure: Figure
     wide: Image | None = None
     narrow: Image | None = None
+    alt: str = ""
+    words: str = ""
+    """Those written in it, which the glossary must cover too."""
     why_not: str = ""
 
 
@@ -52,8 +57,12 @@ def page_text(text: str) -> str:
     return printable(text)
 
 
+def with_arrows(text: str) -> str:
+    return re.sub(r"(?<= )(?:<->|->|<-)(?= )", lambda found: _ARROWS[found[0]], text)
+
+
 def table_view(table: Table) -> TableView:
-    rows = [list(map(cell, row)) for row in table.rows[:_MOST_ROWS]]
+    rows = [[with_arrows(cell(value)) for value in row] for row in table.rows[:_MOST_ROWS]]
     numeric = [
         bool(table.columns)
         and any(column)
@@ -67,7 +76,11 @@ def table_view(table: Table) -> TableView:
 def figure_view(figure: Figure, *, narrow_too: bool = True) -> FigureView:
     try:
         narrow = _image(figure.narrow_svg()) if narrow_too and figure.narrow_svg else None
-        return FigureView(figure, _image(figure.svg()), narrow)
+        svg = figure.svg()
+        alt = f"{figure.title}. {figure.in_words()}" if figure.in_words else figure.title
+        # Matplotlib draws letters as shapes, and keeps the words in comments.
+        words = " ".join(re.findall(r"(?:<!--|<text[^>]*>)([^<>]*)", svg))
+        return FigureView(figure, _image(svg), narrow, alt, words)
     except CausalDagError as error:  # The rest of the report must still appear.
         return FigureView(figure, why_not=str(error))
 
@@ -75,7 +88,8 @@ def figure_view(figure: Figure, *, narrow_too: bool = True) -> FigureView:
 def least_width(svg: str) -> int:
     """In pixels: how far a picture may shrink."""
     found = re.search(r'<svg[^>]*?\swidth="([\d.]+)pt"', svg)
-    return round(float(found[1]) * _PIXELS_PER_POINT * _LEAST_SCALE) if found else 0
+    width = float(found[1]) * _PIXELS_PER_POINT if found else 0
+    return round(width * _SCROLLING_SCALE) if width > _WIDEST_TO_FIT else 0
 
 
 def _image(svg: str) -> Image:

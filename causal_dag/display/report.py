@@ -33,6 +33,8 @@ class Figure:
     """How to read it. For pages only."""
     narrow_svg: Callable[[], str] | None = None
     """The same picture, laid out for a phone."""
+    in_words: Callable[[], str] | None = None
+    """What it shows, for those who cannot see it, where no table says the same."""
 
 
 @dataclass(frozen=True)

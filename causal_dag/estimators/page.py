@@ -20,10 +20,17 @@ def estimate_page(fit: Estimate) -> Report:
     plain, plan = fit.report(), fit.plan
     # The drawing's caption judges an adjustment, which an instrument or a front door is not.
     graph = graph_figure(plan.graph, None if plan.route else plan.controls, plan.question)
-    page = replace(plain, graph=graph, assumptions=estimate_assumptions([fit]), seed=seed_used([fit]))
+    first, *middle, last = plain.tables
+    tables = [replace(first, title="In figures"), *middle, replace(last, title="How it was estimated")]
+    page = replace(
+        plain, tables=tables, graph=graph, assumptions=estimate_assumptions([fit]), seed=seed_used([fit])
+    )
     if fit.biased:
         return page
-    headline = f"{plain.headline} That is {'the ' if fit.meaning.startswith('change') else ''}{fit.meaning}."
+    headline = (
+        f"{plain.headline} That is the "
+        f"{'' if fit.meaning.startswith('change') else 'difference in '}{fit.meaning}."
+    )
     if (plan.controls or plan.route) and math.isfinite(fit.naive):
         headline += f" A plain comparison, with no controls, gives {number(fit.naive)}."
 

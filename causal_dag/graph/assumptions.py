@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Set
 from causal_dag.display.words import counted, listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.question import Question
 from causal_dag.graph.separation import connected_nodes
 
@@ -35,8 +35,8 @@ def adjustment_assumptions(graph: Graph, question: Question, controls: Collectio
         return
     treatment, outcome = listing(question.treatment_names), question.outcome
     names = sorted({term.name for term in controls} - {*question.treatment_names, outcome})
-    held = listing(names, most=_MOST_NAMED)
-    rest = f"Among cases that are alike in {held}, whatever" if names else "Whatever"
+    held = listing(format_terms(controls), most=_MOST_NAMED)
+    rest = f"Among cases that are alike in {held}, whatever" if controls else "Whatever"
     yield (
         f"No common cause is missing from the graph, which the data cannot prove. {rest} makes "
         f"{treatment} vary must have no other link "
@@ -47,7 +47,7 @@ def adjustment_assumptions(graph: Graph, question: Question, controls: Collectio
             f"from {listing(causes, 'or', _MOST_NAMED)} straight to {target}"
             for target, causes in missing.items()
         )
-        yield f"The arrows left out are really absent. One {arrows}, would bias the answer."
+        yield f"The arrows left out are really absent. The answer would be biased by one {arrows}."
     yield from _direction(criterion, nodes, names)
     if names:
         yield (

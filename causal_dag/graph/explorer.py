@@ -122,8 +122,7 @@ class Exploration:
             paths = self._in_each_state(route)
             said = {path: path.status for path in set(paths)}
             moods = ["good" if path.open == is_causal else "bad" for path in paths]
-            text = paths[0].text.replace(" <-> ", " ↔ ").replace(" -> ", " → ").replace(" <- ", " ← ")
-            lines.append(Line(text, [said[path] for path in paths], moods))
+            lines.append(Line(paths[0].text, [said[path] for path in paths], moods))
         return title + (f" (only {most} are listed)" if len(routes) > most else ""), lines
 
     def _in_each_state(self, route: Route) -> list[Path]:

@@ -44,7 +44,7 @@ def graph_figure(graph: Graph, controls: Names | None = None, question: Question
         return render_image(replace(diagram(), downward=downward), "svg").decode()
 
     narrow = (lambda: svg(downward=True)) if len(graph.nodes) <= MOST_BOXES_DOWNWARD else None
-    return Figure("The graph", svg, narrow_svg=narrow)
+    return Figure("The graph", svg, narrow_svg=narrow, in_words=lambda: diagram().in_words())
 
 
 def fits_a_page(graph: Graph) -> bool:

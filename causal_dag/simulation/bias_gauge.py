@@ -83,7 +83,7 @@ def coefficients(vectors: Floats, sizes: Sequence[int]) -> Floats:
     lengths = np.linalg.norm(vectors, axis=1)
     lengths[lengths == 0] = 1
     # The triangle has the same dot products as the vectors, in no more dimensions than there are variables.
-    left = np.linalg.qr((vectors / lengths[:, None]).T, mode="r").T[None]
+    left = np.asarray(np.linalg.qr((vectors / lengths[:, None]).T, mode="r")).T[None]
     for size in sizes[:-1]:
         _, spread, axes = np.linalg.svd(left[:, :size], full_matrices=False)
         axes, left = axes * (spread > _COLLINEAR)[..., None], left[:, size:]

@@ -1,7 +1,7 @@
 """The result of a simulation study."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -119,7 +119,8 @@ class Study(Result):
         return study_report.report(self)
 
     def full_report(self) -> Report:
-        return study_report.page(self.report(), self.setup, study_assumptions(self.setup))
+        page = study_report.page(self.report(), self.setup, study_assumptions(self.setup))
+        return replace(page, headline=f"{study_report.lesson(self)} {page.headline}")
 
     def _fields(self) -> dict[str, Any]:
         return {

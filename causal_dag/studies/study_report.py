@@ -61,9 +61,40 @@ def page(plain: Report, setup: Setup, assumptions: Iterable[str]) -> Report:
         if sound and shown.plan and shown.plan.controls
         else ""
     )
+    estimators, results, *others = plain.tables
+    tables = [replace(estimators, title="The estimators"), replace(results, title="How each did"), *others]
     return replace(
-        plain, graph=replace(graph, caption=caption), assumptions=list(assumptions), seed=setup.seed
+        plain,
+        tables=tables,
+        graph=replace(graph, caption=caption),
+        assumptions=list(assumptions),
+        seed=setup.seed,
     )
+
+
+def lesson(study: "Study") -> str:
+    """A page's first sentence. Its reader may not know that the data, and so the truth, are made up."""
+    names = study.setup.names
+    lost = {each.entrant.name for each in study.scores if math.isnan(each["mean"][-1])}
+    off = {each.entrant.name for each in study.scores if each.shows_bias} - lost
+    sound = set(names) - off - lost
+    # With few replications a real bias may not show, so the graph's verdict must agree too.
+    doubted = sound & {each.entrant.name for each in study.scores if each.entrant.valid is False}
+    somewhere = " in some setting" * (len(study.setup.cells) > 1)
+    verdicts = [
+        (sound - doubted, "is on target", "are on target"),
+        (off, f"is biased{somewhere}", f"are biased{somewhere}"),
+        (doubted, "shows no bias, though the graph allows one", "show no bias, though the graph allows one"),
+        (lost, f"fails{somewhere}", f"fail{somewhere}"),
+    ]
+    clauses = [
+        f"the {'estimator' if len(group) == 1 else 'estimators'} "
+        f"{listing((f'‘{name}’' for name in names if name in group), most=4)} "
+        f"{one if len(group) == 1 else many}"
+        for group, one, many in verdicts
+        if group
+    ]
+    return f"On simulated data, {listing(clauses)}."
 
 
 def findings(study: "Study") -> Iterator[str]:
@@ -158,7 +189,7 @@ def _estimators(study: "Study") -> Table:
         ][:shown]
         for each in study.setup.cells[0].entrants
     ]
-    return Table("", columns[:shown], rows, "The estimators that were compared.")
+    return Table("", columns[:shown], rows)
 
 
 def _results(study: "Study") -> Table:

@@ -37,6 +37,7 @@ def test_the_arrows_named_are_exactly_those_that_would_break_the_set():
         ("paid_search", {}, "from auction straight to sales", "Straight lines"),
         ("paid_search", {"adjust": [], "allow_biased": True}, "not the causal effect", "No common cause"),
         ("budget_feedback", {}, "The delays are as declared", "Rows are independent"),
+        ("budget_feedback", {}, "alike in sales[t-1]", "overlap"),
         ("instrument", {"method": "iv"}, "The instrument has no other link", "No common cause"),
         ("front_door", {"method": "frontdoor"}, "The whole effect passes through", "No common cause"),
         ("loyalty", {"method": "ipw"}, "Rows are weighted", "Matched rows"),

@@ -10,6 +10,7 @@ from causal_dag.graph.drawing import graph_diagram
 from causal_dag.simulation.bias_gauge import with_gauge
 
 QUESTION = {"treatment": "x", "outcome": "y"}
+AS_TYPED = str.maketrans({"→": "->", "←": "<-", "↔": "<->"})
 BUSY = ["z -> x, y", "i -> x -> m -> y", "x -> y", "m -> d", "x, y -> c", "c -> e", "p -> y"]
 CASES = {
     "every role": (cd.Graph(BUSY, **QUESTION), {}),
@@ -47,7 +48,7 @@ def test_every_state_on_the_page_agrees_with_check(case, page_of):
     verdict = page.root.one(class_="verdict")
     ruling, reasons = (each.attributes["data-text"] for each in verdict.all("span"))
     lines = {
-        item.one(class_="path").text.translate({0x2192: "->", 0x2190: "<-", 0x2194: "<->"}): item
+        item.one(class_="path").text.translate(AS_TYPED): item
         for item in page.root.all("li", data_moods=True)
     }
     compared = 0
@@ -55,7 +56,9 @@ def test_every_state_on_the_page_agrees_with_check(case, page_of):
         checked = cd.check(graph, controls, **question)
         assert page.look_up(ruling, state).startswith("Valid" if checked.valid else "Not valid")
         assert page.look_up(verdict.attributes["data-moods"], state) == ("good" if checked.valid else "bad")
-        assert checked.valid or " ".join(checked.reasons).startswith(page.look_up(reasons, state))
+        assert checked.valid or " ".join(checked.reasons).startswith(
+            page.look_up(reasons, state).translate(AS_TYPED)
+        )
         for path in checked.causal_paths() + checked.biasing_paths():
             if path.text in lines:
                 slot = lines[path.text].one(data_text=True).attributes["data-text"]

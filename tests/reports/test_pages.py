@@ -18,7 +18,8 @@ COMMANDS = {
     "implications model.yaml": None,
     "estimate model.yaml rows.csv": None,
     "estimate model.yaml rows.csv --each": None,
-    "estimate model.yaml rows.csv --treatment b --method propensity_matching --estimand att --no-replacement": 0,
+    "estimate model.yaml rows.csv "
+    "--treatment b --method propensity_matching --estimand att --no-replacement": 0,
     "diagnose model.yaml rows.csv --fakes 20": 1,
     "study model.yaml --sizes 30 --replications 20 --seed 7": 7,
     "rehearse model.yaml rows.csv --sizes 60 --replications 20": 1,
@@ -70,6 +71,12 @@ def test_the_pasted_command_writes_the_same_page(files, run, tmp_path):
     program, *words = shlex.split(typed)
     assert program == "causal-dag" and "--seed 1" in typed
     assert run(*words).status == 0 and (tmp_path / "a b.html").read_text() == first
+
+
+def test_a_studys_page_says_first_that_it_is_simulated(files, page_of):
+    heading = page_of("study", "model.yaml", "--sizes", 200, "-r", 30).root.one("h1").text
+    assert heading.startswith("On simulated data") and "‘naive’ is biased" in heading
+    assert "‘recommended’ is on target" in heading
 
 
 def test_a_stored_studys_command_takes_no_seed(files, run, page_of):
