@@ -17,6 +17,8 @@ from causal_dag.numerics.arrays import Floats, reciprocal
 
 # Keeps a resample in which a rare label never occurs from being singular.
 _RIDGE = 1e-11
+# Set by simulation, so that unrelated random walks are linked about as rarely as unrelated noise.
+_SWINGS_LOST, _FEWEST_SWINGS = 7, 8
 _cholesky: Any = get_lapack_funcs("potrf", dtype=np.float64)  # NumPy's spends longer on checks than on this.
 
 
@@ -29,12 +31,25 @@ def correlations(scatter: Floats) -> Floats:
 
 
 class Evidence:
-    def __init__(self, scatter: Floats, blocks: Sequence[Sequence[int]], rows: Sequence[int]) -> None:
-        """``rows`` holds, for each node, how many independent observations there are of it."""
+    def __init__(
+        self,
+        scatter: Floats,
+        blocks: Sequence[Sequence[int]],
+        rows: Sequence[int],
+        series: Sequence[Sequence[int]] = (),
+        held: int = 0,
+    ) -> None:
+        """``rows`` holds, for each node, how many independent observations there are of it.
+
+        ``series`` has the nodes of each variable with lags, latest first. ``held`` counts columns taken out.
+        """
         self._matrix = correlations(scatter)
         self._blocks, self._rows = blocks, rows
         self._widths = [len(block) for block in blocks]
         self._log_volumes: dict[frozenset[int], float] = {frozenset(): 0.0}
+        self._series, self._held = series, held
+        self._series_of = {node: nodes for nodes in series for node in nodes}
+        self._prices: dict[tuple[int, int, float], float] = {}
 
     def given(self, nodes: Iterable[int]) -> "Evidence":
         """The evidence about the other nodes, once these are held fixed."""
@@ -42,7 +57,8 @@ class Evidence:
         across = self._matrix[held]
         rest = self._matrix - across.T @ np.linalg.solve(across[:, held], across)
         rest[held] = rest[:, held] = 0
-        return Evidence(rest, self._blocks, [max(rows - len(held), 2) for rows in self._rows])
+        rows = [max(rows - len(held), 2) for rows in self._rows]
+        return Evidence(rest, self._blocks, rows, self._series, self._held + len(held))
 
     def p_value(self, a: int, b: int, given: Iterable[int] = ()) -> float:
         """Of no partial correlation: Wilks' lambda, with Bartlett's correction."""
@@ -57,9 +73,31 @@ class Evidence:
 
     def score(self, node: int, parents: frozenset[int], alpha: float) -> float:
         """Twice the log-likelihood less a price for each edge. Graphs of one class score the same."""
-        rows, width = self._rows[node], self._widths[node]
-        price = sum(_price(width * self._widths[parent], rows, alpha) for parent in parents)
-        return -rows * self._unexplained(node, parents) - price
+        price = sum(self._edge_price(node, parent, alpha) for parent in parents)
+        return -self._rows[node] * self._unexplained(node, parents) - price
+
+    def _edge_price(self, node: int, parent: int, alpha: float) -> float:
+        if (price := self._prices.get((node, parent, alpha))) is None:
+            rows, parameters = self._rows[node], self._widths[node] * self._widths[parent]
+            own, other = self._series_of.get(node), self._series_of.get(parent)
+            if own is None or other is None or own is other:
+                price = _price(parameters, rows, alpha)
+            else:
+                # Two series can be linked at each lag and either way, and all these chances share alpha.
+                price = _price(parameters, rows, alpha / (len(own) + len(other) - 1))
+                # Slow series make few swings, and those line up by chance even given their past.
+                persistence = self._persistence(own) * self._persistence(other)
+                swings = max(rows * (1 - persistence) / (1 + persistence), _FEWEST_SWINGS)
+                price *= 1 + persistence * (_SWINGS_LOST + self._held) / swings
+            self._prices[node, parent, alpha] = price
+        return price
+
+    def _persistence(self, nodes: Sequence[int]) -> float:
+        """The size of a series' correlation with its last period."""
+        unexplained = self._unexplained(nodes[0], frozenset(nodes[1:2])) - self._log_volume(
+            frozenset(nodes[:1])
+        )
+        return math.sqrt(max(-math.expm1(unexplained / self._widths[nodes[0]]), 0))
 
     def _unexplained(self, node: int, given: frozenset[int]) -> float:
         return self._log_volume(given | {node}) - self._log_volume(given)

@@ -46,7 +46,11 @@ class Layout:
 
     def evidence(self, rng: np.random.Generator | None = None) -> Evidence:
         """From the whole table or, with ``rng``, from one resample of it."""
-        return Evidence(self.pieces.scatter(rng), self.blocks, self.observations)
+        nodes: dict[str, list[int]] = {}
+        for node, term in enumerate(self.terms):
+            nodes.setdefault(term.name, []).append(node)
+        series = [each for each in nodes.values() if len(each) > 1]
+        return Evidence(self.pieces.scatter(rng), self.blocks, self.observations, series)
 
     @property
     def clock_nodes(self) -> frozenset[int]:
@@ -146,7 +150,7 @@ class Frame:
         year = {"day": 365, "week": 52, "period": 52, "month": 12, "quarter": 4}.get(step, math.inf)
         possible = {
             "trend": True,
-            "yearly": span >= max(1.5 * year, 24),
+            "yearly": span >= max(year, 24),
             "weekly": step == "day" and span > 27,
         }
         # Flags and labels that come back on the same dates, such as a holiday or the month, have no causes.

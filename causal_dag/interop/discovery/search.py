@@ -7,7 +7,7 @@ from causal_dag.interop.discovery.evidence import Evidence
 from causal_dag.interop.discovery.pattern import Pattern, Rules
 
 METHODS = ("ges", "pc")
-_CALENDAR_LEVEL = 0.01
+_CALENDAR_LEVEL = 0.1  # Lenient: a season that is missed links every series that has it.
 
 
 def search(evidence: Evidence, method: str, rules: Rules, clockwork: frozenset[int], alpha: float) -> Pattern:
