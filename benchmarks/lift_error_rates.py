@@ -35,6 +35,7 @@ SHAPES = [
     (6, 20, 30, 12, "staggered"),
     (1, 20, 104, 8, "treated have their own season"),
     (1, 20, 40, 10, "treated drift away"),
+    (1, 20, 40, 10, "treated drift gently"),
 ]
 
 
@@ -63,8 +64,8 @@ def world(rng, treated, donors, before, after, twist):
         noise += rng.uniform(0, 2, (units, 2)) @ ar1(rng, 2, len(clock), 0.9)
     if twist == "treated have their own season":
         noise[:treated] += 2 * np.sin(2 * np.pi * (clock / 52 + rng.uniform()))
-    if twist == "treated drift away":  # This breaks the assumption of every method but prepost.
-        noise[:treated] += 0.1 * clock
+    if "drift" in twist:  # This breaks the assumption of every method but prepost.
+        noise[:treated] += (0.05 if "gently" in twist else 0.1) * clock
     sales = sizes * (rng.normal(100, 5, (units, 1)) + shared + loudness * noise)
     names = tuple(map(str, range(units)))
     groups = sales[:treated], starts, sales[treated:], names[:treated], names[treated:]

@@ -13,7 +13,7 @@ from causal_dag.campaigns.lift.persistence import chance_of
 from causal_dag.display.words import number
 
 _SHORTEST_FOR_A_TREND = 6
-_HINT_OF_A_DRIFT, _HINT_OF_A_RAMP = 0.1, 0.2  # p-values.
+_HINT = 0.2  # A p-value. Lenient, as a slope that barely shows can already pass for lift.
 _LIKE_IN_SIZE = 1.25
 
 
@@ -37,9 +37,9 @@ def doubt_about_size(run: Run) -> Doubt | None:
 
 
 def doubt_about_trend(run: Run) -> Doubt | None:
-    if step_p_value(run) < _HINT_OF_A_RAMP:
+    if step_p_value(run) < _HINT:
         return Doubt("The lift may not be a step", "--trend", run.with_trend())
-    if pretrend_p_value(run) < _HINT_OF_A_DRIFT:
+    if pretrend_p_value(run) < _HINT:
         sign = "The treated units may have been drawing apart from the donors before the start"
         return Doubt(sign, "--trend", run.with_trend())
     return None
