@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from causal_dag.display.words import counted
-from causal_dag.errors import DataError
+from causal_dag.errors import DataError, LimitError
 from causal_dag.estimators.calendar import calendar_columns
 from causal_dag.estimators.planning import Plan
 from causal_dag.graph.notation import Term, format_span
@@ -18,6 +18,7 @@ from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.segments import segment_table
 
 _FEWEST_SPARE_ROWS = 2
+_MOST_PRODUCTS = 2e12  # Rows x indicators squared: minutes of work.
 
 
 class Design:
@@ -162,6 +163,16 @@ class Design:
         return self.stack(chunk, [*self.features(chunk, self.controls), *extra, *ends])
 
     def stack(self, chunk: Dataset, features: Sequence[Feature]) -> Matrix:
+        for names in (each.names for each in features if self.rows * len(each.names) ** 2 > _MOST_PRODUCTS):
+            for name in (name for name in chunk.levels if names[0].startswith(f"{name}[")):
+                absorb = (
+                    f"Give --unit {name}, which absorbs them, or group" if chunk.unit is None else "Group"
+                )
+                raise LimitError(
+                    f"'{name}' has {len(chunk.levels[name]):,} labels, too many for a column each in a "
+                    f"regression on {self.rows:,} rows.",
+                    f"{absorb} the labels. For a 0/1 treatment, `estimate --method aipw` takes any number.",
+                )
         return Matrix(features, chunk.replications, self.rows, self.effects)
 
     def contrasts(self, explain: bool) -> tuple[list[str], Floats]:

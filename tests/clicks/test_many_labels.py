@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import causal_dag as cd
-from causal_dag.estimators.audience import wide
 
 EFFECT = 0.5
 
@@ -57,17 +56,54 @@ def test_row_order_changes_nothing():
 def test_thin_labels_narrow_the_estimand_and_stay_unbiased():
     fit = cd.estimate(graph("publisher"), simulate(10_000, 30_000))
     assert fit.estimand == "overlap_ate"
-    assert "too few look-alikes" in " ".join(fit.notes)
+    assert "a value of publisher that the other group lacks" in " ".join(fit.notes)
+    assert "look like the rest" not in " ".join(fit.notes)
     assert left_over(fit) < 0.06
 
 
-def test_counts_the_rows_that_others_stand_in_for(monkeypatch):
-    log, seen, fit = simulate(600, 6000), [], wide.propensity
-    monkeypatch.setattr(wide, "propensity", lambda groups: seen.append(groups) or fit(groups))
-    cd.estimate(graph("publisher"), log, method="ipw")
+def test_counts_the_rows_that_others_stand_in_for():
+    log = simulate(600, 6000)
     share = (log.groupby("publisher").exposed.transform("nunique") == 1).mean()
-    (note,) = wide.notes(seen[0], np.ones((1, len(log)), bool))
-    assert note.startswith(f"{share:.0%} of the rows")
+    assert f"{share:.0%} of the rows that the effect" in " ".join(cd.estimate(graph("publisher"), log).notes)
+
+
+def with_unexposed_publisher(rows):
+    log = simulate(1500, 18_000)
+    return pd.concat([log, log[:rows].assign(publisher=-1, exposed=0, sales=-3.0)])
+
+
+@pytest.mark.parametrize("method", ["ipw", "propensity_matching"])
+def test_small_labels_with_no_stand_in_are_left_out_beside_a_large_one(method):
+    log = with_unexposed_publisher(6000)
+    fit = cd.estimate(graph("publisher"), log, method=method)
+    mixed = log.groupby("publisher").exposed.transform("nunique") == 2
+    assert fit.estimand == "overlap_ate"
+    assert f"leaves out {1 - mixed.mean():.1%}" in " ".join(fit.notes)
+    assert f"mean outcome of {log.sales[~mixed & (log.exposed == 0)].mean():.2f}" in " ".join(fit.notes)
+    assert fit.value == pytest.approx(EFFECT, abs=0.04)
+
+
+@pytest.mark.parametrize(("rows", "estimand"), [(60, "ate"), (600, "overlap_ate")])
+def test_a_few_stray_rows_do_not_rename_the_estimand(rows, estimand):
+    fit = cd.estimate(graph("publisher"), with_unexposed_publisher(rows), method="ipw")
+    assert fit.estimand == estimand
+    assert fit.notes[0].startswith("Dropped")
+
+
+def test_another_learner_is_refused():
+    with pytest.raises(cd.OptionError, match="only the learner 'ftrl'"):
+        cd.estimate(graph("publisher"), simulate(300, 4000), method="aipw", learner="forest")
+
+
+def test_a_regression_names_the_way_that_works():
+    log = simulate(10_000, 40_000)
+    with pytest.raises(cd.CausalDagError, match="--unit publisher"):
+        cd.estimate(graph("publisher"), log, method="regression")
+    log["exposed"] += log.placement / 1000
+    with pytest.raises(cd.CausalDagError, match="--unit publisher"):
+        cd.estimate(graph("publisher"), log)
+    log["sales"] += EFFECT * log.placement / 1000
+    assert cd.estimate(graph("publisher"), log, unit="publisher").value == pytest.approx(EFFECT, abs=0.03)
 
 
 def test_labels_that_fix_the_treatment_are_refused():

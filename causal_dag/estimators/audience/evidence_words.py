@@ -57,6 +57,10 @@ def imbalance_warning(evidence: "Evidence") -> str:
 def evidence_notes(evidence: "Evidence") -> Iterator[str]:
     yield from _imbalance_notes(evidence)
     yield from _dropping_notes(evidence)
+    if evidence.groups.wide:
+        from causal_dag.estimators.audience import wide
+
+        yield from wide.notes(evidence.groups, ~evidence.dropped)
     for label, size in zip(("treated", "untreated"), evidence.sizes.values(), strict=True):
         if size.effective < min(_FEW_EFFECTIVE_ROWS, size.rows / 4):
             yield (
@@ -117,10 +121,10 @@ def _dropping_notes(evidence: "Evidence") -> Iterator[str]:
             + (
                 f"They differ from the rest most in {listing(named)}."
                 if named
-                else "They look like the rest."
+                else "They look like the rest." * (not evidence.groups.wide)  # Its balance sees no trait.
             )
         )
-    yield note
+    yield note.rstrip()
 
 
 def _member(evidence: "Evidence") -> str:

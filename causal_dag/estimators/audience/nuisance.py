@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from causal_dag.errors import DataError
-from causal_dag.estimators.audience.groups import Groups
+from causal_dag.errors import DataError, OptionError
+from causal_dag.estimators.audience.groups import MOST_INDICATORS, Groups
 from causal_dag.estimators.audience.outcome_models import choose_families, fit_families
 from causal_dag.estimators.terms import term_features
 from causal_dag.limits import require_memory
@@ -75,7 +75,15 @@ def learner_of(groups: Groups, model: str) -> Any:
     """The learner of the "propensity" or the "outcome" model. Only FTRL takes a category of many labels."""
     options = groups.plan.options
     given = (each for each in (getattr(options, f"{model}_learner"), options.learner) if each is not None)
-    return "ftrl" if groups.wide else next(given, "linear")
+    learner = next(given, "ftrl" if groups.wide else "linear")
+    if groups.wide and learner != "ftrl":
+        name = min(groups.wide).name
+        raise OptionError(
+            f"'{name}' has {len(groups.chunk.levels[name]):,} labels, and only the learner 'ftrl' takes more "
+            f"than {MOST_INDICATORS}.",
+            "Name no learner, or group the labels.",
+        )
+    return learner
 
 
 def fold_count(groups: Groups, learner: Any) -> int:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.display.words import counted
+from causal_dag.display.words import counted, listing
 from causal_dag.errors import DataError
 from causal_dag.estimators.audience.groups import Groups, require_both_groups
 from causal_dag.numerics.arrays import Floats, Mask, run_starts, sum_by
@@ -20,6 +20,8 @@ _FEWEST_COUNTERPARTS = 10  # Expected among a scarce row and all that are scarce
 _BEYOND_CHANCE = 12  # So many rows of the other group were expected in a stretch that has none.
 _MOST_WITHOUT_COUNTERPART = 0.1  # As shares of the target population.
 _THIN_SHARE_WORTH_A_NOTE = 0.02
+_STRAY_SHARE = 0.01  # Among very many labels, a few always lack a group. So few rows rename nothing.
+_NO_CHANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Overlap:
     kept: Mask  # In both groups. A replication that has no comparison left keeps no row.
     is_poor: Mask  # By replication: whether the thin ends of the propensity were left out unasked.
     dropped: Mapping[str, Mask]  # For `Comparison.dropped`.
-    estimand: str | None  # None, like `scope`, where the whole target population is kept.
+    estimand: str | None  # None, like `scope`, where the target population is kept, but for strays.
     scope: str | None
     notes: tuple[str, ...]
 
@@ -55,6 +57,10 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
     for members, _ in sides:
         for name, rows in _absent_labels(groups, members, draws):
             leave_out(f"had a value of {name} that the other group lacks", rows)
+    if groups.wide:  # Small labels that nothing stands in for have a propensity of 0 or 1.
+        names = listing(sorted(term.name for term in groups.wide), "or")
+        certain = np.any([chance < _NO_CHANCE for _, chance in sides], axis=0)
+        leave_out(f"had a value of {names} that the other group lacks", certain)
     if trim:
         ends = f"above {1 - trim:g}" if is_att else f"outside {trim:g} to {1 - trim:g}"
         leave_out(f"had a propensity {ends}", np.any([chance < trim for _, chance in sides], axis=0))
@@ -66,14 +72,15 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
     is_poor = (_share(lonely, kept & target) > _MOST_WITHOUT_COUNTERPART) & (trim is None)
     leave_out("had too few look-alikes in the other group", (lonely | thin) & is_poor[:, None])
     is_left = np.minimum((kept & treated).sum(axis=1), (kept & ~treated).sum(axis=1)) >= 2
-    is_left &= ~(is_poor & are_apart(treated, propensity))
+    if is_poor.any():
+        is_left &= ~(is_poor & are_apart(treated, propensity))
     if len(treated) == 1 and not is_left[0]:
         raise _no_overlap(groups, [reason for reason, rows in reasons.items() if rows.any()])
     kept &= (is_left & np.isfinite(propensity).all(axis=1))[:, None]
     dropped = {reason: rows[0] for reason, rows in reasons.items() if rows[0].any()}
     noun, left = "treated row" if is_att else "row", kept[0] & target[0]
     notes = tuple(_notes(noun, left, lonely[0] & left, thin[0] & left))
-    if not dropped:
+    if not dropped or (groups.wide and not trim and left.sum() > (1 - _STRAY_SHARE) * target[0].sum()):
         return Overlap(kept, is_poor, dropped, None, None, notes)
     scope = (
         f"averaged over the overlap population: the {left.sum():,} of {counted(int(target[0].sum()), noun)} "
@@ -112,12 +119,16 @@ def _absent_labels(groups: Groups, members: Mask, draws: Floats) -> Iterator[tup
             codes, size = codes.ravel(), len(levels) * len(codes)
             absent = np.bincount(codes[members.ravel()], minlength=size) == 0
             if term in groups.wide:  # Its small labels are pooled by a penalty, and miss a group by chance.
-                usual = np.broadcast_to(members.mean(axis=1, keepdims=True) / draws, members.shape)
-                absent &= sum_by(usual.ravel(), codes, size) > _BEYOND_CHANCE
+                surprise = -np.log((~members).mean(axis=1, keepdims=True).clip(_NO_CHANCE)) / draws
+                absent &= (
+                    sum_by(np.broadcast_to(surprise, members.shape).ravel(), codes, size) > _BEYOND_CHANCE
+                )
             yield term.name, absent[codes].reshape(members.shape)
             continue
         for position in (p for p, (source, _) in enumerate(groups.sources) if source == term):
             column = groups.columns[:, position]
+            if (np.count_nonzero(np.diff(np.sort(column[:, :8])), axis=1) > 1).all():
+                continue  # A glance shows three values.
             low, high = column == column.min(axis=1)[:, None], column == column.max(axis=1)[:, None]
             is_two_valued = (low | high).all(axis=1)
             for rows in (low, high):
@@ -141,8 +152,9 @@ def _out_of_range(groups: Groups, members: Mask, chance: Floats, kept: Mask) -> 
     for column in (chance, *groups.columns.transpose(1, 0, 2)):
         own = column + unless_member
         for beyond in (column < np.fmin.reduce(own, 1)[:, None], column > np.fmax.reduce(own, 1)[:, None]):
-            beyond &= kept
-            found |= beyond & (chance.sum(axis=1, where=beyond) > _BEYOND_CHANCE)[:, None]
+            if np.count_nonzero(beyond) > _BEYOND_CHANCE:
+                beyond &= kept
+                found |= beyond & (chance.sum(axis=1, where=beyond) > _BEYOND_CHANCE)[:, None]
     return found
 
 

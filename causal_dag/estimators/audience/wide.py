@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from causal_dag.display.words import listing
+from causal_dag.display.words import listing, number
 from causal_dag.errors import DataError
 from causal_dag.estimators.audience.groups import Groups, require_both_groups
 from causal_dag.estimators.audience.overlap import find_overlap
@@ -52,14 +52,23 @@ def outcome_means(groups: Groups) -> tuple[Floats, Floats]:
 
 
 def notes(groups: Groups, kept: Mask) -> Iterator[str]:
-    """How much of the first replication's estimate rests on stand-ins. ``kept`` is the overlap's."""
-    treated = groups.treated[0]
-    wanted = _wanted(groups, treated) & kept[0]
+    """What became of the labels that one group lacks. ``kept`` marks the first replication's rows."""
+    treated, outcome = groups.treated[0], groups.outcome[0]
+    wanted = _wanted(groups, treated)
     mixed = in_mixed_labels([codes[0] for codes in groups.wide.values()], treated)
-    if (share := (wanted & ~mixed).sum() / max(wanted.sum(), 1)) > _WORTH_A_NOTE:
+    if (share := (wanted & kept & ~mixed).sum() / max((wanted & kept).sum(), 1)) > _WORTH_A_NOTE:
         yield (
             f"{share:.0%} of the rows that the effect is averaged over have a label of {_names(groups)} that "
             "the other group lacks. Similar labels stand in for theirs, which may leave some confounding."
+        )
+    if (lost := wanted & ~kept & ~mixed).sum() > _WORTH_A_NOTE * wanted.sum():
+        is_treated = bool(treated[lost].mean() > 0.5)
+        group = treated == is_treated
+        means = [number(outcome[group & rows].mean(), 3) for rows in (lost, kept)]
+        advice = "" if is_treated else " --estimand att needs none of them."
+        yield (
+            f"The {'treated' if is_treated else 'untreated'} rows that were left out for their label have a "
+            f"mean outcome of {means[0]}, against {means[1]} for the others.{advice}"
         )
 
 
@@ -100,6 +109,10 @@ def _refit(groups: Groups, rows: Rows) -> _Refit:
     usual = [
         (np.bincount(c, rest - rest.mean()) / (np.bincount(c) + _ROWS_OF_A_PRIOR))[c] for c in rows.codes
     ]
+    if groups.plan.estimand == "att":
+        # A small label's effect is less certain, and a convex outcome is higher on average for that.
+        information = expit(shrunk) * expit(-shrunk)
+        usual += [1 / (1 + np.bincount(c, information))[c] for c in rows.codes]
     traits = _basis(basis[1:], effects, *usual, effects**2)
     # A square in the tilt would fold the one score that matching goes by.
     first = [] if "matching" in groups.plan.method else [traits]
