@@ -19,6 +19,8 @@ _SETTLED = 1e-8  # The last step's squared length, in standard errors. It leaves
 _REDUNDANT = 1e-12
 _MOST_HALVINGS = 30
 _FARTHEST_START = 25.0
+_RUNNING_OFF = 0.1  # A settled step that still moves an index this far is on its way to infinity.
+_ROWS_FOR_A_PILOT, _PILOT_STRIDE = 50_000, 16
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,10 @@ def standardised(columns: Floats) -> Floats:
     count, width, rows = columns.shape
     basis = np.empty((count, width + 1, rows))
     basis[:, 0], rest = 1, basis[:, 1:]
-    np.subtract(columns, columns[..., :1], out=rest)
-    rest -= rest.mean(axis=2, keepdims=True)
+    np.subtract(columns, columns.mean(axis=2, keepdims=True), out=rest)
     deviation = np.sqrt(np.vecdot(rest, rest) / rows)[..., None]
     deviation[np.isinf(deviation)] = np.nan
-    rest /= np.where(deviation <= 1e-12 * np.abs(columns[..., :1]), np.inf, deviation)
+    rest *= 1 / np.where(deviation <= 1e-12 * np.abs(columns[..., :1]), np.inf, deviation)
     return basis
 
 
@@ -77,35 +78,50 @@ def fit_weighted(
     family: Family, columns: Floats, target: Floats, weights: Floats | Mask, ridge: Floats | float = 0.0
 ) -> WeightedFit:
     """The first column is the intercept. ``ridge`` is the prior precision of each coefficient."""
-    count, width, _ = columns.shape
-    given: Floats = np.broadcast_to(weights, target.shape).astype(np.float64)
-    ridge = np.broadcast_to(ridge, (count, width))
-    coefficients, whitener = np.zeros((count, width)), np.zeros((count, width, width))
-    start = family.link(np.vecdot(given, target) / given.sum(axis=1))
-    coefficients[:, 0] = start if family is LINEAR else start.clip(-_FARTHEST_START, _FARTHEST_START)
-    index = np.repeat(coefficients[:, :1], target.shape[1], axis=1)
-    active, x, y, w = np.arange(count), columns, target, given
-    for step_number in range(2 if family is LINEAR else MOST_STEPS):  # A line's second step mends rounding.
-        mean, prior = family.mean(index), ridge[active]
-        if family is not LINEAR:
-            mean[w == 0] = 0  # A prediction far outside the fitted rows may overflow.
-        if family is not LINEAR or not step_number:
-            curvature = _gram(x, w * family.variance(mean)) + prior[:, None] * np.eye(width)
-            whitener[active] = whiten(curvature, _REDUNDANT * curvature.diagonal(0, 1, 2))[0]
-        gradient = (x @ (w * (y - mean))[..., None])[..., 0] - prior * coefficients[active]
-        white = np.matvec(whitener[active], gradient)
-        step = np.vecmat(white, whitener[active])
-        change = (step[:, None] @ x)[:, 0]
-        if family is not LINEAR:
-            _shorten(family, y, w, index, change, step, coefficients[active], prior)
-        coefficients[active] += step
-        index += change
-        if family is not LINEAR and not (going := np.vecdot(white, white) > _SETTLED).all():
-            if not going.any():
-                break
-            active, x, y, w, index = active[going], x[going], y[going], w[going], index[going]
+    count, width, rows = columns.shape
+    given: Floats = np.broadcast_to(weights, target.shape).astype(np.float64, copy=False)
+    ridge, is_reached = np.broadcast_to(ridge, (count, width)), False
+    if family is not LINEAR and rows >= _ROWS_FOR_A_PILOT:
+        x, y, w = (each[..., ::_PILOT_STRIDE].copy() for each in (columns, target, given))
+        pilot = fit_weighted(family, x, y, w, 1.0).coefficients
+        coefficients, whitener, is_reached = _newton(family, columns, target, given, ridge, pilot)
+    if not is_reached:  # With no maximum, where the fit stops would depend on which rows the pilot had.
+        flat, level = np.zeros((count, width)), family.link(np.vecdot(given, target) / given.sum(axis=1))
+        flat[:, 0] = level if family is LINEAR else level.clip(-_FARTHEST_START, _FARTHEST_START)
+        coefficients, whitener, _ = _newton(family, columns, target, given, ridge, flat)
     mean = family.mean(linear_index(coefficients, columns))
     return WeightedFit(coefficients, mean, family.variance(mean), given, whitener)
+
+
+def _newton(
+    family: Family, x: Floats, y: Floats, w: Floats, ridge: Floats, coefficients: Floats
+) -> tuple[Floats, Floats, bool]:
+    """From these coefficients to the best, with the whitener there, and whether all reached a maximum."""
+    count, width, _ = x.shape
+    active, whitener, is_reached = np.arange(count), np.zeros((count, width, width)), True
+    index = (coefficients[:, None] @ x)[:, 0]
+    for step_number in range(2 if family is LINEAR else MOST_STEPS):  # A line's second step mends rounding.
+        prior, is_new = ridge[active], family is not LINEAR or not step_number
+        gradient, curvature = _derivatives(family, x, y, w, index, with_curvature=is_new)
+        if is_new:
+            curvature += prior[:, None] * np.eye(width)
+            whitener[active] = whiten(curvature, _REDUNDANT * curvature.diagonal(0, 1, 2))[0]
+        white = np.matvec(whitener[active], gradient - prior * coefficients[active])
+        step = np.vecmat(white, whitener[active])
+        change, going = (step[:, None] @ x)[:, 0], np.vecdot(white, white) > _SETTLED
+        if family is not LINEAR:
+            size = np.maximum(change.max(axis=1), -change.min(axis=1))
+            _shorten(family, y, w, index, change, size, step, coefficients[active], prior)
+            # Such a step would shrink the slopes by e, and leave the whitener behind.
+            step[running_off := ~going & ~(size < _RUNNING_OFF)] = 0
+            is_reached &= not running_off.any()
+        coefficients[active] += step
+        if family is not LINEAR and not going.any():
+            return coefficients, whitener, is_reached
+        index += change
+        if family is not LINEAR and not going.all():
+            active, x, y, w, index = active[going], x[going], y[going], w[going], index[going]
+    return coefficients, whitener, False
 
 
 def linear_index(coefficients: Floats, columns: Floats) -> Floats:
@@ -122,17 +138,28 @@ def _spans(columns: Floats) -> list[slice]:
     return [slice(start, start + step) for start in range(0, columns.shape[2], step)]
 
 
-def _gram(columns: Floats, weights: Floats) -> Floats:
-    blocks = ((columns[..., s] * weights[:, None, s]) @ columns[..., s].mT for s in _spans(columns))
-    return sum(blocks, np.zeros(()))
+def _derivatives(
+    family: Family, x: Floats, y: Floats, w: Floats, index: Floats, *, with_curvature: bool
+) -> tuple[Floats, Floats]:
+    """The likelihood's gradient and curvature, from blocks of rows that stay in the cache."""
+    gradient, curvature = np.zeros(x.shape[:2]), np.zeros((*x.shape[:2], x.shape[1]))
+    for span in _spans(x):
+        block, weights, mean = x[..., span], w[:, span], family.mean(index[:, span])
+        if family is not LINEAR:
+            mean[weights == 0] = 0  # A prediction far outside the fitted rows may overflow.
+        if with_curvature:
+            scaled = block * np.sqrt(weights * family.variance(mean))[:, None]
+            curvature += scaled @ scaled.mT
+        gradient += (block @ (weights * (y[:, span] - mean))[..., None])[..., 0]
+    return gradient, curvature
 
 
 def _shorten(
-    family: Family, y: Floats, w: Floats, index: Floats, change: Floats, step: Floats, at: Floats,
-    ridge: Floats,
+    family: Family, y: Floats, w: Floats, index: Floats, change: Floats, size: Floats, step: Floats,
+    at: Floats, ridge: Floats,
 ) -> None:  # fmt: skip
     """Halve steps, in place, until the fit gains. One that moves no index by more than 1 always does."""
-    risky = np.flatnonzero(np.abs(change).max(axis=1) > 1.001)
+    risky = np.flatnonzero(size > 1.001)
     for _ in range(_MOST_HALVINGS):
         if not len(risky):
             return

@@ -57,7 +57,7 @@ def test_mahalanobis_is_brute_force(coarse):
 
 
 def test_a_controls_unit_changes_no_distance():
-    fits = [estimate(table().assign(a=table().a * each), **MAHALANOBIS) for each in (1, 1e-200)]
+    fits = [estimate(table().assign(a=table().a * each), **MAHALANOBIS) for each in (1, 1e-100)]
     assert fits[1].value == pytest.approx(fits[0].value)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import ttest_ind
 
 import causal_dag as cd
 from causal_dag.estimators.fitting import fit_batch
@@ -75,6 +76,60 @@ def test_with_no_controls_it_is_the_difference_of_means():
     data = frame(50)
     found = cd.estimate(cd.Graph(["t -> y"]), data, "t", "y")
     assert found.value == pytest.approx(data.y[data.t == 1].mean() - data.y[data.t == 0].mean())
+
+
+def test_classical_errors_give_students_test():
+    data = frame(50)
+    found = cd.estimate(cd.Graph(["t -> y"]), data, "t", "y", errors="classical")
+    assert found.interval == pytest.approx(
+        ttest_ind(data.y[data.t == 1], data.y[data.t == 0]).confidence_interval()
+    )
+
+
+def test_a_group_with_no_events_is_not_taken_as_certain():
+    data = pd.DataFrame({"t": np.arange(530) < 30, "y": np.arange(530) >= 505})
+    # No event in 30 rows happens one time in five at the other group's rate of 5%.
+    assert cd.estimate(cd.Graph(["t -> y"]), data, "t", "y").interval[1] > 0
+
+
+def test_the_logistic_function_itself_calls_for_no_curve():
+    data, _ = batch(lambda *x: 1.5 * straight(*x), lambda a, b, c, t: expit(a + b + t - 1), (1, 20_000), True)
+    table = pd.DataFrame({name: values[0] for name, values in data.columns.items()})
+    assert "no curve" in cd.estimate(GRAPH, table).to_dict()["model"]
+
+
+def test_skew_from_a_few_misfitted_rows_does_not_tilt_the_interval():
+    """Kang and Schafer's distorted controls, with the treatment logistic in them."""
+    rng = np.random.default_rng(2)
+    z = rng.normal(size=(3, 300, 250))
+    a, b, c = np.exp(z[0] / 2), z[1] / (1 + np.exp(z[0])), (z[0] * z[2] / 25 + 0.6) ** 3
+    t = 1.0 * (rng.random(a.shape) < expit(1.9 - 1.7 * a + b))
+    y = rng.normal(27.4 * z[0] + 13.7 * (z[1] + z[2]))
+    found = fit(Dataset({"a": a, "b": b, "c": c, "t": t, "y": y}), estimand="att")
+    assert np.mean((found.low <= 0) & (found.high >= 0)) > 0.92
+
+
+@pytest.mark.parametrize("method", ["auto", "regression", "propensity_matching"])
+@pytest.mark.parametrize("name", ["a", "y"])
+def test_numbers_too_small_to_square_are_refused(method, name):
+    data = frame(100)
+    with pytest.raises(cd.CausalDagError, match=f"'{name}' are too small"):
+        cd.estimate(GRAPH, data.assign(**{name: data[name] * 1e-200}), method=method)
+
+
+@pytest.mark.parametrize("is_separated", [False, True])
+def test_a_long_tables_pilot_fit_leaves_no_trace_of_row_order(is_separated):
+    data = frame(52_000)
+    if is_separated:
+        data["c"] = 1.0 * ((data.c > 1.9) & (data.t == 0))
+    tables = data, data.sort_values("y")
+    first, second = (
+        cd.estimate(GRAPH, each, method="propensity_matching", estimand="att") for each in tables
+    )
+    assert first.interval == pytest.approx(second.interval, rel=1e-7)
+    slopes = [each.to_dict()["propensity_coefficients"] for each in (first, second)]
+    assert slopes[0] == pytest.approx(slopes[1], rel=1e-6)
+    assert slopes[0]["a"] == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_tiny_table_gets_a_wide_interval():

@@ -12,22 +12,22 @@ from causal_dag.estimators.audience.aipw import fit_augmented
 from causal_dag.estimators.audience.averaging import effect_of_one_model, with_treatment
 from causal_dag.estimators.audience.groups import Groups, fit_groups, require_both_groups
 from causal_dag.estimators.audience.ipw import capped_weights, capping_notes
-from causal_dag.estimators.audience.nuisance import fold_count, learner_of
-from causal_dag.estimators.audience.outcome_models import LINEAR, LOGISTIC, WORDS
+from causal_dag.estimators.audience.nuisance import fold_count, learner_of, working_columns
+from causal_dag.estimators.audience.outcome_models import LINEAR, LOGISTIC, WORDS, fit_families
 from causal_dag.estimators.audience.overlap import are_apart, find_overlap, rows_per_draw
-from causal_dag.estimators.audience.shapes import shaped_basis
+from causal_dag.estimators.audience.shapes import pooled, shape_columns
 from causal_dag.estimators.audience.uncertainty import Effect, chosen_errors, finish, spread_of_effect
 from causal_dag.estimators.estimates import Estimates
 from causal_dag.estimators.planning import Plan
-from causal_dag.numerics.arrays import Floats, Mask, reciprocal
+from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
 from causal_dag.numerics.glm import FAMILIES
-from causal_dag.numerics.weighted_glm import WeightedFit, fit_weighted
+from causal_dag.numerics.weighted_glm import WeightedFit, fit_weighted, standardised
 from causal_dag.tables.dataset import Dataset
 
 _LOGISTIC_RIDGE = 1.0  # A prior deviation of 1 in the logit, for each deviation of a column.
 _ROWS_FOR_EQUAL_SLOPES = 1.0  # The groups' slopes are drawn together as if by so many more rows.
 _NEARLY_APART = 0.6  # The mean miss of the propensity, over that of the treated share alone.
-_NORMAL_CRITICAL = 1.96
+_LEAN = (2 * 1.96**2 + 1) / 6  # How far skew moves the ends of a 95% interval (Hall 1992).
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
@@ -41,15 +41,15 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
     errors = chosen_errors(groups, "hc3")
     if explain:
         require_both_groups(groups)
-    basis, shape = shaped_basis(groups)
-    model = _propensity(groups, basis, np.ones_like(groups.treated))
+    is_binary = ((groups.outcome == 0) | (groups.outcome == 1)).all(axis=1)
+    families = np.where(is_binary, LOGISTIC, LINEAR)
+    basis, model, shape = _shaped(groups, families)
     chance, notes = _sharpened(groups, basis, model.mean)
     overlap = find_overlap(groups, chance)
     if (overlap.kept.any(axis=1) & ~overlap.kept.all(axis=1)).any():
         model = _propensity(groups, basis, overlap.kept)
     weights, is_capped = capped_weights(groups, model.mean, overlap.kept)
-    is_binary = ((groups.outcome == 0) | (groups.outcome == 1)).all(axis=1)
-    families, width = np.where(is_binary, LOGISTIC, LINEAR), basis.shape[1]
+    width = basis.shape[1]
     ridge = np.where(is_binary[:, None], _LOGISTIC_RIDGE, np.repeat([0, _ROWS_FOR_EQUAL_SLOPES], width))
     ridge[:, [0, width]] = 0
     columns = with_treatment(groups, basis, range(width))
@@ -64,7 +64,25 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
         (weights, np.where(overlap.kept, model.mean, chance)), (description, errors),
         [*notes, *capping_notes(is_capped)],
     )  # fmt: skip
-    return estimates if groups.plan.options.errors else _leaning(groups, estimates, effect, is_binary)
+    return estimates if groups.plan.options.errors else _leaning(groups, estimates, effect)
+
+
+def _shaped(groups: Groups, families: Integers) -> tuple[Floats, WeightedFit, str]:
+    """Both models' columns, the propensity fitted to them, and a clause that names their curves."""
+    pooled(groups.design).require_enough_rows()
+    basis, everyone = standardised(working_columns(groups)), np.ones_like(groups.treated)
+    model = _propensity(groups, basis, everyone)
+    if not groups.design.shaped_controls:
+        return basis, model, ""
+    ridge = _LOGISTIC_RIDGE * (families == LOGISTIC)[:, None] * (np.arange(basis.shape[1] + 1) > 0)
+    predicted = fit_families(
+        families, with_treatment(groups, basis, [0]), groups.outcome, everyone, ridge
+    ).mean
+    extra, words = shape_columns(groups, groups.treated - model.mean, groups.outcome - predicted)
+    if extra is None:
+        return basis, model, words
+    basis = np.concatenate([basis, standardised(extra)[:, 1:]], axis=1)
+    return basis, _propensity(groups, basis, everyone), words
 
 
 def _propensity(groups: Groups, basis: Floats, among: Mask) -> WeightedFit:
@@ -113,17 +131,22 @@ def _from_propensity(
     return model.pull(basis, gradient) * surprise
 
 
-def _leaning(groups: Groups, estimates: Estimates, effect: Effect, is_binary: Mask) -> Estimates:
+def _leaning(groups: Groups, estimates: Estimates, effect: Effect) -> Estimates:
     """With a rare or skewed outcome, a group that has missed its large values also looks too certain.
 
     So, as in Wilson's (1927) interval, each end is judged by the variance that it would have if it were true.
+    Skew that the outcome itself lacks comes from a few misfitted rows, and says nothing of the others.
     """
     pull = effect.pull + effect.shares * (groups.plan.estimand == "att")
-    squares = effect.residuals**2
-    total = squares.sum(axis=1)
-    skew = np.vecdot(squares, effect.residuals) * reciprocal(total, total > 0)
-    slope = skew * np.vecdot(pull**2, pull) / np.vecdot(pull, pull)
-    margin = estimates.high - estimates.value
-    shift = slope * _NORMAL_CRITICAL**2 / 2
-    margin = np.hypot(margin, shift)
+    own = _variance_slope(groups.outcome - groups.outcome.mean(axis=1, keepdims=True))
+    slope = _variance_slope(effect.residuals).clip(np.minimum(own, 0), np.maximum(own, 0))
+    # A row moves the estimated variance only by the part of its error that the fit does not absorb.
+    shift = _LEAN * slope * np.vecdot(pull**2, pull * (1 - effect.leverage)) / np.vecdot(pull, pull)
+    margin = np.hypot(estimates.high - estimates.value, shift)
     return replace(estimates, low=estimates.value + shift - margin, high=estimates.value + shift + margin)
+
+
+def _variance_slope(deviations: Floats) -> Floats:
+    """The third moment over the second: how fast the variance grows with the mean."""
+    total = np.vecdot(deviations, deviations)[:, None]
+    return np.asarray(np.vecdot(deviations**2 * reciprocal(total, total > 0), deviations))

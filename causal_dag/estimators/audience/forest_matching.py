@@ -44,7 +44,8 @@ class _Forest:
 
     def __init__(self, task: Task) -> None:
         columns, cluster = working_columns(task.groups)[0], task.groups.cluster
-        self._kinds = kinds_of(columns, len(task.treated))
+        ranks = (np.unique(column, return_inverse=True)[1] for column in columns)  # The same in any unit.
+        self._kinds = kinds_of(ranks, len(task.treated))
         cells = Cells.of(self._kinds.order, self._kinds.codes)
         self._kind = cells.on_rows(np.arange(len(cells), dtype=float), len(task.treated)).astype(np.int64)
         self._basis = standardised(columns[None][..., cells.leaders])[0]

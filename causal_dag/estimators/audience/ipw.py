@@ -70,15 +70,18 @@ def inverse_weights(groups: Groups, chance: Floats, kept: Mask) -> Floats:
 def capped_weights(groups: Groups, chance: Floats, kept: Mask) -> tuple[Floats, Mask]:
     """The weights, and which of them met a cap that rises with the size of the group.
 
-    The cap is that of Gruber and others (2022), restated for each group so that a rare one can meet it.
+    It is that of Gruber and others (2022), restated as a row's share of the target, so that it suits a rare
+    group and the effect among the treated too.
     """
-    rows, floors = kept.sum(axis=1, keepdims=True), []
-    for arm in (groups.treated, ~groups.treated):
-        size = 2.0 * (kept & arm).sum(axis=1, keepdims=True)
-        floors.append(size / rows * np.minimum(5 / (np.sqrt(size) * np.log(size)), 0.25))
-    raised = 0 if groups.plan.estimand == "att" else floors[0]
-    bounded = np.where(groups.treated, np.maximum(chance, raised), np.minimum(chance, 1 - floors[1]))
-    return inverse_weights(groups, bounded, kept), kept & (bounded != chance)
+    treated, untreated = (
+        (kept & arm).sum(axis=1, keepdims=True) for arm in (groups.treated, ~groups.treated)
+    )
+    target, caps = treated + untreated * (groups.plan.estimand != "att"), []
+    for rows in (treated, untreated):
+        size = 2.0 * np.minimum(rows, target)
+        caps.append(target * np.maximum(np.log(size) / (5 * np.sqrt(size)), 4 / size))
+    weights, cap = inverse_weights(groups, chance, kept), np.where(groups.treated, *caps)
+    return np.minimum(weights, cap), weights > cap
 
 
 def capping_notes(is_capped: Mask) -> list[str]:

@@ -40,10 +40,9 @@ class Effect:
 def chosen_errors(groups: Groups, usual: str) -> str:
     """``usual`` is the method's own kind for independent rows."""
     plan = groups.plan
-    if plan.options.errors not in (None, *_POWERS):
+    if plan.options.errors not in (None, "classical", *_POWERS):
         raise OptionError(
-            f"The method '{plan.method}' has no {plan.errors} errors for a 0/1 treatment: its rows differ in "
-            "weight and in noise.",
+            f"The method '{plan.method}' has no {plan.errors} errors for a 0/1 treatment.",
             f"Use --errors {listing(list(_POWERS)[1:], 'or')}, or --method regression.",
         )
     return plan.options.errors or (usual if groups.cluster is None else "cr2")
@@ -68,6 +67,8 @@ def spread_of_effect(groups: Groups, effect: Effect, errors: str, *, few_rows: b
         count = np.count_nonzero(plain, axis=1)
         std_error = np.sqrt(np.vecdot(plain, plain) * count / (count - 1))[:, None]
         return Spread(std_error, spread_of_effect(groups, effect, "cr2").margin)
+    if errors == "classical":
+        return _homoskedastic(effect)
     power, reach, treated = _POWERS[errors], np.abs(effect.pull), groups.treated
     if groups.plan.estimand == "att":
         reach = np.maximum(reach, effect.shares)
@@ -116,6 +117,16 @@ def finish(
     residuals = _scores(effect, 0.0) * reciprocal(size, size > 0)
     influence = Influence(size[:, None], residuals, 0 * size, np.array([size.size - 1.0]))
     return replace(estimates, account=replace(account, influence=(groups.design, influence)))
+
+
+def _homoskedastic(effect: Effect) -> Spread:
+    """Every row that a model learns from is taken to be equally noisy."""
+    used = effect.pull != 0
+    residuals, df = np.where(used, effect.residuals, 0), used.sum(axis=1) - effect.parameters
+    averaging = np.where(effect.shares > 0, effect.shares * (effect.effects - effect.value[:, None]), 0)
+    noise = np.vecdot(residuals, residuals) / np.where(df > 0, df, np.nan)
+    variance = noise * np.vecdot(effect.pull, effect.pull) + np.vecdot(averaging, averaging)
+    return from_variance(variance[:, None], np.maximum(df, 1)[:, None])
 
 
 def _scores(effect: Effect, power: float) -> Floats:
