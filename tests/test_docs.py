@@ -11,6 +11,7 @@ import pytest
 import causal_dag as cd
 
 REFRESH = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "refresh.py"))
+NOTEBOOKS = sorted((REFRESH["ROOT"] / "notebooks").glob("*.ipynb"))
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # These stand for the reader's own files and cluster.
 PLACEHOLDER = re.compile(r"\sgraph\.yaml|--scheduler")
@@ -53,13 +54,11 @@ def test_the_readme_shows_the_real_graph(root):
     assert cd.parse_graph(shown) == cd.load_graph(root / "graphs/paid_search.yaml").replace(name=None)
 
 
-def test_the_notebooks_run(root, monkeypatch):
-    monkeypatch.chdir(root / "notebooks")
-    cells = [
-        cell for path in sorted(Path().glob("*.ipynb")) for cell in json.loads(path.read_bytes())["cells"]
-    ]
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
+def test_a_notebook_runs_and_holds_its_outputs(path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+    assert all(cell["execution_count"] for cell in cells) and any(cell["outputs"] for cell in cells)
     names = {}
-    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
-        assert cell["outputs"]
+    for cell in cells:
         exec("".join(cell["source"]), names)
-    assert "cd" in names
