@@ -1,7 +1,8 @@
 """Uplift scoring and curves against causalml, with the same learner on each side.
 
-Our side is always the whole call: reading the frame, both curves with their bands and areas, the deciles, the
-segments and the A/B table. causalml's is its fit, its scores, and its two curves and two areas.
+Each side goes from a frame to scores, both curves and both areas. Ours also checks the table, and its curves
+have bands. Where both sides fit the same scikit-learn object, that fit is most of the time, and all that we
+can gain is the other cores.
 """
 
 import warnings
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from causalml.inference.meta import BaseTClassifier, BaseTRegressor, BaseXRegressor
 from causalml.metrics import auuc_score, get_cumgain, get_qini, qini_score
-from harness import ROOT, compare, seconds
+from harness import ROOT, compare, note, seconds
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import KFold
@@ -38,6 +39,12 @@ def columns(frame):
 def halves(frame):
     """The known propensity, which spares causalml a slow search for it."""
     return np.full(len(frame), 0.5)
+
+
+def our_curves(frame, **options):
+    """A result works out each part when it is asked for."""
+    result = cd.uplift(MODEL, frame, **options)
+    return result.curve, result.qini_auc, result.uplift_auc
 
 
 def their_curves(frame, scores):
@@ -71,12 +78,12 @@ def race_pair(name, train, test):
     options = {"method": method, "learner": learner}
     race(
         f"{name}: held out",
-        lambda: cd.uplift(MODEL, train, evaluate_on=test, **options),
+        lambda: our_curves(train, evaluate_on=test, **options),
         lambda: their_curves(test, their_scores(their_fit(make, train), test)),
     )
     race(
         f"{name}: cross-fitted",
-        lambda: cd.uplift(MODEL, train, **options),
+        lambda: our_curves(train, **options),
         lambda: their_cross_fit(make, train),
     )
     ours, theirs = cd.uplift(MODEL, train, evaluate_on=test[:1000], **options), their_fit(make, train)
@@ -88,9 +95,11 @@ def race_curves(rows):
     scores = frame["months_idle"].to_numpy()
     race(
         f"Curves of given scores, {rows:,} rows",
-        lambda: cd.uplift(MODEL, frame, rank_by=scores),
+        lambda: our_curves(frame, rank_by=scores),
         lambda: their_curves(frame, scores),
     )
+    whole = seconds(lambda: cd.uplift(MODEL, frame, rank_by=scores).to_dict(), 0.5)
+    note("  with deciles, verdict, bounds and A/B table", f"{whole * 1e3:.1f} ms")
 
 
 def main():

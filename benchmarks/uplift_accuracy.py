@@ -2,6 +2,7 @@
 
 Each figure is a root mean squared error on 10,000 new customers. The learner was tuned on the first eight
 models only. The peers take a quarter of an hour on all, so a plain run keeps to those of 2,000 rows.
+On one seed a ratio is uncertain by a tenth or more, so settle a close one with more seeds.
 
     python benchmarks/uplift_accuracy.py [--all] [--seeds 1] [MODEL ...]
 """

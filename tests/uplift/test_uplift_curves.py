@@ -22,6 +22,17 @@ def test_curves_match_brute_force_with_ties(trial, customers):
     assert result.deciles["effect"].tolist() == pytest.approx((means[1] - means[0]).tolist())
 
 
+def test_the_area_takes_every_distinct_score(trial, customers):
+    data = customers(20_000).round({"a": 4})
+    running = data.assign(n=1, hit=data["y"] * data["t"]).groupby("a").sum()[::-1].cumsum()
+    untreated = ((running["y"] - running["hit"]) / (running["n"] - running["t"])).where(
+        running["n"] > running["t"], 0
+    )
+    qini = np.append(0, running["hit"] - untreated * running["t"])
+    area = np.trapezoid(qini, np.append(0, running["n"])) - qini[-1] * len(data) / 2
+    assert cd.uplift(trial, data, rank_by="a").qini_area == pytest.approx(area / len(data) ** 2)
+
+
 def test_equal_and_reversed_scores(trial, customers):
     data = customers()
     flat = cd.uplift(trial, data, rank_by=np.ones(len(data)), cost=0.1)

@@ -1,9 +1,7 @@
 """One fit of a named or a given learner, kept so that it can predict for new rows."""
 
 import sys
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -13,9 +11,7 @@ from causal_dag.estimators.learners import Predictor, fit_predictor, make_learne
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.weighted_glm import ALL_FAMILIES, fit_weighted
 
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
 LINEAR_LEARNERS = ("linear", "least_squares")
-_FEWEST_ROWS_FOR_THREADS = 200_000
 
 
 def fit_learner(learner: Any, features: Floats, target: Floats, *, is_binary: bool, seed: int) -> Predictor:
@@ -46,22 +42,6 @@ def learner_words(learner: Any, *, is_binary: bool = False) -> str:
     if not isinstance(learner, str):
         return type(learner).__name__
     return "logistic regression" if is_binary and learner == "linear" else LEARNERS[learner]
-
-
-def run_each(job: Callable[[Item], Answer], items: Sequence[Item], learner: Any, rows: int) -> list[Answer]:
-    """One after another: scikit-learn resets the warning filters as it fits, so threads would lose them."""
-    if learner in LINEAR_LEARNERS or rows >= _FEWEST_ROWS_FOR_THREADS:
-        return list(map(job, items))
-    with _thread_pools().limit(limits=1):  # On short arrays, a fit's own threads mostly wait for each other.
-        return list(map(job, items))
-
-
-@cache
-def _thread_pools() -> Any:
-    import sklearn.ensemble  # noqa: F401  Its threads can be limited only once it is loaded.
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def _is_classifier(learner: Any) -> bool:

@@ -14,8 +14,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from causal_dag.campaigns.uplift import flexible
-from causal_dag.campaigns.uplift.learning import Answer, Item, fit_learner, run_each
+from causal_dag.campaigns.uplift.learning import fit_learner
 from causal_dag.campaigns.uplift.sample import Outcomes, Sample, pick
+from causal_dag.campaigns.uplift.threads import Answer, Item, run_each
 from causal_dag.estimators.learners import Predictor, assign_folds, constant
 from causal_dag.numerics.arrays import Floats, Mask
 
@@ -97,8 +98,8 @@ class Fits:
         chance = self.sample.propensity
         return np.ones(len(chance)) if self.sample.has_other_controls else chance * (1 - chance)
 
-    def each(self, job: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
-        return run_each(job, items, self.learner, len(self.sample.outcome))
+    def each(self, job: Callable[[Item], Answer], items: Sequence[Item], rows: int = 0) -> list[Answer]:
+        return run_each(job, items, (self.learner, self.effect_learner), rows or len(self.sample.outcome))
 
     def _rows(self, fold: int | None) -> Mask:
         return np.asarray(self.sample.folds != (-1 if fold is None else fold))

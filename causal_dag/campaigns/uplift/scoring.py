@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from causal_dag.campaigns.uplift import flexible
-from causal_dag.campaigns.uplift.learning import learner_words, regressor_like, run_each
+from causal_dag.campaigns.uplift.learning import learner_words, regressor_like
 from causal_dag.campaigns.uplift.metalearners import FLEXIBLE, Fits
 from causal_dag.campaigns.uplift.options import METHODS, UpliftOptions
 from causal_dag.campaigns.uplift.sample import Sample, pick
@@ -56,7 +56,7 @@ class Scorer:
             return sum((weight * model(part) for weight, model in models), np.full(len(part), level))
 
         parts = np.array_split(features, len(features) // _ROWS_AT_A_TIME + 1)
-        return self._rounded(np.concatenate(run_each(blend, parts, self.fits.learner, len(features))))
+        return self._rounded(np.concatenate(self.fits.each(blend, parts, len(features))))
 
     @cached_property
     def baseline(self) -> Predictor:
@@ -106,12 +106,7 @@ class Scorer:
             return [(1.0, self.fits.effect_model(self.method, None))], 0.0
         weights = np.array([self.weights.get(name, 0.0) for name in self._names])
         names = [name for name in self._names if name in self.weights]
-        fitted = run_each(
-            lambda name: self.fits.effect_model(name, None),
-            names,
-            self.fits.learner,
-            len(self.sample.outcome),
-        )
+        fitted = self.fits.each(lambda name: self.fits.effect_model(name, None), names)
         models = [(self.weights[name], model) for name, model in zip(names, fitted, strict=True)]
         own_levels = sum(weight * float(model(self._reference).mean()) for weight, model in models)
         return models, self._level(self._shapes[0] @ weights) - own_levels
