@@ -38,19 +38,19 @@ def clicks(
     """Predict each row of ``log`` (a path or a frame) with FTRL-Proximal, and then learn from it.
 
     ``model`` is one to continue, which brings its settings and is itself left as it was.
-    ``save`` is written only once the whole log has been read without fault.
+    ``save`` is written only once the whole log has been read without fault, and may be ``model``'s file.
     """
     from causal_dag.campaigns.clicks.model import ClickModel
     from causal_dag.campaigns.clicks.validation import validate
     from causal_dag.tables.log_stream import open_log
 
     ReadOptions(date_order=date_order)
-    refuse_to_overwrite(save, *_paths(log, model))
+    refuse_to_overwrite(save, *_paths(log))
     given: dict[str, Any] = {
         "label": None if label is None else str(label),
         "features": None if features is None else given_as.names(features),
         "crosses": None if crosses is None else given_as.crosses(crosses),
-        "time": None if time in (None, "none") else str(time),
+        "time": None if str(time).casefold() == "none" else str(time),
         "alpha": alpha, "beta": beta, "l1": l1, "l2": l2, "bits": bits, "keep_negatives": keep_negatives,
     }  # fmt: skip
     given = {name: value for name, value in given.items() if value is not None}

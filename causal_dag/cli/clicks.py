@@ -1,17 +1,22 @@
+import gc
+import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
+from causal_dag.cli.outputs import check_outputs, wrote
 from causal_dag.cli.shared import names_option, output_options, show
-from causal_dag.display.output import refuse_to_overwrite
 from causal_dag.errors import OptionError
+
+_BLAS = "scipy.linalg.cython_blas"
 
 
 @click.command("clicks")
 @click.argument("log")
 @click.option("--label", metavar="COLUMN", help="The column of 0s and 1s to predict.")
 @names_option("--features", help="Columns of labels. [default: all but times, IDs, amounts and leaks]")
-@names_option("--crosses", help="Columns to combine, as in publisher:device.")
+@names_option("--crosses", help="Combinations of columns, each as in publisher:device.")
 @click.option("--time", metavar="COLUMN", help="The times, whose order is checked. [default: row order]")
 @click.option("--alpha", type=float, help="The learning rate. [default: 0.1]")
 @click.option("--beta", type=float, help="Damps a weight's first steps. [default: 1]")
@@ -22,7 +27,7 @@ from causal_dag.errors import OptionError
 @names_option("--by", help="Columns to break the scores down by.")
 @click.option("--baseline", metavar="COLUMN", help="Another model's predictions. [default: the running rate]")
 @click.option("--model", metavar="FILE", help="A saved model to continue, or to --score with.")
-@click.option("--save", metavar="FILE", help="Save the model.")
+@click.option("--save", metavar="FILE", help="Save the model. It may replace --model.")
 @click.option("--score", metavar="FILE.csv", help="Write the predictions of --model, and learn nothing.")
 @click.option("--encoding", metavar="NAME", help="The file's text encoding.")
 @click.option("--date-order", metavar="dmy|mdy|ymd", help="The order in dates, where it is open.")
@@ -31,16 +36,44 @@ def command(log: str, as_json: bool, report: str | None, score: str | None, **gi
     """How well can clicks be predicted from an ad log?"""
     from causal_dag.api.clicks import clicks, write_scores
 
-    model = given["model"]
-    inputs = [path for path in (log, model) if path]
-    refuse_to_overwrite(report, *inputs)  # Now, rather than after a long pass.
+    model, save = given["model"], given["save"]
+    check_outputs(None, [log], others=[report, save, score])
+    check_outputs(None, [model], others=[report, score])
     if score is None:
         given |= {name: ",".join(given[name]) for name in ("features", "crosses", "by") if given[name]}
-        show(clicks(log, **given), as_json, report, *filter(None, [*inputs, given["save"]]))
+        _load_learner()
+        result = clicks(log, **given)
+        if save is not None:
+            wrote(save)
+        show(result, as_json, report)
         return
     if model is None:
         raise OptionError("--score needs a saved model.", "Give it with --model.")
     for name, value in given.items():
         if value is not None and name not in ("model", "encoding"):
             raise OptionError(f"--score learns nothing, so --{name.replace('_', '-')} has no use with it.")
-    show(write_scores(log, model, score, given["encoding"]), as_json, report, *inputs, score)
+    _load_learner()
+    show(write_scores(log, model, score, given["encoding"]), as_json, report)
+
+
+def _load_learner() -> None:
+    """Start numba a third sooner, in two ways that suit a program of our own but not a user's session.
+
+    The collector would search numba's many lasting objects again and again, and once more at exit.
+    And numba would import SciPy's linear algebra, only to learn whether it is there.
+    """
+    if "numba" in sys.modules or _BLAS in sys.modules:
+        return
+    gc.disable()
+    sys.modules[_BLAS] = None  # type: ignore[assignment]
+    try:
+        import_module("causal_dag.campaigns.clicks.validation")
+        import numpy as np
+
+        from causal_dag.numerics import ftrl
+
+        ftrl.number_keys(np.arange(1), np.uint64(0))  # The first call loads the rest of numba.
+    finally:
+        del sys.modules[_BLAS]
+        gc.freeze()
+        gc.enable()

@@ -1,6 +1,6 @@
 """Parquet files and polars frames, which both hand over Arrow arrays."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -30,6 +30,9 @@ class PolarsFrame(Source):
         series = self._frame.to_series(position)
         return None if series.dtype.is_numeric() else _column(series.head(PREVIEW_ROWS).to_arrow())
 
+    def time_zone(self, position: int) -> Any:
+        return getattr(self._frame.dtypes[position], "time_zone", None)
+
     def place(self, row: int) -> str:
         return f"the row with index {row}"
 
@@ -44,13 +47,13 @@ class ParquetFile(Source):
         self.headers = self._schema.names
 
     @contextmanager
-    def _open(self) -> Iterator[Any]:
+    def _open(self, **options: Any) -> Iterator[Any]:
         from pyarrow import parquet
 
         try:
             data = self._data
             with pa.OSFile(data) if isinstance(data, str) else pa.BufferReader(data) as stream:
-                yield parquet.ParquetFile(stream)
+                yield parquet.ParquetFile(stream, **options)
         except (pa.ArrowException, OSError) as error:
             raise FileError(f"Cannot read this Parquet file: {error}") from error
 
@@ -69,3 +72,35 @@ class ParquetFile(Source):
         with self._open() as file:
             top = next(file.iter_batches(PREVIEW_ROWS, columns=[self.headers[position]]), None)
             return None if top is None else _column(top.column(0))
+
+    def time_zone(self, position: int) -> Any:
+        return getattr(self._schema.types[position], "tz", None)
+
+    def batches(self, positions: Sequence[int], rows: int) -> Iterator[list[Any]]:
+        """These columns as Arrow arrays of up to ``rows`` rows, in memory that does not grow."""
+        names = [self.headers[position] for position in positions]
+        with self._open() as file:
+            coded = _columns_of_few_labels(file.metadata).intersection(names)
+        with self._open(read_dictionary=sorted(coded), pre_buffer=False, buffer_size=1 << 16) as file:
+            # Asked for all row groups at once, Arrow keeps what it has read.
+            for group in range(file.num_row_groups):
+                for batch in file.iter_batches(rows, [group], names, use_threads=False):
+                    yield [batch[name] for name in names]
+
+
+def _columns_of_few_labels(metadata: Any) -> set[str]:
+    """Those stored as short codes throughout. Any other is slower to read as a dictionary than as text."""
+    groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
+    return {
+        metadata.schema.column(column).path
+        for column in range(metadata.num_columns)
+        if all(_is_coded(group.column(column)) for group in groups)
+    }
+
+
+def _is_coded(chunk: Any) -> bool:
+    return bool(
+        chunk.has_dictionary_page
+        and chunk.total_uncompressed_size < 3 * chunk.num_values + 1000
+        and not any(encoding.startswith("DELTA") for encoding in chunk.encodings)
+    )

@@ -65,6 +65,10 @@ class Source:
         """Whether a column is worth searching for a word such as Total."""
         return isinstance(self.preview(position), Text)
 
+    def time_zone(self, position: int) -> Any:
+        """A name or a tzinfo, if the column is stored as times with a zone. `read` gives those in UTC."""
+        return None
+
     def blank_among(self, rows: Mask) -> Mask:
         """Which of these rows have nothing in any column."""
         for position in range(len(self.headers)):

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+UNIX_SECONDS = (6e8, 4e9)  # Numbers that pass for seconds since 1970: 1989 to 2096.
 ORDERS = ("dmy", "mdy", "ymd")
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.

@@ -27,3 +27,11 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
             "Save it as UTF-8 or, for a table, name its encoding with --encoding.",
         )
     return str(match), match.encoding
+
+
+def whole_characters(head: bytes) -> bytes:
+    """Cut after two ASCII bytes at an even offset, which splits no character in UTF-8 or UTF-16."""
+    end = len(head) - len(head) % 2
+    while end > 2 and not head[end - 2 : end].isascii():
+        end -= 2
+    return head[:end]

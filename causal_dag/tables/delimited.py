@@ -19,6 +19,10 @@ _SEPARATORS = ",;\t|"
 _MEMORY_PER_BYTE = 16  # Every cell becomes a Python string.
 
 
+class OpenQuoteError(FileError):
+    """The text ends inside a quoted cell."""
+
+
 def records(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[list[str], int]]:
     """Each row, with the line that it starts on."""
     reader = csv.reader(
@@ -30,7 +34,7 @@ def records(text: str, separator: str, *, strict: bool = False) -> Iterator[tupl
             yield row, line
             line = reader.line_num + 1
     except csv.Error as error:
-        raise FileError(
+        raise (OpenQuoteError if "end of data" in str(error) else FileError)(
             f"The row that starts here cannot be split into cells ({error}).",
             "Look for a quotation mark that is never closed, or is not doubled inside a quoted cell.",
             line=line,
@@ -54,7 +58,7 @@ def require_grid_memory(size: float) -> None:
     require_memory(size * _MEMORY_PER_BYTE, "Reading this file", "Save it as Parquet, or with fewer columns.")
 
 
-def read_grid(text: str, wanted: Collection[str]) -> Grid:
+def require_text(text: str) -> None:
     if not text.strip():
         raise DataError("The file is empty.")
     if "\0" in text:
@@ -62,6 +66,10 @@ def read_grid(text: str, wanted: Collection[str]) -> Grid:
             "This file is not a table in a known format: it holds zero bytes.",
             "Save it as CSV, xlsx or Parquet, or name its encoding with --encoding, such as utf_16_le.",
         )
+
+
+def read_grid(text: str, wanted: Collection[str]) -> Grid:
+    require_text(text)
     separator, header_row = find_header(text, wanted)
     rows, lines = [], {}
     for index, (row, line) in enumerate(records(text, separator, strict=True)):

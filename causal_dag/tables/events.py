@@ -10,7 +10,7 @@ import numpy as np
 
 from causal_dag.errors import DataError, suggest
 from causal_dag.tables.cells import Array, Column, Mask, Source, Text, as_text, cell_at, empty_cells, quoted
-from causal_dag.tables.date_spellings import parse_date
+from causal_dag.tables.date_spellings import UNIX_SECONDS, parse_date
 from causal_dag.tables.faults import Holes, refuse_ragged, refuse_unreadable, resolve_missing
 from causal_dag.tables.formulas import unguard
 from causal_dag.tables.headers import Headers
@@ -24,7 +24,6 @@ from causal_dag.tables.time_columns import possible_times, settle_order
 _DAY_AND_CLOCK = r"^(?P<day>.*?)(?:(?:[Tt]|,?\s+)(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)?(?P<rest>.*))?$"
 _ZONED = re.compile(r"(?i):\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)$")
 _WHOLE_FLOAT = re.compile(r"(?<=\d)\.0$")  # 501 becomes 501.0 in a frame with an empty cell.
-_UNIX_SECONDS = (6e8, 4e9)  # 1989 to 2096.
 _EXCEL_1970 = 25_569.0
 _SECONDS = "datetime64[s]"
 _MIDNIGHT = datetime(2000, 1, 1)
@@ -151,15 +150,9 @@ class EventTable:
         of_day = times[~np.isnat(times)].view(np.int64) % 86_400
         if not (of_day != of_day[:1]).any():
             return None
-        source: Any = self.source
-        if hasattr(source, "_values"):  # pandas
-            kind = source._values(position).dtype
-            return getattr(getattr(kind, "pyarrow_dtype", kind), "tz", None)
-        if hasattr(source, "_schema"):  # Parquet
-            return getattr(source._schema.types[position], "tz", None)
-        if hasattr(source, "_frame"):  # polars
-            return getattr(source._frame.dtypes[position], "time_zone", None)
-        return UTC if any(map(_ZONED.search, source.preview(position).spellings)) else None
+        top = self.source.preview(position)
+        spelt = UTC if isinstance(top, Text) and any(map(_ZONED.search, top.spellings)) else None
+        return self.source.time_zone(position) or spelt
 
 
 def _counted_times(column: Column) -> Stamps | None:
@@ -170,7 +163,7 @@ def _counted_times(column: Column) -> Stamps | None:
         except ValueError:
             return None
     known = np.isfinite(column)
-    low, high = _UNIX_SECONDS
+    low, high = UNIX_SECONDS
     as_days = np.round((column - _EXCEL_1970) * 86_400.0)
     zone = None if ((as_days >= low) & (as_days <= high)).sum() > known.sum() / 2 else UTC
     column = column if zone else as_days

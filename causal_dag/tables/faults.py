@@ -24,14 +24,18 @@ class Holes:
     role: Role
 
 
+def ragged_row(source: Source, row: int, width: int) -> DataError:
+    return DataError(
+        f"The header has {counted(len(source.headers), 'column')}, but {source.place(row)} has "
+        f"{counted(width, 'cell')}.",
+        "Give every row one cell for each column, and quote a cell that holds the separator.",
+    )
+
+
 def refuse_ragged(source: Source, skipped: Mask) -> None:
     for row, width in source.ragged.items():
         if not skipped[row]:
-            raise DataError(
-                f"The header has {counted(len(source.headers), 'column')}, but {source.place(row)} has "
-                f"{counted(width, 'cell')}.",
-                "Give every row one cell for each column, and quote a cell that holds the separator.",
-            )
+            raise ragged_row(source, row, width)
 
 
 def refuse_unreadable(holes: Holes, source: Source) -> None:

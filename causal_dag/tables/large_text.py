@@ -12,7 +12,7 @@ import pyarrow as pa
 from causal_dag.errors import FileError
 from causal_dag.limits import require_memory
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text
-from causal_dag.tables.decoding import decode
+from causal_dag.tables.decoding import decode, whole_characters
 from causal_dag.tables.delimited import find_header, read_grid, records, require_grid_memory
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid, footer_rows, remarks_note
 from causal_dag.tables.number_spellings import parse_number
@@ -39,7 +39,7 @@ class LargeText(Source):
     ) -> None:
         super().__init__()
         self._size, self._reopen, self._wanted, self._options = size, reopen, wanted, options
-        head = _whole_characters(head)
+        head = whole_characters(head)
         text, self._encoding = decode(head, options.encoding)
         self.separator, self._header_row = find_header(text, wanted)
         top = list(islice(records(text, self.separator), HEADER_SEARCH_ROWS + PREVIEW_ROWS))
@@ -185,11 +185,3 @@ class LargeText(Source):
         if remarks := [row for row in self._remarks if any(map(str.strip, row))]:
             self.notes.append(remarks_note(len(remarks), first + rows, remarks[0]))
         return columns
-
-
-def _whole_characters(head: bytes) -> bytes:
-    """Cut after two ASCII bytes at an even offset, which splits no character in UTF-8 or UTF-16."""
-    end = len(head) - len(head) % 2
-    while end > 2 and not head[end - 2 : end].isascii():
-        end -= 2
-    return head[:end]

@@ -1,6 +1,6 @@
-"""Rows of a log as places in one run of UTF-8 bytes, so that hashing a cell needs no copy of it."""
+"""Rows of a log, whose cells can be hashed where they lie: in a block of text, or in Arrow's arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,54 +9,133 @@ import pyarrow as pa
 
 from causal_dag.tables.cells import Array
 
+Hasher = Callable[[Array, Array, Array, Array, Array, Array], None]
+"""Takes UTF-8 bytes, the cells' starts and stops, the columns to hash, their seeds, and keys to fill."""
+
 
 @dataclass(frozen=True)
-class Cells:
+class PlainCells:
+    """Places in a block of text that has one row on each line."""
+
     data: Array
     starts: Array  # Shape (rows, columns), like `stops`.
     stops: Array
-    columns: Mapping[int, int]  # By position in the log.
     numbers: Array  # By which `Source.place` knows each row.
-
-    @classmethod
-    def of_arrow(cls, columns: Mapping[int, Any], numbers: Array) -> "Cells":
-        """From Arrow arrays of text with no nulls."""
-        bounds, runs, size = np.zeros((len(columns), len(numbers) + 1), np.int64), [b""], 0
-        for edges, column in zip(bounds, columns.values() if len(numbers) else (), strict=False):
-            _, offsets, data = column.buffers()
-            own = np.frombuffer(offsets, np.int32, len(edges), 4 * column.offset)
-            np.add(own, np.int64(size - int(own[0])), out=edges)
-            runs.append(data[own[0] : own[-1]] if data else b"")
-            size = int(edges[-1])
-        bounds = np.ascontiguousarray(bounds.T)
-        places = {position: place for place, position in enumerate(columns)}
-        return cls(np.frombuffer(b"".join(runs), np.uint8), bounds[:-1], bounds[1:], places, numbers)
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, rows: slice) -> "Cells":
+    def __getitem__(self, rows: slice) -> "PlainCells":
         return replace(self, starts=self.starts[rows], stops=self.stops[rows], numbers=self.numbers[rows])
 
-    def has_blank_row(self) -> bool:
-        rows: Any = slice(None)
-        for column in self.columns.values():
-            rows = np.arange(len(self))[rows][self.starts[rows, column] == self.stops[rows, column]]
-            if not len(rows):
-                return False
-        return True
+    def bounds(self, position: int) -> tuple[Array, Array, Array]:
+        return self.data, self.starts[:, position], self.stops[:, position]
 
-    def lone_bytes(self, position: int) -> Array:
-        """A column's cells of one byte, and 0 for any other."""
-        starts, stops = self.starts[:, self.columns[position]], self.stops[:, self.columns[position]]
-        if not len(self.data):
-            return np.zeros(len(self), np.uint8)
-        return np.where(stops - starts == 1, self.data.take(starts, mode="clip"), 0)
+    def hash(self, hasher: Hasher, positions: Sequence[int], seeds: Array, keys: Array) -> None:
+        hasher(self.data, self.starts, self.stops, np.array(positions), seeds, keys)
 
-    def to_arrow(self, position: int) -> Any:
+    def to_arrow(self, position: int, typed: bool = False) -> Any:
         """One column: every other item of an array of its cells and the stretches between them."""
-        column, rows = self.columns[position], len(self)
-        edges = np.stack([self.starts[:, column], self.stops[:, column]], axis=1).astype(np.int32)
+        rows, edges = len(self), np.stack(self.bounds(position)[1:], axis=1)
         both = pa.StringArray.from_buffers(2 * rows - 1, pa.py_buffer(edges), pa.py_buffer(self.data))
         even = pa.py_buffer(np.arange(0, 2 * rows, 2, dtype=np.int64))
         return both.take(pa.Array.from_buffers(pa.int64(), rows, [None, even]))
+
+
+@dataclass(frozen=True)
+class ArrowCells:
+    """Arrays of any type, by their position in the log. They count as the text that a CSV file would hold."""
+
+    columns: Mapping[int, Any]
+    numbers: Array
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, rows: slice) -> "ArrowCells":
+        return ArrowCells(
+            {position: each[rows] for position, each in self.columns.items()}, self.numbers[rows]
+        )
+
+    def bounds(self, position: int) -> tuple[Array, Array, Array]:
+        labels, codes = _coded(self.columns[position])
+        data, starts, stops = _bounds(labels)
+        return data, starts[codes], stops[codes]
+
+    def hash(self, hasher: Hasher, positions: Sequence[int], seeds: Array, keys: Array) -> None:
+        by_field = np.empty((len(positions), len(self)), keys.dtype)
+        for field, position in enumerate(positions):
+            labels, codes = _coded(self.columns[position])
+            data, starts, stops = _bounds(labels)
+            own = np.empty((len(labels), 1), keys.dtype)
+            hasher(data, starts[:, None], stops[:, None], np.array([0]), seeds[field:], own)
+            by_field[field] = own.ravel()[codes]
+        keys[: len(self), : len(positions)] = by_field.T
+
+    def to_arrow(self, position: int, typed: bool = False) -> Any:
+        column = self.columns[position]
+        is_exact = pa.types.is_timestamp(column.type) or pa.types.is_integer(column.type)
+        return column if typed and (is_exact or column.type == pa.float64()) else _spelt(column)
+
+
+Cells = PlainCells | ArrowCells
+
+
+def lone_bytes(cells: Cells, position: int) -> Array:
+    """A column's cells of one byte, and 0 for any other."""
+    data, starts, stops = cells.bounds(position)
+    return np.where(stops - starts == 1, data.take(starts, mode="clip"), 0)
+
+
+def has_blank_row(cells: Cells, positions: Sequence[int]) -> bool:
+    blank = np.ones(len(cells), bool)
+    for position in positions:
+        _, starts, stops = cells.bounds(position)
+        blank &= starts == stops
+        if not blank.any():
+            return False
+    return True
+
+
+def _coded(column: Any) -> tuple[Any, Any]:
+    """Text, and each row's index into it. A label that comes often is then spelt and hashed only once."""
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type) or column.type == pa.float64():
+        column = column.dictionary_encode(null_encoding="encode")
+    if not pa.types.is_dictionary(column.type) or len(column.dictionary) > len(column):
+        return _spelt(column), slice(None)
+    labels, indices = _spelt(column.dictionary), column.indices
+    if indices.type != pa.int32():
+        indices = indices.cast(pa.int32())
+    if indices.null_count:
+        labels, indices = pa.concat_arrays([labels, pa.array([""])]), indices.fill_null(len(labels))
+    return labels, np.frombuffer(indices.buffers()[1], np.int32, len(indices), 4 * indices.offset).astype(
+        np.intp
+    )
+
+
+def _bounds(text: Any) -> tuple[Array, Array, Array]:
+    _, offsets, data = text.buffers()
+    edges = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset).copy()
+    content = np.frombuffer(data or b" ", np.uint8)
+    content.flags.writeable = False  # As a block of text is, so that one compiled hasher serves both.
+    return content, edges[:-1], edges[1:]
+
+
+def _spelt(column: Any) -> Any:
+    """An array of text with no nulls."""
+    if pa.types.is_dictionary(column.type):
+        if column.type.value_type == pa.string_view():  # Arrow cannot pick from these.
+            column = column.cast(pa.dictionary(pa.int32(), pa.large_string()))
+        column = column.dictionary_decode()
+    try:
+        text = column if column.type == pa.string() else column.cast(pa.string())
+    except pa.ArrowException:  # Lists, or bytes that are no text.
+        text = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
+    if pa.types.is_floating(column.type):  # Arrow writes a long ID with an exponent.
+        import pyarrow.compute as pc
+
+        values = column.cast(pa.float64())
+        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
+        text = pc.if_else(whole, values.cast(pa.int64(), safe=False).cast(pa.string()), text)
+        text = pc.if_else(pc.is_nan(values), "", text)
+    return text.fill_null("") if text.null_count else text

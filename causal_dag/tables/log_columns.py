@@ -1,6 +1,7 @@
 """The columns of a log that are no labels: 0 or 1, probabilities and times."""
 
 import math
+import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -11,14 +12,16 @@ from causal_dag.display.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.arrow_columns import from_arrow
 from causal_dag.tables.cells import Array, Mask, spell
-from causal_dag.tables.date_spellings import ORDERS, Moment, parse_date
+from causal_dag.tables.date_spellings import ORDERS, UNIX_SECONDS, Moment, parse_date
+from causal_dag.tables.log_cells import lone_bytes
 from causal_dag.tables.log_stream import Batch
 from causal_dag.tables.number_spellings import TRUTH_VALUES, parse_number
 
 SECOND = 1_000_000  # Dates are held as microseconds since 1970, which floats hold exactly.
 _EPOCH = datetime(1970, 1, 1)
-_UNIX_SECONDS = (6e8, 4e9)  # 1989 to 2096.
-_PACKED_DAYS = (1900_01_01, 2199_12_31)
+_PACKED = re.compile(
+    r"(20\d\d|19\d\d(?=\d{4}$))(\d\d)(\d\d)(\d\d)?(\d\d)?(\d\d)?"
+)  # 19 and 8 digits is Unix time.
 
 
 def as_number(cell: str) -> float:
@@ -30,7 +33,7 @@ def as_number(cell: str) -> float:
 
 def _numbers(batch: Batch, position: int) -> Array:
     with suppress(pa.ArrowInvalid):
-        return np.asarray(from_arrow(batch.cells(position).cast(pa.float64())))
+        return np.asarray(from_arrow(batch.cells(position, typed=True).cast(pa.float64(), safe=False)))
     text = batch.text(position)
     return np.array([as_number(cell) for cell in text.spellings])[text.codes]
 
@@ -41,7 +44,7 @@ def _require(valid: Mask, batch: Batch, position: int, expected: str, repair: st
 
 
 def read_zero_or_one(batch: Batch, position: int) -> Array:
-    digits: Array = np.concatenate([piece.lone_bytes(position) for piece in batch.pieces]) - float(ord("0"))
+    digits: Array = np.concatenate([lone_bytes(piece, position) for piece in batch.pieces]) - float(ord("0"))
     if ((digits == 0) | (digits == 1)).all():
         return digits
     text = batch.text(position)
@@ -67,9 +70,9 @@ class TimeColumn:
         self._order: str | None = None
         number = as_number(first.cells(position)[0].as_py().strip())
         self._is_text = math.isnan(number)
-        self._is_packed = _PACKED_DAYS[0] <= number <= _PACKED_DAYS[1] and bool(_packed_day(number))
+        self._is_packed = not math.isnan(_unpacked(number))
         ticks = (10**power for power in (0, 3, 6, 9))
-        self._per_second = next((n for n in ticks if _UNIX_SECONDS[0] <= number / n <= _UNIX_SECONDS[1]), 0)
+        self._per_second = next((n for n in ticks if UNIX_SECONDS[0] <= number / n <= UNIX_SECONDS[1]), 0)
         self.are_dates = self._is_text or self._is_packed or self._per_second > 0
 
     @property
@@ -80,21 +83,29 @@ class TimeColumn:
     def read(self, batch: Batch) -> Array:
         times: Array = self._dates(batch) if self._is_text else _numbers(batch, self._position)
         if self._is_packed:
-            days, codes = np.unique(times, return_inverse=True)
-            times = np.array([_ticks(_packed_day(day)) for day in days.tolist()])[codes]
+            distinct, codes = np.unique(times, return_inverse=True)
+            times = np.array([_unpacked(number) for number in distinct.tolist()])[codes]
         elif self._per_second:
             seconds = times / self._per_second
-            plausible = (seconds >= 0) & (seconds <= _UNIX_SECONDS[1])
+            plausible = (seconds >= 0) & (seconds <= UNIX_SECONDS[1])
             times = np.where(plausible, np.round(times * (SECOND / self._per_second)), np.nan)
         repair = "Give every row a time, written as in the first row."
         _require(np.isfinite(times), batch, self._position, "a time", repair)
         return times
 
     def _dates(self, batch: Batch) -> Array:
-        for zone in (None, "UTC"):
+        cells = batch.cells(self._position, typed=True)
+        if cells.type == pa.string() and cells[0].as_py().endswith(" UTC"):  # As BigQuery writes them.
+            from pyarrow.compute import replace_substring
+
+            cells = replace_substring(cells, " UTC", "Z")
+        # A cast that fails is slow, so the first cell is tried alone.
+        for kind in (pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
             with suppress(pa.ArrowInvalid):
-                stamps = batch.cells(self._position).cast(pa.timestamp("ns", zone))
-                return np.asarray(np.asarray(from_arrow(stamps.cast(pa.int64()))) // 1000, np.float64)
+                cells[:1].cast(kind)
+                return np.asarray(
+                    np.asarray(from_arrow(cells.cast(kind).cast(pa.int64()))) // 1000, np.float64
+                )
         text = batch.text(self._position)
         parsed = [parse_date(cell) for cell in text.spellings]
         orders = [order] if (order := self._order or self._given_order) else list(ORDERS)
@@ -115,9 +126,13 @@ class TimeColumn:
         return spread
 
 
-def _packed_day(number: float) -> Moment | None:
-    digits = spell(number)
-    return parse_date(f"{digits[:4]}-{digits[4:6]}-{digits[6:]}").get("ymd")
+def _unpacked(number: float) -> float:
+    """From digits such as 20240131, which may go on to the hour, the minute and the second."""
+    with suppress(ValueError):
+        if found := _PACKED.fullmatch(spell(number)):
+            year, month, day, hour, minute, second = map(int, found.groups("0"))
+            return (datetime(year, month, day, hour, minute, second) - _EPOCH) / timedelta(microseconds=1)
+    return math.nan
 
 
 def _ticks(moment: Moment | None) -> float:

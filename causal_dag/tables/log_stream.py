@@ -1,8 +1,6 @@
 """A log too long for memory, as batches of text columns that are the same whatever its format."""
 
-import gzip
 import os
-import zlib
 from collections.abc import Collection, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -19,10 +17,10 @@ from causal_dag.tables.arrow_sources import ParquetFile
 from causal_dag.tables.cells import Column, Source, Text, as_text, quoted
 from causal_dag.tables.faults import refuse_ragged
 from causal_dag.tables.headers import Headers
-from causal_dag.tables.log_cells import Cells
+from causal_dag.tables.log_cells import ArrowCells, Cells
 from causal_dag.tables.log_text import HEAD_BYTES, TextLog
 from causal_dag.tables.options import ReadOptions
-from causal_dag.tables.sources import _GZIP, _PARQUET, _WORKBOOKS, open_source
+from causal_dag.tables.sources import is_text, open_bytes, open_source, read_errors
 
 BATCH_ROWS = 1 << 15
 _Item = TypeVar("_Item")
@@ -41,9 +39,9 @@ class Batch:
     def place(self, row: int) -> str:
         return self.source.place(int(np.concatenate([piece.numbers for piece in self.pieces])[row]))
 
-    def cells(self, position: int) -> Any:
-        """A chunked Arrow array of text, in which an empty cell is ``""``."""
-        return pa.chunked_array([piece.to_arrow(position) for piece in self.pieces])
+    def cells(self, position: int, typed: bool = False) -> Any:
+        """A chunked Arrow array of text with no nulls or, if ``typed``, of stored numbers or times."""
+        return pa.chunked_array([piece.to_arrow(position, typed) for piece in self.pieces])
 
     def text(self, position: int) -> Text:
         return as_text(from_arrow(self.cells(position)))
@@ -68,7 +66,8 @@ class Log:
 
     def batches(self, positions: Collection[int]) -> Iterator[Batch]:
         """At least one. Batches of one size make even the rounding of a sum independent of the format."""
-        batches = self._cleanup.enter_context(closing(self._even_batches(sorted(set(positions)))))
+        even = self._cleanup.enter_context(closing(self._even_batches(sorted(set(positions)))))
+        batches = self.ahead(even)
         if (first := next(batches, None)) is None:
             raise DataError("The log has no rows below its header.")
         yield first
@@ -87,7 +86,7 @@ class Log:
         source, room = self._source, BATCH_ROWS
         pieces = source.pieces(positions) if isinstance(source, TextLog) else _typed(source, positions)
         held: list[Cells] = []
-        with _reading():
+        with read_errors():
             for piece in pieces:
                 while len(piece) >= room:
                     yield Batch(source, [*held, piece[:room]])
@@ -105,43 +104,25 @@ def open_log(given: Any, wanted: Collection[str], encoding: str | None = None) -
     with located(path), ExitStack() as cleanup:
         source: Source | None = None
         if path is not None and os.path.exists(file := Path(path).expanduser()):  # noqa: PTH110
-            with _reading():
-                stream: Any = cleanup.enter_context(file.open("rb"))
-                if stream.peek(2).startswith(_GZIP):
-                    stream = gzip.GzipFile(fileobj=stream)
-                head = stream.read(HEAD_BYTES)
-            if not (head.startswith((_PARQUET, *_WORKBOOKS)) and b"\0" in head):
+            stream = cleanup.enter_context(open_bytes(file))
+            if is_text(head := stream.read(HEAD_BYTES)):
                 source = TextLog(head, stream, wanted, encoding)
             elif not file.is_file():
                 raise FileError("Only text can be read from a pipe.", "Give the file's own name.")
         yield Log(source or open_source(given, wanted, None, ReadOptions()), wanted, cleanup)
 
 
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except (OSError, EOFError, zlib.error) as error:
-        raise FileError(f"Cannot read this log: {getattr(error, 'strerror', None) or error}.") from error
-
-
 def _typed(source: Source, positions: Sequence[int]) -> Iterator[Cells]:
     start = 0
     for columns in _typed_columns(source, positions):
         rows = len(columns[0])
-        texts = dict(zip(positions, map(_spelt, columns), strict=True))
-        yield Cells.of_arrow(texts, np.arange(start, start + rows))
+        yield ArrowCells(dict(zip(positions, columns, strict=True)), np.arange(start, start + rows))
         start += rows
 
 
 def _typed_columns(source: Source, positions: Sequence[int]) -> Iterator[list[Any]]:
     if isinstance(source, ParquetFile):
-        names = [source.headers[position] for position in positions]
-        with source._open() as file:
-            # Asked for all row groups at once, Arrow keeps what it has read.
-            for group in range(file.num_row_groups):
-                for batch in file.iter_batches(BATCH_ROWS, [group], names, use_threads=False):
-                    yield [batch[name] for name in names]
+        yield from source.batches(positions, BATCH_ROWS)
         return
     read = source.read(positions, positions)
     columns = [_as_arrow(read[position]) for position in positions]
@@ -154,21 +135,3 @@ def _as_arrow(column: Column) -> Any:
     if isinstance(column, Text):
         return pa.DictionaryArray.from_arrays(column.codes, pa.array(column.spellings, pa.string()))
     return pa.array(column)
-
-
-def _spelt(column: Any) -> Any:
-    """Any type as the text that a CSV file would hold."""
-    import pyarrow.compute as pc
-
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    try:
-        text = column.cast(pa.string())
-    except pa.ArrowException:  # Lists, or bytes that are no text.
-        text = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
-    if pa.types.is_floating(column.type):  # Arrow writes a long ID with an exponent.
-        values = column.cast(pa.float64())
-        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
-        text = pc.if_else(whole, values.cast(pa.int64(), safe=False).cast(pa.string()), text)
-        text = pc.if_else(pc.is_nan(values), "", text)
-    return text.fill_null("") if text.null_count else text

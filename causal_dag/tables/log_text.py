@@ -8,74 +8,85 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
 
-from causal_dag.errors import DataError, FileError
-from causal_dag.tables.cells import Source
-from causal_dag.tables.decoding import decode
-from causal_dag.tables.delimited import find_header, records
-from causal_dag.tables.faults import refuse_ragged
-from causal_dag.tables.large_text import _whole_characters
-from causal_dag.tables.log_cells import Cells
-from causal_dag.tables.text_blocks import BLOCK_BYTES
+from causal_dag.errors import FileError
+from causal_dag.tables.cells import Array, Source
+from causal_dag.tables.decoding import decode, whole_characters
+from causal_dag.tables.delimited import OpenQuoteError, find_header, records, require_text
+from causal_dag.tables.faults import ragged_row
+from causal_dag.tables.log_cells import ArrowCells, Cells, PlainCells, has_blank_row
+from causal_dag.tables.text_blocks import BLOCK_BYTES, IrregularError, parse_lines
 
 HEAD_BYTES = 1 << 18
-_MOST_LINES_IN_A_ROW = 100
 _LONGEST_LINE = 16 * BLOCK_BYTES
+_LINES = 1 << 32  # A row's number has this added for each earlier line break inside a cell.
 
 
 class TextLog(Source):
-    """Read once, from front to back, so a pipe will do. A row's number is its line."""
+    """Read once, from front to back, so a pipe will do."""
 
     def __init__(self, head: bytes, stream: IO[bytes], wanted: Collection[str], encoding: str | None) -> None:
         super().__init__()
-        text, self._encoding = decode(_whole_characters(head) if len(head) == HEAD_BYTES else head, encoding)
-        if not text.strip():
-            raise DataError("The file is empty.")
-        if "\0" in text:
-            raise FileError("This file holds zero bytes, so it is no text.", "Save it as CSV or Parquet.")
+        text, self._encoding = decode(whole_characters(head) if len(head) == HEAD_BYTES else head, encoding)
+        require_text(text)
         self.separator, header_row = find_header(text, wanted)
         header, line = next(islice(records(text, self.separator), header_row, None))
         self.headers = [cell.strip() for cell in header]
         self._header_lines = line + sum(cell.count("\n") for cell in header)
+        self._row, self._line = header_row + 2, self._header_lines + 1  # The next to be read.
         self._chunks: Iterator[bytes] = chain([head], iter(partial(stream.read, BLOCK_BYTES), b""))
         if self._encoding != "utf_8":
             self._chunks = (part.encode() for part in codecs.iterdecode(self._chunks, self._encoding))
 
     def place(self, row: int) -> str:
-        return f"row {row}"
+        further, row = divmod(row, _LINES)
+        return f"row {row} (line {row + further})" if further else f"row {row}"
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Cells]:
         blocks = self._blocks()
-        lines = next(blocks).splitlines(keepends=True)
+        lines: list[bytes] = []
+        for block in blocks:
+            lines += block.splitlines(keepends=True)
+            if len(lines) > self._header_lines:
+                break
+        else:
+            return
         header = lines[self._header_lines - 1].strip().removeprefix(codecs.BOM_UTF8)
-        line = self._header_lines + 1
-        for block in filter(None, chain([b"".join(lines[self._header_lines :])], blocks)):
+        unfinished = b""  # A row that was cut at a line break inside a quoted cell.
+        for part in filter(None, chain([b"".join(lines[self._header_lines :])], blocks)):
+            block, unfinished = unfinished + part, b""
             split = self._split_quoted if b'"' in block else self._split_plain
             # Hourly files that were joined repeat their header.
-            cells = None if header in block else split(block, positions, line)
-            if cells is None or cells.has_blank_row():
-                yield self._split_with_care(block, positions, line)
-                line += len(block.splitlines())
+            cells = None if header in block else split(block, positions)
+            if cells is None or has_blank_row(cells, positions):
+                cells, unfinished = self._split_with_care(block, positions, may_go_on=True)
             else:
-                yield cells
-                line += len(cells)
+                self._row, self._line = self._row + len(cells), self._line + len(cells)
+            yield cells
+        if unfinished:
+            self._split_with_care(unfinished, positions, may_go_on=False)
+
+    def _numbers(self, rows: int) -> Array:
+        first = self._row + (self._line - self._row) * _LINES
+        return np.arange(first, first + rows)
 
     def _blocks(self) -> Iterator[bytes]:
         rest = b""
         try:
             for chunk in self._chunks:
-                rest += chunk
-                if len(rest) > _LONGEST_LINE:
+                # A last carriage return may be half of a line break.
+                end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+                if end:
+                    yield b"".join([rest, memoryview(chunk)[:end]])
+                    rest = chunk[end:]
+                elif len(rest := rest + chunk) > _LONGEST_LINE:
                     raise FileError(f"A line of this file is longer than {_LONGEST_LINE >> 20} MB.")
-                if len(rest) >= HEAD_BYTES and (end := _end_of_last_row(rest)):
-                    yield rest[:end]
-                    rest = rest[end:]
         except UnicodeError as error:
             raise FileError(f"This file is not all in {self._encoding}.", "Give its --encoding.") from error
-        yield rest if rest.endswith(b"\n") else rest + b"\n"
+        if rest:
+            yield rest + b"\n"
 
-    def _split_plain(self, block: bytes, positions: Sequence[int], line: int) -> Cells | None:
+    def _split_plain(self, block: bytes, positions: Sequence[int]) -> Cells | None:
         """None unless each line is one full row of UTF-8. Much quicker than Arrow, which copies cells."""
         assert self.separator is not None
         if not block.isascii() and block.decode(errors="replace").encode() != block:
@@ -92,60 +103,48 @@ class TextLog(Source):
         np.add(stops[:-1], 1, out=starts[1:])
         last = stops[width - 1 :: width]
         last -= data[last - 1] == ord("\r")
-        columns, lines = {position: position for position in positions}, np.arange(line, line + rows)
-        return Cells(data, starts.reshape(rows, width), stops.reshape(rows, width), columns, lines)
+        return PlainCells(
+            data, starts.reshape(rows, width), stops.reshape(rows, width), self._numbers(int(rows))
+        )
 
-    def _split_quoted(self, block: bytes, positions: Sequence[int], line: int) -> Cells | None:
-        names = [str(position) for position in positions]
-        try:
-            table = csv.read_csv(
-                pa.py_buffer(block),
-                csv.ReadOptions(
-                    column_names=[str(position) for position in range(len(self.headers))],
-                    block_size=len(block) + 1,
-                    use_threads=False,
-                ),
-                csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
-                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), include_columns=names),
-            )
-        except pa.ArrowInvalid:
-            return None
-        lines = block.splitlines()
-        if len(lines) != len(table) or lines[-1].count(b'"') % 2:  # An open quote swallows later rows.
-            return None
-        columns = {position: table[str(position)].combine_chunks() for position in positions}
-        return Cells.of_arrow(columns, np.arange(line, line + len(table)))
-
-    def _split_with_care(self, block: bytes, positions: Sequence[int], first_line: int) -> Cells:
+    def _split_quoted(self, block: bytes, positions: Sequence[int]) -> Cells | None:
         assert self.separator is not None
-        rows, lines, width = [], [], len(self.headers)
+        # Arrow would keep the quotes of a cell that has a space before it.
+        if f'{self.separator} "'.encode() in block:
+            return None
+        types = dict.fromkeys(positions, pa.string())
+        try:
+            table = parse_lines(block, types, width=len(self.headers), separator=self.separator)
+        except IrregularError:
+            return None
+        return ArrowCells({p: table[str(p)].combine_chunks() for p in positions}, self._numbers(len(table)))
+
+    def _split_with_care(
+        self, block: bytes, positions: Sequence[int], may_go_on: bool
+    ) -> tuple[Cells, bytes]:
+        """The whole rows, and the start of one that goes on in the next block."""
+        assert self.separator is not None
+        rows, numbers, width = [], [], len(self.headers)
+        lines, before = block.splitlines(keepends=True), self._line - 1
+        used = len(lines)
         try:
             # A file that opens in plain ASCII may turn out not to be UTF-8.
             text = block.decode() if block.isascii() else decode(block)[0]
             for row, line in records(text, self.separator, strict=True):
+                number = self._row + (before + line - self._row) * _LINES
+                self._row += 1
                 cells = [cell.strip(" \t\ufeff") for cell in row]
                 if not any(cells) or cells == self.headers:
                     continue
                 if len(cells) < width or any(cells[width:]):
-                    self.ragged = {first_line + line - 1: len(cells)}
-                    refuse_ragged(self, np.broadcast_to(False, first_line + line))
+                    raise ragged_row(self, number, len(cells))
                 rows.append(cells)
-                lines.append(first_line + line - 1)
+                numbers.append(number)
         except FileError as error:
-            error.line = error.line and first_line + error.line - 1
-            raise
+            if not (may_go_on and isinstance(error, OpenQuoteError) and error.line):
+                error.line = error.line and before + error.line
+                raise
+            used = error.line - 1
+        self._line += used
         columns = {p: pa.array([row[p] for row in rows], pa.string()) for p in positions}
-        return Cells.of_arrow(columns, np.array(lines, np.int64))
-
-
-def _end_of_last_row(data: bytes) -> int:
-    """Just after the last line break that is outside quotes."""
-    ending = b"\n" if b"\n" in data else b"\r"
-    last = end = data.rfind(ending, 0, -1) + 1
-    quotes = data.count(b'"', 0, end) if b'"' in data else 0
-    for _ in range(_MOST_LINES_IN_A_ROW):
-        if quotes % 2 == 0 or not end:
-            return end or last
-        earlier = data.rfind(ending, 0, end - 1) + 1
-        quotes, end = quotes - data.count(b'"', earlier, end), earlier
-    return last  # The odd quote is part of a label, as in 5" screen.
+        return ArrowCells(columns, np.array(numbers, np.int64)), b"".join(lines[used:])

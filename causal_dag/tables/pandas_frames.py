@@ -56,6 +56,10 @@ class PandasFrame(Source):
             return None
         return _column(self._values(position).array[:PREVIEW_ROWS])
 
+    def time_zone(self, position: int) -> Any:
+        kind = self._values(position).dtype
+        return getattr(getattr(kind, "pyarrow_dtype", kind), "tz", None)
+
     def place(self, row: int) -> str:
         label = self._frame.index[row]
         return f"the row with index {_header(label)}"

@@ -36,16 +36,31 @@ def open_source(given: Any, wanted: Collection[str], time_header: str | None, op
     )
 
 
+def is_text(head: bytes) -> bool:
+    """Whether a file that starts so, once unpacked, is neither Parquet nor a workbook."""
+    return not head.startswith(_WORKBOOKS) and not (head.startswith(_PARQUET) and b"\0" in head)
+
+
 @contextmanager
-def _stream(content: Path | bytes, unpack: bool = True) -> Iterator[IO[bytes]]:
+def read_errors() -> Iterator[None]:
     try:
-        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as stream:
-            if unpack:
-                unpack = stream.read(2) == _GZIP
-                stream.seek(0)
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if unpack else stream
-    except (OSError, EOFError, zlib.error) as error:
+        yield
+    except EOFError as error:
+        raise FileError("Cannot read this file: it is cut short.", "Copy or export it again.") from error
+    except (OSError, zlib.error) as error:
         raise FileError(f"Cannot read this file: {getattr(error, 'strerror', None) or error}.") from error
+
+
+@contextmanager
+def open_bytes(content: Path | bytes, unpack: bool = True) -> Iterator[IO[bytes]]:
+    """A stream that undoes gzip. It never seeks, so a pipe will do."""
+    with read_errors():
+        stream: Any = (
+            content.open("rb") if isinstance(content, Path) else io.BufferedReader(io.BytesIO(content))
+        )
+        with stream:
+            packed = unpack and stream.peek(2).startswith(_GZIP)
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if packed else stream
 
 
 def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Source:
@@ -58,9 +73,9 @@ def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Sou
         raise FileError("There is no such file.", f"Did you mean '{near}'?" if near else "")
     content: Path | bytes = path
     if not path.is_file():  # A pipe can be read only once.
-        with _stream(path, unpack=False) as stream:
+        with open_bytes(path, unpack=False) as stream:
             content = stream.read()
-    with _stream(content) as stream:
+    with open_bytes(content) as stream:
         head = stream.read(HEAD_BYTES + 1)
         if head.startswith(_WORKBOOKS):
             from causal_dag.tables.workbooks import read_workbook
@@ -69,7 +84,7 @@ def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Sou
         if options.sheet is not None:
             raise OptionError("--sheet is for workbooks, and this file is not one.")
         packed = isinstance(stream, gzip.GzipFile)
-        if head.startswith(_PARQUET) and b"\0" in head:
+        if not is_text(head):
             from causal_dag.tables.arrow_sources import ParquetFile
 
             return ParquetFile(head + stream.read() if packed or content is not path else str(path))
@@ -83,4 +98,4 @@ def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Sou
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
     sample = head[: 1 << 16]
     unpacked_size = size * len(sample) / len(zlib.compress(sample)) if packed else size
-    return LargeText(head, unpacked_size, partial(_stream, content), wanted, options)
+    return LargeText(head, unpacked_size, partial(open_bytes, content), wanted, options)

@@ -48,16 +48,10 @@ class _GrowingColumn:
         return values if self._codes is None else Text(list(self._codes), values)
 
 
-def parse_blocks(
-    blocks: Iterable[bytes],
-    types: Mapping[int, Any],
-    *,
-    width: int,
-    separator: str,
-    encoding: str,
-    rows: float,
-) -> Block:
-    """The columns in ``types``, out of ``width``. ``rows`` is a rough count."""
+def parse_lines(
+    block: bytes, types: Mapping[int, Any], *, width: int, separator: str, encoding: str = "utf_8"
+) -> Any:
+    """An Arrow table with a row for each line. Its columns are those in ``types``, named by position."""
     reading = csv.ReadOptions(
         column_names=[str(position) for position in range(width)],
         encoding=encoding.replace("utf_8", "utf8"),
@@ -70,16 +64,30 @@ def parse_blocks(
         include_columns=[str(position) for position in types],
         null_values=EMPTY_NUMBERS,
     )
+    try:
+        table = csv.read_csv(pa.py_buffer(block), reading, parsing, converting)
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        raise IrregularError from error
+    if b'"' in block:  # A quote that is never closed would swallow the rows after it.
+        lines = np.count_nonzero(np.frombuffer(block, np.uint8)[:-1] == ord("\n")) + 1
+        if table.num_rows != lines or block[block.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2:
+            raise IrregularError
+    return table
+
+
+def parse_blocks(
+    blocks: Iterable[bytes],
+    types: Mapping[int, Any],
+    *,
+    width: int,
+    separator: str,
+    encoding: str,
+    rows: float,
+) -> Block:
+    """The columns in ``types``, out of ``width``. ``rows`` is a rough count."""
 
     def parse(block: bytes) -> Block:
-        try:
-            table = csv.read_csv(pa.py_buffer(block), reading, parsing, converting)
-        except (pa.ArrowInvalid, UnicodeError) as error:
-            raise IrregularError from error
-        if b'"' in block:  # A quote that is never closed would swallow the rows after it.
-            lines = np.count_nonzero(np.frombuffer(block, np.uint8)[:-1] == ord("\n")) + 1
-            if table.num_rows != lines or block[block.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2:
-                raise IrregularError
+        table = parse_lines(block, types, width=width, separator=separator, encoding=encoding)
         return {position: from_arrow(table[str(position)]) for position in types}
 
     columns = {position: _GrowingColumn(kind, int(1.2 * rows)) for position, kind in types.items()}

@@ -36,6 +36,8 @@ SAVED = {
     "zoned": lambda log: text(
         log.assign(ts=log.ts.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
     ).encode(),
+    "packed": lambda log: text(log, date_format="%Y%m%d%H").encode(),
+    "bigquery": lambda log: text(log, date_format="%Y-%m-%d %H:%M:%S UTC").encode(),
     "columns reversed": lambda log: text(log[log.columns[::-1]]).encode(),
 }
 
@@ -101,8 +103,26 @@ def test_a_faulty_row_is_named_and_saves_nothing(line, message, row, log_lines, 
     assert saved.read_bytes() == b"as it was"
 
 
+def test_line_breaks_in_cells_may_cross_blocks_and_keep_the_count_of_rows(write):
+    rows = ['5" screen,1', *['"' + "line\n" * 300 + '",0'] * 400]
+    assert cd.clicks(write("log.csv", "\n".join(["site,click", *rows])), "click", bits=8).n == 401
+    with pytest.raises(cd.DataError, match=r"'x' in row 403 \(line 120403\)"):
+        cd.clicks(write("log.csv", "\n".join(["site,click", *rows, "a,x"])), "click", bits=8)
+
+
+def test_parquet_codes_and_empty_cells_count_as_their_text(log, write):
+    log = log.assign(device=log.device.where(log.site > 3), site=log.site.astype("Int64").where(log.site > 0))
+    log = log.assign(none=pd.Series(None, log.index, "string"), ts=log.ts.dt.tz_localize("Asia/Tokyo"))
+    expected = cd.clicks(write("log.csv", text(log)), **OPTIONS).to_dict()
+    for coded in (True, False):
+        path = write("log.parquet", log.to_parquet(row_group_size=700, use_dictionary=coded))
+        assert cd.clicks(path, **OPTIONS).to_dict() == expected
+    frame = pl.from_pandas(log).cast({"device": pl.Categorical})
+    assert cd.clicks(frame, **OPTIONS).to_dict() == expected
+
+
 def test_a_cut_archive_is_an_error(long_log, write):
-    with pytest.raises(cd.FileError, match="Cannot read this log"):
+    with pytest.raises(cd.FileError, match="cut short"):
         cd.clicks(write("log.csv.gz", SAVED["gzip"](long_log[0])[:-500]), **OPTIONS)
 
 
@@ -118,6 +138,8 @@ def test_doubtful_dates_need_their_order(write):
     [
         ("", "--label click", "empty"),
         ("site,click\n", "--label click", "no rows"),
+        ('click,"site\n', "--label click", "no rows"),
+        ("site,click\na,1\n", "--label click --save a.html --report a.html", "Two outputs"),
         ("site,click\na,1\n", "--label clik", "Did you mean 'click'"),
         ("site,click\na,1\n", "", "--label"),
         ("site,click\na,1\n", "--label click --features site,Click", "cannot be a feature"),

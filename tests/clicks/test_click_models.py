@@ -66,8 +66,18 @@ def test_the_command_saves_continues_and_scores(run, log, tmp_path, monkeypatch)
     assert pd.read_csv("p.csv").prediction.to_numpy() == pytest.approx(
         cd.clicks(log, "click").model.predict(log[:1000])
     )
-    for flags in (["--save", "b.csv"], ["--save", "a.npz"], ["--score", "b.csv"]):
+    for flags in (["--save", "b.csv"], ["--report", "a.npz"], ["--score", "b.csv"]):
         assert "would destroy" in run("clicks", "b.csv", "--model", "a.npz", *flags).err
+
+
+def test_an_hourly_job_replaces_its_model_whole_or_not_at_all(run, log, write, tmp_path):
+    model = tmp_path / "model.npz"
+    cd.clicks(log[:1000], "click", bits=12, save=model)
+    before, hour = model.read_bytes(), log[1000:].to_csv(index=False)
+    assert run("clicks", write("hour.csv", hour + "cut,"), "--model", model, "--save", model).status == 2
+    assert model.read_bytes() == before
+    assert run("clicks", write("hour.csv", hour), "--model", model, "--save", model).status == 0
+    assert np.array_equal(cd.load_click_model(model).table, cd.clicks(log, "click", bits=12).model.table)
 
 
 def test_a_version_1_file_opens_and_its_labels_keep_their_slots():

@@ -10,7 +10,7 @@ from causal_dag.display.words import listing
 from causal_dag.errors import DataError
 from causal_dag.numerics import ftrl
 from causal_dag.tables.cells import Array, Text
-from causal_dag.tables.date_spellings import parse_date
+from causal_dag.tables.date_spellings import UNIX_SECONDS, parse_date
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.log_columns import as_number
 from causal_dag.tables.log_stream import Batch, Log
@@ -34,8 +34,7 @@ class Encoder:
     def keys(self, batch: Batch) -> Array:
         keys, start = np.empty((len(batch), len(self.positions) + 1), np.uint32), 0
         for piece in batch.pieces:
-            columns = np.array([piece.columns[position] for position in self.positions])
-            ftrl.label_keys(piece.data, piece.starts, piece.stops, columns, self._seeds, keys[start:])
+            piece.hash(ftrl.label_keys, self.positions, self._seeds, keys[start:])
             start += len(piece)
         field = part = len(self._settings.features)
         for cross in self._settings.crosses:  # Each takes the place of its parts.
@@ -97,7 +96,7 @@ def _unfit(text: Text) -> str:
     if np.isfinite(numbers).sum() > 0.9 * len(cells) and distinct > 2:
         if distinct > min(_MOST_LABELS_OF_A_NUMBER, len(text) / 2) and (numbers % 1 > 0).any():
             return "a continuous number"
-        if (numbers > 6e8).all() and _never_falls(text):
+        if (numbers > UNIX_SECONDS[0]).all() and _never_falls(text):
             return "a time"
     # Even ten million equally likely labels repeat more often than this within the first batch.
     if len(text) >= _FEWEST_ROWS_OF_AN_ID and distinct > 0.999 * len(text):

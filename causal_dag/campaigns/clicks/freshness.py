@@ -29,11 +29,13 @@ class _Copy:
 
 
 class Freshness:
-    def __init__(self, model: ClickModel, are_dates: bool) -> None:
+    def __init__(self, model: ClickModel, are_dates: bool, known_rows: int) -> None:
+        """The log has at least ``known_rows``, so copies that they would outlive are never made."""
         self._model, self._are_dates = model, are_dates
         self._weights = np.zeros((len(model.table), 2), np.float32)
         self._copies: list[_Copy] = []
-        self.next_freeze: int | None = model.progress.rows or _FIRST_FREEZE
+        first = max(_FIRST_FREEZE, (1 << (known_rows - 1).bit_length()) // 4)
+        self.next_freeze: int | None = model.progress.rows or first
         """The count of rows at which `freeze` is due."""
 
     def freeze(self, rows: int, time: float) -> None:

@@ -1,6 +1,7 @@
 """A click model as a NumPy .npz archive: a JSON header, the slots in use, and their two numbers each."""
 
 import json
+import os
 import zipfile
 import zlib
 from dataclasses import asdict, replace
@@ -37,6 +38,9 @@ def write_model(model: ClickModel, path: PathLike) -> None:
             slots=slots.astype(np.uint32),
             state=model.table[slots],
         )
+        if scratch.is_file():  # It may replace the only copy, so it must outlast a power cut.
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def read_model(path: PathLike) -> ClickModel:

@@ -69,7 +69,7 @@ class _Pass:
         self._total = Tally(1, _TOTAL_BINS)
         self._periods = Periods(self._are_dates, _MOST_PERIODS, _MONDAY * self._are_dates)
         self._segments = {log.position(name): Segments() for name in by}
-        self._freshness = Freshness(model, self._are_dates)
+        self._freshness = Freshness(model, self._are_dates, len(first))
         self._rows, self._positives = saved.rows, saved.positives
         self._latest, self._last_prediction = saved.last_time, math.nan
         self._label_changes = 0
