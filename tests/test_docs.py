@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import causal_dag as cd
+from causal_dag.cli.main import COMMANDS
+from causal_dag.estimators.methods import METHODS
 
 REFRESH = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "refresh.py"))
 NOTEBOOKS = sorted((REFRESH["ROOT"] / "notebooks").glob("*.ipynb"))
@@ -45,6 +47,11 @@ def test_a_page_runs_as_written(page, run, tmp_path, monkeypatch):
                 if not PLACEHOLDER.search(command):
                     outcome = run(*shlex.split(command, comments=True))
                     assert outcome.status < 2, outcome.err
+
+
+def test_the_references_list_every_public_name_and_method(root):
+    pages = "".join((root / "docs" / name).read_text("utf-8") for name in ("reference.md", "methods.md"))
+    assert {*cd.__all__, *COMMANDS, *METHODS} <= set(re.findall(r"`(\w+)`", pages))
 
 
 def test_the_readme_shows_the_real_graph(root):
