@@ -1,12 +1,7 @@
 # From week 104, a campaign adds 5% to sales in about one geo in seven, just as the season rises.
 # After less before counts the season as lift, and a plain difference in differences mistakes the geos' sizes for it.
-treatment: campaign
-outcome: sales
-time: week
-unit: geo
+graph: ../graphs/geo_campaign.yaml
 units: 30
-latent: [size, chosen]
-nodes: {season: {calendar: yearly}}
 parameters: {lift: 0.05, start: 104}
 equations:
   size: per_unit(lognormal(9, 0.6))

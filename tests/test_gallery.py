@@ -1,3 +1,6 @@
+import re
+
+import numpy as np
 import pytest
 
 import causal_dag as cd
@@ -47,6 +50,51 @@ def test_other_routes(root):
     funnel = cd.identify(root / "graphs" / "tv_search_funnel.yaml", "tv, brand_search", each=True)
     assert funnel["tv"].recommended == set()
     assert {"brand_queries"} in list(funnel["brand_search"].minimal_sets())
+
+
+def test_geo_campaign_needs_donors_scaled_to_size(root):
+    data = cd.load_model(root / "simulations" / "geo_campaign.yaml").sample(112, seed=1)
+    asked = {"unit": "geo", "outcome": "sales", "treated": "campaign"}
+    fit, plain = cd.lift(data, **asked), cd.lift(data, method="did", **asked)
+    truth = data.loc[data["campaign"] == 1, "sales"].mean() * 0.05 / 1.05
+    assert fit.interval[0] < truth < fit.interval[1] < fit.naive
+    assert abs(fit.value - truth) < abs(plain.value - truth)
+
+
+def test_coupon_pays_only_if_targeted(root):
+    model = cd.load_model(root / "simulations" / "coupon_uplift.yaml")
+    data = model.sample(8000, seed=1)
+    idle = data["months_idle"]
+    effects = 0.25 / (1 + np.exp(16 - 2 * idle)) - 0.15 * data["subscriber"] * (idle < 6)
+    profits = 12 * effects - 1
+    assert profits.mean() < 0 and (profits > 0).mean() == pytest.approx(1 / 3, abs=0.05)
+    result = cd.uplift(model, data, method="t_learner", cost=1, margin=12)
+    assert result.interval[0] < effects.mean() < result.interval[1]
+    assert (profits * result.scores["target"]).mean() > 0.75 * profits.clip(lower=0).mean()
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "options", "truth", "naive"),
+    [
+        ("loyalty", 8000, {"outcome": "spend_q1"}, 40, 80),
+        ("contextual_targeting", 20_000, {}, 0.075, 0.21),
+    ],
+)
+def test_audience_examples_have_the_figures_in_their_lessons(name, rows, options, truth, naive, root):
+    model = cd.load_model(root / "simulations" / f"{name}.yaml")
+    fit = cd.estimate(model, model.sample(rows, seed=1), **options)
+    assert (fit.value, fit.naive) == pytest.approx((truth, naive), rel=0.2)
+
+
+def test_ad_log_adds_a_fraction_of_the_plain_gap(root):
+    model = cd.load_model(root / "simulations" / "ad_log.yaml")
+    rates = model.sample(200_000, seed=1).groupby("exposed")["conversion"].mean()
+    assert model.true_effect() == pytest.approx(0.003, abs=0.001) and rates[1] - rates[0] > 0.01
+
+
+def test_the_gallery_page_has_every_example(root):
+    listed = set(re.findall(r"^\| `(\w+)` \|", (root / "docs" / "gallery.md").read_text("utf-8"), re.M))
+    assert listed == {each.name for each in cd.examples().examples if each.graph and each.model}
 
 
 def test_lists_every_lesson(run):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,10 +12,11 @@ from threadpoolctl import threadpool_limits
 from causal_dag.api.estimation import split_options
 from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.interchange import convert
+from causal_dag.api.keywords import FILE_KEYWORDS, refuse_unknown
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.display.output import PathLike, file_format, refuse_to_overwrite
 from causal_dag.display.words import counted
-from causal_dag.errors import LimitError, OptionError, located, require_choice
+from causal_dag.errors import LimitError, OptionError, located, spelt_choice
 from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, require_lag_in_limit
@@ -28,10 +28,8 @@ from causal_dag.interop.discovery.links import LearntEdge, Tally, learnt_edges, 
 from causal_dag.interop.discovery.result import Discovery
 from causal_dag.interop.discovery.search import METHODS, search
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.reading import ReadOptions
 
 MAX_TERMS = 150
-_READING = ("time", "unit", "missing", "encoding", "decimal", "date_order", "sheet")
 
 
 def discover(
@@ -60,7 +58,9 @@ def discover(
     ``outcome`` become the draft's question, and do not steer the search. The ``reading`` keywords are as for
     ``estimate``: time, unit, missing, encoding, decimal, date_order and sheet.
     """
-    _require_settings(method, alpha, lags=0 if lags is None else lags, bootstrap=bootstrap, seed=seed)
+    refuse_unknown(reading, discover, ("time", "unit", *FILE_KEYWORDS))
+    method = spelt_choice("method", method, METHODS)
+    _require_settings(alpha, lags=0 if lags is None else lags, bootstrap=bootstrap, seed=seed)
     file = data if isinstance(data, str | os.PathLike) else None
     if output is not None:
         refuse_to_overwrite(output, *filter(None, [file]))
@@ -71,7 +71,7 @@ def discover(
     given = declared or Graph()
     with located(file):
         variables = read_variables(
-            data, _read_options(given, reading), listed_names(columns), listed_names(exclude), declared
+            data, split_options(given, reading)[1], listed_names(columns), listed_names(exclude), declared
         )
         frame = Frame(variables, given)
     dataset = variables.dataset
@@ -94,25 +94,17 @@ def discover(
     return Discovery(
         draft, edges, near_misses(layout, pattern, tally),
         None if declared is None else compare_with(declared, edges, layout, rules, tally, alpha),
-        method, float(alpha), layout.rows, lags, int(bootstrap), layout.pieces.kind,
+        method, float(alpha), layout.rows, lags, int(bootstrap), int(seed), layout.pieces.kind,
         dict(sorted(layout.left_out.items())), (*_notes(layout, dataset, bootstrap), *dataset.notes),
     )  # fmt: skip
 
 
-def _require_settings(method: str, alpha: float, **counts: int) -> None:
-    require_choice("method", method, METHODS)
+def _require_settings(alpha: float, **counts: int) -> None:
     if not (isinstance(alpha, Real) and 0 < float(alpha) < 1):
         raise OptionError(f"--alpha is {alpha!r}, but must lie between 0 and 1.")
     for name, count in counts.items():
         if not isinstance(count, Integral) or count < 0:
             raise OptionError(f"--{name} is {count!r}, but must be a whole number, 0 or more.")
-
-
-def _read_options(graph: Graph, given: dict[str, Any]) -> ReadOptions:
-    known = {*_READING, *signature(discover).parameters} - {"reading"}
-    for key in sorted(given):
-        require_choice("option", key, known)
-    return split_options(graph, given)[1]
 
 
 def _question(

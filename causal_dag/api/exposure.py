@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.errors import OptionError, require_choice
+from causal_dag.api.keywords import refuse_unknown
+from causal_dag.errors import OptionError, spelt_choice
 from causal_dag.estimators.options import estimate_options
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from causal_dag.campaigns.exposure.result import Exposure
+
+LEARNERS = ("logistic", "forest", "boosting")
 
 
 def exposure(
@@ -28,29 +31,33 @@ def exposure(
     viewable: str | None = None,
     timezone: str | None = None,
     missing: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
+    **reading: Any,
 ) -> "Exposure":
     """The lift in the chance of a visit to ``store``, among those who could see the ad from ``start`` on.
 
     Each table is a path or a frame. ``end`` is the campaign's last day, by default that of the passes.
     ``adjust`` names columns of ``people`` that were known before the campaign, by default `segments`.
     ``person``, ``time``, ``place`` and ``viewable`` name the columns, where they have other headers.
+    The other keywords say how to read the tables: encoding, decimal and date_order.
     """
     from causal_dag.campaigns.exposure.measuring import measure
     from causal_dag.campaigns.exposure.reading import Reader
 
+    refuse_unknown(reading, exposure, ("encoding", "decimal", "date_order"))
     if missing not in (None, "drop"):
         raise OptionError(
             f"--missing is '{missing}', but a pass or a visit can only be dropped.", "Give drop."
         )
-    if isinstance(learner, str):
-        require_choice("--learner", learner, ("linear", "forest", "boosting"))
+    if isinstance(learner, str):  # `estimate` calls the logistic learner linear.
+        learner = (
+            "linear"
+            if learner.lower() in ("logistic", "linear")
+            else spelt_choice("--learner", learner, LEARNERS)
+        )
     checked = estimate_options({"method": "aipw", "learner": learner, "seed": seed})  # Its learners are ours.
     reader = Reader(
         {"person": person, "time": time, "place": place, "viewable": viewable},
-        ReadOptions(missing=missing, encoding=encoding, decimal=decimal, date_order=date_order),
+        ReadOptions(missing=missing, **reading),
         timezone,
     )
     first, last = reader.moment("--start", start), None if end is None else reader.moment("--end", end)

@@ -1,17 +1,17 @@
 """From a panel of units and periods to what a campaign added."""
 
 import math
-from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any, overload
 
+from causal_dag.api.keywords import FILE_KEYWORDS, refuse_unknown
 from causal_dag.campaigns.lift.analysis import measure, plan
 from causal_dag.campaigns.lift.assignment import as_list
 from causal_dag.campaigns.lift.fits import ALIGNMENTS, METHODS, Recipe
 from causal_dag.campaigns.lift.plan import LiftPlan
 from causal_dag.campaigns.lift.reading import Campaign, read_panel
 from causal_dag.campaigns.lift.result import Lift
-from causal_dag.errors import OptionError, require_choice
+from causal_dag.errors import OptionError, spelt_choice
 from causal_dag.tables.reading import ReadOptions
 
 
@@ -44,14 +44,14 @@ def lift(
     answer is the smallest lift that a campaign of that many periods could detect.
     The other keywords say how to read the table: missing, encoding, decimal, date_order and sheet.
     """
-    for key in sorted(reading):
-        require_choice("option", key, (field.name for field in fields(ReadOptions)))
-    require_choice("method", method, METHODS)
-    if align is not None:
-        require_choice("--align", align, ALIGNMENTS)
-    for flag, column in (("unit", unit), ("outcome", outcome)):
-        if column is None:
-            raise OptionError(f"The {flag} column is not named.", f"Give --{flag}.")
+    refuse_unknown(reading, lift, FILE_KEYWORDS)
+    method = spelt_choice("method", method or "auto", METHODS)
+    align = None if align is None else spelt_choice("--align", align, ALIGNMENTS)
+    if unit is None or outcome is None or "none" in (str(unit), time):
+        raise OptionError(
+            "A lift needs a table with a row for each unit and period.",
+            "Name its columns with --unit, --time and --outcome.",
+        )
     if cost is not None and not (isinstance(cost, Real) and 0 < cost < math.inf):
         raise OptionError(
             f"--cost must be a positive number, not {cost!r}.", "Give the whole campaign's cost."

@@ -10,6 +10,7 @@ import pandas as pd
 
 from causal_dag.api.arms import read_arms
 from causal_dag.api.estimation import available_controls, open_for, split_options
+from causal_dag.api.keywords import refuse_unknown
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.campaigns.uplift import analysis
 from causal_dag.campaigns.uplift.encoding import Encoding
@@ -23,7 +24,6 @@ from causal_dag.estimators.controls import choose_controls
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.headers import header_key
-from causal_dag.tables.labels import label_key
 from causal_dag.tables.reading import OpenTable, ReadOptions
 
 # Those of `estimate` that mean the same here.
@@ -31,7 +31,6 @@ _SHARED = (
     "treatment", "outcome", "adjust", "include", "exclude", "prefer", "propensity_learner", "folds", "seed",
     "trim", "control", "treated", "unit", "missing", "encoding", "decimal", "sheet",
 )  # fmt: skip
-_OWN = ("features", "method", "learner", "effect_learner", "cost", "margin", "evaluate_on", "rank_by")
 _GIVEN_SCORES = "your scores"
 
 
@@ -58,9 +57,8 @@ def uplift(
     A treatment with several arms gives a result for each, unless ``treated`` names one.
     """
     loaded, own = as_graph(graph), uplift_options(method, learner, effect_learner, cost, margin)
-    slips = loaded.notes
-    for key in sorted(options.keys() - _SHARED):
-        raise OptionError(f"Unknown option '{key}'.", suggest(key, (*_SHARED, *_OWN)))
+    declared = loaded
+    refuse_unknown(options, uplift, _SHARED)
     asked = {**options, "treatment": treatment, "outcome": outcome, "method": "aipw", "time": "none"}
     shared, reading = split_options(loaded, asked)
     if shared.folds == 1:
@@ -79,7 +77,7 @@ def uplift(
         features = [column]
     # A question with no answer is refused before any file is read.
     assign_roles(loaded, choose_controls(loaded, shared), features, lambda _: True)
-    table = open_for(loaded, data, replace(reading, treated=None), shared)
+    table = open_for(loaded, data, reading, shared)
     controls = available_controls(loaded, table, shared)
     roles = assign_roles(
         loaded, controls, features, lambda node: table.has(node) or bool(table.misspelt_as(node))
@@ -88,10 +86,15 @@ def uplift(
     arms = _read(loaded, table, roles, unread=_GIVEN_SCORES if is_listed else None)
     if is_listed:
         arms = _with_scores(arms, rank_by, data)
+    chosen = list(arms)[: None if reading.treated is None else 1]  # The rest are for the A/B table.
     with located(table.file):
-        chosen = _chosen(arms, reading.treated, roles)
         prepared = {arm: prepare(loaded, roles, arms[arm], shared) for arm in chosen}
-    reading = replace(reading, treated=None, sheet=None)
+    if own.needs_binary and not all(each.sample.is_binary for each in prepared.values()):
+        raise OptionError(
+            f"--learner logistic needs an outcome of 0s and 1s, and '{roles.outcome}' is not one.",
+            "Give --learner linear.",
+        )
+    reading = replace(reading, sheet=None)
     if rank_by is not None:
         found = {arm: analysis.own_scores(each, column, own) for arm, each in prepared.items()}
     elif evaluate_on is None:
@@ -102,12 +105,14 @@ def uplift(
         with located(table.file):
             judged = {arm: prepare(loaded, roles, _same_arm(arms, arm, roles), shared) for arm in chosen}
         found = {arm: analysis.held_out(prepared[arm], judged[arm], own) for arm in chosen}
-    experiment = tuple(ab_rows(arms, roles.treatment, roles.outcome)) if roles.is_random else ()
-    read = partial(_read_customers, loaded, replace(reading, control=None))
+    experiment = (
+        tuple(ab_rows(dict(sorted(arms.items())), roles.treatment, roles.outcome)) if roles.is_random else ()
+    )
+    read = partial(_read_customers, loaded, replace(reading, control=None, treated=None))
     # The node that stands for the user's scores has no edges, and is no slip of theirs.
-    of_graph = tuple(note for note in controls.notes if note in slips or note not in loaded.notes)
+    of_graph = tuple(note for note in controls.notes if note in declared.notes or note not in loaded.notes)
     results = {
-        arm: Uplift(arm, roles, each, experiment, _notes(roles, each, of_graph), read)
+        arm: Uplift(arm, roles, each, experiment, _notes(roles, each, of_graph), read, declared)
         for arm, each in found.items()
     }
     return UpliftByArm(results) if len(results) > 1 else results[chosen[0]]
@@ -115,7 +120,7 @@ def uplift(
 
 def _read(graph: Graph, table: OpenTable, roles: Roles, unread: str | None = None) -> dict[str, Dataset]:
     ends = {roles.treatment, roles.outcome}
-    arms = read_arms(graph, table, {*ends, *roles.covariates} - {unread}, ends)
+    arms = read_arms(graph, table, {*ends, *roles.covariates} - {unread}, ends, every=True)
     with located(table.file):
         for data in arms.values():
             require_two_arms(data, roles)
@@ -143,18 +148,6 @@ def _with_score_node(graph: Graph, rank_by: object) -> tuple[Graph, str]:
     }
     name = name if name in graph.nodes else spellings.get(header_key(name), name)
     return _with_types(graph, {name: "number"}), name
-
-
-def _chosen(arms: Mapping[str, Dataset], treated: str | None, roles: Roles) -> list[str]:
-    """All arms are read, for the A/B table, and so `treated` is applied here."""
-    if treated is None or (treated == "1" and "" in arms):
-        return list(arms)
-    if found := [arm for arm in arms if label_key(arm.casefold()) == label_key(treated.strip().casefold())]:
-        return [treated] if treated in found else found[:1]
-    raise OptionError(
-        f"--treated is '{treated}', but '{roles.treatment}' has no such arm beside the control.",
-        suggest(treated, filter(None, arms)) or "Name the control with --control.",
-    )
 
 
 def _with_types(graph: Graph, types: Mapping[str, str]) -> Graph:

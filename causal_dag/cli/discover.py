@@ -3,43 +3,61 @@ from typing import Any
 import click
 
 from causal_dag.cli.estimate import table_options
+from causal_dag.cli.outputs import check_outputs, wrote
+from causal_dag.cli.sections import SectionedCommand, section
 from causal_dag.cli.shared import names_option, output_options, show
-from causal_dag.display.output import file_format, refuse_to_overwrite
 
 
-@click.command("discover")
+@click.command("discover", cls=SectionedCommand)
 @click.argument("data")
+@section(
+    "What you know",
+    click.option("--require", multiple=True, metavar="'A -> B'", help="An edge that must exist. Repeatable."),
+    click.option("--forbid", multiple=True, metavar="'A -> B'", help="An edge that cannot. Repeatable."),
+    click.option(
+        "--tier", "tiers", multiple=True, metavar="A,B", help="Time order: repeat it, earliest first."
+    ),
+    click.option("--compare", metavar="GRAPH", help="Set the draft beside a declared graph."),
+    names_option("--treatment", help="The treatment to write in the draft."),
+    click.option("--outcome", metavar="NAME", help="The outcome to write in the draft."),
+)
+@section(
+    "Method",
+    click.option(
+        "--method", default="ges", metavar="ges|pc", help="Search by score or by tests. [default: ges]"
+    ),
+    click.option(
+        "--alpha", default=0.01, metavar="P", help="The significance that an edge needs. [default: 0.01]"
+    ),
+    click.option(
+        "--lags", type=int, metavar="N", help="Earlier periods that may be causes. [default: from the data]"
+    ),
+    click.option(
+        "--bootstrap", default=100, metavar="N", help="Resamples behind each edge's stability. [default: 100]"
+    ),
+    click.option("--seed", default=0, metavar="N", help="For the resamples. [default: 0]"),
+)
+@section(
+    "The table",
+    names_option("--columns", default=(), help="Search only these. [default: all that are usable]"),
+    names_option("--exclude", default=(), help="Columns to leave out."),
+    table_options,
+)
 @click.option("-o", "--output", metavar="FILE.yaml", help="Write the draft, marked as a hypothesis.")
-@click.option("--compare", metavar="GRAPH", help="Set the draft beside a declared graph.")
-@click.option("--require", multiple=True, metavar="'A -> B'", help="An edge that must exist. Repeatable.")
-@click.option("--forbid", multiple=True, metavar="'A -> B'", help="An edge that cannot. Repeatable.")
-@click.option("--tier", "tiers", multiple=True, metavar="A,B", help="Time order: repeat it, earliest first.")
-@click.option("--lags", type=int, help="Earlier periods that may be causes. [default: chosen from the data]")
-@names_option("--columns", default=(), help="Search only these. [default: all that are usable]")
-@names_option("--exclude", default=(), help="Columns to leave out.")
-@click.option("--method", default="ges", metavar="ges|pc", help="Search by score or by tests. [default: ges]")
-@click.option("--alpha", default=0.01, help="The significance that an edge needs. [default: 0.01]")
-@click.option("--bootstrap", default=100, help="Resamples behind each edge's stability. [default: 100]")
-@click.option("--seed", default=0, help="For the resamples. [default: 0]")
-@names_option("--treatment", help="The treatment to write in the draft.")
-@click.option("--outcome", metavar="NAME", help="The outcome to write in the draft.")
 @click.option("--plot", metavar="FILE", help="Save a drawing of the draft.")
-@table_options
 @output_options
 def command(data: str, as_json: bool, report: str | None, plot: str | None, **given: Any) -> None:
-    """What graph do my data suggest?"""
-    from causal_dag.api.discovery import discover
-    from causal_dag.api.inputs import spare_inputs
-    from causal_dag.interop.discovery.result import IMAGE_FORMATS
+    """What graph do my data suggest?
 
-    for path in (plot, report):  # Before the search, which takes a while.
-        refuse_to_overwrite(path, data)
-        spare_inputs(path, given["compare"])
-    if plot is not None:
-        file_format(plot, IMAGE_FORMATS)
+    DATA is a table with a column for each variable. The answer is a draft to review.
+    """
+    from causal_dag.api.discovery import discover
+
+    check_outputs(given["compare"], [data], plot=plot, report=report, others=[given["output"]])
     result = discover(data, **given)
+    if given["output"] is not None:
+        wrote(given["output"])
     if plot is not None:
         result.plot(plot)
-    for path in filter(None, (given["output"], plot)):
-        click.echo(f"Wrote {path}", err=True)
-    show(result, as_json, report, *filter(None, [given["output"]]))
+        wrote(plot)
+    show(result, as_json, report)

@@ -2,45 +2,55 @@ from typing import Any
 
 import click
 
-from causal_dag.cli.estimate import table_options
+from causal_dag.cli.estimate import file_options
+from causal_dag.cli.outputs import check_outputs, wrote
+from causal_dag.cli.sections import SectionedCommand, section
 from causal_dag.cli.shared import names_option, output_options, show
-from causal_dag.display.output import refuse_to_overwrite
 
 
-@click.command("lift")
+@click.command("lift", cls=SectionedCommand)
 @click.argument("data")
-@click.option("--outcome", metavar="COLUMN", help="What the campaign should raise.")
-@names_option("--treated", help="The units with the campaign, or a 0/1 column.")
-@click.option("--start", multiple=True, metavar="[UNIT=]DATE", help="The campaign's first period.")
-@click.option("--end", metavar="DATE", help="The last period to count. [default: the table's last]")
-@click.option("--duration", type=int, help="In place of --start: what could this many periods detect?")
-@click.option("--cost", type=float, help="The whole campaign's cost, for ROAS.")
-@click.option(
-    "--method",
-    default="auto",
-    metavar="NAME",
-    help="One of auto, did, prepost, synthetic_control. [default: auto]",
+@section(
+    "The campaign",
+    click.option("--outcome", metavar="COLUMN", help="What it should raise."),
+    names_option("--treated", help="The units that had it, or a 0/1 column."),
+    click.option("--start", multiple=True, metavar="[UNIT=]DATE", help="Its first period. Repeatable."),
+    click.option("--end", metavar="DATE", help="The last period to count. [default: the table's last]"),
+    click.option("--cost", type=float, metavar="AMOUNT", help="The whole campaign's cost, for ROAS."),
+    click.option(
+        "--duration", type=int, metavar="N", help="In place of --start: what could N periods detect?"
+    ),
 )
-@click.option(
-    "--align", metavar="shift|ratio", help="How donors meet the treated level. [default: the method's]"
+@section(
+    "Method",
+    click.option(
+        "--method", metavar="NAME", help="One of auto, did, prepost, synthetic_control. [default: auto]"
+    ),
+    click.option(
+        "--align", metavar="shift|ratio", help="How donors meet the treated level. [default: the method's]"
+    ),
+    click.option("--trend", is_flag=True, help="Carry the history's trend in the gap through the campaign."),
+    names_option("--donors", help="The only units to compare with. [default: all untreated]"),
+    names_option("--exclude", help="Units to leave out."),
 )
-@click.option("--trend", is_flag=True, help="Carry the history's trend in the gap through the campaign.")
-@names_option("--donors", help="The only units to compare with. [default: all untreated]")
-@names_option("--exclude", help="Units to leave out.")
+@section(
+    "The table",
+    click.option("--unit", metavar="COLUMN", help="The stores or regions."),
+    click.option("--time", metavar="COLUMN", help="The dates or periods. [default: found in the table]"),
+    file_options,
+)
 @click.option("--plot", metavar="FILE", help="Save the prediction and the event study.")
-@table_options
 @output_options
-def command(data: str, as_json: bool, report: str | None, plot: str | None, **given: Any) -> int:
+def command(data: str, as_json: bool, report: str | None, plot: str | None, **given: Any) -> None:
     """What did the campaign add?
 
-    DATA has a row for each unit and period. Name its columns with --unit, --time and --outcome.
+    DATA has a row for each unit and period. Give at least --unit, --outcome, --treated and --start.
     """
     from causal_dag.api.lift import lift
 
-    refuse_to_overwrite(plot, data)
+    check_outputs(None, [data], plot=plot, report=report)
     result = lift(data, **given)
     if plot is not None:
         result.plot(plot)
-        click.echo(f"Wrote {plot}", err=True)
-    show(result, as_json, report, data)
-    return 0
+        wrote(plot)
+    show(result, as_json, report)

@@ -37,10 +37,8 @@ def test_each_arm_gets_an_analysis(trial, customers):
         {"call": 6, "mail": 1}, abs=0.3
     )
     assert result.scores.groupby("arm").size().to_dict() == {arm: result[arm].n for arm in ("call", "mail")}
-    assert "mail: Deciles" in str(result) and set(json.loads(json.dumps(result.to_dict()))["arms"]) == {
-        "call",
-        "mail",
-    }
+    assert "mail: Deciles" in str(result)
+    assert [each["arm"] for each in json.loads(json.dumps(result.to_dict()))["effects"]] == ["call", "mail"]
     one = cd.uplift(trial, data, method="t", control="none", treated="Mail")
     assert one.value == result["mail"].value and one.ab_table["arm"].tolist() == ["call", "mail"]
     with pytest.raises(cd.OptionError, match="Did you mean 'mail'"):

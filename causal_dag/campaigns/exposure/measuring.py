@@ -19,7 +19,7 @@ def measure(logs: Logs, start: int, end: int | None, learner: object, seed: int,
     campaign = analyse(logs, find_nearby(logs, logs.passes, window), window, learner, seed)
     notes += _cautions(campaign)
     placebo = _placebo(logs, window, learner, seed, notes)
-    return Exposure(campaign, placebo, (*notes, *read), logs.people.ids)
+    return Exposure(campaign, placebo, (*notes, *read), logs.people, seed)
 
 
 def _placebo(logs: Logs, campaign: Window, learner: object, seed: int, notes: list[str]) -> Placebo | None:

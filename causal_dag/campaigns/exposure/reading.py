@@ -66,7 +66,12 @@ class Reader:
         return Logs(known, all_passes, all_visits, all_visits.where(is_store[all_visits.place]))
 
     def moment(self, flag: str, given: object) -> Stamps:
-        stamps = spelt_times(text_from_cells([spell(given)]), flag, self._options.date_order)
+        try:
+            stamps = spelt_times(text_from_cells([spell(given)]), flag, self._options.date_order)
+        except DataError as error:
+            raise OptionError(
+                error.cause.replace(f"The dates in column '{flag}'", flag), error.repair
+            ) from None
         if np.isnat(stamps.times[0]):
             raise OptionError(f"{flag} is '{given}', which is not a date.", "Write it as 2024-01-31.")
         return stamps

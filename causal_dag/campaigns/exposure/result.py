@@ -10,6 +10,7 @@ from scipy.sparse import triu
 
 from causal_dag.campaigns.exposure.analysis import Analysis, Member
 from causal_dag.campaigns.exposure.breakdowns import Slice, by_exposures, by_time_since
+from causal_dag.campaigns.exposure.logs import People
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Report, Result
 from causal_dag.estimators.audience.balance import Covariate, measure_balance
@@ -41,7 +42,8 @@ class Exposure(Result):
     campaign: Analysis
     placebo: Placebo | None
     notes: tuple[str, ...]
-    ids: tuple[str, ...]
+    known: People
+    seed: int
 
     method = "ensemble"
 
@@ -56,6 +58,11 @@ class Exposure(Result):
     @property
     def interval(self) -> tuple[float, float]:
         return self.campaign.lift.interval
+
+    @property
+    def adjustment(self) -> frozenset[str]:
+        """The features and segments that people are compared on."""
+        return frozenset((*self.campaign.features, *self.known.segment_names))
 
     @property
     def naive(self) -> float:
@@ -93,6 +100,11 @@ class Exposure(Result):
     @property
     def extra_visitors(self) -> float:
         return self.value * self.exposed
+
+    @property
+    def extra_visitors_interval(self) -> tuple[float, float]:
+        low, high = self.interval
+        return low * self.exposed, high * self.exposed
 
     @property
     def groups(self) -> dict[str, int]:
@@ -173,18 +185,23 @@ class Exposure(Result):
 
         return describe(self)
 
+    def full_report(self) -> Report:
+        from causal_dag.campaigns.exposure.summary import page
+
+        return page(self)
+
     @property
     def _group(self) -> Any:
         return self.campaign.kept & self.campaign.nearby.exposed
 
     def _named(self, people: Any) -> Any:
-        return np.array(self.ids, object)[people]
+        return np.array(self.known.ids, object)[people]
 
     def _fields(self) -> dict[str, Any]:
         found, placebo = self.campaign, self.placebo
         own = (
-            "value std_error interval method estimand naive n notes exposed left_out baseline relative_lift "
-            "extra_visitors groups"
+            "value std_error interval method estimand adjustment naive n notes exposed left_out baseline "
+            "relative_lift extra_visitors extra_visitors_interval groups seed"
         )
         start, end = found.window.dates
         return {

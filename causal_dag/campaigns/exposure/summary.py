@@ -1,10 +1,12 @@
 """An exposure result as people read it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.exposure.breakdowns import Slice
-from causal_dag.display.report import Cell, Figure, Report, Table
+from causal_dag.campaigns.pages import plot_figure, titled_tables
+from causal_dag.display.report import Cell, Report, Table
 from causal_dag.display.words import number
 
 if TYPE_CHECKING:
@@ -12,6 +14,19 @@ if TYPE_CHECKING:
 
 _FIGURES = ("Estimate", "Std. error", "95% low", "95% high")
 _WIDEST_GAPS = 4
+_READING = (
+    "A cross is the raw gap, and a dot the lift once like is compared with like. The placebo window had no "
+    "ad, so its line should cross 0."
+)
+_ASSUMPTIONS = (
+    "Seeing the ad is as good as chance. Among people with the same history and passes, nothing else sets "
+    "apart those who could see it. The placebo can expose a lasting difference, but not a new one.",
+    "The groups are tracked alike. A visit is as likely to be logged for an exposed person as for their "
+    "look-alikes, and the lift is that of the people in the tables.",
+    "Nothing spills over. If the exposed bring their friends, or the unexposed saw the ad after all, the "
+    "lift is understated.",
+    "The effect falls within the window. Visits after the campaign's end are not counted.",
+)
 
 
 def method_label(name: str) -> str:
@@ -19,11 +34,6 @@ def method_label(name: str) -> str:
 
 
 def describe(result: "Exposure") -> Report:
-    def svg() -> str:
-        from causal_dag.display.plots import plot_svg
-
-        return plot_svg(result.plot())
-
     groups = _group_rows("Campaign", result.groups)
     if result.placebo:
         groups += _group_rows("Placebo", result.placebo.groups)
@@ -48,7 +58,13 @@ def describe(result: "Exposure") -> Report:
         ),
         Table("", (), _settings(result)),
     ]
-    return Report(_headline(result), tables, result.notes, [Figure("Lift", svg)])
+    return Report(_headline(result), tables, result.notes, [plot_figure("Lift", result.plot, _READING)])
+
+
+def page(result: "Exposure") -> Report:
+    plain = describe(result)
+    tables = titled_tables(plain, "In figures", "The four groups", "How it was estimated")
+    return replace(plain, tables=tables, assumptions=_ASSUMPTIONS, seed=result.seed)
 
 
 def _headline(result: "Exposure") -> str:
@@ -58,6 +74,8 @@ def _headline(result: "Exposure") -> str:
         f"The lift in the chance of a store visit is {number(result.value)} (95% interval {low} to {high}) "
         f"among {whom}."
     )
+    if result.interval[0] <= 0 <= result.interval[1]:
+        headline += " These data cannot tell it from no lift."
     if result.placebo and not result.placebo.passed:
         headline += (
             " Treat it with care: the placebo window, which had no ad, shows "
@@ -96,7 +114,7 @@ def _slices(title: str, heading: str, slices: Sequence[Slice]) -> Table:
 
 def _settings(result: "Exposure") -> list[tuple[str, str]]:
     found, placebo = result.campaign, result.placebo
-    apart = found.disagreement
+    apart, (low, high) = found.disagreement, map(round, result.extra_visitors_interval)
     relative = f", or {result.relative_lift:.1%} more than without the ad" if result.baseline > 0 else ""
     spans = [
         f"{method_label(name).lower()} {number(min(member.folds))} to {number(max(member.folds))}"
@@ -108,7 +126,7 @@ def _settings(result: "Exposure") -> list[tuple[str, str]]:
     )
     return [
         ("Estimand", "change in the chance of a visit between a person's first pass and the campaign's end"),
-        ("Extra visitors", f"{round(result.extra_visitors):,}{relative}"),
+        ("Extra visitors", f"{round(result.extra_visitors):,} (95% interval {low:,} to {high:,}){relative}"),
         ("Campaign", str(found.window)),
         ("Placebo", verdict or "not run"),
         ("Disagreement", f"the three estimates span {number(apart.spread)} (p = {apart.p_value:.2f})"),

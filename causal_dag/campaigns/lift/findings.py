@@ -1,17 +1,23 @@
 """What a measured lift and a planned one both know, and say in the same way."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from causal_dag.campaigns.lift.assumptions import lift_assumptions
 from causal_dag.campaigns.lift.cohorts import Run
 from causal_dag.campaigns.lift.history import PlaceboDate, earlier_starts, smallest_detectable
 from causal_dag.campaigns.lift.inference import Verdict
+from causal_dag.campaigns.pages import plot_figure, titled_tables
 from causal_dag.display.output import PathLike
-from causal_dag.display.report import Figure, Result, Table
+from causal_dag.display.report import Figure, Report, Result, Table
 from causal_dag.display.words import counted, listing
 
 _MOST_WEIGHTS = 10
+_READING = (
+    "Before the start, the two upper lines should agree and the gap should lie near 0. After it, the gap is "
+    "the lift. Grey lines are untreated units put through the same analysis: they show what chance can do."
+)
 _TESTS = {
     "permutation": "permutation over placebo units",
     "conformal": "permutation over units and dates, with a model of the gaps' persistence",
@@ -66,12 +72,12 @@ class Findings(Result):
         return "Campaign"
 
     def _figures(self) -> list[Figure]:
-        def svg() -> str:
-            from causal_dag.display.plots import plot_svg
+        return [plot_figure("The treated units against their prediction", self.plot, _READING)]
 
-            return plot_svg(self.plot())
-
-        return [Figure("The treated units against their prediction", svg)]
+    def _page(self, *titles: str) -> Report:
+        plain = self.report()
+        tables = titled_tables(plain, *titles, "The donors' weights", "How it was estimated")
+        return replace(plain, tables=tables, assumptions=list(lift_assumptions(self.run, self.verdict)))
 
     def _weights_table(self) -> Table:
         rows = list(self.weights.items()) if self.method == "synthetic_control" else []

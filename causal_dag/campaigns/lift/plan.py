@@ -62,6 +62,9 @@ class LiftPlan(Findings):
         ]
         return Report(headline, tables, self.notes, self._figures())
 
+    def full_report(self) -> Report:
+        return self._page("Placebo campaigns in the history")
+
     def _fields(self) -> dict[str, Any]:
         own = ("duration", "detectable_total", "detectable_percent", "detectable_roas")
         return {**self._shared_fields(), **{key: getattr(self, key) for key in own}}

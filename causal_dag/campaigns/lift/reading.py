@@ -1,6 +1,7 @@
 """From a table and what the user said about the campaign to a Panel."""
 
 import os
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,8 +21,12 @@ from causal_dag.tables.reading import ReadOptions, open_table
 
 _STEPS = ("hour", "day", "week", "month", "quarter", "year")
 _MORE_UNITS = "Add untreated units to the table. Without any, the campaign cannot be told from the season."
+_LONG_FORM = (
+    "Name it with --outcome. The table needs a row for each unit and period, not a column for each unit."
+)
 # The reader's remarks on lags, lone rows and --time none do not apply here.
 _OTHER_COMMANDS = ("The series has ", "A unit with one row", "Took the table as")
+_WITHOUT_AN_AXIS = re.compile(r"[,;] or give --(?:time|unit) none[^.]*")
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,11 @@ class Campaign:
 
 def read_panel(data: object, campaign: Campaign, options: ReadOptions) -> Panel:
     with located(data if isinstance(data, str | os.PathLike) else None):
-        dataset, column = _read(data, campaign, options)
+        try:
+            dataset, column = _read(data, campaign, options)
+        except DataError as error:
+            error.repair = _WITHOUT_AN_AXIS.sub("", error.repair).replace("period, name", "period, or name")
+            raise
         return _Grid(dataset, options).panel(campaign, column)
 
 
@@ -53,14 +62,14 @@ def _read(data: object, campaign: Campaign, options: ReadOptions) -> tuple[Datas
         likely = table.misspelt_as(campaign.outcome)
         raise DataError(
             f"There is no outcome column '{campaign.outcome}'.",
-            suggest(campaign.outcome, [likely]) if likely else "Name it with --outcome.",
+            suggest(campaign.outcome, [likely]) if likely else _LONG_FORM,
         )
     column = next(filter(table.has, lone), None)
     numbers = [campaign.outcome, *filter(None, [column])]
     time = options.time if options.time and table.has(options.time) else None
     try:
         if time := time or table.dataset(numbers=numbers).time_column:
-            # The time is read as labels too, since a Dataset counts periods from 0 whatever they were called.
+            # Read as labels too, so that --start may be spelt as the cells are: 1989, or a fiscal week.
             return table.dataset(numbers=numbers, categories=[time]), column
     except DataError:
         dataset = table.dataset(numbers=numbers)

@@ -122,6 +122,9 @@ class Lift(Findings):
         ]
         return Report(self._headline(), tables, self.notes, self._figures())
 
+    def full_report(self) -> Report:
+        return self._page("In figures", f"All treated units, by {self.run.panel.step}")
+
     def _headline(self) -> str:
         panel = self.run.panel
         found = f"The lift in {panel.outcome} is {number(self.value)} per treated unit and {panel.step}"
@@ -134,7 +137,7 @@ class Lift(Findings):
 
     def _periods_table(self) -> Table:
         rows: list[tuple[Cell, ...]] = [
-            (str(row.period), row.observed, row.expected, row.lift, number(row.percent, 2), row.cumulative)
+            (str(row.period), row.observed, row.expected, row.lift, _percent(row.percent), row.cumulative)
             for row in self.periods
         ]
         if len(rows) > _MOST_PERIODS:
@@ -182,3 +185,7 @@ class Lift(Findings):
                 for offset, gap, margin in events
             ],
         }
+
+
+def _percent(value: float) -> str | None:
+    return None if math.isnan(value) else f"{value:,.1f}"

@@ -33,12 +33,15 @@ class UpliftOptions:
     learner: Any
     effect_learner: Any
     prices: tuple[float, float] | None  # The cost of treating one customer, and the margin on one unit.
+    needs_binary: bool = False  # The linear learner was asked for as `logistic`.
 
 
 def uplift_options(
     method: str | None, learner: object, effect_learner: object, cost: object, margin: object
 ) -> UpliftOptions:
     name = _spelt(method or "auto")
+    is_logistic = _spelt(learner) == "logistic"
+    learner = "linear" if is_logistic else learner
     require_choice("method", name := _SHORT.get(name, name), ("auto", *METHODS))
     prices = None
     if cost is not None or margin is not None:
@@ -50,7 +53,7 @@ def uplift_options(
                 f"--margin is {margin}, but must be above 0.",
                 "For an outcome to be avoided, such as churn, use its opposite as the outcome.",
             )
-    return UpliftOptions(name, _learner(learner), _learner(effect_learner), prices)
+    return UpliftOptions(name, _learner(learner), _learner(effect_learner), prices, is_logistic)
 
 
 def _spelt(name: object) -> str:

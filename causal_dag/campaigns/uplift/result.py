@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causal_dag.campaigns.pages import plot_figure
 from causal_dag.campaigns.uplift import wording
 from causal_dag.campaigns.uplift.analysis import Analysis
 from causal_dag.campaigns.uplift.encoding import Encoding
@@ -18,11 +19,13 @@ from causal_dag.campaigns.uplift.scoring import Scorer
 from causal_dag.campaigns.uplift.targeting import Targeting
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Figure, Report, Result
+from causal_dag.display.words import by_name
 from causal_dag.errors import OptionError, suggest
+from causal_dag.graph.graph import Graph
 from causal_dag.tables.dataset import Dataset
 
 _PLAIN_FIELDS = (
-    "value std_error interval method estimand adjustment features n effects_differ qini_auc uplift_auc "
+    "value std_error interval method estimand adjustment features naive n effects_differ qini_auc uplift_auc "
     "qini_area mean_score weights bounds notes"
 )
 
@@ -44,10 +47,15 @@ class _Plotted(Result):
             save_plot(figure, path)
         return figure
 
-    def _svg(self) -> str:
-        from causal_dag.display.plots import plot_svg
+    def full_report(self) -> Report:
+        from causal_dag.campaigns.uplift.page import uplift_page
 
-        return plot_svg(self.plot())
+        first = self._panels[0]
+        return uplift_page(self.report(), first.graph, first.roles, first.analysis)
+
+    @property
+    def _figures(self) -> list[Figure]:
+        return [plot_figure("What targeting by score gains", self.plot, wording.READING)]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -58,6 +66,7 @@ class Uplift(_Plotted):
     ab_rows: tuple[dict[str, Any], ...]
     notes: tuple[str, ...]
     read: Callable[[object, Encoding], Dataset]  # A table of new customers.
+    graph: Graph
 
     @property
     def value(self) -> float:
@@ -92,6 +101,12 @@ class Uplift(_Plotted):
     @property
     def features(self) -> tuple[str, ...]:
         return self.roles.features
+
+    @property
+    def naive(self) -> float:
+        """The plain gap between the treated and untreated rows' means."""
+        sample = self.analysis.judged.sample
+        return float(sample.outcome[sample.treated].mean() - sample.outcome[~sample.treated].mean())
 
     @property
     def n(self) -> int:
@@ -159,7 +174,10 @@ class Uplift(_Plotted):
 
     @property
     def title(self) -> str:
-        return self.arm or self.roles.treatment
+        """An arm such as 2, B or yes means nothing without its column's name."""
+        if len(self.arm) > 1 and not self.arm[0].isdigit() and self.arm.casefold() not in ("yes", "true"):
+            return self.arm
+        return f"{self.roles.treatment} = {self.arm}" if self.arm else self.roles.treatment
 
     def score(self, customers: object) -> "pd.Series[float]":
         """Each new customer's predicted effect, from a frame or a path. A label never seen gets a warning."""
@@ -184,7 +202,7 @@ class Uplift(_Plotted):
     def report(self) -> Report:
         tables = [wording.ab_table(self.ab_rows, self.roles), *wording.tables(self.analysis, self.roles)]
         headline = wording.headline(self.analysis, self.title, self.roles.outcome)
-        return Report(headline, tables, self.notes, [Figure("Uplift", self._svg)])
+        return Report(headline, tables, self.notes, self._figures)
 
     def _read(self, customers: object) -> tuple[Scorer, Dataset, Any]:
         scorer, encoding = self.analysis.scorer, self.analysis.encoding
@@ -234,6 +252,10 @@ class UpliftByArm(_Plotted):
         return self.arms[arm]
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(by_name({arm: list(each.notes) for arm, each in self.arms.items()}))
+
+    @property
     def ab_table(self) -> pd.DataFrame:
         return self._panels[0].ab_table
 
@@ -258,13 +280,8 @@ class UpliftByArm(_Plotted):
         tables = [wording.ab_table(first.ab_rows, first.roles)]
         for arm, each in self.arms.items():
             tables += wording.tables(each.analysis, each.roles, prefix=f"{arm}: ")
-        notes = [
-            note if all(note in other.notes for other in reports.values()) else f"{arm}: {note}"
-            for arm, report in reports.items()
-            for note in report.notes
-        ]
         headline = " ".join(report.headline for report in reports.values())
-        return Report(headline, tables, list(dict.fromkeys(notes)), [Figure("Uplift", self._svg)])
+        return Report(headline, tables, self.notes, self._figures)
 
     @property
     def _panels(self) -> list[Uplift]:
@@ -273,7 +290,8 @@ class UpliftByArm(_Plotted):
     def _fields(self) -> dict[str, Any]:
         return {
             "ab_table": self._panels[0].ab_rows,
-            "arms": {arm: each.to_dict() for arm, each in self.arms.items()},
+            "effects": [each.to_dict() for each in self._panels],
+            "notes": self.notes,
         }
 
 

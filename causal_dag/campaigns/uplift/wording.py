@@ -13,6 +13,10 @@ from causal_dag.campaigns.uplift.targeting import Targeting
 from causal_dag.display.report import Cell, Table
 from causal_dag.display.words import listing, number
 
+READING = (
+    "Customers run from the highest score on the left to the lowest. Where a curve and its band lie above "
+    "the dashed line, choosing by score beats choosing at random. Where it falls, the treatment does harm."
+)
 _ENDS = ("95% low", "95% high")
 
 

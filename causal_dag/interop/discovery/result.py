@@ -21,6 +21,15 @@ _SETTLED = LinkStyle("direction found", INK, 1.5)
 _UNDECIDED = LinkStyle("data cannot tell direction", "#D55E00", 2.2, "dotted", heads=0)
 _UNSTABLE = replace(_UNDECIDED, meaning="direction varies by resample", heads=1)
 _RARE = LinkStyle(f"in under {_STABLE:.0%} of resamples", "#AAAAAA", 0.8, hollow=True)
+_ASSUMPTIONS = (
+    "No common cause is hidden. Whatever moves two of the variables is itself in the table. Otherwise an "
+    "edge may stand for that cause, and its neighbours may point the wrong way.",
+    "Effects are close to straight lines. A link that is U-shaped, or that acts only together with another, "
+    "can be missed or put in the wrong place.",
+    "Every effect is strong enough to show. A weak one, or two paths that cancel, looks like no edge.",
+    "Nothing causes itself within a period. Feedback shows only where it takes a period or more.",
+    "What you declared is true. Required and forbidden edges and the time order also settle other edges.",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +59,7 @@ class Discovery(Result):
     n: int
     lags: int
     bootstrap: int
+    seed: int
     resampled: str
     left_out: Mapping[str, str]
     notes: tuple[str, ...]
@@ -68,6 +78,10 @@ class Discovery(Result):
         figure = Figure("The draft graph", lambda: self.plot()._repr_svg_())
         return Report(self._headline(), tables, self.notes, [figure])
 
+    def full_report(self) -> Report:
+        plain, seed = self.report(), self.seed if self.bootstrap else None
+        return replace(plain, figures=(), graph=plain.figures[0], assumptions=_ASSUMPTIONS, seed=seed)
+
     def plot(self, path: PathLike | None = None) -> Picture:
         """The draft with each edge's stability. The ending of ``path`` picks svg, png or pdf."""
         picture = Picture(self.diagram())
@@ -80,9 +94,8 @@ class Discovery(Result):
         used: set[LinkStyle] = set()
         for each in sorted(self.edges, key=lambda each: each.edge):
             style = {"undecided": _UNDECIDED, "unstable": _UNSTABLE}.get(each.direction, _SETTLED)
-            if each.stability is not None and each.stability < _STABLE:
-                used.add(_RARE)
-                style = _RARE if each.is_settled else style
+            if each.is_settled and each.stability is not None and each.stability < _STABLE:
+                style = _RARE
             used.update([style], [LAGGED] if each.lag else [])
             lag = format_span("x", each.lag, each.lag)[2:-1]
             label = ", ".join(filter(None, [lag, _percent(each.stability)]))
@@ -95,7 +108,7 @@ class Discovery(Result):
         return Diagram(boxes, links, legend=legend, caption=caption)
 
     def _fields(self) -> dict[str, Any]:
-        settings = ("method", "alpha", "n", "lags", "bootstrap", "resampled", "left_out")
+        settings = ("method", "alpha", "n", "lags", "bootstrap", "seed", "resampled", "left_out")
         return {
             "hypothesis": True,
             "nodes": self.graph.nodes,
