@@ -1,6 +1,6 @@
 """The checks that ask how much the estimate rests on, and how easily it would move."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from causal_dag.diagnostics.confounding import (
     Sensitivity,
@@ -16,6 +16,7 @@ from causal_dag.diagnostics.working_model import WorkingModel
 from causal_dag.display.words import listing, number
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.result import Estimate
+from causal_dag.numerics.effects import Intercept
 
 NAMES = ("hidden_confounder", "noisy_control", "treatment_variation")
 _LITTLE_LEFT = 0.05
@@ -40,6 +41,9 @@ def examine(fit: Estimate, settings: Settings) -> Fragility:
     if not data.levels.keys().isdisjoint([*plan.question.treatment_names, plan.question.outcome]):
         return unexamined("This needs numbers for treatment and outcome. Code their labels as 0 and 1.")
     observed = Observed(plan.graph, data, plan.options.period_effects)
+    if _only_clusters(fit):
+        design = observed.design(plan.question.treatment)
+        design.effects, design.plan = Intercept(design.rows), replace(design.plan, errors=plan.errors)
     model = straight = WorkingModel(observed, plan, fit.account.added_lags, is_curved=False)
     measured = sorted(model.controls - plan.graph.calendar_nodes)
     numeric = [name for name in measured if observed.distinct(name) > 2]
@@ -74,6 +78,11 @@ def examine(fit: Estimate, settings: Settings) -> Fragility:
     return Fragility(findings, found, noisy)
 
 
+def _only_clusters(fit: Estimate) -> bool:
+    """Matching and weighting absorb no unit effects, so the regression that stands in for them may not."""
+    return fit.account.evidence is not None and not fit.account.evidence.groups.unit_is_control
+
+
 def _is_sound(model: WorkingModel) -> bool:
     whole, outcome = model.whole, model.matrix.gram[0, -1, -1]
     return bool(model.df > 1 and whole.treatment_left > 0 and whole.outcome_left > _NOTHING_LEFT * outcome)
@@ -91,7 +100,7 @@ def _require_among(names: tuple[str, ...] | list[str], allowed: list[str], role:
 def _variation(model: WorkingModel, fit: Estimate) -> Finding:
     left, rows = model.whole.treatment_left, model.design.rows
     share, spread = min(left / model.bare().treatment_left, 1.0), (left / rows) ** 0.5
-    within = "" if fit.dataset.unit is None else " within units"
+    within = "" if fit.dataset.unit is None or _only_clusters(fit) else " within units"
     verdict = (
         f"The controls{' and lags' if fit.account.added_lags else ''} leave {percent(share)} of the "
         f"variance of {listing(fit.plan.question.treatment_names)}{within}, a standard deviation of "

@@ -34,6 +34,12 @@ class Absent:
         raise ModelError(f"A stored study does not keep the code of '{self.__name__}'.")
 
 
+class AbsentLearner(Absent):
+    """The same for a scikit-learn estimator."""
+
+    fit = get_params = Absent.__call__
+
+
 def describe(function: Callable[..., Any]) -> dict[str, Any]:
     """Its name, and a digest of its code and of the values that it reads. Comments do not count."""
     digest = blake2b(digest_size=12)

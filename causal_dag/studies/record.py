@@ -14,7 +14,7 @@ from causal_dag.simulation.interventions import Intervention
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.truth import Truth
 from causal_dag.studies.entrants import Entrant
-from causal_dag.studies.functions import Absent, describe
+from causal_dag.studies.functions import Absent, AbsentLearner, describe
 from causal_dag.studies.scores import Truths
 from causal_dag.studies.setup import Setup, set_up
 
@@ -48,7 +48,7 @@ def definition(model: Model, assume: Graph | None, setup: Setup) -> Record:
             },
         },
     }
-    plain: Record = json.loads(json.dumps(stated))
+    plain: Record = json.loads(json.dumps(stated, default=_learner))
     return plain
 
 
@@ -86,6 +86,9 @@ def restored_setup(record: Record) -> Setup:
     estimators = {}
     for name, options in study["estimators"].items():
         estimators[name] = {key: value for key, value in options.items() if key != "digest"}
+        for key, value in options.items():
+            if isinstance(value, dict):
+                estimators[name][key] = AbsentLearner(value)
         if "function" in options:
             estimators[name]["function"] = Absent(options)
     assume = None if study["assume"] is None else Graph(**study["assume"])
@@ -147,6 +150,12 @@ def _graph_parts(whose: str, stated: Mapping[str, Any]) -> Iterator[tuple[str, A
 
 def _essence(value: Any) -> Any:
     return "".join(value.split()) if isinstance(value, str) else value
+
+
+def _learner(learner: Any) -> Record:
+    """A scikit-learn estimator's own repr leaves out the middle of long settings."""
+    settings = describe(learner.get_params())["digest"]
+    return {"function": type(learner).__name__, "digest": settings}
 
 
 def _controls(entrant: Entrant) -> list[str]:

@@ -71,3 +71,29 @@ def test_any_matching_takes_a_caliper_on_the_logit():
 def test_a_flag_for_another_method_is_named_as_typed(run, root):
     done = run("estimate", root / "graphs" / "loyalty.yaml", "unread.csv", "--no-replacement")
     assert done.status == 2 and "--no-replacement is not for the method 'auto'" in done.err
+
+
+def test_the_sensitivity_of_a_log_absorbs_no_users():
+    users = table(np.arange(200), 0).drop(columns="date")
+    log = users.loc[users.index.repeat(4)]
+    by_user, by_row = cd.diagnose(GRAPH, users, fakes=0), cd.diagnose(GRAPH, log, unit="user", fakes=0)
+    assert by_row.robustness_value == pytest.approx(by_user.robustness_value)
+    needed = [found["hidden_confounder"].details["robustness_value_alpha"] for found in (by_row, by_user)]
+    assert needed[0] == pytest.approx(needed[1], abs=0.02)
+
+
+def test_a_study_with_a_learner_is_stored_resumed_and_opened(root, tmp_path):
+    from sklearn.linear_model import LogisticRegression
+
+    def study(penalty, workers):
+        estimators = {"own": {"method": "ipw", "learner": LogisticRegression(C=penalty, max_iter=500)}}
+        return cd.run_study(
+            root / "simulations" / "loyalty.yaml", sizes=[200], replications=3, estimators=estimators,
+            out=tmp_path / "study", workers=workers, progress=False,
+        )  # fmt: skip
+
+    first = study(1, 2).summary
+    assert first.failures.sum() == 0
+    assert first.equals(study(1, 1).summary) and first.equals(cd.load_study(tmp_path / "study").summary)
+    with pytest.raises(cd.CausalDagError, match="'own' changed"):
+        study(2, 1)
