@@ -15,14 +15,13 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from causal_dag.display.html_explorer import explorer_view
-from causal_dag.display.html_parts import figure_view, page_text, table_view, with_arrows
+from causal_dag.display.html_parts import figure_view, page_text, table_view, with_arrows, with_flags
 from causal_dag.display.output import PathLike, require_page_name, write_text
 from causal_dag.display.report import Report
 from causal_dag.display.text import printable
 
 _LIBRARIES = ("causal-dag", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 _SENTENCE_END = re.compile(r"(?<=\S\.) (?=\S)")
-_FLAG = re.compile(r"(?<= )--[a-z][a-z-]+")
 _TAG = re.compile(r"<[^>]*>")
 
 
@@ -89,9 +88,7 @@ def _environment() -> Environment:
         finalize=lambda value: page_text(value) if type(value) is str else value,
     )
     environment.filters["opening_and_rest"] = lambda text: [*_SENTENCE_END.split(text, 1), ""][:2]
-    environment.filters["with_flags"] = lambda text: Markup(
-        _FLAG.sub(r"<code>\g<0></code>", escape(page_text(text)))
-    )
+    environment.filters["with_flags"] = with_flags
     environment.filters["with_arrows"] = with_arrows
     return environment
 

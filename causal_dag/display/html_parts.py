@@ -4,7 +4,7 @@ import re
 from base64 import b64encode
 from dataclasses import dataclass
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from causal_dag.display.report import Figure, Table
 from causal_dag.display.text import are_figures, printable
@@ -26,6 +26,10 @@ class TableView:
     rows: list[list[str]]
     numeric: list[bool]
     left_out: int
+
+    @property
+    def has_long_labels(self) -> bool:
+        return any(len(row[0]) > _LONGEST_FIGURE for row in self.rows)
 
     @property
     def is_prose(self) -> bool:
@@ -59,6 +63,11 @@ def page_text(text: str) -> str:
 
 def with_arrows(text: str) -> str:
     return re.sub(r"(?<= )(?:<->|->|<-)(?= )", lambda found: _ARROWS[found[0]], text)
+
+
+def with_flags(text: str) -> Markup:
+    """Options set as code, which also keeps a line from breaking at their hyphens."""
+    return Markup(re.sub(r"(?<= )--[a-z][a-z-]+", r"<code>\g<0></code>", str(escape(page_text(text)))))
 
 
 def table_view(table: Table) -> TableView:

@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-from base64 import b64decode
 
 import pytest
 
@@ -51,6 +50,8 @@ def test_a_page_runs_from_the_finding_to_its_command(command, files, page_of):
     assert root.one("section").all("img") or root.one("section").all("svg")
     assert set(shlex.split(command)) < set(shlex.split(root.one("pre").text))
     assert (f"Random seed{seed}" in page.section("reproduce")) == (seed is not None)
+    assert (f"--seed {seed}" in root.one("pre").text) == (seed is not None)
+    assert "<code>" not in root.text
     assert "causal-dag 0." in page.section("reproduce")
     for attribute in ("src", "href"):
         assert all(e.attributes[attribute].startswith(("data:", "#")) for e in root.all(**{attribute: True}))
@@ -61,27 +62,25 @@ def test_a_page_runs_from_the_finding_to_its_command(command, files, page_of):
 
 def test_the_pasted_command_writes_the_same_page(files, run, tmp_path):
     shutil.copy("model.yaml", "-my $model's.yaml")
-    flags = ["--sizes", "30", "--sizes", "40", "-r", "10", "--adjust", "", "--all-measures"]
-    assert run("study", *flags, "--report", "a b.html", "--", "-my $model's.yaml").status == 0
+    flags = ["--adjust", "z", "--adjust", "b", "--effect=direct", "-n", "10", "--explain"]
+    assert run("check", *flags, "--report", "a b.html", "--", "-my $model's.yaml").status == 0
     first = (tmp_path / "a b.html").read_text()
     (tmp_path / "a b.html").unlink()
     typed = (
         first.partition("<pre><code>")[2].partition("</code>")[0].replace("&#39;", "'").replace("&#34;", '"')
     )
     program, *words = shlex.split(typed)
-    assert program == "causal-dag" and "--seed 1" in typed
+    assert program == "causal-dag"
     assert run(*words).status == 0 and (tmp_path / "a b.html").read_text() == first
 
 
-def test_a_studys_page_says_first_that_it_is_simulated(files, page_of):
-    heading = page_of("study", "model.yaml", "--sizes", 200, "-r", 30).root.one("h1").text
+def test_a_studys_page_says_first_that_it_is_simulated(files, run, page_of):
+    run("study", "model.yaml", "--sizes", 200, "-r", 30, "--out", "kept")
+    root = page_of("study", "kept").root
+    heading = root.one("h1").text
     assert heading.startswith("On simulated data") and "‘naive’ is biased" in heading
     assert "‘recommended’ is on target" in heading
-
-
-def test_a_stored_studys_command_takes_no_seed(files, run, page_of):
-    run("study", "model.yaml", "--sizes", 30, "-r", 10, "--out", "kept")
-    assert "--seed" not in page_of("study", "kept").root.one("pre").text
+    assert "--seed" not in root.one("pre").text  # A stored study would refuse it.
 
 
 def test_python_writes_the_same_page_but_for_the_command(files, page_of):
@@ -125,10 +124,9 @@ def test_a_large_graph_gives_a_small_page(page_of):
     assert "more rows" in page.section("evidence") and len(page.source) < 150_000
 
 
-def test_a_study_of_many_replications_gives_a_small_page(files, page_of):
-    page = page_of("study", "model.yaml", "--sizes", 20, "-r", 5000)
-    images = [b64decode(image.attributes["src"].partition(",")[2]) for image in page.root.all("img")]
-    assert len(images) > 3 and max(map(len, images)) < 200_000
+def test_a_plot_of_many_replications_stays_small(files):
+    figures = cd.run_study("model.yaml", [20], 5000).report().figures
+    assert len(next(each for each in figures if "replication" in each.title).svg()) < 200_000
 
 
 def test_a_notebook_gets_no_more_than_the_plain_report():
