@@ -148,8 +148,8 @@ class Lift(Findings):
         panel, placebo = self.run.panel, self.placebo
         rows = [("History", f"{counted(panel.history, panel.step)} from {panel.labels[0]}")]
         if placebo.units > 1 and panel.history > 1:
-            rank = f"{placebo.rank} of {placebo.units} (p = {number(placebo.p_value, 2)})"
-            rows.append(("Placebo rank", f"{rank}, by the error after the start over the error before"))
+            rank = f"{placebo.rank} of {placebo.units} (placebo p = {number(placebo.p_value, 2)})"
+            rows.append(("Placebo rank", f"{rank}, a second test: the error after over the error before"))
         if lifts := [date.lift for date in self.placebo_dates]:
             found = " to ".join(dict.fromkeys(map(number, (min(lifts), max(lifts)))))
             rows.append(("Placebo dates", f"{counted(len(lifts), 'earlier start')} found {found}"))
