@@ -72,3 +72,15 @@ def test_lalonde_is_thin_but_tolerable(shared, method, estimand):
         graph, shared / "audiences/lalonde.csv", "treat", "re78", method=method, estimand=estimand
     )
     assert fit.estimand == estimand
+
+
+@pytest.mark.parametrize(("method", "rows"), [("mahalanobis_matching", 1500), ("aipw", 40_000)])
+def test_a_band_in_which_everyone_is_treated_is_left_out(method, rows):
+    rng = np.random.default_rng(3)
+    age = rng.integers(18, 70, rows)
+    is_targeted = (age >= 38) & (age < 50)
+    t = is_targeted | (rng.random(rows) < 0.4)
+    data = pd.DataFrame({"age": age, "t": t, "y": rng.normal(t + 3 * is_targeted)})
+    found = cd.estimate(cd.Graph(["age -> t, y", "t -> y"]), data, "t", "y", method=method)
+    assert found.to_dict()["estimand"] == "overlap_ate"
+    assert found.value == pytest.approx(1, abs=3 * found.std_error)

@@ -20,6 +20,8 @@ _FEWEST_COUNTERPARTS = 10  # Expected among a scarce row and all that are scarce
 _BEYOND_CHANCE = 12  # So many rows of the other group were expected in a stretch that has none.
 _MOST_WITHOUT_COUNTERPART = 0.1  # As shares of the target population.
 _THIN_SHARE_WORTH_A_NOTE = 0.02
+_BINS, _SMALLEST_HOLE = 64, 0.01  # The latter is a share of the other group.
+_MEMBERS_IN_A_GLANCE = 5000  # Enough to show the smallest hole for certain.
 _STRAY_SHARE = 0.01  # Among very many labels, a few always lack a group. So few rows rename nothing.
 _NO_CHANCE = 1e-12
 
@@ -69,6 +71,7 @@ def find_overlap(groups: Groups, propensity: Floats) -> Overlap:
         thin |= chance < _THIN * usual
         lonely |= _scarce(chance / draws, usual / draws, kept)
         lonely |= _out_of_range(groups, members, chance / draws, kept)
+        lonely |= _in_holes(groups, members & kept, chance * kept / draws) & kept
     is_poor = (_share(lonely, kept & target) > _MOST_WITHOUT_COUNTERPART) & (trim is None)
     leave_out("had too few look-alikes in the other group", (lonely | thin) & is_poor[:, None])
     is_left = np.minimum((kept & treated).sum(axis=1), (kept & ~treated).sum(axis=1)) >= 2
@@ -156,6 +159,30 @@ def _out_of_range(groups: Groups, members: Mask, chance: Floats, kept: Mask) -> 
                 beyond &= kept
                 found |= beyond & (chance.sum(axis=1, where=beyond) > _BEYOND_CHANCE)[:, None]
     return found
+
+
+def _in_holes(groups: Groups, members: Mask, chance: Floats) -> Mask:
+    """Rows in a stretch of a control that has no member, as in "everyone aged 25 to 34 is treated"."""
+    found, stride = np.zeros_like(members), int(members.sum(axis=1).min()) // _MEMBERS_IN_A_GLANCE
+    for position in (p for p, (term, _) in enumerate(groups.sources) if term.name not in groups.chunk.levels):
+        whole = groups.columns[:, position], members, chance
+        if stride > 1 and not _holes(*(each[:, ::stride] for each in whole), least=0).any():
+            continue
+        found |= _holes(*whole, least=_SMALLEST_HOLE)
+    return found
+
+
+def _holes(column: Floats, members: Mask, chance: Floats, least: float) -> Mask:
+    low, span = column.min(axis=1, keepdims=True), np.ptp(column, axis=1, keepdims=True)
+    bins = ((column - low) * ((_BINS - 0.5) / span)).astype(np.int64).clip(0, _BINS - 1)
+    bins += _BINS * np.arange(len(bins))[:, None]
+    present, expected = (
+        np.bincount(bins.ravel(), each.ravel(), _BINS * len(bins)) for each in (members, chance)
+    )
+    runs = np.cumsum(present > 0) + np.arange(len(present)) // _BINS  # Empty bins that adjoin count as one.
+    missed = np.bincount(runs, expected * (present == 0))[runs]
+    bar = np.maximum(_BEYOND_CHANCE, least * chance.sum(axis=1)).repeat(_BINS)
+    return np.asarray(((present == 0) & (missed > bar))[bins])
 
 
 def _notes(noun: str, target: Mask, lonely: Mask, thin: Mask) -> Iterator[str]:
