@@ -1,13 +1,17 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 import causal_dag as cd
+from causal_dag.campaigns.uplift import preparing, threads
+from causal_dag.estimators import learners
 
 NAMED = ["s_learner", "t_learner", "x_learner", "dr_learner"]
 
@@ -74,6 +78,45 @@ def test_a_learner_that_memorises_gains_nothing(trial, customers):
     result = cd.uplift(trial, data, method="t", learner=KNeighborsRegressor(1))
     assert abs(np.corrcoef(result.scores["score"], data["y"] * (2 * data["t"] - 1))[0, 1]) < 0.08
     assert not result.effects_differ
+
+
+@pytest.mark.parametrize("method", NAMED)
+def test_no_fit_behind_a_score_saw_its_row(method, trial, customers, monkeypatch):
+    monkeypatch.setattr(preparing, "content_order", lambda columns, seed: np.arange(columns.shape[1]))
+    data = customers(200)
+    changed = data.assign(y=data["y"].mask(data.index == 0, data["y"].max()))
+    results = [cd.uplift(trial, each, method=method, learner=LinearRegression()) for each in (data, changed)]
+    folds = results[0].analysis.judged.sample.folds
+    moved = (results[1].scores["score"] - results[0].scores["score"])[folds == folds[0]]
+    assert np.ptp(moved) < 1e-8  # Only the level, which all folds share.
+
+
+def test_a_line_does_not_judge_itself_where_a_rule_chose_the_treated(confounded, customers):
+    data = customers(3000, lambda a, b: 1)
+    chance = np.where(data["a"] * data["b"] > 0.3, 0.8, 0.3)
+    treated = np.random.default_rng(1).uniform(size=3000) < chance
+    data = data.assign(t=treated, y=data["y"] - data["t"] + treated + 4 * chance)
+    named, given = (
+        cd.uplift(confounded, data, method="t", learner=k) for k in ("linear", LinearRegression())
+    )
+    assert given.value == named.value == pytest.approx(1, abs=0.15)
+
+
+def test_threads_change_no_score_and_keep_warnings(trial, customers, monkeypatch):
+    data = customers(400).assign(y=lambda frame: frame["y"] > 0)
+    options = {"method": "x", "learner": RandomForestClassifier(3, max_depth=2)}
+    alone, filters = cd.uplift(trial, data, **options).scores, list(warnings.filters)
+    monkeypatch.setattr(threads, "_FEWEST_ROWS_SIDE_BY_SIDE", 0)
+    pd.testing.assert_frame_equal(cd.uplift(trial, data, **options).scores, alone)
+    assert warnings.filters == filters
+    with pytest.warns(ConvergenceWarning):
+        cd.uplift(trial, data, method="t", learner=LogisticRegression(max_iter=1))
+
+
+@pytest.mark.parametrize("top", [8, 2**12, 2**64])
+def test_hashes_sort_stably_even_if_only_low_bits_differ(top):
+    hashes = np.random.default_rng(0).integers(top, size=300, dtype=np.uint64).repeat(2)
+    assert learners._sorting_order(hashes).tolist() == np.argsort(hashes, kind="stable").tolist()
 
 
 @pytest.mark.parametrize(

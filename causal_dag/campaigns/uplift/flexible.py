@@ -8,11 +8,14 @@ from scipy.special import expit
 
 from causal_dag.campaigns.uplift.sample import Outcomes, Sample, pick
 from causal_dag.campaigns.uplift.shrinkage import Basis, Block, Shrunk, shrunk_least_squares, shrunk_logistic
+from causal_dag.campaigns.uplift.threads import run_each
 from causal_dag.estimators.learners import Predictor, constant
-from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.arrays import Floats, Integers, Mask
 
 _FEWEST_ROWS_FOR_TREES = 200
 _BINS = 64
+_BORNE_OUT = 3  # In standard errors.
+_MOST_CUT = 3  # Trees may overshoot, so they cut either arm's chance by no more than this factor.
 
 
 class OutcomeModel:
@@ -55,10 +58,23 @@ class OutcomeModel:
         return expit(index) if self._is_binary else index
 
 
-def propensity(covariates: Floats, treated: Mask) -> Floats:
-    """Each row's chance of treatment, with such curves and products as the data support."""
+def propensity(covariates: Floats, treated: Mask, folds: Integers, seed: int) -> Floats:
+    """Each row's chance of treatment, with such curves, products and steps as the data support.
+
+    Campaigns are often aimed by cut-offs, which only trees follow. Those count if held-out rows agree.
+    """
     blocks = Basis(covariates, treated * 1.0).blocks(covariates)
-    return np.asarray(expit(shrunk_logistic(blocks, treated * 1.0).index(blocks)))
+    smooth: Floats = expit(shrunk_logistic(blocks, treated * 1.0).index(blocks))
+    columns, left, steps = np.column_stack([covariates, smooth]), treated - smooth, np.zeros(len(smooth))
+
+    def fit(rows: Mask) -> None:
+        trees = boosting(pick(columns, ~rows), left[~rows], np.ones((~rows).sum()), seed, leaves=8)
+        steps[rows] = trees(pick(columns, rows))
+
+    run_each(fit, [folds == fold for fold in np.unique(folds)], ["boosting"], len(smooth))
+    if steps @ left <= _BORNE_OUT * np.linalg.norm(steps * left):
+        return smooth
+    return (smooth + steps).clip(smooth / _MOST_CUT, 1 - (1 - smooth) / _MOST_CUT)
 
 
 def regression(features: Floats, target: Floats, weights: Floats, *, curved: bool = True) -> Predictor:

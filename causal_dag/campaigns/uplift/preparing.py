@@ -80,7 +80,8 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: EstimateOptions)
         if groups.wide or options.propensity_learner is not None:
             chance[positions] = nuisance.propensity(groups)[0]
         else:
-            chance[rows] = flexible.propensity(covariates, treated)
+            thirds = assign_folds(np.arange(len(rows)), 3, cluster, options.seed)
+            chance[rows] = flexible.propensity(covariates, treated, thirds, options.seed)
         overlap = find_overlap(groups, chance[positions][None])
         kept = np.isin(rows, positions[overlap.kept[0]])
         rows, covariates, estimand = rows[kept], pick(covariates, kept), overlap.estimand or estimand
