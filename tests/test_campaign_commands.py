@@ -1,6 +1,7 @@
 """lift, uplift, exposure and discover behave as one product with estimate."""
 
 import html
+import re
 
 import numpy as np
 import pandas as pd
@@ -105,6 +106,23 @@ def test_uplift_takes_the_treated_arm_as_estimate_does(control, arm):
     assert result.naive == pytest.approx(means[1] - means[0])
     assert str(result).startswith("On average, mail = ") and "rests on a hypothesis" in result.notes[0]
     assert result.score(trial[[ODD]]).mean() == pytest.approx(2, abs=0.4)
+
+
+def test_uplift_leads_with_every_arm_and_says_what_its_profit_counts():
+    trial = pd.read_csv("trial.csv")
+    trial["mail"] = np.where(trial["mail"], np.where(trial.index % 2, "card", "letter"), "none")
+    report = cd.uplift("graph.yaml", trial, method="t", control="none", cost=1).report()
+    assert re.match(
+        r"On average, mail changes spend by [^)]*\) for card and [^)]*\) for letter\.", report.headline
+    )
+    assert "no --margin" in report.notes[1] and "do not add up" in report.notes[2]
+
+
+def test_lift_notices_one_cohort_that_no_weights_can_match():
+    panel = pd.read_csv("panel.csv")
+    panel["sales"] += panel["store"].map({"a": 60, "b": -10, "c": 40, "d": -20}).fillna(0)
+    fit = cd.lift(panel, unit="store", outcome="sales", start={"a": 15, "b": 17}, method="synthetic_control")
+    assert any("outside the donors' range" in note for note in fit.notes)
 
 
 def test_the_logistic_learner_needs_zeros_and_ones():

@@ -1,6 +1,6 @@
 """From a graph and a table of customers to whom to target."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -111,8 +111,9 @@ def uplift(
     read = partial(_read_customers, loaded, replace(reading, control=None, treated=None))
     # The node that stands for the user's scores has no edges, and is no slip of theirs.
     of_graph = tuple(note for note in controls.notes if note in declared.notes or note not in loaded.notes)
+    leading = (*of_graph, *_on_prices(cost, margin, roles.outcome, len(found)))
     results = {
-        arm: Uplift(arm, roles, each, experiment, _notes(roles, each, of_graph), read, declared)
+        arm: Uplift(arm, roles, each, experiment, _notes(roles, each, leading), read, declared)
         for arm, each in found.items()
     }
     return UpliftByArm(results) if len(results) > 1 else results[chosen[0]]
@@ -127,8 +128,8 @@ def _read(graph: Graph, table: OpenTable, roles: Roles, unread: str | None = Non
     return arms
 
 
-def _notes(roles: Roles, found: analysis.Analysis, of_graph: tuple[str, ...]) -> tuple[str, ...]:
-    notes = [*of_graph, *roles.notes, *found.judged.notes, *found.judged.data.notes]
+def _notes(roles: Roles, found: analysis.Analysis, leading: tuple[str, ...]) -> tuple[str, ...]:
+    notes = [*leading, *roles.notes, *found.judged.notes, *found.judged.data.notes]
     if roles.is_random:
         notes = [note for note in notes if "unless arms were assigned at random" not in note]
     if found.scorer is None:
@@ -138,6 +139,16 @@ def _notes(roles: Roles, found: analysis.Analysis, of_graph: tuple[str, ...]) ->
             "There are no features, so everyone has one score. Add what is known of customers to the graph."
         )
     return tuple(dict.fromkeys(notes))
+
+
+def _on_prices(cost: object, margin: object, outcome: str, arms: int) -> Iterator[str]:
+    if cost is not None and margin is None:
+        yield f"With no --margin, each unit of {outcome} counts as a profit of 1."
+    if arms > 1 and (cost, margin) != (None, None):
+        yield (
+            "Each arm's profit is against the control alone, so they do not add up. Give a customer whom "
+            "several would target the one with the highest score."
+        )
 
 
 def _with_score_node(graph: Graph, rank_by: object) -> tuple[Graph, str]:

@@ -68,7 +68,9 @@ def _mismatch(run: Run) -> str | None:
     panel, recipe = run.panel, run.recipe
     treated, donors = panel.treated[:, : panel.history].mean(0), panel.donors[:, : panel.history]
     if recipe.align is None:
-        outside = np.mean((treated > donors.max(0)) | (treated < donors.min(0))) > 0.75
+        # Each cohort is matched apart, so a large one and a small one do not cancel.
+        means = np.array([cohort.members[:, : panel.history].mean(0) for cohort in run.cohorts])
+        outside = ((means > donors.max(0)) | (means < donors.min(0))).mean(1).max() > 0.75
         return (
             "The treated units lie outside the donors' range, so no weights can match them"
             if outside

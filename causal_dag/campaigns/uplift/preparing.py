@@ -9,7 +9,7 @@ from causal_dag.campaigns.uplift.encoding import Encoding
 from causal_dag.campaigns.uplift.experiment import is_balanced
 from causal_dag.campaigns.uplift.features import Roles
 from causal_dag.campaigns.uplift.sample import Sample, pick
-from causal_dag.display.words import counted, listing, number
+from causal_dag.display.words import counted, listing
 from causal_dag.errors import DataError
 from causal_dag.estimators.audience import nuisance
 from causal_dag.estimators.audience.groups import Groups
@@ -43,7 +43,7 @@ def require_two_arms(data: Dataset, roles: Roles) -> None:
     name, values = roles.treatment, data.columns[roles.treatment][0]
     if not np.ptp(values):
         raise DataError(
-            f"The treatment '{name}' has a single arm: it is {number(values[0])} in every row.",
+            f"The treatment '{name}' has a single arm: it is {values[0]:g} in every row.",
             "Uplift needs both treated and untreated customers.",
         )
     if not is_binary(values):
@@ -131,5 +131,5 @@ def _require_enough(roles: Roles, treated: Mask, outcome: Floats, units: Integer
         )
     if not np.ptp(outcome):
         raise DataError(
-            f"The outcome '{roles.outcome}' is {number(outcome[0])} in every row, so nothing can lift it."
+            f"The outcome '{roles.outcome}' is {outcome[0]:g} in every row, so nothing can lift it."
         )

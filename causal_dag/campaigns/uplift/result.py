@@ -276,11 +276,13 @@ class UpliftByArm(_Plotted):
         return stacked
 
     def report(self) -> Report:
-        first, reports = self._panels[0], {arm: each.report() for arm, each in self.arms.items()}
+        first = self._panels[0]
         tables = [wording.ab_table(first.ab_rows, first.roles)]
         for arm, each in self.arms.items():
             tables += wording.tables(each.analysis, each.roles, prefix=f"{arm}: ")
-        headline = " ".join(report.headline for report in reports.values())
+        headline = wording.headline_of_arms(
+            {arm: each.analysis for arm, each in self.arms.items()}, first.roles
+        )
         return Report(headline, tables, self.notes, self._figures)
 
     @property

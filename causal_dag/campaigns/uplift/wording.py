@@ -11,7 +11,7 @@ from causal_dag.campaigns.uplift.sample import Measure
 from causal_dag.campaigns.uplift.segments import SEGMENTS
 from causal_dag.campaigns.uplift.targeting import Targeting
 from causal_dag.display.report import Cell, Table
-from causal_dag.display.words import listing, number
+from causal_dag.display.words import by_name, listing, number
 
 READING = (
     "Customers run from the highest score on the left to the lowest. Where a curve and its band lie above "
@@ -21,8 +21,18 @@ _ENDS = ("95% low", "95% high")
 
 
 def headline(analysis: Analysis, treatment: str, outcome: str) -> str:
-    found = analysis.assessment
-    sentences = [f"On average, {treatment} changes {outcome} by {_with_interval(found.average)}."]
+    average = _with_interval(analysis.assessment.average)
+    return f"On average, {treatment} changes {outcome} by {average}. {_verdict(analysis)}"
+
+
+def headline_of_arms(arms: Mapping[str, Analysis], roles: Roles) -> str:
+    averages = listing(f"{_with_interval(each.assessment.average)} for {arm}" for arm, each in arms.items())
+    verdicts = by_name({arm: [_verdict(each)] for arm, each in arms.items()})
+    return " ".join([f"On average, {roles.treatment} changes {roles.outcome} by {averages}.", *verdicts])
+
+
+def _verdict(analysis: Analysis) -> str:
+    found, sentences = analysis.assessment, []
     if found.effects_differ:
         effects, shares = found.deciles["effect"], found.deciles["share"]
         sentences.append("The effect differs between customers.")

@@ -204,5 +204,5 @@ def _no_overlap(groups: Groups, reasons: list[str]) -> DataError:
         "Lower --trim."
         if groups.plan.options.trim
         else "It takes data in which similar rows are sometimes treated and sometimes not. "
-        "--method regression would extrapolate across the gap.",
+        "`estimate --method regression` would extrapolate across the gap.",
     )
