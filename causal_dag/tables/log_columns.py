@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 from causal_dag.display.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.arrow_columns import from_arrow
-from causal_dag.tables.cells import Array, Mask, spell
+from causal_dag.tables.cells import Array, Mask, Text, spell, text_from_cells
 from causal_dag.tables.date_spellings import ORDERS, UNIX_SECONDS, Moment, parse_date
 from causal_dag.tables.log_cells import lone_bytes
 from causal_dag.tables.log_stream import Batch
@@ -19,6 +20,7 @@ from causal_dag.tables.number_spellings import TRUTH_VALUES, parse_number
 
 SECOND = 1_000_000  # Dates are held as microseconds since 1970, which floats hold exactly.
 _EPOCH = datetime(1970, 1, 1)
+_SECONDS = re.compile(r"(?<=\d:\d\d:)([0-5]\d(?:\.\d+)?)")
 _PACKED = re.compile(
     r"(20\d\d|19\d\d(?=\d{4}$))(\d\d)(\d\d)(\d\d)?(\d\d)?(\d\d)?"
 )  # 19 and 8 digits is Unix time.
@@ -107,14 +109,16 @@ class TimeColumn:
                     np.asarray(from_arrow(cells.cast(kind).cast(pa.int64()))) // 1000, np.float64
                 )
         text = batch.text(self._position)
-        parsed = [parse_date(cell) for cell in text.spellings]
+        minutes, seconds = _without_seconds(text.spellings)
+        parsed = [parse_date(cell) for cell in minutes.spellings]
+        codes = minutes.codes[text.codes]
         orders = [order] if (order := self._order or self._given_order) else list(ORDERS)
         readings = {order: np.array([_ticks(each.get(order)) for each in parsed]) for order in orders}
         unread = {order: int(np.isnan(times).sum()) for order, times in readings.items()}
         fitting = [order for order in orders if unread[order] == min(unread.values())]
         times = readings[fitting[0]]
         for other in fitting[1:]:
-            if (differs := (np.abs(readings[other] - times) > 0)[text.codes]).any():
+            if (differs := (np.abs(readings[other] - times) > 0)[codes]).any():
                 raise DataError(
                     f"{batch.describe(self._position, int(differs.argmax()))}, a date that can be read in "
                     "more than one way.",
@@ -122,8 +126,15 @@ class TimeColumn:
                 )
         if len(fitting) == 1:
             self._order = fitting[0]
-        spread: Array = times[text.codes]
+        spread: Array = times[codes] + seconds[text.codes]
         return spread
+
+
+def _without_seconds(cells: Sequence[str]) -> tuple[Text, Array]:
+    """Each cell's minute, of which there are few to parse, and the time since."""
+    parts = [_SECONDS.split(cell, 1) for cell in cells]
+    seconds = np.array([float(each[1]) if each[1:] else 0.0 for each in parts])
+    return text_from_cells("00".join(each[::2]) for each in parts), np.round(seconds * SECOND)
 
 
 def _unpacked(number: float) -> float:

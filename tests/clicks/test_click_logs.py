@@ -17,6 +17,11 @@ def text(log, **options):
     return log.to_csv(index=False, **options)
 
 
+def spelt(log, pattern):
+    codes, times = log.ts.factorize()
+    return text(log.assign(ts=times.strftime(pattern)[codes])).encode()
+
+
 SAVED = {
     "plain": lambda log: text(log).encode(),
     "gzip": lambda log: gzip.compress(text(log).encode(), 1),
@@ -31,13 +36,11 @@ SAVED = {
     "words": lambda log: text(log.astype({"click": bool})).replace(",", ", ").encode(),
     "title": lambda log: f"Export\n\n{text(log)},,,\n\n".encode(),
     "joined": lambda log: (text(log[:1000]) + text(log[1000:])).rstrip().encode(),
-    "day first": lambda log: text(log, date_format="%d/%m/%Y %H:%M").encode(),
+    "day first": lambda log: spelt(log, "%d/%m/%Y %H:%M"),
     "unix": lambda log: text(log.assign(ts=log.ts.astype("datetime64[ms]").astype("int64"))).encode(),
-    "zoned": lambda log: text(
-        log.assign(ts=log.ts.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
-    ).encode(),
-    "packed": lambda log: text(log, date_format="%Y%m%d%H").encode(),
-    "bigquery": lambda log: text(log, date_format="%Y-%m-%d %H:%M:%S UTC").encode(),
+    "zoned": lambda log: spelt(log.assign(ts=log.ts + pd.Timedelta(hours=9)), "%Y-%m-%d %H:%M:%S+09:00"),
+    "packed": lambda log: spelt(log, "%Y%m%d%H"),
+    "bigquery": lambda log: spelt(log, "%Y-%m-%d %H:%M:%S UTC"),
     "columns reversed": lambda log: text(log[log.columns[::-1]]).encode(),
 }
 
@@ -124,6 +127,12 @@ def test_parquet_codes_and_empty_cells_count_as_their_text(log, write):
 def test_a_cut_archive_is_an_error(long_log, write):
     with pytest.raises(cd.FileError, match="cut short"):
         cd.clicks(write("log.csv.gz", SAVED["gzip"](long_log[0])[:-500]), **OPTIONS)
+
+
+def test_seconds_count_in_dates_of_any_spelling(write):
+    path = write("log.csv", "ts,site,click\n3/18/2024 1:05:07.5 PM,a,1\n3/18/2024 1:05:07.25 PM,b,0\n")
+    with pytest.raises(cd.DataError, match=r"row 3, .* later \(2024-03-18 13:05:07.5"):
+        cd.clicks(path, "click", time="ts")
 
 
 def test_doubtful_dates_need_their_order(write):

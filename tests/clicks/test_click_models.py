@@ -89,6 +89,13 @@ def test_a_version_1_file_opens_and_its_labels_keep_their_slots():
     assert cd.clicks(rows.assign(click=1, ts="2025-01-01"), model=model).model.progress.rows == 1203
 
 
+def test_a_damaged_shape_is_refused(make_log, write, tmp_path):
+    cd.clicks(make_log(), "click", features="ts", bits=12, save=tmp_path / "model.npz")
+    content = (tmp_path / "model.npz").read_bytes()
+    with pytest.raises(cd.FileError, match="damaged"):
+        cd.load_click_model(write("model.npz", content.replace(b", 2), }", b", 1), }")))
+
+
 def test_a_damaged_or_newer_file_is_refused(write, tmp_path):
     content = VERSION_1.read_bytes()
     flipped = content[:600] + bytes([content[600] ^ 1]) + content[601:]

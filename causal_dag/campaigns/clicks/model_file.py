@@ -57,6 +57,8 @@ def read_model(path: PathLike) -> ClickModel:
 
 
 def _unpack(archive: Any) -> ClickModel:
+    if archive.zip.testzip() is not None:  # NumPy trusts an array's shape before it reaches the checksum.
+        raise ValueError("a wrong checksum")
     header = json.loads(archive["header"].tobytes())
     if header["format"] != FORMAT:
         raise ValueError("another format")

@@ -20,6 +20,19 @@ _METRICS = {
     "auc": "AUC",
     "calibration": "Calibration",
 }
+_METRICS_CAPTION = (
+    "Lower log loss is better. A normalised entropy below 1 means that the features help. An AUC of 0.5 "
+    "ranks no better than chance. Calibration is predicted positives over observed ones, so 1 is right."
+)
+_PLOT_CAPTION = (
+    "Below zero, the model beats the baseline. Above zero, a frozen copy does worse than the model that "
+    "went on learning. Bars are 95% intervals."
+)
+_ASSUMPTIONS = (
+    "The rows are in time order, and each row's label was known before the next row was predicted.",
+    "Every feature is known when the ad is served.",
+    "These are predictions. They do not say what an ad caused.",
+)
 _SHOWN_SEGMENTS = 12
 _FALSE_ALARMS = 0.05
 _CROWDED = 0.2
@@ -74,8 +87,13 @@ class Clicks(Result):
         return tuple(
             (column, each.name)
             for column, each in tested
-            if -direction * each.relative_change > bar * each.std_error and self._is_large(each)
+            if -direction * each.relative_change > bar * self._doubt(each) and self._is_large(each)
         )
+
+    def _doubt(self, segment: Comparison) -> float:
+        """A segment that happens to have few positives looks too certain, so the total's noise is a floor."""
+        pooled = self.total.std_error * self.total.baseline.log_loss * math.sqrt(self.n / segment.n)
+        return max(segment.std_error, pooled / (segment.baseline.log_loss or math.inf))
 
     def _is_large(self, segment: Comparison) -> bool:
         """A few rows with no positive all move the same way, and their standard error shows no doubt."""
@@ -129,7 +147,7 @@ class Clicks(Result):
             for key, title in _METRICS.items()
         ]
         tables = [
-            Table("", ("Metric", "Model", "Baseline", "Change"), overall),
+            Table("", ("Metric", "Model", "Baseline", "Change"), overall, _METRICS_CAPTION),
             Table("Over time", ("From", *_COLUMNS), [_row(period) for period in self.over_time]),
             *(self._segment_table(column) for column in self.segments),
             self._freshness_table(),
@@ -137,7 +155,8 @@ class Clicks(Result):
         features = [*settings.features, *map(":".join, settings.crosses)]
         used, nonzero = self._weights
         size = f"Features: {listing(features, most=30)}. {nonzero:,} of {used:,} weights are not zero."
-        return Report(headline, tables, [*self.notes, size], [Figure("Over time and by age", self._svg)])
+        figure = Figure("Over time and by age", self._svg, _PLOT_CAPTION)
+        return Report(headline, tables, [*self.notes, size], [figure], assumptions=_ASSUMPTIONS)
 
     def _segment_table(self, column: str) -> Table:
         segments = self.segments[column]

@@ -107,10 +107,15 @@ class _Pass:
             self._latest, start = float(times[rows.stop - 1]), rows.stop
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
-    def _period(self, start: float, period: Comparison) -> Comparison:
+    def _over_time(self) -> tuple[Comparison, ...]:
+        starts, periods = zip(*self._periods.filled(), strict=True)
         if self._clock is None:
-            return replace(period, name=f"row {int(start) + 1:,}")
-        return replace(period, name=show_time(start, self._are_dates))
+            names = [f"row {int(start) + 1:,}" for start in starts]
+        else:
+            names = [show_time(start, self._are_dates) for start in starts]
+            if any(":" in name for name in names):  # One spelling throughout, for whoever parses them.
+                names = [name if ":" in name else f"{name} 00:00:00" for name in names]
+        return tuple(replace(period, name=name) for period, name in zip(periods, names, strict=True))
 
     def result(self, notes: list[str]) -> Clicks:
         progress = Progress(self._rows, self._positives, last_rows=self._overlap.last_rows)
@@ -130,7 +135,7 @@ class _Pass:
         return Clicks(
             model=replace(self._model, progress=progress),
             total=total,
-            over_time=tuple(self._period(*each) for each in self._periods.filled()),
+            over_time=self._over_time(),
             segments={self._headers[p]: tuple(each.comparisons()) for p, each in self._segments.items()},
             freshness=tuple(self._freshness.comparisons()),
             frozen_after=self._freshness.frozen_after,
