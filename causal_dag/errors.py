@@ -1,5 +1,6 @@
 """Every error that the package raises on purpose. Each gives the cause and, where it can, the repair."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -116,11 +117,23 @@ def spelt_choice(option: str, value: object, choices: Iterable[str]) -> str:
 
 
 def import_extra(module: str) -> ModuleType:
-    """Import from an optional library, whose extra has the library's own name."""
-    extra = module.partition(".")[0]
+    """Import from an optional library, whose package has the module's own name."""
+    library = module.partition(".")[0]
     try:
         return import_module(module)
     except ImportError as error:
+        reason = " ".join(str(error).split())
         raise MissingExtraError(
-            f"This needs {extra}, which cannot be imported ({error}).", f"Install it: pip install {extra}"
+            f"This needs {library}, which cannot be imported ({reason}).",
+            f'Install it: pip install "{_requirement(library)}"',
         ) from error
+
+
+def _requirement(library: str) -> str:
+    """The library with the versions that our extra allows, since its newest may not be among them."""
+    from importlib.metadata import distributions
+
+    stated = (text for ours in distributions(name="causal-dag") for text in ours.requires or ())
+    return next(
+        (text.partition(";")[0].strip() for text in stated if re.match(rf"{library}[<>=]", text)), library
+    )

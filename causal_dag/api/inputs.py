@@ -5,12 +5,16 @@ from pathlib import Path
 
 from causal_dag.api.sources import GraphSource, opened
 from causal_dag.display.output import PathLike, refuse_to_overwrite
+from causal_dag.files.text import read_text
 
 
 def spare_inputs(output: PathLike | None, source: GraphSource) -> None:
     """Refuse an output that is the source's file, or the graph file that a model names."""
-    if output is None or not isinstance(source, str | os.PathLike) or not Path(output).exists():
+    if output is None or not isinstance(source, str | os.PathLike) or not Path(output).expanduser().exists():
         return
     refuse_to_overwrite(output, source)
+    # Only a model names other files. A pipe can be read only once, and a large graph is slow to read twice.
+    if not Path(source).expanduser().is_file() or "equations" not in read_text(source):
+        return
     if origin := getattr(opened(source), "origin", None):
         refuse_to_overwrite(output, *origin.other_files)

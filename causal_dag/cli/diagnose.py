@@ -25,22 +25,32 @@ from causal_dag.tables.options import ReadOptions
     click.option(
         "--noisy-control", metavar="NAME", help="A control that may be noisy. [default: the strongest]"
     ),
-    click.option("--reliability", type=float, help="The share of that control's variance that is signal."),
-    click.option("--lift", type=float, help="An experiment's result, in the estimate's units."),
-    click.option("--lift-se", type=float, help="Its standard error."),
+    click.option(
+        "--reliability", type=float, metavar="P", help="The share of that control's variance that is signal."
+    ),
+    click.option(
+        "--lift", type=float, metavar="EFFECT", help="An experiment's result, in the estimate's units."
+    ),
+    click.option("--lift-se", type=float, metavar="SE", help="Its standard error."),
     click.option("--lift-interval", metavar="LOW,HIGH", help="Or its 95% interval."),
     click.option(
-        "--fakes", type=int, help="Fake treatments in the A/A test. [default: 20 to 200, as needed]"
+        "--fakes",
+        type=int,
+        metavar="N",
+        help="Fake treatments in the A/A test. [default: 20 to 200, as needed]",
     ),
-    click.option("--seed", type=int, default=1, help="For the fake treatments. [default: 1]"),
+    click.option("--seed", type=int, metavar="N", default=1, help="For the fake treatments. [default: 1]"),
 )
-@click.option("--plot", metavar="FILE", help="Draw the sensitivity plot: png, svg or pdf.")
+@click.option("--plot", metavar="FILE", help="Save the sensitivity plot.")
 @output_options
 def command(graph: str, data: str, plot: str | None, as_json: bool, report: str | None, **given: Any) -> int:
-    """Do my data contradict my graph? How fragile is the effect?"""
+    """Do my data contradict my graph? How fragile is the effect?
+
+    GRAPH is a graph or model file. DATA is a table.
+    """
     from causal_dag.api.diagnosis import diagnose
 
-    check_outputs(graph, [data, given["forbid"]], plot=plot, others=[report])
+    check_outputs(graph, [data, given["forbid"]], plot=plot, report=report)
     if given["fakes"] is None and (method := str(given["method"])).lower().startswith(("genetic", "forest")):
         click.echo(f"The A/A test repeats {method} 20 times or more. --fakes sets how many.", err=True)
     result = diagnose(graph, data, **given)
@@ -49,7 +59,7 @@ def command(graph: str, data: str, plot: str | None, as_json: bool, report: str 
     elif plot is not None:
         result.plot(plot)
         wrote(plot)
-    show(result, as_json, report, graph, data)
+    show(result, as_json, report)
     return 0 if result.passed else 1
 
 

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from causal_dag.api.drawing import draw
+from causal_dag.cli.outputs import wrote
 from causal_dag.cli.shared import names_option, question_options
 
 
@@ -15,4 +16,4 @@ from causal_dag.cli.shared import names_option, question_options
 def command(graph: str, output: str, **options: Any) -> None:
     """What does it look like?"""
     draw(graph, output, **options)
-    click.echo(f"Wrote {output}", err=True)
+    wrote(output)

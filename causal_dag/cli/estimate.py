@@ -32,6 +32,21 @@ arm_options = options(
     click.option("--control", metavar="LABEL", help="The treatment's control arm, where it has labels."),
     click.option("--treated", metavar="LABEL", help="The one arm to compare with the control."),
 )
+estimand_option = click.option(
+    "--estimand", metavar="ate|att", help="Among all rows, or the treated. [default: ate]"
+)
+method_options = options(
+    click.option("--method", metavar="NAME", help=f"One of {', '.join(METHODS)}. [default: auto]"),
+    click.option("--errors", metavar="KIND", help=f"One of {', '.join(ERRORS)}. [default: the method's]"),
+    click.option(
+        "--lags",
+        type=int,
+        metavar="N",
+        help="Earlier periods to add as controls. [default: 1 for auto, else 0]",
+    ),
+    click.option("--period-effects", is_flag=True, help="In a panel, also absorb an effect for each period."),
+    names_option("--instrument", help="The instruments for iv. [default: the graph's]"),
+)
 
 
 @click.command("estimate", cls=SectionedCommand)
@@ -40,7 +55,7 @@ arm_options = options(
 @section(
     "The question",
     question_options,
-    click.option("--estimand", metavar="ate|att", help="Among all rows, or the treated. [default: ate]"),
+    estimand_option,
     arm_options,
     click.option("--each", is_flag=True, help="Fit each treatment with its own controls."),
 )
@@ -52,17 +67,11 @@ arm_options = options(
 )
 @section(
     "Method",
-    click.option("--method", metavar="NAME", help=f"One of {', '.join(METHODS)}. [default: auto]"),
-    click.option("--errors", metavar="KIND", help=f"One of {', '.join(ERRORS)}. [default: the method's]"),
+    method_options,
     names_option("--terms", help="Powers and products of controls, as in age^2,age*income."),
-    click.option(
-        "--lags", type=int, help="Earlier periods to add as controls. [default: 1 for auto, else 0]"
-    ),
-    click.option("--period-effects", is_flag=True, help="In a panel, also absorb an effect for each period."),
     click.option(
         "--smooth", metavar="additive|tensor", help="How spline joins controls. [default: additive]"
     ),
-    names_option("--instrument", help="The instruments for iv. [default: the graph's]"),
 )
 @section(
     "Models of treated and untreated rows (auto, weighting and matching)",
@@ -108,7 +117,7 @@ def command(graph: str, data: str, as_json: bool, report: str | None, plot: str 
     from causal_dag.tables.writing import write_table
 
     tables = {name: path for name in ("weights", "pairs") if (path := given.pop(name)) is not None}
-    check_outputs(graph, [data, given["forbid"]], plot=plot, tables=tables.values(), others=[report])
+    check_outputs(graph, [data, given["forbid"]], plot=plot, report=report, tables=tables.values())
     if tables and given["each"]:
         raise OptionError("--weights and --pairs save one treatment's.", "Leave out --each.")
     result = estimate(graph, data, **given)

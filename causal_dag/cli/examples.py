@@ -1,6 +1,7 @@
 import click
 
 from causal_dag.api.gallery import examples
+from causal_dag.cli.outputs import check_outputs
 from causal_dag.cli.shared import output_options, show
 
 
@@ -9,4 +10,5 @@ from causal_dag.cli.shared import output_options, show
 @output_options
 def command(directory: str | None, as_json: bool, report: str | None) -> None:
     """List the example graphs and models, or copy them to DIR."""
+    check_outputs(None, report=report)
     show(examples(directory), as_json, report)

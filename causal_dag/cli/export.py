@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from causal_dag.cli.estimate import arm_options, table_options
-from causal_dag.cli.shared import names_option, output_options, show
+from causal_dag.cli.outputs import check_outputs
+from causal_dag.cli.shared import horizon_option, names_option, outcome_option, output_options, show
 
 
 @click.command("export")
@@ -12,15 +13,19 @@ from causal_dag.cli.shared import names_option, output_options, show
 @click.option("--to", metavar="meridian|pymc-marketing|robyn", help="The media-mix tool.")
 @click.option("-o", "--output", metavar="DIR", help="Where to write the files. [default: write nothing]")
 @names_option("--treatment", help="The channels. [default: the graph's]")
-@click.option("--outcome", metavar="NAME", help="The effect's target. [default: the graph's]")
-@click.option("--horizon", type=int, help="Periods of carry-over. [default: the longest declared delay]")
+@outcome_option
+@horizon_option
 @names_option("--exclude", default=(), help="Controls that the model must not hold.")
 @click.option("--kpi", metavar="revenue|conversions", help="What the outcome counts. [default: by its name]")
 @arm_options
 @table_options
 @output_options
 def command(graph: str, data: str | None, as_json: bool, report: str | None, **given: Any) -> None:
-    """How do I set up Meridian, PyMC-Marketing or Robyn?"""
+    """How do I set up Meridian, PyMC-Marketing or Robyn?
+
+    GRAPH is a graph or model file. DATA, if given, is a table to lay out for the tool.
+    """
     from causal_dag.api.export import export
 
-    show(export(graph, data, **given), as_json, report, *([data] if data else []), graph=graph)
+    check_outputs(graph, [data], report=report)
+    show(export(graph, data, **given), as_json, report)

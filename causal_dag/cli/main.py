@@ -10,9 +10,8 @@ from causal_dag.display.text import printable
 from causal_dag.errors import CausalDagError, suggest
 
 COMMANDS = (
-    "identify", "check", "implications", "draw", "simulate", "estimate", "study", "diagnose",
-    "rehearse", "lift", "uplift", "clicks", "discover", "export", "convert", "examples", "schema",
-    "exposure", "city",
+    "identify", "check", "implications", "draw", "estimate", "diagnose", "rehearse", "lift", "uplift",
+    "exposure", "clicks", "discover", "simulate", "city", "study", "export", "convert", "examples", "schema",
 )  # fmt: skip
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -29,6 +28,12 @@ class _LazyCommands(click.Group):
             raise click.UsageError(f"No such command '{cmd_name}'. {suggest(cmd_name, COMMANDS)}", ctx)
         command: click.Command = import_module(f"causal_dag.cli.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each summary whole. Click cuts one off at its first full stop, or where the line ends."""
+        summaries = [(name, (self.get_command(ctx, name).help or "").partition("\n")[0]) for name in COMMANDS]
+        with formatter.section("Commands"):
+            formatter.write_dl(summaries)
 
 
 @click.group(

@@ -45,5 +45,7 @@ def check_outputs(
         file_format(str(table), FORMATS)
 
 
-def wrote(path: str) -> None:
-    click.echo(f"Wrote {printable(path)}", err=True)
+def wrote(path: str | None, contents: str = "") -> None:
+    """Announce an output, if it was asked for."""
+    if path is not None:
+        click.echo(f"Wrote {printable(path)}{contents and f': {contents}.'}", err=True)

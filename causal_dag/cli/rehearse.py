@@ -2,41 +2,39 @@ from typing import Any
 
 import click
 
-from causal_dag.api.inputs import spare_inputs
-from causal_dag.cli.estimate import arm_options, table_options
+from causal_dag.cli.estimate import arm_options, estimand_option, method_options, table_options
+from causal_dag.cli.outputs import check_outputs, wrote
+from causal_dag.cli.sections import SectionedCommand, section
 from causal_dag.cli.shared import choice_options, names_option, output_options, question_options, show
-from causal_dag.cli.study_options import check_outputs, read_sizes, showing_options, write_plot
-from causal_dag.display.output import refuse_to_overwrite
-from causal_dag.display.text import printable
+from causal_dag.cli.study_options import (
+    check_plot_kind,
+    showing_options,
+    size_options,
+    width_option,
+    workers_option,
+    write_plot,
+)
 
 
-@click.command("rehearse")
+@click.command("rehearse", cls=SectionedCommand)
 @click.argument("graph")
 @click.argument("data")
-@question_options
-@click.option(
-    "--plant", type=float, metavar="EFFECT", help="The true effect. [default: the adjusted estimate]"
+@section(
+    "The rehearsal",
+    click.option(
+        "--plant", type=float, metavar="EFFECT", help="The true effect. [default: the adjusted estimate]"
+    ),
+    size_options("your n, 2n and 4n", "500, or fewer for a large table", "1"),
+    width_option,
+    click.option("--power", type=float, metavar="P", help="Find the n that gives this power. [default: 0.8]"),
+    workers_option,
 )
-@names_option("--adjust", help="Also study your own controls.")
-@choice_options
-@click.option("--method", metavar="NAME", help="As in estimate. [default: auto]")
-@names_option("--instrument", help="As in estimate.")
-@click.option("--estimand", metavar="ate|att", help="As in estimate.")
-@click.option("--errors", metavar="KIND", help="As in estimate.")
-@click.option("--lags", type=int, help="As in estimate.")
-@click.option("--period-effects", is_flag=True, help="As in estimate.")
-@click.option(
-    "--sizes", multiple=True, metavar="N,N", callback=read_sizes, help="[default: your n, 2n and 4n]"
-)
-@click.option("-r", "--replications", type=int, help="[default: 500, or fewer for a large table]")
-@click.option("--seed", type=int, help="[default: 1]")
-@click.option("--width", type=float, help="Find the n that gives intervals this wide.")
-@click.option("--power", type=float, help="Find the n that gives this power. [default: 0.8]")
+@section("The question", question_options, estimand_option, arm_options)
+@section("Controls", names_option("--adjust", help="Also study your own controls."), choice_options)
+@section("Method", method_options)
+@section("The table", table_options)
 @click.option("--save", metavar="FILE.yaml", help="Write the fitted model, for study to run.")
 @showing_options
-@click.option("--workers", type=int, help="Threads to use. [default: one a core]")
-@arm_options
-@table_options
 @output_options
 def command(
     graph: str,
@@ -47,15 +45,15 @@ def command(
     report: str | None,
     **given: Any,
 ) -> None:
-    """Would this work on data like mine? How many weeks do I need?"""
+    """Would this work on data like mine? How many weeks do I need?
+
+    GRAPH is a graph or model file. DATA is a table.
+    """
     from causal_dag.api.rehearsal import rehearse
 
-    for output in (plot, report):
-        spare_inputs(output, graph)
-        refuse_to_overwrite(output, data)
-    check_outputs(plot, plot_kind, report, given["save"])
+    check_outputs(graph, [data], plot=plot, report=report, others=[given["save"]])
+    check_plot_kind(plot, plot_kind)
     result = rehearse(graph, data, **given)
-    if given["save"] is not None:
-        click.echo(f"Wrote {printable(given['save'])}", err=True)
+    wrote(given["save"])
     write_plot(result, plot, plot_kind)
-    show(result, as_json, report, graph, data)
+    show(result, as_json, report)

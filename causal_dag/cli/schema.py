@@ -8,9 +8,9 @@ from causal_dag.files.schema import schema
 
 
 @click.command("schema")
-@click.option("-o", "--output", metavar="FILE.json", help="[default: standard output]")
+@click.option("-o", "--output", metavar="FILE.json", help="Where to write. [default: standard output]")
 def command(output: str | None) -> None:
-    """Write the JSON Schema of graph and model files, for an editor."""
+    """Write a JSON Schema of graph and model files, for editors."""
     text = json.dumps(schema(), indent=2) + "\n"
     if output is None:
         click.echo(text, nl=False)

@@ -4,14 +4,12 @@ import json
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 
-from causal_dag.display.output import refuse_to_overwrite
+from causal_dag.cli.outputs import wrote
 from causal_dag.display.report import Report, Result
-from causal_dag.display.text import printable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _TYPED = "causal_dag.typed"
@@ -45,18 +43,33 @@ def names_option(*flags: str, help: str, default: tuple[()] | None = None) -> De
     )
 
 
+outcome_option = click.option("--outcome", metavar="NAME", help="The effect's target. [default: the graph's]")
+horizon_option = click.option(
+    "--horizon", type=int, metavar="N", help="Later periods to count. [default: the longest declared delay]"
+)
 question_options = options(
     names_option("--treatment", help="The cause, or several. [default: the graph's]"),
-    click.option("--outcome", metavar="NAME", help="The effect's target. [default: the graph's]"),
-    click.option("--effect", default="total", metavar="total|direct", help="[default: total]"),
-    click.option("--horizon", type=int, help="Later periods to count. [default: the longest declared delay]"),
+    outcome_option,
+    click.option("--effect", default="total", metavar="total|direct", help="Which effect. [default: total]"),
+    horizon_option,
 )
 choice_options = options(
     names_option("--include", default=(), help="Controls that the set must hold."),
     names_option("--exclude", default=(), help="Controls that it must not hold."),
     click.option(
-        "--prefer", default="precise", metavar="precise|smallest|cheapest", help="Which valid set to use."
+        "--prefer",
+        default="precise",
+        metavar="precise|smallest|cheapest",
+        help="Which valid set to use. [default: precise]",
     ),
+)
+rows_option = click.option(
+    "-n",
+    "--rows",
+    "n",
+    type=int,
+    metavar="N",
+    help="For a linear model: the rows behind a standard error. [default: 156]",
 )
 output_options = options(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."),
@@ -64,20 +77,14 @@ output_options = options(
 )
 
 
-def show(result: Result, as_json: bool, report: str | None, *inputs: str, graph: str | None = None) -> None:
-    """Print the result. A report may not replace the ``inputs``, the ``graph`` or a file that it names."""
+def show(result: Result, as_json: bool, report: str | None, *, is_stored: bool = False) -> None:
+    """Print the result, and write its page. A stored result's seed is settled, and may not be given."""
     if report is not None:
-        from causal_dag.api.inputs import spare_inputs
         from causal_dag.display.html import save_page
 
-        refuse_to_overwrite(report, *inputs)
-        if graph is not None:
-            spare_inputs(report, graph)
         page = _full_report(result)
-        # A folder holds a stored result, whose seed is settled and may not be given.
-        seed = None if any(Path(name).is_dir() for name in inputs) else page.seed
-        save_page(page, report, _command_line(click.get_current_context(), seed))
-        click.echo(f"Wrote {printable(report)}", err=True)
+        save_page(page, report, _command_line(click.get_current_context(), None if is_stored else page.seed))
+        wrote(report)
     click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result))
 
 

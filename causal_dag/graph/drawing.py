@@ -1,8 +1,7 @@
 """What a picture of a graph shows. Every colour has a shape or a line style that says the same."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from html import escape
 
 from causal_dag.display.diagram import INK, Box, BoxStyle, Diagram, Link, LinkStyle
 from causal_dag.display.diagram_image import render_image, require_drawable
@@ -106,16 +105,6 @@ def notebook_svg(graph: Graph) -> str | None:
         return render_image(diagram, "svg").decode()
     except LimitError:
         return None
-
-
-def question_svg(graph: Graph, question: Question, adjusted: Set[str]) -> str:
-    """The picture for a report. Where there can be none it says why, so that the report still appears."""
-    try:
-        require_small(graph)
-        return render_image(graph_diagram(graph, question, graph.terms(adjusted)), "svg").decode()
-    except LimitError as error:
-        text = f'<text y="16" font-family="sans-serif" font-size="12">{escape(error.cause)}</text>'
-        return f'<svg xmlns="http://www.w3.org/2000/svg" width="800" height="24">{text}</svg>'
 
 
 def _links(graph: Graph, flows: Flows, used: set[BoxStyle | LinkStyle]) -> Iterator[Link]:

@@ -74,8 +74,8 @@ def _opinion(library: str, graph: Graph, question: Question, frame: pd.DataFrame
         )
         with _quiet():
             answer = _LIBRARIES[library](asked, question, frame[measured].copy())
-    except MissingExtraError:
-        return SecondOpinion(library, reason=f"{library} is not installed.")
+    except MissingExtraError as error:
+        return SecondOpinion(library, reason=f"{library} is not installed. {error.repair}")
     except CausalDagError as error:
         return SecondOpinion(library, reason=error.cause)
     except Exception as error:  # Another library's failure must not cost the user our own answer.

@@ -7,9 +7,7 @@ import pytest
 
 import causal_dag as cd
 from causal_dag.display.diagram import wrapped
-from causal_dag.graph.drawing import question_svg
 from causal_dag.graph.notation import Edge
-from causal_dag.graph.question import ask
 
 SVG = "{http://www.w3.org/2000/svg}"
 ODD = ["<b>", 'a"b', "a\\", "\\N", "a:b", "node", "end", "&amp;", "a--b", "%1", "größe", "{a|b}", "`a`"]
@@ -77,10 +75,9 @@ def test_long_names_wrap_without_losing_a_letter():
     assert "".join(wrapped("x" * 70)) == "x" * 70
 
 
-def test_notebooks_and_reports():
+def test_notebooks():
     assert "treatment" in texts(M_BIAS._repr_svg_())
     assert "a" in texts(cd.Graph("a -> b")._repr_svg_())
-    assert "adjusted for" in texts(question_svg(M_BIAS, ask(M_BIAS), {"z"}))
 
 
 def test_too_large_is_refused_but_can_be_written_as_text(tmp_path):

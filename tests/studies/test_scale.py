@@ -138,5 +138,5 @@ def test_no_address_no_workers_and_no_dask(job, monkeypatch):
     with local_cluster(0) as empty, pytest.raises(cd.OptionError, match="has no workers"):
         run(scheduler=empty.scheduler_address)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(cd.MissingExtraError, match=r"^.*pip install distributed$"):
+    with pytest.raises(cd.MissingExtraError, match=r'^.*pip install "distributed>=[\d.]+"$'):
         run(scheduler="")
