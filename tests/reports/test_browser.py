@@ -135,7 +135,7 @@ def test_odd_names_stay_text_as_the_page_changes(chromium, tmp_path):
     tab = Tab(chromium, tmp_path / "odd.html")
     for box, label in zip(tab.all("input"), tab.all(".name"), strict=True):
         name = next(name for name in names if name in label.text)
-        box.click()
+        box.send_keys(" ")
         assert name in tab.text(".reasons")
-        box.click()
+        box.send_keys(" ")
     assert not chromium.find_elements("id", "made") and chromium.get_log("browser") == []

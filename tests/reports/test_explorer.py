@@ -169,6 +169,8 @@ def test_a_category_is_adjusted_for_level_by_level():
     assert gauged(cd.Model(equations, **QUESTION)).gauge.values == pytest.approx(expected, abs=0.02)
 
 
-def test_where_no_bias_can_be_given_the_page_says_why(root, page_of):
-    page = page_of("identify", root / "simulations/geo_campaign.yaml")
+def test_where_no_bias_can_be_given_the_page_says_why(write, page_of):
+    equations = "  g: poisson(900)\n  x: g + normal(0, 1)\n  y: x + g + normal(0, 1)\n"
+    model = "treatment: x\noutcome: y\nnodes: {g: {type: category}}\nequations:\n" + equations
+    page = page_of("identify", write("model.yaml", model))
     assert "The size of the bias is not shown" in page.section("graph") and not page.root.all(class_="gauge")
