@@ -93,6 +93,38 @@ def test_fixed_routes_still_leave_people_to_compare(town, measure):
     assert any("not matched on it" in note for note in found.notes)
 
 
+def test_the_hour_of_a_pass_creates_no_lift():
+    """Evening passes mostly face the ad, and often end in the store whether they do or not."""
+    city, rng = cd.city(people=3_000, effect=0, confounding=0, seed=4), np.random.default_rng(0)
+    is_late = city.passes["time"].dt.hour >= 15
+    passes = city.passes.assign(viewable=rng.random(len(is_late)) < np.where(is_late, 0.65, 0.15))
+    more = passes[is_late & (rng.random(len(passes)) < 0.5)]
+    more = more.assign(place="store", time=more["time"] + pd.Timedelta(minutes=20))
+    found = cd.exposure(city.people, passes, pd.concat([city.visits, more]), start=city.start, store="store")
+    assert covers(found, 0) and found.naive > 0.2 and found.placebo.passed
+
+
+def test_an_ad_at_set_hours_still_leaves_people_to_compare(town, measure):
+    found = measure(passes=town.passes.assign(viewable=town.passes["time"].dt.hour >= 15))
+    assert found.exposed > 90  # Compared on the hour too, under 20 would be left.
+    assert any("The time of a pass" in note for note in found.notes)
+
+
+def test_with_dates_alone_a_visit_on_the_day_of_the_pass_counts(town, measure):
+    visits = town.visits.assign(time=town.visits["time"].dt.floor("D"))
+    first = town.passes.query("time >= @town.start").groupby("person")["time"].min().dt.floor("D")
+    last = visits.query("place == 'store'").groupby("person")["time"].max().reindex(first.index)
+    assert (last == first).any()
+    assert measure(visits=visits).people["visited"].sum() == (last >= first).sum()
+
+
+def test_nothing_from_the_campaigns_visits_is_a_feature(town, usual, measure):
+    visits = town.visits
+    other = measure(visits=visits[(visits["time"] < town.start) | (visits["person"] % 2 == 0)])
+    assert np.array_equal(other.campaign.design, usual.campaign.design)
+    assert other.matches.equals(usual.matches) and other.placebo == usual.placebo
+
+
 def test_those_sure_to_be_exposed_are_left_out_by_name(town, measure):
     times = pd.date_range(town.start, periods=30, freq="9h")
     often = pd.DataFrame([(p, t, 1) for p in range(1, 41) for t in times], columns=town.passes.columns)

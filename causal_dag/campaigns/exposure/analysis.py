@@ -11,7 +11,7 @@ from causal_dag.campaigns.exposure.controls import Draws, Matcher
 from causal_dag.campaigns.exposure.groups import FEWEST_IN_A_GROUP, Nearby
 from causal_dag.campaigns.exposure.logs import Logs, Sparse
 from causal_dag.campaigns.exposure.network import company, covisit_graph, embed
-from causal_dag.campaigns.exposure.profiles import FACING, travel_features, visit_features
+from causal_dag.campaigns.exposure.profiles import FACING, rhythm, travel_features, visit_features
 from causal_dag.campaigns.exposure.windows import Window
 from causal_dag.errors import DataError
 from causal_dag.estimators.estimates import Part
@@ -47,6 +47,7 @@ class Analysis:
     features: Features
     design: Floats  # The features as the models take them.
     ignores_facing: bool
+    ignores_timing: bool
     propensity: Floats
     predicted: Floats
     kept: Mask
@@ -66,22 +67,13 @@ def analyse(logs: Logs, nearby: Nearby, window: Window, learner: object, seed: i
     numbers = habits | others | scores.opportunity(nearby)
     segments = people.segments[nearby.person]
     indicators = scores.common_segments(people.segment_names, segments)
-    for_models = indicators | scores.bends(nearby, scores.standardised(_without_facing(habits)))
+    for_models = indicators | scores.bends(nearby, scores.standardised(_without(habits, {FACING})))
+    timing = rhythm("passes in the window", nearby.profile, waves=2)
 
-    design = scores.standardised(numbers | for_models)
+    everything = numbers | for_models | timing
+    ignored, design, propensity, kept = _widest_comparison(everything, set(timing), nearby, learner, seed)
+    numbers = _without(numbers, ignored)
     predicted = scores.chances(learner, design, nearby.visited, seed, among=~exposed)
-    propensity = scores.chances(learner, design, exposed.astype(float), seed)
-    kept = scores.comparable(nearby, propensity)
-    ignores_facing = False
-    if kept[exposed].mean() < _LEAST_KEPT:
-        # On fixed routes, who faced the ad's site before faces it again, and nobody would have a look-alike.
-        fewer = _without_facing(numbers)
-        narrow = scores.standardised(fewer | for_models)
-        second = scores.chances(learner, narrow, exposed.astype(float), seed)
-        wider = scores.comparable(nearby, second)
-        if ignores_facing := bool(wider[exposed].mean() > kept[exposed].mean() + _WORTHWHILE_GAIN):
-            numbers, design, propensity, kept = fewer, narrow, second, wider
-            predicted = scores.chances(learner, design, nearby.visited, seed, among=~exposed)
     _require_overlap(nearby, kept, window)
 
     group, controls, score = kept & exposed, kept & ~exposed, logit(propensity)
@@ -116,8 +108,9 @@ def analyse(logs: Logs, nearby: Nearby, window: Window, learner: object, seed: i
     weights[controls] = shares @ each
     lift = contrast.part(weights[controls], apart.added_std_error**2)
     return Analysis(
-        window, nearby, graph, numbers | indicators, design, ignores_facing, propensity, predicted, kept,
-        weights, matches, lift, _raw_gap(nearby), members, tuple((shares @ fold_values).tolist()), apart,
+        window, nearby, graph, numbers | indicators, design, FACING in ignored, timing.keys() <= ignored,
+        propensity, predicted, kept, weights, matches, lift, _raw_gap(nearby), members,
+        tuple((shares @ fold_values).tolist()), apart,
     )  # fmt: skip
 
 
@@ -135,8 +128,27 @@ def _history(
     return graph, own, others | embedding | traits
 
 
-def _without_facing(features: Features) -> Features:
-    return {name: values for name, values in features.items() if name != FACING}
+def _widest_comparison(
+    features: Features, timing: set[str], nearby: Nearby, learner: object, seed: int
+) -> tuple[set[str], Floats, Floats, Mask]:
+    """The features that had to be ignored, the rest as a design, the propensity, and who can be compared.
+
+    An ad that shows at set hours, or on a fixed route, would leave nobody with a look-alike.
+    """
+    best = -np.inf
+    for ignored in (set(), timing, {FACING}, timing | {FACING}):
+        design = scores.standardised(_without(features, ignored))
+        propensity = scores.chances(learner, design, nearby.exposed.astype(float), seed)
+        kept = scores.comparable(nearby, propensity)
+        if (share := kept[nearby.exposed].mean()) > best + _WORTHWHILE_GAIN:
+            best, chosen = share, (ignored, design, propensity, kept)
+        if best >= _LEAST_KEPT:
+            break
+    return chosen
+
+
+def _without(features: Features, names: set[str]) -> Features:
+    return {name: values for name, values in features.items() if name not in names}
 
 
 def _require_overlap(nearby: Nearby, kept: Mask, window: Window) -> None:

@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from causal_dag.campaigns.exposure.logs import DAY, Logs, Passes
+from causal_dag.campaigns.exposure.logs import DAY, Logs, Passes, Sparse
+from causal_dag.campaigns.exposure.profiles import profile
 from causal_dag.campaigns.exposure.windows import Window
 from causal_dag.errors import DataError
 from causal_dag.numerics.arrays import Floats, Integers, Mask
@@ -29,6 +30,7 @@ class Nearby:
     # For each store visit since a first pass: whose entry it is, and how many whole days later it came.
     visitor: Integers
     days_later: Integers
+    profile: Sparse  # When in the week they passed.
 
     @cached_property
     def exposed(self) -> Mask:
@@ -53,6 +55,8 @@ def find_nearby(logs: Logs, passes: Passes, window: Window) -> Nearby:
     clock = np.full(logs.count, window.stop)
     clock[person] = time[first]
     visits = logs.store_visits
+    if not (visits.time % DAY).any():  # With dates alone, a visit on the day would seem to precede the pass.
+        clock[person] = np.maximum(time[first] // DAY * DAY, window.start)
     later = visits.where((visits.time >= clock[visits.person]) & (visits.time < window.stop))
     nearby = Nearby(
         person,
@@ -62,6 +66,7 @@ def find_nearby(logs: Logs, passes: Passes, window: Window) -> Nearby:
         (window.stop - time[first]) / DAY,
         np.searchsorted(person, later.person),
         (later.time - clock[later.person]) // DAY,
+        profile(entry, time, len(person)),
     )
     exposed = int(nearby.exposed.sum())
     if min(exposed, len(person) - exposed) < FEWEST_IN_A_GROUP:

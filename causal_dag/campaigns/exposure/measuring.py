@@ -74,6 +74,11 @@ def _cautions(campaign: Analysis) -> list[str]:
             "not matched on it. The lift holds only if their route has no bearing of its own on visits, "
             "which the placebo tests."
         )
+    if campaign.ignores_timing:
+        notes.append(
+            "The time of a pass all but decides who saw the ad, so people were not compared on it. The lift "
+            "holds only if passing at those times has no bearing of its own on visits."
+        )
     if campaign.disagreement.p_value < 0.01:
         notes.append("The three estimates differ by more than chance, and the interval is widened for that.")
     visitors = min(int(nearby.visited[kept & group].sum()) for group in (nearby.exposed, ~nearby.exposed))

@@ -39,7 +39,7 @@ def visit_features(logs: Logs, earlier: Visits, before: int) -> dict[str, Floats
         "visits to favourite place": _share(at_favourite[:, None], np.diff(buckets.indptr))[:, 0],
         "store visits": tally(store.person),
         "recent store visits": tally(store.person[store.time >= before - _RECENT]),
-        **_rhythm("visits", buckets, waves=3),
+        **rhythm("visits", buckets, waves=3),
     }
 
 
@@ -50,11 +50,11 @@ def travel_features(logs: Logs, before: int) -> dict[str, Floats]:
     return {
         "earlier passes": np.log1p(passes),
         FACING: _share(seen[:, None], passes)[:, 0],
-        **_rhythm("passes", profile(person, logs.passes.time[earlier], logs.count), waves=1),
+        **rhythm("passes", profile(person, logs.passes.time[earlier], logs.count), waves=1),
     }
 
 
-def _rhythm(events: str, buckets: csr_array, waves: int) -> dict[str, Floats]:
+def rhythm(events: str, buckets: csr_array, waves: int) -> dict[str, Floats]:
     """A profile's weekend share and daily waves. Unlike parts of the day, waves have no arbitrary edges."""
     day = (np.arange(BUCKETS) + 0.5) * BUCKET / DAY
     shapes = {f"{events} at weekends": (day >= 5).astype(float)}

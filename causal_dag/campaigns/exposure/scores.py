@@ -23,8 +23,8 @@ _KNOTS = (4, 2)  # Along the first and the second principal component.
 def opportunity(nearby: Nearby) -> dict[str, Floats]:
     """How many chances the window gave someone to be exposed, and how long to visit afterwards.
 
-    These alone come from the window itself. Whoever happens to be out more in it is likelier both to have
-    one viewable pass and to visit, and no history can show that.
+    These and the times of the passes alone come from the window itself. Whoever happens to be out more in it
+    is likelier both to have one viewable pass and to visit, and no history can show that.
     """
     return {"passes in the window": np.log(nearby.passes), "days since first pass": nearby.days_left}
 
