@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Cell, Figure, Report, Result, Table
-from causal_dag.display.words import by_name, listing
+from causal_dag.display.words import by_name, listing, number
 from causal_dag.estimators.assumptions import estimate_assumptions, seed_used
 from causal_dag.estimators.estimates import Part
 from causal_dag.estimators.result import Estimate
@@ -99,8 +99,7 @@ class EachEstimate(Result):
 
     def report(self) -> Report:
         headline = f"The {self.effect} effect of each treatment on {self.outcome}, with its own controls."
-        if lacking := [name for name, channel in self.each.items() if not channel.estimate]:
-            headline += f" There is no estimate for {listing(lacking)}."
+        headline += self._lacking()
         columns = ("", "Estimate", "Std. error", "95% low", "95% high", "Naive", "Adjusted for")
         rows = [row for channel in self.each.values() for row in _rows(channel)]
         tables = [Table("", columns, rows), *self._returns(), Table("", (), self._settings())]
@@ -108,8 +107,13 @@ class EachEstimate(Result):
 
     def full_report(self) -> Report:
         fits = [channel.estimate for channel in self.each.values() if channel.estimate]
+        plain = self.report()
+        found = [f"{number(c.estimate.value)} for {name}" for name, c in self.each.items() if c.estimate]
+        opening = f"The {self.effect} effect on {self.outcome} is {listing(found, most=6)}."
+        own = f"{opening} Each treatment has its own controls."
         return replace(
-            self.report(),
+            plain,
+            headline=f"{own}{self._lacking()}" if found else self._lacking().strip(),
             graph=graph_figure(self.graph, None, Question(tuple(map(Term, self.each)), self.outcome)),
             assumptions=estimate_assumptions(fits) if fits else list(graph_assumptions(self.graph)),
             seed=seed_used(fits),
@@ -123,6 +127,10 @@ class EachEstimate(Result):
             "each": {name: _channel_fields(channel) for name, channel in self.each.items()},
             "notes": self._notes(),
         }
+
+    def _lacking(self) -> str:
+        lacking = [name for name, channel in self.each.items() if not channel.estimate]
+        return f" There is no estimate for {listing(lacking)}." if lacking else ""
 
     def _svg(self) -> str:
         from causal_dag.display.plots import plot_svg
