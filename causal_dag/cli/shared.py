@@ -3,13 +3,12 @@
 import json
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import click
 
 from causal_dag.cli.outputs import wrote
-from causal_dag.display.report import Report, Result
+from causal_dag.display.report import Result
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _TYPED = "causal_dag.typed"
@@ -82,22 +81,10 @@ def show(result: Result, as_json: bool, report: str | None, *, is_stored: bool =
     if report is not None:
         from causal_dag.display.html import save_page
 
-        page = _full_report(result)
+        page = result.full_report()
         save_page(page, report, _command_line(click.get_current_context(), None if is_stored else page.seed))
         wrote(report)
     click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result))
-
-
-def _full_report(result: Result) -> Report:
-    """The graph's layer cannot read a model's equations, so their bias joins the explorer here."""
-    page = result.full_report()
-    if page.explorer and hasattr(result, "model"):
-        from causal_dag.simulation.bias_gauge import with_gauge
-        from causal_dag.simulation.exact_answers import ModelIdentification
-
-        if isinstance(result, ModelIdentification):
-            return replace(page, explorer=with_gauge(page.explorer, result.model, result.question, result.n))
-    return page
 
 
 def _command_line(context: click.Context, seed: int | None) -> str:

@@ -7,6 +7,7 @@ node of the result is then cut away, because no path can go out and come back th
 from collections import defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product
 
 from causal_dag.graph.criterion import Criterion
@@ -32,14 +33,19 @@ def trace_flows(criterion: Criterion, adjusted: Set[int]) -> Flows:
     given = (adjusted | criterion.selected) - criterion.x - criterion.y
     causal = _causal_arrows(criterion, given)
     opened, collided = _open_arrows(criterion, given)
-    before = _open_arrows(criterion, criterion.selected)[0] if adjusted else opened
-    before = before | _causal_arrows(criterion, set())
+    before = _unadjusted_arrows(criterion) if adjusted else opened | _causal_arrows(criterion, set())
     return Flows(
         _declared(criterion, causal),
         _declared(criterion, opened - causal),
         _declared(criterion, before - opened),
         _induced_links(criterion, collided),
     )
+
+
+@lru_cache(maxsize=4)
+def _unadjusted_arrows(criterion: Criterion) -> set[Arrow]:
+    """Kept, since an interactive page traces thousands of control sets on one question."""
+    return _open_arrows(criterion, criterion.selected)[0] | _causal_arrows(criterion, set())
 
 
 def _causal_arrows(criterion: Criterion, given: Set[int]) -> set[Arrow]:

@@ -52,7 +52,7 @@ class City(Result):
             f"Its true lift is {number(self.true_lift)}."
         )
         rows = [("People", len(self.people)), ("Passes", len(self.passes)), ("Visits", len(self.visits))]
-        return Report(headline, [Table("", (), [*rows, ("Seed", str(self.seed))])])
+        return Report(headline, [Table("", (), [*rows, ("Seed", str(self.seed))])], seed=self.seed)
 
     def _fields(self) -> dict[str, Any]:
         sizes = {name: len(getattr(self, name)) for name in ("people", "passes", "visits")}

@@ -122,6 +122,13 @@ class ModelIdentification(Identification):
         )
         return replace(report, tables=[*report.tables, table])
 
+    def full_report(self) -> Report:
+        from causal_dag.simulation.bias_gauge import with_gauge
+
+        page = super().full_report()
+        gauged = page.explorer and with_gauge(page.explorer, self.model, self.question, self.n)
+        return replace(page, explorer=gauged)
+
     def _fields(self) -> dict[str, Any]:
         return {**super()._fields(), "ranked_sets": list(map(asdict, self.ranked_sets)), "n": self.n}
 

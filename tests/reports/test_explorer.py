@@ -7,7 +7,6 @@ import pytest
 
 import causal_dag as cd
 from causal_dag.graph.drawing import graph_diagram
-from causal_dag.simulation.bias_gauge import with_gauge
 
 QUESTION = {"treatment": "x", "outcome": "y"}
 AS_TYPED = str.maketrans({"→": "->", "←": "<-", "↔": "<->"})
@@ -116,8 +115,7 @@ def test_excluded_nodes_get_no_switch():
 
 
 def gauged(model, **question):
-    found = cd.identify(model, **question)
-    return with_gauge(found.full_report().explorer, found.model, found.question, found.n)
+    return cd.identify(model, **question).full_report().explorer
 
 
 @pytest.mark.parametrize(
