@@ -29,11 +29,11 @@ def show(title, **design):
 
 
 if __name__ == "__main__":
-    show("Both models right", sizes=[1000, 4000], replications=1000, estimators=QUICK)
+    show("Both models right", sizes=[500, 2000], replications=1000, estimators=QUICK)
     among_treated = {
         name: {**options, "estimand": "att"} for name, options in QUICK.items() if name != "naive"
     }
     show("Among the treated", sizes=[1000], replications=1000, estimators=among_treated)
-    show("The slow methods", sizes=[1000], replications=200, estimators=SLOW)
-    odd = {"odd_targeting": [0, 2], "odd_viewing": [0, 3]}
-    show("A model wrong", sizes=[4000], replications=1000, estimators=MODELLED, sweep=odd)
+    show("The slow methods", sizes=[500], replications=40, estimators=SLOW)
+    odd = {"odd_targeting": [0, 1.5], "odd_viewing": [0, 4]}
+    show("A model wrong", sizes=[4000], replications=400, estimators=MODELLED, sweep=odd)
