@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri, stdtr
 
 from causal_dag.diagnostics.observed import Observed
 from causal_dag.diagnostics.statements import Statement, over_time
-from causal_dag.estimators.design import Design
+from causal_dag.estimators.rows import Rows
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
 from causal_dag.numerics.least_squares import whiten
@@ -83,7 +83,7 @@ def _test(observed: Observed, statement: Statement, tested: Statement | None) ->
     )
 
 
-def _side(observed: Observed, design: Design, term: Term) -> tuple[Feature, list[int]]:
+def _side(observed: Observed, design: Rows, term: Term) -> tuple[Feature, list[int]]:
     """The columns that stand for one side, and for each whether it is a curve (1) or not (0)."""
     data = observed.dataset
     if term.name in observed.graph.calendar_nodes:

@@ -1,6 +1,6 @@
 """The checks that ask how much the estimate rests on, and how easily it would move."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from causal_dag.diagnostics.confounding import (
     Sensitivity,
@@ -16,7 +16,6 @@ from causal_dag.diagnostics.working_model import WorkingModel
 from causal_dag.display.words import listing, number
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.result import Estimate
-from causal_dag.numerics.effects import Intercept
 
 NAMES = ("hidden_confounder", "noisy_control", "treatment_variation")
 _LITTLE_LEFT = 0.05
@@ -40,10 +39,9 @@ def examine(fit: Estimate, settings: Settings) -> Fragility:
         return unexamined(f"This is for adjustment, and the method is {plan.method}.")
     if not data.levels.keys().isdisjoint([*plan.question.treatment_names, plan.question.outcome]):
         return unexamined("This needs numbers for treatment and outcome. Code their labels as 0 and 1.")
-    observed = Observed(plan.graph, data, plan.options.period_effects)
-    if _only_clusters(fit):
-        design = observed.design(plan.question.treatment)
-        design.effects, design.plan = Intercept(design.rows), replace(design.plan, errors=plan.errors)
+    absorbs = not _only_clusters(fit)
+    errors = None if absorbs else plan.errors
+    observed = Observed(plan.graph, data, plan.options.period_effects, unit_effects=absorbs, errors=errors)
     model = straight = WorkingModel(observed, plan, fit.account.added_lags, is_curved=False)
     measured = sorted(model.controls - plan.graph.calendar_nodes)
     numeric = [name for name in measured if observed.distinct(name) > 2]

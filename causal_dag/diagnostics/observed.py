@@ -1,15 +1,15 @@
 """A table beside its graph, and the columns with which a check holds variables fixed."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from causal_dag.estimators.calendar import HARMONICS, calendar_columns
-from causal_dag.estimators.design import Design
-from causal_dag.estimators.options import EstimateOptions
-from causal_dag.estimators.planning import make_plan
+from causal_dag.estimators.planning import robust_errors
+from causal_dag.estimators.rows import Rows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
@@ -17,8 +17,6 @@ from causal_dag.numerics.matrix import Feature
 from causal_dag.numerics.splines import Spline
 from causal_dag.tables.dataset import Dataset
 
-# A design wants a question, though only its rows, columns and absorbed effects are used here.
-_ANY_QUESTION = Graph([("(cause)", "(effect)")], treatment="(cause)", outcome="(effect)")
 _ROWS_PER_COLUMN = 4
 _MOST_SHAPING_COLUMNS = 72
 _MOST_BENDS = 12
@@ -37,23 +35,32 @@ class Held:
 class Observed:
     """Real data: one replication. Every measured node of ``graph`` that a check names has a column."""
 
-    def __init__(self, graph: Graph, dataset: Dataset, period_effects: bool) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        dataset: Dataset,
+        period_effects: bool,
+        *,
+        unit_effects: bool = True,
+        errors: str | None = None,
+    ) -> None:
         self.graph, self.dataset = graph, dataset
         self.is_series = dataset.period is not None
-        options = EstimateOptions(method="regression", period_effects=period_effects)
-        plan = make_plan(_ANY_QUESTION, options, is_series=self.is_series, is_panel=dataset.unit is not None)
-        self._plan = replace(plan, graph=graph)
-        self._designs: dict[int, Design] = {}
+        errors = errors or robust_errors(self.is_series, dataset.unit is not None)
+        self._rows = partial(
+            Rows, graph, dataset, errors=errors, unit_effects=unit_effects, period_effects=period_effects
+        )
+        self._designs: dict[int, Rows] = {}
         self._distinct: dict[str, int] = {}
         self._splines: dict[tuple[str, int], Floats] = {}
 
-    def design(self, terms: Iterable[Term]) -> Design:
+    def design(self, terms: Iterable[Term]) -> Rows:
         """The rows that have all these terms."""
-        depth = max(term.lag for term in terms)
-        if depth not in self._designs:
+        deepest = max(terms, key=lambda term: term.lag)
+        if deepest.lag not in self._designs:
             dated = map(Term, sorted(self.graph.calendar_nodes)) if self.is_series else ()
-            self._designs[depth] = Design(self._plan, self.dataset, [*dated, Term("(cause)", depth)])
-        return self._designs[depth]
+            self._designs[deepest.lag] = self._rows([*dated, deepest])
+        return self._designs[deepest.lag]
 
     def distinct(self, name: str) -> int:
         """How many values a curve could pass through. Labels and cycles have no curve, and count as none."""
@@ -62,13 +69,13 @@ class Observed:
             self._distinct[name] = len(np.unique(self._series(name))) if is_number else 0
         return self._distinct[name]
 
-    def straight(self, design: Design, terms: Iterable[Term]) -> list[Held]:
+    def straight(self, design: Rows, terms: Iterable[Term]) -> list[Held]:
         """The terms as an ordinary regression takes them."""
         levels, units = self.dataset.levels, self.dataset.unit_labels
         kept = [term for term in sorted(terms) if not (units and levels.get(term.name) == units)]
         return [Held(frozenset([term.name]), design.feature(self.dataset, term)) for term in kept]
 
-    def flexible(self, design: Design, terms: Collection[Term], shaped: Collection[str]) -> list[Held]:
+    def flexible(self, design: Rows, terms: Collection[Term], shaped: Collection[str]) -> list[Held]:
         """The terms, with as many curves and products of the ``shaped`` nodes as the rows can afford.
 
         Nothing is chosen by how well it fits, so tests need no allowance for a search.
@@ -102,7 +109,7 @@ class Observed:
     def _series(self, name: str) -> Floats:
         return self.design([Term(name)]).series(self.dataset, name)
 
-    def _curve(self, design: Design, term: Term, size: int) -> Held:
+    def _curve(self, design: Rows, term: Term, size: int) -> Held:
         if (term.name, size) not in self._splines:
             if sum(basis.size for basis in self._splines.values()) > _CELLS_KEPT:
                 self._splines.clear()
@@ -121,7 +128,7 @@ class Observed:
             return [(term, None)]
         return [(term, code) for code in range(1, len(levels))] if len(levels) <= _MOST_BENDS else []
 
-    def _product(self, design: Design, *factors: tuple[Term, int | None]) -> Held:
+    def _product(self, design: Rows, *factors: tuple[Term, int | None]) -> Held:
         # Centred, so that a large level does not make the product a near copy of its factors.
         centres = [self._series(term.name).mean() for term, _ in factors]
 

@@ -13,10 +13,10 @@ from causal_dag.diagnostics.observed import Observed
 from causal_dag.display.report import Table
 from causal_dag.display.words import listing, number
 from causal_dag.estimators.controls import Controls, added_lags, choose_controls
-from causal_dag.estimators.design import Design
 from causal_dag.estimators.linear import spread_of
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.rows import Rows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import identify
 from causal_dag.graph.notation import Term, format_terms
@@ -102,7 +102,7 @@ def _valid_sets(
 
 
 def _fit(
-    observed: Observed, design: Design, question: Question, controls: tuple[Term, ...], lags: tuple[Term, ...]
+    observed: Observed, design: Rows, question: Question, controls: tuple[Term, ...], lags: tuple[Term, ...]
 ) -> _Fit | None:
     data, count = observed.dataset, len(question.treatment)
     if design.rows < FEWEST_SPARE_ROWS + len(controls) + len(lags) + count:
@@ -117,7 +117,7 @@ def _fit(
     return _Fit(label, float(fitted.value[0, 0]), std_error, fitted.influence)
 
 
-def _p_value(design: Design, first: _Fit, second: _Fit) -> float:
+def _p_value(design: Rows, first: _Fit, second: _Fit) -> float:
     """Each row moves the gap by the difference of its scores, which allows for the two fits' covariance."""
     df = np.minimum(first.influence.residual_df, second.influence.residual_df)
     ones = np.ones((1, design.rows))

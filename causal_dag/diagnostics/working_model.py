@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.diagnostics.observed import Held, Observed
-from causal_dag.estimators.design import Design
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.rows import Rows
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import partial_out
@@ -26,7 +26,7 @@ class WorkingModel:
     def __init__(self, observed: Observed, plan: Plan, lags: Sequence[Term], is_curved: bool) -> None:
         question, terms = plan.question, (*plan.controls, *lags)
         self.is_curved, self.treatment_terms = is_curved, len(question.treatment)
-        self.design: Design = observed.design([*question.treatment, *terms])
+        self.design: Rows = observed.design([*question.treatment, *terms])
         self.controls = frozenset(term.name for term in plan.controls)
         shaped = observed.flexible(self.design, terms, self.controls) if is_curved else None
         held: list[Held] = observed.straight(self.design, terms) if shaped is None else shaped

@@ -12,6 +12,7 @@ from causal_dag.errors import DataError
 from causal_dag.estimators.calendar import calendar_note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Account, Estimates, with_intervals
+from causal_dag.estimators.rows import Rows
 from causal_dag.graph.notation import format_terms
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.least_squares import Influence, LinearFit
@@ -25,17 +26,17 @@ _PERHAPS_ONLY_ROUNDING = 1e-3
 _FEWEST_CLUSTERS = 5
 
 
-def spread_of(design: Design, influence: Influence, whitened: bool = False) -> tuple[Spread, str]:
-    """The errors that the plan calls for, and the name of those that the first replication got."""
-    plan, axes = design.plan, design.axes
-    if whitened and plan.errors == "ewc" and not plan.options.errors:
+def spread_of(design: Rows, influence: Influence, whitened: bool = False) -> tuple[Spread, str]:
+    """The errors that the design calls for, and the name of those that the first replication got."""
+    errors, is_chosen, axes = design.errors, design.errors_are_chosen, design.axes
+    if whitened and errors == "ewc" and not is_chosen:
         chosen, persists = whitened_spread(influence, axes)
         return chosen, "ewc" if persists[0] else "hc3"
-    is_default_for_groups = plan.errors == "cr2" and not plan.options.errors and axes.period is None
+    is_default_for_groups = errors == "cr2" and not is_chosen and axes.period is None
     if is_default_for_groups and axes.unit is not None and axes.unit[-1] + 1 < _FEWEST_CLUSTERS:
         return spread("hc3", influence, axes), "hc3"
-    if plan.errors != "cr2" or plan.options.errors or axes.period is None:
-        return spread(plan.errors, influence, axes), plan.errors
+    if errors != "cr2" or is_chosen or axes.period is None:
+        return spread(errors, influence, axes), errors
     chosen, uses_periods = panel_spread(influence, axes)
     return chosen, "ewc" if uses_periods[0] else "cr2"
 

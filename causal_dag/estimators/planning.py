@@ -81,12 +81,16 @@ def make_plan(
     notes = controls.notes
     if refused and options.lags:
         notes += (f"Did not add {listing(format_terms(refused))}, which could bias the estimate.",)
-    robust = "cr2" if is_panel else "ewc" if is_series else "hc3"
-    errors = options.errors or (robust if method.follows_time else "hc3")
+    errors = options.errors or (robust_errors(is_series, is_panel) if method.follows_time else "hc3")
     return Plan(
         graph, options, question, controls.variables, controls.terms, added, controls.valid,
         options.method, errors, options.estimand, is_binary, notes, route=route,
     )  # fmt: skip
+
+
+def robust_errors(is_series: bool, is_panel: bool) -> str:
+    """The standard errors that allow for how such rows depend on each other."""
+    return "cr2" if is_panel else "ewc" if is_series else "hc3"
 
 
 def _require_two_groups(options: EstimateOptions, question: Question, is_binary: bool, is_lone: bool) -> None:

@@ -97,3 +97,16 @@ def test_variation_left(frame):
     assert found.details["share_left"] == pytest.approx(1 - smf.ols("x ~ z + w", frame).fit().rsquared)
     scarce = cd.diagnose(GRAPH, frame.assign(x=frame.x + 30 * frame.z))["treatment_variation"]
     assert (found.status, scarce.status, scarce.passed) == ("informative", "caution", True)
+
+
+def test_the_interval_behind_robustness_allows_for_rows_that_depend_on_each_other(rng):
+    """The slope differs between twelve units, so its average is far less certain than 2,400 rows suggest."""
+    unit = np.repeat(np.arange(12), 200)
+    z, w, x, y = rng.standard_normal((4, len(unit)))
+    slopes = np.array([-1.0, 1.7] * 6)
+    frame = pd.DataFrame({"geo": [f"g{k}" for k in unit], "z": z, "w": w, "x": x, "y": slopes[unit] * x + y})
+    reference = smf.ols("y ~ x + z + w + geo", frame)
+    assert reference.fit(cov_type="HC3").pvalues["x"] < 0.01
+    assert reference.fit(cov_type="cluster", cov_kwds={"groups": unit}).pvalues["x"] > 0.1
+    found = cd.diagnose(GRAPH, frame, unit="geo", method="regression", fakes=20)
+    assert found["hidden_confounder"].details["robustness_value_alpha"] == 0
