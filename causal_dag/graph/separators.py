@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cached_property, lru_cache
 
 from causal_dag.graph.dag import NOTHING, Dag
+from causal_dag.graph.flow import Network, source_side
 
 _NEIGHBOURHOODS_KEPT = 128
 
@@ -58,23 +59,21 @@ class Separators:
         """The separator of least total weight, and of those the closest to ``near``: a minimum cut."""
         if not self.nearest or self.nearest <= self._last_wall:  # There is no choice to make.
             return self.nearest
-        import networkx as nx
-
-        # A node is an edge from 3v to 3v+1, its family is 3v+2, and an edge with no capacity has no limit.
-        network: nx.DiGraph[int] = nx.DiGraph()
-        source, sink = -1, -2
-        network.add_edges_from((source, 3 * node + 1) for node in self.far)
-        network.add_edges_from((3 * node, sink) for node in self.near)
+        weights = {node: weight(node) for node in self.candidates}
+        unlimited = sum(weights.values()) + 1
+        # A node is an edge from 3v to 3v+1, and its family is 3v+2.
+        source, sink = 3 * len(self.dag), 3 * len(self.dag) + 1
+        room: Network = [{} for _ in range(sink + 1)]
+        room[source] = {3 * node + 1: unlimited for node in self.near}
+        for node in self.far:
+            room[3 * node][sink] = unlimited
         for family in self.region:
-            if family in self.candidates:
-                network.add_edge(3 * family, 3 * family + 1, capacity=weight(family))
-            elif family not in self.given:
-                network.add_edge(3 * family, 3 * family + 1)
+            if family not in self.given and (capacity := weights.get(family, unlimited)):
+                room[3 * family][3 * family + 1] = capacity
             for member in (family, *self.dag.parents[family]):
-                network.add_edges_from([(3 * member + 1, 3 * family + 2), (3 * family + 2, 3 * member)])
-        flow = nx.algorithms.flow.boykov_kolmogorov
-        _, (far_side, near_side) = nx.minimum_cut(network, source, sink, flow_func=flow)
-        return frozenset(v for v in self.candidates if 3 * v in far_side and 3 * v + 1 in near_side)
+                room[3 * member + 1][3 * family + 2] = room[3 * family + 2][3 * member] = unlimited
+        near_side = source_side(room, source, sink)
+        return frozenset(v for v in self.candidates if 3 * v in near_side and 3 * v + 1 not in near_side)
 
     @cached_property
     def _last_wall(self) -> Set[int]:
