@@ -91,7 +91,7 @@ def predict_mean(model: Any, features: Floats) -> Floats:
 def content_order(columns: Floats, seed: int = 0) -> Integers:
     """A shuffle of the rows that depends on their values alone. ``columns`` has shape (columns, rows)."""
     keys = pd.util.hash_pandas_object(pd.DataFrame(columns.T + 0.0, copy=False), index=False).to_numpy()
-    order = _sorting_order(keys)
+    order = _sorting_order(np.asarray(keys, np.uint64))
     np.random.default_rng(seed).shuffle(order)
     return order
 

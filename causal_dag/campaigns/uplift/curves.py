@@ -130,7 +130,7 @@ class Comparison:
             kinds = 2 * treated.view(np.uint8) + (outcome > 0)
             treated, outcome = np.array([False, False, True, True]), np.array([0.0, 1, 0, 1])
             counts = np.bincount(kinds, minlength=4)
-            weights = counts * 1.0 if weights is None else np.bincount(kinds, weights, 4) * 1.0
+            weights = np.asarray(counts if weights is None else np.bincount(kinds, weights, 4), float)
             best_qini = _best_areas(np.where(treated, outcome, -outcome), treated, outcome, weights, counts)[
                 0
             ]

@@ -90,7 +90,7 @@ class _Rules:
                     kept |= {name} if self._is_valid(kept | {name}) else set()
         opening = sorted(set(present) - kept)
         window, causes = self.criterion.window, self.criterion.dag.ancestors(self.criterion.x)
-        idle = []
+        idle: list[str] = []
         for name in sorted(n for n in kept.difference(self.controls) if window.node(Term(n)) in causes):
             rest = kept - {name}
             if graph.is_d_separated([name], [self.outcome], {*rest, self.treatment}) and self._is_valid(rest):

@@ -63,8 +63,9 @@ def propensity(covariates: Floats, treated: Mask, folds: Integers, seed: int) ->
 
     Campaigns are often aimed by cut-offs, which only trees follow. Those count if held-out rows agree.
     """
-    blocks = Basis(covariates, treated * 1.0).blocks(covariates)
-    smooth: Floats = expit(shrunk_logistic(blocks, treated * 1.0).index(blocks))
+    target = treated.astype(np.float64)
+    blocks = Basis(covariates, target).blocks(covariates)
+    smooth = np.asarray(expit(shrunk_logistic(blocks, target).index(blocks)))
     columns, left, steps = np.column_stack([covariates, smooth]), treated - smooth, np.zeros(len(smooth))
 
     def fit(rows: Mask) -> None:

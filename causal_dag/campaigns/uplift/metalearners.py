@@ -65,8 +65,9 @@ class Fits:
 
     def outcome_model(self, kind: str, fold: int | None) -> OutcomeModel:
         if (kind, fold) not in self._models:
-            build = {"flexible": partial(flexible.OutcomeModel, self.sample), "single": self._single}
-            self._models[kind, fold] = build.get(kind, self._pair)(self._rows(fold))
+            rows, build = self._rows(fold), self._single if kind == "single" else self._pair
+            is_own = kind == "flexible"
+            self._models[kind, fold] = flexible.OutcomeModel(self.sample, rows) if is_own else build(rows)
         return self._models[kind, fold]
 
     def effect_model(self, name: str, fold: int | None) -> Predictor:
@@ -143,7 +144,7 @@ class Fits:
         sample = self.sample
         arms = [rows & ~sample.treated, rows & sample.treated]
         models = self.each(lambda arm: self._learn(pick(sample.covariates, arm), sample.outcome[arm]), arms)
-        return partial(_both, *models)
+        return partial(_both, models[0], models[1])
 
     def _crossed(self, fold: int | None) -> Predictor:
         sample, rows = self.sample, self._rows(fold)
@@ -158,7 +159,7 @@ class Fits:
         log_odds: Predictor = partial(constant, float(logit(chance[0])))
         if np.ptp(chance):
             log_odds = flexible.regression(covariates, logit(chance), np.ones(len(chance)))
-        model = partial(_mixed, partial(_both, *arms), log_odds)
+        model = partial(_mixed, partial(_both, arms[0], arms[1]), log_odds)
         return (
             self._regress(pick(sample.features, rows), model(covariates))
             if sample.has_other_controls

@@ -43,7 +43,7 @@ class Sample:
 
     @property
     def has_other_controls(self) -> bool:
-        return self.feature_count < self.covariates.shape[1]
+        return bool(self.feature_count < self.covariates.shape[1])
 
     @property
     def fold_rows(self) -> list[Mask]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.campaigns.uplift.sample import CRITICAL, Measure, Outcomes, Sample
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import Floats, Integers, Mask
 
 SEGMENTS = ("persuadable", "sure thing", "lost cause", "sleeping dog")
 _SMALL_EFFECT = 0.25  # Of the mean size of the scores.
@@ -44,16 +44,16 @@ def share_bounds(
     robust = outcomes.corrected(sample)
     untreated, treated = np.clip([robust.untreated.mean(), robust.treated.mean()], 0, 1).tolist()
 
-    def offset(values: Floats, is_positive: Floats) -> float:
+    def offset(values: Floats, is_positive: Mask) -> float:
         """How much of a sum cancels between two groups of rows, less what chance could have given."""
-        parts = sample.mean(values * is_positive), sample.mean(-values * (1 - is_positive))
+        parts = sample.mean(values * is_positive), sample.mean(-values * ~is_positive)
         return max(0.0, min(part.interval[0] for part in parts))
 
     low, high = max(0.0, treated - untreated), min(treated, 1 - untreated)
-    high -= offset(robust.treated + robust.untreated - 1, 1.0 * (outcomes.treated + outcomes.untreated > 1))
+    high -= offset(robust.treated + robust.untreated - 1, outcomes.treated + outcomes.untreated > 1)
     high = max(low, high)
     if effects_differ:
-        low = min(high, low + offset(robust.effect, 1.0 * (scores > 0)))
+        low = min(high, low + offset(robust.effect, scores > 0))
     ends = np.array([[p, treated - p, 1 - untreated - p, p - treated + untreated] for p in (low, high)]).clip(
         0, 1
     )

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from causal_dag.campaigns.uplift.learning import LINEAR_LEARNERS
 
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 _FEWEST_ROWS_SIDE_BY_SIDE = 10_000
 _FEWEST_ROWS_FOR_OWN_THREADS = 200_000
 _WORKER = "uplift"
