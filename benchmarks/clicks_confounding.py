@@ -1,6 +1,8 @@
 """Bias and coverage where a publisher with very many labels confounds exposure and conversion.
 
-By default, one log of each of two kinds with 100,000 labels. Coverage takes many more: see --help.
+By default, one log of each of two kinds with 100,000 labels. Counting coverage takes many more: see --help.
+The outcomes' luck is known here, and is taken out of the bias. What is left gives the expected coverage: the
+chance that the interval would cover if the log's outcomes were drawn again.
 """
 
 import argparse
@@ -9,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from harness import note
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 import causal_dag as cd
 
@@ -36,7 +38,9 @@ CASES = {
     "two_kinds": Case(12, "zipf", traits="two kinds"),
     "thin": Case(4),
 }
-FITS = [("auto", "ate"), ("ipw", "ate"), ("aipw", "att"), ("ipw", "att"), ("propensity_matching", "att")]
+FITS = [  # `auto` is `aipw` here, but for the kind of errors.
+    (method, estimand) for estimand in ("ate", "att") for method in ("auto", "ipw", "propensity_matching")
+]
 GRAPH = cd.Graph(
     ["publisher, intent -> exposed, outcome", "exposed -> outcome"],
     nodes={"publisher": {"type": "category"}},
@@ -45,8 +49,8 @@ GRAPH = cd.Graph(
 )
 
 
-def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """A log, and each row's true effect."""
+def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """A log, and each row's expected outcome without and with the ad."""
     rng, rows = np.random.default_rng(seed), labels * case.rows_a_label
     shares = 1 / np.arange(1, labels + 1) ** (case.sizes == "zipf")
     publisher = rng.choice(labels, rows, p=shares / shares.sum())
@@ -66,36 +70,53 @@ def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarr
         outcome = 1.0 * (rng.random(rows) < np.where(exposed, on, off))
     if case.outcome == "revenue":
         outcome *= rng.exponential(size=rows)
-    return pd.DataFrame(
-        {"publisher": publisher, "intent": intent, "exposed": 1 * exposed, "outcome": outcome}
-    ), on - off
+    return (
+        pd.DataFrame({"publisher": publisher, "intent": intent, "exposed": 1 * exposed, "outcome": outcome}),
+        off,
+        on,
+    )
+
+
+def outcome_noise(table: pd.DataFrame, log: pd.DataFrame, means: np.ndarray) -> tuple[float, float]:
+    """The part of the estimate that is the outcomes' own luck, and its standard deviation."""
+    weights, exposed = table["weight"].to_numpy(), log["exposed"].to_numpy()
+    parts = weights / np.bincount(exposed, weights)[exposed] * (2 * exposed - 1) * (log["outcome"] - means)
+    return parts.sum(), np.linalg.norm(parts)
 
 
 def measure(name: str, labels: int, seeds: range, fits: list[tuple[str, str]]) -> None:
     found: dict[tuple[str, str], list] = {fit: [] for fit in fits}
     for seed in seeds:
-        log, effects = simulate(CASES[name], labels, seed)
-        naive = log.groupby("exposed")["outcome"].mean().diff().iloc[1]
+        log, off, on = simulate(CASES[name], labels, seed)
+        exposed = log["exposed"].to_numpy() == 1
+        naive = on[exposed].mean() - off[~exposed].mean()
         for method, estimand in fits:
-            truth = effects[log["exposed"] == 1].mean() if estimand == "att" else effects.mean()
+            truth = (on - off)[exposed].mean() if estimand == "att" else (on - off).mean()
             try:
                 fit = cd.estimate(GRAPH, log, method=method, estimand=estimand)
             except cd.DataError:
                 continue
-            covers = fit.interval[0] <= truth <= fit.interval[1]
+            noise, deviation = outcome_noise(fit.weights, log, np.where(exposed, on, off))
+            ends = np.array(fit.interval) - truth
             found[method, estimand].append(
-                (fit.value - truth, naive - truth, covers, fit.estimand != estimand, fit.std_error)
+                (
+                    1 - (fit.value - noise - truth) / (naive - truth),
+                    deviation / (naive - truth),
+                    ends[0] <= 0 <= ends[1],
+                    np.diff(ndtr((ends - noise) / deviation)).item(),
+                    fit.estimand != estimand,
+                )
             )
     for (method, estimand), draws in found.items():
         job = f"{name}: {method}, {estimand}"
         if not draws:
             note(job, "refused")
             continue
-        error, bias, coverage, narrowed, std_error = np.mean(draws, axis=0)
+        removed, luck, covered, expected, narrowed = np.mean(draws, axis=0)
         note(
             job,
-            f"bias removed {1 - error / bias:6.1%} ± {std_error / bias / len(draws) ** 0.5:.1%}  "
-            f"coverage {coverage:4.0%} of {len(draws)}  narrower estimand {narrowed:4.0%}",
+            f"bias removed {removed:6.1%} (one log ± {luck:.1%})  covered {covered:4.0%} of {len(draws)}  "
+            f"expected {expected:4.0%}  narrower estimand {narrowed:4.0%}",
         )
 
 

@@ -85,6 +85,16 @@ def test_flags_the_segment_that_moves_against_the_total(make_log):
     assert [row["segment"] for row in result.to_dict()["segments"] if row["against_total"]] == ["tablet"]
 
 
+def test_segments_of_pure_noise_are_seldom_flagged():
+    rng, rows, alarms = np.random.default_rng(0), 100_000, 0
+    for _ in range(8):
+        site = rng.integers(50, size=rows)
+        click = rng.random(rows) < 0.015 * np.exp(np.linspace(-0.8, 0.8, 50))[site]
+        log = pd.DataFrame({"site": site, "noise": rng.integers(200, size=rows), "click": click})
+        alarms += bool(cd.clicks(log, "click", features="site", by="noise", bits=10).against_total)
+    assert alarms <= 1
+
+
 def test_segments_past_the_limit_are_pooled(log):
     result = cd.clicks(log.assign(user=log.index // 2), "click", features="site", by="user")
     assert (result.segments["user"][0].name, result.segments["user"][0].n) == ("(other)", 1000)

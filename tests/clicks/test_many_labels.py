@@ -90,6 +90,21 @@ def test_a_few_stray_rows_do_not_rename_the_estimand(rows, estimand):
     assert fit.notes[0].startswith("Dropped")
 
 
+def test_one_row_labels_do_not_all_lean_on_the_same_matches():
+    rng = np.random.default_rng(0)
+    shares = 1 / np.arange(1, 8001)
+    publisher = rng.choice(8000, 80_000, p=shares / shares.sum())
+    exposed = 1 * (rng.logistic(size=80_000) < rng.normal(size=8000)[publisher] - 1)
+    log = pd.DataFrame(
+        {"publisher": publisher, "age": 0, "exposed": exposed, "sales": rng.normal(size=80_000)}
+    )
+    matched, weighted = (
+        cd.estimate(graph("publisher"), log, method=method, estimand="att")
+        for method in ("propensity_matching", "ipw")
+    )
+    assert matched.std_error < 1.3 * weighted.std_error
+
+
 def test_another_learner_is_refused():
     with pytest.raises(cd.OptionError, match="only the learner 'ftrl'"):
         cd.estimate(graph("publisher"), simulate(300, 4000), method="aipw", learner="forest")

@@ -29,6 +29,7 @@ _WORTH_A_NOTE = 0.01
 _CERTAIN = 30.0
 _TARGET_SPREAD = 0.15  # About one half, where the logistic curve is nearly straight.
 _ROWS_OF_A_PRIOR = 5
+_SCATTER = 0.5  # In log odds: less than what a small label leaves unknown.
 
 
 def propensity(groups: Groups) -> Floats:
@@ -41,7 +42,12 @@ def propensity(groups: Groups) -> Floats:
     fits = [_refit(groups, rows) for rows in tables]
     chances = np.array([fit.rows.restore(expit(fit.index)) for fit in fits])
     for fit, kept, chance in zip(fits, find_overlap(groups, chances).kept, chances, strict=True):
-        chance[:] = fit.rows.restore(expit(_tilted(groups, fit, kept[fit.rows.order])))
+        index = _tilted(groups, fit, kept[fit.rows.order])
+        if "matching" in groups.plan.method:
+            # Thousands of one-row labels share a score, and would all lean on the same few matches.
+            draws = np.random.default_rng(groups.plan.options.seed).uniform(-1, 1, len(index))
+            index += _SCATTER * draws * fit.alone
+        chance[:] = fit.rows.restore(expit(index))
     return chances
 
 
