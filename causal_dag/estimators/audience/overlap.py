@@ -165,10 +165,9 @@ def _in_holes(groups: Groups, members: Mask, chance: Floats) -> Mask:
     """Rows in a stretch of a control that has no member, as in "everyone aged 25 to 34 is treated"."""
     found, stride = np.zeros_like(members), int(members.sum(axis=1).min()) // _MEMBERS_IN_A_GLANCE
     for position in (p for p, (term, _) in enumerate(groups.sources) if term.name not in groups.chunk.levels):
-        whole = groups.columns[:, position], members, chance
-        if stride > 1 and not _holes(*(each[:, ::stride] for each in whole), least=0).any():
-            continue
-        found |= _holes(*whole, least=_SMALLEST_HOLE)
+        column, some = groups.columns[:, position], np.s_[:, ::stride]
+        if stride < 2 or _holes(column[some], members[some], chance[some], 0).any():
+            found |= _holes(column, members, chance, _SMALLEST_HOLE)
     return found
 
 
