@@ -11,10 +11,10 @@ from causal_dag.diagnostics.diagnosis import Diagnosis, run_checks
 from causal_dag.diagnostics.observed import Observed
 from causal_dag.diagnostics.placebos import require_unaffected
 from causal_dag.diagnostics.settings import Numbers, Settings, read_lift, read_multiples, read_number
-from causal_dag.display.words import listing
 from causal_dag.errors import DataError, NotIdentifiedError, located
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.notation import name_list
 from causal_dag.graph.question import Question, ask
 from causal_dag.tables.reading import OpenTable
 
@@ -72,7 +72,7 @@ def diagnose(
             # Choosing rows by their treatment would link its causes, against the graph.
             whole = _observe(loaded, table, chosen, {*asked}, numeric - {table.treatment})
     if absent := sorted(observed.graph.latent - loaded.latent):
-        notes.append(f"No column or dates give {listing(absent)}, so nothing that needs it is tested.")
+        notes.append(f"No column or dates give {name_list(absent)}, so nothing that needs it is tested.")
     with np.errstate(all="ignore"):  # A test that overflows has no verdict, and is left out.
         return run_checks(observed, whole, question, fit, settings, notes)
 

@@ -10,7 +10,6 @@ from causal_dag.api.arms import only_arm, read_arms
 from causal_dag.api.carry_over import with_fitted_reach
 from causal_dag.api.pairs import forbidden_rows, read_pairs
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.display.words import listing
 from causal_dag.errors import NotIdentifiedError, OptionError, located, suggest
 from causal_dag.estimators.controls import Controls, choose_controls
 from causal_dag.estimators.methods import METHODS
@@ -18,6 +17,7 @@ from causal_dag.estimators.options import EstimateOptions, estimate_options, swi
 from causal_dag.estimators.planning import make_plan
 from causal_dag.estimators.result import Estimate, estimate_once
 from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.notation import name_list
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable, ReadOptions
@@ -164,7 +164,7 @@ def estimate_table(
         )  # fmt: skip
         if lacking := sorted(absent.intersection(wanted.variables)):
             note = (
-                f"The table has no column for {listing(lacking)}, so the best valid set without it is used."
+                f"The table has no column for {name_list(lacking)}, so the best valid set without it is used."
             )
             plan = replace(plan, notes=(*plan.notes, note))
         return estimate_once(plan, dataset)

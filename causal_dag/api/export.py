@@ -12,7 +12,7 @@ from causal_dag.display.words import listing
 from causal_dag.errors import NotIdentifiedError, OptionError, located, require_choice, suggest
 from causal_dag.estimators.controls import Controls
 from causal_dag.graph.graph import Graph, Names
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question
 from causal_dag.interop.mmm import Export
 from causal_dag.interop.mmm_model import JointModel, joint_model
@@ -68,12 +68,12 @@ def export(
             without = joint_model(*asked, (*excluded, *map(Term, sorted(_absent(loaded, table)))))
             if without.score() >= model.score():  # Otherwise, reading names the column that is missing.
                 model = without
-                notes.append(f"The table has no column for {listing(sorted(absent))}, which can be spared.")
+                notes.append(f"The table has no column for {name_list(sorted(absent))}, which can be spared.")
         dataset = _read(model, table, needs_sizes)
     channels = {name: model.verdict(name) for name in model.windows}
     if all(verdict.meaning == "biased" for verdict in channels.values()):
         raise NotIdentifiedError(
-            f"With any controls, a joint model is biased for {listing(channels)}.",
+            f"With any controls, a joint model is biased for {name_list(channels)}.",
             " ".join(f"{name}: {verdict.advice}" for name, verdict in channels.items()),
         )
     inputs = [source for source in (graph, data) if isinstance(source, str | os.PathLike)]

@@ -23,6 +23,7 @@ from causal_dag.estimators.curve_terms import fits_curves
 from causal_dag.estimators.result import Estimate
 from causal_dag.files.model_writing import format_model
 from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.notation import name_list
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import whole_number
 from causal_dag.studies.rehearsal.building import Fitted, fit_model
@@ -93,7 +94,7 @@ def rehearse(
     )  # fmt: skip
     if save is not None:
         write_text(save, format_model(fitted.model, _remarks(fitted)))
-    lacking = [f"The table has no column for {listing(sorted(absent))}, so the model has it as latent."]
+    lacking = [f"The table has no column for {name_list(sorted(absent))}, so the model has it as latent."]
     notes = (*(lacking if absent else ()), *loaded.notes, *dataset.notes)
     return Rehearsal(
         **vars(study), fitted=fitted, estimate=estimate, is_chosen=plant is not None, table_notes=notes

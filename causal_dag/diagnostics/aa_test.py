@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import bdtrc
 
 from causal_dag.diagnostics.findings import LEVELS, Finding, judge, not_applicable
-from causal_dag.display.words import listing, number
+from causal_dag.display.words import number
 from causal_dag.estimators.fitting import fit_batch
 from causal_dag.estimators.result import Estimate
+from causal_dag.graph.notation import name_list
 from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
 from causal_dag.numerics.variances import LEVEL
 from causal_dag.tables.arms import take_rows
@@ -45,7 +46,7 @@ def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
     status = judge(_NAME, p_value)
     mean = float(np.nanmean(value))
     verdict = (
-        f"Of {fitted:,} fake versions of {listing(names)} with no effect, {found:,} ({found / fitted:.0%}) "
+        f"Of {fitted:,} fake versions of {name_list(names)} with no effect, {found:,} ({found / fitted:.0%}) "
         f"came out significant, where about 5% should. Their mean estimate is {number(mean)}."
     )
     if status == "failed" and is_confounded:

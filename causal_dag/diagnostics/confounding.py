@@ -15,9 +15,10 @@ from scipy.special import stdtrit
 from causal_dag.diagnostics.findings import Finding, percent
 from causal_dag.diagnostics.working_model import WorkingModel
 from causal_dag.display.report import Table
-from causal_dag.display.words import listing, number
+from causal_dag.display.words import number
 from causal_dag.estimators.linear import spread_of
 from causal_dag.estimators.result import Estimate
+from causal_dag.graph.notation import name_list
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import least_squares
@@ -94,7 +95,7 @@ def sensitivity(
 def describe_sensitivity(found: Sensitivity, question: Question, is_curved: bool) -> Finding:
     verdict = (
         f"A hidden confounder would have to explain {percent(found.robustness_value)} of what is left of "
-        f"both {listing(question.treatment_names)} and {question.outcome} to bring the "
+        f"both {name_list(question.treatment_names)} and {question.outcome} to bring the "
         f"{'curved' if is_curved else 'linear'} regression's {number(found.estimate)} to zero"
     )
     if found.robustness_value_alpha > 0:

@@ -13,9 +13,10 @@ from causal_dag.diagnostics.noisy_control import NoisyControl, describe_noisy_co
 from causal_dag.diagnostics.observed import Observed
 from causal_dag.diagnostics.settings import Settings
 from causal_dag.diagnostics.working_model import WorkingModel
-from causal_dag.display.words import listing, number
+from causal_dag.display.words import number
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.result import Estimate
+from causal_dag.graph.notation import name_list
 
 NAMES = ("hidden_confounder", "noisy_control", "treatment_variation")
 _LITTLE_LEFT = 0.05
@@ -101,7 +102,7 @@ def _variation(model: WorkingModel, fit: Estimate) -> Finding:
     within = "" if fit.dataset.unit is None or _only_clusters(fit) else " within units"
     verdict = (
         f"The controls{' and lags' if fit.account.added_lags else ''} leave {percent(share)} of the "
-        f"variance of {listing(fit.plan.question.treatment_names)}{within}, a standard deviation of "
+        f"variance of {name_list(fit.plan.question.treatment_names)}{within}, a standard deviation of "
         f"{number(spread)}."
     )
     if share < _LITTLE_LEFT:

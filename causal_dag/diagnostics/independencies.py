@@ -14,7 +14,7 @@ from causal_dag.display.words import listing
 from causal_dag.errors import GraphError
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.implications import Implications
-from causal_dag.graph.notation import Edge, Term, format_edges, format_terms
+from causal_dag.graph.notation import Edge, Term, format_edges, format_terms, name_list
 
 _NAME = "independencies"
 _MOST_STATEMENTS = 2_000
@@ -46,7 +46,8 @@ def check_independencies(observed: Observed, focus: frozenset[str]) -> Finding:
     if broken:
         worst = broken[0]
         verdict = (
-            f"The data contradict {len(broken):,} of {scope}. Most clearly, {listing(worst.statement.pair)} "
+            f"The data contradict {len(broken):,} of {scope}. "
+            f"Most clearly, {name_list(worst.statement.pair)} "
             f"{moves(worst)} given {worst.statement.condition} ({evidence(worst)}). "
             f"The likely missing edge is {listing(edges, 'or')}."
         )

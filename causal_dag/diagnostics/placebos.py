@@ -11,7 +11,7 @@ from causal_dag.display.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question
 
 _MOST_FOUND = 5
@@ -70,8 +70,8 @@ def check_negative_control(
         caveat = "It does not show how large that bias is."
     else:
         verdict = (
-            f"With the controls held fixed, {listing(question.treatment_names)} shows no effect on "
-            f"{listing(tested, 'or')}, as it should ({evidence(worst)})."
+            f"With the controls held fixed, {name_list(question.treatment_names)} shows no effect on "
+            f"{name_list(tested, 'or')}, as it should ({evidence(worst)})."
         )
         caveat = f"That does not rule out a confounder that reaches {question.outcome} alone."
     return Finding(name, status, verdict + untested, caveat, {"outcomes": tested, **details})
@@ -85,7 +85,7 @@ def check_future_treatment(observed: Observed, question: Question, controls: tup
     leading = [treatment for treatment in treatments if treatment not in _reached(graph, (outcome,))]
     if not leading:
         return not_applicable(
-            name, f"In the graph {listing(treatments)} follows {outcome}, so its future is no placebo."
+            name, f"In the graph {name_list(treatments)} follows {outcome}, so its future is no placebo."
         )
     # Period t is the future here. Hold fixed the whole model of last period, and what sets the treatment now.
     affected, dated = _reached(graph, treatments), graph.calendar_nodes
@@ -98,7 +98,7 @@ def check_future_treatment(observed: Observed, question: Question, controls: tup
         return not_applicable(name, "Persistence alone could link it with the outcome, or rows are too few.")
     worst, details = _strongest(tests)
     if (status := judge(name, worst.p_value)) == "passed":
-        verdict = f"Next period's {listing(leading)} shows no effect on {outcome} ({evidence(worst)})."
+        verdict = f"Next period's {name_list(leading)} shows no effect on {outcome} ({evidence(worst)})."
         caveat = "That does not rule out a confounder that lasts one period only."
         return Finding(name, status, verdict, caveat, details)
     treatment = worst.statement.y.name

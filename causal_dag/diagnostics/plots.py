@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from causal_dag.diagnostics.confounding import Sensitivity
 from causal_dag.diagnostics.noisy_control import NoisyControl
 from causal_dag.display.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
-from causal_dag.display.words import listing, number
+from causal_dag.display.words import number
+from causal_dag.graph.notation import name_list
 from causal_dag.graph.question import Question
 
 _ZERO, _ESTIMATE = COLOURS[:2]
@@ -59,7 +60,7 @@ def _contours(axes: Axes, found: Sensitivity, question: Question) -> None:
             )  # fmt: skip
     axes.set(
         title="The estimate, if a confounder is hidden", xlim=(0, right), ylim=(0, 1.03 * top),
-        xlabel=f"Its partial R² with {listing(question.treatment_names)}",
+        xlabel=f"Its partial R² with {name_list(question.treatment_names)}",
         ylabel=f"Its partial R² with {question.outcome}",
     )  # fmt: skip
     axes.xaxis.set_major_formatter(_percent)

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from causal_dag.display.words import listing
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, Term, format_terms
+from causal_dag.graph.notation import Edge, Term, format_terms, name_list
 from causal_dag.graph.separators import Separators
 
 
@@ -24,7 +23,7 @@ class Statement:
 
     @property
     def condition(self) -> str:
-        return listing(format_terms(self.given)) or "nothing"
+        return name_list(format_terms(self.given)) or "nothing"
 
 
 def completed(graph: Graph, statement: Statement) -> Statement | None:

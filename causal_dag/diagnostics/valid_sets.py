@@ -11,7 +11,7 @@ from causal_dag.diagnostics.findings import Finding, chance, judge, not_applicab
 from causal_dag.diagnostics.gaps import gap_p_value
 from causal_dag.diagnostics.observed import Observed
 from causal_dag.display.report import Table
-from causal_dag.display.words import listing, number
+from causal_dag.display.words import number
 from causal_dag.estimators.controls import Controls, added_lags, choose_controls
 from causal_dag.estimators.linear import spread_of
 from causal_dag.estimators.options import EstimateOptions
@@ -19,7 +19,7 @@ from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.rows import Rows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import identify
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.least_squares import Influence, least_squares
@@ -113,7 +113,7 @@ def _fit(
     if fitted.influence.residual_df[0] < FEWEST_SPARE_ROWS or fitted.own_share[0, -count:].min() < 1e-9:
         return None
     std_error = float(spread_of(design, fitted.influence)[0].std_error[0, 0])
-    label = listing(format_terms(controls)) or "nothing"
+    label = name_list(format_terms(controls)) or "nothing"
     return _Fit(label, float(fitted.value[0, 0]), std_error, fitted.influence)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from causal_dag.display.words import listing
 from causal_dag.graph.assumptions import adjustment_assumptions, scope_assumptions
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list
 
 if TYPE_CHECKING:
     from causal_dag.estimators.result import Estimate
@@ -52,7 +52,7 @@ _FORMS = {
 
 def estimate_assumptions(fits: Sequence["Estimate"]) -> list[str]:
     """Each claim once, with what it means for each of the fits."""
-    treatments = {listing(fit.plan.question.treatment_names) for fit in fits}
+    treatments = {name_list(fit.plan.question.treatment_names) for fit in fits}
     outcomes = {fit.plan.question.outcome for fit in fits}
     names = {
         "treatment": min(treatments) if len(treatments) == 1 else "the treatment",
@@ -79,18 +79,20 @@ def _of_one(fit: "Estimate", names: dict[str, str]) -> list[str]:
         of_graph = list(adjustment_assumptions(plan.graph, plan.question, plan.controls))
         if fit.biased:
             of_graph.insert(
-                0, "The graph rules these controls out. By it, this figure is not the causal effect."
+                0,
+                "The graph rules these controls out. By it, the figure for "
+                f"{plan.question.outcome} is not the causal effect.",
             )
         of_graph += (_of_groups if fit.account.evidence else _of_regression)(fit, **names)
     return [*of_graph, *_of_rows(fit, **names)]
 
 
 def _instrument(fit: "Estimate", treatment: str, outcome: str) -> Iterator[str]:
-    route = listing(format_terms(fit.plan.route))
-    alike = f", among cases alike in {listing(sorted(fit.adjustment))}" if fit.adjustment else ""
+    route = name_list(format_terms(fit.plan.route))
+    alike = f", among cases alike in {name_list(sorted(fit.adjustment))}" if fit.adjustment else ""
     yield (
         f"The instrument has no other link to {outcome}. All that {route} does to {outcome} goes through "
-        f"{treatment}, and the two share no cause{alike}. The data cannot prove this."
+        f"{treatment}, and nothing else links {route} with {outcome}{alike}. The data cannot prove this."
     )
     yield (
         f"The instrument really moves {treatment}. The weaker that link, the wider the interval, and "
@@ -101,16 +103,21 @@ def _instrument(fit: "Estimate", treatment: str, outcome: str) -> Iterator[str]:
         f"The effect is the same for all. If it is not, this is the effect where {route} moves {treatment}, "
         "and only if it moves it the same way everywhere."
     )
+    if fit.adjustment:
+        yield (
+            "Straight lines are enough for the controls. A curve in how they act, on both the instrument and "
+            f"{outcome}, leaves some bias."
+        )
 
 
 def _front_door(fit: "Estimate", treatment: str, outcome: str) -> Iterator[str]:
-    route = listing(format_terms(fit.plan.route))
+    route = name_list(format_terms(fit.plan.route))
     yield f"The whole effect passes through {route}. Any other way from {treatment} to {outcome} is missed."
     yield (
         f"No hidden cause touches {route}. What confounds {treatment} and {outcome} reaches it only through "
         f"{treatment}, or through a control."
     )
-    yield f"Both steps have the form fitted. They are {treatment} to {route}, and from there to {outcome}."
+    yield f"Both steps are straight lines. They are {treatment} to {route}, and from there to {outcome}."
 
 
 def _of_groups(fit: "Estimate", **names: str) -> Iterator[str]:
@@ -165,12 +172,18 @@ def _of_rows(fit: "Estimate", treatment: str, outcome: str) -> Iterator[str]:
             "Empty cells mean zero. They were filled with zeros, which is wrong if a value only went "
             "unrecorded."
         )
+    is_clustered = data.unit is not None and (errors in ("cluster", "cr2") or fit.account.evidence)
     if errors in ("newey-west", "ewc"):
         yield (
             "Chance shocks fade. The interval allows for noise that lingers, but not for noise that "
             "never dies out."
         )
-    elif data.unit is not None and (errors in ("cluster", "cr2") or fit.account.evidence):
+    elif "autoregressive errors" in fit.account.description and not is_clustered:
+        yield (
+            "Chance shocks fade at a steady rate. The fit allows for noise that carries a fixed share of "
+            "itself into the next period. The interval takes what is left as fresh evidence."
+        )
+    elif is_clustered:
         yield (
             f"Units are independent. The interval lets the rows of one {data.unit_column} be related, but "
             "no others."

@@ -8,12 +8,13 @@ from causal_dag.display.report import Cell, Figure, Report, Result, Table
 from causal_dag.display.words import by_name, listing, number
 from causal_dag.estimators.assumptions import estimate_assumptions, seed_used
 from causal_dag.estimators.estimates import Part
+from causal_dag.estimators.page_words import chance_warning
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.assumptions import graph_assumptions
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term, format_terms, name_list, set_text
 from causal_dag.graph.question import Question
 
 if TYPE_CHECKING:
@@ -110,7 +111,8 @@ class EachEstimate(Result):
         plain = self.report()
         found = [f"{number(c.estimate.value)} for {name}" for name, c in self.each.items() if c.estimate]
         opening = f"The {self.effect} effect on {self.outcome} is {listing(found, most=6)}."
-        own = f"{opening} Each treatment has its own controls."
+        unsure = chance_warning({name: c.estimate for name, c in self.each.items() if c.estimate})
+        own = f"{opening} Each treatment has its own controls.{unsure}"
         return replace(
             plain,
             headline=f"{own}{self._lacking()}" if found else self._lacking().strip(),
@@ -130,7 +132,7 @@ class EachEstimate(Result):
 
     def _lacking(self) -> str:
         lacking = [name for name, channel in self.each.items() if not channel.estimate]
-        return f" There is no estimate for {listing(lacking)}." if lacking else ""
+        return f" There is no estimate for {name_list(lacking)}." if lacking else ""
 
     def _svg(self) -> str:
         from causal_dag.display.plots import plot_svg
@@ -189,15 +191,11 @@ def _rows(channel: ChannelEffect) -> list[tuple[Cell, ...]]:
     if (fit := channel.estimate) is None:
         return [(channel.name, *_figures(None), None, f"{channel.status.capitalize()}. {channel.reason}")]
     label = ", ".join(format_terms(fit.plan.question.treatment))
-    controls = {"direct": _controls(channel.direct_adjustment or frozenset())}
+    controls = {"direct": set_text(channel.direct_adjustment or frozenset())}
     return [
-        (label, *_figures(channel.effect), fit.naive, _controls(fit.adjustment)),
+        (label, *_figures(channel.effect), fit.naive, set_text(fit.adjustment)),
         *((f"  {kind}", *_figures(part), None, controls.get(kind)) for kind, part in channel.split.items()),
     ]
-
-
-def _controls(names: frozenset[str]) -> str:
-    return ", ".join(sorted(names)) or "nothing"
 
 
 def _channel_fields(channel: ChannelEffect) -> dict[str, Any]:

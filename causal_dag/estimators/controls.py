@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
-from causal_dag.display.words import listing
 from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.routes import ROUTES, Route, choose_route
@@ -11,7 +10,7 @@ from causal_dag.graph.checking import check
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, identify
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question
 
 
@@ -51,7 +50,7 @@ def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[st
         why = " ".join(checked.reasons)
         if is_circular or not options.allow_biased:
             raise InvalidAdjustmentError(
-                f"Adjusting for {listing(sorted(checked.adjustment)) or 'nothing'} does not give the "
+                f"Adjusting for {name_list(sorted(checked.adjustment)) or 'nothing'} does not give the "
                 f"{question}. {why}",
                 checked.advice + ("" if is_circular else " --allow-biased fits it all the same."),
             )
@@ -115,12 +114,14 @@ def _not_identified(found: Identification) -> NotIdentifiedError:
         what = "the same-period effect" if flag else "it"
         if asked and (instruments := [each.name for each in asked.nearest_instruments[:5]]):
             routes.append(
-                f"An instrument gives {what} ({listing(instruments, 'or')}): use --method iv{flag}."
+                f"An instrument gives {what} ({name_list(instruments, 'or')}): use --method iv{flag}."
             )
         if asked and asked.frontdoor:
             routes.append(f"A front door gives {what}: use --method frontdoor{flag}.")
     if found.latent_to_measure:
-        routes.append(f"Measuring {listing(sorted(found.latent_to_measure[0]))} would make adjustment work.")
+        routes.append(
+            f"Measuring {name_list(sorted(found.latent_to_measure[0]))} would make adjustment work."
+        )
     return NotIdentifiedError(
         " ".join([f"No set of controls gives the {found.question}.", *found.reasons]),
         " ".join(routes) or "No instrument or front door was found either.",

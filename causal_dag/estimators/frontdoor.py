@@ -12,14 +12,13 @@ from dataclasses import replace
 import numpy as np
 
 from causal_dag.display.report import Table
-from causal_dag.display.words import listing
 from causal_dag.errors import DataError
 from causal_dag.estimators.estimates import Account, Estimates, by_chunks
 from causal_dag.estimators.linear import conclude, fixed_treatment
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.routes_design import RouteDesign
 from causal_dag.estimators.routes_errors import lasting_spread
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.combining import added, difference
 from causal_dag.numerics.least_squares import Influence, least_squares
@@ -40,7 +39,7 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     is_rigid = fixed_treatment(design, chunk, held) & ~fixed_treatment(design, chunk, without)
     if explain and is_rigid.any():
         raise DataError(
-            f"The treatment and controls fix {listing(format_terms(plan.route))} exactly, so the second "
+            f"The treatment and controls fix {name_list(format_terms(plan.route))} exactly, so the second "
             "stage cannot tell mediator from treatment.",
             "A front door needs mediators that also vary for reasons of their own.",
         )
@@ -85,7 +84,8 @@ def _over_both_arms(design: RouteDesign, chunk: Dataset) -> tuple[Floats, Influe
 def _account(plan: Plan, account: Account) -> Account:
     mediators = format_terms(plan.route)
     assumption = (
-        f"This assumes that all of the effect passes through {listing(mediators)}, that the hidden causes of "
+        f"This assumes that all of the effect passes through {name_list(mediators)}, "
+        "that the hidden causes of "
         "treatment and outcome do not reach there by another way, and that both stages are linear"
         + (
             " within each arm. A mediator that varies in one arm only is taken to act alike in both."
@@ -96,7 +96,7 @@ def _account(plan: Plan, account: Account) -> Account:
     return replace(
         account,
         notes=[assumption, *account.notes],
-        tables=[Table("", (), [("Front door", listing(mediators, most=40))])],
+        tables=[Table("", (), [("Front door", name_list(mediators, most=40))])],
         fields={"mediators": mediators},
         statsmodels=None,
     )

@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 import numpy as np
 
 from causal_dag.display.report import Table
-from causal_dag.display.words import listing, number
+from causal_dag.display.words import number
 from causal_dag.errors import DataError
 from causal_dag.estimators.estimates import Account, Estimates, by_chunks
 from causal_dag.estimators.iv_intervals import ConfidenceSet, anderson_rubin
@@ -14,7 +14,7 @@ from causal_dag.estimators.linear import conclude, fixed_treatment
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.routes_design import RouteDesign
 from causal_dag.estimators.routes_errors import lasting_spread, persistence_allowance, widened
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import Influence, least_squares, whiten
 from causal_dag.numerics.variances import Spread, spread
@@ -82,7 +82,7 @@ def _first_stage(design: RouteDesign, chunk: Dataset) -> Influence:
 
 def _idle_instrument(design: RouteDesign) -> DataError:
     return DataError(
-        f"The instrument ({listing(format_terms(design.plan.route))}) is constant, or fixed by the controls"
+        f"The instrument ({name_list(format_terms(design.plan.route))}) is constant, or fixed by the controls"
         + ("." if design.axes.unit is None else " and the unit effects."),
         "It takes data in which the instrument varies for reasons of its own.",
     )
@@ -107,20 +107,20 @@ def _account(plan: Plan, usual: Estimates, robust: ConfidenceSet, f: float, kind
     instruments, interval = format_terms(plan.route), usual.first().interval
     treatment, outcome = plan.question.treatment_names[0], plan.question.outcome
     rows = [
-        ("Instruments" if len(instruments) > 1 else "Instrument", listing(instruments, most=40)),
+        ("Instruments" if len(instruments) > 1 else "Instrument", name_list(instruments, most=40)),
         ("First-stage F", number(f, 5) if f < 1e12 else "infinite: the treatment follows it exactly"),
         ("Anderson-Rubin 95%", str(robust)),
         ("Usual (Wald) 95%", " to ".join(map(number, interval))),
     ]
     assumption = (
-        f"This assumes that {listing(instruments)} can move {outcome} only through {treatment}, and moves "
+        f"This assumes that {name_list(instruments)} can move {outcome} only through {treatment}, and moves "
         f"{treatment} in the same direction for everyone. It is the average effect for all rows only if the "
         "effect is the same among those moved as among the rest."
     ) + " The controls are taken to act in straight lines." * bool(plan.controls)
     return replace(
         usual.account,
         estimand="late",
-        scope=f"among those whose {treatment} is moved by {listing(instruments)} (a local average effect)",
+        scope=f"among those whose {treatment} is moved by {name_list(instruments)} (a local average effect)",
         interval_text=str(robust) if f < _STRONG and not robust.bounded[0] else None,
         notes=[*_strength_notes(robust, f), assumption, *usual.account.notes],
         tables=[Table("", (), rows)],

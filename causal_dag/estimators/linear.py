@@ -13,7 +13,7 @@ from causal_dag.estimators.calendar import calendar_note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Account, Estimates, with_intervals
 from causal_dag.estimators.rows import Rows
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.least_squares import Influence, LinearFit
 from causal_dag.numerics.matrix import Matrix
@@ -128,7 +128,7 @@ def _control_notes(design: Design, matrix: Matrix, fitted: LinearFit) -> Iterato
             redundant += format_terms([term]) if not shares.any() else [] if kind else dropped
     if redundant:
         yield (
-            f"Left out {listing(redundant)}: constant, or fixed by the other controls. The estimate is the "
+            f"Left out {name_list(redundant)}: constant, or fixed by the other controls. The estimate is the "
             "same either way."
         )
 

@@ -9,7 +9,7 @@ from causal_dag.estimators.controls import added_lags, also_fits_previous_outcom
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
 
 _NAME_THE_TIME = "Name the column of dates or periods with --time, or with 'time:' in the graph."
@@ -80,7 +80,7 @@ def make_plan(
     added, refused = added_lags(graph, controls, lags if is_series else 0)
     notes = controls.notes
     if refused and options.lags:
-        notes += (f"Did not add {listing(format_terms(refused))}, which could bias the estimate.",)
+        notes += (f"Did not add {name_list(format_terms(refused))}, which could bias the estimate.",)
     errors = options.errors or (robust_errors(is_series, is_panel) if method.follows_time else "hc3")
     return Plan(
         graph, options, question, controls.variables, controls.terms, added, controls.valid,
@@ -98,7 +98,7 @@ def _require_two_groups(options: EstimateOptions, question: Question, is_binary:
     if not is_binary or len(question.treatment) > 1:
         raise DataError(
             f"{method} compares treated rows with untreated ones, but "
-            f"{listing(format_terms(question.treatment))} is not one treatment of 0s and 1s.",
+            f"{name_list(format_terms(question.treatment))} is not one treatment of 0s and 1s.",
             "If its values are arms, name the control with --control. For an amount, use the default method.",
         )
     if is_lone:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Cell, Report, Result, Table
-from causal_dag.display.words import counted, listing, number
+from causal_dag.display.words import counted, number
 from causal_dag.errors import OptionError
 from causal_dag.estimators.audience.evidence_words import evidence_tables, imbalance_warning
 from causal_dag.estimators.curve_terms import unused_curve_notes
@@ -13,7 +13,8 @@ from causal_dag.estimators.estimates import Account, Part
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.response import Curve, Roas, plot_response
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.tables.cells import quoted
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -77,17 +78,25 @@ class Estimate(Result):
     @property
     def meaning(self) -> str:
         """The estimand in words."""
-        question = self.plan.question
-        names = listing(question.treatment_names)
+        return self.meaning_for(self.plan.question.outcome)
+
+    def meaning_for(self, outcome: str, arm: str | None = None) -> str:
+        """The same with other words for the outcome and the arm, so that several estimates can share it."""
+        question, arms = self.plan.question, self.dataset.arms
+        names = name_list(question.treatment_names)
         if self.account.scope and not self.account.evidence:
-            change = f"change in {question.outcome} per extra unit of {names}, {self.account.scope}"
+            change = f"change in {outcome} per extra unit of {names}, {self.account.scope}"
         elif self.plan.is_binary:
             is_one_slope = self.method in ("regression", "spline") or question.horizon or self.curves
             scope = "if that is the same for all rows" if is_one_slope else self._scope
-            change = f"{question.outcome} with {names} against without, {scope}"
+            sides = f"with {names} against without"
+            if arms:
+                sides = f"under {arm or quoted(arms[0])} against {quoted(arms[1])}"
+            change = f"{outcome} {sides}, {scope}"
         else:
             each = "each of " if len(question.treatment_names) > 1 else ""
-            change = f"change in {question.outcome} per extra unit of {each}{names}"
+            change = f"change in {outcome} per extra unit of {each}{names}"
+        change += ", with any steps in between held fixed" * (question.effect == "direct")
         return change + (f", summed over lags 0 to {question.horizon}" if question.horizon else "")
 
     @property
@@ -164,7 +173,8 @@ class Estimate(Result):
 
     @property
     def _scope(self) -> str:
-        whose = {"att": "the treated", "ate": "all rows"}.get(self.estimand, "the overlap population")
+        everyone = "the rows of those two arms" if self.dataset.arms else "all rows"
+        whose = {"att": "the treated", "ate": everyone}.get(self.estimand, "the overlap population")
         return self.account.scope or f"averaged over {whose}"
 
     def _evidence(self, wanted: str) -> "Evidence":
@@ -182,8 +192,8 @@ class Estimate(Result):
         only_lags = data.rows - self.n
         return [
             ("Estimand", self.meaning),
-            ("Adjusted for", listing(format_terms(self.plan.controls), most=40) or "nothing"),
-            ("Lags added", listing(format_terms(account.added_lags))),
+            ("Adjusted for", name_list(format_terms(self.plan.controls), most=40) or "nothing"),
+            ("Lags added", name_list(format_terms(account.added_lags))),
             ("Clusters" if account.evidence else "Unit effects", units),
             ("Method", f"{self.method}: {account.description}"),
             ("Errors", _ERRORS.get(account.errors, account.errors)),

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 from itertools import islice
 
-from causal_dag.display.words import listing
 from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.criterion import Criterion
@@ -12,7 +11,7 @@ from causal_dag.graph.frontdoor import find_front_door, is_front_door
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import identify
 from causal_dag.graph.instruments import find_instruments, instrument_controls, is_instrument
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.paths import describe, open_routes
 from causal_dag.graph.question import Question, ask
 from causal_dag.graph.reasons import banned_reasons, obstacles, question_notes
@@ -112,7 +111,7 @@ def _biased(criterion: Criterion, options: EstimateOptions, nodes: Nodes, contro
     """The note on an invalid choice that the user allowed. One that was not allowed is refused."""
 
     def words(group: Iterable[int]) -> str:
-        return listing(sorted(criterion.window.names(group))) or "nothing"
+        return name_list(sorted(criterion.window.names(group))) or "nothing"
 
     role = "instrument" if options.method == "iv" else "front door"
     why = " ".join([*obstacles(criterion), *banned_reasons(criterion, controls)])

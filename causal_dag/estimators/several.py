@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Figure, Report, Result, Table
-from causal_dag.display.words import by_name, listing, number
+from causal_dag.display.words import by_name
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.assumptions import estimate_assumptions, seed_used
-from causal_dag.estimators.audience.evidence_words import evidence_tables, imbalance_warning
-from causal_dag.estimators.options import ESTIMANDS
+from causal_dag.estimators.audience.evidence_words import evidence_tables
+from causal_dag.estimators.page_words import FOREST_CAPTION, METHOD_TITLE, chance_warning
 from causal_dag.estimators.result import Estimate
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.tables.cells import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,24 +74,14 @@ class Effects(Result):
 
     def report(self) -> Report:
         fits = self.labelled
-        question = next(iter(fits.values())).plan.question
-        outcomes = {outcome for _, outcome in self.each}
-        target = f" on {question.outcome}" if len(outcomes) == 1 else ""
-        figures = listing((f"{number(fit.value)} for {label}" for label, fit in fits.items()), most=6)
-        headline = (
-            f"The {question.effect} effect of {listing(question.treatment_names)}{target} is {figures}."
-        )
-        if any(fit.biased for fit in fits.values()):
-            headline = f"Biased: these controls give {figures}."
-        if partial := [label for label, fit in fits.items() if fit.estimand not in ESTIMANDS]:
-            headline += f" For {listing(partial, most=3)}, that holds among the rows with look-alikes only."
-        warnings = (imbalance_warning(fit.account.evidence) for fit in fits.values() if fit.account.evidence)
-        headline += next(filter(None, warnings), "")
+        has_arms, has_outcomes = (len(set(names)) > 1 for names in zip(*self.each, strict=True))
         rows = [(label, f.value, f.std_error, *f.interval, f.naive, f.n) for label, f in fits.items()]
         columns = ("", "Estimate", "Std. error", "95% low", "95% high", "Naive", "Rows")
         settings: dict[str, Callable[[Estimate], str]] = {
-            "Estimand": lambda fit: fit.meaning.replace(fit.plan.question.outcome, "the outcome", 1),
-            "Adjusted for": lambda fit: listing(format_terms(fit.plan.controls), most=40) or "nothing",
+            "Estimand": lambda fit: fit.meaning_for(
+                "each outcome" if has_outcomes else fit.plan.question.outcome, "an arm" if has_arms else None
+            ),
+            "Adjusted for": lambda fit: name_list(format_terms(fit.plan.controls), most=40) or "nothing",
             "Method": lambda fit: f"{fit.method}: {fit.account.description}",
         }
         said = [
@@ -98,28 +89,34 @@ class Effects(Result):
             for title, words in settings.items()
         ]
         evidence = self._distinct_evidence()
-        titled = "{title} ({label})" if len(evidence) > 1 else "{title}"
+
+        def titled(title: str, label: str) -> str:
+            return title if len(evidence) == 1 else f"{title}, for {label}" if title else f"For {label}"
+
         tables = [
-            replace(table, title=titled.format(title=table.title or "Details", label=label))
+            replace(table, title=titled(table.title, label))
             for label, own in evidence.items()
             for table in own
         ]
         pictures = [
-            replace(figure, title=titled.format(title=figure.title, label=label))
+            replace(figure, title=titled(figure.title, label))
             for label in evidence
             for figure in fits[label].account.figures
         ]
         return Report(
-            headline,
+            self._headline(),
             [Table("", columns, rows), Table("", (), said), *tables],
             self._notes(),
-            [Figure("Effects and 95% intervals", self._svg), *pictures],
+            [Figure("Effects and 95% intervals", self._svg, FOREST_CAPTION), *pictures],
         )
 
     def full_report(self) -> Report:
-        fits = list(self.each.values())
+        fits, plain = list(self.each.values()), self.report()
+        figures, method, *evidence = plain.tables
         return replace(
-            self.report(),
+            plain,
+            headline=plain.headline + chance_warning(self.labelled),
+            tables=[replace(figures, title="In figures"), *evidence, replace(method, title=METHOD_TITLE)],
             graph=fits[0].full_report().graph,
             assumptions=estimate_assumptions(fits),
             seed=seed_used(fits),
@@ -129,6 +126,29 @@ class Effects(Result):
         effects = [{"arm": arm or None, **fit.to_dict()} for (arm, _), fit in self.each.items()]
         return {"effects": effects, "notes": self._notes()}
 
+    def _headline(self) -> str:
+        fits = self.labelled
+        first = next(iter(fits.values()))
+        question, arms = first.plan.question, first.dataset.arms
+        target = f" on {question.outcome}" if len({outcome for _, outcome in self.each}) == 1 else ""
+        target += f", against {quoted(arms[1])}," if arms else ""
+        subject = f"{question.effect} effect of {listing(question.treatment_names)}{target}"
+        said = {label: f"{number(fit.value)} for {label}" for label, fit in fits.items()}
+        sentences = []
+        if biased := [said[label] for label, fit in fits.items() if fit.biased]:
+            sentences.append(f"Biased: these controls give {listing(biased, most=6)}.")
+        if sound := [said[label] for label, fit in fits.items() if not fit.biased]:
+            sentences.append(f"The {subject} is {listing(sound, most=6)}.")
+        compared = {label: fit for label, fit in fits.items() if fit.account.evidence}
+        if partial := [label for label, fit in compared.items() if fit.estimand not in ESTIMANDS]:
+            sentences.append(
+                f"For {listing(partial, most=3)}, that holds among the rows with look-alikes only."
+            )
+        if first.plan.estimand == "att":
+            sentences.append("Each is averaged over the treated.")
+        warnings = (imbalance_warning(fit.account.evidence) for fit in fits.values() if fit.account.evidence)
+        return " ".join(sentences) + next(filter(None, warnings), "")
+
     def _notes(self) -> list[str]:
         notes = by_name({label: list(fit.notes) for label, fit in self.labelled.items()})
         return [*notes, "Each interval holds for its own effect, with no allowance for how many there are."]
@@ -137,8 +157,10 @@ class Effects(Result):
         """Outcomes with the same controls share their matches, so that their balance is shown once."""
         found: dict[str, list[Table]] = {}
         for label, fit in self.labelled.items():
-            account = fit.account
-            tables = [*(evidence_tables(account.evidence) if account.evidence else ()), *account.tables]
+            tables = list(fit.account.tables)
+            if fit.account.evidence:
+                balance, sizes = evidence_tables(fit.account.evidence)
+                tables = [balance, replace(sizes, title="Group sizes"), *tables]
             if tables not in found.values():
                 found[label] = tables
         return found

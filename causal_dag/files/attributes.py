@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from causal_dag.display.text import printable
-from causal_dag.display.words import listing
 from causal_dag.errors import CausalDagError, FileError, GraphError, located
 from causal_dag.files.braces import Arrow, Attributes, Statements, Value
 from causal_dag.files.graph_file import located_graph
 from causal_dag.graph.declaration import checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, clean_name, format_edges, require_lag_in_limit
+from causal_dag.graph.notation import Edge, clean_name, format_edges, name_list, require_lag_in_limit
 
 ROLES = {
     "treatment": "treatment", "exposure": "treatment", "outcome": "outcome", "latent": "latent",
@@ -66,7 +65,7 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
     roles = _roles(found.nodes, names)
     if adjusted := roles.pop("adjusted", None):
         note(
-            f"{listing(adjusted)} {'is' if len(adjusted) == 1 else 'are'} marked 'adjusted'. A graph holds "
+            f"{name_list(adjusted)} {'is' if len(adjusted) == 1 else 'are'} marked 'adjusted'. A graph holds "
             "no controls, so the mark is dropped: give them with --adjust, or to identify with --include."
         )
     for role, members in roles.items():
@@ -74,7 +73,7 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
         if role in arguments:
             raise GraphError(f"'{role}' is set both on the graph and on a node.", "Keep one.", line=lines[0])
         if role == "outcome" and len(members) > 1 and role not in overrides:
-            cause = f"Several outcomes are not supported, and {listing(members)} are marked as such."
+            cause = f"Several outcomes are not supported, and {name_list(members)} are marked as such."
             raise GraphError(cause, "Mark one, and ask about the others with --outcome.", line=lines[1])
         arguments[role] = list(members)
     edges: dict[Edge, int | None] = {}

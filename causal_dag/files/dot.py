@@ -3,12 +3,12 @@
 import html
 import re
 
-from causal_dag.display.words import listing
 from causal_dag.errors import FileError, closest
 from causal_dag.files.attributes import LAG_KEYS, ROLES, build_graph, note
 from causal_dag.files.braces import Arrow, Attributes, parse_statements
 from causal_dag.files.escaping import unescape
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import name_list
 
 NO_LABEL = "\\N"
 ANNOTATION = "annotation"
@@ -33,7 +33,7 @@ def parse_dot(text: str) -> Graph:
     found.arrows = [directed(arrow) for arrow in found.arrows if not _stated(arrow, ANNOTATION)]
     graph = build_graph(found, spell)
     if seeming := sorted(spell(node) for node, stated in found.nodes.items() if _seems_hidden(stated)):
-        note(f'Taken as measured: {listing(seeming)}. To make a node latent, give it observed="no".')
+        note(f'Taken as measured: {name_list(seeming)}. To make a node latent, give it observed="no".')
     return graph
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Set
 from causal_dag.display.words import counted, listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
 from causal_dag.graph.separation import connected_nodes
 
@@ -33,9 +33,9 @@ def adjustment_assumptions(graph: Graph, question: Question, controls: Collectio
             "with a weak arrow on it may add little."
         )
         return
-    treatment, outcome = listing(question.treatment_names), question.outcome
+    treatment, outcome = name_list(question.treatment_names), question.outcome
     names = sorted({term.name for term in controls} - {*question.treatment_names, outcome})
-    held = listing(format_terms(controls), most=_MOST_NAMED)
+    held = name_list(format_terms(controls), most=_MOST_NAMED)
     rest = f"Among cases that are alike in {held}, whatever" if controls else "Whatever"
     yield (
         f"No common cause is missing from the graph, which the data cannot prove. {rest} makes "
@@ -47,11 +47,11 @@ def adjustment_assumptions(graph: Graph, question: Question, controls: Collectio
             f"from {listing(causes, 'or', _MOST_NAMED)} straight to {target}"
             for target, causes in missing.items()
         )
-        yield f"The arrows left out are really absent. The answer would be biased by one {arrows}."
-    yield from _direction(criterion, nodes, names)
+        yield f"The arrows left out are really absent. For example, the answer would be biased by an arrow {arrows}."
+    yield from _direction(criterion, nodes)
     if names:
         yield (
-            f"The controls are measured well. An error in {listing(names, 'or', _MOST_NAMED)} lets part of "
+            f"The controls are measured well. An error in {name_list(names, 'or', _MOST_NAMED)} lets part of "
             "any bias that it should remove back in."
         )
     if question.effect == "direct":
@@ -60,12 +60,11 @@ def adjustment_assumptions(graph: Graph, question: Question, controls: Collectio
             f"{outcome}, and the direct effect is the same at whatever level they are held."
         )
     yield from scope_assumptions(graph, question)
-    yield from _doubts(graph)
 
 
 def scope_assumptions(graph: Graph, question: Question) -> Iterator[str]:
-    """What any route to the effect needs of time, and of how the rows came to be in the data."""
-    treatment, outcome = listing(question.treatment_names), question.outcome
+    """What any route to the effect needs of time, of how the rows came to be kept, and of a draft."""
+    treatment, outcome = name_list(question.treatment_names), question.outcome
     if graph.max_lag or question.horizon:
         later = f"the {counted(question.horizon, 'period')} after it"
         yield (
@@ -79,9 +78,10 @@ def scope_assumptions(graph: Graph, question: Question) -> Iterator[str]:
         )
     if graph.selected:
         yield (
-            f"Rows were kept on {listing(sorted(graph.selected))} alone. The effect is that among the rows "
+            f"Rows were kept on {name_list(sorted(graph.selected))} alone. The effect is that among the rows "
             "kept, and may differ for the rest."
         )
+    yield from _doubts(graph)
 
 
 def critical_arrows(criterion: Criterion, nodes: Set[int]) -> dict[str, list[str]]:
@@ -100,15 +100,21 @@ def critical_arrows(criterion: Criterion, nodes: Set[int]) -> dict[str, list[str
     return found
 
 
-def _direction(criterion: Criterion, nodes: Set[int], names: list[str]) -> Iterator[str]:
-    question = criterion.question
-    treatment = listing(question.treatment_names)
+def _direction(criterion: Criterion, nodes: Set[int]) -> Iterator[str]:
+    question, dag = criterion.question, criterion.dag
+    # By period, since the treatment may well move a later value of a node whose earlier one is a control.
+    treatment = listing(format_terms(question.treatment))
     period = " within the same period" if criterion.graph.max_lag or criterion.graph.time else ""
-    text = f"Cause and effect run as drawn. A change in {question.outcome} does not move {treatment}{period}"
-    moved = {criterion.window.term(node).name for node in criterion.dag.descendants(criterion.x) & nodes}
-    if earlier := [name for name in names if name not in moved]:
-        text += f", and a change in {treatment} does not move {listing(earlier, 'or', _MOST_NAMED)}"
-    yield f"{text}."
+    claims = []
+    if criterion.x.isdisjoint(dag.descendants(criterion.y)):
+        claims.append(f"in {question.outcome} does not move {listing(question.treatment_names)}{period}")
+    unmoved = map(criterion.window.term, nodes - dag.descendants(criterion.x))
+    if earlier := [
+        term for term in unmoved if term.name not in (*question.treatment_names, question.outcome)
+    ]:
+        claims.append(f"in {treatment} does not move {listing(format_terms(earlier), 'or', _MOST_NAMED)}")
+    if claims:
+        yield f"Cause and effect run as drawn. A change {', and a change '.join(claims)}."
 
 
 def _doubts(graph: Graph) -> Iterator[str]:

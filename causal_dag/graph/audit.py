@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from causal_dag.display.report import Report, Result, Table
-from causal_dag.display.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.graph.assumptions import graph_assumptions
 from causal_dag.graph.checking import Check
 from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph, Names
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question, ask
 from causal_dag.graph.reasons import left_out
 
@@ -56,7 +55,7 @@ class Audit(Result):
         one = len(names) == 1
         verb = ("is" if one else "are") + ("" if self.valid else " not")
         headline = (
-            f"In this regression the {'coefficient' if one else 'coefficients'} of {listing(names)} {verb} "
+            f"In this regression the {'coefficient' if one else 'coefficients'} of {name_list(names)} {verb} "
             f"{'its' if one else 'their'} total {'effect' if one else 'effects'} on {self.outcome}."
         )
         judged = [self.coefficients[name] for name in self.judged]
@@ -137,7 +136,9 @@ def _advice(total: Check) -> str:
             window = ask(total.graph, question.treatment_names, question.outcome).treatment
             periods = tuple(sorted({*window, *question.treatment}))
             whole = replace(total, question=replace(question, treatment=periods))
-    steps = [] if whole.question == question else [f"list {listing(format_terms(whole.question.treatment))}"]
+    steps = (
+        [] if whole.question == question else [f"list {name_list(format_terms(whole.question.treatment))}"]
+    )
     if whole.valid and not steps:
         return "Listing more periods counts more of the effect."
     if whole.valid or whole.repair:

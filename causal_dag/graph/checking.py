@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 from causal_dag.display.report import Report, Result, Table
-from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph, Names
@@ -15,9 +14,8 @@ from causal_dag.graph.identification_report import (
     explanation_fields,
     explanation_tables,
     question_fields,
-    set_text,
 )
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term, format_terms, name_list, set_text
 from causal_dag.graph.paths import Path, biasing_routes, causal_routes, describe
 from causal_dag.graph.question import Question, ask
 from causal_dag.graph.reasons import banned_reasons, obstacles, open_path_reasons, question_notes
@@ -33,7 +31,7 @@ class Repair:
 
     def __str__(self) -> str:
         steps = [
-            f"{verb} {listing(sorted(names))}"
+            f"{verb} {name_list(sorted(names))}"
             for verb, names in [("remove", self.remove), ("add", self.add)]
             if names
         ]
@@ -107,7 +105,7 @@ class Check(Result):
         return Criterion(self.graph, self.question, self.terms)
 
     def report(self) -> Report:
-        controls = listing(format_terms(self.terms)) or "nothing"
+        controls = name_list(format_terms(self.terms)) or "nothing"
         verdict = (
             "Valid: adjusting for {} gives" if self.valid else "Not valid: adjusting for {} does not give"
         )
@@ -147,7 +145,7 @@ class Check(Result):
             r.node for r in self.roles if r.node in self.adjustment and r.adjusting == "costs precision"
         ]
         return (
-            [f"Leaving out {listing(costly)} keeps the list valid and narrows the interval."]
+            [f"Leaving out {name_list(costly)} keeps the list valid and narrows the interval."]
             if costly
             else []
         )

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from causal_dag.display.diagram import INK, Box, BoxStyle, Diagram, Link, LinkStyle
 from causal_dag.display.diagram_image import render_image, require_drawable
-from causal_dag.display.words import listing
 from causal_dag.errors import CausalDagError, LimitError
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.drawing_paths import Flows, trace_flows
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, Term, edge_runs, format_span, format_terms
+from causal_dag.graph.notation import Edge, Term, edge_runs, format_span, format_terms, name_list
 from causal_dag.graph.question import Question, ask
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -40,7 +39,7 @@ def graph_diagram(graph: Graph, question: Question | None, adjusted: Sequence[Te
     flows, caption = Flows(), [graph.name] if graph.name else []
     caption += ["This graph is a hypothesis."] if graph.hypothesis else []
     treatments, outcome = graph.treatments, graph.outcome
-    controls = listing(format_terms(adjusted))
+    controls = name_list(format_terms(adjusted))
     if question is not None:
         criterion = Criterion(graph, question, adjusted)
         nodes = criterion.window.nodes(adjusted)

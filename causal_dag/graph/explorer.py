@@ -6,12 +6,12 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from causal_dag.display.explorer import Explorer, Line, Switch
-from causal_dag.display.words import counted, listing
+from causal_dag.display.words import counted
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.explorer_drawing import changing_diagram
 from causal_dag.graph.explorer_switches import Control, choose_controls
 from causal_dag.graph.figure import fits_a_page
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.paths import (
     Path,
     Route,
@@ -162,4 +162,4 @@ class Exploration:
 
 def _switch(control: Control) -> Switch:
     members = format_terms(control.terms)
-    return Switch(listing(members, most=4), control.role, control.node, members)
+    return Switch(name_list(members, most=4), control.role, control.node, members)

@@ -7,9 +7,9 @@ open back door from the treatment, and have none to the outcome once the treatme
 from collections.abc import Set
 from dataclasses import dataclass
 
-from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import NOTHING
+from causal_dag.graph.notation import name_list
 from causal_dag.graph.separation import connected_nodes, is_separated
 
 
@@ -19,8 +19,8 @@ class FrontDoor:
     given: frozenset[str]
 
     def __str__(self) -> str:
-        through = listing(sorted(self.mediators))
-        return f"{through}, given {listing(sorted(self.given))}" if self.given else through
+        through = name_list(sorted(self.mediators))
+        return f"{through}, given {name_list(sorted(self.given))}" if self.given else through
 
 
 def is_front_door(criterion: Criterion, mediators: Set[int], controls: Set[int]) -> bool:
@@ -62,6 +62,8 @@ def _largest_set(criterion: Criterion, candidates: set[int], controls: Set[int])
     kept = candidates - connected_nodes(dag.without_edges(x), x, given)
     while confounded := kept & connected_nodes(dag.without_edges(kept), criterion.y, given | x):
         kept -= confounded
+        if not dag.descendants(x, avoiding=kept).isdisjoint(criterion.y):
+            break  # Some of the effect already goes round them.
     return kept
 
 
@@ -75,8 +77,18 @@ def _trim(criterion: Criterion, mediators: set[int], controls: set[int]) -> None
                 group.difference_update(batch)
                 if not is_front_door(criterion, mediators, controls):
                     group.update(batch)
-                    if half := len(batch) // 2:
+                    if (half := len(batch) // 2) and not _sole_carriers(criterion, mediators).issuperset(
+                        batch
+                    ):
                         batches += [batch[:half], batch[half:]]
+
+
+def _sole_carriers(criterion: Criterion, mediators: Set[int]) -> set[int]:
+    """The mediators that are the only one on some causal path, and so can never be dropped."""
+    dag = criterion.dag
+    before, after = dag.descendants(criterion.x, mediators), dag.ancestors(criterion.y, mediators)
+    first = (node for node in mediators if not before.isdisjoint(dag.parents[node]))
+    return {node for node in first if not after.isdisjoint(dag.children[node])}
 
 
 def _applies(criterion: Criterion) -> bool:

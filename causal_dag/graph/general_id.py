@@ -12,10 +12,9 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from causal_dag.display.words import listing
 from causal_dag.graph.dag import NOTHING, Dag
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question
 
 _MOST_ANCESTORS = 200
@@ -75,7 +74,7 @@ def general_id(graph: Graph, question: Question) -> str | None:
         return "A formula for the effect exists, but it is too long to show."
     spare = NOTHING.union(*(factor.free for factor in formula)) - x - y
     text = _text(formula, graph.nodes, {node: graph.nodes[node] for node in x | y | spare})
-    any_value = f", at any value of {listing(sorted(window.names(spare)))}" if spare else ""
+    any_value = f", at any value of {name_list(sorted(window.names(spare)))}" if spare else ""
     return f"P({question.outcome} | do({', '.join(question.treatment_names)})) = {text}{any_value}"
 
 

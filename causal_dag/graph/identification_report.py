@@ -1,6 +1,6 @@
 """An identification, as people and programs read it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ from causal_dag.display.report import Cell, Report, Table
 from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.figure import graph_figure
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list, set_text
 from causal_dag.graph.paths import Path
 from causal_dag.graph.roles import NodeRole
 
@@ -68,7 +68,7 @@ def fields(found: "Identification") -> dict[str, Any]:
 
 def each_report(answers: "EachIdentification") -> Report:
     each = list(answers.each.values())
-    rows = [(listing(format_terms(found.question.treatment)), _advice(found)) for found in each]
+    rows = [(name_list(format_terms(found.question.treatment)), _advice(found)) for found in each]
     failed = [name for name, found in answers.each.items() if not found.identified]
     question = each[0].question
     headline = f"Each treatment has its own controls for its {question.effect} effect on {question.outcome}."
@@ -116,10 +116,6 @@ def explanation_fields(
     }
 
 
-def set_text(names: Iterable[str]) -> str:
-    return ", ".join(sorted(names)) or "nothing"
-
-
 def _headline(found: "Identification") -> str:
     if found.unconstrained:
         return (
@@ -129,7 +125,7 @@ def _headline(found: "Identification") -> str:
         return f"Adjustment cannot give the {found.question}. {' '.join(found.reasons)}"
     if not found.needs_adjustment and not found.include:
         return f"No adjustment is needed for the {found.question}."
-    return f"To get the {found.question}, adjust for {listing(sorted(found.recommended))}."
+    return f"To get the {found.question}, adjust for {name_list(sorted(found.recommended))}."
 
 
 def _constraints(found: "Identification") -> str:
@@ -222,7 +218,7 @@ def _notes(found: "Identification") -> Iterator[str]:
     if found.same_period and _has_feedback(found.criterion):
         yield "The long-run effect fails because later treatment depends on what earlier treatment changed."
     if not found.identified and found.open_path and found.open_path.opened_colliders and not found.include:
-        colliders = listing(found.open_path.opened_colliders)
+        colliders = name_list(found.open_path.opened_colliders)
         if not found.graph.selected:
             yield (
                 f"That path is open only once {colliders} or a descendant is adjusted for, but without that "
@@ -232,7 +228,7 @@ def _notes(found: "Identification") -> Iterator[str]:
         yield from _route_notes(found)
     if len(names := found.question.treatment_names) > 1:
         yield (
-            f"This sets {listing(names)} together, so it leaves out what one does by moving another. "
+            f"This sets {name_list(names)} together, so it leaves out what one does by moving another. "
             "--each gives each its own answer."
         )
     if found.recommended and found.prefer == "precise":
@@ -240,4 +236,4 @@ def _notes(found: "Identification") -> Iterator[str]:
         if needed < found.recommended:
             extra = sorted(found.recommended - needed)
             verb = "is" if len(extra) == 1 else "are"
-            yield f"{listing(extra)} {verb} recommended for a narrower interval, not to remove bias."
+            yield f"{name_list(extra)} {verb} recommended for a narrower interval, not to remove bias."

@@ -10,7 +10,7 @@ from causal_dag.display.report import Report, Result, Table
 from causal_dag.display.words import counted
 from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, Term, format_edges
+from causal_dag.graph.notation import Edge, Term, format_edges, set_text
 from causal_dag.graph.separators import Separators
 
 
@@ -21,7 +21,7 @@ class Independence:
     given: frozenset[str]
 
     def __str__(self) -> str:
-        return f"{self.x} ⊥ {self.y}" + (f" | {', '.join(sorted(self.given))}" if self.given else "")
+        return f"{self.x} ⊥ {self.y}" + (f" | {set_text(self.given)}" if self.given else "")
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +36,8 @@ class Implications(Result):
         """
         graph = self.graph
         window = graph.window(graph.max_lag)
-        measured = [name for name in graph.order if name not in graph.latent | graph.selected]
+        unmeasured = graph.latent | graph.selected
+        measured = [name for name in graph.order if name not in unmeasured]
         for lag in range(graph.max_lag + 1):
             for position, later in enumerate(measured):
                 for earlier in measured if lag else measured[:position]:
@@ -83,7 +84,7 @@ class Implications(Result):
         headline = f"The graph implies {count if listed else 'no independence'} that data can test."
         if self.reversible_edges:
             headline += f" Data cannot tell the direction of {counted(len(self.reversible_edges), 'edge')}."
-        rows = [(each.x, each.y, ", ".join(sorted(each.given)) or "nothing") for each in listed]
+        rows = [(each.x, each.y, set_text(each.given)) for each in listed]
         tables = [
             Table("What must hold in the data", ("This", "is independent of", "given"), rows),
             Table("Edges that could point the other way", (), [(edge,) for edge in self.reversible_edges]),

@@ -9,9 +9,9 @@ If any W among the ancestors of Z and the outcome works, the separator nearest t
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
-from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import NOTHING
+from causal_dag.graph.notation import name_list
 from causal_dag.graph.separation import is_separated
 from causal_dag.graph.separators import Separators
 
@@ -22,7 +22,7 @@ class Instrument:
     given: frozenset[str]
 
     def __str__(self) -> str:
-        return f"{self.name}, given {listing(sorted(self.given))}" if self.given else self.name
+        return f"{self.name}, given {name_list(sorted(self.given))}" if self.given else self.name
 
 
 def is_instrument(criterion: Criterion, instruments: Set[int], controls: Set[int]) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from causal_dag.display.words import listing
 from causal_dag.errors import GraphError, LimitError
 from causal_dag.limits import MAX_LAG
 
@@ -114,6 +115,21 @@ def format_terms(terms: Iterable[Term]) -> list[str]:
         for name, group in groupby(sorted(terms), key=lambda term: term.name)
         for newest, oldest in lag_runs(term.lag for term in group)
     ]
+
+
+def set_apart(name: str) -> str:
+    """A name with a comma would read as two. One with a lag has its backticks already."""
+    return quote(name) if "," in name and not name.startswith("`") else name
+
+
+def name_list(names: Iterable[str], conjunction: str = "and", most: int = 12) -> str:
+    """Names in a sentence: ``a, b and c``."""
+    return listing(map(set_apart, names), conjunction, most)
+
+
+def set_text(names: Iterable[str]) -> str:
+    """A whole set, for a table's cell."""
+    return ", ".join(map(set_apart, sorted(names))) or "nothing"
 
 
 def format_edges(edges: Iterable[Edge]) -> list[str]:

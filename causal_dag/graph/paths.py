@@ -7,6 +7,7 @@ from itertools import pairwise
 from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import Dag
+from causal_dag.graph.notation import name_list, set_apart
 
 Route = tuple[int, ...]
 # May a path go on through a node, given whether the edge on each side points into it?
@@ -30,12 +31,18 @@ class Path:
     @property
     def status(self) -> str:
         if not self.open:
-            colliders = [f"the collider {name}" for name in self.closed_colliders]
-            return f"blocked by {listing([*self.blockers, *colliders])}"
-        return f"opened at the collider {listing(self.opened_colliders)}" if self.opened_colliders else "open"
+            colliders = [f"the collider {set_apart(name)}" for name in self.closed_colliders]
+            return f"blocked by {listing([*map(set_apart, self.blockers), *colliders])}"
+        return (
+            f"opened at the collider {name_list(self.opened_colliders)}" if self.opened_colliders else "open"
+        )
 
     def to_dict(self) -> dict[str, object]:
-        return {"path": self.text, "open": self.open, "blocked_by": [*self.blockers, *self.closed_colliders]}
+        return {
+            "path": self.text,
+            "open": self.open,
+            "blocked_by": [*map(set_apart, self.blockers), *self.closed_colliders],
+        }
 
     def __str__(self) -> str:
         return self.text

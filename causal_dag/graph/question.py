@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cache
 
-from causal_dag.display.words import listing
 from causal_dag.errors import GraphError, OptionError, require_choice
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import as_items
 from causal_dag.graph.graph import Graph, Names
-from causal_dag.graph.notation import Term, format_terms, require_lag_in_limit
+from causal_dag.graph.notation import Term, format_terms, name_list, require_lag_in_limit
 
 EFFECTS = ("total", "direct")
 _LARGEST_FEEDBACK_LOOP = 12
@@ -35,7 +34,7 @@ class Question:
     def __str__(self) -> str:
         joint = "joint " if len(self.treatment_names) > 1 else ""
         joint += "same-period " if self.same_period_only else ""
-        return f"{joint}{self.effect} effect of {listing(format_terms(self.treatment))} on {self.outcome}"
+        return f"{joint}{self.effect} effect of {name_list(format_terms(self.treatment))} on {self.outcome}"
 
 
 def ask(

@@ -7,7 +7,7 @@ from itertools import islice
 from causal_dag.display.words import listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.hypothesis import guesses_at_stake
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.graph.paths import Route, colliders_on, describe, open_routes
 from causal_dag.graph.roles import node_roles
 
@@ -16,7 +16,7 @@ _MOST_BANNED = 10
 
 
 def said(criterion: Criterion, nodes: Set[int]) -> str:
-    return listing(sorted(criterion.window.names(nodes)))
+    return name_list(sorted(criterion.window.names(nodes)))
 
 
 def obstacles(criterion: Criterion) -> Iterator[str]:
@@ -26,7 +26,7 @@ def obstacles(criterion: Criterion) -> Iterator[str]:
     if harmful := criterion.forbidden & criterion.selected:
         names = {criterion.window.term(node).name for node in harmful if criterion.window.is_named(node)}
         yield (
-            f"The data are selected on {listing(sorted(names or criterion.graph.selected))}, which the "
+            f"The data are selected on {name_list(sorted(names or criterion.graph.selected))}, which the "
             "outcome or a mediator affects. That is like adjusting for it, and no other control undoes it."
         )
 
@@ -74,7 +74,7 @@ def stays_open_reasons(
 def question_notes(criterion: Criterion) -> Iterator[str]:
     """What a reader must know to read the effect rightly."""
     question, graph = criterion.question, criterion.graph
-    treatment = listing(question.treatment_names)
+    treatment = name_list(question.treatment_names)
     if graph.undecided:
         window = criterion.window
         between = {window.term(node).name for node in criterion.causal if window.is_named(node)}
@@ -86,7 +86,7 @@ def question_notes(criterion: Criterion) -> Iterator[str]:
         yield f"With no {link} from {treatment} to {question.outcome}, the graph says the effect is zero."
     if graph.selected:
         yield (
-            f"The data are selected on {listing(sorted(graph.selected))}, so this is the effect among the "
+            f"The data are selected on {name_list(sorted(graph.selected))}, so this is the effect among the "
             "selected. It holds for everyone only if the effect is the same for those left out."
         )
     yield from graph.notes
@@ -99,7 +99,7 @@ def left_out(criterion: Criterion) -> str:
     periods = (
         f"{said(criterion, named)} too" if len(named) == len(criterion.uncounted) else "earlier periods too"
     )
-    counted = listing(format_terms(question.treatment))
+    counted = name_list(format_terms(question.treatment))
     span = counted if question.horizon else f"{counted} in the same period"
     return f"This counts only {span}, but the graph lets {question.outcome} depend on {periods}."
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.notation import set_text
 from causal_dag.graph.paths import biasing_routes, colliders_on, open_routes
 from causal_dag.graph.separation import connected_nodes
 
@@ -76,7 +77,7 @@ def explain_nodes(criterion: Criterion, adjusted: Set[int]) -> tuple[NodeRole, .
         if shown and node not in criterion.x and node not in criterion.y:
             rows[window.term(node).name, roles.get(node, "irrelevant"), verdict(node)].append(node)
     return tuple(
-        NodeRole(", ".join(sorted(window.names(nodes))), role, adjusting)
+        NodeRole(set_text(window.names(nodes)), role, adjusting)
         for (_, role, adjusting), nodes in sorted(rows.items(), key=lambda row: (row[0][0], row[1]))
     )
 

@@ -11,10 +11,10 @@ from typing import Any
 import pandas as pd
 
 from causal_dag.display.report import Table
-from causal_dag.display.words import listing
 from causal_dag.errors import CausalDagError, MissingExtraError, OptionError, import_extra
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import name_list
 from causal_dag.graph.question import Question
 from causal_dag.interop.libraries import require_plain, to_dowhy, to_pgmpy
 
@@ -46,7 +46,7 @@ def opinions_table(opinions: tuple[SecondOpinion, ...]) -> Table:
         else (
             each.library,
             each.value,
-            listing(sorted(each.adjustment)) or "nothing",
+            name_list(sorted(each.adjustment)) or "nothing",
             "yes" if each.valid else "NO",
             None,
         )

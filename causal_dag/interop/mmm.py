@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from causal_dag.display.output import PathLike, refuse_to_overwrite, write_text
 from causal_dag.display.report import Report, Result, Table
 from causal_dag.display.words import listing
-from causal_dag.graph.notation import format_terms
+from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.interop.mmm_model import JointModel, Verdict
 from causal_dag.interop.mmm_table import Columns
 from causal_dag.interop.mmm_tools import TOOLS, Settings
@@ -74,7 +74,7 @@ class Export(Result):
         headline = f"One {tool.title} model gives every channel's total effect on {self.model.outcome}."
         if lacking:
             headline = (
-                f"One {tool.title} model cannot give the total effect of {listing(lacking)} on "
+                f"One {tool.title} model cannot give the total effect of {name_list(lacking)} on "
                 f"{self.model.outcome}. Do not read or calibrate {'it' if len(lacking) == 1 else 'them'} "
                 "there as a total."
             )
@@ -82,7 +82,7 @@ class Export(Result):
             (name, _MEANINGS[verdict.meaning], _why(verdict)) for name, verdict in self.channels.items()
         ]
         rows = [
-            ("Adjust for", listing(format_terms(self.model.controls), most=40) or "nothing"),
+            ("Adjust for", name_list(format_terms(self.model.controls), most=40) or "nothing"),
             ("Columns", listing(self.controls, most=40)),
             ("Adstock", tool.adstock(self.model.max_lag)),
             ("Outcome", f"taken as {'revenue' if self.is_revenue else 'conversions'} (--kpi)"),

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from causal_dag.display.words import listing
 from causal_dag.graph.audit import judge_coefficient
 from causal_dag.graph.checking import Check
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.identification import Identification
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question, ask
 
 Terms = frozenset[Term]
@@ -111,7 +110,7 @@ def _candidates(bare: JointModel, exclude: tuple[Term, ...]) -> Iterator[Terms]:
 def _advice(graph: Graph, question: Question) -> str:
     found = Identification(graph, question)
     if found.recommended is not None:
-        controls = listing(sorted(found.recommended)) or "nothing"
+        controls = name_list(sorted(found.recommended)) or "nothing"
         return (
             f"Its total takes a model of its own, adjusted for {controls}: "
             "use 'estimate --each', or export it alone with --treatment."
@@ -121,5 +120,5 @@ def _advice(graph: Graph, question: Question) -> str:
     for method, route in (("iv", next(found.instruments(), None)), ("frontdoor", found.frontdoor)):
         if route is not None:
             return f"No controls give its total. Use 'estimate --method {method}' ({route})."
-    hidden = [f", or measure {listing(sorted(names))}" for names in found.latent_to_measure[:1]]
+    hidden = [f", or measure {name_list(sorted(names))}" for names in found.latent_to_measure[:1]]
     return f"No controls give its total. Run an experiment{''.join(hidden)}."

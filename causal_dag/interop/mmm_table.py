@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causal_dag.display.words import counted, listing
+from causal_dag.display.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.calendar import calendar_columns, calendar_note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.interop.mmm_model import JointModel
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
@@ -150,7 +150,9 @@ def _control_columns(design: Design, name: _Namer, notes: list[str]) -> dict[str
         if kind and (note := calendar_note(term.name, kind, dataset)):
             notes.append(note)
     if constant:
-        notes.append(f"Left out {listing(constant)}: constant over time, so the intercept stands in for it.")
+        notes.append(
+            f"Left out {name_list(constant)}: constant over time, so the intercept stands in for it."
+        )
     return columns
 
 
@@ -159,5 +161,5 @@ def _media_notes(model: JointModel, dataset: Dataset, design: Design) -> list[st
     if design.depth:
         notes.append(f"The first {counted(design.depth, 'period')} only supply lags, and have no row.")
     if negative := [channel for channel in model.windows if dataset.columns[channel].min() < 0]:
-        notes.append(f"Spend is negative in some rows of {listing(negative)}. Correct that before fitting.")
+        notes.append(f"Spend is negative in some rows of {name_list(negative)}. Correct that before fitting.")
     return notes

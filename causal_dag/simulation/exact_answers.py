@@ -10,8 +10,7 @@ from causal_dag.display.report import Report, Table
 from causal_dag.display.words import number
 from causal_dag.graph.checking import Check
 from causal_dag.graph.identification import Identification
-from causal_dag.graph.identification_report import set_text
-from causal_dag.graph.notation import Term
+from causal_dag.graph.notation import Term, set_text
 from causal_dag.simulation.linear_form import NotLinear, linear_forms
 from causal_dag.simulation.model import Model, whole_number
 
