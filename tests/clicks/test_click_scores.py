@@ -89,7 +89,7 @@ def test_segments_of_pure_noise_are_seldom_flagged():
     rng, rows, alarms = np.random.default_rng(0), 100_000, 0
     for _ in range(8):
         site = rng.integers(50, size=rows)
-        click = rng.random(rows) < 0.015 * np.exp(np.linspace(-0.8, 0.8, 50))[site]
+        click = rng.random(rows) < 0.015 * np.exp(np.linspace(-1.1, 1.1, 50))[site]
         log = pd.DataFrame({"site": site, "noise": rng.integers(200, size=rows), "click": click})
         alarms += bool(cd.clicks(log, "click", features="site", by="noise", bits=10).against_total)
     assert alarms <= 1
