@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.display.output import PathLike
 from causal_dag.display.report import Figure, Report, Result, Table
-from causal_dag.display.words import by_name
+from causal_dag.display.words import by_name, listing, number
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.assumptions import estimate_assumptions, seed_used
-from causal_dag.estimators.audience.evidence_words import evidence_tables
+from causal_dag.estimators.audience.evidence_words import evidence_tables, imbalance_warning
+from causal_dag.estimators.options import ESTIMANDS
 from causal_dag.estimators.page_words import FOREST_CAPTION, METHOD_TITLE, chance_warning
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import format_terms, name_list

@@ -47,7 +47,7 @@ def adjustment_assumptions(graph: Graph, question: Question, controls: Collectio
             f"from {listing(causes, 'or', _MOST_NAMED)} straight to {target}"
             for target, causes in missing.items()
         )
-        yield f"The arrows left out are really absent. For example, the answer would be biased by an arrow {arrows}."
+        yield f"The arrows left out are really absent. The answer would be biased by an arrow {arrows}."
     yield from _direction(criterion, nodes)
     if names:
         yield (

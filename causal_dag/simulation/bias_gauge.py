@@ -60,9 +60,9 @@ def _measure(model: Model, question: Question, groups: Sequence[Sequence[Term]],
         )
         return Gauge(_LABELS, fits.mean(axis=0).tolist(), truth.value, margins.tolist()), (
             f"The figures are simulated, because {reason}: least squares on {rows:,} rows, with ± for "
-            "the 95% "
-            "margin of the simulation. It fits straight lines, so where the model bends even a valid set can "
-            "leave a bias. 'causal-dag study' tries methods that bend too."
+            "the 95% margin of the simulation. It fits straight lines and one effect for all, so where the "
+            "model bends or the effect varies, even a valid set can leave a bias. 'causal-dag study' tries "
+            "other methods too."
         )
     rounding = _ROUNDING * (abs(truth.value) + np.abs(np.nan_to_num(limits)).max())
     limits[np.abs(limits - truth.value) <= rounding] = truth.value

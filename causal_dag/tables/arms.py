@@ -123,6 +123,7 @@ def _against_control(data: Dataset, name: str, arm: str, control: str) -> Datase
         columns={**data.columns, name: is_treated.astype(float)},
         levels={other: names for other, names in data.levels.items() if other != name},
         notes=(*data.notes, f"In '{name}', read {quoted(arm)} as 1 and {quoted(control)} as 0."),
+        arms=(arm, control),
     )
     if len(labels) == 2:
         return data

@@ -36,6 +36,8 @@ class Dataset:
     zero_filled_rows: int = 0
     # Shape (rows,). Where each row stands among the table's data rows, from 0. None: all, as they come.
     source_rows: NDArray[np.int64] | None = None
+    # Where the treatment has labels: the one coded 1, and the one coded 0.
+    arms: tuple[str, str] | None = None
 
     @property
     def replications(self) -> int:

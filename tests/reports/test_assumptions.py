@@ -60,6 +60,20 @@ def test_several_fits_state_each_claim_once(root):
     assert "makes brand_search vary" in said(result)
 
 
+def test_no_claim_contradicts_a_drawn_arrow():
+    lagged = cd.Graph(["x[t-1] -> v", "v, x -> y", "x[t-1] -> x"], **QUESTION)
+    assert "in x[t-1..t] does not move v[t-1]." in said(cd.check(lagged, "v[t-1], x[t-2]"))
+    backwards = cd.check(cd.Graph(["y -> m -> x"], **QUESTION), "m")
+    assert backwards.valid and "in y does not move" not in said(backwards)
+
+
+def test_a_fit_that_models_lingering_noise_does_not_call_its_rows_independent():
+    equations = {"x": "normal(0, 1)", "y": "adstock(x, 0.5, 6) + ar1(0.6)"}
+    model = cd.Model(equations, time="week", **QUESTION)
+    text = said(cd.estimate(model, model.sample(156, seed=1)))
+    assert "Chance shocks fade" in text and "Rows are independent" not in text
+
+
 def test_selection_and_a_draft_graph_are_owned_up_to():
     graph = cd.Graph(["x -> y, s"], selected=["s"], hypothesis=True, **QUESTION)
     assert "among the rows kept" in said(cd.identify(graph)) and "hypothesis" in said(cd.identify(graph))
