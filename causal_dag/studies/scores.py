@@ -42,7 +42,10 @@ class Score:
         """Whether the estimates are still off the truth at the largest size."""
         last = self.rows[-1]
         bias = abs(last["bias"]) - 1e-8 * abs(last["truth"])
-        is_sure = bias > _SURE * np.hypot(last["bias_mcse"], last["truth_mcse"])
+        # Few replications give an unsure Monte Carlo error, so the bar is Student's t (Wallace 1959).
+        freedom = max(last["replications"] - last["failures"] - 1, 1)
+        bar = np.sqrt(freedom * np.expm1((_SURE * (8 * freedom + 3) / (8 * freedom + 1)) ** 2 / freedom))
+        is_sure = bias > np.hypot(bar * last["bias_mcse"], _SURE * last["truth_mcse"])
         return bool(is_sure and (self.entrant.valid is False or bias > _MATERIAL * last["sd"]))
 
 

@@ -13,6 +13,7 @@ from causal_dag.errors import OptionError, require_choice
 from causal_dag.simulation.streams import Array
 from causal_dag.studies import study_report
 from causal_dag.studies.assumptions import study_assumptions
+from causal_dag.studies.lesson import lesson
 from causal_dag.studies.sample_size import (
     SampleSize,
     crossovers,
@@ -120,7 +121,7 @@ class Study(Result):
 
     def full_report(self) -> Report:
         page = study_report.page(self.report(), self.setup, study_assumptions(self.setup))
-        return replace(page, headline=f"{study_report.lesson(self)} {page.headline}")
+        return replace(page, headline=f"{lesson(self.scores)} {page.headline}")
 
     def _fields(self) -> dict[str, Any]:
         return {

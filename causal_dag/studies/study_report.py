@@ -11,6 +11,7 @@ import numpy as np
 from causal_dag.display.report import Cell, Figure, Report, Table
 from causal_dag.display.words import counted, listing, number
 from causal_dag.graph.figure import graph_figure
+from causal_dag.studies.lesson import under_covers
 from causal_dag.studies.measures import MEASURES
 from causal_dag.studies.scores import Score
 from causal_dag.studies.setup import Setup
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from causal_dag.studies.study import Study
 
 _MOST_IN_A_HEADLINE = 4
-_LOW_COVERAGE = 0.92
 _ERROR_ROW = "MC error"
 _HOW_TO_READ = {
     "convergence": "A sound method closes in on the truth as the data grow. A biased one narrows just as "
@@ -72,31 +72,6 @@ def page(plain: Report, setup: Setup, assumptions: Iterable[str]) -> Report:
     )
 
 
-def lesson(study: "Study") -> str:
-    """A page's first sentence. Its reader may not know that the data, and so the truth, are made up."""
-    names = study.setup.names
-    lost = {each.entrant.name for each in study.scores if math.isnan(each["mean"][-1])}
-    off = {each.entrant.name for each in study.scores if each.shows_bias} - lost
-    sound = set(names) - off - lost
-    # With few replications a real bias may not show, so the graph's verdict must agree too.
-    doubted = sound & {each.entrant.name for each in study.scores if each.entrant.valid is False}
-    somewhere = " in some setting" * (len(study.setup.cells) > 1)
-    verdicts = [
-        (sound - doubted, "is on target", "are on target"),
-        (off, f"is biased{somewhere}", f"are biased{somewhere}"),
-        (doubted, "shows no bias, though the graph allows one", "show no bias, though the graph allows one"),
-        (lost, f"fails{somewhere}", f"fail{somewhere}"),
-    ]
-    clauses = [
-        f"the {'estimator' if len(group) == 1 else 'estimators'} "
-        f"{listing((f'‘{name}’' for name in names if name in group), most=4)} "
-        f"{one if len(group) == 1 else many}"
-        for group, one, many in verdicts
-        if group
-    ]
-    return f"On simulated data, {listing(clauses)}."
-
-
 def findings(study: "Study") -> Iterator[str]:
     """What the table alone would not make plain: failures, and trouble that the graph does not predict."""
     for name in study.setup.names:
@@ -108,15 +83,11 @@ def findings(study: "Study") -> Iterator[str]:
                 f"'{name}' has a valid design, yet is off at n = {off[0].sizes[-1]:,}{_where(off)}. "
                 "The form that it fits is wrong for this model, or it needs more data."
             )
-        elif short := [each for each in sound if _under_covers(each)]:
+        elif short := [each for each in sound if under_covers(each)]:
             yield (
                 f"The intervals of '{name}' are too narrow{_where(short)}: at n = {short[0].sizes[-1]:,} "
                 f"they hold the truth {short[0].rows[-1]['coverage']:.0%} of the time."
             )
-
-
-def _under_covers(score: Score) -> bool:
-    return score.rows[-1]["coverage"] + 3 * score.rows[-1]["coverage_mcse"] < _LOW_COVERAGE
 
 
 def _where(scores: list[Score]) -> str:

@@ -75,7 +75,7 @@ def test_the_pasted_command_writes_the_same_page(files, run, tmp_path):
 
 
 def test_a_studys_page_says_first_that_it_is_simulated(files, run, page_of):
-    run("study", "model.yaml", "--sizes", 200, "-r", 30, "--out", "kept")
+    run("study", "model.yaml", "--sizes", 200, "-r", 200, "--out", "kept")
     root = page_of("study", "kept").root
     heading = root.one("h1").text
     assert heading.startswith("On simulated data") and "‘naive’ is biased" in heading
