@@ -148,3 +148,14 @@ def test_says_what_it_picked(axes, is_doubly_robust):
     if not is_doubly_robust:
         with pytest.raises(cd.CausalDagError, match="cannot honour --estimand att"):
             cd.estimate(GRAPH, data, estimand="att", **axes)
+
+
+def test_one_treated_row_far_from_the_rest_leaves_the_interval_usable():
+    rng = np.random.default_rng(1)
+    a, b, c, noise = rng.normal(size=(4, 2000))
+    t = 1.0 * (np.arange(2000) < 200)
+    c *= 1e-4
+    c[0] = 1  # The fit passes almost exactly through this row.
+    table = pd.DataFrame({"a": a, "b": b, "c": c, "t": t, "y": t + a + noise})
+    found = cd.estimate(GRAPH, table, estimand="att")
+    assert found.std_error == pytest.approx(np.sqrt(1 / 200 + 1 / 1800), rel=0.3)

@@ -17,7 +17,7 @@ from causal_dag.numerics.variances import Spread, from_variance
 
 # A fit pulls itself towards each row, and so hides part of its error. This power of 1 - leverage restores it.
 _POWERS = {"hc0": 0.0, "hc1": 0.0, "hc3": 1.0, "cluster": 0.0, "cr2": 0.5}
-_EXACT_FIT = 1e-6
+_EXACT_FIT, _NEARLY_EXACT = 1e-6, 0.01
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,8 @@ def _scores(effect: Effect, power: float) -> Floats:
     averaging = np.where(effect.shares > 0, effect.shares * averaging, 0)
     if power:
         room = 1 - effect.leverage
-        fitting *= reciprocal(room, room >= _EXACT_FIT) ** power
+        # HC3 would inflate a nearly exact row without bound, so it stops at ten times HC2's unbiased figure.
+        fitting *= np.sqrt(reciprocal(room, room >= _EXACT_FIT)) / room.clip(_NEARLY_EXACT) ** (power - 0.5)
         averaging /= (1 - effect.shares) ** power
     return np.asarray(np.where(effect.pull != 0, fitting, 0) + averaging + effect.extra)
 
