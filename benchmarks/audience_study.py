@@ -33,7 +33,7 @@ if __name__ == "__main__":
     among_treated = {
         name: {**options, "estimand": "att"} for name, options in QUICK.items() if name != "naive"
     }
-    show("Among the treated", sizes=[1000], replications=1000, estimators=among_treated)
-    show("The slow methods", sizes=[500], replications=40, estimators=SLOW)
+    show("Among the treated", sizes=[1000], replications=4000, estimators=among_treated)
+    show("The slow methods", sizes=[500], replications=200, estimators=SLOW)
     odd = {"odd_targeting": [0, 1.5], "odd_viewing": [0, 4]}
-    show("A model wrong", sizes=[4000], replications=400, estimators=MODELLED, sweep=odd)
+    show("A model wrong", sizes=[4000], replications=1200, estimators=MODELLED, sweep=odd)
