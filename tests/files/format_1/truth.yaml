@@ -1,0 +1,4 @@
+# Frozen: the graph of model.yaml.
+edges:
+  - demand -> spend -> sales
+  - demand, spend[t-1] -> sales
