@@ -31,7 +31,8 @@ _FINE, _GOOD_ENOUGH, _MANY_ROWS = 3e-4, 1e-3, 1_000_000
 _ROUNDING = 4e-15
 _MOST_ROWS = 6_000_000
 _BATCH_ROWS = 65_000
-_STATIONARY_PERIODS = 256
+# Where the effect is steady, any stretch shows it, and a panel of many units needs only a short one.
+_STATIONARY_PERIODS, _STATIONARY_ROWS, _FEWEST_PERIODS = 256, 8_192, 4
 # In standard deviations of the treatment. Jumps need a wide step, or too few rows would show one.
 _TINY_STEP, _SMALL_STEP, _WIDE_STEP = 1e-12, 1e-4, 0.1
 # Steps, each with its weight. Both rules are exact for a quadratic.
@@ -222,7 +223,8 @@ def true_effects(model: Model, question: Question, estimand: str, sizes: Sequenc
     require_choice("estimand", estimand, ESTIMANDS)
     experiment = _Experiment(model, question, estimand)
     steady = model.schedule.is_stationary and not any(change.periods for change in model.interventions)
-    periods = _STATIONARY_PERIODS if steady else max(sizes)
+    stretch = min(max(_STATIONARY_ROWS // model.units, _FEWEST_PERIODS), _STATIONARY_PERIODS)
+    periods = stretch if steady else max(sizes)
     last_rows = [periods - 1 if steady else size - 1 for size in sizes]
     batch = BLOCK * max(_BATCH_ROWS // (BLOCK * periods * model.units), 1)
     pilot = Streams("truth", range(BLOCK))

@@ -103,8 +103,10 @@ def _undeclared_edges(seen: Observed, plan: Plan, factors: Factors) -> list[Edge
             if name in linked or name not in seen.nodes or name in seen.dataset.levels:
                 continue
             edge, column = Edge(name, node, lag), seen.column(name, lag)
-            is_clear = seen.chance(seen.column(node), known, [column]) < CLEAR
-            if is_clear and edge not in seen.graph.edges and _changes_nothing([*found, edge], seen, plan):
+            is_clear = (
+                edge not in seen.graph.edges and seen.chance(seen.column(node), known, [column]) < CLEAR
+            )
+            if is_clear and _changes_nothing([*found, edge], seen, plan):
                 found.append(edge)
                 known.append(column)
     return found
