@@ -8,8 +8,8 @@ from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedEr
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.details import DEFAULT_CARRY_OVER, Adstock
+from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.identification import each_treatment
 
 # A window that leaves out more of the effect than the first share is lengthened to leave out the second.
 _TAIL_TOO_LARGE, _TAIL_AIMED_AT = 0.05, 0.015

@@ -12,8 +12,8 @@ from causal_dag.estimators.controls import Controls
 from causal_dag.estimators.estimates import Part
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.identification import each_treatment
 from causal_dag.graph.question import Question, ask
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable, ReadOptions

@@ -7,8 +7,9 @@ from causal_dag.errors import OptionError
 from causal_dag.graph import checking, identification
 from causal_dag.graph.audit import Audit, audit
 from causal_dag.graph.checking import Check
+from causal_dag.graph.each import EachIdentification, each_treatment
 from causal_dag.graph.graph import Graph, Names
-from causal_dag.graph.identification import EachIdentification, Identification, each_treatment
+from causal_dag.graph.identification import Identification
 from causal_dag.graph.implications import Implications
 from causal_dag.graph.question import ask
 

@@ -53,7 +53,8 @@ def require_page_name(path: PathLike) -> None:
 
 def refuse_to_overwrite(output: PathLike | None, *inputs: PathLike) -> None:
     """Stop a command from writing over a file that it reads."""
-    if output is None or not Path(output).exists():
+    if output is None or not (target := Path(output).expanduser()).exists():
         return
-    if any(Path(source).exists() and Path(output).samefile(source) for source in inputs):
+    sources = (Path(source).expanduser() for source in inputs)
+    if any(source.exists() and target.samefile(source) for source in sources):
         raise OptionError(f"Writing to '{output}' would destroy an input file.", "Choose another name.")

@@ -20,6 +20,9 @@ _TOKEN = re.compile(
     |(?P<mark>.))""",
     re.VERBOSE,
 )
+# Most of a large file is statements of one bare edge. Reading those whole saves going token by token.
+_BARE_NAME = r'(?:(?!(?i:subgraph))(\w++)|"([^"\\\n]*+)")'
+_BARE_EDGE = re.compile(rf'{_BARE_NAME} *+-> *+{_BARE_NAME} *+(?:;\s*+|\n\s*+(?=[\w"}}]))')
 _NAMES = ("word", "quoted", "html")
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_")
 _BYTES_PER_EDGE = 500
@@ -54,6 +57,7 @@ class _Token(NamedTuple):
     kind: str
     text: str
     line: int
+    position: int
 
 
 def parse_statements(text: str, keyword: str) -> Statements:
@@ -61,8 +65,7 @@ def parse_statements(text: str, keyword: str) -> Statements:
     return _Parser(text, keyword).document()
 
 
-def _tokens(text: str) -> Iterator[_Token]:
-    position, line = 0, 1
+def _tokens(text: str, position: int = 0, line: int = 1) -> Iterator[_Token]:
     while match := _TOKEN.match(text, position):
         kind, end = match.lastgroup or "", match.end()
         content = match[kind]
@@ -77,10 +80,10 @@ def _tokens(text: str) -> Iterator[_Token]:
             line += content.count("\n")
         elif kind == "mark":
             kind = content
-        yield _Token(kind, content, start)
+        yield _Token(kind, content, start, match.end("space"))
         position = end
     while True:
-        yield _Token("end", "", line)
+        yield _Token("end", "", line, len(text))
 
 
 def _html_end(text: str, start: int, line: int) -> int:
@@ -94,7 +97,7 @@ def _html_end(text: str, start: int, line: int) -> int:
 
 class _Parser:
     def __init__(self, text: str, keyword: str) -> None:
-        self.keyword = keyword
+        self.text, self.keyword = text, keyword
         self.is_dot = keyword == "digraph"
         self.stream = _tokens(text)
         self.token = next(self.stream)
@@ -131,7 +134,24 @@ class _Parser:
         members: dict[str, None] = {}
         while not self.take("}"):
             if not self.take(";"):
-                members |= self.statement(defaults, depth)
+                members |= self.bare_edges(defaults) or self.statement(defaults, depth)
+        return members
+
+    def bare_edges(self, defaults: dict[str, Attributes]) -> dict[str, None]:
+        """Any run of statements like ``a -> b`` that starts here."""
+        position, line, nodes = self.token.position, self.token.line, self.found.nodes
+        members: dict[str, None] = {}
+        while match := _BARE_EDGE.match(self.text, position):
+            left, right = match[1] or match[2], match[3] or match[4]
+            for name in (left, right):
+                members[name] = None
+                if name not in nodes:
+                    nodes[name] = dict(defaults["node"])
+            self.add(Arrow(left, "->", right, dict(defaults["edge"]), line), {})
+            position, line = match.end(), line + match[0].count("\n")
+        if members:
+            self.stream = _tokens(self.text, position, line)
+            self.advance()
         return members
 
     def statement(self, defaults: dict[str, Attributes], depth: int) -> dict[str, None]:
@@ -246,7 +266,7 @@ class _Parser:
         return self.advance()
 
     def fail(self, expected: str) -> NoReturn:
-        kind, text, line = self.token
+        kind, text, line, _ = self.token
         if kind == "end":
             raise FileError("The file ends too early.", "Close every brace and bracket.", line=line)
         repairs = {'"': "Close the quote.", ",": "Write a group as {a b}, and part statements with ';'."}

@@ -57,7 +57,10 @@ def read_edges(edges: str | Iterable[str | Sequence[Any]]) -> Iterator[Edge]:
 
 def read_nodes(nodes: str | Iterable[str] | Mapping[str, Any]) -> dict[str, NodeDetails]:
     if isinstance(nodes, Mapping):
-        return {clean_name(node): parse_details(node, given) for node, given in nodes.items()}
+        return {
+            clean_name(node): NO_DETAILS if given is None else parse_details(node, given)
+            for node, given in nodes.items()
+        }
     return dict.fromkeys(map(clean_name, as_items(nodes)), NO_DETAILS)
 
 

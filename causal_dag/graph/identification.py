@@ -247,36 +247,6 @@ class Identification(Result):
         return [describe(self.criterion, route, adjusted) for route in islice(routes, most)]
 
 
-@dataclass(frozen=True, repr=False)
-class EachIdentification(Result):
-    """One answer for each treatment, taken alone."""
-
-    each: dict[str, Identification]
-
-    @property
-    def identified(self) -> bool:
-        return all(found.identified for found in self.each.values())
-
-    def __getitem__(self, treatment: str) -> Identification:
-        require_choice("treatment", treatment, self.each)
-        return self.each[treatment]
-
-    def report(self) -> Report:
-        return identification_report.each_report(self)
-
-    def full_report(self) -> Report:
-        from causal_dag.graph.pages import each_page
-
-        return each_page(self)
-
-    def _fields(self) -> dict[str, Any]:
-        each = {name: found.to_dict() for name, found in self.each.items()}
-        by_treatment = {
-            key: {name: each[name][key] for name in each} for key in ("recommended", "minimal_sets")
-        }
-        return {"identified": self.identified, **by_treatment, "each": each}
-
-
 def identify(
     graph: Graph,
     treatment: Names | None = None,
@@ -301,13 +271,3 @@ def identify(
     found = Identification(graph, question, included, excluded, prefer, explain, max_sets)
     _ = found.criterion  # A graph past the limits is refused now, not when a part is first read.
     return found
-
-
-def each_treatment(graph: Graph, treatment: Names | None) -> dict[str, list[Term]]:
-    """The given treatments one by one, in the order given, each with any lags that it was given."""
-    terms: dict[str, list[Term]] = {}
-    for term in graph.terms(graph.treatments if treatment is None else treatment, "treatment"):
-        terms.setdefault(term.name, []).append(term)
-    if not terms:
-        raise OptionError("No treatment is named.", "Add 'treatment:' to the graph, or pass --treatment.")
-    return terms

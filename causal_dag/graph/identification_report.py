@@ -14,7 +14,8 @@ from causal_dag.graph.paths import Path
 from causal_dag.graph.roles import NodeRole
 
 if TYPE_CHECKING:
-    from causal_dag.graph.identification import EachIdentification, Identification
+    from causal_dag.graph.each import EachIdentification
+    from causal_dag.graph.identification import Identification
 
 MOST_PATHS = 10
 WHY_TITLE = "Why: paths that bias a plain regression"

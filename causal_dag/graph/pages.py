@@ -6,9 +6,10 @@ from dataclasses import replace
 from causal_dag.display.report import Report, Table
 from causal_dag.graph.assumptions import adjustment_assumptions, graph_assumptions
 from causal_dag.graph.checking import Check
+from causal_dag.graph.each import EachIdentification
 from causal_dag.graph.explorer import Exploration
 from causal_dag.graph.figure import fits_a_page
-from causal_dag.graph.identification import EachIdentification, Identification
+from causal_dag.graph.identification import Identification
 from causal_dag.graph.identification_report import MOST_PATHS, WHY_TITLE, explanation_tables
 
 

@@ -208,3 +208,11 @@ def test_details_reach_the_nodes_that_were_meant(write):
 def test_a_quoted_merge_key_is_a_name(write):
     graph = cd.load_graph(write("graph.yaml", CLEAN + 'nodes:\n  "<<": {cost: 2}\n'))
     assert graph.details("<<").cost == 2
+
+
+def test_a_tilde_does_not_hide_that_the_output_is_the_input(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    path = write("g.yaml", text := "edges: [a -> b]  # Mine.\n")
+    with pytest.raises(cd.OptionError, match="destroy an input"):
+        cd.convert("~/g.yaml", "~/g.yaml")
+    assert path.read_text() == text

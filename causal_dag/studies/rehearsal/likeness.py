@@ -19,6 +19,7 @@ _TABLES, _MOST_CELLS = 64, 2_000_000
 # The table stands out if it is this many SDs from the model's own tables, and by enough to matter.
 _FAR, _CORRELATION_GAP, _SKEW_GAP, _TAIL_GAP = 3.5, 0.15, 1.0, 1.0
 
+_MOST_BENDS = 20
 _MOST_LISTED = 4
 
 
@@ -126,6 +127,10 @@ class Likeness:
                 for each in regressors
                 if each.node in self._fit.equations and not each.lag and values.min() != 0
             }
+            if len(bends) > _MOST_BENDS:  # Each full test is a fit, so try them on the residuals first.
+                left = seen.regress(values, known).residuals
+                rough = {edge: seen.chance(left, [], more) for edge, more in bends.items()}
+                bends = {edge: bends[edge] for edge in sorted(rough, key=rough.__getitem__)[:_MOST_BENDS]}
             # One bent cause makes those that go with it look bent too, so take the clearest first.
             while chances := {edge: seen.chance(values, known, more) for edge, more in bends.items()}:
                 if chances[clearest := min(chances, key=chances.__getitem__)] >= CLEAR:
