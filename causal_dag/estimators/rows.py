@@ -92,7 +92,7 @@ class Rows:
             )
         codes = np.arange(1, len(levels))[:, None]
         names = [f"{label}[{level}]" for level in levels[1:]]
-        return Feature(names, lambda span: self.values(chunk, term, span)[:, None] == codes)
+        return Feature(names, lambda span: np.equal(self.values(chunk, term, span)[:, None], codes))
 
     def by_period(self, label: str, columns: Mapping[str, Floats]) -> Feature:
         """Columns that depend on the period alone."""

@@ -65,7 +65,7 @@ def _details() -> Shape:
         return {field.name: {"type": "number"} for field in fields(kind)}
 
     curves = _one_of(CURVE_PARAMETERS)
-    shapes = {
+    shapes: dict[str, dict[str, Any]] = {
         "cost": {"type": "number"},
         "adstock": {"anyOf": [_one_of(["geometric", True, False]), _closed(numbers(Adstock))]},
         "saturation": {"anyOf": [curves, _closed(numbers(Saturation) | {"curve": curves})]},

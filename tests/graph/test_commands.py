@@ -187,3 +187,11 @@ def test_a_report_never_replaces_the_graph_that_a_model_names(run, write, graph_
     answer = run(command, model, *extra, "--report", graph)
     assert answer.status == 2 and "would destroy an input file" in answer.err
     assert cd.load_graph(graph).nodes == ("x", "y")
+
+
+def test_help_lists_the_commands_whole_in_the_order_of_the_reference(run, root, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    listed = run("--help").out.partition("Commands:\n")[2]
+    table = (root / "docs/reference.md").read_text().partition("## Commands")[2].partition("A graph is")[0]
+    named = [line.split("`")[1] for line in table.splitlines() if line.startswith("| `")]
+    assert [line.split()[0] for line in listed.splitlines()] == named and "..." not in listed
