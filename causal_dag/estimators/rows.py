@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from typing import cast
 
 import numpy as np
 
@@ -92,7 +93,8 @@ class Rows:
             )
         codes = np.arange(1, len(levels))[:, None]
         names = [f"{label}[{level}]" for level in levels[1:]]
-        return Feature(names, lambda span: np.equal(self.values(chunk, term, span)[:, None], codes))
+        # Truth values serve as 0s and 1s, in an eighth of the memory.
+        return Feature(names, lambda span: cast(Floats, self.values(chunk, term, span)[:, None] == codes))
 
     def by_period(self, label: str, columns: Mapping[str, Floats]) -> Feature:
         """Columns that depend on the period alone."""
