@@ -86,15 +86,15 @@ class Rows:
         if (levels := chunk.levels.get(term.name)) is None:
             return Feature((label,), lambda span: self.values(chunk, term, span)[:, None])
         if self.graph.details(term.name).type == "set":
-            segments, table = segment_table(levels)
+            segments, members = segment_table(levels)
+            table = cast(Floats, members)  # Truth values serve as 0s and 1s, in an eighth of the memory.
             return Feature(
                 [f"{label}[{segment}]" for segment in segments],
                 lambda span: table[:, self.values(chunk, term, span).astype(int)].transpose(1, 0, 2),
             )
         codes = np.arange(1, len(levels))[:, None]
         names = [f"{label}[{level}]" for level in levels[1:]]
-        # Truth values serve as 0s and 1s, in an eighth of the memory.
-        return Feature(names, lambda span: cast(Floats, self.values(chunk, term, span)[:, None] == codes))
+        return Feature(names, lambda span: self.values(chunk, term, span)[:, None] == codes)
 
     def by_period(self, label: str, columns: Mapping[str, Floats]) -> Feature:
         """Columns that depend on the period alone."""
