@@ -65,7 +65,8 @@ def notes(groups: Groups, kept: Mask) -> Iterator[str]:
     if (share := (wanted & kept & ~mixed).sum() / max((wanted & kept).sum(), 1)) > _WORTH_A_NOTE:
         yield (
             f"{share:.0%} of the rows that the effect is averaged over have a label of {_names(groups)} that "
-            "the other group lacks. Similar labels stand in for theirs, which may leave some confounding."
+            "the other group lacks. Similar labels stand in for theirs, which may leave some confounding. "
+            "The interval does not allow for that."
         )
     if (lost := wanted & ~kept & ~mixed).sum() > _WORTH_A_NOTE * wanted.sum():
         is_treated = bool(treated[lost].mean() > 0.5)
