@@ -42,7 +42,13 @@ def names_option(*flags: str, help: str, default: tuple[()] | None = None) -> De
     )
 
 
-outcome_option = click.option("--outcome", metavar="NAME", help="The effect's target. [default: the graph's]")
+outcome_option = click.option(
+    "--outcome",
+    multiple=True,  # As with a list, a second use must not silently replace the first.
+    callback=lambda _, __, given: ", ".join(given) or None,
+    metavar="NAME",
+    help="The effect's target. [default: the graph's]",
+)
 horizon_option = click.option(
     "--horizon", type=int, metavar="N", help="Later periods to count. [default: the longest declared delay]"
 )

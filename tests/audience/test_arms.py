@@ -105,6 +105,16 @@ def test_sets_of_segments_are_indicators_however_they_are_typed(write):
         cd.rehearse(graph, frame, "seen", "bought")
 
 
+def test_a_second_outcome_flag_never_replaces_the_first(run, root, tmp_path):
+    model, data = root / "simulations" / "loyalty.yaml", tmp_path / "customers.csv"
+    cd.load_model(model).sample(200, seed=1).to_csv(data, index=False)
+    twice = "--outcome", "spend_q1", "--outcome", "spend_q2"
+    effects = run("estimate", model, data, *twice, "--json").json["effects"]
+    assert [effect["outcome"] for effect in effects] == ["spend_q1", "spend_q2"]
+    refused = run("identify", model, *twice)
+    assert refused.status == 2 and "Exactly one outcome" in refused.err
+
+
 def test_command_writes_weights_pairs_and_plot_and_spares_its_inputs(run, root, tmp_path):
     model, data = root / "simulations" / "loyalty.yaml", tmp_path / "customers.csv"
     cd.load_model(model).sample(600, seed=1).to_csv(data, index=False)

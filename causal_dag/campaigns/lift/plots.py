@@ -46,7 +46,7 @@ def _event_study(axes: Axes, run: Run, verdict: Verdict) -> None:
         line.set_label("Placebo units, rescaled")
     low, high = study.gaps - study.margins, study.gaps + study.margins
     if np.isfinite(study.margins).all():
-        band = f"95% band for one {step}"
+        band = f"Rough 95% band for one {step}"
         axes.fill_between(study.offsets, low, high, color=COLOURS[0], alpha=0.18, linewidth=0, label=band)
     axes.plot(study.offsets, study.gaps, color=COLOURS[0], marker="o", markersize=3, label="Treated")
     axes.axhline(0, color=GUIDE, linewidth=0.8)
