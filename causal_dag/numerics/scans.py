@@ -42,10 +42,8 @@ def _jump(values: Floats, both: NDArray[np.complex64], reach: int, bar: float) -
     np.not_equal(values[..., 1:], values[..., :-1], out=ends[..., :-1])
     if not ends.all():  # Tied rows share their total evenly, so that their order cannot matter.
         known = np.flatnonzero(ends)
-        at_ends = np.nan_to_num(inner[ends])
-        inner[:] = np.interp(np.arange(ends.size), np.append(-1, known), np.append(0, at_ends)).reshape(
-            ends.shape
-        )
+        at_ends = np.concatenate([np.zeros(1), np.nan_to_num(inner[ends])])
+        inner[:] = np.interp(np.arange(ends.size), np.append(-1, known), at_ends).reshape(ends.shape)
     size = np.abs(2 * inner[..., :-1] - totals[..., : rows - 1] - totals[..., 2 * reach :]) * ends[..., :-1]
     if not (found := size.max(axis=-1) > bar).any():
         return np.full(found.shape, np.nan)
