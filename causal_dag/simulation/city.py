@@ -19,7 +19,7 @@ from causal_dag.display.words import number
 Array = NDArray[Any]
 
 STORE = "store"
-_MONDAY = np.datetime64("2024-01-01", "s")
+_MONDAY, _SECOND = np.datetime64("2024-01-01", "s"), np.timedelta64(1, "s")
 _HOUR, _DAY, _WEEK = 3_600, 86_400, 604_800
 _WEEKS, _WEEKS_BEFORE = 8, 6
 _START, _END = _WEEKS_BEFORE * _WEEK, _WEEKS * _WEEK
@@ -38,8 +38,8 @@ class City(Result):
     """By person: `commuter`, `exposures`, and `lift`, which is 1 for those who visited only for the ad."""
     seed: int
     store: str = STORE
-    start: str = str((_MONDAY + _START).astype("datetime64[D]"))
-    end: str = str((_MONDAY + _END - 1).astype("datetime64[D]"))
+    start: str = str((_MONDAY + _START * _SECOND).astype("datetime64[D]"))
+    end: str = str((_MONDAY + (_END - 1) * _SECOND).astype("datetime64[D]"))
 
     @property
     def true_lift(self) -> float:
@@ -145,5 +145,5 @@ def build_city(people: int, effect: float, confounding: float, seed: int) -> Cit
 
 
 def _log(person: Array, seconds: Array, **others: Any) -> pd.DataFrame:
-    frame = pd.DataFrame({"person": person, "time": _MONDAY + seconds, **others})
+    frame = pd.DataFrame({"person": person, "time": _MONDAY + seconds * _SECOND, **others})
     return frame.take(np.argsort(seconds, kind="stable")).reset_index(drop=True)

@@ -48,7 +48,7 @@ def from_arrow(column: Any, categorical: bool = False) -> Column:
 def _dates(column: Any) -> Array:
     zone = getattr(column.type, "tz", None)
     micros = pa.timestamp("us", zone)
-    universal = _values(column, "datetime64[us]", micros, np.datetime64("NaT"))
+    universal = _values(column, "datetime64[us]", micros, np.datetime64("NaT", "s"))
     if zone in (None, "UTC"):
         return universal
     from pyarrow.compute import local_timestamp

@@ -171,7 +171,7 @@ def _counted_times(column: Column) -> Stamps | None:
         if low <= np.median(column[known]) / scale <= high:
             known &= (column >= low * scale) & (column <= high * scale)
             times = (np.where(known, column, 0) // scale).astype(np.int64).view(_SECONDS)
-            return Stamps(np.where(known, times, np.datetime64("NaT")), zone)
+            return Stamps(np.where(known, times, np.datetime64("NaT", "s")), zone)
     return None
 
 
@@ -189,7 +189,7 @@ def spelt_times(text: Text, header: str, date_order: str | None) -> Stamps:
     read = settle_order(possible_times(days, header, date_order), days, header)
     if not read.are_dates:
         return Stamps(np.full(len(text), "NaT", _SECONDS))
-    dates = np.append(read.distinct.astype(_SECONDS), np.datetime64("NaT"))[read.ranks]
+    dates = np.append(read.distinct.astype(_SECONDS), np.datetime64("NaT", "s"))[read.ranks]
 
     faces = np.array([[*map(int, (clock or "0:0").split(":")), 0][:3] for clock in clocks.spellings])
     hour, minute, second = faces[clocks.codes].T
@@ -199,7 +199,8 @@ def spelt_times(text: Text, header: str, date_order: str | None) -> Stamps:
     spelt = [f"{_MIDNIGHT:%F} {code % 100}:00{rests.spellings[code // 100]}" for code in pairs.tolist()]
     moments = [parse_date(each).get("ymd") for each in spelt]
     shifts = np.array([at and at.local - at.offset - _MIDNIGHT for at in moments], "timedelta64[s]")
-    times = np.where(minute < 60, dates + shifts[pair] + 60 * minute + second, np.datetime64("NaT"))
+    past_the_hour = (60 * minute + second).astype("timedelta64[s]")
+    times = np.where(minute < 60, dates + shifts[pair] + past_the_hour, np.datetime64("NaT", "s"))
 
     zoned = np.array([bool(_ZONED.search(each)) for each in spelt])[pair][~np.isnat(times)]
     if not zoned.any():

@@ -50,7 +50,7 @@ def _as_months(times: Array) -> Array | None:
     days = times.astype("datetime64[D]")
     months = days.astype("datetime64[M]")
     day_of_month = (days - months).view(np.int64)
-    last_day = (months + 1).astype("datetime64[D]") - 1 == days
+    last_day = (days + np.timedelta64(1, "D")).astype("datetime64[M]") != months
     monthly = (last_day | (day_of_month == day_of_month.max())).all() and (months[1:] > months[:-1]).all()
     return months.view(np.int64) if monthly else None
 

@@ -53,7 +53,7 @@ class Times:
 
 def _as_dates(moments: Iterable[datetime | None]) -> Array:
     """NumPy's own conversion of datetime objects is several times slower."""
-    nothing = np.datetime64("NaT").astype(np.int64)
+    nothing = np.datetime64("NaT", "s").astype(np.int64)
     return np.array([(at - _EPOCH) // _TICK if at else nothing for at in moments], np.int64).view(_DATES)
 
 
@@ -140,7 +140,7 @@ def _from_whole_numbers(numbers: Array, valid: Array, header: str, codes: Array 
     if not len(counter.distinct) or (packed := _unpack_dates(counter.distinct, header)) is None:
         return counter
     dates, note = packed
-    dates = np.append(dates.astype(_DATES), np.datetime64("NaT"))  # Rank -1 stays no time.
+    dates = np.append(dates.astype(_DATES), np.datetime64("NaT", "s"))  # Rank -1 stays no time.
     return _ranked(dates, ~np.isnat(dates), counter.ranks, note)
 
 
@@ -170,7 +170,7 @@ def _weeks(years: Array, weeks: Array) -> tuple[Array, str]:
     # A fiscal or retail calendar has its 53rd weeks in other years.
     steps = 52 * (years - years[0]) + np.searchsorted(years[weeks == 53], years) + weeks - 1
     dates = _as_dates([iso_week(int(years[0]), 1)]) + steps * np.timedelta64(7, "D")
-    return np.where(weeks > 0, dates, np.datetime64("NaT")), "as year and week"
+    return np.where(weeks > 0, dates, np.datetime64("NaT", "s")), "as year and week"
 
 
 def _from_spellings(text: Text, date_order: str | None) -> list[Times]:
