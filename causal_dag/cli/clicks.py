@@ -1,3 +1,6 @@
+import gc
+import sys
+from importlib import import_module
 from typing import Any
 
 import click
@@ -5,6 +8,8 @@ import click
 from causal_dag.cli.outputs import check_outputs, wrote
 from causal_dag.cli.shared import names_option, output_options, show
 from causal_dag.errors import OptionError
+
+_BLAS = "scipy.linalg.cython_blas"
 
 
 @click.command("clicks")
@@ -36,6 +41,7 @@ def command(log: str, as_json: bool, report: str | None, score: str | None, **gi
     check_outputs(None, [model], others=[report, score])
     if score is None:
         given |= {name: ",".join(given[name]) for name in ("features", "crosses", "by") if given[name]}
+        _load_learner()
         result = clicks(log, **given)
         if save is not None:
             wrote(save)
@@ -46,4 +52,28 @@ def command(log: str, as_json: bool, report: str | None, score: str | None, **gi
     for name, value in given.items():
         if value is not None and name not in ("model", "encoding"):
             raise OptionError(f"--score learns nothing, so --{name.replace('_', '-')} has no use with it.")
+    _load_learner()
     show(write_scores(log, model, score, given["encoding"]), as_json, report)
+
+
+def _load_learner() -> None:
+    """Start numba sooner, in two ways that suit our own process but not a user's Python program.
+
+    The collector would search numba's many lasting objects again and again, and once more at exit.
+    And numba would import SciPy's linear algebra, only to learn whether it is there.
+    """
+    if "numba" in sys.modules or _BLAS in sys.modules:
+        return
+    gc.disable()
+    sys.modules[_BLAS] = None  # type: ignore[assignment]
+    try:
+        import_module("causal_dag.campaigns.clicks.validation")
+        import numpy as np
+
+        from causal_dag.numerics import ftrl
+
+        ftrl.number_keys(np.arange(1), np.uint64(0))  # The first call loads the rest of numba.
+    finally:
+        del sys.modules[_BLAS]
+        gc.freeze()
+        gc.enable()
