@@ -1,6 +1,7 @@
 """`causal-dag clicks` against Vowpal Wabbit's FTRL, from file to metrics. Usage: clicks.py [ROWS]"""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -58,7 +59,7 @@ def write_logs(folder: Path, rows: int) -> None:
             csv.write_csv(pa.table({"line": lines}), theirs, plain)
 
 
-def measure(*command: object, runs: int = 2) -> tuple[float, float, float, str]:
+def measure(*command: object, runs: int = 4) -> tuple[float, float, float, str]:
     """The best run's seconds, CPU seconds, peak megabytes and output."""
     found = []
     for _ in range(runs):
@@ -78,6 +79,7 @@ def ours(log: Path) -> tuple[float, float, float, str]:
 def main(folder: Path) -> None:
     for rows in (ROWS // 10, ROWS):
         write_logs(folder, rows)
+        os.sync()  # Or the first program to be timed shares the machine with the writing.
         runs = {name: ours(folder / f"log.{name.lower()}") for name in ("CSV", "Parquet")}
         for name, (_, _, peak, _) in runs.items():
             note(f"clicks: peak memory, {rows:,} rows of {name}", f"{peak:.0f} MB")
