@@ -27,8 +27,8 @@ docs: .venv/ready
 
 benchmarks: .venv-benchmarks/ready .r-peers
 	.venv-benchmarks/bin/python -m compileall -q causal_dag
-	for script in $(filter-out benchmarks/harness.py,$(wildcard benchmarks/*.py)); do \
-		.venv-benchmarks/bin/python $$script || exit; done
+	status=0; for script in $(filter-out benchmarks/harness.py,$(wildcard benchmarks/*.py)); do \
+		.venv-benchmarks/bin/python $$script || status=1; done; exit $$status
 
 clean:
 	rm -rf .venv .venv-demo .venv-benchmarks .r-peers out
