@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,11 +50,16 @@ def read_labels(column: Column, source: Source, position: int, notes: list[str])
     text = as_text(column)
     spellings = text.spellings if source.separator is None else map(unguard, text.spellings)
     names = ["" if is_error_cell(cell) else unicodedata.normalize("NFC", cell) for cell in spellings]
-    first_spelling: dict[str, str] = {}
-    usual = {name: first_spelling.setdefault(label_key(name), name) for name in sorted(set(names))}
+    usual = usual_spellings(names)
     if merged := [f"{quoted(name)} as {quoted(same)}" for name, same in usual.items() if name != same]:
         notes.append(f"In '{source.headers[position]}', counted {listing(merged, most=3)}.")
     return _sorted_labels([usual[name] for name in names], text.codes)
+
+
+def usual_spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each name, in sorted order, the first spelling of the same label."""
+    first: dict[str, str] = {}
+    return {name: first.setdefault(label_key(name), name) for name in sorted(set(names))}
 
 
 def label_key(name: str) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_dag.tables.labels import EMPTY_LABEL, label_key
+from causal_dag.tables.labels import EMPTY_LABEL, usual_spellings
 
 _BETWEEN = re.compile(r"[|;,]")
 _WRAPPING = " \t'\"[]{}"  # As in a Python list or a JSON array that was saved as text.
@@ -19,12 +19,8 @@ def segment_table(cells: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.b
         [name for part in _BETWEEN.split(cell) if (name := part.strip(_WRAPPING))] * (cell != EMPTY_LABEL)
         for cell in cells
     ]
-    first_spelling: dict[str, str] = {}
-    usual = {
-        name: first_spelling.setdefault(label_key(name), name)
-        for name in sorted({name for each in members for name in each})
-    }
-    names = tuple(first_spelling.values())
+    usual = usual_spellings(name for each in members for name in each)
+    names = tuple(dict.fromkeys(usual.values()))
     rank = {name: position for position, name in enumerate(names)}
     table = np.zeros((len(names), len(cells)), bool)
     owners = np.repeat(np.arange(len(cells)), [len(each) for each in members])

@@ -13,7 +13,7 @@ from causal_dag.estimators.audience.averaging import effect_of_two_models
 from causal_dag.estimators.audience.groups import Groups, fit_groups
 from causal_dag.estimators.audience.ipw import require_cross_fitting, weigh
 from causal_dag.estimators.audience.nuisance import (
-    fold_count,
+    is_plain,
     learner_of,
     learner_words,
     outcome_means,
@@ -45,7 +45,7 @@ def fit_augmented(groups: Groups, explain: bool, usual_errors: str = "hc1") -> E
         raise OptionError("--family is for the linear learner of the outcome.", "Leave it out.")
     chance, overlap, weights, notes = weigh(groups)
     treated, kept, model = groups.treated, overlap.kept, learner_words(groups, "outcome")
-    if learner == "linear" and fold_count(groups, learner) == 1:
+    if is_plain(groups, "outcome"):
         basis = standardised(working_columns(groups))
         families = choose_families(groups, basis, (kept & treated, kept & ~treated))
         predicted = effect_of_two_models(groups, families, basis, kept, errors)

@@ -12,7 +12,7 @@ from causal_dag.estimators.audience.aipw import fit_augmented
 from causal_dag.estimators.audience.averaging import effect_of_one_model, with_treatment
 from causal_dag.estimators.audience.groups import Groups, fit_groups, require_both_groups
 from causal_dag.estimators.audience.ipw import capped_weights, capping_notes
-from causal_dag.estimators.audience.nuisance import fold_count, learner_of, working_columns
+from causal_dag.estimators.audience.nuisance import is_plain, working_columns
 from causal_dag.estimators.audience.outcome_models import LINEAR, LOGISTIC, WORDS, fit_families
 from causal_dag.estimators.audience.overlap import are_apart, find_overlap, rows_per_draw
 from causal_dag.estimators.audience.shapes import pooled, shape_columns
@@ -35,8 +35,7 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
 
 
 def _fit(groups: Groups, explain: bool) -> Estimates:
-    learners = [learner_of(groups, model) for model in ("propensity", "outcome")]
-    if any(each != "linear" or fold_count(groups, each) > 1 for each in learners):
+    if not all([is_plain(groups, "propensity"), is_plain(groups, "outcome")]):
         return fit_augmented(groups, explain, "hc3")
     errors = chosen_errors(groups, "hc3")
     if explain:

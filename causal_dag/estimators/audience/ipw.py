@@ -4,7 +4,13 @@ import numpy as np
 
 from causal_dag.errors import OptionError
 from causal_dag.estimators.audience.groups import Groups, fit_groups
-from causal_dag.estimators.audience.nuisance import fold_count, learner_of, learner_words, propensity
+from causal_dag.estimators.audience.nuisance import (
+    fold_count,
+    is_plain,
+    learner_of,
+    learner_words,
+    propensity,
+)
 from causal_dag.estimators.audience.overlap import Overlap, find_overlap
 from causal_dag.estimators.audience.uncertainty import (
     Effect,
@@ -43,8 +49,7 @@ def weigh(groups: Groups) -> tuple[Floats, Overlap, Floats, list[str]]:
     require_cross_fitting(groups, "propensity")
     chance = propensity(groups)
     overlap = find_overlap(groups, chance)
-    learner = learner_of(groups, "propensity")
-    if learner == "linear" and fold_count(groups, learner) == 1:
+    if is_plain(groups, "propensity"):
         if overlap.is_poor.any():  # The rows that had no look-alikes may have bent the fit.
             chance = np.where(
                 overlap.is_poor[:, None] & overlap.kept, propensity(groups, overlap.kept), chance

@@ -90,6 +90,12 @@ def fold_count(groups: Groups, learner: Any) -> int:
     return groups.plan.options.folds or (1 if learner == "linear" else _USUAL_FOLDS)
 
 
+def is_plain(groups: Groups, model: str) -> bool:
+    """Whether the model is one regression on all the rows, with no cross-fitting."""
+    learner = learner_of(groups, model)
+    return bool(learner == "linear" and fold_count(groups, learner) == 1)
+
+
 def learner_words(groups: Groups, model: str) -> str:
     """As in "a random forest (cross-fitted in 5 folds)"."""
     learner = learner_of(groups, model)
