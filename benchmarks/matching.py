@@ -16,7 +16,7 @@ import pandas as pd
 from harness import compare, note, run_r, seconds, seconds_or_timeout
 
 import causal_dag as cd
-from causal_dag.numerics.neighbours_spaces import whitened
+from causal_dag.numerics.neighbours.spaces import whitened
 
 NAMES = [f"x{number}" for number in range(10)]
 GRAPH = cd.Graph([f"{', '.join(NAMES)} -> t, y", "t -> y"], treatment="t", outcome="y")

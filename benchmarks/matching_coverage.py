@@ -6,7 +6,7 @@ from scipy.special import expit
 
 import causal_dag as cd
 from causal_dag.estimators.fitting import fit_batch
-from causal_dag.estimators.options import estimate_options
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
 from causal_dag.tables.dataset import Dataset
 
@@ -51,7 +51,7 @@ def main():
             data, truths = draw(replications, rows, per_user)
             figures = []
             for estimand, truth in truths.items():
-                chosen = estimate_options(options | {"estimand": estimand})
+                chosen = EstimateOptions.parse(options | {"estimand": estimand})
                 plan = make_plan(GRAPH, chosen, is_series=False, is_panel=per_user > 1, is_binary=True)
                 fits = fit_batch(plan, data)
                 figures.append(f"{estimand} {np.mean((fits.low < truth) & (truth < fits.high)):.1%}")

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import causal_dag as cd
 from causal_dag.estimators.fitting import fit_batch
-from causal_dag.estimators.options import estimate_options
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
 from causal_dag.tables.dataset import Dataset
 
@@ -90,7 +90,9 @@ def score(
     labels = () if unit is None else tuple(map(str, range(unit[-1] + 1)))
     levels = {"region": tuple("abcd")}
     data = Dataset(draw(process, shape, unit, by_user)[0], levels, unit=unit, unit_labels=labels)
-    plan = make_plan(GRAPH, estimate_options(options), is_series=False, is_panel=bool(labels), is_binary=True)
+    plan = make_plan(
+        GRAPH, EstimateOptions.parse(options), is_series=False, is_panel=bool(labels), is_binary=True
+    )
     fit = fit_batch(plan, data)
     fitted = np.isfinite(fit.value)
     value, covers = fit.value[fitted], ((fit.low <= truth) & (truth <= fit.high))[fitted]

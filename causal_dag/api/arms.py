@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError, located
 from causal_dag.graph.graph import Graph
 from causal_dag.tables.arms import split_arms, without_mixed_units
@@ -24,7 +24,8 @@ def read_arms(
     types = {node: graph.details(node).type for node in nodes}
     sets = {node for node, kind in types.items() if kind == "set"}
     categories = sets.union(node for node, kind in types.items() if kind == "category")
-    treatment, options = table.treatment if table.treatment in numeric else None, table.options
+    treatment = table.treatment if table.treatment in numeric else None
+    options = table.options
     if treatment is not None and (options.control or options.treated or table.holds_words(treatment)):
         categories.add(treatment)
     numbers = numeric.union(node for node, kind in types.items() if kind == "number") - categories

@@ -12,7 +12,8 @@ from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
 
 # A window that leaves out more of the effect than the first share is lengthened to leave out the second.
-_TAIL_TOO_LARGE, _TAIL_AIMED_AT = 0.05, 0.015
+_TAIL_TOO_LARGE = 0.05
+_TAIL_AIMED_AT = 0.015
 # Each lag costs a row, and a coefficient for every lagged control.
 _PERIODS_PER_LAG = 6
 _LONGEST = 90
@@ -45,7 +46,8 @@ def _lengthened(graph: Graph, name: str, options: EstimateOptions, fit: Fitter) 
             pilot = fit(trial[0], options=options)
         except (DataError, InvalidAdjustmentError, NotIdentifiedError):
             return best
-        best, reach = trial, trial[1]
+        best = trial
+        reach = trial[1]
         decay = pilot.curves[name].parameters.get("decay", 0) if name in pilot.curves else 0
         periods = pilot.n // max(len(pilot.dataset.unit_labels), 1) + reach
         if decay ** (reach + 1) <= _TAIL_TOO_LARGE:

@@ -7,9 +7,9 @@ from causal_dag.api.carry_over import with_fitted_reach
 from causal_dag.api.estimation import available_controls, estimate_table, open_for, read_for
 from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedError, OptionError
 from causal_dag.estimators.channels import ChannelEffect, EachEstimate
-from causal_dag.estimators.channels_split import indirect_effect
 from causal_dag.estimators.controls import Controls
-from causal_dag.estimators.estimates import Part
+from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.estimators.indirect_effect import indirect_effect
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.each import each_treatment
@@ -18,7 +18,7 @@ from causal_dag.graph.question import Question, ask
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable, ReadOptions
 
-_NOTHING = Part(0.0, 0.0, (0.0, 0.0))
+_NOTHING = IntervalEstimate(0.0, 0.0, (0.0, 0.0))
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,12 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
         )
     graph = graph.for_outcome(options.outcome)
     outcome = ask(graph, options.treatment, options.outcome, options.effect, options.horizon).outcome
-    table, treatments = open_for(graph, data, reading), each_treatment(graph, options.treatment)
+    table = open_for(graph, data, reading)
+    treatments = each_treatment(graph, options.treatment)
     graph, _ = with_fitted_reach(graph, options, partial(estimate_table, table=table, data=None))
-    each, totals, directs = {}, {}, {}
+    each = {}
+    totals = {}
+    directs = {}
     for name, terms in treatments.items():
         own = replace(options, treatment=tuple(terms))
         try:
@@ -93,7 +96,7 @@ def _channel(
         held = estimate_table(graph, table, direct.options, None, dataset)
     except DataError as error:
         return replace(channel, reason=f"The direct effect cannot be estimated. {error.cause}")
-    part = Part(held.value, held.std_error, held.interval)
+    part = IntervalEstimate(held.value, held.std_error, held.interval)
     return replace(
         channel, direct=part, indirect=indirect_effect(fit, held), direct_adjustment=held.adjustment
     )

@@ -5,9 +5,9 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from causal_dag.display.output import PathLike
+from causal_dag.core.limits import require_memory
+from causal_dag.core.output import PathLike
 from causal_dag.errors import OptionError, require_choice
-from causal_dag.limits import require_memory
 from causal_dag.tables.writing import FORMATS, write_table
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.clicks import settings as given_as
 from causal_dag.campaigns.clicks.settings import Names, Settings
-from causal_dag.display.output import PathLike, file_format, refuse_to_overwrite, whole_file
+from causal_dag.core.output import PathLike, file_format, refuse_to_overwrite, whole_file
 from causal_dag.errors import OptionError
 from causal_dag.tables.options import ReadOptions
 
@@ -44,15 +44,20 @@ def clicks(
     from causal_dag.campaigns.clicks.validation import validate
     from causal_dag.tables.log_stream import open_log
 
-    ReadOptions(date_order=date_order)
+    ReadOptions.parse({"date_order": date_order})
     refuse_to_overwrite(save, *_paths(log))
     given: dict[str, Any] = {
         "label": None if label is None else str(label),
         "features": None if features is None else given_as.names(features),
         "crosses": None if crosses is None else given_as.crosses(crosses),
         "time": None if str(time).casefold() == "none" else str(time),
-        "alpha": alpha, "beta": beta, "l1": l1, "l2": l2, "bits": bits, "keep_negatives": keep_negatives,
-    }  # fmt: skip
+        "alpha": alpha,
+        "beta": beta,
+        "l1": l1,
+        "l2": l2,
+        "bits": bits,
+        "keep_negatives": keep_negatives,
+    }
     given = {name: value for name, value in given.items() if value is not None}
     if given.get("features") == ():
         raise OptionError("--features names no column.", "Leave it out to have them chosen.")
@@ -63,7 +68,8 @@ def clicks(
         raise OptionError("No label is given.", "Name the column of 0s and 1s with --label.")
     else:
         learner = ClickModel.blank(Settings(**given))
-    settings, segments = learner.settings, given_as.names(by)
+    settings = learner.settings
+    segments = given_as.names(by)
     wanted = [name for name in (settings.label, settings.time, baseline, *settings.inputs, *segments) if name]
     with open_log(log, wanted, encoding) as opened:
         result = validate(opened, learner, segments, baseline, date_order)
@@ -93,13 +99,15 @@ def write_scores(log: PathLike, model: PathLike, output: PathLike, encoding: str
 
     file_format(output, ["csv"])
     refuse_to_overwrite(output, log, model)
-    rows, total = 0, 0.0
+    rows = 0
+    total = 0.0
     batches = load_click_model(model).predictions(log, encoding)
     with whole_file(output) as scratch, scratch.open("wb") as file:
         file.write(b"prediction\n")
         for chances in batches:
             csv.write_csv(pa.table({"prediction": chances}), file, csv.WriteOptions(include_header=False))
-            rows, total = rows + len(chances), total + float(chances.sum())
+            rows = rows + len(chances)
+            total = total + float(chances.sum())
     return Scores(rows, total / rows, os.fspath(output))
 
 

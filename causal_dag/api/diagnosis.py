@@ -56,7 +56,8 @@ def diagnose(
     )
     question = _question(loaded, chosen, settings)
     table = open_for(loaded, data, reading, chosen)
-    fit, notes = None, []
+    fit = None
+    notes = []
     if question is not None:
         require_unaffected(loaded, question, settings.negative_controls)
         try:

@@ -14,19 +14,19 @@ from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.interchange import convert
 from causal_dag.api.keywords import FILE_KEYWORDS, refuse_unknown
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.display.output import PathLike, file_format, refuse_to_overwrite
-from causal_dag.display.words import counted
+from causal_dag.core.output import PathLike, file_format, refuse_to_overwrite
+from causal_dag.core.words import counted
+from causal_dag.discovery.columns import find_name, left_out_text, read_variables
+from causal_dag.discovery.comparison import compare_with
+from causal_dag.discovery.knowledge import Edges, listed_names, read_knowledge
+from causal_dag.discovery.layout import Frame, Layout
+from causal_dag.discovery.links import LearntEdge, Tally, learnt_edges, near_misses
+from causal_dag.discovery.result import Discovery
+from causal_dag.discovery.search import METHODS, search
 from causal_dag.errors import LimitError, OptionError, located, spelt_choice
 from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, require_lag_in_limit
-from causal_dag.interop.discovery.columns import find_name, left_out_text, read_variables
-from causal_dag.interop.discovery.comparison import compare_with
-from causal_dag.interop.discovery.knowledge import Edges, listed_names, read_knowledge
-from causal_dag.interop.discovery.layout import Frame, Layout
-from causal_dag.interop.discovery.links import LearntEdge, Tally, learnt_edges, near_misses
-from causal_dag.interop.discovery.result import Discovery
-from causal_dag.interop.discovery.search import METHODS, search
 from causal_dag.tables.dataset import Dataset
 
 MAX_TERMS = 150
@@ -92,11 +92,20 @@ def discover(
     if output is not None:
         convert(draft, output)
     return Discovery(
-        draft, edges, near_misses(layout, pattern, tally),
+        draft,
+        edges,
+        near_misses(layout, pattern, tally),
         None if declared is None else compare_with(declared, edges, layout, rules, tally, alpha),
-        method, float(alpha), layout.rows, lags, int(bootstrap), int(seed), layout.pieces.kind,
-        dict(sorted(layout.left_out.items())), (*_notes(layout, dataset, bootstrap), *dataset.notes),
-    )  # fmt: skip
+        method,
+        float(alpha),
+        layout.rows,
+        lags,
+        int(bootstrap),
+        int(seed),
+        layout.pieces.kind,
+        dict(sorted(layout.left_out.items())),
+        (*_notes(layout, dataset, bootstrap), *dataset.notes),
+    )
 
 
 def _require_settings(alpha: float, **counts: int) -> None:
@@ -146,9 +155,14 @@ def _draft(
         elif name in used:
             nodes[name] = NodeDetails(calendar=layout.calendar[name])
     return Graph(
-        [each.edge for each in edges], nodes=nodes, time=dataset.time_column, unit=dataset.unit_column,
-        hypothesis=True, undecided=[each.edge for each in edges if not each.is_settled], **question,
-    )  # fmt: skip
+        [each.edge for each in edges],
+        nodes=nodes,
+        time=dataset.time_column,
+        unit=dataset.unit_column,
+        hypothesis=True,
+        undecided=[each.edge for each in edges if not each.is_settled],
+        **question,
+    )
 
 
 def _notes(layout: Layout, dataset: Dataset, bootstrap: int) -> Iterator[str]:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.display.diagram import Diagram
-from causal_dag.display.diagram_image import render_image
-from causal_dag.display.diagram_mermaid import format_mermaid
-from causal_dag.display.output import PathLike, file_format, whole_file
+from causal_dag.core.output import PathLike, file_format, whole_file
 from causal_dag.errors import NotIdentifiedError, OptionError, require_choice
-from causal_dag.graph.drawing import graph_diagram, require_small
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.question import ask
+from causal_dag.reporting.graphs.drawing import graph_diagram, require_small
+from causal_dag.reporting.render.diagram.image import render_image
+from causal_dag.reporting.render.diagram.mermaid import format_mermaid
+from causal_dag.reporting.render.diagram.shapes import Diagram
 
 _IMAGES = ("svg", "png", "pdf")
 FORMATS = (*_IMAGES, "dot", "gv", "mmd", "mermaid")

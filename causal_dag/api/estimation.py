@@ -2,22 +2,26 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any
 
 from causal_dag.api.arms import only_arm, read_arms
 from causal_dag.api.carry_over import with_fitted_reach
-from causal_dag.api.pairs import forbidden_rows, read_pairs
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.errors import NotIdentifiedError, OptionError, located, suggest
+from causal_dag.core.options.declaration import Options, declared, option, refuse_unknown
+from causal_dag.core.options.keywords import public
+from causal_dag.core.options.kinds import Switch
+from causal_dag.errors import NotIdentifiedError, OptionError, located
 from causal_dag.estimators.controls import Controls, choose_controls
+from causal_dag.estimators.matching.forbidden_pairs import forbidden_rows
 from causal_dag.estimators.methods import METHODS
-from causal_dag.estimators.options import EstimateOptions, estimate_options, switch
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
 from causal_dag.estimators.result import Estimate, estimate_once
-from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import name_list
+from causal_dag.graph.options import NameList, Terms
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable, ReadOptions
@@ -26,33 +30,53 @@ if TYPE_CHECKING:
     from causal_dag.estimators.channels import EachEstimate
     from causal_dag.estimators.several import Effects
 
-_READ_KEYS = frozenset(field.name for field in fields(ReadOptions))
-_KEYS = _READ_KEYS.union(field.name for field in fields(EstimateOptions))
+
+@dataclass(frozen=True, kw_only=True)
+class _Questions(Options):
+    """Ways to ask for several estimates at once."""
+
+    section = "The question"
+
+    outcome: NameList | None = option(Terms(), "The effect's target, or several.", default_text="the graph's")
+    each: bool = option(Switch(), "Fit each treatment with its own controls.", default=False)
+    crosscheck: bool = option(Switch(), "Set DoWhy's and pgmpy's answers beside ours.", default=False)
 
 
-@overload
-def estimate(graph: GraphSource, *given: Any, each: Literal[False] = False, **options: Any) -> Estimate: ...
-@overload
-def estimate(graph: GraphSource, *given: Any, each: bool, **options: Any) -> "Estimate | EachEstimate": ...
-def estimate(  # type: ignore[misc]
-    graph: GraphSource,
-    data: object,
-    treatment: Names | None = None,
-    outcome: Names | None = None,
-    *,
-    each: bool = False,
-    crosscheck: bool = False,
-    **options: Any,
+@public(positional=("treatment", "outcome"), variant="each")
+def estimate(
+    graph: GraphSource, data: object, several: _Questions, options: EstimateOptions, reading: ReadOptions
 ) -> "Estimate | EachEstimate | Effects":
-    """Estimate an effect from a path, or a pandas or polars frame, with the controls that the graph needs.
+    """Estimate an effect from a table, with the controls that the graph calls for.
 
-    The keywords are the flags of ``causal-dag estimate``, and a learner may also be a scikit-learn estimator.
-    ``crosscheck`` adds DoWhy's and pgmpy's answers, and ``each`` gives every treatment a fit of its own.
-    Several outcomes, or a treatment with several arms, give a table of effects.
+    Parameters
+    ----------
+    graph : Graph, Model or path
+        The causal graph, or a graph or model file.
+    data : DataFrame or path
+        A pandas or polars frame, which is never changed, or a CSV, Excel or Parquet file.
+
+    Returns
+    -------
+    Estimate
+        The effect and its interval. With ``each``, an `EachEstimate`. With several outcomes, or a treatment
+        with several arms, a table of `Effects`.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> model = cd.load_model("simulations/paid_search.yaml")  # The true effect is 2.
+    >>> fit = cd.estimate("graphs/paid_search.yaml", model.sample(1000, seed=1))
+    >>> sorted(fit.adjustment)
+    ['search_queries']
+    >>> fit.interval[0] < 2 < fit.interval[1] < fit.naive
+    True
     """
     loaded = as_graph(graph)
-    outcomes = _outcomes(loaded, outcome)
-    chosen, reading = split_options(loaded, {**options, "treatment": treatment, "outcome": outcomes[0]})
+    outcomes = _outcomes(loaded, several.outcome)
+    chosen = replace(options, outcome=outcomes[0])
+    reading = reading.with_axes(loaded.time, loaded.unit)
+    each = several.each
+    crosscheck = several.crosscheck
     if (each or crosscheck) and len(outcomes) > 1:
         raise OptionError("--each and --crosscheck take one outcome at a time.")
     if each:
@@ -91,9 +115,11 @@ def estimate(  # type: ignore[misc]
     return fit
 
 
-def _outcomes(graph: Graph, given: Names | None) -> Sequence[str | None]:
-    if given is None or (isinstance(given, str) and given in graph.positions):
-        return [given]
+def _outcomes(graph: Graph, given: NameList | None) -> Sequence[str | None]:
+    if given is None:
+        return [None]
+    if len(given) == 1 and given[0] in graph.positions:
+        return [str(given[0])]
     return graph.names(given, "outcome") or [graph.one_name(given, "outcome")]
 
 
@@ -111,17 +137,11 @@ def _fit_arms(graph: Graph, table: OpenTable, options: EstimateOptions) -> dict[
 
 def split_options(graph: Graph, given: dict[str, Any]) -> tuple[EstimateOptions, ReadOptions]:
     """Keywords as what to estimate and how to read, with the graph's time and unit as defaults."""
-    for key in sorted(given.keys() - _KEYS):
-        raise OptionError(f"Unknown option '{key}'.", suggest(key, _KEYS))
-    reading: dict[str, Any] = {
-        key: switch(key, value) if key == "drop_mixed" else str(value)
-        for key, value in given.items()
-        if key in _READ_KEYS and value is not None
-    }
-    chosen = {key: value for key, value in given.items() if key not in _READ_KEYS}
-    if chosen.get("forbid") is not None:
-        chosen["forbid"] = read_pairs(chosen["forbid"])
-    return estimate_options(chosen), ReadOptions(**{"time": graph.time, "unit": graph.unit, **reading})
+    keys = declared(ReadOptions)
+    refuse_unknown(given, [*keys, *declared(EstimateOptions)])
+    reading = ReadOptions.parse({key: value for key, value in given.items() if key in keys})
+    chosen = EstimateOptions.parse({key: value for key, value in given.items() if key not in keys})
+    return chosen, reading.with_axes(graph.time, graph.unit)
 
 
 def open_for(
@@ -159,9 +179,13 @@ def estimate_table(
         if options.forbid:
             options = replace(options, forbid=forbidden_rows(options.forbid, dataset))
         plan = make_plan(
-            graph, options, is_series=dataset.period is not None, is_panel=dataset.unit is not None,
-            is_binary=_is_binary(dataset, controls), absent=absent,
-        )  # fmt: skip
+            graph,
+            options,
+            is_series=dataset.period is not None,
+            is_panel=dataset.unit is not None,
+            is_binary=_is_binary(dataset, controls),
+            absent=absent,
+        )
         if lacking := sorted(absent.intersection(wanted.variables)):
             note = (
                 f"The table has no column for {name_list(lacking)}, so the best valid set without it is used."

@@ -7,17 +7,17 @@ from typing import Any
 
 from causal_dag.api.estimation import open_for, read_for, split_options
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.display.output import PathLike
-from causal_dag.display.words import listing
+from causal_dag.core.output import PathLike
+from causal_dag.core.words import listing
 from causal_dag.errors import NotIdentifiedError, OptionError, located, require_choice, suggest
 from causal_dag.estimators.controls import Controls
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question
-from causal_dag.interop.mmm import Export
-from causal_dag.interop.mmm_model import JointModel, joint_model
-from causal_dag.interop.mmm_table import POPULATION, lay_out
-from causal_dag.interop.mmm_tools import TOOLS, curve_notes
+from causal_dag.interop.mmm.export import Export
+from causal_dag.interop.mmm.model import JointModel, joint_model
+from causal_dag.interop.mmm.table import POPULATION, lay_out
+from causal_dag.interop.mmm.tools import TOOLS, curve_notes
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import OpenTable, ReadOptions
 
@@ -55,13 +55,12 @@ def export(
             f"Robyn fits one series, and this is a panel by '{unit}'.",
             "Add the units up to a national table, or export to meridian or pymc-marketing.",
         )
-    asked, excluded = (loaded, chosen.treatment, chosen.outcome, chosen.horizon), loaded.terms(chosen.exclude)
-    model, dataset, notes, needs_sizes = (
-        joint_model(*asked, excluded),
-        None,
-        [],
-        to == "meridian" and bool(unit),
-    )
+    asked = (loaded, chosen.treatment, chosen.outcome, chosen.horizon)
+    excluded = loaded.terms(chosen.exclude)
+    model = joint_model(*asked, excluded)
+    dataset = None
+    notes = []
+    needs_sizes = to == "meridian" and bool(unit)
     if data is not None:
         table = open_for(loaded, data, reading, chosen)
         if absent := _absent(loaded, table).intersection(term.name for term in model.controls):

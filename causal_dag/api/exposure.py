@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.api.keywords import refuse_unknown
 from causal_dag.errors import OptionError, spelt_choice
-from causal_dag.estimators.options import estimate_options
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -54,13 +54,16 @@ def exposure(
             if learner.lower() in ("logistic", "linear")
             else spelt_choice("--learner", learner, LEARNERS)
         )
-    checked = estimate_options({"method": "aipw", "learner": learner, "seed": seed})  # Its learners are ours.
+    checked = EstimateOptions.parse(
+        {"method": "aipw", "learner": learner, "seed": seed}
+    )  # Its learners are ours.
     reader = Reader(
         {"person": person, "time": time, "place": place, "viewable": viewable},
-        ReadOptions(missing=missing, **reading),
+        ReadOptions.parse({"missing": missing, **reading}),
         timezone,
     )
-    first, last = reader.moment("--start", start), None if end is None else reader.moment("--end", end)
+    first = reader.moment("--start", start)
+    last = None if end is None else reader.moment("--end", end)
     columns = (
         None if adjust is None else [part.strip() for text in _items(adjust) for part in str(text).split(",")]
     )

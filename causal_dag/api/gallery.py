@@ -5,10 +5,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from causal_dag.display.output import PathLike, write_text
-from causal_dag.display.report import Report, Result, Table
-from causal_dag.display.words import counted, listing
+from causal_dag.core.output import PathLike, write_text
+from causal_dag.core.results import Result
+from causal_dag.core.words import counted, listing
 from causal_dag.errors import FileError
+from causal_dag.reporting.render.report import Report, Table
 
 _FOLDERS = ("graphs", "simulations")
 
@@ -67,7 +68,8 @@ def examples(directory: PathLike | None = None) -> Gallery:
 
 
 def _copy(texts: dict[str, str], target: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    copied, kept = [], []
+    copied = []
+    kept = []
     for file, text in texts.items():
         path = target / file
         try:

@@ -54,9 +54,17 @@ def identify(  # type: ignore[misc]
             own = ask(loaded.for_outcome(outcome), names, outcome, effect, horizon).treatment
             controls = tuple(term for term in controls if term not in own)
         found = identification.identify(
-            loaded, names, outcome, effect, horizon=horizon, include=controls, exclude=exclude,
-            prefer=prefer, explain=explain, max_sets=max_sets,
-        )  # fmt: skip
+            loaded,
+            names,
+            outcome,
+            effect,
+            horizon=horizon,
+            include=controls,
+            exclude=exclude,
+            prefer=prefer,
+            explain=explain,
+            max_sets=max_sets,
+        )
         return _with_equations(found, source, n)
 
     if each:

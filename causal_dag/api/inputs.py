@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from causal_dag.api.sources import GraphSource, opened
-from causal_dag.display.output import PathLike, refuse_to_overwrite
+from causal_dag.core.output import PathLike, refuse_to_overwrite
 from causal_dag.files.text import read_text
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.display.output import PathLike, file_format, write_text
+from causal_dag.core.output import PathLike, file_format, write_text
 from causal_dag.errors import GraphError, OptionError, require_choice
 from causal_dag.files.graph_writing import format_dagitty, format_dot, format_yaml
 from causal_dag.graph.graph import Graph, Names

@@ -64,6 +64,7 @@ def lift(
             "Give one of them. For a campaign's last period, give --end.",
         )
     campaign = Campaign(str(outcome), treated, start, end, donors, exclude, planned=duration is not None)
-    options = ReadOptions(time=None if time is None else str(time), unit=str(unit), **reading)
-    panel, asked = read_panel(data, campaign, options), Recipe(method, align, bool(trend))
+    options = ReadOptions.parse({"time": time, "unit": unit, **reading})
+    panel = read_panel(data, campaign, options)
+    asked = Recipe(method, align, bool(trend))
     return measure(panel, asked, cost) if duration is None else plan(panel, asked, int(duration), cost)

@@ -16,10 +16,10 @@ from causal_dag.api.estimation import (
 from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.api.studies import run_study
-from causal_dag.display.output import PathLike, file_format, refuse_to_overwrite, write_text
-from causal_dag.display.words import listing
+from causal_dag.core.output import PathLike, file_format, refuse_to_overwrite, write_text
+from causal_dag.core.words import listing
 from causal_dag.errors import OptionError, located
-from causal_dag.estimators.curve_terms import fits_curves
+from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.estimators.result import Estimate
 from causal_dag.files.model_writing import format_model
 from causal_dag.graph.graph import Graph, Names
@@ -38,8 +38,11 @@ from causal_dag.tables.reading import OpenTable
 _USUAL_POWER = 0.8
 _MOST_COMBINATIONS = 32
 # Large tables get fewer replications and sizes, so that the default stays quick.
-_CELLS_TO_DRAW, _FEWEST_REPLICATIONS, _MOST_REPLICATIONS = 400_000, 200, 500
-_LARGE_TABLE, _COST_OF_A_CURVE = 1_500, 3
+_CELLS_TO_DRAW = 400_000
+_FEWEST_REPLICATIONS = 200
+_MOST_REPLICATIONS = 500
+_LARGE_TABLE = 1_500
+_COST_OF_A_CURVE = 3
 
 
 def rehearse(
@@ -89,9 +92,13 @@ def rehearse(
     with located(source):
         fitted = fit_model(loaded, dataset, lineup, planted, _design(estimate, sizes, replications, seed))
     study = run_study(
-        fitted.model, width=width, power=_USUAL_POWER if width is None and power is None else power,
-        all_measures=all_measures, workers=workers, progress=progress,
-    )  # fmt: skip
+        fitted.model,
+        width=width,
+        power=_USUAL_POWER if width is None and power is None else power,
+        all_measures=all_measures,
+        workers=workers,
+        progress=progress,
+    )
     if save is not None:
         write_text(save, format_model(fitted.model, _remarks(fitted)))
     lacking = [f"The table has no column for {name_list(sorted(absent))}, so the model has it as latent."]
@@ -119,8 +126,10 @@ def _read(graph: Graph, table: OpenTable, lineup: Lineup) -> Dataset:
 
 
 def _design(estimate: Estimate, sizes: Any, replications: int | None, seed: int | None) -> StudyDesign:
-    dataset, plan = estimate.dataset, estimate.plan
-    n, has_curves = round(dataset.rows / max(len(dataset.unit_labels), 1)), fits_curves(plan)
+    dataset = estimate.dataset
+    plan = estimate.plan
+    n = round(dataset.rows / max(len(dataset.unit_labels), 1))
+    has_curves = fits_curves(plan)
     if sizes is None:
         sizes = (n, 2 * n) if has_curves or dataset.rows > _LARGE_TABLE else (n, 2 * n, 4 * n)
     if replications is None:

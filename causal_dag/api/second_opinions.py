@@ -26,7 +26,8 @@ def node_frame(graph: Graph, question: Question, table: OpenTable, nodes: Set[st
 
 
 def with_second_opinions(fit: Estimate, table: OpenTable) -> Estimate:
-    graph, question = fit.plan.graph, fit.plan.question
+    graph = fit.plan.graph
+    question = fit.plan.question
     measured = {
         node
         for node in set(graph.nodes) - graph.latent - graph.calendar_nodes - graph.selected

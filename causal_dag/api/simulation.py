@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from causal_dag.display.output import PathLike
+from causal_dag.core.output import PathLike
 from causal_dag.errors import OptionError
-from causal_dag.simulation.interventions import Change
+from causal_dag.scm.interventions import Change
 from causal_dag.simulation.model import Model
 
 if TYPE_CHECKING:

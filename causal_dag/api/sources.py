@@ -3,7 +3,7 @@
 import os
 from typing import Protocol
 
-from causal_dag.display.output import PathLike
+from causal_dag.core.output import PathLike
 from causal_dag.errors import OptionError
 from causal_dag.graph.graph import Graph
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from causal_dag.api.simulation import ModelSource, as_model
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.display.output import PathLike
+from causal_dag.core.output import PathLike
 from causal_dag.errors import OptionError
 from causal_dag.graph.graph import Names
-from causal_dag.studies.entrants import NAIVE
 from causal_dag.studies.running import run_tasks
 from causal_dag.studies.sample_size import require_goals
 from causal_dag.studies.scores import find_truths
 from causal_dag.studies.setup import set_up
 from causal_dag.studies.study import Study
+from causal_dag.studies.study_estimators import NAIVE
 
 
 def run_study(
@@ -69,7 +69,8 @@ def run_study(
     design = replace(design, **_given(stated))
     setup = set_up(loaded, design, _given(question))
     if out is None:
-        truths, figures = find_truths(setup), run_tasks(setup, workers, progress, scheduler)
+        truths = find_truths(setup)
+        figures = run_tasks(setup, workers, progress, scheduler)
     else:
         from causal_dag.studies.folder import Folder
         from causal_dag.studies.record import definition

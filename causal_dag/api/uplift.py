@@ -28,9 +28,24 @@ from causal_dag.tables.reading import OpenTable, ReadOptions
 
 # Those of `estimate` that mean the same here.
 _SHARED = (
-    "treatment", "outcome", "adjust", "include", "exclude", "prefer", "propensity_learner", "folds", "seed",
-    "trim", "control", "treated", "unit", "missing", "encoding", "decimal", "sheet",
-)  # fmt: skip
+    "treatment",
+    "outcome",
+    "adjust",
+    "include",
+    "exclude",
+    "prefer",
+    "propensity_learner",
+    "folds",
+    "seed",
+    "trim",
+    "control",
+    "treated",
+    "unit",
+    "missing",
+    "encoding",
+    "decimal",
+    "sheet",
+)
 _GIVEN_SCORES = "your scores"
 
 
@@ -56,7 +71,8 @@ def uplift(
     ``evaluate_on`` is a held-out table. ``rank_by`` is a column of your own scores, or one for each row.
     A treatment with several arms gives a result for each, unless ``treated`` names one.
     """
-    loaded, own = as_graph(graph), uplift_options(method, learner, effect_learner, cost, margin)
+    loaded = as_graph(graph)
+    own = uplift_options(method, learner, effect_learner, cost, margin)
     declared = loaded
     refuse_unknown(options, uplift, _SHARED)
     asked = {**options, "treatment": treatment, "outcome": outcome, "method": "aipw", "time": "none"}

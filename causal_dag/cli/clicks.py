@@ -36,7 +36,8 @@ def command(log: str, as_json: bool, report: str | None, score: str | None, **gi
     """How well can clicks be predicted from an ad log?"""
     from causal_dag.api.clicks import clicks, write_scores
 
-    model, save = given["model"], given["save"]
+    model = given["model"]
+    save = given["save"]
     check_outputs(None, [log], others=[report, save, score])
     check_outputs(None, [model], others=[report, score])
     if score is None:
@@ -70,7 +71,7 @@ def _load_learner() -> None:
         import_module("causal_dag.campaigns.clicks.validation")
         import numpy as np
 
-        from causal_dag.numerics import ftrl
+        from causal_dag.learning import ftrl
 
         ftrl.number_keys(np.arange(1), np.uint64(0))  # The first call loads the rest of numba.
     finally:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from causal_dag.cli.estimate import arm_options, table_options
+from causal_dag.cli.legacy_options import arm_options, table_options
 from causal_dag.cli.outputs import check_outputs
 from causal_dag.cli.shared import horizon_option, names_option, outcome_option, output_options, show
 

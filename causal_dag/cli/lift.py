@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from causal_dag.cli.estimate import file_options
+from causal_dag.cli.legacy_options import file_options
 from causal_dag.cli.outputs import check_outputs, wrote
 from causal_dag.cli.sections import SectionedCommand, section
 from causal_dag.cli.shared import names_option, output_options, show

@@ -6,13 +6,31 @@ from importlib import import_module
 
 import click
 
-from causal_dag.display.text import printable
+from causal_dag.core.spelling import as_flag, spelt
 from causal_dag.errors import CausalDagError, suggest
+from causal_dag.reporting.render.text import printable
 
 COMMANDS = (
-    "identify", "check", "implications", "draw", "estimate", "diagnose", "rehearse", "lift", "uplift",
-    "exposure", "clicks", "discover", "simulate", "city", "study", "export", "convert", "examples", "schema",
-)  # fmt: skip
+    "identify",
+    "check",
+    "implications",
+    "draw",
+    "estimate",
+    "diagnose",
+    "rehearse",
+    "lift",
+    "uplift",
+    "exposure",
+    "clicks",
+    "discover",
+    "simulate",
+    "city",
+    "study",
+    "export",
+    "convert",
+    "examples",
+    "schema",
+)
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
@@ -52,7 +70,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        return int(program.main(arguments, "causal-dag", standalone_mode=False) or 0)
+        with spelt(as_flag):
+            return int(program.main(arguments, "causal-dag", standalone_mode=False) or 0)
     except CausalDagError as error:
         click.echo(f"Error: {printable(str(error))}", err=True)
         return error.exit_status

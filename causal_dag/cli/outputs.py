@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from causal_dag.display.output import file_format, refuse_to_overwrite, require_page_name
-from causal_dag.display.text import printable
+from causal_dag.core.output import file_format, refuse_to_overwrite, require_page_name
 from causal_dag.errors import OptionError
+from causal_dag.reporting.render.text import printable
 
 Paths = Iterable[str | None]
 
@@ -24,7 +25,8 @@ def check_outputs(
     """Refuse an output that would replace an input or another output, or whose name gives no format."""
     from causal_dag.api.inputs import spare_inputs
 
-    tables, inputs = list(filter(None, tables)), list(filter(None, inputs))
+    tables = list(filter(None, tables))
+    inputs = list(filter(None, inputs))
     outputs = list(filter(None, (plot, report, *tables, *others)))
     files = [Path(name).expanduser().resolve() for name in outputs]
     for output, file in zip(outputs, files, strict=True):
@@ -36,7 +38,7 @@ def check_outputs(
     if report is not None:
         require_page_name(report)
     if plot is not None:
-        from causal_dag.display.plots import PLOT_FORMATS
+        from causal_dag.reporting.render.plots import PLOT_FORMATS
 
         file_format(plot, PLOT_FORMATS)
     for table in tables:
@@ -49,3 +51,16 @@ def wrote(path: str | None, contents: str = "") -> None:
     """Announce an output, if it was asked for."""
     if path is not None:
         click.echo(f"Wrote {printable(path)}{contents and f': {contents}.'}", err=True)
+
+
+def save_plot(result: Any, path: str | None) -> None:
+    if path is not None:
+        result.plot(path)
+        wrote(path)
+
+
+def save_table(frame: Any, path: str, contents: str = "") -> None:
+    from causal_dag.tables.writing import write_table
+
+    write_table(frame, path)
+    wrote(path, contents)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from causal_dag.cli.estimate import arm_options, estimand_option, method_options, table_options
+from causal_dag.cli.legacy_options import arm_options, estimand_option, method_options, table_options
 from causal_dag.cli.outputs import check_outputs, wrote
 from causal_dag.cli.sections import SectionedCommand, section
 from causal_dag.cli.shared import choice_options, names_option, output_options, question_options, show

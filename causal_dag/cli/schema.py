@@ -3,7 +3,7 @@ import json
 import click
 
 from causal_dag.cli.outputs import wrote
-from causal_dag.display.output import write_text
+from causal_dag.core.output import write_text
 from causal_dag.files.schema import schema
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from causal_dag.cli.outputs import wrote
-from causal_dag.display.report import Result
+from causal_dag.core.results import Result
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _TYPED = "causal_dag.typed"
@@ -85,7 +85,7 @@ output_options = options(
 def show(result: Result, as_json: bool, report: str | None, *, is_stored: bool = False) -> None:
     """Print the result, and write its page. A stored result's seed is settled, and may not be given."""
     if report is not None:
-        from causal_dag.display.html import save_page
+        from causal_dag.reporting.render.html.page import save_page
 
         page = result.full_report()
         save_page(page, report, _command_line(click.get_current_context(), None if is_stored else page.seed))

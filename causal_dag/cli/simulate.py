@@ -9,7 +9,7 @@ import click
 from causal_dag.api.simulation import simulate
 from causal_dag.cli.model_options import set_option
 from causal_dag.cli.outputs import check_outputs, wrote
-from causal_dag.display.words import counted
+from causal_dag.core.words import counted
 from causal_dag.tables.writing import FORMATS, write_table
 
 

@@ -3,12 +3,12 @@ from typing import Any
 import click
 
 from causal_dag.campaigns.uplift.options import LEARNERS, METHODS
-from causal_dag.cli.estimate import arm_options, file_options
+from causal_dag.cli.legacy_options import arm_options, file_options
 from causal_dag.cli.outputs import check_outputs, wrote
 from causal_dag.cli.sections import SectionedCommand, section
 from causal_dag.cli.shared import choice_options, names_option, output_options, show
-from causal_dag.display.text import printable
 from causal_dag.errors import OptionError
+from causal_dag.reporting.render.text import printable
 
 
 @click.command("uplift", cls=SectionedCommand)

@@ -7,29 +7,32 @@ from functools import partial
 import numpy as np
 from scipy.special import bdtrc
 
+from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.core.words import number
 from causal_dag.diagnostics.findings import LEVELS, Finding, judge, not_applicable
-from causal_dag.display.words import number
 from causal_dag.estimators.fitting import fit_batch
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import name_list
 from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
-from causal_dag.numerics.variances import LEVEL
 from causal_dag.tables.arms import take_rows
 from causal_dag.tables.dataset import Dataset
 
 _NAME = "aa_test"
-_MOST_IN_A_ROUND, _FEWEST_IN_A_ROUND = 40, 20
+_MOST_IN_A_ROUND = 40
+_FEWEST_IN_A_ROUND = 20
 _ROWS_IN_A_ROUND = 20_000
 _MOST_ROUNDS = 5
 _ROWS_IN_A_BATCH = 500_000
 # All fakes meet the same outcome, so even a sound interval's share strays from 5% with the table at hand.
 # It strays further for a long-run effect, which rests on a few slow swings.
-_TOLERATED, _TOLERATED_OVER_A_WINDOW = 0.12, 0.18
+_TOLERATED = 0.12
+_TOLERATED_OVER_A_WINDOW = 0.18
 _REFINEMENTS = 8
 
 
 def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
-    plan, names = fit.plan, fit.plan.question.treatment_names
+    plan = fit.plan
+    names = fit.plan.question.treatment_names
     if plan.route:
         return not_applicable(_NAME, "A fake treatment has no instrument and no mediator.")
     if fakes == 0:
@@ -58,7 +61,7 @@ def check_aa(fit: Estimate, fakes: int | None, seed: int) -> Finding:
         verdict += " The interval is too narrow for these data" + (
             "." if is_default else ": try the default --method, --errors and --lags."
         )
-    elif found > _TOLERATED * fitted and bdtrc(found - 1, fitted, 1 - LEVEL) < LEVELS[_NAME]:
+    elif found > _TOLERATED * fitted and bdtrc(found - 1, fitted, 1 - DEFAULT_LEVEL) < LEVELS[_NAME]:
         status = "caution"
         verdict += " The interval may be too narrow, though one table's chance swings can do this too."
     details = {"fakes": fitted, "significant": found, "mean": mean, "p_value": p_value, "seed": seed}
@@ -77,10 +80,14 @@ def _faker(fit: Estimate, rng: np.random.Generator) -> tuple[Callable[[int], Dat
     Beside matching or weighting they are: they go to the untreated rows by their propensity, so that a
     pipeline that leaves bias behind shows it.
     """
-    data, evidence, names = fit.dataset, fit.account.evidence, fit.plan.question.treatment_names
+    data = fit.dataset
+    evidence = fit.account.evidence
+    names = fit.plan.question.treatment_names
     if evidence is None or data.period is not None or evidence.propensity is None:
         return partial(with_fakes, take_rows(data, _canonical_order(data)), names, rng=rng), False
-    design, chance, real = evidence.groups.design, np.empty(data.rows), data.columns[names[0]][0]
+    design = evidence.groups.design
+    chance = np.empty(data.rows)
+    real = data.columns[names[0]][0]
     chance[design.positions(slice(0, design.rows))] = evidence.propensity
     order = _canonical_order(data)
     untreated = take_rows(data, rows := order[real[order] == 0])
@@ -100,7 +107,8 @@ def _fit_fakes(fit: Estimate, make: Callable[[int], Dataset], fakes: int | None)
     data = fit.dataset
     in_a_round = min(max(_ROWS_IN_A_ROUND // data.rows, _FEWEST_IN_A_ROUND), _MOST_IN_A_ROUND)
     step = max(_ROWS_IN_A_BATCH // data.rows, 1)
-    values, significant = [], []
+    values = []
+    significant = []
     for size in [fakes] if fakes else [in_a_round] * _MOST_ROUNDS:
         for start in range(0, size, step):
             batch = fit_batch(fit.plan, make(min(step, size - start)))
@@ -143,7 +151,8 @@ def _surrogates(series: Floats, count: int, rng: np.random.Generator) -> Floats:
     """
     periods = series.shape[-1]
     spectrum = np.fft.rfft(series - series.mean(axis=-1, keepdims=True))
-    ordered, amplitude = np.sort(series), np.abs(spectrum)
+    ordered = np.sort(series)
+    amplitude = np.abs(spectrum)
     waves = spectrum * np.exp(2j * np.pi * rng.random((count, *spectrum.shape[2:])))
     fake = np.empty((len(series), count, *series.shape[2:]))
     for _ in range(_REFINEMENTS):

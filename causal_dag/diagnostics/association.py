@@ -27,7 +27,8 @@ _NOTHING_LEFT = 1e-8
 _SHARE_FOR_CURVES = 0.2  # Of the test's level.
 # No curve fits perfectly, so even endless data would leave a partial correlation of about this size.
 _MISFIT = 0.01
-_FEWEST_PERIODS, _FEWEST_UNITS = 8, 30
+_FEWEST_PERIODS = 8
+_FEWEST_UNITS = 30
 _LONGEST_MEMORY = 400
 # A persistent series drifts, which widens a trend's t statistic (Dickey and Fuller 1979).
 _DRIFT = 2.0
@@ -90,19 +91,23 @@ def _side(observed: Observed, design: Rows, term: Term) -> tuple[Feature, list[i
         feature = design.feature(data, term)
         return feature, [0] * len(feature.names)
     values = design.values(data, term)
-    columns, curved = values, [0]
+    columns = values
+    curved = [0]
     if term.name in data.levels:
         counts = np.bincount(values[0].astype(np.int64))
         common = np.argsort(-counts, kind="stable")[: 1 if len(counts) == 2 else _MOST_LABELS]
-        columns, curved = (values == common[:, None]).astype(float), [0] * len(common)
+        columns = (values == common[:, None]).astype(float)
+        curved = [0] * len(common)
     elif observed.distinct(term.name) > 2:
         # A U shape leaves no straight correlation. Clipping keeps a few extreme rows from being all of it.
         reach = 2.5 * values.std()
-        columns, curved = np.vstack([values, np.clip(values - values.mean(), -reach, reach) ** 2]), [0, 1]
+        columns = np.vstack([values, np.clip(values - values.mean(), -reach, reach) ** 2])
+        curved = [0, 1]
         if abs(((values - values.mean()) ** 3).mean()) > _SKEWED * values.std() ** 3:
             # A long tail drowns a link that multiplies. Ranks show it.
             ranks = sum(np.searchsorted(np.sort(values[0]), values, side) for side in ("left", "right"))
-            columns, curved = np.vstack([columns, ndtri(ranks / (2 * values.size))]), [0, 1, 1]
+            columns = np.vstack([columns, ndtri(ranks / (2 * values.size))])
+            curved = [0, 1, 1]
     return Feature([term.name] * len(columns), lambda span: columns[:, span]), curved
 
 
@@ -111,7 +116,8 @@ def _residuals(matrix: Matrix, count: int) -> tuple[Floats, Floats]:
     start = matrix.width - count
     whitener = whiten(matrix.gram[:, :start, :start], matrix.noise[:, :start])[0][0]
     slopes = (whitener @ matrix.gram[0, :start, start:]).T
-    residuals, room = np.empty((count, matrix.rows)), np.empty(matrix.rows)
+    residuals = np.empty((count, matrix.rows))
+    room = np.empty(matrix.rows)
     for span, block in matrix.blocks():
         white = whitener @ block[0, :start]
         residuals[:, span] = block[0, start:] - slopes @ white
@@ -123,7 +129,9 @@ def _residuals(matrix: Matrix, count: int) -> tuple[Floats, Floats]:
 
 def _p_values(first: Floats, second: Floats, room: Floats, axes: Axes, widening: float) -> Iterator[Floats]:
     """For each pair of columns, a p-value under each way in which rows may depend on each other."""
-    correlation, rows, df = first @ second.T, len(room), room.sum()
+    correlation = first @ second.T
+    rows = len(room)
+    df = room.sum()
 
     def score(variance: Floats) -> Floats:
         return -np.abs(correlation) / np.sqrt(widening * variance + _MISFIT**2)

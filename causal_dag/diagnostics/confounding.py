@@ -12,17 +12,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.core.words import number
 from causal_dag.diagnostics.findings import Finding, percent
 from causal_dag.diagnostics.working_model import WorkingModel
-from causal_dag.display.report import Table
-from causal_dag.display.words import number
-from causal_dag.estimators.linear import spread_of
+from causal_dag.estimators.regression.linear_fit import spread_of
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import name_list
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import least_squares
-from causal_dag.numerics.variances import LEVEL
+from causal_dag.reporting.render.report import Table
 
 _MOST_COMPARED = 30
 
@@ -76,15 +76,16 @@ def strongest_control(model: WorkingModel, among: Sequence[str]) -> str | None:
 def sensitivity(
     model: WorkingModel, fit: Estimate, benchmarks: Sequence[str], multiples: Sequence[tuple[float, float]]
 ) -> Sensitivity:
-    whole, df = model.whole, model.df
+    whole = model.whole
+    df = model.df
     std_error = math.sqrt(whole.outcome_left / whole.treatment_left / df)
     strength = abs(whole.value) / std_error / math.sqrt(df)  # Cohen's f.
-    critical = float(stdtrit(df - 1, (1 + LEVEL) / 2))
+    critical = float(stdtrit(df - 1, (1 + DEFAULT_LEVEL) / 2))
     axes = model.design.axes
     if (axes.period is not None or axes.unit is not None) and fit.plan.errors != "classical":
         # Rows that depend on each other hold less than the classical interval supposes.
         influence = least_squares(model.matrix, np.ones((1, model.treatment_terms))).influence
-        critical = float(np.fmax(spread_of(model.design, influence)[0].margin[0, 0] / std_error, critical))
+        critical = float(np.fmax(spread_of(model.design, influence)[0].margin()[0, 0] / std_error, critical))
     partial_r2 = strength**2 / (1 + strength**2)
     to_insignificance = _robustness(strength, critical / math.sqrt(df - 1))
     plain = Sensitivity(whole.value, std_error, df, partial_r2, _robustness(strength, 0), to_insignificance)
@@ -112,9 +113,13 @@ def describe_sensitivity(found: Sensitivity, question: Question, is_curved: bool
     ]
     columns = ("Strength", "R² with treatment", "R² with outcome", "Estimate, at worst")
     return Finding(
-        "hidden_confounder", "informative", verdict, "Data cannot say whether such a confounder exists.",
-        asdict(found), Table("If a hidden confounder were as strong as a control", columns, rows),
-    )  # fmt: skip
+        "hidden_confounder",
+        "informative",
+        verdict,
+        "Data cannot say whether such a confounder exists.",
+        asdict(found),
+        Table("If a hidden confounder were as strong as a control", columns, rows),
+    )
 
 
 def _robustness(strength: float, critical: float) -> float:
@@ -128,11 +133,10 @@ def _robustness(strength: float, critical: float) -> float:
 
 def _shares(model: WorkingModel, name: str) -> tuple[float, float]:
     """A control's partial R² with the treatment, and with the outcome."""
-    whole, without = model.whole, model.without([name])
-    treatment, outcome = (
-        whole.treatment_left / without.treatment_left,
-        whole.outcome_left / without.outcome_left,
-    )
+    whole = model.whole
+    without = model.without([name])
+    treatment = whole.treatment_left / without.treatment_left
+    outcome = whole.outcome_left / without.outcome_left
     return max(1 - treatment, 0.0), max(1 - outcome, 0.0)
 
 

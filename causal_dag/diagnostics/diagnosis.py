@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Result
+from causal_dag.core.words import counted, listing
 from causal_dag.diagnostics.aa_test import check_aa
 from causal_dag.diagnostics.findings import Finding, not_applicable
 from causal_dag.diagnostics.fragility import Fragility, examine, unexamined
@@ -12,17 +15,15 @@ from causal_dag.diagnostics.observed import Observed
 from causal_dag.diagnostics.placebos import check_future_treatment, check_negative_control
 from causal_dag.diagnostics.settings import Settings
 from causal_dag.diagnostics.valid_sets import check_valid_sets
-from causal_dag.display.output import PathLike
-from causal_dag.display.report import Figure, Report, Result, Table
-from causal_dag.display.words import counted, listing
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.result import Estimate
-from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import Question
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.report import Figure, Report, Table
 
 if TYPE_CHECKING:
-    from causal_dag.display.plots import Plot
+    from causal_dag.reporting.render.plots import Plot
 
 _WORDS = {"failed": "FAILED", "informative": "for information", "not_applicable": "not run"}
 _READING_SENSITIVITY = (
@@ -66,7 +67,7 @@ class Diagnosis(Result):
         if found is None or self.estimate is None:
             raise OptionError("There is no sensitivity to plot.", self["hidden_confounder"].verdict)
         from causal_dag.diagnostics.plots import draw
-        from causal_dag.display.plots import save_plot
+        from causal_dag.reporting.render.plots import save_plot
 
         figure = draw(found, self.fragility.noisy, self.estimate.plan.question)
         if path is not None:
@@ -97,7 +98,9 @@ class Diagnosis(Result):
         def named(status: str) -> list[str]:
             return [_words(check.name) for check in self.checks if check.status == status]
 
-        failed, passed, cautions = named("failed"), named("passed"), named("caution")
+        failed = named("failed")
+        passed = named("passed")
+        cautions = named("caution")
         caution = f" See the caution on {listing(cautions)}." if cautions else ""
         if failed:
             return f"{counted(len(failed), 'check')} failed: {listing(failed)}.{caution}"
@@ -106,7 +109,7 @@ class Diagnosis(Result):
         return f"No alarm: {counted(len(passed), 'test')} passed, which does not prove the graph.{caution}"
 
     def _svg(self) -> str:
-        from causal_dag.display.plots import plot_svg
+        from causal_dag.reporting.render.plots import plot_svg
 
         return plot_svg(self.plot())
 

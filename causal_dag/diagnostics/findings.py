@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from causal_dag.display.report import Table
+from causal_dag.reporting.render.report import Table
 
 Status = Literal["passed", "failed", "caution", "informative", "not_applicable"]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from causal_dag.core.words import number
 from causal_dag.diagnostics.confounding import (
     Sensitivity,
     describe_sensitivity,
@@ -13,7 +14,6 @@ from causal_dag.diagnostics.noisy_control import NoisyControl, describe_noisy_co
 from causal_dag.diagnostics.observed import Observed
 from causal_dag.diagnostics.settings import Settings
 from causal_dag.diagnostics.working_model import WorkingModel
-from causal_dag.display.words import number
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import name_list
@@ -35,7 +35,8 @@ def unexamined(reason: str) -> Fragility:
 
 
 def examine(fit: Estimate, settings: Settings) -> Fragility:
-    plan, data = fit.plan, fit.dataset
+    plan = fit.plan
+    data = fit.dataset
     if plan.route:
         return unexamined(f"This is for adjustment, and the method is {plan.method}.")
     if not data.levels.keys().isdisjoint([*plan.question.treatment_names, plan.question.outcome]):
@@ -83,7 +84,8 @@ def _only_clusters(fit: Estimate) -> bool:
 
 
 def _is_sound(model: WorkingModel) -> bool:
-    whole, outcome = model.whole, model.matrix.gram[0, -1, -1]
+    whole = model.whole
+    outcome = model.matrix.gram[0, -1, -1]
     return bool(model.df > 1 and whole.treatment_left > 0 and whole.outcome_left > _NOTHING_LEFT * outcome)
 
 
@@ -97,8 +99,10 @@ def _require_among(names: tuple[str, ...] | list[str], allowed: list[str], role:
 
 
 def _variation(model: WorkingModel, fit: Estimate) -> Finding:
-    left, rows = model.whole.treatment_left, model.design.rows
-    share, spread = min(left / model.bare().treatment_left, 1.0), (left / rows) ** 0.5
+    left = model.whole.treatment_left
+    rows = model.design.rows
+    share = min(left / model.bare().treatment_left, 1.0)
+    spread = (left / rows) ** 0.5
     within = "" if fit.dataset.unit is None or _only_clusters(fit) else " within units"
     verdict = (
         f"The controls{' and lags' if fit.account.added_lags else ''} leave {percent(share)} of the "
@@ -108,7 +112,9 @@ def _variation(model: WorkingModel, fit: Estimate) -> Finding:
     if share < _LITTLE_LEFT:
         verdict += " The estimate rests on that little, so a small confounder would move it far."
     return Finding(
-        "treatment_variation", "caution" if share < _LITTLE_LEFT else "informative", verdict,
+        "treatment_variation",
+        "caution" if share < _LITTLE_LEFT else "informative",
+        verdict,
         "That does not show that what is left is as good as random.",
         {"share_left": share, "sd_left": spread},
-    )  # fmt: skip
+    )

@@ -2,9 +2,9 @@
 
 from scipy.special import ndtri, stdtr, stdtridf
 
-from causal_dag.numerics.variances import LEVEL
+from causal_dag.core.options.level import DEFAULT_LEVEL
 
-NORMAL_QUANTILE = float(ndtri((1 + LEVEL) / 2))
+NORMAL_QUANTILE = float(ndtri((1 + DEFAULT_LEVEL) / 2))
 _ENDLESS = 1e6
 
 
@@ -13,5 +13,5 @@ def gap_p_value(gap: float, std_error: float, margin: float) -> float:
     if not (gap > 0 and std_error > 0 and margin > 0):
         return 1.0
     quantile = margin / std_error
-    df = float(stdtridf((1 + LEVEL) / 2, quantile)) if quantile > NORMAL_QUANTILE + 1e-5 else _ENDLESS
+    df = float(stdtridf((1 + DEFAULT_LEVEL) / 2, quantile)) if quantile > NORMAL_QUANTILE + 1e-5 else _ENDLESS
     return float(2 * stdtr(df, -gap / std_error))

@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
+from causal_dag.core.words import listing
 from causal_dag.diagnostics.association import Association, associate
 from causal_dag.diagnostics.findings import LEVELS, Finding, chance, judge, not_applicable
 from causal_dag.diagnostics.observed import Observed
 from causal_dag.diagnostics.statements import Statement
-from causal_dag.display.report import Table
-from causal_dag.display.words import listing
 from causal_dag.errors import GraphError
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.implications import Implications
 from causal_dag.graph.notation import Edge, Term, format_edges, format_terms, name_list
+from causal_dag.reporting.render.report import Table
 
 _NAME = "independencies"
 _MOST_STATEMENTS = 2_000
@@ -64,10 +64,13 @@ def check_independencies(observed: Observed, focus: frozenset[str]) -> Finding:
     ]
     title = "Contradicted independencies" if broken else "Implied independencies, least supported first"
     return Finding(
-        _NAME, judge(_NAME, tests[0].p_value), verdict, caveat,
+        _NAME,
+        judge(_NAME, tests[0].p_value),
+        verdict,
+        caveat,
         {"missing_edges": edges, "tests": list(map(describe, tests)), "complete": len(tests) == total},
         Table(title, ("This", "and this", "given", "Correlation", "Corrected p, at most"), shown),
-    )  # fmt: skip
+    )
 
 
 def moves(test: Association) -> str:
@@ -86,8 +89,11 @@ def describe(test: Association) -> dict[str, object]:
 
 def _sharpest(observed: Observed, statement: Statement, focus: frozenset[str]) -> Association | None:
     """Known causes can drown a missing one, so treatment and outcome are also tested given theirs."""
-    graph, x, y = observed.graph, statement.x, statement.y
-    plain, unseen = associate(observed, statement), graph.latent | graph.selected
+    graph = observed.graph
+    x = statement.x
+    y = statement.y
+    plain = associate(observed, statement)
+    unseen = graph.latent | graph.selected
     causes = {Term(*cause) for end in focus & {x.name, y.name} for cause in graph.parents(end)}
     given = statement.given | {term for term in causes if term.name not in unseen} - {x, y}
     if plain is None or x.lag or given == statement.given or not graph.is_d_separated([x], [y], given):
@@ -116,7 +122,8 @@ def _implied(graph: Graph) -> tuple[list[Statement], bool]:
     statements: list[Statement] = []
     lagged = 0
     for each in Implications(graph).independencies():
-        (x,), y = graph.terms([each.x]), Term(each.y)
+        (x,) = graph.terms([each.x])
+        y = Term(each.y)
         if x.name != y.name:
             if len(statements) == _MOST_STATEMENTS or lagged == _MOST_LAGGED:
                 return statements, False
@@ -129,7 +136,8 @@ def _likely_edges(graph: Graph, broken: Sequence[Association]) -> list[str]:
     """The edge that would explain the most evidence: both ways round where either would."""
     explained: dict[Edge, float] = {}
     for test in islice(broken, _MOST_SHOWN):
-        x, y = test.statement.x, test.statement.y
+        x = test.statement.x
+        y = test.statement.y
         for edge in [Edge(x.name, y.name, x.lag), *([] if x.lag else [Edge(y.name, x.name)])]:
             try:
                 repaired = graph.replace(edges=[*graph.edges, edge])

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from causal_dag.core.words import number
 from causal_dag.diagnostics.findings import Finding, chance, judge, not_applicable
 from causal_dag.diagnostics.gaps import NORMAL_QUANTILE, gap_p_value
-from causal_dag.display.words import number
 from causal_dag.estimators.result import Estimate
 
 _NAME = "lift_test"

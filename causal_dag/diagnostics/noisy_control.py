@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from causal_dag.core.words import number
 from causal_dag.diagnostics.findings import Finding, percent
 from causal_dag.diagnostics.working_model import WorkingModel
-from causal_dag.display.report import Table
-from causal_dag.display.words import number
 from causal_dag.numerics.arrays import Floats
+from causal_dag.reporting.render.report import Table
 
 _SHOWN = (1.0, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _STEPS = 200
@@ -37,7 +37,8 @@ class NoisyControl:
         return 1 - float(np.linalg.eigvalsh(own / np.sqrt(np.outer(self.squares, self.squares)))[0])
 
     def estimates(self, reliabilities: ArrayLike) -> Floats:
-        count, regressors = len(self.squares), len(self.gram) - 1
+        count = len(self.squares)
+        regressors = len(self.gram) - 1
         noise = np.diag(np.pad(self.squares, (0, regressors - count)))
         signal = self.gram[:-1, :-1] - np.multiply.outer(1 - np.asarray(reliabilities), noise)
         values: Floats = np.linalg.solve(signal, self.gram[:-1, -1])[:, count:].sum(axis=1)
@@ -68,7 +69,9 @@ def noisy_control(model: WorkingModel, name: str) -> NoisyControl | None:
 
 
 def describe_noisy_control(found: NoisyControl, reliability: float | None) -> Finding:
-    name, lowest, zero = found.name, found.lowest, found.zero()
+    name = found.name
+    lowest = found.lowest
+    zero = found.zero()
     shown = {each for each in (*_SHOWN, reliability) if each is not None and each > lowest}
     example = reliability if reliability in shown else 0.9 if lowest < 0.85 else (1 + lowest) / 2
     assert example is not None

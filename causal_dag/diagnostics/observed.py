@@ -44,7 +44,8 @@ class Observed:
         unit_effects: bool = True,
         errors: str | None = None,
     ) -> None:
-        self.graph, self.dataset = graph, dataset
+        self.graph = graph
+        self.dataset = dataset
         self.is_series = dataset.period is not None
         errors = errors or robust_errors(self.is_series, dataset.unit is not None)
         self._rows = partial(
@@ -71,7 +72,8 @@ class Observed:
 
     def straight(self, design: Rows, terms: Iterable[Term]) -> list[Held]:
         """The terms as an ordinary regression takes them."""
-        levels, units = self.dataset.levels, self.dataset.unit_labels
+        levels = self.dataset.levels
+        units = self.dataset.unit_labels
         kept = [term for term in sorted(terms) if not (units and levels.get(term.name) == units)]
         return [Held(frozenset([term.name]), design.feature(self.dataset, term)) for term in kept]
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from causal_dag.core.words import listing
 from causal_dag.diagnostics.association import Association, associate
 from causal_dag.diagnostics.findings import Finding, judge, not_applicable
 from causal_dag.diagnostics.independencies import describe, evidence, moves
 from causal_dag.diagnostics.observed import Observed
 from causal_dag.diagnostics.statements import Statement, completed
-from causal_dag.display.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.graph import Graph
@@ -34,7 +34,8 @@ def check_negative_control(
     observed: Observed, question: Question, controls: tuple[Term, ...], named: tuple[str, ...]
 ) -> Finding:
     """``controls`` are those of the estimate, where there is one."""
-    name, graph = "negative_control", observed.graph
+    name = "negative_control"
+    graph = observed.graph
     if not graph.latent.isdisjoint(question.treatment_names):
         return not_applicable(name, "The treatment is not measured.")
     affected = _reached(graph, question.treatment_names)
@@ -78,7 +79,9 @@ def check_negative_control(
 
 
 def check_future_treatment(observed: Observed, question: Question, controls: tuple[Term, ...]) -> Finding:
-    name, graph, outcome = "future_treatment", observed.graph, question.outcome
+    name = "future_treatment"
+    graph = observed.graph
+    outcome = question.outcome
     if not observed.is_series:
         return not_applicable(name, "The table has no time axis.")
     treatments = question.treatment_names
@@ -88,7 +91,8 @@ def check_future_treatment(observed: Observed, question: Question, controls: tup
             name, f"In the graph {name_list(treatments)} follows {outcome}, so its future is no placebo."
         )
     # Period t is the future here. Hold fixed the whole model of last period, and what sets the treatment now.
-    affected, dated = _reached(graph, treatments), graph.calendar_nodes
+    affected = _reached(graph, treatments)
+    dated = graph.calendar_nodes
     model = (*controls, *question.treatment)
     given = frozenset(Term(node, 0 if node in dated else lag + 1) for node, lag in model)
     given |= {term for term in controls if term.name not in affected}
@@ -122,7 +126,8 @@ def _strongest(tests: list[Association]) -> tuple[Association, dict[str, object]
 
 def _candidates(graph: Graph, question: Question) -> list[str]:
     """Measured nodes that share a cause with the outcome, and neither cause nor follow the treatment."""
-    series, position = _series(graph), graph.positions
+    series = _series(graph)
+    position = graph.positions
     treatments = [position[name] for name in question.treatment_names]
     causes = series.ancestors([position[question.outcome]], avoiding=set(treatments))
     sharing = series.descendants(child for cause in causes for child in series.children[cause])

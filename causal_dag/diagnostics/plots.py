@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from causal_dag.core.words import number
 from causal_dag.diagnostics.confounding import Sensitivity
 from causal_dag.diagnostics.noisy_control import NoisyControl
-from causal_dag.display.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
-from causal_dag.display.words import number
 from causal_dag.graph.notation import name_list
 from causal_dag.graph.question import Question
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
 
 _ZERO, _ESTIMATE = COLOURS[:2]
 _LARGEST_SHARE = 0.98
@@ -49,20 +49,28 @@ def _contours(axes: Axes, found: Sensitivity, question: Question) -> None:
     axes.plot(robust, robust, "o", color=_ZERO, label=f"robustness value, {robust:.1%}")
     axes.plot(0, 0, "^", color="black", clip_on=False, label=f"no confounder: {number(found.estimate, 3)}")
     for position, name in enumerate(dict.fromkeys(bound.benchmark for bound in bounds)):
-        style, own = position % (len(COLOURS) - 1) + 1, [bound for bound in bounds if bound.benchmark == name]
+        style = position % (len(COLOURS) - 1) + 1
+        own = [bound for bound in bounds if bound.benchmark == name]
         places = [(bound.r2dz_x, bound.r2yz_dx) for bound in own]
         axes.plot(*np.transpose(places), MARKERS[style], color=COLOURS[style], label=f"as strong as {name}")
         for bound, place in zip(own, places, strict=True):
             axes.annotate(
-                f"{bound.multiple}: {number(bound.adjusted_estimate, 3)}", place, (7, 0), va="center",
-                textcoords="offset points", zorder=9, fontsize=9,
+                f"{bound.multiple}: {number(bound.adjusted_estimate, 3)}",
+                place,
+                (7, 0),
+                va="center",
+                textcoords="offset points",
+                zorder=9,
+                fontsize=9,
                 bbox={"color": "white", "alpha": 0.85, "pad": 1},
-            )  # fmt: skip
+            )
     axes.set(
-        title="The estimate, if a confounder is hidden", xlim=(0, right), ylim=(0, 1.03 * top),
+        title="The estimate, if a confounder is hidden",
+        xlim=(0, right),
+        ylim=(0, 1.03 * top),
         xlabel=f"Its partial R² with {name_list(question.treatment_names)}",
         ylabel=f"Its partial R² with {question.outcome}",
-    )  # fmt: skip
+    )
     axes.xaxis.set_major_formatter(_percent)
     axes.yaxis.set_major_formatter(_percent)
     axes.grid(False)
@@ -77,8 +85,10 @@ def _reliability(axes: Axes, noisy: NoisyControl) -> None:
     left = max(noisy.lowest - 0.15 * (1 - noisy.lowest), 0)
     axes.axvspan(left, noisy.lowest, color="#DDDDDD", label="ruled out by the data")
     axes.set(
-        title=f"The estimate, if {noisy.name} is noisy", xlim=(left, 1 + 0.03 * (1 - left)),
-        xlabel="Reliability: the share of its variance that is signal", ylabel="Estimate",
-    )  # fmt: skip
+        title=f"The estimate, if {noisy.name} is noisy",
+        xlim=(left, 1 + 0.03 * (1 - left)),
+        xlabel="Reliability: the share of its variance that is signal",
+        ylabel="Estimate",
+    )
     axes.xaxis.set_major_formatter(_percent)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), fontsize=9)

@@ -28,7 +28,9 @@ class Statement:
 
 def completed(graph: Graph, statement: Statement) -> Statement | None:
     """The statement with the further measured nodes that make it true, or None if none do."""
-    x, y, given = statement.x, statement.y, statement.given - {statement.x, statement.y}
+    x = statement.x
+    y = statement.y
+    given = statement.given - {statement.x, statement.y}
     window = graph.window(max(term.lag for term in (x, y, *given)))
     held = window.selected | window.nodes(given)
     more = Separators(window.dag, {window.node(y)}, {window.node(x)}, window.unmeasured, held).nearest
@@ -42,7 +44,9 @@ def over_time(graph: Graph, statement: Statement, depth: int) -> Statement | Non
     The last ``depth`` periods are held fixed too wherever that opens no path. They take out most
     persistence, which gives the test its power, and they cover a series that feeds on its own past.
     """
-    x, y, given = statement.x, statement.y, statement.given
+    x = statement.x
+    y = statement.y
+    given = statement.given
 
     def with_past(terms: Iterable[Term]) -> Statement:
         series = [term for term in terms if term.name not in graph.calendar_nodes]

@@ -6,16 +6,15 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from causal_dag.core.words import number
 from causal_dag.diagnostics.association import FEWEST_SPARE_ROWS
 from causal_dag.diagnostics.findings import Finding, chance, judge, not_applicable
 from causal_dag.diagnostics.gaps import gap_p_value
 from causal_dag.diagnostics.observed import Observed
-from causal_dag.display.report import Table
-from causal_dag.display.words import number
 from causal_dag.estimators.controls import Controls, added_lags, choose_controls
-from causal_dag.estimators.linear import spread_of
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.regression.linear_fit import spread_of
 from causal_dag.estimators.rows import Rows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import identify
@@ -23,6 +22,7 @@ from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.least_squares import Influence, least_squares
+from causal_dag.reporting.render.report import Table
 
 _NAME = "valid_sets"
 _MOST_MINIMAL = 4
@@ -44,7 +44,8 @@ class _Fit:
 
 
 def check_valid_sets(observed: Observed, plan: Plan) -> Finding:
-    graph, question = observed.graph, plan.question
+    graph = observed.graph
+    question = plan.question
     if any(
         len(observed.dataset.levels.get(name, ())) > 2
         for name in (*question.treatment_names, question.outcome)
@@ -89,7 +90,9 @@ def _valid_sets(
     graph: Graph, question: Question, own: tuple[Term, ...] | None, is_series: bool
 ) -> list[tuple[tuple[Term, ...], tuple[Term, ...]]]:
     """The estimate's own set, the recommended, some minimal and the canonical one, each with its lags."""
-    asked = EstimateOptions(question.treatment, question.outcome, question.effect, method="regression")
+    asked = EstimateOptions(
+        treatment=question.treatment, outcome=question.outcome, effect=question.effect, method="regression"
+    )
     asked = replace(asked, horizon=None if question.horizon else 0)
     found = identify(graph, asked.treatment, asked.outcome, asked.effect, horizon=asked.horizon)
     named = [found.recommended, *islice(found.minimal_sets(), _MOST_MINIMAL), found.canonical_set]
@@ -104,7 +107,8 @@ def _valid_sets(
 def _fit(
     observed: Observed, design: Rows, question: Question, controls: tuple[Term, ...], lags: tuple[Term, ...]
 ) -> _Fit | None:
-    data, count = observed.dataset, len(question.treatment)
+    data = observed.dataset
+    count = len(question.treatment)
     if design.rows < FEWEST_SPARE_ROWS + len(controls) + len(lags) + count:
         return None
     held = observed.flexible(design, (*controls, *lags), {term.name for term in controls})
@@ -123,4 +127,4 @@ def _p_value(design: Rows, first: _Fit, second: _Fit) -> float:
     ones = np.ones((1, design.rows))
     noise, _ = spread_of(design, Influence(first.scores - second.scores, ones, np.zeros_like(ones), df))
     gap = abs(first.value - second.value) - _TOLERANCE * max(abs(first.value), abs(second.value))
-    return gap_p_value(gap, float(noise.std_error[0, 0]), float(noise.margin[0, 0]))
+    return gap_p_value(gap, float(noise.std_error[0, 0]), float(noise.margin()[0, 0]))

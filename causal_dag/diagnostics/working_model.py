@@ -24,8 +24,10 @@ class Reduced:
 
 class WorkingModel:
     def __init__(self, observed: Observed, plan: Plan, lags: Sequence[Term], is_curved: bool) -> None:
-        question, terms = plan.question, (*plan.controls, *lags)
-        self.is_curved, self.treatment_terms = is_curved, len(question.treatment)
+        question = plan.question
+        terms = (*plan.controls, *lags)
+        self.is_curved = is_curved
+        self.treatment_terms = len(question.treatment)
         self.design: Rows = observed.design([*question.treatment, *terms])
         self.controls = frozenset(term.name for term in plan.controls)
         shaped = observed.flexible(self.design, terms, self.controls) if is_curved else None

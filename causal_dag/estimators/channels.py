@@ -3,24 +3,25 @@
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.display.output import PathLike
-from causal_dag.display.report import Cell, Figure, Report, Result, Table
-from causal_dag.display.words import by_name, listing, number
-from causal_dag.estimators.assumptions import estimate_assumptions, seed_used
-from causal_dag.estimators.estimates import Part
-from causal_dag.estimators.page_words import chance_warning
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Result
+from causal_dag.core.words import Cell, by_name, listing, number
+from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
-from causal_dag.graph.assumptions import graph_assumptions
 from causal_dag.graph.criterion import Criterion
-from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list, set_text
 from causal_dag.graph.question import Question
+from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
+from causal_dag.reporting.estimates.phrases import chance_warning
+from causal_dag.reporting.graphs.assumptions import graph_assumptions
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.report import Figure, Report, Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from causal_dag.display.plots import Plot
+    from causal_dag.reporting.render.plots import Plot
 
 _FIGURES = ("value", "std_error", "low", "high")
 
@@ -31,30 +32,30 @@ class ChannelEffect:
 
     name: str
     estimate: Estimate | None = None
-    direct: Part | None = None
-    indirect: Part | None = None
+    direct: IntervalEstimate | None = None
+    indirect: IntervalEstimate | None = None
     direct_adjustment: frozenset[str] | None = None  # None where the graph alone settles the split.
     reason: str | None = None
     identified: bool = True
 
     @property
-    def effect(self) -> Part | None:
+    def effect(self) -> IntervalEstimate | None:
         fit = self.estimate
-        return None if fit is None else Part(fit.value, fit.std_error, fit.interval)
+        return None if fit is None else IntervalEstimate(fit.value, fit.std_error, fit.interval)
 
     @property
     def status(self) -> str:
         return "not estimated" if self.identified else "not identified"
 
     @property
-    def split(self) -> dict[str, Part]:
+    def split(self) -> dict[str, IntervalEstimate]:
         """The direct and indirect effect, where the data had a say in them."""
         if self.direct is None or self.indirect is None or self.direct_adjustment is None:
             return {}
         return {"direct": self.direct, "indirect": self.indirect}
 
     @property
-    def returns(self) -> dict[str, Part]:
+    def returns(self) -> dict[str, IntervalEstimate]:
         """Marginal and average ROAS, where the treatment has a fitted curve."""
         roas = self.estimate.roas.get(self.name) if self.estimate else None
         return {"marginal": roas.marginal, "average": roas.average} if roas else {}
@@ -90,8 +91,8 @@ class EachEstimate(Result):
 
     def plot(self, path: PathLike | None = None) -> "Plot":
         """A forest plot, also saved if ``path`` is given."""
-        from causal_dag.display.plots import save_plot
-        from causal_dag.estimators.forest_plot import channels_plot
+        from causal_dag.reporting.estimates.forest_plot import channels_plot
+        from causal_dag.reporting.render.plots import save_plot
 
         figure = channels_plot(self)
         if path is not None:
@@ -135,7 +136,7 @@ class EachEstimate(Result):
         return f" There is no estimate for {name_list(lacking)}." if lacking else ""
 
     def _svg(self) -> str:
-        from causal_dag.display.plots import plot_svg
+        from causal_dag.reporting.render.plots import plot_svg
 
         return plot_svg(self.plot())
 
@@ -183,7 +184,7 @@ class EachEstimate(Result):
         return [name for name in self.each if name in between and name != channel.name]
 
 
-def _figures(part: Part | None) -> tuple[float | None, ...]:
+def _figures(part: IntervalEstimate | None) -> tuple[float | None, ...]:
     return (None,) * len(_FIGURES) if part is None else (part.value, part.std_error, *part.interval)
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
+from causal_dag.estimators.instruments.routes import ROUTES, Route, choose_route
 from causal_dag.estimators.options import EstimateOptions
-from causal_dag.estimators.routes import ROUTES, Route, choose_route
 from causal_dag.graph.checking import check
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
@@ -35,15 +35,20 @@ def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[st
     if options.adjust is None:
         exclude = [term for term in graph.terms(options.exclude) if term.name not in absent]
         found = identify(
-            graph, *asked, horizon=options.horizon,
-            include=options.include, exclude=(*exclude, *sorted(absent)), prefer=options.prefer,
-        )  # fmt: skip
+            graph,
+            *asked,
+            horizon=options.horizon,
+            include=options.include,
+            exclude=(*exclude, *sorted(absent)),
+            prefer=options.prefer,
+        )
         if found.recommended_nodes is None:
             raise _not_identified(found)
         terms = tuple(map(found.criterion.window.term, found.recommended_nodes))
         return _controls(graph, found.question, terms, True, found.notes)
     checked = check(graph, options.adjust, *asked, horizon=options.horizon)
-    question, notes = checked.question, checked.notes
+    question = checked.question
+    notes = checked.notes
     if not checked.valid:
         # A variable cannot be its own control, even in a regression that is meant to be wrong.
         is_circular = not {*question.treatment, Term(question.outcome)}.isdisjoint(checked.terms)
@@ -68,7 +73,8 @@ def added_lags(graph: Graph, controls: Controls, lags: int) -> tuple[tuple[Term,
     if not wanted:
         return (), ()
     criterion = Criterion(graph, question, wanted)
-    node, is_valid = criterion.window.node, partial(route.holds, criterion) if route else criterion.is_valid
+    node = criterion.window.node
+    is_valid = partial(route.holds, criterion) if route else criterion.is_valid
     # An outcome inside the treatment's window has already taken up part of the effect. Holding it fixed
     # hides that part whenever errors persist, which graphs seldom declare.
     allowed = [

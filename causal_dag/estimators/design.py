@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from causal_dag.display.words import counted
+from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.rows import Rows
@@ -22,8 +22,10 @@ class Design(Rows):
 
     def __init__(self, plan: Plan, dataset: Dataset, controls: Iterable[Term] | None = None) -> None:
         """``controls`` replaces the plan's controls and added lags."""
-        self.plan, self.dataset = plan, dataset
-        self.treatment, self.outcome = plan.question.treatment, Term(plan.question.outcome)
+        self.plan = plan
+        self.dataset = dataset
+        self.treatment = plan.question.treatment
+        self.outcome = Term(plan.question.outcome)
         for name in (*plan.question.treatment_names, self.outcome.name):
             if name in dataset.levels:
                 raise DataError(
@@ -33,9 +35,13 @@ class Design(Rows):
         terms = (*plan.controls, *plan.added_lags) if controls is None else controls
         self.controls = tuple(term for term in terms if not self._is_the_unit(term.name))
         super().__init__(
-            plan.graph, dataset, (*self.treatment, *self.controls), plan.errors,
-            errors_are_chosen=bool(plan.options.errors), period_effects=plan.options.period_effects,
-        )  # fmt: skip
+            plan.graph,
+            dataset,
+            (*self.treatment, *self.controls),
+            plan.errors,
+            errors_are_chosen=bool(plan.options.errors),
+            period_effects=plan.options.period_effects,
+        )
 
     @cached_property
     def width(self) -> int:

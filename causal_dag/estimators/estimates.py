@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causal_dag.display.report import Figure, Table
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
-from causal_dag.numerics.variances import Spread
+from causal_dag.numerics.variances import StandardErrors
+from causal_dag.reporting.render.report import Figure, Table
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
-    from causal_dag.estimators.audience.evidence import Evidence
+    from causal_dag.estimators.curves.response import Response
     from causal_dag.estimators.design import Design
-    from causal_dag.estimators.response import Response
+    from causal_dag.estimators.groups.evidence import Evidence
     from causal_dag.numerics.least_squares import Influence
 
 _ROWS_IN_A_CHUNK = 30_000
 
 
 @dataclass(frozen=True)
-class Part:
-    """One figure of a single fit, with its 95% interval."""
+class IntervalEstimate:
+    """One figure of a single fit, with its interval."""
 
     value: float
     std_error: float
@@ -31,14 +31,16 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Account:
+class FitSummary:
     """What a method says about a fit to real data, beyond the estimate."""
 
     rows: int
     description: str  # What was fitted, as in "least squares".
     errors: str
     added_lags: tuple[Term, ...] = ()
-    parts: Mapping[str, Part] = field(default_factory=dict)  # By label, such as each treatment's share.
+    parts: Mapping[str, IntervalEstimate] = field(
+        default_factory=dict
+    )  # By label, such as each treatment's share.
     notes: Sequence[str] = ()
     tables: Sequence[Table] = ()
     figures: Sequence[Figure] = ()
@@ -62,15 +64,18 @@ class Estimates:
     std_error: Floats
     low: Floats
     high: Floats
-    account: Account | None = None  # Only where the fit was asked to explain itself.
+    account: FitSummary | None = None  # Only where the fit was asked to explain itself.
 
-    def first(self) -> Part:
-        return Part(float(self.value[0]), float(self.std_error[0]), (float(self.low[0]), float(self.high[0])))
+    def first(self) -> IntervalEstimate:
+        return IntervalEstimate(
+            float(self.value[0]), float(self.std_error[0]), (float(self.low[0]), float(self.high[0]))
+        )
 
 
-def with_intervals(value: Floats, spread: Spread, usable: Mask) -> list[Estimates]:
+def with_intervals(value: Floats, spread: StandardErrors, usable: Mask, level: float) -> list[Estimates]:
     """One `Estimates` for each column of ``value``, whose shape is (replications, estimates)."""
-    figures = np.array([value, spread.std_error, value - spread.margin, value + spread.margin])
+    margin = spread.margin(level)
+    figures = np.array([value, spread.std_error, value - margin, value + margin])
     figures[:, ~(usable & np.isfinite(figures[..., 0]).all(axis=0))] = np.nan
     return [Estimates(*figures[..., position]) for position in range(value.shape[1])]
 

@@ -5,7 +5,7 @@ from importlib import import_module
 import numpy as np
 
 from causal_dag.errors import DataError
-from causal_dag.estimators.curve_terms import fits_curves
+from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.estimators.estimates import Estimates
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.planning import Plan
@@ -17,7 +17,7 @@ _LEAST_SUM_OF_SQUARES = 1e-280
 
 def fit(plan: Plan, dataset: Dataset, *, explain: bool) -> Estimates:
     """With ``explain``, for one replication: add the method's account, and raise the cause of a failure."""
-    name = "curves" if fits_curves(plan) else METHODS[plan.method].module
+    name = "curves.method" if fits_curves(plan) else METHODS[plan.method].module
     module = import_module(f"causal_dag.estimators.{name}")
     with np.errstate(all="ignore"):  # Overflow in one replication shows as its NaN.
         if explain:

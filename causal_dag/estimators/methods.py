@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from causal_dag.core.options.declaration import declared
+from causal_dag.estimators.matching.options import MatchingOptions
+
 
 @dataclass(frozen=True)
 class Method:
@@ -17,27 +20,27 @@ class Method:
 
 def _of_groups(module: str, *options: str) -> Method:
     shared = ("seed", "trim", "terms")
-    return Method(f"audience.{module}", 0, True, ("ate", "att"), (*shared, *options), compares_groups=True)
+    return Method(module, 0, True, ("ate", "att"), (*shared, *options), compares_groups=True)
 
 
 _LEARNING = ("learner", "propensity_learner", "outcome_learner", "folds")
-_MATCHING = ("matches", "bias_correction", "replacement", "caliper", "scale", "exact", "forbid", "ties")
+_MATCHING = tuple(declared(MatchingOptions))
 
 METHODS = {
     "auto": Method(
-        "auto", default_lags=1, estimands=("ate", "att"), options=("seed", "trim", "terms", *_LEARNING)
+        "series.auto", default_lags=1, estimands=("ate", "att"), options=("seed", "trim", "terms", *_LEARNING)
     ),
-    "regression": Method("regression", follows_time=False, options=("terms",)),
-    "spline": Method("spline", options=("smooth",)),
-    "logistic": Method("glm", estimands=("ate", "att")),
-    "poisson": Method("glm", estimands=("ate", "att")),
-    "iv": Method("iv", options=("instrument",)),
-    "frontdoor": Method("frontdoor"),
-    "standardization": _of_groups("standardization", "interactions", "family"),
-    "ipw": _of_groups("ipw", "learner", "propensity_learner", "folds"),
-    "aipw": _of_groups("aipw", *_LEARNING, "family"),
-    "propensity_matching": _of_groups("propensity_matching", *_MATCHING, *_LEARNING, "fit_to"),
-    "mahalanobis_matching": _of_groups("mahalanobis_matching", *_MATCHING, "distance", "covariance"),
-    "genetic_matching": _of_groups("genetic_matching", *_MATCHING),
-    "forest_matching": _of_groups("forest_matching", *_MATCHING, "fit_to"),
+    "regression": Method("regression.ols", follows_time=False, options=("terms",)),
+    "spline": Method("regression.spline", options=("smooth",)),
+    "logistic": Method("regression.glm", estimands=("ate", "att")),
+    "poisson": Method("regression.glm", estimands=("ate", "att")),
+    "iv": Method("instruments.iv", options=("instrument",)),
+    "frontdoor": Method("instruments.frontdoor"),
+    "standardization": _of_groups("weighting.standardization", "interactions", "family"),
+    "ipw": _of_groups("weighting.ipw", "learner", "propensity_learner", "folds"),
+    "aipw": _of_groups("weighting.aipw", *_LEARNING, "family"),
+    "propensity_matching": _of_groups("matching.propensity", *_MATCHING, *_LEARNING, "fit_to"),
+    "mahalanobis_matching": _of_groups("matching.mahalanobis", *_MATCHING, "distance", "covariance"),
+    "genetic_matching": _of_groups("matching.genetic", *_MATCHING),
+    "forest_matching": _of_groups("matching.forest", *_MATCHING, "fit_to"),
 }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.controls import added_lags, also_fits_previous_outcome, choose_controls
 from causal_dag.estimators.methods import METHODS
@@ -59,8 +59,10 @@ def make_plan(
 ) -> Plan:
     """``is_series``: rows have periods. ``is_panel``: they have units. ``absent``: nodes with no column."""
     graph = graph.for_outcome(options.outcome)
-    controls, method = choose_controls(graph, options, absent), METHODS[options.method]
-    question, route = controls.question, controls.route.terms if controls.route else ()
+    controls = choose_controls(graph, options, absent)
+    method = METHODS[options.method]
+    question = controls.question
+    route = controls.route.terms if controls.route else ()
     if not is_series:
         _require_no_time(graph, options, (*question.treatment, *controls.terms, *route))
     if not is_panel and (options.period_effects or options.errors in ("cluster", "cr2")):
@@ -83,9 +85,20 @@ def make_plan(
         notes += (f"Did not add {name_list(format_terms(refused))}, which could bias the estimate.",)
     errors = options.errors or (robust_errors(is_series, is_panel) if method.follows_time else "hc3")
     return Plan(
-        graph, options, question, controls.variables, controls.terms, added, controls.valid,
-        options.method, errors, options.estimand, is_binary, notes, route=route,
-    )  # fmt: skip
+        graph,
+        options,
+        question,
+        controls.variables,
+        controls.terms,
+        added,
+        controls.valid,
+        options.method,
+        errors,
+        options.estimand,
+        is_binary,
+        notes,
+        route=route,
+    )
 
 
 def robust_errors(is_series: bool, is_panel: bool) -> str:

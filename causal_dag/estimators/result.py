@@ -3,24 +3,31 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.display.output import PathLike
-from causal_dag.display.report import Cell, Report, Result, Table
-from causal_dag.display.words import counted, number
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Result
+from causal_dag.core.words import Cell, counted, number
 from causal_dag.errors import OptionError
-from causal_dag.estimators.audience.evidence_words import evidence_tables, imbalance_warning
-from causal_dag.estimators.curve_terms import unused_curve_notes
-from causal_dag.estimators.estimates import Account, Part
+from causal_dag.estimators.curves.response import Curve, Roas, plot_response
+from causal_dag.estimators.curves.terms import unused_curve_notes
+from causal_dag.estimators.estimates import FitSummary, IntervalEstimate
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.response import Curve, Roas, plot_response
 from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.reporting.groups.evidence import (
+    evidence_fields,
+    evidence_figures,
+    evidence_plot,
+    evidence_tables,
+    imbalance_warning,
+)
+from causal_dag.reporting.render.report import Report, Table
 from causal_dag.tables.cells import quoted
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from causal_dag.estimators.audience.evidence import Evidence
+    from causal_dag.estimators.groups.evidence import Evidence
 
 _ERRORS = {
     "classical": "classical",
@@ -45,7 +52,7 @@ class Estimate(Result):
     naive_interval: tuple[float, float]
     notes: tuple[str, ...]
     plan: Plan
-    account: Account
+    account: FitSummary
     dataset: Dataset = field(compare=False)
 
     @property
@@ -71,7 +78,7 @@ class Estimate(Result):
         return not self.plan.valid
 
     @property
-    def parts(self) -> dict[str, Part]:
+    def parts(self) -> dict[str, IntervalEstimate]:
         """Each treatment's share of a joint effect, and the same-period share of a long-run one."""
         return dict(self.account.parts)
 
@@ -82,7 +89,8 @@ class Estimate(Result):
 
     def meaning_for(self, outcome: str, arm: str | None = None) -> str:
         """The same with other words for the outcome and the arm, so that several estimates can share it."""
-        question, arms = self.plan.question, self.dataset.arms
+        question = self.plan.question
+        arms = self.dataset.arms
         names = name_list(question.treatment_names)
         if self.account.scope and not self.account.evidence:
             change = f"change in {outcome} per extra unit of {names}, {self.account.scope}"
@@ -126,11 +134,11 @@ class Estimate(Result):
 
     def plot(self, path: PathLike | None = None) -> Any:
         """Balance and overlap, or the response curve, as a matplotlib figure, also saved to any ``path``."""
-        from causal_dag.display.plots import save_plot
+        from causal_dag.reporting.render.plots import save_plot
 
         if self.account.evidence is None:
             return plot_response(self.account.response, path)
-        figure = self.account.evidence.plot()
+        figure = evidence_plot(self.account.evidence)
         if path is not None:
             save_plot(figure, path)
         return figure
@@ -154,9 +162,11 @@ class Estimate(Result):
             headline += imbalance_warning(evidence)
         label = "Biased" if self.biased else "Long run" if self.plan.question.horizon else "Effect"
         rows = [
-            _row(label, Part(self.value, self.std_error, self.interval)),
+            _row(label, IntervalEstimate(self.value, self.std_error, self.interval)),
             *(_row(f"  {name}", part) for name, part in self.parts.items()),
-            _row("Naive (no controls)", Part(self.naive, self.naive_std_error, self.naive_interval)),
+            _row(
+                "Naive (no controls)", IntervalEstimate(self.naive, self.naive_std_error, self.naive_interval)
+            ),
         ]
         tables = [
             Table("", ("", "Estimate", "Std. error", "95% low", "95% high"), rows),
@@ -164,10 +174,12 @@ class Estimate(Result):
             *self.account.tables,
             Table("", (), [row for row in self._settings() if row[1]]),
         ]
-        return Report(headline, tables, self.notes, self.account.figures)
+        return Report(
+            headline, tables, self.notes, evidence_figures(evidence) if evidence else self.account.figures
+        )
 
     def full_report(self) -> Report:
-        from causal_dag.estimators.page import estimate_page
+        from causal_dag.reporting.estimates.estimate import estimate_page
 
         return estimate_page(self)
 
@@ -186,7 +198,8 @@ class Estimate(Result):
         return self.account.evidence
 
     def _settings(self) -> list[tuple[str, str]]:
-        account, data = self.account, self.dataset
+        account = self.account
+        data = self.dataset
         units = "" if data.unit is None else f"{counted(len(data.unit_labels), 'unit')} of {data.unit_column}"
         units += ", and each period" if self.plan.options.period_effects else ""
         only_lags = data.rows - self.n
@@ -201,7 +214,8 @@ class Estimate(Result):
         ]
 
     def _fields(self) -> dict[str, Any]:
-        question, account = self.plan.question, self.account
+        question = self.plan.question
+        account = self.account
         own = (
             "value std_error interval method estimand adjustment naive n notes naive_interval biased meaning"
         )
@@ -216,7 +230,7 @@ class Estimate(Result):
             "parts": {name: asdict(part) for name, part in self.parts.items()},
             "dropped_rows": self.dataset.dropped_rows,
             "zero_filled_rows": self.dataset.zero_filled_rows,
-            **(account.evidence.fields() if account.evidence else {}),
+            **(evidence_fields(account.evidence) if account.evidence else {}),
             **account.fields,
         }
 
@@ -224,19 +238,25 @@ class Estimate(Result):
 def estimate_once(plan: Plan, dataset: Dataset, notes: tuple[str, ...] = ()) -> Estimate:
     """Fit real data, which have one replication."""
     estimates = fit(plan, dataset, explain=True)
-    account, effect = estimates.account, estimates.first()
+    account = estimates.account
+    effect = estimates.first()
     assert account is not None
     plain = replace(plan.options, terms=())
     bare = replace(plan, options=plain, method="regression", controls=(), added_lags=(), estimand="ate")
     naive = account.evidence.naive() if account.evidence else fit_batch(bare, dataset).first()
     return Estimate(
-        effect.value, effect.std_error, effect.interval, naive.value, naive.std_error, naive.interval,
+        effect.value,
+        effect.std_error,
+        effect.interval,
+        naive.value,
+        naive.std_error,
+        naive.interval,
         (*plan.notes, *notes, *unused_curve_notes(plan), *account.notes, *dataset.notes),
         plan,
         replace(account, statsmodels=None),  # It holds the whole design, which a result should not keep.
         dataset,
-    )  # fmt: skip
+    )
 
 
-def _row(label: str, part: Part) -> tuple[Cell, ...]:
+def _row(label: str, part: IntervalEstimate) -> tuple[Cell, ...]:
     return label, part.value, part.std_error, *part.interval

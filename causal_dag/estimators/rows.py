@@ -11,7 +11,7 @@ from causal_dag.estimators.calendar import calendar_columns
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_span
 from causal_dag.numerics.arrays import Floats, Integers
-from causal_dag.numerics.effects import Effects, Intercept, TwoWayEffects, UnitEffects
+from causal_dag.numerics.fixed_effects import Effects, Intercept, TwoWayEffects, UnitEffects
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.numerics.variances import Axes, period_ranks
 from causal_dag.tables.dataset import Dataset
@@ -27,12 +27,22 @@ class Rows:
     """
 
     def __init__(
-        self, graph: Graph, dataset: Dataset, terms: Collection[Term], errors: str, *,
-        errors_are_chosen: bool = False, unit_effects: bool = True, period_effects: bool = False,
-    ) -> None:  # fmt: skip
-        self.graph, self.dataset = graph, dataset
-        self.errors, self.errors_are_chosen = errors, errors_are_chosen
-        self.unit_effects, self.period_effects = unit_effects, period_effects
+        self,
+        graph: Graph,
+        dataset: Dataset,
+        terms: Collection[Term],
+        errors: str,
+        *,
+        errors_are_chosen: bool = False,
+        unit_effects: bool = True,
+        period_effects: bool = False,
+    ) -> None:
+        self.graph = graph
+        self.dataset = dataset
+        self.errors = errors
+        self.errors_are_chosen = errors_are_chosen
+        self.unit_effects = unit_effects
+        self.period_effects = period_effects
         self.depth = max(term.lag for term in terms)
         self._rows = _usable_rows(dataset, self.depth)
         self.rows = max(dataset.rows - self.depth, 0) if self._rows is None else len(self._rows)
@@ -44,7 +54,8 @@ class Rows:
 
     @cached_property
     def axes(self) -> Axes:
-        period, unit = self.dataset.period, self.dataset.unit
+        period = self.dataset.period
+        unit = self.dataset.unit
         used = self.positions(slice(0, self.rows))
         if unit is not None:
             unit = unit[used]
@@ -53,7 +64,8 @@ class Rows:
 
     @cached_property
     def effects(self) -> Effects:
-        unit, period = self.axes.unit, self.axes.period
+        unit = self.axes.unit
+        period = self.axes.period
         if unit is None or not self.unit_effects:
             return Intercept(self.rows)
         if self.period_effects and period is not None:
@@ -74,7 +86,8 @@ class Rows:
 
     def values(self, chunk: Dataset, term: Term, span: slice | None = None) -> Floats:
         """One term, of shape (replications, rows). It may be a view of the data: never write to it."""
-        column, where = self.series(chunk, term.name), self.positions(span or slice(0, self.rows), term.lag)
+        column = self.series(chunk, term.name)
+        where = self.positions(span or slice(0, self.rows), term.lag)
         return column[:, where] if isinstance(where, slice) else column.take(where, axis=1)
 
     def feature(self, chunk: Dataset, term: Term) -> Feature:
@@ -132,7 +145,8 @@ def _label(term: Term) -> str:
 
 def _usable_rows(dataset: Dataset, depth: int) -> Integers | None:
     """The rows with an unbroken history of ``depth`` periods, unit by unit. None: all but the first few."""
-    period, unit = dataset.period, dataset.unit
+    period = dataset.period
+    unit = dataset.unit
     if period is None:
         return None if unit is None else np.argsort(unit, kind="stable")
     if not depth:

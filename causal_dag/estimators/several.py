@@ -4,22 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.display.output import PathLike
-from causal_dag.display.report import Figure, Report, Result, Table
-from causal_dag.display.words import by_name, listing, number
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Result
+from causal_dag.core.words import by_name, listing, number
 from causal_dag.errors import OptionError, suggest
-from causal_dag.estimators.assumptions import estimate_assumptions, seed_used
-from causal_dag.estimators.audience.evidence_words import evidence_tables, imbalance_warning
 from causal_dag.estimators.options import ESTIMANDS
-from causal_dag.estimators.page_words import FOREST_CAPTION, METHOD_TITLE, chance_warning
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
+from causal_dag.reporting.estimates.phrases import FOREST_CAPTION, METHOD_TITLE, chance_warning
+from causal_dag.reporting.groups.evidence import evidence_tables, imbalance_warning
+from causal_dag.reporting.render.report import Figure, Report, Table
 from causal_dag.tables.cells import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from causal_dag.display.plots import Plot
+    from causal_dag.reporting.render.plots import Plot
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,8 +66,8 @@ class Effects(Result):
 
     def plot(self, path: PathLike | None = None) -> "Plot":
         """A forest plot, also saved if ``path`` is given."""
-        from causal_dag.display.plots import save_plot
-        from causal_dag.estimators.forest_plot import effects_plot
+        from causal_dag.reporting.estimates.forest_plot import effects_plot
+        from causal_dag.reporting.render.plots import save_plot
 
         figure = effects_plot(self)
         if path is not None:
@@ -102,7 +103,7 @@ class Effects(Result):
         pictures = [
             replace(figure, title=titled(figure.title, label))
             for label in evidence
-            for figure in fits[label].account.figures
+            for figure in fits[label].report().figures
         ]
         return Report(
             self._headline(),
@@ -112,7 +113,8 @@ class Effects(Result):
         )
 
     def full_report(self) -> Report:
-        fits, plain = list(self.each.values()), self.report()
+        fits = list(self.each.values())
+        plain = self.report()
         figures, method, *evidence = plain.tables
         return replace(
             plain,
@@ -130,7 +132,8 @@ class Effects(Result):
     def _headline(self) -> str:
         fits = self.labelled
         first = next(iter(fits.values()))
-        question, arms = first.plan.question, first.dataset.arms
+        question = first.plan.question
+        arms = first.dataset.arms
         target = f" on {question.outcome}" if len({outcome for _, outcome in self.each}) == 1 else ""
         target += f", against {quoted(arms[1])}," if arms else ""
         subject = f"{question.effect} effect of {listing(question.treatment_names)}{target}"
@@ -175,6 +178,6 @@ class Effects(Result):
         return pd.concat(frames, names=["arm", "outcome"]).reset_index([0, 1]).reset_index(drop=True)
 
     def _svg(self) -> str:
-        from causal_dag.display.plots import plot_svg
+        from causal_dag.reporting.render.plots import plot_svg
 
         return plot_svg(self.plot())

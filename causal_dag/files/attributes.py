@@ -5,19 +5,25 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from causal_dag.display.text import printable
 from causal_dag.errors import CausalDagError, FileError, GraphError, located
-from causal_dag.files.braces import Arrow, Attributes, Statements, Value
+from causal_dag.files.dot_parser import Arrow, Attributes, Statements, Value
 from causal_dag.files.graph_file import located_graph
 from causal_dag.graph.declaration import checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, clean_name, format_edges, name_list, require_lag_in_limit
+from causal_dag.reporting.render.text import printable
 
 ROLES = {
-    "treatment": "treatment", "exposure": "treatment", "outcome": "outcome", "latent": "latent",
-    "unobserved": "latent", "observed": "latent", "selected": "selected", "adjusted": "adjusted",
-}  # fmt: skip
+    "treatment": "treatment",
+    "exposure": "treatment",
+    "outcome": "outcome",
+    "latent": "latent",
+    "unobserved": "latent",
+    "observed": "latent",
+    "selected": "selected",
+    "adjusted": "adjusted",
+}
 # Each attribute, and its place among a node's details. Other tools use a bare 'type' for their own ends.
 DETAILS: dict[str, tuple[str, ...]] = {
     **{key: (key,) for key in ("label", "column", "cost", "calendar")},

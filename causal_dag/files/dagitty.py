@@ -2,17 +2,23 @@
 
 from collections.abc import Collection
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import FileError, suggest
 from causal_dag.files.attributes import DETAILS, LAG_KEYS, ROLES, SETTINGS, build_graph, note, truth
-from causal_dag.files.braces import Attributes, parse_statements
+from causal_dag.files.dot_parser import Attributes, parse_statements
 from causal_dag.files.escaping import unescape, web_name
 from causal_dag.graph.graph import Graph
 
 _SHORT_FORMS = {
-    "e": "exposure", "source": "exposure", "o": "outcome", "target": "outcome",
-    "l": "latent", "u": "latent", "a": "adjusted", "s": "selected",
-}  # fmt: skip
+    "e": "exposure",
+    "source": "exposure",
+    "o": "outcome",
+    "target": "outcome",
+    "l": "latent",
+    "u": "latent",
+    "a": "adjusted",
+    "s": "selected",
+}
 _LAYOUT = ("pos", "bb", "style")
 
 

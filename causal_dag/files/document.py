@@ -12,8 +12,8 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from causal_dag.core.limits import MAX_DEPTH, MAX_FILE_BYTES
 from causal_dag.errors import FileError, LimitError, suggest
-from causal_dag.limits import MAX_DEPTH, MAX_FILE_BYTES
 
 # The C parser is twenty times faster, but wants quotes round a '?' or ':' inside braces.
 _LARGE_TEXT = 100_000
@@ -121,17 +121,21 @@ def _build(stream: Iterator[Any]) -> Entry:
 
     def read(event: Any, depth: int) -> Entry:
         nonlocal size, deepest
-        line, size_before, deepest_before = event.start_mark.line + 1, size, deepest
+        line = event.start_mark.line + 1
+        size_before = size
+        deepest_before = deepest
         if isinstance(event, events.AliasEvent):
             if event.anchor not in anchors:
                 raise FileError(
                     f"'*{event.anchor}' refers to nothing before it.", "Put quotes round it.", line=line
                 )
             entry, expanded, height = anchors[event.anchor]
-            size, deepest = size + expanded, max(deepest, depth + height)
+            size = size + expanded
+            deepest = max(deepest, depth + height)
             _require_within_limits(size, deepest, line)
             return Entry(entry.value, line, entry.is_empty)
-        size, deepest = size + 1, depth
+        size = size + 1
+        deepest = depth
         _require_within_limits(size, deepest, line)
         if event.tag is not None and str(event.tag) != "tag:yaml.org,2002:str":
             raise FileError(

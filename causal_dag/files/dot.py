@@ -5,7 +5,7 @@ import re
 
 from causal_dag.errors import FileError, closest
 from causal_dag.files.attributes import LAG_KEYS, ROLES, build_graph, note
-from causal_dag.files.braces import Arrow, Attributes, parse_statements
+from causal_dag.files.dot_parser import Arrow, Attributes, parse_statements
 from causal_dag.files.escaping import unescape
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import name_list
@@ -60,7 +60,8 @@ def directed(arrow: Arrow) -> Arrow:
     how = "Use dir=forward, dir=back, or dir=both for a hidden common cause."
     if direction not in _SYMBOLS or (arrow.symbol != "->" and direction != "forward"):
         raise refusal("dir", how)
-    head, tail = _stated(arrow, "arrowhead"), _stated(arrow, "arrowtail")
+    head = _stated(arrow, "arrowhead")
+    tail = _stated(arrow, "arrowtail")
     if tail not in ("", "none") and not _stated(arrow, "dir"):
         # Graphviz draws no such tail, but Tetrad writes its <-> and o-> in this way.
         raise refusal("arrowtail", how)
@@ -94,7 +95,8 @@ def _stated(arrow: Arrow, key: str) -> str:
 
 def _read_label(node: str, attributes: Attributes) -> None:
     """``exact_label`` holds what wrapping and escapes would alter in ``label``."""
-    shown, exact = attributes.pop("label", None), attributes.pop("exact_label", None)
+    shown = attributes.pop("label", None)
+    exact = attributes.pop("exact_label", None)
     if exact is not None:
         if exact.value != NO_LABEL:
             attributes["label"] = exact

@@ -4,8 +4,16 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from causal_dag.display.diagram import Diagram
-from causal_dag.display.diagram_dot import (
+from causal_dag.core.words import listing
+from causal_dag.errors import CausalDagError, GraphError
+from causal_dag.files import escaping
+from causal_dag.files.attributes import graph_attributes, node_attributes, note
+from causal_dag.files.dot import ANNOTATION, NO_LABEL, shown_label
+from causal_dag.files.graph_file import graph_from_entries
+from causal_dag.files.loading import top_level
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import edge_runs, format_edges, format_span
+from causal_dag.reporting.render.diagram.dot import (
     DEFAULTS,
     arrow,
     box_attributes,
@@ -15,16 +23,8 @@ from causal_dag.display.diagram_dot import (
     quoted,
     statement,
 )
-from causal_dag.display.text import printable
-from causal_dag.display.words import listing
-from causal_dag.errors import CausalDagError, GraphError
-from causal_dag.files import escaping
-from causal_dag.files.attributes import graph_attributes, node_attributes, note
-from causal_dag.files.dot import ANNOTATION, NO_LABEL, shown_label
-from causal_dag.files.graph_file import graph_from_entries
-from causal_dag.files.loading import top_level
-from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import edge_runs, format_edges, format_span
+from causal_dag.reporting.render.diagram.shapes import Diagram
+from causal_dag.reporting.render.text import printable
 
 _SIMPLE = re.compile(r"[^\W\d]\w*(?: \w+)*")
 _SIMPLE_EDGE = re.compile(r"\w[\w .\[\]-]* <?-> [\w .]+")
@@ -100,7 +100,8 @@ def _dot_statements(graph: Graph, picture: Diagram | None) -> Iterator[str]:
         }
         if stated.pop("latent", None):
             stated["observed"] = "no"  # DoWhy's spelling.
-        label, shown = stated.pop("label", None), graph.label(node)
+        label = stated.pop("label", None)
+        shown = graph.label(node)
         look = box_attributes(picture.boxes[position].style, shown) if picture else {}
         look.setdefault("label", label_text([printable(shown)]))
         if label is None and look["label"] == spell(node):

@@ -16,7 +16,9 @@ def _each(shape: dict[str, Any]) -> dict[str, Any]:
     return {"type": ["object", "null"], "additionalProperties": shape}
 
 
-_NAME, _NAMES, _TEXT = _ref("name"), _ref("names"), {"type": "string"}
+_NAME = _ref("name")
+_NAMES = _ref("names")
+_TEXT = {"type": "string"}
 _EDGES = {"type": ["array", "string", "null"], "items": _TEXT}
 _NUMBERS = {"type": ["array", "number", "string"], "items": {"type": "number"}}
 

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from causal_dag.display.output import PathLike
+from causal_dag.core.output import PathLike
 from causal_dag.errors import CausalDagError, FileError, OptionError, located
 from causal_dag.files.document import Entry, parse_yaml
 from causal_dag.files.graph_file import graph_from_entries
@@ -34,7 +34,7 @@ _FOREIGN = (
     (r"(?:flowchart|graph) +[A-Z]{2}\b", "Mermaid", "List the edges in YAML, or write them as DOT."),
     (r"\S+ +\w+ +@-?[\d.]+,", "dagitty's old model code", "Paste it into dagitty, and copy the new code."),
     (r"[^:{\n]*?(?:->|<-)[^:{]*\Z", "A bare list of edges", "Put them under 'edges:', each after '- '."),
-)  # fmt: skip
+)
 
 
 def load_graph(path: PathLike) -> Graph:

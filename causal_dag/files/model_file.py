@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from causal_dag.display.output import PathLike
+from causal_dag.core.output import PathLike
 from causal_dag.errors import FileError, GraphError, OptionError, located
 from causal_dag.files.document import Entry
 from causal_dag.files.graph_file import graph_arguments, located_graph

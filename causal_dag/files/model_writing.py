@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from causal_dag.display.text import printable
 from causal_dag.files.graph_writing import format_yaml, yaml_value
+from causal_dag.reporting.render.text import printable
 from causal_dag.simulation.model import Model
 
 _WIDTH = 100
@@ -46,7 +46,8 @@ def _equation(key: str, text: str) -> list[str]:
 
 def _terms(text: str) -> Iterator[str]:
     # The sum inside max(0, ...) is split too.
-    depth, start = -1 if text.startswith("max(") else 0, 0
+    depth = -1 if text.startswith("max(") else 0
+    start = 0
     for token in _TOKEN.finditer(text):
         depth += (token[0] in "([") - (token[0] in ")]")
         if token[0] == " " and not depth:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from causal_dag.estimators.options import CHOICES, EstimateOptions
+from causal_dag.core.options.declaration import declared
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.files.keys import GRAPH_KEYS, MODEL_KEYS, STUDY_KEYS, Keys
 from causal_dag.graph.details import (
     CURVE_PARAMETERS,
@@ -25,7 +26,7 @@ def schema() -> Shape:
     """The JSON Schema of graph and model files, which gives an editor completion and checks."""
     name = {"$ref": "#/definitions/name"}
     details = {"type": ["object", "null"], "additionalProperties": {"$ref": "#/definitions/details"}}
-    method = {"enum": list(CHOICES["method"])}
+    method = declared(EstimateOptions)["method"].kind.schema()
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A causal-dag graph or model",
@@ -76,8 +77,6 @@ def _details() -> Shape:
 
 def _estimator() -> Shape:
     shapes: dict[str, Shape] = {key: {} for key in _IGNORED_AXES}
-    for field in fields(EstimateOptions):
-        is_switch = isinstance(field.default, bool)
-        choices = CHOICES.get(field.name)
-        shapes[field.name] = _one_of(choices) if choices else {"type": "boolean"} if is_switch else {}
+    for name, option in declared(EstimateOptions).items():
+        shapes[name] = {"description": option.help, **option.kind.schema()}
     return _closed(shapes)

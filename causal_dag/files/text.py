@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from causal_dag.display.output import PathLike
+from causal_dag.core.limits import MAX_FILE_BYTES
+from causal_dag.core.output import PathLike
 from causal_dag.errors import FileError, LimitError, closest
-from causal_dag.limits import MAX_FILE_BYTES
 from causal_dag.tables.decoding import decode
 
 

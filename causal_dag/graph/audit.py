@@ -4,15 +4,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from causal_dag.display.report import Report, Result, Table
+from causal_dag.core.results import Result
 from causal_dag.errors import OptionError
-from causal_dag.graph.assumptions import graph_assumptions
 from causal_dag.graph.checking import Check
-from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question, ask
-from causal_dag.graph.reasons import left_out
+from causal_dag.reporting.graphs.assumptions import graph_assumptions
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.graphs.reasons import left_out
+from causal_dag.reporting.render.report import Report, Table
 
 _VERDICTS = {
     "total": "total effect",

@@ -5,22 +5,23 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from causal_dag.display.report import Report, Result, Table
+from causal_dag.core.results import Result
 from causal_dag.graph.criterion import Criterion
-from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph, Names
-from causal_dag.graph.identification_report import (
+from causal_dag.graph.notation import Term, format_terms, name_list, set_text
+from causal_dag.graph.paths import Path, biasing_routes, causal_routes, describe
+from causal_dag.graph.question import Question, ask
+from causal_dag.graph.repair import nearest_valid_set
+from causal_dag.graph.roles import NodeRole, explain_nodes
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.graphs.identification import (
     MOST_PATHS,
     explanation_fields,
     explanation_tables,
     question_fields,
 )
-from causal_dag.graph.notation import Term, format_terms, name_list, set_text
-from causal_dag.graph.paths import Path, biasing_routes, causal_routes, describe
-from causal_dag.graph.question import Question, ask
-from causal_dag.graph.reasons import banned_reasons, obstacles, open_path_reasons, question_notes
-from causal_dag.graph.repair import nearest_valid_set
-from causal_dag.graph.roles import NodeRole, explain_nodes
+from causal_dag.reporting.graphs.reasons import banned_reasons, obstacles, open_path_reasons, question_notes
+from causal_dag.reporting.render.report import Report, Table
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Check(Result):
     @cached_property
     def reasons(self) -> tuple[str, ...]:
         """Why the list is invalid; empty where it is valid."""
-        criterion, nodes = self.criterion, self._nodes
+        criterion = self.criterion
+        nodes = self._nodes
         if self.valid:
             return ()
         return (
@@ -121,7 +123,7 @@ class Check(Result):
         return Report(f"{verdict.format(controls)} the {self.question}.", tables, notes, figures)
 
     def full_report(self) -> Report:
-        from causal_dag.graph.pages import check_page
+        from causal_dag.reporting.graphs.pages import check_page
 
         return check_page(self)
 

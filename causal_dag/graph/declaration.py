@@ -74,7 +74,8 @@ def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outco
     implied = set()
     for node, adstock in carried.items():
         outgoing = [edge for edge in leaving[node] if edge.target == outcome] or leaving[node]
-        declared, stated = max((edge.lag for edge in outgoing), default=0), adstock.max_lag
+        declared = max((edge.lag for edge in outgoing), default=0)
+        stated = adstock.max_lag
         if declared and stated not in (None, declared):
             raise GraphError(
                 f"The adstock of '{node}' has max_lag {stated}, but its edge reaches back {declared}.",

@@ -15,7 +15,8 @@ from causal_dag.graph.notation import Edge
 
 Arrow = tuple[int, int]
 """A parent and its child in the unrolled graph."""
-_SOURCE, _SINK = -1, -2
+_SOURCE = -1
+_SINK = -2
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,13 @@ def _unadjusted_arrows(criterion: Criterion) -> set[Arrow]:
 
 
 def _causal_arrows(criterion: Criterion, given: Set[int]) -> set[Arrow]:
-    dag, x, y = criterion.dag, criterion.x, criterion.y
+    dag = criterion.dag
+    x = criterion.x
+    y = criterion.y
     passing = criterion.carriers - given
     stops = set(range(len(dag))) - passing
-    reached, leading = dag.descendants(x, avoiding=stops), dag.ancestors(y, avoiding=stops)
+    reached = dag.descendants(x, avoiding=stops)
+    leading = dag.ancestors(y, avoiding=stops)
     return {
         (parent, child) for child in leading & passing for parent in dag.parents[child] if parent in reached
     }
@@ -60,12 +64,15 @@ def _causal_arrows(criterion: Criterion, given: Set[int]) -> set[Arrow]:
 
 def _open_arrows(criterion: Criterion, given: Set[int]) -> tuple[set[Arrow], set[tuple[int, int, int]]]:
     """The arrows on open paths from treatment to outcome, and each parent, collider and parent on them."""
-    dag, x, y = criterion.dag, criterion.x, criterion.y
+    dag = criterion.dag
+    x = criterion.x
+    y = criterion.y
     opened = dag.ancestors(given) - x - y
 
     def walk(start: Set[int]) -> tuple[set[int], set[int]]:
         """The nodes from which an open walk may go on to a child, and those from which to a parent."""
-        down, up = set(start), set(start)
+        down = set(start)
+        up = set(start)
         queue = [(node, rises) for node in start for rises in (False, True)]
         for node, rises in queue:
             for other in dag.parents[node] if rises else dag.children[node]:
@@ -81,7 +88,8 @@ def _open_arrows(criterion: Criterion, given: Set[int]) -> tuple[set[Arrow], set
                         queue.append((other, onward))
         return down, up
 
-    (x_down, x_up), (y_down, y_up) = walk(x), walk(y)
+    (x_down, x_up) = walk(x)
+    (y_down, y_up) = walk(y)
     arrows = {
         (parent, child)
         for downs, ups in ((x_down, y_up), (y_down, x_up))
@@ -116,7 +124,8 @@ def _between(arrows: set[Arrow], x: Set[int], y: Set[int]) -> set[Arrow]:
 
 def _declared(criterion: Criterion, arrows: Iterable[Arrow]) -> set[Edge]:
     """The edges of which these arrows are unrolled copies."""
-    window, graph = criterion.window, criterion.graph
+    window = criterion.window
+    graph = criterion.graph
     hidden = [edge for edge in graph.edges if edge.bidirected]
     from_calendar = defaultdict(list)
     for edge in graph.edges:
@@ -129,7 +138,8 @@ def _declared(criterion: Criterion, arrows: Iterable[Arrow]) -> set[Edge]:
         if not window.is_named(parent):
             edges.add(hidden[parent % window.width - len(graph.nodes)])
             continue
-        cause, effect = window.term(parent), window.term(child)
+        cause = window.term(parent)
+        effect = window.term(child)
         edges.update(
             from_calendar.get((cause.name, effect.name))
             or [Edge(cause.name, effect.name, cause.lag - effect.lag)]
@@ -138,7 +148,8 @@ def _declared(criterion: Criterion, arrows: Iterable[Arrow]) -> set[Edge]:
 
 
 def _induced_links(criterion: Criterion, collided: Iterable[tuple[int, int, int]]) -> set[tuple[str, str]]:
-    window, dag = criterion.window, criterion.dag
+    window = criterion.window
+    dag = criterion.dag
 
     def shown(cause: int, collider: int) -> str | None:
         """The cause behind a ``<->`` is not drawn, so its other end stands for it."""

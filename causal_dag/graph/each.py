@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from causal_dag.display.report import Report, Result
+from causal_dag.core.results import Result
 from causal_dag.errors import OptionError, require_choice
-from causal_dag.graph import identification_report
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.identification import Identification
 from causal_dag.graph.notation import Term
+from causal_dag.reporting.graphs import identification as identification_report
+from causal_dag.reporting.render.report import Report
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +30,7 @@ class EachIdentification(Result):
         return identification_report.each_report(self)
 
     def full_report(self) -> Report:
-        from causal_dag.graph.pages import each_page
+        from causal_dag.reporting.graphs.pages import each_page
 
         return each_page(self)
 

@@ -16,7 +16,8 @@ def source_side(room: Network, source: int, sink: int) -> Container[int]:
 
 def _steps(room: Network, source: int, sink: int) -> dict[int, int]:
     """How far each node is from the source, as far out as the sink."""
-    steps, queue = {source: 0}, [source]
+    steps = {source: 0}
+    queue = [source]
     for node in queue:
         if sink in steps:
             break

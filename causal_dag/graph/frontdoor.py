@@ -24,7 +24,9 @@ class FrontDoor:
 
 
 def is_front_door(criterion: Criterion, mediators: Set[int], controls: Set[int]) -> bool:
-    dag, x, y = criterion.dag, criterion.x, criterion.y
+    dag = criterion.dag
+    x = criterion.x
+    y = criterion.y
     given = controls | criterion.selected
     return (
         _applies(criterion)
@@ -41,7 +43,8 @@ def find_front_door(criterion: Criterion, exclude: Set[int] = NOTHING) -> FrontD
     """A front-door set from which no node can be dropped, or None."""
     if not _applies(criterion):
         return None
-    dag, window = criterion.dag, criterion.window
+    dag = criterion.dag
+    window = criterion.window
     usable = (
         dag.ancestors(criterion.x | criterion.y) - window.unmeasured - exclude - criterion.x - criterion.y
     )
@@ -49,7 +52,8 @@ def find_front_door(criterion: Criterion, exclude: Set[int] = NOTHING) -> FrontD
     for controls in (usable - affected, set()):
         found = _largest_set(criterion, usable - controls, controls)
         # What the treatment does not affect carries none of its effect, and serves as a control.
-        mediators, controls = found & affected, controls | (found - affected)
+        mediators = found & affected
+        controls = controls | (found - affected)
         if is_front_door(criterion, mediators, controls):
             _trim(criterion, mediators, controls)
             return FrontDoor(window.names(mediators), window.names(controls))
@@ -57,7 +61,8 @@ def find_front_door(criterion: Criterion, exclude: Set[int] = NOTHING) -> FrontD
 
 
 def _largest_set(criterion: Criterion, candidates: set[int], controls: Set[int]) -> set[int]:
-    dag, x = criterion.dag, criterion.x
+    dag = criterion.dag
+    x = criterion.x
     given = controls | criterion.selected
     kept = candidates - connected_nodes(dag.without_edges(x), x, given)
     while confounded := kept & connected_nodes(dag.without_edges(kept), criterion.y, given | x):
@@ -86,7 +91,8 @@ def _trim(criterion: Criterion, mediators: set[int], controls: set[int]) -> None
 def _sole_carriers(criterion: Criterion, mediators: Set[int]) -> set[int]:
     """The mediators that are the only one on some causal path, and so can never be dropped."""
     dag = criterion.dag
-    before, after = dag.descendants(criterion.x, mediators), dag.ancestors(criterion.y, mediators)
+    before = dag.descendants(criterion.x, mediators)
+    after = dag.ancestors(criterion.y, mediators)
     first = (node for node in mediators if not before.isdisjoint(dag.parents[node]))
     return {node for node in first if not after.isdisjoint(dag.children[node])}
 

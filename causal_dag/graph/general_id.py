@@ -64,7 +64,8 @@ def general_id(graph: Graph, question: Question) -> str | None:
     ):
         return None
     window = graph.window()
-    x, y = window.nodes(question.treatment), window.nodes([Term(question.outcome)])
+    x = window.nodes(question.treatment)
+    y = window.nodes([Term(question.outcome)])
     if len(window.dag.ancestors(y)) > _MOST_ANCESTORS:
         return None
     formula = effect_formula(window.dag, window.unmeasured, x, y)
@@ -113,7 +114,8 @@ class _Projection:
         return found
 
     def district(self, member: int, within: Set[int]) -> set[int]:
-        found, causes = {member}, set(self.hidden_causes[member])
+        found = {member}
+        causes = set(self.hidden_causes[member])
         while joining := {node for node in within - found if causes & self.hidden_causes[node]}:
             found |= joining
             causes.update(*(self.hidden_causes[node] for node in joining))
@@ -132,7 +134,8 @@ class _Projection:
         while (kept := self.ancestors(wanted, held)) != wanted:
             if kept == held:
                 return None
-            part, held = _summed(part, held - kept), self.district(min(wanted), kept)
+            part = _summed(part, held - kept)
+            held = self.district(min(wanted), kept)
             ordered = [node for node in self.order if node in kept]
             part = _times(
                 {factor: sign * power for factor, power in _summed(part, set(ordered[start:])).items()}
@@ -157,7 +160,8 @@ def _times(products: Iterable[Product]) -> Product:
 
 def _summed(product: Product, nodes: Set[int]) -> Product:
     """Sum over ``nodes``, dropping probabilities that add up to one and moving constant factors out."""
-    product, left = dict(product), set(nodes)
+    product = dict(product)
+    left = set(nodes)
     while True:
         uses = Counter(node for factor in product for node in factor.free & left)
         complete = [

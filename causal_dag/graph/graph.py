@@ -6,6 +6,7 @@ from itertools import combinations
 from types import MappingProxyType
 from typing import Any
 
+from causal_dag.core.limits import MAX_NODES
 from causal_dag.errors import GraphError, LimitError, suggest
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import (
@@ -29,7 +30,6 @@ from causal_dag.graph.notation import (
 )
 from causal_dag.graph.separation import is_separated
 from causal_dag.graph.window import Window
-from causal_dag.limits import MAX_NODES
 
 Names = str | Iterable[str | Term]
 """A name, a comma-separated list or a collection. A name may carry a lag: ``tv[t-8..t]``."""
@@ -208,7 +208,9 @@ class Graph:
 
         Selected nodes always count as given, unless they are in ``x`` or ``y``.
         """
-        left, right, held = self._locate(x), self._locate(y), self._locate(given)
+        left = self._locate(x)
+        right = self._locate(y)
+        held = self._locate(given)
         if not left or not right:
             raise GraphError("d-separation needs at least one node on each side.")
         everything = left | right | held
@@ -255,7 +257,7 @@ class Graph:
         return f"Graph({', '.join([shown, *(f'{key}={value!r}' for key, value in stated.items())])})"
 
     def _repr_svg_(self) -> str | None:
-        from causal_dag.graph.drawing import notebook_svg
+        from causal_dag.reporting.graphs.drawing import notebook_svg
 
         return notebook_svg(self)
 

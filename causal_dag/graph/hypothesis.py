@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import GraphError
 from causal_dag.graph.notation import Edge, format_edges
 

@@ -9,24 +9,25 @@ from math import lcm
 from numbers import Integral
 from typing import Any
 
-from causal_dag.display.report import Report, Result
+from causal_dag.core.results import Result
 from causal_dag.errors import OptionError, require_choice
-from causal_dag.graph import identification_report
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.frontdoor import FrontDoor, find_front_door
 from causal_dag.graph.general_id import general_id
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.instruments import Instrument, find_instruments
 from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.options import PREFERENCES
 from causal_dag.graph.paths import Path, Route, biasing_routes, causal_routes, describe, open_routes
 from causal_dag.graph.precision import most_precise_set
 from causal_dag.graph.question import Question, ask
-from causal_dag.graph.reasons import banned_reasons, obstacles, question_notes, stays_open_reasons
 from causal_dag.graph.repair import latent_sets_to_measure
 from causal_dag.graph.roles import NodeRole, explain_nodes
 from causal_dag.graph.separators import Separators
+from causal_dag.reporting.graphs import identification as identification_report
+from causal_dag.reporting.graphs.reasons import banned_reasons, obstacles, question_notes, stays_open_reasons
+from causal_dag.reporting.render.report import Report
 
-PREFERENCES = ("precise", "smallest", "cheapest")
 _FEWEST_TRIES = 20
 _EDGE_VISITS_FOR_INSTRUMENTS = 200_000
 
@@ -84,7 +85,8 @@ class Identification(Result):
     @cached_property
     def reasons(self) -> tuple[str, ...]:
         """Why adjustment fails; empty where it works."""
-        criterion, route = self.criterion, self._open_route
+        criterion = self.criterion
+        route = self._open_route
         stays_open = stays_open_reasons(criterion, route, self._canonical, self._excluded) if route else ()
         return (*obstacles(criterion), *banned_reasons(criterion, self._included), *stays_open)
 
@@ -180,7 +182,7 @@ class Identification(Result):
         return identification_report.report(self)
 
     def full_report(self) -> Report:
-        from causal_dag.graph.pages import identification_page
+        from causal_dag.reporting.graphs.pages import identification_page
 
         return identification_page(self)
 
@@ -264,7 +266,8 @@ def identify(
     if max_sets is not None and (not isinstance(max_sets, Integral) or max_sets < 1):
         raise OptionError(f"--max-sets is {max_sets!r}, but must be a whole number, 1 or more.")
     graph = graph.for_outcome(outcome)
-    included, excluded = graph.terms(include), graph.terms(exclude)
+    included = graph.terms(include)
+    excluded = graph.terms(exclude)
     if included and (both := set(included) & set(excluded)):
         raise OptionError(f"'{format_terms(both)[0]}' is both included and excluded.")
     question = ask(graph, treatment, outcome, effect, horizon)

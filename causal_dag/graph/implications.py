@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from causal_dag.display.report import Report, Result, Table
-from causal_dag.display.words import counted
-from causal_dag.graph.figure import graph_figure
+from causal_dag.core.results import Result
+from causal_dag.core.words import counted
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, format_edges, set_text
 from causal_dag.graph.separators import Separators
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.report import Report, Table
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class Implications(Result):
         for lag in range(graph.max_lag + 1):
             for position, later in enumerate(measured):
                 for earlier in measured if lag else measured[:position]:
-                    x, y = window.node(Term(earlier, lag)), window.node(Term(later))
+                    x = window.node(Term(earlier, lag))
+                    y = window.node(Term(later))
                     # All calendar nodes are functions of time, so none is independent of another.
                     dated = graph.calendar_nodes.intersection([earlier, later])
                     if (lag and dated) or len(dated) == 2 or x in window.dag.parents[y]:

@@ -55,8 +55,11 @@ def find_instruments(
     """Every instrument, with the causes of the treatment first, since they tend to be strongest."""
     if not _has_one_treatment(criterion):
         return
-    dag, window, x = criterion.dag, criterion.window, criterion.x
-    parents, causes = {parent for node in x for parent in dag.parents[node]}, dag.ancestors(x)
+    dag = criterion.dag
+    window = criterion.window
+    x = criterion.x
+    parents = {parent for node in x for parent in dag.parents[node]}
+    causes = dag.ancestors(x)
     # Each candidate costs a search, so first drop those that share no cause or can never be cut off.
     linked = dag.descendants(dag.ancestors(x | criterion.y | criterion.selected))
     candidates = (

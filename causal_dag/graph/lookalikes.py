@@ -53,6 +53,7 @@ def _keys(name: str) -> Iterator[str]:
     yield "".join(words)
     for position, word in enumerate(words):
         if len(word) >= _SHORTEST_WORD:
-            before, after = "".join(words[:position]), "".join(words[position + 1 :])
+            before = "".join(words[:position])
+            after = "".join(words[position + 1 :])
             yield before + re.sub("ies$", "y", word) + after
             yield from (before + word[:cut] + word[cut + 1 :] + after for cut in range(len(word)))

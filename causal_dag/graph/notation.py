@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from causal_dag.display.words import listing
+from causal_dag.core.limits import MAX_LAG
+from causal_dag.core.words import listing
 from causal_dag.errors import GraphError, LimitError
-from causal_dag.limits import MAX_LAG
 
 
 class Term(NamedTuple):
@@ -163,7 +163,8 @@ def require_lag_in_limit(lag: int) -> None:
 
 def _split(separator: re.Pattern[str], text: str) -> list[str]:
     """Pieces and separators in turn, with quoted stretches left whole."""
-    pieces, start = [], 0
+    pieces = []
+    start = 0
     for match in separator.finditer(text):
         if match[1]:
             pieces += [text[start : match.start()], match[1]]

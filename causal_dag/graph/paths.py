@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.notation import name_list, set_apart
@@ -56,7 +56,8 @@ def causal_routes(criterion: Criterion) -> Iterator[Route]:
 
 def biasing_routes(criterion: Criterion) -> Iterator[Route]:
     """Every path that is no part of the effect, open or not."""
-    dag, carriers = criterion.dag, criterion.carriers
+    dag = criterion.dag
+    carriers = criterion.carriers
     for route in _routes(dag, criterion.x, criterion.y, lambda *_: True):
         if not all(b in carriers and a in dag.parents[b] for a, b in pairwise(route)):
             yield route
@@ -73,11 +74,13 @@ def colliders_on(dag: Dag, route: Route) -> list[int]:
 
 
 def describe(criterion: Criterion, route: Route, adjusted: Set[int]) -> Path:
-    dag, label = criterion.dag, criterion.window.label
+    dag = criterion.dag
+    label = criterion.window.label
     given = adjusted | criterion.selected
     colliders = colliders_on(dag, route)
     opened = dag.ancestors(given) if colliders else set()
-    text, hidden = str(label(route[0])), False
+    text = str(label(route[0]))
+    hidden = False
     for previous, node in pairwise(route):
         if (name := label(node)) is not None:
             text += f" {'<->' if hidden else '->' if previous in dag.parents[node] else '<-'} {name}"

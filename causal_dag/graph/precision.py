@@ -25,7 +25,8 @@ def most_precise_set(criterion: Criterion, include: frozenset[int], exclude: Set
 
 
 def _optimal_set(criterion: Criterion, targets: Set[int], include: Set[int], exclude: Set[int]) -> set[int]:
-    dag, forbidden = criterion.dag, criterion.forbidden
+    dag = criterion.dag
+    forbidden = criterion.forbidden
     given = criterion.selected | include
     hidden = (criterion.window.unmeasured | exclude) - given - forbidden
     ancestors = dag.ancestors(criterion.x | criterion.y | given) - forbidden - hidden

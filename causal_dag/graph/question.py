@@ -8,8 +8,8 @@ from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import as_items
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms, name_list, require_lag_in_limit
+from causal_dag.graph.options import EFFECTS
 
-EFFECTS = ("total", "direct")
 _LARGEST_FEEDBACK_LOOP = 12
 
 
@@ -81,7 +81,8 @@ def longest_delay(graph: Graph, treatment: str, outcome: str, effect: str = "tot
         return 0
     if effect == "direct":
         return max((lag for name, lag in graph.parents(outcome) if name == treatment), default=0)
-    start, end = graph.positions[treatment], graph.positions[outcome]
+    start = graph.positions[treatment]
+    end = graph.positions[outcome]
     delays = _delays(graph, start, end)
     series = Dag([list(causes) for causes in delays])
     between = series.descendants([start]) & series.ancestors([end])
@@ -118,7 +119,8 @@ def _delays(graph: Graph, start: int, end: int) -> list[dict[int, int]]:
     """For each series, the longest lag from each other series, without edges into start or out of end."""
     delays: list[dict[int, int]] = [{} for _ in graph.nodes]
     for edge in graph.edges:
-        source, target = graph.positions[edge.source], graph.positions[edge.target]
+        source = graph.positions[edge.source]
+        target = graph.positions[edge.target]
         if not edge.bidirected and source not in (target, end) and target != start:
             delays[target][source] = max(edge.lag, delays[target].get(source, 0))
     return delays

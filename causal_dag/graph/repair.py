@@ -45,7 +45,8 @@ def latent_sets_to_measure(
     criterion: Criterion, include: Set[int], exclude: Set[int]
 ) -> list[frozenset[str]]:
     """The smallest sets of latent nodes that, if measured, would allow adjustment."""
-    graph, window = criterion.graph, criterion.window
+    graph = criterion.graph
+    window = criterion.window
     if not criterion.forbidden.isdisjoint(criterion.selected | include):
         return []
     latent = graph.latent - graph.selected
@@ -73,7 +74,8 @@ def latent_sets_to_measure(
 
     def by_cuts() -> Iterator[frozenset[str]]:
         """Find a smallest set, then ban each of its members in turn to find its equals."""
-        queue, fewest = [latent], len(latent)
+        queue = [latent]
+        fewest = len(latent)
         for usable in islice(queue, _MOST_LATENT_SETS * 5):
             cut = separators(usable).cheapest(
                 lambda node: len(window.dag) if node in window.unmeasured else 1

@@ -37,12 +37,15 @@ class NodeRole:
 
 def node_roles(criterion: Criterion) -> dict[int, str]:
     """The role of every node that has one; the rest are irrelevant."""
-    dag, x, y = criterion.dag, criterion.x, criterion.y
+    dag = criterion.dag
+    x = criterion.x
+    y = criterion.y
     roles = dict.fromkeys(criterion.causal, "mediator") | dict.fromkeys(x, "treatment")
     roles |= dict.fromkeys(y, "outcome")
     # A node's gate is the last node that all its paths to treatment or outcome pass through.
     # One that reaches both by separate paths is its own gate: a true common cause.
-    treatment, outcome = min(x), min(y)
+    treatment = min(x)
+    outcome = min(y)
     gate = dict.fromkeys(x, treatment) | dict.fromkeys(criterion.causal | y, outcome)
     for node in reversed(dag.order):
         if node not in gate and (gates := {gate[child] for child in dag.children[node] if child in gate}):
@@ -67,7 +70,8 @@ def node_roles(criterion: Criterion) -> dict[int, str]:
 
 def explain_nodes(criterion: Criterion, adjusted: Set[int]) -> tuple[NodeRole, ...]:
     """Each node's role, and its effect beside ``adjusted``. Alike periods of a series share a row."""
-    window, roles = criterion.window, node_roles(criterion)
+    window = criterion.window
+    roles = node_roles(criterion)
     verdict = _verdicts(criterion, adjusted - criterion.banned, roles)
     # Older periods only repeat the pattern.
     deepest = criterion.question.horizon + criterion.graph.max_lag
@@ -131,7 +135,9 @@ def _verdicts(criterion: Criterion, adjusted: Set[int], roles: dict[int, str]) -
 
 def _would_open(criterion: Criterion, given: Set[int]) -> set[int]:
     """The nodes that would each open one of the shortest paths that only colliders now block."""
-    dag, opened, found = criterion.dag, criterion.dag.ancestors(given), set()
+    dag = criterion.dag
+    opened = criterion.dag.ancestors(given)
+    found = set()
     for route in islice(biasing_routes(criterion), _PATHS_READ):
         colliders = colliders_on(dag, route)
         others = set(route).difference(colliders)

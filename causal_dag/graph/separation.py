@@ -50,7 +50,8 @@ def is_separated(dag: Dag, x: Set[int], y: Set[int], given: Set[int]) -> bool:
 
 def connected_nodes(dag: Dag, start: Iterable[int], given: Set[int]) -> set[int]:
     """``start`` and every node that an open path from it reaches, given nodes included."""
-    parents, children = dag.parents, dag.children
+    parents = dag.parents
+    children = dag.children
     rising = set(start)
     falling: set[int] = set()
     queue = [(node, True) for node in rising]

@@ -19,7 +19,9 @@ class Separators:
 
     def __init__(self, dag: Dag, near: Set[int], far: Set[int], banned: Set[int], given: Set[int] = NOTHING):
         self.dag = dag
-        self.near, self.far, self.given = near, far, given
+        self.near = near
+        self.far = far
+        self.given = given
         self.region = dag.ancestors([*near, *far, *given])
         self.candidates = self.region - banned
         self.candidates -= {*near, *far, *given}
@@ -62,7 +64,8 @@ class Separators:
         weights = {node: weight(node) for node in self.candidates}
         unlimited = sum(weights.values()) + 1
         # A node is an edge from 3v to 3v+1, and its family is 3v+2.
-        source, sink = 3 * len(self.dag), 3 * len(self.dag) + 1
+        source = 3 * len(self.dag)
+        sink = 3 * len(self.dag) + 1
         room: Network = [{} for _ in range(sink + 1)]
         room[source] = {3 * node + 1: unlimited for node in self.near}
         for node in self.far:
@@ -93,7 +96,8 @@ class Separators:
         self, start: Iterable[int], walls: Set[int], goal: Set[int], skip: Set[int] = NOTHING
     ) -> set[int] | None:
         """The walls that a spread from ``start`` runs into, or None if it reaches ``goal``."""
-        parents, children = self.dag.parents, self.dag.children
+        parents = self.dag.parents
+        children = self.dag.children
         queue = list(start)
         seen = {*queue, *self.given, *skip}
         unopened = self.region.copy()

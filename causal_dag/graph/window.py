@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from causal_dag.core.limits import MAX_NODES, require_memory
 from causal_dag.errors import LimitError
 from causal_dag.graph.dag import Adjacency, Dag
 from causal_dag.graph.notation import Term, format_span, format_terms
-from causal_dag.limits import MAX_NODES, require_memory
 
 if TYPE_CHECKING:
     from causal_dag.graph.graph import Graph
@@ -119,7 +119,9 @@ class Window:
         require_memory(len(self.graph.edges) * (self.depth + 1) * _BYTES_PER_EDGE, job, repair)
 
     def _unrolled_parents(self) -> Adjacency:
-        width, depth, timeless = self.width, self.depth, self._timeless
+        width = self.width
+        depth = self.depth
+        timeless = self._timeless
         if not depth and not self.graph.max_lag:
             return [tuple([series for series, _ in causes]) for causes in self._causes]
         sources: Adjacency = [

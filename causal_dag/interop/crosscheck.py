@@ -10,16 +10,17 @@ from typing import Any
 
 import pandas as pd
 
-from causal_dag.display.report import Table
 from causal_dag.errors import CausalDagError, MissingExtraError, OptionError, import_extra
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import name_list
 from causal_dag.graph.question import Question
 from causal_dag.interop.libraries import require_plain, to_dowhy, to_pgmpy
+from causal_dag.reporting.render.report import Table
 
 # Both libraries list paths or subsets, and take minutes on graphs not much larger.
-_MOST_NODES, _MOST_EDGES = 20, 50
+_MOST_NODES = 20
+_MOST_EDGES = 50
 _Answer = tuple[list[str], float] | None
 
 
@@ -113,7 +114,8 @@ def _ask_pgmpy(graph: Graph, question: Question, frame: pd.DataFrame) -> _Answer
         return None
     controls = list(found.get_role("adjustment"))
     # Its regressor takes only numbers, and reads nothing of a graph but the roles.
-    treatment, outcome = question.treatment_names[0], question.outcome
+    treatment = question.treatment_names[0]
+    outcome = question.outcome
     columns = pd.get_dummies(frame[[treatment, *controls]], drop_first=True, dtype=float)
     roles = {"exposures": [treatment], "outcomes": [outcome], "adjustment": list(columns)[1:]}
     star = import_extra("pgmpy.base").DAG([(column, outcome) for column in columns], roles=roles)

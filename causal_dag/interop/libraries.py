@@ -11,8 +11,8 @@ import networkx as nx
 
 from causal_dag.errors import GraphError, OptionError, import_extra
 from causal_dag.files.attributes import build_graph, graph_attributes, node_attributes, note
-from causal_dag.files.braces import Arrow, Attributes, Statements, Value
 from causal_dag.files.dot import directed
+from causal_dag.files.dot_parser import Arrow, Attributes, Statements, Value
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import format_edges
 from causal_dag.graph.question import Question
@@ -40,7 +40,8 @@ def to_networkx(graph: Graph) -> "nx.DiGraph[str]":
             while hidden in network:
                 hidden += "_"
             network.add_node(hidden, latent=True, bidirected=True)
-            lags[hidden, source], source = [0], hidden
+            lags[hidden, source] = [0]
+            source = hidden
         lags.setdefault((source, target), []).append(lag)
     network.add_edges_from(
         (*pair, {"time_lag": tuple(each)} if any(each) else {}) for pair, each in lags.items()

@@ -51,7 +51,8 @@ def least_squares(matrix: Matrix, contrasts: Floats, penalty: Floats | None = No
     # Coefficients are whitener' @ gram, so a contrast of them is a direction among the whitened columns.
     directions = contrasts @ whitener[:, :, -contrasts.shape[1] :].mT
     value = np.vecdot(directions, products[:, None])
-    rank, shrinkage = np.count_nonzero(own_share, axis=1), np.zeros(())
+    rank = np.count_nonzero(own_share, axis=1)
+    shrinkage = np.zeros(())
     if penalty is not None:
         rank = rank - np.vecdot((whitener**2).sum(axis=1), penalty)
         shrinkage = np.vecdot((directions @ whitener) ** 2, penalty[:, None])
@@ -115,7 +116,8 @@ def whiten(gram: Floats, noise: Floats | float = 0.0) -> tuple[Floats, Floats]:
 
 
 def _cholesky_without_redundant(correlation: Floats, least: Floats) -> tuple[Floats, Mask]:
-    lower, kept = np.zeros_like(correlation), np.zeros(least.shape, bool)
+    lower = np.zeros_like(correlation)
+    kept = np.zeros(least.shape, bool)
     for j in range(least.shape[1]):
         column = correlation[:, j:, j] - (lower[:, j:, :j] @ lower[:, j, :j, None])[..., 0]
         kept[:, j] = column[:, 0] > least[:, j]
@@ -133,13 +135,15 @@ def _whiten_accurately(matrix: Matrix, penalty: Floats | None) -> tuple[Floats, 
     products = whitener @ matrix.gram[:, :-1, -1:]
     if ((own_share > 0) & (own_share < _ILL_CONDITIONED)).any():
         # Sums of products lose twice the digits that the columns do. A second round wins them back.
-        gram, products = (whitener * ridge) @ whitener.mT, np.zeros_like(products)
+        gram = (whitener * ridge) @ whitener.mT
+        products = np.zeros_like(products)
         for _, block in matrix.blocks():
             white = whitener @ block[:, :-1]
             gram += white @ white.mT
             products += white @ block[:, -1, :, None]
         again, share = whiten(gram, _REDUNDANT * reciprocal(own_share, own_share > 0))
-        whitener, products = again @ whitener, again @ products
+        whitener = again @ whitener
+        products = again @ products
         own_share = own_share * share * gram.diagonal(0, 1, 2)
     return whitener, own_share, products[..., 0]
 
@@ -147,7 +151,8 @@ def _whiten_accurately(matrix: Matrix, penalty: Floats | None) -> tuple[Floats, 
 def _by_gram_schmidt(matrix: Matrix, contrasts: Floats) -> LinearFit:
     """For a few columns, sweeping (replications, rows) arrays beats one matrix product a replication."""
     columns = matrix.whole().transpose(1, 0, 2)
-    count, first = matrix.width - 1, matrix.width - 1 - contrasts.shape[1]
+    count = matrix.width - 1
+    first = matrix.width - 1 - contrasts.shape[1]
     squares = np.vecdot(columns[:-1], columns[:-1])
     least = np.maximum(_REDUNDANT * squares, matrix.noise.T[:-1])
     own = np.empty_like(squares)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.limits import require_memory
+from causal_dag.core.limits import require_memory
 from causal_dag.numerics.arrays import Floats
-from causal_dag.numerics.effects import Effects
+from causal_dag.numerics.fixed_effects import Effects
 
 _CELLS_IN_A_BLOCK = 2**17
 _FEWEST_ROWS_IN_A_BLOCK = 1024
@@ -34,7 +34,10 @@ class Matrix:
     """Features side by side, with the effects taken out. Blocks have shape (replications, columns, rows)."""
 
     def __init__(self, features: Sequence[Feature], replications: int, rows: int, effects: Effects) -> None:
-        self.features, self.replications, self.rows, self.effects = features, replications, rows, effects
+        self.features = features
+        self.replications = replications
+        self.rows = rows
+        self.effects = effects
         self.width = sum(len(feature.names) for feature in features)
         require_memory(
             64 * replications * self.width**2,
@@ -88,7 +91,8 @@ class Matrix:
             block = self.raw(span)
             origin = origin if span.start else block[..., :1].copy()
             block -= origin
-            gram, sums = gram + block @ block.mT, sums + self.effects.sums(block, span)
+            gram = gram + block @ block.mT
+            sums = sums + self.effects.sums(block, span)
         noise = _ROUNDING * self.rows * origin[..., 0] ** 2 + _CANCELLATION * gram.diagonal(0, 1, 2)
         return gram - self.effects.solve(sums) @ sums.mT, noise
 

@@ -19,7 +19,8 @@ def reml_penalty(gram: Floats, roughness: Floats, df: Floats) -> Floats:
     usable = np.isfinite(gram.sum(axis=(1, 2)))
     gram = np.where(usable[:, None, None], gram, np.eye(gram.shape[1]))
     # Start where a smooth's penalty is about as large as its columns' own sums of squares.
-    squares, touched = np.abs(gram.diagonal(0, 1, 2)[:, None, :-1]) + 1e-6, roughness > 0
+    squares = np.abs(gram.diagonal(0, 1, 2)[:, None, :-1]) + 1e-6
+    touched = roughness > 0
     ratios = np.log(squares / np.where(touched, roughness, 1))
     roughness = roughness * np.exp(ratios.mean(axis=2, where=touched, keepdims=True))
     logs = np.zeros(roughness.shape[:2])
@@ -33,15 +34,18 @@ def reml_penalty(gram: Floats, roughness: Floats, df: Floats) -> Floats:
         better = new_score < score[active]
         step[active] /= 2
         moved = active[better]
-        logs[moved], score[moved] = trial[moved], new_score[better]
-        slope[moved], step[moved] = new_slope[better], new_step[better]
+        logs[moved] = trial[moved]
+        score[moved] = new_score[better]
+        slope[moved] = new_slope[better]
+        step[moved] = new_step[better]
     return np.where(usable[:, None], (roughness * np.exp(logs)[..., None]).sum(axis=1), np.nan)
 
 
 def _newton(gram: Floats, roughness: Floats, df: Floats, logs: Floats) -> tuple[Floats, Floats, Floats]:
     """Minus twice the restricted log likelihood, its gradient in the log penalties, and a step down it."""
     parts = roughness * np.exp(logs)[..., None]
-    penalty, products = parts.sum(axis=1), gram[:, -1, :-1]
+    penalty = parts.sum(axis=1)
+    products = gram[:, -1, :-1]
     penalised = gram[:, :-1, :-1] + penalty[:, None] * np.eye(penalty.shape[1])
     inverse = np.linalg.inv(penalised)
     coefficients = np.vecdot(inverse, products[:, None])
@@ -49,7 +53,8 @@ def _newton(gram: Floats, roughness: Floats, df: Floats, logs: Floats) -> tuple[
     misfit = np.maximum(total - np.vecdot(coefficients, products), 1e-14 * total + 1e-300)
     score = df * np.log(misfit) + np.linalg.slogdet(penalised)[1] - np.log(penalty).sum(axis=1)
 
-    pulls, shares = parts * coefficients[:, None], parts / penalty[:, None]
+    pulls = parts * coefficients[:, None]
+    shares = parts / penalty[:, None]
     growth = np.vecdot(pulls, coefficients[:, None]) / misfit[:, None]
     slope = df[:, None] * growth + np.vecdot(parts, inverse.diagonal(0, 1, 2)[:, None]) - shares.sum(axis=2)
     bending = 2 * pulls @ inverse @ pulls.mT / misfit[:, None, None] + growth[:, :, None] * growth[:, None]

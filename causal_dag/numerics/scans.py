@@ -23,7 +23,8 @@ def sharpest_jump(controls: Sequence[Floats], residuals: Floats, other: Floats |
     both = _standardised(residuals).astype(np.complex64)
     if other is not None:
         both.imag = _standardised(other)
-    reach, step = max(int(0.4 * rows**0.6), 2), max(_CELLS_IN_A_SCAN // residuals.size, 1)
+    reach = max(int(0.4 * rows**0.6), 2)
+    step = max(_CELLS_IN_A_SCAN // residuals.size, 1)
     # Each comparison, over 2 x reach, is at most χ² with 2 df. This is the largest that chance would give.
     bar = np.sqrt(2 * reach * 2 * np.log(rows * len(controls) / _FALSE_JUMPS))
     groups = (np.array(controls[start : start + step]) for start in range(0, len(controls), step))

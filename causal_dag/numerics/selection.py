@@ -32,12 +32,16 @@ def select_columns(
     for taken in range(most):
         explained = _explained(left, floor[active])
         explained *= explained > -np.expm1(threshold[active] / (taken + 1 - df))
-        best, each = explained.argmax(axis=1), np.arange(len(active))
+        best = explained.argmax(axis=1)
+        each = np.arange(len(active))
         enters = explained[each, best] > 0
         if not enters.all():
             if not enters.any():
                 break
-            active, best, left, each = active[enters], best[enters], left[enters], each[: enters.sum()]
+            active = active[enters]
+            best = best[enters]
+            left = left[enters]
+            each = each[: enters.sum()]
         chosen[active, best] = True
         threshold[active] = np.where(
             families == families[best, None], _THRESHOLD_WITHIN_A_FAMILY, threshold[active]
@@ -65,7 +69,9 @@ def _with_one_treatment(left: Floats, candidates: int) -> Floats:
 def _explained(left: Floats, floor: Floats) -> Floats:
     """Each candidate's R² on treatment and outcome together. -df log(1 - R²) is then χ² with 2 df."""
     own = left.diagonal(0, 1, 2)[:, :-2]
-    xx, xy, yy = left[:, -2, -2, None], left[:, -2, -1, None], left[:, -1, -1, None]
+    xx = left[:, -2, -2, None]
+    xy = left[:, -2, -1, None]
+    yy = left[:, -1, -1, None]
     with_x = left[:, -2, :-2]
     with_residual = left[:, -1, :-2] - with_x * (xy / xx)
     residual = np.maximum(yy - xy**2 / xx, 1e-10 * yy)

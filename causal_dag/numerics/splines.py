@@ -13,9 +13,11 @@ class Spline:
 
     def __init__(self, values: Floats, size: int) -> None:
         knots = np.array([_knots(row, size) for row in values])
-        self._low, self._range = knots[:, :1], knots[:, -1:] - knots[:, :1]
+        self._low = knots[:, :1]
+        self._range = knots[:, -1:] - knots[:, :1]
         self._knots = knots = (knots - self._low) / self._range
-        gaps, inner = np.diff(knots), np.arange(size - 2)
+        gaps = np.diff(knots)
+        inner = np.arange(size - 2)
         differences = np.zeros((len(knots), size - 2, size))
         differences[:, inner, inner] = 1 / gaps[:, :-1]
         differences[:, inner, inner + 2] = 1 / gaps[:, 1:]

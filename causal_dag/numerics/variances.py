@@ -1,4 +1,4 @@
-"""Standard errors and 95% intervals, from how each row moves an estimate.
+"""Standard errors and t intervals, from how each row moves an estimate.
 
 Any estimator that can state its `Influence` gets every kind of error here. Results have shape
 (replications, estimates).
@@ -9,18 +9,19 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import chdtri, stdtrit
+from scipy.special import chdtri, stdtridf, stdtrit
 
+from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal, run_starts, sum_by
 from causal_dag.numerics.least_squares import Influence
 
-LEVEL = 0.95
 _EXACT_FIT = 1e-8  # A row with leverage this close to 1 has no residual to learn from.
 _MOST_PERIODS_FOR_A_COSINE_TABLE = 2_000
 _MOST_PERIODS_TRANSFORMED = 2**17
 _FEWEST_CLUSTER_DF = 4.5
 _SHARED_SHOCKS_Z = 2.0
 _PERSISTENCE_LEVEL = 0.2
+_NORMAL_DF = 1e9  # From here on, the t distribution is the normal to nine digits.
 
 
 @dataclass(frozen=True)
@@ -33,63 +34,90 @@ class Axes:
 
 
 @dataclass(frozen=True)
-class Spread:
+class StandardErrors:
+    """Standard errors, and the t distribution of their intervals. The arrays broadcast together."""
+
     std_error: Floats
-    margin: Floats  # Half the width of the interval.
+    df: Floats  # NaN, or 0, where no interval can be given.
+    scale: Floats  # What the t quantile multiplies. It is `std_error`, but where CR1 has CR2's interval.
+
+    def margin(self, level: float = DEFAULT_LEVEL) -> Floats:
+        """Half the width of the interval. Choices between kinds of error are made at the default level."""
+        if (self.df == self.df.flat[0]).all():  # The quantile is slow, and a batch mostly shares one.
+            return self.scale * _t_quantile(float(self.df.flat[0]), level)
+        distinct, position = np.unique(self.df, return_inverse=True)
+        quantiles = np.asarray(stdtrit(distinct, (1 + level) / 2), float)[position]
+        return np.asarray(self.scale * quantiles.reshape(self.df.shape))
+
+    def widened(self, factor: Floats | float) -> "StandardErrors":
+        return StandardErrors(self.std_error * factor, self.df, self.scale * factor)
+
+    def plus(self, other: "StandardErrors") -> "StandardErrors":
+        """The errors of a sum of two independent estimates.
+
+        Margins add in quadrature (Banerjee 1961), and the degrees of freedom are those that give that margin
+        at the default level.
+        """
+        scale = np.hypot(self.scale, other.scale)
+        quantile = np.hypot(self.margin(), other.margin()) / np.where(scale > 0, scale, np.nan)
+        quantile = np.maximum(quantile, _t_quantile(_NORMAL_DF, DEFAULT_LEVEL))
+        df = np.where(scale == 0, self.df, stdtridf((1 + DEFAULT_LEVEL) / 2, quantile))
+        return StandardErrors(np.hypot(self.std_error, other.std_error), df, scale)
 
 
-def spread(errors: str, influence: Influence, axes: Axes) -> Spread:
+def standard_errors(errors: str, influence: Influence, axes: Axes) -> StandardErrors:
     return _KINDS[errors](influence, axes)
 
 
-def panel_spread(influence: Influence, axes: Axes) -> tuple[Spread, Mask]:
+def panel_errors(influence: Influence, axes: Axes) -> tuple[StandardErrors, Mask]:
     """Errors for a panel in time, and the replications in which they are `ewc` and not `cr2`.
 
     Clustering needs several comparable units whose shocks are their own. Cosines need neither.
     """
     assert axes.period is not None
-    by_unit, by_period = _cr2(influence, axes), _ewc(influence, axes)
-    critical = [each.margin[:, 0] / each.std_error[:, 0] for each in (by_unit, by_period)]
-    too_few = ~(critical[0] <= np.fmax(critical[1], _critical_value(_FEWEST_CLUSTER_DF)))
-    scores, periods = influence.weights[:, 0] * influence.residuals, int(axes.period.max()) + 1
-    totals, squares = sum_by(scores, axes.period, periods), sum_by(scores**2, axes.period, periods)
+    by_unit = _cr2(influence, axes)
+    by_period = _ewc(influence, axes)
+    critical = [each.margin()[:, 0] / each.std_error[:, 0] for each in (by_unit, by_period)]
+    too_few = ~(critical[0] <= np.fmax(critical[1], _t_quantile(_FEWEST_CLUSTER_DF, DEFAULT_LEVEL)))
+    scores = influence.weights[:, 0] * influence.residuals
+    periods = int(axes.period.max()) + 1
+    totals = sum_by(scores, axes.period, periods)
+    squares = sum_by(scores**2, axes.period, periods)
     shared = (totals**2 - squares).sum(axis=1) > _SHARED_SHOCKS_Z * np.sqrt(2 * np.vecdot(squares, squares))
-    uses_periods = too_few | shared & (by_period.margin[:, 0] > by_unit.margin[:, 0])
-    return _either(uses_periods, by_period, by_unit), uses_periods
+    uses_periods = too_few | shared & (by_period.margin()[:, 0] > by_unit.margin()[:, 0])
+    return either(uses_periods, by_period, by_unit), uses_periods
 
 
-def whitened_spread(influence: Influence, axes: Axes) -> tuple[Spread, Mask]:
+def whitened_errors(influence: Influence, axes: Axes) -> tuple[StandardErrors, Mask]:
     """Errors for one series whose persistence was filtered out: `hc3`, or `ewc` where some is still seen."""
-    independent, persistent = _hc3(influence, axes), _ewc(influence, axes)
+    independent = _hc3(influence, axes)
+    persistent = _ewc(influence, axes)
     residuals = influence.residuals
     count = cosine_count(residuals.shape[1])
     slow = _slow_power(residuals) / np.vecdot(residuals, residuals)
-    persists = (slow > chdtri(count, _PERSISTENCE_LEVEL) / count) & (persistent.margin > independent.margin)[
-        :, 0
-    ]
-    return _either(persists, persistent, independent), persists
+    persists = (slow > chdtri(count, _PERSISTENCE_LEVEL) / count) & (
+        persistent.margin() > independent.margin()
+    )[:, 0]
+    return either(persists, persistent, independent), persists
 
 
-def allow_for_few_rows(found: Spread, influence: Influence, errors: str) -> Spread:
+def allow_for_few_rows(found: StandardErrors, influence: Influence, errors: str) -> StandardErrors:
     """Widen an `hc3` or `ewc` interval that rests on a few rows, such as the first weeks of a few flights.
 
     The degrees of freedom are Satterthwaite's, for weights more uneven than normal data would give.
     """
     squares = influence.weights**2
-    total, rows = squares.sum(axis=-1), squares.shape[-1]
+    total = squares.sum(axis=-1)
+    rows = squares.shape[-1]
     squares *= (influence.leverage < 1 - _EXACT_FIT)[:, None]
     unevenness = np.maximum(np.vecdot(squares, squares) / total**2 - 3 / rows, 0)
     df = cosine_count(rows) if errors == "ewc" else influence.residual_df[:, None]
     return from_variance(found.std_error**2, 1 / (1 / df + unevenness))
 
 
-def from_variance(variance: Floats, df: Floats | float) -> Spread:
-    """A t interval. It is NaN where there are no degrees of freedom."""
-    std_error, df = np.sqrt(variance), np.asarray(df, float)
-    if (df == df.flat[0]).all():  # The quantile is slow, and a batch mostly shares one.
-        return Spread(std_error, std_error * _critical_value(float(df.flat[0])))
-    distinct, position = np.unique(df, return_inverse=True)
-    return Spread(std_error, std_error * stdtrit(distinct, (1 + LEVEL) / 2)[position].reshape(df.shape))
+def from_variance(variance: Floats, df: Floats | float) -> StandardErrors:
+    std_error = np.sqrt(variance)
+    return StandardErrors(std_error, np.asarray(df, float), std_error)
 
 
 def error_variance(influence: Influence) -> Floats:
@@ -114,16 +142,19 @@ def period_ranks(period: Integers) -> Integers:
     return ranks
 
 
-def _either(chosen: Mask, first: Spread, second: Spread) -> Spread:
+def either(chosen: Mask, first: StandardErrors, second: StandardErrors) -> StandardErrors:
+    """The first errors in the chosen replications, and the second in the others."""
     where = chosen[:, None]
-    return Spread(
-        np.where(where, first.std_error, second.std_error), np.where(where, first.margin, second.margin)
+    return StandardErrors(
+        np.where(where, first.std_error, second.std_error),
+        np.where(where, first.df, second.df),
+        np.where(where, first.scale, second.scale),
     )
 
 
 @lru_cache(maxsize=1024)
-def _critical_value(df: float) -> float:
-    return float(stdtrit(df, (1 + LEVEL) / 2))
+def _t_quantile(df: float, level: float) -> float:
+    return float(stdtrit(df, (1 + level) / 2))
 
 
 def _scores(influence: Influence, power: float) -> tuple[Floats, Floats | float]:
@@ -147,27 +178,28 @@ def _scores(influence: Influence, power: float) -> tuple[Floats, Floats | float]
     return room[:, None], unseen
 
 
-def _classical(influence: Influence, axes: Axes) -> Spread:
+def _classical(influence: Influence, axes: Axes) -> StandardErrors:
     variance = np.vecdot(influence.weights, influence.weights) * error_variance(influence)
     return from_variance(variance, influence.residual_df[:, None])
 
 
-def _hc0(influence: Influence, axes: Axes) -> Spread:
+def _hc0(influence: Influence, axes: Axes) -> StandardErrors:
     scores, unseen = _scores(influence, 0)
     return from_variance(np.vecdot(scores, scores) + unseen, np.inf)
 
 
-def _hc1(influence: Influence, axes: Axes) -> Spread:
-    (scores, unseen), df = _scores(influence, 0), influence.residual_df[:, None]
+def _hc1(influence: Influence, axes: Axes) -> StandardErrors:
+    (scores, unseen) = _scores(influence, 0)
+    df = influence.residual_df[:, None]
     return from_variance(np.vecdot(scores, scores) * scores.shape[-1] * reciprocal(df, df > 0) + unseen, df)
 
 
-def _hc3(influence: Influence, axes: Axes) -> Spread:
+def _hc3(influence: Influence, axes: Axes) -> StandardErrors:
     scores, unseen = _scores(influence, 1)
     return from_variance(np.vecdot(scores, scores) + unseen, influence.residual_df[:, None])
 
 
-def _newey_west(influence: Influence, axes: Axes) -> Spread:
+def _newey_west(influence: Influence, axes: Axes) -> StandardErrors:
     """Bartlett weights by distance in time, within each unit."""
     assert axes.period is not None
     scores, unseen = _scores(influence, 0)
@@ -180,7 +212,7 @@ def _newey_west(influence: Influence, axes: Axes) -> Spread:
     return from_variance(np.maximum(variance, 0), influence.residual_df[:, None])
 
 
-def _ewc(influence: Influence, axes: Axes) -> Spread:
+def _ewc(influence: Influence, axes: Axes) -> StandardErrors:
     """Equal-weighted cosines. A panel's units are added up by period, so they may move together."""
     assert axes.period is not None
     if axes.has_period_effects:  # They take nothing from a period's total, so their leverage is no loss.
@@ -224,7 +256,7 @@ def _cosines(periods: int) -> Floats:
     return table
 
 
-def _cr2(influence: Influence, axes: Axes) -> Spread:
+def _cr2(influence: Influence, axes: Axes) -> StandardErrors:
     """Bell and McCaffrey's (2002) correction and degrees of freedom, after the controls are taken out.
 
     A unit with a large share of the treatment's variation pulls the fit towards itself and so hides its
@@ -232,8 +264,10 @@ def _cr2(influence: Influence, axes: Axes) -> Spread:
     with each unit's own error variance, since large regions have large errors.
     """
     assert axes.unit is not None
-    starts, rows = run_starts(axes.unit), len(axes.unit)
-    df, sizes = influence.residual_df[:, None], np.diff(starts, append=rows)
+    starts = run_starts(axes.unit)
+    rows = len(axes.unit)
+    df = influence.residual_df[:, None]
+    sizes = np.diff(starts, append=rows)
     mass = np.add.reduceat(influence.weights**2, starts, axis=-1)
     squares = np.add.reduceat(influence.residuals**2, starts, axis=-1)
     noise = (squares + squares.sum(axis=-1, keepdims=True) / rows + 1e-150) / (sizes + 1)
@@ -257,16 +291,18 @@ def _cr2(influence: Influence, axes: Axes) -> Spread:
     return from_variance(np.where(comparable, variance, np.nan), reciprocal(unevenness, comparable))
 
 
-def _cluster(influence: Influence, axes: Axes) -> Spread:
+def _cluster(influence: Influence, axes: Axes) -> StandardErrors:
     """The usual CR1 standard error. Its usual interval is too short with few units, so CR2's is given."""
     assert axes.unit is not None
     sums = np.add.reduceat(_scores(influence, 0)[0], run_starts(axes.unit), axis=-1)
-    units, rows, df = sums.shape[-1], len(axes.unit), influence.residual_df[:, None]
+    units = sums.shape[-1]
+    rows = len(axes.unit)
+    df = influence.residual_df[:, None]
     variance = np.vecdot(sums, sums) * units / max(units - 1, 1) * (rows - 1) * reciprocal(df, df > 0)
-    return Spread(np.sqrt(variance), _cr2(influence, axes).margin)
+    return replace(_cr2(influence, axes), std_error=np.sqrt(variance))
 
 
-_KINDS: dict[str, Callable[[Influence, Axes], Spread]] = {
+_KINDS: dict[str, Callable[[Influence, Axes], StandardErrors]] = {
     "classical": _classical,
     "hc0": _hc0,
     "hc1": _hc1,

@@ -7,7 +7,7 @@ Where the outcome is linear in such a draw, the draw's mean serves instead, and 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from causal_dag.simulation.expression import (
+from causal_dag.scm.expression import (
     Call,
     CarryOver,
     Expression,
@@ -19,10 +19,12 @@ from causal_dag.simulation.expression import (
     noises,
     parts,
 )
-from causal_dag.simulation.vocabulary import COMPARISONS, DISCRETE
+from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE
 
 # How a value depends on one draw.
-_NOT_AT_ALL, _LINEARLY, _OTHERWISE = 0, 1, 2
+_NOT_AT_ALL = 0
+_LINEARLY = 1
+_OTHERWISE = 2
 _Site = tuple[str, int]
 
 

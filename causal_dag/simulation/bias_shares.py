@@ -36,7 +36,8 @@ def bias_shares(
         return ()
     weight = {(t.name, node): w for node, form in linear.forms.items() for t, w in form.weights.items() if w}
     criterion = Criterion(Graph(list(weight), nodes=linear.forms.keys()), question)
-    given, names = criterion.window.nodes(controls), criterion.graph.nodes
+    given = criterion.window.nodes(controls)
+    names = criterion.graph.nodes
     opened = list(islice(open_routes(criterion.backdoor, criterion.x, criterion.y, given), _MOST_PATHS))
     blocked = [route for route in islice(causal_routes(criterion), _MOST_PATHS) if given.intersection(route)]
 

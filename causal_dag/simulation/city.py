@@ -13,16 +13,22 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from causal_dag.display.report import Report, Result, Table
-from causal_dag.display.words import number
+from causal_dag.core.results import Result
+from causal_dag.core.words import number
+from causal_dag.reporting.render.report import Report, Table
 
 Array = NDArray[Any]
 
 STORE = "store"
-_MONDAY, _SECOND = np.datetime64("2024-01-01", "s"), np.timedelta64(1, "s")
-_HOUR, _DAY, _WEEK = 3_600, 86_400, 604_800
-_WEEKS, _WEEKS_BEFORE = 8, 6
-_START, _END = _WEEKS_BEFORE * _WEEK, _WEEKS * _WEEK
+_MONDAY = np.datetime64("2024-01-01", "s")
+_SECOND = np.timedelta64(1, "s")
+_HOUR = 3_600
+_DAY = 86_400
+_WEEK = 604_800
+_WEEKS = 8
+_WEEKS_BEFORE = 6
+_START = _WEEKS_BEFORE * _WEEK
+_END = _WEEKS * _WEEK
 _PEOPLE_FOR_A_PLACE = 25
 _INTERESTS = ("cooking", "family", "fashion", "fitness", "gaming", "travel")
 _WEAR_OUT = 0.6  # Each exposure works this well, against the one before.
@@ -63,7 +69,8 @@ class _Residents:
     """The hidden traits, and the events that follow from them. Times are seconds from the first Monday."""
 
     def __init__(self, count: int, confounding: float, rng: np.random.Generator) -> None:
-        self.count, self.rng = count, rng
+        self.count = count
+        self.rng = rng
         self.places = max(20, count // _PEOPLE_FOR_A_PLACE)
         self.commuter = rng.random(count) < 0.35
         self.home = rng.random(count)  # Along a road that ends at the store.
@@ -110,7 +117,8 @@ def build_city(people: int, effect: float, confounding: float, seed: int) -> Cit
     residents = _Residents(people, confounding, rng)
     passer, passed = residents.events(residents.passing, 17.5)
     order = np.lexsort((passed, passer))
-    passer, passed = passer[order], passed[order]
+    passer = passer[order]
+    passed = passed[order]
     viewable = rng.random(len(passer)) < residents.facing[passer]
 
     seen = viewable & (passed >= _START)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.graph.graph import Graph
-from causal_dag.simulation.expression import Call, Expression, Number, Period
+from causal_dag.scm.expression import Call, Expression, Number, Period
 
 _PER_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
 # Later dates have no four-digit year, and pandas 2 ends in 2262.
@@ -26,7 +26,8 @@ class Clock:
     @classmethod
     def of(cls, graph: Graph, taken: Any) -> "Clock":
         calendars = {graph.details(node).calendar for node in graph.calendar_nodes}
-        seasonal, stated = bool(calendars - {"trend"}), (graph.time or "").casefold()
+        seasonal = bool(calendars - {"trend"})
+        stated = (graph.time or "").casefold()
         spacing = next((word for word in ("week", "month", "quarter", "day") if word in stated), "period")
         if spacing == "period" and (seasonal or "date" in stated):
             spacing = "day" if "weekly" in calendars else "week"

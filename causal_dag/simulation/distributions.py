@@ -67,10 +67,12 @@ def _scaled(noise: Array, centre: Value, scale: Value) -> Value:
 def _autoregression(shocks: Array, rho: float) -> Array:
     """Unit variance from the first period on. Doubling the reach each pass avoids a loop over periods."""
     shocks[1:] *= np.sqrt(1 - rho**2)
-    reach, weight = 1, rho
+    reach = 1
+    weight = rho
     while reach < len(shocks) and abs(weight) > 1e-12:
         shocks[reach:] += weight * shocks[:-reach]
-        reach, weight = 2 * reach, weight**2
+        reach = 2 * reach
+        weight = weight**2
     return shocks
 
 
@@ -115,8 +117,10 @@ def _count(level: Array, mean: Value, variance: Value, skew: Value, cdf: Any, *a
     guess = np.maximum(np.rint(mean + np.sqrt(variance) * z + skew * (z * z - 1) / 6), 0)
     wanted, *given = (np.broadcast_to(each, guess.shape).ravel() for each in (level, *arguments))
     probe = guess.ravel()
-    too_few, enough = np.full(probe.size, -1.0), np.full(probe.size, np.inf)
-    rows, stride = np.arange(probe.size), 1.0
+    too_few = np.full(probe.size, -1.0)
+    enough = np.full(probe.size, np.inf)
+    rows = np.arange(probe.size)
+    stride = 1.0
     while rows.size:
         reached = ~(cdf(probe, *(each[rows] for each in given)) < wanted[rows])
         high = enough[rows] = np.where(reached, probe, enough[rows])
@@ -124,5 +128,7 @@ def _count(level: Array, mean: Value, variance: Value, skew: Value, cdf: Any, *a
         middle = np.floor((low + high) / 2)
         probe = np.where(reached, np.maximum(high - stride, middle), np.minimum(low + stride, middle))
         unsettled = (low < middle) & ((middle < high) | np.isinf(high)) & np.isfinite(low)
-        rows, probe, stride = rows[unsettled], probe[unsettled], 2 * stride
+        rows = rows[unsettled]
+        probe = probe[unsettled]
+        stride = 2 * stride
     return enough.reshape(guess.shape)

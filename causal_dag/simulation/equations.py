@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from causal_dag.display.output import PathLike
+from causal_dag.core.output import PathLike
 from causal_dag.errors import ModelError, located, suggest
 from causal_dag.graph.notation import clean_name
-from causal_dag.simulation.expression import Expression, Period, PythonFunction
-from causal_dag.simulation.parsing import Known, Parser, category_labels
-from causal_dag.simulation.source_text import SourceText
+from causal_dag.scm.expression import Expression, Period, PythonFunction
+from causal_dag.scm.parsing import Known, Parser, category_labels
+from causal_dag.scm.source_text import SourceText
 
 Equation = str | float | Callable[..., Any]
 _EXTRAS = ("rng", "n", "size")
@@ -53,7 +53,8 @@ def parse_equations(
 ) -> tuple[dict[str, Expression], dict[str, tuple[str, ...]]]:
     """Each equation's tree, and the labels of the nodes that have labels."""
     names = {*nodes, *parameters}
-    written, labels = {}, {}
+    written = {}
+    labels = {}
     for node, equation in equations.items():
         with origin.of(node):
             if node in parameters:

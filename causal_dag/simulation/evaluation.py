@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from causal_dag.errors import ModelError
+from causal_dag.scm.expression import Call, CarryOver, Expression, Noise, Number, Period, Reference
+from causal_dag.scm.vocabulary import SIGNATURES, broken_rule
 from causal_dag.simulation.distributions import Value, sample
-from causal_dag.simulation.expression import Call, CarryOver, Expression, Noise, Number, Period, Reference
 from causal_dag.simulation.python_functions import call_function
 from causal_dag.simulation.streams import Array, Draw
-from causal_dag.simulation.vocabulary import SIGNATURES, broken_rule
 
 
 class Scope(Protocol):
@@ -28,7 +28,8 @@ class Scope(Protocol):
 
 def _sum(terms: Sequence[Expression], value_of: Callable[[Expression], Value]) -> Value:
     """A product or a running total is an array of our own, and adding into it spares fresh memory."""
-    total, is_ours = value_of(terms[0]), _is_product(terms[0])
+    total = value_of(terms[0])
+    is_ours = _is_product(terms[0])
     for term in terms[1:]:
         value = value_of(term)
         if not is_ours and _is_product(term):
@@ -40,7 +41,8 @@ def _sum(terms: Sequence[Expression], value_of: Callable[[Expression], Value]) -
         ):
             total += value
         else:
-            total, is_ours = total + value, True
+            total = total + value
+            is_ours = True
     return total
 
 
@@ -69,19 +71,36 @@ def _truth_value(test: Callable[..., Value]) -> Callable[..., Value]:
 
 
 _OPERATIONS: dict[str, Callable[..., Value]] = {
-    "negative": operator.neg, "*": operator.mul, "/": np.divide, "**": np.power, "%": np.mod,
-    "//": np.floor_divide, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs, "sin": np.sin,
-    "cos": np.cos, "clip": np.clip, "hill": _hill, "trait": _trait, "per_unit": lambda x: x,
+    "negative": operator.neg,
+    "*": operator.mul,
+    "/": np.divide,
+    "**": np.power,
+    "%": np.mod,
+    "//": np.floor_divide,
+    "exp": np.exp,
+    "log": np.log,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "sin": np.sin,
+    "cos": np.cos,
+    "clip": np.clip,
+    "hill": _hill,
+    "trait": _trait,
+    "per_unit": lambda x: x,
     "logistic": lambda x: 1 / (1 + np.exp(-x)),
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
     "where": lambda test, then, otherwise: np.where(np.isnan(test), np.nan, np.where(test, then, otherwise)),
-    "<": _truth_value(np.less), "<=": _truth_value(np.less_equal), "==": _truth_value(np.equal),
-    ">": _truth_value(np.greater), ">=": _truth_value(np.greater_equal), "!=": _truth_value(np.not_equal),
+    "<": _truth_value(np.less),
+    "<=": _truth_value(np.less_equal),
+    "==": _truth_value(np.equal),
+    ">": _truth_value(np.greater),
+    ">=": _truth_value(np.greater_equal),
+    "!=": _truth_value(np.not_equal),
     "not": _truth_value(np.logical_not),
     "and": _truth_value(lambda *values: reduce(np.logical_and, values)),
     "or": _truth_value(lambda *values: reduce(np.logical_or, values)),
-}  # fmt: skip
+}
 
 
 def evaluate(expression: Expression, node: str, scope: Scope, start: int, stop: int) -> Value:

@@ -61,7 +61,8 @@ class LinearModel:
         weights = self.weights(terms)
         flat = weights.reshape(len(terms), -1)
         left, rank = _residuals(flat[: count + 1], flat[count + 1 :])
-        outcome, treatment = left[0], left[1:]
+        outcome = left[0]
+        treatment = left[1:]
         sizes = np.linalg.norm(flat[1 : count + 1], axis=1, keepdims=True)
         if not sizes.all() or np.linalg.matrix_rank(treatment / sizes, tol=_COLLINEAR) < count:
             raise NotLinear("the treatment does not vary once the controls are fixed")
@@ -92,7 +93,8 @@ class LinearModel:
     @cached_property
     def _responses(self) -> Floats:
         """Shape (names, shocks, periods): each named node's path after one unit of each shock."""
-        forms, count = self.forms, len(self.shocks)
+        forms = self.forms
+        count = len(self.shocks)
         same_period = {node: [t.name for t in form.weights if not t.lag] for node, form in forms.items()}
         order = list(TopologicalSorter(same_period).static_order())
         lags = [lag for form in forms.values() for _, lag in (*form.weights, *form.shocks)]
@@ -100,7 +102,8 @@ class LinearModel:
         position = {shock: k for k, shock in enumerate(self.shocks)}
         lasts = reach or any(shock.rho for shock in self.shocks)
         paths: dict[str, list[Floats]] = {node: [] for node in order}
-        peaks, quiet = {node: np.zeros(count) for node in order}, 0
+        peaks = {node: np.zeros(count) for node in order}
+        quiet = 0
         for period in range(_LONGEST_MEMORY):
             _require_small(len(order) * count * (period + 1))
             quiet += 1

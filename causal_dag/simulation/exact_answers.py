@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from causal_dag.display.report import Report, Table
-from causal_dag.display.words import number
+from causal_dag.core.words import number
 from causal_dag.graph.checking import Check
 from causal_dag.graph.identification import Identification
 from causal_dag.graph.notation import Term, set_text
+from causal_dag.reporting.render.report import Report, Table
 from causal_dag.simulation.linear_form import NotLinear, linear_forms
 from causal_dag.simulation.model import Model, whole_number
 
@@ -54,7 +54,8 @@ class ModelCheck(Check):
         return self._solved if isinstance(self._solved, Exact) else None
 
     def report(self) -> Report:
-        report, exact = super().report(), self._solved
+        report = super().report()
+        exact = self._solved
         if isinstance(exact, str):
             return replace(report, notes=[*report.notes, _no_exact_answer(exact)])
         figures = [
@@ -84,7 +85,8 @@ class ModelCheck(Check):
         from causal_dag.simulation.exact import LinearModel
         from causal_dag.simulation.truth import true_effects
 
-        question, ends = self.question, (Term(self.question.outcome), *self.question.treatment)
+        question = self.question
+        ends = (Term(self.question.outcome), *self.question.treatment)
         if not set(ends).isdisjoint(self.terms):
             return "a control is the treatment or the outcome"
         try:
@@ -122,7 +124,7 @@ class ModelIdentification(Identification):
         return replace(report, tables=[*report.tables, table])
 
     def full_report(self) -> Report:
-        from causal_dag.simulation.bias_gauge import with_gauge
+        from causal_dag.reporting.graphs.explorer.bias_gauge import with_gauge
 
         page = super().full_report()
         gauged = page.explorer and with_gauge(page.explorer, self.model, self.question, self.n)

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from causal_dag.errors import OptionError
-from causal_dag.simulation.expression import Call, Expression, Noise
+from causal_dag.scm.expression import Call, Expression, Noise
+from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE
 from causal_dag.simulation.model import Model, whole_number
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
-from causal_dag.simulation.vocabulary import COMPARISONS, DISCRETE
 
 # Up to here, copying the columns into one block costs less than having pandas look at each.
 _FEW_ROWS = 10_000
@@ -31,7 +31,8 @@ def counterfactual_frame(model: Model, changed: Model, rows: pd.DataFrame) -> pd
     """The sample's seed gives back its noise, and the rows' index says which rows are meant."""
     attributes = rows.attrs if isinstance(rows, pd.DataFrame) else {}
     if "seed" in attributes and "n" in attributes:
-        n, seed = attributes["n"], attributes["seed"]
+        n = attributes["n"]
+        seed = attributes["seed"]
         factual = _lone_sample(model, n, seed, latent=True)
         original = to_frame(factual, 0, n)
         shared = [column for column in rows.columns if column in original.columns]
@@ -57,9 +58,11 @@ def _lone_sample(model: Model, n: int, seed: int, latent: bool, kept: Any = None
 def to_frame(sample: Sample, replication: int, n: int, nodes: Iterable[str] | None = None) -> pd.DataFrame:
     """The first ``n`` periods of one replication, by unit and then by period."""
     model = sample.model
-    graph, schedule = model.graph, model.schedule
+    graph = model.graph
+    schedule = model.schedule
     columns: dict[str, Any] = {}
-    lone, given_away = nodes is None and not model.is_series, set()
+    lone = nodes is None and not model.is_series
+    given_away = set()
     if model.is_series:
         periods = np.tile(np.arange(n) if sample.kept is None else sample.kept[replication, :n], model.units)
         dates = schedule.clock.dates(periods)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from causal_dag.graph.notation import Term
-from causal_dag.simulation.expression import Call, CarryOver, Expression, Noise, Number, Reference
+from causal_dag.scm.expression import Call, CarryOver, Expression, Noise, Number, Reference
 from causal_dag.simulation.model import Model
 
 

@@ -13,11 +13,11 @@ from causal_dag.errors import ModelError, OptionError, require_choice, suggest
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import clean_name
 from causal_dag.graph.question import ask
+from causal_dag.scm.expression import Expression, is_persistent, terms_used, uses_period
+from causal_dag.scm.interventions import Change, Intervention, Periods, read_interventions
 from causal_dag.simulation import structure
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.equations import Equation, Origin, by_node, parse_equations
-from causal_dag.simulation.expression import Expression, is_persistent, terms_used, uses_period
-from causal_dag.simulation.interventions import Change, Intervention, Periods, read_interventions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +71,8 @@ class Model:
             raise ModelError(f"The graph is a {type(graph).__name__}.", "Give a Graph, or load_graph(path).")
         for key in settings:
             require_choice("argument", key, _GRAPH_SETTINGS)
-        store, origin = vars(self).update, origin or Origin()
+        store = vars(self).update
+        origin = origin or Origin()
         store(_graph_arguments={"graph": graph, **settings}, _untouched=None)
         store(origin=origin, study=study or StudyDesign(), interventions=())
         store(equations=by_node(equations, origin))

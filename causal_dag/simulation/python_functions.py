@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from causal_dag.errors import CausalDagError, ModelError
+from causal_dag.scm.expression import PythonFunction
+from causal_dag.scm.vocabulary import SIGNATURES, broken_rule
 from causal_dag.simulation.distributions import Value, sample
-from causal_dag.simulation.expression import PythonFunction
 from causal_dag.simulation.streams import Array, Draw
-from causal_dag.simulation.vocabulary import SIGNATURES, broken_rule
 
 # The noise of the function's k-th random call, from one of the periods in hand to before another.
 NoiseSource = Callable[[int, int, int, Draw], Array]
@@ -21,7 +21,9 @@ class RowGenerator:
     """Stands in for ``numpy.random.Generator``: each call gives one draw a row, from a stream of its own."""
 
     def __init__(self, noise: NoiseSource, periods: int, rows: int) -> None:
-        self._noise, self._periods, self._rows = noise, periods, rows
+        self._noise = noise
+        self._periods = periods
+        self._rows = rows
         self._calls = 0
 
     def normal(self, loc: Value = 0.0, scale: Value = 1.0, size: Any = None) -> Value:

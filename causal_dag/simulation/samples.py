@@ -43,7 +43,8 @@ class Sample:
                 yield self._dataset(slice(k, k + 1), periods[:n])
 
     def _dataset(self, replications: slice, periods: NDArray[np.int64]) -> Dataset:
-        model, n = self.model, len(periods)
+        model = self.model
+        n = len(periods)
         columns = {
             node: values[replications, :, :n].reshape(-1, model.units * n)
             for node, values in self.columns.items()
@@ -52,13 +53,12 @@ class Sample:
         for node in columns.keys() - levels:
             if model.graph.details(node).type == "category":
                 distinct, positions = np.unique(columns[node], return_inverse=True)
-                levels[node], columns[node] = (
-                    tuple(f"{v:.15g}" for v in distinct),
-                    positions.astype(np.float64),
-                )
+                levels[node] = tuple(f"{v:.15g}" for v in distinct)
+                columns[node] = positions.astype(np.float64)
         axes: dict[str, Any] = {}
         if model.is_series:
-            clock, period = model.schedule.clock, np.tile(periods, model.units)
+            clock = model.schedule.clock
+            period = np.tile(periods, model.units)
             dates = clock.dates(period)
             spacing = "period" if dates is None else clock.spacing
             axes = {

@@ -9,9 +9,9 @@ import numpy as np
 
 from causal_dag.errors import ModelError
 from causal_dag.graph.dag import Dag
+from causal_dag.scm.expression import terms_used, uses_period
 from causal_dag.simulation.clock import Clock
 from causal_dag.simulation.distributions import Value
-from causal_dag.simulation.expression import terms_used, uses_period
 from causal_dag.simulation.streams import Array, Streams
 from causal_dag.simulation.world import World
 

@@ -37,7 +37,9 @@ class Streams:
 
     def draw(self, node: str, site: object, draw: Draw, periods: int, units: int) -> NDArray[Any]:
         """Shape (periods, units, replications)."""
-        first, stop, block = self.replications.start, self.replications.stop, self.block
+        first = self.replications.start
+        stop = self.replications.stop
+        block = self.block
         pieces = []
         for start in range(first - first % block, stop, block):
             key: Any = _Key(self.seed, node, site, start // block)

@@ -8,8 +8,7 @@ from causal_dag.errors import ModelError, suggest
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, clean_name, format_edges, format_terms
-from causal_dag.simulation.equations import Origin
-from causal_dag.simulation.expression import (
+from causal_dag.scm.expression import (
     Call,
     Expression,
     Noise,
@@ -23,6 +22,7 @@ from causal_dag.simulation.expression import (
     terms_used,
     uses_period,
 )
+from causal_dag.simulation.equations import Origin
 
 Expressions = Mapping[str, Expression]
 _CLOCK_NODES = {"trend": "t", "yearly": "t_season"}
@@ -93,12 +93,14 @@ def _details(expressions: Expressions, settings: Mapping[str, Any]) -> dict[str,
 
 def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Graph:
     """Every dependence of the data: through nodes, and also through the clock, the unit and lasting noise."""
-    details, plain = _details(expressions, settings), stated_graph(expressions, settings)
+    details = _details(expressions, settings)
+    plain = stated_graph(expressions, settings)
     for node, expression in expressions.items():
         is_category = isinstance(expression, Noise) and expression.distribution == "categorical"
         if is_category and node not in (*plain.treatments, plain.outcome) and not details[node].type:
             details[node] = replace(details[node], type="category")
-    edges, latent = set(plain.edges), set(plain.latent)
+    edges = set(plain.edges)
+    latent = set(plain.latent)
     clocked = {n: e for n, e in expressions.items() if not details[n].calendar and uses_period(e)}
     for node, expression in clocked.items() if len(clocked) > 1 else ():
         for calendar in _calendars(expression):
@@ -117,7 +119,8 @@ def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Grap
 
 def with_lasting_noise(graph: Graph, expressions: Expressions) -> Graph:
     """The graph with a hidden, persistent parent for each node that has ``ar1`` noise."""
-    edges, hidden = [], []
+    edges = []
+    hidden = []
     for node in graph.nodes:
         if node not in expressions or not is_persistent(expressions[node]):
             continue

@@ -16,10 +16,10 @@ from causal_dag.errors import ModelError, OptionError, require_choice
 from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import is_binary
+from causal_dag.scm.expression import Expression, PythonFunction
 from causal_dag.simulation.averaging import averaged, can_jump
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import evaluate
-from causal_dag.simulation.expression import Expression, PythonFunction
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import selected_rows
 from causal_dag.simulation.streams import BLOCK, Array, Draw, Streams
@@ -27,16 +27,24 @@ from causal_dag.simulation.world import World
 
 ESTIMANDS = ("ate", "att")
 # The Monte Carlo error to reach, as a share of the effect: where it comes cheaply, and after many rows.
-_FINE, _GOOD_ENOUGH, _MANY_ROWS = 3e-4, 1e-3, 1_000_000
+_FINE = 3e-4
+_GOOD_ENOUGH = 1e-3
+_MANY_ROWS = 1_000_000
 _ROUNDING = 4e-15
 _MOST_ROWS = 6_000_000
 _BATCH_ROWS = 65_000
 # Where the effect is steady, any stretch shows it, and a panel of many units needs only a short one.
-_STATIONARY_PERIODS, _STATIONARY_ROWS, _FEWEST_PERIODS = 256, 8_192, 4
+_STATIONARY_PERIODS = 256
+_STATIONARY_ROWS = 8_192
+_FEWEST_PERIODS = 4
 # In standard deviations of the treatment. Jumps need a wide step, or too few rows would show one.
-_TINY_STEP, _SMALL_STEP, _WIDE_STEP = 1e-12, 1e-4, 0.1
+_TINY_STEP = 1e-12
+_SMALL_STEP = 1e-4
+_WIDE_STEP = 0.1
 # Steps, each with its weight. Both rules are exact for a quadratic.
-_CENTRAL, _UPWARD, _ONE_MORE = {-1: -0.5, 1: 0.5}, {0: -1.5, 1: 2.0, 2: -0.5}, {0: -1.0, 1: 1.0}
+_CENTRAL = {-1: -0.5, 1: 0.5}
+_UPWARD = {0: -1.5, 1: 2.0, 2: -0.5}
+_ONE_MORE = {0: -1.0, 1: 1.0}
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,8 @@ class _Counterfactual:
     """A world in which some terms differ. A stretch that starts at ``-lag`` is each row's ``t - lag``."""
 
     def __init__(self, world: World) -> None:
-        self.units, self.replications = world.units, world.replications
+        self.units = world.units
+        self.replications = world.replications
         self.changed: dict[Term, Value] = {}
         self._world = world
 
@@ -74,7 +83,9 @@ class _Counterfactual:
 
 class _Experiment:
     def __init__(self, model: Model, question: Question, estimand: str) -> None:
-        self._model, self._question, self._estimand = model, question, estimand
+        self._model = model
+        self._question = question
+        self._estimand = estimand
         names = question.treatment_names
         for node in (*names, question.outcome):
             if node not in model.schedule.expressions or len(model.labels.get(node, ())) > 2:
@@ -132,7 +143,8 @@ class _Experiment:
         spread = float(usual.std()) or float(np.abs(usual).max())
         # With a long tail, most rows lie well within one standard deviation of each other.
         spread = min(spread, float(np.subtract(*np.quantile(usual, [0.85, 0.15]))) or spread)
-        small, wide = _SMALL_STEP * spread, _WIDE_STEP * spread
+        small = _SMALL_STEP * spread
+        wide = _WIDE_STEP * spread
         jumps = self._jumps(lambda step: effects(_ONE_MORE, step), wide)
         if jumps and not (usual % 1).any():
             return arms(_ONE_MORE, 1.0)
@@ -175,13 +187,15 @@ class _Experiment:
             return bool(stepped)
         # Python functions cannot be read, only tried. A jump makes a slope depend wildly on the step.
         try:
-            near, far = slopes(wide / 20), slopes(wide / 10)
+            near = slopes(wide / 20)
+            far = slopes(wide / 10)
         except ModelError:
             return True
         return bool(np.abs(near - far).max() > 0.25 * np.abs(near).max())
 
     def _weighted_outcome(self, world: World, arm: _Arm) -> Value:
-        scope, periods = _Counterfactual(world), world.periods
+        scope = _Counterfactual(world)
+        periods = world.periods
         window = {t: world.read(t.name, -t.lag, periods - t.lag) for t in self._question.treatment}
         share: Value = 1.0
         if arm.full_from:
@@ -200,14 +214,16 @@ class _Experiment:
 
     def _terms_between(self) -> list[Term]:
         """What the treatment changes and the outcome feels, outcome included, with causes first."""
-        question, schedule = self._question, self._model.schedule
+        question = self._question
+        schedule = self._model.schedule
         if question.effect == "direct":
             return [Term(question.outcome)]
 
         def causes(term: Term) -> set[Term]:
             return {Term(name, lag + term.lag) for name, lag in schedule.reads[term.name]}
 
-        changed, between = set(question.treatment), []
+        changed = set(question.treatment)
+        between = []
         for term in (Term(node, lag) for lag in range(question.horizon, -1, -1) for node in schedule.order):
             if term not in changed and not changed.isdisjoint(causes(term)):
                 changed.add(term)
@@ -236,7 +252,8 @@ def true_effects(model: Model, question: Question, estimand: str, sizes: Sequenc
         effects, counted = (
             each.sum(axis=1).cumsum(axis=0)[last_rows] for each in experiment.differences(world, arms)
         )
-        totals, rows = np.hstack([totals, effects]), np.hstack([rows, counted])
+        totals = np.hstack([totals, effects])
+        rows = np.hstack([rows, counted])
         with np.errstate(all="ignore"):
             value = totals.sum(axis=1) / rows.sum(axis=1)
             error = np.linalg.norm(totals - value[:, None] * rows, axis=1) / rows.sum(axis=1)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from causal_dag.core.limits import require_memory
 from causal_dag.errors import ModelError
-from causal_dag.limits import require_memory
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import at_period, evaluate
 from causal_dag.simulation.streams import Array, Draw, Streams
@@ -49,10 +49,13 @@ class World:
         initial: Mapping[str, Value] | None = None,
     ) -> None:
         schedule = model.schedule
-        self.model, self.periods = model, periods
-        self.units, self.replications = model.units, len(streams.replications)
+        self.model = model
+        self.periods = periods
+        self.units = model.units
+        self.replications = len(streams.replications)
         self.burn_in = schedule.burn_in if burn_in is None else burn_in
-        self._streams, self._offset = streams, self.burn_in + schedule.longest_lag
+        self._streams = streams
+        self._offset = self.burn_in + schedule.longest_lag
         self._shape = (self._offset + periods, self.units, self.replications)
         require_memory(
             bytes_needed(model, self._shape[0], self.replications),
@@ -117,7 +120,9 @@ class World:
         pool.shutdown(wait=False)
 
     def _all_at_once(self, node: str) -> None:
-        start, stop, before = -self.burn_in, self.periods, self._offset - self.burn_in
+        start = -self.burn_in
+        stop = self.periods
+        before = self._offset - self.burn_in
         with self.model.origin.of(node):
             value = evaluate(self.model.schedule.expressions[node], node, self, start, stop)
         value = self.intervene(node, value, start, stop)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from causal_dag.display.words import counted, listing
+from causal_dag.core.words import counted, listing
 
 if TYPE_CHECKING:
     from causal_dag.studies.rehearsal.result import Rehearsal

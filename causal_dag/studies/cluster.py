@@ -33,11 +33,14 @@ def cluster_results(tasks: Iterator[Task], scheduler: Any) -> Generator[tuple[Ta
     pending: dict[Any, Task] = {}
     finished: SimpleQueue[Any] = SimpleQueue()
     with _connected(scheduler, distributed) as client:
-        address, counted, staffed = client.scheduler.address, 0.0, time.monotonic()
+        address = client.scheduler.address
+        counted = 0.0
+        staffed = time.monotonic()
         try:
             while True:
                 if (now := time.monotonic()) > counted + _SECONDS_BETWEEN_COUNTS:
-                    threads, counted = sum(client.nthreads().values()), now
+                    threads = sum(client.nthreads().values())
+                    counted = now
                     staffed = now if threads else staffed
                 if now > staffed + _SECONDS_WITHOUT_WORKERS:
                     raise OptionError(

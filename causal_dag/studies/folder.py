@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from causal_dag.display.output import PathLike, whole_file, write_text
-from causal_dag.display.words import listing
+from causal_dag.core.output import PathLike, whole_file, write_text
+from causal_dag.core.words import listing
 from causal_dag.errors import FileError, OptionError, located
 from causal_dag.simulation.streams import Array
 from causal_dag.studies import record
@@ -38,7 +38,8 @@ class Folder:
         if not str(path):
             raise OptionError("The study's folder has no name.", "Give one, such as runs/first.")
         self._path = Path(path).expanduser()
-        self._file, self._draws = self._path / RECORD_FILE, self._path / "draws"
+        self._file = self._path / RECORD_FILE
+        self._draws = self._path / "draws"
         self._record: record.Record = {}
         self._on_disk: record.Record = {}
 
@@ -163,11 +164,10 @@ class Folder:
                     table = pq.ParquetFile(stream, page_checksum_verification=True).read(use_threads=False)
                 if table.schema.metadata[b"study"].decode() != self._record["id"]:
                     raise ValueError("it belongs to another study")
-                cell, replication = table["cell"].to_numpy(), table["replication"].to_numpy()
-                estimator, size = (
-                    _positions(table["estimator"], setup.names),
-                    _positions(table["n"], setup.sizes),
-                )
+                cell = table["cell"].to_numpy()
+                replication = table["replication"].to_numpy()
+                estimator = _positions(table["estimator"], setup.names)
+                size = _positions(table["n"], setup.sizes)
                 wanted = replication < setup.replications
                 place = tuple(each[wanted] for each in (cell, estimator, size, replication))
                 for k, name in enumerate(DRAWN):

@@ -24,7 +24,8 @@ class Absent:
 
     def __init__(self, described: Mapping[str, Any]) -> None:
         self.__name__ = described["function"]
-        kind, empty = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
+        kind = inspect.Parameter.KEYWORD_ONLY
+        empty = inspect.Parameter.empty
         arguments = described.get("arguments", {}).items()
         self.__signature__ = inspect.Signature(
             [inspect.Parameter(name, kind, default=text or empty) for name, text in arguments]

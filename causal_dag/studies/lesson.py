@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.studies.scores import Score
 
-_LOW_COVERAGE, _LEAST_COVERAGE_ON_TARGET = 0.92, 0.9
+_LOW_COVERAGE = 0.92
+_LEAST_COVERAGE_ON_TARGET = 0.9
 _MOST_FAILURES = 0.05
 _HARMLESS_BIAS = 0.5  # In SDs. It takes a 95% interval's coverage to 92%.
 _SDS_IN_MIDDLE_90 = 3.29

@@ -5,7 +5,7 @@ import math
 from causal_dag.simulation.exact import LinearModel
 from causal_dag.simulation.linear_form import NotLinear
 from causal_dag.simulation.model import Model
-from causal_dag.studies.entrants import Entrant
+from causal_dag.studies.study_estimators import Entrant
 
 
 def limit_of(model: Model, entrant: Entrant) -> float:

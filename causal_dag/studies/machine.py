@@ -11,7 +11,8 @@ from typing import Any
 
 from causal_dag.simulation.world import LARGEST_REUSED_BYTES
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 _LOCK = threading.Lock()
 _LIMIT = ExitStack()
 _holders = 0

@@ -9,9 +9,20 @@ from causal_dag.simulation.streams import Array
 
 # Those that have a Monte Carlo error, which is under the key NAME_mcse.
 MEASURES = (
-    "mean", "bias", "relative_bias", "sd", "mse", "rmse", "relative_precision", "model_se",
-    "model_se_relative_error", "coverage", "bias_eliminated_coverage", "width", "power",
-)  # fmt: skip
+    "mean",
+    "bias",
+    "relative_bias",
+    "sd",
+    "mse",
+    "rmse",
+    "relative_precision",
+    "model_se",
+    "model_se_relative_error",
+    "coverage",
+    "bias_eliminated_coverage",
+    "width",
+    "power",
+)
 _NOTHING = np.float64(np.nan)
 
 
@@ -20,7 +31,9 @@ def measure(figures: Array, truth: float, reference: Array) -> dict[str, float]:
     worked = np.isfinite(figures[0])
     value, std_error, low, high = figures if worked.all() else figures[:, worked]
     if not (stated := ~(np.isnan(low) | np.isnan(high))).all():
-        std_error, low, high = std_error[stated], low[stated], high[stated]
+        std_error = std_error[stated]
+        low = low[stated]
+        high = high[stated]
     count = np.float64(len(value))
     with np.errstate(all="ignore"):
         mean, mean_error = _average(value)
@@ -80,6 +93,8 @@ def _relative_precision(values: Array, reference: Array) -> tuple[np.float64, np
     if (count := np.count_nonzero(both)) < 2:
         return _NOTHING, _NOTHING
     own, other = (each[both] - each[both].mean() for each in (values, reference))
-    squares, other_squares = (own * own).sum(), (other * other).sum()
-    ratio, shared = other_squares / squares, (own * other).sum() ** 2 / (squares * other_squares)
+    squares = (own * own).sum()
+    other_squares = (other * other).sum()
+    ratio = other_squares / squares
+    shared = (own * other).sum() ** 2 / (squares * other_squares)
     return ratio - 1, 2 * ratio * np.sqrt(np.maximum(1 - shared, 0) / (count - 1))

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator, PercentFormatter
 
-from causal_dag.display.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
-from causal_dag.display.text import printable
 from causal_dag.errors import OptionError
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
+from causal_dag.reporting.render.text import printable
 from causal_dag.simulation.streams import Array
 from causal_dag.studies.scores import Score
 from causal_dag.studies.setup import Cell
@@ -188,7 +188,8 @@ def _zip(scores: Sequence[Score], size: int) -> Plot:
             value, error, low, high = each.figures[size][:, np.isfinite(each.figures[size]).all(axis=0)]
             order = np.argsort(np.abs(value - row["truth"]) / np.maximum(error, 1e-300), kind="stable")
             ranks = np.arange(0, len(order), max(len(order) // _MOST_ZIPPED, 1))
-            low, high = low[order[ranks]], high[order[ranks]]
+            low = low[order[ranks]]
+            high = high[order[ranks]]
             missed = (low > row["truth"]) | (high < row["truth"])
             colours = np.where(missed, _style(position)["color"], "#BBBBBB")
             axes.hlines((ranks + 0.5) / max(len(order), 1), low, high, colors=list(colours), linewidth=0.7)
@@ -222,10 +223,8 @@ def _sweep(scores: Sequence[Score], size: int) -> Plot:
     groups = [(fixed, list(members)) for fixed, members in groupby(ordered, key=others)]
     detail = f"n = {scores[0].sizes[size]:,}"
     if len(groups) > _MOST_SWEEP_ROWS:
-        detail, groups = (
-            f"{detail}; first {_MOST_SWEEP_ROWS} of {len(groups)} rows",
-            groups[:_MOST_SWEEP_ROWS],
-        )
+        detail = f"{detail}; first {_MOST_SWEEP_ROWS} of {len(groups)} rows"
+        groups = groups[:_MOST_SWEEP_ROWS]
     with themed_plot(12, 1.2 + 3.2 * len(groups)) as figure:
         grid = figure.subplots(len(groups), 3, sharey="col", squeeze=False)
         for (left, middle, right), (fixed, members) in zip(grid, groups, strict=True):

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.graph.graph import Graph
+from causal_dag.scm.expression import PythonFunction
+from causal_dag.scm.interventions import Intervention
 from causal_dag.simulation.design import StudyDesign
-from causal_dag.simulation.expression import PythonFunction
-from causal_dag.simulation.interventions import Intervention
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.truth import Truth
-from causal_dag.studies.entrants import Entrant
 from causal_dag.studies.functions import Absent, AbsentLearner, describe
 from causal_dag.studies.scores import Truths
 from causal_dag.studies.setup import Setup, set_up
+from causal_dag.studies.study_estimators import Entrant
 
 Record = dict[str, Any]
 _LONGEST_VALUE_SHOWN = 70
@@ -78,7 +78,8 @@ def stored_truths(record: Record, setup: Setup) -> Truths:
 
 
 def restored_setup(record: Record) -> Setup:
-    written, study = record["model"], record["study"]
+    written = record["model"]
+    study = record["study"]
     equations = {node: Absent(e) if isinstance(e, dict) else e for node, e in written["equations"].items()}
     settings = written["graph"] if written["derived_edges"] else {"graph": Graph(**written["graph"])}
     counts = {"units": written.get("units"), "burn_in": written.get("burn_in")}
@@ -111,7 +112,8 @@ def changes(stored: Record, asked: Record) -> list[str]:
     before, after = (dict(_named_parts(each)) for each in (stored, asked))
     found = []
     for name in {**after, **before}:
-        old, new = before.get(name), after.get(name)
+        old = before.get(name)
+        new = after.get(name)
         if old is None or new is None:
             found += [] if old == new else [f"{name} was {'added' if old is None else 'removed'}"]
         elif _essence(old) != _essence(new):
@@ -124,7 +126,8 @@ def changes(stored: Record, asked: Record) -> list[str]:
 
 
 def _named_parts(record: Record) -> Iterator[tuple[str, Any]]:
-    model, study = record["model"], record["study"]
+    model = record["model"]
+    study = record["study"]
     yield from ((f"the equation of '{node}'", each) for node, each in model["equations"].items())
     yield from ((f"the parameter '{name}'", value) for name, value in model["parameters"].items())
     yield from ((f"'{key}'", model.get(key)) for key in ("units", "burn_in"))

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_dag.core.limits import require_memory
 from causal_dag.errors import OptionError
-from causal_dag.limits import require_memory
 from causal_dag.simulation.model import whole_number
 from causal_dag.simulation.streams import Array
 from causal_dag.studies.machine import one_blas_thread

@@ -11,7 +11,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from causal_dag.display.words import number
+from causal_dag.core.words import number
 from causal_dag.errors import OptionError
 from causal_dag.simulation.streams import Array
 from causal_dag.studies.scores import Score
@@ -58,7 +58,8 @@ def size_for_width(score: Score, width: float) -> SampleSize:
 
 
 def size_for_power(score: Score, power: float) -> SampleSize:
-    goal, last = f"power {power:g}", score.rows[-1]
+    goal = f"power {power:g}"
+    last = score.rows[-1]
     if abs(last["truth"]) <= 3 * last["truth_mcse"]:
         return _never(score, goal, "the true effect is zero, so there is nothing to detect")
     effect = last["mean"] if score.shows_bias else last["truth"]
@@ -71,7 +72,8 @@ def size_for_power(score: Score, power: float) -> SampleSize:
 
 def _shortfall(row: dict[str, float], figures: Array, effect: float, power: float) -> float:
     """The factor by which the spread must shrink. Normal theory is steadier, if the draws bear it out."""
-    half, wanted = row["width"] / 2, _NORMAL.inv_cdf(power)
+    half = row["width"] / 2
+    wanted = _NORMAL.inv_cdf(power)
     # An estimate is significant when it is half an interval from zero.
     in_theory = (half + wanted * row["sd"]) / abs(effect)
     if math.isnan(half) or not row["sd"] > 0:
@@ -108,10 +110,12 @@ def _is_biased(score: Score) -> bool:
 
 
 def _crossover(biased: Score, unbiased: Score) -> SampleSize:
-    goal, sizes = f"RMSE loses to {unbiased.entrant.name}", np.array(biased.sizes)
+    goal = f"RMSE loses to {unbiased.entrant.name}"
+    sizes = np.array(biased.sizes)
     # With a fixed bias b and variances v/n, this is b²n plus a constant: a straight line in n.
     gap = sizes * (biased["mse"] - unbiased["mse"])
-    sizes, gap = sizes[np.isfinite(gap)], gap[np.isfinite(gap)]
+    sizes = sizes[np.isfinite(gap)]
+    gap = gap[np.isfinite(gap)]
     if (gap > 0).all():
         return _answer(biased, goal, sizes[0], False, "or fewer: it loses at every size studied")
     if gap[-1] > 0:
@@ -125,7 +129,8 @@ def _crossover(biased: Score, unbiased: Score) -> SampleSize:
 
 def _first_size_within(score: Score, goal: str, ratio: Array, remark: str = "") -> SampleSize:
     """The size from which ``ratio``, which falls as data grow, stays at or below 1."""
-    known, final = ~np.isnan(ratio), score.rows[-1]
+    known = ~np.isnan(ratio)
+    final = score.rows[-1]
     if not known.any():
         return _never(score, goal, "it gave no intervals")
     if np.isinf(ratio[known][-1]):
@@ -133,7 +138,8 @@ def _first_size_within(score: Score, goal: str, ratio: Array, remark: str = "") 
         return SampleSize(score.entrant.name, goal, None, False, why, dict(score.cell.values))
     if not score.shows_bias and final["coverage"] + 2 * final["coverage_mcse"] < _LEAST_COVERAGE:
         remark += f"; its intervals are too narrow, and hold the truth {final['coverage']:.0%} of the time"
-    sizes, excess = np.log(score.sizes)[known], np.log(np.clip(ratio[known], 1e-300, 1e300))
+    sizes = np.log(score.sizes)[known]
+    excess = np.log(np.clip(ratio[known], 1e-300, 1e300))
     if (excess <= 0).all():
         return _answer(score, goal, np.exp(sizes[0]), False, f"or fewer: met at every size studied{remark}")
     if excess[-1] <= 0:

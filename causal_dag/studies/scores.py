@@ -7,10 +7,10 @@ import numpy as np
 
 from causal_dag.simulation.streams import Array
 from causal_dag.simulation.truth import Truth, true_effects
-from causal_dag.studies.entrants import Entrant
 from causal_dag.studies.limits import limit_of
 from causal_dag.studies.measures import measure
 from causal_dag.studies.setup import Cell, Setup
+from causal_dag.studies.study_estimators import Entrant
 
 Truths = list[list[list[Truth]]]  # By cell, estimator and size.
 # A bias counts when it is this many Monte Carlo errors from zero...

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import CausalDagError, LimitError, OptionError, located
 from causal_dag.graph.graph import Graph
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import Model, whole_number
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
-from causal_dag.studies.entrants import Entrant, default_estimators, make_entrant
 from causal_dag.studies.functions import Absent
+from causal_dag.studies.study_estimators import Entrant, default_estimators, make_entrant
 
 _PILOT_ROWS = 1000
 _MOST_CELLS = 10_000

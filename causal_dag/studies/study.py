@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causal_dag.display.output import PathLike
-from causal_dag.display.report import Report, Result
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Result
 from causal_dag.errors import OptionError, require_choice
+from causal_dag.reporting.render.report import Report
 from causal_dag.simulation.streams import Array
 from causal_dag.studies import study_report
 from causal_dag.studies.assumptions import study_assumptions
@@ -28,7 +29,7 @@ from causal_dag.studies.tasks import DRAWN
 if TYPE_CHECKING:
     import pandas as pd
 
-    from causal_dag.display.plots import Plot
+    from causal_dag.reporting.render.plots import Plot
 
 PLOT_KINDS = ("convergence", "rmse", "coverage", "zip", "sweep", "accumulation")
 
@@ -64,7 +65,8 @@ class Study(Result):
         """A row for each replication as well. A failure has no value."""
         import pandas as pd
 
-        count, rows = self.setup.replications, self._summary_rows()
+        count = self.setup.replications
+        rows = self._summary_rows()
         keys = ["estimator", "n", *self._swept(self.setup.cells[0]), "truth"]
         frame = pd.DataFrame(rows)[keys].loc[np.arange(len(rows)).repeat(count)].reset_index(drop=True)
         drawn = {name: self.figures[..., k, :].flatten() for k, name in enumerate(DRAWN)}
@@ -102,7 +104,7 @@ class Study(Result):
         The zip and sweep plots show one size, ``n``: by default the largest. In a sweep, the other plots
         show the first cell whose parameters agree with ``at``.
         """
-        from causal_dag.display.plots import save_plot
+        from causal_dag.reporting.render.plots import save_plot
         from causal_dag.studies.plots import draw
 
         require_choice("kind of plot", kind, PLOT_KINDS)

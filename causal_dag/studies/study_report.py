@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from causal_dag.display.report import Cell, Figure, Report, Table
-from causal_dag.display.words import counted, listing, number
-from causal_dag.graph.figure import graph_figure
+from causal_dag.core.words import Cell, counted, listing, number
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.report import Figure, Report, Table
 from causal_dag.studies.lesson import under_covers
 from causal_dag.studies.measures import MEASURES
 from causal_dag.studies.scores import Score
@@ -107,8 +107,10 @@ def _failures(study: "Study", scores: list[Score]) -> Iterator[str]:
 
 
 def _headline(study: "Study") -> str:
-    setup, scores = study.setup, study.scores
-    first, size = scores[0], f"n = {setup.sizes[-1]:,}"
+    setup = study.setup
+    scores = study.scores
+    first = scores[0]
+    size = f"n = {setup.sizes[-1]:,}"
     if len(setup.cells) > 1 or len(scores) > _MOST_IN_A_HEADLINE:
         swept = (
             f", over {len(setup.cells)} settings of {listing(first.cell.values)}" if first.cell.values else ""
@@ -125,7 +127,8 @@ def _headline(study: "Study") -> str:
 
 
 def _verdict(score: Score, truth_is_given: bool) -> str:
-    last, name = score.rows[-1], score.entrant.name
+    last = score.rows[-1]
+    name = score.entrant.name
     if math.isnan(last["mean"]):
         return f"{name} always fails"
     against = "" if truth_is_given else f" against a true {_short(last['truth'])}"
@@ -232,7 +235,8 @@ def _every_measure(score: Score) -> Table:
 
 
 def _reading(study: "Study") -> str:
-    setup, model = study.setup, study.setup.cells[0].model
+    setup = study.setup
+    model = study.setup.cells[0].model
     text = f"{counted(setup.replications, 'replication')} with seed {setup.seed}; intervals are 95%."
     if model.graph.unit is not None:
         text += f" n counts the periods of each {model.graph.unit}."
@@ -241,6 +245,6 @@ def _reading(study: "Study") -> str:
 
 
 def _svg(study: "Study", kind: str) -> str:
-    from causal_dag.display.plots import plot_svg
+    from causal_dag.reporting.render.plots import plot_svg
 
     return plot_svg(study.plot(kind))

@@ -47,7 +47,8 @@ class Task:
 
     def run(self) -> Array:
         """Shape (estimators, sizes, 4, replications): value, standard error, low and high."""
-        sample, entrants = self.sample(), self.cell.entrants
+        sample = self.sample()
+        entrants = self.cell.entrants
         figures = np.empty((len(entrants), len(self.sizes), 4, len(self.replications)))
         for column, n in enumerate(self.sizes):
             datasets = list(sample.datasets(n))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from causal_dag.display.words import counted, listing
+from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError, OptionError, suggest
 from causal_dag.tables.cells import Array, quoted
 from causal_dag.tables.dataset import Dataset
@@ -43,7 +43,8 @@ def without_mixed_units(data: Dataset, name: str) -> Dataset:
     """Leave out the users who saw more than one value of the treatment."""
     if data.unit is None:
         raise OptionError("--drop-mixed needs to know whose rows are whose.", "Name the users with --unit.")
-    values, some = data.columns[name][0], np.empty(len(data.unit_labels))
+    values = data.columns[name][0]
+    some = np.empty(len(data.unit_labels))
     some[data.unit] = values
     is_mixed = np.bincount(data.unit, values != some[data.unit]) > 0
     if is_mixed.all():
@@ -67,15 +68,20 @@ def take_rows(data: Dataset, rows: Array, *notes: str) -> Dataset:
     levels = {}
     for name, names in data.levels.items():
         used = Labels(names, columns[name][0].astype(np.int64)).take(None)
-        columns[name], levels[name] = used.codes.astype(float)[None], used.names
+        columns[name] = used.codes.astype(float)[None]
+        levels[name] = used.names
     units = None if data.unit is None else Labels(data.unit_labels, data.unit).take(rows)
     return replace(
-        data, columns=columns, levels=levels, notes=(*data.notes, *notes),
+        data,
+        columns=columns,
+        levels=levels,
+        notes=(*data.notes, *notes),
         period=None if data.period is None else data.period[rows],
         dates=None if data.dates is None else data.dates[rows],
-        unit=None if units is None else units.codes, unit_labels=() if units is None else units.names,
+        unit=None if units is None else units.codes,
+        unit_labels=() if units is None else units.names,
         source_rows=rows if data.source_rows is None else data.source_rows[rows],
-    )  # fmt: skip
+    )
 
 
 def _control(name: str, labels: tuple[str, ...], options: ReadOptions) -> str:
@@ -116,8 +122,10 @@ def _without_blanks(data: Dataset, name: str, blank: list[str], missing: str | N
 
 
 def _against_control(data: Dataset, name: str, arm: str, control: str) -> Dataset:
-    labels, codes = data.levels[name], data.columns[name]
-    is_treated, is_control = codes == labels.index(arm), codes == labels.index(control)
+    labels = data.levels[name]
+    codes = data.columns[name]
+    is_treated = codes == labels.index(arm)
+    is_control = codes == labels.index(control)
     data = replace(
         data,
         columns={**data.columns, name: is_treated.astype(float)},

@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from causal_dag.core.limits import require_memory
 from causal_dag.errors import FileError
-from causal_dag.limits import require_memory
 from causal_dag.tables.arrow_columns import from_arrow, is_numeric
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Source
 
@@ -43,7 +43,8 @@ class ParquetFile(Source):
         super().__init__()
         self._data = data
         with self._open() as file:
-            self._schema, self._rows = file.schema_arrow, file.metadata.num_rows
+            self._schema = file.schema_arrow
+            self._rows = file.metadata.num_rows
         self.headers = self._schema.names
 
     @contextmanager

@@ -64,7 +64,8 @@ class _Table:
     """The needed columns as numbers, labels and times, still in the order of the source."""
 
     def __init__(self, source: Source, request: Request, options: ReadOptions) -> None:
-        self.source, self.request = source, request
+        self.source = source
+        self.request = request
         self.notes: list[str] = []
         measured = list(dict.fromkeys(request.nodes.values()))
         units = [] if request.unit is None else [request.unit]
@@ -162,7 +163,8 @@ class _Table:
         if rows is not None and not len(rows):
             raise DataError("No rows are left to use.", " ".join(self.notes))
         self.raw.clear()  # So that each column is freed as its reordered copy is made.
-        headers, request = self.source.headers, self.request
+        headers = self.source.headers
+        request = self.request
         values: dict[int, Array] = {}
         levels = {}
         for position in list(self.numbers):
@@ -174,7 +176,8 @@ class _Table:
             labels = self.labels.pop(position).take(rows)
             if position not in request.sets:
                 refuse_label_id(headers[position], labels)
-            values[position], levels[position] = labels.codes.astype(np.float64), labels.names
+            values[position] = labels.codes.astype(np.float64)
+            levels[position] = labels.names
 
         unit = self.unit and self.unit.take(rows)
         period = dates = None

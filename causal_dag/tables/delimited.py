@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from operator import itemgetter
 
+from causal_dag.core.limits import require_memory
 from causal_dag.errors import DataError, FileError
-from causal_dag.limits import require_memory
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.headers import best_header_row
 
@@ -71,7 +71,8 @@ def require_text(text: str) -> None:
 def read_grid(text: str, wanted: Collection[str]) -> Grid:
     require_text(text)
     separator, header_row = find_header(text, wanted)
-    rows, lines = [], {}
+    rows = []
+    lines = {}
     for index, (row, line) in enumerate(records(text, separator, strict=True)):
         rows.append(row)
         if line != index + 1:

@@ -105,7 +105,8 @@ class EventTable:
         return np.asarray(values == 1)
 
     def stamps(self, position: int) -> Stamps:
-        column, header = self._raw[position], self.source.headers[position]
+        column = self._raw[position]
+        header = self.source.headers[position]
         if not isinstance(column, Text) and column.dtype.kind == "M":
             times = column.astype(_SECONDS)
             stamps = Stamps(times, self._stored_zone(position, times))
@@ -140,7 +141,8 @@ class EventTable:
     def _refuse(self, position: int, rows: Mask, fault: str, repair: str) -> None:
         if rows.any():
             row = int(rows.argmax())
-            cell, header = quoted(cell_at(self._raw[position], row)), self.source.headers[position]
+            cell = quoted(cell_at(self._raw[position], row))
+            header = self.source.headers[position]
             raise DataError(
                 f"Column '{header}' has {cell} in {self.source.place(row)}, which {fault}.", repair
             )
@@ -185,7 +187,8 @@ def spelt_times(text: Text, header: str, date_order: str | None) -> Stamps:
         return Text(encoded.dictionary.to_pylist(), encoded.indices.to_numpy()[text.codes])
 
     parts = pc.extract_regex(pa.array(text.spellings, pa.string()), _DAY_AND_CLOCK)
-    days, clocks = distinct(parts.field("day")), distinct(parts.field("clock"))
+    days = distinct(parts.field("day"))
+    clocks = distinct(parts.field("clock"))
     read = settle_order(possible_times(days, header, date_order), days, header)
     if not read.are_dates:
         return Stamps(np.full(len(text), "NaT", _SECONDS))

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from causal_dag.display.words import counted, listing
+from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Column, Mask, Source, Text, cell_at, quoted
 from causal_dag.tables.labels import EMPTY_LABEL
@@ -81,7 +81,8 @@ def resolve_missing(all_holes: list[Holes], missing: str | None, source: Source,
     for holes in all_holes:
         fillable = holes.role not in ("time", "unit")
         if missing is None or (missing == "zero" and not fillable):
-            row, others = int(holes.rows.argmax()), int(holes.rows.sum()) - 1
+            row = int(holes.rows.argmax())
+            others = int(holes.rows.sum()) - 1
             cell = cell_at(holes.column, row)
             found = f"has {quoted(cell)} instead of a value" if cell else "is empty"
             more = f", and has no value in {counted(others, 'other row')}" if others else ""

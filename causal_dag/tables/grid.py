@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from causal_dag.display.words import counted
+from causal_dag.core.words import counted
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text, quoted, spell, text_from_cells
 from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.number_spellings import TRUTH_VALUES, is_error_cell, parse_number, stands_for_nothing
@@ -25,7 +25,9 @@ class Grid(Source):
     ) -> None:
         """``lines`` gives a row's line in the file, where cells with line breaks make the two differ."""
         super().__init__()
-        self.separator, self._sheet, self._lines = separator, sheet, lines or {}
+        self.separator = separator
+        self._sheet = sheet
+        self._lines = lines or {}
         header = rows[header_row]
         self.headers = [spell(cell) for cell in header]
         body = [index for index in range(header_row + 1, len(rows)) if any(map(spell, rows[index]))]

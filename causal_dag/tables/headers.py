@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.formulas import unguard
 
@@ -71,11 +71,13 @@ def _is_misspelling(first: str, second: str) -> bool:
 def best_header_row(rows: Iterable[Sequence[str]], wanted: Collection[str]) -> tuple[tuple[int, int], int]:
     """The score and position of the first row that names most of ``wanted``, and then has most words."""
     keys = {header_key(name) for name in wanted}
-    best, best_position = (0, 0), 0
+    best = (0, 0)
+    best_position = 0
     for position, row in enumerate(rows):
         filled = [cell for cell in row if cell]
         named = len(keys.intersection(map(header_key, filled)))
         score = (named, sum(not cell[0].isdigit() or header_key(cell) in keys for cell in filled))
         if score > best:
-            best, best_position = score, position
+            best = score
+            best_position = position
     return best, best_position

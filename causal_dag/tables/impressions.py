@@ -19,5 +19,6 @@ def is_log(dates: Array, units: Array) -> bool:
     if np.count_nonzero(np.bincount(units[known])) < _FEWEST_USERS:
         return False
     cells, rows = np.unique((units * (int(dates.max()) + 2) + dates)[known], return_counts=True)
-    following, alike = np.count_nonzero(np.diff(cells) == 1), np.bincount(rows).max()
+    following = np.count_nonzero(np.diff(cells) == 1)
+    alike = np.bincount(rows).max()
     return bool(following < _LEAST_FOLLOWING * len(cells) or alike < _LEAST_ALIKE * len(cells))

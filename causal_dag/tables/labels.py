@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, as_text, quoted
 from causal_dag.tables.date_spellings import parse_date
@@ -79,7 +79,8 @@ def lone_unit_notes(unit: Labels) -> list[str]:
 
 
 def refuse_label_id(header: str, labels: Labels) -> None:
-    count, rows = len(labels.names), len(labels.codes)
+    count = len(labels.names)
+    rows = len(labels.codes)
     if count >= _FEWEST_LABELS_OF_AN_ID and count > rows / 2:
         if all(map(parse_date, labels.names[:_FEWEST_LABELS_OF_AN_ID])):
             raise DataError(

@@ -9,8 +9,8 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
+from causal_dag.core.limits import require_memory
 from causal_dag.errors import FileError
-from causal_dag.limits import require_memory
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text
 from causal_dag.tables.decoding import decode, whole_characters
 from causal_dag.tables.delimited import find_header, read_grid, records, require_grid_memory
@@ -38,7 +38,10 @@ class LargeText(Source):
         options: ReadOptions,
     ) -> None:
         super().__init__()
-        self._size, self._reopen, self._wanted, self._options = size, reopen, wanted, options
+        self._size = size
+        self._reopen = reopen
+        self._wanted = wanted
+        self._options = options
         head = whole_characters(head)
         text, self._encoding = decode(head, options.encoding)
         self.separator, self._header_row = find_header(text, wanted)
@@ -67,7 +70,8 @@ class LargeText(Source):
     def blank_among(self, rows: Mask) -> Mask:
         blank = np.zeros_like(rows)
         if self._grid is None:
-            start, filler = 0, f'{self.separator} "\r\n'.encode()
+            start = 0
+            filler = f'{self.separator} "\r\n'.encode()
             for block in self._blocks():
                 lines = block.splitlines()
                 for row in np.flatnonzero(rows[start : start + len(lines)]).tolist():
@@ -97,7 +101,8 @@ class LargeText(Source):
             require_grid_memory(self._size)
             with self._reopen() as stream:
                 self._grid = read_grid(decode(stream.read(), self._options.encoding)[0], self._wanted)
-            self.notes, self.ragged = self._grid.notes, self._grid.ragged
+            self.notes = self._grid.notes
+            self.ragged = self._grid.ragged
         return self._grid.read(positions)
 
     def _fits_the_end(self, position: int, kind: Any) -> bool:
@@ -149,7 +154,8 @@ class LargeText(Source):
         """The last block, cut before any remarks, and with its short rows filled out."""
         assert self.separator is not None
         lines = block.rstrip(b"\r\n").rsplit(b"\n", _FOOTER_LINES)
-        top, lines = lines[0], [line.rstrip(b"\r") for line in lines[1:]]
+        top = lines[0]
+        lines = [line.rstrip(b"\r") for line in lines[1:]]
         try:
             text = b"".join(line + b"\n" for line in lines).decode(self._encoding)
             rows = [row for row, _ in records(text, self.separator, strict=True)]
@@ -159,7 +165,8 @@ class LargeText(Source):
             raise IrregularError
         body = [index for index, row in enumerate(rows) if any(map(str.strip, row))]
         end = min(footer_rows(rows, body, sum(map(bool, self.headers))), default=len(rows))
-        self._last_rows, self._remarks = rows[:end], rows[end:]
+        self._last_rows = rows[:end]
+        self._remarks = rows[end:]
         if any(
             0 < len(row) < len(self.headers) and not TOTAL_PHRASE.fullmatch(row[0]) for row in self._last_rows
         ):
@@ -177,7 +184,8 @@ class LargeText(Source):
             encoding=self._encoding,
             rows=self._expected_rows,
         )
-        rows, first = len(next(iter(columns.values()))), self._top.first_row
+        rows = len(next(iter(columns.values())))
+        first = self._top.first_row
         # A short row is labelled as a total. Whether it is one is judged later.
         last = enumerate(self._last_rows, rows - len(self._last_rows))
         self.ragged = {index: len(row) for index, row in last if any(row) and len(row) < len(self.headers)}

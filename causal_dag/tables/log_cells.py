@@ -36,7 +36,8 @@ class PlainCells:
 
     def to_arrow(self, position: int, typed: bool = False) -> Any:
         """One column: every other item of an array of its cells and the stretches between them."""
-        rows, edges = len(self), np.stack(self.bounds(position)[1:], axis=1)
+        rows = len(self)
+        edges = np.stack(self.bounds(position)[1:], axis=1)
         both = pa.StringArray.from_buffers(2 * rows - 1, pa.py_buffer(edges), pa.py_buffer(self.data))
         even = pa.py_buffer(np.arange(0, 2 * rows, 2, dtype=np.int64))
         return both.take(pa.Array.from_buffers(pa.int64(), rows, [None, even]))
@@ -103,7 +104,8 @@ def _coded(column: Any) -> tuple[Any, Any]:
         column = column.dictionary_encode(null_encoding="encode")
     if not pa.types.is_dictionary(column.type) or len(column.dictionary) > len(column):
         return _spelt(column), slice(None)
-    labels, indices = _spelt(column.dictionary), column.indices
+    labels = _spelt(column.dictionary)
+    indices = column.indices
     if indices.type != pa.int32():
         indices = indices.cast(pa.int32())
     if indices.null_count:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pyarrow as pa
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.arrow_columns import from_arrow
 from causal_dag.tables.cells import Array, Mask, Text, spell, text_from_cells
@@ -68,7 +68,8 @@ class TimeColumn:
     """Dates, Unix times or a counter. The first batch settles which, and how they are written."""
 
     def __init__(self, first: Batch, position: int, date_order: str | None) -> None:
-        self._position, self._given_order = position, date_order
+        self._position = position
+        self._given_order = date_order
         self._order: str | None = None
         number = as_number(first.cells(position)[0].as_py().strip())
         self._is_text = math.isnan(number)

@@ -55,7 +55,8 @@ class Batch:
 
 class Log:
     def __init__(self, source: Source, wanted: Collection[str], cleanup: ExitStack) -> None:
-        self._source, self._cleanup = source, cleanup
+        self._source = source
+        self._cleanup = cleanup
         self.headers = source.headers
         self._lookup = Headers(self.headers, wanted)
 
@@ -83,14 +84,17 @@ class Log:
             yield item
 
     def _even_batches(self, positions: Sequence[int]) -> Generator[Batch, None, None]:
-        source, room = self._source, BATCH_ROWS
+        source = self._source
+        room = BATCH_ROWS
         pieces = source.pieces(positions) if isinstance(source, TextLog) else _typed(source, positions)
         held: list[Cells] = []
         with read_errors():
             for piece in pieces:
                 while len(piece) >= room:
                     yield Batch(source, [*held, piece[:room]])
-                    held, piece, room = [], piece[room:], BATCH_ROWS
+                    held = []
+                    piece = piece[room:]
+                    room = BATCH_ROWS
                 held += [piece] if len(piece) else []
                 room -= len(piece)
         if held:

@@ -33,7 +33,9 @@ class TextLog(Source):
         header, line = next(islice(records(text, self.separator), header_row, None))
         self.headers = [cell.strip() for cell in header]
         self._header_lines = line + sum(cell.count("\n") for cell in header)
-        self._row, self._line = header_row + 2, self._header_lines + 1  # The next to be read.
+        # The next to be read.
+        self._row = header_row + 2
+        self._line = self._header_lines + 1
         self._chunks: Iterator[bytes] = chain([head], iter(partial(stream.read, BLOCK_BYTES), b""))
         if self._encoding != "utf_8":
             self._chunks = (part.encode() for part in codecs.iterdecode(self._chunks, self._encoding))
@@ -54,14 +56,16 @@ class TextLog(Source):
         header = lines[self._header_lines - 1].strip().removeprefix(codecs.BOM_UTF8)
         unfinished = b""  # A row that was cut at a line break inside a quoted cell.
         for part in filter(None, chain([b"".join(lines[self._header_lines :])], blocks)):
-            block, unfinished = unfinished + part, b""
+            block = unfinished + part
+            unfinished = b""
             split = self._split_quoted if b'"' in block else self._split_plain
             # Hourly files that were joined repeat their header.
             cells = None if header in block else split(block, positions)
             if cells is None or has_blank_row(cells, positions):
                 cells, unfinished = self._split_with_care(block, positions, may_go_on=True)
             else:
-                self._row, self._line = self._row + len(cells), self._line + len(cells)
+                self._row = self._row + len(cells)
+                self._line = self._line + len(cells)
             yield cells
         if unfinished:
             self._split_with_care(unfinished, positions, may_go_on=False)
@@ -91,7 +95,8 @@ class TextLog(Source):
         assert self.separator is not None
         if not block.isascii() and block.decode(errors="replace").encode() != block:
             return None
-        data, width = np.frombuffer(block, np.uint8), len(self.headers)
+        data = np.frombuffer(block, np.uint8)
+        width = len(self.headers)
         is_end = data == ord("\n")
         rows = np.count_nonzero(is_end)
         is_end |= data == ord(self.separator)
@@ -124,8 +129,11 @@ class TextLog(Source):
     ) -> tuple[Cells, bytes]:
         """The whole rows, and the start of one that goes on in the next block."""
         assert self.separator is not None
-        rows, numbers, width = [], [], len(self.headers)
-        lines, before = block.splitlines(keepends=True), self._line - 1
+        rows = []
+        numbers = []
+        width = len(self.headers)
+        lines = block.splitlines(keepends=True)
+        before = self._line - 1
         used = len(lines)
         try:
             # A file that opens in plain ASCII may turn out not to be UTF-8.

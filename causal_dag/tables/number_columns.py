@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, Text, quoted
 from causal_dag.tables.number_spellings import (
@@ -61,7 +61,8 @@ def read_numbers(
     columns: Mapping[int, Column], source: Source, decimal: str | None, notes: list[str]
 ) -> dict[int, Array]:
     """Each column as floats, with NaN wherever a cell is not a number."""
-    values, parsed = {}, {}
+    values = {}
+    parsed = {}
     for position, column in columns.items():
         header = source.headers[position]
         if isinstance(column, Text) and (groups := _two_groups(column)):

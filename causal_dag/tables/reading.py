@@ -31,9 +31,12 @@ class OpenTable:
         """``treatment`` is the node that may have arms. In a table ``of_events``, such as impressions, a
         column of dates that repeat is no time axis unless it is named as one. One that ``may_be_log`` is
         taken as events only if it plainly is a log of many users, in groups by their treatment."""
-        self.treatment, self._of_events, self._may_be_log = treatment, of_events, may_be_log
+        self.treatment = treatment
+        self._of_events = of_events
+        self._may_be_log = may_be_log
         self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        self._headers, self.options = headers, options
+        self._headers = headers
+        self.options = options
         self._time, self._unit = (
             None if name is None or name.casefold() == "none" else headers.get(name, name)
             for name in (options.time, options.unit)
@@ -74,7 +77,8 @@ class OpenTable:
             nodes = {
                 node: self._node(node) for group in (numbers, controls, categories) for node in sorted(group)
             }
-            time, unit = self._axis("time", self._time), self._axis("unit", self._unit)
+            time = self._axis("time", self._time)
+            unit = self._axis("unit", self._unit)
             if time is not None and time == unit:
                 raise OptionError(f"Column '{self._time}' cannot be both the time and the unit.")
             request = Request(

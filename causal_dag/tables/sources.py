@@ -15,7 +15,9 @@ from causal_dag.tables.cells import Source
 from causal_dag.tables.options import ReadOptions
 
 HEAD_BYTES = 1 << 20  # A text file longer than this is read in blocks.
-_GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def open_source(given: Any, wanted: Collection[str], time_header: str | None, options: ReadOptions) -> Source:

@@ -88,7 +88,8 @@ def _in_nearest_steps(ticks: Array) -> Spacing:
     known = {"day": DAY, "week": 7 * DAY} | {name: size * _MEAN_MONTH for name, size in _MONTH_UNITS.items()}
     name, step = min(known.items(), key=lambda unit: abs(typical / unit[1] - 1))
     if abs(typical / step - 1) > 0.1:
-        name, step = _name(typical, _UNITS), typical
+        name = _name(typical, _UNITS)
+        step = typical
     steps = np.rint(jumps / step)
     error = np.abs(jumps - steps * step)
     off_step = (steps == 0) | (error > _SLACK * step)

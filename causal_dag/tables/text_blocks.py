@@ -38,7 +38,8 @@ class _GrowingColumn:
             piece = np.array(known, np.int32)[piece.codes]
         end = self._rows + len(piece)
         if end > len(self._values):
-            earlier, self._values = self._values, np.empty(2 * end, self._values.dtype)
+            earlier = self._values
+            self._values = np.empty(2 * end, self._values.dtype)
             self._values[: self._rows] = earlier[: self._rows]
         self._values[self._rows : end] = piece
         self._rows = end

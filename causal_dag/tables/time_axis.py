@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_dag.display.words import counted, listing
+from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, Text, quoted
 from causal_dag.tables.date_spellings import parse_date
@@ -76,7 +76,8 @@ def _with_years(position: int, columns: Mapping[int, Column], source: Source) ->
 def named_axis(
     position: int, columns: Mapping[int, Column], source: Source, date_order: str | None
 ) -> TimeAxis:
-    column, header = columns[position], source.headers[position]
+    column = columns[position]
+    header = source.headers[position]
     times = _with_years(position, columns, source)
     return TimeAxis(
         position, header, times or settle_order(possible_times(column, header, date_order), column, header)
@@ -91,7 +92,10 @@ def detect_axis(
     notes: list[str],
 ) -> TimeAxis | None:
     """The evenly spaced date column of a table that names none."""
-    axes, completed, uneven, unreadable = [], [], [], []
+    axes = []
+    completed = []
+    uneven = []
+    unreadable = []
     for position, column in candidates.items():
         header = source.headers[position]
         times = _with_years(position, candidates, source)
@@ -168,7 +172,8 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
         keys = keys[rows]
     if not (keys[1:] > keys[:-1]).all():
         order = _argsort(keys)
-        rows, keys = order if rows is None else rows[order], keys[order]
+        rows = order if rows is None else rows[order]
+        keys = keys[order]
         if (repeated := np.flatnonzero(keys[1:] == keys[:-1])).size:
             first, second = rows[repeated[0] : repeated[0] + 2].tolist()
             hint = "" if unit else _likely_unit(times, rows, source)
@@ -220,7 +225,8 @@ def _step(times: Times) -> str:
 
 
 def describe_axis(axis: TimeAxis, period: Array, unit: Array | None) -> list[str]:
-    times, notes = axis.times, []
+    times = axis.times
+    notes = []
     if axis.detected:
         notes.append(
             f"Took the table as a time series in '{axis.header}', with steps of {_step(times)}; "

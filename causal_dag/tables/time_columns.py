@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import DAY, Array, Column, Text, as_text, cell_at, on_one_clock, quoted, spell
 from causal_dag.tables.date_spellings import ORDERS, iso_week, month_number, parse_date
@@ -17,9 +17,11 @@ from causal_dag.tables.spacing import Spacing, find_spacing
 AS_EXCEL_DAYS = "as Excel day numbers"
 WEEK_WORDS = "week|wk|woche|kw|semaine|semana|settimana"
 _DATES = "datetime64[us]"
-_EPOCH, _TICK = datetime(1970, 1, 1), timedelta(microseconds=1)
+_EPOCH = datetime(1970, 1, 1)
+_TICK = timedelta(microseconds=1)
 _WHOLE = re.compile(r"(?i:(?:week|wk|w|day|month|period|t)[ _]?)?(-?[0-9]{1,18})(?:\.0*)?")
-_YEAR, _PART = r"(?P<year>(?:19|20)\d\d)", r"(?P<part>\d\d?)"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_PART = r"(?P<part>\d\d?)"
 _YEAR_AND_NUMBER = [
     re.compile(pattern)
     for pattern in (rf"{_YEAR}(?:[-/_ |]|\.(?=\d\d)(?!00)){_PART}", rf"{_PART}[-/.]{_YEAR}")
@@ -61,7 +63,8 @@ def _ranked(
     values: Array, valid: Array, codes: Array | None = None, note: str = "", order: str = ""
 ) -> Times:
     if valid.all() and (values[1:] > values[:-1]).all():
-        distinct, ranks = values, np.arange(len(values), dtype=np.int32)
+        distinct = values
+        ranks = np.arange(len(values), dtype=np.int32)
     elif dense := _ranked_densely(values, valid):
         distinct, ranks = dense
     else:
@@ -77,8 +80,10 @@ def _ranked_densely(values: Array, valid: Array) -> tuple[Array, Array] | None:
     """A panel's whole days or counts fill a short range, so a look-up table ranks them."""
     if not valid.all():
         return None
-    ticks, step = values.view(np.int64), DAY if values.dtype.kind == "M" else 1
-    low, high = int(ticks.min()), int(ticks.max())
+    ticks = values.view(np.int64)
+    step = DAY if values.dtype.kind == "M" else 1
+    low = int(ticks.min())
+    high = int(ticks.max())
     if (high - low) // step > len(ticks) or ((slots := (ticks - low) // step) * step + low != ticks).any():
         return None
     used = np.bincount(slots) > 0
@@ -146,7 +151,8 @@ def _from_whole_numbers(numbers: Array, valid: Array, header: str, codes: Array 
 
 def _unpack_dates(numbers: Array, header: str) -> tuple[Array, str] | None:
     """The dates that sorted whole numbers stand for, with NaT for an impossible one; None for a counter."""
-    low, high = int(numbers[0]), int(numbers[-1])
+    low = int(numbers[0])
+    high = int(numbers[-1])
     if low >= 1900_01_01 and high <= 2199_12_31:
         days = [parse_date(f"{n // 10000}-{n // 100 % 100}-{n % 100}").get("ymd") for n in numbers.tolist()]
         return _as_dates(day and day.local for day in days), "as year, month and day"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from causal_dag.display.words import counted, listing
+from causal_dag.core.words import counted, listing
 from causal_dag.tables.cells import Array, Column, Mask, Source, Text, cell_at, empty_cells, quoted
 from causal_dag.tables.labels import Labels
 
@@ -121,7 +121,9 @@ def _labelled_totals(labelled: Mask, amounts: Collection[Array], undated: Mask |
     if not suspects.any():
         return totals
     own = np.flatnonzero(suspects)
-    grand, average, subtotals = [], [], []
+    grand = []
+    average = []
+    subtotals = []
     for values in amounts:
         parts = values[~labelled & np.isfinite(values)]
         whole = float(parts.sum())

@@ -11,9 +11,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from causal_dag.display.words import listing
+from causal_dag.core.limits import require_memory
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError, FileError, OptionError, suggest
-from causal_dag.limits import require_memory
 from causal_dag.tables.cells import spell
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.headers import Headers, best_header_row
@@ -32,7 +32,8 @@ def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Gr
             if len(named) != 1:
                 raise OptionError(f"The workbook has no sheet '{sheet}'.", suggest(sheet, names))
             sheets = [sheets[named[0]]]
-        scores, header_rows = {}, {}
+        scores = {}
+        header_rows = {}
         for about in sheets:
             top = _rows(book, about.name, HEADER_SEARCH_ROWS)
             (matched, filled), row = best_header_row(([spell(cell) for cell in row] for row in top), wanted)

@@ -6,7 +6,7 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.display.output import PathLike, file_format, whole_file
+from causal_dag.core.output import PathLike, file_format, whole_file
 from causal_dag.errors import DataError
 from causal_dag.tables.formulas import guard
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from scipy.stats import ks_2samp
 
 import causal_dag as cd
-from causal_dag.estimators.audience.balance import Covariate, effective_size, measure_balance
+from causal_dag.learning.balance import Covariate, effective_size, measure_balance
 
 GRAPH = cd.Graph(["age, region -> ad, sales", "ad -> sales"], treatment="ad", outcome="sales")
 

@@ -6,10 +6,10 @@ import pytest
 from scipy.special import expit
 
 import causal_dag as cd
-from causal_dag.estimators.audience import forest_matching
-from causal_dag.estimators.audience.forest_proximity import TREES, Proximity
-from causal_dag.numerics.neighbours import nearest
-from causal_dag.numerics.neighbours_cells import kinds_of
+from causal_dag.estimators.matching import forest as forest_matching
+from causal_dag.estimators.matching.forest_proximity import TREES, Proximity
+from causal_dag.numerics.neighbours.cells import kinds_of
+from causal_dag.numerics.neighbours.search import nearest
 
 GRAPH = cd.Graph(["a, b, c, d -> ad, sales", "ad -> sales"], treatment="ad", outcome="sales")
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import causal_dag as cd
-from causal_dag.estimators.audience import genetic_matching
+from causal_dag.estimators.matching import genetic as genetic_matching
 
 GRAPH = cd.Graph(["a, b, c, d, kind -> ad, sales", "ad -> sales"], treatment="ad", outcome="sales")
 

@@ -10,7 +10,7 @@ from scipy.stats import ttest_ind
 
 import causal_dag as cd
 from causal_dag.estimators.fitting import fit_batch
-from causal_dag.estimators.options import estimate_options
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
 from causal_dag.tables.dataset import Dataset
 
@@ -26,7 +26,7 @@ def batch(logit, mean, shape, is_binary=False):
 
 
 def fit(data, **options):
-    plan = make_plan(GRAPH, estimate_options(options), is_series=False, is_panel=False, is_binary=True)
+    plan = make_plan(GRAPH, EstimateOptions.parse(options), is_series=False, is_panel=False, is_binary=True)
     return fit_batch(plan, data)
 
 

@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import causal_dag as cd
-from causal_dag.interop.discovery.evidence import Evidence
-from causal_dag.interop.discovery.pattern import Rules, class_of
-from causal_dag.interop.discovery.search import search
+from causal_dag.discovery.evidence import Evidence
+from causal_dag.discovery.pattern import Rules, class_of
+from causal_dag.discovery.search import search
 
 pytest.importorskip("pgmpy")
 METHODS = pytest.mark.parametrize("method", ["ges", "pc"])

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 import causal_dag as cd
-from causal_dag.display.diagram import wrapped
 from causal_dag.graph.notation import Edge
+from causal_dag.reporting.render.diagram.shapes import wrapped
 
 SVG = "{http://www.w3.org/2000/svg}"
 ODD = ["<b>", 'a"b', "a\\", "\\N", "a:b", "node", "end", "&amp;", "a--b", "%1", "größe", "{a|b}", "`a`"]

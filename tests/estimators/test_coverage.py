@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 import causal_dag as cd
 from causal_dag.estimators.fitting import fit_batch
-from causal_dag.estimators.options import estimate_options
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
 from causal_dag.tables.dataset import Dataset
 
@@ -45,7 +45,7 @@ def market(replications, periods, *, rho=0.7, curve=None, feedback=0.0, kernel=(
 
 def fitted(graph, dataset, **options):
     shape = {"is_series": dataset.period is not None, "is_panel": dataset.unit is not None}
-    return fit_batch(make_plan(graph, estimate_options(options), **shape), dataset)
+    return fit_batch(make_plan(graph, EstimateOptions.parse(options), **shape), dataset)
 
 
 def coverage(graph, dataset, truth, **options):

@@ -9,11 +9,11 @@ from scipy.optimize import least_squares, minimize
 from scipy.signal import lfilter
 
 import causal_dag as cd
-from causal_dag.estimators import curves
+from causal_dag.estimators.curves import method as curves
+from causal_dag.estimators.curves.response import ResponseCurve
 from causal_dag.estimators.fitting import fit_batch
-from causal_dag.estimators.response import ResponseCurve
-from causal_dag.estimators.response_plot import draw_response
-from causal_dag.numerics.curves import Profile
+from causal_dag.numerics.nonlinear_least_squares import Profile
+from causal_dag.reporting.curves.plot import draw_response
 from causal_dag.tables.dataset import Dataset
 
 BOTH = {"adstock": {}, "saturation": "hill"}

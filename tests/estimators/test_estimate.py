@@ -97,7 +97,7 @@ def test_a_table_that_cannot_answer_is_refused(change, cause, method):
         ({"lags": -1}, "whole number"),
         ({"errors": "ewc"}, "--time"),
         ({"errors": "cluster"}, "--unit"),
-        ({"smooth": "tensor"}, "--method spline"),
+        ({"smooth": "tensor"}, "method= to spline"),
         ({"horizon": 2}, "--time"),
     ],
 )

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import causal_dag as cd
 from causal_dag.estimators.fitting import fit_batch
-from causal_dag.numerics import glm
+from causal_dag.learning import glm
 from causal_dag.tables.dataset import Dataset
 
 GRAPH = cd.Graph(["c -> x -> y", "c -> y"], treatment="x", outcome="y")

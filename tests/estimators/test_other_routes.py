@@ -141,7 +141,7 @@ def test_choices_are_checked_against_the_graph():
         with pytest.raises(cd.InvalidAdjustmentError, match=words):
             cd.estimate(known, data, method="iv", **options)
     assert cd.estimate(known, data, method="iv", instrument="c", allow_biased=True).biased
-    with pytest.raises(cd.OptionError, match="--method iv"):
+    with pytest.raises(cd.OptionError, match="instrument= is not for the method"):
         cd.estimate(known, data, instrument="z")
 
 

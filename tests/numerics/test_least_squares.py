@@ -6,10 +6,10 @@ import statsmodels.api as sm
 from scipy import stats
 
 from causal_dag.numerics import matrix as matrix_module
-from causal_dag.numerics.effects import Intercept, TwoWayEffects, UnitEffects
+from causal_dag.numerics.fixed_effects import Intercept, TwoWayEffects, UnitEffects
 from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.matrix import Matrix, given
-from causal_dag.numerics.variances import Axes, spread
+from causal_dag.numerics.variances import Axes, standard_errors
 
 LAST = np.ones((1, 1))
 
@@ -31,14 +31,14 @@ def test_sums_of_coefficients_match_statsmodels(width, errors, theirs):
     columns = draw(width)
     contrasts = np.array([[1.0, 1.0], [0.0, 1.0]]) if width > 2 else LAST
     fitted = fit(columns, contrasts)
-    found = spread(errors, fitted.influence, Axes())
+    found = standard_errors(errors, fitted.influence, Axes())
     for replication in range(3):
         *regressors, outcome = columns[:, replication]
         results = sm.OLS(outcome, sm.add_constant(np.transpose(regressors))).fit(cov_type=theirs, use_t=True)
         test = results.t_test(np.pad(contrasts, ((0, 0), (width - contrasts.shape[1], 0))))
         assert fitted.value[replication] == pytest.approx(test.effect.ravel())
         assert found.std_error[replication] == pytest.approx(test.sd.ravel())
-        assert (fitted.value + found.margin)[replication] == pytest.approx(test.conf_int()[:, 1])
+        assert (fitted.value + found.margin())[replication] == pytest.approx(test.conf_int()[:, 1])
 
 
 @pytest.mark.parametrize("width", [3, 6])
@@ -80,7 +80,7 @@ def test_absorbed_effects_equal_dummies_in_an_unbalanced_panel(two_way, in_block
     dummies = [np.eye(8)[unit], np.eye(10)[period][:, 1:]][: 1 + two_way]
     results = sm.OLS(columns[2, 0], np.hstack([*dummies, columns[:2, 0].T])).fit(cov_type="HC3")
     assert fitted.value[0, 0] == pytest.approx(results.params[-1])
-    assert spread("hc3", fitted.influence, Axes()).std_error[0, 0] == pytest.approx(results.bse[-1])
+    assert standard_errors("hc3", fitted.influence, Axes()).std_error[0, 0] == pytest.approx(results.bse[-1])
     assert fitted.influence.residual_df[0] == results.df_resid
 
 
@@ -91,7 +91,7 @@ def test_cosine_errors_follow_their_definition(rows):
     count, times = int(0.4 * rows ** (2 / 3)), np.arange(1, rows + 1)
     waves = [scores @ (np.sqrt(2) * np.cos(np.pi * j * (times - 0.5) / rows)) for j in range(1, count + 1)]
     expected = np.sqrt(np.mean(np.square(waves))) * stats.t.ppf(0.975, count)
-    assert spread("ewc", influence, Axes(times)).margin[0, 0] == pytest.approx(expected)
+    assert standard_errors("ewc", influence, Axes(times)).margin()[0, 0] == pytest.approx(expected)
 
 
 def test_newey_west_pairs_rows_by_their_distance_in_time():
@@ -99,7 +99,7 @@ def test_newey_west_pairs_rows_by_their_distance_in_time():
     period, unit = np.tile(np.delete(np.arange(35), [4, 11, 12, 20, 30]), 2), np.repeat([0, 1], 30)
     scores = influence.weights[0, 0] * influence.residuals[0]
     nearness = np.maximum(1 - np.abs(period[:, None] - period) / 4, 0) * (unit[:, None] == unit)
-    found = spread("newey-west", influence, Axes(period, unit))
+    found = standard_errors("newey-west", influence, Axes(period, unit))
     assert found.std_error[0, 0] ** 2 == pytest.approx(scores @ nearness @ scores)
 
 
@@ -108,5 +108,5 @@ def test_cluster_intervals_hold_with_few_uneven_units():
     scale = np.array([1, 1, 1, 1, 1.5, 1.5, 2, 3])[unit]
     columns = scale * np.random.default_rng(1).standard_normal((2, 3_000, 160)).cumsum(axis=2)
     fitted = fit(columns, effects=UnitEffects(unit))
-    margin = spread("cr2", fitted.influence, Axes(None, unit)).margin
+    margin = standard_errors("cr2", fitted.influence, Axes(None, unit)).margin()
     assert 0.93 < np.mean(np.abs(fitted.value) < margin) < 0.99

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from causal_dag.numerics.neighbours import Caliper, Rules, nearest
-from causal_dag.numerics.neighbours_greedy import greedy
-from causal_dag.numerics.neighbours_spaces import Labels, Line, Points, Sets, whitened
+from causal_dag.numerics.neighbours.greedy import greedy
+from causal_dag.numerics.neighbours.search import Caliper, Rules, nearest
+from causal_dag.numerics.neighbours.spaces import Labels, Line, Points, Sets, whitened
 
 
 def puzzle(seed):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import causal_dag as cd
-from causal_dag.graph.assumptions import critical_arrows
+from causal_dag.reporting.graphs.assumptions import critical_arrows
 
 QUESTION = {"treatment": "x", "outcome": "y"}
 

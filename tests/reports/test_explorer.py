@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import causal_dag as cd
-from causal_dag.graph.drawing import graph_diagram
+from causal_dag.reporting.graphs.drawing import graph_diagram
 
 QUESTION = {"treatment": "x", "outcome": "y"}
 AS_TYPED = str.maketrans({"→": "->", "←": "<-", "↔": "<->"})

@@ -11,7 +11,7 @@ def read(write):
         if isinstance(source, str | bytes):
             source = write("table.csv", source)
         headers = {node: node for node in (*numbers, *controls, *categories)}
-        table = open_table(source, headers, ReadOptions(**options))
+        table = open_table(source, headers, ReadOptions.parse(options))
         return table.dataset(numbers=numbers, controls=controls, categories=categories)
 
     return read_table

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import causal_dag as cd
 from causal_dag.campaigns.uplift import preparing, threads
-from causal_dag.estimators import learners
+from causal_dag.learning import learners
 
 NAMED = ["s_learner", "t_learner", "x_learner", "dr_learner"]
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from causal_dag.campaigns.clicks.settings import Settings, names
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError
-from causal_dag.numerics import ftrl
+from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array, Text
 from causal_dag.tables.date_spellings import UNIX_SECONDS, parse_date
 from causal_dag.tables.headers import header_key
@@ -32,7 +32,8 @@ class Encoder:
         self._settings = settings
 
     def keys(self, batch: Batch) -> Array:
-        keys, start = np.empty((len(batch), len(self.positions) + 1), np.uint32), 0
+        keys = np.empty((len(batch), len(self.positions) + 1), np.uint32)
+        start = 0
         for piece in batch.pieces:
             piece.hash(ftrl.label_keys, self.positions, self._seeds, keys[start:])
             start += len(piece)

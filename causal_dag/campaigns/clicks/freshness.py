@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_dag.campaigns.clicks.model import ClickModel
-from causal_dag.campaigns.clicks.tallies import Comparison, Periods, scored
-from causal_dag.display.words import counted
-from causal_dag.numerics import ftrl
+from causal_dag.campaigns.clicks.tallies import PairedScores, Periods, scored
+from causal_dag.core.words import counted
+from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
 from causal_dag.tables.log_columns import SECOND
 
@@ -31,7 +31,8 @@ class _Copy:
 class Freshness:
     def __init__(self, model: ClickModel, are_dates: bool, known_rows: int) -> None:
         """The log has at least ``known_rows``, so copies that they would outlive are never made."""
-        self._model, self._are_dates = model, are_dates
+        self._model = model
+        self._are_dates = are_dates
         self._weights = np.zeros((len(model.table), 2), np.float32)
         self._copies: list[_Copy] = []
         first = max(_FIRST_FREEZE, (1 << (known_rows - 1).bit_length()) // 4)
@@ -54,7 +55,7 @@ class Freshness:
     def frozen_after(self) -> int | None:
         return self._copies[0].rows if self._copies else None
 
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[PairedScores]:
         """By age. The frozen copy is the model, and the live one the baseline."""
         if not self._copies:
             return []

@@ -9,9 +9,9 @@ import numpy as np
 
 from causal_dag.campaigns.clicks.features import Encoder
 from causal_dag.campaigns.clicks.settings import Settings
-from causal_dag.display.output import PathLike
-from causal_dag.limits import require_memory
-from causal_dag.numerics import ftrl
+from causal_dag.core.limits import require_memory
+from causal_dag.core.output import PathLike
+from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
 from causal_dag.tables.log_stream import open_log
 

@@ -12,15 +12,22 @@ import numpy as np
 
 from causal_dag.campaigns.clicks.model import ClickModel, Progress
 from causal_dag.campaigns.clicks.settings import Settings
-from causal_dag.display.output import PathLike, whole_file
+from causal_dag.core.output import PathLike, whole_file
 from causal_dag.errors import FileError, OptionError, located
 
 FORMAT = "causal-dag click model"
 VERSION = 1
 _DAMAGE = (
-    zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError,
-    RuntimeError, OptionError,
-)  # fmt: skip
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    OptionError,
+)
 
 
 def write_model(model: ClickModel, path: PathLike) -> None:
@@ -68,7 +75,8 @@ def _unpack(archive: Any) -> ClickModel:
             "Upgrade causal-dag.",
         )
     model = ClickModel.blank(Settings(**_with_tuples(header["settings"])))
-    progress, state = Progress(**_with_tuples(header["progress"])), archive["state"]
+    progress = Progress(**_with_tuples(header["progress"]))
+    state = archive["state"]
     if not np.isfinite(state).all() or not 0 <= progress.positives <= progress.rows:
         raise ValueError("impossible numbers")
     model.table[archive["slots"]] = state

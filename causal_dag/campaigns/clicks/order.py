@@ -18,7 +18,8 @@ class Clock:
     def __init__(self, first: Batch, position: int, date_order: str | None, saved: Progress) -> None:
         self.column = TimeColumn(first, position, date_order or saved.date_order)
         self.latest = saved.last_time
-        self._position, self._has_read = position, False
+        self._position = position
+        self._has_read = False
         if saved.rows and saved.times_are_dates != self.column.are_dates:
             kind = "dates" if saved.times_are_dates else "a counter"
             raise DataError(
@@ -42,7 +43,8 @@ class Clock:
                 f"The log is out of time order. {cell}, and the saved model has learnt up to {latest}.",
                 "Continue with later rows only, or start a new model.",
             )
-        self.latest, self._has_read = float(times[-1]), True
+        self.latest = float(times[-1])
+        self._has_read = True
         return times
 
 

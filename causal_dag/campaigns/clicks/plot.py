@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from causal_dag.campaigns.clicks.tallies import Comparison
-from causal_dag.display.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.campaigns.clicks.tallies import PairedScores
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
 
 _MOST_TICKS = 6
 
 
-def draw_changes(over_time: Sequence[Comparison], freshness: Sequence[Comparison]) -> Plot:
+def draw_changes(over_time: Sequence[PairedScores], freshness: Sequence[PairedScores]) -> Plot:
     panels = {"Against the baseline, over time": over_time, "Frozen against live, by age": freshness}
     panels = {title: points for title, points in panels.items() if points}
     with themed_plot(4.8 * len(panels), 3.8) as figure:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from causal_dag.campaigns.clicks.model import ClickModel
-from causal_dag.campaigns.clicks.tallies import MOST_SEGMENTS, OTHER_SEGMENTS, Comparison
-from causal_dag.display.report import Cell, Figure, Report, Result, Table
-from causal_dag.display.words import counted, listing, number
+from causal_dag.campaigns.clicks.tallies import MOST_SEGMENTS, OTHER_SEGMENTS, PairedScores
+from causal_dag.core.results import Result
+from causal_dag.core.words import Cell, counted, listing, number
+from causal_dag.reporting.render.report import Figure, Report, Table
 
 _METRICS = {
     "log_loss": "Log loss",
@@ -43,10 +44,10 @@ class Clicks(Result):
     """Every score is of a prediction made before the row was learnt, on all rows of this log."""
 
     model: ClickModel
-    total: Comparison
-    over_time: tuple[Comparison, ...]
-    segments: Mapping[str, tuple[Comparison, ...]]
-    freshness: tuple[Comparison, ...]
+    total: PairedScores
+    over_time: tuple[PairedScores, ...]
+    segments: Mapping[str, tuple[PairedScores, ...]]
+    freshness: tuple[PairedScores, ...]
     """By age: a copy frozen after ``frozen_after`` rows, with the live model as its baseline."""
     frozen_after: int | None
     baseline: str | None
@@ -90,12 +91,12 @@ class Clicks(Result):
             if -direction * each.relative_change > bar * self._doubt(each) and self._is_large(each)
         )
 
-    def _doubt(self, segment: Comparison) -> float:
+    def _doubt(self, segment: PairedScores) -> float:
         """A segment that happens to have few positives looks too certain, so the total's noise is a floor."""
         pooled = self.total.std_error * self.total.baseline.log_loss * math.sqrt(self.n / segment.n)
         return max(segment.std_error, pooled / (segment.baseline.log_loss or math.inf))
 
-    def _is_large(self, segment: Comparison) -> bool:
+    def _is_large(self, segment: PairedScores) -> bool:
         """A few rows with no positive all move the same way, and their standard error shows no doubt."""
         return max(segment.n * self.total.positives / self.n, segment.positives) >= 5
 
@@ -106,7 +107,8 @@ class Clicks(Result):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        settings, notes = self.model.settings, list(self.remarks)
+        settings = self.model.settings
+        notes = list(self.remarks)
         if self.total.positives in (0, self.n):
             notes.append(f"'{settings.label}' is the same in every row, so only the log loss is defined.")
         elif self.relative_change > 0 and self.baseline is None:
@@ -136,7 +138,8 @@ class Clicks(Result):
         return tuple(notes)
 
     def report(self) -> Report:
-        total, settings = self.total, self.model.settings
+        total = self.total
+        settings = self.model.settings
         baseline = "the running rate" if self.baseline is None else f"'{self.baseline}'"
         headline = (
             f"Log loss {number(self.log_loss, 6)} for {settings.label}: {_percent(self.relative_change)} "
@@ -179,7 +182,7 @@ class Clicks(Result):
 
     def _svg(self) -> str:
         from causal_dag.campaigns.clicks.plot import draw_changes
-        from causal_dag.display.plots import plot_svg
+        from causal_dag.reporting.render.plots import plot_svg
 
         return plot_svg(draw_changes(self.over_time, self.freshness))
 
@@ -233,13 +236,13 @@ def _percent(change: float) -> str:
     return "n/a" if math.isnan(change) else f"{change:+.2%}"
 
 
-def _row(each: Comparison) -> Sequence[Cell]:
+def _row(each: PairedScores) -> Sequence[Cell]:
     loss, *others = vars(each.model).values()
     short = ["n/a" if math.isnan(value) else f"{value:.3f}" for value in others]
     return [each.name, each.n, each.positives, loss, _percent(each.relative_change), *short]
 
 
-def _scores(each: Comparison) -> dict[str, Any]:
+def _scores(each: PairedScores) -> dict[str, Any]:
     return {
         "n": each.n,
         "positives": each.positives,

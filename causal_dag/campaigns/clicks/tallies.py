@@ -9,7 +9,7 @@ from operator import mul
 
 import numpy as np
 
-from causal_dag.numerics import ftrl
+from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array, Text
 from causal_dag.tables.labels import EMPTY_LABEL
 from causal_dag.tables.log_columns import SECOND
@@ -35,7 +35,7 @@ class Metrics:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PairedScores:
     name: str
     n: int
     positives: int
@@ -83,16 +83,17 @@ class Tally:
     def filled(self) -> list[int]:
         return [int(group) for group in np.flatnonzero(self._sums[:, 0])]
 
-    def comparison(self, group: int, name: str) -> Comparison:
+    def comparison(self, group: int, name: str) -> PairedScores:
         rows, positives, *sums, squares = self._sums[group].tolist()
-        chances, losses = sums[:2], sums[2:]
+        chances = sums[:2]
+        losses = sums[2:]
         entropy = -sum(count * math.log(count / rows) for count in (positives, rows - positives) if count)
         model, baseline = (
             Metrics(loss / rows, _ratio(loss, entropy), _auc(ranks), _ratio(chance, positives))
             for chance, loss, ranks in zip(chances, losses, self._ranks[group], strict=True)
         )
         spread = math.sqrt(max(squares - (losses[0] - losses[1]) ** 2 / rows, 0))
-        return Comparison(name, int(rows), int(positives), model, baseline, _ratio(spread, losses[1]))
+        return PairedScores(name, int(rows), int(positives), model, baseline, _ratio(spread, losses[1]))
 
 
 def _ratio(top: float, bottom: float) -> float:
@@ -113,7 +114,8 @@ class Periods:
         steps = chain(_CLOCK_STEPS, cycle([2])) if are_dates else chain([1], cycle([5, 2]))
         self._widths = accumulate(steps, mul)
         self.width: int = next(self._widths)
-        self._origin, self._most = origin, most
+        self._origin = origin
+        self._most = most
         self._first: int | None = None
         self._tally = Tally(most)
 
@@ -123,13 +125,14 @@ class Periods:
             self._first = math.floor(times[0] / self.width)
         while math.floor(times[-1] / self.width) - self._first >= self._most:
             wider = next(self._widths)
-            factor, self.width = wider // self.width, wider
+            factor = wider // self.width
+            self.width = wider
             self._tally.merge((self._first % factor + np.arange(self._most)) // factor)
             self._first //= factor
         groups = np.floor(times / float(self.width)) - float(self._first)
         self._tally.add(groups.clip(0, self._most - 1).astype(np.int64), labels, model, baseline)
 
-    def filled(self) -> list[tuple[float, Comparison]]:
+    def filled(self) -> list[tuple[float, PairedScores]]:
         """Each period that has rows, with its start."""
         return [
             (
@@ -161,7 +164,7 @@ class Segments:
             return self._groups.setdefault(cell, len(self._groups))
         return self._groups.get(cell, MOST_SEGMENTS)
 
-    def comparisons(self) -> Sequence[Comparison]:
+    def comparisons(self) -> Sequence[PairedScores]:
         """The largest first."""
         names = [*(name or EMPTY_LABEL for name in self._groups), OTHER_SEGMENTS]
         found = (self._tally.comparison(group, names[group]) for group in self._tally.filled())

@@ -12,7 +12,7 @@ from causal_dag.campaigns.clicks.freshness import Freshness
 from causal_dag.campaigns.clicks.model import ClickModel, Progress
 from causal_dag.campaigns.clicks.order import Clock, Overlap
 from causal_dag.campaigns.clicks.result import Clicks
-from causal_dag.campaigns.clicks.tallies import Comparison, Periods, Segments, Tally, scored
+from causal_dag.campaigns.clicks.tallies import PairedScores, Periods, Segments, Tally, scored
 from causal_dag.tables.cells import DAY, Array
 from causal_dag.tables.log_columns import read_probabilities, read_zero_or_one, show_time
 from causal_dag.tables.log_stream import Batch, Log
@@ -35,7 +35,8 @@ def validate(
         [*roles, *inputs, *segments, *([] if settings.features else others)]
     )
     first = next(batches)
-    labels, notes = read_zero_or_one(first, roles[0]), list(first.source.notes)
+    labels = read_zero_or_one(first, roles[0])
+    notes = list(first.source.notes)
     if not settings.features:
         model = replace(
             model, settings=replace(settings, features=choose_features(first, others, labels, notes))
@@ -58,9 +59,13 @@ class _Pass:
         baseline: str | None,
         date_order: str | None,
     ) -> None:
-        settings, saved = model.settings, model.progress
-        self._model, self.encoder, self._overlap = model, Encoder(settings, log), Overlap(saved)
-        self._headers, self._label = log.headers, log.position(settings.label)
+        settings = model.settings
+        saved = model.progress
+        self._model = model
+        self.encoder = Encoder(settings, log)
+        self._overlap = Overlap(saved)
+        self._headers = log.headers
+        self._label = log.position(settings.label)
         self._baseline = None if baseline is None else log.position(baseline)
         self._clock = None
         if settings.time is not None:
@@ -70,8 +75,10 @@ class _Pass:
         self._periods = Periods(self._are_dates, _MOST_PERIODS, _MONDAY * self._are_dates)
         self._segments = {log.position(name): Segments() for name in by}
         self._freshness = Freshness(model, self._are_dates, len(first))
-        self._rows, self._positives = saved.rows, saved.positives
-        self._latest, self._last_prediction = saved.last_time, math.nan
+        self._rows = saved.rows
+        self._positives = saved.positives
+        self._latest = saved.last_time
+        self._last_prediction = math.nan
         self._label_changes = 0
 
     def take(self, batch: Batch, keys: Array) -> None:
@@ -94,7 +101,9 @@ class _Pass:
 
     def _learn(self, keys: Array, labels: Array, times: Array) -> Array:
         """The model's scores. It pauses wherever a frozen copy is due."""
-        parts, start, freshness = [], 0, self._freshness
+        parts = []
+        start = 0
+        freshness = self._freshness
         while start < len(keys):
             if self._rows == freshness.next_freeze:
                 now = self._rows if self._clock is None or self._latest is None else self._latest
@@ -104,10 +113,11 @@ class _Pass:
             parts.append(scored(self._model.learn(keys[rows], labels[rows], self._rows), labels[rows]))
             freshness.add(keys[rows], times[rows], labels[rows], parts[-1])
             self._rows += rows.stop - start
-            self._latest, start = float(times[rows.stop - 1]), rows.stop
+            self._latest = float(times[rows.stop - 1])
+            start = rows.stop
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
-    def _over_time(self) -> tuple[Comparison, ...]:
+    def _over_time(self) -> tuple[PairedScores, ...]:
         starts, periods = zip(*self._periods.filled(), strict=True)
         if self._clock is None:
             names = [f"row {int(start) + 1:,}" for start in starts]

@@ -14,7 +14,7 @@ from causal_dag.campaigns.exposure.network import company, covisit_graph, embed
 from causal_dag.campaigns.exposure.profiles import FACING, rhythm, travel_features, visit_features
 from causal_dag.campaigns.exposure.windows import Window
 from causal_dag.errors import DataError
-from causal_dag.estimators.estimates import Part
+from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.variances import from_variance
 
@@ -22,7 +22,8 @@ Features = dict[str, Floats]
 
 METHODS = ("matching", "prediction", "propensity_matching")
 _HABITS = ("store visits", "earlier passes", FACING)
-_LEAST_KEPT, _WORTHWHILE_GAIN = 0.5, 0.25
+_LEAST_KEPT = 0.5
+_WORTHWHILE_GAIN = 0.25
 
 
 @dataclass(frozen=True)
@@ -53,15 +54,17 @@ class Analysis:
     kept: Mask
     weights: Floats  # The ensemble's. They add up to 1 in each group.
     matches: Draws
-    lift: Part
-    naive: Part
+    lift: IntervalEstimate
+    naive: IntervalEstimate
     members: dict[str, Member]
     folds: tuple[float, ...]
     disagreement: Disagreement
 
 
 def analyse(logs: Logs, nearby: Nearby, window: Window, learner: object, seed: int) -> Analysis:
-    rng, people, exposed = np.random.default_rng(seed), logs.people, nearby.exposed
+    rng = np.random.default_rng(seed)
+    people = logs.people
+    exposed = nearby.exposed
     graph, habits, others = _history(logs, window.start, rng, seed)
     habits, others = ({name: each[nearby.person] for name, each in part.items()} for part in (habits, others))
     numbers = habits | others | scores.opportunity(nearby)
@@ -76,7 +79,9 @@ def analyse(logs: Logs, nearby: Nearby, window: Window, learner: object, seed: i
     predicted = scores.chances(learner, design, nearby.visited, seed, among=~exposed)
     _require_overlap(nearby, kept, window)
 
-    group, controls, score = kept & exposed, kept & ~exposed, logit(propensity)
+    group = kept & exposed
+    controls = kept & ~exposed
+    score = logit(propensity)
     neighbours = graph[nearby.person][:, nearby.person]
     matcher = Matcher(score, group, controls, rng)
     matches = matcher.by_likeness(scores.standardised(numbers), segments, neighbours)
@@ -95,23 +100,40 @@ def analyse(logs: Logs, nearby: Nearby, window: Window, learner: object, seed: i
     uncorrected = nearby.visited[group].mean() - by_fold.mean(axis=1) @ nearby.visited[controls]
     uncorrected[METHODS.index("prediction")] = surprise[group].mean()
     by_fold = contrast.corrected(by_fold)
-    each, fold_values = by_fold.mean(axis=1), contrast.values(by_fold)
+    each = by_fold.mean(axis=1)
+    fold_values = contrast.values(by_fold)
 
     shares = best_shares(each, (predicted * (1 - predicted))[controls])
     apart = disagreement(contrast.values(each), contrast.covariance(each))
     members = {}
     for index, name in enumerate(METHODS):
-        part, folds = contrast.part(each[index]), () if name == "prediction" else fold_values[index].tolist()
-        plain, share = float(uncorrected[index]), float(shares[index])
+        part = contrast.part(each[index])
+        folds = () if name == "prediction" else fold_values[index].tolist()
+        plain = float(uncorrected[index])
+        share = float(shares[index])
         members[name] = Member(part.value, part.std_error, part.interval, plain, share, tuple(folds))
     weights = group / group.sum()
     weights[controls] = shares @ each
     lift = contrast.part(weights[controls], apart.added_std_error**2)
     return Analysis(
-        window, nearby, graph, numbers | indicators, design, FACING in ignored, timing.keys() <= ignored,
-        propensity, predicted, kept, weights, matches, lift, _raw_gap(nearby), members,
-        tuple((shares @ fold_values).tolist()), apart,
-    )  # fmt: skip
+        window,
+        nearby,
+        graph,
+        numbers | indicators,
+        design,
+        FACING in ignored,
+        timing.keys() <= ignored,
+        propensity,
+        predicted,
+        kept,
+        weights,
+        matches,
+        lift,
+        _raw_gap(nearby),
+        members,
+        tuple((shares @ fold_values).tolist()),
+        apart,
+    )
 
 
 def _history(
@@ -141,7 +163,8 @@ def _widest_comparison(
         propensity = scores.chances(learner, design, nearby.exposed.astype(float), seed)
         kept = scores.comparable(nearby, propensity)
         if (share := kept[nearby.exposed].mean()) > best + _WORTHWHILE_GAIN:
-            best, chosen = share, (ignored, design, propensity, kept)
+            best = share
+            chosen = (ignored, design, propensity, kept)
         if best >= _LEAST_KEPT:
             break
     return chosen
@@ -152,7 +175,8 @@ def _without(features: Features, names: set[str]) -> Features:
 
 
 def _require_overlap(nearby: Nearby, kept: Mask, window: Window) -> None:
-    exposed, unexposed = int((kept & nearby.exposed).sum()), int((kept & ~nearby.exposed).sum())
+    exposed = int((kept & nearby.exposed).sum())
+    unexposed = int((kept & ~nearby.exposed).sum())
     if min(exposed, unexposed) < FEWEST_IN_A_GROUP or np.ptp(nearby.visited[kept]) == 0:
         raise DataError(
             f"From {window}, the exposed and the unexposed are too unlike to compare: only {exposed:,} of "
@@ -161,9 +185,11 @@ def _require_overlap(nearby: Nearby, kept: Mask, window: Window) -> None:
         )
 
 
-def _raw_gap(nearby: Nearby) -> Part:
-    first, second = nearby.visited[nearby.exposed], nearby.visited[~nearby.exposed]
+def _raw_gap(nearby: Nearby) -> IntervalEstimate:
+    first = nearby.visited[nearby.exposed]
+    second = nearby.visited[~nearby.exposed]
     variance = sum(each.var(ddof=1) / len(each) for each in (first, second))
     spread = from_variance(np.array([variance]), min(len(first), len(second)) - 1)
-    gap, margin = float(first.mean() - second.mean()), float(spread.margin[0])
-    return Part(gap, float(spread.std_error[0]), (gap - margin, gap + margin))
+    gap = float(first.mean() - second.mean())
+    margin = float(spread.margin()[0])
+    return IntervalEstimate(gap, float(spread.std_error[0]), (gap - margin, gap + margin))

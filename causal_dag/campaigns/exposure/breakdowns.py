@@ -26,7 +26,8 @@ class Slice:
 
 def by_exposures(nearby: Nearby, features: Floats, kept: Mask) -> list[Slice]:
     """Three exposures take three passes, so those who had them are set against people who passed as often."""
-    unexposed, slices = kept & ~nearby.exposed, []
+    unexposed = kept & ~nearby.exposed
+    slices = []
 
     def controls(count: int) -> Mask:
         return unexposed & (nearby.passes >= count)
@@ -54,7 +55,8 @@ def by_time_since(nearby: Nearby, features: Floats, kept: Mask) -> list[Slice]:
     slices = []
     for first, stop in pairwise(_DAYS):
         followed = kept & (nearby.days_left >= stop)
-        group, controls = followed & nearby.exposed_at_once, followed & ~nearby.exposed
+        group = followed & nearby.exposed_at_once
+        controls = followed & ~nearby.exposed
         if _enough(group, controls):
             daily = np.bincount(visitor[(day >= first) & (day < stop)], minlength=len(kept)) / (stop - first)
             if daily[group | controls].any():

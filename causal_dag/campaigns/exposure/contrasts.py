@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import chdtrc
 
-from causal_dag.estimators.estimates import Part
+from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.variances import from_variance
 
@@ -36,9 +36,11 @@ class Contrast:
 
         Otherwise a group with no visitor would seem to be known exactly.
         """
-        self._own, self._theirs = outcome[group], outcome[controls]
+        self._own = outcome[group]
+        self._theirs = outcome[controls]
         centre = features[controls].mean(axis=0)
-        self._columns, own_columns = features[controls] - centre, features[group] - centre
+        self._columns = features[controls] - centre
+        own_columns = features[group] - centre
         gram = self._columns.T @ self._columns + _RIDGE * np.eye(len(centre))
         self._projector = np.linalg.inv(gram) @ self._columns.T
         self._target = own_columns.mean(axis=0)
@@ -59,15 +61,16 @@ class Contrast:
     def covariance(self, weights: Floats) -> Floats:
         return np.asarray(self._own_variance + (weights * self._noise) @ weights.T)
 
-    def part(self, weights: Floats, added_variance: float = 0.0) -> Part:
+    def part(self, weights: Floats, added_variance: float = 0.0) -> IntervalEstimate:
         """For one row of weights. Where a few controls carry the variance, the interval is wider."""
         terms = weights**2 * self._noise
         variance = self._own_variance + terms.sum()
         shakiness = self._own_variance**2 / (len(self._own) - 1) + terms @ terms
         df = variance**2 / shakiness if shakiness else np.inf
         spread = from_variance(np.array([variance + added_variance]), df)
-        value, margin = float(self.values(weights)), float(spread.margin[0])
-        return Part(value, float(spread.std_error[0]), (value - margin, value + margin))
+        value = float(self.values(weights))
+        margin = float(spread.margin()[0])
+        return IntervalEstimate(value, float(spread.std_error[0]), (value - margin, value + margin))
 
 
 def best_shares(weights: Floats, noise: Floats) -> Floats:
@@ -84,7 +87,8 @@ def best_shares(weights: Floats, noise: Floats) -> Floats:
 
 def disagreement(values: Floats, covariance: Floats) -> Disagreement:
     centring = np.eye(len(values)) - 1 / len(values)
-    gaps, chance = centring @ values, centring @ covariance @ centring
+    gaps = centring @ values
+    chance = centring @ covariance @ centring
     statistic = gaps @ np.linalg.pinv(chance, rcond=1e-8, hermitian=True) @ gaps
     excess = max(0.0, gaps @ gaps - np.trace(chance)) / (len(values) - 1)
     return Disagreement(float(np.ptp(values)), float(chdtrc(len(values) - 1, statistic)), excess**0.5)

@@ -7,9 +7,9 @@ import numpy as np
 from causal_dag.campaigns.exposure.logs import Sparse, row_order
 from causal_dag.campaigns.exposure.scores import FOLDS
 from causal_dag.numerics.arrays import Floats, Integers, Mask
-from causal_dag.numerics.neighbours import Rules, nearest
-from causal_dag.numerics.neighbours_cells import Matches
-from causal_dag.numerics.neighbours_spaces import Line, Points, Sets, whitened
+from causal_dag.numerics.neighbours.cells import Matches
+from causal_dag.numerics.neighbours.search import Rules, nearest
+from causal_dag.numerics.neighbours.spaces import Line, Points, Sets, whitened
 
 NEAREST = 10
 _LARGEST_BLOCK = 3_000
@@ -78,7 +78,8 @@ class Matcher:
         people = people[np.argsort(self.score[people], kind="stable")]
         size = min(_LARGEST_BLOCK, len(people) // _FEWEST_BLOCKS)
         places = np.flatnonzero(self.controls[people])
-        blocks, stop = np.zeros(len(self.score), np.int64), len(people)
+        blocks = np.zeros(len(self.score), np.int64)
+        stop = len(people)
         while stop:  # From the top, where controls are scarce and a band may have to reach further down.
             below = int(np.searchsorted(places, stop))
             start = min(stop - size, int(places[max(below - _FEWEST_CONTROLS, 0)]))

@@ -48,7 +48,8 @@ class Nearby:
 
 def find_nearby(logs: Logs, passes: Passes, window: Window) -> Nearby:
     inside = window.holds(passes.time)
-    time, viewable = passes.time[inside], passes.viewable[inside]
+    time = passes.time[inside]
+    viewable = passes.viewable[inside]
     person, first, entry, counts = np.unique(
         passes.person[inside], return_index=True, return_inverse=True, return_counts=True
     )

@@ -9,7 +9,8 @@ from causal_dag.numerics.arrays import Floats, Integers, Mask
 
 Sparse = Any  # A csr_array, whose stubs allow neither indexing by rows nor sums along an axis.
 
-DAY, WEEK = 86_400, 604_800
+DAY = 86_400
+WEEK = 604_800
 BUCKET = 300
 
 
@@ -71,7 +72,9 @@ def row_order(*keys: Integers) -> Integers:
 def distinct_passes(person: Integers, time: Integers, viewable: Mask) -> Passes:
     """Rows that follow each other within five minutes are one pass, which is viewable if any of them is."""
     order = row_order(person, time, viewable.astype(np.int64))
-    person, time, viewable = person[order], time[order], viewable[order]
+    person = person[order]
+    time = time[order]
+    viewable = viewable[order]
     if not (time % DAY).any():  # With dates alone, a repeat cannot be told from a second pass.
         return Passes(person, time, viewable)
     starts = np.flatnonzero(_opens_a_stay(time, person))

@@ -5,7 +5,7 @@ from causal_dag.campaigns.exposure.groups import Nearby, find_nearby
 from causal_dag.campaigns.exposure.logs import DAY, Logs, Passes
 from causal_dag.campaigns.exposure.result import Exposure, Placebo
 from causal_dag.campaigns.exposure.windows import Window, campaign_window, covered, placebo_window
-from causal_dag.display.words import counted
+from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 
 _FEW_VISITORS = 10
@@ -44,11 +44,18 @@ def _placebo(logs: Logs, campaign: Window, learner: object, seed: int, notes: li
     except DataError as error:
         notes.append(f"The placebo could not be run. {error.cause}")
         return None
-    lift, naive = found.lift, found.naive
+    lift = found.lift
+    naive = found.naive
     return Placebo(
-        *window.dates, lift.value, lift.std_error, lift.interval, naive.value, naive.interval,
-        found.nearby.four_groups(), wound_back,
-    )  # fmt: skip
+        *window.dates,
+        lift.value,
+        lift.std_error,
+        lift.interval,
+        naive.value,
+        naive.interval,
+        found.nearby.four_groups(),
+        wound_back,
+    )
 
 
 def _own_passers(logs: Logs, window: Window) -> Nearby | None:
@@ -62,7 +69,9 @@ def _own_passers(logs: Logs, window: Window) -> Nearby | None:
 
 
 def _cautions(campaign: Analysis) -> list[str]:
-    nearby, kept, notes = campaign.nearby, campaign.kept, []
+    nearby = campaign.nearby
+    kept = campaign.kept
+    notes = []
     if left_out := int((nearby.exposed & ~kept).sum()):
         notes.append(
             f"Left out {left_out:,} of the {int(nearby.exposed.sum()):,} exposed, who were all but sure "

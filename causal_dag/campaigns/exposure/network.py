@@ -25,7 +25,8 @@ def covisit_graph(visits: Visits, count: int, rng: np.random.Generator) -> Spars
         return graph
     cell = visits.place * (BUCKETS + _REACH) + bucket_of_week(visits.time)
     order = row_order(cell, visits.time // WEEK, rng.permutation(len(cell)))
-    cell, person = cell[order], visits.person[order].astype(np.int32)
+    cell = cell[order]
+    person = visits.person[order].astype(np.int32)
     crowds = np.diff(run_starts(cell), append=len(cell))
     rarity = np.repeat(crowds.astype(np.float32) ** -0.25, crowds)
     for step in range(1, _FOLLOWERS + 1):
@@ -44,7 +45,8 @@ def _strongest_links(graph: Sparse) -> Sparse:
     ranked = np.repeat(np.arange(len(sizes)) << 32, sizes)
     ranked |= graph.data.view(np.int32)
     ranked.sort()
-    weakest, crowded = np.zeros(len(sizes), np.float32), sizes > STRONGEST
+    weakest = np.zeros(len(sizes), np.float32)
+    crowded = sizes > STRONGEST
     weakest[crowded] = ranked[graph.indptr[1:][crowded] - STRONGEST].astype(np.int32).view(np.float32)
     graph.data[graph.data < np.repeat(weakest, sizes)] = 0
     graph.eliminate_zeros()

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from causal_dag.campaigns.exposure.breakdowns import Slice
 from causal_dag.campaigns.exposure.summary import method_label
-from causal_dag.display.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
 
 if TYPE_CHECKING:
     from causal_dag.campaigns.exposure.result import Exposure

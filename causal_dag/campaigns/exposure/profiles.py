@@ -45,7 +45,8 @@ def visit_features(logs: Logs, earlier: Visits, before: int) -> dict[str, Floats
 
 def travel_features(logs: Logs, before: int) -> dict[str, Floats]:
     earlier = logs.passes.time < before
-    person, viewable = logs.passes.person[earlier], logs.passes.viewable[earlier]
+    person = logs.passes.person[earlier]
+    viewable = logs.passes.viewable[earlier]
     passes, seen = (np.bincount(each, minlength=logs.count) for each in (person, person[viewable]))
     return {
         "earlier passes": np.log1p(passes),

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack
 
 from causal_dag.campaigns.exposure.logs import Logs, People, Sparse, distinct_passes, distinct_visits
-from causal_dag.display.words import counted, listing
+from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError, OptionError, closest, located, suggest
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.tables.cells import quoted, spell, text_from_cells
@@ -36,7 +36,8 @@ _BETWEEN_SEGMENTS = re.compile(r"[|;,]|'\s+'")  # The last is how a frame's cell
 class Reader:
     def __init__(self, columns: Mapping[str, str | None], options: ReadOptions, timezone: str | None) -> None:
         self._names = {role: (given,) if (given := columns[role]) else _USUAL[role] for role in _USUAL}
-        self._options, self._zone = options, timezone and _named_zone(timezone)
+        self._options = options
+        self._zone = timezone and _named_zone(timezone)
         self.notes: list[str] = []
 
     def read(
@@ -52,7 +53,8 @@ class Reader:
         with self._events("visits", visits, "place", as_text) as (table, positions):
             places = table.labels(positions["place"])
             visitor, visited, rows = self._who_and_when("visits", table, positions, known)
-            place, is_store = places.codes[rows], _stores(places.names, stores)
+            place = places.codes[rows]
+            is_store = _stores(places.names, stores)
         del table, places  # They hold the raw columns.
         self._settle_zone(passed, visited)
         all_passes = distinct_passes(passer, self.local_seconds(passed), viewable)
@@ -123,7 +125,8 @@ class Reader:
         self, name: str, table: EventTable, positions: Mapping[str, int], people: People
     ) -> tuple[Integers, Stamps, Any]:
         """For the usable rows of known people, which are also returned as a mask."""
-        ids, stamps = table.ids(positions["person"]), table.stamps(positions["time"])
+        ids = table.ids(positions["person"])
+        stamps = table.stamps(positions["time"])
         rows = table.usable_rows()
         position = {person: code for code, person in enumerate(people.ids)}
         codes = np.array([position.get(person, -1) for person in ids.names], np.int64)
@@ -145,7 +148,8 @@ class Reader:
     def _people(self, given: Any, adjust: Sequence[str] | None) -> People:
         person = (*self._names["person"], "id")  # In a log, `id` may number the rows.
         with self._table("people", given, [*person, *(adjust or _SEGMENTS)]) as table:
-            key, headers = table.require(person, "--person"), table.source.headers
+            key = table.require(person, "--person")
+            headers = table.source.headers
             if adjust is None:
                 chosen = [] if (found := table.find(_SEGMENTS)) is None else [found]
             else:

@@ -11,9 +11,10 @@ from scipy.sparse import triu
 from causal_dag.campaigns.exposure.analysis import Analysis, Member
 from causal_dag.campaigns.exposure.breakdowns import Slice, by_exposures, by_time_since
 from causal_dag.campaigns.exposure.logs import People
-from causal_dag.display.output import PathLike
-from causal_dag.display.report import Report, Result
-from causal_dag.estimators.audience.balance import Covariate, measure_balance
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Result
+from causal_dag.learning.balance import Covariate, measure_balance
+from causal_dag.reporting.render.report import Report
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ class Exposure(Result):
     @property
     def people(self) -> pd.DataFrame:
         """Everyone who passed in the campaign, with their scores, weight and features."""
-        found, nearby = self.campaign, self.campaign.nearby
+        found = self.campaign
+        nearby = self.campaign.nearby
         columns = {
             "passes": nearby.passes,
             "exposures": nearby.exposures,
@@ -140,7 +142,8 @@ class Exposure(Result):
     @property
     def matches(self) -> pd.DataFrame:
         """The control that each fold drew for each exposed person, by Jaccard and Mahalanobis distance."""
-        draws, names = self.campaign.matches, self._named(self.campaign.nearby.person)
+        draws = self.campaign.matches
+        names = self._named(self.campaign.nearby.person)
         fold, entry = np.indices(draws.controls.shape).reshape(2, -1)
         return pd.DataFrame(
             {
@@ -161,7 +164,8 @@ class Exposure(Result):
     @property
     def balance(self) -> pd.DataFrame:
         """Standardised differences before and after matching, with no correction. The widest come first."""
-        found, exposed = self.campaign, self.campaign.nearby.exposed
+        found = self.campaign
+        exposed = self.campaign.nearby.exposed
         weights = np.where(exposed, found.kept, 0.0)
         weights[~exposed] = found.matches.weights(~exposed).mean(axis=0)
         covariates = [Covariate(name, values) for name, values in found.features.items()]
@@ -173,7 +177,7 @@ class Exposure(Result):
     def plot(self, path: PathLike | None = None) -> Any:
         """The estimates and both breakdowns as a matplotlib figure, also saved if ``path`` is given."""
         from causal_dag.campaigns.exposure.plot import plot_exposure
-        from causal_dag.display.plots import save_plot
+        from causal_dag.reporting.render.plots import save_plot
 
         figure = plot_exposure(self)
         if path is not None:
@@ -198,7 +202,8 @@ class Exposure(Result):
         return np.array(self.known.ids, object)[people]
 
     def _fields(self) -> dict[str, Any]:
-        found, placebo = self.campaign, self.placebo
+        found = self.campaign
+        placebo = self.placebo
         own = (
             "value std_error interval method estimand adjustment naive n notes exposed left_out baseline "
             "relative_lift extra_visitors extra_visitors_interval groups seed"

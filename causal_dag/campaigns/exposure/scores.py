@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from causal_dag.campaigns.exposure.groups import Nearby
 from causal_dag.campaigns.exposure.logs import Sparse
-from causal_dag.estimators.learners import assign_folds, cross_fit, make_learner
+from causal_dag.learning.learners import assign_folds, cross_fit, make_learner
 from causal_dag.numerics.arrays import Floats, Mask, reciprocal
 
 FOLDS = 8
@@ -51,7 +51,8 @@ def bends(nearby: Nearby, habits: Floats) -> dict[str, Floats]:
     People come in kinds, such as commuters, so that a straight line through their habits leaves some of the
     difference between kinds in the estimate.
     """
-    passes, days = np.log(nearby.passes), np.log(nearby.days_left + 0.25)
+    passes = np.log(nearby.passes)
+    days = np.log(nearby.days_left + 0.25)
     terms = {"one pass": (nearby.passes == 1).astype(float), "passes squared": passes**2, "log days": days}
     directions = np.linalg.eigh(habits.T @ habits)[1][:, ::-1]
     for rank, (knots, position) in enumerate(zip(_KNOTS, (habits @ directions).T, strict=False)):
@@ -88,7 +89,8 @@ def chances(
 def comparable(nearby: Nearby, propensity: Floats) -> Mask:
     """Leave out those who were all but sure to be exposed, since hardly anyone like them was not."""
     exposed = nearby.exposed
-    score, most_odds = logit(propensity), max(_MOST_ODDS, 5 * exposed.sum() / (~exposed).sum())
+    score = logit(propensity)
+    most_odds = max(_MOST_ODDS, 5 * exposed.sum() / (~exposed).sum())
     # A penalised model is never quite sure, even where the groups do not meet at all.
     highest = min(np.log(most_odds), score[~exposed].max() + _BEYOND_THE_LAST_CONTROL)
     return np.asarray((score <= highest) & (nearby.passes <= nearby.passes[~exposed].max()))

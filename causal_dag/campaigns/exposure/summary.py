@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.exposure.breakdowns import Slice
-from causal_dag.campaigns.pages import plot_figure, titled_tables
-from causal_dag.display.report import Cell, Report, Table
-from causal_dag.display.words import number
+from causal_dag.core.words import Cell, number
+from causal_dag.reporting.render.page_layout import plot_figure, titled_tables
+from causal_dag.reporting.render.report import Report, Table
 
 if TYPE_CHECKING:
     from causal_dag.campaigns.exposure.result import Exposure
@@ -102,7 +102,8 @@ def _estimate_rows(result: "Exposure") -> list[tuple[Cell, ...]]:
 def _group_rows(window: str, counts: Mapping[str, int]) -> list[tuple[Cell, ...]]:
     rows: list[tuple[Cell, ...]] = []
     for label, key in (("Exposed", "exposed"), ("Nearby, unexposed", "unexposed")):
-        visited, did_not = counts[f"{key}_visited"], counts[f"{key}_not_visited"]
+        visited = counts[f"{key}_visited"]
+        did_not = counts[f"{key}_not_visited"]
         rows.append((window, label, visited, did_not, visited / (visited + did_not)))
     return rows
 
@@ -113,8 +114,10 @@ def _slices(title: str, heading: str, slices: Sequence[Slice]) -> Table:
 
 
 def _settings(result: "Exposure") -> list[tuple[str, str]]:
-    found, placebo = result.campaign, result.placebo
-    apart, (low, high) = found.disagreement, map(round, result.extra_visitors_interval)
+    found = result.campaign
+    placebo = result.placebo
+    apart = found.disagreement
+    (low, high) = map(round, result.extra_visitors_interval)
     relative = f", or {result.relative_lift:.1%} more than without the ad" if result.baseline > 0 else ""
     spans = [
         f"{method_label(name).lower()} {number(min(member.folds))} to {number(max(member.folds))}"

@@ -44,7 +44,8 @@ def covered(time: Integers) -> Window:
 
 
 def campaign_window(logs: Logs, start: int, end: int | None, notes: list[str]) -> Window:
-    passes, visits = covered(logs.passes.time), covered(logs.visits.time)
+    passes = covered(logs.passes.time)
+    visits = covered(logs.visits.time)
     stop = passes.stop if end is None else end if end % DAY else end + DAY
     if end is not None and stop <= start:
         raise OptionError(f"--end {shown(end)} is not after --start {shown(start)}.")

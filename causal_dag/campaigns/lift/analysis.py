@@ -3,13 +3,13 @@
 from causal_dag.campaigns.lift.cautions import cautions
 from causal_dag.campaigns.lift.choice import choose, is_no_step
 from causal_dag.campaigns.lift.cohorts import Run, run_recipe
-from causal_dag.campaigns.lift.doubts import can_scale
 from causal_dag.campaigns.lift.fits import Recipe
 from causal_dag.campaigns.lift.inference import Verdict, judge
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.campaigns.lift.plan import LiftPlan
 from causal_dag.campaigns.lift.result import Lift
-from causal_dag.display.words import counted, listing, number
+from causal_dag.campaigns.lift.specification_tests import can_scale
+from causal_dag.core.words import counted, listing, number
 from causal_dag.errors import DataError
 
 _SHORTEST_TO_PLAN = 4

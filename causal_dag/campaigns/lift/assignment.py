@@ -21,7 +21,8 @@ class Units:
     """Finds units by name. Letter case matters only where it tells two apart."""
 
     def __init__(self, names: Sequence[str], header: str) -> None:
-        self.names, self._header = names, header
+        self.names = names
+        self._header = header
         self._exact = {name: position for position, name in enumerate(names)}
 
     def find(self, given: object, flag: str) -> list[int]:
@@ -54,7 +55,8 @@ def split_starts(start: object) -> tuple[object, list[tuple[object, object]]]:
     """The start that units share, if any, and the (units, start) pairs that have their own."""
     if isinstance(start, Mapping) or hasattr(start, "items"):
         return None, list(start.items())
-    shared, own = [], []
+    shared = []
+    own = []
     for item in as_list(start):
         names, sign, when = item.rpartition("=") if isinstance(item, str) else ("", "", item)
         if sign:

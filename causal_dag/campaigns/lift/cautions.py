@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from causal_dag.campaigns.lift.cohorts import Run
-from causal_dag.campaigns.lift.doubts import likely_alignment
 from causal_dag.campaigns.lift.fits import MOST_PLACEBOS, aligned, root_mean_square
 from causal_dag.campaigns.lift.inference import FEWEST_PLACEBOS, Verdict
-from causal_dag.display.words import counted, number
+from causal_dag.campaigns.lift.specification_tests import likely_alignment
+from causal_dag.core.words import counted, number
 from causal_dag.numerics.arrays import reciprocal
 from causal_dag.tables.cells import quoted
 
@@ -22,7 +22,8 @@ def cautions(run: Run, verdict: Verdict) -> list[str]:
 
 
 def _on_the_test(run: Run, verdict: Verdict) -> Iterator[str]:
-    panel, placebos = run.panel, len(run.estimates) - 1
+    panel = run.panel
+    placebos = len(run.estimates) - 1
     history = counted(panel.history, panel.step)
     if verdict.kind == "none":
         yield f"A history of {history} cannot show how noisy the treated units are, so there is no interval."
@@ -73,13 +74,15 @@ def _stray_donor(run: Run) -> str | None:
 
 
 def _on_the_method(run: Run) -> Iterator[str]:
-    panel, method = run.panel, run.recipe.method
+    panel = run.panel
+    method = run.recipe.method
     if len(run.cohorts) > 1:
         yield (
             f"The starts are staggered. Each of the {len(run.cohorts)} cohorts is compared only with "
             "units that stay untreated, and counts by its treated unit-periods."
         )
-    fitted, blind = root_mean_square(run.gaps[0, : panel.history]), root_mean_square(run.errors[0])
+    fitted = root_mean_square(run.gaps[0, : panel.history])
+    blind = root_mean_square(run.errors[0])
     if method == "synthetic_control" and 5 * fitted < blind - run.rounding:
         yield (
             f"The weights overfit: they miss the history by {number(float(fitted))}, but held-out parts "

@@ -1,19 +1,21 @@
 """What is picked for the user. `auto` never looks at the treated units during the campaign."""
 
 from causal_dag.campaigns.lift.cohorts import Run, run_recipe
-from causal_dag.campaigns.lift.doubts import (
+from causal_dag.campaigns.lift.fits import Recipe
+from causal_dag.campaigns.lift.panel import Panel
+from causal_dag.campaigns.lift.specification_tests import (
     doubt_about_size,
     likely_alignment,
     pretrend_p_value,
     step_p_value,
 )
-from causal_dag.campaigns.lift.fits import Recipe
-from causal_dag.campaigns.lift.panel import Panel
 
 _SHORTEST_FOR_WEIGHTS = 12
 # Weights must cut the error clearly. A narrow win is often luck, which would also narrow the interval.
 _CLEAR_GAIN = 0.75
-_PLAIN_TREND, _PLAIN_RAMP = 0.005, 0.01  # p-values.
+# p-values.
+_PLAIN_TREND = 0.005
+_PLAIN_RAMP = 0.01
 
 
 def choose(panel: Panel, align: str | None, trend: bool) -> tuple[Run, list[str]]:

@@ -75,7 +75,8 @@ class Run:
 def run_recipe(panel: Panel, recipe: Recipe, placebos: bool = True) -> Run:
     method = import_module(f"{__package__}.{_MODULES[recipe.method]}")
     is_forecast = recipe.method == "prepost" and recipe.trend
-    fit, cohorts = method.forecast if is_forecast else method.fit, panel.cohorts()
+    fit = method.forecast if is_forecast else method.fit
+    cohorts = panel.cohorts()
     fits = [
         _rotated(fit(cohort.members.mean(0), panel.donors, cohort.start, recipe.align, placebos), turn)
         for turn, cohort in enumerate(cohorts)
@@ -99,7 +100,8 @@ def _rotated(fit: Fit, turn: int) -> Fit:
 
 
 def _with_trend(fit: Fit) -> Fit:
-    history, periods = fit.history, len(fit.contrast)
+    history = fit.history
+    periods = len(fit.contrast)
     gaps = detrended(fit.gaps, history)
     # The campaign's middle is half of all periods after the history's.
     contrast = fit.contrast - periods / 2 * np.pad(slope_contrast(history), (0, periods - history))

@@ -15,10 +15,12 @@ _MOST_TURNS = 120
 
 def at_other_dates(run: Run) -> Floats:
     """The size of each placebo's estimate, over the standard deviation of its own history."""
-    periods, history = run.panel.periods, run.panel.history
+    periods = run.panel.periods
+    history = run.panel.history
     turns = np.linspace(0, periods, min(periods, _MOST_TURNS), endpoint=False).astype(int)
     order = (turns[:, None] + np.arange(periods)) % periods
-    estimates, before = np.zeros(()), np.zeros(())
+    estimates = np.zeros(())
+    before = np.zeros(())
     for cohort, fit in zip(run.cohorts, run.fits, strict=True):
         turned = _untreated(fit, run.recipe.is_detrended)[:, order]
         estimates = estimates + cohort.share * turned @ fit.contrast
@@ -30,7 +32,8 @@ def at_other_dates(run: Run) -> Floats:
 
 def _untreated(fit: Fit, is_detrended: bool) -> Floats:
     """Every row's noise. For the treated units, the history's mirror image stands in for the campaign."""
-    history, periods = fit.history, len(fit.contrast)
+    history = fit.history
+    periods = len(fit.contrast)
     gaps = fit.gaps
     if is_detrended:  # A GLS line is not the one that the errors are taken from.
         gaps = detrended(gaps, history)

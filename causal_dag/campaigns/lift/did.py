@@ -8,7 +8,8 @@ from causal_dag.numerics.arrays import Floats
 
 def pairs(target: Floats, donors: Floats, placebos: bool) -> tuple[Floats, Floats]:
     """The target and each placebo, and the mean of the donors that each is compared with."""
-    total, count = donors.sum(0), len(donors)
+    total = donors.sum(0)
+    count = len(donors)
     if not placebos or count < 2:
         return target[None], total[None] / count
     return np.vstack([target, donors]), np.vstack([total / count, (total - donors) / (count - 1)])

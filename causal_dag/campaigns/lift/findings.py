@@ -8,10 +8,11 @@ from causal_dag.campaigns.lift.assumptions import lift_assumptions
 from causal_dag.campaigns.lift.cohorts import Run
 from causal_dag.campaigns.lift.history import PlaceboDate, earlier_starts, smallest_detectable
 from causal_dag.campaigns.lift.inference import Verdict
-from causal_dag.campaigns.pages import plot_figure, titled_tables
-from causal_dag.display.output import PathLike
-from causal_dag.display.report import Figure, Report, Result, Table
-from causal_dag.display.words import counted, listing
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Result
+from causal_dag.core.words import counted, listing
+from causal_dag.reporting.render.page_layout import plot_figure, titled_tables
+from causal_dag.reporting.render.report import Figure, Report, Table
 
 _MOST_WEIGHTS = 10
 _READING = (
@@ -75,7 +76,7 @@ class Findings(Result):
         return [plot_figure("The treated units against their prediction", self.plot, _READING)]
 
     def _page(self, *titles: str) -> Report:
-        plain = self.report()
+        plain: Report = self.report()
         tables = titled_tables(plain, *titles, "The donors' weights", "How it was estimated")
         return replace(plain, tables=tables, assumptions=list(lift_assumptions(self.run, self.verdict)))
 

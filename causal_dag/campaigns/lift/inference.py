@@ -12,10 +12,10 @@ from scipy.special import stdtr, stdtrit
 
 from causal_dag.campaigns.lift.cohorts import Run
 from causal_dag.campaigns.lift.dates import at_other_dates
-from causal_dag.campaigns.lift.doubts import Doubt, doubt_about_size, doubt_about_trend
 from causal_dag.campaigns.lift.fits import Recipe, detrended, root_mean_square
 from causal_dag.campaigns.lift.persistence import chance_of
 from causal_dag.campaigns.lift.ranking import error_ratios
+from causal_dag.campaigns.lift.specification_tests import Doubt, doubt_about_size, doubt_about_trend
 from causal_dag.campaigns.lift.spread import between_units
 from causal_dag.numerics.arrays import Floats
 
@@ -52,7 +52,8 @@ def judge(run: Run) -> Verdict:
     trend = doubt_about_trend(size.rival if size else run)
     verdict = _Test(run, run.value).verdict()
     if verdict.kind != "none" and size:
-        scales, verdict = verdict.scales, _Test(size.rival, run.value).verdict()
+        scales = verdict.scales
+        verdict = _Test(size.rival, run.value).verdict()
         verdict = replace(
             verdict, scales=scales, std_error=math.hypot(verdict.std_error, size.value - run.value)
         )
@@ -67,7 +68,8 @@ class _Test:
         # A gap that was there before the campaign is no evidence for it.
         allowance = abs(float(run.offsets[0])) + run.rounding
         self.run = run
-        self.low, self.high = min(run.value, reported) - allowance, max(run.value, reported) + allowance
+        self.low = min(run.value, reported) - allowance
+        self.high = max(run.value, reported) + allowance
         self.excess = max(self.low, -self.high, 0.0)
         scales = run.errors.std(1)
         slow = np.maximum(_slow_errors(run).std(1), scales / run.panel.history)
@@ -91,7 +93,8 @@ class _Test:
         error = max(error * math.sqrt(max(restlessness, 1.0)), run.rounding)
         scales = np.full(len(self.scales), max(float(root_mean_square(run.estimates[1:])), error))
         scales[0] = error
-        critical, p_value = -stdtrit(df, LEVEL / 2) * error, 2 * stdtr(df, -self.excess / error)
+        critical = -stdtrit(df, LEVEL / 2) * error
+        p_value = 2 * stdtr(df, -self.excess / error)
         verdict = replace(self._verdict("units", error, float(critical), float(p_value)), scales=scales)
         if restlessness > _MOVING_TOGETHER and run.panel.history >= _MANY_UNITS:
             return verdict.together_with(self._by_placebos())  # Units that move together are nearer to one.
@@ -104,7 +107,8 @@ class _Test:
             return Verdict("none", math.nan, -math.inf, math.inf, math.nan, unknown)
         if len(self.placebos) < FEWEST_PLACEBOS:
             # Persistent dates are not exchangeable, and alone their ranks reject too often.
-            model, placebos = self._by_persistence(), self.scales[0] * at_other_dates(run)
+            model = self._by_persistence()
+            placebos = self.scales[0] * at_other_dates(run)
             if len(placebos) < FEWEST_PLACEBOS:
                 return model
             return replace(model.together_with(self._by_rank(placebos)), kind="conformal")
@@ -120,7 +124,8 @@ class _Test:
         return self._verdict("permutation", error, *_permutation(self.excess, placebos))
 
     def _by_persistence(self) -> Verdict:
-        run, scale = self.run, float(self.scales[0])
+        run = self.run
+        scale = float(self.scales[0])
         untreated = np.hstack([run.errors[1:], run.gaps[1:, run.panel.history :]])
         if run.recipe.is_detrended:
             untreated = detrended(untreated, run.panel.periods)

@@ -71,7 +71,8 @@ def by_period(run: Run) -> list[Period]:
 
 
 def event_study(run: Run, verdict: Verdict) -> EventStudy:
-    panel, latest = run.panel, run.cohorts[-1].start
+    panel = run.panel
+    latest = run.cohorts[-1].start
     offsets = np.arange(-latest, panel.periods - panel.history)
     sums = np.zeros((len(run.estimates), len(offsets)))
     units, squares = np.zeros((2, len(offsets)))

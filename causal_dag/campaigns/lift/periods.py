@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.tables.cells import Array, quoted, spell, text_from_cells
 from causal_dag.tables.date_spellings import ORDERS, parse_date
@@ -16,7 +16,9 @@ class Calendar:
     """The periods of a table, as it spells them and, unless they are a counter, as dates."""
 
     def __init__(self, spellings: Sequence[str], dates: Array | None, header: str, order: str | None) -> None:
-        self._spellings, self._header, self._order = list(spellings), header, order
+        self._spellings = list(spellings)
+        self._header = header
+        self._order = order
         self._dated = dates is not None
         self._times = _readings(self._spellings, header, order)[0].distinct if dates is None else dates
         self.labels: tuple[str | int, ...] = tuple(

@@ -39,7 +39,8 @@ class Mixture:
     def critical(self, level: float) -> float:
         """The size whose p-value is ``level``."""
         # The p-value is convex in the size, so secants from below close in without overshooting.
-        before, size = (0.0, 1.0), float(self.widths.min())
+        before = (0.0, 1.0)
+        size = float(self.widths.min())
         while (found := self.p_value(size)) > level + 1e-13:
             before, size = (size, found), size + (found - level) * (size - before[0]) / (before[1] - found)
         return size
@@ -75,7 +76,8 @@ def _power(series: Floats) -> Floats:
 
 def _log_likelihood(series: Floats, lowest: int) -> Floats:
     """For each candidate, summed over rows that each have a scale of their own."""
-    power, spectra = _power(series)[:, lowest - 1 :], _spectra(series.shape[1])[:, lowest - 1 :]
+    power = _power(series)[:, lowest - 1 :]
+    spectra = _spectra(series.shape[1])[:, lowest - 1 :]
     power = power[power.sum(1) > 0]
     misfit = np.log(power @ (1 / spectra).T).sum(0)
     return np.asarray(-(len(power) * np.log(spectra).sum(1) + power.shape[1] * misfit) / 2)

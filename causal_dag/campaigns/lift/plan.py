@@ -7,8 +7,8 @@ from typing import Any
 from causal_dag.campaigns.lift.findings import Findings
 from causal_dag.campaigns.lift.history import PlaceboDate, earlier_starts
 from causal_dag.campaigns.lift.paths import percent
-from causal_dag.display.report import Report, Table
-from causal_dag.display.words import counted, number
+from causal_dag.core.words import counted, number
+from causal_dag.reporting.render.report import Report, Table
 
 
 @dataclass(frozen=True, repr=False, eq=False)

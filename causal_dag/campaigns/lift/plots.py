@@ -7,8 +7,8 @@ from matplotlib.ticker import MaxNLocator
 from causal_dag.campaigns.lift.cohorts import Run
 from causal_dag.campaigns.lift.inference import Verdict
 from causal_dag.campaigns.lift.paths import event_study, expected_total
-from causal_dag.display.output import PathLike
-from causal_dag.display.plots import COLOURS, GUIDE, Plot, save_plot, themed_plot
+from causal_dag.core.output import PathLike
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, save_plot, themed_plot
 
 _MOST_LINES = 40
 
@@ -40,11 +40,13 @@ def _outcome(axes: Axes, run: Run, window: str) -> None:
 
 
 def _event_study(axes: Axes, run: Run, verdict: Verdict) -> None:
-    study, step = event_study(run, verdict), run.panel.step
+    study = event_study(run, verdict)
+    step = run.panel.step
     shown = study.placebos[:: max(1, -(-len(study.placebos) // _MOST_LINES))]
     for line in axes.plot(study.offsets, shown.T, color="#BBBBBB", linewidth=0.5)[:1] if len(shown) else []:
         line.set_label("Placebo units, rescaled")
-    low, high = study.gaps - study.margins, study.gaps + study.margins
+    low = study.gaps - study.margins
+    high = study.gaps + study.margins
     if np.isfinite(study.margins).all():
         band = f"Rough 95% band for one {step}"
         axes.fill_between(study.offsets, low, high, color=COLOURS[0], alpha=0.18, linewidth=0, label=band)

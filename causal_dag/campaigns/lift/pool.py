@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.display.words import counted, listing
+from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.cells import quoted
@@ -26,7 +26,8 @@ class Pool:
         lacking = np.asarray(holes.any(1))
         if not (holed := [unit for unit in self.treated + self.donors if lacking[unit]]):
             return
-        first, count = holed[0], int(holes[holed].sum())
+        first = holed[0]
+        count = int(holes[holed].sum())
         if missing == "zero":
             self.values[holes] = 0.0
             self.notes.append(f"Counted {counted(count, 'absent row')} as zero.")

@@ -29,7 +29,8 @@ def fit(target: Floats, donors: Floats, history: int, align: str | None, placebo
 def forecast(target: Floats, donors: Floats, history: int, align: str | None, placebos: bool) -> Fit:
     """The lift has any shape, so only the history fits the line."""
     raw = gaps_to(*pairs(target, donors, placebos), history, align)
-    line, length = _line(len(target)), len(target) - history
+    line = _line(len(target))
+    length = len(target) - history
     coefficients, contrasts, rho, _ = _gls(raw[:, :history], line[:, :history])
     gaps = raw - coefficients @ line
     return Fit(
@@ -50,7 +51,8 @@ def _gls(raw: Floats, design: Floats) -> tuple[Floats, Floats, float, Floats]:
     """Each row's coefficients. For row 0, how they weigh its periods, its rho, and their standard errors."""
     rho = np.zeros(len(raw))
     # Whitening makes every cross product a quadratic in rho, so the rounds need not whiten anything.
-    gram_terms, moment_terms = _products(design, design), _products(raw, design)
+    gram_terms = _products(design, design)
+    moment_terms = _products(raw, design)
     for _ in range(_MOST_ROUNDS):
         powers = np.array([np.ones_like(rho), -rho, rho**2])
         gram = np.einsum("pr,pij->rij", powers, gram_terms)

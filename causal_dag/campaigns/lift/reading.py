@@ -11,9 +11,9 @@ from causal_dag.campaigns.lift.assignment import Units, as_list
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.campaigns.lift.periods import Calendar
 from causal_dag.campaigns.lift.pool import Pool
-from causal_dag.display.words import counted, listing
+from causal_dag.core.limits import require_memory
+from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError, OptionError, located, suggest
-from causal_dag.limits import require_memory
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.tables.cells import quoted
 from causal_dag.tables.dataset import Dataset
@@ -85,9 +85,11 @@ class _Grid:
     def __init__(self, dataset: Dataset, options: ReadOptions) -> None:
         if dataset.unit is None or dataset.period is None or not dataset.levels:
             raise OptionError("A lift needs three different columns.", "Give --unit, --time and --outcome.")
-        self.dataset, self.missing = dataset, options.missing
+        self.dataset = dataset
+        self.missing = options.missing
         steps, firsts, columns = np.unique(dataset.period, return_index=True, return_inverse=True)
-        self.cells, self.shape = (dataset.unit, columns), (len(dataset.unit_labels), len(steps))
+        self.cells = (dataset.unit, columns)
+        self.shape = (len(dataset.unit_labels), len(steps))
         require_memory(80 * self.shape[0] * self.shape[1], "This panel", "Use fewer units or periods.")
         ((time, spellings),) = dataset.levels.items()
         self.calendar = Calendar(
@@ -190,7 +192,8 @@ class _Grid:
         """A column that switches on says when the campaign began, and --start may not say otherwise."""
         for unit, switch in sorted(assignment.flagged_starts(flags, list(starts)).items()):
             if 0 < switch < stop and switch != starts[unit]:
-                name, label = quoted(self.units.names[unit]), self.calendar.labels[switch]
+                name = quoted(self.units.names[unit])
+                label = self.calendar.labels[switch]
                 raise OptionError(
                     f"The 0/1 column starts {name} at {label}, which contradicts --start or --duration.",
                     "Leave that out, or name the units with --treated.",
@@ -204,7 +207,8 @@ class _Grid:
         return [unit for unit in pool if unit not in starts and unit not in excluded]
 
     def _repair(self, starts: dict[int, int]) -> str:
-        first, last = min(starts.values()), max(starts.values())
+        first = min(starts.values())
+        last = max(starts.values())
         if first == last:
             return _MORE_UNITS
         return (

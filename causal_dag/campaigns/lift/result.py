@@ -9,8 +9,8 @@ from causal_dag.campaigns.lift import paths
 from causal_dag.campaigns.lift.findings import Findings
 from causal_dag.campaigns.lift.inference import LEVEL
 from causal_dag.campaigns.lift.ranking import Ranking, rank_placebos
-from causal_dag.display.report import Cell, Report, Table
-from causal_dag.display.words import counted, number
+from causal_dag.core.words import Cell, counted, number
+from causal_dag.reporting.render.report import Report, Table
 
 Interval = tuple[float, float]
 _MOST_PERIODS = 16
@@ -145,7 +145,8 @@ class Lift(Findings):
         return Table("", ("Period", "Observed", "Expected", "Lift", "Percent", "Cumulative"), rows)
 
     def _evidence(self) -> list[tuple[str, str]]:
-        panel, placebo = self.run.panel, self.placebo
+        panel = self.run.panel
+        placebo = self.placebo
         rows = [("History", f"{counted(panel.history, panel.step)} from {panel.labels[0]}")]
         if placebo.units > 1 and panel.history > 1:
             rank = f"{placebo.rank} of {placebo.units} (placebo p = {number(placebo.p_value, 2)})"
@@ -159,7 +160,8 @@ class Lift(Findings):
         return rows
 
     def _fields(self) -> dict[str, Any]:
-        run, placebo = self.run, self.placebo
+        run = self.run
+        placebo = self.placebo
         own = (
             "value std_error interval p_value estimand adjustment naive n total total_interval percent "
             "percent_interval roas roas_interval detectable_percent rho placebo_rank"

@@ -22,7 +22,8 @@ def simplex_weights(views: Floats, targets: Integers) -> Floats:
     count, series, periods = views.shape
     views = views - np.median(views, axis=1, keepdims=True)
     views = views / (np.abs(views).max() or 1.0)
-    view, target = np.repeat(np.arange(count), len(targets)), np.tile(targets, count)
+    view = np.repeat(np.arange(count), len(targets))
+    target = np.tile(targets, count)
     size = max(1, _CHUNK_CELLS // (series + periods * min(series, periods, 40)))
     chunks = (slice(begin, begin + size) for begin in range(0, len(view), size))
     weights = np.vstack([_solve(views, view[chunk], target[chunk]) for chunk in chunks])
@@ -96,7 +97,8 @@ def _products(vectors: Floats, views: Floats, view: Integers) -> Floats:
 
 
 def _begin(views: Floats, view: Integers, target: Integers) -> _Open:
-    count, number = len(view), np.arange(len(view))
+    count = len(view)
+    number = np.arange(len(view))
     squares = np.square(views).sum(2)
     sums = squares[view] + squares[view, target, None]
     # These only set scales, which keeps a giant donor from swamping the rest, so they need not be exact.
@@ -106,10 +108,18 @@ def _begin(views: Floats, view: Integers, target: Integers) -> _Open:
     distances[:, 0] = distances[number, target] = np.inf
     nearest = distances.min(1)
     return _Open(
-        number, view, target, nearest, 1 / np.hypot(distances, nearest[:, None]),
-        np.full(count, np.inf), np.ones(count, bool), np.zeros((count, 0), np.int64), np.zeros((count, 0)),
-        np.zeros((count, 0, views.shape[2] + 1)), np.zeros((count, 0, 0)),
-    )  # fmt: skip
+        number,
+        view,
+        target,
+        nearest,
+        1 / np.hypot(distances, nearest[:, None]),
+        np.full(count, np.inf),
+        np.ones(count, bool),
+        np.zeros((count, 0), np.int64),
+        np.zeros((count, 0)),
+        np.zeros((count, 0, views.shape[2] + 1)),
+        np.zeros((count, 0, 0)),
+    )
 
 
 def _admit(state: _Open, views: Floats, best: Integers) -> None:

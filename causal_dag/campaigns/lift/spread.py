@@ -15,10 +15,12 @@ def between_units(run: Run) -> tuple[float, float]:
     The second is the variance of the history's gaps over what independent units would give. Treated units
     that move together, as neighbours do, make it large.
     """
-    panel, align = run.panel, run.recipe.align
+    panel = run.panel
+    align = run.recipe.align
     control = panel.donors.mean(0, keepdims=True)
     # Each unit's part in the estimate, and in each period of the history.
-    own, theirs = [], np.zeros((len(panel.donors), 1 + panel.history))
+    own = []
+    theirs = np.zeros((len(panel.donors), 1 + panel.history))
     for cohort in run.cohorts:
         start = cohort.start
         gaps = gaps_to(np.vstack([cohort.members, panel.donors]), control, start, align)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from causal_dag.campaigns.lift.fits import MOST_PLACEBOS, Fit, aligned, before_and_after
+from causal_dag.campaigns.lift.min_norm_weights import most_even
 from causal_dag.campaigns.lift.simplex import simplex_weights
-from causal_dag.campaigns.lift.ties import most_even
 from causal_dag.numerics.arrays import Floats, Integers
 
 _FOLDS = 3
@@ -30,7 +30,8 @@ def fit(target: Floats, donors: Floats, history: int, align: str | None, placebo
     gaps = comparable[rows] - weights @ comparable
     unseen = (comparable[:, fold] for fold in folds)
     errors = np.hstack([part[rows] - found @ part for found, part in zip(blind, unseen, strict=True)])
-    gaps, errors = sizes * gaps, sizes * errors
+    gaps = sizes * gaps
+    errors = sizes * errors
     shares = (weights[0, 1:] / np.bincount(copy_of))[copy_of]
     return Fit(gaps, errors, gaps[:, history:].mean(1), shares, before_and_after(history, len(target)))
 

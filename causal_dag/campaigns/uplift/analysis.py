@@ -42,7 +42,8 @@ class Analysis:
         if data.unit is not None:
             columns["unit"] = np.array(data.unit_labels, object)[data.unit[rows]]
         columns["score"] = scores
-        rule, targeting = self.assessment.rule, self.assessment.targeting
+        rule = self.assessment.rule
+        targeting = self.assessment.targeting
         if rule is not None and baseline is not None:
             columns["baseline"] = baseline.clip(0, 1) if self.judged.sample.is_binary else baseline
             columns["segment"] = np.array(SEGMENTS, object)[rule(scores, baseline)]
@@ -57,9 +58,14 @@ def cross_fitted(prepared: Prepared, options: UpliftOptions) -> Analysis:
     needs_judge = prepared.is_weighted and scorer.fits.main != "flexible"
     outcomes = partial(_outcomes, prepared) if needs_judge else scorer.fits.outcomes
     assessment = Assessment(
-        prepared.sample, scorer.cross_fitted(), outcomes, options.prices, prepared.is_weighted,
-        is_cross_fitted=True, are_effects=True,
-    )  # fmt: skip
+        prepared.sample,
+        scorer.cross_fitted(),
+        outcomes,
+        options.prices,
+        prepared.is_weighted,
+        is_cross_fitted=True,
+        are_effects=True,
+    )
     return Analysis(prepared, assessment, scorer, prepared.encoding)
 
 
@@ -82,9 +88,14 @@ def _of_fixed_scores(
     prepared: Prepared, scores: Floats, options: UpliftOptions, *, are_effects: bool
 ) -> Assessment:
     return Assessment(
-        prepared.sample, scores, partial(_outcomes, prepared), options.prices, prepared.is_weighted,
-        is_cross_fitted=False, are_effects=are_effects,
-    )  # fmt: skip
+        prepared.sample,
+        scores,
+        partial(_outcomes, prepared),
+        options.prices,
+        prepared.is_weighted,
+        is_cross_fitted=False,
+        are_effects=are_effects,
+    )
 
 
 def _outcomes(prepared: Prepared) -> Outcomes:

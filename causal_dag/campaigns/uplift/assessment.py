@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from causal_dag.campaigns.uplift.curves import Comparison, Gaps, Ranking, curve_table, heterogeneity
+from causal_dag.campaigns.uplift.curves import Gaps, Ranking, RankingComparison, curve_table, heterogeneity
 from causal_dag.campaigns.uplift.sample import CRITICAL, Measure, Outcomes, Sample
 from causal_dag.campaigns.uplift.segments import SEGMENTS, SegmentRule, segment_rule, share_bounds
 from causal_dag.campaigns.uplift.targeting import Targeting, choose_share
@@ -67,7 +67,8 @@ class Assessment:
     def targeting(self) -> Targeting | None:
         if self.prices is None:
             return None
-        slices, differ = self._ranking.percentiles, self.effects_differ
+        slices = self._ranking.percentiles
+        differ = self.effects_differ
         return choose_share(self.sample, self._effects, slices, *self.prices, effects_differ=differ)
 
     @property
@@ -117,15 +118,16 @@ class Assessment:
         return self.scores if self.are_effects else self._ranking.heights
 
     @cached_property
-    def _ranked(self) -> Comparison:
+    def _ranked(self) -> RankingComparison:
         return self._compare(self._ranking.order)
 
-    def _compare(self, order: Integers) -> Comparison:
-        return Comparison(self.sample, self._outcomes if self.is_weighted else None, order)
+    def _compare(self, order: Integers) -> RankingComparison:
+        return RankingComparison(self.sample, self._outcomes if self.is_weighted else None, order)
 
 
 def _effect_columns(gaps: Gaps) -> Columns:
-    effect, margin = gaps.effect, CRITICAL * gaps.std_error
+    effect = gaps.effect
+    margin = CRITICAL * gaps.std_error
     means = {"treated": gaps.treated, "untreated": gaps.untreated}
     return means | {
         "effect": effect,

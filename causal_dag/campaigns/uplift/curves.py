@@ -29,7 +29,8 @@ class Ranking:
         """Slices as near to equal as the ties allow."""
         wanted = np.arange(1, parts + 1) * self.ends[-1] / parts
         after = np.searchsorted(self.ends, np.ceil(wanted).astype(np.int64))
-        before, after = self.ends[(after - 1).clip(0)], self.ends[after]
+        before = self.ends[(after - 1).clip(0)]
+        after = self.ends[after]
         ends = np.unique(np.where(wanted - before <= after - wanted, before, after))
         return Slices(self.order, ends, self.scores[ends - 1] + 0.0)
 
@@ -40,7 +41,8 @@ class Ranking:
     @property
     def heights(self) -> Floats:
         """The share of rows below each row, counting half of its ties."""
-        sizes, heights = np.diff(self.ends, prepend=0), np.empty(len(self.order))
+        sizes = np.diff(self.ends, prepend=0)
+        heights = np.empty(len(self.order))
         heights[self.order] = np.repeat(1 - (self.ends - sizes / 2) / self.ends[-1], sizes)
         return heights
 
@@ -74,20 +76,25 @@ class Gaps:
         return self.treated - self.untreated
 
 
-class Comparison:
+class RankingComparison:
     """The gap between treated and untreated rows, in stretches of the rows as ``order`` lists them."""
 
     def __init__(self, sample: Sample, outcomes: Outcomes | None, order: Integers) -> None:
         """Without ``outcomes``, the means are plain ones."""
-        self._treated, self._outcome = sample.treated[order], sample.outcome[order]
+        self._treated = sample.treated[order]
+        self._outcome = sample.outcome[order]
         self._cluster = None if sample.cluster is None else sample.cluster[order]
-        self._level, self._is_binary = float(sample.outcome.mean()), sample.is_binary
+        self._level = float(sample.outcome.mean())
+        self._is_binary = sample.is_binary
         # For each group a row's weight, its weighted residual and its modelled mean; and then 1.
         terms = self._terms = np.zeros((7, len(order)))
-        terms[0], terms[1], terms[6] = ~self._treated, self._treated, 1
+        terms[0] = ~self._treated
+        terms[1] = self._treated
+        terms[6] = 1
         left = self._outcome - self._level
         if outcomes is not None:
-            chance, share = sample.propensity[order], sample.treated.mean()
+            chance = sample.propensity[order]
+            share = sample.treated.mean()
             terms[:2] *= (1 - share) / (1 - chance), share / chance
             terms[4:6] = outcomes.untreated[order] - self._level, outcomes.treated[order] - self._level
             left = left - terms[4:6]
@@ -96,22 +103,31 @@ class Comparison:
 
     def gaps(self, ends: Integers, *, cumulative: bool = False) -> Gaps:
         """For each stretch, or for each with those before it. NaN where a group has under two rows."""
-        cluster, count = self._cluster, len(ends)
-        sums, grams, members = np.zeros((count, 7)), np.zeros((count, 7, 7)), np.zeros((count, 2))
+        cluster = self._cluster
+        count = len(ends)
+        sums = np.zeros((count, 7))
+        grams = np.zeros((count, 7, 7))
+        members = np.zeros((count, 2))
         totals = np.zeros((7, 0 if cluster is None else cluster.max() + 1))
         for code, span in enumerate(map(slice, [0, *ends[:-1]], ends)):
-            part, treated = self._terms[:, span], np.count_nonzero(self._treated[span])
+            part = self._terms[:, span]
+            treated = np.count_nonzero(self._treated[span])
             grams[code] = part @ part.T
-            sums[code], members[code] = grams[code, -1], (part.shape[1] - treated, treated)
+            sums[code] = grams[code, -1]
+            members[code] = (part.shape[1] - treated, treated)
             if cluster is not None and part.size:
                 totals = cumulative * totals + sum_by(part, cluster[span], totals.shape[1])
                 grams[code] = totals @ totals.T
         if cumulative:
-            sums, members = sums.cumsum(axis=0), members.cumsum(axis=0)
+            sums = sums.cumsum(axis=0)
+            members = members.cumsum(axis=0)
             grams = grams.cumsum(axis=0) if cluster is None else grams
-        rows, has_both = sums[:, 6], (members >= 2).all(axis=1, keepdims=True)
-        per_weight, per_row = 1 / np.where(has_both, sums[:, :2], np.nan), reciprocal(rows, rows > 0)[:, None]
-        left, modelled = sums[:, 2:4] * per_weight, sums[:, 4:6] * per_row
+        rows = sums[:, 6]
+        has_both = (members >= 2).all(axis=1, keepdims=True)
+        per_weight = 1 / np.where(has_both, sums[:, :2], np.nan)
+        per_row = reciprocal(rows, rows > 0)[:, None]
+        left = sums[:, 2:4] * per_weight
+        modelled = sums[:, 4:6] * per_row
         # Each row's pull on the gap is this combination of its terms.
         signs = np.array([-1, 1])
         pull = signs * per_weight * np.sqrt(members / (members - 1).clip(1))
@@ -122,13 +138,15 @@ class Comparison:
 
     def areas(self, ends: Integers) -> dict[str, float]:
         """Above the diagonal, as shares of a perfect ranking's, and for Qini also over the rows squared."""
-        outcome, treated = self._outcome, self._treated
+        outcome = self._outcome
+        treated = self._treated
         qini, uplift = _areas(self._terms[: 6 if self._is_modelled else 4], ends, self._level)
         best_qini = best_uplift = 0.0
         weights = self._terms[0] + self._terms[1] if self._is_modelled else None
         if self._is_binary:  # Four kinds of row stand for all.
             kinds = 2 * treated.view(np.uint8) + (outcome > 0)
-            treated, outcome = np.array([False, False, True, True]), np.array([0.0, 1, 0, 1])
+            treated = np.array([False, False, True, True])
+            outcome = np.array([0.0, 1, 0, 1])
             counts = np.bincount(kinds, minlength=4)
             weights = np.asarray(counts if weights is None else np.bincount(kinds, weights, 4), float)
             best_qini = _best_areas(np.where(treated, outcome, -outcome), treated, outcome, weights, counts)[
@@ -151,23 +169,29 @@ def _best_areas(
 ) -> tuple[float, float]:
     """For a ranking that knows the outcomes. A row may stand for ``counts`` rows."""
     ranking = Ranking(scores)
-    order, ends = ranking.order, ranking.ends
+    order = ranking.order
+    ends = ranking.ends
     arms = np.array([~treated[order], treated[order]]) * (1.0 if weights is None else weights[order])
     rows = None if counts is None else counts[order].cumsum()[ends - 1]
     return _areas(np.vstack([arms, arms * outcome[order]]), ends, 0.0, rows)
 
 
 def _areas(terms: Floats, ends: Integers, level: float, rows: Integers | None = None) -> tuple[float, float]:
-    """Of both curves, from the first terms of a `Comparison`. A plain mean of no rows counts as 0."""
+    """Of both curves, from the first terms of a `RankingComparison`. A plain mean of no rows counts as 0."""
     rows = np.pad(ends if rows is None else rows, 1, "edge")
     rows[0] = 0
-    carried, areas, start = np.zeros((len(terms), 1)), np.zeros(2), 0
+    carried = np.zeros((len(terms), 1))
+    areas = np.zeros(2)
+    start = 0
     for first in range(0, len(ends), _POINTS_AT_A_TIME):
-        stops, around = ends[first : first + _POINTS_AT_A_TIME], rows[first : first + _POINTS_AT_A_TIME + 2]
+        stops = ends[first : first + _POINTS_AT_A_TIME]
+        around = rows[first : first + _POINTS_AT_A_TIME + 2]
         sums = terms[:, start : stops[-1]].cumsum(axis=1)
         sums = sums if sums.shape[1] == len(stops) else sums.take(stops - start - 1, axis=1)
         sums += carried
-        carried, start, so_far = sums[:, -1:], stops[-1], around[1:-1]
+        carried = sums[:, -1:]
+        start = stops[-1]
+        so_far = around[1:-1]
         means = sums[2:4] / sums[:2].clip(1e-300)
         means += level * (sums[:2] > 0) if len(sums) == 4 else sums[4:] / so_far.clip(1)
         curves = (means[1] - means[0]) * np.array([sums[1], so_far])
@@ -176,10 +200,11 @@ def _areas(terms: Floats, ends: Integers, level: float, rows: Integers | None = 
     return float(qini), float(uplift)
 
 
-def curve_table(comparison: Comparison, slices: Slices, *, is_cross_fitted: bool) -> dict[str, Floats]:
+def curve_table(comparison: RankingComparison, slices: Slices, *, is_cross_fitted: bool) -> dict[str, Floats]:
     """Both curves at each slice's end, from the origin, with 95% bands that hold point by point."""
     gaps = comparison.gaps(slices.ends, cumulative=True)
-    share, variance = slices.ends / slices.ends[-1], gaps.std_error**2
+    share = slices.ends / slices.ends[-1]
+    variance = gaps.std_error**2
     if is_cross_fitted:  # The part above the diagonal counts twice; see `heterogeneity`.
         variance = variance * (2 - share)
     table = {"share": share, "rows": gaps.rows, "score": slices.lowest}
@@ -199,7 +224,8 @@ def heterogeneity(sample: Sample, effects: Floats, scores: Floats, *, is_cross_f
     if not np.ptp(scores):
         return Measure(np.nan, np.nan)
     centred = scores - scores.mean()
-    per_unit, effects = centred / (centred**2).mean(), effects - effects.mean()
+    per_unit = centred / (centred**2).mean()
+    effects = effects - effects.mean()
     slope = float((per_unit * effects).mean())
     error = sample.mean(per_unit * (effects - slope * centred)).std_error
     return Measure(slope, error * (2**0.5 if is_cross_fitted else 1))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.display.words import counted, listing
-from causal_dag.estimators.audience.groups import MOST_INDICATORS
+from causal_dag.core.limits import require_memory
+from causal_dag.core.words import counted, listing
+from causal_dag.estimators.groups.sample import MOST_INDICATORS
 from causal_dag.graph.graph import Graph
-from causal_dag.limits import require_memory
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.tables.cells import quoted
 from causal_dag.tables.dataset import Dataset
@@ -39,7 +39,8 @@ class Encoding:
         width = sum(len(self.labels[name].own) if name in self.labels else 1 for name in self.names)
         job = f"A model of {width:,} columns"
         require_memory(8 * _COPIES * width * data.rows, job, "Use fewer --features.")
-        columns, start = np.zeros((max(width, 1), data.rows)), 0
+        columns = np.zeros((max(width, 1), data.rows))
+        start = 0
         for name in self.names:
             values = data.columns[name]
             if name in self.labels:
@@ -73,15 +74,18 @@ class Encoding:
         return [(cell, segments[segment]) for segment, cell in np.argwhere(table).tolist()]
 
     def _vocabulary(self, data: Dataset, name: str) -> _Labels:
-        rows, counts = np.bincount(_cells(data, name)).tolist(), Counter[str]()
+        rows = np.bincount(_cells(data, name)).tolist()
+        counts = Counter[str]()
         for cell, label in self._members(data, name):
             counts[label] += rows[cell]
         ranked = [label for label, _ in counts.most_common()]
-        own, fallback = ranked[:MOST_INDICATORS], "as if it were absent"
+        own = ranked[:MOST_INDICATORS]
+        fallback = "as if it were absent"
         if name not in self._sets and len(ranked) > MOST_INDICATORS:
             fallback = "like the rare ones"
         elif name not in self._sets:
-            own, fallback = ranked[1:], f"like the commonest, {quoted(ranked[0])}"
+            own = ranked[1:]
+            fallback = f"like the commonest, {quoted(ranked[0])}"
         positions = {label_key(label): position for position, label in enumerate(sorted(own))}
         return _Labels(positions, frozenset(map(label_key, ranked)), fallback)
 

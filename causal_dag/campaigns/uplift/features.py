@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import GraphError, InvalidAdjustmentError, OptionError
 from causal_dag.estimators.controls import Controls
 from causal_dag.graph.checking import check
@@ -51,12 +51,16 @@ def assign_roles(graph: Graph, controls: Controls, given: Names | None, has: Cal
 
 class _Rules:
     def __init__(self, criterion: Criterion, controls: tuple[str, ...]) -> None:
-        self.criterion, self.graph, self.controls = criterion, criterion.graph, controls
-        self.treatment, self.outcome = criterion.question.treatment_names[0], criterion.question.outcome
+        self.criterion = criterion
+        self.graph = criterion.graph
+        self.controls = controls
+        self.treatment = criterion.question.treatment_names[0]
+        self.outcome = criterion.question.outcome
         self.after = criterion.window.names(criterion.dag.descendants(criterion.x | criterion.y))
 
     def checked(self, given: Names) -> tuple[str, ...]:
-        graph, features = self.graph, tuple(sorted(self.graph.names(given, "feature")))
+        graph = self.graph
+        features = tuple(sorted(self.graph.names(given, "feature")))
         for name in features:
             if name in self.after:
                 role = {self.treatment: "the treatment", self.outcome: "the outcome"}.get(name)
@@ -89,12 +93,14 @@ class _Rules:
                 for name in present:
                     kept |= {name} if self._is_valid(kept | {name}) else set()
         opening = sorted(set(present) - kept)
-        window, causes = self.criterion.window, self.criterion.dag.ancestors(self.criterion.x)
+        window = self.criterion.window
+        causes = self.criterion.dag.ancestors(self.criterion.x)
         idle: list[str] = []
         for name in sorted(n for n in kept.difference(self.controls) if window.node(Term(n)) in causes):
             rest = kept - {name}
             if graph.is_d_separated([name], [self.outcome], {*rest, self.treatment}) and self._is_valid(rest):
-                kept, idle = rest, [*idle, name]
+                kept = rest
+                idle = [*idle, name]
         reasons = {
             "settled after the treatment": sorted(measured & self.after - {self.treatment, self.outcome}),
             "would open a biasing path": opening,

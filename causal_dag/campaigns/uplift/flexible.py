@@ -9,7 +9,7 @@ from scipy.special import expit
 from causal_dag.campaigns.uplift.sample import Outcomes, Sample, pick
 from causal_dag.campaigns.uplift.shrinkage import Basis, Block, Shrunk, shrunk_least_squares, shrunk_logistic
 from causal_dag.campaigns.uplift.threads import run_each
-from causal_dag.estimators.learners import Predictor, constant
+from causal_dag.learning.learners import Predictor, constant
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 
 _FEWEST_ROWS_FOR_TREES = 200
@@ -22,12 +22,11 @@ class OutcomeModel:
     """A shrunk regression with treatment interactions, and boosted trees for what it leaves."""
 
     def __init__(self, sample: Sample, rows: Mask) -> None:
-        covariates, treated, outcome = (
-            pick(sample.covariates, rows),
-            sample.treated[rows],
-            sample.outcome[rows],
-        )
-        self._is_binary, self._share = sample.is_binary, float(treated.mean())
+        covariates = pick(sample.covariates, rows)
+        treated = sample.treated[rows]
+        outcome = sample.outcome[rows]
+        self._is_binary = sample.is_binary
+        self._share = float(treated.mean())
         self._basis = Basis(covariates, outcome)
         blocks = self._blocks(self._basis.blocks(covariates), treated)
         ones = np.ones(len(outcome))
@@ -40,7 +39,8 @@ class OutcomeModel:
         self._trees = boosting(np.column_stack([covariates, treated]), left, ones, sample.seed, leaves=12)
 
     def __call__(self, covariates: Floats) -> Outcomes:
-        plain, arms = self._basis.blocks(covariates), np.repeat([[0], [1]], len(covariates), axis=1)
+        plain = self._basis.blocks(covariates)
+        arms = np.repeat([[0], [1]], len(covariates), axis=1)
         means = [
             self._mean(self._blocks(plain, arm)) + self._trees(np.column_stack([covariates, arm]))
             for arm in arms
@@ -66,7 +66,9 @@ def propensity(covariates: Floats, treated: Mask, folds: Integers, seed: int) ->
     target = treated.astype(np.float64)
     blocks = Basis(covariates, target).blocks(covariates)
     smooth = np.asarray(expit(shrunk_logistic(blocks, target).index(blocks)))
-    columns, left, steps = np.column_stack([covariates, smooth]), treated - smooth, np.zeros(len(smooth))
+    columns = np.column_stack([covariates, smooth])
+    left = treated - smooth
+    steps = np.zeros(len(smooth))
 
     def fit(rows: Mask) -> None:
         trees = boosting(pick(columns, ~rows), left[~rows], np.ones((~rows).sum()), seed, leaves=8)
@@ -79,7 +81,8 @@ def propensity(covariates: Floats, treated: Mask, folds: Integers, seed: int) ->
 
 
 def regression(features: Floats, target: Floats, weights: Floats, *, curved: bool = True) -> Predictor:
-    basis, families = Basis(features, target, curved=curved), 3 if curved else 1
+    basis = Basis(features, target, curved=curved)
+    families = 3 if curved else 1
     fit = shrunk_least_squares(basis.blocks(features)[:families], target, weights)
     return partial(_on_basis, basis, fit, families)
 
@@ -102,9 +105,16 @@ def boosting(features: Floats, target: Floats, weights: Floats, seed: int, leave
     if len(target) < _FEWEST_ROWS_FOR_TREES:
         return partial(constant, float(np.average(target, weights=weights)))
     model = HistGradientBoostingRegressor(
-        learning_rate=0.12, max_iter=200, max_leaf_nodes=leaves, min_samples_leaf=max(20, len(target) // 200),
-        early_stopping=True, validation_fraction=0.2, n_iter_no_change=6, tol=1e-4, random_state=seed,
-    )  # fmt: skip
+        learning_rate=0.12,
+        max_iter=200,
+        max_leaf_nodes=leaves,
+        min_samples_leaf=max(20, len(target) // 200),
+        early_stopping=True,
+        validation_fraction=0.2,
+        n_iter_no_change=6,
+        tol=1e-4,
+        random_state=seed,
+    )
     return _Binned(model, features, target, weights, _BINS)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from causal_dag.campaigns.uplift.options import LEARNERS
-from causal_dag.estimators.learners import Predictor, fit_predictor, make_learner
+from causal_dag.learning.learners import Predictor, fit_predictor, make_learner
+from causal_dag.learning.weighted_glm import ALL_FAMILIES, fit_weighted
 from causal_dag.numerics.arrays import Floats, reciprocal
-from causal_dag.numerics.weighted_glm import ALL_FAMILIES, fit_weighted
 
 LINEAR_LEARNERS = ("linear", "least_squares")
 
@@ -59,12 +59,15 @@ class _Linear:
         columns = np.ones((features.shape[1] + 1, len(target)))
         rest = columns[1:]
         rest[:] = features.T
-        self._centre, scale = rest.mean(axis=1), reciprocal(span := np.ptp(rest, axis=1), span > 0)
+        self._centre = rest.mean(axis=1)
+        scale = reciprocal(span := np.ptp(rest, axis=1), span > 0)
         rest -= self._centre[:, None]
         rest *= scale[:, None]
         family = ALL_FAMILIES["logistic" if is_logistic else "linear"]
         fitted = fit_weighted(family, columns[None], target[None], np.ones(1)).coefficients[0]
-        self._intercept, self._slopes, self._is_logistic = fitted[0], fitted[1:] * scale, is_logistic
+        self._intercept = fitted[0]
+        self._slopes = fitted[1:] * scale
+        self._is_logistic = is_logistic
 
     def __call__(self, features: Floats) -> Floats:
         index: Floats = self._intercept + self._slopes @ (features.T - self._centre[:, None])

@@ -17,7 +17,7 @@ from causal_dag.campaigns.uplift import flexible
 from causal_dag.campaigns.uplift.learning import fit_learner
 from causal_dag.campaigns.uplift.sample import Outcomes, Sample, pick
 from causal_dag.campaigns.uplift.threads import Answer, Item, run_each
-from causal_dag.estimators.learners import Predictor, assign_folds, constant
+from causal_dag.learning.learners import Predictor, assign_folds, constant
 from causal_dag.numerics.arrays import Floats, Mask
 
 FLEXIBLE = ("outcome model", "lines", "curves", "tree", "boosting")
@@ -65,13 +65,15 @@ class Fits:
 
     def outcome_model(self, kind: str, fold: int | None) -> OutcomeModel:
         if (kind, fold) not in self._models:
-            rows, build = self._rows(fold), self._single if kind == "single" else self._pair
+            rows = self._rows(fold)
+            build = self._single if kind == "single" else self._pair
             is_own = kind == "flexible"
             self._models[kind, fold] = flexible.OutcomeModel(self.sample, rows) if is_own else build(rows)
         return self._models[kind, fold]
 
     def effect_model(self, name: str, fold: int | None) -> Predictor:
-        sample, rows = self.sample, self._rows(fold)
+        sample = self.sample
+        rows = self._rows(fold)
         if name == "x_learner":
             return self._crossed(fold)
         if name in _DIRECT:
@@ -107,7 +109,8 @@ class Fits:
 
     def _outcomes_within(self, rows: Mask) -> Outcomes:
         """Cross-fitted between halves of these rows, or a learner that memorises would pass on the others."""
-        sample, means = self.sample, np.zeros((2, len(rows)))
+        sample = self.sample
+        means = np.zeros((2, len(rows)))
         halves = assign_folds(np.lexsort((sample.treated, rows)), 2, sample.cluster, sample.seed + 1)
         for half in (0, 1):
             unseen = rows & (halves == half)
@@ -147,13 +150,13 @@ class Fits:
         return partial(_both, models[0], models[1])
 
     def _crossed(self, fold: int | None) -> Predictor:
-        sample, rows = self.sample, self._rows(fold)
-        covariates, treated, outcome = (
-            pick(sample.covariates, rows),
-            sample.treated[rows],
-            sample.outcome[rows],
-        )
-        means, chance = self.outcome_model("pair", fold)(covariates), sample.propensity[rows]
+        sample = self.sample
+        rows = self._rows(fold)
+        covariates = pick(sample.covariates, rows)
+        treated = sample.treated[rows]
+        outcome = sample.outcome[rows]
+        means = self.outcome_model("pair", fold)(covariates)
+        chance = sample.propensity[rows]
         imputed = np.where(treated, outcome - means.untreated, means.treated - outcome)
         arms = self.each(lambda arm: self._regress(covariates[arm], imputed[arm]), [~treated, treated])
         log_odds: Predictor = partial(constant, float(logit(chance[0])))
@@ -185,5 +188,6 @@ def _difference(model: OutcomeModel, covariates: Floats) -> Floats:
 
 def _mixed(arms: OutcomeModel, log_odds: Predictor, covariates: Floats) -> Floats:
     """Where most are treated, the untreated rows' imputed effects rest on the better outcome model."""
-    effects, chance = arms(covariates), expit(log_odds(covariates))
+    effects = arms(covariates)
+    chance = expit(log_odds(covariates))
     return np.asarray(chance * effects.untreated + (1 - chance) * effects.treated)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.errors import OptionError, require_choice
-from causal_dag.estimators.options import estimate_options
+from causal_dag.estimators.options import EstimateOptions
 
 METHODS = {
     "s_learner": "one model with treatment interactions",
@@ -62,7 +62,7 @@ def _spelt(name: object) -> str:
 
 def _learner(given: object) -> Any:
     if not isinstance(given, str):
-        return estimate_options({"learner": given}).learner
+        return EstimateOptions.parse({"learner": given}).learner
     require_choice("learner for uplift", _spelt(given), LEARNERS)
     return _spelt(given)
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from causal_dag.campaigns.pages import titled_tables
 from causal_dag.campaigns.uplift.analysis import Analysis
 from causal_dag.campaigns.uplift.features import Roles
-from causal_dag.display.report import Report
-from causal_dag.graph.assumptions import adjustment_assumptions
-from causal_dag.graph.figure import graph_figure
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import ask
+from causal_dag.reporting.graphs.assumptions import adjustment_assumptions
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.page_layout import titled_tables
+from causal_dag.reporting.render.report import Report
 
 
 def uplift_page(plain: Report, graph: Graph, roles: Roles, analysis: Analysis) -> Report:
@@ -28,7 +28,8 @@ def uplift_page(plain: Report, graph: Graph, roles: Roles, analysis: Analysis) -
 
 
 def _of_targeting(roles: Roles, analysis: Analysis) -> Iterator[str]:
-    treatment, outcome = roles.treatment, roles.outcome
+    treatment = roles.treatment
+    outcome = roles.outcome
     if analysis.judged.is_weighted:
         yield (
             "The groups overlap. Every kind of customer could be in either, and the model of who gets "

@@ -8,9 +8,10 @@ from matplotlib.ticker import PercentFormatter
 
 from causal_dag.campaigns.uplift.assessment import Assessment, Columns
 from causal_dag.campaigns.uplift.targeting import Targeting
-from causal_dag.display.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
 
-_MEASURED, _ACCENT = COLOURS[1], COLOURS[0]
+_MEASURED = COLOURS[1]
+_ACCENT = COLOURS[0]
 
 
 def draw_uplift(arms: Sequence[tuple[str, str, Assessment]]) -> Plot:
@@ -63,7 +64,12 @@ def _draw_profit(axes: Axes, curve: Columns, targeting: Targeting) -> None:
     axes.axhline(0, color=GUIDE, linewidth=0.8)
     axes.plot(curve["share"], curve["profit"], color=_MEASURED, linewidth=2, label="On these rows")
     axes.errorbar(
-        targeting.share, profit.value, profit.interval[1] - profit.value,
-        fmt="o", color=_ACCENT, clip_on=False, label="Chosen share, judged on other rows",
-    )  # fmt: skip
+        targeting.share,
+        profit.value,
+        profit.interval[1] - profit.value,
+        fmt="o",
+        color=_ACCENT,
+        clip_on=False,
+        label="Chosen share, judged on other rows",
+    )
     axes.set(title="Profit", ylabel="Profit per customer")

@@ -9,17 +9,17 @@ from causal_dag.campaigns.uplift.encoding import Encoding
 from causal_dag.campaigns.uplift.experiment import is_balanced
 from causal_dag.campaigns.uplift.features import Roles
 from causal_dag.campaigns.uplift.sample import Sample, pick
-from causal_dag.display.words import counted, listing
+from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError
-from causal_dag.estimators.audience import nuisance
-from causal_dag.estimators.audience.groups import Groups
-from causal_dag.estimators.audience.overlap import find_overlap
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.learners import assign_folds, content_order
+from causal_dag.estimators.groups import nuisance
+from causal_dag.estimators.groups.overlap import find_overlap
+from causal_dag.estimators.groups.sample import Groups
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
+from causal_dag.learning.learners import assign_folds, content_order
 from causal_dag.numerics.arrays import Floats, Integers, Mask, is_binary
 from causal_dag.tables.dataset import Dataset
 
@@ -40,7 +40,8 @@ class Prepared:
 
 
 def require_two_arms(data: Dataset, roles: Roles) -> None:
-    name, values = roles.treatment, data.columns[roles.treatment][0]
+    name = roles.treatment
+    values = data.columns[roles.treatment][0]
     if not np.ptp(values):
         raise DataError(
             f"The treatment '{name}' has a single arm: it is {values[0]:g} in every row.",
@@ -56,17 +57,23 @@ def require_two_arms(data: Dataset, roles: Roles) -> None:
 
 
 def prepare(graph: Graph, roles: Roles, data: Dataset, options: EstimateOptions) -> Prepared:
-    treated, outcome = data.columns[roles.treatment][0] == 1, data.columns[roles.outcome][0]
+    treated = data.columns[roles.treatment][0] == 1
+    outcome = data.columns[roles.outcome][0]
     encoding = Encoding(graph, data, roles.features)
     covariates = encoding.columns(data)
-    feature_count, count = covariates.shape[1], options.folds or _FOLDS
+    feature_count = covariates.shape[1]
+    count = options.folds or _FOLDS
     if others := roles.covariates[len(roles.features) :]:
         covariates = np.hstack([covariates, Encoding(graph, data, others).columns(data)])
     _require_enough(roles, treated, outcome, data.unit, count)
     rows = content_order(np.vstack([covariates.T, treated, outcome]), options.seed)
     covariates = covariates.T.take(rows, axis=1).T
-    treated, outcome, cluster = treated[rows], outcome[rows], _clusters(data, rows)
-    notes, estimand, is_weighted = [], "ate", not roles.is_random
+    treated = treated[rows]
+    outcome = outcome[rows]
+    cluster = _clusters(data, rows)
+    notes = []
+    estimand = "ate"
+    is_weighted = not roles.is_random
     if roles.is_random and not is_balanced(covariates, treated, cluster):
         is_weighted = True
         notes.append(
@@ -84,8 +91,12 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: EstimateOptions)
             chance[rows] = flexible.propensity(covariates, treated, thirds, options.seed)
         overlap = find_overlap(groups, chance[positions][None])
         kept = np.isin(rows, positions[overlap.kept[0]])
-        rows, covariates, estimand = rows[kept], pick(covariates, kept), overlap.estimand or estimand
-        treated, outcome, cluster = treated[kept], outcome[kept], _clusters(data, rows)
+        rows = rows[kept]
+        covariates = pick(covariates, kept)
+        estimand = overlap.estimand or estimand
+        treated = treated[kept]
+        outcome = outcome[kept]
+        cluster = _clusters(data, rows)
         notes += overlap.notes
         if overlap.dropped:
             left_out = listing(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_dag.campaigns.pages import plot_figure
 from causal_dag.campaigns.uplift import wording
 from causal_dag.campaigns.uplift.analysis import Analysis
 from causal_dag.campaigns.uplift.encoding import Encoding
@@ -17,11 +16,13 @@ from causal_dag.campaigns.uplift.features import Roles
 from causal_dag.campaigns.uplift.sample import Measure
 from causal_dag.campaigns.uplift.scoring import Scorer
 from causal_dag.campaigns.uplift.targeting import Targeting
-from causal_dag.display.output import PathLike
-from causal_dag.display.report import Figure, Report, Result
-from causal_dag.display.words import by_name
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Result
+from causal_dag.core.words import by_name
 from causal_dag.errors import OptionError, suggest
 from causal_dag.graph.graph import Graph
+from causal_dag.reporting.render.page_layout import plot_figure
+from causal_dag.reporting.render.report import Figure, Report
 from causal_dag.tables.dataset import Dataset
 
 _PLAIN_FIELDS = (
@@ -38,7 +39,7 @@ class _Plotted(Result):
     def plot(self, path: PathLike | None = None) -> Any:
         """The curves, deciles and profit as a matplotlib figure, also saved if ``path`` is given."""
         from causal_dag.campaigns.uplift.plots import draw_uplift
-        from causal_dag.display.plots import save_plot
+        from causal_dag.reporting.render.plots import save_plot
 
         figure = draw_uplift(
             [(each.title, each.roles.outcome, each.analysis.assessment) for each in self._panels]
@@ -205,7 +206,8 @@ class Uplift(_Plotted):
         return Report(headline, tables, self.notes, self._figures)
 
     def _read(self, customers: object) -> tuple[Scorer, Dataset, Any]:
-        scorer, encoding = self.analysis.scorer, self.analysis.encoding
+        scorer = self.analysis.scorer
+        encoding = self.analysis.encoding
         if scorer is None:
             raise OptionError(
                 "These are your own scores, so there is no model to score others.", "Leave out --rank-by."

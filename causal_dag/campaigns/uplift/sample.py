@@ -65,7 +65,8 @@ class Outcomes:
 
     def corrected(self, sample: Sample) -> "Outcomes":
         """Doubly robust: right on average in any group, if either these or the propensities are."""
-        outcome, chance = sample.outcome, sample.propensity
+        outcome = sample.outcome
+        chance = sample.propensity
         return Outcomes(
             self.untreated + ~sample.treated * (outcome - self.untreated) / (1 - chance),
             self.treated + sample.treated * (outcome - self.treated) / chance,

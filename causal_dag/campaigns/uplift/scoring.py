@@ -9,8 +9,8 @@ from causal_dag.campaigns.uplift.learning import learner_words, regressor_like
 from causal_dag.campaigns.uplift.metalearners import FLEXIBLE, Fits
 from causal_dag.campaigns.uplift.options import METHODS, UpliftOptions
 from causal_dag.campaigns.uplift.sample import Sample, pick
-from causal_dag.display.words import listing
-from causal_dag.estimators.learners import Predictor
+from causal_dag.core.words import listing
+from causal_dag.learning.learners import Predictor
 from causal_dag.numerics.arrays import Floats, Mask
 
 _REFERENCE_ROWS = 500
@@ -24,7 +24,8 @@ class Scorer:
     """A named method, or for ``auto`` a blend of candidates and of one effect for all."""
 
     def __init__(self, sample: Sample, options: UpliftOptions) -> None:
-        self.sample, self.method = sample, options.method
+        self.sample = sample
+        self.method = options.method
         is_given = options.learner is not None or options.effect_learner is not None
         if self.method == "auto" and not is_given:
             self._names: tuple[str, ...] = FLEXIBLE
@@ -77,7 +78,8 @@ class Scorer:
 
     @property
     def description(self) -> str:
-        fits, learners = self.fits, ""
+        fits = self.fits
+        learners = ""
         if fits.learner is not None:
             first = learner_words(fits.learner, is_binary=self.sample.is_binary)
             second = learner_words(fits.effect_learner)
@@ -119,9 +121,12 @@ class Scorer:
         from scipy.optimize import nnls
 
         share = self.fits.precision[rows] / self.fits.precision[rows].sum()
-        shapes, target = np.pad(self._shapes[0][rows], ((0, 0), (0, 1))), self._target[rows]
-        shapes, target = shapes - share @ shapes, target - share @ target
-        gram, noise = shapes.T @ (shapes * share[:, None]), share**2 @ target**2
+        shapes = np.pad(self._shapes[0][rows], ((0, 0), (0, 1)))
+        target = self._target[rows]
+        shapes = shapes - share @ shapes
+        target = target - share @ target
+        gram = shapes.T @ (shapes * share[:, None])
+        noise = share**2 @ target**2
         if not noise:
             return np.zeros(len(self._names))
         pull = (share * target) @ shapes - _OWN_LOSS * gram.diagonal() / 2

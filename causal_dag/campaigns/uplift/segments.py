@@ -49,7 +49,8 @@ def share_bounds(
         parts = sample.mean(values * is_positive), sample.mean(-values * ~is_positive)
         return max(0.0, min(part.interval[0] for part in parts))
 
-    low, high = max(0.0, treated - untreated), min(treated, 1 - untreated)
+    low = max(0.0, treated - untreated)
+    high = min(treated, 1 - untreated)
     high -= offset(robust.treated + robust.untreated - 1, outcomes.treated + outcomes.untreated > 1)
     high = max(low, high)
     if effects_differ:

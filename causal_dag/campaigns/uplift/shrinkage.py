@@ -16,7 +16,8 @@ from causal_dag.numerics.arrays import Floats, Integers, reciprocal
 
 _KNOTS = (0, 0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98, 1)
 _WAVES = np.arange(1, 7)
-_MOST_CURVED, _MOST_PAIRED = 20, 10
+_MOST_CURVED = 20
+_MOST_PAIRED = 10
 _ENOUGH_FOR_KNOTS = 5_000  # The rows come shuffled.
 _ROUNDS = 25
 _NEGLIGIBLE = 1e-3  # A prior variance, as a share of the coefficient's sampling variance.
@@ -40,7 +41,8 @@ class Basis:
 
     def __init__(self, features: Floats, target: Floats, *, curved: bool = True) -> None:
         spread = features.std(axis=0)
-        self._centre, self._scale = features.mean(axis=0), reciprocal(spread, np.ptp(features, axis=0) > 0)
+        self._centre = features.mean(axis=0)
+        self._scale = reciprocal(spread, np.ptp(features, axis=0) > 0)
         lines = (features - self._centre) * self._scale
         bends = np.abs(lines) - np.abs(lines).mean(axis=0)
         centred = target - target.mean()
@@ -88,7 +90,8 @@ def shrunk_least_squares(blocks: Sequence[Block], target: Floats, weights: Float
 
 
 def shrunk_logistic(blocks: Sequence[Block], target: Floats) -> Shrunk:
-    columns, prior = np.hstack([block.columns for block in blocks]), _Prior(blocks)
+    columns = np.hstack([block.columns for block in blocks])
+    prior = _Prior(blocks)
     index = np.full(len(target), logit((target.sum() + 0.5) / (len(target) + 1)))
     for _ in range(_NEWTON_STEPS):
         chance = expit(index)
@@ -105,21 +108,28 @@ class _Prior:
     def __init__(self, blocks: Sequence[Block]) -> None:
         family = np.repeat(np.arange(len(blocks)), [len(block.owners) for block in blocks])
         owner = np.concatenate([block.owners for block in blocks])
-        parts, bars = [], []
+        parts = []
+        bars = []
         for position in np.unique(family):
             inside = family == position
             owners = np.unique(owner[inside])
             parts += [inside, *(inside & (owner == each) for each in owners)]
             bars += [_SHARED_BAR, *[1.5 + np.log(len(owners))] * len(owners)]
-        self.parts, self.bars = np.array(parts, float), np.array(bars)
+        self.parts = np.array(parts, float)
+        self.bars = np.array(bars)
 
 
 def _solve(columns: Floats, target: Floats, weights: Floats, prior: _Prior, known_noise: bool) -> Shrunk:
-    total, root = weights.sum(), np.sqrt(weights)
-    centre, level = weights @ columns / total, float(weights @ target / total)
-    scaled, centred = columns - centre, (target - level) * root
+    total = weights.sum()
+    root = np.sqrt(weights)
+    centre = weights @ columns / total
+    level = float(weights @ target / total)
+    scaled = columns - centre
+    centred = (target - level) * root
     scaled *= root[:, None]
-    gram, cross, squares = scaled.T @ scaled, centred @ scaled, float(centred @ centred)
+    gram = scaled.T @ scaled
+    cross = centred @ scaled
+    squares = float(centred @ centred)
     coefficients = np.zeros(len(cross))
     if squares <= 1e-24 * level**2 * total:
         return Shrunk(level, coefficients)
@@ -128,11 +138,13 @@ def _solve(columns: Floats, target: Floats, weights: Floats, prior: _Prior, know
     for _ in range(_ROUNDS):
         variance = sizes @ prior.parts
         live = np.flatnonzero(variance * gram.diagonal() > _NEGLIGIBLE * noise)
-        deviation, inner = np.sqrt(variance[live] / noise), gram[np.ix_(live, live)]
+        deviation = np.sqrt(variance[live] / noise)
+        inner = gram[np.ix_(live, live)]
         inverse = np.linalg.inv(inner * np.outer(deviation, deviation) + np.eye(len(live)))
         coefficients[:] = 0
         coefficients[live] = fitted = deviation * (inverse @ (deviation * cross[live]))
-        learnt, parts = 1 - inverse.diagonal(), prior.parts[:, live]
+        learnt = 1 - inverse.diagonal()
+        parts = prior.parts[:, live]
         expected = prior.bars * (parts @ (learnt / variance[live]))
         sizes = sizes * (parts @ (fitted / variance[live]) ** 2) * reciprocal(expected, expected > 0)
         if not known_noise:

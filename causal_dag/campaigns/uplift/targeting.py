@@ -30,7 +30,9 @@ def choose_share(
     sample: Sample, effects: Floats, slices: Slices, cost: float, margin: float, *, effects_differ: bool
 ) -> Targeting:
     """The share is chosen on all rows. Its profit is measured fold by fold, at the other folds' choice."""
-    gains, count, folds = margin * effects - cost, len(slices.ends) + 1, sample.folds.max() + 1
+    gains = margin * effects - cost
+    count = len(slices.ends) + 1
+    folds = sample.folds.max() + 1
     cells = sample.folds * count + slices.codes + 1
     by_fold = np.bincount(cells, gains, folds * count).reshape(folds, count).cumsum(axis=1)
     total = by_fold.sum(axis=0)

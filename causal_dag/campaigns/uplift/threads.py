@@ -35,9 +35,11 @@ def _suits_threads(learner: Any) -> bool:
     from sklearn import ensemble, linear_model
 
     forests = (
-        ensemble.RandomForestClassifier, ensemble.RandomForestRegressor,
-        ensemble.ExtraTreesClassifier, ensemble.ExtraTreesRegressor,
-    )  # fmt: skip
+        ensemble.RandomForestClassifier,
+        ensemble.RandomForestRegressor,
+        ensemble.ExtraTreesClassifier,
+        ensemble.ExtraTreesRegressor,
+    )
     if type(learner) is linear_model.LogisticRegression:
         return bool(learner.solver == "lbfgs")
     return learner == "forest" or (type(learner) in forests and learner.n_jobs in (None, 1))

@@ -10,8 +10,8 @@ from causal_dag.campaigns.uplift.features import Roles
 from causal_dag.campaigns.uplift.sample import Measure
 from causal_dag.campaigns.uplift.segments import SEGMENTS
 from causal_dag.campaigns.uplift.targeting import Targeting
-from causal_dag.display.report import Cell, Table
-from causal_dag.display.words import by_name, listing, number
+from causal_dag.core.words import Cell, by_name, listing, number
+from causal_dag.reporting.render.report import Table
 
 READING = (
     "Customers run from the highest score on the left to the lowest. Where a curve and its band lie above "
@@ -32,9 +32,11 @@ def headline_of_arms(arms: Mapping[str, Analysis], roles: Roles) -> str:
 
 
 def _verdict(analysis: Analysis) -> str:
-    found, sentences = analysis.assessment, []
+    found = analysis.assessment
+    sentences = []
     if found.effects_differ:
-        effects, shares = found.deciles["effect"], found.deciles["share"]
+        effects = found.deciles["effect"]
+        shares = found.deciles["share"]
         sentences.append("The effect differs between customers.")
         if len(shares) > 1 and not math.isnan(effects[0] - effects[-1]):
             sentences[-1] = (
@@ -95,7 +97,9 @@ def _segments(found: Assessment) -> Table:
 
 
 def _settings(analysis: Analysis, roles: Roles) -> list[tuple[str, str]]:
-    found, scorer, sample = analysis.assessment, analysis.scorer, analysis.judged.sample
+    found = analysis.assessment
+    scorer = analysis.scorer
+    sample = analysis.judged.sample
     areas = {"Qini": found.areas["qini_auc"], "uplift": found.areas["uplift_auc"]}
     shares = listing(f"{name} {number(area)}" for name, area in areas.items() if not math.isnan(area))
     slope = "" if math.isnan(found.slope.value) else _with_interval(found.slope)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from causal_dag.display.words import listing
+from causal_dag.core.words import listing
 from causal_dag.errors import CausalDagError, DataError, ModelError
 from causal_dag.estimators.planning import Plan, make_plan
 from causal_dag.graph.graph import Graph
@@ -38,7 +38,9 @@ def fit_model(
     graph: Graph, dataset: Dataset, lineup: Lineup, plant: float | None, study: StudyDesign
 ) -> Fitted:
     """``graph`` lists as latent each node that the dataset lacks."""
-    question, is_series, is_panel = lineup.question, dataset.period is not None, dataset.unit is not None
+    question = lineup.question
+    is_series = dataset.period is not None
+    is_panel = dataset.unit is not None
     graph = graph.replace(treatment=question.treatment_names, outcome=question.outcome)
     graph, factors = working_graph(graph, dataset)
     plan = make_plan(graph, lineup.estimators[lineup.main], is_series=is_series, is_panel=is_panel)
@@ -52,10 +54,8 @@ def fit_model(
     fit = fit_equations(seen, factors, lineup.trusted is not None)
     sweep = Sweep(unused_name("strength", graph.nodes), fit.strengths)
     shocks = shared_shocks(fit, plan)
-    equations, name = (
-        Equations(fit, question, sweep, shocks.extra if shocks else None),
-        unused_name("effect", graph.nodes),
-    )
+    equations = Equations(fit, question, sweep, shocks.extra if shocks else None)
+    name = unused_name("effect", graph.nodes)
     units = len(dataset.unit_labels) if graph.unit else None
 
     def truth(strength: float, changed: Mapping[int, str]) -> float:
@@ -102,7 +102,8 @@ def _undeclared_edges(seen: Observed, plan: Plan, factors: Factors) -> list[Edge
         for name, lag in candidates:
             if name in linked or name not in seen.nodes or name in seen.dataset.levels:
                 continue
-            edge, column = Edge(name, node, lag), seen.column(name, lag)
+            edge = Edge(name, node, lag)
+            column = seen.column(name, lag)
             is_clear = (
                 edge not in seen.graph.edges and seen.chance(seen.column(node), known, [column]) < CLEAR
             )

@@ -24,7 +24,10 @@ class Equations:
     def __init__(self, fit: Fit, question: Question, sweep: Sweep, extra: Noise | None) -> None:
         """``extra`` is further noise for the outcome."""
         self._extra = (extra,) if extra else ()
-        self._fit, self._seen, self._sweep, self._outcome = fit, fit.seen, sweep, question.outcome
+        self._fit = fit
+        self._seen = fit.seen
+        self._sweep = sweep
+        self._outcome = question.outcome
         seen = fit.seen
         self._units = Units(seen, question.outcome) if seen.units > 1 else None
         self._scales = dict.fromkeys(fit.equations, "1")
@@ -43,7 +46,8 @@ class Equations:
 
     def with_outcome(self, planted: Mapping[int, str], is_even: bool = False) -> dict[str, str]:
         """``planted`` replaces coefficients of the outcome, by position."""
-        node, fits = self._outcome, self._fit.equations[self._outcome]
+        node = self._outcome
+        fits = self._fit.equations[self._outcome]
         if is_binary(self._seen.column(node)):
             chance = self._sum(node, self._seen.centre(node), [replace(f, own=()) for f in fits], planted)
             return self._settled | {node: f"bernoulli(clip({chance}, 0, 1))"}
@@ -52,7 +56,8 @@ class Equations:
         return self._settled | {node: self._sum(node, self._seen.centre(node), fits, planted, uneven)}
 
     def _measured(self, node: str) -> str:
-        seen, values = self._seen, self._seen.column(node)
+        seen = self._seen
+        values = self._seen.column(node)
         if node in seen.dataset.levels:
             return self._category(node)
         if node not in self._fit.equations:
@@ -69,7 +74,8 @@ class Equations:
         return f"{index} > 0" if threshold.is_binary else f"max(0, {index})"
 
     def _as_index(self, node: str, linear: Linear, threshold: Threshold) -> Linear:
-        values, gain = self._seen.within(self._seen.column(node)), threshold.gain
+        values = self._seen.within(self._seen.column(node))
+        gain = threshold.gain
         own = sum(each.sd**2 for each in linear.own)
         explained = gain**2 * max(values.var() - own, 0)
         noise = max(threshold.sd**2 - explained, _LEAST_NOISE_IN_AN_INDEX * threshold.sd**2)
@@ -85,8 +91,10 @@ class Equations:
 
     def _category(self, node: str) -> str:
         """Each label's share is a straight line in the node's parents."""
-        seen, regressors = self._seen, self._fit.regressors[node]
-        codes, weights = seen.column(node), []
+        seen = self._seen
+        regressors = self._fit.regressors[node]
+        codes = seen.column(node)
+        weights = []
         for code in range(len(seen.dataset.levels[node])):
             chosen = 1.0 * (codes == code)
             slopes = seen.regress(chosen, columns_of(regressors), 0.0).coefficients
@@ -106,7 +114,8 @@ class Equations:
         planted: Mapping[int, str] | None = None,
         uneven: str = "1",
     ) -> str:
-        through, parts = self._sweep.through, [centre]
+        through = self._sweep.through
+        parts = [centre]
         for position, regressor in enumerate(self._fit.regressors[node]):
             fitted = through([each.coefficients[position] for each in fits])
             parts.append(times((planted or {}).get(position, fitted), regressor.text))

@@ -20,9 +20,11 @@ _STRENGTHS = (0.0, *(step / 20 for step in range(4, 20)), 0.98)
 _USUAL_RANGE = (0.3, 0.7)
 # A strength is ruled out if it adds this much deviance a row: a partial correlation missed by 0.03.
 _TOLERANCE = 0.001
-_HELD, _TIE_BREAK = 100.0, 0.02
+_HELD = 100.0
+_TIE_BREAK = 0.02
 # The deviance that persistence, and then a second kind of noise, must save.
-_WORTH_PERSISTENCE, _WORTH_A_MIXTURE = 3.0, 5.0
+_WORTH_PERSISTENCE = 3.0
+_WORTH_A_MIXTURE = 5.0
 _MOST_OWN_CARRY = 0.98
 
 
@@ -77,7 +79,8 @@ class _Scaled:
     """Some equations' columns, in the units that `solve` wants."""
 
     def __init__(self, seen: Observed, regressors: Mapping[str, list[Regressor]], sds: Mapping[str, float]):
-        self._regressors, self.sds = regressors, sds
+        self._regressors = regressors
+        self.sds = sds
         self._spreads = {n: np.array([seen.within(r.values).std() for r in regressors[n]]) for n in sds}
         right = [r.values / sd for n in sds for r, sd in zip(regressors[n], self._spreads[n], strict=True)]
         self.bands = seen.bands([*right, *(seen.column(node) / sd for node, sd in sds.items())])
@@ -86,7 +89,8 @@ class _Scaled:
     def linear(
         self, node: str, slopes: Floats, own: Sequence[Source], shared: Mapping[str, Source]
     ) -> Linear:
-        row, sd = list(self.sds).index(node), self.sds[node]
+        row = list(self.sds).index(node)
+        sd = self.sds[node]
         coefficients = slopes * sd / self._spreads[node]
         # A series that carries over all of itself would grow without bound.
         itself = np.array([each.node == node for each in self._regressors[node]], bool)
@@ -126,14 +130,18 @@ class _Confounded:
         factors: Factors,
         is_identified: bool,
     ) -> None:
-        self._seen, self._regressors, self._alone = seen, regressors, alone
-        self._factors, self._is_identified = factors, is_identified
+        self._seen = seen
+        self._regressors = regressors
+        self._alone = alone
+        self._factors = factors
+        self._is_identified = is_identified
         self._nodes = [node for node in seen.nodes if any(node in own for own in factors.values())]
         self._scaled = _Scaled(seen, regressors, {node: alone[node].variance ** 0.5 for node in self._nodes})
 
     def plausible_strengths(self) -> tuple[float, ...]:
         """A spread of those that leave the measured covariances as they are."""
-        bands, pooled = self._scaled.bands, self._scaled.bands.pooled()
+        bands = self._scaled.bands
+        pooled = self._scaled.bands.pooled()
         slack = _TOLERANCE * pooled.counts[0]
         allowed = self._near_the_best(_STRENGTHS[self._is_identified :], pooled, slack)
         # Persistence hints at a strength too. That is good enough to mimic data, but not to settle an effect.
@@ -154,7 +162,8 @@ class _Confounded:
         return [each for each in strengths if misfit[each] <= min(misfit.values()) + slack]
 
     def at(self, strength: float) -> tuple[dict[str, Linear], dict[str, float]]:
-        scaled, count = self._scaled, len(self._factors)
+        scaled = self._scaled
+        count = len(self._factors)
         found = solve(scaled.bands, scaled.widths, self._start(strength, scaled.bands))
         shared = dict(zip(self._factors, found.sources, strict=False))
         equations = {
@@ -172,7 +181,8 @@ class _Confounded:
         return sources if len(bands.counts) > 1 else [replace(each, rho=None, lags={}) for each in sources]
 
     def _shared(self, children: Mapping[str, int], strength: float) -> Source:
-        pulls, names = {}, list(children)
+        pulls = {}
+        names = list(children)
         for position, node in enumerate(names):
             parents = {each.node for each in self._regressors[node] if not each.lag}
             # Edges from all the earlier children can make up for any link, so the data say nothing of it.

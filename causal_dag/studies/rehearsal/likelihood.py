@@ -63,7 +63,9 @@ def solve(bands: Bands, widths: Sequence[int], start: Sequence[Source]) -> Solut
 
 class _Likelihood:
     def __init__(self, bands: Bands, widths: Sequence[int], sources: Sequence[Source]) -> None:
-        self._sources, self._widths, self._grams = sources, widths, bands.grams
+        self._sources = sources
+        self._widths = widths
+        self._grams = bands.grams
         self._owner = np.repeat(np.arange(len(widths)), widths)
         self._cosine = np.cos(bands.frequencies)[:, None]
 
@@ -122,7 +124,8 @@ class _Likelihood:
         return Solution(np.split(slopes, np.cumsum(self._widths)[:-1]), sources, cost * self._rows)
 
     def _unpack(self, point: Floats) -> tuple[Floats, Floats]:
-        loadings, rho = np.zeros(self._loaded.shape), np.zeros(len(self._sources))
+        loadings = np.zeros(self._loaded.shape)
+        rho = np.zeros(len(self._sources))
         loadings[self._loaded], rho[self._persists] = np.split(point, [self._loaded.sum()])
         return loadings, rho
 
@@ -135,7 +138,8 @@ class _Likelihood:
 
     def _residual_weights(self, precision: Floats) -> Floats:
         """Each equation's residual, as a combination of the columns."""
-        owner, width = self._owner, len(self._owner)
+        owner = self._owner
+        width = len(self._owner)
         normal = (precision[:, owner[:, None], owner] * self._grams[:, :width, :width]).sum(axis=0)
         moments = (precision[:, owner] * self._grams[:, :width, width:]).sum(axis=(0, 2))
         slopes = np.linalg.solve(normal + np.diag(_RIDGE * np.diag(normal)), moments)

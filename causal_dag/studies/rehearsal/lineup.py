@@ -10,7 +10,7 @@ from causal_dag.graph.checking import check
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.question import Question, ask
-from causal_dag.studies.entrants import default_estimators
+from causal_dag.studies.study_estimators import default_estimators
 
 _QUESTION_KEYS = ("treatment", "outcome", "effect", "horizon")
 
@@ -42,7 +42,8 @@ def line_up(graph: Graph, options: EstimateOptions) -> Lineup:
     question = ask(graph, **asked)
     chosen = replace(options, adjust=None, allow_biased=True)
     naive = EstimateOptions(**asked, method="regression", adjust=(), allow_biased=True)
-    estimators, trusted = {"naive": naive}, None
+    estimators = {"naive": naive}
+    trusted = None
     try:
         choose_controls(graph, replace(chosen, allow_biased=False))
         estimators[trusted := "recommended"] = chosen

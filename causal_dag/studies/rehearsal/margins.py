@@ -41,7 +41,8 @@ class Threshold:
 
     def persistence(self, rho: float) -> float:
         """The index's autocorrelation that gives the column ``rho``, from Plackett's identity."""
-        z, angles = self.mean / self.sd, np.linspace(0, np.pi / 2, 200)
+        z = self.mean / self.sd
+        angles = np.linspace(0, np.pi / 2, 200)
         density = np.exp(-(z**2) / (1 + np.sin(angles))) / (2 * np.pi)
         covariance = (density.cumsum() - density[0]) * angles[1]
         if not self.is_binary:

@@ -46,7 +46,8 @@ class Regression(NamedTuple):
 
 class Observed:
     def __init__(self, graph: Graph, plan: Plan, dataset: Dataset) -> None:
-        self.graph, self.dataset = graph, dataset
+        self.graph = graph
+        self.dataset = dataset
         self.nodes = [node for node in graph.order if node in dataset.columns and node != graph.unit]
         self.is_series = dataset.period is not None
         lags = [Term(edge.source, edge.lag) for edge in graph.edges if edge.source in dataset.columns]
@@ -134,7 +135,8 @@ class Observed:
 
     def chance(self, values: Floats, fewer: Sequence[Floats], more: Sequence[Floats]) -> float:
         """The p-value of what the columns ``more`` explain beyond the columns ``fewer``."""
-        small, large = self.regress(values, fewer), self.regress(values, [*fewer, *more])
+        small = self.regress(values, fewer)
+        large = self.regress(values, [*fewer, *more])
         if (added := small.spare - large.spare) < 1 or large.spare < _FEWEST_ROWS:
             return 1.0
         ratio = max(small.squares / large.squares - 1, 0) * large.spare / added
@@ -145,12 +147,15 @@ class Observed:
         stacked = self.within(np.array(list(columns)))
         if not self.is_series:
             return Bands((stacked @ stacked.T)[None], np.array([self.rows - self.units], float), np.zeros(1))
-        starts, waves, angles = run_starts(self.unit), [], []
+        starts = run_starts(self.unit)
+        waves = []
+        angles = []
         for length in np.unique(self.lengths):
             rows = starts[self.lengths == length, None] + np.arange(length)
             waves.append(dct(stacked[:, rows], norm="ortho")[..., 1:].reshape(len(stacked), -1))
             angles.append(np.tile(np.arange(1, length) / length, len(rows)))
-        wave, angle = np.hstack(waves), np.concatenate(angles)
+        wave = np.hstack(waves)
+        angle = np.concatenate(angles)
         band = (np.sqrt(angle) * _BANDS).astype(int)  # Narrower at the slow end, where spectra are steep.
         members = [band == each for each in np.unique(band)]
         return Bands(

@@ -9,7 +9,8 @@ from causal_dag.numerics.arrays import Floats
 from causal_dag.studies.rehearsal.observed import Observed
 from causal_dag.studies.rehearsal.spelling import figure, spell, times, total
 
-_UNITS_A_COEFFICIENT, _MOST_COEFFICIENTS = 2, 5
+_UNITS_A_COEFFICIENT = 2
+_MOST_COEFFICIENTS = 5
 _ALIKE = 0.1
 
 
@@ -17,7 +18,8 @@ class Units:
     def __init__(self, seen: Observed, outcome: str) -> None:
         self._seen = seen
         self._order = np.argsort(seen.by_unit(seen.column(outcome)), kind="stable")
-        count, unit = seen.units, str(seen.graph.unit)
+        count = seen.units
+        unit = str(seen.graph.unit)
         self._rank = seen.helper(unit, "rank")
         width = int(np.clip(count // _UNITS_A_COEFFICIENT, 2, _MOST_COEFFICIENTS))
         self._powers = np.vander(np.linspace(-1, 1, count), width, increasing=True)

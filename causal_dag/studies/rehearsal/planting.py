@@ -53,7 +53,8 @@ def _line(
 ) -> tuple[Floats, Floats]:
     """The coefficients as ``base + slope * effect``, by the secant method. One step is exact on a line."""
     direction = np.array(list(carriers.values()))
-    step, reached = 0.0, truth(fitted)
+    step = 0.0
+    reached = truth(fitted)
     rate = truth(fitted + direction) - reached
     if abs(rate) <= 1e-7 * abs(reached):
         raise OptionError(
@@ -72,7 +73,8 @@ def _line(
 
 def _carriers(fit: Fit, question: Question) -> dict[int, float]:
     """The coefficients to move, each with a modest step: the treatment's own, or else its mediators'."""
-    seen, regressors = fit.seen, fit.regressors[question.outcome]
+    seen = fit.seen
+    regressors = fit.regressors[question.outcome]
     fitted = fit.equations[question.outcome][0].coefficients
     direct = [k for k, each in enumerate(regressors) if (each.node, each.lag) in question.treatment]
     if direct:

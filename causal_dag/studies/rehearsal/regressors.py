@@ -20,7 +20,8 @@ _YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
 _UNDATED_YEAR = 52.0
 _FEWEST_YEARS_FOR_A_SEASON = 1.5
 _DECAYS = tuple(step / 10 for step in range(10))
-_HALVES, _SLOPES = (0.25, 0.5, 1.0, 2.0, 4.0), (1.0, 2.0, 3.0)
+_HALVES = (0.25, 0.5, 1.0, 2.0, 4.0)
+_SLOPES = (1.0, 2.0, 3.0)
 _FEWEST_LAGS_TO_FADE = 3
 
 
@@ -39,7 +40,8 @@ def columns_of(regressors: list[Regressor]) -> list[Floats]:
 
 
 def regressors_of(node: str, seen: Observed) -> list[Regressor]:
-    graph, values = seen.graph, seen.column(node)
+    graph = seen.graph
+    values = seen.column(node)
     groups = {
         name: [lag for _, lag in terms]
         for name, terms in groupby(sorted(graph.parents(node)), lambda term: term.name)
@@ -137,7 +139,8 @@ def _undeclared_season(node: str, others: list[Regressor], seen: Observed) -> li
 
 def _shapes(name: str, child: str, lags: list[int], seen: Observed) -> Iterator[Regressor]:
     """The geometric carry-overs and saturation curves that could stand for a parent's lags."""
-    details, reach = seen.graph.details(name), lags[-1]
+    details = seen.graph.details(name)
+    reach = lags[-1]
     curve = details.saturation if child == seen.graph.outcome else None
     fades = reach >= _FEWEST_LAGS_TO_FADE or (reach and details.adstock)
     if details.calendar or name in seen.dataset.levels or len(lags) <= reach or not (fades or curve):

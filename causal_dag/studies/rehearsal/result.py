@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from causal_dag.display.report import Cell, Report, Table
-from causal_dag.display.words import listing, number
+from causal_dag.core.words import Cell, listing, number
 from causal_dag.estimators.result import Estimate
+from causal_dag.reporting.render.report import Report, Table
 from causal_dag.simulation.model import Model
 from causal_dag.studies import study_report
 from causal_dag.studies.assumptions import rehearsal_assumptions
 from causal_dag.studies.rehearsal.building import Fitted
-from causal_dag.studies.rehearsal.likeness import Likeness
+from causal_dag.studies.rehearsal.predictive_checks import Likeness
 from causal_dag.studies.sample_size import SampleSize
 from causal_dag.studies.scores import Score
 from causal_dag.studies.study import Study
 
-_RARE, _NOTABLE = 0.01, 1.25
+_RARE = 0.01
+_NOTABLE = 1.25
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -78,7 +79,8 @@ class Rehearsal(Study):
     @cached_property
     def _shown(self) -> Study:
         """Where the effect is identified the strengths tell one story, so the first stands for them all."""
-        setup, count = self.setup, 1 if self.identified else None
+        setup = self.setup
+        count = 1 if self.identified else None
         cells = (replace(setup.cells[0], values={}),) if self.identified else setup.cells
         kept = replace(setup, cells=cells), self.truths[:count], self.figures[:count]
         return Study(*kept, self.width, self.power, self.all_measures)
@@ -109,7 +111,8 @@ class Rehearsal(Study):
         return [each for each in self.scores if each.entrant.name == name]
 
     def _headline(self) -> str:
-        lineup, at = self.fitted.lineup, self._size
+        lineup = self.fitted.lineup
+        at = self._size
         rows = [each.rows[at] for each in self._scores_of(lineup.main)]
         size = self._count(self.setup.sizes[at])
         if not self.identified and not self.fitted.fit.factors:
@@ -144,7 +147,8 @@ class Rehearsal(Study):
             yield f"The model cannot hold an effect of {self.planted:g}: plant a smaller one."
             return
         errors = self._scores_of(self.fitted.lineup.main)[0].figures[self._size, 1]
-        errors, own = errors[np.isfinite(errors)], self.estimate.std_error
+        errors = errors[np.isfinite(errors)]
+        own = self.estimate.std_error
         if self.setup.sizes[self._size] != self.n or not errors.size:
             return
         ratio = own / np.median(errors)
@@ -180,7 +184,8 @@ class Rehearsal(Study):
             )
 
     def _latent(self) -> Iterator[str]:
-        factors, strengths = self.fitted.fit.factors, self.fitted.sweep.values
+        factors = self.fitted.fit.factors
+        strengths = self.fitted.sweep.values
         if not factors:
             return
         links = listing(f"{name} with {next(iter(children))}" for name, children in factors.items())
@@ -201,7 +206,8 @@ class Rehearsal(Study):
         yield text
 
     def _strengths(self) -> Table:
-        at, is_wanted = self._size, self.identified and len(self.setup.cells) > 1
+        at = self._size
+        is_wanted = self.identified and len(self.setup.cells) > 1
         rows: list[list[Cell]] = [
             [name, f"{strength:g}", *(number(each.rows[at][key], 3) for key in ("bias", "sd"))]
             for name in self.setup.names

@@ -21,7 +21,8 @@ class SharedShocks(NamedTuple):
 
 def shared_shocks(fit: Fit, plan: Plan) -> SharedShocks | None:
     """Moulton's factor, from what the controls leave of the treatment and of the outcome."""
-    seen, question = fit.seen, plan.question
+    seen = fit.seen
+    question = plan.question
     if seen.units < 2 or not seen.is_series:
         return None
     treatments = [seen.column(node) for node in question.treatment_names]
@@ -49,7 +50,9 @@ def shared_shocks(fit: Fit, plan: Plan) -> SharedShocks | None:
 
 def _between_units(seen: Observed, shocks: Floats) -> tuple[float, Floats]:
     """The average correlation of two units in one period, and each unit's SD."""
-    sds, period = np.sqrt(seen.by_unit(shocks**2)), seen.period.astype(np.int64)
-    scaled, counts = shocks / np.where(sds > 0, sds, 1)[seen.unit], np.bincount(period)
+    sds = np.sqrt(seen.by_unit(shocks**2))
+    period = seen.period.astype(np.int64)
+    scaled = shocks / np.where(sds > 0, sds, 1)[seen.unit]
+    counts = np.bincount(period)
     products = (sum_by(scaled, period, len(counts)) ** 2).sum() - scaled @ scaled
     return max(float(products / max(counts @ (counts - 1), 1)), 0.0), sds

@@ -39,7 +39,8 @@ def working_graph(graph: Graph, dataset: Dataset) -> tuple[Graph, Factors]:
 
 
 def _with_named_causes(graph: Graph) -> Graph:
-    edges, latent = [edge for edge in graph.edges if not edge.bidirected], set(graph.latent)
+    edges = [edge for edge in graph.edges if not edge.bidirected]
+    latent = set(graph.latent)
     for source, target, lag, _ in (edge for edge in graph.edges if edge.bidirected):
         latent.add(cause := unused_name(f"cause_of_{source}_and_{target}", {*graph.nodes, *latent}))
         edges += [Edge(cause, source), Edge(cause, target, lag)]
@@ -66,7 +67,8 @@ def _with_axes(graph: Graph, dataset: Dataset) -> Graph:
 
 def _through_latents(graph: Graph, node: str) -> Iterator[Term]:
     """The node's parents, and the parents of those that are latent, and so on. Loops are cut."""
-    waiting, done = [(term, frozenset[str]()) for term in graph.parents(node)], set()
+    waiting = [(term, frozenset[str]()) for term in graph.parents(node)]
+    done = set()
     while waiting:
         term, passed = waiting.pop(0)
         if term in done or term.name in passed:

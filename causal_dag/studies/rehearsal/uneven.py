@@ -13,7 +13,8 @@ _LEAST_VARIANCE = 0.05
 
 def uneven_noise(fit: Fit, question: Question, sweep: Sweep) -> str:
     """A factor for the outcome's own noise: its variance is a parabola in the treatment's surprise."""
-    seen, regressors = fit.seen, fit.regressors[question.outcome]
+    seen = fit.seen
+    regressors = fit.regressors[question.outcome]
     direct = [each for each in regressors if each.node in question.treatment_names]
     fits = fit.equations[question.outcome]
     if len(direct) != 1 or not fits[0].own:
@@ -22,7 +23,8 @@ def uneven_noise(fit: Fit, question: Question, sweep: Sweep) -> str:
     assigned = seen.regress(direct[0].values, columns_of(others), 0.0)
     errors = seen.regress(seen.column(question.outcome), columns_of(regressors)).residuals
     spread = float(assigned.residuals.std())
-    surprise, variance = assigned.residuals / spread, errors**2 / errors.var()
+    surprise = assigned.residuals / spread
+    variance = errors**2 / errors.var()
     terms = [surprise, surprise**2 - 1][: 1 if len(np.unique(direct[0].values)) == 2 else 2]
     # Squares have long tails, so the test is on sizes.
     if seen.chance(np.abs(errors), [], terms) > _CLEAR:

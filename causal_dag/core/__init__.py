@@ -1,0 +1,1 @@
+"""What every layer shares: results, notes, options, limits and output files."""

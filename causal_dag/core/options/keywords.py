@@ -1,0 +1,108 @@
+"""Public functions, whose keywords and their help are those of the groups of options that they take."""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Parameter
+from typing import Any, TypeVar
+
+from causal_dag.core.options.declaration import Option, Options, declared, refuse_unknown
+
+Answer = TypeVar("Answer")
+_SECTION_AFTER_PARAMETERS = re.compile(r"\n\n(?=(?:Returns|Raises|Notes|Examples)\n-+\n)|\Z")
+
+
+@dataclass(frozen=True)
+class Interface:
+    """What `public` records on a function, for the command line and the type stub."""
+
+    options: dict[str, Option]
+    variant: str | None
+
+
+def public(
+    *, positional: Collection[str] = (), without: Collection[str] = (), variant: str | None = None
+) -> Callable[[Callable[..., Answer]], Callable[..., Answer]]:
+    """Replace each parameter that is a group of `Options` by that group's keywords.
+
+    The function itself receives the groups, parsed and checked. Where two groups declare one name, the
+    first takes it.
+
+    Parameters
+    ----------
+    positional
+        Options that may also be given by position, in this order, after the other positional parameters.
+    without
+        Options of the groups that this function does not offer. They keep their defaults.
+    variant
+        The option that changes the type of the result. Without it, the result has the first type of the
+        function's return annotation.
+    """
+
+    def decorate(function: Callable[..., Answer]) -> Callable[..., Answer]:
+        own = inspect.signature(function)
+        groups = {name: each.annotation for name, each in own.parameters.items() if _is_group(each)}
+        options: dict[str, Option] = {}
+        keywords_of: dict[str, list[str]] = {}
+        for name, group in groups.items():
+            keywords_of[name] = [key for key in declared(group) if key not in options and key not in without]
+            options |= {key: declared(group)[key] for key in keywords_of[name]}
+        plain = [each for each in own.parameters.values() if each.name not in groups]
+        parameters = [
+            *(each for each in plain if each.kind is not Parameter.KEYWORD_ONLY),
+            *(_parameter(key, options[key], is_positional=True) for key in positional),
+            *(_parameter(key, options[key]) for key in options if key not in positional),
+            *(each for each in plain if each.kind is Parameter.KEYWORD_ONLY),
+        ]
+        signature = own.replace(parameters=parameters)
+
+        @wraps(function)
+        def call(*arguments: Any, **keywords: Any) -> Answer:
+            refuse_unknown(keywords, signature.parameters)
+            given = signature.bind(*arguments, **keywords).arguments
+            for name, group in groups.items():
+                given[name] = group.parse({key: given.pop(key) for key in keywords_of[name] if key in given})
+            return function(**given)
+
+        call.__doc__ = _with_options(inspect.getdoc(function) or "", options)
+        vars(call).update(__signature__=signature, interface=Interface(options, variant))
+        return call
+
+    return decorate
+
+
+class _TypeText(str):
+    """An annotation that a signature shows without quotes."""
+
+    __repr__ = str.__str__
+
+
+def _is_group(parameter: Parameter) -> bool:
+    return isinstance(parameter.annotation, type) and issubclass(parameter.annotation, Options)
+
+
+def _parameter(name: str, option: Option, is_positional: bool = False) -> Parameter:
+    kind = Parameter.POSITIONAL_OR_KEYWORD if is_positional else Parameter.KEYWORD_ONLY
+    annotation = option.kind.annotation + (" | None" if option.default is None else "")
+    return Parameter(name, kind, default=option.default, annotation=_TypeText(annotation))
+
+
+def _with_options(docstring: str, options: dict[str, Option]) -> str:
+    """Add the options to the end of a numpydoc Parameters section."""
+    entries = "".join(_entry(name, option) for name, option in options.items())
+    return _SECTION_AFTER_PARAMETERS.sub(lambda gap: entries + gap[0], docstring, count=1)
+
+
+def _entry(name: str, option: Option) -> str:
+    kind = option.kind.annotation
+    if option.kind.choices:
+        kind = kind.replace("str", "{" + ", ".join(map(repr, option.kind.choices)) + "}", 1)
+    help = option.help
+    if option.default_text is not None:
+        help += f" Default: {option.default_text}."
+    if not option.is_required:
+        kind += ", optional" if option.default in (None, ()) else f", default {option.default!r}"
+    return f"\n{name} : {kind}\n{textwrap.fill(help, 100, initial_indent='    ', subsequent_indent='    ')}"

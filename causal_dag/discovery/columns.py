@@ -1,0 +1,153 @@
+"""Choose the columns of a table that are variables, where no graph says which."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.core.words import listing
+from causal_dag.errors import DataError, OptionError, suggest
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import clean_name
+from causal_dag.tables.cells import Column, Text, empty_cells
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.date_spellings import parse_date
+from causal_dag.tables.headers import header_key
+from causal_dag.tables.labels import read_labels, refuse_label_id, refuse_number_id
+from causal_dag.tables.number_columns import holds_labels
+from causal_dag.tables.number_spellings import parse_number
+from causal_dag.tables.reading import OpenTable, ReadOptions
+from causal_dag.tables.time_axis import year_columns
+
+THE_UNIT = "the unit"
+FIXED_IN_UNIT = "constant within each unit"
+_MOST_LABELS = 60
+_UNNAMED = re.compile(r"Unnamed: \d+|")
+_SPELLINGS_TRIED = 20
+
+
+@dataclass(frozen=True)
+class Variables:
+    dataset: Dataset
+    names: tuple[str, ...]  # Sorted.
+    left_out: Mapping[str, str]  # Why, for each other column.
+
+
+def read_variables(
+    data: object, reading: ReadOptions, only: Collection[str], exclude: Collection[str], graph: Graph | None
+) -> Variables:
+    """With ``graph``, the variables are its measured nodes. Otherwise each goes by its header."""
+    if graph is None:
+        table = _WholeTable(data, {name: name for name in (*only, *exclude)}, reading)
+        nodes = table.own_names()
+    else:
+        unread = graph.latent | graph.selected | graph.calendar_nodes
+        nodes = {node: graph.details(node).column or node for node in graph.nodes if node not in unread}
+        table = _WholeTable(data, nodes, reading)
+    chosen = {find_name(name, nodes) for name in only} or set(nodes)
+    chosen -= {find_name(name, nodes) for name in exclude}
+    left_out = dict.fromkeys(nodes.keys() - chosen, "not chosen")
+    if graph is not None:
+        absent = {node for node in chosen if not table.has(node) and not table.misspelt_as(node)}
+        left_out |= dict.fromkeys(absent, "no such column")
+        chosen -= absent
+    types = {node: graph.details(node).type if graph else None for node in chosen}
+    left_out |= table.unusable([node for node in sorted(chosen) if types[node] != "category"])
+    chosen -= left_out.keys()
+    require_two(chosen, left_out)
+    categories = {node for node in chosen if types[node] == "category"}
+    numbers = {node for node in chosen if types[node] == "number"}
+    dataset = table.dataset(numbers=numbers, controls=chosen - numbers - categories, categories=categories)
+    clock = table.clock(dataset)
+    for node in chosen:
+        values = dataset.columns[node][0]
+        low = values.min()
+        high = values.max()
+        if nodes[node] in clock:
+            left_out[node] = "the time"
+        elif low == high:
+            left_out[node] = "constant"
+        elif high - low == len(values) - 1 > 8 and np.array_equal(np.sort(values), np.arange(low, high + 1)):
+            left_out[node] = "a row number"
+    chosen -= left_out.keys()
+    require_two(chosen, left_out)
+    return Variables(dataset, tuple(sorted(chosen)), left_out)
+
+
+def find_name(name: str, names: Collection[str], left_out: Mapping[str, str] | None = None) -> str:
+    """The one of ``names`` that is meant, whatever the letter case and spacing."""
+    if name in names:
+        return name
+    if alike := [other for other in sorted(names) if header_key(other) == header_key(name)]:
+        return alike[0]
+    for other, why in (left_out or {}).items():
+        if header_key(other) == header_key(name):
+            raise OptionError(f"'{other}' is left out of the search ({why}).", "Say nothing about it.")
+    raise OptionError(f"There is no variable '{name}'.", suggest(name, names))
+
+
+def left_out_text(left_out: Mapping[str, str]) -> str:
+    return f"Left out {listing(f'{name} ({why})' for name, why in sorted(left_out.items()))}."
+
+
+def require_two(names: Collection[str], left_out: Mapping[str, str]) -> None:
+    if len(names) < 2:
+        found = f"only '{min(names)}'" if names else "none"
+        raise DataError(
+            f"A graph needs two variables or more, and the table gives {found}.",
+            left_out_text(left_out) if left_out else "Add columns of numbers or labels.",
+        )
+
+
+class _WholeTable(OpenTable):
+    def own_names(self) -> dict[str, str]:
+        """Make a node of every column that has a header."""
+        nodes: dict[str, str] = {}
+        for header in self._source.headers:
+            if not _UNNAMED.fullmatch(header):
+                nodes[clean_name(header)] = header
+        self._headers = nodes
+        return nodes
+
+    def unusable(self, nodes: Collection[str]) -> dict[str, str]:
+        """Why each of these that cannot be a variable cannot."""
+        positions = {node: self._node(node) for node in nodes}
+        axes = {self._axis("time", self._time): "the time", self._axis("unit", self._unit): THE_UNIT}
+        raw = self._source.read(set(positions.values())) if positions else {}
+        found = {node: axes.get(at) or self._flaw(at, raw[at]) for node, at in positions.items()}
+        return {node: why for node, why in found.items() if why}
+
+    def clock(self, dataset: Dataset) -> set[str]:
+        """The headers from which the time axis was read."""
+        headers = self._source.headers
+        if dataset.time_column is None:
+            return set()
+        years = year_columns(self._source, [headers.index(dataset.time_column)])
+        return {dataset.time_column, *(headers[position] for position in years)}
+
+    def _flaw(self, position: int, column: Column) -> str | None:
+        header = self._source.headers[position]
+        filled = ~empty_cells(column)
+        if not filled.any():
+            return "empty" if len(column) else None
+        if _holds_dates(column):
+            return "dates"
+        try:
+            if not holds_labels(column):
+                refuse_number_id(header, (column.codes if isinstance(column, Text) else column)[filled] * 1)
+                return None
+            labels = read_labels(column, self._source, position, [])
+            refuse_label_id(header, labels)
+        except DataError:
+            return "an ID"
+        return f"{len(labels.names):,} labels" if len(labels.names) > _MOST_LABELS else None
+
+
+def _holds_dates(column: Column) -> bool:
+    if not isinstance(column, Text):
+        return column.dtype.kind == "M"
+    if any(map(parse_number, column.spellings[:_SPELLINGS_TRIED])) and not holds_labels(column):
+        return False
+    cells = sorted(filter(None, column.spellings))[:_SPELLINGS_TRIED]
+    return 2 * sum(not parse_number(cell) and bool(parse_date(cell)) for cell in cells) > len(cells)

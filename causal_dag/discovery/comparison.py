@@ -1,0 +1,195 @@
+"""Set a learnt graph beside a declared one, counting only what the declared one cannot account for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from causal_dag.core.words import listing
+from causal_dag.discovery.columns import FIXED_IN_UNIT, THE_UNIT
+from causal_dag.discovery.layout import Layout
+from causal_dag.discovery.links import LearntEdge, Tally
+from causal_dag.discovery.pattern import Rules
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Edge, Term, format_edges, format_terms
+from causal_dag.graph.separators import Separators
+
+DIFFERENCES = ("missing", "extra", "reversed")
+VERDICTS = (*DIFFERENCES, "explained", "undecided", "untested", "confirmed")
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: str
+    edge: str
+    """As the graph declares it or, if it does not, as it was learnt."""
+    why: str
+    stability: float | None
+
+
+@dataclass(frozen=True)
+class GraphComparison:
+    findings: tuple[Finding, ...]
+
+    def edges(self, verdict: str) -> tuple[str, ...]:
+        return tuple(each.edge for each in self.findings if each.verdict == verdict)
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """Declared, and not found in the data."""
+        return self.edges("missing")
+
+    @property
+    def extra(self) -> tuple[str, ...]:
+        """Found in the data, where the declared graph allows no link."""
+        return self.edges("extra")
+
+    @property
+    def reversed(self) -> tuple[str, ...]:
+        """Declared, and directed the other way by the data."""
+        return self.edges("reversed")
+
+    @property
+    def agrees(self) -> bool:
+        return not any(each.verdict in DIFFERENCES for each in self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        by_verdict = {verdict: self.edges(verdict) for verdict in VERDICTS}
+        return {"agrees": self.agrees, **by_verdict, "findings": list(map(vars, self.findings))}
+
+
+def compare_with(
+    graph: Graph, learnt: Sequence[LearntEdge], layout: Layout, rules: Rules, tally: Tally, alpha: float
+) -> GraphComparison:
+    judge = _Judge(graph, learnt, layout, rules, tally, alpha)
+    findings = [*judge.declared_edges(), *judge.other_edges()]
+    return GraphComparison(
+        tuple(sorted(findings, key=lambda each: (VERDICTS.index(each.verdict), each.edge)))
+    )
+
+
+class _Judge:
+    def __init__(
+        self,
+        graph: Graph,
+        learnt: Sequence[LearntEdge],
+        layout: Layout,
+        rules: Rules,
+        tally: Tally,
+        alpha: float,
+    ) -> None:
+        self.rules = rules
+        self.tally = tally
+        self.alpha = alpha
+        self.evidence = layout.evidence()
+        self.numbers = {term: number for number, term in enumerate(layout.terms)}
+        self.learnt = {each.edge: each for each in learnt}
+        added = {name: {"calendar": kind} for name, kind in layout.calendar.items()}
+        self.graph = graph.replace(nodes=added | {node: graph.details(node) for node in graph.nodes})
+        self.window = window = self.graph.window(layout.lags)
+        self.seen = window.nodes(layout.terms)
+        self.unseen = set(range(len(window.dag))) - self.seen
+        # Taking out each unit's mean holds these fixed, so they are no hidden causes.
+        fixed = [name for name, why in layout.left_out.items() if why in (THE_UNIT, FIXED_IN_UNIT)]
+        self.absorbed = window.periods_of(fixed) | window.history_of(fixed)
+        # The causes of each node among the searched ones, directly or through nodes that were not searched.
+        self.causes = {
+            window.term(node).name: {
+                parent for above in self._unseen_above(node) for parent in window.dag.parents[above]
+            }
+            & self.seen
+            for node in self.seen
+            if not window.term(node).lag
+        }
+        self.declared = {
+            Edge(cause.name, name, cause.lag)
+            for name, nodes in self.causes.items()
+            for cause in map(window.term, nodes)
+        }
+
+    def declared_edges(self) -> Iterator[Finding]:
+        stated = set(self.graph.edges)
+        for edge in self.declared:
+            text = format_edges([edge])[0]
+            found = self.learnt.get(edge) or self.learnt.get(_turned(edge))
+            a = self.numbers[Term(edge.source, edge.lag)]
+            b = self.numbers[Term(edge.target)]
+            stability = self.tally.shares(a, b)[0]
+            if found is not None:
+                verdict, why = self._direction(edge, found)
+                yield Finding(verdict, text, why, stability)
+            elif a not in self.rules.allowed[b]:
+                yield Finding("untested", text, "The search was not allowed this edge.", None)
+            elif edge in stated or not edge.lag:
+                through = "" if edge in stated else " It is declared through unmeasured nodes."
+                yield Finding("missing", text, f"Absent, or too weak for these rows.{through}", stability)
+        beyond = [e for e in stated - self.declared if not e.bidirected and {*e[:2]} <= self.causes.keys()]
+        for text in format_edges(beyond):
+            yield Finding("untested", text, "The search did not reach this lag.", None)
+
+    def other_edges(self) -> Iterator[Finding]:
+        window = self.window
+        for edge, found in self.learnt.items():
+            if edge in self.declared or _turned(edge) in self.declared:
+                continue
+            cause = Term(edge.source, edge.lag)
+            effect = Term(edge.target)
+            ends = {window.node(effect)}, {window.node(cause)}
+            parting = Separators(window.dag, *ends, self.unseen, window.selected | self.absorbed).nearest
+            if parting is None:
+                verdict = "explained"
+                why = "The graph links them through what is not measured."
+            else:
+                # A search that knows of no hidden causes adds edges to make up for them. So ask the data
+                # what the graph itself claims.
+                given = list(map(window.term, parting))
+                numbers = [self.numbers[term] for term in given]
+                p = self.evidence.p_value(self.numbers[cause], self.numbers[effect], numbers)
+                claim = f"independent given {listing(format_terms(given)) or 'nothing'}"
+                if p < self.alpha or found.required or not self._near_hidden_cause(edge):
+                    verdict = "extra"
+                    why = f"The graph makes them {claim} (p = {p:.2g})."
+                else:
+                    verdict = "explained"
+                    why = f"They test as {claim}, as declared (p = {p:.2g})."
+            yield Finding(verdict, str(found), why, found.stability)
+
+    def _direction(self, edge: Edge, found: LearntEdge) -> tuple[str, str]:
+        if found.is_settled and found.edge == edge:
+            return "confirmed", f"Directed by {found.direction}."
+        if found.direction == "knowledge":
+            return "reversed", "The knowledge given directs it the other way."
+        if found.direction != "unstable" and self._near_hidden_cause(edge):
+            return "undecided", "Found, but beside a hidden cause the search's directions do not hold."
+        if found.is_settled:
+            return "reversed", "The data direct it the other way."
+        if found.direction == "undecided" and (other := self._unseen_collider(edge)):
+            return "reversed", f"The data show no collider with {other}, so one of the two points away."
+        return "undecided", "Found, but the data cannot tell its direction."
+
+    def _unseen_collider(self, edge: Edge) -> str | None:
+        """Another declared cause of the target, where no graph of the learnt class has both arrows."""
+        for other in sorted(self.declared):
+            found = self.learnt.get(other) or self.learnt.get(_turned(other))
+            if other.target == edge.target and other != edge and found and found.direction == "undecided":
+                across = Edge(edge.source, other.source)
+                if {across, _turned(across)}.isdisjoint([*self.learnt, *self.declared]):
+                    return other.source
+        return None
+
+    def _unseen_above(self, node: int) -> set[int]:
+        return self.window.dag.ancestors([node], avoiding=self.seen - {node} | self.absorbed)
+
+    def _near_hidden_cause(self, edge: Edge) -> bool:
+        """Whether selection, or an unmeasured cause of two searched nodes, touches either end."""
+        ends = self.window.nodes([Term(edge.source, edge.lag), Term(edge.target)])
+        return not ends.isdisjoint(self.window.dag.ancestors(self.window.selected)) or any(
+            not ends.isdisjoint((a, b)) and not self._unseen_above(a).isdisjoint(self._unseen_above(b))
+            for a, b in combinations(self.seen, 2)
+            if not all(self.window.term(node).lag for node in (a, b))
+        )
+
+
+def _turned(edge: Edge) -> Edge:
+    """The other direction, which an edge with a lag does not have."""
+    return edge if edge.lag else Edge(edge.target, edge.source)

@@ -1,1 +1,0 @@
-"""Renders results as text, JSON and HTML. Knows nothing causal and computes nothing."""

@@ -1,1 +1,0 @@
-"""Treated rows against look-alikes: matching and weighting."""

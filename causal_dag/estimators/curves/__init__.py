@@ -1,0 +1,1 @@
+"""Regression on fitted carry-over and saturation curves."""

@@ -1,0 +1,45 @@
+"""The indirect effect: what is left of the total effect once the direct one is taken out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.estimators.result import Estimate
+from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.combining import difference
+from causal_dag.numerics.least_squares import Influence
+from causal_dag.numerics.variances import standard_errors
+
+
+def indirect_effect(total: Estimate, direct: Estimate) -> IntervalEstimate:
+    """Both come from one dataset, so their errors move together, and each row's two pulls partly cancel."""
+    assert total.account.influence and direct.account.influence
+    design = max(total.account.influence[0], direct.account.influence[0], key=lambda each: each.rows)
+    errors = "ewc" if direct.account.errors == "ewc" else total.account.errors  # It assumes the least.
+    with np.errstate(all="ignore"):
+        error = standard_errors(
+            errors, difference(_on_rows(total, design), _on_rows(direct, design), errors), design.axes
+        )
+    value = total.value - direct.value
+    margin = float(error.margin()[0, 0])
+    return IntervalEstimate(value, float(error.std_error[0, 0]), (value - margin, value + margin))
+
+
+def _on_rows(fit: Estimate, wider: Design) -> Influence:
+    """The fit's influence on a design that may have more rows, since it needs fewer lags."""
+    assert fit.account.influence
+    design, influence = fit.account.influence
+    influence = replace(influence, weights=influence.weights[:, :1])
+    # Splines and curves state a larger error than their linear part has, which lends only its correlation.
+    linear = float(standard_errors(fit.account.errors, influence, design.axes).std_error[0, 0])
+    scale = fit.std_error / linear if linear else 1.0
+
+    def padded(values: Floats) -> Floats:
+        whole = np.zeros((*values.shape[:-1], design.dataset.rows))
+        whole[..., design.positions(slice(0, design.rows))] = values
+        return whole[..., wider.positions(slice(0, wider.rows))]
+
+    rows = map(padded, (influence.weights * scale, influence.residuals, influence.leverage))
+    return Influence(next(rows), next(rows), next(rows), influence.residual_df)

@@ -1,0 +1,1 @@
+"""Instrumental variables and the front door."""

@@ -1,0 +1,1 @@
+"""Matching on a propensity score, a distance or a forest's proximity."""

@@ -1,0 +1,126 @@
+"""The imbalance that a matching would leave, for a whole population of distance weights at once.
+
+No outcome enters here. Arrays of rows and of columns come in an order that depends on their values alone.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from causal_dag.numerics.arrays import Floats, Integers, reciprocal
+
+_CELLS_IN_A_BLOCK = 2**12  # For each member of the population.
+_MOST_MATCHES = 4
+_MOST_IN_PRODUCTS = 16
+_QUANTILES = np.arange(1, 64) / 64
+# What each kind of gap costs, beside 1 for the largest standardised difference in means.
+_WORST_PRODUCT_GAP = 1.0
+_MEAN_GAP = 2.0
+_PRODUCT_GAP = 1.0
+_DISTRIBUTION_GAP = 5.0
+_ONE_SIDED_GAP = 1.6
+
+
+class Imbalance:
+    """Call it with logs of weights, of shape (blocks, population), for each member's loss.
+
+    ``blocks`` are the coordinates that share a weight, each of shape (columns, rows). ``covariates`` are to
+    be balanced. Each of the ``asking`` rows, which stands for ``sizes`` equal ones, picks its ``matches``
+    from its row of ``candidates``.
+    """
+
+    def __init__(
+        self,
+        blocks: Sequence[Floats],
+        covariates: Floats,
+        asking: Integers,
+        sizes: Integers,
+        candidates: Integers,
+        matches: int,
+    ) -> None:
+        self._squares = np.zeros((len(blocks), *candidates.shape), np.float32)
+        for squares, block in zip(self._squares, blocks, strict=True):
+            for column in block:
+                squares += np.square(column[candidates] - column[asking, None])
+        _, firsts, positions = np.unique(candidates, return_index=True, return_inverse=True)
+        pool = candidates.take(np.sort(firsts))  # As they first appear, since row numbers must not matter.
+        self._candidates = np.argsort(np.argsort(firsts))[positions].reshape(candidates.shape)
+        self._shares = sizes / sizes.sum()
+        self._matches = min(matches, candidates.shape[1], _MOST_MATCHES)
+        self._pool_size = len(pool)
+        both = _in_own_deviations(covariates[:, np.concatenate([asking, pool])], self._shares)
+        self._own, self._theirs = (
+            part.T.astype(np.float32, order="C") for part in np.split(both, [len(asking)], axis=1)
+        )
+        self._products = self._less_own_mean(_products(both, len(asking)))
+        bins = _bins(both)
+        self._own_bins = bins[:, : len(asking)] @ self._shares
+        self._bins = bins[:, len(asking) :]
+
+    def __call__(self, log_weights: Floats) -> Floats:
+        chosen = self._choose(np.exp(log_weights.T).astype(np.float32))
+        shares = np.tile(self._shares / self._matches, self._matches)
+        usage = np.array([np.bincount(each.ravel(), shares, self._pool_size) for each in chosen], np.float32)
+        gaps = np.abs(usage @ self._theirs)
+        loss = gaps.max(axis=1) + _MEAN_GAP * gaps.mean(axis=1)
+        products = usage @ self._products
+        loss += _WORST_PRODUCT_GAP * np.abs(products).max(axis=1, initial=0)
+        loss += _PRODUCT_GAP * np.sqrt(np.vecdot(products, products) / max(products.shape[1], 1))
+        # As in a paired t-test: a gap is worse where the pairs that differ all do so in one direction.
+        misses = self._theirs.take(chosen, axis=0) - self._own
+        spread = np.sqrt(
+            shares.astype(np.float32) @ np.square(misses, out=misses).reshape(len(gaps), len(shares), -1)
+        )
+        loss += _ONE_SIDED_GAP * (gaps * reciprocal(spread, spread > 0)).max(axis=1)
+        # Each number's bins hold both groups whole, so the running sum is back at zero for the next.
+        steps = (self._bins @ usage.T - self._own_bins[:, None]).cumsum(axis=0)
+        return np.asarray(loss + _DISTRIBUTION_GAP * np.abs(steps).max(axis=0), float)
+
+    def _choose(self, weights: np.ndarray) -> Integers:
+        """Positions in the pool, of shape (population, matches, asking rows)."""
+        blocks, rows, width = self._squares.shape
+        picks = np.empty((len(weights), self._matches, rows), np.int64)
+        step = max(_CELLS_IN_A_BLOCK // width, 1)
+        for start in range(0, rows, step):
+            span = slice(start, start + step)
+            distances = (weights @ self._squares[:, span].reshape(blocks, -1)).reshape(
+                len(weights), -1, width
+            )
+            for rank in range(self._matches):
+                if rank:
+                    np.put_along_axis(distances, picks[:, rank - 1, span, None], np.inf, axis=2)
+                picks[:, rank, span] = distances.argmin(axis=2)
+        return self._candidates.take(picks + width * np.arange(rows))
+
+    def _less_own_mean(self, columns: Floats) -> np.ndarray:
+        own, theirs = np.split(columns, [len(self._shares)], axis=1)
+        return np.asarray(theirs.T - own @ self._shares, np.float32)
+
+
+def _in_own_deviations(columns: Floats, shares: Floats) -> Floats:
+    """About the mean of the asking rows, which come first, in their deviations, or else in everyone's."""
+    centred = columns - columns[:, :1]
+    centred -= (centred[:, : len(shares)] @ shares)[:, None]
+    own = np.sqrt(centred[:, : len(shares)] ** 2 @ shares)
+    scale = np.where(own > 0, own, centred.std(axis=1))
+    return np.asarray(centred * reciprocal(scale, scale > 0)[:, None])
+
+
+def _products(columns: Floats, asking: int) -> Floats:
+    """Squares and products, with unit variance, of the columns that differ most between the groups."""
+    ranked = np.argsort(-np.abs(columns[:, asking:].mean(axis=1)), kind="stable")[:_MOST_IN_PRODUCTS]
+    first, second = ranked[np.array(np.triu_indices(len(ranked)))]
+    products = columns[first] * columns[second]
+    deviations = products.std(axis=1)
+    return np.asarray(products[deviations > 1e-9] / deviations[deviations > 1e-9, None])
+
+
+def _bins(columns: Floats) -> Any:
+    """Which rows lie between each two quantiles of each number. Shape (bins, rows)."""
+    parts = [csr_array((1, columns.shape[1]), dtype=np.float32)]
+    for column in (column for column in columns if len(np.unique(column)) > 2):
+        bins = np.searchsorted(np.unique(np.quantile(column, _QUANTILES, method="lower")), column)
+        parts.append(csr_array((np.ones(len(bins), np.float32), (bins, np.arange(len(bins))))))
+    return csr_array(vstack(parts))

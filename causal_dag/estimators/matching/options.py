@@ -1,0 +1,52 @@
+"""What a user may say about a matching."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from causal_dag.core.options.declaration import Options, option
+from causal_dag.core.options.kinds import Choice, Kind, Number, Switch, Whole
+from causal_dag.estimators.matching.forbidden_pairs import read_pairs
+from causal_dag.graph.options import NameList, Terms
+
+
+class _Pairs(Kind):
+    annotation = "str | PathLike[str] | Iterable[Any]"
+    metavar = "FILE"
+
+    def parse(self, name: str, value: Any) -> tuple[tuple[Any, Any], ...]:
+        return read_pairs(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchingOptions(Options):
+    """Those that every matching method takes."""
+
+    section = "Matching"
+
+    matches: int = option(Whole(1), "Matches for each row.", default=1, metavar="K")
+    bias_correction: bool = option(Switch(), "Correct inexact matches by regression. Advised.", default=False)
+    replacement: bool = option(Switch(), "May a row be reused?", default=True, default_text="yes")
+    caliper: float | None = option(
+        Number("above 0", lambda width: width > 0),
+        "The widest gap in propensity, in standard deviations.",
+        metavar="SDS",
+    )
+    scale: str = option(Choice(("probability", "logit")), "Of the propensity.", default="probability")
+    exact: NameList = option(Terms(), "Controls on which matches must agree.", default=())
+    forbid: tuple[tuple[Any, Any], ...] = option(
+        _Pairs(), "Pairs of units, or of rows counted from 0, that may not be matched.", default=()
+    )
+    ties: str = option(Choice(("share", "first")), "What equally near matches do.", default="share")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistanceOptions(Options):
+    """Those that belong to one way of measuring how far apart two rows are."""
+
+    section = "Matching"
+
+    distance: str | None = option(
+        Choice(("mahalanobis", "mixed")), "The mixed distance uses Jaccard's for labels and sets."
+    )
+    covariance: str = option(Choice(("full", "pooled")), "Of the Mahalanobis distance.", default="full")
+    fit_to: str | None = option(Choice(("treatment", "outcome")), "What the score or the forest predicts.")

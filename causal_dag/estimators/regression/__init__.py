@@ -1,0 +1,1 @@
+"""Least squares, penalised splines and generalised linear models."""

@@ -1,0 +1,227 @@
+"""Logistic and Poisson regression, reported as average effects on the outcome's own scale."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from causal_dag.core.limits import require_memory
+from causal_dag.core.words import counted, number
+from causal_dag.errors import DataError
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.estimates import Estimates, FitSummary, by_chunks
+from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.regression.default_errors import lasting_spread
+from causal_dag.estimators.regression.linear_fit import conclude, fixed_treatment
+from causal_dag.learning.glm import FAMILIES, MOST_STEPS, GlmFit, Information, fit_glm
+from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
+from causal_dag.numerics.combining import added
+from causal_dag.numerics.least_squares import Influence, LinearFit, least_squares
+from causal_dag.numerics.matrix import Matrix
+from causal_dag.numerics.variances import period_ranks
+from causal_dag.reporting.render.report import Table
+from causal_dag.tables.dataset import Dataset
+
+_NO_DOUBT_LEFT = 1e-9  # A fitted variance this small, beside the average one.
+_MOST_BIAS = 0.011  # Just above that of ten rows a unit.
+_ONLY_ROUNDING = 1e-9
+_SETTINGS = ("groups", "maxlags", "use_correction")
+
+
+def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
+    design = Design(plan, dataset)
+    design.require_enough_rows()
+    return by_chunks(dataset, lambda chunk: _fit_chunk(design, chunk, explain), rows=15_000)
+
+
+def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
+    plan = design.plan
+    count = len(design.treatment)
+    family = FAMILIES[plan.method]
+    outcome = design.values(chunk, design.outcome)
+    is_right_kind = _check_outcome(plan, outcome, explain)
+    matrix = design.matrix(chunk)
+    (_, contrasts) = design.contrasts(explain)
+    linear = least_squares(matrix, contrasts)  # It finds redundant columns, and a treatment that is fixed.
+    columns, starts = _columns(design, matrix, linear)
+    model = fit_glm(family, columns, outcome, starts)
+    mean = family.mean(model.index)
+    information = Information(columns, family.variance(mean), starts)
+    worked = is_right_kind & model.converged & information.kept[:, -count:].all(axis=1)
+    if explain and not worked[0] and not fixed_treatment(design, chunk, linear).any():
+        raise _failure(design, matrix, model, columns)
+    treatment = np.stack([design.values(chunk, term) for term in design.treatment], axis=1)
+    values, influences = zip(
+        *(_average_effect(plan, model, information, treatment, outcome - mean, each) for each in contrasts),
+        strict=True,
+    )
+    spreads, kinds = zip(*(lasting_spread(design, influence) for influence in influences), strict=True)
+    spread = replace(
+        spreads[0], **{key: np.hstack([getattr(each, key) for each in spreads]) for key in vars(spreads[0])}
+    )
+    value = np.where(worked, values, np.nan).T
+    fitted = replace(linear, value=value, influence=influences[0])
+    description = f"{'logistic' if plan.method == 'logistic' else 'Poisson'} regression, averaged over rows"
+    description += ", with each unit's means as controls" * _uses_unit_means(design)
+    estimates = conclude(design, chunk, matrix, fitted, spread, explain, description, kinds[0])
+    return replace(estimates, account=estimates.account and _account(design, estimates.account, model))
+
+
+def _check_outcome(plan: Plan, outcome: Floats, explain: bool) -> Mask:
+    """With robust errors, Poisson regression needs only the mean to be right, so amounts do as counts."""
+    if plan.method == "logistic":
+        wrong = (outcome != 0) & (outcome != 1)
+        needs = "an outcome of 0s and 1s"
+        repair = "Recode it, or use --method poisson for counts, or the default method."
+    elif plan.errors == "classical":
+        wrong = (outcome < 0) | (outcome % 1 != 0)
+        needs = "counts for classical errors"
+        repair = "The default errors take any outcome of 0 or more, and the default method any number."
+    else:
+        wrong = outcome < 0
+        needs = "an outcome of 0 or more"
+        repair = "Use the default method."
+    if explain and wrong.any():
+        raise DataError(
+            f"The method '{plan.method}' needs {needs}, but '{plan.question.outcome}' holds "
+            f"{outcome[wrong].min():.10g}.",
+            repair,
+        )
+    return np.asarray(np.all(~wrong, axis=1))
+
+
+def _columns(design: Design, matrix: Matrix, linear: LinearFit) -> tuple[Floats, Integers]:
+    """Any unit means, any period indicators, then the regressors, with redundant ones as zeros; and the
+    rows at which a new intercept starts."""
+    unit = design.axes.unit
+    period = design.axes.period
+    ranks = period_ranks(period) if period is not None and design.plan.options.period_effects else None
+    width = matrix.width + (0 if ranks is None else int(ranks.max()))
+    job = f"A {design.plan.method} fit to {width:,} columns"
+    require_memory(40 * width * design.rows * matrix.replications, job, "Use fewer controls or periods.")
+    columns = matrix.raw()[:, :-1]
+    columns -= columns.mean(axis=2, keepdims=True)
+    columns[linear.own_share == 0] = 0
+    if ranks is not None:
+        indicators = ranks == np.arange(1, ranks.max() + 1)[:, None]
+        columns = np.hstack([np.broadcast_to(indicators, (len(columns), *indicators.shape)), columns])
+    if unit is None:
+        return columns, np.zeros(1, np.int64)
+    if _uses_unit_means(design):
+        means = np.add.reduceat(columns, run_starts(unit), axis=2) / np.bincount(unit)
+        means -= means.mean(axis=2, keepdims=True)
+        means[means.std(axis=2) < _ONLY_ROUNDING * columns.std(axis=2)] = 0
+        return np.hstack([means[..., unit], columns]), np.zeros(1, np.int64)
+    return columns, run_starts(unit)
+
+
+def _uses_unit_means(design: Design) -> bool:
+    """An intercept fitted to a few 0s and 1s biases the average effect, by about 1 / rows squared.
+
+    So there it is taken to follow the unit's means of the regressors (Mundlak 1978; Chamberlain 1980).
+    """
+    if design.plan.method != "logistic" or (unit := design.axes.unit) is None:
+        return False
+    return bool((1 / np.bincount(unit)).sum() / design.rows > _MOST_BIAS)
+
+
+def _average_effect(
+    plan: Plan, model: GlmFit, information: Information, treatment: Floats, residuals: Floats, terms: Floats
+) -> tuple[Floats, Influence]:
+    """The effect of the treatment's ``terms`` on each row, averaged; and its error from fit and averaging."""
+    family = FAMILIES[plan.method]
+    count = len(terms)
+    slopes = model.coefficients[:, -count:] * terms
+    total = slopes.sum(axis=1, keepdims=True)
+    shares = treatment[:, 0] if plan.estimand == "att" else np.ones_like(residuals)
+    shares = shares / shares.sum(axis=1, keepdims=True)
+    if plan.is_binary:
+        untreated = model.index - np.vecmat(slopes, treatment)
+        on = family.mean(untreated + total)
+        off = family.mean(untreated)
+        effects = on - off
+        slope = family.variance(on)
+        by_row = shares * (slope - family.variance(off))
+        by_term = np.vecdot(shares, slope)[:, None] - np.matvec(treatment, by_row)
+    else:
+        mean = family.mean(model.index)
+        slope = family.variance(mean)
+        effects = total * slope
+        by_row = shares * total * family.bend(mean)
+        by_term = np.vecdot(shares, slope)[:, None]
+    by_coefficient = np.zeros_like(model.coefficients)
+    by_coefficient[:, -count:] = by_term * terms
+    value = np.vecdot(shares, effects)
+    fitting = information.influence(by_row, by_coefficient, residuals)
+    df = fitting.residual_df
+    if plan.errors == "classical":  # The textbook's: the family's own variance, and these rows as given.
+        even = np.sqrt(df / residuals.shape[1])[:, None] * np.where(residuals < 0, -1, 1)
+        return value, replace(fitting, residuals=even)
+    averaging = Influence(shares[:, None], effects - value[:, None], shares, df)
+    return value, added([fitting, averaging], plan.errors)
+
+
+def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> DataError:
+    outcome = design.outcome.name
+    family = FAMILIES[design.plan.method]
+    if model.converged[0]:
+        where = "" if design.axes.unit is None else " within any unit whose treatment does"
+        return DataError(f"The outcome '{outcome}' does not vary{where}, so there is nothing to fit.")
+    variance = family.variance(family.mean(model.index[0]))[~model.certain[0]]
+    rows = int((variance <= _NO_DOUBT_LEFT * design.values(design.dataset, design.outcome).mean()).sum())
+    if not rows:
+        return DataError(
+            f"The fit did not converge in {MOST_STEPS} steps.",
+            "Look for controls that nearly repeat each other, or for extreme values.",
+        )
+    names = [name for feature in matrix.features for name in feature.names][:-1]
+    copies = 1 + _uses_unit_means(design)
+    names = (["the period"] * (columns.shape[1] // copies - len(names)) + names) * copies
+    culprit = names[int(np.argmax(np.abs(model.coefficients[0]) * columns[0].std(axis=1)))]
+    return DataError(
+        f"The outcome '{outcome}' is separated: '{culprit}', alone or with other columns, predicts it "
+        f"perfectly in {counted(rows, 'row')}, so a coefficient has no finite estimate.",
+        "Merge rare categories, leave those rows out, or use the default method.",
+    )
+
+
+def _account(design: Design, account: FitSummary, model: GlmFit) -> FitSummary:
+    method = design.plan.method
+    total = float(model.coefficients[0, -len(design.treatment) :].sum())
+    ratio = ("Odds ratio" if method == "logistic" else "Rate ratio", number(np.exp(total), 6))
+    assert account.statsmodels is not None
+    return replace(
+        account,
+        notes=[*account.notes, *_notes(design, model)],
+        tables=[Table("", (), [("Coefficient", number(total)), ratio])],
+        fields={"coefficient": total},
+        statsmodels=None
+        if _uses_unit_means(design)
+        else partial(_to_statsmodels, method, account.statsmodels),
+    )
+
+
+def _notes(design: Design, model: GlmFit) -> Iterator[str]:
+    if (unit := design.axes.unit) is None:
+        return
+    if certain := len(np.unique(unit[model.certain[0]])):
+        yield f"In {counted(certain, 'unit')} the outcome never varies. There the effect counts as zero."
+    if _uses_unit_means(design):
+        yield (
+            "Some units have too few rows for an intercept of their own, so each unit's means stand in for "
+            "it. The odds ratio is then that of the population, and nearer 1 than that within a unit."
+        )
+
+
+def _to_statsmodels(method: str, least_squares_result: Callable[[], Any]) -> Any:
+    """The same columns and kind of errors as the linear hand-over."""
+    from statsmodels.genmod import families
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    linear = least_squares_result()
+    family = families.Binomial() if method == "logistic" else families.Poisson()
+    settings = {key: value for key, value in getattr(linear, "cov_kwds", {}).items() if key in _SETTINGS}
+    model = GLM(linear.model.data.orig_endog, linear.model.data.orig_exog, family)
+    return model.fit(tol=1e-12, cov_type=linear.cov_type, cov_kwds=settings)

@@ -1,0 +1,32 @@
+"""Ordinary least squares of the outcome on the treatment and the controls."""
+
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.estimates import Estimates, by_chunks
+from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.regression.linear_fit import conclude
+from causal_dag.estimators.terms import term_features
+from causal_dag.numerics.least_squares import least_squares
+from causal_dag.numerics.variances import standard_errors
+from causal_dag.tables.dataset import Dataset
+
+_CELLS_IN_A_CHUNK = 400_000
+
+
+def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
+    design = Design(plan, dataset)
+    design.require_enough_rows()
+    _, contrasts = design.contrasts(explain)
+
+    def fit_chunk(chunk: Dataset) -> Estimates:
+        matrix = design.matrix(chunk, term_features(design, chunk))
+        fitted = least_squares(matrix, contrasts)
+        return conclude(
+            design,
+            chunk,
+            matrix,
+            fitted,
+            standard_errors(plan.errors, fitted.influence, design.axes),
+            explain,
+        )
+
+    return by_chunks(dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // (design.width + 1))

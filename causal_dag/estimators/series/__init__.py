@@ -1,0 +1,1 @@
+"""The default method for a continuous treatment, on rows, time series and panels."""

@@ -1,0 +1,236 @@
+"""The ways in which controls may depart from a straight line, as candidate columns for `auto`.
+
+A numeric control offers smooth hinges and smooth steps at knots across its range. All level off into
+lines, so a skewed control's largest values get no wild leverage. Controls also offer their products, and a
+yearly calendar its higher harmonics.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations_with_replacement, groupby
+
+import numpy as np
+
+from causal_dag.core.words import listing
+from causal_dag.estimators.calendar import HARMONICS, calendar_columns
+from causal_dag.estimators.design import Design
+from causal_dag.graph.notation import Term
+from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.matrix import Feature
+from causal_dag.numerics.selection import select_columns
+from causal_dag.tables.dataset import Dataset
+
+_HINGE, _STEP, _PRODUCT, _HARMONIC = range(4)
+_SPARE_ROWS_FOR_A_BEND = 6
+_MOST_BENDS = 60
+_MOST_KNOTS = 12
+_MOST_HARMONICS = 13
+_MOST_FACTORS = 20
+# The search costs rows x candidates². Long or wide tables get fewer knots, down to two.
+_MOST_WORK = 1e10
+_MOST_CANDIDATES = 500
+# A step saves degrees of freedom over the hinges that make it up. A long table has them to spare.
+_MOST_ROWS_FOR_STEPS = 20_000
+
+
+@dataclass(frozen=True)
+class _Catalogue:
+    """One entry for each candidate, in order of kind. It is made from the sources `first` and `second`."""
+
+    knots: int
+    kind: Integers
+    first: Integers
+    second: Integers
+    knot: Integers
+    twin: Integers  # The same shape of the same control one lag away, or else the candidate itself.
+    family: Integers  # Shared by the shapes of one column.
+    ends: tuple[int, ...]  # Where each kind stops.
+
+
+class Bends:
+    """The candidates for one chunk of replications."""
+
+    def __init__(self, design: Design, chunk: Dataset) -> None:
+        self._design = design
+        self._chunk = chunk
+        curved = design.curved_controls
+        graph = design.plan.graph
+        flat = [
+            term
+            for term in design.shaped_controls
+            if term not in curved and term.name not in graph.calendar_nodes
+        ]
+        yearly = [term for term in design.controls if graph.details(term.name).calendar == "yearly"][:1]
+        higher = range(HARMONICS + 1, min(_MOST_HARMONICS, design.rows // 12) + 1)
+        self._sources = design.features(chunk, (*curved, *flat))
+        self._sources += [design.by_period(t.name, calendar_columns("yearly", chunk, higher)) for t in yearly]
+        owners = zip((*curved, *flat, *yearly), self._sources, strict=True)
+        self._owners = tuple(term for term, source in owners for _ in source.names)
+        self._curved = len(curved)
+        harmonics = len(self._sources[-1].names) if yearly else 0
+        self._catalogue = _catalogue(self._owners, self._curved, harmonics, design.rows)
+        self.count = len(self._catalogue.kind)
+        self.families = self._catalogue.family
+        # Every lag of a control has the same knots, so that one curve can serve them all.
+        placed = {name: self._place(name) for name in {term.name for term in curved}}
+        grid = np.zeros((3, chunk.replications, max(len(curved), 1), self._catalogue.knots))
+        for position, term in enumerate(curved):
+            grid[:, :, position] = placed[term.name]
+        self._centres = grid[0, :, : len(curved), :1]
+        self._knots = grid[1]
+        self._widths = grid[2]
+
+    def all(self) -> Feature:
+        catalogue = self._catalogue
+        hinges, steps, products = catalogue.ends[:3]
+
+        def values(span: slice) -> Floats:
+            sources = self._centred(span)
+            block = np.empty((len(sources), self.count, sources.shape[2]))
+            if self._curved:
+                shape = (*self._knots.shape, -1)
+                hinge = block[:, :hinges].reshape(shape)
+                step = block[:, hinges:steps].reshape(shape) if steps > hinges else hinge
+                np.subtract(sources[:, : self._curved, None], self._knots[..., None], out=step)
+                _bend(step, self._widths[..., None], hinge)
+            block[:, steps:] = sources[:, catalogue.first[steps:]]
+            block[:, steps:products] *= sources[:, catalogue.second[steps:products]]
+            return block
+
+        return Feature([""] * self.count, values)
+
+    def with_twins(self, chosen: Mask) -> Mask:
+        """A lagged outcome carries the curve of the lagged control, so the two lags bend together."""
+        return chosen | chosen[:, self._catalogue.twin]
+
+    def only(self, chosen: Mask) -> Feature:
+        """The chosen columns. A replication that chose fewer than another is padded with zeros."""
+        catalogue = self._catalogue
+        each = np.arange(len(chosen))[:, None]
+        picks = np.argsort(~chosen, axis=1, kind="stable")[:, : chosen.sum(axis=1).max()]
+        kind = np.where(chosen[each, picks], catalogue.kind[picks], -1)
+        first = catalogue.first[picks]
+        second = catalogue.second[picks]
+        place = each, np.minimum(first, self._knots.shape[1] - 1), catalogue.knot[picks]
+        knots = self._knots[place][..., None]
+        widths = self._widths[place][..., None]
+
+        def values(span: slice) -> Floats:
+            sources = self._centred(span)
+            block = sources[each, first]
+            step = block - knots
+            hinge = np.empty_like(block)
+            _bend(step, widths, hinge)
+            block[kind == _HINGE] = hinge[kind == _HINGE]
+            block[kind == _STEP] = step[kind == _STEP]
+            block[kind == _PRODUCT] *= sources[np.nonzero(kind == _PRODUCT)[0], second[kind == _PRODUCT]]
+            block[kind < 0] = 0
+            return block
+
+        return Feature([self._name(pick) for pick in picks[0]], values)
+
+    def shaped(self, chosen: Mask) -> list[str]:
+        """What the first replication let bend, in words."""
+        catalogue = self._catalogue
+        picks = np.flatnonzero(chosen[0])
+        pairs = zip(catalogue.first[picks], catalogue.second[picks], strict=True)
+        return sorted({" × ".join(sorted({self._owners[a].name, self._owners[b].name})) for a, b in pairs})
+
+    def _name(self, pick: int) -> str:
+        catalogue = self._catalogue
+        names = [name for source in self._sources for name in source.names]
+        first = names[catalogue.first[pick]]
+        second = names[catalogue.second[pick]]
+        knot = catalogue.knot[pick]
+        spellings = f"hinge({first}, {knot})", f"step({first}, {knot})", f"{first}:{second}", first
+        return spellings[int(catalogue.kind[pick])]
+
+    def _centred(self, span: slice) -> Floats:
+        sources = np.ascontiguousarray(self._design.stack(self._chunk, self._sources).raw(span))
+        sources[:, : self._curved] -= self._centres
+        return sources
+
+    def _place(self, name: str) -> Floats:
+        """A control's centre, and about it the knots and the width of each knot's bend."""
+        count = self._catalogue.knots - 1
+        ordered = np.sort(self._design.series(self._chunk, name), axis=1)
+        # Quantiles crowd towards the tails, where values are sparse and curves have the most room.
+        shares = np.sin(np.arange(2 * count + 1) * (np.pi / (4 * count))) ** 2
+        marks = ordered[:, np.rint(shares * (ordered.shape[1] - 1)).astype(int)]
+        grid = np.empty((3, len(marks), count + 1))
+        grid[0] = marks[:, count, None]
+        marks -= grid[0, :, :1]
+        grid[1, :, :-1] = marks[:, 1::2]
+        grid[2, :, :-1] = (marks[:, 2::2] - marks[:, :-1:2]) / 2
+        # One more knot stands at mid-range, for the tail of a skewed or mostly zero control.
+        grid[1, :, -1] = (marks[:, 0] + marks[:, -1]) / 2
+        grid[2, :, -1] = (marks[:, -1] - marks[:, 0]) / 6
+        grid[2] = np.maximum(grid[2], 1e-9 * grid[2, :, -1:] + 1e-150)
+        return grid
+
+
+def choose_bends(
+    design: Design, chunk: Dataset, also: list[Feature], others: Sequence[tuple[Design, int]] = ()
+) -> tuple[list[Feature], str]:
+    """The curves and products of controls that the data call for, and a clause that names them.
+
+    ``others`` are further views of the same rows that may call for some, each with its spare rows.
+    """
+    views = [view for view in [(design, design.spare_rows), *others] if view[1] >= _SPARE_ROWS_FOR_A_BEND]
+    if not (views and design.shaped_controls) or not (bends := Bends(design, chunk)).count:
+        return [], ""
+    chosen = np.zeros((chunk.replications, bends.count), bool)
+    for view, spare in views:
+        offered = view.matrix(chunk, [*also, bends.all()])
+        most = spare // _SPARE_ROWS_FOR_A_BEND
+        controls = offered.width - bends.count - len(design.treatment) - 1
+        chosen |= select_columns(
+            *offered.rough_gram(), controls, bends.families, spare, min(most, _MOST_BENDS)
+        )
+    if not chosen.any():
+        return [], "; the data called for no curve in the controls"
+    return [bends.only(bends.with_twins(chosen))], f"; curves in {listing(bends.shaped(chosen))}"
+
+
+def _bend(offset: Floats, width: Floats, hinge: Floats) -> None:
+    """Fill ``hinge`` with a rounded |offset|, and turn ``offset`` into its slope, which is a rounded step."""
+    np.square(offset, out=hinge)
+    hinge += width**2
+    np.sqrt(hinge, out=hinge)
+    if offset is not hinge:
+        offset /= hinge
+
+
+@lru_cache(maxsize=64)
+def _catalogue(owners: tuple[Term, ...], curved: int, harmonics: int, rows: int) -> _Catalogue:
+    """``owners`` has the term behind each source column: curved ones first, harmonics last."""
+    factors = sorted(range(len(owners) - harmonics), key=lambda source: owners[source].lag)
+    pairs = [
+        (_PRODUCT, first, second, 0)
+        for _, same_lag in groupby(factors, key=lambda source: owners[source].lag)
+        for first, second in combinations_with_replacement(list(same_lag)[:_MOST_FACTORS], 2)
+        if owners[first] != owners[second] or first < curved
+    ][:_MOST_CANDIDATES]
+    shapes = (_HINGE, _STEP) if rows <= _MOST_ROWS_FOR_STEPS else (_HINGE,)
+    affordable = (min(np.sqrt(_MOST_WORK / rows), _MOST_CANDIDATES) - len(pairs)) / (
+        len(shapes) * curved or 1
+    )
+    knots = max(int(min(1.4 * rows ** (1 / 3), _MOST_KNOTS, affordable - 1)), 2) + 1
+    entries = [(kind, s, s, knot) for kind in shapes for s in range(curved) for knot in range(knots)]
+    entries += pairs + [(_HARMONIC, s, s, 0) for s in range(len(owners) - harmonics, len(owners))]
+    seen: Counter[Term] = Counter()
+    columns = []
+    for term in owners:
+        columns.append((term.name, seen[term]))
+        seen[term] += 1
+    alike: dict[object, list[int]] = {}
+    for position, (kind, first, second, knot) in enumerate(entries):
+        alike.setdefault((kind, columns[first], columns[second], knot), []).append(position)
+    twin = np.arange(len(entries))
+    for members in (members for members in alike.values() if len(members) == 2):
+        twin[members] = members[::-1]
+    kinds, firsts, seconds, places = np.array(entries, np.int64).reshape(-1, 4).T
+    ends = tuple(np.searchsorted(kinds, range(4), side="right").tolist())
+    return _Catalogue(knots, kinds, firsts, seconds, places, twin, firsts * len(owners) + seconds, ends)

@@ -1,0 +1,1 @@
+"""Standardization, inverse propensity weighting and doubly robust estimators."""

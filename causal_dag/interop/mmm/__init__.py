@@ -1,0 +1,1 @@
+"""The hand-over to Meridian, PyMC-Marketing and Robyn."""

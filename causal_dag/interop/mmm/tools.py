@@ -1,0 +1,131 @@
+"""A joint model in each tool's own names and adstock convention.
+
+Names and numbers go into settings.json. The script beside it is the same for everyone, and only reads them.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from causal_dag.core.words import number
+from causal_dag.interop.mmm import scripts as mmm_scripts
+from causal_dag.interop.mmm.model import JointModel
+from causal_dag.interop.mmm.table import Columns
+
+Settings = dict[str, Any]
+# Ranges for what Robyn is to search, wide enough for any kind of channel.
+_THETAS = [0.0, 0.8]
+_ALPHAS = [0.5, 3.0]
+_GAMMAS = [0.3, 1.0]
+
+
+@dataclass(frozen=True)
+class Tool:
+    title: str
+    script_name: str
+    script: str
+    settings: Callable[[JointModel, Columns, bool], Settings]  # The flag: whether the outcome is revenue.
+    adstock: Callable[[int], str]  # Its convention in words, for a longest lag.
+    is_normalised: bool = True
+
+
+def _meridian(model: JointModel, columns: Columns, is_revenue: bool) -> Settings:
+    media = list(columns.channels.values())
+    axes = {"time_col": columns.time, "geo_col": columns.unit}
+    sizes = {"with_population": {"population_col": columns.population, "geo_col": columns.unit}}
+    return {
+        "kpi_type": "revenue" if is_revenue else "non_revenue",
+        "with_kpi": {"kpi_col": columns.outcome, **axes},
+        "with_media": {"media_cols": media, "media_spend_cols": media, "media_channels": media, **axes},
+        "with_controls": {"control_cols": list(columns.controls), **axes},
+        **(sizes if columns.unit else {}),
+        # One knot is one intercept. The default, one a period in a geo model, refuses calendar columns.
+        "ModelSpec": {
+            "max_lag": model.max_lag,
+            "adstock_decay_spec": "geometric",
+            "hill_before_adstock": False,
+            "knots": 1,
+        },
+        "PriorDistribution": {"alpha_m": [model.decay(channel) for channel in columns.channels]},
+    }
+
+
+def _pymc_marketing(model: JointModel, columns: Columns, is_revenue: bool) -> Settings:
+    curves = {curve.curve for name in columns.channels if (curve := model.graph.details(name).saturation)}
+    return {
+        "MMM": {
+            "date_column": columns.time,
+            "target_column": columns.outcome,
+            "channel_columns": list(columns.channels.values()),
+            "control_columns": list(columns.controls) or None,
+            "dims": [columns.unit] if columns.unit else None,
+            "adstock_first": True,
+        },
+        "GeometricAdstock": {"l_max": model.max_lag + 1, "normalize": True},
+        "alpha": [model.decay(channel) for channel in columns.channels],
+        "saturation": "HillSaturation" if "hill" in curves else "LogisticSaturation",
+    }
+
+
+def _robyn(model: JointModel, columns: Columns, is_revenue: bool) -> Settings:
+    ranges = {}
+    for channel, column in columns.channels.items():
+        decay = model.decay(channel)
+        curve = model.graph.details(channel).saturation
+        ranges[f"{column}_alphas"] = [curve.slope] if curve and curve.slope else _ALPHAS
+        ranges[f"{column}_gammas"] = _GAMMAS
+        ranges[f"{column}_thetas"] = _THETAS if decay is None else [decay]
+    media = list(columns.channels.values())
+    return {
+        "date_var": columns.time,
+        "dep_var": columns.outcome,
+        "dep_var_type": "revenue" if is_revenue else "conversion",
+        "paid_media_spends": media,
+        "paid_media_vars": media,
+        "context_vars": list(columns.controls) or None,
+        "prophet_vars": None,  # The graph's calendar nodes are among the context_vars.
+        "adstock": "geometric",
+        "hyperparameters": {**ranges, "train_size": [0.5, 0.8]},
+    }
+
+
+def curve_notes(model: JointModel, tool: Tool) -> Iterator[str]:
+    """What of the graph's curves the settings do not pass on."""
+    if not model.max_lag:
+        yield "Adstock is off. For carry-over, and the lagged controls that it needs, give --horizon."
+    for channel, window in model.windows.items():
+        curve = model.graph.details(channel).saturation
+        decay = model.decay(channel)
+        if curve is None or not (curve.half or curve.slope):
+            continue
+        note = f"{tool.title} fits the saturation of {channel} itself, on its own scale."
+        if curve.half and decay is not None and tool.is_normalised:
+            half = curve.half / sum(decay**term.lag for term in window)
+            note += f" The graph's half-way point is {number(half)} in units of normalised adstock."
+        yield note
+
+
+TOOLS = {
+    "meridian": Tool(
+        "Meridian",
+        "model.py",
+        mmm_scripts.MERIDIAN,
+        _meridian,
+        lambda lag: f"geometric, normalised, over lags 0 to {lag} (max_lag = {lag})",
+    ),
+    "pymc-marketing": Tool(
+        "PyMC-Marketing",
+        "model.py",
+        mmm_scripts.PYMC_MARKETING,
+        _pymc_marketing,
+        lambda lag: f"geometric, normalised, over lags 0 to {lag} (l_max = {lag + 1})",
+    ),
+    "robyn": Tool(
+        "Robyn",
+        "model.R",
+        mmm_scripts.ROBYN,
+        _robyn,
+        lambda lag: f"geometric, recursive and unnormalised; the controls cover lags 0 to {lag}",
+        is_normalised=False,
+    ),
+}

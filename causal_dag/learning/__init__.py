@@ -1,0 +1,1 @@
+"""Working models: GLMs, basis expansions, cross-fitting, propensity scores, overlap and balance."""

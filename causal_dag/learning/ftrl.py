@@ -1,0 +1,213 @@
+"""FTRL-Proximal logistic regression on hashed labels: McMahan et al. (2013), Algorithm 1.
+
+Each row must wait for the one before it, so these loops are compiled. No other module imports numba.
+A row is a list of 32-bit keys, one for each of its labels, and a key's low bits are its slot in the table.
+Saved models depend on the keys: to change how they are made is to change the model file's format.
+"""
+
+import math
+from collections.abc import Callable
+from hashlib import blake2b
+from importlib import import_module
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causal_dag.errors import import_extra
+
+Array = NDArray[Any]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_numba = import_extra("numba")
+
+MOST_LOGIT = 35.0  # Beyond this, a float cannot tell a probability from 1.
+RANKED_LOGITS = 14.0  # `tally` ranks log odds between minus and plus this.
+_SPACE, _MINUS, _POINT, _ZERO, _NINE = b" -.09"
+_TRUE = int.from_bytes(b"true")
+_FALSE = int.from_bytes(b"false")
+_LOWER_CASE = 0x20
+_ROWS_AHEAD = 4
+
+
+class Rates(NamedTuple):
+    """A weight learns at the rate ``alpha / (beta + root of its summed squared gradients)``."""
+
+    alpha: float
+    beta: float
+    l1: float
+    l2: float
+
+
+def _compiled(function: _Function) -> _Function:
+    try:
+        return cast(_Function, _numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    except RuntimeError:  # No folder for the cache can be written to.
+        return cast(_Function, _numba.njit(function, nogil=True, error_model="numpy"))
+
+
+def _prefetch_code(_: Any, array: Any, index: Any) -> Any:
+    """LLVM's hint to start fetching ``array[index]``, for which numba has no name of its own."""
+    ir = import_module("llvmlite.ir")
+    cgutils = import_module("numba.core.cgutils")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        row = context.cast(builder, arguments[1], index, _numba.intp)
+        cell = cgutils.get_item_pointer(context, builder, array, view, [row, cgutils.intp_t(0)])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_read_data_and_keep_it = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(hint, [builder.bitcast(cell, cgutils.voidptr_t), *to_read_data_and_keep_it])
+
+    return _numba.void(array, index), generate
+
+
+# The table is larger than the processor's caches, so waiting for memory would take most of the time.
+_prefetch = _numba.extending.intrinsic(_prefetch_code)
+
+
+def new_table(bits: int) -> Array:
+    """For each slot, the paper's z and the square root of its n."""
+    return np.zeros((1 << bits, 2))
+
+
+def name_seed(name: str) -> np.uint64:
+    """What keeps the same label in two columns apart."""
+    return np.uint64(int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), "little"))
+
+
+def number_keys(numbers: Array, seed: np.uint64) -> Array:
+    """Evenly spread keys for whole numbers."""
+    keys: Array = _key(numbers.astype(np.uint64) + seed)
+    return keys.astype(np.uint32)
+
+
+@_compiled
+def _key(state: Any) -> Any:
+    """The top half of SplitMix64's finaliser."""
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state >> np.uint64(32)
+
+
+@_compiled
+def _usual_form(data: Array, start: int, stop: int) -> tuple[int, int, int]:
+    """A cell's ends and a bit to set in each byte, so that " 7.0" is 7 and TRUE is true."""
+    while start < stop and data[start] <= _SPACE:
+        start += 1
+    while start < stop and data[stop - 1] <= _SPACE:
+        stop -= 1
+    is_whole = stop - start > 2 and data[stop - 2] == _POINT and data[stop - 1] == _ZERO
+    for place in range(start, stop - 2):
+        is_whole = is_whole and (_ZERO <= data[place] <= _NINE or data[place] == _MINUS)
+    word = 0
+    for place in range(start, stop if stop - start < 6 else start):
+        word = word << 8 | data[place] | _LOWER_CASE
+    return start, stop - 2 * is_whole, _LOWER_CASE * (word in (_TRUE, _FALSE))
+
+
+@_compiled
+def label_keys(data: Array, starts: Array, stops: Array, columns: Array, seeds: Array, keys: Array) -> None:
+    """Fill ``keys`` with the FNV-1a hash of each cell in ``columns``. A cell is a stretch of ``data``."""
+    one = np.uint64(1)  # With unsigned places, numba need not test for counting from the end.
+    for row in range(len(starts)):
+        for field in range(len(columns)):
+            column = np.uint64(columns[field])
+            start = np.uint64(starts[row, column])
+            stop = np.uint64(stops[row, column])
+            case = 0
+            if start < stop and (
+                min(data[start], data[stop - one]) <= _SPACE
+                or (stop - start > 2 and data[stop - one - one] == _POINT)
+                or (stop - start < 6 and data[stop - one] | _LOWER_CASE == _TRUE & 0xFF)
+            ):
+                first, last, case = _usual_form(data, starts[row, column], stops[row, column])
+                start = np.uint64(first)
+                stop = np.uint64(last)
+            state = seeds[field]
+            while start < stop:
+                state = (state ^ np.uint64(data[start] | case)) * np.uint64(0x100000001B3)
+                start += one
+            keys[row, field] = _key(state)
+
+
+@_compiled
+def _weight(z: float, root: float, rates: Rates) -> float:
+    excess = z - min(max(z, -rates.l1), rates.l1)
+    return -excess * rates.alpha / max(rates.beta + root + rates.l2 * rates.alpha, 1e-300)
+
+
+@_compiled
+def weights_of(table: Array, rates: Rates, weights: Array) -> None:
+    """Fill ``weights`` with each slot's weight."""
+    for slot in range(len(table)):
+        weights[slot] = _weight(table[slot, 0], table[slot, 1], rates)
+
+
+@_compiled
+def learn(table: Array, keys: Array, labels: Array, taught: Array, rates: Rates) -> Array:
+    """Each row's log odds as predicted before its label was seen. ``table`` learns the ``taught`` rows."""
+    rows, width = keys.shape
+    mask = np.uint32(len(table) - 1)
+    speed = 1 / rates.alpha
+    logits = np.empty(rows)
+    weights = np.empty(width)
+    for row in range(rows):
+        logit = 0.0
+        later = min(row + _ROWS_AHEAD, rows - 1)
+        for field in range(width):
+            _prefetch(table, keys[later, field] & mask)
+            slot = keys[row, field] & mask
+            weights[field] = _weight(table[slot, 0], table[slot, 1], rates)
+            logit += weights[field]
+        logits[row] = logit = min(max(logit, -MOST_LOGIT), MOST_LOGIT)
+        if taught[row]:
+            gradient = 1 / (1 + math.exp(-logit)) - labels[row]
+            for field in range(width):
+                slot = keys[row, field] & mask
+                root = math.sqrt(table[slot, 1] ** 2 + gradient**2)
+                table[slot, 0] += gradient - (root - table[slot, 1]) * speed * weights[field]
+                table[slot, 1] = root
+    return logits
+
+
+@_compiled
+def frozen_logits(weights: Array, keys: Array) -> Array:
+    """Shape (2, rows), from two sets of weights that lie side by side, so that one fetch serves both."""
+    mask = np.uint32(len(weights) - 1)
+    logits = np.empty((2, len(keys)))
+    for row in range(len(keys)):
+        first = 0.0
+        second = 0.0
+        later = min(row + 2 * _ROWS_AHEAD, len(keys) - 1)
+        for field in range(keys.shape[1]):
+            _prefetch(weights, keys[later, field] & mask)
+            slot = keys[row, field] & mask
+            first += weights[slot, 0]
+            second += weights[slot, 1]
+        logits[0, row] = first
+        logits[1, row] = second
+    return logits
+
+
+@_compiled
+def tally(sums: Array, ranks: Array, groups: Array, labels: Array, one: Array, other: Array) -> None:
+    """Add rows to their groups. ``one`` and ``other`` hold two predictors' log odds, chances and losses.
+
+    ``sums`` is (groups, 7): rows, positives, both chances, both losses, and the losses' squared difference.
+    ``ranks`` is (groups, predictor, bins of log odds, label).
+    """
+    bins = ranks.shape[2]
+    scale = bins / (2 * RANKED_LOGITS)
+    for row in range(len(groups)):
+        group = groups[row]
+        label = int(labels[row])
+        sums[group, 0] += 1
+        sums[group, 1] += label
+        sums[group, 2] += one[1, row]
+        sums[group, 3] += other[1, row]
+        sums[group, 4] += one[2, row]
+        sums[group, 5] += other[2, row]
+        sums[group, 6] += (one[2, row] - other[2, row]) ** 2
+        ranks[group, 0, min(max(int((one[0, row] + RANKED_LOGITS) * scale), 0), bins - 1), label] += 1
+        ranks[group, 1, min(max(int((other[0, row] + RANKED_LOGITS) * scale), 0), bins - 1), label] += 1

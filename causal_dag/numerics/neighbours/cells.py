@@ -1,0 +1,173 @@
+"""Rows that a search cannot tell apart, and matches between such cells.
+
+With discrete covariates a row has thousands of equal matches. Links between cells hold them all at once.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causal_dag.numerics.arrays import Floats, Integers, reciprocal
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """A code for each row, the same for rows that are alike, and the rows in order of their codes."""
+
+    codes: Integers
+    order: Integers
+    are_distinct: bool = False  # Known to have no two alike, which saves looking.
+
+
+def kinds_of(columns: Iterable[NDArray[Any]], rows: int) -> Kinds:
+    """Equal rows share a code: a 64-bit hash of their values, so it ignores the order of the rows."""
+    mixed = np.zeros(rows, np.uint64)
+    for column in columns:
+        mixed ^= (column + 0.0).astype(float, copy=False).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
+        for odd in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+            mixed ^= mixed >> np.uint64(31)
+            mixed *= np.uint64(odd)
+    codes = mixed.view(np.int64)
+    return Kinds(codes, np.argsort(codes))
+
+
+@dataclass(frozen=True)
+class Cells:
+    rows: Integers  # Cell by cell.
+    starts: Integers
+
+    @staticmethod
+    def of(rows: Integers, *keys: Integers) -> "Cells":
+        """Runs of the rows, as they come, that agree on every key. With no key, each row stands alone."""
+        if not keys:
+            return Cells(rows, np.arange(len(rows)))
+        is_new = np.zeros(len(rows), bool)
+        is_new[:1] = True
+        for key in keys:
+            values = key.take(rows)
+            is_new[1:] |= values[1:] != values[:-1]
+        return Cells(rows, np.flatnonzero(is_new))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def are_single(self) -> bool:
+        return len(self.starts) == len(self.rows)
+
+    @cached_property
+    def sizes(self) -> Integers:
+        if self.are_single:
+            return np.broadcast_to(np.int64(1), len(self))
+        return np.diff(self.starts, append=len(self.rows))
+
+    @cached_property
+    def leaders(self) -> Integers:
+        """One row of each cell."""
+        return self.rows if self.are_single else self.rows[self.starts]
+
+    def totals(self, values: Floats) -> Floats:
+        """From a value for every row of the table to a sum for each cell."""
+        own = values.take(self.rows)
+        return own if self.are_single else np.add.reduceat(own, self.starts)
+
+    def on_rows(self, values: Floats, rows: int) -> Floats:
+        """From a value for each cell to one for every row of the table, and zero outside the cells."""
+        spread = np.zeros(rows)
+        spread[self.rows] = values if self.are_single else np.repeat(values, self.sizes)
+        return spread
+
+    def only(self, cells: Integers) -> tuple["Cells", Integers]:
+        """The cells that occur among ``cells``, and those numbered anew."""
+        is_used = np.zeros(len(self), bool)
+        is_used[cells] = True
+        used = np.flatnonzero(is_used)
+        numbers = np.empty(len(self), np.int64)
+        numbers[used] = np.arange(len(used))
+        sizes = self.sizes[used]
+        rows = self.rows.compress(is_used if self.are_single else np.repeat(is_used, self.sizes))
+        return Cells(rows, np.cumsum(sizes) - sizes), numbers.take(cells)
+
+
+def places(lengths: Integers) -> Integers:
+    """0, 1, 2... within each of consecutive runs of these lengths."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Each link joins all rows of a query cell to all rows of a pool cell.
+
+    The methods take and give arrays with an entry for every row of the table.
+    """
+
+    rows: int
+    queries: Cells
+    pool: Cells
+    query: Integers  # For each link, like the next three.
+    match: Integers
+    distance: Floats
+    amount: Floats  # The pool cell's part in the query's matches, on any scale.
+    # For each query cell, the share of its rows that found a match, if that can be a fraction.
+    served: Floats | None = None
+
+    @cached_property
+    def share(self) -> Floats:
+        """For each link, the weight of one pool row among one query row's matches."""
+        parts: Floats = self.amount / self._by_query(self.amount)[self.query]
+        return parts if self.pool.are_single else parts / self.pool.sizes[self.match]
+
+    @cached_property
+    def matched(self) -> Floats:
+        """1 for a row with a match and 0 for the rest, or a fraction where equal rows had too few."""
+        found = np.bincount(self.query, minlength=len(self.queries)) > 0
+        return self.queries.on_rows(found.astype(float) if self.served is None else self.served, self.rows)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How many rows each row is matched to."""
+        return self.queries.on_rows(self._counts, self.rows)
+
+    def mean(self, values: Floats) -> Floats:
+        """The weighted mean of each row's matches, and zero where it has none."""
+        totals = self.pool.totals(values)[self.match]
+        return self.queries.on_rows(self._by_query(self.share * totals), self.rows)
+
+    def usage(self, weights: Floats, power: int = 1) -> Floats:
+        """For each pool row, the sum of weight times share to the ``power``, over the rows that it serves."""
+        sent = self.queries.totals(weights)[self.query] * self.share**power
+        return self.pool.on_rows(
+            np.bincount(self.match, sent, len(self.pool)).astype(float, copy=False), self.rows
+        )
+
+    @cached_property
+    def unbiasing(self) -> Floats:
+        """m / (m - 1) for a row with m matches, which turns their variance into a sample variance."""
+        return self.queries.on_rows(self._counts * reciprocal(self._counts - 1, self._counts > 1), self.rows)
+
+    @property
+    def pair_count(self) -> int:
+        return int(self.queries.sizes[self.query] @ self.pool.sizes[self.match])
+
+    def pairs(self) -> tuple[Integers, Integers, Floats, Floats]:
+        """Row, match, share and distance of every pair of rows. Look at `pair_count` first."""
+        if self.queries.are_single and self.pool.are_single:
+            return self.queries.rows[self.query], self.pool.rows[self.match], self.share, self.distance
+        widths = self.pool.sizes[self.match]
+        lengths = self.queries.sizes[self.query] * widths
+        link = np.repeat(np.arange(len(lengths)), lengths)
+        down, across = np.divmod(places(lengths), widths[link])
+        row = self.queries.rows[self.queries.starts[self.query][link] + down]
+        match = self.pool.rows[self.pool.starts[self.match][link] + across]
+        return row, match, self.share[link], self.distance[link]
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return self._by_query(self.pool.sizes[self.match].astype(float))
+
+    def _by_query(self, values: Floats) -> Floats:
+        return np.bincount(self.query, values, len(self.queries)).astype(float, copy=False)

@@ -1,0 +1,1 @@
+"""The sentences, tables, plots and pages of every result, by subject."""

@@ -1,0 +1,1 @@
+"""Fitted carry-over and saturation curves, in words and plots."""

@@ -1,0 +1,1 @@
+"""Estimated effects, in words and plots."""

@@ -1,0 +1,1 @@
+"""What a graph alone answers, in words and drawings."""

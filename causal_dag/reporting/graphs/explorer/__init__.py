@@ -1,0 +1,1 @@
+"""The interactive page on which a reader tries controls."""

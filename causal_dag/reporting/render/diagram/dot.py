@@ -1,0 +1,72 @@
+"""Diagrams in Graphviz's DOT language."""
+
+from collections.abc import Iterable, Mapping
+
+from causal_dag.reporting.render.diagram.shapes import INK, BoxStyle, Link, LinkStyle, wrapped
+
+Attributes = dict[str, str]
+
+_FONT = {"fontname": "Helvetica,Arial,sans-serif", "fontcolor": INK}
+DEFAULTS: dict[str, Attributes] = {
+    "graph": {"rankdir": "LR", "nodesep": "0.35", "ranksep": "0.55", "pad": "0.2", **_FONT},
+    "node": {"fontsize": "12", "height": "0.45", "margin": "0.14,0.07", **_FONT},
+    "edge": {"fontsize": "10", "arrowsize": "0.8", **_FONT},
+}
+_SHAPES: dict[str, Attributes] = {
+    "rounded": {"shape": "box"},
+    "square": {"shape": "box"},
+    "arrow": {"shape": "house", "orientation": "270", "margin": "0.1,0.02"},
+    "double": {"shape": "box", "peripheries": "2"},
+    "funnel": {"shape": "invtrapezium", "margin": "0.02,0.02"},
+}
+
+
+def quoted(text: str) -> str:
+    """DOT's only escape is the one for a quote, so the text must not end in an unpaired backslash."""
+    return '"' + text.replace('"', '\\"') + '"'
+
+
+def label_text(lines: Iterable[str]) -> str:
+    """Lines as a label in which nothing reads as an escape or an entity."""
+    return "\\n".join(line.replace("\\", "\\\\").replace("&", "&amp;") for line in lines)
+
+
+def statement(subject: str, attributes: Mapping[str, str]) -> str:
+    listed = ", ".join(f"{key}={quoted(value)}" for key, value in attributes.items())
+    return f"  {subject} [{listed}];" if listed else f"  {subject};"
+
+
+def arrow(source: str, target: str) -> str:
+    return f"{quoted(source)} -> {quoted(target)}"
+
+
+def digraph(statements: Iterable[str]) -> str:
+    return "\n".join(["digraph {", *statements, "}", ""])
+
+
+def box_attributes(style: BoxStyle, label: str) -> Attributes:
+    flags = {"filled": True, "rounded": style.shape in ("rounded", "double"), "dashed": style.dashed}
+    return {
+        "label": label_text(wrapped(label)),
+        **_SHAPES[style.shape],
+        "style": ",".join(flag for flag, wanted in flags.items() if wanted),
+        "fillcolor": style.fill,
+        "color": style.outline,
+        "penwidth": f"{style.weight:g}",
+    }
+
+
+def line_attributes(style: LinkStyle) -> Attributes:
+    head = "onormal" if style.hollow else "normal"
+    return {
+        "color": f"{style.colour}:{style.colour}" if style.doubled else style.colour,
+        "penwidth": f"{style.weight:g}",
+        "style": style.pattern,
+        "dir": ("none", "forward", "both")[style.heads],
+        "arrowhead": head,
+        "arrowtail": head,
+    }
+
+
+def link_attributes(link: Link) -> Attributes:
+    return line_attributes(link.style) | ({"label": label_text([f" {link.label} "])} if link.label else {})

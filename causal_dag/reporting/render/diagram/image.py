@@ -1,0 +1,239 @@
+"""Diagrams as SVG, PNG and PDF, through the Graphviz that pygraphviz carries.
+
+A first pass places the boxes and links, knowing nothing of their colours. A second paints them where they
+are, and adds the overlays, legend and caption. Two diagrams that differ only in style therefore line up.
+"""
+
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import Any, TypeVar
+
+from causal_dag.errors import LimitError
+from causal_dag.reporting.render.diagram.arcs import Area, arc
+from causal_dag.reporting.render.diagram.dot import (
+    DEFAULTS,
+    Attributes,
+    arrow,
+    box_attributes,
+    digraph,
+    label_text,
+    line_attributes,
+    link_attributes,
+    quoted,
+    statement,
+)
+from causal_dag.reporting.render.diagram.shapes import Box, BoxStyle, Diagram, Link, wrapped
+
+MAX_BOXES = 1_200
+MAX_LINKS = 1_500
+# Layout time grows with the number of columns that the links cross, far more than with their count.
+MAX_CROSSED_COLUMNS = 10_000
+_MAX_LABEL = 1_000
+_MOST_PIXELS = 40e6
+_LONGEST_SIDE = 30_000
+_DPI = 150
+# In points.
+_ROW = 22
+_SAMPLE = 34
+_ENTRY = 205
+_LETTER = 6.2
+_LEAST_WIDTH = 410
+_LEAST_DOWNWARD_WIDTH = 260
+
+_Oriented = tuple[tuple[str, str], Attributes]
+_Part = TypeVar("_Part", Box, Link)
+
+
+def require_drawable(boxes: int, links: int) -> None:
+    if boxes > MAX_BOXES or links > MAX_LINKS:
+        raise _too_large(
+            f"has {boxes:,} nodes and {links:,} arrows; the limits are {MAX_BOXES:,} and {MAX_LINKS:,}"
+        )
+
+
+def render_image(diagram: Diagram, kind: str) -> bytes:
+    """``kind`` is ``svg``, ``png`` or ``pdf``."""
+    from pygraphviz import AGraph
+
+    links = _left_to_right(diagram)
+    _require_quick_layout(diagram, links)
+    # Graphviz gives its own meaning to some characters of a name, but the label shows them.
+    ids = {
+        box.name: f"node%{position}"
+        if re.search(r"[\\&%]", box.name) or not box.name.isprintable()
+        else box.name
+        for position, box in enumerate(diagram.boxes)
+    }
+    placed = AGraph(string=digraph(_placing(diagram, links, ids)))
+    with _quiet_libraries():
+        placed.layout("dot")
+    _, _, width, height = map(float, (placed.graph_attr["bb"] or "0,0,0,0").split(","))
+    canvas = Area(complex(width, height) / 2, width, height)
+    width = max(width, _LEAST_DOWNWARD_WIDTH if diagram.downward else _LEAST_WIDTH)
+    footer = list(_footer(diagram, width))
+    settings = {"notranslate": "true", "splines": "line", "bgcolor": "white", "outputorder": "edgesfirst"}
+    if kind == "png":
+        wide = width / 72 + 1
+        high = (height + _ROW * len(footer)) / 72 + 1
+        dpi = min(_DPI, math.sqrt(_MOST_PIXELS / (wide * high)), _LONGEST_SIDE / max(wide, high))
+        settings["dpi"] = f"{dpi:.0f}"
+    painted = AGraph(
+        string=digraph(
+            [statement("graph", settings), *_painting(diagram, links, ids, placed, canvas), *footer]
+        )
+    )
+    with _quiet_libraries():
+        image: bytes = painted.draw(format=kind, prog="nop2")
+    # Comments repeat each name, and a name with two hyphens would make them invalid XML.
+    return re.sub(rb"(?s)<!--.*?-->\n?", b"", image) if kind == "svg" else image
+
+
+def _placing(diagram: Diagram, links: list[_Oriented], ids: dict[str, str]) -> Iterator[str]:
+    yield from (statement(*default) for default in DEFAULTS.items())
+    yield statement("graph", {"nslimit": "4"})
+    if diagram.downward:
+        yield statement("graph", {"rankdir": "TB", "nodesep": "0.25", "ranksep": "0.4"})
+    for box in diagram.boxes:
+        yield statement(quoted(ids[box.name]), box_attributes(box.sized_as, box.label))
+    sharing = Counter(ends for ends, _ in links)
+    for position, ((left, right), attributes) in enumerate(links):
+        # A blank label keeps a link apart from another between the same two boxes.
+        needed = {"label": " "} if sharing[left, right] > 1 else {}
+        needed |= {key: attributes[key] for key in ("dir", "label") if key in attributes}
+        yield statement(arrow(ids[left], ids[right]), needed | {"key": str(position)})
+
+
+def _painting(
+    diagram: Diagram, links: list[_Oriented], ids: dict[str, str], placed: Any, canvas: Area
+) -> Iterator[str]:
+    def found(item: Any, *keys: str) -> Attributes:
+        return {key: item.attr[key] for key in keys if item.attr[key]}
+
+    yield from (statement(*default) for default in DEFAULTS.items())
+    areas = {}
+    for box in diagram.boxes:
+        place = found(placed.get_node(ids[box.name]), "pos", "width", "height")
+        centre = complex(*map(float, place["pos"].split(",")))
+        areas[box.name] = Area(centre, 72 * float(place["width"]), 72 * float(place["height"]))
+        for copy, (shown, mark) in enumerate(_looks(box)):
+            name = f"look%{copy}%{ids[box.name]}" if copy else ids[box.name]
+            yield statement(
+                quoted(name), box_attributes(shown.style, box.label) | mark | {"pos": place["pos"]}
+            )
+    for position, (link, ((left, right), attributes)) in enumerate(zip(diagram.links, links, strict=True)):
+        ends = ids[left], ids[right]
+        place = found(placed.get_edge(*ends, str(position)), "pos", "lp")
+        if attributes["dir"] == "back":  # Turn it round again, since an SVG's tooltip names the direction.
+            tip, *points = place["pos"].split()
+            ends = ends[::-1]
+            place = place | {"dir": "forward", "pos": " ".join([f"e{tip[1:]}", *points[::-1]])}
+        for look, mark in _looks(link):
+            yield statement(arrow(*ends), link_attributes(look) | mark | place)
+    for link in diagram.overlays:
+        curve = arc(areas[link.source], areas[link.target], areas.values(), canvas)
+        place = {"pos": " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in curve)}
+        for look, mark in _looks(link):
+            yield statement(arrow(ids[link.source], ids[link.target]), link_attributes(look) | mark | place)
+
+
+def _looks(part: _Part) -> list[tuple[_Part, Attributes]]:
+    """The part in each of its styles, with the SVG class that tells them apart."""
+    if part.looks is None:
+        return [(part, {})]
+    return [
+        (replace(part, style=style), {"class": f"{part.key} {name}"}) for name, style in part.looks.items()
+    ]
+
+
+def _footer(diagram: Diagram, width: float) -> Iterator[str]:
+    """The legend and the caption, placed by hand under the layout."""
+
+    def box(name: str, left: float, row: float, wide: float, attributes: Attributes) -> str:
+        size = {"width": f"{wide / 72:.4f}", "height": "0.19", "fixedsize": "shape", "margin": "0"}
+        place = {"pos": f"{left + wide / 2:.1f},{-_ROW * row:.1f}", "class": "legend"}
+        return statement(quoted(f"legend%{name}"), attributes | size | place)
+
+    def text(name: str, left: float, row: float, wide: float, words: str) -> str:
+        label = {"shape": "none", "label": label_text([words]) + "\\l", "fontsize": "10.5"}
+        return box(name, left, row, wide, label | {"fixedsize": "false"})
+
+    columns = int(width // _ENTRY)
+    row = 0.6
+    for position, style in enumerate(diagram.legend):
+        left = position % columns * _ENTRY
+        row = 1.4 + position // columns
+        if isinstance(style, BoxStyle):
+            yield box(f"{position}", left + 4, row, _SAMPLE - 8, box_attributes(style, ""))
+        else:
+            for end, offset in (("from", 0), ("to", _SAMPLE)):
+                yield box(f"{position}{end}", left + offset, row, 1, {"shape": "point", "style": "invis"})
+            yield statement(arrow(f"legend%{position}from", f"legend%{position}to"), line_attributes(style))
+        yield text(f"{position}text", left + _SAMPLE + 8, row, _ENTRY - _SAMPLE - 10, style.meaning)
+    lines = [line for sentence in diagram.caption for line in wrapped(sentence, int(width / _LETTER))]
+    for position, line in enumerate(lines):
+        yield text(f"caption{position}", 0, row + 1.2 + 0.75 * position, width, line)
+
+
+def _require_quick_layout(diagram: Diagram, links: list[_Oriented]) -> None:
+    require_drawable(len(diagram.boxes), len(diagram.links))
+    if any(len(box.label) > _MAX_LABEL for box in diagram.boxes):
+        raise LimitError(
+            f"A label is past the limit of {_MAX_LABEL:,} letters.", "Give the node a shorter label."
+        )
+    column = _columns(diagram, (ends for ends, _ in links))
+    crossed = sum(abs(column[link.target] - column[link.source]) for link in diagram.links)
+    if crossed > MAX_CROSSED_COLUMNS:
+        raise _too_large(
+            f"has arrows that cross {crossed:,} columns in all; the limit is {MAX_CROSSED_COLUMNS:,}"
+        )
+
+
+def _left_to_right(diagram: Diagram) -> list[_Oriented]:
+    """Each link from its left end to its right, with the head at the tail where that turns it round.
+
+    Graphviz can be told to leave a link out of the ordering, but then crashes on some graphs.
+    """
+    column = _columns(diagram, ((link.source, link.target) for link in diagram.links if link.ordering))
+    links = []
+    for link in diagram.links:
+        left, right = sorted([link.source, link.target], key=lambda name: (column[name], name))
+        turned = {"dir": "back"} if left != link.source and link.style.heads == 1 else {}
+        links.append(((left, right), link_attributes(link) | turned))
+    return links
+
+
+def _columns(diagram: Diagram, pairs: Iterable[tuple[str, str]]) -> dict[str, int]:
+    before: dict[str, list[str]] = {box.name: [] for box in diagram.boxes}
+    for left, right in pairs:
+        if left != right:
+            before[right].append(left)
+    column: dict[str, int] = {}
+    for name in TopologicalSorter(before).static_order():
+        column[name] = max((column[other] + 1 for other in before[name]), default=0)
+    return column
+
+
+@contextmanager
+def _quiet_libraries() -> Iterator[None]:
+    """The wheel's Fontconfig writes complaints about any newer system's font settings to standard error."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+def _too_large(why: str) -> LimitError:
+    return LimitError(
+        f"This graph is too large to lay out: it {why}.", "Draw a part of it, or write it as .dot."
+    )

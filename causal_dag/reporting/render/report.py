@@ -1,0 +1,54 @@
+"""How a result describes itself, once, for every kind of output."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from causal_dag.core.words import Cell
+
+if TYPE_CHECKING:
+    from causal_dag.reporting.render.explorer import Explorer
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under column headings. With no headings, each row is a label and its value."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+    """How to read it. For pages only."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A picture, drawn only if a page asks for it."""
+
+    title: str
+    svg: Callable[[], str]
+    caption: str = ""
+    """How to read it. For pages only."""
+    narrow_svg: Callable[[], str] | None = None
+    """The same picture, laid out for a phone."""
+    in_words: Callable[[], str] | None = None
+    """What it shows, for those who cannot see it, where no table says the same."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """The finding in a sentence, and the evidence for it."""
+
+    headline: str
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    figures: Sequence[Figure] = ()
+    # The rest is shown on pages only.
+    graph: Figure | None = None
+    """The causal graph behind the finding: see ``graph.figure.graph_figure``."""
+    assumptions: Sequence[str] = ()
+    """What must hold for the finding to be right, a plain sentence or two each."""
+    seed: int | None = None
+    """None where nothing random was drawn."""
+    explorer: "Explorer | None" = None
+    """An interactive picture, which takes the place of ``graph``."""

@@ -1,0 +1,1 @@
+"""Structural causal models: expressions, carry-over and saturation curves, and interventions."""

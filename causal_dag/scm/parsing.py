@@ -1,0 +1,318 @@
+"""Text to an expression tree, against an allow-list. Nothing in the text is ever run."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from causal_dag.core.limits import MAX_DEPTH, MAX_LAG
+from causal_dag.errors import CausalDagError, LimitError, suggest
+from causal_dag.graph.details import Adstock
+from causal_dag.scm.expression import (
+    Call,
+    CarryOver,
+    Expression,
+    Noise,
+    Number,
+    Period,
+    Reference,
+    parts,
+)
+from causal_dag.scm.source_text import NO_SEPARATORS, SourceText
+from causal_dag.scm.vocabulary import DISTRIBUTIONS, SIGNATURES, broken_rule
+
+_OPERATORS: dict[type, str] = {
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.Pow: "**",
+    ast.Mod: "%",
+    ast.FloorDiv: "//",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.And: "and",
+    ast.BitAnd: "and",
+    ast.Or: "or",
+    ast.BitOr: "or",
+    ast.Not: "not",
+    ast.USub: "negative",
+}
+# Worked out while reading, so that a lag or a decay may be a formula of parameters.
+_FOLDED: dict[str, Any] = {
+    "+": lambda *terms: sum(terms),
+    "negative": operator.neg,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": math.pow,
+    "%": operator.mod,
+    "//": operator.floordiv,
+    "exp": math.exp,
+    "log": math.log,
+    "sqrt": math.sqrt,
+    "abs": abs,
+    "min": min,
+    "max": max,
+}
+_CONSTANTS = {"pi": math.pi, "True": 1.0, "False": 0.0, "true": 1.0, "false": 0.0}
+# What other languages call our functions.
+_OUR_NAMES = {"N": "normal", "ln": "log", "ifelse": "where", "sigmoid": "logistic", "expit": "logistic"}
+_SPLIT_NUMBER = re.compile(r"(?<![\w.])[1-9][0-9]{0,2},[0-9]{3}(?![0-9])")
+
+
+@dataclass(frozen=True)
+class Known:
+    """The names that a model's equations may use."""
+
+    nodes: Collection[str]
+    parameters: Mapping[str, float]
+    # The sorted labels of each node that is a categorical() with named weights.
+    labels: Mapping[str, tuple[str, ...]]
+
+
+def category_labels(source: SourceText, tree: ast.expr) -> tuple[str, ...]:
+    """The labels of ``categorical(north=0.6, south=0.4)``, where that is the whole equation."""
+    if isinstance(tree, ast.Call) and source.of(tree.func) == "per_unit" and len(tree.args) == 1:
+        tree = tree.args[0]
+    if isinstance(tree, ast.Call) and source.of(tree.func) == "categorical":
+        return tuple(
+            sorted(source.name(word.col_offset, len(word.arg)) for word in tree.keywords if word.arg)
+        )
+    return ()
+
+
+class Parser:
+    """Reads one equation."""
+
+    def __init__(self, source: SourceText, known: Known) -> None:
+        self._source = source
+        self._known = known
+        self._depth = self._sites = 0
+        self._per_unit = False
+
+    def read(self, part: ast.expr) -> Expression:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise self._source.too_deep(part)
+        expression = self._read(part)
+        self._depth -= 1
+        return expression
+
+    def _read(self, part: ast.expr) -> Expression:
+        match part:
+            case ast.Constant(value=int() | float()):
+                return self._finite(float(self._source.of(part)), part)
+            case ast.Name() | ast.Subscript():
+                named = self._named(part)
+                if isinstance(named, Reference) and named.name in self._known.labels:
+                    example = f'{self._source.of(part)} == "{self._known.labels[named.name][0]}"'
+                    raise self._error(
+                        f"'{named.name}' holds labels, not numbers", f"Write ({example}).", part
+                    )
+                return named
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return self._sum(part)
+            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+                return self._apply(_OPERATORS[type(op)], [self.read(left), self.read(right)], part)
+            case ast.UnaryOp(op, operand):
+                inner = self.read(operand)
+                return inner if isinstance(op, ast.UAdd) else self._apply(_OPERATORS[type(op)], [inner], part)
+            case ast.BoolOp(op, values):
+                return Call(_OPERATORS[type(op)], tuple(map(self.read, values)))
+            case ast.Compare(ops=ops) if all(type(op) in _OPERATORS for op in ops):
+                return self._comparison(part)
+            case ast.IfExp(test, body, orelse):
+                return Call("where", (self.read(test), self.read(body), self.read(orelse)))
+            case ast.Call(func=ast.Name()):
+                return self._call(part)
+            case ast.Constant(value=str()):
+                repair = 'Put `backticks` round a node\'s name. A label goes in a test: region == "north".'
+                raise self._error("text is not a number", repair, part)
+        raise self._error("this is not allowed", "Use numbers, names, arithmetic and functions.", part)
+
+    def _error(self, cause: str, repair: str, part: ast.expr) -> CausalDagError:
+        return self._source.error(cause, repair, part)
+
+    def _finite(self, value: float, part: ast.expr) -> Number:
+        if not math.isfinite(value):
+            raise self._error("this is not a finite number", "It overflows or is undefined.", part)
+        return Number(value)
+
+    def _apply(self, function: str, arguments: list[Expression], part: ast.expr) -> Expression:
+        values = [argument.value for argument in arguments if isinstance(argument, Number)]
+        if function not in _FOLDED or len(values) < len(arguments):
+            return Call(function, tuple(arguments))
+        try:
+            return self._finite(_FOLDED[function](*values), part)
+        except (ArithmeticError, ValueError):
+            return self._finite(math.nan, part)
+
+    def _sum(self, whole: ast.expr) -> Expression:
+        """A long sum is flat, however deep Python's tree of it is."""
+        signed = []
+        part = whole
+        while isinstance(part, ast.BinOp) and isinstance(part.op, ast.Add | ast.Sub):
+            signed.append((isinstance(part.op, ast.Sub), part.right))
+            part = part.left
+        terms = [
+            self._apply("negative", [self.read(term)], term) if negated else self.read(term)
+            for negated, term in [(False, part), *reversed(signed)]
+        ]
+        return self._apply("+", terms, whole)
+
+    def _named(self, part: ast.expr) -> Expression:
+        if isinstance(part, ast.Subscript):
+            return self._lagged(part)
+        if not isinstance(part, ast.Name):
+            return self.read(part)
+        name = self._source.name(part.col_offset, len(part.id))
+        known = self._known
+        if name in known.nodes:
+            return Reference(name)
+        if name in known.parameters or name in _CONSTANTS:
+            return Number(known.parameters[name] if name in known.parameters else _CONSTANTS[name])
+        if name == "t":
+            return Period()
+        if name in SIGNATURES:
+            raise self._error(f"'{name}' is a function", f"Call it: {_usage(name)}.", part)
+        repair = f"{suggest(name, [*known.nodes, *known.parameters])} Or give it an equation or a parameter."
+        raise self._error(f"the name '{name}' is unknown", repair, part)
+
+    def _lagged(self, part: ast.Subscript) -> Reference:
+        node = self._named(part.value) if isinstance(part.value, ast.Name) else None
+        if not isinstance(node, Reference):
+            raise self._error("only a node can have a lag", "Write x[t-1].", part)
+        match part.slice:
+            case ast.Name() if self._source.of(part.slice) == "t":
+                return node
+            case ast.BinOp(left, ast.Sub(), right) if self._source.of(left) == "t":
+                return Reference(node.name, self._periods(self.read(right), right))
+        raise self._error("this lag cannot be read", "Count back from t, as in x[t-1].", part.slice)
+
+    def _periods(self, lag: Expression, part: ast.expr) -> int:
+        if not isinstance(lag, Number) or lag.value < 0 or lag.value % 1:
+            raise self._error("a lag must be a fixed whole number, 0 or more", "", part)
+        if lag.value > MAX_LAG:
+            cause = f"a lag of {lag.value:g} is past the limit of {MAX_LAG:,}"
+            raise self._source.error(cause, "Use coarser periods.", part, LimitError)
+        return int(lag.value)
+
+    def _comparison(self, part: ast.Compare) -> Expression:
+        symbols = [_OPERATORS[type(op)] for op in part.ops]
+        sides = [part.left, *part.comparators]
+        for side in sides:
+            is_joined = isinstance(side, ast.BinOp) and isinstance(side.op, ast.BitAnd | ast.BitOr)
+            if is_joined and not self._source.is_bracketed(side):
+                raise self._error("& and | would act before the test", "Join tests with 'and' or 'or'.", side)
+        texts = [side for side in sides if isinstance(side, ast.Constant) and isinstance(side.value, str)]
+        if texts and symbols in (["=="], ["!="]):
+            node = self._named(sides[sides[0] is texts[0]])
+            if isinstance(node, Reference) and (labels := self._known.labels.get(node.name)):
+                if (label := self._source.of(texts[0])[1:-1]) not in labels:
+                    raise self._error(
+                        f"'{node.name}' has no label '{label}'", suggest(label, labels), texts[0]
+                    )
+                return Call(symbols[0], (node, Number(labels.index(label))))
+        read = list(map(self.read, sides))
+        # A middle term is used twice, so nesting chains would double the work at each level.
+        if any(isinstance(p, Call) and p.function == "and" for side in read[1:-1] for p in parts(side)):
+            raise self._error("these comparisons are nested", "Join them with 'and'.", part)
+        tests = tuple(Call(symbol, (read[k], read[k + 1])) for k, symbol in enumerate(symbols))
+        return tests[0] if len(tests) == 1 else Call("and", tests)
+
+    def _call(self, part: ast.Call) -> Expression:
+        name = self._source.of(part.func)
+        if name not in SIGNATURES:
+            is_lag = name == "lag" or name in self._known.nodes
+            repair = "Write a lag as x[t-1]." if is_lag else suggest(_OUR_NAMES.get(name, name), SIGNATURES)
+            raise self._error(f"the function '{name}' is unknown", repair, part.func)
+        self._refuse_split_numbers(name, part)
+        if name in ("min", "max") and len(part.args) > 1 and not part.keywords:
+            return self._apply(name, list(map(self.read, part.args)), part)
+        outside = self._per_unit
+        self._per_unit = self._per_unit or name == "per_unit"
+        arguments = self._weights(part) if name == "categorical" else self._arguments(name, part)
+        self._per_unit = outside
+        if name == "adstock":
+            return self._carry_over(arguments, part)
+        if name == "ar1" and (self._per_unit or not isinstance(arguments[0], Number)):
+            raise self._error("ar1() needs a fixed rho, and cannot be inside per_unit()", "", part)
+        self._check_rules(name, arguments, part)
+        if name not in DISTRIBUTIONS:
+            return self._apply(name, arguments, part)
+        self._sites += 1
+        return Noise(name, tuple(arguments), self._sites, self._per_unit)
+
+    def _refuse_split_numbers(self, name: str, part: ast.Call) -> None:
+        """min(x, 1,500) would cap x at 1. Other commas' spaces show that this one is inside a number."""
+        text = self._source.text
+        gaps = [(left.end_col_offset or 0, right.col_offset) for left, right in pairwise(part.args)]
+        if len(gaps) > 1 and (name in ("min", "max") or any(" " in text[end:start] for end, start in gaps)):
+            for end, start in gaps:
+                if (split := _SPLIT_NUMBER.search(text, max(end - 3, 0), start + 4)) and split.start() < end:
+                    raise self._source.error("this comma splits a number", NO_SEPARATORS, split.span())
+
+    def _arguments(self, name: str, part: ast.Call) -> list[Expression]:
+        signature = SIGNATURES[name]
+        usage = f"Write {_usage(name)}."
+        if len(part.args) > len(signature.names):
+            raise self._error(f"{name}() has too many arguments", usage, part)
+        given = dict(zip(signature.names, map(self.read, part.args), strict=False))
+        for word in part.keywords:
+            keyword = self._source.name(word.col_offset, len(word.arg or "**"))
+            if keyword not in signature.names or keyword in given:
+                raise self._error(f"{name}() cannot take '{keyword}' here", usage, part)
+            given[keyword] = self.read(word.value)
+        if name == "adstock" and isinstance(decay := given.get("decay"), Number):
+            given.setdefault(
+                "max_lag", Number(Adstock(decay.value).reach if 0 <= decay.value < 1 else math.inf)
+            )
+        given = {key: Number(value) for key, value in signature.defaults.items()} | given
+        if missing := [key for key in signature.names if key not in given]:
+            raise self._error(f"{name}() lacks its {missing[0]}", usage, part)
+        return [given[key] for key in signature.names]
+
+    def _weights(self, part: ast.Call) -> list[Expression]:
+        listed = (
+            part.args[0].elts if len(part.args) == 1 and isinstance(part.args[0], ast.List) else part.args
+        )
+        named = {self._source.name(w.col_offset, len(w.arg)): w.value for w in part.keywords if w.arg}
+        labels = self._known.labels.get(self._source.node, ())
+        if len(listed or named) < 2 or (part.keywords and (listed or tuple(sorted(named)) != labels)):
+            raise self._error(
+                "categorical() needs two or more weights",
+                "Write categorical(0.7, 0.3) or, as a whole equation, categorical(north=0.7, south=0.3).",
+                part,
+            )
+        weights = list(map(self.read, listed or [named[label] for label in labels]))
+        if any(isinstance(weight, Number) and weight.value < 0 for weight in weights):
+            raise self._error("a weight of categorical() is negative", "", part)
+        return weights
+
+    def _check_rules(self, name: str, arguments: list[Expression], part: ast.Call) -> None:
+        values: list[Any] = [
+            argument.value if isinstance(argument, Number) else None for argument in arguments
+        ]
+        for rule in SIGNATURES[name].rules:
+            if all(values[position] is not None for position in rule.positions) and not rule.holds(*values):
+                cause = broken_rule(name, rule, values[rule.positions[0]])
+                raise self._error(cause, f"The form is {_usage(name)}.", part)
+
+    def _carry_over(self, arguments: list[Expression], part: ast.Call) -> CarryOver:
+        inner, decay, max_lag = arguments
+        if not isinstance(decay, Number):
+            raise self._error("the decay of adstock() must be a number or a parameter", "", part)
+        if any(isinstance(piece, Noise | CarryOver) for piece in parts(inner)):
+            raise self._error("adstock() cannot hold noise or another adstock()", "Make that a node.", part)
+        self._check_rules("adstock", arguments, part)
+        return CarryOver((inner,), tuple(decay.value**lag for lag in range(self._periods(max_lag, part) + 1)))
+
+
+def _usage(name: str) -> str:
+    return f"{name}({', '.join(SIGNATURES[name].names) or 'weight, weight, ...'})"
