@@ -10,9 +10,9 @@ from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question, ask
+from causal_dag.graph.reasons import uncounted_periods
 from causal_dag.reporting.graphs.assumptions import graph_assumptions
 from causal_dag.reporting.graphs.figure import graph_figure
-from causal_dag.reporting.graphs.reasons import left_out
 from causal_dag.reporting.render.report import Report, Table
 
 _VERDICTS = {
@@ -155,7 +155,7 @@ def judge_coefficient(
     variable = ", ".join(format_terms(own))
     total = Check(graph, Question(own, outcome), others)
     if total.valid and total.criterion.uncounted:
-        return Coefficient(variable, "partial", (left_out(total.criterion),), _advice(total))
+        return Coefficient(variable, "partial", (str(uncounted_periods(total.criterion)),), _advice(total))
     if total.valid:
         return Coefficient(variable, "total", (), "")
     direct = Check(graph, Question(own, outcome, "direct"), others)

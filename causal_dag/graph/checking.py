@@ -5,12 +5,14 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from causal_dag.core.notes import HasNotes, Note, in_words
 from causal_dag.core.results import Result
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms, name_list, set_text
 from causal_dag.graph.paths import Path, biasing_routes, causal_routes, describe
 from causal_dag.graph.question import Question, ask
+from causal_dag.graph.reasons import banned_reasons, obstacles, open_path_reasons, question_notes
 from causal_dag.graph.repair import nearest_valid_set
 from causal_dag.graph.roles import NodeRole, explain_nodes
 from causal_dag.reporting.graphs.figure import graph_figure
@@ -20,7 +22,6 @@ from causal_dag.reporting.graphs.identification import (
     explanation_tables,
     question_fields,
 )
-from causal_dag.reporting.graphs.reasons import banned_reasons, obstacles, open_path_reasons, question_notes
 from causal_dag.reporting.render.report import Report, Table
 
 
@@ -40,7 +41,7 @@ class Repair:
 
 
 @dataclass(frozen=True, repr=False)
-class Check(Result):
+class Check(HasNotes, Result):
     """The verdict on one control list. Each part is worked out when it is first read."""
 
     graph: Graph
@@ -57,7 +58,7 @@ class Check(Result):
         return frozenset(format_terms(self.terms))
 
     @cached_property
-    def reasons(self) -> tuple[str, ...]:
+    def coded_reasons(self) -> tuple[Note, ...]:
         """Why the list is invalid; empty where it is valid."""
         criterion = self.criterion
         nodes = self._nodes
@@ -78,15 +79,23 @@ class Check(Result):
         names = self.criterion.window.names
         return Repair(names(fixed - self._nodes), names(self._nodes - fixed), names(fixed))
 
-    @cached_property
-    def advice(self) -> str:
+    @property
+    def coded_advice(self) -> Note | None:
         """What to do about an invalid list."""
         if self.repair:
-            return f"Smallest repair: {self.repair}."
-        return "" if self.valid else "No control list is valid; 'identify' shows other routes to the effect."
+            return Note("graphs.smallest_repair", repair=self.repair)
+        return None if self.valid else Note("graphs.no_valid_set")
+
+    @property
+    def advice(self) -> str:
+        return "" if self.valid else str(self.coded_advice)
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return in_words(self.coded_reasons)
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
         return tuple(question_notes(self.criterion))
 
     @cached_property

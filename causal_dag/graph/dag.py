@@ -47,6 +47,22 @@ class Dag:
         """``nodes`` and all that they lead to by paths that do not touch ``avoiding``."""
         return _closure(self.children, nodes, avoiding)
 
+    def shortest_path(self, sources: Set[int], target: int, avoiding: Set[int] = NOTHING) -> tuple[int, ...]:
+        """A shortest directed path from one of ``sources`` to ``target``; empty if there is none."""
+        onward = {target: target}
+        queue = [target]
+        for node in queue:
+            if node in sources:
+                path = [node]
+                while path[-1] != target:
+                    path.append(onward[path[-1]])
+                return tuple(path)
+            for parent in self.parents[node]:
+                if parent not in onward and parent not in avoiding:
+                    onward[parent] = node
+                    queue.append(parent)
+        return ()
+
     def without_edges(self, sources: Set[int], into: Container[int] | None = None) -> "Dag":
         """A copy with no edges from ``sources`` to ``into``, or to anything."""
         cut = Dag(self.parents.copy())

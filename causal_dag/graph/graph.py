@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from causal_dag.core.limits import MAX_NODES
+from causal_dag.core.notes import HasNotes, Note
 from causal_dag.errors import GraphError, LimitError, suggest
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import (
@@ -18,7 +19,7 @@ from causal_dag.graph.declaration import (
     read_nodes,
 )
 from causal_dag.graph.details import Adstock, NodeDetails
-from causal_dag.graph.hypothesis import as_declared, hypothesis_notes, read_mark
+from causal_dag.graph.hypothesis import as_declared, read_mark
 from causal_dag.graph.lookalikes import lookalike_notes
 from causal_dag.graph.notation import (
     Edge,
@@ -38,7 +39,7 @@ _CACHED_WINDOWS = 16
 _MOST_NOTES = 10
 
 
-class Graph:
+class Graph(HasNotes):
     """An immutable causal graph, with the default question to ask of it.
 
     >>> graph = Graph(["z -> x -> y", "z -> y"], treatment="x", outcome="y")
@@ -160,15 +161,15 @@ class Graph:
         return frozenset(node for node, details in self._details.items() if details.calendar)
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
         """Whether the graph is only a hypothesis, and what looks like a slip in it but may be meant."""
+        notes = [Note("graphs.hypothesis")] if self.hypothesis else []
+        if self.undecided:
+            notes.append(Note("graphs.undecided_edges", edges=self.undecided))
+        notes += lookalike_notes(self.nodes)
         linked = {name for edge in self.edges for name in edge[:2]}
-        idle = [
-            f"'{node}' has details but no edges. Is it misspelt?"
-            for node in sorted(self._details.keys() - linked)
-        ]
-        doubts = hypothesis_notes(self.hypothesis, self.undecided)
-        return (*doubts, *lookalike_notes(self.nodes), *idle[:_MOST_NOTES])
+        isolated = sorted(self._details.keys() - linked)[:_MOST_NOTES]
+        return (*notes, *(Note("graphs.isolated_node", name=name) for name in isolated))
 
     def terms(self, names: Names | None, role: str = "node") -> tuple[Term, ...]:
         """The variables that ``names`` stands for, each once. An unknown name is an error."""

@@ -9,6 +9,7 @@ from math import lcm
 from numbers import Integral
 from typing import Any
 
+from causal_dag.core.notes import HasNotes, Note, in_words
 from causal_dag.core.results import Result
 from causal_dag.errors import OptionError, require_choice
 from causal_dag.graph.criterion import Criterion
@@ -21,11 +22,11 @@ from causal_dag.graph.options import PREFERENCES
 from causal_dag.graph.paths import Path, Route, biasing_routes, causal_routes, describe, open_routes
 from causal_dag.graph.precision import most_precise_set
 from causal_dag.graph.question import Question, ask
+from causal_dag.graph.reasons import banned_reasons, obstacles, question_notes, stays_open_reasons
 from causal_dag.graph.repair import latent_sets_to_measure
 from causal_dag.graph.roles import NodeRole, explain_nodes
 from causal_dag.graph.separators import Separators
 from causal_dag.reporting.graphs import identification as identification_report
-from causal_dag.reporting.graphs.reasons import banned_reasons, obstacles, question_notes, stays_open_reasons
 from causal_dag.reporting.render.report import Report
 
 _FEWEST_TRIES = 20
@@ -33,7 +34,7 @@ _EDGE_VISITS_FOR_INSTRUMENTS = 200_000
 
 
 @dataclass(frozen=True, repr=False)
-class Identification(Result):
+class Identification(HasNotes, Result):
     """The answer to one question. Each part is worked out when it is first read."""
 
     graph: Graph
@@ -83,15 +84,19 @@ class Identification(Result):
         return describe(self.criterion, self._open_route, self._canonical) if self._open_route else None
 
     @cached_property
-    def reasons(self) -> tuple[str, ...]:
+    def coded_reasons(self) -> tuple[Note, ...]:
         """Why adjustment fails; empty where it works."""
         criterion = self.criterion
         route = self._open_route
         stays_open = stays_open_reasons(criterion, route, self._canonical, self._excluded) if route else ()
         return (*obstacles(criterion), *banned_reasons(criterion, self._included), *stays_open)
 
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return in_words(self.coded_reasons)
+
     @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
         return tuple(question_notes(self.criterion))
 
     @cached_property

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from causal_dag.core.notes import Note
+
 _SHORTEST_WORD = 4  # Shorter words are codes, such as us_sales and uk_sales.
 _LONGEST_NAME = 100
 _MOST_NOTES = 10
@@ -13,21 +15,20 @@ _JOINER = re.compile(r"\s*\+\s*|\s+(?:&|and)\s+")
 _SUFFIXED = re.compile(r"(.+?)(?:[\[(#]|_t-\d)")
 
 
-def lookalike_notes(names: Sequence[str]) -> tuple[str, ...]:
+def lookalike_notes(names: Sequence[str]) -> list[Note]:
     pairs = sorted(_similar_pairs(names))[:_MOST_NOTES]
-    notes = [f"'{a}' and '{b}' are two nodes. If one is the other misspelt, correct it." for a, b in pairs]
+    notes = [Note("graphs.similar_names", first=first, second=second) for first, second in pairs]
     known = set(names)
     for name in names:
         if name.isalnum():
             continue
-        if len(parts := _JOINER.split(name)) > 1 and known.intersection(parts):
-            notes.append(f"'{name}' is one node. If it is a list, separate the names with commas.")
-        elif (match := _SUFFIXED.match(name)) and match[1] in known:
-            how = f"A lag is written '{match[1]}[t-1]'."
-            if name.startswith(f"{match[1]}[t"):
-                how = "For a lag, drop the backticks in YAML, or give the edge lag=1 in dagitty and DOT."
-            notes.append(f"'{name}' is a node apart from '{match[1]}'. {how}")
-    return tuple(notes[:_MOST_NOTES])
+        parts = _JOINER.split(name)
+        suffixed = _SUFFIXED.match(name)
+        if len(parts) > 1 and known.intersection(parts):
+            notes.append(Note("graphs.name_like_list", name=name))
+        elif suffixed and suffixed[1] in known:
+            notes.append(Note("graphs.name_like_lag", name=name, stem=suffixed[1]))
+    return notes[:_MOST_NOTES]
 
 
 def _similar_pairs(names: Sequence[str]) -> set[tuple[str, str]]:

@@ -134,7 +134,7 @@ def test_the_horizon_is_the_longest_declared_delay(edges, horizon):
 
 
 def test_an_effect_that_outlasts_the_horizon_is_noted():
-    assert "--horizon" in cd.identify(cd.Graph(["x -> y", "y[t-1] -> y"]), "x", "y").notes[0]
+    assert "horizon=" in cd.identify(cd.Graph(["x -> y", "y[t-1] -> y"]), "x", "y").notes[0]
     assert not cd.identify(cd.Graph(["x -> y", "x[t-1] -> x", "y[t-1] -> x"]), "x", "y").notes
 
 

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from causal_dag.core.notes import in_words
 from causal_dag.core.words import counted
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.notation import Term, format_terms, name_list
@@ -17,10 +18,10 @@ from causal_dag.graph.paths import (
     describe,
     open_routes,
 )
+from causal_dag.graph.reasons import banned_reasons, obstacles, open_path_reasons
 from causal_dag.reporting.graphs.explorer.drawing import changing_diagram
 from causal_dag.reporting.graphs.explorer.switches import Control, choose_controls
 from causal_dag.reporting.graphs.figure import fits_a_page
-from causal_dag.reporting.graphs.reasons import banned_reasons, obstacles, open_path_reasons
 from causal_dag.reporting.render.explorer import Explorer, Line, Switch
 
 if TYPE_CHECKING:
@@ -104,12 +105,14 @@ class Exploration:
 
     def _reasons(self, valid: Sequence[bool]) -> list[str]:
         @cache
-        def whatever_else(criterion: Criterion, banned: frozenset[int]) -> list[str]:
-            return list(islice(chain(obstacles(criterion), banned_reasons(criterion, banned)), _MOST_REASONS))
+        def whatever_else(criterion: Criterion, banned: frozenset[int]) -> tuple[str, ...]:
+            return in_words(
+                islice(chain(obstacles(criterion), banned_reasons(criterion, banned)), _MOST_REASONS)
+            )
 
         def why_not(criterion: Criterion, nodes: frozenset[int]) -> str:
             reasons = whatever_else(criterion, nodes & criterion.banned)
-            return " ".join(reasons or islice(open_path_reasons(criterion, nodes), 1))
+            return " ".join(reasons or in_words(islice(open_path_reasons(criterion, nodes), 1)))
 
         fine = "No biasing path is open, and no control hides or distorts the effect."
         return [

@@ -1,0 +1,171 @@
+"""The words of each coded note on a graph, a question or an adjustment set."""
+
+from collections.abc import Sequence
+
+from causal_dag.core.notes import Note, in_words
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import listing
+from causal_dag.graph.notation import Edge, format_edges, format_terms, name_list
+from causal_dag.graph.paths import Path
+from causal_dag.graph.question import Question
+
+# The graph itself.
+
+
+def hypothesis() -> str:
+    return (
+        "This rests on a hypothesis: the graph is a draft, which may lack hidden causes or have wrong "
+        "edges. Review it, and then remove its 'hypothesis' mark."
+    )
+
+
+def undecided_edges(edges: Sequence[Edge]) -> str:
+    return (
+        f"The data could not tell the direction of {listing(format_edges(edges))}, so the graph only "
+        "guesses. Settle each from what you know, and take it out of 'undecided'."
+    )
+
+
+def similar_names(first: str, second: str) -> str:
+    return f"'{first}' and '{second}' are two nodes. If one is the other misspelt, correct it."
+
+
+def name_like_list(name: str) -> str:
+    return f"'{name}' is one node. If it is a list, separate the names with commas."
+
+
+def name_like_lag(name: str, stem: str) -> str:
+    how = f"A lag is written '{stem}[t-1]'."
+    if name.startswith(f"{stem}[t"):
+        how = "For a lag, drop the backticks in YAML, or give the edge lag=1 in dagitty and DOT."
+    return f"'{name}' is a node apart from '{stem}'. {how}"
+
+
+def isolated_node(name: str) -> str:
+    return f"'{name}' has details but no edges. Is it misspelt?"
+
+
+# The question.
+
+
+def undecided_edges_at_stake(edges: Sequence[Edge]) -> str:
+    return (
+        f"Do not act on this answer yet: it takes the undecided {listing(format_edges(edges))} as "
+        "given, and the other direction may need other controls or give another effect."
+    )
+
+
+def uncounted_periods(question: Question, periods: Sequence[str] | None) -> str:
+    span = name_list(format_terms(question.treatment))
+    if not question.horizon:
+        span += " in the same period"
+    others = "earlier periods" if periods is None else name_list(periods)
+    return f"This counts only {span}, but the graph lets {question.outcome} depend on {others} too."
+
+
+def horizon_too_short(left_out: Note) -> str:
+    return f"{left_out} A larger {flag('horizon')} counts more of the effect."
+
+
+def no_effect(question: Question) -> str:
+    link = "edge" if question.effect == "direct" else "causal path"
+    treatment = name_list(question.treatment_names)
+    return f"With no {link} from {treatment} to {question.outcome}, the graph says the effect is zero."
+
+
+def effect_among_selected(names: Sequence[str]) -> str:
+    return (
+        f"The data are selected on {name_list(names)}, so this is the effect among the "
+        "selected. It holds for everyone only if the effect is the same for those left out."
+    )
+
+
+def latent_endpoint(name: str) -> str:
+    return f"{name} is latent, and an effect can only be estimated between measured nodes."
+
+
+def selection_on_descendant(names: Sequence[str]) -> str:
+    return (
+        f"The data are selected on {name_list(names)}, which the "
+        "outcome or a mediator affects. That is like adjusting for it, and no other control undoes it."
+    )
+
+
+# Controls that no valid set holds.
+
+
+def selected_control(names: Sequence[str]) -> str:
+    return f"{name_list(names)} is selected on, so it cannot be relied on as a control."
+
+
+def latent_control(names: Sequence[str]) -> str:
+    return f"{name_list(names)} is latent, so it cannot be adjusted for."
+
+
+def endpoint_as_control(names: Sequence[str], role: str) -> str:
+    return f"{name_list(names)} is the {role}, so it cannot be a control too."
+
+
+def mediator_as_control(names: Sequence[str], path: Path) -> str:
+    return f"{name_list(names)} is a mediator, on {path}: adjusting for it removes that part of the effect."
+
+
+def collider_as_control(names: Sequence[str], path: Path, collider: Sequence[str] | None) -> str:
+    what = "a collider" if collider is None else f"a descendant of the collider {name_list(collider)}"
+    return f"{name_list(names)} is {what}, on {path}: adjusting for it opens that path."
+
+
+def descendant_as_control(names: Sequence[str], path: Path, of_outcome: bool, is_collider: bool) -> str:
+    what = f"a descendant of {'the outcome' if of_outcome else 'a mediator'} ({path})"
+    if is_collider:
+        what += " and a collider"
+    return f"{name_list(names)} is {what}: adjusting for it biases the estimate."
+
+
+# Open paths.
+
+
+def open_backdoor_path(path: Path) -> str:
+    return f"The back-door path {path} is open."
+
+
+def open_indirect_path(path: Path) -> str:
+    return f"The indirect path {path} is open."
+
+
+def open_biasing_path(path: Path) -> str:
+    return f"The biasing path {path} is open."
+
+
+def opened_path(path: Path, causes: Sequence[Note]) -> str:
+    return f"The path {path} is opened by {listing(in_words(causes))}."
+
+
+def collider_opened(collider: str, descendant: str | None, by_selection: bool) -> str:
+    how = "selecting on" if by_selection else "adjusting for"
+    if descendant is None:
+        return f"{how} the collider {collider}"
+    return f"{how} {descendant}, a descendant of the collider {collider}"
+
+
+def path_stays_open(path: Path) -> str:
+    return f"The path {path} stays open."
+
+
+def path_in_hypothesis() -> str:
+    return "The graph is only a hypothesis, so check the direction of each edge on that path."
+
+
+def blocker_excluded(names: Sequence[str]) -> str:
+    return f"Adjusting for {name_list(names)} would close it, but is ruled out by {flag('exclude')}."
+
+
+# Repairs.
+
+
+def smallest_repair(repair: object) -> str:
+    return f"Smallest repair: {repair}."
+
+
+def no_valid_set() -> str:
+    return "No control list is valid; 'identify' shows other routes to the effect."
