@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from causal_dag.api.arms import only_arm, read_arms
 from causal_dag.api.carry_over import with_fitted_reach
 from causal_dag.api.sources import GraphSource, as_graph
+from causal_dag.core.notes import Note
 from causal_dag.core.options.declaration import Options, declared, option, refuse_unknown
 from causal_dag.core.options.keywords import public
 from causal_dag.core.options.kinds import Switch
@@ -20,7 +21,6 @@ from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
 from causal_dag.estimators.result import Estimate, estimate_once
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import name_list
 from causal_dag.graph.options import NameList, Terms
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.tables.dataset import Dataset
@@ -131,7 +131,7 @@ def _fit_arms(graph: Graph, table: OpenTable, options: EstimateOptions) -> dict[
         fit_of = cache(partial(estimate_table, table=table, data=table.file, dataset=own))
         lengthened, notes = with_fitted_reach(graph, options, fit_of)
         fit = fit_of(lengthened, options=options)
-        fits[arm] = replace(fit, notes=(*notes, *fit.notes)) if notes else fit
+        fits[arm] = replace(fit, coded_notes=(*notes, *fit.coded_notes)) if notes else fit
     return fits
 
 
@@ -187,9 +187,7 @@ def estimate_table(
             absent=absent,
         )
         if lacking := sorted(absent.intersection(wanted.variables)):
-            note = (
-                f"The table has no column for {name_list(lacking)}, so the best valid set without it is used."
-            )
+            note = Note("estimates.absent_controls", names=tuple(lacking))
             plan = replace(plan, notes=(*plan.notes, note))
         return estimate_once(plan, dataset)
 

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import Any
 
+from causal_dag.core.notes import Note
 from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
 from causal_dag.estimators.instruments.routes import ROUTES, Route, choose_route
 from causal_dag.estimators.options import EstimateOptions
@@ -20,7 +22,7 @@ class Controls:
     terms: tuple[Term, ...]
     variables: tuple[str, ...]  # The nodes whose columns are needed. Calendar nodes need none.
     valid: bool
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     route: Route | None = None  # Instruments or mediators, where the method goes through them.
 
 
@@ -59,7 +61,7 @@ def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[st
                 f"{question}. {why}",
                 checked.advice + ("" if is_circular else " --allow-biased fits it all the same."),
             )
-        notes = (f"This estimate is biased. {why} {checked.advice}", *notes)
+        notes = (Note("estimates.biased", reasons=(*checked.reasons, checked.advice)), *notes)
     return _controls(graph, question, checked.terms, checked.valid, notes)
 
 
@@ -104,7 +106,7 @@ def also_fits_previous_outcome(graph: Graph, question: Question, controls: tuple
 
 
 def _controls(
-    graph: Graph, question: Question, terms: tuple[Term, ...], valid: bool, notes: tuple[str, ...]
+    graph: Graph, question: Question, terms: tuple[Term, ...], valid: bool, notes: tuple[Any, ...]
 ) -> Controls:
     calendar = graph.calendar_nodes
     kept = {Term(name, 0 if name in calendar else lag) for name, lag in terms if name not in graph.selected}

@@ -6,16 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from causal_dag.core.notes import Note
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.variances import StandardErrors
-from causal_dag.reporting.render.report import Figure, Table
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
-    from causal_dag.estimators.curves.response import Response
     from causal_dag.estimators.design import Design
-    from causal_dag.estimators.groups.evidence import Evidence
     from causal_dag.numerics.least_squares import Influence
 
 _ROWS_IN_A_CHUNK = 30_000
@@ -32,28 +30,62 @@ class IntervalEstimate:
 
 @dataclass(frozen=True)
 class FitSummary:
-    """What a method says about a fit to real data, beyond the estimate."""
+    """What a method says about a fit to real data, beyond the estimate.
+
+    Attributes
+    ----------
+    rows : int
+        The rows in the fit.
+    description : Note or None
+        What was fitted, as in "least squares; curves in price". None leaves it to the method's summary.
+    errors : str or Note
+        The kind of standard errors, such as ``"hc3"``, or a note where the method has its own.
+    added_lags : tuple of Term
+        Those of the plan's added lags that the fit kept.
+    parts : mapping of str to IntervalEstimate
+        Shares of the effect by label, such as each treatment's.
+    notes : sequence of Note
+    estimand : str or None
+        Whose effect it is, where that is not what the plan asked for.
+    scope : Note or None
+        The same for a reader, as in "averaged over the overlap population".
+    has_autoregressive_errors : bool
+        Whether the fit itself models the persistence of the noise.
+    details : object
+        What only one family of methods finds: `Evidence` where two groups were compared, `Response` where
+        curves were fitted, and so on. Read those two as `Estimate.evidence` and `Estimate.response`.
+    influence : (Design, Influence) or None
+        For the covariance with another fit to the same rows.
+    statsmodels : callable or None
+        Fits the same model in statsmodels.
+    """
 
     rows: int
-    description: str  # What was fitted, as in "least squares".
-    errors: str
+    description: Note | str | None  # TRANSITIONAL: str
+    errors: str | Note
     added_lags: tuple[Term, ...] = ()
-    parts: Mapping[str, IntervalEstimate] = field(
-        default_factory=dict
-    )  # By label, such as each treatment's share.
-    notes: Sequence[str] = ()
-    tables: Sequence[Table] = ()
-    figures: Sequence[Figure] = ()
-    fields: Mapping[str, Any] = field(default_factory=dict)  # Further JSON keys.
+    parts: Mapping[str, IntervalEstimate] = field(default_factory=dict)
+    notes: Sequence[Note | str] = ()  # TRANSITIONAL: str
+    estimand: str | None = None
+    scope: Note | str | None = None  # TRANSITIONAL: str
+    has_autoregressive_errors: bool = False
+    details: object = None
+    influence: "tuple[Design, Influence] | None" = None
     statsmodels: Callable[[], Any] | None = None
-    estimand: str | None = (
-        None  # Where it is not the plan's, with `scope` to say in words whose effect it is.
-    )
-    scope: str | None = None
-    interval_text: str | None = None  # For an interval that two numbers do not describe.
-    influence: "tuple[Design, Influence] | None" = None  # For the covariance with another fit.
-    response: "Response | None" = None  # Where curves were fitted.
-    evidence: "Evidence | None" = None  # Where two groups were matched or weighted.
+    # TRANSITIONAL: everything below. Give `details`, and read `Estimate.evidence` or `Estimate.response`.
+    tables: Sequence[Any] = ()
+    figures: Sequence[Any] = ()
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    interval_text: str | None = None
+    response: Any = None
+    evidence: Any = None
+
+    def __post_init__(self) -> None:
+        for name in ("response", "evidence"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, "details", getattr(self, name))
+            elif type(self.details).__name__.lower() == name:
+                object.__setattr__(self, name, self.details)
 
 
 @dataclass(frozen=True)

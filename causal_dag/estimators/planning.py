@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from causal_dag.core.notes import Note
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.controls import added_lags, also_fits_previous_outcome, choose_controls
@@ -31,7 +32,7 @@ class Plan:
     # otherwise that of one more unit of every term of the question's treatment.
     estimand: str
     is_binary: bool
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     route: tuple[Term, ...] = ()  # The instruments, or the front door's mediators.
 
     @cached_property
@@ -82,7 +83,7 @@ def make_plan(
     added, refused = added_lags(graph, controls, lags if is_series else 0)
     notes = controls.notes
     if refused and options.lags:
-        notes += (f"Did not add {name_list(format_terms(refused))}, which could bias the estimate.",)
+        notes += (Note("estimates.lags_refused", terms=refused),)
     errors = options.errors or (robust_errors(is_series, is_panel) if method.follows_time else "hc3")
     return Plan(
         graph,

@@ -3,14 +3,16 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.output import PathLike
 from causal_dag.core.results import Result
 from causal_dag.core.words import Cell, counted, number
 from causal_dag.errors import OptionError
-from causal_dag.estimators.curves.response import Curve, Roas, plot_response
+from causal_dag.estimators.curves.response import Curve, Response, Roas, plot_response
 from causal_dag.estimators.curves.terms import unused_curve_notes
 from causal_dag.estimators.estimates import FitSummary, IntervalEstimate
 from causal_dag.estimators.fitting import fit, fit_batch
+from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.estimators.planning import Plan
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.reporting.groups.evidence import (
@@ -27,8 +29,6 @@ from causal_dag.tables.dataset import Dataset
 if TYPE_CHECKING:
     import pandas as pd
 
-    from causal_dag.estimators.groups.evidence import Evidence
-
 _ERRORS = {
     "classical": "classical",
     "hc0": "HC0",
@@ -43,14 +43,14 @@ _ERRORS = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Estimate(Result):
+class Estimate(HasNotes, Result):
     value: float
     std_error: float
     interval: tuple[float, float]  # 95%.
     naive: float  # Least squares with no controls; beside matching or weighting, the difference of means.
     naive_std_error: float
     naive_interval: tuple[float, float]
-    notes: tuple[str, ...]
+    coded_notes: tuple[Note, ...]
     plan: Plan
     account: FitSummary
     dataset: Dataset = field(compare=False)
@@ -58,6 +58,21 @@ class Estimate(Result):
     @property
     def method(self) -> str:
         return self.plan.method
+
+    @property
+    def level(self) -> float:
+        """The confidence level of every interval."""
+        return self.plan.options.level
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """The balance and overlap, where two groups were matched or weighted."""
+        return self.account.details if isinstance(self.account.details, Evidence) else None
+
+    @property
+    def response(self) -> Response | None:
+        """The fitted curves and their returns, where the graph declares any."""
+        return self.account.details if isinstance(self.account.details, Response) else None
 
     @property
     def estimand(self) -> str:
@@ -187,7 +202,7 @@ class Estimate(Result):
     def _scope(self) -> str:
         everyone = "the rows of those two arms" if self.dataset.arms else "all rows"
         whose = {"att": "the treated", "ate": everyone}.get(self.estimand, "the overlap population")
-        return self.account.scope or f"averaged over {whose}"
+        return str(self.account.scope or "") or f"averaged over {whose}"
 
     def _evidence(self, wanted: str) -> "Evidence":
         if self.account.evidence is None:
@@ -209,7 +224,7 @@ class Estimate(Result):
             ("Lags added", name_list(format_terms(account.added_lags))),
             ("Clusters" if account.evidence else "Unit effects", units),
             ("Method", f"{self.method}: {account.description}"),
-            ("Errors", _ERRORS.get(account.errors, account.errors)),
+            ("Errors", _ERRORS.get(str(account.errors), str(account.errors))),
             ("Rows", f"{self.n:,}" + (f", and {only_lags:,} more for their lags" if only_lags else "")),
         ]
 
@@ -224,8 +239,8 @@ class Estimate(Result):
             "outcome": question.outcome,
             "effect": question.effect,
             **{key: getattr(self, key) for key in own.split()},
-            "model": account.description,
-            "errors": account.errors,
+            "model": str(account.description),
+            "errors": str(account.errors),
             "added_lags": format_terms(account.added_lags),
             "parts": {name: asdict(part) for name, part in self.parts.items()},
             "dropped_rows": self.dataset.dropped_rows,
@@ -235,7 +250,7 @@ class Estimate(Result):
         }
 
 
-def estimate_once(plan: Plan, dataset: Dataset, notes: tuple[str, ...] = ()) -> Estimate:
+def estimate_once(plan: Plan, dataset: Dataset) -> Estimate:
     """Fit real data, which have one replication."""
     estimates = fit(plan, dataset, explain=True)
     account = estimates.account
@@ -251,7 +266,7 @@ def estimate_once(plan: Plan, dataset: Dataset, notes: tuple[str, ...] = ()) -> 
         naive.value,
         naive.std_error,
         naive.interval,
-        (*plan.notes, *notes, *unused_curve_notes(plan), *account.notes, *dataset.notes),
+        (*plan.notes, *unused_curve_notes(plan), *account.notes, *dataset.notes),
         plan,
         replace(account, statsmodels=None),  # It holds the whole design, which a result should not keep.
         dataset,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 from itertools import islice
 
+from causal_dag.core.notes import Note
 from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.criterion import Criterion
@@ -125,7 +126,7 @@ def _biased(criterion: Criterion, options: EstimateOptions, nodes: Nodes, contro
     ends = criterion.x | criterion.y
     can_fit = (ends | criterion.window.unmeasured).isdisjoint(nodes | controls) and nodes.isdisjoint(controls)
     if can_fit and options.allow_biased:
-        return f"This estimate is biased. {cause}"
+        return Note("estimates.biased", reasons=(cause,))
     raise InvalidAdjustmentError(
         cause,
         f"Leave the choice to the graph; 'identify' shows each {role} and its controls."

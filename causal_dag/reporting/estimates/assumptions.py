@@ -179,7 +179,9 @@ def _of_rows(fit: "Estimate", treatment: str, outcome: str) -> Iterator[str]:
             "Chance shocks fade. The interval allows for noise that lingers, but not for noise that "
             "never dies out."
         )
-    elif "autoregressive errors" in fit.account.description and not is_clustered:
+    elif not is_clustered and (
+        fit.account.has_autoregressive_errors or "autoregressive errors" in str(fit.account.description)
+    ):
         yield (
             "Chance shocks fade at a steady rate. The fit allows for noise that carries a fixed share of "
             "itself into the next period. The interval takes what is left as fresh evidence."
