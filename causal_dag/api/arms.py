@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, located
 from causal_dag.graph.graph import Graph
@@ -39,18 +41,16 @@ def read_arms(
         return split_arms(data, treatment, options, every) if treatment in categories else {"": data}
 
 
-def _undeclared_sets(data: Dataset, types: Mapping[str, str | None]) -> Iterator[str]:
+def _undeclared_sets(data: Dataset, types: Mapping[str, str | None]) -> Iterator[Note]:
     for node, labels in sorted(data.levels.items()):
         if types[node] is None and (example := listed_segments(labels)):
-            yield (
-                f"Each cell of '{node}' counts as one label. If {quoted(example)} lists segments, give the "
-                "node `type: set` in the graph."
-            )
+            yield Note("tables.undeclared_set", node=node, example=example)
 
 
 def only_arm(arms: dict[str, Dataset]) -> Dataset:
     if len(arms) > 1:
         raise DataError(
-            f"The treatment has several arms: {listing(map(quoted, arms))}.", "Choose one with --treated."
+            f"The treatment has several arms: {listing(map(quoted, arms))}.",
+            f"Choose one with {flag('treated')}.",
         )
     return next(iter(arms.values()))

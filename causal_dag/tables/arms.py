@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError, OptionError, suggest
 from causal_dag.tables.cells import Array, quoted
@@ -35,34 +37,39 @@ def split_arms(data: Dataset, name: str, options: ReadOptions, every: bool = Fal
         raise DataError(
             f"The treatment '{name}' has a single arm, {quoted(control)}, so there is nothing to compare."
         )
-    chosen = arms if options.treated is None else [_named(name, arms, options.treated, "--treated")]
+    chosen = arms if options.treated is None else [_named(name, arms, options.treated, "treated")]
     return {arm: _against_control(data, name, arm, control) for arm in dict.fromkeys(chosen + arms * every)}
 
 
 def without_mixed_units(data: Dataset, name: str) -> Dataset:
     """Leave out the users who saw more than one value of the treatment."""
     if data.unit is None:
-        raise OptionError("--drop-mixed needs to know whose rows are whose.", "Name the users with --unit.")
+        raise OptionError(
+            f"{flag('drop_mixed', True)} needs to know whose rows are whose.",
+            f"Name the users with {flag('unit')}.",
+        )
     values = data.columns[name][0]
     some = np.empty(len(data.unit_labels))
     some[data.unit] = values
     is_mixed = np.bincount(data.unit, values != some[data.unit]) > 0
     if is_mixed.all():
         raise DataError(
-            f"Every unit has more than one value of '{name}', so --drop-mixed leaves no rows.",
+            f"Every unit has more than one value of '{name}', so {flag('drop_mixed', True)} leaves no rows.",
             "Leave it out.",
         )
     if not is_mixed.any():
         return data
-    note = (
-        f"Left out {counted(int(is_mixed.sum()), 'unit')} of {len(is_mixed):,} "
-        f"({counted(int(is_mixed[data.unit].sum()), 'row')}) with more than one value of '{name}'. The "
-        "effect is that among the rest, who tend to have fewer rows and a more certain treatment."
+    note = Note(
+        "tables.dropped_mixed_units",
+        treatment=name,
+        units=int(is_mixed.sum()),
+        all_units=len(is_mixed),
+        rows=int(is_mixed[data.unit].sum()),
     )
     return take_rows(data, np.flatnonzero(~is_mixed[data.unit]), note)
 
 
-def take_rows(data: Dataset, rows: Array, *notes: str) -> Dataset:
+def take_rows(data: Dataset, rows: Array, *notes: Note) -> Dataset:
     """Some rows of real data, with only the labels and units that they use."""
     columns = {name: values[:, rows] for name, values in data.columns.items()}
     levels = {}
@@ -86,23 +93,25 @@ def take_rows(data: Dataset, rows: Array, *notes: str) -> Dataset:
 
 def _control(name: str, labels: tuple[str, ...], options: ReadOptions) -> str:
     if options.control is not None:
-        return _named(name, list(labels), options.control, "--control")
+        return _named(name, list(labels), options.control, "control")
     if options.treated is not None and len(labels) == 2:
-        return labels[1 - labels.index(_named(name, list(labels), options.treated, "--treated"))]
+        return labels[1 - labels.index(_named(name, list(labels), options.treated, "treated"))]
     found = baselines(labels) or [label for label in labels if label in ("0", EMPTY_LABEL)]
     if len(found) == 1 or len(labels) == 1:
         return (found or labels)[0]
     raise DataError(
         f"The treatment '{name}' has the labels {listing(map(quoted, labels))}.",
-        "Say which is the control with --control.",
+        f"Say which is the control with {flag('control')}.",
     )
 
 
-def _named(name: str, labels: list[str], given: str, flag: str) -> str:
+def _named(name: str, labels: list[str], given: str, option: str) -> str:
     for spell in (label_key, str.casefold):
         if len(found := [label for label in labels if spell(label) == spell(given.strip())]) == 1:
             return found[0]
-    raise OptionError(f"{flag} is {quoted(given)}, but '{name}' has no such arm.", suggest(given, labels))
+    raise OptionError(
+        f"{flag(option)} is {quoted(given)}, but '{name}' has no such arm.", suggest(given, labels)
+    )
 
 
 def _is_blank(label: str) -> bool:
@@ -111,14 +120,17 @@ def _is_blank(label: str) -> bool:
 
 def _without_blanks(data: Dataset, name: str, blank: list[str], missing: str | None) -> Dataset:
     lacking = np.isin(data.levels[name], blank)[data.columns[name][0].astype(np.int64)]
-    words = f"{counted(int(lacking.sum()), 'row')} in which '{name}' is {listing(map(quoted, blank), 'or')}"
+    rows = int(lacking.sum())
     if missing != "drop":
         raise DataError(
-            f"The table has {words}, which names no arm.",
-            "Fill them in, leave them out with --missing drop, or name that label with --control.",
+            f"The table has {counted(rows, 'row')} in which '{name}' is {listing(map(quoted, blank), 'or')}, "
+            "which names no arm.",
+            f"Fill them in, leave them out with {flag('missing', 'drop')}, or name that label with "
+            f"{flag('control')}.",
         )
-    rest = take_rows(data, np.flatnonzero(~lacking), f"Left out {words}.")
-    return replace(rest, dropped_rows=data.dropped_rows + int(lacking.sum()))
+    note = Note("tables.dropped_blank_arms", treatment=name, rows=rows, labels=tuple(blank))
+    rest = take_rows(data, np.flatnonzero(~lacking), note)
+    return replace(rest, dropped_rows=data.dropped_rows + rows)
 
 
 def _against_control(data: Dataset, name: str, arm: str, control: str) -> Dataset:
@@ -130,13 +142,9 @@ def _against_control(data: Dataset, name: str, arm: str, control: str) -> Datase
         data,
         columns={**data.columns, name: is_treated.astype(float)},
         levels={other: names for other, names in data.levels.items() if other != name},
-        notes=(*data.notes, f"In '{name}', read {quoted(arm)} as 1 and {quoted(control)} as 0."),
+        notes=(*data.notes, Note("tables.binary_labels", column=name, one=arm, zero=control)),
         arms=(arm, control),
     )
     if len(labels) == 2:
         return data
-    note = (
-        "Only the rows of the arm and of the control are used, so unless arms were assigned at random, each "
-        "arm's effect is for different people."
-    )
-    return take_rows(data, np.flatnonzero(is_treated | is_control), note)
+    return take_rows(data, np.flatnonzero(is_treated | is_control), Note("tables.arm_and_control_only"))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from causal_dag.core.notes import Note, in_words
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Mask, Source
 from causal_dag.tables.dataset import Dataset
@@ -15,7 +16,7 @@ from causal_dag.tables.number_columns import holds_labels, read_numbers
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.time_axis import (
     TimeAxis,
-    describe_axis,
+    axis_notes,
     detect_axis,
     may_be_time,
     named_axis,
@@ -66,7 +67,7 @@ class _Table:
     def __init__(self, source: Source, request: Request, options: ReadOptions) -> None:
         self.source = source
         self.request = request
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         measured = list(dict.fromkeys(request.nodes.values()))
         units = [] if request.unit is None else [request.unit]
         times = [] if request.time is None else [request.time]
@@ -100,9 +101,7 @@ class _Table:
             candidates = {position: raw[position] for position in times}
             self.axis = detect_axis(candidates, source, self.unit, options.date_order, self.notes)
             if self.axis is not None and self._holds_events(self.axis):
-                self.notes.append(
-                    f"Took the rows as separate events, not as periods of '{self.axis.header}'."
-                )
+                self.notes.append(Note("tables.separate_events", column=self.axis.header))
                 self.axis = None
         self.raw = raw
 
@@ -161,7 +160,7 @@ class _Table:
 
     def take(self, rows: Array | None) -> Dataset:
         if rows is not None and not len(rows):
-            raise DataError("No rows are left to use.", " ".join(self.notes))
+            raise DataError("No rows are left to use.", " ".join(in_words(self.notes)))
         self.raw.clear()  # So that each column is freed as its reordered copy is made.
         headers = self.source.headers
         request = self.request
@@ -190,7 +189,7 @@ class _Table:
             period -= period.min()
             if times.are_dates:
                 dates = times.distinct if as_is else times.distinct[ranks]
-            self.notes += describe_axis(self.axis, period, None if unit is None else unit.codes)
+            self.notes += axis_notes(self.axis, period, None if unit is None else unit.codes)
             self.notes += [] if unit is None else lone_unit_notes(unit)
         return Dataset(
             {node: _one_replication(values[position]) for node, position in request.nodes.items()},

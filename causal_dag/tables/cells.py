@@ -10,6 +10,8 @@ from typing import Any, SupportsFloat
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_dag.core.notes import Note
+
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 
@@ -49,7 +51,7 @@ class Source:
     reads_once = False
 
     def __init__(self) -> None:
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         # Rows whose cells do not line up with the header, with their widths. Known after `read`.
         self.ragged: Mapping[int, int] = {}
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_dag.core.notes import Note
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -24,8 +26,8 @@ class Dataset:
     unit_labels: tuple[str, ...] = ()
     # Shape (rows,). None where the time axis is a count of periods, or absent.
     dates: NDArray[np.datetime64] | None = None
-    # What the reader decided on the user's behalf, in sentences.
-    notes: tuple[str, ...] = ()
+    # What the reader decided on the user's behalf.
+    notes: tuple[Note, ...] = ()
     # One step of `period`: "day", "week", "month", "quarter", "year", "period" (a counter), "2 weeks"...
     spacing: str | None = None
     # The headers of the time and unit columns, where there are any.

@@ -4,6 +4,7 @@ import codecs
 
 from charset_normalizer import from_bytes
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import FileError, OptionError
 
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -15,7 +16,7 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
         allowed = [codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else _USUAL_ENCODINGS
     except LookupError:
         raise OptionError(
-            f"Unknown --encoding '{encoding}'.", "Give a name such as cp1250 or shift_jis."
+            f"Unknown value '{encoding}' for {flag('encoding')}.", "Give a name such as cp1250 or shift_jis."
         ) from None
     # Tables are mostly digits and signs, which the default threshold can take for garbled text.
     matches = from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False)
@@ -24,7 +25,7 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     if match is None:
         raise FileError(
             f"This file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}.",
-            "Save it as UTF-8 or, for a table, name its encoding with --encoding.",
+            f"Save it as UTF-8 or, for a table, name its encoding with {flag('encoding')}.",
         )
     return str(match), match.encoding
 

@@ -8,6 +8,7 @@ from itertools import islice
 from operator import itemgetter
 
 from causal_dag.core.limits import require_memory
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, FileError
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.headers import best_header_row
@@ -64,7 +65,8 @@ def require_text(text: str) -> None:
     if "\0" in text:
         raise FileError(
             "This file is not a table in a known format: it holds zero bytes.",
-            "Save it as CSV, xlsx or Parquet, or name its encoding with --encoding, such as utf_16_le.",
+            f"Save it as CSV, xlsx or Parquet, or name its encoding with {flag('encoding')}, "
+            "such as utf_16_le.",
         )
 
 

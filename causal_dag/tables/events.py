@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from causal_dag.core.notes import Note, in_words
 from causal_dag.errors import DataError, suggest
 from causal_dag.tables.cells import Array, Column, Mask, Source, Text, as_text, cell_at, empty_cells, quoted
 from causal_dag.tables.date_spellings import UNIX_SECONDS, parse_date
@@ -47,10 +48,10 @@ class EventTable:
         self._headers = Headers(self.source.headers, wanted)
         self._raw: dict[int, Column] = {}
         self._holes: list[Holes] = []
-        self._notes: list[str] = []
+        self._notes: list[Note] = []
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return [*self.source.notes, *self._notes]
 
     def find(self, names: Sequence[str]) -> int | None:
@@ -131,7 +132,7 @@ class EventTable:
         if holes := [each for each in holes if each.rows.any()]:
             blank |= resolve_missing(holes, self._options.missing, self.source, self._notes)
         if blank.all():
-            raise DataError("No rows are left to use.", " ".join(self._notes))
+            raise DataError("No rows are left to use.", " ".join(in_words(self._notes)))
         return ~blank
 
     def _lacks(self, position: int, rows: Mask) -> None:

@@ -5,10 +5,12 @@ from typing import Literal
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Column, Mask, Source, Text, cell_at, quoted
-from causal_dag.tables.labels import EMPTY_LABEL
+from causal_dag.tables.errors import AxisError
 from causal_dag.tables.number_spellings import looks_numeric, parse_number, stands_for_nothing
 
 Role = Literal["number", "control", "category", "time", "unit"]
@@ -54,16 +56,16 @@ def refuse_unreadable(holes: Holes, source: Source) -> None:
     cell = cell_at(column, row)
     found = f"Column '{holes.header}' has {quoted(cell)} in {source.place(row)}"
     if holes.role == "time":
-        raise DataError(
+        raise AxisError.offering(
             f"{found}, which is not a date or a period like the others.",
-            "Write dates one way and with their year, such as 2024-01-31, and check --date-order; or give "
-            "--time none.",
+            f"Write dates one way and with their year, such as 2024-01-31, and check {flag('date_order')}",
+            f"; or give {flag('time', 'none')}",
         )
     if (number := parse_number(cell)) and np.isinf(number.with_point or 0):
         raise DataError(f"{found}, which is too large a number.", "Correct the cell.")
     if number:
         raise DataError(
-            f"{found}, which does not fit the decimal mark.", "Correct the cell, or check --decimal."
+            f"{found}, which does not fit the decimal mark.", f"Correct the cell, or check {flag('decimal')}."
         )
     if isinstance(column, Text) and not any(map(looks_numeric, column.spellings)):
         labels = listing(map(quoted, sorted(set(column.spellings) - {""})), most=4)
@@ -76,7 +78,7 @@ def refuse_unreadable(holes: Holes, source: Source) -> None:
     raise DataError(f"{found}, which is not a number.", f"Correct the cell{declare}.")
 
 
-def resolve_missing(all_holes: list[Holes], missing: str | None, source: Source, notes: list[str]) -> Mask:
+def resolve_missing(all_holes: list[Holes], missing: str | None, source: Source, notes: list[Note]) -> Mask:
     """The rows that ``missing`` drops or fills. Refuses where it does not decide."""
     for holes in all_holes:
         fillable = holes.role not in ("time", "unit")
@@ -87,18 +89,17 @@ def resolve_missing(all_holes: list[Holes], missing: str | None, source: Source,
             found = f"has {quoted(cell)} instead of a value" if cell else "is empty"
             more = f", and has no value in {counted(others, 'other row')}" if others else ""
             meaning = "a category of their own" if holes.role == "category" else "0"
-            zero = f" or --missing zero to count such cells as {meaning}" if fillable else ""
+            zero = f" or {flag('missing', 'zero')} to count such cells as {meaning}" if fillable else ""
             raise DataError(
                 f"Column '{holes.header}' {found} in {source.place(row)}{more}.",
-                f"Fill it in, or give --missing drop to leave such rows out{zero}.",
+                f"Fill it in, or give {flag('missing', 'drop')} to leave such rows out{zero}.",
             )
     affected: Mask = np.logical_or.reduce([holes.rows for holes in all_holes])
-    rows = counted(int(affected.sum()), "row")
-    where = listing(f"'{holes.header}' ({int(holes.rows.sum()):,})" for holes in all_holes)
+    rows = int(affected.sum())
+    cells = tuple((holes.header, int(holes.rows.sum())) for holes in all_holes)
     if missing == "drop":
-        notes.append(f"Dropped {rows} with no value in {where}.")
+        notes.append(Note("tables.dropped_rows", rows=rows, empty_cells=cells))
     else:
-        labels = any(holes.role == "category" for holes in all_holes)
-        category = f" A missing label became the category '{EMPTY_LABEL}'." if labels else ""
-        notes.append(f"Filled with zero {rows} with no value in {where}.{category}")
+        has_labels = any(holes.role == "category" for holes in all_holes)
+        notes.append(Note("tables.zero_filled_rows", rows=rows, empty_cells=cells, has_labels=has_labels))
     return affected

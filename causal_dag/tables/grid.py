@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from causal_dag.core.words import counted
-from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text, quoted, spell, text_from_cells
+from causal_dag.core.notes import Note
+from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text, spell, text_from_cells
 from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.number_spellings import TRUTH_VALUES, is_error_cell, parse_number, stands_for_nothing
 
@@ -45,7 +45,7 @@ class Grid(Source):
         if remarks:
             self.notes.append(remarks_note(len(remarks), min(remarks), rows[min(remarks)]))
         if repeats:
-            self.notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
+            self.notes.append(Note("tables.repeated_headers", repeats=len(repeats)))
 
     def _column(self, position: int, rows: Sequence[Row]) -> Text:
         return text_from_cells([row[position] if position < len(row) else "" for row in rows])
@@ -72,9 +72,9 @@ class Grid(Source):
         return f"row {index + 1}" + (f" (line {self._lines[index]})" if index in self._lines else "")
 
 
-def remarks_note(count: int, index: int, row: Row) -> str:
+def remarks_note(count: int, index: int, row: Row) -> Note:
     first = next(filter(None, map(spell, row)))
-    return f"Skipped {counted(count, 'row')} of remarks, from row {index + 1} ({quoted(first)})."
+    return Note("tables.skipped_remarks", rows=count, first_row=index + 1, first_cell=first)
 
 
 def _captions(rows: Sequence[Row], body: Sequence[int]) -> list[int]:

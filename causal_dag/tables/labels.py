@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.core.words import listing
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
-from causal_dag.tables.cells import Array, Column, Source, as_text, quoted
+from causal_dag.tables.cells import Array, Column, Source, as_text
 from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.formulas import unguard
 from causal_dag.tables.number_spellings import is_error_cell
@@ -45,14 +46,14 @@ def _sorted_labels(names: list[str], codes: Array) -> Labels:
     return Labels(tuple(ordered), np.array([rank.get(name, -1) for name in names], np.int64)[codes])
 
 
-def read_labels(column: Column, source: Source, position: int, notes: list[str]) -> Labels:
+def read_labels(column: Column, source: Source, position: int, notes: list[Note]) -> Labels:
     """Only empty and error cells are missing: NA may be North America, and "na" a week with no event."""
     text = as_text(column)
     spellings = text.spellings if source.separator is None else map(unguard, text.spellings)
     names = ["" if is_error_cell(cell) else unicodedata.normalize("NFC", cell) for cell in spellings]
     usual = usual_spellings(names)
-    if merged := [f"{quoted(name)} as {quoted(same)}" for name, same in usual.items() if name != same]:
-        notes.append(f"In '{source.headers[position]}', counted {listing(merged, most=3)}.")
+    if merged := tuple((name, same) for name, same in usual.items() if name != same):
+        notes.append(Note("tables.merged_labels", column=source.headers[position], merged=merged))
     return _sorted_labels([usual[name] for name in names], text.codes)
 
 
@@ -69,13 +70,13 @@ def label_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def lone_unit_notes(unit: Labels) -> list[str]:
+def lone_unit_notes(unit: Labels) -> list[Note]:
     """Among long series, a unit of one row is usually a slip of the pen."""
     rows = np.bincount(unit.codes)
-    lone = [quoted(unit.names[code]) for code in np.flatnonzero(rows == 1).tolist()]
+    lone = tuple(unit.names[code] for code in np.flatnonzero(rows == 1).tolist())
     if not lone or np.median(rows) < _FEWEST_ROWS_OF_A_SERIES:
         return []
-    return [f"A unit with one row adds nothing to the fit. Check the spelling of {listing(lone, most=3)}."]
+    return [Note("tables.single_row_units", units=lone)]
 
 
 def refuse_label_id(header: str, labels: Labels) -> None:
@@ -99,5 +100,5 @@ def refuse_number_id(header: str, values: Array) -> None:
         raise DataError(
             f"Column '{header}' looks like an ID, so its numbers are not amounts to control for.",
             "Take it out of the controls; or, if it names groups, declare it `type: category` or give it as "
-            "--unit.",
+            f"{flag('unit')}.",
         )

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pyarrow as pa
 
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.arrow_columns import from_arrow
@@ -123,7 +124,7 @@ class TimeColumn:
                 raise DataError(
                     f"{batch.describe(self._position, int(differs.argmax()))}, a date that can be read in "
                     "more than one way.",
-                    f"Give {listing((f'--date-order {order}' for order in fitting), 'or')}.",
+                    f"Give {listing((flag('date_order', order) for order in fitting), 'or')}.",
                 )
         if len(fitting) == 1:
             self._order = fitting[0]

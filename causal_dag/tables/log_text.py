@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import FileError
 from causal_dag.tables.cells import Array, Source
 from causal_dag.tables.decoding import decode, whole_characters
@@ -86,7 +87,9 @@ class TextLog(Source):
                 elif len(rest := rest + chunk) > _LONGEST_LINE:
                     raise FileError(f"A line of this file is longer than {_LONGEST_LINE >> 20} MB.")
         except UnicodeError as error:
-            raise FileError(f"This file is not all in {self._encoding}.", "Give its --encoding.") from error
+            raise FileError(
+                f"This file is not all in {self._encoding}.", f"Give its {flag('encoding')}."
+            ) from error
         if rest:
             yield rest + b"\n"
 

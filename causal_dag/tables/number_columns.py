@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, Text, quoted
@@ -17,7 +19,6 @@ from causal_dag.tables.number_spellings import (
     stands_for_nothing,
 )
 
-_DECIMAL_REPAIR = "Give --decimal . or --decimal , to say which mark is the decimal one."
 _BASELINE = re.compile(
     r"(?i)(?:control|ctrl|hold.?out|placebo|baseline|off|un(?:treated|exposed)|no[nt]?|without)(?:[\W_].*)?"
 )
@@ -30,9 +31,13 @@ class _Parsed:
     text: Text
     numbers: list[Number | None]
 
+    def first_place(self, code: int, source: Source) -> str:
+        return source.place(int(np.argmax(self.text.codes == code)))
+
     def example(self, code: int, source: Source) -> str:
-        row = int(np.argmax(self.text.codes == code))
-        return f"{quoted(self.text.spellings[code])} in column '{self.header}', {source.place(row)}"
+        return (
+            f"{quoted(self.text.spellings[code])} in column '{self.header}', {self.first_place(code, source)}"
+        )
 
     def readable(self) -> Iterator[tuple[int, Number]]:
         return ((code, number) for code, number in enumerate(self.numbers) if number is not None)
@@ -58,7 +63,7 @@ def holds_labels(column: Column) -> bool:
 
 
 def read_numbers(
-    columns: Mapping[int, Column], source: Source, decimal: str | None, notes: list[str]
+    columns: Mapping[int, Column], source: Source, decimal: str | None, notes: list[Note]
 ) -> dict[int, Array]:
     """Each column as floats, with NaN wherever a cell is not a number."""
     values = {}
@@ -68,8 +73,8 @@ def read_numbers(
         if isinstance(column, Text) and (groups := _two_groups(column)):
             known = [groups.get(spelling.casefold(), np.nan) for spelling in column.spellings]
             values[position] = np.array(known)[column.codes]
-            zero, one = map(quoted, groups)
-            notes.append(f"In '{header}', read {one} as 1 and {zero} as 0.")
+            zero, one = groups
+            notes.append(Note("tables.binary_labels", column=header, one=one, zero=zero))
         elif isinstance(column, Text):
             parsed[position] = _parse(header, column)
         elif column.dtype.kind == "M":
@@ -138,7 +143,7 @@ def _witnesses(columns: Iterable[_Parsed]) -> dict[str, tuple[_Parsed, int]]:
     return found
 
 
-def _settle_decimal(parsed: Mapping[int, _Parsed], source: Source, notes: list[str]) -> str:
+def _settle_decimal(parsed: Mapping[int, _Parsed], source: Source, notes: list[Note]) -> str:
     found = _witnesses(parsed.values())
     examples = {mark: cells.example(code, source) for mark, (cells, code) in found.items()}
     if "." in found and "," in found:
@@ -148,23 +153,23 @@ def _settle_decimal(parsed: Mapping[int, _Parsed], source: Source, notes: list[s
         )
     marks = found.keys() - {"either"}
     if "either" in found and not marks:
+        cells, code = found["either"]
         marks = _marks_elsewhere(source, parsed)
         if not marks and source.separator == "," and not _point_may_group(parsed.values(), source):
-            notes.append(
-                f"Took the point as the decimal mark in {examples['either']}, as the file is separated by "
-                "commas; --decimal , reads it the other way."
-            )
+            cell = cells.text.spellings[code]
+            place = cells.first_place(code, source)
+            notes.append(Note("tables.assumed_decimal_point", cell=cell, column=cells.header, place=place))
             return "."
         if len(marks) != 1:
-            cells, code = found["either"]
             number = cells.numbers[code]
             assert number is not None
             raise DataError(
                 f"{examples['either']}, could be {number.with_point:g} or {number.with_comma:g}.",
-                _DECIMAL_REPAIR,
+                f"Give {flag('decimal', '.')} or {flag('decimal', ',')} to say which mark is the "
+                "decimal one.",
             )
     if "," in marks:
-        notes.append("Read numbers with a decimal comma.")
+        notes.append(Note("tables.decimal_comma"))
         return ","
     return "."
 
@@ -194,7 +199,7 @@ def _point_may_group(columns: Iterable[_Parsed], source: Source) -> bool:
     return dotted and any(isinstance(top, Text) and _DOTTED_DATE.fullmatch(top.spellings[0]) for top in tops)
 
 
-def _check_units(cells: _Parsed, source: Source, notes: list[str]) -> None:
+def _check_units(cells: _Parsed, source: Source, notes: list[Note]) -> None:
     amounts = [(code, number) for code, number in cells.readable() if number.with_point or number.with_comma]
     currencies = {number.currency for _, number in amounts} - {""}
     if len(currencies) > 1:
@@ -210,4 +215,4 @@ def _check_units(cells: _Parsed, source: Source, notes: list[str]) -> None:
             "Write the whole column one way.",
         )
     if True in by_percent:
-        notes.append(f"Read the percentages in '{cells.header}' as fractions: 5% is 0.05.")
+        notes.append(Note("tables.percentages", column=cells.header))

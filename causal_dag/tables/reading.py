@@ -4,10 +4,12 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError, located, suggest
 from causal_dag.tables.assembly import Request, assemble
 from causal_dag.tables.cells import Text
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.errors import AxisError
 from causal_dag.tables.headers import Headers
 from causal_dag.tables.number_columns import holds_labels
 from causal_dag.tables.options import ReadOptions
@@ -107,9 +109,10 @@ class OpenTable:
     def _axis(self, role: str, header: str | None) -> int | None:
         position = None if header is None else self._columns.find(header)
         if header is not None and position is None:
-            raise DataError(
+            raise AxisError.offering(
                 f"There is no {role} column '{header}'.",
-                f"{self._suggestion(header)} Name it with --{role}, or give --{role} none.".lstrip(),
+                f"{self._suggestion(header)} Name it with {flag(role)}".lstrip(),
+                f", or give {flag(role, 'none')}",
             )
         return position
 

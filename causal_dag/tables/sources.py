@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, FileError, OptionError, closest
 from causal_dag.tables.cells import Source
 from causal_dag.tables.options import ReadOptions
@@ -84,7 +85,7 @@ def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Sou
 
             return read_workbook(head + stream.read(), wanted, options.sheet)
         if options.sheet is not None:
-            raise OptionError("--sheet is for workbooks, and this file is not one.")
+            raise OptionError(f"{flag('sheet')} is for workbooks, and this file is not one.")
         packed = isinstance(stream, gzip.GzipFile)
         if not is_text(head):
             from causal_dag.tables.arrow_sources import ParquetFile

@@ -29,6 +29,11 @@ class Spacing:
         return self.misfit is None and self.regularity >= 0.5
 
 
+def one_step(spacing: str) -> str:
+    """The name of a spacing as a length of time: "one week", or "2 weeks"."""
+    return f"one {spacing}" if spacing in ("period", *_UNITS, *_MONTH_UNITS) else spacing
+
+
 def find_spacing(times: Array) -> Spacing:
     """``times`` are sorted and distinct."""
     if len(times) < 2:

@@ -6,15 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
-from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, Text, quoted
 from causal_dag.tables.date_spellings import parse_date
+from causal_dag.tables.errors import AxisError
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.labels import Labels, read_labels
+from causal_dag.tables.spacing import one_step
 from causal_dag.tables.time_columns import (
-    AS_EXCEL_DAYS,
     WEEK_WORDS,
+    Notation,
     Times,
     possible_times,
     settle_order,
@@ -69,7 +72,7 @@ def _with_years(position: int, columns: Mapping[int, Column], source: Source) ->
     header = source.headers[position]
     for other in year_columns(source, [position]):
         if other in columns and (times := within_years(columns[position], columns[other], header)):
-            return replace(times, note=f"with the years in '{source.headers[other]}'")
+            return replace(times, year_column=source.headers[other])
     return None
 
 
@@ -89,7 +92,7 @@ def detect_axis(
     source: Source,
     unit: Labels | None,
     date_order: str | None,
-    notes: list[str],
+    notes: list[Note],
 ) -> TimeAxis | None:
     """The evenly spaced date column of a table that names none."""
     axes = []
@@ -107,13 +110,13 @@ def detect_axis(
             for times in possible_times(column, header, date_order)
             if len(times.distinct) >= _FEWEST_TIMES
             and 2 * np.count_nonzero(times.ranks >= 0) > len(column)
-            and (plain or (times.are_dates and times.note != AS_EXCEL_DAYS))
+            and (plain or (times.are_dates and times.notation is not Notation.EXCEL_DAYS))
         ]
         # A series with a few stray dates is still a series: it is refused later, not taken as independent.
         if any(times.spacing.is_even or times.spacing.regularity >= 0.8 for times in readings):
             axes.append(TimeAxis(position, header, settle_order(readings, column, header), detected=True))
         elif readings and readings[0].are_dates:
-            uneven.append(f"'{header}'")
+            uneven.append(header)
         elif not readings and (example := _unread_time(header, column)):
             unreadable.append(
                 f"Column '{header}' looks like the time, but {example} cannot be read as a date."
@@ -129,21 +132,22 @@ def detect_axis(
     # A counter that repeats, such as the month of the year, is an ordinary column.
     best = [axis for axis in unrepeated if axis.times.are_dates] or unrepeated
     if any(not np.array_equal(axis.times.ranks, best[0].times.ranks) for axis in best[1:]):
-        raise DataError(
+        raise AxisError.offering(
             f"More than one column could be the time: {listing(repr(axis.header) for axis in best)}.",
-            "Name one with --time, or give --time none to take the rows as independent.",
+            f"Name one with {flag('time')}",
+            _or_independent("the rows"),
         )
     if best or dated:
         return max(best or dated, key=lambda axis: len(axis.times.distinct))
     if unreadable:
-        raise DataError(
-            unreadable[0], "Write dates like 2024-01-31, or give --time none to take the rows as independent."
-        )
+        raise AxisError.offering(unreadable[0], "Write dates like 2024-01-31", _or_independent("the rows"))
     if uneven:
-        notes.append(
-            f"Took the rows as independent, as the dates in {listing(uneven)} are not evenly spaced."
-        )
+        notes.append(Note("tables.uneven_dates", columns=tuple(uneven)))
     return None
+
+
+def _or_independent(rows: str) -> str:
+    return f", or give {flag('time', 'none')} to take {rows} as independent"
 
 
 def _unread_time(header: str, column: Column) -> str | None:
@@ -178,19 +182,21 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
             first, second = rows[repeated[0] : repeated[0] + 2].tolist()
             hint = "" if unit else _likely_unit(times, rows, source)
             within = "" if unit is None else f" for '{unit.names[unit.codes[first]]}'"
-            raise DataError(
+            name_unit = f"name the column that tells the series apart with {flag('unit')}{hint}"
+            raise AxisError(
                 f"Column '{axis.header}' has repeated dates: {times.show(times.ranks[first])} "
                 f"appears{within} in {source.place(first)} and {source.place(second)} "
                 f"({counted(repeated.size, 'repeat')} in all).",
-                f"Keep one row for each period, name the column that tells the series apart with "
-                f"--unit{hint}, or give --time none to take the rows as independent.",
+                f"Keep one row for each period, {name_unit}{_or_independent('the rows')}.",
+                repair_keeping_axis=f"Keep one row for each period, or {name_unit}.",
             )
     if (misfit := times.spacing.misfit) is not None:
-        raise DataError(
-            f"Column '{axis.header}' is not evenly spaced: the usual step is {_step(times)}, but "
-            f"{times.show(misfit)} in {source.place(int(np.argmax(times.ranks == misfit)))} follows "
+        raise AxisError.offering(
+            f"Column '{axis.header}' is not evenly spaced: the usual step is {one_step(times.spacing.name)}, "
+            f"but {times.show(misfit)} in {source.place(int(np.argmax(times.ranks == misfit)))} follows "
             f"{times.show(misfit - 1)}.",
-            "Correct the date, add the rows up by period, or give --time none to take them as independent.",
+            "Correct the date, add the rows up by period",
+            _or_independent("them"),
         )
     return rows
 
@@ -219,32 +225,25 @@ def _argsort(keys: Array) -> Array:
     return np.argsort(keys, kind="stable")
 
 
-def _step(times: Times) -> str:
-    name = times.spacing.name
-    return name if name[0].isdigit() else f"one {name}"
-
-
-def describe_axis(axis: TimeAxis, period: Array, unit: Array | None) -> list[str]:
+def axis_notes(axis: TimeAxis, period: Array, unit: Array | None) -> list[Note]:
     times = axis.times
+    column = axis.header
+    earliest = times.show(0)
     notes = []
     if axis.detected:
+        notes.append(Note("tables.detected_time", column=column, spacing=times.spacing.name))
+    if times.year_column is not None:
         notes.append(
-            f"Took the table as a time series in '{axis.header}', with steps of {_step(times)}; "
-            "--time none takes the rows as independent."
+            Note("tables.years_from_column", column=column, year_column=times.year_column, earliest=earliest)
         )
-    if times.note:
-        notes.append(f"Read the dates in '{axis.header}' {times.note}: the earliest is {times.show(0)}.")
+    elif times.notation is not None:
+        notes.append(Note("tables.date_notation", column=column, notation=times.notation, earliest=earliest))
     if times.spacing.rounded:
-        notes.append(
-            f"The dates in '{axis.header}' are only roughly {_step(times)} apart, and count as such."
-        )
+        notes.append(Note("tables.rounded_dates", column=column, spacing=times.spacing.name))
     if unit is None and period[-1] == len(period) - 1:
         return notes
     jumps = period[1:] - period[:-1]
     gaps = jumps[jumps > 1 if unit is None else (jumps > 1) & (unit[1:] == unit[:-1])]
     if gaps.size:
-        notes.append(
-            f"The series has {counted(gaps.size, 'gap')} ({counted(int(gaps.sum()) - gaps.size, 'period')} "
-            "missing). Lags do not cross a gap."
-        )
+        notes.append(Note("tables.gaps", gaps=gaps.size, missing_periods=int(gaps.sum()) - gaps.size))
     return notes

@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import Enum
 from functools import cached_property
 
 import numpy as np
 
-from causal_dag.core.words import listing
-from causal_dag.errors import DataError
-from causal_dag.tables.cells import DAY, Array, Column, Text, as_text, cell_at, on_one_clock, quoted, spell
+from causal_dag.tables.cells import DAY, Array, Column, Text, as_text, cell_at, on_one_clock, spell
 from causal_dag.tables.date_spellings import ORDERS, iso_week, month_number, parse_date
+from causal_dag.tables.errors import AmbiguousDateError
 from causal_dag.tables.spacing import Spacing, find_spacing
 
-AS_EXCEL_DAYS = "as Excel day numbers"
 WEEK_WORDS = "week|wk|woche|kw|semaine|semana|settimana"
 _DATES = "datetime64[us]"
 _EPOCH = datetime(1970, 1, 1)
@@ -29,7 +28,20 @@ _YEAR_AND_NUMBER = [
 _FISCAL_YEAR = re.compile(r"(?i)^fy ?(?:20)?(\d\d)$")
 _WEEK_HEADER = re.compile(rf"(?i){WEEK_WORDS}")
 _MONTH_AND_NUMBER = re.compile(r"\d\d?\W*[^\W\d]{3,}\.?|[^\W\d]{3,}\W*\d\d?")
-_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+class Notation(Enum):
+    """How cells were read as dates, where that was a choice."""
+
+    DAY_FIRST = "dmy"
+    MONTH_FIRST = "mdy"
+    YEAR_FIRST = "ymd"
+    YEAR_MONTH_DAY = "yyyymmdd"
+    YEAR_MONTH = "yyyymm"
+    YEAR_ISO_WEEK = "iso_yyyyww"
+    YEAR_WEEK = "yyyyww"
+    EXCEL_DAYS = "excel"
+    UNIX_TIME = "unix"
 
 
 @dataclass(frozen=True)
@@ -38,8 +50,9 @@ class Times:
 
     distinct: Array  # Sorted dates, or whole numbers for a counter.
     ranks: Array  # For each row, its position in `distinct`, or -1 where the cell is no time.
-    note: str = ""  # How the cells were read, where that was a choice.
+    notation: Notation | None = None
     order: str = ""
+    year_column: str | None = None  # The header of the years, where the cells are weeks or months of those.
 
     @cached_property
     def spacing(self) -> Spacing:
@@ -60,7 +73,7 @@ def _as_dates(moments: Iterable[datetime | None]) -> Array:
 
 
 def _ranked(
-    values: Array, valid: Array, codes: Array | None = None, note: str = "", order: str = ""
+    values: Array, valid: Array, codes: Array | None = None, notation: Notation | None = None, order: str = ""
 ) -> Times:
     if valid.all() and (values[1:] > values[:-1]).all():
         distinct = values
@@ -73,7 +86,7 @@ def _ranked(
         distinct = np.sort(np.unique_values(known.view(np.int64))).view(values.dtype)
         ranks = np.searchsorted(distinct.view(np.int64), values.view(np.int64)).astype(np.int32)
         ranks[~valid] = -1
-    return Times(distinct, ranks if codes is None else ranks[codes], note, order)
+    return Times(distinct, ranks if codes is None else ranks[codes], notation, order)
 
 
 def _ranked_densely(values: Array, valid: Array) -> tuple[Array, Array] | None:
@@ -144,39 +157,39 @@ def _from_whole_numbers(numbers: Array, valid: Array, header: str, codes: Array 
     counter = _ranked(numbers, valid, codes)
     if not len(counter.distinct) or (packed := _unpack_dates(counter.distinct, header)) is None:
         return counter
-    dates, note = packed
+    dates, notation = packed
     dates = np.append(dates.astype(_DATES), np.datetime64("NaT", "s"))  # Rank -1 stays no time.
-    return _ranked(dates, ~np.isnat(dates), counter.ranks, note)
+    return _ranked(dates, ~np.isnat(dates), counter.ranks, notation)
 
 
-def _unpack_dates(numbers: Array, header: str) -> tuple[Array, str] | None:
+def _unpack_dates(numbers: Array, header: str) -> tuple[Array, Notation] | None:
     """The dates that sorted whole numbers stand for, with NaT for an impossible one; None for a counter."""
     low = int(numbers[0])
     high = int(numbers[-1])
     if low >= 1900_01_01 and high <= 2199_12_31:
         days = [parse_date(f"{n // 10000}-{n // 100 % 100}-{n % 100}").get("ymd") for n in numbers.tolist()]
-        return _as_dates(day and day.local for day in days), "as year, month and day"
+        return _as_dates(day and day.local for day in days), Notation.YEAR_MONTH_DAY
     if low >= 1900_00 and high <= 2199_53 and (numbers % 100).max() <= 53:
         years, parts = np.divmod(numbers, 100)
         if parts.min() >= 1 and parts.max() <= 12 and not _WEEK_HEADER.search(header):
-            return ((years - 1970) * 12 + parts - 1).astype("datetime64[M]"), "as year and month"
+            return ((years - 1970) * 12 + parts - 1).astype("datetime64[M]"), Notation.YEAR_MONTH
         return _weeks(years, parts)
     if low >= 32_874 and high <= 54_789:  # 1990 to 2050.
-        return np.datetime64("1899-12-30") + numbers, AS_EXCEL_DAYS
+        return np.datetime64("1899-12-30") + numbers, Notation.EXCEL_DAYS
     for unit, scale in (("s", 1), ("ms", 1000)):
         if low >= 6e8 * scale and high <= 4e9 * scale and not (numbers % (60 * scale)).any():
-            return numbers.astype(f"datetime64[{unit}]"), "as Unix times"
+            return numbers.astype(f"datetime64[{unit}]"), Notation.UNIX_TIME
     return None
 
 
-def _weeks(years: Array, weeks: Array) -> tuple[Array, str]:
+def _weeks(years: Array, weeks: Array) -> tuple[Array, Notation]:
     dates = _as_dates(map(iso_week, years.tolist(), weeks.tolist()))
     if not (np.isnat(dates) & (weeks == 53)).any():
-        return dates, "as year and ISO week"
+        return dates, Notation.YEAR_ISO_WEEK
     # A fiscal or retail calendar has its 53rd weeks in other years.
     steps = 52 * (years - years[0]) + np.searchsorted(years[weeks == 53], years) + weeks - 1
     dates = _as_dates([iso_week(int(years[0]), 1)]) + steps * np.timedelta64(7, "D")
-    return np.where(weeks > 0, dates, np.datetime64("NaT", "s")), "as year and week"
+    return np.where(weeks > 0, dates, np.datetime64("NaT", "s")), Notation.YEAR_WEEK
 
 
 def _from_spellings(text: Text, date_order: str | None) -> list[Times]:
@@ -192,7 +205,7 @@ def _from_spellings(text: Text, date_order: str | None) -> list[Times]:
         local = _as_dates(moment and moment.local for moment in moments)
         offsets = np.array([moment.offset // _TICK if moment else 0 for moment in moments], "timedelta64[us]")
         dates = on_one_clock(local, local - offsets)
-        times = _ranked(dates, ~np.isnat(dates), text.codes, _ORDER_WORDS[order] if doubtful else "", order)
+        times = _ranked(dates, ~np.isnat(dates), text.codes, Notation(order) if doubtful else None, order)
         if not any(_same(times, other) for other in found):
             found.append(times)
     return found
@@ -214,9 +227,5 @@ def settle_order(readings: Sequence[Times], column: Column, header: str) -> Time
     survivors = unbroken or even or list(readings)
     first, second = survivors[:2]
     row = int(np.argmax((first.distinct[first.ranks] != second.distinct[second.ranks]) & (first.ranks >= 0)))
-    meanings = listing((f"{times.show(times.ranks[row])} ({times.order})" for times in survivors), "or")
-    raise DataError(
-        f"The dates in column '{header}' can be read in more than one way: {quoted(cell_at(column, row))} "
-        f"could be {meanings}.",
-        f"Give {listing((f'--date-order {times.order}' for times in survivors), 'or')}.",
-    )
+    meanings = {times.order: times.show(times.ranks[row]) for times in survivors}
+    raise AmbiguousDateError(header, cell_at(column, row), meanings)

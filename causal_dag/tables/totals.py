@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from causal_dag.core.words import counted, listing
-from causal_dag.tables.cells import Array, Column, Mask, Source, Text, cell_at, empty_cells, quoted
+from causal_dag.core.notes import Note
+from causal_dag.tables.cells import Array, Column, Mask, Source, Text, cell_at, empty_cells
 from causal_dag.tables.labels import Labels
 
 _WORDS = (
@@ -27,7 +27,7 @@ def rows_to_skip(
     columns: Mapping[int, Column],
     amounts: Collection[Array],
     undated: Mask | None,
-    notes: list[str],
+    notes: list[Note],
 ) -> Mask:
     """``columns`` are those read so far, ``amounts`` the numeric ones, ``undated`` None without a time."""
     rows = len(next(iter(columns.values())))
@@ -44,21 +44,21 @@ def rows_to_skip(
     if labelled.any():
         totals = _labelled_totals(labelled, amounts, undated)
         if (doubtful := _matching(texts, _TOTAL_WORD, rows) & ~totals).any():
-            notes.append(
-                f"Kept {_places(doubtful, source)}: labelled like a total, but not adding up as one."
-            )
+            places = _first_places(doubtful, source)
+            notes.append(Note("tables.kept_false_totals", rows=int(doubtful.sum()), first_places=places))
     if not all_dated:
         totals |= _unlabelled_total(amounts, ~(totals | skip), undated)
     if totals.any():
         labels = [cell_at(text, int(totals.argmax())) for text in texts]
-        label = next((f", labelled {quoted(cell)}" for cell in labels if TOTAL_PHRASE.fullmatch(cell)), "")
-        notes.append(f"Skipped {counted(int(totals.sum()), 'total row')} ({_places(totals, source)}{label}).")
+        label = next(filter(TOTAL_PHRASE.fullmatch, labels), None)
+        places = _first_places(totals, source)
+        notes.append(Note("tables.skipped_totals", rows=int(totals.sum()), first_places=places, label=label))
     return skip | totals
 
 
 @np.errstate(over="ignore", invalid="ignore")
 def total_unit(
-    unit: Labels, ranks: Array, amounts: Collection[Array], skipped: Mask, notes: list[str]
+    unit: Labels, ranks: Array, amounts: Collection[Array], skipped: Mask, notes: list[Note]
 ) -> Mask:
     """The rows of a unit such as National, which is the sum of the others on every date in two columns."""
     found = []
@@ -75,7 +75,7 @@ def total_unit(
             found += [top] if np.allclose(2 * own, everyone, _TOLERANCE) else []
     if len(found) < 2 or len(set(found)) > 1:
         return np.zeros_like(skipped)
-    notes.append(f"Skipped the unit {quoted(unit.names[found[0]])}, which is the sum of the others.")
+    notes.append(Note("tables.skipped_total_unit", unit=unit.names[found[0]]))
     return np.asarray(unit.codes == found[0])
 
 
@@ -84,10 +84,8 @@ def label_columns(source: Source) -> list[int]:
     return [position for position in range(len(source.headers)) if source.may_hold_labels(position)]
 
 
-def _places(rows: Mask, source: Source) -> str:
-    found = np.flatnonzero(rows)
-    places = [source.place(row) for row in found[:3].tolist()]
-    return listing([*places, f"{len(found) - 3:,} more"] if len(found) > 3 else places)
+def _first_places(rows: Mask, source: Source) -> tuple[str, ...]:
+    return tuple(map(source.place, np.flatnonzero(rows)[:3].tolist()))
 
 
 def _blank_rows(source: Source, columns: Mapping[int, Column]) -> Mask:

@@ -12,6 +12,8 @@ from python_calamine import (
 )
 
 from causal_dag.core.limits import require_memory
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, FileError, OptionError, suggest
 from causal_dag.tables.cells import spell
@@ -50,7 +52,7 @@ def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Gr
             f"Cannot read this file as a workbook: {error}.", "Unpack it, or save it again as xlsx or CSV."
         ) from error
     if sheet is None and len(names) > 1:
-        grid.notes.insert(0, f"Read sheet '{name}'; --sheet names another.")
+        grid.notes.insert(0, Note("tables.chosen_sheet", sheet=name))
     return grid
 
 
@@ -60,7 +62,7 @@ def _best_sheet(scores: dict[str, tuple[int, bool]]) -> str:
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
         have = "have the graph's columns" if scores[best[0]][0] else "have none of the graph's columns"
-        raise DataError(f"Sheets {listing(map(repr, best))} all {have}.", "Name one with --sheet.")
+        raise DataError(f"Sheets {listing(map(repr, best))} all {have}.", f"Name one with {flag('sheet')}.")
     return best[0]
 
 

@@ -60,7 +60,7 @@ def test_ids_keep_their_case_and_zeros(write):
         ("2024-01-02 08:61", "row 3, which is not a time"),
         ("08:15", "row 3, which is not a time"),
         ("2024-01-02 08:15+01:00", "some have none"),
-        ("", "empty in row 3.*--missing drop"),
+        ("", 'empty in row 3.*missing="drop"'),
     ],
 )
 def test_bad_times(write, cell, message):
@@ -74,4 +74,4 @@ def test_missing_cells_can_be_dropped(write):
     table = opened(write("log.csv", "person,time\na,NA\n,2024-01-02\nc,2024-01-03\n"), missing="drop")
     table.ids(0), table.stamps(1)
     assert table.usable_rows().tolist() == [False, False, True]
-    assert "Dropped 2 rows" in table.notes[0]
+    assert "Dropped 2 rows" in str(table.notes[0])

@@ -98,18 +98,18 @@ def test_a_unit_that_is_the_sum_of_the_others_is_skipped(read):
         data = read(table, numbers=["x", "y"], unit="geo")
         assert data.unit_labels == ("East", "North", "West")
         assert data.columns["x"][0].tolist() == frame.x.tolist()
-    assert "'US'" in data.notes[0]
+    assert "'US'" in str(data.notes[0])
 
 
 def test_repeated_dates_name_the_column_that_tells_them_apart(read):
-    with pytest.raises(DataError, match=r"--unit \('geo' does\)"):
+    with pytest.raises(DataError, match=r"unit= \('geo' does\)"):
         read(panel())
 
 
 def test_a_stray_unit_is_pointed_out(read):
     frame = panel()
     frame.loc[0, "geo"] = "East."
-    assert "'East.'" in read(frame, unit="geo").notes[-1]
+    assert "'East.'" in str(read(frame, unit="geo").notes[-1])
 
 
 def test_a_code_is_one_unit_with_or_without_its_decimal(read):
@@ -129,7 +129,7 @@ def test_merged_labels_fill_their_rows_and_merged_amounts_do_not(read, tmp_path)
 def test_a_caption_under_the_header_is_skipped(read, caption):
     data = read(f"name,x,y\n{caption}\na,1,2\nb,3,4\n")
     assert data.columns["x"].tolist() == [[1, 3]]
-    assert "row 2" in data.notes[0]
+    assert "row 2" in str(data.notes[0])
 
 
 def test_a_first_row_of_missing_values_is_no_caption(read):
@@ -152,7 +152,7 @@ def test_labels_without_one_baseline_are_refused(read, labels):
 
 @pytest.mark.parametrize("text", ["x,z\n1.250 €,a\n2.500 €,b\n", "x,z\n1.250,31.01.2024\n2.500,29.02.2024\n"])
 def test_a_comma_separator_does_not_outweigh_signs_of_a_thousands_point(read, text):
-    with pytest.raises(DataError, match="--decimal"):
+    with pytest.raises(DataError, match="decimal="):
         read(text)
     assert read(text, decimal=",").columns["x"].tolist() == [[1250, 2500]]
 

@@ -39,7 +39,7 @@ def test_the_sheet_and_header_are_found(read, tmp_path):
 
 def test_sheets_that_both_fit_need_a_name(read, tmp_path):
     path = workbook(tmp_path / "a.xlsx", A=[["x"], [1]], B=[[], ["x"], [2], ["#DIV/0!"]])
-    with pytest.raises(DataError, match="--sheet"):
+    with pytest.raises(DataError, match="sheet="):
         read(path)
     assert read(path, sheet="a").columns["x"].tolist() == [[1]]
     with pytest.raises(DataError, match=r"'#DIV/0!' .* row 4 of sheet 'B'"):

@@ -43,7 +43,7 @@ def test_numbers_are_labels_only_when_declared(read):
 def test_a_word_typed_in_two_cases_is_one_label_but_a_code_is_not(read):
     data = read(table("brand", "Brand ", "a1B", "A1b"), controls=["z"])
     assert labels(data) == ["Brand", "Brand", "a1B", "A1b"]
-    assert "'brand' as 'Brand'" in data.notes[0]
+    assert "'brand' as 'Brand'" in str(data.notes[0])
 
 
 def test_missing_labels(read):

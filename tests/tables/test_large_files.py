@@ -85,7 +85,7 @@ def test_late_faults_are_placed(read, line, cause):
 @pytest.mark.usefixtures("blocks_only")
 def test_the_end_of_a_file_is_judged_like_any_other_row(read):
     assert (
-        read(text() + "\nSource: ours\n").notes[0]
+        str(read(text() + "\nSource: ours\n").notes[0])
         == "Skipped 1 row of remarks, from row 1504 ('Source: ours')."
     )
     with pytest.raises(DataError, match="row 1503 has 2 cells"):
@@ -93,7 +93,7 @@ def test_the_end_of_a_file_is_judged_like_any_other_row(read):
 
 
 def test_a_late_thousand_is_not_taken_for_a_fraction(read):
-    with pytest.raises(DataError, match="--decimal"):
+    with pytest.raises(DataError, match="decimal="):
         read("x;z\n" + "980;a\n" * 3000 + "1.250;a\n")
 
 

@@ -45,7 +45,7 @@ def test_named_encoding_and_gzip(read):
 def test_totals_and_remarks_are_skipped_with_a_note(read, ending):
     data = read(BODY + ending, numbers=["x", "y"])
     assert values(data) == X
-    assert all(note.startswith("Skipped") for note in data.notes) and data.notes
+    assert all(str(note).startswith("Skipped") for note in data.notes) and data.notes
 
 
 @pytest.mark.parametrize("name", ["Total", "Total Gym", "All", ""])

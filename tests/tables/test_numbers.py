@@ -58,7 +58,7 @@ def test_formatted_cents_come_back(cents, marks, currency):
 
 def test_two_readings_are_refused_until_the_flag_decides(read):
     text = column("1.250", "980")
-    with pytest.raises(DataError, match=r"'1.250' in column 'x', row 2.*1.25 or 1250.*--decimal"):
+    with pytest.raises(DataError, match=r"'1.250' in column 'x', row 2.*1.25 or 1250.*decimal="):
         read(text)
     assert read(text, decimal=",").columns["x"].tolist() == [[1250, 980]]
     assert read(text, decimal=".").columns["x"].tolist() == [[1.25, 980]]
@@ -71,8 +71,8 @@ def test_an_unneeded_column_can_settle_the_convention(read):
 def test_a_comma_separator_implies_a_decimal_point_unless_the_cells_say_otherwise(read):
     data = read('x,y\n1.250,"1,500"\n2.125,980\n', numbers=["x", "y"])
     assert (data.columns["x"].tolist(), data.columns["y"].tolist()) == ([[1.25, 2.125]], [[1500, 980]])
-    assert "--decimal" in data.notes[0]
-    with pytest.raises(DataError, match="--decimal"):
+    assert "decimal=" in str(data.notes[0])
+    with pytest.raises(DataError, match="decimal="):
         read("x,y\n1.250,a\n980,b\n")
 
 
@@ -86,14 +86,14 @@ def test_a_column_has_one_convention(read, cells, cause):
 
 
 def test_a_cell_must_fit_the_named_mark(read):
-    with pytest.raises(DataError, match=r"'1\.5' in row 2.*--decimal"):
+    with pytest.raises(DataError, match=r"'1\.5' in row 2.*decimal="):
         read(column("1.5"), decimal=",")
 
 
 def test_percentages_are_fractions(read):
     data = read(column("12.3%", "0", "-7 %"))
     assert data.columns["x"].tolist() == [[0.123, 0, -0.07]]
-    assert "5% is 0.05" in data.notes[0]
+    assert "5% is 0.05" in str(data.notes[0])
 
 
 def test_stored_numbers_escape_the_convention_of_text_beside_them(read):
@@ -110,12 +110,12 @@ def test_truth_values(read):
 @pytest.mark.parametrize("cell", ["", "NA", "#DIV/0!", "#N/A", "inf", "1e999", "-", "null"])
 def test_missing_cells(read, cell):
     text = column(2, cell, 4)
-    with pytest.raises(DataError, match=r"Column 'x' .* in row 3.*--missing"):
+    with pytest.raises(DataError, match=r"Column 'x' .* in row 3.*missing="):
         read(text)
     dropped, filled = read(text, missing="drop"), read(text, missing="zero")
     assert (dropped.columns["x"].tolist(), dropped.dropped_rows) == ([[2, 4]], 1)
     assert (filled.columns["x"].tolist(), filled.zero_filled_rows) == ([[2, 0, 4]], 1)
-    assert "1 row" in dropped.notes[0]
+    assert "1 row" in str(dropped.notes[0])
 
 
 def test_frames_name_a_row_by_its_index_and_are_not_changed(read):

@@ -74,7 +74,7 @@ def test_an_index_of_dates_is_a_column(read, index, spacing, time):
 
 def test_day_or_month_first_is_refused_when_both_are_even(read):
     text = series(f"01/{month:02}/2024" for month in range(1, 13))
-    with pytest.raises(DataError, match="--date-order dmy or --date-order mdy"):
+    with pytest.raises(DataError, match='date_order="dmy" or date_order="mdy"'):
         read(text)
     assert_unbroken(read(text, date_order="dmy"), "month")
     assert_unbroken(read(text, date_order="mdy"), "day")
@@ -98,14 +98,14 @@ def test_weeks_that_restart_each_january(read):
     ]
     data = read(series(weeks))
     assert_unbroken(data, "week")
-    assert "roughly" in data.notes[1]
+    assert "roughly" in str(data.notes[1])
 
 
 def test_dropping_leaves_a_gap(read):
     frame = pd.DataFrame({"week": WEEKS[:6], "x": [np.nan, 1, 2, np.nan, 4, 5]})
     data = read(frame, missing="drop")
     assert data.period.tolist() == [0, 1, 3, 4]
-    assert "1 gap (1 period missing)" in data.notes[-1]
+    assert "1 gap (1 period missing)" in str(data.notes[-1])
     assert read(frame.assign(x=[0, np.nan] * 3), missing="drop").period.tolist() == [0, 2, 4]
 
 
@@ -121,7 +121,7 @@ def test_detection(read):
     frame["quarter"] = WEEKS.to_period("Q").astype(str)
     data = read(frame)
     assert_unbroken(data, "week")
-    assert "time series in 'start'" in data.notes[0]
+    assert "time series in 'start'" in str(data.notes[0])
     assert read(frame, time="none").period is None
     with pytest.raises(DataError, match="More than one column could be the time"):
         read(frame.assign(end=WEEKS[::-1]))
@@ -134,12 +134,12 @@ def test_what_is_not_a_time_series(read):
         pd.DataFrame({"joined": joined, "month": np.arange(50) % 12, "time": rng.random(50), "x": 1.0})
     )
     assert data.period is None
-    assert "not evenly spaced" in data.notes[0]
+    assert "not evenly spaced" in str(data.notes[0])
 
 
 def test_repeated_dates_ask_for_a_unit(read):
     frame = pd.DataFrame({"week": WEEKS.repeat(2), "geo": ["b", "a"] * 30, "x": 1.0})
-    with pytest.raises(DataError, match=r"repeated dates: 2020-11-02.*--unit.*--time none"):
+    with pytest.raises(DataError, match=r"repeated dates: 2020-11-02.*unit=.*time=\"none\""):
         read(frame)
     with pytest.raises(DataError, match="for 'a'"):
         read(frame.assign(geo="a"), unit="geo")
@@ -162,5 +162,5 @@ def test_panels_come_back_in_order_however_they_are_shuffled(rows, absent):
 
 
 def test_dates_in_an_unknown_spelling_are_not_taken_as_independent_rows(read):
-    with pytest.raises(DataError, match=r"'1 stycznia 2024' cannot be read.*--time none"):
+    with pytest.raises(DataError, match=r"'1 stycznia 2024' cannot be read.*time=\"none\""):
         read(series((f"{day} stycznia 2024" for day in (1, 8, 15, 22)), header="week"))

@@ -1,0 +1,1 @@
+"""What the table readers have to tell, in words."""
