@@ -12,6 +12,7 @@ from typing import Any
 from causal_dag.core.limits import MAX_DEPTH, MAX_LAG
 from causal_dag.errors import CausalDagError, LimitError, suggest
 from causal_dag.graph.details import Adstock
+from causal_dag.scm.curves.adstock import GeometricAdstock
 from causal_dag.scm.expression import (
     Call,
     CarryOver,
@@ -311,7 +312,8 @@ class Parser:
         if any(isinstance(piece, Noise | CarryOver) for piece in parts(inner)):
             raise self._error("adstock() cannot hold noise or another adstock()", "Make that a node.", part)
         self._check_rules("adstock", arguments, part)
-        return CarryOver((inner,), tuple(decay.value**lag for lag in range(self._periods(max_lag, part) + 1)))
+        lags = range(self._periods(max_lag, part) + 1)
+        return CarryOver((inner,), tuple(map(GeometricAdstock(decay.value).weight, lags)))
 
 
 def _usage(name: str) -> str:

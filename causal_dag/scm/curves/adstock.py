@@ -1,0 +1,71 @@
+"""Carry-over, or adstock: spend goes on acting in later periods.
+
+    adstock(x)[t] = sum over lag = 0, ..., max_lag of decay**lag * x[t - lag]
+
+Graph and model files use this sum, in which lag 0 has weight one. Jin et al. (2017) divide by the sum of the
+weights, which keeps the result in units of spend a period; ``normalize`` does that.
+
+`GeometricAdstock.weight` needs no NumPy, since reading a model file calls it.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from causal_dag.scm.curves.curve import Curve, Parameter
+from causal_dag.scm.curves.priors import Beta, Value
+
+
+@dataclass(frozen=True)
+class GeometricAdstock(Curve):
+    """Each period keeps the share ``decay`` of the effect in the period before.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> GeometricAdstock(decay=0.5)(np.array([8.0, 0.0, 0.0, 0.0]), max_lag=2)
+    array([8., 4., 2., 0.])
+    """
+
+    decay: Value
+
+    # A judgement: midway between the defaults of Meridian, Beta(1, 1), and of PyMC-Marketing, Beta(1, 3).
+    # Unlike the Beta(3, 3) of Jin et al., it allows a channel with no carry-over. 95% is in 0.01 to 0.84.
+    parameters: ClassVar = {"decay": Parameter(low=0.0, high=1.0, prior=Beta(1, 2))}
+
+    def weight(self, lag: Value) -> Value:
+        """The effect after ``lag`` periods, as a share of the effect at once."""
+        return self.decay**lag
+
+    def weights(self, max_lag: int, *, normalize: bool = False) -> Value:
+        """The weights of lags 0 to ``max_lag``, along a last axis, where ``decay`` has length one or none.
+
+        They are also the derivatives of the carried sum by each earlier period's spend.
+        """
+        import numpy as np
+
+        weights = self.weight(np.arange(max_lag + 1.0))
+        return weights / weights.sum(axis=-1, keepdims=True) if normalize else weights
+
+    def __call__(self, spend: Value, max_lag: int, *, normalize: bool = False) -> Value:
+        """The carried spend. Periods run along the last axis, and nothing was spent before the first."""
+        return _convolve(spend, self.weights(max_lag, normalize=normalize))
+
+    def gradient(self, spend: Value, max_lag: int, *, normalize: bool = False) -> dict[str, Value]:
+        """The derivative of the carried spend by each parameter."""
+        import numpy as np
+
+        lags = np.arange(max_lag + 1.0)
+        derivatives = lags * self.weight(np.maximum(lags - 1, 0))
+        if normalize:
+            weights = self.weights(max_lag)
+            total = weights.sum(axis=-1, keepdims=True)
+            derivatives = (derivatives - weights * derivatives.sum(axis=-1, keepdims=True) / total) / total
+        return {"decay": _convolve(spend, derivatives)}
+
+
+def _convolve(spend: Value, weights: Value) -> Value:
+    """Spend of shape (..., periods) and weights of shape (..., lags) give the shape (..., periods)."""
+    carried = weights[..., :1] * spend
+    for lag in range(1, min(weights.shape[-1], spend.shape[-1])):
+        carried[..., lag:] += weights[..., lag, None] * spend[..., :-lag]
+    return carried

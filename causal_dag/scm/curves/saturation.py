@@ -1,0 +1,117 @@
+"""Saturation: diminishing returns to spend.
+
+    Hill        1 / (1 + (half / x)**slope)        Jin et al. (2017)
+    Logistic    tanh(log(3) / 2 * x / half)        As in PyMC-Marketing, whose lam is log(3) / half
+
+Each rises from 0 at no spend towards 1, and is one half at ``x = half``. Negative spend counts as none.
+Everything is elementwise, and NaN stays NaN.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from causal_dag.scm.curves.curve import Curve, Parameter
+from causal_dag.scm.curves.priors import LogNormal, Value
+
+# Centred on the typical spend, as is Meridian's TruncatedNormal(0.8, 0.8, 0.1, 10), which has 95% in 0.16 to
+# 2.4. The width is a judgement: 95% is in 0.14 to 7.1, so that a channel may also be far from saturated.
+_HALF = Parameter(low=0.0, high=math.inf, prior=LogNormal(0.0, 1.0), in_spend_units=True)
+# A judgement, between Meridian, which fixes the slope at 1, and the Gamma(3, 1) of Jin et al., whose median
+# is 2.7. Here it is 1.2, and 95% is in 0.46 to 3.3, so concave and S-shaped curves are both likely.
+_SLOPE = Parameter(low=0.0, high=math.inf, prior=LogNormal(0.2, 0.5))
+
+
+@dataclass(frozen=True)
+class SaturationCurve(Curve, ABC):
+    """A function of ``x / half``. Where a method takes ``height``, that is the curve at ``x``, if known."""
+
+    half: Value
+
+    @abstractmethod
+    def __call__(self, x: Value) -> Value:
+        """The share of the greatest possible effect that spend ``x`` has."""
+
+    @abstractmethod
+    def derivative(self, x: Value, height: Value = None) -> Value:
+        """The derivative by spend. At zero it is the one from above."""
+
+    def semi_elasticity(self, x: Value, height: Value = None) -> Value:
+        """The derivative by the logarithm of spend, on which marginal ROAS rests. It is 0 at no spend."""
+        return x * self.derivative(x, height)
+
+    def gradient(self, x: Value) -> dict[str, Value]:
+        """The derivative by each parameter."""
+        return {"half": -self.semi_elasticity(x) / self.half}
+
+
+@dataclass(frozen=True)
+class Hill(SaturationCurve):
+    """Concave where ``slope`` is at most 1, and otherwise S-shaped.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Hill(half=100.0, slope=2.0)(np.array([0.0, 50.0, 100.0]))
+    array([0. , 0.2, 0.5])
+    >>> quantiles = np.random.default_rng(1).random((256, 1, 2))
+    >>> Hill.from_quantiles(quantiles, typical_spend=100.0)(np.linspace(0, 300, 52)).shape
+    (256, 52)
+    """
+
+    slope: Value = 1.0
+
+    parameters: ClassVar = {"half": _HALF, "slope": _SLOPE}
+
+    def __call__(self, x: Value) -> Value:
+        spend = np.abs(np.maximum(x, 0))  # Without abs, -0.0 would give an odds of minus infinity.
+        with np.errstate(divide="ignore", over="ignore"):
+            return 1 / (1 + np.divide(self.half, spend) ** self.slope)
+
+    def derivative(self, x: Value, height: Value = None) -> Value:
+        """At zero it is infinite for a slope below 1, and 0 for a slope above 1."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            derivative = self.semi_elasticity(x, height) / x
+            if np.any(x == 0):
+                return np.where(x == 0, np.power(0.0, self.slope - 1) / self.half, derivative)
+        return derivative
+
+    def semi_elasticity(self, x: Value, height: Value = None) -> Value:
+        height = self(x) if height is None else height
+        return height * (1 - height) * self.slope
+
+    def gradient(self, x: Value) -> dict[str, Value]:
+        log_ratio = np.log(np.where(x > 0, x / self.half, 1.0))
+        return {**super().gradient(x), "slope": self.semi_elasticity(x) * log_ratio / self.slope}
+
+
+@dataclass(frozen=True)
+class Logistic(SaturationCurve):
+    """The upper half of a logistic function: ``2 * logistic(rate * x) - 1``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Logistic(half=100.0)(np.array([0.0, 100.0, 200.0]))
+    array([0. , 0.5, 0.8])
+    """
+
+    parameters: ClassVar = {"half": _HALF}
+
+    @property
+    def rate(self) -> Value:
+        return math.log(3) / self.half
+
+    def __call__(self, x: Value) -> Value:
+        return np.tanh(self.rate / 2 * np.maximum(x, 0))
+
+    def derivative(self, x: Value, height: Value = None) -> Value:
+        height = self(x) if height is None else height
+        return (x >= 0) * (1 - height**2) * (self.rate / 2)
+
+
+# By the names that a graph file gives them.
+SATURATIONS: dict[str, type[SaturationCurve]] = {"hill": Hill, "logistic": Logistic}
