@@ -1,16 +1,12 @@
 """What a fit with curves adds to an estimate: each kind of return, the curves' parameters, the response."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any
 
-from causal_dag.core.output import PathLike
-from causal_dag.errors import OptionError
+from causal_dag.core.results import presenter, saved
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats
-
-if TYPE_CHECKING:
-    from causal_dag.reporting.render.plots import Plot
 
 
 @dataclass(frozen=True)
@@ -38,13 +34,13 @@ class Curve:
     max_lag: int
     # decay, half, slope, scaling and coefficient, where they apply.
     parameters: Mapping[str, float]
-    # Rough 95% ranges for those that were estimated, apart from the coefficient.
+    # Rough ranges for those that were estimated, apart from the coefficient.
     ranges: Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class ResponseCurve:
-    """The outcome that each steady level of spend adds in a period, with a pointwise 95% band."""
+    """The outcome that each steady level of spend adds in a period, with a pointwise band."""
 
     spend: Floats
     value: Floats
@@ -59,32 +55,12 @@ class Response:
     curves: Mapping[str, Curve]  # By node, controls included.
     labels: Mapping[str, str]
     outcome: str
-    period: str  # As in "a week".
+    period: str | None  # As in "week". None where the rows are not in time.
+    horizon: int  # The last lag that the returns count.
+    level: float  # Of every interval, range and band.
     trace: Callable[[], dict[str, ResponseCurve]] = field(repr=False)  # Works out the bands when called.
 
-    def fields(self) -> dict[str, Any]:
-        return {
-            "roas": {name: asdict(roas) for name, roas in self.roas.items()},
-            "curves": {name: asdict(curve) for name, curve in self.curves.items()},
-        }
 
-    def svg(self) -> str:
-        from causal_dag.reporting.render.plots import plot_svg
-
-        return plot_svg(plot_response(self))
-
-
-def plot_response(response: Response | None, path: PathLike | None = None) -> "Plot":
-    from causal_dag.reporting.curves.plot import draw_response
-    from causal_dag.reporting.render.plots import save_plot
-
-    if response is None or not response.roas:
-        raise OptionError(
-            "This estimate has no response curve to plot.",
-            "It takes a numeric treatment with an adstock or a saturation, the default method, and a horizon "
-            "that covers the carry-over.",
-        )
-    figure = draw_response(response)
-    if path is not None:
-        save_plot(figure, path)
-    return figure
+# TRANSITIONAL
+def plot_response(response: Response | None, path: Any = None) -> Any:
+    return saved(presenter("curves.response").response_plot(response), path)

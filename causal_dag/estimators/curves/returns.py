@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from causal_dag.core.words import Cell, listing, number
+from causal_dag.core.results import presenter
+from causal_dag.core.words import listing, number
 from causal_dag.errors import DataError
 from causal_dag.estimators.curves.channel import KINDS, Channel
 from causal_dag.estimators.curves.fit import CurveFit
@@ -15,7 +16,6 @@ from causal_dag.estimators.curves.response import Curve, Response, ResponseCurve
 from causal_dag.estimators.estimates import Estimates, FitSummary, IntervalEstimate
 from causal_dag.estimators.planning import Plan
 from causal_dag.numerics.arrays import Floats
-from causal_dag.reporting.render.report import Figure, Table
 from causal_dag.tables.dataset import Dataset
 
 _FIRST = np.zeros(1, np.int64)
@@ -24,12 +24,6 @@ _FEWEST_ROWS_NEAR_ZERO = 3
 _LONG_TAIL = 0.1
 _OFTEN_IDLE = 0.02
 _LEVELS = 48
-_MEANINGS = {
-    "same_period": ("Same period", "one more unit, at once"),
-    "long_run": ("Long run", "one more unit, over all its lags"),
-    "marginal": ("Marginal", "a 1% larger budget, spread as it was"),
-    "average": ("Average", "all that was spent, against none"),
-}
 
 
 def explain_curves(fitted: CurveFit, account: FitSummary, shape: str) -> Estimates:
@@ -57,12 +51,17 @@ def explain_curves(fitted: CurveFit, account: FitSummary, shape: str) -> Estimat
             model.channels, model.slots, fitted.coefficients[0], strict=False
         )
     }
-    period = "a row" if design.dataset.period is None else f"a {design.dataset.spacing or 'period'}"
-    if any("scaling" in curve.parameters for curve in curves.values()):
-        period += ", in a unit of typical size"
-    labels = {name: plan.graph.label(name) for name in roas}
-    trace = partial(_trace, plan, design.dataset)
-    response = Response(roas, curves, labels, plan.graph.label(plan.question.outcome), period, trace)
+    response = Response(
+        roas=roas,
+        curves=curves,
+        labels={name: plan.graph.label(name) for name in roas},
+        outcome=plan.graph.label(plan.question.outcome),
+        period=None if design.dataset.period is None else design.dataset.spacing or "period",
+        horizon=plan.question.horizon,
+        level=plan.options.level,
+        trace=partial(_trace, plan, design.dataset),
+    )
+    shown = presenter("curves.response")  # TRANSITIONAL
     shares = {name: kinds[name]["long_run"] for name in kinds if is_joint}
     if plan.question.horizon:
         shares |= {
@@ -76,12 +75,9 @@ def explain_curves(fitted: CurveFit, account: FitSummary, shape: str) -> Estimat
         errors=errors,
         parts=shares,
         notes=[*design.layout.notes, *_notes(model, response, observed), *account.notes],
-        tables=[
-            *(_roas_table(name, each, plan.question.horizon) for name, each in roas.items()),
-            _curve_table(curves),
-        ],
-        figures=[Figure("Response curve", response.svg)] if roas else [],
-        fields=response.fields(),
+        tables=shown.response_tables(response),
+        figures=shown.response_figures(response),
+        fields=shown.response_fields(response),
         statsmodels=None,
         response=response,
     )
@@ -146,28 +142,6 @@ def _trace(plan: Plan, dataset: Dataset) -> dict[str, ResponseCurve]:
             value, _, low, high = fitted.figures(first + np.arange(_LEVELS))[0][:, 0]
             traces[name] = ResponseCurve(model.levels[name], value, low, high, observed[name])
     return traces
-
-
-def _roas_table(name: str, roas: Roas, horizon: int) -> Table:
-    rows: list[tuple[Cell, ...]] = []
-    for kind, (label, meaning) in _MEANINGS.items():
-        part = getattr(roas, kind)
-        value = part.value if kind != "average" or roas.average_is_known else "unknown"
-        rows.append((label, value, *part.interval, meaning))
-    heading = f"The return, up to lag {horizon}, on" if horizon else "The return on"
-    return Table("", (f"ROAS of {name}", "Estimate", "95% low", "95% high", heading), rows)
-
-
-def _curve_table(curves: dict[str, Curve]) -> Table:
-    rows: list[tuple[Cell, ...]] = []
-    for name, curve in curves.items():
-        form = [f"lags to {curve.max_lag}" if curve.max_lag else "", curve.saturation or ""]
-        label = f"{name} ({', '.join(filter(None, form))})" if any(form) else name
-        for key, value in curve.parameters.items():
-            ends = " to ".join(number(end, 3) for end in curve.ranges.get(key, ()))
-            rows.append((label, key, value, ends or ("" if key == "coefficient" else "given")))
-            label = ""
-    return Table("", ("Curve", "Parameter", "Value", "Rough range"), rows)
 
 
 def _notes(model: CurveModel, response: Response, observed: dict[str, Floats]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from causal_dag.core.words import number
+from causal_dag.core.words import number, percentage
 from causal_dag.estimators.curves.response import Response, ResponseCurve, Roas
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
 
@@ -14,30 +14,32 @@ _ROOM_FOR_THE_BAND = 2
 
 def draw_response(response: Response) -> Plot:
     traces = response.trace()
+    period = f"a {response.period or 'row'}"
+    if any("scaling" in curve.parameters for curve in response.curves.values()):
+        period += ", in a unit of typical size"
     with themed_plot(7.5, 4.8 * len(traces)) as figure:
         panels = figure.subfigures(len(traces), squeeze=False)[:, 0]
         for panel, (name, trace) in zip(panels, traces.items(), strict=True):
             above, below = panel.subplots(2, sharex=True, height_ratios=(5, 1))
-            _draw_curve(above, trace, response.roas[name])
+            _draw_curve(above, trace, response.roas[name], response.level)
             above.set_title(f"Response of {response.outcome} to {response.labels[name]}")
-            above.set_ylabel(f"Extra {response.outcome} {response.period}")
+            above.set_ylabel(f"Extra {response.outcome} {period}")
             below.hist(
                 trace.observed, bins=np.linspace(trace.spend[0], trace.spend[-1], 45), color=GUIDE, rwidth=0.9
             )
-            below.set_xlabel(f"{response.labels[name]} {response.period}, averaged over its carry-over")
+            below.set_xlabel(f"{response.labels[name]} {period}, averaged over its carry-over")
             below.set_ylabel("Rows")
             for axis in (above.yaxis, below.xaxis):
                 axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     return figure
 
 
-def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas) -> None:
+def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas, level: float) -> None:
     seen = np.linspace(trace.observed.min(), trace.observed.max(), 200)
     axes.plot(seen, np.interp(seen, trace.spend, trace.value), color=_COLOUR, linewidth=2.2, label="Fitted")
     axes.plot(trace.spend, trace.value, color=_COLOUR, linewidth=1, linestyle="--", label="Beyond the data")
-    axes.fill_between(
-        trace.spend, trace.low, trace.high, color=_COLOUR, alpha=0.18, linewidth=0, label="95% band"
-    )
+    band = f"{percentage(level)} band"
+    axes.fill_between(trace.spend, trace.low, trace.high, color=_COLOUR, alpha=0.18, linewidth=0, label=band)
     typical = trace.observed.mean()
     average = number(roas.average.value, 3)
     marginal = number(roas.marginal.value, 3)

@@ -1,0 +1,79 @@
+"""What fitted curves add to an estimate's tables, figures and JSON."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from causal_dag.core.words import Cell, number, percentage
+from causal_dag.errors import OptionError
+from causal_dag.estimators.curves.response import Curve, Response
+from causal_dag.reporting.render.report import Figure, Table
+
+if TYPE_CHECKING:
+    from causal_dag.reporting.render.plots import Plot
+
+_RETURNS = {
+    "same_period": ("Same period", "one more unit, at once"),
+    "long_run": ("Long run", "one more unit, over all its lags"),
+    "marginal": ("Marginal", "a 1% larger budget, spread as it was"),
+    "average": ("Average", "all that was spent, against none"),
+}
+
+
+def response_tables(response: Response) -> list[Table]:
+    return [*(_roas_table(response, name) for name in response.roas), _curve_table(response.curves)]
+
+
+def response_figures(response: Response) -> list[Figure]:
+    return [Figure("Response curve", partial(_svg, response))] if response.roas else []
+
+
+def response_fields(response: Response) -> dict[str, Any]:
+    return {
+        "roas": {name: asdict(roas) for name, roas in response.roas.items()},
+        "curves": {name: asdict(curve) for name, curve in response.curves.items()},
+    }
+
+
+def response_plot(response: Response | None) -> "Plot":
+    """Takes None too, so that an estimate with no curves gets the same advice as one with no returns."""
+    if response is None or not response.roas:
+        raise OptionError(
+            "This estimate has no response curve to plot.",
+            "It takes a numeric treatment with an adstock or a saturation, the default method, and a horizon "
+            "that covers the carry-over.",
+        )
+    from causal_dag.reporting.curves.plot import draw_response
+
+    return draw_response(response)
+
+
+def _svg(response: Response) -> str:
+    from causal_dag.reporting.render.plots import plot_svg
+
+    return plot_svg(response_plot(response))
+
+
+def _roas_table(response: Response, name: str) -> Table:
+    roas = response.roas[name]
+    rows: list[tuple[Cell, ...]] = []
+    for kind, (label, meaning) in _RETURNS.items():
+        part = getattr(roas, kind)
+        value = part.value if kind != "average" or roas.average_is_known else "unknown"
+        rows.append((label, value, *part.interval, meaning))
+    heading = f"The return, up to lag {response.horizon}, on" if response.horizon else "The return on"
+    level = percentage(response.level)
+    return Table("", (f"ROAS of {name}", "Estimate", f"{level} low", f"{level} high", heading), rows)
+
+
+def _curve_table(curves: Mapping[str, Curve]) -> Table:
+    rows: list[tuple[Cell, ...]] = []
+    for name, curve in curves.items():
+        form = [f"lags to {curve.max_lag}" if curve.max_lag else "", curve.saturation or ""]
+        label = f"{name} ({', '.join(filter(None, form))})" if any(form) else name
+        for key, value in curve.parameters.items():
+            ends = " to ".join(number(end, 3) for end in curve.ranges.get(key, ()))
+            rows.append((label, key, value, ends or ("" if key == "coefficient" else "given")))
+            label = ""
+    return Table("", ("Curve", "Parameter", "Value", "Rough range"), rows)
