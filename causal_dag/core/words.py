@@ -1,9 +1,16 @@
 """Numbers and lists as they read in a sentence or a table cell."""
 
 import math
+import re
 from collections.abc import Iterable
 
 Cell = str | int | float | None
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a name cannot steer the terminal."""
+    return _CONTROL_CHARACTERS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 def number(value: float, digits: int = 4) -> str:

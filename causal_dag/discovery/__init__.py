@@ -1,1 +1,1 @@
-"""Learn a draft graph from a table, with pgmpy's searches."""
+"""Learn a draft graph from a table, by greedy equivalence search or the PC algorithm."""

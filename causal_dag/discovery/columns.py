@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
+from causal_dag.core.notes import Note
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, OptionError, suggest
 from causal_dag.graph.graph import Graph
@@ -20,18 +22,34 @@ from causal_dag.tables.number_spellings import parse_number
 from causal_dag.tables.reading import OpenTable, ReadOptions
 from causal_dag.tables.time_axis import year_columns
 
-THE_UNIT = "the unit"
-FIXED_IN_UNIT = "constant within each unit"
-_MOST_LABELS = 60
+_MOST_LABELS = 60  # Enough for the weeks of a year, or the states of the US.
 _UNNAMED = re.compile(r"Unnamed: \d+|")
 _SPELLINGS_TRIED = 20
+
+
+class Exclusion(StrEnum):
+    """Why a column is no variable, as the JSON gives it."""
+
+    NOT_CHOSEN = "not chosen"
+    ABSENT = "no such column"
+    TIME = "the time"
+    UNIT = "the unit"
+    FIXED_IN_UNIT = "constant within each unit"
+    CONSTANT = "constant"
+    ROW_NUMBER = "a row number"
+    EMPTY = "empty"
+    DATES = "dates"
+    IDENTIFIER = "an ID"
+
+
+Reasons = Mapping[str, Exclusion | Note]
 
 
 @dataclass(frozen=True)
 class Variables:
     dataset: Dataset
     names: tuple[str, ...]  # Sorted.
-    left_out: Mapping[str, str]  # Why, for each other column.
+    left_out: Reasons  # Why, for each other column.
 
 
 def read_variables(
@@ -47,10 +65,10 @@ def read_variables(
         table = _WholeTable(data, nodes, reading)
     chosen = {find_name(name, nodes) for name in only} or set(nodes)
     chosen -= {find_name(name, nodes) for name in exclude}
-    left_out = dict.fromkeys(nodes.keys() - chosen, "not chosen")
+    left_out: dict[str, Exclusion | Note] = dict.fromkeys(nodes.keys() - chosen, Exclusion.NOT_CHOSEN)
     if graph is not None:
         absent = {node for node in chosen if not table.has(node) and not table.misspelt_as(node)}
-        left_out |= dict.fromkeys(absent, "no such column")
+        left_out |= dict.fromkeys(absent, Exclusion.ABSENT)
         chosen -= absent
     types = {node: graph.details(node).type if graph else None for node in chosen}
     left_out |= table.unusable([node for node in sorted(chosen) if types[node] != "category"])
@@ -65,17 +83,17 @@ def read_variables(
         low = values.min()
         high = values.max()
         if nodes[node] in clock:
-            left_out[node] = "the time"
+            left_out[node] = Exclusion.TIME
         elif low == high:
-            left_out[node] = "constant"
+            left_out[node] = Exclusion.CONSTANT
         elif high - low == len(values) - 1 > 8 and np.array_equal(np.sort(values), np.arange(low, high + 1)):
-            left_out[node] = "a row number"
+            left_out[node] = Exclusion.ROW_NUMBER
     chosen -= left_out.keys()
     require_two(chosen, left_out)
     return Variables(dataset, tuple(sorted(chosen)), left_out)
 
 
-def find_name(name: str, names: Collection[str], left_out: Mapping[str, str] | None = None) -> str:
+def find_name(name: str, names: Collection[str], left_out: Reasons | None = None) -> str:
     """The one of ``names`` that is meant, whatever the letter case and spacing."""
     if name in names:
         return name
@@ -87,11 +105,11 @@ def find_name(name: str, names: Collection[str], left_out: Mapping[str, str] | N
     raise OptionError(f"There is no variable '{name}'.", suggest(name, names))
 
 
-def left_out_text(left_out: Mapping[str, str]) -> str:
+def left_out_text(left_out: Mapping[str, object]) -> str:
     return f"Left out {listing(f'{name} ({why})' for name, why in sorted(left_out.items()))}."
 
 
-def require_two(names: Collection[str], left_out: Mapping[str, str]) -> None:
+def require_two(names: Collection[str], left_out: Reasons) -> None:
     if len(names) < 2:
         found = f"only '{min(names)}'" if names else "none"
         raise DataError(
@@ -110,10 +128,13 @@ class _WholeTable(OpenTable):
         self._headers = nodes
         return nodes
 
-    def unusable(self, nodes: Collection[str]) -> dict[str, str]:
+    def unusable(self, nodes: Collection[str]) -> Reasons:
         """Why each of these that cannot be a variable cannot."""
         positions = {node: self._node(node) for node in nodes}
-        axes = {self._axis("time", self._time): "the time", self._axis("unit", self._unit): THE_UNIT}
+        axes = {
+            self._axis("time", self._time): Exclusion.TIME,
+            self._axis("unit", self._unit): Exclusion.UNIT,
+        }
         raw = self._source.read(set(positions.values())) if positions else {}
         found = {node: axes.get(at) or self._flaw(at, raw[at]) for node, at in positions.items()}
         return {node: why for node, why in found.items() if why}
@@ -126,13 +147,13 @@ class _WholeTable(OpenTable):
         years = year_columns(self._source, [headers.index(dataset.time_column)])
         return {dataset.time_column, *(headers[position] for position in years)}
 
-    def _flaw(self, position: int, column: Column) -> str | None:
+    def _flaw(self, position: int, column: Column) -> Exclusion | Note | None:
         header = self._source.headers[position]
         filled = ~empty_cells(column)
         if not filled.any():
-            return "empty" if len(column) else None
+            return Exclusion.EMPTY if len(column) else None
         if _holds_dates(column):
-            return "dates"
+            return Exclusion.DATES
         try:
             if not holds_labels(column):
                 refuse_number_id(header, (column.codes if isinstance(column, Text) else column)[filled] * 1)
@@ -140,8 +161,9 @@ class _WholeTable(OpenTable):
             labels = read_labels(column, self._source, position, [])
             refuse_label_id(header, labels)
         except DataError:
-            return "an ID"
-        return f"{len(labels.names):,} labels" if len(labels.names) > _MOST_LABELS else None
+            return Exclusion.IDENTIFIER
+        count = len(labels.names)
+        return Note("discovery.label_count", count=count) if count > _MOST_LABELS else None
 
 
 def _holds_dates(column: Column) -> bool:

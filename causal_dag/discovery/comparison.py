@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
-from causal_dag.core.words import listing
-from causal_dag.discovery.columns import FIXED_IN_UNIT, THE_UNIT
+from causal_dag.core.notes import Note
+from causal_dag.discovery.columns import Exclusion
+from causal_dag.discovery.edges import EdgeFrequencies, LearntEdge
 from causal_dag.discovery.layout import Layout
-from causal_dag.discovery.links import LearntEdge, Tally
-from causal_dag.discovery.pattern import Rules
+from causal_dag.discovery.pattern import Constraints
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, format_edges, format_terms
 from causal_dag.graph.separators import Separators
@@ -23,8 +22,12 @@ class Finding:
     verdict: str
     edge: str
     """As the graph declares it or, if it does not, as it was learnt."""
-    why: str
+    reason: Note
     stability: float | None
+
+    @property
+    def why(self) -> str:
+        return str(self.reason)
 
 
 @dataclass(frozen=True)
@@ -53,35 +56,36 @@ class GraphComparison:
     def agrees(self) -> bool:
         return not any(each.verdict in DIFFERENCES for each in self.findings)
 
-    def to_dict(self) -> dict[str, Any]:
-        by_verdict = {verdict: self.edges(verdict) for verdict in VERDICTS}
-        return {"agrees": self.agrees, **by_verdict, "findings": list(map(vars, self.findings))}
-
 
 def compare_with(
-    graph: Graph, learnt: Sequence[LearntEdge], layout: Layout, rules: Rules, tally: Tally, alpha: float
+    graph: Graph,
+    learnt: Sequence[LearntEdge],
+    layout: Layout,
+    constraints: Constraints,
+    frequencies: EdgeFrequencies,
+    alpha: float,
 ) -> GraphComparison:
-    judge = _Judge(graph, learnt, layout, rules, tally, alpha)
-    findings = [*judge.declared_edges(), *judge.other_edges()]
+    comparer = _Comparer(graph, learnt, layout, constraints, frequencies, alpha)
+    findings = [*comparer.declared_edges(), *comparer.other_edges()]
     return GraphComparison(
         tuple(sorted(findings, key=lambda each: (VERDICTS.index(each.verdict), each.edge)))
     )
 
 
-class _Judge:
+class _Comparer:
     def __init__(
         self,
         graph: Graph,
         learnt: Sequence[LearntEdge],
         layout: Layout,
-        rules: Rules,
-        tally: Tally,
+        constraints: Constraints,
+        frequencies: EdgeFrequencies,
         alpha: float,
     ) -> None:
-        self.rules = rules
-        self.tally = tally
+        self.constraints = constraints
+        self.frequencies = frequencies
         self.alpha = alpha
-        self.evidence = layout.evidence()
+        self.statistics = layout.statistics()
         self.numbers = {term: number for number, term in enumerate(layout.terms)}
         self.learnt = {each.edge: each for each in learnt}
         added = {name: {"calendar": kind} for name, kind in layout.calendar.items()}
@@ -90,7 +94,9 @@ class _Judge:
         self.seen = window.nodes(layout.terms)
         self.unseen = set(range(len(window.dag))) - self.seen
         # Taking out each unit's mean holds these fixed, so they are no hidden causes.
-        fixed = [name for name, why in layout.left_out.items() if why in (THE_UNIT, FIXED_IN_UNIT)]
+        fixed = [
+            name for name, why in layout.left_out.items() if why in (Exclusion.UNIT, Exclusion.FIXED_IN_UNIT)
+        ]
         self.absorbed = window.periods_of(fixed) | window.history_of(fixed)
         # The causes of each node among the searched ones, directly or through nodes that were not searched.
         self.causes = {
@@ -111,69 +117,66 @@ class _Judge:
         stated = set(self.graph.edges)
         for edge in self.declared:
             text = format_edges([edge])[0]
-            found = self.learnt.get(edge) or self.learnt.get(_turned(edge))
+            found = self.learnt.get(edge) or self.learnt.get(_reversed(edge))
             a = self.numbers[Term(edge.source, edge.lag)]
             b = self.numbers[Term(edge.target)]
-            stability = self.tally.shares(a, b)[0]
+            stability = self.frequencies.shares(a, b)[0]
             if found is not None:
                 verdict, why = self._direction(edge, found)
                 yield Finding(verdict, text, why, stability)
-            elif a not in self.rules.allowed[b]:
-                yield Finding("untested", text, "The search was not allowed this edge.", None)
+            elif a not in self.constraints.allowed[b]:
+                yield Finding("untested", text, Note("discovery.edge_not_allowed"), None)
             elif edge in stated or not edge.lag:
-                through = "" if edge in stated else " It is declared through unmeasured nodes."
-                yield Finding("missing", text, f"Absent, or too weak for these rows.{through}", stability)
+                why = Note("discovery.edge_absent", is_indirect=edge not in stated)
+                yield Finding("missing", text, why, stability)
         beyond = [e for e in stated - self.declared if not e.bidirected and {*e[:2]} <= self.causes.keys()]
         for text in format_edges(beyond):
-            yield Finding("untested", text, "The search did not reach this lag.", None)
+            yield Finding("untested", text, Note("discovery.lag_not_reached"), None)
 
     def other_edges(self) -> Iterator[Finding]:
         window = self.window
         for edge, found in self.learnt.items():
-            if edge in self.declared or _turned(edge) in self.declared:
+            if edge in self.declared or _reversed(edge) in self.declared:
                 continue
             cause = Term(edge.source, edge.lag)
             effect = Term(edge.target)
             ends = {window.node(effect)}, {window.node(cause)}
-            parting = Separators(window.dag, *ends, self.unseen, window.selected | self.absorbed).nearest
-            if parting is None:
+            separator = Separators(window.dag, *ends, self.unseen, window.selected | self.absorbed).nearest
+            if separator is None:
                 verdict = "explained"
-                why = "The graph links them through what is not measured."
+                why = Note("discovery.linked_by_latent")
             else:
                 # A search that knows of no hidden causes adds edges to make up for them. So ask the data
                 # what the graph itself claims.
-                given = list(map(window.term, parting))
+                given = list(map(window.term, separator))
                 numbers = [self.numbers[term] for term in given]
-                p = self.evidence.p_value(self.numbers[cause], self.numbers[effect], numbers)
-                claim = f"independent given {listing(format_terms(given)) or 'nothing'}"
-                if p < self.alpha or found.required or not self._near_hidden_cause(edge):
-                    verdict = "extra"
-                    why = f"The graph makes them {claim} (p = {p:.2g})."
-                else:
-                    verdict = "explained"
-                    why = f"They test as {claim}, as declared (p = {p:.2g})."
+                p = self.statistics.p_value(self.numbers[cause], self.numbers[effect], numbers)
+                holds = p >= self.alpha and not found.required and self._near_hidden_cause(edge)
+                verdict = "explained" if holds else "extra"
+                names = tuple(format_terms(given))
+                why = Note("discovery.independence_test", given=names, p_value=p, holds=holds)
             yield Finding(verdict, str(found), why, found.stability)
 
-    def _direction(self, edge: Edge, found: LearntEdge) -> tuple[str, str]:
+    def _direction(self, edge: Edge, found: LearntEdge) -> tuple[str, Note]:
         if found.is_settled and found.edge == edge:
-            return "confirmed", f"Directed by {found.direction}."
+            return "confirmed", Note("discovery.directed", by=found.direction)
         if found.direction == "knowledge":
-            return "reversed", "The knowledge given directs it the other way."
+            return "reversed", Note("discovery.reversed_by_knowledge")
         if found.direction != "unstable" and self._near_hidden_cause(edge):
-            return "undecided", "Found, but beside a hidden cause the search's directions do not hold."
+            return "undecided", Note("discovery.beside_latent")
         if found.is_settled:
-            return "reversed", "The data direct it the other way."
+            return "reversed", Note("discovery.reversed_by_data")
         if found.direction == "undecided" and (other := self._unseen_collider(edge)):
-            return "reversed", f"The data show no collider with {other}, so one of the two points away."
-        return "undecided", "Found, but the data cannot tell its direction."
+            return "reversed", Note("discovery.no_collider", other=other)
+        return "undecided", Note("discovery.undirected")
 
     def _unseen_collider(self, edge: Edge) -> str | None:
         """Another declared cause of the target, where no graph of the learnt class has both arrows."""
         for other in sorted(self.declared):
-            found = self.learnt.get(other) or self.learnt.get(_turned(other))
+            found = self.learnt.get(other) or self.learnt.get(_reversed(other))
             if other.target == edge.target and other != edge and found and found.direction == "undecided":
                 across = Edge(edge.source, other.source)
-                if {across, _turned(across)}.isdisjoint([*self.learnt, *self.declared]):
+                if {across, _reversed(across)}.isdisjoint([*self.learnt, *self.declared]):
                     return other.source
         return None
 
@@ -190,6 +193,6 @@ class _Judge:
         )
 
 
-def _turned(edge: Edge) -> Edge:
+def _reversed(edge: Edge) -> Edge:
     """The other direction, which an edge with a lag does not have."""
     return edge if edge.lag else Edge(edge.target, edge.source)

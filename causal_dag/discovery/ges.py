@@ -1,117 +1,100 @@
-"""Greedy equivalence search (Chickering 2002): pgmpy adds edges and then removes them while the score rises.
+"""Greedy equivalence search (GES; Chickering 2002, "Optimal structure identification with greedy search").
 
-pgmpy's GES takes no knowledge, and copies its graph for every move that it weighs. Here a move is carried
-out only once it is chosen, and the class that results is narrowed to the graphs that obey the rules. Its last
-phase, which turns single edges, gives way to ``reordered``.
+The search moves between equivalence classes. It makes the insertion that raises the score most until none
+does, and then likewise the deletions. With NA the undirected neighbours of y that are adjacent to x, and Pa
+the parents of y (Theorems 15 and 17, Corollaries 16 and 18):
+
+- Insert(x, y, T) is valid if NA ∪ T is a clique that blocks every semi-directed path from y to x. It gains
+  s(y, Pa ∪ NA ∪ T ∪ {x}) - s(y, Pa ∪ NA ∪ T).
+- Delete(x, y, H) is valid if NA - H is a clique. It gains
+  s(y, Pa ∪ (NA - H) - {x}) - s(y, Pa ∪ (NA - H) ∪ {x}).
+
+Each class is narrowed to the graphs that obey the user's constraints. A search over causal orders follows.
 """
 
 import math
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import permutations
+from typing import NamedTuple
 
-from causal_dag.discovery.evidence import Evidence
-from causal_dag.discovery.pattern import Pair, Pattern, Rules, class_of
-from causal_dag.discovery.pc import stand_in
-from causal_dag.discovery.reordering import LEAST_GAIN, reordered
-from causal_dag.errors import import_extra
+from causal_dag.discovery.order_search import LEAST_GAIN, Score, search_orders
+from causal_dag.discovery.pattern import Constraints, Pair, Pattern, pattern_of
+from causal_dag.discovery.statistics import SufficientStatistics
 
-_GES: Any = import_extra("pgmpy.causal_discovery").GES
-_PDAG: Any = import_extra("pgmpy.base").PDAG
-_BaseScore: Any = import_extra("pgmpy.structure_score").BaseStructureScore
-
-# pgmpy opens with an empty graph of its own, in which one round costs more than all the later ones. It gets
-# these two nodes for that, and its one move there swaps in the real graph.
-_OPENING = (-1, -2)
-
-
-def search_ges(evidence: Evidence, rules: Rules, alpha: float) -> Pattern:
-    @cache
-    def score(node: int, parents: frozenset[int]) -> float:
-        return evidence.score(node, parents, alpha)
-
-    @cache
-    def local_score(node: int, parents: tuple[int, ...]) -> float:
-        if node in _OPENING:
-            return len(parents)
-        given = frozenset(parents)
-        return score(node, given) if rules.required[node] <= given <= rules.allowed[node] else -math.inf
-
-    search = _Search(scoring_method=_Score(local_score), min_improvement=LEAST_GAIN)
-    search.start = class_of(rules.required, rules)
-    found = search.fit(stand_in(_OPENING)).causal_graph_.pattern
-    return class_of(reordered(found.member(), score, rules), rules)
-
-
-class _Score(_BaseScore):  # type: ignore[misc]
-    def __init__(self, local_score: Callable[[int, tuple[int, ...]], float]) -> None:
-        self.local_score = local_score
-
-
-class _Class(_PDAG):  # type: ignore[misc]
-    """A Pattern as pgmpy's graph, which answers the search's questions from its own sets."""
-
-    def hold(self, pattern: Pattern) -> "_Class":
-        self.pattern = pattern
-        self.add_nodes_from(range(len(pattern.rules)))
-        self.add_edges_from(pattern.arrows())
-        self.add_edges_from((a, b) for a, others in enumerate(pattern.loose) for b in others)
-        self.undirected_neighbors = pattern.loose.__getitem__
-        self.directed_parents = pattern.parents.__getitem__
-        self.all_neighbors = list(map(pattern.neighbours, range(len(pattern.rules)))).__getitem__
-        self._reach = cache(pattern.reach)
-        return self
-
-    def has_edge(self, u: int, v: int) -> bool:
-        """Also true where none may be added, so that the search passes over that pair."""
-        return v in self._adj[u] or not self.pattern.rules.may_link(u, v)
-
-    def is_clique(self, nodes: Set[int]) -> bool:
-        return len(nodes) < 2 or all(nodes - {node} <= self.all_neighbors(node) for node in nodes)
-
-    def has_semidirected_path(
-        self, source: int, target: int, blocked_nodes: Set[int], ignore_direct_edge: bool = False
-    ) -> bool:
-        """Asked before the arrow ``target -> source`` is weighed. Yes rules that arrow out."""
-        if ignore_direct_edge or target not in self.pattern.rules.allowed[source]:  # The first is a turn.
-            return True
-        return target in self._reach(source, frozenset(blocked_nodes))
-
-    def to_cpdag(self) -> "_Class":
-        return self
+# Equivalent graphs score the same but for rounding, which must not choose among them.
+_TIE = 1e-6
 
 
 class _Move(NamedTuple):
-    """Cut some links and make some arrows."""
-
-    before: Pattern
-    cuts: list[Pair]
-    arrows: list[Pair]
-    is_offered: bool = True
-
-    def has_acyclic_extension(self) -> bool:
-        return self.is_offered
-
-    def to_cpdag(self) -> _Class:
-        changed = self.before.copy()
-        for pair in self.cuts:
-            changed.cut(*pair)
-        for arrow in self.arrows:
-            changed.point(*arrow)
-        return _Class().hold(class_of(changed.member(), changed.rules))
+    gain: float
+    removed: list[Pair]
+    directed: list[Pair]
 
 
-class _Search(_GES):  # type: ignore[misc]
-    start: Pattern
+def search_ges(statistics: SufficientStatistics, constraints: Constraints, alpha: float) -> Pattern:
+    @cache
+    def score(node: int, parents: frozenset[int]) -> float:
+        if constraints.required[node] <= parents <= constraints.allowed[node]:
+            return statistics.score(node, parents, alpha)
+        return -math.inf
 
-    def insert(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
-        if u in _OPENING:
-            return _Move(self.start, [], [])
-        return _Move(model.pattern, [], [(node, v) for node in (u, *others)])
+    pattern = pattern_of(constraints.required, constraints)
+    for moves in (_insertions, _deletions):
+        while move := _best(moves(pattern, score)):
+            for pair in move.removed:
+                pattern.remove(*pair)
+            for pair in move.directed:
+                pattern.orient(*pair)
+            pattern = pattern_of(pattern.extension(), constraints)
+    return pattern_of(search_orders(pattern.extension(), score, constraints), constraints)
 
-    def delete(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
-        arrows = [(end, node) for node in others for end in (v, u) if node in model.pattern.loose[end]]
-        return _Move(model.pattern, [(u, v)], arrows)
 
-    def turn(self, u: int, v: int, others: Iterable[int], model: Any) -> _Move:
-        return _Move(self.start, [], [], is_offered=False)
+def _best(moves: Iterator[_Move]) -> _Move | None:
+    """The first of the moves that gain most, if they gain enough."""
+    best = None
+    for move in moves:
+        if move.gain >= (LEAST_GAIN if best is None else best.gain + _TIE):
+            best = move
+    return best
+
+
+def _insertions(pattern: Pattern, score: Score) -> Iterator[_Move]:
+    nodes = range(len(pattern.constraints))
+    adjacent = [pattern.neighbours(node) for node in nodes]
+    reachable = cache(pattern.reachable)
+    for x, y in sorted(permutations(nodes, 2), key=sorted):
+        if x in adjacent[y] or x not in pattern.constraints.allowed[y]:
+            continue
+        shared = frozenset(pattern.undirected[y] & adjacent[x])
+        for clique in _cliques(shared, sorted(pattern.undirected[y] - shared), adjacent):
+            parents = clique | pattern.parents[y]
+            gain = score(y, parents | {x}) - score(y, parents)
+            if gain >= LEAST_GAIN and x not in reachable(y, clique):
+                yield _Move(gain, [], [(node, y) for node in (x, *sorted(clique - shared))])
+
+
+def _deletions(pattern: Pattern, score: Score) -> Iterator[_Move]:
+    nodes = range(len(pattern.constraints))
+    adjacent = [pattern.neighbours(node) for node in nodes]
+    for x in nodes:
+        for y in sorted(pattern.children[x] | pattern.undirected[x]):
+            shared = pattern.undirected[y] & adjacent[x]
+            for clique in _cliques(frozenset(), sorted(shared), adjacent):
+                parents = clique | pattern.parents[y]
+                gain = score(y, parents - {x}) - score(y, parents | {x})
+                colliders = sorted(shared - clique)
+                arrows = [
+                    (end, node) for node in colliders for end in (y, x) if node in pattern.undirected[end]
+                ]
+                yield _Move(gain, [(x, y)], arrows)
+
+
+def _cliques(core: frozenset[int], optional: list[int], adjacent: list[set[int]]) -> list[frozenset[int]]:
+    """The cliques that hold all of ``core`` and any of ``optional``."""
+    if not all(core - {node} <= adjacent[node] for node in core):
+        return []
+    cliques = [core]
+    for node in optional:
+        cliques += [clique | {node} for clique in cliques if clique <= adjacent[node]]
+    return cliques

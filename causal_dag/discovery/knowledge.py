@@ -7,7 +7,8 @@ from typing import Any
 
 import networkx as nx
 
-from causal_dag.discovery.pattern import Rules
+from causal_dag.core.spelling import flag
+from causal_dag.discovery.pattern import Constraints
 from causal_dag.errors import OptionError
 from causal_dag.graph.declaration import as_items, read_edges
 from causal_dag.graph.notation import Edge, Term, format_edges, parse_terms
@@ -21,7 +22,7 @@ class Knowledge:
     forbidden: frozenset[Edge]
     tiers: dict[str, int]
 
-    def rules(self, terms: Sequence[Term], may_cause: Callable[[Term, Term], bool]) -> Rules:
+    def constraints(self, terms: Sequence[Term], may_cause: Callable[[Term, Term], bool]) -> Constraints:
         """The same by position in ``terms``. ``may_cause`` is what the table's shape leaves possible."""
         number = {term: position for position, term in enumerate(terms)}
         tier = {number[Term(name)]: rank for name, rank in self.tiers.items()}
@@ -50,7 +51,7 @@ class Knowledge:
             )
             for node, effect in enumerate(terms)
         ]
-        return Rules(allowed, list(map(frozenset, required)), later)
+        return Constraints(allowed, list(map(frozenset, required)), later)
 
 
 def read_knowledge(require: Edges, forbid: Edges, tiers: Any, resolve: Callable[[str], str]) -> Knowledge:
@@ -62,7 +63,7 @@ def read_knowledge(require: Edges, forbid: Edges, tiers: Any, resolve: Callable[
                 raise OptionError(f"'{name}' is in two tiers.", "Keep it in one.")
     if len(set(rank.values())) == 1:
         raise OptionError(
-            "One tier orders nothing.", "Give two or more, earliest first: --tier a,b --tier c."
+            "One tier orders nothing.", f"Give {flag('tiers')} two or more groups, earliest first."
         )
     known = Knowledge(_edges(require, resolve), _edges(forbid, resolve), rank)
     _require_consistent(known)

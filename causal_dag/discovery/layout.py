@@ -12,10 +12,11 @@ from itertools import takewhile
 import numpy as np
 
 from causal_dag.core.limits import require_memory
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
-from causal_dag.discovery.columns import FIXED_IN_UNIT, Variables, require_two
-from causal_dag.discovery.evidence import Evidence, correlations
-from causal_dag.discovery.resampling import Pieces, rows_in_standard_order, split_into_pieces
+from causal_dag.discovery.columns import Exclusion, Reasons, Variables, require_two
+from causal_dag.discovery.resampling import Blocks, rows_in_standard_order, split_into_blocks
+from causal_dag.discovery.statistics import SufficientStatistics, correlations
 from causal_dag.errors import DataError
 from causal_dag.estimators.calendar import calendar_columns
 from causal_dag.graph.graph import Graph
@@ -23,10 +24,11 @@ from causal_dag.graph.notation import Term, format_terms
 from causal_dag.numerics.arrays import Floats, Integers, is_binary, sum_by
 from causal_dag.tables.dataset import Dataset
 
+# The limits that docs/discover.md states. They are judgements, and only decide what is refused or tried.
 _FEWEST_ROWS = 20
 _SPARE_ROWS = 10
 _DEEPEST_TRIED = 4
-_BEARABLE_BIAS = 0.05
+_BEARABLE_BIAS = 0.05  # A false correlation below this hides little that a search could find.
 _EXACT = 1e-8  # A share of variance this small is rounding.
 _CALENDAR_NAMES = {"trend": "trend", "yearly": "season", "weekly": "weekday"}
 
@@ -34,31 +36,31 @@ _CALENDAR_NAMES = {"trend": "trend", "yearly": "season", "weekly": "weekday"}
 @dataclass(frozen=True)
 class Layout:
     terms: tuple[Term, ...]
-    blocks: tuple[range, ...]  # Each term's columns in the pieces.
+    columns_of: tuple[range, ...]  # Each term's columns in the blocks.
     observations: tuple[int, ...]
-    pieces: Pieces
+    blocks: Blocks
     rows: int
     lags: int
     calendar: Mapping[str, str]  # The kind of each node that is built from the time.
-    clockwork: frozenset[str]  # Those, and the columns that the calendar fixes.
+    deterministic: frozenset[str]  # Those, and the columns that the calendar fixes.
     shared: frozenset[str]  # In a panel, what is the same for all units.
-    left_out: Mapping[str, str]
+    left_out: Reasons
     is_short_panel: bool
 
-    def evidence(self, rng: np.random.Generator | None = None) -> Evidence:
+    def statistics(self, rng: np.random.Generator | None = None) -> SufficientStatistics:
         """From the whole table or, with ``rng``, from one resample of it."""
         nodes: dict[str, list[int]] = {}
         for node, term in enumerate(self.terms):
             nodes.setdefault(term.name, []).append(node)
         series = [each for each in nodes.values() if len(each) > 1]
-        return Evidence(self.pieces.scatter(rng), self.blocks, self.observations, series)
+        return SufficientStatistics(self.blocks.scatter(rng), self.columns_of, self.observations, series)
 
     @property
-    def clock_nodes(self) -> frozenset[int]:
-        return frozenset(node for node, term in enumerate(self.terms) if term.name in self.clockwork)
+    def deterministic_nodes(self) -> frozenset[int]:
+        return frozenset(node for node, term in enumerate(self.terms) if term.name in self.deterministic)
 
     def may_cause(self, cause: Term, effect: Term) -> bool:
-        if cause == effect or effect.lag or effect.name in self.clockwork:
+        if cause == effect or effect.lag or effect.name in self.deterministic:
             return False
         return effect.name not in self.shared or cause.name in self.shared
 
@@ -73,13 +75,13 @@ class Frame:
         self.values = {name: _columns(dataset, name, order) for name in variables.names}
         self.left_out = dict(variables.left_out)
         self.calendar: dict[str, str] = {}
-        self.clockwork: set[str] = set()
-        _require_rows(dataset.rows, len(self.values), "")
+        self.deterministic: set[str] = set()
+        _require_rows(dataset.rows, len(self.values))
         if dataset.unit is not None:
             for name in variables.names:
                 if _is_fixed_by(self.values[name], dataset.unit):
                     del self.values[name]
-                    self.left_out[name] = FIXED_IN_UNIT
+                    self.left_out[name] = Exclusion.FIXED_IN_UNIT
             require_two(self.values, self.left_out)
         if dataset.period is not None:
             self._add_calendar(dataset.period, graph)
@@ -95,12 +97,12 @@ class Frame:
         if not affordable or at_least >= affordable[-1]:
             return max(affordable, default=1)
         layout = self.lay_out(affordable[-1], checked=False)
-        evidence = layout.evidence()
+        statistics = layout.statistics()
         terms = list(enumerate(layout.terms))
         for lag in range(affordable[-1], max(at_least, 1), -1):
-            past = {node for node, term in terms if 0 < term.lag <= lag} | layout.clock_nodes
+            past = {node for node, term in terms if 0 < term.lag <= lag} | layout.deterministic_nodes
             p_values = [
-                evidence.p_value(a, b, past - {a})
+                statistics.p_value(a, b, past - {a})
                 for a, cause in terms
                 for b, effect in terms
                 if cause.lag == lag and layout.may_cause(cause, effect)
@@ -114,7 +116,7 @@ class Frame:
         sources = self._sources(lags)
         rows = sources[0]
         free = self._free_rows(rows)
-        _require_rows(free, self._width(lags), self._why_fewer(lags))
+        _require_rows(free, self._width(lags), lags, is_panel=dataset.unit is not None)
         require_memory(24 * len(rows) * self._width(lags), "This search", "Use fewer columns or lags.")
         unit = None if dataset.unit is None else np.unique(dataset.unit[rows], return_inverse=True)[1]
         period = None if dataset.period is None else dataset.period[rows]
@@ -122,31 +124,31 @@ class Frame:
             Term(name, lag): _standardised(self.values[name][:, source], unit)
             for lag, source in enumerate(sources)
             for name in sorted(self.values)
-            if not (lag and name in self.clockwork)
+            if not (lag and name in self.deterministic)
         }
         # A column that varies only in the first rows keeps its node, which then shows no link.
         found = {
             t: v if len(v) else np.zeros((1, len(rows))) for t, v in found.items() if len(v) or not t.lag
         }
         ends = np.cumsum([len(each) for each in found.values()]).tolist()
-        blocks = dict(zip(found, map(range, [0, *ends], ends), strict=False))
-        by_period = bool(self.shared - self.clockwork)
-        pieces = split_into_pieces(np.concatenate(list(found.values())), unit, period, lags, by_period)
+        columns_of = dict(zip(found, map(range, [0, *ends], ends), strict=False))
+        by_period = bool(self.shared - self.deterministic)
+        blocks = split_into_blocks(np.concatenate(list(found.values())), unit, period, lags, by_period)
         if checked:
-            blocks = dict(self._distinct(blocks, correlations(pieces.scatter())))
+            columns_of = dict(self._distinct(columns_of, correlations(blocks.scatter())))
         # More units shrink the noise and not the bias, which must never pass for an edge.
         bias = self._panel_bias(rows, lags)
-        free = round(1 / (1 / (free * pieces.efficiency) + bias**2))
+        free = round(1 / (1 / (free * blocks.efficiency) + bias**2))
         periods = free if period is None else len(np.unique(period))
         return Layout(
-            tuple(blocks),
-            tuple(blocks.values()),
-            tuple(periods if term.name in self.shared else free for term in blocks),
-            pieces,
+            tuple(columns_of),
+            tuple(columns_of.values()),
+            tuple(periods if term.name in self.shared else free for term in columns_of),
+            blocks,
             len(rows),
             lags,
             self.calendar,
-            frozenset(self.clockwork),
+            frozenset(self.deterministic),
             frozenset(self.shared),
             self.left_out,
             bias > _BEARABLE_BIAS,
@@ -171,21 +173,21 @@ class Frame:
             cycles.append(dataset.dates.astype("datetime64[M]").astype(np.int64) % 12)
         for name, each in measured.items():
             if is_binary(each) and any(_is_fixed_by(each, cycle) for cycle in cycles):
-                self.clockwork.add(name)
+                self.deterministic.add(name)
         for kind in (kind for kind in possible if possible[kind] or kind in declared):
             if not (columns := calendar_columns(kind, dataset)):
                 continue
             built = np.array(list(columns.values()))[:, period]
             # A column such as the month says what the calendar would, and takes its place.
             twins = {name for name, each in measured.items() if _overlap(each, built)}
-            self.clockwork |= twins
+            self.deterministic |= twins
             if not twins:
                 name = declared.get(kind, _CALENDAR_NAMES[kind])
                 while kind not in declared and name in taken:
                     name = f"calendar_{name}"
                 self.values[name] = built
                 self.calendar[name] = kind
-                self.clockwork.add(name)
+                self.deterministic.add(name)
 
     def _sources(self, lags: int) -> list[Integers]:
         """For each lag from 0, the row that it is read from. Only rows with all their lags are used."""
@@ -213,21 +215,19 @@ class Frame:
         return enough and self._panel_bias(rows, lags) <= _BEARABLE_BIAS
 
     def _width(self, lags: int) -> int:
-        return sum(len(v) * (1 if name in self.clockwork else lags + 1) for name, v in self.values.items())
+        return sum(
+            len(v) * (1 if name in self.deterministic else lags + 1) for name, v in self.values.items()
+        )
 
-    def _why_fewer(self, lags: int) -> str:
-        spent = [counted(lags, "lag")] * bool(lags) + ["each unit's mean"] * (self.dataset.unit is not None)
-        return f" after {listing(spent)}" if spent else ""
-
-    def _distinct(self, blocks: Mapping[Term, range], matrix: Floats) -> Iterator[tuple[Term, range]]:
+    def _distinct(self, columns_of: Mapping[Term, range], matrix: Floats) -> Iterator[tuple[Term, range]]:
         """Refuse a term that others fix exactly: given them it is a constant, and loses its true edges."""
         owners: list[Term] = []
         columns: list[int] = []
-        for term, block in blocks.items():
+        for term, block in columns_of.items():
             weights = np.linalg.solve(matrix[np.ix_(columns, columns)], matrix[np.ix_(columns, block)])
             rest = matrix[np.ix_(block, block)] - matrix[np.ix_(block, columns)] @ weights
-            spreads, directions = np.linalg.eigh(rest)
-            if spreads[0] > _EXACT:
+            eigenvalues, directions = np.linalg.eigh(rest)
+            if eigenvalues[0] > _EXACT:
                 owners += [term] * len(block)
                 columns += block
                 yield term, block
@@ -238,7 +238,7 @@ class Frame:
                 raise DataError(
                     f"'{names[0]}' {how} {listing(map(repr, names[1:])) or 'the units'}, so the data cannot "
                     "tell their effects apart.",
-                    "Leave one out with --exclude.",
+                    f"Leave one out with {flag('exclude')}.",
                 )
 
 
@@ -258,9 +258,9 @@ def _standardised(values: Floats, unit: Integers | None = None) -> Floats:
     else:
         sizes = np.bincount(unit)
         values -= (sum_by(values, unit, len(sizes)) / sizes)[:, unit]
-    spread = np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])
-    varying = spread > 1e-12
-    scaled: Floats = values[varying] / spread[varying, None]
+    deviation = np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])
+    varying = deviation > 1e-12
+    scaled: Floats = values[varying] / deviation[varying, None]
     return scaled
 
 
@@ -273,15 +273,21 @@ def _is_fixed_by(values: Floats, groups: Integers) -> bool:
 def _overlap(first: Floats, second: Floats) -> bool:
     both: Sequence[Floats] = [_standardised(first), _standardised(second)]
     joined = np.concatenate(both)
-    spreads = [np.linalg.eigvalsh(each @ each.T / each.shape[1]) for each in (joined, *both)]
-    together, *apart = (int((each < _EXACT).sum()) for each in spreads)
+    eigenvalues = [np.linalg.eigvalsh(each @ each.T / each.shape[1]) for each in (joined, *both)]
+    together, *apart = (int((each < _EXACT).sum()) for each in eigenvalues)
     return together > sum(apart)
 
 
-def _require_rows(rows: int, width: int, after: str) -> None:
-    if rows < (needed := max(_FEWEST_ROWS, width + _SPARE_ROWS)):
-        fewer = "fewer --columns" + (" or --lags" if "lag" in after else "")
-        raise DataError(
-            f"Too few rows: the table gives {rows:,}{after}, and this search needs at least {needed:,}.",
-            "Add rows" + (f", or use {fewer}." if needed > _FEWEST_ROWS else "."),
-        )
+def _require_rows(rows: int, width: int, lags: int = 0, *, is_panel: bool = False) -> None:
+    needed = max(_FEWEST_ROWS, width + _SPARE_ROWS)
+    if rows >= needed:
+        return
+    spent = [counted(lags, "lag")] if lags else []
+    if is_panel:
+        spent.append("each unit's mean")
+    after = f" after {listing(spent)}" if spent else ""
+    fewer = f"{flag('columns')} or {flag('lags')}" if lags else flag("columns")
+    raise DataError(
+        f"Too few rows: the table gives {rows:,}{after}, and this search needs at least {needed:,}.",
+        f"Add rows, or search fewer variables with {fewer}." if needed > _FEWEST_ROWS else "Add rows.",
+    )

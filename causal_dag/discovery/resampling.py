@@ -1,4 +1,9 @@
-"""The bootstrap. A table is cut into pieces that are about independent, and each is summed up once."""
+"""The block bootstrap (Carlstein 1986), on sums of products.
+
+A table is cut into blocks that are about independent, and each is summed up once. A resample's scatter
+matrix is then a weighted sum over the blocks. Blocks of time are n^(1/3) periods long (Hall,
+Horowitz and Jing 1995).
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,21 +15,29 @@ from causal_dag.core.limits import require_memory
 from causal_dag.numerics.arrays import Floats, Integers, run_starts, sum_by
 from causal_dag.tables.dataset import Dataset
 
-# More pieces than this are pooled at random, which leaves the spread of their sum as it was.
-_MOST_PIECES = 1_000
-_FEWEST_UNITS = 8
+# More blocks than this are pooled at random, which leaves the variance of their sum as it was.
+_MOST_BLOCKS = 1_000
+_FEWEST_UNITS = 8  # A judgement: fewer units give too few distinct resamples.
 
 
 @dataclass(frozen=True)
-class Pieces:
-    kind: str  # What is drawn, in words.
-    counts: Floats  # Shape (pieces,).
-    sums: Floats  # Shape (pieces, columns).
-    products: Floats  # Shape (pieces, columns, columns).
+class Resampling:
+    """What the bootstrap draws: whole units, or blocks of so many periods, or else rows."""
+
+    by_unit: bool = False
+    periods: int = 0
+
+
+@dataclass(frozen=True)
+class Blocks:
+    resampling: Resampling
+    counts: Floats  # Shape (blocks,).
+    sums: Floats  # Shape (blocks, columns).
+    products: Floats  # Shape (blocks, columns, columns).
     efficiency: float  # The share of the rows that a test may count.
 
     def scatter(self, rng: np.random.Generator | None = None) -> Floats:
-        """The centred sums of products of all pieces, or of as many drawn with replacement."""
+        """The centred sums of products of all blocks, or of as many drawn with replacement."""
         size = len(self.counts)
         weights = np.ones(size) if rng is None else np.bincount(rng.integers(size, size=size), None, size)
         sums = weights @ self.sums
@@ -40,46 +53,48 @@ def rows_in_standard_order(dataset: Dataset, names: Sequence[str]) -> Integers |
         values = dataset.columns[name][0]
         key += weight * (values / np.abs(values).max())
     if dataset.unit is None:
-        return np.argsort(key)
+        return np.argsort(key, kind="stable")
     # The columns of `dataset` stay as they are, so rows may only move within their unit's places.
     order = np.empty(dataset.rows, np.int64)
     order[np.argsort(dataset.unit, kind="stable")] = np.lexsort((key, dataset.unit))
     return order
 
 
-def split_into_pieces(
+def split_into_blocks(
     columns: Floats, unit: Integers | None, period: Integers | None, lags: int, by_period: bool
-) -> Pieces:
+) -> Blocks:
     """Whole units if there are enough, or else blocks of periods, or else rows. Each row holds its lags."""
     width, rows = columns.shape
     if unit is not None and unit.max() + 1 >= _FEWEST_UNITS and not by_period:
-        kind = "whole units"
-        piece = unit
+        resampling = Resampling(by_unit=True)
+        block = unit
     elif period is not None:
         ranks = np.unique(period, return_inverse=True)[1]
         length = math.ceil((ranks.max() + 1) ** (1 / 3))
-        kind = f"blocks of {length} periods"
-        piece = ranks // length
+        resampling = Resampling(periods=length)
+        block = ranks // length
     else:
-        kind = "rows"
-        piece = np.arange(rows)
-    if piece.max() >= _MOST_PIECES:
-        piece = np.random.default_rng(0).permutation(piece.max() + 1)[piece] % _MOST_PIECES
-    counts = np.bincount(piece)
+        resampling = Resampling()
+        block = np.arange(rows)
+    if block.max() >= _MOST_BLOCKS:
+        block = np.random.default_rng(0).permutation(block.max() + 1)[block] % _MOST_BLOCKS
+    counts = np.bincount(block)
     require_memory(8 * len(counts) * width**2, "This search", "Use fewer columns or lags.")
-    groups = np.split(np.argsort(piece, kind="stable"), counts.cumsum()[:-1])
+    groups = np.split(np.argsort(block, kind="stable"), counts.cumsum()[:-1])
     products = np.array([(part := columns[:, members]) @ part.T for members in groups])
     efficiency = 1.0
     if lags and unit is not None:
         drift = _drift_within_units(columns, unit)
         share = float((drift**2).sum(1).max()) / rows
         efficiency = (1 + share) / (1 + 3 * share)  # What counts twice adds its noise four times.
-        if kind == "whole units":
-            owner = piece[run_starts(unit)]
+        if resampling.by_unit:
+            owner = block[run_starts(unit)]
             products += [(part := drift[:, owner == each]) @ part.T for each in range(len(counts))]
         else:
             products += drift @ drift.T / len(counts)
-    return Pieces(kind, counts.astype(float), sum_by(columns, piece, len(counts)).T, products, efficiency)
+    return Blocks(
+        resampling, counts.astype(float), sum_by(columns, block, len(counts)).T, products, efficiency
+    )
 
 
 def _drift_within_units(columns: Floats, unit: Integers) -> Floats:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import printable
 from causal_dag.errors import CausalDagError, FileError, GraphError, located
 from causal_dag.files.dot_parser import Arrow, Attributes, Statements, Value
 from causal_dag.files.graph_file import located_graph
@@ -12,7 +14,6 @@ from causal_dag.graph.declaration import checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, clean_name, format_edges, name_list, require_lag_in_limit
-from causal_dag.reporting.render.text import printable
 
 ROLES = {
     "treatment": "treatment",
@@ -72,7 +73,8 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
     if adjusted := roles.pop("adjusted", None):
         note(
             f"{name_list(adjusted)} {'is' if len(adjusted) == 1 else 'are'} marked 'adjusted'. A graph holds "
-            "no controls, so the mark is dropped: give them with --adjust, or to identify with --include."
+            "no controls, so the mark is dropped: give them with "
+            f"{flag('adjust')}, or to identify with {flag('include')}."
         )
     for role, members in roles.items():
         lines = list(members.values())
@@ -80,7 +82,9 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
             raise GraphError(f"'{role}' is set both on the graph and on a node.", "Keep one.", line=lines[0])
         if role == "outcome" and len(members) > 1 and role not in overrides:
             cause = f"Several outcomes are not supported, and {name_list(members)} are marked as such."
-            raise GraphError(cause, "Mark one, and ask about the others with --outcome.", line=lines[1])
+            raise GraphError(
+                cause, f"Mark one, and ask about the others with {flag('outcome')}.", line=lines[1]
+            )
         arguments[role] = list(members)
     edges: dict[Edge, int | None] = {}
     for arrow in found.arrows:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from causal_dag.core.words import listing
+from causal_dag.core.words import listing, printable
 from causal_dag.errors import CausalDagError, GraphError
 from causal_dag.files import escaping
 from causal_dag.files.attributes import graph_attributes, node_attributes, note
 from causal_dag.files.dot import ANNOTATION, NO_LABEL, shown_label
+from causal_dag.files.formats import top_level
 from causal_dag.files.graph_file import graph_from_entries
-from causal_dag.files.loading import top_level
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import edge_runs, format_edges, format_span
 from causal_dag.reporting.render.diagram.dot import (
@@ -24,7 +24,6 @@ from causal_dag.reporting.render.diagram.dot import (
     statement,
 )
 from causal_dag.reporting.render.diagram.shapes import Diagram
-from causal_dag.reporting.render.text import printable
 
 _SIMPLE = re.compile(r"[^\W\d]\w*(?: \w+)*")
 _SIMPLE_EDGE = re.compile(r"\w[\w .\[\]-]* <?-> [\w .]+")

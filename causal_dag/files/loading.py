@@ -1,44 +1,35 @@
-"""Open a file as a graph, whatever kind of graph file it is."""
+"""Open a file as a graph or a model, whichever it holds."""
 
-import re
 from typing import TYPE_CHECKING
 
 from causal_dag.core.output import PathLike
-from causal_dag.errors import CausalDagError, FileError, OptionError, located
-from causal_dag.files.document import Entry, parse_yaml
-from causal_dag.files.graph_file import graph_from_entries
-from causal_dag.files.keys import GRAPH_KEYS, MODEL_KEYS
+from causal_dag.errors import OptionError, located
+from causal_dag.files.formats import is_graph_text, parse_document
 from causal_dag.files.text import read_text
 from causal_dag.graph.graph import Graph
 
 if TYPE_CHECKING:
     from causal_dag.simulation.model import Model
 
-_KEYS = (*GRAPH_KEYS, *MODEL_KEYS)
-_GAP = r"(?:\s|//.*+|#.*+|/\*(?s:.*?)\*/)*+"
-# dagitty and DOT both open with a keyword and a brace, which no graph in YAML does.
-_BRACED = re.compile(
-    rf"{_GAP}(?:strict\s+)?(dag|pdag|mag|pag|digraph|graph)\b{_GAP}(?:\"[^\"]*\"|[\w.]+)?{_GAP}\{{",
-    re.IGNORECASE,
-)
-# One call of R's dagitty() and nothing else, as its web page exports it.
-_R_CALL = re.compile(
-    rf"(?P<before>{_GAP}(?:library\(\s*dagitty\s*\);?{_GAP})?(?:[\w.]++\s*(?:<-|=)\s*)?(?:dagitty::)?dagitty\s*\(\s*)"
-    rf"(?P<quote>['\"])(?P<body>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)\s*\);?{_GAP}"
-)
-# What else people take for a graph file, tried only on text that is no YAML of ours.
-_FOREIGN = (
-    (r"(?s:.*?)\b(?:dagitty|dagify)\s*\(", "R code", "Keep only what print(g) shows: dag { ... }."),
-    (r"graph\s*\[", "GML", "In Python, use from_networkx(networkx.read_gml(path))."),
-    (r"<\?xml|<graphml", "GraphML", "In Python, use from_networkx(networkx.read_graphml(path))."),
-    (r"(?:flowchart|graph) +[A-Z]{2}\b", "Mermaid", "List the edges in YAML, or write them as DOT."),
-    (r"\S+ +\w+ +@-?[\d.]+,", "dagitty's old model code", "Paste it into dagitty, and copy the new code."),
-    (r"[^:{\n]*?(?:->|<-)[^:{]*\Z", "A bare list of edges", "Put them under 'edges:', each after '- '."),
-)
-
 
 def load_graph(path: PathLike) -> Graph:
-    """Read a graph from a YAML graph or model file, from dagitty text or from DOT."""
+    """Read a graph from a file.
+
+    Parameters
+    ----------
+    path : str or path
+        A YAML graph or model file, dagitty text or DOT. The content decides, whatever the name.
+
+    Returns
+    -------
+    Graph
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> cd.load_graph("graphs/paid_search.yaml").outcome
+    'sales'
+    """
     return graph_of(load_graph_or_model(path))
 
 
@@ -47,7 +38,7 @@ def graph_of(loaded: "Graph | Model") -> Graph:
 
 
 def load_graph_or_model(path: PathLike) -> "Graph | Model":
-    if isinstance(path, str) and (_BRACED.match(path) or "\n" in path):
+    if isinstance(path, str) and is_graph_text(path):
         raise OptionError("Expected the path of a file, but got text.", "In Python, use parse_graph(text).")
     with located(path):
         return parse_text(read_text(path), path)
@@ -55,36 +46,9 @@ def load_graph_or_model(path: PathLike) -> "Graph | Model":
 
 def parse_text(text: str, path: PathLike) -> "Graph | Model":
     """``path`` is where a model looks for the other files that it names."""
-    if call := _R_CALL.fullmatch(text):
-        text = "\n" * call["before"].count("\n") + re.sub(r"""\\(['"\\])""", r"\1", call["body"])
-        text = text if _BRACED.match(text) else f"dag {{{text}\n}}"
-    if braced := _BRACED.match(text):
-        if braced[1].lower().endswith("graph"):
-            from causal_dag.files.dot import parse_dot
-
-            return parse_dot(text)
-        from causal_dag.files.dagitty import parse_dagitty
-
-        return parse_dagitty(text)
-    try:
-        entries = top_level(text)
-    except CausalDagError as error:
-        _refuse_foreign(text, error.line)
-        raise
-    if entries.keys().isdisjoint(MODEL_KEYS):
-        return graph_from_entries(entries, text)
+    document = parse_document(text)
+    if isinstance(document, Graph):
+        return document
     from causal_dag.files.model_file import model_from_entries
 
-    return model_from_entries(entries, text, path)
-
-
-def top_level(text: str) -> dict[str, Entry]:
-    return parse_yaml(text).mapping("A graph file", _KEYS)
-
-
-def _refuse_foreign(text: str, line: int | None) -> None:
-    if re.search(rf"^\s*(?:{'|'.join(_KEYS)})\s*:", opening := text[:2000], re.MULTILINE):
-        return
-    for pattern, kind, repair in _FOREIGN:
-        if re.match(_GAP + f"(?:{pattern})", opening):
-            raise FileError(f"{kind} is not supported as a graph file.", repair, line=line) from None
+    return model_from_entries(document, text, path)

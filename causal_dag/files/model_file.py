@@ -8,9 +8,9 @@ from typing import Any
 from causal_dag.core.output import PathLike
 from causal_dag.errors import FileError, GraphError, OptionError, located
 from causal_dag.files.document import Entry
+from causal_dag.files.formats import parse_document, top_level
 from causal_dag.files.graph_file import graph_arguments, located_graph
 from causal_dag.files.keys import STUDY_KEYS
-from causal_dag.files.loading import load_graph, top_level
 from causal_dag.files.text import read_text
 from causal_dag.graph.graph import Graph
 from causal_dag.simulation.design import StudyDesign
@@ -19,7 +19,23 @@ from causal_dag.simulation.model import LEAST_COUNTS, Model, whole_number
 
 
 def load_model(path: PathLike) -> Model:
-    """Read a model from a YAML file."""
+    """Read a structural causal model from a file.
+
+    Parameters
+    ----------
+    path : str or path
+        A YAML file with ``equations``. A graph file that it names is found relative to it.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> len(cd.load_model("simulations/paid_search.yaml").sample(52, seed=1))
+    52
+    """
     with located(path):
         text = read_text(path)
         return model_from_entries(top_level(text), text, path)
@@ -101,13 +117,11 @@ def _linked_graph(entry: Entry, path: PathLike) -> Graph:
         raise FileError(
             f"There is no file '{target}'.", "The path is relative to this model's file.", line=entry.line
         )
-    # Files that link onward could link in a circle.
-    if any(line.startswith("equations:") for line in read_text(target).split("\n")):
+    with located(target):
+        graph = parse_document(read_text(target))
+    if not isinstance(graph, Graph):  # Files that link onward could link in a circle.
         raise FileError(f"'{target}' is a model.", "Name a graph file, with no equations.", line=entry.line)
-    try:
-        return load_graph(target)
-    except RecursionError:
-        raise FileError("These files name each other in a circle.", line=entry.line) from None
+    return graph
 
 
 def _overridden(graph: Graph, settings: dict[str, Any], entries: Mapping[str, Entry]) -> Graph:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from causal_dag.core.words import printable
 from causal_dag.files.graph_writing import format_yaml, yaml_value
-from causal_dag.reporting.render.text import printable
 from causal_dag.simulation.model import Model
 
 _WIDTH = 100

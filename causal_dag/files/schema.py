@@ -23,7 +23,19 @@ _IGNORED_AXES = ("time", "unit", "missing")  # A study's estimator may set these
 
 
 def schema() -> Shape:
-    """The JSON Schema of graph and model files, which gives an editor completion and checks."""
+    """The JSON Schema of graph and model files, which gives an editor completion and checks.
+
+    Returns
+    -------
+    dict
+        A schema of draft 7.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> "edges" in cd.schema()["properties"]
+    True
+    """
     name = {"$ref": "#/definitions/name"}
     details = {"type": ["object", "null"], "additionalProperties": {"$ref": "#/definitions/details"}}
     method = declared(EstimateOptions)["method"].kind.schema()

@@ -11,8 +11,6 @@ from scipy.signal import lfilter
 
 import causal_dag as cd
 
-pytest.importorskip("pgmpy")
-
 
 def linear(edges, rows=2_000, seed=1):
     graph, rng, values = cd.Graph(edges), np.random.default_rng(seed), {}
@@ -228,7 +226,7 @@ def test_the_written_draft_warns_wherever_it_is_used(run, tmp_path, monkeypatch)
         (lambda d: d.set_axis(["a", "a", "b"], axis=1), {}, "More than one column could be 'a'"),
         (lambda d: d[["spend"]].assign(k=1), {}, "only 'spend'. Left out k \\(constant\\)"),
         (lambda d: d.assign(k=1), {"require": "k -> sales"}, "'k' is left out"),
-        (lambda d: d.assign(sales=d.sales.mask(d.index == 3)), {}, "--missing drop"),
+        (lambda d: d.assign(sales=d.sales.mask(d.index == 3)), {}, 'missing="drop"'),
         (None, {"require": "spnd -> sales"}, "Did you mean 'spend'"),
         (None, {"exclude": "vists"}, "Did you mean 'visits'"),
         (None, {"require": "spend -> sales", "forbid": "Spend -> sales"}, "both required and forbidden"),

@@ -1,4 +1,4 @@
-"""The searches against brute force over all graphs, and what they assume of pgmpy."""
+"""The searches against brute force over all graphs."""
 
 from itertools import combinations, permutations
 
@@ -8,11 +8,10 @@ import pytest
 from scipy import stats
 
 import causal_dag as cd
-from causal_dag.discovery.evidence import Evidence
-from causal_dag.discovery.pattern import Rules, class_of
+from causal_dag.discovery.pattern import Constraints, pattern_of
 from causal_dag.discovery.search import search
+from causal_dag.discovery.statistics import SufficientStatistics
 
-pytest.importorskip("pgmpy")
 METHODS = pytest.mark.parametrize("method", ["ges", "pc"])
 
 
@@ -48,12 +47,12 @@ def equivalent_arrows(size, edges, required=frozenset(), forbidden=frozenset(), 
     return arrows
 
 
-def make_rules(size, required=frozenset(), forbidden=frozenset(), tiers=()):
+def make_constraints(size, required=frozenset(), forbidden=frozenset(), tiers=()):
     nodes = range(size)
     later = [frozenset(tiers[tiers.index(b) + 1 :] if b in tiers else ()) for b in nodes]
     barred = forbidden | {(b, a) for a, b in required}
     allowed = [frozenset(a for a in nodes if a != b and (a, b) not in barred) - later[b] for b in nodes]
-    return Rules(allowed, [frozenset(a for a in nodes if (a, b) in required) for b in nodes], later)
+    return Constraints(allowed, [frozenset(a for a in nodes if (a, b) in required) for b in nodes], later)
 
 
 def true_knowledge(rng, order, edges):
@@ -63,7 +62,7 @@ def true_knowledge(rng, order, edges):
 
 
 def arrows_of(pattern):
-    return {*pattern.arrows(), *((a, b) for a, others in enumerate(pattern.loose) for b in others)}
+    return {*pattern.arrows(), *((a, b) for a, others in enumerate(pattern.undirected) for b in others)}
 
 
 def test_a_class_has_the_arrows_of_all_its_graphs_and_no_others():
@@ -72,9 +71,9 @@ def test_a_class_has_the_arrows_of_all_its_graphs_and_no_others():
         order, edges = random_graph(rng, 5, 0.65)
         known = true_knowledge(rng, order, edges) if seed % 3 else ()
         parents = [{a for a, b in edges if b == node} for node in range(5)]
-        pattern = class_of(parents, make_rules(5, *known))
+        pattern = pattern_of(parents, make_constraints(5, *known))
         assert arrows_of(pattern) == equivalent_arrows(5, edges, *known), seed
-        member = {(a, b) for b, nodes in enumerate(pattern.member()) for a in nodes}
+        member = {(a, b) for b, nodes in enumerate(pattern.extension()) for a in nodes}
         assert colliders(member) == colliders(edges)
         assert len(member) == len(edges)
 
@@ -90,8 +89,8 @@ def test_endless_data_give_the_true_class(method, knowing):
             "edges": true_knowledge(rng, order, edges),
             "tiers": (set(), set(), tuple(order)),
         }[knowing]
-        evidence = Evidence(covariance(rng, 6, edges), [[n] for n in range(6)], [10**9] * 6)
-        found = search(evidence, method, make_rules(6, *known), frozenset(), 0.01)
+        statistics = SufficientStatistics(covariance(rng, 6, edges), [[n] for n in range(6)], [10**9] * 6)
+        found = search(statistics, method, make_constraints(6, *known), frozenset(), 0.01)
         assert arrows_of(found) == equivalent_arrows(6, edges, *known), seed
 
 
@@ -120,10 +119,10 @@ def test_the_p_value_is_that_of_regression_and_of_anova():
     rng = np.random.default_rng(0)
     x, group = rng.normal(size=60), rng.integers(3, size=60)
     y = 0.3 * x + 0.5 * group + rng.normal(size=60)
-    evidence = Evidence(np.cov([x, y, group == 1, group == 2]), [[0], [1], [2, 3]], [60] * 3)
-    assert evidence.p_value(0, 1) == pytest.approx(stats.pearsonr(x, y).pvalue, rel=0.02)
+    statistics = SufficientStatistics(np.cov([x, y, group == 1, group == 2]), [[0], [1], [2, 3]], [60] * 3)
+    assert statistics.p_value(0, 1) == pytest.approx(stats.pearsonr(x, y).pvalue, rel=0.02)
     anova = stats.f_oneway(*(y[group == each] for each in range(3))).pvalue
-    assert evidence.p_value(1, 2) == pytest.approx(anova, rel=0.02)
+    assert statistics.p_value(1, 2) == pytest.approx(anova, rel=0.02)
 
 
 @METHODS

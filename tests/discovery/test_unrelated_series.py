@@ -4,8 +4,6 @@ import pytest
 
 import causal_dag as cd
 
-pytest.importorskip("pgmpy")
-
 
 def drifting_walks(rng):
     return (0.3 + rng.normal(size=(4, 104))).cumsum(1)

@@ -7,16 +7,11 @@ from collections.abc import Iterable
 from io import StringIO
 
 from causal_dag.core.words import cell
+from causal_dag.core.words import printable as printable
 from causal_dag.reporting.render.report import Report, Table
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PIPED_WIDTH = 110
 _NUMERIC = re.compile(r"[-+]?[\d.]|n/a|$")
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a name cannot steer the terminal."""
-    return _CONTROL_CHARACTERS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 def are_figures(texts: Iterable[str]) -> bool:

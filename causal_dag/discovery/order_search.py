@@ -1,28 +1,28 @@
 """Lift a graph out of a local optimum, by moving each variable to its best place in the causal order.
 
 With finitely many rows, a greedy search often directs an early edge wrongly and then adds false edges to make
-up for it. No change to one edge undoes that, but a change of order does (Andrews et al. 2023).
+up for it. No change to one edge undoes that, but a change of order does (BOSS; Andrews et al. 2023).
 """
 
 from collections.abc import Callable, Sequence, Set
 from functools import cache
 from graphlib import TopologicalSorter
 
-from causal_dag.discovery.pattern import Rules
+from causal_dag.discovery.pattern import Constraints
 
 Score = Callable[[int, frozenset[int]], float]
-LEAST_GAIN = 0.01
+LEAST_GAIN = 0.01  # In twice the log-likelihood: far above rounding, and far below any evidence.
 
 
-def reordered(parents: Sequence[Set[int]], score: Score, rules: Rules) -> Sequence[Set[int]]:
-    """A graph that obeys the rules and scores no lower."""
+def search_orders(parents: Sequence[Set[int]], score: Score, constraints: Constraints) -> Sequence[Set[int]]:
+    """A graph that obeys the constraints and scores no lower."""
 
     @cache
     def best_among(node: int, candidates: frozenset[int]) -> tuple[float, frozenset[int]]:
         """Add the best parent while that gains, and then drop the worst."""
-        chosen = rules.required[node]
+        chosen = constraints.required[node]
         for adding in (True, False):
-            while changes := sorted(candidates - chosen if adding else chosen - rules.required[node]):
+            while changes := sorted(candidates - chosen if adding else chosen - constraints.required[node]):
                 best = max((chosen ^ {other} for other in changes), key=lambda tried: score(node, tried))
                 if score(node, best) <= score(node, chosen):
                     break
@@ -32,17 +32,18 @@ def reordered(parents: Sequence[Set[int]], score: Score, rules: Rules) -> Sequen
             chosen = found
         return score(node, chosen), chosen
 
-    roots = frozenset(node for node in range(len(rules)) if not rules.allowed[node])
+    roots = frozenset(node for node in range(len(constraints)) if not constraints.allowed[node])
     before = [
-        rules.required[node] | {other for other in range(len(rules)) if node in rules.later[other]}
-        for node in range(len(rules))
+        constraints.required[node]
+        | {other for other in range(len(constraints)) if node in constraints.later[other]}
+        for node in range(len(constraints))
     ]
-    causes = {node: sorted(before[node] | parents[node]) for node in range(len(rules))}
+    causes = {node: sorted(before[node] | parents[node]) for node in range(len(constraints))}
     order = [n for n in TopologicalSorter(causes).static_order() if n not in roots or before[n]]
     first = roots.difference(order)
 
     def fit(node: int, earlier: Sequence[int]) -> tuple[float, frozenset[int]]:
-        return best_among(node, first.union(earlier) & rules.allowed[node])
+        return best_among(node, first.union(earlier) & constraints.allowed[node])
 
     def best_move(node: int) -> list[int]:
         """The order with the node in its best place, by swapping it past one neighbour after another."""
@@ -73,4 +74,4 @@ def reordered(parents: Sequence[Set[int]], score: Score, rules: Rules) -> Sequen
         for node in settled:
             order = best_move(node)
     chosen = {node: fit(node, order[:place])[1] for place, node in enumerate(order)}
-    return [chosen.get(node, frozenset()) for node in range(len(rules))]
+    return [chosen.get(node, frozenset()) for node in range(len(constraints))]

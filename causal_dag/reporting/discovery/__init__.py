@@ -1,0 +1,1 @@
+"""A learnt draft graph, in words and as a drawing."""
