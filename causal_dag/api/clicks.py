@@ -42,7 +42,7 @@ def clicks(
     """
     from causal_dag.campaigns.clicks.model import ClickModel
     from causal_dag.campaigns.clicks.validation import validate
-    from causal_dag.tables.log_stream import open_log
+    from causal_dag.tables.logs.stream import open_log
 
     ReadOptions.parse({"date_order": date_order})
     refuse_to_overwrite(save, *_paths(log))

@@ -38,7 +38,9 @@ def split_arms(data: Dataset, name: str, options: ReadOptions, every: bool = Fal
             f"The treatment '{name}' has a single arm, {quoted(control)}, so there is nothing to compare."
         )
     chosen = arms if options.treated is None else [_named(name, arms, options.treated, "treated")]
-    return {arm: _against_control(data, name, arm, control) for arm in dict.fromkeys(chosen + arms * every)}
+    if every:
+        chosen = chosen + [arm for arm in arms if arm not in chosen]
+    return {arm: _against_control(data, name, arm, control) for arm in chosen}
 
 
 def without_mixed_units(data: Dataset, name: str) -> Dataset:

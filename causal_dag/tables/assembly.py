@@ -9,7 +9,7 @@ from causal_dag.core.notes import Note, in_words
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Mask, Source
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.faults import Holes, Role, refuse_ragged, refuse_unreadable, resolve_missing
+from causal_dag.tables.faults import MissingCells, Role, refuse_ragged, refuse_unreadable, resolve_missing
 from causal_dag.tables.impressions import is_log
 from causal_dag.tables.labels import lone_unit_notes, read_labels, refuse_label_id, refuse_number_id
 from causal_dag.tables.number_columns import holds_labels, read_numbers
@@ -46,12 +46,12 @@ def assemble(source: Source, request: Request, options: ReadOptions) -> Dataset:
     table = _Table(source, request, options)
     skipped = table.skipped_rows()
     refuse_ragged(source, skipped)
-    holes = table.holes(skipped)
-    affected = resolve_missing(holes, options.missing, source, table.notes) if holes else None
+    lacking = table.missing_cells(skipped)
+    affected = resolve_missing(lacking, options.missing, source, table.notes) if lacking else None
     # Dropped rows take part in the ordering, so that dropping one cannot hide a repeated date.
-    unplaced = [found.rows for found in holes if found.role in ("time", "unit")]
+    unplaced = [found.rows for found in lacking if found.role in ("time", "unit")]
     rows = table.order(np.logical_or.reduce([skipped, *unplaced]) if unplaced else skipped)
-    del holes  # They hold on to the raw columns.
+    del lacking  # They hold on to the raw columns.
     if affected is None:
         return table.take(rows)
     if options.missing == "zero":
@@ -123,15 +123,15 @@ class _Table:
             )
         return skipped
 
-    def holes(self, skipped: Mask) -> list[Holes]:
+    def missing_cells(self, skipped: Mask) -> list[MissingCells]:
         """The cells of observations that give no value. Refuses those that are not merely missing."""
-        found: list[Holes] = []
+        found: list[MissingCells] = []
         observed = ~skipped
 
         def look(position: int, lacking: Mask, role: Role) -> None:
             lacking &= observed
             if lacking.any():
-                found.append(Holes(self.source.headers[position], self.raw[position], lacking, role))
+                found.append(MissingCells(self.source.headers[position], self.raw[position], lacking, role))
                 if role not in ("category", "unit"):
                     refuse_unreadable(found[-1], self.source)
 

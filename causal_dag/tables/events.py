@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
@@ -12,10 +12,10 @@ from causal_dag.core.notes import Note, in_words
 from causal_dag.errors import DataError, suggest
 from causal_dag.tables.cells import Array, Column, Mask, Source, Text, as_text, cell_at, empty_cells, quoted
 from causal_dag.tables.date_spellings import UNIX_SECONDS, parse_date
-from causal_dag.tables.faults import Holes, refuse_ragged, refuse_unreadable, resolve_missing
+from causal_dag.tables.faults import MissingCells, refuse_ragged, refuse_unreadable, resolve_missing
 from causal_dag.tables.formulas import unguard
 from causal_dag.tables.headers import Headers
-from causal_dag.tables.labels import Labels, _sorted_labels, read_labels
+from causal_dag.tables.labels import Labels, read_labels, sorted_labels
 from causal_dag.tables.number_columns import holds_labels, read_numbers
 from causal_dag.tables.number_spellings import stands_for_nothing
 from causal_dag.tables.options import ReadOptions
@@ -47,7 +47,7 @@ class EventTable:
         self.source: Source = open_source(given, wanted, None, options)
         self._headers = Headers(self.source.headers, wanted)
         self._raw: dict[int, Column] = {}
-        self._holes: list[Holes] = []
+        self._missing_cells: list[MissingCells] = []
         self._notes: list[Note] = []
 
     @property
@@ -58,9 +58,10 @@ class EventTable:
         """The position of the first of these headers that the table has."""
         return next((found for name in names if (found := self._headers.find(name)) is not None), None)
 
-    def require(self, names: Sequence[str], flag: str) -> int:
+    def require(self, names: Sequence[str], option: str) -> int:
+        """As `find`. ``option`` names the column, and is spelt as a message would show it."""
         if (position := self.find(names)) is None:
-            repair = f"{suggest(names[0], filter(None, self.source.headers))} Name it with {flag}."
+            repair = f"{suggest(names[0], filter(None, self.source.headers))} Name it with {option}."
             raise DataError(f"There is no column '{names[0]}'.", repair.lstrip())
         return position
 
@@ -75,10 +76,10 @@ class EventTable:
         column = self._raw[position]
         if not isinstance(column, Text) and column.dtype.kind in "iu":
             distinct, codes = np.unique(column, return_inverse=True)
-            return _sorted_labels(list(map(str, distinct.tolist())), codes)
+            return sorted_labels(list(map(str, distinct.tolist())), codes)
         text = as_text(column)
         names = [_WHOLE_FLOAT.sub("", unguard(spelling)) for spelling in text.spellings]
-        ids = _sorted_labels(["" if stands_for_nothing(name) else name for name in names], text.codes)
+        ids = sorted_labels(["" if stands_for_nothing(name) else name for name in names], text.codes)
         self._lacks(position, ids.codes < 0)
         return ids
 
@@ -95,7 +96,9 @@ class EventTable:
         column = self._raw[position]
         values = read_numbers({position: column}, self.source, self._options.decimal, self._notes)[position]
         if (lacking := ~np.isfinite(values)).any():
-            refuse_unreadable(Holes(self.source.headers[position], column, lacking, "number"), self.source)
+            refuse_unreadable(
+                MissingCells(self.source.headers[position], column, lacking, "number"), self.source
+            )
         self._lacks(position, lacking)
         return values
 
@@ -128,16 +131,19 @@ class EventTable:
         for column in self._raw.values():
             blank &= empty_cells(column)
         refuse_ragged(self.source, blank)
-        holes = [Holes(h.header, h.column, h.rows & ~blank, h.role) for h in self._holes]
-        if holes := [each for each in holes if each.rows.any()]:
-            blank |= resolve_missing(holes, self._options.missing, self.source, self._notes)
+        lacking = [replace(cells, rows=cells.rows & ~blank) for cells in self._missing_cells]
+        lacking = [cells for cells in lacking if cells.rows.any()]
+        if lacking:
+            blank |= resolve_missing(lacking, self._options.missing, self.source, self._notes)
         if blank.all():
             raise DataError("No rows are left to use.", " ".join(in_words(self._notes)))
         return ~blank
 
     def _lacks(self, position: int, rows: Mask) -> None:
         # Like a unit's, these cells cannot be filled with zero.
-        self._holes.append(Holes(self.source.headers[position], self._raw[position], rows, "unit"))
+        self._missing_cells.append(
+            MissingCells(self.source.headers[position], self._raw[position], rows, "unit")
+        )
 
     def _refuse(self, position: int, rows: Mask, fault: str, repair: str) -> None:
         if rows.any():

@@ -17,7 +17,7 @@ Role = Literal["number", "control", "category", "time", "unit"]
 
 
 @dataclass(frozen=True)
-class Holes:
+class MissingCells:
     """The rows in which a column gave no value."""
 
     header: str
@@ -40,22 +40,22 @@ def refuse_ragged(source: Source, skipped: Mask) -> None:
             raise ragged_row(source, row, width)
 
 
-def refuse_unreadable(holes: Holes, source: Source) -> None:
+def refuse_unreadable(cells: MissingCells, source: Source) -> None:
     """A cell that says something we cannot read is never just missing."""
-    column = holes.column
+    column = cells.column
     if isinstance(column, Text):
         said = np.zeros(len(column.spellings), bool)
-        for code in np.unique(column.codes[holes.rows]).tolist():
+        for code in np.unique(column.codes[cells.rows]).tolist():
             said[code] = not stands_for_nothing(column.spellings[code])
-        unreadable = holes.rows & said[column.codes]
+        unreadable = cells.rows & said[column.codes]
     else:
-        unreadable = holes.rows & np.isfinite(column)
+        unreadable = cells.rows & np.isfinite(column)
     if not unreadable.any():
         return
     row = int(unreadable.argmax())
     cell = cell_at(column, row)
-    found = f"Column '{holes.header}' has {quoted(cell)} in {source.place(row)}"
-    if holes.role == "time":
+    found = f"Column '{cells.header}' has {quoted(cell)} in {source.place(row)}"
+    if cells.role == "time":
         raise AxisError.offering(
             f"{found}, which is not a date or a period like the others.",
             f"Write dates one way and with their year, such as 2024-01-31, and check {flag('date_order')}",
@@ -70,36 +70,38 @@ def refuse_unreadable(holes: Holes, source: Source) -> None:
     if isinstance(column, Text) and not any(map(looks_numeric, column.spellings)):
         labels = listing(map(quoted, sorted(set(column.spellings) - {""})), most=4)
         raise DataError(
-            f"Column '{holes.header}' must hold numbers, but holds the labels {labels}.",
+            f"Column '{cells.header}' must hold numbers, but holds the labels {labels}.",
             "Two groups may be 0 and 1, yes and no, or control and any other label. "
             "Of more groups, keep two.",
         )
-    declare = ", or declare the node `type: category` if these are labels" if holes.role == "control" else ""
+    declare = ", or declare the node `type: category` if these are labels" if cells.role == "control" else ""
     raise DataError(f"{found}, which is not a number.", f"Correct the cell{declare}.")
 
 
-def resolve_missing(all_holes: list[Holes], missing: str | None, source: Source, notes: list[Note]) -> Mask:
+def resolve_missing(
+    all_missing: list[MissingCells], missing: str | None, source: Source, notes: list[Note]
+) -> Mask:
     """The rows that ``missing`` drops or fills. Refuses where it does not decide."""
-    for holes in all_holes:
-        fillable = holes.role not in ("time", "unit")
+    for cells in all_missing:
+        fillable = cells.role not in ("time", "unit")
         if missing is None or (missing == "zero" and not fillable):
-            row = int(holes.rows.argmax())
-            others = int(holes.rows.sum()) - 1
-            cell = cell_at(holes.column, row)
+            row = int(cells.rows.argmax())
+            others = int(cells.rows.sum()) - 1
+            cell = cell_at(cells.column, row)
             found = f"has {quoted(cell)} instead of a value" if cell else "is empty"
             more = f", and has no value in {counted(others, 'other row')}" if others else ""
-            meaning = "a category of their own" if holes.role == "category" else "0"
+            meaning = "a category of their own" if cells.role == "category" else "0"
             zero = f" or {flag('missing', 'zero')} to count such cells as {meaning}" if fillable else ""
             raise DataError(
-                f"Column '{holes.header}' {found} in {source.place(row)}{more}.",
+                f"Column '{cells.header}' {found} in {source.place(row)}{more}.",
                 f"Fill it in, or give {flag('missing', 'drop')} to leave such rows out{zero}.",
             )
-    affected: Mask = np.logical_or.reduce([holes.rows for holes in all_holes])
+    affected: Mask = np.logical_or.reduce([cells.rows for cells in all_missing])
     rows = int(affected.sum())
-    cells = tuple((holes.header, int(holes.rows.sum())) for holes in all_holes)
+    counts = tuple((cells.header, int(cells.rows.sum())) for cells in all_missing)
     if missing == "drop":
-        notes.append(Note("tables.dropped_rows", rows=rows, empty_cells=cells))
+        notes.append(Note("tables.dropped_rows", rows=rows, empty_cells=counts))
     else:
-        has_labels = any(holes.role == "category" for holes in all_holes)
-        notes.append(Note("tables.zero_filled_rows", rows=rows, empty_cells=cells, has_labels=has_labels))
+        has_labels = any(cells.role == "category" for cells in all_missing)
+        notes.append(Note("tables.zero_filled_rows", rows=rows, empty_cells=counts, has_labels=has_labels))
     return affected

@@ -28,7 +28,7 @@ class Labels:
 
     def filled(self) -> "Labels":
         """With empty cells as a category of their own."""
-        return _sorted_labels([*self.names, EMPTY_LABEL], self.codes)
+        return sorted_labels([*self.names, EMPTY_LABEL], self.codes)
 
     def take(self, rows: Array | None) -> "Labels":
         """These rows (None: all), with only the labels that they use."""
@@ -40,7 +40,7 @@ class Labels:
         return Labels(names, (used.cumsum() - 1)[codes])
 
 
-def _sorted_labels(names: list[str], codes: Array) -> Labels:
+def sorted_labels(names: list[str], codes: Array) -> Labels:
     ordered = sorted(set(names) - {""})
     rank = {name: position for position, name in enumerate(ordered)}
     return Labels(tuple(ordered), np.array([rank.get(name, -1) for name in names], np.int64)[codes])
@@ -54,7 +54,7 @@ def read_labels(column: Column, source: Source, position: int, notes: list[Note]
     usual = usual_spellings(names)
     if merged := tuple((name, same) for name, same in usual.items() if name != same):
         notes.append(Note("tables.merged_labels", column=source.headers[position], merged=merged))
-    return _sorted_labels([usual[name] for name in names], text.codes)
+    return sorted_labels([usual[name] for name in names], text.codes)
 
 
 def usual_spellings(names: Iterable[str]) -> dict[str, str]:

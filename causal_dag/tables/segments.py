@@ -15,10 +15,7 @@ _WRAPPING = " \t'\"[]{}"  # As in a Python list or a JSON array that was saved a
 @lru_cache(maxsize=16)
 def segment_table(cells: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.bool_]]:
     """The sorted segments, and which of them each cell holds, of shape (segments, cells)."""
-    members = [
-        [name for part in _BETWEEN.split(cell) if (name := part.strip(_WRAPPING))] * (cell != EMPTY_LABEL)
-        for cell in cells
-    ]
+    members = [_members(cell) for cell in cells]
     usual = usual_spellings(name for each in members for name in each)
     names = tuple(dict.fromkeys(usual.values()))
     rank = {name: position for position, name in enumerate(names)}
@@ -26,6 +23,11 @@ def segment_table(cells: tuple[str, ...]) -> tuple[tuple[str, ...], NDArray[np.b
     owners = np.repeat(np.arange(len(cells)), [len(each) for each in members])
     table[[rank[usual[name]] for each in members for name in each], owners] = True
     return names, table
+
+
+def _members(cell: str) -> list[str]:
+    parts = [] if cell == EMPTY_LABEL else _BETWEEN.split(cell)
+    return [name for part in parts if (name := part.strip(_WRAPPING))]
 
 
 def listed_segments(cells: tuple[str, ...]) -> str | None:

@@ -30,7 +30,7 @@ def open_source(given: Any, wanted: Collection[str], time_header: str | None, op
 
         return PandasFrame(given, time_header)
     if ("polars", "DataFrame") in families:
-        from causal_dag.tables.arrow_sources import PolarsFrame
+        from causal_dag.tables.arrow.sources import PolarsFrame
 
         return PolarsFrame(given)
     repair = "Call .collect() on it first." if ("polars", "LazyFrame") in families else ""
@@ -88,15 +88,15 @@ def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Sou
             raise OptionError(f"{flag('sheet')} is for workbooks, and this file is not one.")
         packed = isinstance(stream, gzip.GzipFile)
         if not is_text(head):
-            from causal_dag.tables.arrow_sources import ParquetFile
+            from causal_dag.tables.arrow.sources import ParquetFile
 
             return ParquetFile(head + stream.read() if packed or content is not path else str(path))
     if len(head) <= HEAD_BYTES:
         from causal_dag.tables.decoding import decode
-        from causal_dag.tables.delimited import read_grid
+        from causal_dag.tables.text.delimited import read_grid
 
         return read_grid(decode(head, options.encoding)[0], wanted)
-    from causal_dag.tables.large_text import LargeText
+    from causal_dag.tables.text.large_files import LargeText
 
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
     sample = head[: 1 << 16]

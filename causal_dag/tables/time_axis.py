@@ -14,7 +14,6 @@ from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.errors import AxisError
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.labels import Labels, read_labels
-from causal_dag.tables.spacing import one_step
 from causal_dag.tables.time_columns import (
     WEEK_WORDS,
     Notation,
@@ -23,6 +22,7 @@ from causal_dag.tables.time_columns import (
     settle_order,
     within_years,
 )
+from causal_dag.tables.times.spacing import one_step
 from causal_dag.tables.totals import label_columns
 
 _MONTH_WORDS = "month|monat|mois|mes"
@@ -190,11 +190,11 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
                 f"Keep one row for each period, {name_unit}{_or_independent('the rows')}.",
                 repair_keeping_axis=f"Keep one row for each period, or {name_unit}.",
             )
-    if (misfit := times.spacing.misfit) is not None:
+    if (first_uneven := times.spacing.first_uneven) is not None:
+        place = source.place(int(np.argmax(times.ranks == first_uneven)))
         raise AxisError.offering(
             f"Column '{axis.header}' is not evenly spaced: the usual step is {one_step(times.spacing.name)}, "
-            f"but {times.show(misfit)} in {source.place(int(np.argmax(times.ranks == misfit)))} follows "
-            f"{times.show(misfit - 1)}.",
+            f"but {times.show(first_uneven)} in {place} follows {times.show(first_uneven - 1)}.",
             "Correct the date, add the rows up by period",
             _or_independent("them"),
         )

@@ -137,7 +137,7 @@ def test_seconds_count_in_dates_of_any_spelling(write):
 
 def test_doubtful_dates_need_their_order(write):
     path = write("log.csv", "ts,site,click\n01/02/2024,a,1\n01/03/2024,b,0\n")
-    with pytest.raises(cd.DataError, match="--date-order dmy"):
+    with pytest.raises(cd.DataError, match='date_order="dmy"'):
         cd.clicks(path, "click", time="ts")
     assert cd.clicks(path, "click", time="ts", date_order="mdy").over_time[0].name == "2024-01-02"
 

@@ -5,7 +5,8 @@ import gzip
 import pytest
 
 from causal_dag.errors import DataError, FileError, LimitError
-from causal_dag.tables import large_text, sources
+from causal_dag.tables import sources
+from causal_dag.tables.text import large_files
 
 ROWS = 1500
 X = [n + 0.25 for n in range(ROWS)]
@@ -14,12 +15,12 @@ X = [n + 0.25 for n in range(ROWS)]
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(sources, "HEAD_BYTES", 12_000)
-    monkeypatch.setattr(large_text, "BLOCK_BYTES", 4_000)
+    monkeypatch.setattr(large_files, "BLOCK_BYTES", 4_000)
 
 
 @pytest.fixture
 def blocks_only(monkeypatch):
-    monkeypatch.setattr(large_text, "read_grid", lambda *_: pytest.fail("left the fast path"))
+    monkeypatch.setattr(large_files, "read_grid", lambda *_: pytest.fail("left the fast path"))
 
 
 def text(**changed):
@@ -98,6 +99,6 @@ def test_a_late_thousand_is_not_taken_for_a_fraction(read):
 
 
 def test_a_file_too_large_for_memory_is_refused(read, monkeypatch):
-    monkeypatch.setattr("causal_dag.tables.delimited._MEMORY_PER_BYTE", 1e12)
+    monkeypatch.setattr("causal_dag.tables.text.delimited._MEMORY_PER_BYTE", 1e12)
     with pytest.raises(LimitError, match="GB"):
         read(text().encode("utf-16"))

@@ -12,8 +12,8 @@ from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array, Text
 from causal_dag.tables.date_spellings import UNIX_SECONDS, parse_date
 from causal_dag.tables.headers import header_key
-from causal_dag.tables.log_columns import as_number
-from causal_dag.tables.log_stream import Batch, Log
+from causal_dag.tables.logs.columns import as_number
+from causal_dag.tables.logs.stream import Batch, Log
 
 _INTERCEPT = 0
 _CELLS_READ = 50

@@ -13,7 +13,7 @@ from causal_dag.campaigns.clicks.tallies import PairedScores, Periods, scored
 from causal_dag.core.words import counted
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
-from causal_dag.tables.log_columns import SECOND
+from causal_dag.tables.logs.columns import SECOND
 
 _FIRST_FREEZE = 512
 _MOST_AGES = 12

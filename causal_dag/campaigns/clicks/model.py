@@ -13,7 +13,7 @@ from causal_dag.core.limits import require_memory
 from causal_dag.core.output import PathLike
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
-from causal_dag.tables.log_stream import open_log
+from causal_dag.tables.logs.stream import open_log
 
 _BYTES_A_SLOT = 48  # The table, a copy to continue on, and frozen weights.
 _SAMPLING_SEED = ftrl.name_seed("negatives")

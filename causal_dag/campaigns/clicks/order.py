@@ -5,8 +5,8 @@ import numpy as np
 from causal_dag.campaigns.clicks.model import Progress
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array
-from causal_dag.tables.log_columns import TimeColumn, show_time
-from causal_dag.tables.log_stream import Batch
+from causal_dag.tables.logs.columns import TimeColumn, show_time
+from causal_dag.tables.logs.stream import Batch
 
 _REMEMBERED_ROWS = 64
 _TELLING = np.log(1e-18)

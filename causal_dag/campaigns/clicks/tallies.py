@@ -12,7 +12,7 @@ import numpy as np
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array, Text
 from causal_dag.tables.labels import EMPTY_LABEL
-from causal_dag.tables.log_columns import SECOND
+from causal_dag.tables.logs.columns import SECOND
 
 MOST_SEGMENTS = 1_000
 OTHER_SEGMENTS = "(other)"

@@ -14,8 +14,8 @@ from causal_dag.campaigns.clicks.order import Clock, Overlap
 from causal_dag.campaigns.clicks.result import Clicks
 from causal_dag.campaigns.clicks.tallies import PairedScores, Periods, Segments, Tally, scored
 from causal_dag.tables.cells import DAY, Array
-from causal_dag.tables.log_columns import read_probabilities, read_zero_or_one, show_time
-from causal_dag.tables.log_stream import Batch, Log
+from causal_dag.tables.logs.columns import read_probabilities, read_zero_or_one, show_time
+from causal_dag.tables.logs.stream import Batch, Log
 
 _TOTAL_BINS = 1 << 18
 _MOST_PERIODS = 24

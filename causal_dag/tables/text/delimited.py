@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from inspect import GEN_CLOSED, getgeneratorstate
 from itertools import islice
-from operator import itemgetter
 
 from causal_dag.core.limits import require_memory
 from causal_dag.core.spelling import flag
@@ -13,9 +13,8 @@ from causal_dag.errors import DataError, FileError
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.headers import best_header_row
 
-_LINE = re.compile(
-    r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
-)  # `splitlines` also breaks at characters that cells may hold.
+# `splitlines` also breaks at characters that cells may hold.
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATORS = ",;\t|"
 _MEMORY_PER_BYTE = 16  # Every cell becomes a Python string.
 
@@ -26,16 +25,17 @@ class OpenQuoteError(FileError):
 
 def records(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[list[str], int]]:
     """Each row, with the line that it starts on."""
-    reader = csv.reader(
-        map(itemgetter(0), _LINE.finditer(text)), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    lines = (match[0] for match in _LINE.finditer(text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for row in reader:
             yield row, line
             line = reader.line_num + 1
     except csv.Error as error:
-        raise (OpenQuoteError if "end of data" in str(error) else FileError)(
+        wanted_more_lines = getgeneratorstate(lines) == GEN_CLOSED
+        kind = OpenQuoteError if wanted_more_lines else FileError
+        raise kind(
             f"The row that starts here cannot be split into cells ({error}).",
             "Look for a quotation mark that is never closed, or is not doubled inside a quoted cell.",
             line=line,

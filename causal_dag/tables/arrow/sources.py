@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from causal_dag.core.limits import require_memory
 from causal_dag.errors import FileError
-from causal_dag.tables.arrow_columns import from_arrow, is_numeric
+from causal_dag.tables.arrow.conversion import from_arrow, is_numeric
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Source
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from causal_dag.tables.arrow.conversion import to_numpy
 from causal_dag.tables.cells import Array
 
 Hasher = Callable[[Array, Array, Array, Array, Array, Array], None]
@@ -36,11 +37,9 @@ class PlainCells:
 
     def to_arrow(self, position: int, typed: bool = False) -> Any:
         """One column: every other item of an array of its cells and the stretches between them."""
-        rows = len(self)
         edges = np.stack(self.bounds(position)[1:], axis=1)
-        both = pa.StringArray.from_buffers(2 * rows - 1, pa.py_buffer(edges), pa.py_buffer(self.data))
-        even = pa.py_buffer(np.arange(0, 2 * rows, 2, dtype=np.int64))
-        return both.take(pa.Array.from_buffers(pa.int64(), rows, [None, even]))
+        both = _text_array(self.data, edges.ravel())
+        return both.take(_integer_array(np.arange(0, 2 * len(self), 2)))
 
 
 @dataclass(frozen=True)
@@ -105,22 +104,36 @@ def _coded(column: Any) -> tuple[Any, Any]:
     if not pa.types.is_dictionary(column.type) or len(column.dictionary) > len(column):
         return _spelt(column), slice(None)
     labels = _spelt(column.dictionary)
-    indices = column.indices
-    if indices.type != pa.int32():
-        indices = indices.cast(pa.int32())
-    if indices.null_count:
-        labels, indices = pa.concat_arrays([labels, pa.array([""])]), indices.fill_null(len(labels))
-    return labels, np.frombuffer(indices.buffers()[1], np.int32, len(indices), 4 * indices.offset).astype(
-        np.intp
-    )
+    if column.indices.null_count:
+        labels = pa.concat_arrays([labels, _empty_text()])
+    return labels, to_numpy(column.indices.cast(pa.int64()), empty=len(labels) - 1)
 
 
 def _bounds(text: Any) -> tuple[Array, Array, Array]:
-    _, offsets, data = text.buffers()
-    edges = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset).copy()
-    content = np.frombuffer(data or b" ", np.uint8)
+    """The cells of an array with no nulls, end to end, and where each starts and stops."""
+    import pyarrow.compute as pc
+
+    edges = np.zeros(len(text) + 1, np.int32)
+    np.cumsum(to_numpy(pc.binary_length(text)), out=edges[1:])
+    one_list = pa.LargeListArray.from_arrays(_integer_array(np.array([0, len(text)])), text)
+    joined = pc.binary_join(one_list, _empty_text())[0].as_buffer()
+    content = np.frombuffer(joined or b" ", np.uint8)
     content.flags.writeable = False  # As a block of text is, so that one compiled hasher serves both.
     return content, edges[:-1], edges[1:]
+
+
+def _text_array(data: Array | bytes, edges: Array) -> Any:
+    """The stretches of UTF-8 between 32-bit edges."""
+    return pa.StringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), pa.py_buffer(data))
+
+
+def _empty_text() -> Any:
+    return _text_array(b"", np.zeros(2, np.int32))
+
+
+def _integer_array(values: Array) -> Any:
+    """`pa.array` would import pandas."""
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values.astype(np.int64))])
 
 
 def _spelt(column: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from causal_dag.tables.arrow_columns import from_arrow
+from causal_dag.tables.arrow.conversion import from_arrow
 from causal_dag.tables.cells import Column, Text
 
 BLOCK_BYTES = 1 << 20

@@ -13,10 +13,10 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import FileError
 from causal_dag.tables.cells import Array, Source
 from causal_dag.tables.decoding import decode, whole_characters
-from causal_dag.tables.delimited import OpenQuoteError, find_header, records, require_text
 from causal_dag.tables.faults import ragged_row
-from causal_dag.tables.log_cells import ArrowCells, Cells, PlainCells, has_blank_row
-from causal_dag.tables.text_blocks import BLOCK_BYTES, IrregularError, parse_lines
+from causal_dag.tables.logs.cells import ArrowCells, Cells, PlainCells, has_blank_row
+from causal_dag.tables.text.blocks import BLOCK_BYTES, IrregularError, parse_lines
+from causal_dag.tables.text.delimited import OpenQuoteError, find_header, records, require_text
 
 HEAD_BYTES = 1 << 18
 _LONGEST_LINE = 16 * BLOCK_BYTES
@@ -65,8 +65,8 @@ class TextLog(Source):
             if cells is None or has_blank_row(cells, positions):
                 cells, unfinished = self._split_with_care(block, positions, may_go_on=True)
             else:
-                self._row = self._row + len(cells)
-                self._line = self._line + len(cells)
+                self._row += len(cells)
+                self._line += len(cells)
             yield cells
         if unfinished:
             self._split_with_care(unfinished, positions, may_go_on=False)

@@ -22,11 +22,11 @@ class Spacing:
     regularity: float
     rounded: bool = False
     # The first time that is no whole number of steps after the one before. If set, `periods` is void.
-    misfit: int | None = None
+    first_uneven: int | None = None
 
     @property
     def is_even(self) -> bool:
-        return self.misfit is None and self.regularity >= 0.5
+        return self.first_uneven is None and self.regularity >= 0.5
 
 
 def one_step(spacing: str) -> str:
@@ -44,10 +44,10 @@ def find_spacing(times: Array) -> Spacing:
     if ticks[1] - ticks[0] >= 28 * DAY and (months := _as_months(times)) is not None:
         return _in_whole_steps(months, _MONTH_UNITS)
     exact = _in_whole_steps(ticks, _UNITS)
-    if exact.misfit is None:
+    if exact.first_uneven is None:
         return exact
     nearest = _in_nearest_steps(ticks)
-    return nearest if nearest.misfit is None or nearest.regularity > exact.regularity else exact
+    return nearest if nearest.first_uneven is None or nearest.regularity > exact.regularity else exact
 
 
 def _as_months(times: Array) -> Array | None:
@@ -81,9 +81,12 @@ def _in_whole_steps(ticks: Array, units: dict[str, int]) -> Spacing:
     if np.mean(jumps == step) < 0.2 and (typical := _typical(jumps)) > 3 * step:
         step = typical
     off_step = jumps % step != 0
-    misfit = int(off_step.argmax()) + 1 if off_step.any() else None
+    first_uneven = int(off_step.argmax()) + 1 if off_step.any() else None
     return Spacing(
-        _name(step, units), (ticks - ticks[0]) // step, float(np.mean(jumps == step)), misfit=misfit
+        _name(step, units),
+        (ticks - ticks[0]) // step,
+        float(np.mean(jumps == step)),
+        first_uneven=first_uneven,
     )
 
 
@@ -103,5 +106,5 @@ def _in_nearest_steps(ticks: Array) -> Spacing:
         np.concatenate([[0], steps.cumsum()]).astype(np.int64),
         float(np.mean((steps == 1) & ~off_step)),
         rounded=bool(error.max() > _HOUR),  # An hour is only daylight saving.
-        misfit=int(off_step.argmax()) + 1 if off_step.any() else None,
+        first_uneven=int(off_step.argmax()) + 1 if off_step.any() else None,
     )

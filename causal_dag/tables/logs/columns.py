@@ -12,19 +12,18 @@ import pyarrow as pa
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError
-from causal_dag.tables.arrow_columns import from_arrow
+from causal_dag.tables.arrow.conversion import from_arrow
 from causal_dag.tables.cells import Array, Mask, Text, spell, text_from_cells
 from causal_dag.tables.date_spellings import ORDERS, UNIX_SECONDS, Moment, parse_date
-from causal_dag.tables.log_cells import lone_bytes
-from causal_dag.tables.log_stream import Batch
+from causal_dag.tables.logs.cells import lone_bytes
+from causal_dag.tables.logs.stream import Batch
 from causal_dag.tables.number_spellings import TRUTH_VALUES, parse_number
 
 SECOND = 1_000_000  # Dates are held as microseconds since 1970, which floats hold exactly.
 _EPOCH = datetime(1970, 1, 1)
 _SECONDS = re.compile(r"(?<=\d:\d\d:)([0-5]\d(?:\.\d+)?)")
-_PACKED = re.compile(
-    r"(20\d\d|19\d\d(?=\d{4}$))(\d\d)(\d\d)(\d\d)?(\d\d)?(\d\d)?"
-)  # 19 and 8 digits is Unix time.
+# Ten digits that start with 19 are a Unix time.
+_PACKED = re.compile(r"(20\d\d|19\d\d(?=\d{4}$))(\d\d)(\d\d)(\d\d)?(\d\d)?(\d\d)?")
 
 
 def as_number(cell: str) -> float:
@@ -107,9 +106,8 @@ class TimeColumn:
         for kind in (pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
             with suppress(pa.ArrowInvalid):
                 cells[:1].cast(kind)
-                return np.asarray(
-                    np.asarray(from_arrow(cells.cast(kind).cast(pa.int64()))) // 1000, np.float64
-                )
+                nanoseconds = np.asarray(from_arrow(cells.cast(kind).cast(pa.int64())))
+                return (nanoseconds // 1000).astype(np.float64)
         text = batch.text(self._position)
         minutes, seconds = _without_seconds(text.spellings)
         parsed = [parse_date(cell) for cell in minutes.spellings]

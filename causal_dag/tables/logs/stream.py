@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 
 from causal_dag.errors import DataError, FileError, located, suggest
-from causal_dag.tables.arrow_columns import from_arrow
-from causal_dag.tables.arrow_sources import ParquetFile
+from causal_dag.tables.arrow.conversion import from_arrow
+from causal_dag.tables.arrow.sources import ParquetFile
 from causal_dag.tables.cells import Column, Source, Text, as_text, quoted
 from causal_dag.tables.faults import refuse_ragged
 from causal_dag.tables.headers import Headers
-from causal_dag.tables.log_cells import ArrowCells, Cells
-from causal_dag.tables.log_text import HEAD_BYTES, TextLog
+from causal_dag.tables.logs.cells import ArrowCells, Cells
+from causal_dag.tables.logs.text import HEAD_BYTES, TextLog
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.sources import is_text, open_bytes, open_source, read_errors
 

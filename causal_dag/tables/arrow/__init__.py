@@ -1,0 +1,1 @@
+"""Parquet files, polars frames and the Arrow arrays that they hand over."""

@@ -1,0 +1,1 @@
+"""Delimited text files: small ones whole, and large ones in blocks."""
