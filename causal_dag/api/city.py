@@ -1,51 +1,48 @@
 """A simulated city, on which to try `exposure`."""
 
-import secrets
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from causal_dag.core.limits import require_memory
+from causal_dag.core.options.keywords import public
 from causal_dag.core.output import PathLike
-from causal_dag.errors import OptionError, require_choice
-from causal_dag.tables.writing import FORMATS, write_table
+from causal_dag.errors import OptionError
+from causal_dag.simulation.options import CityOptions
+from causal_dag.tables.writing import write_table
 
 if TYPE_CHECKING:
     from causal_dag.simulation.city import City
 
-_BYTES_FOR_A_PERSON = 8_000
 
+@public()
+def city(directory: PathLike | None = None, *, options: CityOptions) -> "City":
+    """Simulate people who pass an out-of-home ad and visit a store, with a known true lift.
 
-def city(
-    directory: PathLike | None = None,
-    *,
-    people: int = 5_000,
-    effect: float = 0.1,
-    confounding: float = 1.0,
-    seed: int | None = None,
-    format: str = "csv",
-) -> "City":
-    """Tables of people, passes and visits with a known true lift, also written to ``directory`` if given.
+    Parameters
+    ----------
+    directory : str or path, optional
+        A folder in which to write the tables too. No file is ever replaced.
 
-    ``effect`` is the chance that a first exposure prompts a visit. ``confounding`` scales how much commuting
-    and living near the store raise both exposure and visits.
+    Returns
+    -------
+    City
+        Tables of people, passes and visits for `exposure`, and the truth.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> town = cd.city(people=200, effect=0, seed=1)
+    >>> len(town.people), town.true_lift
+    (200, 0.0)
     """
-    from causal_dag.simulation.city import build_city
-    from causal_dag.simulation.model import whole_number
+    from causal_dag.simulation.city import TABLES, build_city
 
-    require_choice("--format", format, FORMATS)
-    people = whole_number(people, "--people", 100)
-    seed = secrets.randbelow(10**9) if seed is None else whole_number(seed, "The seed", 0)
-    for flag, value, most in (("--effect", effect, 1), ("--confounding", confounding, 3)):
-        if not isinstance(value, Real) or not 0 <= float(value) <= most:
-            raise OptionError(f"{flag} is {value}.", f"Give a number from 0 to {most}.")
-    require_memory(_BYTES_FOR_A_PERSON * people, "This city", "Give fewer --people.")
-    folder = None if directory is None else Path(directory).expanduser()
-    paths = {name: folder / f"{name}.{format}" for name in ("people", "passes", "visits") if folder}
+    paths = {}
+    if directory is not None:
+        paths = {name: Path(directory).expanduser() / f"{name}.{options.format}" for name in TABLES}
     for path in paths.values():
         if path.exists():  # Real tables are likely to have just these names.
             raise OptionError(f"'{path}' is there already.", "Name another folder, or delete the file.")
-    built = build_city(people, effect, confounding, seed)
+    built = build_city(options)
     for name, path in paths.items():
         write_table(getattr(built, name), path)
     return built

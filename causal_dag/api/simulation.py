@@ -1,13 +1,14 @@
 """Data from a model."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from causal_dag.core.options.keywords import public
 from causal_dag.core.output import PathLike
 from causal_dag.errors import OptionError
-from causal_dag.scm.interventions import Change
 from causal_dag.simulation.model import Model
+from causal_dag.simulation.options import SampleOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,15 +29,26 @@ def as_model(source: ModelSource, parameters: Mapping[str, float] | None = None)
     return source.with_parameters(parameters) if parameters else source
 
 
-def simulate(
-    model: ModelSource,
-    n: int = 156,
-    seed: int | None = None,
-    *,
-    do: Change | Iterable[Change] = (),
-    parameters: Mapping[str, float] | None = None,
-    latent: bool = False,
-) -> "pd.DataFrame":
-    """``n`` rows, or ``n`` periods of each unit. ``do`` holds interventions such as ``x=1`` or ``x*=1.1``."""
-    changes = [do] if isinstance(do, str | Mapping) else list(do)
-    return as_model(model, parameters).do(*changes).sample(n, seed, latent=latent)
+@public(positional=("n", "seed"))
+def simulate(model: ModelSource, options: SampleOptions) -> "pd.DataFrame":
+    """Simulate a table from a model, perhaps under interventions.
+
+    Parameters
+    ----------
+    model : Model or path
+        The model, or a model file.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A column for each node, after any time and unit columns. The seed is in ``.attrs["seed"]``.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> data = cd.simulate("simulations/paid_search_simple.yaml", 3, seed=1, do="paid_search = 5")
+    >>> data["paid_search"].tolist()
+    [5.0, 5.0, 5.0]
+    """
+    changed = as_model(model, options.parameters).do(*options.do)
+    return changed.sample(options.n, options.seed, latent=options.latent)

@@ -7,28 +7,18 @@ from typing import Any
 import click
 
 from causal_dag.api.simulation import simulate
-from causal_dag.cli.model_options import set_option
-from causal_dag.cli.outputs import check_outputs, wrote
+from causal_dag.cli.flags import Command, flags_of
+from causal_dag.cli.outputs import check_outputs, save_table
 from causal_dag.core.words import counted
 from causal_dag.tables.writing import FORMATS, write_table
 
 
-@click.command("simulate")
+@click.command("simulate", cls=Command)
 @click.argument("model")
-@click.option(
-    "-n", "--rows", "n", type=int, default=156, metavar="N", help="Rows, or a panel's periods. [default: 156]"
-)
-@click.option(
-    "--seed", type=int, metavar="N", help="Fixes every draw. [default: a new one, which is reported]"
-)
+@flags_of(simulate)
 @click.option(
     "-o", "--output", metavar="FILE", help=f"One of {', '.join(FORMATS)}. [default: CSV, to standard output]"
 )
-@click.option(
-    "--do", multiple=True, metavar="CHANGE", help="x=1, x+=1, x*=1.1, or x[10..20]*=1.1 in a window."
-)
-@set_option
-@click.option("--latent", is_flag=True, help="Also give the latent nodes.")
 def command(model: str, output: str | None, **options: Any) -> None:
     """Give me data from this model."""
     output = None if output == "-" else output
@@ -36,11 +26,11 @@ def command(model: str, output: str | None, **options: Any) -> None:
     frame = simulate(model, **options)
     rows = f"{counted(len(frame), 'row')} with --seed {frame.attrs['seed']}"
     if output is not None:
-        write_table(frame, output)
-        wrote(output, rows)
+        save_table(frame, output, rows)
         return
     with TemporaryDirectory() as folder:
-        write_table(frame, scratch := Path(folder, "sample.csv"))
+        scratch = Path(folder, "sample.csv")
+        write_table(frame, scratch)
         with scratch.open("rb") as text:
             shutil.copyfileobj(text, sys.stdout.buffer)
     sys.stdout.flush()

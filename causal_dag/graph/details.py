@@ -1,15 +1,16 @@
 """What a graph may say about a node beyond its edges."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 from causal_dag.errors import GraphError, suggest
 from causal_dag.graph.notation import require_lag_in_limit
 
-DEFAULT_CARRY_OVER = 8
-_NEGLIGIBLE_TAIL = 0.01
+DEFAULT_CARRY_OVER = 8  # In periods. A convention: about two months of weekly data.
+_NEGLIGIBLE_TAIL = 0.01  # A convention: the window holds 99% of the effect.
+# The formulas are in scm/curves.
 CURVE_PARAMETERS = {"hill": ("half", "slope"), "logistic": ("half",)}
 DETAIL_CHOICES = {"calendar": ("yearly", "weekly", "trend"), "type": ("number", "category", "set")}
 
@@ -28,7 +29,15 @@ class Adstock:
             return self.max_lag
         if self.decay is None:
             return DEFAULT_CARRY_OVER
-        return math.ceil(math.log(_NEGLIGIBLE_TAIL) / math.log(self.decay)) - 1 if self.decay else 0
+        return lags_until(self.decay, _NEGLIGIBLE_TAIL)
+
+
+def lags_until(decay: float, tail: float) -> int:
+    """The shortest max_lag that leaves out at most the share ``tail`` of a geometric carry-over."""
+    if decay <= tail:
+        return 0
+    # Rounded first, so that the last bit of a logarithm cannot decide a tie such as 0.1**2 against 0.01.
+    return math.ceil(round(math.log(tail) / math.log(decay), 9)) - 1
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,24 @@ class Saturation:
 
 @dataclass(frozen=True)
 class NodeDetails:
+    """What a graph says about one node.
+
+    Attributes
+    ----------
+    label, column : str or None
+        Its name in pictures, and the header of its column, where they are not the node's name.
+    cost : float
+        The cost of measuring it, for choosing the cheapest controls.
+    type : {'number', 'category', 'set'} or None
+        How to read its column. None leaves that to the table.
+    calendar : {'yearly', 'weekly', 'trend'} or None
+        For a node that is built from the dates, and has no column.
+    adstock : Adstock or None
+        Its carry-over.
+    saturation : Saturation or None
+        Its diminishing returns.
+    """
+
     label: str | None = None
     column: str | None = None
     cost: float = 1.0
@@ -86,7 +113,8 @@ def _adstock(node: str, given: object) -> Adstock | None:
     if str(given).lower() in ("true", "geometric"):
         return Adstock()
     values = _mapping(given, f"the adstock of '{node}'", ("decay", "max_lag"))
-    decay = max_lag = None
+    decay = None
+    max_lag = None
     if "decay" in values:
         decay = _number(values["decay"], f"The decay of '{node}'", "from 0 to below 1", lambda x: 0 <= x < 1)
     if "max_lag" in values:
@@ -98,9 +126,9 @@ def _adstock(node: str, given: object) -> Adstock | None:
 
 def _saturation(node: str, given: object) -> Saturation:
     where = f"the saturation of '{node}'"
-    values = _mapping(
-        {"curve": given} if isinstance(given, str) else given, where, ("curve", "half", "slope")
-    )
+    if isinstance(given, str):
+        given = {"curve": given}
+    values = _mapping(given, where, ("curve", "half", "slope"))
     curve = _choice(values.pop("curve", "hill"), f"The saturation of '{node}'", tuple(CURVE_PARAMETERS))
     parameters = {
         key: _number(value, f"The {key} of '{node}'", "above 0", lambda x: x > 0)
@@ -121,7 +149,7 @@ def _mapping(given: object, where: str, keys: tuple[str, ...]) -> dict[str, obje
     return dict(given)
 
 
-def _number(value: Any, what: str, rule: str, holds: Any) -> float:
+def _number(value: Any, what: str, rule: str, holds: Callable[[float], bool]) -> float:
     try:
         parsed = float(value)
     except (TypeError, ValueError):

@@ -71,7 +71,8 @@ def parts(expression: Expression) -> Iterator[Expression]:
     """The expression and everything inside it."""
     waiting = [expression]
     while waiting:
-        yield (part := waiting.pop())
+        part = waiting.pop()
+        yield part
         waiting.extend(arguments_of(part))
 
 

@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError, suggest
 from causal_dag.graph.notation import clean_name
 
@@ -20,6 +22,8 @@ _WRITTEN = re.compile(
 
 @dataclass(frozen=True)
 class Intervention:
+    """A change to what a node's equation gives. A label's ``value`` is its position among the labels."""
+
     node: str
     operation: str  # "=", "+=" or "*="
     value: float
@@ -45,20 +49,33 @@ def read_interventions(
     window = _window(periods)
     if isinstance(change, Mapping):
         stated = [(name, "", value) for name, value in change.items()]
-    elif written := _WRITTEN.fullmatch(re.sub(r"\s+(?=[-+*]?=)", "", str(change), count=1)):
+    else:
+        written = _WRITTEN.fullmatch(re.sub(r"\s+(?=[-+*]?=)", "", str(change), count=1))
+        if written is None:
+            raise OptionError(f"Cannot read the intervention '{change}'.", _FORMS)
         stated = [(written["node"].strip().strip("`"), written["operation"], written["value"].strip())]
         if written["first"]:
             window = _window((int(written["first"]), int(written["last"] or written["first"])))
-    else:
-        raise OptionError(f"Cannot read the intervention '{change}'.", _FORMS)
     for name, sign, given in stated:
-        if (node := clean_name(name)) not in nodes:
-            repair = _FORMS if node.endswith(("/", "]")) else suggest(node, nodes)
-            if node in parameters:
-                repair = "It is a parameter: use --set, or with_parameters()."
-            raise OptionError(f"Cannot intervene on '{node}', which has no equation.", repair)
+        node = clean_name(name)
+        _require_node(node, nodes, parameters)
         value = _label_position(node, sign, given, labels[node]) if node in labels else _number(node, given)
-        yield Intervention(node, f"{sign.replace('-', '+')}=", -value if sign == "-" else value, window)
+        if sign == "-":
+            yield Intervention(node, "+=", -value, window)
+        else:
+            yield Intervention(node, f"{sign}=", value, window)
+
+
+def _require_node(node: str, nodes: Collection[str], parameters: Collection[str]) -> None:
+    if node in nodes:
+        return
+    if node in parameters:
+        repair = f"It is a parameter: use {flag('parameters')}, or with_parameters()."
+    elif node.endswith(("/", "]")):  # What is left of an operator or a window that could not be read.
+        repair = _FORMS
+    else:
+        repair = suggest(node, nodes)
+    raise OptionError(f"Cannot intervene on '{node}', which has no equation.", repair)
 
 
 def _window(periods: Periods) -> range | None:
@@ -73,17 +90,16 @@ def _window(periods: Periods) -> range | None:
 
 
 def _number(node: str, given: Any) -> float:
-    try:
-        if math.isfinite(value := float(given)):
-            return value
-    except (TypeError, ValueError):
-        pass
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(float(given)):
+            return float(given)
     raise OptionError(
         f"The intervention on '{node}' needs a number, but has '{given}'.", "Give one change each time."
     )
 
 
 def _label_position(node: str, sign: str, given: Any, labels: tuple[str, ...]) -> int:
-    if sign or (label := str(given).strip("\"'")) not in labels:
+    label = str(given).strip("\"'")
+    if sign or label not in labels:
         raise OptionError(f"'{node}' can only be set to one of its labels.", suggest(str(given), labels))
     return labels.index(label)

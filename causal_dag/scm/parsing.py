@@ -68,7 +68,7 @@ _SPLIT_NUMBER = re.compile(r"(?<![\w.])[1-9][0-9]{0,2},[0-9]{3}(?![0-9])")
 
 
 @dataclass(frozen=True)
-class Known:
+class Namespace:
     """The names that a model's equations may use."""
 
     nodes: Collection[str]
@@ -91,10 +91,11 @@ def category_labels(source: SourceText, tree: ast.expr) -> tuple[str, ...]:
 class Parser:
     """Reads one equation."""
 
-    def __init__(self, source: SourceText, known: Known) -> None:
+    def __init__(self, source: SourceText, namespace: Namespace) -> None:
         self._source = source
-        self._known = known
-        self._depth = self._sites = 0
+        self._namespace = namespace
+        self._depth = 0
+        self._sites = 0
         self._per_unit = False
 
     def read(self, part: ast.expr) -> Expression:
@@ -111,8 +112,8 @@ class Parser:
                 return self._finite(float(self._source.of(part)), part)
             case ast.Name() | ast.Subscript():
                 named = self._named(part)
-                if isinstance(named, Reference) and named.name in self._known.labels:
-                    example = f'{self._source.of(part)} == "{self._known.labels[named.name][0]}"'
+                if isinstance(named, Reference) and named.name in self._namespace.labels:
+                    example = f'{self._source.of(part)} == "{self._namespace.labels[named.name][0]}"'
                     raise self._error(
                         f"'{named.name}' holds labels, not numbers", f"Write ({example}).", part
                     )
@@ -173,16 +174,19 @@ class Parser:
         if not isinstance(part, ast.Name):
             return self.read(part)
         name = self._source.name(part.col_offset, len(part.id))
-        known = self._known
-        if name in known.nodes:
+        nodes = self._namespace.nodes
+        parameters = self._namespace.parameters
+        if name in nodes:
             return Reference(name)
-        if name in known.parameters or name in _CONSTANTS:
-            return Number(known.parameters[name] if name in known.parameters else _CONSTANTS[name])
+        if name in parameters:
+            return Number(parameters[name])
+        if name in _CONSTANTS:
+            return Number(_CONSTANTS[name])
         if name == "t":
             return Period()
         if name in SIGNATURES:
             raise self._error(f"'{name}' is a function", f"Call it: {_usage(name)}.", part)
-        repair = f"{suggest(name, [*known.nodes, *known.parameters])} Or give it an equation or a parameter."
+        repair = f"{suggest(name, [*nodes, *parameters])} Or give it an equation or a parameter."
         raise self._error(f"the name '{name}' is unknown", repair, part)
 
     def _lagged(self, part: ast.Subscript) -> Reference:
@@ -211,26 +215,36 @@ class Parser:
             is_joined = isinstance(side, ast.BinOp) and isinstance(side.op, ast.BitAnd | ast.BitOr)
             if is_joined and not self._source.is_bracketed(side):
                 raise self._error("& and | would act before the test", "Join tests with 'and' or 'or'.", side)
-        texts = [side for side in sides if isinstance(side, ast.Constant) and isinstance(side.value, str)]
-        if texts and symbols in (["=="], ["!="]):
-            node = self._named(sides[sides[0] is texts[0]])
-            if isinstance(node, Reference) and (labels := self._known.labels.get(node.name)):
-                if (label := self._source.of(texts[0])[1:-1]) not in labels:
-                    raise self._error(
-                        f"'{node.name}' has no label '{label}'", suggest(label, labels), texts[0]
-                    )
-                return Call(symbols[0], (node, Number(labels.index(label))))
-        read = list(map(self.read, sides))
+        if symbols in (["=="], ["!="]):
+            left, right = sides
+            test = self._label_test(left, right) or self._label_test(right, left)
+            if test is not None:
+                return Call(symbols[0], test)
+        operands = list(map(self.read, sides))
         # A middle term is used twice, so nesting chains would double the work at each level.
-        if any(isinstance(p, Call) and p.function == "and" for side in read[1:-1] for p in parts(side)):
+        inner = (each for operand in operands[1:-1] for each in parts(operand))
+        if any(isinstance(each, Call) and each.function == "and" for each in inner):
             raise self._error("these comparisons are nested", "Join them with 'and'.", part)
-        tests = tuple(Call(symbol, (read[k], read[k + 1])) for k, symbol in enumerate(symbols))
+        tests = tuple(Call(symbol, pair) for symbol, pair in zip(symbols, pairwise(operands), strict=True))
         return tests[0] if len(tests) == 1 else Call("and", tests)
+
+    def _label_test(self, text: ast.expr, other: ast.expr) -> tuple[Reference, Number] | None:
+        """The node and its label's position, if these are the two sides of a test like region == "north"."""
+        if not (isinstance(text, ast.Constant) and isinstance(text.value, str)):
+            return None
+        node = self._named(other)
+        if not isinstance(node, Reference) or node.name not in self._namespace.labels:
+            return None
+        labels = self._namespace.labels[node.name]
+        label = self._source.of(text)[1:-1]
+        if label not in labels:
+            raise self._error(f"'{node.name}' has no label '{label}'", suggest(label, labels), text)
+        return node, Number(labels.index(label))
 
     def _call(self, part: ast.Call) -> Expression:
         name = self._source.of(part.func)
         if name not in SIGNATURES:
-            is_lag = name == "lag" or name in self._known.nodes
+            is_lag = name == "lag" or name in self._namespace.nodes
             repair = "Write a lag as x[t-1]." if is_lag else suggest(_OUR_NAMES.get(name, name), SIGNATURES)
             raise self._error(f"the function '{name}' is unknown", repair, part.func)
         self._refuse_split_numbers(name, part)
@@ -238,7 +252,7 @@ class Parser:
             return self._apply(name, list(map(self.read, part.args)), part)
         outside = self._per_unit
         self._per_unit = self._per_unit or name == "per_unit"
-        arguments = self._weights(part) if name == "categorical" else self._arguments(name, part)
+        arguments = self._category_weights(part) if name == "categorical" else self._arguments(name, part)
         self._per_unit = outside
         if name == "adstock":
             return self._carry_over(arguments, part)
@@ -254,10 +268,13 @@ class Parser:
         """min(x, 1,500) would cap x at 1. Other commas' spaces show that this one is inside a number."""
         text = self._source.text
         gaps = [(left.end_col_offset or 0, right.col_offset) for left, right in pairwise(part.args)]
-        if len(gaps) > 1 and (name in ("min", "max") or any(" " in text[end:start] for end, start in gaps)):
-            for end, start in gaps:
-                if (split := _SPLIT_NUMBER.search(text, max(end - 3, 0), start + 4)) and split.start() < end:
-                    raise self._source.error("this comma splits a number", NO_SEPARATORS, split.span())
+        has_spaces = any(" " in text[end:start] for end, start in gaps)
+        if len(gaps) < 2 or not (has_spaces or name in ("min", "max")):
+            return
+        for end, start in gaps:
+            split = _SPLIT_NUMBER.search(text, max(end - 3, 0), start + 4)
+            if split and split.start() < end:
+                raise self._source.error("this comma splits a number", NO_SEPARATORS, split.span())
 
     def _arguments(self, name: str, part: ast.Call) -> list[Expression]:
         signature = SIGNATURES[name]
@@ -271,21 +288,25 @@ class Parser:
                 raise self._error(f"{name}() cannot take '{keyword}' here", usage, part)
             given[keyword] = self.read(word.value)
         if name == "adstock" and isinstance(decay := given.get("decay"), Number):
-            given.setdefault(
-                "max_lag", Number(Adstock(decay.value).reach if 0 <= decay.value < 1 else math.inf)
-            )
+            max_lag = Adstock(decay.value).reach if 0 <= decay.value < 1 else math.inf
+            given.setdefault("max_lag", Number(max_lag))
         given = {key: Number(value) for key, value in signature.defaults.items()} | given
         if missing := [key for key in signature.names if key not in given]:
             raise self._error(f"{name}() lacks its {missing[0]}", usage, part)
         return [given[key] for key in signature.names]
 
-    def _weights(self, part: ast.Call) -> list[Expression]:
-        listed = (
-            part.args[0].elts if len(part.args) == 1 and isinstance(part.args[0], ast.List) else part.args
-        )
-        named = {self._source.name(w.col_offset, len(w.arg)): w.value for w in part.keywords if w.arg}
-        labels = self._known.labels.get(self._source.node, ())
-        if len(listed or named) < 2 or (part.keywords and (listed or tuple(sorted(named)) != labels)):
+    def _category_weights(self, part: ast.Call) -> list[Expression]:
+        listed = part.args
+        if len(listed) == 1 and isinstance(listed[0], ast.List):
+            listed = listed[0].elts
+        named = {
+            self._source.name(word.col_offset, len(word.arg)): word.value
+            for word in part.keywords
+            if word.arg
+        }
+        labels = self._namespace.labels.get(self._source.node, ())
+        is_whole_equation = not listed and tuple(sorted(named)) == labels
+        if len(listed or named) < 2 or (part.keywords and not is_whole_equation):
             raise self._error(
                 "categorical() needs two or more weights",
                 "Write categorical(0.7, 0.3) or, as a whole equation, categorical(north=0.7, south=0.3).",

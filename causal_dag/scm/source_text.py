@@ -7,7 +7,6 @@ and backticked names then need no special cases, and each offset in the tree is 
 import ast
 import re
 import unicodedata
-import warnings
 from collections.abc import Container
 
 from causal_dag.core.limits import MAX_DEPTH
@@ -19,6 +18,7 @@ _TOKEN = re.compile(
     r"|(?P<number>(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|\S"
 )
 _OPERATOR_WORDS = ("and", "or", "not", "if", "else")
+_OPERATOR_WORD = re.compile(rf"(?:{'|'.join(_OPERATOR_WORDS)})\b")
 _SYMBOLS = frozenset("+-*/%<>=!&|()[],")
 _REPAIRS = {
     "^": "Write a power with **, as in x**2.",
@@ -34,18 +34,20 @@ _REPAIRS = {
 _THOUSANDS = re.compile(r"0[0-9]")
 _PERCENTAGE = re.compile(r"(?<=[0-9])%(?![\w(])")
 NO_SEPARATORS = "Write a number with no thousands separator, and a space after a comma between arguments."
-_CONTEXT = 45
+_CONTEXT = 45  # Characters shown on each side of an error.
 
 
 class SourceText:
+    """The equation of ``node``, on one line."""
+
     def __init__(self, node: str, text: str) -> None:
         self.node = node
-        self.text = re.sub(r"\s", " ", unicodedata.normalize("NFC", text)).strip()
+        one_line = re.sub(r"\s", " ", unicodedata.normalize("NFC", text)).strip()
+        self.text = _TOKEN.sub(_space_after_number, one_line)
 
     def tree(self, names: Container[str]) -> ast.expr:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(self._masked(names), mode="eval").body
+            return ast.parse(self._masked(names), mode="eval").body
         except SyntaxError as error:
             start = min((error.offset or len(self.text)) - 1, len(self.text) - 1)
             raise self.error(
@@ -75,10 +77,16 @@ class SourceText:
         place: ast.expr | tuple[int, int],
         kind: type[CausalDagError] = ModelError,
     ) -> CausalDagError:
-        start, end = place if isinstance(place, tuple) else (place.col_offset, place.end_col_offset or 0)
-        end = min(end, start + _CONTEXT)
-        before = ("..." if start > _CONTEXT else "") + self.text[max(start - _CONTEXT, 0) : start]
-        rest = self.text[start : end + _CONTEXT] + ("..." if len(self.text) > end + _CONTEXT else "")
+        if isinstance(place, ast.expr):
+            place = (place.col_offset, place.end_col_offset or 0)
+        start = place[0]
+        end = min(place[1], start + _CONTEXT)
+        before = self.text[:start]
+        if start > _CONTEXT:
+            before = f"...{before[-_CONTEXT:]}"
+        rest = self.text[start : end + _CONTEXT]
+        if len(self.text) > end + _CONTEXT:
+            rest += "..."
         marked = f"\n    {before}{rest}\n    {' ' * len(before)}{'^' * (end - start)}"
         return kind(f"In the equation of '{self.node}', {cause}.", repair + marked)
 
@@ -103,9 +111,18 @@ class SourceText:
             if not token["number"] and word not in _SYMBOLS:
                 repair = _REPAIRS.get(word, "If it is part of a name, put `backticks` round the name.")
                 raise self.error(f"'{word}' is not allowed", repair, token.span())
-            depth += (word in "([") - (word in ")]")
+            if word in ("(", "["):
+                depth += 1
+            elif word in (")", "]"):
+                depth -= 1
             if depth > MAX_DEPTH:
                 raise self.too_deep(token.span())
             return word
 
         return _TOKEN.sub(mask, self.text)
+
+
+def _space_after_number(token: re.Match[str]) -> str:
+    """Python warns of ``1if x else 0``, and silencing it would change the filters of the whole process."""
+    needs_space = token["number"] and _OPERATOR_WORD.match(token.string, token.end())
+    return f"{token[0]} " if needs_space else token[0]

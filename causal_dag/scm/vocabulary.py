@@ -26,28 +26,29 @@ def _not_negative(position: int) -> Rule:
     return Rule((position,), "0 or more", lambda *values: values[position] >= 0)
 
 
-def _probability(position: int) -> Rule:
-    return Rule((position,), "from 0 to 1", lambda *values: (values[position] >= 0) & (values[position] <= 1))
+def _between(position: int, high: float, text: str) -> Rule:
+    return Rule((position,), text, lambda *values: (values[position] >= 0) & (values[position] <= high))
+
+
+def _fraction(position: int) -> Rule:
+    return _between(position, 1, "from 0 to 1")
 
 
 def _count(position: int) -> Rule:
     # Beyond this, floats cannot tell neighbouring whole numbers apart.
-    return Rule((position,), "from 0 to 1e15", lambda *v: (v[position] >= 0) & (v[position] <= 1e15))
+    return _between(position, 1e15, "from 0 to 1e15")
 
 
-_ONE = Signature(("x",))
+_UNARY = Signature(("x",))
 FUNCTIONS = {
-    **dict.fromkeys(("exp", "log", "sqrt", "abs", "logistic", "sin", "cos", "per_unit"), _ONE),
+    **dict.fromkeys(("exp", "log", "sqrt", "abs", "logistic", "sin", "cos", "per_unit"), _UNARY),
     "min": Signature(("a", "b")),
     "max": Signature(("a", "b")),
     "clip": Signature(("x", "low", "high"), rules=(Rule((2, 1), "at least low", lambda _, a, b: a <= b),)),
     "where": Signature(("condition", "then", "otherwise")),
     "trait": Signature(("label", "which"), {"which": 1}),
     "hill": Signature(("x", "half", "slope"), {"slope": 1}, (_positive(1), _positive(2))),
-    "adstock": Signature(
-        ("x", "decay", "max_lag"),
-        rules=(Rule((1,), "from 0 to 1", lambda _, decay, __: 0 <= decay <= 1), _not_negative(2)),
-    ),
+    "adstock": Signature(("x", "decay", "max_lag"), rules=(_fraction(1), _not_negative(2))),
 }
 DISTRIBUTIONS = {
     "normal": Signature(("mean", "sd"), {"mean": 0, "sd": 1}, (_not_negative(1),)),
@@ -59,9 +60,9 @@ DISTRIBUTIONS = {
         ("df", "mean", "scale"), {"mean": 0, "scale": 1}, (_positive(0), _not_negative(2))
     ),
     "gamma": Signature(("shape", "scale"), {"scale": 1}, (_positive(0), _not_negative(1))),
-    "bernoulli": Signature(("p",), rules=(_probability(0),)),
+    "bernoulli": Signature(("p",), rules=(_fraction(0),)),
     "binomial": Signature(
-        ("n", "p"), rules=(_count(0), Rule((0,), "a whole number", lambda n, _: n % 1 == 0), _probability(1))
+        ("n", "p"), rules=(_count(0), Rule((0,), "a whole number", lambda n, _: n % 1 == 0), _fraction(1))
     ),
     "poisson": Signature(("mean",), rules=(_count(0),)),
     "negative_binomial": Signature(("mean", "dispersion"), rules=(_count(0), _positive(1))),

@@ -1,8 +1,8 @@
 """What a period is, its date, and the equations of calendar nodes that were given none."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ class Clock:
     needs_dates: bool
 
     @classmethod
-    def of(cls, graph: Graph, taken: Any) -> "Clock":
+    def of(cls, graph: Graph, taken: Container[str]) -> "Clock":
         calendars = {graph.details(node).calendar for node in graph.calendar_nodes}
         seasonal = bool(calendars - {"trend"})
         stated = (graph.time or "").casefold()

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -12,7 +12,7 @@ from causal_dag.core.output import PathLike
 from causal_dag.errors import ModelError, located, suggest
 from causal_dag.graph.notation import clean_name
 from causal_dag.scm.expression import Expression, Period, PythonFunction
-from causal_dag.scm.parsing import Known, Parser, category_labels
+from causal_dag.scm.parsing import Namespace, Parser, category_labels
 from causal_dag.scm.source_text import SourceText
 
 Equation = str | float | Callable[..., Any]
@@ -39,7 +39,8 @@ def node_of(key: object) -> str:
 def by_node(equations: Mapping[str, Equation], origin: Origin) -> dict[str, Equation]:
     found: dict[str, Equation] = {}
     for key, equation in equations.items():
-        with origin.of(node := node_of(key)):
+        node = node_of(key)
+        with origin.of(node):
             if node in found:
                 raise ModelError(f"'{node}' has two equations.", "Remove one.")
             if re.search(r"\[ *t *[-+].*\]$", node):
@@ -53,7 +54,8 @@ def parse_equations(
 ) -> tuple[dict[str, Expression], dict[str, tuple[str, ...]]]:
     """Each equation's tree, and the labels of the nodes that have labels."""
     names = {*nodes, *parameters}
-    written = {}
+    sources = {}
+    trees = {}
     labels = {}
     for node, equation in equations.items():
         with origin.of(node):
@@ -66,36 +68,30 @@ def parse_equations(
                     f"The equation of '{node}' must be an expression, a number or a function.",
                     "Write it like '2 * x + normal(0, 1)'.",
                 )
-            source = SourceText(node, str(equation))
-            written[node] = source, (tree := source.tree(names))
-            if found := category_labels(source, tree):
+            sources[node] = SourceText(node, str(equation))
+            trees[node] = sources[node].tree(names)
+            if found := category_labels(sources[node], trees[node]):
                 labels[node] = found
-    known = Known(nodes, parameters, labels)
+    namespace = Namespace(nodes, parameters, labels)
     expressions: dict[str, Expression] = {}
     for node, equation in equations.items():
         with origin.of(node):
             if callable(equation):
-                expressions[node] = _from_function(node, equation, known)
+                expressions[node] = _from_function(node, equation, namespace)
             else:
-                expressions[node] = Parser(written[node][0], known).read(written[node][1])
+                expressions[node] = Parser(sources[node], namespace).read(trees[node])
     return expressions, labels
 
 
-def _from_function(node: str, function: Callable[..., Any], known: Known) -> PythonFunction:
+def _from_function(node: str, function: Callable[..., Any], namespace: Namespace) -> PythonFunction:
     """Arguments are matched by name. One whose default is text, such as "x[t-1]", takes that expression."""
     bound: dict[str, Expression] = {}
     extras = []
-    names = {*known.nodes, *known.parameters}
-    try:
-        arguments = inspect.signature(function).parameters
-    except ValueError:
-        arguments = inspect.signature(lambda *_: None).parameters
-    for name, argument in arguments.items():
-        if argument.kind not in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY):
-            raise ModelError(f"The function of '{node}' must name its arguments.", "Write lambda x, rng: ...")
+    names = {*namespace.nodes, *namespace.parameters}
+    for name, argument in _named_arguments(node, function).items():
         if isinstance(argument.default, str) or name in names:
             source = SourceText(node, argument.default if isinstance(argument.default, str) else name)
-            bound[name] = Parser(source, known).read(source.tree(names))
+            bound[name] = Parser(source, namespace).read(source.tree(names))
         elif name == "t":
             bound[name] = Period()
         elif name in _EXTRAS:
@@ -106,3 +102,11 @@ def _from_function(node: str, function: Callable[..., Any], known: Known) -> Pyt
                 suggest(name, [*names, "rng", "t"]),
             )
     return PythonFunction(function, tuple(bound), tuple(bound.values()), tuple(extras))
+
+
+def _named_arguments(node: str, function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    with suppress(ValueError):  # Some built-in functions have no signature.
+        arguments = inspect.signature(function).parameters
+        if all(each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) for each in arguments.values()):
+            return arguments
+    raise ModelError(f"The function of '{node}' must name its arguments.", "Write lambda x, rng: ...")

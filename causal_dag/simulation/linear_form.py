@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from causal_dag.graph.notation import Term
 from causal_dag.scm.expression import Call, CarryOver, Expression, Noise, Number, Reference
-from causal_dag.simulation.model import Model
+from causal_dag.simulation.structural_model import StructuralModel
 
 
 class NotLinear(Exception):
@@ -33,8 +33,9 @@ class LinearForm:
 
 
 def _lognormal(mean: float, sd: float) -> tuple[float, float]:
-    spread = math.exp(sd**2)
-    return (spread - 1) * spread * math.exp(2 * mean), spread**4 + 2 * spread**3 + 3 * spread**2 - 6
+    w = math.exp(sd**2)
+    variance = (w - 1) * w * math.exp(2 * mean)
+    return variance, w**4 + 2 * w**3 + 3 * w**2 - 6
 
 
 def _binomial(n: float, p: float) -> tuple[float, float]:
@@ -43,7 +44,9 @@ def _binomial(n: float, p: float) -> tuple[float, float]:
 
 
 def _student_t(df: float, _: float, scale: float) -> tuple[float, float]:
-    return scale**2 * df / (df - 2) if df > 2 else math.inf, 6 / (df - 4) if df > 4 else math.inf
+    variance = scale**2 * df / (df - 2) if df > 2 else math.inf
+    excess_kurtosis = 6 / (df - 4) if df > 4 else math.inf
+    return variance, excess_kurtosis
 
 
 def _negative_binomial(mean: float, dispersion: float) -> tuple[float, float]:
@@ -68,25 +71,24 @@ _MOMENTS: dict[str, Callable[..., tuple[float, float]]] = {
 _LOCATION = {"normal": 0, "student_t": 1}
 
 
-def linear_forms(model: Model, names: Iterable[str]) -> dict[str, LinearForm]:
+def linear_forms(model: StructuralModel, names: Iterable[str]) -> dict[str, LinearForm]:
     """The equations of these nodes and all their ancestors. Others may be anything."""
     graph = model.graph
-    obstacles = {
-        "selects rows": graph.selected,
-        "is a panel": graph.unit,
-        "is intervened on": model.interventions,
-    }
-    for obstacle in (text for text, holds in obstacles.items() if holds):
-        raise NotLinear(f"the model {obstacle}")
+    if graph.selected:
+        raise NotLinear("the model selects rows")
+    if graph.unit:
+        raise NotLinear("the model is a panel")
+    if model.interventions:
+        raise NotLinear("the model is intervened on")
     forms: dict[str, LinearForm] = {}
     queue = sorted(set(names))
     for node in queue:
         if node not in forms:
             if node not in model.expressions or node in graph.calendar_nodes:
                 raise NotLinear(f"{node} follows the calendar")
-            forms[node] = form = LinearForm()
-            _add(form, node, model.expressions[node], 1.0, 0)
-            queue += sorted({term.name for term in form.weights})
+            forms[node] = LinearForm()
+            _add(forms[node], node, model.expressions[node], 1.0, 0)
+            queue += sorted({term.name for term in forms[node].weights})
     return forms
 
 
@@ -133,4 +135,5 @@ def _shock(node: str, noise: Noise) -> Shock:
         variance = kurtosis = math.inf
     if math.isinf(variance):
         raise NotLinear(f"the noise of {node} has no finite variance")
-    return Shock(node, noise.site, variance, kurtosis, constants[0] if noise.distribution == "ar1" else 0.0)
+    rho = constants[0] if noise.distribution == "ar1" else 0.0
+    return Shock(node=node, site=noise.site, variance=variance, excess_kurtosis=kurtosis, rho=rho)

@@ -45,11 +45,9 @@ class RowGenerator:
         return self._sample("poisson", size, lam)
 
     def binomial(self, n: Value, p: Value, size: Any = None) -> Value:
-        return (
-            self._sample("bernoulli", size, p)
-            if np.isscalar(n) and n == 1
-            else self._sample("binomial", size, n, p)
-        )
+        if np.isscalar(n) and n == 1:
+            return self._sample("bernoulli", size, p)
+        return self._sample("binomial", size, n, p)
 
     def negative_binomial(self, n: Value, p: Value, size: Any = None) -> Value:
         return self._sample("negative_binomial", size, n * (1 - p) / p, n)
@@ -80,7 +78,8 @@ class RowGenerator:
 
     def _sample(self, distribution: str, size: Any, *arguments: Value) -> Value:
         for rule in SIGNATURES[distribution].rules:
-            if not (holds := np.atleast_1d(rule.holds(*arguments))).all():
+            holds = np.atleast_1d(rule.holds(*arguments))
+            if not holds.all():
                 value = np.broadcast_to(arguments[rule.positions[0]], holds.shape)[np.argmin(holds)]
                 raise ValueError(broken_rule(distribution, rule, value))
         return sample(distribution, self._next(size), arguments, [np.ndim(each) == 0 for each in arguments])
@@ -113,6 +112,7 @@ def call_function(
             ) from error
 
     result = call(shape[0])
+    # A function that works row by row gives the same first rows when it sees only those.
     few = min(shape[0] // 2, 8)
     if few and not np.allclose(call(few), result[:few], rtol=1e-9, atol=0, equal_nan=True):
         raise ModelError(

@@ -1,26 +1,14 @@
 """The order in which a model's nodes are worked out, and how long it runs before its first row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-import numpy as np
-
-from causal_dag.errors import ModelError
 from causal_dag.graph.dag import Dag
-from causal_dag.scm.expression import terms_used, uses_period
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term
+from causal_dag.scm.expression import Expression, terms_used, uses_period
 from causal_dag.simulation.clock import Clock
-from causal_dag.simulation.distributions import Value
-from causal_dag.simulation.streams import Array, Streams
-from causal_dag.simulation.world import World
-
-if TYPE_CHECKING:
-    from causal_dag.simulation.model import Model
-
-_BURN_INS = (25, 50, 100, 200, 400, 800, 1600, 3200)
-_FORGOTTEN = 1e-6
-_STILL_CLIMBING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -32,49 +20,46 @@ class Stage:
 
 
 class Schedule:
-    def __init__(self, model: "Model") -> None:
-        graph = model.graph
-        self._model = model
-        self.clock = Clock.of(graph, model.expressions)
+    """``settle`` measures the settling time of the feedback loops. It simulates, so it is called once."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        expressions: Mapping[str, Expression],
+        stated_burn_in: int | None,
+        settle: Callable[[], int | None],
+    ) -> None:
+        self._stated_burn_in = stated_burn_in
+        self._settle = settle
+        self.clock = Clock.of(graph, expressions)
         calendar = {
-            n: self.clock.default_equation(graph.details(n).calendar) for n in sorted(graph.calendar_nodes)
+            node: self.clock.default_equation(graph.details(node).calendar)
+            for node in sorted(graph.calendar_nodes)
         }
-        self.expressions = calendar | dict(model.expressions)
+        self.expressions = calendar | dict(expressions)
         self.reads = {node: terms_used(expression) for node, expression in self.expressions.items()}
         self.longest_lag = max((lag for terms in self.reads.values() for _, lag in terms), default=0)
-        self.stages = self._stages()
+        self.stages = _stages(self.reads)
         self.has_loop = any(stage.is_loop for stage in self.stages)
         self.order = [node for stage in self.stages for node in stage.nodes]
 
     @cached_property
     def burn_in(self) -> int:
-        if "burn_in" in self._model.counts:
-            return self._model.counts["burn_in"]
-        return self._longest_delay + (self._settling_time or 0)
+        if self._stated_burn_in is not None:
+            return self._stated_burn_in
+        return self._longest_delay() + (self._settling_time or 0)
 
     @cached_property
     def is_stationary(self) -> bool:
         """Whether every period's data follow one law, as far as the equations tell."""
-        settled = self._settling_time is not None and "burn_in" not in self._model.counts
-        return settled and not any(map(uses_period, self.expressions.values()))
-
-    def _stages(self) -> list[Stage]:
-        names = sorted(self.expressions)
-        position = {name: k for k, name in enumerate(names)}
-        reads = [[(position[n], lag) for n, lag in self.reads[name] if n in position] for name in names]
-        loop = Dag(
-            [sorted({cause for cause, _ in terms} - {k}) for k, terms in enumerate(reads)]
-        ).components()
-        members: dict[int, list[str]] = {}
-        for k in Dag([sorted(cause for cause, lag in terms if not lag) for terms in reads]).order:
-            members.setdefault(loop[k], []).append(names[k])
-        causes = [
-            {loop[c] for n in members.get(k, ()) for c, _ in reads[position[n]]} for k in range(len(names))
-        ]
-        order = Dag([sorted(found - {k}) for k, found in enumerate(causes)]).order
-        return [Stage(tuple(members[k]), k in causes[k]) for k in order if k in members]
+        if self._stated_burn_in is not None or any(map(uses_period, self.expressions.values())):
+            return False
+        return self._settling_time is not None
 
     @cached_property
+    def _settling_time(self) -> int | None:
+        return self._settle()
+
     def _longest_delay(self) -> int:
         """How long the start can be felt through lags alone."""
         delay: dict[str, int] = {}
@@ -82,31 +67,21 @@ class Schedule:
             delay[node] = max((lag + delay.get(name, 0) for name, lag in self.reads[node]), default=0)
         return max(delay.values())
 
-    @cached_property
-    def _settling_time(self) -> int | None:
-        """Periods until feedback has forgotten its start. None where it never does, as in a random walk."""
-        loops = [node for stage in self.stages if stage.is_loop for node in stage.nodes]
-        if not loops:
-            return 0
-        for length in _BURN_INS:
-            try:
-                if self._forgets(loops, length):
-                    return length
-            except ModelError:
-                return None
-        return None
 
-    def _forgets(self, loops: list[str], length: int) -> bool:
-        """Whether runs that share their noise, but start from different values, end alike."""
-
-        def ending(initial: Mapping[str, Value]) -> Array:
-            world = World(self._model, Streams("burn-in", range(4), 4), length + self.longest_lag, 0, initial)
-            return np.array([world.read(node, length, world.periods) for node in loops])
-
-        first = ending({})
-        if np.abs(ending(dict.fromkeys(loops, 0.5)) - first).max() > _FORGOTTEN:
-            return False
-        # A floor or a count merges two near starts long before the series has climbed to its level.
-        again = ending(dict(zip(loops, first[:, -1], strict=True)))
-        climbed = np.abs(first - 1).max(axis=(1, 2, 3), keepdims=True)
-        return bool((np.abs(again - first) <= _FORGOTTEN + _STILL_CLIMBING * climbed).all())
+def _stages(reads: Mapping[str, set[Term]]) -> list[Stage]:
+    """The strongly connected components of the graph with its lags forgotten, in topological order."""
+    names = sorted(reads)
+    position = {name: k for k, name in enumerate(names)}
+    parents = [{position[term.name] for term in reads[name] if term.name in position} for name in names]
+    same_period: list[Sequence[int]] = [
+        sorted(position[term.name] for term in reads[name] if term.name in position and not term.lag)
+        for name in names
+    ]
+    component = Dag([sorted(causes - {node}) for node, causes in enumerate(parents)]).components()
+    members: list[list[str]] = [[] for _ in names]
+    upstream: list[set[int]] = [set() for _ in names]
+    for node in Dag(same_period).order:
+        members[component[node]].append(names[node])
+        upstream[component[node]].update(component[cause] for cause in parents[node])
+    order = Dag([sorted(causes - {k}) for k, causes in enumerate(upstream)]).order
+    return [Stage(tuple(members[k]), is_loop=k in upstream[k]) for k in order if members[k]]

@@ -28,30 +28,28 @@ Expressions = Mapping[str, Expression]
 _CLOCK_NODES = {"trend": "t", "yearly": "t_season"}
 
 
-def stated_nodes(nodes: Any) -> dict[str, NodeDetails]:
-    """The ``nodes`` argument of a graph, whichever form it has."""
-    if isinstance(nodes, Mapping):
-        return {clean_name(node): parse_details(node, given) for node, given in nodes.items()}
-    return dict.fromkeys(Graph(nodes=nodes).nodes, NodeDetails())
-
-
 def unit_constants(expressions: Expressions, unit: str | None) -> set[str]:
     """The nodes that differ between a panel's units and never change over time."""
     found = set() if unit is None else {unit}
-    while more := {n for n, e in expressions.items() if n not in found and _is_unit_constant(e, found)}:
+    while True:
+        more = {node for node in expressions.keys() - found if _is_unit_constant(expressions[node], found)}
+        if not more:
+            return found
         found |= more
-    return found
 
 
 def _is_unit_constant(expression: Expression, constants: Collection[str]) -> bool:
     varies = False
     for part in parts(expression):
-        if isinstance(part, Noise | Reference):
-            if not (part.per_unit if isinstance(part, Noise) else part.name in constants):
+        match part:
+            case Noise(per_unit=True):
+                varies = True
+            case Reference(name) if name in constants:
+                varies = True
+            case Noise() | Reference() | Period():
                 return False
-            varies = True
-        elif isinstance(part, Period) or (isinstance(part, PythonFunction) and "rng" in part.extras):
-            return False
+            case PythonFunction(extras=extras) if "rng" in extras:
+                return False
     return varies
 
 
@@ -82,17 +80,21 @@ def equation_edges(expressions: Expressions) -> Iterator[Edge]:
 
 def stated_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Graph:
     """The settings, and the edges that the equations name."""
-    return Graph(
-        **{**settings, "edges": list(equation_edges(expressions)), "nodes": _details(expressions, settings)}
-    )
+    derived = {"edges": list(equation_edges(expressions)), "nodes": _details(expressions, settings)}
+    return Graph(**{**settings, **derived})
 
 
 def _details(expressions: Expressions, settings: Mapping[str, Any]) -> dict[str, NodeDetails]:
-    return dict.fromkeys(expressions, NodeDetails()) | stated_nodes(settings.get("nodes", ()))
+    """Of every node with an equation, and of those in the ``nodes`` setting, whichever form that has."""
+    details = dict.fromkeys(expressions, NodeDetails())
+    nodes = settings.get("nodes", ())
+    if isinstance(nodes, Mapping):
+        return details | {clean_name(node): parse_details(node, given) for node, given in nodes.items()}
+    return details | dict.fromkeys(Graph(nodes=nodes).nodes, NodeDetails())
 
 
 def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Graph:
-    """Every dependence of the data: through nodes, and also through the clock, the unit and lasting noise."""
+    """Every dependence of the data: through nodes, and also through the clock, the unit and ar1 noise."""
     details = _details(expressions, settings)
     plain = stated_graph(expressions, settings)
     for node, expression in expressions.items():
@@ -101,23 +103,27 @@ def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Grap
             details[node] = replace(details[node], type="category")
     edges = set(plain.edges)
     latent = set(plain.latent)
-    clocked = {n: e for n, e in expressions.items() if not details[n].calendar and uses_period(e)}
-    for node, expression in clocked.items() if len(clocked) > 1 else ():
-        for calendar in _calendars(expression):
-            clock = unused_name(_CLOCK_NODES[calendar], expressions)
-            details.setdefault(clock, NodeDetails(calendar=calendar))
-            edges.add(Edge(clock, node))
+    clocked = [node for node, each in expressions.items() if not details[node].calendar and uses_period(each)]
+    if len(clocked) > 1:
+        for node in clocked:
+            for calendar in sorted(_calendars(expressions[node])):
+                clock = unused_name(_CLOCK_NODES[calendar], expressions)
+                details.setdefault(clock, NodeDetails(calendar=calendar))
+                edges.add(Edge(clock, node))
     if (unit := plain.unit) is not None:
+        for node, expression in expressions.items():
+            if any(noise.per_unit for noise in noises(expression)):
+                edges.add(Edge(unit, node))
         # To know the unit is to know its hidden constants, so the unit stands in for them.
         hidden = unit_constants(expressions, unit) & latent
-        edges |= {Edge(unit, n) for n, e in expressions.items() if any(noise.per_unit for noise in noises(e))}
-        edges = {Edge(unit, e.target) if e.source in hidden else e for e in edges if e.target not in hidden}
+        edges = {edge for edge in edges if edge.target not in hidden}
+        edges = {Edge(unit, edge.target) if edge.source in hidden else edge for edge in edges}
         details = {node: given for node, given in details.items() if node not in hidden}
         latent -= hidden
-    return with_lasting_noise(plain.replace(edges=edges, nodes=details, latent=latent), expressions)
+    return with_persistent_noise(plain.replace(edges=edges, nodes=details, latent=latent), expressions)
 
 
-def with_lasting_noise(graph: Graph, expressions: Expressions) -> Graph:
+def with_persistent_noise(graph: Graph, expressions: Expressions) -> Graph:
     """The graph with a hidden, persistent parent for each node that has ``ar1`` noise."""
     edges = []
     hidden = []
@@ -127,7 +133,8 @@ def with_lasting_noise(graph: Graph, expressions: Expressions) -> Graph:
         if node in graph.latent and not terms_used(expressions[node]):
             edges.append(Edge(node, node, 1))
         else:
-            hidden.append(noise := unused_name(f"{node}_noise", graph.positions))
+            noise = unused_name(f"{node}_noise", graph.positions)
+            hidden.append(noise)
             edges += [Edge(noise, noise, 1), Edge(noise, node)]
     return graph.replace(edges=[*graph.edges, *edges], latent=[*graph.latent, *hidden]) if edges else graph
 

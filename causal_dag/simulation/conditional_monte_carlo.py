@@ -1,7 +1,9 @@
-"""Replace noise by its mean wherever that leaves the outcome's expectation as it was.
+"""Conditional Monte Carlo: replace noise by its mean where that keeps the outcome's expectation.
 
 A count or a coin flip moves in jumps, so its response to a small change is mostly Monte Carlo noise.
-Where the outcome is linear in such a draw, the draw's mean serves instead, and the noise goes.
+Where the outcome is linear in such a draw, the draw's mean serves instead, and the noise goes:
+
+    E[a + b * draw | a, b] = a + b * E[draw]
 """
 
 from collections.abc import Collection, Mapping
@@ -21,24 +23,24 @@ from causal_dag.scm.expression import (
 )
 from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE
 
-# How a value depends on one draw.
-_NOT_AT_ALL = 0
-_LINEARLY = 1
-_OTHERWISE = 2
+# The degree of a value as a polynomial in one draw.
+_CONSTANT = 0
+_LINEAR = 1
+_NONLINEAR = 2
 _Site = tuple[str, int]
 
 
-def averaged(
-    expressions: Mapping[str, Expression], nodes: list[str], outcome: str, observed: Collection[str]
+def with_noise_averaged(
+    expressions: Mapping[str, Expression], nodes: list[str], outcome: str, conditioned_on: Collection[str]
 ) -> dict[str, Expression]:
-    """Average the noise of ``nodes``, given in causal order. Rows are chosen by the ``observed`` nodes."""
+    """Average the noise of ``nodes``, given in causal order. Rows are chosen by ``conditioned_on``."""
     result = dict(expressions)
     for node in reversed(nodes):
         for noise in noises(result[node]):
             if _mean(noise) is None:
                 continue
             degrees = _degrees(result, (node, noise.site))
-            if degrees[outcome] <= _LINEARLY and not any(degrees[name] for name in observed):
+            if degrees[outcome] <= _LINEAR and not any(degrees[name] for name in conditioned_on):
                 result[node] = _with_mean(result[node], noise.site)
     return result
 
@@ -78,7 +80,7 @@ def _with_mean(expression: Expression, site: int) -> Expression:
 
 
 def _degrees(expressions: Mapping[str, Expression], site: _Site) -> dict[str, int]:
-    degrees = dict.fromkeys(expressions, _NOT_AT_ALL)
+    degrees = dict.fromkeys(expressions, _CONSTANT)
     settled = False
     while not settled:
         before = degrees.copy()
@@ -90,17 +92,17 @@ def _degrees(expressions: Mapping[str, Expression], site: _Site) -> dict[str, in
 
 def _degree(expression: Expression, node: str, site: _Site, degrees: Mapping[str, int]) -> int:
     if isinstance(expression, Reference):
-        return degrees.get(expression.name, _NOT_AT_ALL)
+        return degrees.get(expression.name, _CONSTANT)
     if isinstance(expression, Noise) and (node, expression.site) == site:
-        return max(_LINEARLY, _degree(_mean(expression) or Number(0), node, site, degrees))
+        return max(_LINEAR, _degree(_mean(expression) or Number(0), node, site, degrees))
     inner = [_degree(argument, node, site, degrees) for argument in arguments_of(expression)]
     match expression:
         case CarryOver() | Call("+" | "negative") | Noise("normal" | "uniform"):
             return max(inner)
         case Call("*"):
-            return min(sum(inner), _OTHERWISE)
+            return min(sum(inner), _NONLINEAR)
         case Call("/") if not inner[1]:
             return inner[0]
         case Call("where") if not inner[0]:
             return max(inner)
-    return _OTHERWISE if any(inner) else _NOT_AT_ALL
+    return _NONLINEAR if any(inner) else _CONSTANT

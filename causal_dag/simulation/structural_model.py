@@ -1,0 +1,299 @@
+"""A structural causal model as a definition: a graph, an equation for each node, and interventions.
+
+The simulator's modules take this class. `Model` extends it with the methods that call them, so neither
+imports the other. Building a model needs no NumPy.
+"""
+
+import copy
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from inspect import signature
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+from causal_dag.core.spelling import flag
+from causal_dag.errors import ModelError, OptionError, require_choice, suggest
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import clean_name
+from causal_dag.scm.expression import is_persistent, terms_used, uses_period
+from causal_dag.scm.interventions import Change, Intervention, Periods, read_interventions
+from causal_dag.simulation import structure
+from causal_dag.simulation.design import StudyDesign
+from causal_dag.simulation.equations import Equation, Origin, by_node, parse_equations
+
+if TYPE_CHECKING:
+    from causal_dag.simulation.schedule import Schedule
+
+DEFAULT_UNITS = 10
+LEAST_COUNTS = {"units": 2, "burn_in": 0}
+_GRAPH_SETTINGS = tuple(signature(Graph).parameters)
+
+
+class StructuralModel(ABC):
+    """See `Model` for the arguments and attributes."""
+
+    _is_frozen = False
+
+    def __init__(
+        self,
+        equations: Mapping[str, Equation],
+        parameters: Mapping[str, float] | None = None,
+        *,
+        graph: Graph | None = None,
+        units: int | None = None,
+        burn_in: int | None = None,
+        study: StudyDesign | None = None,
+        origin: Origin | None = None,
+        **settings: Any,
+    ) -> None:
+        _check_arguments(equations, parameters, graph, settings)
+        self._given_graph = graph
+        self._settings = settings
+        self._untouched: Self | None = None
+        self.origin = origin or Origin()
+        self.study = study or StudyDesign()
+        self.interventions: tuple[Intervention, ...] = ()
+        self.equations = by_node(equations, self.origin)
+        self.parameters = {clean_name(k): _parameter(k, v) for k, v in (parameters or {}).items()}
+        self.counts = {
+            name: whole_number(count, f"'{name}'", LEAST_COUNTS[name])
+            for name, count in (("units", units), ("burn_in", burn_in))
+            if count is not None
+        }
+
+        declared = _declared_graph(graph, settings)
+        known = declared or Graph(nodes=settings.get("nodes", ()), unit=settings.get("unit"))
+        nodes = {*self.equations, *known.nodes, *filter(None, [known.unit])}
+        self.expressions, self.labels = parse_equations(self.equations, nodes, self.parameters, self.origin)
+        structure.require_sound_panel(self.expressions, known.unit, self.origin)
+        if declared is not None:
+            structure.require_declared(self.expressions, declared, self.origin)
+        structure.require_every_equation(self.expressions, known)
+        self.graph = declared or structure.derived_graph(self.expressions, settings)
+        self._check_axes()
+        self._is_frozen = True
+
+    def __setattr__(self, key: str, value: object) -> None:
+        if self._is_frozen:
+            raise AttributeError("A model cannot be changed. Use with_parameters(...) or do(...) for a copy.")
+        super().__setattr__(key, value)
+
+    def __repr__(self) -> str:
+        lines = [f"{name} = {value:g}" for name, value in {**self.counts, **self.parameters}.items()]
+        for node, equation in self.equations.items():
+            lines.append(f"{node}: {getattr(equation, '__name__', equation)}")
+        lines += [f"do({change})" for change in self.interventions]
+        return "\n  ".join([f"Model: {self.graph.name}" if self.graph.name else "Model", *lines])
+
+    def do(self, /, *changes: Change, periods: Periods = None, **values: float | str) -> Self:
+        """Intervene on nodes. All noise stays as it was, so the same seed gives comparable rows.
+
+        Parameters
+        ----------
+        *changes : str or mapping
+            ``"x=1"`` sets a node, ``"x+=1"`` shifts it, ``"x*=1.1"`` scales it, and ``"x[10..20]*=1.1"``
+            does so in a window of periods. A mapping gives values to set.
+        periods : (int, int) or range, optional
+            The first and last period, from 0, of each change that names no window. By default, all.
+        **values : float or str
+            Values, or labels, to set.
+
+        Returns
+        -------
+        Model
+            A copy under the interventions, which act in the order given.
+
+        Examples
+        --------
+        >>> import causal_dag as cd
+        >>> model = cd.Model({"x": "normal(0, 1)", "y": "2 * x"})
+        >>> model.do(x=3).do("y += 1", periods=(1, 2)).sample(4, seed=1)["y"].tolist()
+        [6.0, 7.0, 7.0, 6.0]
+        """
+        added: list[Intervention] = []
+        for change in (*changes, values):
+            added += read_interventions(change, periods, self.expressions, self.labels, self.parameters)
+        return self._intervened(tuple(added))
+
+    def with_parameters(self, values: Mapping[str, float] | None = None, /, **more: float) -> Self:
+        """Change parameters, or the settings ``units`` and ``burn_in``.
+
+        Parameters
+        ----------
+        values : mapping, optional
+            New values by name.
+        **more : float
+            The same, as keywords.
+
+        Returns
+        -------
+        Model
+            A copy with those values, under the same interventions.
+
+        Examples
+        --------
+        >>> import causal_dag as cd
+        >>> model = cd.load_model("simulations/paid_search.yaml")
+        >>> model.with_parameters(roas=3).true_effect()
+        3.0
+        """
+        parameters = dict(self.parameters)
+        counts: dict[str, Any] = dict(self.counts)
+        for name, value in {**(values or {}), **more}.items():
+            self.require_parameter(name)
+            changed = parameters if name in parameters else counts
+            changed[name] = _parameter(name, value)
+        model = type(self)(
+            self.equations,
+            parameters,
+            graph=self._given_graph,
+            study=self.study,
+            origin=self.origin,
+            **counts,
+            **self._settings,
+        )
+        return model._intervened(self.interventions)
+
+    def require_parameter(self, name: str) -> None:
+        """Refuse a name that `with_parameters` does not take."""
+        known = [*self.parameters, *(["units"] if self.graph.unit else []), "burn_in"]
+        if name in known:
+            return
+        repair = f"It is a node: use {flag('do')}." if name in self.equations else suggest(name, known)
+        raise OptionError(f"The model has no parameter '{name}'.", repair)
+
+    @property
+    def untouched(self) -> Self:
+        """The model before any intervention."""
+        return self._untouched or self
+
+    @property
+    def declares_edges(self) -> bool:
+        """Whether the graph was given, rather than derived from the equations."""
+        return self._given_graph is not None or bool(self._settings.get("edges"))
+
+    @property
+    def stated_graph(self) -> Graph:
+        """``graph`` as it was written: before interventions, and with no nodes for noise or the clock."""
+        if self.declares_edges:
+            return self.untouched.graph
+        return structure.stated_graph(self.expressions, self._settings)
+
+    @cached_property
+    def full_graph(self) -> Graph:
+        """``graph``, with the persistence of ``ar1`` noise even where a declared graph leaves it out."""
+        if not self.declares_edges:
+            return self.graph
+        return structure.with_persistent_noise(self.graph, self.expressions)
+
+    @cached_property
+    def is_series(self) -> bool:
+        """Whether rows are periods, rather than independent draws."""
+        graph = self.untouched.graph
+        if graph.time or graph.unit or graph.max_lag or graph.calendar_nodes:
+            return True
+        return any(
+            uses_period(each) or is_persistent(each) or any(term.lag for term in terms_used(each))
+            for each in self.expressions.values()
+        )
+
+    @property
+    def units(self) -> int:
+        """The number of units in a panel, and otherwise 1."""
+        return 1 if self.graph.unit is None else self.counts.get("units", DEFAULT_UNITS)
+
+    @cached_property
+    def schedule(self) -> "Schedule":
+        """The order of evaluation, and the burn-in."""
+        from causal_dag.simulation.schedule import Schedule
+
+        # Sharing it keeps the burn-in, and with it every period's noise, the same under interventions.
+        if self._untouched is not None:
+            return self._untouched.schedule
+        return Schedule(self.graph, self.expressions, self.counts.get("burn_in"), self._settling_time)
+
+    @abstractmethod
+    def _settling_time(self) -> int | None:
+        """The periods until feedback has forgotten its start, which only a simulation can tell."""
+
+    def _intervened(self, added: tuple[Intervention, ...]) -> Self:
+        if not added:
+            return self
+        cut = {change.node for change in added if change.replaces_equation}
+        edges = [
+            edge
+            for edge in self.graph.edges
+            if edge.target not in cut and not (edge.bidirected and edge.source in cut)
+        ]
+        model = copy.copy(self)
+        vars(model).pop("full_graph", None)
+        vars(model).update(
+            graph=self.graph.replace(edges=edges),
+            interventions=self.interventions + added,
+            _untouched=self.untouched,
+        )
+        return model
+
+    def _check_axes(self) -> None:
+        graph = self.graph
+        if "units" in self.counts and not graph.unit:
+            raise ModelError("The model has 'units', but is no panel.", "Name its column, as in 'unit: geo'.")
+        for name in sorted(LEAST_COUNTS):
+            if name in self.parameters and name not in self.counts and not self._mentions(name):
+                raise ModelError(
+                    f"No equation uses the parameter '{name}'.",
+                    f"As a setting, '{name}' goes beside 'parameters', not under it.",
+                )
+        if graph.unit and graph.selected:
+            raise ModelError("A panel cannot have selected nodes.", "Remove 'selected' or 'unit'.")
+        if graph.time is not None and graph.time in self.expressions:
+            with self.origin.of(graph.time):
+                raise ModelError(f"'{graph.time}' is the time column, so it takes no equation.", "Use t.")
+
+    def _mentions(self, parameter: str) -> bool:
+        """Read from the equations as written, since parsing has turned parameters into numbers."""
+        written = (signature(each) if callable(each) else each for each in self.equations.values())
+        return any(re.search(rf"\b{parameter}\b", str(each)) for each in written)
+
+
+def whole_number(value: Any, what: str, least: int) -> int:
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not is_whole or isinstance(value, bool) or value < least:
+        raise OptionError(f"{what} is {value!r}, but must be a whole number, {least} or more.")
+    return int(value)
+
+
+def _check_arguments(
+    equations: object, parameters: object, graph: object, settings: Mapping[str, Any]
+) -> None:
+    if not isinstance(equations, Mapping) or not equations:
+        raise ModelError("A model needs equations.", "Give one for each node, such as x: normal(0, 1).")
+    if not isinstance(parameters, Mapping | None):
+        raise ModelError("The parameters must map names to numbers.", "Give them like {'roas': 0.3}.")
+    if not isinstance(graph, Graph | None):
+        raise ModelError(f"The graph is a {type(graph).__name__}.", "Give a Graph, or load_graph(path).")
+    for key in settings:
+        require_choice("argument", key, _GRAPH_SETTINGS)
+
+
+def _declared_graph(graph: Graph | None, settings: Mapping[str, Any]) -> Graph | None:
+    """None where the edges are to follow from the equations."""
+    if graph is not None:
+        return graph.replace(**settings) if settings else graph
+    return Graph(**settings) if settings.get("edges") else None
+
+
+def _parameter(name: str, value: Any) -> float:
+    # Such digits are what is left of a number like 1,000 that was split at its comma.
+    if isinstance(value, str) and re.match(r"0[0-9]{2}", value):
+        raise ModelError(
+            f"The parameter '{name}' is '{value}'.", "Write numbers with no thousands separator."
+        )
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(float(value)):
+            return float(value)
+    raise ModelError(f"The parameter '{name}' is '{value}', but must be a number.")
