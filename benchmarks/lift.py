@@ -28,7 +28,8 @@ def peer(data, treated, start):
     """pysyncon at its quickest: matrices, a fixed V, no search over V, and no pool of processes to start."""
     unit, period, outcome = data.columns[:3]
     wide = data.pivot(index=period, columns=unit, values=outcome)
-    before, ratios = wide.loc[: start - 1], {}
+    before = wide.loc[: start - 1]
+    ratios = {}
     for name in wide.columns:
         pool = [other for other in wide.columns if other not in (name, treated)]
         fit = Synth()

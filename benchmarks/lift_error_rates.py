@@ -1,6 +1,6 @@
 """How often each lift method finds a campaign that did nothing, and one that worked, under AR(1) 0.7 noise.
 
-`python benchmarks/lift_error_rates.py [RUNS]`. Power is at a lift of 2.5 standard deviations of one
+`python benchmarks/lift_error_rates.py [RUNS [LEVEL]]`. Power is at a lift of 2.5 standard deviations of one
 period's gap. The last column is how often `auto` finds the lift that it calls detectable.
 """
 
@@ -10,11 +10,15 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from causal_dag.campaigns.lift.analysis import measure
-from causal_dag.campaigns.lift.fits import METHODS, Recipe
+from causal_dag.campaigns.lift.analysis import measure_lift
+from causal_dag.campaigns.lift.methods import registry
+from causal_dag.campaigns.lift.options import MethodOptions
 from causal_dag.campaigns.lift.panel import Panel
 
 RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+LEVEL = float(sys.argv[2]) if len(sys.argv) > 2 else 0.95
+ALPHA = round(1 - LEVEL, 12)
+METHODS = ("auto", *registry.METHODS)
 # Treated units, donors, periods before, periods after, and what else is hard.
 SHAPES = [
     (1, 39, 52, 8, ""),
@@ -48,8 +52,11 @@ def ar1(rng, series, periods, rho=0.7):
 
 def world(rng, treated, donors, before, after, twist):
     """A panel with no lift, and the standard deviation of one period's gap."""
-    units, clock = treated + donors, np.arange(before + after)
-    noise, sizes, loudness = ar1(rng, units, len(clock)), np.ones((units, 1)), np.ones((units, 1))
+    units = treated + donors
+    clock = np.arange(before + after)
+    noise = ar1(rng, units, len(clock))
+    sizes = np.ones((units, 1))
+    loudness = np.ones((units, 1))
     shared = 6 * np.sin(2 * np.pi * (clock / 52 + rng.uniform())) + 2 * ar1(rng, 1, len(clock))
     starts = before + np.arange(treated) % 3 * (after // 3) * (twist == "staggered")
     if twist in ("unequal sizes", "treated far the largest"):
@@ -75,20 +82,24 @@ def world(rng, treated, donors, before, after, twist):
 
 def rates(shape):
     rng = np.random.default_rng(SHAPES.index(shape))
-    found, detected = [], []
+    found = []
+    detected = []
     with threadpool_limits(1):
         for _ in range(RUNS):
             panel, gap = world(rng, *shape)
-            fits = [measure(panel, Recipe(method, None), None) for method in METHODS]
-            assert all((fit.p_value <= 0.05) == (not fit.interval[0] <= 0 <= fit.interval[1]) for fit in fits)
+            fits = [measure_lift(panel, MethodOptions(method=method, level=LEVEL)) for method in METHODS]
+            assert all(
+                (fit.p_value <= ALPHA) == (not fit.interval[0] <= 0 <= fit.interval[1]) for fit in fits
+            )
             # A constant lift moves the interval and changes nothing else.
-            found.append([(fit.p_value <= 0.05, fit.interval[0] + 2.5 * gap > 0) for fit in fits])
+            found.append([(fit.p_value <= ALPHA, fit.interval[0] + 2.5 * gap > 0) for fit in fits])
             detected.append(fits[0].interval[0] + fits[0].detectable_lift > 0)
     return 100 * np.mean(found, 0), 100 * np.mean(detected)
 
 
 if __name__ == "__main__":
-    print(f"False positives and power, in percent of {RUNS} runs. The target is at most 7% false positives.")
+    print(f"False positives and power, in percent of {RUNS} runs, for a test at {ALPHA:.0%}.")
+    print("At 5%, the target is at most 7% false positives.")
     print(f"{'treated, donors, before, after':44}", *(f"{method:>17}" for method in METHODS), " detectable")
     with ProcessPoolExecutor() as pool:
         for shape, (found, detected) in zip(SHAPES, pool.map(rates, SHAPES), strict=True):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from causal_dag.campaigns.lift.analysis import measure
-from causal_dag.campaigns.lift.dates import at_other_dates
-from causal_dag.campaigns.lift.fits import Recipe
+from causal_dag.campaigns.lift.analysis import measure_lift
+from causal_dag.campaigns.lift.inference.conformal import block_placebos
+from causal_dag.campaigns.lift.options import MethodOptions
 from causal_dag.campaigns.lift.panel import Panel
 
 
@@ -29,12 +29,12 @@ def test_few_false_positives_and_useful_power(panels, method, treated, donors, k
         sales[:treated] += panels.noise(seed + 1000, treated, 32)  # Noisier than any donor.
         groups = sales[:treated], np.full(treated, 24), sales[treated:]
         panel = Panel(*groups, ("t",) * treated, ("d",) * donors, tuple(range(32)), "sales", "week")
-        fit = measure(panel, Recipe(method, None), None)
+        fit = measure_lift(panel, MethodOptions(method=method))
         low, high = fit.interval
         assert (fit.p_value <= 0.05) == (not low <= 0 <= high)
         false += fit.p_value <= 0.05
         found += low + 4 * np.sqrt(2 / treated + 1 / donors) > 0
-    assert fit.verdict.kind == kind
+    assert fit.inference.kind == kind
     assert false <= 9
     assert found >= 75
 
@@ -70,7 +70,7 @@ def test_a_giant_in_a_season_that_its_history_never_saw(panels):
     sales = sizes * (100 + 50 * (np.arange(30) >= 20) + panels.noise(2, 21, 30))
     fit = panels.lift(sales)
     assert abs(fit.percent) < 1
-    assert says(fit, "--align ratio")
+    assert says(fit, 'align="ratio"')
     for method, words in (("did", "times the donors' size"), ("synthetic_control", "outside the donors'")):
         textbook = panels.lift(sales, method=method)
         assert textbook.percent > 20
@@ -89,7 +89,7 @@ def test_a_diverging_history_is_not_taken_for_lift(panels):
     sales = panels.sales(1, 21, 50)
     sales[0] += 0.5 * np.arange(50)
     fit, plain = (panels.lift(sales, start=41, method=method) for method in ("auto", "did"))
-    assert says(fit, "--trend")
+    assert says(fit, "trend=True")
     assert abs(fit.value) < 2 < 10 < plain.value
     assert plain.interval[0] < 0
 
@@ -139,7 +139,7 @@ def test_prepost_gives_up_its_step_for_a_lift_that_builds(panels):
     precision = np.linalg.inv(fit.rho ** np.abs(clock[:35, None] - clock[:35]))
     coefficients = np.linalg.solve(line[:35].T @ precision @ line[:35], line[:35].T @ precision @ gap[:35])
     assert fit.value == pytest.approx((gap - line @ coefficients)[35:].mean())
-    assert fit.value == pytest.approx(fit.run.fits[0].contrast @ gap)
+    assert fit.value == pytest.approx(fit.fit.parts[0].contrast @ gap)
 
 
 @pytest.mark.parametrize("method", ["auto", "did", "prepost", "synthetic_control"])
@@ -166,7 +166,7 @@ def test_placebos_over_dates_are_every_block_of_every_untreated_series(panels):
     series += [sales[unit] - np.delete(sales, [0, unit], 0).mean(0) for unit in range(1, 5)]
     turned = [np.roll(each, turn) for each in series for turn in range(16)]
     expected = [abs(each[12:].mean() - each[:12].mean()) / each[:12].std() for each in turned]
-    assert np.sort(at_other_dates(fit.run)) == pytest.approx(np.sort(expected))
+    assert np.sort(block_placebos(fit.fit)) == pytest.approx(np.sort(expected))
     assert fit.p_value == pytest.approx(1 / 81)
 
 

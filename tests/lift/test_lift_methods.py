@@ -8,7 +8,7 @@ from scipy.linalg import toeplitz
 from scipy.optimize import nnls
 
 import causal_dag as cd
-from causal_dag.campaigns.lift.simplex import simplex_weights
+from causal_dag.campaigns.lift.methods.simplex import simplex_weights
 
 METHODS = ["auto", "did", "prepost", "synthetic_control"]
 
@@ -153,3 +153,22 @@ def test_the_example_model_gives_its_known_lift(root):
     assert 0 < fit.total_interval[0] < (data.sales - without.sales).sum() < fit.total_interval[1]
     assert fit.percent == pytest.approx(5, abs=1.5)
     assert fit.naive > 2 * fit.value
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("table", ["short", "counts", "exact donors"])
+def test_rounding_decides_nothing(panels, method, table):
+    """A change of units changes only the rounding, as another processor would."""
+    rng = np.random.default_rng(3)
+    sales = {
+        "short": panels.sales(3, 30, 10),
+        "counts": rng.poisson(3, (22, 10)).astype(float),
+        "exact donors": 100 + np.sin(np.arange(10)) + rng.uniform(0, 5, (6, 1)),
+    }[table]
+    sales[0] += rng.integers(0, 3, 10)
+    options = {"method": method, "start": 7}
+    fit = panels.lift(sales, **options)
+    # Whole numbers that are scaled by a whole number keep the order of donors whose totals tie.
+    other = panels.lift(3 * sales, **options)
+    assert (other.std_error / 3, other.p_value) == pytest.approx((fit.std_error, fit.p_value), rel=1e-7)
+    assert (list(other.weights), other.placebo_rank) == (list(fit.weights), fit.placebo_rank)

@@ -4,89 +4,82 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from causal_dag.campaigns.lift.cohorts import Run
-from causal_dag.campaigns.lift.fits import MOST_PLACEBOS, aligned, root_mean_square
-from causal_dag.campaigns.lift.inference import FEWEST_PLACEBOS, Verdict
-from causal_dag.campaigns.lift.specification_tests import likely_alignment
-from causal_dag.core.words import counted, number
+from causal_dag.campaigns.lift.fitting import PanelFit
+from causal_dag.campaigns.lift.inference.permutation import placebos_needed
+from causal_dag.campaigns.lift.inference.testing import CONVENTIONAL_ALPHA, Inference
+from causal_dag.campaigns.lift.methods.cohort_fit import aligned, root_mean_square
+from causal_dag.campaigns.lift.specification_tests import likelier_alignment
+from causal_dag.core.notes import Note
 from causal_dag.numerics.arrays import reciprocal
-from causal_dag.tables.cells import quoted
 
+# Judgements of when a remark is worth reading. None of them moves a number.
 _SHORT_HISTORY = 12
 _ENOUGH_TO_COMPARE = 5
-_FAR_MORE = 3
+_OUTLYING_RATIO = 3
+_OVERFITTING_RATIO = 5
 
 
-def cautions(run: Run, verdict: Verdict) -> list[str]:
-    return [*_on_the_test(run, verdict), *_on_the_match(run, verdict), *_on_the_method(run)]
+def cautions(fit: PanelFit, inference: Inference) -> list[Note]:
+    return [*_on_the_test(fit, inference), *_on_the_match(fit, inference), *_on_the_method(fit)]
 
 
-def _on_the_test(run: Run, verdict: Verdict) -> Iterator[str]:
-    panel = run.panel
-    placebos = len(run.estimates) - 1
-    history = counted(panel.history, panel.step)
-    if verdict.kind == "none":
-        yield f"A history of {history} cannot show how noisy the treated units are, so there is no interval."
+def _on_the_test(fit: PanelFit, inference: Inference) -> Iterator[Note]:
+    panel = fit.panel
+    placebos = len(fit.estimates) - 1
+    if inference.kind == "none":
+        yield Note("lift.no_interval", periods=panel.history, step=panel.step)
     elif panel.history < _SHORT_HISTORY:
-        yield f"A history of {history} is short: a trend or a season in the gap could go unseen."
-    if verdict.kind in ("conformal", "persistence"):
-        few = (
-            f"With {counted(placebos, 'placebo unit')}, no rank can reach 5%: the best is 1 in {placebos + 1}"
-            if placebos
-            else "A single donor leaves no placebo units, so no rank can reach 5%"
-        )
-        dates = "placebos at every date, and on " * (verdict.kind == "conformal")
-        yield (
-            f"{few}. That takes {FEWEST_PLACEBOS} donors. The p-value and the interval rest instead on "
-            f"{dates}a model of how the gaps wander, and cannot foresee a shock unlike those in the data."
-        )
-    if placebos == MOST_PLACEBOS < len(panel.donors) and run.recipe.method == "synthetic_control":
-        yield f"The placebos are {MOST_PLACEBOS} of the donors, spread evenly by size."
+        yield Note("lift.short_history", periods=panel.history, step=panel.step)
+    alpha = min(inference.alpha, CONVENTIONAL_ALPHA)
+    needed = placebos_needed(alpha)
+    if inference.kind in ("conformal", "persistence"):
+        uses_dates = inference.kind == "conformal"
+        yield Note("lift.few_donors", placebos=placebos, alpha=alpha, needed=needed, uses_dates=uses_dates)
+    elif inference.too_few_placebos:
+        yield Note("lift.level_beyond_ranks", placebos=inference.too_few_placebos, alpha=alpha, needed=needed)
+    if placebos == fit.specification.method.most_placebos and placebos < len(panel.donors):
+        yield Note("lift.sampled_placebos", placebos=placebos)
 
 
-def _on_the_match(run: Run, verdict: Verdict) -> Iterator[str]:
-    for doubt in verdict.doubts:
-        yield (
-            f"{doubt.sign}. With {doubt.repair} the lift is {number(doubt.value)}, and the interval is "
-            "set to hold both."
+def _on_the_match(fit: PanelFit, inference: Inference) -> Iterator[Note]:
+    for each in inference.misspecifications:
+        yield Note(
+            "lift.misspecification",
+            evidence=each.evidence,
+            option=each.option,
+            setting=getattr(each.alternative.specification, each.option),
+            value=each.alternative.value,
         )
-    if stray := _stray_donor(run):
-        yield (
-            f"The donor {quoted(stray)} changed during the campaign far more than any other. If something "
-            "happened there, --exclude it: it can move the estimate and widen the interval."
-        )
-    if run.recipe.trend:
-        yield "The answer assumes that the history's trend would have gone on in a straight line."
+    outlier = _outlying_donor(fit)
+    if outlier is not None:
+        yield Note("lift.outlying_donor", name=outlier)
+    if fit.specification.trend:
+        yield Note("lift.linear_trend")
 
 
-def _stray_donor(run: Run) -> str | None:
-    panel = run.panel
+def _outlying_donor(fit: PanelFit) -> str | None:
+    """The donor, if any, whose change at the start is far the largest for its noise."""
+    panel = fit.panel
     if min(len(panel.donors), panel.history) < _ENOUGH_TO_COMPARE:
         return None
-    align = run.recipe.align or likely_alignment(panel)
+    align = fit.specification.align or likelier_alignment(panel)
     moves = aligned(panel.donors, panel.donors[:, : panel.history].mean(1), align)
-    gaps = moves - np.median(moves, axis=0)
-    before, after = np.split(gaps, [panel.history], axis=1)
+    before, after = np.split(moves - np.median(moves, axis=0), [panel.history], axis=1)
     noise = before.std(1) + np.median(before.std(1))
     changes = np.abs(after.mean(1) - before.mean(1)) * reciprocal(noise, noise > 1e-9 * np.abs(moves).max())
     second, first = np.sort(changes)[-2:]
-    return panel.donor_names[changes.argmax()] if first > _FAR_MORE * max(second, 1) else None
+    return panel.donor_names[changes.argmax()] if first > _OUTLYING_RATIO * max(second, 1) else None
 
 
-def _on_the_method(run: Run) -> Iterator[str]:
-    panel = run.panel
-    method = run.recipe.method
-    if len(run.cohorts) > 1:
-        yield (
-            f"The starts are staggered. Each of the {len(run.cohorts)} cohorts is compared only with "
-            "units that stay untreated, and counts by its treated unit-periods."
-        )
-    fitted = root_mean_square(run.gaps[0, : panel.history])
-    blind = root_mean_square(run.errors[0])
-    if method == "synthetic_control" and 5 * fitted < blind - run.rounding:
-        yield (
-            f"The weights overfit: they miss the history by {number(float(fitted))}, but held-out parts "
-            f"of it by {number(float(blind))}. The interval uses the latter."
-        )
-    if method == "prepost" and not run.recipe.trend:
-        yield "This method measures a step at the start. For a lift that builds or fades, use --method auto."
+def _on_the_method(fit: PanelFit) -> Iterator[Note]:
+    method = fit.specification.method
+    if len(fit.cohorts) > 1:
+        yield Note("lift.staggered_starts", cohorts=len(fit.cohorts))
+    in_sample = float(root_mean_square(fit.gaps[0, : fit.panel.history]))
+    held_out = float(root_mean_square(fit.errors[0]))
+    if method.fits_weights and _OVERFITTING_RATIO * in_sample < held_out - fit.tolerance:
+        # The miss of a perfect fit is only rounding.
+        in_sample = in_sample if in_sample > fit.tolerance else 0.0
+        yield Note("lift.overfitted_weights", in_sample=in_sample, held_out=held_out)
+    if method.fits_step:
+        yield Note("lift.step_only")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from causal_dag.core.notes import Note
 from causal_dag.numerics.arrays import Floats, Integers
 
 
@@ -28,7 +29,7 @@ class Panel:
     labels: tuple[str | int, ...]  # Of the periods.
     outcome: str
     step: str  # What a period is called.
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def periods(self) -> int:
@@ -40,23 +41,25 @@ class Panel:
         return int(self.starts.min())
 
     @property
-    def cells(self) -> int:
+    def treated_cells(self) -> int:
         """The treated unit-periods."""
         return int((self.periods - self.starts).sum())
 
     @property
-    def length(self) -> int:
+    def duration(self) -> int:
         """The periods of a typical treated unit's campaign."""
-        return round(self.cells / len(self.treated))
+        return round(self.treated_cells / len(self.treated))
 
     def cohorts(self) -> list[Cohort]:
-        groups = [(start, self.treated[self.starts == start]) for start in sorted(set(self.starts.tolist()))]
-        cells = self.cells
-        return [Cohort(start, rows, len(rows) * (self.periods - start) / cells) for start, rows in groups]
+        cohorts = []
+        for start in sorted(set(self.starts.tolist())):
+            members = self.treated[self.starts == start]
+            cohorts.append(Cohort(start, members, len(members) * (self.periods - start) / self.treated_cells))
+        return cohorts
 
-    def backdated(self, start: int, length: int) -> "Panel":
+    def backdated(self, start: int, duration: int) -> "Panel":
         """As if every treated unit had had its campaign in these periods, and the data ended there."""
-        stop = start + length
+        stop = start + duration
         return replace(
             self,
             treated=self.treated[:, :stop],

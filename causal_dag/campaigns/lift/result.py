@@ -1,87 +1,168 @@
-"""A campaign's lift, and how it describes itself."""
+"""A campaign's lift, and the smallest lift that a planned campaign could show."""
 
-import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from causal_dag.campaigns.lift import paths
-from causal_dag.campaigns.lift.findings import Findings
-from causal_dag.campaigns.lift.inference import LEVEL
-from causal_dag.campaigns.lift.ranking import Ranking, rank_placebos
-from causal_dag.core.words import Cell, counted, number
-from causal_dag.reporting.render.report import Report, Table
+from causal_dag.campaigns.lift.event_study import Period, by_period, percent_lift
+from causal_dag.campaigns.lift.fitting import PanelFit
+from causal_dag.campaigns.lift.inference.permutation import PlaceboRank, placebo_rank
+from causal_dag.campaigns.lift.inference.testing import Inference
+from causal_dag.campaigns.lift.power import PlaceboDate, in_time_placebos, minimum_detectable_lift
+from causal_dag.core.notes import HasNotes, Note
+from causal_dag.core.results import Plottable
 
 Interval = tuple[float, float]
-_MOST_PERIODS = 16
+_WEIGHT_DIGITS = 12  # Beyond these, a weight is rounding.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Lift(Findings):
+class LiftAnalysis(Plottable, HasNotes):
+    """What a measured lift and a planned one both know."""
+
+    fit: PanelFit
+    inference: Inference
+    cost: float | None
+    coded_notes: tuple[Note, ...]
+
+    @property
+    def level(self) -> float:
+        return self.inference.level
+
+    @property
+    def method(self) -> str:
+        return self.fit.specification.name
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each donor that takes part, from the heaviest down. Cohorts' weights are averaged."""
+        named = zip(self.fit.panel.donor_names, self.fit.weights.tolist(), strict=True)
+        used = [(name, weight) for name, weight in named if weight > 10.0**-_WEIGHT_DIGITS]
+        return dict(sorted(used, key=lambda pair: (-round(pair[1], _WEIGHT_DIGITS), pair[0])))
+
+    @property
+    def observed(self) -> float:
+        """The outcome's mean over the treated unit-periods."""
+        return float(self.fit.pooled([each.members[:, each.start :].mean() for each in self.fit.cohorts]))
+
+    @cached_property
+    def placebo_dates(self) -> tuple[PlaceboDate, ...]:
+        return in_time_placebos(self.fit)
+
+    @property
+    def detectable_lift(self) -> float:
+        return minimum_detectable_lift(self.inference, self.placebo_dates)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Lift(LiftAnalysis):
+    """What a campaign added, as `causal_dag.lift` measures it.
+
+    Attributes
+    ----------
+    value : float
+        The mean lift per treated unit and period.
+    interval : tuple of float
+        The constant lifts that the test behind `p_value` does not reject at 1 - `level`.
+    p_value, level : float
+        The p-value for no lift, and the confidence level of every interval.
+    std_error : float
+        For ``prepost`` with one start it is the GLS fit's own, which the interval does not trust.
+    total, total_interval
+        The lift over all treated units and periods.
+    percent, percent_interval
+        The lift as a percentage of what the treated units would have done without the campaign.
+    roas, roas_interval
+        The total over the campaign's `cost`, or None if no cost is given.
+    naive : float
+        The treated units' mean after the start less their mean before it.
+    method, estimand : str
+        The method that was used, and ``"att"``.
+    weights : dict of str to float
+        Each donor that takes part, from the heaviest down. `adjustment` is the set of their names.
+    rho : float or None
+        The AR(1) coefficient of ``prepost``, with one start.
+    periods : tuple of Period
+        The observed and expected totals, and the lift, in each period of the campaign.
+    placebo : PlaceboRank
+        A second test, by the error after the start over that before it. `placebo_rank` is its rank.
+    placebo_dates : tuple of PlaceboDate
+        What the method finds at earlier starts.
+    detectable_lift, detectable_percent : float
+        The smallest lift that the test finds with 80% power.
+    n : int
+        The rows used.
+    notes : tuple of str
+        What to know before acting.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> geos = cd.load_model("simulations/geo_campaign.yaml").sample(112, seed=1)  # The true lift is 5%.
+    >>> fit = cd.lift(geos, unit="geo", outcome="sales", treated="campaign")
+    >>> fit.method, fit.placebo_rank, len(fit.periods)
+    ('did', 1, 8)
+    >>> fit.percent_interval[0] < 5 < fit.percent_interval[1]
+    True
+    """
+
+    presented_by = "lift.result"
     estimand = "att"
 
     @property
     def value(self) -> float:
-        """The mean lift per treated unit and period."""
-        return self.run.value
+        return self.fit.value
 
     @property
     def std_error(self) -> float:
-        """For `prepost` with one start it is the GLS fit's own, which the interval does not trust."""
-        textbook = self.run.fits[0].std_error if len(self.run.fits) == 1 else None
-        return self.verdict.std_error if textbook is None else textbook
+        own = self.fit.parts[0].std_error if len(self.fit.parts) == 1 else None
+        return self.inference.std_error if own is None else own
 
     @property
     def interval(self) -> Interval:
-        """The constant lifts that the test behind `p_value` does not reject at 5%."""
-        return self.verdict.low, self.verdict.high
+        return self.inference.low, self.inference.high
 
     @property
     def p_value(self) -> float:
-        return self.verdict.p_value
+        return self.inference.p_value
 
     @property
     def rho(self) -> float | None:
-        """The AR(1) coefficient of `prepost`, with one start."""
-        return self.run.fits[0].rho if len(self.run.fits) == 1 else None
+        return self.fit.parts[0].rho if len(self.fit.parts) == 1 else None
 
     @property
     def adjustment(self) -> frozenset[str]:
-        """The donors that take part."""
         return frozenset(self.weights)
 
     @property
     def naive(self) -> float:
-        """The treated units' mean after the start less their mean before it."""
-        before = self.run.pooled([cohort.members[:, : cohort.start].mean() for cohort in self.run.cohorts])
+        before = self.fit.pooled([cohort.members[:, : cohort.start].mean() for cohort in self.fit.cohorts])
         return self.observed - float(before)
 
     @property
     def n(self) -> int:
-        return int(self.run.panel.treated.size + self.run.panel.donors.size)
+        return int(self.fit.panel.treated.size + self.fit.panel.donors.size)
 
     @property
     def total(self) -> float:
-        return self.value * self.run.panel.cells
+        return self.value * self.fit.panel.treated_cells
 
     @property
     def total_interval(self) -> Interval:
         low, high = self.interval
-        return low * self.run.panel.cells, high * self.run.panel.cells
+        return low * self.fit.panel.treated_cells, high * self.fit.panel.treated_cells
 
     @property
     def percent(self) -> float:
-        """Of what the treated units would have done without the campaign."""
-        return paths.percent(self.value, self.observed)
+        return percent_lift(self.value, self.observed)
 
     @property
     def percent_interval(self) -> Interval:
         low, high = self.interval
-        return paths.percent(low, self.observed), paths.percent(high, self.observed)
+        return percent_lift(low, self.observed), percent_lift(high, self.observed)
 
     @property
     def detectable_percent(self) -> float:
-        return paths.percent(self.detectable_lift, self.observed - self.value + self.detectable_lift)
+        return percent_lift(self.detectable_lift, self.observed - self.value + self.detectable_lift)
 
     @property
     def roas(self) -> float | None:
@@ -93,101 +174,68 @@ class Lift(Findings):
         return None if self.cost is None else (low / self.cost, high / self.cost)
 
     @cached_property
-    def periods(self) -> tuple[paths.Period, ...]:
-        return tuple(paths.by_period(self.run))
+    def periods(self) -> tuple[Period, ...]:
+        return by_period(self.fit)
 
     @cached_property
-    def placebo(self) -> Ranking:
-        return rank_placebos(self.run)
+    def placebo(self) -> PlaceboRank:
+        return placebo_rank(self.fit)
 
     @property
     def placebo_rank(self) -> int:
         return self.placebo.rank
 
-    def report(self) -> Report:
-        rows: list[tuple[Cell, ...]] = [
-            (f"Per unit and {self.run.panel.step}", self.value, *self.interval),
-            ("Total", self.total, *self.total_interval),
-        ]
-        if not math.isnan(self.percent):
-            rows.append(("Percent", self.percent, *self.percent_interval))
-        if self.roas is not None and self.roas_interval is not None:
-            rows.append(("ROAS", self.roas, *self.roas_interval))
-        rows.append(("Naive (after less before)", self.naive, None, None))
-        tables = [
-            Table("", ("", "Lift", "95% low", "95% high"), rows),
-            self._periods_table(),
-            self._weights_table(),
-            Table("", (), [*self._settings(), *self._evidence()]),
-        ]
-        return Report(self._headline(), tables, self.notes, self._figures())
 
-    def full_report(self) -> Report:
-        return self._page("In figures", f"All treated units, by {self.run.panel.step}")
+@dataclass(frozen=True, repr=False, eq=False)
+class LiftPlan(LiftAnalysis):
+    """The smallest lift that a campaign could show, as `causal_dag.lift` gives it for a ``duration``.
 
-    def _headline(self) -> str:
-        panel = self.run.panel
-        found = f"The lift in {panel.outcome} is {number(self.value)} per treated unit and {panel.step}"
-        if self.verdict.kind == "none":
-            return f"{found}, with no way to tell it from chance."
-        low, high = map(number, self.interval)
-        chance = "p < 0.001" if self.p_value < 0.001 else f"p = {number(self.p_value, 2)}"
-        doubt = "" if self.p_value <= LEVEL else " These data cannot tell it from no lift."
-        return f"{found} (95% interval {low} to {high}, {chance}).{doubt}"
+    Attributes
+    ----------
+    detectable_lift : float
+        Per treated unit and period, with 80% power for a test at 1 - `level`.
+    detectable_total, detectable_percent : float
+        The same in total, and as a percentage of the treated units' latest periods.
+    detectable_roas : float or None
+        The total over the campaign's `cost`, or None if no cost is given.
+    duration : int
+        The campaign's periods.
+    level : float
+        The confidence level.
+    placebo_dates : tuple of PlaceboDate
+        What the method finds in the history. The last is the table's latest periods.
+    method, weights, notes
+        As for a `Lift`.
 
-    def _periods_table(self) -> Table:
-        rows: list[tuple[Cell, ...]] = [
-            (str(row.period), row.observed, row.expected, row.lift, _percent(row.percent), row.cumulative)
-            for row in self.periods
-        ]
-        if len(rows) > _MOST_PERIODS:
-            rows[6:-6] = [(f"{len(rows) - 12:,} more", *[None] * 5)]
-        return Table("", ("Period", "Observed", "Expected", "Lift", "Percent", "Cumulative"), rows)
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> geos = cd.load_model("simulations/geo_campaign.yaml").sample(104, seed=1)
+    >>> plan = cd.lift(geos, unit="geo", outcome="sales", treated=["geo_10", "geo_11"], duration=8)
+    >>> plan.duration, plan.detectable_percent < 10
+    (8, True)
+    """
 
-    def _evidence(self) -> list[tuple[str, str]]:
-        panel = self.run.panel
-        placebo = self.placebo
-        rows = [("History", f"{counted(panel.history, panel.step)} from {panel.labels[0]}")]
-        if placebo.units > 1 and panel.history > 1:
-            rank = f"{placebo.rank} of {placebo.units} (placebo p = {number(placebo.p_value, 2)})"
-            rows.append(("Placebo rank", f"{rank}, a second test: the error after over the error before"))
-        if lifts := [date.lift for date in self.placebo_dates]:
-            found = " to ".join(dict.fromkeys(map(number, (min(lifts), max(lifts)))))
-            rows.append(("Placebo dates", f"{counted(len(lifts), 'earlier start')} found {found}"))
-        if math.isfinite(self.detectable_lift):
-            share = "" if math.isnan(self.percent) else f" ({number(self.detectable_percent, 2)}%)"
-            rows.append(("Detectable", f"a lift of {number(self.detectable_lift)}{share}, with 80% power"))
-        return rows
+    presented_by = "lift.plan"
 
-    def _fields(self) -> dict[str, Any]:
-        run = self.run
-        placebo = self.placebo
-        own = (
-            "value std_error interval p_value estimand adjustment naive n total total_interval percent "
-            "percent_interval roas roas_interval detectable_percent rho placebo_rank"
-        )
-        study = paths.event_study(run, self.verdict)
-        events = zip(study.offsets.tolist(), study.gaps.tolist(), study.margins.tolist(), strict=True)
-        cohorts = zip(run.cohorts, run.fits, strict=True)
-        return {
-            **{key: getattr(self, key) for key in own.split()},
-            **self._shared_fields(),
-            "placebo": {**asdict(placebo), "p_value": placebo.p_value},
-            "cohorts": [
-                {
-                    "start": run.panel.labels[cohort.start],
-                    "units": len(cohort.members),
-                    "lift": fit.estimates[0],
-                }
-                for cohort, fit in cohorts
-            ],
-            "periods": [asdict(period) for period in self.periods],
-            "event_study": [
-                {"offset": offset, "lift": gap, "interval": (gap - margin, gap + margin)}
-                for offset, gap, margin in events
-            ],
-        }
+    @cached_property
+    def placebo_dates(self) -> tuple[PlaceboDate, ...]:
+        panel = self.fit.panel
+        latest = PlaceboDate(start=panel.labels[panel.history], periods=self.duration, lift=self.fit.value)
+        return (*in_time_placebos(self.fit), latest)
 
+    @property
+    def duration(self) -> int:
+        return self.fit.panel.duration
 
-def _percent(value: float) -> str | None:
-    return None if math.isnan(value) else f"{value:,.1f}"
+    @property
+    def detectable_total(self) -> float:
+        return self.detectable_lift * self.fit.panel.treated_cells
+
+    @property
+    def detectable_percent(self) -> float:
+        return percent_lift(self.detectable_lift, self.observed + self.detectable_lift)
+
+    @property
+    def detectable_roas(self) -> float | None:
+        return None if self.cost is None else self.detectable_total / self.cost

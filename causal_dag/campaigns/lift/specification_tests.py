@@ -1,94 +1,98 @@
-"""Signs in untreated data that a method's estimate is biased. Each names a rival that is not."""
+"""Specification tests: signs in untreated data that a fit is biased, each with an alternative that is not.
+
+A pre-trend is the least-squares slope of the history's gaps. A step is tested as in Hausman (1978), by the
+difference between the step's estimate and that of a forecast from the history. Both are referred to the null
+distribution of `inference.persistence`. Alignments are compared by their Gaussian likelihood.
+"""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_dag.campaigns.lift.cohorts import Run, run_recipe
-from causal_dag.campaigns.lift.did import gaps_to
-from causal_dag.campaigns.lift.fits import ALIGNMENTS, detrended, slope_contrast
+from causal_dag.campaigns.lift.fitting import PanelFit, fit_panel
+from causal_dag.campaigns.lift.inference.persistence import null_distribution
+from causal_dag.campaigns.lift.methods.cohort_fit import detrended, slope_contrast
+from causal_dag.campaigns.lift.methods.did import gaps_to
 from causal_dag.campaigns.lift.panel import Panel
-from causal_dag.campaigns.lift.persistence import chance_of
-from causal_dag.core.words import number
+from causal_dag.core.notes import Note
+from causal_dag.numerics.arrays import Floats
 
+# A p-value. Lenient, as a slope that barely shows can pass for lift: see the drifting shapes of
+# benchmarks/lift_error_rates.py. The other three are judgements, which that script checks too.
+_POSSIBLE_TREND = 0.2
 _SHORTEST_FOR_A_TREND = 6
-_HINT = 0.2  # A p-value. Lenient, as a slope that barely shows can already pass for lift.
-_LIKE_IN_SIZE = 1.25
+_SIMILAR_SIZE = 1.25
+_MOSTLY_OUTSIDE = 0.75  # Of the history's periods.
+_TIED_DEVIANCE = 1e-6  # A smaller difference is rounding.
 
 
 @dataclass(frozen=True)
-class Doubt:
-    sign: str
-    repair: str  # The flags that would allow for it.
-    rival: Run  # What they give.
-
-    @property
-    def value(self) -> float:
-        return self.rival.value
+class Misspecification:
+    evidence: Note
+    option: str  # The field of the specification in which the alternative differs.
+    alternative: PanelFit
 
 
-def doubt_about_size(run: Run) -> Doubt | None:
+def check_alignment(fit: PanelFit) -> Misspecification | None:
     """Donors at the wrong level leave seasons in the gaps, which then say nothing about the noise."""
-    if not (sign := _mismatch(run)):
+    evidence = _outside_donor_range(fit) if fit.specification.align is None else _unlike_in_size(fit)
+    if evidence is None:
         return None
-    align = likely_alignment(run.panel)
-    return Doubt(sign, f"--align {align}", run_recipe(run.panel, replace(run.recipe, align=align)))
+    aligned = replace(fit.specification, align=likelier_alignment(fit.panel))
+    return Misspecification(evidence, "align", fit_panel(fit.panel, aligned))
 
 
-def doubt_about_trend(run: Run) -> Doubt | None:
-    if step_p_value(run) < _HINT:
-        return Doubt("The lift may not be a step", "--trend", run.with_trend())
-    if pretrend_p_value(run) < _HINT:
-        sign = "The treated units may have been drawing apart from the donors before the start"
-        return Doubt(sign, "--trend", run.with_trend())
+def check_trend(fit: PanelFit) -> Misspecification | None:
+    if step_p_value(fit) < _POSSIBLE_TREND:
+        return Misspecification(Note("lift.possible_ramp"), "trend", fit.with_trend())
+    if pretrend_p_value(fit) < _POSSIBLE_TREND:
+        return Misspecification(Note("lift.possible_pretrend"), "trend", fit.with_trend())
     return None
 
 
-def step_p_value(run: Run) -> float:
-    """A lift that builds up tilts `prepost`'s line, so its step falls short of what the history says."""
-    if run.recipe.method != "prepost" or run.recipe.trend or run.panel.history < _SHORTEST_FOR_A_TREND:
+def step_p_value(fit: PanelFit) -> float:
+    """A lift that builds up tilts the fitted line, so that the step falls short. NaN if there is no test."""
+    if not fit.specification.method.fits_step or fit.panel.history < _SHORTEST_FOR_A_TREND:
         return math.nan
-    rival = run_recipe(run.panel, replace(run.recipe, trend=True), placebos=False)
-    mixture = chance_of(rival.contrasts - run.contrasts, run.errors[0], run.errors[1:], detrended=True)
-    return mixture.p_value(abs(rival.value - run.value) / max(run.errors[0].std(), run.rounding))
+    forecast = fit_panel(fit.panel, replace(fit.specification, trend=True), placebos=False)
+    return _p_value(forecast.value - fit.value, forecast.contrasts - fit.contrasts, fit.errors, fit.tolerance)
 
 
-def pretrend_p_value(run: Run) -> float:
-    """The chance of a slope this steep in the history's gaps, given how persistent they are."""
-    history = run.panel.history
-    if run.recipe.is_detrended or history < _SHORTEST_FOR_A_TREND:
+def pretrend_p_value(fit: PanelFit) -> float:
+    """For the slope of the history's gaps, given how persistent they are. NaN if there is no test."""
+    history = fit.panel.history
+    if fit.specification.is_detrended or history < _SHORTEST_FOR_A_TREND:
         return math.nan
-    slope = slope_contrast(history)
-    flat = detrended(run.errors, history)
-    mixture = chance_of(slope[None], flat[0], flat[1:], detrended=True)
-    return mixture.p_value(abs(float(run.gaps[0, :history] @ slope)) / max(flat[0].std(), run.rounding))
+    contrast = slope_contrast(history)
+    slope = float(fit.gaps[0, :history] @ contrast)
+    return _p_value(slope, contrast[None], detrended(fit.errors, history), fit.tolerance)
 
 
-def _mismatch(run: Run) -> str | None:
-    panel = run.panel
-    recipe = run.recipe
-    treated = panel.treated[:, : panel.history].mean(0)
-    donors = panel.donors[:, : panel.history]
-    if recipe.align is None:
-        # Each cohort is matched apart, so a large one and a small one do not cancel.
-        means = np.array([cohort.members[:, : panel.history].mean(0) for cohort in run.cohorts])
-        outside = ((means > donors.max(0)) | (means < donors.min(0))).mean(1).max() > 0.75
-        return (
-            "The treated units lie outside the donors' range, so no weights can match them"
-            if outside
-            else None
-        )
-    if recipe.align == "ratio" or not can_scale(panel):
+def _p_value(estimate: float, contrasts: Floats, errors: Floats, tolerance: float) -> float:
+    """``errors`` are the history's, without their trend."""
+    null = null_distribution(contrasts, errors[0], errors[1:], is_detrended=True, tolerance=tolerance)
+    return null.p_value(abs(estimate) / max(errors[0].std(), tolerance))
+
+
+def _outside_donor_range(fit: PanelFit) -> Note | None:
+    history = fit.panel.history
+    donors = fit.panel.donors[:, :history]
+    # Each cohort is matched apart, so a large one and a small one do not cancel.
+    means = np.array([cohort.members[:, :history].mean(0) for cohort in fit.cohorts])
+    is_outside = (means > donors.max(0)) | (means < donors.min(0))
+    return Note("lift.outside_donor_range") if is_outside.mean(1).max() > _MOSTLY_OUTSIDE else None
+
+
+def _unlike_in_size(fit: PanelFit) -> Note | None:
+    panel = fit.panel
+    if fit.specification.align == "ratio" or not can_scale(panel):
         return None
-    control = float(run.pooled([fit.weights for fit in run.fits]) @ donors.mean(1))
-    size = treated.mean() / control if control else 1.0
-    if 1 / _LIKE_IN_SIZE < size < _LIKE_IN_SIZE or likely_alignment(panel) == "shift":
+    control = float(fit.weights @ panel.donors[:, : panel.history].mean(1))
+    ratio = float(panel.treated[:, : panel.history].mean()) / control if control else 1.0
+    if 1 / _SIMILAR_SIZE < round(ratio, 9) < _SIMILAR_SIZE or likelier_alignment(panel) == "shift":
         return None
-    return (
-        f"The treated units are {number(size, 2)} times the donors' size, and units rise and fall in "
-        "proportion to theirs, so seasons and growth are counted as lift"
-    )
+    return Note("lift.unlike_in_size", ratio=ratio)
 
 
 def can_scale(panel: Panel) -> bool:
@@ -98,8 +102,8 @@ def can_scale(panel: Panel) -> bool:
     return all(rows.min() >= 0 and rows.any() for rows in before)
 
 
-def likely_alignment(panel: Panel) -> str:
-    """The likelier account of all untreated cells, with a variance for each unit.
+def likelier_alignment(panel: Panel) -> str:
+    """The likelier account of all untreated cells, with a variance for each unit. A tie goes to shift.
 
     The donors' campaign periods count too: a peak season may be the first sign that movements scale.
     """
@@ -107,13 +111,13 @@ def likely_alignment(panel: Panel) -> str:
         return "shift"
     control = panel.donors.mean(0, keepdims=True)
     history = panel.history
-    floor = (1e-9 * control.mean()) ** 2
+    least_variance = (1e-9 * control.mean()) ** 2
+    groups = [(panel.treated[:, :history], control[:, :history]), (panel.donors, control)]
 
-    def misfit(align: str) -> float:
-        groups = [(panel.treated[:, :history], control[:, :history]), (panel.donors, control)]
+    def deviance(align: str) -> float:
         return sum(
-            (rows.shape[1] - 1) * np.log(gaps_to(rows, mean, history, align).var(1) + floor).sum()
+            (rows.shape[1] - 1) * np.log(gaps_to(rows, mean, history, align).var(1) + least_variance).sum()
             for rows, mean in groups
         )
 
-    return min(ALIGNMENTS, key=misfit)
+    return "ratio" if deviance("ratio") < deviance("shift") - _TIED_DEVIANCE else "shift"

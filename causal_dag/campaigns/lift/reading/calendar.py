@@ -5,9 +5,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import OptionError
-from causal_dag.tables.cells import Array, quoted, spell, text_from_cells
+from causal_dag.tables.cells import Array, spell, text_from_cells
 from causal_dag.tables.date_spellings import ORDERS, parse_date
 from causal_dag.tables.time_columns import Times, possible_times
 
@@ -19,62 +21,60 @@ class Calendar:
         self._spellings = list(spellings)
         self._header = header
         self._order = order
-        self._dated = dates is not None
+        self._has_dates = dates is not None
         self._times = _readings(self._spellings, header, order)[0].distinct if dates is None else dates
         self.labels: tuple[str | int, ...] = tuple(
-            map(spell, self._times.tolist()) if self._dated else self._times.tolist()
+            map(spell, self._times.tolist()) if self._has_dates else self._times.tolist()
         )
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
 
-    def first_from(self, when: object, flag: str) -> int:
+    def first_from(self, when: object) -> int:
         """The position of the first period that is dated ``when`` or later."""
-        moment = self._moment(when, flag)
+        moment = self._moment(when, "start")
         position = int(np.searchsorted(self._times, moment))
         if 0 < position < len(self._times) and self._times[position] != moment:
             earlier, later = self.labels[position - 1 : position + 1]
-            self.notes.append(
-                f"The start {spell(moment.item())} falls between two periods, so the campaign counts from "
-                f"{later}. If the period {earlier} holds some of it, start there."
-            )
+            start = spell(moment.item())
+            self.notes.append(Note("lift.start_between_periods", start=start, earlier=earlier, later=later))
         return position
 
-    def count_to(self, when: object, flag: str) -> int:
+    def count_to(self, when: object) -> int:
         """How many periods are dated ``when`` or earlier."""
-        moment = self._moment(when, flag)
-        if self._dated and moment == moment.astype("datetime64[D]") and ":" not in str(when):
+        moment = self._moment(when, "end")
+        if self._has_dates and moment == moment.astype("datetime64[D]") and ":" not in str(when):
             moment = moment + np.timedelta64(1, "D") - np.timedelta64(1, "us")  # A day counts to its end.
         return int(np.searchsorted(self._times, moment, "right"))
 
-    def _moment(self, when: object, flag: str) -> Array:
+    def _moment(self, when: object, option: str) -> Array:
         text = spell(when.astype("datetime64[us]").item() if isinstance(when, np.datetime64) else when)
         if self._spellings.count(text) == 1:
             return self._times[self._spellings.index(text)]  # type: ignore[no-any-return]
         moments = sorted({times.distinct[0] for times in self._meanings(text)})
         if not moments:
             raise OptionError(
-                f"Cannot read {flag} {quoted(text)} as a period of '{self._header}'.",
+                f"Cannot read {flag(option, text)} as a period of '{self._header}'.",
                 f"The periods run from {self.labels[0]} to {self.labels[-1]}: write it like those.",
             )
         if len(moments) > 1:
             meanings = listing((spell(moment.item()) for moment in moments), "or")
-            raise OptionError(f"{flag} {quoted(text)} could be {meanings}.", "Write it in one of those ways.")
+            raise OptionError(f"{flag(option, text)} could be {meanings}.", "Write it in one of those ways.")
         return moments[0]  # type: ignore[no-any-return]
 
     def _meanings(self, text: str) -> list[Times]:
-        if self._dated and len(text) == 4 and text.isdigit():
+        if self._has_dates and len(text) == 4 and text.isdigit():
             text += "-01-01"
         # Under a header such as "week", 2024-03 is a week only if the table's own cells are no dates.
         header = "" if parse_date(self._spellings[-1]) else self._header
         orders = [self._order] if self._order else self._own_orders()
         found = [times for order in orders for times in _readings([text], header, order)]
-        found = [times for times in found if len(times.distinct) and times.are_dates == self._dated]
-        if not found and self._dated:
+        found = [times for times in found if len(times.distinct) and times.are_dates == self._has_dates]
+        if not found and self._has_dates:
             found = [times for times in _readings([text], header, None) if times.are_dates]
         return [times for times in found if len(times.distinct)]
 
     def _own_orders(self) -> list[str]:
         """The orders of day and month that give the table's own dates."""
-        if not self._dated:
+        if not self._has_dates:
             return [ORDERS[0]]
         fitting = []
         for order in ORDERS:

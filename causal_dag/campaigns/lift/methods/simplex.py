@@ -3,6 +3,8 @@
 With D the donors less the target, the task is the shortest vector in the hull of D's rows. The non-negative u
 that minimises |u D|² + (sum(u) - 1)² points the same way, so u / sum(u) is the exact answer. Lawson and
 Hanson's active sets find u. SciPy's `nnls` takes one problem a call, and is several times slower.
+The method is that of their Solving Least Squares Problems (1974), chapter 23. ``views`` has shape
+(views, series, periods), and the weights have shape (views, targets, series).
 """
 
 from dataclasses import dataclass, fields
@@ -11,9 +13,12 @@ import numpy as np
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
 
+# Numerical limits. tests/lift/test_lift_methods.py checks the weights agradientt a search of every support.
 _NO_GAIN = 1e-14
+_PERFECT_FIT = 1e-20  # A loss. Past it, only rounding would let in more donors.
+_TIE = 1e-9
 _RIDGE = 1e-15  # On a diagonal of ones, only so that a donor let in by rounding cannot make it singular.
-_CHUNK_CELLS = 4_000_000
+_CHUNK_CELLS = 4_000_000  # Limits the memory.
 _NEW_SLOTS = 4
 
 
@@ -31,21 +36,19 @@ def simplex_weights(views: Floats, targets: Integers) -> Floats:
 
 
 @dataclass
-class _Open:
+class _ActiveSets:
     """The problems still to solve. Each holds its donors in slots, and series 0 marks a free one."""
 
     number: Integers
     view: Integers
     target: Integers
     nearest: Floats  # The distance to the nearest donor, which is the problem's unit of length.
-    nearness: Floats  # (problems, series): one over each distance, and 0 for what is no donor.
+    inverse_distances: Floats  # (problems, series): one over each distance, and 0 for what is no donor.
     loss: Floats
-    settled: Mask  # Whether `amounts` is the best for the donors in the slots.
+    settled: Mask  # Whether `coefficients` are the best for the donors in the slots.
     donor: Integers  # (problems, slots)
-    amounts: Floats  # (problems, slots)
-    columns: (
-        Floats  # (problems, slots, periods + 1): each donor's difference, and then 1, made of unit length.
-    )
+    coefficients: Floats  # (problems, slots)
+    columns: Floats  # (problems, slots, periods + 1): each donor's difference, then 1, at unit length.
     gram: Floats  # (problems, slots, slots)
 
     def keep(self, which: Mask) -> None:
@@ -53,7 +56,7 @@ class _Open:
             setattr(self, field.name, getattr(self, field.name)[which])
 
     def widen(self) -> None:
-        for name, axes in (("donor", [1]), ("amounts", [1]), ("columns", [1]), ("gram", [1, 2])):
+        for name, axes in (("donor", [1]), ("coefficients", [1]), ("columns", [1]), ("gram", [1, 2])):
             old = getattr(self, name)
             new = np.zeros([n + _NEW_SLOTS * (axis in axes) for axis, n in enumerate(old.shape)], old.dtype)
             new[tuple(map(slice, old.shape))] = old
@@ -64,22 +67,25 @@ def _solve(views: Floats, view: Integers, target: Integers) -> Floats:
     state = _begin(views, view, target)
     weights = np.zeros((len(view), views.shape[1]))
     while True:
-        residuals = -(state.amounts[:, None] @ state.columns)[:, 0]
+        residuals = -(state.coefficients[:, None] @ state.columns)[:, 0]
         residuals[:, -1] += 1
         loss = np.einsum("pt,pt->p", residuals, residuals)
         own = np.einsum("pt,pt->p", residuals[:, :-1], views[state.view, state.target])
-        gains = _products(residuals[:, :-1], views, state.view)
-        gains += (residuals[:, -1] * state.nearest - own)[:, None]
-        gains *= state.nearness
+        gradient = _products(residuals[:, :-1], views, state.view)
+        gradient += (residuals[:, -1] * state.nearest - own)[:, None]
+        gradient *= state.inverse_distances
         rows = np.arange(len(loss))
-        gains[rows[:, None], state.donor] = 0.0
-        best = gains.argmax(1)
+        gradient[rows[:, None], state.donor] = 0.0
+        # Of donors that tie, the first is taken, and not the one that rounding favours.
+        largest = gradient.max(1)
+        best = (gradient >= (1 - _TIE) * largest[:, None]).argmax(1)
         # The loss falls from each settled point to the next, so the loop ends even where rounding rules.
-        done = state.settled & ((gains[rows, best] <= _NO_GAIN) | ~(loss < state.loss))
+        can_improve = (largest > _NO_GAIN) & (loss > _PERFECT_FIT) & (loss < state.loss)
+        done = state.settled & ~can_improve
         state.loss = np.where(state.settled, loss, state.loss)
         if done.any():
             weights[state.number[done, None], state.donor[done]] = (
-                state.amounts[done] * state.columns[done, :, -1]
+                state.coefficients[done] * state.columns[done, :, -1]
             )
             if done.all():
                 return weights
@@ -96,9 +102,9 @@ def _products(vectors: Floats, views: Floats, view: Integers) -> Floats:
     return np.concatenate([vectors[begin:end] @ views[view[begin]].T for begin, end in runs])
 
 
-def _begin(views: Floats, view: Integers, target: Integers) -> _Open:
+def _begin(views: Floats, view: Integers, target: Integers) -> _ActiveSets:
     count = len(view)
-    number = np.arange(len(view))
+    number = np.arange(count)
     squares = np.square(views).sum(2)
     sums = squares[view] + squares[view, target, None]
     # These only set scales, which keeps a giant donor from swamping the rest, so they need not be exact.
@@ -107,44 +113,46 @@ def _begin(views: Floats, view: Integers, target: Integers) -> _Open:
     )
     distances[:, 0] = distances[number, target] = np.inf
     nearest = distances.min(1)
-    return _Open(
-        number,
-        view,
-        target,
-        nearest,
-        1 / np.hypot(distances, nearest[:, None]),
-        np.full(count, np.inf),
-        np.ones(count, bool),
-        np.zeros((count, 0), np.int64),
-        np.zeros((count, 0)),
-        np.zeros((count, 0, views.shape[2] + 1)),
-        np.zeros((count, 0, 0)),
+    return _ActiveSets(
+        number=number,
+        view=view,
+        target=target,
+        nearest=nearest,
+        inverse_distances=1 / np.hypot(distances, nearest[:, None]),
+        loss=np.full(count, np.inf),
+        settled=np.ones(count, bool),
+        donor=np.zeros((count, 0), np.int64),
+        coefficients=np.zeros((count, 0)),
+        columns=np.zeros((count, 0, views.shape[2] + 1)),
+        gram=np.zeros((count, 0, 0)),
     )
 
 
-def _admit(state: _Open, views: Floats, best: Integers) -> None:
+def _admit(state: _ActiveSets, views: Floats, best: Integers) -> None:
     """Give each settled problem its most promising donor."""
     rows = np.flatnonzero(state.settled)
     if state.donor[rows].all(1).any():
         state.widen()
     column = np.column_stack([views[state.view, best] - views[state.view, state.target], state.nearest])
-    column *= state.nearness[np.arange(len(best)), best, None]
+    column *= state.inverse_distances[np.arange(len(best)), best, None]
     slot = state.donor[rows].argmin(1)
     state.donor[rows, slot] = best[rows]
     state.columns[rows, slot] = column[rows]
     state.gram[rows, slot] = state.gram[rows, :, slot] = (state.columns @ column[:, :, None])[rows, :, 0]
 
 
-def _refit(state: _Open) -> None:
-    """Move towards the best amounts for the donors in the slots, and free the first to reach zero."""
+def _refit(state: _ActiveSets) -> None:
+    """Move towards the best coefficients for the donors in the slots, and free the first to reach zero."""
     used = state.donor > 0
     gram = state.gram * (used[:, :, None] & used[:, None, :])
     np.einsum("pii->pi", gram)[...] += np.where(used, _RIDGE * used.shape[1], 1.0)
     best = np.linalg.solve(gram, (state.columns[:, :, -1] * used)[..., None])[..., 0]
     blocked = used & (best <= 0)
-    reach = np.divide(state.amounts, state.amounts - best + 1e-300, out=np.ones_like(best), where=blocked)
+    reach = np.divide(
+        state.coefficients, state.coefficients - best + 1e-300, out=np.ones_like(best), where=blocked
+    )
     step = reach.min(1, keepdims=True)
     freed = blocked & (reach == step)
-    state.amounts = np.maximum(state.amounts + step * (best - state.amounts), 0.0) * ~freed
+    state.coefficients = np.maximum(state.coefficients + step * (best - state.coefficients), 0.0) * ~freed
     state.donor[freed] = 0
     state.settled = ~np.asarray(blocked.any(1))

@@ -1,0 +1,1 @@
+"""Tests of a lift, and the intervals that come from inverting them."""

@@ -1,0 +1,1 @@
+"""Ways to predict the treated units from the donors. `registry` lists them."""

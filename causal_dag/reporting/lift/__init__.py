@@ -1,0 +1,1 @@
+"""The words and pictures of a campaign's lift, measured or planned."""
