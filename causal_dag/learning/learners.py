@@ -1,75 +1,169 @@
-"""scikit-learn learners by name or as given, and folds that ignore the order of rows."""
+"""One fit of a learner, named or from scikit-learn, as a predictor for new rows.
+
+Call `fit_learner`. Features have shape (rows, columns). Predictors can be pickled, and the linear ones never
+load scikit-learn.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError
+from causal_dag.learning import cross_fitting
+from causal_dag.learning.basis import Scaler, scaled_with_intercept
+from causal_dag.learning.glm import FAMILIES, fit_glm, linear_index
 from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.rounding import snapped
 
 Predictor = Callable[[Floats], Floats]  # From shape (rows, columns) to (rows,).
+LINEAR_LEARNERS = ("linear", "least_squares")
+
+# These are judgements, whose coverage benchmarks/weighting_coverage.py measures.
+_ROWS_IN_A_FOREST_LEAF = 10
+_LEAVES_IN_A_BOOSTED_TREE = 8
+_FEWEST_TO_HOLD_OUT = 30
+_MOST_BOOSTED_TREES = 300
+_BOOSTED_TREES_WITHOUT_STOPPING = 20
+# Settings that a classifier and its regressor share by name, but not by meaning.
+_UNSHARED_SETTINGS = {"loss", "criterion", "scoring", "estimator", "strategy"}
 
 
-def make_learner(learner: object, *, is_binary: bool, seed: int = 0) -> Any:
-    """An unfitted learner for a 0/1 or a numeric target: "linear", "forest", "boosting", or a copy."""
-    if not isinstance(learner, str):
-        return _copy_of(learner, is_binary, seed)
-    from sklearn import ensemble, linear_model, pipeline, preprocessing
+def fit_learner(
+    learner: Any, features: Floats, target: Floats, *, is_binary: bool, seed: int = 0, ridge: float = 0.0
+) -> Predictor:
+    """Fit a copy of a learner. Its predictor gives the expected target: a probability, if that is 0 or 1.
+
+    Parameters
+    ----------
+    learner
+        "linear" (logistic if ``is_binary``), "least_squares", "forest", "boosting", or a scikit-learn object.
+    ridge
+        For the linear ones, the prior precision of each standardised feature's coefficient.
+
+    Examples
+    --------
+    >>> features = np.array([[0.0], [1.0], [2.0]])
+    >>> predict = fit_learner("linear", features, np.array([1.0, 3.0, 5.0]), is_binary=False)
+    >>> predict(np.array([[3.0]])).round(6).tolist()
+    [7.0]
+    """
+    if not len(target):
+        raise DataError("One fold holds all of a group, so its model has no rows.", "It takes more data.")
+    if not np.ptp(target):  # Classifiers refuse a single class.
+        return partial(constant, float(target[0]))
+    if learner in LINEAR_LEARNERS:
+        family = "logistic" if is_binary and learner == "linear" else "linear"
+        basis, scaler = scaled_with_intercept(features.T)
+        precisions = ridge * (np.arange(len(basis)) > 0)
+        fit = fit_glm(FAMILIES[family], basis[None], target[None], ridge=precisions)
+        return partial(_predict_linear, family, scaler, fit.coefficients)
+    if isinstance(learner, str):
+        model = _named(learner, target, is_binary, seed)
+    else:
+        model = _copy_of(learner, is_binary, seed)
+    # Two splits that part a node alike would be told apart by the rounding in the target's sums.
+    _explained(model, model.fit, features, target if is_binary else snapped(target))
+    return partial(_predict_mean, model)
+
+
+def constant(value: float, features: Floats) -> Floats:
+    return np.full(len(features), value)
+
+
+def regressor_for(learner: Any) -> Any:
+    """A learner for amounts: itself, or for a classifier scikit-learn's regressor of its kind, or a line."""
+    if not _is_classifier(learner):
+        return learner
+    from sklearn import dummy, ensemble, gaussian_process, linear_model, neighbors, neural_network, tree
+
+    regressors = {
+        dummy.DummyClassifier: dummy.DummyRegressor,
+        ensemble.AdaBoostClassifier: ensemble.AdaBoostRegressor,
+        ensemble.BaggingClassifier: ensemble.BaggingRegressor,
+        ensemble.ExtraTreesClassifier: ensemble.ExtraTreesRegressor,
+        ensemble.GradientBoostingClassifier: ensemble.GradientBoostingRegressor,
+        ensemble.HistGradientBoostingClassifier: ensemble.HistGradientBoostingRegressor,
+        ensemble.RandomForestClassifier: ensemble.RandomForestRegressor,
+        gaussian_process.GaussianProcessClassifier: gaussian_process.GaussianProcessRegressor,
+        linear_model.SGDClassifier: linear_model.SGDRegressor,
+        neighbors.KNeighborsClassifier: neighbors.KNeighborsRegressor,
+        neighbors.RadiusNeighborsClassifier: neighbors.RadiusNeighborsRegressor,
+        neural_network.MLPClassifier: neural_network.MLPRegressor,
+        tree.DecisionTreeClassifier: tree.DecisionTreeRegressor,
+        tree.ExtraTreeClassifier: tree.ExtraTreeRegressor,
+    }
+    if type(learner) not in regressors:
+        return "linear"
+    regressor = regressors[type(learner)]()
+    shared = regressor.get_params(deep=False).keys() - _UNSHARED_SETTINGS
+    settings = learner.get_params(deep=False)
+    return regressor.set_params(**{key: settings[key] for key in shared & settings.keys()})
+
+
+def _is_classifier(learner: Any) -> bool:
+    if not hasattr(learner, "__sklearn_tags__"):
+        return False
+    from sklearn.base import is_classifier
+
+    return bool(is_classifier(learner))
+
+
+def _named(learner: str, target: Floats, is_binary: bool, seed: int) -> Any:
+    from sklearn import ensemble
 
     if learner == "forest":
         forest = ensemble.RandomForestClassifier if is_binary else ensemble.RandomForestRegressor
-        return forest(min_samples_leaf=10, random_state=seed)
-    if learner == "boosting":
-        boosting = (
-            ensemble.HistGradientBoostingClassifier if is_binary else ensemble.HistGradientBoostingRegressor
-        )
-        return boosting(random_state=seed)
-    linear = (
-        linear_model.LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
-        if is_binary
-        else linear_model.LinearRegression()
+        return forest(min_samples_leaf=_ROWS_IN_A_FOREST_LEAF, random_state=seed)
+    assert learner == "boosting", learner
+    # Left to run on, boosting gives a small table probabilities near 0 and 1.
+    rarer = min(target.sum(), (1 - target).sum()) if is_binary else len(target)
+    can_hold_out = bool(rarer >= _FEWEST_TO_HOLD_OUT)
+    boosting = (
+        ensemble.HistGradientBoostingClassifier if is_binary else ensemble.HistGradientBoostingRegressor
     )
-    return pipeline.make_pipeline(preprocessing.StandardScaler(), linear)
+    return boosting(
+        max_leaf_nodes=_LEAVES_IN_A_BOOSTED_TREE,
+        max_iter=_MOST_BOOSTED_TREES if can_hold_out else _BOOSTED_TREES_WITHOUT_STOPPING,
+        early_stopping=can_hold_out,
+        random_state=seed,
+    )
 
 
 def _copy_of(learner: Any, is_binary: bool, seed: int) -> Any:
     """A user's learner, seeded where it was not, and able to give probabilities if it is a classifier."""
-    from sklearn.base import clone, is_classifier
+    from sklearn.base import clone
     from sklearn.calibration import CalibratedClassifierCV
 
     copy = clone(learner)
     unseeded = [k for k, v in copy.get_params().items() if k.split("__")[-1] == "random_state" and v is None]
     copy.set_params(**dict.fromkeys(unseeded, seed))
-    if not (hasattr(copy, "__sklearn_tags__") and is_classifier(copy)):
+    if not _is_classifier(copy):
         return copy
     if not is_binary:
         raise OptionError(
             f"{type(learner).__name__} is a classifier, but what it must predict is not 0s and 1s.",
-            "Give a regressor. A classifier can still be the propensity_learner.",
+            f"Give a regressor. A classifier can still go to {flag('propensity_learner')}.",
         )
     return copy if hasattr(copy, "predict_proba") else CalibratedClassifierCV(copy)
 
 
-def fit_predictor(learner: Any, features: Floats, target: Floats) -> Predictor:
-    """Fit an unfitted learner from `make_learner`. It is changed, and so serves once."""
-    if not len(target):
-        raise DataError("One fold holds all of a group, so its model has no rows.", "It takes more data.")
-    if not np.ptp(target):  # Classifiers refuse a single class.
-        return partial(constant, float(target[0]))
-    return partial(_explained, predict_mean, _explained(_fit, learner, features, target))
+def _predict_linear(family: str, scaler: Scaler, coefficients: Floats, features: Floats) -> Floats:
+    index = coefficients[0, 0] + linear_index(coefficients[:, 1:], scaler(features.T)[None])[0]
+    return FAMILIES[family].mean(index)
 
 
-def _fit(learner: Any, features: Floats, target: Floats) -> Any:
-    return learner.fit(features, target)
+def _predict_mean(model: Any, features: Floats) -> Floats:
+    if hasattr(model, "predict_proba"):
+        return np.asarray(_explained(model, model.predict_proba, features) @ model.classes_, float)
+    return np.asarray(_explained(model, model.predict, features), float)
 
 
-def _explained(step: Callable[..., Any], model: Any, features: Floats, *more: Floats) -> Any:
+def _explained(model: Any, method: Callable[..., Any], features: Floats, *more: Floats) -> Any:
     try:
-        return step(model, features, *more)
+        return method(features, *more)
     except (ValueError, TypeError) as error:
         raise DataError(
             f"{type(model).__name__} failed on {len(features):,} rows: {error}",
@@ -77,60 +171,37 @@ def _explained(step: Callable[..., Any], model: Any, features: Floats, *more: Fl
         ) from error
 
 
-def constant(value: float, features: Floats) -> Floats:
-    return np.full(len(features), value)
+# TRANSITIONAL: all that follows.
 
 
-def predict_mean(model: Any, features: Floats) -> Floats:
-    """The expected target for features of shape (rows, columns): a probability, from a classifier."""
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(features) @ model.classes_, float)
-    return np.asarray(model.predict(features), float)
+def make_learner(learner: object, *, is_binary: bool, seed: int = 0) -> Any:
+    if not isinstance(learner, str):
+        return _copy_of(learner, is_binary, seed)
+    from sklearn import linear_model
+
+    if learner != "linear":
+        return _named(learner, np.arange(1000.0) % 2, is_binary, seed)
+    if is_binary:
+        return linear_model.LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
+    return linear_model.LinearRegression()
 
 
-def content_order(columns: Floats, seed: int = 0) -> Integers:
-    """A shuffle of the rows that depends on their values alone. ``columns`` has shape (columns, rows)."""
-    keys = pd.util.hash_pandas_object(pd.DataFrame(columns.T + 0.0, copy=False), index=False).to_numpy()
-    order = _sorting_order(np.asarray(keys, np.uint64))
-    np.random.default_rng(seed).shuffle(order)
-    return order
+def fit_predictor(learner: Any, features: Floats, target: Floats) -> Predictor:
+    return fit_learner(learner, features, target, is_binary=_is_classifier(learner))
 
 
-def _sorting_order(hashes: NDArray[np.uint64]) -> Integers:
-    """A stable argsort. A plain sort is several times faster, so each row's number rides in the low bits."""
-    low = np.uint64(2 ** len(hashes).bit_length() - 1)
-    packed = hashes & ~low
-    packed |= np.arange(len(hashes), dtype=np.uint64)
-    packed.sort()
-    order = (packed & low).view(np.int64)
-    close = np.flatnonzero(packed[1:] ^ packed[:-1] <= low)
-    if (hashes[order[close]] > hashes[order[close + 1]]).any():  # The lost bits mattered.
-        return order[np.argsort(hashes[order], kind="stable")]
-    return order
+content_order = cross_fitting.content_order
 
 
 def assign_folds(order: Integers, count: int, cluster: Integers | None = None, seed: int = 0) -> Integers:
-    """Each row's fold, dealt in the `content_order`. A cluster's rows stay together."""
-    if cluster is not None:
-        return (np.random.default_rng(seed).permutation(int(cluster.max()) + 1) % count)[cluster]
-    folds = np.empty(len(order), np.int64)
-    folds[order] = np.arange(len(order)) % count
-    return folds
+    return cross_fitting.deal_folds(order, count, None, cluster, seed)
 
 
 def cross_fit(
     learner: Any, features: Floats, target: Floats, order: Integers, folds: Integers, among: Any = True
 ) -> Floats:
-    """Each row's prediction from a copy of the learner fitted to the other folds' rows in ``among``.
+    def predict(split: cross_fitting.Split) -> Floats:
+        train = order[(split.train & among)[order]]
+        return fit_predictor(learner, features[train], target[train])(features[split.test])
 
-    A single fold predicts itself.
-    """
-    from sklearn.base import clone
-
-    predicted = np.empty(len(target))
-    names = np.unique(folds)
-    for fold in names:
-        train = order[(((folds != fold) | (len(names) == 1)) & among)[order]]
-        test = folds == fold
-        predicted[test] = fit_predictor(clone(learner), features[train], target[train])(features[test])
-    return predicted
+    return cross_fitting.cross_fit(predict, folds)

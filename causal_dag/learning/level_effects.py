@@ -1,4 +1,4 @@
-"""Logistic fits with an effect for each of very many labels, and scores tilted until weights balance.
+"""TRANSITIONAL. Logistic fits with an effect for each of very many labels, and scores tilted until weights balance.
 
 For one replication: ``basis`` has shape (columns, rows), and each of ``codes`` gives the rows' labels.
 """
