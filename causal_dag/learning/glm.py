@@ -162,7 +162,7 @@ def fit_glm(
     weights: Floats | Mask | float = 1.0,
     ridge: Floats | float | AdaptiveRidge = 0.0,
     offset: Floats | None = None,
-    most_steps: int = MOST_STEPS,
+    most_steps: int | None = None,
     tolerance: float = _TOLERANCE,
 ) -> GlmFit:
     """Maximum penalised likelihood. A redundant column gets the coefficient 0.
@@ -189,7 +189,7 @@ def fit_glm(
     weights = np.broadcast_to(weights, target.shape).astype(np.float64, copy=False)
     if starts is not None:  # TRANSITIONAL: until estimators/regression/glm.py reads `separated`.
         tolerance = 1e-12
-    newton = _Newton(family, columns, target, weights, ridge, starts, most_steps, tolerance)
+    newton = _Newton(family, columns, target, weights, ridge, starts, most_steps or MOST_STEPS, tolerance)
     start = np.zeros((count, width))
     if starts is not None:
         means = np.add.reduceat(weights * target, starts, axis=1) / np.add.reduceat(weights, starts, axis=1)
@@ -205,6 +205,11 @@ def fit_glm(
     level = family.link(np.vecdot(weights, target) / weights.sum(axis=1))
     start[:, 0] = level if family is LINEAR else level.clip(-_FARTHEST_START, _FARTHEST_START)
     return newton.run(start)
+
+
+def slope_ridge(precision: Floats | float, width: int) -> Floats:
+    """A ``ridge`` that spares the intercept. ``precision`` may be one for each replication."""
+    return np.asarray(np.asarray(precision, float)[..., None] * (np.arange(width) > 0))
 
 
 def linear_index(coefficients: Floats, columns: Floats) -> Floats:

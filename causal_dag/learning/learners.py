@@ -14,7 +14,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError
 from causal_dag.learning import cross_fitting
 from causal_dag.learning.basis import Scaler, scaled_with_intercept
-from causal_dag.learning.glm import FAMILIES, fit_glm, linear_index
+from causal_dag.learning.glm import FAMILIES, fit_glm, linear_index, slope_ridge
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.numerics.rounding import snapped
 
@@ -57,8 +57,7 @@ def fit_learner(
     if learner in LINEAR_LEARNERS:
         family = "logistic" if is_binary and learner == "linear" else "linear"
         basis, scaler = scaled_with_intercept(features.T)
-        precisions = ridge * (np.arange(len(basis)) > 0)
-        fit = fit_glm(FAMILIES[family], basis[None], target[None], ridge=precisions)
+        fit = fit_glm(FAMILIES[family], basis[None], target[None], ridge=slope_ridge(ridge, len(basis)))
         return partial(_predict_linear, family, scaler, fit.coefficients)
     if isinstance(learner, str):
         model = _named(learner, target, is_binary, seed)

@@ -10,7 +10,7 @@ from dataclasses import fields
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_dag.learning.glm import FAMILIES, LINEAR, POISSON, GlmFit, fit_glm
+from causal_dag.learning.glm import FAMILIES, LINEAR, POISSON, GlmFit, fit_glm, slope_ridge
 from causal_dag.learning.sample import Sample
 from causal_dag.learning.working_models import WorkingModel, cross_fit_batch, cross_fit_learner
 from causal_dag.numerics.arrays import Floats, Mask
@@ -44,7 +44,7 @@ def fit_outcome(sample: Sample, model: WorkingModel, among: Mask, families: Fami
         return cross_fit_learner(sample, model, sample.outcome, among)
     basis = sample.basis
     chosen = choose_families(basis, sample.outcome, [among]) if families is None else families
-    ridge = model.ridge * (np.arange(basis.shape[1]) > 0)
+    ridge = slope_ridge(model.ridge, basis.shape[1])
 
     def fit(train: Mask) -> Floats:
         return fit_families(chosen, basis, sample.outcome, among & train, ridge).mean

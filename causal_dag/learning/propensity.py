@@ -7,7 +7,7 @@ Call `fit_propensity`, for any learner. An estimator whose error allows for the 
 import numpy as np
 
 from causal_dag.learning.cross_fitting import Split, cross_fit
-from causal_dag.learning.glm import LOGISTIC, GlmFit, fit_glm
+from causal_dag.learning.glm import LOGISTIC, GlmFit, fit_glm, slope_ridge
 from causal_dag.learning.sample import Sample
 from causal_dag.learning.shrinkage import shrunk_regression
 from causal_dag.learning.trees import boosted_trees
@@ -61,7 +61,7 @@ def logistic_propensity(
     basis: Floats, treated: Mask, among: Mask | None = None, ridge: Floats | float = 0.0
 ) -> GlmFit:
     """``basis`` begins with the intercept. ``ridge`` is the other columns' precision, by replication."""
-    precisions = np.asarray(ridge)[..., None] * (np.arange(basis.shape[1]) > 0)
+    precisions = slope_ridge(ridge, basis.shape[1])
     weights = 1.0 if among is None else among
     return fit_glm(LOGISTIC, basis, treated.astype(float), weights=weights, ridge=precisions)
 

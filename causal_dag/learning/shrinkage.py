@@ -140,6 +140,6 @@ class _Prior:
             expected = self._bars * (parts @ (effective_df / variance[live]))
             sizes = sizes * (parts @ (fitted / variance[live]) ** 2) * reciprocal(expected, expected > 0)
             if squares is not None:
-                left = max(squares - fitted @ (2 * cross[live] - inner @ fitted), 1e-9 * squares)
+                left = max(squares - float(fitted @ (2 * cross[live] - inner @ fitted)), 1e-9 * squares)
                 noise = left / max(self._rows - 1 - effective_df.sum(), 1)
         return ratios

@@ -76,7 +76,7 @@ def tilt_to_balance(index: Floats, basis: Floats, treated: Mask, *, among_treate
     is ``fixed + exp(sign * index)``, so they are the score equations of a Poisson fit to ``-fixed``.
     """
     signs = np.where(treated, -1.0, 1.0)
-    fixed = 1.0 * treated if among_treated else np.ones(len(index))
+    fixed = treated.astype(float) if among_treated else np.ones(len(index))
     offset = np.where(treated & among_treated, -np.inf, signs * index)
     columns = signs * basis
     with np.errstate(over="ignore", invalid="ignore"):
