@@ -1,129 +1,142 @@
 """Questions that the graph alone answers."""
 
-from typing import Any, Literal, TypeVar, overload
+from typing import TypeVar
 
 from causal_dag.api.sources import GraphSource, as_graph, opened
+from causal_dag.core.options.keywords import public
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import listing
 from causal_dag.errors import OptionError
-from causal_dag.graph import checking, identification
+from causal_dag.graph.answer import Answer
 from causal_dag.graph.audit import Audit, audit
-from causal_dag.graph.checking import Check
-from causal_dag.graph.each import EachIdentification, each_treatment
-from causal_dag.graph.graph import Graph, Names
-from causal_dag.graph.identification import Identification
+from causal_dag.graph.checking import Check, check_adjustment
+from causal_dag.graph.each import EachIdentification, find_each_adjustment
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.implications import Implications
-from causal_dag.graph.question import ask
+from causal_dag.graph.options import (
+    CheckOptions,
+    DisplayOptions,
+    EachQuestionOptions,
+    ImplicationOptions,
+    ModelOptions,
+    SetOptions,
+)
 
-Answer = TypeVar("Answer", Check, Identification)
+AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
+_NOT_FOR_REGRESSION = ("adjust", "effect", "horizon", "explain", "n")
 
 
-@overload
+@public(positional=("treatment", "outcome", "effect"), variant="each")
 def identify(
-    graph: GraphSource, *question: Any, each: Literal[False] = False, **options: Any
-) -> Identification: ...
-@overload
-def identify(
-    graph: GraphSource, *question: Any, each: bool, **options: Any
-) -> Identification | EachIdentification: ...
-def identify(  # type: ignore[misc]
     graph: GraphSource,
-    treatment: Names | None = None,
-    outcome: str | None = None,
-    effect: str = "total",
-    *,
-    horizon: int | None = None,
-    include: Names = (),
-    exclude: Names = (),
-    prefer: str = "precise",
-    each: bool = False,
-    explain: bool = False,
-    max_sets: int | None = None,
-    n: int | None = None,
+    asked: EachQuestionOptions,
+    choice: SetOptions,
+    figures: ModelOptions,
+    display: DisplayOptions,
 ) -> Identification | EachIdentification:
-    """Find what to adjust for.
+    """Find what to adjust for or, where nothing will do, why and what else leads to the effect.
 
-    Several treatments are set together, unless ``each`` asks for one answer apiece. ``prefer`` is
-    ``precise``, ``smallest`` or ``cheapest``. ``explain`` and ``max_sets`` only change what is shown.
-    A linear model also ranks the valid sets by their standard error with ``n`` rows.
+    Several treatments are set together, unless ``each`` asks for one answer apiece.
+
+    Parameters
+    ----------
+    graph : Graph, Model or path
+        The causal graph, or a graph or model file. A linear model also ranks the valid sets by their
+        standard error.
+
+    Returns
+    -------
+    Identification
+        The valid adjustment sets, and each node's role. With ``each``, an `EachIdentification`.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> found = cd.identify("graphs/paid_search.yaml")
+    >>> sorted(found.recommended)
+    ['organic_search', 'search_queries']
+    >>> [sorted(names) for names in found.minimal_sets()]
+    [['search_queries']]
     """
     source = opened(graph)
     loaded = as_graph(source)
-
-    def answer(names: Names | None) -> Identification:
-        controls = loaded.terms(include)
-        if each and controls:  # One list serves every treatment, and none can be its own control.
-            own = ask(loaded.for_outcome(outcome), names, outcome, effect, horizon).treatment
-            controls = tuple(term for term in controls if term not in own)
-        found = identification.identify(
-            loaded,
-            names,
-            outcome,
-            effect,
-            horizon=horizon,
-            include=controls,
-            exclude=exclude,
-            prefer=prefer,
-            explain=explain,
-            max_sets=max_sets,
-        )
-        return _with_equations(found, source, n)
-
-    if each:
-        return EachIdentification(
-            {name: answer(terms) for name, terms in each_treatment(loaded, treatment).items()}
-        )
-    return answer(treatment)
+    if not asked.each:
+        return _with_equations(find_adjustment(loaded, asked, choice, display), source, figures)
+    each = find_each_adjustment(loaded, asked, choice, display)
+    return EachIdentification({name: _with_equations(found, source, figures) for name, found in each.items()})
 
 
-@overload
-def check(graph: GraphSource, *question: Any, regression: None = None, **options: Any) -> Check: ...
-@overload
-def check(graph: GraphSource, *question: Any, regression: Names | None, **options: Any) -> Check | Audit: ...
-def check(  # type: ignore[misc]
-    graph: GraphSource,
-    adjust: Names | None = None,
-    treatment: Names | None = None,
-    outcome: str | None = None,
-    effect: str = "total",
-    *,
-    horizon: int | None = None,
-    regression: Names | None = None,
-    explain: bool = False,
-    n: int | None = None,
-) -> Check | Audit:
-    """Judge a control list or, with ``regression``, every coefficient of one regression.
+@public(positional=("adjust", "treatment", "outcome", "effect"), without=("level",), variant="regression")
+def check(graph: GraphSource, options: CheckOptions, figures: ModelOptions) -> Check | Audit:
+    """Judge a list of controls or, with ``regression``, every coefficient of one regression.
 
-    A linear model also gives the list's exact limit and bias, and its standard error with ``n`` rows.
+    Parameters
+    ----------
+    graph : Graph, Model or path
+        The causal graph, or a graph or model file. A linear model also gives the regression's exact limit,
+        bias and standard error.
+
+    Returns
+    -------
+    Check
+        Whether the list is valid, why not, and the smallest repair. With ``regression``, an `Audit`.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> cd.check("graphs/paid_search.yaml", adjust="search_queries").valid
+    True
+    >>> sorted(cd.check("graphs/paid_search.yaml").repair.add)
+    ['search_queries']
     """
     source = opened(graph)
     loaded = as_graph(source)
-    if regression is None:
-        controls = () if adjust is None else adjust
-        checked = checking.check(
-            loaded, controls, treatment, outcome, effect, horizon=horizon, explain=explain
-        )
-        return _with_equations(checked, source, n)
-    if adjust is not None or horizon is not None or effect != "total" or explain or n is not None:
+    if options.regression is None:
+        checked = check_adjustment(loaded, options, options.adjust or (), options.explain)
+        return _with_equations(checked, source, figures)
+    if any(name in _NOT_FOR_REGRESSION for name in options.changed() | figures.changed()):
         raise OptionError(
-            "--regression takes no --adjust, --effect, --horizon, --explain or -n.",
-            "List all regressors, with any lags, under --regression.",
+            f"{flag('regression')} takes no {listing(map(flag, _NOT_FOR_REGRESSION), 'or')}.",
+            f"List all regressors, with any lags, under {flag('regression')}.",
         )
-    return audit(loaded, regression, treatment, outcome)
+    return audit(loaded, options, options.regression)
 
 
-def implications(graph: GraphSource, *, most: int = 50) -> Implications:
-    """The independences that data can test, and the edges whose direction they cannot."""
-    if most < 1:
-        raise OptionError(f"--most is {most}, but must be 1 or more.")
-    return Implications(as_graph(graph), most)
+@public()
+def implications(graph: GraphSource, options: ImplicationOptions) -> Implications:
+    """List the independences that data can test, and the edges whose direction they cannot.
+
+    Parameters
+    ----------
+    graph : Graph, Model or path
+        The causal graph, or a graph or model file.
+
+    Returns
+    -------
+    Implications
+        The independences, and the reversible edges.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> implied = cd.implications(cd.Graph("a -> b -> c"))
+    >>> [(each.x, each.y, sorted(each.given)) for each in implied.independencies()]
+    [('a', 'c', ['b'])]
+    """
+    return Implications(as_graph(graph), options.most)
 
 
-def _with_equations(answer: Answer, source: object, n: int | None) -> Answer:
+def _with_equations(answer: AnyAnswer, source: object, figures: ModelOptions) -> AnyAnswer:
+    """The answer with the figures that a model adds, if the source is one."""
     if not isinstance(source, Graph):
         from causal_dag.simulation.exact_answers import with_model
         from causal_dag.simulation.model import Model
 
         if isinstance(source, Model):
-            return with_model(answer, source, n)
-    if n is not None:
-        raise OptionError("-n gives a standard error, which takes a model with equations.", "Leave it out.")
+            return with_model(answer, source, figures)
+    if figures.n is not None:
+        raise OptionError(
+            f"{flag('n')} gives a standard error, which takes a model with equations.", "Leave it out."
+        )
     return answer

@@ -26,7 +26,8 @@ def opened(source: GraphSource) -> Graph | HasGraph:
 
 
 def as_graph(source: GraphSource) -> Graph:
-    if isinstance(source := opened(source), Graph):
+    source = opened(source)
+    if isinstance(source, Graph):
         return source
     graph = getattr(source, "graph", None)
     if not isinstance(graph, Graph):

@@ -1,134 +1,157 @@
-"""What each coefficient of one regression means. Reading them all as total effects is the Table 2 fallacy."""
+"""What each coefficient of one regression means.
+
+Reading them all as total effects is the Table 2 fallacy (Westreich and Greenland 2013). Each regressor is
+taken in turn as the treatment, with the others as its controls, and judged by the adjustment criterion.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Literal
 
+from causal_dag.core.notes import HasNotes, Note, in_words
 from causal_dag.core.results import Result
+from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph, Names
-from causal_dag.graph.notation import Term, format_terms, name_list
-from causal_dag.graph.question import Question, ask
+from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.options import QuestionOptions
+from causal_dag.graph.question import Question, ask, unnamed_error
 from causal_dag.graph.reasons import uncounted_periods
-from causal_dag.reporting.graphs.assumptions import graph_assumptions
-from causal_dag.reporting.graphs.figure import graph_figure
-from causal_dag.reporting.render.report import Report, Table
-
-_VERDICTS = {
-    "total": "total effect",
-    "partial": "total effect of these periods only",
-    "direct": "direct effect only",
-    "biased": "biased",
-}
 
 
 @dataclass(frozen=True)
 class Coefficient:
+    """What one variable's coefficient estimates.
+
+    Attributes
+    ----------
+    variable : str
+        The regressor, with its lags.
+    meaning : {'total', 'partial', 'direct', 'biased'}
+        A partial effect is unbiased, but other periods of the variable affect the outcome too.
+    reasons : tuple of str
+        Why it is not the total effect.
+    advice : str
+        What would make it the total effect.
+    """
+
     variable: str
-    meaning: str
-    """``total``, ``partial`` (unbiased, but for some periods only), ``direct`` or ``biased``."""
-    reasons: tuple[str, ...]
-    """Why it is not the total effect."""
-    advice: str
+    meaning: Literal["total", "partial", "direct", "biased"]
+    coded_reasons: tuple[Note, ...] = ()
+    coded_advice: Note | None = None
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return in_words(self.coded_reasons)
+
+    @property
+    def advice(self) -> str:
+        return "" if self.coded_advice is None else str(self.coded_advice)
 
 
 @dataclass(frozen=True, repr=False)
-class Audit(Result):
+class Audit(HasNotes, Result):
+    """What each coefficient of one regression means.
+
+    Attributes
+    ----------
+    valid : bool
+        Whether every judged coefficient is a total effect.
+    coefficients : dict of str to Coefficient
+        By regressor.
+    judged : tuple of str
+        The regressors whose coefficients will be read as effects. The rest are only controls.
+    reasons : tuple of str
+        Why a judged coefficient is not a total effect.
+    notes : tuple of str
+        What else a reader should know about the graph.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> graph = cd.Graph(["tv -> search -> sales", "tv -> sales"], outcome="sales")
+    >>> audited = cd.check(graph, regression="tv, search")
+    >>> {name: each.meaning for name, each in audited.coefficients.items()}
+    {'tv': 'direct', 'search': 'total'}
+    """
+
+    presented_by = "graphs.audit"
+
+    graph: Graph
     outcome: str
     coefficients: dict[str, Coefficient]
     judged: tuple[str, ...]
-    """The regressors whose coefficients will be read as effects. The rest are only controls."""
-    notes: tuple[str, ...]
-    graph: Graph
+    coded_notes: tuple[Note, ...]
 
     @property
     def valid(self) -> bool:
         """Whether every judged coefficient is a total effect."""
-        return not self._failed
+        return not self.failed
+
+    @property
+    def failed(self) -> list[Coefficient]:
+        """The judged coefficients that are not total effects."""
+        return [self.coefficients[name] for name in self.judged if self.coefficients[name].meaning != "total"]
 
     @property
     def reasons(self) -> tuple[str, ...]:
-        return tuple(f"{each.variable}: {reason}" for each in self._failed for reason in each.reasons)
-
-    def report(self) -> Report:
-        names = [each.variable for each in self._failed] or self.judged
-        one = len(names) == 1
-        verb = ("is" if one else "are") + ("" if self.valid else " not")
-        headline = (
-            f"In this regression the {'coefficient' if one else 'coefficients'} of {name_list(names)} {verb} "
-            f"{'its' if one else 'their'} total {'effect' if one else 'effects'} on {self.outcome}."
-        )
-        judged = [self.coefficients[name] for name in self.judged]
-        controls = [each for name, each in self.coefficients.items() if name not in self.judged]
-        columns = ("Coefficient", "Is", "Why")
-        tables = [
-            Table("", columns, [row for each in judged for row in _rows(each, each.reasons)]),
-            Table(
-                "The other regressors, which the verdict takes only as controls",
-                columns,
-                [row for each in controls for row in _rows(each, each.reasons[:1] + each.reasons[1:][-1:])],
-            ),
-        ]
-        return Report(headline, tables, self.notes)
-
-    def full_report(self) -> Report:
-        judged = Question(tuple(map(Term, self.judged)), self.outcome)
-        form = (
-            "The regression has the right form. The verdict is on which regressors it holds, and takes it "
-            "that their curves and carry-over are fitted well."
-        )
-        assumptions = [*graph_assumptions(self.graph), form]
-        return replace(self.report(), graph=graph_figure(self.graph, None, judged), assumptions=assumptions)
-
-    def _fields(self) -> dict[str, Any]:
-        coefficients = [vars(each) for each in self.coefficients.values()]
-        verdict = {"valid": self.valid, "reasons": self.reasons, "judged": self.judged}
-        return {"outcome": self.outcome, **verdict, "coefficients": coefficients, "notes": self.notes}
-
-    @property
-    def _failed(self) -> list[Coefficient]:
-        return [self.coefficients[name] for name in self.judged if self.coefficients[name].meaning != "total"]
+        """Why a judged coefficient is not a total effect."""
+        return tuple(f"{each.variable}: {reason}" for each in self.failed for reason in each.reasons)
 
 
-def audit(
-    graph: Graph, regression: Names, treatment: Names | None = None, outcome: str | None = None
-) -> Audit:
+def audit(graph: Graph, asked: QuestionOptions, regression: Names) -> Audit:
     """The treatments are judged, if any is among the regressors; otherwise all regressors are."""
-    graph = graph.for_outcome(outcome)
+    graph = graph.for_outcome(asked.outcome)
     terms = graph.terms(regression, "regressor")
-    outcome = graph.outcome if outcome is None else graph.one_name(outcome, "outcome")
+    outcome = graph.outcome if asked.outcome is None else graph.one_name(asked.outcome, "outcome")
     if outcome is None:
-        raise OptionError("No outcome is named.", "Add 'outcome:' to the graph, or pass --outcome.")
+        raise unnamed_error("outcome")
     if Term(outcome) in terms:
         raise OptionError(f"'{outcome}' is the outcome, so it cannot be a regressor too.")
     # A lag of the outcome, or a node that selection fixes, is a control with no effect of its own to read.
-    names = [
-        name
-        for name in dict.fromkeys(t.name for t in terms)
-        if name != outcome and name not in graph.selected
-    ]
+    only_controls = {outcome, *graph.selected}
+    names = tuple(dict.fromkeys(term.name for term in terms if term.name not in only_controls))
     if not names:
-        raise OptionError("The regression has no regressors.", "List them: --regression tv,search,price")
-    named = graph.treatments if treatment is None else graph.names(treatment, "treatment")
-    if treatment is not None and (absent := sorted(set(named) - set(names))):
-        raise OptionError(f"The treatment '{absent[0]}' is not among the regressors.")
+        example = flag("regression", "tv,search,price")
+        raise OptionError("The regression has no regressors.", f"List them: {example}")
+    treatments = graph.treatments
+    if asked.treatment is not None:
+        treatments = graph.names(asked.treatment, "treatment")
+        if absent := set(treatments).difference(names):
+            raise OptionError(f"The treatment '{min(absent)}' is not among the regressors.")
     coefficients = {}
     for name in names:
         own = tuple(sorted(term for term in terms if term.name == name))
-        coefficients[name] = judge_coefficient(
-            graph, own, tuple(term for term in terms if term.name != name), outcome
-        )
-    judged = tuple(name for name in names if name in named) or tuple(names)
-    return Audit(outcome, coefficients, judged, graph.notes, graph)
+        others = tuple(term for term in terms if term.name != name)
+        coefficients[name] = judge_coefficient(graph, own, others, outcome)
+    judged = tuple(name for name in names if name in treatments) or names
+    return Audit(graph, outcome, coefficients, judged, graph.coded_notes)
 
 
-def _rows(coefficient: Coefficient, reasons: tuple[str, ...]) -> list[tuple[str, str, str]]:
-    first, *rest = [*reasons, coefficient.advice]
-    return [(coefficient.variable, _VERDICTS[coefficient.meaning], first), *(("", "", why) for why in rest)]
+def judge_coefficient(
+    graph: Graph, own: tuple[Term, ...], others: tuple[Term, ...], outcome: str
+) -> Coefficient:
+    """What the summed coefficients of one variable's ``own`` terms mean, beside the ``others``."""
+    variable = ", ".join(format_terms(own))
+    total = Check(graph, Question(own, outcome), others)
+    if total.valid and total.criterion.uncounted:
+        return Coefficient(variable, "partial", (uncounted_periods(total.criterion),), _advice(total))
+    if total.valid:
+        return Coefficient(variable, "total")
+    reasons = total.coded_reasons
+    direct = Check(graph, Question(own, outcome, "direct"), others)
+    if direct.valid:
+        if not direct.criterion.carriers:
+            reasons += (Note("graphs.no_direct_effect", outcome=outcome),)
+        return Coefficient(variable, "direct", reasons, _advice(total))
+    # A mediator alone would leave the direct effect, so say what spoils that too.
+    if not total.criterion.causal.isdisjoint(total.criterion.window.nodes(others)):
+        reasons += direct.coded_reasons
+    return Coefficient(variable, "biased", tuple(dict.fromkeys(reasons)), _advice(total))
 
 
-def _advice(total: Check) -> str:
+def _advice(total: Check) -> Note:
     """What makes the coefficient the total effect, over every period in which the variable acts."""
     question = total.question
     whole = total
@@ -137,35 +160,10 @@ def _advice(total: Check) -> str:
             window = ask(total.graph, question.treatment_names, question.outcome).treatment
             periods = tuple(sorted({*window, *question.treatment}))
             whole = replace(total, question=replace(question, treatment=periods))
-    steps = (
-        [] if whole.question == question else [f"list {name_list(format_terms(whole.question.treatment))}"]
-    )
-    if whole.valid and not steps:
-        return "Listing more periods counts more of the effect."
+    is_longer = whole.question != question
+    if whole.valid and not is_longer:
+        return Note("graphs.list_more_periods")
     if whole.valid or whole.repair:
-        steps += [str(whole.repair)] if whole.repair else []
-        return f"For its total effect, {'; then '.join(steps)}."
-    impossible = f"No regression gives its total effect{' over all periods' if steps else ''}."
-    return f"{impossible} For these periods alone, {total.repair}." if total.repair else impossible
-
-
-def judge_coefficient(
-    graph: Graph, own: tuple[Term, ...], others: tuple[Term, ...], outcome: str
-) -> Coefficient:
-    variable = ", ".join(format_terms(own))
-    total = Check(graph, Question(own, outcome), others)
-    if total.valid and total.criterion.uncounted:
-        return Coefficient(variable, "partial", (str(uncounted_periods(total.criterion)),), _advice(total))
-    if total.valid:
-        return Coefficient(variable, "total", (), "")
-    direct = Check(graph, Question(own, outcome, "direct"), others)
-    advice = _advice(total)
-    if direct.valid:
-        zero = (
-            () if direct.criterion.carriers else (f"With no edge to {outcome}, that direct effect is zero.",)
-        )
-        return Coefficient(variable, "direct", (*total.reasons, *zero), advice)
-    # A mediator alone would leave the direct effect, so say what spoils that too.
-    blocks_mediator = not total.criterion.causal.isdisjoint(total.criterion.window.nodes(others))
-    reasons = dict.fromkeys([*total.reasons, *(direct.reasons if blocks_mediator else ())])
-    return Coefficient(variable, "biased", tuple(reasons), advice)
+        listed = whole.question.treatment if is_longer else ()
+        return Note("graphs.repair_regression", periods=listed, repair=whole.repair)
+    return Note("graphs.no_valid_regression", over_all_periods=is_longer, repair=total.repair)

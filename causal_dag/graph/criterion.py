@@ -19,7 +19,10 @@ from causal_dag.graph.separators import Separators
 
 
 class Criterion:
-    """One question on one graph, unrolled far enough to hold the ``mentioned`` terms too."""
+    """The adjustment criterion for one question, on a graph unrolled to hold the ``mentioned`` terms too.
+
+    ``x``, ``y`` and ``selected`` are the numbers in ``dag`` of the treatment, outcome and selected nodes.
+    """
 
     def __init__(self, graph: Graph, question: Question, mentioned: Iterable[Term] = ()) -> None:
         self.graph = graph
@@ -62,11 +65,12 @@ class Criterion:
 
     @cached_property
     def banned(self) -> set[int]:
+        """The nodes that are forbidden or unmeasured."""
         return self.forbidden | self.window.unmeasured
 
     @cached_property
     def backdoor(self) -> Dag:
-        """The graph without the effect, in which any open path from treatment to outcome is bias."""
+        """The proper back-door graph: without the effect, any open path from treatment to outcome is bias."""
         return self.dag.without_edges(self.x, into=self.carriers)
 
     @property
@@ -92,11 +96,19 @@ class Criterion:
         """Whether the question fails whatever is adjusted for."""
         return bool(self.unmeasured_ends) or not self.forbidden.isdisjoint(self.selected)
 
+    @property
+    def has_treatment_feedback(self) -> bool:
+        """Whether treatment causes later treatment by way of another series."""
+        periods = self.window.periods_of(self.question.treatment_names)
+        changed = {child for node in self.x for child in self.dag.children[node]} - periods
+        return not self.x.isdisjoint(self.dag.descendants(changed))
+
     def blocks(self, nodes: Set[int]) -> bool:
         """Whether the nodes close every biasing path."""
         return is_separated(self.backdoor, self.x, self.y, self.selected | nodes)
 
     def is_valid(self, nodes: Set[int]) -> bool:
+        """Whether adjusting for the nodes gives the effect."""
         nodes = nodes - self.selected
         return not self.is_hopeless and self.banned.isdisjoint(nodes) and self.blocks(nodes)
 

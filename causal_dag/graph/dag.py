@@ -8,6 +8,8 @@ NOTHING: frozenset[int] = frozenset()
 
 
 class Dag:
+    """The graph in which node ``v`` has the parents ``parents[v]``."""
+
     def __init__(self, parents: Adjacency) -> None:
         self.parents = parents
 
@@ -28,7 +30,7 @@ class Dag:
 
     @cached_property
     def order(self) -> list[int]:
-        """Causes before effects. Shorter than the graph if there is a cycle after all."""
+        """A topological order (Kahn 1962). Shorter than the graph if there is a cycle after all."""
         waiting = list(map(len, self.parents))
         order = [node for node, count in enumerate(waiting) if not count]
         children = self.children
@@ -77,7 +79,7 @@ class Dag:
         return cut
 
     def components(self) -> list[int]:
-        """Label each node, so that the nodes of a cycle share a label. For graphs that may have cycles."""
+        """Label each node by its strongly connected component. For graphs that may have cycles."""
         labels = list(range(len(self)))
         if len(self.order) < len(self):
             import networkx as nx
@@ -88,6 +90,13 @@ class Dag:
                 for node in component:
                     labels[node] = label
         return labels
+
+    def condensation(self, labels: Sequence[int]) -> "Dag":
+        """The acyclic graph in which each of the `components` is one node, numbered by its label."""
+        parents: list[set[int]] = [set() for _ in labels]
+        for node, label in enumerate(labels):
+            parents[label].update(labels[parent] for parent in self.parents[node] if labels[parent] != label)
+        return Dag([sorted(nodes) for nodes in parents])
 
 
 def _closure(neighbours: Adjacency, nodes: Iterable[int], avoiding: Set[int]) -> set[int]:

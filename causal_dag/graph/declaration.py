@@ -11,6 +11,7 @@ from causal_dag.graph.notation import (
     Term,
     clean_name,
     edge_lines,
+    format_edges,
     parse_edges,
     quote,
     require_lag_in_limit,
@@ -67,8 +68,10 @@ def read_nodes(nodes: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Node
 def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outcome: str | None) -> set[Edge]:
     """An adstock stretches its node's edge to the outcome (or else all its edges) over past periods."""
     carried = {node: details.adstock for node, details in nodes.items() if details.adstock}
+    if not carried:
+        return set()
     leaving: dict[str, list[Edge]] = {node: [] for node in carried}
-    for edge in edges if carried else ():
+    for edge in edges:
         if edge.source in leaving and edge.source != edge.target and not edge.bidirected:
             leaving[edge.source].append(edge)
     implied = set()
@@ -85,6 +88,24 @@ def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outco
             require_lag_in_limit(adstock.reach)
             implied |= {e._replace(lag=lag) for e in outgoing for lag in range(adstock.reach + 1)}
     return implied
+
+
+def require_plain_calendar(edges: Iterable[Edge], calendar: Mapping[str, str]) -> None:
+    """Refuse two nodes for one calendar variable, and any cause of one. ``calendar`` has each one's kind."""
+    first_of_kind: dict[str, str] = {}
+    for node, kind in sorted(calendar.items()):
+        first = first_of_kind.setdefault(kind, node)
+        if first != node:
+            raise GraphError(
+                f"'{node}' is the same calendar variable as '{first}'.", "Use one node for both."
+            )
+    for edge in edges:
+        effects = (edge.source, edge.target) if edge.bidirected else (edge.target,)
+        for node in filter(calendar.__contains__, effects):
+            raise GraphError(
+                f"'{node}' is built from the calendar, so nothing can cause it.",
+                f"Remove the edge '{format_edges([edge])[0]}'.",
+            )
 
 
 def cycle_error(same_period: Dag, names: Sequence[str], outcome: str | None) -> CycleError:
@@ -114,4 +135,6 @@ def as_items(given: Any) -> Collection[Any]:
         return (given,)
     if isinstance(given, (set, list, tuple, frozenset)):
         return given
-    return tuple(given) if isinstance(given, Iterable) else () if given is None else (given,)
+    if given is None:
+        return ()
+    return tuple(given) if isinstance(given, Iterable) else (given,)

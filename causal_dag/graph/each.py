@@ -1,45 +1,62 @@
 """Several treatments, each asked about alone."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from causal_dag.core.results import Result
-from causal_dag.errors import OptionError, require_choice
+from causal_dag.errors import require_choice
 from causal_dag.graph.graph import Graph, Names
-from causal_dag.graph.identification import Identification
+from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term
-from causal_dag.reporting.graphs import identification as identification_report
-from causal_dag.reporting.render.report import Report
+from causal_dag.graph.options import DisplayOptions, QuestionOptions, SetOptions
+from causal_dag.graph.question import ask, unnamed_error
 
 
 @dataclass(frozen=True, repr=False)
 class EachIdentification(Result):
-    """One answer for each treatment, taken alone."""
+    """One answer for each treatment, taken alone. Index it by a treatment's name.
+
+    Attributes
+    ----------
+    each : dict of str to Identification
+        The answers, in the order in which the treatments were given.
+    identified : bool
+        Whether every treatment has a valid adjustment set.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> graph = cd.Graph(["tv -> search -> sales", "tv -> sales"], outcome="sales")
+    >>> found = cd.identify(graph, "tv, search", each=True)
+    >>> sorted(found["tv"].recommended), sorted(found["search"].recommended)
+    ([], ['tv'])
+    """
+
+    presented_by = "graphs.each"
 
     each: dict[str, Identification]
 
     @property
     def identified(self) -> bool:
+        """Whether every treatment has a valid adjustment set."""
         return all(found.identified for found in self.each.values())
 
     def __getitem__(self, treatment: str) -> Identification:
         require_choice("treatment", treatment, self.each)
         return self.each[treatment]
 
-    def report(self) -> Report:
-        return identification_report.each_report(self)
 
-    def full_report(self) -> Report:
-        from causal_dag.reporting.graphs.pages import each_page
-
-        return each_page(self)
-
-    def _fields(self) -> dict[str, Any]:
-        each = {name: found.to_dict() for name, found in self.each.items()}
-        by_treatment = {
-            key: {name: each[name][key] for name in each} for key in ("recommended", "minimal_sets")
-        }
-        return {"identified": self.identified, **by_treatment, "each": each}
+def find_each_adjustment(
+    graph: Graph, asked: QuestionOptions, choice: SetOptions, display: DisplayOptions
+) -> dict[str, Identification]:
+    found = {}
+    for name, terms in each_treatment(graph, asked.treatment).items():
+        # One list serves every treatment, and none can be its own control.
+        own = ask(graph.for_outcome(asked.outcome), terms, asked.outcome, asked.effect, asked.horizon)
+        include = tuple(term for term in graph.terms(choice.include) if term not in own.treatment)
+        found[name] = find_adjustment(
+            graph, replace(asked, treatment=tuple(terms)), replace(choice, include=include), display
+        )
+    return found
 
 
 def each_treatment(graph: Graph, treatment: Names | None) -> dict[str, list[Term]]:
@@ -48,5 +65,5 @@ def each_treatment(graph: Graph, treatment: Names | None) -> dict[str, list[Term
     for term in graph.terms(graph.treatments if treatment is None else treatment, "treatment"):
         terms.setdefault(term.name, []).append(term)
     if not terms:
-        raise OptionError("No treatment is named.", "Add 'treatment:' to the graph, or pass --treatment.")
+        raise unnamed_error("treatment")
     return terms

@@ -7,20 +7,21 @@ open back door from the treatment, and have none to the outcome once the treatme
 from collections.abc import Set
 from dataclasses import dataclass
 
+from causal_dag.core.notes import Note
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import NOTHING
-from causal_dag.graph.notation import name_list
 from causal_dag.graph.separation import connected_nodes, is_separated
 
 
 @dataclass(frozen=True)
 class FrontDoor:
+    """The ``mediators`` that carry the whole effect, and the controls ``given`` which they identify it."""
+
     mediators: frozenset[str]
     given: frozenset[str]
 
     def __str__(self) -> str:
-        through = name_list(sorted(self.mediators))
-        return f"{through}, given {name_list(sorted(self.given))}" if self.given else through
+        return str(Note("graphs.front_door", mediators=self.mediators, given=self.given))
 
 
 def is_front_door(criterion: Criterion, mediators: Set[int], controls: Set[int]) -> bool:
@@ -73,19 +74,21 @@ def _largest_set(criterion: Criterion, candidates: set[int], controls: Set[int])
 
 
 def _trim(criterion: Criterion, mediators: set[int], controls: set[int]) -> None:
+    """Drop nodes from both sets, in place, until none can go."""
     size = None
-    while size != (size := len(mediators) + len(controls)):
+    while size != len(mediators) + len(controls):
+        size = len(mediators) + len(controls)
         for group in (mediators, controls):
             # Dropping in halves takes few tests when, as usual, nearly everything can go.
             batches = [sorted(group)]
             for batch in batches:
                 group.difference_update(batch)
-                if not is_front_door(criterion, mediators, controls):
-                    group.update(batch)
-                    if (half := len(batch) // 2) and not _sole_carriers(criterion, mediators).issuperset(
-                        batch
-                    ):
-                        batches += [batch[:half], batch[half:]]
+                if is_front_door(criterion, mediators, controls):
+                    continue
+                group.update(batch)
+                half = len(batch) // 2
+                if half and not _sole_carriers(criterion, mediators).issuperset(batch):
+                    batches += [batch[:half], batch[half:]]
 
 
 def _sole_carriers(criterion: Criterion, mediators: Set[int]) -> set[int]:

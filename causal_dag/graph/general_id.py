@@ -12,13 +12,15 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property
 
+from causal_dag.core.notes import Note
 from causal_dag.graph.dag import NOTHING, Dag
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term, name_list
+from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 
+# Both are judgements: the search slows steeply with the graph, and a longer formula cannot be read.
 _MOST_ANCESTORS = 200
-_MOST_SHOWN = 20
+_MOST_FACTORS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Conditional:
 
 @dataclass(frozen=True)
 class Sum:
+    """A product of factors, each with its power, summed over some nodes."""
+
     over: frozenset[int]
     powers: frozenset[tuple["Conditional | Sum", int]]
 
@@ -52,16 +56,11 @@ Product = dict[Conditional | Sum, int]
 """Factors and their powers. A negative power divides."""
 
 
-def general_id(graph: Graph, question: Question) -> str | None:
+def general_id(graph: Graph, question: Question) -> Note | None:
     """The formula for the effect, or that none exists. None where the algorithm does not apply."""
-    ends = {*question.treatment_names, question.outcome}
-    if (
-        graph.max_lag
-        or question.horizon
-        or graph.selected
-        or question.effect != "total"
-        or ends & graph.latent
-    ):
+    has_lags = graph.max_lag or question.horizon
+    has_latent_end = not graph.latent.isdisjoint([*question.treatment_names, question.outcome])
+    if has_lags or has_latent_end or graph.selected or question.effect != "total":
         return None
     window = graph.window()
     x = window.nodes(question.treatment)
@@ -70,30 +69,29 @@ def general_id(graph: Graph, question: Question) -> str | None:
         return None
     formula = effect_formula(window.dag, window.unmeasured, x, y)
     if formula is None:
-        return "No formula exists: without further assumptions, these variables cannot give the effect."
-    if sum(factor.length for factor in formula) > _MOST_SHOWN:
-        return "A formula for the effect exists, but it is too long to show."
-    spare = NOTHING.union(*(factor.free for factor in formula)) - x - y
-    text = _text(formula, graph.nodes, {node: graph.nodes[node] for node in x | y | spare})
-    any_value = f", at any value of {name_list(sorted(window.names(spare)))}" if spare else ""
-    return f"P({question.outcome} | do({', '.join(question.treatment_names)})) = {text}{any_value}"
+        return Note("graphs.no_formula")
+    if sum(factor.length for factor in formula) > _MOST_FACTORS_SHOWN:
+        return Note("graphs.long_formula")
+    arbitrary = NOTHING.union(*(factor.free for factor in formula)) - x - y
+    text = _text(formula, graph.nodes, {node: graph.nodes[node] for node in x | y | arbitrary})
+    return Note("graphs.formula", question=question, text=text, arbitrary=window.names(arbitrary))
 
 
 def effect_formula(dag: Dag, hidden: Set[int], x: Set[int], y: Set[int]) -> Product | None:
     """The distribution of ``y`` when ``x`` is set, in terms of measured nodes."""
     relevant = dag.ancestors(y)
     order = [node for node in dag.order if node in relevant and node not in hidden]
-    projection = _Projection(dag, order)
+    projection = _LatentProjection(dag, order)
     reaching = projection.ancestors(y, set(order) - x)
     parts = []
     for district in projection.districts(reaching):
-        if (part := projection.part(district)) is None:
+        if (part := projection.c_factor(district)) is None:
             return None
         parts.append(part)
     return _summed(_times(parts), reaching - y)
 
 
-class _Projection:
+class _LatentProjection:
     """The measured nodes, with hidden ones replaced by the links that they make."""
 
     def __init__(self, dag: Dag, order: list[int]) -> None:
@@ -124,11 +122,12 @@ class _Projection:
     def districts(self, within: Set[int]) -> Iterable[set[int]]:
         left = set(within)
         while left:
-            yield (district := self.district(min(left), within))
+            district = self.district(min(left), within)
+            yield district
             left -= district
 
-    def part(self, wanted: set[int]) -> Product | None:
-        """The distribution of ``wanted`` when every other node is set."""
+    def c_factor(self, wanted: set[int]) -> Product | None:
+        """Tian's Q: the distribution of ``wanted`` when every other node is set."""
         held = self.district(min(wanted), set(self.order))
         part: Product = {self._conditional(node): 1 for node in held}
         while (kept := self.ancestors(wanted, held)) != wanted:
@@ -186,7 +185,7 @@ def _text(product: Product, names: tuple[str, ...], spelling: dict[int, str]) ->
     def written(factor: Conditional | Sum) -> str:
         if isinstance(factor, Conditional):
             given = ", ".join(spelling[node] for node in sorted(factor.given))
-            return f"P({spelling[factor.node]}{given and ' | '}{given})"
+            return f"P({spelling[factor.node]} | {given})" if given else f"P({spelling[factor.node]})"
         # A prime tells a summed variable from the same one outside the sum.
         own = {
             node: f"{spelling[node]}'" if node in spelling else names[node] for node in sorted(factor.over)
@@ -194,8 +193,6 @@ def _text(product: Product, names: tuple[str, ...], spelling: dict[int, str]) ->
         text = f"Σ_{{{', '.join(own.values())}}} {_text(dict(factor.powers), names, spelling | own)}"
         return text if len(product) == 1 else f"[{text}]"
 
-    above, below = (
-        sorted(written(factor) for factor, power in product.items() for _ in range(sign * power))
-        for sign in (1, -1)
-    )
-    return " / ".join([" ".join(above) or "1", *below])
+    numerator = sorted(written(factor) for factor, power in product.items() for _ in range(power))
+    divisors = sorted(written(factor) for factor, power in product.items() for _ in range(-power))
+    return " / ".join([" ".join(numerator) or "1", *divisors])

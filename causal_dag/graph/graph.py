@@ -2,66 +2,77 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
-from itertools import combinations
 from types import MappingProxyType
 from typing import Any
 
 from causal_dag.core.limits import MAX_NODES
 from causal_dag.core.notes import HasNotes, Note
-from causal_dag.errors import GraphError, LimitError, suggest
+from causal_dag.core.results import presenter
+from causal_dag.errors import GraphError, LimitError
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import (
-    NO_DETAILS,
     as_items,
     cycle_error,
     implied_carry_over,
     read_edges,
     read_nodes,
+    require_plain_calendar,
 )
-from causal_dag.graph.details import Adstock, NodeDetails
+from causal_dag.graph.details import Adstock
 from causal_dag.graph.hypothesis import as_declared, read_mark
-from causal_dag.graph.lookalikes import lookalike_notes
-from causal_dag.graph.notation import (
-    Edge,
-    Term,
-    clean_name,
-    format_edges,
-    format_terms,
-    parse_terms,
-)
+from causal_dag.graph.names import Names as Names
+from causal_dag.graph.names import NodeTable
+from causal_dag.graph.notation import Edge, Term, format_edges
 from causal_dag.graph.separation import is_separated
+from causal_dag.graph.similar_names import MOST_NOTES, similar_name_notes
 from causal_dag.graph.window import Window
 
-Names = str | Iterable[str | Term]
-"""A name, a comma-separated list or a collection. A name may carry a lag: ``tv[t-8..t]``."""
-
-_CACHED_WINDOWS = 16
-_MOST_NOTES = 10
+_CACHED_WINDOWS = 16  # A bound on memory. It changes no answer.
+_MOST_EDGES_SHOWN = 50
 
 
-class Graph(HasNotes):
+class Graph(NodeTable, HasNotes):
     """An immutable causal graph, with the default question to ask of it.
 
-    >>> graph = Graph(["z -> x -> y", "z -> y"], treatment="x", outcome="y")
+    Parameters
+    ----------
+    edges : str or iterable
+        Chains such as ``"a, b -> c -> d"``, ``"a <-> b"`` or ``"tv[t-8..t] -> sales"``, or pairs of names.
+    nodes : iterable of str or mapping, optional
+        Nodes that have no edges, or each node's details, such as its ``column`` or ``adstock``.
+    latent, selected : str or iterable of str, optional
+        Nodes that the data lack, and nodes on which the rows were chosen.
+    treatment : str or iterable of str, optional
+        The default question's cause, or several.
+    outcome : str, optional
+        The default question's target.
+    name : str, optional
+        A title.
+    time, unit : str, optional
+        The table's date or period column, and its panel column.
+    hypothesis : bool, default False
+        Whether the graph is only a draft.
+    undecided : str or iterable, optional
+        Same-period edges whose direction is a guess.
+
+    Attributes
+    ----------
+    nodes, treatments : tuple of str
+        Sorted. The other parameters are attributes too.
+    edges : tuple of Edge
+        One for each pair of nodes and lag, with those that an adstock implies.
+    notes : tuple of str
+        Whether the graph is only a hypothesis, and what looks like a slip in it but may be meant.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> graph = cd.Graph(["z -> x -> y", "z -> y"], treatment="x", outcome="y")
     >>> graph.is_d_separated("z", "y", given="x")
     False
     """
 
-    nodes: tuple[str, ...]
-    edges: tuple[Edge, ...]
-    positions: dict[str, int]
-    latent: frozenset[str]
-    selected: frozenset[str]
-    treatments: tuple[str, ...]
-    outcome: str | None
-    name: str | None
-    time: str | None
-    unit: str | None
-    hypothesis: bool
-    undecided: tuple[Edge, ...]
-    _details: dict[str, NodeDetails]
-    _declared: set[Edge]
-    _windows: dict[int, Window]
+    _is_frozen = False
 
     def __init__(
         self,
@@ -80,32 +91,46 @@ class Graph(HasNotes):
     ) -> None:
         declared = set(read_edges(edges))
         details = read_nodes(nodes)
-        names = sorted({edge[0] for edge in declared}.union([edge[1] for edge in declared], details))
+        names = {edge.source for edge in declared}.union([edge.target for edge in declared], details)
         if len(names) > MAX_NODES:
             raise LimitError(f"This graph has {len(names):,} nodes; the limit is {MAX_NODES:,}.")
-        store = vars(self).update
-        store(nodes=tuple(names), positions=dict(zip(names, range(len(names)), strict=True)))
-        store(name=name, time=time, unit=unit, _windows={})
-        store(_details={node: given for node, given in details.items() if given != NO_DETAILS})
-        store(
-            latent=frozenset(self.names(latent, "latent")),
-            selected=frozenset(self.names(selected, "selected")),
-        )
-        store(treatments=tuple(sorted(self.names(treatment, "treatment"))))
-        store(outcome=None if outcome is None else self.one_name(outcome, "outcome"))
-        store(_declared=declared, hypothesis=read_mark(hypothesis))
-        store(undecided=tuple(sorted(set(as_declared(read_edges(undecided), declared)))))
-        store(edges=tuple(sorted(declared | implied_carry_over(declared, self._details, self.outcome))))
+        super().__init__(names, details)
+        self.name = name
+        self.time = time
+        self.unit = unit
+        self.latent = frozenset(self.names(latent, "latent"))
+        self.selected = frozenset(self.names(selected, "selected"))
+        self.treatments = tuple(sorted(self.names(treatment, "treatment")))
+        self.outcome = None if outcome is None else self.one_name(outcome, "outcome")
+        self.hypothesis = read_mark(hypothesis)
+        self.undecided = tuple(sorted(set(as_declared(read_edges(undecided), declared))))
+        self.edges = tuple(sorted(declared | implied_carry_over(declared, self._details, self.outcome)))
+        self._declared = declared
+        self._windows: dict[int, Window] = {}
         self._require_consistent()
+        self._is_frozen = True
 
     def __setattr__(self, key: str, value: object) -> None:
-        raise AttributeError("A graph cannot be changed. Use graph.replace(...) for a changed copy.")
+        if self._is_frozen:
+            raise AttributeError("A graph cannot be changed. Use graph.replace(...) for a changed copy.")
+        super().__setattr__(key, value)
 
     def replace(self, **changes: Any) -> "Graph":
-        """A copy with some of the constructor's arguments changed."""
+        """Make a changed copy.
+
+        Parameters
+        ----------
+        **changes
+            New values for some of the constructor's parameters.
+
+        Returns
+        -------
+        Graph
+        """
         nodes = {node: self.details(node) for node in self.nodes}
         if self.undecided and "edges" in changes:  # An edge that goes takes its mark along.
-            changes["edges"] = edges = set(read_edges(changes["edges"]))
+            edges = set(read_edges(changes["edges"]))
+            changes["edges"] = edges
             kept = [edge for edge in self.undecided if edges & {edge, Edge(edge.target, edge.source)}]
             changes.setdefault("undecided", kept)
         return Graph(**{**self._settings(), "edges": self._declared, "nodes": nodes, **changes})
@@ -118,8 +143,14 @@ class Graph(HasNotes):
         return self.replace(outcome=name, treatment=[other for other in self.treatments if other != name])
 
     def to_dict(self) -> dict[str, Any]:
-        """The graph as a graph file states it. ``Graph(**graph.to_dict())`` is equal to it."""
-        linked = {name for edge in self.edges for name in edge[:2]}
+        """State the graph as a graph file does.
+
+        Returns
+        -------
+        dict
+            The file's keys and values. ``Graph(**graph.to_dict())`` is equal to the graph.
+        """
+        linked = self._linked_nodes()
         listed = [node for node in self.nodes if node in self._details or node not in linked]
         stated = {**self._settings(), "edges": format_edges(self.edges)}
         stated["undecided"] = stated.pop("undecided", None)  # It reads best below the edges.
@@ -129,16 +160,23 @@ class Graph(HasNotes):
     @property
     def treatment(self) -> str | tuple[str, ...] | None:
         """The default treatment: a name, or a tuple where there are several."""
-        return self.treatments[0] if len(self.treatments) == 1 else self.treatments or None
-
-    def details(self, node: str) -> NodeDetails:
-        return self._details.get(node, NO_DETAILS)
-
-    def label(self, node: str) -> str:
-        return self.details(node).label or node
+        if len(self.treatments) == 1:
+            return self.treatments[0]
+        return self.treatments or None
 
     def parents(self, node: str) -> tuple[Term, ...]:
-        """The node's direct causes, each with its lag."""
+        """List a node's direct causes.
+
+        Parameters
+        ----------
+        node : str
+            The node's name.
+
+        Returns
+        -------
+        tuple of Term
+            Each cause's ``name`` and ``lag``.
+        """
         return self._parents.get(self.one_name(node), ())
 
     @cached_property
@@ -148,6 +186,7 @@ class Graph(HasNotes):
 
     @cached_property
     def max_lag(self) -> int:
+        """The longest lag of any edge."""
         return max((edge.lag for edge in self.edges), default=0)
 
     @cached_property
@@ -158,56 +197,29 @@ class Graph(HasNotes):
 
     @cached_property
     def calendar_nodes(self) -> frozenset[str]:
+        """The nodes that are built from the time column."""
         return frozenset(node for node, details in self._details.items() if details.calendar)
 
     @cached_property
     def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
-        """Whether the graph is only a hypothesis, and what looks like a slip in it but may be meant."""
         notes = [Note("graphs.hypothesis")] if self.hypothesis else []
         if self.undecided:
             notes.append(Note("graphs.undecided_edges", edges=self.undecided))
-        notes += lookalike_notes(self.nodes)
-        linked = {name for edge in self.edges for name in edge[:2]}
-        isolated = sorted(self._details.keys() - linked)[:_MOST_NOTES]
+        notes += similar_name_notes(self.nodes)
+        isolated = sorted(self._details.keys() - self._linked_nodes())[:MOST_NOTES]
         return (*notes, *(Note("graphs.isolated_node", name=name) for name in isolated))
 
-    def terms(self, names: Names | None, role: str = "node") -> tuple[Term, ...]:
-        """The variables that ``names`` stands for, each once. An unknown name is an error."""
-        known = self.positions
-        found: dict[Term, None] = {}
-        for item in as_items(names):
-            if isinstance(item, str) and item in known:
-                found[Term(item)] = None
-                continue
-            for term in [item] if isinstance(item, Term) else self._parse(str(item)):
-                if term.name not in known:
-                    raise GraphError(f"The {role} '{term.name}' is not in the graph.", self._meant(term.name))
-                if term.lag < 0:
-                    raise GraphError(f"'{item}' lies after period t.", "Count back from t, as in x[t-1].")
-                found[term] = None
-        return tuple(found)
-
-    def names(self, names: Names | None, role: str = "node") -> tuple[str, ...]:
-        """Like ``terms``, where a lag makes no sense."""
-        terms = self.terms(names, role if role != "latent" else "latent node")
-        if lagged := [term for term in terms if term.lag]:
-            raise GraphError(
-                f"The {role} '{format_terms(lagged)[0]}' cannot have a lag.", "Give the bare name."
-            )
-        return tuple(term.name for term in terms)
-
-    def one_name(self, name: Names, role: str = "node") -> str:
-        if isinstance(name, str) and name in self.positions:
-            return name
-        names = self.names(name, role)
-        if len(names) != 1:
-            raise GraphError(f"Exactly one {role} is needed, but {len(names)} were given.")
-        return names[0]
-
     def is_d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
-        """Whether the graph implies that ``x`` and ``y`` are independent given ``given``.
+        """Tell whether the graph implies that two sets of nodes are independent, given a third.
 
-        Selected nodes always count as given, unless they are in ``x`` or ``y``.
+        Parameters
+        ----------
+        x, y, given : str or iterable of str
+            Names, perhaps with lags. Selected nodes always count as given, unless they are in x or y.
+
+        Returns
+        -------
+        bool
         """
         left = self._locate(x)
         right = self._locate(y)
@@ -216,7 +228,7 @@ class Graph(HasNotes):
             raise GraphError("d-separation needs at least one node on each side.")
         everything = left | right | held
         window = self._shallowest
-        if (deepest := max(everything) // window.width) > 0:
+        if deepest := max(everything) // window.width:
             # Rounding up lets a run of queries share a few windows.
             window = self.window(deepest + -deepest % (1 << max(deepest.bit_length() - 2, 0)))
         if len(everything) < len(left) + len(right) + len(held):
@@ -231,13 +243,22 @@ class Graph(HasNotes):
         if deepest_lag not in self._windows:
             if len(self._windows) >= _CACHED_WINDOWS:
                 self._windows.clear()
-            self._windows[deepest_lag] = Window(self, deepest_lag + self._margin)
+            self._windows[deepest_lag] = Window(
+                self.positions,
+                self.edges,
+                deepest_lag + self._margin,
+                latent=self.latent,
+                selected=self.selected,
+                calendar=self.calendar_nodes,
+            )
         return self._windows[deepest_lag]
 
     def delay_through(self, names: Set[str]) -> int:
         """The most periods that a path can spend in passing once through each of these series."""
+        if not (names and self.max_lag):
+            return 0
         delays: dict[str, int] = {}
-        for source, target, lag, _ in self.edges if self.max_lag and names else ():
+        for source, target, lag, _ in self.edges:
             if source in names and source != target:
                 delays[source] = max(lag, delays.get(source, 0))
         return sum(delays.values())
@@ -254,13 +275,16 @@ class Graph(HasNotes):
     def __repr__(self) -> str:
         stated = self.to_dict()
         edges = stated.pop("edges", [])
-        shown = repr(edges) if len(edges) <= 50 else f"<{len(edges):,} edges>"
-        return f"Graph({', '.join([shown, *(f'{key}={value!r}' for key, value in stated.items())])})"
+        shown = repr(edges) if len(edges) <= _MOST_EDGES_SHOWN else f"<{len(edges):,} edges>"
+        keywords = [f"{key}={value!r}" for key, value in stated.items()]
+        return f"Graph({', '.join([shown, *keywords])})"
 
     def _repr_svg_(self) -> str | None:
-        from causal_dag.reporting.graphs.drawing import notebook_svg
+        svg: str | None = presenter("graphs.drawing").notebook_svg(self)
+        return svg
 
-        return notebook_svg(self)
+    def _linked_nodes(self) -> set[str]:
+        return {name for edge in self.edges for name in (edge.source, edge.target)}
 
     def _settings(self) -> dict[str, Any]:
         treatment = self.treatment if len(self.treatments) < 2 else list(self.treatments)
@@ -317,39 +341,20 @@ class Graph(HasNotes):
         except (KeyError, TypeError):
             located: set[int] = set()
             for item in items:
-                located |= (nodes := self._shallowest.nodes(self.terms([item])))
+                nodes = self._shallowest.nodes(self.terms([item]))
+                located |= nodes
                 if len(nodes) == 1 and isinstance(item, str):
                     numbers[item] = min(nodes)
             return located
-
-    def _meant(self, name: str) -> str:
-        for node, details in sorted(self._details.items()):
-            if name in (details.label, details.column):
-                return f"It is the {'label' if name == details.label else 'column'} of the node '{node}'."
-        return suggest(name, self.positions)
-
-    def _parse(self, text: str) -> list[Term]:
-        if text.strip() and clean_name(text) in self.positions:
-            return [Term(clean_name(text))]
-        return parse_terms(text)
 
     def _require_consistent(self) -> None:
         if len(self._same_period.order) < len(self.nodes):
             raise cycle_error(self._same_period, self.nodes, self.outcome)
         if self.outcome in self.treatments:
             raise GraphError(f"'{self.outcome}' is both the treatment and the outcome.")
-        for one, other in combinations(sorted(self.calendar_nodes)[:_MOST_NOTES], 2):
-            if self.details(one).calendar == self.details(other).calendar:
-                raise GraphError(
-                    f"'{other}' is the same calendar variable as '{one}'.", "Use one node for both."
-                )
-        for edge in self.edges if self.calendar_nodes else ():
-            ends = edge[:2] if edge.bidirected else (edge.target,)
-            for node in self.calendar_nodes.intersection(ends):
-                raise GraphError(
-                    f"'{node}' is built from the calendar, so nothing can cause it.",
-                    f"Remove the edge '{format_edges([edge])[0]}'.",
-                )
+        calendar = {node: details.calendar for node, details in self._details.items() if details.calendar}
+        if calendar:
+            require_plain_calendar(self.edges, calendar)
 
 
 def _restore(stated: dict[str, Any]) -> Graph:

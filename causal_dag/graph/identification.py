@@ -4,46 +4,84 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
 from math import lcm
-from numbers import Integral
-from typing import Any
 
-from causal_dag.core.notes import HasNotes, Note, in_words
-from causal_dag.core.results import Result
-from causal_dag.errors import OptionError, require_choice
+from causal_dag.core.notes import Note
+from causal_dag.errors import OptionError
+from causal_dag.graph.answer import Answer
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.frontdoor import FrontDoor, find_front_door
 from causal_dag.graph.general_id import general_id
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.instruments import Instrument, find_instruments
 from causal_dag.graph.notation import Term, format_terms
-from causal_dag.graph.options import PREFERENCES
-from causal_dag.graph.paths import Path, Route, biasing_routes, causal_routes, describe, open_routes
-from causal_dag.graph.precision import most_precise_set
-from causal_dag.graph.question import Question, ask
-from causal_dag.graph.reasons import banned_reasons, obstacles, question_notes, stays_open_reasons
+from causal_dag.graph.optimal_set import most_precise_set
+from causal_dag.graph.options import DisplayOptions, QuestionOptions, SetOptions
+from causal_dag.graph.paths import Path, Route, describe, open_biasing_routes
+from causal_dag.graph.question import ask
+from causal_dag.graph.reasons import banned_reasons, obstacles, stays_open_reasons
 from causal_dag.graph.repair import latent_sets_to_measure
-from causal_dag.graph.roles import NodeRole, explain_nodes
 from causal_dag.graph.separators import Separators
-from causal_dag.reporting.graphs import identification as identification_report
-from causal_dag.reporting.render.report import Report
 
-_FEWEST_TRIES = 20
+# Each candidate instrument costs a pass over the edges. This budget, a judgement, keeps the answer prompt.
 _EDGE_VISITS_FOR_INSTRUMENTS = 200_000
+_FEWEST_TRIES = 20
+_NO_CONSTRAINTS = SetOptions()
+_PLAIN_DISPLAY = DisplayOptions()
 
 
 @dataclass(frozen=True, repr=False)
-class Identification(HasNotes, Result):
-    """The answer to one question. Each part is worked out when it is first read."""
+class Identification(Answer):
+    """What to adjust for or, where adjustment fails, why and what else leads to the effect.
 
-    graph: Graph
-    question: Question
+    A set is a frozen set of names, and None where there is none.
+
+    Attributes
+    ----------
+    identified : bool
+        Whether some set of measured nodes is a valid adjustment set.
+    needs_adjustment : bool
+        False where the plain association is already the effect.
+    recommended : frozenset of str or None
+        The valid set that ``prefer`` asks for: by default, the one with the most precise estimate.
+    canonical_set, smallest_set, cheapest_set : frozenset of str or None
+        All allowed ancestors of treatment and outcome; the fewest nodes; the least total ``cost``.
+    roles : tuple of NodeRole
+        Each node's role, and what adjusting for it beside the recommended set does.
+    reasons : tuple of str
+        Why adjustment fails.
+    open_path : Path or None
+        A shortest path that stays open whatever is adjusted for.
+    latent_to_measure : tuple of frozenset of str
+        The smallest sets of latent nodes that would allow adjustment if they were measured.
+    unconstrained, same_period : Identification or None
+        The answer without ``include`` and ``exclude``, or within one period, where only that one works.
+    frontdoor : FrontDoor or None
+        Mediators that carry the whole effect, with their controls.
+    general_id : str or None
+        Where every other route fails: any formula at all for the effect, or that there is none.
+    notes : tuple of str
+        What else a reader should know about the graph and the question.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> graph = cd.Graph(["z -> x -> y", "demand -> x, y"], latent="demand")
+    >>> found = cd.identify(graph, "x", "y")
+    >>> found.identified
+    False
+    >>> print(found.open_path)
+    x <- demand -> y
+    >>> [each.name for each in found.instruments()]
+    ['z']
+    """
+
+    presented_by = "graphs.identification"
+
     include: tuple[Term, ...] = ()
     exclude: tuple[Term, ...] = ()
     prefer: str = "precise"
-    explain: bool = False
-    max_sets: int | None = None
+    display: DisplayOptions = _PLAIN_DISPLAY
 
     @cached_property
     def identified(self) -> bool:
@@ -57,6 +95,7 @@ class Identification(HasNotes, Result):
 
     @property
     def recommended(self) -> frozenset[str] | None:
+        """The valid set that ``prefer`` asks for."""
         return self._names(self.recommended_nodes)
 
     @cached_property
@@ -66,6 +105,7 @@ class Identification(HasNotes, Result):
 
     @cached_property
     def smallest_set(self) -> frozenset[str] | None:
+        """The valid set with the fewest nodes. Each period of a series counts."""
         return self._names(self._least(lambda _: 1))
 
     @cached_property
@@ -74,9 +114,16 @@ class Identification(HasNotes, Result):
         return self._names(self._least(self._scaled_cost()))
 
     def minimal_sets(self) -> Iterator[frozenset[str]]:
-        """Every valid set from which no node can be dropped. Lazy, since there can be billions."""
-        for nodes in self._separators.minimal() if self.identified else ():
-            yield self.criterion.window.names(nodes | self._included)
+        """Yield every valid set from which no node can be dropped. Lazy, since there can be billions.
+
+        Yields
+        ------
+        frozenset of str
+            The first is the one nearest to the outcome.
+        """
+        if self.identified:
+            for nodes in self._separators.minimal():
+                yield self.criterion.window.names(nodes | self._included)
 
     @cached_property
     def open_path(self) -> Path | None:
@@ -91,46 +138,43 @@ class Identification(HasNotes, Result):
         stays_open = stays_open_reasons(criterion, route, self._canonical, self._excluded) if route else ()
         return (*obstacles(criterion), *banned_reasons(criterion, self._included), *stays_open)
 
-    @property
-    def reasons(self) -> tuple[str, ...]:
-        return in_words(self.coded_reasons)
-
-    @cached_property
-    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
-        return tuple(question_notes(self.criterion))
-
     @cached_property
     def latent_to_measure(self) -> tuple[frozenset[str], ...]:
         """Where adjustment fails: the smallest sets of latent nodes that would fix it if measured."""
-        return (
-            ()
-            if self.identified
-            else tuple(latent_sets_to_measure(self.criterion, self._included, self._excluded))
-        )
+        if self.identified:
+            return ()
+        return tuple(latent_sets_to_measure(self.criterion, self._included, self._excluded))
 
     @cached_property
     def same_period(self) -> "Identification | None":
         """Where a long-run effect fails but the effect within one period does not: that answer."""
         if self.identified or not self.question.horizon:
             return None
-        return narrower if (narrower := self.within_period).identified else None
+        return self.within_period if self.within_period.identified else None
 
     @cached_property
     def within_period(self) -> "Identification":
+        """The answer for the treatment in period t alone."""
         now = tuple(Term(name) for name in self.question.treatment_names)
-        return replace(
-            self, question=replace(self.question, treatment=now, same_period_only=self.graph.max_lag > 0)
-        )
+        question = replace(self.question, treatment=now, same_period_only=self.graph.max_lag > 0)
+        return replace(self, question=question)
 
     @cached_property
     def unconstrained(self) -> "Identification | None":
         """Where only ``include`` or ``exclude`` stands in the way: the answer without them."""
         if self.identified or not (self.include or self.exclude):
             return None
-        return free if (free := replace(self, include=(), exclude=())).identified else None
+        free = replace(self, include=(), exclude=())
+        return free if free.identified else None
 
     def instruments(self) -> Iterator[Instrument]:
-        """Every instrument for the total effect of one treatment, with the controls that it needs."""
+        """Yield every instrument for the effect of one treatment in one period.
+
+        Yields
+        ------
+        Instrument
+            Its ``name``, and the controls that it needs as ``given``. Causes of the treatment come first.
+        """
         return find_instruments(self.criterion, self._excluded)
 
     @cached_property
@@ -141,39 +185,24 @@ class Identification(HasNotes, Result):
 
     @cached_property
     def frontdoor(self) -> FrontDoor | None:
+        """Mediators that carry the whole effect, with their controls. None of them can be dropped."""
         return find_front_door(self.criterion, self._excluded)
 
-    @cached_property
+    @property
     def general_id(self) -> str | None:
         """Where every other route fails: any formula at all for the effect, or that there is none."""
+        return None if self._formula is None else str(self._formula)
+
+    @cached_property
+    def _formula(self) -> Note | None:
         if self.identified or self.include or self.exclude or self.frontdoor or self.nearest_instruments:
             return None
         return general_id(self.graph, self.question)
 
     @cached_property
-    def roles(self) -> tuple[NodeRole, ...]:
-        """Each node's role, and what adding it to the recommended set would do."""
-        return explain_nodes(self.criterion, self.recommended_nodes or frozenset())
-
-    def causal_paths(self, most: int = 10) -> list[Path]:
-        """The paths that carry the effect, shortest first."""
-        return self._described(causal_routes(self.criterion), most)
-
-    def biasing_paths(self, most: int = 10) -> list[Path]:
-        """All other paths, shortest first, each open or blocked under the recommended set."""
-        return self._described(biasing_routes(self.criterion), most)
-
-    def paths_to_block(self, most: int = 10) -> list[Path]:
-        """The biasing paths that are open with no controls, and what the recommended set does to each."""
-        criterion = self.criterion
-        return self._described(
-            open_routes(criterion.backdoor, criterion.x, criterion.y, criterion.selected), most
-        )
-
-    @cached_property
     def criterion(self) -> Criterion:
         # An excluded series is as good as hidden, so the window must reach behind its delays too.
-        delay = self.graph.delay_through({term.name for term in self.exclude}) if self.exclude else 0
+        delay = self.graph.delay_through({term.name for term in self.exclude})
         behind = [Term(self.question.outcome, self.question.horizon + delay)] if delay else []
         return Criterion(self.graph, self.question, [*self.include, *behind])
 
@@ -183,24 +212,15 @@ class Identification(HasNotes, Result):
             return self._least(self._scaled_cost() if self.prefer == "cheapest" else lambda _: 1)
         return most_precise_set(self.criterion, self._included, self._excluded) if self.identified else None
 
-    def report(self) -> Report:
-        return identification_report.report(self)
-
-    def full_report(self) -> Report:
-        from causal_dag.reporting.graphs.pages import identification_page
-
-        return identification_page(self)
-
-    def _fields(self) -> dict[str, Any]:
-        return identification_report.fields(self)
+    @property
+    def _adjusted(self) -> frozenset[int]:
+        return self.recommended_nodes or frozenset()
 
     @cached_property
     def _open_route(self) -> Route:
         if self._nearest is not None:
             return ()
-        criterion = self.criterion
-        given = self._canonical | criterion.selected
-        return next(open_routes(criterion.backdoor, criterion.x, criterion.y, given), ())
+        return next(open_biasing_routes(self.criterion, self._canonical), ())
 
     @property
     def _included(self) -> frozenset[int]:
@@ -249,11 +269,25 @@ class Identification(HasNotes, Result):
     def _names(self, nodes: frozenset[int] | None) -> frozenset[str] | None:
         return None if nodes is None else self.criterion.window.names(nodes)
 
-    def _described(self, routes: Iterator[tuple[int, ...]], most: int) -> list[Path]:
-        adjusted = self.recommended_nodes or frozenset()
-        return [describe(self.criterion, route, adjusted) for route in islice(routes, most)]
+
+def find_adjustment(
+    graph: Graph,
+    asked: QuestionOptions,
+    choice: SetOptions = _NO_CONSTRAINTS,
+    display: DisplayOptions = _PLAIN_DISPLAY,
+) -> Identification:
+    graph = graph.for_outcome(asked.outcome)
+    include = graph.terms(choice.include)
+    exclude = graph.terms(choice.exclude)
+    if both := set(include).intersection(exclude):
+        raise OptionError(f"'{format_terms(both)[0]}' is both included and excluded.")
+    question = ask(graph, asked.treatment, asked.outcome, asked.effect, asked.horizon)
+    found = Identification(graph, question, include, exclude, choice.prefer, display)
+    _ = found.criterion  # A graph past the limits is refused now, not when a part is first read.
+    return found
 
 
+# TRANSITIONAL: use find_adjustment.
 def identify(
     graph: Graph,
     treatment: Names | None = None,
@@ -261,21 +295,7 @@ def identify(
     effect: str = "total",
     *,
     horizon: int | None = None,
-    include: Names = (),
-    exclude: Names = (),
-    prefer: str = "precise",
-    explain: bool = False,
-    max_sets: int | None = None,
+    **choice: object,
 ) -> Identification:
-    require_choice("preference", prefer, PREFERENCES)
-    if max_sets is not None and (not isinstance(max_sets, Integral) or max_sets < 1):
-        raise OptionError(f"--max-sets is {max_sets!r}, but must be a whole number, 1 or more.")
-    graph = graph.for_outcome(outcome)
-    included = graph.terms(include)
-    excluded = graph.terms(exclude)
-    if included and (both := set(included) & set(excluded)):
-        raise OptionError(f"'{format_terms(both)[0]}' is both included and excluded.")
-    question = ask(graph, treatment, outcome, effect, horizon)
-    found = Identification(graph, question, included, excluded, prefer, explain, max_sets)
-    _ = found.criterion  # A graph past the limits is refused now, not when a part is first read.
-    return found
+    asked = {"treatment": treatment, "outcome": outcome, "effect": effect, "horizon": horizon}
+    return find_adjustment(graph, QuestionOptions.parse(asked), SetOptions.parse(choice))

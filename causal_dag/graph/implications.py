@@ -1,39 +1,62 @@
 """What data could say against a graph, and which of its arrows they could not."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from typing import Any
 
 from causal_dag.core.results import Result
-from causal_dag.core.words import counted
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, format_edges, set_text
+from causal_dag.graph.options import ImplicationOptions
 from causal_dag.graph.separators import Separators
-from causal_dag.reporting.graphs.figure import graph_figure
-from causal_dag.reporting.render.report import Report, Table
 
 
 @dataclass(frozen=True)
 class Independence:
+    """The claim that ``x`` is independent of ``y``, given the nodes in ``given``."""
+
     x: str
     y: str
     given: frozenset[str]
 
     def __str__(self) -> str:
-        return f"{self.x} ⊥ {self.y}" + (f" | {set_text(self.given)}" if self.given else "")
+        claim = f"{self.x} ⊥ {self.y}"
+        return f"{claim} | {set_text(self.given)}" if self.given else claim
 
 
 @dataclass(frozen=True, repr=False)
 class Implications(Result):
+    """The conditional independences that a graph implies, and the edges that they leave undirected.
+
+    Attributes
+    ----------
+    reversible_edges : tuple of str
+        The edges that point the other way in some graph with the same independences.
+    most : int
+        How many independences are printed.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> implied = cd.implications(cd.Graph("a -> x -> y <- b"))
+    >>> implied.reversible_edges
+    ('a -> x',)
+    """
+
+    presented_by = "graphs.implications"
+
     graph: Graph
-    most: int = 50
+    most: int = ImplicationOptions.most
 
     def independencies(self) -> Iterator[Independence]:
-        """For each pair of measured nodes that can be separated, one minimal set that does it. Lazy.
+        """Yield, for each pair of measured nodes that can be separated, one minimal set that does it.
 
         With lags, the first of a pair reaches as far back as the graph's longest lag.
+
+        Yields
+        ------
+        Independence
+            The pair as ``x`` and ``y``, and the set as ``given``.
         """
         graph = self.graph
         window = graph.window(graph.max_lag)
@@ -73,54 +96,10 @@ class Implications(Result):
             causes = set(parents[node])
             compelled[node] = causes
             fixed = {cause for cause in causes if cause not in rank}
-            if (last := max(causes - fixed, key=rank.__getitem__, default=None)) is None:
+            if causes == fixed:
                 continue
+            last = max(causes - fixed, key=rank.__getitem__)
             if compelled[last] <= causes and causes - {last} <= set(parents[last]):
                 compelled[node] = compelled[last] | fixed
                 edges += [Edge(graph.nodes[cause], graph.nodes[node]) for cause in causes - compelled[node]]
         return tuple(format_edges(edges))
-
-    def report(self) -> Report:
-        listed, complete = self._listed()
-        count = f"{'' if complete else 'more than '}{counted(len(listed), 'independence')}"
-        headline = f"The graph implies {count if listed else 'no independence'} that data can test."
-        if self.reversible_edges:
-            headline += f" Data cannot tell the direction of {counted(len(self.reversible_edges), 'edge')}."
-        rows = [(each.x, each.y, set_text(each.given)) for each in listed]
-        tables = [
-            Table("What must hold in the data", ("This", "is independent of", "given"), rows),
-            Table("Edges that could point the other way", (), [(edge,) for edge in self.reversible_edges]),
-        ]
-        assumptions = [
-            "The graph is complete. Each independence follows from an arrow or a common cause that it leaves "
-            "out, so one that fails in the data points to something missing.",
-            "The nodes are measured well. Noise in a node that is given can make an independence fail even "
-            "where the graph is right.",
-        ]
-        return Report(headline, tables, self._notes(complete), (), graph_figure(self.graph), assumptions)
-
-    def _fields(self) -> dict[str, Any]:
-        listed, complete = self._listed()
-        return {
-            "independencies": list(map(asdict, listed)),
-            "independencies_complete": complete,
-            "reversible_edges": self.reversible_edges,
-            "notes": self._notes(complete),
-        }
-
-    def _listed(self) -> tuple[list[Independence], bool]:
-        listed = list(islice(self.independencies(), self.most + 1))
-        return listed[: self.most], len(listed) <= self.most
-
-    def _notes(self, complete: bool) -> list[str]:
-        notes = [] if complete else ["--most lists more independences."]
-        if self.reversible_edges:
-            notes.append(
-                "Reversing one edge may mean reversing others too. Their directions rest on your knowledge."
-            )
-        graph = self.graph
-        if graph.latent or graph.selected or any(edge.bidirected for edge in graph.edges):
-            notes.append(
-                "Hidden and selected nodes may leave the data unable to tell further directions too."
-            )
-        return [*notes, *graph.notes]

@@ -9,20 +9,22 @@ If any W among the ancestors of Z and the outcome works, the separator nearest t
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
+from causal_dag.core.notes import Note
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import NOTHING
-from causal_dag.graph.notation import name_list
 from causal_dag.graph.separation import is_separated
 from causal_dag.graph.separators import Separators
 
 
 @dataclass(frozen=True)
 class Instrument:
+    """An instrument's ``name``, and the controls ``given`` which it is one."""
+
     name: str
     given: frozenset[str]
 
     def __str__(self) -> str:
-        return f"{self.name}, given {name_list(sorted(self.given))}" if self.given else self.name
+        return str(Note("graphs.instrument", name=self.name, given=self.given))
 
 
 def is_instrument(criterion: Criterion, instruments: Set[int], controls: Set[int]) -> bool:
@@ -33,7 +35,7 @@ def is_instrument(criterion: Criterion, instruments: Set[int], controls: Set[int
         and criterion.banned.isdisjoint((instruments | controls) - criterion.selected)
         and instruments.isdisjoint(given)
         and is_separated(criterion.backdoor, instruments, criterion.y, given)
-        and not is_separated(criterion.window.firm_dag, instruments, criterion.x, given)
+        and not is_separated(criterion.window.dag_without_history, instruments, criterion.x, given)
     )
 
 
@@ -77,7 +79,8 @@ def _always_connected(criterion: Criterion, hidden: Set[int]) -> set[int]:
     blockable = set(range(len(dag))) - passable
     above = dag.ancestors(criterion.y, avoiding=blockable)
     below = dag.descendants(above, avoiding=blockable)
-    return {p for node in above for p in dag.parents[node]}.union(*(dag.children[node] for node in below))
+    parents = {parent for node in above for parent in dag.parents[node]}
+    return parents | {child for node in below for child in dag.children[node]}
 
 
 def _has_one_treatment(criterion: Criterion) -> bool:

@@ -78,16 +78,18 @@ def parse_edges(text: str) -> Iterator[Edge]:
         )
     for left, arrow, right in zip(sides, pieces[1::2], sides[1:], strict=False):
         sources, targets = (right, left) if arrow in ("<-", "←") else (left, right)
+        bidirected = arrow in ("<->", "↔")
         for source in sources:
             for target in targets:
-                yield Edge(source.name, target.name, source.lag - target.lag, arrow in ("<->", "↔"))
+                yield Edge(source.name, target.name, source.lag - target.lag, bidirected)
 
 
 def edge_lines(block: str) -> list[str]:
     """The lines of a block of edges, without blank lines and ``#`` comments."""
     if "\n" not in block:
         return [block] if block.strip() else []
-    return [text for line in block.split("\n") if (text := _split(_COMMENT, line)[0].strip())]
+    texts = (_split(_COMMENT, line)[0].strip() for line in block.split("\n"))
+    return [text for text in texts if text]
 
 
 def quote(name: str) -> str:
@@ -104,8 +106,14 @@ def format_span(name: str, newest: int, oldest: int) -> str:
     """``x``, ``x[t-1]`` or ``x[t-8..t]``."""
     if oldest == 0:
         return name
-    span = f"t-{oldest}" if newest == oldest else f"t-{oldest}..t{f'-{newest}' if newest else ''}"
-    return f"{quote(name)}[{span}]"
+    return f"{quote(name)}[{format_periods(newest, oldest)}]"
+
+
+def format_periods(newest: int, oldest: int) -> str:
+    """``t-1``, ``t-8..t`` or ``t-8..t-1``, for a run of lags that reaches before period t."""
+    if newest == oldest:
+        return f"t-{oldest}"
+    return f"t-{oldest}..t-{newest}" if newest else f"t-{oldest}..t"
 
 
 def format_terms(terms: Iterable[Term]) -> list[str]:

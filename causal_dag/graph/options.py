@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from causal_dag.core.options.declaration import Options, option
-from causal_dag.core.options.kinds import Choice, Names, OneName, Whole
+from causal_dag.core.options.declaration import Options, declared, option
+from causal_dag.core.options.kinds import Choice, Names, OneName, Switch, Whole
+from causal_dag.core.options.level import DEFAULT_LEVEL, LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.graph.notation import Term, require_lag_in_limit
 
 EFFECTS = ("total", "direct")
 PREFERENCES = ("precise", "smallest", "cheapest")
+DEFAULT_ROWS = 156  # Three years of weeks, the usual length of a media-mix table.
 
 NameList = tuple[str | Term, ...]
 
@@ -28,6 +30,14 @@ class Periods(Whole):
         periods = super().parse(name, value)
         require_lag_in_limit(periods)
         return periods
+
+
+class _Rows(Whole):
+    """A count of rows, which may be written as 1e6."""
+
+    def parse(self, name: str, value: Any) -> int:
+        is_whole_float = isinstance(value, float) and value.is_integer()
+        return super().parse(name, int(value) if is_whole_float else value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,5 +77,72 @@ class ControlOptions(SetOptions):
             raise OptionError(
                 f"{flag('adjust')} fixes the controls, so {flag('include')}, {flag('exclude')} and "
                 f"{flag('prefer')} have nothing to choose.",
+                "Give one or the other.",
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EachQuestionOptions(QuestionOptions):
+    each: bool = option(Switch(), "Give each treatment its own set.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisplayOptions(Options):
+    """How much of an identification to show. The answer does not depend on these."""
+
+    section = "Output"
+
+    explain: bool = option(Switch(), "Show every node's role, the paths and the other routes.", default=False)
+    max_sets: int | None = option(Whole(1), "How many minimal sets to list.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(LevelOption):
+    """For the figures that a model's equations add to the graph's answer."""
+
+    section = "For a model with equations"
+
+    n: int | None = option(
+        _Rows(1),
+        "The rows behind a standard error, in a linear model.",
+        default_text=str(DEFAULT_ROWS),
+        flags=("-n", "--rows"),
+    )
+    level: float = option(
+        declared(LevelOption)["level"].kind,
+        "The confidence level of the simulated bias, on the page of a model that is not linear.",
+        default=DEFAULT_LEVEL,
+        metavar="P",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(QuestionOptions):
+    section = "Controls"
+
+    adjust: NameList | None = option(Terms(), "Your controls.", default_text="none")
+    regression: NameList | None = option(
+        Terms(), "All regressors of one model: say what each coefficient means."
+    )
+    explain: bool = option(Switch(), "Show every node's role and the paths.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImplicationOptions(Options):
+    most: int = option(Whole(1), "How many independences to list.", default=50)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrawOptions(Options):
+    section = "Controls"
+
+    adjust: NameList | None = option(Terms(), "Show what these controls block and open.")
+    recommended: bool = option(Switch(), "Show what the recommended controls block.", default=False)
+
+    def check(self) -> None:
+        super().check()
+        if self.recommended and self.adjust is not None:
+            raise OptionError(
+                f"{flag('recommended', True)} chooses the controls, so it takes no {flag('adjust')}.",
                 "Give one or the other.",
             )

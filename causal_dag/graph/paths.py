@@ -1,26 +1,43 @@
 """Paths from treatment to outcome, shortest first, and what blocks each."""
 
+import math
 from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
-from causal_dag.core.words import listing
+from causal_dag.core.results import presenter
 from causal_dag.graph.criterion import Criterion
-from causal_dag.graph.dag import Dag
-from causal_dag.graph.notation import name_list, set_apart
+from causal_dag.graph.dag import NOTHING, Dag
 
 Route = tuple[int, ...]
+"""A path as the numbers of its nodes."""
 # May a path go on through a node, given whether the edge on each side points into it?
 _Passes = Callable[[int, bool, bool], bool]
 # Paths can be exponentially many, so a listing stops after this many steps beyond one pass of the graph.
+# The figure is a judgement: it keeps a listing prompt, and no verdict on validity rests on one.
 _SPARE_STEPS = 100_000
 
 
 @dataclass(frozen=True)
 class Path:
+    """One path from the treatment to the outcome, under some controls.
+
+    Attributes
+    ----------
+    text : str
+        The path, as in ``x <- z -> y``.
+    open : bool
+        Whether association flows along it.
+    blockers : tuple of str
+        The adjusted or selected nodes that block it.
+    closed_colliders, opened_colliders : tuple of str
+        Its colliders, by whether they or their descendants are adjusted for or selected.
+    status : str
+        Whether it is open, or what blocks it, in words.
+    """
+
     text: str
     blockers: tuple[str, ...]
-    """Adjusted nodes that stop the flow."""
     closed_colliders: tuple[str, ...]
     opened_colliders: tuple[str, ...]
 
@@ -30,19 +47,7 @@ class Path:
 
     @property
     def status(self) -> str:
-        if not self.open:
-            colliders = [f"the collider {set_apart(name)}" for name in self.closed_colliders]
-            return f"blocked by {listing([*map(set_apart, self.blockers), *colliders])}"
-        return (
-            f"opened at the collider {name_list(self.opened_colliders)}" if self.opened_colliders else "open"
-        )
-
-    def to_dict(self) -> dict[str, object]:
-        return {
-            "path": self.text,
-            "open": self.open,
-            "blocked_by": [*map(set_apart, self.blockers), *self.closed_colliders],
-        }
+        return str(presenter("graphs.explanation").path_status(self))
 
     def __str__(self) -> str:
         return self.text
@@ -63,6 +68,11 @@ def biasing_routes(criterion: Criterion) -> Iterator[Route]:
             yield route
 
 
+def open_biasing_routes(criterion: Criterion, adjusted: Set[int] = NOTHING) -> Iterator[Route]:
+    """The biasing paths that are open under these controls and the selection."""
+    return open_routes(criterion.backdoor, criterion.x, criterion.y, adjusted | criterion.selected)
+
+
 def open_routes(dag: Dag, x: Set[int], y: Set[int], given: Set[int]) -> Iterator[Route]:
     opened = dag.ancestors(given)
     return _routes(dag, x, y, lambda node, a, b: node in opened if a and b else node not in given)
@@ -80,16 +90,18 @@ def describe(criterion: Criterion, route: Route, adjusted: Set[int]) -> Path:
     colliders = colliders_on(dag, route)
     opened = dag.ancestors(given) if colliders else set()
     text = str(label(route[0]))
-    hidden = False
+    after_hidden_cause = False
     for previous, node in pairwise(route):
-        if (name := label(node)) is not None:
-            text += f" {'<->' if hidden else '->' if previous in dag.parents[node] else '<-'} {name}"
-        hidden = name is None
+        name = label(node)
+        if name is not None:
+            arrow = "->" if previous in dag.parents[node] else "<-"
+            text += f" {'<->' if after_hidden_cause else arrow} {name}"
+        after_hidden_cause = name is None
     return Path(
         text,
-        tuple(str(label(node)) for node in route[1:-1] if node in given and node not in colliders),
-        tuple(str(label(node)) for node in colliders if node not in opened),
-        tuple(str(label(node)) for node in colliders if node in opened),
+        blockers=tuple(str(label(node)) for node in route[1:-1] if node in given and node not in colliders),
+        closed_colliders=tuple(str(label(node)) for node in colliders if node not in opened),
+        opened_colliders=tuple(str(label(node)) for node in colliders if node in opened),
     )
 
 
@@ -105,7 +117,9 @@ def _distances(dag: Dag, x: Set[int], y: Set[int], passes: _Passes) -> dict[tupl
     queue = list(left)
     for node, head in queue:
         for previous in dag.parents[node] if head else dag.children[node]:
-            for entered in (False, True) if previous not in x else ():
+            if previous in x:
+                continue
+            for entered in (False, True):
                 if (previous, entered) not in left and passes(previous, entered, not head):
                     left[previous, entered] = left[node, head] + 1
                     queue.append((previous, entered))
@@ -113,18 +127,19 @@ def _distances(dag: Dag, x: Set[int], y: Set[int], passes: _Passes) -> dict[tupl
 
 
 def _routes(dag: Dag, x: Set[int], y: Set[int], passes: _Passes) -> Iterator[Route]:
-    """Deepen a depth-first search one edge at a time. Known distances keep it on course."""
+    """Iterative-deepening A* search (Korf 1985), with the distances left as its heuristic."""
     left = _distances(dag, x, y, passes)
     first_steps = [left[step] + 1 for start in x for step in _steps(dag, start) if step in left]
-    length: float = min(first_steps, default=float("inf"))
+    length: float = min(first_steps, default=math.inf)
     budget = _SPARE_STEPS + 2 * dag.edge_count
-    while length < float("inf"):
-        next_length = float("inf")
+    while length < math.inf:
+        next_length = math.inf
         for start in sorted(x):
             trail = {start: False}
             stack = [(start, _steps(dag, start))]
             while stack:
-                if (budget := budget - 1) < 0:
+                budget -= 1
+                if budget < 0:
                     return
                 node, steps = stack[-1]
                 if (step := next(steps, None)) is None:

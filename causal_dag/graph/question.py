@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cache
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import GraphError, OptionError, require_choice
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import as_items
@@ -10,6 +11,7 @@ from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms, name_list, require_lag_in_limit
 from causal_dag.graph.options import EFFECTS
 
+# The longest path through a loop takes a search of its subsets. By judgement, 4,096 of those are enough.
 _LARGEST_FEEDBACK_LOOP = 12
 
 
@@ -32,9 +34,11 @@ class Question:
         return max(term.lag for term in self.treatment)
 
     def __str__(self) -> str:
+        """The effect's name, which errors need as well as reports."""
         joint = "joint " if len(self.treatment_names) > 1 else ""
-        joint += "same-period " if self.same_period_only else ""
-        return f"{joint}{self.effect} effect of {name_list(format_terms(self.treatment))} on {self.outcome}"
+        period = "same-period " if self.same_period_only else ""
+        treatment = name_list(format_terms(self.treatment))
+        return f"{joint}{period}{self.effect} effect of {treatment} on {self.outcome}"
 
 
 def ask(
@@ -54,8 +58,7 @@ def ask(
     terms = graph.terms(treatment, "treatment")
     outcome = graph.outcome if outcome is None else graph.one_name(outcome, "outcome")
     if not terms or outcome is None:
-        role = "outcome" if terms else "treatment"
-        raise OptionError(f"No {role} is named.", f"Add '{role}:' to the graph, or pass --{role}.")
+        raise unnamed_error("outcome" if terms else "treatment")
     if any(term.name == outcome for term in terms):
         raise GraphError(f"'{outcome}' is both the treatment and the outcome.")
     texts = [item for item in treatment if isinstance(item, str) and item not in graph.positions]
@@ -72,7 +75,13 @@ def ask(
     for name in {term.name for term in terms} - spelt_out:
         reach = longest_delay(graph, name, outcome, effect) if horizon is None else horizon
         window.update(Term(name, lag) for lag in range(reach + 1))
-    return Question(tuple(sorted(window)), outcome, effect, horizon == 0 and graph.max_lag > 0)
+    return Question(
+        tuple(sorted(window)), outcome, effect, same_period_only=horizon == 0 and graph.max_lag > 0
+    )
+
+
+def unnamed_error(role: str) -> OptionError:
+    return OptionError(f"No {role} is named.", f"Add '{role}:' to the graph, or pass {flag(role)}.")
 
 
 def longest_delay(graph: Graph, treatment: str, outcome: str, effect: str = "total") -> int:
@@ -94,7 +103,7 @@ def longest_delay(graph: Graph, treatment: str, outcome: str, effect: str = "tot
         raise OptionError(
             f"Too many series feed back on each other between '{treatment}' and '{outcome}' to tell how long "
             "the effect takes.",
-            "Give the number of periods with --horizon.",
+            f"Give the number of periods with {flag('horizon')}.",
         )
 
     @cache
@@ -107,11 +116,9 @@ def longest_delay(graph: Graph, treatment: str, outcome: str, effect: str = "tot
         return 0 if node == start else max(options, default=float("-inf"))
 
     # Going from causes to effects keeps the recursion shallow on long chains.
-    loops = Dag(
-        [sorted({loop[c] for n in members.get(k, ()) for c in delays[n]} - {k}) for k in range(len(loop))]
-    )
-    for node in (node for label in loops.order for node in members.get(label, ())):
-        delay_to(node, frozenset([node]))
+    for label in series.condensation(loop).order:
+        for node in members.get(label, ()):
+            delay_to(node, frozenset([node]))
     return int(delay_to(end, frozenset([end]))) if between else 0
 
 

@@ -6,12 +6,19 @@ from itertools import islice
 
 from causal_dag.core.notes import Note
 from causal_dag.graph.criterion import Criterion
-from causal_dag.graph.paths import Route, colliders_on, describe, open_routes
-from causal_dag.graph.roles import node_roles
+from causal_dag.graph.paths import Route, colliders_on, describe, open_biasing_routes
+from causal_dag.graph.roles import Role, node_roles
 
 # These only keep a message readable.
 _MOST_OPEN_PATHS = 3
 _MOST_BANNED = 10
+
+
+def invalid_set_reasons(criterion: Criterion, chosen: Set[int]) -> Iterator[Note]:
+    """Why adjusting for these nodes does not give the effect, the gravest reason first."""
+    yield from obstacles(criterion)
+    yield from banned_reasons(criterion, chosen)
+    yield from open_path_reasons(criterion, chosen)
 
 
 def obstacles(criterion: Criterion) -> Iterator[Note]:
@@ -44,8 +51,7 @@ def banned_reasons(criterion: Criterion, chosen: Set[int]) -> Iterator[Note]:
 def open_path_reasons(criterion: Criterion, chosen: Set[int]) -> Iterator[Note]:
     """The shortest biasing paths that these controls leave open, or open themselves."""
     adjusted = chosen - criterion.banned
-    routes = open_routes(criterion.backdoor, criterion.x, criterion.y, adjusted | criterion.selected)
-    for route in islice(routes, _MOST_OPEN_PATHS):
+    for route in islice(open_biasing_routes(criterion, adjusted), _MOST_OPEN_PATHS):
         path = describe(criterion, route, adjusted)
         if colliders := colliders_on(criterion.dag, route):
             causes = tuple(_how_opened(criterion, collider, adjusted) for collider in colliders)
@@ -122,12 +128,12 @@ def _how_opened(criterion: Criterion, collider: int, adjusted: Set[int]) -> Note
     )
 
 
-def _why_forbidden(criterion: Criterion, node: int, role: str, names: tuple[str, ...]) -> Note:
-    if role in ("treatment", "outcome"):
+def _why_forbidden(criterion: Criterion, node: int, role: Role, names: tuple[str, ...]) -> Note:
+    if role in (Role.TREATMENT, Role.OUTCOME):
         return Note("graphs.endpoint_as_control", names=names, role=role)
     dag = criterion.dag
     carriers = criterion.carriers
-    if role == "mediator" and node in carriers:
+    if role is Role.MEDIATOR and node in carriers:
         route = dag.shortest_path(criterion.x, node) + dag.shortest_path({node}, min(criterion.y))[1:]
         return Note("graphs.mediator_as_control", names=names, path=describe(criterion, route, set()))
     from_effect = dag.shortest_path(carriers, node)
@@ -148,5 +154,5 @@ def _why_forbidden(criterion: Criterion, node: int, role: str, names: tuple[str,
         names=names,
         path=describe(criterion, from_effect, set()),
         of_outcome=of_outcome,
-        is_collider=role == "collider" and len(dag.parents[node]) > 1,
+        is_collider=role is Role.COLLIDER and len(dag.parents[node]) > 1,
     )

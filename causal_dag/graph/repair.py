@@ -1,19 +1,43 @@
 """The least that would make a set valid, or a question answerable."""
 
 from collections.abc import Iterator, Set
+from dataclasses import dataclass
 from itertools import combinations, islice
 
+from causal_dag.core.notes import Note
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import NOTHING
 from causal_dag.graph.separators import Separators
 
 # The search over which controls to drop is exponential; past this many tries, the best so far stands.
+# It is a judgement, and covers every subset of eight doubtful controls.
 _MOST_TRIES = 300
-_MOST_LATENT_SETS = 10
+_MOST_LATENT_SETS = 10  # As many as are worth reading.
+_MOST_CUTS = 5 * _MOST_LATENT_SETS  # Different cuts often find the same set.
 
 
-def nearest_valid_set(criterion: Criterion, chosen: Set[int]) -> frozenset[int] | None:
-    """The valid set that differs from ``chosen`` in the fewest nodes."""
+@dataclass(frozen=True)
+class Repair:
+    """The least change that makes a control list valid.
+
+    Attributes
+    ----------
+    add, remove : frozenset of str
+        The changes.
+    result : frozenset of str
+        The list after them.
+    """
+
+    add: frozenset[str]
+    remove: frozenset[str]
+    result: frozenset[str]
+
+    def __str__(self) -> str:
+        return str(Note("graphs.changes", add=self.add, remove=self.remove))
+
+
+def smallest_repair(criterion: Criterion, chosen: Set[int]) -> Repair | None:
+    """The way to the valid set that differs from ``chosen`` in the fewest nodes, if any set is valid."""
     plain = criterion.separators()
     if criterion.is_hopeless or plain.nearest is None:
         return None
@@ -38,7 +62,8 @@ def nearest_valid_set(criterion: Criterion, chosen: Set[int]) -> frozenset[int] 
         other = completed(allowed.difference(drop))
         if other is not None and len(other ^ allowed) < len(best ^ allowed):
             best = other
-    return best
+    names = criterion.window.names
+    return Repair(add=names(best - chosen), remove=names(chosen - best), result=names(best))
 
 
 def latent_sets_to_measure(
@@ -76,11 +101,14 @@ def latent_sets_to_measure(
         """Find a smallest set, then ban each of its members in turn to find its equals."""
         queue = [latent]
         fewest = len(latent)
-        for usable in islice(queue, _MOST_LATENT_SETS * 5):
+        for usable in islice(queue, _MOST_CUTS):
             cut = separators(usable).cheapest(
                 lambda node: len(window.dag) if node in window.unmeasured else 1
             )
-            if cut is not None and len(names := window.names(cut & window.unmeasured)) <= fewest:
+            if cut is None:
+                continue
+            names = window.names(cut & window.unmeasured)
+            if len(names) <= fewest:
                 fewest = len(names)
                 yield names
                 queue += [usable - {name} for name in sorted(names) if usable - {name} not in queue]

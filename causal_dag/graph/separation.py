@@ -14,7 +14,7 @@ from causal_dag.graph.dag import Dag
 def is_separated(dag: Dag, x: Set[int], y: Set[int], given: Set[int]) -> bool:
     """Climb from all three sets at once, merging the climbs that meet, until x's meets y's.
 
-    This visits only ancestors, each edge once, and stops at the first connection.
+    The merging is union-find. This visits only ancestors, each edge once, and stops at the first connection.
     """
     parents = dag.parents
     # Each node reached holds the label of its climb: 0 for x, 1 for y, and one for each given node.
@@ -35,21 +35,27 @@ def is_separated(dag: Dag, x: Set[int], y: Set[int], given: Set[int]) -> bool:
                 queue.append(parent)
             elif (other := climb[parent]) != label and other >= 0:
                 while leader[label] != label:
-                    leader[label] = label = leader[leader[label]]
+                    leader[label] = leader[leader[label]]
+                    label = leader[label]
                 while leader[other] != other:
-                    leader[other] = other = leader[leader[other]]
+                    leader[other] = leader[leader[other]]
+                    other = leader[other]
                 if label + other == 1:
                     return False
                 # The lower label leads, so 0 and 1 always name x's and y's side.
                 if label < other:
                     leader[other] = label
                 else:
-                    leader[label] = label = other
+                    leader[label] = other
+                    label = other
     return True
 
 
 def connected_nodes(dag: Dag, start: Iterable[int], given: Set[int]) -> set[int]:
-    """``start`` and every node that an open path from it reaches, given nodes included."""
+    """``start`` and every node that an open path from it reaches, given nodes included.
+
+    This is the Bayes-ball search (Shachter 1998).
+    """
     parents = dag.parents
     children = dag.children
     rising = set(start)

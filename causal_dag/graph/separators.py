@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cached_property, lru_cache
 
 from causal_dag.graph.dag import NOTHING, Dag
-from causal_dag.graph.flow import Network, source_side
+from causal_dag.graph.min_cut import Network, source_side
 
-_NEIGHBOURHOODS_KEPT = 128
+_NEIGHBOURHOODS_KEPT = 128  # A bound on memory, at lru_cache's usual size. It changes no answer.
 
 
 class Separators:
@@ -29,10 +29,10 @@ class Separators:
     @cached_property
     def nearest(self) -> frozenset[int] | None:
         """The minimal separator closest to ``near``, or None if nothing separates."""
-        wall = self._border(self.near, self.candidates, self.far)
-        if not wall:
-            return None if wall is None else NOTHING
-        return frozenset(self._border(self.far, wall, NOTHING) or ())
+        boundary = self._boundary(self.near, self.candidates, self.far)
+        if not boundary:
+            return None if boundary is None else NOTHING
+        return frozenset(self._boundary(self.far, boundary, NOTHING) or ())
 
     def minimal(self) -> Iterator[frozenset[int]]:
         """Every minimal separator once, from the nearest on, with polynomial delay (Takata 2010).
@@ -47,7 +47,7 @@ class Separators:
 
         @lru_cache(_NEIGHBOURHOODS_KEPT)
         def beyond(member: int) -> Set[int]:
-            return self._border([member], self.candidates, self.far, self.near) or NOTHING
+            return self._boundary([member], self.candidates, self.far, self.near) or NOTHING
 
         stack = [self._successors(beyond, first, NOTHING)]
         while stack:
@@ -59,54 +59,56 @@ class Separators:
 
     def cheapest(self, weight: Callable[[int], int]) -> frozenset[int] | None:
         """The separator of least total weight, and of those the closest to ``near``: a minimum cut."""
-        if not self.nearest or self.nearest <= self._last_wall:  # There is no choice to make.
+        if not self.nearest or self.nearest <= self._farthest:  # There is no choice to make.
             return self.nearest
         weights = {node: weight(node) for node in self.candidates}
         unlimited = sum(weights.values()) + 1
         # A node is an edge from 3v to 3v+1, and its family is 3v+2.
         source = 3 * len(self.dag)
         sink = 3 * len(self.dag) + 1
-        room: Network = [{} for _ in range(sink + 1)]
-        room[source] = {3 * node + 1: unlimited for node in self.near}
+        residual: Network = [{} for _ in range(sink + 1)]
+        residual[source] = {3 * node + 1: unlimited for node in self.near}
         for node in self.far:
-            room[3 * node][sink] = unlimited
+            residual[3 * node][sink] = unlimited
         for family in self.region:
-            if family not in self.given and (capacity := weights.get(family, unlimited)):
-                room[3 * family][3 * family + 1] = capacity
+            capacity = weights.get(family, unlimited)
+            if capacity and family not in self.given:
+                residual[3 * family][3 * family + 1] = capacity
             for member in (family, *self.dag.parents[family]):
-                room[3 * member + 1][3 * family + 2] = room[3 * family + 2][3 * member] = unlimited
-        near_side = source_side(room, source, sink)
+                residual[3 * member + 1][3 * family + 2] = unlimited
+                residual[3 * family + 2][3 * member] = unlimited
+        near_side = source_side(residual, source, sink)
         return frozenset(v for v in self.candidates if 3 * v in near_side and 3 * v + 1 not in near_side)
 
     @cached_property
-    def _last_wall(self) -> Set[int]:
+    def _farthest(self) -> Set[int]:
         """The candidates next to ``far``, beyond which nothing could take their place."""
-        return self._border(self.far, self.candidates, self.near) or NOTHING
+        return self._boundary(self.far, self.candidates, self.near) or NOTHING
 
     def _successors(
         self, beyond: Callable[[int], Set[int]], separator: frozenset[int], pinned: frozenset[int]
     ) -> Iterator[tuple[frozenset[int], frozenset[int]]]:
-        for member in sorted(separator - pinned - self._last_wall):
-            moved = self._border(self.far, (separator | beyond(member)) - {member}, NOTHING) or set()
+        for member in sorted(separator - pinned - self._farthest):
+            moved = self._boundary(self.far, (separator | beyond(member)) - {member}, NOTHING) or set()
             if pinned <= moved:
                 yield frozenset(moved), pinned
             pinned |= {member}
 
-    def _border(
-        self, start: Iterable[int], walls: Set[int], goal: Set[int], skip: Set[int] = NOTHING
+    def _boundary(
+        self, start: Iterable[int], stops: Set[int], goal: Set[int], skip: Set[int] = NOTHING
     ) -> set[int] | None:
-        """The walls that a spread from ``start`` runs into, or None if it reaches ``goal``."""
+        """The ``stops`` that a search of the moral graph runs into, or None if it reaches ``goal``."""
         parents = self.dag.parents
         children = self.dag.children
         queue = list(start)
         seen = {*queue, *self.given, *skip}
         unopened = self.region.copy()
-        border: list[int] = []
-        every_wall = -1 if goal else len(walls)  # With no goal to look for, finding them all ends the search.
+        boundary: list[int] = []
+        full_size = -1 if goal else len(stops)  # With no goal to look for, finding them all ends the search.
         for node in queue:
             if node in goal:
                 return None
-            if len(border) == every_wall:
+            if len(boundary) == full_size:
                 break
             for family in (node, *children[node]):
                 if family in unopened:
@@ -114,8 +116,8 @@ class Separators:
                     for member in parents[family]:
                         if member not in seen:
                             seen.add(member)
-                            (border if member in walls else queue).append(member)
+                            (boundary if member in stops else queue).append(member)
                     if family not in seen:
                         seen.add(family)
-                        (border if family in walls else queue).append(family)
-        return set(border)
+                        (boundary if family in stops else queue).append(family)
+        return set(boundary)

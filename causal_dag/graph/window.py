@@ -5,43 +5,52 @@ their series are, so every open path through the real past has an open twin thro
 window can therefore hide a valid set, but never make an invalid one look valid.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from causal_dag.core.limits import MAX_NODES, require_memory
 from causal_dag.errors import LimitError
 from causal_dag.graph.dag import Adjacency, Dag
-from causal_dag.graph.notation import Term, format_span, format_terms
+from causal_dag.graph.notation import Edge, Term, format_span, format_terms
 
-if TYPE_CHECKING:
-    from causal_dag.graph.graph import Graph
-
+# A generous guess at an edge's cost: a Python integer, and its slot in a tuple of parents and of children.
 _BYTES_PER_EDGE = 100
 
 
 class Window:
-    """Node ``lag * width + series``. The series are the graph's nodes, then one for each ``<->``."""
+    """Node ``lag * width + series``. The series are the graph's nodes, then one for each ``<->``.
 
-    def __init__(self, graph: "Graph", depth: int) -> None:
-        self.graph = graph
+    ``positions`` numbers the graph's nodes in order. A ``calendar`` node is one variable for all periods.
+    A window of no ``depth`` is for a graph with no lags.
+    """
+
+    def __init__(
+        self,
+        positions: Mapping[str, int],
+        edges: Sequence[Edge],
+        depth: int,
+        *,
+        latent: Set[str],
+        selected: Set[str],
+        calendar: Set[str],
+    ) -> None:
+        _require_within_limits(len(positions), len(edges), periods=depth + 1)
         self.depth = depth
-        self._series = graph.positions
-        self._timeless = {self._series[name] for name in graph.calendar_nodes}
-        self._causes = self._series_causes()
+        self._series = positions
+        self._names = tuple(positions)
+        self._unmeasured_names = latent | selected
+        self._timeless = {positions[name] for name in calendar}
+        self._causes = _series_causes(positions, edges)
         self.width = len(self._causes)
         self.size = self.width * (depth + 1)
-        self._require_within_limits()
         self._history: list[int] = []
         parents = self._unrolled_parents()
         # Earlier periods may or may not be selected on. A given child opens paths and blocks none.
-        markers = [
-            self._series[name] + lag * self.width for name in graph.selected for lag in range(1, depth + 1)
-        ]
-        self.selected = frozenset(map(self._series.__getitem__, graph.selected)).union(
-            range(len(parents), len(parents) + len(markers))
-        )
-        self.dag = Dag(parents + [(node,) for node in markers])
+        now = sorted(positions[name] for name in selected)
+        earlier = [series + lag * self.width for series in now for lag in range(1, depth + 1)]
+        markers = range(len(parents), len(parents) + len(earlier))
+        self.selected = frozenset([*now, *markers])
+        self.dag = Dag(parents + [(node,) for node in earlier])
 
     def node(self, term: Term) -> int:
         series = self._series[term.name]
@@ -57,11 +66,11 @@ class Window:
 
     def term(self, node: int) -> Term:
         lag, series = divmod(node, self.width)
-        return Term(self.graph.nodes[series], lag)
+        return Term(self._names[series], lag)
 
     def names(self, nodes: Iterable[int]) -> frozenset[str]:
         if not self.depth:
-            return frozenset(map(self.graph.nodes.__getitem__, nodes))
+            return frozenset(map(self._names.__getitem__, nodes))
         return frozenset(format_terms(map(self.term, nodes)))
 
     def periods_of(self, names: Iterable[str]) -> frozenset[int]:
@@ -74,7 +83,7 @@ class Window:
         return frozenset(node for node in nodes if node >= self.size)
 
     @cached_property
-    def firm_dag(self) -> Dag:
+    def dag_without_history(self) -> Dag:
         """The window without history and selection markers, whose paths may not exist and prove no link."""
         if len(self.dag) == self.size:
             return self.dag
@@ -88,50 +97,27 @@ class Window:
             return "selection"
         if series >= len(self._series):
             return None
-        name = self.graph.nodes[series]
+        name = self._names[series]
         return format_span(name, lag, lag) if lag <= self.depth else f"{name}[before t-{self.depth}]"
 
     @cached_property
     def unmeasured(self) -> frozenset[int]:
         """The nodes that no adjustment set may hold, because the data lack them or never vary in them."""
         unnamed = (node for node in range(len(self.dag)) if not self.is_named(node))
-        return self.periods_of(self.graph.latent | self.graph.selected).union(unnamed)
-
-    def _series_causes(self) -> list[list[tuple[int, int]]]:
-        """For each series, the series and lag of each of its causes."""
-        position = self._series
-        causes: list[list[tuple[int, int]]] = [[] for _ in position]
-        for source, target, lag, bidirected in self.graph.edges:
-            if bidirected:
-                causes[position[source]].append((len(causes), 0))
-                causes[position[target]].append((len(causes), lag))
-                causes.append([])
-            else:
-                causes[position[target]].append((position[source], lag))
-        return causes
-
-    def _require_within_limits(self) -> None:
-        count = len(self._series) * (self.depth + 1)
-        job = f"Unrolled over {self.depth + 1:,} periods, this graph"
-        repair = "Use shorter lags or fewer series."
-        if count > MAX_NODES:
-            raise LimitError(f"{job} has {count:,} nodes; the limit is {MAX_NODES:,}.", repair)
-        require_memory(len(self.graph.edges) * (self.depth + 1) * _BYTES_PER_EDGE, job, repair)
+        return self.periods_of(self._unmeasured_names).union(unnamed)
 
     def _unrolled_parents(self) -> Adjacency:
+        """Each node's parents: the window's nodes, and then the history's."""
+        if not self.depth:
+            return [tuple([series for series, _ in causes]) for causes in self._causes]
         width = self.width
         depth = self.depth
         timeless = self._timeless
-        if not depth and not self.graph.max_lag:
-            return [tuple([series for series, _ in causes]) for causes in self._causes]
-        sources: Adjacency = [
-            sorted({s for s, _ in causes} - {own}) for own, causes in enumerate(self._causes)
-        ]
+        summary = Dag([sorted({s for s, _ in causes} - {own}) for own, causes in enumerate(self._causes)])
         # Series that feed back on each other share a history node, which keeps the graph acyclic.
-        labels = Dag(sources).components()
-        self._history = history = [
-            s if s in timeless else self.size + label for s, label in enumerate(labels)
-        ]
+        labels = summary.components()
+        history = [s if s in timeless else self.size + label for s, label in enumerate(labels)]
+        self._history = history
 
         def parents_at(causes: Sequence[tuple[int, int]], period: int) -> tuple[int, ...]:
             nodes = (
@@ -143,7 +129,26 @@ class Window:
         parents: Adjacency = [
             parents_at(causes, period) for period in range(depth + 1) for causes in self._causes
         ]
-        earlier: list[set[int]] = [set() for _ in labels]
-        for series, label in enumerate(labels):
-            earlier[label].update(history[source] for source in sources[series] if labels[source] != label)
-        return parents + [sorted(nodes) for nodes in earlier]
+        earlier = summary.condensation(labels).parents
+        return parents + [sorted(history[label] for label in causes) for causes in earlier]
+
+
+def _series_causes(positions: Mapping[str, int], edges: Sequence[Edge]) -> list[list[tuple[int, int]]]:
+    """For each series, the series and lag of each of its causes."""
+    causes: list[list[tuple[int, int]]] = [[] for _ in positions]
+    for source, target, lag, bidirected in edges:
+        if bidirected:
+            causes[positions[source]].append((len(causes), 0))
+            causes[positions[target]].append((len(causes), lag))
+            causes.append([])
+        else:
+            causes[positions[target]].append((positions[source], lag))
+    return causes
+
+
+def _require_within_limits(series: int, edges: int, periods: int) -> None:
+    job = f"Unrolled over {periods:,} periods, this graph"
+    repair = "Use shorter lags or fewer series."
+    if series * periods > MAX_NODES:
+        raise LimitError(f"{job} has {series * periods:,} nodes; the limit is {MAX_NODES:,}.", repair)
+    require_memory(edges * periods * _BYTES_PER_EDGE, job, repair)

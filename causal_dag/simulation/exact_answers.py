@@ -1,156 +1,177 @@
-"""`check` and `identify` on a model: the graph's verdict, and what linear equations add to it."""
+"""`check` and `identify` on a model: the graph's verdict, and what linear equations add to it.
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields, replace
+The limits and standard errors come from `causal_dag.simulation.exact`. It needs NumPy, and so is loaded only
+for a model that is linear.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import combinations, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from causal_dag.core.words import number
+from causal_dag.core.notes import Note
+from causal_dag.graph.answer import Answer
 from causal_dag.graph.checking import Check
 from causal_dag.graph.identification import Identification
-from causal_dag.graph.notation import Term, set_text
-from causal_dag.reporting.render.report import Report, Table
+from causal_dag.graph.notation import Term
+from causal_dag.graph.options import DEFAULT_ROWS, ModelOptions
+from causal_dag.simulation.bias_shares import PathBias, bias_shares, significant
 from causal_dag.simulation.linear_form import NotLinear, linear_forms
-from causal_dag.simulation.model import Model, whole_number
+from causal_dag.simulation.model import Model
 
 if TYPE_CHECKING:
-    from causal_dag.simulation.bias_shares import PathBias
+    from causal_dag.simulation.exact import LinearModel
 
-Answer = TypeVar("Answer", Check, Identification)
-DEFAULT_ROWS = 156
-_ROUNDING = 1e-7
+AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
+# A relative bias under this is rounding, or the tail that a steady state cuts off at a billionth.
+# tests/simulation/test_exact.py checks that valid sets then have a bias of exactly zero.
+ROUNDING = 1e-7
+# Both are judgements: each set costs a regression, and six nodes have 64 subsets.
 _MINIMAL_SETS_RANKED = 20
 _ALL_SETS_UP_TO = 6
-_ROWS_PRINTED = 10
 
 
 @dataclass(frozen=True)
 class Exact:
-    """Where a plain regression on the controls ends up, and its standard error with ``n`` rows."""
+    """Where a plain regression on the controls ends up, and how fast.
+
+    Attributes
+    ----------
+    limit, truth, bias : float
+        What the estimate converges to, the true effect, and their difference.
+    std_error : float
+        The estimate's sampling standard deviation with ``n`` rows.
+    paths : tuple of PathBias
+        The bias by path, largest first. Empty where the parts would not add up.
+    """
 
     limit: float
     truth: float
     bias: float
     std_error: float
     n: int
-    paths: "tuple[PathBias, ...]"
+    paths: tuple[PathBias, ...]
 
 
 @dataclass(frozen=True)
 class RankedSet:
+    """A valid set, and the standard error of a regression that adjusts for it."""
+
     adjustment: frozenset[str]
     std_error: float
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class ModelCheck(Check):
-    model: Model = field(kw_only=True)
-    n: int = field(default=DEFAULT_ROWS, kw_only=True)
+    """A `Check` on a model.
+
+    Attributes
+    ----------
+    exact : Exact or None
+        The regression's limit, bias and standard error. None where the model is not linear.
+    n : int
+        The rows behind the standard error.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> model = cd.Model({"z": "normal(0, 1)", "x": "z + normal(0, 1)", "y": "2 * x + z"})
+    >>> round(cd.check(model, treatment="x", outcome="y").exact.bias, 6)
+    0.5
+    """
+
+    presented_by = "graphs.model_check"
+
+    model: Model
+    n: int
 
     @property
     def exact(self) -> Exact | None:
-        """None where the model is not linear."""
-        return self._solved if isinstance(self._solved, Exact) else None
+        """The regression's limit, bias and standard error. None where the model is not linear."""
+        return None if isinstance(self._solved, Note) else self._solved
 
-    def report(self) -> Report:
-        report = super().report()
-        exact = self._solved
-        if isinstance(exact, str):
-            return replace(report, notes=[*report.notes, _no_exact_answer(exact)])
-        figures = [
-            ("Converges to", number(exact.limit, 5)),
-            ("True effect", number(exact.truth, 5)),
-            ("Bias", number(exact.bias)),
-            (f"Standard error at n = {exact.n:,}", number(exact.std_error)),
-        ]
-        shares = [(each.path, each.bias, f"{each.share:.0%}") for each in exact.paths[:_ROWS_PRINTED]]
-        tables = [
-            Table("This regression, exactly", (), figures),
-            Table("Where the bias comes from", ("Path", "Bias", "Share"), shares),
-        ]
-        notes = list(report.notes)
-        if exact.bias and self.valid:
-            notes.append("The equations hold a dependence that the graph leaves out, such as ar1 noise.")
-        elif exact.bias and not exact.paths:
-            notes.append("The bias has no split by path here: lags or controls make the paths interact.")
-        return replace(report, tables=[*report.tables, *tables], notes=notes)
-
-    def _fields(self) -> dict[str, Any]:
-        return {**super()._fields(), "exact": self.exact and asdict(self.exact)}
+    @property
+    def why_not_exact(self) -> Note | None:
+        return self._solved if isinstance(self._solved, Note) else None
 
     @cached_property
-    def _solved(self) -> Exact | str:
-        from causal_dag.simulation.bias_shares import bias_shares
-        from causal_dag.simulation.exact import LinearModel
-        from causal_dag.simulation.truth import true_effects
-
+    def _solved(self) -> Exact | Note:
         question = self.question
-        ends = (Term(self.question.outcome), *self.question.treatment)
-        if not set(ends).isdisjoint(self.terms):
-            return "a control is the treatment or the outcome"
+        ends = (Term(question.outcome), *question.treatment)
         try:
-            used = [term.name for term in (*ends, *self.terms)]
-            _require_numbers(self.model, used)
-            linear = LinearModel(self.model, used)
+            if not set(ends).isdisjoint(self.terms):
+                raise NotLinear("a control is the treatment or the outcome")
+            linear = _linear_model(self.model, [term.name for term in (*ends, *self.terms)])
             limit = linear.limit(question, self.terms)
         except NotLinear as reason:
-            return str(reason)
+            return Note("graphs.not_exact", reason=str(reason))
+        from causal_dag.simulation.truth import true_effects
+
         truth = true_effects(self.model, question, "ate", [DEFAULT_ROWS])[0].value
-        scale = _ROUNDING * (abs(truth) + min(limit.variance**0.5, abs(limit.value) + 1))
-        value = truth if abs(limit.value - truth) <= scale else limit.value
-        paths = bias_shares(self.model, linear, question, self.terms, value - truth)
-        return Exact(value, truth, value - truth, limit.std_error(self.n), self.n, paths)
+        tolerance = ROUNDING * (abs(truth) + min(limit.variance**0.5, abs(limit.value) + 1))
+        value = truth if abs(limit.value - truth) <= tolerance else limit.value
+        bias = value - truth
+        return Exact(
+            limit=value,
+            truth=truth,
+            bias=bias,
+            std_error=limit.std_error(self.n),
+            n=self.n,
+            paths=bias_shares(self.model, linear, question, self.terms, bias),
+        )
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class ModelIdentification(Identification):
-    model: Model = field(kw_only=True)
-    n: int = field(default=DEFAULT_ROWS, kw_only=True)
+    """An `Identification` on a model.
+
+    Attributes
+    ----------
+    ranked_sets : tuple of RankedSet
+        Valid sets, the most precise first. Empty where the model is not linear.
+    n : int
+        The rows behind their standard errors.
+    level : float
+        The confidence level of the simulated bias on the page, where the model is not linear.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> found = cd.identify("simulations/paid_search.yaml", n=500)
+    >>> found.ranked_sets[0].adjustment == found.recommended
+    True
+    """
+
+    presented_by = "graphs.model_identification"
+
+    model: Model
+    n: int
+    level: float
 
     @property
     def ranked_sets(self) -> tuple[RankedSet, ...]:
         """Valid sets, the most precise first. Empty where the model is not linear."""
-        return () if isinstance(self._ranking, str) else self._ranking
+        return () if isinstance(self._ranking, Note) else self._ranking
 
-    def report(self) -> Report:
-        report = super().report()
-        if isinstance(self._ranking, str):
-            return replace(report, notes=[*report.notes, _no_exact_answer(self._ranking)])
-        rows = [(set_text(each.adjustment), each.std_error) for each in self._ranking[:_ROWS_PRINTED]]
-        table = Table(
-            "By precision, in this model", ("Adjust for", f"Standard error at n = {self.n:,}"), rows
-        )
-        return replace(report, tables=[*report.tables, table])
-
-    def full_report(self) -> Report:
-        from causal_dag.reporting.graphs.explorer.bias_gauge import with_gauge
-
-        page = super().full_report()
-        gauged = page.explorer and with_gauge(page.explorer, self.model, self.question, self.n)
-        return replace(page, explorer=gauged)
-
-    def _fields(self) -> dict[str, Any]:
-        return {**super()._fields(), "ranked_sets": list(map(asdict, self.ranked_sets)), "n": self.n}
+    @property
+    def why_not_exact(self) -> Note | None:
+        return self._ranking if isinstance(self._ranking, Note) else None
 
     @cached_property
-    def _ranking(self) -> tuple[RankedSet, ...] | str:
-        sets = {names: self.graph.terms(names) for names in self._valid_sets()}
+    def _ranking(self) -> tuple[RankedSet, ...] | Note:
+        sets = {names: sorted(self.graph.terms(names)) for names in self._valid_sets()}
+        if not sets:
+            return ()
         used = {*self.question.treatment_names, self.question.outcome}
         used.update(term.name for terms in sets.values() for term in terms)
         try:
-            _require_numbers(self.model, used)
-            linear_forms(self.model, used)  # Asking first spares other models the import of NumPy.
-            from causal_dag.simulation.exact import LinearModel
-
-            linear = LinearModel(self.model, used)
-            limits = {names: linear.limit(self.question, sorted(terms)) for names, terms in sets.items()}
+            linear = _linear_model(self.model, used)
+            limits = {names: linear.limit(self.question, terms) for names, terms in sets.items()}
         except NotLinear as reason:
-            return str(reason) if sets else ()
+            return Note("graphs.not_exact", reason=str(reason))
         ranked = [RankedSet(names, limit.std_error(self.n)) for names, limit in limits.items()]
-        return tuple(
-            sorted(ranked, key=lambda each: (float(f"{each.std_error:.9g}"), sorted(each.adjustment)))
-        )
+        return tuple(sorted(ranked, key=lambda each: (significant(each.std_error), sorted(each.adjustment))))
 
     def _valid_sets(self) -> set[frozenset[str]]:
         """The named sets and, where few nodes matter, every valid set of them."""
@@ -160,25 +181,26 @@ class ModelIdentification(Identification):
         window = self.criterion.window
         kept = window.nodes(self.include)
         pool = sorted(window.nodes(self.graph.terms(self.recommended | self.canonical_set)) - kept)
-        for size in range(len(pool)) if len(pool) <= _ALL_SETS_UP_TO else ():
-            options = (kept.union(nodes) for nodes in combinations(pool, size))
-            sets.update(window.names(nodes) for nodes in options if self.criterion.is_valid(nodes))
+        if len(pool) <= _ALL_SETS_UP_TO:
+            subsets = (kept.union(nodes) for size in range(len(pool)) for nodes in combinations(pool, size))
+            sets.update(window.names(nodes) for nodes in subsets if self.criterion.is_valid(nodes))
         return sets
 
 
-def with_model(answer: Answer, model: Model, n: int | None) -> Answer:
-    kind: Any = ModelCheck if isinstance(answer, Check) else ModelIdentification
-    stated = {each.name: getattr(answer, each.name) for each in fields(answer)}
-    rows = DEFAULT_ROWS if n is None else whole_number(n, "The number of rows", 1)
-    extended: Answer = kind(**stated, model=model, n=rows)
-    return extended
+def with_model(answer: AnyAnswer, model: Model, options: ModelOptions) -> AnyAnswer:
+    """The same answer, with the figures that the model's equations add."""
+    stated: dict[str, Any] = {each.name: getattr(answer, each.name) for each in fields(answer)}
+    n = options.n or DEFAULT_ROWS
+    if isinstance(answer, Identification):
+        return cast(AnyAnswer, ModelIdentification(**stated, model=model, n=n, level=options.level))
+    return cast(AnyAnswer, ModelCheck(**stated, model=model, n=n))
 
 
-def _require_numbers(model: Model, names: Iterable[str]) -> None:
+def _linear_model(model: Model, names: Collection[str]) -> "LinearModel":
     for name in sorted(names):
         if model.graph.details(name).type == "category":
             raise NotLinear(f"{name} is a category, which a regression fits level by level")
+    linear_forms(model, names)  # Asking first spares other models the import of NumPy.
+    from causal_dag.simulation.exact import LinearModel
 
-
-def _no_exact_answer(reason: str) -> str:
-    return f"There are no exact figures, because {reason}. 'study' finds them by simulation."
+    return LinearModel(model, names)

@@ -57,8 +57,11 @@ def test_legend_holds_only_what_is_used():
     assert legend(M_BIAS, adjust="c") == {"adjusted for", "open biasing path", "link opened by a collider"}
     assert legend(cd.Graph("a -> b")) == set()
     assert legend(cd.Graph(["a[t-1] -> a", "a <-> b", "b -> s"], latent="b", selected="s")) == {
-        "acts with a lag", "hidden common cause", "not measured", "selected on",
-    }  # fmt: skip
+        "acts with a lag",
+        "hidden common cause",
+        "not measured",
+        "selected on",
+    }
 
 
 def test_carry_over_is_one_dashed_labelled_arrow():

@@ -5,7 +5,7 @@ import networkx as nx
 
 import causal_dag as cd
 from causal_dag.graph.criterion import Criterion
-from causal_dag.graph.drawing_paths import trace_flows
+from causal_dag.graph.edge_flows import trace_flows
 from causal_dag.graph.notation import format_edges
 from causal_dag.graph.question import ask
 

@@ -16,7 +16,7 @@ FEEDBACK = cd.Graph(["x[t-2..t] -> y", "y[t-1] -> x", "u[t-1] -> u", "u -> y"], 
 def test_a_flag_in_the_way_is_blamed_and_not_the_graph(treatment, flag, free):
     found = cd.identify(FUNNEL, treatment, **{flag: "queries"})
     assert not found.identified
-    assert str(found).startswith(f"No set that obeys --{flag}")
+    assert str(found).startswith(f"No set that obeys {flag}=")
     assert found.to_dict()["unconstrained"] == free
     assert cd.identify(FUNNEL, "tv", effect="direct", exclude="search").unconstrained is None
 
@@ -27,7 +27,7 @@ def test_an_open_path_says_why_its_measured_node_is_no_help():
 
 
 def test_a_joint_question_points_to_each():
-    assert any("--each" in note for note in cd.identify(FUNNEL, "tv,search").to_dict()["notes"])
+    assert any("each=True" in note for note in cd.identify(FUNNEL, "tv,search").to_dict()["notes"])
 
 
 def test_each_takes_one_include_list_for_all_treatments():

@@ -8,6 +8,7 @@ from itertools import islice
 import pytest
 
 import causal_dag as cd
+from causal_dag.graph.roles import Role, Verdict
 
 
 @pytest.fixture
@@ -171,6 +172,33 @@ def test_advice_on_each_node_agrees_with_the_repair():
         "b": "helps",
         "c": "harms",
     }
+
+
+def test_roles_verdicts_and_reasons_are_typed():
+    graph = cd.Graph(["i -> x -> m -> y", "z -> x, y"], treatment="x", outcome="y")
+    facts = {each.node: (each.role, each.verdict) for each in cd.identify(graph).roles}
+    assert facts == {
+        "i": (Role.INSTRUMENT, Verdict.COSTS_PRECISION),
+        "m": (Role.MEDIATOR, Verdict.REMOVES_EFFECT),
+        "z": (Role.CONFOUNDER, Verdict.NEEDED),
+    }
+    mediator, back_door = cd.check(graph, "m").coded_reasons
+    assert (mediator.code, mediator.facts["names"]) == ("graphs.mediator_as_control", ("m",))
+    assert (back_door.code, back_door.facts["path"].text) == ("graphs.open_backdoor_path", "x <- z -> y")
+
+
+def test_a_costly_control_is_noted_whatever_its_name():
+    graph = cd.Graph([("a, b", "x"), ("x", "y")], treatment="x", outcome="y")
+    assert cd.check(graph, ["a, b"]).to_dict()["notes"][0].startswith("Leaving out `a, b` keeps")
+
+
+def test_advice_names_an_option_as_it_is_typed(run, graph_file):
+    path = graph_file("z -> x -> y", "x <-> y")
+    assert "z (--method iv)" in run("identify", path).out
+    assert 'z (method="iv")' in str(cd.identify(path))
+    assert "--regression takes no --adjust" in run("check", path, "--regression", "x", "--explain").err
+    with pytest.raises(cd.OptionError, match="regression= takes no adjust="):
+        cd.check(path, "z", regression="x")
 
 
 def test_an_instrument_for_a_direct_effect():

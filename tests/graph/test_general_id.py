@@ -10,7 +10,8 @@ from causal_dag.graph.question import ask
 
 def answer(*edges, effect="total", **settings):
     graph = cd.Graph(edges, treatment="x", outcome="y", **settings)
-    return general_id(graph, ask(graph, effect=effect))
+    found = general_id(graph, ask(graph, effect=effect))
+    return None if found is None else str(found)
 
 
 def test_front_door_and_napkin_formulas():

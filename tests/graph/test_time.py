@@ -116,7 +116,7 @@ def test_feedback_spoils_the_long_run_effect_but_not_the_same_period_one():
     found = cd.identify(search_graph("spend[t-2..t] -> sales", "sales[t-1] -> spend"))
     assert not found.identified
     assert found.same_period.identified
-    assert "--horizon 0" in str(found)
+    assert "horizon=0" in str(found)
     assert found.latent_to_measure == ({"demand"},)
 
 

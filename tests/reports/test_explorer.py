@@ -33,7 +33,8 @@ def states(explorer):
 
 
 def random_graph(seed):
-    rng, names = random.Random(seed), ["a", "b", "x", "c", "d", "y", "e"]
+    rng = random.Random(seed)
+    names = ["a", "b", "x", "c", "d", "y", "e"]
     edges = [f"{u} -> {v}" for k, u in enumerate(names) for v in names[k + 1 :] if rng.random() < 0.4]
     edges += [f"{u}[t-1] -> {v}" for u in names for v in names if seed % 2 and rng.random() < 0.05]
     return cd.Graph([*edges, "x -> y"], nodes=names, latent=[rng.choice("abcd")], **QUESTION), {}
@@ -111,7 +112,7 @@ def test_excluded_nodes_get_no_switch():
     graph = cd.Graph(["a -> x, b", "b -> y", "x -> y"], **QUESTION)
     explorer = cd.identify(graph, exclude="b").full_report().explorer
     assert [switch.label for switch in explorer.switches] == ["a"]
-    assert "--exclude" in explorer.fixed_boxes["b"]
+    assert "exclude=" in explorer.fixed_boxes["b"]
 
 
 def gauged(model, **question):
@@ -155,6 +156,17 @@ def test_another_models_bias_is_simulated_and_says_so():
     for value, margin, expected in zip(explorer.gauge.values, explorer.gauge.margins, (3.5, 2), strict=True):
         assert abs(value - expected) < 2 * margin < 0.1
     assert "simulated" in explorer.notes[0]
+
+
+def test_the_margin_of_a_simulated_bias_follows_the_level():
+    model = cd.Model({"z": "normal(0, 1)", "x": "z + normal(0, 1)", "y": "x + z**3"}, **QUESTION)
+    usual = gauged(model)
+    narrow = gauged(model, level=0.8)
+    assert narrow.gauge.values == usual.gauge.values
+    # Student's t with 9 degrees of freedom, from a printed table.
+    assert np.divide(narrow.gauge.margins, usual.gauge.margins) == pytest.approx(1.383 / 2.262, rel=1e-3)
+    assert "the 95% margin" in usual.notes[0] and "the 80% margin" in narrow.notes[0]
+    assert cd.identify(model, level=0.8).to_dict()["level"] == 0.8
 
 
 def test_a_category_is_adjusted_for_level_by_level():

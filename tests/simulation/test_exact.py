@@ -103,3 +103,15 @@ def test_other_models_get_the_verdict_and_a_reason(y, reason):
     checked = cd.check(model_of(x="normal()", y=y))
     assert checked.valid and checked.exact is None
     assert reason in " ".join(checked.report().notes)
+
+
+def test_paths_whose_biases_tie_keep_the_order_of_the_graph():
+    # In floating point 0.1 * 3 is just above 0.3, which must not put b first.
+    equations = {
+        "a": "normal(0, 1)",
+        "b": "normal(0, 1)",
+        "x": "0.3 * a + 0.1 * b + normal(0, 1)",
+        "y": "x + a + 3 * b + normal(0, 1)",
+    }
+    paths = cd.check(cd.Model(equations, treatment="x", outcome="y"), n=1e3).exact.paths
+    assert [each.path for each in paths] == ["x <- a -> y", "x <- b -> y"]

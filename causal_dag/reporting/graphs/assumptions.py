@@ -19,7 +19,7 @@ def graph_assumptions(graph: Graph) -> Iterator[str]:
         "not drawn, and where no arrow runs between them, neither directly affects the other. This rests on "
         "knowledge of the subject: data can contradict a graph, but never prove it."
     )
-    yield from _doubts(graph)
+    yield from _hypothesis_assumption(graph)
 
 
 def adjustment_assumptions(graph: Graph, question: Question, controls: Collection[Term]) -> Iterator[str]:
@@ -40,8 +40,7 @@ def adjustment_assumptions(graph: Graph, question: Question, controls: Collectio
     rest = f"Among cases that are alike in {held}, whatever" if controls else "Whatever"
     yield (
         f"No common cause is missing from the graph, which the data cannot prove. {rest} makes "
-        f"{treatment} vary must have no other link "
-        f"to {outcome}."
+        f"{treatment} vary must have no other link to {outcome}."
     )
     if missing := critical_arrows(criterion, nodes):
         arrows = ", or ".join(
@@ -68,10 +67,12 @@ def scope_assumptions(graph: Graph, question: Question) -> Iterator[str]:
     treatment = name_list(question.treatment_names)
     outcome = question.outcome
     if graph.max_lag or question.horizon:
-        later = f"the {counted(question.horizon, 'period')} after it"
+        periods = "the same period only"
+        if question.horizon:
+            periods = f"the same period and the {counted(question.horizon, 'period')} after it"
         yield (
             "The delays are as declared. No cause acts with a longer lag than the graph gives it. The effect "
-            f"counts {f'the same period and {later}' if question.horizon else 'the same period only'}."
+            f"counts {periods}."
         )
     elif graph.time:
         yield (
@@ -83,7 +84,7 @@ def scope_assumptions(graph: Graph, question: Question) -> Iterator[str]:
             f"Rows were kept on {name_list(sorted(graph.selected))} alone. The effect is that among the rows "
             "kept, and may differ for the rest."
         )
-    yield from _doubts(graph)
+    yield from _hypothesis_assumption(graph)
 
 
 def critical_arrows(criterion: Criterion, nodes: Set[int]) -> dict[str, list[str]]:
@@ -113,15 +114,14 @@ def _direction(criterion: Criterion, nodes: Set[int]) -> Iterator[str]:
     if criterion.x.isdisjoint(dag.descendants(criterion.y)):
         claims.append(f"in {question.outcome} does not move {listing(question.treatment_names)}{period}")
     unmoved = map(criterion.window.term, nodes - dag.descendants(criterion.x))
-    if earlier := [
-        term for term in unmoved if term.name not in (*question.treatment_names, question.outcome)
-    ]:
+    earlier = [term for term in unmoved if term.name not in (*question.treatment_names, question.outcome)]
+    if earlier:
         claims.append(f"in {treatment} does not move {listing(format_terms(earlier), 'or', _MOST_NAMED)}")
     if claims:
         yield f"Cause and effect run as drawn. A change {', and a change '.join(claims)}."
 
 
-def _doubts(graph: Graph) -> Iterator[str]:
+def _hypothesis_assumption(graph: Graph) -> Iterator[str]:
     if graph.hypothesis or graph.undecided:
         yield (
             "The draft is right. This graph is marked as a hypothesis, or has arrows whose direction is "

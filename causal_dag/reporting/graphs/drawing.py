@@ -1,21 +1,26 @@
 """What a picture of a graph shows. Every colour has a shape or a line style that says the same."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from causal_dag.errors import CausalDagError, LimitError
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import Dag
-from causal_dag.graph.drawing_paths import Flows, trace_flows
+from causal_dag.graph.drawing import IMAGE_FORMATS, Drawing
+from causal_dag.graph.edge_flows import Flow, Flows, trace_flows
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, Term, edge_runs, format_span, format_terms, name_list
+from causal_dag.graph.notation import Edge, Term, edge_runs, format_periods, format_terms, name_list
 from causal_dag.graph.question import Question, ask
 from causal_dag.reporting.render.diagram.image import render_image, require_drawable
+from causal_dag.reporting.render.diagram.mermaid import format_mermaid
 from causal_dag.reporting.render.diagram.shapes import INK, Box, BoxStyle, Diagram, Link, LinkStyle
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_GREEN, _BLUE, _VERMILION, _PURPLE = "#009E73", "#0072B2", "#D55E00", "#CC79A7"
-_MOST_INDUCED = 30
+_GREEN = "#009E73"
+_BLUE = "#0072B2"
+_VERMILION = "#D55E00"
+_PURPLE = "#CC79A7"
+MOST_INDUCED = 30  # By judgement, more links than this would hide the graph.
 
 PLAIN = BoxStyle("")
 TREATMENT = BoxStyle("treatment", "arrow", "#BFEBDD", _GREEN, 1.6)
@@ -33,62 +38,63 @@ LAGGED = LinkStyle("acts with a lag", pattern="dashed")
 HIDDEN_CAUSE = LinkStyle("hidden common cause", heads=2)
 GUESSED = LinkStyle("direction is a guess", pattern="dotted")
 
+FLOW_STYLES = {Flow.CAUSAL: CAUSAL, Flow.BIASING: BIASING, Flow.BLOCKED: BLOCKED, Flow.OTHER: OTHER}
+_BOX_LEGEND = (TREATMENT, OUTCOME, ADJUSTED, LATENT, SELECTED)
+_LINK_LEGEND = (CAUSAL, BIASING, BLOCKED, INDUCED, LAGGED, HIDDEN_CAUSE, GUESSED)
+_Styles = set[BoxStyle | LinkStyle]
+
+
+def render(drawing: Drawing, kind: str) -> bytes:
+    if kind in IMAGE_FORMATS:
+        return render_image(drawing.diagram, kind)
+    if kind in ("mmd", "mermaid"):
+        return format_mermaid(drawing.diagram).encode()
+    from causal_dag.files.graph_writing import format_dot
+
+    return format_dot(drawing.graph, drawing.diagram).encode()
+
+
+def summary(drawing: Drawing) -> str:
+    return f"<Drawing of {len(drawing.graph.nodes):,} nodes; use .save('graph.svg')>"
+
 
 def graph_diagram(graph: Graph, question: Question | None, adjusted: Sequence[Term] = ()) -> Diagram:
-    """The graph with one link for each of ``edge_runs``, in that order, coloured for the question if any."""
+    """The graph with one link for each of `edges_by_link`, in order, coloured for the question if any."""
     flows = Flows()
     caption = [graph.name] if graph.name else []
-    caption += ["This graph is a hypothesis."] if graph.hypothesis else []
-    treatments = graph.treatments
-    outcome = graph.outcome
+    caption += hypothesis_caption(graph)
     controls = name_list(format_terms(adjusted))
     if question is not None:
         criterion = Criterion(graph, question, adjusted)
         nodes = criterion.window.nodes(adjusted)
         flows = trace_flows(criterion, nodes)
-        treatments = question.treatment_names
-        outcome = question.outcome
         verdict = "gives" if criterion.is_valid(nodes) else "does not give"
         caption.append(f"Adjusting for {controls or 'nothing'} {verdict} the {question}.")
     elif adjusted:
         caption.append(f"Adjusted for {controls}.")
-    roles = dict.fromkeys(graph.latent, LATENT) | dict.fromkeys(graph.selected, SELECTED)
-    roles |= dict.fromkeys(treatments, TREATMENT) | ({outcome: OUTCOME} if outcome else {})
-    held = {term.name for term in adjusted}
-    used: set[BoxStyle | LinkStyle] = {*roles.values(), *([LATENT] if graph.latent else [])}
-    boxes = []
-    for node in graph.nodes:
-        role = roles.get(node, PLAIN)
-        style = replace(role, dashed=node in graph.latent)
-        if node in held and role is not SELECTED:
-            # Past periods of the treatment or the outcome may be controls, and it keeps its shape then.
-            keeps_shape = role in (TREATMENT, OUTCOME)
-            style = replace(
-                style if keeps_shape else ADJUSTED, outline=INK, weight=ADJUSTED.weight, dashed=style.dashed
-            )
-            used.add(ADJUSTED)
-        boxes.append(Box(node, graph.label(node), style, sized_as=role))
+    used: _Styles = set()
+    boxes = list(_boxes(graph, question, {term.name for term in adjusted}, used))
     links = list(_links(graph, flows, used))
-    overlays = [Link(*ends, INDUCED) for ends in sorted(flows.induced)]
-    if len(overlays) > _MOST_INDUCED:
-        caption.append(f"The {len(overlays):,} links that colliders open are too many to draw.")
-        overlays = []
-    used.update(link.style for link in overlays)
-    entries = (
-        TREATMENT,
-        OUTCOME,
-        ADJUSTED,
-        LATENT,
-        SELECTED,
-        CAUSAL,
-        BIASING,
-        BLOCKED,
-        INDUCED,
-        LAGGED,
-        HIDDEN_CAUSE,
-        GUESSED,
-    )
+    overlays = []
+    if len(flows.induced) > MOST_INDUCED:
+        caption.append(f"The {len(flows.induced):,} links that colliders open are too many to draw.")
+    elif flows.induced:
+        overlays = [Link(*ends, INDUCED) for ends in sorted(flows.induced)]
+        used.add(INDUCED)
+    entries: tuple[BoxStyle | LinkStyle, ...] = (*_BOX_LEGEND, *_LINK_LEGEND)
     return Diagram(boxes, links, overlays, [entry for entry in entries if entry in used], caption)
+
+
+def hypothesis_caption(graph: Graph) -> list[str]:
+    return ["This graph is a hypothesis."] if graph.hypothesis else []
+
+
+def edges_by_link(graph: Graph) -> list[set[Edge]]:
+    """The edges that each link stands for: a run of lags between two nodes is drawn as one."""
+    return [
+        {Edge(source, target, lag, bidirected) for lag in range(newest, oldest + 1)}
+        for source, target, bidirected, newest, oldest in edge_runs(graph.edges)
+    ]
 
 
 def require_small(graph: Graph) -> None:
@@ -109,21 +115,47 @@ def notebook_svg(graph: Graph) -> str | None:
         return None
 
 
-def _links(graph: Graph, flows: Flows, used: set[BoxStyle | LinkStyle]) -> Iterator[Link]:
+def _boxes(graph: Graph, question: Question | None, adjusted: Set[str], used: _Styles) -> Iterator[Box]:
+    """The boxes, noting in ``used`` what the legend must explain."""
+    roles = dict.fromkeys(graph.latent, LATENT) | dict.fromkeys(graph.selected, SELECTED)
+    roles |= dict.fromkeys(question.treatment_names if question else graph.treatments, TREATMENT)
+    if outcome := (question or graph).outcome:
+        roles[outcome] = OUTCOME
+    used.update(roles.values())
+    if graph.latent:
+        used.add(LATENT)
+    for node in graph.nodes:
+        role = roles.get(node, PLAIN)
+        style = role
+        if node in adjusted and role is not SELECTED:
+            # Past periods of the treatment or the outcome may be controls, and it keeps its shape then.
+            shape = role if role in (TREATMENT, OUTCOME) else ADJUSTED
+            style = replace(shape, outline=INK, weight=ADJUSTED.weight)
+            used.add(ADJUSTED)
+        yield Box(node, graph.label(node), replace(style, dashed=node in graph.latent), sized_as=role)
+
+
+def _links(graph: Graph, flows: Flows, used: _Styles) -> Iterator[Link]:
     """The links, noting in ``used`` what the legend must explain."""
     forward = _forward_pairs(graph)
-    kinds = ((CAUSAL, flows.causal), (BIASING, flows.biasing), (BLOCKED, flows.blocked))
-    for source, target, bidirected, newest, oldest in edge_runs(graph.edges):
-        run = [Edge(source, target, lag, bidirected) for lag in range(newest, oldest + 1)]
-        style = next((style for style, edges in kinds if not edges.isdisjoint(run)), OTHER)
-        used.update([style], [LAGGED] if oldest else [], [HIDDEN_CAUSE] if bidirected else [])
-        style = replace(style, pattern="dashed" if oldest else "solid", heads=1 + bidirected)
-        if run[0] in graph.undecided:
+    for edges in edges_by_link(graph):
+        source, target, newest, bidirected = min(edges)
+        oldest = max(edges).lag
+        style = FLOW_STYLES[flows.along(edges)]
+        used.add(style)
+        label = ""
+        if oldest:
+            used.add(LAGGED)
+            style = replace(style, pattern=LAGGED.pattern)
+            label = format_periods(newest, oldest)
+        if bidirected:
+            used.add(HIDDEN_CAUSE)
+            style = replace(style, heads=HIDDEN_CAUSE.heads)
+            if label:  # With two heads, the lag must say which end is the earlier.
+                label = f"{graph.label(source)}[{label}]"
+        if min(edges) in graph.undecided:
             used.add(GUESSED)
             style = replace(style, pattern=GUESSED.pattern)
-        label = format_span("x", newest, oldest)[2:-1]
-        if label and bidirected:  # With two heads, the lag must say which end is the earlier.
-            label = f"{graph.label(source)}[{label}]"
         yield Link(source, target, style, label, ordering=not bidirected and (source, target) in forward)
 
 

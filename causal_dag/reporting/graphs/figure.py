@@ -10,6 +10,7 @@ from causal_dag.graph.question import Question, ask
 from causal_dag.reporting.render.diagram.shapes import MOST_BOXES_DOWNWARD, Diagram
 from causal_dag.reporting.render.report import Figure
 
+# By judgement, a larger graph cannot be read at the width of a page.
 _MOST_NODES = 150
 _MOST_ARROWS = 400
 
@@ -32,8 +33,10 @@ def graph_figure(graph: Graph, controls: Names | None = None, question: Question
                 "'causal-dag draw' writes it to a file of its own.",
             )
         if controls is None:
-            ends = question and graph.replace(treatment=question.treatment_names, outcome=question.outcome)
-            return graph_diagram(ends or graph, None)
+            if question is None:
+                return graph_diagram(graph, None)
+            marked = graph.replace(treatment=question.treatment_names, outcome=question.outcome)
+            return graph_diagram(marked, None)
         asked = question
         with suppress(CausalDagError):  # The controls show even where the graph has no question.
             asked = asked or ask(graph)

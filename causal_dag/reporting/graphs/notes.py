@@ -1,13 +1,14 @@
 """The words of each coded note on a graph, a question or an adjustment set."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from causal_dag.core.notes import Note, in_words
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
-from causal_dag.graph.notation import Edge, format_edges, format_terms, name_list
+from causal_dag.graph.notation import Edge, Term, format_edges, format_terms, name_list
 from causal_dag.graph.paths import Path
 from causal_dag.graph.question import Question
+from causal_dag.graph.repair import Repair
 
 # The graph itself.
 
@@ -163,9 +164,68 @@ def blocker_excluded(names: Sequence[str]) -> str:
 # Repairs.
 
 
-def smallest_repair(repair: object) -> str:
+def smallest_repair(repair: Repair) -> str:
     return f"Smallest repair: {repair}."
 
 
 def no_valid_set() -> str:
     return "No control list is valid; 'identify' shows other routes to the effect."
+
+
+def changes(add: Set[str], remove: Set[str]) -> str:
+    steps = {"remove": remove, "add": add}
+    return ", and ".join(f"{verb} {name_list(sorted(names))}" for verb, names in steps.items() if names)
+
+
+# A whole regression.
+
+
+def no_direct_effect(outcome: str) -> str:
+    return f"With no edge to {outcome}, that direct effect is zero."
+
+
+def list_more_periods() -> str:
+    return "Listing more periods counts more of the effect."
+
+
+def repair_regression(periods: Sequence[Term], repair: Repair | None) -> str:
+    steps = [f"list {name_list(format_terms(periods))}"] if periods else []
+    if repair:
+        steps.append(str(repair))
+    return f"For its total effect, {'; then '.join(steps)}."
+
+
+def no_valid_regression(over_all_periods: bool, repair: Repair | None) -> str:
+    impossible = f"No regression gives its total effect{' over all periods' if over_all_periods else ''}."
+    return f"{impossible} For these periods alone, {repair}." if repair else impossible
+
+
+# Other routes to the effect.
+
+
+def instrument(name: str, given: Set[str]) -> str:
+    return f"{name}, given {name_list(sorted(given))}" if given else name
+
+
+def front_door(mediators: Set[str], given: Set[str]) -> str:
+    return instrument(name_list(sorted(mediators)), given)
+
+
+def formula(question: Question, text: str, arbitrary: Set[str]) -> str:
+    equation = f"P({question.outcome} | do({', '.join(question.treatment_names)})) = {text}"
+    return f"{equation}, at any value of {name_list(sorted(arbitrary))}" if arbitrary else equation
+
+
+def long_formula() -> str:
+    return "A formula for the effect exists, but it is too long to show."
+
+
+def no_formula() -> str:
+    return "No formula exists: without further assumptions, these variables cannot give the effect."
+
+
+# A model's equations.
+
+
+def not_exact(reason: str) -> str:
+    return f"There are no exact figures, because {reason}. 'study' finds them by simulation."

@@ -4,14 +4,18 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from causal_dag.graph.criterion import Criterion
-from causal_dag.graph.drawing_paths import trace_flows
-from causal_dag.graph.notation import Edge, Term, edge_runs
-from causal_dag.reporting.graphs.drawing import BIASING, BLOCKED, CAUSAL, INDUCED, OTHER, graph_diagram
+from causal_dag.graph.edge_flows import Flow, trace_flows
+from causal_dag.graph.notation import Term
+from causal_dag.reporting.graphs.drawing import (
+    FLOW_STYLES,
+    INDUCED,
+    MOST_INDUCED,
+    edges_by_link,
+    graph_diagram,
+    hypothesis_caption,
+)
 from causal_dag.reporting.render.diagram.shapes import BoxStyle, Diagram, Link, LinkStyle
 from causal_dag.reporting.render.explorer import ByState
-
-_KINDS = {"causal": CAUSAL, "biasing": BIASING, "blocked": BLOCKED, "other": OTHER}
-_MOST_INDUCED = 30
 
 
 def changing_diagram(
@@ -20,49 +24,48 @@ def changing_diagram(
     """The picture, and the look of each changing part in each state. ``controls`` are all that are tried."""
     first = states[0][0]
     graph = first.graph
-    plain, held = (graph_diagram(graph, first.question, terms) for terms in ((), controls))
-    runs = [
-        {Edge(source, target, lag, bidirected) for lag in range(newest, oldest + 1)}
-        for source, target, bidirected, newest, oldest in edge_runs(graph.edges)
-    ]
-    kinds = []
+    unadjusted = graph_diagram(graph, first.question)
+    adjusted = graph_diagram(graph, first.question, controls)
+    link_edges = edges_by_link(graph)
+    link_flows = []
     induced = []
-    for state in states:
-        flows = trace_flows(*state)
-        carried = dict.fromkeys(_touched(runs, flows.blocked), "blocked")
-        carried |= dict.fromkeys(_touched(runs, flows.biasing), "biasing")
-        kinds.append(carried | dict.fromkeys(_touched(runs, flows.causal), "causal"))
+    for criterion, nodes in states:
+        flows = trace_flows(criterion, nodes)
+        link_flows.append(list(map(flows.along, link_edges)))
         induced.append(flows.induced)
 
     looks: dict[str, ByState] = {}
     boxes = []
-    links = []
-    overlays = []
-    for position, (off, on) in enumerate(zip(plain.boxes, held.boxes, strict=True)):
+    for position, (off, on) in enumerate(zip(unadjusted.boxes, adjusted.boxes, strict=True)):
+        key = f"box{position}"
         own = first.window.nodes(term for term in controls if term.name == off.name)
-        shown = looks[key := f"box{position}"] = [
-            "off" if own.isdisjoint(nodes) else "on" for _, nodes in states
-        ]
+        looks[key] = ["off" if own.isdisjoint(nodes) else "on" for _, nodes in states]
         styles = {"off": off.style, "on": on.style}
-        boxes.append(replace(off, key=key, looks={name: styles[name] for name in sorted(set(shown))}))
-    for position, link in enumerate(plain.links):
-        shown = looks[key := f"link{position}"] = [carried.get(position, "other") for carried in kinds]
-        line = {
-            name: replace(_KINDS[name], pattern=link.style.pattern, heads=link.style.heads)
-            for name in sorted(set(shown))
+        boxes.append(replace(off, key=key, looks={name: styles[name] for name in sorted(set(looks[key]))}))
+
+    links = []
+    for position, link in enumerate(unadjusted.links):
+        key = f"link{position}"
+        shown = [in_state[position] for in_state in link_flows]
+        looks[key] = shown
+        lines = {
+            flow.value: replace(FLOW_STYLES[flow], pattern=link.style.pattern, heads=link.style.heads)
+            for flow in sorted(set(shown))
         }
-        links.append(replace(link, key=key, looks=line))
+        links.append(replace(link, key=key, looks=lines))
+
+    overlays = []
     pairs = sorted(set().union(*induced))
-    for position, ends in enumerate(pairs if len(pairs) <= _MOST_INDUCED else ()):
-        looks[key := f"induced{position}"] = ["on" if ends in opened else "off" for opened in induced]
-        overlays.append(Link(*ends, INDUCED, key=key, looks={"on": INDUCED}))
+    if len(pairs) <= MOST_INDUCED:
+        for position, ends in enumerate(pairs):
+            key = f"induced{position}"
+            looks[key] = ["on" if ends in opened else "off" for opened in induced]
+            overlays.append(Link(*ends, INDUCED, key=key, looks={"on": INDUCED}))
 
-    used = {name for carried in kinds for name in carried.values()}
-    legend: list[BoxStyle | LinkStyle] = [each for each in held.legend if isinstance(each, BoxStyle)]
-    legend += [style for name, style in _KINDS.items() if name in used] + [INDUCED] * bool(overlays)
-    legend += [each for each in plain.legend if each not in (*legend, INDUCED)]
-    return Diagram(boxes, links, overlays, legend, ["This graph is a hypothesis."] * graph.hypothesis), looks
-
-
-def _touched(runs: Sequence[Set[Edge]], edges: Set[Edge]) -> list[int]:
-    return [position for position, run in enumerate(runs) if not run.isdisjoint(edges)] if edges else []
+    used = set().union(*link_flows) - {Flow.OTHER}
+    legend: list[BoxStyle | LinkStyle] = [each for each in adjusted.legend if isinstance(each, BoxStyle)]
+    legend += [style for flow, style in FLOW_STYLES.items() if flow in used]
+    if overlays:
+        legend.append(INDUCED)
+    legend += [each for each in unadjusted.legend if each not in (*legend, INDUCED)]
+    return Diagram(boxes, links, overlays, legend, hypothesis_caption(graph)), looks

@@ -3,16 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from causal_dag.graph.identification import Identification
 from causal_dag.graph.notation import Term
 from causal_dag.graph.paths import Route
-from causal_dag.graph.roles import node_roles
+from causal_dag.graph.roles import Role, node_roles
 
-if TYPE_CHECKING:
-    from causal_dag.graph.identification import Identification
-
-_LESSONS = ("confounder", "mediator", "collider", "instrument", "precision variable")
+_MAIN_ROLES = (Role.CONFOUNDER, Role.MEDIATOR, Role.COLLIDER, Role.INSTRUMENT, Role.PRECISION)
 
 
 @dataclass(frozen=True)
@@ -20,7 +17,7 @@ class Control:
     """Terms that are adjusted for together: some periods of one node, or the rest of a long list."""
 
     terms: tuple[Term, ...]
-    role: str
+    role: Role | None  # None for the rest of a list, and the treatment's or outcome's own for its past.
     recommended: bool
 
     @property
@@ -29,7 +26,7 @@ class Control:
         return names.pop() if len(names) == 1 else None
 
 
-def choose_controls(found: "Identification", routes: Sequence[Route], most: int) -> list[Control]:
+def choose_controls(found: Identification, routes: Sequence[Route], most: int) -> list[Control]:
     """At most ``most``, of which some add up to exactly the recommended set.
 
     The recommended nodes come first. Next is one node of each role, so that every kind of mistake can be
@@ -43,26 +40,30 @@ def choose_controls(found: "Identification", routes: Sequence[Route], most: int)
         first_route |= dict.fromkeys(route, position)
     ranked = []
     for name, nodes in _periods(found, recommended).items():
-        kinds = [roles.get(node, "irrelevant") for node in nodes]
-        role = next((kind for kind in _LESSONS if kind in kinds), kinds[0])
-        if name in (*found.question.treatment_names, found.question.outcome):
-            role = f"past {'outcome' if name == found.question.outcome else 'treatment'}"
+        by_period = [roles.get(node, Role.IRRELEVANT) for node in nodes]
+        role = next((main for main in _MAIN_ROLES if main in by_period), by_period[0])
+        if name == found.question.outcome:
+            role = Role.OUTCOME
+        elif name in found.question.treatment_names:
+            role = Role.TREATMENT
         control = Control(tuple(map(window.term, nodes)), role, nodes[0] in recommended)
         on_route = min(first_route.get(node, len(routes)) for node in nodes)
-        ranked.append(((on_route, role == "irrelevant", name), control))
+        ranked.append(((on_route, role is Role.IRRELEVANT, name), control))
     controls = [control for _, control in sorted(ranked, key=lambda pair: pair[0])]
     wanted = [each for each in controls if each.recommended]
     others = [each for each in controls if not each.recommended]
-    examples = {each.role: each for each in reversed(others) if each.role in _LESSONS}
+    examples: dict[Role | None, Control] = {
+        each.role: each for each in reversed(others) if each.role in _MAIN_ROLES
+    }
     others.sort(key=lambda each: examples.get(each.role) is not each)
     if len(wanted) > most:
         apart = most - 1 - min(len(examples), most // 3)
         rest = tuple(term for each in wanted[apart:] for term in each.terms)
-        wanted[apart:] = [Control(rest, "the rest of the recommended set", True)]
+        wanted[apart:] = [Control(rest, role=None, recommended=True)]
     return [*wanted, *others][:most]
 
 
-def _periods(found: "Identification", recommended: Set[int]) -> dict[str, list[int]]:
+def _periods(found: Identification, recommended: Set[int]) -> dict[str, list[int]]:
     """What a click on each node adjusts for: its recommended periods, or else those that could matter."""
     criterion = found.criterion
     horizon = found.question.horizon
@@ -76,16 +77,11 @@ def _periods(found: "Identification", recommended: Set[int]) -> dict[str, list[i
             series[window.term(node).name].append(node)
     periods = {}
     for name, nodes in series.items():
-        near = (
-            []
-            if name in excluded
-            else [n for n in nodes if window.term(n).lag <= horizon + found.graph.max_lag]
-        )
-        chosen = (
-            [node for node in nodes if node in recommended]
-            or [node for node in near if node in causes]
-            or [node for node in near if window.term(node).lag <= horizon]
-        )
+        chosen = [node for node in nodes if node in recommended]
+        if not chosen and name not in excluded:
+            recent = [node for node in nodes if window.term(node).lag <= horizon + found.graph.max_lag]
+            in_horizon = [node for node in nodes if window.term(node).lag <= horizon]
+            chosen = [node for node in recent if node in causes] or in_horizon
         if chosen:
             periods[name] = chosen
     return periods

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from causal_dag.core.notes import Note
 
 _SHORTEST_WORD = 4  # Shorter words are codes, such as us_sales and uk_sales.
-_LONGEST_NAME = 100
-_MOST_NOTES = 10
+_LONGEST_NAME = 100  # A name has a key for each letter, so a very long one would cost too much.
+MOST_NOTES = 10  # As many as are worth reading.
 _WORD = re.compile(r"[^\W\d_]+")
 _DIGITS = re.compile(r"\d+")
 _JOINER = re.compile(r"\s*\+\s*|\s+(?:&|and)\s+")
 _SUFFIXED = re.compile(r"(.+?)(?:[\[(#]|_t-\d)")
 
 
-def lookalike_notes(names: Sequence[str]) -> list[Note]:
-    pairs = sorted(_similar_pairs(names))[:_MOST_NOTES]
+def similar_name_notes(names: Sequence[str]) -> list[Note]:
+    pairs = sorted(_similar_pairs(names))[:MOST_NOTES]
     notes = [Note("graphs.similar_names", first=first, second=second) for first, second in pairs]
     known = set(names)
     for name in names:
@@ -28,7 +28,7 @@ def lookalike_notes(names: Sequence[str]) -> list[Note]:
             notes.append(Note("graphs.name_like_list", name=name))
         elif suffixed and suffixed[1] in known:
             notes.append(Note("graphs.name_like_lag", name=name, stem=suffixed[1]))
-    return notes[:_MOST_NOTES]
+    return notes[:MOST_NOTES]
 
 
 def _similar_pairs(names: Sequence[str]) -> set[tuple[str, str]]:
@@ -38,8 +38,10 @@ def _similar_pairs(names: Sequence[str]) -> set[tuple[str, str]]:
         by_digits[tuple(_DIGITS.findall(name))].append(name)
     pairs = set()
     for group in by_digits.values():
+        if len(group) == 1:
+            continue
         first_with: dict[str, str] = {}
-        for name in group if len(group) > 1 else ():
+        for name in group:
             for key in _keys(name):
                 if first_with.setdefault(key, name) != name:
                     pairs.add((first_with[key], name))

@@ -37,17 +37,19 @@ def _optimal_set(criterion: Criterion, targets: Set[int], include: Set[int], exc
     queue = list(seen)
     for node, climbs in queue:
         steps = []
-        for parent in dag.parents[node] if climbs else ():
-            if parent in hidden:
-                steps.append((parent, True))
-            elif parent not in forbidden:
-                chosen.add(parent)
-        for child in dag.children[node] if node in hidden else ():
-            if child in hidden:
-                steps.append((child, False))
-            elif child not in forbidden and child not in risky:
-                chosen.add(child)
-                steps.append((child, True))
+        if climbs:
+            for parent in dag.parents[node]:
+                if parent in hidden:
+                    steps.append((parent, True))
+                elif parent not in forbidden:
+                    chosen.add(parent)
+        if node in hidden:
+            for child in dag.children[node]:
+                if child in hidden:
+                    steps.append((child, False))
+                elif child not in forbidden and child not in risky:
+                    chosen.add(child)
+                    steps.append((child, True))
         fresh = [step for step in steps if step not in seen]
         seen.update(fresh)
         queue += fresh

@@ -7,6 +7,7 @@ node of the result is then cut away, because no path can go out and come back th
 from collections import defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from functools import lru_cache
 from itertools import product
 
@@ -19,15 +20,32 @@ _SOURCE = -1
 _SINK = -2
 
 
+class Flow(StrEnum):
+    """What an arrow carries."""
+
+    CAUSAL = auto()
+    BIASING = auto()
+    BLOCKED = auto()
+    OTHER = auto()
+
+
 @dataclass(frozen=True)
 class Flows:
-    """The declared edges by what they carry. An edge in several sets is drawn as the first of them."""
+    """The declared edges by what they carry."""
 
     causal: Set[Edge] = field(default_factory=set)
     biasing: Set[Edge] = field(default_factory=set)
     blocked: Set[Edge] = field(default_factory=set)
     induced: Set[tuple[str, str]] = field(default_factory=set)
     """Causes of an opened collider, which adjustment or selection makes dependent."""
+
+    def along(self, edges: Set[Edge]) -> Flow:
+        """What one arrow that stands for all these edges carries: the first kind that any of them does."""
+        if not self.causal.isdisjoint(edges):
+            return Flow.CAUSAL
+        if not self.biasing.isdisjoint(edges):
+            return Flow.BIASING
+        return Flow.OTHER if self.blocked.isdisjoint(edges) else Flow.BLOCKED
 
 
 def trace_flows(criterion: Criterion, adjusted: Set[int]) -> Flows:
@@ -36,10 +54,10 @@ def trace_flows(criterion: Criterion, adjusted: Set[int]) -> Flows:
     opened, collided = _open_arrows(criterion, given)
     before = _unadjusted_arrows(criterion) if adjusted else opened | _causal_arrows(criterion, set())
     return Flows(
-        _declared(criterion, causal),
-        _declared(criterion, opened - causal),
-        _declared(criterion, before - opened),
-        _induced_links(criterion, collided),
+        causal=_declared(criterion, causal),
+        biasing=_declared(criterion, opened - causal),
+        blocked=_declared(criterion, before - opened),
+        induced=_induced_links(criterion, collided),
     )
 
 
@@ -78,18 +96,18 @@ def _open_arrows(criterion: Criterion, given: Set[int]) -> tuple[set[Arrow], set
             for other in dag.parents[node] if rises else dag.children[node]:
                 if other in x or other in y:
                     continue
-                free = other not in given
-                for onward, seen, allowed in (
-                    (False, down, free),
-                    (True, up, free if rises else other in opened),
-                ):
-                    if allowed and other not in seen:
-                        seen.add(other)
-                        queue.append((other, onward))
+                is_free = other not in given
+                if is_free and other not in down:
+                    down.add(other)
+                    queue.append((other, False))
+                may_rise = is_free if rises else other in opened
+                if may_rise and other not in up:
+                    up.add(other)
+                    queue.append((other, True))
         return down, up
 
-    (x_down, x_up) = walk(x)
-    (y_down, y_up) = walk(y)
+    x_down, x_up = walk(x)
+    y_down, y_up = walk(y)
     arrows = {
         (parent, child)
         for downs, ups in ((x_down, y_up), (y_down, x_up))

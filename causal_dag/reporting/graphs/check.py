@@ -1,0 +1,74 @@
+"""The verdict on a control list, as people and programs read it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from causal_dag.graph.checking import Check
+from causal_dag.graph.notation import format_terms, name_list, set_text
+from causal_dag.graph.roles import Verdict
+from causal_dag.reporting.graphs.assumptions import adjustment_assumptions
+from causal_dag.reporting.graphs.explanation import (
+    as_page,
+    explanation_fields,
+    explanation_tables,
+    question_fields,
+)
+from causal_dag.reporting.graphs.figure import fits_a_page, graph_figure
+from causal_dag.reporting.render.report import Report, Table
+
+
+def report(checked: Check) -> Report:
+    controls = name_list(format_terms(checked.terms)) or "nothing"
+    if checked.valid:
+        headline = f"Valid: adjusting for {controls} gives the {checked.question}."
+    else:
+        headline = f"Not valid: adjusting for {controls} does not give the {checked.question}."
+    tables = [Table("Why", (), [(reason,) for reason in checked.reasons])]
+    notes = _notes(checked)
+    if checked.repair:
+        rows = [("Change", str(checked.repair)), ("Adjust for", set_text(checked.repair.result))]
+        tables.append(Table("Smallest repair", (), rows))
+    elif not checked.valid:
+        notes.insert(0, checked.advice)
+    if checked.explain:
+        tables += explanation_tables(checked)
+    return Report(headline, tables, notes, [graph_figure(checked.graph, checked.terms, checked.question)])
+
+
+def page(checked: Check) -> Report:
+    return page_around(checked, report(checked))
+
+
+def page_around(checked: Check, printed: Report) -> Report:
+    """What a page adds to the printed report."""
+    assumptions = adjustment_assumptions(checked.graph, checked.question, checked.terms)
+    adds_explanation = not checked.explain and fits_a_page(checked.graph)
+    return as_page(printed, assumptions, explanation_tables(checked) if adds_explanation else ())
+
+
+def fields(checked: Check) -> dict[str, Any]:
+    stated = {
+        **question_fields(checked.question),
+        "adjustment": checked.adjustment,
+        "valid": checked.valid,
+        "reasons": checked.reasons,
+        "repair": checked.repair and asdict(checked.repair),
+        "notes": _notes(checked),
+    }
+    if checked.explain:
+        stated |= explanation_fields(checked)
+    return stated
+
+
+def _notes(checked: Check) -> list[str]:
+    notes = list(checked.notes)
+    if checked.valid and checked.terms:
+        costly = [
+            name
+            for each in checked.roles
+            if each.verdict is Verdict.COSTS_PRECISION and each.names <= checked.adjustment
+            for name in sorted(each.names)
+        ]
+        if costly:
+            notes.insert(0, f"Leaving out {name_list(costly)} keeps the list valid and narrows the interval.")
+    return notes
