@@ -1,101 +1,107 @@
 """Learn a click model from an ad log, continue a saved one, or score new rows with it."""
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from causal_dag.campaigns.clicks import settings as given_as
-from causal_dag.campaigns.clicks.settings import Names, Settings
+from causal_dag.campaigns.clicks.options import ModelFiles, ScoreOptions, StatedSettings
+from causal_dag.core.options.declaration import declared
+from causal_dag.core.options.keywords import public
 from causal_dag.core.output import PathLike, file_format, refuse_to_overwrite, whole_file
 from causal_dag.errors import OptionError
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from causal_dag.campaigns.clicks.model import ClickModel
-    from causal_dag.campaigns.clicks.result import Clicks, Scores
+    from causal_dag.campaigns.clicks.result import Clicks, PredictionFile
+
+_NOT_FOR_LOGS = declared(ReadOptions).keys() - {"time", "encoding", "date_order"}
 
 
+@public(positional=("label",), without=_NOT_FOR_LOGS)
 def clicks(
-    log: Any,
-    label: str | None = None,
-    *,
-    features: Names | None = None,
-    crosses: Iterable[Names] | None = None,
-    time: str | None = None,
-    alpha: float | None = None,
-    beta: float | None = None,
-    l1: float | None = None,
-    l2: float | None = None,
-    bits: int | None = None,
-    keep_negatives: float | None = None,
-    by: Names | None = None,
-    baseline: str | None = None,
-    model: "ClickModel | PathLike | None" = None,
-    save: PathLike | None = None,
-    encoding: str | None = None,
-    date_order: str | None = None,
+    log: object, stated: StatedSettings, scoring: ScoreOptions, files: ModelFiles, reading: ReadOptions
 ) -> "Clicks":
-    """Predict each row of ``log`` (a path or a frame) with FTRL-Proximal, and then learn from it.
+    """Learn to predict clicks from an ad log in one pass, and score the predictions.
 
-    ``model`` is one to continue, which brings its settings and is itself left as it was.
-    ``save`` is written only once the whole log has been read without fault, and may be ``model``'s file.
+    Each row is predicted by FTRL-Proximal, scored, and only then learnt. A model that is continued is itself
+    left as it was.
+
+    Parameters
+    ----------
+    log : DataFrame or path
+        Rows in time order: a pandas or polars frame, or a CSV, gzipped CSV or Parquet file.
+
+    Returns
+    -------
+    Clicks
+        The scores, and the ``model`` that was learnt.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> log = cd.load_model("simulations/ad_log.yaml").sample(2000, seed=1)
+    >>> first = cd.clicks(log[:1500], "click", features=["publisher", "device"], bits=16)
+    >>> later = cd.clicks(log[1500:], model=first.model)
+    >>> later.n, later.model.progress.rows
+    (500, 2000)
     """
     from causal_dag.campaigns.clicks.model import ClickModel
     from causal_dag.campaigns.clicks.validation import validate
-    from causal_dag.tables.logs.stream import open_log
 
-    ReadOptions.parse({"date_order": date_order})
-    refuse_to_overwrite(save, *_paths(log))
-    given: dict[str, Any] = {
-        "label": None if label is None else str(label),
-        "features": None if features is None else given_as.names(features),
-        "crosses": None if crosses is None else given_as.crosses(crosses),
-        "time": None if str(time).casefold() == "none" else str(time),
-        "alpha": alpha,
-        "beta": beta,
-        "l1": l1,
-        "l2": l2,
-        "bits": bits,
-        "keep_negatives": keep_negatives,
-    }
-    given = {name: value for name, value in given.items() if value is not None}
-    if given.get("features") == ():
-        raise OptionError("--features names no column.", "Leave it out to have them chosen.")
-    if model is not None:
-        learner = model.copy() if isinstance(model, ClickModel) else load_click_model(model)
-        learner.settings.require_same(given)
-    elif label is None:
-        raise OptionError("No label is given.", "Name the column of 0s and 1s with --label.")
+    if isinstance(log, str | os.PathLike):
+        refuse_to_overwrite(files.save, log)
+    if files.model is None:
+        model = ClickModel.blank(stated.for_new_model())
     else:
-        learner = ClickModel.blank(Settings(**given))
-    settings = learner.settings
-    segments = given_as.names(by)
-    wanted = [name for name in (settings.label, settings.time, baseline, *settings.inputs, *segments) if name]
-    with open_log(log, wanted, encoding) as opened:
-        result = validate(opened, learner, segments, baseline, date_order)
-    if save is not None:
-        result.model.save(save)
+        model = files.model.copy() if isinstance(files.model, ClickModel) else load_click_model(files.model)
+        stated.require_same(model.settings)
+    result = validate(log, model, scoring, reading)
+    if files.save is not None:
+        result.model.save(files.save)
     return result
 
 
 def load_click_model(path: PathLike) -> "ClickModel":
-    """Open a model that `clicks` saved, to continue it or to ``predict`` with it."""
+    """Open a model that `clicks` saved, to continue it or to predict with it.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    ClickModel
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import causal_dag as cd
+    >>> log = cd.load_model("simulations/ad_log.yaml").sample(2000, seed=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     result = cd.clicks(log, "click", features="device", bits=10, save=f"{folder}/clicks.npz")
+    ...     cd.load_click_model(f"{folder}/clicks.npz")
+    <ClickModel of 'click', learnt from 2,000 rows>
+    """
+    from causal_dag.campaigns.clicks.model import ClickModel
     from causal_dag.campaigns.clicks.model_file import read_model
 
-    if not _paths(path):
+    if not isinstance(path, str | os.PathLike):
         raise OptionError(
             f"Expected a click model or its path, but got a {type(path).__name__}.",
             "For a result of clicks, give its .model.",
         )
-    return read_model(path)
+    return ClickModel(*read_model(path))
 
 
-def write_scores(log: PathLike, model: PathLike, output: PathLike, encoding: str | None) -> "Scores":
+def write_predictions(
+    log: PathLike, model: PathLike, output: PathLike, encoding: str | None
+) -> "PredictionFile":
     """One prediction a line, in the order of the log."""
     import pyarrow as pa
     from pyarrow import csv
 
-    from causal_dag.campaigns.clicks.result import Scores
+    from causal_dag.campaigns.clicks.result import PredictionFile
 
     file_format(output, ["csv"])
     refuse_to_overwrite(output, log, model)
@@ -104,12 +110,8 @@ def write_scores(log: PathLike, model: PathLike, output: PathLike, encoding: str
     batches = load_click_model(model).predictions(log, encoding)
     with whole_file(output) as scratch, scratch.open("wb") as file:
         file.write(b"prediction\n")
-        for chances in batches:
-            csv.write_csv(pa.table({"prediction": chances}), file, csv.WriteOptions(include_header=False))
-            rows = rows + len(chances)
-            total = total + float(chances.sum())
-    return Scores(rows, total / rows, os.fspath(output))
-
-
-def _paths(*sources: Any) -> list[PathLike]:
-    return [source for source in sources if isinstance(source, str | os.PathLike)]
+        for batch in batches:
+            csv.write_csv(pa.table({"prediction": batch}), file, csv.WriteOptions(include_header=False))
+            rows += len(batch)
+            total += float(batch.sum())
+    return PredictionFile(n=rows, mean_prediction=total / rows, file=os.fspath(output))

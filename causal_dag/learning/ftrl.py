@@ -1,14 +1,25 @@
-"""FTRL-Proximal logistic regression on hashed labels: McMahan et al. (2013), Algorithm 1.
+"""FTRL-Proximal: online logistic regression on hashed labels, with a learning rate for each weight.
 
-Each row must wait for the one before it, so these loops are compiled. No other module imports numba.
-A row is a list of 32-bit keys, one for each of its labels, and a key's low bits are its slot in the table.
-Saved models depend on the keys: to change how they are made is to change the model file's format.
+Each slot of the table keeps z and the root of n, from which its weight follows::
+
+    w = -sign(z) max(|z| - l1, 0) / ((beta + sqrt(n)) / alpha + l2)
+
+A row's log odds are the sum of its slots' weights. With the gradient g = p - y, each of those slots learns::
+
+    z += g - (sqrt(n + g^2) - sqrt(n)) w / alpha
+    n += g^2
+
+The table has shape (slots, 2), and the keys (rows, fields): 32 bits for each of a row's labels, of which the
+low ones are its slot. Saved models depend on the keys, so to change how they are made is to change the model
+file's format. Each row must wait for the one before it, so these loops are compiled. No other module imports
+numba.
+
+Source: McMahan et al. (2013), "Ad click prediction: a view from the trenches", Algorithm 1.
 """
 
 import math
 from collections.abc import Callable
 from hashlib import blake2b
-from importlib import import_module
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -21,12 +32,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _numba = import_extra("numba")
 
 MOST_LOGIT = 35.0  # Beyond this, a float cannot tell a probability from 1.
-RANKED_LOGITS = 14.0  # `tally` ranks log odds between minus and plus this.
+# `tally` ranks log odds between minus and plus this. A judgement: it covers rates down to one in a million.
+RANKED_LOGITS = 14.0
 _SPACE, _MINUS, _POINT, _ZERO, _NINE = b" -.09"
 _TRUE = int.from_bytes(b"true")
 _FALSE = int.from_bytes(b"false")
 _LOWER_CASE = 0x20
-_ROWS_AHEAD = 4
+_ROWS_AHEAD = 4  # How early a slot is fetched. It bears on speed alone, which benchmarks/clicks.py checks.
 
 
 class Rates(NamedTuple):
@@ -45,30 +57,32 @@ def _compiled(function: _Function) -> _Function:
         return cast(_Function, _numba.njit(function, nogil=True, error_model="numpy"))
 
 
-def _prefetch_code(_: Any, array: Any, index: Any) -> Any:
-    """LLVM's hint to start fetching ``array[index]``, for which numba has no name of its own."""
-    ir = import_module("llvmlite.ir")
-    cgutils = import_module("numba.core.cgutils")
+def _prefetch_code(_: Any, address: Any) -> Any:
+    """LLVM's hint to start fetching from an address, as an intrinsic of numba's extension API."""
+    from llvmlite import ir  # type: ignore[import-untyped]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        view = context.make_array(array)(context, builder, arguments[0])
-        row = context.cast(builder, arguments[1], index, _numba.intp)
-        cell = cgutils.get_item_pointer(context, builder, array, view, [row, cgutils.intp_t(0)])
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        to_read_data_and_keep_it = map(cgutils.int32_t, (0, 3, 1))
-        builder.call(hint, [builder.bitcast(cell, cgutils.voidptr_t), *to_read_data_and_keep_it])
+        pointer = builder.inttoptr(arguments[0], context.get_value_type(_numba.types.voidptr))
+        to_read_data_and_keep_it = [ir.Constant(ir.IntType(32), value) for value in (0, 3, 1)]
+        operands = [pointer, *to_read_data_and_keep_it]
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), operands)
 
-    return _numba.void(array, index), generate
+    return _numba.void(_numba.uintp), generate
 
 
-# The table is larger than the processor's caches, so waiting for memory would take most of the time.
+# The table is larger than the processor's caches. Without the hint, `learn` takes three times as long.
 _prefetch = _numba.extending.intrinsic(_prefetch_code)
 
 
 def new_table(bits: int) -> Array:
     """For each slot, the paper's z and the square root of its n."""
     return np.zeros((1 << bits, 2))
+
+
+def used_slots(table: Array) -> Array:
+    """The slots that have learnt anything."""
+    return np.flatnonzero(table[:, 1] > 0)
 
 
 def name_seed(name: str) -> np.uint64:
@@ -149,6 +163,8 @@ def learn(table: Array, keys: Array, labels: Array, taught: Array, rates: Rates)
     """Each row's log odds as predicted before its label was seen. ``table`` learns the ``taught`` rows."""
     rows, width = keys.shape
     mask = np.uint32(len(table) - 1)
+    address = table.ctypes.data
+    stride = np.uintp(table.strides[0])
     speed = 1 / rates.alpha
     logits = np.empty(rows)
     weights = np.empty(width)
@@ -156,11 +172,12 @@ def learn(table: Array, keys: Array, labels: Array, taught: Array, rates: Rates)
         logit = 0.0
         later = min(row + _ROWS_AHEAD, rows - 1)
         for field in range(width):
-            _prefetch(table, keys[later, field] & mask)
+            _prefetch(address + stride * (keys[later, field] & mask))
             slot = keys[row, field] & mask
             weights[field] = _weight(table[slot, 0], table[slot, 1], rates)
             logit += weights[field]
-        logits[row] = logit = min(max(logit, -MOST_LOGIT), MOST_LOGIT)
+        logit = min(max(logit, -MOST_LOGIT), MOST_LOGIT)
+        logits[row] = logit
         if taught[row]:
             gradient = 1 / (1 + math.exp(-logit)) - labels[row]
             for field in range(width):
@@ -175,13 +192,15 @@ def learn(table: Array, keys: Array, labels: Array, taught: Array, rates: Rates)
 def frozen_logits(weights: Array, keys: Array) -> Array:
     """Shape (2, rows), from two sets of weights that lie side by side, so that one fetch serves both."""
     mask = np.uint32(len(weights) - 1)
+    address = weights.ctypes.data
+    stride = np.uintp(weights.strides[0])
     logits = np.empty((2, len(keys)))
     for row in range(len(keys)):
         first = 0.0
         second = 0.0
         later = min(row + 2 * _ROWS_AHEAD, len(keys) - 1)
         for field in range(keys.shape[1]):
-            _prefetch(weights, keys[later, field] & mask)
+            _prefetch(address + stride * (keys[later, field] & mask))
             slot = keys[row, field] & mask
             first += weights[slot, 0]
             second += weights[slot, 1]
@@ -192,9 +211,9 @@ def frozen_logits(weights: Array, keys: Array) -> Array:
 
 @_compiled
 def tally(sums: Array, ranks: Array, groups: Array, labels: Array, one: Array, other: Array) -> None:
-    """Add rows to their groups. ``one`` and ``other`` hold two predictors' log odds, chances and losses.
+    """Add rows to their groups. ``one`` and ``other`` hold two predictors' log odds, predictions and losses.
 
-    ``sums`` is (groups, 7): rows, positives, both chances, both losses, and the losses' squared difference.
+    ``sums`` is (groups, 7): rows, positives, both predictions, both losses, and their squared difference.
     ``ranks`` is (groups, predictor, bins of log odds, label).
     """
     bins = ranks.shape[2]

@@ -37,8 +37,24 @@ def test_a_continued_model_is_left_alone_and_is_the_frozen_one(log):
 def test_other_settings_are_refused(log, change):
     model = cd.clicks(log[:1000], "click").model
     assert cd.clicks(log[1000:], "Click", features=["site", "device"], alpha=0.1, model=model).n == 2000
-    with pytest.raises(cd.OptionError, match=f"--{next(iter(change))}"):
+    with pytest.raises(cd.OptionError, match=f"Leave out {next(iter(change))}="):
         cd.clicks(log[1000:], model=model, **change)
+
+
+def test_a_stated_default_is_still_held_against_the_saved_settings(log):
+    model = cd.clicks(log[:1000], "click", alpha=0.2, time="ts").model
+    assert cd.clicks(log[1000:], model=model, alpha=None, time="none").model.settings == model.settings
+    with pytest.raises(cd.OptionError, match=r"learnt with alpha=0.2, and cannot go on with 0.1"):
+        cd.clicks(log[1000:], model=model, alpha=0.1)
+
+
+def test_a_name_in_a_list_may_hold_a_comma_and_a_repeated_flag_adds(run, log, tmp_path):
+    renamed = log.rename(columns={"site": "site, app"})
+    saved = cd.clicks(renamed, "click", features=["site, app"], save=tmp_path / "model").model
+    assert cd.load_click_model(tmp_path / "model").settings == saved.settings
+    log.to_csv(path := tmp_path / "log.csv", index=False)
+    found = run("clicks", path, "--label", "click", "--features", "site,ts", "--features", "device", "--json")
+    assert found.json["features"] == ["device", "site", "ts"]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.metrics import log_loss, roc_auc_score
 
 import causal_dag as cd
@@ -65,6 +66,22 @@ def test_scores_overall_over_time_and_by_segment(log):
         tolerance = 1e-5 if found is result.total else 5e-3
         assert found.model.auc == pytest.approx(roc_auc_score(rows.click, rows.p), abs=tolerance)
         assert found.relative_change == pytest.approx(loss / log_loss(rows.click, rows.running) - 1)
+
+
+def test_the_level_sets_the_intervals_and_nothing_else(log):
+    log["p"] = by_the_paper(pairs(log), log.click)
+    log["old"] = 0.3
+    usual = cd.clicks(log, "click", features="site,device", baseline="old", by="site")
+    result = cd.clicks(log, "click", features="site,device", baseline="old", by="site", level=0.8)
+    assert result.to_dict() == usual.to_dict() | {"level": 0.8}
+    assert "80% intervals" in result.report().figures[0].caption
+
+    first = log[: result.over_time[0].n]
+    ours, theirs = (-stats.bernoulli.logpmf(first.click, first[column]) for column in ("p", "old"))
+    differences = 100 * (ours - theirs) / theirs.mean()
+    expected = stats.norm.interval(0.8, differences.mean(), stats.sem(differences, ddof=0))
+    first_bar = result.plot().axes[0].collections[0].get_segments()[0]
+    assert first_bar[:, 1] == pytest.approx(expected)
 
 
 def test_periods_widen_across_batches(make_log):
@@ -145,7 +162,7 @@ def test_default_features_leave_out_what_would_mislead(log):
 def test_notes_a_sorted_label_and_a_full_table(log):
     notes = " ".join(cd.clicks(log.sort_values("click"), "click", bits=5).notes)
     assert "sorted by its label" in notes
-    assert "Raise --bits" in notes
+    assert "Raise bits=" in notes
 
 
 def test_a_log_with_no_positives_gives_strict_json_and_a_page(run, log, tmp_path):

@@ -4,25 +4,26 @@ A continued model is frozen as it was saved. A new one is frozen each time the c
 the length of a stream is not known. The last copy but one, from a quarter to half way in, is reported.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from causal_dag.campaigns.clicks.metrics import PairedScores
 from causal_dag.campaigns.clicks.model import ClickModel
-from causal_dag.campaigns.clicks.tallies import PairedScores, Periods, scored
-from causal_dag.core.words import counted
+from causal_dag.campaigns.clicks.tallies import Periods, scored
+from causal_dag.core.notes import Note
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
 from causal_dag.tables.logs.columns import SECOND
 
-_FIRST_FREEZE = 512
-_MOST_AGES = 12
+_FIRST_FREEZE = 512  # A judgement: a copy that has learnt fewer rows says little.
+_MOST_AGES = 12  # A table that fits a screen.
 _UNITS = {"day": 86_400 * SECOND, "hour": 3_600 * SECOND, "minute": 60 * SECOND, "second": SECOND}
 
 
 @dataclass(frozen=True)
 class _Copy:
-    side: int
+    side: int  # Its column of the frozen weights.
     rows: int
     time: float
     ages: Periods
@@ -42,12 +43,13 @@ class Freshness:
     def freeze(self, rows: int, time: float) -> None:
         side = 1 - self._copies[-1].side if self._copies else 0
         ftrl.weights_of(self._model.table, self._model.rates, self._weights[:, side])
-        self._copies = [*self._copies[-1:], _Copy(side, rows, time, Periods(self._are_dates, _MOST_AGES))]
+        copy = _Copy(side=side, rows=rows, time=time, ages=Periods(self._are_dates, _MOST_AGES))
+        self._copies = [*self._copies[-1:], copy]
         self.next_freeze = None if self._model.progress.rows else 2 * rows
 
     def add(self, keys: Array, times: Array, labels: Array, live: Array) -> None:
         if self._copies:
-            logits = ftrl.frozen_logits(self._weights, keys) + self._model.correction
+            logits = ftrl.frozen_logits(self._weights, keys) + self._model.sampling_offset
             for copy in self._copies:
                 copy.ages.add(times - copy.time, labels, scored(logits[copy.side], labels), live)
 
@@ -55,14 +57,20 @@ class Freshness:
     def frozen_after(self) -> int | None:
         return self._copies[0].rows if self._copies else None
 
-    def comparisons(self) -> list[PairedScores]:
+    def scores(self) -> tuple[PairedScores, ...]:
         """By age. The frozen copy is the model, and the live one the baseline."""
         if not self._copies:
-            return []
+            return ()
         ages = self._copies[0].ages
-        return [replace(each, name=self._span(start, ages.width)) for start, each in ages.filled()]
+        unit, size = self._unit(ages.width)
+        return ages.scores(
+            lambda start: Note(
+                "clicks.age", start=start // size, stop=(start + ages.width) // size, unit=unit
+            )
+        )
 
-    def _span(self, start: float, width: int) -> str:
-        units = _UNITS if self._are_dates else {"row" if self._model.settings.time is None else "period": 1}
-        unit, size = next((unit, size) for unit, size in units.items() if width % size == 0)
-        return f"{int(start // size):,} to {counted(int(start + width) // size, unit)}"
+    def _unit(self, width: int) -> tuple[str, int]:
+        """The longest unit of which an age's width is a multiple, and its size."""
+        if self._are_dates:
+            return next((unit, size) for unit, size in _UNITS.items() if width % size == 0)
+        return "row" if self._model.settings.time is None else "period", 1

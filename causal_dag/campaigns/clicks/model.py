@@ -3,63 +3,78 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from causal_dag.campaigns.clicks.features import Encoder
-from causal_dag.campaigns.clicks.settings import Settings
-from causal_dag.core.limits import require_memory
+from causal_dag.campaigns.clicks.hashing import FeatureHasher
+from causal_dag.campaigns.clicks.model_file import write_model
+from causal_dag.campaigns.clicks.options import Settings
+from causal_dag.campaigns.clicks.progress import Progress
 from causal_dag.core.output import PathLike
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
 from causal_dag.tables.logs.stream import open_log
 
-_BYTES_A_SLOT = 48  # The table, a copy to continue on, and frozen weights.
 _SAMPLING_SEED = ftrl.name_seed("negatives")
-
-
-@dataclass(frozen=True)
-class Progress:
-    """What the next log needs to know of those before it."""
-
-    rows: int = 0
-    positives: int = 0
-    last_time: float | None = None
-    times_are_dates: bool = False
-    date_order: str | None = None
-    last_rows: tuple[int, ...] = ()
-    """A number for each of the latest rows, by which to know them again."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClickModel:
+    """A logistic regression on hashed labels, learnt by `clicks`.
+
+    Attributes
+    ----------
+    settings : Settings
+        The label, the features and the rates, under the names of the keywords of `clicks`.
+    table : numpy.ndarray
+        The learner's state, of shape (2**bits, 2).
+    progress : Progress
+        The ``rows`` and ``positives`` seen so far, and where the last log ended.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import causal_dag as cd
+    >>> log = cd.load_model("simulations/ad_log.yaml").sample(2000, seed=1)
+    >>> model = cd.clicks(log, "click", features="device", bits=10).model
+    >>> model.predict(log[["device"]]).shape
+    (2000,)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     model.save(f"{folder}/clicks.npz")
+    """
+
     settings: Settings
     table: Array
     progress: Progress
 
     @classmethod
     def blank(cls, settings: Settings) -> "ClickModel":
-        require_memory(_BYTES_A_SLOT << settings.bits, "A table of this size", "Lower --bits.")
+        """A model that has learnt nothing."""
+        settings.require_memory()
         return cls(settings, ftrl.new_table(settings.bits), Progress())
 
     def __repr__(self) -> str:
         return f"<ClickModel of '{self.settings.label}', learnt from {self.progress.rows:,} rows>"
 
     def copy(self) -> "ClickModel":
+        """The same model, with a table of its own."""
         return replace(self, table=self.table.copy())
 
     @property
     def rates(self) -> ftrl.Rates:
-        return ftrl.Rates(self.settings.alpha, self.settings.beta, self.settings.l1, self.settings.l2)
+        """The learning rates and the penalties."""
+        settings = self.settings
+        return ftrl.Rates(alpha=settings.alpha, beta=settings.beta, l1=settings.l1, l2=settings.l2)
 
     @property
-    def correction(self) -> float:
+    def sampling_offset(self) -> float:
         """Keeping a share w of the negatives divides the odds by w, and this undoes it (He et al. 2014)."""
         return math.log(self.settings.keep_negatives)
 
-    def used_slots(self) -> Array:
-        return np.flatnonzero(self.table[:, 1] > 0)
+    def count_weights(self) -> tuple[int, int]:
+        """The number of slots in use, and of those whose weight is not zero."""
+        z = self.table[ftrl.used_slots(self.table), 0]
+        return len(z), int(np.count_nonzero(np.abs(z) > self.settings.l1))
 
     def learn(self, keys: Array, labels: Array, rows_before: int) -> Array:
         """Every row's log odds, from before it was learnt. Changes the table."""
@@ -68,22 +83,40 @@ class ClickModel:
             # A row's place in the model's life decides, so it does not matter where one log ends.
             draws = ftrl.number_keys(np.arange(rows_before, rows_before + len(keys)), _SAMPLING_SEED)
             taught = (labels == 1) | (draws < self.settings.keep_negatives * 2**32)
-        return ftrl.learn(self.table, keys, labels, taught, self.rates) + self.correction
+        return ftrl.learn(self.table, keys, labels, taught, self.rates) + self.sampling_offset
 
-    def predictions(self, log: Any, encoding: str | None = None) -> Iterator[Array]:
-        """As `predict`, a batch at a time."""
+    def predictions(self, log: object, encoding: str | None = None) -> Iterator[Array]:
+        """As `predict`, a batch at a time, in memory that does not grow with the log."""
         with open_log(log, self.settings.inputs, encoding) as opened:
-            encoder = Encoder(self.settings, opened)
-            for keys in opened.ahead(map(encoder.keys, opened.batches(encoder.positions))):
-                nothing = np.zeros(len(keys))
-                logits = ftrl.learn(self.table, keys, nothing, nothing > 0, self.rates) + self.correction
-                yield 1 / (1 + np.exp(-logits))
+            hasher = FeatureHasher(self.settings, opened)
+            for keys in opened.ahead(map(hasher.keys, opened.batches(hasher.positions))):
+                untaught = np.zeros(len(keys), bool)
+                logits = ftrl.learn(self.table, keys, np.zeros(len(keys)), untaught, self.rates)
+                yield 1 / (1 + np.exp(-(logits + self.sampling_offset)))
 
-    def predict(self, log: Any, *, encoding: str | None = None) -> Array:
-        """The chance of a positive in each row of a path or a frame. Needs no label, and learns nothing."""
+    def predict(self, log: object, *, encoding: str | None = None) -> Array:
+        """Predict each row's probability of a positive, and learn nothing.
+
+        Parameters
+        ----------
+        log : DataFrame or path
+            Rows with the model's features. They need no label.
+        encoding : str, optional
+            The file's text encoding.
+
+        Returns
+        -------
+        numpy.ndarray
+            Of shape (rows,).
+        """
         return np.concatenate(list(self.predictions(log, encoding)))
 
     def save(self, path: PathLike) -> None:
-        from causal_dag.campaigns.clicks.model_file import write_model
+        """Write the model, whole or not at all, for `load_click_model` to open.
 
-        write_model(self, path)
+        Parameters
+        ----------
+        path : str or path
+            The file, which is a NumPy archive whatever its name.
+        """
+        write_model(self.settings, self.table, self.progress, path)

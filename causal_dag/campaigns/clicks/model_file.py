@@ -10,10 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from causal_dag.campaigns.clicks.model import ClickModel, Progress
-from causal_dag.campaigns.clicks.settings import Settings
+from causal_dag.campaigns.clicks.options import Settings
+from causal_dag.campaigns.clicks.progress import Progress
 from causal_dag.core.output import PathLike, whole_file
+from causal_dag.core.spelling import flag
 from causal_dag.errors import FileError, OptionError, located
+from causal_dag.learning import ftrl
+from causal_dag.tables.cells import Array
 
 FORMAT = "causal-dag click model"
 VERSION = 1
@@ -30,27 +33,27 @@ _DAMAGE = (
 )
 
 
-def write_model(model: ClickModel, path: PathLike) -> None:
+def write_model(settings: Settings, table: Array, progress: Progress, path: PathLike) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "settings": asdict(model.settings),
-        "progress": asdict(model.progress),
+        "settings": asdict(settings),
+        "progress": asdict(progress),
     }
-    slots = model.used_slots()
+    slots = ftrl.used_slots(table)
     with whole_file(path) as scratch, scratch.open("wb") as file:
         np.savez(
             file,
             header=np.frombuffer(json.dumps(header).encode(), np.uint8),
             slots=slots.astype(np.uint32),
-            state=model.table[slots],
+            state=table[slots],
         )
         if scratch.is_file():  # It may replace the only copy, so it must outlast a power cut.
             file.flush()
             os.fsync(file.fileno())
 
 
-def read_model(path: PathLike) -> ClickModel:
+def read_model(path: PathLike) -> tuple[Settings, Array, Progress]:
     with located(path):
         try:
             with Path(path).expanduser().open("rb") as file:
@@ -59,11 +62,12 @@ def read_model(path: PathLike) -> ClickModel:
             raise FileError(f"Cannot read this model: {error.strerror or error}.") from error
         except _DAMAGE as error:
             raise FileError(
-                "This is no click model, or it is damaged.", "Give a file that `clicks --save` wrote."
+                "This is no click model, or it is damaged.",
+                f"Give a file that `clicks` wrote with {flag('save')}.",
             ) from error
 
 
-def _unpack(archive: Any) -> ClickModel:
+def _unpack(archive: Any) -> tuple[Settings, Array, Progress]:
     if archive.zip.testzip() is not None:  # NumPy trusts an array's shape before it reaches the checksum.
         raise ValueError("a wrong checksum")
     header = json.loads(archive["header"].tobytes())
@@ -74,16 +78,14 @@ def _unpack(archive: Any) -> ClickModel:
             f"This model has format version {header['version']}, and this program reads version {VERSION}.",
             "Upgrade causal-dag.",
         )
-    model = ClickModel.blank(Settings(**_with_tuples(header["settings"])))
-    progress = Progress(**_with_tuples(header["progress"]))
+    settings = Settings.parse(header["settings"])
+    if header["settings"]["label"] is None:
+        raise ValueError("no label")
+    settings.require_memory()
+    progress = Progress(**header["progress"])
     state = archive["state"]
     if not np.isfinite(state).all() or not 0 <= progress.positives <= progress.rows:
         raise ValueError("impossible numbers")
-    model.table[archive["slots"]] = state
-    return replace(model, progress=progress)
-
-
-def _with_tuples(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_tuples(item) for key, item in value.items()}
-    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+    table = ftrl.new_table(settings.bits)
+    table[archive["slots"]] = state
+    return settings, table, replace(progress, last_rows=tuple(progress.last_rows))

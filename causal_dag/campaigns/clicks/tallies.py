@@ -2,79 +2,50 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import accumulate, chain, cycle
 from operator import mul
 
 import numpy as np
 
+from causal_dag.campaigns.clicks.metrics import Metrics, PairedScores, ratio
+from causal_dag.core.notes import Note
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array, Text
 from causal_dag.tables.labels import EMPTY_LABEL
 from causal_dag.tables.logs.columns import SECOND
 
-MOST_SEGMENTS = 1_000
+MOST_SEGMENTS = 1_000  # A limit on memory: each has a histogram of 64 KB.
 OTHER_SEGMENTS = "(other)"
-_GROUP_BINS = 1 << 11
+_GROUP_BINS = 1 << 11  # tests/clicks/test_click_scores.py checks that the AUC is then within 0.005.
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]*)\.0")
 # Each width of a period is a multiple of the one before: a second, 10 seconds, a minute ... a week.
 _CLOCK_STEPS = (SECOND, 10, 6, 5, 3, 4, 3, 2, 2, 2, 7)
 
 
-@dataclass(frozen=True)
-class Metrics:
-    """One predictor's scores. NaN where the rows have no positives, or nothing else."""
-
-    log_loss: float
-    normalised_entropy: float
-    """The log loss over that of the rows' own rate."""
-    auc: float
-    calibration: float
-    """Predicted positives over observed ones."""
-
-
-@dataclass(frozen=True)
-class PairedScores:
-    name: str
-    n: int
-    positives: int
-    model: Metrics
-    baseline: Metrics
-    std_error: float
-    """Of ``relative_change``, from the paired losses."""
-
-    @property
-    def changes(self) -> dict[str, float]:
-        theirs = vars(self.baseline)
-        return {key: _ratio(value, theirs[key]) - 1 for key, value in vars(self.model).items()}
-
-    @property
-    def relative_change(self) -> float:
-        """In log loss. Below 0, the model beats the baseline."""
-        return self.changes["log_loss"]
-
-
 def scored(logits: Array, labels: Array) -> Array:
-    """Shape (3, rows): log odds, chance and log loss."""
+    """Shape (3, rows): log odds, prediction and log loss."""
     scores = np.empty((3, len(logits)))
-    odds = np.exp(np.clip(logits, -2 * ftrl.MOST_LOGIT, 2 * ftrl.MOST_LOGIT, out=scores[0]))
+    np.clip(logits, -2 * ftrl.MOST_LOGIT, 2 * ftrl.MOST_LOGIT, out=scores[0])
+    odds = np.exp(scores[0])
     np.divide(odds, 1 + odds, out=scores[1])
     np.subtract(np.log1p(odds), labels * scores[0], out=scores[2])
     return scores
 
 
 class Tally:
+    """Running sums and histograms of the log odds, by group. `ftrl.tally` gives their shapes."""
+
     def __init__(self, groups: int, bins: int = _GROUP_BINS) -> None:
         self._sums = np.zeros((groups, 7))
-        self._ranks = np.zeros((groups, 2, bins, 2))  # Pages that are never written take no memory.
+        self._histograms = np.zeros((groups, 2, bins, 2))  # Pages that are never written take no memory.
 
     def add(self, groups: Array, labels: Array, model: Array, baseline: Array) -> None:
-        ftrl.tally(self._sums, self._ranks, groups, labels, model, baseline)
+        ftrl.tally(self._sums, self._histograms, groups, labels, model, baseline)
 
     def merge(self, targets: Array) -> None:
         """Make each group part of its target."""
-        for counts in (self._sums, self._ranks):
+        for counts in (self._sums, self._histograms):
             before = counts.copy()
             counts[:] = 0
             for group, target in enumerate(targets):
@@ -83,28 +54,36 @@ class Tally:
     def filled(self) -> list[int]:
         return [int(group) for group in np.flatnonzero(self._sums[:, 0])]
 
-    def comparison(self, group: int, name: str) -> PairedScores:
-        rows, positives, *sums, squares = self._sums[group].tolist()
-        chances = sums[:2]
+    def scores(self, group: int, name: str | Note) -> PairedScores:
+        rows, positives, *sums, squared_differences = self._sums[group].tolist()
+        predicted = sums[:2]
         losses = sums[2:]
         entropy = -sum(count * math.log(count / rows) for count in (positives, rows - positives) if count)
-        model, baseline = (
-            Metrics(loss / rows, _ratio(loss, entropy), _auc(ranks), _ratio(chance, positives))
-            for chance, loss, ranks in zip(chances, losses, self._ranks[group], strict=True)
+        metrics = [
+            Metrics(
+                log_loss=losses[side] / rows,
+                normalised_entropy=ratio(losses[side], entropy),
+                auc=_auc(self._histograms[group, side]),
+                calibration=ratio(predicted[side], positives),
+            )
+            for side in (0, 1)
+        ]
+        variance_of_sum = max(squared_differences - (losses[0] - losses[1]) ** 2 / rows, 0)
+        return PairedScores(
+            group=name,
+            n=int(rows),
+            positives=int(positives),
+            model=metrics[0],
+            baseline=metrics[1],
+            std_error=ratio(math.sqrt(variance_of_sum), losses[1]),
         )
-        spread = math.sqrt(max(squares - (losses[0] - losses[1]) ** 2 / rows, 0))
-        return PairedScores(name, int(rows), int(positives), model, baseline, _ratio(spread, losses[1]))
 
 
-def _ratio(top: float, bottom: float) -> float:
-    return top / bottom if bottom else math.nan
-
-
-def _auc(ranks: Array) -> float:
+def _auc(histogram: Array) -> float:
     """A positive and a negative in one bin count as a tie."""
-    negatives, positives = ranks.T
+    negatives, positives = histogram.T
     wins = (positives * (negatives.cumsum() - negatives / 2)).sum()
-    return _ratio(float(wins), float(positives.sum() * negatives.sum()))
+    return ratio(float(wins), float(positives.sum() * negatives.sum()))
 
 
 class Periods:
@@ -132,15 +111,14 @@ class Periods:
         groups = np.floor(times / float(self.width)) - float(self._first)
         self._tally.add(groups.clip(0, self._most - 1).astype(np.int64), labels, model, baseline)
 
-    def filled(self) -> list[tuple[float, PairedScores]]:
-        """Each period that has rows, with its start."""
-        return [
-            (
-                float(((self._first or 0) + group) * self.width + self._origin),
-                self._tally.comparison(group, ""),
-            )
-            for group in self._tally.filled()
-        ]
+    def starts(self) -> dict[int, int]:
+        """The start of each period that has rows, and its group in the tally."""
+        first = self._first or 0
+        return {(first + group) * self.width + self._origin: group for group in self._tally.filled()}
+
+    def scores(self, name: Callable[[int], str | Note]) -> tuple[PairedScores, ...]:
+        """``name`` names a period by its start."""
+        return tuple(self._tally.scores(group, name(start)) for start, group in self.starts().items())
 
 
 class Segments:
@@ -164,8 +142,8 @@ class Segments:
             return self._groups.setdefault(cell, len(self._groups))
         return self._groups.get(cell, MOST_SEGMENTS)
 
-    def comparisons(self) -> Sequence[PairedScores]:
+    def scores(self) -> tuple[PairedScores, ...]:
         """The largest first."""
         names = [*(name or EMPTY_LABEL for name in self._groups), OTHER_SEGMENTS]
-        found = (self._tally.comparison(group, names[group]) for group in self._tally.filled())
-        return sorted(found, key=lambda segment: (-segment.n, segment.name))
+        found = (self._tally.scores(group, names[group]) for group in self._tally.filled())
+        return tuple(sorted(found, key=lambda segment: (-segment.n, segment.name)))

@@ -13,7 +13,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.arrow.conversion import from_arrow
-from causal_dag.tables.cells import Array, Mask, Text, spell, text_from_cells
+from causal_dag.tables.cells import DAY, Array, Mask, Text, spell, text_from_cells
 from causal_dag.tables.date_spellings import ORDERS, UNIX_SECONDS, Moment, parse_date
 from causal_dag.tables.logs.cells import lone_bytes
 from causal_dag.tables.logs.stream import Batch
@@ -107,7 +107,7 @@ class TimeColumn:
             with suppress(pa.ArrowInvalid):
                 cells[:1].cast(kind)
                 nanoseconds = np.asarray(from_arrow(cells.cast(kind).cast(pa.int64())))
-                return (nanoseconds // 1000).astype(np.float64)
+                return np.asarray(nanoseconds // 1000, np.float64)
         text = batch.text(self._position)
         minutes, seconds = _without_seconds(text.spellings)
         parsed = [parse_date(cell) for cell in minutes.spellings]
@@ -150,7 +150,9 @@ def _ticks(moment: Moment | None) -> float:
     return math.nan if moment is None else (moment.local - _EPOCH - moment.offset) / timedelta(microseconds=1)
 
 
-def show_time(time: float, is_date: bool) -> str:
+def show_time(time: float, is_date: bool, with_clock: bool = False) -> str:
+    """Midnight is shown as its day alone, unless ``with_clock``."""
     if not is_date:
         return spell(float(time))
-    return spell(_EPOCH + timedelta(microseconds=time)).replace("T", " ")
+    moment = _EPOCH + timedelta(microseconds=time)
+    return str(moment) if with_clock or time % DAY else str(moment.date())

@@ -1,15 +1,29 @@
 """Progressive validation is honest only if each row is new, and comes after those already learnt."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from causal_dag.campaigns.clicks.model import Progress
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array
 from causal_dag.tables.logs.columns import TimeColumn, show_time
 from causal_dag.tables.logs.stream import Batch
 
+# Judgements: so many rows, whose order has a probability under this, do not come again by chance.
 _REMEMBERED_ROWS = 64
-_TELLING = np.log(1e-18)
+_LOG_P_OF_A_REPEAT = np.log(1e-18)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What the next log needs to know of those before it."""
+
+    rows: int = 0
+    positives: int = 0
+    last_time: float | None = None
+    times_are_dates: bool = False
+    date_order: str | None = None
+    last_rows: tuple[int, ...] = ()  # A fingerprint of each of the latest rows.
 
 
 class Clock:
@@ -52,7 +66,8 @@ class Overlap:
     """Finds the saved model's last rows in a new log, which equal times or no times would let through."""
 
     def __init__(self, saved: Progress) -> None:
-        self._saved = self._latest = np.array(saved.last_rows, np.int64)
+        self._saved = np.array(saved.last_rows, np.int64)
+        self._latest = self._saved
         self._searched = self._saved[:0]
         self._is_on = _is_distinctive(self._saved)
 
@@ -62,17 +77,17 @@ class Overlap:
 
     def check(self, batch: Batch, keys: Array, labels: Array, times: Array | None) -> None:
         rows = slice(None) if self._is_on else slice(-_REMEMBERED_ROWS, None)
-        marks = keys[rows].sum(axis=1, dtype=np.int64) + labels[rows].astype(np.int64)
+        fingerprints = keys[rows].sum(axis=1, dtype=np.int64) + labels[rows].astype(np.int64)
         if times is not None:
-            marks ^= times[rows].view(np.int64)
-        self._latest = np.append(self._latest, marks)[-_REMEMBERED_ROWS:]
+            fingerprints ^= times[rows].view(np.int64)
+        self._latest = np.append(self._latest, fingerprints)[-_REMEMBERED_ROWS:]
         if not self._is_on:
             return
         size = len(self._saved)
-        self._searched = np.append(self._searched[1 - size :], marks)
+        self._searched = np.append(self._searched[1 - size :], fingerprints)
         starts = np.arange(len(self._searched) - size + 1)
-        for step, mark in enumerate(self._saved):
-            starts = starts[self._searched[starts + step] == mark]
+        for step, fingerprint in enumerate(self._saved):
+            starts = starts[self._searched[starts + step] == fingerprint]
         if len(starts):
             place = batch.place(int(starts[0]) + size - 1 - len(self._searched))
             raise DataError(
@@ -81,9 +96,12 @@ class Overlap:
             )
 
 
-def _is_distinctive(marks: Array) -> bool:
+def _is_distinctive(fingerprints: Array) -> bool:
     """Whether these rows are unlikely to come again in this order, by chance or as a cycle."""
-    counts = np.unique(marks, return_counts=True)[1]
-    if not len(marks) or (counts * np.log(counts / len(marks))).sum() > _TELLING:
+    counts = np.unique(fingerprints, return_counts=True)[1]
+    if not len(fingerprints) or (counts * np.log(counts / len(fingerprints))).sum() > _LOG_P_OF_A_REPEAT:
         return False
-    return not any((marks[shift:] == marks[:-shift]).all() for shift in range(1, 3 * len(marks) // 4))
+    return not any(
+        (fingerprints[shift:] == fingerprints[:-shift]).all()
+        for shift in range(1, 3 * len(fingerprints) // 4)
+    )
