@@ -58,7 +58,8 @@ def linked_series(series=10, periods=156):
 
 def separation_queries(peer):
     """Half are random, and half take a node's parents as given, so that both answers occur."""
-    rng, order = random.Random(1), list(nx.lexicographical_topological_sort(peer))
+    rng = random.Random(1)
+    order = list(nx.lexicographical_topological_sort(peer))
     later = order[len(order) // 10 :]
     for position in range(QUERIES):
         x, y = sorted(rng.sample(later, 2), key=order.index)
@@ -67,7 +68,8 @@ def separation_queries(peer):
 
 
 def separation(name, graph, edges):
-    peer, bayesian = nx.DiGraph(edges), DAG(edges)
+    peer = nx.DiGraph(edges)
+    bayesian = DAG(edges)
     number = {node: i for i, node in enumerate(peer)}
     compiled = ciflypy.Graph({"-->": [(number[a], number[b]) for a, b in edges]}, CONNECTED)
     queries = list(separation_queries(peer))
@@ -94,12 +96,14 @@ def separation(name, graph, edges):
 
 def confounded_edges(edges, count=5):
     """Seeded cause-and-effect pairs that need adjustment."""
-    graph, shuffled = cd.Graph(edges), random.Random(2).sample(edges, len(edges))
+    graph = cd.Graph(edges)
+    shuffled = random.Random(2).sample(edges, len(edges))
     return list(islice((edge for edge in shuffled if cd.identify(graph, *edge).needs_adjustment), count))
 
 
 def one_minimal_set(name, graph, edges, pairs):
-    peer, inference = nx.DiGraph(edges), CausalInference(DAG(edges))
+    peer = nx.DiGraph(edges)
+    inference = CausalInference(DAG(edges))
     nodes = list(peer)
     own_time = seconds(
         lambda: [next(cd.identify(graph, x, y, horizon=horizon(x)).minimal_sets()) for x, y in pairs]

@@ -49,7 +49,8 @@ class ByPaths:
     """The textbook definitions, applied to every path."""
 
     def __init__(self, graph):
-        self.graph, self.dag = graph, digraph(graph)
+        self.graph = graph
+        self.dag = digraph(graph)
         self.below = {node: nx.descendants(self.dag, node) | {node} for node in self.dag}
         x = set(graph.treatments)
         proper = [p for start in x for p in self.paths(start, graph.outcome) if x.isdisjoint(p[1:])]
@@ -102,7 +103,10 @@ class Linear:
         return np.linalg.inv(np.eye(len(cut)) - cut)[self.at[outcome], self.positions(treatments)]
 
     def partial(self, a, b, given):
-        a, b, given, s = self.positions(a), self.positions(b), self.positions(given), self.covariance
+        a = self.positions(a)
+        b = self.positions(b)
+        given = self.positions(given)
+        s = self.covariance
         return s[np.ix_(a, b)] - s[np.ix_(a, given)] @ np.linalg.solve(
             s[np.ix_(given, given)], s[np.ix_(given, b)]
         )

@@ -1,6 +1,6 @@
 """Questions that the graph alone answers."""
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from causal_dag.api.sources import GraphSource, as_graph, opened
 from causal_dag.core.options.keywords import public
@@ -8,12 +8,9 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.graph.answer import Answer
-from causal_dag.graph.audit import Audit, audit
 from causal_dag.graph.checking import Check, check_adjustment
-from causal_dag.graph.each import EachIdentification, find_each_adjustment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, find_adjustment
-from causal_dag.graph.implications import Implications
 from causal_dag.graph.options import (
     CheckOptions,
     DisplayOptions,
@@ -22,6 +19,11 @@ from causal_dag.graph.options import (
     ModelOptions,
     SetOptions,
 )
+
+if TYPE_CHECKING:  # These load on use, so that a plain `identify` starts quickly.
+    from causal_dag.graph.audit import Audit
+    from causal_dag.graph.each import EachIdentification
+    from causal_dag.graph.implications import Implications
 
 AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
 _NOT_FOR_REGRESSION = ("adjust", "effect", "horizon", "explain", "n")
@@ -34,7 +36,7 @@ def identify(
     choice: SetOptions,
     figures: ModelOptions,
     display: DisplayOptions,
-) -> Identification | EachIdentification:
+) -> "Identification | EachIdentification":
     """Find what to adjust for or, where nothing will do, why and what else leads to the effect.
 
     Several treatments are set together, unless ``each`` asks for one answer apiece.
@@ -63,12 +65,14 @@ def identify(
     loaded = as_graph(source)
     if not asked.each:
         return _with_equations(find_adjustment(loaded, asked, choice, display), source, figures)
+    from causal_dag.graph.each import EachIdentification, find_each_adjustment
+
     each = find_each_adjustment(loaded, asked, choice, display)
     return EachIdentification({name: _with_equations(found, source, figures) for name, found in each.items()})
 
 
 @public(positional=("adjust", "treatment", "outcome", "effect"), without=("level",), variant="regression")
-def check(graph: GraphSource, options: CheckOptions, figures: ModelOptions) -> Check | Audit:
+def check(graph: GraphSource, options: CheckOptions, figures: ModelOptions) -> "Check | Audit":
     """Judge a list of controls or, with ``regression``, every coefficient of one regression.
 
     Parameters
@@ -100,11 +104,13 @@ def check(graph: GraphSource, options: CheckOptions, figures: ModelOptions) -> C
             f"{flag('regression')} takes no {listing(map(flag, _NOT_FOR_REGRESSION), 'or')}.",
             f"List all regressors, with any lags, under {flag('regression')}.",
         )
+    from causal_dag.graph.audit import audit
+
     return audit(loaded, options, options.regression)
 
 
 @public()
-def implications(graph: GraphSource, options: ImplicationOptions) -> Implications:
+def implications(graph: GraphSource, options: ImplicationOptions) -> "Implications":
     """List the independences that data can test, and the edges whose direction they cannot.
 
     Parameters
@@ -124,6 +130,8 @@ def implications(graph: GraphSource, options: ImplicationOptions) -> Implication
     >>> [(each.x, each.y, sorted(each.given)) for each in implied.independencies()]
     [('a', 'c', ['b'])]
     """
+    from causal_dag.graph.implications import Implications
+
     return Implications(as_graph(graph), options.most)
 
 

@@ -85,7 +85,8 @@ def effect_formula(dag: Dag, hidden: Set[int], x: Set[int], y: Set[int]) -> Prod
     reaching = projection.ancestors(y, set(order) - x)
     parts = []
     for district in projection.districts(reaching):
-        if (part := projection.c_factor(district)) is None:
+        part = projection.c_factor(district)
+        if part is None:
             return None
         parts.append(part)
     return _summed(_times(parts), reaching - y)

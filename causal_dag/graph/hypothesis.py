@@ -9,7 +9,8 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def read_mark(given: object) -> bool:
-    if (marked := _TRUTH.get(str(given).lower())) is None:
+    marked = _TRUTH.get(str(given).lower())
+    if marked is None:
         raise GraphError(f"'hypothesis' is '{given}', but must be true or false.")
     return marked
 

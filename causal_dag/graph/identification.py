@@ -11,7 +11,6 @@ from causal_dag.errors import OptionError
 from causal_dag.graph.answer import Answer
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.frontdoor import FrontDoor, find_front_door
-from causal_dag.graph.general_id import general_id
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.instruments import Instrument, find_instruments
 from causal_dag.graph.notation import Term, format_terms
@@ -197,6 +196,8 @@ class Identification(Answer):
     def _formula(self) -> Note | None:
         if self.identified or self.include or self.exclude or self.frontdoor or self.nearest_instruments:
             return None
+        from causal_dag.graph.general_id import general_id
+
         return general_id(self.graph, self.question)
 
     @cached_property

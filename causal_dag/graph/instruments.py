@@ -67,8 +67,10 @@ def find_instruments(
     candidates = (
         linked - criterion.banned - exclude - _always_connected(criterion, window.unmeasured | exclude)
     )
-    for node in sorted(candidates, key=lambda node: (node not in parents, node not in causes, node))[:tries]:
-        if (controls := instrument_controls(criterion, {node}, exclude=exclude)) is not None:
+    nearest_first = sorted(candidates, key=lambda node: (node not in parents, node not in causes, node))
+    for node in nearest_first[:tries]:
+        controls = instrument_controls(criterion, {node}, exclude=exclude)
+        if controls is not None:
             yield Instrument(str(window.label(node)), window.names(controls))
 
 

@@ -9,8 +9,10 @@ Network = list[dict[int, int]]
 
 def source_side(residual: Network, source: int, sink: int) -> Container[int]:
     """The nodes before the minimum cut that is closest to ``source``. This uses ``residual`` up."""
-    while sink in (levels := _levels(residual, source, sink)):
+    levels = _levels(residual, source, sink)
+    while sink in levels:
         _send_blocking_flow(residual, levels, source, sink)
+        levels = _levels(residual, source, sink)
     return levels
 
 

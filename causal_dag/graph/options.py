@@ -118,7 +118,7 @@ class ModelOptions(LevelOption):
 
 @dataclass(frozen=True, kw_only=True)
 class CheckOptions(QuestionOptions):
-    section = "Controls"
+    section = "What to judge"
 
     adjust: NameList | None = option(Terms(), "Your controls.", default_text="none")
     regression: NameList | None = option(

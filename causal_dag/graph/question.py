@@ -61,8 +61,10 @@ def ask(
         raise unnamed_error("outcome" if terms else "treatment")
     if any(term.name == outcome for term in terms):
         raise GraphError(f"'{outcome}' is both the treatment and the outcome.")
-    texts = [item for item in treatment if isinstance(item, str) and item not in graph.positions]
-    spelt_out = {term.name for term in terms if term.lag or any(f"{term.name}[t]" in text for text in texts)}
+    spelt_out = {term.name for term in terms if term.lag}
+    for item in treatment:  # A bare x and x[t] are one term, but only the first stands for a window.
+        if isinstance(item, str) and item not in graph.positions:
+            spelt_out.update(term.name for term in terms if f"{term.name}[t]" in item)
     if horizon is not None:
         if not isinstance(horizon, int) or horizon < 0:
             raise OptionError(
@@ -72,9 +74,10 @@ def ask(
             raise OptionError("The treatment has lags, and a horizon is given too.", "Give one or the other.")
         require_lag_in_limit(horizon)
     window = set(terms)
-    for name in {term.name for term in terms} - spelt_out:
-        reach = longest_delay(graph, name, outcome, effect) if horizon is None else horizon
-        window.update(Term(name, lag) for lag in range(reach + 1))
+    for name, _ in terms:
+        if name not in spelt_out:
+            reach = longest_delay(graph, name, outcome, effect) if horizon is None else horizon
+            window.update(Term(name, lag) for lag in range(1, reach + 1))
     return Question(
         tuple(sorted(window)), outcome, effect, same_period_only=horizon == 0 and graph.max_lag > 0
     )

@@ -19,7 +19,8 @@ def flows(edges, adjust=(), effect="total", **settings):
 
 def listed_paths(network, x, y, given):
     """The edges of open causal paths and of all open paths, by listing every path."""
-    causal, opened = set(), set()
+    causal = set()
+    opened = set()
     for path in nx.all_simple_paths(network.to_undirected(), x, y):
         if all(
             ({node} | nx.descendants(network, node)) & given
@@ -35,7 +36,8 @@ def listed_paths(network, x, y, given):
 
 def test_agrees_with_listing_every_path():
     rng = random.Random(1)
-    cases, exact = 600, 0
+    cases = 600
+    exact = 0
     for _ in range(cases):
         names = list("abcdefg")
         edges = [pair for pair in combinations(names, 2) if rng.random() < 0.35]

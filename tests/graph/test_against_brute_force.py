@@ -26,7 +26,9 @@ def test_d_separation():
         for _ in range(8):
             nodes = rng.sample(graph.nodes, rng.randint(3, 7))
             split = rng.randint(1, 2)
-            x, y, given = nodes[:split], nodes[split], nodes[split + 1 :]
+            x = nodes[:split]
+            y = nodes[split]
+            given = nodes[split + 1 :]
             assert graph.is_d_separated(x, y, given) == all(truth.separated(a, y, given) for a in x)
 
 
@@ -75,7 +77,8 @@ def test_include_exclude_smallest_and_cheapest():
         graph = plain.replace(nodes={name: {"cost": value} for name, value in cost.items()})
         pool = sorted(candidates(graph))
         rng.shuffle(pool)
-        include, exclude = set(pool[: seed % 2]), set(pool[1 : 1 + seed // 2 % 2])
+        include = set(pool[: seed % 2])
+        exclude = set(pool[1 : 1 + seed // 2 % 2])
         valid = [s for s in ByPaths(graph).valid_sets() if include <= s and not exclude & s]
         found = cd.identify(graph, include=include, exclude=exclude)
         assert sorted(map(sorted, found.minimal_sets())) == minimal(valid)
@@ -138,7 +141,8 @@ def test_latent_nodes_to_measure():
 
 def test_paths_come_shortest_first_with_the_right_status():
     for graph in graphs(120, size=6):
-        truth, found = ByPaths(graph), cd.identify(graph)
+        truth = ByPaths(graph)
+        found = cd.identify(graph)
         given = set(found.recommended or ())
 
         def named(path):
@@ -158,21 +162,25 @@ def test_paths_come_shortest_first_with_the_right_status():
 
 def test_roles_and_what_adding_a_node_does():
     for graph in graphs(200):
-        truth, found = ByPaths(graph), cd.identify(graph)
+        truth = ByPaths(graph)
+        found = cd.identify(graph)
         if not truth.causal:
             continue
         roles = {each.node: each for each in found.roles}
         mediators = {node for path in truth.causal for node in path[1:-1]}
         on_back_door = {node for path in truth.biasing if truth.is_open(path, set()) for node in path[1:-1]}
         colliders = set().union(*map(truth.colliders, truth.biasing))
-        model, x, y = Linear(truth.dag), graph.treatment, graph.outcome
+        model = Linear(truth.dag)
+        x = graph.treatment
+        y = graph.outcome
         for name, each in roles.items():
             assert (each.role == "mediator") == (name in mediators)
             assert (each.role == "confounder") == (name in on_back_door - mediators), (graph, name)
             assert each.role != "collider" or name in colliders
             if not found.identified or name in graph.latent:
                 continue
-            with_it, without = found.recommended | {name}, found.recommended - {name}
+            with_it = found.recommended | {name}
+            without = found.recommended - {name}
             assert each.adjusting.startswith("harms") == (not truth.valid(with_it))
             assert ("needed" in each.adjusting) == (not truth.valid(without))
             gain = model.variance(x, y, without) - model.variance(x, y, with_it)
@@ -183,7 +191,9 @@ def test_roles_and_what_adding_a_node_does():
 
 def test_direct_effect_sets_give_the_edge_weight():
     for graph in graphs(150):
-        model, x, y = Linear(digraph(graph)), graph.treatment, graph.outcome
+        model = Linear(digraph(graph))
+        x = graph.treatment
+        y = graph.outcome
         found = cd.identify(graph, effect="direct")
         if not model.weights[model.at[y], model.at[x]]:
             continue
@@ -197,11 +207,13 @@ def test_direct_effect_sets_give_the_edge_weight():
 
 def test_regression_audit():
     for graph in graphs(120, size=6):
-        regressors, y = sorted(set(graph.nodes) - graph.latent - {graph.outcome})[:4], graph.outcome
+        regressors = sorted(set(graph.nodes) - graph.latent - {graph.outcome})[:4]
+        y = graph.outcome
         model = Linear(digraph(graph))
         audited = cd.check(graph, regression=regressors).coefficients
         for name, value in zip(regressors, model.coefficients(regressors, y, []), strict=True):
-            total, direct = model.effect([name], y)[0], model.weights[model.at[y], model.at[name]]
+            total = model.effect([name], y)[0]
+            direct = model.weights[model.at[y], model.at[name]]
             expected = (
                 "total" if np.isclose(value, total) else "direct" if np.isclose(value, direct) else "biased"
             )
@@ -211,7 +223,9 @@ def test_regression_audit():
 def test_instruments_are_right_and_none_is_missed():
     total = 0
     for graph in graphs(200):
-        truth, x, y = ByPaths(graph), graph.treatment, graph.outcome
+        truth = ByPaths(graph)
+        x = graph.treatment
+        y = graph.outcome
         model = Linear(truth.dag)
         ours = {each.name: each.given for each in cd.identify(graph).instruments()}
         assert all(model.instrument_works(name, x, y, given) for name, given in ours.items())
@@ -226,13 +240,16 @@ def test_instruments_are_right_and_none_is_missed():
 def test_front_doors_are_right_and_no_classical_one_is_missed():
     total = 0
     for plain in graphs(500, size=6):
-        x, y = plain.treatment, plain.outcome
+        x = plain.treatment
+        y = plain.outcome
         edges = [edge for edge in plain.edges if {edge.source, edge.target} != {x, y}]
         graph = plain.replace(edges=[*edges, f"{x} <-> {y}"])
-        truth, door = ByPaths(graph), cd.identify(graph).frontdoor
+        truth = ByPaths(graph)
+        door = cd.identify(graph).frontdoor
         if door:
             total += 1
-            model, mediators = Linear(truth.dag), sorted(door.mediators)
+            model = Linear(truth.dag)
+            mediators = sorted(door.mediators)
             first = [model.coefficients([x], m, door.given)[0] for m in mediators]
             assert first @ model.coefficients(mediators, y, [x, *door.given]) == pytest.approx(
                 model.effect([x], y)[0]
@@ -256,7 +273,8 @@ def test_front_doors_are_right_and_no_classical_one_is_missed():
 
 def test_independencies_are_true_minimal_and_cover_every_separable_pair():
     for graph in graphs(60, size=6):
-        truth, measured = ByPaths(graph), set(graph.nodes) - graph.latent
+        truth = ByPaths(graph)
+        measured = set(graph.nodes) - graph.latent
         listed = {frozenset([each.x, each.y]): each.given for each in cd.implications(graph).independencies()}
         for pair in combinations(sorted(measured), 2):
             separators = [s for s in subsets(measured - set(pair)) if truth.separated(*pair, s)]

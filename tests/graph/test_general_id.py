@@ -70,7 +70,8 @@ def test_formulas_equal_the_intervention_in_random_binary_models():
         graph = cd.Graph(
             edges, nodes=names, treatment=treatment, outcome="f", latent="a" * int(rng.integers(2))
         )
-        window, x = graph.window(), {graph.positions[name] for name in treatment}
+        window = graph.window()
+        x = {graph.positions[name] for name in treatment}
         formula = effect_formula(window.dag, window.unmeasured, x, {5})
         adjustable = cd.identify(graph).identified
         if formula is None:
@@ -78,11 +79,13 @@ def test_formulas_equal_the_intervention_in_random_binary_models():
             continue
         beyond_adjustment += not adjustable
         size = len(window.dag)
-        joint, intervened = np.ones([2] * size), np.ones([2] * size)
+        joint = np.ones([2] * size)
+        intervened = np.ones([2] * size)
         for node, parents in enumerate(window.dag.parents):
             table = rng.uniform(0.05, 1, [2 if k == node or k in parents else 1 for k in range(size)])
             table /= table.sum(node, keepdims=True)
-            joint, intervened = joint * table, intervened * (1 if node in x else table)
+            joint = joint * table
+            intervened = intervened * (1 if node in x else table)
         truth = intervened.sum(tuple(set(range(size)) - x - {5}), keepdims=True)
         assert np.allclose(evaluate(formula, joint), truth)
         assert window.names(set().union(*(factor.free for factor in formula))).isdisjoint(graph.latent)

@@ -38,7 +38,8 @@ def long_model(graph, periods):
     for edge in graph.edges:
         weight = rng.uniform(0.3, 0.55) * rng.choice([-1, 1])
         for lag in range(periods - edge.lag):
-            source, target = (edge.source, lag + edge.lag), (edge.target, lag)
+            source = (edge.source, lag + edge.lag)
+            target = (edge.target, lag)
             links = [((edge, lag), source), ((edge, lag), target)] if edge.bidirected else [(source, target)]
             dag.add_edges_from(links, weight=weight)
     return Linear(dag, weight=lambda a, b: dag.edges[a, b]["weight"])
@@ -47,7 +48,8 @@ def long_model(graph, periods):
 def test_every_set_called_valid_is_unbiased_over_a_long_history():
     valid = missed = invalid = 0
     for seed in range(150):
-        graph, rng = random_lagged_graph(seed), random.Random(seed)
+        graph = random_lagged_graph(seed)
+        rng = random.Random(seed)
         model = long_model(graph, 70)
         for horizon in (None, 0):
             found = cd.identify(graph, horizon=horizon)

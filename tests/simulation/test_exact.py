@@ -16,7 +16,8 @@ def model_of(**equations):
 
 
 def random_model(seed, lagged):
-    rng, names = random.Random(seed), ["a", "b", "x", "c", "y", "d"]
+    rng = random.Random(seed)
+    names = ["a", "b", "x", "c", "y", "d"]
     parts = {name: [rng.choice(NOISES + ["ar1(0.6)"] * 2 * lagged)] for name in names}
     for cause, effect in combinations(names, 2):
         if rng.random() < 0.55:
@@ -41,7 +42,9 @@ def test_the_naive_limit_of_paid_search(run, root):
 @pytest.mark.parametrize("seed", range(8))
 def test_limits_and_errors_agree_with_simulation(seed, lagged):
     model, adjust = random_model(seed, lagged)
-    horizon, n, replications = int(lagged), 1500, 600
+    horizon = int(lagged)
+    n = 1500
+    replications = 600
     exact = cd.check(model, adjust, horizon=horizon, n=n).exact
     estimator = {"method": "regression", "adjust": adjust, "horizon": horizon}
     study = cd.run_study(
