@@ -1,10 +1,12 @@
-"""``estimate --each``: every treatment's own effect, from one reading of the table."""
+"""Every treatment's own effect, from one reading of the table."""
 
 from dataclasses import dataclass, replace
 from functools import partial
 
 from causal_dag.api.carry_over import with_fitted_reach
-from causal_dag.api.estimation import available_controls, estimate_table, open_for, read_for
+from causal_dag.api.table_estimation import available_controls, estimate_table, open_for, read_for
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedError, OptionError
 from causal_dag.estimators.channels import ChannelEffect, EachEstimate
 from causal_dag.estimators.controls import Controls
@@ -16,9 +18,10 @@ from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import Question, ask
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.reading import OpenTable, ReadOptions
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import OpenTable
 
-_NOTHING = IntervalEstimate(0.0, 0.0, (0.0, 0.0))
+_NO_EFFECT = IntervalEstimate(0.0, 0.0, (0.0, 0.0))
 
 
 @dataclass(frozen=True)
@@ -28,75 +31,91 @@ class _Job:
 
 
 def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading: ReadOptions) -> EachEstimate:
-    if options.adjust is not None:
-        raise OptionError(
-            "--each gives every treatment its own controls, so it takes no --adjust.",
-            "Steer the choice with --include and --exclude, or judge one list with 'check --regression'.",
-        )
+    """A treatment that cannot be estimated gets a reason, and stops no other."""
+    _refuse_other_options(options, reading)
     graph = graph.for_outcome(options.outcome)
     outcome = ask(graph, options.treatment, options.outcome, options.effect, options.horizon).outcome
     table = open_for(graph, data, reading)
     treatments = each_treatment(graph, options.treatment)
     graph, _ = with_fitted_reach(graph, options, partial(estimate_table, table=table, data=None))
-    each = {}
+    channels = {}
     totals = {}
-    directs = {}
     for name, terms in treatments.items():
         own = replace(options, treatment=tuple(terms))
         try:
-            totals[name] = job = _Job(own, available_controls(graph, table, own))
+            totals[name] = _Job(own, available_controls(graph, table, own))
         except (NotIdentifiedError, InvalidAdjustmentError) as error:
-            each[name] = ChannelEffect(name, reason=str(error), identified=False)
-        else:
-            directs[name] = _direct_job(graph, table, job)
-    if jobs := [job for job in (*totals.values(), *directs.values()) if isinstance(job, _Job)]:
+            reason = Note("estimates.refused", message=str(error))
+            channels[name] = ChannelEffect(name, coded_reason=reason, identified=False)
+    directs = {name: _direct_job(graph, table, job) for name, job in totals.items()}
+    if totals:
+        jobs = [job for job in (*totals.values(), *directs.values()) if isinstance(job, _Job)]
         dataset = read_for(graph, table, *(job.controls for job in jobs))
-        each |= {name: _channel(graph, table, dataset, name, totals[name], directs[name]) for name in totals}
-    return EachEstimate(graph, outcome, options.effect, {name: each[name] for name in treatments})
+        for name, job in totals.items():
+            channels[name] = _channel(graph, table, dataset, name, job, directs[name])
+    in_order = {name: channels[name] for name in treatments}
+    return EachEstimate(graph, outcome, options.effect, in_order, options.level)
 
 
-def _share_that_is_direct(graph: Graph, question: Question) -> bool | None:
-    """True or False where the graph says that all or none of the effect is direct, and None otherwise."""
-    total, direct = (Criterion(graph, replace(question, effect=effect)) for effect in ("total", "direct"))
-    return True if total.causal <= total.y else None if direct.carriers else False
+def _refuse_other_options(options: EstimateOptions, reading: ReadOptions) -> None:
+    if reading.control or reading.treated or reading.drop_mixed:
+        raise OptionError(
+            f"{flag('each')} is for numeric treatments, and takes no {flag('control')}, {flag('treated')} or "
+            f"{flag('drop_mixed')}.",
+            f"Leave out {flag('each')}, and name one {flag('treatment')}: each of its arms gets an effect.",
+        )
+    if options.adjust is not None:
+        raise OptionError(
+            f"{flag('each')} gives every treatment its own controls, so it takes no {flag('adjust')}.",
+            f"Steer the choice with {flag('include')} and {flag('exclude')}, or judge one list with 'check' "
+            f"and {flag('regression')}.",
+        )
 
 
-def _direct_job(graph: Graph, table: OpenTable, total: _Job) -> _Job | str | None:
+def _is_all_direct(graph: Graph, question: Question) -> bool:
+    total = Criterion(graph, question)
+    return total.causal <= total.y
+
+
+def _direct_job(graph: Graph, table: OpenTable, total: _Job) -> _Job | Note | None:
     """The fit that splits a total effect, or why there is none. None where no fit is called for."""
     question = total.controls.question
-    if question.effect == "direct" or _share_that_is_direct(graph, question) is not None:
+    if question.effect == "direct" or _is_all_direct(graph, question):
+        return None
+    if not Criterion(graph, replace(question, effect="direct")).carriers:
         return None
     horizon = None if question.horizon else 0
     options = replace(total.options, treatment=question.treatment, horizon=horizon, effect="direct")
     try:
         controls = available_controls(graph, table, options)
     except (NotIdentifiedError, InvalidAdjustmentError):
-        return "The direct effect is not identified; 'identify --effect direct' shows why."
+        return Note("estimates.direct_effect_not_identified")
     if lacking := [node for node in controls.variables if not table.has(node)]:
-        return f"The direct effect needs a column for '{lacking[0]}'."
+        return Note("estimates.direct_effect_lacks_column", name=lacking[0])
     return _Job(options, controls)
 
 
 def _channel(
-    graph: Graph, table: OpenTable, dataset: Dataset, name: str, total: _Job, direct: _Job | str | None
+    graph: Graph, table: OpenTable, dataset: Dataset, name: str, total: _Job, direct: _Job | Note | None
 ) -> ChannelEffect:
     try:
-        channel = ChannelEffect(name, fit := estimate_table(graph, table, total.options, None, dataset))
+        fit = estimate_table(graph, table, total.options, None, dataset)
     except DataError as error:
-        return ChannelEffect(name, reason=str(error))
-    if direct is None and total.options.effect == "direct":
-        return channel
-    if direct is None and _share_that_is_direct(graph, fit.plan.question):
-        return replace(channel, direct=channel.effect, indirect=_NOTHING)
+        return ChannelEffect(name, coded_reason=Note("estimates.refused", message=str(error)))
+    if total.options.effect == "direct":
+        return ChannelEffect(name, fit)
+    if direct is None and _is_all_direct(graph, fit.plan.question):
+        return ChannelEffect(name, fit, direct=fit.effect, indirect=_NO_EFFECT)
     if direct is None:
-        return replace(channel, direct=_NOTHING, indirect=channel.effect)
-    if isinstance(direct, str):
-        return replace(channel, reason=direct)
+        return ChannelEffect(name, fit, direct=_NO_EFFECT, indirect=fit.effect)
+    if isinstance(direct, Note):
+        return ChannelEffect(name, fit, coded_reason=direct)
     try:
         held = estimate_table(graph, table, direct.options, None, dataset)
     except DataError as error:
-        return replace(channel, reason=f"The direct effect cannot be estimated. {error.cause}")
-    part = IntervalEstimate(held.value, held.std_error, held.interval)
-    return replace(
-        channel, direct=part, indirect=indirect_effect(fit, held), direct_adjustment=held.adjustment
+        return ChannelEffect(
+            name, fit, coded_reason=Note("estimates.direct_effect_failed", cause=error.cause)
+        )
+    return ChannelEffect(
+        name, fit, direct=held.effect, indirect=indirect_effect(fit, held), direct_adjustment=held.adjustment
     )

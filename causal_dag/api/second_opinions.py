@@ -9,7 +9,7 @@ from causal_dag.errors import DataError
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import Question
-from causal_dag.interop.crosscheck import crosscheck, opinions_fields, opinions_table
+from causal_dag.interop.crosscheck import crosscheck
 from causal_dag.tables.reading import OpenTable
 
 
@@ -26,6 +26,7 @@ def node_frame(graph: Graph, question: Question, table: OpenTable, nodes: Set[st
 
 
 def with_second_opinions(fit: Estimate, table: OpenTable) -> Estimate:
+    """The other libraries get every measured node, and choose their own controls."""
     graph = fit.plan.graph
     question = fit.plan.question
     measured = {
@@ -37,10 +38,4 @@ def with_second_opinions(fit: Estimate, table: OpenTable) -> Estimate:
         frame = node_frame(graph, question, table, measured)
     except DataError:  # A column that our estimate did not need cannot be read, so the others go without it.
         frame = node_frame(graph, question, table, measured.intersection(fit.plan.variables))
-    opinions = crosscheck(graph, question, frame)
-    account = replace(
-        fit.account,
-        tables=(*fit.account.tables, opinions_table(opinions)),
-        fields={**fit.account.fields, "crosscheck": opinions_fields(opinions)},
-    )
-    return replace(fit, account=account)
+    return replace(fit, second_opinions=crosscheck(graph, question, frame))

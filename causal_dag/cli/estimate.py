@@ -7,9 +7,12 @@ from causal_dag.cli.flags import Command, flags_of
 from causal_dag.cli.outputs import check_outputs, save_plot, save_table
 from causal_dag.cli.shared import output_options, show
 from causal_dag.errors import OptionError
+from causal_dag.estimators.methods import METHODS
+
+_METHODS = "\b\nMethods:\n" + "\n".join(f"{name:22}{method.summary}" for name, method in METHODS.items())
 
 
-@click.command("estimate", cls=Command)
+@click.command("estimate", cls=Command, epilog=_METHODS)
 @click.argument("graph")
 @click.argument("data")
 @flags_of(estimate)
@@ -22,7 +25,8 @@ def command(graph: str, data: str, as_json: bool, report: str | None, plot: str 
 
     GRAPH is a graph or model file, which chooses the controls. DATA is a table.
     """
-    tables = {name: path for name in ("weights", "pairs") if (path := given.pop(name)) is not None}
+    paths = {name: given.pop(name) for name in ("weights", "pairs")}
+    tables = {name: path for name, path in paths.items() if path is not None}
     check_outputs(graph, [data, given["forbid"]], plot=plot, report=report, tables=tables.values())
     if tables and given["each"]:
         raise OptionError("--weights and --pairs save one treatment's.", "Leave out --each.")

@@ -1,11 +1,17 @@
-"""The columns that stand for a calendar node, built from dates or from a count of periods."""
+"""The columns that stand for a calendar node, built from dates or from a count of periods.
+
+A trend is the period's number, a weekly cycle is six indicators, and a yearly cycle is the Fourier terms
+sin(2πkt) and cos(2πkt), with t in years.
+"""
 
 import numpy as np
 
+from causal_dag.core.notes import Note
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
 
-HARMONICS = 3
+HARMONICS = 3  # A convention for a smooth season. `auto` adds higher ones where the data call for them.
+_A_MONDAY = np.datetime64("2000-01-03")
 _DAYS_IN_A_YEAR = 365.25
 _PERIODS_IN_A_YEAR = {"day": _DAYS_IN_A_YEAR, "month": 12, "quarter": 4, "year": 1}
 _WEEKS_IN_A_YEAR = 52
@@ -22,7 +28,7 @@ def calendar_columns(
     days = None
     if dataset.dates is not None:
         days = np.zeros(len(periods))
-        days[dataset.period] = (dataset.dates - np.datetime64("2000-01-03")) / np.timedelta64(1, "D")
+        days[dataset.period] = (dataset.dates - _A_MONDAY) / np.timedelta64(1, "D")
     if kind == "weekly":
         weekday = np.floor(periods if days is None else days) % 7
         return {f"[day {day + 1}]": (weekday == day).astype(float) for day in range(1, 7)}
@@ -37,9 +43,10 @@ def calendar_columns(
     }
 
 
-def calendar_note(name: str, kind: str, dataset: Dataset) -> str | None:
+def calendar_note(name: str, kind: str, dataset: Dataset) -> Note | None:
     """What had to be assumed for want of dates."""
     if kind == "trend" or dataset.dates is not None or dataset.spacing in _PERIODS_IN_A_YEAR:
         return None
-    cycle = f"{_WEEKS_IN_A_YEAR} periods a year" if kind == "yearly" else "7 periods a week"
-    return f"The time column holds no dates, so {name} assumes {cycle}."
+    if kind == "yearly":
+        return Note("estimates.assumed_calendar", name=name, cycle="year", periods=_WEEKS_IN_A_YEAR)
+    return Note("estimates.assumed_calendar", name=name, cycle="week", periods=7)

@@ -1,23 +1,30 @@
 """Which controls to use: the graph's choice or the user's own list, and the lags that may join them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any
 
 from causal_dag.core.notes import Note
-from causal_dag.errors import InvalidAdjustmentError, NotIdentifiedError
-from causal_dag.estimators.instruments.routes import ROUTES, Route, choose_route
+from causal_dag.core.spelling import flag
+from causal_dag.errors import NotIdentifiedError
+from causal_dag.estimators.instruments.routes import Route, choose_route, invalid_choice
+from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.checking import check
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, identify
 from causal_dag.graph.notation import Term, name_list
+from causal_dag.graph.options import NameList
 from causal_dag.graph.question import Question
+
+_MOST_INSTRUMENTS_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Controls:
+    """The controls for a question, and whether the graph vouches for them."""
+
     question: Question
     terms: tuple[Term, ...]
     variables: tuple[str, ...]  # The nodes whose columns are needed. Calendar nodes need none.
@@ -29,40 +36,13 @@ class Controls:
 @lru_cache(maxsize=256)
 def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[str] = frozenset()) -> Controls:
     """``absent`` nodes have no column, and are avoided where the choice is ours."""
-    if options.method in ROUTES:
-        route = choose_route(graph, options, absent)
+    if kind := METHODS[options.method].route:
+        route = choose_route(graph, options, kind, absent)
         both = _controls(graph, route.question, (*route.controls, *route.terms), route.valid, route.notes)
         return replace(both, terms=tuple(term for term in both.terms if term not in route.terms), route=route)
-    asked = options.treatment, options.outcome, options.effect
     if options.adjust is None:
-        exclude = [term for term in graph.terms(options.exclude) if term.name not in absent]
-        found = identify(
-            graph,
-            *asked,
-            horizon=options.horizon,
-            include=options.include,
-            exclude=(*exclude, *sorted(absent)),
-            prefer=options.prefer,
-        )
-        if found.recommended_nodes is None:
-            raise _not_identified(found)
-        terms = tuple(map(found.criterion.window.term, found.recommended_nodes))
-        return _controls(graph, found.question, terms, True, found.notes)
-    checked = check(graph, options.adjust, *asked, horizon=options.horizon)
-    question = checked.question
-    notes = checked.notes
-    if not checked.valid:
-        # A variable cannot be its own control, even in a regression that is meant to be wrong.
-        is_circular = not {*question.treatment, Term(question.outcome)}.isdisjoint(checked.terms)
-        why = " ".join(checked.reasons)
-        if is_circular or not options.allow_biased:
-            raise InvalidAdjustmentError(
-                f"Adjusting for {name_list(sorted(checked.adjustment)) or 'nothing'} does not give the "
-                f"{question}. {why}",
-                checked.advice + ("" if is_circular else " --allow-biased fits it all the same."),
-            )
-        notes = (Note("estimates.biased", reasons=(*checked.reasons, checked.advice)), *notes)
-    return _controls(graph, question, checked.terms, checked.valid, notes)
+        return _recommended(graph, options, absent)
+    return _checked(graph, options, options.adjust)
 
 
 def added_lags(graph: Graph, controls: Controls, lags: int) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
@@ -105,32 +85,69 @@ def also_fits_previous_outcome(graph: Graph, question: Question, controls: tuple
     return not leads_back and criterion.is_valid(criterion.window.nodes(controls))
 
 
+def _recommended(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
+    exclude = [term for term in graph.terms(options.exclude) if term.name not in absent]
+    found = identify(
+        graph,
+        options.treatment,
+        options.outcome,
+        options.effect,
+        horizon=options.horizon,
+        include=options.include,
+        exclude=(*exclude, *sorted(absent)),
+        prefer=options.prefer,
+    )
+    if found.recommended_nodes is None:
+        raise _not_identified(found)
+    terms = tuple(map(found.criterion.window.term, found.recommended_nodes))
+    return _controls(graph, found.question, terms, True, found.coded_notes)
+
+
+def _checked(graph: Graph, options: EstimateOptions, adjust: NameList) -> Controls:
+    checked = check(
+        graph, adjust, options.treatment, options.outcome, options.effect, horizon=options.horizon
+    )
+    question = checked.question
+    notes = checked.coded_notes
+    if not checked.valid:
+        # A variable cannot be its own control, even in a regression that is meant to be wrong.
+        can_fit = {*question.treatment, Term(question.outcome)}.isdisjoint(checked.terms)
+        controls = name_list(sorted(checked.adjustment)) or "nothing"
+        if not (can_fit and options.allow_biased):
+            cause = " ".join([f"Adjusting for {controls} does not give the {question}.", *checked.reasons])
+            raise invalid_choice(cause, checked.advice, can_fit)
+        notes = (Note("estimates.biased", reasons=(*checked.coded_reasons, checked.coded_advice)), *notes)
+    return _controls(graph, question, checked.terms, checked.valid, notes)
+
+
 def _controls(
-    graph: Graph, question: Question, terms: tuple[Term, ...], valid: bool, notes: tuple[Any, ...]
+    graph: Graph, question: Question, terms: tuple[Term, ...], valid: bool, notes: tuple[Note, ...]
 ) -> Controls:
     calendar = graph.calendar_nodes
     kept = {Term(name, 0 if name in calendar else lag) for name, lag in terms if name not in graph.selected}
-    names = {*question.treatment_names, question.outcome} | {term.name for term in kept} - calendar
+    names = {*question.treatment_names, question.outcome} | ({term.name for term in kept} - calendar)
     return Controls(question, tuple(sorted(kept)), tuple(sorted(names)), valid, notes)
 
 
 def _not_identified(found: Identification) -> NotIdentifiedError:
-    routes = []
+    repairs = []
     if found.same_period:
-        routes.append("The same-period effect is identified: give --horizon 0.")
-    for asked, flag in ((found, ""), (found.within_period, " --horizon 0")):
-        what = "the same-period effect" if flag else "it"
-        if asked and (instruments := [each.name for each in asked.nearest_instruments[:5]]):
-            routes.append(
-                f"An instrument gives {what} ({name_list(instruments, 'or')}): use --method iv{flag}."
-            )
-        if asked and asked.frontdoor:
-            routes.append(f"A front door gives {what}: use --method frontdoor{flag}.")
+        repairs.append(f"The same-period effect is identified: give {flag('horizon', 0)}.")
+    repairs += _other_routes(found, "it", "")
+    if found.within_period:
+        repairs += _other_routes(found.within_period, "the same-period effect", f" {flag('horizon', 0)}")
     if found.latent_to_measure:
-        routes.append(
-            f"Measuring {name_list(sorted(found.latent_to_measure[0]))} would make adjustment work."
-        )
+        latent = name_list(sorted(found.latent_to_measure[0]))
+        repairs.append(f"Measuring {latent} would make adjustment work.")
     return NotIdentifiedError(
         " ".join([f"No set of controls gives the {found.question}.", *found.reasons]),
-        " ".join(routes) or "No instrument or front door was found either.",
+        " ".join(repairs) or "No instrument or front door was found either.",
     )
+
+
+def _other_routes(found: Identification, effect: str, also: str) -> Iterator[str]:
+    if instruments := [each.name for each in found.nearest_instruments[:_MOST_INSTRUMENTS_NAMED]]:
+        names = name_list(instruments, "or")
+        yield f"An instrument gives {effect} ({names}): use {flag('method', 'iv')}{also}."
+    if found.frontdoor:
+        yield f"A front door gives {effect}: use {flag('method', 'frontdoor')}{also}."

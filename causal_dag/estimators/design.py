@@ -5,16 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.rows import Rows
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.tables.dataset import Dataset
 
-_FEWEST_SPARE_ROWS = 2
+_FEWEST_SPARE_ROWS = 2  # A judgement: one residual is too little for an interval.
 
 
 class Design(Rows):
@@ -46,9 +47,8 @@ class Design(Rows):
     @cached_property
     def width(self) -> int:
         """How many columns the controls and the treatment make."""
-        return sum(len(self.feature(self.dataset, term).names) for term in self.controls) + len(
-            self.treatment
-        )
+        controls = self.features(self.dataset, self.controls)
+        return sum(len(feature.names) for feature in controls) + len(self.treatment)
 
     @property
     def spare_rows(self) -> int:
@@ -88,7 +88,7 @@ class Design(Rows):
                 + (f" (after {lost:,} without the history that lags need)" if lost else "")
                 + f" cannot give {counted(self.rows - self.spare_rows, 'coefficient')} and an interval.",
                 f"It takes at least {self.rows - self.spare_rows + _FEWEST_SPARE_ROWS:,}. Add data, or use "
-                "fewer controls (--prefer smallest) or lags.",
+                f"fewer controls ({flag('prefer', 'smallest')}) or lags.",
             )
 
     def matrix(self, chunk: Dataset, extra: Sequence[Feature] = ()) -> Matrix:
@@ -98,15 +98,21 @@ class Design(Rows):
 
     def contrasts(self, explain: bool) -> tuple[list[str], Floats]:
         """Sums of the treatment's coefficients: the whole effect, then, to explain it, its labelled parts."""
-        names, lags = map(np.array, zip(*self.treatment, strict=True))
+        parts = self._parts() if explain and len(self.treatment) > 1 else {}
+        return list(parts), np.array([np.ones(len(self.treatment)), *parts.values()])
+
+    def _parts(self) -> dict[str, Mask]:
+        """The terms of each of several treatments, and the same-period term of each that has lags."""
+        names = np.array([term.name for term in self.treatment])
+        is_current = np.array([term.lag == 0 for term in self.treatment])
         parts = {}
-        for name in self.plan.question.treatment_names if explain and len(names) > 1 else ():
-            is_alone = (own := names == name).all()
-            if not is_alone:
+        for name in self.plan.question.treatment_names:
+            own = names == name
+            if not own.all():
                 parts[name] = own
-            if own.sum() > 1 and (now := own & (lags == 0)).any():
-                parts["same period" if is_alone else f"{name}, same period"] = now
-        return list(parts), np.array([np.ones(len(names)), *parts.values()])
+            if own.sum() > 1 and (own & is_current).any():
+                parts["same period" if own.all() else f"{name}, same period"] = own & is_current
+        return parts
 
     def _is_the_unit(self, name: str) -> bool:
         """A control that names the units adds nothing to the unit effects."""

@@ -16,12 +16,19 @@ if TYPE_CHECKING:
     from causal_dag.estimators.design import Design
     from causal_dag.numerics.least_squares import Influence
 
-_ROWS_IN_A_CHUNK = 30_000
+_ROWS_IN_A_CHUNK = 30_000  # For speed alone: a few columns of this length fit in a processor's cache.
 
 
 @dataclass(frozen=True)
 class IntervalEstimate:
-    """One figure of a single fit, with its interval."""
+    """One figure of a single fit.
+
+    Attributes
+    ----------
+    value, std_error : float
+    interval : (float, float)
+        At the level of the result that holds it.
+    """
 
     value: float
     std_error: float
@@ -76,7 +83,6 @@ class FitSummary:
     tables: Sequence[Any] = ()
     figures: Sequence[Any] = ()
     fields: Mapping[str, Any] = field(default_factory=dict)
-    interval_text: str | None = None
     response: Any = None
     evidence: Any = None
 
@@ -98,16 +104,22 @@ class Estimates:
     high: Floats
     account: FitSummary | None = None  # Only where the fit was asked to explain itself.
 
+    def noting(self, note: Note) -> "Estimates":
+        """The same, with this note first in any summary."""
+        if self.account is None:
+            return self
+        return replace(self, account=replace(self.account, notes=[note, *self.account.notes]))
+
     def first(self) -> IntervalEstimate:
         return IntervalEstimate(
             float(self.value[0]), float(self.std_error[0]), (float(self.low[0]), float(self.high[0]))
         )
 
 
-def with_intervals(value: Floats, spread: StandardErrors, usable: Mask, level: float) -> list[Estimates]:
+def with_intervals(value: Floats, errors: StandardErrors, usable: Mask, level: float) -> list[Estimates]:
     """One `Estimates` for each column of ``value``, whose shape is (replications, estimates)."""
-    margin = spread.margin(level)
-    figures = np.array([value, spread.std_error, value - margin, value + margin])
+    margin = errors.margin(level)
+    figures = np.array([value, errors.std_error, value - margin, value + margin])
     figures[:, ~(usable & np.isfinite(figures[..., 0]).all(axis=0))] = np.nan
     return [Estimates(*figures[..., position]) for position in range(value.shape[1])]
 
@@ -119,8 +131,9 @@ def by_chunks(
     step = max(rows // max(dataset.rows, 1), 1)
     if dataset.replications <= step:
         return fit(dataset)
-    chunks = [
-        fit(replace(dataset, columns={name: v[start : start + step] for name, v in dataset.columns.items()}))
-        for start in range(0, dataset.replications, step)
-    ]
-    return Estimates(*np.concatenate([(c.value, c.std_error, c.low, c.high) for c in chunks], axis=1))
+    figures = []
+    for start in range(0, dataset.replications, step):
+        columns = {name: values[start : start + step] for name, values in dataset.columns.items()}
+        found = fit(replace(dataset, columns=columns))
+        figures.append((found.value, found.std_error, found.low, found.high))
+    return Estimates(*np.concatenate(figures, axis=1))

@@ -7,17 +7,15 @@ import numpy as np
 from causal_dag.errors import DataError
 from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.estimators.estimates import Estimates
-from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.planning import Plan
 from causal_dag.tables.dataset import Dataset
 
-__all__ = ["Estimates", "fit", "fit_batch"]
-_LEAST_SUM_OF_SQUARES = 1e-280
+_LEAST_SUM_OF_SQUARES = 1e-280  # The smallest float is near 1e-308, and a fit needs some room above it.
 
 
 def fit(plan: Plan, dataset: Dataset, *, explain: bool) -> Estimates:
-    """With ``explain``, for one replication: add the method's account, and raise the cause of a failure."""
-    name = "curves.method" if fits_curves(plan) else METHODS[plan.method].module
+    """With ``explain``, for one replication: add the method's summary, and raise the cause of a failure."""
+    name = "curves.method" if fits_curves(plan) else plan.traits.module
     module = import_module(f"causal_dag.estimators.{name}")
     with np.errstate(all="ignore"):  # Overflow in one replication shows as its NaN.
         if explain:
@@ -36,9 +34,8 @@ def fit_batch(plan: Plan, dataset: Dataset) -> Estimates:
 
 def _require_squarable(plan: Plan, dataset: Dataset) -> None:
     """A column whose squares round to zero would pass for a constant, and be ignored."""
-    for name in sorted(
-        {plan.question.outcome, *(t.name for t in (*plan.question.treatment, *plan.controls))}
-    ):
+    names = {plan.question.outcome, *plan.question.treatment_names, *(term.name for term in plan.controls)}
+    for name in sorted(names):
         values = dataset.columns.get(name, np.ones(1))
         if np.vecdot(values, values).max() < _LEAST_SUM_OF_SQUARES and values.any():
             raise DataError(

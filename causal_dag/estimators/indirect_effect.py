@@ -1,4 +1,8 @@
-"""The indirect effect: what is left of the total effect once the direct one is taken out."""
+"""The indirect effect by the difference method: the total effect less the direct one.
+
+Both come from the same rows, so the variance of the difference is taken from the difference of their
+influence functions, row by row, with the kind of standard error that the two fits used.
+"""
 
 from dataclasses import replace
 
@@ -14,17 +18,16 @@ from causal_dag.numerics.variances import standard_errors
 
 
 def indirect_effect(total: Estimate, direct: Estimate) -> IntervalEstimate:
-    """Both come from one dataset, so their errors move together, and each row's two pulls partly cancel."""
+    """``total`` and ``direct`` are fits to one dataset."""
     assert total.account.influence and direct.account.influence
     design = max(total.account.influence[0], direct.account.influence[0], key=lambda each: each.rows)
-    errors = "ewc" if direct.account.errors == "ewc" else total.account.errors  # It assumes the least.
+    kind = "ewc" if direct.account.errors == "ewc" else str(total.account.errors)  # It assumes the least.
     with np.errstate(all="ignore"):
-        error = standard_errors(
-            errors, difference(_on_rows(total, design), _on_rows(direct, design), errors), design.axes
-        )
+        influence = difference(_on_rows(total, design), _on_rows(direct, design), kind)
+        errors = standard_errors(kind, influence, design.axes)
     value = total.value - direct.value
-    margin = float(error.margin()[0, 0])
-    return IntervalEstimate(value, float(error.std_error[0, 0]), (value - margin, value + margin))
+    margin = float(errors.margin(total.level)[0, 0])
+    return IntervalEstimate(value, float(errors.std_error[0, 0]), (value - margin, value + margin))
 
 
 def _on_rows(fit: Estimate, wider: Design) -> Influence:
@@ -33,7 +36,7 @@ def _on_rows(fit: Estimate, wider: Design) -> Influence:
     design, influence = fit.account.influence
     influence = replace(influence, weights=influence.weights[:, :1])
     # Splines and curves state a larger error than their linear part has, which lends only its correlation.
-    linear = float(standard_errors(fit.account.errors, influence, design.axes).std_error[0, 0])
+    linear = float(standard_errors(str(fit.account.errors), influence, design.axes).std_error[0, 0])
     scale = fit.std_error / linear if linear else 1.0
 
     def padded(values: Floats) -> Floats:
@@ -41,5 +44,9 @@ def _on_rows(fit: Estimate, wider: Design) -> Influence:
         whole[..., design.positions(slice(0, design.rows))] = values
         return whole[..., wider.positions(slice(0, wider.rows))]
 
-    rows = map(padded, (influence.weights * scale, influence.residuals, influence.leverage))
-    return Influence(next(rows), next(rows), next(rows), influence.residual_df)
+    return Influence(
+        weights=padded(influence.weights * scale),
+        residuals=padded(influence.residuals),
+        leverage=padded(influence.leverage),
+        residual_df=influence.residual_df,
+    )

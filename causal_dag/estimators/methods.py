@@ -1,46 +1,205 @@
-"""The table of methods. Each is a module with a function ``fit``, imported only when it is used."""
+"""The table of methods. To add one, write its module and give it an entry in `METHODS`.
+
+The entry holds all that the options, the plan, the help and the reports need to know. The module is imported
+only when the method is used.
+"""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 from causal_dag.core.options.declaration import declared
 from causal_dag.estimators.matching.options import MatchingOptions
 
+RouteKind = Literal["instrument", "front door"]
+
 
 @dataclass(frozen=True)
+class Assumption:
+    """A claim in one sentence, and what it means. A method's may name ``{treatment}`` and ``{outcome}``."""
+
+    claim: str
+    detail: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Method:
-    """``module`` has ``fit(plan, dataset, explain) -> Estimates``; see `fitting.fit`."""
+    """One estimator.
+
+    Attributes
+    ----------
+    module : str
+        The module under ``causal_dag.estimators`` with ``fit(plan, dataset, explain) -> Estimates``.
+    summary : str
+        What it does, for the help, and for a report if the fit gives no description of its own.
+    assumption : Assumption or None
+        What it needs of its model of the controls. Overlap, routes and errors are covered elsewhere.
+    assumption_for_groups : Assumption or None
+        Takes its place when a method that can do either has compared two groups.
+    estimands : tuple of str
+        Whose effect it can give.
+    options : tuple of str
+        The options that it takes, among those that not every method does.
+    default_lags : int
+        The lags that it adds on a time series.
+    route : {"instrument", "front door"} or None
+        How it identifies the effect, if not by adjustment.
+    follows_time : bool
+        Whether its default errors allow for time and units. If not, they are HC3.
+    fits_one_slope : bool
+        Whether it takes the effect to be the same for all rows.
+    has_link : bool
+        Whether it has a link function, and so assumes a form even with no controls.
+    compares_groups : bool
+        Whether it always sets treated rows against untreated ones, with units only as clusters.
+    may_compare_groups : bool
+        Whether it does so where the data suit that.
+    is_matching : bool
+        Whether it compares each row with its matches.
+    models_outcome : bool
+        Whether, when it compares groups, a model of the outcome makes up for any imbalance.
+    """
 
     module: str
-    default_lags: int = 0  # Lags to add on a time series.
-    follows_time: bool = True  # Whether its default errors allow for time and units. If not, they are HC3.
+    summary: str
+    assumption: Assumption | None = None
+    assumption_for_groups: Assumption | None = None
     estimands: tuple[str, ...] = ("ate",)
-    options: tuple[str, ...] = ()  # Those that it takes, among the ones that not every method does.
-    compares_groups: bool = False  # Treated rows against untreated ones, with units only as clusters.
+    options: tuple[str, ...] = ()
+    default_lags: int = 0
+    route: RouteKind | None = None
+    follows_time: bool = True
+    fits_one_slope: bool = False
+    has_link: bool = False
+    compares_groups: bool = False
+    may_compare_groups: bool = False
+    is_matching: bool = False
+    models_outcome: bool = False
 
 
-def _of_groups(module: str, *options: str) -> Method:
-    shared = ("seed", "trim", "terms")
-    return Method(module, 0, True, ("ate", "att"), (*shared, *options), compares_groups=True)
+_BOTH_ESTIMANDS = ("ate", "att")
+_GROUP_OPTIONS = ("seed", "trim", "terms")
+_LEARNER_OPTIONS = ("learner", "propensity_learner", "outcome_learner", "folds")
+_MATCHING_OPTIONS = (*_GROUP_OPTIONS, *declared(MatchingOptions))
 
+_FLEXIBLE_FORM = Assumption(
+    "The fitted form is close to the truth.",
+    "The controls may bend, but a sharp or tangled dependence of {outcome} on them can be missed, and would "
+    "leave some bias.",
+)
+_DOUBLY_ROBUST = Assumption(
+    "One of the two working models is right.",
+    "The estimate uses a model of who gets {treatment} and a model of {outcome}. It survives an error in "
+    "either, but not in both.",
+)
 
-_LEARNING = ("learner", "propensity_learner", "outcome_learner", "folds")
-_MATCHING = tuple(declared(MatchingOptions))
+_glm = partial(Method, module="regression.glm", estimands=_BOTH_ESTIMANDS, has_link=True)
+_of_groups = partial(Method, estimands=_BOTH_ESTIMANDS, compares_groups=True)
+_matching = partial(_of_groups, is_matching=True)
 
-METHODS = {
+METHODS: dict[str, Method] = {
     "auto": Method(
-        "series.auto", default_lags=1, estimands=("ate", "att"), options=("seed", "trim", "terms", *_LEARNING)
+        module="series.auto",
+        summary="least squares with lags and curves, or doubly robust for two groups",
+        assumption=_FLEXIBLE_FORM,
+        assumption_for_groups=_DOUBLY_ROBUST,
+        estimands=_BOTH_ESTIMANDS,
+        options=(*_GROUP_OPTIONS, *_LEARNER_OPTIONS),
+        default_lags=1,
+        may_compare_groups=True,
+        models_outcome=True,
     ),
-    "regression": Method("regression.ols", follows_time=False, options=("terms",)),
-    "spline": Method("regression.spline", options=("smooth",)),
-    "logistic": Method("regression.glm", estimands=("ate", "att")),
-    "poisson": Method("regression.glm", estimands=("ate", "att")),
-    "iv": Method("instruments.iv", options=("instrument",)),
-    "frontdoor": Method("instruments.frontdoor"),
-    "standardization": _of_groups("weighting.standardization", "interactions", "family"),
-    "ipw": _of_groups("weighting.ipw", "learner", "propensity_learner", "folds"),
-    "aipw": _of_groups("weighting.aipw", *_LEARNING, "family"),
-    "propensity_matching": _of_groups("matching.propensity", *_MATCHING, *_LEARNING, "fit_to"),
-    "mahalanobis_matching": _of_groups("matching.mahalanobis", *_MATCHING, "distance", "covariance"),
-    "genetic_matching": _of_groups("matching.genetic", *_MATCHING),
-    "forest_matching": _of_groups("matching.forest", *_MATCHING, "fit_to"),
+    "regression": Method(
+        module="regression.ols",
+        summary="ordinary least squares",
+        assumption=Assumption(
+            "Straight lines are enough.",
+            "Each control adds to {outcome} in the form fitted, a straight line unless terms were added, and "
+            "the effect is the same for all rows. A missed curve leaves some bias.",
+        ),
+        options=("terms",),
+        follows_time=False,
+        fits_one_slope=True,
+    ),
+    "spline": Method(
+        module="regression.spline",
+        summary="least squares, with penalised smooths of the controls",
+        assumption=_FLEXIBLE_FORM,
+        options=("smooth",),
+        fits_one_slope=True,
+    ),
+    "logistic": _glm(
+        summary="logistic regression, averaged over rows",
+        assumption=Assumption(
+            "The odds have the form fitted.",
+            "The log of the odds of {outcome} moves in a straight line with {treatment} and with each "
+            "control.",
+        ),
+    ),
+    "poisson": _glm(
+        summary="Poisson regression, averaged over rows",
+        assumption=Assumption(
+            "Effects multiply.",
+            "Each unit of {treatment}, and of each control, changes {outcome} by a fixed percentage.",
+        ),
+    ),
+    "iv": Method(
+        module="instruments.iv",
+        summary="two-stage least squares",
+        options=("instrument",),
+        route="instrument",
+    ),
+    "frontdoor": Method(module="instruments.frontdoor", summary="two linear stages", route="front door"),
+    "standardization": _of_groups(
+        module="weighting.standardization",
+        summary="a model of the outcome, averaged over rows",
+        assumption=Assumption(
+            "The model of {outcome} has the right form.",
+            "It predicts each row with and without {treatment}, and nothing makes up for a curve or an "
+            "interaction that it misses.",
+        ),
+        options=(*_GROUP_OPTIONS, "interactions", "family"),
+        models_outcome=True,
+    ),
+    "ipw": _of_groups(
+        module="weighting.ipw",
+        summary="inverse propensity weighting",
+        assumption=Assumption(
+            "The model of who gets {treatment} is right.",
+            "Rows are weighted by the chances that it gives, and nothing makes up for an error in them.",
+        ),
+        options=(*_GROUP_OPTIONS, "learner", "propensity_learner", "folds"),
+    ),
+    "aipw": _of_groups(
+        module="weighting.aipw",
+        summary="doubly robust weighting, with any learner",
+        assumption=_DOUBLY_ROBUST,
+        options=(*_GROUP_OPTIONS, *_LEARNER_OPTIONS, "family"),
+        models_outcome=True,
+    ),
+    "propensity_matching": _matching(
+        module="matching.propensity",
+        summary="matching on the propensity score",
+        assumption=Assumption(
+            "The score captures how the groups differ.",
+            "Rows are matched on that one number, so rows with like scores must be alike, on average, in "
+            "every control. The balance table tests this.",
+        ),
+        options=(*_MATCHING_OPTIONS, *_LEARNER_OPTIONS, "fit_to"),
+    ),
+    "mahalanobis_matching": _matching(
+        module="matching.mahalanobis",
+        summary="matching on the distance between controls",
+        options=(*_MATCHING_OPTIONS, "distance", "covariance"),
+    ),
+    "genetic_matching": _matching(
+        module="matching.genetic",
+        summary="matching on a distance that is tuned for balance",
+        options=_MATCHING_OPTIONS,
+    ),
+    "forest_matching": _matching(
+        module="matching.forest",
+        summary="matching on the leaves of a random forest",
+        options=(*_MATCHING_OPTIONS, "fit_to"),
+    ),
 }

@@ -14,7 +14,10 @@ from causal_dag.estimators.weighting.options import OutcomeModelOptions
 from causal_dag.graph.options import ControlOptions, NameList, Periods, QuestionOptions, Terms
 from causal_dag.learning.options import LearnerOptions
 
-ERRORS = ("classical", "hc1", "hc3", "newey-west", "ewc", "cluster", "cr2")
+INDEPENDENT_ERRORS = ("classical", "hc1", "hc3")
+SERIAL_ERRORS = ("newey-west", "ewc")
+CLUSTERED_ERRORS = ("cluster", "cr2")
+ERRORS = (*INDEPENDENT_ERRORS, *SERIAL_ERRORS, *CLUSTERED_ERRORS)
 ESTIMANDS = ("ate", "att")
 
 
@@ -67,7 +70,7 @@ class EstimateOptions(
 
     @property
     def uses_time(self) -> bool:
-        return bool(self.lags or self.period_effects or self.errors in ("newey-west", "ewc"))
+        return bool(self.lags or self.period_effects or self.errors in SERIAL_ERRORS)
 
     def check(self) -> None:
         super().check()

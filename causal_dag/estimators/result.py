@@ -1,63 +1,79 @@
-"""An effect estimated from one table, and how it describes itself."""
+"""An effect estimated from one table."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.notes import HasNotes, Note
-from causal_dag.core.output import PathLike
-from causal_dag.core.results import Result
-from causal_dag.core.words import Cell, counted, number
+from causal_dag.core.results import Plottable, presenter
 from causal_dag.errors import OptionError
-from causal_dag.estimators.curves.response import Curve, Response, Roas, plot_response
+from causal_dag.estimators.curves.response import Curve, Response, Roas
 from causal_dag.estimators.curves.terms import unused_curve_notes
+from causal_dag.estimators.details import SecondOpinion
 from causal_dag.estimators.estimates import FitSummary, IntervalEstimate
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.estimators.planning import Plan
-from causal_dag.graph.notation import format_terms, name_list
-from causal_dag.reporting.groups.evidence import (
-    evidence_fields,
-    evidence_figures,
-    evidence_plot,
-    evidence_tables,
-    imbalance_warning,
-)
-from causal_dag.reporting.render.report import Report, Table
-from causal_dag.tables.cells import quoted
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ERRORS = {
-    "classical": "classical",
-    "hc0": "HC0",
-    "hc1": "HC1",
-    "hc2": "HC2",
-    "hc3": "HC3",
-    "newey-west": "Newey-West",
-    "ewc": "equal-weighted cosine, which allow for persistence",
-    "cluster": "clustered by unit (CR1, with the CR2 interval)",
-    "cr2": "clustered by unit (CR2)",
-}
-
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Estimate(HasNotes, Result):
+class Estimate(HasNotes, Plottable):
+    """An effect, with its interval and the naive figure beside it.
+
+    `plot` draws the balance and overlap of two groups, or a fitted response curve.
+
+    Attributes
+    ----------
+    value, std_error : float
+        The effect and its standard error. `meaning` says what it is the effect of.
+    interval : (float, float)
+        The confidence interval, at `level`. With a weak instrument its ends may be infinite.
+    naive, naive_std_error : float
+        Least squares with no controls. Beside matching or weighting, the difference of means.
+    naive_interval : (float, float)
+    notes : tuple of str
+        What a reader should know. `coded_notes` has the same as codes and facts.
+    plan : Plan
+        The question, controls and options.
+    account : FitSummary
+        What the method fitted.
+    dataset : Dataset
+        The columns that were read.
+    second_opinions : tuple of SecondOpinion
+        DoWhy's and pgmpy's answers, where ``crosscheck`` asked for them.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> model = cd.load_model("simulations/paid_search.yaml")
+    >>> fit = cd.estimate(model, model.sample(500, seed=1), method="regression", level=0.9)
+    >>> fit.meaning
+    'change in sales per extra unit of ad_spend'
+    >>> fit.level, fit.n, fit.biased
+    (0.9, 500, False)
+    """
+
+    presented_by = "estimates.estimate"
+
     value: float
     std_error: float
-    interval: tuple[float, float]  # 95%.
-    naive: float  # Least squares with no controls; beside matching or weighting, the difference of means.
+    interval: tuple[float, float]
+    naive: float
     naive_std_error: float
     naive_interval: tuple[float, float]
     coded_notes: tuple[Note, ...]
     plan: Plan
     account: FitSummary
     dataset: Dataset = field(compare=False)
+    second_opinions: tuple[SecondOpinion, ...] = ()
 
     @property
-    def method(self) -> str:
-        return self.plan.method
+    def effect(self) -> IntervalEstimate:
+        """The value, standard error and interval together."""
+        return IntervalEstimate(self.value, self.std_error, self.interval)
 
     @property
     def level(self) -> float:
@@ -65,21 +81,23 @@ class Estimate(HasNotes, Result):
         return self.plan.options.level
 
     @property
-    def evidence(self) -> Evidence | None:
-        """The balance and overlap, where two groups were matched or weighted."""
-        return self.account.details if isinstance(self.account.details, Evidence) else None
-
-    @property
-    def response(self) -> Response | None:
-        """The fitted curves and their returns, where the graph declares any."""
-        return self.account.details if isinstance(self.account.details, Response) else None
+    def method(self) -> str:
+        """The method's name."""
+        return self.plan.method
 
     @property
     def estimand(self) -> str:
+        """Whose effect it is: ``"ate"`` or ``"att"`` as asked, unless the method could only give another."""
         return self.account.estimand or self.plan.estimand
 
     @property
+    def meaning(self) -> str:
+        """The estimand in words."""
+        return str(presenter(self.presented_by).meaning(self))
+
+    @property
     def adjustment(self) -> frozenset[str]:
+        """The controls, without any lags that the method added."""
         return self.plan.adjustment
 
     @property
@@ -98,180 +116,92 @@ class Estimate(HasNotes, Result):
         return dict(self.account.parts)
 
     @property
-    def meaning(self) -> str:
-        """The estimand in words."""
-        return self.meaning_for(self.plan.question.outcome)
-
-    def meaning_for(self, outcome: str, arm: str | None = None) -> str:
-        """The same with other words for the outcome and the arm, so that several estimates can share it."""
-        question = self.plan.question
-        arms = self.dataset.arms
-        names = name_list(question.treatment_names)
-        if self.account.scope and not self.account.evidence:
-            change = f"change in {outcome} per extra unit of {names}, {self.account.scope}"
-        elif self.plan.is_binary:
-            is_one_slope = self.method in ("regression", "spline") or question.horizon or self.curves
-            scope = "if that is the same for all rows" if is_one_slope else self._scope
-            sides = f"with {names} against without"
-            if arms:
-                sides = f"under {arm or quoted(arms[0])} against {quoted(arms[1])}"
-            change = f"{outcome} {sides}, {scope}"
-        else:
-            each = "each of " if len(question.treatment_names) > 1 else ""
-            change = f"change in {outcome} per extra unit of {each}{names}"
-        change += ", with any steps in between held fixed" * (question.effect == "direct")
-        return change + (f", summed over lags 0 to {question.horizon}" if question.horizon else "")
+    def response(self) -> Response | None:
+        """The fitted curves and their returns, where the graph declares any."""
+        return self.account.details if isinstance(self.account.details, Response) else None
 
     @property
     def roas(self) -> dict[str, Roas]:
         """Same-period, long-run, marginal and average returns, for each treatment with a fitted curve."""
-        return dict(self.account.response.roas) if self.account.response else {}
+        return dict(self.response.roas) if self.response else {}
 
     @property
     def curves(self) -> dict[str, Curve]:
         """The parameters of each adstock and saturation in the fit."""
-        return dict(self.account.response.curves) if self.account.response else {}
+        return dict(self.response.curves) if self.response else {}
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """The balance and overlap, where two groups were matched or weighted."""
+        return self.account.details if isinstance(self.account.details, Evidence) else None
 
     @property
     def balance(self) -> "pd.DataFrame":
         """For each covariate, how the groups differ before and after matching or weighting."""
-        return self._evidence("balance table").balance_frame()
+        return self._required_evidence("balance table").balance_frame()
 
     @property
     def weights(self) -> "pd.DataFrame":
         """Each row's weight. ``row`` is its position in the table, from 0."""
-        return self._evidence("weights").weights_frame()
+        return self._required_evidence("weights").weights_frame()
 
     @property
     def pairs(self) -> "pd.DataFrame":
         """Each ``row`` with its ``match``, as positions in the table, from 0."""
-        return self._evidence("pairs").pairs_frame()
-
-    def plot(self, path: PathLike | None = None) -> Any:
-        """Balance and overlap, or the response curve, as a matplotlib figure, also saved to any ``path``."""
-        from causal_dag.reporting.render.plots import save_plot
-
-        if self.account.evidence is None:
-            return plot_response(self.account.response, path)
-        figure = evidence_plot(self.account.evidence)
-        if path is not None:
-            save_plot(figure, path)
-        return figure
+        return self._required_evidence("pairs").pairs_frame()
 
     def to_statsmodels(self) -> Any:
-        """The same regression as a statsmodels result. The treatment's coefficients add up to `value`."""
-        account = fit(self.plan, self.dataset, explain=True).account
-        if account is None or account.statsmodels is None:
+        """Fit the same regression in statsmodels.
+
+        Returns
+        -------
+        statsmodels results
+            In least squares, the treatment's coefficients add up to `value`. Such results keep no
+            confidence level, so ask them for ``conf_int(alpha=1 - fit.level)``.
+
+        Raises
+        ------
+        OptionError
+            If statsmodels has no counterpart of the fit.
+        """
+        summary = fit(self.plan, self.dataset, explain=True).account
+        if summary is None or summary.statsmodels is None:
             raise OptionError(f"The method '{self.method}' has no counterpart in statsmodels.")
-        return account.statsmodels()
+        return summary.statsmodels()
 
-    def report(self) -> Report:
-        low, high = map(number, self.interval)
-        figures = f"{number(self.value)} (95% interval {self.account.interval_text or f'{low} to {high}'})"
-        evidence = self.account.evidence
-        is_for_some = evidence and (self.account.scope or self.estimand != "ate")
-        headline = f"The {self.plan.question} is {figures}{f', {self._scope}' if is_for_some else ''}."
-        if self.biased:
-            headline = f"Biased: these controls give {figures}, which is not the {self.plan.question}."
-        if evidence:
-            headline += imbalance_warning(evidence)
-        label = "Biased" if self.biased else "Long run" if self.plan.question.horizon else "Effect"
-        rows = [
-            _row(label, IntervalEstimate(self.value, self.std_error, self.interval)),
-            *(_row(f"  {name}", part) for name, part in self.parts.items()),
-            _row(
-                "Naive (no controls)", IntervalEstimate(self.naive, self.naive_std_error, self.naive_interval)
-            ),
-        ]
-        tables = [
-            Table("", ("", "Estimate", "Std. error", "95% low", "95% high"), rows),
-            *(evidence_tables(evidence) if evidence else ()),
-            *self.account.tables,
-            Table("", (), [row for row in self._settings() if row[1]]),
-        ]
-        return Report(
-            headline, tables, self.notes, evidence_figures(evidence) if evidence else self.account.figures
-        )
-
-    def full_report(self) -> Report:
-        from causal_dag.reporting.estimates.estimate import estimate_page
-
-        return estimate_page(self)
-
-    @property
-    def _scope(self) -> str:
-        everyone = "the rows of those two arms" if self.dataset.arms else "all rows"
-        whose = {"att": "the treated", "ate": everyone}.get(self.estimand, "the overlap population")
-        return str(self.account.scope or "") or f"averaged over {whose}"
-
-    def _evidence(self, wanted: str) -> "Evidence":
-        if self.account.evidence is None:
+    def _required_evidence(self, wanted: str) -> Evidence:
+        if self.evidence is None:
             raise OptionError(
                 f"This estimate has no {wanted}, as it did not match or weight two groups.",
                 "For a treatment with two values, use a method such as propensity_matching.",
             )
-        return self.account.evidence
-
-    def _settings(self) -> list[tuple[str, str]]:
-        account = self.account
-        data = self.dataset
-        units = "" if data.unit is None else f"{counted(len(data.unit_labels), 'unit')} of {data.unit_column}"
-        units += ", and each period" if self.plan.options.period_effects else ""
-        only_lags = data.rows - self.n
-        return [
-            ("Estimand", self.meaning),
-            ("Adjusted for", name_list(format_terms(self.plan.controls), most=40) or "nothing"),
-            ("Lags added", name_list(format_terms(account.added_lags))),
-            ("Clusters" if account.evidence else "Unit effects", units),
-            ("Method", f"{self.method}: {account.description}"),
-            ("Errors", _ERRORS.get(str(account.errors), str(account.errors))),
-            ("Rows", f"{self.n:,}" + (f", and {only_lags:,} more for their lags" if only_lags else "")),
-        ]
-
-    def _fields(self) -> dict[str, Any]:
-        question = self.plan.question
-        account = self.account
-        own = (
-            "value std_error interval method estimand adjustment naive n notes naive_interval biased meaning"
-        )
-        return {
-            "treatment": format_terms(question.treatment),
-            "outcome": question.outcome,
-            "effect": question.effect,
-            **{key: getattr(self, key) for key in own.split()},
-            "model": str(account.description),
-            "errors": str(account.errors),
-            "added_lags": format_terms(account.added_lags),
-            "parts": {name: asdict(part) for name, part in self.parts.items()},
-            "dropped_rows": self.dataset.dropped_rows,
-            "zero_filled_rows": self.dataset.zero_filled_rows,
-            **(evidence_fields(account.evidence) if account.evidence else {}),
-            **account.fields,
-        }
+        return self.evidence
 
 
 def estimate_once(plan: Plan, dataset: Dataset) -> Estimate:
     """Fit real data, which have one replication."""
     estimates = fit(plan, dataset, explain=True)
-    account = estimates.account
+    summary = estimates.account
+    assert summary is not None
     effect = estimates.first()
-    assert account is not None
-    plain = replace(plan.options, terms=())
-    bare = replace(plan, options=plain, method="regression", controls=(), added_lags=(), estimand="ate")
-    naive = account.evidence.naive() if account.evidence else fit_batch(bare, dataset).first()
+    naive = summary.details.naive() if isinstance(summary.details, Evidence) else _naive(plan, dataset)
     return Estimate(
-        effect.value,
-        effect.std_error,
-        effect.interval,
-        naive.value,
-        naive.std_error,
-        naive.interval,
-        (*plan.notes, *unused_curve_notes(plan), *account.notes, *dataset.notes),
-        plan,
-        replace(account, statsmodels=None),  # It holds the whole design, which a result should not keep.
-        dataset,
+        value=effect.value,
+        std_error=effect.std_error,
+        interval=effect.interval,
+        naive=naive.value,
+        naive_std_error=naive.std_error,
+        naive_interval=naive.interval,
+        coded_notes=(*plan.notes, *unused_curve_notes(plan), *summary.notes, *dataset.notes),
+        plan=plan,
+        # The hand-over holds the whole design matrix, which a result should not keep.
+        account=replace(summary, statsmodels=None),
+        dataset=dataset,
     )
 
 
-def _row(label: str, part: IntervalEstimate) -> tuple[Cell, ...]:
-    return label, part.value, part.std_error, *part.interval
+def _naive(plan: Plan, dataset: Dataset) -> IntervalEstimate:
+    """Least squares with no controls, but with the plan's errors and any unit and period effects."""
+    options = replace(plan.options, terms=())
+    bare = replace(plan, options=options, method="regression", controls=(), added_lags=(), estimand="ate")
+    return fit_batch(bare, dataset).first()

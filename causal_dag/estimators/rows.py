@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import LimitError
 from causal_dag.estimators.calendar import calendar_columns
 from causal_dag.graph.graph import Graph
@@ -104,10 +105,13 @@ class Rows:
             return Feature(
                 [f"{label}[{segment}]" for segment in segments],
                 lambda span: table[:, self.values(chunk, term, span).astype(int)].transpose(1, 0, 2),
+                category=term.name,
             )
         codes = np.arange(1, len(levels))[:, None]
         names = [f"{label}[{level}]" for level in levels[1:]]
-        return Feature(names, lambda span: self.values(chunk, term, span)[:, None] == codes)
+        return Feature(
+            names, lambda span: self.values(chunk, term, span)[:, None] == codes, category=term.name
+        )
 
     def by_period(self, label: str, columns: Mapping[str, Floats]) -> Feature:
         """Columns that depend on the period alone."""
@@ -121,17 +125,24 @@ class Rows:
         return [self.feature(chunk, term) for term in terms]
 
     def stack(self, chunk: Dataset, features: Sequence[Feature]) -> Matrix:
-        for names in (each.names for each in features if self.rows * len(each.names) ** 2 > _MOST_PRODUCTS):
-            for name in (name for name in chunk.levels if names[0].startswith(f"{name}[")):
-                absorb = (
-                    f"Give --unit {name}, which absorbs them, or group" if chunk.unit is None else "Group"
-                )
-                raise LimitError(
-                    f"'{name}' has {len(chunk.levels[name]):,} labels, too many for a column each in a "
-                    f"regression on {self.rows:,} rows.",
-                    f"{absorb} the labels. For a 0/1 treatment, `estimate --method aipw` takes any number.",
-                )
+        """The features as one matrix, with the intercepts absorbed."""
+        for feature in features:
+            if feature.category and self.rows * len(feature.names) ** 2 > _MOST_PRODUCTS:
+                raise self._too_many_labels(feature.category)
         return Matrix(features, chunk.replications, self.rows, self.effects)
+
+    def _too_many_labels(self, name: str) -> LimitError:
+        group = (
+            f"Give {flag('unit', name)}, which absorbs them, or group"
+            if self.dataset.unit is None
+            else "Group"
+        )
+        return LimitError(
+            f"'{name}' has {len(self.dataset.levels[name]):,} labels, too many for a column each in a "
+            f"regression on {self.rows:,} rows.",
+            f"{group} the labels. For a 0/1 treatment, 'estimate' with {flag('method', 'aipw')} takes any "
+            "number.",
+        )
 
     @cached_property
     def _trend(self) -> Floats:

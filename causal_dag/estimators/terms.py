@@ -4,6 +4,7 @@ import re
 from functools import reduce
 from itertools import product
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term, format_terms
@@ -16,17 +17,20 @@ _POWER = re.compile(r"(.+?)\s*\^\s*([1-9])")
 
 
 def term_features(design: Design, chunk: Dataset) -> list[Feature]:
-    """The columns of ``--terms``. A category in a product gives one for each of its indicators."""
+    """The columns of the option ``terms``. A category in a product gives one for each of its indicators."""
     texts = (text for each in design.plan.options.terms for text in re.split(f",{_UNQUOTED}", str(each)))
     products = {_factors(design, text) for text in texts if text.strip()}
     return [reduce(_times, design.features(chunk, factors)) for factors in sorted(products)]
 
 
-def named_control(design: Design, name: str, flag: str) -> Term:
+def named_control(design: Design, name: str, option: str) -> Term:
+    """The control that a user names in an option, such as ``"terms"``."""
+    option = option.removeprefix("--")  # TRANSITIONAL
     controls = {format_terms([term])[0] if term.lag else term.name: term for term in design.controls}
     if name not in controls:
         raise OptionError(
-            f"{flag} names '{name}', which is not a control.", suggest(name, controls) or "There are none."
+            f"{flag(option)} names '{name}', which is not a control.",
+            suggest(name, controls) or "There are none.",
         )
     return controls[name]
 
@@ -34,17 +38,18 @@ def named_control(design: Design, name: str, flag: str) -> Term:
 def _factors(design: Design, text: str) -> tuple[Term, ...]:
     factors: list[Term] = []
     for part in re.split(rf"\*{_UNQUOTED}", text.replace("**", "^")):
-        power = _POWER.fullmatch(part := part.strip())
-        name, count = (power[1], int(power[2])) if power else (part, 1)
-        factors += [named_control(design, name.strip("`"), "--terms")] * count
+        power = _POWER.fullmatch(part.strip())
+        name = power[1] if power else part.strip()
+        count = int(power[2]) if power else 1
+        factors += [named_control(design, name.strip("`"), "terms")] * count
     if len(factors) < 2:
         raise OptionError(
-            f"--terms has '{text}', which is neither a power nor a product.",
+            f"{flag('terms')} has '{text}', which is neither a power nor a product.",
             "Every control is in the model already. Write terms as age^2 or age*income.",
         )
     for term in factors:
         if term.name in design.dataset.levels and factors.count(term) > 1:
-            raise OptionError(f"--terms has '{text}', but the category '{term.name}' has no powers.")
+            raise OptionError(f"{flag('terms')} has '{text}', but the category '{term.name}' has no powers.")
     return tuple(sorted(factors))
 
 
@@ -54,4 +59,4 @@ def _times(first: Feature, second: Feature) -> Feature:
         return block.reshape(*block.shape[:-3], len(names), block.shape[-1])
 
     names = [f"{a}*{b}" for a, b in product(first.names, second.names)]
-    return Feature(names, values)
+    return Feature(names, values, category=first.category or second.category)

@@ -1,22 +1,19 @@
-"""Second opinions: the controls that DoWhy and pgmpy choose, and their linear regression on them."""
+"""Second opinions: the controls that DoWhy and pgmpy choose, and their linear regression on them.
 
-import logging
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import asdict, dataclass
-from io import StringIO
-from typing import Any
+Whatever they log or warn of is left to the settings of the user's process.
+"""
+
+from collections.abc import Callable
+from itertools import product
 
 import pandas as pd
 
 from causal_dag.errors import CausalDagError, MissingExtraError, OptionError, import_extra
+from causal_dag.estimators.details import SecondOpinion
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import name_list
 from causal_dag.graph.question import Question
 from causal_dag.interop.libraries import require_plain, to_dowhy, to_pgmpy
-from causal_dag.reporting.render.report import Table
 
 # Both libraries list paths or subsets, and take minutes on graphs not much larger.
 _MOST_NODES = 20
@@ -24,44 +21,9 @@ _MOST_EDGES = 50
 _Answer = tuple[list[str], float] | None
 
 
-@dataclass(frozen=True)
-class SecondOpinion:
-    library: str
-    adjustment: frozenset[str] | None = None
-    valid: bool | None = None
-    """Whether that set is valid, by our own criterion."""
-    value: float | None = None
-    reason: str | None = None
-    """Why there is no value."""
-
-
 def crosscheck(graph: Graph, question: Question, frame: pd.DataFrame) -> tuple[SecondOpinion, ...]:
     """``frame`` has a column for each measured node. The libraries take a node with none as latent."""
     return tuple(_opinion(library, graph, question, frame) for library in _LIBRARIES)
-
-
-def opinions_table(opinions: tuple[SecondOpinion, ...]) -> Table:
-    rows = [
-        (each.library, None, None, None, each.reason)
-        if each.adjustment is None
-        else (
-            each.library,
-            each.value,
-            name_list(sorted(each.adjustment)) or "nothing",
-            "yes" if each.valid else "NO",
-            None,
-        )
-        for each in opinions
-    ]
-    shown = 5 if any(each.reason for each in opinions) else 4
-    columns = ("Library", "Estimate", "Adjusted for", "Valid set", "No estimate because")
-    return Table(
-        "Second opinions, by plain linear regression", columns[:shown], [row[:shown] for row in rows]
-    )
-
-
-def opinions_fields(opinions: tuple[SecondOpinion, ...]) -> list[dict[str, Any]]:
-    return [asdict(each) for each in opinions]
 
 
 def _opinion(library: str, graph: Graph, question: Question, frame: pd.DataFrame) -> SecondOpinion:
@@ -73,8 +35,7 @@ def _opinion(library: str, graph: Graph, question: Question, frame: pd.DataFrame
             treatment=question.treatment_names,
             outcome=question.outcome,
         )
-        with _quiet():
-            answer = _LIBRARIES[library](asked, question, frame[measured].copy())
+        answer = _LIBRARIES[library](asked, question, frame[measured].copy())
     except MissingExtraError as error:
         return SecondOpinion(library, reason=f"{library} is not installed. {error.repair}")
     except CausalDagError as error:
@@ -113,13 +74,15 @@ def _ask_pgmpy(graph: Graph, question: Question, frame: pd.DataFrame) -> _Answer
     if not identified:
         return None
     controls = list(found.get_role("adjustment"))
-    # Its regressor takes only numbers, and reads nothing of a graph but the roles.
     treatment = question.treatment_names[0]
     outcome = question.outcome
+    # Its regressor takes only numbers, so it gets the graph of the regression, with each indicator a node.
     columns = pd.get_dummies(frame[[treatment, *controls]], drop_first=True, dtype=float)
-    roles = {"exposures": [treatment], "outcomes": [outcome], "adjustment": list(columns)[1:]}
-    star = import_extra("pgmpy.base").DAG([(column, outcome) for column in columns], roles=roles)
-    fit = import_extra("pgmpy.prediction").NaiveAdjustmentRegressor(star).fit(columns, frame[outcome])
+    confounders = list(columns)[1:]
+    edges = [(treatment, outcome), *product(confounders, (treatment, outcome))]
+    roles = {"exposures": [treatment], "outcomes": [outcome], "adjustment": confounders}
+    dag = import_extra("pgmpy.base").DAG(edges, roles=roles)
+    fit = import_extra("pgmpy.prediction").NaiveAdjustmentRegressor(dag).fit(columns, frame[outcome])
     return controls, float(fit.estimator_.coef_[0])
 
 
@@ -127,18 +90,3 @@ _LIBRARIES: dict[str, Callable[[Graph, Question, pd.DataFrame], _Answer]] = {
     "DoWhy": _ask_dowhy,
     "pgmpy": _ask_pgmpy,
 }
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    level = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            redirect_stdout(StringIO()),
-            redirect_stderr(StringIO()),
-        ):
-            yield
-    finally:
-        logging.disable(level)

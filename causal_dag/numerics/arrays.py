@@ -7,6 +7,10 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+# Statistics this close, in ratio, are taken as equal. A judgement: far above the rounding error of sums of
+# squares, and far below any difference that matters.
+TIE = 1e-6
+
 
 def reciprocal(values: Floats, where: Mask) -> Floats:
     """One over each value, and zero elsewhere."""
@@ -24,6 +28,13 @@ def sum_by(values: Floats, codes: Integers, count: int) -> Floats:
     flat = values.reshape(-1, values.shape[-1])
     sums = np.array([np.bincount(codes, row, count) for row in flat], float)
     return sums.reshape(*values.shape[:-1], count)
+
+
+def first_maximum(values: Floats) -> Integers:
+    """``argmax`` along the last axis, for values of 0 or more. Rounding error breaks no tie."""
+    is_best = values >= (1 - TIE) * values.max(axis=-1, keepdims=True)
+    first: Integers = is_best.argmax(axis=-1)
+    return first
 
 
 def is_binary(values: Floats) -> bool:

@@ -23,6 +23,7 @@ class Feature:
 
     names: Sequence[str]
     values: Callable[[slice], Floats]
+    category: str | None = None  # The variable whose labels they indicate, if they do.
 
 
 def given(name: str, values: Floats) -> Feature:
@@ -50,6 +51,15 @@ class Matrix:
         # Not cached_property: before Python 3.12, all its instances share a lock, which stalls threads.
         self._gram: Floats | None = None
         self._intercepts_and_noise: tuple[Floats, Floats] | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [name for feature in self.features for name in feature.names]
+
+    def columns_of(self, feature: Feature) -> slice:
+        """Where one of the features stands among the columns."""
+        start = sum(len(each.names) for each in self.features[: self.features.index(feature)])
+        return slice(start, start + len(feature.names))
 
     def raw(self, span: slice | None = None) -> Floats:
         """A fresh copy of the columns as they are, with no effect taken out."""

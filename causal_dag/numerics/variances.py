@@ -4,7 +4,7 @@ Any estimator that can state its `Influence` gets every kind of error here. Resu
 (replications, estimates).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -149,6 +149,15 @@ def either(chosen: Mask, first: StandardErrors, second: StandardErrors) -> Stand
         np.where(where, first.std_error, second.std_error),
         np.where(where, first.df, second.df),
         np.where(where, first.scale, second.scale),
+    )
+
+
+def side_by_side(parts: Sequence[StandardErrors]) -> StandardErrors:
+    """The errors of several estimates as one."""
+    return StandardErrors(
+        np.hstack([each.std_error for each in parts]),
+        np.hstack([each.df for each in parts]),
+        np.hstack([each.scale for each in parts]),
     )
 
 

@@ -4,18 +4,19 @@ By the omitted-variable formula, that sum of products is exactly what the treatm
 the mediators join the regression. So two fits serve for any number of mediators, categories included.
 
 With a 0/1 treatment the mediators' effects may differ between the arms, and are averaged over them. For a
-0/1 mediator that is Pearl's formula.
+0/1 mediator that is Pearl's (1995) front-door formula.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
+from causal_dag.core.notes import Note
 from causal_dag.errors import DataError
-from causal_dag.estimators.estimates import Estimates, FitSummary, by_chunks
+from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.instruments.design import RouteDesign
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.regression.default_errors import lasting_spread
+from causal_dag.estimators.regression.default_errors import default_errors
 from causal_dag.estimators.regression.linear_fit import conclude, fixed_treatment
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
@@ -23,7 +24,6 @@ from causal_dag.numerics.combining import added, difference
 from causal_dag.numerics.least_squares import Influence, least_squares
 from causal_dag.numerics.matrix import Feature
 from causal_dag.numerics.variances import from_variance
-from causal_dag.reporting.render.report import Table
 from causal_dag.tables.dataset import Dataset
 
 
@@ -35,7 +35,8 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
 def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     plan = design.plan
     matrix = design.stage(chunk, *design.treatment, design.outcome)
-    without, held = (least_squares(each, np.ones((1, 1))) for each in (matrix, design.matrix(chunk)))
+    without = least_squares(matrix, np.ones((1, 1)))
+    held = least_squares(design.matrix(chunk), np.ones((1, 1)))
     # A mediator that the treatment fixes has no effect of its own to be seen.
     is_rigid = fixed_treatment(design, chunk, held) & ~fixed_treatment(design, chunk, without)
     if explain and is_rigid.any():
@@ -50,56 +51,44 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
         value = without.value - held.value
         influence = difference(without.influence, held.influence, plan.errors)
     fitted = replace(without, value=np.where(is_rigid, np.nan, value), influence=influence)
-    spread, errors = lasting_spread(design, influence)
-    if plan.is_binary and errors == "hc3" and not plan.options.errors:
+    errors, kind = default_errors(design, influence)
+    if plan.is_binary and kind == "hc3" and not plan.options.errors:
         # A mediator's few rows in one arm may all have the same outcome, which is no sign of precision.
-        even = np.linalg.norm(influence.weights, axis=2)
-        spread = from_variance(np.maximum(spread.std_error, even) ** 2, influence.residual_df[:, None])
-    estimates = conclude(design, chunk, matrix, fitted, spread, explain, "two linear stages", errors)
-    return replace(estimates, account=estimates.account and _account(plan, estimates.account))
+        homoskedastic = np.linalg.norm(influence.weights, axis=2)
+        errors = from_variance(
+            np.maximum(errors.std_error, homoskedastic) ** 2, influence.residual_df[:, None]
+        )
+    estimates = conclude(design, chunk, matrix, fitted, errors, explain, kind=kind)
+    if estimates.account is None:
+        return estimates
+    assumed = Note("estimates.front_door_assumed", mediators=plan.route, is_binary=plan.is_binary)
+    summary = replace(estimates.account, notes=[assumed, *estimates.account.notes], statsmodels=None)
+    return replace(estimates, account=summary)
 
 
 def _over_both_arms(design: RouteDesign, chunk: Dataset) -> tuple[Floats, Influence]:
     """The error has three sources: each stage, and the share of rows that are treated."""
     (term,) = design.treatment
-    rows = design.rows
     treated = design.values(chunk, term)
-    arm = treated - treated.mean(axis=1, keepdims=True)
-    before = design.stage(chunk, term, design.outcome).features[:-1]
-    doors = design.stack(chunk, design.features(chunk, design.plan.route))
-    names = [name for feature in doors.features for name in feature.names]
-    by_arm = Feature(names, lambda span: doors.raw(span) * arm[:, None, span])
+    centred = treated - treated.mean(axis=1, keepdims=True)
+    regressors = design.stage(chunk, term, design.outcome).features[:-1]
+    mediators = design.stack(chunk, design.features(chunk, design.plan.route))
+    count = mediators.width
+    interactions = Feature(mediators.names, lambda span: mediators.raw(span) * centred[:, None, span])
     outcome = design.feature(chunk, design.outcome)
-    count = len(names)
-    second = least_squares(
-        design.stack(chunk, [*before, *doors.features, by_arm, outcome]), np.eye(2 * count)
-    )
-    slopes, gaps = np.hsplit(second.value, 2)
-    carried = Feature(outcome.names, lambda span: slopes[:, None] @ doors.raw(span))
-    first = least_squares(design.stack(chunk, [*before, carried]), np.ones((1, 1)))
-    moves = np.matvec(doors.whole(), first.influence.weights[:, 0])
-    each = np.full_like(arm, 1 / rows)
-    share = Influence(each[:, None], arm * np.vecdot(moves, gaps)[:, None], each, first.influence.residual_df)
-    through = replace(second.influence, weights=moves[:, None] @ second.influence.weights[:, :count])
-    return first.value, added([first.influence, through, share], design.plan.errors)
+    second_stage = design.stack(chunk, [*regressors, *mediators.features, interactions, outcome])
+    second = least_squares(second_stage, np.eye(2 * count))
+    slopes, slope_gaps = np.hsplit(second.value, 2)
+    carried = Feature(outcome.names, lambda span: slopes[:, None] @ mediators.raw(span))
+    first = least_squares(design.stack(chunk, [*regressors, carried]), np.ones((1, 1)))
 
-
-def _account(plan: Plan, account: FitSummary) -> FitSummary:
-    mediators = format_terms(plan.route)
-    assumption = (
-        f"This assumes that all of the effect passes through {name_list(mediators)}, "
-        "that the hidden causes of "
-        "treatment and outcome do not reach there by another way, and that both stages are linear"
-        + (
-            " within each arm. A mediator that varies in one arm only is taken to act alike in both."
-            if plan.is_binary
-            else "."
-        )
+    on_mediators = np.matvec(mediators.whole(), first.influence.weights[:, 0])
+    of_second = replace(second.influence, weights=on_mediators[:, None] @ second.influence.weights[:, :count])
+    evenly = np.full_like(centred, 1 / design.rows)
+    of_share = Influence(
+        weights=evenly[:, None],
+        residuals=centred * np.vecdot(on_mediators, slope_gaps)[:, None],
+        leverage=evenly,
+        residual_df=first.influence.residual_df,
     )
-    return replace(
-        account,
-        notes=[assumption, *account.notes],
-        tables=[Table("", (), [("Front door", name_list(mediators, most=40))])],
-        fields={"mediators": mediators},
-        statsmodels=None,
-    )
+    return first.value, added([first.influence, of_second, of_share], design.plan.errors)

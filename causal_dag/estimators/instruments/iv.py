@@ -1,28 +1,30 @@
-"""Two-stage least squares, with an interval that stays right when the instruments are weak."""
+"""Two-stage least squares, with an interval that stays right when the instruments are weak.
+
+With the controls taken out of everything, and x̂ the treatment's projection on the instruments, the estimate
+is x̂'y / x̂'x̂. The first-stage F chooses the interval: Wald's from `STRONG_F` up, Anderson and Rubin's below
+`WEAK_F`, and one that spans both in between. With several instruments and robust errors, that F is the
+effective F of Montiel Olea and Pflueger (2013). Columns have shape (replications, rows).
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from causal_dag.core.words import number
+from causal_dag.core.notes import Note
 from causal_dag.errors import DataError
+from causal_dag.estimators.details import EXACT_F, STRONG_F, WEAK_F, InstrumentDetails
 from causal_dag.estimators.estimates import Estimates, FitSummary, by_chunks
-from causal_dag.estimators.instruments.anderson_rubin import ConfidenceSet, anderson_rubin
+from causal_dag.estimators.instruments.anderson_rubin import anderson_rubin
 from causal_dag.estimators.instruments.design import RouteDesign
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.regression.default_errors import lasting_spread, persistence_allowance, widened
+from causal_dag.estimators.regression.default_errors import default_errors, persistence_factor
 from causal_dag.estimators.regression.linear_fit import conclude, fixed_treatment
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import Influence, least_squares, whiten
 from causal_dag.numerics.variances import StandardErrors, either, standard_errors
-from causal_dag.reporting.render.report import Table
 from causal_dag.tables.dataset import Dataset
-
-_WEAK = 10
-# Below this first-stage F the usual interval can be too short (Lee, McCrary, Moreira and Porter 2022).
-_STRONG = 104.7
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
@@ -33,42 +35,57 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
 def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     plan = design.plan
     matrix = design.stage(chunk, *design.treatment, design.outcome)
-    plain = least_squares(matrix, np.ones((1, 1)))
-    first = _first_stage(design, chunk)
-    if explain and not first.weights.any() and not fixed_treatment(design, chunk, plain).any():
+    ols = least_squares(matrix, np.ones((1, 1)))
+    first_stage = _first_stage(design, chunk)
+    instruments = first_stage.weights
+    if explain and not instruments.any() and not fixed_treatment(design, chunk, ols).any():
         raise _idle_instrument(design)
+
     # Treatment and outcome with the controls taken out are by-products of the plain regression.
-    dual = plain.influence.weights[:, 0]
-    treatment = dual / np.vecdot(dual, dual)[:, None]
-    outcome = plain.influence.residuals + plain.value * treatment
-    pull = np.matvec(first.weights, treatment)
-    strength = np.vecdot(pull, pull)
-    predicted = np.vecmat(pull, first.weights)
-    weights = predicted / strength[:, None]
+    ols_weights = ols.influence.weights[:, 0]
+    treatment = ols_weights / np.vecdot(ols_weights, ols_weights)[:, None]
+    outcome = ols.influence.residuals + ols.value * treatment
+    coefficients = np.matvec(instruments, treatment)
+    explained = np.vecdot(coefficients, coefficients)
+    predicted = np.vecmat(coefficients, instruments)
+    weights = predicted / explained[:, None]
     value = np.vecdot(weights, outcome)
-    misfit = outcome - value[:, None] * treatment
-    leverage = plain.influence.leverage - dual * treatment + weights * predicted
-    influence = Influence(weights[:, None], misfit, leverage, plain.influence.residual_df)
-    fitted = replace(plain, value=value[:, None], influence=influence)
-    chosen, errors = lasting_spread(design, influence)
-    usual = conclude(design, chunk, matrix, fitted, chosen, explain, "two-stage least squares", errors)
-    measure = _same_errors(design, influence, chosen, errors)
-    # With several instruments and robust errors, this is the effective F of Montiel Olea and Pflueger.
-    f = strength / np.nansum(measure(first).std_error ** 2, axis=1)
-    doubtful = (f < _STRONG) & np.isfinite(usual.value)
-    if not (explain or doubtful.any()):
-        return usual
-    robust = anderson_rubin(measure, plan.errors == "classical", first, value, treatment, misfit)
+    residuals = outcome - value[:, None] * treatment
+    leverage = ols.influence.leverage - ols_weights * treatment + weights * predicted
+    influence = Influence(weights[:, None], residuals, leverage, ols.influence.residual_df)
+    fitted = replace(ols, value=value[:, None], influence=influence)
+    errors, kind = default_errors(design, influence)
+    wald = conclude(design, chunk, matrix, fitted, errors, explain, kind=kind)
+
+    errors_of = _same_errors(design, influence, errors, kind)
+    f = explained / np.nansum(errors_of(first_stage).std_error ** 2, axis=1)
+    needs_robust = (f < STRONG_F) & np.isfinite(wald.value)
+    if not (explain or needs_robust.any()):
+        return wald
+    is_classical = plan.errors == "classical"
+    robust = anderson_rubin(
+        errors_of,
+        first_stage,
+        value,
+        treatment,
+        residuals,
+        is_classical=is_classical,
+        level=plan.options.level,
+    )
     low, high = np.where(robust.bounded, [robust.low, robust.high], [[-np.inf], [np.inf]])
     # Going straight from one interval to the other, by the same data's F, would add up their misses.
-    spans_both = (f >= _WEAK) & robust.bounded
-    if first.weights.shape[1] > 1:  # The set shrinks as instruments disagree, which is not precision.
-        spans_both |= ~(high - low >= usual.high - usual.low)
-    low, high = np.where(spans_both, [np.fmin(low, usual.low), np.fmax(high, usual.high)], [low, high])
-    low, high = np.where(doubtful, [low, high], [usual.low, usual.high])
-    kind = "wald" if not doubtful[0] else "both" if spans_both[0] else "anderson-rubin"
-    account = _account(plan, usual, robust, float(f[0]), kind) if explain else None
-    return replace(usual, low=low, high=high, account=account)
+    spans_both = (f >= WEAK_F) & robust.bounded
+    if instruments.shape[1] > 1:  # The set shrinks as instruments disagree, which is not precision.
+        spans_both |= ~(high - low >= wald.high - wald.low)
+    low, high = np.where(spans_both, [np.fmin(low, wald.low), np.fmax(high, wald.high)], [low, high])
+    low, high = np.where(needs_robust, [low, high], [wald.low, wald.high])
+    if wald.account is None:
+        return replace(wald, low=low, high=high)
+
+    details = InstrumentDetails(float(f[0]), wald.first().interval, robust.pieces(), "wald")
+    if needs_robust[0]:
+        details = replace(details, interval_method="both" if spans_both[0] else "anderson-rubin")
+    return replace(wald, low=low, high=high, account=_summary(plan, wald.account, details))
 
 
 def _first_stage(design: RouteDesign, chunk: Dataset) -> Influence:
@@ -91,67 +108,45 @@ def _idle_instrument(design: RouteDesign) -> DataError:
 
 
 def _same_errors(
-    design: RouteDesign, influence: Influence, chosen: StandardErrors, errors: str
+    design: RouteDesign, influence: Influence, errors: StandardErrors, kind: str
 ) -> Callable[[Influence], StandardErrors]:
     """The kind of errors that each replication's estimate got. In a panel in time, its data decide."""
     axes = design.axes
     if design.plan.errors != "cr2" or axes.period is None:
-        factor = persistence_allowance(design, influence)
-        return lambda other: widened(standard_errors(errors, other, axes), factor)
-    clustered = chosen.margin() == standard_errors("cr2", influence, axes).margin()
+        factor = persistence_factor(design, influence)
+        return lambda other: standard_errors(kind, other, axes).widened(factor)
+    clustered = errors.margin() == standard_errors("cr2", influence, axes).margin()
     return lambda other: either(
         clustered[:, 0], standard_errors("cr2", other, axes), standard_errors("ewc", other, axes)
     )
 
 
-def _account(plan: Plan, usual: Estimates, robust: ConfidenceSet, f: float, kind: str) -> FitSummary:
-    assert usual.account is not None
-    instruments = format_terms(plan.route)
-    interval = usual.first().interval
+def _summary(plan: Plan, summary: FitSummary, details: InstrumentDetails) -> FitSummary:
     treatment = plan.question.treatment_names[0]
-    outcome = plan.question.outcome
-    rows = [
-        ("Instruments" if len(instruments) > 1 else "Instrument", name_list(instruments, most=40)),
-        ("First-stage F", number(f, 5) if f < 1e12 else "infinite: the treatment follows it exactly"),
-        ("Anderson-Rubin 95%", str(robust)),
-        ("Usual (Wald) 95%", " to ".join(map(number, interval))),
-    ]
-    assumption = (
-        f"This assumes that {name_list(instruments)} can move {outcome} only through {treatment}, and moves "
-        f"{treatment} in the same direction for everyone. It is the average effect for all rows only if the "
-        "effect is the same among those moved as among the rest."
-    ) + " The controls are taken to act in straight lines." * bool(plan.controls)
+    assumed = Note(
+        "estimates.instrument_assumed",
+        treatment=treatment,
+        outcome=plan.question.outcome,
+        instruments=plan.route,
+        has_controls=bool(plan.controls),
+    )
     return replace(
-        usual.account,
+        summary,
         estimand="late",
-        scope=f"among those whose {treatment} is moved by {name_list(instruments)} (a local average effect)",
-        interval_text=str(robust) if f < _STRONG and not robust.bounded[0] else None,
-        notes=[*_strength_notes(robust, f), assumption, *usual.account.notes],
-        tables=[Table("", (), rows)],
-        fields={
-            "instruments": instruments,
-            "first_stage_f": f,
-            "weak": f < _WEAK,
-            "interval_method": kind,
-            "anderson_rubin": robust.pieces(),
-            "wald_interval": interval,
-        },
+        scope=Note("estimates.compliers", treatment=treatment, instruments=plan.route),
+        notes=[*_strength_notes(details), assumed, *summary.notes],
+        details=details,
         statsmodels=None,
     )
 
 
-def _strength_notes(robust: ConfidenceSet, f: float) -> Iterator[str]:
-    if f < _WEAK:
-        yield (
-            f"The instrument is weak (first-stage F {number(f, 3)}, below {_WEAK}), so the estimate and its "
-            "standard error are unreliable. Go by the interval, which allows for that."
-        )
-    elif f < _STRONG:
-        yield f"With a first-stage F below {_STRONG}, the interval spans both Anderson-Rubin's and the usual."
-    if not robust.bounded[0]:
-        yield "The interval is unbounded: these data cannot rule out an effect of any size, of either sign."
-    if not robust.pieces() and f < 1e12:
-        yield (
-            "The instruments disagree: no one effect fits them all, so the usual interval is shown. One is "
-            "invalid, or they move groups whose effects differ. Compare them one by one with --instrument."
-        )
+def _strength_notes(details: InstrumentDetails) -> Iterator[Note]:
+    f = details.first_stage_f
+    if f < WEAK_F:
+        yield Note("estimates.weak_instrument", first_stage_f=f)
+    elif f < STRONG_F:
+        yield Note("estimates.moderate_instrument")
+    if f < STRONG_F and np.isinf(details.anderson_rubin).any():
+        yield Note("estimates.unbounded_interval")
+    if f < EXACT_F and not details.anderson_rubin:
+        yield Note("estimates.instruments_disagree")

@@ -1,39 +1,52 @@
-"""Logistic and Poisson regression, reported as average effects on the outcome's own scale."""
+"""Logistic and Poisson regression, reported as average marginal effects on the outcome's own scale.
 
-from collections.abc import Callable, Iterator
+With index η = x'β + c'γ + intercepts and mean μ(η), the effect is the average over rows of::
+
+    μ(η at x = 1) - μ(η at x = 0)    for a 0/1 treatment
+    μ'(η) Σβ                         for an amount
+
+Its influence function has two parts: that of the coefficients, by the delta method, and that of averaging
+over these rows and no others.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from causal_dag.core.limits import require_memory
-from causal_dag.core.words import counted, number
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.estimates import Estimates, FitSummary, by_chunks
+from causal_dag.estimators.details import GlmDetails
+from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.regression.default_errors import lasting_spread
+from causal_dag.estimators.regression.default_errors import default_errors
 from causal_dag.estimators.regression.linear_fit import conclude, fixed_treatment
+from causal_dag.estimators.regression.to_statsmodels import glm_results
 from causal_dag.learning.glm import FAMILIES, MOST_STEPS, GlmFit, Information, fit_glm
-from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
+from causal_dag.numerics.arrays import Floats, Integers, Mask, first_maximum, run_starts
 from causal_dag.numerics.combining import added
 from causal_dag.numerics.least_squares import Influence, LinearFit, least_squares
 from causal_dag.numerics.matrix import Matrix
-from causal_dag.numerics.variances import period_ranks
-from causal_dag.reporting.render.report import Table
+from causal_dag.numerics.variances import period_ranks, side_by_side
 from causal_dag.tables.dataset import Dataset
 
-_NO_DOUBT_LEFT = 1e-9  # A fitted variance this small, beside the average one.
-_MOST_BIAS = 0.011  # Just above that of ten rows a unit.
+_ROWS_IN_A_CHUNK = 15_000  # For speed alone.
+# Two bounds on what rounding leaves of zero: a fitted variance beside the average one, and the spread of a
+# column's unit means beside its own.
+_SEPARATED_VARIANCE = 1e-9
 _ONLY_ROUNDING = 1e-9
-_SETTINGS = ("groups", "maxlags", "use_correction")
+_MOST_INCIDENTAL_BIAS = 0.011  # A judgement: just above that of ten rows a unit.
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     design = Design(plan, dataset)
     design.require_enough_rows()
-    return by_chunks(dataset, lambda chunk: _fit_chunk(design, chunk, explain), rows=15_000)
+    return by_chunks(dataset, lambda chunk: _fit_chunk(design, chunk, explain), rows=_ROWS_IN_A_CHUNK)
 
 
 def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
@@ -43,7 +56,7 @@ def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
     outcome = design.values(chunk, design.outcome)
     is_right_kind = _check_outcome(plan, outcome, explain)
     matrix = design.matrix(chunk)
-    (_, contrasts) = design.contrasts(explain)
+    _, contrasts = design.contrasts(explain)
     linear = least_squares(matrix, contrasts)  # It finds redundant columns, and a treatment that is fixed.
     columns, starts = _columns(design, matrix, linear)
     model = fit_glm(family, columns, outcome, starts)
@@ -52,21 +65,29 @@ def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
     worked = is_right_kind & model.converged & information.kept[:, -count:].all(axis=1)
     if explain and not worked[0] and not fixed_treatment(design, chunk, linear).any():
         raise _failure(design, matrix, model, columns)
+
     treatment = np.stack([design.values(chunk, term) for term in design.treatment], axis=1)
-    values, influences = zip(
-        *(_average_effect(plan, model, information, treatment, outcome - mean, each) for each in contrasts),
-        strict=True,
+    effects = [
+        _average_effect(plan, model, information, treatment, outcome - mean, each) for each in contrasts
+    ]
+    values, influences = zip(*effects, strict=True)
+    errors, kinds = zip(*(default_errors(design, influence) for influence in influences), strict=True)
+    fitted = replace(linear, value=np.where(worked, values, np.nan).T, influence=influences[0])
+    estimates = conclude(design, chunk, matrix, fitted, side_by_side(errors), explain, kind=kinds[0])
+    if estimates.account is None:
+        return estimates
+
+    is_logistic = plan.method == "logistic"
+    summary = replace(
+        estimates.account,
+        notes=[*estimates.account.notes, *_notes(design, model)],
+        details=GlmDetails(float(model.coefficients[0, -count:].sum()), "odds" if is_logistic else "rate"),
+        statsmodels=partial(glm_results, design, matrix, linear, kinds[0], is_logistic),
     )
-    spreads, kinds = zip(*(lasting_spread(design, influence) for influence in influences), strict=True)
-    spread = replace(
-        spreads[0], **{key: np.hstack([getattr(each, key) for each in spreads]) for key in vars(spreads[0])}
-    )
-    value = np.where(worked, values, np.nan).T
-    fitted = replace(linear, value=value, influence=influences[0])
-    description = f"{'logistic' if plan.method == 'logistic' else 'Poisson'} regression, averaged over rows"
-    description += ", with each unit's means as controls" * _uses_unit_means(design)
-    estimates = conclude(design, chunk, matrix, fitted, spread, explain, description, kinds[0])
-    return replace(estimates, account=estimates.account and _account(design, estimates.account, model))
+    if _uses_unit_means(design):
+        description = Note("estimates.with_unit_means", summary=plan.traits.summary)
+        summary = replace(summary, description=description, statsmodels=None)
+    return replace(estimates, account=summary)
 
 
 def _check_outcome(plan: Plan, outcome: Floats, explain: bool) -> Mask:
@@ -74,7 +95,7 @@ def _check_outcome(plan: Plan, outcome: Floats, explain: bool) -> Mask:
     if plan.method == "logistic":
         wrong = (outcome != 0) & (outcome != 1)
         needs = "an outcome of 0s and 1s"
-        repair = "Recode it, or use --method poisson for counts, or the default method."
+        repair = f"Recode it, or use {flag('method', 'poisson')} for counts, or the default method."
     elif plan.errors == "classical":
         wrong = (outcome < 0) | (outcome % 1 != 0)
         needs = "counts for classical errors"
@@ -124,7 +145,7 @@ def _uses_unit_means(design: Design) -> bool:
     """
     if design.plan.method != "logistic" or (unit := design.axes.unit) is None:
         return False
-    return bool((1 / np.bincount(unit)).sum() / design.rows > _MOST_BIAS)
+    return bool((1 / np.bincount(unit)).sum() / design.rows > _MOST_INCIDENTAL_BIAS)
 
 
 def _average_effect(
@@ -170,16 +191,16 @@ def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> 
         where = "" if design.axes.unit is None else " within any unit whose treatment does"
         return DataError(f"The outcome '{outcome}' does not vary{where}, so there is nothing to fit.")
     variance = family.variance(family.mean(model.index[0]))[~model.certain[0]]
-    rows = int((variance <= _NO_DOUBT_LEFT * design.values(design.dataset, design.outcome).mean()).sum())
+    rows = int((variance <= _SEPARATED_VARIANCE * design.values(design.dataset, design.outcome).mean()).sum())
     if not rows:
         return DataError(
             f"The fit did not converge in {MOST_STEPS} steps.",
             "Look for controls that nearly repeat each other, or for extreme values.",
         )
-    names = [name for feature in matrix.features for name in feature.names][:-1]
-    copies = 1 + _uses_unit_means(design)
-    names = (["the period"] * (columns.shape[1] // copies - len(names)) + names) * copies
-    culprit = names[int(np.argmax(np.abs(model.coefficients[0]) * columns[0].std(axis=1)))]
+    # Unit means repeat the other columns, which are any period indicators and then the regressors.
+    width = columns.shape[1] // 2 if _uses_unit_means(design) else columns.shape[1]
+    names = ["the period"] * (width - matrix.width + 1) + matrix.names[:-1]
+    culprit = names[first_maximum(np.abs(model.coefficients[0]) * columns[0].std(axis=1)) % width]
     return DataError(
         f"The outcome '{outcome}' is separated: '{culprit}', alone or with other columns, predicts it "
         f"perfectly in {counted(rows, 'row')}, so a coefficient has no finite estimate.",
@@ -187,41 +208,11 @@ def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> 
     )
 
 
-def _account(design: Design, account: FitSummary, model: GlmFit) -> FitSummary:
-    method = design.plan.method
-    total = float(model.coefficients[0, -len(design.treatment) :].sum())
-    ratio = ("Odds ratio" if method == "logistic" else "Rate ratio", number(np.exp(total), 6))
-    assert account.statsmodels is not None
-    return replace(
-        account,
-        notes=[*account.notes, *_notes(design, model)],
-        tables=[Table("", (), [("Coefficient", number(total)), ratio])],
-        fields={"coefficient": total},
-        statsmodels=None
-        if _uses_unit_means(design)
-        else partial(_to_statsmodels, method, account.statsmodels),
-    )
-
-
-def _notes(design: Design, model: GlmFit) -> Iterator[str]:
-    if (unit := design.axes.unit) is None:
+def _notes(design: Design, model: GlmFit) -> Iterator[Note]:
+    unit = design.axes.unit
+    if unit is None:
         return
-    if certain := len(np.unique(unit[model.certain[0]])):
-        yield f"In {counted(certain, 'unit')} the outcome never varies. There the effect counts as zero."
+    if constant := len(np.unique(unit[model.certain[0]])):
+        yield Note("estimates.constant_outcome", units=constant)
     if _uses_unit_means(design):
-        yield (
-            "Some units have too few rows for an intercept of their own, so each unit's means stand in for "
-            "it. The odds ratio is then that of the population, and nearer 1 than that within a unit."
-        )
-
-
-def _to_statsmodels(method: str, least_squares_result: Callable[[], Any]) -> Any:
-    """The same columns and kind of errors as the linear hand-over."""
-    from statsmodels.genmod import families
-    from statsmodels.genmod.generalized_linear_model import GLM
-
-    linear = least_squares_result()
-    family = families.Binomial() if method == "logistic" else families.Poisson()
-    settings = {key: value for key, value in getattr(linear, "cov_kwds", {}).items() if key in _SETTINGS}
-    model = GLM(linear.model.data.orig_endog, linear.model.data.orig_exog, family)
-    return model.fit(tol=1e-12, cov_type=linear.cov_type, cov_kwds=settings)
+        yield Note("estimates.unit_means_stand_in")

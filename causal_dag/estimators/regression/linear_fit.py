@@ -3,44 +3,49 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.estimators.calendar import calendar_note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, FitSummary, with_intervals
+from causal_dag.estimators.options import CLUSTERED_ERRORS, INDEPENDENT_ERRORS
+from causal_dag.estimators.regression.to_statsmodels import ols_results
 from causal_dag.estimators.rows import Rows
-from causal_dag.graph.notation import format_terms, name_list
-from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.graph.notation import format_terms
+from causal_dag.numerics.arrays import Mask
 from causal_dag.numerics.least_squares import Influence, LinearFit
 from causal_dag.numerics.matrix import Matrix
 from causal_dag.numerics.variances import StandardErrors, panel_errors, standard_errors, whitened_errors
 from causal_dag.tables.dataset import Dataset
 
-# Shares of the treatment's variance that the controls leave.
+# Shares of the treatment's variance that the controls leave. Both are judgements: under the first, the
+# normal equations keep too few digits, and under the second it is worth looking for rounded data.
 _NOTHING_LEFT = 1e-9
 _PERHAPS_ONLY_ROUNDING = 1e-3
-_FEWEST_CLUSTERS = 5
+_FEWEST_CLUSTERS = 5  # A judgement: with no time axis, fewer units are strata and no sample of clusters.
+_LEAST_AUTOCORRELATION = 0.05  # A judgement: less is not worth a note, however significant.
 
 
 def spread_of(design: Rows, influence: Influence, whitened: bool = False) -> tuple[StandardErrors, str]:
-    """The errors that the design calls for, and the name of those that the first replication got."""
-    errors = design.errors
-    is_chosen = design.errors_are_chosen
+    """The errors that the design calls for, and the kind that the first replication got."""
+    kind = design.errors
     axes = design.axes
-    if whitened and errors == "ewc" and not is_chosen:
-        chosen, persists = whitened_errors(influence, axes)
-        return chosen, "ewc" if persists[0] else "hc3"
-    is_default_for_groups = errors == "cr2" and not is_chosen and axes.period is None
-    if is_default_for_groups and axes.unit is not None and axes.unit[-1] + 1 < _FEWEST_CLUSTERS:
-        return standard_errors("hc3", influence, axes), "hc3"
-    if errors != "cr2" or is_chosen or axes.period is None:
-        return standard_errors(errors, influence, axes), errors
-    chosen, uses_periods = panel_errors(influence, axes)
-    return chosen, "ewc" if uses_periods[0] else "cr2"
+    if design.errors_are_chosen:
+        return standard_errors(kind, influence, axes), kind
+    if kind == "ewc" and whitened:
+        errors, persists = whitened_errors(influence, axes)
+        return errors, "ewc" if persists[0] else "hc3"
+    if kind == "cr2" and axes.period is not None:
+        errors, uses_periods = panel_errors(influence, axes)
+        return errors, "ewc" if uses_periods[0] else "cr2"
+    if kind == "cr2" and axes.unit is not None and axes.unit[-1] + 1 < _FEWEST_CLUSTERS:
+        kind = "hc3"
+    return standard_errors(kind, influence, axes), kind
 
 
 def conclude(
@@ -48,30 +53,34 @@ def conclude(
     chunk: Dataset,
     matrix: Matrix,
     fitted: LinearFit,
-    spread: StandardErrors,
+    errors: StandardErrors,
     explain: bool,
-    description: str = "least squares",
-    errors: str | None = None,
+    description: Note | None = None,
+    kind: str | None = None,
 ) -> Estimates:
-    """The estimates of a fit to ``design.contrasts(explain)``, with an account of it if asked."""
+    """The estimates of a fit to ``design.contrasts(explain)``, with a summary of it if asked.
+
+    ``kind`` names the errors, where they are not the plan's.
+    """
     fixed = fixed_treatment(design, chunk, fitted)
-    whole, *parts = with_intervals(fitted.value, spread, np.all(~fixed, axis=1), design.plan.options.level)
+    whole, *parts = with_intervals(fitted.value, errors, np.all(~fixed, axis=1), design.plan.options.level)
     if not explain:
         return whole
-    errors = errors or design.plan.errors
+    kind = kind or design.plan.errors
     if np.isnan(whole.value[0]):
-        raise _failure(design, fitted, fixed[0], errors)
-    account = FitSummary(
-        design.rows,
-        description,
-        errors,
+        raise _failure(design, fitted, fixed[0], kind)
+    labels, _ = design.contrasts(explain)
+    summary = FitSummary(
+        rows=design.rows,
+        description=description,
+        errors=kind,
         added_lags=tuple(term for term in design.plan.added_lags if term in design.controls),
-        parts={label: part.first() for label, part in zip(design.contrasts(True)[0], parts, strict=True)},
-        notes=[*_control_notes(design, matrix, fitted), *_dependence_notes(design, fitted, errors)],
+        parts={label: part.first() for label, part in zip(labels, parts, strict=True)},
+        notes=[*_control_notes(design, matrix, fitted), *_dependence_notes(design, fitted, kind)],
         influence=(design, fitted.influence),
-        statsmodels=partial(to_statsmodels, design, matrix, fitted, errors),
+        statsmodels=partial(ols_results, design, matrix, fitted, kind),
     )
-    return replace(whole, account=account)
+    return replace(whole, account=summary)
 
 
 def fixed_treatment(design: Design, chunk: Dataset, fitted: LinearFit) -> Mask:
@@ -88,14 +97,14 @@ def fixed_treatment(design: Design, chunk: Dataset, fitted: LinearFit) -> Mask:
     return fixed
 
 
-def _failure(design: Design, fitted: LinearFit, fixed: Mask, errors: str) -> DataError:
+def _failure(design: Design, fitted: LinearFit, fixed: Mask, kind: str) -> DataError:
     if not np.isfinite(fitted.squares).all():
         return DataError("The numbers are too large to square.", "State them in larger units.")
     if not fixed.any():
-        if errors in ("cluster", "cr2"):
+        if kind in CLUSTERED_ERRORS:
             return DataError(
                 "The treatment varies in one unit only, so units cannot be compared for clustered errors.",
-                "Give --errors ewc for a time series, or --errors hc3.",
+                f"Give {flag('errors', 'ewc')} for a time series, or {flag('errors', 'hc3')}.",
             )
         return DataError("The outcome's numbers are too large to square.", "State them in larger units.")
     position = int(np.argmax(fixed))
@@ -118,50 +127,32 @@ def _failure(design: Design, fitted: LinearFit, fixed: Mask, errors: str) -> Dat
     )
 
 
-def _control_notes(design: Design, matrix: Matrix, fitted: LinearFit) -> Iterator[str]:
+def _control_notes(design: Design, matrix: Matrix, fitted: LinearFit) -> Iterator[Note]:
     redundant = []
-    start = 0
-    for term, feature in zip(design.controls, matrix.features, strict=False):
-        shares = fitted.own_share[0, start : (start := start + len(feature.names))]
-        kind = design.plan.graph.details(term.name).calendar
-        if kind and (note := calendar_note(term.name, kind, design.dataset)):
+    by_feature = np.split(fitted.own_share[0], np.cumsum([len(each.names) for each in matrix.features]))
+    for term, feature, shares in zip(design.controls, matrix.features, by_feature, strict=False):
+        calendar = design.plan.graph.details(term.name).calendar
+        if calendar and (note := calendar_note(term.name, calendar, design.dataset)):
             yield note
-        if term in design.plan.controls and not shares.all():
-            dropped = [name for name, share in zip(feature.names, shares, strict=True) if not share]
-            redundant += format_terms([term]) if not shares.any() else [] if kind else dropped
+        if term not in design.plan.controls:
+            continue
+        dropped = [name for name, share in zip(feature.names, shares, strict=True) if not share]
+        if dropped and not shares.any():
+            redundant += format_terms([term])
+        elif not calendar:
+            redundant += dropped
     if redundant:
-        yield (
-            f"Left out {name_list(redundant)}: constant, or fixed by the other controls. The estimate is the "
-            "same either way."
-        )
+        yield Note("estimates.redundant_controls", names=tuple(redundant))
 
 
-def _dependence_notes(design: Design, fitted: LinearFit, errors: str) -> Iterator[str]:
+def _dependence_notes(design: Design, fitted: LinearFit, kind: str) -> Iterator[Note]:
     period = design.axes.period
     plan = design.plan
-    if (plan.errors, errors) == ("cr2", "ewc") and design.effects.count > 1:
-        yield (
-            "The units are too few, too uneven or too alike in their shocks to be compared, so "
-            "the interval compares periods."
-            + (
-                ""
-                if plan.options.period_effects
-                else " --period-effects takes out shocks that all units share."
-            )
-        )
-    if period is None or plan.errors not in ("classical", "hc1", "hc3"):
+    if plan.errors == "cr2" and kind == "ewc" and design.effects.count > 1:
+        yield Note("estimates.periods_compared", has_period_effects=plan.options.period_effects)
+    if period is None or plan.errors not in INDEPENDENT_ERRORS:
         return
     residuals = fitted.influence.residuals[0]
     correlation = (residuals[1:] * residuals[:-1]) @ (np.diff(period) == 1) / (residuals @ residuals)
-    if correlation > max(2 / np.sqrt(design.rows), 0.05):
-        yield (
-            f"The residuals are autocorrelated ({correlation:.2f} at lag 1), so this interval is probably "
-            "too narrow. The default method and errors allow for that."
-        )
-
-
-def to_statsmodels(design: Design, matrix: Matrix, fitted: LinearFit, errors: str) -> Any:
-    from causal_dag.estimators.regression.to_statsmodels import ols_results
-
-    kept: Floats = fitted.own_share[0]
-    return ols_results(design, matrix, kept > 0, errors, fitted.penalty)
+    if correlation > max(2 / np.sqrt(design.rows), _LEAST_AUTOCORRELATION):
+        yield Note("estimates.autocorrelated_residuals", correlation=float(correlation))

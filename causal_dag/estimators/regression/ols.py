@@ -1,5 +1,9 @@
-"""Ordinary least squares of the outcome on the treatment and the controls."""
+"""Ordinary least squares of the outcome on the treatment and the controls.
 
+The model is ``y = x'β + c'γ + intercepts + error``. The effect is the sum of β over the treatment's terms.
+"""
+
+from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
@@ -9,24 +13,19 @@ from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.variances import standard_errors
 from causal_dag.tables.dataset import Dataset
 
-_CELLS_IN_A_CHUNK = 400_000
+_CELLS_IN_A_CHUNK = 400_000  # For speed alone; benchmarks/estimation.py times it.
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     design = Design(plan, dataset)
     design.require_enough_rows()
     _, contrasts = design.contrasts(explain)
+    description = Note("estimates.least_squares")
 
     def fit_chunk(chunk: Dataset) -> Estimates:
         matrix = design.matrix(chunk, term_features(design, chunk))
         fitted = least_squares(matrix, contrasts)
-        return conclude(
-            design,
-            chunk,
-            matrix,
-            fitted,
-            standard_errors(plan.errors, fitted.influence, design.axes),
-            explain,
-        )
+        errors = standard_errors(plan.errors, fitted.influence, design.axes)
+        return conclude(design, chunk, matrix, fitted, errors, explain, description)
 
     return by_chunks(dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // (design.width + 1))

@@ -1,4 +1,13 @@
-"""The search bias correction of Chen et al. 2018: a linear treatment, and numeric controls as smooths."""
+"""A partially linear model: a linear treatment, and numeric controls as penalised smooths.
+
+It is the search bias correction of Chen et al. (2018). With a natural cubic spline f for each control, or one
+tensor product for all, it minimises::
+
+    |y - x'β - Σ f(c)|² + Σ λ ∫ f''²
+
+REML chooses each λ. As in mgcv's Bayesian covariance, the interval also allows for the bias that smoothing
+causes.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +15,13 @@ from itertools import product
 
 import numpy as np
 
-from causal_dag.core.words import listing
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.regression import ols as regression
+from causal_dag.estimators.regression import ols
 from causal_dag.estimators.regression.linear_fit import conclude, spread_of
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.numerics.arrays import Floats
@@ -22,9 +32,11 @@ from causal_dag.numerics.splines import Spline
 from causal_dag.numerics.variances import error_variance
 from causal_dag.tables.dataset import Dataset
 
+# The defaults of mgcv's s() and te().
 _KNOTS = 10
 _KNOTS_OF_A_MARGIN = 5
-_MOST_MARGINS = 4
+_MOST_MARGINS = 4  # A fifth would make 3,125 columns.
+_ROWS_IN_A_CHUNK = 5_000  # For speed alone.
 
 
 @dataclass(frozen=True)
@@ -38,25 +50,20 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     design.require_enough_rows()
     groups = _groups(design)
     if not groups:
-        return regression.fit(plan, dataset, explain)
+        return ols.fit(plan, dataset, explain)
     _, contrasts = design.contrasts(explain)
-    shapes = [" × ".join(format_terms(group)) for group in groups if len(group) > 1]
-    shapes += format_terms(group[0] for group in groups if len(group) == 1)
-    description = f"least squares, with penalised smooths (REML) of {listing(shapes)}"
+    description = Note("estimates.smooths", terms=tuple(groups))
 
     def fit_chunk(chunk: Dataset) -> Estimates:
         smooths = [_smooth(design, chunk, group) for group in groups]
         matrix = design.matrix(chunk, [smooth.feature for smooth in smooths])
-        penalty = _penalty(matrix, smooths, len(design.treatment))
-        fitted = least_squares(matrix, contrasts, penalty)
-        sampling, errors = spread_of(design, fitted.influence)
-        # As in mgcv's Bayesian covariance, the interval also allows for the bias that smoothing causes.
-        bias = fitted.shrinkage * error_variance(fitted.influence)
-        widening = np.sqrt(1 + np.where(sampling.std_error > 0, bias / sampling.std_error**2, 0))
-        spread = sampling.widened(widening)
-        return conclude(design, chunk, matrix, fitted, spread, explain, description, errors)
+        fitted = least_squares(matrix, contrasts, _penalty(matrix, smooths))
+        sampling, kind = spread_of(design, fitted.influence)
+        squared_bias = fitted.shrinkage * error_variance(fitted.influence)
+        factor = np.sqrt(1 + np.where(sampling.std_error > 0, squared_bias / sampling.std_error**2, 0))
+        return conclude(design, chunk, matrix, fitted, sampling.widened(factor), explain, description, kind)
 
-    return by_chunks(dataset, fit_chunk, rows=5_000)
+    return by_chunks(dataset, fit_chunk, rows=_ROWS_IN_A_CHUNK)
 
 
 def _groups(design: Design) -> list[tuple[Term, ...]]:
@@ -69,9 +76,11 @@ def _groups(design: Design) -> list[tuple[Term, ...]]:
     if len(joined) > _MOST_MARGINS:
         raise OptionError(
             f"A tensor product takes at most {_MOST_MARGINS} numeric controls, and there are {len(joined)}.",
-            "Use --smooth additive, or --method auto, which also tries products of controls.",
+            f"Use {flag('smooth', 'additive')}, or {flag('method', 'auto')}, which also tries products of "
+            "controls.",
         )
-    return [group for group in (joined, *((term,) for term in curved if term not in joined)) if group]
+    alone: list[tuple[Term, ...]] = [(term,) for term in curved if term not in joined]
+    return [joined, *alone] if joined else alone
 
 
 def _smooth(design: Design, chunk: Dataset, terms: Sequence[Term]) -> _Smooth:
@@ -92,15 +101,13 @@ def _smooth(design: Design, chunk: Dataset, terms: Sequence[Term]) -> _Smooth:
     return _Smooth(Feature(names, values), np.stack(roughness, axis=1))
 
 
-def _penalty(matrix: Matrix, smooths: Sequence[_Smooth], treatment_terms: int) -> Floats:
-    """The penalty on each regressor. The smooths' columns stand just before the treatment's."""
+def _penalty(matrix: Matrix, smooths: Sequence[_Smooth]) -> Floats:
+    """The penalty on each regressor, of shape (replications, regressors)."""
     count = matrix.width - 1
-    start = count - treatment_terms - sum(smooth.roughness.shape[2] for smooth in smooths)
     padded = []
     for smooth in smooths:
-        stop = start + smooth.roughness.shape[2]
-        padded.append(np.pad(smooth.roughness, ((0, 0), (0, 0), (start, count - stop))))
-        start = stop
+        columns = matrix.columns_of(smooth.feature)
+        padded.append(np.pad(smooth.roughness, ((0, 0), (0, 0), (columns.start, count - columns.stop))))
     roughness = np.concatenate(padded, axis=1)
     is_penalised = roughness[0].any(axis=0)
     order = np.append(np.argsort(is_penalised, kind="stable"), count)

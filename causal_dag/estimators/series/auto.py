@@ -1,6 +1,8 @@
-"""The default: least squares with last period's values added, and controls that bend with the data.
+"""The default: least squares with last period's values added, and nonlinear terms in the controls.
 
-Two groups with no time axis go to `audience.doubly_robust` instead.
+`basis_expansion` picks those terms by double selection, and `residual_checks` adds any that the residuals
+still call for. A long-run effect goes through `long_run`, and a short panel with feedback through
+`numerics.short_panels`. Two groups with no time axis go to `weighting.doubly_robust` instead.
 """
 
 from contextlib import suppress
@@ -9,22 +11,25 @@ from functools import partial
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.groups.sample import unit_controls
+from causal_dag.estimators.options import CLUSTERED_ERRORS
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.linear_fit import conclude, spread_of
 from causal_dag.estimators.series.basis_expansion import choose_bends
-from causal_dag.estimators.series.heterogeneous_effects import effect_departures
+from causal_dag.estimators.series.heterogeneous_effects import effect_deviations
 from causal_dag.estimators.series.long_run import (
     SHORTEST_FADING_WINDOW,
     fit_long_run,
-    lean_to_fading,
     previous_outcome,
+    shrink_interval,
 )
-from causal_dag.estimators.series.residual_checks import Repair, fit_with_repairs
+from causal_dag.estimators.series.residual_checks import corrections_note, fit_with_repairs
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.least_squares import Influence, LinearFit, either_fit, least_squares
@@ -33,25 +38,20 @@ from causal_dag.numerics.short_panels import feeds_back, without_nickell_bias
 from causal_dag.numerics.variances import StandardErrors, allow_for_few_rows
 from causal_dag.tables.dataset import Dataset
 
+# These are judgements. tests/estimators/test_coverage.py checks the coverage that they lead to.
 _SPARE_ROWS_FOR_LAGS = 8
 _SHARE_KEPT_BY_LAGS = 0.6
 _FEWEST_USERS = 30
-_CELLS_IN_A_CHUNK = 50_000
 # The bias from unit effects, in standard errors, grows as the root of units / periods.
 _UNITS_A_PERIOD_IN_A_SHORT_PANEL = 3
 _FEWEST_PERIODS_TO_INSTRUMENT = 4
-_WITHOUT_LAGS = (
-    "Last period's values were not added as controls: too few rows follow each other, or they fix the "
-    "treatment. If treatment and outcome persist from period to period, the interval may be too narrow."
-)
-_LEANING = (
-    "The estimate leaves every lag free. Its interval is not centred on it: it leans towards a response that "
-    "fades out, and widens as far as the two disagree."
-)
+
+_CELLS_IN_A_CHUNK = 50_000  # For speed alone.
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
-    if not (reason := _why_least_squares(plan, dataset)):
+    reason = _why_least_squares(plan, dataset)
+    if reason is None:
         from causal_dag.estimators.weighting import doubly_robust
 
         return doubly_robust.fit(plan, dataset, explain)
@@ -66,38 +66,39 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
             if not np.isnan(estimates.value).all():
                 return estimates
     estimates = _fit(Design(plan, dataset, plan.controls), False, explain)
-    if (account := estimates.account) is None:
-        return estimates
-    return replace(estimates, account=replace(account, notes=[_WITHOUT_LAGS, *account.notes]))
+    return estimates.noting(Note("estimates.lags_left_out"))
 
 
 def refuse_options_of_groups(plan: Plan, reason: str) -> None:
-    """``reason`` completes "`auto` uses least squares here, since"."""
-    keys = ("trim", "terms", "learner", "propensity_learner", "outcome_learner", "folds")
-    given = [f"--{key.replace('_', '-')}" for key in keys if getattr(plan.options, key) not in (None, ())]
-    if given := ["--estimand att"] * (plan.estimand == "att") + given:
-        others = "--method aipw, which takes units only as clusters" if plan.is_binary else "another --method"
+    """``reason`` completes the error's "it fits least squares, since"."""
+    given = [flag("estimand", "att")] if plan.estimand == "att" else []
+    # A seed is harmless, and a study hands one to every estimator.
+    names = [name for name in plan.traits.options if name != "seed"]
+    given += [flag(name) for name in names if getattr(plan.options, name) not in (None, ())]
+    if given:
+        aipw = f"{flag('method', 'aipw')}, which takes units only as clusters"
+        other = aipw if plan.is_binary else f"another {flag('method')}"
         raise OptionError(
             f"The method 'auto' cannot honour {listing(given)} here: it fits least squares, since {reason}.",
-            f"Leave that out, or use {others}.",
+            f"Leave that out, or use {other}.",
         )
 
 
-def _why_least_squares(plan: Plan, dataset: Dataset) -> str:
-    """Nothing, where two groups are to be compared."""
+def _why_least_squares(plan: Plan, dataset: Dataset) -> str | None:
+    """For the error above. None where two groups are to be compared."""
     if not plan.is_binary or len(plan.question.treatment) > 1:
         return "the question is not about one 0/1 treatment"
     if dataset.period is not None:
         return "the table has a time axis"
     if dataset.unit is None:
-        return ""
+        return None
     if unit_controls(plan, dataset):
         return "the unit is among the controls"
     if len(dataset.unit_labels) >= _FEWEST_USERS:
-        return ""
+        return None
     treated = np.bincount(dataset.unit, dataset.columns[plan.question.treatment[0].name][0])
     # Unit effects would absorb a treatment that whole units get.
-    return "the units are few" if ((treated > 0) & (treated < np.bincount(dataset.unit))).any() else ""
+    return "the units are few" if ((treated > 0) & (treated < np.bincount(dataset.unit))).any() else None
 
 
 def _fit(design: Design, may_whiten: bool, explain: bool) -> Estimates:
@@ -117,78 +118,79 @@ def _can_afford_lags(design: Design) -> bool:
 
 
 def _fit_plain(design: Design, chunk: Dataset, contrasts: Floats, explain: bool) -> Estimates:
-    bends, shape = choose_bends(design, chunk, [])
+    basis, basis_note = choose_bends(design, chunk, [])
 
     def regress(extra: list[Feature]) -> tuple[Matrix, LinearFit]:
-        matrix = design.matrix(chunk, [*bends, *extra])
+        matrix = design.matrix(chunk, [*basis, *extra])
         return matrix, least_squares(matrix, contrasts)
 
-    matrix, fitted, repairs = fit_with_repairs(design, chunk, regress)
-    shape += _in_words(repairs)
-    slopes = [(each.feature, each.slopes) for each in repairs if each.slopes]
-    departures = effect_departures(matrix, slopes) if slopes else None
-    description = f"least squares{shape}"
+    matrix, fitted, corrections = fit_with_repairs(design, chunk, regress)
+    corrected = corrections_note(corrections)
+    slopes = [(each.feature, each.slopes) for each in corrections if each.slopes]
+    deviations = effect_deviations(matrix, slopes) if slopes else None
+    description = Note("estimates.flexible_least_squares", basis=basis_note, corrections=corrected)
     biased = _nickell_biased(design, matrix)
     if design.axes.unit is not None and biased.any():
         fitted = either_fit(biased, without_nickell_bias(matrix, design.axes.unit, contrasts, fitted), fitted)
-        description = f"instruments from each unit's past, as the panel is short and has feedback{shape}"
-    spread, errors = spread_of(design, fitted.influence)
+        description = Note("estimates.dynamic_panel", basis=basis_note, corrections=corrected)
+    errors, kind = spread_of(design, fitted.influence)
     if design.axes.unit is None and not design.plan.options.errors:
-        spread = allow_for_few_rows(spread, fitted.influence, errors)
-    if departures is not None:
-        spread = _allow_for_other_rows(design, spread, departures)
-    estimates = conclude(design, chunk, matrix, fitted, spread, explain, description, errors)
+        errors = allow_for_few_rows(errors, fitted.influence, kind)
+    if deviations is not None:
+        errors = errors.plus(_averaging_errors(design, deviations))
+    estimates = conclude(design, chunk, matrix, fitted, errors, explain, description, kind)
     if biased[0] and estimates.account:
         return replace(estimates, account=replace(estimates.account, statsmodels=None))
     return estimates
 
 
-def _allow_for_other_rows(design: Design, found: StandardErrors, departures: Floats) -> StandardErrors:
+def _averaging_errors(design: Design, deviations: Floats) -> StandardErrors:
     """Where rows differ in their effect, other rows would have given another average."""
-    evenly = np.full_like(departures, 1 / design.rows)
-    df = np.full(len(departures), design.rows - 1.0)
-    other, _ = spread_of(design, Influence(evenly[:, None], departures, evenly, df))
-    return found.plus(other)
+    evenly = np.full_like(deviations, 1 / design.rows)
+    df = np.full(len(deviations), design.rows - 1.0)
+    errors, _ = spread_of(design, Influence(evenly[:, None], deviations, evenly, df))
+    return errors
 
 
 def _fit_whitened(design: Design, chunk: Dataset, contrasts: Floats, explain: bool) -> Estimates:
-    bends, shape = choose_bends(design, chunk, [previous_outcome(design, chunk)])
-    matrix, fitted, repairs = fit_with_repairs(
-        design, chunk, lambda extra: fit_long_run(design, chunk, [*bends, *extra], contrasts)
-    )
-    description = f"least squares on free lags, with autoregressive errors{shape}{_in_words(repairs)}"
     plan = design.plan
+    basis, basis_note = choose_bends(design, chunk, [previous_outcome(design, chunk)])
+    matrix, fitted, corrections = fit_with_repairs(
+        design, chunk, lambda extra: fit_long_run(design, chunk, [*basis, *extra], contrasts)
+    )
+    description = Note(
+        "estimates.distributed_lags", basis=basis_note, corrections=corrections_note(corrections)
+    )
     lags = len(design.treatment)
     influence = fitted.influence
     is_one_window = len(plan.question.treatment_names) == 1 and design.axes.unit is None
-    if plan.options.errors or not is_one_window or lags < SHORTEST_FADING_WINDOW:
-        spread, errors = spread_of(design, influence, whitened=True)
-        return conclude(design, chunk, matrix, fitted, spread, explain, description, errors)
-    # HC3 overstates the error of so wide a regression. With this leverage, it is the unbiased HC2.
-    halved = replace(influence, leverage=1 - np.sqrt(np.maximum(1 - influence.leverage, 0)).round(6))
-    spread, errors = spread_of(design, halved, whitened=True)
-    free = conclude(design, chunk, matrix, fitted, spread, explain, description, errors.replace("3", "2"))
-    shift, factor = lean_to_fading(matrix, lags, free.std_error)
+    shifts_interval = is_one_window and lags >= SHORTEST_FADING_WINDOW and not plan.options.errors
+    if shifts_interval:
+        # HC3 overstates the error of so wide a regression. With this leverage, it is the unbiased HC2.
+        influence = replace(influence, leverage=1 - np.sqrt(np.maximum(1 - influence.leverage, 0)).round(6))
+    errors, kind = spread_of(design, influence, whitened=True)
+    if shifts_interval and kind == "hc3":
+        kind = "hc2"
+    free = conclude(design, chunk, matrix, fitted, errors, explain, description, kind)
+    if free.account:
+        free = replace(free, account=replace(free.account, has_autoregressive_errors=True))
+    if not shifts_interval:
+        return free
+    shift, factor = shrink_interval(matrix, lags, free.std_error)
     centre = free.value + shift
-    margin = factor * spread.margin()[:, 0]
+    margin = factor * errors.margin(plan.options.level)[:, 0]
     low = np.minimum(centre - margin, free.value)
     high = np.maximum(centre + margin, free.value)
-    account = free.account and replace(free.account, notes=[_LEANING, *free.account.notes])
-    return replace(free, low=low, high=high, account=account)
-
-
-def _in_words(repairs: list[Repair]) -> str:
-    words = sorted({each.words for each in repairs})
-    return f"; allows for {listing(words)}" if words else ""
+    return replace(free, low=low, high=high).noting(Note("estimates.shifted_interval"))
 
 
 def _nickell_biased(design: Design, matrix: Matrix) -> Mask:
     """The replications in which unit effects would bias the fit by a fair part of its standard error."""
     unit = design.axes.unit
     previous = Term(design.outcome.name, 1)
-    if unit is not None and previous in design.controls and design.plan.errors in ("cluster", "cr2"):
+    if unit is not None and previous in design.controls and design.plan.errors in CLUSTERED_ERRORS:
         units = int(unit[-1]) + 1
         if _FEWEST_PERIODS_TO_INSTRUMENT <= design.rows / units < units / _UNITS_A_PERIOD_IN_A_SHORT_PANEL:
-            column = sum(len(each.names) for each in matrix.features[: design.controls.index(previous)])
+            column = matrix.columns_of(matrix.features[design.controls.index(previous)]).start
             return feeds_back(matrix, column, len(design.treatment))
     return np.zeros(matrix.replications, bool)

@@ -13,7 +13,7 @@ from itertools import combinations_with_replacement, groupby
 
 import numpy as np
 
-from causal_dag.core.words import listing
+from causal_dag.core.notes import Note
 from causal_dag.estimators.calendar import HARMONICS, calendar_columns
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
@@ -23,8 +23,9 @@ from causal_dag.numerics.selection import select_columns
 from causal_dag.tables.dataset import Dataset
 
 _HINGE, _STEP, _PRODUCT, _HARMONIC = range(4)
-_SPARE_ROWS_FOR_A_BEND = 6
-_MOST_BENDS = 60
+# These are judgements. tests/estimators/test_coverage.py checks the coverage that they lead to.
+_SPARE_ROWS_FOR_A_TERM = 6
+_MOST_TERMS = 60
 _MOST_KNOTS = 12
 _MOST_HARMONICS = 13
 _MOST_FACTORS = 20
@@ -49,7 +50,7 @@ class _Catalogue:
     ends: tuple[int, ...]  # Where each kind stops.
 
 
-class Bends:
+class _Basis:
     """The candidates for one chunk of replications."""
 
     def __init__(self, design: Design, chunk: Dataset) -> None:
@@ -131,12 +132,12 @@ class Bends:
 
         return Feature([self._name(pick) for pick in picks[0]], values)
 
-    def shaped(self, chosen: Mask) -> list[str]:
-        """What the first replication let bend, in words."""
+    def sources_of(self, chosen: Mask) -> tuple[tuple[str, ...], ...]:
+        """The control, or a product's two, behind each column that the first replication chose."""
         catalogue = self._catalogue
         picks = np.flatnonzero(chosen[0])
         pairs = zip(catalogue.first[picks], catalogue.second[picks], strict=True)
-        return sorted({" × ".join(sorted({self._owners[a].name, self._owners[b].name})) for a, b in pairs})
+        return tuple(sorted({tuple(sorted({self._owners[a].name, self._owners[b].name})) for a, b in pairs}))
 
     def _name(self, pick: int) -> str:
         catalogue = self._catalogue
@@ -173,25 +174,23 @@ class Bends:
 
 def choose_bends(
     design: Design, chunk: Dataset, also: list[Feature], others: Sequence[tuple[Design, int]] = ()
-) -> tuple[list[Feature], str]:
+) -> tuple[list[Feature], Note]:
     """The curves and products of controls that the data call for, and a clause that names them.
 
     ``others`` are further views of the same rows that may call for some, each with its spare rows.
     """
-    views = [view for view in [(design, design.spare_rows), *others] if view[1] >= _SPARE_ROWS_FOR_A_BEND]
-    if not (views and design.shaped_controls) or not (bends := Bends(design, chunk)).count:
-        return [], ""
-    chosen = np.zeros((chunk.replications, bends.count), bool)
+    views = [view for view in [(design, design.spare_rows), *others] if view[1] >= _SPARE_ROWS_FOR_A_TERM]
+    basis = _Basis(design, chunk) if views and design.shaped_controls else None
+    if basis is None or not basis.count:
+        return [], Note("estimates.basis_terms", curved=None)
+    chosen = np.zeros((chunk.replications, basis.count), bool)
     for view, spare in views:
-        offered = view.matrix(chunk, [*also, bends.all()])
-        most = spare // _SPARE_ROWS_FOR_A_BEND
-        controls = offered.width - bends.count - len(design.treatment) - 1
-        chosen |= select_columns(
-            *offered.rough_gram(), controls, bends.families, spare, min(most, _MOST_BENDS)
-        )
-    if not chosen.any():
-        return [], "; the data called for no curve in the controls"
-    return [bends.only(bends.with_twins(chosen))], f"; curves in {listing(bends.shaped(chosen))}"
+        offered = view.matrix(chunk, [*also, basis.all()])
+        most = min(spare // _SPARE_ROWS_FOR_A_TERM, _MOST_TERMS)
+        controls = offered.width - basis.count - len(design.treatment) - 1
+        chosen |= select_columns(*offered.rough_gram(), controls, basis.families, spare, most)
+    features = [basis.only(basis.with_twins(chosen))] if chosen.any() else []
+    return features, Note("estimates.basis_terms", curved=basis.sources_of(chosen))
 
 
 def _bend(offset: Floats, width: Floats, hinge: Floats) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causal_dag.core.words import listing
+from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
@@ -17,11 +17,12 @@ from causal_dag.numerics.least_squares import Influence, whiten
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.tables.dataset import Dataset
 
+_CELLS_IN_A_BLOCK = 2**16  # For speed alone.
+# The rest are judgements. tests/estimators/test_coverage.py checks the coverage that they lead to.
 _KNOTS = np.array([-1.0, 0.0, 1.0])[:, None]  # In standard deviations, as is the width.
 _WIDTH = 0.5
-_CELLS_IN_A_BLOCK = 2**16
 # A candidate must be this significant, and move the estimate by this many standard errors.
-_EVIDENCE = 3.0
+_LEAST_Z = 3.0
 _LEAST_MOVE = 0.4
 _ROWS_FOR_A_CANDIDATE = 5
 
@@ -38,7 +39,8 @@ class _Candidates:
             design.treatment[0],
             *(t for t in given if t.name not in design.plan.graph.calendar_nodes),
         ]
-        self._sources = sources = self._stack(0)
+        sources = self._stack(0)
+        self._sources = sources
         self.owners = [t.name for t, f in zip(self.terms, sources.features, strict=True) for _ in f.names]
         curved = {term.name for term in design.curved_controls}
         self._squared = [position for position, name in enumerate(self.owners) if name in curved]
@@ -82,14 +84,14 @@ class _Candidates:
         return self._design.stack(self._chunk, self._design.features(self._chunk, terms))
 
 
-def uneven_effect(
+def effect_modification(
     design: Design, chunk: Dataset, influence: Influence
-) -> tuple[str, Mask, Feature, Feature] | None:
-    """The candidates that would move the estimate: in words, who needs any, their columns and slopes."""
+) -> tuple[Note, Mask, Feature, Feature] | None:
+    """The candidates that would move the estimate: a note, who needs any, their columns and slopes."""
     candidates = _Candidates(design, chunk)
     if not candidates.owners:
         return None
-    sums = squares = pull = np.zeros(())
+    sums = squares = implied = np.zeros(())
     for span in candidates.spans:
         _, columns, slopes = candidates.at(span)
         weights = influence.weights[:, 0, span] * candidates.scale[:, 0]
@@ -98,7 +100,7 @@ def uneven_effect(
         slopes = np.concatenate([slopes, by[:, 3:]], axis=1)  # The ones give each total.
         sums = sums + by @ slopes.mT
         squares = squares + by[:, :2] @ (slopes**2).mT
-        pull = pull + np.vecdot(columns, weights[:, None])
+        implied = implied + np.vecdot(columns, weights[:, None])
     totals = sums[..., -1:]
     sums = sums[..., :-1]
     squares = squares[..., :-1]
@@ -108,41 +110,45 @@ def uneven_effect(
     z = np.abs(sums[:, 2]) / np.sqrt(squares[:, 0] - 2 * weighted * sums[:, 0] + weighted**2 * totals[:, 0])
     variance = squares[:, 1] / totals[:, 1] - weighted**2
     if design.plan.is_binary:  # Its weights follow the controls so closely that no test may excuse a line.
-        z += _EVIDENCE * candidates.is_line
-    move = z * np.abs(pull - average) / np.sqrt(variance)
-    merit = np.where((z > _EVIDENCE) & (move > _LEAST_MOVE) & (variance > 1e-6), move, 0)
-    if not merit.any():
+        z += _LEAST_Z * candidates.is_line
+    move = z * np.abs(implied - average) / np.sqrt(variance)
+    priority = np.where((z > _LEAST_Z) & (move > _LEAST_MOVE) & (variance > 1e-6), move, 0)
+    if not priority.any():
         return None
     shares = influence.weights[:, 0] ** 2
-    rows_that_count = shares.sum(axis=1) ** 2 / np.vecdot(shares, shares)
-    rank = (-merit).argsort(axis=1).argsort(axis=1)
-    chosen = (merit > 0) & (rank + 1 <= rows_that_count[:, None] / _ROWS_FOR_A_CANDIDATE)
+    effective_rows = shares.sum(axis=1) ** 2 / np.vecdot(shares, shares)
+    rank = (-priority).argsort(axis=1, kind="stable").argsort(axis=1, kind="stable")
+    chosen = (priority > 0) & (rank + 1 <= effective_rows[:, None] / _ROWS_FOR_A_CANDIDATE)
     picks = np.flatnonzero(chosen.any(axis=0))
     used = chosen[:, picks, None]
     mean = average[:, picks, None]
     # Last period's outcome carries last period's effect.
-    lags = range(1 + all(Term(name, lag + 1) in design.controls for name, lag in candidates.terms))
+    has_lags = all(Term(name, lag + 1) in design.controls for name, lag in candidates.terms)
+    lags = (0, 1) if has_lags else (0,)
 
     def values(span: slice) -> Floats:
         shapes = (candidates.at(span, lag) for lag in lags)
         return np.concatenate([used * (columns[:, picks] - mean * x) for x, columns, _ in shapes], axis=1)
 
-    def steepness(span: slice) -> Floats:
+    def chosen_slopes(span: slice) -> Floats:
         own: Floats = used * (candidates.at(span)[2][:, picks] - mean) / candidates.scale[:, :1]
         return own
 
-    names = [f"effect by {candidates.owners[pick]}.{pick}{'[t-1]' * lag}" for lag in lags for pick in picks]
-    words = f"an effect that varies with {listing(sorted({candidates.owners[pick] for pick in picks}))}"
-    return words, chosen.any(axis=1), Feature(names, values), Feature(names[: len(picks)], steepness)
+    suffixes = ["[t-1]" if lag else "" for lag in lags]
+    names = [f"effect by {candidates.owners[pick]}.{pick}{suffix}" for suffix in suffixes for pick in picks]
+    note = Note(
+        "estimates.effect_modifiers", names=tuple(sorted({candidates.owners[pick] for pick in picks}))
+    )
+    return note, chosen.any(axis=1), Feature(names, values), Feature(names[: len(picks)], chosen_slopes)
 
 
-def effect_departures(matrix: Matrix, slopes: Sequence[tuple[Feature, Feature]]) -> Floats:
+def effect_deviations(matrix: Matrix, slopes: Sequence[tuple[Feature, Feature]]) -> Floats:
     """Each row's effect less the average. ``slopes`` pairs features of the matrix with their slopes."""
     whitener, _ = whiten(matrix.gram[:, :-1, :-1], matrix.noise[:, :-1])
     coefficients = (whitener.mT @ whitener @ matrix.gram[:, :-1, -1:]).mT
-    departures = np.zeros((matrix.replications, 1, matrix.rows))
+    deviations = np.zeros((matrix.replications, 1, matrix.rows))
     for feature, slope in slopes:
-        start = sum(len(each.names) for each in matrix.features[: matrix.features.index(feature)])
+        start = matrix.columns_of(feature).start
         for span in matrix.spans:
-            departures[..., span] += coefficients[..., start : start + len(slope.names)] @ slope.values(span)
-    return departures[:, 0]
+            deviations[..., span] += coefficients[..., start : start + len(slope.names)] @ slope.values(span)
+    return deviations[:, 0]

@@ -1,196 +1,191 @@
 """What must hold for an estimate to be right: of the graph, of the method and of the interval."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
 
 from causal_dag.core.words import listing
+from causal_dag.estimators.methods import Assumption
+from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS
+from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, scope_assumptions
 
-if TYPE_CHECKING:
-    from causal_dag.estimators.result import Estimate
 
-_MATCHED = "Matched rows are close enough. Whatever differences in the controls remain after matching {}."
-_OF_GROUPS = {
-    "standardization": (
-        "The model of {outcome} has the right form. It predicts each row with and without {treatment}, and "
-        "nothing makes up for a curve or an interaction that it misses."
-    ),
-    "ipw": (
-        "The model of who gets {treatment} is right. Rows are weighted by the chances that it gives, and "
-        "nothing makes up for an error in them."
-    ),
-    "propensity_matching": (
-        "The score captures how the groups differ. Rows are matched on that one number, so rows with like "
-        "scores must be alike, on average, in every control. The balance table tests this."
-    ),
-}
-_DOUBLY_ROBUST = (
-    "One of the two working models is right. The estimate uses a model of who gets {treatment} and a model "
-    "of {outcome}. It survives an error in either, but not in both."
-)
-_BENDING = (
-    "The fitted form is close to the truth. The controls may bend, but a sharp or tangled dependence of "
-    "{outcome} on them can be missed, and would leave some bias."
-)
-_FORMS = {
-    "regression": (
-        "Straight lines are enough. Each control adds to {outcome} in the form fitted, a straight "
-        "line unless "
-        "terms were added, and the effect is the same for all rows. A missed curve leaves some bias."
-    ),
-    "logistic": (
-        "The odds have the form fitted. The log of the odds of {outcome} moves in a straight line with "
-        "{treatment} and with each control."
-    ),
-    "poisson": (
-        "Effects multiply. Each unit of {treatment}, and of each control, changes {outcome} by "
-        "a fixed percentage."
-    ),
-}
-
-
-def estimate_assumptions(fits: Sequence["Estimate"]) -> list[str]:
+def estimate_assumptions(fits: Sequence[Estimate]) -> list[str]:
     """Each claim once, with what it means for each of the fits."""
     treatments = {name_list(fit.plan.question.treatment_names) for fit in fits}
     outcomes = {fit.plan.question.outcome for fit in fits}
-    names = {
-        "treatment": min(treatments) if len(treatments) == 1 else "the treatment",
-        "outcome": min(outcomes) if len(outcomes) == 1 else "the outcome",
-    }
-    details: dict[str, dict[str, None]] = {}
-    for text in (text for fit in fits for text in _of_one(fit, names)):
-        claim, _, detail = text.partition(". ")
-        details.setdefault(claim, {})[detail] = None
-    return [f"{claim}. {' '.join(said)}" for claim, said in details.items()]
+    treatment = min(treatments) if len(treatments) == 1 else "the treatment"
+    outcome = min(outcomes) if len(outcomes) == 1 else "the outcome"
+    details: dict[str, list[str]] = {}
+    for fit in fits:
+        for assumption in _of_fit(fit, treatment, outcome):
+            details.setdefault(assumption.claim, []).append(assumption.detail)
+    return [" ".join([claim, *dict.fromkeys(said)]) for claim, said in details.items()]
 
 
-def seed_used(fits: Sequence["Estimate"]) -> int | None:
+def seed_used(fits: Sequence[Estimate]) -> int | None:
     """Only the methods that compare two groups draw anything at random."""
-    return next((fit.plan.options.seed for fit in fits if fit.account.evidence), None)
+    return next((fit.plan.options.seed for fit in fits if fit.evidence), None)
 
 
-def _of_one(fit: "Estimate", names: dict[str, str]) -> list[str]:
+def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
     plan = fit.plan
-    if plan.route:
-        route = _instrument if fit.method == "iv" else _front_door
-        of_graph = [*route(fit, **names), *scope_assumptions(plan.graph, plan.question)]
+    if plan.traits.route:
+        of_route = _of_instrument if plan.traits.route == "instrument" else _of_front_door
+        yield from of_route(fit, treatment, outcome)
+        yield from _of_graph(scope_assumptions(plan.graph, plan.question))
+        yield from _declared(fit, treatment, outcome)
     else:
-        of_graph = list(adjustment_assumptions(plan.graph, plan.question, plan.controls))
         if fit.biased:
-            of_graph.insert(
-                0,
-                "The graph rules these controls out. By it, the figure for "
-                f"{plan.question.outcome} is not the causal effect.",
+            yield Assumption(
+                "The graph rules these controls out.",
+                f"By it, the figure for {plan.question.outcome} is not the causal effect.",
             )
-        of_graph += (_of_groups if fit.account.evidence else _of_regression)(fit, **names)
-    return [*of_graph, *_of_rows(fit, **names)]
+        yield from _of_graph(adjustment_assumptions(plan.graph, plan.question, plan.controls))
+        of_model = _of_groups if fit.evidence else _of_regression
+        yield from of_model(fit, treatment, outcome)
+    yield from _of_rows(fit, treatment, outcome)
+    yield _of_errors(fit)
 
 
-def _instrument(fit: "Estimate", treatment: str, outcome: str) -> Iterator[str]:
+def _of_graph(paragraphs: Iterable[str]) -> Iterator[Assumption]:
+    """The graph's come laid out for a page, where a paragraph's first sentence is its claim."""
+    for paragraph in paragraphs:
+        claim, _, detail = paragraph.partition(". ")
+        yield Assumption(f"{claim}.", detail)
+
+
+def _declared(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
+    """The one in the method's entry, if it has any."""
+    traits = fit.plan.traits
+    declared = (
+        traits.assumption_for_groups if fit.evidence and traits.may_compare_groups else traits.assumption
+    )
+    if declared is not None:
+        names = {"treatment": treatment, "outcome": outcome}
+        yield Assumption(declared.claim.format_map(names), declared.detail.format_map(names))
+
+
+def _of_instrument(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
     route = name_list(format_terms(fit.plan.route))
     alike = f", among cases alike in {name_list(sorted(fit.adjustment))}" if fit.adjustment else ""
-    yield (
-        f"The instrument has no other link to {outcome}. All that {route} does to {outcome} goes through "
-        f"{treatment}, and nothing else links {route} with {outcome}{alike}. The data cannot prove this."
+    yield Assumption(
+        f"The instrument has no other link to {outcome}.",
+        f"All that {route} does to {outcome} goes through {treatment}, and nothing else links {route} with "
+        f"{outcome}{alike}. The data cannot prove this.",
     )
-    yield (
-        f"The instrument really moves {treatment}. The weaker that link, the wider the interval, and "
-        "the more "
-        "a small flaw in the instrument is magnified."
+    yield Assumption(
+        f"The instrument really moves {treatment}.",
+        "The weaker that link, the wider the interval, and the more a small flaw in the instrument is "
+        "magnified.",
     )
-    yield (
-        f"The effect is the same for all. If it is not, this is the effect where {route} moves {treatment}, "
-        "and only if it moves it the same way everywhere."
+    yield Assumption(
+        "The effect is the same for all.",
+        f"If it is not, this is the effect where {route} moves {treatment}, and only if it moves it the same "
+        "way everywhere.",
     )
     if fit.adjustment:
-        yield (
-            "Straight lines are enough for the controls. A curve in how they act, on both the instrument and "
-            f"{outcome}, leaves some bias."
+        yield Assumption(
+            "Straight lines are enough for the controls.",
+            f"A curve in how they act, on both the instrument and {outcome}, leaves some bias.",
         )
 
 
-def _front_door(fit: "Estimate", treatment: str, outcome: str) -> Iterator[str]:
+def _of_front_door(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
     route = name_list(format_terms(fit.plan.route))
-    yield f"The whole effect passes through {route}. Any other way from {treatment} to {outcome} is missed."
-    yield (
-        f"No hidden cause touches {route}. What confounds {treatment} and {outcome} reaches it only through "
-        f"{treatment}, or through a control."
+    yield Assumption(
+        f"The whole effect passes through {route}.", f"Any other way from {treatment} to {outcome} is missed."
     )
-    yield f"Both steps are straight lines. They are {treatment} to {route}, and from there to {outcome}."
+    yield Assumption(
+        f"No hidden cause touches {route}.",
+        f"What confounds {treatment} and {outcome} reaches it only through {treatment}, or through a "
+        "control.",
+    )
+    yield Assumption(
+        "Both steps are straight lines.", f"They are {treatment} to {route}, and from there to {outcome}."
+    )
 
 
-def _of_groups(fit: "Estimate", **names: str) -> Iterator[str]:
-    if fit.plan.controls:
-        whom = (
-            "treated row could have gone untreated"
-            if fit.estimand == "att"
-            else "row could be in either group"
+def _of_groups(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
+    plan = fit.plan
+    if not plan.controls:
+        return
+    whom = (
+        "treated row could have gone untreated" if fit.estimand == "att" else "row could be in either group"
+    )
+    yield Assumption(
+        "The groups overlap.", f"Every kind of {whom}, so that each has look-alikes to be compared with."
+    )
+    yield from _declared(fit, treatment, outcome)
+    if plan.traits.is_matching:
+        fate = "small enough for a regression to correct" if plan.options.bias_correction else "left as bias"
+        yield Assumption(
+            "Matched rows are close enough.",
+            f"Whatever differences in the controls remain after matching are {fate}.",
         )
-        yield f"The groups overlap. Every kind of {whom}, so that each has look-alikes to be compared with."
-        if fit.method in _OF_GROUPS or not fit.method.endswith("matching"):
-            yield _OF_GROUPS.get(fit.method, _DOUBLY_ROBUST).format(**names)
-        if fit.method.endswith("matching"):
-            corrected = fit.plan.options.bias_correction
-            yield _MATCHED.format(
-                "are small enough for a regression to correct" if corrected else "are left as bias"
-            )
 
 
-def _of_regression(fit: "Estimate", **names: str) -> Iterator[str]:
+def _of_regression(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
     if fit.curves:
-        yield (
-            f"The response has the declared shape. The carry-over and saturation of {listing(fit.curves)} "
-            "follow the curves that the graph names; the data only tune them."
+        yield Assumption(
+            "The response has the declared shape.",
+            f"The carry-over and saturation of {listing(fit.curves)} follow the curves that the graph names; "
+            "the data only tune them.",
         )
-    if fit.plan.controls or fit.method in ("logistic", "poisson"):
-        yield _FORMS.get(fit.method, _BENDING).format(**names)
+    if fit.plan.controls or fit.plan.traits.has_link:
+        yield from _declared(fit, treatment, outcome)
     if not fit.plan.is_binary:
-        yield (
-            "A change stays within the range seen. The figure averages over the levels of "
-            f"{names['treatment']} "
-            "in the data, and says little about far higher or lower ones."
+        yield Assumption(
+            "A change stays within the range seen.",
+            f"The figure averages over the levels of {treatment} in the data, and says little about far "
+            "higher or lower ones.",
         )
 
 
-def _of_rows(fit: "Estimate", treatment: str, outcome: str) -> Iterator[str]:
+def _of_rows(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
     data = fit.dataset
-    errors = fit.account.errors
     if data.unit is not None or data.period is None:
-        one = data.unit_column if data.unit is not None else "row"
-        yield f"Nothing spills over. For each {one}, {outcome} does not depend on {treatment} in any other."
+        one = "row" if data.unit is None else data.unit_column
+        yield Assumption(
+            "Nothing spills over.", f"For each {one}, {outcome} does not depend on {treatment} in any other."
+        )
     if data.period is not None:
-        yield (
-            "The relationship is stable. It is the same throughout the data, and in any period it is "
-            "used for."
+        yield Assumption(
+            "The relationship is stable.",
+            "It is the same throughout the data, and in any period it is used for.",
         )
     if data.dropped_rows:
-        yield (
-            "The rows left out are like the rest. Whether a cell is empty has nothing to do with the outcome."
+        yield Assumption(
+            "The rows left out are like the rest.",
+            "Whether a cell is empty has nothing to do with the outcome.",
         )
     if data.zero_filled_rows:
-        yield (
-            "Empty cells mean zero. They were filled with zeros, which is wrong if a value only went "
-            "unrecorded."
+        yield Assumption(
+            "Empty cells mean zero.",
+            "They were filled with zeros, which is wrong if a value only went unrecorded.",
         )
-    is_clustered = data.unit is not None and (errors in ("cluster", "cr2") or fit.account.evidence)
-    if errors in ("newey-west", "ewc"):
-        yield (
-            "Chance shocks fade. The interval allows for noise that lingers, but not for noise that "
-            "never dies out."
+
+
+def _of_errors(fit: Estimate) -> Assumption:
+    errors = fit.account.errors
+    if errors in SERIAL_ERRORS:
+        return Assumption(
+            "Chance shocks fade.",
+            "The interval allows for noise that lingers, but not for noise that never dies out.",
         )
-    elif not is_clustered and (
-        fit.account.has_autoregressive_errors or "autoregressive errors" in str(fit.account.description)
-    ):
-        yield (
-            "Chance shocks fade at a steady rate. The fit allows for noise that carries a fixed share of "
-            "itself into the next period. The interval takes what is left as fresh evidence."
+    if fit.dataset.unit is not None and (errors in CLUSTERED_ERRORS or fit.evidence):
+        return Assumption(
+            "Units are independent.",
+            f"The interval lets the rows of one {fit.dataset.unit_column} be related, but no others.",
         )
-    elif is_clustered:
-        yield (
-            f"Units are independent. The interval lets the rows of one {data.unit_column} be related, but "
-            "no others."
+    # TRANSITIONAL: the search of the description.
+    if fit.account.has_autoregressive_errors or "autoregressive errors" in str(fit.account.description):
+        return Assumption(
+            "Chance shocks fade at a steady rate.",
+            "The fit allows for noise that carries a fixed share of itself into the next period. The "
+            "interval takes what is left as fresh evidence.",
         )
-    else:
-        even = ", and that the noise is equally large in all" if errors == "classical" else ""
-        yield f"Rows are independent. The interval takes it that each row is fresh evidence{even}."
+    even = ", and that the noise is equally large in all" if errors == "classical" else ""
+    return Assumption(
+        "Rows are independent.", f"The interval takes it that each row is fresh evidence{even}."
+    )

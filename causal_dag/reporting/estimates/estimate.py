@@ -1,52 +1,203 @@
-"""What a page adds to an estimate."""
+"""The report, page, plot and JSON of one estimate."""
 
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import number
+from causal_dag.core.words import counted, number, percentage
+from causal_dag.estimators.channels import figures
+from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
 from causal_dag.estimators.several import Effects
+from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.reporting.curves.response import response_plot
+from causal_dag.reporting.estimates import phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
-from causal_dag.reporting.estimates.phrases import FOREST_CAPTION, METHOD_TITLE
+from causal_dag.reporting.estimates.details import (
+    detail_fields,
+    detail_figures,
+    detail_tables,
+    interval_text,
+    opinions_table,
+)
 from causal_dag.reporting.graphs.figure import graph_figure
-from causal_dag.reporting.render.report import Figure, Report
+from causal_dag.reporting.groups.evidence import evidence_plot, imbalance_warning
+from causal_dag.reporting.render.page_layout import plot_figure
+from causal_dag.reporting.render.report import Figure, Report, Table
+from causal_dag.tables.cells import quoted
+
+if TYPE_CHECKING:
+    import matplotlib.figure
 
 
-def estimate_page(fit: Estimate) -> Report:
-    plain = fit.report()
-    plan = fit.plan
-    # The drawing's caption judges an adjustment, which an instrument or a front door is not.
-    graph = graph_figure(plan.graph, None if plan.route else plan.controls, plan.question)
+def report(fit: Estimate) -> Report:
+    tables = [_figures_table(fit), *detail_tables(fit)]
+    if fit.second_opinions:
+        tables.append(opinions_table(fit.second_opinions))
+    tables.append(_settings_table(fit))
+    return Report(_headline(fit), tables, fit.notes, detail_figures(fit))
+
+
+def page(fit: Estimate) -> Report:
+    plain = report(fit)
     first, *middle, last = plain.tables
-    tables = [replace(first, title="In figures"), *middle, replace(last, title=METHOD_TITLE)]
-    page = replace(
-        plain, tables=tables, graph=graph, assumptions=estimate_assumptions([fit]), seed=seed_used([fit])
+    whole = replace(
+        plain,
+        tables=[
+            replace(first, title=phrases.FIGURES_TITLE),
+            *middle,
+            replace(last, title=phrases.METHOD_TITLE),
+        ],
+        graph=graph_of(fit),
+        assumptions=estimate_assumptions([fit]),
+        seed=seed_used([fit]),
     )
     if fit.biased:
-        return page
-    headline = (
-        f"{plain.headline} That is the "
-        f"{'' if fit.meaning.startswith('change') else 'difference in '}{fit.meaning}."
-    )
+        return whole
+    alone = Effects({("", fit.plan.question.outcome): fit})
+    forest = plot_figure("The estimate", alone.plot, phrases.forest_caption(fit.level))
+    return replace(whole, headline=f"{plain.headline} {_reading(fit)}", figures=[forest, *plain.figures])
+
+
+def plot(fit: Estimate) -> "matplotlib.figure.Figure":
+    return evidence_plot(fit.evidence) if fit.evidence else response_plot(fit.response)
+
+
+def fields(fit: Estimate) -> dict[str, Any]:
+    question = fit.plan.question
+    found = {
+        "treatment": format_terms(question.treatment),
+        "outcome": question.outcome,
+        "effect": question.effect,
+        "value": fit.value,
+        "std_error": fit.std_error,
+        "interval": fit.interval,
+        "level": fit.level,
+        "method": fit.method,
+        "estimand": fit.estimand,
+        "adjustment": fit.adjustment,
+        "naive": fit.naive,
+        "n": fit.n,
+        "notes": fit.notes,
+        "naive_interval": fit.naive_interval,
+        "biased": fit.biased,
+        "meaning": meaning(fit),
+        "model": phrases.description(fit),
+        "errors": str(fit.account.errors),
+        "added_lags": format_terms(fit.account.added_lags),
+        "parts": {name: asdict(part) for name, part in fit.parts.items()},
+        "dropped_rows": fit.dataset.dropped_rows,
+        "zero_filled_rows": fit.dataset.zero_filled_rows,
+        **detail_fields(fit),
+        **fit.account.fields,  # TRANSITIONAL
+    }
+    if fit.second_opinions:
+        found["crosscheck"] = [asdict(opinion) for opinion in fit.second_opinions]
+    return found
+
+
+def meaning(fit: Estimate, outcome: str | None = None, arm: str | None = None) -> str:
+    """The estimand in words. Other words for the outcome and the arm let several estimates share it."""
+    question = fit.plan.question
+    outcome = outcome or question.outcome
+    names = name_list(question.treatment_names)
+    if _is_difference(fit):
+        arms = fit.dataset.arms
+        sides = f"with {names} against without"
+        if arms:
+            sides = f"under {arm or quoted(arms[0])} against {quoted(arms[1])}"
+        is_one_slope = fit.plan.traits.fits_one_slope or question.horizon or fit.curves
+        clauses = [f"{outcome} {sides}", "if that is the same for all rows" if is_one_slope else _scope(fit)]
+    else:
+        each = "each of " if len(question.treatment_names) > 1 else ""
+        clauses = [f"change in {outcome} per extra unit of {each}{names}"]
+        if fit.account.scope:
+            clauses.append(str(fit.account.scope))
+    if question.effect == "direct":
+        clauses.append("with any steps in between held fixed")
+    if question.horizon:
+        clauses.append(f"summed over lags 0 to {question.horizon}")
+    return ", ".join(clauses)
+
+
+def graph_of(fit: Estimate) -> Figure:
+    plan = fit.plan
+    # The drawing's caption judges an adjustment, which an instrument or a front door is not.
+    return graph_figure(plan.graph, None if plan.route else plan.controls, plan.question)
+
+
+def _is_difference(fit: Estimate) -> bool:
+    """Whether the effect reads as treated against untreated. A local average effect reads as a slope."""
+    return fit.plan.is_binary and fit.estimand != "late"
+
+
+def _scope(fit: Estimate) -> str:
+    if fit.account.scope:
+        return str(fit.account.scope)
+    everyone = "the rows of those two arms" if fit.dataset.arms else "all rows"
+    whose = {"att": "the treated", "ate": everyone}.get(fit.estimand, "the overlap population")
+    return f"averaged over {whose}"
+
+
+def _headline(fit: Estimate) -> str:
+    question = fit.plan.question
+    finding = f"{number(fit.value)} ({percentage(fit.level)} interval {interval_text(fit)})"
+    if fit.biased:
+        headline = f"Biased: these controls give {finding}, which is not the {question}."
+    elif fit.evidence and (fit.account.scope or fit.estimand != "ate"):
+        headline = f"The {question} is {finding}, {_scope(fit)}."
+    else:
+        headline = f"The {question} is {finding}."
+    return headline + imbalance_warning(fit.evidence) if fit.evidence else headline
+
+
+def _reading(fit: Estimate) -> str:
+    """What a page adds to the headline."""
+    plan = fit.plan
+    sentences = [f"That is the {'difference in ' if _is_difference(fit) else ''}{meaning(fit)}."]
     if plan.graph.max_lag and not plan.question.horizon:
-        headline += " It counts the same period only."
+        sentences.append("It counts the same period only.")
     if (plan.controls or plan.route) and math.isfinite(fit.naive):
-        headline += f" {_naive(fit)}"
+        sentences.append(_naive_sentence(fit))
+    return " ".join(sentences)
 
-    def svg() -> str:
-        from causal_dag.reporting.render.plots import plot_svg
 
-        return plot_svg(Effects({("", plan.question.outcome): fit}).plot())
-
-    return replace(
-        page, headline=headline, figures=[Figure("The estimate", svg, FOREST_CAPTION), *plain.figures]
+def _naive_sentence(fit: Estimate) -> str:
+    """A regression's naive figure keeps the unit and period effects, so there it is no plain comparison."""
+    if fit.dataset.unit is None or fit.evidence:
+        return f"A plain comparison, with no controls, gives {number(fit.naive)}."
+    periods = " and each period" if fit.plan.options.period_effects else ""
+    return (
+        f"Allowing only for the usual level of each {fit.dataset.unit_column}{periods} gives "
+        f"{number(fit.naive)}."
     )
 
 
-def _naive(fit: Estimate) -> str:
-    """A regression's naive figure keeps the unit and period effects, so there it is no plain comparison."""
+def _figures_table(fit: Estimate) -> Table:
+    label = "Long run" if fit.plan.question.horizon else "Effect"
+    rows = {
+        "Biased" if fit.biased else label: fit.effect,
+        **{f"  {name}": part for name, part in fit.parts.items()},
+        "Naive (no controls)": IntervalEstimate(fit.naive, fit.naive_std_error, fit.naive_interval),
+    }
+    return Table("", phrases.figure_columns(fit.level), [(name, *figures(row)) for name, row in rows.items()])
+
+
+def _settings_table(fit: Estimate) -> Table:
     data = fit.dataset
-    if data.unit is None or fit.account.evidence:
-        return f"A plain comparison, with no controls, gives {number(fit.naive)}."
-    levels = f"each {data.unit_column}" + " and each period" * fit.plan.options.period_effects
-    return f"Allowing only for the usual level of {levels} gives {number(fit.naive)}."
+    units = "" if data.unit is None else f"{counted(len(data.unit_labels), 'unit')} of {data.unit_column}"
+    if fit.plan.options.period_effects:
+        units += ", and each period"
+    rows = f"{fit.n:,}"
+    if data.rows > fit.n:
+        rows += f", and {data.rows - fit.n:,} more for their lags"
+    settings = [
+        ("Estimand", meaning(fit)),
+        ("Adjusted for", phrases.controls(fit)),
+        ("Lags added", name_list(format_terms(fit.account.added_lags))),
+        ("Clusters" if fit.evidence else "Unit effects", units),
+        ("Method", f"{fit.method}: {phrases.description(fit)}"),
+        ("Errors", phrases.errors(fit.account.errors)),
+        ("Rows", rows),
+    ]
+    return Table("", (), [(label, text) for label, text in settings if text])

@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 
+from causal_dag.core.notes import Note, in_words
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import counted, listing, number
+from causal_dag.estimators.details import STRONG_F, WEAK_F
 from causal_dag.graph.notation import Term, format_terms, name_list
+from causal_dag.graph.question import Question
+
+# The choice of controls
 
 
-def biased(reasons: Sequence[object]) -> str:
-    return " ".join(["This estimate is biased.", *map(str, reasons)])
+def biased(reasons: Sequence[Note]) -> str:
+    return " ".join(["This estimate is biased.", *in_words(reasons)])
 
 
 def lags_refused(terms: Sequence[Term]) -> str:
@@ -15,3 +22,209 @@ def lags_refused(terms: Sequence[Term]) -> str:
 
 def absent_controls(names: Sequence[str]) -> str:
     return f"The table has no column for {name_list(names)}, so the best valid set without it is used."
+
+
+def invalid_route(kind: str, route: Sequence[str], controls: Sequence[str], question: Question) -> str:
+    return (
+        f"With {name_list(route)} as {kind}, adjusting for {name_list(controls) or 'nothing'} does not give "
+        f"the {question}."
+    )
+
+
+def instrument_is_control(name: str) -> str:
+    return f"'{name}' is a control too."
+
+
+def instrument_is_latent(name: str) -> str:
+    return f"'{name}' is not measured."
+
+
+def instrument_is_affected(name: str) -> str:
+    return f"'{name}' is the treatment or the outcome, or is affected by them."
+
+
+def instrument_is_irrelevant() -> str:
+    return "No open path links it to the treatment."
+
+
+# What was fitted
+
+
+def least_squares() -> str:
+    return "least squares"
+
+
+def smooths(terms: Sequence[Sequence[Term]]) -> str:
+    """Each entry has the controls of one smooth."""
+    names = [" × ".join(format_terms(margins)) for margins in terms if len(margins) > 1]
+    names += format_terms(margins[0] for margins in terms if len(margins) == 1)
+    return f"least squares, with penalised smooths (REML) of {listing(names)}"
+
+
+def with_unit_means(summary: str) -> str:
+    return f"{summary}, with each unit's means as controls"
+
+
+def flexible_least_squares(basis: Note, corrections: Note) -> str:
+    return f"least squares{basis}{corrections}"
+
+
+def distributed_lags(basis: Note, corrections: Note) -> str:
+    return f"least squares on free lags, with autoregressive errors{basis}{corrections}"
+
+
+def dynamic_panel(basis: Note, corrections: Note) -> str:
+    return f"instruments from each unit's past, as the panel is short and has feedback{basis}{corrections}"
+
+
+def basis_terms(curved: Sequence[Sequence[str]] | None) -> str:
+    """A clause to end a description. Each entry is a control, or a product's two. None: none was tried."""
+    if curved is None:
+        return ""
+    if not curved:
+        return "; the data called for no curve in the controls"
+    return f"; curves in {listing(sorted(' × '.join(names) for names in curved))}"
+
+
+def corrections(found: Sequence[Note]) -> str:
+    """A clause to end a description."""
+    return f"; allows for {listing(sorted(set(in_words(found))))}" if found else ""
+
+
+def jump(control: str) -> str:
+    return f"a jump in {control}"
+
+
+def drift() -> str:
+    return "slow drift"
+
+
+def effect_modifiers(names: Sequence[str]) -> str:
+    return f"an effect that varies with {listing(names)}"
+
+
+# Regression
+
+
+def assumed_calendar(name: str, cycle: str, periods: int) -> str:
+    return f"The time column holds no dates, so {name} assumes {periods} periods a {cycle}."
+
+
+def redundant_controls(names: Sequence[str]) -> str:
+    return (
+        f"Left out {name_list(names)}: constant, or fixed by the other controls. The estimate is the same "
+        "either way."
+    )
+
+
+def periods_compared(has_period_effects: bool) -> str:
+    finding = (
+        "The units are too few, too uneven or too alike in their shocks to be compared, so the interval "
+        "compares periods."
+    )
+    if has_period_effects:
+        return finding
+    return f"{finding} {flag('period_effects', True)} takes out shocks that all units share."
+
+
+def autocorrelated_residuals(correlation: float) -> str:
+    return (
+        f"The residuals are autocorrelated ({correlation:.2f} at lag 1), so this interval is probably too "
+        "narrow. The default method and errors allow for that."
+    )
+
+
+def lags_left_out() -> str:
+    return (
+        "Last period's values were not added as controls: too few rows follow each other, or they fix the "
+        "treatment. If treatment and outcome persist from period to period, the interval may be too narrow."
+    )
+
+
+def shifted_interval() -> str:
+    return (
+        "The estimate leaves every lag free. Its interval is not centred on it: it leans towards a response "
+        "that fades out, and widens as far as the two disagree."
+    )
+
+
+def constant_outcome(units: int) -> str:
+    return f"In {counted(units, 'unit')} the outcome never varies. There the effect counts as zero."
+
+
+def unit_means_stand_in() -> str:
+    return (
+        "Some units have too few rows for an intercept of their own, so each unit's means stand in for it. "
+        "The odds ratio is then that of the population, and nearer 1 than that within a unit."
+    )
+
+
+# Instruments and front doors
+
+
+def compliers(treatment: str, instruments: Sequence[Term]) -> str:
+    movers = name_list(format_terms(instruments))
+    return f"among those whose {treatment} is moved by {movers} (a local average effect)"
+
+
+def instrument_assumed(treatment: str, outcome: str, instruments: Sequence[Term], has_controls: bool) -> str:
+    assumed = (
+        f"This assumes that {name_list(format_terms(instruments))} can move {outcome} only through "
+        f"{treatment}, and moves {treatment} in the same direction for everyone. It is the average effect "
+        "for all rows only if the effect is the same among those moved as among the rest."
+    )
+    return f"{assumed} The controls are taken to act in straight lines." if has_controls else assumed
+
+
+def weak_instrument(first_stage_f: float) -> str:
+    return (
+        f"The instrument is weak (first-stage F {number(first_stage_f, 3)}, below {WEAK_F}), so the estimate "
+        "and its standard error are unreliable. Go by the interval, which allows for that."
+    )
+
+
+def moderate_instrument() -> str:
+    return f"With a first-stage F below {STRONG_F}, the interval spans both Anderson-Rubin's and the usual."
+
+
+def unbounded_interval() -> str:
+    return "The interval is unbounded: these data cannot rule out an effect of any size, of either sign."
+
+
+def instruments_disagree() -> str:
+    return (
+        "The instruments disagree: no one effect fits them all, so the usual interval is shown. One is "
+        "invalid, or they move groups whose effects differ. Compare them one by one with "
+        f"{flag('instrument')}."
+    )
+
+
+def front_door_assumed(mediators: Sequence[Term], is_binary: bool) -> str:
+    assumed = (
+        f"This assumes that all of the effect passes through {name_list(format_terms(mediators))}, that the "
+        "hidden causes of treatment and outcome do not reach there by another way, and that both stages are "
+        "linear"
+    )
+    if is_binary:
+        assumed += " within each arm. A mediator that varies in one arm only is taken to act alike in both"
+    return f"{assumed}."
+
+
+# One treatment of several
+
+
+def refused(message: str) -> str:
+    """The error that asking about that treatment alone would raise."""
+    return message
+
+
+def direct_effect_not_identified() -> str:
+    return f"The direct effect is not identified; 'identify' with {flag('effect', 'direct')} shows why."
+
+
+def direct_effect_lacks_column(name: str) -> str:
+    return f"The direct effect needs a column for '{name}'."
+
+
+def direct_effect_failed(cause: str) -> str:
+    return f"The direct effect cannot be estimated. {cause}"

@@ -1,0 +1,125 @@
+"""The steps from a table to an estimate, which several commands share."""
+
+import os
+from dataclasses import replace
+from functools import cache, partial
+
+from causal_dag.api.arms import only_arm, read_arms
+from causal_dag.api.carry_over import with_fitted_reach
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
+from causal_dag.errors import NotIdentifiedError, OptionError, located
+from causal_dag.estimators.controls import Controls, choose_controls
+from causal_dag.estimators.matching.forbidden_pairs import forbidden_rows
+from causal_dag.estimators.methods import METHODS
+from causal_dag.estimators.options import EstimateOptions
+from causal_dag.estimators.planning import make_plan
+from causal_dag.estimators.result import Estimate, estimate_once
+from causal_dag.graph.graph import Graph
+from causal_dag.numerics.arrays import is_binary
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import OpenTable
+
+
+def open_for(
+    graph: Graph, data: object, reading: ReadOptions, options: EstimateOptions | None = None
+) -> OpenTable:
+    """With ``options``, a single treatment may have arms."""
+    unread = graph.latent | graph.calendar_nodes
+    headers = {node: graph.details(node).column or node for node in graph.nodes if node not in unread}
+    terms = () if options is None else graph.terms(options.treatment or graph.treatments, "treatment")
+    names = {term.name for term in terms}
+    treatment = names.pop() if len(names) == 1 else None
+    if treatment is None and (reading.control or reading.treated or reading.drop_mixed):
+        raise OptionError(
+            f"{flag('control')}, {flag('treated')} and {flag('drop_mixed')} need one treatment.",
+            "Leave them out.",
+        )
+    if options is None or graph.max_lag:
+        return OpenTable(data, headers, reading, treatment)
+    method = METHODS[options.method]
+    needs_time = graph.calendar_nodes or options.uses_time or any(term.lag for term in terms)
+    may_be_log = (method.compares_groups or method.may_compare_groups) and not needs_time
+    return OpenTable(data, headers, reading, treatment, method.compares_groups, may_be_log)
+
+
+def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions) -> Controls:
+    """The best controls that the table has columns for."""
+    return choose_controls(graph, options, _avoidable(graph, table, options, choose_controls(graph, options)))
+
+
+def estimate_table(
+    graph: Graph, table: OpenTable, options: EstimateOptions, data: object, dataset: Dataset | None = None
+) -> Estimate:
+    """``data`` is what the table was opened from, so that an error can name the file."""
+    wanted = choose_controls(graph, options)
+    absent = _avoidable(graph, table, options, wanted)
+    controls = choose_controls(graph, options, absent) if absent else wanted
+    dataset = dataset or read_for(graph, table, controls)
+    with located(data if isinstance(data, str | os.PathLike) else None):
+        if options.forbid:
+            options = replace(options, forbid=forbidden_rows(options.forbid, dataset))
+        plan = make_plan(
+            graph,
+            options,
+            is_series=dataset.period is not None,
+            is_panel=dataset.unit is not None,
+            is_binary=_is_binary(dataset, controls),
+            absent=absent,
+        )
+        if lacking := sorted(absent.intersection(wanted.variables)):
+            note = Note("estimates.absent_controls", names=tuple(lacking))
+            plan = replace(plan, notes=(*plan.notes, note))
+        return estimate_once(plan, dataset)
+
+
+def _avoidable(graph: Graph, table: OpenTable, options: EstimateOptions, wanted: Controls) -> frozenset[str]:
+    """The nodes with no column, if a valid set can do without them. If not, reading names what is missing."""
+    lacking = [node for node in wanted.variables if not table.has(node)]
+    if not lacking or options.adjust is not None or any(map(table.misspelt_as, lacking)):
+        return frozenset()
+    question = wanted.question
+    needed = {
+        *question.treatment_names,
+        question.outcome,
+        *(term.name for term in graph.terms(options.include)),
+    }
+    readable = set(graph.nodes) - graph.latent - graph.calendar_nodes - needed
+    absent = frozenset(node for node in readable if not table.has(node))
+    try:
+        choose_controls(graph, options, absent)
+    except NotIdentifiedError:
+        return frozenset()
+    return absent
+
+
+def read_for(graph: Graph, table: OpenTable, *fits: Controls) -> Dataset:
+    return only_arm(read_arms_for(graph, table, *fits))
+
+
+def read_arms_for(graph: Graph, table: OpenTable, *fits: Controls) -> dict[str, Dataset]:
+    ends = {n for fit in fits for n in (fit.question.outcome, *fit.question.treatment_names)}
+    return read_arms(graph, table, {node for fit in fits for node in fit.variables}, ends)
+
+
+def read_columns(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> Dataset:
+    return only_arm(read_arms(graph, table, nodes, numeric))
+
+
+def _is_binary(dataset: Dataset, controls: Controls) -> bool:
+    name, *others = controls.question.treatment_names
+    return not others and is_binary(dataset.columns[name])
+
+
+def estimate_arms(graph: Graph, table: OpenTable, options: EstimateOptions) -> dict[str, Estimate]:
+    """An estimate for each arm of the treatment. The one key is "" where the treatment is a number."""
+    fits = {}
+    for arm, dataset in read_arms_for(graph, table, available_controls(graph, table, options)).items():
+        # The last trial of a carry-over's length is the final fit too. A longer one may need more columns.
+        own = None if graph.open_ended and not arm else dataset
+        fit_of = cache(partial(estimate_table, table=table, data=table.file, dataset=own))
+        lengthened, notes = with_fitted_reach(graph, options, fit_of)
+        fit = fit_of(lengthened, options=options)
+        fits[arm] = replace(fit, coded_notes=(*notes, *fit.coded_notes)) if notes else fit
+    return fits

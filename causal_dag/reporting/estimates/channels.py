@@ -1,0 +1,134 @@
+"""The report, page, plot and JSON of several treatments' effects."""
+
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from causal_dag.core.words import Cell, by_name, listing, number
+from causal_dag.estimators.channels import ChannelEffect, EachEstimate, figures
+from causal_dag.graph.notation import Term, format_terms, name_list, set_text
+from causal_dag.graph.question import Question
+from causal_dag.reporting.estimates import estimate, phrases
+from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
+from causal_dag.reporting.graphs.assumptions import graph_assumptions
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.page_layout import plot_figure
+from causal_dag.reporting.render.report import Report, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def report(result: EachEstimate) -> Report:
+    headline = f"The {result.effect} effect of each treatment on {result.outcome}, with its own controls."
+    columns = (*phrases.figure_columns(result.level), "Naive", "Adjusted for")
+    rows = [row for channel in result.each.values() for row in _rows(channel)]
+    tables = [Table("", columns, rows), *_returns_tables(result), _settings_table(result)]
+    forest = plot_figure(phrases.forest_title(result.level), result.plot, "")
+    return Report(headline + _lacking(result), tables, _notes(result), [forest])
+
+
+def page(result: EachEstimate) -> Report:
+    fits = list(result.estimates.values())
+    question = Question(tuple(map(Term, result.each)), result.outcome)
+    return replace(
+        report(result),
+        headline=_page_headline(result),
+        graph=graph_figure(result.graph, None, question),
+        assumptions=estimate_assumptions(fits) if fits else list(graph_assumptions(result.graph)),
+        seed=seed_used(fits),
+    )
+
+
+def plot(result: EachEstimate) -> "Figure":
+    from causal_dag.reporting.estimates.forest_plot import channels_plot
+
+    return channels_plot(result)
+
+
+def fields(result: EachEstimate) -> dict[str, Any]:
+    return {
+        "outcome": result.outcome,
+        "effect": result.effect,
+        "level": result.level,
+        "identified": all(channel.identified for channel in result.each.values()),
+        "each": {name: _channel_fields(channel) for name, channel in result.each.items()},
+        "notes": _notes(result),
+    }
+
+
+def _channel_fields(channel: ChannelEffect) -> dict[str, Any]:
+    unknown = dict.fromkeys(("value", "std_error", "interval", "adjustment", "naive", "n"))
+    return {
+        **(estimate.fields(channel.estimate) if channel.estimate else unknown),
+        "identified": channel.identified,
+        "reason": channel.reason,
+        "direct": channel.direct and {**asdict(channel.direct), "adjustment": channel.direct_adjustment},
+        "indirect": channel.indirect and asdict(channel.indirect),
+    }
+
+
+def _page_headline(result: EachEstimate) -> str:
+    fits = result.estimates
+    if not fits:
+        return _lacking(result).strip()
+    values = [f"{number(fit.value)} for {name}" for name, fit in fits.items()]
+    return (
+        f"The {result.effect} effect on {result.outcome} is "
+        f"{listing(values, most=phrases.MOST_IN_A_HEADLINE)}. Each treatment has its own controls."
+        f"{phrases.zero_warning(fits, result.level)}{_lacking(result)}"
+    )
+
+
+def _lacking(result: EachEstimate) -> str:
+    names = [name for name, channel in result.each.items() if not channel.estimate]
+    return f" There is no estimate for {name_list(names)}." if names else ""
+
+
+def _rows(channel: ChannelEffect) -> list[tuple[Cell, ...]]:
+    fit = channel.estimate
+    if fit is None:
+        why = f"{phrases.status(channel).capitalize()}. {channel.reason}"
+        return [(channel.name, *figures(None), None, why)]
+    label = ", ".join(format_terms(fit.plan.question.treatment))
+    controls = {"direct": set_text(channel.direct_adjustment or frozenset())}
+    return [
+        (label, *figures(fit.effect), fit.naive, set_text(fit.adjustment)),
+        *((f"  {kind}", *figures(part), None, controls.get(kind)) for kind, part in channel.split.items()),
+    ]
+
+
+def _returns_tables(result: EachEstimate) -> list[Table]:
+    """With a curve, the return on one more unit is not the return on a budget."""
+    rows = [
+        (name if kind == "marginal" else "", kind, part.value, *part.interval)
+        for name, channel in result.each.items()
+        for kind, part in channel.returns.items()
+    ]
+    columns = ("", "ROAS", "Estimate", *phrases.interval_columns(result.level))
+    return [Table("", columns, rows)] if rows else []
+
+
+def _settings_table(result: EachEstimate) -> Table:
+    fits = result.estimates.items()
+    settings = {
+        "Method": {name: fit.method for name, fit in fits},
+        "Errors": {name: str(fit.account.errors) for name, fit in fits},
+        "Rows": {name: f"{fit.n:,}" for name, fit in fits},
+    }
+    rows = [(title, phrases.setting_of_each(texts)) for title, texts in settings.items() if texts]
+    return Table("", (), rows)
+
+
+def _notes(result: EachEstimate) -> list[str]:
+    # An estimate carries the graph's notes. With none, the verdicts still rest on that graph.
+    if not result.estimates:
+        return list(result.graph.notes)
+    overlaps = [
+        f"Part of the total of {name} passes through {listing(later)}, so do not add their totals up."
+        for name, later in result.mediating_treatments.items()
+        if later
+    ]
+    notes = {
+        name: list(filter(None, [result[name].reason, *fit.notes])) for name, fit in result.estimates.items()
+    }
+    return [*overlaps, *by_name(notes)]
