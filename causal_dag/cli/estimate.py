@@ -1,3 +1,4 @@
+import warnings
 from typing import Any
 
 import click
@@ -30,7 +31,9 @@ def command(graph: str, data: str, as_json: bool, report: str | None, plot: str 
     check_outputs(graph, [data, given["forbid"]], plot=plot, report=report, tables=tables.values())
     if tables and given["each"]:
         raise OptionError("--weights and --pairs save one treatment's.", "Leave out --each.")
-    result = estimate(graph, data, **given)
+    # The other libraries warn of their own affairs, which someone at a shell can do nothing about.
+    with warnings.catch_warnings(action="ignore" if given["crosscheck"] else None):
+        result = estimate(graph, data, **given)
     frames = {path: getattr(result, name) for name, path in tables.items()}
     save_plot(result, plot)
     for path, frame in frames.items():

@@ -135,7 +135,7 @@ def _not_identified(found: Identification) -> NotIdentifiedError:
         repairs.append(f"The same-period effect is identified: give {flag('horizon', 0)}.")
     repairs += _other_routes(found, "it", "")
     if found.within_period:
-        repairs += _other_routes(found.within_period, "the same-period effect", f" {flag('horizon', 0)}")
+        repairs += _other_routes(found.within_period, "the same-period effect", f" with {flag('horizon', 0)}")
     if found.latent_to_measure:
         latent = name_list(sorted(found.latent_to_measure[0]))
         repairs.append(f"Measuring {latent} would make adjustment work.")

@@ -90,7 +90,7 @@ def test_the_plot_shows_labels_as_text_and_unbounded_intervals():
 
 
 def test_one_list_of_controls_is_refused():
-    with pytest.raises(cd.OptionError, match="--include"):
+    with pytest.raises(cd.OptionError, match="include="):
         cd.estimate(GRAPH, draw(), each=True, adjust="price")
 
 

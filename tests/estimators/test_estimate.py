@@ -95,10 +95,10 @@ def test_a_table_that_cannot_answer_is_refused(change, cause, method):
         ({"method": "regresion"}, "'regression'"),
         ({"mising": "drop"}, "'missing'"),
         ({"lags": -1}, "whole number"),
-        ({"errors": "ewc"}, "--time"),
-        ({"errors": "cluster"}, "--unit"),
+        ({"errors": "ewc"}, "time="),
+        ({"errors": "cluster"}, "unit="),
         ({"smooth": "tensor"}, "method= to spline"),
-        ({"horizon": 2}, "--time"),
+        ({"horizon": 2}, "time="),
     ],
 )
 def test_a_wrong_option_gives_its_repair(options, repair):
