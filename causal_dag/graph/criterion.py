@@ -91,10 +91,12 @@ class Criterion:
         others = (periods | self.window.history_of(names)) - self.x
         return sorted(node for node in others if not leading.isdisjoint(self.dag.children[node]))
 
-    @cached_property
+    @property
     def is_hopeless(self) -> bool:
         """Whether the question fails whatever is adjusted for."""
-        return bool(self.unmeasured_ends) or not self.forbidden.isdisjoint(self.selected)
+        return bool(self.graph.latent and self.unmeasured_ends) or not self.forbidden.isdisjoint(
+            self.selected
+        )
 
     @property
     def has_treatment_feedback(self) -> bool:

@@ -82,7 +82,7 @@ class Identification(Answer):
     prefer: str = "precise"
     display: DisplayOptions = _PLAIN_DISPLAY
 
-    @cached_property
+    @property
     def identified(self) -> bool:
         """Whether some set of measured nodes is a valid adjustment set."""
         return not self.criterion.is_hopeless and self._may_include and self._nearest is not None
@@ -203,9 +203,11 @@ class Identification(Answer):
     @cached_property
     def criterion(self) -> Criterion:
         # An excluded series is as good as hidden, so the window must reach behind its delays too.
-        delay = self.graph.delay_through({term.name for term in self.exclude})
-        behind = [Term(self.question.outcome, self.question.horizon + delay)] if delay else []
-        return Criterion(self.graph, self.question, [*self.include, *behind])
+        mentioned = self.include
+        if self.exclude:
+            delay = self.graph.delay_through({term.name for term in self.exclude})
+            mentioned += (Term(self.question.outcome, self.question.horizon + delay),)
+        return Criterion(self.graph, self.question, mentioned)
 
     @cached_property
     def recommended_nodes(self) -> frozenset[int] | None:
@@ -241,7 +243,7 @@ class Identification(Answer):
 
     @property
     def _may_include(self) -> bool:
-        return self.criterion.banned.isdisjoint(self._included)
+        return not self.include or self.criterion.banned.isdisjoint(self._included)
 
     @cached_property
     def _separators(self) -> Separators:
