@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import causal_dag as cd
+from causal_dag.reporting.discovery.result import _diagram
 
 ODD = "<script>$a$ [red] =1+1"
 AS_ESTIMATE = {"value", "std_error", "interval", "method", "estimand", "adjustment", "naive", "n", "notes"}
@@ -115,7 +116,7 @@ def test_uplift_leads_with_every_arm_and_says_what_its_profit_counts():
     assert re.match(
         r"On average, mail changes spend by [^)]*\) for card and [^)]*\) for letter\.", report.headline
     )
-    assert "no --margin" in report.notes[1] and "do not add up" in report.notes[2]
+    assert "no margin=" in report.notes[1] and "do not add up" in report.notes[2]
 
 
 def test_lift_notices_one_cohort_that_no_weights_can_match():
@@ -134,5 +135,5 @@ def test_the_logistic_learner_needs_zeros_and_ones():
 
 
 def test_a_drafts_legend_has_only_the_styles_drawn():
-    diagram = cd.discover(pd.read_csv("trial.csv")[:25], bootstrap=20).diagram()
+    diagram = _diagram(cd.discover(pd.read_csv("trial.csv")[:25], bootstrap=20))
     assert set(diagram.legend) == {link.style for link in diagram.links}

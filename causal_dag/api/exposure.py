@@ -1,83 +1,66 @@
 """Did an out-of-home ad cause store visits?"""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from causal_dag.api.keywords import refuse_unknown
-from causal_dag.errors import OptionError, spelt_choice
-from causal_dag.estimators.options import EstimateOptions
-from causal_dag.tables.options import ReadOptions
+from causal_dag.campaigns.exposure.options import ExposureOptions, LogOptions
+from causal_dag.core.options.keywords import public
 
 if TYPE_CHECKING:
     from causal_dag.campaigns.exposure.result import Exposure
 
-LEARNERS = ("logistic", "forest", "boosting")
 
-
+@public(without=("control", "treated", "drop_mixed", "unit", "sheet"))
 def exposure(
-    people: Any,
-    passes: Any,
-    visits: Any,
-    *,
-    start: object,
-    end: object = None,
-    store: object = None,
-    adjust: str | Iterable[str] | None = None,
-    learner: object = None,
-    seed: int = 0,
-    person: str | None = None,
-    time: str | None = None,
-    place: str | None = None,
-    viewable: str | None = None,
-    timezone: str | None = None,
-    missing: str | None = None,
-    **reading: Any,
+    people: object, passes: object, visits: object, options: ExposureOptions, reading: LogOptions
 ) -> "Exposure":
-    """The lift in the chance of a visit to ``store``, among those who could see the ad from ``start`` on.
+    """Measure the lift in the chance of a store visit, among those who could see an out-of-home ad.
 
-    Each table is a path or a frame. ``end`` is the campaign's last day, by default that of the passes.
-    ``adjust`` names columns of ``people`` that were known before the campaign, by default `segments`.
-    ``person``, ``time``, ``place`` and ``viewable`` name the columns, where they have other headers.
-    The other keywords say how to read the tables: encoding, decimal and date_order.
+    They are compared with people who passed nearby and could not see it, and who behaved alike before.
+
+    Parameters
+    ----------
+    people : DataFrame or path
+        Everyone to study, with the column ``person`` and, if known, ``segments``.
+    passes : DataFrame or path
+        Every pass by the ad's site, with the columns ``person``, ``time`` and ``viewable``.
+    visits : DataFrame or path
+        Visits to the store and to other places, from a week or more before the start, with the columns
+        ``person``, ``place`` and ``time``.
+
+    Returns
+    -------
+    Exposure
+        The lift and its interval, a placebo test, and the lift by exposures and by time.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> city = cd.city(people=1000, seed=1)
+    >>> lift = cd.exposure(city.people, city.passes, city.visits, start=city.start, store=city.store)
+    >>> lift.interval[0] < city.true_lift < lift.interval[1]
+    True
     """
-    from causal_dag.campaigns.exposure.measuring import measure
-    from causal_dag.campaigns.exposure.reading import Reader
+    from causal_dag.campaigns.exposure.analysis import analyse, cautions
+    from causal_dag.campaigns.exposure.cohort import find_cohort
+    from causal_dag.campaigns.exposure.placebo import run_placebo
+    from causal_dag.campaigns.exposure.reading import LogReader
+    from causal_dag.campaigns.exposure.result import Exposure
+    from causal_dag.campaigns.exposure.windows import campaign_window
 
-    refuse_unknown(reading, exposure, ("encoding", "decimal", "date_order"))
-    if missing not in (None, "drop"):
-        raise OptionError(
-            f"--missing is '{missing}', but a pass or a visit can only be dropped.", "Give drop."
-        )
-    if isinstance(learner, str):  # `estimate` calls the logistic learner linear.
-        learner = (
-            "linear"
-            if learner.lower() in ("logistic", "linear")
-            else spelt_choice("--learner", learner, LEARNERS)
-        )
-    checked = EstimateOptions.parse(
-        {"method": "aipw", "learner": learner, "seed": seed}
-    )  # Its learners are ours.
-    reader = Reader(
-        {"person": person, "time": time, "place": place, "viewable": viewable},
-        ReadOptions.parse({"missing": missing, **reading}),
-        timezone,
+    reader = LogReader(reading)
+    start = reader.moment("start", options.start)
+    end = None if options.end is None else reader.moment("end", options.end)
+    logs = reader.read(people, passes, visits, options.store, options.adjust)
+    window, window_notes = campaign_window(
+        logs, int(reader.local_seconds(start)[0]), None if end is None else int(reader.local_seconds(end)[0])
     )
-    first = reader.moment("--start", start)
-    last = None if end is None else reader.moment("--end", end)
-    columns = (
-        None if adjust is None else [part.strip() for text in _items(adjust) for part in str(text).split(",")]
+    campaign = analyse(logs, find_cohort(logs, logs.passes, window), window, options)
+    placebo, placebo_notes = run_placebo(logs, window, options)
+    return Exposure(
+        campaign=campaign,
+        placebo=placebo,
+        coded_notes=(*window_notes, *cautions(campaign), *placebo_notes, *reader.notes),
+        population=logs.people,
+        level=options.level,
+        seed=options.seed,
     )
-    logs = reader.read(
-        people,
-        passes,
-        visits,
-        [] if store is None else _items(store),
-        columns and list(filter(None, columns)),
-    )
-    begins = int(reader.local_seconds(first)[0])
-    ends = None if last is None else int(reader.local_seconds(last)[0])
-    return measure(logs, begins, ends, checked.learner, checked.seed, reader.notes)
-
-
-def _items(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -37,7 +37,7 @@ def test_zones_are_put_on_the_local_clock(town, measure, usual):
     passes, visits = in_zone(town.passes, "UTC"), in_zone(town.visits, "Asia/Tokyo")
     assert measure(passes=passes, visits=visits, start="2024-02-11T15:00Z").value == usual.value
     assert measure(passes=pl.from_pandas(passes), timezone="Asia/Tokyo").value == usual.value
-    with pytest.raises(cd.DataError, match=r"passes have a time zone.*--timezone"):
+    with pytest.raises(cd.DataError, match=r"passes have a time zone.*timezone="):
         measure(passes=passes)
 
 
@@ -108,11 +108,11 @@ def test_any_classifier_is_a_learner(measure, usual):
         (lambda t: {"start": "2024-01-04"}, "less than a week before the start"),
         (lambda t: {"start": "2025-02-12"}, "no passes in the campaign"),
         (lambda t: {"start": "soon"}, "'soon', which is not a date"),
-        (lambda t: {"start": "02/12/2024"}, "--date-order"),
+        (lambda t: {"start": "02/12/2024"}, "start= can.*date_order="),
         (lambda t: {"start": "2024-02-12T00:00Z"}, "the tables have none"),
-        (lambda t: {"end": "2024-02-01"}, "not after --start"),
+        (lambda t: {"end": "2024-02-01"}, "not after start="),
         (lambda t: {"store": "stor"}, "Did you mean 'store'"),
-        (lambda t: {"store": None}, "Say which the ad is for with --store"),
+        (lambda t: {"store": None}, "Say which the ad is for with store="),
         (lambda t: {"adjust": "segmnts"}, "Did you mean 'segments'"),
         (lambda t: {"timezone": "Europe/Pariss"}, "Did you mean 'Europe/Paris'"),
         (lambda t: {"missing": "zero"}, "only be dropped"),

@@ -7,10 +7,11 @@ import statsmodels.api as sm
 from scipy.sparse import csr_array
 
 import causal_dag as cd
-from causal_dag.campaigns.exposure.contrasts import Contrast, best_shares, disagreement
-from causal_dag.campaigns.exposure.controls import Matcher
+from causal_dag.campaigns.exposure.contrasts import Contrast
+from causal_dag.campaigns.exposure.ensemble import disagreement, ensemble_shares
 from causal_dag.campaigns.exposure.logs import distinct_visits, row_order
-from causal_dag.campaigns.exposure.network import company, covisit_graph, embed
+from causal_dag.campaigns.exposure.matching import Matcher
+from causal_dag.campaigns.exposure.network import covisit_graph, peer_means, spectral_embedding
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +122,7 @@ def test_with_dates_alone_a_visit_on_the_day_of_the_pass_counts(town, measure):
 def test_nothing_from_the_campaigns_visits_is_a_feature(town, usual, measure):
     visits = town.visits
     other = measure(visits=visits[(visits["time"] < town.start) | (visits["person"] % 2 == 0)])
-    assert np.array_equal(other.campaign.design, usual.campaign.design)
+    assert np.array_equal(other.campaign.exposure_model.design, usual.campaign.exposure_model.design)
     assert other.matches.equals(usual.matches) and other.placebo == usual.placebo
 
 
@@ -161,7 +162,7 @@ def test_draws_come_from_the_ten_nearest():
     mixed = np.einsum("abi,ij,abj->ab", gaps, np.linalg.inv(np.cov(numbers.T)), gaps) + 2 * jaccard
     mixed[linked[:50]] = np.inf
     for draws, distances in [
-        (matcher.by_likeness(numbers, csr_array(members * 1.0), csr_array(linked)), mixed),
+        (matcher.by_distance(numbers, csr_array(members * 1.0), csr_array(linked)), mixed),
         (matcher.by_propensity(), np.abs(score[:50, None] - score)),
     ]:
         tenth = np.sort(distances[:, 50:], axis=1)[:, 9]
@@ -174,7 +175,7 @@ def test_even_weights_corrected_are_regression_imputation():
     features[group] += 500
     outcome = features @ [0.001, 0.002, 0] + rng.normal(size=300)
     contrast = Contrast(features, outcome, group, ~group, visit=0)
-    found = contrast.part(contrast.corrected(np.full(200, 1 / 200)))
+    found = contrast.estimate(contrast.bias_corrected(np.full(200, 1 / 200)), 0.95)
     design = sm.add_constant(features)
     fit = sm.OLS(outcome[~group], design[~group]).fit(cov_type="HC3")
     gaps, centre = outcome[group] - fit.predict(design[group]), design[group].mean(axis=0)
@@ -185,13 +186,15 @@ def test_even_weights_corrected_are_regression_imputation():
 def test_a_group_with_no_visitor_is_not_known_exactly():
     group = np.arange(1_050) < 1_000
     outcome = (np.arange(1_050) < 20).astype(float)
-    low, high = Contrast(np.zeros((1_050, 1)), outcome, group, ~group).part(np.full(50, 1 / 50)).interval
+    low, high = (
+        Contrast(np.zeros((1_050, 1)), outcome, group, ~group).estimate(np.full(50, 1 / 50), 0.95).interval
+    )
     assert low < 0 < high  # At the exposed's rate of 2%, 50 people have no visitor one time in three.
 
 
 def test_the_ensemble_allows_for_covariance_and_disagreement():
     twins_and_another = np.array([[1.0, 0], [1, 0], [0, 1]])
-    assert best_shares(twins_and_another, np.ones(2))[2] == pytest.approx((1 / 2 + 1 / 3) / 2)
+    assert ensemble_shares(twins_and_another, np.ones(2))[2] == pytest.approx((1 / 2 + 1 / 3) / 2)
     apart = disagreement(np.array([-3.0, 0, 3]), np.eye(3) + 5)  # Shared error sets none of them apart.
     assert (apart.spread, apart.p_value, apart.added_std_error**2) == pytest.approx((6, np.exp(-9), 8))
     assert disagreement(np.array([0, 0.1, 0]), np.eye(3)).added_std_error == 0
@@ -214,11 +217,11 @@ def test_a_crowd_stays_sparse_and_districts_are_told_apart():
     )
     graph, district = covisit_graph(visits, 601, rng), np.arange(601) % 2
     assert graph.nnz < 40 * 600
-    embedding = embed(graph, 0)
+    embedding = spectral_embedding(graph, 0)
     assert not embedding[600].any()
     assert sm.OLS(district[:600], sm.add_constant(embedding[:600])).fit().rsquared > 0.9
     noisy_habit = district + rng.normal(size=601)
-    assert np.corrcoef(company(visits, noisy_habit[:, None])[:600, 0], district[:600])[0, 1] > 0.99
+    assert np.corrcoef(peer_means(visits, noisy_habit[:, None])[:600, 0], district[:600])[0, 1] > 0.99
 
 
 @pytest.mark.parametrize("largest", [5, 2**40])

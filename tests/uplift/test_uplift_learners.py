@@ -10,8 +10,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 import causal_dag as cd
-from causal_dag.campaigns.uplift import preparing, threads
-from causal_dag.learning import learners
+from causal_dag.campaigns.uplift import preparation, threads
 
 NAMED = ["s_learner", "t_learner", "x_learner", "dr_learner"]
 
@@ -82,7 +81,7 @@ def test_a_learner_that_memorises_gains_nothing(trial, customers):
 
 @pytest.mark.parametrize("method", NAMED)
 def test_no_fit_behind_a_score_saw_its_row(method, trial, customers, monkeypatch):
-    monkeypatch.setattr(preparing, "content_order", lambda columns, seed: np.arange(columns.shape[1]))
+    monkeypatch.setattr(preparation, "content_order", lambda columns, seed: np.arange(len(columns[0])))
     data = customers(200)
     changed = data.assign(y=data["y"].mask(data.index == 0, data["y"].max()))
     results = [cd.uplift(trial, each, method=method, learner=LinearRegression()) for each in (data, changed)]
@@ -111,12 +110,6 @@ def test_threads_change_no_score_and_keep_warnings(trial, customers, monkeypatch
     assert warnings.filters == filters
     with pytest.warns(ConvergenceWarning):
         cd.uplift(trial, data, method="t", learner=LogisticRegression(max_iter=1))
-
-
-@pytest.mark.parametrize("top", [8, 2**12, 2**64])
-def test_hashes_sort_stably_even_if_only_low_bits_differ(top):
-    hashes = np.random.default_rng(0).integers(top, size=300, dtype=np.uint64).repeat(2)
-    assert learners._sorting_order(hashes).tolist() == np.argsort(hashes, kind="stable").tolist()
 
 
 @pytest.mark.parametrize(

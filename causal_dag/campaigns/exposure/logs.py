@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.rounding import stable_order
 
 Sparse = Any  # A csr_array, whose stubs allow neither indexing by rows nor sums along an axis.
 
 DAY = 86_400
 WEEK = 604_800
-BUCKET = 300
+BUCKET = 300  # A convention: a phone that stays in one place reports again within five minutes.
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def row_order(*keys: Integers) -> Integers:
     for key, width in zip(keys, widths, strict=True):
         packed <<= width
         packed |= key - key.min()
-    return np.argsort(packed)
+    return stable_order(packed)
 
 
 def distinct_passes(person: Integers, time: Integers, viewable: Mask) -> Passes:

@@ -12,14 +12,17 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack
 
 from causal_dag.campaigns.exposure.logs import Logs, People, Sparse, distinct_passes, distinct_visits
-from causal_dag.core.words import counted, listing
+from causal_dag.campaigns.exposure.options import LogOptions
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import counted
 from causal_dag.errors import DataError, OptionError, closest, located, suggest
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.cells import quoted, spell, text_from_cells
+from causal_dag.tables.errors import AmbiguousDateError
 from causal_dag.tables.events import EventTable, Stamps, spelt_times
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.labels import Labels
-from causal_dag.tables.options import ReadOptions
 
 # The headers that are tried, in order, for each column that the user does not name.
 _USUAL = {
@@ -33,12 +36,13 @@ _PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
 _BETWEEN_SEGMENTS = re.compile(r"[|;,]|'\s+'")  # The last is how a frame's cell of arrays prints.
 
 
-class Reader:
-    def __init__(self, columns: Mapping[str, str | None], options: ReadOptions, timezone: str | None) -> None:
-        self._names = {role: (given,) if (given := columns[role]) else _USUAL[role] for role in _USUAL}
+class LogReader:
+    def __init__(self, options: LogOptions) -> None:
+        named = {role: (header,) for role in _USUAL if (header := getattr(options, role))}
+        self._names = {**_USUAL, **named}
         self._options = options
-        self._zone = timezone and _named_zone(timezone)
-        self.notes: list[str] = []
+        self._zone = _named_zone(options.timezone) if options.timezone else None
+        self.notes: list[Note] = []
 
     def read(
         self, people: Any, passes: Any, visits: Any, stores: Sequence[object], adjust: Sequence[str] | None
@@ -59,23 +63,20 @@ class Reader:
         self._settle_zone(passed, visited)
         all_passes = distinct_passes(passer, self.local_seconds(passed), viewable)
         all_visits = distinct_visits(visitor, place, self.local_seconds(visited))
-        for name, merged in (
-            ("passes", len(passer) - len(all_passes.time)),
-            ("visits", len(visitor) - len(all_visits.time)),
-        ):
-            if merged:
-                self.notes.append(f"Merged {counted(merged, 'row')} of {name} that repeat within 5 minutes.")
+        merged = {"passes": len(passer) - len(all_passes.time), "visits": len(visitor) - len(all_visits.time)}
+        self.notes += [Note("exposure.merged_repeats", table=name, rows=n) for name, n in merged.items() if n]
         return Logs(known, all_passes, all_visits, all_visits.where(is_store[all_visits.place]))
 
-    def moment(self, flag: str, given: object) -> Stamps:
+    def moment(self, option: str, given: object) -> Stamps:
+        """An option's date or time, read as the tables' are."""
         try:
-            stamps = spelt_times(text_from_cells([spell(given)]), flag, self._options.date_order)
+            stamps = spelt_times(text_from_cells([spell(given)]), option, self._options.date_order)
+        except AmbiguousDateError as error:
+            raise OptionError(error.cause_for(flag(option)), error.repair) from None
         except DataError as error:
-            raise OptionError(
-                error.cause.replace(f"The dates in column '{flag}'", flag), error.repair
-            ) from None
+            raise OptionError(error.cause, error.repair) from None
         if np.isnat(stamps.times[0]):
-            raise OptionError(f"{flag} is '{given}', which is not a date.", "Write it as 2024-01-31.")
+            raise OptionError(f"{flag(option)} is '{given}', which is not a date.", "Write it as 2024-01-31.")
         return stamps
 
     def local_seconds(self, stamps: Stamps) -> Integers:
@@ -84,8 +85,8 @@ class Reader:
         if stamps.zone is not None:
             if self._zone is None:
                 raise OptionError(
-                    "--start or --end has a time zone, and the tables have none.",
-                    "Leave it out, or name the tables' zone with --timezone.",
+                    f"{flag('start')} or {flag('end')} has a time zone, and the tables have none.",
+                    f"Leave it out, or name the tables' zone with {flag('timezone')}.",
                 )
             times = pd.DatetimeIndex(times, tz="UTC").tz_convert(self._zone).tz_localize(None).to_numpy()
         return np.asarray(times, "datetime64[s]").view(np.int64)
@@ -99,17 +100,17 @@ class Reader:
             raise DataError(
                 f"The times of the {zoned} have a time zone and those of the {plain} have none, so it is "
                 "not known which came first.",
-                f"Name the zone of the {plain} with --timezone, such as Europe/Paris or UTC.",
+                f"Name the zone of the {plain} with {flag('timezone')}, such as Europe/Paris or UTC.",
             )
         self._zone = next((zone for zone in zones if str(zone) != "UTC"), zones[0])
-        self.notes.append(f"Days begin at midnight {self._zone}; --timezone names another zone.")
+        self.notes.append(Note("exposure.assumed_zone", zone=str(self._zone)))
 
     @contextmanager
     def _table(self, name: str, given: Any, wanted: Sequence[str]) -> Iterator[EventTable]:
         with located(given if isinstance(given, str | os.PathLike) else f"The {name} table"):
             table = EventTable(given, wanted, self._options)
             yield table
-        self.notes += [f"{name.capitalize()}: {note}" for note in table.notes]
+        self.notes += [Note("exposure.of_table", table=name, note=note) for note in table.notes]
 
     @contextmanager
     def _events(
@@ -117,30 +118,28 @@ class Reader:
     ) -> Iterator[tuple[EventTable, dict[str, int]]]:
         roles = ("person", "time", third)
         with self._table(name, given, [header for role in roles for header in self._names[role]]) as table:
-            positions = {role: table.require(self._names[role], f"--{role}") for role in roles}
+            positions = {role: table.require(self._names[role], flag(role)) for role in roles}
             table.load(positions.values(), [positions[role] for role in roles if role in as_text])
             yield table, positions
 
     def _who_and_when(
         self, name: str, table: EventTable, positions: Mapping[str, int], people: People
-    ) -> tuple[Integers, Stamps, Any]:
+    ) -> tuple[Integers, Stamps, Mask]:
         """For the usable rows of known people, which are also returned as a mask."""
         ids = table.ids(positions["person"])
         stamps = table.stamps(positions["time"])
         rows = table.usable_rows()
         position = {person: code for code, person in enumerate(people.ids)}
         codes = np.array([position.get(person, -1) for person in ids.names], np.int64)
-        if strangers := [quoted(ids.names[code]) for code in np.flatnonzero(codes < 0).tolist()]:
+        strangers = tuple(ids.names[code] for code in np.flatnonzero(codes < 0).tolist())
+        if strangers:
             if len(strangers) == len(codes):
                 raise DataError(
-                    f"No person here is in the people table: this has IDs such as {strangers[0]}, and that "
-                    f"has {quoted(people.ids[0])}.",
+                    f"No person here is in the people table: this has IDs such as {quoted(strangers[0])}, "
+                    f"and that has {quoted(people.ids[0])}.",
                     "Write the IDs the same way in all three tables.",
                 )
-            self.notes.append(
-                f"Left out the {name} of {len(strangers):,} of {counted(len(codes), 'ID')}, which the people "
-                f"table lacks: {listing(strangers, most=3)}."
-            )
+            self.notes.append(Note("exposure.unknown_people", table=name, ids=strangers, total=len(codes)))
         person = codes[ids.codes]
         rows &= person >= 0
         return person[rows], Stamps(stamps.times[rows], stamps.zone), rows
@@ -148,12 +147,13 @@ class Reader:
     def _people(self, given: Any, adjust: Sequence[str] | None) -> People:
         person = (*self._names["person"], "id")  # In a log, `id` may number the rows.
         with self._table("people", given, [*person, *(adjust or _SEGMENTS)]) as table:
-            key = table.require(person, "--person")
+            key = table.require(person, flag("person"))
             headers = table.source.headers
             if adjust is None:
-                chosen = [] if (found := table.find(_SEGMENTS)) is None else [found]
+                found = table.find(_SEGMENTS)
+                chosen = [] if found is None else [found]
             else:
-                chosen = sorted({table.require([name], "--adjust") for name in adjust} - {key})
+                chosen = sorted({table.require([name], flag("adjust")) for name in adjust} - {key})
             chosen.sort(key=headers.__getitem__)
             sets = [position for position in chosen if header_key(headers[position]) in _SEGMENTS]
             table.load([key, *chosen], [key, *sets])
@@ -167,13 +167,9 @@ class Reader:
             rows = np.flatnonzero(table.usable_rows())
             ids = ids.take(rows)
             traits = {name: _one_each(name, values[rows], ids) for name, values in numbers.items()}
-        if adjust is None and (
-            others := [quoted(h) for p, h in enumerate(headers) if h and p not in (key, *chosen)]
-        ):
-            self.notes.append(
-                f"Did not use the people's {listing(sorted(others), most=5)}. Name the columns that were "
-                "known before the campaign with --adjust."
-            )
+        unused = tuple(header for at, header in enumerate(headers) if header and at not in (key, *chosen))
+        if adjust is None and unused:
+            self.notes.append(Note("exposure.unused_columns", headers=unused))
         names: list[str] = []
         blocks = [csr_array((len(ids.names), 0))]
         for header, column in labels.items():
@@ -211,11 +207,12 @@ def _one_each(header: str, values: Floats, ids: Labels) -> Floats:
     return trait
 
 
-def _stores(places: Sequence[str], wanted: Sequence[object]) -> Any:
+def _stores(places: Sequence[str], wanted: Sequence[object]) -> Mask:
     """Which places the ad is for."""
     if not wanted and len(places) > 1:
         raise OptionError(
-            f"The visits are to {counted(len(places), 'place')}.", "Say which the ad is for with --store."
+            f"The visits are to {counted(len(places), 'place')}.",
+            f"Say which the ad is for with {flag('store')}.",
         )
     chosen = np.full(len(places), not wanted)
     exact = {place: code for code, place in enumerate(places)}
@@ -231,8 +228,8 @@ def _stores(places: Sequence[str], wanted: Sequence[object]) -> Any:
 
 def _named_zone(name: str) -> ZoneInfo:
     try:
-        return ZoneInfo(str(name))
+        return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        likely = closest(str(name), available_timezones())
+        likely = closest(name, available_timezones())
         repair = f"Did you mean '{likely}'?" if likely else "Give a name such as Europe/Paris or UTC."
-        raise OptionError(f"Unknown --timezone '{name}'.", repair) from None
+        raise OptionError(f"Unknown value '{name}' for {flag('timezone')}.", repair) from None

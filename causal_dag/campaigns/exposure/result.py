@@ -1,6 +1,6 @@
-"""The lift from an out-of-home ad, and how it describes itself."""
+"""The lift from an out-of-home ad."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -8,42 +8,74 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import triu
 
-from causal_dag.campaigns.exposure.analysis import Analysis, Member
-from causal_dag.campaigns.exposure.breakdowns import Slice, by_exposures, by_time_since
+from causal_dag.campaigns.exposure.analysis import Analysis
+from causal_dag.campaigns.exposure.breakdowns import Stratum, by_exposures, by_time_since
+from causal_dag.campaigns.exposure.ensemble import Member
 from causal_dag.campaigns.exposure.logs import People
-from causal_dag.core.output import PathLike
-from causal_dag.core.results import Result
+from causal_dag.campaigns.exposure.placebo import Placebo
+from causal_dag.core.notes import HasNotes, Note
+from causal_dag.core.results import Plottable
 from causal_dag.learning.balance import Covariate, measure_balance
-from causal_dag.reporting.render.report import Report
+from causal_dag.numerics.arrays import Mask
 
 
-@dataclass(frozen=True)
-class Placebo:
-    """The same analysis of a window before the ad, where the true lift is 0."""
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Exposure(HasNotes, Plottable):
+    """The lift in the chance of a store visit: 0.02 is two more visitors for every 100 exposed people.
 
-    start: str
-    end: str
-    value: float
-    std_error: float
-    interval: tuple[float, float]
-    naive: float
-    naive_interval: tuple[float, float]
-    groups: dict[str, int]
-    wound_back_passes: bool  # Whether the campaign's passes stood in for the window's own.
+    Attributes
+    ----------
+    value, std_error : float
+        The ensemble's lift among the exposed, and its standard error.
+    interval : tuple of float
+        Its confidence interval.
+    level : float
+        The confidence level of every interval.
+    naive : float
+        The raw gap between the shares of the exposed and of the unexposed who visited.
+    estimand : str
+        ``"att"``, or ``"overlap_att"`` where some of the exposed were left out.
+    n, exposed, left_out : int
+        The people compared, the exposed among them, and the exposed who have no look-alikes.
+    adjustment : frozenset of str
+        The features and segments that people are compared on.
+    baseline : float
+        The share of the exposed who would have visited without the ad.
+    relative_lift : float
+        The lift over the baseline.
+    extra_visitors, extra_visitors_interval
+        The lift and its interval, times the exposed.
+    groups : dict of str to int
+        The exposed and the unexposed who did and did not visit.
+    estimates : dict of str to Member
+        The ensemble's three estimates.
+    placebo : Placebo or None
+        The same analysis of a window before the ad, if there is one.
+    by_exposures, by_time_since : tuple of Stratum
+        The lift by number of exposures, and the daily lift by days since the first.
+    people, matches, neighbours, balance : DataFrame
+        Everyone who passed, the drawn controls, the graph's links, and the balance of the features.
+    notes : tuple of str
+        What a reader should know.
 
-    @property
-    def passed(self) -> bool:
-        return self.interval[0] <= 0 <= self.interval[1]
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> city = cd.city(people=500, seed=3)
+    >>> lift = cd.exposure(city.people, city.passes, city.visits, start=city.start, store=city.store)
+    >>> list(lift.estimates)
+    ['matching', 'prediction', 'propensity_matching']
+    >>> lift.placebo.start, lift.placebo.end
+    ('2024-01-29', '2024-02-11')
+    """
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Exposure(Result):
-    """Lifts are differences in the chance of a visit: 0.02 is two more visitors for every 100 exposed."""
+    presented_by = "exposure.result"
 
     campaign: Analysis
     placebo: Placebo | None
-    notes: tuple[str, ...]
-    known: People
+    coded_notes: tuple[Note, ...]
+    population: People
+    level: float
     seed: int
 
     method = "ensemble"
@@ -62,28 +94,23 @@ class Exposure(Result):
 
     @property
     def adjustment(self) -> frozenset[str]:
-        """The features and segments that people are compared on."""
-        return frozenset((*self.campaign.features, *self.known.segment_names))
+        return frozenset((*self.campaign.features, *self.population.segment_names))
 
     @property
     def naive(self) -> float:
-        """The raw gap between the shares of the exposed and of the unexposed who visited."""
         return self.campaign.naive.value
 
     @property
     def n(self) -> int:
-        """The people compared."""
-        return int(self.campaign.kept.sum())
+        return int(self.campaign.exposure_model.kept.sum())
 
     @property
     def exposed(self) -> int:
-        """The exposed people whose lift this is."""
         return int(self._group.sum())
 
     @property
     def left_out(self) -> int:
-        """The exposed people with no look-alikes."""
-        return int(self.campaign.nearby.exposed.sum()) - self.exposed
+        return int(self.campaign.cohort.exposed.sum()) - self.exposed
 
     @property
     def estimand(self) -> str:
@@ -91,8 +118,7 @@ class Exposure(Result):
 
     @property
     def baseline(self) -> float:
-        """The share of the exposed who would have visited without the ad."""
-        return float(self.campaign.nearby.visited[self._group].mean()) - self.value
+        return float(self.campaign.cohort.visited[self._group].mean()) - self.value
 
     @property
     def relative_lift(self) -> float:
@@ -109,41 +135,41 @@ class Exposure(Result):
 
     @property
     def groups(self) -> dict[str, int]:
-        return self.campaign.nearby.four_groups()
+        return self.campaign.cohort.four_groups()
 
     @property
     def estimates(self) -> dict[str, Member]:
         return dict(self.campaign.members)
 
     @cached_property
-    def by_exposures(self) -> tuple[Slice, ...]:
-        return tuple(by_exposures(self.campaign.nearby, self.campaign.design, self.campaign.kept))
+    def by_exposures(self) -> tuple[Stratum, ...]:
+        return by_exposures(self.campaign, self.level)
 
     @cached_property
-    def by_time_since(self) -> tuple[Slice, ...]:
-        return tuple(by_time_since(self.campaign.nearby, self.campaign.design, self.campaign.kept))
+    def by_time_since(self) -> tuple[Stratum, ...]:
+        return by_time_since(self.campaign, self.level)
 
     @property
     def people(self) -> pd.DataFrame:
         """Everyone who passed in the campaign, with their scores, weight and features."""
-        found = self.campaign
-        nearby = self.campaign.nearby
+        campaign = self.campaign
+        cohort = campaign.cohort
         columns = {
-            "passes": nearby.passes,
-            "exposures": nearby.exposures,
-            "visited": nearby.visited == 1,
-            "compared": found.kept,
-            "propensity": found.propensity,
-            "predicted": found.predicted,
-            "weight": found.weights,
+            "passes": cohort.passes,
+            "exposures": cohort.exposures,
+            "visited": cohort.visited == 1,
+            "compared": campaign.exposure_model.kept,
+            "propensity": campaign.exposure_model.propensity,
+            "predicted": campaign.predicted,
+            "weight": campaign.weights,
         }
-        return pd.DataFrame(columns | found.features, pd.Index(self._named(nearby.person), name="person"))
+        return pd.DataFrame(columns | campaign.features, pd.Index(self._ids(cohort.person), name="person"))
 
     @property
     def matches(self) -> pd.DataFrame:
         """The control that each fold drew for each exposed person, by Jaccard and Mahalanobis distance."""
         draws = self.campaign.matches
-        names = self._named(self.campaign.nearby.person)
+        names = self._ids(self.campaign.cohort.person)
         fold, entry = np.indices(draws.controls.shape).reshape(2, -1)
         return pd.DataFrame(
             {
@@ -158,67 +184,25 @@ class Exposure(Result):
         """The graph's links, each once."""
         links = triu(self.campaign.graph, format="coo")
         return pd.DataFrame(
-            {"person": self._named(links.row), "neighbour": self._named(links.col), "weight": links.data}
+            {"person": self._ids(links.row), "neighbour": self._ids(links.col), "weight": links.data}
         )
 
     @property
     def balance(self) -> pd.DataFrame:
         """Standardised differences before and after matching, with no correction. The widest come first."""
-        found = self.campaign
-        exposed = self.campaign.nearby.exposed
-        weights = np.where(exposed, found.kept, 0.0)
-        weights[~exposed] = found.matches.weights(~exposed).mean(axis=0)
-        covariates = [Covariate(name, values) for name, values in found.features.items()]
+        campaign = self.campaign
+        exposed = campaign.cohort.exposed
+        weights = np.where(exposed, campaign.exposure_model.kept, 0.0)
+        weights[~exposed] = campaign.matches.weights(~exposed).mean(axis=0)
+        covariates = [Covariate(name, values) for name, values in campaign.features.items()]
         balance = measure_balance(covariates, exposed, weights, among_treated=True)
         before, after = balance.differences
         table = pd.DataFrame({"feature": balance.names, "before": before, "after": after})
         return table.take(balance.ranked(after=False)).reset_index(drop=True)
 
-    def plot(self, path: PathLike | None = None) -> Any:
-        """The estimates and both breakdowns as a matplotlib figure, also saved if ``path`` is given."""
-        from causal_dag.campaigns.exposure.plot import plot_exposure
-        from causal_dag.reporting.render.plots import save_plot
-
-        figure = plot_exposure(self)
-        if path is not None:
-            save_plot(figure, path)
-        return figure
-
-    def report(self) -> Report:
-        from causal_dag.campaigns.exposure.summary import describe
-
-        return describe(self)
-
-    def full_report(self) -> Report:
-        from causal_dag.campaigns.exposure.summary import page
-
-        return page(self)
-
     @property
-    def _group(self) -> Any:
-        return self.campaign.kept & self.campaign.nearby.exposed
+    def _group(self) -> Mask:
+        return self.campaign.exposure_model.kept & self.campaign.cohort.exposed
 
-    def _named(self, people: Any) -> Any:
-        return np.array(self.known.ids, object)[people]
-
-    def _fields(self) -> dict[str, Any]:
-        found = self.campaign
-        placebo = self.placebo
-        own = (
-            "value std_error interval method estimand adjustment naive n notes exposed left_out baseline "
-            "relative_lift extra_visitors extra_visitors_interval groups seed"
-        )
-        start, end = found.window.dates
-        return {
-            **{key: getattr(self, key) for key in own.split()},
-            "naive_interval": found.naive.interval,
-            "start": start,
-            "end": end,
-            "estimates": {name: asdict(member) for name, member in found.members.items()},
-            "disagreement": asdict(found.disagreement),
-            "folds": found.folds,
-            "placebo": placebo and asdict(placebo) | {"passed": placebo.passed},
-            "by_exposures": [asdict(each) for each in self.by_exposures],
-            "by_time_since": [asdict(each) for each in self.by_time_since],
-            "balance": self.balance.to_dict("records"),
-        }
+    def _ids(self, people: Any) -> Any:
+        return np.array(self.population.ids, object)[people]

@@ -3,113 +3,72 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
-from causal_dag.campaigns.uplift.assessment import Assessment
 from causal_dag.campaigns.uplift.encoding import Encoding
-from causal_dag.campaigns.uplift.learning import fit_learner
-from causal_dag.campaigns.uplift.metalearners import Fits
+from causal_dag.campaigns.uplift.evaluation import Evaluation
+from causal_dag.campaigns.uplift.metalearners import Metalearners
 from causal_dag.campaigns.uplift.options import UpliftOptions
-from causal_dag.campaigns.uplift.preparing import Prepared
-from causal_dag.campaigns.uplift.sample import Outcomes, pick
+from causal_dag.campaigns.uplift.preparation import Prepared
+from causal_dag.campaigns.uplift.sample import PotentialOutcomes, take_rows
 from causal_dag.campaigns.uplift.scoring import Scorer
-from causal_dag.campaigns.uplift.segments import SEGMENTS
-from causal_dag.numerics.arrays import Floats, Integers
-from causal_dag.tables.dataset import Dataset
+from causal_dag.learning.learners import fit_learner
+from causal_dag.numerics.arrays import Floats
+
+# With so many rows for each column, a line absorbs at most 2% of the noise, and needs no cross-fitting.
+_ROWS_FOR_A_COLUMN = 50
 
 
 @dataclass(frozen=True)
 class Analysis:
     judged: Prepared  # The rows that were scored.
-    assessment: Assessment
+    evaluation: Evaluation
     scorer: Scorer | None
     encoding: Encoding
     is_held_out: bool = False
 
-    @property
-    def scores(self) -> Floats:
-        return self.assessment.scores
-
-    @property
-    def baseline(self) -> Floats | None:
-        return self.assessment.baseline
-
-    def table(
-        self, data: Dataset, rows: Integers, scores: Floats, baseline: Floats | None
-    ) -> dict[str, object]:
-        """Some scored rows of a dataset, with what joins them to the user's table."""
-        columns: dict[str, object] = {"row": rows if data.source_rows is None else data.source_rows[rows]}
-        if data.unit is not None:
-            columns["unit"] = np.array(data.unit_labels, object)[data.unit[rows]]
-        columns["score"] = scores
-        rule = self.assessment.rule
-        targeting = self.assessment.targeting
-        if rule is not None and baseline is not None:
-            columns["baseline"] = baseline.clip(0, 1) if self.judged.sample.is_binary else baseline
-            columns["segment"] = np.array(SEGMENTS, object)[rule(scores, baseline)]
-        if targeting is not None:
-            columns["target"] = (scores >= targeting.threshold).astype(np.int64)
-        return columns
-
 
 def cross_fitted(prepared: Prepared, options: UpliftOptions) -> Analysis:
     scorer = Scorer(prepared.sample, options)
+    evaluation = replace(_evaluation(prepared, scorer.cross_fitted(), options), is_cross_fitted=True)
     # A learner that misses a confounder's curve must not be the judge of its own scores.
-    needs_judge = prepared.is_weighted and scorer.fits.main != "flexible"
-    outcomes = partial(_outcomes, prepared) if needs_judge else scorer.fits.outcomes
-    assessment = Assessment(
-        prepared.sample,
-        scorer.cross_fitted(),
-        outcomes,
-        options.prices,
-        prepared.is_weighted,
-        is_cross_fitted=True,
-        are_effects=True,
-    )
-    return Analysis(prepared, assessment, scorer, prepared.encoding)
+    if not prepared.is_weighted or scorer.models.outcome_kind == "flexible":
+        evaluation = replace(evaluation, fit_outcomes=scorer.models.outcomes)
+    return Analysis(prepared, evaluation, scorer, prepared.encoding)
 
 
-def held_out(learnt: Prepared, judged: Prepared, options: UpliftOptions) -> Analysis:
-    scorer = Scorer(learnt.sample, options)
-    scores = scorer.predict(learnt.encoding.columns(judged.data))[judged.rows]
-    notes = *learnt.notes, *learnt.data.notes, *judged.notes, *learnt.encoding.unseen(judged.data)
-    assessment = _of_fixed_scores(judged, scores, options, are_effects=True)
-    return Analysis(replace(judged, notes=notes), assessment, scorer, learnt.encoding, is_held_out=True)
+def held_out(training: Prepared, judged: Prepared, options: UpliftOptions) -> Analysis:
+    scorer = Scorer(training.sample, options)
+    encoding = training.encoding
+    evaluation = _evaluation(judged, scorer.predict(encoding.columns(judged.data))[judged.rows], options)
+    notes = *training.notes, *training.data.notes, *judged.notes, *encoding.unseen(judged.data)
+    return Analysis(replace(judged, notes=notes), evaluation, scorer, encoding, is_held_out=True)
 
 
 def own_scores(prepared: Prepared, column: str, options: UpliftOptions) -> Analysis:
     scores = prepared.data.columns[column][0][prepared.rows]
-    return Analysis(
-        prepared, _of_fixed_scores(prepared, scores, options, are_effects=False), None, prepared.encoding
+    evaluation = replace(_evaluation(prepared, scores, options), scores_are_effects=False)
+    return Analysis(prepared, evaluation, None, prepared.encoding)
+
+
+def _evaluation(prepared: Prepared, scores: Floats, options: UpliftOptions) -> Evaluation:
+    return Evaluation(
+        sample=prepared.sample,
+        scores=scores,
+        fit_outcomes=partial(_independent_outcomes, prepared),
+        prices=options.prices,
+        level=options.level,
+        is_weighted=prepared.is_weighted,
     )
 
 
-def _of_fixed_scores(
-    prepared: Prepared, scores: Floats, options: UpliftOptions, *, are_effects: bool
-) -> Assessment:
-    return Assessment(
-        prepared.sample,
-        scores,
-        partial(_outcomes, prepared),
-        options.prices,
-        prepared.is_weighted,
-        is_cross_fitted=False,
-        are_effects=are_effects,
-    )
-
-
-def _outcomes(prepared: Prepared) -> Outcomes:
+def _independent_outcomes(prepared: Prepared) -> PotentialOutcomes:
     """In an experiment, outcome models only reduce noise, and a line for each group does most of that."""
     sample = prepared.sample
-    if (
-        prepared.is_weighted
-        or min(sample.treated.sum(), (~sample.treated).sum()) < 50 * sample.covariates.shape[1]
-    ):
-        return Fits(sample, None, None, "flexible").outcomes()
-    models = (
-        fit_learner(
-            "least_squares", pick(sample.covariates, arm), sample.outcome[arm], is_binary=False, seed=0
-        )
-        for arm in (~sample.treated, sample.treated)
-    )
-    return Outcomes(*(model(sample.covariates) for model in models))
+    arms = ~sample.treated, sample.treated
+    smaller_arm = min(arm.sum() for arm in arms)
+    if prepared.is_weighted or smaller_arm < _ROWS_FOR_A_COLUMN * sample.covariates.shape[1]:
+        return Metalearners(sample).outcomes()
+    lines = [
+        fit_learner("least_squares", take_rows(sample.covariates, arm), sample.outcome[arm], is_binary=False)
+        for arm in arms
+    ]
+    return PotentialOutcomes(*(line(sample.covariates) for line in lines))

@@ -1,193 +1,187 @@
-"""Models of the effect, each fitted to all rows or to all but one fold.
+"""Models of the conditional average treatment effect, each fitted to all rows or to all but one fold.
 
-S, T and X follow Künzel, Sekhon, Bickel and Yu (2019), and the doubly robust learner Kennedy (2023). Outcomes
-are modelled on the features and the controls together. Where some controls are no features, the resulting
-effects are then regressed on the features alone.
+With outcome models m0 and m1, and propensity e:
+
+- the S- and T-learners give m1(x) - m0(x), from one model or from two;
+- the X-learner regresses Y - m0 among the treated and m1 - Y among the untreated, and mixes the two fits
+  with weights 1 - e(x) and e(x) (all from Künzel, Sekhon, Bickel and Yu 2019);
+- the DR-learner regresses each row's doubly robust effect on the features (Kennedy 2023).
+
+The default's candidates are DR-learners with rows weighted by e (1 - e), and the contrast of its own outcome
+model. Outcomes are modelled on the features and the controls together. Where some controls are no features,
+the resulting effects are then regressed on the features alone. Features have shape (rows, columns).
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit, logit
 
-from causal_dag.campaigns.uplift import flexible
-from causal_dag.campaigns.uplift.learning import fit_learner
-from causal_dag.campaigns.uplift.sample import Outcomes, Sample, pick
-from causal_dag.campaigns.uplift.threads import Answer, Item, run_each
-from causal_dag.learning.learners import Predictor, assign_folds, constant
+from causal_dag.campaigns.uplift.outcome_models import (
+    FlexibleModel,
+    OutcomeModel,
+    SeparateModels,
+    SingleModel,
+    with_interactions,
+)
+from causal_dag.campaigns.uplift.sample import PotentialOutcomes, UpliftSample, take_rows
+from causal_dag.campaigns.uplift.threads import Runner
+from causal_dag.learning.cross_fitting import Split, cross_fit, deal_folds
+from causal_dag.learning.learners import Predictor, constant, fit_learner
+from causal_dag.learning.shrinkage import shrunk_regression
+from causal_dag.learning.trees import boosted_trees, pruned_tree
 from causal_dag.numerics.arrays import Floats, Mask
 
-FLEXIBLE = ("outcome model", "lines", "curves", "tree", "boosting")
-# The model of the outcome whose difference is the effect.
-_DIRECT = {"outcome model": "flexible", "s_learner": "single", "t_learner": "pair"}
-OutcomeModel = Callable[[Floats], Outcomes]
+OutcomeKind = Literal["flexible", "single", "separate"]
+DEFAULT_CANDIDATES = ("outcome model", "lines", "curves", "tree", "boosting")
+# The candidates whose effect is the contrast of an outcome model, and that model.
+PLUG_INS: dict[str, OutcomeKind] = {
+    "outcome model": "flexible",
+    "s_learner": "single",
+    "t_learner": "separate",
+}
 
 
 @dataclass
-class Fits:
+class Metalearners:
     """A ``fold`` is the one left out, and None leaves out nothing. Outcome models are fitted once."""
 
-    sample: Sample
-    learner: Any
-    effect_learner: Any
-    main: str  # The outcome model that doubly robust effects use: "flexible", "single" or "pair".
-    _models: dict[tuple[str, int | None], OutcomeModel] = field(default_factory=dict)
-    _outcomes: dict[str, Outcomes] = field(default_factory=dict)
+    sample: UpliftSample
+    outcome_kind: OutcomeKind = "flexible"  # The outcome model that doubly robust effects use.
+    learner: Any = None  # None, like `effect_learner`, for the default's own models.
+    effect_learner: Any = None
+    _models: dict[tuple[OutcomeKind, int | None], OutcomeModel] = field(default_factory=dict)
+    _outcomes: dict[OutcomeKind, PotentialOutcomes] = field(default_factory=dict)
 
-    def outcomes(self, kind: str | None = None) -> Outcomes:
-        """Each row's, from the model that did not see it."""
-        kind = kind or self.main
-        if kind not in self._outcomes:
-
-            def predict(fold: int, rows: Mask) -> Floats:
-                found = self.outcome_model(kind, fold)(pick(self.sample.covariates, rows))
-                return np.array([found.untreated, found.treated])
-
-            self._outcomes[kind] = Outcomes(*self._by_fold(predict))
-        return self._outcomes[kind]
-
-    def cross_fitted(self, name: str, reference: Floats) -> tuple[Floats, Floats]:
-        """Each row's effect from the model that did not see it, and that model's mean on ``reference``."""
-        is_known = name in _DIRECT and not self.sample.has_other_controls
-        # Fitted here, once, and not by each of the folds that run side by side.
-        known = self.outcomes(_DIRECT.get(name)).effect
-
-        def predict(fold: int, rows: Mask) -> Floats:
-            model = self.effect_model(name, fold)
-            effects = known[rows] if is_known else model(pick(self.sample.features, rows))
-            return np.array([effects, np.full(len(effects), model(reference).mean())])
-
-        effects, levels = self._by_fold(predict)
-        return effects, levels
-
-    def outcome_model(self, kind: str, fold: int | None) -> OutcomeModel:
-        if (kind, fold) not in self._models:
-            rows = self._rows(fold)
-            build = self._single if kind == "single" else self._pair
-            is_own = kind == "flexible"
-            self._models[kind, fold] = flexible.OutcomeModel(self.sample, rows) if is_own else build(rows)
-        return self._models[kind, fold]
-
-    def effect_model(self, name: str, fold: int | None) -> Predictor:
-        sample = self.sample
-        rows = self._rows(fold)
-        if name == "x_learner":
-            return self._crossed(fold)
-        if name in _DIRECT:
-            model = partial(_difference, self.outcome_model(_DIRECT[name], fold))
-            if not sample.has_other_controls:
-                return model
-            return self._regress(pick(sample.features, rows), model(pick(sample.covariates, rows)))
-        features = pick(sample.features, rows)
-        outcomes = (
-            self._outcomes_within(rows) if name == "dr_learner" and fold is not None else self.outcomes()
-        )
-        target = outcomes.corrected(sample).effect[rows]
-        if name == "dr_learner":
-            return self._regress(features, target)
-        weights = self.precision[rows]
-        if name in ("lines", "curves"):
-            return flexible.regression(features, target, weights, curved=name == "curves")
-        return (flexible.tree if name == "tree" else flexible.boosting)(
-            features, target, weights, sample.seed
-        )
+    @property
+    def runner(self) -> Runner:
+        return Runner((self.learner, self.effect_learner), len(self.sample.outcome))
 
     @property
     def precision(self) -> Floats:
         """Of each doubly robust effect. Weights that the features do not fix would change whose it is."""
-        chance = self.sample.propensity
-        return np.ones(len(chance)) if self.sample.has_other_controls else chance * (1 - chance)
+        propensity = self.sample.propensity
+        return np.ones(len(propensity)) if self.sample.has_other_controls else propensity * (1 - propensity)
 
-    def each(self, job: Callable[[Item], Answer], items: Sequence[Item], rows: int = 0) -> list[Answer]:
-        return run_each(job, items, (self.learner, self.effect_learner), rows or len(self.sample.outcome))
+    def outcomes(self, kind: OutcomeKind | None = None) -> PotentialOutcomes:
+        """Each row's, from the model that did not see it."""
+        kind = kind or self.outcome_kind
 
-    def _rows(self, fold: int | None) -> Mask:
+        def predict(split: Split) -> Floats:
+            return self._predict(self._outcome_model(kind, split.number), split.test)
+
+        if kind not in self._outcomes:
+            self._outcomes[kind] = PotentialOutcomes(*cross_fit(predict, self.sample.folds, self.runner))
+        return self._outcomes[kind]
+
+    def cross_fitted(self, name: str, reference: Floats) -> tuple[Floats, Floats]:
+        """Each row's effect from the model that did not see it, and that model's mean on ``reference``."""
+        # Fitted here, once, and not by each of the folds that run side by side.
+        contrast = self.outcomes(PLUG_INS.get(name)).effect
+        is_contrast = name in PLUG_INS and not self.sample.has_other_controls
+
+        def predict(split: Split) -> Floats:
+            model = self.effect_model(name, split.number)
+            effects = (
+                contrast[split.test] if is_contrast else model(take_rows(self.sample.features, split.test))
+            )
+            return np.array([effects, np.full(len(effects), model(reference).mean())])
+
+        effects, offsets = cross_fit(predict, self.sample.folds, self.runner)
+        return effects, offsets
+
+    def effect_model(self, name: str, fold: int | None) -> Predictor:
+        if name in PLUG_INS:
+            return self._of_features(partial(_contrast, self._outcome_model(PLUG_INS[name], fold)), fold)
+        if name == "x_learner":
+            return self._of_features(self._x_learner(fold), fold)
+        sample = self.sample
+        rows = self._training_rows(fold)
+        features = take_rows(sample.features, rows)
+        if name == "dr_learner":
+            outcomes = self.outcomes() if fold is None else self._nested_outcomes(rows)
+            return self._second_stage(features, outcomes.doubly_robust(sample).effect[rows])
+        effects = self.outcomes().doubly_robust(sample).effect[rows]
+        weights = self.precision[rows]
+        if name in ("lines", "curves"):
+            return shrunk_regression(features, effects, weights, curved=name == "curves")
+        fit_trees = pruned_tree if name == "tree" else boosted_trees
+        return fit_trees(features, effects, weights, sample.seed)
+
+    def _training_rows(self, fold: int | None) -> Mask:
         return np.asarray(self.sample.folds != (-1 if fold is None else fold))
 
-    def _outcomes_within(self, rows: Mask) -> Outcomes:
-        """Cross-fitted between halves of these rows, or a learner that memorises would pass on the others."""
+    def _outcome_model(self, kind: OutcomeKind, fold: int | None) -> OutcomeModel:
+        if (kind, fold) not in self._models:
+            self._models[kind, fold] = self._fit_outcomes(kind, self._training_rows(fold))
+        return self._models[kind, fold]
+
+    def _fit_outcomes(self, kind: OutcomeKind, rows: Mask) -> OutcomeModel:
         sample = self.sample
-        means = np.zeros((2, len(rows)))
-        halves = assign_folds(np.lexsort((sample.treated, rows)), 2, sample.cluster, sample.seed + 1)
-        for half in (0, 1):
-            unseen = rows & (halves == half)
-            found = self._pair(rows & ~unseen)(pick(sample.covariates, unseen))
-            means[:, unseen] = found.untreated, found.treated
-        return Outcomes(*means)
-
-    def _by_fold(self, predict: Callable[[int, Mask], Floats]) -> Floats:
-        folds = list(enumerate(self.sample.fold_rows))
-        gathered = np.empty((2, len(self.sample.outcome)))
-        parts = self.each(lambda fold: predict(*fold), folds)
-        for (_, rows), part in zip(folds, parts, strict=True):
-            gathered[:, rows] = part
-        return gathered
-
-    def _learn(self, columns: Floats, outcome: Floats) -> Predictor:
-        return fit_learner(
-            self.learner, columns, outcome, is_binary=self.sample.is_binary, seed=self.sample.seed
-        )
-
-    def _regress(self, columns: Floats, effects: Floats) -> Predictor:
-        if self.effect_learner is None:
-            return flexible.regression(columns, effects, np.ones(len(effects)))
-        return fit_learner(self.effect_learner, columns, effects, is_binary=False, seed=self.sample.seed)
-
-    def _single(self, rows: Mask) -> OutcomeModel:
-        sample = self.sample
-        model = self._learn(
-            _interacted(pick(sample.covariates, rows), sample.treated[rows]), sample.outcome[rows]
-        )
-        return partial(_both, partial(_in_arm, model, 0), partial(_in_arm, model, 1))
-
-    def _pair(self, rows: Mask) -> OutcomeModel:
-        sample = self.sample
-        arms = [rows & ~sample.treated, rows & sample.treated]
-        models = self.each(lambda arm: self._learn(pick(sample.covariates, arm), sample.outcome[arm]), arms)
-        return partial(_both, models[0], models[1])
-
-    def _crossed(self, fold: int | None) -> Predictor:
-        sample = self.sample
-        rows = self._rows(fold)
-        covariates = pick(sample.covariates, rows)
+        learn = partial(fit_learner, self.learner, is_binary=sample.is_binary, seed=sample.seed)
+        if kind == "separate":
+            arms = [rows & ~sample.treated, rows & sample.treated]
+            models = self.runner(
+                lambda arm: learn(take_rows(sample.covariates, arm), sample.outcome[arm]), arms
+            )
+            return SeparateModels(*models)
+        covariates = take_rows(sample.covariates, rows)
         treated = sample.treated[rows]
         outcome = sample.outcome[rows]
-        means = self.outcome_model("pair", fold)(covariates)
-        chance = sample.propensity[rows]
+        if kind == "single":
+            return SingleModel(learn(with_interactions(covariates, treated), outcome))
+        return FlexibleModel(covariates, treated, outcome, is_binary=sample.is_binary, seed=sample.seed)
+
+    def _predict(self, model: OutcomeModel, rows: Mask) -> Floats:
+        outcomes = model(take_rows(self.sample.covariates, rows))
+        return np.array([outcomes.untreated, outcomes.treated])
+
+    def _nested_outcomes(self, rows: Mask) -> PotentialOutcomes:
+        """Cross-fitted between halves of these rows, or a learner that memorises would pass on the others."""
+        sample = self.sample
+
+        def predict(split: Split) -> Floats:
+            return self._predict(self._fit_outcomes("separate", rows & split.train), split.test)
+
+        strata = 2 * rows + sample.treated
+        halves = deal_folds(np.arange(len(rows)), 2, strata, sample.cluster, sample.seed + 1)
+        return PotentialOutcomes(*cross_fit(predict, halves))
+
+    def _x_learner(self, fold: int | None) -> Predictor:
+        sample = self.sample
+        rows = self._training_rows(fold)
+        covariates = take_rows(sample.covariates, rows)
+        treated = sample.treated[rows]
+        outcome = sample.outcome[rows]
+        means = self._outcome_model("separate", fold)(covariates)
         imputed = np.where(treated, outcome - means.untreated, means.treated - outcome)
-        arms = self.each(lambda arm: self._regress(covariates[arm], imputed[arm]), [~treated, treated])
-        log_odds: Predictor = partial(constant, float(logit(chance[0])))
-        if np.ptp(chance):
-            log_odds = flexible.regression(covariates, logit(chance), np.ones(len(chance)))
-        model = partial(_mixed, partial(_both, arms[0], arms[1]), log_odds)
-        return (
-            self._regress(pick(sample.features, rows), model(covariates))
-            if sample.has_other_controls
-            else model
-        )
+        arms = self.runner(lambda arm: self._second_stage(covariates[arm], imputed[arm]), [~treated, treated])
+        log_odds = logit(sample.propensity[rows])
+        if np.ptp(log_odds):
+            return partial(_mixture, SeparateModels(*arms), shrunk_regression(covariates, log_odds))
+        return partial(_mixture, SeparateModels(*arms), partial(constant, float(log_odds[0])))
+
+    def _of_features(self, model: Predictor, fold: int | None) -> Predictor:
+        """A model of all the covariates, averaged over those that are no features."""
+        if not self.sample.has_other_controls:
+            return model
+        rows = self._training_rows(fold)
+        effects = model(take_rows(self.sample.covariates, rows))
+        return self._second_stage(take_rows(self.sample.features, rows), effects)
+
+    def _second_stage(self, columns: Floats, effects: Floats) -> Predictor:
+        if self.effect_learner is None:
+            return shrunk_regression(columns, effects)
+        return fit_learner(self.effect_learner, columns, effects, is_binary=False, seed=self.sample.seed)
 
 
-def _interacted(covariates: Floats, treated: Any) -> Floats:
-    return np.column_stack([covariates, treated, covariates * treated[:, None]])
-
-
-def _in_arm(model: Predictor, arm: int, covariates: Floats) -> Floats:
-    return model(_interacted(covariates, np.full(len(covariates), arm)))
-
-
-def _both(untreated: Predictor, treated: Predictor, covariates: Floats) -> Outcomes:
-    return Outcomes(untreated(covariates), treated(covariates))
-
-
-def _difference(model: OutcomeModel, covariates: Floats) -> Floats:
+def _contrast(model: OutcomeModel, covariates: Floats) -> Floats:
     return model(covariates).effect
 
 
-def _mixed(arms: OutcomeModel, log_odds: Predictor, covariates: Floats) -> Floats:
+def _mixture(arms: SeparateModels, log_odds: Predictor, covariates: Floats) -> Floats:
     """Where most are treated, the untreated rows' imputed effects rest on the better outcome model."""
-    effects = arms(covariates)
-    chance = expit(log_odds(covariates))
-    return np.asarray(chance * effects.untreated + (1 - chance) * effects.treated)
+    propensity = expit(log_odds(covariates))
+    return np.asarray(propensity * arms.untreated(covariates) + (1 - propensity) * arms.treated(covariates))

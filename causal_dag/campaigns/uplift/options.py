@@ -1,74 +1,107 @@
-"""What a user may say about an uplift analysis, beyond the options that it shares with `estimate`."""
+"""What a user may say about an uplift analysis."""
 
-import math
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from causal_dag.errors import OptionError, require_choice
-from causal_dag.estimators.options import EstimateOptions
+from causal_dag.core.options.declaration import Options, declared, option
+from causal_dag.core.options.kinds import Choice, Kind, Number, Text, Whole
+from causal_dag.core.options.level import LevelOption
+from causal_dag.core.spelling import flag
+from causal_dag.errors import OptionError
+from causal_dag.graph.options import ControlOptions, NameList, QuestionOptions, Terms
+from causal_dag.learning.options import LEARNERS, Learner, LearnerOptions
+from causal_dag.tables.options import ReadOptions
 
-METHODS = {
-    "s_learner": "one model with treatment interactions",
-    "t_learner": "a model for each group",
-    "x_learner": "models of each group's imputed effects",
-    "dr_learner": "a model of doubly robust effects",
-}
-LEARNERS = {
-    "linear": "regression",
-    "least_squares": "least squares",
-    "forest": "a random forest",
-    "boosting": "gradient boosting",
-}
-_SHORT = {name.removesuffix("_learner"): name for name in METHODS} | {
+METALEARNERS = ("s_learner", "t_learner", "x_learner", "dr_learner")
+_SHORT_NAMES = {name.removesuffix("_learner"): name for name in METALEARNERS} | {
     "single": "s_learner",
     "interactions": "s_learner",
     "doubly_robust": "dr_learner",
 }
+_REGRESSORS = ("linear", "least_squares", "forest", "boosting")
 
 
-@dataclass(frozen=True)
-class UpliftOptions:
-    method: str
-    learner: Any
-    effect_learner: Any
-    prices: tuple[float, float] | None  # The cost of treating one customer, and the margin on one unit.
-    needs_binary: bool = False  # The linear learner was asked for as `logistic`.
+class Prices(NamedTuple):
+    cost: float  # Of treating one customer.
+    margin: float  # On one unit of the outcome.
 
 
-def uplift_options(
-    method: str | None, learner: object, effect_learner: object, cost: object, margin: object
-) -> UpliftOptions:
-    name = _spelt(method or "auto")
-    is_logistic = _spelt(learner) == "logistic"
-    learner = "linear" if is_logistic else learner
-    require_choice("method", name := _SHORT.get(name, name), ("auto", *METHODS))
-    prices = None
-    if cost is not None or margin is not None:
-        prices = _amount("cost", cost, 0.0), _amount("margin", margin, 1.0)
-        if prices[0] < 0:
-            raise OptionError(f"--cost is {cost}, but must be 0 or more.")
-        if prices[1] <= 0:
+@dataclass(frozen=True, kw_only=True)
+class CampaignOptions(QuestionOptions):
+    treatment: NameList | None = option(
+        Terms(), "What some customers got.", default_text="the graph's", metavar="NAME"
+    )
+    cost: float | None = option(
+        Number("of 0 or more", lambda cost: cost >= 0),
+        "The cost of treating one customer.",
+        default_text="0",
+        metavar="AMOUNT",
+    )
+    margin: float | None = option(
+        Number(
+            "above 0",
+            lambda margin: margin > 0,
+            "For an outcome to be avoided, such as churn, use its opposite as the outcome.",
+        ),
+        "What one unit of the outcome earns.",
+        default_text="1",
+        metavar="AMOUNT",
+    )
+
+    @property
+    def prices(self) -> Prices | None:
+        """None where neither was given, so that no profit is worked out."""
+        if self.cost is None and self.margin is None:
+            return None
+        return Prices(self.cost or 0.0, self.margin or 1.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetalearnerOptions(LearnerOptions):
+    section = "Method"
+
+    method: str = option(Choice(("auto", *METALEARNERS), _SHORT_NAMES), "The metalearner.", default="auto")
+    learner: Any = option(Learner(("logistic", *_REGRESSORS)), "For the outcome.")
+    effect_learner: Any = option(Learner(_REGRESSORS), "For a second stage.", default_text="the learner")
+    propensity_learner: Any = option(Learner(LEARNERS), "For the model of treatment, as in estimate.")
+    trim: float | None = option(
+        declared(LearnerOptions)["trim"].kind, "Leave out propensities this close to 0 or 1.", metavar="P"
+    )
+    folds: int | None = option(Whole(1), "For cross-fitting.", default_text="5")
+    seed: int = option(Whole(), "For folds and trees.", default=0)
+
+    def check(self) -> None:
+        super().check()
+        if self.folds == 1:
             raise OptionError(
-                f"--margin is {margin}, but must be above 0.",
-                "For an outcome to be avoided, such as churn, use its opposite as the outcome.",
+                "With one fold, rows would be judged by a model that saw them.",
+                f"Give {flag('folds', 2)} or more.",
             )
-    return UpliftOptions(name, _learner(learner), _learner(effect_learner), prices, is_logistic)
 
 
-def _spelt(name: object) -> str:
-    return str(name).lower().replace("-", "_")
+@dataclass(frozen=True, kw_only=True)
+class UpliftOptions(CampaignOptions, ControlOptions, MetalearnerOptions, LevelOption):
+    section = "Controls"
+
+    features: NameList | None = option(
+        Terms(), "What to target by.", default_text="every measured node that is safe"
+    )
 
 
-def _learner(given: object) -> Any:
-    if not isinstance(given, str):
-        return EstimateOptions.parse({"learner": given}).learner
-    require_choice("learner for uplift", _spelt(given), LEARNERS)
-    return _spelt(given)
+@dataclass(frozen=True, kw_only=True)
+class EvaluationOptions(Options):
+    """These may hold the user's data, so they stay out of the options that a result keeps."""
+
+    section = "What to judge"
+
+    evaluate_on: Any = option(Kind(), "A held-out table, on which to judge the model.", metavar="FILE")
+    rank_by: Any = option(
+        Kind(),
+        "A column of your own scores to judge, with no model fitted. In Python, also a number for each row.",
+        metavar="COLUMN",
+    )
 
 
-def _amount(key: str, given: object, usual: float) -> float:
-    with suppress(ValueError):
-        if math.isfinite(amount := usual if given is None else float(str(given))):
-            return amount
-    raise OptionError(f"--{key} is '{given}', but must be a number.")
+@dataclass(frozen=True, kw_only=True)
+class CustomerTableOptions(ReadOptions):
+    unit: str | None = option(Text(), "The column of the customers' IDs.", metavar="COLUMN")

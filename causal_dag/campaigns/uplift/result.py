@@ -1,86 +1,115 @@
 """Whom to target: the result for one arm, and that for several."""
 
 import warnings
-from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
 
-from causal_dag.campaigns.uplift import wording
+from causal_dag.campaigns.uplift.ab_test import AbTest
 from causal_dag.campaigns.uplift.analysis import Analysis
 from causal_dag.campaigns.uplift.encoding import Encoding
-from causal_dag.campaigns.uplift.features import Roles
-from causal_dag.campaigns.uplift.sample import Measure
+from causal_dag.campaigns.uplift.roles import Roles
 from causal_dag.campaigns.uplift.scoring import Scorer
+from causal_dag.campaigns.uplift.segments import SEGMENTS
 from causal_dag.campaigns.uplift.targeting import Targeting
-from causal_dag.core.output import PathLike
-from causal_dag.core.results import Result
+from causal_dag.core.notes import HasNotes, Note, in_words
+from causal_dag.core.results import Plottable
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import by_name
 from causal_dag.errors import OptionError, suggest
+from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.graph.graph import Graph
-from causal_dag.reporting.render.page_layout import plot_figure
-from causal_dag.reporting.render.report import Figure, Report
+from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.tables.dataset import Dataset
 
-_PLAIN_FIELDS = (
-    "value std_error interval method estimand adjustment features naive n effects_differ qini_auc uplift_auc "
-    "qini_area mean_score weights bounds notes"
-)
 
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Uplift(HasNotes, Plottable):
+    """Each customer's predicted effect of one arm, and what targeting by it is worth.
 
-class _Plotted(Result):
-    @property
-    @abstractmethod
-    def _panels(self) -> list["Uplift"]: ...
+    Attributes
+    ----------
+    value, std_error : float
+        The average effect, doubly robust, and its standard error.
+    interval : tuple of float
+        Its confidence interval.
+    level : float
+        The confidence level of every interval and band.
+    naive : float
+        The treated rows' mean outcome less the untreated rows'.
+    estimand : str
+        ``"ate"``, or ``"overlap_ate"`` where rows with no look-alikes were left out.
+    n : int
+        The rows that were judged.
+    arm : str
+        The treatment's label, which is empty for a treatment of 0s and 1s.
+    method : str
+        The metalearner, ``"auto"`` or ``"own_scores"``.
+    weights : dict of str to float
+        Each candidate's share in the model that scores new customers.
+    features : tuple of str
+        The nodes that a score depends on.
+    adjustment : frozenset of str
+        The controls.
+    slope : IntervalEstimate
+        Of the measured effect on the score; or for your own scores, on their rank from 0 to 1.
+    effects_differ : bool
+        Whether higher scores go with larger effects: the slope's 95% interval is above 0.
+    qini_auc, uplift_auc : float
+        The areas above the diagonal, as shares of a perfect ranking's.
+    qini_area : float
+        The Qini curve's area above the diagonal, over the rows squared.
+    mean_score : float
+        The average of the scores.
+    targeting : Targeting or None
+        The share to treat and its profit, if a cost or a margin was given.
+    bounds : dict or None
+        The lowest and highest share of each of the four types, for an outcome of 0s and 1s.
+    curve, deciles, segments, ab_table : DataFrame
+        The Qini and uplift curves, the effects by decile and by segment, and an experiment's plain table.
+    scores : DataFrame
+        The rows behind the curves, in the table's order. No row had a part in its own score.
+    notes : tuple of str
+        What a reader should know.
 
-    def plot(self, path: PathLike | None = None) -> Any:
-        """The curves, deciles and profit as a matplotlib figure, also saved if ``path`` is given."""
-        from causal_dag.campaigns.uplift.plots import draw_uplift
-        from causal_dag.reporting.render.plots import save_plot
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> model = cd.load_model("simulations/coupon_uplift.yaml")
+    >>> result = cd.uplift(model, model.sample(4000, seed=1), method="t_learner")
+    >>> result.features
+    ('months_idle', 'past_spend', 'region', 'subscriber')
+    >>> list(result.scores)
+    ['row', 'score', 'baseline', 'segment']
+    """
 
-        figure = draw_uplift(
-            [(each.title, each.roles.outcome, each.analysis.assessment) for each in self._panels]
-        )
-        if path is not None:
-            save_plot(figure, path)
-        return figure
+    presented_by = "uplift.result"
 
-    def full_report(self) -> Report:
-        from causal_dag.campaigns.uplift.page import uplift_page
-
-        first = self._panels[0]
-        return uplift_page(self.report(), first.graph, first.roles, first.analysis)
-
-    @property
-    def _figures(self) -> list[Figure]:
-        return [plot_figure("What targeting by score gains", self.plot, wording.READING)]
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Uplift(_Plotted):
-    arm: str  # Empty for a treatment of 0s and 1s.
+    arm: str
+    graph: Graph
     roles: Roles
     analysis: Analysis
-    ab_rows: tuple[dict[str, Any], ...]
-    notes: tuple[str, ...]
-    read: Callable[[object, Encoding], Dataset]  # A table of new customers.
-    graph: Graph
+    ab_tests: tuple[AbTest, ...]
+    coded_notes: tuple[Note, ...]
+    read_customers: Callable[[object, Encoding], Dataset]
 
     @property
     def value(self) -> float:
-        """The average effect, doubly robust."""
-        return self.analysis.assessment.average.value
+        return self.analysis.evaluation.average.value
 
     @property
     def std_error(self) -> float:
-        return self.analysis.assessment.average.std_error
+        return self.analysis.evaluation.average.std_error
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self.analysis.assessment.average.interval
+        return self.analysis.evaluation.average.interval
+
+    @property
+    def level(self) -> float:
+        return self.analysis.evaluation.level
 
     @property
     def method(self) -> str:
@@ -88,7 +117,6 @@ class Uplift(_Plotted):
 
     @property
     def weights(self) -> dict[str, float]:
-        """What ``auto`` picked: each candidate's share."""
         return dict(self.analysis.scorer.weights) if self.analysis.scorer else {}
 
     @property
@@ -105,146 +133,166 @@ class Uplift(_Plotted):
 
     @property
     def naive(self) -> float:
-        """The plain gap between the treated and untreated rows' means."""
         sample = self.analysis.judged.sample
         return float(sample.outcome[sample.treated].mean() - sample.outcome[~sample.treated].mean())
 
     @property
     def n(self) -> int:
-        return len(self.analysis.scores)
+        return len(self.analysis.judged.rows)
 
     @property
     def effects_differ(self) -> bool:
-        """Whether higher scores go with larger effects, beyond chance."""
-        return self.analysis.assessment.effects_differ
+        return self.analysis.evaluation.effects_differ
 
     @property
-    def slope(self) -> Measure:
-        """Of the measured effect on the score; or for the user's own scores, on its rank from 0 to 1."""
-        return self.analysis.assessment.slope
+    def slope(self) -> IntervalEstimate:
+        return self.analysis.evaluation.slope
 
     @property
     def qini_auc(self) -> float:
-        return self.analysis.assessment.areas["qini_auc"]
+        return self.analysis.evaluation.areas.qini_auc
 
     @property
     def uplift_auc(self) -> float:
-        return self.analysis.assessment.areas["uplift_auc"]
+        return self.analysis.evaluation.areas.uplift_auc
 
     @property
     def qini_area(self) -> float:
-        return self.analysis.assessment.areas["qini_area"]
+        return self.analysis.evaluation.areas.qini_area
 
     @property
     def mean_score(self) -> float:
-        return float(self.analysis.scores.mean())
+        return float(self.analysis.evaluation.scores.mean())
 
     @property
     def targeting(self) -> Targeting | None:
-        return self.analysis.assessment.targeting
+        return self.analysis.evaluation.targeting
 
     @property
     def bounds(self) -> dict[str, tuple[float, float]] | None:
-        """On each type's share of the customers. None unless the outcome is 0s and 1s."""
-        return self.analysis.assessment.bounds
+        return self.analysis.evaluation.bounds
 
     @property
     def curve(self) -> pd.DataFrame:
-        return pd.DataFrame(self.analysis.assessment.curve)
+        return pd.DataFrame(self.analysis.evaluation.curve)
 
     @property
     def deciles(self) -> pd.DataFrame:
-        return pd.DataFrame(self.analysis.assessment.deciles)
+        return pd.DataFrame(self.analysis.evaluation.deciles)
 
     @property
     def segments(self) -> pd.DataFrame:
-        return pd.DataFrame(self.analysis.assessment.segments)
+        return pd.DataFrame(self.analysis.evaluation.segments)
 
     @property
     def ab_table(self) -> pd.DataFrame:
-        return pd.DataFrame(list(self.ab_rows))
+        return pd.DataFrame([asdict(test) for test in self.ab_tests])
 
     @property
     def scores(self) -> pd.DataFrame:
-        """The rows behind the curves, in the table's order. No row had a part in its own score."""
-        analysis = self.analysis
-        columns = analysis.table(
-            analysis.judged.data, analysis.judged.rows, analysis.scores, analysis.baseline
-        )
-        return pd.DataFrame(columns).sort_values("row", ignore_index=True)
-
-    @property
-    def title(self) -> str:
-        """An arm such as 2, B or yes means nothing without its column's name."""
-        if len(self.arm) > 1 and not self.arm[0].isdigit() and self.arm.casefold() not in ("yes", "true"):
-            return self.arm
-        return f"{self.roles.treatment} = {self.arm}" if self.arm else self.roles.treatment
+        judged = self.analysis.judged
+        evaluation = self.analysis.evaluation
+        table = self._table(judged.data, judged.rows, evaluation.scores, evaluation.baseline)
+        return table.sort_values("row", kind="stable", ignore_index=True)
 
     def score(self, customers: object) -> "pd.Series[float]":
-        """Each new customer's predicted effect, from a frame or a path. A label never seen gets a warning."""
+        """Predict each new customer's effect. A label that the model never saw gets a warning.
+
+        Parameters
+        ----------
+        customers : DataFrame or path
+            A table that has the features.
+
+        Returns
+        -------
+        Series
+            On a pandas frame's own index, with NaN for a row that was dropped.
+        """
         scorer, data, features = self._read(customers)
         for note in self.analysis.encoding.unseen(data):
-            warnings.warn(note, stacklevel=2)
+            warnings.warn(str(note), stacklevel=2)
         scores = pd.Series(scorer.predict(features), data.source_rows, name="score")
         if isinstance(customers, pd.DataFrame):
             return scores.reindex(pd.RangeIndex(len(customers))).set_axis(customers.index)
         return scores
 
     def score_table(self, customers: object) -> pd.DataFrame:
-        """New customers in the layout of `scores`. ``attrs["notes"]`` tells of labels never seen."""
+        """Score new customers, and give their baseline, their segment and whether to treat them.
+
+        Parameters
+        ----------
+        customers : DataFrame or path
+            A table that has the features.
+
+        Returns
+        -------
+        DataFrame
+            In the layout of `scores`. ``attrs["notes"]`` tells of labels that the model never saw.
+        """
         scorer, data, features = self._read(customers)
-        columns = self.analysis.table(
-            data, np.arange(data.rows), scorer.predict(features), scorer.baseline(features)
-        )
-        table = pd.DataFrame(columns)
-        table.attrs["notes"] = [*self.analysis.encoding.unseen(data), *data.notes]
+        table = self._table(data, np.arange(data.rows), scorer.predict(features), scorer.baseline(features))
+        table.attrs["notes"] = list(in_words([*self.analysis.encoding.unseen(data), *data.notes]))
         return table
 
-    def report(self) -> Report:
-        tables = [wording.ab_table(self.ab_rows, self.roles), *wording.tables(self.analysis, self.roles)]
-        headline = wording.headline(self.analysis, self.title, self.roles.outcome)
-        return Report(headline, tables, self.notes, self._figures)
-
-    def _read(self, customers: object) -> tuple[Scorer, Dataset, Any]:
+    def _read(self, customers: object) -> tuple[Scorer, Dataset, Floats]:
         scorer = self.analysis.scorer
         encoding = self.analysis.encoding
         if scorer is None:
             raise OptionError(
-                "These are your own scores, so there is no model to score others.", "Leave out --rank-by."
+                "These are your own scores, so there is no model to score others.",
+                f"Leave out {flag('rank_by')}.",
             )
         if not encoding.names:
             raise OptionError(
                 "With no features, every customer's score is the average effect.", "Add some to the graph."
             )
-        data = self.read(customers, encoding)
+        data = self.read_customers(customers, encoding)
         return scorer, data, encoding.columns(data)
 
-    @property
-    def _panels(self) -> list["Uplift"]:
-        return [self]
-
-    def _fields(self) -> dict[str, Any]:
-        scorer = self.analysis.scorer
-        return {
-            "treatment": self.roles.treatment,
-            "arm": self.arm or None,
-            "outcome": self.roles.outcome,
-            **{key: getattr(self, key) for key in _PLAIN_FIELDS.split()},
-            "model": scorer and scorer.description,
-            "held_out": self.analysis.is_held_out,
-            "propensity_weighted": self.analysis.judged.is_weighted,
-            "slope": self.slope.to_dict(),
-            "targeting": self.targeting and self.targeting.to_dict(),
-            **{
-                key: getattr(self, key).to_dict("records")
-                for key in ("ab_table", "deciles", "segments", "curve")
-            },
-        }
+    def _table(self, data: Dataset, rows: Integers, scores: Floats, baseline: Floats | None) -> pd.DataFrame:
+        """Some scored rows of a dataset, with what joins them to the user's table."""
+        evaluation = self.analysis.evaluation
+        columns: dict[str, object] = {"row": rows if data.source_rows is None else data.source_rows[rows]}
+        if data.unit is not None:
+            columns["unit"] = np.array(data.unit_labels, object)[data.unit[rows]]
+        columns["score"] = scores
+        if evaluation.segment_rule is not None and baseline is not None:
+            columns["baseline"] = baseline.clip(0, 1) if evaluation.sample.is_binary else baseline
+            columns["segment"] = np.array(SEGMENTS, object)[evaluation.segment_rule(scores, baseline)]
+        if evaluation.targeting is not None:
+            columns["target"] = (scores >= evaluation.targeting.threshold).astype(np.int64)
+        return pd.DataFrame(columns)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class UpliftByArm(_Plotted):
-    """Each arm against the control. ``result[arm]`` is that arm's own result."""
+class UpliftByArm(Plottable):
+    """Each arm of a treatment against the control. ``result[arm]`` is that arm's own `Uplift`.
+
+    Attributes
+    ----------
+    arms : mapping of str to Uplift
+        By label.
+    level : float
+        The confidence level of every interval and band.
+    ab_table : DataFrame
+        An experiment's plain table, with a row for each arm.
+    scores : DataFrame
+        The arms' scores, one below another, with a column ``arm``.
+    notes : tuple of str
+        What a reader should know. A note that holds for only some arms names them.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> model = cd.load_model("simulations/coupon_uplift.yaml")
+    >>> data = model.sample(2000, seed=1)
+    >>> data["coupon"] = data["region"].where(data["coupon"] == 1, "none")
+    >>> result = cd.uplift(model, data, method="t_learner", control="none", features="months_idle")
+    >>> sorted(result.arms)
+    ['north', 'south', 'west']
+    """
+
+    presented_by = "uplift.arms"
 
     arms: Mapping[str, Uplift]
 
@@ -254,51 +302,56 @@ class UpliftByArm(_Plotted):
         return self.arms[arm]
 
     @property
+    def level(self) -> float:
+        return next(iter(self.arms.values())).level
+
+    @property
     def notes(self) -> tuple[str, ...]:
         return tuple(by_name({arm: list(each.notes) for arm, each in self.arms.items()}))
 
     @property
     def ab_table(self) -> pd.DataFrame:
-        return self._panels[0].ab_table
+        return next(iter(self.arms.values())).ab_table
 
     @property
     def scores(self) -> pd.DataFrame:
         return _stacked({arm: each.scores for arm, each in self.arms.items()})
 
     def score(self, customers: object) -> pd.DataFrame:
-        """A column of predicted effects for each arm."""
+        """Predict each new customer's effect of each arm.
+
+        Parameters
+        ----------
+        customers : DataFrame or path
+            A table that has the features.
+
+        Returns
+        -------
+        DataFrame
+            With a column for each arm.
+        """
         return pd.DataFrame({arm: each.score(customers) for arm, each in self.arms.items()})
 
     def score_table(self, customers: object) -> pd.DataFrame:
+        """Score new customers for each arm, as `Uplift.score_table` does.
+
+        Parameters
+        ----------
+        customers : DataFrame or path
+            A table that has the features.
+
+        Returns
+        -------
+        DataFrame
+            In the layout of `scores`.
+        """
         tables = {arm: each.score_table(customers) for arm, each in self.arms.items()}
+        notes = (note for table in tables.values() for note in table.attrs["notes"])
         stacked = _stacked(tables)
-        stacked.attrs["notes"] = list(
-            dict.fromkeys(n for table in tables.values() for n in table.attrs["notes"])
-        )
+        stacked.attrs["notes"] = list(dict.fromkeys(notes))
         return stacked
-
-    def report(self) -> Report:
-        first = self._panels[0]
-        tables = [wording.ab_table(first.ab_rows, first.roles)]
-        for arm, each in self.arms.items():
-            tables += wording.tables(each.analysis, each.roles, prefix=f"{arm}: ")
-        headline = wording.headline_of_arms(
-            {arm: each.analysis for arm, each in self.arms.items()}, first.roles
-        )
-        return Report(headline, tables, self.notes, self._figures)
-
-    @property
-    def _panels(self) -> list[Uplift]:
-        return list(self.arms.values())
-
-    def _fields(self) -> dict[str, Any]:
-        return {
-            "ab_table": self._panels[0].ab_rows,
-            "effects": [each.to_dict() for each in self._panels],
-            "notes": self.notes,
-        }
 
 
 def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     joined = pd.concat(tables, names=["arm"]).reset_index("arm")
-    return joined.sort_values(["row", "arm"], ignore_index=True)
+    return joined.sort_values(["row", "arm"], kind="stable", ignore_index=True)

@@ -1,30 +1,35 @@
-"""One arm against the control group, as plain arrays."""
+"""One arm against the control group, as plain arrays, and each row's doubly robust effect.
+
+With propensity e and outcome models m0 and m1, the augmented inverse propensity (AIPW) pseudo-outcomes are
+
+    Y1 = m1 + T (Y - m1) / e    and    Y0 = m0 + (1 - T) (Y - m0) / (1 - e)
+
+(Robins, Rotnitzky and Zhao 1994). Y1 - Y0 averages to the effect in any group that the covariates define, if
+either the propensity or the outcome models are right. Arrays have shape (rows,) unless they say otherwise.
+"""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 
-CRITICAL = float(ndtri(0.975))
+
+def critical_value(level: float = DEFAULT_LEVEL) -> float:
+    """Half the width of a normal interval, in standard errors. Decisions are made at the default level."""
+    return float(ndtri((1 + level) / 2))
 
 
-class Measure(NamedTuple):
-    value: float
-    std_error: float
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        return self.value - CRITICAL * self.std_error, self.value + CRITICAL * self.std_error
-
-    def to_dict(self) -> dict[str, object]:
-        return {"value": self.value, "std_error": self.std_error, "interval": self.interval}
+def normal_interval(value: float, std_error: float, level: float) -> IntervalEstimate:
+    margin = critical_value(level) * std_error
+    return IntervalEstimate(value, std_error, (value - margin, value + margin))
 
 
 @dataclass(frozen=True)
-class Sample:
+class UpliftSample:
     """Rows come in an order that depends on their values alone, so no fit depends on the table's."""
 
     covariates: Floats  # (rows, columns): the features, and then any other controls.
@@ -34,8 +39,8 @@ class Sample:
     propensity: Floats
     is_binary: bool
     folds: Integers
-    cluster: Integers | None = None
-    seed: int = 0
+    cluster: Integers | None
+    seed: int
 
     @property
     def features(self) -> Floats:
@@ -46,30 +51,30 @@ class Sample:
         return bool(self.feature_count < self.covariates.shape[1])
 
     @property
-    def fold_rows(self) -> list[Mask]:
-        return [self.folds == fold for fold in range(self.folds.max() + 1)]
+    def fold_count(self) -> int:
+        return int(self.folds.max()) + 1
 
-    def mean(self, values: Floats) -> Measure:
-        """The average over rows, with an error that allows for clusters."""
+    def mean(self, values: Floats, level: float = DEFAULT_LEVEL) -> IntervalEstimate:
+        """The average over rows, with a cluster-robust standard error."""
         average = float(values.mean())
         sums = values - average if self.cluster is None else np.bincount(self.cluster, values - average)
-        return Measure(average, float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))) / len(values))
+        std_error = float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))) / len(values)
+        return normal_interval(average, std_error, level)
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class PotentialOutcomes:
     """Each row's expected outcome without treatment and with it."""
 
     untreated: Floats
     treated: Floats
 
-    def corrected(self, sample: Sample) -> "Outcomes":
-        """Doubly robust: right on average in any group, if either these or the propensities are."""
+    def doubly_robust(self, sample: UpliftSample) -> "PotentialOutcomes":
+        """The AIPW pseudo-outcomes."""
         outcome = sample.outcome
-        chance = sample.propensity
-        return Outcomes(
-            self.untreated + ~sample.treated * (outcome - self.untreated) / (1 - chance),
-            self.treated + sample.treated * (outcome - self.treated) / chance,
+        return PotentialOutcomes(
+            self.untreated + ~sample.treated * (outcome - self.untreated) / (1 - sample.propensity),
+            self.treated + sample.treated * (outcome - self.treated) / sample.propensity,
         )
 
     @property
@@ -77,6 +82,6 @@ class Outcomes:
         return self.treated - self.untreated
 
 
-def pick(columns: Floats, rows: Mask) -> Floats:
+def take_rows(columns: Floats, rows: Mask) -> Floats:
     """Some rows, with each column still in one piece, which makes sums over rows several times faster."""
     return columns.T.compress(rows, axis=1).T

@@ -5,29 +5,38 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from causal_dag.campaigns.uplift.learning import LINEAR_LEARNERS
+from causal_dag.learning.learners import LINEAR_LEARNERS
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+# Judgements of where threads begin to pay. benchmarks/uplift.py times the first.
 _FEWEST_ROWS_SIDE_BY_SIDE = 10_000
-_FEWEST_ROWS_FOR_OWN_THREADS = 200_000
-_WORKER = "uplift"
+_FEWEST_ROWS_FOR_OPENMP = 200_000
+_IS_WORKER = ContextVar("is_worker", default=False)
+_ONE_POOL_AT_A_TIME = threading.Lock()
 
 
-def run_each(
-    job: Callable[[Item], Answer], items: Sequence[Item], learners: Sequence[Any], rows: int
-) -> list[Answer]:
-    others = [learner for learner in learners if learner not in LINEAR_LEARNERS]
-    if not others or threading.current_thread().name.startswith(_WORKER):
-        return list(map(job, items))
-    if len(items) > 1 and rows >= _FEWEST_ROWS_SIDE_BY_SIDE and all(map(_suits_threads, others)):
-        return _side_by_side(job, items)
-    # On short arrays, a fit's own threads mostly wait for each other.
-    with _thread_pools().limit(limits=1 if rows < _FEWEST_ROWS_FOR_OWN_THREADS else None):
-        return list(map(job, items))
+@dataclass(frozen=True)
+class Runner:
+    """Like `map`, for jobs that use these learners on so many rows. None stands for the default models."""
+
+    learners: tuple[Any, ...]
+    rows: int
+
+    def __call__(self, job: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+        heavy = [learner for learner in self.learners if learner not in LINEAR_LEARNERS]
+        if not heavy or _IS_WORKER.get():
+            return list(map(job, items))
+        if len(items) > 1 and self.rows >= _FEWEST_ROWS_SIDE_BY_SIDE and all(map(_suits_threads, heavy)):
+            return _side_by_side(job, items)
+        # On short arrays, boosting's threads mostly wait for each other. The limit binds only this thread.
+        with _openmp().limit(limits=1 if self.rows < _FEWEST_ROWS_FOR_OPENMP else None):
+            return list(map(job, items))
 
 
 def _suits_threads(learner: Any) -> bool:
@@ -46,28 +55,30 @@ def _suits_threads(learner: Any) -> bool:
 
 
 def _side_by_side(job: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
-    """scikit-learn swaps the warning filters as it works, and threads put them back out of turn.
+    """scikit-learn swaps the warning filters as it works, and its threads put them back out of turn.
 
-    So the threads get filters to spoil, and what they warn of is said again under the caller's own.
+    So it gets a copy of them to spoil, and what it warns of is said again under the caller's own.
     """
-    with _thread_pools().limit(limits=1), warnings.catch_warnings(record=True) as caught:
-        warnings.resetwarnings()
-        warnings.simplefilter("always")
-        pool = ThreadPoolExecutor(os.cpu_count(), _WORKER)
+    from sklearn.utils import parallel
+
+    context = copy_context()  # So that an error still spells options as the caller does.
+    context.run(_IS_WORKER.set, True)
+    with _ONE_POOL_AT_A_TIME, warnings.catch_warnings(record=True, action="always") as caught:
+        pool = ThreadPoolExecutor(os.cpu_count())
         try:
-            answers = list(pool.map(job, items))
+            answers = list(pool.map(lambda item: context.copy().run(job, item), items))
         finally:
             pool.shutdown(cancel_futures=True)
     said: dict[Any, Any] = {}
     for each in caught:
-        if "sklearn.utils.parallel" not in str(each.message):  # Its complaint about the spoilt filters.
+        if each.filename != parallel.__file__:  # That module complains only of the spoilt copy.
             warnings.warn_explicit(each.message, each.category, each.filename, each.lineno, registry=said)
     return answers
 
 
 @cache
-def _thread_pools() -> Any:
+def _openmp() -> Any:
     import sklearn.ensemble  # noqa: F401  Its threads can be limited only once it is loaded.
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="openmp")

@@ -1,20 +1,27 @@
-"""Each exposed person's 10 nearest unexposed people, and the control that each fold draws from them."""
+"""Each exposed person's 10 nearest unexposed people, and the control that each fold draws from them.
+
+One distance is the gap in the log odds of exposure. The other is the squared Mahalanobis distance in k
+features, plus k / 2 times the Jaccard distance between segments, within strata of the propensity (after
+Rosenbaum and Rubin 1985).
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from causal_dag.campaigns.exposure.features import largest_segments
 from causal_dag.campaigns.exposure.logs import Sparse, row_order
-from causal_dag.campaigns.exposure.scores import FOLDS
+from causal_dag.campaigns.exposure.working_models import FOLDS
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.numerics.neighbours.cells import Matches
 from causal_dag.numerics.neighbours.search import Rules, nearest
 from causal_dag.numerics.neighbours.spaces import Line, Points, Sets, whitened
 
-NEAREST = 10
+_FEWEST_BLOCKS = 5  # Five strata remove about nine tenths of a covariate's bias (Cochran 1968).
+# The rest are judgements. benchmarks/exposure.py checks their cost, and exposure_coverage.py the intervals.
+_NEAREST = 10
 _LARGEST_BLOCK = 3_000
-_FEWEST_BLOCKS = 5
-_FEWEST_CONTROLS = 5 * NEAREST
+_FEWEST_CONTROLS = 5 * _NEAREST
 _MOST_SEGMENTS = 500
 # Among people who look just the same, a little noise spreads the draws over all of them.
 _JITTER = 0.01
@@ -22,7 +29,7 @@ _JITTER = 0.01
 
 @dataclass(frozen=True)
 class Draws:
-    """Positions among the nearby."""
+    """Positions in the cohort."""
 
     exposed: Integers
     controls: Integers  # (folds, exposed)
@@ -35,34 +42,31 @@ class Draws:
 
 @dataclass(frozen=True)
 class Matcher:
-    score: Floats  # The log odds of exposure.
+    log_odds: Floats  # Of exposure.
     group: Mask
     controls: Mask
     rng: np.random.Generator
 
-    def by_likeness(self, numbers: Floats, segments: Sparse, neighbours: Sparse) -> Draws:
+    def by_distance(self, numbers: Floats, segments: Sparse, neighbours: Sparse) -> Draws:
         """By Mahalanobis plus Jaccard distance. A neighbour may have heard of the ad, and is never taken."""
         coordinates = np.vstack([whitened(numbers.T), self._jitter()])
-        largest = np.argsort(-segments.sum(axis=0), kind="stable")[:_MOST_SEGMENTS]
-        # Sharing no segment counts as a quarter of the squared distance between two people at random.
-        sets = (
-            [Sets(segments[:, largest].astype(bool).toarray().T, len(coordinates) / 2)]
-            if len(largest)
-            else []
-        )
+        sets = []
+        if segments.shape[1]:
+            members = segments[:, largest_segments(segments, _MOST_SEGMENTS)].astype(bool).toarray().T
+            # Sharing no segment counts as a quarter of the squared distance between two people at random.
+            sets.append(Sets(members, len(coordinates) / 2))
         blocks = self._blocks()
         one, other = neighbours.nonzero()
         could_match = self.group[one] & self.controls[other] & (blocks[one] == blocks[other])
         rules = Rules(blocks, np.column_stack([one, other])[could_match].astype(np.int64))
-        return self._draw(nearest(Points(coordinates, sets), self.group, self.controls, NEAREST, rules))
+        return self._draw(nearest(Points(coordinates, sets), self.group, self.controls, _NEAREST, rules))
 
     def by_propensity(self) -> Draws:
-        return self._draw(
-            nearest(Line(self.score + _JITTER * self._jitter()), self.group, self.controls, NEAREST)
-        )
+        line = Line(self.log_odds + _JITTER * self._jitter())
+        return self._draw(nearest(line, self.group, self.controls, _NEAREST))
 
     def _jitter(self) -> Floats:
-        return self.rng.normal(0, _JITTER, len(self.score))
+        return self.rng.normal(0, _JITTER, len(self.log_odds))
 
     def _draw(self, found: Matches) -> Draws:
         """Each fold takes another of a person's matches, in a random order."""
@@ -73,12 +77,12 @@ class Matcher:
         return Draws(exposed, match[order][first + np.arange(FOLDS)[:, None] % counts])
 
     def _blocks(self) -> Integers:
-        """Bands of the score. Searching within them bounds the work for each person, and the bias."""
+        """Strata of the propensity. Searching within them bounds the work for each person, and the bias."""
         people = np.flatnonzero(self.group | self.controls)
-        people = people[np.argsort(self.score[people], kind="stable")]
+        people = people[np.argsort(self.log_odds[people], kind="stable")]
         size = min(_LARGEST_BLOCK, len(people) // _FEWEST_BLOCKS)
         places = np.flatnonzero(self.controls[people])
-        blocks = np.zeros(len(self.score), np.int64)
+        blocks = np.zeros(len(self.log_odds), np.int64)
         stop = len(people)
         while stop:  # From the top, where controls are scarce and a band may have to reach further down.
             below = int(np.searchsorted(places, stop))

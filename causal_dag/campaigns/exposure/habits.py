@@ -5,11 +5,13 @@ from scipy.sparse import csr_array
 
 from causal_dag.campaigns.exposure.logs import BUCKET, DAY, WEEK, Logs, Visits
 from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.rounding import snapped
 
 BUCKETS = WEEK // BUCKET
 _FIRST_MONDAY = 4 * DAY  # Seconds count from a Thursday.
+# Both are judgements, and benchmarks/exposure_coverage.py checks the bias that they leave.
 _RECENT = 2 * WEEK
-_PRIOR_EVENTS = 2  # A share from few events is drawn towards everyone's, as if by this many more.
+_PRIOR_EVENTS = 2  # A share from few events is shrunk towards everyone's, as if by this many more.
 FACING = "share of passes viewable"
 
 
@@ -24,7 +26,7 @@ def profile(person: Integers, time: Integers, count: int) -> csr_array:
 
 
 def visit_features(logs: Logs, earlier: Visits, before: int) -> dict[str, Floats]:
-    def tally(person: Integers) -> Floats:
+    def log_count(person: Integers) -> Floats:
         return np.log1p(np.bincount(person, minlength=logs.count))
 
     # One entry for each place that a person went to.
@@ -34,12 +36,12 @@ def visit_features(logs: Logs, earlier: Visits, before: int) -> dict[str, Floats
     buckets = profile(earlier.person, earlier.time, logs.count)
     store = logs.store_visits.where(logs.store_visits.time < before)
     return {
-        "visits": tally(earlier.person),
-        "places": tally(earlier.person[firsts]),
-        "visits to favourite place": _share(at_favourite[:, None], np.diff(buckets.indptr))[:, 0],
-        "store visits": tally(store.person),
-        "recent store visits": tally(store.person[store.time >= before - _RECENT]),
-        **rhythm("visits", buckets, waves=3),
+        "visits": log_count(earlier.person),
+        "places": log_count(earlier.person[firsts]),
+        "visits to favourite place": _shrunk_share(at_favourite[:, None], np.diff(buckets.indptr))[:, 0],
+        "store visits": log_count(store.person),
+        "recent store visits": log_count(store.person[store.time >= before - _RECENT]),
+        **rhythm("visits", buckets, harmonics=3),
     }
 
 
@@ -47,25 +49,27 @@ def travel_features(logs: Logs, before: int) -> dict[str, Floats]:
     earlier = logs.passes.time < before
     person = logs.passes.person[earlier]
     viewable = logs.passes.viewable[earlier]
-    passes, seen = (np.bincount(each, minlength=logs.count) for each in (person, person[viewable]))
+    passes = np.bincount(person, minlength=logs.count)
+    seen = np.bincount(person[viewable], minlength=logs.count)
     return {
         "earlier passes": np.log1p(passes),
-        FACING: _share(seen[:, None], passes)[:, 0],
-        **rhythm("passes", profile(person, logs.passes.time[earlier], logs.count), waves=1),
+        FACING: _shrunk_share(seen[:, None], passes)[:, 0],
+        **rhythm("passes", profile(person, logs.passes.time[earlier], logs.count), harmonics=1),
     }
 
 
-def rhythm(events: str, buckets: csr_array, waves: int) -> dict[str, Floats]:
-    """A profile's weekend share and daily waves. Unlike parts of the day, waves have no arbitrary edges."""
+def rhythm(events: str, buckets: csr_array, harmonics: int) -> dict[str, Floats]:
+    """A profile's weekend share and daily Fourier terms, which have no arbitrary edges."""
     day = (np.arange(BUCKETS) + 0.5) * BUCKET / DAY
     shapes = {f"{events} at weekends": (day >= 5).astype(float)}
-    for wave in range(1, waves + 1):
+    for harmonic in range(1, harmonics + 1):
         for name, curve in (("cosine", np.cos), ("sine", np.sin)):
-            shapes[f"{events}, {24 // wave}-hour {name}"] = curve(2 * np.pi * wave * day)
-    shares = _share(buckets @ np.column_stack(list(shapes.values())), np.diff(buckets.indptr))
+            shapes[f"{events}, {24 // harmonic}-hour {name}"] = curve(2 * np.pi * harmonic * day)
+    shares = _shrunk_share(buckets @ np.column_stack(list(shapes.values())), np.diff(buckets.indptr))
     return dict(zip(shapes, shares.T, strict=True))
 
 
-def _share(sums: Floats | Integers, counts: Integers) -> Floats:
+def _shrunk_share(sums: Floats | Integers, counts: Integers) -> Floats:
     usual = sums.sum(axis=0) / max(counts.sum(), 1)
-    return np.asarray((sums + _PRIOR_EVENTS * usual) / (counts + _PRIOR_EVENTS)[:, None])
+    # A share that is the same for all must come out so, or its rounding error would become a feature.
+    return snapped((sums + _PRIOR_EVENTS * usual) / (counts + _PRIOR_EVENTS)[:, None], 1.0)

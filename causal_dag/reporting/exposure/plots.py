@@ -1,33 +1,32 @@
 """The estimates beside the raw gap and the placebo, and the lift by exposures and by time."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 
-from causal_dag.campaigns.exposure.breakdowns import Slice
-from causal_dag.campaigns.exposure.summary import method_label
+from causal_dag.campaigns.exposure.breakdowns import Stratum
+from causal_dag.campaigns.exposure.result import Exposure
+from causal_dag.core.words import percentage
+from causal_dag.reporting.exposure.tables import method_label, stratum_label
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
 
-if TYPE_CHECKING:
-    from causal_dag.campaigns.exposure.result import Exposure
-
-_RAW, _ADJUSTED = COLOURS[:2]
+_RAW = COLOURS[0]
+_ADJUSTED = COLOURS[1]
 
 
-def plot_exposure(result: "Exposure") -> Plot:
+def draw_exposure(result: Exposure) -> Plot:
     with themed_plot(10, 5.4) as figure:
         panels = figure.subplot_mosaic("ab;ac", width_ratios=(1.2, 1))
         _draw_estimates(panels["a"], result)
-        _draw_slices(panels["b"], result.by_exposures, "By number of exposures", "Exposures", "Lift")
-        _draw_slices(
+        _draw_strata(panels["b"], result.by_exposures, "By number of exposures", "Exposures", "Lift")
+        _draw_strata(
             panels["c"], result.by_time_since, "By time since first exposure", "Days", "Lift for a day"
         )
         figure.legend(*panels["a"].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
-def _draw_estimates(axes: Axes, result: "Exposure") -> None:
+def _draw_estimates(axes: Axes, result: Exposure) -> None:
     rows = [(method_label(name), each.value, each.interval) for name, each in result.estimates.items()]
     rows.insert(0, ("Ensemble", result.value, result.interval))
     raw = [(0, result.naive)]
@@ -37,7 +36,8 @@ def _draw_estimates(axes: Axes, result: "Exposure") -> None:
     labels, values, intervals = zip(*rows, strict=True)
     axes.axvline(0, color=GUIDE, linewidth=0.8)
     axes.hlines(range(len(rows)), *zip(*intervals, strict=True), color=_ADJUSTED)
-    axes.plot(values, range(len(rows)), "o", color=_ADJUSTED, label="Lift, with its 95% interval")
+    label = f"Lift, with its {percentage(result.level)} interval"
+    axes.plot(values, range(len(rows)), "o", color=_ADJUSTED, label=label)
     axes.plot([gap for _, gap in raw], [row for row, _ in raw], "x", color=_RAW, label="Raw gap")
     folds = [
         (fold, row + 0.2) for row, each in enumerate(result.estimates.values(), 1) for fold in each.folds
@@ -49,16 +49,16 @@ def _draw_estimates(axes: Axes, result: "Exposure") -> None:
     axes.grid(axis="y", visible=False)
 
 
-def _draw_slices(axes: Axes, slices: Sequence[Slice], title: str, across: str, up: str) -> None:
-    axes.set(title=title, xlabel=across, ylabel=up)
-    places = range(len(slices))
-    axes.set_xticks(places, [each.label for each in slices])
-    if not slices:
+def _draw_strata(axes: Axes, strata: Sequence[Stratum], title: str, xlabel: str, ylabel: str) -> None:
+    axes.set(title=title, xlabel=xlabel, ylabel=ylabel)
+    places = range(len(strata))
+    axes.set_xticks(places, [stratum_label(each) for each in strata])
+    if not strata:
         axes.text(0.5, 0.5, "Too few people", ha="center", color=GUIDE, transform=axes.transAxes)
         return
     axes.axhline(0, color=GUIDE, linewidth=0.8)
-    axes.vlines(places, *zip(*(each.interval for each in slices), strict=True), color=_ADJUSTED)
-    axes.plot(places, [each.value for each in slices], "o", color=_ADJUSTED)
-    axes.plot(places, [each.naive for each in slices], "x", color=_RAW)
-    axes.set_xlim(-0.5, len(slices) - 0.5)
+    axes.vlines(places, *zip(*(each.interval for each in strata), strict=True), color=_ADJUSTED)
+    axes.plot(places, [each.value for each in strata], "o", color=_ADJUSTED)
+    axes.plot(places, [each.naive for each in strata], "x", color=_RAW)
+    axes.set_xlim(-0.5, len(strata) - 0.5)
     axes.grid(axis="x", visible=False)

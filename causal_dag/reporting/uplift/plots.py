@@ -6,28 +6,31 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from causal_dag.campaigns.uplift.assessment import Assessment, Columns
+from causal_dag.campaigns.uplift.evaluation import Columns, Evaluation
+from causal_dag.campaigns.uplift.result import Uplift
 from causal_dag.campaigns.uplift.targeting import Targeting
+from causal_dag.core.words import percentage
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
 
 _MEASURED = COLOURS[1]
 _ACCENT = COLOURS[0]
 
 
-def draw_uplift(arms: Sequence[tuple[str, str, Assessment]]) -> Plot:
-    """Each arm comes with its name and its outcome's."""
+def draw_uplift(arms: Sequence[tuple[str, Uplift]]) -> Plot:
+    """Each arm comes with its name."""
     with themed_plot(10, 7.2 * len(arms)) as figure:
-        for panel, (arm, outcome, found) in zip(
-            figure.subfigures(len(arms), squeeze=False)[:, 0], arms, strict=True
-        ):
-            axes = panel.subplot_mosaic("qu;dp" if found.targeting else "qu;dd")
-            verdict = "" if found.effects_differ else ": the ranking is no better than chance"
+        panels = figure.subfigures(len(arms), squeeze=False)[:, 0]
+        for panel, (arm, result) in zip(panels, arms, strict=True):
+            evaluation = result.analysis.evaluation
+            outcome = result.roles.outcome
+            axes = panel.subplot_mosaic("qu;dp" if evaluation.targeting else "qu;dd")
+            verdict = "" if evaluation.effects_differ else ": the ranking is no better than chance"
             panel.suptitle(f"Effect of {arm} on {outcome}{verdict}")
-            _draw_curve(axes["q"], found.curve, "qini", f"Extra {outcome} among the treated")
-            _draw_curve(axes["u"], found.curve, "uplift", f"Extra {outcome} if all were treated")
-            _draw_deciles(axes["d"], found, outcome)
-            if found.targeting:
-                _draw_profit(axes["p"], found.curve, found.targeting)
+            _draw_curve(axes["q"], evaluation, "qini", f"Extra {outcome} among the treated")
+            _draw_curve(axes["u"], evaluation, "uplift", f"Extra {outcome} if all were treated")
+            _draw_deciles(axes["d"], evaluation, outcome)
+            if evaluation.targeting:
+                _draw_profit(axes["p"], evaluation.curve, evaluation.targeting)
             for each in axes.values():
                 each.xaxis.set_major_formatter(PercentFormatter(1))
                 each.set(xlabel="Customers, from the highest score down", xlim=(0, 1))
@@ -35,24 +38,28 @@ def draw_uplift(arms: Sequence[tuple[str, str, Assessment]]) -> Plot:
     return figure
 
 
-def _draw_curve(axes: Axes, curve: Columns, name: str, label: str) -> None:
+def _draw_curve(axes: Axes, evaluation: Evaluation, name: str, label: str) -> None:
+    curve = evaluation.curve
     known = np.isfinite(curve[name])
-    share, low, value, high = (curve[key][known] for key in ("share", f"{name}_low", name, f"{name}_high"))
+    share = curve["share"][known]
+    value = curve[name][known]
+    low = curve[f"{name}_low"][known]
+    high = curve[f"{name}_high"][known]
+    band = f"{percentage(evaluation.level)} band"
     axes.plot(share, value, color=_MEASURED, linewidth=2, label="By score")
-    axes.fill_between(share, low, high, color=_MEASURED, alpha=0.18, linewidth=0, label="95% band")
+    axes.fill_between(share, low, high, color=_MEASURED, alpha=0.18, linewidth=0, label=band)
     axes.plot([0, 1], [0, value[-1]], color=GUIDE, linestyle="--", linewidth=1, label="At random")
     axes.set(title=f"{name.capitalize()} curve", ylabel=label)
 
 
-def _draw_deciles(axes: Axes, found: Assessment, outcome: str) -> None:
-    deciles = found.deciles
+def _draw_deciles(axes: Axes, evaluation: Evaluation, outcome: str) -> None:
+    deciles = evaluation.deciles
     middles = deciles["share"] - np.diff(deciles["share"], prepend=0) / 2
     margins = deciles["high"] - deciles["effect"]
     axes.axhline(0, color=GUIDE, linewidth=0.8)
-    axes.errorbar(
-        middles, deciles["effect"], margins, fmt="o", color=_MEASURED, label="Measured, with 95% interval"
-    )
-    if found.rule is not None:
+    label = f"Measured, with {percentage(evaluation.level)} interval"
+    axes.errorbar(middles, deciles["effect"], margins, fmt="o", color=_MEASURED, label=label)
+    if evaluation.scores_are_effects:
         axes.plot(
             middles, deciles["score"], "s--", color=_ACCENT, markersize=4, linewidth=1, label="Predicted"
         )

@@ -9,17 +9,18 @@ from functools import cached_property
 
 import numpy as np
 
+from causal_dag.campaigns.exposure.habits import profile
 from causal_dag.campaigns.exposure.logs import DAY, Logs, Passes, Sparse
-from causal_dag.campaigns.exposure.profiles import profile
 from causal_dag.campaigns.exposure.windows import Window
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 
-FEWEST_IN_A_GROUP = 30
+FEWEST_IN_A_GROUP = 30  # The usual rule of thumb for taking a mean to be normal.
 
 
 @dataclass(frozen=True)
-class Nearby:
+class Cohort:
     """One entry for each person who passed in the window."""
 
     person: Integers
@@ -46,7 +47,7 @@ class Nearby:
         return dict(zip(names, counts, strict=True))
 
 
-def find_nearby(logs: Logs, passes: Passes, window: Window) -> Nearby:
+def find_cohort(logs: Logs, passes: Passes, window: Window) -> Cohort:
     inside = window.holds(passes.time)
     time = passes.time[inside]
     viewable = passes.viewable[inside]
@@ -59,27 +60,28 @@ def find_nearby(logs: Logs, passes: Passes, window: Window) -> Nearby:
     if not (visits.time % DAY).any():  # With dates alone, a visit on the day would seem to precede the pass.
         clock[person] = np.maximum(time[first] // DAY * DAY, window.start)
     later = visits.where((visits.time >= clock[visits.person]) & (visits.time < window.stop))
-    nearby = Nearby(
-        person,
-        counts,
-        np.bincount(entry[viewable], minlength=len(person)),
-        np.bincount(entry[viewable & (time == time[first][entry])], minlength=len(person)) > 0,
-        (window.stop - time[first]) / DAY,
-        np.searchsorted(person, later.person),
-        (later.time - clock[later.person]) // DAY,
-        profile(entry, time, len(person)),
+    is_first = time == time[first][entry]
+    cohort = Cohort(
+        person=person,
+        passes=counts,
+        exposures=np.bincount(entry[viewable], minlength=len(person)),
+        exposed_at_once=np.bincount(entry[viewable & is_first], minlength=len(person)) > 0,
+        days_left=(window.stop - time[first]) / DAY,
+        visitor=np.searchsorted(person, later.person),
+        days_later=(later.time - clock[later.person]) // DAY,
+        profile=profile(entry, time, len(person)),
     )
-    exposed = int(nearby.exposed.sum())
+    exposed = int(cohort.exposed.sum())
     if min(exposed, len(person) - exposed) < FEWEST_IN_A_GROUP:
         raise DataError(
             f"From {window}, {exposed:,} people could see the ad and {len(person) - exposed:,} passed "
             f"without being able to. A comparison needs at least {FEWEST_IN_A_GROUP} of each.",
             "The passes must hold both kinds, such as those who went by on the other side.",
         )
-    if np.ptp(nearby.visited) == 0:
+    if np.ptp(cohort.visited) == 0:
         raise DataError(
-            f"From {window}, {'everyone' if nearby.visited[0] else 'nobody'} who passed the ad then visited "
+            f"From {window}, {'everyone' if cohort.visited[0] else 'nobody'} who passed the ad then visited "
             "the store, so there is nothing to compare.",
-            "Check --store, --start and --end.",
+            f"Check {flag('store')}, {flag('start')} and {flag('end')}.",
         )
-    return nearby
+    return cohort

@@ -1,0 +1,1 @@
+"""The lift from an out-of-home ad, in words and plots."""

@@ -1,0 +1,1 @@
+"""Whom to target, in words and plots."""

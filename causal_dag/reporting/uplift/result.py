@@ -1,0 +1,155 @@
+"""The presenter of one arm's uplift."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from causal_dag.campaigns.uplift.result import Uplift
+from causal_dag.campaigns.uplift.targeting import Targeting
+from causal_dag.core.results import Plottable
+from causal_dag.core.words import number
+from causal_dag.graph.question import ask
+from causal_dag.reporting.graphs.assumptions import adjustment_assumptions
+from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.page_layout import plot_figure, titled_tables
+from causal_dag.reporting.render.report import Figure, Report
+from causal_dag.reporting.uplift.tables import ab_table, arm_tables, model_description, whom, with_interval
+
+if TYPE_CHECKING:
+    from causal_dag.reporting.render.plots import Plot
+
+_CAPTION = (
+    "Customers run from the highest score on the left to the lowest. Where a curve and its band lie above "
+    "the dashed line, choosing by score beats choosing at random. Where it falls, the treatment does harm."
+)
+_PLAIN_FIELDS = (
+    "value std_error interval level method estimand adjustment features naive n effects_differ qini_auc "
+    "uplift_auc qini_area mean_score weights bounds notes"
+)
+
+
+def report(result: Uplift) -> Report:
+    average = with_interval(result.analysis.evaluation.average, result.level)
+    headline = (
+        f"On average, {arm_name(result)} changes {result.roles.outcome} by {average}. {verdict(result)}"
+    )
+    return Report(headline, [ab_table(result), *arm_tables(result)], result.notes, figures(result))
+
+
+def page(result: Uplift) -> Report:
+    return as_page(report(result), result)
+
+
+def plot(*results: Uplift) -> "Plot":
+    """A panel for each result."""
+    from causal_dag.reporting.uplift.plots import draw_uplift
+
+    return draw_uplift([(arm_name(result), result) for result in results])
+
+
+def fields(result: Uplift) -> dict[str, Any]:
+    analysis = result.analysis
+    targeting = None
+    if result.targeting:
+        targeting = asdict(result.targeting)
+        del targeting["profits"]  # They are a column of the curve.
+    tables = {key: getattr(result, key) for key in ("ab_table", "deciles", "segments", "curve")}
+    return {
+        "treatment": result.roles.treatment,
+        "arm": result.arm or None,
+        "outcome": result.roles.outcome,
+        **{key: getattr(result, key) for key in _PLAIN_FIELDS.split()},
+        "model": analysis.scorer and model_description(analysis.scorer),
+        "held_out": analysis.is_held_out,
+        "propensity_weighted": analysis.judged.is_weighted,
+        "slope": asdict(result.slope),
+        "targeting": targeting,
+        **{key: table.to_dict("records") for key, table in tables.items()},
+    }
+
+
+def figures(result: Plottable) -> list[Figure]:
+    return [plot_figure("What targeting by score gains", result.plot, _CAPTION)]
+
+
+def as_page(plain: Report, result: Uplift) -> Report:
+    """A report with the graph, and what must hold."""
+    graph = result.graph
+    roles = result.roles
+    question = ask(graph, roles.treatment, roles.outcome)
+    return replace(
+        plain,
+        tables=titled_tables(plain, "How it was estimated"),
+        graph=graph_figure(graph, roles.controls, question),
+        assumptions=[
+            *adjustment_assumptions(graph, question, graph.terms(roles.controls)),
+            *_targeting_assumptions(result),
+        ],
+        seed=result.analysis.judged.sample.seed,
+    )
+
+
+def arm_name(result: Uplift) -> str:
+    """An arm such as 2, B or yes means nothing without its column's name."""
+    arm = result.arm
+    if len(arm) > 1 and not arm[0].isdigit() and arm.casefold() not in ("yes", "true"):
+        return arm
+    return f"{result.roles.treatment} = {arm}" if arm else result.roles.treatment
+
+
+def verdict(result: Uplift) -> str:
+    """Whether the effect differs between customers, and whom to treat."""
+    if result.targeting is None:
+        return _heterogeneity(result)
+    return f"{_heterogeneity(result)} {_advice(result.targeting, result.level)}"
+
+
+def _heterogeneity(result: Uplift) -> str:
+    evaluation = result.analysis.evaluation
+    if result.effects_differ:
+        effects = evaluation.deciles["effect"]
+        shares = evaluation.deciles["share"]
+        if len(shares) == 1 or math.isnan(effects[0] - effects[-1]):
+            return "The effect differs between customers."
+        return (
+            f"The effect differs between customers: it is {number(effects[0], 3)} in the top "
+            f"{shares[0]:.0%} by score, and {number(effects[-1], 3)} in the bottom {1 - shares[-2]:.0%}."
+        )
+    if result.analysis.scorer is None:
+        comparison = "worse" if evaluation.is_worse_than_chance else "no better"
+        return f"These scores rank customers {comparison} than chance."
+    return "There is no evidence that the effect differs between customers: do not target by these scores."
+
+
+def _advice(targeting: Targeting, level: float) -> str:
+    if not targeting.share:
+        return "At this cost, treat nobody."
+    profit = f"{with_interval(targeting.profit, level)} per customer"
+    if targeting.profit.interval[0] > 0:
+        return f"Treat {whom(targeting)}, for a profit of {profit}."
+    return f"Treating {whom(targeting)} looks best, but may not pay: the profit is {profit}."
+
+
+def _targeting_assumptions(result: Uplift) -> Iterator[str]:
+    treatment = result.roles.treatment
+    outcome = result.roles.outcome
+    if result.analysis.judged.is_weighted:
+        yield (
+            "The groups overlap. Every kind of customer could be in either, and the model of who gets "
+            f"{treatment}, or that of {outcome}, is close to the truth."
+        )
+    yield (
+        f"The scores use only what was known beforehand. A column that was recorded after {treatment} makes "
+        "the ranking look better than it can be in use."
+    )
+    yield f"Nothing spills over. One customer's {outcome} does not depend on who else is treated."
+    yield (
+        "The next customers respond as these did. Scores hold for a like audience, offer and season, and for "
+        "groups: no one person's effect is seen."
+    )
+    if result.targeting:
+        yield (
+            "The cost and the margin are the same for all. The profit counts nothing but them and "
+            f"{outcome}, so a discount that is paid on each sale is not in it."
+        )
