@@ -1,16 +1,18 @@
 """How far back an adstock reaches, where the graph leaves that to the data."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from causal_dag.core.notes import Note
 from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedError
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.result import Estimate
-from causal_dag.graph.details import DEFAULT_CARRY_OVER, Adstock
+from causal_dag.graph.details import DEFAULT_CARRY_OVER, Adstock, lags_until
 from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
+from causal_dag.scm.curves.adstock import GeometricAdstock
 
+# These four are judgements, which tests/estimators/test_carry_over_reach.py checks on a slow decay.
 # A window that leaves out more of the effect than the first share is lengthened to leave out the second.
 _TAIL_TOO_LARGE = 0.05
 _TAIL_AIMED_AT = 0.015
@@ -21,7 +23,7 @@ _LONGEST = 90
 Fitter = Callable[..., Estimate]
 
 
-def with_fitted_reach(graph: Graph, options: EstimateOptions, fit: Fitter) -> tuple[Graph, list[str]]:
+def with_fitted_reach(graph: Graph, options: EstimateOptions, fit: Fitter) -> tuple[Graph, list[Note]]:
     """Lengthen each treatment's default window until its fitted decay fades within it, and say so."""
     notes = []
     is_free = graph.open_ended and options.horizon is None and options.method == "auto"
@@ -33,14 +35,14 @@ def with_fitted_reach(graph: Graph, options: EstimateOptions, fit: Fitter) -> tu
         graph, reach = _lengthened(graph, name, own, fit)
         if reach > DEFAULT_CARRY_OVER:
             notes.append(
-                f"The carry-over of {name} outlasts the default {DEFAULT_CARRY_OVER} periods, so {reach} are "
-                "counted. Give its adstock a max_lag to fix that number."
+                Note("curves.window_lengthened", name=name, default=DEFAULT_CARRY_OVER, max_lag=reach)
             )
     return graph, notes
 
 
 def _lengthened(graph: Graph, name: str, options: EstimateOptions, fit: Fitter) -> tuple[Graph, int]:
-    best = trial = graph, DEFAULT_CARRY_OVER
+    trial = (graph, DEFAULT_CARRY_OVER)
+    best = trial
     while True:
         try:
             pilot = fit(trial[0], options=options)
@@ -50,10 +52,10 @@ def _lengthened(graph: Graph, name: str, options: EstimateOptions, fit: Fitter) 
         reach = trial[1]
         decay = pilot.curves[name].parameters.get("decay", 0) if name in pilot.curves else 0
         periods = pilot.n // max(len(pilot.dataset.unit_labels), 1) + reach
-        if decay ** (reach + 1) <= _TAIL_TOO_LARGE:
+        if GeometricAdstock(decay).weight(reach + 1) <= _TAIL_TOO_LARGE:
             return best
-        needed = math.log(_TAIL_AIMED_AT) / math.log(min(decay, 0.999)) - 1
-        longer = min(math.ceil(needed), 3 * reach, periods // _PERIODS_PER_LAG, _LONGEST)
+        needed = lags_until(min(decay, 0.999), _TAIL_AIMED_AT)
+        longer = min(needed, 3 * reach, periods // _PERIODS_PER_LAG, _LONGEST)
         if longer <= reach:
             return best
         nodes = {node: graph.details(node) for node in graph.nodes}

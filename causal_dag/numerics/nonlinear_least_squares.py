@@ -16,6 +16,7 @@ import numpy as np
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
 
+# Stopping rules and numerical tolerances, all judgements.
 _MOST_STEPS = 60
 _SETTLED = 2e-3  # A gain in the sum of squares, in error variances.
 _ROUNDING = 1e-13
@@ -24,7 +25,7 @@ _TOUCHING = 1e-9
 
 @dataclass(frozen=True)
 class Shapes:
-    """Each shape parameter's bounds, and a mild pull to its centre that decides where the data do not."""
+    """Each shape parameter's bounds, and a ridge penalty that decides where the data do not."""
 
     low: Floats
     high: Floats
@@ -63,11 +64,11 @@ class Tangent(NamedTuple):
     residual: Floats  # (trials, columns): the residuals as a mix of the columns.
     jacobian: Floats  # (trials, K + shapes, columns): likewise, the derivatives of the fitted values.
     curvature: Floats
-    pull: Floats
+    descent: Floats  # Minus half the gradient of the penalised sum of squares.
 
     def gain(self, step: Floats) -> Floats:
         """How much the step would lower the penalised sum of squares."""
-        gain: Floats = np.vecdot(step, 2 * self.pull - np.matvec(self.curvature, step))
+        gain: Floats = np.vecdot(step, 2 * self.descent - np.matvec(self.curvature, step))
         return gain
 
 
@@ -92,7 +93,7 @@ def invert(gram: Floats) -> Floats:
 
 
 def tangent(surface: Surface, point: Point, coefficients: Floats, variance: Floats) -> Tangent:
-    (trials, count) = coefficients.shape
+    trials, count = coefficients.shape
     shapes = surface.shapes
     residual = np.zeros((trials, point.gram.shape[1]))
     residual[:, :count] = -coefficients
@@ -102,11 +103,11 @@ def tangent(surface: Surface, point: Point, coefficients: Floats, variance: Floa
     jacobian[:, count:] = -np.einsum("tk,pkc->tpc", residual[:, : count + 1], surface.derivatives)
     products = jacobian @ point.gram
     curvature = products @ jacobian.mT
-    pull = np.vecdot(products, residual[:, None])
+    descent = np.vecdot(products, residual[:, None])
     stiffness = variance[:, None] / shapes.width**2
     np.einsum("tkk->tk", curvature)[:, count:] += stiffness
-    pull[:, count:] -= stiffness * (point.at - shapes.centre)
-    return Tangent(residual, jacobian, curvature, pull)
+    descent[:, count:] -= stiffness * (point.at - shapes.centre)
+    return Tangent(residual, jacobian, curvature, descent)
 
 
 def gradients(point: Point, coefficients: Floats) -> Floats:
@@ -127,7 +128,7 @@ def settle(surface: Surface, starts: Floats, owner: Integers, df: Floats) -> tup
         coefficients, _, misfit = solve_linear(point)
         variance = misfit / df[trials]
         local = tangent(surface, point, coefficients, variance)
-        step = _step(shapes, point.at, radius, local, lambda inverse: np.matvec(inverse, local.pull))
+        step = _step(shapes, point.at, radius, local, lambda inverse: np.matvec(inverse, local.descent))
         now = df[trials] * np.log(misfit) + shapes.penalty(point.at)
         return step[:, coefficients.shape[1] :], now, local.gain(step) / variance
 
@@ -203,9 +204,9 @@ class Profile:
         gradient = np.vecmat(self._signs[trials], gradients(point, coefficients))
 
         def to_the_edge(inverse: Floats) -> Floats:
-            inward = np.matvec(inverse, local.pull)
+            inward = np.matvec(inverse, local.descent)
             outward = np.matvec(inverse, gradient)
-            slack = np.maximum(room + np.vecdot(inward, local.pull), 0)
+            slack = np.maximum(room + np.vecdot(inward, local.descent), 0)
             step: Floats = inward + np.sqrt(slack / np.vecdot(outward, gradient))[:, None] * outward
             return step
 
@@ -220,7 +221,7 @@ def _step(
 ) -> Floats:
     """A step that stays within the radius and the bounds, and leaves alone shapes that press on a bound."""
     step = solve(invert(local.curvature))
-    free = np.ones(local.pull.shape, bool)
+    free = np.ones(local.descent.shape, bool)
     moves = slice(step.shape[1] - at.shape[1], None)
     while True:
         room = np.where(step[:, moves] < 0, at - shapes.low, shapes.high - at)

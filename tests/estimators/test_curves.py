@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy.optimize import least_squares, minimize
 from scipy.signal import lfilter
 
@@ -127,6 +128,45 @@ def test_intervals_hold_under_persistent_confounding(size):
     truth = 0.5 * size * long_run(effect, x)
     assert 0.91 <= np.mean((fits.low <= truth) & (truth <= fits.high)) <= 0.99
     assert fits.value.mean() == pytest.approx(truth, abs=0.02)
+
+
+@pytest.mark.parametrize("size", [0, 1], ids=["no effect", "an effect"])
+def test_an_80_percent_interval_holds_the_truth_that_often(size):
+    rng = np.random.default_rng(3)
+    z = ar1(rng, (300, 140))
+    x = 10 * np.exp(0.25 * z + 0.4 * ar1(rng, z.shape))
+    y = z + 0.5 * size * effect(x) + ar1(rng, z.shape)
+    fits = batch(cd.estimate(graph(), weeks(), level=0.8), {"x": x, "y": y, "z": z})
+    truth = 0.5 * size * long_run(effect, x)
+    assert 0.73 <= np.mean((fits.low <= truth) & (truth <= fits.high)) <= 0.87
+
+
+@pytest.mark.parametrize("level", [0.6, 0.99])
+def test_with_a_given_curve_the_interval_is_that_of_least_squares(level):
+    data = weeks()
+    nodes = {"x": {"adstock": {"decay": 0.5, "max_lag": 8}, "saturation": {"half": 20, "slope": 2}}}
+    fit = cd.estimate(graph(["x -> y"], nodes), data, lags=0, errors="classical", level=level)
+    carried = adstock(data.x, 0.5)[8:]
+    height = hill(carried, 20, 2)
+    ends = sm.OLS(data.y[8:].to_numpy(), sm.add_constant(height)).fit().conf_int(1 - level)[1]
+    spend = carried.sum() / sum(0.5 ** np.arange(9))
+    assert fit.roas["x"].average.interval == pytest.approx(ends * height.sum() / spend)
+
+
+def test_the_level_moves_every_interval_and_nothing_else():
+    usual = cd.estimate(graph(), weeks())
+    narrow = cd.estimate(graph(), weeks(), level=0.8)
+    for kind in ("long_run", "same_period", "average", "marginal"):
+        outer = getattr(usual.roas["x"], kind)
+        inner = getattr(narrow.roas["x"], kind)
+        assert (inner.value, inner.std_error) == (outer.value, outer.std_error)
+        assert outer.interval[0] < inner.interval[0] < inner.interval[1] < outer.interval[1]
+    for name, ends in narrow.curves["x"].ranges.items():
+        assert np.ptp(ends) < np.ptp(usual.curves["x"].ranges[name])
+    assert np.all(narrow.response.trace()["x"].high[1:] < usual.response.trace()["x"].high[1:])
+    assert "80% band" in narrow.plot().axes[0].get_legend_handles_labels()[1]
+    assert "80% low" in str(narrow)
+    assert "95%" not in str(narrow)
 
 
 def test_a_batch_gives_what_single_fits_give_and_survives_a_failure():
@@ -324,7 +364,7 @@ def test_the_plotted_band_holds_the_true_curve():
 def test_a_vast_band_does_not_flatten_the_plotted_curve():
     fit, spend = cd.estimate(graph(), weeks()), np.arange(11.0)
     trace = ResponseCurve(spend, spend, spend - 1, np.where(spend < 9, spend + 1, 1e11), spend[:6])
-    figure = draw_response(replace(fit.account.response, trace=lambda: {"x": trace}))
+    figure = draw_response(replace(fit.response, trace=lambda: {"x": trace}))
     assert 10 < figure.axes[0].get_ylim()[1] <= 20
 
 

@@ -14,14 +14,15 @@ from causal_dag.estimators.curves.terms import Declared
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Integers, sum_by
+from causal_dag.scm.curves.adstock import GeometricAdstock
+from causal_dag.scm.curves.saturation import SATURATIONS, Hill, SaturationCurve
 from causal_dag.tables.dataset import Dataset
 
 KINDS = ("long_run", "same_period", "average", "marginal")
-# Of typical spend.
+# Judgements. The floors are shares of typical spend, and the last is a share of the rows.
 _FLOOR = 0.005
 _FLOOR_WHEN_STEEP = 0.2
 _MOST_NEGATIVE = 0.25
-_HALF_WAY = np.log(3) / 2  # Where tanh is one half.
 
 
 class Parameter(NamedTuple):
@@ -33,7 +34,8 @@ class Parameter(NamedTuple):
 
 
 # `half` is the logarithm of a multiple of the typical spend, and `slope` a logarithm. A unit's curve is
-# stretched both ways by its size to the power `scaling`.
+# stretched both ways by its size to the power `scaling`. The search box, the penalty and the starts are
+# judgements, which tests/estimators/test_curves.py checks for coverage.
 PARAMETERS = {
     "decay": Parameter(0.0, 0.99, 0.45, 0.6, (0.15, 0.5, 0.8, 0.15, 0.5, 0.8)),
     "half": Parameter(-6.0, 7.0, 0.0, 2.0, (0.5, -1.0, 0.0, 0.0, 0.6, -0.7)),
@@ -93,7 +95,8 @@ class Channel:
         declared = self.declared
         ones = np.ones((*at.shape[:2], 1))
         values = {name: at[..., position, None] for position, name in enumerate(self.free)}
-        weights = values.setdefault("decay", ones * (declared.decay or 0.0)) ** self._ages
+        values.setdefault("decay", ones * (declared.decay or 0.0))
+        weights = GeometricAdstock(values["decay"]).weight(self._ages)
         total = weights.sum(axis=2, keepdims=True)
         if (saturation := declared.saturation) is not None:
             if saturation.half is None:
@@ -124,12 +127,14 @@ class Channel:
         if not self._raised.any():
             return curve, 0 * loadings
         loadings[..., :2] = values["weights"] @ self._raised.T
-        if (saturation := self.declared.saturation) is not None:
+        if self.declared.saturation is not None:
             spend, height, added = (each[..., self._rows] for each in (carried, height, curve))
             slopes = self._steepness(spend, height, values, owner)
-            spend = spend if sizes is None else spend * sizes[..., self._rows]
             # Steepness times spend is finite even at zero, so the marginal return needs no floor.
-            gains = added * (1 - height) * values["slope"] if saturation.curve == "hill" else slopes * spend
+            gains = self._curve(values).semi_elasticity(spend, height)
+            if sizes is not None:
+                spend = spend * sizes[..., self._rows]
+                gains *= sizes[..., self._rows]
             loadings[..., :2] *= slopes.mean(axis=2, keepdims=True)
             loadings[..., 2] = added.sum(axis=2)
             loadings[..., 3] = gains.sum(axis=2)
@@ -160,26 +165,25 @@ class Channel:
         infinite, and the first cent spent in an idle period would outweigh all other periods."""
         return typical * (_FLOOR + _FLOOR_WHEN_STEEP * np.maximum(1 - slope, 0))
 
+    def _curve(self, values: dict[str, Floats]) -> SaturationCurve:
+        assert self.declared.saturation is not None
+        family = SATURATIONS[self.declared.saturation.curve]
+        return family(**{name: values[name] for name in family.parameters})
+
     def _saturate(self, spend: Floats, values: dict[str, Floats]) -> Floats:
-        if (saturation := self.declared.saturation) is None:
-            return spend
-        along = np.maximum(spend, 0) / values["half"]
-        if saturation.curve == "logistic":
-            height: Floats = np.tanh(_HALF_WAY * along)
-        else:
-            height = 1 / (1 + np.exp(np.log(along) * -values["slope"]))  # Faster than a power.
-        return height
+        return spend if self.declared.saturation is None else self._curve(values)(spend)
 
     def _steepness(self, spend: Floats, height: Floats, values: dict[str, Floats], owner: Integers) -> Floats:
         if self.declared.saturation is None:
             return np.ones_like(spend)
-        if self.declared.saturation.curve == "logistic":
-            slopes: Floats = (spend >= 0) * (1 - height**2) * (_HALF_WAY / values["half"])
-            return slopes
-        if (spend < (floor := self.floor(values["slope"], self.typical[owner, None, None]))).any():
-            height = np.where(spend < floor, self._saturate(floor, values) * (spend >= 0), height)
-            spend = np.maximum(spend, floor)
-        return height * (1 - height) * values["slope"] / spend
+        curve = self._curve(values)
+        if isinstance(curve, Hill):
+            floor = self.floor(curve.slope, self.typical[owner, None, None])
+            if (spend < floor).any():
+                height = np.where(spend < floor, curve(floor) * (spend >= 0), height)
+                spend = np.maximum(spend, floor)
+        slopes: Floats = curve.derivative(spend, height)
+        return slopes
 
 
 def of_owners(values: Floats, owner: Integers) -> Floats:

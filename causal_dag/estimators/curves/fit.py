@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.estimators.curves.model import CurveModel
 from causal_dag.estimators.regression.linear_fit import spread_of
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
@@ -19,8 +20,9 @@ from causal_dag.numerics.nonlinear_least_squares import (
 from causal_dag.numerics.variances import Axes, StandardErrors, period_ranks, standard_errors
 
 # For each shape searched. Set by simulation, so that a channel with no effect is cleared 95% of the time.
+# test_intervals_hold_under_persistent_confounding, in tests/estimators/test_curves.py, checks it.
 _SEARCH_COST = 0.35
-_MOST_PERSISTENCE = 0.95
+_MOST_PERSISTENCE = 0.95  # A judgement, which keeps the factor 1 / (1 - persistence) bounded.
 
 
 class CurveFit:
@@ -28,7 +30,8 @@ class CurveFit:
         """``starts`` has shape (replications, starts, shapes)."""
         self.model = model
         design = model.design
-        self._each = each = np.arange(model.chunk.replications)
+        each = np.arange(model.chunk.replications)
+        self._each = each
         if starts is None:
             starts = np.broadcast_to(model.starts, (len(each), *model.starts.shape))
         self._leverage = np.einsum("rkn,rkn->rn", model.basis, model.basis)
@@ -50,12 +53,31 @@ class CurveFit:
     def figures(self, wanted: Integers) -> tuple[Floats, str]:
         """Value, standard error, low and high, of shape (4, replications, wanted); and the errors' name.
 
-        Robust errors of the tangent problem say how much worse a fit may be and still count as good.
+        The standard error restates the width of the 95% interval, whatever level is asked for.
         """
+        linear, squares, learnt, errors = self._standard_errors(
+            gradients(self.best, self.coefficients)[:, wanted]
+        )
+        value, low, high = self._profile(wanted, linear, squares, learnt, DEFAULT_LEVEL)
+        std_error = (high - low) / 2 * np.where(linear.margin() > 0, linear.std_error / linear.margin(), 0)
+        level = self.model.design.plan.options.level
+        if level != DEFAULT_LEVEL:
+            _, low, high = self._profile(wanted, linear, squares, learnt, level)
+        return np.array([value, std_error, low, high]), errors
+
+    def intervals(self, wanted: Integers, level: float) -> Floats:
+        """Value, low and high, of shape (3, replications, wanted)."""
+        linear, squares, learnt, _ = self._standard_errors(gradients(self.best, self.coefficients)[:, wanted])
+        return self._profile(wanted, linear, squares, learnt, level)
+
+    def _profile(
+        self, wanted: Integers, linear: StandardErrors, squares: Floats, learnt: Floats, level: float
+    ) -> Floats:
+        """Robust errors of the tangent problem say how much worse a fit may be and still count as good."""
         model = self.model
         variance = self._variance
-        linear, squares, learnt, errors = self._spread(gradients(self.best, self.coefficients)[:, wanted])
-        allowance = self._allowance(np.where(squares > 0, linear.margin() ** 2 / squares, 0), learnt, wanted)
+        robust = np.where(squares > 0, linear.margin(level) ** 2 / squares, 0)
+        allowance = self._allowance(robust, learnt, wanted)
         limit = (self._misfit + variance * model.shapes.penalty(self.best.at))[:, None] + allowance
         owner = self._each.repeat(2 * len(wanted))
         signs = np.eye(self.best.loadings.shape[1])[wanted, None] * np.array([[-1.0], [1.0]])
@@ -63,14 +85,13 @@ class CurveFit:
         profile = Profile(model, signs, limit.ravel().repeat(2), variance[owner])
         ends = profile.reach(self._optima, self._choices[owner], owner).reshape(-1, len(wanted), 2)
         value = np.matvec(self.best.loadings[:, wanted], self.coefficients)
-        averaging = _averaging_margin(
-            model.row_effects(self.best.at, self.coefficients, wanted), model.design.axes
-        )
+        effects = model.row_effects(self.best.at, self.coefficients, wanted)
+        averaging = _averaging_margin(effects, model.design.axes, level)
         low = value - np.hypot(np.maximum(value + ends[..., 0], 0), averaging)
         high = value + np.hypot(np.maximum(ends[..., 1] - value, 0), averaging)
         failed = np.where(np.isfinite(limit), 0, np.nan)
-        ratio = np.where(linear.margin() > 0, linear.std_error / linear.margin(), 0)
-        return np.array([value, (high - low) / 2 * ratio, low, high]) + failed, errors
+        figures: Floats = np.array([value, low, high]) + failed
+        return figures
 
     def shape_ranges(self) -> Floats:
         """The first replication's shapes, with delta-method ends cut off at the bounds: (3, shapes)."""
@@ -78,8 +99,11 @@ class CurveFit:
         shapes = self.model.shapes
         if not len(at):
             return np.empty((3, 0))
-        linear, _, learnt, _ = self._spread(np.eye(len(self.model.names) + len(at))[None, -len(at) :])
-        margin = np.nan_to_num(linear.margin() / np.sqrt(learnt), nan=np.inf)[0]
+        linear, _, learnt, _ = self._standard_errors(
+            np.eye(len(self.model.names) + len(at))[None, -len(at) :]
+        )
+        level = self.model.design.plan.options.level
+        margin = np.nan_to_num(linear.margin(level) / np.sqrt(learnt), nan=np.inf)[0]
         ranges: Floats = np.clip([at, at - margin, at + margin], shapes.low, shapes.high)
         return ranges
 
@@ -97,9 +121,9 @@ class CurveFit:
         widened: Floats = robust * (1 + (excess * np.fmax(faintness, 1 - learnt[..., None])).max(axis=2))
         return widened
 
-    def _spread(self, gradient: Floats) -> tuple[StandardErrors, Floats, Floats, str]:
+    def _standard_errors(self, gradient: Floats) -> tuple[StandardErrors, Floats, Floats, str]:
         """The errors of the tangent problem and, for each estimate, the sum of its squared weights and the
-        share of its precision that comes from the data rather than from the pull to the centre."""
+        share of its precision that comes from the data rather than from the penalty on the shapes."""
         design = self.model.design
         local = tangent(self.model, self.best, self.coefficients, self._variance)
         rows = local.jacobian @ self.columns
@@ -113,7 +137,7 @@ class CurveFit:
         return linear, squares, squares / np.vecdot(gradient @ inverse, gradient), errors
 
 
-def _averaging_margin(effects: Floats, axes: Axes) -> Floats:
+def _averaging_margin(effects: Floats, axes: Axes, level: float) -> Floats:
     """On a curve the effect differs by row, so other periods of the same units would give another average.
 
     Carried spend changes slowly, so its persistence is taken out first (Andrews and Monahan 1992).
@@ -130,4 +154,4 @@ def _averaging_margin(effects: Floats, axes: Axes) -> Floats:
     rows = shares.shape[1]
     influence = Influence(np.ones((1, 1, rows)), shares, np.zeros(shares.shape), np.array([rows - 1.0]))
     errors = "hc3" if axes.period is None else "ewc"
-    return standard_errors(errors, influence, Axes(np.arange(rows))).margin().reshape(effects.shape[:2])
+    return standard_errors(errors, influence, Axes(np.arange(rows))).margin(level).reshape(effects.shape[:2])

@@ -1,4 +1,4 @@
-"""The regression with curves in it, as a surface for `numerics.curves` to search.
+"""The regression with curves in it, as a surface for `nonlinear_least_squares` to search.
 
     y[t] = sum of b x curve(x)[t] + controls + rho x (y[t-1] - sum of b x curve(x)[t-1]) + error
 

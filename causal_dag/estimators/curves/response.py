@@ -11,13 +11,27 @@ from causal_dag.numerics.arrays import Floats
 
 @dataclass(frozen=True)
 class Roas:
-    """Outcome per unit of one treatment's spend."""
+    """The outcome gained per unit of one treatment's spend.
 
-    long_run: IntervalEstimate  # One more unit in any period, over all its lags.
-    same_period: IntervalEstimate  # The part of that which comes at once.
-    average: IntervalEstimate  # All the spend, against none.
-    marginal: IntervalEstimate  # A slightly larger budget, spread over the periods as the spend was.
-    extrapolated: bool  # Whether `average` rests on a zero spend that the data never come near.
+    Attributes
+    ----------
+    long_run : IntervalEstimate
+        Of one more unit in a typical period, over all its lags.
+    same_period : IntervalEstimate
+        The part of that which comes at once.
+    average : IntervalEstimate
+        Of all the spend, against none.
+    marginal : IntervalEstimate
+        Of a slightly larger budget, spread over the periods as the spend was.
+    extrapolated : bool
+        Whether ``average`` rests on a zero spend that the data never come near.
+    """
+
+    long_run: IntervalEstimate
+    same_period: IntervalEstimate
+    average: IntervalEstimate
+    marginal: IntervalEstimate
+    extrapolated: bool
 
     @property
     def average_is_known(self) -> bool:
@@ -28,13 +42,23 @@ class Roas:
 
 @dataclass(frozen=True)
 class Curve:
-    """One node's fitted curve, in the units of its column and the conventions of graph and model files."""
+    """One node's fitted curve, in the units of its column and the conventions of graph and model files.
+
+    Attributes
+    ----------
+    saturation : {'hill', 'logistic'} or None
+        The family of the saturation curve.
+    max_lag : int
+        The last lag of the carry-over.
+    parameters : mapping of str to float
+        ``decay``, ``half``, ``slope``, ``scaling`` and ``coefficient``, where they apply.
+    ranges : mapping of str to (float, float)
+        Rough intervals for those that were estimated, apart from the coefficient.
+    """
 
     saturation: str | None
     max_lag: int
-    # decay, half, slope, scaling and coefficient, where they apply.
     parameters: Mapping[str, float]
-    # Rough ranges for those that were estimated, apart from the coefficient.
     ranges: Mapping[str, tuple[float, float]]
 
 

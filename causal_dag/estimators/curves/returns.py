@@ -1,33 +1,36 @@
 """What a fit with curves says about itself: returns, parameters, and where it leans on the curve's form."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
+from causal_dag.core.notes import Note
 from causal_dag.core.results import presenter
-from causal_dag.core.words import listing, number
 from causal_dag.errors import DataError
 from causal_dag.estimators.curves.channel import KINDS, Channel
 from causal_dag.estimators.curves.fit import CurveFit
 from causal_dag.estimators.curves.model import CurveModel
 from causal_dag.estimators.curves.response import Curve, Response, ResponseCurve, Roas
 from causal_dag.estimators.estimates import Estimates, FitSummary, IntervalEstimate
-from causal_dag.estimators.planning import Plan
 from causal_dag.numerics.arrays import Floats
-from causal_dag.tables.dataset import Dataset
+from causal_dag.scm.curves.adstock import GeometricAdstock
 
 _FIRST = np.zeros(1, np.int64)
+# When a caution is worth giving. These are judgements, and change no estimate.
 _NEAR_ZERO = 0.2  # Of mean spend.
 _FEWEST_ROWS_NEAR_ZERO = 3
 _LONG_TAIL = 0.1
 _OFTEN_IDLE = 0.02
-_LEVELS = 48
 
 
-def explain_curves(fitted: CurveFit, account: FitSummary, shape: str) -> Estimates:
-    """``account`` is the linear fit's, and ``shape`` the clause on bends in the controls."""
+def explain_curves(
+    fitted: CurveFit,
+    account: FitSummary,
+    expansion: Note | str | None,
+    trace: Callable[[], dict[str, ResponseCurve]],
+) -> Estimates:
+    """``account`` is the linear fit's, and ``expansion`` the clause on curves in the controls."""
     model = fitted.model
     design = fitted.model.design
     plan = design.plan
@@ -40,9 +43,9 @@ def explain_curves(fitted: CurveFit, account: FitSummary, shape: str) -> Estimat
         for value, error, low, high in figures[:, 0].T.tolist()[is_joint:]
     )
     kinds = {name: dict(zip(KINDS, parts, strict=False)) for name in model.treatments}
-    observed = {name: _observed(fitted, name) for name in model.treatments}
+    observed = {name: observed_spend(fitted, name) for name in model.treatments}
     roas = {
-        name: Roas(**kinds[name], extrapolated=_extrapolates(observed[name])) for name in _with_returns(model)
+        name: Roas(**kinds[name], extrapolated=_extrapolates(observed[name])) for name in with_returns(model)
     }
     ranges = fitted.shape_ranges()
     curves = {
@@ -59,7 +62,7 @@ def explain_curves(fitted: CurveFit, account: FitSummary, shape: str) -> Estimat
         period=None if design.dataset.period is None else design.dataset.spacing or "period",
         horizon=plan.question.horizon,
         level=plan.options.level,
-        trace=partial(_trace, plan, design.dataset),
+        trace=trace,
     )
     shown = presenter("curves.response")  # TRANSITIONAL
     shares = {name: kinds[name]["long_run"] for name in kinds if is_joint}
@@ -68,10 +71,16 @@ def explain_curves(fitted: CurveFit, account: FitSummary, shape: str) -> Estimat
             f"{name}, same period" if is_joint else "same period": kinds[name]["same_period"]
             for name in kinds
         }
-    persistence = ", with autoregressive errors" if design.layout.persists else ""
+    description = Note(
+        "curves.description",
+        names=tuple(curves),
+        is_autoregressive=design.layout.persists,
+        expansion=expansion,
+    )
     account = replace(
         account,
-        description=f"least squares on the declared curves of {listing(curves)}{persistence}{shape}",
+        description=description,
+        has_autoregressive_errors=design.layout.persists,
         errors=errors,
         parts=shares,
         notes=[*design.layout.notes, *_notes(model, response, observed), *account.notes],
@@ -79,19 +88,19 @@ def explain_curves(fitted: CurveFit, account: FitSummary, shape: str) -> Estimat
         figures=shown.response_figures(response),
         fields=shown.response_fields(response),
         statsmodels=None,
-        response=response,
+        details=response,
     )
     return replace(Estimates(*figures[..., 0]), account=account)
 
 
-def _with_returns(model: CurveModel) -> list[str]:
+def with_returns(model: CurveModel) -> list[str]:
     """The treatments with a curve whose whole carry-over the question counts."""
     plan = model.design.plan
     whole = [c.name for c in model.channels if c.declared.terms <= set(plan.question.treatment)]
     return [] if plan.is_binary else whole
 
 
-def _observed(fitted: CurveFit, name: str) -> Floats:
+def observed_spend(fitted: CurveFit, name: str) -> Floats:
     model = fitted.model
     rows = model.design.positions(slice(0, model.design.rows))
     for channel, slot in zip(model.channels, model.slots, strict=True):
@@ -124,64 +133,31 @@ def _curve(channel: Channel, ranges: Floats, coefficient: float) -> Curve:
     )
 
 
-def _trace(plan: Plan, dataset: Dataset) -> dict[str, ResponseCurve]:
-    """Fits again, so that a result need not keep the design."""
-    from causal_dag.estimators.curves.method import curve_design, fit_with_bends
-
-    with np.errstate(all="ignore"):
-        fitted, _ = fit_with_bends(CurveModel(curve_design(plan, dataset), dataset))
-        model = fitted.model
-        observed = {name: _observed(fitted, name) for name in model.treatments}
-        steps = np.linspace(0, 1, _LEVELS) ** 1.5  # Closest together near zero, where curves bend most.
-        for name, seen in observed.items():
-            model.levels[name] = min(seen.min(), 0) * (1 - steps) + 1.15 * max(seen.max(), 0) * steps
-        fitted = CurveFit(model, fitted.optima)
-        traces = {}
-        for name in _with_returns(model):
-            first = model.figure_layout()[0][name] + len(KINDS)
-            value, _, low, high = fitted.figures(first + np.arange(_LEVELS))[0][:, 0]
-            traces[name] = ResponseCurve(model.levels[name], value, low, high, observed[name])
-    return traces
-
-
-def _notes(model: CurveModel, response: Response, observed: dict[str, Floats]) -> Iterator[str]:
+def _notes(model: CurveModel, response: Response, observed: dict[str, Floats]) -> Iterator[Note]:
     for channel in model.channels:
         name = channel.name
         if channel.is_negative[0]:
-            yield (
-                f"{name} is negative in {round(channel.is_negative[0] * model.chunk.rows):,} of the rows. "
-                "Where its carried-over sum is negative too, that counts as zero."
+            yield Note(
+                "curves.negative_spend", name=name, rows=round(channel.is_negative[0] * model.chunk.rows)
             )
         if name not in observed or model.design.plan.is_binary:
             continue
         if name in response.roas:
             yield from _cautions(channel, response, observed[name])
         else:
-            yield (
-                f"The horizon leaves out part of the carry-over of {name}, so there is no average ROAS and "
-                "no response curve."
-            )
+            yield Note("curves.short_horizon", name=name)
 
 
-def _cautions(channel: Channel, response: Response, seen: Floats) -> Iterator[str]:
+def _cautions(channel: Channel, response: Response, seen: Floats) -> Iterator[Note]:
     name = channel.name
     curve = response.curves[channel.name]
     floor = channel.floor(np.array(curve.parameters.get("slope", 1)), channel.typical)[0]
     if response.roas[name].extrapolated:
-        yield (
-            f"The average ROAS of {name} is an extrapolation: it compares with no spend at all, and spend, "
-            f"averaged over its carry-over, is hardly ever below {number(np.quantile(seen, 0.02), 3)} "
-            f"(mean {number(seen.mean(), 3)}). It rests on the assumed form of the curve."
-        )
-    if curve.saturation == "hill" and (idle := np.mean(seen < floor)) > _OFTEN_IDLE:
-        yield (
-            f"{name} is idle, or nearly so, in {idle:.0%} of the rows. A Hill curve's steepness there is "
-            f"hard to learn, and is read at a spend of {number(floor, 2)}. Marginal and average ROAS give "
-            "those rows little weight, and are firmer than the long-run figure."
-        )
-    tail = curve.parameters.get("decay", 0) ** len(channel.declared.lags)
+        low = float(np.quantile(seen, 0.02))
+        yield Note("curves.extrapolated", name=name, low_spend=low, mean_spend=float(seen.mean()))
+    idle = float(np.mean(seen < floor))
+    if curve.saturation == "hill" and idle > _OFTEN_IDLE:
+        yield Note("curves.often_idle", name=name, share=idle, floor=float(floor))
+    tail = GeometricAdstock(curve.parameters.get("decay", 0)).weight(len(channel.declared.lags))
     if "decay" in curve.ranges and tail > _LONG_TAIL:
-        yield (
-            f"At the fitted decay, {tail:.0%} of the effect of {name} would come after lag {curve.max_lag}, "
-            "and is not counted. If it lasts that long, raise its max_lag."
-        )
+        yield Note("curves.long_tail", name=name, share=tail, max_lag=curve.max_lag)

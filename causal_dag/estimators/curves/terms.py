@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
-from causal_dag.core.words import listing
+from causal_dag.core.notes import Note
 from causal_dag.estimators.planning import Plan
 from causal_dag.graph.checking import check
 from causal_dag.graph.dag import Dag
@@ -34,31 +34,26 @@ class Layout:
     linear: tuple[Term, ...]  # The treatment's terms that get a coefficient of their own.
     controls: tuple[Term, ...]  # Those that no curve stands in for.
     persists: bool  # Whether last period's outcome, less what the curves explain of it, is a control.
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def fits_curves(plan: Plan) -> bool:
     return plan.method == "auto" and bool(_declaring(plan.graph)) and bool(_usable_curves(plan))
 
 
-def unused_curve_notes(plan: Plan) -> tuple[str, ...]:
+def unused_curve_notes(plan: Plan) -> tuple[Note, ...]:
     """For the nodes in the fit, or on the effect's path, whose declared curve the fit does not use."""
     used = {curve.name for curve in _usable_curves(plan)} if fits_curves(plan) else set()
     unused = [name for name in _declaring(plan.graph) if name not in used]
+    fitted = tuple(name for name in unused if name in plan.variables)
+    mediators = tuple(name for name in unused if name not in plan.variables and _mediates(plan, name))
     notes = []
-    what = "the adstock or saturation declared for"
-    if fitted := listing(name for name in unused if name in plan.variables):
-        notes.append(
-            f"Did not use {what} {fitted}: a curve needs a number that is a cause of "
-            f"{plan.question.outcome}, and all of its lags must be valid controls."
-            if plan.method == "auto"
-            else f"The method '{plan.method}' does not use {what} {fitted}. The default method does."
-        )
-    if between := listing(name for name in unused if name not in plan.variables and _mediates(plan, name)):
-        notes.append(
-            f"Did not use {what} {between}: a mediator is not in the fit, so what passes through it is "
-            "fitted as a straight line at each lag."
-        )
+    if fitted and plan.method == "auto":
+        notes.append(Note("curves.unusable", names=fitted, outcome=plan.question.outcome))
+    elif fitted:
+        notes.append(Note("curves.unused_by_method", names=fitted, method=plan.method))
+    if mediators:
+        notes.append(Note("curves.on_mediator", names=mediators))
     return tuple(notes)
 
 
@@ -93,22 +88,20 @@ def lay_out(plan: Plan, lags: bool) -> Layout:
     echoed = {term for term in curved if term.lag and echoes} - tied
     linear = (present - curved) | tied | echoed
     notes = [
-        f"{curve.name} saturates and acts over several periods, so a geometric decay is fitted too."
+        Note("curves.decay_added", name=curve.name)
         for curve in curves
         if len(curve.lags) > 1 and graph.details(curve.name).adstock is None
     ]
     if indirect := sorted({term.name for term in tied & treatment}):
-        notes.append(
-            f"{listing(indirect)} also acts on {outcome.name} through other nodes. That part is fitted as a "
-            "straight line beside the curve, and every figure counts both."
-        )
+        notes.append(Note("curves.indirect_effect", names=tuple(indirect), outcome=outcome.name))
     if echoed & treatment:
-        notes.append(
-            f"{outcome.name} depends on its own past, which prolongs the effect. That part is fitted as a "
-            "straight line at each lag, and every figure counts it."
-        )
+        notes.append(Note("curves.outcome_feedback", outcome=outcome.name))
     return Layout(
-        curves, tuple(sorted(linear & treatment)), tuple(sorted(linear - treatment)), persists, (*notes,)
+        curves=curves,
+        linear=tuple(sorted(linear & treatment)),
+        controls=tuple(sorted(linear - treatment)),
+        persists=persists,
+        notes=tuple(notes),
     )
 
 
