@@ -2,101 +2,155 @@
 
 import os
 import re
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from causal_dag.api.estimation import open_for, read_for, split_options
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.core.output import PathLike
-from causal_dag.core.words import listing
-from causal_dag.errors import NotIdentifiedError, OptionError, located, require_choice, suggest
-from causal_dag.estimators.controls import Controls
-from causal_dag.graph.graph import Graph, Names
+from causal_dag.core.notes import Note
+from causal_dag.core.options.keywords import public
+from causal_dag.errors import NotIdentifiedError, OptionError, located
+from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, name_list
-from causal_dag.graph.question import Question
-from causal_dag.interop.mmm.export import Export
-from causal_dag.interop.mmm.model import JointModel, joint_model
-from causal_dag.interop.mmm.table import POPULATION, lay_out
+from causal_dag.graph.question import Question, ask
+from causal_dag.interop.mmm.columns import POPULATION, name_columns
+from causal_dag.interop.mmm.joint_model import JointModel, joint_model
+from causal_dag.interop.mmm.options import ExportOptions
+from causal_dag.interop.mmm.result import Export
 from causal_dag.interop.mmm.tools import TOOLS, curve_notes
-from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.reading import OpenTable, ReadOptions
+from causal_dag.tables.options import ReadOptions
 
-_KEYS = {"horizon", "exclude", *(field.name for field in fields(ReadOptions))}
+if TYPE_CHECKING:
+    from causal_dag.tables.dataset import Dataset
+
 _MONEY = re.compile("revenue|sales|gmv|profit|income|turnover", re.IGNORECASE)
 
 
-def export(
-    graph: GraphSource,
-    data: object = None,
-    to: str | None = None,
-    output: PathLike | None = None,
-    *,
-    treatment: Names | None = None,
-    outcome: str | None = None,
-    kpi: str | None = None,
-    **options: Any,
-) -> Export:
-    """Hand the treatments, as the channels of one joint model, to meridian, pymc-marketing or robyn.
+@public(positional=("to", "output"), without=("effect",))
+def export(graph: GraphSource, data: object = None, *, options: ExportOptions, reading: ReadOptions) -> Export:
+    """Hand the treatments, as the channels of one joint model, to Meridian, PyMC-Marketing or Robyn.
 
-    ``output`` is a directory for the files; without it nothing is written. ``kpi`` is ``revenue`` or
-    ``conversions``. The other keywords are horizon, exclude, and those with which ``estimate`` reads a table.
+    The controls are those under which the most channels get their total effect.
+
+    Parameters
+    ----------
+    graph : Graph, Model or path
+        The causal graph, or a graph or model file.
+    data : DataFrame or path, optional
+        A table to lay out for the tool.
+
+    Returns
+    -------
+    Export
+        The controls, the tool's settings and table, and what each channel's coefficient will mean.
+
+    Raises
+    ------
+    NotIdentifiedError
+        If every channel would be biased, whatever the controls.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> graph = cd.Graph(["price -> tv -> search -> sales", "price, tv -> sales"], outcome="sales")
+    >>> result = cd.export(graph, to="robyn", treatment=["tv", "search"])
+    >>> result.controls
+    ('price',)
+    >>> {name: verdict.meaning for name, verdict in result.channels.items()}
+    {'search': 'total', 'tv': 'direct'}
     """
-    if to is None:
-        raise OptionError("No tool is named.", f"Give --to {listing(TOOLS, 'or')}.")
-    require_choice("tool", to := str(to).lower().replace("_", "-"), TOOLS)
-    require_choice("kpi", kpi or "revenue", ("revenue", "conversions"))
-    for key in sorted(options.keys() - _KEYS):
-        raise OptionError(f"Unknown option '{key}'.", suggest(key, _KEYS))
-    loaded = as_graph(graph).for_outcome(outcome)
-    chosen, reading = split_options(loaded, {**options, "treatment": treatment, "outcome": outcome})
-    time, unit = (None if str(axis).casefold() == "none" else axis for axis in (reading.time, reading.unit))
-    if to == "robyn" and unit:
+    from causal_dag.interop.mmm.table import expected_controls, lay_out
+
+    tool = TOOLS[options.to]
+    loaded = as_graph(graph).for_outcome(options.outcome)
+    reading = reading.with_axes(loaded.time, loaded.unit)
+    unit = _named_column(reading.unit)
+    if unit and not tool.takes_panels:
         raise OptionError(
-            f"Robyn fits one series, and this is a panel by '{unit}'.",
+            f"{tool.title} fits one series, and this is a panel by '{unit}'.",
             "Add the units up to a national table, or export to meridian or pymc-marketing.",
         )
-    asked = (loaded, chosen.treatment, chosen.outcome, chosen.horizon)
-    excluded = loaded.terms(chosen.exclude)
-    model = joint_model(*asked, excluded)
+    needs_population = tool.takes_population and bool(unit)
+    question = ask(loaded, options.treatment, options.outcome, horizon=options.horizon)
+    model = joint_model(loaded, question, loaded.terms(options.exclude))
     dataset = None
-    notes = []
-    needs_sizes = to == "meridian" and bool(unit)
+    reading_notes: list[Note] = []
     if data is not None:
-        table = open_for(loaded, data, reading, chosen)
-        if absent := _absent(loaded, table).intersection(term.name for term in model.controls):
-            without = joint_model(*asked, (*excluded, *map(Term, sorted(_absent(loaded, table)))))
-            if without.score() >= model.score():  # Otherwise, reading names the column that is missing.
-                model = without
-                notes.append(f"The table has no column for {name_list(sorted(absent))}, which can be spared.")
-        dataset = _read(model, table, needs_sizes)
+        model, dataset, reading_notes = _read(model, question, data, options, reading, needs_population)
+
     channels = {name: model.verdict(name) for name in model.windows}
     if all(verdict.meaning == "biased" for verdict in channels.values()):
         raise NotIdentifiedError(
             f"With any controls, a joint model is biased for {name_list(channels)}.",
             " ".join(f"{name}: {verdict.advice}" for name, verdict in channels.items()),
         )
+
+    notes = [*reading_notes, *curve_notes(model, tool)]
+    if dataset is None:
+        columns = name_columns(model, _named_column(reading.time), unit, needs_population)
+        columns = columns.with_controls(expected_controls(model))
+        frame = None
+        notes += loaded.coded_notes
+    else:
+        with located(data if isinstance(data, str | os.PathLike) else None):
+            columns, frame, table_notes = lay_out(model, dataset, needs_population)
+        notes += [*table_notes, *loaded.coded_notes, *dataset.notes]
+
+    is_revenue = options.kpi == "revenue" if options.kpi else bool(_MONEY.search(model.outcome))
+    result = Export(
+        tool=options.to,
+        model=model,
+        channels=channels,
+        columns=columns,
+        settings=tool.settings(model, columns, is_revenue),
+        data=frame,
+        is_revenue=is_revenue,
+        coded_notes=tuple(notes),
+    )
+    if options.output is None:
+        return result
     inputs = [source for source in (graph, data) if isinstance(source, str | os.PathLike)]
-    with located(data if isinstance(data, str | os.PathLike) else None):
-        columns = lay_out(model, dataset, time, unit, needs_sizes)
-    is_revenue = kpi == "revenue" if kpi else bool(_MONEY.search(model.outcome))
-    notes += [
-        *curve_notes(model, TOOLS[to]),
-        *columns.notes,
-        *loaded.notes,
-        *(dataset.notes if dataset else ()),
-    ]
-    settings = TOOLS[to].settings(model, columns, is_revenue)
-    result = Export(to, model, channels, columns, settings, is_revenue, tuple(notes))
-    return result if output is None else replace(result, files=result.write(output, *inputs))
+    return replace(result, files=result.write(options.output, *inputs))
 
 
-def _absent(graph: Graph, table: OpenTable) -> set[str]:
-    readable = set(graph.nodes) - graph.latent - graph.calendar_nodes
-    return {node for node in readable if not table.has(node) and not table.misspelt_as(node)}
+def _named_column(axis: str | None) -> str | None:
+    return None if axis is None or axis.casefold() == "none" else axis
 
 
-def _read(model: JointModel, table: OpenTable, needs_sizes: bool) -> Dataset:
-    numbers = [*model.windows, *([POPULATION] if needs_sizes and table.has(POPULATION) else [])]
-    names = {model.outcome, *numbers, *(term.name for term in model.controls)} - model.graph.calendar_nodes
-    question = Question(tuple(map(Term, numbers)), model.outcome)
-    return read_for(model.graph, table, Controls(question, model.controls, tuple(sorted(names)), True, ()))
+def _read(
+    model: JointModel,
+    question: Question,
+    data: object,
+    options: ExportOptions,
+    reading: ReadOptions,
+    needs_population: bool,
+) -> tuple[JointModel, "Dataset", list[Note]]:
+    """The model's columns. It does without a control that the table lacks, if no channel is the worse."""
+    from causal_dag.api.estimation import open_for, read_for
+    from causal_dag.estimators.controls import Controls
+    from causal_dag.estimators.options import EstimateOptions
+
+    graph = model.graph
+    table = open_for(graph, data, reading, EstimateOptions(treatment=options.treatment))
+    absent = [node for node in _readable(graph) if not table.has(node) and not table.misspelt_as(node)]
+    notes = []
+    if lacking := sorted({term.name for term in model.controls}.intersection(absent)):
+        without = joint_model(graph, question, (*graph.terms(options.exclude), *map(Term, absent)))
+        if without.score() >= model.score():  # Otherwise, reading names the column that is missing.
+            model = without
+            notes.append(Note("export.spared_controls", names=tuple(lacking)))
+    numbers = list(model.windows)
+    if needs_population and table.has(POPULATION):
+        numbers.append(POPULATION)
+    names = {model.outcome, *numbers, *(term.name for term in model.controls)} - graph.calendar_nodes
+    wanted = Controls(
+        question=Question(tuple(map(Term, numbers)), model.outcome),
+        terms=model.controls,
+        variables=tuple(sorted(names)),
+        valid=True,
+        notes=(),
+    )
+    return model, read_for(graph, table, wanted), notes
+
+
+def _readable(graph: Graph) -> list[str]:
+    return sorted(set(graph.nodes) - graph.latent - graph.calendar_nodes)

@@ -16,7 +16,7 @@ CARRY = cd.Graph(
      "season -> radio, sales"],
     nodes={"search": {"adstock": {"decay": 0.6, "max_lag": 3}}, "season": {"calendar": "yearly"}},
     latent=["demand"], treatment=["search", "radio"], outcome="sales", time="week",
-)  # fmt: skip
+)
 
 
 def table(names=("queries", "search", "radio", "sales"), n=80):
@@ -51,7 +51,7 @@ def test_the_verdicts_are_what_a_joint_regression_finds(root):
     result = cd.export(model, model.sample(1500, seed=1), "meridian")
     assert {name: each.meaning for name, each in result.channels.items()} == {
         "display": "total", "native": "total", "video": "direct",
-    }  # fmt: skip
+    }
     within = result.data.drop(columns="time").groupby("geo").transform(lambda column: column - column.mean())
     fit = sm.OLS(within.conversions, within[[*result.channels, *result.controls]]).fit()
     assert list(fit.params[:3]) == pytest.approx([3, 2, 1], abs=0.2)
@@ -60,7 +60,7 @@ def test_the_verdicts_are_what_a_joint_regression_finds(root):
 
 def test_a_window_that_cuts_the_effect_short_is_named():
     result = cd.export(CARRY, to="meridian", horizon=1)
-    assert result.channels["search"].meaning == "partial" and "--horizon" in str(result)
+    assert result.channels["search"].meaning == "partial" and "A larger horizon=" in str(result)
 
 
 def test_a_funnel_keeps_the_control_that_search_needs(root):
@@ -119,3 +119,15 @@ def test_the_command_never_replaces_its_input(run, write, tmp_path):
     assert data.read_bytes() == before and not (tmp_path / "settings.json").exists()
     files = run("export", graph, "--to", "robyn", "-o", tmp_path / "out", "--json").json["files"]
     assert [name.rpartition("/")[2] for name in files] == ["controls.txt", "settings.json", "model.R"]
+
+
+def test_advice_names_options_as_they_are_typed(run, root):
+    graph = root / "docs/examples/national_graph.yaml"
+    verdict = cd.export(graph, to="PyMC_Marketing").channels["tv"]
+    assert verdict.coded_advice.code == "export.fit_alone"
+    assert "with each=True" in verdict.advice
+    assert "with --each" in run("export", graph, "--to", "robyn", "--json").json["channels"]["tv"]["advice"]
+    with pytest.raises(cd.OptionError, match="Set to= to meridian"):
+        cd.export(graph)
+    with pytest.raises(cd.OptionError, match="Unknown option 'effect'"):
+        cd.export(graph, to="robyn", effect="direct")

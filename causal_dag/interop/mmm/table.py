@@ -1,109 +1,59 @@
-"""The joint model's data as one numeric table, under column names that every tool accepts."""
+"""The joint model's data as one numeric table, with lags, calendar terms and categories as columns."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.calendar import calendar_columns, calendar_note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
-from causal_dag.graph.notation import Term, format_terms, name_list
-from causal_dag.interop.mmm.model import JointModel
+from causal_dag.graph.notation import format_terms
+from causal_dag.interop.mmm.columns import POPULATION, Columns, ControlColumn, name_columns
+from causal_dag.interop.mmm.joint_model import JointModel
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
     import pandas as pd
 
-POPULATION = "population"
-# R's reserved words, and names that the tools give to columns or dimensions of their own.
-_RESERVED = re.compile(
-    "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA"
-    "|ds|dep_var|auto|intercept|channel|control"
-)
-_FIRST_MADE_UP_DATE = np.datetime64("2000-01-03")
+_FIRST_MADE_UP_DATE = np.datetime64("2000-01-03")  # A Monday.
 
 
-@dataclass(frozen=True)
-class Columns:
-    """Names in the exported table. ``sources`` says what each column holds, in the graph's own words."""
-
-    time: str
-    unit: str | None
-    outcome: str
-    channels: dict[str, str]
-    controls: tuple[str, ...]
-    population: str | None
-    sources: dict[str, str]
-    notes: tuple[str, ...]
-    frame: "pd.DataFrame | None"
-
-
-class _Namer:
-    def __init__(self) -> None:
-        self.sources: dict[str, str] = {}
-
-    def __call__(self, source: str, wanted: str | None = None) -> str:
-        stem = re.sub(r"\W+", "_", wanted or source).strip("_")
-        name = stem = stem if stem[:1].isalpha() and not _RESERVED.fullmatch(stem) else f"x_{stem}"
-        count = 1
-        while name in self.sources:
-            name = f"{stem}_{(count := count + 1)}"
-        self.sources[name] = source
-        return name
+def expected_controls(model: JointModel) -> Iterator[ControlColumn]:
+    """The controls' columns, as far as the graph alone can tell. A category has one, under its bare name."""
+    one_period = Dataset({}, period=np.zeros(1, np.int64))
+    for term in model.controls:
+        kind = model.graph.details(term.name).calendar
+        for ending in calendar_columns(kind, one_period) if kind else [""]:
+            yield term, ending
 
 
 def lay_out(
-    model: JointModel, dataset: Dataset | None, time: str | None, unit: str | None, sized: bool
-) -> Columns:
-    """``sized``: whether a panel needs a population. Without data, ``time`` and ``unit`` name the axes."""
-    if dataset is not None:
-        time = dataset.time_column
-        unit = dataset.unit_column
-    name = _Namer()
-    time = name(time or "date")
-    unit = unit and name(unit)
-    outcome = name(model.outcome)
-    channels = {channel: name(channel) for channel in model.windows}
-    # A tool may sort its channels, and the lists of settings must still line up with them.
-    channels = dict(sorted(channels.items(), key=lambda item: item[1]))
-    population = name(POPULATION) if sized and unit else None
-    if dataset is None:
-        controls = [name(*_labels(term, part)) for term in model.controls for part in _parts(model, term)]
-        return Columns(time, unit, outcome, channels, tuple(controls), population, name.sources, (), None)
+    model: JointModel, dataset: Dataset, needs_population: bool
+) -> tuple[Columns, "pd.DataFrame", list[Note]]:
     import pandas as pd
 
     design = _design(model, dataset)
-    notes: list[str] = []
     rows = design.positions(slice(0, design.rows))
-    columns: dict[str, Any] = {time: _dates(dataset, notes)[rows]}
-    if unit and dataset.unit is not None:
-        columns[unit] = np.array(dataset.unit_labels)[dataset.unit[rows]]
-    for node, column in {model.outcome: outcome, **channels}.items():
-        columns[column] = dataset.columns[node][0, rows]
-    if population:
-        columns[population] = dataset.columns.get(POPULATION, np.ones((1, dataset.rows)))[0, rows]
-        if POPULATION not in dataset.columns:
-            notes.append(f"The table has no '{POPULATION}' column, so every unit gets 1. Add the real sizes.")
-    varying = _control_columns(design, name, notes)
-    notes += _media_notes(model, dataset, design)
-    frame = pd.DataFrame(columns | varying)
-    return Columns(time, unit, outcome, channels, tuple(varying), population, name.sources, (*notes,), frame)
+    controls, constant = _control_columns(design)
+    names = name_columns(model, dataset.time_column, dataset.unit_column, needs_population)
+    names = names.with_controls(controls)
 
-
-def _labels(term: Term, part: str) -> tuple[str, str]:
-    """A column as the graph spells it, and as the table does."""
-    return format_terms([term])[0] + part, f"{term.name}{f' lag{term.lag}' if term.lag else ''}{part}"
-
-
-def _parts(model: JointModel, term: Term) -> list[str]:
-    kind = model.graph.details(term.name).calendar
-    return list(calendar_columns(kind, Dataset({}, period=np.zeros(1, np.int64)))) if kind else [""]
+    columns: dict[str, Any] = {names.time: _dates(dataset)[rows]}
+    if names.unit and dataset.unit is not None:
+        columns[names.unit] = np.array(dataset.unit_labels)[dataset.unit[rows]]
+    for node, name in {model.outcome: names.outcome, **names.channels}.items():
+        columns[name] = dataset.columns[node][0, rows]
+    if names.population:
+        columns[names.population] = dataset.columns.get(POPULATION, np.ones((1, dataset.rows)))[0, rows]
+    columns.update(zip(names.controls, controls.values(), strict=True))
+    return names, pd.DataFrame(columns), list(_notes(model, design, names, constant))
 
 
 def _design(model: JointModel, dataset: Dataset) -> Design:
@@ -111,7 +61,7 @@ def _design(model: JointModel, dataset: Dataset) -> Design:
     if dataset.period is None:
         raise DataError(
             "A media-mix model needs a time axis, and the table has none.",
-            "Name the column of dates with --time, or with 'time:' in the graph.",
+            f"Name the column of dates with {flag('time')}, or with 'time:' in the graph.",
         )
     units = 1 if dataset.unit is None else len(dataset.unit_labels)
     if lacking := units * (int(dataset.period.max()) + 1) - dataset.rows:
@@ -127,49 +77,46 @@ def _design(model: JointModel, dataset: Dataset) -> Design:
         method="regression",
         allow_biased=True,
     )
-    design = Design(
-        make_plan(model.graph, options, is_series=True, is_panel=dataset.unit is not None), dataset
-    )
+    plan = make_plan(model.graph, options, is_series=True, is_panel=dataset.unit is not None)
+    design = Design(plan, dataset)
     design.require_enough_rows()
     return design
 
 
-def _dates(dataset: Dataset, notes: list[str]) -> Any:
+def _dates(dataset: Dataset) -> Any:
     assert dataset.period is not None
-    if dataset.dates is not None:
-        return dataset.dates
-    notes.append(f"The tool needs dates, so the periods are written as weeks from {_FIRST_MADE_UP_DATE}.")
-    return _FIRST_MADE_UP_DATE + 7 * dataset.period
+    return _FIRST_MADE_UP_DATE + 7 * dataset.period if dataset.dates is None else dataset.dates
 
 
-def _control_columns(design: Design, name: _Namer, notes: list[str]) -> dict[str, Floats]:
-    """Without those that never change within a unit, which the intercepts cover and the tools refuse."""
-    columns = {}
+def _control_columns(design: Design) -> tuple[dict[ControlColumn, Floats], list[str]]:
+    """Those that vary; and the names of those that never change within a unit, which the tools refuse."""
+    varying = {}
     constant = []
-    dataset = design.dataset
     for term in design.controls:
-        feature = design.feature(dataset, term)
+        feature = design.feature(design.dataset, term)
         label = format_terms([term])[0]
         values = np.asarray(feature.values(slice(0, design.rows)), float).reshape(-1, design.rows)
-        for full, column in zip(feature.names, values, strict=True):
+        for name, column in zip(feature.names, values, strict=True):
             if np.ptp(column.reshape(design.effects.count, -1), axis=1).any():
-                columns[name(*_labels(term, full.removeprefix(label)))] = column
+                varying[term, name.removeprefix(label)] = column
             else:
-                constant.append(full)
-        kind = design.plan.graph.details(term.name).calendar
+                constant.append(name)
+    return varying, constant
+
+
+def _notes(model: JointModel, design: Design, names: Columns, constant: list[str]) -> Iterator[Note]:
+    dataset = design.dataset
+    if dataset.dates is None:
+        yield Note("export.made_up_dates", first=str(_FIRST_MADE_UP_DATE))
+    if names.population and POPULATION not in dataset.columns:
+        yield Note("export.no_population", column=POPULATION)
+    for term in design.controls:
+        kind = model.graph.details(term.name).calendar
         if kind and (note := calendar_note(term.name, kind, dataset)):
-            notes.append(note)
+            yield note
     if constant:
-        notes.append(
-            f"Left out {name_list(constant)}: constant over time, so the intercept stands in for it."
-        )
-    return columns
-
-
-def _media_notes(model: JointModel, dataset: Dataset, design: Design) -> list[str]:
-    notes = []
+        yield Note("export.constant_controls", names=tuple(constant))
     if design.depth:
-        notes.append(f"The first {counted(design.depth, 'period')} only supply lags, and have no row.")
+        yield Note("export.history_rows", periods=design.depth)
     if negative := [channel for channel in model.windows if dataset.columns[channel].min() < 0]:
-        notes.append(f"Spend is negative in some rows of {name_list(negative)}. Correct that before fitting.")
-    return notes
+        yield Note("export.negative_spend", channels=tuple(negative))

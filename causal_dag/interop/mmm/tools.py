@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from causal_dag.core.words import number
-from causal_dag.interop.mmm import scripts as mmm_scripts
-from causal_dag.interop.mmm.model import JointModel
-from causal_dag.interop.mmm.table import Columns
+from causal_dag.core.notes import Note
+from causal_dag.interop.mmm import scripts
+from causal_dag.interop.mmm.joint_model import JointModel
+from causal_dag.interop.mmm.columns import Columns
+from causal_dag.scm.curves.adstock import GeometricAdstock
 
 Settings = dict[str, Any]
-# Ranges for what Robyn is to search, wide enough for any kind of channel.
+# Ranges for what Robyn is to search. They are a judgement, meant to be wide enough for any kind of channel.
 _THETAS = [0.0, 0.8]
 _ALPHAS = [0.5, 3.0]
 _GAMMAS = [0.3, 1.0]
@@ -25,8 +26,9 @@ class Tool:
     script_name: str
     script: str
     settings: Callable[[JointModel, Columns, bool], Settings]  # The flag: whether the outcome is revenue.
-    adstock: Callable[[int], str]  # Its convention in words, for a longest lag.
-    is_normalised: bool = True
+    is_normalised: bool = True  # Whether the weights of its adstock add up to one.
+    takes_panels: bool = True
+    takes_population: bool = False
 
 
 def _meridian(model: JointModel, columns: Columns, is_revenue: bool) -> Settings:
@@ -89,43 +91,41 @@ def _robyn(model: JointModel, columns: Columns, is_revenue: bool) -> Settings:
     }
 
 
-def curve_notes(model: JointModel, tool: Tool) -> Iterator[str]:
+def curve_notes(model: JointModel, tool: Tool) -> Iterator[Note]:
     """What of the graph's curves the settings do not pass on."""
     if not model.max_lag:
-        yield "Adstock is off. For carry-over, and the lagged controls that it needs, give --horizon."
+        yield Note("export.no_adstock")
     for channel, window in model.windows.items():
         curve = model.graph.details(channel).saturation
         decay = model.decay(channel)
         if curve is None or not (curve.half or curve.slope):
             continue
-        note = f"{tool.title} fits the saturation of {channel} itself, on its own scale."
+        half = None
         if curve.half and decay is not None and tool.is_normalised:
-            half = curve.half / sum(decay**term.lag for term in window)
-            note += f" The graph's half-way point is {number(half)} in units of normalised adstock."
-        yield note
+            half = curve.half / sum(GeometricAdstock(decay).weight(term.lag) for term in window)
+        yield Note("export.saturation_refitted", tool=tool.title, channel=channel, normalised_half=half)
 
 
 TOOLS = {
     "meridian": Tool(
-        "Meridian",
-        "model.py",
-        mmm_scripts.MERIDIAN,
-        _meridian,
-        lambda lag: f"geometric, normalised, over lags 0 to {lag} (max_lag = {lag})",
+        title="Meridian",
+        script_name="model.py",
+        script=scripts.MERIDIAN,
+        settings=_meridian,
+        takes_population=True,
     ),
     "pymc-marketing": Tool(
-        "PyMC-Marketing",
-        "model.py",
-        mmm_scripts.PYMC_MARKETING,
-        _pymc_marketing,
-        lambda lag: f"geometric, normalised, over lags 0 to {lag} (l_max = {lag + 1})",
+        title="PyMC-Marketing",
+        script_name="model.py",
+        script=scripts.PYMC_MARKETING,
+        settings=_pymc_marketing,
     ),
     "robyn": Tool(
-        "Robyn",
-        "model.R",
-        mmm_scripts.ROBYN,
-        _robyn,
-        lambda lag: f"geometric, recursive and unnormalised; the controls cover lags 0 to {lag}",
+        title="Robyn",
+        script_name="model.R",
+        script=scripts.ROBYN,
+        settings=_robyn,
         is_normalised=False,
+        takes_panels=False,
     ),
 }

@@ -1,0 +1,126 @@
+"""One joint media-mix model: its controls, and what each channel's coefficient in it means.
+
+In a joint model every other channel is a control too, so one set of controls may not give every channel its
+total effect. The sets that the graph recommends for all channels together, and for each beside the others,
+are scored by the adjustment criterion, and the best is kept.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from causal_dag.core.notes import Note
+from causal_dag.graph.audit import Coefficient, judge_coefficient
+from causal_dag.graph.checking import Check
+from causal_dag.graph.details import Adstock
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.identification import Identification
+from causal_dag.graph.notation import Term
+from causal_dag.graph.question import Question
+
+Terms = frozenset[Term]
+
+
+@dataclass(frozen=True)
+class JointModel:
+    graph: Graph
+    outcome: str
+    windows: dict[str, tuple[Term, ...]]  # For each channel, the periods that its adstock covers.
+    controls: tuple[Term, ...] = ()
+
+    @property
+    def max_lag(self) -> int:
+        return max(map(len, self.windows.values())) - 1
+
+    def decay(self, channel: str) -> float | None:
+        """None where the tool is to estimate it."""
+        declared = self.graph.details(channel).adstock or Adstock()
+        return declared.decay if len(self.windows[channel]) > 1 else 0.0
+
+    @property
+    def media(self) -> Terms:
+        return frozenset().union(*self.windows.values())
+
+    def with_controls(self, terms: Terms) -> "JointModel":
+        """A calendar node's lags add nothing to the node itself."""
+        calendar = self.graph.calendar_nodes
+        kept = {Term(name) if name in calendar else Term(name, lag) for name, lag in terms - self.media}
+        return replace(self, controls=tuple(sorted(kept)))
+
+    def others(self, channel: str) -> tuple[Term, ...]:
+        """What the model holds fixed while this channel changes."""
+        return tuple(sorted(self.media.difference(self.windows[channel]).union(self.controls)))
+
+    def score(self) -> tuple[int, int]:
+        """How many coefficients are total effects, and how many at least are not biased."""
+        total = {name for name in self.windows if self._is_valid(name, "total")}
+        direct = {name for name in self.windows.keys() - total if self._is_valid(name, "direct")}
+        return len(total), len(total | direct)
+
+    def verdict(self, channel: str) -> Coefficient:
+        """As in an audit of a regression, but with advice that suits a tool whose channels are fixed."""
+        own = self.windows[channel]
+        judged = judge_coefficient(self.graph, own, self.others(channel), self.outcome)
+        if judged.meaning == "total":
+            return judged
+        if judged.meaning == "partial":
+            return replace(judged, coded_advice=Note("export.lengthen_window"))
+        return replace(judged, coded_advice=_advice(self.graph, Question(own, self.outcome)))
+
+    def _is_valid(self, channel: str, effect: str) -> bool:
+        question = Question(self.windows[channel], self.outcome, effect)
+        return Check(self.graph, question, self.others(channel)).valid
+
+
+def joint_model(graph: Graph, question: Question, exclude: tuple[Term, ...]) -> JointModel:
+    """The controls under which the most channels get their total effect, and the fewest a biased one."""
+    # The tools give all channels one window. One without carry-over escapes it by a decay of zero.
+    carried = {term.name for term in question.treatment if term.lag}
+    windows = {
+        name: tuple(Term(name, lag) for lag in range(question.horizon + 1 if name in carried else 1))
+        for name in question.treatment_names
+    }
+    bare = JointModel(graph, question.outcome, windows)
+    best = bare
+    best_score = (-1, -1)
+    candidates = []
+    for terms in _candidates(bare, exclude):
+        candidates.append(terms)
+        model = bare.with_controls(terms)
+        if (score := model.score()) > best_score:
+            best = model
+            best_score = score
+        if best_score[0] == len(windows):
+            return best
+    for terms in candidates:  # What serves one channel may do the others no harm.
+        model = bare.with_controls(terms.union(best.controls))
+        if (score := model.score()) > best_score:
+            best = model
+            best_score = score
+    return best
+
+
+def _candidates(bare: JointModel, exclude: tuple[Term, ...]) -> Iterator[Terms]:
+    """Sets for all channels at once, then for each beside the others. The most precise come first."""
+    together = (tuple(sorted(bare.media)), ())
+    asked = [together, *((own, bare.others(name)) for name, own in bare.windows.items())]
+    for prefer in ("precise", "smallest"):
+        for effect in ("total", "direct"):
+            for own, beside in asked:
+                question = Question(own, bare.outcome, effect)
+                found = Identification(bare.graph, question, beside, exclude, prefer)
+                if found.recommended_nodes is not None:
+                    yield frozenset(map(found.criterion.window.term, found.recommended_nodes))
+
+
+def _advice(graph: Graph, question: Question) -> Note:
+    found = Identification(graph, question)
+    if found.recommended is not None:
+        return Note("export.fit_alone", controls=tuple(sorted(found.recommended)))
+    if found.same_period:
+        return Note("export.same_period_only")
+    if (instrument := next(found.instruments(), None)) is not None:
+        return Note("export.other_route", method="iv", route=instrument)
+    if found.frontdoor is not None:
+        return Note("export.other_route", method="frontdoor", route=found.frontdoor)
+    to_measure = found.latent_to_measure[0] if found.latent_to_measure else ()
+    return Note("export.run_experiment", to_measure=tuple(sorted(to_measure)))

@@ -1,0 +1,107 @@
+"""A joint model, handed over to a media-mix tool."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from causal_dag.core.notes import HasNotes, Note
+from causal_dag.core.output import PathLike, refuse_to_overwrite, write_text
+from causal_dag.core.results import Result
+from causal_dag.graph.audit import Coefficient
+from causal_dag.graph.notation import format_terms
+from causal_dag.interop.mmm.columns import Columns
+from causal_dag.interop.mmm.joint_model import JointModel
+from causal_dag.interop.mmm.tools import TOOLS, Settings
+from causal_dag.tables.writing import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Export(HasNotes, Result):
+    """The inputs of one media-mix model, and what each channel's coefficient in it will mean.
+
+    Attributes
+    ----------
+    tool : {'meridian', 'pymc-marketing', 'robyn'}
+        The tool that they are for.
+    channels : dict of str to Coefficient
+        Each channel's ``meaning`` ('total', 'partial', 'direct' or 'biased'), ``reasons`` and ``advice``.
+    adjustment : frozenset of str
+        The controls, as the graph names them.
+    controls : tuple of str
+        The controls, as columns of the exported table.
+    settings : dict
+        The model's arguments, under the tool's own names.
+    data : pandas.DataFrame or None
+        The table for the tool, if one was given.
+    is_revenue : bool
+        Whether the outcome is money, and not a count of conversions.
+    files : tuple of Path
+        What was written.
+    notes : tuple of str
+        What else to know before fitting.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> result = cd.export("docs/examples/national_graph.yaml", to="meridian")
+    >>> result.channels["tv"].meaning, result.settings["ModelSpec"]["max_lag"]
+    ('direct', 2)
+    """
+
+    presented_by = "export.result"
+
+    tool: str
+    model: JointModel
+    channels: dict[str, Coefficient]
+    columns: Columns
+    settings: Settings
+    data: "pd.DataFrame | None"
+    is_revenue: bool
+    coded_notes: tuple[Note, ...]
+    files: tuple[Path, ...] = ()
+
+    @property
+    def adjustment(self) -> frozenset[str]:
+        """The controls, as the graph names them."""
+        return frozenset(format_terms(self.model.controls))
+
+    @property
+    def controls(self) -> tuple[str, ...]:
+        """The controls, as columns of the exported table."""
+        return self.columns.controls
+
+    def write(self, directory: PathLike, *inputs: PathLike) -> tuple[Path, ...]:
+        """Write the controls, the settings, the script that builds the model, and any table.
+
+        Parameters
+        ----------
+        directory : str or path
+            The folder, which is made if need be.
+        *inputs : str or path
+            Files that must not be replaced.
+
+        Returns
+        -------
+        tuple of Path
+            The files that were written.
+        """
+        tool = TOOLS[self.tool]
+        folder = Path(directory).expanduser()
+        texts = {
+            folder / "controls.txt": "".join(f"{name}\n" for name in self.controls),
+            folder / "settings.json": json.dumps(self.settings, indent=2, ensure_ascii=False) + "\n",
+            folder / tool.script_name: tool.script,
+        }
+        tables = {} if self.data is None else {folder / "data.csv": self.data}
+        paths = (*texts, *tables)
+        for path in paths:
+            refuse_to_overwrite(path, *inputs)
+        for path, table in tables.items():
+            write_table(table, path)
+        for path, text in texts.items():
+            write_text(path, text)
+        return paths

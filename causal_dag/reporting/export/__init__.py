@@ -1,0 +1,1 @@
+"""Exports to media-mix tools, in words."""
