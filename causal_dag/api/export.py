@@ -26,7 +26,9 @@ _MONEY = re.compile("revenue|sales|gmv|profit|income|turnover", re.IGNORECASE)
 
 
 @public(positional=("to", "output"), without=("effect",))
-def export(graph: GraphSource, data: object = None, *, options: ExportOptions, reading: ReadOptions) -> Export:
+def export(
+    graph: GraphSource, data: object = None, *, options: ExportOptions, reading: ReadOptions
+) -> Export:
     """Hand the treatments, as the channels of one joint model, to Meridian, PyMC-Marketing or Robyn.
 
     The controls are those under which the most channels get their total effect.

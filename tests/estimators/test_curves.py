@@ -131,14 +131,16 @@ def test_intervals_hold_under_persistent_confounding(size):
 
 
 @pytest.mark.parametrize("size", [0, 1], ids=["no effect", "an effect"])
-def test_an_80_percent_interval_holds_the_truth_that_often(size):
+@pytest.mark.parametrize("level", [0.5, 0.8])
+def test_intervals_hold_at_other_levels(size, level):
+    """The allowance for the search errs on the wide side."""
     rng = np.random.default_rng(3)
     z = ar1(rng, (300, 140))
     x = 10 * np.exp(0.25 * z + 0.4 * ar1(rng, z.shape))
     y = z + 0.5 * size * effect(x) + ar1(rng, z.shape)
-    fits = batch(cd.estimate(graph(), weeks(), level=0.8), {"x": x, "y": y, "z": z})
+    fits = batch(cd.estimate(graph(), weeks(), level=level), {"x": x, "y": y, "z": z})
     truth = 0.5 * size * long_run(effect, x)
-    assert 0.73 <= np.mean((fits.low <= truth) & (truth <= fits.high)) <= 0.87
+    assert level - 0.04 <= np.mean((fits.low <= truth) & (truth <= fits.high)) <= level + 0.15
 
 
 @pytest.mark.parametrize("level", [0.6, 0.99])

@@ -12,10 +12,16 @@ import causal_dag as cd
 
 TOOLS = ("meridian", "pymc-marketing", "robyn")
 CARRY = cd.Graph(
-    ["demand[t-1] -> demand -> queries -> search -> sales", "demand, radio, kind -> sales",
-     "season -> radio, sales"],
+    [
+        "demand[t-1] -> demand -> queries -> search -> sales",
+        "demand, radio, kind -> sales",
+        "season -> radio, sales",
+    ],
     nodes={"search": {"adstock": {"decay": 0.6, "max_lag": 3}}, "season": {"calendar": "yearly"}},
-    latent=["demand"], treatment=["search", "radio"], outcome="sales", time="week",
+    latent=["demand"],
+    treatment=["search", "radio"],
+    outcome="sales",
+    time="week",
 )
 
 
@@ -50,7 +56,9 @@ def test_the_verdicts_are_what_a_joint_regression_finds(root):
     model = cd.load_model(root / "docs/examples/geo_model.yaml")
     result = cd.export(model, model.sample(1500, seed=1), "meridian")
     assert {name: each.meaning for name, each in result.channels.items()} == {
-        "display": "total", "native": "total", "video": "direct",
+        "display": "total",
+        "native": "total",
+        "video": "direct",
     }
     within = result.data.drop(columns="time").groupby("geo").transform(lambda column: column - column.mean())
     fit = sm.OLS(within.conversions, within[[*result.channels, *result.controls]]).fit()

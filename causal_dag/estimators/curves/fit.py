@@ -77,7 +77,10 @@ class CurveFit:
         model = self.model
         variance = self._variance
         robust = np.where(squares > 0, linear.margin(level) ** 2 / squares, 0)
-        allowance = self._allowance(robust, learnt, wanted)
+        usual = np.where(squares > 0, linear.margin(DEFAULT_LEVEL) ** 2 / squares, 0)
+        # The search acts like further degrees of freedom, which raise a chi-squared quantile by about a
+        # multiple of its square root. A plain multiple of the quantile would be too little at low levels.
+        allowance = robust + np.sqrt(robust * usual) * self._search_excess(usual, learnt, wanted)
         limit = (self._misfit + variance * model.shapes.penalty(self.best.at))[:, None] + allowance
         owner = self._each.repeat(2 * len(wanted))
         signs = np.eye(self.best.loadings.shape[1])[wanted, None] * np.array([[-1.0], [1.0]])
@@ -107,8 +110,8 @@ class CurveFit:
         ranges: Floats = np.clip([at, at - margin, at + margin], shapes.low, shapes.high)
         return ranges
 
-    def _allowance(self, robust: Floats, learnt: Floats, wanted: Integers) -> Floats:
-        """How far the misfit may rise, from what would be right if the problem were linear.
+    def _search_excess(self, robust: Floats, learnt: Floats, wanted: Integers) -> Floats:
+        """The share by which the 95% allowance exceeds ``robust``, which is right for a linear problem.
 
         A search over shapes that the data hardly pin down finds a spurious gain (Davies 1977). So the
         allowance grows where the effect is faint, or a figure rests on such shapes (Andrews and Cheng 2012).
@@ -118,8 +121,8 @@ class CurveFit:
         excess = _SEARCH_COST * shapes * (self.best.loadings[:, wanted] != 0)
         explained = self.coefficients**2 / self._inverse.diagonal(0, 1, 2)
         faintness = np.fmin((1 + excess) * robust[..., None] / explained[:, None], 1) ** 2
-        widened: Floats = robust * (1 + (excess * np.fmax(faintness, 1 - learnt[..., None])).max(axis=2))
-        return widened
+        largest: Floats = (excess * np.fmax(faintness, 1 - learnt[..., None])).max(axis=2)
+        return largest
 
     def _standard_errors(self, gradient: Floats) -> tuple[StandardErrors, Floats, Floats, str]:
         """The errors of the tangent problem and, for each estimate, the sum of its squared weights and the

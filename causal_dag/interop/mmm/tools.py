@@ -9,8 +9,8 @@ from typing import Any
 
 from causal_dag.core.notes import Note
 from causal_dag.interop.mmm import scripts
-from causal_dag.interop.mmm.joint_model import JointModel
 from causal_dag.interop.mmm.columns import Columns
+from causal_dag.interop.mmm.joint_model import JointModel
 from causal_dag.scm.curves.adstock import GeometricAdstock
 
 Settings = dict[str, Any]
