@@ -127,7 +127,7 @@ def _read(
     needs_population: bool,
 ) -> tuple[JointModel, "Dataset", list[Note]]:
     """The model's columns. It does without a control that the table lacks, if no channel is the worse."""
-    from causal_dag.api.estimation import open_for, read_for
+    from causal_dag.api.table_estimation import open_for, read_for
     from causal_dag.estimators.controls import Controls
     from causal_dag.estimators.options import EstimateOptions
 

@@ -63,8 +63,10 @@ def batch(fit, columns):
 
 def test_each_return_matches_an_intervention_on_noiseless_data():
     data = weeks(noise=0)
-    fit, x = cd.estimate(graph(), data), data.x.to_numpy()
-    roas, spend = fit.roas["x"], adstock(x, 0.5)[9:].sum() / adstock(np.ones(9), 0.5)[-1]
+    fit = cd.estimate(graph(), data)
+    x = data.x.to_numpy()
+    roas = fit.roas["x"]
+    spend = adstock(x, 0.5)[9:].sum() / adstock(np.ones(9), 0.5)[-1]
     at_once = [effect(x + 1e-6 * (np.arange(200) == t))[t] - effect(x)[t] for t in range(9, 200)]
     assert fit.value == roas.long_run.value == pytest.approx(long_run(effect, x), rel=1e-4)
     assert roas.same_period.value == pytest.approx(np.mean(at_once) / 1e-6, rel=1e-4)
@@ -99,7 +101,8 @@ def test_the_fit_agrees_with_a_general_optimiser():
 @pytest.mark.parametrize("seed", range(3))
 def test_no_shapes_reach_beyond_the_ends_of_an_interval(seed, monkeypatch):
     """On a ridge: the curve is only seen far from zero, where many shapes fit alike."""
-    searches, reach = [], Profile.reach
+    searches = []
+    reach = Profile.reach
 
     def recording(profile, optima, *rest):
         searches.append((profile, optima.at[0].copy(), reach(profile, optima, *rest).copy()))
@@ -108,7 +111,8 @@ def test_no_shapes_reach_beyond_the_ends_of_an_interval(seed, monkeypatch):
     monkeypatch.setattr(Profile, "reach", recording)
     cd.estimate(graph(), weeks(seed, noise=0.5, response=lambda x: 30 * hill(adstock(x, 0.5), 20, 1)))
     profile, start, ends = searches[-1]
-    bounds, first = list(zip(profile._surface.shapes.low, profile._surface.shapes.high, strict=True)), [0]
+    bounds = list(zip(profile._surface.shapes.low, profile._surface.shapes.high, strict=True))
+    first = [0]
     for trial in (0, 4):  # The lower ends of the long-run and the average return.
 
         def shortfall(at, trial=trial):
@@ -120,7 +124,8 @@ def test_no_shapes_reach_beyond_the_ends_of_an_interval(seed, monkeypatch):
 
 @pytest.mark.parametrize("size", [0, 1], ids=["no effect", "an effect"])
 def test_intervals_hold_under_persistent_confounding(size):
-    rng, shape = np.random.default_rng(2), (200, 140)
+    rng = np.random.default_rng(2)
+    shape = (200, 140)
     z = ar1(rng, shape)
     x = 10 * np.exp(0.25 * z + 0.4 * ar1(rng, shape))
     y = z + 0.5 * size * effect(x) + ar1(rng, shape)
@@ -182,13 +187,15 @@ def test_a_batch_gives_what_single_fits_give_and_survives_a_failure():
 
 
 def test_lagged_controls_remove_the_overstatement():
-    rng, shape = np.random.default_rng(3), (100, 200)
+    rng = np.random.default_rng(3)
+    shape = (100, 200)
     demand = 5 * ar1(rng, shape, 0.9)
     z = 0.3 * demand + ar1(rng, shape, 0.0)
     x = 20 + 0.5 * z + ar1(rng, shape)
     columns = {"x": x, "z": z, "y": 0.3 * adstock(x, 0.6) + 0.12 * z + 0.1 * demand + ar1(rng, shape, 0.0)}
     edges = [*EDGES, "demand -> z, y", "demand[t-1] -> demand"]
-    search, truth = graph(edges, {"x": {"adstock": {}}}, latent=["demand"]), 0.3 * sum(0.6 ** np.arange(9))
+    search = graph(edges, {"x": {"adstock": {}}}, latent=["demand"])
+    truth = 0.3 * sum(0.6 ** np.arange(9))
     right = cd.estimate(search, weeks())
     wrong = cd.estimate(search, weeks(), adjust="z", lags=0, allow_biased=True)
     assert right.adjustment == {"z[t-8..t]"}
@@ -200,7 +207,8 @@ def test_a_total_effect_counts_the_path_through_a_mediator():
     data = weeks(noise=0.05)
     data["m"] = 0.5 * data.x + 0.2 * np.random.default_rng(1).standard_normal(200)
     data["y"] += 0.4 * data.m
-    funnel, direct = graph([*EDGES, "x -> m -> y"]), long_run(effect, data.x)
+    funnel = graph([*EDGES, "x -> m -> y"])
+    direct = long_run(effect, data.x)
     assert cd.estimate(funnel, data).value == pytest.approx(direct + 0.2, abs=0.01)
     assert cd.estimate(funnel, data, effect="direct").value == pytest.approx(direct, abs=0.02)
 
@@ -218,7 +226,8 @@ def test_another_channel_is_held_fixed_through_its_own_curve(adjust):
 
 
 def test_a_channel_that_also_blocks_a_hidden_cause_keeps_its_own_lags():
-    rng, data = np.random.default_rng(4), weeks(n=1500, noise=0.05)
+    rng = np.random.default_rng(4)
+    data = weeks(n=1500, noise=0.05)
     hidden = rng.standard_normal(1500)
     data["w"] = 8 + hidden + 0.3 * rng.standard_normal(1500)
     data["x"] += 3 * data.w
@@ -230,7 +239,8 @@ def test_a_channel_that_also_blocks_a_hidden_cause_keeps_its_own_lags():
 
 @pytest.mark.parametrize("scaling", [0, 1])
 def test_geos_share_a_curve_or_stretch_it_by_their_size(scaling):
-    tables, truths = [], []
+    tables = []
+    truths = []
     for geo, size in enumerate([0.2, 0.5, 1, 2, 5]):
 
         def response(x, stretch=size**scaling):
@@ -247,7 +257,8 @@ def test_geos_share_a_curve_or_stretch_it_by_their_size(scaling):
 
 def geos(count, n, seed=0):
     """Everything grows with a geo's size, the noise and the effect of z included. Also the true effect."""
-    rng, size = np.random.default_rng(seed), np.geomspace(0.2, 5, count)[:, None]
+    rng = np.random.default_rng(seed)
+    size = np.geomspace(0.2, 5, count)[:, None]
     z = rng.standard_normal((count, n))
     x = 10 * np.exp(0.3 * z + 0.5 * rng.standard_normal(z.shape) + 0.4 * rng.standard_normal(size.shape))
     y = 500 + 3 * z + effect(x) + 0.3 * rng.standard_normal(z.shape)
@@ -364,7 +375,8 @@ def test_the_plotted_band_holds_the_true_curve():
 
 
 def test_a_vast_band_does_not_flatten_the_plotted_curve():
-    fit, spend = cd.estimate(graph(), weeks()), np.arange(11.0)
+    fit = cd.estimate(graph(), weeks())
+    spend = np.arange(11.0)
     trace = ResponseCurve(spend, spend, spend - 1, np.where(spend < 9, spend + 1, 1e11), spend[:6])
     figure = draw_response(replace(fit.response, trace=lambda: {"x": trace}))
     assert 10 < figure.axes[0].get_ylim()[1] <= 20
@@ -387,12 +399,15 @@ def test_the_command_gives_json_a_plot_and_a_page(run, write, tmp_path):
 def test_intervals_hold_the_true_average_roas_in_the_pymc_files(shared, name, channel, saturation):
     data = pd.read_csv(shared / "mmm" / f"pymc_mmm_{name}.csv")
     if name == "example":
-        edges, max_lag = ["event_1, event_2 -> y"], 7
+        edges = ["event_1, event_2 -> y"]
+        max_lag = 7
         decay, steepness, height = {"x1": (0.4, 4, 3000), "x2": (0.2, 3, 2000)}[channel]
         carried = adstock(data[channel], decay, 7) / sum(decay ** np.arange(8))
         added = height * np.tanh(steepness * carried / 2)
     else:
-        edges, max_lag, added = ["z -> x1, y"], 3, 100 * data[f"{channel}_effect"]
+        edges = ["z -> x1, y"]
+        max_lag = 3
+        added = 100 * data[f"{channel}_effect"]
     curve = {"adstock": {"max_lag": max_lag}, "saturation": saturation}
     nodes = {"x1": curve, "x2": curve, "season": {"calendar": "yearly"}, "growth": {"calendar": "trend"}}
     fit = cd.estimate(cd.Graph([*edges, "x1, x2, season, growth -> y"], nodes=nodes), data, channel, "y")

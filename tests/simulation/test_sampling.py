@@ -75,7 +75,8 @@ def test_a_large_sample_drawn_in_threads_starts_like_a_small_one():
 
 def test_an_intervention_keeps_all_other_noise():
     model = cd.Model(BUSY)
-    before, after = model.sample(80, 3), model.do("a[20..29] += 2").sample(80, 3)
+    before = model.sample(80, 3)
+    after = model.do("a[20..29] += 2").sample(80, 3)
     assert_frame_equal(before[:20], after[:20])
     assert before.side.equals(after.side)
     assert np.allclose(after.a - before.a, 2 * before.period.between(20, 29))

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from causal_dag.core.results import presenter, saved
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats
 
@@ -83,8 +81,3 @@ class Response:
     horizon: int  # The last lag that the returns count.
     level: float  # Of every interval, range and band.
     trace: Callable[[], dict[str, ResponseCurve]] = field(repr=False)  # Works out the bands when called.
-
-
-# TRANSITIONAL
-def plot_response(response: Response | None, path: Any = None) -> Any:
-    return saved(presenter("curves.response").response_plot(response), path)

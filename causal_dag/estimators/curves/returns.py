@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from causal_dag.core.notes import Note
-from causal_dag.core.results import presenter
 from causal_dag.errors import DataError
 from causal_dag.estimators.curves.channel import KINDS, Channel
 from causal_dag.estimators.curves.fit import CurveFit
@@ -64,7 +63,6 @@ def explain_curves(
         level=plan.options.level,
         trace=trace,
     )
-    shown = presenter("curves.response")  # TRANSITIONAL
     shares = {name: kinds[name]["long_run"] for name in kinds if is_joint}
     if plan.question.horizon:
         shares |= {
@@ -84,9 +82,6 @@ def explain_curves(
         errors=errors,
         parts=shares,
         notes=[*design.layout.notes, *_notes(model, response, observed), *account.notes],
-        tables=shown.response_tables(response),
-        figures=shown.response_figures(response),
-        fields=shown.response_fields(response),
         statsmodels=None,
         details=response,
     )
