@@ -2,7 +2,7 @@
 
 The data come from plain NumPy. Most graphs leave out the persistence that their data have.
 
-    python benchmarks/diagnose_error_rates.py [--runs 500] [--rows 156] [PROCESS ...]
+    python benchmarks/diagnose_error_rates.py [--runs 500] [--rows 156] [--level 0.95] [PROCESS ...]
 """
 
 import argparse
@@ -59,7 +59,8 @@ def funnel(rng, rows, rho=0.7, kind="", extra=0.0, shared=None):
     queries = settle(0.7 * demand + noise())
     bend = np.logaddexp(0, 2 * queries - 1) * (kind == "curved")
     organic = settle(0.6 * queries + 1.5 * bend + noise())
-    budget, price = noise(), noise()
+    budget = noise()
+    price = noise()
     drivers = {f"driver_{i}": noise() for i in range(7 * (kind == "drivers"))}
     plan = 2.0 * (persistent(rng, count, 0.8) > 0.7) + 0.2 * noise() if "flighted" in kind else noise()
     spend = settle(0.5 * queries + bend + 0.6 * budget + extra * organic + plan + 0.3 * sum(drivers.values()))
@@ -86,7 +87,8 @@ def panel(rng, rows, geos=12, national=0.0, **process):
 
 def audience(rng, rows, extra=0.0):
     """Labels, flags and counts. The treatment is binary, and its effect differs between people."""
-    region, age = rng.integers(0, 4, rows), rng.lognormal(3.5, 0.3, rows)
+    region = rng.integers(0, 4, rows)
+    age = rng.lognormal(3.5, 0.3, rows)
     device = np.where(
         rng.random(rows) < 0.2 + 0.15 * region, "phone", rng.choice(["desk", "tv"], rows, p=[0.9, 0.1])
     )
@@ -167,11 +169,13 @@ PROCESSES = {
 }
 
 
-def measure(process: Process, rows: int, runs: int, seed: int = 0) -> Counter:
+def measure(process: Process, rows: int, runs: int, seed: int = 0, level: float = 0.95) -> Counter:
     """How many runs raised any alarm, each check's alarm, and named the missing edge."""
-    rng, graph, counts = np.random.default_rng([seed, rows]), process.graph, Counter()
+    rng = np.random.default_rng([seed, rows])
+    graph = process.graph
+    counts = Counter()
     for _ in range(runs):
-        result = cd.diagnose(graph, process.draw(rng, rows))
+        result = cd.diagnose(graph, process.draw(rng, rows), level=level)
         edges = result["independencies"].details.get("missing_edges", ())
         counts.update(check.name for check in result.checks if not check.passed)
         counts.update(
@@ -185,13 +189,16 @@ def main() -> int:
     parser.add_argument("names", nargs="*", default=list(PROCESSES), metavar="PROCESS")
     parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--rows", type=int, default=156)
-    args, misses = parser.parse_args(), 0
+    parser.add_argument("--level", type=float, default=0.95)
+    args = parser.parse_args()
+    misses = 0
     for name in args.names:
-        process, start = PROCESSES[name], time.process_time()
-        rates = {
-            key: count / args.runs for key, count in measure(process, args.rows, args.runs).items() if count
-        }
-        pace, alarms = (time.process_time() - start) / args.runs, rates.pop("any", 0)
+        process = PROCESSES[name]
+        start = time.process_time()
+        counts = measure(process, args.rows, args.runs, level=args.level)
+        pace = (time.process_time() - start) / args.runs
+        rates = {key: count / args.runs for key, count in counts.items() if count}
+        alarms = rates.pop("any", 0)
         holds = alarms >= LEAST_POWER if process.missing else alarms <= MOST_FALSE_ALARMS
         misses += not holds
         parts = ", ".join(f"{key} {rate:.1%}" for key, rate in sorted(rates.items()))

@@ -1,44 +1,80 @@
-"""Does the estimate agree with an experiment?"""
+"""Does the estimate agree with an experiment? A t test of the gap between two independent results.
+
+Their margins add in quadrature (Banerjee 1961), and the degrees of freedom are those that give that margin.
+An estimate's interval need not be a t interval, so this is always worked out at the default level, and no
+other level moves the alarm.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from causal_dag.core.words import number
-from causal_dag.diagnostics.findings import Finding, chance, judge, not_applicable
-from causal_dag.diagnostics.gaps import NORMAL_QUANTILE, gap_p_value
+from scipy.special import ndtri, stdtr, stdtridf, stdtrit
+
+from causal_dag.core.notes import Note
+from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
+from causal_dag.diagnostics.options import CheckOptions
+from causal_dag.estimators import fitting
 from causal_dag.estimators.result import Estimate
 
 _NAME = "lift_test"
+_UPPER_TAIL = (1 + DEFAULT_LEVEL) / 2
+_NORMAL_QUANTILE = float(ndtri(_UPPER_TAIL))
+_NORMAL_DF = 1e6  # The t distribution's quantile is then the normal one to within 1e-5.
 
 
-@dataclass(frozen=True)
-class Lift:
-    value: float
+@dataclass(frozen=True, kw_only=True)
+class LiftTest(Finding):
+    name: str = _NAME
+    estimate: float
+    value: float  # This and `std_error` are the experiment's.
     std_error: float
+    margin: float  # Of the gap, at the estimate's level.
+    p_value: float
+
+    @property
+    def gap(self) -> float:
+        return self.estimate - self.value
 
 
-def check_lift_test(fit: Estimate, lift: Lift | None) -> Finding:
-    if lift is None:
-        return not_applicable(_NAME, "No experiment is given: add --lift with --lift-se or --lift-interval.")
-    gap = fit.value - lift.value
+def check_lift_test(fit: Estimate, options: CheckOptions) -> Finding:
+    if not options.has_experiment:
+        return NotApplicable(name=_NAME, reason=Note("diagnostics.no_experiment"))
+    value, std_error = _experiment(options, fit.level)
+    gap = fit.value - value
     # An interval need not be symmetric, so take the side that faces the experiment.
-    facing = abs(fit.interval[gap < 0] - fit.value)
+    low, high = _default_interval(fit)
+    facing = abs((high if gap < 0 else low) - fit.value)
     if not math.isfinite(facing):
-        return not_applicable(_NAME, "The estimate's interval is unbounded, so no experiment contradicts it.")
-    margin = math.hypot(facing, NORMAL_QUANTILE * lift.std_error)
-    std_error = math.hypot(min(fit.std_error, facing / NORMAL_QUANTILE), lift.std_error)
-    p_value = gap_p_value(abs(gap), std_error, margin)
-    status = judge(_NAME, p_value)
-    relation = "does not clearly contradict" if abs(gap) > margin else "agrees with"
-    verdict = (
-        f"The estimate, {number(fit.value)}, {'contradicts' if status == 'failed' else relation} the lift "
-        f"test's {number(lift.value)}: the gap is {number(gap)} ± {number(margin)} ({chance(p_value)})."
+        return NotApplicable(name=_NAME, reason=Note("diagnostics.unbounded_interval"))
+    margin = math.hypot(facing, _NORMAL_QUANTILE * std_error)
+    gap_error = math.hypot(min(fit.std_error, facing / _NORMAL_QUANTILE), std_error)
+    p_value = 1.0
+    if gap_error > 0:
+        quantile = margin / gap_error
+        df = float(stdtridf(_UPPER_TAIL, quantile)) if quantile > _NORMAL_QUANTILE + 1e-5 else _NORMAL_DF
+        p_value = float(2 * stdtr(df, -abs(gap) / gap_error))
+        margin *= float(stdtrit(df, (1 + fit.level) / 2) / stdtrit(df, _UPPER_TAIL))
+    status = status_of(_NAME, p_value)
+    if status == "passed" and abs(gap) > margin:
+        status = "caution"
+    return LiftTest(
+        status=status, estimate=fit.value, value=value, std_error=std_error, margin=margin, p_value=p_value
     )
-    caveat = (
-        "That need not be bias, if the test had other spend levels, dates or places, or a shorter window."
-        if status == "failed"
-        else "That does not rule out a bias within this range."
-    )
-    details = {"value": lift.value, "std_error": lift.std_error, "gap": gap, "p_value": p_value}
-    is_doubtful = status == "passed" and abs(gap) > margin
-    return Finding(_NAME, "caution" if is_doubtful else status, verdict, caveat, details)
+
+
+def _experiment(options: CheckOptions, level: float) -> tuple[float, float]:
+    """Its result and standard error."""
+    if options.lift_interval is None:
+        assert options.lift is not None and options.lift_se is not None
+        return options.lift, options.lift_se
+    low, high = options.lift_interval
+    value = (low + high) / 2 if options.lift is None else options.lift
+    return value, (high - low) / (2 * float(ndtri((1 + level) / 2)))
+
+
+def _default_interval(fit: Estimate) -> tuple[float, float]:
+    if fit.level == DEFAULT_LEVEL:
+        return fit.interval
+    plan = replace(fit.plan, options=replace(fit.plan.options, level=DEFAULT_LEVEL))
+    return fitting.fit(plan, fit.dataset, explain=True).first().interval

@@ -1,4 +1,9 @@
-"""A table beside its graph, and the columns with which a check holds variables fixed."""
+"""A table beside its graph, and the columns with which a check holds variables fixed.
+
+The basis expansion is a series estimator (Newey 1997): natural cubic splines, further harmonics of the year
+and pairwise products, whose number grows with the rows. A spline has at most rows^(1/3) columns beyond its
+line. Every feature has shape (columns, rows).
+"""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -12,27 +17,33 @@ from causal_dag.estimators.planning import robust_errors
 from causal_dag.estimators.rows import Rows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
+from causal_dag.learning.basis import Spline
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.matrix import Feature
-from causal_dag.numerics.splines import Spline
 from causal_dag.tables.dataset import Dataset
 
+# These are judgements, which benchmarks/diagnose_error_rates.py checks on its curved and seasonal processes.
 _ROWS_PER_COLUMN = 4
-_MOST_SHAPING_COLUMNS = 72
-_MOST_BENDS = 12
+_MOST_EXTRA_COLUMNS = 72
+_MOST_SPLINE_COLUMNS = 12
+_MOST_LABELS_IN_PRODUCTS = 12
 _MOST_HARMONICS = 13
-_CELLS_KEPT = 30_000_000
+_SPLINES_PER_SEASON = 3  # A season may take as many columns as this many splines.
+
+_CACHED_CELLS = 30_000_000  # A limit on memory.
+
+_Factor = tuple[Term, int | None]  # A number, or the indicator of the label with this code.
 
 
 @dataclass(frozen=True)
-class Held:
+class Regressors:
     """Some columns of a regression, and the nodes that they are made from."""
 
     nodes: frozenset[str]
     feature: Feature
 
 
-class Observed:
+class ObservedData:
     """Real data: one replication. Every measured node of ``graph`` that a check names has a column."""
 
     def __init__(
@@ -63,47 +74,53 @@ class Observed:
             self._designs[deepest.lag] = self._rows([*dated, deepest])
         return self._designs[deepest.lag]
 
-    def distinct(self, name: str) -> int:
+    def distinct_values(self, name: str) -> int:
         """How many values a curve could pass through. Labels and cycles have no curve, and count as none."""
         if name not in self._distinct:
             is_number = name not in self.dataset.levels and self._calendar(name) in (None, "trend")
             self._distinct[name] = len(np.unique(self._series(name))) if is_number else 0
         return self._distinct[name]
 
-    def straight(self, design: Rows, terms: Iterable[Term]) -> list[Held]:
+    def linear_terms(self, design: Rows, terms: Iterable[Term]) -> list[Regressors]:
         """The terms as an ordinary regression takes them."""
         levels = self.dataset.levels
         units = self.dataset.unit_labels
         kept = [term for term in sorted(terms) if not (units and levels.get(term.name) == units)]
-        return [Held(frozenset([term.name]), design.feature(self.dataset, term)) for term in kept]
+        return [Regressors(frozenset([term.name]), design.feature(self.dataset, term)) for term in kept]
 
-    def flexible(self, design: Rows, terms: Collection[Term], shaped: Collection[str]) -> list[Held]:
+    def basis_expansion(
+        self, design: Rows, terms: Collection[Term], shaped: Collection[str]
+    ) -> list[Regressors]:
         """The terms, with as many curves and products of the ``shaped`` nodes as the rows can afford.
 
         Nothing is chosen by how well it fits, so tests need no allowance for a search.
         """
-        held = self.straight(design, terms)
+        regressors = self.linear_terms(design, terms)
         spare = (design.rows - design.effects.count) // _ROWS_PER_COLUMN
-        room = min(spare - sum(len(each.feature.names) for each in held), _MOST_SHAPING_COLUMNS)
+        budget = min(spare - sum(len(each.feature.names) for each in regressors), _MOST_EXTRA_COLUMNS)
         shapes = sorted(term for term in terms if term.name in shaped)
-        curved = [term for term in shapes if self.distinct(term.name) > 2]
+        curved = [term for term in shapes if self.distinct_values(term.name) > 2]
         seasons = [term.name for term in shapes if self._calendar(term.name) == "yearly"]
         factors = [each for term in shapes for each in self._factors(term)]
         pairs = [(a, b) for a, b in combinations(factors, 2) if a[0].lag == b[0].lag and a[0] != b[0]]
-        if len(pairs) > room - 2 * len(curved):
+        if len(pairs) > budget - 2 * len(curved):
             pairs = [(a, b) for a, b in pairs if not a[0].lag]
-        if len(pairs) > room - len(curved):
+        if len(pairs) > budget - len(curved):
             pairs = []
-        room -= len(pairs)
-        bends = min(room // (len(curved) + 3 * len(seasons) or 1), int(design.rows ** (1 / 3)), _MOST_BENDS)
-        for term in curved if bends > 0 else ():
-            held.append(self._curve(design, term, min(bends + 2, self.distinct(term.name))))
+        budget -= len(pairs)
+        claims = len(curved) + _SPLINES_PER_SEASON * len(seasons)
+        per_spline = min(budget // max(claims, 1), int(design.rows ** (1 / 3)), _MOST_SPLINE_COLUMNS)
+        if per_spline > 0:
+            regressors += [self._spline(design, term, per_spline + 2) for term in curved]
+        budget -= per_spline * len(curved)
         for name in seasons:
-            last = min(HARMONICS + (room - bends * len(curved)) // (2 * len(seasons)), _MOST_HARMONICS)
-            if last > HARMONICS:
-                waves = calendar_columns("yearly", self.dataset, range(HARMONICS + 1, last + 1))
-                held += [Held(frozenset([name]), design.by_period(name, waves))] if waves else []
-        return held + [self._product(design, *pair) for pair in pairs]
+            regressors += self._further_harmonics(design, name, budget // (2 * len(seasons)))
+        return regressors + [self._product(design, *pair) for pair in pairs]
+
+    def _further_harmonics(self, design: Rows, name: str, count: int) -> list[Regressors]:
+        harmonics = range(HARMONICS + 1, min(HARMONICS + count, _MOST_HARMONICS) + 1)
+        waves = calendar_columns("yearly", self.dataset, harmonics) if harmonics else None
+        return [Regressors(frozenset([name]), design.by_period(name, waves))] if waves else []
 
     def _calendar(self, name: str) -> str | None:
         return self.graph.details(name).calendar
@@ -111,26 +128,28 @@ class Observed:
     def _series(self, name: str) -> Floats:
         return self.design([Term(name)]).series(self.dataset, name)
 
-    def _curve(self, design: Rows, term: Term, size: int) -> Held:
+    def _spline(self, design: Rows, term: Term, size: int) -> Regressors:
+        size = min(size, self.distinct_values(term.name))
         if (term.name, size) not in self._splines:
-            if sum(basis.size for basis in self._splines.values()) > _CELLS_KEPT:
+            if sum(basis.size for basis in self._splines.values()) > _CACHED_CELLS:
                 self._splines.clear()
             series = self._series(term.name)
             self._splines[term.name, size] = Spline(series, size)(series)[0, 2:]
         basis = self._splines[term.name, size]
         feature = Feature([term.name] * len(basis), lambda span: basis[:, design.positions(span, term.lag)])
-        return Held(frozenset([term.name]), feature)
+        return Regressors(frozenset([term.name]), feature)
 
-    def _factors(self, term: Term) -> list[tuple[Term, int | None]]:
-        """What may enter a product: a number, or the indicator of one label."""
+    def _factors(self, term: Term) -> list[_Factor]:
         if self._calendar(term.name):
             return []
         levels = self.dataset.levels.get(term.name)
         if levels is None:
             return [(term, None)]
-        return [(term, code) for code in range(1, len(levels))] if len(levels) <= _MOST_BENDS else []
+        if len(levels) > _MOST_LABELS_IN_PRODUCTS:
+            return []
+        return [(term, code) for code in range(1, len(levels))]
 
-    def _product(self, design: Rows, *factors: tuple[Term, int | None]) -> Held:
+    def _product(self, design: Rows, *factors: _Factor) -> Regressors:
         # Centred, so that a large level does not make the product a near copy of its factors.
         centres = [self._series(term.name).mean() for term, _ in factors]
 
@@ -141,4 +160,4 @@ class Observed:
                 product = product * (column - centre if code is None else column == code)
             return product
 
-        return Held(frozenset(term.name for term, _ in factors), Feature(("product",), values))
+        return Regressors(frozenset(term.name for term, _ in factors), Feature(("product",), values))

@@ -1,25 +1,49 @@
-"""Places where the treatment can have no effect: an outcome that it does not cause, and the past."""
+"""Places where the treatment can have no effect: an outcome that it does not cause, and the past.
 
-from dataclasses import replace
+These are the negative control outcome and the negative control exposure of Lipsitch, Tchetgen Tchetgen and
+Cohen (2010). Each is tested by `independence_test`, with a Bonferroni correction where there are several.
+"""
 
-from causal_dag.core.words import listing
-from causal_dag.diagnostics.association import Association, associate
-from causal_dag.diagnostics.findings import Finding, judge, not_applicable
-from causal_dag.diagnostics.independencies import describe, evidence, moves
-from causal_dag.diagnostics.observed import Observed
+from dataclasses import dataclass, replace
+
+from causal_dag.core.notes import Note
+from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
+from causal_dag.diagnostics.independence_test import IndependenceTest, gcm_test
+from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.diagnostics.statements import Statement, completed
 from causal_dag.errors import OptionError
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term, name_list
+from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 
-_MOST_FOUND = 5
+_MOST_FOUND = 5  # A judgement: each further test costs the others power.
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlaceboFinding(Finding):
+    question: Question
+    tests: tuple[IndependenceTest, ...]  # With corrected p-values.
+
+    @property
+    def least_supported(self) -> IndependenceTest:
+        return min(self.tests, key=IndependenceTest.support)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NegativeControl(PlaceboFinding):
+    outcomes: tuple[str, ...]
+    untested: tuple[str, ...]  # Of those that the user named.
+
+
+@dataclass(frozen=True, kw_only=True)
+class FutureTreatment(PlaceboFinding):
+    treatments: tuple[str, ...]  # Those that do not follow the outcome in the graph.
 
 
 def require_unaffected(graph: Graph, question: Question, names: tuple[str, ...]) -> None:
     """Refuse negative controls that the graph itself says are none."""
-    affected = _reached(graph, question.treatment_names)
+    affected = _affected_by(graph, question.treatment_names)
     for name in names:
         if name in affected or name == question.outcome:
             raise OptionError(
@@ -31,102 +55,78 @@ def require_unaffected(graph: Graph, question: Question, names: tuple[str, ...])
 
 
 def check_negative_control(
-    observed: Observed, question: Question, controls: tuple[Term, ...], named: tuple[str, ...]
+    observed: ObservedData, question: Question, controls: tuple[Term, ...], named: tuple[str, ...]
 ) -> Finding:
     """``controls`` are those of the estimate, where there is one."""
     name = "negative_control"
     graph = observed.graph
     if not graph.latent.isdisjoint(question.treatment_names):
-        return not_applicable(name, "The treatment is not measured.")
-    affected = _reached(graph, question.treatment_names)
+        return NotApplicable(name=name, reason=Note("diagnostics.latent_treatment"))
+    affected = _affected_by(graph, question.treatment_names)
     given = frozenset(term for term in controls if term.name not in affected)
-    tests: list[Association] = []
+    tests: list[IndependenceTest] = []
     for outcome in named or _candidates(graph, question):
         for treatment in question.treatment_names:
             others = frozenset(term for term in given if term.name != outcome)
             statement = completed(graph, Statement(Term(treatment), Term(outcome), others))
-            if statement is not None and (test := associate(observed, statement)):
+            if statement is not None and (test := gcm_test(observed, statement)):
                 tests.append(test)
         if not named and len(tests) >= _MOST_FOUND:
             break
-    tested = list(dict.fromkeys(test.statement.y.name for test in tests))
-    untested = ""
-    if left := [outcome for outcome in named if outcome not in tested]:
-        untested = (
-            f" Could not test {listing(left)}: the graph itself expects a link with the treatment that no "
-            "measured control closes, or too little variation is left."
-        )
+    tested = tuple(dict.fromkeys(test.statement.y.name for test in tests))
+    untested = tuple(outcome for outcome in named if outcome not in tested)
+    if untested and not tests:
+        return NotApplicable(name=name, reason=Note("diagnostics.untestable_outcomes", names=untested))
     if not tests:
-        none = "The graph has no outcome that shares a cause with the real one and is free of the treatment."
-        return not_applicable(
-            name, untested.strip() or f"{none} Add one, and name it with --negative-control."
-        )
-    worst, details = _strongest(tests)
-    if (status := judge(name, worst.p_value)) == "failed":
-        treatment, outcome = worst.statement.pair
-        verdict = (
-            f"{treatment} cannot affect {outcome}, yet they {moves(worst)} given {worst.statement.condition} "
-            f"({evidence(worst)}). Whatever links them may bias the effect on {question.outcome} too."
-        )
-        caveat = "It does not show how large that bias is."
-    else:
-        verdict = (
-            f"With the controls held fixed, {name_list(question.treatment_names)} shows no effect on "
-            f"{name_list(tested, 'or')}, as it should ({evidence(worst)})."
-        )
-        caveat = f"That does not rule out a confounder that reaches {question.outcome} alone."
-    return Finding(name, status, verdict + untested, caveat, {"outcomes": tested, **details})
+        return NotApplicable(name=name, reason=Note("diagnostics.no_negative_control"))
+    corrected = _bonferroni(tests)
+    return NegativeControl(
+        name=name,
+        status=status_of(name, min(test.p_value for test in corrected)),
+        question=question,
+        tests=corrected,
+        outcomes=tested,
+        untested=untested,
+    )
 
 
-def check_future_treatment(observed: Observed, question: Question, controls: tuple[Term, ...]) -> Finding:
+def check_future_treatment(observed: ObservedData, question: Question, controls: tuple[Term, ...]) -> Finding:
     name = "future_treatment"
     graph = observed.graph
     outcome = question.outcome
     if not observed.is_series:
-        return not_applicable(name, "The table has no time axis.")
+        return NotApplicable(name=name, reason=Note("diagnostics.no_time_axis"))
     treatments = question.treatment_names
-    leading = [treatment for treatment in treatments if treatment not in _reached(graph, (outcome,))]
+    leading = [treatment for treatment in treatments if treatment not in _affected_by(graph, (outcome,))]
     if not leading:
-        return not_applicable(
-            name, f"In the graph {name_list(treatments)} follows {outcome}, so its future is no placebo."
-        )
+        reason = Note("diagnostics.declared_feedback", treatments=treatments, outcome=outcome)
+        return NotApplicable(name=name, reason=reason)
     # Period t is the future here. Hold fixed the whole model of last period, and what sets the treatment now.
-    affected = _reached(graph, treatments)
+    affected = _affected_by(graph, treatments)
     dated = graph.calendar_nodes
     model = (*controls, *question.treatment)
     given = frozenset(Term(node, 0 if node in dated else lag + 1) for node, lag in model)
     given |= {term for term in controls if term.name not in affected}
     statements = [Statement(Term(outcome, 1), Term(treatment), given) for treatment in leading]
-    tests = [test for statement in statements if (test := associate(observed, statement))]
+    tests = [test for statement in statements if (test := gcm_test(observed, statement))]
     if not tests:
-        return not_applicable(name, "Persistence alone could link it with the outcome, or rows are too few.")
-    worst, details = _strongest(tests)
-    if (status := judge(name, worst.p_value)) == "passed":
-        verdict = f"Next period's {name_list(leading)} shows no effect on {outcome} ({evidence(worst)})."
-        caveat = "That does not rule out a confounder that lasts one period only."
-        return Finding(name, status, verdict, caveat, details)
-    treatment = worst.statement.y.name
-    edge = f"{worst.statement.pair[0]} -> {treatment}"
-    verdict = (
-        f"Next period's {treatment} seems to affect this period's {outcome} ({evidence(worst)}). Either it "
-        f"is set from past {outcome} (then add '{edge}'), or a lasting hidden confounder biases the estimate."
+        return NotApplicable(name=name, reason=Note("diagnostics.future_untestable"))
+    corrected = _bonferroni(tests)
+    status = status_of(name, min(test.p_value for test in corrected))
+    if status == "failed" and not graph.max_lag:  # Such a graph does not deny feedback.
+        status = "caution"
+    return FutureTreatment(
+        name=name, status=status, question=question, tests=corrected, treatments=tuple(leading)
     )
-    caveat = "The data cannot tell which."
-    if not graph.max_lag:
-        caveat += " A graph with no lags does not deny such feedback, so this is no alarm."
-    return Finding(name, status if graph.max_lag else "caution", verdict, caveat, details)
 
 
-def _strongest(tests: list[Association]) -> tuple[Association, dict[str, object]]:
-    """The least supported of some tests, corrected for their number."""
-    tests = [replace(test, p_value=min(test.p_value * len(tests), 1)) for test in tests]
-    worst = min(tests, key=lambda test: (test.p_value, -abs(test.correlation)))
-    return worst, {"p_value": worst.p_value, "tests": list(map(describe, tests))}
+def _bonferroni(tests: list[IndependenceTest]) -> tuple[IndependenceTest, ...]:
+    return tuple(replace(test, p_value=min(test.p_value * len(tests), 1)) for test in tests)
 
 
 def _candidates(graph: Graph, question: Question) -> list[str]:
     """Measured nodes that share a cause with the outcome, and neither cause nor follow the treatment."""
-    series = _series(graph)
+    series = _summary_graph(graph)
     position = graph.positions
     treatments = [position[name] for name in question.treatment_names]
     causes = series.ancestors([position[question.outcome]], avoiding=set(treatments))
@@ -139,12 +139,13 @@ def _candidates(graph: Graph, question: Question) -> list[str]:
     return sorted({graph.nodes[node] for node in free} - graph.latent - graph.selected - {question.outcome})
 
 
-def _reached(graph: Graph, names: tuple[str, ...]) -> set[str]:
+def _affected_by(graph: Graph, names: tuple[str, ...]) -> set[str]:
     """The named series and all that they affect, at any lag."""
-    return {graph.nodes[node] for node in _series(graph).descendants(map(graph.positions.__getitem__, names))}
+    descendants = _summary_graph(graph).descendants(graph.positions[name] for name in names)
+    return {graph.nodes[node] for node in descendants}
 
 
-def _series(graph: Graph) -> Dag:
+def _summary_graph(graph: Graph) -> Dag:
     """One node for each series. Feedback makes cycles, which ancestors and descendants allow."""
     causes = [{name for name, _ in graph.parents(node)} - {node} for node in graph.nodes]
-    return Dag([sorted(map(graph.positions.__getitem__, names)) for names in causes])
+    return Dag([sorted(graph.positions[name] for name in names) for names in causes])

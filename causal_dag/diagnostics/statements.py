@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, Term, format_terms, name_list
+from causal_dag.graph.notation import Edge, Term
 from causal_dag.graph.separators import Separators
 
 
@@ -17,20 +17,12 @@ class Statement:
     y: Term
     given: frozenset[Term]
 
-    @property
-    def pair(self) -> tuple[str, str]:
-        return format_terms([self.x])[0], format_terms([self.y])[0]
-
-    @property
-    def condition(self) -> str:
-        return name_list(format_terms(self.given)) or "nothing"
-
 
 def completed(graph: Graph, statement: Statement) -> Statement | None:
     """The statement with the further measured nodes that make it true, or None if none do."""
     x = statement.x
     y = statement.y
-    given = statement.given - {statement.x, statement.y}
+    given = statement.given - {x, y}
     window = graph.window(max(term.lag for term in (x, y, *given)))
     held = window.selected | window.nodes(given)
     more = Separators(window.dag, {window.node(y)}, {window.node(x)}, window.unmeasured, held).nearest
@@ -55,7 +47,7 @@ def over_time(graph: Graph, statement: Statement, depth: int) -> Statement | Non
 
     if not graph.max_lag and not any(term.lag for term in (x, y, *given)):
         return with_past([x, y, *given])  # With no lagged edge, whole series are separated as nodes are.
-    attempts = [*(with_past([*ends, *given]) for ends in ([x, y], [y], [x])), statement]
+    attempts = [with_past([x, y, *given]), with_past([y, *given]), with_past([x, *given]), statement]
     found = (completed(_with_persistent_noise(graph), attempt) for attempt in attempts)
     return next(filter(None, found), None)
 
@@ -69,7 +61,8 @@ def _with_persistent_noise(graph: Graph) -> Graph:
     edges += [Edge(noise, name) for noise, name in noises.items()]
     hidden = list(noises)
     for number, (source, target, lag, _) in enumerate(edge for edge in graph.edges if edge.bidirected):
-        hidden.append(cause := f"(common cause {number})")
+        cause = f"(common cause {number})"
+        hidden.append(cause)
         edges += [Edge(cause, source), Edge(cause, target, lag)]
     return Graph(
         [*edges, *(Edge(name, name, 1) for name in hidden)],

@@ -1,88 +1,90 @@
-"""If the graph is right, every valid set of controls estimates the same effect."""
+"""If the graph is right, every valid set of controls estimates the same effect.
+
+Each pair of sets is compared as in Hausman (1978). Each row moves the gap by the difference of its scores in
+the two regressions, of shape (1, 1, rows), which gives a standard error that allows for their covariance.
+The smallest p-value is multiplied by the number of pairs (Bonferroni).
+"""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, islice
 
 import numpy as np
+from scipy.special import stdtr
 
-from causal_dag.core.words import number
-from causal_dag.diagnostics.association import FEWEST_SPARE_ROWS
-from causal_dag.diagnostics.findings import Finding, chance, judge, not_applicable
-from causal_dag.diagnostics.gaps import gap_p_value
-from causal_dag.diagnostics.observed import Observed
+from causal_dag.core.notes import Note
+from causal_dag.diagnostics.findings import Finding, NotApplicable, comparable, status_of
+from causal_dag.diagnostics.independence_test import FEWEST_SPARE_ROWS
+from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.estimators.controls import Controls, added_lags, choose_controls
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.linear_fit import spread_of
 from causal_dag.estimators.rows import Rows
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.identification import identify
-from causal_dag.graph.notation import Term, format_terms, name_list
+from causal_dag.graph.identification import find_adjustment
+from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.least_squares import Influence, least_squares
-from causal_dag.reporting.render.report import Table
 
 _NAME = "valid_sets"
-_MOST_MINIMAL = 4
+_MOST_MINIMAL = 4  # A limit on time, and on the number of pairs.
 # Sets weight rows differently, so where the effect varies from row to row they differ a little with no fault.
-_TOLERANCE = 0.1
+# The share is a judgement, which benchmarks/diagnose_error_rates.py checks.
+TOLERANCE = 0.1
+
+
+@dataclass(frozen=True)
+class SetEstimate:
+    controls: tuple[Term, ...]
+    value: float
+    std_error: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidSets(Finding):
+    name: str = _NAME
+    estimates: tuple[SetEstimate, ...]
+    furthest_apart: tuple[SetEstimate, SetEstimate]
+    p_value: float
 
 
 @dataclass(frozen=True)
 class _Fit:
-    label: str
-    value: float
-    std_error: float
+    estimate: SetEstimate
     influence: Influence
 
     @property
     def scores(self) -> Floats:
-        room = 1 - self.influence.leverage
-        return self.influence.weights * self.influence.residuals * reciprocal(room, room > 1e-8)
+        """Inflated for leverage, as in HC3."""
+        unexplained = 1 - self.influence.leverage
+        return self.influence.weights * self.influence.residuals * reciprocal(unexplained, unexplained > 1e-8)
 
 
-def check_valid_sets(observed: Observed, plan: Plan) -> Finding:
-    graph = observed.graph
+def check_valid_sets(observed: ObservedData, plan: Plan) -> Finding:
     question = plan.question
-    if any(
-        len(observed.dataset.levels.get(name, ())) > 2
-        for name in (*question.treatment_names, question.outcome)
-    ):
-        return not_applicable(
-            _NAME, "This needs a treatment and an outcome that are numbers or have two labels."
-        )
-    sets = _valid_sets(graph, question, plan.controls if plan.valid else None, observed.is_series)
+    ends = (*question.treatment_names, question.outcome)
+    if any(len(observed.dataset.levels.get(name, ())) > 2 for name in ends):
+        return NotApplicable(name=_NAME, reason=Note("diagnostics.too_many_labels"))
+    sets = _valid_sets(observed.graph, question, plan.controls if plan.valid else None, observed.is_series)
     if len(sets) < 2:
-        return not_applicable(_NAME, "The graph offers no second valid set among the measured nodes.")
+        return NotApplicable(name=_NAME, reason=Note("diagnostics.no_second_set"))
     # All sets are fitted to the same rows, so that their errors can be compared row by row.
-    design = observed.design([*question.treatment, *(term for each in sets for term in (*each[0], *each[1]))])
+    terms = [term for controls, lags in sets for term in (*controls, *lags)]
+    design = observed.design([*question.treatment, *terms])
     fits = [fit for controls, lags in sets if (fit := _fit(observed, design, question, controls, lags))]
     if len(fits) < 2:
-        return not_applicable(_NAME, "The data are too few, or vary too little, to fit two valid sets.")
-    pairs = list(combinations(fits, 2))
-    smallest, first, second = min(
-        ((_p_value(design, *pair), *pair) for pair in pairs), key=lambda row: row[0]
+        return NotApplicable(name=_NAME, reason=Note("diagnostics.too_few_rows_for_sets"))
+    p_values = {(a.estimate, b.estimate): _p_value(design, a, b) for a, b in combinations(fits, 2)}
+    furthest_apart = min(p_values, key=lambda pair: comparable(p_values[pair]))
+    p_value = min(p_values[furthest_apart] * len(p_values), 1.0)
+    return ValidSets(
+        status=status_of(_NAME, p_value),
+        estimates=tuple(fit.estimate for fit in fits),
+        furthest_apart=furthest_apart,
+        p_value=p_value,
     )
-    p_value = min(smallest * len(pairs), 1.0)
-    if (status := judge(_NAME, p_value)) == "failed":
-        verdict = (
-            f"Valid sets disagree: adjusting for {first.label} gives {number(first.value)}, but for "
-            f"{second.label} gives {number(second.value)} ({chance(p_value)}). One of them leaves a path "
-            "open, unless the effect itself differs greatly between rows."
-        )
-        caveat = "The data do not say which set is wrong."
-    else:
-        low, *_, high = map(number, sorted(fit.value for fit in fits))
-        verdict = f"{len(fits)} valid sets agree within their noise plus {_TOLERANCE:.0%}: {low} to {high}."
-        caveat = "That does not prove them right: a confounder that all of them miss moves them all."
-    rows = [(fit.label, fit.value, fit.std_error) for fit in fits]
-    estimates = [dict(zip(("controls", "value", "std_error"), row, strict=True)) for row in rows]
-    table = Table(
-        "Valid sets, each in a regression with curves", ("Controls", "Estimate", "Std. error"), rows
-    )
-    return Finding(_NAME, status, verdict, caveat, {"p_value": p_value, "estimates": estimates}, table)
 
 
 @lru_cache(maxsize=16)
@@ -91,40 +93,55 @@ def _valid_sets(
 ) -> list[tuple[tuple[Term, ...], tuple[Term, ...]]]:
     """The estimate's own set, the recommended, some minimal and the canonical one, each with its lags."""
     asked = EstimateOptions(
-        treatment=question.treatment, outcome=question.outcome, effect=question.effect, method="regression"
+        treatment=question.treatment,
+        outcome=question.outcome,
+        effect=question.effect,
+        horizon=None if question.horizon else 0,
+        method="regression",
     )
-    asked = replace(asked, horizon=None if question.horizon else 0)
-    found = identify(graph, asked.treatment, asked.outcome, asked.effect, horizon=asked.horizon)
+    found = find_adjustment(graph, asked)
     named = [found.recommended, *islice(found.minimal_sets(), _MOST_MINIMAL), found.canonical_set]
+    candidates = [graph.terms(sorted(names)) for names in named if names is not None]
+    if own is not None:
+        candidates.insert(0, own)
     distinct: dict[tuple[Term, ...], Controls] = {}
-    for terms in (own, *(None if names is None else graph.terms(sorted(names)) for names in named)):
-        if terms is not None:
-            controls = choose_controls(graph, replace(asked, adjust=terms))
-            distinct.setdefault(controls.terms, controls)
+    for terms in candidates:
+        controls = choose_controls(graph, replace(asked, adjust=terms))
+        distinct.setdefault(controls.terms, controls)
     return [(terms, added_lags(graph, controls, int(is_series))[0]) for terms, controls in distinct.items()]
 
 
 def _fit(
-    observed: Observed, design: Rows, question: Question, controls: tuple[Term, ...], lags: tuple[Term, ...]
+    observed: ObservedData,
+    design: Rows,
+    question: Question,
+    controls: tuple[Term, ...],
+    lags: tuple[Term, ...],
 ) -> _Fit | None:
     data = observed.dataset
     count = len(question.treatment)
     if design.rows < FEWEST_SPARE_ROWS + len(controls) + len(lags) + count:
         return None
-    held = observed.flexible(design, (*controls, *lags), {term.name for term in controls})
+    regressors = observed.basis_expansion(design, (*controls, *lags), {term.name for term in controls})
     ends = design.features(data, (*question.treatment, Term(question.outcome)))
-    fitted = least_squares(design.stack(data, [*(each.feature for each in held), *ends]), np.ones((1, count)))
+    fitted = least_squares(
+        design.stack(data, [*(each.feature for each in regressors), *ends]), np.ones((1, count))
+    )
     if fitted.influence.residual_df[0] < FEWEST_SPARE_ROWS or fitted.own_share[0, -count:].min() < 1e-9:
         return None
-    std_error = float(spread_of(design, fitted.influence)[0].std_error[0, 0])
-    label = name_list(format_terms(controls)) or "nothing"
-    return _Fit(label, float(fitted.value[0, 0]), std_error, fitted.influence)
+    errors, _ = spread_of(design, fitted.influence)
+    estimate = SetEstimate(controls, float(fitted.value[0, 0]), float(errors.std_error[0, 0]))
+    return _Fit(estimate, fitted.influence)
 
 
 def _p_value(design: Rows, first: _Fit, second: _Fit) -> float:
-    """Each row moves the gap by the difference of its scores, which allows for the two fits' covariance."""
-    df = np.minimum(first.influence.residual_df, second.influence.residual_df)
+    residual_df = np.minimum(first.influence.residual_df, second.influence.residual_df)
     ones = np.ones((1, design.rows))
-    noise, _ = spread_of(design, Influence(first.scores - second.scores, ones, np.zeros_like(ones), df))
-    gap = abs(first.value - second.value) - _TOLERANCE * max(abs(first.value), abs(second.value))
-    return gap_p_value(gap, float(noise.std_error[0, 0]), float(noise.margin()[0, 0]))
+    errors, _ = spread_of(
+        design, Influence(first.scores - second.scores, ones, np.zeros_like(ones), residual_df)
+    )
+    values = np.array([first.estimate.value, second.estimate.value])
+    gap = np.ptp(values) - TOLERANCE * np.abs(values).max()
+    scale = errors.scale.item()
+    df = errors.df.item()
+    return float(2 * stdtr(df, -gap / scale)) if gap > 0 and scale > 0 and df > 0 else 1.0

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import norm
 
 import causal_dag as cd
-from causal_dag.diagnostics.aa_test import with_fakes
+from causal_dag.diagnostics.fake_treatments import with_fakes
 from causal_dag.tables.dataset import Dataset
 
 CHAIN = cd.Graph(["a -> b -> y", "a -> x -> y"], treatment="x", outcome="y")
@@ -116,3 +116,18 @@ def test_a_lift_test_is_judged_on_both_errors(rng):
             found = cd.diagnose(CHAIN, frame, fakes=0, **given)["lift_test"]
             assert found.status == status
             assert found.details["p_value"] == pytest.approx(2 * norm.sf(abs(distance)), rel=0.05)
+
+
+def test_rounding_does_not_change_the_fakes_of_an_on_off_series():
+    """A change of units changes only the rounding, as another processor would."""
+    flights = (np.arange(24) % 8 < 3).astype(float)
+
+    def fakes(series):
+        data = Dataset({"x": series[None]}, period=np.arange(24))
+        return with_fakes(data, ("x",), 200, np.random.default_rng(0)).columns["x"] > series.mean()
+
+    assert (fakes(flights) == fakes(0.3 * flights + 7)).all()
+
+
+def test_advice_is_spelt_for_python(rng):
+    assert cd.diagnose(CHAIN, chain(rng, 0), fakes=0)["aa_test"].verdict == "Left out, by fakes=0."

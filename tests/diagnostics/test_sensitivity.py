@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import causal_dag as cd
-from causal_dag.diagnostics.confounding import Sensitivity
+from causal_dag.diagnostics.hidden_confounder import Sensitivity
 
 GRAPH = cd.Graph(["z, w -> x, y", "x -> y"], treatment="x", outcome="y")
 

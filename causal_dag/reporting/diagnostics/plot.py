@@ -7,20 +7,21 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from causal_dag.core.words import number
-from causal_dag.diagnostics.confounding import Sensitivity
+from causal_dag.diagnostics.hidden_confounder import HiddenConfounder
 from causal_dag.diagnostics.noisy_control import NoisyControl
 from causal_dag.graph.notation import name_list
-from causal_dag.graph.question import Question
+from causal_dag.reporting.diagnostics.sensitivity import multiple
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
 
-_ZERO, _ESTIMATE = COLOURS[:2]
+_ZERO = COLOURS[0]
+_ESTIMATE = COLOURS[1]
 _LARGEST_SHARE = 0.98
 
 
-def draw(found: Sensitivity, noisy: NoisyControl | None, question: Question) -> Plot:
+def plot_sensitivity(confounder: HiddenConfounder, noisy: NoisyControl | None) -> Plot:
     with themed_plot(11 if noisy else 6.5, 5.6) as figure:
         panels = figure.subplots(1, 2 if noisy else 1, squeeze=False)[0]
-        _contours(panels[0], found, question)
+        _contours(panels[0], confounder)
         if noisy:
             _reliability(panels[1], noisy)
     return figure
@@ -30,7 +31,9 @@ def _percent(share: float, _: float) -> str:
     return f"{round(100 * share, 8):g}%"
 
 
-def _contours(axes: Axes, found: Sensitivity, question: Question) -> None:
+def _contours(axes: Axes, confounder: HiddenConfounder) -> None:
+    found = confounder.sensitivity
+    question = confounder.question
     bounds = [bound for bound in found.bounds if math.isfinite(bound.r2dz_x)]
     robust = found.robustness_value
     right = min(1.25 * max(robust, 0.02, *(bound.r2dz_x for bound in bounds)), _LARGEST_SHARE)
@@ -55,7 +58,7 @@ def _contours(axes: Axes, found: Sensitivity, question: Question) -> None:
         axes.plot(*np.transpose(places), MARKERS[style], color=COLOURS[style], label=f"as strong as {name}")
         for bound, place in zip(own, places, strict=True):
             axes.annotate(
-                f"{bound.multiple}: {number(bound.adjusted_estimate, 3)}",
+                f"{multiple(bound)}: {number(bound.adjusted_estimate, 3)}",
                 place,
                 (7, 0),
                 va="center",
@@ -82,10 +85,10 @@ def _reliability(axes: Axes, noisy: NoisyControl) -> None:
     axes.plot(reliabilities, values, color=_ESTIMATE)
     axes.plot(1, values[0], "^", color="black")
     axes.axhline(0, color=_ZERO, linestyle="--")
-    left = max(noisy.lowest - 0.15 * (1 - noisy.lowest), 0)
-    axes.axvspan(left, noisy.lowest, color="#DDDDDD", label="ruled out by the data")
+    left = max(noisy.lowest_reliability - 0.15 * (1 - noisy.lowest_reliability), 0)
+    axes.axvspan(left, noisy.lowest_reliability, color="#DDDDDD", label="ruled out by the data")
     axes.set(
-        title=f"The estimate, if {noisy.name} is noisy",
+        title=f"The estimate, if {noisy.control} is noisy",
         xlim=(left, 1 + 0.03 * (1 - left)),
         xlabel="Reliability: the share of its variance that is signal",
         ylabel="Estimate",

@@ -1,0 +1,87 @@
+"""The words of the checks that set the estimate against others: valid sets, fakes and an experiment."""
+
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import number, percentage
+from causal_dag.diagnostics.aa_test import AATest
+from causal_dag.diagnostics.lift_test import LiftTest
+from causal_dag.diagnostics.valid_sets import TOLERANCE, SetEstimate, ValidSets
+from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.reporting.diagnostics.description import Description, p_value_text
+from causal_dag.reporting.render.report import Table
+
+_RELATIONS = {"passed": "agrees with", "caution": "does not clearly contradict", "failed": "contradicts"}
+
+
+def valid_sets(finding: ValidSets) -> Description:
+    if finding.passed:
+        values = [each.value for each in finding.estimates]
+        verdict = (
+            f"{len(values)} valid sets agree within their noise plus {TOLERANCE:.0%}: {number(min(values))} "
+            f"to {number(max(values))}."
+        )
+        caveat = "That does not prove them right: a confounder that all of them miss moves them all."
+    else:
+        first, second = finding.furthest_apart
+        verdict = (
+            f"Valid sets disagree: adjusting for {_controls(first)} gives {number(first.value)}, but for "
+            f"{_controls(second)} gives {number(second.value)} ({p_value_text(finding.p_value)}). One of "
+            "them leaves a path open, unless the effect itself differs greatly between rows."
+        )
+        caveat = "The data do not say which set is wrong."
+    rows = [(_controls(each), each.value, each.std_error) for each in finding.estimates]
+    estimates = [dict(zip(("controls", "value", "std_error"), row, strict=True)) for row in rows]
+    table = Table(
+        "Valid sets, each in a regression with curves", ("Controls", "Estimate", "Std. error"), rows
+    )
+    return Description(verdict, caveat, {"p_value": finding.p_value, "estimates": estimates}, table)
+
+
+def _controls(estimate: SetEstimate) -> str:
+    return name_list(format_terms(estimate.controls)) or "nothing"
+
+
+def aa_test(finding: AATest) -> Description:
+    verdict = (
+        f"Of {finding.fakes:,} fake versions of {name_list(finding.treatments)} with no effect, "
+        f"{finding.significant:,} ({finding.significant / finding.fakes:.0%}) came out significant, where "
+        f"about {percentage(1 - finding.level)} should. Their mean estimate is {number(finding.mean)}."
+    )
+    if finding.status == "failed":
+        verdict += f" {_aa_advice(finding)}."
+    elif finding.status == "caution":
+        verdict += " The interval may be too narrow, though one table's chance swings can do this too."
+    caveat = "This checks the pipeline, and cannot see confounding."
+    if finding.is_confounded:
+        caveat = (
+            "Each fake goes to untreated rows by their propensity, and the whole pipeline is run again. It "
+            "cannot see a confounder that is not among the controls."
+        )
+    details = {key: getattr(finding, key) for key in ("fakes", "significant", "mean", "p_value", "seed")}
+    return Description(verdict, caveat, details)
+
+
+def _aa_advice(finding: AATest) -> str:
+    if finding.is_confounded:
+        fault = "This method leaves bias behind here, or its interval is too narrow"
+        if finding.has_default_method:
+            return fault
+        return f"{fault}: try the default {flag('method')}, or {flag('bias_correction', True)} in matching"
+    fault = "The interval is too narrow for these data"
+    if finding.has_default_method and finding.has_default_errors:
+        return fault
+    return f"{fault}: try the default {flag('method')}, {flag('errors')} and {flag('lags')}"
+
+
+def lift_test(finding: LiftTest) -> Description:
+    verdict = (
+        f"The estimate, {number(finding.estimate)}, {_RELATIONS[finding.status]} the lift test's "
+        f"{number(finding.value)}: the gap is {number(finding.gap)} ± {number(finding.margin)} "
+        f"({p_value_text(finding.p_value)})."
+    )
+    caveat = "That does not rule out a bias within this range."
+    if not finding.passed:
+        caveat = (
+            "That need not be bias, if the test had other spend levels, dates or places, or a shorter window."
+        )
+    details = {key: getattr(finding, key) for key in ("value", "std_error", "gap", "p_value")}
+    return Description(verdict, caveat, details)
