@@ -14,14 +14,15 @@ from typing import Any
 import numpy as np
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask, is_binary, reciprocal, sum_by
+from causal_dag.numerics.rounding import stable_order
 
-TOLERABLE_DIFFERENCE = 0.1
-TOLERABLE_VARIANCE_RATIO = 2.0
-MOST_LABELS = 100
+TOLERABLE_DIFFERENCE = 0.1  # The field's convention, and a guide in MatchIt's plots.
+TOLERABLE_VARIANCE_RATIO = 2.0  # Rubin (2001).
+MOST_LABELS = 100  # Of a category with more, a reader is shown only the worst.
 _WORST_LABELS = 10
-_ROWS_IN_A_BIN = 32
+_ROWS_IN_A_BIN = 32  # For speed alone.
 _ROUNDING = 1e-10
-_FALSE_ALARMS = 0.05
+_FALSE_ALARMS = 0.05  # The conventional size of a test, whatever the level of the interval.
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,13 @@ class Balance:
 
     def uneven_means(self) -> list[int]:
         """The entries that still differ on average, worst first."""
-        return [i for i in self.ranked(after=True) if abs(self.differences[1, i]) > TOLERABLE_DIFFERENCE]
+        is_uneven = np.abs(self.differences[1]) > TOLERABLE_DIFFERENCE + _ROUNDING
+        return [i for i in self.ranked(after=True) if is_uneven[i]]
 
     def beyond_chance(self, cluster: Integers | None) -> list[int]:
         """The `uneven_means` that random groups with these weights would seldom show, in any entry."""
-        if not (uneven := self.uneven_means()):
+        uneven = self.uneven_means()
+        if not uneven:
             return []
         shares = np.subtract(*_shares(self._treated, self._weights)[2:])
         critical = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / len(self.names))
@@ -86,7 +89,7 @@ class Balance:
 
         return list(filter(stands_out, uneven))
 
-    def uneven_spreads(self) -> list[int]:
+    def uneven_variances(self) -> list[int]:
         ratios = self.variance_ratios[1]
         uneven = (ratios > TOLERABLE_VARIANCE_RATIO) | (ratios < 1 / TOLERABLE_VARIANCE_RATIO)
         return list(np.flatnonzero(uneven))
@@ -112,7 +115,7 @@ def measure_balance(
 ) -> Balance:
     """``weights`` may have any scale within a group. Of a vast category, only the worst labels are kept."""
     shares = _shares(treated, weights)
-    room = 1 - np.vecdot(shares, shares)  # Makes a weighted variance unbiased.
+    unbiasing = 1 - np.vecdot(shares, shares)  # Dividing by it makes a weighted variance unbiased.
     names: list[str] = []
     sources: list[tuple[Covariate, int]] = []
     numbers = {}
@@ -123,7 +126,7 @@ def measure_balance(
         is_number = not (covariate.labels or is_binary(values))
         if is_number:
             numbers[len(names)] = values
-            means, variances = _moments(values, shares, room)
+            means, variances = _moments(values, shares, unbiasing)
         else:
             count = len(covariate.labels)
             means = sum_by(shares, values.astype(np.int64), count) if count else (shares @ values)[:, None]
@@ -169,21 +172,21 @@ def _widest_gaps(values: Floats, shares: Floats) -> Floats:
     widest = np.abs(ends).max(axis=1)
     is_open = (np.maximum(ends + mass[1::2], mass[::2] - ends) > widest[:, None]).any(axis=0)
     rows = np.flatnonzero(is_open[bins])
-    rows = rows[np.argsort(values[rows])]
+    rows = rows[stable_order(values[rows])]
     own = shares.take(rows, axis=1)
     gaps = (own[::2] - own[1::2]).cumsum(axis=1) + (net * ~is_open).cumsum(axis=1)[:, bins[rows]]
     is_last_of_its_value = np.diff(values[rows], append=np.inf) > 0
     return np.asarray(np.maximum(widest, np.abs(gaps).max(axis=1, where=is_last_of_its_value, initial=0)))
 
 
-def _moments(values: Floats, shares: Floats, room: Floats) -> tuple[Floats, Floats]:
+def _moments(values: Floats, shares: Floats, unbiasing: Floats) -> tuple[Floats, Floats]:
     """Means and variances, each of shape (4, 1)."""
     centre = values.mean() if np.ptp(values) else values[0]
     centred = values - centre
     means = shares @ centred
     squares = shares @ np.square(centred, out=centred)
     variances = np.where(squares - means**2 > _ROUNDING * squares, squares - means**2, 0)
-    return (means + centre)[:, None], (variances * reciprocal(room, room > _ROUNDING))[:, None]
+    return (means + centre)[:, None], (variances * reciprocal(unbiasing, unbiasing > _ROUNDING))[:, None]
 
 
 def _standardised(means: Floats, variances: Floats, among_treated: bool) -> Floats:

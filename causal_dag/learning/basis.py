@@ -3,7 +3,7 @@
 - `standardise`, `Scaler` and `with_intercept` put columns on one scale.
 - `hinge` is |x - knot|. Beside x itself, hinges span the linear splines. `rounded_hinge` is its smooth form,
   sqrt((x - knot)**2 + width**2), and its slope is a smooth step.
-- `hinges_at_quantiles` and `products` expand the rows at hand.
+- `hinges_at_quantiles`, `products` and `with_hinges_and_products` expand the rows at hand.
 - `CosineBasis` is learnt from some rows and applied to others. It is made for `shrinkage`.
 - `Spline` is the natural cubic spline, in a form whose penalty is diagonal (Green and Silverman 1994).
 
@@ -14,12 +14,19 @@ Hastie, Tibshirani and Friedman (2009, chapter 5) describe the field.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from math import comb
 
 import numpy as np
 
+from causal_dag.core.limits import require_memory
+from causal_dag.core.spelling import flag
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal
 
 _ONLY_ROUNDING = 1e-12  # A deviation this small beside the values is rounding error.
+# For `with_hinges_and_products`. These are judgements, which benchmarks/forest_accuracy.py checks.
+_MOST_TERMS = 200
+_HINGE_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_PRODUCT_SCALE = 0.4  # So that one penalty suits hinges and products.
 # For `CosineBasis`. These are judgements, whose accuracy benchmarks/uplift_accuracy.py measures.
 _COSINE_KNOTS = (0, 0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98, 1)
 _FREQUENCIES = np.arange(1, 7)
@@ -103,6 +110,21 @@ def products(columns: Iterable[Floats]) -> list[Floats]:
     return [first * second for first, second in combinations(columns, 2)]
 
 
+def with_hinges_and_products(basis: Floats) -> Floats:
+    """One table's `with_intercept` basis; then hinges in its numbers, and products, unless those are many."""
+    columns = basis[1:]
+    numbers = [column for column in columns if len(np.unique(column)) > 2]
+    if len(numbers) * len(_HINGE_QUANTILES) > _MOST_TERMS:
+        numbers = []
+    count = len(numbers) * len(_HINGE_QUANTILES)
+    paired = columns if count + comb(len(columns), 2) <= _MOST_TERMS else columns[:0]
+    size = 16 * (len(basis) + count + comb(len(paired), 2)) * basis.shape[1]
+    require_memory(size, "This method's table of curves", f"Use {flag('method', 'propensity_matching')}.")
+    terms = np.vstack([basis, *hinges_at_quantiles(numbers, _HINGE_QUANTILES), *products(paired)])
+    terms[len(basis) + count :] *= _PRODUCT_SCALE
+    return terms
+
+
 @dataclass(frozen=True)
 class Block:
     """A family of columns, of shape (rows, columns). Those with one owner are shrunk together."""
@@ -180,7 +202,8 @@ class Spline:
         knots = np.array([_spline_knots(row, size) for row in values])
         self._low = knots[:, :1]
         self._range = knots[:, -1:] - knots[:, :1]
-        self._knots = knots = (knots - self._low) / self._range
+        knots = (knots - self._low) / self._range
+        self._knots = knots
         gaps = np.diff(knots)
         inner = np.arange(size - 2)
         differences = np.zeros((len(knots), size - 2, size))
@@ -189,9 +212,13 @@ class Spline:
         differences[:, inner, inner + 1] = -differences.sum(axis=2)
         overlap = np.zeros((len(knots), size - 2, size - 2))
         overlap[:, inner, inner] = (gaps[:, :-1] + gaps[:, 1:]) / 3
-        overlap[:, inner[1:], inner[:-1]] = overlap[:, inner[:-1], inner[1:]] = gaps[:, 1:-1] / 6
+        overlap[:, inner[1:], inner[:-1]] = gaps[:, 1:-1] / 6
+        overlap[:, inner[:-1], inner[1:]] = gaps[:, 1:-1] / 6
         root = np.linalg.solve(np.linalg.cholesky(overlap), differences)
         _, singular, curves = np.linalg.svd(root, full_matrices=False)
+        curves *= np.copysign(
+            1, curves[..., :1]
+        )  # A singular vector's sign is otherwise the processor's choice.
         # Shape (replications, size): each column's integrated squared second derivative.
         self.roughness: Floats = np.pad(singular[:, ::-1] ** 2, ((0, 0), (2, 0)))
         line = knots - knots.mean(axis=1, keepdims=True)

@@ -17,6 +17,7 @@ import numpy as np
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.content import content_keys
 from causal_dag.numerics.rounding import stable_order
 
 
@@ -34,17 +35,9 @@ Mapper = Callable[[Callable[[Split], Floats], Sequence[Split]], Iterable[Floats]
 
 
 def content_order(columns: Iterable[Floats | Integers | Mask], seed: int = 0) -> Integers:
-    """A shuffle of the rows that depends on their values alone. Each column has shape (rows,).
-
-    The rows are sorted by a fixed mixture of the columns, and then shuffled. A hash would change with the
-    last bit of any value, and so with the processor that computed it. A rank does not.
-    """
-    mixture = np.random.default_rng(0)
-    keys = np.zeros(())
-    for column in columns:
-        size = max(float(column.max()), -float(column.min())) or 1.0
-        keys = keys + column / size * mixture.uniform(1, 2)
-    order = stable_order(np.nan_to_num(keys))
+    """A shuffle of the rows that depends on their values alone. Each column has shape (rows,)."""
+    listed = list(columns)
+    order = stable_order(content_keys(listed, len(listed[0])))
     np.random.default_rng(seed).shuffle(order)
     return order
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from causal_dag.core.spelling import flag
-from causal_dag.errors import DataError, OptionError
+from causal_dag.errors import DataError, OptionError, import_extra
 from causal_dag.learning import cross_fitting
 from causal_dag.learning.basis import Scaler, scaled_with_intercept
 from causal_dag.learning.glm import FAMILIES, fit_glm, linear_index, slope_ridge
@@ -28,7 +28,7 @@ _FEWEST_TO_HOLD_OUT = 30
 _MOST_BOOSTED_TREES = 300
 _BOOSTED_TREES_WITHOUT_STOPPING = 20
 # Settings that a classifier and its regressor share by name, but not by meaning.
-_UNSHARED_SETTINGS = {"loss", "criterion", "scoring", "estimator", "strategy"}
+_UNSHARED_SETTINGS = {"loss", "criterion", "scoring", "estimator", "strategy", "objective", "eval_metric"}
 
 
 def fit_learner(
@@ -73,7 +73,7 @@ def constant(value: float, features: Floats) -> Floats:
 
 
 def regressor_for(learner: Any) -> Any:
-    """A learner for amounts: itself, or for a classifier scikit-learn's regressor of its kind, or a line."""
+    """A learner for amounts: itself, or for a classifier the regressor of its kind, or else a line."""
     if not _is_classifier(learner):
         return learner
     from sklearn import dummy, ensemble, gaussian_process, linear_model, neighbors, neural_network, tree
@@ -94,6 +94,14 @@ def regressor_for(learner: Any) -> Any:
         tree.DecisionTreeClassifier: tree.DecisionTreeRegressor,
         tree.ExtraTreeClassifier: tree.ExtraTreeRegressor,
     }
+    library = type(learner).__module__.partition(".")[0]
+    if library == "xgboost":
+        xgboost = import_extra("xgboost")
+        regressors[xgboost.XGBClassifier] = xgboost.XGBRegressor
+        regressors[xgboost.XGBRFClassifier] = xgboost.XGBRFRegressor
+    elif library == "lightgbm":
+        lightgbm = import_extra("lightgbm")
+        regressors[lightgbm.LGBMClassifier] = lightgbm.LGBMRegressor
     if type(learner) not in regressors:
         return "linear"
     regressor = regressors[type(learner)]()

@@ -37,7 +37,8 @@ _IMPOSSIBLE = 1e-12
 
 @dataclass(frozen=True)
 class Overlap:
-    """
+    """Which rows can be compared.
+
     Attributes
     ----------
     kept

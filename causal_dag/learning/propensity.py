@@ -47,9 +47,10 @@ def fit_propensity(
     elif model.learner == "flexible":
         propensity = np.array([_flexible(sample, model, each) for each in range(len(rows))])
     elif model.learner == "linear":
+        basis = sample.basis
 
         def fit(train: Mask) -> Floats:
-            return logistic_propensity(sample.basis, sample.treated, rows & train, model.ridge).mean
+            return logistic_propensity(basis, sample.treated, rows & train, model.ridge).mean
 
         propensity = cross_fit_batch(sample, model, fit)
     else:

@@ -38,7 +38,8 @@ class Control:
 
 @dataclass(frozen=True)
 class Sample:
-    """
+    """The rows of a comparison.
+
     Attributes
     ----------
     columns
@@ -99,9 +100,9 @@ class Sample:
             is_ordered=is_ordered,
         )
 
-    @cached_property
+    @property
     def basis(self) -> Floats:
-        """An intercept, and the standardised columns."""
+        """An intercept, and the standardised columns. It is as large as they are, and so is not kept."""
         return with_intercept(self.columns)
 
     @property

@@ -1,4 +1,6 @@
-"""TRANSITIONAL. Linear, logistic and Poisson fits with a weight for each row, on a whole batch, for their predictions.
+"""TRANSITIONAL.
+
+Linear, logistic and Poisson fits with a weight for each row, on a whole batch, for their predictions.
 
 Unlike `glm.fit_glm`, separation is no failure here. The predictions have a limit even where a coefficient
 has none, and the fit stops near it.

@@ -22,7 +22,8 @@ _FEWEST_ROWS_FOR_THREADS = 100_000  # A judgement: with fewer, threads mostly wa
 
 @dataclass(frozen=True)
 class WorkingModel:
-    """
+    """How to fit a model of the treatment or of the outcome.
+
     Attributes
     ----------
     learner

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import causal_dag as cd
 from causal_dag.estimators.matching import forest as forest_matching
-from causal_dag.estimators.matching.forest_proximity import TREES, Proximity
+from causal_dag.estimators.matching.proximity import TREES, Proximity
 from causal_dag.numerics.neighbours.cells import kinds_of
 from causal_dag.numerics.neighbours.search import nearest
 
@@ -65,13 +65,13 @@ def test_a_user_s_own_outcome_does_not_place_them(monkeypatch, copies):
     """The outcome is pure noise, so only a tree that had seen a user could put like outcomes together."""
     users = audience(400).assign(user=range(400), sales=np.random.default_rng(0).normal(size=400))
     data = pd.concat([users.assign(d=users.d + copy / 100) for copy in range(copies)])
-    search, seen = forest_matching._search, []
+    search, seen = forest_matching._distance, []
 
-    def spy(task):
-        seen.extend([task.arms[0], task.groups.outcome[0], search(task)])
+    def spy(problem):
+        seen.extend([problem.arms[0], problem.groups.outcome[0], search(problem)])
         return seen[-1]
 
-    monkeypatch.setattr(forest_matching, "_search", spy)
+    monkeypatch.setattr(forest_matching, "_distance", spy)
     fit(data, unit="user")
     untreated, outcome, found = seen
     assert np.corrcoef(found.space.score[untreated], outcome[untreated])[0, 1] < 0.2

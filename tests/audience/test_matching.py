@@ -94,7 +94,7 @@ def test_any_classifier_gives_the_score():
     fit = estimate(data, **PROPENSITY, **ATT, learner=GaussianNB(), trim=0)
     score = fit.weights.propensity.to_numpy()
     assert fit.value == pytest.approx(nearest_mean(np.abs(score[:, None] - score), data))
-    assert "GaussianNB" in fit.account.description
+    assert "GaussianNB" in str(fit.account.description)
 
 
 @pytest.mark.parametrize("method", BOTH)
@@ -188,10 +188,10 @@ def test_a_note_gives_the_bias_of_inexact_matches():
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [
-        ({"replacement": False}, OptionError, "--estimand att"),
-        ({"exact": "later"}, OptionError, "--include"),
+        ({"replacement": False}, OptionError, 'estimand="att"'),
+        ({"exact": "later"}, OptionError, "include="),
         ({"matches": 1000}, DataError, "more than the"),
-        ({"caliper": 1e-9}, DataError, "Widen --caliper"),
+        ({"caliper": 1e-9}, DataError, "Widen caliper="),
         ({"outcome_learner": "forest"}, OptionError, "no model to fit"),
         ({"unit": "half"}, DataError, "3 units or more"),
     ],

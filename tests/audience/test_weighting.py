@@ -144,7 +144,7 @@ def test_a_learner_that_memorises_is_cross_fitted():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"method": "aipw", "learner": "forest", "folds": 1}, "--folds 2"),
+        ({"method": "aipw", "learner": "forest", "folds": 1}, "folds=2"),
         ({"method": "aipw", "terms": "w^2"}, "not a control"),
         ({"method": "aipw", "terms": "x"}, "neither a power nor a product"),
         ({"method": "standardization", "interactions": "y"}, "not a control"),

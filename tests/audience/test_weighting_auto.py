@@ -146,7 +146,7 @@ def test_says_what_it_picked(axes, is_doubly_robust):
     data = frame(300).assign(**{name: columns[name] for name in axes.values()})
     assert ("doubly robust" in cd.estimate(GRAPH, data, **axes).to_dict()["model"]) == is_doubly_robust
     if not is_doubly_robust:
-        with pytest.raises(cd.CausalDagError, match="cannot honour --estimand att"):
+        with pytest.raises(cd.CausalDagError, match='cannot honour estimand="att"'):
             cd.estimate(GRAPH, data, estimand="att", **axes)
 
 

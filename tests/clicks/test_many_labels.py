@@ -112,10 +112,10 @@ def test_another_learner_is_refused():
 
 def test_a_regression_names_the_way_that_works():
     log = simulate(10_000, 40_000)
-    with pytest.raises(cd.CausalDagError, match="--unit publisher"):
+    with pytest.raises(cd.CausalDagError, match='unit="publisher"'):
         cd.estimate(graph("publisher"), log, method="regression")
     log["exposed"] += log.placement / 1000
-    with pytest.raises(cd.CausalDagError, match="--unit publisher"):
+    with pytest.raises(cd.CausalDagError, match='unit="publisher"'):
         cd.estimate(graph("publisher"), log)
     log["sales"] += EFFECT * log.placement / 1000
     assert cd.estimate(graph("publisher"), log, unit="publisher").value == pytest.approx(EFFECT, abs=0.03)

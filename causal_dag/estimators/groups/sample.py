@@ -1,23 +1,27 @@
-"""A batch's treated and untreated rows, with their covariates: what matching and weighting start from."""
+"""A plan's treated and untreated rows, with their controls: what matching and weighting start from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from causal_dag.core.limits import require_memory
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.terms import term_features
 from causal_dag.graph.notation import Term
+from causal_dag.learning.sample import MOST_INDICATORS as MOST_INDICATORS  # TRANSITIONAL: the alias.
+from causal_dag.learning.sample import Control, Sample
+from causal_dag.learning.working_models import WorkingModel, choose_model
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.headers import header_key
 
-MOST_INDICATORS = 100
-_CELLS_IN_A_CHUNK = 200_000
+_CELLS_IN_A_CHUNK = 200_000  # A judgement: a chunk's working arrays then stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class Groups:
     def plan(self) -> Plan:
         return self.design.plan
 
+    @property
+    def among_treated(self) -> bool:
+        return self.plan.estimand == "att"
+
     @cached_property
     def treated(self) -> Mask:
         return np.asarray(self.design.values(self.chunk, self.design.treatment[0]) == 1)
@@ -41,41 +49,94 @@ class Groups:
 
     @property
     def cluster(self) -> Integers | None:
-        """Each row's user, as sorted codes of shape (rows,). None for independent rows."""
+        """Each row's unit, as sorted codes of shape (rows,). None for independent rows."""
         return self.design.axes.unit
 
     @cached_property
     def unit_is_control(self) -> bool:
         return bool(unit_controls(self.plan, self.design.dataset))
 
-    @cached_property
-    def controls(self) -> tuple[Term, ...]:
-        """Those that become `columns`."""
-        return tuple(term for term in self.design.controls if not is_wide(self.plan, self.chunk, term.name))
+    def labels(self, term: Term) -> tuple[str, ...]:
+        """Those of a category. Numbers and sets have none."""
+        return () if self.is_set(term) else tuple(self.chunk.levels.get(term.name, ()))
+
+    def is_set(self, term: Term) -> bool:
+        return self.plan.graph.details(term.name).type == "set"
+
+    def codes(self, term: Term) -> Integers:
+        return self.design.values(self.chunk, term).astype(np.int64)
 
     @cached_property
-    def wide(self) -> Mapping[Term, Integers]:
-        """The codes of each category with too many labels for indicator columns."""
-        terms = (term for term in self.design.controls if term not in self.controls)
-        return {term: self.design.values(self.chunk, term).astype(np.int64) for term in terms}
+    def high_cardinality(self) -> tuple[Term, ...]:
+        """The categories with too many labels for indicator columns."""
+        return tuple(term for term in self.design.controls if len(self.labels(term)) > MOST_INDICATORS)
+
+    @property
+    def wide(self) -> tuple[Term, ...]:  # TRANSITIONAL
+        return self.high_cardinality
+
+    @cached_property
+    def column_names(self) -> dict[Term, list[str]]:
+        """The other controls, each with the names of its `columns`."""
+        terms = (term for term in self.design.controls if term not in self.high_cardinality)
+        return {term: list(self.design.feature(self.chunk, term).names) for term in terms}
+
+    @cached_property
+    def spans(self) -> dict[Term, slice]:
+        """Where each control stands among the `columns`."""
+        spans = {}
+        start = 0
+        for term in self.design.controls:
+            stop = start + len(self.column_names.get(term, ()))
+            spans[term] = slice(start, stop)
+            start = stop
+        return spans
+
+    @property
+    def width(self) -> int:
+        return sum(map(len, self.column_names.values()))
 
     @cached_property
     def columns(self) -> Floats:
         """Shape (replications, columns, rows): numbers, indicators of later labels, and segments."""
-        shape = self.chunk.replications, len(self.names), self.design.rows
+        shape = self.chunk.replications, self.width, self.design.rows
         require_memory(32 * int(np.prod(shape)), f"A table of {shape[1]:,} covariates", "Use fewer controls.")
-        if not self.controls:
+        if not self.column_names:
             return np.empty(shape)
-        return self.design.stack(self.chunk, self.design.features(self.chunk, self.controls)).raw()
-
-    @property
-    def names(self) -> list[str]:
-        return [name for _, name in self.sources]
+        return self.design.stack(self.chunk, self.design.features(self.chunk, tuple(self.column_names))).raw()
 
     @cached_property
-    def sources(self) -> list[tuple[Term, str]]:
-        """For each of the `columns`, the control that it comes from and its own name."""
-        return [(t, name) for t in self.controls for name in self.design.feature(self.chunk, t).names]
+    def working_columns(self) -> Floats:
+        """The `columns`, and then the powers and products that were asked for."""
+        features = term_features(self.design, self.chunk)
+        if not features:
+            return self.columns
+        terms = self.design.stack(self.chunk, features)
+        job = f"{flag('terms')} of {terms.width:,} columns"
+        require_memory(32 * terms.width * self.outcome.size, job, "Use fewer.")
+        return np.concatenate([self.columns, terms.raw()], axis=1)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The same rows, as the working models take them."""
+        return Sample(
+            columns=self.working_columns,
+            controls=[self._control(term) for term in self.design.controls],
+            treated=self.treated,
+            outcome=self.outcome,
+            cluster=self.cluster,
+            treatment_name=self.design.treatment[0].name,
+            among_treated=self.among_treated,
+            trim=self.plan.options.trim,
+        )
+
+    @cached_property
+    def propensity_model(self) -> WorkingModel:
+        return choose_model(self.plan.options, "propensity", self.sample)
+
+    @cached_property
+    def outcome_model(self) -> WorkingModel:
+        return choose_model(self.plan.options, "outcome", self.sample)
 
     @cached_property
     def table_rows(self) -> Integers:
@@ -83,9 +144,17 @@ class Groups:
         rows = self.chunk.source_rows if self.chunk.source_rows is not None else np.arange(self.chunk.rows)
         return rows[self.design.positions(slice(0, self.design.rows))]
 
+    def replication(self, number: int) -> "Groups":
+        """A batch of that one alone."""
+        if self.chunk.replications == 1:
+            return self
+        columns = {name: values[number : number + 1] for name, values in self.chunk.columns.items()}
+        return Groups(self.design, replace(self.chunk, columns=columns))
 
-def is_wide(plan: Plan, dataset: Dataset, name: str) -> bool:
-    return len(dataset.levels.get(name, ())) > MOST_INDICATORS and plan.graph.details(name).type != "set"
+    def _control(self, term: Term) -> Control:
+        labels = len(self.labels(term))
+        codes = self.codes(term) if labels else None
+        return Control(term.name, self.columns[:, self.spans[term]], codes, labels, self.is_set(term))
 
 
 def unit_controls(plan: Plan, dataset: Dataset) -> list[str]:
@@ -101,10 +170,8 @@ def unit_controls(plan: Plan, dataset: Dataset) -> list[str]:
     ]
 
 
-def fit_groups(
-    plan: Plan, dataset: Dataset, fit: Callable[[Groups], Estimates], *, batched: bool
-) -> Estimates:
-    """Run a method over a batch. One that is not ``batched`` gets one replication at a time."""
+def fit_groups(plan: Plan, dataset: Dataset, fit: Callable[[Groups], Estimates]) -> Estimates:
+    """Run a method over a batch, a chunk of replications at a time."""
     for name in unit_controls(plan, dataset):  # Even if they are numbers, they are only labels.
         codes = np.broadcast_to(np.asarray(dataset.unit, float), dataset.columns[name].shape)
         columns = {**dataset.columns, name: codes}
@@ -121,16 +188,4 @@ def fit_groups(
                 raise
             return Estimates(*np.full((4, chunk.replications), np.nan))
 
-    width = len(Groups(design, dataset).sources) + 2
-    return by_chunks(dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // width if batched else 1)
-
-
-def require_both_groups(groups: Groups) -> None:
-    """For one replication."""
-    count = int(groups.treated[0].sum())
-    rows = groups.design.rows
-    if min(count, rows - count) < 2:
-        raise DataError(
-            f"'{groups.design.treatment[0].name}' has {count:,} treated and {rows - count:,} untreated rows, "
-            "and a comparison needs at least two of each."
-        )
+    return by_chunks(dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // (Groups(design, dataset).width + 2))

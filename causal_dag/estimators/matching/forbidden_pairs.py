@@ -52,6 +52,6 @@ def forbidden_rows(pairs: Iterable[tuple[Any, Any]], data: Dataset) -> tuple[tup
     if unknown and (data.source_rows is None or len(unknown) > len(named)):
         raise DataError(
             f"The pairs to forbid name {quoted(unknown[0])}, which is no {kind} in the table.",
-            "They name units where there is a --unit, and otherwise rows.",
+            f"They name units where {flag('unit')} is given, and otherwise rows.",
         )
     return tuple(sorted({pair for a, b in named for pair in product(owned.get(a, ()), owned.get(b, ()))}))

@@ -1,7 +1,10 @@
 """Matching on a weighted distance, whose weights evolve to leave the least imbalance.
 
-The idea is Diamond and Sekhon's (2013). Each control has a weight, and so have the logits of two
-propensities: the usual one, and one with curves and products.
+    distance**2 = sum of weight * (x - x')**2
+
+The idea is Diamond and Sekhon's (2013). Each standardised control has a weight, and so have the logits of two
+propensities: the usual one, and one with curves and products. A block holds the coordinates that share a
+weight, in shape (columns, rows). The search is differential evolution (Storn and Price 1997).
 """
 
 from collections.abc import Mapping
@@ -11,22 +14,24 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from causal_dag.core.notes import Note
 from causal_dag.estimators.estimates import Estimates
-from causal_dag.estimators.matching.curved_terms import with_curves
-from causal_dag.estimators.matching.genetic_loss import Imbalance
-from causal_dag.estimators.matching.pipeline import Search, fit_matching
-from causal_dag.estimators.matching.task import Task
+from causal_dag.estimators.matching.imbalance import Imbalance
+from causal_dag.estimators.matching.pipeline import fit_matching
+from causal_dag.estimators.matching.problem import Distance, Problem
 from causal_dag.estimators.planning import Plan
 from causal_dag.graph.notation import format_terms
-from causal_dag.learning.glm import FAMILIES
-from causal_dag.learning.weighted_glm import fit_weighted, linear_index, standardised
+from causal_dag.learning.basis import standardise, with_hinges_and_products, with_intercept
+from causal_dag.learning.propensity import logistic_propensity
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.neighbours.cells import Kinds, kinds_of
 from causal_dag.numerics.neighbours.search import nearest
 from causal_dag.numerics.neighbours.spaces import Points
+from causal_dag.numerics.rounding import snapped
 from causal_dag.tables.dataset import Dataset
 
 _SCORES = ("(propensity)", "(curved propensity)")
+# These are judgements, whose balance and speed benchmarks/genetic.py measures.
 _CURVE_PRECISION = 4.0
 _POPULATION = 40
 _GENERATIONS = 70
@@ -40,47 +45,41 @@ _REACH_IN_A_SHORTLIST = 1.0
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
-    return fit_matching(plan, dataset, explain, _search)
+    return fit_matching(plan, dataset, explain, _distance)
 
 
-def _search(task: Task) -> Search:
-    blocks = _blocks(task)
-    kinds = kinds_of(task.groups.columns[0], len(task.treated))
-    found = [_Evolution(task, blocks, kinds, pool).weights() for pool in task.pools]
+def _distance(problem: Problem) -> Distance:
+    blocks = _blocks(problem)
+    kinds = kinds_of(problem.groups.columns[0], len(problem.treated))
+    found = [_Evolution(problem, blocks, kinds, pool).weights() for pool in problem.pools]
     spaces = [_space(blocks, weights, kinds) for weights in found]
-    keys = ("covariate_weights", "covariate_weights_for_untreated")
-    fields = {key: dict(zip(blocks, weights, strict=True)) for key, weights in zip(keys, found, strict=False)}
-    words = f"a distance with weights evolved for balance (seed {task.groups.plan.options.seed})"
-    return Search(spaces[0], words, spaces[-1], fields=fields)
+    return Distance(
+        space=spaces[0],
+        description=Note("groups.genetic_distance", seed=problem.options.seed),
+        treated_space=spaces[-1],
+        covariate_weights=[dict(zip(blocks, weights.tolist(), strict=True)) for weights in found],
+    )
 
 
-def _blocks(task: Task) -> dict[str, Floats]:
+def _blocks(problem: Problem) -> dict[str, Floats]:
     """For each weight, its coordinates, with a variance of 1 in all. A category has one for every label."""
-    groups = task.groups
+    groups = problem.groups
     blocks = {}
-    for term in groups.controls:
-        block = groups.columns[0][[source == term for source, _ in groups.sources]]
-        if term.name in groups.chunk.levels and groups.plan.graph.details(term.name).type != "set":
+    for term in groups.column_names:
+        block = groups.columns[0, groups.spans[term]]
+        if groups.labels(term):
             block = np.vstack([1 - block.sum(axis=0), block])
-        if len(block := block[np.ptp(block, axis=1) > 0]):
-            block = block - block.mean(axis=1, keepdims=True)
+        block = block[np.ptp(block, axis=1) > 0]
+        if len(block):
+            block -= block.mean(axis=1, keepdims=True)
             blocks[format_terms([term])[0]] = block / np.sqrt(block.var(axis=1).sum())
     if len(blocks) > 1:
-        scores = np.array([logit(task.propensity), _curved_logit(task)])
-        blocks |= zip(_SCORES, standardised(scores[None])[0, 1:, None], strict=True)
-        if groups.wide:  # That propensity is cross-fitted, and so differs between equal rows.
-            del blocks[_SCORES[0]]
+        if not groups.high_cardinality:  # That propensity is cross-fitted, and so differs between equal rows.
+            blocks[_SCORES[0]] = standardise(logit(problem.propensity)[None])
+        terms = with_hinges_and_products(with_intercept(groups.columns[0]))[None]
+        curved = logistic_propensity(terms, groups.treated, problem.kept[None], _CURVE_PRECISION)
+        blocks[_SCORES[1]] = standardise(curved.index)
     return blocks
-
-
-def _curved_logit(task: Task) -> Floats:
-    terms = with_curves(standardised(task.groups.columns)[0])[None]
-    ridge = np.full(terms.shape[1], _CURVE_PRECISION)
-    ridge[0] = 0
-    model = fit_weighted(
-        FAMILIES["logistic"], terms, task.groups.treated.astype(float), task.overlap.kept, ridge
-    )
-    return np.asarray(linear_index(model.coefficients, terms)[0])
 
 
 def _space(blocks: Mapping[str, Floats], weights: Floats, kinds: Kinds) -> Points:
@@ -91,18 +90,16 @@ def _space(blocks: Mapping[str, Floats], weights: Floats, kinds: Kinds) -> Point
 class _Evolution:
     """The search for the weights with which one arm's rows seek matches in the other."""
 
-    def __init__(self, task: Task, blocks: Mapping[str, Floats], kinds: Kinds, pool: int) -> None:
-        self._task = task
+    def __init__(self, problem: Problem, blocks: Mapping[str, Floats], kinds: Kinds, pool: int) -> None:
+        self._problem = problem
         self._kinds = kinds
-        self._asking = task.arms[1 - pool]
-        self._pool = task.arms[pool]
+        self._asking = problem.arms[1 - pool]
+        self._pool = problem.arms[pool]
         # The order of the rows shows in the last digits of a mean, and evolution would magnify that.
         self._blocks = {name: block.round(5) for name, block in blocks.items()}
-        self._rng = np.random.default_rng(task.groups.plan.options.seed)
-        strata = () if task.rules.strata is None else (task.rules.strata,)
-        self._order = np.lexsort((task.treated, *strata, kinds.codes))[
-            self._rng.permutation(len(kinds.codes))
-        ]
+        self._rng = np.random.default_rng(problem.options.seed)
+        strata = () if problem.rules.strata is None else (problem.rules.strata,)
+        self._order = self._rng.permutation(np.lexsort((problem.treated, *strata, kinds.codes)))
 
     def weights(self) -> Floats:
         """They add up to 1. A large table is searched in a sample, and then among each row's nearest."""
@@ -154,21 +151,21 @@ class _Evolution:
     def _loss(self, start: Floats, asking: Mask, pool: Mask, width: int) -> Imbalance | None:
         """The candidates obey the rules of the matching. None if those leave none."""
         space = _space(self._blocks, _normalised(start), self._kinds)
-        near = nearest(space, asking, pool, width, replace(self._task.rules, ranks=None))
+        near = nearest(space, asking, pool, width, replace(self._problem.rules, ranks=None))
         if not len(near.query):
             return None
-        order = np.lexsort((near.match, near.distance, near.query))
+        order = np.lexsort((near.match, snapped(near.distance, 1.0), near.query))
         cells, firsts, counts = np.unique(near.query[order], return_index=True, return_counts=True)
         # A row with fewer candidates than the others repeats its own.
         links = order[firsts[:, None] + np.arange(min(int(counts.max()), width)) % counts[:, None]]
         covariates = np.vstack([block for name, block in self._blocks.items() if name not in _SCORES])
         return Imbalance(
-            list(self._blocks.values()),
-            covariates,
-            near.queries.leaders[cells],
-            near.queries.sizes[cells],
-            near.pool.leaders[near.match[links]],
-            self._task.groups.plan.options.matches,
+            blocks=list(self._blocks.values()),
+            covariates=covariates,
+            asking=near.queries.leaders[cells],
+            sizes=near.queries.sizes[cells],
+            candidates=near.pool.leaders[near.match[links]],
+            matches=self._problem.options.matches,
         )
 
 

@@ -1,83 +1,84 @@
-"""The variance of a matching estimate. docs/matching.md has the formulas.
+"""The variance of a matching estimate.
 
-The estimate is a weighted sum of outcomes. The spread of the matched differences gives its variance, but for
-rows that serve more than once. What those add takes each one's own variance, which its neighbours in its own
-arm reveal (Abadie and Imbens 2006). Variances here are of the sum, before division by the matched rows.
+    N**2 variance = sum((effect - estimate)**2) + sum(noise * (K**2 + 2 matched K - KK))
+
+over N matched rows, where K adds up a row's shares in others' matches, and KK their squares. The spread of
+the matched differences gives the variance, but for rows that serve more than once. What those add takes each
+one's own noise, which its neighbours in its own arm reveal (Abadie and Imbens 2006). Arrays have shape
+(rows,). Variances here are of the sum, before division by N**2.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
-from causal_dag.estimators.matching.sides import Side
-from causal_dag.estimators.matching.task import Task
+from causal_dag.estimators.matching.directions import Direction, matched_rows
+from causal_dag.estimators.matching.problem import LogisticScore, Problem
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.numerics.neighbours.cells import Matches
 from causal_dag.numerics.neighbours.search import Rules, nearest
 from causal_dag.numerics.variances import StandardErrors, from_variance
 
-_FOLDS = 3
+_FOLDS = 3  # The fewest that give every unit two other folds.
+_NEGLIGIBLE = 1e-9  # What rounding leaves of a weight of 0.
+# These are judgements, whose coverage benchmarks/matching_coverage.py measures.
 _NEIGHBOURS_IN_A_FOLD = 3
-_NEGLIGIBLE = 1e-9
 _GREATEST_LEVERAGE = 0.75
 
 
-@dataclass(frozen=True)
-class LogisticScore:
-    """A propensity's regressors, of shape (columns, rows), and the root of its inverse curvature."""
-
-    basis: Floats
-    whitener: Floats
-
-    def influence(self, task: Task, covariances: Floats) -> Floats:
-        """How each row moves the estimate through the coefficients (Abadie and Imbens 2016).
-
-        The estimate's slope in them is minus the covariance of regressors and outcome at a given score,
-        summed over the matches. That sum is the regressors times ``covariances``.
-        """
-        slope = self.whitener.T @ (self.whitener @ (self.basis @ covariances))
-        return np.asarray((slope @ self.basis) * (task.propensity - task.treated))
-
-
-def matching_spread(
-    task: Task, sides: Sequence[Side], value: float, score: LogisticScore | None
-) -> tuple[StandardErrors, str]:
+def matching_errors(
+    problem: Problem, directions: Sequence[Direction], value: float, score: LogisticScore | None
+) -> tuple[StandardErrors, Note]:
     """The error of the estimate ``value``, and its name."""
-    plan = task.groups.plan
-    cluster = task.groups.cluster
-    matched = sum((side.matches.matched for side in sides[1:]), sides[0].matches.matched)
+    errors = problem.groups.plan.errors
+    cluster = problem.groups.cluster
+    matched = matched_rows(directions)
     rows = float(matched.sum())
-    is_paired = not plan.options.replacement
-    if plan.errors in ("classical", "hc1") or plan.options.bias_correction:
+    is_paired = not problem.options.replacement
+    if errors in ("classical", "hc1") or problem.options.bias_correction:
         score = None  # A correction leaves nothing of the controls in the outcome for the score to balance.
-    if cluster is not None and plan.errors in ("cluster", "cr2") and cluster[-1] < len(cluster) - 1:
-        variance, df = _clustered(task, [_unshrunk(side, cluster) for side in sides], matched, value, score)
-        name = "Abadie-Imbens, clustered by unit"
-    elif plan.errors == "classical":
-        variance = _classical(sides, matched, value)
+    if cluster is not None and errors in ("cluster", "cr2") and cluster[-1] < len(cluster) - 1:
+        kind = "by_unit"
+        inflated = [_inflated_for_leverage(each, cluster) for each in directions]
+        variance, df = _clustered(problem, inflated, matched, value, score)
+    elif errors == "classical":
+        kind = "paired" if is_paired else "homoskedastic"
+        variance = _classical(directions, matched, value)
         df = rows - 1
-        name = "from paired differences" if is_paired else "Abadie-Imbens, homoskedastic"
     else:
-        variance = _robust(task, sides, matched, value, score)
-        df = min(rows - 1, _effective_count(sum((side.weights for side in sides), matched)))
-        name = "from paired differences" if is_paired else "Abadie-Imbens, heteroskedasticity-robust"
-        if is_paired and plan.errors == "hc1":
-            both = rows + np.count_nonzero(sides[0].usage)
-            variance = variance * (both - 1) / (both - 2)
-            name = "clustered by pair (HC1)"
-    variance *= rows / (rows - 1) if is_paired else 1
-    name += ", allowing for the fitted propensity" * (score is not None)
+        kind = "paired" if is_paired else "robust"
+        variance = _robust(problem, directions, matched, value, score)
+        df = min(rows - 1, _effective_count(sum((each.weights for each in directions), matched)))
+        if is_paired and errors == "hc1":
+            kind = "by_pair"
+            both = rows + np.count_nonzero(directions[0].usage)
+            variance *= float((both - 1) / (both - 2))
+    if is_paired:
+        variance *= rows / (rows - 1)
+    name = Note("groups.matching_errors", kind=kind, allows_for_propensity=score is not None)
     return from_variance(np.array([variance / rows**2]), df), name
 
 
-def _unshrunk(side: Side, cluster: Integers) -> Side:
-    """A much-used unit pulls the correction towards itself, and its residuals come out too small."""
-    if side.leverage is None:
-        return side
-    leverage = np.bincount(cluster, side.leverage)[cluster] * side.pool
-    return replace(side, outcome=side.outcome / np.sqrt(1 - leverage.clip(max=_GREATEST_LEVERAGE)))
+def _score_influence(problem: Problem, score: LogisticScore, covariances: Floats) -> Floats:
+    """How each row moves the estimate through the propensity's coefficients (Abadie and Imbens 2016).
+
+    The estimate's slope in them is minus the covariance of regressors and outcome at a given score, summed
+    over the matches. That sum is the regressors times ``covariances``.
+    """
+    slope = score.whitener.T @ (score.whitener @ (score.basis @ covariances))
+    return np.asarray((slope @ score.basis) * (problem.propensity - problem.treated))
+
+
+def _inflated_for_leverage(direction: Direction, cluster: Integers) -> Direction:
+    """A much-used unit draws the correction towards itself, and its residuals come out too small."""
+    if direction.leverage is None:
+        return direction
+    leverage = np.bincount(cluster, direction.leverage)[cluster] * direction.pool
+    return replace(direction, outcome=direction.outcome / np.sqrt(1 - leverage.clip(max=_GREATEST_LEVERAGE)))
 
 
 def _effective_count(weights: Floats) -> float:
@@ -86,79 +87,95 @@ def _effective_count(weights: Floats) -> float:
     return float(squares.sum() ** 2 / (squares @ squares))
 
 
-def _deviations(sides: Sequence[Side], value: float) -> Floats:
-    return sum((side.matches.matched * (side.effects - value) for side in sides), np.zeros(()))
+def _deviations(directions: Sequence[Direction], value: float) -> Floats:
+    return sum(
+        (direction.matches.matched * (direction.effects - value) for direction in directions), np.zeros(())
+    )
 
 
-def _reuse(side: Side, matched: Floats, weights: Floats) -> Floats:
+def _reuse(direction: Direction, matched: Floats, weights: Floats) -> Floats:
     """The part of each pool row's squared weight that the squared differences miss."""
-    return weights * (weights + 2 * matched) - side.matches.usage(matched**2, 2)
+    return weights * (weights + 2 * matched) - direction.matches.usage(matched**2, 2)
 
 
-def _classical(sides: Sequence[Side], matched: Floats, value: float) -> float:
-    squares = reuse = 0.0
-    for side in sides:
-        own = side.outcome - side.sign * value
-        pairs = own**2 - 2 * own * side.matches.mean(side.outcome) + side.matches.mean(side.outcome**2)
-        squares += float(side.matches.matched @ pairs)
-        reuse += float(_reuse(side, matched, side.usage).sum())
-    deviations = _deviations(sides, value)
+def _classical(directions: Sequence[Direction], matched: Floats, value: float) -> float:
+    squares = 0.0
+    reuse = 0.0
+    for direction in directions:
+        own = direction.outcome - direction.sign * value
+        pairs = (
+            own**2
+            - 2 * own * direction.matches.mean(direction.outcome)
+            + direction.matches.mean(direction.outcome**2)
+        )
+        squares += float(direction.matches.matched @ pairs)
+        reuse += float(_reuse(direction, matched, direction.usage).sum())
+    deviations = _deviations(directions, value)
     return float(deviations @ deviations + reuse * max(squares, 0) / (2 * matched.sum()))
 
 
 def _robust(
-    task: Task, sides: Sequence[Side], matched: Floats, value: float, score: LogisticScore | None
+    problem: Problem,
+    directions: Sequence[Direction],
+    matched: Floats,
+    value: float,
+    score: LogisticScore | None,
 ) -> float:
-    influence = _deviations(sides, value)
-    variance = spread_alone = float(influence @ influence)
+    influence = _deviations(directions, value)
+    of_differences = float(influence @ influence)
+    variance = of_differences
     covariances = np.zeros(len(matched))
-    for side in sides:
-        reuse = _reuse(side, matched, side.weights)
-        needed = np.abs(side.weights if score else reuse) > _NEGLIGIBLE
+    for direction in directions:
+        reuse = _reuse(direction, matched, direction.weights)
+        needed = np.abs(direction.weights if score else reuse) > _NEGLIGIBLE
         # A row finds itself, so the nearest two are the row and its neighbour, or all its equals.
-        for near in _neighbours(task, side, needed, side.pool, 2):
-            mean = near.mean(side.outcome)
-            variance += float(reuse @ (near.unbiasing * (near.mean(side.outcome**2) - mean**2)))
+        for near in _neighbours(problem, direction, needed, direction.pool, 2):
+            mean = near.mean(direction.outcome)
+            variance += float(reuse @ (near.unbiasing * (near.mean(direction.outcome**2) - mean**2)))
             if score:
-                weighted = side.weights * near.unbiasing * (side.outcome - mean)
-                influence = influence - side.sign * weighted
+                weighted = direction.weights * near.unbiasing * (direction.outcome - mean)
+                influence = influence - direction.sign * weighted
                 covariances += weighted - near.usage(weighted)
-    variance = max(variance, spread_alone / 2)
+    variance = max(variance, of_differences / 2)
     if score is None:
         return variance
-    shift = score.influence(task, covariances)
-    return max(variance + float(shift @ (2 * influence + shift)), variance * _least_share(task))
+    shift = _score_influence(problem, score, covariances)
+    return max(variance + float(shift @ (2 * influence + shift)), variance * _least_share(problem))
 
 
 def _clustered(
-    task: Task, sides: Sequence[Side], matched: Floats, value: float, score: LogisticScore | None
+    problem: Problem,
+    directions: Sequence[Direction],
+    matched: Floats,
+    value: float,
+    score: LogisticScore | None,
 ) -> tuple[float, float]:
     """The variance and its degrees of freedom.
 
     Each unit's total influence is worked out twice, against neighbours from two other folds of the units.
     The neighbours' own errors are independent between the two, and so drop out of the product.
     """
-    cluster = task.groups.cluster
+    cluster = problem.groups.cluster
     assert cluster is not None
-    folds = _deal_units(task, cluster)
+    folds = _deal_units(problem, cluster)
     covariances = np.zeros(len(cluster))
     influence = np.tile(-value * matched, (2, 1))
     weights = np.zeros(len(cluster))
-    for side in sides:
-        pull = side.sign * (side.matches.matched - side.weights)
-        residuals = np.tile(side.outcome, (2, 1))
+    for direction in directions:
+        own_weights = direction.sign * (direction.matches.matched - direction.weights)
+        residuals = np.tile(direction.outcome, (2, 1))
         searches = []
         for fold in range(_FOLDS):
             is_first = folds == (fold + 1) % _FOLDS
-            asking = (pull != 0) & (folds != fold)
-            pool = side.pool & (folds == fold)
-            for near in _neighbours(task, side, asking, pool, _NEIGHBOURS_IN_A_FOLD):
-                residuals -= near.mean(side.outcome) * np.array([is_first, ~is_first])
+            asking = (own_weights != 0) & (folds != fold)
+            pool = direction.pool & (folds == fold)
+            for near in _neighbours(problem, direction, asking, pool, _NEIGHBOURS_IN_A_FOLD):
+                residuals -= near.mean(direction.outcome) * np.array([is_first, ~is_first])
                 searches.append((near, is_first))
-        influence += pull * residuals
-        weights += pull
+        influence += own_weights * residuals
+        weights += own_weights
         if score:
-            weighted = side.weights * residuals[1]
+            weighted = direction.weights * residuals[1]
             covariances += weighted - sum(near.usage(weighted * is_first) for near, is_first in searches)
 
     def product(by_row: Floats) -> float:
@@ -167,26 +184,32 @@ def _clustered(
 
     variance = product(influence)
     if score:
-        variance = max(product(influence + score.influence(task, covariances)), variance * _least_share(task))
+        variance = max(
+            product(influence + _score_influence(problem, score, covariances)),
+            variance * _least_share(problem),
+        )
     units = _effective_count(np.bincount(cluster, np.abs(weights)).astype(float))
     return variance * units / max(units - 1, 1), max(units - 1, 1)
 
 
-def _deal_units(task: Task, cluster: Integers) -> Integers:
+def _deal_units(problem: Problem, cluster: Integers) -> Integers:
     """Each row's fold. Units with only untreated rows are dealt first, then mixed ones, then the treated."""
-    untreated, treated = (np.bincount(cluster, arm) > 0 for arm in task.arms)
-    if (fewest := min(untreated.sum(), treated.sum())) < _FOLDS:
+    untreated, treated = (np.bincount(cluster, arm) > 0 for arm in problem.arms)
+    fewest = min(untreated.sum(), treated.sum())
+    if fewest < _FOLDS:
         raise DataError(
             f"Errors clustered by unit need {_FOLDS} units or more in each group, and one has {fewest}.",
-            "Give --unit none if the rows are independent.",
+            f"Give {flag('unit', 'none')} if the rows are independent.",
         )
-    order = np.argsort(np.where(treated, 2 - untreated, 3 * ~untreated), kind="stable")
-    return (np.argsort(order) % _FOLDS)[cluster]
+    order = np.argsort(np.select([untreated & ~treated, untreated, treated], [0, 1, 2], 3), kind="stable")
+    return (np.argsort(order, kind="stable") % _FOLDS)[cluster]
 
 
-def _neighbours(task: Task, side: Side, asking: Mask, pool: Mask, count: int) -> list[Matches]:
+def _neighbours(
+    problem: Problem, direction: Direction, asking: Mask, pool: Mask, count: int
+) -> list[Matches]:
     """Within a row's stratum where that has two rows of the pool or more, and else anywhere."""
-    strata = task.rules.strata
+    strata = problem.rules.strata
     searches = []
     if strata is not None:
         codes, sizes = np.unique(strata[pool], return_counts=True)
@@ -194,9 +217,9 @@ def _neighbours(task: Task, side: Side, asking: Mask, pool: Mask, count: int) ->
         searches.append((inside, Rules(strata)))
         asking = asking & ~inside
     searches.append((asking, Rules()))
-    return [nearest(side.space, rows, pool, count, rules) for rows, rules in searches if rows.any()]
+    return [nearest(direction.space, rows, pool, count, rules) for rows, rules in searches if rows.any()]
 
 
-def _least_share(task: Task) -> float:
+def _least_share(problem: Problem) -> float:
     """Fitting the score cannot take away the variance that comes from which rows happen to be matches."""
-    return 1 / (2 * task.groups.plan.options.matches + 1)
+    return 1 / (2 * problem.options.matches + 1)

@@ -1,6 +1,8 @@
-"""Average effects from GLMs of the outcome, with how each row moves them (the delta method).
+"""Average effects from GLMs of the outcome, with each row's influence on them by the delta method.
 
-For the effect among the treated, their own outcomes stand in for the prediction with the treatment on.
+The effect is the mean, over the target population, of the prediction with the treatment on less that with it
+off. For the effect among the treated, their own outcomes stand in for the first. A basis has shape
+(replications, columns, rows), and begins with the intercept.
 """
 
 from collections.abc import Sequence
@@ -8,34 +10,68 @@ from collections.abc import Sequence
 import numpy as np
 
 from causal_dag.core.limits import require_memory
-from causal_dag.estimators.groups.outcome_models import fit_families, predict
+from causal_dag.core.spelling import flag
+from causal_dag.errors import DataError
 from causal_dag.estimators.groups.sample import Groups
-from causal_dag.estimators.weighting.variance import Effect, leverage_starts, target_shares
-from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.estimators.weighting.inference import Linearization, row_leverage
+from causal_dag.learning.outcome import Families, fit_families, predict_families
+from causal_dag.numerics.arrays import Floats, Mask, is_binary
+
+
+def asked_family(groups: Groups) -> str | None:
+    """The family that the user named, if any. It is an error if the outcome does not suit it."""
+    family = groups.plan.options.family
+    if family == "logistic" and not is_binary(groups.outcome):
+        needs = "0s and 1s"
+    elif family == "poisson" and not (groups.outcome >= 0).all():
+        needs = "0 or more"
+    else:
+        return family
+    raise DataError(
+        f"{flag('family', family)} needs an outcome of {needs}, and '{groups.plan.question.outcome}' is not.",
+        f"Leave out {flag('family')}.",
+    )
+
+
+def target_shares(groups: Groups, kept: Mask) -> Floats:
+    target = kept & groups.sample.target
+    return np.asarray(target / target.sum(axis=1, keepdims=True))
 
 
 def effect_of_two_models(
-    groups: Groups, families: Integers, basis: Floats, kept: Mask, errors: str
-) -> Effect:
+    groups: Groups, families: Families, basis: Floats, kept: Mask, errors: str
+) -> Linearization:
     """One model for each group. NaN where a group has no row to spare."""
     outcome = groups.outcome
     shares = target_shares(groups, kept)
-    starts = leverage_starts(groups, errors)
-    is_att = groups.plan.estimand == "att"
-    pull, residuals, leverage = np.zeros((3, *outcome.shape))
-    effects = outcome * is_att
-    parameters = np.full(len(outcome), float(is_att))
-    for sign, arm in [(-1, kept & ~groups.treated), (1, kept & groups.treated)][: 2 - is_att]:
+    influence, residuals, leverage = np.zeros((3, *outcome.shape))
+    arms = [(-1, kept & ~groups.treated)]
+    if groups.among_treated:
+        effects = outcome.copy()
+        parameters = np.ones(len(outcome))
+    else:
+        arms.append((1, kept & groups.treated))
+        effects = np.zeros(outcome.shape)
+        parameters = np.zeros(len(outcome))
+    for sign, arm in arms:
         fit = fit_families(families, basis, outcome, arm)
-        own = fit.pull(basis, np.matvec(basis, np.where(shares > 0, sign * shares * fit.slope, 0)))
-        pull += own
+        own = fit.sensitivity(basis, np.matvec(basis, np.where(shares > 0, sign * shares * fit.variance, 0)))
+        influence += own
         np.copyto(residuals, outcome - fit.mean, where=arm)
         if errors != "hc1":
-            np.copyto(leverage, fit.leverage(basis, own, starts), where=arm)
+            np.copyto(leverage, row_leverage(groups, errors, fit, basis, own), where=arm)
         effects += np.where(shares > 0, sign * fit.mean, 0)
         effects[arm.sum(axis=1) <= fit.rank] = np.nan
         parameters += fit.rank
-    return Effect(np.vecdot(shares, effects), pull, residuals, leverage, shares, effects, parameters)
+    return Linearization(
+        value=np.vecdot(shares, effects),
+        influence=influence,
+        residuals=residuals,
+        leverage=leverage,
+        shares=shares,
+        effects=effects,
+        parameters=parameters,
+    )
 
 
 def with_treatment(groups: Groups, basis: Floats, varying: Sequence[int]) -> Floats:
@@ -52,29 +88,36 @@ def with_treatment(groups: Groups, basis: Floats, varying: Sequence[int]) -> Flo
 
 def effect_of_one_model(
     groups: Groups,
-    families: Integers,
+    families: Families,
     columns: Floats,
     varying: Sequence[int],
     weights: Floats | Mask,
     errors: str,
     ridge: Floats | float = 0.0,
-) -> Effect:
+) -> Linearization:
     """``columns`` are those of `with_treatment`. A row with no weight is not of the target either."""
     outcome = groups.outcome
     shares = target_shares(groups, weights > 0)
     width = columns.shape[1] - len(varying)
     fit = fit_families(families, columns, outcome, weights, ridge)
     basis = columns[:, :width]
-    both = np.repeat(fit.coefficients[:, None, :width], 2, axis=1)
-    both[:, 1, varying] += fit.coefficients[:, width:]
-    means, slopes = predict(families, np.where(shares[:, None] > 0, both @ basis, 0))
-    if groups.plan.estimand == "att":
+    off_and_on = np.repeat(fit.coefficients[:, None, :width], 2, axis=1)
+    off_and_on[:, 1, varying] += fit.coefficients[:, width:]
+    means, slopes = predict_families(families, np.where(shares[:, None] > 0, off_and_on @ basis, 0))
+    if groups.among_treated:
         means[:, 1] = outcome
         slopes[:, 1] = 0
     off, on = ((slopes * shares[:, None]) @ basis.mT).transpose(1, 0, 2)
-    pull = fit.pull(columns, np.hstack([on - off, on[:, varying]]))
-    leverage = fit.leverage(columns, pull, leverage_starts(groups, errors))
+    influence = fit.sensitivity(columns, np.hstack([on - off, on[:, varying]]))
+    leverage = row_leverage(groups, errors, fit, columns, influence)
+    by_row = leverage if groups.cluster is None else fit.information(columns).leverage
     effects = means[:, 1] - means[:, 0]
-    residuals = np.where(weights > 0, outcome - fit.mean, 0)
-    parameters = fit.leverage(columns).sum(axis=1) if groups.cluster is not None else leverage.sum(axis=1)
-    return Effect(np.vecdot(shares, effects), pull, residuals, leverage, shares, effects, parameters.round(6))
+    return Linearization(
+        value=np.vecdot(shares, effects),
+        influence=influence,
+        residuals=np.where(weights > 0, outcome - fit.mean, 0),
+        leverage=leverage,
+        shares=shares,
+        effects=effects,
+        parameters=by_row.sum(axis=1).round(6),
+    )

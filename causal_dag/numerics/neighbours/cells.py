@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_dag.numerics.arrays import Floats, Integers, reciprocal
+from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
+from causal_dag.numerics.content import content_keys
+from causal_dag.numerics.rounding import stable_order
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,28 @@ class Kinds:
     order: Integers
     are_distinct: bool = False  # Known to have no two alike, which saves looking.
 
+    @staticmethod
+    def of_runs(order: Integers, is_new: Mask) -> "Kinds":
+        """``is_new`` says, of each row in the order after the first, whether it starts a new kind."""
+        codes = np.zeros(len(order), np.int64)
+        codes[order[1:]] = np.cumsum(is_new)
+        return Kinds(codes, order, bool(is_new.all()))
+
 
 def kinds_of(columns: Iterable[NDArray[Any]], rows: int) -> Kinds:
-    """Equal rows share a code: a 64-bit hash of their values, so it ignores the order of the rows."""
-    mixed = np.zeros(rows, np.uint64)
-    for column in columns:
-        mixed ^= (column + 0.0).astype(float, copy=False).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
-        for odd in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            mixed ^= mixed >> np.uint64(31)
-            mixed *= np.uint64(odd)
-    codes = mixed.view(np.int64)
-    return Kinds(codes, np.argsort(codes))
+    """Equal rows share a code. The codes count from 0, in an order that depends on the values alone."""
+    listed = list(columns)
+    keys = content_keys(listed, rows)
+    order = stable_order(keys)
+    is_new = np.diff(keys.take(order)) != 0
+    tied = np.flatnonzero(~is_new)
+    first = order.take(tied)
+    second = order.take(tied + 1)
+    if any((column.take(first) != column.take(second)).any() for column in listed):
+        # Beside a vast value, rounding has lost the differences between the others.
+        order = np.lexsort(listed)
+        is_new = np.any([column[order[1:]] != column[order[:-1]] for column in listed], axis=0)
+    return Kinds.of_runs(order, is_new)
 
 
 @dataclass(frozen=True)
@@ -77,9 +90,9 @@ class Cells:
 
     def on_rows(self, values: Floats, rows: int) -> Floats:
         """From a value for each cell to one for every row of the table, and zero outside the cells."""
-        spread = np.zeros(rows)
-        spread[self.rows] = values if self.are_single else np.repeat(values, self.sizes)
-        return spread
+        by_row = np.zeros(rows)
+        by_row[self.rows] = values if self.are_single else np.repeat(values, self.sizes)
+        return by_row
 
     def only(self, cells: Integers) -> tuple["Cells", Integers]:
         """The cells that occur among ``cells``, and those numbered anew."""

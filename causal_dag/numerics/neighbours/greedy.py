@@ -14,7 +14,8 @@ from causal_dag.numerics.neighbours.cells import Cells, Matches, places
 from causal_dag.numerics.neighbours.search import NO_RULES, Finder, Rules, cells_of
 from causal_dag.numerics.neighbours.spaces import Line, Space
 
-_CRUMB = 1e-9  # What rounding leaves of a row that was shared out.
+_REMAINDER = 1e-9  # What rounding leaves of a row that was shared out.
+# These choose between ways to the same answer. benchmarks/matching.py measures their speed.
 _FIRST_DEPTH = 12
 _GREATEST_DEPTH = 768
 _GOOD_RUN = 128
@@ -29,30 +30,30 @@ def greedy(
     if rules.ranks is not None:
         asking = Cells.of(asking.rows)
     turns = _turns(asking.leaders, priority, rules, is_sorted=priority is space)
-    market = _Market(space, asking, offered, rules)
-    take_turns = market.sweep if priority is space and rules.forbidden is None else market.search
+    allocation = _Allocation(space, asking, offered, rules)
+    take_turns = allocation.sweep if priority is space and rules.forbidden is None else allocation.search
     take_turns(turns, asking.sizes[turns].astype(float))
-    query, match, amount = market.deals()
+    query, match, amount = allocation.links()
     got = np.bincount(query, amount, len(asking)).astype(float)
     if count > 1:
         turns = turns[got[turns] > 0]
         for _ in range(count - 1):
-            before = len(market.amount)
+            before = len(allocation.amount)
             take_turns(turns, got[turns])
-            if len(market.amount) == before:
+            if len(allocation.amount) == before:
                 break
-        query, match, amount = market.deals()
+        query, match, amount = allocation.links()
     if rules.ranks is not None:
         order = np.argsort(match, kind="stable")
         match[order] = offered.starts[match[order]] + places(np.bincount(match))
         offered = Cells.of(offered.rows)
     elif count > 1:
         pairs, link = np.unique(query * len(offered) + match, return_inverse=True)
-        (query, match) = np.divmod(pairs, len(offered))
+        query, match = np.divmod(pairs, len(offered))
         amount = np.bincount(link, amount).astype(float)
     offered, match = offered.only(match)
     distance = space.between(asking.leaders[query], offered.leaders[match][None])[0]
-    served = np.where(got > asking.sizes - 2 * _CRUMB, 1.0, got / asking.sizes)
+    served = np.where(got > asking.sizes - 2 * _REMAINDER, 1.0, got / asking.sizes)
     return Matches(len(pool), asking, offered, query, match, distance, amount, served)
 
 
@@ -64,7 +65,7 @@ def _turns(rows: Integers, priority: Line, rules: Rules, is_sorted: bool) -> Int
     return np.lexsort([key[rows] for key in keys if key is not None])
 
 
-class _Market:
+class _Allocation:
     """What is left of each pool cell, and who took the rest. The loops are sequential, so it holds lists."""
 
     def __init__(self, space: Space, asking: Cells, offered: Cells, rules: Rules) -> None:
@@ -79,7 +80,7 @@ class _Market:
         self.match: list[int] = []
         self.amount: list[float] = []
 
-    def deals(self) -> tuple[Integers, Integers, Floats]:
+    def links(self) -> tuple[Integers, Integers, Floats]:
         return np.array(self.query, np.int64), np.array(self.match, np.int64), np.array(self.amount, float)
 
     def sweep(self, turns: Integers, needs: Floats) -> None:
@@ -96,10 +97,10 @@ class _Market:
         their_keys = line.kinds.codes[theirs]
         if rules.strata is not None:
             strata = np.unique(rules.strata, return_inverse=True)[1]
-            low, high = (np.searchsorted(strata[theirs], strata[own] + step) for step in (0, 1))
-            own_keys, their_keys = (
-                line.kinds.codes[rows] + len(strata) * strata[rows] for rows in (own, theirs)
-            )
+            low = np.searchsorted(strata[theirs], strata[own])
+            high = np.searchsorted(strata[theirs], strata[own], "right")
+            own_keys += len(strata) * strata[own]
+            their_keys += len(strata) * strata[theirs]
         spots = np.searchsorted(their_keys, own_keys)
         scores = line.score[theirs].data
         reach = rules.caliper.reach if rules.caliper else 1e300
@@ -122,7 +123,7 @@ class _Market:
                         skips[below + 1] = above
                     above = spot
                     below = spot - 1
-                while need > _CRUMB:
+                while need > _REMAINDER:
                     while above < top and not left[above]:
                         above = skips.pop(above + 1, above + 1)
                     while below >= bottom and not left[below]:
@@ -158,7 +159,7 @@ class _Market:
             batch = turns[done : done + run]
             free = np.flatnonzero(is_free)
             seen = len(self.match)
-            order = np.argsort(batch)
+            order = np.argsort(batch, kind="stable")
             finder = Finder(
                 self._space, self._asking.leaders[batch[order]], self._offered.leaders[free], rules
             )
@@ -170,7 +171,7 @@ class _Market:
             first = done
             for turn, start, end in zip(batch.tolist(), [0, *ends], ends, strict=False):
                 wanted[done] = self._walk(turn, wanted[done], cells[start:end], gaps[start:end])
-                if wanted[done] > _CRUMB and end - start >= depth:
+                if wanted[done] > _REMAINDER and end - start >= depth:
                     break
                 done += 1
             if done - first < min(_GOOD_RUN, len(batch)):
@@ -185,7 +186,7 @@ class _Market:
                 while end < len(cells) and gaps[end] <= gaps[start] + self._space.tolerance:
                     end += 1
                 need = self._take(query, need, [each for each in cells[start:end] if self._left[each]])
-                if need <= _CRUMB:
+                if need <= _REMAINDER:
                     return 0.0
         return need
 
@@ -197,7 +198,8 @@ class _Market:
         taken = min(need, supply)
         for cell in tied:
             amount = taken * (self._left[cell] / supply)
-            self._left[cell] = rest if (rest := self._left[cell] - amount) > _CRUMB else 0.0
+            rest = self._left[cell] - amount
+            self._left[cell] = rest if rest > _REMAINDER else 0.0
             self.query.append(query)
             self.match.append(cell)
             self.amount.append(amount)

@@ -1,8 +1,11 @@
 """Each row's nearest rows in a pool, with ties kept, and never a matrix of all pairs.
 
-space = Points(whitened(columns))                  # or Line(score), or any other `Space`
-found = nearest(space, treated, ~treated, count=1, rules=Rules(strata=codes))
-gaps = (outcome - found.mean(outcome))[found.matched > 0]
+A space gives each row a shortlist and a floor under all other distances. The list is measured exactly, and
+made longer until the floor clears the last match. Masks and values have shape (rows,).
+
+    space = Points(whitened(columns))  # or Line(score), or any other `Space`
+    found = nearest(space, treated, ~treated, count=1, rules=Rules(strata=codes))
+    gaps = (outcome - found.mean(outcome))[found.matched > 0]
 """
 
 from collections.abc import Iterator
@@ -14,9 +17,11 @@ from causal_dag.core.limits import require_memory
 from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
 from causal_dag.numerics.neighbours.cells import Cells, Matches, places
 from causal_dag.numerics.neighbours.spaces import Line, Space
+from causal_dag.numerics.rounding import stable_order
 
 Found = tuple[Integers, Integers, Floats]  # The query cell, pool cell and distance of each link.
 
+# These choose between ways to the same answer. benchmarks/matching.py measures their speed.
 _SMALL_POOL = 24
 _LISTED_AT_ONCE = 2**15
 _MOST_BANDS = 256
@@ -82,7 +87,8 @@ def cells_of(space: Space, among: Mask, rules: Rules, *also: Integers) -> Cells:
         alone[rules.forbidden] = rules.forbidden + 1
         keys.append(alone)
     rows = space.kinds.order.compress(among.take(space.kinds.order))
-    if len(sorting := keys if rules.ranks is None else [*keys, rules.ranks]) > 1:
+    sorting = keys if rules.ranks is None else [*keys, rules.ranks]
+    if len(sorting) > 1:
         rows = rows[np.lexsort([key[rows] for key in reversed(sorting)])]
     return Cells.of(rows) if space.kinds.are_distinct else Cells.of(rows, *keys)
 
@@ -135,7 +141,8 @@ class Finder:
             listed = low[some] + np.arange((high - low)[some].max())[:, None]
             last = high[some] - 1
             yield self._choose(some, np.minimum(listed, last), listed > last, np.inf, count)[0]
-        if len(large := asking[is_large]):
+        large = asking[is_large]
+        if len(large):
             for some in np.split(large, run_starts(own[large])[1:]):
                 yield from self._by_band(some, np.arange(low[some[0]], high[some[0]]), count)
 
@@ -146,13 +153,14 @@ class Finder:
             return
         score = self._caliper.line.score
         reach = self._caliper.reach
-        asking = asking[np.argsort(score[self._queries[asking]])]
-        offered = offered[np.argsort(score[self._pool[offered]])]
+        asking = asking[stable_order(score[self._queries[asking]])]
+        offered = offered[stable_order(score[self._pool[offered]])]
         own = score[self._queries[asking]]
         theirs = score[self._pool[offered]]
         low = np.searchsorted(theirs, own - reach)
         high = np.searchsorted(theirs, own + reach, "right")
-        if len(able := np.flatnonzero(high > low)):
+        able = np.flatnonzero(high > low)
+        if len(able):
             width = max(reach, (own[-1] - own[0]) / min(_MOST_BANDS, len(own) / 64), np.finfo(float).tiny)
             for band in np.split(able, run_starts(((own[able] - own[0]) // width).astype(np.int64))[1:]):
                 yield from self._deepen(asking[band], np.sort(offered[low[band[0]] : high[band[-1]]]), count)
@@ -204,9 +212,10 @@ class Finder:
             is_least = distances == least
             found = (is_least if self._sizes is None else is_least * self._sizes[listed]).sum(axis=0)
             return np.where(found > 1, least, np.where(is_least, np.inf, distances).min(axis=0))
-        order = np.argsort(distances, axis=0)
-        sizes = np.ones(listed.shape, np.int64) if self._sizes is None else self._sizes[listed]
-        is_enough = np.take_along_axis(sizes, order, 0).cumsum(axis=0) >= count
+        if self._sizes is None:
+            return np.sort(distances, axis=0)[count - 1] if len(distances) >= count else least + np.inf
+        order = np.argsort(distances, axis=0, kind="stable")
+        is_enough = np.take_along_axis(self._sizes[listed], order, 0).cumsum(axis=0) >= count
         return np.asarray(np.where(is_enough, np.take_along_axis(distances, order, 0), np.inf).min(axis=0))
 
     def _pair_codes(self, rows: Integers, others: Integers) -> Integers:

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.numerics.least_squares import whiten
-from causal_dag.numerics.neighbours.cells import Kinds, kinds_of
+from causal_dag.numerics.neighbours.cells import Kinds, kinds_of, places
+from causal_dag.numerics.rounding import stable_order
 
-# Given rows and a count: positions in the pool, of shape (at least count, rows), where one past the pool's
+# Given rows and a count: positions in the pool, of shape (at least count, rows), where any past the pool's
 # end is padding; and for each row a floor under its distance to every pool row that is not listed.
 Shortlist = Callable[[Integers, int], tuple[Integers, Floats]]
 Block = Callable[[slice, slice], NDArray[np.floating[Any]]]
 
+# These choose between ways to the same answer. benchmarks/matching.py measures their speed.
 _CELLS_IN_A_BLOCK = 2**16
 _MOST_FOLDS = 48
 _MOST_TREE_COLUMNS = 6
@@ -51,11 +53,8 @@ class Line:
     @cached_property
     def kinds(self) -> Kinds:
         """The codes rise with the score. Scores that only rounding sets apart share one."""
-        order = np.argsort(self.score)
-        codes = np.zeros(len(self.score), np.int64)
-        is_new = np.diff(self.score.take(order)) > self.tolerance
-        codes[order[1:]] = np.cumsum(is_new)
-        return Kinds(codes, order, bool(is_new.all()))
+        order = stable_order(self.score)
+        return Kinds.of_runs(order, np.diff(self.score.take(order)) > self.tolerance)
 
     def between(self, rows: Integers, others: Integers) -> Floats:
         return np.abs(self.score.take(others) - self.score.take(rows))
@@ -99,7 +98,7 @@ class Sets:
         self._sizes = self._members.sum(axis=0)
         packed = np.packbits(self._members, axis=0)
         self._words = np.pad(packed, ((0, -len(packed) % 4), (0, 0))).T.copy().view(np.uint32).T.copy()
-        self.codes = np.unique(kinds_of(self._words, members.shape[1]).codes, return_inverse=True)[1]
+        self.codes = kinds_of(self._words, members.shape[1]).codes
 
     def between(self, rows: Integers, others: Integers) -> Floats:
         shared = np.zeros(others.shape)
@@ -203,17 +202,28 @@ def smallest(block: Block, rows: int, pool: int, count: int) -> tuple[Integers, 
             piece = block(down, slice(first, min(first + width, pool)))
             kept = least[:, : piece.shape[1]]
             np.minimum(kept, piece, out=kept)
-        each = np.arange(len(least))
         if count > _MOST_PASSES:
-            ranked = np.argpartition(least, count, axis=1)
-            best[:, down] = ranked[:, :count].T
-            floor[down] = least[each, ranked[:, count]]
+            best[:, down], floor[down] = least_entries(least, count, padding=pool)
             continue
+        each = np.arange(len(least))
         for rank in range(count):
-            best[rank, down] = found = least.argmin(axis=1)
-            least[each, found] = np.inf
+            best[rank, down] = least.argmin(axis=1)
+            least[each, best[rank, down]] = np.inf
         floor[down] = least[each, least.argmin(axis=1)]
     return (best + width * np.arange(folds)[:, None, None]).reshape(-1, rows), floor
+
+
+def least_entries(values: NDArray[np.floating[Any]], count: int, padding: int) -> tuple[Integers, Floats]:
+    """For each row of a matrix, the places of up to ``count`` least values, and a floor under the rest.
+
+    The places have shape (count, rows). Values that tie with the floor give way to ``padding``, since which
+    of them a partition would pick depends on the processor.
+    """
+    floor = np.partition(values, count, axis=1)[:, count]
+    row, place = np.divmod(np.flatnonzero(values < floor[:, None]), values.shape[1])
+    listed = np.full((count, len(values)), padding)
+    listed[places(np.bincount(row)), row] = place
+    return listed, np.asarray(floor, float)
 
 
 def whitened(columns: Floats, groups: Mask | None = None) -> Floats:
@@ -231,6 +241,6 @@ def whitened(columns: Floats, groups: Mask | None = None) -> Floats:
     if groups is not None:
         means = [centred[:, side].mean(axis=1, keepdims=True) for side in (groups, ~groups)]
         within = centred - np.where(groups, *means)
-        spare = spare - 1
+        spare -= 1
     whitener, own_share = whiten((within @ within.T / spare)[None], 1e-24 * centred.var(axis=1)[None])
     return np.asarray(whitener[0, own_share[0] > 0] @ centred)

@@ -1,18 +1,15 @@
 """The love plot of balance, and the two groups' propensities back to back."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
+from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.learning.balance import TOLERABLE_DIFFERENCE, Balance
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
 from causal_dag.reporting.render.text import printable
-
-if TYPE_CHECKING:
-    from causal_dag.estimators.groups.evidence import Evidence
 
 _MOST_ROWS = 60
 _LONGEST_NAME = 44
@@ -22,7 +19,7 @@ _BINS = 40
 _TREATED, _UNTREATED = COLOURS[:2]
 
 
-def draw_evidence(evidence: "Evidence", panels: Sequence[str]) -> Plot:
+def draw_evidence(evidence: Evidence, panels: Sequence[str]) -> Plot:
     """``panels`` holds "balance", "overlap" or both."""
     rows = min(len(evidence.balance.names), _MOST_ROWS)
     inches = {"balance": 1.4 + _INCHES_A_ROW * max(rows, 4), "overlap": _OVERLAP_INCHES}
@@ -42,7 +39,7 @@ def draw_evidence(evidence: "Evidence", panels: Sequence[str]) -> Plot:
 
 def draw_balance(axes: Axes, balance: Balance) -> None:
     shown = balance.least_alike(_MOST_ROWS)
-    (before, after) = np.abs(balance.differences[:, shown])
+    before, after = np.abs(balance.differences[:, shown])
     rows = np.arange(len(shown))
     axes.hlines(rows, before, after, color="#BBBBBB", linewidth=1)
     axes.plot(before, rows, "o", color=GUIDE, markerfacecolor="white", clip_on=False, label="Before")
@@ -53,17 +50,17 @@ def draw_balance(axes: Axes, balance: Balance) -> None:
     axes.set_ylim(max(len(shown), 1) - 0.4, -0.6)
     axes.set_xlim(0, 1.05 * np.max([*before, *after, 1.5 * TOLERABLE_DIFFERENCE]))
     axes.set_xlabel("Absolute standardised difference")
-    part = f": the {len(shown)} least alike of {len(balance.names):,}" * (len(shown) < len(balance.names))
-    axes.set_title(f"Balance{part}" if shown else "Balance: there are no covariates")
+    if not shown:
+        axes.set_title("Balance: there are no covariates")
+    elif len(shown) < len(balance.names):
+        axes.set_title(f"Balance: the {len(shown)} least alike of {len(balance.names):,}")
+    else:
+        axes.set_title("Balance")
 
 
-def _draw_overlap(axes: Axes, evidence: "Evidence") -> None:
+def _draw_overlap(axes: Axes, evidence: Evidence) -> None:
     axes.set_title("Overlap")
-    if (propensity := evidence.propensity) is None:
-        axes.set_axis_off()
-        message = "No propensity could be fitted: the covariates may tell the groups apart exactly."
-        axes.text(0.5, 0.5, message, ha="center", transform=axes.transAxes)
-        return
+    propensity = evidence.propensity
     # A rare treatment has all its propensities near zero, and the axis follows them.
     edges = np.linspace(0, min(1.0, 1.1 * propensity.max()), _BINS + 1)
 
@@ -76,7 +73,7 @@ def _draw_overlap(axes: Axes, evidence: "Evidence") -> None:
         total = side * rows.sum()
         axes.stairs(shares(rows, total), edges, fill=True, color=colour, alpha=0.35, label=f"{name}, before")
         axes.stairs(shares(weights, side * weights.sum()), edges, color=colour, linewidth=1.6, label="after")
-    for name, rows, side, _ in groups if evidence.reasons else ():
+    for name, rows, side, _ in groups if evidence.comparison.dropped else ():
         label = "Dropped" if name == "Treated" else None
         lost = shares(evidence.dropped & rows, side * rows.sum())
         axes.stairs(lost, edges, fill=True, facecolor="none", edgecolor=GUIDE, hatch="/////", label=label)

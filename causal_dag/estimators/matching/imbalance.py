@@ -1,6 +1,7 @@
 """The imbalance that a matching would leave, for a whole population of distance weights at once.
 
-No outcome enters here. Arrays of rows and of columns come in an order that depends on their values alone.
+The loss adds up the gaps between the matched groups in means, in squares and products, and in cumulative
+distributions. No outcome enters here. Rows come in an order that depends on their values alone.
 """
 
 from collections.abc import Sequence
@@ -10,8 +11,14 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal
+from causal_dag.numerics.rounding import snapped
 
-_CELLS_IN_A_BLOCK = 2**12  # For each member of the population.
+_CELLS_IN_A_BLOCK = 2**11  # For each member of the population, so that a block stays in the cache.
+# Evolution magnifies any difference, so rounding error must decide nothing: of equally near candidates the
+# first is chosen, and equal matchings have equal losses.
+_TIE_BREAK = 1e-12
+_LOSS_BITS = 24
+# The rest are judgements, whose balance benchmarks/genetic.py measures.
 _MOST_MATCHES = 4
 _MOST_IN_PRODUCTS = 16
 _QUANTILES = np.arange(1, 64) / 64
@@ -40,29 +47,29 @@ class Imbalance:
         candidates: Integers,
         matches: int,
     ) -> None:
-        self._squares = np.zeros((len(blocks), *candidates.shape), np.float32)
+        self._squares = np.zeros((len(blocks), *candidates.shape))
         for squares, block in zip(self._squares, blocks, strict=True):
             for column in block:
                 squares += np.square(column[candidates] - column[asking, None])
+        self._squares *= 1 + _TIE_BREAK * np.arange(candidates.shape[1])
         _, firsts, positions = np.unique(candidates, return_index=True, return_inverse=True)
         pool = candidates.take(np.sort(firsts))  # As they first appear, since row numbers must not matter.
-        self._candidates = np.argsort(np.argsort(firsts))[positions].reshape(candidates.shape)
+        self._candidates = np.searchsorted(np.sort(firsts), firsts)[positions].reshape(candidates.shape)
         self._shares = sizes / sizes.sum()
         self._matches = min(matches, candidates.shape[1], _MOST_MATCHES)
         self._pool_size = len(pool)
         both = _in_own_deviations(covariates[:, np.concatenate([asking, pool])], self._shares)
-        self._own, self._theirs = (
-            part.T.astype(np.float32, order="C") for part in np.split(both, [len(asking)], axis=1)
-        )
+        self._own = both[:, : len(asking)].T.copy()
+        self._theirs = both[:, len(asking) :].T.copy()
         self._products = self._less_own_mean(_products(both, len(asking)))
         bins = _bins(both)
         self._own_bins = bins[:, : len(asking)] @ self._shares
         self._bins = bins[:, len(asking) :]
 
     def __call__(self, log_weights: Floats) -> Floats:
-        chosen = self._choose(np.exp(log_weights.T).astype(np.float32))
+        chosen = self._choose(np.exp(log_weights.T))
         shares = np.tile(self._shares / self._matches, self._matches)
-        usage = np.array([np.bincount(each.ravel(), shares, self._pool_size) for each in chosen], np.float32)
+        usage = np.array([np.bincount(each.ravel(), shares, self._pool_size) for each in chosen])
         gaps = np.abs(usage @ self._theirs)
         loss = gaps.max(axis=1) + _MEAN_GAP * gaps.mean(axis=1)
         products = usage @ self._products
@@ -70,15 +77,14 @@ class Imbalance:
         loss += _PRODUCT_GAP * np.sqrt(np.vecdot(products, products) / max(products.shape[1], 1))
         # As in a paired t-test: a gap is worse where the pairs that differ all do so in one direction.
         misses = self._theirs.take(chosen, axis=0) - self._own
-        spread = np.sqrt(
-            shares.astype(np.float32) @ np.square(misses, out=misses).reshape(len(gaps), len(shares), -1)
-        )
-        loss += _ONE_SIDED_GAP * (gaps * reciprocal(spread, spread > 0)).max(axis=1)
+        typical = np.sqrt(shares @ np.square(misses, out=misses).reshape(len(gaps), len(shares), -1))
+        loss += _ONE_SIDED_GAP * (gaps * reciprocal(typical, typical > 0)).max(axis=1)
         # Each number's bins hold both groups whole, so the running sum is back at zero for the next.
         steps = (self._bins @ usage.T - self._own_bins[:, None]).cumsum(axis=0)
-        return np.asarray(loss + _DISTRIBUTION_GAP * np.abs(steps).max(axis=0), float)
+        loss += _DISTRIBUTION_GAP * np.abs(steps).max(axis=0)
+        return snapped(loss, 1.0, _LOSS_BITS)
 
-    def _choose(self, weights: np.ndarray) -> Integers:
+    def _choose(self, weights: Floats) -> Integers:
         """Positions in the pool, of shape (population, matches, asking rows)."""
         blocks, rows, width = self._squares.shape
         picks = np.empty((len(weights), self._matches, rows), np.int64)
@@ -94,9 +100,9 @@ class Imbalance:
                 picks[:, rank, span] = distances.argmin(axis=2)
         return self._candidates.take(picks + width * np.arange(rows))
 
-    def _less_own_mean(self, columns: Floats) -> np.ndarray:
+    def _less_own_mean(self, columns: Floats) -> Floats:
         own, theirs = np.split(columns, [len(self._shares)], axis=1)
-        return np.asarray(theirs.T - own @ self._shares, np.float32)
+        return np.asarray(theirs.T - own @ self._shares)
 
 
 def _in_own_deviations(columns: Floats, shares: Floats) -> Floats:
@@ -110,7 +116,7 @@ def _in_own_deviations(columns: Floats, shares: Floats) -> Floats:
 
 def _products(columns: Floats, asking: int) -> Floats:
     """Squares and products, with unit variance, of the columns that differ most between the groups."""
-    ranked = np.argsort(-np.abs(columns[:, asking:].mean(axis=1)), kind="stable")[:_MOST_IN_PRODUCTS]
+    ranked = np.argsort(-np.abs(columns[:, asking:].mean(axis=1)).round(9), kind="stable")[:_MOST_IN_PRODUCTS]
     first, second = ranked[np.array(np.triu_indices(len(ranked)))]
     products = columns[first] * columns[second]
     deviations = products.std(axis=1)
@@ -119,8 +125,8 @@ def _products(columns: Floats, asking: int) -> Floats:
 
 def _bins(columns: Floats) -> Any:
     """Which rows lie between each two quantiles of each number. Shape (bins, rows)."""
-    parts = [csr_array((1, columns.shape[1]), dtype=np.float32)]
+    parts = [csr_array((1, columns.shape[1]), dtype=float)]
     for column in (column for column in columns if len(np.unique(column)) > 2):
         bins = np.searchsorted(np.unique(np.quantile(column, _QUANTILES, method="lower")), column)
-        parts.append(csr_array((np.ones(len(bins), np.float32), (bins, np.arange(len(bins))))))
+        parts.append(csr_array((np.ones(len(bins)), (bins, np.arange(len(bins))))))
     return csr_array(vstack(parts))

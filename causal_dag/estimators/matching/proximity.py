@@ -1,5 +1,6 @@
-"""How often two rows share a leaf, in an honest forest: a tree only judges rows that it has not seen.
+"""How often two rows share a leaf, in an honest forest: a tree only trees rows that it has not seen.
 
+That is Breiman's (2001) proximity, with the honesty of Wager and Athey (2018).
 Equal rows are of one kind, and are learnt from or held out together. No matrix of all pairs is made.
 """
 
@@ -12,9 +13,10 @@ from scipy.sparse import csr_array
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.numerics.neighbours.cells import Kinds, places
-from causal_dag.numerics.neighbours.spaces import Shortlist
+from causal_dag.numerics.neighbours.spaces import Shortlist, least_entries
 
 TREES = 64  # One bit each.
+# For speed alone, which benchmarks/matching.py measures.
 _ROWS_IN_A_BLOCK = 256
 _PAIRS_IN_A_BLOCK = 2**13
 
@@ -45,14 +47,14 @@ class Proximity:
         return self._distances(rows, others, shared)
 
     def searcher(self, pool: Integers) -> Shortlist:
-        residents = self._homes(pool).T.tocsr()
+        pool_by_leaf = self._membership(pool).T.tocsr()
 
         def shortlist(rows: Integers, count: int) -> tuple[Integers, Floats]:
             listed = np.empty((count, len(rows)), np.int64)
             floor = np.empty(len(rows))
             for start in range(0, len(rows), _ROWS_IN_A_BLOCK):
                 span = slice(start, start + _ROWS_IN_A_BLOCK)
-                shared = self._homes(rows[span]) @ residents
+                shared = self._membership(rows[span]) @ pool_by_leaf
                 listed[:, span], floor[span] = self._nearest(rows[span], pool, shared, count)
             return listed, floor
 
@@ -64,26 +66,25 @@ class Proximity:
         """Among those that share a leaf. Every other row is 1 away, or more."""
         lengths = np.diff(shared.indptr)
         owner = np.repeat(np.arange(len(rows)), lengths)
-        width = max(lengths.max(), count + 1)
+        width = max(lengths.max(), count) + 1  # The last place is always padding.
         distances = np.ones((len(rows), width))
         positions = np.full((len(rows), width), len(pool))
         cells = owner * width + places(lengths)
         distances.ravel()[cells] = self._distances(rows[owner], pool[shared.indices], shared.data)
         positions.ravel()[cells] = shared.indices
-        best = np.argpartition(distances, count, axis=1)[:, : count + 1]
-        floor = distances[np.arange(len(rows)), best[:, -1]]
-        return np.take_along_axis(positions, best[:, :-1], axis=1).T, np.minimum(floor, 1)
+        best, floor = least_entries(distances, count, padding=width - 1)
+        return np.take_along_axis(positions.T, best, axis=0), np.minimum(floor, 1)
 
     def _distances(self, rows: Integers, others: Integers, shared: NDArray[np.uint8]) -> Floats:
-        judges = np.bitwise_count(self._held_out[rows] & self._held_out[others])
-        return np.asarray(1 - shared / np.maximum(judges, 1) + np.abs(self.score[rows] - self.score[others]))
+        trees = np.bitwise_count(self._held_out[rows] & self._held_out[others])
+        return np.asarray(1 - shared / np.maximum(trees, 1) + np.abs(self.score[rows] - self.score[others]))
 
-    def _homes(self, rows: Integers) -> csr_array:
+    def _membership(self, rows: Integers) -> csr_array:
         """Which leaves hold each row."""
         leaves = self.leaves[rows]
-        homes = leaves[leaves >= 0]
+        reached = leaves[leaves >= 0]
         ends = np.bitwise_count(self._held_out[rows]).cumsum(dtype=np.int32)
-        entries = np.ones(len(homes), np.uint8), homes, np.insert(ends, 0, 0)
+        entries = np.ones(len(reached), np.uint8), reached, np.insert(ends, 0, 0)
         return csr_array(entries, shape=(len(rows), self._leaf_count))
 
     @cached_property

@@ -1,0 +1,50 @@
+"""The columns of `auto`'s two working models: the controls, with the curves and jumps that the data show."""
+
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
+from causal_dag.core.notes import Note
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.groups.sample import Groups
+from causal_dag.estimators.series.basis_expansion import choose_bends
+from causal_dag.estimators.series.residual_checks import corrections_note, fit_with_repairs
+from causal_dag.estimators.terms import term_features
+from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.fixed_effects import Intercept
+from causal_dag.numerics.least_squares import LinearFit, least_squares
+from causal_dag.numerics.matrix import Feature, Matrix
+
+
+def pooled(design: Design) -> Design:
+    """The same rows, with one intercept for all units."""
+    view = copy(design)
+    view.effects = Intercept(design.rows)
+    return view
+
+
+def choose_curves(
+    groups: Groups, of_treatment: Floats, of_outcome: Floats
+) -> tuple[Floats | None, tuple[Note, ...]]:
+    """Any columns to add to the straight ones, and the clauses that name them.
+
+    They are picked to explain the residuals of straight models, of the treatment and of the outcome. The 0s
+    and 1s themselves would call for curves that only retrace the logistic function.
+    """
+    design = groups.design
+    residuals = {design.treatment[0].name: of_treatment, design.outcome.name: of_outcome}
+    chunk = replace(groups.chunk, columns={**groups.chunk.columns, **residuals})
+    terms = term_features(design, chunk)
+    # Differences between units are judged by the number of units, and those within them by that of rows.
+    between = [] if groups.cluster is None else [(pooled(design), int(groups.cluster[-1]) - design.width)]
+    curves, clause = choose_bends(design, chunk, terms, between)
+
+    def regress(jumps: list[Feature]) -> tuple[Matrix, LinearFit]:
+        matrix = design.matrix(chunk, [*terms, *curves, *jumps])
+        return matrix, least_squares(matrix, np.ones((1, 1)))
+
+    jumps = fit_with_repairs(design, chunk, regress, only_jumps=True)[2] if design.curved_controls else []
+    extra = [*curves, *(each.feature for each in jumps)]
+    columns = design.stack(chunk, extra).raw() if extra else None
+    return columns, (clause, corrections_note(jumps))
