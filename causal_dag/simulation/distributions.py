@@ -1,7 +1,8 @@
 """Each distribution as plain noise, and a rule that turns that noise and the arguments into a value.
 
 Where an argument can change, the noise does not depend on it. An intervention that moves a Poisson mean
-then moves each count by as little as it can, and disturbs no other row.
+then moves each count by as little as it can, and disturbs no other row. This is inverse
+transform sampling with common random numbers: value = F^-1(uniform), for the distribution function F.
 """
 
 from collections.abc import Callable, Sequence
@@ -76,27 +77,27 @@ def _autoregression(shocks: Array, rho: float) -> Array:
     return shocks
 
 
-def _quantile(distribution: str, level: Array, arguments: Sequence[Value]) -> Value:
+def _quantile(distribution: str, probability: Array, arguments: Sequence[Value]) -> Value:
     from scipy import special
 
     call: list[Any] = [distribution, *arguments]
     match call:
         case "student_t", df, mean, scale:
-            return mean + scale * special.stdtrit(df, level)
+            return mean + scale * special.stdtrit(df, probability)
         case "gamma", k, scale:
-            return scale * special.gammaincinv(k, level)
+            return scale * special.gammaincinv(k, probability)
         case "poisson", mean:
-            return _count(level, mean, mean, 1, special.pdtr, mean)
+            return _count(probability, mean, mean, 1, special.pdtr, mean)
         case "binomial", n, p:
 
             def at_most(k: Array, n: Array, p: Array) -> Value:
                 return np.where(k >= n, 1.0, special.betainc(np.maximum(n - k, 1), k + 1, 1 - p))
 
-            return _count(level, n * p, n * p * (1 - p), 1 - 2 * p, at_most, n, p)
+            return _count(probability, n * p, n * p * (1 - p), 1 - 2 * p, at_most, n, p)
     mean, size = arguments
     success = size / (size + mean)
     return _count(
-        level,
+        probability,
         mean,
         mean / success,
         2 / success - 1,
@@ -106,16 +107,18 @@ def _quantile(distribution: str, level: Array, arguments: Sequence[Value]) -> Va
     )
 
 
-def _count(level: Array, mean: Value, variance: Value, skew: Value, cdf: Any, *arguments: Value) -> Array:
-    """The least count whose ``cdf`` reaches ``level``. ``skew`` is third moment over variance.
+def _count(
+    probability: Array, mean: Value, variance: Value, skew: Value, cdf: Any, *arguments: Value
+) -> Array:
+    """The least count whose ``cdf`` reaches ``probability``. ``skew`` is third moment over variance.
 
     The search starts at the Cornish-Fisher guess, strides away from it, and then bisects.
     """
     from scipy.special import ndtri
 
-    z = ndtri(level)
+    z = ndtri(probability)
     guess = np.maximum(np.rint(mean + np.sqrt(variance) * z + skew * (z * z - 1) / 6), 0)
-    wanted, *given = (np.broadcast_to(each, guess.shape).ravel() for each in (level, *arguments))
+    wanted, *given = (np.broadcast_to(each, guess.shape).ravel() for each in (probability, *arguments))
     probe = guess.ravel()
     too_few = np.full(probe.size, -1.0)
     enough = np.full(probe.size, np.inf)
@@ -123,8 +126,10 @@ def _count(level: Array, mean: Value, variance: Value, skew: Value, cdf: Any, *a
     stride = 1.0
     while rows.size:
         reached = ~(cdf(probe, *(each[rows] for each in given)) < wanted[rows])
-        high = enough[rows] = np.where(reached, probe, enough[rows])
-        low = too_few[rows] = np.where(reached, too_few[rows], probe)
+        high = np.where(reached, probe, enough[rows])
+        low = np.where(reached, too_few[rows], probe)
+        enough[rows] = high
+        too_few[rows] = low
         middle = np.floor((low + high) / 2)
         probe = np.where(reached, np.maximum(high - stride, middle), np.minimum(low + stride, middle))
         unsettled = (low < middle) & ((middle < high) | np.isinf(high)) & np.isfinite(low)

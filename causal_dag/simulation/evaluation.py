@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from causal_dag.errors import ModelError
+from causal_dag.scm.curves.saturation import Hill
 from causal_dag.scm.expression import Call, CarryOver, Expression, Noise, Number, Period, Reference
 from causal_dag.scm.vocabulary import SIGNATURES, broken_rule
 from causal_dag.simulation.distributions import Value, sample
@@ -33,7 +34,8 @@ def _sum(terms: Sequence[Expression], value_of: Callable[[Expression], Value]) -
     for term in terms[1:]:
         value = value_of(term)
         if not is_ours and _is_product(term):
-            total, value, is_ours = value, total, True
+            total, value = value, total
+            is_ours = True
         if (
             is_ours
             and isinstance(total, np.ndarray)
@@ -48,10 +50,6 @@ def _sum(terms: Sequence[Expression], value_of: Callable[[Expression], Value]) -
 
 def _is_product(expression: Expression) -> bool:
     return isinstance(expression, Call) and expression.function == "*"
-
-
-def _hill(x: Value, half: Value, slope: Value) -> Value:
-    return 1 / (1 + np.divide(half, np.abs(np.maximum(x, 0))) ** slope)
 
 
 def _trait(label: Value, which: Value) -> Value:
@@ -84,7 +82,7 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "sin": np.sin,
     "cos": np.cos,
     "clip": np.clip,
-    "hill": _hill,
+    "hill": lambda x, half, slope: Hill(half, slope)(x),
     "trait": _trait,
     "per_unit": lambda x: x,
     "logistic": lambda x: 1 / (1 + np.exp(-x)),
@@ -145,7 +143,8 @@ def _require_rules(
         # Numbers were checked when the equation was read.
         if all(isinstance(arguments[position], Number) for position in rule.positions):
             continue
-        if not (holds := np.atleast_3d(rule.holds(*values))).all():
+        holds = np.atleast_3d(rule.holds(*values))
+        if not holds.all():
             place = np.unravel_index(np.argmin(holds), holds.shape)
             value = np.broadcast_to(values[rule.positions[0]], holds.shape)[place]
             when = at_period(start + int(place[0]))
@@ -156,8 +155,7 @@ def _require_rules(
 
 
 def at_period(period: int) -> str:
-    return (
-        f" (in row {period + 1:,}, where t = {period:,})"
-        if period >= 0
-        else f" (at t = {period:,}, in the burn-in)"
-    )
+    """Where in a run an error arose, for its message."""
+    if period < 0:
+        return f" (at t = {period:,}, in the burn-in)"
+    return f" (in row {period + 1:,}, where t = {period:,})"

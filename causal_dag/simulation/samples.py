@@ -13,6 +13,7 @@ from causal_dag.simulation.streams import Array, Streams
 from causal_dag.simulation.world import World
 from causal_dag.tables.dataset import Dataset
 
+# Limits on wasted work: a selection is refused if it keeps under this share of this many rows.
 _RAREST_SELECTION = 1e-3
 _FAIR_TRIAL = 20_000
 
@@ -73,7 +74,8 @@ class Sample:
                 "unit_labels": self.unit_labels,
                 "unit_column": unit,
             }
-            levels |= {unit: self.unit_labels} if unit in columns else {}
+            if unit in columns:
+                levels[unit] = self.unit_labels
         return Dataset(columns, levels, **axes)
 
 
@@ -95,12 +97,9 @@ def simulate_sample(
         world, kept = _until_enough_are_selected(model, streams, n)
     else:
         world = World(model, streams, n)
-    columns = {}
-    for node in nodes:
-        values = world.read(node, 0, world.periods).transpose(2, 1, 0)
-        columns[node] = (
-            np.ascontiguousarray(values) if kept is None else np.take_along_axis(values, kept[:, None], 2)
-        )
+    columns = {node: world.by_replication(node) for node in nodes}
+    if kept is not None:
+        columns = {node: np.take_along_axis(values, kept[:, None], 2) for node, values in columns.items()}
     return Sample(model, columns, kept)
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Draw = Callable[[np.random.Generator, tuple[int, ...]], Any]
+# Replications that share a generator. It is part of every seed, so another value would change all draws.
 BLOCK = 32
 
 

@@ -1,9 +1,13 @@
-"""One run of a model: every node's value in every period, unit and replication."""
+"""One run of a model: every node's value in every period, unit and replication.
+
+Each node has an array of shape (periods, units, replications). A study makes thousands of them, and the page
+faults of fresh memory can be a third of its time. So a run of several replications cuts all its arrays from
+one buffer, which the allocator hands on whole from each run to the next.
+"""
 
 import os
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,19 +21,10 @@ from causal_dag.simulation.streams import Array, Draw, Streams
 if TYPE_CHECKING:
     from causal_dag.simulation.model import Model
 
-# Noise and the intermediate results of one equation, counted in columns.
+# An allowance for the noise and the intermediate results of one equation, counted in columns.
 _SCRATCH_COLUMNS = 6
+# A judgement: from here on, a stream takes about a millisecond to draw, which repays starting a thread.
 _ROWS_WORTH_THREADS = 100_000
-LARGEST_REUSED_BYTES = 32_000_000
-
-
-@cache
-def _reuse_freed_memory() -> None:
-    """Spare each run the page faults of fresh memory, which can be a third of its time.
-
-    glibc hands large arrays back to the system, until it has seen a larger one freed (see mallopt(3)).
-    """
-    np.empty(LARGEST_REUSED_BYTES, np.uint8)
 
 
 def bytes_needed(model: "Model", periods: int, replications: int) -> int:
@@ -62,7 +57,10 @@ class World:
             f"Simulating {periods * self.units:,} rows",
             "Ask for fewer rows.",
         )
-        _reuse_freed_memory()
+        self._spare: list[Array] = []
+        # A lone sample keeps separate arrays, which can become a frame's columns with no copy.
+        if self.replications > 1:
+            self._spare += list(np.empty((2 * len(schedule.order), *self._shape)))
         self._noise: dict[tuple[str, object], Array] = {}
         self.values: dict[str, Array] = {}
         if model.graph.unit is not None:
@@ -84,13 +82,24 @@ class World:
     def read(self, node: str, start: int, stop: int) -> Array:
         return self.values[node][self._offset + start : self._offset + stop]
 
+    def by_replication(self, node: str) -> Array:
+        """The node's values from period 0, contiguous and of shape (replications, units, periods)."""
+        values = self.read(node, 0, self.periods).transpose(2, 1, 0)
+        if not self._spare:
+            return np.ascontiguousarray(values)
+        copy = self._new_column().ravel()[: values.size].reshape(values.shape)
+        copy[:] = values
+        return copy
+
     def noise(self, node: str, site: object, per_unit: bool, start: int, stop: int, draw: Draw) -> Array:
         if (node, site) in self._ahead:
             self._noise[node, site] = self._ahead.pop((node, site)).result()
-        if (numbers := self._noise.get((node, site))) is None:
-            self._draws |= {} if per_unit else {(node, site): draw}
+        if (node, site) not in self._noise:
+            if not per_unit:
+                self._draws[node, site] = draw
             periods = 1 if per_unit else self.burn_in + self.periods
-            numbers = self._noise[node, site] = self._streams.draw(node, site, draw, periods, self.units)
+            self._noise[node, site] = self._streams.draw(node, site, draw, periods, self.units)
+        numbers = self._noise[node, site]
         return numbers if per_unit else numbers[self.burn_in + start : self.burn_in + stop]
 
     def intervene(self, node: str, value: Value, start: int, stop: int) -> Value:
@@ -107,6 +116,9 @@ class World:
                     (window.start <= period) & (period < window.stop), changed[change.operation], value
                 )
         return value
+
+    def _new_column(self) -> Array:
+        return self._spare.pop() if self._spare else np.empty(self._shape)
 
     def _draw_ahead(self) -> None:
         """Drawing is most of a large sample's work, and each stream can have a thread of its own."""
@@ -126,13 +138,22 @@ class World:
         with self.model.origin.of(node):
             value = evaluate(self.model.schedule.expressions[node], node, self, start, stop)
         value = self.intervene(node, value, start, stop)
-        if np.shape(value) != (shape := (stop - start, *self._shape[1:])):
+        shape = (stop - start, self.units, self.replications)
+        if np.shape(value) != shape:
             value = np.broadcast_to(value, shape)
-        self.values[node] = np.concatenate([value[:1].repeat(before, axis=0), value]) if before else value
+        if not before and not self._spare:
+            self.values[node] = value
+            return
+        column = self._new_column()
+        column[:before] = value[:1]
+        column[before:] = value
+        self.values[node] = column
 
     def _step_through(self, nodes: tuple[str, ...], initial: Mapping[str, Value]) -> None:
         expressions = self.model.schedule.expressions
-        self.values |= {node: np.full(self._shape, initial.get(node, 1.0)) for node in nodes}
+        for node in nodes:
+            self.values[node] = self._new_column()
+            self.values[node][:] = initial.get(node, 1.0)
         try:
             for period in range(-self.burn_in, self.periods):
                 for node in nodes:

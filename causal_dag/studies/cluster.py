@@ -13,16 +13,18 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import CausalDagError, OptionError, import_extra
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.machine import one_blas_thread, reuse_memory_on_worker
+from causal_dag.studies.blas import one_blas_thread
 from causal_dag.studies.tasks import Task
 
+# These waits are judgements, and docs/studies.md states them.
 _SECONDS_TO_CONNECT = 5.0
 # An adaptive cluster starts workers only once it has tasks.
 _SECONDS_WITHOUT_WORKERS = 60.0
 _SECONDS_BETWEEN_COUNTS = 1.0
-_TASKS_A_THREAD = 3
+_TASKS_A_THREAD = 3  # One that runs, and enough in hand that the thread never waits for the network.
 _SAME_INSTALL = "Install the same causal-dag, and the modules that your functions use, on every worker."
 _USERS_CODE = threading.Lock()
 
@@ -38,10 +40,12 @@ def cluster_results(tasks: Iterator[Task], scheduler: Any) -> Generator[tuple[Ta
         staffed = time.monotonic()
         try:
             while True:
-                if (now := time.monotonic()) > counted + _SECONDS_BETWEEN_COUNTS:
+                now = time.monotonic()
+                if now > counted + _SECONDS_BETWEEN_COUNTS:
                     threads = sum(client.nthreads().values())
                     counted = now
-                    staffed = now if threads else staffed
+                    if threads:
+                        staffed = now
                 if now > staffed + _SECONDS_WITHOUT_WORKERS:
                     raise OptionError(
                         f"The scheduler at {address} has no workers.", f"Start one: dask worker {address}"
@@ -59,7 +63,7 @@ def cluster_results(tasks: Iterator[Task], scheduler: Any) -> Generator[tuple[Ta
                 yield pending.pop(future), _result(future, distributed)
         except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
             raise OptionError(
-                f"Lost the scheduler at {address}.", "Run the study again; with --out, it resumes."
+                f"Lost the scheduler at {address}.", f"Run the study again; with {flag('out')}, it resumes."
             ) from error
         finally:
             for future in pending:
@@ -134,7 +138,6 @@ class _Parcel:
 def _run_on_worker(packed: bytes, release: str) -> Array:
     if release != _release():
         raise OptionError(f"A worker has causal-dag {_release()}, and this is {release}.", _SAME_INSTALL)
-    reuse_memory_on_worker()
     task: Task = pickle.loads(packed)
     with _USERS_CODE if task.cell.functions else nullcontext(), one_blas_thread():
         return task.run()

@@ -1,5 +1,7 @@
 """How well an estimator did, with Monte Carlo errors (Morris, White and Crowther 2019, table 6).
 
+Each measure is a mean, a share or an SD over R replications, or a smooth function of those. Their errors are
+sd / sqrt(R), sqrt(p (1 - p) / R) and sd / sqrt(2 (R - 1)), and the delta method gives the rest.
 Failed replications are counted, and left out of every other measure.
 """
 
@@ -30,7 +32,8 @@ def measure(figures: Array, truth: float, reference: Array) -> dict[str, float]:
     """``figures`` has shape (4, replications). Relative precision is against the ``reference`` estimates."""
     worked = np.isfinite(figures[0])
     value, std_error, low, high = figures if worked.all() else figures[:, worked]
-    if not (stated := ~(np.isnan(low) | np.isnan(high))).all():
+    stated = ~(np.isnan(low) | np.isnan(high))
+    if not stated.all():
         std_error = std_error[stated]
         low = low[stated]
         high = high[stated]
@@ -81,20 +84,22 @@ def _share(events: np.typing.NDArray[np.bool_]) -> tuple[np.float64, np.float64]
     return share, np.sqrt(share * (1 - share) / count)
 
 
-def _quantiles(values: Array, levels: list[float]) -> list[float]:
+def _quantiles(values: Array, probabilities: list[float]) -> list[float]:
     if not len(values):
-        return [np.nan] * len(levels)
-    places = np.multiply(levels, len(values) - 1)
+        return [np.nan] * len(probabilities)
+    places = np.multiply(probabilities, len(values) - 1)
     return list(map(float, np.interp(places, np.arange(len(values)), np.sort(values))))
 
 
 def _relative_precision(values: Array, reference: Array) -> tuple[np.float64, np.float64]:
     both = np.isfinite(values + reference)
-    if (count := np.count_nonzero(both)) < 2:
+    count = np.count_nonzero(both)
+    if count < 2:
         return _NOTHING, _NOTHING
-    own, other = (each[both] - each[both].mean() for each in (values, reference))
+    own = values[both] - values[both].mean()
+    other = reference[both] - reference[both].mean()
     squares = (own * own).sum()
     other_squares = (other * other).sum()
     ratio = other_squares / squares
-    shared = (own * other).sum() ** 2 / (squares * other_squares)
-    return ratio - 1, 2 * ratio * np.sqrt(np.maximum(1 - shared, 0) / (count - 1))
+    r_squared = (own * other).sum() ** 2 / (squares * other_squares)
+    return ratio - 1, 2 * ratio * np.sqrt(np.maximum(1 - r_squared, 0) / (count - 1))

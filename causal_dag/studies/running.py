@@ -1,68 +1,56 @@
 """Run a study's tasks, here or on a cluster, and put their results in order."""
 
 import os
-import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
+from contextvars import copy_context
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.core.limits import require_memory
-from causal_dag.errors import OptionError
-from causal_dag.simulation.model import whole_number
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.machine import one_blas_thread
+from causal_dag.studies.blas import one_blas_thread
+from causal_dag.studies.estimators import DRAWN
+from causal_dag.studies.options import RunOptions
 from causal_dag.studies.setup import Setup
-from causal_dag.studies.tasks import DRAWN, Task, tasks_of
+from causal_dag.studies.tasks import Task, tasks_of
 
-Keep = Callable[[Task, Array], None]
-_SHARED_BYTES = 2_000_000_000
+# Called with each task that is finished, and its result.
+Listener = Callable[[Task, Array], None]
+_SHARED_BYTES = 2_000_000_000  # A limit on the memory of all the threads, unless the user counts them.
 
 
-class Progress(NamedTuple):
+class DrawTable(NamedTuple):
     figures: Array  # Shape (cells, estimators, sizes, 4, replications).
     done: NDArray[np.bool_]  # Shape (cells, replications).
 
 
-def empty_table(setup: Setup) -> Progress:
+def empty_table(setup: Setup) -> DrawTable:
     shape = len(setup.cells), len(setup.names), len(setup.sizes), len(DRAWN), setup.replications
     require_memory(8 * np.prod(shape, dtype=float), "This study's table of draws", "Use fewer replications.")
-    return Progress(np.empty(shape), np.zeros((shape[0], shape[-1]), bool))
+    return DrawTable(np.empty(shape), np.zeros((shape[0], shape[-1]), bool))
 
 
-def run_tasks(
-    setup: Setup,
-    workers: int | None,
-    progress: bool,
-    scheduler: Any = None,
-    so_far: Progress | None = None,
-    keep: Keep = lambda *_: None,
-) -> Array:
-    """Shape (cells, estimators, sizes, 4, replications). ``keep`` is given each result that is new."""
-    figures, done = so_far or empty_table(setup)
-    if workers is not None and scheduler is not None:
-        raise OptionError("--workers is for this machine, and a cluster has its own.", "Leave it out.")
-    workers = (
-        _default_workers(setup) if workers is None else whole_number(workers, "The number of workers", 1)
-    )
+def run_tasks(setup: Setup, table: DrawTable, options: RunOptions, listeners: Sequence[Listener]) -> Array:
+    """Fill in what the table lacks, and return its figures."""
+    figures, done = table
     tasks = _still_to_do(tasks_of(setup), done)
-    if scheduler is None or done.all():
-        results = _results(tasks, workers)
+    if options.scheduler is None or done.all():
+        results = _results(tasks, options.workers or _default_workers(setup))
     else:
         from causal_dag.studies.cluster import cluster_results
 
-        results = cluster_results(tasks, scheduler)
-    with one_blas_thread(), _progress_bar(done.size, progress) as advance, closing(results):
-        advance(int(done.sum()))
+        results = cluster_results(tasks, options.scheduler)
+    with one_blas_thread(), closing(results):
         for task, result in results:
             figures[task.position, ..., task.replications.start : task.replications.stop] = result
-            keep(task, result)
-            advance(len(task.replications))
+            for listener in listeners:
+                listener(task, result)
     figures.flags.writeable = False
     return figures
 
@@ -71,9 +59,6 @@ def _still_to_do(tasks: Iterable[Task], done: NDArray[np.bool_]) -> Iterator[Tas
     for task in tasks:
         span = task.replications
         missing = ~done[task.position, span.start : span.stop]
-        if missing.all():
-            yield task
-            continue
         for first, stop in np.flatnonzero(np.diff(missing, prepend=False, append=False)).reshape(-1, 2):
             yield replace(task, replications=span[first:stop])
 
@@ -86,7 +71,8 @@ def _results(tasks: Iterable[Task], workers: int) -> Generator[tuple[Task, Array
     waiting: deque[tuple[Task, Future[Array]]] = deque()
     try:
         for task in tasks:
-            waiting.append((task, pool.submit(task.run)))
+            # The caller's context says how messages name options.
+            waiting.append((task, pool.submit(copy_context().run, task.run)))
             if len(waiting) > 2 * workers:
                 done, future = waiting.popleft()
                 yield done, future.result()
@@ -101,16 +87,3 @@ def _default_workers(setup: Setup) -> int:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(min(cores, _SHARED_BYTES // next(tasks_of(setup)).bytes_needed), 1)
-
-
-@contextmanager
-def _progress_bar(total: int, wanted: bool) -> Iterator[Callable[[int], None]]:
-    if not (wanted and sys.stderr.isatty()):
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        job = bar.add_task("Simulating", total=total)
-        yield lambda count: bar.advance(job, count)

@@ -1,6 +1,7 @@
 """Everything about a study that is settled before its first replication."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -8,18 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from causal_dag.core.words import listing
-from causal_dag.errors import CausalDagError, LimitError, OptionError, located
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import as_key, spelt
+from causal_dag.errors import LimitError, OptionError, located
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.options import QuestionOptions
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import Model, whole_number
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
-from causal_dag.studies.functions import Absent
-from causal_dag.studies.study_estimators import Entrant, default_estimators, make_entrant
+from causal_dag.studies.estimators import (
+    FunctionEstimator,
+    StudyEstimator,
+    default_estimators,
+    make_estimator,
+)
+from causal_dag.studies.options import as_list
+from causal_dag.studies.placeholders import MissingFunction
 
-_PILOT_ROWS = 1000
-_MOST_CELLS = 10_000
+_PILOT_ROWS = 1000  # A judgement: eight samples of this size show whether a treatment is 0 or 1.
+_MOST_CELLS = 10_000  # A limit against a slip of the keyboard.
 
 
 @dataclass(frozen=True)
@@ -28,25 +37,21 @@ class Cell:
 
     values: Mapping[str, float]
     model: Model
-    entrants: tuple[Entrant, ...]
-
-    @property
-    def label(self) -> str:
-        return ", ".join(f"{name} = {value:g}" for name, value in self.values.items())
+    estimators: tuple[StudyEstimator, ...]
 
     @property
     def variables(self) -> list[str]:
-        return sorted({node for entrant in self.entrants for node in entrant.variables})
+        return sorted({node for estimator in self.estimators for node in estimator.variables})
 
     @property
     def functions(self) -> list[Any]:
         """The user's own Python code, in equations and estimators."""
-        candidates = (*self.model.equations.values(), *(entrant.function for entrant in self.entrants))
-        return list(filter(callable, candidates))
+        estimators = [each.function for each in self.estimators if isinstance(each, FunctionEstimator)]
+        return [*filter(callable, self.model.equations.values()), *estimators]
 
     @property
     def can_run(self) -> bool:
-        return not any(isinstance(function, Absent) for function in self.functions)
+        return not any(isinstance(function, MissingFunction) for function in self.functions)
 
 
 @dataclass(frozen=True)
@@ -55,79 +60,91 @@ class Setup:
     sizes: tuple[int, ...]
     replications: int
     seed: int
-    notes: tuple[str, ...]
+    level: float
+    notes: tuple[Note, ...]
 
     @property
     def names(self) -> list[str]:
-        return [entrant.name for entrant in self.cells[0].entrants]
+        return [estimator.name for estimator in self.cells[0].estimators]
 
 
-def set_up(model: Model, design: StudyDesign, question: Mapping[str, Any]) -> Setup:
-    """``question`` holds options, such as the treatment, for every estimator that states none of its own."""
-    sizes = tuple(sorted({whole_number(size, "A size", 1) for size in _listed(design.sizes)}))
+def set_up(model: Model, design: StudyDesign, asked: QuestionOptions, level: float) -> Setup:
+    """``asked`` is the question of every estimator that states none of its own."""
+    sizes = tuple(sorted({whole_number(size, "A size", 1) for size in as_list(design.sizes)}))
     if not sizes:
         raise OptionError("A study needs at least one size.", "Give them like [52, 156].")
-    replications = whole_number(design.replications, "The number of replications", 1)
-    seed = whole_number(design.seed, "The seed", 0)
     cells: dict[tuple[float, ...], Cell] = {}  # By value, since 1 and 1.0 may be typed apart.
-    notes = []
+    notes: list[Note] = []
     for values in _combinations(design.sweep):
         varied = model.with_parameters(values) if values else model
-        graph = _believed(varied, design.assume)
-        estimators = design.estimators
-        if not estimators:
-            estimators, remarks = default_estimators(graph, question)
+        graph = _assumed_graph(varied, design.assume)
+        stated = design.estimators
+        if not stated:
+            stated, remarks = default_estimators(graph, asked)
             notes += remarks
         pilot = _pilot(varied, sizes[-1])
-        entrants = []
-        for name, given in estimators.items():
-            try:
-                entrants.append(make_entrant(str(name), given, question, varied, graph, pilot))
-            except CausalDagError:
-                with located(model.origin.file if name in design.lines else None, design.lines.get(name)):
-                    raise
+        estimators = []
+        for name, given in stated.items():
+            with _as_written(model, design.lines.get(name)):
+                estimators.append(make_estimator(str(name), given, asked, level, graph, varied, pilot))
         numbers = {**varied.counts, **varied.parameters}
         swept = {name: numbers[name] for name in values}
-        cells.setdefault(tuple(swept.values()), Cell(swept, varied, tuple(entrants)))
-    first = next(iter(cells.values()))
-    if design.assume is not None and all(
-        each.function or each.stated.adjust is not None for each in first.entrants
-    ):
-        notes.append(
-            "The assumed graph picks no controls here, as each estimator has its own. "
-            "To study what it recommends, give --method auto."
-        )
-    for entrant in first.entrants:
-        if hidden := sorted(set(entrant.variables) - {*measured_nodes(model), model.graph.unit}):
-            notes.append(f"'{entrant.name}' uses {listing(hidden)}, which the model marks as not measured.")
-    return Setup(tuple(cells.values()), sizes, replications, seed, tuple(dict.fromkeys(notes)))
+        cells.setdefault(tuple(swept.values()), Cell(swept, varied, tuple(estimators)))
+    notes += _design_notes(next(iter(cells.values())), design)
+    return Setup(
+        cells=tuple(cells.values()),
+        sizes=sizes,
+        replications=whole_number(design.replications, "The number of replications", 1),
+        seed=whole_number(design.seed, "The seed", 0),
+        level=level,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+@contextmanager
+def _as_written(model: Model, line: int | None) -> Iterator[None]:
+    """Errors in an estimator of the model's file give its line, and name options as that file's keys."""
+    if line is None:
+        yield
+        return
+    with located(model.origin.file, line), spelt(as_key):
+        yield
+
+
+def _design_notes(cell: Cell, design: StudyDesign) -> Iterator[Note]:
+    have_controls = (
+        isinstance(each, FunctionEstimator) or each.options.adjust is not None for each in cell.estimators
+    )
+    if design.assume is not None and all(have_controls):
+        yield Note("studies.assumed_graph_unused")
+    measured = {*measured_nodes(cell.model), cell.model.graph.unit}
+    for estimator in cell.estimators:
+        if hidden := tuple(sorted(set(estimator.variables) - measured)):
+            yield Note("studies.uses_unmeasured", estimator=estimator.name, nodes=hidden)
 
 
 def _pilot(model: Model, largest: int) -> Sample:
     """A small sample of every node, which shows what kind of variable each is."""
     nodes = [*model.schedule.order, *filter(None, [model.graph.unit])]
-    if any(isinstance(equation, Absent) for equation in model.equations.values()):
+    if any(isinstance(equation, MissingFunction) for equation in model.equations.values()):
         return Sample(model, dict.fromkeys(nodes, np.full((1, 1, 1), np.nan)))
     rows = min(largest, _PILOT_ROWS) if model.is_series else max(_PILOT_ROWS // model.units, 1)
     return simulate_sample(model.untouched, Streams("pilot", range(8), 8), rows, nodes)
 
 
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
 def _combinations(sweep: Mapping[str, Any]) -> list[dict[str, Any]]:
     if not isinstance(sweep, Mapping):
         raise OptionError("A sweep maps parameters to their values.", "Give it like {'roas': [0, 0.3]}.")
-    choices = {name: list(dict.fromkeys(_listed(values))) for name, values in sweep.items()}
+    choices = {name: list(dict.fromkeys(as_list(values))) for name, values in sweep.items()}
     for name in (name for name, values in choices.items() if not values):
         raise OptionError(f"The sweep gives no values for '{name}'.", "List them like [0, 0.3].")
-    if (count := prod(map(len, choices.values()))) > _MOST_CELLS:
+    count = prod(map(len, choices.values()))
+    if count > _MOST_CELLS:
         raise LimitError(f"This sweep has {count:,} combinations; the limit is {_MOST_CELLS:,}.")
     return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
-def _believed(model: Model, assumed: Graph | None) -> Graph:
+def _assumed_graph(model: Model, assumed: Graph | None) -> Graph:
     """An assumed graph is asked the model's question, where the model has one."""
     if assumed is None:
         return model.graph

@@ -13,13 +13,17 @@ from causal_dag.errors import OptionError
 from causal_dag.simulation.samples import Sample, simulate_sample
 from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.world import bytes_needed
+from causal_dag.studies.estimators import DRAWN, FunctionEstimator
 from causal_dag.studies.setup import Cell, Setup
 
-DRAWN = ("value", "std_error", "low", "high")
+# Enough rows to spread Python's overhead, and few enough that a column of about 1 MB stays in the cache.
+# benchmarks/studies.py checks these sizes.
 _TASK_ROWS = 140_000
 # Feedback pays Python's overhead once a period, so it wants many replications to share each step.
 _FEEDBACK_REPLICATIONS = 16 * BLOCK
-_TASK_BYTES = 400_000_000
+# glibc keeps a freed buffer of up to 32 MiB for the next task, and maps a larger one afresh (mallopt(3)).
+_REUSED_BYTES = 32_000_000
+_TASK_BYTES = 400_000_000  # A limit on memory, which may split a block of replications.
 
 
 @dataclass(frozen=True)
@@ -48,12 +52,12 @@ class Task:
     def run(self) -> Array:
         """Shape (estimators, sizes, 4, replications): value, standard error, low and high."""
         sample = self.sample()
-        entrants = self.cell.entrants
-        figures = np.empty((len(entrants), len(self.sizes), 4, len(self.replications)))
+        estimators = self.cell.estimators
+        figures = np.empty((len(estimators), len(self.sizes), len(DRAWN), len(self.replications)))
         for column, n in enumerate(self.sizes):
             datasets = list(sample.datasets(n))
-            for row, entrant in enumerate(entrants):
-                figures[row, column] = entrant.estimates(sample, n, datasets)
+            for row, estimator in enumerate(estimators):
+                figures[row, column] = estimator.estimates(sample, n, datasets)
         return figures
 
 
@@ -62,13 +66,18 @@ def task_for(setup: Setup, position: int, replications: range) -> Task:
 
 
 def tasks_of(setup: Setup) -> Iterator[Task]:
-    for position, cell in enumerate(setup.cells):
-        model = cell.model
-        step = BLOCK * max(_TASK_ROWS // (BLOCK * setup.sizes[-1] * model.units), 1)
-        if any(entrant.function for entrant in cell.entrants):
-            step = BLOCK
-        elif model.schedule.has_loop:
-            step = max(step, _FEEDBACK_REPLICATIONS // model.units // BLOCK * BLOCK)
-        step = min(step, max(_TASK_BYTES // task_for(setup, position, range(1)).bytes_needed, 1))
+    for position in range(len(setup.cells)):
+        step = _replications_a_task(task_for(setup, position, range(1)))
         for first in range(0, setup.replications, step):
             yield task_for(setup, position, range(first, min(first + step, setup.replications)))
+
+
+def _replications_a_task(single: Task) -> int:
+    model = single.cell.model
+    wanted = min(_TASK_ROWS // (single.sizes[-1] * model.units), _REUSED_BYTES // single.bytes_needed)
+    if any(isinstance(each, FunctionEstimator) for each in single.cell.estimators):
+        wanted = BLOCK
+    elif model.schedule.has_loop:
+        wanted = max(wanted, _FEEDBACK_REPLICATIONS // model.units)
+    whole_blocks = BLOCK * max(wanted // BLOCK, 1)
+    return min(whole_blocks, max(_TASK_BYTES // single.bytes_needed, 1))

@@ -16,22 +16,23 @@ from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, run_starts, sum_by
 from causal_dag.simulation.clock import Clock
 from causal_dag.simulation.structure import unused_name
-from causal_dag.studies.rehearsal.spelling import DIGITS, figure, spell
+from causal_dag.studies.rehearsal.equation_text import DIGITS, figure, spell
 from causal_dag.tables.dataset import Dataset
 
+# Judgements, checked together by benchmarks/rehearse_accuracy.py.
 _BANDS = 24
 _FEWEST_ROWS = 12
 
 
-class Bands(NamedTuple):
+class FrequencyBands(NamedTuple):
     """Cross-products of some columns in each band of frequencies. Independent rows make one band."""
 
     grams: Floats
     counts: Floats
     frequencies: Floats
 
-    def pooled(self) -> "Bands":
-        return Bands(self.grams.sum(axis=0)[None], self.counts.sum()[None], np.zeros(1))
+    def pooled(self) -> "FrequencyBands":
+        return FrequencyBands(self.grams.sum(axis=0)[None], self.counts.sum()[None], np.zeros(1))
 
 
 class Regression(NamedTuple):
@@ -41,17 +42,18 @@ class Regression(NamedTuple):
     residuals: Floats
     rho: float
     squares: float  # Of the innovations.
-    spare: int
+    residual_df: int
 
 
-class Observed:
+class ObservedData:
     def __init__(self, graph: Graph, plan: Plan, dataset: Dataset) -> None:
         self.graph = graph
         self.dataset = dataset
         self.nodes = [node for node in graph.order if node in dataset.columns and node != graph.unit]
         self.is_series = dataset.period is not None
         lags = [Term(edge.source, edge.lag) for edge in graph.edges if edge.source in dataset.columns]
-        self._design = design = Design(plan, dataset, [*lags, *plan.added_lags])
+        design = Design(plan, dataset, [*lags, *plan.added_lags])
+        self._design = design
         self.rows = design.rows
         self.unit = np.zeros(self.rows, int) if design.axes.unit is None else design.axes.unit
         self.units = int(self.unit.max(initial=0)) + 1
@@ -61,7 +63,8 @@ class Observed:
         self.lengths = np.bincount(self.unit)
 
     def require_rows(self, coefficients: int, node: str) -> None:
-        if self.rows < (needed := coefficients + self.units + _FEWEST_ROWS):
+        needed = coefficients + self.units + _FEWEST_ROWS
+        if self.rows < needed:
             raise DataError(
                 f"Too few rows: {self.rows:,} usable ones cannot give the equation of '{node}'.",
                 f"It takes at least {needed:,}. Add data, or write a model by hand and use 'study'.",
@@ -104,7 +107,7 @@ class Observed:
     def centre(self, node: str) -> str:
         return spell(self.helper(node, "level")) if self.units > 1 else self.mean(node)
 
-    def persistence(self, values: Floats) -> float:
+    def autocorrelation(self, values: Floats) -> float:
         """The correlation of neighbouring periods."""
         centred = self.within(values)
         if not self.is_series or not centred.any():
@@ -129,24 +132,27 @@ class Observed:
             slopes, _, rank, _ = np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-11)
             coefficients = slopes * scale[-1] / scale[:-1]
             residuals = stacked[-1] - coefficients @ stacked[:-1]
-            used = self.persistence(residuals) if remaining else used
+            used = self.autocorrelation(residuals) if remaining else used
         squares = float((self.innovations(residuals, used) ** 2).sum()) + 1e-16 * scale[-1] ** 2
         return Regression(coefficients, residuals, used, squares, self.rows - self.units - int(rank))
 
-    def chance(self, values: Floats, fewer: Sequence[Floats], more: Sequence[Floats]) -> float:
+    def p_value(self, values: Floats, fewer: Sequence[Floats], more: Sequence[Floats]) -> float:
         """The p-value of what the columns ``more`` explain beyond the columns ``fewer``."""
         small = self.regress(values, fewer)
         large = self.regress(values, [*fewer, *more])
-        if (added := small.spare - large.spare) < 1 or large.spare < _FEWEST_ROWS:
+        added = small.residual_df - large.residual_df
+        if added < 1 or large.residual_df < _FEWEST_ROWS:
             return 1.0
-        ratio = max(small.squares / large.squares - 1, 0) * large.spare / added
-        return float(fdtrc(added, large.spare, ratio))
+        ratio = max(small.squares / large.squares - 1, 0) * large.residual_df / added
+        return float(fdtrc(added, large.residual_df, ratio))
 
-    def bands(self, columns: Iterable[Floats]) -> Bands:
+    def bands(self, columns: Iterable[Floats]) -> FrequencyBands:
         """Cosines all but remove the dependence between periods. A gap is closed up."""
         stacked = self.within(np.array(list(columns)))
         if not self.is_series:
-            return Bands((stacked @ stacked.T)[None], np.array([self.rows - self.units], float), np.zeros(1))
+            return FrequencyBands(
+                (stacked @ stacked.T)[None], np.array([self.rows - self.units], float), np.zeros(1)
+            )
         starts = run_starts(self.unit)
         waves = []
         angles = []
@@ -158,7 +164,7 @@ class Observed:
         angle = np.concatenate(angles)
         band = (np.sqrt(angle) * _BANDS).astype(int)  # Narrower at the slow end, where spectra are steep.
         members = [band == each for each in np.unique(band)]
-        return Bands(
+        return FrequencyBands(
             np.array([wave[:, own] @ wave[:, own].T for own in members]),
             np.array([own.sum() for own in members], float),
             np.array([np.pi * angle[own].mean() for own in members]),

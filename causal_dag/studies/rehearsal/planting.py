@@ -9,18 +9,19 @@ from causal_dag.errors import OptionError
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats
-from causal_dag.studies.rehearsal.fitting import Fit
-from causal_dag.studies.rehearsal.spelling import Sweep, figure, grouped, times
+from causal_dag.studies.rehearsal.equation_text import StrengthSweep, figure, grouped, times
+from causal_dag.studies.rehearsal.fitting import EquationFits
 
 # The true effect at a strength, with some of the outcome's coefficients, by position, replaced.
 TrueEffect = Callable[[float, Mapping[int, str]], float]
 _DIGITS = 6
+# The secant search stops within this share of the effect. tests/rehearsal checks what it reaches.
 _CLOSE_ENOUGH = 0.005
 _MOST_STEPS = 4
 
 
 def planted_coefficients(
-    fit: Fit, question: Question, sweep: Sweep, truth: TrueEffect, name: str, value: float
+    fit: EquationFits, question: Question, sweep: StrengthSweep, truth: TrueEffect, name: str, value: float
 ) -> dict[int, str]:
     """Coefficients in terms of the parameter ``name``. In a curved model they are right near ``value``."""
     carriers = _carriers(fit, question)
@@ -65,24 +66,26 @@ def _line(
         move = (value - reached) / rate
         if abs(value - reached) <= _CLOSE_ENOUGH * abs(value) or abs(move) < 1e-3:
             break
-        step, before, reached = step + move, reached, truth(fitted + (step + move) * direction)
+        step += move
+        before = reached
+        reached = truth(fitted + step * direction)
         rate = (reached - before) / move or rate
     base = fitted + (step - reached / rate) * direction
     return np.where(np.abs(base) < 1e-5 * (np.abs(fitted) + np.abs(direction)), 0, base), direction / rate
 
 
-def _carriers(fit: Fit, question: Question) -> dict[int, float]:
+def _carriers(fit: EquationFits, question: Question) -> dict[int, float]:
     """The coefficients to move, each with a modest step: the treatment's own, or else its mediators'."""
-    seen = fit.seen
+    observed = fit.observed
     regressors = fit.regressors[question.outcome]
     fitted = fit.equations[question.outcome][0].coefficients
     direct = [k for k, each in enumerate(regressors) if (each.node, each.lag) in question.treatment]
     if direct:
         sizes = np.abs(fitted[direct]) + 1e-300
-        spread = seen.within(sizes / sizes.max() @ np.array([regressors[k].values for k in direct])).std()
-        steps = 0.1 * seen.within(seen.column(question.outcome)).std() / spread * sizes / sizes.max()
+        sd = observed.within(sizes / sizes.max() @ np.array([regressors[k].values for k in direct])).std()
+        steps = 0.1 * observed.within(observed.column(question.outcome)).std() / sd * sizes / sizes.max()
         return dict(zip(direct, steps, strict=True))
-    delays = _delays(seen.graph, question) if question.effect == "total" else {}
+    delays = _delays(observed.graph, question) if question.effect == "total" else {}
     return {
         k: 0.5 * fitted[k]
         for k, each in enumerate(regressors)

@@ -7,14 +7,16 @@ from itertools import combinations
 
 import numpy as np
 
-from causal_dag.core.words import listing
+from causal_dag.core.notes import Note
 from causal_dag.numerics.arrays import Floats, is_binary
 from causal_dag.simulation.samples import simulate_sample
 from causal_dag.simulation.streams import Streams
-from causal_dag.studies.rehearsal.building import Fitted
-from causal_dag.studies.rehearsal.margins import is_flighted
-from causal_dag.studies.rehearsal.regressors import CLEAR, columns_of
+from causal_dag.studies.rehearsal.equation_text import rounded
+from causal_dag.studies.rehearsal.fitted_model import FittedModel
+from causal_dag.studies.rehearsal.latent_index import is_flighted
+from causal_dag.studies.rehearsal.regressors import SIGNIFICANCE, columns_of
 
+# Judgements, checked together by benchmarks/rehearse_accuracy.py.
 _TABLES = 64
 _MOST_CELLS = 2_000_000
 # The table stands out if it is this many SDs from the model's own tables, and by enough to matter.
@@ -22,13 +24,11 @@ _FAR = 3.5
 _CORRELATION_GAP = 0.15
 _SKEW_GAP = 1.0
 _TAIL_GAP = 1.0
-
-_MOST_BENDS = 20
-_MOST_LISTED = 4
+_MOST_CURVATURE_TESTS = 20
 
 
 @dataclass(frozen=True)
-class PredictiveCheck:
+class Moments:
     """Each pair holds the table's figure and the model's. Spread and persistence are within units."""
 
     node: str
@@ -37,34 +37,37 @@ class PredictiveCheck:
     autocorrelation: tuple[float, float] | None
 
 
-class Likeness:
-    def __init__(self, fitted: Fitted) -> None:
+class PredictiveChecks:
+    def __init__(self, fitted: FittedModel) -> None:
         self._fitted = fitted
         self._fit = fitted.fit
-        self._seen = fitted.fit.seen
-        seen = self._seen
-        data = self._seen.dataset
+        self._observed = fitted.fit.observed
+        observed = self._observed
+        data = observed.dataset
         self._nodes = list(self._fit.equations)
-        count = int(np.clip(_MOST_CELLS // (data.rows * len(seen.nodes)), 4, _TABLES))
+        count = int(np.clip(_MOST_CELLS // (data.rows * len(observed.nodes)), 4, _TABLES))
         sample = simulate_sample(
-            fitted.model, Streams("likeness", range(count), count), seen.size, self._nodes
+            fitted.model, Streams("likeness", range(count), count), observed.size, self._nodes
         )
         # Shape (nodes, tables, units, periods).
         drawn = np.array([sample.columns[node] for node in self._nodes])
         self._drawn_means = drawn.mean(axis=(1, 2, 3))
         self._drawn = (drawn - drawn.mean(axis=3, keepdims=True)).reshape(len(drawn), count, -1)
-        self._real = seen.within(np.array([seen.column(node) for node in self._nodes]))
+        self._real = observed.within(np.array([observed.column(node) for node in self._nodes]))
 
     @cached_property
-    def comparisons(self) -> tuple[PredictiveCheck, ...]:
-        seen = self._seen
+    def moments(self) -> tuple[Moments, ...]:
+        observed = self._observed
         return tuple(
-            PredictiveCheck(
+            Moments(
                 node,
-                (float(seen.column(node).mean()), float(mean)),
+                (float(observed.column(node).mean()), float(mean)),
                 (float(real.std()), float(drawn.std())),
-                (seen.persistence(real), float((drawn[:, 1:] * drawn[:, :-1]).mean() / (drawn.var() or 1)))
-                if seen.is_series
+                (
+                    observed.autocorrelation(real),
+                    float((drawn[:, 1:] * drawn[:, :-1]).mean() / (drawn.var() or 1)),
+                )
+                if observed.is_series
                 else None,
             )
             for node, real, drawn, mean in zip(
@@ -73,100 +76,100 @@ class Likeness:
         )
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         with np.errstate(all="ignore"):
-            lost = [*self._correlations(), *self._shapes(), *self._curves(), *self._time()]
-        return (*self._calendar(), *(f"Not kept: {each}" for each in lost))
+            return (*self._calendar(), *self._correlations(), *self._shapes(), *self._curves(), *self._time())
 
-    def _calendar(self) -> Iterator[str]:
-        fit = self._fit
-        graph = self._seen.graph
-        question = self._fitted.lineup.question
-        seasonal = [node for node, own in fit.regressors.items() if any(each.node is None for each in own)]
+    def _calendar(self) -> Iterator[Note]:
+        graph = self._observed.graph
+        question = self._fitted.candidates.question
+        regressors = self._fit.regressors
+        seasonal = tuple(node for node in regressors if any(each.node is None for each in regressors[node]))
         if seasonal:
-            confounds = question.outcome in seasonal and not set(question.treatment_names).isdisjoint(
-                seasonal
-            )
-            yield (
-                f"The data show a yearly season in {listing(seasonal)}, which the graph lacks. "
-                "The model has it."
-                + confounds
-                * " It confounds the effect: add a node with 'calendar: yearly' that causes them."
-            )
+            confounds = question.outcome in seasonal and any(n in seasonal for n in question.treatment_names)
+            yield Note("rehearsals.undeclared_season", nodes=seasonal, confounds=confounds)
         if any(graph.details(node).calendar == "trend" for node in graph.calendar_nodes):
-            yield "Beyond the table's length, the trend is taken to go on in a straight line."
+            yield Note("rehearsals.trend_goes_on")
 
-    def _correlations(self) -> Iterator[str]:
+    def _correlations(self) -> Iterator[Note]:
         real = _standard(self._real)
         drawn = _standard(self._drawn)
         gaps = []
         for one, other in combinations(range(len(self._nodes)), 2):
-            own = (real[one] * real[other]).mean()
+            own = float((real[one] * real[other]).mean())
             theirs = (drawn[one] * drawn[other]).mean(axis=-1)
             if _stands_out(own, theirs, _CORRELATION_GAP):
-                pair = f"{self._nodes[one]} with {self._nodes[other]}"
-                text = f"{pair} ({own:.2f} in the table, {np.nanmean(theirs):z.2f} in the model)"
-                gaps.append((-abs(own - np.nanmean(theirs)), text))
+                gaps.append((self._nodes[one], self._nodes[other], own, float(np.nanmean(theirs))))
         if gaps:
-            pairs = listing([text for _, text in sorted(gaps)], most=_MOST_LISTED)
-            yield f"the correlation of {pairs}. The graph may lack an edge: try 'diagnose'."
+            # Rounding must not decide the order of equal gaps.
+            gaps.sort(key=lambda gap: (-round(abs(gap[2] - gap[3]), 9), gap[:2]))
+            yield Note("rehearsals.lost_correlations", gaps=tuple(gaps))
 
-    def _shapes(self) -> Iterator[str]:
+    def _shapes(self) -> Iterator[Note]:
         real = _standard(self._real)
         drawn = _standard(self._drawn)
-        odd = [
+        non_normal = tuple(
             node
             for k, node in enumerate(self._nodes)
-            if not is_binary(self._seen.column(node))
+            if not is_binary(self._observed.column(node))
             and any(
                 _stands_out((real[k] ** power).mean(), (drawn[k] ** power).mean(axis=-1), gap)
                 for power, gap in ((3, _SKEW_GAP), (4, _TAIL_GAP))
             )
-        ]
-        if odd:
-            yield f"the skew, bursts or outliers of {listing(odd)}. The model's noise is bell-shaped."
-        if is_flighted(self._seen.column(outcome := self._fitted.lineup.question.outcome)) and not is_binary(
-            self._seen.column(outcome)
-        ):
-            yield f"the zeros of {outcome}, which can be negative in the model."
+        )
+        if non_normal:
+            yield Note("rehearsals.lost_tails", nodes=non_normal)
+        outcome = self._fitted.candidates.question.outcome
+        values = self._observed.column(outcome)
+        if is_flighted(values) and not is_binary(values):
+            yield Note("rehearsals.lost_zeros", outcome=outcome)
 
-    def _curves(self) -> Iterator[str]:
-        seen = self._seen
-        question = self._fitted.lineup.question
-        curved = []
-        for node in (*question.treatment_names, question.outcome):
-            values = seen.column(node)
-            regressors = self._fit.regressors[node]
-            known = columns_of(regressors)
-            bends = {
-                f"{each.node} -> {node}": [seen.within(each.values) ** power for power in (2, 3)]
-                for each in regressors
-                if each.node in self._fit.equations and not each.lag and values.min() != 0
-            }
-            if len(bends) > _MOST_BENDS:  # Each full test is a fit, so try them on the residuals first.
-                left = seen.regress(values, known).residuals
-                rough = {edge: seen.chance(left, [], more) for edge, more in bends.items()}
-                bends = {edge: bends[edge] for edge in sorted(rough, key=rough.__getitem__)[:_MOST_BENDS]}
-            # One bent cause makes those that go with it look bent too, so take the clearest first.
-            while chances := {edge: seen.chance(values, known, more) for edge, more in bends.items()}:
-                if chances[clearest := min(chances, key=chances.__getitem__)] >= CLEAR:
-                    break
-                curved.append(clearest)
-                known += bends.pop(clearest)
-        if curved:
-            yield f"the curvature of {listing(curved)}. On such data, expect more error than is shown here."
+    def _curves(self) -> Iterator[Note]:
+        question = self._fitted.candidates.question
+        ends = (*question.treatment_names, question.outcome)
+        if edges := tuple((parent, node) for node in ends for parent in self._curved_parents(node)):
+            yield Note("rehearsals.lost_curvature", edges=edges)
 
-    def _time(self) -> Iterator[str]:
-        seen = self._seen
-        outcome = self._fitted.lineup.question.outcome
-        drawn_afresh = [*seen.dataset.levels, *([outcome] if is_binary(seen.column(outcome)) else [])]
-        lasting = [
-            node for node in drawn_afresh if seen.persistence(seen.column(node)) > _FAR / seen.rows**0.5
-        ]
-        if lasting:
-            yield f"all the persistence of {listing(lasting)}."
-        if seen.lengths.max() > 1.2 * seen.lengths.min():
-            yield f"the uneven lengths of the units. Each has {seen.size:,} rows in the model."
+    def _curved_parents(self, node: str) -> Iterator[str]:
+        observed = self._observed
+        values = observed.column(node)
+        regressors = self._fit.regressors[node]
+        known = columns_of(regressors)
+        powers = {
+            str(each.node): [observed.within(each.values) ** power for power in (2, 3)]
+            for each in regressors
+            if each.node in self._fit.equations and not each.lag and values.min() != 0
+        }
+        if (
+            len(powers) > _MOST_CURVATURE_TESTS
+        ):  # Each full test is a fit, so try them on the residuals first.
+            residuals = observed.regress(values, known).residuals
+            ranked = sorted(powers, key=lambda parent: observed.p_value(residuals, [], powers[parent]))
+            powers = {parent: powers[parent] for parent in ranked[:_MOST_CURVATURE_TESTS]}
+        # One curved cause makes those that go with it look curved too, so take the clearest first.
+        while powers:
+            p_values = {parent: observed.p_value(values, known, more) for parent, more in powers.items()}
+            # Copies of one column tie but for rounding, which must not choose between them.
+            clearest = min(p_values, key=lambda parent: rounded(p_values[parent], 6))
+            if p_values[clearest] >= SIGNIFICANCE:
+                return
+            yield clearest
+            known += powers.pop(clearest)
+
+    def _time(self) -> Iterator[Note]:
+        observed = self._observed
+        outcome = self._fitted.candidates.question.outcome
+        drawn_afresh = list(observed.dataset.levels)
+        if is_binary(observed.column(outcome)):
+            drawn_afresh.append(outcome)
+        least = _FAR / observed.rows**0.5
+        persistent = tuple(
+            node for node in drawn_afresh if observed.autocorrelation(observed.column(node)) > least
+        )
+        if persistent:
+            yield Note("rehearsals.lost_persistence", nodes=persistent)
+        if observed.lengths.max() > 1.2 * observed.lengths.min():
+            yield Note("rehearsals.lost_lengths", size=observed.size)
 
 
 def _standard(values: Floats) -> Floats:

@@ -1,36 +1,59 @@
-"""A study of the model that was fitted to a table, and how it describes itself."""
+"""A study of the model that was fitted to a table."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from causal_dag.core.words import Cell, listing, number
+from causal_dag.core.notes import Note
+from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
-from causal_dag.reporting.render.report import Report, Table
 from causal_dag.simulation.model import Model
-from causal_dag.studies import study_report
-from causal_dag.studies.assumptions import rehearsal_assumptions
-from causal_dag.studies.rehearsal.building import Fitted
-from causal_dag.studies.rehearsal.predictive_checks import Likeness
-from causal_dag.studies.sample_size import SampleSize
-from causal_dag.studies.scores import Score
+from causal_dag.studies.performance import Performance
+from causal_dag.studies.rehearsal.fitted_model import FittedModel
+from causal_dag.studies.rehearsal.predictive_checks import PredictiveChecks
 from causal_dag.studies.study import Study
 
-_RARE = 0.01
-_NOTABLE = 1.25
+# Judgements. A figure is unlike the model's if it lies in a tail this small and is off by this factor.
+_TAIL = 0.01
+_NOTABLE_RATIO = 1.25
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Rehearsal(Study):
-    fitted: Fitted
-    # What the main estimator gives on the table itself.
+    """A `Study` of a model that was fitted to your table, with a known effect planted in it.
+
+    Attributes
+    ----------
+    model : Model
+        The fitted model.
+    n : int
+        The table's rows or, in a panel, the periods of each unit.
+    planted : float or None
+        The true effect. None where it follows the strength of the latent nodes.
+    is_chosen : bool
+        Whether you gave that effect, rather than take the table's estimate.
+    identified : bool
+        Whether the graph vouches for an estimator.
+    estimate : Estimate
+        What the main estimator gives on the table itself.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> table = cd.simulate("simulations/confounder.yaml", 200, seed=1)
+    >>> rehearsal = cd.rehearse("simulations/confounder.yaml", table, plant=0.5, replications=50)
+    >>> rehearsal.n, rehearsal.planted, rehearsal.identified
+    (200, 0.5, True)
+    """
+
+    presented_by = "rehearsals.rehearsal"
+
+    fitted: FittedModel
     estimate: Estimate
-    # Whether the user chose the planted effect.
     is_chosen: bool
-    table_notes: tuple[str, ...]
+    table_notes: tuple[Note, ...]
 
     @property
     def model(self) -> Model:
@@ -38,8 +61,7 @@ class Rehearsal(Study):
 
     @property
     def n(self) -> int:
-        """The table's rows or, in a panel, the periods of each unit."""
-        return self.fitted.fit.seen.size
+        return self.fitted.fit.observed.size
 
     @property
     def planted(self) -> float | None:
@@ -47,185 +69,74 @@ class Rehearsal(Study):
 
     @property
     def identified(self) -> bool:
-        return self.fitted.lineup.trusted is not None
-
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
-        return (*self._caution(), *self._own_notes, *self._shown.notes)
-
-    def report(self) -> Report:
-        shown = self._shown.report()
-        tables = [*shown.tables, self._strengths(), self._comparisons()]
-        return Report(self._headline(), tables, [*self._own_notes, *shown.notes], shown.figures)
-
-    def full_report(self) -> Report:
-        return study_report.page(self.report(), self.setup, rehearsal_assumptions(self))
-
-    def _fields(self) -> dict[str, Any]:
-        fit = self.estimate
-        return super()._fields() | {
-            "n": self.n,
-            "identified": self.identified,
-            "planted": self.planted,
-            "estimate": {"value": fit.value, "std_error": fit.std_error, "interval": fit.interval},
-            "strengths": self.fitted.sweep.values if self.fitted.fit.factors else (),
-            "likeness": list(map(asdict, self._likeness.comparisons)),
-        }
-
-    @cached_property
-    def _likeness(self) -> Likeness:
-        return Likeness(self.fitted)
-
-    @cached_property
-    def _shown(self) -> Study:
-        """Where the effect is identified the strengths tell one story, so the first stands for them all."""
-        setup = self.setup
-        count = 1 if self.identified else None
-        cells = (replace(setup.cells[0], values={}),) if self.identified else setup.cells
-        kept = replace(setup, cells=cells), self.truths[:count], self.figures[:count]
-        return Study(*kept, self.width, self.power, self.all_measures)
-
-    @cached_property
-    def _own_notes(self) -> tuple[str, ...]:
-        return (
-            *self._planting(),
-            *self._latent(),
-            *self.fitted.notes,
-            *self._likeness.notes,
-            *self.table_notes,
-        )
+        return self.fitted.candidates.trusted is not None
 
     @property
-    def _size(self) -> int:
+    def nearest_size(self) -> int:
         """The position of the size nearest to the table's."""
         sizes = self.setup.sizes
         return min(range(len(sizes)), key=lambda k: abs(sizes[k] - self.n))
 
-    def _count(self, n: int) -> str:
-        seen = self.fitted.fit.seen
-        named = seen.dataset.spacing in ("day", "week", "month", "quarter", "year")
-        noun = seen.dataset.spacing if named else "period" if seen.is_series else "row"
-        return f"{n:,} {noun}s" + (f" of each {seen.graph.unit}" if seen.graph.unit else "")
+    @cached_property
+    def predictive_checks(self) -> PredictiveChecks:
+        return PredictiveChecks(self.fitted)
 
-    def _scores_of(self, name: str) -> list[Score]:
-        return [each for each in self.scores if each.entrant.name == name]
-
-    def _headline(self) -> str:
-        lineup = self.fitted.lineup
-        at = self._size
-        rows = [each.rows[at] for each in self._scores_of(lineup.main)]
-        size = self._count(self.setup.sizes[at])
-        if not self.identified and not self.fitted.fit.factors:
-            return (
-                f"No set of controls gives the {lineup.question}. In the fitted model it is "
-                f"{_span(rows, 'truth')}, while {lineup.main} averages {_span(rows, 'mean')} at {size}."
-            )
+    @cached_property
+    def main_study(self) -> Study:
+        """Where the effect is identified the strengths tell one story, so the first stands for them all."""
         if not self.identified:
-            return (
-                f"The {lineup.question} is not identified, and more data will not change that. Over the "
-                f"strengths of hidden confounding tried, the true effect is {_span(rows, 'truth')}, while "
-                f"{lineup.main} averages {_span(rows, 'mean')} at {size}."
-            )
-        row = rows[0]
-        others = [self._scores_of(name)[0] for name in lineup.estimators if name != lineup.main]
-        sentences = [
-            f"With data like yours, {size} and a true effect of {number(row['truth'], 3)}, {lineup.main} "
-            f"averages {number(row['mean'], 3)} with an SD of {number(row['sd'], 3)}, and its interval "
-            f"excludes zero {row['power']:.0%} of the time"
-            + "".join(f"; {each.label} averages {number(each.rows[at]['mean'], 3)}" for each in others)
-            + "."
-        ]
-        sentences += [
-            self._needs(each) for each in self._shown.sizes_asked_for() if each.estimator == lineup.main
-        ]
-        return " ".join([*sentences, *self._caution()])
+            return Study(self.setup, self.truths, self.figures, self.options)
+        setup = replace(self.setup, cells=(replace(self.setup.cells[0], values={}),))
+        return Study(setup, self.truths[:1], self.figures[:1], self.options)
 
-    def _caution(self) -> Iterator[str]:
+    @cached_property
+    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+        return (*self.cautions, *self.model_notes, *self.main_study.coded_notes)
+
+    @property
+    def model_notes(self) -> tuple[Note, ...]:
+        """How the model was fitted, and what it lacks."""
+        return (*self._settings(), *self.fitted.notes, *self.predictive_checks.notes, *self.table_notes)
+
+    @property
+    def cautions(self) -> tuple[Note, ...]:
         """Did the effect take? And, for all that the model omits: does it give the table's own error?"""
-        truth = self._scores_of(self.fitted.lineup.main)[0].rows[self._size]["truth"]
-        if self.is_chosen and self.planted and not 1 / _NOTABLE < truth / self.planted < _NOTABLE:
-            yield f"The model cannot hold an effect of {self.planted:g}: plant a smaller one."
-            return
-        errors = self._scores_of(self.fitted.lineup.main)[0].figures[self._size, 1]
-        errors = errors[np.isfinite(errors)]
+        main = self.performances_of(self.fitted.candidates.main)[0]
+        at = self.nearest_size
+        if self.is_chosen and self.planted and _is_notable(main.rows[at]["truth"] / self.planted):
+            return (Note("rehearsals.effect_too_large", planted=self.planted),)
+        std_errors = main.figures[at, 1]
+        std_errors = std_errors[np.isfinite(std_errors)]
+        if self.setup.sizes[at] != self.n or not std_errors.size:
+            return ()
+        low, median, high = np.quantile(std_errors, [_TAIL, 0.5, 1 - _TAIL])
         own = self.estimate.std_error
-        if self.setup.sizes[self._size] != self.n or not errors.size:
-            return
-        ratio = own / np.median(errors)
-        is_rare = not np.quantile(errors, _RARE) <= own <= np.quantile(errors, 1 - _RARE)
-        if is_rare and not 1 / _NOTABLE < ratio < _NOTABLE:
-            yield (
-                f"The table's own standard error is {ratio:.2g} times the model's usual one, so these "
-                f"figures may be too {'hopeful' if ratio > 1 else 'gloomy'}."
-            )
+        if not low <= own <= high and _is_notable(own / median):
+            return (Note("rehearsals.unusual_std_error", ratio=float(own / median)),)
+        return ()
 
-    def _needs(self, size: SampleSize) -> str:
-        if size.n is None:
-            return f"For {size.goal}, {size.explanation[0].lower()}{size.explanation[1:]}"
-        if size.n <= self.setup.sizes[0]:
-            return f"For {size.goal}, {self._count(size.n)} are enough."
-        return f"For {size.goal}, {size.estimator} needs about {self._count(round(float(f'{size.n:.2g}')))}."
+    def performances_of(self, name: str) -> list[Performance]:
+        """One estimator's, at each strength of the latent nodes."""
+        return [each for each in self.performances if each.estimator.name == name]
 
-    def _planting(self) -> Iterator[str]:
-        fit = self.estimate
-        low, high = (number(end, 3) for end in fit.interval)
-        found = (
-            f"On the table itself, '{self.fitted.lineup.main}' gives {number(fit.value)} "
-            f"(standard error {number(fit.std_error, 3)}, 95% interval {low} to {high})."
+    def _settings(self) -> Iterator[Note]:
+        estimate = self.estimate
+        yield Note(
+            "rehearsals.own_estimate",
+            estimator=self.fitted.candidates.main,
+            estimate=IntervalEstimate(estimate.value, estimate.std_error, estimate.interval),
+            level=self.level,
+            is_planted=self.planted is not None,
+            is_replaced=self.is_chosen,
         )
-        if self.planted is None:
-            yield found
-        elif self.is_chosen:
-            yield f"{found} Planting another effect can move the outcome's SD away from the table's."
-        else:
-            yield (
-                f"{found} That is the effect planted here, and power rests on it. To plan for the smallest "
-                "effect that matters to you, give --plant."
+        if factors := self.fitted.fit.factors:
+            yield Note(
+                "rehearsals.latent_strength",
+                links=tuple((latent, next(iter(children))) for latent, children in factors.items()),
+                strengths=self.fitted.sweep.values,
+                identified=self.identified,
             )
 
-    def _latent(self) -> Iterator[str]:
-        factors = self.fitted.fit.factors
-        strengths = self.fitted.sweep.values
-        if not factors:
-            return
-        links = listing(f"{name} with {next(iter(children))}" for name, children in factors.items())
-        text = (
-            "The data cannot tell how strong a latent node is, so its strength was set to "
-            f"{listing(f'{each:g}' for each in strengths)}, and the rest refitted to keep the measured "
-            f"covariances as close as the graph allows. Strength is the correlation of {links}, with other "
-            "causes held fixed."
-        )
-        if not self.identified:
-            text += (
-                " Where the data say nothing of its other links, they are taken to be as strong, and to "
-                "account for the association. Stronger confounding, or confounding that masks an effect, "
-                "would put the truth outside this range."
-            )
-        elif len(strengths) > 1:
-            text += f" The main table is for {strengths[0]:g}."
-        yield text
 
-    def _strengths(self) -> Table:
-        at = self._size
-        is_wanted = self.identified and len(self.setup.cells) > 1
-        rows: list[list[Cell]] = [
-            [name, f"{strength:g}", *(number(each.rows[at][key], 3) for key in ("bias", "sd"))]
-            for name in self.setup.names
-            for strength, each in zip(self.fitted.sweep.values, self._scores_of(name), strict=True)
-        ]
-        title = f"Other strengths of the latent nodes, at n = {self.setup.sizes[at]:,}"
-        return Table(title, ["estimator", "strength", "bias", "sd"], rows if is_wanted else [])
-
-    def _comparisons(self) -> Table:
-        columns = ["node", "mean", "model", "sd", "model"]
-        rows: list[list[Cell]] = [
-            [each.node, *each.mean, *each.sd, *(f"{rho:z.2f}" for rho in each.autocorrelation or ())]
-            for each in self._likeness.comparisons
-        ]
-        lagged = ["autocorrelation", "model"] if self.fitted.fit.seen.is_series else []
-        return Table("Your table, and the model's data", columns + lagged, rows)
-
-
-def _span(rows: list[dict[str, float]], key: str) -> str:
-    low, high = (number(end(row[key] for row in rows), 3) for end in (min, max))
-    return low if low == high else f"{low} to {high}"
+def _is_notable(ratio: float) -> bool:
+    return not 1 / _NOTABLE_RATIO < ratio < _NOTABLE_RATIO

@@ -6,11 +6,11 @@ import numpy as np
 
 from causal_dag.estimators.planning import Plan
 from causal_dag.numerics.arrays import Floats, sum_by
-from causal_dag.studies.rehearsal.fitting import Fit, Noise
-from causal_dag.studies.rehearsal.observed import Observed
+from causal_dag.studies.rehearsal.fitting import EquationFits, Noise
+from causal_dag.studies.rehearsal.observed import ObservedData
 from causal_dag.studies.rehearsal.regressors import columns_of
 
-_WORTH_KEEPING = 1.1
+_WORTH_KEEPING = 1.1  # A judgement: a smaller design effect moves an SD by under 5%.
 
 
 class SharedShocks(NamedTuple):
@@ -19,25 +19,24 @@ class SharedShocks(NamedTuple):
     extra: Noise
 
 
-def shared_shocks(fit: Fit, plan: Plan) -> SharedShocks | None:
+def shared_shocks(fit: EquationFits, plan: Plan) -> SharedShocks | None:
     """Moulton's factor, from what the controls leave of the treatment and of the outcome."""
-    seen = fit.seen
+    observed = fit.observed
     question = plan.question
-    if seen.units < 2 or not seen.is_series:
+    if observed.units < 2 or not observed.is_series:
         return None
-    treatments = [seen.column(node) for node in question.treatment_names]
-    controls = [seen.column(name) for name, lag in plan.controls if name in fit.equations and not lag]
+    treatments = [observed.column(node) for node in question.treatment_names]
+    controls = [observed.column(name) for name, lag in plan.controls if name in fit.equations and not lag]
     others = [
         r
         for r in fit.regressors[question.outcome]
-        if r.node in seen.graph.calendar_nodes.intersection(plan.adjustment)
+        if r.node in observed.graph.calendar_nodes.intersection(plan.adjustment)
     ]
     controls += columns_of(others)
-    cause = seen.regress(sum(treatments[1:], treatments[0]), controls).residuals
-    effect = seen.regress(seen.column(question.outcome), [*controls, *treatments])
-    (of_cause, cause_sds), (of_effect, effect_sds) = (
-        _between_units(seen, seen.innovations(each, effect.rho)) for each in (cause, effect.residuals)
-    )
+    cause = observed.regress(sum(treatments[1:], treatments[0]), controls).residuals
+    effect = observed.regress(observed.column(question.outcome), [*controls, *treatments])
+    of_cause, cause_sds = _between_units(observed, observed.innovations(cause, effect.rho))
+    of_effect, effect_sds = _between_units(observed, observed.innovations(effect.residuals, effect.rho))
     if plan.options.period_effects:
         factor = (1 - of_effect) / max(1 - of_cause, 0.01)
     else:
@@ -48,11 +47,11 @@ def shared_shocks(fit: Fit, plan: Plan) -> SharedShocks | None:
     return SharedShocks(factor, Noise(float(effect.residuals.std() * np.sqrt(factor - 1)), effect.rho))
 
 
-def _between_units(seen: Observed, shocks: Floats) -> tuple[float, Floats]:
+def _between_units(observed: ObservedData, shocks: Floats) -> tuple[float, Floats]:
     """The average correlation of two units in one period, and each unit's SD."""
-    sds = np.sqrt(seen.by_unit(shocks**2))
-    period = seen.period.astype(np.int64)
-    scaled = shocks / np.where(sds > 0, sds, 1)[seen.unit]
+    sds = np.sqrt(observed.by_unit(shocks**2))
+    period = observed.period.astype(np.int64)
+    scaled = shocks / np.where(sds > 0, sds, 1)[observed.unit]
     counts = np.bincount(period)
     products = (sum_by(scaled, period, len(counts)) ** 2).sum() - scaled @ scaled
     return max(float(products / max(counts @ (counts - 1), 1)), 0.0), sds

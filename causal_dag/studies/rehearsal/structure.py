@@ -42,7 +42,8 @@ def _with_named_causes(graph: Graph) -> Graph:
     edges = [edge for edge in graph.edges if not edge.bidirected]
     latent = set(graph.latent)
     for source, target, lag, _ in (edge for edge in graph.edges if edge.bidirected):
-        latent.add(cause := unused_name(f"cause_of_{source}_and_{target}", {*graph.nodes, *latent}))
+        cause = unused_name(f"cause_of_{source}_and_{target}", {*graph.nodes, *latent})
+        latent.add(cause)
         edges += [Edge(cause, source), Edge(cause, target, lag)]
     return graph.replace(edges=edges, latent=sorted(latent))
 

@@ -14,17 +14,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from causal_dag.core.notes import Note, in_words
 from causal_dag.core.output import PathLike, whole_file, write_text
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import FileError, OptionError, located
 from causal_dag.simulation.streams import Array
-from causal_dag.studies import record
-from causal_dag.studies.running import Keep, Progress, empty_table
-from causal_dag.studies.scores import Truths, find_truths
+from causal_dag.studies.estimators import DRAWN
+from causal_dag.studies.performance import Truths, find_truths
+from causal_dag.studies.running import DrawTable, Listener, empty_table
 from causal_dag.studies.setup import Setup
-from causal_dag.studies.tasks import DRAWN, Task
+from causal_dag.studies.storage import record
+from causal_dag.studies.storage.record import FORMAT
+from causal_dag.studies.tasks import Task
 
-FORMAT = 1
 RECORD_FILE = "study.json"
 _KIND = "causal-dag study"
 _KEYS = ("cell", "estimator", "n", "replication")
@@ -47,56 +50,60 @@ class Folder:
         """An unfinished study is cut to the replications that all its cells have."""
         with self._reading():
             if not self._file.is_file():
-                raise FileError("No study is stored here.", "Name the folder that was given to --out.")
+                raise FileError(
+                    "No study is stored here.", f"Name the folder that was given to {flag('out')}."
+                )
             self._record = self._read_record()
             setup = record.restored_setup(self._record)
             truths = record.stored_truths(self._record, setup)
             figures, done = self._read_draws(setup)
-            if (count := int(done.all(axis=0).cumprod().sum())) < setup.replications:
-                state = f"This study is unfinished: {done.sum():,} of {done.size:,} replications are stored."
-                repair = "Run it again with the same --out to finish it."
+            count = int(done.all(axis=0).cumprod().sum())
+            if count < setup.replications:
+                note = Note("studies.unfinished", stored=int(done.sum()), wanted=done.size)
                 if not count:
-                    raise FileError(state, repair)
-                setup = replace(setup, replications=count, notes=(f"{state} {repair}", *setup.notes))
+                    raise FileError(str(note))
+                setup = replace(setup, replications=count, notes=(note, *setup.notes))
         figures.flags.writeable = False
         return setup, truths, figures[..., :count]
 
-    def resume(self, definition: record.Record, setup: Setup) -> tuple[Truths, Progress]:
+    def resume(self, definition: record.Record, setup: Setup) -> tuple[Truths, DrawTable]:
         """What the folder already has of this study. Nothing is written until there are draws to keep."""
-        release = version("causal-dag")
         if not self._file.exists():
-            if self._path.is_file():
-                raise FileError(
-                    "This is a file, and a study is stored in a folder.", _ELSEWHERE, file=self._path
-                )
-            if self._draws.exists() and (not self._draws.is_dir() or any(self._draws.iterdir())):
-                raise FileError(
-                    f"This is in the way, and has no {RECORD_FILE}.", _ELSEWHERE, file=self._draws
-                )
-            truths = find_truths(setup)
-            identity = blake2b(json.dumps(definition, sort_keys=True).encode(), digest_size=8).hexdigest()
-            self._record = {"kind": _KIND, "format": FORMAT, "release": release, "id": identity, **definition}
-            self._record |= {"replications": setup.replications, "notes": setup.notes}
-            self._record["cells"] = record.outcomes(setup, truths)
-            return truths, empty_table(setup)
+            return self._begin(definition, setup), empty_table(setup)
         with self._reading():
-            stored = self._on_disk = self._read_record()
-            if changed := record.changes(stored, definition):
-                raise OptionError(
-                    f"This folder holds another study: {listing(changed, most=6)}.",
-                    "Undo that, or choose another folder.",
-                )
+            stored = self._read_record()
+            _require_same_study(stored, definition)
+            self._on_disk = stored
             self._record = stored | {"replications": max(stored["replications"], setup.replications)}
-            progress = self._read_draws(setup)
-            if stored["release"] != release and not progress.done.all():
+            table = self._read_draws(setup)
+            release = version("causal-dag")
+            if stored["release"] != release and not table.done.all():
                 raise OptionError(
                     f"These draws came from causal-dag {stored['release']}, and {release} may give others.",
                     "Add to them with that release, or choose another folder.",
                 )
-            return record.stored_truths(stored, setup), progress
+            return record.stored_truths(stored, setup), table
+
+    def _begin(self, definition: record.Record, setup: Setup) -> Truths:
+        if self._path.is_file():
+            raise FileError("This is a file, and a study is stored in a folder.", _ELSEWHERE, file=self._path)
+        if self._draws.exists() and (not self._draws.is_dir() or any(self._draws.iterdir())):
+            raise FileError(f"This is in the way, and has no {RECORD_FILE}.", _ELSEWHERE, file=self._draws)
+        truths = find_truths(setup)
+        self._record = {
+            "kind": _KIND,
+            "format": FORMAT,
+            "release": version("causal-dag"),
+            "id": blake2b(json.dumps(definition, sort_keys=True).encode(), digest_size=8).hexdigest(),
+            **definition,
+            "replications": setup.replications,
+            "notes": in_words(setup.notes),
+            "cells": record.outcomes(setup, truths),
+        }
+        return truths
 
     @contextmanager
-    def keeping(self) -> Iterator[Keep]:
+    def keeping(self) -> Iterator[Listener]:
         """Yield a function that stores a task's result. What is in hand is also stored on an interrupt."""
         held: list[tuple[Task, Array]] = []
         due = 0.0
@@ -153,9 +160,10 @@ class Folder:
                 f"This study is stored in format {stored['format']}, newer than this release's {FORMAT}.",
                 "Upgrade causal-dag to open it.",
             )
+        record.upgrade(stored)
         return stored
 
-    def _read_draws(self, setup: Setup) -> Progress:
+    def _read_draws(self, setup: Setup) -> DrawTable:
         figures, _ = empty_table(setup)
         seen = np.zeros(figures[..., 0, :].shape, bool)
         for path in sorted(self._draws.glob("part-*.parquet")):
@@ -179,14 +187,39 @@ class Folder:
                     "Delete this file, and run the study again to replace them.",
                     file=path,
                 ) from error
-        return Progress(figures, np.asarray(seen.all(axis=(1, 2))))
+        return DrawTable(figures, np.asarray(seen.all(axis=(1, 2))))
+
+
+def _require_same_study(stored: record.Record, asked: record.Record) -> None:
+    if names := record.unverifiable(stored):
+        raise OptionError(
+            f"This folder cannot show whether the Python code of {_quoted(names)} has changed: its source "
+            "could not be examined, or an earlier release stored it.",
+            f"Open it with load_study. To run more, choose another folder, and give {flag('version')}.",
+        )
+    names = record.unverifiable(asked)
+    if names and stored["study"]["version"] is None:
+        raise OptionError(
+            f"Cannot tell whether the Python code of {_quoted(names)} has changed: it has no source, its file "
+            "was edited after it was loaded, or it holds an object that cannot be examined.",
+            "Run it afresh from its file, or choose another folder.",
+        )
+    if changed := record.changes(stored, asked):
+        raise OptionError(
+            f"This folder holds another study: {listing(changed, most=6)}.",
+            "Undo that, or choose another folder.",
+        )
+
+
+def _quoted(names: list[str]) -> str:
+    return listing((f"'{name}'" for name in names), most=6)
 
 
 def _rows(task: Task, figures: Array) -> Any:
     estimator, size, replication = np.indices(figures[:, :, 0].shape).reshape(3, -1)
     keys = (
         np.full(len(size), task.position),
-        pa.array([each.name for each in task.cell.entrants]).take(estimator),
+        pa.array([each.name for each in task.cell.estimators]).take(estimator),
         np.array(task.sizes)[size],
         replication + task.replications.start,
     )

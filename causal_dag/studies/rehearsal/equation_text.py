@@ -51,7 +51,7 @@ def less(term: Term, centre: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class StrengthSweep:
     """The strengths of the latent nodes that are tried, and the parameter that holds them."""
 
     name: str

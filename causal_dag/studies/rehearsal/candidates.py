@@ -3,20 +3,21 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from causal_dag.core.options.declaration import declared
 from causal_dag.errors import NotIdentifiedError
 from causal_dag.estimators.controls import choose_controls
+from causal_dag.estimators.instruments.routes import ROUTES
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.checking import check
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.notation import Term
+from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import Question, ask
-from causal_dag.studies.study_estimators import default_estimators
-
-_QUESTION_KEYS = ("treatment", "outcome", "effect", "horizon")
+from causal_dag.studies.estimators import default_estimators, stated_options
 
 
 @dataclass(frozen=True)
-class Lineup:
+class Candidates:
     question: Question
     estimators: dict[str, EstimateOptions]
     # The estimator that the graph vouches for. None where nothing identifies the effect.
@@ -28,36 +29,37 @@ class Lineup:
         return self.trusted or list(self.estimators)[-1]
 
     def stated(self, is_series: bool, is_panel: bool) -> dict[str, dict[str, Any]]:
-        usual = vars(EstimateOptions()) | {"allow_biased": True, "method": None}
         # A model's panel always has periods, which clustered rows lack.
         axes = {"time": "none"} if is_panel and not is_series else {}
+        # Forbidden pairs name the table's own rows or units, which simulated data do not have.
         return {
-            name: {key: _plain(value) for key, value in vars(options).items() if value != usual[key]} | axes
+            name: stated_options(replace(options, forbid=())) | axes
             for name, options in self.estimators.items()
         }
 
 
-def line_up(graph: Graph, options: EstimateOptions) -> Lineup:
-    asked = {key: getattr(options, key) for key in _QUESTION_KEYS}
-    question = ask(graph, **asked)
+def choose_candidates(graph: Graph, options: EstimateOptions) -> Candidates:
+    asked = {key: getattr(options, key) for key in declared(QuestionOptions)}
     chosen = replace(options, adjust=None, allow_biased=True)
-    naive = EstimateOptions(**asked, method="regression", adjust=(), allow_biased=True)
+    naive = EstimateOptions(**asked, method="regression", adjust=(), allow_biased=True, level=options.level)
+    question = ask(graph, **asked)
     estimators = {"naive": naive}
-    trusted = None
+    trusted: str | None = "recommended"
     try:
         choose_controls(graph, replace(chosen, allow_biased=False))
-        estimators[trusted := "recommended"] = chosen
+        estimators["recommended"] = chosen
     except NotIdentifiedError:
         if options.include or options.exclude or options.method != "auto":
             raise
-        routes = default_estimators(graph, asked)[0]
-        if trusted := next((name for name in ("iv", "frontdoor") if name in routes), None):
+        routes, _ = default_estimators(graph, options)
+        trusted = next((name for name in ROUTES if name in routes), None)
+        if trusted:
             estimators[trusted] = replace(chosen, method=trusted)
         elif controls := _were_nothing_hidden(graph, chosen):
             estimators["adjusted"] = replace(chosen, adjust=controls, prefer="precise")
     if options.adjust is not None:
         estimators["yours"] = replace(options, allow_biased=True)
-    return Lineup(question, estimators, trusted)
+    return Candidates(question, estimators, trusted)
 
 
 def _were_nothing_hidden(graph: Graph, options: EstimateOptions) -> tuple[Term, ...]:
@@ -75,20 +77,8 @@ def _were_nothing_hidden(graph: Graph, options: EstimateOptions) -> tuple[Term, 
         terms = choose_controls(plain, asked).terms
         for proxy in map(Term, proxies):
             more = tuple({*terms, proxy})
-            terms = (
-                more
-                if check(plain, more, question.treatment, question.outcome, question.effect).valid
-                else terms
-            )
+            if check(plain, more, question.treatment, question.outcome, question.effect).valid:
+                terms = more
         return tuple(sorted(terms))
     except NotIdentifiedError:
         return ()
-
-
-def _plain(value: object) -> object:
-    if not isinstance(value, tuple):
-        return value
-    return [
-        *(name for name in value if isinstance(name, str)),
-        *format_terms(n for n in value if isinstance(n, Term)),
-    ]

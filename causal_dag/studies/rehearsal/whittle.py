@@ -1,7 +1,12 @@
 """Fit linear equations whose noise is a sum of autoregressions, some of them shared.
 
 This is Whittle's likelihood on cosine frequencies. Given the noise, the coefficients are generalised least
-squares, so only the noise is searched for.
+squares, so only the noise is searched for. In each band b of frequencies, with n_b cosines, noise covariance
+S_b and scatter of residuals R_b, both of shape (equations, equations), the deviance is
+
+    n_b * log det S_b + trace(S_b^-1 R_b)
+
+See Whittle (1953), "Estimation and information in stationary time series".
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,13 +17,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from causal_dag.numerics.arrays import Floats
-from causal_dag.studies.rehearsal.observed import Bands
+from causal_dag.studies.rehearsal.observed import FrequencyBands
 
-MOST_PERSISTENCE = 0.98
+MOST_PERSISTENCE = 0.98  # A judgement: short of a random walk, so that the model stays stationary.
 _RIDGE = 1e-9
 
 
-class Pull(NamedTuple):
+class Penalty(NamedTuple):
     """Draws a shared source's correlation with an equation's noise to a target. The weight is per row."""
 
     target: float
@@ -26,22 +31,22 @@ class Pull(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class NoiseSource:
     """Noise of variance 1. ``loadings`` and ``lags`` are by equation; no ``rho``, no persistence."""
 
     loadings: Mapping[int, float]
     rho: float | None = None
     lags: Mapping[int, int] = field(default_factory=dict)
-    pulls: Mapping[int, Pull] = field(default_factory=dict)
+    penalties: Mapping[int, Penalty] = field(default_factory=dict)
 
 
 class Solution(NamedTuple):
     coefficients: list[Floats]
-    sources: list[Source]
-    deviance: float  # Minus twice the log likelihood, with the pulls.
+    sources: list[NoiseSource]
+    deviance: float  # Minus twice the log likelihood, with the penalties.
 
 
-def solve(bands: Bands, widths: Sequence[int], start: Sequence[Source]) -> Solution:
+def solve(bands: FrequencyBands, widths: Sequence[int], start: Sequence[NoiseSource]) -> Solution:
     """The bands' columns are each equation's ``width`` regressors in turn, and then the left-hand sides.
 
     Each left-hand side should be scaled so that its noise has a variance near 1.
@@ -62,7 +67,7 @@ def solve(bands: Bands, widths: Sequence[int], start: Sequence[Source]) -> Solut
 
 
 class _Likelihood:
-    def __init__(self, bands: Bands, widths: Sequence[int], sources: Sequence[Source]) -> None:
+    def __init__(self, bands: FrequencyBands, widths: Sequence[int], sources: Sequence[NoiseSource]) -> None:
         self._sources = sources
         self._widths = widths
         self._grams = bands.grams
@@ -75,8 +80,12 @@ class _Likelihood:
         self._loaded = table([dict.fromkeys(each.loadings, 1) for each in sources]) > 0
         self._persists = np.array([each.rho is not None for each in sources])
         self._own = self._loaded.sum(axis=1) == 1
-        self._target = table([{row: pull.target for row, pull in each.pulls.items()} for each in sources])
-        self._weight = table([{row: pull.weight for row, pull in each.pulls.items()} for each in sources])
+        self._target = table(
+            [{row: penalty.target for row, penalty in each.penalties.items()} for each in sources]
+        )
+        self._weight = table(
+            [{row: penalty.weight for row, penalty in each.penalties.items()} for each in sources]
+        )
         lags = table([each.lags for each in sources])
         self._phase = np.cos(bands.frequencies[:, None, None, None] * (lags[:, :, None] - lags[:, None]))
         # Regressors use up rows, mostly in the bands where they vary. Left uncounted, that hides persistence.
@@ -114,7 +123,7 @@ class _Likelihood:
         slopes = -weights[self._owner, np.arange(len(self._owner))]
         loadings = loadings * self._inflation
         sources = [
-            Source(
+            NoiseSource(
                 {row: loadings[k, row] for row in each.loadings},
                 None if each.rho is None else rho[k],
                 each.lags,

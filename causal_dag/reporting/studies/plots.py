@@ -1,25 +1,26 @@
 """A study's plots. An estimator keeps its colour and marker in all of them."""
 
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator, PercentFormatter
 
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import percentage
 from causal_dag.errors import OptionError
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
 from causal_dag.reporting.render.text import printable
+from causal_dag.reporting.studies.headlines import share_one_effect
+from causal_dag.reporting.studies.labels import cell_label, effect_label, estimator_label
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.scores import Score
-from causal_dag.studies.setup import Cell
+from causal_dag.studies.levels import critical_value
+from causal_dag.studies.performance import Performance
 from causal_dag.studies.tasks import Task
-
-if TYPE_CHECKING:
-    from causal_dag.studies.study import Study
 
 _LEGEND_CHARACTERS_AN_INCH = 11
 _MOST_ZIPPED = 1000
@@ -28,23 +29,28 @@ _GROWTH_STEPS = 40
 _LIMIT_LINE: dict[str, Any] = {"linestyle": "-.", "linewidth": 1.2}
 
 
-def draw(study: "Study", kind: str, cells: Sequence[Cell], size: int) -> Plot:
-    """``size`` is a position among the study's sizes."""
+def draw(kind: str, performances: Sequence[Performance], size: int, seed: int) -> Plot:
+    """``size`` is a position among the study's sizes. All but the sweep show the first cell that is given."""
     if kind == "sweep":
-        return _sweep([each for each in study.scores if any(each.cell is cell for cell in cells)], size)
-    scores = [each for each in study.scores if each.cell is cells[0]]
+        return _sweep(performances, size)
+    performances = [each for each in performances if each.cell is performances[0].cell]
     if kind == "zip":
-        return _zip(scores, size)
+        return _zip(performances, size)
     if kind == "accumulation":
-        return _accumulation(scores, study.seed)
-    panels: list[Callable[[Axes, Sequence[Score]], None]] = [_estimates, _rmse, _coverage]
-    panels = {"rmse": panels[1:2], "coverage": panels[2:]}.get(kind, panels)
-    with themed_plot(12 if len(panels) > 1 else 7, 4.4) as figure:
+        return _accumulation(performances, seed)
+    panels = {"convergence": [_estimates, _rmse, _coverage], "rmse": [_rmse], "coverage": [_coverage]}[kind]
+    has_all = len(panels) > 1
+    with themed_plot(12 if has_all else 7, 4.4) as figure:
         for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
-            panel(axes, scores)
-            _size_axis(axes, scores[0], scores[0].sizes)
-        _finish(figure, scores, scores[0].cell.label, truth=len(panels) > 1, limits=len(panels) > 1)
+            panel(axes, performances)
+            _size_axis(axes, performances[0], performances[0].sizes)
+        _title(figure, performances, _cell(performances))
+        _legend(figure, performances, truth=has_all, limits=has_all)
     return figure
+
+
+def _cell(performances: Sequence[Performance]) -> str:
+    return cell_label(performances[0].cell.values.items())
 
 
 def _style(position: int) -> dict[str, Any]:
@@ -77,27 +83,27 @@ def _truth(axes: Axes, x: Any, truths: Sequence[Array]) -> None:
             axes.axhline(truth[0], **line)
 
 
-def _estimates(axes: Axes, scores: Sequence[Score]) -> None:
-    for position, each in enumerate(scores):
+def _estimates(axes: Axes, performances: Sequence[Performance]) -> None:
+    for position, each in enumerate(performances):
         _band(axes, each.sizes, each["mean"], each["quantile_05"], each["quantile_95"], _style(position))
         if _has_own_limit(each):
             axes.axhline(each.rows[-1]["limit"], color=_style(position)["color"], **_LIMIT_LINE)
-    _truth(axes, scores[0].sizes, [each["truth"] for each in scores])
+    _truth(axes, performances[0].sizes, [each["truth"] for each in performances])
     axes.set_title("Estimate: mean and 5–95% band")
 
 
-def _has_own_limit(score: Score) -> bool:
+def _has_own_limit(performance: Performance) -> bool:
     """Whether its exact limit is known, and is not the truth line itself."""
-    last = score.rows[-1]
+    last = performance.rows[-1]
     return bool(abs(last["limit"] - last["truth"]) > 1e-6 * (abs(last["truth"]) + last["sd"]))
 
 
-def _rmse(axes: Axes, scores: Sequence[Score]) -> None:
-    sizes = np.array(scores[0].sizes)
-    for position, each in enumerate(scores):
+def _rmse(axes: Axes, performances: Sequence[Performance]) -> None:
+    sizes = np.array(performances[0].sizes)
+    for position, each in enumerate(performances):
         axes.plot(sizes, each["rmse"], **_style(position))
     axes.set_title("Root mean squared error")
-    heights = np.array([each["rmse"] * np.sqrt(sizes) for each in scores])
+    heights = np.array([each["rmse"] * np.sqrt(sizes) for each in performances])
     if not (heights > 0).any():
         return
     axes.set_yscale("log")
@@ -114,22 +120,23 @@ def _rmse(axes: Axes, scores: Sequence[Score]) -> None:
     axes.yaxis.set_minor_formatter(NullFormatter())
 
 
-def _coverage(axes: Axes, scores: Sequence[Score]) -> None:
-    _coverage_lines(axes, scores[0].sizes, [(each["coverage"], each["coverage_mcse"]) for each in scores])
+def _coverage(axes: Axes, performances: Sequence[Performance]) -> None:
+    lines = [(each["coverage"], each["coverage_mcse"]) for each in performances]
+    _coverage_lines(axes, performances[0].sizes, lines, performances[0].level)
 
 
-def _coverage_lines(axes: Axes, x: Any, lines: Sequence[tuple[Array, Array]]) -> None:
+def _coverage_lines(axes: Axes, x: Any, lines: Sequence[tuple[Array, Array]], level: float) -> None:
     for position, (coverage, error) in enumerate(lines):
-        axes.errorbar(x, coverage, 1.96 * error, elinewidth=1, **_style(position))
-    axes.axhline(0.95, color=GUIDE, linestyle=":")
-    axes.set_ylim(max(min(axes.get_ylim()[0], 0.8), -0.03), 1.01)
+        axes.errorbar(x, coverage, critical_value(level) * error, elinewidth=1, **_style(position))
+    axes.axhline(level, color=GUIDE, linestyle=":")
+    axes.set_ylim(max(min(axes.get_ylim()[0], level - 0.15), -0.03), 1.01)
     axes.locator_params(axis="y", steps=[1, 2, 5, 10])
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set_title("Coverage, against 95%")
+    axes.set_title(f"Coverage, against {percentage(level)}")
 
 
-def _size_axis(axes: Axes, score: Score, sizes: Sequence[int]) -> None:
-    model = score.cell.model
+def _size_axis(axes: Axes, performance: Performance, sizes: Sequence[int]) -> None:
+    model = performance.cell.model
     axes.set_xscale("log")
     if len(sizes) == 1:
         axes.set_xlim(sizes[0] / 2, sizes[0] * 2)
@@ -146,44 +153,46 @@ def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(printable(text), width, max_lines=3, placeholder=" …")
 
 
-def _finish(
-    figure: Plot,
-    scores: Sequence[Score],
-    detail: str,
-    *,
-    truth: bool,
-    legend: bool = True,
-    limits: bool = False,
+def _title(figure: Plot, performances: Sequence[Performance], detail: str) -> None:
+    title = "Each estimator against its own truth"
+    if share_one_effect(performances):
+        title = f"Estimates of the {effect_label(performances[0].estimator)}"
+    if detail:
+        title += f" ({detail})"
+    figure.suptitle(_wrapped(title, _characters_across(figure) - 8), x=0.01, ha="left")
+
+
+def _characters_across(figure: Plot) -> int:
+    return int(figure.get_figwidth() * _LEGEND_CHARACTERS_AN_INCH)
+
+
+def _legend(
+    figure: Plot, performances: Sequence[Performance], *, truth: bool = True, limits: bool = False
 ) -> None:
-    """The title and a legend below the panels, which grow the figure by the room that they take."""
-    room = int(figure.get_figwidth() * _LEGEND_CHARACTERS_AN_INCH)
-    effects = {each.entrant.effect for each in scores}
-    subject = (
-        f"Estimates of the {effects.pop()}" if len(effects) == 1 else "Each estimator against its own truth"
-    )
-    figure.suptitle(_wrapped(f"{subject}{f' ({detail})' if detail else ''}", room - 8), x=0.01, ha="left")
-    if not legend:
-        return
-    labels = [_wrapped(each.label, 44) for each in scores] + ["truth"] * truth
-    handles = [Line2D([], [], **_style(position)) for position in range(len(scores))]
-    handles += [Line2D([], [], color="black", linestyle="--", linewidth=1.2)] * truth
-    if limits and any(map(_has_own_limit, scores)):
+    """It goes below the panels, and grows the figure by the room that it takes."""
+    labels = [_wrapped(estimator_label(each.estimator), 44) for each in performances]
+    handles = [Line2D([], [], **_style(position)) for position in range(len(performances))]
+    if truth:
+        labels.append("truth")
+        handles.append(Line2D([], [], color="black", linestyle="--", linewidth=1.2))
+    if limits and any(map(_has_own_limit, performances)):
         labels.append("exact limit")
         handles.append(Line2D([], [], color=GUIDE, **_LIMIT_LINE))
     longest = max(len(line) for label in labels for line in label.split("\n"))
-    columns = max(min(room // (longest + 6), len(labels)), 1)
+    columns = max(min(_characters_across(figure) // (longest + 6), len(labels)), 1)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
     lines = -(-len(labels) // columns) * max(label.count("\n") + 1 for label in labels)
     figure.set_figheight(figure.get_figheight() + 0.2 * (lines - 1))
 
 
-def _zip(scores: Sequence[Score], size: int) -> Plot:
+def _zip(performances: Sequence[Performance], size: int) -> Plot:
     """Intervals ranked by how many standard errors the estimate is off, so the misses gather at the top."""
-    columns = min(len(scores), 4)
-    rows = -(-len(scores) // columns)
+    level = performances[0].level
+    columns = min(len(performances), 4)
+    rows = -(-len(performances) // columns)
     with themed_plot(max(3.4 * columns, 7), 0.6 + 3.8 * rows) as figure:
         grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
-        for position, (axes, each) in enumerate(zip(grid.flat, scores, strict=False)):
+        for position, (axes, each) in enumerate(zip(grid.flat, performances, strict=False)):
             row = each.rows[size]
             value, error, low, high = each.figures[size][:, np.isfinite(each.figures[size]).all(axis=0)]
             order = np.argsort(np.abs(value - row["truth"]) / np.maximum(error, 1e-300), kind="stable")
@@ -194,34 +203,36 @@ def _zip(scores: Sequence[Score], size: int) -> Plot:
             colours = np.where(missed, _style(position)["color"], "#BBBBBB")
             axes.hlines((ranks + 0.5) / max(len(order), 1), low, high, colors=list(colours), linewidth=0.7)
             axes.axvline(row["truth"], color="black", linestyle="--", linewidth=1.2)
-            axes.axhline(0.95, color=GUIDE, linestyle=":")
+            axes.axhline(level, color=GUIDE, linestyle=":")
             covers = f"{row['coverage']:.1%} hold the truth" if len(order) else "no intervals"
-            axes.set_title(f"{_wrapped(each.label, 34)}\n{covers}")
+            axes.set_title(f"{_wrapped(estimator_label(each.estimator), 34)}\n{covers}")
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
             axes.tick_params(labelbottom=True)
-        for axes in grid.flat[len(scores) :]:
+        for axes in grid.flat[len(performances) :]:
             axes.set_visible(False)
         figure.supylabel("Rank by standardised error", size="medium")
-        figure.supxlabel("95% intervals; those that miss the dashed truth are in colour", size="medium")
-        detail = ", ".join(filter(None, [f"n = {scores[0].sizes[size]:,}", scores[0].cell.label]))
-        _finish(figure, scores, detail, truth=False, legend=False)
+        caption = f"{percentage(level)} intervals; those that miss the dashed truth are in colour"
+        figure.supxlabel(caption, size="medium")
+        detail = ", ".join(filter(None, [f"n = {performances[0].sizes[size]:,}", _cell(performances)]))
+        _title(figure, performances, detail)
     return figure
 
 
-def _sweep(scores: Sequence[Score], size: int) -> Plot:
+def _sweep(performances: Sequence[Performance], size: int) -> Plot:
     """The parameter with most values runs across. Each combination of the others gets a row."""
-    swept = scores[0].cell.values
+    swept = performances[0].cell.values
     if not swept:
-        raise OptionError("This study has no sweep to plot.", "Add one, such as --sweep roas=0,0.3,0.6.")
-    across = max(swept, key=lambda name: len({each.cell.values[name] for each in scores}))
-    names = list(dict.fromkeys(each.entrant.name for each in scores))
+        raise OptionError("This study has no sweep to plot.", f"Add one with {flag('sweep')}.")
+    level = performances[0].level
+    across = max(swept, key=lambda name: len({each.cell.values[name] for each in performances}))
+    names = list(dict.fromkeys(each.estimator.name for each in performances))
 
-    def others(score: Score) -> list[tuple[str, float]]:
-        return [item for item in score.cell.values.items() if item[0] != across]
+    def others(performance: Performance) -> list[tuple[str, float]]:
+        return [item for item in performance.cell.values.items() if item[0] != across]
 
-    ordered = sorted(scores, key=lambda each: (others(each), each.cell.values[across]))
+    ordered = sorted(performances, key=lambda each: (others(each), each.cell.values[across]))
     groups = [(fixed, list(members)) for fixed, members in groupby(ordered, key=others)]
-    detail = f"n = {scores[0].sizes[size]:,}"
+    detail = f"n = {performances[0].sizes[size]:,}"
     if len(groups) > _MOST_SWEEP_ROWS:
         detail = f"{detail}; first {_MOST_SWEEP_ROWS} of {len(groups)} rows"
         groups = groups[:_MOST_SWEEP_ROWS]
@@ -231,7 +242,7 @@ def _sweep(scores: Sequence[Score], size: int) -> Plot:
             x = sorted({each.cell.values[across] for each in members})
             lines = [
                 {
-                    key: np.array([m.rows[size][key] for m in members if m.entrant.name == name])
+                    key: np.array([m.rows[size][key] for m in members if m.estimator.name == name])
                     for key in members[0].rows[0]
                 }
                 for name in names
@@ -240,30 +251,34 @@ def _sweep(scores: Sequence[Score], size: int) -> Plot:
                 _band(left, x, line["mean"], line["quantile_05"], line["quantile_95"], _style(position))
                 middle.plot(x, line["rmse"], **_style(position))
             _truth(left, x, [line["truth"] for line in lines])
-            _coverage_lines(right, x, [(line["coverage"], line["coverage_mcse"]) for line in lines])
+            _coverage_lines(right, x, [(line["coverage"], line["coverage_mcse"]) for line in lines], level)
             left.set_title("Estimate: mean and 5–95% band")
-            left.set_ylabel(_wrapped(", ".join(f"{name} = {value:g}" for name, value in fixed), 30))
+            left.set_ylabel(_wrapped(cell_label(fixed), 30))
             middle.set_title("Root mean squared error")
             for axes in (left, middle, right):
                 axes.set_xlabel(printable(across))
         grid[0, 1].set_ylim(bottom=0)
-        grid[0, 2].set_ylim(np.nanmin([0.83, *(each.rows[size]["coverage"] for each in scores)]) - 0.05, 1.01)
-        _finish(figure, scores[: len(names)], detail, truth=True)
+        lowest = np.nanmin([level - 0.12, *(each.rows[size]["coverage"] for each in performances)])
+        grid[0, 2].set_ylim(lowest - 0.05, 1.01)
+        _title(figure, performances, detail)
+        _legend(figure, performances[: len(names)])
     return figure
 
 
-def _accumulation(scores: Sequence[Score], seed: int) -> Plot:
+def _accumulation(performances: Sequence[Performance], seed: int) -> Plot:
     """The study's first replication, fitted again as its rows arrive."""
-    studied = scores[0].sizes
+    studied = performances[0].sizes
     smallest = min(studied[0], max(studied[-1] // 10, 1))
     sizes = tuple(sorted({*studied, *map(int, np.geomspace(smallest, studied[-1], _GROWTH_STEPS).round())}))
-    figures = Task(0, scores[0].cell, sizes, seed, range(1)).run()[..., 0]
+    figures = Task(0, performances[0].cell, sizes, seed, range(1)).run()[..., 0]
     with themed_plot(8, 4.6) as figure:
         axes = figure.subplots()
         for position, (value, _, low, high) in enumerate(figures.transpose(0, 2, 1)):
             _band(axes, sizes, value, low, high, _style(position) | {"markevery": 4})
-        _truth(axes, studied, [each["truth"] for each in scores])
-        _size_axis(axes, scores[0], sorted({smallest, *studied}))
-        axes.set_title("One data set: the estimate and its 95% interval as rows accumulate")
-        _finish(figure, scores, scores[0].cell.label, truth=True)
+        _truth(axes, studied, [each["truth"] for each in performances])
+        _size_axis(axes, performances[0], sorted({smallest, *studied}))
+        interval = f"{percentage(performances[0].level)} interval"
+        axes.set_title(f"One data set: the estimate and its {interval} as rows accumulate")
+        _title(figure, performances, _cell(performances))
+        _legend(figure, performances)
     return figure

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from causal_dag.numerics.arrays import Floats, is_binary
 
 _NORMAL = NormalDist()
-_SHARE_OF_ZEROS_IN_FLIGHTS = 0.05
+_SHARE_OF_ZEROS_IN_FLIGHTS = 0.05  # A judgement: fewer zeros are taken for chance.
 
 
 def is_flighted(values: Floats) -> bool:
@@ -17,7 +17,7 @@ def is_flighted(values: Floats) -> bool:
 
 
 @dataclass(frozen=True)
-class Threshold:
+class LatentIndex:
     """The column is ``index > 0``, or ``max(0, index)``, with the same mean and variance."""
 
     is_binary: bool
@@ -27,7 +27,7 @@ class Threshold:
     gain: float
 
     @classmethod
-    def of(cls, values: Floats, sd: float) -> "Threshold":
+    def of(cls, values: Floats, sd: float) -> "LatentIndex":
         """``sd`` is the column's, within units."""
         if is_binary(values):
             z = _NORMAL.inv_cdf(float(values.mean()))
@@ -35,9 +35,9 @@ class Threshold:
         grid = np.linspace(4, -4, 801)
         share = ndtr(grid)
         mean = grid * share + np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi)
-        spread = np.sqrt(grid * mean + share - mean**2)
-        at = min(int(np.searchsorted(spread / mean, sd / values.mean())), len(grid) - 1)
-        return cls(False, grid[at] * sd / spread[at], sd / spread[at], 1 / share[at])
+        censored_sd = np.sqrt(grid * mean + share - mean**2)
+        at = min(int(np.searchsorted(censored_sd / mean, sd / values.mean())), len(grid) - 1)
+        return cls(False, grid[at] * sd / censored_sd[at], sd / censored_sd[at], 1 / share[at])
 
     def persistence(self, rho: float) -> float:
         """The index's autocorrelation that gives the column ``rho``, from Plackett's identity."""

@@ -6,43 +6,45 @@ The model's units are numbered from the smallest outcome to the largest, and bot
 import numpy as np
 
 from causal_dag.numerics.arrays import Floats
-from causal_dag.studies.rehearsal.observed import Observed
-from causal_dag.studies.rehearsal.spelling import figure, spell, times, total
+from causal_dag.studies.rehearsal.equation_text import figure, spell, times, total
+from causal_dag.studies.rehearsal.observed import ObservedData
 
+# Judgements, checked together by benchmarks/rehearse_accuracy.py.
 _UNITS_A_COEFFICIENT = 2
 _MOST_COEFFICIENTS = 5
 _ALIKE = 0.1
 
 
-class Units:
-    def __init__(self, seen: Observed, outcome: str) -> None:
-        self._seen = seen
-        self._order = np.argsort(seen.by_unit(seen.column(outcome)), kind="stable")
-        count = seen.units
-        unit = str(seen.graph.unit)
-        self._rank = seen.helper(unit, "rank")
+class UnitEffects:
+    def __init__(self, observed: ObservedData, outcome: str) -> None:
+        self._observed = observed
+        self._order = np.argsort(observed.by_unit(observed.column(outcome)), kind="stable")
+        count = observed.units
+        unit = str(observed.graph.unit)
+        self._rank = observed.helper(unit, "rank")
         width = int(np.clip(count // _UNITS_A_COEFFICIENT, 2, _MOST_COEFFICIENTS))
         self._powers = np.vander(np.linspace(-1, 1, count), width, increasing=True)
         self.equations = {self._rank: f"2 * {spell(unit)} / {count - 1} - 1"}
 
     def add_level(self, node: str) -> None:
-        levels = self._seen.by_unit(self._seen.column(node))[self._order]
+        levels = self._observed.by_unit(self._observed.column(node))[self._order]
         is_positive = bool(levels.min() > 0)
         weights, rest = self._curve(np.log(levels) if is_positive else levels)
         scatter = f"per_unit(normal(0, {figure(rest, 3)}))" if rest > 1e-9 * np.abs(weights).max() else "0"
         text = total([self._text(weights), scatter])
-        self.equations[self._seen.helper(node, "level")] = f"exp({text})" if is_positive else text
+        self.equations[self._observed.helper(node, "level")] = f"exp({text})" if is_positive else text
 
     def scale(self, node: str, residuals: Floats) -> str:
         """A factor for the node's noise, whose mean square is 1."""
-        variances = self._seen.by_unit(residuals**2)[self._order]
+        variances = self._observed.by_unit(residuals**2)[self._order]
         weights, _ = self._curve(np.log(variances + 0.01 * variances.mean() + 1e-300) / 2)
         logs = self._powers @ weights
         # Short series differ this much by chance.
-        if logs.std() < max(_ALIKE, 2 * np.sqrt(len(weights) / self._seen.rows)):
+        if logs.std() < max(_ALIKE, 2 * np.sqrt(len(weights) / self._observed.rows)):
             return "1"
         weights[0] -= np.log(np.exp(2 * logs).mean()) / 2
-        self.equations[name := self._seen.helper(node, "scale")] = f"exp({self._text(weights)})"
+        name = self._observed.helper(node, "scale")
+        self.equations[name] = f"exp({self._text(weights)})"
         return spell(name)
 
     def _curve(self, values: Floats) -> tuple[Floats, float]:

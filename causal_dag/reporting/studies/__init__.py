@@ -1,0 +1,1 @@
+"""The words, tables and plots of studies."""

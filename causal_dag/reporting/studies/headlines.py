@@ -1,0 +1,91 @@
+"""A study's findings in a sentence or two."""
+
+import math
+from collections.abc import Sequence
+
+from causal_dag.core.words import counted, listing, number
+from causal_dag.reporting.studies.labels import effect_label
+from causal_dag.studies.performance import Performance, Verdict
+from causal_dag.studies.study import Study
+
+_MOST_IN_A_HEADLINE = 4
+# For one estimator and for several.
+_VERDICTS = {
+    Verdict.ON_TARGET: ("is on target", "are on target"),
+    Verdict.NO_BIAS_SEEN: (
+        "shows no bias, though the graph allows one",
+        "show no bias, though the graph allows one",
+    ),
+    Verdict.INCONCLUSIVE: (
+        "cannot be judged from these replications{}",
+        "cannot be judged from these replications{}",
+    ),
+    Verdict.OFTEN_FAILS: ("often fails{}", "often fail{}"),
+    Verdict.UNDER_COVERS: ("has intervals that miss too often{}", "have intervals that miss too often{}"),
+    Verdict.BIASED: ("is biased{}", "are biased{}"),
+    Verdict.ALWAYS_FAILS: ("fails{}", "fail{}"),
+}
+
+
+def verdicts(study: Study) -> str:
+    """The first sentence of a page, whose reader may not know that the data and the truth are made up."""
+    worst = dict.fromkeys(study.setup.names, Verdict.ON_TARGET)
+    for each in study.performances:
+        worst[each.estimator.name] = max(worst[each.estimator.name], each.verdict)
+    somewhere = " in some setting" if len(study.setup.cells) > 1 else ""
+    clauses = []
+    for verdict, (one, many) in _VERDICTS.items():
+        if names := [f"‘{name}’" for name in worst if worst[name] == verdict]:
+            noun, words = ("estimator", one) if len(names) == 1 else ("estimators", many)
+            clauses.append(f"the {noun} {listing(names, most=4)} {words.format(somewhere)}")
+    return f"On simulated data at n = {study.setup.sizes[-1]:,}, {listing(clauses)}."
+
+
+def headline(study: Study) -> str:
+    performances = study.performances
+    if len(study.setup.cells) > 1 or len(performances) > _MOST_IN_A_HEADLINE:
+        return _overview(study)
+    is_shared = share_one_effect(performances)
+    first = performances[0]
+    truth = f"The true {effect_label(first.estimator)} is {_truth(first)}. " if is_shared else ""
+    clauses = [_average(each, with_truth=not is_shared) for each in performances]
+    return f"{truth}At n = {study.setup.sizes[-1]:,}, {'; '.join(clauses)}."
+
+
+def share_one_effect(performances: Sequence[Performance]) -> bool:
+    return len({each.estimator.target for each in performances}) == 1
+
+
+def _overview(study: Study) -> str:
+    setup = study.setup
+    swept = setup.cells[0].values
+    biased = list(dict.fromkeys(each.estimator.name for each in study.performances if each.shows_bias))
+    failed = list(dict.fromkeys(each.estimator.name for each in study.performances if each.always_fails))
+    if biased:
+        finding = f"bias shows in {listing(biased)}"
+    else:
+        finding = f"{'no other' if failed else 'none'} shows a bias"
+    if failed:
+        finding = f"every fit of {listing(failed)} fails{' in some setting' if swept else ''}, and {finding}"
+    settings = f", over {len(setup.cells)} settings of {listing(swept)}" if swept else ""
+    return (
+        f"{counted(len(setup.names), 'estimator')} studied{settings}. At n = {setup.sizes[-1]:,}, {finding}."
+    )
+
+
+def _average(performance: Performance, with_truth: bool) -> str:
+    name = performance.estimator.name
+    if performance.always_fails:
+        return f"{name} always fails"
+    last = performance.rows[-1]
+    text = f"{name} averages {number(last['mean'])}"
+    if with_truth:
+        text += f" against a true {_truth(performance)}"
+    if not math.isnan(last["coverage"]):
+        text += f" and its interval holds the truth {last['coverage']:.0%} of the time"
+    return text
+
+
+def _truth(performance: Performance) -> str:
+    text = number(performance.rows[-1]["truth"])
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text

@@ -1,0 +1,322 @@
+"""The estimators of a study: the methods of ``estimate``, and users' own functions of a DataFrame."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from causal_dag.core.notes import Note
+from causal_dag.core.options.declaration import declared
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import percentage
+from causal_dag.errors import DataError, OptionError
+from causal_dag.estimators.fitting import fit, fit_batch
+from causal_dag.estimators.instruments.routes import ROUTES
+from causal_dag.estimators.matching.forbidden_pairs import forbidden_rows
+from causal_dag.estimators.options import EstimandOptions, EstimateOptions
+from causal_dag.estimators.planning import Plan, make_plan
+from causal_dag.graph.checking import Check
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.identification import identify
+from causal_dag.graph.notation import Term, format_terms
+from causal_dag.graph.options import QuestionOptions
+from causal_dag.graph.question import Question, ask
+from causal_dag.numerics.arrays import is_binary
+from causal_dag.simulation.model import Model
+from causal_dag.simulation.samples import Sample, measured_nodes
+from causal_dag.simulation.streams import Array
+from causal_dag.studies.levels import critical_value
+from causal_dag.tables.dataset import Dataset
+
+NAIVE: Mapping[str, Any] = {"method": "regression", "adjust": ()}
+DRAWN = ("value", "std_error", "low", "high")
+_FAILED = (np.nan,) * len(DRAWN)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyEstimator(ABC):
+    """One estimator, and the effect that it is scored against."""
+
+    name: str
+    options: EstimateOptions
+    question: Question
+    variables: tuple[str, ...]
+    # Whether the model's own graph vouches for it. None where the graph cannot tell.
+    valid: bool | None = None
+
+    @property
+    def target(self) -> tuple[Question, str]:
+        """The effect, and whether it is among all rows or the treated."""
+        return self.question, self.options.estimand
+
+    @abstractmethod
+    def estimates(self, sample: Sample, n: int, datasets: Sequence[Dataset]) -> Array:
+        """Shape (4, replications), in the order of `DRAWN`. A failure is NaN."""
+
+    @abstractmethod
+    def cause_of_failure(self, sample: Sample, n: int) -> str:
+        """The message of the error with which the sample's one replication fails."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodEstimator(StudyEstimator):
+    """A method of ``estimate``, which fits a whole batch of replications at once."""
+
+    plan: Plan
+    ignored_axes: tuple[str, ...]  # "time" or "unit", where its options set that axis aside.
+
+    def estimates(self, sample: Sample, n: int, datasets: Sequence[Dataset]) -> Array:
+        fits = [fit_batch(*self._prepare(dataset)) for dataset in datasets]
+        return np.concatenate([(each.value, each.std_error, each.low, each.high) for each in fits], axis=1)
+
+    def cause_of_failure(self, sample: Sample, n: int) -> str:
+        try:
+            fit(*self._prepare(next(sample.datasets(n))), explain=True)
+        except DataError as error:
+            return error.cause
+        return ""
+
+    def _prepare(self, dataset: Dataset) -> tuple[Plan, Dataset]:
+        if "time" in self.ignored_axes:
+            dataset = replace(dataset, period=None, dates=None)
+        if "unit" in self.ignored_axes:
+            dataset = replace(dataset, unit=None)
+        pairs: Sequence[tuple[Any, Any]] = self.options.forbid
+        if not pairs:
+            return self.plan, dataset
+        if dataset.unit is None:  # A smaller size is the first rows of a larger, and lacks the later ones.
+            pairs = [pair for pair in pairs if not any(_is_beyond(row, dataset.rows) for row in pair)]
+        options = replace(self.plan.options, forbid=forbidden_rows(pairs, dataset))
+        return replace(self.plan, options=options), dataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionEstimator(StudyEstimator):
+    """A user's function, which is called with one replication's DataFrame at a time."""
+
+    function: Callable[[Any], Any]
+
+    def estimates(self, sample: Sample, n: int, datasets: Sequence[Dataset]) -> Array:
+        return np.array([self._call(sample, k, n)[0] for k in range(sample.replications)]).T
+
+    def cause_of_failure(self, sample: Sample, n: int) -> str:
+        return self._call(sample, 0, n)[1]
+
+    def _call(self, sample: Sample, replication: int, n: int) -> tuple[tuple[float, ...], str]:
+        from causal_dag.simulation.frames import to_frame
+
+        frame = to_frame(sample, replication, n, self.variables)
+        try:
+            answer = self.function(frame)
+        except Exception as error:
+            return _FAILED, f"{type(error).__name__}: {error}"
+        self._require_same_effect(answer)
+        self._require_same_level(answer)
+        figures = self._read(answer)
+        if not np.isfinite(figures[0]):
+            return _FAILED, "It returned no finite number."
+        return figures, ""
+
+    def _require_same_effect(self, answer: Any) -> None:
+        """A result of `estimate` names its effect, so it is never scored against another unasked."""
+        plan = getattr(answer, "plan", None)
+        if not isinstance(plan, Plan):
+            return
+        pairs = {
+            "estimand": (plan.estimand, self.options.estimand),
+            "effect": (plan.question.effect, self.question.effect),
+            "horizon": (plan.question.horizon, self.question.horizon),
+        }
+        for key, (own, scored) in pairs.items():
+            if own != scored and key not in self.options.changed():
+                raise OptionError(
+                    f"The estimator '{self.name}' estimates with {key} {own}, but the truth has {scored}.",
+                    f"Say which to score it against, as in {{'function': f, '{key}': {own!r}}}.",
+                )
+
+    def _require_same_level(self, answer: Any) -> None:
+        own = _field(answer, "level")
+        level = self.options.level
+        if isinstance(own, float) and own != level and _field(answer, "interval") is not None:
+            raise OptionError(
+                f"The estimator '{self.name}' returns {percentage(own)} intervals, "
+                f"but the study judges {percentage(level)} ones.",
+                f"Give {flag('level', level)} inside the function too.",
+            )
+
+    def _read(self, answer: Any) -> tuple[float, ...]:
+        """Normal theory fills in a standard error or an interval from the other."""
+        critical = critical_value(self.options.level)
+        try:
+            value, std_error, interval = _parts(answer)
+            value = float(value)
+            std_error = np.nan if std_error is None else float(std_error)
+            if interval is None:
+                interval = (value - critical * std_error, value + critical * std_error)
+            low, high = map(float, interval)
+            if low > high:
+                raise ValueError
+        except (TypeError, ValueError):
+            raise OptionError(
+                f"Cannot read what the estimator '{self.name}' returned.",
+                "Return a number, (value, std_error), (value, low, high), or the result of estimate().",
+            ) from None
+        if np.isnan(std_error):
+            std_error = (high - low) / (2 * critical)
+        return value, std_error, low, high
+
+
+def _field(answer: Any, key: str) -> Any:
+    return answer.get(key) if isinstance(answer, Mapping) else getattr(answer, key, None)
+
+
+def _parts(answer: Any) -> tuple[Any, Any, Any]:
+    """The value, standard error and interval in what a function returned. None for those it lacks."""
+    if _field(answer, "value") is not None:
+        return _field(answer, "value"), _field(answer, "std_error"), _field(answer, "interval")
+    match answer:
+        case [value, interval] if np.ndim(interval):
+            return value, None, interval
+        case [value, std_error]:
+            return value, std_error, None
+        case [value, std_error, interval] if np.ndim(interval):
+            return value, std_error, interval
+        case [value, low, high]:
+            return value, None, (low, high)
+    return answer, None, None
+
+
+def _is_beyond(row: object, rows: int) -> bool:
+    return str(row).isdecimal() and int(str(row)) >= rows
+
+
+def stated_options(options: EstimateOptions) -> dict[str, Any]:
+    """The options as plain data, from which `make_estimator` gets them back.
+
+    The level is the study's, and a study always allows bias, so those two are left out.
+    """
+    stated = {"method": options.method, **options.changed()}
+    return {key: _plain(value) for key, value in stated.items() if key not in ("level", "allow_biased")}
+
+
+def _plain(value: object) -> object:
+    if not isinstance(value, tuple):
+        return value
+    terms = [item for item in value if isinstance(item, Term)]
+    return [*(item for item in value if not isinstance(item, Term)), *format_terms(terms)]
+
+
+def default_estimators(graph: Graph, asked: QuestionOptions) -> tuple[dict[str, Any], list[Note]]:
+    """Naive against the best route that the graph offers, and a note if that is not plain adjustment."""
+    found = identify(graph, asked.treatment, asked.outcome, asked.effect, horizon=asked.horizon)
+    if found.identified:
+        return {"naive": NAIVE, "recommended": {}}, []
+    routes = (next(found.instruments(), None), found.frontdoor)
+    for method, route in zip(ROUTES, routes, strict=True):
+        if route is not None:
+            note = Note("studies.other_route", question=found.question, method=method)
+            return {"naive": NAIVE, method: {"method": method}}, [note]
+    if found.same_period:
+        note = Note("studies.same_period", question=found.question)
+        return {"naive": NAIVE, "same period": {"horizon": 0}}, [note]
+    return {"naive": NAIVE}, [Note("studies.naive_alone", question=found.question)]
+
+
+def make_estimator(
+    name: str, given: Any, asked: QuestionOptions, level: float, graph: Graph, model: Model, pilot: Sample
+) -> StudyEstimator:
+    """``graph`` is what the analyst believes. ``pilot`` is a sample of all the model's nodes."""
+    if isinstance(given, str):
+        given = {"method": given}
+    elif callable(given):
+        given = {"function": given}
+    elif not isinstance(given, Mapping):
+        raise OptionError(f"The estimator '{name}' must be a method's name, its options, or a function.")
+    stated = {**asked.changed(), **given}
+    function = stated.pop("function", None)
+    if function is None:
+        return _method_estimator(name, stated, level, graph, model, pilot)
+    keys = declared(EstimandOptions)
+    if not callable(function) or stated.keys() - keys:
+        raise OptionError(
+            f"The estimator '{name}' must be a Python function of a DataFrame.",
+            f"Beside 'function', it takes only the effect to score it against: {', '.join(keys)}.",
+        )
+    options = _parse(name, stated, level)
+    return FunctionEstimator(
+        name=name,
+        options=options,
+        question=ask(graph, options.treatment, options.outcome, options.effect, options.horizon),
+        variables=tuple(measured_nodes(model)),
+        function=function,
+    )
+
+
+def _parse(name: str, stated: Mapping[str, Any], level: float) -> EstimateOptions:
+    options = EstimateOptions.parse(stated)
+    if stated.get("level") is not None and options.level != level:
+        raise OptionError(
+            f"The estimator '{name}' has the level {options.level:g}, but a study judges all its estimators "
+            f"at one level, here {level:g}.",
+            f"Give {flag('level', options.level)} to the study itself.",
+        )
+    return replace(options, allow_biased=True, level=level)
+
+
+def _method_estimator(
+    name: str, stated: dict[str, Any], level: float, graph: Graph, model: Model, pilot: Sample
+) -> MethodEstimator:
+    stated.pop("missing", None)  # Simulated data lack nothing.
+    ignored = tuple(axis for axis in ("time", "unit") if _is_set_aside(axis, stated.pop(axis, None), model))
+    options = _parse(name, stated, level)
+    question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
+    treatment = pilot.columns.get(question.treatment_names[0], np.array(np.nan))
+    plan = make_plan(
+        graph,
+        options,
+        is_series=model.is_series and "time" not in ignored,
+        is_panel=model.graph.unit is not None and "unit" not in ignored,
+        is_binary=len(question.treatment_names) == 1 and is_binary(treatment),
+    )
+    for node in sorted(set(plan.variables) - pilot.columns.keys()):
+        raise OptionError(
+            f"The estimator '{name}' needs '{node}', which the model does not simulate.",
+            "Give it an equation, or list it under 'latent' in the assumed graph.",
+        )
+    return MethodEstimator(
+        name=name,
+        options=options,
+        question=plan.question,
+        variables=plan.variables,
+        valid=_is_valid(plan, model, has_unit_effects="unit" not in ignored),
+        plan=plan,
+        ignored_axes=ignored,
+    )
+
+
+def _is_set_aside(axis: str, column: object, model: Model) -> bool:
+    time = model.schedule.clock.column if model.is_series else None
+    actual = model.graph.unit if axis == "unit" else time
+    if column is None or column == actual:
+        return False
+    if str(column).casefold() != "none":
+        raise OptionError(f"The model has no {axis} column '{column}'.", f"Add '{axis}: {column}' to it.")
+    return True
+
+
+def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
+    """The verdict of the graph that made the data, which the analyst's may contradict."""
+    actual = model.full_graph
+    if plan.method in ROUTES:  # The adjustment criterion does not judge these.
+        return plan.valid if plan.graph == actual else None
+    terms = {*plan.controls, *plan.added_lags}
+    if has_unit_effects and actual.unit is not None and actual.unit in actual.positions:
+        terms.add(Term(actual.unit))
+    used = {term.name for term in terms}.union(plan.variables)
+    if not used <= actual.positions.keys():
+        return None
+    if used & actual.latent:
+        actual = actual.replace(latent=actual.latent - used)
+    return Check(actual, plan.question, tuple(sorted(terms))).valid

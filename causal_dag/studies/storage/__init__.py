@@ -1,0 +1,1 @@
+"""Studies on disk, which can be opened and resumed."""
