@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.errors import ModelError
-from causal_dag.simulation.model import Model
 from causal_dag.simulation.streams import Array, Streams
+from causal_dag.simulation.structural_model import StructuralModel
 from causal_dag.simulation.world import World
 from causal_dag.tables.dataset import Dataset
 
@@ -20,7 +20,7 @@ _FAIR_TRIAL = 20_000
 
 @dataclass(frozen=True)
 class Sample:
-    model: Model
+    model: StructuralModel
     # Shape (replications, units, periods).
     columns: dict[str, Array]
     # Shape (replications, periods): the period of each row, where selection has left some out.
@@ -79,7 +79,7 @@ class Sample:
         return Dataset(columns, levels, **axes)
 
 
-def measured_nodes(model: Model) -> list[str]:
+def measured_nodes(model: StructuralModel) -> list[str]:
     """In the order of the equations. A node outside the graph is hidden."""
     graph = model.graph
     return [
@@ -88,7 +88,11 @@ def measured_nodes(model: Model) -> list[str]:
 
 
 def simulate_sample(
-    model: Model, streams: Streams, n: int, nodes: Collection[str], kept: NDArray[np.int64] | None = None
+    model: StructuralModel,
+    streams: Streams,
+    n: int,
+    nodes: Collection[str],
+    kept: NDArray[np.int64] | None = None,
 ) -> Sample:
     """``n`` periods of ``nodes``. With ``kept``, exactly those periods, whether selected or not."""
     if kept is not None:
@@ -117,7 +121,9 @@ def selected_rows(world: World) -> NDArray[np.bool_]:
     return chosen
 
 
-def _until_enough_are_selected(model: Model, streams: Streams, n: int) -> tuple[World, NDArray[np.int64]]:
+def _until_enough_are_selected(
+    model: StructuralModel, streams: Streams, n: int
+) -> tuple[World, NDArray[np.int64]]:
     """A longer run repeats a shorter one, so the rows do not depend on how long a run was tried."""
     periods = 3 * n + 30
     while True:

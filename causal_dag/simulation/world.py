@@ -8,7 +8,6 @@ one buffer, which the allocator hands on whole from each run to the next.
 import os
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +16,7 @@ from causal_dag.errors import ModelError
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import at_period, evaluate
 from causal_dag.simulation.streams import Array, Draw, Streams
-
-if TYPE_CHECKING:
-    from causal_dag.simulation.model import Model
+from causal_dag.simulation.structural_model import StructuralModel
 
 # An allowance for the noise and the intermediate results of one equation, counted in columns.
 _SCRATCH_COLUMNS = 6
@@ -27,7 +24,7 @@ _SCRATCH_COLUMNS = 6
 _ROWS_WORTH_THREADS = 100_000
 
 
-def bytes_needed(model: "Model", periods: int, replications: int) -> int:
+def bytes_needed(model: StructuralModel, periods: int, replications: int) -> int:
     """For the run, and for a copy of its columns."""
     return 8 * periods * model.units * replications * (2 * len(model.schedule.order) + _SCRATCH_COLUMNS)
 
@@ -37,7 +34,7 @@ class World:
 
     def __init__(
         self,
-        model: "Model",
+        model: StructuralModel,
         streams: Streams,
         periods: int,
         burn_in: int | None = None,

@@ -5,26 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.core.options.declaration import Options, declared, option
-from causal_dag.core.options.kinds import Assignments, File, Kind, Names, Number, Switch, Whole
+from causal_dag.core.options.kinds import Assignments, File, Kind, Names, Number, Switch
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.graph.options import NameList, Terms
-from causal_dag.simulation.model import whole_number
-from causal_dag.simulation.options import ParameterOptions
+from causal_dag.simulation.options import Count, ParameterOptions
+from causal_dag.simulation.structural_model import whole_number
 
 PLOT_KINDS = ("convergence", "rmse", "coverage", "zip", "sweep", "accumulation")
 _LEVEL = declared(LevelOption)["level"]
+_SET = declared(ParameterOptions)["parameters"]
 _POWER = Number("between 0 and 1", lambda power: 0 < power < 1, "Write 80% as 0.8.")
-
-
-class _Count(Whole):
-    """A whole number, which Python may give as a float such as ``1e4``."""
-
-    def parse(self, name: str, value: Any) -> int:
-        is_whole = isinstance(value, float) and value.is_integer()
-        return super().parse(name, int(value) if is_whole else value)
 
 
 class _Sizes(Kind):
@@ -69,15 +62,15 @@ def _sizes(default: str) -> Any:
 
 
 def _replications(default: str) -> Any:
-    return option(_Count(1), "Samples of each size.", default_text=default, flags=("-r", "--replications"))
+    return option(Count(1), "Samples of each size.", default_text=default, flags=("-r", "--replications"))
 
 
 def _seed(default: str) -> Any:
-    return option(_Count(), "Fixes every draw.", default_text=default)
+    return option(Count(), "Fixes every draw.", default_text=default)
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(ParameterOptions):
+class StudyOptions(Options):
     """What to run, in place of what the model's ``study`` section says."""
 
     section = "The study"
@@ -91,6 +84,7 @@ class StudyOptions(ParameterOptions):
     )
     adjust: NameList | None = option(Terms(), "Compare your own controls with naive and recommended.")
     sweep: Mapping[str, Any] | None = option(_Sweep(), "Values of parameters to cross.")
+    parameters: Mapping[str, Any] | None = option(_SET.kind, _SET.help, flags=_SET.flags)
     assume: Any = option(_GraphSource(), "The analyst's graph, where it is not the model's.")
 
     def check(self) -> None:
@@ -144,7 +138,7 @@ class RehearsalSummaryOptions(SummaryOptions):
 class WorkerOptions(Options):
     section = "Running"
 
-    workers: int | None = option(_Count(1), "Threads to use.", default_text="one a core")
+    workers: int | None = option(Count(1), "Threads to use.", default_text="one a core")
 
 
 @dataclass(frozen=True, kw_only=True)

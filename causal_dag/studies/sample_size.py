@@ -186,8 +186,8 @@ def _first_size_within(performance: Performance, goal: Note, ratio: Array, *rema
         slope = (excess[-1] - excess[halved[-1]]) / (log_sizes[-1] - log_sizes[halved[-1]])
         if slope > _FLATTEST_SLOPE:
             return _answer(performance, goal, None, Note("studies.stopped_narrowing"))
-    log_size = min(log_sizes[-1] + 2 * excess[-1], 700)  # Short of overflow.
-    return _answer(performance, goal, np.exp(log_size), *remarks, extrapolated=True)
+    size = np.exp(min(log_sizes[-1] + 2 * excess[-1], 700))  # Short of overflow.
+    return _answer(performance, goal, size, *remarks, extrapolated=True)
 
 
 def _answer(

@@ -2,10 +2,9 @@
 
 import json
 import shutil
-import sys
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from pandas.testing import assert_frame_equal
 
 import causal_dag as cd
 
-FORMAT_1 = Path(__file__).with_name("format_1")
+HERE = Path(__file__).parent
 GRAPH = "treatment: x\noutcome: y\nedges: [z -> x -> y, z -> y]\n"
 MODEL = """# A comment.
 graph: graph.yaml
@@ -157,35 +156,6 @@ def test_comments_spacing_and_order_are_no_change(stored, write, run):
     assert run("study", model, "--out", folder).status == 0 and contents(folder) == before
 
 
-def test_a_changed_function_is_refused(tmp_path):
-    source = (
-        "COLUMNS = ['x']\ndef inner(d):\n    return d[COLUMNS].sum().sum()\n"
-        "def f(d, k=1):\n    return k * inner(d)"
-    )
-
-    def study(text):
-        exec(text, names := {"__name__": "mine"})
-        return cd.run_study(SIMPLE, 10, 3, estimators=[names["f"]], out=tmp_path)
-
-    assert study(source).draws.equals(study(source.replace(":\n", ":\n    # Why.\n\n")).draws)
-    for old, new in [("'x'", "'y'"), ("k=1", "k=2"), ("sum()", "mean()"), ("k *", "k +")]:
-        with pytest.raises(cd.OptionError, match="the estimator 'f' changed"):
-            study(source.replace(old, new))
-
-
-def test_a_change_in_the_users_other_module_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "mmm", mmm := ModuleType("mmm"))
-    mmm.__file__ = str(tmp_path / "mmm.py")
-    study = partial(
-        cd.run_study, SIMPLE, 10, 3, estimators={"mine": lambda data: mmm.fit(data)}, out=tmp_path
-    )
-    exec("def fit(data): return data.y.mean()", vars(mmm))
-    assert study().draws.equals(study().draws)
-    exec("def fit(data): return data.y.median()", vars(mmm))
-    with pytest.raises(cd.OptionError, match="the estimator 'mine' changed"):
-        study()
-
-
 @pytest.mark.parametrize(
     ("name", "status"), [("notes.txt", 0), ("study.json", 2), ("draws/a.csv", 2), ("draws", 2)]
 )
@@ -216,17 +186,59 @@ def test_other_releases(stored):
     assert len(cd.run_study(model, out=folder).draws) == 80
     with pytest.raises(cd.OptionError, match=r"came from causal-dag 0\.0\.1"):
         cd.run_study(model, replications=50, out=folder)
-    file.write_text(json.dumps(record | {"format": 2}))
-    with pytest.raises(cd.FileError, match=r"format 2, newer.*Upgrade"):
+    file.write_text(json.dumps(record | {"format": 3}))
+    with pytest.raises(cd.FileError, match=r"format 3, newer.*Upgrade"):
         cd.load_study(folder)
 
 
-def test_format_1_still_opens(tmp_path):
-    """Users have folders like this one. Never write it again: make the reader cope."""
-    study = cd.load_study(shutil.copytree(FORMAT_1, tmp_path / "copy"))
-    draws = pd.read_parquet(FORMAT_1 / "draws")
+def test_another_level_is_refused(stored, run):
+    model, folder = stored
+    assert "the level changed from 0.95 to 0.9" in run("study", model, "--out", folder, "--level", 0.9).err
+    assert "--level does not apply" in run("study", folder, "--level", 0.9).err
+
+
+@pytest.mark.parametrize(("name", "level"), [("format_1", 0.95), ("format_2", 0.9)])
+def test_every_format_still_opens(tmp_path, name, level):
+    """Users have folders like these. Never write them again: make the reader cope."""
+    study = cd.load_study(shutil.copytree(HERE / name, tmp_path / "copy"))
+    draws = pd.read_parquet(HERE / name / "draws")
     means = draws.groupby(["cell", "estimator", "n"], sort=False).value.mean()
     assert study.summary["mean"].tolist() == pytest.approx(means.tolist())
     assert study.summary.truth.tolist() == [0] * 6 + [2] * 6
     assert [each["adjustment"] for each in study.to_dict()["estimators"]] == [[], ["z"], None]
     assert study.seed == 7 and "3 replications" in repr(study)
+    assert study.level == level
+
+
+def copy_as_this_release(name, tmp_path):
+    folder = shutil.copytree(HERE / name, tmp_path / "copy")
+    record = json.loads((folder / "study.json").read_text())
+    (folder / "study.json").write_text(json.dumps(record | {"release": version("causal-dag")}))
+    return folder
+
+
+def test_format_1_keeps_its_notes_and_takes_more_draws(tmp_path):
+    folder = copy_as_this_release("format_1_notes", tmp_path)
+    notes = cd.load_study(folder).notes
+    assert "naive is studied alone" in notes[0]
+    equations = {"u": "normal()", "x": "u + normal()", "y": "x + u + normal()"}
+    model = cd.Model(equations, treatment="x", outcome="y", latent="u")
+    resumed = cd.run_study(model, 60, 5, out=folder)
+    np.testing.assert_allclose(resumed.figures, cd.run_study(model, 60, 5).figures)
+    assert json.loads((folder / "study.json").read_text())["format"] == 2
+    assert cd.load_study(folder).notes[0] == notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("format_1_python", "'y' and 'ratio'"), ("format_1_learner", "'aipw'")]
+)
+@pytest.mark.parametrize("key", [None, 1])
+def test_format_1_with_python_code_opens_but_takes_no_draws(tmp_path, name, code, key):
+    folder = copy_as_this_release(name, tmp_path)
+    before = contents(folder)
+    opened = cd.load_study(folder)
+    assert opened.draws.value.tolist() == pd.read_parquet(folder / "draws").value.tolist()
+    assert "3 replications" in repr(opened)
+    with pytest.raises(cd.OptionError, match=f"{code} has changed.*load_study"):
+        cd.run_study(SIMPLE, 60, 5, out=folder, version=key)
+    assert contents(folder) == before

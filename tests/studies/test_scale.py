@@ -45,7 +45,9 @@ def job(tmp_path_factory):
     names["deadly"] = float(firsts[-1])
 
     def run(**options):
-        return cd.run_study(names["model"], estimators=names["estimators"], **SETTINGS, **options).figures
+        return cd.run_study(
+            names["model"], estimators=names["estimators"], version=1, **SETTINGS, **options
+        ).figures
 
     return run, run(workers=1), fuse, f"fuse, deadly = {str(fuse)!r}, {names['deadly']!r}\n{STUDY}"
 
@@ -54,10 +56,16 @@ def local_cluster(workers):
     from distributed import LocalCluster
 
     return LocalCluster(
-        n_workers=workers, threads_per_worker=1, host="127.0.0.1", protocol="tcp://", scheduler_port=0,
-        dashboard_address=None, scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        worker_dashboard_address=None, silence_logs=100,
-    )  # fmt: skip
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        protocol="tcp://",
+        scheduler_port=0,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        worker_dashboard_address=None,
+        silence_logs=100,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +116,7 @@ def test_dask_with_a_worker_killed(job, cluster):
 def test_a_run_killed_and_resumed(job, tmp_path):
     run, expected, fuse, source = job
     fuse.touch()
-    code = f"{source}\ncd.run_study(model, estimators=estimators, out=sys.argv[1], **{SETTINGS})"
+    code = f"{source}\ncd.run_study(model, estimators=estimators, out=sys.argv[1], version=1, **{SETTINGS})"
     assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == -signal.SIGKILL
     before = {path: path.read_bytes() for path in tmp_path.glob("draws/part*")}
     assert 0 < len(pd.read_parquet(tmp_path / "draws")) < expected[..., 0, :].size

@@ -6,7 +6,7 @@ import statsmodels.formula.api as smf
 
 import causal_dag as cd
 from causal_dag.studies import tasks
-from causal_dag.studies.study import PLOT_KINDS
+from causal_dag.studies.options import PLOT_KINDS
 
 CONFOUNDED = {"z": "normal()", "x": "z + normal()", "y": "b * x + c * z + normal()"}
 
@@ -55,8 +55,10 @@ def test_a_function_sees_the_same_data_as_a_method():
 def test_a_panel_study_fits_what_estimate_fits():
     panel = model(
         {"size": "per_unit(normal())", "x": "size + ar1(0.5)", "y": "size + x + 0.5 * x[t-1] + normal()"},
-        unit="geo", time="week", latent="size",
-    )  # fmt: skip
+        unit="geo",
+        time="week",
+        latent="size",
+    )
     study = cd.run_study(
         panel, [30], 3, estimators={"auto": {}, "own": lambda data: cd.estimate(panel, data)}
     )

@@ -1,8 +1,11 @@
 """What a study prints, and options that contradict each other."""
 
+import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import causal_dag as cd
+from causal_dag.core.spelling import as_flag, flag, spelt
 
 MODEL = """treatment: x
 outcome: y
@@ -92,3 +95,54 @@ def test_a_function_is_not_scored_against_an_effect_that_it_does_not_estimate():
         cd.run_study(model, 50, 2, estimators=[same_period])
     both = {str(horizon): {"function": same_period, "horizon": horizon} for horizon in (0, 1)}
     assert cd.run_study(model, 50, 2, estimators=both).summary.truth.tolist() == pytest.approx([1, 3])
+
+
+def test_messages_name_options_as_they_were_written(path, write, run):
+    assert "all_measures=True gives all" in str(cd.run_study(path))
+    assert "--all-measures gives all" in run("study", path).out
+    wrong = write("wrong.yaml", MODEL.replace("40}", "40, estimators: {mine: {lags: many}}}"))
+    assert "line 8: 'lags:' must be a whole number" in run("study", wrong).err
+
+
+def test_threads_name_options_as_their_caller_does(path):
+    spellings = set()
+    with spelt(as_flag):
+        cd.run_study(path, estimators=[lambda data: spellings.add(flag("out")) or 0], workers=2)
+    assert spellings == {"--out"}
+
+
+def test_a_study_restores_the_threads_of_blas(path):
+    cd.run_study(path)
+    with threadpool_limits(2):
+        before = threadpool_info()
+        cd.run_study(path, workers=2)
+        assert threadpool_info() == before
+
+
+def test_counts_may_be_floats_and_arrays(path):
+    study = cd.run_study(path, np.array([20.0, 10.0]), 1e1, np.int64(3), sweep={"b": np.arange(2)})
+    assert (study.setup.sizes, study.setup.replications, study.seed) == ((10, 20), 10, 3)
+
+
+def test_forbidden_pairs_are_those_of_estimate(tmp_path):
+    equations = {"z": "normal()", "x": "bernoulli(logistic(z))", "y": "x + z + normal()"}
+    model = cd.Model(equations, treatment="x", outcome="y")
+    pairs = [(str(first), second) for first in range(20) for second in range(20, 60)]
+
+    def by_estimate(data):
+        present = [pair for pair in pairs if pair[1] < len(data)]
+        return cd.estimate(model, data, method="mahalanobis_matching", forbid=present)
+
+    estimators = {
+        "forbidding": {"method": "mahalanobis_matching", "forbid": pairs},
+        "function": by_estimate,
+        "free": "mahalanobis_matching",
+    }
+    cd.run_study(model, [50, 80], 3, estimators=estimators, out=tmp_path)
+    forbidding, function, free = cd.load_study(tmp_path).figures[0]
+    np.testing.assert_allclose(forbidding, function)
+    assert not np.allclose(forbidding, free)
+    with pytest.raises(cd.DataError, match="no row number"):
+        cd.run_study(model, 50, 2, estimators={"m": {"method": "mahalanobis_matching", "forbid": [("a", 1)]}})
+    rehearsal = cd.rehearse(model, model.sample(80, 1), sizes=80, replications=3, **estimators["forbidding"])
+    assert not rehearsal.summary.failures.any()

@@ -78,7 +78,8 @@ def as_page(plain: Report, setup: Setup, assumptions: Iterable[str]) -> Report:
     """The report of any simulation, with its graph and what must hold for it to say something real."""
     estimators, results, *others = plain.tables
     is_long_enough = (
-        f"The simulation is long enough. Each figure comes from {counted(setup.replications, 'replication')}, "
+        "The simulation is long enough. Each figure comes from "
+        f"{counted(setup.replications, 'replication')}, "
         "so a difference within about two Monte Carlo errors may be chance."
     )
     return replace(
@@ -112,7 +113,8 @@ def _assumptions(cell: Cell) -> Iterator[str]:
     if latent := sorted(cell.model.graph.latent):
         yield (
             "The estimators see all that is measured, and nothing else. They cannot use "
-            f"{listing(latent, 'or', 6)}. The rest reaches them with no error beyond what the equations put in."
+            f"{listing(latent, 'or', 6)}. "
+            "The rest reaches them with no error beyond what the equations put in."
         )
 
 

@@ -8,6 +8,7 @@ from causal_dag.errors import CausalDagError, DataError, ModelError
 from causal_dag.estimators.planning import Plan, make_plan
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
+from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.structure import unused_name
@@ -40,10 +41,16 @@ def fit_model(
     """``graph`` lists as latent each node that the dataset lacks."""
     question = candidates.question
     is_series = dataset.period is not None
-    is_panel = dataset.unit is not None
+    treatment, *others = question.treatment_names
     graph = graph.replace(treatment=question.treatment_names, outcome=question.outcome)
     graph, factors = working_graph(graph, dataset)
-    plan = make_plan(graph, candidates.estimators[candidates.main], is_series=is_series, is_panel=is_panel)
+    plan = make_plan(
+        graph,
+        candidates.estimators[candidates.main],
+        is_series=is_series,
+        is_panel=dataset.unit is not None,
+        is_binary=not others and is_binary(dataset.columns[treatment]),
+    )
     observed = ObservedData(graph, plan, dataset)
     notes = []
     if found := _undeclared_edges(observed, plan, factors):
@@ -120,7 +127,11 @@ def _changes_nothing(edges: list[Edge], observed: ObservedData, plan: Plan) -> b
     try:
         graph = plan.graph.replace(edges=[*plan.graph.edges, *edges])
         other = make_plan(
-            graph, plan.options, is_series=observed.is_series, is_panel=observed.dataset.unit is not None
+            graph,
+            plan.options,
+            is_series=observed.is_series,
+            is_panel=observed.dataset.unit is not None,
+            is_binary=plan.is_binary,
         )
     except CausalDagError:
         return False

@@ -103,7 +103,7 @@ def _pickled_parts(value: Any) -> list[Any]:
 
 def _members(owner: type | ModuleType) -> list[tuple[str, Any]]:
     """What the user wrote in a class or a module."""
-    members = []
+    members: list[tuple[str, Any]] = []
     for name, member in sorted(vars(owner).items()):
         if name == "__dataclass_fields__":
             members.append((name, [field.default_factory for field in member.values()]))
@@ -178,7 +178,7 @@ def _holds(compiled: CodeType, code: CodeType) -> bool:
 
 def _is_definition_of(node: _Definition, code: CodeType) -> bool:
     if isinstance(node, ast.FunctionDef):
-        first_line = min(each.lineno for each in (node, *node.decorator_list))
+        first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
         return node.name == code.co_name and first_line == code.co_firstlineno
     # Columns tell apart the lambdas of one line.
     ends = [(line, column) for _, line, _, column in code.co_positions() if line and column]
@@ -228,7 +228,7 @@ def _is_users_module(module: ModuleType) -> bool:
 def _is_users_place(file: str | None, module: str) -> bool:
     if file is not None:
         return not _is_installed(file)
-    # With no file, it is built into Python, or else it is a notebook, a bare folder or a library's inner part.
+    # With no file, it is built into Python, or is a notebook, a bare folder or a library's inner part.
     top = module.partition(".")[0]
     if top != module and top in sys.modules:
         return _is_users_module(sys.modules[top])

@@ -200,8 +200,8 @@ def _require_same_study(stored: record.Record, asked: record.Record) -> None:
     names = record.unverifiable(asked)
     if names and stored["study"]["version"] is None:
         raise OptionError(
-            f"Cannot tell whether the Python code of {_quoted(names)} has changed: it has no source, its file "
-            "was edited after it was loaded, or it holds an object that cannot be examined.",
+            f"Cannot tell whether the Python code of {_quoted(names)} has changed: it has no source, its "
+            "file was edited after it was loaded, or it holds an object that cannot be examined.",
             "Run it afresh from its file, or choose another folder.",
         )
     if changed := record.changes(stored, asked):
