@@ -98,7 +98,10 @@ class RehearsalOptions(Options):
     section = "The rehearsal"
 
     plant: float | None = option(
-        Number("that is finite"), "The true effect.", default_text="the adjusted estimate", metavar="EFFECT"
+        Number(repair="Give a finite number."),
+        "The true effect.",
+        default_text="the adjusted estimate",
+        metavar="EFFECT",
     )
     sizes: tuple[int, ...] | None = _sizes("your n, 2n and 4n")
     replications: int | None = _replications("500, or fewer for a large table")
