@@ -15,7 +15,7 @@ from causal_dag.tables.number_columns import baselines
 from causal_dag.tables.number_spellings import stands_for_nothing
 from causal_dag.tables.options import ReadOptions
 
-_MOST_ARMS = 20
+_MOST_ARMS = 20  # A judgement: more labels than this are likelier to be IDs or misread numbers.
 
 
 def split_arms(data: Dataset, name: str, options: ReadOptions, every: bool = False) -> dict[str, Dataset]:

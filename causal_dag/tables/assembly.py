@@ -190,7 +190,8 @@ class _Table:
             if times.are_dates:
                 dates = times.distinct if as_is else times.distinct[ranks]
             self.notes += axis_notes(self.axis, period, None if unit is None else unit.codes)
-            self.notes += [] if unit is None else lone_unit_notes(unit)
+            if unit is not None:
+                self.notes += lone_unit_notes(unit)
         return Dataset(
             {node: _one_replication(values[position]) for node, position in request.nodes.items()},
             {node: levels[position] for node, position in request.nodes.items() if position in levels},

@@ -115,6 +115,11 @@ def footer_rows(rows: Sequence[Row], body: Sequence[int], width: int) -> list[in
     return footer
 
 
+def _is_mostly_empty(rows: Sequence[Row], position: int) -> bool:
+    filled = sum(len(row) > position and bool(spell(row[position])) for row in rows)
+    return 2 * filled < len(rows)
+
+
 def _ragged(rows: Sequence[Row], width: int) -> dict[int, int]:
     """The rows whose cells may have slipped sideways."""
     widths = Counter(map(len, rows))
@@ -123,9 +128,7 @@ def _ragged(rows: Sequence[Row], width: int) -> dict[int, int]:
     usual = widths.most_common(1)[0][0]
     # Some programs leave off empty cells at the end of a row, so a mostly empty last column may be absent.
     shortest = width
-    while shortest and 2 * sum(len(row) >= shortest and bool(spell(row[shortest - 1])) for row in rows) < len(
-        rows
-    ):
+    while shortest and _is_mostly_empty(rows, shortest - 1):
         shortest -= 1
     return {
         position: len(row)

@@ -4,6 +4,7 @@ import numpy as np
 
 from causal_dag.tables.cells import Array
 
+# These limits are judgements. They lean towards a panel, whose repeated dates are refused and so seen.
 _FEWEST_USERS = 30
 _LEAST_FOLLOWING = 1 / 3  # In a panel of just two periods, half of the rows follow another.
 _LEAST_ALIKE = 0.9

@@ -17,6 +17,7 @@ from causal_dag.tables.number_spellings import is_error_cell
 
 EMPTY_LABEL = "(empty)"
 _ID_HEADER = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|[a-z](?:Id|ID)$")
+# Both are judgements: under so many, a short table would be mistaken for a faulty one.
 _FEWEST_LABELS_OF_AN_ID = 8
 _FEWEST_ROWS_OF_A_SERIES = 8
 

@@ -38,7 +38,7 @@ _PART_OF_A_YEAR = re.compile(_HEADER.format(f"{WEEK_WORDS}|{_MONTH_WORDS}"))
 # Under a header such as report_date, numbers are times only if they spell dates, as 20240131 does.
 _HINT_OF_TIME = re.compile(rf"(?:^|[\W_])(?:{_TIME_WORDS}|dt|ds|data|yyyymm(?:dd)?)(?:$|[\W_])|date$")
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]?\d*")
-_FEWEST_TIMES = 3
+_FEWEST_TIMES = 3  # Any two are evenly spaced.
 
 
 @dataclass(frozen=True)

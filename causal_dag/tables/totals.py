@@ -15,6 +15,7 @@ _WORDS = (
 )
 _TOTAL_WORD = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
 TOTAL_PHRASE = re.compile(rf"(?i)\W*(?:{_WORDS})\b.*|.*\b(?:sub)?totals?\W*", re.DOTALL)
+# These limits are judgements, checked on the exports in tests/tables.
 _TOLERANCE = 1e-3  # Totals are often worked out before the cells are rounded.
 _FEWEST_ADDENDS = 5
 _DATES_FOR_A_FIRST_LOOK = 50
@@ -72,7 +73,8 @@ def total_unit(
             own, everyone = (
                 np.bincount(ranks[used], known * among) for among in (unit.codes[used] == top, 1)
             )
-            found += [top] if np.allclose(2 * own, everyone, _TOLERANCE) else []
+            if np.allclose(2 * own, everyone, _TOLERANCE):
+                found.append(top)
     if len(found) < 2 or len(set(found)) > 1:
         return np.zeros_like(skipped)
     notes.append(Note("tables.skipped_total_unit", unit=unit.names[found[0]]))

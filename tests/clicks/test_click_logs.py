@@ -129,6 +129,11 @@ def test_a_cut_archive_is_an_error(long_log, write):
         cd.clicks(write("log.csv.gz", SAVED["gzip"](long_log[0])[:-500]), **OPTIONS)
 
 
+def test_a_fault_in_the_reading_thread_names_the_flag(run, write):
+    path = write("log.csv", b"site,click\n" + b"caf\xe9,1\n" * 50_000 + b"\x81,0\n")
+    assert "Give its --encoding." in run("clicks", path, "--label", "click").err
+
+
 def test_seconds_count_in_dates_of_any_spelling(write):
     path = write("log.csv", "ts,site,click\n3/18/2024 1:05:07.5 PM,a,1\n3/18/2024 1:05:07.25 PM,b,0\n")
     with pytest.raises(cd.DataError, match=r"row 3, .* later \(2024-03-18 13:05:07.5"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -104,9 +105,11 @@ def _coded(column: Any) -> tuple[Any, Any]:
     if not pa.types.is_dictionary(column.type) or len(column.dictionary) > len(column):
         return _spelt(column), slice(None)
     labels = _spelt(column.dictionary)
-    if column.indices.null_count:
-        labels = pa.concat_arrays([labels, _empty_text()])
-    return labels, to_numpy(column.indices.cast(pa.int64()), empty=len(labels) - 1)
+    indices = column.indices
+    if not indices.null_count:
+        return labels, to_numpy(indices).astype(np.intp)
+    codes = to_numpy(indices.cast(pa.int64()), empty=len(labels))
+    return pa.concat_arrays([labels, _empty_text()]), codes
 
 
 def _bounds(text: Any) -> tuple[Array, Array, Array]:
@@ -127,13 +130,14 @@ def _text_array(data: Array | bytes, edges: Array) -> Any:
     return pa.StringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), pa.py_buffer(data))
 
 
+@cache
 def _empty_text() -> Any:
     return _text_array(b"", np.zeros(2, np.int32))
 
 
 def _integer_array(values: Array) -> Any:
     """`pa.array` would import pandas."""
-    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values.astype(np.int64))])
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(np.asarray(values, np.int64))])
 
 
 def _spelt(column: Any) -> Any:

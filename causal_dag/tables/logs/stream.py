@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,7 +23,7 @@ from causal_dag.tables.logs.text import HEAD_BYTES, TextLog
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.sources import is_text, open_bytes, open_source, read_errors
 
-BATCH_ROWS = 1 << 15
+BATCH_ROWS = 1 << 15  # Also the rows on which features are chosen, as docs/clicks.md says.
 _Item = TypeVar("_Item")
 
 
@@ -78,9 +79,14 @@ class Log:
     def ahead(self, work: Iterator[_Item]) -> Iterator[_Item]:
         """The same items, each made in another thread while the one before is used."""
         reader = self._cleanup.enter_context(ThreadPoolExecutor(1))
-        coming = reader.submit(next, work, None)
+        context = copy_context()  # So that its errors spell an option as this thread would.
+
+        def advance() -> _Item | None:
+            return context.run(lambda: next(work, None))
+
+        coming = reader.submit(advance)
         while (item := coming.result()) is not None:
-            coming = reader.submit(next, work, None)
+            coming = reader.submit(advance)
             yield item
 
     def _even_batches(self, positions: Sequence[int]) -> Generator[Batch, None, None]:
@@ -95,7 +101,8 @@ class Log:
                     held = []
                     piece = piece[room:]
                     room = BATCH_ROWS
-                held += [piece] if len(piece) else []
+                if len(piece):
+                    held.append(piece)
                 room -= len(piece)
         if held:
             yield Batch(source, held)
