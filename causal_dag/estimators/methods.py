@@ -100,7 +100,7 @@ _matching = partial(_of_groups, is_matching=True)
 METHODS: dict[str, Method] = {
     "auto": Method(
         module="series.auto",
-        summary="least squares with lags and curves, or doubly robust for two groups",
+        summary="flexible least squares, or doubly robust for two groups",
         assumption=_FLEXIBLE_FORM,
         assumption_for_groups=_DOUBLY_ROBUST,
         estimands=_BOTH_ESTIMANDS,
@@ -123,7 +123,7 @@ METHODS: dict[str, Method] = {
     ),
     "spline": Method(
         module="regression.spline",
-        summary="least squares, with penalised smooths of the controls",
+        summary="least squares, with smooths of the controls",
         assumption=_FLEXIBLE_FORM,
         options=("smooth",),
         fits_one_slope=True,

@@ -1,4 +1,4 @@
-"""Names for the arrays that the kernels pass around. Rows are always the last axis."""
+"""Array types, and small operations on arrays. Rows are always the last axis."""
 
 import numpy as np
 from numpy.typing import NDArray

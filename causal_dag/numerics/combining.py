@@ -1,6 +1,13 @@
-"""The error of an estimate that has several sources, such as two fits to the same rows."""
+"""The influence function of a sum of estimates from the same rows, such as two fits.
+
+A row's score, weight × residual, is the sum of its scores in the terms. It is split again into a weight and a
+residual, so that every kind of error in `variances` applies. With σ[a, b] the covariance of two terms'
+residuals, the squared weight is ``Σ w[a] w[b] σ[a, b]`` over all pairs. The leverage is the terms' average,
+weighted by their variances.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -33,5 +40,4 @@ def added(sources: Sequence[Influence], errors: str) -> Influence:
 
 
 def difference(first: Influence, second: Influence, errors: str) -> Influence:
-    opposite = Influence(-second.weights, second.residuals, second.leverage, second.residual_df)
-    return added([first, opposite], errors)
+    return added([first, replace(second, weights=-second.weights)], errors)

@@ -1,4 +1,9 @@
-"""Intercepts that are absorbed instead of estimated: one in all, one a unit, or one a unit and a period."""
+"""Fixed effects that are absorbed instead of estimated: one in all, one a unit, or one a unit and a period.
+
+For their indicators D, the within transformation takes ``D (D'D)⁻ D'x`` from each column x. By the
+Frisch-Waugh-Lovell theorem, least squares on what is left gives the other coefficients and the residuals.
+Blocks have shape (replications, columns, rows).
+"""
 
 from typing import Protocol
 
@@ -69,7 +74,9 @@ class TwoWayEffects:
 
     def __init__(self, unit: Integers, period: Integers) -> None:
         self._few, self._many = sorted((unit, period), key=np.max)
-        few, many = self._shape = int(self._few.max()) + 1, int(self._many.max()) + 1
+        few = int(self._few.max()) + 1
+        many = int(self._many.max()) + 1
+        self._shape = (few, many)
         require_memory(40 * few * many, "Absorbing unit and period effects", "Use coarser periods.")
         cells = np.bincount(self._few * many + self._many, minlength=few * many).reshape(few, many)
         self._sizes = cells.sum(axis=0)

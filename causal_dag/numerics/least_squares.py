@@ -1,7 +1,13 @@
 """Least squares on a whole batch, for sums of the last few coefficients.
 
-A matrix holds controls, then the regressors of interest, then the outcome. Columns are made orthogonal in
-that order. One that earlier columns already explain is left out, in that replication only.
+A matrix holds controls, then the regressors of interest, then the outcome, with shape (replications, columns,
+rows). For regressors X, the whitener W is the inverse of the Cholesky factor of X X', so that Q = W X has
+orthonormal rows. For a contrast c of the coefficients::
+
+    weights = (W c)' Q        estimate = weights · y        leverage = the column sums of Q²
+
+A regressor that the earlier ones already explain is left out, in that replication only. Where the products
+are ill-conditioned the factorisation is repeated on Q, which is the algorithm known as CholeskyQR2.
 """
 
 from dataclasses import dataclass, replace
@@ -11,15 +17,16 @@ import numpy as np
 from causal_dag.numerics.arrays import Floats, Mask, reciprocal
 from causal_dag.numerics.matrix import Matrix
 
-# Shares of a column's variance that the earlier columns leave.
+# Shares of a column's variance that the earlier columns leave. Sums of products keep about 15 digits, so the
+# first is rounding error, and at the second a single factorisation keeps only nine.
 _REDUNDANT = 1e-13
 _ILL_CONDITIONED = 1e-6
-_MOST_COLUMNS_FOR_GRAM_SCHMIDT = 4
+_MOST_COLUMNS_FOR_GRAM_SCHMIDT = 4  # For speed alone; benchmarks/studies.py times it.
 
 
 @dataclass(frozen=True)
 class Influence:
-    """How each row moves some estimates: estimate - truth = sum of weights x errors."""
+    """The influence function of some estimates: estimate - truth = sum of weights x errors."""
 
     weights: Floats  # (replications, estimates, rows)
     residuals: Floats  # (replications, rows)
@@ -29,6 +36,8 @@ class Influence:
 
 @dataclass(frozen=True)
 class LinearFit:
+    """The estimates of some contrasts, and how the regressors depend on each other."""
+
     value: Floats  # (replications, contrasts)
     influence: Influence
     # Each of shape (replications, regressors): a column's sum of squares, and the share of it that is its
@@ -56,8 +65,15 @@ def least_squares(matrix: Matrix, contrasts: Floats, penalty: Floats | None = No
     if penalty is not None:
         rank = rank - np.vecdot((whitener**2).sum(axis=1), penalty)
         shrinkage = np.vecdot((directions @ whitener) ** 2, penalty[:, None])
-    influence = row_influence(matrix, whitener, directions, products, rank)
-    return LinearFit(value, influence, matrix.gram.diagonal(0, 1, 2)[:, :-1], own_share, penalty, shrinkage)
+    influence = _influence(matrix, whitener, directions, products, rank)
+    return LinearFit(
+        value=value,
+        influence=influence,
+        squares=matrix.gram.diagonal(0, 1, 2)[:, :-1],
+        own_share=own_share,
+        penalty=penalty,
+        shrinkage=shrinkage,
+    )
 
 
 def either_fit(chosen: Mask, first: LinearFit, second: LinearFit) -> LinearFit:
@@ -66,7 +82,12 @@ def either_fit(chosen: Mask, first: LinearFit, second: LinearFit) -> LinearFit:
     def either(one: Floats, other: Floats) -> Floats:
         return np.where(chosen.reshape(-1, *[1] * (one.ndim - 1)), one, other)
 
-    influence = Influence(*map(either, vars(first.influence).values(), vars(second.influence).values()))
+    influence = Influence(
+        weights=either(first.influence.weights, second.influence.weights),
+        residuals=either(first.influence.residuals, second.influence.residuals),
+        leverage=either(first.influence.leverage, second.influence.leverage),
+        residual_df=either(first.influence.residual_df, second.influence.residual_df),
+    )
     return replace(second, value=either(first.value, second.value), influence=influence)
 
 
@@ -77,17 +98,18 @@ def partial_out(gram: Floats, count: int, noise: Floats) -> tuple[Floats, Floats
     return gram[:, count:, count:] - explained.mT @ explained, np.count_nonzero(own_share, axis=1)
 
 
-def row_influence(
+def _influence(
     matrix: Matrix, whitener: Floats, directions: Floats, fitted: Floats, rank: Floats
 ) -> Influence:
     """One pass over the rows. ``directions`` and ``fitted`` are coefficients of the whitened regressors."""
-    shape = matrix.replications, matrix.rows
-    weights, residuals, leverage = np.empty((shape[0], directions.shape[1], shape[1])), *np.empty((2, *shape))
+    weights = np.empty((matrix.replications, directions.shape[1], matrix.rows))
+    residuals = np.empty((matrix.replications, matrix.rows))
+    leverage = np.empty_like(residuals)
     for span, block in matrix.blocks():
-        white = whitener @ block[:, :-1]
-        weights[..., span] = directions @ white
-        residuals[:, span] = block[:, -1] - (fitted[:, None] @ white)[:, 0]
-        leverage[:, span] = np.einsum("rkn,rkn->rn", white, white)
+        orthonormal = whitener @ block[:, :-1]
+        weights[..., span] = directions @ orthonormal
+        residuals[:, span] = block[:, -1] - (fitted[:, None] @ orthonormal)[:, 0]
+        leverage[:, span] = np.einsum("rkn,rkn->rn", orthonormal, orthonormal)
     leverage += matrix.effects.leverage
     return Influence(weights, residuals, leverage, float(matrix.rows - matrix.effects.count) - rank)
 
@@ -138,9 +160,9 @@ def _whiten_accurately(matrix: Matrix, penalty: Floats | None) -> tuple[Floats, 
         gram = (whitener * ridge) @ whitener.mT
         products = np.zeros_like(products)
         for _, block in matrix.blocks():
-            white = whitener @ block[:, :-1]
-            gram += white @ white.mT
-            products += white @ block[:, -1, :, None]
+            orthonormal = whitener @ block[:, :-1]
+            gram += orthonormal @ orthonormal.mT
+            products += orthonormal @ block[:, -1, :, None]
         again, share = whiten(gram, _REDUNDANT * reciprocal(own_share, own_share > 0))
         whitener = again @ whitener
         products = again @ products
@@ -162,9 +184,9 @@ def _by_gram_schmidt(matrix: Matrix, contrasts: Floats) -> LinearFit:
     weights: list[Floats] = []
     leverages: list[Floats] = []
     for j, column in enumerate(columns[:-1]):
-        left = np.vecdot(column, column) if j else squares[0]
-        own[j] = np.where(left > least[j], left, 0.0)
-        dual = column * reciprocal(left, own[j] > 0)[:, None]
+        remaining = np.vecdot(column, column) if j else squares[0]
+        own[j] = np.where(remaining > least[j], remaining, 0.0)
+        dual = column * reciprocal(remaining, own[j] > 0)[:, None]
         slopes = np.vecdot(columns[j + 1 :], dual)[..., None]
         columns[j + 1 :] -= slopes * column
         if j >= first:

@@ -9,12 +9,13 @@ from causal_dag.core.limits import require_memory
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.fixed_effects import Effects
 
+# For speed and memory alone, which benchmarks/estimation.py measures.
 _CELLS_IN_A_BLOCK = 2**17
 _FEWEST_ROWS_IN_A_BLOCK = 1024
 _CELLS_KEPT = 2**22
 # Variation this small beside a column's level, in squares, is what rounding leaves of a constant.
 _ROUNDING = 1e-23
-_CANCELLATION = 1e-12
+_CANCELLATION = 1e-12  # What subtracting sums of squares leaves of zero, with room to spare.
 
 
 @dataclass(frozen=True)
@@ -96,10 +97,13 @@ class Matrix:
 
     def rough_gram(self) -> tuple[Floats, Floats]:
         """`gram` and `noise` from one pass over the rows, at the cost of some digits where units differ."""
-        gram = sums = origin = np.zeros(())
+        gram = np.zeros(())
+        sums = np.zeros(())
+        origin = np.zeros(())
         for span in self.spans:
             block = self.raw(span)
-            origin = origin if span.start else block[..., :1].copy()
+            if not span.start:
+                origin = block[..., :1].copy()
             block -= origin
             gram = gram + block @ block.mT
             sums = sums + self.effects.sums(block, span)

@@ -1,8 +1,12 @@
-"""Least squares for many units seen briefly, where absorbing unit effects would bias it (Nickell 1981).
+"""A dynamic panel of many units seen briefly, where absorbing unit effects would bias it (Nickell 1981).
 
 A unit's mean holds its future, which today's error affects once outcomes persist or feed back. So each row
 is compared with its unit's later rows, and instrumented by its distance from the earlier ones
-(Hayakawa 2009).
+(Hayakawa 2009). With k rows still to come in the unit, the first is the forward orthogonal deviation::
+
+    sqrt(k / (k + 1)) (x - mean of the later rows)
+
+Columns have shape (replications, columns, rows).
 """
 
 from dataclasses import replace
@@ -13,7 +17,7 @@ from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
 from causal_dag.numerics.least_squares import Influence, LinearFit, whiten
 from causal_dag.numerics.matrix import Matrix
 
-_FEEDBACK_Z = 3.0
+_FEEDBACK_Z = 3.0  # A judgement: the instrumented fit is much noisier, so it needs clear evidence.
 
 
 def feeds_back(matrix: Matrix, previous_outcome: int, treatment_terms: int) -> Mask:
@@ -36,10 +40,10 @@ def without_nickell_bias(matrix: Matrix, unit: Integers, contrasts: Floats, with
     columns = matrix.whole()
     columns[:, :-1] = whitener @ columns[:, :-1]
     # Each unit's rows add up to zero, so one running total serves for every unit, forwards and backwards.
-    so_far: Floats = np.cumsum(columns, axis=-1)
+    cumulative: Floats = np.cumsum(columns, axis=-1)
     is_inner = (before > 0) & (after > 0)
-    instruments = (columns - (so_far - columns) * reciprocal(before, is_inner))[:, :-1] * is_inner
-    columns += so_far * reciprocal(after, is_inner)
+    instruments = (columns - (cumulative - columns) * reciprocal(before, is_inner))[:, :-1] * is_inner
+    columns += cumulative * reciprocal(after, is_inner)
     columns *= np.sqrt(after / (after + 1)) * is_inner
     moments = np.nan_to_num(instruments @ columns.mT)
     inverse = np.linalg.pinv(moments[..., :-1], rtol=1e-10)

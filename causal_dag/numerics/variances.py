@@ -1,7 +1,18 @@
-"""Standard errors and t intervals, from how each row moves an estimate.
+"""Sandwich standard errors and t intervals, for any estimator that can state its `Influence`.
 
-Any estimator that can state its `Influence` gets every kind of error here. Results have shape
-(replications, estimates).
+With weights w, residuals e and leverages h, for n rows and df residual degrees of freedom, the variances are:
+
+========== ===============================================================================================
+classical  Σ w² × Σ e² / df
+hc0, hc1   Σ (w e)², and n / df times that (MacKinnon and White 1985)
+hc3        Σ (w e / (1 - h))²
+newey-west The autocovariances of w e, under Bartlett weights (Newey and West 1987)
+ewc        The mean square of the slowest cosine components of w e / (1 - h) (Lazarus et al. 2018)
+cluster    Σ over units of (Σ w e)², with the usual CR1 factor
+cr2        The same sum, with each unit's term inflated by its leverage (Bell and McCaffrey 2002)
+========== ===============================================================================================
+
+Results have shape (replications, estimates).
 """
 
 from collections.abc import Callable, Sequence
@@ -12,15 +23,18 @@ import numpy as np
 from scipy.special import chdtri, stdtridf, stdtrit
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
-from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal, run_starts, sum_by
+from causal_dag.numerics.arrays import TIE, Floats, Integers, Mask, reciprocal, run_starts, sum_by
 from causal_dag.numerics.least_squares import Influence
 
 _EXACT_FIT = 1e-8  # A row with leverage this close to 1 has no residual to learn from.
+# For speed alone: longer series go through the fast transform, and very long ones are first binned.
 _MOST_PERIODS_FOR_A_COSINE_TABLE = 2_000
 _MOST_PERIODS_TRANSFORMED = 2**17
+# These choose between kinds of error. They are judgements, and tests/estimators/test_coverage.py checks the
+# coverage that they lead to.
 _FEWEST_CLUSTER_DF = 4.5
 _SHARED_SHOCKS_Z = 2.0
-_PERSISTENCE_LEVEL = 0.2
+_PERSISTENCE_ALPHA = 0.2
 _NORMAL_DF = 1e9  # From here on, the t distribution is the normal to nine digits.
 
 
@@ -66,6 +80,7 @@ class StandardErrors:
 
 
 def standard_errors(errors: str, influence: Influence, axes: Axes) -> StandardErrors:
+    """``errors`` is one of the kinds above."""
     return _KINDS[errors](influence, axes)
 
 
@@ -77,14 +92,16 @@ def panel_errors(influence: Influence, axes: Axes) -> tuple[StandardErrors, Mask
     assert axes.period is not None
     by_unit = _cr2(influence, axes)
     by_period = _ewc(influence, axes)
-    critical = [each.margin()[:, 0] / each.std_error[:, 0] for each in (by_unit, by_period)]
-    too_few = ~(critical[0] <= np.fmax(critical[1], _t_quantile(_FEWEST_CLUSTER_DF, DEFAULT_LEVEL)))
+    of_units = by_unit.margin()[:, 0] / by_unit.std_error[:, 0]  # Critical values.
+    of_periods = by_period.margin()[:, 0] / by_period.std_error[:, 0]
+    # Two units and a short series both give one degree of freedom. Rounding must not decide that tie.
+    too_few = ~((1 - TIE) * of_units <= np.fmax(of_periods, _t_quantile(_FEWEST_CLUSTER_DF, DEFAULT_LEVEL)))
     scores = influence.weights[:, 0] * influence.residuals
     periods = int(axes.period.max()) + 1
     totals = sum_by(scores, axes.period, periods)
     squares = sum_by(scores**2, axes.period, periods)
     shared = (totals**2 - squares).sum(axis=1) > _SHARED_SHOCKS_Z * np.sqrt(2 * np.vecdot(squares, squares))
-    uses_periods = too_few | shared & (by_period.margin()[:, 0] > by_unit.margin()[:, 0])
+    uses_periods = too_few | (shared & (by_period.margin() > by_unit.margin())[:, 0])
     return either(uses_periods, by_period, by_unit), uses_periods
 
 
@@ -95,9 +112,8 @@ def whitened_errors(influence: Influence, axes: Axes) -> tuple[StandardErrors, M
     residuals = influence.residuals
     count = cosine_count(residuals.shape[1])
     slow = _slow_power(residuals) / np.vecdot(residuals, residuals)
-    persists = (slow > chdtri(count, _PERSISTENCE_LEVEL) / count) & (
-        persistent.margin() > independent.margin()
-    )[:, 0]
+    is_wider = (persistent.margin() > independent.margin())[:, 0]
+    persists = (slow > chdtri(count, _PERSISTENCE_ALPHA) / count) & is_wider
     return either(persists, persistent, independent), persists
 
 
@@ -110,9 +126,9 @@ def allow_for_few_rows(found: StandardErrors, influence: Influence, errors: str)
     total = squares.sum(axis=-1)
     rows = squares.shape[-1]
     squares *= (influence.leverage < 1 - _EXACT_FIT)[:, None]
-    unevenness = np.maximum(np.vecdot(squares, squares) / total**2 - 3 / rows, 0)
+    excess_kurtosis = np.maximum(np.vecdot(squares, squares) / total**2 - 3 / rows, 0)
     df = cosine_count(rows) if errors == "ewc" else influence.residual_df[:, None]
-    return from_variance(found.std_error**2, 1 / (1 / df + unevenness))
+    return from_variance(found.std_error**2, 1 / (1 / df + excess_kurtosis))
 
 
 def from_variance(variance: Floats, df: Floats | float) -> StandardErrors:
@@ -133,6 +149,7 @@ def cosine_count(periods: int) -> int:
 
 
 def newey_west_lag(periods: int) -> int:
+    """The rule of thumb of Newey and West (1994)."""
     return int(4 * (periods / 100) ** (2 / 9))
 
 
@@ -172,19 +189,19 @@ def _scores(influence: Influence, power: float) -> tuple[Floats, Floats | float]
     Such a row, like the week of a one-week event, mostly has no weight. Where it has, its error is
     taken to be as large as the others'.
     """
-    room = 1 - influence.leverage
-    unseen: Floats | float = 0.0
-    if not room.min() > _EXACT_FIT:
-        exact = room <= _EXACT_FIT
-        unseen = np.vecdot(influence.weights**2, exact[:, None]) * error_variance(influence)
-        room[exact] = 1
+    adjusted = 1 - influence.leverage  # One buffer serves for the divisor and then the adjusted residuals.
+    of_exact_rows: Floats | float = 0.0
+    if not adjusted.min() > _EXACT_FIT:
+        exact = adjusted <= _EXACT_FIT
+        of_exact_rows = np.vecdot(influence.weights**2, exact[:, None]) * error_variance(influence)
+        adjusted[exact] = 1
     if power != 1:
-        room **= power
-    np.divide(influence.residuals, room, out=room)
+        adjusted **= power
+    np.divide(influence.residuals, adjusted, out=adjusted)
     if influence.weights.shape[1] > 1:
-        return influence.weights * room[:, None], unseen
-    room *= influence.weights[:, 0]
-    return room[:, None], unseen
+        return influence.weights * adjusted[:, None], of_exact_rows
+    adjusted *= influence.weights[:, 0]
+    return adjusted[:, None], of_exact_rows
 
 
 def _classical(influence: Influence, axes: Axes) -> StandardErrors:
@@ -193,31 +210,33 @@ def _classical(influence: Influence, axes: Axes) -> StandardErrors:
 
 
 def _hc0(influence: Influence, axes: Axes) -> StandardErrors:
-    scores, unseen = _scores(influence, 0)
-    return from_variance(np.vecdot(scores, scores) + unseen, np.inf)
+    scores, of_exact_rows = _scores(influence, 0)
+    return from_variance(np.vecdot(scores, scores) + of_exact_rows, np.inf)
 
 
 def _hc1(influence: Influence, axes: Axes) -> StandardErrors:
-    (scores, unseen) = _scores(influence, 0)
+    scores, of_exact_rows = _scores(influence, 0)
     df = influence.residual_df[:, None]
-    return from_variance(np.vecdot(scores, scores) * scores.shape[-1] * reciprocal(df, df > 0) + unseen, df)
+    return from_variance(
+        np.vecdot(scores, scores) * scores.shape[-1] * reciprocal(df, df > 0) + of_exact_rows, df
+    )
 
 
 def _hc3(influence: Influence, axes: Axes) -> StandardErrors:
-    scores, unseen = _scores(influence, 1)
-    return from_variance(np.vecdot(scores, scores) + unseen, influence.residual_df[:, None])
+    scores, of_exact_rows = _scores(influence, 1)
+    return from_variance(np.vecdot(scores, scores) + of_exact_rows, influence.residual_df[:, None])
 
 
 def _newey_west(influence: Influence, axes: Axes) -> StandardErrors:
     """Bartlett weights by distance in time, within each unit."""
     assert axes.period is not None
-    scores, unseen = _scores(influence, 0)
+    scores, of_exact_rows = _scores(influence, 0)
     lag = newey_west_lag(int(np.count_nonzero(np.bincount(axes.period))))
     clock = axes.period if axes.unit is None else axes.period + axes.unit * (axes.period.max() + lag + 1)
-    variance = np.vecdot(scores, scores) + unseen
+    variance = np.vecdot(scores, scores) + of_exact_rows
     for shift in range(1, lag + 1):
-        nearness = np.maximum(1 - (clock[shift:] - clock[:-shift]) / (lag + 1), 0)
-        variance += 2 * np.vecdot(scores[..., shift:] * nearness, scores[..., :-shift])
+        bartlett = np.maximum(1 - (clock[shift:] - clock[:-shift]) / (lag + 1), 0)
+        variance += 2 * np.vecdot(scores[..., shift:] * bartlett, scores[..., :-shift])
     return from_variance(np.maximum(variance, 0), influence.residual_df[:, None])
 
 
@@ -228,34 +247,34 @@ def _ewc(influence: Influence, axes: Axes) -> StandardErrors:
         influence = replace(
             influence, leverage=influence.leverage - 1 / np.bincount(axes.period)[axes.period]
         )
-    scores, unseen = _scores(influence, 1)
+    scores, of_exact_rows = _scores(influence, 1)
     if axes.unit is not None:
         ranks = period_ranks(axes.period)
         scores = sum_by(scores, ranks, int(ranks.max()) + 1)
-    return from_variance(_slow_power(scores) + unseen, cosine_count(scores.shape[-1]))
+    return from_variance(_slow_power(scores) + of_exact_rows, cosine_count(scores.shape[-1]))
 
 
 def _slow_power(scores: Floats) -> Floats:
     """The mean square of the slowest cosine components, which estimates the variance of the total."""
-    waves = slow_waves(scores)
-    power: Floats = np.vecdot(waves, waves) / waves.shape[-1]
+    components = cosine_components(scores)
+    power: Floats = np.vecdot(components, components) / components.shape[-1]
     return power
 
 
-def slow_waves(scores: Floats) -> Floats:
+def cosine_components(scores: Floats) -> Floats:
     """The slowest cosine components of the last axis."""
     periods = scores.shape[-1]
     count = cosine_count(periods)
     if periods <= _MOST_PERIODS_FOR_A_COSINE_TABLE:
-        waves: Floats = scores @ _cosines(periods)
+        components: Floats = scores @ _cosines(periods)
     else:
         from scipy.fft import dct
 
         if periods > _MOST_PERIODS_TRANSFORMED:  # The cosines are flat over so short a stretch.
             edges = np.arange(_MOST_PERIODS_TRANSFORMED) * periods // _MOST_PERIODS_TRANSFORMED
             scores = np.add.reduceat(scores, edges, axis=-1)
-        waves = dct(scores)[..., 1 : count + 1] / np.sqrt(2)
-    return waves
+        components = dct(scores)[..., 1 : count + 1] / np.sqrt(2)
+    return components
 
 
 @lru_cache(maxsize=16)
@@ -277,27 +296,32 @@ def _cr2(influence: Influence, axes: Axes) -> StandardErrors:
     rows = len(axes.unit)
     df = influence.residual_df[:, None]
     sizes = np.diff(starts, append=rows)
-    mass = np.add.reduceat(influence.weights**2, starts, axis=-1)
+    squared_weights = np.add.reduceat(influence.weights**2, starts, axis=-1)
     squares = np.add.reduceat(influence.residuals**2, starts, axis=-1)
     noise = (squares + squares.sum(axis=-1, keepdims=True) / rows + 1e-150) / (sizes + 1)
     # Each unit's share of the treatment's variation, and of the estimate's variance.
-    pull, risk = (each / each.sum(axis=-1, keepdims=True) for each in (mass, mass * noise[:, None]))
-    gap = pull - risk
-    seen = risk - risk**2 + gap**2
-    inflation = risk * reciprocal(seen, seen > 0)
+    leverage = _shares(squared_weights)
+    share = _shares(squared_weights * noise[:, None])
+    gap = leverage - share
+    expected = share - share**2 + gap**2
+    inflation = share * reciprocal(expected, expected > 0)
     sums = np.add.reduceat(influence.weights * influence.residuals[:, None], starts, axis=-1)
-    variance = np.vecdot(sums**2, inflation) * np.maximum(
-        (rows - len(starts) - 1) * reciprocal(df, df > 0), 1
-    )
-    unevenness = (
-        np.vecdot(inflation**2 * risk, risk + 2 * (gap**2 - risk**2))
+    for_controls = np.maximum((rows - len(starts) - 1) * reciprocal(df, df > 0), 1)
+    variance = np.vecdot(sums**2, inflation) * for_controls
+    inverse_df = (
+        np.vecdot(inflation**2 * share, share + 2 * (gap**2 - share**2))
         + np.vecdot(inflation, gap**2) ** 2
-        + np.vecdot(inflation, risk**2) ** 2
-        - 2 * np.vecdot(inflation, gap * risk) ** 2
+        + np.vecdot(inflation, share**2) ** 2
+        - 2 * np.vecdot(inflation, gap * share) ** 2
     )
     # With all the variation in one unit, there is nothing to compare it with.
-    comparable = (pull.max(axis=-1) < 1 - _EXACT_FIT) & (unevenness > 0)
-    return from_variance(np.where(comparable, variance, np.nan), reciprocal(unevenness, comparable))
+    comparable = (leverage.max(axis=-1) < 1 - _EXACT_FIT) & (inverse_df > 0)
+    return from_variance(np.where(comparable, variance, np.nan), reciprocal(inverse_df, comparable))
+
+
+def _shares(values: Floats) -> Floats:
+    shares: Floats = values / values.sum(axis=-1, keepdims=True)
+    return shares
 
 
 def _cluster(influence: Influence, axes: Axes) -> StandardErrors:

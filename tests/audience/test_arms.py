@@ -67,7 +67,7 @@ def test_arms_that_cannot_be_compared(trial):
         (trial, {"control": "D"}, "no such arm"),
         (trial[trial.arm == "A"], {}, "single arm"),
         (trial.replace({"B": "n/a"}), {"control": "A"}, "names no arm"),
-        (trial, {"control": "A", "drop_mixed": True}, "--unit"),
+        (trial, {"control": "A", "drop_mixed": True}, "unit="),
     ]:
         with pytest.raises(cd.CausalDagError, match=message):
             cd.estimate(RANDOM, data, **options)

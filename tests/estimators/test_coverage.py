@@ -136,7 +136,7 @@ def test_repairs_depend_on_neither_row_order_nor_scale():
     x = 3 * (q > 0.35) + first
     y = (1 + q) * x + 6 * (q > 0.35) + second
     fit = independent_rows(q, x, y)
-    assert "varies with q" in fit.account.description
+    assert "varies with q" in fit.to_dict()["model"]
     order = np.argsort(y)
     other = independent_rows(1e4 * q[order] + 1e6, 1e3 * x[order], 1e3 * y[order] + 1e7)
     assert other.interval == pytest.approx(fit.interval, rel=1e-5)
@@ -167,3 +167,27 @@ def test_a_replication_is_fitted_alone_and_fails_alone(method, process):
 
 def test_a_size_too_small_fails_every_replication():
     assert np.isnan(fitted(*market(5, 4)[:2]).value).all()
+
+
+@pytest.mark.parametrize("level", [0.8, 0.9])
+@pytest.mark.parametrize("kernel", [0.6 ** np.arange(9), np.full(9, 0.2)])
+def test_a_leaning_interval_follows_the_level(level, kernel):
+    found = coverage(*market(600, 156, kernel=kernel), level=level)
+    assert found == pytest.approx(level, abs=0.06)
+
+
+def test_two_units_in_a_short_panel_are_always_clustered():
+    """Either kind of error has one degree of freedom there, and rounding must not choose between them."""
+    graph, dataset, _ = market(200, 10, geos=2)
+    options = {"method": "spline", "adjust": ["queries", "price"]}
+    chosen = fitted(graph, dataset, **options).std_error
+    clustered = fitted(graph, dataset, errors="cr2", **options).std_error
+    assert (chosen >= clustered).all()  # Shared shocks can only call for a wider interval.
+
+
+def test_of_two_equal_controls_the_first_gets_the_curve():
+    graph = cd.Graph(["a, b -> x -> y", "a, b -> y"], treatment="x", outcome="y")
+    for seed in range(10):
+        a, *noise = np.random.default_rng(seed).normal(size=(3, 156))
+        frame = pd.DataFrame({"a": a, "b": 2 * a + 1, "x": a**2 + noise[0], "y": 2 * abs(a) + noise[1]})
+        assert cd.estimate(graph, frame).to_dict()["model"] == "least squares; curves in a"

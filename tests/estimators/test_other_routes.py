@@ -156,7 +156,7 @@ def test_lags_join_only_where_the_instrument_stays_valid():
 
 @pytest.mark.parametrize(
     ("edges", "method", "words"),
-    [(IV, "auto", 'method="iv"'), (DOOR, "auto", "--method frontdoor"), (IV, "frontdoor", "--method iv"),
+    [(IV, "auto", 'method="iv"'), (DOOR, "auto", 'method="frontdoor"'), (IV, "frontdoor", 'method="iv"'),
      (DOOR, "iv", 'method="frontdoor"'), (["x[t-1..t] -> y", "z -> x"], "iv", "horizon=0")],
 )  # fmt: skip
 def test_a_missing_route_names_the_one_that_exists(edges, method, words):

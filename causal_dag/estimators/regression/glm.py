@@ -36,10 +36,7 @@ from causal_dag.numerics.variances import period_ranks, side_by_side
 from causal_dag.tables.dataset import Dataset
 
 _ROWS_IN_A_CHUNK = 15_000  # For speed alone.
-# Two bounds on what rounding leaves of zero: a fitted variance beside the average one, and the spread of a
-# column's unit means beside its own.
-_SEPARATED_VARIANCE = 1e-9
-_ONLY_ROUNDING = 1e-9
+_ONLY_ROUNDING = 1e-9  # Unit means that vary this little, beside their column, are equal.
 _MOST_INCIDENTAL_BIAS = 0.011  # A judgement: just above that of ten rows a unit.
 
 
@@ -52,24 +49,21 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
 def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
     plan = design.plan
     count = len(design.treatment)
-    family = FAMILIES[plan.method]
     outcome = design.values(chunk, design.outcome)
     is_right_kind = _check_outcome(plan, outcome, explain)
     matrix = design.matrix(chunk)
     _, contrasts = design.contrasts(explain)
     linear = least_squares(matrix, contrasts)  # It finds redundant columns, and a treatment that is fixed.
     columns, starts = _columns(design, matrix, linear)
-    model = fit_glm(family, columns, outcome, starts)
-    mean = family.mean(model.index)
-    information = Information(columns, family.variance(mean), starts)
+    model = fit_glm(FAMILIES[plan.method], columns, outcome, starts)
+    information = Information(columns, model.variance, starts)
     worked = is_right_kind & model.converged & information.kept[:, -count:].all(axis=1)
     if explain and not worked[0] and not fixed_treatment(design, chunk, linear).any():
         raise _failure(design, matrix, model, columns)
 
     treatment = np.stack([design.values(chunk, term) for term in design.treatment], axis=1)
-    effects = [
-        _average_effect(plan, model, information, treatment, outcome - mean, each) for each in contrasts
-    ]
+    residuals = outcome - model.mean
+    effects = [_average_effect(plan, model, information, treatment, residuals, each) for each in contrasts]
     values, influences = zip(*effects, strict=True)
     errors, kinds = zip(*(default_errors(design, influence) for influence in influences), strict=True)
     fitted = replace(linear, value=np.where(worked, values, np.nan).T, influence=influences[0])
@@ -160,17 +154,16 @@ def _average_effect(
     shares = shares / shares.sum(axis=1, keepdims=True)
     if plan.is_binary:
         untreated = model.index - np.vecmat(slopes, treatment)
-        on = family.mean(untreated + total)
-        off = family.mean(untreated)
-        effects = on - off
-        slope = family.variance(on)
-        by_row = shares * (slope - family.variance(off))
+        treated_mean = family.mean(untreated + total)
+        untreated_mean = family.mean(untreated)
+        effects = treated_mean - untreated_mean
+        slope = family.variance(treated_mean)
+        by_row = shares * (slope - family.variance(untreated_mean))
         by_term = np.vecdot(shares, slope)[:, None] - np.matvec(treatment, by_row)
     else:
-        mean = family.mean(model.index)
-        slope = family.variance(mean)
+        slope = model.variance
         effects = total * slope
-        by_row = shares * total * family.bend(mean)
+        by_row = shares * total * family.variance_slope(model.mean)
         by_term = np.vecdot(shares, slope)[:, None]
     by_coefficient = np.zeros_like(model.coefficients)
     by_coefficient[:, -count:] = by_term * terms
@@ -178,20 +171,18 @@ def _average_effect(
     fitting = information.influence(by_row, by_coefficient, residuals)
     df = fitting.residual_df
     if plan.errors == "classical":  # The textbook's: the family's own variance, and these rows as given.
-        even = np.sqrt(df / residuals.shape[1])[:, None] * np.where(residuals < 0, -1, 1)
-        return value, replace(fitting, residuals=even)
+        unit_residuals = np.sqrt(df / residuals.shape[1])[:, None] * np.where(residuals < 0, -1, 1)
+        return value, replace(fitting, residuals=unit_residuals)
     averaging = Influence(shares[:, None], effects - value[:, None], shares, df)
     return value, added([fitting, averaging], plan.errors)
 
 
 def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> DataError:
     outcome = design.outcome.name
-    family = FAMILIES[design.plan.method]
     if model.converged[0]:
         where = "" if design.axes.unit is None else " within any unit whose treatment does"
         return DataError(f"The outcome '{outcome}' does not vary{where}, so there is nothing to fit.")
-    variance = family.variance(family.mean(model.index[0]))[~model.certain[0]]
-    rows = int((variance <= _SEPARATED_VARIANCE * design.values(design.dataset, design.outcome).mean()).sum())
+    rows = int(model.separated[0].sum())
     if not rows:
         return DataError(
             f"The fit did not converge in {MOST_STEPS} steps.",

@@ -24,11 +24,11 @@ from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression import ols
 from causal_dag.estimators.regression.linear_fit import conclude, spread_of
 from causal_dag.graph.notation import Term, format_terms
+from causal_dag.learning.basis import Spline
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import least_squares, partial_out
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.numerics.reml import reml_penalty
-from causal_dag.numerics.splines import Spline
 from causal_dag.numerics.variances import error_variance
 from causal_dag.tables.dataset import Dataset
 

@@ -2,7 +2,10 @@
 
 A numeric control offers smooth hinges and smooth steps at knots across its range. All level off into
 lines, so a skewed control's largest values get no wild leverage. Controls also offer their products, and a
-yearly calendar its higher harmonics.
+yearly calendar its higher harmonics. `numerics.selection` chooses among them.
+
+A hinge is ``sqrt((c - knot)² + width²)``, and a step is its slope. Blocks of columns have shape
+(replications, columns, rows).
 """
 
 from collections import Counter
@@ -17,6 +20,7 @@ from causal_dag.core.notes import Note
 from causal_dag.estimators.calendar import HARMONICS, calendar_columns
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
+from causal_dag.learning.basis import rounded_hinge
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.numerics.matrix import Feature
 from causal_dag.numerics.selection import select_columns
@@ -45,7 +49,7 @@ class _Catalogue:
     first: Integers
     second: Integers
     knot: Integers
-    twin: Integers  # The same shape of the same control one lag away, or else the candidate itself.
+    other_lag: Integers  # The same shape of the same control one lag away, or else the candidate itself.
     family: Integers  # Shared by the shapes of one column.
     ends: tuple[int, ...]  # Where each kind stops.
 
@@ -95,16 +99,16 @@ class _Basis:
                 hinge = block[:, :hinges].reshape(shape)
                 step = block[:, hinges:steps].reshape(shape) if steps > hinges else hinge
                 np.subtract(sources[:, : self._curved, None], self._knots[..., None], out=step)
-                _bend(step, self._widths[..., None], hinge)
+                rounded_hinge(step, self._widths[..., None], hinge)
             block[:, steps:] = sources[:, catalogue.first[steps:]]
             block[:, steps:products] *= sources[:, catalogue.second[steps:products]]
             return block
 
         return Feature([""] * self.count, values)
 
-    def with_twins(self, chosen: Mask) -> Mask:
-        """A lagged outcome carries the curve of the lagged control, so the two lags bend together."""
-        return chosen | chosen[:, self._catalogue.twin]
+    def with_other_lags(self, chosen: Mask) -> Mask:
+        """A lagged outcome carries the curve of the lagged control, so the two lags enter together."""
+        return chosen | chosen[:, self._catalogue.other_lag]
 
     def only(self, chosen: Mask) -> Feature:
         """The chosen columns. A replication that chose fewer than another is padded with zeros."""
@@ -123,7 +127,7 @@ class _Basis:
             block = sources[each, first]
             step = block - knots
             hinge = np.empty_like(block)
-            _bend(step, widths, hinge)
+            rounded_hinge(step, widths, hinge)
             block[kind == _HINGE] = hinge[kind == _HINGE]
             block[kind == _STEP] = step[kind == _STEP]
             block[kind == _PRODUCT] *= sources[np.nonzero(kind == _PRODUCT)[0], second[kind == _PRODUCT]]
@@ -154,12 +158,13 @@ class _Basis:
         return sources
 
     def _place(self, name: str) -> Floats:
-        """A control's centre, and about it the knots and the width of each knot's bend."""
+        """A control's centre, and about it the knots and the width of each hinge."""
         count = self._catalogue.knots - 1
         ordered = np.sort(self._design.series(self._chunk, name), axis=1)
         # Quantiles crowd towards the tails, where values are sparse and curves have the most room.
         shares = np.sin(np.arange(2 * count + 1) * (np.pi / (4 * count))) ** 2
-        marks = ordered[:, np.rint(shares * (ordered.shape[1] - 1)).astype(int)]
+        # The median of an even count falls between two rows. It takes the lower, however the sine rounds.
+        marks = ordered[:, np.rint(shares * (ordered.shape[1] - 1) - 1e-8).astype(int)]
         grid = np.empty((3, len(marks), count + 1))
         grid[0] = marks[:, count, None]
         marks -= grid[0, :, :1]
@@ -189,17 +194,8 @@ def choose_bends(
         most = min(spare // _SPARE_ROWS_FOR_A_TERM, _MOST_TERMS)
         controls = offered.width - basis.count - len(design.treatment) - 1
         chosen |= select_columns(*offered.rough_gram(), controls, basis.families, spare, most)
-    features = [basis.only(basis.with_twins(chosen))] if chosen.any() else []
+    features = [basis.only(basis.with_other_lags(chosen))] if chosen.any() else []
     return features, Note("estimates.basis_terms", curved=basis.sources_of(chosen))
-
-
-def _bend(offset: Floats, width: Floats, hinge: Floats) -> None:
-    """Fill ``hinge`` with a rounded |offset|, and turn ``offset`` into its slope, which is a rounded step."""
-    np.square(offset, out=hinge)
-    hinge += width**2
-    np.sqrt(hinge, out=hinge)
-    if offset is not hinge:
-        offset /= hinge
 
 
 @lru_cache(maxsize=64)
@@ -213,9 +209,8 @@ def _catalogue(owners: tuple[Term, ...], curved: int, harmonics: int, rows: int)
         if owners[first] != owners[second] or first < curved
     ][:_MOST_CANDIDATES]
     shapes = (_HINGE, _STEP) if rows <= _MOST_ROWS_FOR_STEPS else (_HINGE,)
-    affordable = (min(np.sqrt(_MOST_WORK / rows), _MOST_CANDIDATES) - len(pairs)) / (
-        len(shapes) * curved or 1
-    )
+    room = min(np.sqrt(_MOST_WORK / rows), _MOST_CANDIDATES) - len(pairs)
+    affordable = room / max(len(shapes) * curved, 1)
     knots = max(int(min(1.4 * rows ** (1 / 3), _MOST_KNOTS, affordable - 1)), 2) + 1
     entries = [(kind, s, s, knot) for kind in shapes for s in range(curved) for knot in range(knots)]
     entries += pairs + [(_HARMONIC, s, s, 0) for s in range(len(owners) - harmonics, len(owners))]
@@ -227,9 +222,19 @@ def _catalogue(owners: tuple[Term, ...], curved: int, harmonics: int, rows: int)
     alike: dict[object, list[int]] = {}
     for position, (kind, first, second, knot) in enumerate(entries):
         alike.setdefault((kind, columns[first], columns[second], knot), []).append(position)
-    twin = np.arange(len(entries))
-    for members in (members for members in alike.values() if len(members) == 2):
-        twin[members] = members[::-1]
+    other_lag = np.arange(len(entries))
+    for members in alike.values():
+        if len(members) == 2:
+            other_lag[members] = members[::-1]
     kinds, firsts, seconds, places = np.array(entries, np.int64).reshape(-1, 4).T
     ends = tuple(np.searchsorted(kinds, range(4), side="right").tolist())
-    return _Catalogue(knots, kinds, firsts, seconds, places, twin, firsts * len(owners) + seconds, ends)
+    return _Catalogue(
+        knots=knots,
+        kind=kinds,
+        first=firsts,
+        second=seconds,
+        knot=places,
+        other_lag=other_lag,
+        family=firsts * len(owners) + seconds,
+        ends=ends,
+    )

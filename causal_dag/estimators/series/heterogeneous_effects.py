@@ -12,6 +12,7 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
+from causal_dag.learning.basis import rounded_hinge
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.least_squares import Influence, whiten
 from causal_dag.numerics.matrix import Feature, Matrix
@@ -75,8 +76,7 @@ class _Candidates:
         knots = len(self._knots)
         slopes = np.concatenate([x - self._knots, standard[:, 1:], standard[:, self._squared] ** 2], axis=1)
         columns = slopes * x
-        np.sqrt(slopes[:, :knots] ** 2 + _WIDTH**2, out=columns[:, :knots])
-        slopes[:, :knots] /= columns[:, :knots]
+        rounded_hinge(slopes[:, :knots], np.array(_WIDTH), out=columns[:, :knots])
         return x, columns, slopes
 
     def _stack(self, lag: int) -> Matrix:
@@ -91,7 +91,11 @@ def effect_modification(
     candidates = _Candidates(design, chunk)
     if not candidates.owners:
         return None
-    sums = squares = implied = np.zeros(())
+    sums = np.zeros(())
+    squares = np.zeros(())
+    implied = np.zeros(
+        ()
+    )  # The slope of each candidate that one plain coefficient would take for its average.
     for span in candidates.spans:
         _, columns, slopes = candidates.at(span)
         weights = influence.weights[:, 0, span] * candidates.scale[:, 0]

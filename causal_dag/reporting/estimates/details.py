@@ -57,8 +57,11 @@ def detail_fields(fit: Estimate) -> dict[str, Any]:
         case InstrumentDetails() as details:
             return {
                 "instruments": format_terms(fit.plan.route),
+                "first_stage_f": details.first_stage_f,
                 "weak": details.first_stage_f < WEAK_F,
-                **asdict(details),
+                "interval_method": details.interval_method,
+                "anderson_rubin": details.anderson_rubin,
+                "wald_interval": details.wald_interval,
             }
     return {"mediators": format_terms(fit.plan.route)} if fit.plan.traits.route == "front door" else {}
 
