@@ -51,7 +51,7 @@ class Estimate(HasNotes, Plottable):
     >>> model = cd.load_model("simulations/paid_search.yaml")
     >>> fit = cd.estimate(model, model.sample(500, seed=1), method="regression", level=0.9)
     >>> fit.meaning
-    'change in sales per extra unit of ad_spend'
+    'change in sales per extra unit of paid_search'
     >>> fit.level, fit.n, fit.biased
     (0.9, 500, False)
     """

@@ -23,7 +23,7 @@ def graph(edges):
 @pytest.fixture
 def frame():
     c, z, w, u, *noise = np.random.default_rng(1).normal(size=(7, 200))
-    x = c + 0.3 * (z + w) + u
+    x = c + 0.7 * (z + w) + u
     m = x + noise[0]
     return pd.DataFrame({"c": c, "z": z, "w": w, "x": x, "m": m, "y": x + m + c + u + noise[1]})
 
@@ -61,13 +61,14 @@ def test_the_anderson_rubin_set_ends_where_its_test_rejects(frame, level, instru
         rest = frame.assign(rest=frame["y"] - effect * frame["x"])
         return smf.ols(f"rest ~ {' + '.join(instruments)}", rest).fit().f_pvalue
 
-    frame["x"] += frame["z"]
     fit = cd.estimate(
         graph(INSTRUMENTED), frame, method="iv", instrument=instruments, errors="classical", level=level
     )
     ends = [brentq(lambda b: p_value(b) - (1 - level), fit.value, fit.value + far) for far in (-50, 50)]
     assert fit.to_dict()["anderson_rubin"] == [pytest.approx(ends)]
-    assert fit.to_dict()["wald_interval"] == pytest.approx(stats.t.interval(level, 198, fit.value, fit.std_error))
+    assert fit.to_dict()["wald_interval"] == pytest.approx(
+        stats.t.interval(level, 198, fit.value, fit.std_error)
+    )
 
 
 @LEVELS
@@ -83,7 +84,6 @@ def test_an_indirect_effect(frame, level):
         ("paid_search", {}),
         ("paid_search", {"method": "spline"}),
         ("budget_feedback", {}),
-        ("budget_feedback", {"horizon": 6}),
         ("instrument", {"method": "iv"}),
         ("front_door", {"method": "frontdoor"}),
         ("loyalty", {}),

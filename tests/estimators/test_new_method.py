@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-MODULE = '''
+MODULE = """
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.regression.linear_fit import conclude, spread_of
 from causal_dag.numerics.least_squares import least_squares
@@ -19,7 +19,7 @@ def fit(plan, dataset, explain):
     fitted = least_squares(matrix, design.contrasts(explain)[1])
     errors, kind = spread_of(design, fitted.influence)
     return conclude(design, dataset, matrix, fitted, errors.widened(2), explain, kind=kind)
-'''
+"""
 ENTRY = """
     "cautious": Method(
         module="cautious",
