@@ -12,7 +12,6 @@ from typing import Any
 from causal_dag.core.limits import MAX_DEPTH, MAX_LAG
 from causal_dag.errors import CausalDagError, LimitError, suggest
 from causal_dag.graph.details import Adstock
-from causal_dag.scm.curves.adstock import GeometricAdstock
 from causal_dag.scm.expression import (
     Call,
     CarryOver,
@@ -327,6 +326,8 @@ class Parser:
                 raise self._error(cause, f"The form is {_usage(name)}.", part)
 
     def _carry_over(self, arguments: list[Expression], part: ast.Call) -> CarryOver:
+        from causal_dag.scm.curves.adstock import GeometricAdstock  # Most models never need it.
+
         inner, decay, max_lag = arguments
         if not isinstance(decay, Number):
             raise self._error("the decay of adstock() must be a number or a parameter", "", part)
