@@ -56,7 +56,7 @@ def _design(plan: Plan, dataset: Dataset) -> CurveDesign:
     return design
 
 
-def _fit_with_expansion(model: CurveModel) -> tuple[CurveFit, str]:
+def _fit_with_expansion(model: CurveModel) -> tuple[CurveFit, Note]:
     """Fit, let the linear controls bend where that fit calls for it, and go on from its optima."""
     design = model.design
     chunk = model.chunk

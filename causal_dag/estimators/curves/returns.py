@@ -26,7 +26,7 @@ _OFTEN_IDLE = 0.02
 def explain_curves(
     fitted: CurveFit,
     account: FitSummary,
-    expansion: Note | str | None,
+    expansion: Note,
     trace: Callable[[], dict[str, ResponseCurve]],
 ) -> Estimates:
     """``account`` is the linear fit's, and ``expansion`` the clause on curves in the controls."""

@@ -10,9 +10,9 @@ _DECLARED = "the adstock or saturation declared for"
 # What was fitted.
 
 
-def description(names: Sequence[str], is_autoregressive: bool, expansion: Note | str | None) -> str:
+def description(names: Sequence[str], is_autoregressive: bool, expansion: Note) -> str:
     errors = ", with autoregressive errors" if is_autoregressive else ""
-    return f"least squares on the declared curves of {listing(names)}{errors}{expansion or ''}"
+    return f"least squares on the declared curves of {listing(names)}{errors}{expansion}"
 
 
 def decay_added(name: str) -> str:
