@@ -74,9 +74,8 @@ def _test(observed: ObservedData, statement: Statement, tested: Statement | None
     if design.rows <= FEWEST_SPARE_ROWS:
         return None
     shaped = {term.name for term in tested.given} - {tested.x.name, tested.y.name}
-    regressors = observed.basis_expansion(
-        design, tested.given, shaped | {term.name for term in statement.given}
-    )
+    shaped |= {term.name for term in statement.given}
+    regressors = observed.basis_expansion(design, tested.given, shaped)
     x, x_curved = _side(observed, design, tested.x)
     y, y_curved = _side(observed, design, tested.y)
     matrix = design.stack(observed.dataset, [*(each.feature for each in regressors), x, y])
@@ -102,7 +101,7 @@ def _test(observed: ObservedData, statement: Statement, tested: Statement | None
         for i, j in np.argwhere(usable & ~np.isnan(p_values))
     ]
     best = min(pairs, key=IndependenceTest.support, default=None)
-    return best and replace(best, p_value=min(best.p_value, 1))
+    return None if best is None else replace(best, p_value=min(best.p_value, 1))
 
 
 def _side(observed: ObservedData, design: Rows, term: Term) -> tuple[Feature, list[int]]:
@@ -165,9 +164,8 @@ def _p_values(
         return stdtr(count - 1, t_statistic(sums.var(axis=-1, ddof=1) * count * rows / df * inflation)) * 2
 
     # The robust variance alone is too small for two rare labels that never meet.
-    robust = (first**2 * reciprocal(residual_df, residual_df > _NEGLIGIBLE)) @ (
-        second**2
-    ).T - correlation**2 / rows
+    leverage_factor = reciprocal(residual_df, residual_df > _NEGLIGIBLE)
+    robust = (first**2 * leverage_factor) @ (second**2).T - correlation**2 / rows
     period = None if axes.period is None else period_ranks(axes.period)
     periods = 0 if period is None else int(period.max()) + 1
     serial_factor = _bartlett_factor(first, second, periods)
@@ -175,9 +173,9 @@ def _p_values(
     if axes.unit is not None and axes.unit[-1] + 1 >= _FEWEST_UNITS:
         yield clustered(axes.unit, 1.0)
     if axes.unit is not None and period is not None and periods >= _FEWEST_PERIODS:
-        across_units = _bartlett_factor(
-            sum_by(first, period, periods), sum_by(second, period, periods), periods
-        )
+        first_totals = sum_by(first, period, periods)
+        second_totals = sum_by(second, period, periods)
+        across_units = _bartlett_factor(first_totals, second_totals, periods)
         yield clustered(period, np.maximum(serial_factor, across_units))
 
 
@@ -191,7 +189,5 @@ def _bartlett_factor(first: Floats, second: Floats, periods: int) -> Floats | fl
     variances = covariances[:, :1]
     autocorrelations = covariances[:, 1:] * reciprocal(variances, variances > _NEGLIGIBLE)
     taper = np.minimum(np.linspace(2, 0, lags, endpoint=False), 1)
-    inflation: Floats = np.maximum(
-        1 + 2 * (autocorrelations[: len(first)] * taper) @ autocorrelations[len(first) :].T, 1
-    )
-    return inflation
+    of_first, of_second = np.split(autocorrelations, [len(first)])
+    return np.asarray(np.maximum(1 + 2 * (of_first * taper) @ of_second.T, 1))
