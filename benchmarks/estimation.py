@@ -12,7 +12,8 @@ from harness import compare, note, run_r, seconds
 from scipy.signal import lfilter
 
 import causal_dag as cd
-from causal_dag.tables.reading import ReadOptions, open_table
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import open_table
 
 RNG = np.random.default_rng(1)
 QUERIES = ("target", "competitors", "general")
@@ -39,7 +40,8 @@ def weekly() -> None:
     for controls in (["queries"], [f"driver_{number}" for number in range(8)]):
         data = table(156, *controls, persistence=0.7)
         data["week"] = pd.date_range("2022-01-03", periods=156, freq="7D")
-        graph, formula = graph_of(*controls), f"sales ~ spend + {' + '.join(controls)}"
+        graph = graph_of(*controls)
+        formula = f"sales ~ spend + {' + '.join(controls)}"
         ours = seconds(lambda graph=graph, data=data: cd.estimate(graph, data, time="week"))
         theirs = seconds(lambda formula=formula, data=data: smf.ols(formula, data).fit())
         compare(f"auto, 156 weeks, {len(controls)} curved controls", "one smf.ols fit", ours, theirs, 1)
@@ -51,7 +53,8 @@ def splines(folder: Path) -> None:
         (2_000, QUERIES, "additive", "s(target) + s(competitors) + s(general)"),
         (2_000, QUERIES, "tensor", "te(target, competitors, general)"),
     ]:
-        data, graph = table(rows, *controls), graph_of(*controls)
+        data = table(rows, *controls)
+        graph = graph_of(*controls)
         data.to_csv(folder / "gam.csv", index=False)
         theirs = run_r(f"""
             suppressMessages(library(mgcv)); data <- read.csv("{folder / "gam.csv"}")
@@ -65,7 +68,8 @@ def splines(folder: Path) -> None:
 
 
 def geo_panel(geos: int = 200, days: int = 1_000) -> None:
-    data, graph = table(geos * days, "queries", persistence=0.7), graph_of("queries")
+    data = table(geos * days, "queries", persistence=0.7)
+    graph = graph_of("queries")
     data["geo"] = np.repeat([f"geo {number:03}" for number in range(geos)], days)
     data["day"] = np.tile(pd.date_range("2022-01-01", periods=days), geos)
     for label, effects, options in [
@@ -80,7 +84,9 @@ def geo_panel(geos: int = 200, days: int = 1_000) -> None:
 
 
 def million_rows(folder: Path) -> None:
-    data, graph, path = table(1_000_000, *QUERIES), graph_of(*QUERIES), folder / "million.csv"
+    data = table(1_000_000, *QUERIES)
+    graph = graph_of(*QUERIES)
+    path = folder / "million.csv"
     data.to_csv(path, index=False, float_format="%.6f")
     headers = {node: node for node in graph.nodes}
     ours = seconds(lambda: open_table(path, headers, ReadOptions()).dataset(numbers=graph.nodes))

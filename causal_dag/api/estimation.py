@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.api.sources import GraphSource, as_graph
-from causal_dag.core.options.declaration import declared, option, refuse_unknown
+from causal_dag.core.options.declaration import declared, option
 from causal_dag.core.options.keywords import public
 from causal_dag.core.options.kinds import Switch
 from causal_dag.core.spelling import flag
@@ -17,7 +17,6 @@ from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from causal_dag.api.table_estimation import read_columns as read_columns  # TRANSITIONAL
-    from causal_dag.api.table_estimation import read_for as read_for  # TRANSITIONAL
     from causal_dag.estimators.channels import EachEstimate
     from causal_dag.estimators.result import Estimate
     from causal_dag.estimators.several import Effects
@@ -65,7 +64,7 @@ def estimate(
     >>> model = cd.load_model("simulations/paid_search.yaml")  # The true effect is 2.
     >>> fit = cd.estimate("graphs/paid_search.yaml", model.sample(1000, seed=1))
     >>> sorted(fit.adjustment)
-    ['search_queries']
+    ['organic_search', 'search_queries']
     >>> fit.interval[0] < 2 < fit.interval[1] < fit.naive
     True
     """
@@ -114,25 +113,8 @@ def _outcomes(graph: Graph, given: NameList | None) -> Sequence[str | None]:
     return graph.names(given, "outcome") or [graph.one_name(given, "outcome")]
 
 
-# TRANSITIONAL
-def split_options(graph: Graph, given: dict[str, Any]) -> tuple[EstimateOptions, ReadOptions]:
-    """Keywords as what to estimate and how to read, with the graph's time and unit as defaults."""
-    keys = declared(ReadOptions)
-    refuse_unknown(given, [*keys, *declared(EstimateOptions)])
-    reading = ReadOptions.parse({key: value for key, value in given.items() if key in keys})
-    chosen = EstimateOptions.parse({key: value for key, value in given.items() if key not in keys})
-    return chosen, reading.with_axes(graph.time, graph.unit)
-
-
 def __getattr__(name: str) -> Any:  # TRANSITIONAL: import these from `api.table_estimation`.
-    if name not in (
-        "available_controls",
-        "estimate_table",
-        "open_for",
-        "read_arms_for",
-        "read_columns",
-        "read_for",
-    ):
+    if name not in ("available_controls", "estimate_table", "open_for", "read_columns"):
         raise AttributeError(name)
     from causal_dag.api import table_estimation
 

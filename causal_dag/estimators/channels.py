@@ -88,8 +88,8 @@ class EachEstimate(Plottable):
     >>> channels = cd.estimate(model, model.sample(300, seed=1), ["tv", "brand_search"], each=True)
     >>> channels.complete
     True
-    >>> list(channels["tv"].split)
-    ['direct', 'indirect']
+    >>> channels.mediating_treatments
+    {'tv': ['brand_search'], 'brand_search': []}
     """
 
     presented_by = "estimates.channels"

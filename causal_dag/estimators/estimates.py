@@ -68,30 +68,17 @@ class FitSummary:
     """
 
     rows: int
-    description: Note | str | None  # TRANSITIONAL: str
+    description: Note | None
     errors: str | Note
     added_lags: tuple[Term, ...] = ()
     parts: Mapping[str, IntervalEstimate] = field(default_factory=dict)
-    notes: Sequence[Note | str] = ()  # TRANSITIONAL: str
+    notes: Sequence[Note] = ()
     estimand: str | None = None
-    scope: Note | str | None = None  # TRANSITIONAL: str
+    scope: Note | None = None
     has_autoregressive_errors: bool = False
     details: object = None
     influence: "tuple[Design, Influence] | None" = None
     statsmodels: Callable[[], Any] | None = None
-    # TRANSITIONAL: everything below. Give `details`, and read `Estimate.evidence` or `Estimate.response`.
-    tables: Sequence[Any] = ()
-    figures: Sequence[Any] = ()
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    response: Any = None
-    evidence: Any = None
-
-    def __post_init__(self) -> None:
-        for name in ("response", "evidence"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, "details", getattr(self, name))
-            elif type(self.details).__name__.lower() == name:
-                object.__setattr__(self, name, self.details)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,6 @@ def term_features(design: Design, chunk: Dataset) -> list[Feature]:
 
 def named_control(design: Design, name: str, option: str) -> Term:
     """The control that a user names in an option, such as ``"terms"``."""
-    option = option.removeprefix("--")  # TRANSITIONAL
     controls = {format_terms([term])[0] if term.lag else term.name: term for term in design.controls}
     if name not in controls:
         raise OptionError(

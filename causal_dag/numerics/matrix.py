@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.core.limits import require_memory
+from causal_dag.core.spelling import flag
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.fixed_effects import Effects
 
@@ -44,7 +45,7 @@ class Matrix:
         require_memory(
             64 * replications * self.width**2,
             f"A regression on {self.width:,} columns",
-            "Group the labels of its categories, or give the largest as --unit.",
+            f"Group the labels of its categories, or give the largest as {flag('unit')}.",
         )
         step = max(_CELLS_IN_A_BLOCK // self.width, _FEWEST_ROWS_IN_A_BLOCK)
         self.spans = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]

@@ -81,8 +81,5 @@ def _newton(
     eigenvalues, eigenvectors = np.linalg.eigh(hessian + gradient[:, None] * np.eye(gradient.shape[1]))
     # Far from the minimum the surface may curve down, where Newton's own step would climb.
     along = np.vecdot(eigenvectors.mT, gradient[:, None]) / np.maximum(np.abs(eigenvalues), 1e-7)
-    return (
-        criterion,
-        gradient,
-        -np.vecdot(eigenvectors, np.clip(along, -_LONGEST_STEP, _LONGEST_STEP)[:, None]),
-    )
+    step = -np.vecdot(eigenvectors, np.clip(along, -_LONGEST_STEP, _LONGEST_STEP)[:, None])
+    return criterion, gradient, step

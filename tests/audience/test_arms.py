@@ -120,8 +120,19 @@ def test_command_writes_weights_pairs_and_plot_and_spares_its_inputs(run, root, 
     cd.load_model(model).sample(600, seed=1).to_csv(data, index=False)
     flags = "--method", "mahalanobis_matching", "--estimand", "att", "--outcome", "spend_q1,spend_q2"
     files = [tmp_path / name for name in ("w.csv", "p.csv", "lift.png")]
-    done = run("estimate", model, data, *flags, "--json", "--weights", files[0], "--pairs", files[1],
-               "--plot", files[2])  # fmt: skip
+    done = run(
+        "estimate",
+        model,
+        data,
+        *flags,
+        "--json",
+        "--weights",
+        files[0],
+        "--pairs",
+        files[1],
+        "--plot",
+        files[2],
+    )
     pairs, spend = pd.read_csv(files[1]).query("outcome == 'spend_q2'"), pd.read_csv(data).spend_q2.to_numpy()
     by_hand = np.average(spend[pairs.row] - spend[pairs.match], weights=pairs.share)
     assert done.json["effects"][1]["value"] == pytest.approx(by_hand)

@@ -116,8 +116,11 @@ def test_both_routes_cover_in_series_and_panels(units):
 
 def test_a_study_counts_unbounded_intervals():
     equations = {
-        "u": "normal(0, 1)", "z": "normal(0, 1)", "x": "0.02 * z + u", "y": "2 * x + u + normal(0, 0.3)",
-    }  # fmt: skip
+        "u": "normal(0, 1)",
+        "z": "normal(0, 1)",
+        "x": "0.02 * z + u",
+        "y": "2 * x + u + normal(0, 0.3)",
+    }
     model = cd.Model(equations, latent=["u"], treatment="x", outcome="y")
     study = cd.run_study(model, sizes=[100], replications=400, seed=1, estimators={"iv": {"method": "iv"}})
     row = study.summary.iloc[0]
@@ -135,8 +138,11 @@ def test_choices_are_checked_against_the_graph():
     assert cd.estimate(known, data, method="iv").to_dict()["instruments"] == ["z"]  # w adds nothing to it.
     assert cd.estimate(known, data.drop(columns="d"), method="iv").adjustment == {"c"}
     assert cd.estimate(known, data, method="iv", adjust=[]).to_dict()["instruments"] == ["w"]
-    faults = {"z <- c -> y": {"instrument": "z", "adjust": []}, "c -> y": {"instrument": "c"},
-              "is the treatment or": {"instrument": "y"}}  # fmt: skip
+    faults = {
+        "z <- c -> y": {"instrument": "z", "adjust": []},
+        "c -> y": {"instrument": "c"},
+        "is the treatment or": {"instrument": "y"},
+    }
     for words, options in faults.items():
         with pytest.raises(cd.InvalidAdjustmentError, match=words):
             cd.estimate(known, data, method="iv", **options)
@@ -156,9 +162,14 @@ def test_lags_join_only_where_the_instrument_stays_valid():
 
 @pytest.mark.parametrize(
     ("edges", "method", "words"),
-    [(IV, "auto", 'method="iv"'), (DOOR, "auto", 'method="frontdoor"'), (IV, "frontdoor", 'method="iv"'),
-     (DOOR, "iv", 'method="frontdoor"'), (["x[t-1..t] -> y", "z -> x"], "iv", "horizon=0")],
-)  # fmt: skip
+    [
+        (IV, "auto", 'method="iv"'),
+        (DOOR, "auto", 'method="frontdoor"'),
+        (IV, "frontdoor", 'method="iv"'),
+        (DOOR, "iv", 'method="frontdoor"'),
+        (["x[t-1..t] -> y", "z -> x"], "iv", "horizon=0"),
+    ],
+)
 def test_a_missing_route_names_the_one_that_exists(edges, method, words):
     with pytest.raises(cd.NotIdentifiedError, match=words):
         cd.estimate(graph(edges), "never_read.csv", method=method)

@@ -25,7 +25,7 @@ _CRITERIA: dict[RouteKind, Callable[[Criterion, Set[int], Set[int]], bool]] = {
     "instrument": is_instrument,
     "front door": is_front_door,
 }
-ROUTES = ("iv", "frontdoor")  # TRANSITIONAL: use `Method.route`.
+ROUTES = ("iv", "frontdoor")  # The methods to recommend for an instrument and for a front door.
 _MOST_INSTRUMENTS_TRIED = 200  # Only a bound on the time that a huge graph takes.
 
 

@@ -108,8 +108,10 @@ def _check_outcome(plan: Plan, outcome: Floats, explain: bool) -> Mask:
 
 
 def _columns(design: Design, matrix: Matrix, linear: LinearFit) -> tuple[Floats, Integers]:
-    """Any unit means, any period indicators, then the regressors, with redundant ones as zeros; and the
-    rows at which a new intercept starts."""
+    """The GLM's columns, and the rows at which a new intercept starts.
+
+    They are any unit means, any period indicators and then the regressors, with redundant ones as zeros.
+    """
     unit = design.axes.unit
     period = design.axes.period
     ranks = period_ranks(period) if period is not None and design.plan.options.period_effects else None

@@ -13,7 +13,7 @@ from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.variances import standard_errors
 from causal_dag.tables.dataset import Dataset
 
-_CELLS_IN_A_CHUNK = 400_000  # For speed alone; benchmarks/estimation.py times it.
+_CELLS_IN_A_CHUNK = 400_000  # For speed alone; benchmarks/studies.py times it.
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:

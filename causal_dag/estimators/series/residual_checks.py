@@ -36,10 +36,6 @@ class Correction:
     feature: Feature
     slopes: Feature | None = None  # Each column's change per unit of the treatment, where it has any.
 
-    @property
-    def words(self) -> str:  # TRANSITIONAL: use `corrections_note`.
-        return str(self.note)
-
     def only(self, where: Mask) -> "Correction":
         """The same, with columns of zeros in every other replication."""
         needed = self.needed & where

@@ -178,8 +178,7 @@ def _of_errors(fit: Estimate) -> Assumption:
             "Units are independent.",
             f"The interval lets the rows of one {fit.dataset.unit_column} be related, but no others.",
         )
-    # TRANSITIONAL: the search of the description.
-    if fit.account.has_autoregressive_errors or "autoregressive errors" in str(fit.account.description):
+    if fit.account.has_autoregressive_errors:
         return Assumption(
             "Chance shocks fade at a steady rate.",
             "The fit allows for noise that carries a fixed share of itself into the next period. The "

@@ -89,7 +89,6 @@ def fields(fit: Estimate) -> dict[str, Any]:
         "dropped_rows": fit.dataset.dropped_rows,
         "zero_filled_rows": fit.dataset.zero_filled_rows,
         **detail_fields(fit),
-        **fit.account.fields,  # TRANSITIONAL
     }
     if fit.second_opinions:
         found["crosscheck"] = [asdict(opinion) for opinion in fit.second_opinions]
