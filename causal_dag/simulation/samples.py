@@ -101,9 +101,13 @@ def simulate_sample(
         world, kept = _until_enough_are_selected(model, streams, n)
     else:
         world = World(model, streams, n)
-    columns = {node: world.by_replication(node) for node in nodes}
-    if kept is not None:
-        columns = {node: np.take_along_axis(values, kept[:, None], 2) for node, values in columns.items()}
+    columns = {}
+    for node in nodes:
+        values = world.read(node, 0, world.periods).transpose(2, 1, 0)
+        if kept is None:
+            columns[node] = np.ascontiguousarray(values)
+        else:
+            columns[node] = np.take_along_axis(values, kept[:, None], 2)
     return Sample(model, columns, kept)
 
 

@@ -36,8 +36,16 @@ class Streams:
     # A lone sample has blocks of one, so that it draws nothing in vain.
     block: int = BLOCK
 
-    def draw(self, node: str, site: object, draw: Draw, periods: int, units: int) -> NDArray[Any]:
-        """Shape (periods, units, replications)."""
+    def draw(
+        self,
+        node: str,
+        site: object,
+        draw: Draw,
+        periods: int,
+        units: int,
+        allocate: Callable[[tuple[int, ...]], Array] = np.empty,
+    ) -> NDArray[Any]:
+        """Shape (periods, units, replications). ``allocate`` gives the array in which blocks are joined."""
         first = self.replications.start
         stop = self.replications.stop
         block = self.block
@@ -46,4 +54,8 @@ class Streams:
             key: Any = _Key(self.seed, node, site, start // block)
             numbers = draw(np.random.Generator(np.random.SFC64(key)), (periods, units, block))
             pieces.append(numbers[..., max(first - start, 0) : stop - start])
-        return np.ascontiguousarray(pieces[0]) if len(pieces) == 1 else np.concatenate(pieces, axis=2)
+        if len(pieces) == 1:
+            return np.ascontiguousarray(pieces[0])
+        is_float = pieces[0].dtype == np.float64
+        joined = allocate((periods, units, stop - first)) if is_float else None
+        return np.concatenate(pieces, axis=2, out=joined)

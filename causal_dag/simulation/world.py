@@ -1,10 +1,11 @@
 """One run of a model: every node's value in every period, unit and replication.
 
 Each node has an array of shape (periods, units, replications). A study makes thousands of them, and the page
-faults of fresh memory can be a third of its time. So a run of several replications cuts all its arrays from
-one buffer, which the allocator hands on whole from each run to the next.
+faults of fresh memory can be a third of its time. So a run of several replications takes its nodes and their
+noise from one buffer, which the allocator hands on whole to the estimators and then to the next run.
 """
 
+import math
 import os
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,6 +21,8 @@ from causal_dag.simulation.structural_model import StructuralModel
 
 # An allowance for the noise and the intermediate results of one equation, counted in columns.
 _SCRATCH_COLUMNS = 6
+# glibc keeps a freed buffer of up to 32 MiB for reuse, and maps a larger one afresh each time (mallopt(3)).
+_LARGEST_BUFFER_BYTES = 32_000_000
 # A judgement: from here on, a stream takes about a millisecond to draw, which repays starting a thread.
 _ROWS_WORTH_THREADS = 100_000
 
@@ -49,15 +52,15 @@ class World:
         self._streams = streams
         self._offset = self.burn_in + schedule.longest_lag
         self._shape = (self._offset + periods, self.units, self.replications)
-        require_memory(
-            bytes_needed(model, self._shape[0], self.replications),
-            f"Simulating {periods * self.units:,} rows",
-            "Ask for fewer rows.",
-        )
+        needed = bytes_needed(model, self._shape[0], self.replications)
+        require_memory(needed, f"Simulating {periods * self.units:,} rows", "Ask for fewer rows.")
         self._spare: list[Array] = []
         # A lone sample keeps separate arrays, which can become a frame's columns with no copy.
         if self.replications > 1:
-            self._spare += list(np.empty((2 * len(schedule.order), *self._shape)))
+            cells = math.prod(self._shape)
+            columns = min(len(schedule.order) + _SCRATCH_COLUMNS, _LARGEST_BUFFER_BYTES // (8 * cells))
+            self._spare += list(np.empty((columns, cells)))
+        self._holding_noise: list[Array] = []
         self._noise: dict[tuple[str, object], Array] = {}
         self.values: dict[str, Array] = {}
         if model.graph.unit is not None:
@@ -73,20 +76,11 @@ class World:
                     self._step_through(stage.nodes, initial or {})
                 else:
                     self._all_at_once(stage.nodes[0])
-                self._noise.clear()
+                self._release_noise()
                 self._require_finite(stage.nodes, stage.is_loop)
 
     def read(self, node: str, start: int, stop: int) -> Array:
         return self.values[node][self._offset + start : self._offset + stop]
-
-    def by_replication(self, node: str) -> Array:
-        """The node's values from period 0, contiguous and of shape (replications, units, periods)."""
-        values = self.read(node, 0, self.periods).transpose(2, 1, 0)
-        if not self._spare:
-            return np.ascontiguousarray(values)
-        copy = self._new_column().ravel()[: values.size].reshape(values.shape)
-        copy[:] = values
-        return copy
 
     def noise(self, node: str, site: object, per_unit: bool, start: int, stop: int, draw: Draw) -> Array:
         if (node, site) in self._ahead:
@@ -95,7 +89,9 @@ class World:
             if not per_unit:
                 self._draws[node, site] = draw
             periods = 1 if per_unit else self.burn_in + self.periods
-            self._noise[node, site] = self._streams.draw(node, site, draw, periods, self.units)
+            self._noise[node, site] = self._streams.draw(
+                node, site, draw, periods, self.units, self._noise_array
+            )
         numbers = self._noise[node, site]
         return numbers if per_unit else numbers[self.burn_in + start : self.burn_in + stop]
 
@@ -114,8 +110,18 @@ class World:
                 )
         return value
 
-    def _new_column(self) -> Array:
-        return self._spare.pop() if self._spare else np.empty(self._shape)
+    def _new_array(self, shape: tuple[int, ...]) -> Array:
+        """It is no larger than a node's."""
+        return self._spare.pop()[: math.prod(shape)].reshape(shape) if self._spare else np.empty(shape)
+
+    def _noise_array(self, shape: tuple[int, ...]) -> Array:
+        self._holding_noise += self._spare[-1:]
+        return self._new_array(shape)
+
+    def _release_noise(self) -> None:
+        self._noise.clear()
+        self._spare += self._holding_noise
+        self._holding_noise.clear()
 
     def _draw_ahead(self) -> None:
         """Drawing is most of a large sample's work, and each stream can have a thread of its own."""
@@ -138,10 +144,10 @@ class World:
         shape = (stop - start, self.units, self.replications)
         if np.shape(value) != shape:
             value = np.broadcast_to(value, shape)
-        if not before and not self._spare:
+        if not before and self.replications == 1:
             self.values[node] = value
             return
-        column = self._new_column()
+        column = self._new_array(self._shape)
         column[:before] = value[:1]
         column[before:] = value
         self.values[node] = column
@@ -149,7 +155,7 @@ class World:
     def _step_through(self, nodes: tuple[str, ...], initial: Mapping[str, Value]) -> None:
         expressions = self.model.schedule.expressions
         for node in nodes:
-            self.values[node] = self._new_column()
+            self.values[node] = self._new_array(self._shape)
             self.values[node][:] = initial.get(node, 1.0)
         try:
             for period in range(-self.burn_in, self.periods):

@@ -21,8 +21,6 @@ from causal_dag.studies.setup import Cell, Setup
 _TASK_ROWS = 140_000
 # Feedback pays Python's overhead once a period, so it wants many replications to share each step.
 _FEEDBACK_REPLICATIONS = 16 * BLOCK
-# glibc keeps a freed buffer of up to 32 MiB for the next task, and maps a larger one afresh (mallopt(3)).
-_REUSED_BYTES = 32_000_000
 _TASK_BYTES = 400_000_000  # A limit on memory, which may split a block of replications.
 
 
@@ -74,7 +72,7 @@ def tasks_of(setup: Setup) -> Iterator[Task]:
 
 def _replications_a_task(single: Task) -> int:
     model = single.cell.model
-    wanted = min(_TASK_ROWS // (single.sizes[-1] * model.units), _REUSED_BYTES // single.bytes_needed)
+    wanted = _TASK_ROWS // (single.sizes[-1] * model.units)
     if any(isinstance(each, FunctionEstimator) for each in single.cell.estimators):
         wanted = BLOCK
     elif model.schedule.has_loop:
