@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from harness import PROGRAM, note
 
 SIZES = (10_000, 100_000)
-MOST_GIGABYTES, MOST_GROWTH = 4, 13
+MOST_GIGABYTES = 4
+MOST_GROWTH = 13
 
 
 def measured(*arguments):

@@ -18,7 +18,8 @@ from threadpoolctl import threadpool_limits
 
 import causal_dag as cd
 
-LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.90, 0.10
+LEAST_COVERAGE = 0.90
+MOST_FALSE_ALARMS = 0.10
 
 
 def beside_the_store(city, rng):
@@ -68,7 +69,8 @@ def one_run(name, seed):
     city = cd.city(people=setting.people, effect=setting.effect, confounding=setting.confounding, seed=seed)
     passes = setting.passes(city, np.random.default_rng([seed, 1])) if setting.passes else city.passes
     found = cd.exposure(city.people, passes, city.visits, start=city.start, store=city.store)
-    truth, (low, high) = city.true_lift, found.interval
+    truth = city.true_lift
+    low, high = found.interval
     folds = found.estimates["matching"].folds
     return {
         "truth": truth,
@@ -91,7 +93,8 @@ def main():
     rows = {}
     with Pool(initializer=threadpool_limits, initargs=(1,)) as pool:
         for name in given.cities:
-            count, first = round(given.runs * CITIES[name].share_of_runs), 10_000 * list(CITIES).index(name)
+            count = round(given.runs * CITIES[name].share_of_runs)
+            first = 10_000 * list(CITIES).index(name)
             runs = pd.DataFrame(pool.starmap(one_run, [(name, first + run) for run in range(count)]))
             rows[name] = {"runs": count, **runs.mean(), "sd": runs["bias"].std()}
             print(name, {key: round(float(value), 4) for key, value in rows[name].items()}, file=sys.stderr)

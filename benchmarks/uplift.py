@@ -86,7 +86,8 @@ def race_pair(name, train, test):
         lambda: our_curves(train, **options),
         lambda: their_cross_fit(make, train),
     )
-    ours, theirs = cd.uplift(MODEL, train, evaluate_on=test[:1000], **options), their_fit(make, train)
+    ours = cd.uplift(MODEL, train, evaluate_on=test[:1000], **options)
+    theirs = their_fit(make, train)
     race(f"{name}: new customers", lambda: ours.score(test), lambda: their_scores(theirs, test))
 
 

@@ -49,9 +49,10 @@ class World:
 
     def sample(self, seed):
         rng = np.random.default_rng(seed)
-        x, new = self.draw(rng, self.rows), self.draw(rng, NEW_ROWS)
-        chance = self.propensity(x) if callable(self.propensity) else self.propensity
-        treated = (rng.uniform(size=self.rows) < chance).astype(int)
+        x = self.draw(rng, self.rows)
+        new = self.draw(rng, NEW_ROWS)
+        propensity = self.propensity(x) if callable(self.propensity) else self.propensity
+        treated = (rng.uniform(size=self.rows) < propensity).astype(int)
         mean = self.mean(x, treated)
         y = rng.binomial(1, mean) if self.noise is None else rng.normal(mean, self.noise)
         return x.T, treated, y, new.T, self.mean(new, 1) - self.mean(new, 0)
@@ -70,7 +71,9 @@ WORLDS = {
         lambda x: expit(0.8 * x[1] + 0.5 * np.abs(x[0]) - 0.4),
     ),
     "binary_logistic": World(
-        20_000, customers, lambda x, t: expit(-1 - 0.1 * x[0] + 0.3 * x[1] + t * (0.6 * x[2] - 0.8 * x[4])),
+        20_000,
+        customers,
+        lambda x, t: expit(-1 - 0.1 * x[0] + 0.3 * x[1] + t * (0.6 * x[2] - 0.8 * x[4])),
         noise=None,
     ),
     "binary_stepped_confounded": World(
@@ -82,15 +85,18 @@ WORLDS = {
     ),
     "binary_constant": World(2_000, uniform, lambda x, t: 0.1 + 0.4 * x[0] + 0.08 * t, noise=None),
     "dense_linear": World(
-        2_000, normal, lambda x, t: x.sum(0) / 2 + t * (np.linspace(-0.4, 0.5, 8) @ x),
-        lambda x: expit(x[0] / 2)
+        2_000,
+        normal,
+        lambda x, t: x.sum(0) / 2 + t * (np.linspace(-0.4, 0.5, 8) @ x),
+        lambda x: expit(x[0] / 2),
     ),
     # Not tuned to. The first four follow Nie and Wager (2021), and the fifth Wager and Athey (2018).
     "hard_nuisances": World(
         2_000,
         uniform,
-        lambda x, t: np.sin(np.pi * x[0] * x[1]) + 2 * (x[2] - 0.5) ** 2 + x[3]
-        + (t - 0.5) * (x[0] + x[1]) / 2,
+        lambda x, t: (
+            np.sin(np.pi * x[0] * x[1]) + 2 * (x[2] - 0.5) ** 2 + x[3] + (t - 0.5) * (x[0] + x[1]) / 2
+        ),
         lambda x: np.clip(np.sin(np.pi * x[0] * x[1]), 0.1, 0.9),
     ),
     "softplus_trial": World(
@@ -121,10 +127,12 @@ WORLDS = {
         None,
     ),
     "binary_wide": World(
-        2_000, correlated, lambda x, t: expit(x[:5].sum(0) / 3 + t * (0.3 + 0.6 * x[5] - 0.4 * x[6])),
-        noise=None
+        2_000,
+        correlated,
+        lambda x, t: expit(x[:5].sum(0) / 3 + t * (0.3 + 0.6 * x[5] - 0.4 * x[6])),
+        noise=None,
     ),
-}  # fmt: skip
+}
 
 
 def ours(world, x, treated, y, new):
@@ -148,15 +156,19 @@ def peers(world, x, treated, y, new):
         DRLearner(random_state=0),
     ):
         yield type(model).__name__, model.fit(y, treated, X=x).effect(new)
-    chance = np.full(len(y), treated.mean())
+    propensity = np.full(len(y), treated.mean())
     if callable(world.propensity):
         from causalml.propensity import compute_propensity_score
 
-        chance = compute_propensity_score(x, treated)[0]
+        propensity = compute_propensity_score(x, treated)[0]
     for name in "STXR":
         model = getattr(meta, f"Base{name}Regressor")(XGBRegressor())
-        model.fit(x, treated, y, **({"p": chance} if name == "R" or not callable(world.propensity) else {}))
-        given = {"p": np.full(len(new), chance[0])} if name == "X" and not callable(world.propensity) else {}
+        model.fit(
+            x, treated, y, **({"p": propensity} if name == "R" or not callable(world.propensity) else {})
+        )
+        given = (
+            {"p": np.full(len(new), propensity[0])} if name == "X" and not callable(world.propensity) else {}
+        )
         yield f"{name}-XGBoost", model.predict(new, **given)
     if world.noise is None:
         try:
@@ -181,7 +193,8 @@ def main():
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     for name in given.models or [name for name, world in WORLDS.items() if given.all or world.rows <= 2_000]:
-        world, runs = WORLDS[name], []
+        world = WORLDS[name]
+        runs = []
         for seed in range(given.seeds):
             *data, truth = world.sample(seed)
             scores = {"ours": ours(world, *data), **dict(peers(world, *data))}

@@ -22,15 +22,20 @@ WORLDS = {
 
 
 def run(world, method, rows, seed):
-    (effect_of, propensity), rng = WORLDS[world], np.random.default_rng(seed)
+    effect_of, propensity = WORLDS[world]
+    rng = np.random.default_rng(seed)
     x = rng.standard_normal((len(NAMES), rows))
-    treated, effect = rng.uniform(size=rows) < (propensity(x) if propensity else 0.5), effect_of(x)
+    treated = rng.uniform(size=rows) < (propensity(x) if propensity else 0.5)
+    effect = effect_of(x)
     y = x[0] + np.abs(x[1]) + treated * effect + rng.standard_normal(rows)
     edges = [f"{', '.join(NAMES)} -> {'t, y' if propensity else 'y'}", "t -> y"]
     frame = pd.DataFrame(x.T, columns=NAMES).assign(t=treated, y=y)
     result = cd.uplift(cd.Graph(edges, treatment="t", outcome="y"), frame, method=method, cost=COST)
-    scores, curve, profit = result.scores, result.curve, result.targeting.profit
-    effect, point = effect[scores["row"]], curve[curve["share"] >= 0.3].iloc[0]
+    scores = result.scores
+    curve = result.curve
+    profit = result.targeting.profit
+    effect = effect[scores["row"]]
+    point = curve[curve["share"] >= 0.3].iloc[0]
     true_uplift = effect[scores["score"] >= point["score"]].sum()
     true_profit = np.mean((effect - COST) * scores["target"])
     return {

@@ -29,8 +29,8 @@ def snapped(values: Floats, scale: float | None = None, bits: int = _GRID_BITS) 
     True
     """
     size = np.ptp(values, axis=0) if scale is None else scale
-    exponent = np.frexp(size)[1] - bits
-    return np.asarray(np.ldexp(np.round(np.ldexp(values, -exponent)), exponent))
+    step = np.maximum(np.ldexp(1.0, np.frexp(size)[1] - bits), np.finfo(float).tiny)
+    return np.asarray(np.rint(values / step) * step)
 
 
 def stable_order(keys: NDArray[Any]) -> Integers:

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 from scipy.sparse import csr_array
+from scipy.special import stdtridf
 
 import causal_dag as cd
 from causal_dag.campaigns.exposure.contrasts import Contrast
@@ -233,3 +235,29 @@ def test_rows_sort_as_tuples_do(largest):
 def test_the_estimator_knows_nothing_of_the_city(root):
     for path in (root / "causal_dag/campaigns/exposure").glob("*.py"):
         assert "causal_dag.simulation" not in path.read_text()
+
+
+def test_the_level_sets_every_interval_and_no_estimate(measure, usual):
+    narrow = measure(level=0.8)
+
+    def figures(result):
+        parts = [*result.estimates.values(), *result.by_exposures, *result.by_time_since]
+        return [result, result.placebo, *parts]
+
+    for wide, thin in zip(figures(usual), figures(narrow), strict=True):
+        assert (thin.value, thin.std_error) == (wide.value, wide.std_error)
+        df = stdtridf(0.975, (wide.interval[1] - wide.value) / wide.std_error)
+        assert thin.interval == pytest.approx(stats.t.interval(0.8, df, thin.value, thin.std_error))
+    people = narrow.people
+    exposed, unexposed = (
+        people["visited"][side] for side in (people["exposures"] > 0, people["exposures"] == 0)
+    )
+    std_error = np.hypot(exposed.sem(), unexposed.sem())
+    raw = stats.t.interval(0.8, min(len(exposed), len(unexposed)) - 1, narrow.naive, std_error)
+    assert narrow.to_dict()["naive_interval"] == pytest.approx(raw) and narrow.to_dict()["level"] == 0.8
+    assert "80% low" in str(narrow) and "95% " not in str(narrow)
+    assert "80% interval" in narrow.plot().legends[0].get_texts()[0].get_text()
+
+
+def test_the_logistic_learner_is_the_default(measure, usual):
+    assert measure(learner="logistic").value == usual.value

@@ -139,3 +139,20 @@ def test_hillstrom(shared):
     for name, result in results.items():
         found = result.qini_auc, result.uplift_auc, result.qini_area, result.mean_score
         assert found == pytest.approx(list(reference["uplift"]["models"][name].values())[:4], abs=1e-8)
+
+
+def test_messages_name_options_as_they_were_typed(run, write, customers):
+    graph, data = write("g.yaml", GRAPH), write("d.csv", customers(100).to_csv(index=False))
+    assert "With no --margin" in run("uplift", graph, data, "--method", "t", "--cost", 1).out
+    assert "Give --folds 2 or more" in run("uplift", graph, data, "--folds", 1).err
+    assert "With no margin=" in cd.uplift(graph, data, method="t", cost=1).notes[0]
+
+
+def test_only_a_graph_that_does_not_call_the_arms_random_warns_of_comparing_them(
+    trial, confounded, customers
+):
+    data = customers(450)
+    data["t"] = np.select([data["t"] == 0, data.index % 2 == 0], ["none", "mail"], "call")
+    for graph in (trial, confounded):
+        result = cd.uplift(graph, data, method="t", control="none", treated="mail")
+        assert any("assigned at random" in note for note in result.notes) == (graph is confounded)

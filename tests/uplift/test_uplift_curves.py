@@ -1,7 +1,9 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ttest_ind
+from scipy.stats import norm, ttest_ind
 
 import causal_dag as cd
 
@@ -112,3 +114,24 @@ def test_a_customers_repeated_rows_count_once(trial, customers):
         3 * once.curve["uplift_high"].iloc[-1], rel=1e-3
     )
     assert once.scores["unit"].tolist() == data["customer"].tolist()
+
+
+def test_the_level_sets_every_interval_and_no_decision(trial, customers):
+    data = customers(600)
+    usual, narrow = (cd.uplift(trial, data, method="t", cost=1, level=level) for level in (None, 0.8))
+    z = norm.ppf(0.9)
+    assert (narrow.value, narrow.std_error, narrow.level) == (usual.value, usual.std_error, 0.8)
+    assert narrow.scores.equals(usual.scores) and narrow.bounds == usual.bounds
+    for each in (narrow, narrow.slope, narrow.targeting.profit, narrow.targeting.profit_of_everyone):
+        assert each.interval == pytest.approx(norm.interval(0.8, each.value, each.std_error))
+    for table in (narrow.deciles, narrow.segments.dropna()):
+        assert (table["high"] - table["effect"]).tolist() == pytest.approx((z * table["std_error"]).tolist())
+    for name in ("qini", "uplift"):
+        wide, thin = ((each.curve[f"{name}_high"] - each.curve[name]).dropna() for each in (usual, narrow))
+        assert thin.tolist() == pytest.approx((wide * z / norm.ppf(0.975)).tolist())
+    welch = ttest_ind(data["y"][data["t"] == 1], data["y"][data["t"] == 0], equal_var=False)
+    assert narrow.ab_table[["low", "high"]].iloc[0].tolist() == pytest.approx(welch.confidence_interval(0.8))
+    legends = " ".join(label for axes in narrow.plot().axes for label in axes.get_legend_handles_labels()[1])
+    for text in (str(narrow), legends):
+        assert "80% interval" in text and not re.search("95% (interval|low|high|band)", text)
+    assert narrow.to_dict()["level"] == 0.8

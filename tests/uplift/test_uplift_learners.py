@@ -155,3 +155,11 @@ def test_sets_and_many_labels_are_features(customers):
     table = cd.uplift(graph, data, method="t").score_table(new)
     assert table["score"].tolist() == pytest.approx([2, 0], abs=0.2)
     assert "'chess'" in table.attrs["notes"][0] and "rare ones" in table.attrs["notes"][1]
+
+
+def test_a_confounder_of_many_labels_is_adjusted_for(customers):
+    data = customers(3000, lambda a, b: 1, confounding=0.5)
+    data["town"] = [f"town {row % 130}" for row in range(len(data))]
+    graph = cd.Graph(["b, town -> t, y", "a, t -> y"], treatment="t", outcome="y")
+    result = cd.uplift(graph, data, rank_by="a", folds=2)
+    assert result.value == pytest.approx(1, abs=0.15) and result.naive > 1.7

@@ -57,10 +57,16 @@ class CampaignOptions(QuestionOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MetalearnerOptions(LearnerOptions):
+class MethodOption(Options):
     section = "Method"
 
     method: str = option(Choice(("auto", *METALEARNERS), _SHORT_NAMES), "The metalearner.", default="auto")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetalearnerOptions(MethodOption, LearnerOptions):
+    section = "Method"
+
     learner: Any = option(Learner(("logistic", *_REGRESSORS)), "For the outcome.")
     effect_learner: Any = option(Learner(_REGRESSORS), "For a second stage.", default_text="the learner")
     propensity_learner: Any = option(Learner(LEARNERS), "For the model of treatment, as in estimate.")
