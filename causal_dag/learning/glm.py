@@ -20,8 +20,16 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit
 
+from causal_dag.learning.curvature import (
+    GroupIntercepts,
+    row_blocks,
+    solve,
+    squared_lengths,
+    weighted_gram,
+    whitener_of,
+)
 from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
-from causal_dag.numerics.least_squares import Influence, whiten
+from causal_dag.numerics.least_squares import Influence
 
 # These are numerical limits, chosen by judgement. tests/learning/test_glm.py checks the fits that they give.
 MOST_STEPS = 60
@@ -29,11 +37,9 @@ _MOST_HALVINGS = 40
 _TOLERANCE = 1e-8  # The last step's squared length, in standard errors. It leaves about the square of that.
 _SAFE_STEP = 1.001  # A step that moves no index by more than 1 always raises the likelihood.
 _DIVERGING_STEP = 0.1  # A last step that still moves an index this far is on its way to infinity.
-_REDUNDANT = 1e-12  # The share of a column's variance that must be its own.
 _FARTHEST_START = 25.0
 _CERTAIN_INDEX = 750.0  # The mean there is exactly 0 or 1.
-# For speed alone, which benchmarks/weighting.py measures: blocks that stay in the cache, and a warm start.
-_CELLS_IN_A_BLOCK = 2**16
+# For speed alone, which benchmarks/weighting.py measures: a large fit starts from one to fewer rows.
 _ROWS_FOR_A_PILOT = 50_000
 _PILOT_STRIDE = 16
 
@@ -50,10 +56,6 @@ class Family:
     cumulant: Callable[[Floats], Floats]
     variance: Callable[[Floats], Floats]  # Of the mean, like `variance_slope`.
     variance_slope: Callable[[Floats], Floats]  # Against the index.
-
-    @property
-    def bend(self) -> Callable[[Floats], Floats]:  # TRANSITIONAL
-        return self.variance_slope
 
 
 LINEAR = Family(np.positive, np.positive, lambda index: index**2 / 2, np.ones_like, np.zeros_like)
@@ -93,7 +95,7 @@ class GlmFit:
 
     def sensitivity(self, columns: Floats, gradient: Floats) -> Floats:
         """How far each row's target moves a function that has this gradient in the coefficients."""
-        return self.weights * _solve(columns, self.whitener, gradient)[1]
+        return self.weights * solve(columns, self.whitener, gradient)[1]
 
 
 class Information:
@@ -110,9 +112,9 @@ class Information:
         whitener: Floats | None = None,
     ) -> None:
         self._variance = variance
-        self._intercepts = None if starts is None else _Intercepts(starts, variance)
+        self._intercepts = None if starts is None else GroupIntercepts(starts, variance)
         self._columns = columns if self._intercepts is None else self._intercepts.removed_from(columns)
-        self._whitener = _whitener(_gram(self._columns, variance)) if whitener is None else whitener
+        self._whitener = whitener_of(weighted_gram(self._columns, variance)) if whitener is None else whitener
 
     @property
     def kept(self) -> Mask:
@@ -121,7 +123,7 @@ class Information:
 
     @cached_property
     def leverage(self) -> Floats:
-        lengths = _squared_lengths(self._columns, self._whitener)
+        lengths = squared_lengths(self._columns, self._whitener)
         if self._intercepts is not None:
             lengths += self._intercepts.inverse_curvature()
         return self._variance * lengths
@@ -134,7 +136,7 @@ class Information:
         weighted = self._variance * direction
         sums = [np.add.reduceat(column * weighted, starts, axis=1) for column in self._columns.swapaxes(0, 1)]
         totals = np.add.reduceat(weighted * direction, starts, axis=1)
-        shares = _squared_lengths(np.stack(sums, axis=1), self._whitener) * reciprocal(totals, totals > 0)
+        shares = squared_lengths(np.stack(sums, axis=1), self._whitener) * reciprocal(totals, totals > 0)
         return np.repeat(shares, np.diff(starts, append=weighted.shape[1]), axis=1)
 
     def influence(self, by_row: Floats, by_coefficient: Floats, residuals: Floats) -> Influence:
@@ -143,7 +145,7 @@ class Information:
         Its gradient is the rows' regressors weighted by ``by_row``, plus ``by_coefficient``.
         """
         gradient = np.matvec(self._columns, by_row) + by_coefficient
-        change = _solve(self._columns, self._whitener, gradient)[1]
+        change = solve(self._columns, self._whitener, gradient)[1]
         df = float(residuals.shape[1]) - self.kept.sum(axis=1)
         if self._intercepts is not None:
             change += self._intercepts.step(by_row)
@@ -175,6 +177,8 @@ def fit_glm(
         The prior precision of each coefficient, or a function that estimates them anew at every step.
     offset
         A part of the index that is given. The fit then starts there, and needs no intercept.
+    most_steps
+        By default `MOST_STEPS`.
     tolerance
         The fit stops after a step whose squared length, in standard errors, is no more than this.
 
@@ -187,8 +191,6 @@ def fit_glm(
     """
     count, width, rows = columns.shape
     weights = np.broadcast_to(weights, target.shape).astype(np.float64, copy=False)
-    if starts is not None:  # TRANSITIONAL: until estimators/regression/glm.py reads `separated`.
-        tolerance = 1e-12
     newton = _Newton(family, columns, target, weights, ridge, starts, most_steps or MOST_STEPS, tolerance)
     start = np.zeros((count, width))
     if starts is not None:
@@ -215,7 +217,7 @@ def slope_ridge(precision: Floats | float, width: int) -> Floats:
 def linear_index(coefficients: Floats, columns: Floats) -> Floats:
     """Column by column, since a matrix product may round equal rows differently and so break their tie."""
     index = np.zeros(columns.shape[::2])
-    for span in _spans(columns):
+    for span in row_blocks(columns):
         for position in range(columns.shape[1]):
             index[:, span] += coefficients[:, position, None] * columns[:, position, span]
     return index
@@ -255,15 +257,15 @@ class _Newton:
         for number in range(self.most_steps):
             previous = change
             score, variance = _derivatives(family, y, w, index)
-            intercepts = None if self.starts is None else _Intercepts(self.starts, variance)
+            intercepts = None if self.starts is None else GroupIntercepts(self.starts, variance)
             centred = x if intercepts is None else intercepts.removed_from(x)
             gradient = (centred @ score[..., None])[..., 0]
             if family is not LINEAR or not number:  # A line's second step only mends rounding.
-                curvature = _gram(centred, variance)
+                curvature = weighted_gram(centred, variance)
                 ridge = self._ridge(curvature, gradient, coefficients, active)
-                whitener[active] = _whitener(curvature + ridge[:, None] * np.eye(width))
+                whitener[active] = whitener_of(curvature + ridge[:, None] * np.eye(width))
             gradient -= ridge * coefficients[active]
-            step, change = _solve(centred, whitener[active], gradient)
+            step, change = solve(centred, whitener[active], gradient)
             decrement = np.vecdot(step, gradient)
             if intercepts is not None:
                 change += intercepts.step(score)
@@ -324,37 +326,6 @@ class _Newton:
         return np.where(usual > 0, np.minimum(usual, 1), 1)
 
 
-class _Intercepts:
-    """One for each run of rows. They are absorbed, by taking weighted means out of the columns."""
-
-    def __init__(self, starts: Integers, variance: Floats) -> None:
-        self.count = len(starts)
-        self._starts = starts
-        self._variance = variance
-        totals = self._totals(variance)
-        self._per_total = reciprocal(totals, totals > 0)
-
-    def removed_from(self, columns: Floats) -> Floats:
-        if self.count == 1:
-            totals = np.matvec(columns, self._variance)[..., None]
-        else:
-            totals = self._totals(columns * self._variance[:, None])
-        return columns - self._on_rows(totals * self._per_total[:, None])
-
-    def step(self, score: Floats) -> Floats:
-        return self._on_rows(self._totals(score) * self._per_total)
-
-    def inverse_curvature(self) -> Floats:
-        return self._on_rows(self._per_total)
-
-    def _totals(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self._starts, axis=-1)
-
-    def _on_rows(self, values: Floats) -> Floats:
-        sizes = np.diff(self._starts, append=self._variance.shape[-1])
-        return values if self.count == 1 else np.repeat(values, sizes, axis=-1)
-
-
 def _derivatives(family: Family, target: Floats, weights: Floats, index: Floats) -> tuple[Floats, Floats]:
     """The likelihood's slope and curvature in each row's index."""
     if family is LINEAR:
@@ -388,34 +359,3 @@ def _halve_steps(
         risky = risky[~(gain >= penalty)]
         change[risky] /= 2
         step[risky] /= 2
-
-
-def _spans(columns: Floats) -> list[slice]:
-    step = max(_CELLS_IN_A_BLOCK // max(columns.shape[1], 1), 2048)
-    return [slice(start, start + step) for start in range(0, columns.shape[2], step)]
-
-
-def _gram(columns: Floats, weights: Floats) -> Floats:
-    gram = np.zeros((*columns.shape[:2], columns.shape[1]))
-    for span in _spans(columns):
-        scaled = columns[..., span] * np.sqrt(weights[:, None, span])
-        gram += scaled @ scaled.mT
-    return gram
-
-
-def _whitener(curvature: Floats) -> Floats:
-    return whiten(curvature, _REDUNDANT * curvature.diagonal(0, 1, 2))[0]
-
-
-def _solve(columns: Floats, whitener: Floats, gradient: Floats) -> tuple[Floats, Floats]:
-    """The inverse curvature times a gradient, as coefficients and as an index for each row."""
-    solved = np.vecmat(np.matvec(whitener, gradient), whitener)
-    return solved, (solved[:, None] @ columns)[:, 0]
-
-
-def _squared_lengths(columns: Floats, whitener: Floats) -> Floats:
-    lengths = np.empty(columns.shape[::2])
-    for span in _spans(columns):
-        white = whitener @ columns[..., span]
-        lengths[:, span] = np.einsum("rkn,rkn->rn", white, white)
-    return lengths

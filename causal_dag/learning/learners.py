@@ -12,10 +12,9 @@ import numpy as np
 
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError, import_extra
-from causal_dag.learning import cross_fitting
 from causal_dag.learning.basis import Scaler, scaled_with_intercept
 from causal_dag.learning.glm import FAMILIES, fit_glm, linear_index, slope_ridge
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.rounding import snapped
 
 Predictor = Callable[[Floats], Floats]  # From shape (rows, columns) to (rows,).
@@ -176,39 +175,3 @@ def _explained(model: Any, method: Callable[..., Any], features: Floats, *more: 
             f"{type(model).__name__} failed on {len(features):,} rows: {error}",
             "Check its settings, or use another learner.",
         ) from error
-
-
-# TRANSITIONAL: all that follows.
-
-
-def make_learner(learner: object, *, is_binary: bool, seed: int = 0) -> Any:
-    if not isinstance(learner, str):
-        return _copy_of(learner, is_binary, seed)
-    from sklearn import linear_model
-
-    if learner != "linear":
-        return _named(learner, np.arange(1000.0) % 2, is_binary, seed)
-    if is_binary:
-        return linear_model.LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
-    return linear_model.LinearRegression()
-
-
-def fit_predictor(learner: Any, features: Floats, target: Floats) -> Predictor:
-    return fit_learner(learner, features, target, is_binary=_is_classifier(learner))
-
-
-content_order = cross_fitting.content_order
-
-
-def assign_folds(order: Integers, count: int, cluster: Integers | None = None, seed: int = 0) -> Integers:
-    return cross_fitting.deal_folds(order, count, None, cluster, seed)
-
-
-def cross_fit(
-    learner: Any, features: Floats, target: Floats, order: Integers, folds: Integers, among: Any = True
-) -> Floats:
-    def predict(split: cross_fitting.Split) -> Floats:
-        train = order[(split.train & among)[order]]
-        return fit_predictor(learner, features[train], target[train])(features[split.test])
-
-    return cross_fitting.cross_fit(predict, folds)

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from causal_dag.numerics.neighbours.cells import kinds_of
 from causal_dag.numerics.neighbours.greedy import greedy
 from causal_dag.numerics.neighbours.search import Caliper, Rules, nearest
-from causal_dag.numerics.neighbours.spaces import Labels, Line, Points, Sets, whitened
+from causal_dag.numerics.neighbours.spaces import Labels, Line, Points, Sets, least_entries, whitened
 
 
 def puzzle(seed):
@@ -128,3 +129,15 @@ def test_whitening_gives_mahalanobis_distances_despite_redundant_columns():
     padded = np.vstack([columns, columns[0] - columns[2], np.full(40, 0.1)])
     expected = cdist(columns.T, columns.T, "mahalanobis", VI=np.linalg.inv(np.cov(columns)))
     assert np.allclose(cdist(whitened(padded).T, whitened(padded).T), expected, atol=1e-6)
+
+
+def test_kinds_tell_small_values_apart_beside_a_vast_one():
+    columns = np.array([[1.0, 2, 1, 1e30, 2, 1], [5, 5, 5, 5, 5, 6]])
+    codes = kinds_of(columns, 6).codes
+    assert ((codes == codes[:, None]) == (columns[:, None] == columns[..., None]).all(axis=0)).all()
+
+
+def test_least_entries_leave_out_those_tied_with_the_floor():
+    listed, floor = least_entries(np.array([[3.0, 1, 3, 3], [4, 2, 3, 1]]), 2, padding=9)
+    assert listed.T.tolist() == [[1, 9], [1, 3]]
+    assert floor.tolist() == [3, 3]

@@ -14,8 +14,7 @@ from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.terms import term_features
 from causal_dag.graph.notation import Term
-from causal_dag.learning.sample import MOST_INDICATORS as MOST_INDICATORS  # TRANSITIONAL: the alias.
-from causal_dag.learning.sample import Control, Sample
+from causal_dag.learning.sample import MOST_INDICATORS, Control, Sample
 from causal_dag.learning.working_models import WorkingModel, choose_model
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.dataset import Dataset
@@ -70,10 +69,6 @@ class Groups:
     def high_cardinality(self) -> tuple[Term, ...]:
         """The categories with too many labels for indicator columns."""
         return tuple(term for term in self.design.controls if len(self.labels(term)) > MOST_INDICATORS)
-
-    @property
-    def wide(self) -> tuple[Term, ...]:  # TRANSITIONAL
-        return self.high_cardinality
 
     @cached_property
     def column_names(self) -> dict[Term, list[str]]:

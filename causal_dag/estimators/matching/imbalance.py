@@ -4,7 +4,7 @@ The loss adds up the gaps between the matched groups in means, in squares and pr
 distributions. No outcome enters here. Rows come in an order that depends on their values alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from causal_dag.numerics.arrays import Floats, Integers, reciprocal
 from causal_dag.numerics.rounding import snapped
 
 _CELLS_IN_A_BLOCK = 2**11  # For each member of the population, so that a block stays in the cache.
+_RIVALS = 10  # So many of a row's nearest candidates rule out about half of the rest.
 # Evolution magnifies any difference, so rounding error must decide nothing: of equally near candidates the
 # first is chosen, and equal matchings have equal losses.
 _TIE_BREAK = 1e-12
@@ -47,16 +48,16 @@ class Imbalance:
         candidates: Integers,
         matches: int,
     ) -> None:
-        self._squares = np.zeros((len(blocks), *candidates.shape))
-        for squares, block in zip(self._squares, blocks, strict=True):
+        squares = np.zeros((len(blocks), *candidates.shape))
+        for own, block in zip(squares, blocks, strict=True):
             for column in block:
-                squares += np.square(column[candidates] - column[asking, None])
-        self._squares *= 1 + _TIE_BREAK * np.arange(candidates.shape[1])
+                own += np.square(column[candidates] - column[asking, None])
         _, firsts, positions = np.unique(candidates, return_index=True, return_inverse=True)
         pool = candidates.take(np.sort(firsts))  # As they first appear, since row numbers must not matter.
-        self._candidates = np.searchsorted(np.sort(firsts), firsts)[positions].reshape(candidates.shape)
+        in_pool = np.searchsorted(np.sort(firsts), firsts)[positions].reshape(candidates.shape)
         self._shares = sizes / sizes.sum()
         self._matches = min(matches, candidates.shape[1], _MOST_MATCHES)
+        self._pieces = list(_contenders(squares, in_pool, self._matches))
         self._pool_size = len(pool)
         both = _in_own_deviations(covariates[:, np.concatenate([asking, pool])], self._shares)
         self._own = both[:, : len(asking)].T.copy()
@@ -86,23 +87,40 @@ class Imbalance:
 
     def _choose(self, weights: Floats) -> Integers:
         """Positions in the pool, of shape (population, matches, asking rows)."""
-        blocks, rows, width = self._squares.shape
-        picks = np.empty((len(weights), self._matches, rows), np.int64)
-        step = max(_CELLS_IN_A_BLOCK // width, 1)
-        for start in range(0, rows, step):
-            span = slice(start, start + step)
-            distances = (weights @ self._squares[:, span].reshape(blocks, -1)).reshape(
-                len(weights), -1, width
-            )
+        picks = np.empty((len(weights), self._matches, len(self._shares)), np.int64)
+        for rows, squares, candidates in self._pieces:
+            distances = (weights @ squares).reshape(len(weights), *candidates.shape)
             for rank in range(self._matches):
-                if rank:
-                    np.put_along_axis(distances, picks[:, rank - 1, span, None], np.inf, axis=2)
-                picks[:, rank, span] = distances.argmin(axis=2)
-        return self._candidates.take(picks + width * np.arange(rows))
+                best = distances.argmin(axis=2)
+                picks[:, rank, rows] = candidates[np.arange(len(rows)), best]
+                if rank + 1 < self._matches:
+                    np.put_along_axis(distances, best[..., None], np.inf, axis=2)
+        return picks
 
     def _less_own_mean(self, columns: Floats) -> Floats:
         own, theirs = np.split(columns, [len(self._shares)], axis=1)
         return np.asarray(theirs.T - own @ self._shares)
+
+
+def _contenders(
+    squares: Floats, candidates: Integers, matches: int
+) -> Iterator[tuple[Integers, Floats, Integers]]:
+    """Some rows at a time, with their squared gaps and candidates, less most that no weights would choose.
+
+    Those have ``matches`` earlier candidates that are as near in every block.
+    """
+    beaten = np.zeros(candidates.shape, np.int8)
+    for rival in range(min(_RIVALS, candidates.shape[1])):
+        beaten[:, rival + 1 :] += (squares[:, :, rival + 1 :] >= squares[:, :, rival, None]).all(axis=0)
+    places = np.argsort(beaten >= matches, axis=1, kind="stable")
+    widths = (beaten < matches).sum(axis=1)
+    waiting = np.argsort(-widths, kind="stable")
+    while len(waiting):
+        width = widths[waiting[0]]
+        rows, waiting = np.split(waiting, [max(_CELLS_IN_A_BLOCK // width, 1)])
+        kept = places[rows, :width]
+        own = squares[:, rows[:, None], kept] * (1 + _TIE_BREAK * kept)
+        yield rows, np.ascontiguousarray(own.reshape(len(squares), -1)), candidates[rows[:, None], kept]
 
 
 def _in_own_deviations(columns: Floats, shares: Floats) -> Floats:
