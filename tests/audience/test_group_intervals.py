@@ -35,7 +35,7 @@ def test_paired_and_naive_intervals_are_student_s_at_any_level(data):
     paired = stats.ttest_rel(sales[fit.pairs.row], sales[fit.pairs.match])
     plain = stats.ttest_ind(sales[data.ad == 1], sales[data.ad == 0])
     assert fit.interval == pytest.approx(tuple(paired.confidence_interval(0.8)))
-    assert fit.naive.interval == pytest.approx(tuple(plain.confidence_interval(0.8)))
+    assert fit.naive_interval == pytest.approx(tuple(plain.confidence_interval(0.8)))
 
 
 @pytest.mark.parametrize(
