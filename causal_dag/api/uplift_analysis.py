@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from causal_dag.api.arms import read_arms
-from causal_dag.api.estimation import available_controls, open_for
+from causal_dag.api.table_estimation import available_controls, open_for
 from causal_dag.campaigns.uplift.ab_test import welch_test
 from causal_dag.campaigns.uplift.analysis import Analysis, cross_fitted, held_out, own_scores
 from causal_dag.campaigns.uplift.encoding import Encoding

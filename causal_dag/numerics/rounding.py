@@ -49,7 +49,7 @@ def stable_order(keys: NDArray[Any]) -> Integers:
     packed &= ~low
     packed |= np.arange(len(keys), dtype=np.uint64)
     packed.sort()
-    order = (packed & low).view(np.int64)
+    order: Integers = (packed & low).view(np.int64)
     close = np.flatnonzero(packed[1:] ^ packed[:-1] <= low)
     if (keys[order[close]] > keys[order[close + 1]]).any():  # The bits that were given up mattered.
         return order[np.argsort(keys[order], kind="stable")]

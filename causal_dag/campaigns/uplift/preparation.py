@@ -23,7 +23,7 @@ from causal_dag.learning.working_models import USUAL_FOLDS, choose_model
 from causal_dag.numerics.arrays import Floats, Integers, Mask, is_binary
 from causal_dag.tables.dataset import Dataset
 
-_FEWEST_IN_A_GROUP = 20  # A decile's effect needs two rows of each group.
+_FEWEST_IN_A_GROUP = 20  # A judgement: it gives the average decile two rows of each group.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -286,7 +286,7 @@ class UpliftByArm(Plottable):
     >>> import causal_dag as cd
     >>> model = cd.load_model("simulations/coupon_uplift.yaml")
     >>> data = model.sample(2000, seed=1)
-    >>> data["coupon"] = data["region"].where(data["coupon"] == 1, "none")
+    >>> data["coupon"] = data["region"].astype(str).where(data["coupon"] == 1, "none")
     >>> result = cd.uplift(model, data, method="t_learner", control="none", features="months_idle")
     >>> sorted(result.arms)
     ['north', 'south', 'west']
