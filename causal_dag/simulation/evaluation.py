@@ -134,6 +134,16 @@ def evaluate(expression: Expression, node: str, scope: Scope, start: int, stop: 
     return call_function(node, expression, values, noise, (stop - start, scope.units, scope.replications))
 
 
+def evaluate_into(out: Array, expression: Expression, node: str, scope: Scope, start: int, stop: int) -> None:
+    """Most equations are sums, whose last addition can write to ``out`` and so spare a copy."""
+    value_of = partial(evaluate, node=node, scope=scope, start=start, stop=stop)
+    if isinstance(expression, Call) and expression.function == "+" and len(expression.arguments) > 1:
+        *first, last = expression.arguments
+        np.add(_sum(first, value_of), value_of(last), out=out)
+    else:
+        out[:] = value_of(expression)
+
+
 def _require_rules(
     node: str, name: str, arguments: Sequence[Expression], values: list[Any], start: int
 ) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from causal_dag.core.limits import require_memory
 from causal_dag.errors import ModelError
 from causal_dag.simulation.distributions import Value
-from causal_dag.simulation.evaluation import at_period, evaluate
+from causal_dag.simulation.evaluation import at_period, evaluate, evaluate_into
 from causal_dag.simulation.streams import Array, Draw, Streams
 from causal_dag.simulation.structural_model import StructuralModel
 
@@ -135,21 +135,24 @@ class World:
         pool.shutdown(wait=False)
 
     def _all_at_once(self, node: str) -> None:
+        expression = self.model.schedule.expressions[node]
         start = -self.burn_in
         stop = self.periods
         before = self._offset - self.burn_in
-        with self.model.origin.of(node):
-            value = evaluate(self.model.schedule.expressions[node], node, self, start, stop)
-        value = self.intervene(node, value, start, stop)
-        shape = (stop - start, self.units, self.replications)
-        if np.shape(value) != shape:
-            value = np.broadcast_to(value, shape)
         if not before and self.replications == 1:
-            self.values[node] = value
+            with self.model.origin.of(node):
+                value = self.intervene(node, evaluate(expression, node, self, start, stop), start, stop)
+            is_whole = np.shape(value) == self._shape
+            self.values[node] = value if is_whole else np.broadcast_to(value, self._shape)
             return
         column = self._new_array(self._shape)
-        column[:before] = value[:1]
-        column[before:] = value
+        own = column[before:]
+        with self.model.origin.of(node):
+            evaluate_into(own, expression, node, self, start, stop)
+        value = self.intervene(node, own, start, stop)
+        if value is not own:
+            own[:] = value
+        column[:before] = own[:1]
         self.values[node] = column
 
     def _step_through(self, nodes: tuple[str, ...], initial: Mapping[str, Value]) -> None:
