@@ -16,7 +16,9 @@ from scipy.signal import lfilter
 
 import causal_dag as cd
 
-WEEKS, WARM_UP, ROAS = 156, 52, 0.3
+WEEKS = 156
+WARM_UP = 52
+ROAS = 0.3
 EDGES = ("demand -> queries -> spend -> sales", "demand, queries -> sales")
 FADING = 0.6 ** np.arange(9)
 
@@ -52,7 +54,8 @@ def brand(
 
 
 def geos(rng: np.random.Generator, spread: float = 0.0, national: float = 0.0) -> pd.DataFrame:
-    tables, shared = [], national * rng.normal(size=(WEEKS, 2)) @ [[1, ROAS], [0, 1]]
+    tables = []
+    shared = national * rng.normal(size=(WEEKS, 2)) @ [[1, ROAS], [0, 1]]
     for geo, size in enumerate(np.linspace(-1.5, 1.5, 12)):
         table = brand(rng).assign(geo=f"geo {geo}")
         table[["spend", "sales"]] += shared + np.array([2, 6]) * size
@@ -97,7 +100,8 @@ PROCESSES = {
 
 def real(process: Process, tables: int) -> tuple[float, float]:
     """The sampling SD of the default estimate, and the naive estimate's bias."""
-    rng, graph = np.random.default_rng(0), process.graph
+    rng = np.random.default_rng(0)
+    graph = process.graph
     fits = [cd.estimate(graph, process.draw(rng)) for _ in range(tables)]
     return np.std([fit.value for fit in fits]), np.mean([fit.naive for fit in fits]) - process.truth
 

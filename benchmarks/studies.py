@@ -1,5 +1,6 @@
 """Studies against a plain statsmodels loop, and simulation against pgmpy."""
 
+import resource
 import tracemalloc
 from functools import partial
 from itertools import count
@@ -13,7 +14,8 @@ from harness import PROGRAM, ROOT, command_seconds, compare, note, seconds
 import causal_dag as cd
 
 SIMPLE = ROOT / "simulations" / "paid_search_simple.yaml"
-SHORT, LONG = [52, 104, 156, 260, 520], [52, 156, 520, 1560, 5200]
+SHORT = [52, 104, 156, 260, 520]
+LONG = [52, 156, 520, 1560, 5200]
 REPLICATIONS = 1000
 SEARCH = {"queries": "50 + ar1(0.7, 2)", "spend": "0.5 * queries + normal(0, 1)"}
 OTHER_STUDIES = {
@@ -32,11 +34,13 @@ OTHER_STUDIES = {
 
 def statsmodels_loop(sizes: list[int]) -> float:
     """The same work: one draw of the largest size, and both regressions with HC3 intervals at each."""
-    rng, covered = np.random.default_rng(1), 0
+    rng = np.random.default_rng(1)
+    covered = 0
     for _ in range(REPLICATIONS):
         n = sizes[-1]
         queries = 0.3 * rng.normal(100, 5, n) + rng.normal(size=n)
-        organic, paid = 0.6 * queries + rng.normal(size=n), 0.1 * queries + rng.normal(size=n)
+        organic = 0.6 * queries + rng.normal(size=n)
+        paid = 0.1 * queries + rng.normal(size=n)
         sales = 75 + 0.2 * organic + 0.3 * paid + rng.normal(size=n)
         columns = np.column_stack([np.ones(n), paid, queries])
         for size in sizes:
@@ -47,7 +51,8 @@ def statsmodels_loop(sizes: list[int]) -> float:
 
 
 def only_draw(rows: int) -> None:
-    rng, buffer = np.random.Generator(np.random.SFC64(1)), np.empty((5, rows))
+    rng = np.random.Generator(np.random.SFC64(1))
+    buffer = np.empty((5, rows))
     for _ in range(REPLICATIONS):
         rng.standard_normal(out=buffer)
 
@@ -59,7 +64,8 @@ def summary(model: cd.Model, sizes: list[int], **options: object) -> object:
 def studies() -> None:
     model = cd.load_model(SIMPLE)
     for sizes, target in ((SHORT, 50), (LONG, 15)):
-        job, loop = f"study, sizes {sizes[0]}-{sizes[-1]:,}", seconds(partial(statsmodels_loop, sizes))
+        job = f"study, sizes {sizes[0]}-{sizes[-1]:,}"
+        loop = seconds(partial(statsmodels_loop, sizes))
         alone = seconds(partial(summary, model, sizes, workers=1), 3)
         compare(
             f"{job}, all cores", "statsmodels loop", seconds(partial(summary, model, sizes), 3), loop, target
@@ -101,13 +107,24 @@ def simulation() -> None:
         compare(f"simulate, {n:,} rows", "pgmpy", ours, seconds(partial(network.simulate, n, seed=1)), 2)
 
 
+def page_faults() -> None:
+    """Run this first: large arrays that other work has freed would make the allocator keep more."""
+    job = partial(summary, cd.load_model(SIMPLE), LONG, workers=1)
+    job()
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    job()
+    faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+    note("study run a second time", f"{faults:,} page faults")
+
+
 def memory() -> None:
     model = cd.load_model(SIMPLE)
     for replications in (1_000, 100_000):
         tracemalloc.start()
         study = cd.run_study(model, SHORT, replications, progress=False)
         study.to_dict()
-        peak, table = tracemalloc.get_traced_memory()[1], study.figures.nbytes
+        peak = tracemalloc.get_traced_memory()[1]
+        table = study.figures.nbytes
         tracemalloc.stop()
         note(
             f"memory, {replications:,} replications",
@@ -116,6 +133,7 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
+    page_faults()
     studies()
     simulation()
     memory()

@@ -68,7 +68,8 @@ class Sample:
                 "spacing": spacing,
                 "time_column": clock.column,
             }
-        if (unit := model.graph.unit) is not None:
+        unit = model.graph.unit
+        if unit is not None:
             axes |= {
                 "unit": np.arange(model.units).repeat(n),
                 "unit_labels": self.unit_labels,

@@ -101,7 +101,8 @@ class World:
             if change.node != node:
                 continue
             changed = {"=": change.value, "+=": value + change.value, "*=": value * change.value}
-            if (window := change.periods) is None:
+            window = change.periods
+            if window is None:
                 value = changed[change.operation]
             else:
                 period = np.arange(start, stop)[:, None, None]

@@ -19,7 +19,7 @@ from causal_dag.estimators.options import EstimandOptions, EstimateOptions
 from causal_dag.estimators.planning import Plan, make_plan
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.identification import identify
+from causal_dag.graph.identification import find_adjustment
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import Question, ask
@@ -210,7 +210,7 @@ def _plain(value: object) -> object:
 
 def default_estimators(graph: Graph, asked: QuestionOptions) -> tuple[dict[str, Any], list[Note]]:
     """Naive against the best route that the graph offers, and a note if that is not plain adjustment."""
-    found = identify(graph, asked.treatment, asked.outcome, asked.effect, horizon=asked.horizon)
+    found = find_adjustment(graph, asked)
     if found.identified:
         return {"naive": NAIVE, "recommended": {}}, []
     routes = (next(found.instruments(), None), found.frontdoor)

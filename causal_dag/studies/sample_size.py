@@ -46,6 +46,14 @@ class SampleSize:
         Why no size will do, or what to know about `n`. `coded_remarks` holds the same as facts.
     sweep : dict
         The values of the swept parameters.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> study = cd.run_study("simulations/paid_search_simple.yaml", [52, 208], 200)
+    >>> _, adjusted = study.sample_size(power=0.8)
+    >>> adjusted.goal, adjusted.extrapolated, 52 < adjusted.n < 208
+    ('power 0.8', False, True)
     """
 
     estimator: str

@@ -145,10 +145,8 @@ def test_an_unidentified_effect_is_swept_with_the_covariances_kept():
     table = fork(400)[["x", "y"]]
     graph = cd.Graph(["x -> y", "x <-> y"], treatment="x", outcome="y")
     study = cd.rehearse(graph, table, sizes=400, **QUICK)
-    slope, spread = (
-        np.polyfit(table.x, table.y, 1)[0],
-        (table.y.var() * (1 - table.x.corr(table.y) ** 2)) ** 0.5,
-    )
+    slope = np.polyfit(table.x, table.y, 1)[0]
+    spread = (table.y.var() * (1 - table.x.corr(table.y) ** 2)) ** 0.5
     assert "not identified" in study.report().headline
     assert len(study.summary) == 4
     for each in study.summary.itertuples():

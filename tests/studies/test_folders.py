@@ -30,7 +30,8 @@ SIMPLE = cd.Model({"x": "normal()", "y": "x + normal()"}, treatment="x", outcome
 @pytest.fixture
 def stored(write, tmp_path):
     write("graph.yaml", GRAPH)
-    model, folder = write("model.yaml", MODEL), tmp_path / "runs"
+    model = write("model.yaml", MODEL)
+    folder = tmp_path / "runs"
     cd.run_study(model, out=folder)
     return model, folder
 
@@ -77,10 +78,8 @@ def test_models_of_every_kind_come_back(tmp_path):
         (coded, {}),
     ]
     for k, (model, options) in enumerate(studies):
-        made, opened = (
-            cd.run_study(model, 30, 8, out=tmp_path / str(k), **options),
-            cd.load_study(tmp_path / str(k)),
-        )
+        made = cd.run_study(model, 30, 8, out=tmp_path / str(k), **options)
+        opened = cd.load_study(tmp_path / str(k))
         assert_frame_equal(opened.summary, made.summary, check_exact=True)
         assert opened.to_dict()["estimators"] == made.to_dict()["estimators"] and repr(opened)
         for one, other in zip(opened.setup.cells, made.setup.cells, strict=True):

@@ -39,7 +39,8 @@ estimators = {"auto": {}, "naive": {"method": "regression", "adjust": []}, "slop
 def job(tmp_path_factory):
     """The study's source, its objects, and its numbers on one core."""
     fuse = tmp_path_factory.mktemp("job") / "fuse"
-    names, firsts = {"__name__": "__main__", "fuse": str(fuse), "deadly": None}, []
+    names = {"__name__": "__main__", "fuse": str(fuse), "deadly": None}
+    firsts = []
     exec(STUDY, names)
     cd.run_study(names["model"], 30, 50, estimators=[lambda data: firsts.append(data.x.iloc[0]) or 0])
     names["deadly"] = float(firsts[-1])
@@ -92,10 +93,8 @@ def test_dask_by_address_and_from_the_command_line(job, cluster, run, root, tmp_
 
 
 def test_faults_on_workers_are_clear(cluster):
-    model, lock = (
-        cd.Model({"x": "normal()", "y": "x + normal()"}, treatment="x", outcome="y"),
-        threading.Lock(),
-    )
+    model = cd.Model({"x": "normal()", "y": "x + normal()"}, treatment="x", outcome="y")
+    lock = threading.Lock()
     for function, message in [
         (lambda data: "text", "Cannot read what"),
         (lambda data: lock, "cannot be sent"),

@@ -26,7 +26,8 @@ def simple(root):
 
 def test_adjusted_converges_and_naive_does_not(simple):
     summary = cd.study(simple, [52, 520, 2080], 2000).summary.set_index("estimator")
-    adjusted, naive = summary.loc["adjusted"], summary.loc["naive"]
+    adjusted = summary.loc["adjusted"]
+    naive = summary.loc["naive"]
     assert adjusted.coverage.between(0.93, 0.97).all() and adjusted.valid.all()
     assert adjusted["mean"].iloc[-1] == pytest.approx(0.3, abs=0.002)
     assert naive["mean"].iloc[-1] == pytest.approx(0.3378, abs=0.002)
@@ -75,7 +76,8 @@ def test_measures_and_their_monte_carlo_errors():
     for name in ("bias", "sd", "rmse", "model_se", "model_se_relative_error", "coverage", "width"):
         stated = np.mean([row[f"{name}_mcse"] for row in rows])
         assert stated == pytest.approx(np.std([row[name] for row in rows]), rel=0.3), name
-    draws, row = studies[0].draws, rows[0]
+    draws = studies[0].draws
+    row = rows[0]
     assert row["sd"] == pytest.approx(draws.value.std())
     assert row["rmse"] == pytest.approx(np.sqrt(((draws.value - 1) ** 2).mean()))
     assert row["coverage"] == ((draws.low <= 1) & (draws.high >= 1)).mean()

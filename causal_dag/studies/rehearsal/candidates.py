@@ -8,7 +8,7 @@ from causal_dag.errors import NotIdentifiedError
 from causal_dag.estimators.controls import choose_controls
 from causal_dag.estimators.instruments.routes import ROUTES
 from causal_dag.estimators.options import EstimateOptions
-from causal_dag.graph.checking import check
+from causal_dag.graph.checking import check_adjustment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.graph.options import QuestionOptions
@@ -77,7 +77,7 @@ def _were_nothing_hidden(graph: Graph, options: EstimateOptions) -> tuple[Term, 
         terms = choose_controls(plain, asked).terms
         for proxy in map(Term, proxies):
             more = tuple({*terms, proxy})
-            if check(plain, more, question.treatment, question.outcome, question.effect).valid:
+            if check_adjustment(plain, asked, more).valid:
                 terms = more
         return tuple(sorted(terms))
     except NotIdentifiedError:
