@@ -129,15 +129,17 @@ def _failure(design: Design, fitted: LinearFit, fixed: Mask, kind: str) -> DataE
 
 def _control_notes(design: Design, matrix: Matrix, fitted: LinearFit) -> Iterator[Note]:
     redundant = []
-    by_feature = np.split(fitted.own_share[0], np.cumsum([len(each.names) for each in matrix.features]))
-    for term, feature, shares in zip(design.controls, matrix.features, by_feature, strict=False):
+    start = 0
+    for term, feature in zip(design.controls, matrix.features, strict=False):
+        shares = fitted.own_share[0, start : start + len(feature.names)].tolist()
+        start += len(feature.names)
         calendar = design.plan.graph.details(term.name).calendar
         if calendar and (note := calendar_note(term.name, calendar, design.dataset)):
             yield note
         if term not in design.plan.controls:
             continue
         dropped = [name for name, share in zip(feature.names, shares, strict=True) if not share]
-        if dropped and not shares.any():
+        if dropped and not any(shares):
             redundant += format_terms([term])
         elif not calendar:
             redundant += dropped
