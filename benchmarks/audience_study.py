@@ -10,7 +10,10 @@ QUICK = {
     "naive": {"method": "regression", "adjust": []},
     **MODELLED,
     **{
-        f"{name}{', corrected' * corrected}": {"method": f"{name}_matching", "bias_correction": corrected}
+        f"{name}{', corrected' if corrected else ''}": {
+            "method": f"{name}_matching",
+            "bias_correction": corrected,
+        }
         for name in ("propensity", "mahalanobis")
         for corrected in (False, True)
     },

@@ -51,7 +51,8 @@ GRAPH = cd.Graph(
 
 def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """A log, and each row's expected outcome without and with the ad."""
-    rng, rows = np.random.default_rng(seed), labels * case.rows_a_label
+    rng = np.random.default_rng(seed)
+    rows = labels * case.rows_a_label
     shares = 1 / np.arange(1, labels + 1) ** (case.sizes == "zipf")
     publisher = rng.choice(labels, rows, p=shares / shares.sum())
     traits = {
@@ -59,7 +60,8 @@ def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarr
         "skewed": (rng.gamma(4, size=labels) - 4) / 2,
         "two kinds": np.where(rng.random(labels) < 0.3, 1.5, -0.65),
     }
-    quality, own = traits[case.traits][publisher], rng.normal(size=labels)[publisher]
+    quality = traits[case.traits][publisher]
+    own = rng.normal(size=labels)[publisher]
     intent = 0.3 * quality + rng.normal(size=rows)
     exposed = rng.random(rows) < expit(case.exposure + quality + 0.3 * intent + 0.2 * np.abs(intent))
     index = -5 + 0.7 * quality + 0.3 * own + 0.4 * np.abs(intent)
@@ -79,7 +81,8 @@ def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarr
 
 def outcome_noise(table: pd.DataFrame, log: pd.DataFrame, means: np.ndarray) -> tuple[float, float]:
     """The part of the estimate that is the outcomes' own luck, and its standard deviation."""
-    weights, exposed = table["weight"].to_numpy(), log["exposed"].to_numpy()
+    weights = table["weight"].to_numpy()
+    exposed = log["exposed"].to_numpy()
     parts = weights / np.bincount(exposed, weights)[exposed] * (2 * exposed - 1) * (log["outcome"] - means)
     return parts.sum(), np.linalg.norm(parts)
 

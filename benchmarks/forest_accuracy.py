@@ -7,7 +7,8 @@ from scipy.special import expit
 
 import causal_dag as cd
 
-ROWS, REPLICATIONS = 1_000, 40
+ROWS = 1_000
+REPLICATIONS = 40
 NAMES = [f"x{number}" for number in range(8)]
 GRAPH = cd.Graph([f"{', '.join(NAMES)} -> ad, sales", "ad -> sales"], treatment="ad", outcome="sales")
 # The log odds of treatment, and the mean outcome. The true effect is 1.

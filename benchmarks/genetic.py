@@ -27,14 +27,16 @@ cat("\\n", median(sapply(1:3, function(seed) {{ set.seed(seed); system.time(sear
 
 def least_p(fit: Estimate, data: pd.DataFrame) -> float:
     """GenMatch's own measure: the smallest p-value of the paired t-tests and the KS tests."""
-    pairs, values = fit.pairs, data[CONTROLS].to_numpy(float)
+    pairs = fit.pairs
+    values = data[CONTROLS].to_numpy(float)
     matches = pd.DataFrame(values[pairs.match] * pairs[["share"]].to_numpy()).groupby(pairs.row).sum()
     paired = np.nanmin(ttest_rel(values[matches.index], matches).pvalue)
     return float(min(paired, kstwobign.sf(fit.balance.ks_after.max() * np.sqrt(len(matches) / 2))))
 
 
 def balance(job: str, figures: object) -> None:
-    low, high = np.min(figures, axis=0), np.max(figures, axis=0)
+    low = np.min(figures, axis=0)
+    high = np.max(figures, axis=0)
     labels = ("largest SMD", "mean SMD", "least p")
     note(job, "  ".join(f"{x} {a:.3f} to {b:.3f}" for x, a, b in zip(labels, low, high, strict=True)))
 
@@ -56,7 +58,8 @@ def main() -> None:
         for method in ("mahalanobis_matching", "genetic_matching", "forest_matching"):
             start = time.perf_counter()
             found = cd.estimate(GRAPH, table, method=method, estimand="att")
-            taken, gap = time.perf_counter() - start, found.balance.smd_after.abs().max()
+            taken = time.perf_counter() - start
+            gap = found.balance.smd_after.abs().max()
             note(
                 f"{method}, {rows:,} rows",
                 f"{taken:.1f} s  largest SMD {gap:.3f}  error {found.value - 1:+.3f}",

@@ -20,7 +20,8 @@ from causal_dag.numerics.neighbours.spaces import whitened
 
 NAMES = [f"x{number}" for number in range(10)]
 GRAPH = cd.Graph([f"{', '.join(NAMES)} -> t, y", "t -> y"], treatment="t", outcome="y")
-PROPENSITY, MAHALANOBIS = "propensity_matching", "mahalanobis_matching"
+PROPENSITY = "propensity_matching"
+MAHALANOBIS = "mahalanobis_matching"
 PEER_LIMIT = 10.0
 
 
@@ -90,13 +91,12 @@ def main():
     for rows in (10**5, 10**6):
         data = table(rows)
         for replacement in (True, False):
-            job, own = (
-                f"Propensity, {rows:,} rows, replace={replacement}",
-                ours(data, PROPENSITY, replacement=replacement),
-            )
+            job = f"Propensity, {rows:,} rows, replace={replacement}"
+            own = ours(data, PROPENSITY, replacement=replacement)
             call = f"matchit(f, d, replace = {str(replacement).upper()})"
             compare(job, "MatchIt", own, r_seconds(data, "MatchIt", call)[0], 5)
-    small, large = table(10**4), table(10**5)
+    small = table(10**4)
+    large = table(10**5)
     call = 'matchit(f, d, distance = "mahalanobis", replace = TRUE)'
     for data in (small, large):
         own = ours(data, MAHALANOBIS)
@@ -113,7 +113,8 @@ def main():
         MAHALANOBIS: {"DoWhy": dowhy(white, "distance_matching")},
     }
     for method, call in calls.items():
-        job, own = f"{method.split('_')[0].title()}, 10,000 rows", ours(small, method)
+        job = f"{method.split('_')[0].title()}, 10,000 rows"
+        own = ours(small, method)
         theirs, finished = r_seconds(small, "Matching", call, limit=PEER_LIMIT)
         compare(job, "Matching", own, theirs, 2, finished)
         for peer, work in peers[method].items():

@@ -28,14 +28,17 @@ CASES = [
 def draw(replications, rows, per_user):
     """The data, and their average effects. A user's rows share four covariates and a hidden taste."""
     rng = np.random.default_rng([rows, per_user])
-    by_row, by_user = (replications, rows), (replications, rows // per_user)
+    by_row = (replications, rows)
+    by_user = (replications, rows // per_user)
     traits = rng.normal(size=by_user), rng.poisson(2, by_user), rng.random(by_user) < 0.4
     traits += rng.choice(3, by_user, p=[0.5, 0.3, 0.2]), rng.normal(size=by_user) * (per_user > 1)
     a, c, d, f, taste = (np.repeat(1.0 * trait, per_user, axis=1) for trait in traits)
-    b, e = rng.uniform(-1.7, 1.7, by_row), 1.0 * (rng.random(by_row) < 0.5)
+    b = rng.uniform(-1.7, 1.7, by_row)
+    e = 1.0 * (rng.random(by_row) < 0.5)
     chance = expit(-1.3 + 0.5 * a + 0.3 * b + 0.2 * c + 0.5 * d - 0.4 * e + 0.4 * (f == 1) - 0.3 * (f == 2))
     index = -0.9 + 0.6 * a - 0.4 * b + 0.25 * c + 0.6 * d + 0.4 * e + 0.5 * (f == 2) + taste
-    off, on = expit(index), expit(index + 0.5 + 0.3 * a + 0.5 * taste)
+    off = expit(index)
+    on = expit(index + 0.5 + 0.3 * a + 0.5 * taste)
     t = 1.0 * (rng.random(by_row) < chance)
     y = 1.0 * (rng.random(by_row) < np.where(t, on, off))
     columns = dict(zip("abcdefty", (a, b, c, d, e, f, t, y), strict=True))

@@ -40,7 +40,8 @@ def ours(data: pd.DataFrame, method: str) -> object:
 
 
 def statsmodels(data: pd.DataFrame, method: str) -> object:
-    columns, treated = sm.add_constant(data[NAMES].to_numpy()), data.t.to_numpy()
+    columns = sm.add_constant(data[NAMES].to_numpy())
+    treated = data.t.to_numpy()
     selection = sm.Logit(treated, columns).fit(disp=0)
     effect = TreatmentEffect(sm.OLS(data.y.to_numpy(), columns), treated, results_select=selection)
     return getattr(effect, IN_STATSMODELS[method])()
@@ -63,7 +64,8 @@ def main(sizes: list[int]) -> None:
     for rows in sizes:
         data = table(rows)
         for method in IN_STATSMODELS:
-            job, taken = f"{method}, {rows:,} rows", seconds(partial(ours, data, method), 0.5)
+            job = f"{method}, {rows:,} rows"
+            taken = seconds(partial(ours, data, method), 0.5)
             if rows >= 1_000_000:
                 note(job, f"{taken:.2f} s")
                 continue

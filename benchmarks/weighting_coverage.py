@@ -66,14 +66,17 @@ PROCESSES: dict[str, tuple[Logit, Mean, str]] = {
 
 def draw(process: str, shape: tuple[int, int], unit: Array | None = None, by_user: bool = False) -> tuple:
     """The columns and each row's effect. Users share their age, and shocks to outcome and effect."""
-    rng, (logit, mean, noise) = np.random.default_rng(shape), PROCESSES[process]
+    rng = np.random.default_rng(shape)
+    logit, mean, noise = PROCESSES[process]
     own = slice(None) if unit is None else unit
     fixed = own if by_user else slice(None)
     region = rng.integers(4, size=shape)[:, fixed] * (not by_user)
     x = (
-        rng.uniform(-1.7, 1.7, shape)[:, own], rng.lognormal(0, 0.6, shape)[:, fixed],
-        1.0 * (rng.random(shape) < 0.4)[:, fixed], REGIONS[region],
-    )  # fmt: skip
+        rng.uniform(-1.7, 1.7, shape)[:, own],
+        rng.lognormal(0, 0.6, shape)[:, fixed],
+        1.0 * (rng.random(shape) < 0.4)[:, fixed],
+        REGIONS[region],
+    )
     ad = 1.0 * (rng.random(shape)[:, fixed] < expit(logit(*x)))
     y = NOISES[noise](rng, mean(*x, ad))
     if unit is not None:
@@ -95,7 +98,8 @@ def score(
     )
     fit = fit_batch(plan, data)
     fitted = np.isfinite(fit.value)
-    value, covers = fit.value[fitted], ((fit.low <= truth) & (truth <= fit.high))[fitted]
+    value = fit.value[fitted]
+    covers = ((fit.low <= truth) & (truth <= fit.high))[fitted]
     bias = (value.mean() - truth) / value.std()
     return f"covers {covers.mean():.1%}, bias {bias:+.2f} SD, {sum(~fitted)} failed"
 

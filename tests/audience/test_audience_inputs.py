@@ -88,9 +88,14 @@ def test_a_study_with_a_learner_is_stored_resumed_and_opened(root, tmp_path):
     def study(penalty, workers):
         estimators = {"own": {"method": "ipw", "learner": LogisticRegression(C=penalty, max_iter=500)}}
         return cd.run_study(
-            root / "simulations" / "loyalty.yaml", sizes=[200], replications=3, estimators=estimators,
-            out=tmp_path / "study", workers=workers, progress=False,
-        )  # fmt: skip
+            root / "simulations" / "loyalty.yaml",
+            sizes=[200],
+            replications=3,
+            estimators=estimators,
+            out=tmp_path / "study",
+            workers=workers,
+            progress=False,
+        )
 
     first = study(1, 2).summary
     assert first.failures.sum() == 0
