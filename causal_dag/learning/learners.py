@@ -13,7 +13,7 @@ import numpy as np
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError, import_extra
 from causal_dag.learning.basis import Scaler, scaled_with_intercept
-from causal_dag.learning.glm import FAMILIES, fit_glm, linear_index, slope_ridge
+from causal_dag.learning.glm import FAMILIES, fit_glm, slope_ridge
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.rounding import snapped
 
@@ -57,7 +57,7 @@ def fit_learner(
         family = "logistic" if is_binary and learner == "linear" else "linear"
         basis, scaler = scaled_with_intercept(features.T)
         fit = fit_glm(FAMILIES[family], basis[None], target[None], ridge=slope_ridge(ridge, len(basis)))
-        return partial(_predict_linear, family, scaler, fit.coefficients)
+        return partial(_predict_linear, family, scaler, fit.coefficients[0])
     if isinstance(learner, str):
         model = _named(learner, target, is_binary, seed)
     else:
@@ -157,8 +157,8 @@ def _copy_of(learner: Any, is_binary: bool, seed: int) -> Any:
 
 
 def _predict_linear(family: str, scaler: Scaler, coefficients: Floats, features: Floats) -> Floats:
-    index = coefficients[0, 0] + linear_index(coefficients[:, 1:], scaler(features.T)[None])[0]
-    return FAMILIES[family].mean(index)
+    slopes = coefficients[1:] * scaler.scale[:, 0]
+    return FAMILIES[family].mean(coefficients[0] + slopes @ (features.T - scaler.centre))
 
 
 def _predict_mean(model: Any, features: Floats) -> Floats:
