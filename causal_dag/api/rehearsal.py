@@ -104,7 +104,7 @@ def rehearse(
         planted = rounded(estimate.value)
     with located(source):
         fitted = fit_model(loaded, dataset, candidates, planted, study_design(estimate, options))
-    study = run_study(fitted.model, level=estimating.level, progress=progress, **running.changed())
+    study = run_study(fitted.model, progress=progress, **running.changed())
     if options.save is not None:
         write_text(options.save, format_model(fitted.model, file_comments(fitted)))
     notes = [Note("rehearsals.no_column", nodes=tuple(sorted(absent)))] if absent else []

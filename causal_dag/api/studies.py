@@ -8,7 +8,6 @@ from causal_dag.api.simulation import ModelSource, as_model
 from causal_dag.api.sources import as_graph
 from causal_dag.core.notes import Note
 from causal_dag.core.options.keywords import public
-from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
@@ -72,7 +71,7 @@ def run_study(
 
     loaded = as_model(model, options.parameters)
     design = _design(loaded.study, options, estimators)
-    level = options.level or getattr(design, "level", DEFAULT_LEVEL)  # TRANSITIONAL: design.level.
+    level = options.level or design.level
     summary.require_power_above_size(level)
     setup = set_up(loaded, design, question, level)
     if running.out is None:

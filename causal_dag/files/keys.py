@@ -47,6 +47,7 @@ STUDY_KEYS: Keys = {
     "sizes": ("Rows, or periods of each unit, in each sample.", _NUMBERS),
     "replications": ("Samples of each size.", {"type": "integer"}),
     "seed": ("Fixes every draw.", {"type": "integer"}),
+    "level": ("The confidence level of every interval.", {"type": "number"}),
     "estimators": ("By name, a method or the options of 'estimate'.", _ref("estimators")),
     "sweep": ("Values of parameters to cross.", _each(_NUMBERS)),
     "assume": ("The path of the analyst's graph, where it differs from the truth.", _TEXT),

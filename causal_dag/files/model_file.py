@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
+from causal_dag.core.spelling import as_key, spelt
 from causal_dag.errors import FileError, GraphError, OptionError, located
 from causal_dag.files.document import Entry
 from causal_dag.files.formats import parse_document, top_level
@@ -155,6 +157,9 @@ def _study(entries: Mapping[str, Entry], path: PathLike) -> StudyDesign:
         stated["replications"] = _whole(entries["replications"], "The number of replications", 1)
     if "seed" in entries:
         stated["seed"] = _whole(entries["seed"], "The seed", 0)
+    if "level" in entries:
+        with located(path, entries["level"].line), spelt(as_key):
+            stated["level"] = LevelOption.parse({"level": entries["level"].number("The level")}).level
     if "assume" in entries:
         stated["assume"] = _linked_graph(entries["assume"], path)
     estimators = _estimators(entries)

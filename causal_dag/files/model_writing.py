@@ -24,6 +24,7 @@ def format_model(model: Model, remarks: Iterable[str] = ()) -> str:
         lines += _equation(yaml_value(node), str(equation))
     lines += ["study:", f"  sizes: {yaml_value(list(study.sizes))}", f"  replications: {study.replications}"]
     lines.append(f"  seed: {study.seed}")
+    lines.append(f"  level: {study.level}")
     sweep = {name: list(values) for name, values in study.sweep.items()}
     lines += [f"  {line}" for line in (*_section("estimators", study.estimators), *_section("sweep", sweep))]
     return "\n".join([*lines, ""])

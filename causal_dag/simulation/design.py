@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.graph.graph import Graph
 
 
@@ -20,3 +21,4 @@ class StudyDesign:
     assume: Graph | None = None
     # For errors: the line of each estimator in the model's file.
     lines: Mapping[str, int] = field(default_factory=dict)
+    level: float = DEFAULT_LEVEL

@@ -62,3 +62,8 @@ def test_model():
     assert rows.groupby("geo", observed=True).size().tolist() == [4, 4, 4]
     earlier = rows.groupby("geo", observed=True).spend.shift()
     assert np.allclose((rows.sales - 3 * rows.demand - 2 * rows.spend - earlier).dropna(), 0)
+
+
+def test_the_level_of_a_study():
+    assert cd.load_model(FOLDER / "model.yaml").study.level == 0.95
+    assert cd.load_model(FOLDER.parent / "format_2/study_level.yaml").study.level == 0.9

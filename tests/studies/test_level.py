@@ -77,3 +77,13 @@ def test_a_rehearsal_follows_it():
     assert rehearsal.summary.coverage.tolist() == pytest.approx([0.8, 0.8], abs=0.05)
     assert rehearsal.estimate.interval == pytest.approx(cd.estimate(MODEL, table, level=0.8).interval)
     assert "80% interval" in str(rehearsal) and "95%" not in str(rehearsal)
+
+
+def test_a_saved_rehearsal_keeps_it(tmp_path):
+    path = tmp_path / "fitted.yaml"
+    rehearsal = cd.rehearse(MODEL, MODEL.sample(50, seed=1), replications=5, level=0.8, save=path)
+    assert np.array_equal(cd.run_study(path).figures, rehearsal.figures)
+    assert cd.run_study(path, level=0.9).level == 0.9
+    path.write_text(path.read_text().replace("level: 0.8", "level: 80"))
+    with pytest.raises(cd.OptionError, match=r"line \d+: 'level:' must be"):
+        cd.load_model(path)

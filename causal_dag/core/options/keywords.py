@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from inspect import Parameter
 from typing import Any, TypeVar
 
@@ -58,13 +58,17 @@ def public(
             *(each for each in plain if each.kind is Parameter.KEYWORD_ONLY),
         ]
         signature = own.replace(parameters=parameters)
+        by_position = [each.name for each in parameters if each.kind is Parameter.POSITIONAL_OR_KEYWORD]
 
         @wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Answer:
             refuse_unknown(keywords, signature.parameters)
-            given = signature.bind(*arguments, **keywords).arguments
+            given = dict(zip(by_position, arguments, strict=False), **keywords)
+            if len(given) < len(arguments) + len(keywords):
+                signature.bind(*arguments, **keywords)  # Raises Python's error. It is too slow for every call.
             for name, group in groups.items():
-                given[name] = group.parse({key: given.pop(key) for key in keywords_of[name] if key in given})
+                stated = {key: given.pop(key) for key in keywords_of[name] if key in given}
+                given[name] = group.parse(stated) if stated else _defaults(group)
             return function(**given)
 
         call.__doc__ = _with_options(inspect.getdoc(function) or "", options)
@@ -72,6 +76,12 @@ def public(
         return call
 
     return decorate
+
+
+@cache
+def _defaults(group: Any) -> Options:
+    defaults: Options = group.parse({})
+    return defaults
 
 
 class _TypeText(str):

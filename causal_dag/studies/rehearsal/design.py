@@ -27,4 +27,5 @@ def study_design(estimate: Estimate, options: RehearsalOptions) -> StudyDesign:
         sizes=sizes if options.sizes is None else options.sizes,
         replications=options.replications or replications,
         seed=StudyDesign.seed if options.seed is None else options.seed,
+        level=estimate.level,
     )
