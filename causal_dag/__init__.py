@@ -1,7 +1,51 @@
 """Declare a causal graph; get the right controls, an unbiased effect and a convergence study."""
 
-# Names load on first use, so that a question about a graph never waits for pandas.
-# The stub beside this file lists them, for type checkers and for this loader alike.
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+# Names load on first use, so that a question about a graph never waits for pandas.
+# Editors and type checkers read the stub beside this file, which tools/write_stub.py makes from this table.
+_PUBLIC_NAMES = {
+    "api.city": ["city"],
+    "api.clicks": ["clicks", "load_click_model"],
+    "api.diagnosis": ["diagnose"],
+    "api.discovery": ["discover"],
+    "api.drawing": ["draw"],
+    "api.estimation": ["estimate"],
+    "api.export": ["export"],
+    "api.exposure": ["exposure"],
+    "api.gallery": ["examples"],
+    "api.graphs": ["check", "identify", "implications"],
+    "api.interchange": [
+        "convert",
+        "from_networkx",
+        "from_pgmpy",
+        "parse_graph",
+        "to_dowhy",
+        "to_networkx",
+        "to_pgmpy",
+    ],
+    "api.lift": ["lift"],
+    "api.rehearsal": ["rehearse"],
+    "api.simulation": ["simulate"],
+    "api.studies": ["load_study", "run_study", "study"],
+    "api.uplift": ["uplift"],
+    "errors": [
+        "CausalDagError",
+        "DataError",
+        "FileError",
+        "GraphError",
+        "InvalidAdjustmentError",
+        "LimitError",
+        "MissingExtraError",
+        "ModelError",
+        "NotIdentifiedError",
+        "OptionError",
+    ],
+    "files.loading": ["load_graph"],
+    "graph.graph": ["Graph"],
+    "simulation.model": ["Model"],
+    "files.yaml.model": ["load_model"],
+    "files.yaml.schema": ["schema"],
+}
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_PUBLIC_NAMES)

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from importlib import import_module
 from os import PathLike
 from types import ModuleType
+from typing import Self
 
 
 class CausalDagError(Exception):
@@ -39,6 +40,15 @@ class FileError(CausalDagError):
 
 class GraphError(CausalDagError):
     """A graph, or a name that should be in it, is wrong."""
+
+    # Where a declaration is at fault, so that the reader of a file can find the line.
+    key = "nodes"
+    node: str | None = None
+
+    def about(self, node: str | None, key: str = "nodes") -> Self:
+        self.node = node
+        self.key = key
+        return self
 
 
 class ModelError(CausalDagError):
@@ -106,14 +116,6 @@ def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
     allowed = list(choices)
     if value not in allowed:
         raise OptionError(f"Unknown {option} '{value}'.", suggest(str(value), allowed))
-
-
-def spelt_choice(option: str, value: object, choices: Iterable[str]) -> str:
-    """The choice that a value names, in any letter case and with hyphens for underscores."""
-    spellings = {choice.replace("-", "_"): choice for choice in choices}
-    choice = spellings.get(str(value).lower().replace("-", "_"), str(value))
-    require_choice(option, choice, spellings.values())
-    return choice
 
 
 def import_extra(module: str) -> ModuleType:

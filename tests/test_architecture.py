@@ -2,12 +2,17 @@
 
 import ast
 import inspect
+import re
+import runpy
 from importlib import import_module
 from pathlib import Path
 
 import grimp
 import networkx as nx
 import pytest
+
+import causal_dag as cd
+from causal_dag.cli.main import COMMANDS
 
 PACKAGE = Path(__file__).parents[1] / "causal_dag"
 
@@ -101,3 +106,39 @@ def test_a_line_holds_one_assignment(nodes):
         return not is_swap
 
     refuse(place for place, node in nodes if is_packed(node))
+
+
+def test_the_stub_shows_editors_the_present_keywords():
+    """If this fails, run `python tools/write_stub.py`."""
+    written = runpy.run_path(str(PACKAGE.parent / "tools" / "write_stub.py"))["stub_text"]()
+    assert written == (PACKAGE / "__init__.pyi").read_text("utf-8")
+
+
+def test_no_flag_is_spelt_out_below_the_command_line(nodes):
+    """A message must name `--adjust` in the shell and `adjust=` in Python, which `flag` sees to."""
+    flags = {word for name in COMMANDS for each in command(name).params for word in each.opts if "--" in word}
+    exempt = {
+        id(part)
+        for _, node in nodes
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)  # A docstring.
+        or isinstance(node, ast.keyword) and node.arg == "flags"
+        for part in ast.walk(node)
+    }
+    refuse(
+        place
+        for place, node in nodes
+        if isinstance(node, ast.Constant) and id(node) not in exempt and not place.startswith("cli/")
+        if flags.intersection(re.findall(r"--[a-z][a-z-]+", str(node.value)))
+    )
+
+
+@pytest.mark.parametrize("name", [name for name in cd.__all__ if inspect.isfunction(getattr(cd, name))])
+def test_a_public_function_documents_each_parameter_and_gives_an_example(name):
+    function = getattr(cd, name)
+    documented = re.findall(r"^\**(\w+(?:, \w+)*)(?: : .*)?$", inspect.getdoc(function), re.MULTILINE)
+    assert set(inspect.signature(function).parameters) <= set(", ".join(documented).split(", "))
+    assert {"Returns", "Examples"} <= set(documented)
+
+
+def command(name):
+    return import_module(f"causal_dag.cli.{name}").command

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import causal_dag as cd
-from causal_dag.reporting.discovery.result import _diagram
+from causal_dag.reporting.discovery.result import diagram
 
 ODD = "<script>$a$ [red] =1+1"
 AS_ESTIMATE = {"value", "std_error", "interval", "method", "estimand", "adjustment", "naive", "n", "notes"}
@@ -135,5 +135,5 @@ def test_the_logistic_learner_needs_zeros_and_ones():
 
 
 def test_a_drafts_legend_has_only_the_styles_drawn():
-    diagram = _diagram(cd.discover(pd.read_csv("trial.csv")[:25], bootstrap=20))
-    assert set(diagram.legend) == {link.style for link in diagram.links}
+    drawn = diagram(cd.discover(pd.read_csv("trial.csv")[:25], bootstrap=20))
+    assert set(drawn.legend) == {link.style for link in drawn.links}

@@ -19,16 +19,19 @@ HEADER = "# Written by tools/write_stub.py from the declared options. Do not edi
 # The names that options use in their annotations. ruff drops those that turn out to be unused.
 IMPORTS = """
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from os import PathLike
 from typing import Any, Literal, overload
 from sklearn.base import BaseEstimator
+from causal_dag.graph.graph import Graph
+from causal_dag.simulation.model import Model
 """
 
 
 def stub_text():
-    imports = [IMPORTS]
+    imports = IMPORTS.strip().splitlines()
     definitions = []
-    for module, names in causal_dag.PUBLIC_NAMES.items():
+    for module, names in causal_dag._PUBLIC_NAMES.items():
         for name in names:
             value = getattr(causal_dag, name)
             if hasattr(value, "interface"):

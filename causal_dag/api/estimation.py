@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.core.options.declaration import declared, option
@@ -16,10 +16,9 @@ from causal_dag.graph.options import NameList, Terms
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
-    from causal_dag.api.table_estimation import read_columns as read_columns  # TRANSITIONAL
     from causal_dag.estimators.channels import EachEstimate
+    from causal_dag.estimators.effects import Effects
     from causal_dag.estimators.result import Estimate
-    from causal_dag.estimators.several import Effects
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +69,7 @@ def estimate(
     """
     from causal_dag.api.table_estimation import estimate_arms, open_for
     from causal_dag.estimators.controls import choose_controls
-    from causal_dag.estimators.several import Effects
+    from causal_dag.estimators.effects import Effects
 
     loaded = as_graph(graph)
     questions = [request.about(outcome) for outcome in _outcomes(loaded, request.outcome)]
@@ -111,11 +110,3 @@ def _outcomes(graph: Graph, given: NameList | None) -> Sequence[str | None]:
     if len(given) == 1 and given[0] in graph.positions:
         return [str(given[0])]
     return graph.names(given, "outcome") or [graph.one_name(given, "outcome")]
-
-
-def __getattr__(name: str) -> Any:  # TRANSITIONAL: import these from `api.table_estimation`.
-    if name not in ("available_controls", "estimate_table", "open_for", "read_columns"):
-        raise AttributeError(name)
-    from causal_dag.api import table_estimation
-
-    return getattr(table_estimation, name)

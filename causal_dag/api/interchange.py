@@ -10,7 +10,8 @@ from causal_dag.core.options.keywords import public
 from causal_dag.core.options.kinds import Choice, File
 from causal_dag.core.output import PathLike, file_format, write_text
 from causal_dag.errors import GraphError, OptionError
-from causal_dag.files.graph_writing import format_dagitty, format_dot, format_yaml
+from causal_dag.files.dot.writing import format_dagitty, format_dot
+from causal_dag.files.yaml.writing import format_yaml
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import ask
@@ -137,7 +138,7 @@ def from_networkx(network: Any, **settings: Any) -> Graph:
     >>> cd.from_networkx(nx.DiGraph([("spend", "sales")]), outcome="sales").outcome
     'sales'
     """
-    from causal_dag.files.attributes import SETTINGS
+    from causal_dag.files.dot.attributes import SETTINGS
     from causal_dag.interop import libraries
 
     refuse_unknown(settings, SETTINGS)
@@ -214,8 +215,8 @@ def to_dowhy(graph: GraphSource, data: object, asked: QuestionOptions, reading: 
     >>> type(cd.to_dowhy(model, model.sample(100, seed=1))).__name__
     'CausalModel'
     """
-    from causal_dag.api.estimation import open_for
     from causal_dag.api.second_opinions import node_frame
+    from causal_dag.api.table_estimation import open_for
     from causal_dag.interop import libraries
 
     loaded = as_graph(graph)

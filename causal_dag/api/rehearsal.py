@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from causal_dag.api.estimation import available_controls, estimate_table, open_for, read_columns
 from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.api.studies import run_study
+from causal_dag.api.table_estimation import available_controls, estimate_table, open_for, read_columns
 from causal_dag.core.notes import Note
 from causal_dag.core.options.declaration import option
 from causal_dag.core.options.keywords import public
@@ -74,7 +74,7 @@ def rehearse(
     >>> round(rehearsal.model.true_effect(), 3)
     0.5
     """
-    from causal_dag.files.model_writing import format_model
+    from causal_dag.files.yaml.writing import format_model
     from causal_dag.reporting.rehearsals.rehearsal import file_comments
     from causal_dag.studies.rehearsal.candidates import choose_candidates
     from causal_dag.studies.rehearsal.design import study_design

@@ -18,7 +18,7 @@ ModelSource = Model | PathLike
 
 def as_model(source: ModelSource, parameters: Mapping[str, float] | None = None) -> Model:
     if isinstance(source, str | os.PathLike):
-        from causal_dag.files.model_file import load_model
+        from causal_dag.files.yaml.model import load_model
 
         source = load_model(source)
     if not isinstance(source, Model):

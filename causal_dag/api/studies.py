@@ -12,7 +12,7 @@ from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.graph.options import QuestionOptions
-from causal_dag.simulation.design import StudyDesign
+from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.studies.options import RunOptions, StudyOptions, SummaryOptions, as_list
 
 if TYPE_CHECKING:

@@ -6,9 +6,8 @@ from causal_dag.api.diagnosis import diagnose
 from causal_dag.cli.flags import Command, flags_of
 from causal_dag.cli.outputs import check_outputs, save_plot
 from causal_dag.cli.shared import output_options, show
+from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import MethodOptions
-
-_SLOW_METHODS = ("genetic_matching", "forest_matching")
 
 
 @click.command("diagnose", cls=Command)
@@ -24,7 +23,7 @@ def command(graph: str, data: str, plot: str | None, as_json: bool, report: str 
     """
     check_outputs(graph, [data, given["forbid"]], plot=plot, report=report)
     method = MethodOptions.parse({"method": given["method"]}).method
-    if given["fakes"] is None and method in _SLOW_METHODS:
+    if given["fakes"] is None and METHODS[method].is_slow:
         click.echo(f"The A/A test repeats {method} 20 times or more. --fakes sets how many.", err=True)
     result = diagnose(graph, data, **given)
     if plot is not None and result.robustness_value is None:

@@ -7,8 +7,8 @@ from importlib import import_module
 import click
 
 from causal_dag.core.spelling import as_flag, spelt
+from causal_dag.core.words import printable
 from causal_dag.errors import CausalDagError, suggest
-from causal_dag.reporting.render.text import printable
 
 COMMANDS = (
     "identify",

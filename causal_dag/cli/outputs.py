@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from causal_dag.core.output import file_format, refuse_to_overwrite, require_page_name
+from causal_dag.core.words import printable
 from causal_dag.errors import OptionError
-from causal_dag.reporting.render.text import printable
 
 Paths = Iterable[str | None]
 

@@ -4,7 +4,7 @@ import click
 
 from causal_dag.cli.outputs import wrote
 from causal_dag.core.output import write_text
-from causal_dag.files.schema import schema
+from causal_dag.files.yaml.schema import schema
 
 
 @click.command("schema")

@@ -35,47 +35,6 @@ def options(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def names_option(*flags: str, help: str, default: tuple[()] | None = None) -> Decorator:
-    """A list of nodes. It may be repeated, so that a second use never silently replaces the first."""
-    return click.option(
-        *flags, multiple=True, metavar="A,B", callback=lambda _, __, v: v or default, help=help
-    )
-
-
-outcome_option = click.option(
-    "--outcome",
-    multiple=True,  # As with a list, a second use must not silently replace the first.
-    callback=lambda _, __, given: ", ".join(given) or None,
-    metavar="NAME",
-    help="The effect's target. [default: the graph's]",
-)
-horizon_option = click.option(
-    "--horizon", type=int, metavar="N", help="Later periods to count. [default: the longest declared delay]"
-)
-question_options = options(
-    names_option("--treatment", help="The cause, or several. [default: the graph's]"),
-    outcome_option,
-    click.option("--effect", default="total", metavar="total|direct", help="Which effect. [default: total]"),
-    horizon_option,
-)
-choice_options = options(
-    names_option("--include", default=(), help="Controls that the set must hold."),
-    names_option("--exclude", default=(), help="Controls that it must not hold."),
-    click.option(
-        "--prefer",
-        default="precise",
-        metavar="precise|smallest|cheapest",
-        help="Which valid set to use. [default: precise]",
-    ),
-)
-rows_option = click.option(
-    "-n",
-    "--rows",
-    "n",
-    type=int,
-    metavar="N",
-    help="For a linear model: the rows behind a standard error. [default: 156]",
-)
 output_options = options(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."),
     click.option("--report", cls=_ReportOption, metavar="FILE.html", help="Also write the result as a page."),

@@ -6,8 +6,8 @@ from causal_dag.api.uplift import uplift
 from causal_dag.cli.flags import Command, flags_of
 from causal_dag.cli.outputs import check_outputs, save_plot, save_table
 from causal_dag.cli.shared import output_options, show
+from causal_dag.core.words import printable
 from causal_dag.errors import OptionError
-from causal_dag.reporting.render.text import printable
 
 
 @click.command("uplift", cls=Command)

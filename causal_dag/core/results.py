@@ -37,8 +37,8 @@ class Result:
 
     def full_report(self) -> Any:
         """The report with all that only a page shows, such as the graph and the assumptions."""
-        page = getattr(presenter(self.presented_by), "page", None) if hasattr(self, "presented_by") else None
-        return self.report() if page is None else page(self)
+        module = presenter(self.presented_by)
+        return getattr(module, "page", module.report)(self)
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write the result as one HTML page that needs nothing else.
@@ -52,12 +52,9 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values that are valid JSON, as the command prints it with ``--json``."""
-        plain: dict[str, Any] = presenter("render.json_values").to_plain(self._fields())
+        fields = presenter(self.presented_by).fields(self)
+        plain: dict[str, Any] = presenter("render.json_values").to_plain(fields)
         return plain
-
-    def _fields(self) -> dict[str, Any]:
-        fields: dict[str, Any] = presenter(self.presented_by).fields(self)
-        return fields
 
     def __repr__(self) -> str:
         return str(presenter("render.text").render_text(self.report()))

@@ -20,7 +20,7 @@ from scipy.special import stdtrit
 from causal_dag.diagnostics.findings import Finding, Status
 from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.diagnostics.working_model import WorkingModel
-from causal_dag.estimators.regression.linear_fit import spread_of
+from causal_dag.estimators.regression.linear_fit import design_errors
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats
@@ -91,7 +91,7 @@ def check_hidden_confounder(
     if (axes.period is not None or axes.unit is not None) and fit.plan.errors != "classical":
         # Rows that depend on each other hold less than the classical interval supposes.
         influence = least_squares(model.matrix, np.ones((1, model.treatment_terms))).influence
-        robust, _ = spread_of(model.design, influence)
+        robust, _ = design_errors(model.design, influence)
         critical_t = float(np.fmax(robust.margin(fit.level)[0, 0] / std_error, critical_t))
     sensitivity = Sensitivity(
         estimate=full.value,

@@ -44,7 +44,7 @@ def check_sensitivity(fit: Estimate, options: CheckOptions) -> list[Finding]:
     observed = ObservedData(
         plan.graph, data, plan.options.period_effects, unit_effects=absorbs, errors=errors
     )
-    linear = WorkingModel(observed, plan, fit.account.added_lags, is_curved=False)
+    linear = WorkingModel(observed, plan, fit.fit_summary.added_lags, is_curved=False)
     measured = sorted(linear.controls - plan.graph.calendar_nodes)
     numeric = [name for name in measured if observed.distinct_values(name) > 2]
     _require_among(options.benchmark, sorted(linear.controls), "benchmark", "controls")
@@ -82,7 +82,7 @@ def _closest_model(linear: WorkingModel, observed: ObservedData, fit: Estimate) 
     """Where straight lines give another answer, their sensitivity is not that of the estimate."""
     gap = abs(linear.full.value - fit.value)
     if gap > fit.std_error / 2 and not fit.plan.is_binary:
-        curved = WorkingModel(observed, fit.plan, fit.account.added_lags, is_curved=True)
+        curved = WorkingModel(observed, fit.plan, fit.fit_summary.added_lags, is_curved=True)
         if curved.has_residuals and abs(curved.full.value - fit.value) < gap:
             return curved
     return linear
@@ -104,6 +104,6 @@ def _check_variation(model: WorkingModel, fit: Estimate) -> Finding:
         treatments=fit.plan.question.treatment_names,
         share_left=share,
         sd_left=math.sqrt(model.full.treatment_rss / model.design.rows),
-        has_lags=bool(fit.account.added_lags),
+        has_lags=bool(fit.fit_summary.added_lags),
         is_within_units=fit.dataset.unit is not None and _absorbs_units(fit),
     )

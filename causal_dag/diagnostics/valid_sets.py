@@ -19,7 +19,7 @@ from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.estimators.controls import Controls, added_lags, choose_controls
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.regression.linear_fit import spread_of
+from causal_dag.estimators.regression.linear_fit import design_errors
 from causal_dag.estimators.rows import Rows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import find_adjustment
@@ -129,7 +129,7 @@ def _fit(
     )
     if fitted.influence.residual_df[0] < FEWEST_SPARE_ROWS or fitted.own_share[0, -count:].min() < 1e-9:
         return None
-    errors, _ = spread_of(design, fitted.influence)
+    errors, _ = design_errors(design, fitted.influence)
     estimate = SetEstimate(controls, float(fitted.value[0, 0]), float(errors.std_error[0, 0]))
     return _Fit(estimate, fitted.influence)
 
@@ -137,7 +137,7 @@ def _fit(
 def _p_value(design: Rows, first: _Fit, second: _Fit) -> float:
     residual_df = np.minimum(first.influence.residual_df, second.influence.residual_df)
     ones = np.ones((1, design.rows))
-    errors, _ = spread_of(
+    errors, _ = design_errors(
         design, Influence(first.scores - second.scores, ones, np.zeros_like(ones), residual_df)
     )
     values = np.array([first.estimate.value, second.estimate.value])

@@ -14,13 +14,14 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import clean_name
 from causal_dag.tables.cells import Column, Text, empty_cells
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.labels import read_labels, refuse_label_id, refuse_number_id
-from causal_dag.tables.number_columns import holds_labels
-from causal_dag.tables.number_spellings import parse_number
-from causal_dag.tables.reading import OpenTable, ReadOptions
-from causal_dag.tables.time_axis import year_columns
+from causal_dag.tables.numbers.columns import holds_labels
+from causal_dag.tables.numbers.spellings import parse_number
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import OpenTable
+from causal_dag.tables.times.axis import year_columns
+from causal_dag.tables.times.spellings import parse_date
 
 _MOST_LABELS = 60  # Enough for the weeks of a year, or the states of the US.
 _UNNAMED = re.compile(r"Unnamed: \d+|")

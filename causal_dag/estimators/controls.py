@@ -10,10 +10,10 @@ from causal_dag.errors import NotIdentifiedError
 from causal_dag.estimators.instruments.routes import Route, choose_route, invalid_choice
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
-from causal_dag.graph.checking import check
+from causal_dag.graph.checking import check_adjustment
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.identification import Identification, identify
+from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.options import NameList
 from causal_dag.graph.question import Question
@@ -87,16 +87,7 @@ def also_fits_previous_outcome(graph: Graph, question: Question, controls: tuple
 
 def _recommended(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
     exclude = [term for term in graph.terms(options.exclude) if term.name not in absent]
-    found = identify(
-        graph,
-        options.treatment,
-        options.outcome,
-        options.effect,
-        horizon=options.horizon,
-        include=options.include,
-        exclude=(*exclude, *sorted(absent)),
-        prefer=options.prefer,
-    )
+    found = find_adjustment(graph, options, replace(options, exclude=(*exclude, *sorted(absent))))
     if found.recommended_nodes is None:
         raise _not_identified(found)
     terms = tuple(map(found.criterion.window.term, found.recommended_nodes))
@@ -104,9 +95,7 @@ def _recommended(graph: Graph, options: EstimateOptions, absent: frozenset[str])
 
 
 def _checked(graph: Graph, options: EstimateOptions, adjust: NameList) -> Controls:
-    checked = check(
-        graph, adjust, options.treatment, options.outcome, options.effect, horizon=options.horizon
-    )
+    checked = check_adjustment(graph, options, adjust)
     question = checked.question
     notes = checked.coded_notes
     if not checked.valid:

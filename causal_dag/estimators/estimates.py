@@ -89,13 +89,13 @@ class Estimates:
     std_error: Floats
     low: Floats
     high: Floats
-    account: FitSummary | None = None  # Only where the fit was asked to explain itself.
+    fit_summary: FitSummary | None = None  # Only where the fit was asked to explain itself.
 
     def noting(self, note: Note) -> "Estimates":
         """The same, with this note first in any summary."""
-        if self.account is None:
+        if self.fit_summary is None:
             return self
-        return replace(self, account=replace(self.account, notes=[note, *self.account.notes]))
+        return replace(self, fit_summary=replace(self.fit_summary, notes=[note, *self.fit_summary.notes]))
 
     def first(self) -> IntervalEstimate:
         return IntervalEstimate(

@@ -19,9 +19,11 @@ from causal_dag.numerics.variances import standard_errors
 
 def indirect_effect(total: Estimate, direct: Estimate) -> IntervalEstimate:
     """``total`` and ``direct`` are fits to one dataset."""
-    assert total.account.influence and direct.account.influence
-    design = max(total.account.influence[0], direct.account.influence[0], key=lambda each: each.rows)
-    kind = "ewc" if direct.account.errors == "ewc" else str(total.account.errors)  # It assumes the least.
+    assert total.fit_summary.influence and direct.fit_summary.influence
+    design = max(total.fit_summary.influence[0], direct.fit_summary.influence[0], key=lambda each: each.rows)
+    kind = (
+        "ewc" if direct.fit_summary.errors == "ewc" else str(total.fit_summary.errors)
+    )  # It assumes the least.
     with np.errstate(all="ignore"):
         influence = difference(_on_rows(total, design), _on_rows(direct, design), kind)
         errors = standard_errors(kind, influence, design.axes)
@@ -32,11 +34,11 @@ def indirect_effect(total: Estimate, direct: Estimate) -> IntervalEstimate:
 
 def _on_rows(fit: Estimate, wider: Design) -> Influence:
     """The fit's influence on a design that may have more rows, since it needs fewer lags."""
-    assert fit.account.influence
-    design, influence = fit.account.influence
+    assert fit.fit_summary.influence
+    design, influence = fit.fit_summary.influence
     influence = replace(influence, weights=influence.weights[:, :1])
     # Splines and curves state a larger error than their linear part has, which lends only its correlation.
-    linear = float(standard_errors(str(fit.account.errors), influence, design.axes).std_error[0, 0])
+    linear = float(standard_errors(str(fit.fit_summary.errors), influence, design.axes).std_error[0, 0])
     scale = fit.std_error / linear if linear else 1.0
 
     def padded(values: Floats) -> Floats:

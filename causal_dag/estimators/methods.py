@@ -10,6 +10,7 @@ from typing import Literal
 
 from causal_dag.core.options.declaration import declared
 from causal_dag.estimators.matching.options import MatchingOptions
+from causal_dag.graph.options import ESTIMANDS
 
 RouteKind = Literal["instrument", "front door"]
 
@@ -58,6 +59,8 @@ class Method:
         Whether it compares each row with its matches.
     models_outcome : bool
         Whether, when it compares groups, a model of the outcome makes up for any imbalance.
+    is_slow : bool
+        Whether a fit takes long enough for a check that repeats it to warn first.
     """
 
     module: str
@@ -75,9 +78,9 @@ class Method:
     may_compare_groups: bool = False
     is_matching: bool = False
     models_outcome: bool = False
+    is_slow: bool = False
 
 
-_BOTH_ESTIMANDS = ("ate", "att")
 _GROUP_OPTIONS = ("seed", "trim", "terms")
 _LEARNER_OPTIONS = ("learner", "propensity_learner", "outcome_learner", "folds")
 _MATCHING_OPTIONS = (*_GROUP_OPTIONS, *declared(MatchingOptions))
@@ -93,8 +96,8 @@ _DOUBLY_ROBUST = Assumption(
     "either, but not in both.",
 )
 
-_glm = partial(Method, module="regression.glm", estimands=_BOTH_ESTIMANDS, has_link=True)
-_of_groups = partial(Method, estimands=_BOTH_ESTIMANDS, compares_groups=True)
+_glm = partial(Method, module="regression.glm", estimands=ESTIMANDS, has_link=True)
+_of_groups = partial(Method, estimands=ESTIMANDS, compares_groups=True)
 _matching = partial(_of_groups, is_matching=True)
 
 METHODS: dict[str, Method] = {
@@ -103,7 +106,7 @@ METHODS: dict[str, Method] = {
         summary="flexible least squares, or doubly robust for two groups",
         assumption=_FLEXIBLE_FORM,
         assumption_for_groups=_DOUBLY_ROBUST,
-        estimands=_BOTH_ESTIMANDS,
+        estimands=ESTIMANDS,
         options=(*_GROUP_OPTIONS, *_LEARNER_OPTIONS),
         default_lags=1,
         may_compare_groups=True,
@@ -194,11 +197,13 @@ METHODS: dict[str, Method] = {
     ),
     "genetic_matching": _matching(
         module="matching.genetic",
+        is_slow=True,
         summary="matching on a distance that is tuned for balance",
         options=_MATCHING_OPTIONS,
     ),
     "forest_matching": _matching(
         module="matching.forest",
+        is_slow=True,
         summary="matching on the leaves of a random forest",
         options=(*_MATCHING_OPTIONS, "fit_to"),
     ),

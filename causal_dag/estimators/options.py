@@ -11,14 +11,13 @@ from causal_dag.errors import OptionError
 from causal_dag.estimators.matching.options import DistanceOptions, MatchingOptions
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.weighting.options import OutcomeModelOptions
-from causal_dag.graph.options import ControlOptions, NameList, Periods, QuestionOptions, Terms
+from causal_dag.graph.options import ESTIMANDS, ControlOptions, NameList, Periods, QuestionOptions, Terms
 from causal_dag.learning.options import LearnerOptions
 
 INDEPENDENT_ERRORS = ("classical", "hc1", "hc3")
 SERIAL_ERRORS = ("newey-west", "ewc")
 CLUSTERED_ERRORS = ("cluster", "cr2")
 ERRORS = (*INDEPENDENT_ERRORS, *SERIAL_ERRORS, *CLUSTERED_ERRORS)
-ESTIMANDS = ("ate", "att")
 
 
 @dataclass(frozen=True, kw_only=True)

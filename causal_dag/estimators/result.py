@@ -66,7 +66,7 @@ class Estimate(HasNotes, Plottable):
     naive_interval: tuple[float, float]
     coded_notes: tuple[Note, ...]
     plan: Plan
-    account: FitSummary
+    fit_summary: FitSummary
     dataset: Dataset = field(compare=False)
     second_opinions: tuple[SecondOpinion, ...] = ()
 
@@ -88,7 +88,7 @@ class Estimate(HasNotes, Plottable):
     @property
     def estimand(self) -> str:
         """Whose effect it is: ``"ate"`` or ``"att"`` as asked, unless the method could only give another."""
-        return self.account.estimand or self.plan.estimand
+        return self.fit_summary.estimand or self.plan.estimand
 
     @property
     def meaning(self) -> str:
@@ -103,7 +103,7 @@ class Estimate(HasNotes, Plottable):
     @property
     def n(self) -> int:
         """The rows in the fit, without those that only supply lags."""
-        return self.account.rows
+        return self.fit_summary.rows
 
     @property
     def biased(self) -> bool:
@@ -113,12 +113,12 @@ class Estimate(HasNotes, Plottable):
     @property
     def parts(self) -> dict[str, IntervalEstimate]:
         """Each treatment's share of a joint effect, and the same-period share of a long-run one."""
-        return dict(self.account.parts)
+        return dict(self.fit_summary.parts)
 
     @property
     def response(self) -> Response | None:
         """The fitted curves and their returns, where the graph declares any."""
-        return self.account.details if isinstance(self.account.details, Response) else None
+        return self.fit_summary.details if isinstance(self.fit_summary.details, Response) else None
 
     @property
     def roas(self) -> dict[str, Roas]:
@@ -133,7 +133,7 @@ class Estimate(HasNotes, Plottable):
     @property
     def evidence(self) -> Evidence | None:
         """The balance and overlap, where two groups were matched or weighted."""
-        return self.account.details if isinstance(self.account.details, Evidence) else None
+        return self.fit_summary.details if isinstance(self.fit_summary.details, Evidence) else None
 
     @property
     def balance(self) -> "pd.DataFrame":
@@ -164,7 +164,7 @@ class Estimate(HasNotes, Plottable):
         OptionError
             If statsmodels has no counterpart of the fit.
         """
-        summary = fit(self.plan, self.dataset, explain=True).account
+        summary = fit(self.plan, self.dataset, explain=True).fit_summary
         if summary is None or summary.statsmodels is None:
             raise OptionError(f"The method '{self.method}' has no counterpart in statsmodels.")
         return summary.statsmodels()
@@ -181,7 +181,7 @@ class Estimate(HasNotes, Plottable):
 def estimate_once(plan: Plan, dataset: Dataset) -> Estimate:
     """Fit real data, which have one replication."""
     estimates = fit(plan, dataset, explain=True)
-    summary = estimates.account
+    summary = estimates.fit_summary
     assert summary is not None
     effect = estimates.first()
     naive = summary.details.naive() if isinstance(summary.details, Evidence) else _naive(plan, dataset)
@@ -195,7 +195,7 @@ def estimate_once(plan: Plan, dataset: Dataset) -> Estimate:
         coded_notes=(*plan.notes, *unused_curve_notes(plan), *summary.notes, *dataset.notes),
         plan=plan,
         # The hand-over holds the whole design matrix, which a result should not keep.
-        account=replace(summary, statsmodels=None),
+        fit_summary=replace(summary, statsmodels=None),
         dataset=dataset,
     )
 

@@ -3,9 +3,9 @@
 import re
 
 from causal_dag.errors import CausalDagError, FileError
-from causal_dag.files.document import Entry, parse_yaml
-from causal_dag.files.graph_file import graph_from_entries
-from causal_dag.files.keys import GRAPH_KEYS, MODEL_KEYS
+from causal_dag.files.yaml.document import Entry, parse_yaml
+from causal_dag.files.yaml.graph import graph_from_entries
+from causal_dag.files.yaml.keys import GRAPH_KEYS, MODEL_KEYS
 from causal_dag.graph.graph import Graph
 
 _KEYS = (*GRAPH_KEYS, *MODEL_KEYS)
@@ -43,10 +43,10 @@ def parse_document(text: str) -> Graph | dict[str, Entry]:
         text = text if _BRACED.match(text) else f"dag {{{text}\n}}"
     if braced := _BRACED.match(text):
         if braced[1].lower().endswith("graph"):
-            from causal_dag.files.dot import parse_dot
+            from causal_dag.files.dot.graphviz import parse_dot
 
             return parse_dot(text)
-        from causal_dag.files.dagitty import parse_dagitty
+        from causal_dag.files.dot.dagitty import parse_dagitty
 
         return parse_dagitty(text)
     try:

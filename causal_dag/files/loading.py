@@ -49,6 +49,6 @@ def parse_text(text: str, path: PathLike) -> "Graph | Model":
     document = parse_document(text)
     if isinstance(document, Graph):
         return document
-    from causal_dag.files.model_file import model_from_entries
+    from causal_dag.files.yaml.model import model_from_entries
 
     return model_from_entries(document, text, path)

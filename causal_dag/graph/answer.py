@@ -46,7 +46,7 @@ class Answer(HasNotes, Result, ABC):
         return in_words(self.coded_reasons)
 
     @cached_property
-    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+    def coded_notes(self) -> tuple[Note, ...]:
         return tuple(question_notes(self.criterion))
 
     @cached_property

@@ -96,17 +96,3 @@ def check_adjustment(graph: Graph, asked: QuestionOptions, adjust: Names, explai
     checked = Check(graph, question, graph.terms(adjust, "control"), explain)
     _ = checked.criterion  # A graph past the limits is refused now, not when a part is first read.
     return checked
-
-
-# TRANSITIONAL: use check_adjustment, or Check(graph, question, terms).
-def check(
-    graph: Graph,
-    adjust: Names = (),
-    treatment: Names | None = None,
-    outcome: str | None = None,
-    effect: str = "total",
-    *,
-    horizon: int | None = None,
-) -> Check:
-    asked = {"treatment": treatment, "outcome": outcome, "effect": effect, "horizon": horizon}
-    return check_adjustment(graph, QuestionOptions.parse(asked), adjust)

@@ -83,7 +83,7 @@ def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outco
             raise GraphError(
                 f"The adstock of '{node}' has max_lag {stated}, but its edge reaches back {declared}.",
                 "Make them equal, or leave max_lag out.",
-            )
+            ).about(node)
         if not declared:
             require_lag_in_limit(adstock.reach)
             implied |= {e._replace(lag=lag) for e in outgoing for lag in range(adstock.reach + 1)}
@@ -98,14 +98,14 @@ def require_plain_calendar(edges: Iterable[Edge], calendar: Mapping[str, str]) -
         if first != node:
             raise GraphError(
                 f"'{node}' is the same calendar variable as '{first}'.", "Use one node for both."
-            )
+            ).about(node)
     for edge in edges:
         effects = (edge.source, edge.target) if edge.bidirected else (edge.target,)
         for node in filter(calendar.__contains__, effects):
             raise GraphError(
                 f"'{node}' is built from the calendar, so nothing can cause it.",
                 f"Remove the edge '{format_edges([edge])[0]}'.",
-            )
+            ).about(node)
 
 
 def cycle_error(same_period: Dag, names: Sequence[str], outcome: str | None) -> CycleError:

@@ -201,7 +201,7 @@ class Graph(NodeTable, HasNotes):
         return frozenset(node for node, details in self._details.items() if details.calendar)
 
     @cached_property
-    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+    def coded_notes(self) -> tuple[Note, ...]:
         notes = [Note("graphs.hypothesis")] if self.hypothesis else []
         if self.undecided:
             notes.append(Note("graphs.undecided_edges", edges=self.undecided))
@@ -351,7 +351,8 @@ class Graph(NodeTable, HasNotes):
         if len(self._same_period.order) < len(self.nodes):
             raise cycle_error(self._same_period, self.nodes, self.outcome)
         if self.outcome in self.treatments:
-            raise GraphError(f"'{self.outcome}' is both the treatment and the outcome.")
+            cause = f"'{self.outcome}' is both the treatment and the outcome."
+            raise GraphError(cause).about(self.outcome, "treatment")
         calendar = {node: details.calendar for node, details in self._details.items() if details.calendar}
         if calendar:
             require_plain_calendar(self.edges, calendar)

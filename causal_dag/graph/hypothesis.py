@@ -23,5 +23,5 @@ def as_declared(undecided: Iterable[Edge], declared: Set[Edge]) -> Iterator[Edge
             raise GraphError(
                 f"The undecided edge '{format_edges([edge])[0]}' is not a same-period edge of the graph.",
                 "List it under 'edges' too, or take it out of 'undecided'.",
-            )
+            ).about(format_edges([edge])[0], "undecided")
         yield min(both)

@@ -11,7 +11,7 @@ from causal_dag.errors import OptionError
 from causal_dag.graph.answer import Answer
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.frontdoor import FrontDoor, find_front_door
-from causal_dag.graph.graph import Graph, Names
+from causal_dag.graph.graph import Graph
 from causal_dag.graph.instruments import Instrument, find_instruments
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.optimal_set import most_precise_set
@@ -288,17 +288,3 @@ def find_adjustment(
     found = Identification(graph, question, include, exclude, choice.prefer, display)
     _ = found.criterion  # A graph past the limits is refused now, not when a part is first read.
     return found
-
-
-# TRANSITIONAL: use find_adjustment.
-def identify(
-    graph: Graph,
-    treatment: Names | None = None,
-    outcome: str | None = None,
-    effect: str = "total",
-    *,
-    horizon: int | None = None,
-    **choice: object,
-) -> Identification:
-    asked = {"treatment": treatment, "outcome": outcome, "effect": effect, "horizon": horizon}
-    return find_adjustment(graph, QuestionOptions.parse(asked), SetOptions.parse(choice))

@@ -68,7 +68,8 @@ class NodeTable:
         for item in as_items(names):
             for term in self._parse(item):
                 if term.name not in self.positions:
-                    raise GraphError(f"The {role} '{term.name}' is not in the graph.", self._meant(term.name))
+                    cause = f"The {_noun(role)} '{term.name}' is not in the graph."
+                    raise GraphError(cause, self._meant(term.name)).about(term.name, role)
                 if term.lag < 0:
                     raise GraphError(f"'{item}' lies after period t.", "Count back from t, as in x[t-1].")
                 found[term] = None
@@ -89,11 +90,11 @@ class NodeTable:
         tuple of str
             Each name once, in the order given.
         """
-        terms = self.terms(names, role if role != "latent" else "latent node")
+        terms = self.terms(names, role)
         if lagged := [term for term in terms if term.lag]:
-            raise GraphError(
-                f"The {role} '{format_terms(lagged)[0]}' cannot have a lag.", "Give the bare name."
-            )
+            name = format_terms(lagged)[0]
+            cause = f"The {_noun(role)} '{name}' cannot have a lag."
+            raise GraphError(cause, "Give the bare name.").about(name, role)
         return tuple(term.name for term in terms)
 
     def one_name(self, name: Names, role: str = "node") -> str:
@@ -115,7 +116,7 @@ class NodeTable:
             return name
         names = self.names(name, role)
         if len(names) != 1:
-            raise GraphError(f"Exactly one {role} is needed, but {len(names)} were given.")
+            raise GraphError(f"Exactly one {role} is needed, but {len(names)} were given.").about(None, role)
         return names[0]
 
     def _parse(self, item: object) -> list[Term]:
@@ -134,3 +135,7 @@ class NodeTable:
             if name in (details.label, details.column):
                 return f"It is the {'label' if name == details.label else 'column'} of the node '{node}'."
         return suggest(name, self.positions)
+
+
+def _noun(role: str) -> str:
+    return "latent node" if role == "latent" else role

@@ -10,6 +10,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.graph.notation import Term, require_lag_in_limit
 
+ESTIMANDS = ("ate", "att")
 EFFECTS = ("total", "direct")
 PREFERENCES = ("precise", "smallest", "cheapest")
 DEFAULT_ROWS = 156  # Three years of weeks, the usual length of a media-mix table.
@@ -30,14 +31,6 @@ class Periods(Whole):
         periods = super().parse(name, value)
         require_lag_in_limit(periods)
         return periods
-
-
-class _Rows(Whole):
-    """A count of rows, which may be written as 1e6."""
-
-    def parse(self, name: str, value: Any) -> int:
-        is_whole_float = isinstance(value, float) and value.is_integer()
-        return super().parse(name, int(value) if is_whole_float else value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +96,7 @@ class ModelOptions(LevelOption):
     section = "For a model with equations"
 
     n: int | None = option(
-        _Rows(1),
+        Whole(1),
         "The rows behind a standard error, in a linear model.",
         default_text=str(DEFAULT_ROWS),
         flags=("-n", "--rows"),

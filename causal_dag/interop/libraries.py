@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 
 from causal_dag.errors import GraphError, OptionError, import_extra
-from causal_dag.files.attributes import build_graph, graph_attributes, node_attributes, note
-from causal_dag.files.dot import directed
-from causal_dag.files.dot_parser import Arrow, Attributes, Statements, Value
+from causal_dag.files.dot.attributes import build_graph, graph_attributes, node_attributes, note
+from causal_dag.files.dot.graphviz import directed
+from causal_dag.files.dot.parser import Arrow, Attributes, Statements, Value
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import format_edges
 from causal_dag.graph.question import Question

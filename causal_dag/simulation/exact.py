@@ -20,7 +20,7 @@ import numpy as np
 from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats
-from causal_dag.simulation.linear_form import LinearForm, NotLinear, linear_forms
+from causal_dag.simulation.linear_form import LinearForm, NotLinearError, linear_forms
 from causal_dag.simulation.structural_model import StructuralModel
 
 # Numerical tolerances and limits on work, all judgements.
@@ -47,7 +47,7 @@ class Limit:
 
 
 class LinearModel:
-    """The named nodes of a model, in their steady state. Raises NotLinear where there is none."""
+    """The named nodes of a model, in their steady state. Raises NotLinearError where there is none."""
 
     def __init__(self, model: StructuralModel, names: Iterable[str]) -> None:
         self.names = sorted(set(names))
@@ -73,7 +73,7 @@ class LinearModel:
         treatment = partialled[1:]
         norms = np.linalg.norm(flat[1 : count + 1], axis=1, keepdims=True)
         if not norms.all() or np.linalg.matrix_rank(treatment / norms, tol=_COLLINEAR) < count:
-            raise NotLinear("the treatment does not vary once the controls are fixed")
+            raise NotLinearError("the treatment does not vary once the controls are fixed")
         projection = np.linalg.pinv(treatment / norms).T / norms
         coefficients = projection @ outcome
         # The estimate's error is the mean over rows of influence times residual.
@@ -126,7 +126,7 @@ class LinearModel:
                 return np.array([paths[name] for name in self.names]).transpose(0, 2, 1)
             if max(peak.max(initial=0) for peak in peaks.values()) > 1e100:
                 break
-        raise NotLinear("the model never settles to a steady state")
+        raise NotLinearError("the model never settles to a steady state")
 
     def _response(self, form: LinearForm, paths: Mapping[str, list[Floats]], period: int) -> Floats:
         """One node's response to each shock after ``period`` periods, given the ``paths`` so far."""
@@ -167,4 +167,4 @@ def _residuals(rows: Floats, controls: Floats) -> tuple[Floats, int]:
 
 def _require_small(weights: int) -> None:
     if weights > _MOST_WEIGHTS:
-        raise NotLinear("the model is too large to solve")
+        raise NotLinearError("the model is too large to solve")

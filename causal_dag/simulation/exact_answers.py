@@ -17,7 +17,7 @@ from causal_dag.graph.identification import Identification
 from causal_dag.graph.notation import Term
 from causal_dag.graph.options import DEFAULT_ROWS, ModelOptions
 from causal_dag.simulation.bias_shares import PathBias, bias_shares, significant
-from causal_dag.simulation.linear_form import NotLinear, linear_forms
+from causal_dag.simulation.linear_form import NotLinearError, linear_forms
 from causal_dag.simulation.model import Model
 
 if TYPE_CHECKING:
@@ -101,10 +101,10 @@ class ModelCheck(Check):
         ends = (Term(question.outcome), *question.treatment)
         try:
             if not set(ends).isdisjoint(self.terms):
-                raise NotLinear("a control is the treatment or the outcome")
+                raise NotLinearError("a control is the treatment or the outcome")
             linear = _linear_model(self.model, [term.name for term in (*ends, *self.terms)])
             limit = linear.limit(question, self.terms)
-        except NotLinear as reason:
+        except NotLinearError as reason:
             return Note("graphs.not_exact", reason=str(reason))
         from causal_dag.simulation.truth import true_effects
 
@@ -168,7 +168,7 @@ class ModelIdentification(Identification):
         try:
             linear = _linear_model(self.model, used)
             limits = {names: linear.limit(self.question, terms) for names, terms in sets.items()}
-        except NotLinear as reason:
+        except NotLinearError as reason:
             return Note("graphs.not_exact", reason=str(reason))
         ranked = [RankedSet(names, limit.std_error(self.n)) for names, limit in limits.items()]
         return tuple(sorted(ranked, key=lambda each: (significant(each.std_error), sorted(each.adjustment))))
@@ -199,7 +199,7 @@ def with_model(answer: AnyAnswer, model: Model, options: ModelOptions) -> AnyAns
 def _linear_model(model: Model, names: Collection[str]) -> "LinearModel":
     for name in sorted(names):
         if model.graph.details(name).type == "category":
-            raise NotLinear(f"{name} is a category, which a regression fits level by level")
+            raise NotLinearError(f"{name} is a category, which a regression fits level by level")
     linear_forms(model, names)  # Asking first spares other models the import of NumPy.
     from causal_dag.simulation.exact import LinearModel
 

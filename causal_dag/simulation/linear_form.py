@@ -9,7 +9,7 @@ from causal_dag.scm.expression import Call, CarryOver, Expression, Noise, Number
 from causal_dag.simulation.structural_model import StructuralModel
 
 
-class NotLinear(Exception):
+class NotLinearError(Exception):
     """There is no exact answer. The argument says why, as a clause."""
 
 
@@ -75,17 +75,17 @@ def linear_forms(model: StructuralModel, names: Iterable[str]) -> dict[str, Line
     """The equations of these nodes and all their ancestors. Others may be anything."""
     graph = model.graph
     if graph.selected:
-        raise NotLinear("the model selects rows")
+        raise NotLinearError("the model selects rows")
     if graph.unit:
-        raise NotLinear("the model is a panel")
+        raise NotLinearError("the model is a panel")
     if model.interventions:
-        raise NotLinear("the model is intervened on")
+        raise NotLinearError("the model is intervened on")
     forms: dict[str, LinearForm] = {}
     queue = sorted(set(names))
     for node in queue:
         if node not in forms:
             if node not in model.expressions or node in graph.calendar_nodes:
-                raise NotLinear(f"{node} follows the calendar")
+                raise NotLinearError(f"{node} follows the calendar")
             forms[node] = LinearForm()
             _add(forms[node], node, model.expressions[node], 1.0, 0)
             queue += sorted({term.name for term in forms[node].weights})
@@ -120,20 +120,20 @@ def _add(form: LinearForm, node: str, expression: Expression, scale: float, lag:
             key = _shock(node, expression), lag
             form.shocks[key] = form.shocks.get(key, 0) + scale
         case _:
-            raise NotLinear(f"the equation of {node} is not linear in other nodes and steady noise")
+            raise NotLinearError(f"the equation of {node} is not linear in other nodes and steady noise")
 
 
 def _shock(node: str, noise: Noise) -> Shock:
     constants = []
     for position, argument in enumerate(noise.arguments):
         if not isinstance(argument, Number) and position != _LOCATION.get(noise.distribution):
-            raise NotLinear(f"the noise of {node} depends on other nodes")
+            raise NotLinearError(f"the noise of {node} depends on other nodes")
         constants.append(argument.value if isinstance(argument, Number) else 0.0)
     try:
         variance, kurtosis = _MOMENTS[noise.distribution](*constants)
     except OverflowError:
         variance = kurtosis = math.inf
     if math.isinf(variance):
-        raise NotLinear(f"the noise of {node} has no finite variance")
+        raise NotLinearError(f"the noise of {node} has no finite variance")
     rho = constants[0] if noise.distribution == "ar1" else 0.0
     return Shock(node=node, site=noise.site, variance=variance, excess_kurtosis=kurtosis, rho=rho)

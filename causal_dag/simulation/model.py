@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING
 from causal_dag.graph.graph import Names
 from causal_dag.graph.question import ask
 from causal_dag.scm.interventions import Change, Periods
-from causal_dag.simulation.structural_model import LEAST_COUNTS as LEAST_COUNTS  # TRANSITIONAL
-from causal_dag.simulation.structural_model import StructuralModel
-from causal_dag.simulation.structural_model import whole_number as whole_number  # TRANSITIONAL
+from causal_dag.simulation.structural_model import StructuralModel, whole_number
 
 if TYPE_CHECKING:
     import pandas as pd

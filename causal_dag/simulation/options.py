@@ -11,13 +11,6 @@ from causal_dag.scm.interventions import Change
 from causal_dag.tables.writing import FORMATS
 
 
-class Count(Whole):
-    """A whole number, which may be written as a float such as 1e6."""
-
-    def parse(self, name: str, value: Any) -> int:
-        return super().parse(name, int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
 class Changes(Kind):
     """One intervention or several, which only the model can read."""
 
@@ -40,12 +33,12 @@ class ParameterOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SeedOption(Options):
-    seed: int | None = option(Count(), "Fixes every draw.", default_text="a new one, which is reported")
+    seed: int | None = option(Whole(), "Fixes every draw.", default_text="a new one, which is reported")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SampleOptions(SeedOption, ParameterOptions):
-    n: int = option(Count(1), "Rows, or a panel's periods.", default=156, flags=("-n", "--rows"))
+    n: int = option(Whole(1), "Rows, or a panel's periods.", default=156, flags=("-n", "--rows"))
     do: tuple[Change, ...] = option(
         Changes(), "An intervention: x=1, x+=1, x*=1.1, or x[10..20]*=1.1 in a window.", default=()
     )
@@ -54,7 +47,7 @@ class SampleOptions(SeedOption, ParameterOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class CityOptions(SeedOption):
-    people: int = option(Count(100), "How many live there.", default=5_000)
+    people: int = option(Whole(100), "How many live there.", default=5_000)
     effect: float = option(
         Number("from 0 to 1", lambda effect: 0 <= effect <= 1),
         "The chance that a first exposure prompts a visit.",

@@ -22,8 +22,8 @@ from causal_dag.graph.notation import clean_name
 from causal_dag.scm.expression import is_persistent, terms_used, uses_period
 from causal_dag.scm.interventions import Change, Intervention, Periods, read_interventions
 from causal_dag.simulation import structure
-from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.equations import Equation, Origin, by_node, parse_equations
+from causal_dag.simulation.study_design import StudyDesign
 
 if TYPE_CHECKING:
     from causal_dag.simulation.schedule import Schedule

@@ -17,6 +17,7 @@ from itertools import count
 import numpy as np
 
 from causal_dag.errors import ModelError, OptionError, require_choice
+from causal_dag.graph.options import ESTIMANDS
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.finite_differences import FiniteDifference
@@ -25,7 +26,6 @@ from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
 from causal_dag.simulation.world import World
 
-ESTIMANDS = ("ate", "att")
 # The Monte Carlo error to reach, as a share of the effect: where it comes cheaply, and after many rows.
 # These are judgements, which keep it well under a study's own error at a cost of seconds.
 _FINE_TOLERANCE = 3e-4

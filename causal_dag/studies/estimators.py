@@ -309,7 +309,7 @@ def _is_set_aside(axis: str, column: object, model: Model) -> bool:
 def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
     """The verdict of the graph that made the data, which the analyst's may contradict."""
     actual = model.full_graph
-    if plan.method in ROUTES:  # The adjustment criterion does not judge these.
+    if plan.traits.route:  # The adjustment criterion does not judge these.
         return plan.valid if plan.graph == actual else None
     terms = {*plan.controls, *plan.added_lags}
     if has_unit_effects and actual.unit is not None and actual.unit in actual.positions:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.core.options.declaration import Options, declared, option
-from causal_dag.core.options.kinds import Assignments, File, Kind, Names, Number, Switch
+from causal_dag.core.options.kinds import Assignments, File, Kind, Names, Number, Switch, Whole
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.graph.options import NameList, Terms
-from causal_dag.simulation.options import Count, ParameterOptions
+from causal_dag.simulation.options import ParameterOptions
 from causal_dag.simulation.structural_model import whole_number
 
 PLOT_KINDS = ("convergence", "rmse", "coverage", "zip", "sweep", "accumulation")
@@ -62,11 +62,11 @@ def _sizes(default: str) -> Any:
 
 
 def _replications(default: str) -> Any:
-    return option(Count(1), "Samples of each size.", default_text=default, flags=("-r", "--replications"))
+    return option(Whole(1), "Samples of each size.", default_text=default, flags=("-r", "--replications"))
 
 
 def _seed(default: str) -> Any:
-    return option(Count(), "Fixes every draw.", default_text=default)
+    return option(Whole(), "Fixes every draw.", default_text=default)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,7 +141,7 @@ class RehearsalSummaryOptions(SummaryOptions):
 class WorkerOptions(Options):
     section = "Running"
 
-    workers: int | None = option(Count(1), "Threads to use.", default_text="one a core")
+    workers: int | None = option(Whole(1), "Threads to use.", default_text="one a core")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from causal_dag.simulation.exact import LinearModel
-from causal_dag.simulation.linear_form import NotLinear
+from causal_dag.simulation.linear_form import NotLinearError
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.streams import Array
 from causal_dag.simulation.truth import Truth, true_effects
@@ -155,6 +155,6 @@ def _probability_limit(model: Model, estimator: StudyEstimator) -> float:
         is_straight = linear.is_normal and not any(each.adstock or each.saturation for each in details)
         if plan.method == "regression" or (is_straight and not model.is_series):
             return linear.limit(plan.question, sorted({*plan.controls, *plan.added_lags})).value
-    except NotLinear:
+    except NotLinearError:
         pass
     return math.nan

@@ -14,11 +14,11 @@ from causal_dag.core.spelling import as_key, spelt
 from causal_dag.errors import LimitError, OptionError, located
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import QuestionOptions
-from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
 from causal_dag.simulation.structural_model import whole_number
+from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.studies.estimators import (
     FunctionEstimator,
     StudyEstimator,

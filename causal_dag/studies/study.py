@@ -76,7 +76,7 @@ class Study(HasNotes, Result):
         return assess(self.setup, self.truths, self.figures)
 
     @cached_property
-    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+    def coded_notes(self) -> tuple[Note, ...]:
         return (*self.setup.notes, *findings(self.setup, self.performances))
 
     @property

@@ -11,8 +11,8 @@ from causal_dag.errors import DataError, OptionError, suggest
 from causal_dag.tables.cells import Array, quoted
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.labels import EMPTY_LABEL, Labels, label_key
-from causal_dag.tables.number_columns import baselines
-from causal_dag.tables.number_spellings import stands_for_nothing
+from causal_dag.tables.numbers.columns import baselines
+from causal_dag.tables.numbers.spellings import stands_for_nothing
 from causal_dag.tables.options import ReadOptions
 
 _MOST_ARMS = 20  # A judgement: more labels than this are likelier to be IDs or misread numbers.

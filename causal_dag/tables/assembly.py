@@ -12,9 +12,9 @@ from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.faults import MissingCells, Role, refuse_ragged, refuse_unreadable, resolve_missing
 from causal_dag.tables.impressions import is_log
 from causal_dag.tables.labels import lone_unit_notes, read_labels, refuse_label_id, refuse_number_id
-from causal_dag.tables.number_columns import holds_labels, read_numbers
+from causal_dag.tables.numbers.columns import holds_labels, read_numbers
 from causal_dag.tables.options import ReadOptions
-from causal_dag.tables.time_axis import (
+from causal_dag.tables.times.axis import (
     TimeAxis,
     axis_notes,
     detect_axis,

@@ -11,16 +11,16 @@ import numpy as np
 from causal_dag.core.notes import Note, in_words
 from causal_dag.errors import DataError, suggest
 from causal_dag.tables.cells import Array, Column, Mask, Source, Text, as_text, cell_at, empty_cells, quoted
-from causal_dag.tables.date_spellings import UNIX_SECONDS, parse_date
 from causal_dag.tables.faults import MissingCells, refuse_ragged, refuse_unreadable, resolve_missing
 from causal_dag.tables.formulas import unguard
 from causal_dag.tables.headers import Headers
 from causal_dag.tables.labels import Labels, read_labels, sorted_labels
-from causal_dag.tables.number_columns import holds_labels, read_numbers
-from causal_dag.tables.number_spellings import stands_for_nothing
+from causal_dag.tables.numbers.columns import holds_labels, read_numbers
+from causal_dag.tables.numbers.spellings import stands_for_nothing
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.sources import open_source
-from causal_dag.tables.time_columns import possible_times, settle_order
+from causal_dag.tables.times.columns import possible_times, settle_order
+from causal_dag.tables.times.spellings import UNIX_SECONDS, parse_date
 
 _DAY_AND_CLOCK = r"^(?P<day>.*?)(?:(?:[Tt]|,?\s+)(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)?(?P<rest>.*))?$"
 _ZONED = re.compile(r"(?i):\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)$")

@@ -11,7 +11,7 @@ from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Column, Mask, Source, Text, cell_at, quoted
 from causal_dag.tables.errors import AxisError
-from causal_dag.tables.number_spellings import looks_numeric, parse_number, stands_for_nothing
+from causal_dag.tables.numbers.spellings import looks_numeric, parse_number, stands_for_nothing
 
 Role = Literal["number", "control", "category", "time", "unit"]
 

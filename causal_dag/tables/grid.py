@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from causal_dag.core.notes import Note
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text, spell, text_from_cells
-from causal_dag.tables.date_spellings import parse_date
-from causal_dag.tables.number_spellings import TRUTH_VALUES, is_error_cell, parse_number, stands_for_nothing
+from causal_dag.tables.numbers.spellings import TRUTH_VALUES, is_error_cell, parse_number, stands_for_nothing
+from causal_dag.tables.times.spellings import parse_date
 
 HEADER_SEARCH_ROWS = 200
 Row = Sequence[object]

@@ -11,9 +11,9 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, as_text
-from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.formulas import unguard
-from causal_dag.tables.number_spellings import is_error_cell
+from causal_dag.tables.numbers.spellings import is_error_cell
+from causal_dag.tables.times.spellings import parse_date
 
 EMPTY_LABEL = "(empty)"
 _ID_HEADER = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|[a-z](?:Id|ID)$")

@@ -11,11 +11,9 @@ from causal_dag.tables.cells import Text
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.errors import AxisError
 from causal_dag.tables.headers import Headers
-from causal_dag.tables.number_columns import holds_labels
+from causal_dag.tables.numbers.columns import holds_labels
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.sources import open_source
-
-__all__ = ["OpenTable", "ReadOptions", "open_table"]
 
 
 class OpenTable:

@@ -92,7 +92,7 @@ def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Sou
 
             return ParquetFile(head + stream.read() if packed or content is not path else str(path))
     if len(head) <= HEAD_BYTES:
-        from causal_dag.tables.decoding import decode
+        from causal_dag.tables.text.decoding import decode
         from causal_dag.tables.text.delimited import read_grid
 
         return read_grid(decode(head, options.encoding)[0], wanted)

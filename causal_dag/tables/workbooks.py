@@ -19,7 +19,7 @@ from causal_dag.errors import DataError, FileError, OptionError, suggest
 from causal_dag.tables.cells import spell
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.headers import Headers, best_header_row
-from causal_dag.tables.number_spellings import parse_number
+from causal_dag.tables.numbers.spellings import parse_number
 
 _MEMORY_PER_CELL = 80
 

@@ -94,7 +94,7 @@ def test_any_classifier_gives_the_score():
     fit = estimate(data, **PROPENSITY, **ATT, learner=GaussianNB(), trim=0)
     score = fit.weights.propensity.to_numpy()
     assert fit.value == pytest.approx(nearest_mean(np.abs(score[:, None] - score), data))
-    assert "GaussianNB" in str(fit.account.description)
+    assert "GaussianNB" in str(fit.fit_summary.description)
 
 
 @pytest.mark.parametrize("method", BOTH)

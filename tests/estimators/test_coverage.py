@@ -190,4 +190,4 @@ def test_of_two_equal_controls_the_first_gets_the_curve():
     for seed in range(10):
         a, *noise = np.random.default_rng(seed).normal(size=(3, 156))
         frame = pd.DataFrame({"a": a, "b": 2 * a + 1, "x": a**2 + noise[0], "y": 2 * abs(a) + noise[1]})
-        assert cd.estimate(graph, frame).account.description.facts["basis"].facts["curved"] == (("a",),)
+        assert cd.estimate(graph, frame).fit_summary.description.facts["basis"].facts["curved"] == (("a",),)

@@ -9,7 +9,7 @@ import pytest
 
 MODULE = """
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.regression.linear_fit import conclude, spread_of
+from causal_dag.estimators.regression.linear_fit import linear_estimates, design_errors
 from causal_dag.numerics.least_squares import least_squares
 
 
@@ -17,8 +17,8 @@ def fit(plan, dataset, explain):
     design = Design(plan, dataset)
     matrix = design.matrix(dataset)
     fitted = least_squares(matrix, design.contrasts(explain)[1])
-    errors, kind = spread_of(design, fitted.influence)
-    return conclude(design, dataset, matrix, fitted, errors.widened(2), explain, kind=kind)
+    errors, kind = design_errors(design, fitted.influence)
+    return linear_estimates(design, dataset, matrix, fitted, errors.widened(2), explain, kind=kind)
 """
 ENTRY = """
     "cautious": Method(

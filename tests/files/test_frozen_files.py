@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import causal_dag as cd
-from causal_dag.files.keys import GRAPH_KEYS, MODEL_KEYS, STUDY_KEYS
+from causal_dag.files.yaml.keys import GRAPH_KEYS, MODEL_KEYS, STUDY_KEYS
 from causal_dag.graph.details import DETAIL_KEYS
 
 FOLDER = Path(__file__).parent / "format_1"

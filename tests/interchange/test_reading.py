@@ -2,8 +2,8 @@ import pygraphviz
 import pytest
 
 import causal_dag as cd
-from causal_dag.files.dagitty import parse_dagitty
-from causal_dag.files.dot import parse_dot
+from causal_dag.files.dot.dagitty import parse_dagitty
+from causal_dag.files.dot.graphviz import parse_dot
 
 # Each reading was checked against R dagitty 0.3-4, except for comments and percent-encoded names.
 DAGITTY = {

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causal_dag as cd
-from causal_dag.files.dagitty import parse_dagitty
-from causal_dag.files.dot import parse_dot
+from causal_dag.files.dot.dagitty import parse_dagitty
+from causal_dag.files.dot.graphviz import parse_dot
 from causal_dag.files.formats import top_level
-from causal_dag.files.graph_file import graph_from_entries
+from causal_dag.files.yaml.graph import graph_from_entries
 from causal_dag.graph.notation import Edge
 
 READERS = {

@@ -1,6 +1,7 @@
 import pytest
 
-from causal_dag.tables.reading import ReadOptions, open_table
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import open_table
 
 
 @pytest.fixture

@@ -54,7 +54,8 @@ def test_reading_parquet_does_not_wait_for_pandas(tmp_path):
     program = """
 import sys
 from causal_dag.tables.logs.stream import open_log
-from causal_dag.tables.reading import ReadOptions, open_table
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import open_table
 open_table(sys.argv[1], {}, ReadOptions(missing="drop")).dataset(numbers=["x"], categories=["word"])
 with open_log(sys.argv[1], []) as log:
     next(log.batches([1])).pieces[0].bounds(1)

@@ -106,7 +106,8 @@ def test_reading_a_file_does_not_import_pandas(write):
     paths = [str(write(f"{rows}.csv", "x,z\n" + "1.5,a\n" * rows)) for rows in (3, 200_000)]
     script = f"""
 import sys
-from causal_dag.tables.reading import ReadOptions, open_table
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import open_table
 for path in {paths}:
     open_table(path, {{"x": "x"}}, ReadOptions()).dataset(numbers=["x"], controls=["z"])
 assert "pandas" not in sys.modules

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from causal_dag.errors import DataError, FileError
-from causal_dag.tables.reading import ReadOptions, open_table
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import open_table
 
 X, Y = [3, 14, 15, 9, 26, 5], [35, 8, 97, 9, 32, 38]
 BODY = "name,x,y\n" + "".join(f"{name},{x},{y}\n" for name, x, y in zip("abcdef", X, Y, strict=True))

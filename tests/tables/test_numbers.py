@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causal_dag.errors import DataError, OptionError
-from causal_dag.tables.number_spellings import parse_number
+from causal_dag.tables.numbers.spellings import parse_number
 
 
 def column(*cells):

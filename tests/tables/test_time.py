@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causal_dag.errors import DataError
-from causal_dag.tables.reading import ReadOptions, open_table
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import open_table
 
 WEEKS = pd.date_range("2020-11-02", periods=30, freq="7D")  # Through ISO week 53.
 

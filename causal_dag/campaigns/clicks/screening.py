@@ -15,9 +15,9 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Text
-from causal_dag.tables.date_spellings import UNIX_SECONDS, parse_date
 from causal_dag.tables.logs.columns import as_number
 from causal_dag.tables.logs.stream import Batch
+from causal_dag.tables.times.spellings import UNIX_SECONDS, parse_date
 
 _CELLS_READ = 50
 _FEWEST_ROWS_OF_AN_ID = 50

@@ -8,10 +8,11 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import GraphError, InvalidAdjustmentError, OptionError
 from causal_dag.estimators.controls import Controls
-from causal_dag.graph.checking import check
+from causal_dag.graph.checking import check_adjustment
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term
+from causal_dag.graph.options import QuestionOptions
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class _FeatureRules:
                 )
             if name in graph.latent | graph.calendar_nodes:
                 raise GraphError(f"'{name}' has no column, so it cannot be a feature.", "Leave it out.")
-        verdict = check(graph, {*features, *self.controls}, self.treatment, self.outcome)
+        asked = QuestionOptions(treatment=(self.treatment,), outcome=self.outcome)
+        verdict = check_adjustment(graph, asked, {*features, *self.controls})
         if not verdict.valid:
             repair = verdict.repair
             raise InvalidAdjustmentError(

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from causal_dag.core.options.declaration import Option, Options, declared, refuse_unknown
 
 Answer = TypeVar("Answer")
+_LONGEST_CHOICES = 55  # In letters. More would not fit beside the name.
 _SECTION_AFTER_PARAMETERS = re.compile(r"\n\n(?=(?:Returns|Raises|Notes|Examples)\n-+\n)|\Z")
 
 
@@ -65,7 +66,9 @@ def public(
             refuse_unknown(keywords, signature.parameters)
             given = dict(zip(by_position, arguments, strict=False), **keywords)
             if len(given) < len(arguments) + len(keywords):
-                signature.bind(*arguments, **keywords)  # Raises Python's error. It is too slow for every call.
+                signature.bind(
+                    *arguments, **keywords
+                )  # Raises Python's error. It is too slow for every call.
             for name, group in groups.items():
                 stated = {key: given.pop(key) for key in keywords_of[name] if key in given}
                 given[name] = group.parse(stated) if stated else _defaults(group)
@@ -108,9 +111,12 @@ def _with_options(docstring: str, options: dict[str, Option]) -> str:
 
 def _entry(name: str, option: Option) -> str:
     kind = option.kind.annotation
-    if option.kind.choices:
-        kind = kind.replace("str", "{" + ", ".join(map(repr, option.kind.choices)) + "}", 1)
     help = option.help
+    choices = ", ".join(map(repr, option.kind.choices))
+    if len(choices) > _LONGEST_CHOICES:
+        help += f" One of {choices}."
+    elif choices:
+        kind = kind.replace("str", f"{{{choices}}}", 1)
     if option.default_text is not None:
         help += f" Default: {option.default_text}."
     if not option.is_required:

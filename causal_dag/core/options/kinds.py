@@ -106,7 +106,8 @@ class Whole(Kind):
         self._rule = f"a whole number{limits}"
 
     def parse(self, name: str, value: Any) -> int:
-        text = str(value).strip()
+        is_whole_float = isinstance(value, float) and value.is_integer()  # Such as 1e6.
+        text = str(int(value) if is_whole_float else value).strip()
         if text.isdecimal() and len(text) <= _MOST_DIGITS and self._least <= int(text) <= self._most:
             return int(text)
         raise refusal(name, value, self._rule)

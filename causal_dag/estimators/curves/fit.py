@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.estimators.curves.model import CurveModel
-from causal_dag.estimators.regression.linear_fit import spread_of
+from causal_dag.estimators.regression.linear_fit import design_errors
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
 from causal_dag.numerics.least_squares import Influence
 from causal_dag.numerics.nonlinear_least_squares import (
@@ -136,7 +136,7 @@ class CurveFit:
         weights = gradient @ duals
         influence = Influence(weights, np.vecmat(local.residual, self.columns), leverage, self._df)
         squares = np.vecdot(weights, weights)
-        linear, errors = spread_of(design, influence, design.layout.persists)
+        linear, errors = design_errors(design, influence, design.layout.persists)
         return linear, squares, squares / np.vecdot(gradient @ inverse, gradient), errors
 
 

@@ -15,9 +15,9 @@ from causal_dag.estimators.curves.returns import explain_curves, observed_spend,
 from causal_dag.estimators.curves.terms import lay_out
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.regression.linear_fit import conclude, spread_of
+from causal_dag.estimators.regression.linear_fit import design_errors, linear_estimates
 from causal_dag.estimators.series.auto import refuse_options_of_groups
-from causal_dag.estimators.series.basis_expansion import choose_bends
+from causal_dag.estimators.series.basis_expansion import select_basis
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.matrix import given
@@ -38,9 +38,9 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
         model = CurveModel(design, chunk)
         failures = sum((channel.failures(explain) for channel in model.channels), 0 * screened.value)
         fitted, expansion = _fit_with_expansion(model)
-        if screened.account is None:
+        if screened.fit_summary is None:
             return Estimates(*fitted.figures(np.zeros(1, np.int64))[0][..., 0] + failures)
-        return explain_curves(fitted, screened.account, expansion, partial(_trace, plan, dataset))
+        return explain_curves(fitted, screened.fit_summary, expansion, partial(_trace, plan, dataset))
 
     return by_chunks(dataset, fit_chunk, _ROWS_IN_A_CHUNK)
 
@@ -64,7 +64,7 @@ def _fit_with_expansion(model: CurveModel) -> tuple[CurveFit, Note]:
     held = [position for position, name in enumerate(model.names) if name not in model.treatments]
     weights = 1.0 if model.weights is None else model.weights
     held += range(-len(model.names) - 1, 0) if design.layout.persists else ()
-    basis, expansion = choose_bends(
+    basis, expansion = select_basis(
         design, chunk, [given("", fitted.columns[:, column] / weights) for column in held]
     )
     return CurveFit(CurveModel(design, chunk, basis), fitted.optima) if basis else fitted, expansion
@@ -99,7 +99,7 @@ def _screen(design: CurveDesign, chunk: Dataset, explain: bool) -> Estimates:
     plain.controls = tuple(sorted(others.union(design.controls)))
     matrix = plain.matrix(chunk)
     fitted = least_squares(matrix, plain.contrasts(explain)[1])
-    return conclude(plain, chunk, matrix, fitted, spread_of(plain, fitted.influence)[0], explain)
+    return linear_estimates(plain, chunk, matrix, fitted, design_errors(plain, fitted.influence)[0], explain)
 
 
 def _trace(plan: Plan, dataset: Dataset) -> dict[str, ResponseCurve]:

@@ -25,7 +25,7 @@ _OFTEN_IDLE = 0.02
 
 def explain_curves(
     fitted: CurveFit,
-    account: FitSummary,
+    fit_summary: FitSummary,
     expansion: Note,
     trace: Callable[[], dict[str, ResponseCurve]],
 ) -> Estimates:
@@ -75,17 +75,17 @@ def explain_curves(
         is_autoregressive=design.layout.persists,
         expansion=expansion,
     )
-    account = replace(
-        account,
+    fit_summary = replace(
+        fit_summary,
         description=description,
         has_autoregressive_errors=design.layout.persists,
         errors=errors,
         parts=shares,
-        notes=[*design.layout.notes, *_notes(model, response, observed), *account.notes],
+        notes=[*design.layout.notes, *_notes(model, response, observed), *fit_summary.notes],
         statsmodels=None,
         details=response,
     )
-    return replace(Estimates(*figures[..., 0]), account=account)
+    return replace(Estimates(*figures[..., 0]), fit_summary=account)
 
 
 def with_returns(model: CurveModel) -> list[str]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from causal_dag.core.notes import Note
 from causal_dag.estimators.planning import Plan
-from causal_dag.graph.checking import check
+from causal_dag.graph.checking import Check
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.details import Saturation
 from causal_dag.graph.graph import Graph
@@ -128,18 +128,7 @@ def _usable_curves(plan: Plan) -> tuple[Declared, ...]:
             name, tuple(lags), details.adstock.decay if details.adstock else None, details.saturation
         )
         wider = sorted((present | curve.terms) - set(question.treatment))
-        if (
-            curve.terms <= present
-            or not plan.valid
-            or check(
-                graph,
-                wider,
-                plan.options.treatment,
-                question.outcome,
-                question.effect,
-                horizon=plan.options.horizon,
-            ).valid
-        ):
+        if curve.terms <= present or not plan.valid or Check(graph, question, graph.terms(wider)).valid:
             curves.append(curve)
             present |= curve.terms
     return tuple(curves)

@@ -17,7 +17,7 @@ from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.instruments.design import RouteDesign
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.default_errors import default_errors
-from causal_dag.estimators.regression.linear_fit import conclude, fixed_treatment
+from causal_dag.estimators.regression.linear_fit import fixed_treatment, linear_estimates
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.combining import added, difference
@@ -58,12 +58,12 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
         errors = from_variance(
             np.maximum(errors.std_error, homoskedastic) ** 2, influence.residual_df[:, None]
         )
-    estimates = conclude(design, chunk, matrix, fitted, errors, explain, kind=kind)
-    if estimates.account is None:
+    estimates = linear_estimates(design, chunk, matrix, fitted, errors, explain, kind=kind)
+    if estimates.fit_summary is None:
         return estimates
     assumed = Note("estimates.front_door_assumed", mediators=plan.route, is_binary=plan.is_binary)
-    summary = replace(estimates.account, notes=[assumed, *estimates.account.notes], statsmodels=None)
-    return replace(estimates, account=summary)
+    summary = replace(estimates.fit_summary, notes=[assumed, *estimates.fit_summary.notes], statsmodels=None)
+    return replace(estimates, fit_summary=summary)
 
 
 def _over_both_arms(design: RouteDesign, chunk: Dataset) -> tuple[Floats, Influence]:

@@ -19,7 +19,7 @@ from causal_dag.estimators.instruments.anderson_rubin import anderson_rubin
 from causal_dag.estimators.instruments.design import RouteDesign
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.default_errors import default_errors, persistence_factor
-from causal_dag.estimators.regression.linear_fit import conclude, fixed_treatment
+from causal_dag.estimators.regression.linear_fit import fixed_treatment, linear_estimates
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import Influence, least_squares, whiten
@@ -55,7 +55,7 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     influence = Influence(weights[:, None], residuals, leverage, ols.influence.residual_df)
     fitted = replace(ols, value=value[:, None], influence=influence)
     errors, kind = default_errors(design, influence)
-    wald = conclude(design, chunk, matrix, fitted, errors, explain, kind=kind)
+    wald = linear_estimates(design, chunk, matrix, fitted, errors, explain, kind=kind)
 
     errors_of = _same_errors(design, influence, errors, kind)
     f = explained / np.nansum(errors_of(first_stage).std_error ** 2, axis=1)
@@ -79,13 +79,13 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
         spans_both |= ~(high - low >= wald.high - wald.low)
     low, high = np.where(spans_both, [np.fmin(low, wald.low), np.fmax(high, wald.high)], [low, high])
     low, high = np.where(needs_robust, [low, high], [wald.low, wald.high])
-    if wald.account is None:
+    if wald.fit_summary is None:
         return replace(wald, low=low, high=high)
 
     details = InstrumentDetails(float(f[0]), wald.first().interval, robust.pieces(), "wald")
     if needs_robust[0]:
         details = replace(details, interval_method="both" if spans_both[0] else "anderson-rubin")
-    return replace(wald, low=low, high=high, account=_summary(plan, wald.account, details))
+    return replace(wald, low=low, high=high, fit_summary=_summary(plan, wald.fit_summary, details))
 
 
 def _first_stage(design: RouteDesign, chunk: Dataset) -> Influence:

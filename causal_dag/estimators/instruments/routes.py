@@ -12,9 +12,10 @@ from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.frontdoor import find_front_door, is_front_door
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.identification import identify
+from causal_dag.graph.identification import find_adjustment
 from causal_dag.graph.instruments import find_instruments, instrument_controls, is_instrument
 from causal_dag.graph.notation import Term
+from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.paths import describe, open_routes
 from causal_dag.graph.question import Question, ask
 from causal_dag.graph.reasons import banned_reasons, obstacles, question_notes
@@ -176,7 +177,8 @@ def _no_route(criterion: Criterion, kind: RouteKind, horizon: int | None) -> Not
             f"{cause} This method gives the total effect of one treatment in one period.",
             same_period if question.horizon else "Ask for that instead.",
         )
-    found = identify(criterion.graph, question.treatment, question.outcome, horizon=horizon)
+    asked = QuestionOptions(treatment=question.treatment, outcome=question.outcome, horizon=horizon)
+    found = find_adjustment(criterion.graph, asked)
     repairs = []
     if found.identified:
         repairs.append(f"Adjustment gives it: leave out {flag('method')}.")

@@ -12,7 +12,8 @@ from causal_dag.errors import DataError, OptionError, located
 from causal_dag.tables.cells import quoted, spell
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.labels import label_key
-from causal_dag.tables.reading import ReadOptions, open_table
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import open_table
 
 _SIDES = ("first", "second")
 

@@ -74,4 +74,4 @@ def _match(problem: Problem, distance: Distance, explain: bool) -> Estimates:
     if not explain:
         return found
     summary = summarise_matching(problem, distance, directions, errors, float(std_errors.std_error[0]))
-    return replace(found, account=summary)
+    return replace(found, fit_summary=summary)

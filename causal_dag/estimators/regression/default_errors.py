@@ -11,7 +11,7 @@ The standard error is divided by the root of that share.
 import numpy as np
 
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.regression.linear_fit import spread_of
+from causal_dag.estimators.regression.linear_fit import design_errors
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.least_squares import Influence
 from causal_dag.numerics.variances import StandardErrors, cosine_count
@@ -21,7 +21,7 @@ _MOST_AUTOCORRELATION = 0.95  # A judgement: the factor grows without limit as r
 
 def default_errors(design: Design, influence: Influence) -> tuple[StandardErrors, str]:
     """The design's errors, widened for persistence, and their kind."""
-    errors, kind = spread_of(design, influence)
+    errors, kind = design_errors(design, influence)
     return errors.widened(persistence_factor(design, influence)), kind
 
 

@@ -25,7 +25,7 @@ from causal_dag.estimators.details import GlmDetails
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.default_errors import default_errors
-from causal_dag.estimators.regression.linear_fit import conclude, fixed_treatment
+from causal_dag.estimators.regression.linear_fit import fixed_treatment, linear_estimates
 from causal_dag.estimators.regression.to_statsmodels import glm_results
 from causal_dag.learning.glm import FAMILIES, MOST_STEPS, GlmFit, Information, fit_glm
 from causal_dag.numerics.arrays import Floats, Integers, Mask, first_maximum, run_starts
@@ -67,21 +67,21 @@ def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
     values, influences = zip(*effects, strict=True)
     errors, kinds = zip(*(default_errors(design, influence) for influence in influences), strict=True)
     fitted = replace(linear, value=np.where(worked, values, np.nan).T, influence=influences[0])
-    estimates = conclude(design, chunk, matrix, fitted, side_by_side(errors), explain, kind=kinds[0])
-    if estimates.account is None:
+    estimates = linear_estimates(design, chunk, matrix, fitted, side_by_side(errors), explain, kind=kinds[0])
+    if estimates.fit_summary is None:
         return estimates
 
     is_logistic = plan.method == "logistic"
     summary = replace(
-        estimates.account,
-        notes=[*estimates.account.notes, *_notes(design, model)],
+        estimates.fit_summary,
+        notes=[*estimates.fit_summary.notes, *_notes(design, model)],
         details=GlmDetails(float(model.coefficients[0, -count:].sum()), "odds" if is_logistic else "rate"),
         statsmodels=partial(glm_results, design, matrix, linear, kinds[0], is_logistic),
     )
     if _uses_unit_means(design):
         description = Note("estimates.with_unit_means", summary=plan.traits.summary)
         summary = replace(summary, description=description, statsmodels=None)
-    return replace(estimates, account=summary)
+    return replace(estimates, fit_summary=summary)
 
 
 def _check_outcome(plan: Plan, outcome: Floats, explain: bool) -> Mask:

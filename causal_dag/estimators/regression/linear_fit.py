@@ -31,7 +31,7 @@ _FEWEST_CLUSTERS = 5  # A judgement: with no time axis, fewer units are strata a
 _LEAST_AUTOCORRELATION = 0.05  # A judgement: less is not worth a note, however significant.
 
 
-def spread_of(design: Rows, influence: Influence, whitened: bool = False) -> tuple[StandardErrors, str]:
+def design_errors(design: Rows, influence: Influence, whitened: bool = False) -> tuple[StandardErrors, str]:
     """The errors that the design calls for, and the kind that the first replication got."""
     kind = design.errors
     axes = design.axes
@@ -48,7 +48,7 @@ def spread_of(design: Rows, influence: Influence, whitened: bool = False) -> tup
     return standard_errors(kind, influence, axes), kind
 
 
-def conclude(
+def linear_estimates(
     design: Design,
     chunk: Dataset,
     matrix: Matrix,
@@ -80,7 +80,7 @@ def conclude(
         influence=(design, fitted.influence),
         statsmodels=partial(ols_results, design, matrix, fitted, kind),
     )
-    return replace(whole, account=summary)
+    return replace(whole, fit_summary=summary)
 
 
 def fixed_treatment(design: Design, chunk: Dataset, fitted: LinearFit) -> Mask:

@@ -22,7 +22,7 @@ from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression import ols
-from causal_dag.estimators.regression.linear_fit import conclude, spread_of
+from causal_dag.estimators.regression.linear_fit import design_errors, linear_estimates
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.learning.basis import Spline
 from causal_dag.numerics.arrays import Floats
@@ -58,10 +58,12 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
         smooths = [_smooth(design, chunk, group) for group in groups]
         matrix = design.matrix(chunk, [smooth.feature for smooth in smooths])
         fitted = least_squares(matrix, contrasts, _penalty(matrix, smooths))
-        sampling, kind = spread_of(design, fitted.influence)
+        sampling, kind = design_errors(design, fitted.influence)
         squared_bias = fitted.shrinkage * error_variance(fitted.influence)
         factor = np.sqrt(1 + np.where(sampling.std_error > 0, squared_bias / sampling.std_error**2, 0))
-        return conclude(design, chunk, matrix, fitted, sampling.widened(factor), explain, description, kind)
+        return linear_estimates(
+            design, chunk, matrix, fitted, sampling.widened(factor), explain, description, kind
+        )
 
     return by_chunks(dataset, fit_chunk, rows=_ROWS_IN_A_CHUNK)
 

@@ -20,8 +20,8 @@ from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.groups.sample import unit_controls
 from causal_dag.estimators.options import CLUSTERED_ERRORS
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.regression.linear_fit import conclude, spread_of
-from causal_dag.estimators.series.basis_expansion import choose_bends
+from causal_dag.estimators.regression.linear_fit import design_errors, linear_estimates
+from causal_dag.estimators.series.basis_expansion import select_basis
 from causal_dag.estimators.series.heterogeneous_effects import effect_deviations
 from causal_dag.estimators.series.long_run import (
     SHORTEST_FADING_WINDOW,
@@ -29,7 +29,7 @@ from causal_dag.estimators.series.long_run import (
     previous_outcome,
     shrink_interval,
 )
-from causal_dag.estimators.series.residual_checks import corrections_note, fit_with_repairs
+from causal_dag.estimators.series.residual_checks import corrections_note, fit_with_corrections
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.least_squares import Influence, LinearFit, either_fit, least_squares
@@ -118,13 +118,13 @@ def _can_afford_lags(design: Design) -> bool:
 
 
 def _fit_plain(design: Design, chunk: Dataset, contrasts: Floats, explain: bool) -> Estimates:
-    basis, basis_note = choose_bends(design, chunk, [])
+    basis, basis_note = select_basis(design, chunk, [])
 
     def regress(extra: list[Feature]) -> tuple[Matrix, LinearFit]:
         matrix = design.matrix(chunk, [*basis, *extra])
         return matrix, least_squares(matrix, contrasts)
 
-    matrix, fitted, corrections = fit_with_repairs(design, chunk, regress)
+    matrix, fitted, corrections = fit_with_corrections(design, chunk, regress)
     corrected = corrections_note(corrections)
     slopes = [(each.feature, each.slopes) for each in corrections if each.slopes]
     deviations = effect_deviations(matrix, slopes) if slopes else None
@@ -133,14 +133,14 @@ def _fit_plain(design: Design, chunk: Dataset, contrasts: Floats, explain: bool)
     if design.axes.unit is not None and biased.any():
         fitted = either_fit(biased, without_nickell_bias(matrix, design.axes.unit, contrasts, fitted), fitted)
         description = Note("estimates.dynamic_panel", basis=basis_note, corrections=corrected)
-    errors, kind = spread_of(design, fitted.influence)
+    errors, kind = design_errors(design, fitted.influence)
     if design.axes.unit is None and not design.plan.options.errors:
         errors = allow_for_few_rows(errors, fitted.influence, kind)
     if deviations is not None:
         errors = errors.plus(_averaging_errors(design, deviations))
-    estimates = conclude(design, chunk, matrix, fitted, errors, explain, description, kind)
-    if biased[0] and estimates.account:
-        return replace(estimates, account=replace(estimates.account, statsmodels=None))
+    estimates = linear_estimates(design, chunk, matrix, fitted, errors, explain, description, kind)
+    if biased[0] and estimates.fit_summary:
+        return replace(estimates, fit_summary=replace(estimates.fit_summary, statsmodels=None))
     return estimates
 
 
@@ -148,14 +148,14 @@ def _averaging_errors(design: Design, deviations: Floats) -> StandardErrors:
     """Where rows differ in their effect, other rows would have given another average."""
     evenly = np.full_like(deviations, 1 / design.rows)
     df = np.full(len(deviations), design.rows - 1.0)
-    errors, _ = spread_of(design, Influence(evenly[:, None], deviations, evenly, df))
+    errors, _ = design_errors(design, Influence(evenly[:, None], deviations, evenly, df))
     return errors
 
 
 def _fit_whitened(design: Design, chunk: Dataset, contrasts: Floats, explain: bool) -> Estimates:
     plan = design.plan
-    basis, basis_note = choose_bends(design, chunk, [previous_outcome(design, chunk)])
-    matrix, fitted, corrections = fit_with_repairs(
+    basis, basis_note = select_basis(design, chunk, [previous_outcome(design, chunk)])
+    matrix, fitted, corrections = fit_with_corrections(
         design, chunk, lambda extra: fit_long_run(design, chunk, [*basis, *extra], contrasts)
     )
     description = Note(
@@ -168,12 +168,12 @@ def _fit_whitened(design: Design, chunk: Dataset, contrasts: Floats, explain: bo
     if shifts_interval:
         # HC3 overstates the error of so wide a regression. With this leverage, it is the unbiased HC2.
         influence = replace(influence, leverage=1 - np.sqrt(np.maximum(1 - influence.leverage, 0)).round(6))
-    errors, kind = spread_of(design, influence, whitened=True)
+    errors, kind = design_errors(design, influence, whitened=True)
     if shifts_interval and kind == "hc3":
         kind = "hc2"
-    free = conclude(design, chunk, matrix, fitted, errors, explain, description, kind)
-    if free.account:
-        free = replace(free, account=replace(free.account, has_autoregressive_errors=True))
+    free = linear_estimates(design, chunk, matrix, fitted, errors, explain, description, kind)
+    if free.fit_summary:
+        free = replace(free, fit_summary=replace(free.fit_summary, has_autoregressive_errors=True))
     if not shifts_interval:
         return free
     shift, factor = shrink_interval(matrix, lags, free.std_error)

@@ -177,7 +177,7 @@ class _Basis:
         return grid
 
 
-def choose_bends(
+def select_basis(
     design: Design, chunk: Dataset, also: list[Feature], others: Sequence[tuple[Design, int]] = ()
 ) -> tuple[list[Feature], Note]:
     """The curves and products of controls that the data call for, and a clause that names them.

@@ -43,7 +43,7 @@ class Correction:
         return replace(self, needed=needed, feature=masked)
 
 
-def fit_with_repairs(
+def fit_with_corrections(
     design: Design,
     chunk: Dataset,
     regress: Callable[[list[Feature]], tuple[Matrix, LinearFit]],

@@ -8,8 +8,8 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.groups.sample import Groups
-from causal_dag.estimators.series.basis_expansion import choose_bends
-from causal_dag.estimators.series.residual_checks import corrections_note, fit_with_repairs
+from causal_dag.estimators.series.basis_expansion import select_basis
+from causal_dag.estimators.series.residual_checks import corrections_note, fit_with_corrections
 from causal_dag.estimators.terms import term_features
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.fixed_effects import Intercept
@@ -38,13 +38,13 @@ def choose_curves(
     terms = term_features(design, chunk)
     # Differences between units are judged by the number of units, and those within them by that of rows.
     between = [] if groups.cluster is None else [(pooled(design), int(groups.cluster[-1]) - design.width)]
-    curves, clause = choose_bends(design, chunk, terms, between)
+    curves, clause = select_basis(design, chunk, terms, between)
 
     def regress(jumps: list[Feature]) -> tuple[Matrix, LinearFit]:
         matrix = design.matrix(chunk, [*terms, *curves, *jumps])
         return matrix, least_squares(matrix, np.ones((1, 1)))
 
-    jumps = fit_with_repairs(design, chunk, regress, only_jumps=True)[2] if design.curved_controls else []
+    jumps = fit_with_corrections(design, chunk, regress, only_jumps=True)[2] if design.curved_controls else []
     extra = [*curves, *(each.feature for each in jumps)]
     columns = design.stack(chunk, extra).raw() if extra else None
     return columns, (clause, corrections_note(jumps))

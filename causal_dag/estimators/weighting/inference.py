@@ -118,7 +118,7 @@ def explained(
         leverage=np.zeros_like(size),
         residual_df=np.array([size.size - 1.0]),
     )
-    return replace(estimates, account=replace(summary, influence=(groups.design, influence)))
+    return replace(estimates, fit_summary=replace(summary, influence=(groups.design, influence)))
 
 
 def _sandwich(groups: Groups, effect: Linearization, errors: str, allow_for_few_rows: bool) -> StandardErrors:

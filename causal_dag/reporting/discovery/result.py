@@ -73,7 +73,7 @@ def page(found: Discovery) -> Report:
 
 
 def plot(found: Discovery) -> Picture:
-    return Picture(_diagram(found))
+    return Picture(diagram(found))
 
 
 def notes(found: Discovery) -> Iterator[str]:
@@ -106,7 +106,7 @@ def resampled(resampling: Resampling) -> str:
     return f"blocks of {resampling.periods} periods" if resampling.periods else "rows"
 
 
-def _diagram(found: Discovery) -> Diagram:
+def diagram(found: Discovery) -> Diagram:
     graph = found.graph
     links = []
     used: set[LinkStyle] = set()

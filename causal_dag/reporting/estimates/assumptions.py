@@ -167,7 +167,7 @@ def _of_rows(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption
 
 
 def _of_errors(fit: Estimate) -> Assumption:
-    errors = fit.account.errors
+    errors = fit.fit_summary.errors
     if errors in SERIAL_ERRORS:
         return Assumption(
             "Chance shocks fade.",
@@ -178,7 +178,7 @@ def _of_errors(fit: Estimate) -> Assumption:
             "Units are independent.",
             f"The interval lets the rows of one {fit.dataset.unit_column} be related, but no others.",
         )
-    if fit.account.has_autoregressive_errors:
+    if fit.fit_summary.has_autoregressive_errors:
         return Assumption(
             "Chance shocks fade at a steady rate.",
             "The fit allows for noise that carries a fixed share of itself into the next period. The "

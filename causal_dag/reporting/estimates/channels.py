@@ -112,7 +112,7 @@ def _settings_table(result: EachEstimate) -> Table:
     fits = result.estimates.items()
     settings = {
         "Method": {name: fit.method for name, fit in fits},
-        "Errors": {name: str(fit.account.errors) for name, fit in fits},
+        "Errors": {name: str(fit.fit_summary.errors) for name, fit in fits},
         "Rows": {name: f"{fit.n:,}" for name, fit in fits},
     }
     rows = [(title, phrases.setting_of_each(texts)) for title, texts in settings.items() if texts]

@@ -24,7 +24,7 @@ from causal_dag.reporting.render.report import Figure, Table
 
 
 def detail_tables(fit: Estimate) -> list[Table]:
-    match fit.account.details:
+    match fit.fit_summary.details:
         case Evidence() as evidence:
             return evidence_tables(evidence)
         case Response() as response:
@@ -46,7 +46,7 @@ def detail_figures(fit: Estimate) -> list[Figure]:
 
 
 def detail_fields(fit: Estimate) -> dict[str, Any]:
-    match fit.account.details:
+    match fit.fit_summary.details:
         case Evidence() as evidence:
             return evidence_fields(evidence)
         case Response() as response:
@@ -67,7 +67,7 @@ def detail_fields(fit: Estimate) -> dict[str, Any]:
 
 def interval_text(fit: Estimate) -> str:
     """A weak instrument's may be two rays, which its ends do not describe."""
-    details = fit.account.details
+    details = fit.fit_summary.details
     if isinstance(details, InstrumentDetails) and not all(map(math.isfinite, fit.interval)):
         return _confidence_set(details.anderson_rubin)
     return _confidence_set([fit.interval])

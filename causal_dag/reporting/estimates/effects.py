@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import by_name, listing, number
 from causal_dag.estimators.channels import figures
-from causal_dag.estimators.options import ESTIMANDS
-from causal_dag.estimators.several import Effects
+from causal_dag.estimators.effects import Effects
+from causal_dag.graph.options import ESTIMANDS
 from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
 from causal_dag.reporting.estimates.details import detail_figures, detail_tables

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import counted, number, percentage
 from causal_dag.estimators.channels import figures
+from causal_dag.estimators.effects import Effects
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
-from causal_dag.estimators.several import Effects
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.reporting.curves.response import response_plot
 from causal_dag.reporting.estimates import phrases
@@ -83,8 +83,8 @@ def fields(fit: Estimate) -> dict[str, Any]:
         "biased": fit.biased,
         "meaning": meaning(fit),
         "model": phrases.description(fit),
-        "errors": str(fit.account.errors),
-        "added_lags": format_terms(fit.account.added_lags),
+        "errors": str(fit.fit_summary.errors),
+        "added_lags": format_terms(fit.fit_summary.added_lags),
         "parts": {name: asdict(part) for name, part in fit.parts.items()},
         "dropped_rows": fit.dataset.dropped_rows,
         "zero_filled_rows": fit.dataset.zero_filled_rows,
@@ -110,8 +110,8 @@ def meaning(fit: Estimate, outcome: str | None = None, arm: str | None = None) -
     else:
         each = "each of " if len(question.treatment_names) > 1 else ""
         clauses = [f"change in {outcome} per extra unit of {each}{names}"]
-        if fit.account.scope:
-            clauses.append(str(fit.account.scope))
+        if fit.fit_summary.scope:
+            clauses.append(str(fit.fit_summary.scope))
     if question.effect == "direct":
         clauses.append("with any steps in between held fixed")
     if question.horizon:
@@ -131,8 +131,8 @@ def _is_difference(fit: Estimate) -> bool:
 
 
 def _scope(fit: Estimate) -> str:
-    if fit.account.scope:
-        return str(fit.account.scope)
+    if fit.fit_summary.scope:
+        return str(fit.fit_summary.scope)
     everyone = "the rows of those two arms" if fit.dataset.arms else "all rows"
     whose = {"att": "the treated", "ate": everyone}.get(fit.estimand, "the overlap population")
     return f"averaged over {whose}"
@@ -143,7 +143,7 @@ def _headline(fit: Estimate) -> str:
     finding = f"{number(fit.value)} ({percentage(fit.level)} interval {interval_text(fit)})"
     if fit.biased:
         headline = f"Biased: these controls give {finding}, which is not the {question}."
-    elif fit.evidence and (fit.account.scope or fit.estimand != "ate"):
+    elif fit.evidence and (fit.fit_summary.scope or fit.estimand != "ate"):
         headline = f"The {question} is {finding}, {_scope(fit)}."
     else:
         headline = f"The {question} is {finding}."
@@ -193,10 +193,10 @@ def _settings_table(fit: Estimate) -> Table:
     settings = [
         ("Estimand", meaning(fit)),
         ("Adjusted for", phrases.controls(fit)),
-        ("Lags added", name_list(format_terms(fit.account.added_lags))),
+        ("Lags added", name_list(format_terms(fit.fit_summary.added_lags))),
         ("Clusters" if fit.evidence else "Unit effects", units),
         ("Method", f"{fit.method}: {phrases.description(fit)}"),
-        ("Errors", phrases.errors(fit.account.errors)),
+        ("Errors", phrases.errors(fit.fit_summary.errors)),
         ("Rows", rows),
     ]
     return Table("", (), [(label, text) for label, text in settings if text])

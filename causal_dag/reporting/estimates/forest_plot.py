@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from causal_dag.core.words import listing, number, percentage
 from causal_dag.estimators.channels import EachEstimate
+from causal_dag.estimators.effects import Effects
 from causal_dag.estimators.estimates import IntervalEstimate
-from causal_dag.estimators.several import Effects
 from causal_dag.reporting.estimates.phrases import status
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
 

@@ -47,7 +47,7 @@ def forest_caption(level: float) -> str:
 
 def description(fit: Estimate) -> str:
     """What was fitted."""
-    return str(fit.account.description or fit.plan.traits.summary)
+    return str(fit.fit_summary.description or fit.plan.traits.summary)
 
 
 def controls(fit: Estimate) -> str:

@@ -11,6 +11,7 @@ from causal_dag.graph.edge_flows import Flow, Flows, trace_flows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, edge_runs, format_periods, format_terms, name_list
 from causal_dag.graph.question import Question, ask
+from causal_dag.reporting.render.diagram.dot import DEFAULTS, box_attributes, link_attributes
 from causal_dag.reporting.render.diagram.image import render_image, require_drawable
 from causal_dag.reporting.render.diagram.mermaid import format_mermaid
 from causal_dag.reporting.render.diagram.shapes import INK, Box, BoxStyle, Diagram, Link, LinkStyle
@@ -49,9 +50,17 @@ def render(drawing: Drawing, kind: str) -> bytes:
         return render_image(drawing.diagram, kind)
     if kind in ("mmd", "mermaid"):
         return format_mermaid(drawing.diagram).encode()
-    from causal_dag.files.graph_writing import format_dot
+    from causal_dag.files.dot.writing import Look, format_dot
 
-    return format_dot(drawing.graph, drawing.diagram).encode()
+    diagram = drawing.diagram
+    look = Look(
+        defaults=DEFAULTS,
+        caption=diagram.caption,
+        nodes=[box_attributes(box.style, drawing.graph.label(box.name)) for box in diagram.boxes],
+        edges=list(map(link_attributes, diagram.links)),
+        annotations=[(link.source, link.target, link_attributes(link)) for link in diagram.overlays],
+    )
+    return format_dot(drawing.graph, look).encode()
 
 
 def summary(drawing: Drawing) -> str:

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
+from causal_dag.core.words import printable
 from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.learning.balance import TOLERABLE_DIFFERENCE, Balance
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
-from causal_dag.reporting.render.text import printable
 
 _MOST_ROWS = 60
 _LONGEST_NAME = 44

@@ -6,8 +6,7 @@ import textwrap
 from collections.abc import Iterable
 from io import StringIO
 
-from causal_dag.core.words import cell
-from causal_dag.core.words import printable as printable
+from causal_dag.core.words import cell, printable
 from causal_dag.reporting.render.report import Report, Table
 
 _PIPED_WIDTH = 110

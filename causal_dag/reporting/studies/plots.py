@@ -11,10 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator, PercentFormatter
 
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import percentage
+from causal_dag.core.words import percentage, printable
 from causal_dag.errors import OptionError
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
-from causal_dag.reporting.render.text import printable
 from causal_dag.reporting.studies.headlines import share_one_effect
 from causal_dag.reporting.studies.labels import cell_label, effect_label, estimator_label
 from causal_dag.simulation.streams import Array

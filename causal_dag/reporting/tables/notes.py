@@ -4,7 +4,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 from causal_dag.tables.cells import quoted
 from causal_dag.tables.labels import EMPTY_LABEL
-from causal_dag.tables.time_columns import Notation
+from causal_dag.tables.times.columns import Notation
 from causal_dag.tables.times.spacing import one_step
 
 _NOTATIONS = {

@@ -2,7 +2,7 @@
 
 from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.estimators.result import Estimate
-from causal_dag.simulation.design import StudyDesign
+from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.studies.options import RehearsalOptions
 
 # Judgements, by which the default takes seconds: large tables get fewer replications and sizes.

@@ -9,9 +9,9 @@ from causal_dag.estimators.planning import Plan, make_plan
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
 from causal_dag.numerics.arrays import is_binary
-from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.structure import unused_name
+from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.truth import true_effects
 from causal_dag.studies.rehearsal.candidates import Candidates
 from causal_dag.studies.rehearsal.equation_text import StrengthSweep

@@ -90,7 +90,7 @@ class Rehearsal(Study):
         return Study(setup, self.truths[:1], self.figures[:1], self.options)
 
     @cached_property
-    def coded_notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+    def coded_notes(self) -> tuple[Note, ...]:
         return (*self.cautions, *self.model_notes, *self.main_study.coded_notes)
 
     @property

@@ -12,8 +12,8 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import QuestionOptions
 from causal_dag.scm.expression import PythonFunction
 from causal_dag.scm.interventions import Intervention
-from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.model import Model
+from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.truth import Truth
 from causal_dag.studies.estimators import FunctionEstimator, MethodEstimator, StudyEstimator, stated_options
 from causal_dag.studies.performance import Truths

@@ -14,10 +14,10 @@ from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.arrow.conversion import from_arrow
 from causal_dag.tables.cells import DAY, Array, Mask, Text, spell, text_from_cells
-from causal_dag.tables.date_spellings import ORDERS, UNIX_SECONDS, Moment, parse_date
 from causal_dag.tables.logs.cells import lone_bytes
 from causal_dag.tables.logs.stream import Batch
-from causal_dag.tables.number_spellings import TRUTH_VALUES, parse_number
+from causal_dag.tables.numbers.spellings import TRUTH_VALUES, parse_number
+from causal_dag.tables.times.spellings import ORDERS, UNIX_SECONDS, Moment, parse_date
 
 SECOND = 1_000_000  # Dates are held as microseconds since 1970, which floats hold exactly.
 _EPOCH = datetime(1970, 1, 1)

@@ -12,10 +12,10 @@ import pyarrow as pa
 from causal_dag.core.spelling import flag
 from causal_dag.errors import FileError
 from causal_dag.tables.cells import Array, Source
-from causal_dag.tables.decoding import decode, whole_characters
 from causal_dag.tables.faults import ragged_row
 from causal_dag.tables.logs.cells import ArrowCells, Cells, PlainCells, has_blank_row
 from causal_dag.tables.text.blocks import BLOCK_BYTES, IrregularError, parse_lines
+from causal_dag.tables.text.decoding import decode, whole_characters
 from causal_dag.tables.text.delimited import OpenQuoteError, find_header, records, require_text
 
 HEAD_BYTES = 1 << 18

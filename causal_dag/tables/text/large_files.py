@@ -12,11 +12,11 @@ import pyarrow as pa
 from causal_dag.core.limits import require_memory
 from causal_dag.errors import FileError
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, Mask, Source, Text
-from causal_dag.tables.decoding import decode, whole_characters
 from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid, footer_rows, remarks_note
-from causal_dag.tables.number_spellings import parse_number
+from causal_dag.tables.numbers.spellings import parse_number
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.text.blocks import BLOCK_BYTES, EMPTY_NUMBERS, LABELS, IrregularError, parse_blocks
+from causal_dag.tables.text.decoding import decode, whole_characters
 from causal_dag.tables.text.delimited import find_header, read_grid, records, require_grid_memory
 from causal_dag.tables.totals import TOTAL_PHRASE
 

@@ -10,8 +10,8 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.tables.cells import Array, spell, text_from_cells
-from causal_dag.tables.date_spellings import ORDERS, parse_date
-from causal_dag.tables.time_columns import Times, possible_times
+from causal_dag.tables.times.columns import Times, possible_times
+from causal_dag.tables.times.spellings import ORDERS, parse_date
 
 
 class Calendar:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import percentage
 from causal_dag.errors import CausalDagError
-from causal_dag.reporting.graphs.explorer.limits import RegressionLimits, regression_limits
 from causal_dag.reporting.render.explorer import Explorer, Gauge
 from causal_dag.simulation.exact_answers import ModelIdentification
+from causal_dag.simulation.regression_limits import RegressionLimits, regression_limits
 
 _LABELS = ("Regression gives", "True effect", "Bias")
 

@@ -1,7 +1,6 @@
 """Diagrams in Graphviz's DOT language."""
 
-from collections.abc import Iterable, Mapping
-
+from causal_dag.files.dot.syntax import label_text
 from causal_dag.reporting.render.diagram.shapes import INK, BoxStyle, Link, LinkStyle, wrapped
 
 Attributes = dict[str, str]
@@ -19,29 +18,6 @@ _SHAPES: dict[str, Attributes] = {
     "double": {"shape": "box", "peripheries": "2"},
     "funnel": {"shape": "invtrapezium", "margin": "0.02,0.02"},
 }
-
-
-def quoted(text: str) -> str:
-    """DOT's only escape is the one for a quote, so the text must not end in an unpaired backslash."""
-    return '"' + text.replace('"', '\\"') + '"'
-
-
-def label_text(lines: Iterable[str]) -> str:
-    """Lines as a label in which nothing reads as an escape or an entity."""
-    return "\\n".join(line.replace("\\", "\\\\").replace("&", "&amp;") for line in lines)
-
-
-def statement(subject: str, attributes: Mapping[str, str]) -> str:
-    listed = ", ".join(f"{key}={quoted(value)}" for key, value in attributes.items())
-    return f"  {subject} [{listed}];" if listed else f"  {subject};"
-
-
-def arrow(source: str, target: str) -> str:
-    return f"{quoted(source)} -> {quoted(target)}"
-
-
-def digraph(statements: Iterable[str]) -> str:
-    return "\n".join(["digraph {", *statements, "}", ""])
 
 
 def box_attributes(style: BoxStyle, label: str) -> Attributes:

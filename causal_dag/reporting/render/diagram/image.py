@@ -16,18 +16,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from causal_dag.errors import LimitError
+from causal_dag.files.dot.syntax import arrow, digraph, label_text, quoted, statement
 from causal_dag.reporting.render.diagram.arcs import Area, arc
 from causal_dag.reporting.render.diagram.dot import (
     DEFAULTS,
     Attributes,
-    arrow,
     box_attributes,
-    digraph,
-    label_text,
     line_attributes,
     link_attributes,
-    quoted,
-    statement,
 )
 from causal_dag.reporting.render.diagram.shapes import Box, BoxStyle, Diagram, Link, wrapped
 

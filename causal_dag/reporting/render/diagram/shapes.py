@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from causal_dag.reporting.render.text import printable
+from causal_dag.core.words import printable
 
 INK = "#222222"
 MOST_BOXES_DOWNWARD = 30  # A larger picture is too wide for a phone whichever way it runs.

@@ -15,10 +15,10 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from causal_dag.core.output import PathLike, require_page_name, write_text
+from causal_dag.core.words import printable
 from causal_dag.reporting.render.html.explorer import explorer_view
 from causal_dag.reporting.render.html.parts import figure_view, page_text, table_view, with_arrows, with_flags
 from causal_dag.reporting.render.report import Report
-from causal_dag.reporting.render.text import printable
 
 _LIBRARIES = ("causal-dag", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 _SENTENCE_END = re.compile(r"(?<=\S\.) (?=\S)")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
-from causal_dag.core.words import cell
+from causal_dag.core.words import cell, printable
 from causal_dag.errors import CausalDagError
 from causal_dag.reporting.render.report import Figure, Table
-from causal_dag.reporting.render.text import are_figures, printable
+from causal_dag.reporting.render.text import are_figures
 
 _MOST_ROWS = 500
 _LONGEST_TEXT = 1_500

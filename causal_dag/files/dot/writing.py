@@ -1,57 +1,32 @@
-"""A graph as YAML, dagitty text or DOT. Each reads back as the same graph."""
+"""A graph as dagitty text or DOT. Each reads back as the same graph."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from causal_dag.core.words import listing, printable
-from causal_dag.errors import CausalDagError, GraphError
-from causal_dag.files import escaping
-from causal_dag.files.attributes import graph_attributes, node_attributes, note
-from causal_dag.files.dot import ANNOTATION, NO_LABEL, shown_label
-from causal_dag.files.formats import top_level
-from causal_dag.files.graph_file import graph_from_entries
+from causal_dag.errors import GraphError
+from causal_dag.files.dot import escaping
+from causal_dag.files.dot.attributes import graph_attributes, node_attributes, note
+from causal_dag.files.dot.graphviz import ANNOTATION, NO_LABEL, shown_label
+from causal_dag.files.dot.syntax import arrow, digraph, label_text, quoted, statement
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import edge_runs, format_edges, format_span
-from causal_dag.reporting.render.diagram.dot import (
-    DEFAULTS,
-    arrow,
-    box_attributes,
-    digraph,
-    label_text,
-    link_attributes,
-    quoted,
-    statement,
-)
-from causal_dag.reporting.render.diagram.shapes import Diagram
 
-_SIMPLE = re.compile(r"[^\W\d]\w*(?: \w+)*")
-_SIMPLE_EDGE = re.compile(r"\w[\w .\[\]-]* <?-> [\w .]+")
-# Our own reader takes these as text, but others do not.
-_YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
 _DAGITTY_BARE = re.compile(r"[A-Za-z0-9_.]+")
 # dagitty refuses these two names even in quotes.
 _DAGITTY_RESERVED = {"graph": "%67raph", "node": "%6Eode"}
 
 
-def format_yaml(graph: Graph) -> str:
-    lines = []
-    for key, value in graph.to_dict().items():
-        if key in ("edges", "undecided"):
-            lines += [f"{key}:", *(f"  - {yaml_value(edge, _SIMPLE_EDGE)}" for edge in value)]
-        elif key == "hypothesis":
-            lines.append("hypothesis: true")
-        elif key == "nodes":
-            lines += [
-                "nodes:",
-                *(f"  {yaml_value(node)}: {yaml_value(details)}" for node, details in value.items()),
-            ]
-        else:
-            lines.append(f"{key}: {yaml_value(value)}")
-    text = "\n".join([*lines, ""])
-    if not all(_SIMPLE.fullmatch(node) and len(node) < 1000 for node in graph.nodes):
-        _require_same(graph, text)
-    return text
+@dataclass(frozen=True)
+class Look:
+    """The DOT attributes with which a graph is drawn, by the position of each node and each run of edges."""
+
+    defaults: Mapping[str, Mapping[str, str]]
+    caption: Sequence[str]
+    nodes: Sequence[Mapping[str, str]]
+    edges: Sequence[Mapping[str, str]]
+    annotations: Sequence[tuple[str, str, Mapping[str, str]]]  # Further arrows, which only explain.
 
 
 def format_dagitty(graph: Graph) -> str:
@@ -80,15 +55,15 @@ def format_dagitty(graph: Graph) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def format_dot(graph: Graph, picture: Diagram | None = None) -> str:
-    """With ``picture``, the graph's diagram, the file also holds its colours and shapes."""
+def format_dot(graph: Graph, picture: Look | None = None) -> str:
+    """With ``picture``, the file also holds colours and shapes."""
     return digraph(_dot_statements(graph, picture))
 
 
-def _dot_statements(graph: Graph, picture: Diagram | None) -> Iterator[str]:
+def _dot_statements(graph: Graph, picture: Look | None) -> Iterator[str]:
     settings, spell = _settings(graph)
     if picture:
-        yield from (statement(*default) for default in DEFAULTS.items())
+        yield from (statement(*default) for default in picture.defaults.items())
         settings["label"] = label_text(map(printable, picture.caption))
     if settings:
         yield statement("graph", settings)
@@ -101,7 +76,7 @@ def _dot_statements(graph: Graph, picture: Diagram | None) -> Iterator[str]:
             stated["observed"] = "no"  # DoWhy's spelling.
         label = stated.pop("label", None)
         shown = graph.label(node)
-        look = box_attributes(picture.boxes[position].style, shown) if picture else {}
+        look = dict(picture.nodes[position]) if picture else {}
         look.setdefault("label", label_text([printable(shown)]))
         if label is None and look["label"] == spell(node):
             del look["label"]
@@ -113,13 +88,11 @@ def _dot_statements(graph: Graph, picture: Diagram | None) -> Iterator[str]:
         if oldest:
             lag = f"{newest}..{oldest}" if newest < oldest else str(oldest)
             stated |= {"lag": lag, "label": format_span("x", newest, oldest)[2:-1], "style": "dashed"}
-        look = link_attributes(picture.links[position]) if picture else {}
+        look = dict(picture.edges[position]) if picture else {}
         yield statement(arrow(spell(source), spell(target)), stated | look)
-    for link in picture.overlays if picture else ():
-        yield statement(
-            arrow(spell(link.source), spell(link.target)),
-            {ANNOTATION: "true", "constraint": "false"} | link_attributes(link),
-        )
+    for source, target, stated_look in picture.annotations if picture else ():
+        marks = {ANNOTATION: "true", "constraint": "false"}
+        yield statement(arrow(spell(source), spell(target)), {**marks, **stated_look})
 
 
 def _settings(graph: Graph) -> tuple[dict[str, str], Callable[[str], str]]:
@@ -134,27 +107,3 @@ def _settings(graph: Graph) -> tuple[dict[str, str], Callable[[str], str]]:
     if not any(map(escaping.needs_escaping, texts)):
         return settings, str
     return {key: escaping.escape(value) for key, value in settings.items()} | escaping.MARK, escaping.escape
-
-
-def yaml_value(value: Any, plain: re.Pattern[str] = _SIMPLE) -> str:
-    """A value on one line. ruamel.yaml's writer takes many times longer than all the rest of a conversion."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {yaml_value(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(yaml_value, value))}]"
-    if not isinstance(value, str) or (plain.fullmatch(value) and value.lower() not in _YAML_WORDS):
-        return str(value)
-    return quoted(
-        "".join(c if c.isprintable() and c != "\\" else c.encode("unicode_escape").decode() for c in value)
-    )
-
-
-def _require_same(graph: Graph, text: str) -> None:
-    """A few names, such as one with a line break, have no spelling in a graph file."""
-    try:
-        if graph_from_entries(top_level(text), text) == graph:
-            return
-    except CausalDagError:
-        pass
-    odd = max(graph.nodes, key=lambda node: (not node.isprintable(), len(node)))
-    raise GraphError(f"A YAML graph file cannot hold the name {odd[:80]!r}.", "Rename it, or convert to DOT.")

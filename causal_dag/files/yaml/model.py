@@ -9,15 +9,16 @@ from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import as_key, spelt
 from causal_dag.errors import FileError, GraphError, OptionError, located
-from causal_dag.files.document import Entry
 from causal_dag.files.formats import parse_document, top_level
-from causal_dag.files.graph_file import graph_arguments, located_graph
-from causal_dag.files.keys import STUDY_KEYS
 from causal_dag.files.text import read_text
+from causal_dag.files.yaml.document import Entry
+from causal_dag.files.yaml.graph import graph_arguments, located_graph
+from causal_dag.files.yaml.keys import STUDY_KEYS
 from causal_dag.graph.graph import Graph
-from causal_dag.simulation.design import StudyDesign
 from causal_dag.simulation.equations import Origin, node_of
-from causal_dag.simulation.model import LEAST_COUNTS, Model, whole_number
+from causal_dag.simulation.model import Model
+from causal_dag.simulation.structural_model import LEAST_COUNTS, whole_number
+from causal_dag.simulation.study_design import StudyDesign
 
 
 def load_model(path: PathLike) -> Model:

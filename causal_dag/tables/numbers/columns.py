@@ -11,7 +11,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Column, Source, Text, quoted
-from causal_dag.tables.number_spellings import (
+from causal_dag.tables.numbers.spellings import (
     TRUTH_VALUES,
     Number,
     looks_numeric,

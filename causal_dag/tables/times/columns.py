@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from causal_dag.tables.cells import DAY, Array, Column, Text, as_text, cell_at, on_one_clock, spell
-from causal_dag.tables.date_spellings import ORDERS, iso_week, month_number, parse_date
 from causal_dag.tables.errors import AmbiguousDateError
 from causal_dag.tables.times.spacing import Spacing, find_spacing
+from causal_dag.tables.times.spellings import ORDERS, iso_week, month_number, parse_date
 
 WEEK_WORDS = "week|wk|woche|kw|semaine|semana|settimana"
 _DATES = "datetime64[us]"

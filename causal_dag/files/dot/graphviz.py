@@ -4,9 +4,9 @@ import html
 import re
 
 from causal_dag.errors import FileError, closest
-from causal_dag.files.attributes import LAG_KEYS, ROLES, build_graph, note
-from causal_dag.files.dot_parser import Arrow, Attributes, parse_statements
-from causal_dag.files.escaping import unescape
+from causal_dag.files.dot.attributes import LAG_KEYS, ROLES, build_graph, note
+from causal_dag.files.dot.escaping import unescape
+from causal_dag.files.dot.parser import Arrow, Attributes, parse_statements
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import name_list
 

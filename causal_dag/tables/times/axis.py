@@ -10,11 +10,10 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 from causal_dag.tables.cells import Array, Column, Source, Text, quoted
-from causal_dag.tables.date_spellings import parse_date
 from causal_dag.tables.errors import AxisError
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.labels import Labels, read_labels
-from causal_dag.tables.time_columns import (
+from causal_dag.tables.times.columns import (
     WEEK_WORDS,
     Notation,
     Times,
@@ -23,6 +22,7 @@ from causal_dag.tables.time_columns import (
     within_years,
 )
 from causal_dag.tables.times.spacing import one_step
+from causal_dag.tables.times.spellings import parse_date
 from causal_dag.tables.totals import label_columns
 
 _MONTH_WORDS = "month|monat|mois|mes"

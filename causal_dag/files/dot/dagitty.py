@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from causal_dag.core.words import listing
 from causal_dag.errors import FileError, suggest
-from causal_dag.files.attributes import DETAILS, LAG_KEYS, ROLES, SETTINGS, build_graph, note, truth
-from causal_dag.files.dot_parser import Attributes, parse_statements
-from causal_dag.files.escaping import unescape, web_name
+from causal_dag.files.dot.attributes import DETAILS, LAG_KEYS, ROLES, SETTINGS, build_graph, note, truth
+from causal_dag.files.dot.escaping import unescape, web_name
+from causal_dag.files.dot.parser import Attributes, parse_statements
 from causal_dag.graph.graph import Graph
 
 _SHORT_FORMS = {

@@ -6,7 +6,7 @@ from typing import Any
 
 from causal_dag.core.options.declaration import declared
 from causal_dag.estimators.options import EstimateOptions
-from causal_dag.files.keys import GRAPH_KEYS, MODEL_KEYS, STUDY_KEYS, Keys
+from causal_dag.files.yaml.keys import GRAPH_KEYS, MODEL_KEYS, STUDY_KEYS, Keys
 from causal_dag.graph.details import (
     CURVE_PARAMETERS,
     DETAIL_CHOICES,

@@ -17,7 +17,7 @@ from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats
 from causal_dag.simulation.exact import LinearModel
 from causal_dag.simulation.exact_answers import ROUNDING
-from causal_dag.simulation.linear_form import NotLinear
+from causal_dag.simulation.linear_form import NotLinearError
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import simulate_sample
 from causal_dag.simulation.streams import BLOCK, Streams
@@ -61,9 +61,9 @@ def regression_limits(
     truth = true_effects(model, question, "ate", [n])[0]
     try:
         if any(model.graph.details(name).type == "category" for name in names):
-            raise NotLinear("a control is a category")
+            raise NotLinearError("a control is a category")
         weights = LinearModel(model, names).weights([term for terms in groups for term in terms])
-    except NotLinear as reason:
+    except NotLinearError as reason:
         fits, rows = _simulated(model, groups, names, n)
         std_errors = np.hypot(fits.std(axis=0, ddof=1) / np.sqrt(_BATCHES), truth.monte_carlo_error)
         return RegressionLimits(fits.mean(axis=0), truth.value, Simulation(str(reason), rows, std_errors))

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote, unquote
 
-from causal_dag.files.dot_parser import Statements
+from causal_dag.files.dot.parser import Statements
 
 MARK = {"escaped": "percent"}
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from causal_dag.errors import CausalDagError, FileError, GraphError, located
-from causal_dag.files.document import Entry
-from causal_dag.files.keys import GRAPH_KEYS
+from causal_dag.files.yaml.document import Entry
+from causal_dag.files.yaml.keys import GRAPH_KEYS
 from causal_dag.graph.declaration import CycleError, checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
@@ -137,16 +137,11 @@ def _details(name: str, entry: Entry) -> NodeDetails:
 
 
 def _line_at_fault(error: GraphError, entries: Mapping[str, Entry]) -> int | None:
-    """An error about the graph as a whole names the key and the node that it concerns."""
-    quoted = re.search(r"'(.*?)'", error.cause)
-    unquoted = error.cause.replace(quoted[0] if quoted else "", "")
-    key = next((key for key in (*_NAME_KEYS, "undecided") if key in unquoted), "nodes")
-    if key not in entries:
+    """The line of the error's node under its key, or else that of the key."""
+    if error.key not in entries:
         return None
-    value = entries[key].value
+    entry = entries[error.key]
     named = (
-        value.items()
-        if isinstance(value, dict)
-        else [(str(item.value), item) for item in entries[key].items()]
+        entry.value if isinstance(entry.value, dict) else {str(item.value): item for item in entry.items()}
     )
-    return next((item.line for name, item in named if quoted and name == quoted[1]), entries[key].line)
+    return named.get(error.node or "", entry).line

@@ -8,8 +8,8 @@ from typing import Any
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import printable
 from causal_dag.errors import CausalDagError, FileError, GraphError, located
-from causal_dag.files.dot_parser import Arrow, Attributes, Statements, Value
-from causal_dag.files.graph_file import located_graph
+from causal_dag.files.dot.parser import Arrow, Attributes, Statements, Value
+from causal_dag.files.yaml.graph import located_graph
 from causal_dag.graph.declaration import checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph

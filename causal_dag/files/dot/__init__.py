@@ -1,0 +1,1 @@
+"""DOT, and dagitty's dialect of it."""

@@ -1,0 +1,1 @@
+"""Graph and model files in YAML."""

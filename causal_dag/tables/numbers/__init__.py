@@ -1,0 +1,1 @@
+"""Cells and columns as numbers."""
