@@ -1,8 +1,11 @@
 # Written by tools/write_stub.py from the declared options. Do not edit it: run `make docs`.
 from collections.abc import Iterable, Mapping
-from typing import Any
+from datetime import date
+from os import PathLike
+from typing import Any, overload
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from causal_dag.api.clicks import load_click_model as load_click_model
 from causal_dag.api.interchange import from_networkx as from_networkx
@@ -282,10 +285,13 @@ def diagnose(
         Your own controls; "" for none. Default: the recommended set.
     allow_biased : bool, default False
         Fit an invalid `adjust`, and label it biased.
-    method : {'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor', 'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching', 'genetic_matching', 'forest_matching'}, default 'auto'
-        The estimator.
-    errors : {'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'}, optional
-        The standard errors. Default: the method's.
+    method : str, default 'auto'
+        The estimator. One of 'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor',
+        'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching',
+        'genetic_matching', 'forest_matching'.
+    errors : str, optional
+        The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
+        Default: the method's.
     lags : int, optional
         Earlier periods to add as controls. Default: 1 for auto, else 0.
     period_effects : bool, default False
@@ -587,10 +593,13 @@ def estimate(
         Your own controls; "" for none. Default: the recommended set.
     allow_biased : bool, default False
         Fit an invalid `adjust`, and label it biased.
-    method : {'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor', 'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching', 'genetic_matching', 'forest_matching'}, default 'auto'
-        The estimator.
-    errors : {'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'}, optional
-        The standard errors. Default: the method's.
+    method : str, default 'auto'
+        The estimator. One of 'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor',
+        'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching',
+        'genetic_matching', 'forest_matching'.
+    errors : str, optional
+        The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
+        Default: the method's.
     lags : int, optional
         Earlier periods to add as controls. Default: 1 for auto, else 0.
     period_effects : bool, default False
@@ -1409,10 +1418,13 @@ def rehearse(
         Also study your own controls.
     allow_biased : bool, default False
         Fit an invalid `adjust`, and label it biased.
-    method : {'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor', 'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching', 'genetic_matching', 'forest_matching'}, default 'auto'
-        The estimator.
-    errors : {'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'}, optional
-        The standard errors. Default: the method's.
+    method : str, default 'auto'
+        The estimator. One of 'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor',
+        'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching',
+        'genetic_matching', 'forest_matching'.
+    errors : str, optional
+        The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
+        Default: the method's.
     lags : int, optional
         Earlier periods to add as controls. Default: 1 for auto, else 0.
     period_effects : bool, default False
@@ -1821,10 +1833,10 @@ def uplift(
         Which valid set to use.
     adjust : str | Iterable[str], optional
         Your own controls; "" for none. Default: the recommended set.
-    method : {'auto', 's_learner', 't_learner', 'x_learner', 'dr_learner'}, default 'auto'
-        The metalearner.
-    learner : {'logistic', 'linear', 'least_squares', 'forest', 'boosting'} | BaseEstimator, optional
-        For the outcome.
+    method : str, default 'auto'
+        The metalearner. One of 'auto', 's_learner', 't_learner', 'x_learner', 'dr_learner'.
+    learner : str | BaseEstimator, optional
+        For the outcome. One of 'logistic', 'linear', 'least_squares', 'forest', 'boosting'.
     propensity_learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
         For the model of treatment, as in estimate.
     folds : int, optional

@@ -120,8 +120,8 @@ def test_no_flag_is_spelt_out_below_the_command_line(nodes):
     exempt = {
         id(part)
         for _, node in nodes
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)  # A docstring.
-        or isinstance(node, ast.keyword) and node.arg == "flags"
+        if (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))  # A docstring.
+        or (isinstance(node, ast.keyword) and node.arg == "flags")
         for part in ast.walk(node)
     }
     refuse(

@@ -85,7 +85,7 @@ def explain_curves(
         statsmodels=None,
         details=response,
     )
-    return replace(Estimates(*figures[..., 0]), fit_summary=account)
+    return replace(Estimates(*figures[..., 0]), fit_summary=fit_summary)
 
 
 def with_returns(model: CurveModel) -> list[str]:
