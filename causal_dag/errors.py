@@ -44,8 +44,10 @@ class GraphError(CausalDagError):
     # Where a declaration is at fault, so that the reader of a file can find the line.
     key = "nodes"
     node: str | None = None
+    detail: str | None = None
 
-    def about(self, node: str | None, key: str = "nodes") -> Self:
+    def about(self, node: str | None, key: str = "nodes", detail: str | None = None) -> Self:
+        self.detail = detail
         self.node = node
         self.key = key
         return self

@@ -43,7 +43,7 @@ def read_arms(
 
 def _undeclared_sets(data: Dataset, types: Mapping[str, str | None]) -> Iterator[Note]:
     for node, labels in sorted(data.levels.items()):
-        if types[node] is None and (example := listed_segments(labels)):
+        if types.get(node, "") is None and (example := listed_segments(labels)):
             yield Note("tables.undeclared_set", node=node, example=example)
 
 

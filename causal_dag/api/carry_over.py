@@ -58,6 +58,6 @@ def _lengthened(graph: Graph, name: str, options: EstimateOptions, fit: Fitter) 
         longer = min(needed, 3 * reach, periods // _PERIODS_PER_LAG, _LONGEST)
         if longer <= reach:
             return best
-        nodes = {node: graph.details(node) for node in graph.nodes}
+        nodes = {node: graph.declared_details(node) for node in graph.nodes}
         nodes[name] = replace(nodes[name], adstock=Adstock(max_lag=longer))
         trial = graph.replace(nodes=nodes), longer

@@ -26,8 +26,7 @@ def open_for(
     graph: Graph, data: object, reading: ReadOptions, options: EstimateOptions | None = None
 ) -> OpenTable:
     """With ``options``, a single treatment may have arms."""
-    unread = graph.latent | graph.calendar_nodes
-    headers = {node: graph.details(node).column or node for node in graph.nodes if node not in unread}
+    headers = graph.headers
     terms = () if options is None else graph.terms(options.treatment or graph.treatments, "treatment")
     names = {term.name for term in terms}
     treatment = names.pop() if len(names) == 1 else None

@@ -1,20 +1,35 @@
 """The columns that stand for a calendar node, built from dates or from a count of periods.
 
 A trend is the period's number, a weekly cycle is six indicators, and a yearly cycle is the Fourier terms
-sin(2πkt) and cos(2πkt), with t in years.
+sin(2πkt) and cos(2πkt), with t in years. Holidays are an indicator each.
 """
 
 import numpy as np
 
 from causal_dag.core.notes import Note
+from causal_dag.errors import DataError
+from causal_dag.graph.details import NodeDetails
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.holidays import holiday_indicators
 
 HARMONICS = 3  # A convention for a smooth season. `auto` adds higher ones where the data call for them.
 _A_MONDAY = np.datetime64("2000-01-03")
 _DAYS_IN_A_YEAR = 365.25
 _PERIODS_IN_A_YEAR = {"day": _DAYS_IN_A_YEAR, "month": 12, "quarter": 4, "year": 1}
 _WEEKS_IN_A_YEAR = 52
+
+
+def node_calendar(name: str, details: NodeDetails, dataset: Dataset) -> dict[str, Floats]:
+    """A calendar node's columns, as `calendar_columns` gives them."""
+    if details.country is None:
+        return calendar_columns(str(details.calendar), dataset)
+    if dataset.dates is None:
+        raise DataError(
+            f"The holidays of '{name}' need dates, but the periods are only numbered.",
+            "Use a time column of dates, or give the node `columns:` that mark the holidays.",
+        )
+    return {f"[{holiday}]": held for holiday, held in holiday_indicators(details.country, dataset).items()}
 
 
 def calendar_columns(

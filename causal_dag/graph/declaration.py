@@ -90,11 +90,11 @@ def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outco
     return implied
 
 
-def require_plain_calendar(edges: Iterable[Edge], calendar: Mapping[str, str]) -> None:
-    """Refuse two nodes for one calendar variable, and any cause of one. ``calendar`` has each one's kind."""
-    first_of_kind: dict[str, str] = {}
-    for node, kind in sorted(calendar.items()):
-        first = first_of_kind.setdefault(kind, node)
+def require_plain_calendar(edges: Iterable[Edge], calendar: Mapping[str, NodeDetails]) -> None:
+    """Refuse two nodes for one calendar variable, and any cause of one."""
+    first_of_kind: dict[tuple[str | None, str | None], str] = {}
+    for node, details in sorted(calendar.items()):
+        first = first_of_kind.setdefault((details.calendar, details.country), node)
         if first != node:
             raise GraphError(
                 f"'{node}' is the same calendar variable as '{first}'.", "Use one node for both."

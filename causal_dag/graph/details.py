@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.errors import GraphError, suggest
@@ -12,7 +12,14 @@ DEFAULT_CARRY_OVER = 8  # In periods. A convention: about two months of weekly d
 _NEGLIGIBLE_TAIL = 0.01  # A convention: the window holds 99% of the effect.
 # The formulas are in scm/curves.
 CURVE_PARAMETERS = {"hill": ("half", "slope"), "logistic": ("half",)}
-DETAIL_CHOICES = {"calendar": ("yearly", "weekly", "trend"), "type": ("number", "category", "set")}
+DETAIL_CHOICES = {
+    "calendar": ("yearly", "weekly", "trend", "holidays"),
+    "type": ("number", "category", "set"),
+}
+DETAIL_KEYS = (
+    *("label", "column", "columns", "spend", "value", "cost", "type"),
+    *("calendar", "country", "adstock", "saturation", "prior"),
+)
 
 
 @dataclass(frozen=True)
@@ -61,12 +68,24 @@ class NodeDetails:
         The cost of measuring it, for choosing the cheapest controls.
     type : {'number', 'category', 'set'} or None
         How to read its column. None leaves that to the table.
-    calendar : {'yearly', 'weekly', 'trend'} or None
+    calendar : {'yearly', 'weekly', 'trend', 'holidays'} or None
         For a node that is built from the dates, and has no column.
     adstock : Adstock or None
         Its carry-over.
     saturation : Saturation or None
         Its diminishing returns.
+    columns : str, tuple of str or None
+        For a node with many columns, a pattern such as ``"promo_*"``, or a list of headers and patterns.
+    spend : str or None
+        The header of what a channel cost, where its own column is exposure.
+    value : float, str or None
+        Money per unit of the outcome: a number, or a column's header.
+    prior_roas : tuple of float or None
+        A 95% range for a channel's average return, before the data are seen.
+    country : str or None
+        Whose holidays a calendar node holds, as an ISO 3166 code.
+    no_adstock, no_saturation : bool
+        Whether the curve, which a channel otherwise has, is switched off.
     """
 
     label: str | None = None
@@ -76,13 +95,28 @@ class NodeDetails:
     calendar: str | None = None
     adstock: Adstock | None = None
     saturation: Saturation | None = None
+    columns: str | tuple[str, ...] | None = None
+    spend: str | None = None
+    value: float | str | None = None
+    prior_roas: tuple[float, float] | None = None
+    country: str | None = None
+    no_adstock: bool = False
+    no_saturation: bool = False
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        """The headers and patterns under ``columns``."""
+        return (self.columns,) if isinstance(self.columns, str) else self.columns or ()
 
     def to_dict(self) -> dict[str, Any]:
         """What was set, in the form that ``parse_details`` reads."""
-        return {key: _stated(value) for key, value in _stated(self).items() if (key, value) != ("cost", 1)}
-
-
-DETAIL_KEYS = tuple(field.name for field in fields(NodeDetails))
+        stated = vars(self) | {
+            "cost": None if self.cost == 1 else self.cost,
+            "adstock": False if self.no_adstock else self.adstock,
+            "saturation": False if self.no_saturation else self.saturation,
+            "prior": self.prior_roas and {"roas": list(self.prior_roas)},
+        }
+        return {key: _stated(stated[key]) for key in DETAIL_KEYS if stated[key] is not None}
 
 
 def parse_details(node: str, given: object) -> NodeDetails:
@@ -94,22 +128,90 @@ def parse_details(node: str, given: object) -> NodeDetails:
         what = f"The {key} of '{node}'"
         if key == "cost":
             parsed[key] = _number(value, what, "0 or more", lambda cost: cost >= 0)
+        elif key in ("adstock", "saturation") and str(value).lower() == "false":
+            parsed[f"no_{key}"] = True
         elif key == "adstock":
             parsed[key] = _adstock(node, value)
         elif key == "saturation":
             parsed[key] = _saturation(node, value)
         elif key in DETAIL_CHOICES:
             parsed[key] = _choice(value, what, DETAIL_CHOICES[key])
+        elif key == "columns":
+            parsed[key] = _columns(value, what)
+        elif key == "prior":
+            parsed["prior_roas"] = _prior(node, value)
         elif isinstance(value, Mapping | list):
             raise GraphError(f"{what} must be text.", "Put quotes round it.")
-        elif value is not None:
+        elif value is None:
+            continue
+        elif key == "value":
+            parsed[key] = _value(value, what)
+        elif key == "country":
+            parsed[key] = _country(str(value), what)
+        else:
             parsed[key] = str(value)
     return NodeDetails(**parsed)
 
 
-def _adstock(node: str, given: object) -> Adstock | None:
-    if str(given).lower() == "false":
-        return None
+def require_compatible_keys(node: str, details: NodeDetails) -> None:
+    """Refuse keys of one node that contradict each other, or that lack their partner."""
+    if details.calendar == "holidays" and not details.country:
+        raise GraphError(f"The holidays of '{node}' need a country.", "Add one, as in 'country: US'.").about(
+            node, detail="calendar"
+        )
+    if details.country and details.calendar != "holidays":
+        raise GraphError(
+            f"'{node}' has a 'country', but is no calendar of holidays.", "Add 'calendar: holidays'."
+        ).about(node, detail="country")
+    if details.columns:
+        for key in ("column", "calendar", "adstock", "saturation"):
+            if getattr(details, key):
+                raise GraphError(f"'{node}' cannot have both 'columns' and '{key}'.", "Remove one.").about(
+                    node, detail="columns"
+                )
+
+
+def _columns(given: object, what: str) -> str | tuple[str, ...]:
+    items = given if isinstance(given, list | tuple) else [given]
+    if not items or not all(isinstance(item, str | int) and str(item).strip() for item in items):
+        raise GraphError(f"{what} must be a pattern or a list of headers.", 'Write "promo_*" or [a, b].')
+    return tuple(dict.fromkeys(map(str, items))) if items is given else str(given)
+
+
+def _value(given: Any, what: str) -> float | str:
+    try:
+        float(given)
+    except (TypeError, ValueError):
+        return str(given)
+    return _number(given, what, "above 0, or a column", lambda value: value > 0)
+
+
+def _prior(node: str, given: object) -> tuple[float, float]:
+    example = "Write {roas: [0.5, 6]}, a range that holds the return with a chance of 95%."
+    ends = (
+        _mapping(given, f"the prior of '{node}'", ("roas",)).get("roas") if isinstance(given, Mapping) else ()
+    )
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise GraphError(f"The prior of '{node}' must give a low and a high return.", example)
+    low, high = (_number(end, f"An end of the prior of '{node}'", "above 0", lambda x: x > 0) for end in ends)
+    if low >= high:
+        raise GraphError(f"The prior of '{node}' runs from {low:g} to {high:g}, but must rise.", example)
+    return low, high
+
+
+def _country(given: str, what: str) -> str:
+    import holidays
+
+    code = given.strip().upper()
+    if code not in holidays.list_supported_countries():
+        raise GraphError(
+            f"{what} is '{given}', whose holidays are not known.",
+            "Give its ISO 3166 code, such as US, GB or DE.",
+        )
+    return code
+
+
+def _adstock(node: str, given: object) -> Adstock:
     if str(given).lower() in ("true", "geometric"):
         return Adstock()
     values = _mapping(given, f"the adstock of '{node}'", ("decay", "max_lag"))
@@ -166,6 +268,6 @@ def _choice(value: object, what: str, choices: tuple[str, ...]) -> str:
 
 
 def _stated(value: Any) -> Any:
-    if isinstance(value, NodeDetails | Adstock | Saturation):
+    if isinstance(value, Adstock | Saturation):
         return {key: item for key, item in vars(value).items() if item is not None}
-    return value
+    return list(value) if isinstance(value, tuple) else value

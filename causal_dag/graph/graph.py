@@ -1,6 +1,7 @@
 """The causal graph that a user declares."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -9,6 +10,12 @@ from causal_dag.core.limits import MAX_NODES
 from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.results import presenter
 from causal_dag.errors import GraphError, LimitError
+from causal_dag.graph.channels import (
+    require_keys_in_place,
+    require_measured_channels,
+    require_unshared_columns,
+    with_default_curves,
+)
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import (
     as_items,
@@ -18,7 +25,7 @@ from causal_dag.graph.declaration import (
     read_nodes,
     require_plain_calendar,
 )
-from causal_dag.graph.details import Adstock
+from causal_dag.graph.details import Adstock, require_compatible_keys
 from causal_dag.graph.hypothesis import as_declared, read_mark
 from causal_dag.graph.names import Names as Names
 from causal_dag.graph.names import NodeTable
@@ -54,13 +61,20 @@ class Graph(NodeTable, HasNotes):
         Whether the graph is only a draft.
     undecided : str or iterable, optional
         Same-period edges whose direction is a guess.
+    channels : str or iterable of str, optional
+        In place of ``treatment``: treatments that cost money. Each has carry-over and saturation, and is
+        answered by itself.
+    size : str, optional
+        The column that holds each unit's size, such as its population.
 
     Attributes
     ----------
     nodes, treatments : tuple of str
-        Sorted. The other parameters are attributes too.
+        Sorted. The other parameters are attributes too, and ``channels`` keeps its order.
     edges : tuple of Edge
         One for each pair of nodes and lag, with those that an adstock implies.
+    declared_edges : tuple of Edge
+        Only those that were written.
     notes : tuple of str
         Whether the graph is only a hypothesis, and what looks like a slip in it but may be meant.
 
@@ -88,6 +102,8 @@ class Graph(NodeTable, HasNotes):
         unit: str | None = None,
         hypothesis: bool = False,
         undecided: str | Iterable[str | Sequence[Any]] = (),
+        channels: Names | None = None,
+        size: str | None = None,
     ) -> None:
         declared = set(read_edges(edges))
         details = read_nodes(nodes)
@@ -100,12 +116,20 @@ class Graph(NodeTable, HasNotes):
         self.unit = unit
         self.latent = frozenset(self.names(latent, "latent"))
         self.selected = frozenset(self.names(selected, "selected"))
-        self.treatments = tuple(sorted(self.names(treatment, "treatment")))
+        self.size = size
+        self.channels = self.names(channels, "channels")
+        treatments = self.names(treatment, "treatment")
+        if self.channels and treatments:
+            raise GraphError(
+                "The graph has both 'channels' and 'treatment'.", "Keep one: the channels are the treatments."
+            ).about(None, "treatment")
+        self.treatments = tuple(sorted(self.channels or treatments))
+        self._details |= {node: with_default_curves(self.declared_details(node)) for node in self.channels}
         self.outcome = None if outcome is None else self.one_name(outcome, "outcome")
         self.hypothesis = read_mark(hypothesis)
         self.undecided = tuple(sorted(set(as_declared(read_edges(undecided), declared))))
         self.edges = tuple(sorted(declared | implied_carry_over(declared, self._details, self.outcome)))
-        self._declared = declared
+        self.declared_edges = tuple(sorted(declared))
         self._windows: dict[int, Window] = {}
         self._require_consistent()
         self._is_frozen = True
@@ -127,20 +151,25 @@ class Graph(NodeTable, HasNotes):
         -------
         Graph
         """
-        nodes = {node: self.details(node) for node in self.nodes}
+        nodes = {node: self.declared_details(node) for node in self.nodes}
         if self.undecided and "edges" in changes:  # An edge that goes takes its mark along.
             edges = set(read_edges(changes["edges"]))
             changes["edges"] = edges
             kept = [edge for edge in self.undecided if edges & {edge, Edge(edge.target, edge.source)}]
             changes.setdefault("undecided", kept)
-        return Graph(**{**self._settings(), "edges": self._declared, "nodes": nodes, **changes})
+        return Graph(**{**self._settings(), "edges": self.declared_edges, "nodes": nodes, **changes})
 
     def for_outcome(self, outcome: str | None) -> "Graph":
         """The graph to ask about another outcome, to which any adstock then carries over too."""
         if outcome in (None, self.outcome) or not any(details.adstock for details in self._details.values()):
             return self
         name = self.one_name(str(outcome), "outcome")
-        return self.replace(outcome=name, treatment=[other for other in self.treatments if other != name])
+        nodes = {node: replace(self.declared_details(node), value=None) for node in self.nodes}
+        nodes[name] = replace(nodes[name], spend=None, prior_roas=None)
+        others = [other for other in self.channels or self.treatments if other != name]
+        return self.replace(
+            outcome=name, nodes=nodes, **{"channels" if self.channels else "treatment": others}
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """State the graph as a graph file does.
@@ -151,10 +180,10 @@ class Graph(NodeTable, HasNotes):
             The file's keys and values. ``Graph(**graph.to_dict())`` is equal to the graph.
         """
         linked = self._linked_nodes()
-        listed = [node for node in self.nodes if node in self._details or node not in linked]
-        stated = {**self._settings(), "edges": format_edges(self.edges)}
+        listed = [node for node in self.nodes if node in self._declared_details or node not in linked]
+        stated = {**self._settings(), "edges": format_edges(self.written_edges)}
         stated["undecided"] = stated.pop("undecided", None)  # It reads best below the edges.
-        stated["nodes"] = {node: self.details(node).to_dict() for node in listed}
+        stated["nodes"] = {node: self.declared_details(node).to_dict() for node in listed}
         return {key: value for key, value in stated.items() if value}
 
     @property
@@ -163,6 +192,22 @@ class Graph(NodeTable, HasNotes):
         if len(self.treatments) == 1:
             return self.treatments[0]
         return self.treatments or None
+
+    @property
+    def written_edges(self) -> tuple[Edge, ...]:
+        """The edges that a file holds. With channels, the length of a carry-over is not to be fixed so."""
+        return self.declared_edges if self.channels else self.edges
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """The header of each node that has one column in a table."""
+        unread = self.latent | self.calendar_nodes | self.column_groups.keys()
+        return {node: self.details(node).column or node for node in self.nodes if node not in unread}
+
+    @cached_property
+    def column_groups(self) -> Mapping[str, tuple[str, ...]]:
+        """The headers and patterns of each node that has many columns."""
+        return {node: given.patterns for node, given in sorted(self._details.items()) if given.columns}
 
     def parents(self, node: str) -> tuple[Term, ...]:
         """List a node's direct causes.
@@ -192,7 +237,9 @@ class Graph(NodeTable, HasNotes):
     @cached_property
     def open_ended(self) -> frozenset[str]:
         """The nodes with an adstock whose length nothing states, and so is only the default."""
-        lagged = {e.source for e in self._declared if e.lag and e.source != e.target and not e.bidirected}
+        lagged = {
+            e.source for e in self.declared_edges if e.lag and e.source != e.target and not e.bidirected
+        }
         return frozenset(node for node, given in self._details.items() if given.adstock == Adstock()) - lagged
 
     @cached_property
@@ -206,7 +253,7 @@ class Graph(NodeTable, HasNotes):
         if self.undecided:
             notes.append(Note("graphs.undecided_edges", edges=self.undecided))
         notes += similar_name_notes(self.nodes)
-        isolated = sorted(self._details.keys() - self._linked_nodes())[:MOST_NOTES]
+        isolated = sorted(self._declared_details.keys() - self._linked_nodes())[:MOST_NOTES]
         return (*notes, *(Note("graphs.isolated_node", name=name) for name in isolated))
 
     def is_d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
@@ -288,8 +335,9 @@ class Graph(NodeTable, HasNotes):
 
     def _settings(self) -> dict[str, Any]:
         treatment = self.treatment if len(self.treatments) < 2 else list(self.treatments)
-        question = {"name": self.name, "treatment": treatment, "outcome": self.outcome}
-        columns = {"time": self.time, "unit": self.unit}
+        causes = {"channels": list(self.channels)} if self.channels else {"treatment": treatment}
+        question = {"name": self.name, **causes, "outcome": self.outcome}
+        columns = {"time": self.time, "unit": self.unit, "size": self.size}
         hidden = {"latent": sorted(self.latent), "selected": sorted(self.selected)}
         doubts = {"hypothesis": self.hypothesis, "undecided": format_edges(self.undecided)}
         return {**question, **columns, **hidden, **doubts}
@@ -351,11 +399,23 @@ class Graph(NodeTable, HasNotes):
         if len(self._same_period.order) < len(self.nodes):
             raise cycle_error(self._same_period, self.nodes, self.outcome)
         if self.outcome in self.treatments:
-            cause = f"'{self.outcome}' is both the treatment and the outcome."
-            raise GraphError(cause).about(self.outcome, "treatment")
-        calendar = {node: details.calendar for node, details in self._details.items() if details.calendar}
-        if calendar:
-            require_plain_calendar(self.edges, calendar)
+            role, key = ("a channel", "channels") if self.channels else ("the treatment", "treatment")
+            raise GraphError(f"'{self.outcome}' is both {role} and the outcome.").about(self.outcome, key)
+        self._require_keys_in_place()
+        if self.calendar_nodes:
+            require_plain_calendar(self.edges, {node: self.details(node) for node in self.calendar_nodes})
+
+    def _require_keys_in_place(self) -> None:
+        require_measured_channels(self._details, self.channels, self.latent)
+        roles = dict.fromkeys(self.latent, "latent")
+        roles |= dict.fromkeys(self.treatments, "a channel" if self.channels else "a treatment")
+        roles[self.outcome or ""] = "the outcome"
+        for node, given in self._declared_details.items():
+            require_keys_in_place(node, given, self.channels, roles, self.outcome)
+            require_compatible_keys(node, given)
+        if self.channels or self.column_groups:
+            measured = [*self.headers, *self.column_groups]
+            require_unshared_columns({node: self.details(node) for node in measured}, self.channels)
 
 
 def _restore(stated: dict[str, Any]) -> Graph:

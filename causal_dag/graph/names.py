@@ -17,10 +17,11 @@ class NodeTable:
     def __init__(self, names: Iterable[str], details: Mapping[str, NodeDetails]) -> None:
         self.nodes = tuple(sorted(names))
         self.positions = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
-        self._details = {node: given for node, given in details.items() if given != NO_DETAILS}
+        self._declared_details = {node: given for node, given in details.items() if given != NO_DETAILS}
+        self._details = dict(self._declared_details)
 
     def details(self, node: str) -> NodeDetails:
-        """Give what is stated of a node under ``nodes``.
+        """Give what is stated of a node under ``nodes``, with the curves that a channel has by default.
 
         Parameters
         ----------
@@ -33,6 +34,20 @@ class NodeTable:
             Its label, column, cost, type, calendar and curves, with defaults for those not stated.
         """
         return self._details.get(node, NO_DETAILS)
+
+    def declared_details(self, node: str) -> NodeDetails:
+        """Give a node's details as they were written, with nothing implied.
+
+        Parameters
+        ----------
+        node : str
+            The node's name.
+
+        Returns
+        -------
+        NodeDetails
+        """
+        return self._declared_details.get(node, NO_DETAILS)
 
     def label(self, node: str) -> str:
         """Give the text that stands for a node in drawings.
@@ -138,4 +153,4 @@ class NodeTable:
 
 
 def _noun(role: str) -> str:
-    return "latent node" if role == "latent" else role
+    return {"latent": "latent node", "channels": "channel"}.get(role, role)

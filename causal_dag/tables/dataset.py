@@ -40,6 +40,12 @@ class Dataset:
     source_rows: NDArray[np.int64] | None = None
     # Where the treatment has labels: the one coded 1, and the one coded 0.
     arms: tuple[str, str] | None = None
+    # For each node with many columns, their keys in `columns` and `levels`. The node itself is in neither.
+    members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def keys_of(self, node: str) -> tuple[str, ...]:
+        """The keys of a node's columns."""
+        return self.members.get(node, (node,))
 
     @property
     def replications(self) -> int:

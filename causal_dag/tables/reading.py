@@ -1,7 +1,7 @@
 """Open a file or a data frame, and turn the columns that a question needs into a Dataset."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from causal_dag.core.spelling import flag
@@ -10,6 +10,7 @@ from causal_dag.tables.assembly import Request, assemble
 from causal_dag.tables.cells import Text
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.errors import AxisError
+from causal_dag.tables.groups import find_members, is_pattern
 from causal_dag.tables.headers import Headers
 from causal_dag.tables.numbers.columns import holds_labels
 from causal_dag.tables.options import ReadOptions
@@ -27,26 +28,59 @@ class OpenTable:
         treatment: str | None = None,
         of_events: bool = False,
         may_be_log: bool = False,
+        *,
+        groups: Mapping[str, Sequence[str]] | None = None,
+        spend: Mapping[str, str] | None = None,
+        amounts: Mapping[str, str] | None = None,
     ) -> None:
         """``treatment`` is the node that may have arms. In a table ``of_events``, such as impressions, a
         column of dates that repeat is no time axis unless it is named as one. One that ``may_be_log`` is
-        taken as events only if it plainly is a log of many users, in groups by their treatment."""
+        taken as events only if it plainly is a log of many users, in groups by their treatment.
+
+        ``groups`` has the headers and patterns of each node with many columns. They may take no other
+        node's column, and no channel's ``spend``. ``amounts`` has the headers of columns that are no node.
+        """
         self.treatment = treatment
         self._of_events = of_events
         self._may_be_log = may_be_log
         self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        self._headers = headers
+        self._groups = groups or {}
+        self._amounts = amounts or {}
         self.options = options
         self._time, self._unit = (
             None if name is None or name.casefold() == "none" else headers.get(name, name)
             for name in (options.time, options.unit)
         )
-        wanted = {*headers.values(), *filter(None, (self._time, self._unit))}
+        listed = {text for texts in self._groups.values() for text in texts if not is_pattern(text)}
+        wanted = {
+            *headers.values(),
+            *self._amounts.values(),
+            *listed,
+            *filter(None, (self._time, self._unit)),
+        }
         with located(self.file):
             self._source = open_source(source, wanted, self._time, options)
-        self._columns = Headers(self._source.headers, wanted)
+            self._columns = Headers(self._source.headers, wanted)
+            self._members = self._find_members(headers, spend or {})
+        self._headers = {**headers, **self._amounts}
+        for members in self._members.values():
+            self._headers |= members
+
+    def _find_members(
+        self, headers: Mapping[str, str], spend: Mapping[str, str]
+    ) -> dict[str, dict[str, str]]:
+        if not self._groups:
+            return {}
+        claims = {header: f"'{node}'" for node, header in (*headers.items(), *spend.items())}
+        claims |= {
+            header: role for header, role in ((self._time, "the time"), (self._unit, "the unit")) if header
+        }
+        owners = {place: owner for header, owner in claims.items() for place in self._columns.matches(header)}
+        return find_members(self._groups, self._source.headers, self._columns, owners)
 
     def has(self, node: str) -> bool:
+        if node in self._groups:
+            return node in self._members
         return bool(self._columns.matches(self._headers.get(node, node)))
 
     def misspelt_as(self, node: str) -> str | None:
@@ -74,6 +108,13 @@ class OpenTable:
         cells list several labels.
         """
         with located(self.file):
+            members = {
+                node: self._keys(node) for node in (*numbers, *controls, *categories) if node in self._groups
+            }
+            numbers, controls, categories, sets = (
+                {key for node in named for key in members.get(node, (node,))}
+                for named in (numbers, controls, categories, sets)
+            )
             nodes = {
                 node: self._node(node) for group in (numbers, controls, categories) for node in sorted(group)
             }
@@ -92,11 +133,19 @@ class OpenTable:
                 groups=nodes.get(self.treatment or "") if self._may_be_log else None,
                 sets={nodes[node] for node in sets},
             )
-            return assemble(self._source, request, self.options)
+            return replace(assemble(self._source, request, self.options), members=members)
+
+    def _keys(self, node: str) -> tuple[str, ...]:
+        if node not in self._members:
+            header = self._groups[node][0]
+            raise DataError(f"There is no column '{header}' for '{node}'.", self._suggestion(header))
+        return tuple(self._members[node])
 
     def _node(self, node: str) -> int:
         header = self._headers.get(node, node)
         if (position := self._columns.find(header)) is None:
+            if node in self._amounts:
+                raise DataError(f"There is no column '{header}' for {node}.", self._suggestion(header))
             raise DataError(
                 f"There is no column '{header}'" + ("." if header == node else f" for '{node}'."),
                 f"{self._suggestion(header)} In the graph, name the node's header with `column:`, or list it "

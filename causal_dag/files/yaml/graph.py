@@ -13,7 +13,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.hypothesis import read_mark
 from causal_dag.graph.notation import Edge, clean_name, edge_lines, parse_edges, parse_terms
 
-_NAME_KEYS = ("treatment", "outcome", "latent", "selected")
+_NAME_KEYS = ("treatment", "channels", "outcome", "latent", "selected")
 _BEFORE_EDGE = re.compile(r"^\s*(?:(?:edges|undecided)\s*:\s*)?(?:-\s+)?(?:>[-+]?\s*$)?")
 _CONTINUES = re.compile(r"(?:,|->|<-|→|←|↔)\s*$|^\s*(?:,|->|<-|→|←|↔)")
 
@@ -144,4 +144,7 @@ def _line_at_fault(error: GraphError, entries: Mapping[str, Entry]) -> int | Non
     named = (
         entry.value if isinstance(entry.value, dict) else {str(item.value): item for item in entry.items()}
     )
-    return named.get(error.node or "", entry).line
+    found = named.get(error.node or "", entry)
+    if isinstance(found.value, dict):
+        found = found.value.get(error.detail or "", found)
+    return found.line

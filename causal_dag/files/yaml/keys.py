@@ -25,9 +25,11 @@ _NUMBERS = {"type": ["array", "number", "string"], "items": {"type": "number"}}
 GRAPH_KEYS: Keys = {
     "name": ("A title for drawings and reports.", _NAME),
     "treatment": ("The cause in the default question, or several.", _NAMES),
+    "channels": ("In place of 'treatment': treatments that cost money, each with its own return.", _NAMES),
     "outcome": ("The effect's target in the default question.", _NAMES),
     "time": ("The column of dates or periods.", _NAME),
     "unit": ("The column of regions or users.", _NAME),
+    "size": ("The column of each unit's size, such as its population.", _NAME),
     "latent": ("Nodes that are not measured.", _NAMES),
     "selected": ("Nodes that decide which rows are in the data.", _NAMES),
     "edges": ("Chains such as 'a -> b -> c', 'a, b -> c', 'a <-> b' and 'tv[t-8..t] -> sales'.", _EDGES),

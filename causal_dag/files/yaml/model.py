@@ -136,7 +136,7 @@ def _overridden(graph: Graph, settings: dict[str, Any], entries: Mapping[str, En
         )
     if not settings:
         return graph
-    nodes = {node: graph.details(node) for node in graph.nodes} | settings.get("nodes", {})
+    nodes = {node: graph.declared_details(node) for node in graph.nodes} | settings.get("nodes", {})
     return located_graph({**graph.to_dict(), **settings, "nodes": nodes}, entries)
 
 

@@ -78,10 +78,14 @@ def _details() -> Shape:
         return {field.name: {"type": "number"} for field in fields(kind)}
 
     curves = _one_of(CURVE_PARAMETERS)
+    roas = {"type": "array", "items": {"type": "number", "exclusiveMinimum": 0}, "minItems": 2, "maxItems": 2}
     shapes: dict[str, dict[str, Any]] = {
         "cost": {"type": "number"},
         "adstock": {"anyOf": [_one_of(["geometric", True, False]), _closed(numbers(Adstock))]},
-        "saturation": {"anyOf": [curves, _closed(numbers(Saturation) | {"curve": curves})]},
+        "saturation": {"anyOf": [curves, _one_of([False]), _closed(numbers(Saturation) | {"curve": curves})]},
+        "columns": {"type": ["array", "string"], "items": {"$ref": "#/definitions/name"}, "minItems": 1},
+        "value": {"type": ["number", "string", "null"], "exclusiveMinimum": 0},
+        "prior": {**_closed({"roas": roas}), "type": "object", "required": ["roas"]},
         **{key: _one_of(choices) for key, choices in DETAIL_CHOICES.items()},
     }
     return _closed({key: shapes.get(key, {"$ref": "#/definitions/name"}) for key in DETAIL_KEYS})

@@ -49,6 +49,8 @@ def yaml_value(value: Any, plain: re.Pattern[str] = _SIMPLE) -> str:
         return "{" + ", ".join(f"{key}: {yaml_value(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(yaml_value, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
     if not isinstance(value, str) or (plain.fullmatch(value) and value.lower() not in _YAML_WORDS):
         return str(value)
     return quoted(

@@ -1,0 +1,86 @@
+"""Which periods of a table hold each of a country's public holidays and big retail days."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causal_dag.tables.dataset import Dataset
+
+Days = NDArray[np.datetime64]
+
+_DAY = np.timedelta64(1, "D")
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_ENDING = re.compile(r"(?<![a-z])(?:week|wk|period)?end(?:ing|ed|s|date)?(?![a-z])", re.IGNORECASE)
+_ESTIMATED = re.compile(r" \([^()]*estimated\)$")  # A lunar holiday is the same one, announced or not.
+_THURSDAY = 3
+
+
+def holiday_indicators(country: str, dataset: Dataset) -> dict[str, NDArray[np.float64]]:
+    """For each holiday that falls in the table, by name, a 0 or 1 for every period from the first."""
+    assert dataset.period is not None
+    periods, first, last = _spans(dataset)
+    years = range(first[0].item().year, last[-1].item().year + 1)
+    indicators: dict[str, NDArray[np.float64]] = {}
+    for name, day in sorted(_holidays(country, years)):
+        holding = periods[(first <= np.datetime64(day)) & (np.datetime64(day) <= last)]
+        if len(holding):
+            indicators.setdefault(name, np.zeros(periods[-1] + 1))[holding] = 1.0
+    return indicators
+
+
+def dates_end_periods(dataset: Dataset) -> bool:
+    """Whether the time column's header, such as week_ending, says that a date is its period's last day."""
+    return bool(_ENDING.search(dataset.time_column or ""))
+
+
+def _spans(dataset: Dataset) -> tuple[NDArray[np.int64], Days, Days]:
+    """The distinct periods, with the first and the last day of each."""
+    assert dataset.period is not None
+    assert dataset.dates is not None
+    periods, rows = np.unique(dataset.period, return_index=True)
+    days = dataset.dates[rows].astype("datetime64[D]")
+    if len(days) < 2:
+        return periods, days, days
+    months = days.astype("datetime64[M]")
+    are_month_ends = bool(((days + _DAY).astype("datetime64[M]") != months).all())
+    ends = are_month_ends or dates_end_periods(dataset)
+    count = _MONTHS.get(dataset.spacing or "")
+    if count and (are_month_ends or np.ptp(days - months) == 0):
+        opening = months - (count - 1) if ends else months
+        return periods, opening.astype("datetime64[D]"), (opening + count).astype("datetime64[D]") - _DAY
+    # Weeks and fiscal months may differ in length, so a period runs to its neighbour where it has one.
+    jumps = np.diff(days) / _DAY
+    usual = round(float(np.median(jumps / np.diff(periods))))
+    between = np.where(np.diff(periods) == 1, jumps, usual)
+    lengths = np.concatenate([[usual], between] if ends else [between, [usual]])
+    further = (np.maximum(lengths, 1).astype(int) - 1) * _DAY
+    return (periods, days - further, days) if ends else (periods, days, days + further)
+
+
+def _holidays(country: str, years: range) -> Iterator[tuple[str, date]]:
+    import holidays
+
+    # A language is named, so that the names do not follow the user's locale.
+    plain = holidays.country_holidays(country)
+    language = "en_US" if "en_US" in plain.supported_languages else plain.default_language
+    public = holidays.country_holidays(country, years=years, observed=False, language=language)
+    for day in public:
+        for name in public.get_list(day):
+            yield _ESTIMATED.sub("", name), day
+    for year in years:
+        yield from _retail_days(year).items()
+
+
+def _retail_days(year: int) -> dict[str, date]:
+    november = date(year, 11, 1)
+    fourth_thursday = november + timedelta(days=(_THURSDAY - november.weekday()) % 7 + 21)
+    return {
+        "Valentine's Day": date(year, 2, 14),
+        "Black Friday": fourth_thursday + timedelta(days=1),
+        "Cyber Monday": fourth_thursday + timedelta(days=4),
+        "Christmas Eve": date(year, 12, 24),
+        "New Year's Eve": date(year, 12, 31),
+    }

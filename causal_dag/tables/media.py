@@ -1,0 +1,25 @@
+"""A table of channels, as the named numeric columns of each node and the money that goes with them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causal_dag.tables.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class MediaTable:
+    """Every array has the shape (rows,), in the dataset's order."""
+
+    dataset: Dataset
+    # By node, then by a name that other rows would give the same column: "price", "region[north]",
+    # "promotions[promo_a]", "season[sin 1]", "holidays[Black Friday]". A label or a holiday that no row
+    # holds has no column.
+    columns: Mapping[str, Mapping[str, NDArray[np.float64]]]
+    # By channel. Its own column, where it names no other.
+    spend: Mapping[str, NDArray[np.float64]]
+    # Money per unit of the outcome. Ones, where the graph gives none.
+    value: NDArray[np.float64]
+    size: NDArray[np.float64] | None
