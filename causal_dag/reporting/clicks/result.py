@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 from causal_dag.campaigns.clicks.metrics import PairedScores
 from causal_dag.campaigns.clicks.result import Clicks
 from causal_dag.core.words import Cell, counted, listing, number, percentage
-from causal_dag.reporting.render.report import Figure, Report, Table
+from causal_dag.reporting.render.json_values import attributes
+from causal_dag.reporting.render.page_layout import plot_figure
+from causal_dag.reporting.render.report import Report, Table
 
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
@@ -46,7 +48,7 @@ def report(result: Clicks) -> Report:
         _headline(result),
         tables=tables,
         notes=[*result.notes, _model_size(result)],
-        figures=[Figure("Over time and by age", lambda: _svg(result), caption)],
+        figures=[plot_figure("Over time and by age", result.plot, caption)],
         assumptions=_ASSUMPTIONS,
     )
 
@@ -66,11 +68,7 @@ def fields(result: Clicks) -> dict[str, Any]:
         "frozen_after": result.frozen_after,
         **asdict(result.model.settings),
         "rows_learnt": result.model.progress.rows,
-        "n_weights": result.n_weights,
-        "nonzero_weights": result.nonzero_weights,
-        "last_prediction": result.last_prediction,
-        "level": result.level,
-        "notes": result.notes,
+        **attributes(result, "n_weights", "nonzero_weights", "last_prediction", "level", "notes"),
     }
 
 
@@ -78,12 +76,6 @@ def plot(result: Clicks) -> "Plot":
     from causal_dag.reporting.clicks.plot import draw_changes
 
     return draw_changes(result)
-
-
-def _svg(result: Clicks) -> str:
-    from causal_dag.reporting.render.plots import plot_svg
-
-    return plot_svg(plot(result))
 
 
 def _headline(result: Clicks) -> str:

@@ -6,7 +6,7 @@ from matplotlib.ticker import FuncFormatter
 
 from causal_dag.core.words import number, percentage
 from causal_dag.estimators.curves.response import Response, ResponseCurve, Roas
-from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, band, themed_plot
 
 _COLOUR = COLOURS[1]
 _ROOM_FOR_THE_BAND = 2
@@ -38,12 +38,10 @@ def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas, level: float) -> N
     seen = np.linspace(trace.observed.min(), trace.observed.max(), 200)
     axes.plot(seen, np.interp(seen, trace.spend, trace.value), color=_COLOUR, linewidth=2.2, label="Fitted")
     axes.plot(trace.spend, trace.value, color=_COLOUR, linewidth=1, linestyle="--", label="Beyond the data")
-    band = f"{percentage(level)} band"
-    axes.fill_between(trace.spend, trace.low, trace.high, color=_COLOUR, alpha=0.18, linewidth=0, label=band)
+    band(axes, trace.spend, trace.low, trace.high, _COLOUR, f"{percentage(level)} band")
     typical = trace.observed.mean()
-    average = number(roas.average.value, 3)
+    average = number(roas.average.value, 3) if roas.average_is_known else "unknown"
     marginal = number(roas.marginal.value, 3)
-    average = average if roas.average_is_known else "unknown"
     label = f"Mean spend (ROAS: average {average}, marginal {marginal})"
     axes.plot(typical, np.interp(typical, trace.spend, trace.value), "o", color=COLOURS[0], label=label)
     axes.margins(x=0)

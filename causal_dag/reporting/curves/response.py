@@ -5,9 +5,11 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import Cell, number, percentage
+from causal_dag.core.words import Cell, number
 from causal_dag.errors import OptionError
 from causal_dag.estimators.curves.response import Curve, Response
+from causal_dag.reporting.phrases import interval_columns
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Table
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ def response_tables(response: Response) -> list[Table]:
 
 
 def response_figures(response: Response) -> list[Figure]:
-    return [Figure("Response curve", partial(_svg, response))] if response.roas else []
+    return [plot_figure("Response curve", partial(response_plot, response))] if response.roas else []
 
 
 def response_fields(response: Response) -> dict[str, Any]:
@@ -49,12 +51,6 @@ def response_plot(response: Response | None) -> "Plot":
     return draw_response(response)
 
 
-def _svg(response: Response) -> str:
-    from causal_dag.reporting.render.plots import plot_svg
-
-    return plot_svg(response_plot(response))
-
-
 def _roas_table(response: Response, name: str) -> Table:
     roas = response.roas[name]
     rows: list[tuple[Cell, ...]] = []
@@ -63,8 +59,7 @@ def _roas_table(response: Response, name: str) -> Table:
         value = part.value if kind != "average" or roas.average_is_known else "unknown"
         rows.append((label, value, *part.interval, meaning))
     heading = f"The return, up to lag {response.horizon}, on" if response.horizon else "The return on"
-    level = percentage(response.level)
-    return Table("", (f"ROAS of {name}", "Estimate", f"{level} low", f"{level} high", heading), rows)
+    return Table("", (f"ROAS of {name}", "Estimate", *interval_columns(response.level), heading), rows)
 
 
 def _curve_table(curves: Mapping[str, Curve]) -> Table:

@@ -4,9 +4,11 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import number, percentage
 from causal_dag.diagnostics.aa_test import AATest
 from causal_dag.diagnostics.lift_test import LiftTest
-from causal_dag.diagnostics.valid_sets import TOLERANCE, SetEstimate, ValidSets
-from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.diagnostics.valid_sets import TOLERANCE, ValidSets
+from causal_dag.graph.notation import name_list
 from causal_dag.reporting.diagnostics.description import Description, p_value_text
+from causal_dag.reporting.phrases import controls_text, span
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Table
 
 _RELATIONS = {"passed": "agrees with", "caution": "does not clearly contradict", "failed": "contradicts"}
@@ -16,28 +18,25 @@ def valid_sets(finding: ValidSets) -> Description:
     if finding.passed:
         values = [each.value for each in finding.estimates]
         verdict = (
-            f"{len(values)} valid sets agree within their noise plus {TOLERANCE:.0%}: {number(min(values))} "
-            f"to {number(max(values))}."
+            f"{len(values)} valid sets agree within their noise plus {TOLERANCE:.0%}: "
+            f"{span(min(values), max(values))}."
         )
         caveat = "That does not prove them right: a confounder that all of them miss moves them all."
     else:
         first, second = finding.furthest_apart
         verdict = (
-            f"Valid sets disagree: adjusting for {_controls(first)} gives {number(first.value)}, but for "
-            f"{_controls(second)} gives {number(second.value)} ({p_value_text(finding.p_value)}). One of "
-            "them leaves a path open, unless the effect itself differs greatly between rows."
+            f"Valid sets disagree: adjusting for {controls_text(first.controls)} gives "
+            f"{number(first.value)}, but for {controls_text(second.controls)} gives {number(second.value)} "
+            f"({p_value_text(finding.p_value)}). One of them leaves a path open, unless the effect itself "
+            "differs greatly between rows."
         )
         caveat = "The data do not say which set is wrong."
-    rows = [(_controls(each), each.value, each.std_error) for each in finding.estimates]
+    rows = [(controls_text(each.controls), each.value, each.std_error) for each in finding.estimates]
     estimates = [dict(zip(("controls", "value", "std_error"), row, strict=True)) for row in rows]
     table = Table(
         "Valid sets, each in a regression with curves", ("Controls", "Estimate", "Std. error"), rows
     )
     return Description(verdict, caveat, {"p_value": finding.p_value, "estimates": estimates}, table)
-
-
-def _controls(estimate: SetEstimate) -> str:
-    return name_list(format_terms(estimate.controls)) or "nothing"
 
 
 def aa_test(finding: AATest) -> Description:
@@ -56,7 +55,7 @@ def aa_test(finding: AATest) -> Description:
             "Each fake goes to untreated rows by their propensity, and the whole pipeline is run again. It "
             "cannot see a confounder that is not among the controls."
         )
-    details = {key: getattr(finding, key) for key in ("fakes", "significant", "mean", "p_value", "seed")}
+    details = attributes(finding, "fakes", "significant", "mean", "p_value", "seed")
     return Description(verdict, caveat, details)
 
 
@@ -83,5 +82,5 @@ def lift_test(finding: LiftTest) -> Description:
         caveat = (
             "That need not be bias, if the test had other spend levels, dates or places, or a shorter window."
         )
-    details = {key: getattr(finding, key) for key in ("value", "std_error", "gap", "p_value")}
+    details = attributes(finding, "value", "std_error", "gap", "p_value")
     return Description(verdict, caveat, details)

@@ -9,6 +9,7 @@ from causal_dag.diagnostics.placebos import FutureTreatment, NegativeControl, Pl
 from causal_dag.graph.notation import format_edges, format_terms, name_list
 from causal_dag.reporting.diagnostics.description import Description, p_value_text
 from causal_dag.reporting.diagnostics.notes import untestable_outcomes
+from causal_dag.reporting.phrases import controls_text
 from causal_dag.reporting.render.report import Table
 
 _MOST_SHOWN = 10
@@ -38,7 +39,12 @@ def independencies(finding: Independencies) -> Description:
             "hidden cause of two nodes that are already linked."
         )
     rows = [
-        (*_pair(test), _condition(test), test.correlation, f"{max(test.p_value, 1e-4):.4f}")
+        (
+            *_pair(test),
+            controls_text(test.statement.given),
+            test.correlation,
+            f"{max(test.p_value, 1e-4):.4f}",
+        )
         for test in (contradicted or tests)[:_MOST_SHOWN]
     ]
     details = {"missing_edges": edges, "tests": list(map(_fields, tests)), "complete": finding.is_complete}
@@ -93,13 +99,9 @@ def _pair(test: IndependenceTest) -> tuple[str, str]:
     return format_terms([test.statement.x])[0], format_terms([test.statement.y])[0]
 
 
-def _condition(test: IndependenceTest) -> str:
-    return name_list(format_terms(test.statement.given)) or "nothing"
-
-
 def _dependence(test: IndependenceTest) -> str:
     verb = "follow a curve together" if test.is_curved else "move together"
-    return f"{verb} given {_condition(test)} ({_evidence(test)})"
+    return f"{verb} given {controls_text(test.statement.given)} ({_evidence(test)})"
 
 
 def _evidence(test: IndependenceTest) -> str:

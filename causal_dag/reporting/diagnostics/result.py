@@ -13,7 +13,8 @@ from causal_dag.errors import OptionError
 from causal_dag.reporting.diagnostics import agreement, independence, sensitivity
 from causal_dag.reporting.diagnostics.description import Description
 from causal_dag.reporting.graphs.figure import graph_figure
-from causal_dag.reporting.render.page_layout import plot_figure, titled_tables
+from causal_dag.reporting.render.json_values import attributes
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def describe(finding: Finding) -> Description:
 def report(diagnosis: Diagnosis) -> Report:
     checks = diagnosis.checks
     rows = [(_title(each), _STATUSES.get(each.status, each.status), each.explanation) for each in checks]
-    tables = [Table("", ("Check", "Verdict", "Why"), rows)]
+    tables = [Table("", ("Check", "Verdict", "Why"), rows, page_title="The checks")]
     tables += filter(None, (describe(each).table for each in checks))
     headline = _headline(diagnosis)
     if diagnosis.estimate is not None:
@@ -65,7 +66,6 @@ def page(diagnosis: Diagnosis) -> Report:
     fitted = diagnosis.estimate and diagnosis.estimate.full_report()
     return replace(
         plain,
-        tables=titled_tables(plain, "The checks"),
         graph=fitted.graph if fitted else graph_figure(diagnosis.graph),
         assumptions=[_LIMIT_OF_CHECKS, *(fitted.assumptions if fitted else ())],
         seed=diagnosis.seed,
@@ -87,7 +87,7 @@ def fields(diagnosis: Diagnosis) -> dict[str, Any]:
     return {
         "passed": diagnosis.passed,
         "level": diagnosis.level,
-        "checks": [{key: getattr(check, key) for key in keys} for check in diagnosis.checks],
+        "checks": [attributes(check, *keys) for check in diagnosis.checks],
         "robustness_value": diagnosis.robustness_value,
         "estimate": None if diagnosis.estimate is None else diagnosis.estimate.to_dict(),
         "notes": diagnosis.notes,

@@ -17,6 +17,7 @@ from causal_dag.graph.notation import format_span
 from causal_dag.reporting.graphs.drawing import LAGGED, PLAIN
 from causal_dag.reporting.render.diagram.image import render_image
 from causal_dag.reporting.render.diagram.shapes import INK, Box, Diagram, Link, LinkStyle
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Figure, Report, Table
 
 IMAGE_FORMATS = ("svg", "png", "pdf")
@@ -136,7 +137,7 @@ def fields(found: Discovery) -> dict[str, Any]:
         "near_misses": [{"edge": str(each), "stability": each.stability} for each in found.near_misses],
         "comparison": found.comparison and _comparison_fields(found.comparison),
         "graph": found.graph.to_dict(),
-        **{key: getattr(found, key) for key in settings},
+        **attributes(found, *settings),
         "notes": list(notes(found)),
     }
 
@@ -172,7 +173,7 @@ def _comparison_fields(comparison: GraphComparison) -> dict[str, Any]:
     return {
         "agrees": comparison.agrees,
         **{verdict: comparison.edges(verdict) for verdict in VERDICTS},
-        "findings": [{key: getattr(each, key) for key in keys} for each in comparison.findings],
+        "findings": [attributes(each, *keys) for each in comparison.findings],
     }
 
 

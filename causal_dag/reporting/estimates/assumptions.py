@@ -1,13 +1,14 @@
 """What must hold for an estimate to be right: of the graph, of the method and of the interval."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from causal_dag.core.words import listing
 from causal_dag.estimators.methods import Assumption
 from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS
 from causal_dag.estimators.result import Estimate
-from causal_dag.graph.notation import format_terms, name_list
-from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, scope_assumptions
+from causal_dag.graph.notation import name_list
+from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, paragraphs, scope_assumptions
+from causal_dag.reporting.phrases import term_list
 
 
 def estimate_assumptions(fits: Sequence[Estimate]) -> list[str]:
@@ -16,11 +17,7 @@ def estimate_assumptions(fits: Sequence[Estimate]) -> list[str]:
     outcomes = {fit.plan.question.outcome for fit in fits}
     treatment = min(treatments) if len(treatments) == 1 else "the treatment"
     outcome = min(outcomes) if len(outcomes) == 1 else "the outcome"
-    details: dict[str, list[str]] = {}
-    for fit in fits:
-        for assumption in _of_fit(fit, treatment, outcome):
-            details.setdefault(assumption.claim, []).append(assumption.detail)
-    return [" ".join([claim, *dict.fromkeys(said)]) for claim, said in details.items()]
+    return paragraphs(each for fit in fits for each in _of_fit(fit, treatment, outcome))
 
 
 def seed_used(fits: Sequence[Estimate]) -> int | None:
@@ -33,7 +30,7 @@ def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]
     if plan.traits.route:
         of_route = _of_instrument if plan.traits.route == "instrument" else _of_front_door
         yield from of_route(fit, treatment, outcome)
-        yield from _of_graph(scope_assumptions(plan.graph, plan.question))
+        yield from scope_assumptions(plan.graph, plan.question)
         yield from _declared(fit, treatment, outcome)
     else:
         if fit.biased:
@@ -41,18 +38,11 @@ def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]
                 "The graph rules these controls out.",
                 f"By it, the figure for {plan.question.outcome} is not the causal effect.",
             )
-        yield from _of_graph(adjustment_assumptions(plan.graph, plan.question, plan.controls))
+        yield from adjustment_assumptions(plan.graph, plan.question, plan.controls)
         of_model = _of_groups if fit.evidence else _of_regression
         yield from of_model(fit, treatment, outcome)
     yield from _of_rows(fit, treatment, outcome)
     yield _of_errors(fit)
-
-
-def _of_graph(paragraphs: Iterable[str]) -> Iterator[Assumption]:
-    """The graph's come laid out for a page, where a paragraph's first sentence is its claim."""
-    for paragraph in paragraphs:
-        claim, _, detail = paragraph.partition(". ")
-        yield Assumption(f"{claim}.", detail)
 
 
 def _declared(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
@@ -67,7 +57,7 @@ def _declared(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumptio
 
 
 def _of_instrument(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
-    route = name_list(format_terms(fit.plan.route))
+    route = term_list(fit.plan.route)
     alike = f", among cases alike in {name_list(sorted(fit.adjustment))}" if fit.adjustment else ""
     yield Assumption(
         f"The instrument has no other link to {outcome}.",
@@ -92,7 +82,7 @@ def _of_instrument(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assu
 
 
 def _of_front_door(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
-    route = name_list(format_terms(fit.plan.route))
+    route = term_list(fit.plan.route)
     yield Assumption(
         f"The whole effect passes through {route}.", f"Any other way from {treatment} to {outcome} is missed."
     )

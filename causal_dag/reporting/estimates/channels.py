@@ -9,8 +9,9 @@ from causal_dag.graph.notation import Term, format_terms, name_list, set_text
 from causal_dag.graph.question import Question
 from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
-from causal_dag.reporting.graphs.assumptions import graph_assumptions
+from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.phrases import estimate_columns, interval_columns
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
 
@@ -20,10 +21,10 @@ if TYPE_CHECKING:
 
 def report(result: EachEstimate) -> Report:
     headline = f"The {result.effect} effect of each treatment on {result.outcome}, with its own controls."
-    columns = (*phrases.figure_columns(result.level), "Naive", "Adjusted for")
+    columns = ("", *estimate_columns(result.level), "Naive", "Adjusted for")
     rows = [row for channel in result.each.values() for row in _rows(channel)]
     tables = [Table("", columns, rows), *_returns_tables(result), _settings_table(result)]
-    forest = plot_figure(phrases.forest_title(result.level), result.plot, "")
+    forest = plot_figure(phrases.forest_title(result.level), result.plot)
     return Report(headline + _lacking(result), tables, _notes(result), [forest])
 
 
@@ -34,7 +35,7 @@ def page(result: EachEstimate) -> Report:
         report(result),
         headline=_page_headline(result),
         graph=graph_figure(result.graph, None, question),
-        assumptions=estimate_assumptions(fits) if fits else list(graph_assumptions(result.graph)),
+        assumptions=estimate_assumptions(fits) if fits else paragraphs(graph_assumptions(result.graph)),
         seed=seed_used(fits),
     )
 
@@ -104,7 +105,7 @@ def _returns_tables(result: EachEstimate) -> list[Table]:
         for name, channel in result.each.items()
         for kind, part in channel.returns.items()
     ]
-    columns = ("", "ROAS", "Estimate", *phrases.interval_columns(result.level))
+    columns = ("", "ROAS", "Estimate", *interval_columns(result.level))
     return [Table("", columns, rows)] if rows else []
 
 
@@ -115,8 +116,7 @@ def _settings_table(result: EachEstimate) -> Table:
         "Errors": {name: str(fit.fit_summary.errors) for name, fit in fits},
         "Rows": {name: f"{fit.n:,}" for name, fit in fits},
     }
-    rows = [(title, phrases.setting_of_each(texts)) for title, texts in settings.items() if texts]
-    return Table("", (), rows)
+    return Table("", (), phrases.setting_rows(settings))
 
 
 def _notes(result: EachEstimate) -> list[str]:

@@ -20,6 +20,7 @@ from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.reporting.curves.response import response_fields, response_figures, response_tables
 from causal_dag.reporting.estimates.phrases import MOST_NAMED
 from causal_dag.reporting.groups.evidence import evidence_fields, evidence_figures, evidence_tables
+from causal_dag.reporting.phrases import span, term_list
 from causal_dag.reporting.render.report import Figure, Table
 
 
@@ -35,7 +36,7 @@ def detail_tables(fit: Estimate) -> list[Table]:
         case InstrumentDetails() as details:
             return [_instrument_table(fit, details)]
     if fit.plan.traits.route == "front door":
-        return [Table("", (), [("Front door", name_list(format_terms(fit.plan.route), most=MOST_NAMED))])]
+        return [Table("", (), [("Front door", term_list(fit.plan.route, MOST_NAMED))])]
     return []
 
 
@@ -113,4 +114,4 @@ def _confidence_set(pieces: Sequence[Interval]) -> str:
     if len(pieces) == 2:
         return f"unbounded: up to {number(pieces[0][1])}, or from {number(pieces[1][0])} up"
     low, high = pieces[0]
-    return "unbounded: any value" if math.isinf(low) else f"{number(low)} to {number(high)}"
+    return "unbounded: any value" if math.isinf(low) else span(low, high)

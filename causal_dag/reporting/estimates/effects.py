@@ -11,6 +11,7 @@ from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
 from causal_dag.reporting.estimates.details import detail_figures, detail_tables
 from causal_dag.reporting.groups.evidence import imbalance_warning
+from causal_dag.reporting.phrases import FIGURES_TITLE, METHOD_TITLE, controls_text, estimate_columns
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
 from causal_dag.tables.cells import quoted
@@ -23,7 +24,8 @@ def report(effects: Effects) -> Report:
     fits = effects.labelled
     level = effects.level
     rows = [(label, *figures(fit.effect), fit.naive, fit.n) for label, fit in fits.items()]
-    tables = [Table("", (*phrases.figure_columns(level), "Naive", "Rows"), rows), _settings_table(effects)]
+    columns = ("", *estimate_columns(level), "Naive", "Rows")
+    tables = [Table("", columns, rows, page_title=FIGURES_TITLE), _settings_table(effects)]
     pictures = [plot_figure(phrases.forest_title(level), effects.plot, phrases.forest_caption(level))]
     details = _distinct_details(effects)
     for label, own in details.items():
@@ -40,11 +42,7 @@ def page(effects: Effects) -> Report:
     return replace(
         plain,
         headline=plain.headline + phrases.zero_warning(effects.labelled, effects.level),
-        tables=[
-            replace(first, title=phrases.FIGURES_TITLE),
-            *details,
-            replace(settings, title=phrases.METHOD_TITLE),
-        ],
+        tables=[first, *details, settings],
         graph=estimate.graph_of(fits[0]),
         assumptions=estimate_assumptions(fits),
         seed=seed_used(fits),
@@ -94,10 +92,10 @@ def _settings_table(effects: Effects) -> Table:
     arm = "an arm" if effects.has_several_arms else None
     settings = {
         "Estimand": {label: estimate.meaning(fit, outcome, arm) for label, fit in fits},
-        "Adjusted for": {label: phrases.controls(fit) for label, fit in fits},
+        "Adjusted for": {label: controls_text(fit.plan.controls, phrases.MOST_NAMED) for label, fit in fits},
         "Method": {label: f"{fit.method}: {phrases.description(fit)}" for label, fit in fits},
     }
-    return Table("", (), [(title, phrases.setting_of_each(texts)) for title, texts in settings.items()])
+    return Table("", (), phrases.setting_rows(settings), page_title=METHOD_TITLE)
 
 
 def _notes(effects: Effects) -> list[str]:

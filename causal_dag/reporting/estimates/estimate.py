@@ -20,8 +20,17 @@ from causal_dag.reporting.estimates.details import (
     interval_text,
     opinions_table,
 )
+from causal_dag.reporting.graphs.explanation import question_fields
 from causal_dag.reporting.graphs.figure import graph_figure
 from causal_dag.reporting.groups.evidence import evidence_plot, imbalance_warning
+from causal_dag.reporting.phrases import (
+    FIGURES_TITLE,
+    METHOD_TITLE,
+    controls_text,
+    estimate_columns,
+    term_list,
+)
+from causal_dag.reporting.render.json_values import ESTIMATE_KEYS, attributes
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report, Table
 from causal_dag.tables.cells import quoted
@@ -40,17 +49,8 @@ def report(fit: Estimate) -> Report:
 
 def page(fit: Estimate) -> Report:
     plain = report(fit)
-    first, *middle, last = plain.tables
     whole = replace(
-        plain,
-        tables=[
-            replace(first, title=phrases.FIGURES_TITLE),
-            *middle,
-            replace(last, title=phrases.METHOD_TITLE),
-        ],
-        graph=graph_of(fit),
-        assumptions=estimate_assumptions([fit]),
-        seed=seed_used([fit]),
+        plain, graph=graph_of(fit), assumptions=estimate_assumptions([fit]), seed=seed_used([fit])
     )
     if fit.biased:
         return whole
@@ -64,23 +64,9 @@ def plot(fit: Estimate) -> "matplotlib.figure.Figure":
 
 
 def fields(fit: Estimate) -> dict[str, Any]:
-    question = fit.plan.question
     found = {
-        "treatment": format_terms(question.treatment),
-        "outcome": question.outcome,
-        "effect": question.effect,
-        "value": fit.value,
-        "std_error": fit.std_error,
-        "interval": fit.interval,
-        "level": fit.level,
-        "method": fit.method,
-        "estimand": fit.estimand,
-        "adjustment": fit.adjustment,
-        "naive": fit.naive,
-        "n": fit.n,
-        "notes": fit.notes,
-        "naive_interval": fit.naive_interval,
-        "biased": fit.biased,
+        **question_fields(fit.plan.question),
+        **attributes(fit, *ESTIMATE_KEYS, "notes", "naive_interval", "biased"),
         "meaning": meaning(fit),
         "model": phrases.description(fit),
         "errors": str(fit.fit_summary.errors),
@@ -179,7 +165,8 @@ def _figures_table(fit: Estimate) -> Table:
         **{f"  {name}": part for name, part in fit.parts.items()},
         "Naive (no controls)": IntervalEstimate(fit.naive, fit.naive_std_error, fit.naive_interval),
     }
-    return Table("", phrases.figure_columns(fit.level), [(name, *figures(row)) for name, row in rows.items()])
+    cells = [(name, *figures(row)) for name, row in rows.items()]
+    return Table("", ("", *estimate_columns(fit.level)), cells, page_title=FIGURES_TITLE)
 
 
 def _settings_table(fit: Estimate) -> Table:
@@ -192,11 +179,11 @@ def _settings_table(fit: Estimate) -> Table:
         rows += f", and {data.rows - fit.n:,} more for their lags"
     settings = [
         ("Estimand", meaning(fit)),
-        ("Adjusted for", phrases.controls(fit)),
-        ("Lags added", name_list(format_terms(fit.fit_summary.added_lags))),
+        ("Adjusted for", controls_text(fit.plan.controls, phrases.MOST_NAMED)),
+        ("Lags added", term_list(fit.fit_summary.added_lags)),
         ("Clusters" if fit.evidence else "Unit effects", units),
         ("Method", f"{fit.method}: {phrases.description(fit)}"),
         ("Errors", phrases.errors(fit.fit_summary.errors)),
         ("Rows", rows),
     ]
-    return Table("", (), [(label, text) for label, text in settings if text])
+    return Table("", (), [(label, text) for label, text in settings if text], page_title=METHOD_TITLE)

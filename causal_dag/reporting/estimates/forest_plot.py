@@ -11,7 +11,8 @@ from causal_dag.estimators.channels import EachEstimate
 from causal_dag.estimators.effects import Effects
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.reporting.estimates.phrases import status
-from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.phrases import span
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot, zero_line
 
 _STYLES = {"total": (COLOURS[1], "o"), "direct": (COLOURS[2], "s"), "indirect": (COLOURS[3], "D")}
 _NAIVE = "naive (no controls)"
@@ -61,7 +62,7 @@ def _forest(rows: list[_Row], scale: str, title: str) -> Plot:
     end = rows[-1].y + 1
     with themed_plot(8.5, 1.5 + 0.42 * end) as figure:
         axes = figure.subplots()
-        axes.axvline(0, color=GUIDE, linewidth=0.8)
+        zero_line(axes, vertical=True)
         _fix_range(axes, rows)
         for row in rows:
             _draw_naive(axes, row)
@@ -122,7 +123,7 @@ def _draw_effect(axes: Axes, row: _Row) -> None:
     axes.plot(row.effect.value, row.y, marker, color=colour, label=row.kind, zorder=4)
     line = "-" if is_bounded else ":"
     axes.plot([max(low, left), min(high, right)], [row.y, row.y], line, color=colour, linewidth=2)
-    ends = f"{number(low, 3)} to {number(high, 3)}" if is_bounded else "unbounded"
+    ends = span(low, high, 3) if is_bounded else "unbounded"
     _write_beside(axes, row.y, f"{number(row.effect.value, 3)}  ({ends})", "black")
 
 

@@ -6,10 +6,7 @@ from causal_dag.core.notes import Note
 from causal_dag.core.words import by_name, listing, percentage
 from causal_dag.estimators.channels import ChannelEffect
 from causal_dag.estimators.result import Estimate
-from causal_dag.graph.notation import format_terms, name_list
 
-FIGURES_TITLE = "In figures"
-METHOD_TITLE = "How it was estimated"
 MOST_NAMED = 40
 MOST_IN_A_HEADLINE = 6
 
@@ -24,14 +21,6 @@ _ERRORS = {
     "cluster": "clustered by unit (CR1, with the CR2 interval)",
     "cr2": "clustered by unit (CR2)",
 }
-
-
-def interval_columns(level: float) -> tuple[str, str]:
-    return f"{percentage(level)} low", f"{percentage(level)} high"
-
-
-def figure_columns(level: float) -> tuple[str, ...]:
-    return "", "Estimate", "Std. error", *interval_columns(level)
 
 
 def forest_title(level: float) -> str:
@@ -50,10 +39,6 @@ def description(fit: Estimate) -> str:
     return str(fit.fit_summary.description or fit.plan.traits.summary)
 
 
-def controls(fit: Estimate) -> str:
-    return name_list(format_terms(fit.plan.controls), most=MOST_NAMED) or "nothing"
-
-
 def errors(kind: str | Note) -> str:
     return str(kind) if isinstance(kind, Note) else _ERRORS.get(kind, kind)
 
@@ -63,9 +48,13 @@ def status(channel: ChannelEffect) -> str:
     return "not estimated" if channel.identified else "not identified"
 
 
-def setting_of_each(texts: Mapping[str, str]) -> str:
-    """A setting of several fits: once if they share it, and otherwise by their labels."""
-    return "; ".join(by_name({label: [text] for label, text in texts.items()}))
+def setting_rows(settings: Mapping[str, Mapping[str, str]]) -> list[tuple[str, str]]:
+    """Each setting of several fits: once if they share it, and otherwise by their labels."""
+    return [
+        (title, "; ".join(by_name({label: [text] for label, text in texts.items()})))
+        for title, texts in settings.items()
+        if texts
+    ]
 
 
 def zero_warning(fits: Mapping[str, Estimate], level: float) -> str:

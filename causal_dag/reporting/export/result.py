@@ -5,9 +5,11 @@ from typing import Any
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.graph.audit import Coefficient
-from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.graph.notation import name_list
 from causal_dag.interop.mmm.result import Export
 from causal_dag.interop.mmm.tools import TOOLS
+from causal_dag.reporting.phrases import controls_text
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 
 _MEANINGS = {
@@ -22,7 +24,7 @@ def report(export: Export) -> Report:
     lacking = [name for name, each in export.channels.items() if each.meaning != "total"]
     verdicts = [(name, _MEANINGS[each.meaning], _why(each)) for name, each in export.channels.items()]
     settings = [
-        ("Adjust for", name_list(format_terms(export.model.controls), most=40) or "nothing"),
+        ("Adjust for", controls_text(export.model.controls, most=40)),
         ("Columns", listing(export.controls, most=40)),
         ("Adstock", _adstock(export.tool, export.model.max_lag)),
         ("Outcome", f"taken as {'revenue' if export.is_revenue else 'conversions'} ({flag('kpi')})"),
@@ -42,8 +44,7 @@ def fields(export: Export) -> dict[str, Any]:
         "adjustment": export.adjustment,
         "controls": export.controls,
         "channels": {
-            name: {"meaning": each.meaning, "reasons": each.reasons, "advice": each.advice}
-            for name, each in export.channels.items()
+            name: attributes(each, "meaning", "reasons", "advice") for name, each in export.channels.items()
         },
         "columns": export.columns.sources,
         "settings": export.settings,

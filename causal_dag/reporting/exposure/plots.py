@@ -8,7 +8,7 @@ from causal_dag.campaigns.exposure.breakdowns import Stratum
 from causal_dag.campaigns.exposure.result import Exposure
 from causal_dag.core.words import percentage
 from causal_dag.reporting.exposure.tables import method_label, stratum_label
-from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot, zero_line
 
 _RAW = COLOURS[0]
 _ADJUSTED = COLOURS[1]
@@ -34,7 +34,7 @@ def _draw_estimates(axes: Axes, result: Exposure) -> None:
         raw.append((len(rows), result.placebo.naive))
         rows.append(("Placebo window", result.placebo.value, result.placebo.interval))
     labels, values, intervals = zip(*rows, strict=True)
-    axes.axvline(0, color=GUIDE, linewidth=0.8)
+    zero_line(axes, vertical=True)
     axes.hlines(range(len(rows)), *zip(*intervals, strict=True), color=_ADJUSTED)
     label = f"Lift, with its {percentage(result.level)} interval"
     axes.plot(values, range(len(rows)), "o", color=_ADJUSTED, label=label)
@@ -56,7 +56,7 @@ def _draw_strata(axes: Axes, strata: Sequence[Stratum], title: str, xlabel: str,
     if not strata:
         axes.text(0.5, 0.5, "Too few people", ha="center", color=GUIDE, transform=axes.transAxes)
         return
-    axes.axhline(0, color=GUIDE, linewidth=0.8)
+    zero_line(axes)
     axes.vlines(places, *zip(*(each.interval for each in strata), strict=True), color=_ADJUSTED)
     axes.plot(places, [each.value for each in strata], "o", color=_ADJUSTED)
     axes.plot(places, [each.naive for each in strata], "x", color=_RAW)

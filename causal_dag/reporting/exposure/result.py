@@ -1,22 +1,20 @@
 """The presenter of the lift from an out-of-home ad."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.exposure.breakdowns import Stratum
 from causal_dag.campaigns.exposure.result import Exposure
-from causal_dag.core.words import number, percentage
+from causal_dag.core.words import number
 from causal_dag.reporting.exposure.tables import exposure_tables, stratum_label
-from causal_dag.reporting.render.page_layout import plot_figure, titled_tables
+from causal_dag.reporting.phrases import with_interval
+from causal_dag.reporting.render.json_values import ESTIMATE_KEYS, attributes
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report
 
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
 
-_PLAIN_FIELDS = (
-    "value std_error interval level method estimand adjustment naive n notes exposed left_out baseline "
-    "relative_lift extra_visitors extra_visitors_interval groups seed"
-)
 _CAPTION = (
     "A cross is the raw gap, and a dot the lift once like is compared with like. The placebo window had no "
     "ad, so its line should cross 0."
@@ -34,13 +32,10 @@ _ASSUMPTIONS = (
 
 def report(result: Exposure) -> Report:
     figures = [plot_figure("Lift", result.plot, _CAPTION)]
-    return Report(_headline(result), exposure_tables(result), result.notes, figures)
-
-
-def page(result: Exposure) -> Report:
-    plain = report(result)
-    tables = titled_tables(plain, "In figures", "The four groups", "How it was estimated")
-    return replace(plain, tables=tables, assumptions=_ASSUMPTIONS, seed=result.seed)
+    tables = exposure_tables(result)
+    return Report(
+        _headline(result), tables, result.notes, figures, assumptions=_ASSUMPTIONS, seed=result.seed
+    )
 
 
 def plot(result: Exposure) -> "Plot":
@@ -54,7 +49,8 @@ def fields(result: Exposure) -> dict[str, Any]:
     placebo = result.placebo
     start, end = campaign.window.dates
     return {
-        **{key: getattr(result, key) for key in _PLAIN_FIELDS.split()},
+        **attributes(result, *ESTIMATE_KEYS, "notes", "exposed", "left_out", "baseline", "relative_lift"),
+        **attributes(result, "extra_visitors", "extra_visitors_interval", "groups", "seed"),
         "naive_interval": campaign.naive.interval,
         "start": start,
         "end": end,
@@ -75,12 +71,9 @@ def _stratum_fields(stratum: Stratum) -> dict[str, Any]:
 
 
 def _headline(result: Exposure) -> str:
-    low, high = map(number, result.interval)
     whom = f"{result.exposed:,} exposed people" + (" with look-alikes" if result.left_out else "")
-    headline = (
-        f"The lift in the chance of a store visit is {number(result.value)} "
-        f"({percentage(result.level)} interval {low} to {high}) among {whom}."
-    )
+    lift = with_interval(result, result.level, digits=4)
+    headline = f"The lift in the chance of a store visit is {lift} among {whom}."
     if result.interval[0] <= 0 <= result.interval[1]:
         headline += " These data cannot tell it from no lift."
     if result.placebo and not result.placebo.passed:

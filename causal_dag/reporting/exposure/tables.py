@@ -8,6 +8,7 @@ from causal_dag.campaigns.exposure.placebo import Placebo
 from causal_dag.campaigns.exposure.result import Exposure
 from causal_dag.core.words import Cell, number, percentage
 from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.reporting.phrases import FIGURES_TITLE, METHOD_TITLE, estimate_columns, span
 from causal_dag.reporting.render.report import Table
 
 _WIDEST_GAPS = 4
@@ -25,18 +26,13 @@ def stratum_label(stratum: Stratum) -> str:
 
 
 def exposure_tables(result: Exposure) -> list[Table]:
-    figures = (
-        "Estimate",
-        "Std. error",
-        f"{percentage(result.level)} low",
-        f"{percentage(result.level)} high",
-    )
+    figures = estimate_columns(result.level)
     groups = _group_rows("Campaign", result.groups)
     if result.placebo:
         groups += _group_rows("Placebo", result.placebo.groups)
     return [
-        Table("", ("", *figures, "Share", "Uncorrected"), _estimate_rows(result)),
-        Table("", ("Window", "Group", "Visited", "Did not", "Rate"), groups),
+        Table("", ("", *figures, "Share", "Uncorrected"), _estimate_rows(result), page_title=FIGURES_TITLE),
+        Table("", ("Window", "Group", "Visited", "Did not", "Rate"), groups, page_title="The four groups"),
         Table(
             "By number of exposures. Each row is the lift for its own people, who differ from row to row:",
             ("Exposures", "People", *figures, "Raw gap"),
@@ -52,7 +48,7 @@ def exposure_tables(result: Exposure) -> list[Table]:
             ("Feature", "Raw", "Matched"),
             _balance_rows(result),
         ),
-        Table("", (), _settings(result)),
+        Table("", (), _settings(result), page_title=METHOD_TITLE),
     ]
 
 
@@ -105,7 +101,7 @@ def _settings(result: Exposure) -> list[tuple[str, str]]:
         verdict = f"{placebo.start} to {placebo.end}: {'no' if placebo.passed else 'a false'} lift shows"
     apart = result.campaign.disagreement
     spans = [
-        f"{method_label(name).lower()} {number(min(member.folds))} to {number(max(member.folds))}"
+        f"{method_label(name).lower()} {span(min(member.folds), max(member.folds))}"
         for name, member in result.estimates.items()
         if member.folds
     ]

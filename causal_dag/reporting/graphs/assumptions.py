@@ -1,68 +1,86 @@
-"""What must be true of the world for a graph's answer to be right. Each is a claim, then what it means."""
+"""What must be true of the world for a graph's answer to be right."""
 
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 
 from causal_dag.core.words import counted, listing
+from causal_dag.estimators.methods import Assumption
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
 from causal_dag.graph.separation import connected_nodes
+from causal_dag.reporting.phrases import term_list
 
 _MOST_NAMED = 6
 
 
-def graph_assumptions(graph: Graph) -> Iterator[str]:
+def paragraphs(assumptions: Iterable[Assumption]) -> list[str]:
+    """Each claim once, followed by all that it is said to mean."""
+    details: dict[str, list[str]] = {}
+    for assumption in assumptions:
+        details.setdefault(assumption.claim, []).append(assumption.detail)
+    return [" ".join([claim, *dict.fromkeys(said)]) for claim, said in details.items()]
+
+
+def graph_assumptions(graph: Graph) -> Iterator[Assumption]:
     """For any finding that is read off a graph."""
-    yield (
-        "The graph is complete, and its arrows point the right way. Any two nodes share no cause that is "
-        "not drawn, and where no arrow runs between them, neither directly affects the other. This rests on "
-        "knowledge of the subject: data can contradict a graph, but never prove it."
+    yield Assumption(
+        "The graph is complete, and its arrows point the right way.",
+        "Any two nodes share no cause that is not drawn, and where no arrow runs between them, neither "
+        "directly affects the other. This rests on knowledge of the subject: data can contradict a graph, "
+        "but never prove it.",
     )
     yield from _hypothesis_assumption(graph)
 
 
-def adjustment_assumptions(graph: Graph, question: Question, controls: Collection[Term]) -> Iterator[str]:
+def adjustment_assumptions(
+    graph: Graph, question: Question, controls: Collection[Term]
+) -> Iterator[Assumption]:
     """For the effect that adjusting for ``controls`` gives, or the verdict that it does not."""
     criterion = Criterion(graph, question, controls)
     nodes = criterion.window.nodes(controls)
     if not criterion.is_valid(nodes):
         yield from graph_assumptions(graph)
-        yield (
-            "Every drawn arrow matters. The graph says that a bias can arise, not how large it is: a path "
-            "with a weak arrow on it may add little."
+        yield Assumption(
+            "Every drawn arrow matters.",
+            "The graph says that a bias can arise, not how large it is: a path with a weak arrow on it may "
+            "add little.",
         )
         return
     treatment = name_list(question.treatment_names)
     outcome = question.outcome
     names = sorted({term.name for term in controls} - {*question.treatment_names, outcome})
-    held = name_list(format_terms(controls), most=_MOST_NAMED)
+    held = term_list(controls, _MOST_NAMED)
     rest = f"Among cases that are alike in {held}, whatever" if controls else "Whatever"
-    yield (
-        f"No common cause is missing from the graph, which the data cannot prove. {rest} makes "
-        f"{treatment} vary must have no other link to {outcome}."
+    yield Assumption(
+        "No common cause is missing from the graph, which the data cannot prove.",
+        f"{rest} makes {treatment} vary must have no other link to {outcome}.",
     )
     if missing := critical_arrows(criterion, nodes):
         arrows = ", or ".join(
             f"from {listing(causes, 'or', _MOST_NAMED)} straight to {target}"
             for target, causes in missing.items()
         )
-        yield f"The arrows left out are really absent. The answer would be biased by an arrow {arrows}."
+        yield Assumption(
+            "The arrows left out are really absent.", f"The answer would be biased by an arrow {arrows}."
+        )
     yield from _direction(criterion, nodes)
     if names:
-        yield (
-            f"The controls are measured well. An error in {name_list(names, 'or', _MOST_NAMED)} lets part of "
-            "any bias that it should remove back in."
+        yield Assumption(
+            "The controls are measured well.",
+            f"An error in {name_list(names, 'or', _MOST_NAMED)} lets part of "
+            "any bias that it should remove back in.",
         )
     if question.effect == "direct":
-        yield (
-            "The steps in between can be held fixed. They share no undrawn cause with "
-            f"{outcome}, and the direct effect is the same at whatever level they are held."
+        yield Assumption(
+            "The steps in between can be held fixed.",
+            f"They share no undrawn cause with {outcome}, and the direct effect is the same at whatever level "
+            "they are held.",
         )
     yield from scope_assumptions(graph, question)
 
 
-def scope_assumptions(graph: Graph, question: Question) -> Iterator[str]:
+def scope_assumptions(graph: Graph, question: Question) -> Iterator[Assumption]:
     """What any route to the effect needs of time, of how the rows came to be kept, and of a draft."""
     treatment = name_list(question.treatment_names)
     outcome = question.outcome
@@ -70,19 +88,20 @@ def scope_assumptions(graph: Graph, question: Question) -> Iterator[str]:
         periods = "the same period only"
         if question.horizon:
             periods = f"the same period and the {counted(question.horizon, 'period')} after it"
-        yield (
-            "The delays are as declared. No cause acts with a longer lag than the graph gives it. The effect "
-            f"counts {periods}."
+        yield Assumption(
+            "The delays are as declared.",
+            f"No cause acts with a longer lag than the graph gives it. The effect counts {periods}.",
         )
     elif graph.time:
-        yield (
-            f"The effect is immediate. The graph has no lags, so whatever {treatment} does to {outcome} in "
-            "later periods is not counted."
+        yield Assumption(
+            "The effect is immediate.",
+            f"The graph has no lags, so whatever {treatment} does to {outcome} in "
+            "later periods is not counted.",
         )
     if graph.selected:
-        yield (
-            f"Rows were kept on {name_list(sorted(graph.selected))} alone. The effect is that among the rows "
-            "kept, and may differ for the rest."
+        yield Assumption(
+            f"Rows were kept on {name_list(sorted(graph.selected))} alone.",
+            "The effect is that among the rows kept, and may differ for the rest.",
         )
     yield from _hypothesis_assumption(graph)
 
@@ -104,7 +123,7 @@ def critical_arrows(criterion: Criterion, nodes: Set[int]) -> dict[str, list[str
     return found
 
 
-def _direction(criterion: Criterion, nodes: Set[int]) -> Iterator[str]:
+def _direction(criterion: Criterion, nodes: Set[int]) -> Iterator[Assumption]:
     question = criterion.question
     dag = criterion.dag
     # By period, since the treatment may well move a later value of a node whose earlier one is a control.
@@ -118,12 +137,12 @@ def _direction(criterion: Criterion, nodes: Set[int]) -> Iterator[str]:
     if earlier:
         claims.append(f"in {treatment} does not move {listing(format_terms(earlier), 'or', _MOST_NAMED)}")
     if claims:
-        yield f"Cause and effect run as drawn. A change {', and a change '.join(claims)}."
+        yield Assumption("Cause and effect run as drawn.", f"A change {', and a change '.join(claims)}.")
 
 
-def _hypothesis_assumption(graph: Graph) -> Iterator[str]:
+def _hypothesis_assumption(graph: Graph) -> Iterator[Assumption]:
     if graph.hypothesis or graph.undecided:
-        yield (
-            "The draft is right. This graph is marked as a hypothesis, or has arrows whose direction is "
-            "a guess."
+        yield Assumption(
+            "The draft is right.",
+            "This graph is marked as a hypothesis, or has arrows whose direction is a guess.",
         )

@@ -7,8 +7,9 @@ from typing import Any
 from causal_dag.graph.audit import Audit, Coefficient
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question
-from causal_dag.reporting.graphs.assumptions import graph_assumptions
+from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 
 _MEANINGS = {
@@ -39,7 +40,7 @@ def report(audit: Audit) -> Report:
 def page(audit: Audit) -> Report:
     judged = Question(tuple(map(Term, audit.judged)), audit.outcome)
     assumptions = [
-        *graph_assumptions(audit.graph),
+        *paragraphs(graph_assumptions(audit.graph)),
         "The regression has the right form. The verdict is on which regressors it holds, and takes it "
         "that their curves and carry-over are fitted well.",
     ]
@@ -48,17 +49,9 @@ def page(audit: Audit) -> Report:
 
 def fields(audit: Audit) -> dict[str, Any]:
     return {
-        "outcome": audit.outcome,
-        "valid": audit.valid,
-        "reasons": audit.reasons,
-        "judged": audit.judged,
+        **attributes(audit, "outcome", "valid", "reasons", "judged"),
         "coefficients": [
-            {
-                "variable": each.variable,
-                "meaning": each.meaning,
-                "reasons": each.reasons,
-                "advice": each.advice,
-            }
+            attributes(each, "variable", "meaning", "reasons", "advice")
             for each in audit.coefficients.values()
         ],
         "notes": audit.notes,

@@ -4,9 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from causal_dag.graph.checking import Check
-from causal_dag.graph.notation import format_terms, name_list, set_text
+from causal_dag.graph.notation import name_list, set_text
 from causal_dag.graph.roles import Verdict
-from causal_dag.reporting.graphs.assumptions import adjustment_assumptions
+from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, paragraphs
 from causal_dag.reporting.graphs.explanation import (
     as_page,
     explanation_fields,
@@ -14,11 +14,13 @@ from causal_dag.reporting.graphs.explanation import (
     question_fields,
 )
 from causal_dag.reporting.graphs.figure import fits_a_page, graph_figure
+from causal_dag.reporting.phrases import controls_text
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 
 
 def report(checked: Check) -> Report:
-    controls = name_list(format_terms(checked.terms)) or "nothing"
+    controls = controls_text(checked.terms)
     if checked.valid:
         headline = f"Valid: adjusting for {controls} gives the {checked.question}."
     else:
@@ -43,15 +45,13 @@ def page_around(checked: Check, printed: Report) -> Report:
     """What a page adds to the printed report."""
     assumptions = adjustment_assumptions(checked.graph, checked.question, checked.terms)
     adds_explanation = not checked.explain and fits_a_page(checked.graph)
-    return as_page(printed, assumptions, explanation_tables(checked) if adds_explanation else ())
+    return as_page(printed, paragraphs(assumptions), explanation_tables(checked) if adds_explanation else ())
 
 
 def fields(checked: Check) -> dict[str, Any]:
     stated = {
         **question_fields(checked.question),
-        "adjustment": checked.adjustment,
-        "valid": checked.valid,
-        "reasons": checked.reasons,
+        **attributes(checked, "adjustment", "valid", "reasons"),
         "repair": checked.repair and asdict(checked.repair),
         "notes": _notes(checked),
     }

@@ -6,10 +6,11 @@ from typing import Any
 from causal_dag.core.words import listing
 from causal_dag.graph.each import EachIdentification
 from causal_dag.graph.identification import Identification
-from causal_dag.graph.notation import format_terms, name_list, set_text
-from causal_dag.reporting.graphs.assumptions import graph_assumptions
+from causal_dag.graph.notation import set_text
+from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.explanation import as_page
 from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.phrases import term_list
 from causal_dag.reporting.render.report import Report, Table
 
 
@@ -20,7 +21,7 @@ def report(answers: EachIdentification) -> Report:
     if failed := [name for name, found in answers.each.items() if not found.identified]:
         effect = f"{question.effect} effect of {listing(failed, 'or')} on {question.outcome}"
         headline = f"No adjustment gives the {effect}."
-    rows = [(name_list(format_terms(found.question.treatment)), _advice(found)) for found in each]
+    rows = [(term_list(found.question.treatment), _advice(found)) for found in each]
     tables = [Table("", ("Treatment", "Adjust for"), rows)]
     for name, found in answers.each.items():
         if found.display.explain or not found.identified:
@@ -32,7 +33,7 @@ def report(answers: EachIdentification) -> Report:
 
 def page(answers: EachIdentification) -> Report:
     first = next(iter(answers.each.values()))
-    return as_page(report(answers), graph_assumptions(first.graph))
+    return as_page(report(answers), paragraphs(graph_assumptions(first.graph)))
 
 
 def fields(answers: EachIdentification) -> dict[str, Any]:

@@ -79,11 +79,11 @@ def explanation_fields(answer: Answer) -> dict[str, Any]:
     }
 
 
-def as_page(report: Report, assumptions: Iterable[str], more_tables: Iterable[Table] = ()) -> Report:
+def as_page(report: Report, assumptions: Sequence[str], more_tables: Iterable[Table] = ()) -> Report:
     """In a notebook the graph is the one figure. On a page it has a section of its own."""
     (graph,) = report.figures
     tables = [*report.tables, *more_tables]
-    return replace(report, tables=tables, figures=(), graph=graph, assumptions=list(assumptions))
+    return replace(report, tables=tables, figures=(), graph=graph, assumptions=assumptions)
 
 
 def _path_fields(path: Path) -> dict[str, Any]:

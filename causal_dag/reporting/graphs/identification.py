@@ -57,7 +57,7 @@ def page(found: Identification) -> Report:
 
 def page_around(found: Identification, printed: Report, explorer: "Explorer | None") -> Report:
     """What a page adds to the printed report."""
-    from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, graph_assumptions
+    from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, graph_assumptions, paragraphs
 
     graph = found.graph
     if found.recommended is None:
@@ -65,7 +65,7 @@ def page_around(found: Identification, printed: Report, explorer: "Explorer | No
     else:
         assumptions = adjustment_assumptions(graph, found.question, graph.terms(found.recommended))
     roles = [role_table(found)] if not found.display.explain and fits_a_page(graph) else []
-    return replace(as_page(printed, assumptions, roles), explorer=explorer)
+    return replace(as_page(printed, paragraphs(assumptions), roles), explorer=explorer)
 
 
 def fields(found: Identification) -> dict[str, Any]:

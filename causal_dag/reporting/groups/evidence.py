@@ -10,6 +10,7 @@ from causal_dag.core.words import listing
 from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.estimators.groups.weights import Matching
 from causal_dag.learning.balance import Balance
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Table
 
 if TYPE_CHECKING:
@@ -101,10 +102,5 @@ def evidence_plot(evidence: Evidence, panels: Sequence[str] = ("balance", "overl
 
 
 def evidence_figures(evidence: Evidence) -> list[Figure]:
-    def svg(panel: str) -> str:
-        from causal_dag.reporting.render.plots import plot_svg
-
-        return plot_svg(evidence_plot(evidence, [panel]))
-
-    titles = {"balance": "Balance", "overlap": "Overlap"} if evidence.balance.names else {}
-    return [Figure(title, partial(svg, panel)) for panel, title in titles.items()]
+    panels = ("balance", "overlap") if evidence.balance.names else ()
+    return [plot_figure(panel.capitalize(), partial(evidence_plot, evidence, [panel])) for panel in panels]

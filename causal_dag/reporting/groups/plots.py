@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter
 from causal_dag.core.words import printable
 from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.learning.balance import TOLERABLE_DIFFERENCE, Balance
-from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot, zero_line
 
 _MOST_ROWS = 60
 _LONGEST_NAME = 44
@@ -77,7 +77,7 @@ def _draw_overlap(axes: Axes, evidence: Evidence) -> None:
         label = "Dropped" if name == "Treated" else None
         lost = shares(evidence.dropped & rows, side * rows.sum())
         axes.stairs(lost, edges, fill=True, facecolor="none", edgecolor=GUIDE, hatch="/////", label=label)
-    axes.axhline(0, color=GUIDE, linewidth=0.8)
+    zero_line(axes)
     axes.set_xlim(0, edges[-1])
     axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * abs(share):.3g}%"))
     axes.set_xlabel("Propensity: the fitted chance of treatment")

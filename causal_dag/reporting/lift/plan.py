@@ -5,6 +5,7 @@ from typing import Any
 from causal_dag.campaigns.lift.result import LiftPlan
 from causal_dag.core.words import counted, number, percentage
 from causal_dag.reporting.lift import shared
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 
 plot = shared.plot
@@ -20,18 +21,11 @@ def report(plan: LiftPlan) -> Report:
         f"{percentage(plan.inference.alpha)} level. That is {number(plan.detectable_total)} in total{roas}."
     )
     placebos = [(str(date.start), date.periods, date.lift) for date in plan.placebo_dates]
-    tables = [
-        Table("", ("Placebo start", "Periods", "Lift found"), placebos),
-        shared.weights_table(plan),
-        Table("", (), shared.settings(plan)),
-    ]
-    return Report(headline, tables, plan.notes, shared.figures(plan))
-
-
-def page(plan: LiftPlan) -> Report:
-    return shared.as_page(plan, report(plan), "Placebo campaigns in the history")
+    columns = ("Placebo start", "Periods", "Lift found")
+    table = Table("", columns, placebos, page_title="Placebo campaigns in the history")
+    return shared.report(plan, headline, [table])
 
 
 def fields(plan: LiftPlan) -> dict[str, Any]:
-    own = ("duration", "detectable_total", "detectable_percent", "detectable_roas")
-    return {**shared.shared_fields(plan), **{key: getattr(plan, key) for key in own}}
+    own = attributes(plan, "duration", "detectable_total", "detectable_percent", "detectable_roas")
+    return shared.shared_fields(plan) | own

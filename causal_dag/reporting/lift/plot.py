@@ -11,7 +11,7 @@ from causal_dag.campaigns.lift.fitting import PanelFit
 from causal_dag.campaigns.lift.inference.testing import Inference
 from causal_dag.campaigns.lift.result import LiftAnalysis, LiftPlan
 from causal_dag.core.words import percentage
-from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, band, themed_plot, zero_line
 
 _MOST_LINES = 40
 
@@ -51,10 +51,10 @@ def _event_study(axes: Axes, fit: PanelFit, inference: Inference) -> None:
     low = study.gaps - study.margins
     high = study.gaps + study.margins
     if np.isfinite(study.margins).all():
-        band = f"Rough {percentage(inference.level)} band for one {step}"
-        axes.fill_between(study.offsets, low, high, color=COLOURS[0], alpha=0.18, linewidth=0, label=band)
+        label = f"Rough {percentage(inference.level)} band for one {step}"
+        band(axes, study.offsets, low, high, COLOURS[0], label)
     axes.plot(study.offsets, study.gaps, color=COLOURS[0], marker="o", markersize=3, label="Treated")
-    axes.axhline(0, color=GUIDE, linewidth=0.8)
+    zero_line(axes)
     axes.axvline(-0.5, color=GUIDE, linewidth=0.8, linestyle="--")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(

@@ -8,6 +8,8 @@ from causal_dag.campaigns.lift.event_study import event_study
 from causal_dag.campaigns.lift.result import Lift
 from causal_dag.core.words import Cell, counted, number, percentage
 from causal_dag.reporting.lift import shared
+from causal_dag.reporting.phrases import FIGURES_TITLE, interval_columns, span
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 
 _MOST_PERIODS = 16
@@ -17,17 +19,7 @@ plot = shared.plot
 
 
 def report(lift: Lift) -> Report:
-    tables = [
-        _figures_table(lift),
-        _periods_table(lift),
-        shared.weights_table(lift),
-        Table("", (), [*shared.settings(lift), *_evidence(lift)]),
-    ]
-    return Report(_headline(lift), tables, lift.notes, shared.figures(lift))
-
-
-def page(lift: Lift) -> Report:
-    return shared.as_page(lift, report(lift), "In figures", f"All treated units, by {lift.fit.panel.step}")
+    return shared.report(lift, _headline(lift), [_figures_table(lift), _periods_table(lift)], _evidence(lift))
 
 
 def fields(lift: Lift) -> dict[str, Any]:
@@ -37,7 +29,7 @@ def fields(lift: Lift) -> dict[str, Any]:
     others = ("detectable_percent", "rho", "placebo_rank")
     study = event_study(fit, lift.inference)
     return {
-        **{key: getattr(lift, key) for key in (*estimate, *rescaled, *others)},
+        **attributes(lift, *estimate, *rescaled, *others),
         **shared.shared_fields(lift),
         "placebo": {**asdict(lift.placebo), "p_value": lift.placebo.p_value},
         "cohorts": [
@@ -57,10 +49,9 @@ def _headline(lift: Lift) -> str:
     found = f"The lift in {panel.outcome} is {number(lift.value)} per treated unit and {panel.step}"
     if lift.inference.kind == "none":
         return f"{found}, with no way to tell it from chance."
-    low, high = map(number, lift.interval)
     p_value = "p < 0.001" if lift.p_value < 0.001 else f"p = {number(lift.p_value, 2)}"
     doubt = "" if lift.p_value <= lift.inference.alpha else " These data cannot tell it from no lift."
-    return f"{found} ({percentage(lift.level)} interval {low} to {high}, {p_value}).{doubt}"
+    return f"{found} ({percentage(lift.level)} interval {span(*lift.interval)}, {p_value}).{doubt}"
 
 
 def _figures_table(lift: Lift) -> Table:
@@ -73,8 +64,7 @@ def _figures_table(lift: Lift) -> Table:
     if lift.roas_interval is not None:
         rows.append(("ROAS", lift.roas, *lift.roas_interval))
     rows.append(("Naive (after less before)", lift.naive, None, None))
-    level = percentage(lift.level)
-    return Table("", ("", "Lift", f"{level} low", f"{level} high"), rows)
+    return Table("", ("", "Lift", *interval_columns(lift.level)), rows, page_title=FIGURES_TITLE)
 
 
 def _periods_table(lift: Lift) -> Table:
@@ -85,7 +75,8 @@ def _periods_table(lift: Lift) -> Table:
     if len(rows) > _MOST_PERIODS:
         middle = slice(_PERIODS_AT_EACH_END, -_PERIODS_AT_EACH_END)
         rows[middle] = [(f"{len(rows[middle]):,} more", None, None, None, None, None)]
-    return Table("", ("Period", "Observed", "Expected", "Lift", "Percent", "Cumulative"), rows)
+    columns = ("Period", "Observed", "Expected", "Lift", "Percent", "Cumulative")
+    return Table("", columns, rows, page_title=f"All treated units, by {lift.fit.panel.step}")
 
 
 def _evidence(lift: Lift) -> list[tuple[str, str]]:

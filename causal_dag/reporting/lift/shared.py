@@ -1,14 +1,16 @@
 """What the reports of a measured lift and a planned one say in the same way."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.lift.fitting import Specification
 from causal_dag.campaigns.lift.result import LiftAnalysis
 from causal_dag.core.words import counted, listing
-from causal_dag.reporting.render.page_layout import plot_figure, titled_tables
-from causal_dag.reporting.render.report import Figure, Report, Table
+from causal_dag.reporting.phrases import METHOD_TITLE
+from causal_dag.reporting.render.json_values import attributes
+from causal_dag.reporting.render.page_layout import plot_figure
+from causal_dag.reporting.render.report import Report, Table
 
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
@@ -34,25 +36,30 @@ def plot(result: LiftAnalysis) -> "Plot":
     return plot_lift(result)
 
 
-def figures(result: LiftAnalysis) -> list[Figure]:
-    return [plot_figure("The treated units against their prediction", result.plot, _CAPTION)]
+def report(
+    result: LiftAnalysis, headline: str, tables: Iterable[Table], evidence: Iterable[tuple[str, str]] = ()
+) -> Report:
+    """The weights follow the ``tables``, and the rows of ``evidence`` follow the settings."""
+    settings = Table("", (), [*_settings(result), *evidence], page_title=METHOD_TITLE)
+    return Report(
+        headline,
+        tables=[*tables, _weights_table(result), settings],
+        notes=result.notes,
+        figures=[plot_figure("The treated units against their prediction", result.plot, _CAPTION)],
+        assumptions=list(_assumptions(result)),
+    )
 
 
-def as_page(result: LiftAnalysis, report: Report, *titles: str) -> Report:
-    """``titles`` are for the tables that come before the weights."""
-    tables = titled_tables(report, *titles, "The donors' weights", "How it was estimated")
-    return replace(report, tables=tables, assumptions=list(_assumptions(result)))
-
-
-def weights_table(result: LiftAnalysis) -> Table:
+def _weights_table(result: LiftAnalysis) -> Table:
     rows = list(result.weights.items()) if result.fit.specification.method.fits_weights else []
     if len(rows) > _MOST_WEIGHTS + 1:
         rest = rows[_MOST_WEIGHTS:]
         rows[_MOST_WEIGHTS:] = [(f"{len(rest):,} more", sum(weight for _, weight in rest))]
-    return Table("", ("Donor", "Weight"), [(name, f"{weight:.3f}") for name, weight in rows])
+    cells = [(name, f"{weight:.3f}") for name, weight in rows]
+    return Table("", ("Donor", "Weight"), cells, page_title="The donors' weights")
 
 
-def settings(result: LiftAnalysis) -> list[tuple[str, str]]:
+def _settings(result: LiftAnalysis) -> list[tuple[str, str]]:
     panel = result.fit.panel
     return [
         ("Treated", listing(panel.treated_names, most=6)),
@@ -76,9 +83,7 @@ def shared_fields(result: LiftAnalysis) -> dict[str, Any]:
         "donors": sorted(panel.donor_names),
         "weights": result.weights,
         "placebo_dates": [asdict(date) for date in result.placebo_dates],
-        "detectable_lift": result.detectable_lift,
-        "cost": result.cost,
-        "notes": result.notes,
+        **attributes(result, "detectable_lift", "cost", "notes"),
     }
 
 

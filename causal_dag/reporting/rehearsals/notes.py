@@ -6,6 +6,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing, number, percentage
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.graph.notation import Edge, format_edges, name_list
+from causal_dag.reporting.phrases import span
 
 _MOST_PAIRS = 4
 
@@ -19,7 +20,7 @@ def own_estimate(
     text = (
         f"On the table itself, '{estimator}' gives {number(estimate.value)} "
         f"(standard error {number(estimate.std_error, 3)}, "
-        f"{percentage(level)} interval {number(low, 3)} to {number(high, 3)})."
+        f"{percentage(level)} interval {span(low, high, 3)})."
     )
     if is_replaced:
         return f"{text} Planting another effect can move the outcome's SD away from the table's."

@@ -6,6 +6,7 @@ from typing import Any
 
 from causal_dag.core.notes import in_words
 from causal_dag.core.words import Cell, listing, number
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 from causal_dag.reporting.studies import study
 from causal_dag.reporting.studies.labels import estimator_label
@@ -29,13 +30,10 @@ def page(rehearsal: Rehearsal) -> Report:
 
 
 def fields(rehearsal: Rehearsal) -> dict[str, Any]:
-    estimate = rehearsal.estimate
     fitted = rehearsal.fitted
     return study.fields(rehearsal) | {
-        "n": rehearsal.n,
-        "identified": rehearsal.identified,
-        "planted": rehearsal.planted,
-        "estimate": {"value": estimate.value, "std_error": estimate.std_error, "interval": estimate.interval},
+        **attributes(rehearsal, "n", "identified", "planted"),
+        "estimate": attributes(rehearsal.estimate, "value", "std_error", "interval"),
         "strengths": fitted.sweep.values if fitted.fit.factors else (),
         "likeness": list(map(asdict, rehearsal.predictive_checks.moments)),
     }

@@ -4,6 +4,14 @@ import math
 from collections.abc import Mapping, Set
 from typing import Any
 
+# How the JSON of an estimated effect begins, whatever the design.
+ESTIMATE_KEYS = ("value", "std_error", "interval", "level", "method", "estimand", "adjustment", "naive", "n")
+
+
+def attributes(source: object, *names: str) -> dict[str, Any]:
+    """The JSON fields that have the names of the attributes that hold them."""
+    return {name: getattr(source, name) for name in names}
+
 
 def to_plain(value: Any) -> Any:
     """Sets become sorted lists, and numbers that are not finite become ``None``."""

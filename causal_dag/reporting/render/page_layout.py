@@ -1,22 +1,15 @@
-"""What the campaigns' pages have in common."""
+"""A plot as a report's figure. matplotlib is loaded only once a page or a notebook asks for it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-from causal_dag.reporting.render.report import Figure, Report, Table
+from causal_dag.reporting.render.report import Figure
 
 
-def plot_figure(title: str, plot: Callable[[], Any], caption: str) -> Figure:
+def plot_figure(title: str, plot: Callable[[], Any], caption: str = "") -> Figure:
     def svg() -> str:
         from causal_dag.reporting.render.plots import plot_svg
 
         return plot_svg(plot())
 
     return Figure(title, svg, caption)
-
-
-def titled_tables(report: Report, *titles: str) -> list[Table]:
-    """The tables that need no title in a terminal take ``titles`` in turn."""
-    unused = iter(titles)
-    return [replace(table, title=table.title or next(unused, "")) for table in report.tables]

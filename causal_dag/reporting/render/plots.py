@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
+from numpy.typing import ArrayLike
 
 from causal_dag.core.output import PathLike, file_format, whole_file
 
@@ -67,6 +68,16 @@ def _theme_text(figure: Figure) -> None:
         legend.set_frame_on(False)
     for text in figure.findobj(Text):
         text.set_parse_math(False)  # A name with two dollar signs stays text.
+
+
+def zero_line(axes: Axes, *, vertical: bool = False) -> None:
+    draw = axes.axvline if vertical else axes.axhline
+    draw(0, color=GUIDE, linewidth=0.8)
+
+
+def band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, label: str) -> None:
+    """The uncertainty around a line of the same colour."""
+    axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0, label=label)
 
 
 def save_plot(figure: Figure, path: PathLike) -> None:

@@ -19,6 +19,8 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
     """How to read it. For pages only."""
+    page_title: str = ""
+    """For a table that needs no title in a terminal or a notebook."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ _PIPED_WIDTH = 110
 _NUMERIC = re.compile(r"[-+]?[\d.]|n/a|$")
 
 
-def are_figures(texts: Iterable[str]) -> bool:
+def is_numeric(texts: Iterable[str]) -> bool:
     """Whether a column holds numbers, and so lines up on the right."""
     return all(map(_NUMERIC.match, texts))
 
@@ -47,7 +47,7 @@ def _render_table(table: Table, width: int) -> str:
     rows = [[printable(cell(value)) for value in row] for row in table.rows]
     grid = Grid(box=box.SIMPLE_HEAD, show_header=bool(table.columns), show_edge=False, padding=(0, 0, 0, 1))
     for position, column in enumerate(zip(*rows, strict=True)):
-        numeric = bool(table.columns) and are_figures(column)
+        numeric = bool(table.columns) and is_numeric(column)
         heading = Text(printable(table.columns[position]) if table.columns else "")
         grid.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in rows:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from causal_dag.core.words import Cell, number
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 from causal_dag.simulation.city import TABLES, City
 
@@ -18,14 +19,7 @@ def report(city: City) -> Report:
 
 
 def fields(city: City) -> dict[str, Any]:
-    return {
-        "true_lift": city.true_lift,
-        "store": city.store,
-        "start": city.start,
-        "end": city.end,
-        "seed": city.seed,
-        **_sizes(city),
-    }
+    return attributes(city, "true_lift", "store", "start", "end", "seed") | _sizes(city)
 
 
 def _sizes(city: City) -> dict[str, int]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from causal_dag.core.notes import in_words
+from causal_dag.reporting.render.json_values import attributes
 from causal_dag.studies.sample_size import SampleSize
 
 
@@ -12,14 +13,7 @@ def explanation(size: SampleSize) -> str:
 
 
 def fields(size: SampleSize) -> dict[str, Any]:
-    return {
-        "estimator": size.estimator,
-        "goal": size.goal,
-        "n": size.n,
-        "extrapolated": size.extrapolated,
-        "explanation": explanation(size),
-        "sweep": size.sweep,
-    }
+    return attributes(size, "estimator", "goal", "n", "extrapolated", "explanation", "sweep")
 
 
 def as_text(size: SampleSize) -> str:

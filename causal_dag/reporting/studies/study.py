@@ -8,6 +8,7 @@ from typing import Any
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing, percentage
 from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report
 from causal_dag.reporting.studies import sample_size
 from causal_dag.reporting.studies.headlines import headline, verdicts
@@ -76,7 +77,6 @@ def fields(study: Study) -> dict[str, Any]:
 
 def as_page(plain: Report, setup: Setup, assumptions: Iterable[str]) -> Report:
     """The report of any simulation, with its graph and what must hold for it to say something real."""
-    estimators, results, *others = plain.tables
     is_long_enough = (
         "The simulation is long enough. Each figure comes from "
         f"{counted(setup.replications, 'replication')}, "
@@ -84,7 +84,6 @@ def as_page(plain: Report, setup: Setup, assumptions: Iterable[str]) -> Report:
     )
     return replace(
         plain,
-        tables=[replace(estimators, title="The estimators"), replace(results, title="How each did"), *others],
         graph=_graph(setup.cells[0]),
         assumptions=[*assumptions, is_long_enough],
         seed=setup.seed,
@@ -144,10 +143,4 @@ def _footnote(study: Study) -> str:
 
 def _figure(study: Study, kind: str) -> Figure:
     title, caption = _PLOTS[kind]
-    return Figure(title, partial(_svg, study, kind), caption.format(misses=100 * (1 - study.level)))
-
-
-def _svg(study: Study, kind: str) -> str:
-    from causal_dag.reporting.render.plots import plot_svg
-
-    return plot_svg(study.plot(kind))
+    return plot_figure(title, partial(study.plot, kind), caption.format(misses=100 * (1 - study.level)))

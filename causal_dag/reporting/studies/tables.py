@@ -32,7 +32,7 @@ def estimators_table(study: Study) -> Table:
             controls = listing(sorted(each.plan.adjustment)) or "none"
         row = [each.name, method, controls, _VALIDITY[each.valid], effect_label(each)]
         rows.append(row[: len(columns)])
-    return Table("", columns, rows)
+    return Table("", columns, rows, page_title="The estimators")
 
 
 def results_table(study: Study) -> Table:
@@ -54,7 +54,7 @@ def results_table(study: Study) -> Table:
         "Each row sums up one estimator over many simulated data sets of size n. Width is that of its "
         "interval."
     )
-    return Table("", columns, [row[: len(columns)] for row in rows], caption)
+    return Table("", columns, [row[: len(columns)] for row in rows], caption, page_title="How each did")
 
 
 def _decimals(rows: Sequence[dict[str, float]]) -> int:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.uplift.result import Uplift, UpliftByArm
 from causal_dag.core.words import by_name, listing
+from causal_dag.reporting.phrases import with_interval
 from causal_dag.reporting.render.report import Report
 from causal_dag.reporting.uplift import result as one_arm
-from causal_dag.reporting.uplift.tables import ab_table, arm_tables, with_interval
+from causal_dag.reporting.uplift.tables import ab_table, arm_tables
 
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot

@@ -10,7 +10,7 @@ from causal_dag.campaigns.uplift.evaluation import Columns, Evaluation
 from causal_dag.campaigns.uplift.result import Uplift
 from causal_dag.campaigns.uplift.targeting import Targeting
 from causal_dag.core.words import percentage
-from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, band, themed_plot, zero_line
 
 _MEASURED = COLOURS[1]
 _ACCENT = COLOURS[0]
@@ -45,9 +45,8 @@ def _draw_curve(axes: Axes, evaluation: Evaluation, name: str, label: str) -> No
     value = curve[name][known]
     low = curve[f"{name}_low"][known]
     high = curve[f"{name}_high"][known]
-    band = f"{percentage(evaluation.level)} band"
     axes.plot(share, value, color=_MEASURED, linewidth=2, label="By score")
-    axes.fill_between(share, low, high, color=_MEASURED, alpha=0.18, linewidth=0, label=band)
+    band(axes, share, low, high, _MEASURED, f"{percentage(evaluation.level)} band")
     axes.plot([0, 1], [0, value[-1]], color=GUIDE, linestyle="--", linewidth=1, label="At random")
     axes.set(title=f"{name.capitalize()} curve", ylabel=label)
 
@@ -56,7 +55,7 @@ def _draw_deciles(axes: Axes, evaluation: Evaluation, outcome: str) -> None:
     deciles = evaluation.deciles
     middles = deciles["share"] - np.diff(deciles["share"], prepend=0) / 2
     margins = deciles["high"] - deciles["effect"]
-    axes.axhline(0, color=GUIDE, linewidth=0.8)
+    zero_line(axes)
     label = f"Measured, with {percentage(evaluation.level)} interval"
     axes.errorbar(middles, deciles["effect"], margins, fmt="o", color=_MEASURED, label=label)
     if evaluation.scores_are_effects:
@@ -68,7 +67,7 @@ def _draw_deciles(axes: Axes, evaluation: Evaluation, outcome: str) -> None:
 
 def _draw_profit(axes: Axes, curve: Columns, targeting: Targeting) -> None:
     profit = targeting.profit
-    axes.axhline(0, color=GUIDE, linewidth=0.8)
+    zero_line(axes)
     axes.plot(curve["share"], curve["profit"], color=_MEASURED, linewidth=2, label="On these rows")
     axes.errorbar(
         targeting.share,

@@ -10,11 +10,13 @@ from causal_dag.campaigns.uplift.targeting import Targeting
 from causal_dag.core.results import Plottable
 from causal_dag.core.words import number
 from causal_dag.graph.question import ask
-from causal_dag.reporting.graphs.assumptions import adjustment_assumptions
+from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, paragraphs
 from causal_dag.reporting.graphs.figure import graph_figure
-from causal_dag.reporting.render.page_layout import plot_figure, titled_tables
+from causal_dag.reporting.phrases import with_interval
+from causal_dag.reporting.render.json_values import attributes
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report
-from causal_dag.reporting.uplift.tables import ab_table, arm_tables, model_description, whom, with_interval
+from causal_dag.reporting.uplift.tables import ab_table, arm_tables, model_description, whom
 
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
@@ -22,10 +24,6 @@ if TYPE_CHECKING:
 _CAPTION = (
     "Customers run from the highest score on the left to the lowest. Where a curve and its band lie above "
     "the dashed line, choosing by score beats choosing at random. Where it falls, the treatment does harm."
-)
-_PLAIN_FIELDS = (
-    "value std_error interval level method estimand adjustment features naive n effects_differ qini_auc "
-    "uplift_auc qini_area mean_score weights bounds notes"
 )
 
 
@@ -54,12 +52,14 @@ def fields(result: Uplift) -> dict[str, Any]:
     if result.targeting:
         targeting = asdict(result.targeting)
         del targeting["profits"]  # They are a column of the curve.
-    tables = {key: getattr(result, key) for key in ("ab_table", "deciles", "segments", "curve")}
+    tables = attributes(result, "ab_table", "deciles", "segments", "curve")
     return {
         "treatment": result.roles.treatment,
         "arm": result.arm or None,
         "outcome": result.roles.outcome,
-        **{key: getattr(result, key) for key in _PLAIN_FIELDS.split()},
+        **attributes(result, "value", "std_error", "interval", "level", "method", "estimand", "adjustment"),
+        **attributes(result, "features", "naive", "n", "effects_differ", "qini_auc", "uplift_auc"),
+        **attributes(result, "qini_area", "mean_score", "weights", "bounds", "notes"),
         "model": analysis.scorer and model_description(analysis.scorer),
         "held_out": analysis.is_held_out,
         "propensity_weighted": analysis.judged.is_weighted,
@@ -80,10 +80,9 @@ def as_page(plain: Report, result: Uplift) -> Report:
     question = ask(graph, roles.treatment, roles.outcome)
     return replace(
         plain,
-        tables=titled_tables(plain, "How it was estimated"),
         graph=graph_figure(graph, roles.controls, question),
         assumptions=[
-            *adjustment_assumptions(graph, question, graph.terms(roles.controls)),
+            *paragraphs(adjustment_assumptions(graph, question, graph.terms(roles.controls))),
             *_targeting_assumptions(result),
         ],
         seed=result.analysis.judged.sample.seed,

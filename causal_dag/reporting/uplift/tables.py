@@ -9,8 +9,8 @@ from causal_dag.campaigns.uplift.result import Uplift
 from causal_dag.campaigns.uplift.scoring import Scorer
 from causal_dag.campaigns.uplift.segments import SEGMENTS
 from causal_dag.campaigns.uplift.targeting import Targeting
-from causal_dag.core.words import Cell, listing, number, percentage
-from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.core.words import Cell, listing, number
+from causal_dag.reporting.phrases import METHOD_TITLE, interval_columns, with_interval
 from causal_dag.reporting.render.report import Table
 
 _METALEARNERS = {
@@ -25,11 +25,6 @@ _LEARNERS = {
     "forest": "a random forest",
     "boosting": "gradient boosting",
 }
-
-
-def with_interval(estimate: IntervalEstimate, level: float) -> str:
-    low, high = estimate.interval
-    return f"{number(estimate.value, 3)} ({percentage(level)} interval {number(low, 3)} to {number(high, 3)})"
 
 
 def whom(targeting: Targeting) -> str:
@@ -54,7 +49,7 @@ def model_description(scorer: Scorer) -> str:
 
 
 def ab_table(result: Uplift) -> Table:
-    columns = ("Arm", "Rows", "Mean", "Effect", "Std. error", *_ends(result.level), "Lift")
+    columns = ("Arm", "Rows", "Mean", "Effect", "Std. error", *interval_columns(result.level), "Lift")
     rows: list[Sequence[Cell]] = [
         ("Control", test.control_rows, test.control_mean, *[None] * 5) for test in result.ab_tests[:1]
     ]
@@ -70,7 +65,7 @@ def arm_tables(result: Uplift) -> list[Table]:
     tables = [_deciles(evaluation), _segments(evaluation)]
     if result.targeting:
         tables.append(_profit(result.targeting, result.n, result.level))
-    return [*tables, Table("", (), _settings(result))]
+    return [*tables, Table("", (), _settings(result), page_title=METHOD_TITLE)]
 
 
 def _learner_name(learner: Any, *, is_binary: bool) -> str:
@@ -79,16 +74,12 @@ def _learner_name(learner: Any, *, is_binary: bool) -> str:
     return "logistic regression" if is_binary and learner == "linear" else _LEARNERS[learner]
 
 
-def _ends(level: float) -> tuple[str, str]:
-    return f"{percentage(level)} low", f"{percentage(level)} high"
-
-
 def _deciles(evaluation: Evaluation) -> Table:
     deciles = evaluation.deciles
     starts = [0, *deciles["share"][:-1]]
     spans = [f"{100 * start:.0f}-{end:.0%}" for start, end in zip(starts, deciles["share"], strict=True)]
     keys = ("rows", "score", "treated", "untreated", "effect", "low", "high")
-    columns = ("Top", "Rows", "Score", "Treated", "Untreated", "Effect", *_ends(evaluation.level))
+    columns = ("Top", "Rows", "Score", "Treated", "Untreated", "Effect", *interval_columns(evaluation.level))
     return Table("Deciles", columns, list(zip(spans, *(deciles[key].tolist() for key in keys), strict=True)))
 
 
@@ -96,7 +87,7 @@ def _segments(evaluation: Evaluation) -> Table:
     columns: dict[str, list[Cell]] = {}
     if (segments := evaluation.segments) is not None:
         columns["Predicted"] = [f"{share:.1%}" for share in segments["share"]]
-        headings = ("Their effect", *_ends(evaluation.level))
+        headings = ("Their effect", *interval_columns(evaluation.level))
         for heading, key in zip(headings, ("effect", "low", "high"), strict=True):
             columns[heading] = [None if math.isnan(value) else value for value in segments[key].tolist()]
     if evaluation.bounds is not None:
@@ -109,7 +100,7 @@ def _profit(targeting: Targeting, customers: int, level: float) -> Table:
     rules = {f"Chosen: {whom(targeting)}": targeting.profit, "Everyone": targeting.profit_of_everyone}
     return Table(
         f"Profit at a cost of {targeting.cost:,.10g} and a margin of {targeting.margin:,.10g}",
-        ("Treat", "Per customer", *_ends(level), "In all"),
+        ("Treat", "Per customer", *interval_columns(level), "In all"),
         [(rule, profit.value, *profit.interval, profit.value * customers) for rule, profit in rules.items()],
     )
 

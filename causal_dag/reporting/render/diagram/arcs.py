@@ -18,7 +18,7 @@ class Area(NamedTuple):
     width: float
     height: float
 
-    def holds(self, point: complex, margin: float = 0) -> bool:
+    def contains(self, point: complex, margin: float = 0) -> bool:
         offset = point - self.centre
         return abs(offset.real) <= self.width / 2 + margin and abs(offset.imag) <= self.height / 2 + margin
 
@@ -29,13 +29,13 @@ def arc(start: Area, end: Area, boxes: Collection[Area], canvas: Area) -> list[c
     span = end.centre - start.centre
     steps = [step / _STEPS for step in range(_STEPS + 1)]
 
-    def peak(bend: float) -> complex:
+    def control_point(bend: float) -> complex:
         return (start.centre + end.centre) / 2 + 1j * bend * span * max(1, _LEAST_SPAN / abs(span))
 
-    def faults(middle: complex) -> tuple[int, int]:
+    def collisions(middle: complex) -> tuple[int, int]:
         points = [(1 - t) ** 2 * start.centre + 2 * t * (1 - t) * middle + t**2 * end.centre for t in steps]
-        outside = sum(not canvas.holds(point) for point in points)
-        return outside, sum(box.holds(point, _CLEARANCE) for point in points for box in others)
+        outside = sum(not canvas.contains(point) for point in points)
+        return outside, sum(box.contains(point, _CLEARANCE) for point in points for box in others)
 
-    middle = min(map(peak, _BENDS), key=faults)
+    middle = min(map(control_point, _BENDS), key=collisions)
     return [start.centre, (start.centre + 2 * middle) / 3, (end.centre + 2 * middle) / 3, end.centre]

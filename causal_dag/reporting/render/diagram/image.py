@@ -60,13 +60,7 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
 
     links = _left_to_right(diagram)
     _require_quick_layout(diagram, links)
-    # Graphviz gives its own meaning to some characters of a name, but the label shows them.
-    ids = {
-        box.name: f"node%{position}"
-        if re.search(r"[\\&%]", box.name) or not box.name.isprintable()
-        else box.name
-        for position, box in enumerate(diagram.boxes)
-    }
+    ids = {box.name: _node_id(box.name, position) for position, box in enumerate(diagram.boxes)}
     placed = AGraph(string=digraph(_placing(diagram, links, ids)))
     with _quiet_libraries():
         placed.layout("dot")
@@ -76,19 +70,21 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
     footer = list(_footer(diagram, width))
     settings = {"notranslate": "true", "splines": "line", "bgcolor": "white", "outputorder": "edgesfirst"}
     if kind == "png":
-        wide = width / 72 + 1
-        high = (height + _ROW * len(footer)) / 72 + 1
-        dpi = min(_DPI, math.sqrt(_MOST_PIXELS / (wide * high)), _LONGEST_SIDE / max(wide, high))
+        inches = (width / 72 + 1, (height + _ROW * len(footer)) / 72 + 1)
+        dpi = min(_DPI, math.sqrt(_MOST_PIXELS / math.prod(inches)), _LONGEST_SIDE / max(inches))
         settings["dpi"] = f"{dpi:.0f}"
-    painted = AGraph(
-        string=digraph(
-            [statement("graph", settings), *_painting(diagram, links, ids, placed, canvas), *footer]
-        )
-    )
+    painting = _painting(diagram, links, ids, placed, canvas)
+    painted = AGraph(string=digraph([statement("graph", settings), *painting, *footer]))
     with _quiet_libraries():
         image: bytes = painted.draw(format=kind, prog="nop2")
     # Comments repeat each name, and a name with two hyphens would make them invalid XML.
     return re.sub(rb"(?s)<!--.*?-->\n?", b"", image) if kind == "svg" else image
+
+
+def _node_id(name: str, position: int) -> str:
+    """Graphviz gives its own meaning to some characters of a name, but the label shows them."""
+    is_plain = name.isprintable() and not re.search(r"[\\&%]", name)
+    return name if is_plain else f"node%{position}"
 
 
 def _placing(diagram: Diagram, links: list[_Oriented], ids: dict[str, str]) -> Iterator[str]:
@@ -109,13 +105,13 @@ def _placing(diagram: Diagram, links: list[_Oriented], ids: dict[str, str]) -> I
 def _painting(
     diagram: Diagram, links: list[_Oriented], ids: dict[str, str], placed: Any, canvas: Area
 ) -> Iterator[str]:
-    def found(item: Any, *keys: str) -> Attributes:
+    def layout_of(item: Any, *keys: str) -> Attributes:
         return {key: item.attr[key] for key in keys if item.attr[key]}
 
     yield from (statement(*default) for default in DEFAULTS.items())
     areas = {}
     for box in diagram.boxes:
-        place = found(placed.get_node(ids[box.name]), "pos", "width", "height")
+        place = layout_of(placed.get_node(ids[box.name]), "pos", "width", "height")
         centre = complex(*map(float, place["pos"].split(",")))
         areas[box.name] = Area(centre, 72 * float(place["width"]), 72 * float(place["height"]))
         for copy, (shown, mark) in enumerate(_looks(box)):
@@ -125,7 +121,7 @@ def _painting(
             )
     for position, (link, ((left, right), attributes)) in enumerate(zip(diagram.links, links, strict=True)):
         ends = ids[left], ids[right]
-        place = found(placed.get_edge(*ends, str(position)), "pos", "lp")
+        place = layout_of(placed.get_edge(*ends, str(position)), "pos", "lp")
         if attributes["dir"] == "back":  # Turn it round again, since an SVG's tooltip names the direction.
             tip, *points = place["pos"].split()
             ends = ends[::-1]
@@ -151,18 +147,20 @@ def _looks(part: _Part) -> list[tuple[_Part, Attributes]]:
 def _footer(diagram: Diagram, width: float) -> Iterator[str]:
     """The legend and the caption, placed by hand under the layout."""
 
-    def box(name: str, left: float, row: float, wide: float, attributes: Attributes) -> str:
-        size = {"width": f"{wide / 72:.4f}", "height": "0.19", "fixedsize": "shape", "margin": "0"}
-        place = {"pos": f"{left + wide / 2:.1f},{-_ROW * row:.1f}", "class": "legend"}
+    def box(name: str, left: float, row: float, span: float, attributes: Attributes) -> str:
+        size = {"width": f"{span / 72:.4f}", "height": "0.19", "fixedsize": "shape", "margin": "0"}
+        place = {"pos": f"{left + span / 2:.1f},{-_ROW * row:.1f}", "class": "legend"}
         return statement(quoted(f"legend%{name}"), attributes | size | place)
 
-    def text(name: str, left: float, row: float, wide: float, words: str) -> str:
+    def text(name: str, left: float, row: float, span: float, words: str) -> str:
         label = {"shape": "none", "label": label_text([words]) + "\\l", "fontsize": "10.5"}
-        return box(name, left, row, wide, label | {"fixedsize": "false"})
+        return box(name, left, row, span, label | {"fixedsize": "false"})
 
     columns = int(width // _ENTRY)
     row = 0.6
-    for position, style in enumerate(diagram.legend):
+    # Graphviz crashes on a label with no letters.
+    legend = [style for style in diagram.legend if style.meaning.strip()]
+    for position, style in enumerate(legend):
         left = position % columns * _ENTRY
         row = 1.4 + position // columns
         if isinstance(style, BoxStyle):
@@ -173,7 +171,7 @@ def _footer(diagram: Diagram, width: float) -> Iterator[str]:
             yield statement(arrow(f"legend%{position}from", f"legend%{position}to"), line_attributes(style))
         yield text(f"{position}text", left + _SAMPLE + 8, row, _ENTRY - _SAMPLE - 10, style.meaning)
     lines = [line for sentence in diagram.caption for line in wrapped(sentence, int(width / _LETTER))]
-    for position, line in enumerate(lines):
+    for position, line in enumerate(filter(None, lines)):
         yield text(f"caption{position}", 0, row + 1.2 + 0.75 * position, width, line)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from causal_dag.reporting.render.diagram.shapes import INK, Diagram, LinkStyle, wrapped
+from causal_dag.reporting.render.diagram.shapes import INK, Diagram, wrapped
 
 _BRACKETS = {
     "rounded": ("(", ")"),
@@ -12,6 +12,7 @@ _BRACKETS = {
     "double": ("[[", "]]"),
     "funnel": ("[\\", "/]"),
 }
+_ARROWS = ("-.-", "-->", "<-->")  # By the number of heads.
 _DASHES = {"solid": "", "dashed": ",stroke-dasharray:6 4", "dotted": ",stroke-dasharray:2 5"}
 
 
@@ -22,24 +23,22 @@ def format_mermaid(diagram: Diagram) -> str:
     styles = []
     for box in diagram.boxes:
         style = box.style
-        (opening, closing) = _BRACKETS[box.style.shape]
+        opening, closing = _BRACKETS[style.shape]
         lines.append(f"{ids[box.name]}{opening}{_text(wrapped(box.label))}{closing}")
-        outline = f"stroke:{style.outline},stroke-width:{style.weight:g}px{_DASHES['dashed'] * style.dashed}"
+        outline = _stroke(style.outline, style.weight, "dashed" if style.dashed else "solid")
         styles.append(f"style {ids[box.name]} fill:{style.fill},color:{INK},{outline}")
     for position, link in enumerate([*diagram.links, *diagram.overlays]):
         # Mermaid has no double line, so a word stands in for it.
         words = [text for text in (link.label, link.style.doubled and link.style.meaning) if text]
         label = f"|{_text(words)}|" if words else ""
-        lines.append(f"{ids[link.source]} {_arrow(link.style)}{label} {ids[link.target]}")
-        stroke = (
-            f"stroke:{link.style.colour},stroke-width:{link.style.weight:g}px{_DASHES[link.style.pattern]}"
-        )
+        lines.append(f"{ids[link.source]} {_ARROWS[link.style.heads]}{label} {ids[link.target]}")
+        stroke = _stroke(link.style.colour, link.style.weight, link.style.pattern)
         styles.append(f"linkStyle {position} {stroke}")
     return "\n  ".join(["flowchart LR", *lines, *styles]) + "\n"
 
 
-def _arrow(style: LinkStyle) -> str:
-    return ("-.-", "-->", "<-->")[style.heads]
+def _stroke(colour: str, weight: float, pattern: str) -> str:
+    return f"stroke:{colour},stroke-width:{weight:g}px{_DASHES[pattern]}"
 
 
 def _text(lines: Iterable[str]) -> str:

@@ -78,14 +78,14 @@ def explorer_view(explorer: Explorer) -> ExplorerView:
     lookups = Lookups(next(iter(explorer.presets.values())))
     slots = {key: lookups.add(looks) for key, looks in explorer.looks.items()}
     diagrams = [explorer.diagram] if explorer.diagram else []
-    diagrams += [replace(each, downward=True) for each in diagrams if len(each.boxes) <= MOST_BOXES_DOWNWARD]
+    if explorer.diagram and len(explorer.diagram.boxes) <= MOST_BOXES_DOWNWARD:
+        diagrams.append(replace(explorer.diagram, downward=True))
     try:
         drawings = [_drawing(explorer, diagram, slots, lookups.start) for diagram in diagrams]
     except LimitError:  # The switches and the lists still work.
         drawings = []
-    return ExplorerView(
-        explorer, lookups, drawings, _gauge(explorer.gauge, lookups) if explorer.gauge else None
-    )
+    gauge = _gauge(explorer.gauge, lookups) if explorer.gauge else None
+    return ExplorerView(explorer, lookups, drawings, gauge)
 
 
 def _drawing(explorer: Explorer, diagram: Diagram, slots: dict[str, Slot], start: int) -> Markup:
@@ -98,20 +98,21 @@ def _drawing(explorer: Explorer, diagram: Diagram, slots: dict[str, Slot], start
         element.tag = element.tag.partition("}")[2]
         element.attrib.pop("id", None)
     canvas = root[0]
-    holders = {box.key: _holder(explorer, box.name, start) for box in diagram.boxes}
+    groups = {box.key: _box_group(explorer, box.name, start) for box in diagram.boxes}
     for part in canvas.findall("g"):
         for title in part.findall("title"):
             part.remove(title)
         _, key, look, *_ = [*part.get("class", "").split(), "", ""]
         if key in slots:
             part.attrib = {"data-slot": str(slots[key].index), "data-look": look}
-            part.attrib |= {} if look == slots[key].first else {"display": "none"}
-        if key in holders:
+            if look != slots[key].first:
+                part.set("display", "none")
+        if key in groups:
             canvas.remove(part)
-            holders[key].append(part)
+            groups[key].append(part)
         else:
             part.set("aria-hidden", "true")
-    canvas.extend(holders.values())
+    canvas.extend(groups.values())
     if float(root.attrib["height"].removesuffix("pt")) > _TALL:
         root.set("class", "tall")
     root.attrib |= {
@@ -122,16 +123,16 @@ def _drawing(explorer: Explorer, diagram: Diagram, slots: dict[str, Slot], start
     return Markup(ElementTree.tostring(root, "unicode"))
 
 
-def _holder(explorer: Explorer, box: str, start: int) -> ElementTree.Element:
-    holder = ElementTree.Element("g", {"class": "box"})
+def _box_group(explorer: Explorer, box: str, start: int) -> ElementTree.Element:
+    group = ElementTree.Element("g", {"class": "box"})
     hint = explorer.fixed_boxes.get(box, "")
     for position, switch in enumerate(explorer.switches):
         if switch.box == box:
             hint = f"{switch.label}: {switch.hint}"
             checked = "true" if start >> position & 1 else "false"
-            holder.attrib |= {"data-switch": str(position), "role": "checkbox", "aria-checked": checked}
-    ElementTree.SubElement(holder, "title").text = page_text(hint)
-    return holder
+            group.attrib |= {"data-switch": str(position), "role": "checkbox", "aria-checked": checked}
+    ElementTree.SubElement(group, "title").text = page_text(hint)
+    return group
 
 
 def _gauge(gauge: Gauge, lookups: Lookups) -> GaugeView:
@@ -159,11 +160,11 @@ def _gauge(gauge: Gauge, lookups: Lookups) -> GaugeView:
 
     margins: Sequence[float | None] = gauge.margins or [None] * len(gauge.values)
     return GaugeView(
-        gauge.labels,
-        lookups.add(list(map(amount, gauge.values))),
-        lookups.add(list(map(gap, gauge.values, margins))),
-        lookups.add(list(map(place, gauge.values))),
-        amount(gauge.target),
-        place(gauge.target),
-        (amount(low), amount(high)),
+        labels=gauge.labels,
+        value=lookups.add(list(map(amount, gauge.values))),
+        gap=lookups.add(list(map(gap, gauge.values, margins))),
+        place=lookups.add(list(map(place, gauge.values))),
+        target=amount(gauge.target),
+        target_place=place(gauge.target),
+        ends=(amount(low), amount(high)),
     )

@@ -5,6 +5,7 @@ import re
 import tomllib
 from base64 import b64encode
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from html import unescape
@@ -37,13 +38,14 @@ def render_page(report: Report, command: str | None = None) -> str:
     has_drawing = bool(explorer and explorer.drawings)
     graph = None if report.graph is None or has_drawing else figure_view(report.graph)
     figures = list(map(figure_view, report.figures))
+    tables = [replace(table, title=table.title or table.page_title) for table in report.tables]
     body = _render(
         "body.html",
         report=report,
         explorer=explorer,
         graph=graph,
         figures=figures,
-        tables=[table_view(table) for table in report.tables if table.rows],
+        tables=[table_view(table) for table in tables if table.rows],
     )
     prose = [
         report.headline,
@@ -87,10 +89,16 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         finalize=lambda value: page_text(value) if type(value) is str else value,
     )
-    environment.filters["opening_and_rest"] = lambda text: [*_SENTENCE_END.split(text, 1), ""][:2]
+    environment.filters["opening_and_rest"] = _opening_and_rest
     environment.filters["with_flags"] = with_flags
     environment.filters["with_arrows"] = with_arrows
     return environment
+
+
+def _opening_and_rest(text: str) -> tuple[str, str]:
+    """The first sentence, which a page sets apart, and what follows it."""
+    opening, *rest = _SENTENCE_END.split(text, maxsplit=1)
+    return opening, "".join(rest)
 
 
 def _asset(name: str) -> str:

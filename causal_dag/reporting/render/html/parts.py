@@ -9,11 +9,11 @@ from markupsafe import Markup, escape
 from causal_dag.core.words import cell, printable
 from causal_dag.errors import CausalDagError
 from causal_dag.reporting.render.report import Figure, Table
-from causal_dag.reporting.render.text import are_figures
+from causal_dag.reporting.render.text import is_numeric
 
 _MOST_ROWS = 500
 _LONGEST_TEXT = 1_500
-_LONGEST_FIGURE = 32  # In letters. A longer text that starts with a digit is a sentence.
+_LONGEST_NUMBER = 32  # In letters. A longer text that starts with a digit is a sentence.
 _PIXELS_PER_POINT = 4 / 3
 # A picture shrinks to fit a phone if it can still be read. One that must scroll anyway may as well be larger.
 _WIDEST_TO_FIT = 840
@@ -30,12 +30,12 @@ class TableView:
 
     @property
     def has_long_labels(self) -> bool:
-        return any(len(row[0]) > _LONGEST_FIGURE for row in self.rows)
+        return any(len(row[0]) > _LONGEST_NUMBER for row in self.rows)
 
     @property
     def is_prose(self) -> bool:
         """Whether each row can be stacked on a phone, as it has no numbers to keep in line."""
-        return not any(self.numeric) and any(len(text) > _LONGEST_FIGURE for row in self.rows for text in row)
+        return not any(self.numeric) and any(len(text) > _LONGEST_NUMBER for row in self.rows for text in row)
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def table_view(table: Table) -> TableView:
     numeric = [
         bool(table.columns)
         and any(column)
-        and are_figures(column)
-        and max(map(len, column)) <= _LONGEST_FIGURE
+        and is_numeric(column)
+        and max(map(len, column)) <= _LONGEST_NUMBER
         for column in zip(*rows, strict=True)
     ]
     return TableView(table, rows, numeric, len(table.rows) - len(rows))
