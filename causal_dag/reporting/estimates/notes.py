@@ -8,6 +8,7 @@ from causal_dag.core.words import counted, listing, number
 from causal_dag.estimators.details import STRONG_F, WEAK_F
 from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
+from causal_dag.reporting.phrases import term_list
 
 # The choice of controls
 
@@ -17,7 +18,7 @@ def biased(reasons: Sequence[Note]) -> str:
 
 
 def lags_refused(terms: Sequence[Term]) -> str:
-    return f"Did not add {name_list(format_terms(terms))}, which could bias the estimate."
+    return f"Did not add {term_list(terms)}, which could bias the estimate."
 
 
 def absent_controls(names: Sequence[str]) -> str:
@@ -163,13 +164,13 @@ def unit_means_stand_in() -> str:
 
 
 def compliers(treatment: str, instruments: Sequence[Term]) -> str:
-    movers = name_list(format_terms(instruments))
+    movers = term_list(instruments)
     return f"among those whose {treatment} is moved by {movers} (a local average effect)"
 
 
 def instrument_assumed(treatment: str, outcome: str, instruments: Sequence[Term], has_controls: bool) -> str:
     assumed = (
-        f"This assumes that {name_list(format_terms(instruments))} can move {outcome} only through "
+        f"This assumes that {term_list(instruments)} can move {outcome} only through "
         f"{treatment}, and moves {treatment} in the same direction for everyone. It is the average effect "
         "for all rows only if the effect is the same among those moved as among the rest."
     )
@@ -201,7 +202,7 @@ def instruments_disagree() -> str:
 
 def front_door_assumed(mediators: Sequence[Term], is_binary: bool) -> str:
     assumed = (
-        f"This assumes that all of the effect passes through {name_list(format_terms(mediators))}, that the "
+        f"This assumes that all of the effect passes through {term_list(mediators)}, that the "
         "hidden causes of treatment and outcome do not reach there by another way, and that both stages are "
         "linear"
     )

@@ -74,8 +74,8 @@ def adjustment_assumptions(
     if question.effect == "direct":
         yield Assumption(
             "The steps in between can be held fixed.",
-            f"They share no undrawn cause with {outcome}, and the direct effect is the same at whatever level "
-            "they are held.",
+            f"They share no undrawn cause with {outcome}, and the direct effect is the same at whatever "
+            "level they are held.",
         )
     yield from scope_assumptions(graph, question)
 

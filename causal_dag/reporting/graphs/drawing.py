@@ -9,8 +9,9 @@ from causal_dag.graph.dag import Dag
 from causal_dag.graph.drawing import IMAGE_FORMATS, Drawing
 from causal_dag.graph.edge_flows import Flow, Flows, trace_flows
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, Term, edge_runs, format_periods, format_terms, name_list
+from causal_dag.graph.notation import Edge, Term, edge_runs, format_periods
 from causal_dag.graph.question import Question, ask
+from causal_dag.reporting.phrases import controls_text
 from causal_dag.reporting.render.diagram.dot import DEFAULTS, box_attributes, link_attributes
 from causal_dag.reporting.render.diagram.image import render_image, require_drawable
 from causal_dag.reporting.render.diagram.mermaid import format_mermaid
@@ -72,13 +73,13 @@ def graph_diagram(graph: Graph, question: Question | None, adjusted: Sequence[Te
     flows = Flows()
     caption = [graph.name] if graph.name else []
     caption += hypothesis_caption(graph)
-    controls = name_list(format_terms(adjusted))
+    controls = controls_text(adjusted)
     if question is not None:
         criterion = Criterion(graph, question, adjusted)
         nodes = criterion.window.nodes(adjusted)
         flows = trace_flows(criterion, nodes)
         verdict = "gives" if criterion.is_valid(nodes) else "does not give"
-        caption.append(f"Adjusting for {controls or 'nothing'} {verdict} the {question}.")
+        caption.append(f"Adjusting for {controls} {verdict} the {question}.")
     elif adjusted:
         caption.append(f"Adjusted for {controls}.")
     used: _Styles = set()

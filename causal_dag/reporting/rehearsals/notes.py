@@ -16,11 +16,10 @@ _MOST_PAIRS = 4
 def own_estimate(
     estimator: str, estimate: IntervalEstimate, level: float, is_planted: bool, is_replaced: bool
 ) -> str:
-    low, high = estimate.interval
     text = (
         f"On the table itself, '{estimator}' gives {number(estimate.value)} "
         f"(standard error {number(estimate.std_error, 3)}, "
-        f"{percentage(level)} interval {span(low, high, 3)})."
+        f"{percentage(level)} interval {span(*estimate.interval, 3)})."
     )
     if is_replaced:
         return f"{text} Planting another effect can move the outcome's SD away from the table's."
