@@ -16,10 +16,13 @@ from causal_dag.campaigns.uplift.result import Uplift, UpliftByArm
 from causal_dag.campaigns.uplift.roles import Roles, assign_roles
 from causal_dag.core.notes import Note
 from causal_dag.core.options.declaration import declared
-from causal_dag.errors import DataError, located, suggest
-from causal_dag.estimators.controls import choose_controls
+from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedError, located, suggest
+from causal_dag.estimators.controls import Controls, choose_controls
 from causal_dag.estimators.options import EstimateOptions
+from causal_dag.graph.checking import check_adjustment
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.identification import find_adjustment
+from causal_dag.graph.notation import name_list
 from causal_dag.graph.options import ControlOptions, QuestionOptions
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.options import ReadOptions
@@ -38,7 +41,7 @@ def analyse_arms(
         graph = _with_types(given, {column: "number"})
     question = _average_effect(options)
     # A question with no answer is refused before any file is read.
-    assign_roles(graph, choose_controls(graph, question), features, lambda _: True)
+    assign_roles(graph, _wanted_controls(graph, question), features, lambda _: True)
     table = open_for(graph, data, reading, question)
     controls = available_controls(graph, table, question)
     roles = assign_roles(
@@ -92,6 +95,20 @@ def _average_effect(options: UpliftOptions) -> EstimateOptions:
     """The question that decides the controls: they are those with which `estimate` would answer it."""
     names = (*declared(QuestionOptions), *declared(ControlOptions))
     return EstimateOptions(**{name: getattr(options, name) for name in names})
+
+
+def _wanted_controls(graph: Graph, question: EstimateOptions) -> Controls:
+    """The refusals are those of `estimate`, but uplift has no instruments and never allows bias."""
+    try:
+        return choose_controls(graph, question)
+    except InvalidAdjustmentError as error:
+        advice = check_adjustment(graph, question, question.adjust or ()).advice
+        raise InvalidAdjustmentError(error.cause, advice) from None
+    except NotIdentifiedError as error:
+        advice = "Uplift needs a treatment that is random, or controls that make it as good as random."
+        if latent := find_adjustment(graph, question, question).latent_to_measure:
+            advice += f" Measuring {name_list(sorted(latent[0]))} would make adjustment work."
+        raise NotIdentifiedError(error.cause, advice) from None
 
 
 def _read(graph: Graph, table: OpenTable, roles: Roles, unread: str | None = None) -> dict[str, Dataset]:

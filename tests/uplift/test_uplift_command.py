@@ -156,3 +156,18 @@ def test_only_a_graph_that_does_not_call_the_arms_random_warns_of_comparing_them
     for graph in (trial, confounded):
         result = cd.uplift(graph, data, method="t", control="none", treated="mail")
         assert any("assigned at random" in note for note in result.notes) == (graph is confounded)
+
+
+@pytest.mark.parametrize(
+    ("graph", "flags", "advice"),
+    [
+        ("edges:\n  - a -> t, y\n  - t -> y\n", ["--adjust", ""], "add a"),
+        ("latent: [u]\nedges:\n  - a, u -> t\n  - u, t -> y\n", [], "Measuring u"),
+    ],
+)
+def test_refusals_advise_only_what_uplift_has(run, write, customers, graph, flags, advice):
+    graph = write("g.yaml", f"treatment: t\noutcome: y\n{graph}")
+    data = write("d.csv", customers(400).to_csv(index=False))
+    refusal = run("uplift", graph, data, *flags).err
+    assert advice in refusal
+    assert "--allow-biased" not in refusal and "--method" not in refusal
