@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.errors import ModelError
+from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.streams import Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
 from causal_dag.simulation.world import World
@@ -94,21 +95,28 @@ def simulate_sample(
     n: int,
     nodes: Collection[str],
     kept: NDArray[np.int64] | None = None,
+    buffers: Buffers | None = None,
 ) -> Sample:
-    """``n`` periods of ``nodes``. With ``kept``, exactly those periods, whether selected or not."""
+    """``n`` periods of ``nodes``. With ``kept``, exactly those periods, whether selected or not.
+
+    With ``buffers``, the sample is overwritten by the next one that is drawn with them.
+    """
     if kept is not None:
         world = World(model, streams, int(kept.max()) + 1)
     elif model.graph.selected:
         world, kept = _until_enough_are_selected(model, streams, n)
     else:
-        world = World(model, streams, n)
+        world = World(model, streams, n, buffers=buffers)
     columns = {}
     for node in nodes:
         values = world.read(node, 0, world.periods).transpose(2, 1, 0)
-        if kept is None:
+        if kept is not None:
+            columns[node] = np.take_along_axis(values, kept[:, None], 2)
+        elif buffers is None:
             columns[node] = np.ascontiguousarray(values)
         else:
-            columns[node] = np.take_along_axis(values, kept[:, None], 2)
+            columns[node] = buffers.array(f"column {node}", values.shape)
+            columns[node][:] = values
     return Sample(model, columns, kept)
 
 

@@ -2,7 +2,7 @@
 
 Each node has an array of shape (periods, units, replications). A study makes thousands of them, and the page
 faults of fresh memory can be a third of its time. So a run of several replications takes its nodes and their
-noise from one buffer, which the allocator hands on whole to the estimators and then to the next run.
+noise from one buffer, which a study hands on to its next run.
 """
 
 import math
@@ -14,6 +14,7 @@ import numpy as np
 
 from causal_dag.core.limits import require_memory
 from causal_dag.errors import ModelError
+from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import at_period, evaluate, evaluate_into
 from causal_dag.simulation.streams import Array, Draw, Streams
@@ -42,6 +43,7 @@ class World:
         periods: int,
         burn_in: int | None = None,
         initial: Mapping[str, Value] | None = None,
+        buffers: Buffers | None = None,
     ) -> None:
         schedule = model.schedule
         self.model = model
@@ -59,7 +61,7 @@ class World:
         if self.replications > 1:
             cells = math.prod(self._shape)
             columns = min(len(schedule.order) + _SCRATCH_COLUMNS, _LARGEST_BUFFER_BYTES // (8 * cells))
-            self._spare += list(np.empty((columns, cells)))
+            self._spare += list((buffers or Buffers()).array("world", (columns, cells)))
         self._holding_noise: list[Array] = []
         self._noise: dict[tuple[str, object], Array] = {}
         self.values: dict[str, Array] = {}

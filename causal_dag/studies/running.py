@@ -7,12 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
 from dataclasses import replace
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.core.limits import require_memory
+from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.streams import Array
 from causal_dag.studies.blas import one_blas_thread
 from causal_dag.studies.estimators import DRAWN
@@ -64,15 +66,17 @@ def _still_to_do(tasks: Iterable[Task], done: NDArray[np.bool_]) -> Iterator[Tas
 
 
 def _results(tasks: Iterable[Task], workers: int) -> Generator[tuple[Task, Array]]:
+    # The first task frees its memory, which tells glibc to keep the estimators' arrays too (mallopt(3)).
+    jobs = zip(tasks, chain([None], repeat(Buffers())), strict=False)
     if workers == 1:
-        yield from ((task, task.run()) for task in tasks)
+        yield from ((task, task.run(buffers)) for task, buffers in jobs)
         return
     pool = ThreadPoolExecutor(workers)
     waiting: deque[tuple[Task, Future[Array]]] = deque()
     try:
-        for task in tasks:
+        for task, buffers in jobs:
             # The caller's context says how messages name options.
-            waiting.append((task, pool.submit(copy_context().run, task.run)))
+            waiting.append((task, pool.submit(copy_context().run, task.run, buffers)))
             if len(waiting) > 2 * workers:
                 done, future = waiting.popleft()
                 yield done, future.result()

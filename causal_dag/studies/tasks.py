@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.errors import OptionError
+from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.samples import Sample, simulate_sample
 from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.world import bytes_needed
@@ -37,7 +38,7 @@ class Task:
         model = self.cell.model
         return bytes_needed(model, self.sizes[-1] + model.schedule.burn_in, len(self.replications))
 
-    def sample(self) -> Sample:
+    def sample(self, buffers: Buffers | None = None) -> Sample:
         """The largest size. Each smaller one is its first rows."""
         if not self.cell.can_run:
             raise OptionError(
@@ -45,11 +46,12 @@ class Task:
                 "Call run_study again with the same out=. No replication is run twice.",
             )
         streams = Streams(self.seed, self.replications)
-        return simulate_sample(self.cell.model, streams, self.sizes[-1], self.cell.variables)
+        return simulate_sample(self.cell.model, streams, self.sizes[-1], self.cell.variables, buffers=buffers)
 
-    def run(self) -> Array:
+    def run(self, buffers: Buffers | None = None) -> Array:
         """Shape (estimators, sizes, 4, replications): value, standard error, low and high."""
-        sample = self.sample()
+        # A user's function may keep the arrays that it is given.
+        sample = self.sample(None if self.cell.functions else buffers)
         estimators = self.cell.estimators
         figures = np.empty((len(estimators), len(self.sizes), len(DRAWN), len(self.replications)))
         for column, n in enumerate(self.sizes):

@@ -5,6 +5,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import causal_dag as cd
+from causal_dag.simulation.buffers import Buffers
 from causal_dag.studies import tasks
 from causal_dag.studies.options import PLOT_KINDS
 
@@ -150,3 +151,25 @@ def test_the_command(run, root, tmp_path, write):
     assert "Did you mean 'roas'" in run("study", path, "--sweep", "raos=1,2").err
     text = (root / "simulations/paid_search_simple.yaml").read_text().replace("adjust: []", "ajust: []")
     assert "line 18: Unknown option 'ajust'" in run("study", write("m.yaml", text)).err
+
+
+def test_tasks_reuse_their_buffers_and_draw_the_same(simple):
+    whole = cd.run_study(simple, [52], 200, workers=1)
+    first = tasks.task_for(whole.setup, 0, range(128))
+    second = tasks.task_for(whole.setup, 0, range(128, 200))
+    buffers = Buffers()
+    earlier = first.sample(buffers).columns
+    for node, column in second.sample(buffers).columns.items():
+        assert np.shares_memory(column, earlier[node])
+    assert np.array_equal(second.run(buffers), whole.figures[0, ..., 128:])
+
+
+def test_a_function_may_keep_its_frames():
+    frames = []
+
+    def keep(frame):
+        frames.append(frame)
+        return frame["y"].mean()
+
+    study = cd.run_study(model(), [20], 130, estimators={"keep": keep})
+    assert [frame["y"].mean() for frame in frames] == study.figures[0, 0, 0, 0].tolist()
