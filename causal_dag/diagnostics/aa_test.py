@@ -8,16 +8,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc, ndtr, ndtri
+from scipy.special import bdtrc
 
 from causal_dag.core.notes import Note
-from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.diagnostics.fake_treatments import fake_sampler
 from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
 from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.estimators.fitting import fit_batch
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.simulation.intervals import equivalent_coverage
 from causal_dag.tables.dataset import Dataset
 
 _NAME = "aa_test"
@@ -90,8 +90,7 @@ def check_aa(fit: Estimate, options: CheckOptions) -> Finding:
 
 def _at_level(share: float, level: float) -> float:
     """The share of significant fakes at ``level``, where errors are so narrow that it is ``share`` at 95%."""
-    narrowing = ndtri(share / 2) / ndtri((1 - DEFAULT_LEVEL) / 2)
-    return round(float(2 * ndtr(narrowing * ndtri((1 - level) / 2))), 12)
+    return round(1 - equivalent_coverage(1 - share, level), 12)
 
 
 def _fit_fakes(

@@ -8,7 +8,7 @@ other level moves the alarm.
 import math
 from dataclasses import dataclass, replace
 
-from scipy.special import ndtri, stdtr, stdtridf, stdtrit
+from scipy.special import stdtr, stdtridf, stdtrit
 
 from causal_dag.core.notes import Note
 from causal_dag.core.options.level import DEFAULT_LEVEL
@@ -16,10 +16,11 @@ from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
 from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.estimators import fitting
 from causal_dag.estimators.result import Estimate
+from causal_dag.simulation.intervals import critical_value
 
 _NAME = "lift_test"
 _UPPER_TAIL = (1 + DEFAULT_LEVEL) / 2
-_NORMAL_QUANTILE = float(ndtri(_UPPER_TAIL))
+_NORMAL_QUANTILE = critical_value()
 _NORMAL_DF = 1e6  # The t distribution's quantile is then the normal one to within 1e-5.
 
 
@@ -70,7 +71,7 @@ def _experiment(options: CheckOptions, level: float) -> tuple[float, float]:
         return options.lift, options.lift_se
     low, high = options.lift_interval
     value = (low + high) / 2 if options.lift is None else options.lift
-    return value, (high - low) / (2 * float(ndtri((1 + level) / 2)))
+    return value, (high - low) / (2 * critical_value(level))
 
 
 def _default_interval(fit: Estimate) -> tuple[float, float]:

@@ -24,10 +24,10 @@ from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import Question, ask
 from causal_dag.numerics.arrays import is_binary
+from causal_dag.simulation.intervals import critical_value
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.levels import critical_value
 from causal_dag.tables.dataset import Dataset
 
 NAIVE: Mapping[str, Any] = {"method": "regression", "adjust": ()}

@@ -8,12 +8,12 @@ from functools import cache, partial
 import numpy as np
 
 from causal_dag.simulation.exact import LinearModel
+from causal_dag.simulation.intervals import equivalent_coverage
 from causal_dag.simulation.linear_form import NotLinearError
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.streams import Array
 from causal_dag.simulation.truth import Truth, true_effects
 from causal_dag.studies.estimators import MethodEstimator, StudyEstimator
-from causal_dag.studies.levels import equivalent_coverage
 from causal_dag.studies.measures import measure
 from causal_dag.studies.setup import Cell, Setup
 

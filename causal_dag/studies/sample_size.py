@@ -17,8 +17,8 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.core.results import presenter
+from causal_dag.simulation.intervals import NORMAL, critical_value
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.levels import NORMAL, critical_value
 from causal_dag.studies.performance import Performance
 
 # On a log-log plot, where a standard error has -0.5. A judgement: flatter is not on its way to zero.

@@ -12,12 +12,12 @@ are those of He et al. (2014), "Practical lessons from predicting clicks on ads 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.simulation.intervals import NORMAL, critical_value
 
 # Both are conventions: the usual size of a test, and the usual least count for a normal approximation.
 # test_segments_of_pure_noise_are_seldom_flagged, in tests/clicks/test_click_scores.py, checks them.
@@ -87,7 +87,7 @@ class PairedScores:
 
     def margin(self, level: float = DEFAULT_LEVEL) -> float:
         """Half the width of the interval round `relative_change`, at a confidence level."""
-        return NormalDist().inv_cdf((1 + level) / 2) * self.std_error
+        return critical_value(level) * self.std_error
 
 
 def ratio(numerator: float, denominator: float) -> float:
@@ -99,7 +99,7 @@ def segments_against_total(
 ) -> tuple[tuple[str, str], ...]:
     """Each column and label whose loss moves against the total's, by one-sided Bonferroni tests."""
     tested = [(column, segment) for column, own in segments.items() for segment in own]
-    critical = NormalDist().inv_cdf(1 - _FAMILYWISE_ERROR / max(len(tested), 1))
+    critical = NORMAL.inv_cdf(1 - _FAMILYWISE_ERROR / max(len(tested), 1))
     direction = np.sign(total.relative_change)
     return tuple(
         (column, segment.name)

@@ -8,12 +8,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from causal_dag.campaigns.lift.fitting import PanelFit
 from causal_dag.campaigns.lift.inference.testing import Inference
 from causal_dag.campaigns.lift.methods.cohort_fit import root_mean_square
 from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.simulation.intervals import critical_value
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def event_study(fit: PanelFit, inference: Inference) -> EventStudy:
     placebos *= inference.scales[0] / inference.scales[1:, None]
     # The treated units' own noise counts as one more placebo, which is all there is with a single donor.
     own = fit.errors[0].std() * np.sqrt(squared_sizes / squared_sizes.max()) * units.max() / units
-    margins = -ndtri(inference.alpha / 2) * root_mean_square(np.vstack([placebos, own]).T)
+    margins = critical_value(1 - inference.alpha) * root_mean_square(np.vstack([placebos, own]).T)
     return EventStudy(offsets=offsets, gaps=gaps[0], margins=margins, placebos=placebos)
 
 

@@ -17,11 +17,11 @@ from causal_dag.campaigns.uplift.ranking import QuantileGroups, Ranking
 from causal_dag.campaigns.uplift.sample import (
     PotentialOutcomes,
     UpliftSample,
-    critical_value,
     normal_interval,
 )
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal, sum_by
+from causal_dag.simulation.intervals import critical_value
 
 _POINTS_AT_A_TIME = 2**13  # Their sums stay in the cache; benchmarks/uplift.py times it.
 # A row's terms. Each pair is for the untreated and then the treated, and the last term is 1.

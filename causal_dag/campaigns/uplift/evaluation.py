@@ -16,11 +16,12 @@ from causal_dag.campaigns.uplift.curves import (
 )
 from causal_dag.campaigns.uplift.options import Prices
 from causal_dag.campaigns.uplift.ranking import Ranking
-from causal_dag.campaigns.uplift.sample import PotentialOutcomes, UpliftSample, critical_value
+from causal_dag.campaigns.uplift.sample import PotentialOutcomes, UpliftSample
 from causal_dag.campaigns.uplift.segments import SEGMENTS, SegmentRule, segment_rule, share_bounds
 from causal_dag.campaigns.uplift.targeting import Targeting, choose_share
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.simulation.intervals import critical_value
 
 Columns = dict[str, Any]
 _ROUNDING_ERROR = 1e-8  # In standard deviations of the outcome.

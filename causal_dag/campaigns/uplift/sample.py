@@ -11,16 +11,11 @@ either the propensity or the outcome models are right. Arrays have shape (rows,)
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Integers, Mask
-
-
-def critical_value(level: float = DEFAULT_LEVEL) -> float:
-    """Half the width of a normal interval, in standard errors. Decisions are made at the default level."""
-    return float(ndtri((1 + level) / 2))
+from causal_dag.simulation.intervals import critical_value
 
 
 def normal_interval(value: float, std_error: float, level: float) -> IntervalEstimate:
