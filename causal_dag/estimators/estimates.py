@@ -8,7 +8,7 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.arrays import Floats, Mask, spans
 from causal_dag.numerics.variances import StandardErrors
 from causal_dag.tables.dataset import Dataset
 
@@ -91,6 +91,10 @@ class Estimates:
     high: Floats
     fit_summary: FitSummary | None = None  # Only where the fit was asked to explain itself.
 
+    @classmethod
+    def failed(cls, replications: int) -> "Estimates":
+        return cls(*np.full((4, replications), np.nan))
+
     def noting(self, note: Note) -> "Estimates":
         """The same, with this note first in any summary."""
         if self.fit_summary is None:
@@ -101,6 +105,12 @@ class Estimates:
         return IntervalEstimate(
             float(self.value[0]), float(self.std_error[0]), (float(self.low[0]), float(self.high[0]))
         )
+
+
+def interval_estimate(value: float, errors: StandardErrors, level: float) -> IntervalEstimate:
+    """``errors`` are those of one estimate in one replication."""
+    margin = errors.margin(level).item()
+    return IntervalEstimate(value, errors.std_error.item(), (value - margin, value + margin))
 
 
 def with_intervals(value: Floats, errors: StandardErrors, usable: Mask, level: float) -> list[Estimates]:
@@ -115,12 +125,18 @@ def by_chunks(
     dataset: Dataset, fit: Callable[[Dataset], Estimates], rows: int = _ROWS_IN_A_CHUNK
 ) -> Estimates:
     """Fit about ``rows`` rows at a time. A method that cannot batch gives 1, and gets one replication."""
-    step = max(rows // max(dataset.rows, 1), 1)
-    if dataset.replications <= step:
-        return fit(dataset)
-    figures = []
-    for start in range(0, dataset.replications, step):
-        columns = {name: values[start : start + step] for name, values in dataset.columns.items()}
-        found = fit(replace(dataset, columns=columns))
-        figures.append((found.value, found.std_error, found.low, found.high))
-    return Estimates(*np.concatenate(figures, axis=1))
+    chunks = spans(dataset.replications, rows // max(dataset.rows, 1))
+    return joined([fit(replications_of(dataset, chunk)) for chunk in chunks])
+
+
+def replications_of(dataset: Dataset, span: slice) -> Dataset:
+    if span == slice(0, dataset.replications):
+        return dataset
+    return replace(dataset, columns={name: values[span] for name, values in dataset.columns.items()})
+
+
+def joined(parts: Sequence[Estimates]) -> Estimates:
+    """Consecutive batches as one. A lone batch keeps its summary."""
+    if len(parts) == 1:
+        return parts[0]
+    return Estimates(*np.hstack([(each.value, each.std_error, each.low, each.high) for each in parts]))

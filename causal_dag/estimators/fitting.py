@@ -29,7 +29,7 @@ def fit_batch(plan: Plan, dataset: Dataset) -> Estimates:
     try:
         return fit(plan, dataset, explain=False)
     except DataError:
-        return Estimates(*np.full((4, dataset.replications), np.nan))
+        return Estimates.failed(dataset.replications)
 
 
 def _require_squarable(plan: Plan, dataset: Dataset) -> None:

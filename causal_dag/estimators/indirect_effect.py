@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.estimators.estimates import IntervalEstimate, interval_estimate
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.combining import difference
@@ -21,15 +21,12 @@ def indirect_effect(total: Estimate, direct: Estimate) -> IntervalEstimate:
     """``total`` and ``direct`` are fits to one dataset."""
     assert total.fit_summary.influence and direct.fit_summary.influence
     design = max(total.fit_summary.influence[0], direct.fit_summary.influence[0], key=lambda each: each.rows)
-    kind = (
-        "ewc" if direct.fit_summary.errors == "ewc" else str(total.fit_summary.errors)
-    )  # It assumes the least.
+    # Of the kinds of error, ewc assumes the least.
+    kind = "ewc" if direct.fit_summary.errors == "ewc" else str(total.fit_summary.errors)
     with np.errstate(all="ignore"):
         influence = difference(_on_rows(total, design), _on_rows(direct, design), kind)
         errors = standard_errors(kind, influence, design.axes)
-    value = total.value - direct.value
-    margin = float(errors.margin(total.level)[0, 0])
-    return IntervalEstimate(value, float(errors.std_error[0, 0]), (value - margin, value + margin))
+    return interval_estimate(total.value - direct.value, errors, total.level)
 
 
 def _on_rows(fit: Estimate, wider: Design) -> Influence:

@@ -38,7 +38,7 @@ class Estimate(HasNotes, Plottable):
         What a reader should know. `coded_notes` has the same as codes and facts.
     plan : Plan
         The question, controls and options.
-    account : FitSummary
+    fit_summary : FitSummary
         What the method fitted.
     dataset : Dataset
         The columns that were read.

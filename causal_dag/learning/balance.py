@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask, is_binary, reciprocal, sum_by
-from causal_dag.numerics.rounding import stable_order
+from causal_dag.numerics.rounding import largest_first, stable_order
 
 TOLERABLE_DIFFERENCE = 0.1  # The field's convention, and a guide in MatchIt's plots.
 TOLERABLE_VARIANCE_RATIO = 2.0  # Rubin (2001).
@@ -22,7 +22,7 @@ MOST_LABELS = 100  # Of a category with more, a reader is shown only the worst.
 _WORST_LABELS = 10
 _ROWS_IN_A_BIN = 32  # For speed alone.
 _ROUNDING = 1e-10
-_FALSE_ALARMS = 0.05  # The conventional size of a test, whatever the level of the interval.
+_FAMILYWISE_ERROR = 0.05  # The conventional size of a test, whatever the level of the interval.
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Balance:
 
     def ranked(self, *, after: bool) -> Integers:
         """The entries from the least to the most alike."""
-        return np.argsort(-np.abs(self.differences[int(after)]).round(9), kind="stable")
+        return largest_first(np.abs(self.differences[int(after)]))
 
     def least_alike(self, count: int) -> list[int]:
         """So many entries, taken in turn from the worst after and before, and sorted by the latter."""
@@ -72,13 +72,13 @@ class Balance:
         is_uneven = np.abs(self.differences[1]) > TOLERABLE_DIFFERENCE + _ROUNDING
         return [i for i in self.ranked(after=True) if is_uneven[i]]
 
-    def beyond_chance(self, cluster: Integers | None) -> list[int]:
+    def significant_gaps(self, cluster: Integers | None) -> list[int]:
         """The `uneven_means` that random groups with these weights would seldom show, in any entry."""
         uneven = self.uneven_means()
         if not uneven:
             return []
         shares = np.subtract(*_shares(self._treated, self._weights)[2:])
-        critical = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / len(self.names))
+        critical = NormalDist().inv_cdf(1 - _FAMILYWISE_ERROR / 2 / len(self.names))
 
         def stands_out(entry: int) -> bool:
             covariate, label = self._sources[entry]
@@ -138,7 +138,7 @@ def measure_balance(
             ratios = variances[::2] / variances[1::2] if is_number else np.full_like(differences, np.nan)
         shown = np.flatnonzero(means[:2].any(axis=0)) if covariate.labels else np.zeros(1, np.int64)
         if len(shown) > MOST_LABELS:
-            worst = np.argsort(-np.abs(differences[:, shown]).round(9), kind="stable")[:, :_WORST_LABELS]
+            worst = largest_first(np.abs(differences[:, shown]))[:, :_WORST_LABELS]
             shown = shown[np.unique(worst)]
         names += [own_names[position] for position in shown]
         sources += [(covariate, position) for position in shown.tolist()]
@@ -147,9 +147,13 @@ def measure_balance(
     return Balance(names, whole[:2].swapaxes(0, 1), whole[2], whole[3], numbers, sources, treated, weights)
 
 
-def effective_size(weights: Floats) -> float:
-    """How many equally weighted rows would give a mean as precise (Kish)."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+def effective_size(weights: Floats) -> Floats:
+    """How many equally weighted rows would give a mean as precise (Kish), along the last axis.
+
+    Of the expected terms of a sum of squares, it is Satterthwaite's degrees of freedom.
+    """
+    squares = np.vecdot(weights, weights)
+    return np.asarray(weights.sum(axis=-1) ** 2 / np.where(squares == 0, 1, squares))
 
 
 def _shares(treated: Mask, weights: Floats) -> Floats:

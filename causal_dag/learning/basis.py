@@ -20,7 +20,8 @@ import numpy as np
 
 from causal_dag.core.limits import require_memory
 from causal_dag.core.spelling import flag
-from causal_dag.numerics.arrays import Floats, Integers, reciprocal
+from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.rounding import largest_first
 
 _ONLY_ROUNDING = 1e-12  # A deviation this small beside the values is rounding error.
 # For `with_hinges_and_products`. These are judgements, which benchmarks/forest_accuracy.py checks.
@@ -179,8 +180,7 @@ def _by_association(lines: Floats, target: Floats) -> Integers:
     """The columns, from the one whose line and hinge go most with the target. Twins keep their order."""
     centred = target - target.mean()
     strength = (lines @ centred) ** 2 + (np.abs(lines) @ centred) ** 2
-    relative = strength * reciprocal(strength.max(keepdims=True), strength.any(keepdims=True))
-    return np.argsort(-relative.round(9), kind="stable")
+    return largest_first(strength / (strength.max() or 1))
 
 
 def _cosine_heights(line: Floats, knots: Floats) -> Floats:
@@ -216,9 +216,8 @@ class Spline:
         overlap[:, inner[:-1], inner[1:]] = gaps[:, 1:-1] / 6
         root = np.linalg.solve(np.linalg.cholesky(overlap), differences)
         _, singular, curves = np.linalg.svd(root, full_matrices=False)
-        curves *= np.copysign(
-            1, curves[..., :1]
-        )  # A singular vector's sign is otherwise the processor's choice.
+        # A singular vector's sign is otherwise the processor's choice.
+        curves *= np.copysign(1, curves[..., :1])
         # Shape (replications, size): each column's integrated squared second derivative.
         self.roughness: Floats = np.pad(singular[:, ::-1] ** 2, ((0, 0), (2, 0)))
         line = knots - knots.mean(axis=1, keepdims=True)
@@ -241,7 +240,7 @@ class Spline:
 
 
 def _spline_knots(values: Floats, size: int) -> Floats:
-    """Evenly through the distinct values. A replication with no spread gets any knots, and fails later."""
+    """Evenly through the distinct values. A replication with one value gets any knots, and fails later."""
     distinct = np.unique(values)
     knots: Floats = np.interp(np.linspace(0, len(distinct) - 1, size), np.arange(len(distinct)), distinct)
     return knots if np.isfinite(knots).all() and (np.diff(knots) > 0).all() else np.arange(float(size))

@@ -17,8 +17,7 @@ import numpy as np
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.numerics.arrays import Floats, Integers, Mask
-from causal_dag.numerics.content import content_keys
-from causal_dag.numerics.rounding import stable_order
+from causal_dag.numerics.rounding import content_keys, stable_order
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ shape (replications, columns, rows).
 
 import numpy as np
 
-from causal_dag.numerics.arrays import Floats, Integers, reciprocal
+from causal_dag.numerics.arrays import Floats, Integers, reciprocal, spans
 from causal_dag.numerics.least_squares import whiten
 
 _REDUNDANT = 1e-12  # The share of a column's variance that must be its own. Less may be rounding error.
@@ -46,8 +46,7 @@ class GroupIntercepts:
 
 
 def row_blocks(columns: Floats) -> list[slice]:
-    step = max(_CELLS_IN_A_BLOCK // max(columns.shape[1], 1), 2048)
-    return [slice(start, start + step) for start in range(0, columns.shape[2], step)]
+    return spans(columns.shape[2], max(_CELLS_IN_A_BLOCK // max(columns.shape[1], 1), 2048))
 
 
 def weighted_gram(columns: Floats, weights: Floats) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError, import_extra
 from causal_dag.learning.basis import Scaler, scaled_with_intercept
-from causal_dag.learning.glm import FAMILIES, fit_glm, slope_ridge
+from causal_dag.learning.glm import FAMILIES, fit_glm
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.rounding import snapped
 
@@ -31,7 +31,7 @@ _UNSHARED_SETTINGS = {"loss", "criterion", "scoring", "estimator", "strategy", "
 
 
 def fit_learner(
-    learner: Any, features: Floats, target: Floats, *, is_binary: bool, seed: int = 0, ridge: float = 0.0
+    learner: Any, features: Floats, target: Floats, *, is_binary: bool, seed: int = 0
 ) -> Predictor:
     """Fit a copy of a learner. Its predictor gives the expected target: a probability, if that is 0 or 1.
 
@@ -39,8 +39,6 @@ def fit_learner(
     ----------
     learner
         "linear" (logistic if ``is_binary``), "least_squares", "forest", "boosting", or a scikit-learn object.
-    ridge
-        For the linear ones, the prior precision of each standardised feature's coefficient.
 
     Examples
     --------
@@ -56,7 +54,7 @@ def fit_learner(
     if learner in LINEAR_LEARNERS:
         family = "logistic" if is_binary and learner == "linear" else "linear"
         basis, scaler = scaled_with_intercept(features.T)
-        fit = fit_glm(FAMILIES[family], basis[None], target[None], ridge=slope_ridge(ridge, len(basis)))
+        fit = fit_glm(FAMILIES[family], basis[None], target[None])
         return partial(_predict_linear, family, scaler, fit.coefficients[0])
     if isinstance(learner, str):
         model = _named(learner, target, is_binary, seed)

@@ -25,7 +25,7 @@ from causal_dag.numerics.arrays import Floats, Mask, reciprocal, sum_by
 _SCARCE = 0.02  # A row's probability of being in the other group, over the average row's.
 _THIN = 0.1  # Likewise.
 _FEWEST_COUNTERPARTS = 10  # Expected among a scarce row and all that are scarcer.
-_BEYOND_CHANCE = 12  # So many rows of the other group were expected in a stretch that has none.
+_SIGNIFICANT_ABSENCE = 12  # So many rows of the other group were expected in a stretch that has none.
 _MOST_WITHOUT_COUNTERPART = 0.1  # As a share of the target population.
 _THIN_SHARE_WORTH_A_NOTE = 0.02  # Likewise.
 _STRAY_SHARE = 0.01  # Among very many labels, a few always lack a group. So few rows rename nothing.
@@ -151,10 +151,8 @@ def _always_left_out(sample: Sample, suppliers: list[tuple[Mask, Floats]]) -> It
         yield Note("groups.absent_value", names=tuple(sample.high_cardinality)), least < _IMPOSSIBLE
     if sample.trim:
         reason = Note("groups.trimmed", trim=sample.trim, among_treated=sample.among_treated)
-        yield (
-            reason,
-            least < sample.trim - _IMPOSSIBLE,
-        )  # A propensity of just `trim` is kept, however it rounds.
+        # A propensity of just `trim` is kept, however it rounds.
+        yield reason, least < sample.trim - _IMPOSSIBLE
 
 
 def _absent_values(control: Control, members: Mask, design_effect: Floats) -> Mask | None:
@@ -165,7 +163,7 @@ def _absent_values(control: Control, members: Mask, design_effect: Floats) -> Ma
         is_absent = np.bincount(codes[members.ravel()], minlength=size) == 0
         if control.has_many_labels:  # Its small labels are pooled by a penalty, and miss a group by chance.
             surprise = -np.log((~members).mean(axis=1).clip(_IMPOSSIBLE)) / design_effect
-            is_absent &= sum_by(surprise.repeat(members.shape[1]), codes, size) > _BEYOND_CHANCE
+            is_absent &= sum_by(surprise.repeat(members.shape[1]), codes, size) > _SIGNIFICANT_ABSENCE
         return is_absent[codes].reshape(members.shape) if is_absent.any() else None
     found = np.zeros_like(members)
     for column in control.columns.swapaxes(0, 1):
@@ -197,9 +195,9 @@ def _out_of_range(sample: Sample, members: Mask, expected: Floats, kept: Mask) -
     for column in (expected, *columns):
         own = column + unless_member
         for beyond in (column < np.fmin.reduce(own, 1)[:, None], column > np.fmax.reduce(own, 1)[:, None]):
-            if np.count_nonzero(beyond) > _BEYOND_CHANCE:
+            if np.count_nonzero(beyond) > _SIGNIFICANT_ABSENCE:
                 beyond &= kept
-                found |= beyond & (expected.sum(axis=1, where=beyond) > _BEYOND_CHANCE)[:, None]
+                found |= beyond & (expected.sum(axis=1, where=beyond) > _SIGNIFICANT_ABSENCE)[:, None]
     return found
 
 
@@ -226,7 +224,7 @@ def _gaps(column: Floats, members: Mask, expected: Floats, least: float) -> Mask
     is_empty = np.bincount(bins.ravel(), members.ravel(), size) == 0
     runs = np.cumsum(~is_empty) + np.arange(size) // _BINS  # Empty bins that adjoin count as one.
     missed = np.bincount(runs, np.bincount(bins.ravel(), expected.ravel(), size) * is_empty)[runs]
-    bar = np.maximum(_BEYOND_CHANCE, least * expected.sum(axis=1)).repeat(_BINS)
+    bar = np.maximum(_SIGNIFICANT_ABSENCE, least * expected.sum(axis=1)).repeat(_BINS)
     return np.asarray((is_empty & (missed > bar))[bins])
 
 

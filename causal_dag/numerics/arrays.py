@@ -18,6 +18,12 @@ def reciprocal(values: Floats, where: Mask) -> Floats:
     return inverse
 
 
+def spans(count: int, step: int) -> list[slice]:
+    """Consecutive slices that cover ``count`` entries, ``step`` at a time but never fewer than one."""
+    step = max(step, 1)
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+
 def run_starts(codes: Integers) -> Integers:
     """Where each run of equal codes begins."""
     return np.concatenate([[0], np.flatnonzero(codes[1:] != codes[:-1]) + 1])

@@ -33,6 +33,12 @@ class Influence:
     leverage: Floats  # (replications, rows)
     residual_df: Floats  # (replications,)
 
+    @classmethod
+    def of_mean(cls, deviations: Floats, residual_df: Floats) -> "Influence":
+        """Of a plain mean, from each row's deviation from it."""
+        evenly = np.full_like(deviations, 1 / deviations.shape[1])
+        return cls(evenly[:, None], deviations, evenly, residual_df)
+
 
 @dataclass(frozen=True)
 class LinearFit:

@@ -7,7 +7,7 @@ import numpy as np
 
 from causal_dag.core.limits import require_memory
 from causal_dag.core.spelling import flag
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, spans
 from causal_dag.numerics.fixed_effects import Effects
 
 # For speed and memory alone, which benchmarks/estimation.py measures.
@@ -47,8 +47,7 @@ class Matrix:
             f"A regression on {self.width:,} columns",
             f"Group the labels of its categories, or give the largest as {flag('unit')}.",
         )
-        step = max(_CELLS_IN_A_BLOCK // self.width, _FEWEST_ROWS_IN_A_BLOCK)
-        self.spans = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+        self.spans = spans(rows, max(_CELLS_IN_A_BLOCK // self.width, _FEWEST_ROWS_IN_A_BLOCK))
         self._kept: list[Floats] = []
         # Not cached_property: before Python 3.12, all its instances share a lock, which stalls threads.
         self._gram: Floats | None = None

@@ -1,10 +1,11 @@
-"""Ties that survive rounding error, and a sort that orders them alike on every processor.
+"""Ties that survive rounding error, and sorts that order them alike on every processor.
 
 Vector instructions and matrix products round differently from one processor to the next, and even from one
 row to the next. That is harmless until a sort, a threshold or a tree's split compares two values that should
 be equal.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,24 +34,47 @@ def snapped(values: Floats, scale: float | None = None, bits: int = _GRID_BITS) 
     return np.asarray(np.rint(values / step) * step)
 
 
+def largest_first(values: Floats) -> Integers:
+    """A descending ``argsort`` of values of about unit size, in which near ties keep their order."""
+    return np.argsort(-values.round(9), kind="stable")
+
+
+def content_keys(columns: Iterable[NDArray[Any]], rows: int) -> Floats:
+    """A fixed mixture of the columns, by which to sort. Equal rows get equal keys, and others hardly ever.
+
+    A hash would change with the last bit of any value, and so with the processor that computed it. The order
+    of these keys does not, and neither does it change with a column's unit.
+    """
+    mixture = np.random.default_rng(0)
+    keys = np.zeros(rows)
+    for column in columns:
+        size = max(float(column.max()), -float(column.min())) or 1.0
+        keys += column / size * mixture.uniform(1, 2)
+    return keys
+
+
 def stable_order(keys: NDArray[Any]) -> Integers:
-    """A stable ``argsort`` of 64-bit integers, or of floats that hold no NaN.
+    """A stable ``argsort`` along the last axis, of 64-bit integers, or of floats that hold no NaN.
 
     A plain sort of values is several times faster, so each row's number rides in the low bits of its key.
     """
-    if not len(keys):
-        return np.zeros(0, np.int64)
+    if not keys.size:
+        return np.zeros(keys.shape, np.int64)
+    rows = keys.shape[-1]
     if keys.dtype.kind == "f":
         bits = np.add(keys, 0.0, dtype=np.float64).view(np.int64)  # Adding zero turns -0 into 0.
         keys = bits ^ (bits >> 63 & np.iinfo(np.int64).max)  # Negative floats' bits run backwards.
     packed = (keys - keys.min()).view(np.uint64)
     packed <<= np.uint64(64 - max(int(packed.max()).bit_length(), 1))
-    low = np.uint64(2 ** len(keys).bit_length() - 1)
+    low = np.uint64(2 ** rows.bit_length() - 1)
     packed &= ~low
-    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed |= np.arange(rows, dtype=np.uint64)
     packed.sort()
     order: Integers = (packed & low).view(np.int64)
-    close = np.flatnonzero(packed[1:] ^ packed[:-1] <= low)
-    if (keys[order[close]] > keys[order[close + 1]]).any():  # The bits that were given up mattered.
-        return order[np.argsort(keys[order], kind="stable")]
+    *series, close = np.nonzero(packed[..., 1:] ^ packed[..., :-1] <= low)
+    earlier = keys[(*series, order[(*series, close)])]
+    later = keys[(*series, order[(*series, close + 1)])]
+    if (earlier > later).any():  # The bits that were given up mattered.
+        nearly_sorted = np.take_along_axis(keys, order, axis=-1)
+        return np.take_along_axis(order, np.argsort(nearly_sorted, kind="stable"), axis=-1)
     return order

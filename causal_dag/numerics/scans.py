@@ -11,16 +11,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_dag.numerics.arrays import Floats, Integers, Mask, first_maximum
+from causal_dag.numerics.arrays import Floats, Mask, first_maximum, spans
 from causal_dag.numerics.rounding import stable_order
 from causal_dag.numerics.variances import cosine_components
 
-# For speed alone.
-_CELLS_IN_A_SCAN = 100_000
-_MOST_ROWS_SORTED_TOGETHER = 1_000
+_CELLS_IN_A_SCAN = 100_000  # For speed alone.
 _AKAIKE_PENALTY = 2.0
 # These are judgements, as is the bandwidth. tests/estimators/test_coverage.py checks the coverage.
-_FALSE_JUMPS = 0.2  # A loose bound on their chance. A false one costs only two columns.
+_FALSE_JUMPS = 0.2  # A loose bound on their probability. A false one costs only two columns.
 _DRIFT_THRESHOLD = 3.0
 
 
@@ -34,10 +32,9 @@ def sharpest_jump(controls: Sequence[Floats], residuals: Floats, other: Floats |
     if other is not None:
         both.imag = _standardised(other)
     bandwidth = max(int(0.4 * rows**0.6), 2)
-    step = max(_CELLS_IN_A_SCAN // residuals.size, 1)
     # Each squared statistic, over 2 × bandwidth, is at most χ² with 2 df. This is Bonferroni's bound.
     critical = np.sqrt(2 * bandwidth * 2 * np.log(rows * len(controls) / _FALSE_JUMPS))
-    groups = (np.array(controls[start : start + step]) for start in range(0, len(controls), step))
+    groups = (np.array(controls[span]) for span in spans(len(controls), _CELLS_IN_A_SCAN // residuals.size))
     return np.concatenate([_jump(values, both, bandwidth, critical) for values in groups])
 
 
@@ -51,7 +48,7 @@ def drifts(residuals: Floats) -> Mask:
 def _jump(values: Floats, residuals: NDArray[np.complex128], bandwidth: int, critical: float) -> Floats:
     """``values`` has shape (controls, replications, rows), and is sorted in place."""
     rows = values.shape[-1]
-    order = _order(values)
+    order = stable_order(values)
     order += rows * np.arange(len(residuals))[:, None]
     padded = np.zeros((*values.shape[:-1], rows + 2 * bandwidth - 1), residuals.dtype)
     cumulative = padded[..., bandwidth : bandwidth + rows]
@@ -70,13 +67,6 @@ def _jump(values: Floats, residuals: NDArray[np.complex128], bandwidth: int, cri
         return np.full(found.shape, np.nan)
     sides = np.take_along_axis(values, first_maximum(statistic)[..., None] + np.arange(2), axis=-1)
     return np.where(found, sides.mean(axis=-1), np.nan)
-
-
-def _order(values: Floats) -> Integers:
-    rows = values.shape[-1]
-    if rows <= _MOST_ROWS_SORTED_TOGETHER:
-        return values.argsort(axis=-1, kind="stable")
-    return np.reshape([stable_order(each) for each in values.reshape(-1, rows)], values.shape)
 
 
 def _standardised(residuals: Floats) -> Floats:

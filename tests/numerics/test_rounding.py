@@ -20,6 +20,8 @@ RNG = np.random.default_rng(0)
 def test_the_fast_sort_is_stable_even_if_only_low_bits_differ(keys):
     keys = np.tile(keys, 2)
     assert stable_order(keys).tolist() == np.argsort(keys, kind="stable").tolist()
+    batch = np.array([[keys, keys[::-1]]])
+    assert stable_order(batch).tolist() == np.argsort(batch, kind="stable").tolist()
 
 
 def test_snapped_values_ignore_the_last_bit_and_add_up_in_any_order():

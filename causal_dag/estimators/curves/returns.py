@@ -29,7 +29,7 @@ def explain_curves(
     expansion: Note,
     trace: Callable[[], dict[str, ResponseCurve]],
 ) -> Estimates:
-    """``account`` is the linear fit's, and ``expansion`` the clause on curves in the controls."""
+    """``fit_summary`` is the linear fit's, and ``expansion`` the clause on curves in the controls."""
     model = fitted.model
     design = fitted.model.design
     plan = design.plan

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from causal_dag.errors import OptionError
-from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.estimators.estimates import IntervalEstimate, interval_estimate
 from causal_dag.estimators.groups.sample import Groups
 from causal_dag.estimators.groups.weights import GroupWeights
 from causal_dag.estimators.methods import METHODS
@@ -76,7 +76,7 @@ class Evidence:
     @cached_property
     def significant_gaps(self) -> list[int]:
         """The entries of the balance that still differ by more than chance explains."""
-        return self.balance.beyond_chance(self.groups.cluster)
+        return self.balance.significant_gaps(self.groups.cluster)
 
     @cached_property
     def dropped(self) -> Mask:
@@ -102,7 +102,7 @@ class Evidence:
                 rows=len(weights),
                 used=int(np.count_nonzero(weights)),
                 dropped=int(np.count_nonzero(self.dropped & rows)),
-                effective=effective_size(weights),
+                effective=float(effective_size(weights)),
             )
 
         return size(self.treated), size(~self.treated)
@@ -123,9 +123,7 @@ class Evidence:
         )
         with np.errstate(all="ignore"):
             std_errors = standard_errors(plan.errors, influence, self.groups.design.axes)
-        value = float(means[1] - means[0])
-        margin = std_errors.margin(plan.options.level).item()
-        return IntervalEstimate(value, std_errors.std_error.item(), (value - margin, value + margin))
+        return interval_estimate(float(means[1] - means[0]), std_errors, plan.options.level)
 
     def balance_frame(self) -> "pd.DataFrame":
         import pandas as pd

@@ -10,7 +10,7 @@ from causal_dag.core.limits import require_memory
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.estimates import Estimates, by_chunks
+from causal_dag.estimators.estimates import Estimates, by_chunks, replications_of
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.terms import term_features
 from causal_dag.graph.notation import Term
@@ -143,8 +143,7 @@ class Groups:
         """A batch of that one alone."""
         if self.chunk.replications == 1:
             return self
-        columns = {name: values[number : number + 1] for name, values in self.chunk.columns.items()}
-        return Groups(self.design, replace(self.chunk, columns=columns))
+        return Groups(self.design, replications_of(self.chunk, slice(number, number + 1)))
 
     def _control(self, term: Term) -> Control:
         labels = len(self.labels(term))
@@ -181,6 +180,6 @@ def fit_groups(plan: Plan, dataset: Dataset, fit: Callable[[Groups], Estimates])
         except DataError:
             if dataset.replications == 1:
                 raise
-            return Estimates(*np.full((4, chunk.replications), np.nan))
+            return Estimates.failed(chunk.replications)
 
     return by_chunks(dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // (Groups(design, dataset).width + 2))

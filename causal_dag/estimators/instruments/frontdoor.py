@@ -84,11 +84,6 @@ def _over_both_arms(design: RouteDesign, chunk: Dataset) -> tuple[Floats, Influe
 
     on_mediators = np.matvec(mediators.whole(), first.influence.weights[:, 0])
     of_second = replace(second.influence, weights=on_mediators[:, None] @ second.influence.weights[:, :count])
-    evenly = np.full_like(centred, 1 / design.rows)
-    of_share = Influence(
-        weights=evenly[:, None],
-        residuals=centred * np.vecdot(on_mediators, slope_gaps)[:, None],
-        leverage=evenly,
-        residual_df=first.influence.residual_df,
-    )
+    deviations = centred * np.vecdot(on_mediators, slope_gaps)[:, None]
+    of_share = Influence.of_mean(deviations, first.influence.residual_df)
     return first.value, added([first.influence, of_second, of_share], design.plan.errors)

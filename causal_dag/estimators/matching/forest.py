@@ -67,9 +67,8 @@ class _Forest:
         self._basis = with_intercept(columns[:, cells.leaders])
         self._terms = with_hinges_and_products(self._basis)
         self._index = np.zeros(len(cells))
-        if (
-            not problem.groups.high_cardinality
-        ):  # With such labels, rows of a kind differ in their propensity.
+        # With very many labels, rows of a kind differ in their propensity.
+        if not problem.groups.high_cardinality:
             self._index = standardise(logit(problem.propensity[cells.leaders])).round(5)
         # A unit's rows share their luck, so they are held out together.
         self._owner = np.arange(len(cells))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal
-from causal_dag.numerics.rounding import snapped
+from causal_dag.numerics.rounding import largest_first, snapped
 
 _CELLS_IN_A_BLOCK = 2**11  # For each member of the population, so that a block stays in the cache.
 _RIVALS = 10  # So many of a row's nearest candidates rule out about half of the rest.
@@ -134,7 +134,7 @@ def _in_own_deviations(columns: Floats, shares: Floats) -> Floats:
 
 def _products(columns: Floats, asking: int) -> Floats:
     """Squares and products, with unit variance, of the columns that differ most between the groups."""
-    ranked = np.argsort(-np.abs(columns[:, asking:].mean(axis=1)).round(9), kind="stable")[:_MOST_IN_PRODUCTS]
+    ranked = largest_first(np.abs(columns[:, asking:].mean(axis=1)))[:_MOST_IN_PRODUCTS]
     first, second = ranked[np.array(np.triu_indices(len(ranked)))]
     products = columns[first] * columns[second]
     deviations = products.std(axis=1)

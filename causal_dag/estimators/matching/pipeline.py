@@ -9,13 +9,14 @@ replication at a time.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
-from causal_dag.estimators.estimates import Estimates
+from causal_dag.estimators.estimates import Estimates, joined
 from causal_dag.estimators.groups.sample import Groups, fit_groups
 from causal_dag.estimators.matching.directions import match_direction, matched_rows
 from causal_dag.estimators.matching.problem import Batch, Distance, Problem, require_sound_options
@@ -42,15 +43,12 @@ def fit_matching(
         if count == 1:
             problem = Problem(batch, 0)
             return _match(problem, distance_for(problem), explain)
-        figures = np.full((4, count), np.nan)
+        found = [Estimates.failed(1)] * count
         for number in np.flatnonzero(batch.overlap.kept.any(axis=1)).tolist():
             problem = Problem(batch, number)
-            try:
-                found = _match(problem, distance_for(problem), explain=False)
-            except DataError:
-                continue
-            figures[:, number : number + 1] = [found.value, found.std_error, found.low, found.high]
-        return Estimates(*figures)
+            with suppress(DataError):
+                found[number] = _match(problem, distance_for(problem), explain=False)
+        return joined(found)
 
     return fit_groups(plan, dataset, fit_batch)
 

@@ -1,4 +1,4 @@
-"""How often two rows share a leaf, in an honest forest: a tree only trees rows that it has not seen.
+"""How often two rows share a leaf, in an honest forest: a tree only places rows that it has not seen.
 
 That is Breiman's (2001) proximity, with the honesty of Wager and Athey (2018).
 Equal rows are of one kind, and are learnt from or held out together. No matrix of all pairs is made.
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.arrays import Floats, Integers, Mask, spans
 from causal_dag.numerics.neighbours.cells import Kinds, places
 from causal_dag.numerics.neighbours.spaces import Shortlist, least_entries
 
@@ -39,9 +39,7 @@ class Proximity:
 
     def between(self, rows: Integers, others: Integers) -> Floats:
         shared = np.empty(others.shape, np.uint8)
-        step = max(_PAIRS_IN_A_BLOCK // len(others), 1)
-        for start in range(0, len(rows), step):
-            span = slice(start, start + step)
+        for span in spans(len(rows), _PAIRS_IN_A_BLOCK // len(others)):
             agree = _bits(self.leaves[others[:, span]] == self.leaves[rows[span]])
             shared[:, span] = np.bitwise_count(agree & self._held_out[rows[span]])
         return self._distances(rows, others, shared)
@@ -52,8 +50,7 @@ class Proximity:
         def shortlist(rows: Integers, count: int) -> tuple[Integers, Floats]:
             listed = np.empty((count, len(rows)), np.int64)
             floor = np.empty(len(rows))
-            for start in range(0, len(rows), _ROWS_IN_A_BLOCK):
-                span = slice(start, start + _ROWS_IN_A_BLOCK)
+            for span in spans(len(rows), _ROWS_IN_A_BLOCK):
                 shared = self._membership(rows[span]) @ pool_by_leaf
                 listed[:, span], floor[span] = self._nearest(rows[span], pool, shared, count)
             return listed, floor

@@ -2,7 +2,7 @@
 
     N**2 variance = sum((effect - estimate)**2) + sum(noise * (K**2 + 2 matched K - KK))
 
-over N matched rows, where K adds up a row's shares in others' matches, and KK their squares. The spread of
+over N matched rows, where K adds up a row's shares in others' matches, and KK their squares. The scatter of
 the matched differences gives the variance, but for rows that serve more than once. What those add takes each
 one's own noise, which its neighbours in its own arm reveal (Abadie and Imbens 2006). Arrays have shape
 (rows,). Variances here are of the sum, before division by N**2.
@@ -18,6 +18,9 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.estimators.matching.directions import Direction, matched_rows
 from causal_dag.estimators.matching.problem import LogisticScore, Problem
+from causal_dag.estimators.options import CLUSTERED_ERRORS
+from causal_dag.learning.balance import effective_size
+from causal_dag.learning.cross_fitting import deal_folds
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.numerics.neighbours.cells import Matches
 from causal_dag.numerics.neighbours.search import Rules, nearest
@@ -41,7 +44,7 @@ def matching_errors(
     is_paired = not problem.options.replacement
     if errors in ("classical", "hc1") or problem.options.bias_correction:
         score = None  # A correction leaves nothing of the controls in the outcome for the score to balance.
-    if cluster is not None and errors in ("cluster", "cr2") and cluster[-1] < len(cluster) - 1:
+    if cluster is not None and errors in CLUSTERED_ERRORS and cluster[-1] < len(cluster) - 1:
         kind = "by_unit"
         inflated = [_inflated_for_leverage(each, cluster) for each in directions]
         variance, df = _clustered(problem, inflated, matched, value, score)
@@ -52,7 +55,8 @@ def matching_errors(
     else:
         kind = "paired" if is_paired else "robust"
         variance = _robust(problem, directions, matched, value, score)
-        df = min(rows - 1, _effective_count(sum((each.weights for each in directions), matched)))
+        weights = sum((each.weights for each in directions), matched)
+        df = min(rows - 1, float(effective_size(weights**2)))
         if is_paired and errors == "hc1":
             kind = "by_pair"
             both = rows + np.count_nonzero(directions[0].usage)
@@ -79,12 +83,6 @@ def _inflated_for_leverage(direction: Direction, cluster: Integers) -> Direction
         return direction
     leverage = np.bincount(cluster, direction.leverage)[cluster] * direction.pool
     return replace(direction, outcome=direction.outcome / np.sqrt(1 - leverage.clip(max=_GREATEST_LEVERAGE)))
-
-
-def _effective_count(weights: Floats) -> float:
-    """Satterthwaite's degrees of freedom for a sum of squared errors with these weights."""
-    squares = weights**2
-    return float(squares.sum() ** 2 / (squares @ squares))
 
 
 def _deviations(directions: Sequence[Direction], value: float) -> Floats:
@@ -188,7 +186,7 @@ def _clustered(
             product(influence + _score_influence(problem, score, covariances)),
             variance * _least_share(problem),
         )
-    units = _effective_count(np.bincount(cluster, np.abs(weights)).astype(float))
+    units = float(effective_size(np.bincount(cluster, np.abs(weights)) ** 2.0))
     return variance * units / max(units - 1, 1), max(units - 1, 1)
 
 
@@ -201,8 +199,8 @@ def _deal_units(problem: Problem, cluster: Integers) -> Integers:
             f"Errors clustered by unit need {_FOLDS} units or more in each group, and one has {fewest}.",
             f"Give {flag('unit', 'none')} if the rows are independent.",
         )
-    order = np.argsort(np.select([untreated & ~treated, untreated, treated], [0, 1, 2], 3), kind="stable")
-    return (np.argsort(order, kind="stable") % _FOLDS)[cluster]
+    strata = np.select([untreated & ~treated, untreated, treated], [0, 1, 2], 3)
+    return deal_folds(np.arange(len(strata)), _FOLDS, strata)[cluster]
 
 
 def _neighbours(

@@ -146,9 +146,8 @@ def _fit_plain(design: Design, chunk: Dataset, contrasts: Floats, explain: bool)
 
 def _averaging_errors(design: Design, deviations: Floats) -> StandardErrors:
     """Where rows differ in their effect, other rows would have given another average."""
-    evenly = np.full_like(deviations, 1 / design.rows)
     df = np.full(len(deviations), design.rows - 1.0)
-    errors, _ = design_errors(design, Influence(evenly[:, None], deviations, evenly, df))
+    errors, _ = design_errors(design, Influence.of_mean(deviations, df))
     return errors
 
 

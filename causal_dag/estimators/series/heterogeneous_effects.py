@@ -13,7 +13,7 @@ from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
 from causal_dag.learning.basis import rounded_hinge
-from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.arrays import Floats, Mask, spans
 from causal_dag.numerics.least_squares import Influence, whiten
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.tables.dataset import Dataset
@@ -55,7 +55,7 @@ class _Candidates:
             *(self.owners[i] for i in self._squared),
         ]
         step = max(_CELLS_IN_A_BLOCK // max(len(self.owners), 1), 1024)
-        self.spans = [slice(start, min(start + step, design.rows)) for start in range(0, design.rows, step)]
+        self.spans = spans(design.rows, step)
         origin = sources.raw(slice(0, 1))
         sums = np.zeros(())
         squares = np.zeros(())

@@ -17,6 +17,8 @@ from causal_dag.estimators.estimates import Estimates, with_intervals
 from causal_dag.estimators.groups.sample import Groups
 from causal_dag.estimators.groups.summary import summarise
 from causal_dag.estimators.groups.weights import GroupWeights
+from causal_dag.estimators.options import CLUSTERED_ERRORS
+from causal_dag.learning.balance import effective_size
 from causal_dag.learning.glm import GlmFit
 from causal_dag.learning.overlap import Overlap
 from causal_dag.numerics.arrays import Floats, Mask, reciprocal, run_starts
@@ -25,7 +27,6 @@ from causal_dag.numerics.variances import StandardErrors, from_variance
 
 # A fit moves towards each row, and so hides part of its error. This power of 1 - leverage restores it.
 _POWERS = {"hc0": 0.0, "hc1": 0.0, "hc3": 1.0, "cluster": 0.0, "cr2": 0.5}
-_CLUSTERED = ("cluster", "cr2")
 _EXACT_FIT = 1e-6  # What rounding may leave of 1 - leverage.
 _NEARLY_EXACT = 0.01  # A judgement: HC3 then stops at ten times HC2's residual.
 
@@ -45,6 +46,10 @@ class Linearization:
     effects: Floats
     parameters: Floats | float  # How many the residuals have paid for.
     from_propensity: Floats | float = 0.0  # The rest.
+
+    def from_averaging(self) -> Floats:
+        """Each row's term for being among those that happened to be seen."""
+        return np.where(self.shares > 0, self.shares * (self.effects - self.value[:, None]), 0)
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ def chosen_errors(groups: Groups, usual: str) -> str:
 def row_leverage(groups: Groups, errors: str, fit: GlmFit, columns: Floats, influence: Floats) -> Floats:
     """For clustered errors it is that of the row's unit, unless each unit has a column of its own."""
     information = fit.information(columns)
-    if errors not in _CLUSTERED or groups.cluster is None or groups.unit_is_control:
+    if errors not in CLUSTERED_ERRORS or groups.cluster is None or groups.unit_is_control:
         return information.leverage
     direction = influence * reciprocal(fit.weights, fit.weights > 0)
     return information.cluster_leverage(direction, run_starts(groups.cluster))
@@ -155,7 +160,7 @@ def _homoskedastic(effect: Linearization) -> StandardErrors:
     used = effect.influence != 0
     residuals = np.where(used, effect.residuals, 0)
     df = used.sum(axis=1) - effect.parameters
-    averaging = np.where(effect.shares > 0, effect.shares * (effect.effects - effect.value[:, None]), 0)
+    averaging = effect.from_averaging()
     noise = np.vecdot(residuals, residuals) / np.where(df > 0, df, np.nan)
     variance = noise * np.vecdot(effect.influence, effect.influence) + np.vecdot(averaging, averaging)
     return from_variance(variance[:, None], np.maximum(df, 1)[:, None])
@@ -163,8 +168,7 @@ def _homoskedastic(effect: Linearization) -> StandardErrors:
 
 def _scores(effect: Linearization, power: float) -> Floats:
     fitting = effect.influence * effect.residuals
-    averaging = effect.effects - effect.value[:, None]
-    averaging = np.where(effect.shares > 0, effect.shares * averaging, 0)
+    averaging = effect.from_averaging()
     if power:
         room = 1 - effect.leverage
         # HC3 would inflate a nearly exact row without bound.
@@ -174,14 +178,14 @@ def _scores(effect: Linearization, power: float) -> Floats:
 
 
 def _totals(groups: Groups, values: Floats, errors: str) -> Floats:
-    if groups.cluster is None or errors not in _CLUSTERED:
+    if groups.cluster is None or errors not in CLUSTERED_ERRORS:
         return values
     return np.add.reduceat(values, run_starts(groups.cluster), axis=1)
 
 
 def _satterthwaite(squares: Floats) -> Floats:
     """The degrees of freedom of a sum of squares with these expected sizes, less one for their mean."""
-    return np.asarray(np.maximum(squares.sum(axis=1) ** 2 / np.vecdot(squares, squares) - 1, 1))
+    return np.maximum(effective_size(squares) - 1, 1)
 
 
 def _has_two_units_a_group(groups: Groups, used: Mask) -> Mask:
@@ -190,7 +194,7 @@ def _has_two_units_a_group(groups: Groups, used: Mask) -> Mask:
 
 
 def _failure(groups: Groups, overlap: Overlap, errors: str) -> DataError:
-    if errors in _CLUSTERED and not _has_two_units_a_group(groups, overlap.kept)[0]:
+    if errors in CLUSTERED_ERRORS and not _has_two_units_a_group(groups, overlap.kept)[0]:
         return DataError(
             "All the treated rows, or all the untreated ones, belong to one unit, so units cannot be "
             "compared for clustered errors.",

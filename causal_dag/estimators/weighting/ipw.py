@@ -71,7 +71,7 @@ def propensity_weighting(groups: Groups) -> Weighting:
             propensity, sample.treated, kept, among_treated=sample.among_treated
         )
         return Weighting(propensity, overlap, weights, is_capped)
-    if overlap.is_poor.any():  # The rows that had no counterparts may have bent the fit.
+    if overlap.is_poor.any():  # The rows that had no counterparts may have distorted the fit.
         propensity = np.where(
             overlap.is_poor[:, None] & kept, fit_propensity(sample, model, kept), propensity
         )

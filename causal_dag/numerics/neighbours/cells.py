@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal
-from causal_dag.numerics.content import content_keys
-from causal_dag.numerics.rounding import stable_order
+from causal_dag.numerics.rounding import content_keys, stable_order
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.core.limits import require_memory
-from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
+from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts, spans
 from causal_dag.numerics.neighbours.cells import Cells, Matches, places
 from causal_dag.numerics.neighbours.spaces import Line, Space
 from causal_dag.numerics.rounding import stable_order
@@ -172,7 +172,7 @@ class Finder:
         shortlist = self._space.searcher(self._pool[offered])
         while len(asking):
             unsettled = []
-            for some in _pieces(asking, max(_LISTED_AT_ONCE // min(depth, size), 1)):
+            for some in _pieces(asking, _LISTED_AT_ONCE // min(depth, size)):
                 floor: Floats | float = np.inf
                 if depth < size:
                     listed, floor = shortlist(self._queries[some], depth)
@@ -223,4 +223,4 @@ class Finder:
 
 
 def _pieces(values: Integers, size: int) -> Iterator[Integers]:
-    return (values[start : start + size] for start in range(0, len(values), size))
+    return (values[span] for span in spans(len(values), size))

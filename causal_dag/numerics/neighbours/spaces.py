@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.arrays import Floats, Integers, Mask, spans
 from causal_dag.numerics.least_squares import whiten
 from causal_dag.numerics.neighbours.cells import Kinds, kinds_of, places
 from causal_dag.numerics.rounding import stable_order
@@ -141,9 +141,7 @@ class Points:
 
     def between(self, rows: Integers, others: Integers) -> Floats:
         squares = np.empty(others.shape)
-        step = max(_CELLS_IN_A_BLOCK // (len(others) * max(len(self.coordinates), 1)), 1)
-        for start in range(0, len(rows), step):
-            span = slice(start, start + step)
+        for span in spans(len(rows), _CELLS_IN_A_BLOCK // (len(others) * max(len(self.coordinates), 1))):
             gaps = self._by_row.take(others[:, span], axis=0)
             gaps -= self._by_row.take(rows[span], axis=0)
             squares[:, span] = np.einsum("wnk,wnk->wn", gaps, gaps)
@@ -194,12 +192,11 @@ def smallest(block: Block, rows: int, pool: int, count: int) -> tuple[Integers, 
     width = -(-pool // folds)
     best = np.empty((count, rows), np.int64)
     floor = np.empty(rows)
-    step = max(_CELLS_IN_A_BLOCK // width, 16)
-    for start in range(0, rows, step):
-        down = slice(start, min(start + step, rows))
-        least = block(down, slice(0, width))
-        for first in range(width, pool, width):
-            piece = block(down, slice(first, min(first + width, pool)))
+    first, *later = spans(pool, width)
+    for down in spans(rows, max(_CELLS_IN_A_BLOCK // width, 16)):
+        least = block(down, first)
+        for across in later:
+            piece = block(down, across)
             kept = least[:, : piece.shape[1]]
             np.minimum(kept, piece, out=kept)
         if count > _MOST_PASSES:
