@@ -186,7 +186,7 @@ def _clustered(
             product(influence + _score_influence(problem, score, covariances)),
             variance * _least_share(problem),
         )
-    units = float(effective_size(np.bincount(cluster, np.abs(weights)) ** 2.0))
+    units = float(effective_size(np.bincount(cluster, np.abs(weights)).astype(float) ** 2))
     return variance * units / max(units - 1, 1), max(units - 1, 1)
 
 

@@ -21,14 +21,13 @@ class Kinds:
 
     codes: Integers
     order: Integers
-    are_distinct: bool = False  # Known to have no two alike, which saves looking.
 
     @staticmethod
     def of_runs(order: Integers, is_new: Mask) -> "Kinds":
         """``is_new`` says, of each row in the order after the first, whether it starts a new kind."""
         codes = np.zeros(len(order), np.int64)
         codes[order[1:]] = np.cumsum(is_new)
-        return Kinds(codes, order, bool(is_new.all()))
+        return Kinds(codes, order)
 
 
 def kinds_of(columns: Iterable[NDArray[Any]], rows: int) -> Kinds:
@@ -73,24 +72,21 @@ class Cells:
 
     @cached_property
     def sizes(self) -> Integers:
-        if self.are_single:
-            return np.broadcast_to(np.int64(1), len(self))
         return np.diff(self.starts, append=len(self.rows))
 
     @cached_property
     def leaders(self) -> Integers:
         """One row of each cell."""
-        return self.rows if self.are_single else self.rows[self.starts]
+        return self.rows[self.starts]
 
     def totals(self, values: Floats) -> Floats:
         """From a value for every row of the table to a sum for each cell."""
-        own = values.take(self.rows)
-        return own if self.are_single else np.add.reduceat(own, self.starts)
+        return np.add.reduceat(values.take(self.rows), self.starts)
 
     def on_rows(self, values: Floats, rows: int) -> Floats:
         """From a value for each cell to one for every row of the table, and zero outside the cells."""
         by_row = np.zeros(rows)
-        by_row[self.rows] = values if self.are_single else np.repeat(values, self.sizes)
+        by_row[self.rows] = np.repeat(values, self.sizes)
         return by_row
 
     def only(self, cells: Integers) -> tuple["Cells", Integers]:
@@ -101,7 +97,7 @@ class Cells:
         numbers = np.empty(len(self), np.int64)
         numbers[used] = np.arange(len(used))
         sizes = self.sizes[used]
-        rows = self.rows.compress(is_used if self.are_single else np.repeat(is_used, self.sizes))
+        rows = self.rows.compress(np.repeat(is_used, self.sizes))
         return Cells(rows, np.cumsum(sizes) - sizes), numbers.take(cells)
 
 
@@ -131,7 +127,7 @@ class Matches:
     def share(self) -> Floats:
         """For each link, the weight of one pool row among one query row's matches."""
         parts: Floats = self.amount / self._by_query(self.amount)[self.query]
-        return parts if self.pool.are_single else parts / self.pool.sizes[self.match]
+        return parts / self.pool.sizes[self.match]
 
     @cached_property
     def matched(self) -> Floats:
@@ -167,8 +163,6 @@ class Matches:
 
     def pairs(self) -> tuple[Integers, Integers, Floats, Floats]:
         """Row, match, share and distance of every pair of rows. Look at `pair_count` first."""
-        if self.queries.are_single and self.pool.are_single:
-            return self.queries.rows[self.query], self.pool.rows[self.match], self.share, self.distance
         widths = self.pool.sizes[self.match]
         lengths = self.queries.sizes[self.query] * widths
         link = np.repeat(np.arange(len(lengths)), lengths)

@@ -90,7 +90,7 @@ def cells_of(space: Space, among: Mask, rules: Rules, *also: Integers) -> Cells:
     sorting = keys if rules.ranks is None else [*keys, rules.ranks]
     if len(sorting) > 1:
         rows = rows[np.lexsort([key[rows] for key in reversed(sorting)])]
-    return Cells.of(rows) if space.kinds.are_distinct else Cells.of(rows, *keys)
+    return Cells.of(rows, *keys)
 
 
 class Finder:
