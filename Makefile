@@ -1,7 +1,8 @@
 # Needs only Python 3.11+ and make. Each target installs what it uses into its own environment.
 PYTHON ?= python3
+VECTOR_EXTENSIONS = import numpy; print(*numpy.show_config("dicts")["SIMD Extensions"].get("found", ()))
 
-.PHONY: demo test lint docs benchmarks clean
+.PHONY: demo test test-plain-cpu lint docs benchmarks clean
 
 demo: .venv-demo/ready
 	.venv-demo/bin/causal-dag identify simulations/paid_search.yaml --report out/identify.html
@@ -15,6 +16,11 @@ demo: .venv-demo/ready
 test: .venv/ready
 	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto
 
+# The docs' figures must not depend on the processor, so they run again without NumPy's vector extensions.
+test-plain-cpu: .venv/ready
+	NPY_DISABLE_CPU_FEATURES="$$(.venv/bin/python -c '$(VECTOR_EXTENSIONS)')" \
+		OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto tests/test_docs.py
+
 lint: .venv/ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
@@ -22,6 +28,7 @@ lint: .venv/ready
 	.venv/bin/lint-imports
 
 docs: .venv/ready
+	.venv/bin/python tools/write_stub.py
 	.venv/bin/python docs/refresh.py
 	.venv/bin/python notebooks/refresh.py
 

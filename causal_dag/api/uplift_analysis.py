@@ -128,7 +128,7 @@ def _price_notes(options: UpliftOptions, roles: Roles, arms: int) -> Iterator[No
 
 
 def _arm_notes(roles: Roles, analysis: Analysis) -> Iterator[Note]:
-    for note in (*roles.notes, *analysis.judged.notes, *analysis.judged.data.notes):
+    for note in (*roles.coded_notes, *analysis.judged.notes, *analysis.judged.data.notes):
         if not (roles.is_random and note.code == "tables.arm_and_control_only"):
             yield note
     if analysis.scorer is None:

@@ -21,7 +21,9 @@ def number(value: float, digits: int = 4) -> str:
         return "0"
     if not 1e-5 <= abs(value) < 1e15:
         return f"{value:.{digits}g}"
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+    # From the rounded value, so that 1 and 0.9999999999999999 look alike.
+    exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])
+    return f"{value:,.{max(0, digits - 1 - exponent)}f}"
 
 
 def percentage(level: float) -> str:

@@ -17,7 +17,7 @@ from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.estimators.fitting import fit_batch
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.arrays import Floats, Mask
-from causal_dag.simulation.intervals import equivalent_coverage
+from causal_dag.numerics.intervals import equivalent_coverage
 from causal_dag.tables.dataset import Dataset
 
 _NAME = "aa_test"

@@ -16,7 +16,7 @@ from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
 from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.estimators import fitting
 from causal_dag.estimators.result import Estimate
-from causal_dag.simulation.intervals import critical_value
+from causal_dag.numerics.intervals import critical_value
 
 _NAME = "lift_test"
 _UPPER_TAIL = (1 + DEFAULT_LEVEL) / 2

@@ -10,7 +10,6 @@ import numpy as np
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal, spans
 from causal_dag.numerics.least_squares import whiten
 
-_REDUNDANT = 1e-12  # The share of a column's variance that must be its own. Less may be rounding error.
 _CELLS_IN_A_BLOCK = 2**16  # So that a block stays in the cache. benchmarks/weighting.py measures the speed.
 
 
@@ -58,7 +57,7 @@ def weighted_gram(columns: Floats, weights: Floats) -> Floats:
 
 
 def whitener_of(curvature: Floats) -> Floats:
-    return whiten(curvature, _REDUNDANT * curvature.diagonal(0, 1, 2))[0]
+    return whiten(curvature)[0]
 
 
 def solve(columns: Floats, whitener: Floats, gradient: Floats) -> tuple[Floats, Floats]:

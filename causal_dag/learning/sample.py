@@ -126,7 +126,11 @@ class Sample:
         return np.asarray(np.fmax(np.vecdot(totals, totals) / np.vecdot(centred, centred), 1))
 
     def deal(self, count: int, seed: int, replication: int = 0) -> tuple[Integers, Integers]:
-        """A shuffle of the rows, and their folds, which share out the groups and a 0/1 outcome evenly."""
+        """A shuffle of the rows, and their folds, which share out the groups and a 0/1 outcome evenly.
+
+        That keeps a rare outcome in every training set. It also ties each set's mean to the whole sample's,
+        so a row's own outcome has a weight of about 1/n in its prediction, as if by one intercept.
+        """
         treated = self.treated[replication]
         outcome = self.outcome[replication]
         if self.is_ordered:

@@ -24,7 +24,7 @@ from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import Question, ask
 from causal_dag.numerics.arrays import is_binary
-from causal_dag.simulation.intervals import critical_value
+from causal_dag.numerics.intervals import critical_value
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes
 from causal_dag.simulation.streams import Array

@@ -7,8 +7,8 @@ from functools import cache, partial
 
 import numpy as np
 
+from causal_dag.numerics.intervals import equivalent_coverage
 from causal_dag.simulation.exact import LinearModel
-from causal_dag.simulation.intervals import equivalent_coverage
 from causal_dag.simulation.linear_form import NotLinearError
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.streams import Array

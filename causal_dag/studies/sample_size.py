@@ -17,7 +17,7 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.core.results import presenter
-from causal_dag.simulation.intervals import NORMAL, critical_value
+from causal_dag.numerics.intervals import NORMAL, critical_value
 from causal_dag.simulation.streams import Array
 from causal_dag.studies.performance import Performance
 

@@ -152,3 +152,15 @@ def test_running_out_of_steps_is_refused(monkeypatch):
 def test_att_needs_a_binary_treatment():
     with pytest.raises(cd.OptionError, match="0/1 treatment"):
         cd.estimate(GRAPH, frame("logistic"), method="logistic", estimand="att")
+
+
+@METHODS
+@pytest.mark.parametrize("gap", [0.8e-6, 1e-6, 1.3e-6])
+def test_a_nearly_collinear_control_is_kept(method, gap):
+    """The two controls span what c and the noise do, so the estimate must be the same."""
+    data = pd.DataFrame(draw(method, binary=True)[0]).astype(float)
+    noise = np.random.default_rng(2).normal(size=len(data)) + data.x
+    graph = cd.Graph(["c, d -> x, y", "x -> y"], treatment="x", outcome="y")
+    apart = cd.estimate(graph, data.assign(d=noise), method=method)
+    close = cd.estimate(graph, data.assign(d=data.c + gap * noise), method=method)
+    assert close.value == pytest.approx(apart.value, rel=1e-3)

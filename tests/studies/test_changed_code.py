@@ -26,6 +26,7 @@ SOURCES = {
     "keyword default": "def f(d, *, k=@): return k",
     "global": "K = {'k': [@]}\ndef f(d): return [K[key] for key in 'k']",
     "global that it changes": "K = {'k': @}\ndef f(d):\n    K.update(n=1)\n    return K['k']",
+    "global that a loop shadows": "k = @\ndef f(d): return [k for k in 'ab'], k",
     "closure": "def make(k): return lambda d: k\nf = make(@)",
     "helper": "def g(d): return g(d) if d else @\ndef f(d): return g(d)",
     "lambda beside another": "both = [lambda d: 1, lambda d: 2]\nf = both[@ - 1]",

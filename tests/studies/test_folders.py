@@ -3,7 +3,6 @@
 import json
 import shutil
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -209,23 +208,17 @@ def test_every_format_still_opens(tmp_path, name, level):
     assert study.level == level
 
 
-def copy_as_this_release(name, tmp_path):
-    folder = shutil.copytree(HERE / name, tmp_path / "copy")
-    record = json.loads((folder / "study.json").read_text())
-    (folder / "study.json").write_text(json.dumps(record | {"release": version("causal-dag")}))
-    return folder
-
-
-def test_format_1_keeps_its_notes_and_takes_more_draws(tmp_path):
-    folder = copy_as_this_release("format_1_notes", tmp_path)
-    notes = cd.load_study(folder).notes
-    assert "naive is studied alone" in notes[0]
+def test_format_1_keeps_its_notes_and_takes_no_more_draws(tmp_path):
+    folder = shutil.copytree(HERE / "format_1_notes", tmp_path / "copy")
+    before = contents(folder)
+    opened = cd.load_study(folder)
+    assert "naive is studied alone" in opened.notes[0]
     equations = {"u": "normal()", "x": "u + normal()", "y": "x + u + normal()"}
     model = cd.Model(equations, treatment="x", outcome="y", latent="u")
-    resumed = cd.run_study(model, 60, 5, out=folder)
-    np.testing.assert_allclose(resumed.figures, cd.run_study(model, 60, 5).figures)
-    assert json.loads((folder / "study.json").read_text())["format"] == 2
-    assert cd.load_study(folder).notes[0] == notes[0]
+    np.testing.assert_allclose(opened.figures, cd.run_study(model, 60, 3).figures)
+    with pytest.raises(cd.OptionError, match=r"came from causal-dag 0\.1\.0"):
+        cd.run_study(model, 60, 5, out=folder)
+    assert contents(folder) == before
 
 
 @pytest.mark.parametrize(
@@ -233,7 +226,7 @@ def test_format_1_keeps_its_notes_and_takes_more_draws(tmp_path):
 )
 @pytest.mark.parametrize("key", [None, 1])
 def test_format_1_with_python_code_opens_but_takes_no_draws(tmp_path, name, code, key):
-    folder = copy_as_this_release(name, tmp_path)
+    folder = shutil.copytree(HERE / name, tmp_path / "copy")
     before = contents(folder)
     opened = cd.load_study(folder)
     assert opened.draws.value.tolist() == pd.read_parquet(folder / "draws").value.tolist()

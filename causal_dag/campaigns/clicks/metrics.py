@@ -17,7 +17,7 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.core.options.level import DEFAULT_LEVEL
-from causal_dag.simulation.intervals import NORMAL, critical_value
+from causal_dag.numerics.intervals import NORMAL, critical_value
 
 # Both are conventions: the usual size of a test, and the usual least count for a normal approximation.
 # test_segments_of_pure_noise_are_seldom_flagged, in tests/clicks/test_click_scores.py, checks them.

@@ -13,7 +13,7 @@ from causal_dag.campaigns.lift.fitting import PanelFit
 from causal_dag.campaigns.lift.inference.testing import Inference
 from causal_dag.campaigns.lift.methods.cohort_fit import root_mean_square
 from causal_dag.numerics.arrays import Floats, Integers
-from causal_dag.simulation.intervals import critical_value
+from causal_dag.numerics.intervals import critical_value
 
 
 @dataclass(frozen=True)

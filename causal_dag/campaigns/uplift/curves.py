@@ -21,7 +21,7 @@ from causal_dag.campaigns.uplift.sample import (
 )
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Integers, Mask, reciprocal, sum_by
-from causal_dag.simulation.intervals import critical_value
+from causal_dag.numerics.intervals import critical_value
 
 _POINTS_AT_A_TIME = 2**13  # Their sums stay in the cache; benchmarks/uplift.py times it.
 # A row's terms. Each pair is for the untreated and then the treated, and the last term is 1.

@@ -21,7 +21,7 @@ from causal_dag.campaigns.uplift.segments import SEGMENTS, SegmentRule, segment_
 from causal_dag.campaigns.uplift.targeting import Targeting, choose_share
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Integers
-from causal_dag.simulation.intervals import critical_value
+from causal_dag.numerics.intervals import critical_value
 
 Columns = dict[str, Any]
 _ROUNDING_ERROR = 1e-8  # In standard deviations of the outcome.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from causal_dag.core.notes import Note
+from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import GraphError, InvalidAdjustmentError, OptionError
@@ -16,13 +16,13 @@ from causal_dag.graph.options import QuestionOptions
 
 
 @dataclass(frozen=True)
-class Roles:
+class Roles(HasNotes):
     treatment: str
     outcome: str
     features: tuple[str, ...]
     controls: tuple[str, ...]
     is_random: bool
-    notes: tuple[Note, ...]
+    coded_notes: tuple[Note, ...]
 
     @property
     def covariates(self) -> tuple[str, ...]:
@@ -53,7 +53,7 @@ def assign_roles(graph: Graph, controls: Controls, given: Names | None, has: Cal
         features=features,
         controls=() if is_random else names,
         is_random=is_random,
-        notes=notes,
+        coded_notes=notes,
     )
 
 

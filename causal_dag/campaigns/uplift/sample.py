@@ -15,7 +15,7 @@ import numpy as np
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Integers, Mask
-from causal_dag.simulation.intervals import critical_value
+from causal_dag.numerics.intervals import critical_value
 
 
 def normal_interval(value: float, std_error: float, level: float) -> IntervalEstimate:

@@ -15,8 +15,8 @@ import numpy as np
 from causal_dag.campaigns.uplift.sample import PotentialOutcomes, UpliftSample
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.intervals import critical_value
 from causal_dag.numerics.rounding import snapped
-from causal_dag.simulation.intervals import critical_value
 
 SEGMENTS = ("persuadable", "sure thing", "lost cause", "sleeping dog")
 _PERSUADABLE, _SURE_THING, _LOST_CAUSE, _SLEEPING_DOG = range(len(SEGMENTS))

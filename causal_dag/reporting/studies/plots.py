@@ -13,11 +13,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLoca
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import percentage, printable
 from causal_dag.errors import OptionError
+from causal_dag.numerics.intervals import critical_value
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
 from causal_dag.reporting.studies.headlines import share_one_effect
 from causal_dag.reporting.studies.labels import cell_label, effect_label, estimator_label
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.levels import critical_value
 from causal_dag.studies.performance import Performance
 from causal_dag.studies.tasks import Task
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.uplift.result import Uplift
 from causal_dag.campaigns.uplift.targeting import Targeting
+from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.core.results import Plottable
-from causal_dag.core.words import number
+from causal_dag.core.words import number, percentage
 from causal_dag.graph.question import ask
 from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, paragraphs
 from causal_dag.reporting.graphs.figure import graph_figure
@@ -105,20 +106,25 @@ def verdict(result: Uplift) -> str:
 
 
 def _heterogeneity(result: Uplift) -> str:
+    # The verdict does not follow the level, and so may seem to contradict the slope's interval.
+    standard = "" if result.level == DEFAULT_LEVEL else f" at the {percentage(DEFAULT_LEVEL)} level"
     evaluation = result.analysis.evaluation
     if result.effects_differ:
         effects = evaluation.deciles["effect"]
         shares = evaluation.deciles["share"]
         if len(shares) == 1 or math.isnan(effects[0] - effects[-1]):
-            return "The effect differs between customers."
+            return f"The effect differs between customers{standard}."
         return (
-            f"The effect differs between customers: it is {number(effects[0], 3)} in the top "
+            f"The effect differs between customers{standard}: it is {number(effects[0], 3)} in the top "
             f"{shares[0]:.0%} by score, and {number(effects[-1], 3)} in the bottom {1 - shares[-2]:.0%}."
         )
     if result.analysis.scorer is None:
         comparison = "worse" if evaluation.is_worse_than_chance else "no better"
-        return f"These scores rank customers {comparison} than chance."
-    return "There is no evidence that the effect differs between customers: do not target by these scores."
+        return f"These scores rank customers {comparison} than chance{standard}."
+    return (
+        f"There is no evidence{standard} that the effect differs between customers: do not target by these "
+        "scores."
+    )
 
 
 def _advice(targeting: Targeting, level: float) -> str:

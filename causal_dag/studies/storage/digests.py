@@ -134,7 +134,10 @@ def _function_parts(function: FunctionType) -> list[Any]:
     statements = [part for each in definitions for part in _body(each)]
     nodes = [node for statement in statements for node in ast.walk(statement)]
     _require_no_own_imports(nodes)
-    own = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
+    # From Python 3.12 a comprehension's variable is listed as the function's, yet hides no outer one.
+    targets = (node.target for node in nodes if isinstance(node, ast.comprehension))
+    looped = {name.id for target in targets for name in ast.walk(target) if isinstance(name, ast.Name)}
+    own = {*function.__code__.co_varnames, *function.__code__.co_cellvars} - looped
     variables = {**function.__globals__, **outer}
     read = {
         name: variables[name]
