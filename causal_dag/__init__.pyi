@@ -41,7 +41,7 @@ from causal_dag.files.yaml.schema import schema as schema
 from causal_dag.graph.audit import Audit
 from causal_dag.graph.checking import Check
 from causal_dag.graph.drawing import Drawing
-from causal_dag.graph.each import EachIdentification
+from causal_dag.graph.each import EachCheck, EachIdentification
 from causal_dag.graph.gallery import Gallery
 from causal_dag.graph.graph import Graph as Graph
 from causal_dag.graph.identification import Identification
@@ -679,8 +679,8 @@ def estimate(
     Returns
     -------
     Estimate
-        The effect and its interval. With ``each``, an `EachEstimate`. With several outcomes, or a treatment
-        with several arms, a table of `Effects`.
+        The effect and its interval. With ``each`` or several channels, an `EachEstimate`. With several
+        outcomes, or a treatment with several arms, a table of `Effects`.
 
     Examples
     --------
@@ -981,7 +981,8 @@ def check(
     Returns
     -------
     Check
-        Whether the list is valid, why not, and the smallest repair. With ``regression``, an `Audit`.
+        Whether the list is valid, why not, and the smallest repair. With ``regression``, an `Audit`. With
+        several channels, an `EachCheck`.
 
     Examples
     --------
@@ -1004,7 +1005,7 @@ def check(
     regression: str | Iterable[str] | None,
     explain: bool = False,
     n: int | None = None,
-) -> Audit: ...
+) -> EachCheck | Audit: ...
 @overload
 def identify(
     graph: GraphSource,
@@ -1023,7 +1024,8 @@ def identify(
 ) -> Identification:
     """Find what to adjust for or, where nothing will do, why and what else leads to the effect.
 
-    Several treatments are set together, unless ``each`` asks for one answer apiece.
+    Several treatments are set together, unless ``each`` asks for one answer apiece. Several channels
+    always get one apiece.
 
     Parameters
     ----------
@@ -1058,7 +1060,8 @@ def identify(
     Returns
     -------
     Identification
-        The valid adjustment sets, and each node's role. With ``each``, an `EachIdentification`.
+        The valid adjustment sets, and each node's role. With ``each`` or several channels, an
+        `EachIdentification`.
 
     Examples
     --------

@@ -6,7 +6,7 @@ from dataclasses import replace
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
-from causal_dag.errors import DataError, located
+from causal_dag.errors import DataError, GraphError, located
 from causal_dag.graph.graph import Graph
 from causal_dag.tables.arms import split_arms, without_mixed_units
 from causal_dag.tables.cells import quoted
@@ -23,6 +23,11 @@ def read_arms(
     The exception is the table's `treatment` (see `open_for`), if it is among them: where it has labels, each
     arm gets its own rows and the control's, coded 1 and 0. Otherwise the one key is "".
     """
+    for node in sorted(numeric & graph.column_groups.keys()):
+        raise GraphError(
+            f"'{node}' has many columns, so it cannot be a treatment or an outcome.",
+            "Give the column that you mean a node of its own.",
+        )
     types = {node: graph.details(node).type for node in nodes}
     sets = {node for node, kind in types.items() if kind == "set"}
     categories = sets.union(node for node, kind in types.items() if kind == "category")

@@ -13,6 +13,7 @@ from causal_dag.errors import OptionError
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import NameList, Terms
+from causal_dag.graph.question import several_channels
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -54,8 +55,8 @@ def estimate(
     Returns
     -------
     Estimate
-        The effect and its interval. With ``each``, an `EachEstimate`. With several outcomes, or a treatment
-        with several arms, a table of `Effects`.
+        The effect and its interval. With ``each`` or several channels, an `EachEstimate`. With several
+        outcomes, or a treatment with several arms, a table of `Effects`.
 
     Examples
     --------
@@ -77,7 +78,7 @@ def estimate(
     one_at_a_time = f"{flag('crosscheck')} compares one estimate at a time."
     if (request.each or request.crosscheck) and len(questions) > 1:
         raise OptionError(f"{flag('each')} and {flag('crosscheck')} take one outcome at a time.")
-    if request.each:
+    if request.each or (len(questions) == 1 and _is_about_channels(loaded, request, questions[0])):
         from causal_dag.api.channels import estimate_each
 
         if request.crosscheck:
@@ -102,6 +103,13 @@ def estimate(
 
         return with_second_opinions(fit, table)
     return fit
+
+
+def _is_about_channels(graph: Graph, request: _Request, options: EstimateOptions) -> bool:
+    """Several channels are fitted one by one. Options that suit a single fit need one to be named."""
+    if request.crosscheck or options.adjust is not None:
+        return False
+    return bool(several_channels(graph.for_outcome(options.outcome), options.treatment))
 
 
 def _outcomes(graph: Graph, given: NameList | None) -> Sequence[str | None]:

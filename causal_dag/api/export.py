@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.core.notes import Note
 from causal_dag.core.options.keywords import public
+from causal_dag.core.spelling import flag
 from causal_dag.errors import NotIdentifiedError, OptionError, located
+from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question, ask
@@ -16,7 +18,7 @@ from causal_dag.interop.mmm.columns import POPULATION, name_columns
 from causal_dag.interop.mmm.joint_model import JointModel, joint_model
 from causal_dag.interop.mmm.options import ExportOptions
 from causal_dag.interop.mmm.result import Export
-from causal_dag.interop.mmm.tools import TOOLS, curve_notes
+from causal_dag.interop.mmm.tools import TOOLS, curve_notes, key_notes
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -72,8 +74,11 @@ def export(
             "Add the units up to a national table, or export to meridian or pymc-marketing.",
         )
     needs_population = tool.takes_population and bool(unit)
-    question = ask(loaded, options.treatment, options.outcome, horizon=options.horizon)
+    question = ask(
+        loaded, options.treatment, options.outcome, horizon=options.horizon, may_join_channels=True
+    )
     model = joint_model(loaded, question, loaded.terms(options.exclude))
+    is_revenue = _is_revenue(model, options.kpi)
     dataset = None
     reading_notes: list[Note] = []
     if data is not None:
@@ -97,13 +102,14 @@ def export(
             columns, frame, table_notes = lay_out(model, dataset, needs_population)
         notes += [*table_notes, *loaded.coded_notes, *dataset.notes]
 
-    is_revenue = options.kpi == "revenue" if options.kpi else bool(_MONEY.search(model.outcome))
+    settings = tool.settings(model, columns, is_revenue)
+    notes += key_notes(model, tool, columns, settings)
     result = Export(
         tool=options.to,
         model=model,
         channels=channels,
         columns=columns,
-        settings=tool.settings(model, columns, is_revenue),
+        settings=settings,
         data=frame,
         is_revenue=is_revenue,
         coded_notes=tuple(notes),
@@ -112,6 +118,18 @@ def export(
         return result
     inputs = [source for source in (graph, data) if isinstance(source, str | os.PathLike)]
     return replace(result, files=result.write(options.output, *inputs))
+
+
+def _is_revenue(model: JointModel, kpi: str | None) -> bool:
+    """An outcome with a value is a count, whatever its name."""
+    if model.value is None:
+        return kpi == "revenue" if kpi else bool(_MONEY.search(model.outcome))
+    if kpi == "revenue":
+        raise OptionError(
+            f"The graph gives '{model.outcome}' a value, so it is not itself revenue.",
+            f"Leave out {flag('kpi')}.",
+        )
+    return False
 
 
 def _named_column(axis: str | None) -> str | None:
@@ -141,7 +159,12 @@ def _read(
             model = without
             notes.append(Note("export.spared_controls", names=tuple(lacking)))
     numbers = list(model.windows)
-    if needs_population and table.has(POPULATION):
+    numbers += [spend_key(name) for name in model.windows if graph.details(name).spend]
+    if isinstance(model.value, str):
+        numbers.append(VALUE)
+    if needs_population and graph.size:
+        numbers.append(SIZE)
+    elif needs_population and table.has(POPULATION):
         numbers.append(POPULATION)
     names = {model.outcome, *numbers, *(term.name for term in model.controls)} - graph.calendar_nodes
     wanted = Controls(

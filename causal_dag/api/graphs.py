@@ -19,10 +19,11 @@ from causal_dag.graph.options import (
     ModelOptions,
     SetOptions,
 )
+from causal_dag.graph.question import several_channels
 
 if TYPE_CHECKING:  # These load on use, so that a plain `identify` starts quickly.
     from causal_dag.graph.audit import Audit
-    from causal_dag.graph.each import EachIdentification
+    from causal_dag.graph.each import EachCheck, EachIdentification
     from causal_dag.graph.implications import Implications
 
 AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
@@ -39,7 +40,8 @@ def identify(
 ) -> "Identification | EachIdentification":
     """Find what to adjust for or, where nothing will do, why and what else leads to the effect.
 
-    Several treatments are set together, unless ``each`` asks for one answer apiece.
+    Several treatments are set together, unless ``each`` asks for one answer apiece. Several channels
+    always get one apiece.
 
     Parameters
     ----------
@@ -50,7 +52,8 @@ def identify(
     Returns
     -------
     Identification
-        The valid adjustment sets, and each node's role. With ``each``, an `EachIdentification`.
+        The valid adjustment sets, and each node's role. With ``each`` or several channels, an
+        `EachIdentification`.
 
     Examples
     --------
@@ -63,7 +66,7 @@ def identify(
     """
     source = opened(graph)
     loaded = as_graph(source)
-    if not asked.each:
+    if not (asked.each or several_channels(loaded.for_outcome(asked.outcome), asked.treatment)):
         return _with_equations(find_adjustment(loaded, asked, choice, display), source, figures)
     from causal_dag.graph.each import EachIdentification, find_each_adjustment
 
@@ -72,7 +75,7 @@ def identify(
 
 
 @public(positional=("adjust", "treatment", "outcome", "effect"), without=("level",), variant="regression")
-def check(graph: GraphSource, options: CheckOptions, figures: ModelOptions) -> "Check | Audit":
+def check(graph: GraphSource, options: CheckOptions, figures: ModelOptions) -> "Check | EachCheck | Audit":
     """Judge a list of controls or, with ``regression``, every coefficient of one regression.
 
     Parameters
@@ -84,7 +87,8 @@ def check(graph: GraphSource, options: CheckOptions, figures: ModelOptions) -> "
     Returns
     -------
     Check
-        Whether the list is valid, why not, and the smallest repair. With ``regression``, an `Audit`.
+        Whether the list is valid, why not, and the smallest repair. With ``regression``, an `Audit`. With
+        several channels, an `EachCheck`.
 
     Examples
     --------
@@ -96,6 +100,14 @@ def check(graph: GraphSource, options: CheckOptions, figures: ModelOptions) -> "
     """
     source = opened(graph)
     loaded = as_graph(source)
+    if options.regression is None and several_channels(
+        loaded.for_outcome(options.outcome), options.treatment
+    ):
+        from causal_dag.graph.each import EachCheck, check_each
+
+        checks = check_each(loaded, options, options.adjust or (), options.explain)
+        each = {name: _with_equations(checked, source, figures) for name, checked in checks.each.items()}
+        return EachCheck(each, checks.terms)
     if options.regression is None:
         checked = check_adjustment(loaded, options, options.adjust or (), options.explain)
         return _with_equations(checked, source, figures)

@@ -141,7 +141,7 @@ def from_networkx(network: Any, **settings: Any) -> Graph:
     from causal_dag.files.dot.attributes import SETTINGS
     from causal_dag.interop import libraries
 
-    refuse_unknown(settings, SETTINGS)
+    refuse_unknown(settings, tuple(SETTINGS.values()))
     return libraries.from_networkx(network, **settings)
 
 
@@ -229,6 +229,7 @@ def to_dowhy(graph: GraphSource, data: object, asked: QuestionOptions, reading: 
             f"DoWhy cannot build '{min(loaded.calendar_nodes)}' from the calendar.",
             "Give the node a column of the table instead.",
         )
+    libraries.require_single_columns(loaded, "DoWhy")
     table = open_for(loaded, data, reading.with_axes(loaded.time, loaded.unit))
     frame = node_frame(loaded, question, table, set(loaded.nodes) - loaded.latent)
     return libraries.to_dowhy(loaded, question, frame)

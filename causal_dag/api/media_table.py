@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from causal_dag.api.amounts import node_columns, require_sound_amounts
 from causal_dag.api.arms import only_arm, read_arms
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, located
 from causal_dag.estimators.calendar import calendar_note, node_calendar
+from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
@@ -16,10 +18,6 @@ from causal_dag.tables.media import MediaTable
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.reading import OpenTable
 from causal_dag.tables.segments import segment_table
-
-# What the reader calls the columns that are no node. They show in its errors.
-_VALUE = "the outcome's value"
-_SIZE = "the units' size"
 
 
 def read_media_table(
@@ -37,70 +35,35 @@ def read_media_table(
     gives all its labels, since the first among these rows need not be the one that the fit left out.
     """
     wanted = nodes | optional
-    amounts = _amount_headers(graph, wanted)
-    headers = graph.headers
-    groups = {node: patterns for node, patterns in graph.column_groups.items() if node in wanted}
-    spent = {node: amounts[_spend_key(node)] for node in graph.channels if _spend_key(node) in amounts}
-    reading = reading.with_axes(graph.time, graph.unit)
-    table = OpenTable(data, headers, reading, groups=groups, spend=spent, amounts=amounts)
+    further = node_columns(graph)
+    further = replace(further, groups={node: each for node, each in further.groups.items() if node in wanted})
+    table = OpenTable(data, graph.headers, reading.with_axes(graph.time, graph.unit), further=further)
     measured = {node for node in wanted - graph.calendar_nodes if node not in optional or table.has(node)}
     channels = [node for node in graph.channels if node in measured]
-    needed = amounts.keys() & {_SIZE, *map(_spend_key, channels)}
-    if graph.outcome in measured and _VALUE in amounts:
-        needed.add(_VALUE)
+    amounts = further.amounts.keys() & {SIZE, *map(spend_key, channels)}
+    if graph.outcome in measured and VALUE in further.amounts:
+        amounts.add(VALUE)
     numeric = measured & {*graph.treatments, graph.outcome or ""}
-    dataset = only_arm(read_arms(graph, table, measured | needed, numeric | needed))
+    dataset = only_arm(read_arms(graph, table, measured | amounts, numeric | amounts))
     with located(table.file):
-        read = {key: dataset.columns[key][0] for key in needed}
-        kept = {key: column for key, column in dataset.columns.items() if key not in needed}
-        dataset = replace(dataset, columns=kept)
-        spend = {node: read.get(_spend_key(node), dataset.columns[node][0]) for node in channels}
         if not new_rows:
-            for node in channels:
-                require_active(graph, node, dataset.columns[node][0], spend[node])
-        if _SIZE in read and read[_SIZE].min() <= 0:
-            raise DataError(f"The size column '{amounts[_SIZE]}' must be above 0 in every row.")
+            require_sound_amounts(graph, dataset)
         dated = sorted(wanted & graph.calendar_nodes)
         if dataset.period is None:
             dated = _without_optional(dated, optional)
         columns = {node: _numeric_columns(graph, dataset, node, new_rows) for node in sorted(measured)}
         columns |= {node: _calendar_columns(graph, dataset, node) for node in dated}
+    read = {key: values[0] for key, values in dataset.columns.items()}
+    of_nodes = {key: values for key, values in dataset.columns.items() if key not in amounts}
     assumed = (calendar_note(node, str(graph.details(node).calendar), dataset) for node in dated)
     stated = graph.details(graph.outcome or "").value
     return MediaTable(
-        dataset=replace(dataset, notes=(*dataset.notes, *filter(None, assumed))),
+        dataset=replace(dataset, columns=of_nodes, notes=(*dataset.notes, *filter(None, assumed))),
         columns=columns,
-        spend=spend,
-        value=read.get(_VALUE, np.full(dataset.rows, stated if isinstance(stated, float) else 1.0)),
-        size=read.get(_SIZE),
+        spend={node: read.get(spend_key(node), read[node]) for node in channels},
+        value=read.get(VALUE, np.full(dataset.rows, stated if isinstance(stated, float) else 1.0)),
+        size=read.get(SIZE),
     )
-
-
-def require_active(graph: Graph, channel: str, exposure: Floats, spend: Floats) -> None:
-    """Refuse a channel that never ran, or that ran at no cost."""
-    details = graph.details(channel)
-    if not exposure.any():
-        raise DataError(
-            f"The channel '{channel}' is zero in every row, so the table cannot show what it returns.",
-            "Take it out of the graph, or use rows in which it ran.",
-        )
-    if not spend.any():
-        raise DataError(
-            f"The channel '{channel}' has exposure in {np.count_nonzero(exposure):,} rows, but its spend, "
-            f"'{details.spend}', is zero throughout.",
-            "Fill in its spend or, if it costs nothing, take it out of 'channels' and give it an 'adstock' "
-            "and a 'saturation'.",
-        )
-
-
-def _spend_key(channel: str) -> str:
-    return f"the spend of '{channel}'"
-
-
-def _amount_headers(graph: Graph, nodes: Set[str]) -> dict[str, str]:
-    named = {_spend_key(node): graph.details(node).spend for node in graph.channels if node in nodes}
-    stated = {**named, _VALUE: graph.details(graph.outcome or "").value, _SIZE: graph.size}
-    return {key: header for key, header in stated.items() if isinstance(header, str)}
 
 
 def _without_optional(dated: list[str], optional: Set[str]) -> list[str]:

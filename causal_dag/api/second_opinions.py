@@ -29,11 +29,7 @@ def with_second_opinions(fit: Estimate, table: OpenTable) -> Estimate:
     """The other libraries get every measured node, and choose their own controls."""
     graph = fit.plan.graph
     question = fit.plan.question
-    measured = {
-        node
-        for node in set(graph.nodes) - graph.latent - graph.calendar_nodes - graph.selected
-        if table.has(node)
-    }
+    measured = set(filter(table.has, graph.headers.keys() - graph.selected))
     try:
         frame = node_frame(graph, question, table, measured)
     except DataError:  # A column that our estimate did not need cannot be read, so the others go without it.

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from causal_dag.core.notes import Note
 from causal_dag.core.options.keywords import public
 from causal_dag.core.output import PathLike
 from causal_dag.errors import OptionError
@@ -50,5 +51,12 @@ def simulate(model: ModelSource, options: SampleOptions) -> "pd.DataFrame":
     >>> data["paid_search"].tolist()
     [5.0, 5.0, 5.0]
     """
+    from causal_dag.api.amounts import node_columns
+    from causal_dag.files.dot.attributes import note
+
     changed = as_model(model, options.parameters).do(*options.do)
-    return changed.sample(options.n, options.seed, latent=options.latent)
+    table = changed.sample(options.n, options.seed, latent=options.latent)
+    named = node_columns(changed.graph).amounts.values()
+    if lacking := tuple(header for header in named if header not in table):
+        note(str(Note("graphs.columns_not_simulated", columns=lacking)))
+    return table

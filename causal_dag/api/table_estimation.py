@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from functools import cache, partial
 
+from causal_dag.api.amounts import node_columns, require_sound_amounts
 from causal_dag.api.arms import only_arm, read_arms
 from causal_dag.api.carry_over import with_fitted_reach
 from causal_dag.core.notes import Note
@@ -15,6 +16,7 @@ from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
 from causal_dag.estimators.result import Estimate, estimate_once
+from causal_dag.graph.channels import spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.tables.dataset import Dataset
@@ -26,7 +28,7 @@ def open_for(
     graph: Graph, data: object, reading: ReadOptions, options: EstimateOptions | None = None
 ) -> OpenTable:
     """With ``options``, a single treatment may have arms."""
-    headers = graph.headers
+    opened = partial(OpenTable, data, graph.headers, reading, further=node_columns(graph))
     terms = () if options is None else graph.terms(options.treatment or graph.treatments, "treatment")
     names = {term.name for term in terms}
     treatment = names.pop() if len(names) == 1 else None
@@ -36,11 +38,11 @@ def open_for(
             "Leave them out.",
         )
     if options is None or graph.max_lag:
-        return OpenTable(data, headers, reading, treatment)
+        return opened(treatment)
     method = METHODS[options.method]
     needs_time = graph.calendar_nodes or options.uses_time or any(term.lag for term in terms)
     may_be_log = (method.compares_groups or method.may_compare_groups) and not needs_time
-    return OpenTable(data, headers, reading, treatment, method.compares_groups, may_be_log)
+    return opened(treatment, method.compares_groups, may_be_log)
 
 
 def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions) -> Controls:
@@ -99,11 +101,25 @@ def read_for(graph: Graph, table: OpenTable, *fits: Controls) -> Dataset:
 
 def read_arms_for(graph: Graph, table: OpenTable, *fits: Controls) -> dict[str, Dataset]:
     ends = {n for fit in fits for n in (fit.question.outcome, *fit.question.treatment_names)}
-    return read_arms(graph, table, {node for fit in fits for node in fit.variables}, ends)
+    return _read_checked(graph, table, {node for fit in fits for node in fit.variables}, ends)
 
 
 def read_columns(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> Dataset:
-    return only_arm(read_arms(graph, table, nodes, numeric))
+    return only_arm(_read_checked(graph, table, nodes, numeric))
+
+
+def _read_checked(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> dict[str, Dataset]:
+    """Spend that is not asked for is read only to be judged, and only where the table has it."""
+    stated = {spend_key(node) for node in nodes if graph.details(node).spend}
+    spend = {key for key in stated - nodes if table.has(key) or table.misspelt_as(key)}
+    arms = read_arms(graph, table, nodes | spend, numeric | spend)
+    for arm, dataset in arms.items():
+        with located(table.file):
+            require_sound_amounts(graph, dataset)
+        if spend:
+            asked_for = {key: values for key, values in dataset.columns.items() if key not in spend}
+            arms[arm] = replace(dataset, columns=asked_for)
+    return arms
 
 
 def _is_binary(dataset: Dataset, controls: Controls) -> bool:

@@ -33,6 +33,7 @@ class Exclusion(StrEnum):
 
     NOT_CHOSEN = "not chosen"
     ABSENT = "no such column"
+    MANY_COLUMNS = "many columns"
     TIME = "the time"
     UNIT = "the unit"
     FIXED_IN_UNIT = "constant within each unit"
@@ -61,13 +62,14 @@ def read_variables(
         table = _WholeTable(data, {name: name for name in (*only, *exclude)}, reading)
         nodes = table.own_names()
     else:
-        unread = graph.latent | graph.selected | graph.calendar_nodes
-        nodes = {node: graph.details(node).column or node for node in graph.nodes if node not in unread}
+        nodes = {node: header for node, header in graph.headers.items() if node not in graph.selected}
         table = _WholeTable(data, nodes, reading)
-    chosen = {find_name(name, nodes) for name in only} or set(nodes)
-    chosen -= {find_name(name, nodes) for name in exclude}
+    names = [*nodes, *(graph.column_groups if graph else ())]
+    chosen = {find_name(name, names) for name in only or nodes}.intersection(nodes)
+    chosen -= {find_name(name, names) for name in exclude}
     left_out: dict[str, Exclusion | Note] = dict.fromkeys(nodes.keys() - chosen, Exclusion.NOT_CHOSEN)
     if graph is not None:
+        left_out |= dict.fromkeys(graph.column_groups, Exclusion.MANY_COLUMNS)
         absent = {node for node in chosen if not table.has(node) and not table.misspelt_as(node)}
         left_out |= dict.fromkeys(absent, Exclusion.ABSENT)
         chosen -= absent

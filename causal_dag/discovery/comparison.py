@@ -89,7 +89,7 @@ class _Comparer:
         self.numbers = {term: number for number, term in enumerate(layout.terms)}
         self.learnt = {each.edge: each for each in learnt}
         added = {name: {"calendar": kind} for name, kind in layout.calendar.items()}
-        self.graph = graph.replace(nodes=added | {node: graph.details(node) for node in graph.nodes})
+        self.graph = graph.replace(nodes=added | {node: graph.declared_details(node) for node in graph.nodes})
         self.window = window = self.graph.window(layout.lags)
         self.seen = window.nodes(layout.terms)
         self.unseen = set(range(len(window.dag))) - self.seen

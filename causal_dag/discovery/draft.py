@@ -22,6 +22,7 @@ from causal_dag.errors import LimitError, OptionError, located
 from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, require_lag_in_limit
+from causal_dag.graph.question import several_channels
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.options import ReadOptions
 
@@ -96,7 +97,8 @@ def _question(
         effect = resolve(options.outcome)
         if effect in treatments:
             raise OptionError(f"'{effect}' is both the treatment and the outcome.")
-    treatments = treatments or [name for name in graph.treatments if name in frame.values and name != effect]
+    if not (treatments or several_channels(graph, None)):  # As treatments, channels would be added up.
+        treatments = [name for name in graph.treatments if name in frame.values and name != effect]
     return {"treatment": treatments, "outcome": None if effect in treatments else effect}
 
 
@@ -123,13 +125,14 @@ def _draft(
     edges: tuple[LearntEdge, ...], layout: Layout, dataset: Dataset, given: Graph, question: dict[str, Any]
 ) -> Graph:
     used = {*(name for each in edges for name in each.edge[:2]), *question["treatment"], question["outcome"]}
+    plain = given.for_question(None, None)
     nodes = {}
     for name in {term.name for term in layout.terms}:
         if name not in layout.calendar:
             # A declared curve would stretch an edge over lags that the search did not find.
-            nodes[name] = replace(given.details(name), adstock=None, saturation=None)
+            nodes[name] = replace(plain.details(name), adstock=None, saturation=None)
         elif name in used:
-            nodes[name] = NodeDetails(calendar=layout.calendar[name])
+            nodes[name] = NodeDetails(calendar=layout.calendar[name], country=given.details(name).country)
     return Graph(
         [each.edge for each in edges],
         nodes=nodes,

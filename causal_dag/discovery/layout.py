@@ -18,7 +18,7 @@ from causal_dag.discovery.columns import Exclusion, Reasons, Variables, require_
 from causal_dag.discovery.resampling import Blocks, rows_in_standard_order, split_into_blocks
 from causal_dag.discovery.statistics import SufficientStatistics, correlations
 from causal_dag.errors import DataError
-from causal_dag.estimators.calendar import calendar_columns
+from causal_dag.estimators.calendar import calendar_columns, node_calendar
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.numerics.arrays import Floats, Integers, is_binary, sum_by
@@ -187,6 +187,11 @@ class Frame:
                     name = f"calendar_{name}"
                 self.values[name] = built
                 self.calendar[name] = kind
+                self.deterministic.add(name)
+        for name in sorted(node for node in graph.calendar_nodes if graph.details(node).country):
+            if columns := node_calendar(name, graph.details(name), dataset):
+                self.values[name] = np.array(list(columns.values()))[:, period]
+                self.calendar[name] = "holidays"
                 self.deterministic.add(name)
 
     def _sources(self, lags: int) -> list[Integers]:

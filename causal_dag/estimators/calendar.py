@@ -4,6 +4,8 @@ A trend is the period's number, a weekly cycle is six indicators, and a yearly c
 sin(2πkt) and cos(2πkt), with t in years. Holidays are an indicator each.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from causal_dag.core.notes import Note
@@ -11,7 +13,7 @@ from causal_dag.errors import DataError
 from causal_dag.graph.details import NodeDetails
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.holidays import holiday_indicators
+from causal_dag.tables.holidays import dates_are_ambiguous, dates_end_periods, holiday_indicators
 
 HARMONICS = 3  # A convention for a smooth season. `auto` adds higher ones where the data call for them.
 _A_MONDAY = np.datetime64("2000-01-03")
@@ -20,8 +22,13 @@ _PERIODS_IN_A_YEAR = {"day": _DAYS_IN_A_YEAR, "month": 12, "quarter": 4, "year":
 _WEEKS_IN_A_YEAR = 52
 
 
-def node_calendar(name: str, details: NodeDetails, dataset: Dataset) -> dict[str, Floats]:
-    """A calendar node's columns, as `calendar_columns` gives them."""
+def node_calendar(
+    name: str, details: NodeDetails, dataset: Dataset, lags: Iterable[int] = (0,)
+) -> dict[str, Floats]:
+    """A calendar node's columns, as `calendar_columns` gives them.
+
+    A trend or a cycle spans its own ``lags``, but holidays need columns for each.
+    """
     if details.country is None:
         return calendar_columns(str(details.calendar), dataset)
     if dataset.dates is None:
@@ -29,7 +36,11 @@ def node_calendar(name: str, details: NodeDetails, dataset: Dataset) -> dict[str
             f"The holidays of '{name}' need dates, but the periods are only numbered.",
             "Use a time column of dates, or give the node `columns:` that mark the holidays.",
         )
-    return {f"[{holiday}]": held for holiday, held in holiday_indicators(details.country, dataset).items()}
+    return {
+        f"[{holiday}, t-{lag}]" if lag else f"[{holiday}]": indicator
+        for lag in lags
+        for holiday, indicator in holiday_indicators(details.country, dataset, lag).items()
+    }
 
 
 def calendar_columns(
@@ -59,7 +70,9 @@ def calendar_columns(
 
 
 def calendar_note(name: str, kind: str, dataset: Dataset) -> Note | None:
-    """What had to be assumed for want of dates."""
+    """What had to be assumed for want of dates, or about their meaning."""
+    if kind == "holidays" and dates_are_ambiguous(dataset):
+        return Note("graphs.dates_open_periods", name=name, is_last_day=dates_end_periods(dataset))
     if kind == "trend" or dataset.dates is not None or dataset.spacing in _PERIODS_IN_A_YEAR:
         return None
     if kind == "yearly":

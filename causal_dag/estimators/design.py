@@ -72,7 +72,7 @@ class Design(Rows):
         """The controls that could have a curve: trends, and numbers with more than two values."""
 
         def can_curve(name: str) -> bool:
-            if name in self.dataset.levels or self.plan.graph.details(name).calendar in ("yearly", "weekly"):
+            if not self.is_one_number(name):
                 return False
             values = self.series(self.dataset, name)[0]
             return bool(((values != values.min()) & (values != values.max())).any())

@@ -12,7 +12,7 @@ from causal_dag.estimators.methods import METHODS, Method
 from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS, EstimateOptions
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list
-from causal_dag.graph.question import Question
+from causal_dag.graph.question import Question, unit_notes
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def make_plan(
         )
     lags = method.default_lags if options.lags is None else options.lags
     added, refused = added_lags(graph, controls, lags if is_series else 0)
-    notes = controls.notes
+    notes = (*unit_notes(graph, question), *controls.notes)
     if refused and options.lags:
         notes += (Note("estimates.lags_refused", terms=refused),)
     default_errors = robust_errors(is_series, is_panel) if method.follows_time else "hc3"

@@ -7,8 +7,8 @@ from typing import cast
 import numpy as np
 
 from causal_dag.core.spelling import flag
-from causal_dag.errors import LimitError
-from causal_dag.estimators.calendar import calendar_columns
+from causal_dag.errors import DataError, LimitError
+from causal_dag.estimators.calendar import node_calendar
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_span
 from causal_dag.numerics.arrays import Floats, Integers
@@ -48,9 +48,9 @@ class Rows:
         self._rows = _usable_rows(dataset, self.depth)
         self.rows = max(dataset.rows - self.depth, 0) if self._rows is None else len(self._rows)
         self._calendars = {
-            name: calendar_columns(kind, dataset)
+            name: node_calendar(name, graph.details(name), dataset, _lags_of(graph, name))
             for name, _ in terms
-            if (kind := graph.details(name).calendar)
+            if name in graph.calendar_nodes
         }
 
     @cached_property
@@ -79,8 +79,18 @@ class Rows:
             return slice(span.start + self.depth - lag, span.stop + self.depth - lag)
         return self._rows[span] - lag
 
+    def is_one_number(self, name: str) -> bool:
+        """Whether a node is a single numeric column or a trend, and no labels, cycle or many columns."""
+        is_plain = name not in self.dataset.levels and name not in self.dataset.members
+        return is_plain and self.graph.details(name).calendar in (None, "trend")
+
     def series(self, chunk: Dataset, name: str) -> Floats:
         """A numeric node or a trend on all the dataset's rows, of shape (replications, rows)."""
+        if name in chunk.members or self.graph.details(name).calendar == "holidays":
+            raise DataError(
+                f"'{name}' has many columns, and is used here where one is needed.",
+                "Give the column that you mean a node of its own.",
+            )
         if name not in self._calendars:
             return chunk.columns[name]
         return np.broadcast_to(self._trend, (chunk.replications, chunk.rows))
@@ -93,13 +103,26 @@ class Rows:
 
     def feature(self, chunk: Dataset, term: Term) -> Feature:
         """A number as it is, a category as indicators of its later labels, a set as indicators of all
-        its segments, a calendar as its basis."""
+        its segments, a calendar as its basis, and a node with many columns as all of those."""
         label = _label(term)
         if term.name in self._calendars:
             return self.by_period(label, self._calendars[term.name])
+        is_set = self.graph.details(term.name).type == "set"
+        if term.name not in chunk.members:
+            return self._column_feature(chunk, term, label, is_set)
+        members = [
+            self._column_feature(chunk, Term(key, term.lag), label + key.removeprefix(term.name), is_set)
+            for key in chunk.members[term.name]
+        ]
+        return Feature(
+            [name for member in members for name in member.names],
+            lambda span: np.concatenate([member.values(span) for member in members], axis=1, dtype=float),
+        )
+
+    def _column_feature(self, chunk: Dataset, term: Term, label: str, is_set: bool) -> Feature:
         if (levels := chunk.levels.get(term.name)) is None:
             return Feature((label,), lambda span: self.values(chunk, term, span)[:, None])
-        if self.graph.details(term.name).type == "set":
+        if is_set:
             segments, members = segment_table(levels)
             table = cast(Floats, members)  # Truth values serve as 0s and 1s, in an eighth of the memory.
             return Feature(
@@ -152,6 +175,11 @@ class Rows:
 @lru_cache(maxsize=1024)
 def _label(term: Term) -> str:
     return format_span(term.name, term.lag, term.lag)
+
+
+def _lags_of(graph: Graph, name: str) -> list[int]:
+    """The same period, and each lag with which the node acts."""
+    return sorted({0, *(edge.lag for edge in graph.edges if edge.source == name)})
 
 
 def _usable_rows(dataset: Dataset, depth: int) -> Integers | None:

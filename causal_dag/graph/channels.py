@@ -6,6 +6,14 @@ from dataclasses import replace
 from causal_dag.errors import GraphError
 from causal_dag.graph.details import Adstock, NodeDetails, Saturation
 
+# What a dataset calls the columns that are no node. The reader's errors show these words.
+VALUE = "the outcome's value"
+SIZE = "the units' size"
+
+
+def spend_key(channel: str) -> str:
+    return f"the spend of '{channel}'"
+
 
 def with_default_curves(details: NodeDetails) -> NodeDetails:
     """A channel has carry-over and saturation, unless it switches them off."""
@@ -38,7 +46,7 @@ def require_keys_in_place(
 ) -> None:
     """``roles`` says what each node that cannot have many columns is, such as "a channel"."""
     if given.columns and node in roles:
-        repair = "Remove 'columns'." if roles[node] == "latent" else "Name its one column with 'column'."
+        repair = "Name its one column with 'column'."
         raise GraphError(f"'{node}' is {roles[node]}, so it cannot have 'columns'.", repair).about(
             node, detail="columns"
         )

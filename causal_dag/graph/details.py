@@ -188,9 +188,9 @@ def _value(given: Any, what: str) -> float | str:
 
 def _prior(node: str, given: object) -> tuple[float, float]:
     example = "Write {roas: [0.5, 6]}, a range that holds the return with a chance of 95%."
-    ends = (
-        _mapping(given, f"the prior of '{node}'", ("roas",)).get("roas") if isinstance(given, Mapping) else ()
-    )
+    ends = None
+    if isinstance(given, Mapping):
+        ends = _mapping(given, f"the prior of '{node}'", ("roas",)).get("roas")
     if not isinstance(ends, list | tuple) or len(ends) != 2:
         raise GraphError(f"The prior of '{node}' must give a low and a high return.", example)
     low, high = (_number(end, f"An end of the prior of '{node}'", "above 0", lambda x: x > 0) for end in ends)

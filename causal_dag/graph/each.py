@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from causal_dag.core.results import Result
 from causal_dag.errors import require_choice
+from causal_dag.graph.checking import Check, check_adjustment
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term
@@ -45,11 +46,60 @@ class EachIdentification(Result):
         return self.each[treatment]
 
 
+@dataclass(frozen=True, repr=False)
+class EachCheck(Result):
+    """The verdict on one control list for each of several channels. Index it by a channel's name.
+
+    Attributes
+    ----------
+    each : dict of str to Check
+        The verdicts, in the channels' order.
+    terms : tuple of Term
+        The list. No channel is its own control.
+    valid : bool
+        Whether the list gives every channel's effect.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> graph = cd.Graph(["tv, search -> sales", "demand -> search, sales"], channels="tv, search")
+    >>> checked = cd.check(graph, outcome="sales")
+    >>> checked["tv"].valid, checked["search"].valid
+    (True, False)
+    """
+
+    presented_by = "graphs.each_check"
+
+    each: dict[str, Check]
+    terms: tuple[Term, ...]
+
+    @property
+    def valid(self) -> bool:
+        """Whether the list gives every channel's effect."""
+        return all(checked.valid for checked in self.each.values())
+
+    def __getitem__(self, channel: str) -> Check:
+        require_choice("channel", channel, self.each)
+        return self.each[channel]
+
+
+def check_each(graph: Graph, asked: QuestionOptions, adjust: Names, explain: bool) -> EachCheck:
+    graph = graph.for_outcome(asked.outcome)
+    controls = graph.terms(adjust, "control")
+    each = {}
+    for name, terms in each_treatment(graph, asked.treatment).items():
+        own = ask(graph, terms, asked.outcome, asked.effect, asked.horizon)
+        others = [term for term in controls if term not in own.treatment]
+        each[name] = check_adjustment(graph, replace(asked, treatment=tuple(terms)), others, explain)
+    return EachCheck(each, controls)
+
+
 def find_each_adjustment(
     graph: Graph, asked: QuestionOptions, choice: SetOptions, display: DisplayOptions
 ) -> dict[str, Identification]:
     found = {}
-    for name, terms in each_treatment(graph, asked.treatment).items():
+    default_from = graph.for_outcome(asked.outcome) if graph.channels else graph
+    for name, terms in each_treatment(default_from, asked.treatment).items():
         # One list serves every treatment, and none can be its own control.
         own = ask(graph.for_outcome(asked.outcome), terms, asked.outcome, asked.effect, asked.horizon)
         include = tuple(term for term in graph.terms(choice.include) if term not in own.treatment)
@@ -61,8 +111,9 @@ def find_each_adjustment(
 
 def each_treatment(graph: Graph, treatment: Names | None) -> dict[str, list[Term]]:
     """The given treatments one by one, in the order given, each with any lags that it was given."""
+    default = graph.channels or graph.treatments
     terms: dict[str, list[Term]] = {}
-    for term in graph.terms(graph.treatments if treatment is None else treatment, "treatment"):
+    for term in graph.terms(default if treatment is None else treatment, "treatment"):
         terms.setdefault(term.name, []).append(term)
     if not terms:
         raise unnamed_error("treatment")

@@ -161,15 +161,22 @@ class Graph(NodeTable, HasNotes):
 
     def for_outcome(self, outcome: str | None) -> "Graph":
         """The graph to ask about another outcome, to which any adstock then carries over too."""
-        if outcome in (None, self.outcome) or not any(details.adstock for details in self._details.values()):
+        depends_on_it = self.channels or any(details.adstock for details in self._details.values())
+        if outcome in (None, self.outcome) or not depends_on_it:
             return self
         name = self.one_name(str(outcome), "outcome")
         nodes = {node: replace(self.declared_details(node), value=None) for node in self.nodes}
         nodes[name] = replace(nodes[name], spend=None, prior_roas=None)
         others = [other for other in self.channels or self.treatments if other != name]
-        return self.replace(
-            outcome=name, nodes=nodes, **{"channels" if self.channels else "treatment": others}
-        )
+        role = "channels" if self.channels else "treatment"
+        return self.replace(outcome=name, nodes=nodes, **{role: others})
+
+    def for_question(self, treatment: Names | None, outcome: str | None) -> "Graph":
+        """The same arrows and curves, with another default question and without the keys about money."""
+        nodes = {
+            node: replace(self.details(node), spend=None, value=None, prior_roas=None) for node in self.nodes
+        }
+        return self.replace(treatment=treatment, outcome=outcome, channels=(), size=None, nodes=nodes)
 
     def to_dict(self) -> dict[str, Any]:
         """State the graph as a graph file does.
@@ -206,8 +213,9 @@ class Graph(NodeTable, HasNotes):
 
     @cached_property
     def column_groups(self) -> Mapping[str, tuple[str, ...]]:
-        """The headers and patterns of each node that has many columns."""
-        return {node: given.patterns for node, given in sorted(self._details.items()) if given.columns}
+        """The headers and patterns of each measured node that has many columns."""
+        measured = sorted(self._details.keys() - self.latent)
+        return {node: self.details(node).patterns for node in measured if self.details(node).columns}
 
     def parents(self, node: str) -> tuple[Term, ...]:
         """List a node's direct causes.
@@ -407,8 +415,7 @@ class Graph(NodeTable, HasNotes):
 
     def _require_keys_in_place(self) -> None:
         require_measured_channels(self._details, self.channels, self.latent)
-        roles = dict.fromkeys(self.latent, "latent")
-        roles |= dict.fromkeys(self.treatments, "a channel" if self.channels else "a treatment")
+        roles = dict.fromkeys(self.treatments, "a channel" if self.channels else "a treatment")
         roles[self.outcome or ""] = "the outcome"
         for node, given in self._declared_details.items():
             require_keys_in_place(node, given, self.channels, roles, self.outcome)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cache
 
+from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import GraphError, OptionError, require_choice
 from causal_dag.graph.dag import Dag
@@ -47,11 +48,14 @@ def ask(
     outcome: str | None = None,
     effect: str = "total",
     horizon: int | None = None,
+    *,
+    may_join_channels: bool = False,
 ) -> Question:
     """Fill in a question from the graph's defaults.
 
     A bare treatment stands for the window ``x[t-horizon..t]``. The horizon defaults to the longest
-    declared delay from that treatment to the outcome.
+    declared delay from that treatment to the outcome. Several channels are refused, unless the caller
+    gives each its own answer: the sum of their returns is the return on no budget.
     """
     require_choice("effect", effect, EFFECTS)
     treatment = graph.treatments if treatment is None else as_items(treatment)
@@ -61,6 +65,11 @@ def ask(
         raise unnamed_error("outcome" if terms else "treatment")
     if any(term.name == outcome for term in terms):
         raise GraphError(f"'{outcome}' is both the treatment and the outcome.")
+    if not may_join_channels and (channels := several_channels(graph, terms)):
+        raise OptionError(
+            f"Each channel has its own effect, and this asks about {name_list(channels)} at once.",
+            f"Name one, as in {flag('treatment', channels[0])}.",
+        )
     spelt_out = {term.name for term in terms if term.lag}
     for item in treatment:  # A bare x and x[t] are one term, but only the first stands for a window.
         if isinstance(item, str) and item not in graph.positions:
@@ -81,6 +90,35 @@ def ask(
     return Question(
         tuple(sorted(window)), outcome, effect, same_period_only=horizon == 0 and graph.max_lag > 0
     )
+
+
+def several_channels(graph: Graph, treatment: Names | None) -> tuple[str, ...]:
+    """The channels among the treatments, by default the graph's, if there is more than one."""
+    if len(graph.channels) < 2:
+        return ()
+    if treatment is None:
+        return graph.channels
+    names = {term.name for term in graph.terms(treatment, "treatment")}
+    channels = tuple(channel for channel in graph.channels if channel in names)
+    return channels if len(channels) > 1 else ()
+
+
+def unit_notes(graph: Graph, question: Question) -> tuple[Note, ...]:
+    """For an answer in the columns' own units: what it leaves out of what the graph says about money."""
+    names = question.treatment_names
+    exposures = tuple((name, graph.headers[name]) for name in names if graph.details(name).spend)
+    has_value = graph.details(question.outcome).value is not None
+    priors = tuple(name for name in names if graph.details(name).prior_roas)
+    notes = []
+    if exposures or has_value:
+        notes.append(
+            Note("graphs.own_units", outcome=question.outcome, exposures=exposures, has_value=has_value)
+        )
+    if priors:
+        notes.append(Note("graphs.prior_unused", names=priors))
+    if graph.size:
+        notes.append(Note("graphs.size_unused", column=graph.size))
+    return tuple(notes)
 
 
 def unnamed_error(role: str) -> OptionError:

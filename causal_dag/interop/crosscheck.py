@@ -13,7 +13,7 @@ from causal_dag.estimators.details import SecondOpinion
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import Question
-from causal_dag.interop.libraries import require_plain, to_dowhy, to_pgmpy
+from causal_dag.interop.libraries import require_plain, require_single_columns, to_dowhy, to_pgmpy
 
 # Both libraries list paths or subsets, and take minutes on graphs not much larger.
 _MOST_NODES = 20
@@ -30,11 +30,8 @@ def _opinion(library: str, graph: Graph, question: Question, frame: pd.DataFrame
     try:
         _require_comparable(library, graph, question)
         measured = [node for node in graph.nodes if node in frame and node not in graph.latent]
-        asked = graph.replace(
-            latent=set(graph.nodes).difference(measured),
-            treatment=question.treatment_names,
-            outcome=question.outcome,
-        )
+        asked = graph.for_question(question.treatment_names, question.outcome)
+        asked = asked.replace(latent=set(graph.nodes).difference(measured))
         answer = _LIBRARIES[library](asked, question, frame[measured].copy())
     except MissingExtraError as error:
         return SecondOpinion(library, reason=f"{library} is not installed. {error.repair}")
@@ -52,6 +49,7 @@ def _opinion(library: str, graph: Graph, question: Question, frame: pd.DataFrame
 
 def _require_comparable(library: str, graph: Graph, question: Question) -> None:
     require_plain(graph, library)
+    require_single_columns(graph, library)
     if len(question.treatment) > 1 or question.horizon or question.effect != "total":
         raise OptionError("Only the same-period total effect of one treatment is compared.")
     if len(graph.nodes) > _MOST_NODES or len(graph.edges) > _MOST_EDGES:

@@ -34,7 +34,7 @@ def to_networkx(graph: Graph) -> "nx.DiGraph[str]":
     network.graph.update(graph_attributes(graph))
     network.add_nodes_from((node, node_attributes(graph, node)) for node in graph.nodes)
     lags: dict[tuple[str, str], list[int]] = {}
-    for source, target, lag, bidirected in graph.edges:
+    for source, target, lag, bidirected in graph.written_edges:
         if bidirected:
             hidden = f"U_{source}_{target}"
             while hidden in network:
@@ -103,9 +103,20 @@ def require_plain(graph: Graph, library: str) -> None:
     """Refuse what the library would take no notice of, and so answer wrongly."""
     if graph.max_lag:
         lagged = format_edges(edge for edge in graph.edges if edge.lag)[0]
-        raise GraphError(f"{library} does not support lags, as in '{lagged}'.", "to_networkx keeps them.")
+        repair = "to_networkx keeps them."
+        if graph.channels:
+            repair += " A channel has carry-over unless it has 'adstock: false'."
+        raise GraphError(f"{library} does not support lags, as in '{lagged}'.", repair)
     if graph.selected:
         raise GraphError(f"{library} does not support selected nodes, such as '{min(graph.selected)}'.")
+
+
+def require_single_columns(graph: Graph, library: str) -> None:
+    if graph.column_groups:
+        raise GraphError(
+            f"{library} does not support a node with many columns, such as '{min(graph.column_groups)}'.",
+            "Give each column a node of its own.",
+        )
 
 
 def _values(attributes: Mapping[str, Any]) -> Attributes:

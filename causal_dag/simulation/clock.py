@@ -3,12 +3,16 @@
 import math
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
-from causal_dag.scm.expression import Call, Expression, Number, Period
+from causal_dag.scm.expression import Call, Expression, Number, Period, PythonFunction
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.holidays import holiday_indicators
 
 _PER_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
 # Later dates have no four-digit year, and pandas 2 ends in 2262.
@@ -45,10 +49,23 @@ class Clock:
         months = np.datetime64("2020-01") + periods * (3 if self.spacing == "quarter" else 1)
         return months.astype("datetime64[D]")
 
-    def default_equation(self, calendar: str | None) -> Expression:
-        """A trend counts years, and a season is one sine wave."""
+    def default_equation(self, details: NodeDetails) -> Expression:
+        """A trend counts years, a season is one sine wave, and holidays are 1 in a period that has any."""
+        calendar = details.calendar
+        if details.country is not None:
+            return PythonFunction(partial(self._has_holiday, details.country), ("t",), (Period(),), ())
         per_year = _PER_YEAR.get(self.spacing, _PER_YEAR["week"])
         if calendar == "trend":
             return Call("/", (Period(), Number(per_year)))
         cycle = per_year if calendar == "yearly" else 7
         return Call("sin", (Call("*", (Period(), Number(2 * math.pi / cycle))),))
+
+    def _has_holiday(self, country: str, t: NDArray[np.float64]) -> NDArray[np.float64]:
+        periods = np.asarray(t, np.int64)
+        span = np.arange(periods.min(), periods.max() + 2)
+        # The column's header goes along, since it tells a reader whether a date ends its period.
+        axis = Dataset(
+            {}, period=span - span[0], dates=self.dates(span), spacing=self.spacing, time_column=self.column
+        )
+        held = np.max([np.zeros(len(span)), *holiday_indicators(country, axis).values()], axis=0)
+        return np.asarray(held[periods - span[0]], float)

@@ -1,5 +1,6 @@
 """Simulated data as DataFrames that ``estimate`` reads unchanged."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causal_dag.errors import OptionError
+from causal_dag.graph.graph import Graph
 from causal_dag.scm.expression import Call, Expression, Noise
 from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE
 from causal_dag.simulation.options import new_seed
@@ -71,11 +73,19 @@ def to_frame(sample: Sample, replication: int, n: int, nodes: Iterable[str] | No
         if not (may_share and values.flags.writeable) or id(values.base) in shared:
             values = values.copy()
         shared.add(id(values.base))
-        columns[model.graph.details(node).column or node] = _typed(model, node, values)
+        first, *others = simulated_headers(model.graph, node)
+        columns[first] = _typed(model, node, values)
+        columns |= {header: columns[first].copy() for header in others}
     if n <= _FEW_ROWS and columns and all(each.dtype.kind == "f" for each in columns.values()):
         block = np.array(list(columns.values()))
         return pd.DataFrame(block.T, columns=_header(tuple(columns)).copy(), copy=False)
     return pd.DataFrame(columns, copy=False)
+
+
+def simulated_headers(graph: Graph, node: str) -> list[str]:
+    """A node has one equation, so all its columns are alike. A pattern gives one, with 1 for a wildcard."""
+    details = graph.details(node)
+    return [re.sub(r"[*?]", "1", text) for text in details.patterns] or [details.column or node]
 
 
 def _axis_columns(sample: Sample, replication: int, n: int) -> dict[str, Any]:

@@ -33,8 +33,7 @@ class Schedule:
         self._settle = settle
         self.clock = Clock.of(graph, expressions)
         calendar = {
-            node: self.clock.default_equation(graph.details(node).calendar)
-            for node in sorted(graph.calendar_nodes)
+            node: self.clock.default_equation(graph.details(node)) for node in sorted(graph.calendar_nodes)
         }
         self.expressions = calendar | dict(expressions)
         self.reads = {node: terms_used(expression) for node, expression in self.expressions.items()}

@@ -66,7 +66,7 @@ class StructuralModel(ABC):
         }
 
         declared = _declared_graph(graph, settings)
-        known = declared or Graph(nodes=settings.get("nodes", ()), unit=settings.get("unit"))
+        known = declared or structure.edgeless_graph(settings)
         nodes = {*self.equations, *known.nodes, *filter(None, [known.unit])}
         self.expressions, self.labels = parse_equations(self.equations, nodes, self.parameters, self.origin)
         structure.require_sound_panel(self.expressions, known.unit, self.origin)
@@ -226,7 +226,7 @@ class StructuralModel(ABC):
         cut = {change.node for change in added if change.replaces_equation}
         edges = [
             edge
-            for edge in self.graph.edges
+            for edge in self.graph.written_edges
             if edge.target not in cut and not (edge.bidirected and edge.source in cut)
         ]
         model = copy.copy(self)

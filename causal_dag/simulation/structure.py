@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from causal_dag.errors import ModelError, suggest
+from causal_dag.graph.declaration import read_nodes
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, clean_name, format_edges, format_terms
@@ -78,6 +79,15 @@ def equation_edges(expressions: Expressions) -> Iterator[Edge]:
             yield Edge(name, node, lag)
 
 
+def edgeless_graph(settings: Mapping[str, Any]) -> Graph:
+    """The nodes that the settings list, before the equations give them edges and the question is read."""
+    listed = read_nodes(settings.get("nodes", ()))
+    calendar = {
+        node: NodeDetails(calendar=each.calendar, country=each.country) for node, each in listed.items()
+    }
+    return Graph(nodes=calendar, unit=settings.get("unit"))
+
+
 def stated_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Graph:
     """The settings, and the edges that the equations name."""
     derived = {"edges": list(equation_edges(expressions)), "nodes": _details(expressions, settings)}
@@ -101,7 +111,7 @@ def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Grap
         is_category = isinstance(expression, Noise) and expression.distribution == "categorical"
         if is_category and node not in (*plain.treatments, plain.outcome) and not details[node].type:
             details[node] = replace(details[node], type="category")
-    edges = set(plain.edges)
+    edges = set(plain.written_edges)
     latent = set(plain.latent)
     clocked = [node for node, each in expressions.items() if not details[node].calendar and uses_period(each)]
     if len(clocked) > 1:
@@ -136,7 +146,9 @@ def with_persistent_noise(graph: Graph, expressions: Expressions) -> Graph:
             noise = unused_name(f"{node}_noise", graph.positions)
             hidden.append(noise)
             edges += [Edge(noise, noise, 1), Edge(noise, node)]
-    return graph.replace(edges=[*graph.edges, *edges], latent=[*graph.latent, *hidden]) if edges else graph
+    if not edges:
+        return graph
+    return graph.replace(edges=[*graph.written_edges, *edges], latent=[*graph.latent, *hidden])
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_dag.errors import DataError
 from causal_dag.tables.dataset import Dataset
 
 Days = NDArray[np.datetime64]
@@ -18,17 +20,26 @@ _ESTIMATED = re.compile(r" \([^()]*estimated\)$")  # A lunar holiday is the same
 _THURSDAY = 3
 
 
-def holiday_indicators(country: str, dataset: Dataset) -> dict[str, NDArray[np.float64]]:
-    """For each holiday that falls in the table, by name, a 0 or 1 for every period from the first."""
+def holiday_indicators(country: str, dataset: Dataset, lag: int = 0) -> dict[str, NDArray[np.float64]]:
+    """For each holiday that falls in the table, by name, a 0 or 1 for every period from the first.
+
+    With a ``lag``, the 1 comes that many periods after the holiday.
+    """
     assert dataset.period is not None
-    periods, first, last = _spans(dataset)
-    years = range(first[0].item().year, last[-1].item().year + 1)
+    periods, first, last = _spans(dataset, lag)
+    earliest, latest = np.array([first[0], last[-1]]).astype("datetime64[Y]").astype(int) + 1970
     indicators: dict[str, NDArray[np.float64]] = {}
-    for name, day in sorted(_holidays(country, years)):
-        holding = periods[(first <= np.datetime64(day)) & (np.datetime64(day) <= last)]
-        if len(holding):
-            indicators.setdefault(name, np.zeros(periods[-1] + 1))[holding] = 1.0
+    for name, days in _holiday_dates(country, range(earliest, min(latest + 1, date.max.year))).items():
+        holds = np.searchsorted(days, first, "left") < np.searchsorted(days, last, "right")
+        if holds.any():
+            indicators[name] = np.zeros(periods[-1] + 1)
+            indicators[name][periods[holds]] = 1.0
     return indicators
+
+
+def dates_are_ambiguous(dataset: Dataset) -> bool:
+    """Whether it matters that a date could be its period's first day or its last."""
+    return dataset.spacing is not None and dataset.spacing.endswith(("week", "weeks", "days"))
 
 
 def dates_end_periods(dataset: Dataset) -> bool:
@@ -36,20 +47,20 @@ def dates_end_periods(dataset: Dataset) -> bool:
     return bool(_ENDING.search(dataset.time_column or ""))
 
 
-def _spans(dataset: Dataset) -> tuple[NDArray[np.int64], Days, Days]:
-    """The distinct periods, with the first and the last day of each."""
+def _spans(dataset: Dataset, lag: int) -> tuple[NDArray[np.int64], Days, Days]:
+    """The distinct periods, with the first and the last day of the period ``lag`` before each."""
     assert dataset.period is not None
     assert dataset.dates is not None
     periods, rows = np.unique(dataset.period, return_index=True)
     days = dataset.dates[rows].astype("datetime64[D]")
     if len(days) < 2:
-        return periods, days, days
+        raise DataError("Holidays need two periods or more, which show how long a period is.")
     months = days.astype("datetime64[M]")
     are_month_ends = bool(((days + _DAY).astype("datetime64[M]") != months).all())
     ends = are_month_ends or dates_end_periods(dataset)
     count = _MONTHS.get(dataset.spacing or "")
     if count and (are_month_ends or np.ptp(days - months) == 0):
-        opening = months - (count - 1) if ends else months
+        opening = months - lag * count - (count - 1 if ends else 0)
         return periods, opening.astype("datetime64[D]"), (opening + count).astype("datetime64[D]") - _DAY
     # Weeks and fiscal months may differ in length, so a period runs to its neighbour where it has one.
     jumps = np.diff(days) / _DAY
@@ -57,7 +68,16 @@ def _spans(dataset: Dataset) -> tuple[NDArray[np.int64], Days, Days]:
     between = np.where(np.diff(periods) == 1, jumps, usual)
     lengths = np.concatenate([[usual], between] if ends else [between, [usual]])
     further = (np.maximum(lengths, 1).astype(int) - 1) * _DAY
+    days = days - lag * usual * _DAY
     return (periods, days - further, days) if ends else (periods, days, days + further)
+
+
+@lru_cache(maxsize=16)
+def _holiday_dates(country: str, years: range) -> dict[str, Days]:
+    dates: dict[str, list[date]] = {}
+    for name, day in sorted(_holidays(country, years)):
+        dates.setdefault(name, []).append(day)
+    return {name: np.array(days, "datetime64[D]") for name, days in dates.items()}
 
 
 def _holidays(country: str, years: range) -> Iterator[tuple[str, date]]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError, located, suggest
@@ -17,6 +17,18 @@ from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.sources import open_source
 
 
+@dataclass(frozen=True)
+class NodeColumns:
+    """The headers that a graph names, beyond one for each plain node."""
+
+    # The headers and patterns of each node with many columns.
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # By channel. No group may take these columns.
+    spend: Mapping[str, str] = field(default_factory=dict)
+    # The columns that are no node, by the key under which they are asked for.
+    amounts: Mapping[str, str] = field(default_factory=dict)
+
+
 class OpenTable:
     """A table whose header has been found. No cell is judged until `dataset` asks for its column."""
 
@@ -28,24 +40,18 @@ class OpenTable:
         treatment: str | None = None,
         of_events: bool = False,
         may_be_log: bool = False,
-        *,
-        groups: Mapping[str, Sequence[str]] | None = None,
-        spend: Mapping[str, str] | None = None,
-        amounts: Mapping[str, str] | None = None,
+        further: NodeColumns | None = None,
     ) -> None:
         """``treatment`` is the node that may have arms. In a table ``of_events``, such as impressions, a
         column of dates that repeat is no time axis unless it is named as one. One that ``may_be_log`` is
-        taken as events only if it plainly is a log of many users, in groups by their treatment.
-
-        ``groups`` has the headers and patterns of each node with many columns. They may take no other
-        node's column, and no channel's ``spend``. ``amounts`` has the headers of columns that are no node.
-        """
+        taken as events only if it plainly is a log of many users, in groups by their treatment."""
+        further = further or NodeColumns()
         self.treatment = treatment
         self._of_events = of_events
         self._may_be_log = may_be_log
         self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        self._groups = groups or {}
-        self._amounts = amounts or {}
+        self._groups = further.groups
+        self._amounts = further.amounts
         self.options = options
         self._time, self._unit = (
             None if name is None or name.casefold() == "none" else headers.get(name, name)
@@ -61,7 +67,7 @@ class OpenTable:
         with located(self.file):
             self._source = open_source(source, wanted, self._time, options)
             self._columns = Headers(self._source.headers, wanted)
-            self._members = self._find_members(headers, spend or {})
+            self._members = self._find_members(headers, further.spend)
         self._headers = {**headers, **self._amounts}
         for members in self._members.values():
             self._headers |= members
@@ -72,9 +78,9 @@ class OpenTable:
         if not self._groups:
             return {}
         claims = {header: f"'{node}'" for node, header in (*headers.items(), *spend.items())}
-        claims |= {
-            header: role for header, role in ((self._time, "the time"), (self._unit, "the unit")) if header
-        }
+        for header, role in ((self._time, "the time"), (self._unit, "the unit")):
+            if header is not None:
+                claims[header] = role
         owners = {place: owner for header, owner in claims.items() for place in self._columns.matches(header)}
         return find_members(self._groups, self._source.headers, self._columns, owners)
 

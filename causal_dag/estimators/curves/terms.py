@@ -186,4 +186,4 @@ def _may_persist(plan: Plan, present: set[Term], curves: tuple[Declared, ...]) -
 def _without(graph: Graph, pairs: Collection[tuple[str, str]]) -> Graph:
     """The graph with no arrow, at any lag, between these causes and effects."""
     edges = [edge for edge in graph.edges if edge.bidirected or edge[:2] not in pairs]
-    return graph.replace(edges=edges, nodes=graph.nodes)
+    return graph.replace(edges=edges, nodes=graph.nodes, channels=())

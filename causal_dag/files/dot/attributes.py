@@ -1,5 +1,6 @@
 """A graph as nodes and edges with attributes: the vocabulary of dagitty, DOT and networkx, both ways."""
 
+import json
 import logging
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -13,7 +14,7 @@ from causal_dag.files.yaml.graph import located_graph
 from causal_dag.graph.declaration import checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Edge, clean_name, format_edges, name_list, require_lag_in_limit
+from causal_dag.graph.notation import Edge, clean_name, format_edges, name_list, quote, require_lag_in_limit
 
 ROLES = {
     "treatment": "treatment",
@@ -25,10 +26,17 @@ ROLES = {
     "selected": "selected",
     "adjusted": "adjusted",
 }
-# Each attribute, and its place among a node's details. Other tools use a bare 'type' for their own ends.
+# Each attribute, and its place among a node's details. Other tools use a bare 'type', 'value' or 'size' for
+# their own ends.
 DETAILS: dict[str, tuple[str, ...]] = {
     **{key: (key,) for key in ("label", "column", "cost", "calendar")},
     "column_type": ("type",),
+    "column_pattern": ("columns",),
+    "column_list": ("columns",),
+    "spend_column": ("spend",),
+    "outcome_value": ("value",),
+    "holiday_country": ("country",),
+    "prior_roas": ("prior", "roas"),
     "adstock": ("adstock",),
     "adstock_decay": ("adstock", "decay"),
     "adstock_max_lag": ("adstock", "max_lag"),
@@ -36,13 +44,23 @@ DETAILS: dict[str, tuple[str, ...]] = {
     "saturation_half": ("saturation", "half"),
     "saturation_slope": ("saturation", "slope"),
 }
-SETTINGS = ("name", "time", "unit", "treatment", "outcome", "latent", "selected", "hypothesis", "undecided")
+_LISTS = ("column_list", "prior_roas")  # In a file, these are JSON.
+# Each attribute of a whole graph, and its keyword in `Graph`.
+SETTINGS = {
+    **{key: key for key in ("name", "time", "unit", "treatment", "channels", "outcome")},
+    **{key: key for key in ("latent", "selected", "hypothesis", "undecided")},
+    "size_column": "size",
+}
 LAG_KEYS = ("lag", "time_lag")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def graph_attributes(graph: Graph) -> dict[str, str]:
     stated = {key: value for key in ("name", "time", "unit") if (value := getattr(graph, key)) is not None}
+    if graph.size is not None:
+        stated["size_column"] = graph.size
+    if graph.channels:
+        stated["channels"] = ", ".join(map(quote, graph.channels))
     stated |= {"hypothesis": "true"} if graph.hypothesis else {}
     return stated | ({"undecided": "\n".join(format_edges(graph.undecided))} if graph.undecided else {})
 
@@ -55,12 +73,21 @@ def node_attributes(graph: Graph, node: str) -> dict[str, Any]:
         "selected": node in graph.selected,
     }
     attributes: dict[str, Any] = {role: True for role, holds in roles.items() if holds}
-    details = graph.details(node).to_dict()
+    details = graph.declared_details(node).to_dict()
     for key, (group, *part) in DETAILS.items() if details else ():
-        value = details.get(group, {}).get(part[0]) if part else details.get(group)
-        if value is not None:
+        value = details.get(group)
+        if part and isinstance(value, dict):
+            value = value.get(part[0])
+        elif part and key != group:  # A curve that is switched off has no parameters.
+            continue
+        if value is not None and isinstance(value, list) == (key in _LISTS):
             attributes[key] = True if isinstance(value, dict) else value
     return attributes
+
+
+def attribute_text(value: object) -> str:
+    """A node's attribute as a file holds it."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | bool) else str(value)
 
 
 def build_graph(found: Statements, spell: Callable[[Any], str] = str, **overrides: Any) -> Graph:
@@ -68,8 +95,16 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
     names = _names(found.nodes, spell)
     if not names:
         raise FileError("The graph has no nodes.", "Add an edge, such as 'spend -> sales'.")
-    arguments: dict[str, Any] = {key: given.value for key, given in found.settings.items() if key in SETTINGS}
+    arguments = {SETTINGS[key]: given.value for key, given in found.settings.items() if key in SETTINGS}
     roles = _roles(found.nodes, names)
+    if "channels" in arguments and "treatment" in roles:  # Channels carry that mark for other tools.
+        marked = roles.pop("treatment")
+        for node in marked.keys() - Graph(nodes=names.values(), channels=arguments["channels"]).channels:
+            raise GraphError(
+                f"'{node}' is marked as a treatment, but the graph has 'channels'.",
+                "Add it to them, or remove the mark.",
+                line=marked[node],
+            )
     if adjusted := roles.pop("adjusted", None):
         note(
             f"{name_list(adjusted)} {'is' if len(adjusted) == 1 else 'are'} marked 'adjusted'. A graph holds "
@@ -95,9 +130,26 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
             error.line = arrow.line
             raise
     nodes = {names[node]: _details(names[node], attributes) for node, attributes in found.nodes.items()}
+    if overrides.keys() & {"treatment", "channels"}:
+        arguments.pop("treatment", None)
+        arguments.pop("channels", None)
     arguments |= {"edges": edges, "nodes": nodes, **overrides}
-    from_file = all(arrow.line for arrow in found.arrows)
-    return located_graph(arguments, {}) if from_file else Graph(**arguments)
+    if not all(arrow.line for arrow in found.arrows):
+        return Graph(**arguments)
+    try:
+        return located_graph(arguments, {})
+    except GraphError as error:
+        by_name = {names[node]: attributes for node, attributes in found.nodes.items()}
+        error.line = error.line or _line_at_fault(error, by_name.get(error.node or "", {}))
+        raise
+
+
+def _line_at_fault(error: GraphError, attributes: Attributes) -> int | None:
+    """That of the node's attribute which states the detail, or the role, that the error is about."""
+    for key, given in attributes.items():
+        if ROLES.get(key) == error.key or (key in DETAILS and DETAILS[key][0] == error.detail):
+            return given.line
+    return None
 
 
 def truth(key: str, given: Value) -> bool:
@@ -136,13 +188,22 @@ def _details(node: str, attributes: Attributes) -> NodeDetails | None:
     for key, (group, *part) in DETAILS.items() if attributes else ():
         if key in attributes:
             value, line = attributes[key]
-            if part:
+            if key in _LISTS and isinstance(value, str):
+                value = _listed(key, value, line)
+            if part and (key, str(value).lower()) != ("saturation", "false"):
                 earlier = stated.get(group)
                 value = {**(earlier if isinstance(earlier, dict) else {}), part[0]: value}
             stated[group] = value
             with located(line=line):
                 details = parse_details(node, stated)
     return details
+
+
+def _listed(key: str, text: str, line: int | None) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise GraphError(f"Cannot read the {key} '{text}'.", "Write it as a JSON list.", line=line) from None
 
 
 def _edges(arrow: Arrow, names: Mapping[Any, str]) -> list[Edge]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from causal_dag.core.words import listing, printable
 from causal_dag.errors import GraphError
 from causal_dag.files.dot import escaping
-from causal_dag.files.dot.attributes import graph_attributes, node_attributes, note
+from causal_dag.files.dot.attributes import attribute_text, graph_attributes, node_attributes, note
 from causal_dag.files.dot.graphviz import ANNOTATION, NO_LABEL, shown_label
 from causal_dag.files.dot.syntax import arrow, digraph, label_text, quoted, statement
 from causal_dag.graph.graph import Graph
@@ -30,10 +30,10 @@ class Look:
 
 
 def format_dagitty(graph: Graph) -> str:
-    if graph.max_lag:
-        lagged = format_edges(edge for edge in graph.edges if edge.lag)[0]
+    edges = graph.written_edges
+    if lagged := format_edges(edge for edge in edges if edge.lag):
         raise GraphError(
-            f"dagitty has no lags, so it cannot hold '{lagged}'.", "Convert to YAML or DOT instead."
+            f"dagitty has no lags, so it cannot hold '{lagged[0]}'.", "Convert to YAML or DOT instead."
         )
     settings, spell = _settings(graph)
     spelt = {node: text for node in graph.nodes if (text := _DAGITTY_RESERVED.get(node, spell(node))) != node}
@@ -44,14 +44,16 @@ def format_dagitty(graph: Graph) -> str:
         written = spelt.get(node, node)
         return written if _DAGITTY_BARE.fullmatch(written) else quoted(written)
 
+    def attribute(key: str, value: object) -> str:
+        if value is True:
+            return "exposure" if key == "treatment" else key
+        return f"{key}={quoted(spell(attribute_text(value)))}"
+
     lines = ["dag {", *(f"{key}={quoted(value)}" for key, value in settings.items())]
     for node in graph.nodes:
-        listed = ",".join(
-            {"treatment": "exposure"}.get(key, key) if value is True else f"{key}={quoted(spell(str(value)))}"
-            for key, value in node_attributes(graph, node).items()
-        )
+        listed = ",".join(attribute(*item) for item in node_attributes(graph, node).items())
         lines.append(f"{name(node)} [{listed}]" if listed else name(node))
-    lines += [f"{name(e.source)} {'<->' if e.bidirected else '->'} {name(e.target)}" for e in graph.edges]
+    lines += [f"{name(e.source)} {'<->' if e.bidirected else '->'} {name(e.target)}" for e in edges]
     return "\n".join([*lines, "}", ""])
 
 
@@ -68,10 +70,7 @@ def _dot_statements(graph: Graph, picture: Look | None) -> Iterator[str]:
     if settings:
         yield statement("graph", settings)
     for position, node in enumerate(graph.nodes):
-        stated = {
-            key: "true" if value is True else spell(str(value))
-            for key, value in node_attributes(graph, node).items()
-        }
+        stated = {key: spell(attribute_text(value)) for key, value in node_attributes(graph, node).items()}
         if stated.pop("latent", None):
             stated["observed"] = "no"  # DoWhy's spelling.
         label = stated.pop("label", None)
@@ -83,12 +82,14 @@ def _dot_statements(graph: Graph, picture: Look | None) -> Iterator[str]:
         elif shown_label(look["label"], node) != label:
             stated["exact_label"] = NO_LABEL if label is None else label
         yield statement(quoted(spell(node)), stated | look)
-    for position, (source, target, bidirected, newest, oldest) in enumerate(edge_runs(graph.edges)):
+    for position, (source, target, bidirected, newest, oldest) in enumerate(edge_runs(graph.written_edges)):
         stated = {"dir": "both"} if bidirected else {}
         if oldest:
             lag = f"{newest}..{oldest}" if newest < oldest else str(oldest)
             stated |= {"lag": lag, "label": format_span("x", newest, oldest)[2:-1], "style": "dashed"}
         look = dict(picture.edges[position]) if picture else {}
+        if look.get("label") and not oldest:
+            stated["lag"] = "0"  # The picture shows a carry-over that is implied, and no edge of the file.
         yield statement(arrow(spell(source), spell(target)), stated | look)
     for source, target, stated_look in picture.annotations if picture else ():
         marks = {ANNOTATION: "true", "constraint": "false"}
@@ -98,12 +99,8 @@ def _dot_statements(graph: Graph, picture: Look | None) -> Iterator[str]:
 def _settings(graph: Graph) -> tuple[dict[str, str], Callable[[str], str]]:
     """The graph's own attributes, and how to spell text in this file."""
     settings = graph_attributes(graph)
-    details = map(graph.details, graph.nodes)
-    texts = [
-        *settings.values(),
-        *graph.nodes,
-        *(text for d in details for text in (d.label, d.column) if text),
-    ]
+    values = (value for node in graph.nodes for value in node_attributes(graph, node).values())
+    texts = [*settings.values(), *graph.nodes, *map(attribute_text, values)]
     if not any(map(escaping.needs_escaping, texts)):
         return settings, str
     return {key: escaping.escape(value) for key, value in settings.items()} | escaping.MARK, escaping.escape

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import Self
 
+from causal_dag.graph.channels import VALUE, spend_key
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.interop.mmm.joint_model import JointModel
 
@@ -29,6 +30,8 @@ class Columns:
     channels: dict[str, str]
     population: str | None
     sources: dict[str, str]
+    spend: dict[str, str]  # By channel, in the same order. Its own column, where it has no other.
+    value: str | None
     controls: tuple[str, ...] = ()
 
     def with_controls(self, controls: Iterable[ControlColumn]) -> Self:
@@ -47,13 +50,20 @@ def name_columns(model: JointModel, time: str | None, unit: str | None, needs_po
     unit = _add(sources, unit) if unit else None
     outcome = _add(sources, model.outcome)
     channels = {channel: _add(sources, channel) for channel in model.windows}
+    # A tool may sort its channels, and the lists of settings must still line up with them.
+    channels = dict(sorted(channels.items(), key=lambda item: item[1]))
+    spend = dict(channels)
+    for channel in channels:
+        if model.graph.details(channel).spend:
+            spend[channel] = _add(sources, spend_key(channel), f"{channel}_spend")
     return Columns(
         time=time,
         unit=unit,
         outcome=outcome,
-        # A tool may sort its channels, and the lists of settings must still line up with them.
-        channels=dict(sorted(channels.items(), key=lambda item: item[1])),
-        population=_add(sources, POPULATION) if needs_population and unit else None,
+        channels=channels,
+        spend=spend,
+        value=None if model.value is None else _add(sources, VALUE, f"{model.outcome}_value"),
+        population=_add(sources, model.graph.size or POPULATION) if needs_population and unit else None,
         sources=sources,
     )
 

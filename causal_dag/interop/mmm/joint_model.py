@@ -37,6 +37,11 @@ class JointModel:
         return declared.decay if len(self.windows[channel]) > 1 else 0.0
 
     @property
+    def value(self) -> float | str | None:
+        """Money per unit of the outcome, as the graph states it."""
+        return self.graph.details(self.outcome).value
+
+    @property
     def media(self) -> Terms:
         return frozenset().union(*self.windows.values())
 

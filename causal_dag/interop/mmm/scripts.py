@@ -19,7 +19,7 @@ settings = json.loads((here / "settings.json").read_text(encoding="utf-8"))
 data = pd.read_csv(here / "data.csv", keep_default_na=False)
 
 builder = DataFrameInputDataBuilder(kpi_type=settings["kpi_type"])
-for step in ("with_kpi", "with_population", "with_media", "with_controls"):
+for step in ("with_kpi", "with_revenue_per_kpi", "with_population", "with_media", "with_controls"):
     if step in settings:
         builder = getattr(builder, step)(data, **settings[step])
 
@@ -27,7 +27,11 @@ for step in ("with_kpi", "with_population", "with_media", "with_controls"):
 decays = settings["PriorDistribution"]["alpha_m"]
 bounds = [(0, 1) if decay is None else (max(decay - 1e-3, 0), min(decay + 1e-3, 1)) for decay in decays]
 low, high = np.array(bounds, backend.np_float_dtype).T
-prior = PriorDistribution(alpha_m=backend.tfd.Uniform(low, high, name="alpha_m"))
+priors = {"alpha_m": backend.tfd.Uniform(low, high, name="alpha_m")}
+if "roi_m" in settings["PriorDistribution"]:  # The mean and standard deviation of each log return.
+    mean, sd = np.array(settings["PriorDistribution"]["roi_m"], backend.np_float_dtype).T
+    priors["roi_m"] = backend.tfd.LogNormal(mean, sd, name="roi_m")
+prior = PriorDistribution(**priors)
 mmm = Meridian(input_data=builder.build(), model_spec=ModelSpec(prior=prior, **settings["ModelSpec"]))
 '''
 

@@ -13,11 +13,13 @@ from causal_dag.estimators.calendar import calendar_columns, calendar_note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import make_plan
+from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.notation import format_terms
 from causal_dag.interop.mmm.columns import POPULATION, Columns, ControlColumn, name_columns
 from causal_dag.interop.mmm.joint_model import JointModel
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.groups import is_pattern, member_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,11 +28,16 @@ _FIRST_MADE_UP_DATE = np.datetime64("2000-01-03")  # A Monday.
 
 
 def expected_controls(model: JointModel) -> Iterator[ControlColumn]:
-    """The controls' columns, as far as the graph alone can tell. A category has one, under its bare name."""
+    """The controls' columns, as far as the graph alone can tell. Any other has one, under its bare name."""
     one_period = Dataset({}, period=np.zeros(1, np.int64))
     for term in model.controls:
-        kind = model.graph.details(term.name).calendar
-        for ending in calendar_columns(kind, one_period) if kind else [""]:
+        details = model.graph.details(term.name)
+        endings = [""]
+        if details.calendar and not details.country:
+            endings = list(calendar_columns(details.calendar, one_period))
+        elif details.columns and not any(map(is_pattern, details.patterns)):
+            endings = [member_key("", header) for header in sorted(details.patterns)]
+        for ending in endings:
             yield term, ending
 
 
@@ -50,8 +57,14 @@ def lay_out(
         columns[names.unit] = np.array(dataset.unit_labels)[dataset.unit[rows]]
     for node, name in {model.outcome: names.outcome, **names.channels}.items():
         columns[name] = dataset.columns[node][0, rows]
+    for channel, name in names.spend.items():
+        columns[name] = dataset.columns.get(spend_key(channel), dataset.columns[channel])[0, rows]
+    if names.value:
+        is_column = VALUE in dataset.columns
+        columns[names.value] = dataset.columns[VALUE][0, rows] if is_column else model.value
     if names.population:
-        columns[names.population] = dataset.columns.get(POPULATION, np.ones((1, dataset.rows)))[0, rows]
+        size = SIZE if model.graph.size else POPULATION
+        columns[names.population] = dataset.columns.get(size, np.ones((1, dataset.rows)))[0, rows]
     columns.update(zip(names.controls, controls.values(), strict=True))
     return names, pd.DataFrame(columns), list(_notes(model, design, names, constant))
 
@@ -77,7 +90,8 @@ def _design(model: JointModel, dataset: Dataset) -> Design:
         method="regression",
         allow_biased=True,
     )
-    plan = make_plan(model.graph, options, is_series=True, is_panel=dataset.unit is not None)
+    graph = model.graph.for_question(tuple(model.windows), model.outcome)
+    plan = make_plan(graph, options, is_series=True, is_panel=dataset.unit is not None)
     design = Design(plan, dataset)
     design.require_enough_rows()
     return design
@@ -104,11 +118,17 @@ def _control_columns(design: Design) -> tuple[dict[ControlColumn, Floats], list[
     return varying, constant
 
 
+def _least(dataset: Dataset, channel: str) -> float:
+    return min(
+        float(dataset.columns[key].min()) for key in (channel, spend_key(channel)) if key in dataset.columns
+    )
+
+
 def _notes(model: JointModel, design: Design, names: Columns, constant: list[str]) -> Iterator[Note]:
     dataset = design.dataset
     if dataset.dates is None:
         yield Note("export.made_up_dates", first=str(_FIRST_MADE_UP_DATE))
-    if names.population and POPULATION not in dataset.columns:
+    if names.population and not model.graph.size and POPULATION not in dataset.columns:
         yield Note("export.no_population", column=POPULATION)
     for term in design.controls:
         kind = model.graph.details(term.name).calendar
@@ -118,5 +138,5 @@ def _notes(model: JointModel, design: Design, names: Columns, constant: list[str
         yield Note("export.constant_controls", names=tuple(constant))
     if design.depth:
         yield Note("export.history_rows", periods=design.depth)
-    if negative := [channel for channel in model.windows if dataset.columns[channel].min() < 0]:
+    if negative := [channel for channel in model.windows if _least(dataset, channel) < 0]:
         yield Note("export.negative_spend", channels=tuple(negative))

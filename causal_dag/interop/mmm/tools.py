@@ -3,8 +3,10 @@
 Names and numbers go into settings.json. The script beside it is the same for everyone, and only reads them.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 from causal_dag.core.notes import Note
@@ -18,6 +20,7 @@ Settings = dict[str, Any]
 _THETAS = [0.0, 0.8]
 _ALPHAS = [0.5, 3.0]
 _GAMMAS = [0.3, 1.0]
+_MERIDIAN_ROI = [0.2, 0.9]  # The log-normal prior that Meridian gives a return by default.
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,27 @@ class Tool:
     is_normalised: bool = True  # Whether the weights of its adstock add up to one.
     takes_panels: bool = True
     takes_population: bool = False
+    takes_spend: bool = True
+    takes_value: bool = False
 
 
 def _meridian(model: JointModel, columns: Columns, is_revenue: bool) -> Settings:
     media = list(columns.channels.values())
     axes = {"time_col": columns.time, "geo_col": columns.unit}
     sizes = {"with_population": {"population_col": columns.population, "geo_col": columns.unit}}
+    values = {"with_revenue_per_kpi": {"revenue_per_kpi_col": columns.value, **axes}}
+    priors: Settings = {"alpha_m": [model.decay(channel) for channel in columns.channels]}
+    ranges = [model.graph.details(channel).prior_roas for channel in columns.channels]
+    # Meridian's default suits money only. For a count it derives another, but only if none is given.
+    if all(ranges) or (any(ranges) and (is_revenue or columns.value)):
+        priors["roi_m"] = [_log_normal(*ends) if ends else _MERIDIAN_ROI for ends in ranges]
+    spend = list(columns.spend.values())
     return {
         "kpi_type": "revenue" if is_revenue else "non_revenue",
         "with_kpi": {"kpi_col": columns.outcome, **axes},
-        "with_media": {"media_cols": media, "media_spend_cols": media, "media_channels": media, **axes},
+        "with_media": {"media_cols": media, "media_spend_cols": spend, "media_channels": media, **axes},
         "with_controls": {"control_cols": list(columns.controls), **axes},
+        **(values if columns.value else {}),
         **(sizes if columns.unit else {}),
         # One knot is one intercept. The default, one a period in a geo model, refuses calendar columns.
         "ModelSpec": {
@@ -48,8 +61,13 @@ def _meridian(model: JointModel, columns: Columns, is_revenue: bool) -> Settings
             "hill_before_adstock": False,
             "knots": 1,
         },
-        "PriorDistribution": {"alpha_m": [model.decay(channel) for channel in columns.channels]},
+        "PriorDistribution": priors,
     }
+
+
+def _log_normal(low: float, high: float) -> list[float]:
+    """The mean and standard deviation of a logarithm that lies in this range with a chance of 95%."""
+    return [math.log(low * high) / 2, math.log(high / low) / (2 * NormalDist().inv_cdf(0.975))]
 
 
 def _pymc_marketing(model: JointModel, columns: Columns, is_revenue: bool) -> Settings:
@@ -82,13 +100,29 @@ def _robyn(model: JointModel, columns: Columns, is_revenue: bool) -> Settings:
         "date_var": columns.time,
         "dep_var": columns.outcome,
         "dep_var_type": "revenue" if is_revenue else "conversion",
-        "paid_media_spends": media,
+        "paid_media_spends": list(columns.spend.values()),
         "paid_media_vars": media,
         "context_vars": list(columns.controls) or None,
         "prophet_vars": None,  # The graph's calendar nodes are among the context_vars.
         "adstock": "geometric",
         "hyperparameters": {**ranges, "train_size": [0.5, 0.8]},
     }
+
+
+def key_notes(model: JointModel, tool: Tool, columns: Columns, settings: Settings) -> Iterator[Note]:
+    """What of the graph's keys about money the settings do not pass on."""
+    details = {channel: model.graph.details(channel) for channel in model.windows}
+    if not tool.takes_spend and (spent := tuple(name for name, each in details.items() if each.spend)):
+        yield Note("export.spend_unused", tool=tool.title, channels=spent)
+    if columns.value and not tool.takes_value:
+        yield Note("export.value_unused", tool=tool.title, outcome=model.outcome, column=columns.value)
+    with_prior = tuple(name for name, each in details.items() if each.prior_roas)
+    if with_prior and "roi_m" not in settings.get("PriorDistribution", ()):
+        yield Note("export.prior_unused", tool=tool.title, channels=with_prior)
+    if model.graph.size and not columns.population:
+        yield Note("graphs.size_unused", column=model.graph.size)
+    if linear := tuple(name for name, each in details.items() if each.no_saturation):
+        yield Note("export.saturated_anyway", tool=tool.title, channels=linear)
 
 
 def curve_notes(model: JointModel, tool: Tool) -> Iterator[Note]:
@@ -113,12 +147,14 @@ TOOLS = {
         script=scripts.MERIDIAN,
         settings=_meridian,
         takes_population=True,
+        takes_value=True,
     ),
     "pymc-marketing": Tool(
         title="PyMC-Marketing",
         script_name="model.py",
         script=scripts.PYMC_MARKETING,
         settings=_pymc_marketing,
+        takes_spend=False,
     ),
     "robyn": Tool(
         title="Robyn",

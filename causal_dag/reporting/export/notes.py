@@ -48,6 +48,25 @@ def saturation_refitted(tool: str, channel: str, normalised_half: float | None) 
     return f"{sentence} The graph's half-way point is {half} in units of normalised adstock."
 
 
+def saturated_anyway(tool: str, channels: Sequence[str]) -> str:
+    return f"These settings let {tool} fit a saturation to every channel, {name_list(channels)} included."
+
+
+def spend_unused(tool: str, channels: Sequence[str]) -> str:
+    return (
+        f"{tool} gets the exposure of {name_list(channels)}, so its returns there are per unit of exposure. "
+        "For a ROAS, divide a channel's contribution by its column of spend."
+    )
+
+
+def value_unused(tool: str, outcome: str, column: str) -> str:
+    return f"The returns of {tool} are in units of {outcome}. For money, multiply by the column '{column}'."
+
+
+def prior_unused(tool: str, channels: Sequence[str]) -> str:
+    return f"These settings do not pass the prior of {name_list(channels)} on to {tool}."
+
+
 # The table.
 
 

@@ -46,6 +46,48 @@ def isolated_node(name: str) -> str:
     return f"'{name}' has details but no edges. Is it misspelt?"
 
 
+# Keys that an answer leaves unused.
+
+
+def own_units(outcome: str, exposures: Sequence[tuple[str, str]], has_value: bool) -> str:
+    per_unit = f" for each unit of {listing((column for _, column in exposures), 'or')}" if exposures else ""
+    unused = [f"the spend of {name_list([name for name, _ in exposures])}"] if exposures else []
+    if has_value:
+        unused.append(f"the value of {outcome}")
+    return (
+        f"Every effect and ROAS here is in units of {outcome}{per_unit}, not money for money: it leaves out "
+        f"{listing(unused)}."
+    )
+
+
+def prior_unused(names: Sequence[str]) -> str:
+    return f"This rests on the data alone, and leaves out the prior of {name_list(names)}."
+
+
+def size_unused(column: str) -> str:
+    return f"This does not use the sizes in '{column}'."
+
+
+def columns_not_simulated(columns: Sequence[str]) -> str:
+    return f"The table has no column {listing(map(repr, columns), 'or')}. To simulate one, make it a node."
+
+
+def no_channel_named(channels: Sequence[str]) -> str:
+    return (
+        "Only the graph is tested. For the checks of a channel's estimate, name it, as in "
+        f"{flag('treatment', channels[0])}."
+    )
+
+
+def dates_open_periods(name: str, is_last_day: bool) -> str:
+    if is_last_day:
+        return f"For {name}, each date is taken as its period's last day, as the column's header says."
+    return (
+        f"For {name}, each date is taken as its period's first day. If it is the last, give the column a "
+        "header such as week_ending."
+    )
+
+
 # The question.
 
 
