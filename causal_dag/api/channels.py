@@ -34,8 +34,7 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
     """A treatment that cannot be estimated gets a reason, and stops no other."""
     _refuse_other_options(options, reading)
     graph = graph.for_outcome(options.outcome)
-    asked = (options.treatment, options.outcome, options.effect, options.horizon)
-    outcome = ask(graph, *asked, may_join_channels=True).outcome
+    outcome = ask(graph, options.treatment, options.outcome, options.effect, options.horizon).outcome
     table = open_for(graph, data, reading)
     treatments = each_treatment(graph, options.treatment)
     graph, _ = with_fitted_reach(graph, options, partial(estimate_table, table=table, data=None))

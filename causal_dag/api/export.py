@@ -74,9 +74,7 @@ def export(
             "Add the units up to a national table, or export to meridian or pymc-marketing.",
         )
     needs_population = tool.takes_population and bool(unit)
-    question = ask(
-        loaded, options.treatment, options.outcome, horizon=options.horizon, may_join_channels=True
-    )
+    question = ask(loaded, options.treatment, options.outcome, horizon=options.horizon)
     model = joint_model(loaded, question, loaded.terms(options.exclude))
     is_revenue = _is_revenue(model, options.kpi)
     dataset = None

@@ -14,7 +14,7 @@ from causal_dag.files.dot.writing import format_dagitty, format_dot
 from causal_dag.files.yaml.writing import format_yaml
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import QuestionOptions
-from causal_dag.graph.question import ask
+from causal_dag.graph.question import ask, require_one_channel
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -222,6 +222,7 @@ def to_dowhy(graph: GraphSource, data: object, asked: QuestionOptions, reading: 
     loaded = as_graph(graph)
     libraries.require_plain(loaded, "DoWhy")
     question = ask(loaded, asked.treatment, asked.outcome)
+    require_one_channel(loaded, question.treatment)
     if question.horizon:
         raise OptionError("DoWhy does not support lags, and the treatment has them.")
     if loaded.calendar_nodes:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from causal_dag.core.notes import Note
 from causal_dag.core.results import Plottable
+from causal_dag.errors import OptionError
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.criterion import Criterion
@@ -135,6 +136,24 @@ class EachEstimate(Plottable):
         ]
         frame = pd.DataFrame(rows, columns=["treatment", "effect", *_FIGURES, "reason"])
         return frame.astype(dict.fromkeys(_FIGURES, float))
+
+    @property
+    def weights(self) -> "pd.DataFrame":
+        """Every estimate's `Estimate.weights`, with a column for the treatment."""
+        return _stacked({name: fit.weights for name, fit in self.estimates.items()})
+
+    @property
+    def pairs(self) -> "pd.DataFrame":
+        """Every estimate's `Estimate.pairs`, with a column for the treatment."""
+        return _stacked({name: fit.pairs for name, fit in self.estimates.items()})
+
+
+def _stacked(frames: "dict[str, pd.DataFrame]") -> "pd.DataFrame":
+    import pandas as pd
+
+    if not frames:
+        raise OptionError("No treatment has an estimate, so there are no weights or pairs.")
+    return pd.concat(frames, names=["treatment"]).reset_index(0).reset_index(drop=True)
 
 
 def figures(part: IntervalEstimate | None) -> tuple[float | None, ...]:

@@ -16,7 +16,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.options import NameList
-from causal_dag.graph.question import Question
+from causal_dag.graph.question import Question, require_one_channel
 
 _MOST_INSTRUMENTS_NAMED = 5
 
@@ -36,6 +36,7 @@ class Controls:
 @lru_cache(maxsize=256)
 def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[str] = frozenset()) -> Controls:
     """``absent`` nodes have no column, and are avoided where the choice is ours."""
+    require_one_channel(graph.for_outcome(options.outcome), options.treatment)
     if kind := METHODS[options.method].route:
         route = choose_route(graph, options, kind, absent)
         both = _controls(graph, route.question, (*route.controls, *route.terms), route.valid, route.notes)

@@ -48,14 +48,11 @@ def ask(
     outcome: str | None = None,
     effect: str = "total",
     horizon: int | None = None,
-    *,
-    may_join_channels: bool = False,
 ) -> Question:
     """Fill in a question from the graph's defaults.
 
     A bare treatment stands for the window ``x[t-horizon..t]``. The horizon defaults to the longest
-    declared delay from that treatment to the outcome. Several channels are refused, unless the caller
-    gives each its own answer: the sum of their returns is the return on no budget.
+    declared delay from that treatment to the outcome.
     """
     require_choice("effect", effect, EFFECTS)
     treatment = graph.treatments if treatment is None else as_items(treatment)
@@ -65,11 +62,6 @@ def ask(
         raise unnamed_error("outcome" if terms else "treatment")
     if any(term.name == outcome for term in terms):
         raise GraphError(f"'{outcome}' is both the treatment and the outcome.")
-    if not may_join_channels and (channels := several_channels(graph, terms)):
-        raise OptionError(
-            f"Each channel has its own effect, and this asks about {name_list(channels)} at once.",
-            f"Name one, as in {flag('treatment', channels[0])}.",
-        )
     spelt_out = {term.name for term in terms if term.lag}
     for item in treatment:  # A bare x and x[t] are one term, but only the first stands for a window.
         if isinstance(item, str) and item not in graph.positions:
@@ -101,6 +93,15 @@ def several_channels(graph: Graph, treatment: Names | None) -> tuple[str, ...]:
     names = {term.name for term in graph.terms(treatment, "treatment")}
     channels = tuple(channel for channel in graph.channels if channel in names)
     return channels if len(channels) > 1 else ()
+
+
+def require_one_channel(graph: Graph, treatment: Names | None) -> None:
+    """Refuse to add channels up: the sum of their returns is the return on no budget."""
+    if channels := several_channels(graph, treatment):
+        raise OptionError(
+            f"Each channel has its own effect, and this asks about {name_list(channels)} at once.",
+            f"Name one, as in {flag('treatment', channels[0])}.",
+        )
 
 
 def unit_notes(graph: Graph, question: Question) -> tuple[Note, ...]:

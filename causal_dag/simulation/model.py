@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from causal_dag.graph.graph import Names
-from causal_dag.graph.question import ask
+from causal_dag.graph.question import ask, require_one_channel
 from causal_dag.scm.interventions import Change, Periods
 from causal_dag.simulation.structural_model import StructuralModel, whole_number
 
@@ -160,6 +160,7 @@ class Model(StructuralModel):
         from causal_dag.simulation.truth import true_effects
 
         question = ask(self.untouched.graph, treatment, outcome, effect, horizon)
+        require_one_channel(self.graph, question.treatment)
         size = max(self.study.sizes) if n is None else whole_number(n, "The number of rows", 1)
         return true_effects(self, question, estimand, [size])[0].value
 

@@ -8,7 +8,7 @@ from causal_dag.graph.checking import Check
 from causal_dag.graph.each import EachCheck
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.reporting.graphs import check
-from causal_dag.reporting.graphs.assumptions import graph_assumptions
+from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.explanation import as_page, explanation_tables
 from causal_dag.reporting.graphs.figure import graph_figure
 from causal_dag.reporting.render.report import Report, Table
@@ -37,7 +37,7 @@ def report(checks: EachCheck) -> Report:
 
 def page(checks: EachCheck) -> Report:
     first = next(iter(checks.each.values()))
-    return as_page(report(checks), list(graph_assumptions(first.graph)))
+    return as_page(report(checks), paragraphs(graph_assumptions(first.graph)))
 
 
 def fields(checks: EachCheck) -> dict[str, Any]:

@@ -72,13 +72,6 @@ def columns_not_simulated(columns: Sequence[str]) -> str:
     return f"The table has no column {listing(map(repr, columns), 'or')}. To simulate one, make it a node."
 
 
-def no_channel_named(channels: Sequence[str]) -> str:
-    return (
-        "Only the graph is tested. For the checks of a channel's estimate, name it, as in "
-        f"{flag('treatment', channels[0])}."
-    )
-
-
 def dates_open_periods(name: str, is_last_day: bool) -> str:
     if is_last_day:
         return f"For {name}, each date is taken as its period's last day, as the column's header says."
