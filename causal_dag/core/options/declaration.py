@@ -74,13 +74,15 @@ class Options:
     def parse(cls, given: Mapping[str, object]) -> Self:
         """Check and convert options from Python, the shell or a file. None stands for the default."""
         options = declared(cls)
-        stated = {str(key).replace("-", "_"): value for key, value in given.items()}
-        refuse_unknown(stated, options)
         values = {}
+        for key, value in given.items():
+            name = key if key in options else str(key).replace("-", "_")
+            if name not in options:
+                refuse_unknown([name], options)
+            if value is not None:
+                values[name] = options[name].kind.parse(name, value)
         for name, declaration in options.items():
-            if stated.get(name) is not None:
-                values[name] = declaration.kind.parse(name, stated[name])
-            elif declaration.is_required:
+            if declaration.is_required and name not in values:
                 raise OptionError(f"{flag(name)} is needed.")
         parsed = cls(**values)
         parsed.check()
@@ -97,7 +99,7 @@ class Options:
 
 def declared(group: type[Options]) -> Mapping[str, Option]:
     """A group's options: its bases', from left to right, and then its own."""
-    return _declared(cast(Hashable, group))
+    return _declared(cast("Hashable", group))
 
 
 @cache

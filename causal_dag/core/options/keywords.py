@@ -47,10 +47,12 @@ def public(
         own = inspect.signature(function)
         groups = {name: each.annotation for name, each in own.parameters.items() if _is_group(each)}
         options: dict[str, Option] = {}
-        keywords_of: dict[str, list[str]] = {}
+        group_of: dict[str, str] = {}
         for name, group in groups.items():
-            keywords_of[name] = [key for key in declared(group) if key not in options and key not in without]
-            options |= {key: declared(group)[key] for key in keywords_of[name]}
+            for key, option in declared(group).items():
+                if key not in options and key not in without:
+                    options[key] = option
+                    group_of[key] = name
         plain = [each for each in own.parameters.values() if each.name not in groups]
         parameters = [
             *(each for each in plain if each.kind is not Parameter.KEYWORD_ONLY),
@@ -66,12 +68,13 @@ def public(
             refuse_unknown(keywords, signature.parameters)
             given = dict(zip(by_position, arguments, strict=False), **keywords)
             if len(given) < len(arguments) + len(keywords):
-                signature.bind(
-                    *arguments, **keywords
-                )  # Raises Python's error. It is too slow for every call.
+                # Too many arguments, or one twice. Binding raises Python's error, but is slow.
+                signature.bind(*arguments, **keywords)
+            stated: dict[str, dict[str, Any]] = {}
+            for key in [key for key in given if key in group_of]:
+                stated.setdefault(group_of[key], {})[key] = given.pop(key)
             for name, group in groups.items():
-                stated = {key: given.pop(key) for key in keywords_of[name] if key in given}
-                given[name] = group.parse(stated) if stated else _defaults(group)
+                given[name] = group.parse(stated[name]) if name in stated else _defaults(group)
             return function(**given)
 
         call.__doc__ = _with_options(inspect.getdoc(function) or "", options)

@@ -143,10 +143,13 @@ class Names(Kind):
     item_type: type = str  # A value of this type is one item, and is kept as it is.
 
     def parse(self, name: str, value: Any) -> Any:
+        if isinstance(value, str):
+            return (str(value),)
+        if isinstance(value, self.item_type):
+            return (value,)
         if isinstance(value, Mapping | bool):
             raise refusal(name, value, "a name or a list of names")
-        is_one = isinstance(value, str | self.item_type) or not isinstance(value, Iterable)
-        items = [value] if is_one else value
+        items = value if isinstance(value, Iterable) else [value]
         names = [item if isinstance(item, self.item_type) else str(item) for item in items]
         return tuple(sorted(names, key=str) if isinstance(value, Set) else names)
 
