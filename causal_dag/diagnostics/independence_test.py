@@ -107,7 +107,7 @@ def _test(observed: ObservedData, statement: Statement, tested: Statement | None
 def _side(observed: ObservedData, design: Rows, term: Term) -> tuple[Feature, list[int]]:
     """The columns that stand for one side, and for each whether it is a curve (1) or not (0)."""
     data = observed.dataset
-    if term.name in observed.graph.calendar_nodes:
+    if term.name in observed.graph.calendar_nodes or term.name in data.members:
         feature = design.feature(data, term)
         return feature, [0] * len(feature.names)
     values = design.values(data, term)

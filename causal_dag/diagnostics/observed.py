@@ -77,7 +77,7 @@ class ObservedData:
     def distinct_values(self, name: str) -> int:
         """How many values a curve could pass through. Labels and cycles have no curve, and count as none."""
         if name not in self._distinct:
-            is_number = name not in self.dataset.levels and self._calendar(name) in (None, "trend")
+            is_number = self.design([Term(name)]).is_one_number(name)
             self._distinct[name] = len(np.unique(self._series(name))) if is_number else 0
         return self._distinct[name]
 
@@ -140,7 +140,7 @@ class ObservedData:
         return Regressors(frozenset([term.name]), feature)
 
     def _factors(self, term: Term) -> list[_Factor]:
-        if self._calendar(term.name):
+        if self._calendar(term.name) or term.name in self.dataset.members:
             return []
         levels = self.dataset.levels.get(term.name)
         if levels is None:

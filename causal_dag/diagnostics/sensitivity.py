@@ -58,7 +58,9 @@ def check_sensitivity(fit: Estimate, options: CheckOptions) -> list[Finding]:
     benchmarks = options.benchmark
     if not benchmarks:
         # A category's many columns make it a poor yardstick for one confounder.
-        single_columns = [name for name in measured if len(data.levels.get(name, ())) <= 2]
+        single_columns = [
+            name for name in measured if len(data.levels.get(name, ())) <= 2 and name not in data.members
+        ]
         strongest = strongest_control(model, single_columns or model.controls)
         benchmarks = () if strongest is None else (strongest,)
     suspect = options.noisy_control or strongest_control(linear, numeric)

@@ -66,7 +66,7 @@ def _with_persistent_noise(graph: Graph) -> Graph:
         edges += [Edge(cause, source), Edge(cause, target, lag)]
     return Graph(
         [*edges, *(Edge(name, name, 1) for name in hidden)],
-        nodes={name: {"calendar": graph.details(name).calendar} for name in graph.calendar_nodes},
+        nodes={name: graph.details(name) for name in graph.calendar_nodes},
         latent=[*graph.latent, *hidden],
         selected=graph.selected,
     )

@@ -189,8 +189,10 @@ class Frame:
                 self.calendar[name] = kind
                 self.deterministic.add(name)
         for name in sorted(node for node in graph.calendar_nodes if graph.details(node).country):
-            if columns := node_calendar(name, graph.details(name), dataset):
-                self.values[name] = np.array(list(columns.values()))[:, period]
+            indicators = [each[period] for each in node_calendar(name, graph.details(name), dataset).values()]
+            known = [np.ones(len(period)), *(row for other in self.calendar for row in self.values[other])]
+            if distinct := _independent(indicators, known):
+                self.values[name] = np.array(distinct)
                 self.calendar[name] = "holidays"
                 self.deterministic.add(name)
 
@@ -245,6 +247,17 @@ class Frame:
                     "tell their effects apart.",
                     f"Leave one out with {flag('exclude')}.",
                 )
+
+
+def _independent(columns: list[Floats], known: list[Floats]) -> list[Floats]:
+    """Those that add something to the ones before, as Black Friday's week does not to Thanksgiving's."""
+    kept: list[Floats] = []
+    for column in columns:
+        earlier = np.transpose([*known, *kept])
+        residual = column - earlier @ np.linalg.lstsq(earlier, column)[0]
+        if residual @ residual > _EXACT * (column @ column):
+            kept.append(column)
+    return kept
 
 
 def _columns(dataset: Dataset, name: str, order: Integers | slice) -> Floats:

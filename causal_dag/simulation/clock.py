@@ -12,7 +12,7 @@ from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
 from causal_dag.scm.expression import Call, Expression, Number, Period, PythonFunction
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.holidays import holiday_indicators
+from causal_dag.tables.holidays import any_holiday
 
 _PER_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
 # Later dates have no four-digit year, and pandas 2 ends in 2262.
@@ -67,5 +67,4 @@ class Clock:
         axis = Dataset(
             {}, period=span - span[0], dates=self.dates(span), spacing=self.spacing, time_column=self.column
         )
-        held = np.max([np.zeros(len(span)), *holiday_indicators(country, axis).values()], axis=0)
-        return np.asarray(held[periods - span[0]], float)
+        return np.asarray(any_holiday(country, axis)[periods - span[0]])

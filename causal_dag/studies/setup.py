@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from typing import Any
@@ -12,8 +12,11 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import as_key, spelt
 from causal_dag.errors import LimitError, OptionError, located
+from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import format_terms
 from causal_dag.graph.options import QuestionOptions
+from causal_dag.graph.question import require_one_channel, several_channels, unit_notes
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
@@ -79,15 +82,17 @@ def set_up(model: Model, design: StudyDesign, asked: QuestionOptions, level: flo
     for values in _combinations(design.sweep):
         varied = model.with_parameters(values) if values else model
         graph = _assumed_graph(varied, design.assume)
-        stated = design.estimators
-        if not stated:
-            stated, remarks = default_estimators(graph, asked)
-            notes += remarks
+        with_channels = varied.graph if varied.graph.treatments else design.assume or graph
+        channels = several_channels(with_channels, asked.treatment)
+        stated, remarks = _estimators(design.estimators, graph, asked, channels)
+        notes += remarks
         pilot = _pilot(varied, sizes[-1])
         estimators = []
-        for name, given in stated.items():
-            with _as_written(model, design.lines.get(name)):
-                estimators.append(make_estimator(str(name), given, asked, level, graph, varied, pilot))
+        for name, written_as, given in stated:
+            with _as_written(model, design.lines.get(written_as)):
+                estimators.append(make_estimator(name, given, asked, level, graph, varied, pilot))
+                require_one_channel(varied.graph, estimators[-1].question.treatment)
+            notes += unit_notes(varied.graph, estimators[-1].question)
         numbers = {**varied.counts, **varied.parameters}
         swept = {name: numbers[name] for name in values}
         cells.setdefault(tuple(swept.values()), Cell(swept, varied, tuple(estimators)))
@@ -100,6 +105,31 @@ def set_up(model: Model, design: StudyDesign, asked: QuestionOptions, level: flo
         level=level,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _estimators(
+    stated: Mapping[str, Any], graph: Graph, asked: QuestionOptions, channels: tuple[str, ...]
+) -> tuple[list[tuple[str, str, Any]], list[Note]]:
+    """Each estimator's name, the name that it was written under, and what was given for it.
+
+    With several ``channels``, a method that names no treatment runs once for each.
+    """
+    found = []
+    notes = []
+    own_terms = each_treatment(graph, asked.treatment) if channels else {}
+    for channel in channels or [None]:
+        own = asked if channel is None else replace(asked, treatment=tuple(own_terms[channel]))
+        estimators, remarks = (stated, []) if stated else default_estimators(graph, own)
+        notes += remarks
+        for name, given in estimators.items():
+            options = {"method": given} if isinstance(given, str) else given
+            is_open = isinstance(options, Mapping) and options.keys().isdisjoint(["treatment", "function"])
+            if channel and is_open:
+                treatment = format_terms(own_terms[channel])
+                found.append((f"{name}: {channel}", name, {**options, "treatment": treatment}))
+            elif channel is None or channel == channels[0]:
+                found.append((str(name), name, given))
+    return found, notes
 
 
 @contextmanager
@@ -150,6 +180,4 @@ def _assumed_graph(model: Model, assumed: Graph | None) -> Graph:
     if assumed is None:
         return model.graph
     actual = model.graph
-    return assumed.replace(
-        treatment=actual.treatments or assumed.treatments, outcome=actual.outcome or assumed.outcome
-    )
+    return assumed.for_question(actual.treatments or assumed.treatments, actual.outcome or assumed.outcome)

@@ -37,6 +37,13 @@ def holiday_indicators(country: str, dataset: Dataset, lag: int = 0) -> dict[str
     return indicators
 
 
+def any_holiday(country: str, dataset: Dataset, lag: int = 0) -> NDArray[np.float64]:
+    """All of `holiday_indicators` as one."""
+    assert dataset.period is not None
+    none = np.zeros(dataset.period.max() + 1)
+    return np.asarray(np.max([none, *holiday_indicators(country, dataset, lag).values()], axis=0))
+
+
 def dates_are_ambiguous(dataset: Dataset) -> bool:
     """Whether it matters that a date could be its period's first day or its last."""
     return dataset.spacing is not None and dataset.spacing.endswith(("week", "weeks", "days"))

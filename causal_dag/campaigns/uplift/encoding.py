@@ -31,10 +31,12 @@ class Encoding:
     """One-hot encoding of categories and sets. Numbers pass through."""
 
     def __init__(self, graph: Graph, data: Dataset, names: Sequence[str]) -> None:
-        self.names = tuple(names)
-        self._sets = {name for name in names if graph.details(name).type == "set"}
+        self.names = tuple(key for name in names for key in data.keys_of(name))
+        self._sets = {
+            key for name in names if graph.details(name).type == "set" for key in data.keys_of(name)
+        }
         self.labels: Mapping[str, _Vocabulary] = {
-            name: self._vocabulary(data, name) for name in names if name in data.levels
+            name: self._vocabulary(data, name) for name in self.names if name in data.levels
         }
 
     def columns(self, data: Dataset) -> Floats:

@@ -10,7 +10,7 @@ from causal_dag.graph.drawing import IMAGE_FORMATS, Drawing
 from causal_dag.graph.edge_flows import Flow, Flows, trace_flows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, edge_runs, format_periods
-from causal_dag.graph.question import Question, ask
+from causal_dag.graph.question import Question, ask, several_channels
 from causal_dag.reporting.phrases import controls_text
 from causal_dag.reporting.render.diagram.dot import DEFAULTS, box_attributes, link_attributes
 from causal_dag.reporting.render.diagram.image import render_image, require_drawable
@@ -74,7 +74,8 @@ def graph_diagram(graph: Graph, question: Question | None, adjusted: Sequence[Te
     caption = [graph.name] if graph.name else []
     caption += hypothesis_caption(graph)
     controls = controls_text(adjusted)
-    if question is not None:
+    # Channels are never asked about together, so several are only marked.
+    if question is not None and not several_channels(graph, question.treatment):
         criterion = Criterion(graph, question, adjusted)
         nodes = criterion.window.nodes(adjusted)
         flows = trace_flows(criterion, nodes)

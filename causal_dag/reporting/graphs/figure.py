@@ -35,7 +35,7 @@ def graph_figure(graph: Graph, controls: Names | None = None, question: Question
         if controls is None:
             if question is None:
                 return graph_diagram(graph, None)
-            marked = graph.replace(treatment=question.treatment_names, outcome=question.outcome)
+            marked = graph.for_question(question.treatment_names, question.outcome)
             return graph_diagram(marked, None)
         asked = question
         with suppress(CausalDagError):  # The controls show even where the graph has no question.

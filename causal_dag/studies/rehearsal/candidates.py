@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from causal_dag.core.options.declaration import declared
-from causal_dag.errors import NotIdentifiedError
+from causal_dag.errors import GraphError, NotIdentifiedError
 from causal_dag.estimators.controls import choose_controls
 from causal_dag.estimators.instruments.routes import ROUTES
 from causal_dag.estimators.options import EstimateOptions
@@ -39,6 +39,11 @@ class Candidates:
 
 
 def choose_candidates(graph: Graph, options: EstimateOptions) -> Candidates:
+    for node in graph.column_groups:
+        raise GraphError(
+            f"A rehearsal fits one equation to a node, and '{node}' has many columns.",
+            "Give each column a node of its own.",
+        )
     asked = {key: getattr(options, key) for key in declared(QuestionOptions)}
     chosen = replace(options, adjust=None, allow_biased=True)
     naive = EstimateOptions(**asked, method="regression", adjust=(), allow_biased=True, level=options.level)

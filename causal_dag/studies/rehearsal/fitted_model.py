@@ -8,6 +8,7 @@ from causal_dag.errors import CausalDagError, DataError, ModelError
 from causal_dag.estimators.planning import Plan, make_plan
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
+from causal_dag.graph.question import unit_notes
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.structure import unused_name
@@ -42,7 +43,8 @@ def fit_model(
     question = candidates.question
     is_series = dataset.period is not None
     treatment, *others = question.treatment_names
-    graph = graph.replace(treatment=question.treatment_names, outcome=question.outcome)
+    notes = list(unit_notes(graph, question))
+    graph = graph.for_question(question.treatment_names, question.outcome)
     graph, factors = working_graph(graph, dataset)
     plan = make_plan(
         graph,
@@ -52,7 +54,6 @@ def fit_model(
         is_binary=not others and is_binary(dataset.columns[treatment]),
     )
     observed = ObservedData(graph, plan, dataset)
-    notes = []
     if found := _undeclared_edges(observed, plan, factors):
         graph = graph.replace(edges=[*graph.edges, *found])
         observed = ObservedData(graph, plan, dataset)

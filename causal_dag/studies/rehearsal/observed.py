@@ -18,6 +18,7 @@ from causal_dag.simulation.clock import Clock
 from causal_dag.simulation.structure import unused_name
 from causal_dag.studies.rehearsal.equation_text import DIGITS, figure, spell
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.holidays import any_holiday
 
 # Judgements, checked together by benchmarks/rehearse_accuracy.py.
 _BANDS = 24
@@ -82,6 +83,10 @@ class ObservedData:
     def column(self, name: str, lag: int = 0) -> Floats:
         values: Floats = self._design.values(self.dataset, Term(name, lag))[0]
         return values
+
+    def holds_holiday(self, country: str, lag: int) -> Floats:
+        """1 where the period ``lag`` before a row's has any holiday, as a model's node of holidays is."""
+        return any_holiday(country, self.dataset, lag).take(self.period.astype(np.int64))
 
     def by_unit(self, values: Floats) -> Floats:
         return sum_by(values, self.unit, self.units) / self.lengths

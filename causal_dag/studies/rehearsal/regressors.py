@@ -80,6 +80,8 @@ def regressors_of(node: str, observed: ObservedData) -> list[Regressor]:
 
 
 def _linear_terms(name: str, lags: list[int], observed: ObservedData) -> list[Regressor]:
+    if country := observed.graph.details(name).country:
+        return [_centred(spell(name, lag), observed.holds_holiday(country, lag), name, lag) for lag in lags]
     if kind := observed.graph.details(name).calendar:
         return _calendar(name, kind, observed)
     if name not in observed.dataset.levels:

@@ -29,7 +29,7 @@ _LONGEST_VALUE_SHOWN = 70
 def definition(model: Model, assume: Graph | None, setup: Setup, version: str | None) -> Record:
     """All that decides the numbers of any one replication. A ``version`` takes the place of all digests."""
     swept = setup.cells[0].values
-    graph = model.stated_graph.to_dict()
+    graph = _stored(model.stated_graph)
     if not model.declares_edges:
         graph.pop("edges", None)
     stated = {
@@ -47,12 +47,20 @@ def definition(model: Model, assume: Graph | None, setup: Setup, version: str | 
             "level": setup.level,
             "version": version,
             "sweep": [[name, list(dict.fromkeys(c.values[name] for c in setup.cells))] for name in swept],
-            "assume": None if assume is None else assume.to_dict(),
+            "assume": None if assume is None else _stored(assume),
             "estimators": {each.name: _estimator(each, version) for each in setup.cells[0].estimators},
         },
     }
     plain: Record = json.loads(json.dumps(stated))
     return plain
+
+
+def _stored(graph: Graph) -> Record:
+    """Off a channel, ``adstock: false`` changes nothing, and records have never held it."""
+    nodes = {node: graph.declared_details(node) for node in graph.nodes}
+    for node in nodes.keys() - graph.channels:
+        nodes[node] = replace(nodes[node], no_adstock=False, no_saturation=False)
+    return graph.replace(nodes=nodes).to_dict()
 
 
 def upgrade(record: Record) -> None:
