@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from causal_dag.errors import GraphError
-from causal_dag.graph.details import Adstock, NodeDetails, Saturation
+from causal_dag.graph.details import Adstock, NodeDetails, Saturation, require_compatible_keys
+from causal_dag.graph.names import NodeTable
 
 # What a dataset calls the columns that are no node. The reader's errors show these words.
 VALUE = "the outcome's value"
@@ -24,7 +25,23 @@ def with_default_curves(details: NodeDetails) -> NodeDetails:
     )
 
 
-def require_measured_channels(
+def require_sound_keys(
+    table: NodeTable, channels: Collection[str], treatments: Collection[str], outcome: str | None
+) -> None:
+    """Refuse a key that does not suit its node's role, and a column that two nodes cannot share."""
+    declared = table.declared_nodes
+    _require_measured_channels(declared, channels, table.latent)
+    roles = dict.fromkeys(treatments, "a channel" if channels else "a treatment")
+    roles[outcome or ""] = "the outcome"
+    for node, given in declared.items():
+        _require_keys_in_place(node, given, channels, roles, outcome)
+        require_compatible_keys(node, given)
+    if channels or table.column_groups:
+        measured = [*table.headers, *table.column_groups]
+        _require_unshared_columns({node: table.details(node) for node in measured}, channels)
+
+
+def _require_measured_channels(
     details: Mapping[str, NodeDetails], channels: Collection[str], latent: Collection[str]
 ) -> None:
     for channel in channels:
@@ -41,7 +58,7 @@ def require_measured_channels(
             ).about(channel, detail=key)
 
 
-def require_keys_in_place(
+def _require_keys_in_place(
     node: str, given: NodeDetails, channels: Collection[str], roles: Mapping[str, str], outcome: str | None
 ) -> None:
     """``roles`` says what each node that cannot have many columns is, such as "a channel"."""
@@ -63,7 +80,7 @@ def require_keys_in_place(
         )
 
 
-def require_unshared_columns(details: Mapping[str, NodeDetails], channels: Collection[str]) -> None:
+def _require_unshared_columns(details: Mapping[str, NodeDetails], channels: Collection[str]) -> None:
     """``details`` has every node that is read from a table. A pattern is judged when a table is opened.
 
     Two plain nodes may read one column, and a channel's spend may be a node that is no channel.

@@ -10,12 +10,7 @@ from causal_dag.core.limits import MAX_NODES
 from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.results import presenter
 from causal_dag.errors import GraphError, LimitError
-from causal_dag.graph.channels import (
-    require_keys_in_place,
-    require_measured_channels,
-    require_unshared_columns,
-    with_default_curves,
-)
+from causal_dag.graph.channels import require_sound_keys, with_default_curves
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import (
     as_items,
@@ -25,7 +20,7 @@ from causal_dag.graph.declaration import (
     read_nodes,
     require_plain_calendar,
 )
-from causal_dag.graph.details import Adstock, require_compatible_keys
+from causal_dag.graph.details import Adstock
 from causal_dag.graph.hypothesis import as_declared, read_mark
 from causal_dag.graph.names import Names as Names
 from causal_dag.graph.names import NodeTable
@@ -187,7 +182,7 @@ class Graph(NodeTable, HasNotes):
             The file's keys and values. ``Graph(**graph.to_dict())`` is equal to the graph.
         """
         linked = self._linked_nodes()
-        listed = [node for node in self.nodes if node in self._declared_details or node not in linked]
+        listed = [node for node in self.nodes if node in self.declared_nodes or node not in linked]
         stated = {**self._settings(), "edges": format_edges(self.written_edges)}
         stated["undecided"] = stated.pop("undecided", None)  # It reads best below the edges.
         stated["nodes"] = {node: self.declared_details(node).to_dict() for node in listed}
@@ -204,18 +199,6 @@ class Graph(NodeTable, HasNotes):
     def written_edges(self) -> tuple[Edge, ...]:
         """The edges that a file holds. With channels, the length of a carry-over is not to be fixed so."""
         return self.declared_edges if self.channels else self.edges
-
-    @property
-    def headers(self) -> dict[str, str]:
-        """The header of each node that has one column in a table."""
-        unread = self.latent | self.calendar_nodes | self.column_groups.keys()
-        return {node: self.details(node).column or node for node in self.nodes if node not in unread}
-
-    @cached_property
-    def column_groups(self) -> Mapping[str, tuple[str, ...]]:
-        """The headers and patterns of each measured node that has many columns."""
-        measured = sorted(self._details.keys() - self.latent)
-        return {node: self.details(node).patterns for node in measured if self.details(node).columns}
 
     def parents(self, node: str) -> tuple[Term, ...]:
         """List a node's direct causes.
@@ -251,17 +234,12 @@ class Graph(NodeTable, HasNotes):
         return frozenset(node for node, given in self._details.items() if given.adstock == Adstock()) - lagged
 
     @cached_property
-    def calendar_nodes(self) -> frozenset[str]:
-        """The nodes that are built from the time column."""
-        return frozenset(node for node, details in self._details.items() if details.calendar)
-
-    @cached_property
     def coded_notes(self) -> tuple[Note, ...]:
         notes = [Note("graphs.hypothesis")] if self.hypothesis else []
         if self.undecided:
             notes.append(Note("graphs.undecided_edges", edges=self.undecided))
         notes += similar_name_notes(self.nodes)
-        isolated = sorted(self._declared_details.keys() - self._linked_nodes())[:MOST_NOTES]
+        isolated = sorted(self.declared_nodes.keys() - self._linked_nodes())[:MOST_NOTES]
         return (*notes, *(Note("graphs.isolated_node", name=name) for name in isolated))
 
     def is_d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
@@ -409,20 +387,9 @@ class Graph(NodeTable, HasNotes):
         if self.outcome in self.treatments:
             role, key = ("a channel", "channels") if self.channels else ("the treatment", "treatment")
             raise GraphError(f"'{self.outcome}' is both {role} and the outcome.").about(self.outcome, key)
-        self._require_keys_in_place()
+        require_sound_keys(self, self.channels, self.treatments, self.outcome)
         if self.calendar_nodes:
             require_plain_calendar(self.edges, {node: self.details(node) for node in self.calendar_nodes})
-
-    def _require_keys_in_place(self) -> None:
-        require_measured_channels(self._details, self.channels, self.latent)
-        roles = dict.fromkeys(self.treatments, "a channel" if self.channels else "a treatment")
-        roles[self.outcome or ""] = "the outcome"
-        for node, given in self._declared_details.items():
-            require_keys_in_place(node, given, self.channels, roles, self.outcome)
-            require_compatible_keys(node, given)
-        if self.channels or self.column_groups:
-            measured = [*self.headers, *self.column_groups]
-            require_unshared_columns({node: self.details(node) for node in measured}, self.channels)
 
 
 def _restore(stated: dict[str, Any]) -> Graph:

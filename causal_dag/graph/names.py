@@ -1,6 +1,7 @@
 """Look up the names that a user gives, and say what an unknown one may have meant."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from causal_dag.errors import GraphError, suggest
 from causal_dag.graph.declaration import NO_DETAILS, as_items
@@ -14,11 +15,31 @@ Names = str | Iterable[str | Term]
 class NodeTable:
     """The nodes of a graph: their names, their numbers and their details."""
 
+    latent: frozenset[str]
+
     def __init__(self, names: Iterable[str], details: Mapping[str, NodeDetails]) -> None:
         self.nodes = tuple(sorted(names))
         self.positions = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
-        self._declared_details = {node: given for node, given in details.items() if given != NO_DETAILS}
-        self._details = dict(self._declared_details)
+        # The nodes that have details, with those as they were written.
+        self.declared_nodes = {node: given for node, given in details.items() if given != NO_DETAILS}
+        self._details = dict(self.declared_nodes)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """The header of each node that has one column in a table."""
+        unread = self.latent | self.calendar_nodes | self.column_groups.keys()
+        return {node: self.details(node).column or node for node in self.nodes if node not in unread}
+
+    @cached_property
+    def column_groups(self) -> Mapping[str, tuple[str, ...]]:
+        """The headers and patterns of each measured node that has many columns."""
+        measured = sorted(self._details.keys() - self.latent)
+        return {node: self.details(node).patterns for node in measured if self.details(node).columns}
+
+    @cached_property
+    def calendar_nodes(self) -> frozenset[str]:
+        """The nodes that are built from the time column."""
+        return frozenset(node for node, details in self._details.items() if details.calendar)
 
     def details(self, node: str) -> NodeDetails:
         """Give what is stated of a node under ``nodes``, with the curves that a channel has by default.
@@ -47,7 +68,7 @@ class NodeTable:
         -------
         NodeDetails
         """
-        return self._declared_details.get(node, NO_DETAILS)
+        return self.declared_nodes.get(node, NO_DETAILS)
 
     def label(self, node: str) -> str:
         """Give the text that stands for a node in drawings.

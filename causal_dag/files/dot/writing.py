@@ -10,7 +10,6 @@ from causal_dag.files.dot import escaping
 from causal_dag.files.dot.attributes import attribute_text, graph_attributes, node_attributes, note
 from causal_dag.files.dot.graphviz import ANNOTATION, NO_LABEL, shown_label
 from causal_dag.files.dot.syntax import arrow, digraph, label_text, quoted, statement
-from causal_dag.graph.declaration import NO_DETAILS
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import edge_runs, format_edges, format_span
 
@@ -100,8 +99,7 @@ def _dot_statements(graph: Graph, picture: Look | None) -> Iterator[str]:
 def _settings(graph: Graph) -> tuple[dict[str, str], Callable[[str], str]]:
     """The graph's own attributes, and how to spell text in this file."""
     settings = graph_attributes(graph)
-    detailed = (node for node in graph.nodes if graph.declared_details(node) is not NO_DETAILS)
-    values = (value for node in detailed for value in node_attributes(graph, node).values())
+    values = (value for node in graph.declared_nodes for value in node_attributes(graph, node).values())
     texts = [*settings.values(), *graph.nodes, *map(attribute_text, values)]
     if not any(map(escaping.needs_escaping, texts)):
         return settings, str
