@@ -68,7 +68,11 @@ def _observe(
 ) -> ObservedData:
     """Every measured node. One with no column counts as latent, unless its column looks misspelt."""
     measured = set(graph.nodes) - graph.latent - graph.selected - graph.calendar_nodes
-    absent = {node for node in measured - needed if not (table.has(node) or table.misspelt_as(node))}
+    absent = {
+        node
+        for node in measured - needed - {*graph.channels}
+        if not (table.has(node) or table.misspelt_as(node))
+    }
     if len(measured - absent) < 2:
         absent = set()  # Reading then names a column that is missing.
     if not measured:

@@ -144,7 +144,8 @@ def _with_types(graph: Graph, types: Mapping[str, str]) -> Graph:
 
 def _typed_like(graph: Graph, roles: Roles, data: Dataset) -> Graph:
     """So that a second table's columns are labels and numbers just where the first one's were."""
-    untyped = (name for name in roles.covariates if graph.details(name).type is None)
+    single = (name for name in roles.covariates if name not in graph.column_groups)
+    untyped = (name for name in single if graph.details(name).type is None)
     return _with_types(graph, {name: "category" if name in data.levels else "number" for name in untyped})
 
 

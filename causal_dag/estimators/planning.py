@@ -79,20 +79,26 @@ def make_plan(
     is_panel: bool,
     is_binary: bool = False,
     absent: frozenset[str] = frozenset(),
+    is_simulated: bool = False,
 ) -> Plan:
-    """``is_series``: rows have periods. ``is_panel``: they have units. ``absent``: nodes with no column."""
+    """``is_series``: rows have periods. ``is_panel``: they have units. ``absent``: nodes with no column.
+
+    Where the rows are simulated, advice is about the model, since there is no table to read another way.
+    """
     graph = graph.for_outcome(options.outcome)
     controls = choose_controls(graph, options, absent)
     method = METHODS[options.method]
     question = controls.question
     route = controls.route.terms if controls.route else ()
     if not is_series:
-        _require_no_time(graph, options, (*question.treatment, *controls.terms, *route))
+        _require_no_time(graph, options, (*question.treatment, *controls.terms, *route), is_simulated)
     if not is_panel:
-        _require_no_units(options)
+        _require_no_units(options, is_simulated)
     _require_estimand(options)
     if method.compares_groups:
-        _require_two_groups(options, question, is_binary, is_one_series=is_series and not is_panel)
+        _require_two_groups(
+            options, question, is_binary, is_simulated, is_one_series=is_series and not is_panel
+        )
     elif options.estimand == "att" and not is_binary:
         raise OptionError(
             "Only a 0/1 treatment has treated rows to average over.", f"Leave out {flag('estimand')}."
@@ -137,15 +143,15 @@ def _require_estimand(options: EstimateOptions) -> None:
 
 
 def _require_two_groups(
-    options: EstimateOptions, question: Question, is_binary: bool, is_one_series: bool
+    options: EstimateOptions, question: Question, is_binary: bool, is_simulated: bool, *, is_one_series: bool
 ) -> None:
     method = f"The method '{options.method}'"
     if not is_binary or len(question.treatment) > 1:
+        arms = f"If its values are arms, name the control with {flag('control')}. "
         raise DataError(
             f"{method} compares treated rows with untreated ones, but "
             f"{name_list(format_terms(question.treatment))} is not one treatment of 0s and 1s.",
-            f"If its values are arms, name the control with {flag('control')}. For an amount, use the "
-            "default method.",
+            f"{'' if is_simulated else arms}For an amount, use the default method.",
         )
     if is_one_series:
         raise DataError(
@@ -158,21 +164,25 @@ def _require_two_groups(
         )
 
 
-def _require_no_units(options: EstimateOptions) -> None:
+def _require_no_units(options: EstimateOptions, is_simulated: bool) -> None:
     if options.period_effects:
         given = flag("period_effects", True)
     elif options.errors in CLUSTERED_ERRORS:
         given = flag("errors", options.errors)
     else:
         return
-    raise OptionError(
-        f"{given} needs a panel, and the table has no units.",
-        f"Name the column of regions or users with {flag('unit')}, or with 'unit:' in the graph.",
-    )
+    repair = f"Name the column of regions or users with {flag('unit')}, or with 'unit:' in the graph."
+    if is_simulated:
+        repair = "Leave it out, or give the model 'units:' and a 'unit:'."
+    raise OptionError(f"{given} needs a panel, and the table has no units.", repair)
 
 
-def _require_no_time(graph: Graph, options: EstimateOptions, terms: tuple[Term, ...]) -> None:
+def _require_no_time(
+    graph: Graph, options: EstimateOptions, terms: tuple[Term, ...], is_simulated: bool
+) -> None:
     repair = f"Name the column of dates or periods with {flag('time')}, or with 'time:' in the graph."
+    if is_simulated:
+        repair = "Give the model a 'time:', and do not set it aside for this estimator."
     if graph.max_lag or any(term.lag for term in terms):
         source = "graph" if graph.max_lag else "question"
         raise DataError(f"The {source} has lags, but the table has no time axis.", repair)

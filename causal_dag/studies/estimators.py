@@ -279,6 +279,7 @@ def _method_estimator(
         is_series=model.is_series and "time" not in ignored,
         is_panel=model.graph.unit is not None and "unit" not in ignored,
         is_binary=len(question.treatment_names) == 1 and is_binary(treatment),
+        is_simulated=True,
     )
     for node in sorted(set(plan.variables) - pilot.columns.keys()):
         raise OptionError(

@@ -146,3 +146,24 @@ def test_forbidden_pairs_are_those_of_estimate(tmp_path):
         cd.run_study(model, 50, 2, estimators={"m": {"method": "mahalanobis_matching", "forbid": [("a", 1)]}})
     rehearsal = cd.rehearse(model, model.sample(80, 1), sizes=80, replications=3, **estimators["forbidding"])
     assert not rehearsal.summary.failures.any()
+
+
+@pytest.mark.parametrize(
+    ("options", "advice", "mended"),
+    [
+        (
+            {"method": "regression", "errors": "cluster"},
+            "give the model 'units:'",
+            {"units": 5, "unit": "geo"},
+        ),
+        ({"method": "regression", "errors": "ewc"}, "Give the model a 'time:'", {"time": "week"}),
+    ],
+)
+def test_advice_in_a_study_is_about_the_model_and_works(options, advice, mended):
+    def study(**settings):
+        model = cd.Model({"x": "normal()", "y": "x + normal()"}, treatment="x", outcome="y", **settings)
+        return cd.run_study(model, 40, 3, estimators={"a": options})
+
+    with pytest.raises(cd.OptionError, match=advice):
+        study()
+    assert study(**mended).draws.value.notna().all()

@@ -35,7 +35,9 @@ class Runner:
         if len(items) > 1 and self.rows >= _FEWEST_ROWS_SIDE_BY_SIDE and all(map(_suits_threads, heavy)):
             return _side_by_side(job, items)
         # On short arrays, boosting's threads mostly wait for each other. The limit binds only this thread.
-        with _openmp().limit(limits=1 if self.rows < _FEWEST_ROWS_FOR_OPENMP else None):
+        with _thread_pools().limit(
+            limits=1 if self.rows < _FEWEST_ROWS_FOR_OPENMP else None, user_api="openmp"
+        ):
             return list(map(job, items))
 
 
@@ -63,7 +65,11 @@ def _side_by_side(job: Callable[[Item], Answer], items: Sequence[Item]) -> list[
 
     context = copy_context()  # So that an error still spells options as the caller does.
     context.run(_IS_WORKER.set, True)
-    with _ONE_POOL_AT_A_TIME, warnings.catch_warnings(record=True, action="always") as caught:
+    with (
+        _ONE_POOL_AT_A_TIME,
+        _thread_pools().limit(limits=1),  # Each job has a core, so threads of its own would only compete.
+        warnings.catch_warnings(record=True, action="always") as caught,
+    ):
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
             answers = list(pool.map(lambda item: context.copy().run(job, item), items))
@@ -77,8 +83,8 @@ def _side_by_side(job: Callable[[Item], Answer], items: Sequence[Item]) -> list[
 
 
 @cache
-def _openmp() -> Any:
+def _thread_pools() -> Any:
     import sklearn.ensemble  # noqa: F401  Its threads can be limited only once it is loaded.
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="openmp")
+    return ThreadpoolController()
