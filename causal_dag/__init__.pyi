@@ -47,6 +47,7 @@ from causal_dag.graph.graph import Graph as Graph
 from causal_dag.graph.identification import Identification
 from causal_dag.graph.implications import Implications
 from causal_dag.interop.mmm.result import Export
+from causal_dag.media.result import Fit
 from causal_dag.simulation.city import City
 from causal_dag.simulation.model import Model as Model
 from causal_dag.studies.rehearsal.result import Rehearsal
@@ -916,6 +917,66 @@ def exposure(
     >>> city = cd.city(people=1000, seed=1)
     >>> lift = cd.exposure(city.people, city.passes, city.visits, start=city.start, store=city.store)
     >>> lift.interval[0] < city.true_lift < lift.interval[1]
+    True
+    """
+
+def fit(
+    graph: GraphSource,
+    data: object,
+    *,
+    draws: int = 2000,
+    seed: int = 0,
+    level: float = 0.95,
+    time: str | None = None,
+    unit: str | None = None,
+    missing: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+) -> Fit:
+    """Fit a graph's equations to a table, and give each channel's return.
+
+    Parameters
+    ----------
+    graph : Graph, Model or path
+        A causal graph with ``channels`` and an ``outcome``, or its file.
+    data : DataFrame or path
+        A row for each period, or for each unit and period.
+    draws : int, default 2000
+        Draws from the posterior, over all chains.
+    seed : int, default 0
+        Fixes every draw.
+    level : float, default 0.95
+        The confidence level of every interval.
+    time : str, optional
+        The column of dates or periods, or "none" to take rows as independent. Default: found in the
+        table.
+    unit : str, optional
+        The column of a panel's regions, or of a log's users.
+    missing : {'drop', 'zero'}, optional
+        What to do with empty cells. Default: refuse.
+    encoding : str, optional
+        The file's text encoding.
+    decimal : {'.', ','}, optional
+        The decimal mark, where the file leaves it open.
+    date_order : {'dmy', 'mdy', 'ymd'}, optional
+        The order in dates, where it is open.
+    sheet : str, optional
+        The sheet of a workbook.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> model = cd.load_model("docs/examples/media_model.yaml")
+    >>> fitted = cd.fit(model, model.sample(104, seed=1), draws=200)
+    >>> fitted.roas["tv"].status
+    'identified'
+    >>> fitted.roas["tv"].indirect.value > 0
     True
     """
 

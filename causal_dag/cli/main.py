@@ -16,6 +16,7 @@ COMMANDS = (
     "implications",
     "draw",
     "estimate",
+    "fit",
     "diagnose",
     "rehearse",
     "lift",

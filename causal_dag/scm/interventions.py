@@ -33,6 +33,12 @@ class Intervention:
         window = "" if self.periods is None else f"[{self.periods[0]}..{self.periods[-1]}]"
         return f"{self.node}{window} {self.operation} {self.value:g}"
 
+    def applied_to(self, values: Any) -> Any:
+        """What it makes of a number or an array, whatever the period."""
+        if self.operation == "=":
+            return self.value
+        return values + self.value if self.operation == "+=" else values * self.value
+
     @property
     def replaces_equation(self) -> bool:
         return self.operation == "=" and self.periods is None

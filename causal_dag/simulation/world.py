@@ -102,15 +102,13 @@ class World:
         for change in self.model.interventions:
             if change.node != node:
                 continue
-            changed = {"=": change.value, "+=": value + change.value, "*=": value * change.value}
+            changed = change.applied_to(value)
             window = change.periods
             if window is None:
-                value = changed[change.operation]
+                value = changed
             else:
                 period = np.arange(start, stop)[:, None, None]
-                value = np.where(
-                    (window.start <= period) & (period < window.stop), changed[change.operation], value
-                )
+                value = np.where((window.start <= period) & (period < window.stop), changed, value)
         return value
 
     def _new_array(self, shape: tuple[int, ...]) -> Array:

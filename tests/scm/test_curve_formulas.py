@@ -118,7 +118,7 @@ def test_the_priors_have_the_stated_ranges():
     hill = Hill.from_quantiles(ends.repeat(2, axis=1))
     assert GeometricAdstock.from_quantiles(ends).decay == pytest.approx([0.01, 0.84], abs=0.005)
     assert hill.half == pytest.approx([0.14, 7.1], rel=0.02)
-    assert hill.slope == pytest.approx([0.46, 3.3], rel=0.02)
+    assert hill.slope == pytest.approx([0.56, 4.0], rel=0.02)
 
 
 def test_a_graph_can_declare_just_these_curves():

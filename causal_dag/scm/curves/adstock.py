@@ -8,11 +8,12 @@ weights, which keeps the result in units of spend a period; ``normalize`` does t
 `GeometricAdstock.weight` needs no NumPy, since reading a model file calls it.
 """
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
 from causal_dag.scm.curves.curve import Curve, Parameter
-from causal_dag.scm.curves.priors import Beta, Value
+from causal_dag.scm.curves.priors import Beta, LogNormal, Value
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,37 @@ class GeometricAdstock(Curve):
             total = weights.sum(axis=-1, keepdims=True)
             derivatives = (derivatives - weights * derivatives.sum(axis=-1, keepdims=True) / total) / total
         return {"decay": _convolve(spend, derivatives)}
+
+
+@dataclass(frozen=True)
+class DelayedAdstock(Curve):
+    """An effect that builds up before it fades: the delayed adstock of Jin et al. (2017), by its width.
+
+        weight[lag] = exp(-((lag / max_lag - peak) / width)**2 / 2)
+
+    Both parameters are shares of the window, so they mean the same for days, weeks and months.
+
+    Examples
+    --------
+    >>> DelayedAdstock(peak=0.25, width=0.1).weights(max_lag=8).argmax().item()
+    2
+    """
+
+    peak: Value
+    width: Value
+
+    # Judgements. In a window of 13 weeks, the peak is after 1 to 10 weeks, and the width is 1 to 5 weeks.
+    parameters: ClassVar = {
+        "peak": Parameter(low=0.0, high=1.0, prior=Beta(2, 3)),
+        "width": Parameter(low=0.0, high=math.inf, prior=LogNormal(math.log(0.15), 0.5)),
+    }
+
+    def weights(self, max_lag: int) -> Value:
+        """The weights of lags 0 to ``max_lag``, along a last axis. The largest is one."""
+        import numpy as np
+
+        squares = ((np.linspace(0, 1, max_lag + 1) - self.peak) / self.width) ** 2
+        return np.exp((squares.min(axis=-1, keepdims=True) - squares) / 2)
 
 
 def _convolve(spend: Value, weights: Value) -> Value:

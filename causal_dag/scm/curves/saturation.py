@@ -21,8 +21,8 @@ from causal_dag.scm.curves.priors import LogNormal, Value
 # 2.4. The width is a judgement: 95% is in 0.14 to 7.1, so that a channel may also be far from saturated.
 _HALF = Parameter(low=0.0, high=math.inf, prior=LogNormal(0.0, 1.0), in_spend_units=True)
 # A judgement, between Meridian, which fixes the slope at 1, and the Gamma(3, 1) of Jin et al., whose median
-# is 2.7. Here it is 1.2, and 95% is in 0.46 to 3.3, so concave and S-shaped curves are both likely.
-_SLOPE = Parameter(low=0.0, high=math.inf, prior=LogNormal(0.2, 0.5))
+# is 2.7. Here it is 1.5, and 95% is in 0.56 to 4.0, so concave and S-shaped curves are both likely.
+_SLOPE = Parameter(low=0.0, high=math.inf, prior=LogNormal(0.4, 0.5))
 
 
 @dataclass(frozen=True)

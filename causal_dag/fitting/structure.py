@@ -1,0 +1,205 @@
+"""Which equations a graph calls for: the outcome's and each measured mediator's, with their controls.
+
+An equation regresses a node on its nearest modelled causes, with a set of controls that is valid for their
+joint effect. The effects then compose along the graph, which is the g-formula (Robins 1986). A mediator or a
+channel whose own effect is confounded is left out, so that its causes' effects pass straight through it.
+
+Edges from the outcome's past to budgets are set aside. A likelihood that is taken in time order conditions on
+that past (Pearl and Robins 1995), and returns are for budgets that do not react.
+"""
+
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+
+import networkx as nx
+
+from causal_dag.errors import GraphError, NotIdentifiedError
+from causal_dag.graph.details import Adstock
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.identification import Identification, find_adjustment
+from causal_dag.graph.notation import Term, format_edges, name_list
+from causal_dag.graph.options import QuestionOptions, SetOptions
+
+
+@dataclass(frozen=True)
+class Specification:
+    outcome: str
+    causes: tuple[str, ...]  # The nodes whose effects it gives.
+    # The causes and controls that act through a curve, each with its longest lag where that is stated.
+    curves: Mapping[str, int | None]
+    linear_causes: tuple[Term, ...]
+    confounders: tuple[Term, ...]
+    lagged_confounders: tuple[Term, ...]  # Earlier periods of those, which the carry-over calls for.
+    other_controls: tuple[Term, ...]
+
+    @property
+    def controls(self) -> tuple[Term, ...]:
+        curved = (Term(node) for node in self.curves if node not in self.causes)
+        return (*self.confounders, *self.lagged_confounders, *self.other_controls, *curved)
+
+
+@dataclass(frozen=True)
+class Structure:
+    equations: tuple[Specification, ...]  # Causes before their effects, so the outcome's is last.
+    # For each channel that is not identified, a path that stays open, if there is one to show.
+    open_paths: Mapping[str, str | None]
+    # Where there are such channels: the outcome on all channels, which gives them an association.
+    association: Specification | None
+
+
+def find_structure(graph: Graph, absent: Set[str], grouped: Set[str]) -> Structure:
+    """``absent`` nodes have no column, and ``grouped`` ones have several, and so can have no equation."""
+    outcome = graph.outcome or ""
+    graph = _without_feedback(graph)
+    series = _series(graph)
+    finder = _Finder(graph, series, absent)
+    for channel in graph.channels:
+        if not nx.has_path(series, channel, outcome):
+            raise GraphError(
+                f"No path leads from the channel '{channel}' to '{outcome}', so it can return nothing.",
+                "Add its edge, or take it out of 'channels'.",
+            )
+    alone = {channel: finder.adjustment([channel], outcome) for channel in graph.channels}
+    identified = [channel for channel in graph.channels if alone[channel].identified]
+    open_paths = {
+        channel: found.open_path.text if found.open_path else None
+        for channel, found in alone.items()
+        if not found.identified
+    }
+
+    reached = {node for channel in identified for node in nx.descendants(series, channel)}
+    between = (reached & nx.ancestors(series, outcome)) - graph.latent - graph.selected - absent - grouped
+    mediators = [node for node in sorted(between - {*graph.channels}) if finder.can_model(node, identified)]
+    equations = finder.equations({*identified, *mediators}) or finder.equations({*identified})
+    if identified and not equations:
+        raise NotIdentifiedError(
+            f"Each of {name_list(identified)} is identified alone, but no one set of controls serves all.",
+            "Use estimate, which gives each channel its own controls.",
+        )
+    return Structure(equations, open_paths, finder.association() if open_paths else None)
+
+
+def measured_causes(graph: Graph) -> set[str]:
+    """The nodes that a fit may use: those with a path to the outcome, or to a selected node."""
+    series = _series(graph)
+    ends = {graph.outcome or "", *graph.selected}
+    return {node for end in ends for node in nx.ancestors(series, end)} - graph.latent - graph.selected
+
+
+def _series(graph: Graph) -> "nx.DiGraph[str]":
+    """The graph without its lags."""
+    series: nx.DiGraph[str] = nx.DiGraph()
+    series.add_nodes_from(graph.nodes)
+    series.add_edges_from(e[:2] for e in graph.declared_edges if not e.bidirected and e.source != e.target)
+    return series
+
+
+def _without_feedback(graph: Graph) -> Graph:
+    """Refuse an outcome that feeds on itself by any way but a budget."""
+    outcome = graph.outcome or ""
+    edges = [e for e in graph.declared_edges if e.bidirected or e[0] != outcome or e[1] not in graph.channels]
+    graph = graph.replace(edges=edges, nodes={node: graph.declared_details(node) for node in graph.nodes})
+    series = _series(graph)
+    driven = {node for channel in graph.channels for node in nx.descendants(series, channel)}
+    loops = [loop for loop in nx.strongly_connected_components(series) if len(loop) > 1 and loop & driven]
+    for edge in edges:
+        echoes = edge.source == edge.target and edge.source in driven - graph.latent - {*graph.channels}
+        if edge.lag and not edge.bidirected and (echoes or any({*edge[:2]} <= loop for loop in loops)):
+            raise GraphError(
+                f"With '{format_edges([edge])[0]}', an effect of media feeds on itself, which fit cannot "
+                "follow.",
+                "If the edge only stands for noise that persists, leave it out, as fit allows for that. "
+                "Otherwise use estimate.",
+            )
+    return graph
+
+
+@dataclass(frozen=True)
+class _Finder:
+    graph: Graph
+    series: "nx.DiGraph[str]"
+    absent: Set[str]
+
+    def adjustment(self, causes: Iterable[str], outcome: str) -> Identification:
+        causes = tuple(causes)
+        asked = QuestionOptions(treatment=causes, outcome=outcome)
+        return find_adjustment(self.graph, asked, SetOptions(exclude=tuple(sorted(self.absent))))
+
+    def can_model(self, mediator: str, channels: list[str]) -> bool:
+        return bool(self.equations({*channels, mediator}))
+
+    def equations(self, modelled: Set[str]) -> tuple[Specification, ...]:
+        """None at all, if any of them has no valid controls."""
+        outcome = self.graph.outcome or ""
+        wanted = {node: self._nearest(node, modelled) for node in (*modelled, outcome)}
+        order = TopologicalSorter(dict(sorted(wanted.items()))).static_order()
+        specifications = []
+        for node in (node for node in order if wanted[node]):
+            found = self.adjustment(wanted[node], node)
+            if found.recommended_nodes is None:
+                return ()
+            controls = map(found.criterion.window.term, sorted(found.recommended_nodes))
+            specifications.append(self._specification(node, found.question.treatment, controls))
+        return tuple(specifications)
+
+    def association(self) -> Specification:
+        """The outcome on all channels, and on what else is measured and causes it or them."""
+        graph = self.graph
+        outcome = graph.outcome or ""
+        driven = {node for channel in graph.channels for node in nx.descendants(self.series, channel)}
+        unusable = driven | graph.latent | graph.selected | self.absent | {*graph.channels}
+        controls = map(Term, sorted(nx.ancestors(self.series, outcome) - unusable))
+        return self._specification(outcome, tuple(map(Term, graph.channels)), controls)
+
+    def _nearest(self, node: str, modelled: Set[str]) -> list[str]:
+        """The modelled nodes from which a path leads here through no other."""
+        found = {node}
+        queue = [node]
+        for current in queue:
+            fresh = set(self.series.predecessors(current)) - found
+            found |= fresh
+            queue += fresh - modelled
+        return sorted((found - {node}) & modelled)
+
+    def _specification(self, outcome: str, causes: Iterable[Term], controls: Iterable[Term]) -> Specification:
+        causes = sorted(causes)
+        names = tuple(dict.fromkeys(term.name for term in causes))
+        # A cause's own earlier periods are in its curve, and every baseline has a trend and a season.
+        controls = [
+            term
+            for term in sorted(controls)
+            if not (term.name in names and self._has_curve(term.name))
+            and self.graph.details(term.name).calendar not in ("trend", "yearly")
+        ]
+        upstream = {node for name in names for node in nx.ancestors(self.series, name)}
+        linear = [term for term in controls if not self._has_curve(term.name)]
+        is_confounder = {
+            term: not upstream.isdisjoint({term.name, *nx.ancestors(self.series, term.name)})
+            for term in linear
+        }
+        curved = dict.fromkeys(term.name for term in (*causes, *controls) if self._has_curve(term.name))
+        return Specification(
+            outcome=outcome,
+            causes=names,
+            curves={node: self._max_lag(node, outcome) for node in curved},
+            linear_causes=tuple(term for term in causes if not self._has_curve(term.name)),
+            confounders=tuple(term for term in linear if is_confounder[term] and not term.lag),
+            lagged_confounders=tuple(term for term in linear if is_confounder[term] and term.lag),
+            other_controls=tuple(term for term in linear if not is_confounder[term]),
+        )
+
+    def _has_curve(self, node: str) -> bool:
+        details = self.graph.declared_details(node)
+        return node in self.graph.channels or bool(details.adstock or details.saturation)
+
+    def _max_lag(self, node: str, outcome: str) -> int | None:
+        details = self.graph.declared_details(node)
+        stated = max((e.lag for e in self.graph.declared_edges if e[:2] == (node, outcome)), default=0)
+        if stated:
+            return stated
+        if details.no_adstock or not (details.adstock or node in self.graph.channels):
+            return 0
+        if details.adstock and details.adstock != Adstock():
+            return details.adstock.reach
+        return None

@@ -1,0 +1,86 @@
+"""How a panel's units differ: in their baselines, and in what each channel returns (Sun et al. 2017).
+
+    a unit's coefficient of a baseline column = the shared one + N(0, sd^2)
+    a unit's coefficient of a curve           = the shared one * (1 + N(0, sd^2))
+
+Each column and each curve has its own sd, with a half-t prior on 3 degrees of freedom (Gelman 2006).
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from causal_dag.fitting.noise import Precision
+from causal_dag.fitting.proposals import choose
+from causal_dag.numerics.arrays import Floats
+
+SDS = np.geomspace(0.003, 300, 120)
+# The priors' scales are judgements. The outcome has a standard deviation of one.
+LEVEL_SCALE = 1.0
+SLOPE_SCALE = 0.2
+RETURN_SCALE = 0.3
+
+
+def sd_log_prior(scale: Floats) -> Floats:
+    """Over `SDS`, which are evenly spaced in their logarithm."""
+    return np.asarray(np.log(SDS) - 2 * np.log1p((SDS / scale[:, None]) ** 2 / 3))
+
+
+class UnitEffects:
+    """Each unit's departures, in each chain. With one unit there are none."""
+
+    def __init__(self, columns: Floats, curves: int, chains: int) -> None:
+        self._columns = columns
+        width, units, _ = columns.shape
+        scales = np.array([LEVEL_SCALE, *[SLOPE_SCALE] * (width - 1), *[RETURN_SCALE] * curves])
+        self._log_prior = sd_log_prior(scales)
+        self._sd = np.tile(scales, (chains, 1))
+        self.slopes = np.zeros((chains, width, units))
+        self.multipliers = np.ones((chains, curves, units))
+
+    @property
+    def variances(self) -> Floats:
+        """Of the baseline's departures."""
+        return np.asarray(self._sd[:, : len(self._columns)] ** 2)
+
+    def update(self, rest: Floats, effects: Floats, precision: Precision, rng: np.random.Generator) -> Floats:
+        """Draw the departures, and return the residuals.
+
+        ``rest`` is the outcome less all that units share, and ``effects`` are the curves times their shared
+        coefficients, of shape (chains, curves, units, periods).
+        """
+        chains, _, units, _ = effects.shape
+        if units == 1:
+            return rest
+        columns = np.concatenate([np.broadcast_to(self._columns, (chains, *self._columns.shape)), effects], 1)
+        weighted = precision(columns).swapaxes(1, 2)
+        columns = columns.swapaxes(1, 2)
+        gram = weighted @ columns.mT + np.eye(columns.shape[2]) / self._sd[:, None, None] ** 2
+        noise = np.matvec(np.linalg.cholesky(gram), rng.standard_normal(gram.shape[:3]))
+        departures = np.linalg.solve(gram, (np.matvec(weighted, rest) + noise)[..., None])[..., 0]
+        squares = (departures**2).sum(axis=1)[..., None]
+        self._sd = SDS[choose(self._log_prior - units * np.log(SDS) - squares / SDS**2 / 2, rng)]
+        self.slopes = departures[..., : len(self._columns)].mT
+        self.multipliers = 1 + departures[..., len(self._columns) :].mT
+        return np.asarray(rest - np.vecmat(departures, columns))
+
+    def recentred(
+        self, coefficients: Floats, log_prior: Callable[[Floats], Floats], rng: np.random.Generator
+    ) -> Floats:
+        """A Metropolis move of the shared coefficients that leaves every unit's own as it is.
+
+        Where the data settle each unit's coefficient, no other move can shift the shared one (Yu and Meng
+        2011).
+        """
+        units = self.multipliers.shape[2]
+        if units == 1:
+            return coefficients
+        sd = self._sd[:, len(self._columns) :]
+        log_factor = rng.standard_normal(sd.shape) * np.minimum(2 * sd / np.sqrt(units), 1)
+        factor = np.exp(log_factor)
+        moved = self.multipliers / factor[..., None]
+        extra_squares = ((moved - 1) ** 2 - (self.multipliers - 1) ** 2).sum(axis=2)
+        gain = log_prior(coefficients * factor) - log_prior(coefficients) - extra_squares / sd**2 / 2
+        is_accepted = -rng.standard_exponential(sd.shape) < gain + (1 - units) * log_factor
+        self.multipliers = np.where(is_accepted[..., None], moved, self.multipliers)
+        return np.where(is_accepted, coefficients * factor, coefficients)

@@ -1,0 +1,1 @@
+"""What a fitted model says about media: returns, contributions and the effects of scenarios."""

@@ -1,0 +1,1 @@
+"""A fitted media-mix model, in words and plots."""
