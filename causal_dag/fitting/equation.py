@@ -1,92 +1,84 @@
-"""One equation on a table, in the standard units in which its priors are stated.
-
-    (outcome[g, t] / size[g] - mean) / deviation = sum of coefficient * column + baseline + noise
-
-A curve's column is its response per head, scaled so that a coefficient of one is a fixed total effect
-whatever the curve's shape. The prior is then on the return itself, as Zhang et al. (2024) advise.
-"""
+"""One equation on a table: its form, its columns and its priors, which are free of the table's units."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.errors import DataError
-from causal_dag.fitting.baseline import Baseline, build_baseline
-from causal_dag.fitting.grid import Grid, lagged
+from causal_dag.fitting.baseline import CONSTANT, Baseline, Control
+from causal_dag.fitting.columns import CurveColumns
+from causal_dag.fitting.form import Form
+from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.outcome_scale import OutcomeScale
 from causal_dag.fitting.response import Response
-from causal_dag.fitting.returns_prior import UNPOOLED_SPREAD, USUAL_SHARE, ReturnsPrior
+from causal_dag.fitting.returns_prior import USUAL_SHARE, WIDE_NORMAL, OwnPrior, ReturnsPrior
+from causal_dag.fitting.shape_prior import ShapePrior
 from causal_dag.fitting.structure import Specification
+from causal_dag.fitting.time_parts import time_parts
+from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.intervals import critical_value
 from causal_dag.tables.media import MediaTable
 
 _MOST_WIDE_SHARE = 0.25  # A judgement: more unshrunk columns than this, for each row, swamp the table.
-_CONSTANT = 1e-12  # A standard deviation that is this share of a column's size is rounding error.
+_WINDOW_IN_WEEKS = 13  # A quarter, as in Jin et al. (2017).
 
 
 @dataclass(frozen=True, eq=False)
 class Equation:
-    outcome: Floats  # Standardised. Shape (units, periods), or one for each chain on a first axis.
-    observed: Mask
-    size: Floats  # Shape (units,), with a mean of one.
-    deviation: float
-    responses: Sequence[Response]
-    unit_effects: (
-        Floats  # For each curve, the total effect on the outcome that a coefficient of one stands for.
-    )
-    prior: ReturnsPrior
+    form: Form
+    grid: Grid
+    outcome: Floats  # Shape (units, periods), or one for each chain on a first axis.
+    may_bend: bool  # Whether its scale may be other than the level.
     baseline: Baseline
-    mediator_scales: Floats  # (mediators, units): what the first controls, the mediators, were divided by.
-    shrinks_lags: bool = False  # Whether the confounders' lags were too many to go unshrunk.
-
-    def curve(self, position: int, scores: Floats) -> tuple[Floats, Floats]:
-        """For shapes' scores: the curve's columns, and the effects on the outcome per unit of response."""
-        responses, totals = self.responses[position].with_totals(scores, self.observed)
-        effects = self.unit_effects[position] / np.maximum(totals, np.finfo(float).tiny ** 0.25)
-        return responses * (effects[:, None, None] / (self.size[:, None] * self.deviation)), effects
+    curves: CurveColumns
+    shape_prior: ShapePrior
+    returns_prior: ReturnsPrior
 
 
 def build_equation(graph: Graph, specification: Specification, table: MediaTable, grid: Grid) -> Equation:
     outcome = only_column(table, specification.outcome)
-    size = grid.unit_means(np.abs(outcome) if table.size is None else table.size)
-    size = np.where(size > 0, size, size.mean())
-    per_head = outcome * size.mean() / size[grid.unit] if size.any() else outcome
-    deviation = _deviations(per_head, grid).mean()
-    if not deviation > _CONSTANT * np.abs(per_head).max():
-        raise DataError(f"'{specification.outcome}' never changes, so nothing can be learnt of its causes.")
-    size /= size.mean()
+    feeds_on_itself = any(term.name == specification.outcome for term in specification.linear_causes)
+    may_bend = bool(outcome.min() > 0) and not feeds_on_itself
+    scale = _outcome_scale(specification.outcome, outcome, table, grid, may_bend)
+    declared = [graph.declared_details(node) for node in specification.curves]
+    saturates = [
+        bool(details.saturation) or (node in graph.channels and not details.no_saturation)
+        for node, details in zip(specification.curves, declared, strict=True)
+    ]
+    media = [
+        node
+        for node, bends in zip(specification.curves, saturates, strict=True)
+        if bends or node in graph.channels
+    ]
 
-    def standardised(terms: Sequence[Term]) -> list[tuple[Floats, Floats]]:
-        columns = ((term.lag, column) for term in terms for column in table.columns[term.name].values())
-        return [_standardised(column, lag, grid, size) for lag, column in columns]
-
-    mediators = standardised(specification.linear_causes)
-    wide = [cells for cells, _ in (*mediators, *standardised(specification.confounders))]
-    shrunk = [cells for cells, _ in standardised(specification.other_controls)]
-    earlier = [cells for cells, _ in standardised(specification.lagged_confounders)]
-    shrinks_lags = len(earlier) > max(_MOST_WIDE_SHARE * len(outcome) - len(wide), 0)
-    (shrunk if shrinks_lags else wide).extend(earlier)
-    total = float(np.abs(outcome).sum())
-    unit_effects, prior = _prior(graph, specification, table, total)
+    responses = []
+    heights = np.ones((len(declared), len(scale.size)))
+    for position, (node, max_lag) in enumerate(specification.curves.items()):
+        if max_lag is None:
+            max_lag = max(round(_WINDOW_IN_WEEKS / grid.weeks_per_period), 1) if grid.is_series else 0
+        responses.append(_response(node, declared[position], node in media, max_lag, table, grid, scale.size))
+        if _has_stated_half(declared[position]):  # One curve then holds for every unit, as it stands.
+            heights[position] = 1 / scale.size
+    totals, returns_prior = _returns_prior(graph, specification, media, table, scale)
+    exposures = [grid.cells(only_column(table, node)) for node in specification.curves]
+    form = Form(scale, tuple(responses), time_parts(grid), _controls(specification, table, grid, scale.size))
     return Equation(
-        outcome=(grid.cells(per_head) - per_head.mean()) / deviation,
-        observed=grid.observed,
-        size=size,
-        deviation=float(deviation),
-        responses=[
-            Response.of(graph.declared_details(node), max_lag, only_column(table, node), grid, size)
-            for node, max_lag in specification.curves.items()
-        ],
-        unit_effects=unit_effects,
-        prior=prior,
-        baseline=build_baseline(grid, wide, shrunk, level=float(np.abs(per_head).mean() / deviation)),
-        shrinks_lags=shrinks_lags,
-        mediator_scales=np.array([scale for _, scale in mediators]).reshape(-1, len(size)),
+        form=form,
+        grid=grid,
+        outcome=grid.cells(outcome),
+        may_bend=may_bend,
+        baseline=Baseline.of(form.time_parts, form.controls, table, grid),
+        curves=CurveColumns.of(responses, exposures, heights, totals, scale.size, grid.observed),
+        shape_prior=ShapePrior.of(
+            declared, saturates, [each.max_lag for each in responses], grid.weeks_per_period
+        ),
+        returns_prior=returns_prior,
     )
 
 
@@ -95,44 +87,92 @@ def only_column(table: MediaTable, node: str) -> Floats:
     return column
 
 
-def _deviations(column: Floats, grid: Grid) -> Floats:
-    return np.sqrt(grid.unit_means((column - grid.unit_means(column)[grid.unit]) ** 2))
+def _outcome_scale(node: str, outcome: Floats, table: MediaTable, grid: Grid, may_bend: bool) -> OutcomeScale:
+    size = grid.unit_means(np.abs(outcome) if table.size is None else table.size)
+    size = np.where(size > 0, size, size.mean() or 1.0)
+    size /= size.mean()
+    per_head = outcome / size[grid.unit]
+    deviation = float(grid.unit_deviations(per_head).mean())
+    if not deviation > CONSTANT * np.abs(per_head).max():
+        raise DataError(f"'{node}' never changes, so nothing can be learnt of its causes.")
+    centre = math.exp(np.log(per_head).mean()) if may_bend else float(per_head.mean())
+    return OutcomeScale(size, centre, deviation)
 
 
-def _standardised(column: Floats, lag: int, grid: Grid, size: Floats) -> tuple[Floats, Floats]:
-    """A control's cells, and each unit's divisor. It is taken per head if that makes the units more alike."""
-    deviations = _deviations(column, grid)
-    varies = deviations > _CONSTANT * np.abs(column).max()
-    if not varies.any():
-        return np.zeros(grid.shape), np.full(len(size), np.inf)
-    logarithms = np.log(deviations[varies])
-    grows_with_size = np.var(logarithms - np.log(size[varies])) < np.var(logarithms) - _CONSTANT
-    scale = size if grows_with_size else np.ones_like(size)
-    scale = scale * (deviations / scale).mean()
-    cells = (grid.cells(column) - grid.unit_means(column)[:, None]) / scale[:, None]
-    return lagged(cells, lag, 0.0), scale
+def _has_stated_half(details: NodeDetails) -> bool:
+    return details.saturation is not None and details.saturation.half is not None
 
 
-def _prior(
-    graph: Graph, specification: Specification, table: MediaTable, total: float
+def _response(
+    node: str,
+    declared: NodeDetails,
+    is_medium: bool,
+    max_lag: int,
+    table: MediaTable,
+    grid: Grid,
+    size: Floats,
+) -> Response:
+    """Units share one curve per head. National media, the same in all, reach every head in full."""
+    exposure = only_column(table, node)
+    cells = grid.cells(exposure)
+    earlier = cells[:, : max_lag + 1].mean(axis=1)
+    if not is_medium:
+        linear = Control.of(node, node, 0, False, exposure, grid, size)
+        return Response(node, max_lag, linear.centre, linear.scale, earlier)
+    scale = np.ones_like(size)
+    if not _has_stated_half(declared):
+        highest = np.where(grid.observed, cells, -np.inf).max(axis=0)
+        is_national = (cells == highest)[grid.observed].all()
+        scale = scale if is_national else size
+        per_head = np.abs(exposure) / scale[grid.unit]
+        scale = scale * np.median(per_head[per_head > 0])
+    return Response(node, max_lag, np.zeros_like(size), scale, earlier)
+
+
+def _controls(
+    specification: Specification, table: MediaTable, grid: Grid, size: Floats
+) -> tuple[Control, ...]:
+    """The confounders' lags are shrunk only where they are too many for the table."""
+
+    def controls(terms: Iterable[Term], is_shrunk: bool) -> Iterator[Control]:
+        for term in terms:
+            for column, values in table.columns[term.name].items():
+                yield Control.of(term.name, column, term.lag, is_shrunk, values, grid, size)
+
+    wide = tuple(controls((*specification.linear_causes, *specification.confounders), False))
+    lags = sum(len(table.columns[term.name]) for term in specification.lagged_confounders)
+    are_too_many = len(wide) + lags > _MOST_WIDE_SHARE * len(grid.unit)
+    earlier = controls(specification.lagged_confounders, are_too_many)
+    return (*wide, *earlier, *controls(specification.other_controls, True))
+
+
+def _returns_prior(
+    graph: Graph, specification: Specification, media: list[str], table: MediaTable, scale: OutcomeScale
 ) -> tuple[Floats, ReturnsPrior]:
-    """The effect that a coefficient of one stands for, and the prior on each coefficient."""
-    nodes = list(specification.curves)
-    spend: Mapping[str, float] = {
-        node: float(np.abs(table.spend[node]).sum()) for node in specification.causes if node in table.spend
+    """The total effect that a coefficient of one stands for, in deviations, and each coefficient's prior."""
+    outcome = only_column(table, specification.outcome)
+    # A share of an outcome that changes sign means nothing, so its deviation takes the place of that.
+    usual = USUAL_SHARE * outcome.sum() / scale.deviation if outcome.min() >= 0 else len(outcome)
+    spend = {
+        node: float(np.abs(table.spend[node]).sum())
+        for node in specification.causes
+        if node in table.spend and node in media
     }
-    shares = [spend[node] / sum(spend.values()) if node in spend else 1 / len(nodes) for node in nodes]
-    unit_effects = USUAL_SHARE * total * np.array(shares)
-    location = np.zeros(len(nodes))
-    spread = np.full(len(nodes), UNPOOLED_SPREAD)
-    is_declared = np.zeros(len(nodes), bool)
-    for position, node in enumerate(nodes):
-        declared = graph.declared_details(node).prior_roas
-        if declared and node in spend and specification.outcome == graph.outcome:
-            low, high = declared
-            effect = math.sqrt(low * high) * spend[node] / abs(float(table.value.mean()))
-            location[position] = math.log(effect / unit_effects[position])
-            spread[position] = math.log(high / low) / (2 * critical_value(DEFAULT_LEVEL))
-            is_declared[position] = True
-    is_pooled = np.array([node in spend for node in nodes], bool) & ~is_declared
-    return unit_effects, ReturnsPrior(is_pooled, is_declared, location, spread)
+    totals = []
+    priors = []
+    for node in specification.curves:
+        share = spend[node] / sum(spend.values()) if node in spend else 1 / len(specification.curves)
+        totals.append(usual * share if node in media else math.nan)
+        stated = graph.declared_details(node).prior_roas
+        if stated and node in spend and specification.outcome == graph.outcome:
+            low, high = stated
+            effect = math.sqrt(low * high) * spend[node] / abs(float(table.value.mean())) / scale.deviation
+            spread = math.log(high / low) / (2 * critical_value(DEFAULT_LEVEL))
+            priors.append(OwnPrior(math.log(effect / totals[-1]), spread, 0.0, 0.0))
+        else:
+            priors.append(OwnPrior() if node in media else WIDE_NORMAL)
+    is_pooled = [
+        node in spend and prior == OwnPrior()
+        for node, prior in zip(specification.curves, priors, strict=True)
+    ]
+    return np.array(totals), ReturnsPrior.of(priors, is_pooled)

@@ -23,12 +23,17 @@ class Grid:
     unit: Integers  # Shape (rows,), as is `period`.
     period: Integers
     weeks_per_period: float
+    is_series: bool = True  # Otherwise the rows are independent, and a period only numbers a unit's rows.
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Grid":
         """Periods that are only counted are taken as weeks."""
-        assert dataset.period is not None
-        unit = np.zeros_like(dataset.period) if dataset.unit is None else dataset.unit
+        unit = np.zeros(dataset.rows, np.int64) if dataset.unit is None else dataset.unit
+        if dataset.period is None:
+            order = np.argsort(unit, kind="stable")
+            position = np.empty_like(unit)
+            position[order] = np.arange(len(unit)) - np.searchsorted(unit[order], unit[order])
+            return cls(unit, position, 1.0, is_series=False)
         weeks = _WEEKS_IN_A_STEP.get(dataset.spacing or "", 1.0)
         if dataset.spacing not in _WEEKS_IN_A_STEP and dataset.dates is not None:
             weeks = float(
@@ -52,6 +57,9 @@ class Grid:
 
     def unit_means(self, column: Floats) -> Floats:
         return np.asarray(np.bincount(self.unit, column) / np.bincount(self.unit))
+
+    def unit_deviations(self, column: Floats) -> Floats:
+        return np.sqrt(self.unit_means((column - self.unit_means(column)[self.unit]) ** 2))
 
     def cells(self, column: Floats) -> Floats:
         """A column on the grid. A cell with no row holds its unit's mean."""

@@ -1,77 +1,121 @@
-"""The likelihood of the curves, with the baseline's coefficients integrated out.
+"""The likelihood of one chain's candidate columns, with the baseline's coefficients integrated out.
 
-With the noise's precision Q, the baseline's columns X and their prior variances D, the rest of the outcome
-has the precision P = Q - Q X (X'QX + D^-1)^-1 X'Q (Woodbury). So a'Pb = a'Qb - s(a)'s(b), where s(a) = L^-1
-X'Qa and L is the Cholesky factor of X'QX + D^-1. The columns of each unit's own are eliminated first, one
-unit at a time, so the work grows in line with the number of units.
+With the noise's precision Q, the baseline's columns X and their prior precisions D, the rest of the outcome
+has the precision P = Q - Q X (X'QX + D)^-1 X'Q (Woodbury). So a'Pb = a'Qb - s(a)'s(b), where s(a) = L^-1 X'Qa
+and L is the Cholesky factor of X'QX + D. The columns of each unit's own are eliminated first, a few units at
+a time, so the work grows in line with the number of units.
 """
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from causal_dag.fitting.baseline import Baseline
-from causal_dag.fitting.noise import Precision
+from causal_dag.fitting.noise import Whitener
 from causal_dag.numerics.arrays import Floats
 
-_invert_triangle: Any = get_lapack_funcs("trtri", dtype=np.float64)
+# On matrices this small, SciPy's checks of its input would take as long as the work.
+_cholesky: Any = get_lapack_funcs("potrf", dtype=np.float64)
+_solve_triangular: Any = get_blas_funcs("trsm", dtype=np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Products:
+    """Inner products under Q, less what the units' own columns explain."""
+
+    of_baseline: Floats  # X'QX
+    cross: Floats  # A'QX, for the candidate columns A.
+    of_columns: Floats  # A'QA
+
+    @classmethod
+    def of(
+        cls,
+        blocks: Iterable[tuple[slice, list[Floats]]],
+        baseline: Baseline,
+        noise: Whitener,
+        unit_sds: Floats,
+    ) -> "Products":
+        """``blocks`` gives some units in turn, with A there, in parts of shape (columns, units, periods)."""
+        shared = baseline.shared
+        count = len(baseline.controls)
+        # Each control joins the candidates, so that its products come with theirs.
+        gram: Any = 0.0
+        by_period: Any = 0.0
+        own_scores = []
+        own_scores_of_time = []
+        for units, columns in blocks:
+            whitener = noise[units]
+            whitened = whitener(np.concatenate([baseline.controls[:, units], *columns]))
+            flat = whitened.reshape(len(whitened), -1)
+            gram += flat @ flat.T
+            by_period += whitener.summed_transpose(whitened)
+            if len(unit_sds):
+                scorer, scorer_of_time = _own_scorers(baseline.by_unit[units], whitener, unit_sds)
+                own_scores.append(scorer @ whitened.transpose(1, 2, 0))
+                own_scores_of_time.append(scorer_of_time)
+        of_time = noise.summed_precision(shared) @ shared.T
+        cross = by_period @ shared.T
+        if own_scores:
+            own = np.concatenate(own_scores).reshape(-1, len(gram))
+            own_of_time = np.concatenate(own_scores_of_time).reshape(len(own), -1) @ shared.T
+            gram -= own.T @ own
+            cross -= own.T @ own_of_time
+            of_time -= own_of_time.T @ own_of_time
+        of_baseline = np.empty((len(shared) + count,) * 2)
+        with_baseline = np.concatenate([cross, gram[:, :count]], axis=1)
+        of_baseline[: len(shared), : len(shared)] = of_time
+        of_baseline[len(shared) :] = with_baseline[:count]
+        of_baseline[:, len(shared) :] = with_baseline[:count].T
+        return cls(of_baseline, with_baseline[count:], gram[count:, count:])
+
+    def scaled(self, factors: Floats) -> "Products":
+        """For the candidate columns times ``factors``."""
+        return Products(
+            self.of_baseline, self.cross * factors[:, None], self.of_columns * np.outer(factors, factors)
+        )
+
+
+def _own_scorers(own: Floats, whitener: Whitener, sds: Floats) -> tuple[Floats, Floats]:
+    """For each unit, the matrices that give s for its own columns: from Ra, and from a itself."""
+    by_unit = whitener[:, None]
+    whitened = by_unit(own)
+    root = np.linalg.cholesky(whitened @ whitened.mT + np.diag(1 / sds**2))
+    scorer = np.linalg.inv(root) @ whitened
+    from_cells = scorer * by_unit.diagonal
+    from_cells[..., :-1] += scorer[..., 1:] * by_unit.below
+    return scorer, from_cells
 
 
 class Marginal:
-    """The variances are the prior's: of the baseline's coefficients, and of each unit's departures."""
+    """A combination is a weight for each candidate column: 1 for the outcome, and less each coefficient."""
 
-    def __init__(
-        self, baseline: Baseline, precision: Precision, variances: Floats, unit_variances: Floats
-    ) -> None:
-        self._baseline = baseline
-        self._precision = precision
-        chains, width = variances.shape
-        count = len(baseline.shared)
-        gram = np.empty((chains, width, width))
-        weighted_shared = precision.over_units()(baseline.shared[None, :, None])[:, :, 0]
-        gram[:, :count, :count] = weighted_shared @ baseline.shared.T
-        gram[:, count:] = baseline.scores(precision(baseline.controls[None]))
-        gram[:, :count, count:] = gram[:, count:, :count].mT
-        gram[:, np.arange(width), np.arange(width)] += 1 / variances
+    def __init__(self, products: Products, precisions: Floats) -> None:
+        self._products = products
+        self._precisions = precisions
+        matrix = products.of_baseline.copy().T  # LAPACK then works in place.
+        matrix.flat[:: len(matrix) + 1] += precisions
+        self._root, failed = _cholesky(matrix, lower=1, clean=0, overwrite_a=1)
+        if failed:
+            raise np.linalg.LinAlgError("The baseline's columns are collinear beyond the reach of rounding.")
 
-        weighted = precision(baseline.by_unit[None]).swapaxes(1, 2)  # (chains, units, columns, periods)
-        own_gram = weighted @ baseline.by_unit.transpose(1, 2, 0)
-        own_gram += np.eye(len(baseline.by_unit)) / unit_variances[:, None, None]
-        self._own_scorer = np.linalg.solve(np.linalg.cholesky(own_gram), weighted)
-        cross = [
-            self._own_scorer @ baseline.shared.T,
-            self._own_scorer @ baseline.controls.transpose(1, 2, 0),
-        ]
-        self._cross = np.concatenate(cross, axis=-1).reshape(chains, -1, width)
-        if self._cross.size:
-            gram -= self._cross.mT @ self._cross
-        self._whitener = np.array([_invert_triangle(lower, lower=1)[0] for lower in np.linalg.cholesky(gram)])
+    def log_evidence(self, combination: Floats) -> float:
+        """The log likelihood of the prior precisions, up to a constant."""
+        scores = self._scores(combination)
+        return float((scores @ scores + np.log(self._precisions / self._root.diagonal() ** 2).sum()) / 2)
 
-    def products(self, cells: Floats) -> tuple[Floats, Floats]:
-        """Each column's a'Pa, and its a'Pb with the last. The shape is (chains, columns, units, periods)."""
-        flat, weighted, scores = self._factors(cells)
-        with_last = weighted @ flat[:, -1, :, None] - scores @ scores[:, -1, :, None]
-        return np.vecdot(weighted, flat) - np.vecdot(scores, scores), with_last[..., 0]
-
-    def gram(self, cells: Floats) -> Floats:
+    def gram(self) -> Floats:
         """Every a'Pb."""
-        flat, weighted, scores = self._factors(cells)
-        return np.asarray(weighted @ flat.mT - scores @ scores.mT)
+        scores = _solve_triangular(1.0, self._root, self._products.cross.T, lower=1)
+        return np.asarray(self._products.of_columns - scores.T @ scores)
 
-    def draw_coefficients(self, rest: Floats, rng: np.random.Generator) -> Floats:
-        """The baseline's coefficients, given the outcome less the curves in each chain."""
-        scores = self._factors(rest[:, None])[2][:, 0, : self._whitener.shape[1]]
-        return np.asarray(np.vecmat(scores + rng.standard_normal(scores.shape), self._whitener))
+    def draw_coefficients(self, combination: Floats, normals: Floats) -> Floats:
+        """The baseline's, from as many standard normal draws."""
+        shifted = (self._scores(combination) + normals)[:, None]
+        return np.asarray(_solve_triangular(1.0, self._root, shifted, lower=1, trans_a=1)[:, 0])
 
-    def _factors(self, cells: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each column, its product with Q, and its s."""
-        chains, columns = cells.shape[:2]
-        weighted = self._precision(cells)
-        scores = self._baseline.scores(weighted)
-        if self._cross.size:
-            own = (cells.swapaxes(1, 2) @ self._own_scorer.mT).swapaxes(1, 2).reshape(chains, columns, -1)
-            scores = np.concatenate([(scores - own @ self._cross) @ self._whitener.mT, own], axis=-1)
-        else:
-            scores = scores @ self._whitener.mT
-        return cells.reshape(chains, columns, -1), weighted.reshape(chains, columns, -1), scores
+    def _scores(self, combination: Floats) -> Floats:
+        product = (combination @ self._products.cross)[:, None]
+        return np.asarray(_solve_triangular(1.0, self._root, product, lower=1)[:, 0])

@@ -3,29 +3,70 @@
 From the current point u, draw a centre a = c u + s z, and candidates c a + s z_j, with c^2 + s^2 = 1 and each
 z standard normal. The current point and the candidates are then exchangeable under N(0, I). So choosing among
 them in proportion to target / N(0, I) leaves the target invariant. A step s of one is importance resampling.
+
+The constants here only affect how fast the chains mix.
 """
 
 import numpy as np
 
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import Floats, Integers, Mask
 
-_STEP_SPREAD = 0.7  # It only affects how fast the chains mix.
+_STEP_SPREAD = 0.5
+_LONGEST_STEP = 2.0  # Typically. Such steps are mostly cut to one.
+_WANTED_MOVES = 0.7  # The share of sweeps in which a point should change.
+_ROOM = 1.5  # A fitted proposal has this many times the variance of the draws, and a share of the prior's.
+_SHARE_OF_PRIOR = 0.2
 
 
 def candidates(current: Floats, count: int, typical_step: Floats | float, rng: np.random.Generator) -> Floats:
-    """From shape (chains, dimensions) to (chains, count, dimensions). The first is the current point.
+    """From shape (..., dimensions) to (..., count, dimensions). The first is the current point.
 
-    The step varies at random around the typical one, which may differ by chain, and is at most one.
+    The step varies at random around the typical one, which may have the shape (...), and is at most one.
     """
-    chains, dimensions = current.shape
-    step = np.minimum(typical_step * rng.lognormal(0, _STEP_SPREAD, chains), 1)[:, None, None]
+    *shape, dimensions = current.shape
+    step = np.minimum(typical_step * rng.lognormal(0, _STEP_SPREAD, shape), 1)[..., None, None]
     kept = np.sqrt(1 - step**2)
-    centre = kept * current[:, None] + step * rng.standard_normal((chains, 1, dimensions))
-    points: Floats = kept * centre + step * rng.standard_normal((chains, count, dimensions))
-    points[:, 0] = current
+    points = step * rng.standard_normal((*shape, count, dimensions))
+    points += kept * (kept * current[..., None, :] + points[..., :1, :])
+    points[..., 0, :] = current
     return points
 
 
 def choose(log_weights: Floats, rng: np.random.Generator) -> Integers:
     """A position on the last axis, drawn in proportion to the weights by the Gumbel-max trick."""
-    return np.asarray(np.argmax(log_weights + rng.gumbel(size=log_weights.shape), axis=-1))
+    return np.asarray((log_weights - np.log(rng.standard_exponential(log_weights.shape))).argmax(axis=-1))
+
+
+class AdaptiveProposal:
+    """Such moves around a normal distribution that is fitted to earlier draws, for several blocks at once.
+
+    Points have the shape (chains, blocks, dimensions), and are standard normal under the prior.
+    """
+
+    def __init__(self, chains: int, blocks: int, dimensions: int) -> None:
+        self._steps = np.ones((chains, blocks))
+        self._mean = np.zeros((blocks, dimensions))
+        self._root: Floats = np.tile(np.eye(dimensions), (blocks, 1, 1))
+        self._whitener = self._root
+
+    def candidates(self, current: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The candidates, and minus their log density under the fitted distribution."""
+        white = candidates(np.matvec(self._whitener, current - self._mean), count, self._steps, rng)
+        points = self._mean[:, None] + white @ self._root.mT
+        points[:, :, 0] = current
+        return points, np.vecdot(white, white) / 2
+
+    def tune(self, has_moved: Mask, rate: float) -> None:
+        self._steps = np.minimum(self._steps * np.exp(rate * (has_moved - _WANTED_MOVES)), _LONGEST_STEP)
+
+    def fit(self, draws: Floats) -> None:
+        """To draws of shape (draws, blocks, dimensions)."""
+        self._mean = draws.mean(axis=0)
+        centred = (draws - self._mean).swapaxes(0, 1)
+        covariance = centred.mT @ centred / len(draws)
+        identity = np.eye(draws.shape[2])
+        # The harmonic mean keeps the prior's share from swamping a score that the table pins down.
+        variances = identity * (covariance + 1e-6)
+        floor = identity / (1 / _SHARE_OF_PRIOR + 1 / (variances + 1 - identity))
+        self._root = np.linalg.cholesky(_ROOM * covariance + floor)
+        self._whitener = np.asarray(np.linalg.inv(self._root), float)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from causal_dag.fitting.noise import Precision
+from causal_dag.fitting.noise import Whitener
 from causal_dag.fitting.proposals import choose
 from causal_dag.numerics.arrays import Floats
 
@@ -27,42 +27,47 @@ def sd_log_prior(scale: Floats) -> Floats:
 
 
 class UnitEffects:
-    """Each unit's departures, in each chain. With one unit there are none."""
+    """Each unit's departures, in each chain. ``columns`` are a baseline's `by_unit`."""
 
     def __init__(self, columns: Floats, curves: int, chains: int) -> None:
         self._columns = columns
-        width, units, _ = columns.shape
+        units, width, _ = columns.shape
         scales = np.array([LEVEL_SCALE, *[SLOPE_SCALE] * (width - 1), *[RETURN_SCALE] * curves])
         self._log_prior = sd_log_prior(scales)
         self._sd = np.tile(scales, (chains, 1))
-        self.slopes = np.zeros((chains, width, units))
+        self.departures = np.zeros((chains, units, width))
         self.multipliers = np.ones((chains, curves, units))
 
     @property
-    def variances(self) -> Floats:
+    def sds(self) -> Floats:
         """Of the baseline's departures."""
-        return np.asarray(self._sd[:, : len(self._columns)] ** 2)
+        return self._sd[:, : self._columns.shape[1]]
 
-    def update(self, rest: Floats, effects: Floats, precision: Precision, rng: np.random.Generator) -> Floats:
+    def update(self, rest: Floats, effects: Floats, noise: Whitener, rng: np.random.Generator) -> Floats:
         """Draw the departures, and return the residuals.
 
         ``rest`` is the outcome less all that units share, and ``effects`` are the curves times their shared
         coefficients, of shape (chains, curves, units, periods).
         """
-        chains, _, units, _ = effects.shape
+        units, width, _ = self._columns.shape
         if units == 1:
             return rest
-        columns = np.concatenate([np.broadcast_to(self._columns, (chains, *self._columns.shape)), effects], 1)
-        weighted = precision(columns).swapaxes(1, 2)
-        columns = columns.swapaxes(1, 2)
-        gram = weighted @ columns.mT + np.eye(columns.shape[2]) / self._sd[:, None, None] ** 2
-        noise = np.matvec(np.linalg.cholesky(gram), rng.standard_normal(gram.shape[:3]))
-        departures = np.linalg.solve(gram, (np.matvec(weighted, rest) + noise)[..., None])[..., 0]
-        squares = (departures**2).sum(axis=1)[..., None]
+        residuals = np.empty_like(rest)
+        drawn = np.empty((len(rest), units, self._sd.shape[1]))
+        for chain, sd in enumerate(self._sd):
+            columns = np.concatenate([self._columns, effects[chain].swapaxes(0, 1)], axis=1)
+            whitened = noise[chain, :, None](columns)
+            gram = whitened @ whitened.mT + np.diag(1 / sd**2)
+            # With the data and the prior's mean perturbed, one solve draws (Papandreou and Yuille 2010).
+            target = noise[chain](rest[chain]) + rng.standard_normal(rest.shape[1:])
+            shift = np.matvec(whitened, target) + rng.standard_normal(drawn.shape[1:]) / sd
+            drawn[chain] = np.linalg.solve(gram, shift[..., None])[..., 0]
+            residuals[chain] = rest[chain] - np.vecmat(drawn[chain], columns)
+        squares = (drawn**2).sum(axis=1)[..., None]
         self._sd = SDS[choose(self._log_prior - units * np.log(SDS) - squares / SDS**2 / 2, rng)]
-        self.slopes = departures[..., : len(self._columns)].mT
-        self.multipliers = 1 + departures[..., len(self._columns) :].mT
-        return np.asarray(rest - np.vecmat(departures, columns))
+        self.departures = drawn[..., :width]
+        self.multipliers = 1 + drawn[..., width:].mT
+        return residuals
 
     def recentred(
         self, coefficients: Floats, log_prior: Callable[[Floats], Floats], rng: np.random.Generator
@@ -75,7 +80,7 @@ class UnitEffects:
         units = self.multipliers.shape[2]
         if units == 1:
             return coefficients
-        sd = self._sd[:, len(self._columns) :]
+        sd = self._sd[:, self._columns.shape[1] :]
         log_factor = rng.standard_normal(sd.shape) * np.minimum(2 * sd / np.sqrt(units), 1)
         factor = np.exp(log_factor)
         moved = self.multipliers / factor[..., None]

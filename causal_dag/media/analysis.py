@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
@@ -13,6 +12,7 @@ from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.model import FittedModel, fit_model
 from causal_dag.fitting.structure import find_structure, measured_causes
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term
 from causal_dag.media.options import FitOptions
 from causal_dag.media.result import Fit
 from causal_dag.media.returns import (
@@ -46,17 +46,16 @@ def fit_media(
         raise NotIdentifiedError(
             f"No channel's return is identified.{''.join(paths)}{columns}", "identify says what to measure."
         )
-    with threadpool_limits(1):  # The matrices are small, and more threads only wait for each other.
-        model = fit_model(graph, structure.equations, table, options.draws, options.seed, progress)
-        models = dict.fromkeys(graph.channels, model)
-        if structure.association is not None:
-            other = fit_model(graph, [structure.association], table, options.draws, options.seed, progress)
-            models |= dict.fromkeys(structure.open_paths, other)
-        gained = {channel: money_gained(models[channel], channel) for channel in graph.channels}
-        roas = {
-            channel: channel_return(models[channel], channel, draws, options.level, structure.open_paths)
-            for channel, draws in gained.items()
-        }
+    model = fit_model(graph, structure.equations, table, options.draws, options.seed, progress)
+    models = dict.fromkeys(graph.channels, model)
+    if structure.association is not None:
+        other = fit_model(graph, [structure.association], table, options.draws, options.seed, progress)
+        models |= dict.fromkeys(structure.open_paths, other)
+    gained = {channel: money_gained(models[channel], channel) for channel in graph.channels}
+    roas = {
+        channel: channel_return(models[channel], channel, draws, options.level, structure.open_paths)
+        for channel, draws in gained.items()
+    }
     # Effects that pass through each other overlap, and so have no plain sum.
     modelled = {each.outcome for each in structure.equations}
     apart = {name: draws for name, draws in gained.items() if name not in {*structure.open_paths, *modelled}}
@@ -65,7 +64,7 @@ def fit_media(
         roas=roas,
         joint_roas=joint_returns(apart, {name: each.spend for name, each in roas.items()}, options.level),
         level=options.level,
-        draws=model.equations[-1].posterior.rho.size,
+        draws=model.draws,
         seed=options.seed,
         model=model,
         coded_notes=(*graph.coded_notes, *_notes(graph, model, roas, absent), *table.dataset.notes),
@@ -114,8 +113,9 @@ def _notes(
         if graph.declared_details(channel).prior_roas and is_mediated(model, channel):
             yield Note("media.prior_is_direct", channel=channel)
     for each in model.equations:
-        if each.equation.shrinks_lags:
-            names = sorted({term.name for term in each.specification.lagged_confounders})
+        lags = each.specification.lagged_confounders
+        if any(c.is_shrunk and Term(c.node, c.lag) in lags for c in each.form.controls):
+            names = sorted({term.name for term in lags})
             yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=tuple(names))
     if lacking := sorted(absent & measured_causes(graph)):
         yield Note("media.no_column", nodes=tuple(lacking))

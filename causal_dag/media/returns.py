@@ -128,7 +128,5 @@ def _from_data(model: FittedModel, channel: str) -> float:
     shares = []
     for each in model.equations:
         if channel in each.specification.causes:
-            coefficients = np.concatenate(each.posterior.coefficients)
-            by_curve = each.equation.prior.share_from_data(coefficients, np.concatenate(each.posterior.pool))
-            shares.append(float(by_curve[list(each.specification.curves).index(channel)]))
+            shares.append(float(each.from_data[list(each.specification.curves).index(channel)]))
     return min(shares)

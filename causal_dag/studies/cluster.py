@@ -15,9 +15,9 @@ from typing import Any
 
 from causal_dag.core.spelling import flag
 from causal_dag.errors import CausalDagError, OptionError, import_extra
+from causal_dag.numerics.blas import one_blas_thread
 from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.blas import one_blas_thread
 from causal_dag.studies.tasks import Task
 
 # These waits are judgements, and docs/studies.md states them.

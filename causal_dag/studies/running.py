@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.core.limits import require_memory
+from causal_dag.numerics.blas import one_blas_thread
 from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.blas import one_blas_thread
 from causal_dag.studies.estimators import DRAWN
 from causal_dag.studies.options import RunOptions
 from causal_dag.studies.setup import Setup

@@ -6,58 +6,76 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from causal_dag.fitting import noise, returns_prior, unit_effects
-from causal_dag.fitting.baseline import SLAB, WIDE, Baseline
+from causal_dag.fitting import horseshoe, noise, returns_prior, shape_prior, unit_effects
+from causal_dag.fitting.baseline import WIDE, Baseline
+from causal_dag.fitting.chains import Chains, State
+from causal_dag.fitting.columns import CurveColumns
 from causal_dag.fitting.convergence import r_hat_and_ess
 from causal_dag.fitting.equation import Equation
+from causal_dag.fitting.form import Form
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.marginal import Marginal
-from causal_dag.fitting.response import SCORES, Response
-from causal_dag.fitting.sampler import SHAPE_CORRELATION, sample
+from causal_dag.fitting.marginal import Marginal, Products
+from causal_dag.fitting.outcome_scale import LOG, OutcomeScale
+from causal_dag.fitting.response import Response
 from causal_dag.graph.details import NodeDetails
 
 PERIODS = 24
 CURVES = 2
+MAX_LAG = 3
+STEP_SCALE = 0.05
 
 
 def small_equation(units, rng):
-    """The first unit lacks a period."""
+    """And its curves' exposures. The first unit lacks a period."""
     unit, period = np.delete(np.indices((units, PERIODS)).reshape(2, -1), 9, axis=1)
     grid = Grid(unit, period, weeks_per_period=1.0)
     size = np.linspace(1, 1.5, units)
-    responses = [
-        Response.of(NodeDetails(), 3, rng.gamma(1, size=len(unit)), grid, size) for _ in range(CURVES)
-    ]
+    exposures = rng.gamma(1, size=(CURVES, units, PERIODS))
+    responses = [Response("x", MAX_LAG, 0 * size, size, size) for _ in range(CURVES)]
     time = np.arange(PERIODS)
-    control = rng.normal(size=(1, units, PERIODS))
-    by_unit = np.concatenate([np.ones_like(control), control])
     baseline = Baseline(
         shared=np.array([time >= 0, time >= 8, time >= 16], float),
-        controls=control,
+        controls=rng.normal(size=(1, units, PERIODS)),
         group=np.array([WIDE, 0, 0, WIDE]),
-        scales=np.array([0.05]),
-        wide_variances=np.ones(4),
-        by_unit=by_unit if units > 1 else by_unit[:0],
+        scales=np.array([STEP_SCALE]),
     )
-    none = np.zeros(CURVES, bool)
-    prior = returns_prior.ReturnsPrior(~none, none, np.zeros(CURVES), np.ones(CURVES))
     # Calibration needs chains that have mixed. With effects near the size of the noise, short ones do.
-    effects = np.full(CURVES, 0.06 * len(unit))
-    return Equation(
-        np.zeros(grid.shape), grid.observed, size, 1.0, responses, effects, prior, baseline, size[None]
+    totals = np.full(CURVES, 0.06 * len(unit))
+    equation = Equation(
+        form=Form(OutcomeScale(size, 0.0, 1.0), tuple(responses), (), ()),
+        grid=grid,
+        outcome=np.zeros(grid.shape),
+        may_bend=False,
+        baseline=baseline,
+        curves=CurveColumns.of(responses, exposures, np.ones((CURVES, units)), totals, size, grid.observed),
+        shape_prior=shape_prior.ShapePrior.of(
+            [NodeDetails()] * CURVES, [True] * CURVES, [MAX_LAG] * CURVES, 1.0
+        ),
+        returns_prior=returns_prior.ReturnsPrior.of([returns_prior.OwnPrior()] * CURVES, [True] * CURVES),
     )
+    return equation, exposures
 
 
-def from_the_prior(equation, count, rng):
+def horseshoe_draws(count, rng):
+    """Two steps with one shared factor. The slab enters by rejection."""
+    drawn = STEP_SCALE * rng.standard_cauchy((4 * count, 1)) * rng.standard_cauchy((4 * count, 2))
+    drawn *= rng.normal(size=drawn.shape)
+    return drawn[rng.exponential(size=len(drawn)) > (drawn**2).sum(axis=1) / horseshoe.SLAB / 2][:count]
+
+
+def from_the_prior(equation, exposures, count, rng):
     """Outcomes, and the parameters behind them. Each prior is drawn as its module's docstring states it."""
-    units = len(equation.size)
+    size = equation.form.scale.size
+    units = len(size)
 
     def one_of(values, log_weights, shape):
         weights = np.exp(log_weights)
         return rng.choice(values, shape, p=weights / weights.sum())
 
-    common = np.sqrt(SHAPE_CORRELATION) * rng.normal(size=(count, 1, SCORES))
-    scores = common + np.sqrt(1 - SHAPE_CORRELATION) * rng.normal(size=(count, CURVES, SCORES))
+    common = np.sqrt(shape_prior.CORRELATION) * rng.normal(size=(count, 1, shape_prior.SCORES))
+    scores = common + np.sqrt(1 - shape_prior.CORRELATION) * rng.normal(
+        size=(count, CURVES, shape_prior.SCORES)
+    )
     pool = rng.normal(size=(count, 2))
     location = returns_prior.LOCATION_SD * pool[:, :1]
     spread = returns_prior.USUAL_SPREAD * np.exp(returns_prior.LOG_SPREAD_SD * pool[:, 1:])
@@ -74,18 +92,20 @@ def from_the_prior(equation, count, rng):
     sds = [one_of(unit_effects.SDS, each, (count, 1)) for each in unit_effects.sd_log_prior(scales)]
     levels, slopes, *departures = (sd * rng.normal(size=(count, units)) * (units > 1) for sd in sds)
 
-    unbounded = (0.05 * rng.standard_cauchy((count, 1)) * rng.standard_cauchy((count, 2))) ** 2
-    linear = rng.normal(size=(count, 4))
-    linear[:, 1:3] *= np.sqrt(unbounded / (1 + unbounded / SLAB))
+    linear = rng.normal(size=(count, 4)) * np.sqrt([horseshoe.LEVEL_VARIANCE, 0, 0, horseshoe.WIDE_VARIANCE])
+    linear[:, 1:3] = horseshoe_draws(count, rng)
     outcome = (
         equation.baseline.values(linear) + levels[..., None] + slopes[..., None] * equation.baseline.controls
     )
     effects = np.empty((count, CURVES, units))
-    for curve in range(CURVES):
-        columns, per_response = equation.curve(curve, scores[:, curve])
-        by_unit = coefficients[:, curve, None] * (1 + departures[curve])
-        outcome += by_unit[..., None] * columns
-        effects[:, curve] = by_unit * per_response[:, None]
+    shapes = equation.shape_prior.shapes(scores[:, :, None])[..., 0]
+    for curve, response in enumerate(equation.form.responses):
+        responses = response(shapes[:, curve], exposures[curve])
+        gains = responses - response(shapes[:, curve], 0 * exposures[curve])
+        totals = (gains * size[:, None] * equation.grid.observed).sum(axis=(1, 2))
+        shared = coefficients[:, curve] * equation.curves.totals[curve] / totals
+        effects[:, curve] = shared[:, None] * (1 + departures[curve])
+        outcome += effects[:, curve, :, None] * responses
 
     rho = one_of(noise.RHOS, noise.RHO_LOG_PRIOR, (count, 1))
     df = rng.choice(noise.DFS, (count, 1), p=noise.DF_PRIOR)
@@ -93,67 +113,83 @@ def from_the_prior(equation, count, rng):
     error = np.zeros((count, units))
     for period in range(PERIODS):
         shock = sd * rng.standard_t(df, (count, units))
-        follows = equation.observed[:, period - 1] & (period > 0)
+        follows = equation.grid.observed[:, period - 1] & (period > 0)
         error = np.where(follows, rho * error + shock, shock / np.sqrt(1 - rho**2))
         outcome[..., period] += error
     truth = {
         "coefficients": coefficients,
-        "scores": scores[:, 0],
+        "scores": scores,
         "pool": pool,
-        "effects": effects[:, 0],
-        "slopes": linear[:, 3:] + slopes,
-        "rho": rho,
+        "effects": effects,
+        "baseline": linear,
+        "rho": rho[:, 0],
+        "innovation_scale": sd,
     }
-    return outcome, truth
+    return outcome * size[:, None], truth
 
 
 @pytest.mark.parametrize("units", [1, 3])
 def test_the_truth_has_a_uniform_rank_among_the_draws(units):
     rng = np.random.default_rng(7)
     count = 200
-    equation = small_equation(units, rng)
-    outcome, truth = from_the_prior(equation, count, rng)
-    posterior = sample(replace(equation, outcome=outcome), count, warm_up=60, draws=200, rng=rng)
-    drawn = {
-        "coefficients": posterior.coefficients,
-        "scores": posterior.scores[:, :, 0],
-        "pool": posterior.pool,
-        "effects": posterior.effects[:, :, 0],
-        "slopes": posterior.slopes[:, :, 0],
-        "rho": posterior.rho[..., None],
-    }
-    for name, draws in drawn.items():
-        below = (draws < truth[name]).sum(axis=0)
-        ties = (draws == truth[name]).sum(axis=0)
+    equation, exposures = small_equation(units, rng)
+    outcome, truth = from_the_prior(equation, exposures, count, rng)
+    chains = Chains(replace(equation, outcome=outcome), count, rng)
+    for _ in range(40):
+        chains.sweep(tuning_rate=0.3)
+    drawn = State(*map(np.array, zip(*(chains.sweep() for _ in range(100)), strict=True)))
+    for name, values in truth.items():
+        draws = getattr(drawn, name)
+        below = (draws < values).sum(axis=0)
+        ties = (draws == values).sum(axis=0)
         ranks = (below + rng.random(below.shape) * (ties + 1)) / (len(draws) + 1)
-        assert stats.kstest(ranks, "uniform", axis=0).pvalue.min() > 0.001, name
+        assert np.min(stats.kstest(ranks, "uniform", axis=0).pvalue) > 0.001, name
         assert 0.84 < np.mean(np.abs(ranks - 0.5) < 0.45) < 0.96, name
     # The prior itself would have uniform ranks too, so the draws must also follow the truth.
-    assert (
-        stats.spearmanr(np.median(drawn["coefficients"], 0).ravel(), truth["coefficients"].ravel())[0] > 0.6
-    )
+    assert stats.spearmanr(np.median(drawn.coefficients, 0).ravel(), truth["coefficients"].ravel())[0] > 0.6
 
 
 @pytest.mark.parametrize("units", [1, 3])
 def test_integrating_the_baseline_out_equals_the_dense_inverse(units):
     rng = np.random.default_rng(0)
-    equation = small_equation(units, rng)
+    equation, _ = small_equation(units, rng)
     baseline = equation.baseline
-    errors = noise.Noise(equation.observed, chains=1)
+    errors = noise.Noise(equation.grid, chains=1)
     errors.rho[:] = 0.6
-    variances = rng.random((1, 4))
-    unit_variances = rng.random((1, len(baseline.by_unit)))
-    cells = rng.normal(size=(1, 3, units, PERIODS))
+    unit_sds = rng.random(baseline.by_unit.shape[1])
+    cells = rng.normal(size=(3, units, PERIODS))
+    blocks = [(slice(unit, unit + 2), [cells[:, unit : unit + 2]]) for unit in range(0, units, 2)]
+    products = Products.of(blocks, baseline, errors.whitener()[0], unit_sds)
 
-    unit, period = np.nonzero(equation.observed)
+    unit, period = np.nonzero(equation.grid.observed)
     run = np.cumsum(np.diff(unit * 100 + period, prepend=-9) != 1)
-    covariance = (run[:, None] == run) * 0.1 / (1 - 0.6**2) * 0.6 ** np.abs(period[:, None] - period)
+    own = baseline.by_unit[unit, :, period] * unit_sds
+    rest = (run[:, None] == run) * 0.1 / (1 - 0.6**2) * 0.6 ** np.abs(period[:, None] - period)
+    rest += (unit[:, None] == unit) * (own @ own.T)
     shared = np.concatenate([baseline.shared[:, period], baseline.controls[:, unit, period]])
-    own = baseline.by_unit[:, unit, period]
-    covariance += shared.T * variances @ shared + (unit[:, None] == unit) * (own.T * unit_variances @ own)
-    rows = cells[0][:, unit, period]
-    found = Marginal(baseline, errors.precision(), variances, unit_variances).gram(cells)
-    np.testing.assert_allclose(found[0], rows @ np.linalg.solve(covariance, rows.T), rtol=1e-8)
+    rows = cells[:, unit, period]
+    combination = np.array([-0.5, 2.0, 1.0])
+    gaps = []
+    for variances in rng.random((2, 4)):
+        covariance = rest + shared.T * variances @ shared
+        marginal = Marginal(products, 1 / variances)
+        np.testing.assert_allclose(marginal.gram(), rows @ np.linalg.solve(covariance, rows.T), rtol=1e-8)
+        dense = stats.multivariate_normal(cov=covariance).logpdf(combination @ rows)
+        gaps.append(marginal.log_evidence(combination) - dense)
+    assert gaps[0] == pytest.approx(gaps[1])
+
+
+def test_the_outcome_scale_is_that_of_box_and_cox():
+    scale = OutcomeScale(size=np.array([0.5, 1.5]), centre=20.0, deviation=4.0)
+    outcome = np.array([[8.0, 11.0, 15.0], [24.0, 30.0, 41.0]])
+    power = np.array([1.0, 0.4, LOG])
+    found = scale.standardised(outcome, power)
+    for standardised, each in zip(found, [1.0, 0.4, 0.0], strict=True):
+        expected = 5 * stats.boxcox((outcome / [[10], [30]]).ravel(), each)
+        np.testing.assert_allclose(standardised.ravel(), expected, atol=1e-7)
+    np.testing.assert_allclose(scale.outcome(found, power), [outcome] * 3)
+    shift = scale.standardised(1.2 * outcome, power) - found
+    np.testing.assert_allclose(scale.change(outcome, shift, power), [0.2 * outcome] * 3)
 
 
 def test_the_effective_size_of_an_autoregression():

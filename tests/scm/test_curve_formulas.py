@@ -8,7 +8,7 @@ from scipy import signal, special, stats
 
 from causal_dag.graph.details import CURVE_PARAMETERS
 from causal_dag.scm.curves.adstock import GeometricAdstock
-from causal_dag.scm.curves.priors import Beta, LogNormal
+from causal_dag.scm.curves.priors import Kumaraswamy, LogNormal
 from causal_dag.scm.curves.saturation import SATURATIONS, Hill, Logistic
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -54,7 +54,7 @@ def test_the_derivatives_of_saturation(curve):
     spend = SPEND[SPEND > 0]
     assert curve.derivative(spend) == pytest.approx(central_difference(curve, spend), rel=1e-5)
     assert curve.semi_elasticity(spend) == pytest.approx(spend * curve.derivative(spend))
-    for name in curve.parameters:
+    for name in curve.priors:
         numerical = central_difference(
             lambda v, n=name: replace(curve, **{n: v})(SPEND), getattr(curve, name)
         )
@@ -71,55 +71,36 @@ def test_the_derivative_of_adstock(decay, normalize):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_draws_broadcast_over_units_and_periods(family):
-    quantiles = np.random.default_rng(0).random((5, 1, 1, len(family.parameters)))
-    spend = np.array([SPEND, SPEND[::-1]])
-    together = response(family.from_quantiles(quantiles, 20.0), spend)
+    assert list(family.priors) == [field.name for field in fields(family)]
+    scores = np.random.default_rng(0).normal(size=(len(family.priors), 5, 1, 1))
+    spend = np.array([SPEND, SPEND[::-1]]) / 20
+    together = response(family.from_scores(*scores), spend)
     assert together.shape == (5, 2, len(SPEND))
     for draw, unit in np.ndindex(5, 2):
-        alone = family.from_quantiles(quantiles[draw, 0, 0], 20.0)
+        alone = family.from_scores(*scores[:, draw, 0, 0])
         assert together[draw, unit] == pytest.approx(response(alone, spend[unit]))
 
 
 @pytest.mark.parametrize(
     ("prior", "reference"),
     [
-        (Beta(1, 2), stats.beta(1, 2)),
-        (Beta(3, 1.5), stats.beta(3, 1.5)),
+        (Kumaraswamy(1, 2), stats.beta(1, 2)),
+        (Kumaraswamy(3, 1), stats.beta(3, 1)),
         (LogNormal(0.2, 0.5), stats.lognorm(0.5, scale=np.exp(0.2))),
     ],
 )
 def test_priors_agree_with_scipy(prior, reference):
-    probabilities = np.linspace(0, 1, 21)
-    values = np.array([-1.0, 0.0, 0.01, 0.4, 0.99, 1.0, 3.0])
-    assert prior.quantile(probabilities) == pytest.approx(reference.ppf(probabilities))
-    assert prior.log_density(values) == pytest.approx(reference.logpdf(values))
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_the_prior_fills_the_bounds(family):
-    assert list(family.parameters) == [field.name for field in fields(family)]
-    for parameter in family.parameters.values():
-        assert parameter.quantile(np.array([0.0, 1.0]), 20.0).tolist() == [parameter.low, parameter.high]
-    with pytest.raises(ValueError, match="last axis"):
-        family.from_quantiles(np.full((4, 3), 0.5))
-
-
-@pytest.mark.parametrize("family", SATURATIONS.values())
-def test_the_prior_does_not_depend_on_the_units(family):
-    quantiles = np.random.default_rng(0).random((50, 1, len(family.parameters)))
-    in_dollars = family.from_quantiles(quantiles, 20.0)
-    in_cents = family.from_quantiles(quantiles, 2000.0)
-    assert in_cents(100 * SPEND) == pytest.approx(in_dollars(SPEND))
-    assert in_cents.log_prior(2000.0) + np.log(100) == pytest.approx(in_dollars.log_prior(20.0))
+    scores = np.linspace(-4, 4, 21)
+    assert prior.at_score(scores) == pytest.approx(reference.ppf(stats.norm.cdf(scores)))
 
 
 def test_the_priors_have_the_stated_ranges():
-    ends = np.array([[0.025], [0.975]])
-    hill = Hill.from_quantiles(ends.repeat(2, axis=1))
-    assert GeometricAdstock.from_quantiles(ends).decay == pytest.approx([0.01, 0.84], abs=0.005)
+    ends = np.array([-1.96, 1.96])
+    hill = Hill.from_scores(ends, ends)
+    assert GeometricAdstock.from_scores(ends).decay == pytest.approx([0.01, 0.84], abs=0.005)
     assert hill.half == pytest.approx([0.14, 7.1], rel=0.02)
     assert hill.slope == pytest.approx([0.56, 4.0], rel=0.02)
 
 
 def test_a_graph_can_declare_just_these_curves():
-    assert {name: tuple(curve.parameters) for name, curve in SATURATIONS.items()} == CURVE_PARAMETERS
+    assert {name: tuple(curve.priors) for name, curve in SATURATIONS.items()} == CURVE_PARAMETERS

@@ -168,7 +168,7 @@ class Channel:
     def _curve(self, values: dict[str, Floats]) -> SaturationCurve:
         assert self.declared.saturation is not None
         family = SATURATIONS[self.declared.saturation.curve]
-        return family(**{name: values[name] for name in family.parameters})
+        return family(**{name: values[name] for name in family.priors})
 
     def _saturate(self, spend: Floats, values: dict[str, Floats]) -> Floats:
         return spend if self.declared.saturation is None else self._curve(values)(spend)

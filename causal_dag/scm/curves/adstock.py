@@ -12,8 +12,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from causal_dag.scm.curves.curve import Curve, Parameter
-from causal_dag.scm.curves.priors import Beta, LogNormal, Value
+from causal_dag.scm.curves.curve import Curve
+from causal_dag.scm.curves.priors import Kumaraswamy, LogNormal, Value
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class GeometricAdstock(Curve):
 
     # A judgement: midway between the defaults of Meridian, Beta(1, 1), and of PyMC-Marketing, Beta(1, 3).
     # Unlike the Beta(3, 3) of Jin et al., it allows a channel with no carry-over. 95% is in 0.01 to 0.84.
-    parameters: ClassVar = {"decay": Parameter(low=0.0, high=1.0, prior=Beta(1, 2))}
+    priors: ClassVar = {"decay": Kumaraswamy(1, 2)}
 
     def weight(self, lag: Value) -> Value:
         """The effect after ``lag`` periods, as a share of the effect at once."""
@@ -68,31 +68,26 @@ class GeometricAdstock(Curve):
 class DelayedAdstock(Curve):
     """An effect that builds up before it fades: the delayed adstock of Jin et al. (2017), by its width.
 
-        weight[lag] = exp(-((lag / max_lag - peak) / width)**2 / 2)
-
-    Both parameters are shares of the window, so they mean the same for days, weeks and months.
+        weight[lag] = exp(-((lag - peak) / width)**2 / 2)
 
     Examples
     --------
-    >>> DelayedAdstock(peak=0.25, width=0.1).weights(max_lag=8).argmax().item()
+    >>> import numpy as np
+    >>> DelayedAdstock(peak=2.0, width=0.8).weight(np.arange(9)).argmax().item()
     2
     """
 
     peak: Value
     width: Value
 
-    # Judgements. In a window of 13 weeks, the peak is after 1 to 10 weeks, and the width is 1 to 5 weeks.
-    parameters: ClassVar = {
-        "peak": Parameter(low=0.0, high=1.0, prior=Beta(2, 3)),
-        "width": Parameter(low=0.0, high=math.inf, prior=LogNormal(math.log(0.15), 0.5)),
-    }
+    # Judgements, in shares of the window. In 13 weeks, the peak is after 1 to 10, and the width is 1 to 5.
+    priors: ClassVar = {"peak": Kumaraswamy(2, 4), "width": LogNormal(math.log(0.15), 0.5)}
 
-    def weights(self, max_lag: int) -> Value:
-        """The weights of lags 0 to ``max_lag``, along a last axis. The largest is one."""
+    def weight(self, lag: Value) -> Value:
+        """The effect after ``lag`` periods, as a share of that at the peak."""
         import numpy as np
 
-        squares = ((np.linspace(0, 1, max_lag + 1) - self.peak) / self.width) ** 2
-        return np.exp((squares.min(axis=-1, keepdims=True) - squares) / 2)
+        return np.exp(-(((lag - self.peak) / self.width) ** 2) / 2)
 
 
 def _convolve(spend: Value, weights: Value) -> Value:

@@ -1,9 +1,8 @@
-"""Prior distributions for a curve's parameters. Each method works elementwise on a number or an array.
+"""Prior distributions for a curve's parameters. Each turns standard normal scores into draws, elementwise.
 
 NumPy and SciPy load on first use, since reading a model file imports this module.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,31 +10,24 @@ Value = Any  # A number or an array.
 
 
 class Prior(Protocol):
-    def quantile(self, probability: Value) -> Value:
-        """The inverse of the distribution function, which turns uniform or Sobol points into draws."""
-
-    def log_density(self, value: Value) -> Value:
-        """The normalised log density, which is minus infinity outside the support."""
+    def at_score(self, score: Value) -> Value:
+        """The quantile at which a standard normal variable has the value ``score``."""
 
 
 @dataclass(frozen=True)
-class Beta:
-    """The density on [0, 1] that is proportional to ``x**(a - 1) * (1 - x)**(b - 1)``."""
+class Kumaraswamy:
+    """The distribution on [0, 1] with ``P(X > x) = (1 - x**a)**b``.
+
+    It is close to Beta(a, b), and equal to it where either is 1, but its quantiles have a closed form.
+    """
 
     a: float
     b: float
 
-    def quantile(self, probability: Value) -> Value:
-        from scipy.special import betaincinv
+    def at_score(self, score: Value) -> Value:
+        from scipy.special import ndtr
 
-        return betaincinv(self.a, self.b, probability)
-
-    def log_density(self, value: Value) -> Value:
-        import numpy as np
-        from scipy.special import betaln, xlog1py, xlogy
-
-        inside = xlogy(self.a - 1, value) + xlog1py(self.b - 1, -value) - betaln(self.a, self.b)
-        return np.where((value < 0) | (value > 1), -np.inf, inside)
+        return (1 - ndtr(-score) ** (1 / self.b)) ** (1 / self.a)
 
 
 @dataclass(frozen=True)
@@ -45,16 +37,7 @@ class LogNormal:
     mu: float
     sigma: float
 
-    def quantile(self, probability: Value) -> Value:
-        import numpy as np
-        from scipy.special import ndtri
-
-        return np.exp(self.mu + self.sigma * ndtri(probability))
-
-    def log_density(self, value: Value) -> Value:
+    def at_score(self, score: Value) -> Value:
         import numpy as np
 
-        logarithm = np.log(np.where(value <= 0, 1.0, value))
-        z = (logarithm - self.mu) / self.sigma
-        inside = -(z**2) / 2 - logarithm - math.log(self.sigma * math.sqrt(2 * math.pi))
-        return np.where(value <= 0, -np.inf, inside)
+        return np.exp(self.mu + self.sigma * score)

@@ -14,15 +14,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from causal_dag.scm.curves.curve import Curve, Parameter
+from causal_dag.scm.curves.curve import Curve
 from causal_dag.scm.curves.priors import LogNormal, Value
 
-# Centred on the typical spend, as is Meridian's TruncatedNormal(0.8, 0.8, 0.1, 10), which has 95% in 0.16 to
-# 2.4. The width is a judgement: 95% is in 0.14 to 7.1, so that a channel may also be far from saturated.
-_HALF = Parameter(low=0.0, high=math.inf, prior=LogNormal(0.0, 1.0), in_spend_units=True)
+# In units of the typical spend, the median of the periods that have any. Meridian's TruncatedNormal(0.8, 0.8,
+# 0.1, 10) has 95% in 0.16 to 2.4. Here it is in 0.14 to 7.1, so that a channel may be far from saturated.
+_HALF = LogNormal(0.0, 1.0)
 # A judgement, between Meridian, which fixes the slope at 1, and the Gamma(3, 1) of Jin et al., whose median
 # is 2.7. Here it is 1.5, and 95% is in 0.56 to 4.0, so concave and S-shaped curves are both likely.
-_SLOPE = Parameter(low=0.0, high=math.inf, prior=LogNormal(0.4, 0.5))
+_SLOPE = LogNormal(0.4, 0.5)
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ class Hill(SaturationCurve):
     >>> import numpy as np
     >>> Hill(half=100.0, slope=2.0)(np.array([0.0, 50.0, 100.0]))
     array([0. , 0.2, 0.5])
-    >>> quantiles = np.random.default_rng(1).random((256, 1, 2))
-    >>> Hill.from_quantiles(quantiles, typical_spend=100.0)(np.linspace(0, 300, 52)).shape
+    >>> scores = np.random.default_rng(1).standard_normal((2, 256, 1))
+    >>> Hill.from_scores(*scores)(np.linspace(0, 3, 52)).shape
     (256, 52)
     """
 
     slope: Value = 1.0
 
-    parameters: ClassVar = {"half": _HALF, "slope": _SLOPE}
+    priors: ClassVar = {"half": _HALF, "slope": _SLOPE}
 
     def __call__(self, x: Value) -> Value:
         spend = np.abs(np.maximum(x, 0))  # Without abs, -0.0 would give an odds of minus infinity.
@@ -99,7 +99,7 @@ class Logistic(SaturationCurve):
     array([0. , 0.5, 0.8])
     """
 
-    parameters: ClassVar = {"half": _HALF}
+    priors: ClassVar = {"half": _HALF}
 
     @property
     def rate(self) -> Value:

@@ -1,4 +1,4 @@
-"""A limit on the threads of the linear algebra library, for as long as a study runs."""
+"""A limit on the threads of the linear algebra library, for as long as a study or a fit runs."""
 
 import threading
 from collections.abc import Iterator
@@ -33,6 +33,7 @@ def one_blas_thread() -> Iterator[None]:
 
 @cache
 def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  It has a BLAS of its own, and only loaded ones are found.
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -1,0 +1,192 @@
+"""The state of a partially collapsed Gibbs sampler (van Dyk and Park 2008), and its sweep.
+
+Each sweep, in all chains at once:
+
+1. Draw candidates for every curve's shape, and for the outcome's scale.
+2. With the baseline integrated out, move the horseshoe's shared factors, and play an `Ensemble` of those.
+3. Draw the baseline, and each unit's departures from it.
+4. Draw the noise's parameters and the horseshoe's own.
+
+The constants here only affect how fast the chains mix.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from causal_dag.fitting.ensemble import Candidates, Ensemble
+from causal_dag.fitting.equation import Equation
+from causal_dag.fitting.horseshoe import Horseshoe
+from causal_dag.fitting.marginal import Marginal, Products
+from causal_dag.fitting.noise import Noise, Whitener
+from causal_dag.fitting.outcome_scale import powers
+from causal_dag.fitting.proposals import AdaptiveProposal
+from causal_dag.fitting.response import Shapes
+from causal_dag.fitting.shape_prior import SCORES
+from causal_dag.fitting.unit_effects import UnitEffects
+from causal_dag.numerics.arrays import Floats
+
+_SMALL_TABLE = 300  # In cells. A larger one gets fewer candidates.
+_MOST_CANDIDATES = 24
+_FEWEST_CANDIDATES = 8
+_SCALE_CANDIDATES = 6
+_ROUNDS = 4
+
+Mapper = Callable[[Callable[[int], Any], Iterable[int]], Iterable[Any]]
+
+
+class State(NamedTuple):
+    """Each array starts with an axis of chains."""
+
+    scale_score: Floats  # (chains, 1, 1)
+    scores: Floats  # (chains, curves, SCORES)
+    coefficients: Floats  # (chains, curves)
+    pool: Floats  # (chains, 2)
+    totals: Floats  # (chains, curves): each curve's effect over all units, on which convergence is judged.
+    effects: Floats  # The rest are as in `Draws`.
+    baseline: Floats
+    departures: Floats
+    rho: Floats
+    df: Floats
+    innovation_scale: Floats
+
+
+class Chains:
+    """``mapper`` is like `map`, and is given each chain's heavy work, which draws no random numbers."""
+
+    def __init__(
+        self, equation: Equation, chains: int, rng: np.random.Generator, mapper: Mapper = map
+    ) -> None:
+        self._equation = equation
+        self._rng = rng
+        self._mapper = mapper
+        self._each = np.arange(chains)
+        curves = len(equation.form.responses)
+        self._outcome = np.broadcast_to(equation.outcome, (chains, *equation.grid.shape))
+        self._noise = Noise(equation.grid, chains)
+        self._horseshoe = Horseshoe(equation.baseline, chains)
+        self._units = UnitEffects(equation.baseline.by_unit, curves, chains)
+        self._pool = np.zeros((chains, 2))
+        self._scale_score = rng.standard_normal((chains, 1, 1))
+        self._scores = rng.standard_normal((chains, curves, SCORES))
+        centre, _ = equation.returns_prior.own.stand_in()
+        self._coefficients = centre * rng.lognormal(0, 0.5, (chains, curves))
+        self._shape_proposal = AdaptiveProposal(chains, curves, SCORES)
+        self._scale_proposal = AdaptiveProposal(chains, 1, 1)
+        smallness = min(_SMALL_TABLE / math.prod(equation.grid.shape), 1)
+        self._candidates = max(int(_MOST_CANDIDATES * math.sqrt(smallness)), _FEWEST_CANDIDATES)
+
+    def power(self, scale_scores: Floats) -> Floats:
+        return powers(scale_scores) if self._equation.may_bend else np.ones_like(scale_scores)
+
+    def fit_proposals(self, draws: State) -> None:
+        """To earlier states, whose arrays have one axis for both draws and chains."""
+        self._shape_proposal.fit(draws.scores)
+        self._scale_proposal.fit(draws.scale_score)
+
+    def sweep(self, tuning_rate: float = 0.0) -> State:
+        equation = self._equation
+        rng = self._rng
+        noise = self._noise.whitener()
+        baseline = self._update_curves(noise, tuning_rate)
+
+        responses, factors = self._chosen_responses()
+        shared = responses * (self._coefficients * factors)[..., None, None]
+        outcome = equation.form.scale.standardised(self._outcome, self.power(self._scale_score[:, 0, 0]))
+        rest = outcome - equation.baseline.values(baseline) - shared.sum(axis=1)
+        residuals = self._units.update(rest, shared, noise, rng)
+        by_unit = np.vecdot(shared, equation.grid.observed * equation.form.scale.size[:, None])
+        totals = np.vecdot(by_unit, self._units.multipliers)
+        log_prior = equation.returns_prior.given(self._pool).log_density
+        self._coefficients = self._units.recentred(self._coefficients, log_prior, rng)
+
+        self._noise.update(residuals, rng)
+        self._horseshoe.update(baseline, rng)
+        return State(
+            scale_score=self._scale_score,
+            scores=self._scores,
+            coefficients=self._coefficients,
+            pool=self._pool,
+            totals=np.where(np.isnan(equation.curves.totals), self._coefficients, totals),
+            effects=(self._coefficients * factors)[..., None]
+            * self._units.multipliers
+            * equation.curves.heights,
+            baseline=baseline,
+            departures=self._units.departures,
+            rho=self._noise.rho[:, 0, 0],
+            df=self._noise.df[:, 0, 0],
+            innovation_scale=np.sqrt(self._noise.variance[..., 0]),
+        )
+
+    def _update_curves(self, noise: Whitener, tuning_rate: float) -> Floats:
+        """Move all that is drawn with the baseline integrated out, and return a draw of that."""
+        equation = self._equation
+        rng = self._rng
+        shapes = Candidates(*self._shape_proposal.candidates(self._scores, self._candidates, rng))
+        count = _SCALE_CANDIDATES if equation.may_bend else 1
+        scales = Candidates(*self._scale_proposal.candidates(self._scale_score, count, rng))
+        parameters = equation.shape_prior.shapes(shapes.scores)
+        weights = parameters.weights(equation.curves.max_lag)
+        power = self.power(scales.scores[:, 0, :, 0])
+
+        proposed = self._horseshoe.proposal(rng)
+        precisions, log_prior = self._horseshoe.precisions(self._horseshoe.shared)
+        other_precisions, other_log_prior = self._horseshoe.precisions(proposed)
+        thresholds = log_prior - other_log_prior - rng.standard_exponential(len(proposed))
+
+        def integrate_out(chain: int) -> tuple[Marginal, Floats]:
+            products = self._products(chain, parameters[chain], weights[chain], power[chain], noise[chain])
+            combination = np.zeros(len(products.cross))
+            combination[: len(combination) - count : self._candidates] = -self._coefficients[chain]
+            combination[-count] = 1
+            marginal = Marginal(products, precisions[chain])
+            other = Marginal(products, other_precisions[chain])
+            if other.log_evidence(combination) - marginal.log_evidence(combination) > thresholds[chain]:
+                self._horseshoe.shared[chain] = proposed[chain]
+                marginal = other
+            return marginal, marginal.gram()
+
+        marginals, grams = zip(*self._mapper(integrate_out, range(len(self._each))), strict=True)
+        ensemble = Ensemble(
+            np.array(grams), shapes, scales, equation.returns_prior, self._coefficients, self._pool
+        )
+        for _ in range(_ROUNDS if self._scores.shape[1] > 1 else 1):
+            ensemble.play_round(rng)
+
+        self._scores = shapes.scores[
+            self._each[:, None], np.arange(self._scores.shape[1]), ensemble.chosen[:, :-1]
+        ]
+        self._scale_score = scales.scores[self._each, :, ensemble.chosen[:, -1]]
+        self._coefficients = ensemble.coefficients
+        self._pool = ensemble.pool
+        self._shape_proposal.tune(ensemble.chosen[:, :-1] > 0, tuning_rate)
+        self._scale_proposal.tune(ensemble.chosen[:, -1:] > 0, tuning_rate)
+        normals = rng.standard_normal(precisions.shape)
+        return np.array(list(map(Marginal.draw_coefficients, marginals, ensemble.combination(), normals)))
+
+    def _products(
+        self, chain: int, shapes: Shapes, weights: Floats, power: Floats, noise: Whitener
+    ) -> Products:
+        """Of one chain's candidate columns: each curve's, and then the outcome's."""
+        equation = self._equation
+        heights = (equation.curves.heights * self._units.multipliers[chain])[:, None, :, None]
+        sums = np.zeros(weights.shape[:2])
+
+        def blocks() -> Iterator[tuple[slice, list[Floats]]]:
+            for units, responses in equation.curves.responses(shapes, weights, sums):
+                outcome = equation.form.scale.standardised(self._outcome[chain, units], power, units)
+                yield units, [(responses * heights[:, :, units]).reshape(-1, *outcome.shape[1:]), outcome]
+
+        products = Products.of(blocks(), equation.baseline, noise, self._units.sds[chain])
+        return products.scaled(np.append(equation.curves.factors(sums), np.ones(len(power))))
+
+    def _chosen_responses(self) -> tuple[Floats, Floats]:
+        """Per head, of shape (chains, curves, units, periods), and the factors that make them columns."""
+        curves = self._equation.curves
+        shapes = self._equation.shape_prior.shapes(self._scores.swapaxes(0, 1))
+        sums = np.zeros(shapes.half.shape)
+        blocks = curves.responses(shapes, shapes.weights(curves.max_lag), sums)
+        responses = np.concatenate([each for _, each in blocks], axis=2).swapaxes(0, 1)
+        return responses * curves.heights[..., None], curves.factors(sums).T

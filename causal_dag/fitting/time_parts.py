@@ -1,0 +1,171 @@
+"""The parts of a baseline that depend on time alone. Each gives its columns for any periods, later ones too.
+
+``shrinkage`` is the scale of a part's horseshoe prior, for an outcome with a standard deviation of one. Each
+is a judgement, which benchmarks/mmm_worlds.py checks: most such terms are near zero. A part with none is not
+shrunk. Columns have the shape (columns, periods).
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from causal_dag.fitting.grid import Grid
+from causal_dag.numerics.arrays import Floats, Integers
+
+_SMOOTH_HARMONICS = 2
+_MOST_HARMONICS = 8
+# These bound the size of the model. A break between two steps leaves a period or two to the noise.
+_MOST_STEPS = 52
+_MOST_HINGES = 8
+_MOST_SHARED_SHOCKS = 160
+_FEWEST_PERIODS_PER_KNOT = 3
+
+
+class TimePart(Protocol):
+    @property
+    def shrinkage(self) -> float | None: ...
+
+    def columns(self, time: Integers) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Level:
+    shrinkage = None
+
+    def columns(self, time: Integers) -> Floats:
+        return np.ones((1, len(time)))
+
+
+@dataclass(frozen=True)
+class Line:
+    """A straight trend, with mean zero and standard deviation one over the fitted periods."""
+
+    periods: int
+    shrinkage = None
+
+    def columns(self, time: Integers) -> Floats:
+        return (time[None] - (self.periods - 1) / 2) / math.sqrt((self.periods**2 - 1) / 12)
+
+
+@dataclass(frozen=True)
+class Season:
+    """Yearly sines and cosines, of those orders from ``first`` to ``last`` that the periods can show."""
+
+    periods_per_year: float
+    first: int
+    last: int
+
+    @property
+    def shrinkage(self) -> float | None:
+        return None if self.first == 1 else 0.03
+
+    def columns(self, time: Integers) -> Floats:
+        orders = np.arange(self.first, self.last + 1)
+        angles = 2 * np.pi * orders[2 * orders < self.periods_per_year, None] * time / self.periods_per_year
+        return np.asarray(math.sqrt(2) * np.concatenate([np.sin(angles), np.cos(angles)]))
+
+
+@dataclass(frozen=True)
+class Weekdays:
+    shrinkage = None
+
+    def columns(self, time: Integers) -> Floats:
+        return np.eye(7)[1:, time % 7]
+
+
+@dataclass(frozen=True)
+class Breaks:
+    """Steps in the level, at evenly spaced knots."""
+
+    periods: int
+    count: int
+    shrinkage = 0.03
+
+    def columns(self, time: Integers) -> Floats:
+        knots = _knots(self.periods, self.count)
+        return np.asarray((time >= knots) - (1 - np.ceil(knots) / self.periods))
+
+
+@dataclass(frozen=True)
+class Bends:
+    """Changes of slope, each less the level and the line that fit it over the fitted periods."""
+
+    periods: int
+    count: int
+    shrinkage = 0.06
+
+    def columns(self, time: Integers) -> Floats:
+        knots = _knots(self.periods, self.count)
+        line = Line(self.periods)
+        fitted = np.arange(self.periods)
+        hinges = np.maximum(fitted - knots, 0)
+        slopes = hinges @ line.columns(fitted).T / self.periods
+        straight = hinges.mean(axis=1, keepdims=True) + slopes * line.columns(time)
+        return np.asarray(4 * (np.maximum(time - knots, 0) - straight) / self.periods)
+
+
+@dataclass(frozen=True)
+class TimesOfYear:
+    """An indicator for each week of the year, or for each longer period. These take up holiday spikes."""
+
+    periods_per_year: float
+    shrinkage = 0.06
+
+    def columns(self, time: Integers) -> Floats:
+        count = max(round(self.periods_per_year), 1)
+        if count <= 53:
+            return np.eye(count)[:, time % count]
+        weeks = time % self.periods_per_year * (365.25 / 7 / self.periods_per_year)
+        return np.eye(52)[:, np.minimum(weeks + 1e-9, 51).astype(int)]
+
+
+@dataclass(frozen=True)
+class SharedShocks:
+    """What moves all units at once. Without it, each unit would count as fresh evidence on national media."""
+
+    periods: int
+    stretch: int  # The periods that one shock lasts.
+    shrinkage = 0.06
+
+    def columns(self, time: Integers) -> Floats:
+        stretches = np.arange(math.ceil(self.periods / self.stretch))[:, None]
+        return np.asarray(1.0 * ((time // self.stretch == stretches) & (time < self.periods)))
+
+
+@dataclass(frozen=True)
+class StartUp:
+    """What is left, in the first periods, of the error in the guess at earlier spend."""
+
+    weeks_per_period: float
+    shrinkage = 0.5
+
+    def columns(self, time: Integers) -> Floats:
+        return np.asarray(np.array([[0.4], [0.8]]) ** (time * self.weeks_per_period))
+
+
+def time_parts(grid: Grid) -> tuple[TimePart, ...]:
+    """Those that a table calls for. The ones that are not shrunk come first."""
+    if not grid.is_series:
+        return (Level(),)
+    units, periods = grid.shape
+    year = grid.periods_per_year
+    knots = periods // _FEWEST_PERIODS_PER_KNOT
+    is_daily = round(1 / grid.weeks_per_period, 6) == 7
+    return (
+        Level(),
+        Line(periods),
+        Season(year, 1, _SMOOTH_HARMONICS),
+        *([Weekdays()] if is_daily else []),
+        Season(year, _SMOOTH_HARMONICS + 1, _MOST_HARMONICS),
+        Breaks(periods, min(knots, _MOST_STEPS)),
+        Bends(periods, min(knots, _MOST_HINGES)),
+        TimesOfYear(year),
+        *([SharedShocks(periods, math.ceil(periods / _MOST_SHARED_SHOCKS))] if units > 1 else []),
+        StartUp(grid.weeks_per_period),
+    )
+
+
+def _knots(periods: int, count: int) -> Floats:
+    return np.linspace(0, periods - 1, count + 2)[1:-1, None].round(6)
