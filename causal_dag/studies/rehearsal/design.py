@@ -1,6 +1,5 @@
 """The sizes and replications of a rehearsal's study, where the user states none."""
 
-from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.estimators.result import Estimate
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.studies.options import RehearsalOptions
@@ -18,7 +17,8 @@ def study_design(estimate: Estimate, options: RehearsalOptions) -> StudyDesign:
     dataset = estimate.dataset
     plan = estimate.plan
     n = round(dataset.rows / max(len(dataset.unit_labels), 1))
-    has_curves = fits_curves(plan)
+    details = map(plan.graph.details, plan.variables)
+    has_curves = plan.method == "auto" and any(each.adstock or each.saturation for each in details)
     sizes = (n, 2 * n) if has_curves or dataset.rows > _LARGE_TABLE else (n, 2 * n, 4 * n)
     columns = len((*plan.question.treatment, *plan.controls, *plan.added_lags))
     cells = dataset.rows * columns * (_COST_OF_A_CURVE if has_curves else 1)
