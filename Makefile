@@ -32,21 +32,29 @@ docs: .venv/ready
 	.venv/bin/python docs/refresh.py
 	.venv/bin/python notebooks/refresh.py
 
-benchmarks: .venv-benchmarks/ready .r-peers
+benchmarks: .venv-benchmarks/ready .venv-pymc/ready .venv-meridian/ready .r-peers
 	.venv-benchmarks/bin/python -m compileall -q causal_dag
 	status=0; for script in $(filter-out benchmarks/harness.py,$(wildcard benchmarks/*.py)); do \
 		.venv-benchmarks/bin/python $$script || status=1; done; exit $$status
 
 clean:
-	rm -rf .venv .venv-demo .venv-benchmarks .r-peers out
+	rm -rf .venv .venv-demo .venv-benchmarks .venv-pymc .venv-meridian .r-peers out
 
 .venv-demo/ready: INSTALL = -e .
 .venv/ready: INSTALL = -e '.[dev]' -c constraints.txt
 .venv-benchmarks/ready: INSTALL = -e '.[dowhy,numba,pgmpy]' -r benchmarks/requirements.txt -c constraints.txt
+.venv-meridian/ready: INSTALL = -r benchmarks/peers/requirements-meridian.txt
+.venv-meridian/ready: benchmarks/peers/requirements-meridian.txt
 
 %/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet $(INSTALL)
+	touch $@
+
+# PyMC-Marketing needs Python 3.12, which this one may not be.
+.venv-pymc/ready: benchmarks/peers/requirements-pymc.txt
+	test -x $(@D)/bin/python || micromamba create --yes --quiet --prefix ./$(@D) --channel conda-forge python=3.12 pip
+	$(@D)/bin/python -m pip install --quiet -r $<
 	touch $@
 
 .r-peers:

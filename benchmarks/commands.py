@@ -6,25 +6,21 @@ commands as arguments to measure only those. On a busy machine, --cpu gives proc
 """
 
 import json
-import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PROGRAM, ROOT
+from harness import PROGRAM, ROOT, in_child, run_process
 
 MODELS = ROOT / "simulations"
 SEARCH, COUPON = MODELS / "paid_search.yaml", MODELS / "coupon_uplift.yaml"
 NATIONAL = ROOT / "docs" / "examples" / "national_model.yaml"
 SCALES = (1, 10)
 ON_CPU = "--cpu" in sys.argv
-BYTES_PER_UNIT = 1 if sys.platform == "darwin" else 1024  # Of ru_maxrss.
 
 
 @dataclass(frozen=True)
@@ -100,16 +96,8 @@ def write_inputs(scale: int) -> None:
 
 def process_cost(*words: str) -> tuple[float, float]:
     """Seconds and peak megabytes."""
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        taken, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        message = errors.read().decode()
-    if process.returncode not in (0, 1) or "Traceback" in message or "Error:" in message:
-        raise RuntimeError(f"{words} failed: {message}")
-    return usage.ru_utime + usage.ru_stime if ON_CPU else taken, usage.ru_maxrss * BYTES_PER_UNIT / 1e6
+    process = run_process(*words, statuses=(0, 1))
+    return process.cpu_seconds if ON_CPU else process.seconds, process.megabytes
 
 
 def function_costs(name: str, folders: dict[int, Path]) -> list[tuple[float, float]]:
@@ -141,12 +129,6 @@ def function_costs(name: str, folders: dict[int, Path]) -> list[tuple[float, flo
 
     cost(1, 0)
     return [cost(scale, 1) for scale in SCALES if name in jobs(scale)]
-
-
-def in_child(function: Callable, *arguments: object) -> object:
-    """A process inherits its parent's peak memory, so this one imports nothing heavy itself."""
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        return pool.apply(function, arguments)
 
 
 def pair(figures: list[float], unit: str, digits: int) -> str:
