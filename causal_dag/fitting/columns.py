@@ -22,6 +22,7 @@ class _Block:
     units: slice
     # (curves, lags, cells). Each unit has the table's periods, and then its first again with no exposure.
     windows: Floats
+    earlier: Floats  # (curves, 1, units, 1): on the windows' scale.
     total_weights: Floats  # (curves, cells, 1): they add up the effect of the table's own exposure.
 
 
@@ -55,11 +56,14 @@ class CurveColumns:
             )
             own[:] = np.concatenate([response.windows(exposure, longest), unexposed], axis=-1)
         total_weights = (heights[..., None] * counted).astype(np.float32)
+        earlier = np.array([each.earlier / each.scale for each in responses], np.float32)
+        earlier = earlier.reshape(len(responses), 1, len(size), 1)
         blocks = []
         for units in spans(len(size), _CELLS_IN_A_BLOCK // (max(len(responses), 1) * counted.shape[1])):
             cells = counted[units].size
             flat = np.ascontiguousarray(windows[:, :, units]).reshape(len(responses), longest + 1, cells)
-            blocks.append(_Block(units, flat, total_weights[:, units].reshape(len(responses), cells, 1)))
+            own_weights = total_weights[:, units].reshape(len(responses), cells, 1)
+            blocks.append(_Block(units, flat, earlier[:, :, units], own_weights))
         return cls(blocks, observed.shape[1], max_lag, heights, totals)
 
     def responses(self, shapes: Shapes, weights: Floats, sums: Floats) -> Iterator[tuple[slice, Floats]]:
@@ -67,12 +71,17 @@ class CurveColumns:
 
         Those have the shape (curves, count, units, periods). Their total effects are added to ``sums``.
         """
+        leftovers = shapes.leftovers(weights)[:, :, None, : self.periods].astype(np.float32)
         weights = weights.astype(np.float32)
         for block in self.blocks:
-            responses = shapes.saturate(weights @ block.windows)
-            sums += (responses @ block.total_weights)[..., 0]
+            responses = weights @ block.windows
             units = block.units.stop - block.units.start
             by_unit = responses.reshape(*sums.shape, units, responses.shape[-1] // units)
+            carried_in = leftovers * block.earlier
+            by_unit[..., : carried_in.shape[-1]] += carried_in
+            by_unit[..., self.periods :] += carried_in
+            shapes.saturate(responses)
+            sums += (responses @ block.total_weights)[..., 0]
             yield block.units, by_unit[..., : self.periods]
 
     def factors(self, sums: Floats) -> Floats:

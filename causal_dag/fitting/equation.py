@@ -76,7 +76,11 @@ def build_equation(graph: Graph, specification: Specification, table: MediaTable
         baseline=Baseline.of(form.time_parts, form.controls, table, grid),
         curves=CurveColumns.of(responses, exposures, heights, totals, scale.size, grid.observed),
         shape_prior=ShapePrior.of(
-            declared, saturates, [each.max_lag for each in responses], grid.weeks_per_period
+            declared,
+            [node in media for node in specification.curves],
+            saturates,
+            [each.max_lag for each in responses],
+            grid.weeks_per_period,
         ),
         returns_prior=returns_prior,
     )
@@ -125,7 +129,8 @@ def _response(
         is_national = (cells == highest)[grid.observed].all()
         scale = scale if is_national else size
         per_head = np.abs(exposure) / scale[grid.unit]
-        scale = scale * np.median(per_head[per_head > 0])
+        # The level at which the median dollar is spent. Unlike the median period, it ignores a trickle.
+        scale = scale * np.quantile(per_head, 0.5, weights=per_head, method="inverted_cdf")
     return Response(node, max_lag, np.zeros_like(size), scale, earlier)
 
 

@@ -2,8 +2,8 @@
 
     response[g, t] = saturation(sum over lags of weight[lag] * (exposure[g, t - lag] - centre[g]) / scale[g])
 
-The weights sum to one. Exposure before the first period is unknown. It is taken at the mean of the first
-periods, and the baseline has terms that take up the error in that.
+The weights sum to one. Exposure before the first period is unknown. It is a multiple of the mean of the first
+periods, which is a parameter of the curve, and the baseline has terms that take up what error is left.
 """
 
 from dataclasses import dataclass, fields
@@ -23,6 +23,7 @@ class Shapes:
 
     A curve with a ``peak`` and a ``width``, in periods, has delayed carry-over in place of a ``decay``. One
     with a ``half`` saturates: as a Hill curve if it has a ``slope``, and otherwise as a logistic one.
+    ``history`` is the multiple of a response's ``earlier`` exposure that came before the first period.
     """
 
     decay: Floats
@@ -30,18 +31,23 @@ class Shapes:
     width: Floats
     half: Floats
     slope: Floats
+    history: Floats
 
     def __getitem__(self, index: Any) -> "Shapes":
         return Shapes(*(getattr(self, each.name)[index] for each in fields(self)))
 
     def weights(self, max_lag: Integers | int) -> Floats:
         """By lag, on a new last axis. ``max_lag`` broadcasts against the parameters."""
-        lags = np.arange(np.max(max_lag) + 1.0)
+        lags = np.arange(np.max(max_lag, initial=0) + 1.0)
         is_late = np.isnan(self.decay)
         weights: Floats = GeometricAdstock(np.where(is_late, 1, self.decay)[..., None]).weight(lags)
         weights[is_late] = DelayedAdstock(self.peak[is_late, None], self.width[is_late, None]).weight(lags)
         weights *= lags <= np.expand_dims(max_lag, -1)
         return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+    def leftovers(self, weights: Floats) -> Floats:
+        """The share of the ``earlier`` exposure that is carried into each of the first periods."""
+        return np.asarray(self.history[..., None] * weights[..., :0:-1].cumsum(axis=-1)[..., ::-1])
 
     def saturate(self, carried: Floats) -> Floats:
         """Overwrite and return ``carried``, which has one more axis than the parameters."""
@@ -65,9 +71,12 @@ class Response:
     earlier: Floats
 
     def windows(self, exposure: Floats, max_lag: int | None = None) -> Floats:
-        """From shape (..., units, periods) to (..., lags, units, periods), for ``max_lag`` or its own."""
+        """From shape (..., units, periods) to (..., lags, units, periods), for ``max_lag`` or its own.
+
+        They leave out the exposure before the first period.
+        """
         max_lag = self.max_lag if max_lag is None else max_lag
-        earlier = np.broadcast_to(self.earlier[:, None], (*exposure.shape[:-1], max_lag))
+        earlier = np.zeros((*exposure.shape[:-1], max_lag))
         padded = (np.concatenate([earlier, exposure], axis=-1) - self.centre[:, None]) / self.scale[:, None]
         return np.moveaxis(sliding_window_view(padded, max_lag + 1, axis=-1)[..., ::-1], -1, -3)
 
@@ -82,4 +91,7 @@ class Response:
             carried = weights @ windows.reshape(len(windows), -1)
         else:
             carried = np.einsum("dl,dlgt->dgt", weights, windows).reshape(len(weights), -1)
-        return shapes.saturate(carried).reshape(len(weights), *exposure.shape[-2:])
+        by_unit = carried.reshape(len(weights), *exposure.shape[-2:])
+        leftovers = shapes.leftovers(weights)[:, None, : by_unit.shape[-1]]
+        by_unit[..., : self.max_lag] += leftovers * (self.earlier / self.scale)[:, None]
+        return shapes.saturate(by_unit.reshape(len(weights), -1)).reshape(by_unit.shape)

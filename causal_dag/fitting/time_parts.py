@@ -139,7 +139,7 @@ class StartUp:
     """What is left, in the first periods, of the error in the guess at earlier spend."""
 
     weeks_per_period: float
-    shrinkage = 0.5
+    shrinkage = 0.15
 
     def columns(self, time: Integers) -> Floats:
         return np.asarray(np.array([[0.4], [0.8]]) ** (time * self.weeks_per_period))

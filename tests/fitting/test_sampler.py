@@ -49,7 +49,7 @@ def small_equation(units, rng):
         baseline=baseline,
         curves=CurveColumns.of(responses, exposures, np.ones((CURVES, units)), totals, size, grid.observed),
         shape_prior=shape_prior.ShapePrior.of(
-            [NodeDetails()] * CURVES, [True] * CURVES, [MAX_LAG] * CURVES, 1.0
+            [NodeDetails()] * CURVES, [True] * CURVES, [True] * CURVES, [MAX_LAG] * CURVES, 1.0
         ),
         returns_prior=returns_prior.ReturnsPrior.of([returns_prior.OwnPrior()] * CURVES, [True] * CURVES),
     )

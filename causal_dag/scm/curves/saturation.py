@@ -17,8 +17,9 @@ import numpy as np
 from causal_dag.scm.curves.curve import Curve
 from causal_dag.scm.curves.priors import LogNormal, Value
 
-# In units of the typical spend, the median of the periods that have any. Meridian's TruncatedNormal(0.8, 0.8,
-# 0.1, 10) has 95% in 0.16 to 2.4. Here it is in 0.14 to 7.1, so that a channel may be far from saturated.
+# In units of the typical spend: the level at which the median dollar is spent. Meridian's
+# TruncatedNormal(0.8, 0.8, 0.1, 10) has 95% in 0.16 to 2.4. Here it is in 0.14 to 7.1, so that a channel may
+# be far from saturated.
 _HALF = LogNormal(0.0, 1.0)
 # A judgement, between Meridian, which fixes the slope at 1, and the Gamma(3, 1) of Jin et al., whose median
 # is 2.7. Here it is 1.5, and 95% is in 0.56 to 4.0, so concave and S-shaped curves are both likely.
