@@ -180,6 +180,7 @@ class _Table:
 
         unit = self.unit and self.unit.take(rows)
         period = dates = None
+        counter = (0, 1)
         if self.axis is not None:
             times = self.axis.times
             ranks = times.ranks if rows is None else times.ranks[rows]
@@ -189,6 +190,9 @@ class _Table:
             period -= period.min()
             if times.are_dates:
                 dates = times.distinct if as_is else times.distinct[ranks]
+            else:
+                first = int(times.distinct[ranks.min()])
+                counter = (first, int(times.distinct[ranks.max()] - first) // max(int(period.max()), 1) or 1)
             self.notes += axis_notes(self.axis, period, None if unit is None else unit.codes)
             if unit is not None:
                 self.notes += lone_unit_notes(unit)
@@ -204,6 +208,7 @@ class _Table:
             time_column=None if self.axis is None else self.axis.header,
             unit_column=None if request.unit is None else headers[request.unit],
             source_rows=rows,
+            counter=counter,
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +43,15 @@ class Dataset:
     arms: tuple[str, str] | None = None
     # For each node with many columns, their keys in `columns` and `levels`. The node itself is in neither.
     members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Where the time axis is a count: the table's own number for period 0, and its step.
+    counter: tuple[int, int] = (0, 1)
+
+    @property
+    def times(self) -> NDArray[Any]:
+        """Each row's date, or its period as the table counts it."""
+        assert self.period is not None
+        first, step = self.counter
+        return first + step * self.period if self.dates is None else self.dates
 
     def keys_of(self, node: str) -> tuple[str, ...]:
         """The keys of a node's columns."""
