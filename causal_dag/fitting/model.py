@@ -5,9 +5,12 @@ Each node keeps the noise that it had, so its new value is its observed one plus
 linear causes' slopes are needed. Every figure that a fit reports is a sum of such changes, draw by draw.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -15,6 +18,7 @@ from causal_dag.fitting.baseline import Baseline
 from causal_dag.fitting.equation import build_equation, only_column
 from causal_dag.fitting.form import Draws, Form
 from causal_dag.fitting.grid import Grid, lagged
+from causal_dag.fitting.response import Response, Shapes
 from causal_dag.fitting.sampler import CHAINS, Progress, sample
 from causal_dag.fitting.structure import Specification
 from causal_dag.graph.graph import Graph
@@ -24,7 +28,17 @@ from causal_dag.numerics.blas import one_blas_thread
 from causal_dag.scm.interventions import Intervention
 from causal_dag.tables.media import MediaTable
 
-_CELLS_IN_A_CHUNK = 50_000  # For speed and memory alone.
+# For speed and memory alone.
+_CELLS_IN_A_CHUNK = 50_000
+_FEWEST_CHUNKS_FOR_THREADS = 16
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    interventions: Sequence[Intervention]
+    direct: bool = False  # Whether mediators stay as they were observed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,39 +48,71 @@ class FittedEquation:
     draws: Draws
     from_data: Floats  # For each curve, from 0, where its effect is all prior, to 1.
 
-    def mean(self, table: MediaTable, grid: Grid, draws: Draws) -> Floats:
+    def mean(
+        self, table: MediaTable, grid: Grid, draws: Draws, values: Mapping[str, Floats] | None = None
+    ) -> Floats:
         """The outcome on its scale, but for the noise. Shape (draws, units, periods).
 
-        The table has the fitted one's units and first period, and may go on past its last.
+        The table has the fitted one's units and first period, and may go on past its last. The nodes in
+        ``values`` take those cells, which may differ by draw, in place of the table's.
         """
+        values = values or {}
         baseline = Baseline.of(self.form.time_parts, self.form.controls, table, grid)
         mean = baseline.values(draws.baseline) + baseline.departures(draws.departures)
+        for position, control in enumerate(self.form.controls):
+            if control.node in values:
+                moved = values[control.node] - grid.cells(only_column(table, control.node))
+                mean += self._slope(position, draws) * lagged(moved, control.lag, 0.0)
         for position, response in enumerate(self.form.responses):
-            exposure = grid.cells(only_column(table, response.node))
+            exposure = values.get(response.node, grid.cells(only_column(table, response.node)))
             mean += draws.effects[:, position, :, None] * response(draws.shapes[:, position], exposure)
         return mean
 
+    def residuals(self, table: MediaTable, grid: Grid, draws: Draws) -> Floats:
+        """The noise, on the outcome's scale, and zero where there is no row. Shaped as `mean`."""
+        outcome = grid.cells(only_column(table, self.specification.outcome))
+        noise = self.form.scale.standardised(outcome, draws.power) - self.mean(table, grid, draws)
+        return np.asarray(noise * grid.observed)
+
     def slopes(self, draws: Draws) -> dict[Term, Floats]:
         """Each linear cause's effect on the outcome's scale, of shape (draws, units, 1)."""
-        controls = self.form.controls
-        slopes = {}
-        for position, control in enumerate(controls, start=-len(controls)):
-            term = Term(control.node, control.lag)
-            if term in self.specification.linear_causes:
-                own = draws.departures[..., position] if draws.departures.size else 0.0
-                slopes[term] = ((draws.baseline[:, position, None] + own) / control.scale)[..., None]
-        return slopes
+        terms = (Term(control.node, control.lag) for control in self.form.controls)
+        return {
+            term: self._slope(position, draws)
+            for position, term in enumerate(terms)
+            if term in self.specification.linear_causes
+        }
 
-    def change(self, values: Mapping[str, Floats], observed: Mapping[str, Floats], draws: Draws) -> Floats:
-        """In the outcome, where the nodes in ``values`` take those. Shape (draws, units, periods)."""
+    def _slope(self, position: int, draws: Draws) -> Floats:
+        from_end = position - len(self.form.controls)
+        own = draws.departures[..., from_end] if draws.departures.size else 0.0
+        slope = (draws.baseline[:, from_end, None] + own) / self.form.controls[position].scale
+        return np.asarray(slope[..., None])
+
+    def change(
+        self,
+        values: Mapping[str, Floats],
+        observed: Mapping[str, Floats],
+        draws: Draws,
+        known: dict[str, Floats] | None = None,
+    ) -> Floats:
+        """In the outcome, where the nodes in ``values`` take those. Shape (draws, units, periods).
+
+        ``known`` keeps the responses to what was observed, for further calls with the same draws.
+        """
+        known = {} if known is None else known
         outcome = self.specification.outcome
         shift = np.zeros((len(draws), *observed[outcome].shape))
         for position, response in enumerate(self.form.responses):
             node = response.node
             if node in values and node in self.specification.causes:
                 shapes = draws.shapes[:, position]
-                gain = response(shapes, values[node]) - response(shapes, observed[node])
-                shift += draws.effects[:, position, :, None] * gain
+                if node not in known:
+                    known[node] = response(shapes, observed[node])
+                gain = _response_to(values[node], response, shapes)
+                gain -= known[node]
+                gain *= draws.effects[:, position, :, None]
+                shift += gain
         slopes = self.slopes(draws)
         for term, slope in slopes.items():
             if term.name in values and term.name != outcome:
@@ -103,34 +149,80 @@ class FittedModel:
     def draws(self) -> int:
         return len(self.equations[-1].draws)
 
+    def thinned(self, most: int) -> Self:
+        """With about ``most`` draws at most, evenly spaced in each chain."""
+        length = self.draws // CHAINS
+        steps = np.linspace(0, length - 1, min(max(most // CHAINS, 1), length)).round().astype(int)
+        kept = (CHAINS * steps[:, None] + np.arange(CHAINS)).ravel()
+        if len(kept) == self.draws:
+            return self
+        return replace(self, equations=[replace(each, draws=each.draws[kept]) for each in self.equations])
+
     def changes(self, interventions: Sequence[Intervention], *, direct: bool = False) -> Iterator[Floats]:
         """The outcome's change in every row, in chunks of shape (draws, rows).
 
         With ``direct``, mediators stay as they were observed.
         """
-        *mediators, last = self.equations
-        followed = {} if direct else {each.specification.outcome: each for each in mediators}
-        stated = {
-            node: _intervened(self.causes[node], node, interventions)
-            for node in {each.node for each in interventions} - followed.keys()
-        }
-        for chunk in spans(self.draws, _CELLS_IN_A_CHUNK // self.grid.observed.size):
-            values = dict(stated)
-            for node, equation in followed.items():
-                if values.keys() & equation.specification.causes:
-                    change = equation.change(values, self._observed, equation.draws[chunk])
-                    values[node] = self.causes[node] + change
-                if any(each.node == node for each in interventions):
-                    values[node] = _intervened(values.get(node, self.causes[node]), node, interventions)
-            yield self.grid.rows(last.change(values, self._observed, last.draws[chunk]))
+        for chunk in self.chunks(self.grid):
+            yield from map(self.grid.rows, self._changes([Scenario(interventions, direct)], chunk))
 
     def total_change(
         self, interventions: Sequence[Intervention], weights: Floats, *, direct: bool = False
     ) -> Floats:
         """The weighted sum of the rows' changes, of shape (draws, chains)."""
+        return np.asarray(self.total_changes([Scenario(interventions, direct)], weights)[0])
+
+    def total_changes(self, scenarios: Sequence[Scenario], weights: Floats) -> Floats:
+        """As `total_change`, for several at less cost. Shape (scenarios, draws, chains)."""
+        cells = np.zeros(self.grid.shape)
+        cells[self.grid.unit, self.grid.period] = weights
+
+        def totals(chunk: slice) -> Floats:
+            return np.array([np.tensordot(change, cells) for change in self._changes(scenarios, chunk)])
+
+        return np.concatenate(list(self._by_chunk(totals)), axis=1).reshape(len(scenarios), -1, CHAINS)
+
+    def mean_changes(self, scenarios: Sequence[Scenario]) -> Floats:
+        """The posterior mean of each row's change, of shape (scenarios, rows)."""
+
+        def sums(chunk: slice) -> Floats:
+            return np.array([change.sum(axis=0) for change in self._changes(scenarios, chunk)])
+
+        return self.grid.rows(np.asarray(sum(self._by_chunk(sums)))) / self.draws
+
+    def chunks(self, grid: Grid) -> list[slice]:
+        """Of the draws, so that an array of their cells on this grid stays small."""
+        return spans(self.draws, _CELLS_IN_A_CHUNK // grid.observed.size)
+
+    def _by_chunk(self, work: Callable[[slice], Answer]) -> Iterator[Answer]:
+        """In the order of the draws, so that threads change no number."""
+        chunks = self.chunks(self.grid)
         with one_blas_thread():
-            totals = [chunk @ weights for chunk in self.changes(interventions, direct=direct)]
-        return np.concatenate(totals).reshape(-1, CHAINS)
+            if len(chunks) < _FEWEST_CHUNKS_FOR_THREADS:
+                yield from map(work, chunks)
+                return
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, CHAINS)) as pool:
+                yield from pool.map(work, chunks)
+
+    def _changes(self, scenarios: Sequence[Scenario], chunk: slice) -> Iterator[Floats]:
+        """For each scenario, the outcome's change in some draws. Shape (draws, units, periods)."""
+        *mediators, last = self.equations
+        draws = {each: each.draws[chunk] for each in self.equations}
+        known: dict[FittedEquation, dict[str, Floats]] = {each: {} for each in self.equations}
+        for scenario in scenarios:
+            interventions = scenario.interventions
+            followed = {} if scenario.direct else {each.specification.outcome: each for each in mediators}
+            values = {
+                node: _intervened(self.causes[node], node, interventions)
+                for node in {each.node for each in interventions} - followed.keys()
+            }
+            for node, equation in followed.items():
+                if values.keys() & equation.specification.causes:
+                    change = equation.change(values, self._observed, draws[equation], known[equation])
+                    values[node] = self.causes[node] + change
+                if any(each.node == node for each in interventions):
+                    values[node] = _intervened(values.get(node, self.causes[node]), node, interventions)
+            yield last.change(values, self._observed, draws[last], known[last])
 
 
 def fit_model(
@@ -150,6 +242,17 @@ def fit_model(
             posterior = sample(equation, draws, np.random.default_rng([seed, position]), progress)
         fitted.append(FittedEquation(specification, equation.form, posterior.draws, posterior.from_data))
     return FittedModel(fitted[::-1], table, grid)
+
+
+def _response_to(exposure: Floats, response: Response, shapes: Shapes) -> Floats:
+    """A steady exposure, such as none, has a steady response once the carry-over from before has run out."""
+    if (exposure != exposure[..., :1]).any():
+        return response(shapes, exposure)
+    start = response(shapes, exposure[..., : response.max_lag + 1])
+    cells = np.empty((*start.shape[:-1], exposure.shape[-1]))
+    cells[...] = start[..., -1:]
+    cells[..., : start.shape[-1]] = start
+    return cells
 
 
 def _intervened(cells: Floats, node: str, interventions: Sequence[Intervention]) -> Floats:
