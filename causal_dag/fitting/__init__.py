@@ -1,6 +1,6 @@
 """A Bayesian fit of a graph's equations, and g-computation over its draws.
 
-- `structure`: which equations the graph calls for, and with which controls.
+- `structure`: which equations the graph calls for, and with which controls. `feedback` handles its loops.
 - `form`: one equation as a sum of parts: `response` curves, a `baseline` of `time_parts` and controls, and
   `noise`, on an `outcome_scale`.
 - `equation`: that on a table, with its `columns` and priors: `shape_prior`, `returns_prior`, `horseshoe` and

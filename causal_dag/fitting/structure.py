@@ -3,18 +3,18 @@
 An equation regresses a node on its nearest modelled causes, with a set of controls that is valid for their
 joint effect. The effects then compose along the graph, which is the g-formula (Robins 1986). A mediator or a
 channel whose own effect is confounded is left out, so that its causes' effects pass straight through it.
-
-Edges from the outcome's past to budgets are set aside. A likelihood that is taken in time order conditions on
-that past (Pearl and Robins 1995), and returns are for budgets that do not react.
+`feedback` says what becomes of loops.
 """
 
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from graphlib import TopologicalSorter
 
 import networkx as nx
 
 from causal_dag.errors import GraphError, NotIdentifiedError
+from causal_dag.fitting.feedback import loop_through, own_lags, series_of, without_edges, without_feedback
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, find_adjustment
@@ -28,7 +28,7 @@ class Specification:
     causes: tuple[str, ...]  # The nodes whose effects it gives.
     # The causes and controls that act through a curve, each with its longest lag where that is stated.
     curves: Mapping[str, int | None]
-    linear_causes: tuple[Term, ...]
+    linear_causes: tuple[Term, ...]  # The outcome's own lags are among them, where it feeds on its past.
     confounders: tuple[Term, ...]
     lagged_confounders: tuple[Term, ...]  # Earlier periods of those, which the carry-over calls for.
     other_controls: tuple[Term, ...]
@@ -50,10 +50,19 @@ class Structure:
 
 def find_structure(graph: Graph, absent: Set[str], grouped: Set[str]) -> Structure:
     """``absent`` nodes have no column, and ``grouped`` ones have several, and so can have no equation."""
+    return _structure(graph, frozenset(absent), frozenset(grouped))
+
+
+@lru_cache(maxsize=64)
+def _structure(graph: Graph, absent: frozenset[str], grouped: frozenset[str]) -> Structure:
     outcome = graph.outcome or ""
-    graph = _without_feedback(graph)
-    series = _series(graph)
-    finder = _Finder(graph, series, absent)
+    loop = loop_through(graph, outcome, graph.channels)
+    echo = own_lags(graph, outcome, loop)
+    absent |= loop - {outcome}  # To hold one of these fixed would stop the echo.
+    graph = without_feedback(graph)
+    series = series_of(graph)
+    unmodelled = graph.latent | graph.selected | absent | grouped | _in_loops(graph, series)
+    finder = _Finder(graph, series, absent, echo)
     for channel in graph.channels:
         if not nx.has_path(series, channel, outcome):
             raise GraphError(
@@ -69,7 +78,7 @@ def find_structure(graph: Graph, absent: Set[str], grouped: Set[str]) -> Structu
     }
 
     reached = {node for channel in identified for node in nx.descendants(series, channel)}
-    between = (reached & nx.ancestors(series, outcome)) - graph.latent - graph.selected - absent - grouped
+    between = (reached & nx.ancestors(series, outcome)) - unmodelled
     mediators = [node for node in sorted(between - {*graph.channels}) if finder.can_model(node, identified)]
     equations = finder.equations({*identified, *mediators}) or finder.equations({*identified})
     if identified and not equations:
@@ -82,37 +91,41 @@ def find_structure(graph: Graph, absent: Set[str], grouped: Set[str]) -> Structu
 
 def measured_causes(graph: Graph) -> set[str]:
     """The nodes that a fit may use: those with a path to the outcome, or to a selected node."""
-    series = _series(graph)
+    series = series_of(graph)
     ends = {graph.outcome or "", *graph.selected}
     return {node for end in ends for node in nx.ancestors(series, end)} - graph.latent - graph.selected
 
 
-def _series(graph: Graph) -> "nx.DiGraph[str]":
-    """The graph without its lags."""
-    series: nx.DiGraph[str] = nx.DiGraph()
-    series.add_nodes_from(graph.nodes)
-    series.add_edges_from(e[:2] for e in graph.declared_edges if not e.bidirected and e.source != e.target)
-    return series
+def has_curve(graph: Graph, node: str) -> bool:
+    details = graph.declared_details(node)
+    return node in graph.channels or bool(details.adstock or details.saturation)
 
 
-def _without_feedback(graph: Graph) -> Graph:
-    """Refuse an outcome that feeds on itself by any way but a budget."""
-    outcome = graph.outcome or ""
-    edges = [e for e in graph.declared_edges if e.bidirected or e[0] != outcome or e[1] not in graph.channels]
-    graph = graph.replace(edges=edges, nodes={node: graph.declared_details(node) for node in graph.nodes})
-    series = _series(graph)
-    driven = {node for channel in graph.channels for node in nx.descendants(series, channel)}
-    loops = [loop for loop in nx.strongly_connected_components(series) if len(loop) > 1 and loop & driven]
-    for edge in edges:
-        echoes = edge.source == edge.target and edge.source in driven - graph.latent - {*graph.channels}
-        if edge.lag and not edge.bidirected and (echoes or any({*edge[:2]} <= loop for loop in loops)):
+def stated_max_lag(graph: Graph, node: str, outcome: str) -> int | None:
+    """The last lag of a node's curve in the outcome's equation. None where the graph leaves it open."""
+    details = graph.declared_details(node)
+    stated = max((e.lag for e in graph.declared_edges if e[:2] == (node, outcome)), default=0)
+    if stated:
+        return stated
+    if details.no_adstock or not (details.adstock or node in graph.channels):
+        return 0
+    if details.adstock and details.adstock != Adstock():
+        return details.adstock.reach
+    return None
+
+
+def _in_loops(graph: Graph, series: "nx.DiGraph[str]") -> set[str]:
+    """The nodes that act on each other in turn. A budget among them is refused."""
+    loops = [loop for loop in nx.strongly_connected_components(series) if len(loop) > 1]
+    for loop in loops:
+        if not loop.isdisjoint(graph.channels):
+            edge = next(e for e in graph.declared_edges if e.lag and e[0] != e[1] and {*e[:2]} <= loop)
             raise GraphError(
-                f"With '{format_edges([edge])[0]}', an effect of media feeds on itself, which fit cannot "
-                "follow.",
-                "If the edge only stands for noise that persists, leave it out, as fit allows for that. "
-                "Otherwise use estimate.",
+                f"With '{format_edges([edge])[0]}', a channel's budget reacts to its own effect on something "
+                "other than the outcome, which fit cannot follow.",
+                "Leave the edge out, or use estimate.",
             )
-    return graph
+    return {node for loop in loops for node in loop}
 
 
 @dataclass(frozen=True)
@@ -120,11 +133,13 @@ class _Finder:
     graph: Graph
     series: "nx.DiGraph[str]"
     absent: Set[str]
+    echo: tuple[Term, ...]  # The own lags of the graph's outcome.
 
     def adjustment(self, causes: Iterable[str], outcome: str) -> Identification:
-        causes = tuple(causes)
-        asked = QuestionOptions(treatment=causes, outcome=outcome)
-        return find_adjustment(self.graph, asked, SetOptions(exclude=tuple(sorted(self.absent))))
+        """The outcome's own past is in its equation, and so calls for no controls."""
+        asked = QuestionOptions(treatment=tuple(causes), outcome=outcome)
+        graph = without_edges(self.graph, outcome, [outcome])
+        return find_adjustment(graph, asked, SetOptions(exclude=tuple(sorted(self.absent))))
 
     def can_model(self, mediator: str, channels: list[str]) -> bool:
         return bool(self.equations({*channels, mediator}))
@@ -169,37 +184,23 @@ class _Finder:
         controls = [
             term
             for term in sorted(controls)
-            if not (term.name in names and self._has_curve(term.name))
+            if not (term.name in names and has_curve(self.graph, term.name))
             and self.graph.details(term.name).calendar not in ("trend", "yearly")
         ]
         upstream = {node for name in names for node in nx.ancestors(self.series, name)}
-        linear = [term for term in controls if not self._has_curve(term.name)]
+        linear = [term for term in controls if not has_curve(self.graph, term.name)]
         is_confounder = {
             term: not upstream.isdisjoint({term.name, *nx.ancestors(self.series, term.name)})
             for term in linear
         }
-        curved = dict.fromkeys(term.name for term in (*causes, *controls) if self._has_curve(term.name))
+        curved = dict.fromkeys(term.name for term in (*causes, *controls) if has_curve(self.graph, term.name))
+        echo = self.echo if outcome == self.graph.outcome else own_lags(self.graph, outcome, [outcome])
         return Specification(
             outcome=outcome,
             causes=names,
-            curves={node: self._max_lag(node, outcome) for node in curved},
-            linear_causes=tuple(term for term in causes if not self._has_curve(term.name)),
+            curves={node: stated_max_lag(self.graph, node, outcome) for node in curved},
+            linear_causes=(*(term for term in causes if not has_curve(self.graph, term.name)), *echo),
             confounders=tuple(term for term in linear if is_confounder[term] and not term.lag),
             lagged_confounders=tuple(term for term in linear if is_confounder[term] and term.lag),
             other_controls=tuple(term for term in linear if not is_confounder[term]),
         )
-
-    def _has_curve(self, node: str) -> bool:
-        details = self.graph.declared_details(node)
-        return node in self.graph.channels or bool(details.adstock or details.saturation)
-
-    def _max_lag(self, node: str, outcome: str) -> int | None:
-        details = self.graph.declared_details(node)
-        stated = max((e.lag for e in self.graph.declared_edges if e[:2] == (node, outcome)), default=0)
-        if stated:
-            return stated
-        if details.no_adstock or not (details.adstock or node in self.graph.channels):
-            return 0
-        if details.adstock and details.adstock != Adstock():
-            return details.adstock.reach
-        return None

@@ -185,7 +185,7 @@ def test_the_graph_chooses_the_equations():
     ("graph", "change", "error", "words"),
     [
         (cd.Graph("tv -> sales", treatment="tv", outcome="sales"), {}, cd.GraphError, "'channels'"),
-        (FUNNEL.replace(edges=[*FUNNEL.declared_edges, "sales[t-1] -> sales"]), {}, cd.GraphError, "itself"),
+        (FUNNEL.replace(edges=[*FUNNEL.declared_edges, "search[t-1] -> tv"]), {}, cd.GraphError, "reacts"),
         (FUNNEL.replace(edges=["tv -> sales", "price -> search"]), {}, cd.GraphError, "No path"),
         (
             FUNNEL.replace(edges=[*FUNNEL.declared_edges, "tv, search <-> sales"]),

@@ -1,0 +1,56 @@
+"""How a graph's loops enter its equations.
+
+A node that feeds on its own past gets its earlier values as linear causes, so an effect on it echoes on. A
+loop through other nodes is put in its reduced form: they are left out, and the node's own lags stand for
+them. Edges from the outcome's past to budgets are set aside. A likelihood that is taken in time order
+conditions on that past (Pearl and Robins 1995), and returns are for budgets that do not react.
+"""
+
+from collections.abc import Collection
+
+import networkx as nx
+
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term
+
+# A judgement. A loop with a further loop inside it has no last lag, and is followed at least this far.
+_SHORTEST_ECHO = 4
+
+
+def series_of(graph: Graph) -> "nx.DiGraph[str]":
+    """The graph without its lags, and without the edges from a node to itself."""
+    series: nx.DiGraph[str] = nx.DiGraph()
+    series.add_nodes_from(graph.nodes)
+    series.add_edges_from(e[:2] for e in graph.declared_edges if not e.bidirected and e.source != e.target)
+    return series
+
+
+def loop_through(graph: Graph, node: str, held: Collection[str]) -> set[str]:
+    """The node, and those by which it acts on itself while the ``held`` ones do not react."""
+    series = series_of(graph)
+    series.remove_nodes_from({*held} - {node})
+    return {node} | (nx.descendants(series, node) & nx.ancestors(series, node))
+
+
+def own_lags(graph: Graph, node: str, loop: Collection[str]) -> tuple[Term, ...]:
+    """The delays after which a change in the node first comes back to it, through the nodes of ``loop``."""
+    edges = [e for e in graph.edges if not e.bidirected and e.source in loop and e.target in loop]
+    longest = {e[:2]: e.lag for e in sorted(edges, key=lambda e: e.lag)}
+    limit = max(sum(longest.values()), _SHORTEST_ECHO)
+    reached = [Term(node)]
+    for name, delay in reached:
+        if name != node or not delay:
+            onward = {Term(e.target, delay + e.lag) for e in edges if e.source == name}
+            reached += [term for term in onward - {*reached} if term.lag <= limit]
+    return tuple(sorted(term for term in reached if term.name == node and term.lag))
+
+
+def without_feedback(graph: Graph) -> Graph:
+    """With no edge from the outcome to itself or to any of its causes."""
+    outcome = graph.outcome or ""
+    return without_edges(graph, outcome, {outcome, *nx.ancestors(series_of(graph), outcome)})
+
+
+def without_edges(graph: Graph, source: str, targets: Collection[str]) -> Graph:
+    edges = [e for e in graph.declared_edges if e.bidirected or e.source != source or e.target not in targets]
+    return graph if len(edges) == len(graph.declared_edges) else graph.replace(edges=edges)
