@@ -33,6 +33,7 @@ from harness import PEERS, PROGRAM, ROOT, SHARED, compare, in_child, note, run_p
 from peers.job import Job
 
 ESS = 400
+FEWEST_TO_SCALE = 100  # A smaller ESS is itself poorly known, and the chains may not have settled.
 WORLDS = SHARED / "mmm_worlds"
 TABLES = {"national": "clean", "medium_business": "medium_business", "large_business": "large_business"}
 FOUR_CHANNELS = PEERS / "four_channels.yaml"
@@ -73,10 +74,12 @@ class Run:
         spent = f"{self.command:.1f} s and {self.megabytes:,.0f} MB"
         if not self.finished:
             stage = (
-                f"{self.after_warm_up:.1f} s after its warm-up" if self.after_warm_up else "before any draw"
+                f"{self.after_warm_up:.1f} s after its warm-up" if self.after_warm_up else "not yet warmed up"
             )
             return f"stopped at {spent}, {stage}"
         scaling = f"the {self.after_warm_up:.1f} s after warm-up are scaled by {ESS / self.ess:.2f}"
+        if self.ess < FEWEST_TO_SCALE:
+            scaling += " (ROUGH: run it with more draws)"
         return f"{spent}; fit {self.fit:.1f} s; least ESS {self.ess:.0f}, so {scaling}"
 
 
