@@ -13,7 +13,7 @@ _PUBLIC_NAMES = {
     "api.estimation": ["estimate"],
     "api.export": ["export"],
     "api.exposure": ["exposure"],
-    "api.fitting": ["fit"],
+    "api.fitting": ["fit", "load_fit"],
     "api.gallery": ["examples"],
     "api.graphs": ["check", "identify", "implications"],
     "api.interchange": [

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from causal_dag.api.clicks import load_click_model as load_click_model
+from causal_dag.api.fitting import load_fit as load_fit
 from causal_dag.api.interchange import from_networkx as from_networkx
 from causal_dag.api.interchange import from_pgmpy as from_pgmpy
 from causal_dag.api.interchange import parse_graph as parse_graph
@@ -927,6 +928,8 @@ def fit(
     draws: int = 2000,
     seed: int = 0,
     level: float = 0.95,
+    holdout: int | None = None,
+    horizon: int | None = None,
     time: str | None = None,
     unit: str | None = None,
     missing: str | None = None,
@@ -949,6 +952,10 @@ def fit(
         Fixes every draw.
     level : float, default 0.95
         The confidence level of every interval.
+    holdout : int, optional
+        Also predict this many last stretches of the table, each from a fit to what came before.
+    horizon : int, optional
+        The periods in each stretch of `holdout`. Default: a quarter of a year.
     time : str, optional
         The column of dates or periods, or "none" to take rows as independent. Default: found in the
         table.

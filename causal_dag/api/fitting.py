@@ -1,18 +1,24 @@
-"""From a graph with channels and a table to a fitted model."""
+"""From a graph with channels and a table to a fitted model, and back from its file."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.core.options.declaration import declared
 from causal_dag.core.options.keywords import public
+from causal_dag.core.options.kinds import File
+from causal_dag.core.options.level import LevelOption
+from causal_dag.core.output import PathLike
 from causal_dag.errors import GraphError, located
 from causal_dag.media.options import FitOptions
 from causal_dag.reporting.render.progress import with_progress
 from causal_dag.tables.options import ArmOptions, ReadOptions
 
 if TYPE_CHECKING:
+    from causal_dag.fitting.sampler import Progress
+    from causal_dag.media.record import FitRecord
     from causal_dag.media.result import Fit
 
 
@@ -54,4 +60,48 @@ def fit(graph: GraphSource, data: object, options: FitOptions, reading: ReadOpti
     needed = {loaded.outcome, *loaded.channels}
     table = read_media_table(loaded, data, reading, needed, optional=measured_causes(loaded) - needed)
     with located(data if isinstance(data, str | os.PathLike) else None):
-        return fit_media(loaded, table, options, partial(with_progress, description="Sampling"))
+        return _as_result(fit_media(loaded, table, options, _progress))
+
+
+def load_fit(path: PathLike, *, level: float | None = None) -> "Fit":
+    """Open a saved fit, which gives the same answers as before.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that ``save`` or the command wrote.
+    level : float, optional
+        That of the intervals. By default, the one that it was fitted with.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> from tempfile import TemporaryDirectory
+    >>> model = cd.load_model("docs/examples/media_model.yaml")
+    >>> fitted = cd.fit(model, model.sample(52, seed=1), draws=100)
+    >>> with TemporaryDirectory() as folder:
+    ...     fitted.save(f"{folder}/q3.fit")
+    ...     cd.load_fit(f"{folder}/q3.fit").roas == fitted.roas
+    True
+    """
+    from causal_dag.media.fit_file import read_fit
+
+    record = read_fit(File().parse("path", path))
+    if level is not None:
+        record = replace(record, level=LevelOption.parse({"level": level}).level)
+    return _as_result(record)
+
+
+def _as_result(record: "FitRecord") -> "Fit":
+    from causal_dag.api.media_table import read_rows_to_predict
+    from causal_dag.media.result import Fit
+
+    return Fit(**vars(record), read_rows=partial(read_rows_to_predict, record.graph))
+
+
+def _progress(number: int, count: int) -> "Progress":
+    return partial(with_progress, description="Sampling" if count == 1 else f"Sampling, {number} of {count}")

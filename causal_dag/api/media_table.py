@@ -28,11 +28,13 @@ def read_media_table(
     *,
     optional: Set[str] = frozenset(),
     new_rows: bool = False,
+    with_amounts: bool = True,
 ) -> MediaTable:
     """Read ``nodes``, and those of the ``optional`` ones that the table has.
 
     ``new_rows`` are to be matched to a fitted model. Their channels may be all zero, and each category
     gives all its labels, since the first among these rows need not be the one that the fit left out.
+    Without ``with_amounts``, no spend, value or size is read.
     """
     wanted = nodes | optional
     further = node_columns(graph)
@@ -43,6 +45,9 @@ def read_media_table(
     amounts = further.amounts.keys() & {SIZE, *map(spend_key, channels)}
     if graph.outcome in measured and VALUE in further.amounts:
         amounts.add(VALUE)
+    if not with_amounts:
+        channels = []
+        amounts = set()
     numeric = measured & {*graph.treatments, graph.outcome or ""}
     dataset = only_arm(read_arms(graph, table, measured | amounts, numeric | amounts))
     with located(table.file):
@@ -94,3 +99,8 @@ def _numeric_columns(graph: Graph, dataset: Dataset, node: str, every_label: boo
 def _calendar_columns(graph: Graph, dataset: Dataset, node: str) -> Mapping[str, Floats]:
     by_period = node_calendar(node, graph.details(node), dataset)
     return {node + suffix: values[dataset.period] for suffix, values in by_period.items()}
+
+
+def read_rows_to_predict(graph: Graph, data: object, reading: ReadOptions, nodes: Set[str]) -> MediaTable:
+    """Those of the nodes that the rows have."""
+    return read_media_table(graph, data, reading, set(), optional=nodes, new_rows=True, with_amounts=False)

@@ -1,31 +1,94 @@
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from causal_dag.api.fitting import fit
-from causal_dag.cli.flags import Command, flags_of
-from causal_dag.cli.outputs import check_outputs, save_plot, save_table
+from causal_dag.api.fitting import fit, load_fit
+from causal_dag.cli.flags import Command, flags_for, flags_of
+from causal_dag.cli.outputs import check_outputs, save_plot, save_table, wrote
 from causal_dag.cli.shared import output_options, show
+from causal_dag.core.options.declaration import declared
+from causal_dag.core.spelling import flag
+from causal_dag.errors import FileError, OptionError, require_choice
+from causal_dag.media.options import PLOT_KINDS, WindowOptions, require_holdout_for
+
+if TYPE_CHECKING:
+    from causal_dag.media.result import Fit
+
+# What also applies to the rows of --predict.
+_READING = ("missing", "encoding", "decimal", "date_order", "sheet")
 
 
 @click.command("fit", cls=Command)
-@click.argument("graph")
-@click.argument("data")
+@click.argument("graph", metavar="GRAPH|FIT")
+@click.argument("data", required=False)
 @flags_of(fit)
-@click.option("--plot", metavar="FILE", help="Save the channels' returns, ranked.")
+@flags_for(declared(WindowOptions))
+@click.option("-o", "--output", metavar="FIT", help="Save the fit, to ask it more later.")
+@click.option("--plot", metavar="FILE", help="Save a plot.")
+@click.option("--plot-kind", metavar="KIND", help=f"One of {', '.join(PLOT_KINDS)}. [default: returns]")
+@click.option("--curves", metavar="FILE", help="Save each channel's response curve as a table.")
 @click.option(
     "--contributions", metavar="FILE", help="Save each row's outcome, split by channel, as a table."
 )
+@click.option("--predictions", metavar="FILE", help="Save each row's predicted outcome as a table.")
+@click.option("--predict", metavar="ROWS", help="The rows for --predictions. [default: the fitted ones]")
 @output_options
-def command(graph: str, data: str, as_json: bool, report: str | None, plot: str | None, **given: Any) -> None:
+def command(graph: str, data: str | None, as_json: bool, report: str | None, **given: Any) -> None:
     """What does each channel return?
 
     GRAPH is a graph or model file with channels. DATA has a row for each period, or for each unit and period.
+    A FIT that -o saved takes the place of both.
     """
-    contributions = given.pop("contributions")
-    check_outputs(graph, [data], plot=plot, report=report, tables=[contributions])
-    result = fit(graph, data, **given)
-    save_plot(result, plot)
-    if contributions is not None:
-        save_table(result.contributions().reset_index(), contributions)
-    show(result, as_json, report)
+    window = {name: given.pop(name) for name in declared(WindowOptions)}
+    tables = {name: given.pop(name) for name in ("curves", "contributions", "predictions")}
+    output = given.pop("output")
+    plot = given.pop("plot")
+    kind = given.pop("plot_kind")
+    rows = given.pop("predict")
+    if rows is not None and tables["predictions"] is None:
+        raise OptionError("--predict needs a file to write to.", "Add --predictions FILE.")
+    if kind is not None and plot is None:
+        raise OptionError("--plot-kind needs a file to draw in.", "Add --plot FILE.")
+    require_choice("kind of plot", kind or "returns", PLOT_KINDS)
+    inputs = [graph, data, rows]
+    check_outputs(data and graph, inputs, plot=plot, report=report, tables=tables.values(), others=[output])
+    reading = {name: given[name] for name in _READING if rows is not None}
+    if data is None:
+        fitted = _stored(graph, {name: value for name, value in given.items() if name not in reading})
+    else:
+        require_holdout_for(kind, given["holdout"] is not None)
+        fitted = fit(graph, data, **given)
+    if output is not None:  # First, so that no later fault can cost the sampling.
+        fitted.save(output)
+        wrote(output)
+    result = fitted if all(value is None for value in window.values()) else fitted.returns(**window)
+    frames: dict[str, Callable[[], Any]] = {
+        "curves": fitted.response_curves,
+        "contributions": fitted.contributions,
+        "predictions": lambda: fitted.predict(rows, **reading),
+    }
+    for name, path in tables.items():
+        if path is not None:
+            save_table(frames[name]().reset_index(allow_duplicates=True), path)
+    if kind in (None, "returns"):
+        save_plot(result, plot)
+    else:
+        fitted.plot(plot, kind)
+        wrote(plot)
+    show(result, as_json, report, is_stored=data is None)
+
+
+def _stored(path: str, given: dict[str, Any]) -> "Fit":
+    try:
+        fitted = load_fit(path, level=given.pop("level"))
+    except FileError as error:
+        if isinstance(error.__cause__, ValueError):  # As a graph file gives.
+            error.repair += " To fit a graph, name its table too."
+        raise
+    for name in (name for name, value in given.items() if value is not None):
+        raise OptionError(
+            f"A saved fit is shown as it is, so {flag(name)} does not apply.",
+            "To fit anew, name the graph and the table.",
+        )
+    return fitted

@@ -1,7 +1,7 @@
 """A command's flags and their help, from the options of its Python function."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -41,10 +41,14 @@ class _Flag(click.Option):
 
 def flags_of(function: Callable[..., Any]) -> Decorator:
     """Give a command a flag for each option of a `public` function. Values stay text, for it to parse."""
-    options: dict[str, Option] = vars(function)["interface"].options
+    return flags_for(vars(function)["interface"].options)
+
+
+def flags_for(options: Mapping[str, Option]) -> Decorator:
+    """As `flags_of`, for options that a result's method takes."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for name in reversed(options):
+        for name in reversed(list(options)):
             command = _flag(name, options)(command)
         return command
 
@@ -55,7 +59,7 @@ def _words(name: str, option: Option) -> tuple[str, ...]:
     return option.flags or (as_flag(name, None),)
 
 
-def _flag(name: str, options: dict[str, Option]) -> Decorator:
+def _flag(name: str, options: Mapping[str, Option]) -> Decorator:
     option = options[name]
     words = _words(name, option)
     settings: dict[str, Any]

@@ -1,1 +1,1 @@
-"""What a fitted model says about media: returns, contributions and the effects of scenarios."""
+"""What a fitted model says about media: returns, curves, contributions, predictions and checks."""

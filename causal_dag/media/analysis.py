@@ -1,6 +1,7 @@
 """From a graph with channels and its table to their returns."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,33 +11,23 @@ from causal_dag.core.words import listing
 from causal_dag.errors import DataError, NotIdentifiedError
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.model import FittedModel, fit_model
+from causal_dag.fitting.sampler import Progress
 from causal_dag.fitting.structure import find_structure, measured_causes
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
+from causal_dag.media.holdout import FEWEST_PERIODS, hold_out, origins
 from causal_dag.media.options import FitOptions
-from causal_dag.media.result import Fit
-from causal_dag.media.returns import (
-    ChannelReturn,
-    channel_return,
-    is_mediated,
-    joint_returns,
-    money_gained,
-    scaled,
-)
+from causal_dag.media.record import FitRecord
+from causal_dag.media.returns import is_mediated, return_draws
 from causal_dag.tables.media import MediaTable
-
-_FEWEST_PERIODS = 12  # A judgement: a year of months.
-# Judgements. Past either, another seed moves a median by about a twentieth of its interval.
-_WORST_R_HAT = 1.05
-_FEWEST_EFFECTIVE_DRAWS = 100
-_DOUBTFUL_BASELINE = 0.2  # A judgement: the chance of a negative baseline that is worth a note.
 
 
 def fit_media(
-    graph: Graph, table: MediaTable, options: FitOptions, progress: Callable[[range], Iterable[int]]
-) -> Fit:
+    graph: Graph, table: MediaTable, options: FitOptions, progress: Callable[[int, int], Progress]
+) -> FitRecord:
+    """``progress`` gives that of one fit, from its number and the count of all."""
     _require_usable(graph, table)
-    absent = set(graph.nodes) - graph.latent - graph.selected - table.columns.keys()
+    absent = _absent(graph, table)
     grouped = {node for node, columns in table.columns.items() if len(columns) != 1}
     structure = find_structure(graph, absent, grouped)
     if not structure.equations:
@@ -46,29 +37,32 @@ def fit_media(
         raise NotIdentifiedError(
             f"No channel's return is identified.{''.join(paths)}{columns}", "identify says what to measure."
         )
-    model = fit_model(graph, structure.equations, table, options.draws, options.seed, progress)
-    models = dict.fromkeys(graph.channels, model)
+    starts = range(0)
+    if options.holdout is not None:
+        curved = {node for each in structure.equations for node in each.curves}
+        starts = origins(table, curved, options.holdout, options.horizon)
+    count = 1 + (structure.association is not None) + len(starts)
+    bars = (progress(number, count) for number in range(1, count + 1))
+    model = fit_model(graph, structure.equations, table, options.draws, options.seed, next(bars))
+    identified = [channel for channel in graph.channels if channel not in structure.open_paths]
+    returns, from_media = return_draws(model, identified)
     if structure.association is not None:
-        other = fit_model(graph, [structure.association], table, options.draws, options.seed, progress)
-        models |= dict.fromkeys(structure.open_paths, other)
-    gained = {channel: money_gained(models[channel], channel) for channel in graph.channels}
-    roas = {
-        channel: channel_return(models[channel], channel, draws, options.level, structure.open_paths)
-        for channel, draws in gained.items()
-    }
-    # Effects that pass through each other overlap, and so have no plain sum.
-    modelled = {each.outcome for each in structure.equations}
-    apart = {name: draws for name, draws in gained.items() if name not in {*structure.open_paths, *modelled}}
-    return Fit(
+        other = fit_model(graph, [structure.association], table, options.draws, options.seed, next(bars))
+        for channel, each in return_draws(other, list(structure.open_paths))[0].items():
+            returns[channel] = replace(each, is_identified=False, open_path=structure.open_paths[channel])
+    return FitRecord(
         graph=graph,
-        roas=roas,
-        joint_roas=joint_returns(apart, {name: each.spend for name, each in roas.items()}, options.level),
-        level=options.level,
-        draws=model.draws,
-        seed=options.seed,
         model=model,
-        coded_notes=(*graph.coded_notes, *_notes(graph, model, roas, absent), *table.dataset.notes),
+        return_draws={channel: returns[channel] for channel in graph.channels},
+        from_media=from_media,
+        holdout=hold_out(graph, model, starts, options, bars) if starts else None,
+        level=options.level,
+        seed=options.seed,
     )
+
+
+def _absent(graph: Graph, table: MediaTable) -> set[str]:
+    return set(graph.nodes) - graph.latent - graph.selected - table.columns.keys()
 
 
 def _require_usable(graph: Graph, table: MediaTable) -> None:
@@ -78,8 +72,8 @@ def _require_usable(graph: Graph, table: MediaTable) -> None:
             "Spend carries over from period to period, but the table has no time axis.",
             f"Name its column with {flag('time')}, or under 'time' in the graph.",
         )
-    if (count := len(np.unique(period))) < _FEWEST_PERIODS:
-        raise DataError(f"The table has {count} periods, and a fit needs at least {_FEWEST_PERIODS}.")
+    if (count := len(np.unique(period))) < FEWEST_PERIODS:
+        raise DataError(f"The table has {count} periods, and a fit needs at least {FEWEST_PERIODS}.")
     for node, columns in table.columns.items():
         details = graph.details(node)
         if not (details.adstock or details.saturation or node in graph.channels) or node == graph.outcome:
@@ -94,21 +88,7 @@ def _require_usable(graph: Graph, table: MediaTable) -> None:
             )
 
 
-def _notes(
-    graph: Graph, model: FittedModel, roas: Mapping[str, ChannelReturn], absent: set[str]
-) -> Iterator[Note]:
-    unsettled = [
-        channel
-        for channel, each in roas.items()
-        if each.r_hat > _WORST_R_HAT or each.effective_draws < _FEWEST_EFFECTIVE_DRAWS
-    ]
-    if unsettled:
-        yield Note("media.unsettled", channels=tuple(unsettled))
-    outcome = only_column(model.table, graph.outcome or "")
-    none = [off for channel in graph.channels if channel in model.causes for off in scaled(channel, 0.0)]
-    baseline = outcome.sum() + model.total_change(none, np.ones_like(outcome))
-    if outcome.min() >= 0 and (chance := float(np.mean(baseline < 0))) > _DOUBTFUL_BASELINE:
-        yield Note("media.negative_baseline", chance=chance)
+def structure_notes(graph: Graph, model: FittedModel) -> Iterator[Note]:
     for channel in graph.channels:
         if graph.declared_details(channel).prior_roas and is_mediated(model, channel):
             yield Note("media.prior_is_direct", channel=channel)
@@ -117,5 +97,5 @@ def _notes(
         if any(c.is_shrunk and Term(c.node, c.lag) in lags for c in each.form.controls):
             names = sorted({term.name for term in lags})
             yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=tuple(names))
-    if lacking := sorted(absent & measured_causes(graph)):
+    if lacking := sorted(_absent(graph, model.table) & measured_causes(graph)):
         yield Note("media.no_column", nodes=tuple(lacking))

@@ -1,30 +1,50 @@
 """What ``fit`` returns."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from causal_dag.core.notes import HasNotes, Note
-from causal_dag.core.results import Plottable
+from causal_dag.core.options.kinds import Number
+from causal_dag.core.options.level import LevelOption
+from causal_dag.core.output import PathLike
+from causal_dag.core.results import Plottable, presenter, saved
 from causal_dag.core.words import listing
-from causal_dag.errors import NotIdentifiedError, OptionError
+from causal_dag.errors import NotIdentifiedError, OptionError, located, require_choice
 from causal_dag.fitting.equation import only_column
-from causal_dag.fitting.model import FittedModel
-from causal_dag.graph.graph import Graph
-from causal_dag.media.returns import ChannelReturn, PosteriorEstimate, scaled
+from causal_dag.fitting.model import Scenario
+from causal_dag.media import curves
+from causal_dag.media.analysis import structure_notes
+from causal_dag.media.checks import Check, baseline_checks, convergence_check, holdout_check, residual_checks
+from causal_dag.media.contributions import channel_parts
+from causal_dag.media.new_rows import inputs, overlaid
+from causal_dag.media.options import PLOT_KINDS, WindowOptions, require_holdout_for
+from causal_dag.media.prediction import Targets, predict
+from causal_dag.media.record import FitRecord
+from causal_dag.media.returns import ChannelReturn, PosteriorEstimate, joint_returns
+from causal_dag.media.rows import Window, row_index
+from causal_dag.media.window_returns import Returns, returns_frame, window_returns
 from causal_dag.numerics.arrays import Floats
 from causal_dag.scm.interventions import Change, Intervention, read_interventions
+from causal_dag.tables.media import MediaTable
+from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
-Scenario = Change | Iterable[Change]
+Changes = Change | Iterable[Change]
+# From new rows, how to read them, and the nodes to look for.
+RowReader = Callable[[object, ReadOptions, Set[str]], MediaTable]
+_MULTIPLE = Number("of 0 or more", lambda multiple: multiple >= 0)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fit(Plottable, HasNotes):
+class Fit(FitRecord, Plottable, HasNotes):
     """A graph's equations, fitted to a table.
 
     Attributes
@@ -35,6 +55,13 @@ class Fit(Plottable, HasNotes):
         The average return of each group of channels that the table can hardly tell apart.
     summary : DataFrame
         The returns, with a row for each channel.
+    scale : ScaleChoice
+        Whether effects add up on the outcome's level, on its logarithm, or between.
+    checks : mapping of str to Check
+        Those of ``convergence``, the ``baseline``, and the residuals' ``persistence``, ``outliers`` and
+        ``misfit``; and of any ``holdout``.
+    holdout : Holdout or None
+        The error on periods that were held out, if that was asked for.
     level, draws, seed
         The settings of the fit.
     notes : tuple of str
@@ -44,39 +71,91 @@ class Fit(Plottable, HasNotes):
     --------
     >>> import causal_dag as cd
     >>> model = cd.load_model("docs/examples/media_model.yaml")
-    >>> fitted = cd.fit(model, model.sample(104, seed=1), draws=200)
+    >>> rows = model.sample(108, seed=1)
+    >>> fitted = cd.fit(model, rows[:104], draws=200)
     >>> fitted.effect("tv *= 1.1").value > 0
     True
     >>> list(fitted.contributions().columns)
     ['baseline', 'tv', 'social', 'search']
+    >>> fitted.predict(rows[104:]).shape
+    (4, 3)
     """
 
     presented_by = "media.fit"
 
-    graph: Graph
-    roas: Mapping[str, ChannelReturn]
-    joint_roas: Mapping[tuple[str, ...], PosteriorEstimate]
-    level: float
-    draws: int
-    seed: int
-    model: FittedModel
-    coded_notes: tuple[Note, ...]
+    read_rows: RowReader
+
+    @property
+    def draws(self) -> int:
+        return self.model.draws
+
+    @cached_property
+    def roas(self) -> Mapping[str, ChannelReturn]:
+        return {channel: each.summary(self.level) for channel, each in self.return_draws.items()}
+
+    @cached_property
+    def joint_roas(self) -> Mapping[tuple[str, ...], PosteriorEstimate]:
+        return joint_returns(self.model, self.return_draws, self.level)
 
     @property
     def summary(self) -> "pd.DataFrame":
         """The returns, with a row for each channel."""
-        import pandas as pd
+        return returns_frame(self.roas)
 
-        rows = {}
-        for channel, each in self.roas.items():
-            row: dict[str, object] = {"spend": each.spend}
-            for name, estimate in (("average", each.average), ("marginal", each.marginal)):
-                low, high = estimate.interval
-                row |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
-            rows[channel] = row | {"from_data": each.from_data, "status": each.status}
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("channel")
+    @property
+    def scale(self) -> curves.ScaleChoice:
+        return curves.ScaleChoice.of(self.model.equations[-1], self.level)
 
-    def effect(self, scenario: Scenario, against: Scenario = ()) -> PosteriorEstimate:
+    @cached_property
+    def checks(self) -> Mapping[str, Check]:
+        found = {"convergence": convergence_check(self.roas)}
+        found.update(baseline_checks(self.model, self.from_media))
+        found.update(residual_checks(self.model))
+        return found if self.holdout is None else found | {"holdout": holdout_check(self.holdout)}
+
+    @property
+    def coded_notes(self) -> tuple[Note, ...]:
+        return (
+            *self.graph.coded_notes,
+            *(each.warning for each in self.checks.values() if each.warning),
+            *structure_notes(self.graph, self.model),
+            *self.model.table.dataset.notes,
+        )
+
+    def returns(
+        self,
+        start: object = None,
+        end: object = None,
+        *,
+        units: str | Iterable[object] | None = None,
+        level: float | None = None,
+    ) -> Returns:
+        """Give each channel's return on what it spent in some periods and units.
+
+        That spend's later effects count too, as far as the table goes.
+
+        Parameters
+        ----------
+        start, end : date, str or int, optional
+            The first and the last period of the spend, as the table's time column has them.
+        units : str or list, optional
+            The units in which it was spent. By default, all.
+        level : float, optional
+            That of the intervals. By default, the fit's.
+
+        Returns
+        -------
+        Returns
+            With ``roas`` and ``summary``, as for the whole table.
+        """
+        options = WindowOptions.parse({"start": start, "end": end, "units": units})
+        window = Window.of(self.model.table.dataset, self.model.grid, options)
+        notes = (note for note in self.coded_notes if note != self.checks["convergence"].warning)
+        return window_returns(self, window, self._level(level), notes)
+
+    def effect(
+        self, scenario: Changes, against: Changes = (), *, level: float | None = None
+    ) -> PosteriorEstimate:
         """Give the outcome's mean change in a row of the table under an intervention.
 
         Parameters
@@ -86,16 +165,67 @@ class Fit(Plottable, HasNotes):
             ``"tv[10..20] = 0"``. They act on a channel's own column, and periods count from 0.
         against : str, mapping or list of them, optional
             Another scenario to compare with. By default it is the table as it was.
+        level : float, optional
+            That of the interval. By default, the fit's.
 
         Returns
         -------
         PosteriorEstimate
             In the units of the outcome.
         """
+        level = self._level(level)
         weights = np.full(self.model.table.dataset.rows, 1 / self.model.table.dataset.rows)
-        first = self.model.total_change(self._interventions(scenario), weights)
-        second = self.model.total_change(self._interventions(against), weights)
-        return PosteriorEstimate.of(first - second, self.level)
+        scenarios = [Scenario(self._interventions(each)) for each in (scenario, against)]
+        first, second = self.model.total_changes(scenarios, weights)
+        return PosteriorEstimate.of(first - second, level)
+
+    def response_curves(
+        self, multiples: Iterable[float] = curves.MULTIPLES, *, level: float | None = None
+    ) -> "pd.DataFrame":
+        """Give the money that each identified channel would bring if it spent less or more.
+
+        Parameters
+        ----------
+        multiples : list of float, optional
+            Of the channel's spend in every row. At 1, it is today's. By default they run from 0 to 2.
+        level : float, optional
+            That of the intervals. By default, the fit's.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by channel and multiple. It has the ``spend`` over the table's rows, and what that brings
+            against no spend: a ``value``, from ``low`` to ``high``.
+        """
+        import pandas as pd
+
+        given = (
+            multiples if isinstance(multiples, Iterable) and not isinstance(multiples, str) else [multiples]
+        )
+        factors = [_MULTIPLE.parse("multiples", each) for each in given]
+        channels = self._identified
+        figures = curves.response_curves(self.model, channels, factors, self._level(level))
+        index = pd.MultiIndex.from_product([channels, factors], names=["channel", "multiple"])
+        frame = pd.DataFrame(figures.reshape(3, -1).T, index, ["value", "low", "high"])
+        frame.insert(0, "spend", np.outer([self.roas[each].spend for each in channels], factors).ravel())
+        return frame
+
+    def carry_over(self, *, level: float | None = None) -> dict[str, dict[str, curves.CarryOver]]:
+        """Give how long each identified channel goes on acting.
+
+        Parameters
+        ----------
+        level : float, optional
+            That of the intervals. By default, the fit's.
+
+        Returns
+        -------
+        dict
+            By channel, and then by the outcome or the mediator that it acts on. Each entry has the share
+            that acts ``at_once``, the ``mean_lag``, and the ``duration`` in which 90% has acted.
+        """
+        level = self._level(level)
+        return {channel: curves.carry_over(self.model, channel, level) for channel in self._identified}
 
     def contributions(self) -> "pd.DataFrame":
         """Split each row's outcome among the identified channels and the rest.
@@ -111,38 +241,114 @@ class Fit(Plottable, HasNotes):
         """
         import pandas as pd
 
-        parts = {}
-        for channel in self._identified:
-            drivers = [off for other in self._drivers(channel) for off in scaled(other, 0.0)]
-            parts[channel] = self._mean_change(drivers) - self._mean_change([*drivers, *scaled(channel, 0.0)])
+        parts = self._parts
         outcome = only_column(self.model.table, self.graph.outcome or "")
         rest = "baseline" if "baseline" not in parts else "baseline (no channel)"
-        dataset = self.model.table.dataset
-        grid = self.model.grid
-        keys = {dataset.time_column or "period": grid.period if dataset.dates is None else dataset.dates}
-        if dataset.unit is not None:
-            keys = {dataset.unit_column or "unit": np.array(dataset.unit_labels)[dataset.unit], **keys}
-        index = pd.DataFrame(keys).set_index(list(keys)).index
-        return pd.DataFrame({rest: outcome - sum(parts.values()), **parts}, index=index)
+        index = row_index(self.model.table.dataset)
+        return pd.DataFrame({rest: outcome - sum(parts.values()), **parts}, index=index, copy=True)
+
+    def predict(self, rows: object = None, *, level: float | None = None, **reading: Any) -> "pd.DataFrame":
+        """Predict the outcome in the table's own periods, or in those that follow.
+
+        The fitted table's spend carries over into the rows. The intervals include the noise.
+
+        Parameters
+        ----------
+        rows : DataFrame or path, optional
+            The time, any unit, the channels and the controls. A mediator with no column follows from its own
+            equation. Future periods must go on from the table's end. By default, the fitted rows.
+        level : float, optional
+            That of the intervals. By default, the fit's.
+        **reading
+            How to read the rows, as for `fit`: ``date_order``, ``decimal``, ``sheet`` and so on.
+
+        Returns
+        -------
+        DataFrame
+            In the order of the rows, and indexed by any unit and by period: a ``value``, from ``low`` to
+            ``high``.
+        """
+        import pandas as pd
+
+        level = self._level(level)
+        options = ReadOptions.parse(reading)
+        model = self.model
+        dataset = model.table.dataset
+        targets = Targets(model.table, model.grid, np.arange(dataset.rows), followed=())
+        if rows is not None:
+            new = self._new_rows(rows, options)
+            with located(rows if isinstance(rows, str | os.PathLike) else None):
+                targets = overlaid(self.graph, model, new)
+            dataset = new.dataset
+        figures = predict(model, targets, level, self.seed)
+        frame = pd.DataFrame(figures.T, row_index(dataset), ["value", "low", "high"])
+        if rows is None or dataset.source_rows is None:
+            return frame
+        return frame.iloc[np.argsort(dataset.source_rows, kind="stable")]
+
+    def plot(self, path: PathLike | None = None, kind: str = "returns") -> "Figure":
+        """Draw the fit.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A ``.png``, ``.svg`` or ``.pdf`` file in which to save the picture too.
+        kind : {'returns', 'curves', 'contributions', 'holdout'}
+            The ranked returns, the response curves, the contributions by period, or the held-out periods.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        require_choice("kind of plot", kind, PLOT_KINDS)
+        require_holdout_for(kind, self.holdout is not None)
+        return saved(presenter(self.presented_by).plot(self, kind), path)
+
+    def save(self, path: PathLike) -> None:
+        """Write the fit, with its graph and its table, to a file that `load_fit` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            Any name, such as ``q3.fit``.
+        """
+        from causal_dag.media.fit_file import write_fit
+
+        write_fit(self, path)
+
+    def to_arviz(self) -> Any:
+        """Hand the draws to ArviZ, which is an optional extra.
+
+        Returns
+        -------
+        arviz.InferenceData, or xarray.DataTree from ArviZ 1.0 on
+            The posterior has the identified channels' returns, and each equation's curves and noise. A
+            mediator's name leads those of its equation. NaN stands where a curve's family lacks a parameter.
+        """
+        from causal_dag.media.inference_data import inference_data
+
+        return inference_data(self)
 
     @property
     def _identified(self) -> list[str]:
-        return [channel for channel, each in self.roas.items() if each.status == "identified"]
+        return [channel for channel, each in self.return_draws.items() if each.is_identified]
 
-    def _drivers(self, channel: str) -> list[str]:
-        """The channels whose effects reach this one's spend."""
-        upstream = {channel}
-        for each in reversed(self.model.equations):
-            if each.specification.outcome in upstream:
-                upstream.update(each.specification.causes)
-        return [other for other in self._identified if other in upstream - {channel}]
+    @cached_property
+    def _parts(self) -> dict[str, Floats]:
+        return channel_parts(self.model, self._identified)
 
-    def _mean_change(self, interventions: list[Intervention]) -> Floats:
-        if not interventions:
-            return np.zeros(self.model.table.dataset.rows)
-        return np.asarray(sum(chunk.sum(axis=0) for chunk in self.model.changes(interventions)) / self.draws)
+    def _level(self, level: float | None) -> float:
+        return self.level if level is None else LevelOption.parse({"level": level}).level
 
-    def _interventions(self, scenario: Scenario) -> list[Intervention]:
+    def _new_rows(self, rows: object, options: ReadOptions) -> MediaTable:
+        dataset = self.model.table.dataset
+        measured = {
+            node for each in self.model.equations for node in inputs(each)
+        } - self.graph.calendar_nodes
+        options = options.with_axes(dataset.time_column, dataset.unit_column or "none")
+        return self.read_rows(rows, options, measured)
+
+    def _interventions(self, scenario: Changes) -> list[Intervention]:
         changes = [scenario] if isinstance(scenario, str | Mapping) else scenario
         read = [each for one in changes for each in read_interventions(one, None, self.graph.nodes, {}, ())]
         periods = self.model.grid.shape[1]

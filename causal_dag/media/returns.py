@@ -4,25 +4,28 @@
     marginal ROAS = sum of value * (outcome with 1% more of it - outcome) / 1% of its spend
 
 Both sums are over the table's rows. Mediators follow, and other channels' budgets follow only where the graph
-has them caused by this one.
+has them caused by this one. For a window, only the spend in it changes, and its later effects count too.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import networkx as nx
 import numpy as np
 
 from causal_dag.fitting.convergence import r_hat_and_ess
-from causal_dag.fitting.model import FittedModel
+from causal_dag.fitting.model import FittedModel, Scenario
+from causal_dag.media.rows import Window
 from causal_dag.numerics.arrays import Floats
 from causal_dag.scm.interventions import Intervention
 
 _MARGINAL_STEP = 0.01
-_ENTANGLED = (
-    -0.5
-)  # A judgement: at this posterior correlation, a pair's sum varies half as much as its parts.
+# A judgement: channels are entangled if their sum varies half as much as it would were they independent. For
+# two of one size, that is a posterior correlation of -0.5.
+_ENTANGLED = 0.5
+_LINKS = (-0.3, -0.5, -0.7)  # The partial correlations that join such a group, tried from the loosest.
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,13 @@ class PosteriorEstimate:
 
     @classmethod
     def of(cls, draws: Floats, level: float) -> "PosteriorEstimate":
-        low, median, high = np.quantile(draws, [(1 - level) / 2, 0.5, (1 + level) / 2]).tolist()
+        median, low, high = median_and_interval(draws.ravel(), level).tolist()
         return cls(median, (low, high))
+
+
+def median_and_interval(draws: Floats, level: float) -> Floats:
+    """The first axis, of draws, becomes one of the median and the two ends."""
+    return np.asarray(np.quantile(draws, [0.5, (1 - level) / 2, (1 + level) / 2], axis=0))
 
 
 @dataclass(frozen=True)
@@ -72,34 +80,74 @@ class ChannelReturn:
     effective_draws: float
 
 
-def scaled(channel: str, factor: float) -> list[Intervention]:
-    return [Intervention(channel, "*=", factor)]
+@dataclass(frozen=True, eq=False)
+class ReturnDraws:
+    """A `ChannelReturn` before it is summed up. Each array has the shape (draws, chains)."""
+
+    average: Floats
+    marginal: Floats
+    direct: Floats
+    spend: float
+    from_data: float
+    is_identified: bool = True
+    open_path: str | None = None
+
+    def summary(self, level: float) -> ChannelReturn:
+        is_known = np.isfinite(self.average).all()
+        r_hat, effective_draws = r_hat_and_ess(self.average) if is_known else (math.nan, math.nan)
+        return ChannelReturn(
+            average=PosteriorEstimate.of(self.average, level),
+            marginal=PosteriorEstimate.of(self.marginal, level),
+            direct=PosteriorEstimate.of(self.direct, level),
+            indirect=PosteriorEstimate.of(self.average - self.direct, level),
+            status="identified" if self.is_identified else "not identified",
+            open_path=self.open_path,
+            from_data=self.from_data,
+            spend=self.spend,
+            r_hat=r_hat,
+            effective_draws=effective_draws,
+        )
+
+    def unknown(self, spend: float) -> "ReturnDraws":
+        nothing = np.full_like(self.average, np.nan)
+        return replace(self, average=nothing, marginal=nothing, direct=nothing, spend=spend)
 
 
-def money_gained(model: FittedModel, channel: str, *, direct: bool = False) -> Floats:
-    """By all of the channel's spend. Shape (draws, chains)."""
-    return -model.total_change(scaled(channel, 0.0), model.table.value, direct=direct)
+def scaled(channel: str, factor: float, periods: range | None = None) -> list[Intervention]:
+    return [Intervention(channel, "*=", factor, periods)]
 
 
-def channel_return(
-    model: FittedModel, channel: str, gained: Floats, level: float, open_paths: Mapping[str, str | None]
-) -> ChannelReturn:
-    spend = float(model.table.spend[channel].sum())
-    extra = model.total_change(scaled(channel, 1 + _MARGINAL_STEP), model.table.value)
-    direct = money_gained(model, channel, direct=True) if is_mediated(model, channel) else gained
-    r_hat, effective_draws = r_hat_and_ess(gained)
-    return ChannelReturn(
-        average=PosteriorEstimate.of(gained / spend, level),
-        marginal=PosteriorEstimate.of(extra / (_MARGINAL_STEP * spend), level),
-        direct=PosteriorEstimate.of(direct / spend, level),
-        indirect=PosteriorEstimate.of((gained - direct) / spend, level),
-        status="not identified" if channel in open_paths else "identified",
-        open_path=open_paths.get(channel),
-        from_data=_from_data(model, channel),
-        spend=spend,
-        r_hat=r_hat,
-        effective_draws=effective_draws,
-    )
+def return_draws(
+    model: FittedModel, channels: Sequence[str], window: Window | None = None
+) -> tuple[dict[str, ReturnDraws], Floats]:
+    """Each channel's, and the money that all of them bring together. With no spend, a return is NaN."""
+    periods = None if window is None else window.periods
+    scenarios = {}
+    for channel in channels:
+        scenarios[channel, "none"] = Scenario(scaled(channel, 0.0, periods))
+        scenarios[channel, "more"] = Scenario(scaled(channel, 1 + _MARGINAL_STEP, periods))
+        if is_mediated(model, channel):
+            scenarios[channel, "direct"] = Scenario(scaled(channel, 0.0, periods), direct=True)
+    no_media = Scenario(_none_of(channels, window))
+    *totals, without_media = model.total_changes([*scenarios.values(), no_media], _weights(model, window))
+    change = dict(zip(scenarios, totals, strict=True))
+    returns = {}
+    for channel in channels:
+        spend = spend_in(model, channel, window)
+        divisor = spend or math.nan
+        returns[channel] = ReturnDraws(
+            average=-change[channel, "none"] / divisor,
+            marginal=change[channel, "more"] / (_MARGINAL_STEP * divisor),
+            direct=-change.get((channel, "direct"), change[channel, "none"]) / divisor,
+            spend=spend,
+            from_data=_from_data(model, channel),
+        )
+    return returns, -without_media
+
+
+def spend_in(model: FittedModel, channel: str, window: Window | None) -> float:
+    spend = model.table.spend[channel]
+    return float((spend if window is None else spend[window.rows]).sum())
 
 
 def is_mediated(model: FittedModel, channel: str) -> bool:
@@ -107,20 +155,45 @@ def is_mediated(model: FittedModel, channel: str) -> bool:
 
 
 def joint_returns(
-    gained: Mapping[str, Floats], spend: Mapping[str, float], level: float
+    model: FittedModel, returns: Mapping[str, ReturnDraws], level: float, window: Window | None = None
 ) -> dict[tuple[str, ...], PosteriorEstimate]:
-    """The average return of each group of channels whose effects the table can hardly tell apart."""
+    """The average return of each group of channels whose effects the table can hardly tell apart.
+
+    Partial correlations link them, since among k that move as one, the plain ones are only -1 / (k - 1).
+    """
+    # Effects that pass through each other overlap, and so have no plain sum.
+    modelled = {each.specification.outcome for each in model.equations}
+    gained = {
+        channel: each.average.ravel() * each.spend
+        for channel, each in returns.items()
+        if each.is_identified and channel not in modelled and each.average.std() > 0
+    }
     channels = list(gained)
     if len(channels) < 2:
         return {}
-    correlations = np.corrcoef([gained[channel].ravel() for channel in channels])
-    joint = {}
-    for members in nx.connected_components(nx.from_numpy_array(np.asarray(correlations < _ENTANGLED))):
-        group = tuple(channels[position] for position in sorted(members))
-        if len(group) > 1:
-            total = np.sum([gained[channel] for channel in group], axis=0)
-            joint[group] = PosteriorEstimate.of(total / sum(spend[channel] for channel in group), level)
+    precision = np.linalg.pinv(np.corrcoef(list(gained.values())), hermitian=True)
+    partial = -precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
+    joint: dict[tuple[str, ...], PosteriorEstimate] = {}
+    for link in _LINKS:
+        for members in nx.connected_components(nx.from_numpy_array(np.asarray(partial < link))):
+            group = tuple(channels[position] for position in sorted(members))
+            parts = np.array([gained[channel] for channel in group])
+            is_new = not any(group[0] in other for other in joint)
+            if is_new and parts.sum(axis=0).var() < _ENTANGLED * parts.var(axis=1).sum():
+                spend = sum(returns[channel].spend for channel in group)
+                change = model.total_change(_none_of(group, window), _weights(model, window))
+                joint[group] = PosteriorEstimate.of(-change / spend, level)
     return joint
+
+
+def _none_of(channels: Sequence[str], window: Window | None) -> list[Intervention]:
+    periods = None if window is None else window.periods
+    return [off for channel in channels for off in scaled(channel, 0.0, periods)]
+
+
+def _weights(model: FittedModel, window: Window | None) -> Floats:
+    """No unit acts on another, so changing all and counting some is the same as changing those alone."""
+    return model.table.value if window is None else model.table.value * window.of_units
 
 
 def _from_data(model: FittedModel, channel: str) -> float:

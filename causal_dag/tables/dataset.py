@@ -63,4 +63,6 @@ class Dataset:
 
     @property
     def rows(self) -> int:
+        if not self.columns and self.period is not None:
+            return len(self.period)
         return int(next(iter(self.columns.values())).shape[1])

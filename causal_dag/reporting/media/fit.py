@@ -4,23 +4,28 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import Cell, counted, listing, number, percentage
+from causal_dag.core.words import counted, listing, percentage
+from causal_dag.media.curves import NEARLY_ALL
 from causal_dag.media.result import Fit
-from causal_dag.media.returns import PosteriorEstimate, is_mediated
-from causal_dag.reporting.graphs.figure import graph_figure
-from causal_dag.reporting.phrases import METHOD_TITLE, controls_text, interval_columns, span, with_interval
+from causal_dag.reporting.media import returns
+from causal_dag.reporting.media.checks import checks_table
+from causal_dag.reporting.phrases import METHOD_TITLE, controls_text
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
 
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
 
-_MOSTLY_PRIOR = 0.5
+_SCALES = {
+    "level": "the level, so effects add up",
+    "log": "the logarithm, so effects multiply",
+    "between": "between the level and the logarithm",
+}
 _ASSUMPTIONS = (
     "The graph is right. It decides what is controlled for, and a confounder that it lacks biases the "
     "returns.",
-    "Effects add up. Each channel adds to the outcome along one curve, which does not change over time or "
-    "with the other channels.",
+    "Effects add up on the outcome's scale. Each channel acts along one curve, which does not change over "
+    "time or with the other channels.",
     "The curves reach to zero spend. The average return compares with no spend, and only a curve's form says "
     "what that would give for a channel that was never off.",
     "The priors are reasonable. Where the table says little, a return leans on them and on the other "
@@ -29,29 +34,50 @@ _ASSUMPTIONS = (
 
 
 def report(fit: Fit) -> Report:
-    figure = plot_figure(
-        "Each channel's return", lambda: plot(fit), "A dot is a median, and a line is its credible interval."
-    )
-    tables = [_returns(fit), _mediated(fit), _joint(fit), _method(fit)]
-    return Report(" ".join(_headline(fit)), tables, [*_open_paths(fit), *fit.notes], [figure])
+    tables = [*returns.tables(fit), _carry_over(fit), checks_table(fit.checks), _method(fit)]
+    notes = [*_open_paths(fit), *fit.notes]
+    return Report(" ".join(returns.headline(fit)), tables, notes, [returns.figure(fit)])
 
 
 def page(fit: Fit) -> Report:
-    return replace(report(fit), graph=graph_figure(fit.graph), assumptions=_ASSUMPTIONS, seed=fit.seed)
+    from causal_dag.reporting.graphs.figure import graph_figure
+
+    figures = [
+        returns.figure(fit),
+        plot_figure(
+            "Response curves",
+            lambda: plot(fit, "curves"),
+            "What each channel would bring if its spend were scaled in every period. Beyond today's spend, "
+            "the line is dashed, and rests ever more on the curve's form.",
+        ),
+        plot_figure(
+            "Contributions",
+            lambda: plot(fit, "contributions"),
+            "The gap between the two upper lines is what the channels bring, and the lower plot splits it.",
+        ),
+    ]
+    if fit.holdout is not None:
+        caption = "Each stretch is predicted from its own spend and controls, by a fit to what came before."
+        figures.append(plot_figure("Held-out periods", lambda: plot(fit, "holdout"), caption))
+    graph = graph_figure(fit.graph)
+    return replace(report(fit), figures=figures, graph=graph, assumptions=_ASSUMPTIONS, seed=fit.seed)
 
 
-def plot(fit: Fit) -> "Plot":
-    from causal_dag.reporting.media.plot import plot_returns
+def plot(fit: Fit, kind: str = "returns") -> "Plot":
+    from causal_dag.reporting.media.plot import PLOTS
 
-    return plot_returns(fit)
+    return PLOTS[kind](fit)
 
 
 def fields(fit: Fit) -> dict[str, Any]:
     return {
-        "outcome": fit.graph.outcome,
-        "roas": {channel: asdict(each) for channel, each in fit.roas.items()},
-        "joint_roas": [{"channels": group, **asdict(each)} for group, each in fit.joint_roas.items()],
-        "level": fit.level,
+        **returns.return_fields(fit),
+        "carry_over": {
+            channel: {node: asdict(each) for node, each in by_node.items()}
+            for channel, by_node in fit.carry_over().items()
+        },
+        "scale": asdict(fit.scale),
+        "checks": {name: {"passed": each.passed, **each.figures} for name, each in fit.checks.items()},
         "n": fit.model.table.dataset.rows,
         "draws": fit.draws,
         "seed": fit.seed,
@@ -59,58 +85,25 @@ def fields(fit: Fit) -> dict[str, Any]:
     }
 
 
-def _headline(fit: Fit) -> Iterator[str]:
+def _carry_over(fit: Fit) -> Table:
     label = fit.graph.label
-    known = {name: each for name, each in fit.roas.items() if each.status == "identified"}
-    informed = [name for name, each in known.items() if each.from_data >= _MOSTLY_PRIOR]
-    if informed:
-        best = max(informed, key=lambda name: known[name].average.value)
-        outcome = fit.graph.outcome or ""
-        money = label(outcome) if fit.graph.details(outcome).value is None else "value"
-        rank = ", the most of any channel that the table informs" if len(informed) > 1 else ""
-        brings = with_interval(known[best].average, fit.level)
-        yield f"Each unit spent on {label(best)} brings {brings} in {money}{rank}."
-    if vague := [label(name) for name in known if name not in informed]:
-        yield f"The table says little about {listing(vague)}, where the answer is mostly prior."
-    if others := [label(name) for name in fit.roas if name not in known]:
-        yield f"The return of {listing(others)} is not identified."
-
-
-def _cells(estimate: PosteriorEstimate) -> tuple[str, str]:
-    return number(estimate.value, 3), span(*estimate.interval, 3)
-
-
-def _returns(fit: Fit) -> Table:
-    rows: list[tuple[Cell, ...]] = []
-    for name, each in fit.roas.items():
-        if each.status == "identified":
-            figures = (*_cells(each.average), *_cells(each.marginal), f"{each.from_data:.0%}")
-        else:
-            figures = ("n/a", "", "n/a", "", "")
-        rows.append((fit.graph.label(name), each.spend, *figures))
-    ends = f"{percentage(fit.level)} interval"
-    columns = ("Channel", "Spend", "Average ROAS", ends, "Marginal ROAS", ends, "From data")
-    caption = "The average is the return on all spend, and the marginal is the return on 1% more."
-    return Table("", columns, rows, caption, page_title="Returns")
-
-
-def _mediated(fit: Fit) -> Table:
     rows = [
-        (fit.graph.label(name), *_cells(each.direct), *_cells(each.indirect))
-        for name, each in fit.roas.items()
-        if is_mediated(fit.model, name)
+        (
+            label(channel) if node == fit.graph.outcome else f"{label(channel)}, on {label(node)}",
+            f"{each.at_once.value:.0%}",
+            "{:.0%} to {:.0%}".format(*each.at_once.interval),
+            f"{each.duration.value:.0f}",
+            "{:.0f} to {:.0f}".format(*each.duration.interval),
+        )
+        for channel, by_node in fit.carry_over().items()
+        for node, each in by_node.items()
     ]
+    spacing = fit.model.table.dataset.spacing or ""
+    periods = f"{spacing.capitalize()}s" if spacing.isalpha() else "Periods"
     ends = f"{percentage(fit.level)} interval"
-    return Table("Average ROAS, by route", ("Channel", "Direct", ends, "Indirect", ends), rows)
-
-
-def _joint(fit: Fit) -> Table:
-    rows = [
-        (listing(map(fit.graph.label, group)), *(number(x, 3) for x in (each.value, *each.interval)))
-        for group, each in fit.joint_roas.items()
-    ]
-    columns = ("Channels", "Joint average ROAS", *interval_columns(fit.level))
-    return Table("Channels that the table can hardly tell apart", columns, rows)
+    columns = ("Channel", "Acts at once", ends, f"{periods} until {NEARLY_ALL:.0%}", ends)
+    caption = "The share of a period's spend that acts in that period, and how long nearly all of it takes."
+    return Table("Carry-over", columns, rows, caption)
 
 
 def _method(fit: Fit) -> Table:
@@ -125,9 +118,11 @@ def _method(fit: Fit) -> Table:
     ]
     units, periods = fit.model.grid.shape
     extent = f", in {counted(periods, 'period')} and {units:,} units" if units > 1 else ""
-    least = min(each.effective_draws for each in fit.roas.values())
+    scale = fit.scale
+    sureness = f" (a chance of {scale.chances[scale.name]:.0%})" if scale.chances["level"] < 1 else ""
+    rows.append(("Scale", _SCALES[scale.name] + sureness))
     rows.append(("Rows", f"{fit.model.table.dataset.rows:,}{extent}"))
-    rows.append(("Draws", f"{fit.draws:,}, worth at least {round(least, -1):,.0f} independent ones"))
+    rows.append(("Draws", f"{fit.draws:,}"))
     return Table("", (), rows, page_title=METHOD_TITLE)
 
 

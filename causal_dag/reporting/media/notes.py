@@ -1,9 +1,9 @@
 """The words of a fit's notes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import listing
+from causal_dag.core.words import counted, listing
 
 
 def unsettled(channels: Sequence[str]) -> str:
@@ -18,6 +18,54 @@ def negative_baseline(chance: float) -> str:
         f"There is a {chance:.0%} chance that the channels account for more than the whole outcome. "
         "The returns are probably too high, and a control may be missing."
     )
+
+
+def persistence_left(lag: int, correlation: float) -> str:
+    return (
+        f"The residuals still follow those of {counted(lag, 'period')} before (a correlation of "
+        f"{correlation:.2f}). A cycle or a control may be missing, and the intervals may be too narrow."
+    )
+
+
+def outliers(count: int, worst: Sequence[tuple[str, str | None]]) -> str:
+    named = listing(time if unit is None else f"{time} in {unit}" for time, unit in worst)
+    which = (
+        f"{count:,} rows, most of all at {named}"
+        if count > len(worst)
+        else f"{counted(count, 'row')}: {named}"
+    )
+    return (
+        f"The outcome is far from the fit in {which}. Such rows get little weight. Check them for an error, "
+        "or for an event that the graph lacks."
+    )
+
+
+def misfit(against: str | None) -> str:
+    if against is None:
+        return (
+            "The residuals bend with the fitted outcome, so the causes may not add up as the model has it. "
+            "Returns may be biased."
+        )
+    return (
+        f"The residuals bend with {against}, so its effect may have another shape than the model's, and "
+        "returns may be biased. If it is a control, add a column for the bend, or declare a `saturation`."
+    )
+
+
+def worse_than_naive() -> str:
+    return (
+        "The model predicts held-out periods worse than the outcome of a year before does. The baseline may "
+        "have shifted, or a control may be missing."
+    )
+
+
+def effect_after_the_end(shares: Mapping[str, float]) -> str:
+    each = listing(f"{share:.0%} for {channel}" for channel, share in shares.items())
+    return f"Some of this spend acts after the table ends, and that return is not counted: about {each}."
+
+
+def stored(text: str) -> str:
+    return text
 
 
 def prior_is_direct(channel: str) -> str:

@@ -1,0 +1,29 @@
+"""Each row's outcome, split among the channels.
+
+A channel's part is the posterior mean of what is lost without it, once the channels that drive it are gone.
+So what passes from one channel through another counts once, for the first.
+"""
+
+from collections.abc import Sequence
+
+from causal_dag.fitting.model import FittedModel, Scenario
+from causal_dag.media.returns import scaled
+from causal_dag.numerics.arrays import Floats
+
+
+def channel_parts(model: FittedModel, channels: Sequence[str]) -> dict[str, Floats]:
+    """In the units of the outcome, each of shape (rows,)."""
+    drivers = {channel: _drivers(model, channel) & {*channels} for channel in channels}
+    removed = {gone for channel in channels for gone in (drivers[channel], drivers[channel] | {channel})}
+    scenarios = [Scenario([off for channel in gone for off in scaled(channel, 0.0)]) for gone in removed]
+    change = dict(zip(removed, model.mean_changes(scenarios), strict=True))
+    return {channel: change[drivers[channel]] - change[drivers[channel] | {channel}] for channel in channels}
+
+
+def _drivers(model: FittedModel, channel: str) -> frozenset[str]:
+    """The nodes whose effects reach this channel's spend."""
+    upstream = {channel}
+    for each in reversed(model.equations):
+        if each.specification.outcome in upstream:
+            upstream.update(each.specification.causes)
+    return frozenset(upstream - {channel})

@@ -1,0 +1,172 @@
+"""Rolling-origin hold-out error, beside the seasonal naive forecast (Hyndman and Athanasopoulos 2021).
+
+    error = sum of |outcome - prediction| / sum of |outcome|
+
+Each stretch is predicted by a fit to the periods before it, from its own spend and controls. Mediators that
+are no channel follow. The naive forecast is the unit's outcome a year earlier, or else its last before the
+stretch.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from causal_dag.core.spelling import flag
+from causal_dag.errors import DataError, OptionError
+from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.model import FittedModel, fit_model
+from causal_dag.fitting.sampler import Progress
+from causal_dag.graph.graph import Graph
+from causal_dag.media.options import FitOptions
+from causal_dag.media.prediction import Targets, predict
+from causal_dag.media.rows import row_index, row_label
+from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.media import MediaTable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FEWEST_PERIODS = 12  # For any fit. A judgement: a year of months.
+_MOST_DRAWS = 400  # A prediction is far less delicate than a return.
+_DAYS_IN_52_WEEKS = 364
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Holdout:
+    """How well the model predicts periods that it was not fitted to.
+
+    Attributes
+    ----------
+    error, naive_error : float
+        The absolute errors as a share of the outcome: the model's, and those of the outcome a year earlier.
+    coverage : float
+        The share of the rows that lie in their interval, at ``level``.
+    folds, horizon : int
+        How many stretches were held out, and the periods in each.
+    predictions : DataFrame
+        For each row that was held out, what was ``observed``, the predicted ``value``, ``low`` and ``high``,
+        and the ``naive`` forecast.
+    """
+
+    folds: int
+    horizon: int
+    level: float
+    dataset: Dataset
+    rows: Integers
+    observed: Floats
+    value: Floats
+    low: Floats
+    high: Floats
+    naive: Floats
+
+    @property
+    def error(self) -> float:
+        return self._error(self.value)
+
+    @property
+    def naive_error(self) -> float:
+        return self._error(self.naive)
+
+    @property
+    def coverage(self) -> float:
+        return float(np.mean((self.low <= self.observed) & (self.observed <= self.high)))
+
+    @property
+    def predictions(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = {name: getattr(self, name) for name in ("observed", "value", "low", "high", "naive")}
+        return pd.DataFrame(columns, index=row_index(self.dataset)[self.rows])
+
+    def __repr__(self) -> str:
+        figures = (f"{name}={getattr(self, name):.3g}" for name in ("error", "naive_error", "coverage"))
+        return f"Holdout({', '.join(figures)})"
+
+    def _error(self, predicted: Floats) -> float:
+        return float(np.abs(self.observed - predicted).sum()) / (float(np.abs(self.observed).sum()) or np.nan)
+
+
+def origins(table: MediaTable, curved: set[str], folds: int, horizon: int | None) -> range:
+    """The first period of each stretch. Refuses those that leave too little to fit."""
+    grid = Grid.of(table.dataset)
+    units, periods = grid.shape
+    horizon = horizon or max(round(grid.periods_per_year / 4), 1)
+    first = periods - folds * horizon
+    repair = f"Lower {flag('holdout')} or {flag('horizon')}."
+    is_kept = grid.period < first
+    if len(np.unique(grid.period[is_kept])) < FEWEST_PERIODS:
+        raise OptionError(
+            f"Holding out {folds * horizon} of {periods} periods leaves under {FEWEST_PERIODS} to fit.",
+            repair,
+        )
+    if (late := np.setdiff1d(np.arange(units), grid.unit[is_kept])).size:
+        _, name = row_label(table.dataset, int(np.argmax(grid.unit == late[0])))
+        raise DataError(f"The unit '{name}' has no row before the hold-out.", repair)
+    for node in sorted(curved):
+        exposure = only_column(table, node)
+        if not (exposure[is_kept].any() and table.spend.get(node, exposure)[is_kept].any()):
+            raise DataError(f"'{node}' is zero in every row before the hold-out.", repair)
+    return range(first, periods, horizon)
+
+
+def hold_out(
+    graph: Graph, model: FittedModel, starts: range, options: FitOptions, bars: Iterator[Progress]
+) -> Holdout:
+    table = model.table
+    grid = model.grid
+    specifications = [each.specification for each in model.equations]
+    outcome = only_column(table, specifications[-1].outcome)
+    followed = {each.outcome for each in specifications[:-1]} - {*graph.channels}
+    figures = np.full((4, len(outcome)), np.nan)
+    for start, progress in zip(starts, bars, strict=True):
+        rows = np.flatnonzero((grid.period >= start) & (grid.period < start + starts.step))
+        if not rows.size:
+            continue
+        past = _only_rows(table, grid.period < start)
+        draws = min(options.draws, _MOST_DRAWS)
+        earlier = fit_model(graph, specifications, past, draws, options.seed, progress)
+        figures[:3, rows] = predict(
+            earlier, Targets(table, grid, rows, followed), options.level, options.seed
+        )
+        figures[3, rows] = _seasonal_naive(outcome, grid, rows, start)
+    held = np.flatnonzero(grid.period >= starts.start)
+    return Holdout(
+        len(starts), starts.step, options.level, table.dataset, held, outcome[held], *figures[:, held]
+    )
+
+
+def _seasonal_naive(outcome: Floats, grid: Grid, rows: Integers, start: int) -> Floats:
+    is_daily = round(grid.periods_per_year) == 365
+    year = _DAYS_IN_52_WEEKS if is_daily else max(round(grid.periods_per_year), 1)  # Weekdays stay in step.
+    unit = grid.unit[rows]
+    period = grid.period[rows]
+    earlier = period - year * ((period - start) // year + 1)
+    last = start - 1 - grid.observed[:, :start][:, ::-1].argmax(axis=1)
+    is_known = (earlier >= 0) & grid.observed[unit, earlier.clip(0)]
+    return grid.cells(outcome)[unit, np.where(is_known, earlier, last[unit])]
+
+
+def _only_rows(table: MediaTable, kept: Mask) -> MediaTable:
+    dataset = table.dataset
+    assert dataset.period is not None
+    return MediaTable(
+        dataset=replace(
+            dataset,
+            columns={key: values[:, kept] for key, values in dataset.columns.items()},
+            period=dataset.period[kept],
+            unit=None if dataset.unit is None else dataset.unit[kept],
+            dates=None if dataset.dates is None else dataset.dates[kept],
+            source_rows=None,
+        ),
+        columns={
+            node: {name: values[kept] for name, values in columns.items()}
+            for node, columns in table.columns.items()
+        },
+        spend={channel: values[kept] for channel, values in table.spend.items()},
+        value=table.value[kept],
+        size=None if table.size is None else table.size[kept],
+    )

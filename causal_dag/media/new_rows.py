@@ -1,0 +1,133 @@
+"""Rows that a user wants predicted, laid over the fitted table, whose spend carries over into them."""
+
+from collections.abc import Mapping, Set
+from dataclasses import replace
+
+import numpy as np
+
+from causal_dag.errors import DataError, suggest
+from causal_dag.estimators.calendar import node_calendar
+from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.graph.graph import Graph
+from causal_dag.media.prediction import Targets
+from causal_dag.media.rows import row_label, unit_positions
+from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.labels import label_key
+from causal_dag.tables.media import MediaTable
+from causal_dag.tables.times.spacing import find_spacing, one_step
+
+
+def inputs(equation: FittedEquation) -> set[str]:
+    return {each.node for each in equation.form.responses} | {each.node for each in equation.form.controls}
+
+
+def _followed_mediators(model: FittedModel, given: Set[str]) -> tuple[set[str], set[str]]:
+    """The mediators that have to be predicted, and all the nodes that they and the outcome then need."""
+    *mediators, last = model.equations
+    needed = inputs(last)
+    followed = set()
+    for equation in reversed(mediators):
+        if equation.specification.outcome in needed - given:
+            followed.add(equation.specification.outcome)
+            needed |= inputs(equation)
+    return followed, needed
+
+
+def overlaid(graph: Graph, model: FittedModel, new: MediaTable) -> Targets:
+    """A table with a row for every cell, in which the new rows replace or follow the fitted ones."""
+    fitted = model.table.dataset
+    followed, needed = _followed_mediators(model, new.columns.keys())
+    unit = _units(fitted, new.dataset)
+    period, axis = _periods(fitted, new.dataset)
+    units, known = model.grid.shape
+    periods = max(known, int(period.max()) + 1)
+    _require_unbroken(new.dataset, unit, period, known)
+    columns: dict[str, dict[str, Floats]] = {}
+    for node in sorted(needed):
+        if node in graph.calendar_nodes:
+            by_period = node_calendar(node, graph.details(node), axis)
+            given = {node + suffix: values[period] for suffix, values in by_period.items()}
+        else:
+            given = {} if node in followed else dict(_matched(graph, node, model.table, new))
+        columns[node] = {}
+        for name, values in model.table.columns[node].items():
+            cells = np.pad(model.grid.cells(values), ((0, 0), (0, periods - known)))
+            if node not in followed:
+                cells[unit, period] = given.get(name, 0.0)  # No new row has that label or holiday.
+            columns[node][name] = cells.ravel()
+    every_unit, every_period = np.divmod(np.arange(units * periods), periods)
+    dataset = Dataset({}, period=every_period, unit=every_unit)
+    table = MediaTable(dataset, columns, spend={}, value=np.ones(units * periods), size=None)
+    grid = Grid(every_unit, every_period, model.grid.weeks_per_period)
+    return Targets(table, grid, unit * periods + period, followed)
+
+
+def _units(fitted: Dataset, new: Dataset) -> Integers:
+    if new.unit is None:
+        return np.zeros(new.rows, np.int64)
+    positions = unit_positions(fitted)
+    for name in new.unit_labels:
+        if label_key(name) not in positions:
+            raise DataError(f"The fit has no unit '{name}'.", suggest(name, fitted.unit_labels))
+    return np.array([positions[label_key(name)] for name in new.unit_labels])[new.unit]
+
+
+def _periods(fitted: Dataset, new: Dataset) -> tuple[Integers, Dataset]:
+    """Each new row's period, counted as the fit does, and the time axis of both tables."""
+    first, _ = row_label(fitted, int(fitted.times.argmin()))
+    if (fitted.dates is None) != (new.dates is None):
+        raise DataError(f"The rows' times are not of the same kind as the fitted table's, such as {first}.")
+    if new.times.min() < fitted.times.min():
+        early, _ = row_label(new, int(new.times.argmin()))
+        raise DataError(f"The row for {early} comes before the fitted table, which starts at {first}.")
+    times = np.union1d(fitted.times, new.times)
+    spacing = find_spacing(times)
+    if spacing.first_uneven is not None or not np.array_equal(
+        spacing.periods[np.searchsorted(times, fitted.times)], np.asarray(fitted.period)
+    ):
+        raise DataError(
+            "The rows' times do not fall on the fitted table's periods.",
+            f"Those start at {first}, and are {one_step(str(fitted.spacing))} apart.",
+        )
+    dates = None if fitted.dates is None else times
+    axis = replace(fitted, columns={}, period=spacing.periods, dates=dates, unit=None)
+    return spacing.periods[np.searchsorted(times, new.times)], axis
+
+
+def _require_unbroken(new: Dataset, unit: Integers, period: Integers, known: int) -> None:
+    """Rows come by unit and then by period."""
+    follows = np.concatenate([[False], (np.diff(unit) == 0) & (np.diff(period) == 1)])
+    if (broken := np.flatnonzero((period > known) & ~follows)).size:
+        time, name = row_label(new, int(broken[0]))
+        raise DataError(
+            f"There is no row for the period before {time}{f' in {name}' if name else ''}, whose spend would "
+            "carry over.",
+            "Give every period from the end of the fitted table on.",
+        )
+
+
+def _matched(graph: Graph, node: str, fitted: MediaTable, new: MediaTable) -> Mapping[str, Floats]:
+    """The node's new columns, once it is sure that any that they lack stands for a label in no row."""
+    for key in fitted.dataset.keys_of(node):
+        if key not in new.dataset.columns:
+            raise DataError(
+                f"There is no column '{graph.headers.get(key, key)}', which the prediction needs."
+            )
+        labels = fitted.dataset.levels.get(key)
+        if (labels is None) != (key not in new.dataset.levels):
+            raise DataError(
+                f"'{key}' holds labels in one table and numbers in the other.",
+                "If they are labels, declare the node `type: category`.",
+            )
+        if labels is None:
+            continue
+        # The first label of a category has no column in a fit.
+        is_set = graph.details(node).type == "set"
+        seen = {*fitted.columns[node], *([] if is_set else [f"{key}[{labels[0]}]"])}
+        for name in new.columns[node]:
+            if name.startswith(f"{key}[") and name not in seen:
+                label = name[len(key) + 1 : -1]
+                raise DataError(f"The fit never saw the label '{label}' of '{key}'.", suggest(label, labels))
+    return new.columns[node]

@@ -1,0 +1,117 @@
+"""The posterior predictive distribution of the outcome, in the fitted periods and after them.
+
+Inside the table, a row gets fresh noise. After it, the noise goes on from each unit's last residual, and the
+baseline goes on breaking and bending as often and as far as it did before, much as in Prophet (Taylor and
+Letham 2018). A mediator that is not given is predicted first, with its own noise.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.form import Draws
+from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.time_parts import Bends, Breaks, SharedShocks
+from causal_dag.media.returns import median_and_interval
+from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.blas import one_blas_thread
+from causal_dag.tables.media import MediaTable
+
+# Many cells are predicted from fewer draws, which bounds the time and the memory.
+_MOST_CELLS = 5_000_000
+_FEWEST_DRAWS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """The rows to predict, in a table that has the fitted one's units and first period."""
+
+    table: MediaTable
+    grid: Grid
+    rows: Integers
+    followed: Collection[str]  # The mediators that are not given in those rows.
+
+
+def predict(model: FittedModel, targets: Targets, level: float, seed: int) -> Floats:
+    """Shape (3, rows): the median, and the interval's ends."""
+    table = targets.table
+    grid = targets.grid
+    model = model.thinned(max(_MOST_CELLS // grid.observed.size, _FEWEST_DRAWS))
+    cells = (..., grid.unit[targets.rows], grid.period[targets.rows])
+    *mediators, last = model.equations
+    equations = [*(each for each in mediators if each.specification.outcome in targets.followed), last]
+    rng = np.random.default_rng(seed)
+    predicted = np.empty((model.draws, len(targets.rows)))
+    with one_blas_thread():
+        for chunk in model.chunks(grid):
+            values: dict[str, Floats] = {}
+            for equation in equations:
+                draws = equation.draws[chunk]
+                mean = equation.mean(table, grid, draws, values)
+                noisy = mean + _noise(model, equation, draws, grid.shape[1], rng)
+                noisy[..., model.grid.shape[1] :] += _drift(model, equation, draws, grid.shape[1], rng)[
+                    :, None
+                ]
+                outcome = equation.form.scale.outcome(noisy, draws.power)
+                if equation is last:
+                    predicted[chunk] = outcome[cells]
+                    continue
+                node = equation.specification.outcome
+                values[node] = np.tile(grid.cells(only_column(table, node)), (len(draws), 1, 1))
+                values[node][cells] = outcome[cells]
+    # An outcome that was never negative, such as a count, is not about to be.
+    if only_column(model.table, last.specification.outcome).min() >= 0:
+        predicted.clip(0, out=predicted)
+    return median_and_interval(predicted, level)
+
+
+def _noise(
+    model: FittedModel, equation: FittedEquation, draws: Draws, periods: int, rng: np.random.Generator
+) -> Floats:
+    """Shape (draws, units, periods)."""
+    units, fitted = model.grid.shape
+    rho = draws.rho[:, None]
+    noise = rng.standard_t(draws.df[:, None], (periods, len(draws), units)) * draws.innovation_scale
+    noise[0] /= np.sqrt(1 - rho**2)
+    for period in range(1, periods):
+        noise[period] += rho * noise[period - 1]
+    noise = np.moveaxis(noise, 0, -1)
+    if periods > fitted:
+        # Moving an AR(1) path by a decaying step conditions what follows on its value at that period.
+        last = fitted - 1 - model.grid.observed[:, ::-1].argmax(axis=1)
+        residuals = equation.residuals(model.table, model.grid, draws)
+        step = (residuals - noise[..., :fitted])[:, np.arange(units), last]
+        noise[..., fitted:] += step[..., None] * rho[..., None] ** (
+            np.arange(fitted, periods) - last[:, None]
+        )
+    return noise
+
+
+def _drift(
+    model: FittedModel, equation: FittedEquation, draws: Draws, periods: int, rng: np.random.Generator
+) -> Floats:
+    """New breaks, bends and shared shocks, each like a past one but of either sign. Shape (draws, later)."""
+    fitted = model.grid.shape[1]
+    drift = np.zeros((len(draws), periods - fitted))
+    start = 0
+    for part in equation.form.time_parts if drift.size else ():
+        width = len(part.columns(np.arange(1)))
+        past = draws.baseline[:, start : start + width]
+        start += width
+        if not (width and isinstance(part, Breaks | Bends | SharedShocks)):
+            continue
+        sizes = np.take_along_axis(past, rng.integers(width, size=drift.shape), axis=1)
+        sizes *= rng.choice([-1, 1], drift.shape)
+        if isinstance(part, SharedShocks):
+            drift += sizes
+            continue
+        steps = (sizes * (rng.random(drift.shape) < width / fitted)).cumsum(axis=1)
+        if isinstance(part, Breaks):
+            drift += steps
+        else:  # A bend's column gains this slope between the first periods and the last.
+            slopes = np.diff(part.columns(np.array([0, 1, fitted, fitted + 1]))[0])
+            drift += (slopes[2] - slopes[0]) * steps.cumsum(axis=1)
+    return drift

@@ -1,0 +1,107 @@
+"""Channels' returns as people and programs read them: a whole fit's, or those of some periods and units."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from causal_dag.core.words import Cell, listing, number, percentage
+from causal_dag.media.result import Fit
+from causal_dag.media.returns import PosteriorEstimate, is_mediated
+from causal_dag.media.window_returns import Returns
+from causal_dag.reporting.phrases import span, with_interval
+from causal_dag.reporting.render.page_layout import plot_figure
+from causal_dag.reporting.render.report import Figure, Report, Table
+
+if TYPE_CHECKING:
+    from causal_dag.reporting.render.plots import Plot
+
+_MOSTLY_PRIOR = 0.5
+
+
+def report(result: Returns) -> Report:
+    where = "" if result.units is None else f" in {listing(result.units)}"
+    opening = f"These are the returns on what was spent{where} from {result.start} to {result.end}."
+    return Report(" ".join([opening, *headline(result)]), tables(result), result.notes, [figure(result)])
+
+
+def plot(result: Fit | Returns) -> "Plot":
+    from causal_dag.reporting.media.plot import plot_returns
+
+    return plot_returns(result)
+
+
+def fields(result: Returns) -> dict[str, Any]:
+    window = {"start": result.start, "end": result.end, "units": result.units}
+    return {**return_fields(result), **window, "notes": result.notes}
+
+
+def return_fields(result: Fit | Returns) -> dict[str, Any]:
+    return {
+        "outcome": result.graph.outcome,
+        "roas": {channel: asdict(each) for channel, each in result.roas.items()},
+        "joint_roas": [{"channels": group, **asdict(each)} for group, each in result.joint_roas.items()],
+        "level": result.level,
+    }
+
+
+def figure(result: Fit | Returns) -> Figure:
+    caption = "A dot is a median, and a line is its credible interval."
+    return plot_figure("Each channel's return", lambda: plot(result), caption)
+
+
+def headline(result: Fit | Returns) -> Iterator[str]:
+    label = result.graph.label
+    identified = {name: each for name, each in result.roas.items() if each.status == "identified"}
+    known = {name: each for name, each in identified.items() if not math.isnan(each.average.value)}
+    informed = [name for name, each in known.items() if each.from_data >= _MOSTLY_PRIOR]
+    if informed:
+        best = max(informed, key=lambda name: known[name].average.value)
+        among = "any channel" if len(informed) == len(result.roas) else "the channels that the table informs"
+        rank = f", the most of {among}" if len(informed) > 1 else ""
+        brings = with_interval(known[best].average, result.level)
+        yield f"Each unit spent on {label(best)} brings {brings} in {_money(result)}{rank}."
+    if vague := [label(name) for name in known if name not in informed]:
+        yield f"The table says little about {listing(vague)}, where the answer is mostly prior."
+    for group, joint in result.joint_roas.items():
+        together = with_interval(joint, result.level)
+        yield f"It is hard to tell {listing(map(label, group))} apart, but together they return {together}."
+    if idle := [label(name) for name in identified if name not in known]:
+        yield f"Nothing was spent on {listing(idle)}."
+    if others := [label(name) for name in result.roas if name not in identified]:
+        yield f"The return of {listing(others)} is not identified."
+
+
+def _money(result: Fit | Returns) -> str:
+    """What a return is counted in."""
+    outcome = result.graph.outcome or ""
+    return result.graph.label(outcome) if result.graph.details(outcome).value is None else "value"
+
+
+def tables(result: Fit | Returns) -> list[Table]:
+    label = result.graph.label
+    ends = f"{percentage(result.level)} interval"
+    returns: list[tuple[Cell, ...]] = []
+    routes = []
+    for name, each in result.roas.items():
+        if each.status != "identified" or math.isnan(each.average.value):
+            returns.append((label(name), each.spend, "n/a", "", "n/a", "", ""))
+            continue
+        figures = (*_cells(each.average), *_cells(each.marginal), f"{each.from_data:.0%}")
+        returns.append((label(name), each.spend, *figures))
+        if is_mediated(result.model, name):
+            routes.append((label(name), *_cells(each.direct), *_cells(each.indirect)))
+    joint = [(listing(map(label, group)), *_cells(each)) for group, each in result.joint_roas.items()]
+    columns = ("Channel", "Spend", "Average ROAS", ends, "Marginal ROAS", ends, "From data")
+    caption = "The average is the return on all spend, and the marginal is the return on 1% more."
+    return [
+        Table("", columns, returns, caption, page_title="Returns"),
+        Table("Average ROAS, by route", ("Channel", "Direct", ends, "Indirect", ends), routes),
+        Table(
+            "Channels that the table can hardly tell apart", ("Channels", "Joint average ROAS", ends), joint
+        ),
+    ]
+
+
+def _cells(estimate: PosteriorEstimate) -> tuple[str, str]:
+    return number(estimate.value, 3), span(*estimate.interval, 3)
