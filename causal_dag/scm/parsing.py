@@ -257,6 +257,8 @@ class Parser:
             return self._carry_over(arguments, part)
         if name == "ar1" and (self._per_unit or not isinstance(arguments[0], Number)):
             raise self._error("ar1() needs a fixed rho, and cannot be inside per_unit()", "", part)
+        if name == "ar1" and not isinstance(arguments[2], Number):
+            raise self._error("the df of ar1() must be a number or a parameter", "", part)
         self._check_rules(name, arguments, part)
         if name not in DISTRIBUTIONS:
             return self._apply(name, arguments, part)

@@ -1,5 +1,6 @@
 """The functions that an equation may call, and what their arguments must satisfy. Needs no NumPy."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -68,9 +69,13 @@ DISTRIBUTIONS = {
     "negative_binomial": Signature(("mean", "dispersion"), rules=(_count(0), _positive(1))),
     "categorical": Signature(()),
     "ar1": Signature(
-        ("rho", "sd"),
-        {"sd": 1},
-        (Rule((0,), "between -1 and 1", lambda rho, _: abs(rho) < 1), _not_negative(1)),
+        ("rho", "sd", "df"),
+        {"sd": 1, "df": math.inf},
+        (
+            Rule((0,), "between -1 and 1", lambda rho, *_: abs(rho) < 1),
+            _not_negative(1),
+            Rule((2,), "above 2", lambda *values: values[2] > 2),
+        ),
     ),
 }
 SIGNATURES = FUNCTIONS | DISTRIBUTIONS

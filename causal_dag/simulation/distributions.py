@@ -28,8 +28,8 @@ def sample(distribution: str, fetch: Fetch, arguments: Sequence[Value], fixed: S
             return np.exp(_scaled(fetch(_normal), mean, sd))
         case "uniform", low, high:
             return _scaled(fetch(_uniform), low, high - low)
-        case "ar1", rho, sd:
-            return _scaled(fetch(lambda rng, shape: _autoregression(_normal(rng, shape), rho)), 0.0, sd)
+        case "ar1", rho, sd, df:
+            return _scaled(fetch(lambda rng, shape: _autoregression(_shocks(rng, shape, df), rho)), 0.0, sd)
         case "bernoulli", p:
             return (fetch(_uniform) < p).astype(np.float64)
         case "categorical", *weights:
@@ -49,6 +49,11 @@ def sample(distribution: str, fetch: Fetch, arguments: Sequence[Value], fixed: S
 
 def _normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     return rng.standard_normal(shape)
+
+
+def _shocks(rng: np.random.Generator, shape: tuple[int, ...], df: float) -> Array:
+    """Student's t, scaled to a variance of one."""
+    return _normal(rng, shape) if np.isinf(df) else rng.standard_t(df, shape) * np.sqrt(1 - 2 / df)
 
 
 def _uniform(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:

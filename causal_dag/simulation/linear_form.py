@@ -57,7 +57,7 @@ def _negative_binomial(mean: float, dispersion: float) -> tuple[float, float]:
 # Variance and excess kurtosis, from constant arguments.
 _MOMENTS: dict[str, Callable[..., tuple[float, float]]] = {
     "normal": lambda _, sd: (sd**2, 0),
-    "ar1": lambda _, sd: (sd**2, 0),
+    "ar1": lambda _, sd, df: (sd**2, _student_t(df, 0, 1)[1]),  # The kurtosis is that of its shocks.
     "uniform": lambda low, high: ((high - low) ** 2 / 12, -1.2),
     "gamma": lambda shape, scale: (shape * scale**2, 6 / shape),
     "poisson": lambda mean: (mean, 1 / mean if mean else 0),

@@ -162,3 +162,14 @@ def test_burn_in_outlasts_a_floor_that_merges_two_starts():
         100 / 0.03, 1e-3
     )
     assert not cd.Model({"x": "max(x[t-1] + 1, 5)"}).schedule.is_stationary
+
+
+def test_ar1_may_have_heavy_tailed_shocks():
+    model = cd.Model({"x": "ar1(0.6, 2, df=4)"})
+    x = model.sample(40_000, seed=1).x.to_numpy()
+    shocks = (x[1:] - 0.6 * x[:-1]) / (2 * 0.8)
+    assert stats.kstest(shocks, stats.t(4, scale=0.5**0.5).cdf).pvalue > 0.01
+    np.testing.assert_allclose(model.sample(50, seed=1).x, x[:50])
+    for equation in ("ar1(0.6, df=2)", "ar1(0.6, df=5 + z)"):
+        with pytest.raises(cd.ModelError, match="the df of ar1"):
+            cd.Model({"z": "uniform()", "x": equation})
