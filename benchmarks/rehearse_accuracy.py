@@ -64,17 +64,46 @@ def geos(rng: np.random.Generator, spread: float = 0.0, national: float = 0.0) -
     return pd.concat(tables)
 
 
+def channel(
+    rng: np.random.Generator,
+    response: np.ndarray = FADING,
+    multiplies: bool = False,
+    weeks: int = WEEKS,
+    extra_spend: float = 0.0,
+) -> pd.DataFrame:
+    """Skewed spend that carries over and saturates, with heavy-tailed noise in sales."""
+    queries, choice = lfilter([0.8], [1, -0.6], rng.normal(size=(2, WARM_UP + weeks)))
+    noise = lfilter([1], [1, -0.4], rng.standard_t(4, WARM_UP + weeks))
+    spend = 10 * np.exp(0.3 * queries + 0.6 * choice) + extra_spend
+    stock = np.convolve(spend, response / response.sum())[: len(spend)]
+    gain = 40 * stock / (stock + 12) + noise
+    sales = 100 * np.exp(0.01 * gain + 0.3 * queries) if multiplies else 100 + gain + 3 * queries
+    table = pd.DataFrame({"queries": 50 + queries, "spend": spend, "sales": sales})
+    return table[WARM_UP:].assign(week=pd.date_range("2021-01-04", periods=weeks, freq="7D"))
+
+
 class Process(NamedTuple):
     draw: Callable[[np.random.Generator], pd.DataFrame]
     edges: tuple[str, ...] = ()
     truth: float = ROAS
     unit: str | None = None
+    is_channel: bool = False
 
     @property
     def graph(self) -> cd.Graph:
+        if self.is_channel:
+            edges = ["queries -> spend -> sales", "queries -> sales"]
+            return cd.Graph(edges, channels=["spend"], outcome="sales", time="week")
         nodes = {"season": {"calendar": "yearly"}} if "season" in str(self.edges) else {}
         question = {"treatment": "spend", "outcome": "sales", "time": "week", "unit": self.unit}
         return cd.Graph(EDGES + self.edges, nodes=nodes, latent="demand", **question)
+
+
+def channel_process(**settings: np.ndarray | bool) -> Process:
+    """The truth is the mean slope, by a finite difference on shared noise."""
+    draw = partial(channel, **settings)
+    usual, more = (draw(np.random.default_rng(0), weeks=10_000, extra_spend=step) for step in (0, 0.001))
+    return Process(draw, truth=(more.sales - usual.sales).mean() / 0.001, is_channel=True)
 
 
 PROCESSES = {
@@ -92,6 +121,9 @@ PROCESSES = {
         ("demand[t-1] -> demand", "spend[t-8..t] -> sales"),
         ROAS * FADING.sum(),
     ),
+    "channel": channel_process(),
+    "channel_with_late_peak": channel_process(response=np.array([0.2, 0.6, 1, 0.6, 0.2])),
+    "channel_that_multiplies": channel_process(multiplies=True),
     "panel": Process(geos, unit="geo"),
     "panel_of_mixed_sizes": Process(partial(geos, spread=0.8), unit="geo"),
     "panel_with_shared_shocks": Process(partial(geos, national=0.7), unit="geo"),

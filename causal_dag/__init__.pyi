@@ -1454,7 +1454,7 @@ def rehearse(
     progress : bool, default True
         Whether to show a progress bar in a terminal.
     plant : float, optional
-        The true effect. Default: the adjusted estimate.
+        The true effect. Default: the adjusted estimate, or a channel's fitted effect.
     sizes : int | Iterable[int], optional
         Rows, or a panel's periods. Default: your n, 2n and 4n.
     replications : int, optional

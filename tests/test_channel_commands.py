@@ -136,7 +136,7 @@ def test_rehearse_one_channel(model, table):
     graph = model.graph.replace(nodes=nodes | {"promo": {"column": "promo_1"}})
     rehearsal = cd.rehearse(graph, table, "search", replications=10)
     assert any("not money for money" in note for note in rehearsal.notes)
-    assert rehearsal.model.true_effect() == pytest.approx(2, abs=0.2)
+    assert rehearsal.model.true_effect("search") == pytest.approx(2, abs=0.2)
 
 
 def test_a_study_scores_each_channel_and_is_stored(model, tmp_path):

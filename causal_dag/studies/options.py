@@ -100,7 +100,7 @@ class RehearsalOptions(Options):
     plant: float | None = option(
         Number(repair="Give a finite number."),
         "The true effect.",
-        default_text="the adjusted estimate",
+        default_text="the adjusted estimate, or a channel's fitted effect",
         metavar="EFFECT",
     )
     sizes: tuple[int, ...] | None = _sizes("your n, 2n and 4n")

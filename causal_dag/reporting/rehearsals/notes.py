@@ -14,7 +14,12 @@ _MOST_PAIRS = 4
 
 
 def own_estimate(
-    estimator: str, estimate: IntervalEstimate, level: float, is_planted: bool, is_replaced: bool
+    estimator: str,
+    estimate: IntervalEstimate,
+    level: float,
+    is_planted: bool,
+    is_replaced: bool,
+    is_fitted: bool,
 ) -> str:
     text = (
         f"On the table itself, '{estimator}' gives {number(estimate.value)} "
@@ -24,8 +29,13 @@ def own_estimate(
     if is_replaced:
         return f"{text} Planting another effect can move the outcome's SD away from the table's."
     if is_planted:
+        source = (
+            "The effect planted here is that of the fitted curves"
+            if is_fitted
+            else "That is the effect planted here"
+        )
         return (
-            f"{text} That is the effect planted here, and power rests on it. To plan for the smallest "
+            f"{text} {source}, and power rests on it. To plan for the smallest "
             f"effect that matters to you, give {flag('plant')}."
         )
     return text
@@ -69,6 +79,18 @@ def no_column(nodes: Sequence[str]) -> str:
 
 def added_edges(edges: Sequence[Edge]) -> str:
     return f"The data show {listing(format_edges(edges))}, which the graph lacks. The model has it."
+
+
+def added_lags(edges: Sequence[Edge]) -> str:
+    return (
+        f"The fitted carry-over outlasts the graph's lags, so the model has {listing(format_edges(edges))}."
+    )
+
+
+def log_scale(nodes: Sequence[str]) -> str:
+    return (
+        f"The data prefer the log scale for {listing(nodes)}, on which causes multiply. The model keeps that."
+    )
 
 
 def heteroskedastic(outcome: str) -> str:

@@ -36,6 +36,9 @@ class EquationWriter:
         if self._units:
             for node in (node for node in observed.nodes if node not in observed.dataset.levels):
                 self._units.add_level(node)
+            for regressor in (each for own in fit.regressors.values() for each in own):
+                for name, values in regressor.unit_constants.items():
+                    self._units.add_constant(name, values)
             self._scales = {node: self._units.scale(node, self._residuals(node)) for node in fit.equations}
         self._settled = dict(self._units.equations) if self._units else {}
         for node in observed.graph.order:
@@ -43,7 +46,8 @@ class EquationWriter:
                 self._settled[node] = self._source(fit.factor_persistence.get(node, [0.0]))
             elif node in observed.nodes:
                 self._settled[node] = self._measured(node)
-        is_plain = self._scales[self._outcome] == "1" and not is_binary(observed.column(self._outcome))
+        is_bounded = is_binary(observed.column(self._outcome)) or observed.is_log(self._outcome)
+        is_plain = self._scales[self._outcome] == "1" and not is_bounded
         self.noise_scale = noise_scale(fit, question, sweep) if is_plain else "1"
 
     def with_outcome(self, planted: Mapping[int, str], is_homoskedastic: bool = False) -> dict[str, str]:
@@ -121,7 +125,7 @@ class EquationWriter:
         noise_factor: str = "1",
     ) -> str:
         through = self._sweep.through
-        parts = [centre]
+        parts = []
         for position, regressor in enumerate(self._fit.regressors[node]):
             fitted = through([each.coefficients[position] for each in fits])
             parts.append(times((planted or {}).get(position, fitted), regressor.text))
@@ -129,17 +133,31 @@ class EquationWriter:
             times(through([each.loadings[name] for each in fits]), spell(name, self._fit.factors[name][node]))
             for name in fits[0].loadings
         ]
+        central = self._observed.central.get(node)
         for kind in zip(*(each.own for each in fits), strict=True):
-            source = self._source([each.rho or 0.0 for each in kind])
+            source = self._source([each.rho or 0.0 for each in kind], central.df if central else None)
             noise.append(times(through([each.sd for each in kind]), times(noise_factor, source)))
         scale = self._scales[node]
-        return total([*parts, *(noise if scale == "1" else [times(scale, grouped(noise))])])
+        parts += noise if scale == "1" else [times(scale, grouped(noise))]
+        if not self._observed.is_log(node):
+            return total([centre, *parts])
+        # The centre is an arithmetic mean, and the parts move about a geometric one.
+        means = self._observed.by_unit(self._observed.column(node))
+        gap = np.mean(self._observed.by_unit(self._observed.on_scale(node)) - np.log(means))
+        return f"exp({total([f'log({centre})', figure(float(gap)), *parts])})"
 
-    def _source(self, persistence: Sequence[float]) -> str:
+    def _source(self, persistence: Sequence[float], df: float | None = None) -> str:
+        """Noise with a variance of one."""
         rho = self._sweep.through(persistence, 3)
+        if df is not None:
+            return (
+                f"student_t({df:g}, 0, {figure((1 - 2 / df) ** 0.5)})"
+                if rho == "0"
+                else f"ar1({rho}, df={df:g})"
+            )
         return "normal()" if rho == "0" else f"ar1{rho}" if rho[0] == "(" else f"ar1({rho})"
 
     def _residuals(self, node: str) -> Floats:
         return self._observed.regress(
-            self._observed.column(node), columns_of(self._fit.regressors[node])
+            self._observed.on_scale(node), columns_of(self._fit.regressors[node])
         ).residuals

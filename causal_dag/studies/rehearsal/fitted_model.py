@@ -1,7 +1,9 @@
 """From a graph and a table to a model with a known effect."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import CausalDagError, DataError, ModelError
@@ -15,15 +17,17 @@ from causal_dag.simulation.structure import unused_name
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.truth import true_effects
 from causal_dag.studies.rehearsal.candidates import Candidates
-from causal_dag.studies.rehearsal.equation_text import StrengthSweep
+from causal_dag.studies.rehearsal.equation_text import StrengthSweep, rounded
 from causal_dag.studies.rehearsal.equations import EquationWriter
 from causal_dag.studies.rehearsal.fitting import EquationFits, fit_equations
 from causal_dag.studies.rehearsal.observed import ObservedData
 from causal_dag.studies.rehearsal.planting import planted_coefficients
+from causal_dag.studies.rehearsal.posterior import CurveFitter, lacking_lags
 from causal_dag.studies.rehearsal.regressors import SIGNIFICANCE, columns_of, regressors_of
 from causal_dag.studies.rehearsal.shared_shocks import shared_shocks
-from causal_dag.studies.rehearsal.structure import Factors, working_graph
+from causal_dag.studies.rehearsal.structure import Factors, without_money, working_graph
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.media import MediaTable
 
 
 @dataclass(frozen=True)
@@ -37,26 +41,46 @@ class FittedModel:
 
 
 def fit_model(
-    graph: Graph, dataset: Dataset, candidates: Candidates, plant: float | None, study: StudyDesign
+    stated: Graph,
+    dataset: Dataset,
+    read_table: Callable[[], MediaTable],
+    candidates: Candidates,
+    plant: float | None,
+    study: StudyDesign,
 ) -> FittedModel:
-    """``graph`` lists as latent each node that the dataset lacks."""
-    question = candidates.question
+    """``stated`` lists as latent each node that the dataset lacks. ``read_table`` gives the same rows.
+
+    With no ``plant``, an identified effect stays as it was fitted.
+    """
     is_series = dataset.period is not None
-    treatment, *others = question.treatment_names
-    notes = list(unit_notes(graph, question))
-    graph = graph.for_question(question.treatment_names, question.outcome)
-    graph, factors = working_graph(graph, dataset)
-    plan = make_plan(
-        graph,
-        candidates.estimators[candidates.main],
+    treatment, *others = candidates.question.treatment_names
+    notes = list(unit_notes(stated, candidates.question))
+    graph, factors = working_graph(without_money(stated, candidates.question), dataset)
+    plan_for = partial(
+        make_plan,
+        options=candidates.estimators[candidates.main],
         is_series=is_series,
         is_panel=dataset.unit is not None,
         is_binary=not others and is_binary(dataset.columns[treatment]),
     )
-    observed = ObservedData(graph, plan, dataset)
+    plan = plan_for(graph)
+    central = CurveFitter(stated, graph, factors, dataset, read_table, set(plan.controls)).equations()
+    longer: list[Edge] = []
+    for edges in lacking_lags(graph, central):
+        # The graph has the last word: lags that would leave the estimator invalid are cut off.
+        with suppress(CausalDagError):
+            wider = plan_for(graph.replace(edges=[*graph.written_edges, *edges]))
+            if wider.valid or not plan.valid:
+                plan = wider
+                graph = plan.graph
+                longer += edges
+    if longer:
+        notes.append(Note("rehearsals.added_lags", edges=tuple(longer)))
+    question = plan.question
+    observed = ObservedData(graph, plan, dataset, central)
     if found := _undeclared_edges(observed, plan, factors):
-        graph = graph.replace(edges=[*graph.edges, *found])
-        observed = ObservedData(graph, plan, dataset)
+        graph = graph.replace(edges=[*graph.written_edges, *found])
+        observed = ObservedData(graph, plan, dataset, central)
         notes.append(Note("rehearsals.added_edges", edges=tuple(found)))
     fit = fit_equations(observed, factors, candidates.trusted is not None)
     sweep = StrengthSweep(unused_name("strength", graph.nodes), fit.strengths)
@@ -70,6 +94,8 @@ def fit_model(
         return true_effects(model, question, plan.estimand, [observed.size])[0].value
 
     try:
+        if plant is None and candidates.trusted:
+            plant = rounded(truth(sweep.values[0], {}))
         planted = {} if plant is None else planted_coefficients(fit, question, sweep, truth, name, plant)
     except ModelError as error:
         raise DataError(
@@ -84,6 +110,8 @@ def fit_model(
         sweep={sweep.name: sweep.values} if len(sweep.values) > 1 else {},
     )
     model = Model(equations.with_outcome(planted), parameters, graph=graph, units=units, study=study)
+    if logged := tuple(filter(observed.is_log, observed.nodes)):
+        notes.append(Note("rehearsals.log_scale", nodes=logged))
     if equations.noise_scale != "1":
         notes.append(Note("rehearsals.heteroskedastic", outcome=question.outcome))
     if shocks:
@@ -116,7 +144,7 @@ def _undeclared_edges(observed: ObservedData, plan: Plan, factors: Factors) -> l
             column = observed.column(name, lag)
             is_clear = (
                 edge not in observed.graph.edges
-                and observed.p_value(observed.column(node), known, [column]) < SIGNIFICANCE
+                and observed.p_value(observed.on_scale(node), known, [column]) < SIGNIFICANCE
             )
             if is_clear and _changes_nothing([*found, edge], observed, plan):
                 found.append(edge)
@@ -126,7 +154,7 @@ def _undeclared_edges(observed: ObservedData, plan: Plan, factors: Factors) -> l
 
 def _changes_nothing(edges: list[Edge], observed: ObservedData, plan: Plan) -> bool:
     try:
-        graph = plan.graph.replace(edges=[*plan.graph.edges, *edges])
+        graph = plan.graph.replace(edges=[*plan.graph.written_edges, *edges])
         other = make_plan(
             graph,
             plan.options,

@@ -1,5 +1,7 @@
 """Each measured node's linear equation, at each strength of the latent nodes.
 
+The effects that the Bayesian fit has settled are held, and the rest of their equations is fitted given them.
+
 A latent node's strength is its correlation with its first measured child, once that child's other causes
 are held fixed. All else is fitted to the data, so the measured covariances move as little as they can.
 """
@@ -12,7 +14,7 @@ import numpy as np
 
 from causal_dag.numerics.arrays import Floats
 from causal_dag.studies.rehearsal.observed import FrequencyBands, ObservedData
-from causal_dag.studies.rehearsal.regressors import Regressor, columns_of, regressors_of
+from causal_dag.studies.rehearsal.regressors import Regressor, columns_of, free_of, regressors_of, remainder
 from causal_dag.studies.rehearsal.structure import Factors
 from causal_dag.studies.rehearsal.whittle import NoiseSource, Penalty, solve
 
@@ -65,7 +67,9 @@ def fit_equations(observed: ObservedData, factors: Factors, is_identified: bool)
     ]
     alone = {node: _fit_alone(observed, node, regressors[node]) for node in numeric}
     noisy = {
-        node for node in numeric if alone[node].variance > 1e-8 * observed.within(observed.column(node)).var()
+        node
+        for node in numeric
+        if alone[node].variance > 1e-8 * observed.within(observed.on_scale(node)).var()
     }
     factors = {name: {n: lag for n, lag in own.items() if n in noisy} for name, own in factors.items()}
     factors = {name: children for name, children in factors.items() if len(children) > 1}
@@ -90,21 +94,19 @@ class _ScaledColumns:
     ):
         self._regressors = regressors
         self.sds = sds
-        self._regressor_sds = {
-            n: np.array([observed.within(r.values).std() for r in regressors[n]]) for n in sds
-        }
-        right = [
-            r.values / sd for n in sds for r, sd in zip(regressors[n], self._regressor_sds[n], strict=True)
-        ]
-        self.bands = observed.bands([*right, *(observed.column(node) / sd for node, sd in sds.items())])
-        self.widths = [len(regressors[node]) for node in sds]
+        free = {node: columns_of(free_of(regressors[node])) for node in sds}
+        self._regressor_sds = {n: np.array([observed.within(each).std() for each in free[n]]) for n in sds}
+        right = [each / sd for n in sds for each, sd in zip(free[n], self._regressor_sds[n], strict=True)]
+        left = [remainder(node, regressors[node], observed) / sd for node, sd in sds.items()]
+        self.bands = observed.bands([*right, *left])
+        self.widths = [len(free[node]) for node in sds]
 
     def linear(
         self, node: str, slopes: Floats, own: Sequence[NoiseSource], shared: Mapping[str, NoiseSource]
     ) -> LinearEquation:
         row = list(self.sds).index(node)
         sd = self.sds[node]
-        coefficients = slopes * sd / self._regressor_sds[node]
+        coefficients = _with_held(slopes * sd / self._regressor_sds[node], self._regressors[node])
         # A series that carries over all of itself would grow without bound.
         itself = np.array([each.node == node for each in self._regressors[node]], bool)
         coefficients[itself] /= max(coefficients[itself].sum() / _MOST_OWN_CARRY, 1)
@@ -115,12 +117,18 @@ class _ScaledColumns:
         )
 
 
+def _with_held(free: Floats, regressors: list[Regressor]) -> Floats:
+    coefficients = np.array([each.held or 0.0 for each in regressors])
+    coefficients[np.array([each.held is None for each in regressors], bool)] = free
+    return coefficients
+
+
 def _fit_alone(observed: ObservedData, node: str, regressors: list[Regressor]) -> LinearEquation:
     """With the simplest noise that the data allow: fresh, persistent, or a sum of the two."""
-    values = observed.column(node)
-    rough = observed.regress(values, columns_of(regressors))
+    values = remainder(node, regressors, observed)
+    rough = observed.regress(values, columns_of(free_of(regressors)))
     if rough.residuals.std() < 1e-6 * observed.within(values).std():
-        return LinearEquation(rough.coefficients, (), {})
+        return LinearEquation(_with_held(rough.coefficients, regressors), (), {})
     scaled = _ScaledColumns(observed, {node: regressors}, {node: float(rough.residuals.std())})
     forms = [(0.0, [NoiseSource({0: 1})])]
     if observed.is_series:

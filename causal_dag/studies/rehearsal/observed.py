@@ -1,9 +1,11 @@
 """The user's table as the fit sees it: the rows that have every lag, within units, by frequency."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
 from scipy.fft import dct
 from scipy.special import fdtrc
@@ -11,11 +13,13 @@ from scipy.special import fdtrc
 from causal_dag.errors import DataError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.planning import Plan
+from causal_dag.fitting.feedback import series_of
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, run_starts, sum_by
 from causal_dag.simulation.clock import Clock
 from causal_dag.simulation.structure import unused_name
+from causal_dag.studies.rehearsal.central_equation import CentralEquation
 from causal_dag.studies.rehearsal.equation_text import DIGITS, figure, spell
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.holidays import any_holiday
@@ -23,6 +27,7 @@ from causal_dag.tables.holidays import any_holiday
 # Judgements, checked together by benchmarks/rehearse_accuracy.py.
 _BANDS = 24
 _FEWEST_ROWS = 12
+_CLEAR_SKEW = 0.7
 
 
 class FrequencyBands(NamedTuple):
@@ -47,7 +52,11 @@ class Regression(NamedTuple):
 
 
 class ObservedData:
-    def __init__(self, graph: Graph, plan: Plan, dataset: Dataset) -> None:
+    def __init__(
+        self, graph: Graph, plan: Plan, dataset: Dataset, central: Mapping[str, CentralEquation]
+    ) -> None:
+        """``central`` has what the Bayesian fit gives of each equation with a curve or a mediator."""
+        self.central = central
         self.graph = graph
         self.dataset = dataset
         self.nodes = [node for node in graph.order if node in dataset.columns and node != graph.unit]
@@ -83,6 +92,21 @@ class ObservedData:
     def column(self, name: str, lag: int = 0) -> Floats:
         values: Floats = self._design.values(self.dataset, Term(name, lag))[0]
         return values
+
+    def is_log(self, node: str) -> bool:
+        return self.central[node].is_log if node in self.central else node in self._log_normal
+
+    def on_scale(self, node: str) -> Floats:
+        """The node's column, on the scale on which its causes add up."""
+        return np.log(self.column(node)) if self.is_log(node) else self.column(node)
+
+    def of_units(self, values: Floats) -> Floats:
+        """From all the table's units to those that have a usable row."""
+        if self.dataset.unit is None:
+            return values
+        name = self.nodes[0]
+        marked = replace(self.dataset, columns={name: values[self.dataset.unit][None]})
+        return self.by_unit(self._design.values(marked, Term(name))[0])
 
     def holds_holiday(self, country: str, lag: int) -> Floats:
         """1 where the period ``lag`` before a row's has any holiday, as a model's node of holidays is."""
@@ -176,5 +200,24 @@ class ObservedData:
         )
 
     @cached_property
+    def _log_normal(self) -> set[str]:
+        """Spend that never rests and has a long tail. If normal, it would sit elsewhere on its curve."""
+        curves = (each for equation in self.central.values() for each in equation.curves.items())
+        series = series_of(self.graph)
+        found = set()
+        for node in {name for name, curve in curves if curve.half is not None}:
+            values = self.column(node)
+            parents = {name for name, _ in self.graph.parents(node)}
+            if values.min() > 0 and parents.isdisjoint({node, *nx.descendants(series, node)}):
+                level = _skew(self.within(values) / self.by_unit(values)[self.unit])
+                if level > max(_CLEAR_SKEW, abs(_skew(self.within(np.log(values))))):
+                    found.add(node)
+        return found
+
+    @cached_property
     def _follows(self) -> np.ndarray:
         return np.asarray((np.diff(self.unit) == 0) & (np.diff(self.period) == 1))
+
+
+def _skew(centred: Floats) -> float:
+    return float(np.mean(centred**3) / centred.std() ** 3)

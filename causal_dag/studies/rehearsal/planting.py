@@ -83,7 +83,7 @@ def _carriers(fit: EquationFits, question: Question) -> dict[int, float]:
     if direct:
         sizes = np.abs(fitted[direct]) + 1e-300
         sd = observed.within(sizes / sizes.max() @ np.array([regressors[k].values for k in direct])).std()
-        steps = 0.1 * observed.within(observed.column(question.outcome)).std() / sd * sizes / sizes.max()
+        steps = 0.1 * observed.within(observed.on_scale(question.outcome)).std() / sd * sizes / sizes.max()
         return dict(zip(direct, steps, strict=True))
     delays = _delays(observed.graph, question) if question.effect == "total" else {}
     return {

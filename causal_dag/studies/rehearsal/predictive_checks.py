@@ -132,13 +132,15 @@ class PredictiveChecks:
 
     def _curved_parents(self, node: str) -> Iterator[str]:
         observed = self._observed
-        values = observed.column(node)
+        values = observed.on_scale(node)
         regressors = self._fit.regressors[node]
         known = columns_of(regressors)
+        curves = observed.central[node].curves if node in observed.central else {}
+        straight = self._fit.equations.keys() - {name for name in curves if curves[name].half is not None}
         powers = {
             str(each.node): [observed.within(each.values) ** power for power in (2, 3)]
             for each in regressors
-            if each.node in self._fit.equations and not each.lag and values.min() != 0
+            if each.node in straight and not each.lag and values.min() != 0
         }
         if (
             len(powers) > _MOST_CURVATURE_TESTS

@@ -1,20 +1,17 @@
 """What each measured node is fitted on: its parents, with their carry-over and curves, and the calendar."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import groupby, product
 
 import numpy as np
-from scipy.special import expit
 
 from causal_dag.errors import GraphError
 from causal_dag.estimators.calendar import HARMONICS
-from causal_dag.graph.details import Saturation
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
-from causal_dag.scm.curves.adstock import GeometricAdstock
 from causal_dag.scm.curves.saturation import Hill, Logistic
-from causal_dag.studies.rehearsal.equation_text import figure, grouped, less, rounded, spell, total
+from causal_dag.studies.rehearsal.equation_text import figure, grouped, less, negated, spell, times, total
 from causal_dag.studies.rehearsal.observed import ObservedData
 
 # Judgements, checked together by benchmarks/rehearse_accuracy.py.
@@ -23,10 +20,9 @@ SIGNIFICANCE = 0.002
 _YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
 _UNDATED_YEAR = 52.0
 _FEWEST_YEARS_FOR_A_SEASON = 1.5
-_DECAYS = tuple(step / 10 for step in range(10))
-_HALVES = (0.25, 0.5, 1.0, 2.0, 4.0)
-_SLOPES = (1.0, 2.0, 3.0)
-_FEWEST_LAGS_TO_FADE = 3
+_NEGLIGIBLE_WEIGHT = 1e-3
+_ALIKE = 0.002
+_TIME_OF_YEAR = ""  # In place of a node, for a spike.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,46 +33,145 @@ class Regressor:
     values: Floats
     node: str | None
     lag: int = 0  # The shortest.
+    held: float | None = None  # Its coefficient, where the Bayesian fit has settled that.
+    unit_constants: Mapping[str, Floats] = field(default_factory=dict)  # Those that the text names.
 
 
 def columns_of(regressors: list[Regressor]) -> list[Floats]:
     return [each.values for each in regressors]
 
 
+def free_of(regressors: list[Regressor]) -> list[Regressor]:
+    return [each for each in regressors if each.held is None]
+
+
+def remainder(node: str, regressors: list[Regressor], observed: ObservedData) -> Floats:
+    """The node on its scale, less the effects that the Bayesian fit has settled."""
+    return observed.on_scale(node) - sum(each.held * each.values for each in regressors if each.held)
+
+
 def regressors_of(node: str, observed: ObservedData) -> list[Regressor]:
     graph = observed.graph
-    values = observed.column(node)
-    groups = {
-        name: [lag for _, lag in terms]
+    central = observed.central.get(node)
+    chosen = {
+        name: _linear_terms(name, [lag for _, lag in terms], observed)
         for name, terms in groupby(sorted(graph.parents(node)), lambda term: term.name)
         if name in observed.nodes or name in graph.calendar_nodes
     }
-    chosen = {name: _linear_terms(name, lags, observed) for name, lags in groups.items()}
     chosen = {name: [each for each in own if observed.varies(each.values)] for name, own in chosen.items()}
 
     def all_but(name: str | None) -> list[Regressor]:
         return [each for other, own in chosen.items() if other != name for each in own]
 
-    if node in observed.dataset.levels or not observed.varies(values):
+    if node in observed.dataset.levels or not observed.varies(observed.column(node)):
         return all_but(None)
-    free = dict(chosen)
-    shapes = {name: list(_shapes(name, node, groups[name], observed)) for name in groups if chosen[name]}
-    chosen |= {name: [found[len(found) // 2]] for name, found in shapes.items() if found}
+    if central is None:
+        observed.require_rows(len(all_but(None)), node)
+        return all_but(None) + _undeclared_season(node, all_but(None), observed)
+
+    lines = {name: [_by_unit(each, node, observed) for each in own] for name, own in chosen.items()}
+    chosen |= lines | {name: [_curve(name, node, observed)] for name in central.curves if lines[name]}
     observed.require_rows(len(all_but(None)), node)
-    # Each parent's best shape depends on the others', so go round twice.
-    for name, found in [item for item in shapes.items() if item[1]] * 2:
-        rest = columns_of(all_but(name))
-        rho = observed.regress(values, [*rest, *columns_of(chosen[name])]).rho
-        best = min(found, key=lambda each: observed.regress(values, [*rest, each.values], rho).squares)
-        is_declared = graph.details(name).adstock or graph.details(name).saturation
-        if (
-            is_declared
-            or observed.p_value(values, [*rest, best.values], columns_of(free[name])) > SIGNIFICANCE
-        ):
-            chosen[name] = [best]
-        else:
-            chosen[name] = free[name]
-    return all_but(None) + _undeclared_season(node, all_but(None), observed)
+    for name in central.curves:
+        details = graph.details(name)
+        if details.adstock or details.saturation or name in graph.channels:
+            continue
+        # A carry-over that was not declared must fit as well as a coefficient for each lag.
+        fewer = columns_of(all_but(None))
+        if observed.p_value(observed.on_scale(node), fewer, columns_of(lines[name])) <= SIGNIFICANCE:
+            chosen[name] = lines[name]
+    known = all_but(None) + [_by_unit(each, node, observed) for each in _spikes(node, observed)]
+    return known + [_by_unit(each, node, observed) for each in _undeclared_season(node, known, observed)]
+
+
+def _curve(name: str, node: str, observed: ObservedData) -> Regressor:
+    curve = observed.central[node].curves[name]
+    lags = [lag for lag in range(len(curve.weights)) if (name, lag) in observed.graph.parents(node)]
+    stock = curve.weights[lags] @ np.array([observed.column(name, lag) for lag in lags])
+    centre = "0" if curve.half is not None else observed.centre(name)
+    if curve.decay is None or lags != list(range(len(lags))):
+        felt = (lag for lag in lags if curve.weights[lag] > _NEGLIGIBLE_WEIGHT)
+        text = grouped(times(figure(curve.weights[k]), grouped(less(Term(name, k), centre))) for k in felt)
+    elif lags[-1]:
+        text = f"adstock({total(less(Term(name), centre))}, {figure(curve.decay)}, {lags[-1]})"
+    else:
+        text = grouped(less(Term(name), centre))
+    regressor = Regressor(text, stock, name, lags[0])
+    if curve.half is not None:
+        regressor = _saturated(regressor, observed.of_units(curve.half), curve.slope, node, observed)
+    effect = observed.of_units(curve.effect)
+    return _weighted(regressor, effect, f"{name}_weight", node, observed, is_held=curve.is_held)
+
+
+def _saturated(
+    stock: Regressor, half: Floats, slope: float | None, node: str, observed: ObservedData
+) -> Regressor:
+    constants: dict[str, Floats] = {}
+    half_text = _unit_constant(half, observed.helper(node, f"{stock.node}_half"), constants)
+    if slope is None:
+        # An equation's logistic() is the whole function, of which the curve is the upper half.
+        values = Logistic(half[observed.unit])(stock.values)
+        text = f"2 * logistic(log(3) * max({stock.text}, 0) / {half_text})"
+        offset = 1.0
+    else:
+        values = Hill(half[observed.unit], slope)(stock.values)
+        text = f"hill({stock.text}, {half_text}, {figure(slope)})"
+        offset = 0.0
+    mean = _unit_constant(
+        observed.by_unit(values) + offset, observed.helper(node, f"{stock.node}_mean"), constants
+    )
+    return replace(stock, text=grouped([text, negated(mean)]), values=values, unit_constants=constants)
+
+
+def _by_unit(regressor: Regressor, node: str, observed: ObservedData) -> Regressor:
+    """A straight line whose slope differs between units as it does in the Bayesian fit."""
+    central = observed.central[node]
+    name = regressor.node
+    if name is None or name in (_TIME_OF_YEAR, *observed.graph.calendar_nodes):
+        return _weighted(regressor, observed.of_units(central.time_weights), "size", node, observed)
+    if (slope := central.slopes.get(Term(name, regressor.lag))) is not None:
+        role = f"{name}_weight_{regressor.lag}"
+        return _weighted(regressor, observed.of_units(slope), role, node, observed, is_held=True)
+    if name not in central.control_weights:
+        return regressor
+    return _weighted(
+        regressor, observed.of_units(central.control_weights[name]), f"{name}_size", node, observed
+    )
+
+
+def _weighted(
+    regressor: Regressor, effects: Floats, role: str, node: str, observed: ObservedData, is_held: bool = False
+) -> Regressor:
+    """With the units' ``effects`` as weights whose mean is one. Their own mean is the coefficient to hold."""
+    mean = float(effects.mean())
+    weights = effects / mean if mean else np.ones_like(effects)
+    constants = dict(regressor.unit_constants)
+    factor = _unit_constant(weights, observed.helper(node, role), constants)
+    return replace(
+        regressor,
+        text=times(factor, regressor.text),
+        values=weights[observed.unit] * regressor.values,
+        held=mean if is_held else None,
+        unit_constants=constants,
+    )
+
+
+def _unit_constant(values: Floats, name: str, constants: dict[str, Floats]) -> str:
+    """A number where the units are alike. Otherwise ``name``, which is added to ``constants``."""
+    if values.std() <= _ALIKE * abs(values.mean()):
+        return figure(float(values.mean()), 6)
+    constants[name] = values
+    return spell(name)
+
+
+def _spikes(node: str, observed: ObservedData) -> list[Regressor]:
+    year = round(_year(observed))
+    times_of_year = () if "t" in observed.graph.nodes else observed.central[node].spikes
+    spikes = (
+        _centred(f"(t % {year} == {each})", 1.0 * (observed.period % year == each), _TIME_OF_YEAR)
+        for each in times_of_year
+    )
+    return [each for each in spikes if observed.varies(each.values)]
 
 
 def _linear_terms(name: str, lags: list[int], observed: ObservedData) -> list[Regressor]:
@@ -151,41 +246,7 @@ def _undeclared_season(node: str, others: list[Regressor], observed: ObservedDat
     harmonics = _harmonics(None, observed)
     # One plain wave would be lost in a test of all the harmonics.
     tests = (
-        observed.p_value(observed.column(node), columns_of(others), columns_of(some))
+        observed.p_value(observed.on_scale(node), columns_of(others), columns_of(some))
         for some in (harmonics[:2], harmonics)
     )
     return harmonics if min(tests) < SIGNIFICANCE / 2 else []
-
-
-def _shapes(name: str, child: str, lags: list[int], observed: ObservedData) -> Iterator[Regressor]:
-    """The geometric carry-overs and saturation curves that could stand for a parent's lags."""
-    details = observed.graph.details(name)
-    reach = lags[-1]
-    curve = details.saturation if child == observed.graph.outcome else None
-    fades = reach >= _FEWEST_LAGS_TO_FADE or (reach and details.adstock)
-    if details.calendar or name in observed.dataset.levels or len(lags) <= reach or not (fades or curve):
-        return
-    past = np.array([observed.column(name, lag) for lag in lags])
-    stated = details.adstock.decay if details.adstock else None
-    decays = _DECAYS if stated is None else (stated,)
-    for decay in decays if reach else (0.0,):
-        stock = GeometricAdstock(decay).weights(reach) @ past
-        if curve is None or stock.max() <= 0:
-            inner = total(less(Term(name), observed.centre(name)))
-            yield Regressor(f"adstock({inner}, {decay:g}, {reach})", stock, name)
-        else:
-            text = f"adstock({spell(name)}, {decay:g}, {reach})" if reach else spell(name)
-            yield from _saturated(text, np.maximum(stock, 0), curve, name)
-
-
-def _saturated(text: str, stock: Floats, curve: Saturation, name: str) -> Iterator[Regressor]:
-    typical = float(np.median(stock[stock > 0]))
-    for half in [curve.half] if curve.half else [rounded(share * typical, 3) for share in _HALVES]:
-        if curve.curve == "logistic":
-            # An equation's logistic() is the whole function, of which the curve is the upper half.
-            rate = rounded(Logistic(half).rate)
-            yield _centred(f"logistic({figure(rate)} * max({text}, 0))", expit(rate * stock), name)
-            continue
-        # Below a slope of 1, the first unit spent would have an infinite return.
-        for slope in [max(curve.slope, 1.0)] if curve.slope else _SLOPES:
-            yield _centred(f"hill({text}, {figure(half, 6)}, {slope:g})", Hill(half, slope)(stock), name)

@@ -11,6 +11,7 @@ from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
 from causal_dag.simulation.model import Model
 from causal_dag.studies.performance import Performance
+from causal_dag.studies.rehearsal.equation_text import rounded
 from causal_dag.studies.rehearsal.fitted_model import FittedModel
 from causal_dag.studies.rehearsal.predictive_checks import PredictiveChecks
 from causal_dag.studies.study import Study
@@ -33,7 +34,7 @@ class Rehearsal(Study):
     planted : float or None
         The true effect. None where it follows the strength of the latent nodes.
     is_chosen : bool
-        Whether you gave that effect, rather than take the table's estimate.
+        Whether you gave that effect, rather than take it from the table.
     identified : bool
         Whether the graph vouches for an estimator.
     estimate : Estimate
@@ -128,6 +129,7 @@ class Rehearsal(Study):
             level=self.level,
             is_planted=self.planted is not None,
             is_replaced=self.is_chosen,
+            is_fitted=self.planted != rounded(estimate.value),
         )
         if factors := self.fitted.fit.factors:
             yield Note(

@@ -8,7 +8,7 @@ from causal_dag.estimators.planning import Plan
 from causal_dag.numerics.arrays import Floats, sum_by
 from causal_dag.studies.rehearsal.fitting import EquationFits, Noise
 from causal_dag.studies.rehearsal.observed import ObservedData
-from causal_dag.studies.rehearsal.regressors import columns_of
+from causal_dag.studies.rehearsal.regressors import columns_of, remainder
 
 _WORTH_KEEPING = 1.1  # A judgement: a smaller design effect moves an SD by under 5%.
 
@@ -34,7 +34,8 @@ def shared_shocks(fit: EquationFits, plan: Plan) -> SharedShocks | None:
     ]
     controls += columns_of(others)
     cause = observed.regress(sum(treatments[1:], treatments[0]), controls).residuals
-    effect = observed.regress(observed.column(question.outcome), [*controls, *treatments])
+    outcome = remainder(question.outcome, fit.regressors[question.outcome], observed)
+    effect = observed.regress(outcome, [*controls, *treatments])
     of_cause, cause_sds = _between_units(observed, observed.innovations(cause, effect.rho))
     of_effect, effect_sds = _between_units(observed, observed.innovations(effect.residuals, effect.rho))
     if plan.options.period_effects:

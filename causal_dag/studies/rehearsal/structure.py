@@ -6,6 +6,7 @@ from dataclasses import replace
 from causal_dag.errors import GraphError
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
+from causal_dag.graph.question import Question
 from causal_dag.simulation.clock import Clock
 from causal_dag.simulation.structure import unused_name
 from causal_dag.tables.dataset import Dataset
@@ -22,6 +23,17 @@ def require_unselected(graph: Graph) -> None:
         )
 
 
+def without_money(graph: Graph, question: Question) -> Graph:
+    """A model has no columns of spend, value or size. It keeps its channels, and so their curves' priors."""
+    if not graph.channels:
+        return graph.for_question(question.treatment_names, question.outcome)
+    nodes = {
+        node: replace(graph.declared_details(node), spend=None, value=None, prior_roas=None)
+        for node in graph.nodes
+    }
+    return graph.replace(size=None, nodes=nodes)
+
+
 def working_graph(graph: Graph, dataset: Dataset) -> tuple[Graph, Factors]:
     """Each ``<->`` becomes a latent node, and each path through latent nodes gets an edge of its own."""
     graph = _with_axes(_with_named_causes(graph), dataset)
@@ -32,14 +44,14 @@ def working_graph(graph: Graph, dataset: Dataset) -> tuple[Graph, Factors]:
         for source, lag in _through_latents(graph, node)
     ]
     factors = _factors(graph, shortcuts, dataset.columns.keys() - dataset.levels.keys())
-    kept = [edge for edge in shortcuts if edge.source not in graph.latent or edge.source in factors]
-    nodes = {node: graph.details(node) for node in graph.nodes}
+    kept = {edge for edge in shortcuts if edge.source not in graph.latent or edge.source in factors}
+    nodes = {node: graph.declared_details(node) for node in graph.nodes}
     nodes |= {node: replace(nodes[node], type="category") for node in dataset.levels}
-    return graph.replace(edges=[*graph.edges, *kept], nodes=nodes), factors
+    return graph.replace(edges=[*graph.written_edges, *(kept - {*graph.edges})], nodes=nodes), factors
 
 
 def _with_named_causes(graph: Graph) -> Graph:
-    edges = [edge for edge in graph.edges if not edge.bidirected]
+    edges = [edge for edge in graph.written_edges if not edge.bidirected]
     latent = set(graph.latent)
     for source, target, lag, _ in (edge for edge in graph.edges if edge.bidirected):
         cause = unused_name(f"cause_of_{source}_and_{target}", {*graph.nodes, *latent})

@@ -1,6 +1,6 @@
-"""How a panel's units differ: in each node's level, and in the size of its noise.
+"""How a panel's units differ: in each node's level, in the size of its noise, and in its curves.
 
-The model's units are numbered from the smallest outcome to the largest, and both follow that number.
+The model's units are numbered from the smallest outcome to the largest, and all follow that number.
 """
 
 import numpy as np
@@ -18,6 +18,7 @@ _ALIKE = 0.1
 class UnitEffects:
     def __init__(self, observed: ObservedData, outcome: str) -> None:
         self._observed = observed
+        self._outcome = outcome
         self._order = np.argsort(observed.by_unit(observed.column(outcome)), kind="stable")
         count = observed.units
         unit = str(observed.graph.unit)
@@ -27,12 +28,19 @@ class UnitEffects:
         self.equations = {self._rank: f"2 * {spell(unit)} / {count - 1} - 1"}
 
     def add_level(self, node: str) -> None:
-        levels = self._observed.by_unit(self._observed.column(node))[self._order]
-        is_positive = bool(levels.min() > 0)
-        weights, rest = self._curve(np.log(levels) if is_positive else levels)
-        scatter = f"per_unit(normal(0, {figure(rest, 3)}))" if rest > 1e-9 * np.abs(weights).max() else "0"
-        text = total([self._text(weights), scatter])
-        self.equations[self._observed.helper(node, "level")] = f"exp({text})" if is_positive else text
+        observed = self._observed
+        self.equations[observed.helper(node, "level")] = self._scattered(
+            observed.by_unit(observed.column(node))
+        )
+
+    def add_constant(self, name: str, values: Floats) -> None:
+        """One that grows with the unit is a multiple of the outcome's level, so that the two stay in step."""
+        observed = self._observed
+        sizes = observed.by_unit(observed.column(self._outcome))
+        if min(values.min(), sizes.min()) > 0 and np.log(values / sizes).std() < np.log(values).std():
+            self.equations[name] = times(self._scattered(values / sizes), observed.centre(self._outcome))
+        else:
+            self.equations[name] = self._scattered(values)
 
     def scale(self, node: str, residuals: Floats) -> str:
         """A factor for the node's noise, whose mean square is 1."""
@@ -47,11 +55,21 @@ class UnitEffects:
         self.equations[name] = f"exp({self._text(weights)})"
         return spell(name)
 
+    def _scattered(self, values: Floats) -> str:
+        """A curve in the unit's rank, and noise for what that leaves."""
+        levels = values[self._order]
+        is_positive = bool(levels.min() > 0)
+        weights, rest = self._curve(np.log(levels) if is_positive else levels)
+        scatter = f"per_unit(normal(0, {figure(rest, 3)}))" if rest > 1e-9 * np.abs(weights).max() else "0"
+        text = total([self._text(weights), scatter])
+        return f"exp({text})" if is_positive else text
+
     def _curve(self, values: Floats) -> tuple[Floats, float]:
         weights = np.linalg.lstsq(self._powers, values)[0].astype(np.float64)
         return weights, float((values - self._powers @ weights).std())
 
     def _text(self, weights: Floats) -> str:
+        weights = np.where(np.abs(weights) > 1e-9 * np.abs(weights).max(), weights, 0)  # Rounding error.
         rank = spell(self._rank)
         powers = [rank if k == 1 else f"{rank}**{k}" for k in range(1, len(weights))]
         return total([figure(weights[0], 6), *map(times, map(figure, weights[1:]), powers)])
