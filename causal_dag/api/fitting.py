@@ -103,5 +103,7 @@ def _as_result(record: "FitRecord") -> "Fit":
     return Fit(**vars(record), read_rows=partial(read_rows_to_predict, record.graph))
 
 
-def _progress(number: int, count: int) -> "Progress":
-    return partial(with_progress, description="Sampling" if count == 1 else f"Sampling, {number} of {count}")
+def _progress(equations: int) -> "Progress":
+    """A bar for each equation in turn."""
+    titles = (f"Sampling, {number} of {equations}" for number in range(1, equations + 1))
+    return lambda steps: with_progress(steps, next(titles) if equations > 1 else "Sampling")

@@ -23,9 +23,9 @@ from causal_dag.tables.media import MediaTable
 
 
 def fit_media(
-    graph: Graph, table: MediaTable, options: FitOptions, progress: Callable[[int, int], Progress]
+    graph: Graph, table: MediaTable, options: FitOptions, progress_for: Callable[[int], Progress]
 ) -> FitRecord:
-    """``progress`` gives that of one fit, from its number and the count of all."""
+    """``progress_for`` is told how many equations will be sampled in all."""
     _require_usable(graph, table)
     absent = _absent(graph, table)
     grouped = {node for node, columns in table.columns.items() if len(columns) != 1}
@@ -41,13 +41,14 @@ def fit_media(
     if options.holdout is not None:
         curved = {node for each in structure.equations for node in each.curves}
         starts = origins(table, curved, options.holdout, options.horizon)
-    count = 1 + (structure.association is not None) + len(starts)
-    bars = (progress(number, count) for number in range(1, count + 1))
-    model = fit_model(graph, structure.equations, table, options.draws, options.seed, next(bars))
+    progress = progress_for(
+        len(structure.equations) * (1 + len(starts)) + (structure.association is not None)
+    )
+    model = fit_model(graph, structure.equations, table, options.draws, options.seed, progress)
     identified = [channel for channel in graph.channels if channel not in structure.open_paths]
     returns, from_media = return_draws(model, identified)
     if structure.association is not None:
-        other = fit_model(graph, [structure.association], table, options.draws, options.seed, next(bars))
+        other = fit_model(graph, [structure.association], table, options.draws, options.seed, progress)
         for channel, each in return_draws(other, list(structure.open_paths))[0].items():
             returns[channel] = replace(each, is_identified=False, open_path=structure.open_paths[channel])
     return FitRecord(
@@ -55,7 +56,7 @@ def fit_media(
         model=model,
         return_draws={channel: returns[channel] for channel in graph.channels},
         from_media=from_media,
-        holdout=hold_out(graph, model, starts, options, bars) if starts else None,
+        holdout=hold_out(graph, model, starts, options, progress) if starts else None,
         level=options.level,
         seed=options.seed,
     )

@@ -10,13 +10,18 @@ from causal_dag.fitting.model import FittedModel, Scenario
 from causal_dag.media.returns import scaled
 from causal_dag.numerics.arrays import Floats
 
+# A large table's means come from fewer draws, which bounds their cost.
+_MOST_CELLS = 50_000_000
+_FEWEST_DRAWS = 400
+
 
 def channel_parts(model: FittedModel, channels: Sequence[str]) -> dict[str, Floats]:
     """In the units of the outcome, each of shape (rows,)."""
     drivers = {channel: _drivers(model, channel) & {*channels} for channel in channels}
     removed = {gone for channel in channels for gone in (drivers[channel], drivers[channel] | {channel})}
     scenarios = [Scenario([off for channel in gone for off in scaled(channel, 0.0)]) for gone in removed]
-    change = dict(zip(removed, model.mean_changes(scenarios), strict=True))
+    few = model.thinned(max(_MOST_CELLS // (len(scenarios) * model.grid.observed.size), _FEWEST_DRAWS))
+    change = dict(zip(removed, few.mean_changes(scenarios), strict=True))
     return {channel: change[drivers[channel]] - change[drivers[channel] | {channel}] for channel in channels}
 
 

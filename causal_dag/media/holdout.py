@@ -7,7 +7,6 @@ are no channel follow. The naive forecast is the unit's outcome a year earlier, 
 stretch.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -114,7 +113,7 @@ def origins(table: MediaTable, curved: set[str], folds: int, horizon: int | None
 
 
 def hold_out(
-    graph: Graph, model: FittedModel, starts: range, options: FitOptions, bars: Iterator[Progress]
+    graph: Graph, model: FittedModel, starts: range, options: FitOptions, progress: Progress
 ) -> Holdout:
     table = model.table
     grid = model.grid
@@ -122,7 +121,7 @@ def hold_out(
     outcome = only_column(table, specifications[-1].outcome)
     followed = {each.outcome for each in specifications[:-1]} - {*graph.channels}
     figures = np.full((4, len(outcome)), np.nan)
-    for start, progress in zip(starts, bars, strict=True):
+    for start in starts:
         rows = np.flatnonzero((grid.period >= start) & (grid.period < start + starts.step))
         if not rows.size:
             continue

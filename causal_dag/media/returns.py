@@ -120,7 +120,7 @@ def scaled(channel: str, factor: float, periods: range | None = None) -> list[In
 def return_draws(
     model: FittedModel, channels: Sequence[str], window: Window | None = None
 ) -> tuple[dict[str, ReturnDraws], Floats]:
-    """Each channel's, and the money that all of them bring together. With no spend, a return is NaN."""
+    """Each channel's, which is NaN with no spend; and without a window, the money that all of them bring."""
     periods = None if window is None else window.periods
     scenarios = {}
     for channel in channels:
@@ -128,7 +128,7 @@ def return_draws(
         scenarios[channel, "more"] = Scenario(scaled(channel, 1 + _MARGINAL_STEP, periods))
         if is_mediated(model, channel):
             scenarios[channel, "direct"] = Scenario(scaled(channel, 0.0, periods), direct=True)
-    no_media = Scenario(_none_of(channels, window))
+    no_media = Scenario(_none_of(channels, None) if window is None else ())
     *totals, without_media = model.total_changes([*scenarios.values(), no_media], _weights(model, window))
     change = dict(zip(scenarios, totals, strict=True))
     returns = {}

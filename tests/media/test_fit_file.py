@@ -1,8 +1,12 @@
 """A saved fit opens whole, in this release and in later ones."""
 
 import json
+import os
 import runpy
+import subprocess
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 
@@ -132,3 +136,33 @@ def test_the_command_saves_a_fit_and_asks_it_more(run, write, tmp_path):
     ]:
         refused = run("fit", *words)
         assert refused.status == 2 and message in refused.err, refused.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
+def test_a_terminal_gets_a_bar_for_each_equation_and_no_heavy_library_loads(write):
+    graph = write("graph.yaml", cd.convert(FUNNEL))
+    data = write("rows.csv", funnel()[:30].to_csv(index=False))
+    program = "import sys; from causal_dag.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    terminal, of_child = os.openpty()
+    with subprocess.Popen(
+        [sys.executable, "-c", program, "fit", graph, data, "--draws", "100"],
+        stdout=subprocess.PIPE,
+        stderr=of_child,
+        env=os.environ | {"TERM": "xterm", "COLUMNS": "100"},
+    ) as child:
+        os.close(of_child)
+        shown = b""
+        with suppress(OSError):  # Linux ends a terminal's output with an error.
+            while more := os.read(terminal, 65536):
+                shown += more
+        printed = child.communicate()[0]
+    os.close(terminal)
+    assert b"Sampling, 1 of 2" in shown and b"Sampling, 2 of 2" in shown and b"Sampling" not in printed
+    loaded = set(printed.splitlines()[-1].decode().split())
+    assert "numpy" in loaded and not loaded & {
+        "pandas",
+        "matplotlib",
+        "statsmodels",
+        "sklearn",
+        "scipy.stats",
+    }

@@ -94,6 +94,7 @@ def test_persistent_noise_goes_on_from_the_last_residual():
         (lambda rows: rows[1:], "no row for the period before 406"),
         (lambda rows: rows.drop(index=KNOWN + 5), "before 411"),
         (lambda rows: rows.assign(week=rows.week - 300), "before the fitted table, which starts at 301"),
+        (lambda rows: rows[["week"]], "which the prediction needs"),
         (lambda rows: rows.drop(columns="price"), "no column 'price'"),
         (lambda rows: rows.assign(week=pd.date_range("2024-01-01", periods=len(rows))), "same kind"),
     ],

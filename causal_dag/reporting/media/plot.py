@@ -101,8 +101,9 @@ def plot_contributions(fit: Fit) -> Plot:
         lower.stackplot(times, layers.clip(max=0), colors=colours, linewidth=0)
         lower.set_title("What each channel brought")
         lower.legend(areas[::-1], labels[::-1], loc="upper left", bbox_to_anchor=(1, 1))
-        for axes in (upper, lower):
-            _over_time(axes, fit)
+        _over_time(lower, fit)
+        upper.yaxis.set_major_formatter(_Amounts(sep=""))
+        upper.margins(x=0)
     return figure
 
 
@@ -160,7 +161,9 @@ def _by_period(fit: Fit, rows: Integers, values: Floats) -> tuple[NDArray[Any], 
 def _over_time(axes: Axes, fit: Fit) -> None:
     axes.yaxis.set_major_formatter(_Amounts(sep=""))
     axes.margins(x=0)
-    if fit.model.table.dataset.dates is not None:
+    if fit.model.table.dataset.dates is None:
+        axes.set_xlabel(printable(fit.model.table.dataset.time_column or "period"))
+    else:
         locator = AutoDateLocator()  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
