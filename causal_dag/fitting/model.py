@@ -23,7 +23,7 @@ from causal_dag.fitting.sampler import CHAINS, Progress, sample
 from causal_dag.fitting.structure import Specification
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats, spans
+from causal_dag.numerics.arrays import Floats, Mask, spans
 from causal_dag.numerics.blas import one_blas_thread
 from causal_dag.scm.interventions import Intervention
 from causal_dag.tables.media import MediaTable
@@ -83,6 +83,15 @@ class FittedEquation:
             if term in self.specification.linear_causes
         }
 
+    def echoes(self, draws: Draws) -> dict[int, Floats]:
+        """By lag, the share of a change in the outcome that comes back to it. Shape (draws, units)."""
+        per_shift = self.form.scale.deviation * self.form.scale.size
+        return {
+            term.lag: slope[..., 0] * per_shift
+            for term, slope in self.slopes(draws).items()
+            if term.name == self.specification.outcome
+        }
+
     def _slope(self, position: int, draws: Draws) -> Floats:
         from_end = position - len(self.form.controls)
         own = draws.departures[..., from_end] if draws.departures.size else 0.0
@@ -113,19 +122,11 @@ class FittedEquation:
                 gain -= known[node]
                 gain *= draws.effects[:, position, :, None]
                 shift += gain
-        slopes = self.slopes(draws)
-        for term, slope in slopes.items():
+        for term, slope in self.slopes(draws).items():
             if term.name in values and term.name != outcome:
                 shift += slope * lagged(values[term.name] - observed[term.name], term.lag, 0.0)
         change = self.form.scale.change(observed[outcome], shift, draws.power)
-        per_shift = self.form.scale.deviation * self.form.scale.size
-        echoes = {
-            term.lag: slope[..., 0] * per_shift for term, slope in slopes.items() if term.name == outcome
-        }
-        for period in range(change.shape[-1]) if echoes else ():
-            for lag, echo in echoes.items():
-                change[..., period] += echo * change[..., period - lag] if lag <= period else 0.0
-        return change
+        return echoed(change, self.echoes(draws))
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,6 +243,16 @@ def fit_model(
             posterior = sample(equation, draws, np.random.default_rng([seed, position]), progress)
         fitted.append(FittedEquation(specification, equation.form, posterior.draws, posterior.from_data))
     return FittedModel(fitted[::-1], table, grid)
+
+
+def echoed(change: Floats, echoes: Mapping[int, Floats], is_free: Mask | None = None) -> Floats:
+    """Add to each period, in place, what comes back of earlier ones. Only cells that are free can change."""
+    for period in range(change.shape[-1]) if echoes else ():
+        for lag, echo in echoes.items():
+            change[..., period] += echo * change[..., period - lag] if lag <= period else 0.0
+        if is_free is not None:
+            change[..., period] *= is_free[:, period]
+    return change
 
 
 def _response_to(exposure: Floats, response: Response, shapes: Shapes) -> Floats:

@@ -160,12 +160,15 @@ def _misfit(model: FittedModel, innovations: Floats, fitted: Floats) -> Check:
     innovations = innovations - innovations.mean(axis=1, keepdims=True)
     innovations /= np.linalg.norm(innovations, axis=1, keepdims=True)
     causes = {each.node: only_column(table, each.node) for each in equation.form.responses}
-    causes |= {each.column: table.columns[each.node][each.column] for each in equation.form.controls}
+    for control in equation.form.controls:
+        # A line through two values cannot miss.
+        if len(np.unique(table.columns[control.node][control.column])) > 2:
+            name = f"{control.column}[t-{control.lag}]" if control.lag else control.column
+            causes[name] = grid.rows(control.cells(table, grid))
     tests: dict[str | None, tuple[float, float]] = {}
     for name, values in causes.items():
-        if len(np.unique(values)) > 2:  # A line through two values cannot miss.
-            shares, df = _explained(model, innovations, values)
-            tests[name] = float(np.median(shares)), df
+        shares, df = _explained(model, innovations, values)
+        tests[name] = float(np.median(shares)), df
     own = [_explained(model, *pair) for pair in zip(innovations[:, None], grid.rows(fitted), strict=True)]
     tests[None] = float(np.median([shares for shares, _ in own])), _BINS - 1
     p_values = {name: float(chdtrc(df, share * len(grid.unit))) for name, (share, df) in tests.items()}

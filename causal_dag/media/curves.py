@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from causal_dag.fitting.model import FittedEquation, FittedModel, Scenario
+from causal_dag.fitting.model import FittedEquation, FittedModel, Scenario, echoed
 from causal_dag.fitting.outcome_scale import LOG
 from causal_dag.media.returns import PosteriorEstimate, median_and_interval, scaled
 from causal_dag.media.rows import Window
@@ -21,7 +21,7 @@ _FEWEST_DRAWS = 200
 
 @dataclass(frozen=True)
 class CarryOver:
-    """How a channel's direct effect on one node is spread over time.
+    """How a channel's direct effect on one node is spread over time, with any echo of that node's past.
 
     Attributes
     ----------
@@ -108,8 +108,11 @@ def _lag_weights(model: FittedModel, channel: str) -> Iterator[tuple[str, Floats
     """Each node that the channel acts on, the outcome first, with weights of shape (draws, lags)."""
     for equation in reversed(model.equations):
         for position, response in enumerate(equation.form.responses):
-            if response.node == channel and channel in equation.specification.causes:
-                yield (
-                    equation.specification.outcome,
-                    equation.draws.shapes[:, position].weights(response.max_lag),
-                )
+            if response.node != channel or channel not in equation.specification.causes:
+                continue
+            weights = equation.draws.shapes[:, position].weights(response.max_lag)
+            if echoes := equation.echoes(equation.draws):
+                longer = np.pad(weights, ((0, 0), (0, model.grid.shape[1])))
+                weights = echoed(longer, {lag: echo.mean(axis=1) for lag, echo in echoes.items()})
+                weights /= weights.sum(axis=1, keepdims=True)
+            yield equation.specification.outcome, weights

@@ -23,11 +23,11 @@ def inputs(equation: FittedEquation) -> set[str]:
     return {each.node for each in equation.form.responses} | {each.node for each in equation.form.controls}
 
 
-def _followed_mediators(model: FittedModel, given: Set[str]) -> tuple[set[str], set[str]]:
-    """The mediators that have to be predicted, and all the nodes that they and the outcome then need."""
+def _to_predict(model: FittedModel, given: Set[str]) -> tuple[set[str], set[str]]:
+    """The outcome and the mediators that have to be predicted, and all the nodes that they need."""
     *mediators, last = model.equations
     needed = inputs(last)
-    followed = set()
+    followed = {last.specification.outcome}
     for equation in reversed(mediators):
         if equation.specification.outcome in needed - given:
             followed.add(equation.specification.outcome)
@@ -38,7 +38,7 @@ def _followed_mediators(model: FittedModel, given: Set[str]) -> tuple[set[str], 
 def overlaid(graph: Graph, model: FittedModel, new: MediaTable) -> Targets:
     """A table with a row for every cell, in which the new rows replace or follow the fitted ones."""
     fitted = model.table.dataset
-    followed, needed = _followed_mediators(model, new.columns.keys())
+    followed, needed = _to_predict(model, new.columns.keys())
     unit = _units(fitted, new.dataset)
     period, axis = _periods(fitted, new.dataset)
     units, known = model.grid.shape

@@ -2,7 +2,8 @@
 
 Inside the table, a row gets fresh noise. After it, the noise goes on from each unit's last residual, and the
 baseline goes on breaking and bending as often and as far as it did before, much as in Prophet (Taylor and
-Letham 2018). A mediator that is not given is predicted first, with its own noise.
+Letham 2018). A mediator that is not given is predicted first, with its own noise. A node that feeds on
+its own past takes its predictions for that past, wherever there are any.
 """
 
 from collections.abc import Collection
@@ -13,7 +14,7 @@ import numpy as np
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.model import FittedEquation, FittedModel, echoed
 from causal_dag.fitting.time_parts import Bends, Breaks, SharedShocks
 from causal_dag.media.returns import median_and_interval
 from causal_dag.numerics.arrays import Floats, Integers
@@ -32,7 +33,7 @@ class Targets:
     table: MediaTable
     grid: Grid
     rows: Integers
-    followed: Collection[str]  # The mediators that are not given in those rows.
+    followed: Collection[str]  # The mediators that are not given in those rows, and perhaps the outcome.
 
 
 def predict(model: FittedModel, targets: Targets, level: float, seed: int) -> Floats:
@@ -41,6 +42,8 @@ def predict(model: FittedModel, targets: Targets, level: float, seed: int) -> Fl
     grid = targets.grid
     model = model.thinned(max(_MOST_CELLS // grid.observed.size, _FEWEST_DRAWS))
     cells = (..., grid.unit[targets.rows], grid.period[targets.rows])
+    is_target = np.zeros(grid.shape, bool)
+    is_target[cells] = True
     *mediators, last = model.equations
     equations = [*(each for each in mediators if each.specification.outcome in targets.followed), last]
     rng = np.random.default_rng(seed)
@@ -56,10 +59,13 @@ def predict(model: FittedModel, targets: Targets, level: float, seed: int) -> Fl
                     :, None
                 ]
                 outcome = equation.form.scale.outcome(noisy, draws.power)
+                node = equation.specification.outcome
+                if echoes := equation.echoes(draws):
+                    assumed = grid.cells(only_column(table, node))  # The past on which the mean rests.
+                    outcome = assumed + echoed(outcome - assumed, echoes, is_target)
                 if equation is last:
                     predicted[chunk] = outcome[cells]
                     continue
-                node = equation.specification.outcome
                 values[node] = np.tile(grid.cells(only_column(table, node)), (len(draws), 1, 1))
                 values[node][cells] = outcome[cells]
     # An outcome that was never negative, such as a count, is not about to be.

@@ -346,7 +346,7 @@ class Fit(FitRecord, Plottable, HasNotes):
             node for each in self.model.equations for node in inputs(each)
         } - self.graph.calendar_nodes
         options = options.with_axes(dataset.time_column, dataset.unit_column or "none")
-        return self.read_rows(rows, options, measured)
+        return self.read_rows(rows, options, measured - {self.graph.outcome})
 
     def _interventions(self, scenario: Changes) -> list[Intervention]:
         changes = [scenario] if isinstance(scenario, str | Mapping) else scenario

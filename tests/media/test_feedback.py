@@ -51,6 +51,29 @@ def test_returns_count_the_echo(loop, edges):
         assert part.value == pytest.approx(truth, rel=0.12)
 
 
+@pytest.mark.parametrize(
+    ("loop", "edges"),
+    [
+        ("sales", ["tv -> sales", "sales[t-1] -> sales"]),
+        ("buzz", ["tv -> buzz -> sales", "buzz[t-1] -> buzz"]),
+    ],
+)
+def test_predictions_carry_over_and_checks_allow_for_the_echo(loop, edges):
+    graph = cd.Graph(edges, channels=["tv"], outcome="sales", time="week", nodes=NO_CARRY_OVER)
+    data = world(loop, 1)
+    found = cd.fit(graph, data[:187], draws=200)
+    predicted = found.predict(data.loc[187:, ["week", "tv"]])
+    assert np.abs(predicted.value - data.sales[187:]).mean() < data.sales.std() / 3
+    assert found.checks["misfit"].passed
+    share = {"sales": 0.5, "buzz": 0.6}[loop]
+    assert found.carry_over()["tv"][loop].at_once.value == pytest.approx(1 - share, abs=0.05)
+    # A held-out row's own past is predicted too, and so cannot leak.
+    is_held = data.week >= 187
+    shifted = data.assign(sales=data.sales + 300 * is_held, buzz=data.buzz + 300 * is_held)
+    holdout = cd.fit(graph, shifted, draws=200, holdout=1).holdout
+    np.testing.assert_allclose(holdout.value, predicted.value)
+
+
 def test_the_echo_in_units_of_unlike_sizes():
     def panel(scale):
         one = world("sales", scale)
