@@ -82,7 +82,6 @@ def rehearse(
     from causal_dag.reporting.rehearsals.rehearsal import file_comments
     from causal_dag.studies.rehearsal.candidates import choose_candidates
     from causal_dag.studies.rehearsal.design import study_design
-    from causal_dag.studies.rehearsal.equation_text import rounded
     from causal_dag.studies.rehearsal.fitted_model import fit_model
     from causal_dag.studies.rehearsal.result import Rehearsal
     from causal_dag.studies.rehearsal.structure import require_unselected
@@ -107,16 +106,12 @@ def rehearse(
     absent = _measured(loaded) - {*dataset.columns, dataset.unit_column}
     loaded = loaded.replace(latent=sorted(loaded.latent | absent))
     estimate = estimate_table(loaded, table, candidates.estimators[candidates.main], data, dataset)
-    planted = options.plant
-    # A channel keeps its fitted curve, whichever estimator is on trial.
-    is_channel = set(candidates.question.treatment_names) <= set(loaded.channels)
-    if planted is None and candidates.trusted and not is_channel:
-        planted = rounded(estimate.value)
     priced = _with_usable_priors(loaded, with_amounts)
     dated = [] if dataset.period is None else sorted(loaded.calendar_nodes)
     read_table = partial(media_table, priced, with_amounts, dataset.columns.keys(), dated)
+    design = study_design(estimate, options)
     with located(source):
-        fitted = fit_model(priced, dataset, read_table, candidates, planted, study_design(estimate, options))
+        fitted = fit_model(priced, dataset, read_table, candidates, options.plant, estimate.value, design)
     study = run_study(fitted.model, progress=progress, **running.changed())
     if options.save is not None:
         write_text(options.save, format_model(fitted.model, file_comments(fitted)))

@@ -118,7 +118,8 @@ class _Candidates:
     ) -> None:
         count = max(_MOST_CELLS // grid.observed.size, _FEWEST_CANDIDATES)
         # The model has the outcome's own lags too, and would count their echo twice.
-        self._fitted = replace(fitted, specification=replace(fitted.specification, linear_causes=()))
+        curved = replace(fitted.specification, causes=tuple(fitted.specification.curves), linear_causes=())
+        self._fitted = replace(fitted, specification=curved)
         self._draws = fitted.draws[
             np.linspace(0, len(fitted.draws) - 1, min(count, len(fitted.draws)), dtype=int)
         ]

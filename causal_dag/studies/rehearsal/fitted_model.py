@@ -1,9 +1,9 @@
 """From a graph and a table to a model with a known effect."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import CausalDagError, DataError, ModelError
@@ -21,7 +21,7 @@ from causal_dag.studies.rehearsal.equation_text import StrengthSweep, rounded
 from causal_dag.studies.rehearsal.equations import EquationWriter
 from causal_dag.studies.rehearsal.fitting import EquationFits, fit_equations
 from causal_dag.studies.rehearsal.observed import ObservedData
-from causal_dag.studies.rehearsal.planting import planted_coefficients
+from causal_dag.studies.rehearsal.planting import Coefficients, fitted_effect, planted_coefficients
 from causal_dag.studies.rehearsal.posterior import CurveFitter, lacking_lags
 from causal_dag.studies.rehearsal.regressors import SIGNIFICANCE, columns_of, regressors_of
 from causal_dag.studies.rehearsal.shared_shocks import shared_shocks
@@ -46,11 +46,13 @@ def fit_model(
     read_table: Callable[[], MediaTable],
     candidates: Candidates,
     plant: float | None,
+    estimate: float,
     study: StudyDesign,
 ) -> FittedModel:
     """``stated`` lists as latent each node that the dataset lacks. ``read_table`` gives the same rows.
 
-    With no ``plant``, an identified effect stays as it was fitted.
+    With no ``plant``, an identified effect is the table's ``estimate``. A channel whose curves are all the
+    Bayesian fit's keeps their effect, whichever estimator is on trial.
     """
     is_series = dataset.period is not None
     treatment, *others = candidates.question.treatment_names
@@ -89,13 +91,16 @@ def fit_model(
     name = unused_name("effect", graph.nodes)
     units = len(dataset.unit_labels) if graph.unit else None
 
-    def truth(strength: float, changed: Mapping[int, str]) -> float:
-        model = Model(equations.with_outcome(changed, True), {sweep.name: strength}, graph=graph, units=units)
+    @cache
+    def truth(strength: float, changed: Coefficients) -> float:
+        written = equations.with_outcome(dict(changed), True)
+        model = Model(written, {sweep.name: strength}, graph=graph, units=units)
         return true_effects(model, question, plan.estimand, [observed.size])[0].value
 
     try:
         if plant is None and candidates.trusted:
-            plant = rounded(truth(sweep.values[0], {}))
+            is_fitted = treatment in graph.channels and _is_held(treatment, fit)
+            plant = rounded(fitted_effect(fit, question, truth) if is_fitted else estimate)
         planted = {} if plant is None else planted_coefficients(fit, question, sweep, truth, name, plant)
     except ModelError as error:
         raise DataError(
@@ -121,6 +126,11 @@ def fit_model(
     return FittedModel(
         model=model, fit=fit, candidates=candidates, sweep=sweep, planted=plant, notes=tuple(notes)
     )
+
+
+def _is_held(channel: str, fit: EquationFits) -> bool:
+    children = (own for node, own in fit.regressors.items() if node != channel)
+    return all(each.held is not None for own in children for each in own if each.node == channel)
 
 
 def _undeclared_edges(observed: ObservedData, plan: Plan, factors: Factors) -> list[Edge]:

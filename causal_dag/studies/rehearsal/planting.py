@@ -12,12 +12,19 @@ from causal_dag.numerics.arrays import Floats
 from causal_dag.studies.rehearsal.equation_text import StrengthSweep, figure, grouped, times
 from causal_dag.studies.rehearsal.fitting import EquationFits
 
-# The true effect at a strength, with some of the outcome's coefficients, by position, replaced.
-TrueEffect = Callable[[float, Mapping[int, str]], float]
+Coefficients = tuple[tuple[int, str], ...]  # Some of the outcome's, by position.
+TrueEffect = Callable[[float, Coefficients], float]  # At a strength, with those replaced.
 _DIGITS = 6
 # The secant search stops within this share of the effect. tests/rehearsal checks what it reaches.
 _CLOSE_ENOUGH = 0.005
 _MOST_STEPS = 4
+
+
+def fitted_effect(fit: EquationFits, question: Question, truth: TrueEffect) -> float:
+    """With nothing planted, at the first strength. Planting starts from the same call."""
+    carriers = _carriers(fit, question)
+    fitted = fit.equations[question.outcome][0].coefficients[list(carriers)]
+    return _truth_at(truth, fit.strengths[0], carriers, fitted)
 
 
 def planted_coefficients(
@@ -46,7 +53,7 @@ def planted_coefficients(
 
 
 def _truth_at(truth: TrueEffect, strength: float, carriers: Mapping[int, float], values: Floats) -> float:
-    return truth(strength, {k: figure(value, 12) for k, value in zip(carriers, values, strict=True)})
+    return truth(strength, tuple((k, figure(value, 12)) for k, value in zip(carriers, values, strict=True)))
 
 
 def _line(

@@ -113,6 +113,8 @@ class CurveFitter:
         fitted = {*specification.causes, *(term.name for term in specification.linear_causes)}
         # Budgets do not react in a fit, so no path leads on from the node to a channel.
         series = nx.restricted_view(self._series, (), [(node, name) for name in self.graph.channels])
+        if not self._is_confounded(node):
+            fitted |= specification.curves.keys()  # A control's curve is then its effect too.
         return {
             cause
             for cause in parents.intersection(fitted, self._varying)
