@@ -205,6 +205,7 @@ def diagnose(
     instrument: str | Iterable[str] = (),
     terms: str | Iterable[str] = (),
     smooth: str | None = None,
+    draws: int = 400,
     level: float = 0.95,
     learner: str | BaseEstimator | None = None,
     propensity_learner: str | BaseEstimator | None = None,
@@ -304,6 +305,8 @@ def diagnose(
         Powers and products of controls, as in age^2,age*income.
     smooth : {'additive', 'tensor'}, optional
         How spline joins controls. Default: additive.
+    draws : int, default 400
+        Draws from the posterior, where the graph has curves.
     level : float, default 0.95
         The confidence level of every interval.
     learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
@@ -535,13 +538,14 @@ def estimate(
     instrument: str | Iterable[str] = (),
     terms: str | Iterable[str] = (),
     smooth: str | None = None,
+    draws: int = 400,
+    seed: int = 0,
     level: float = 0.95,
     learner: str | BaseEstimator | None = None,
     propensity_learner: str | BaseEstimator | None = None,
     outcome_learner: str | BaseEstimator | None = None,
     folds: int | None = None,
     trim: float | None = None,
-    seed: int = 0,
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     matches: int = 1,
@@ -612,6 +616,10 @@ def estimate(
         Powers and products of controls, as in age^2,age*income.
     smooth : {'additive', 'tensor'}, optional
         How spline joins controls. Default: additive.
+    draws : int, default 400
+        Draws from the posterior, where the graph has curves.
+    seed : int, default 0
+        Fixes every random draw.
     level : float, default 0.95
         The confidence level of every interval.
     learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
@@ -624,8 +632,6 @@ def estimate(
         For cross-fitting. Default: 1 if linear, else 5.
     trim : float, optional
         Leave out rows whose propensity is this close to 0 or 1.
-    seed : int, default 0
-        For folds, forests and the genetic search.
     family : {'linear', 'logistic', 'poisson'}, optional
         The outcome's GLM. Default: by its values.
     interactions : str | Iterable[str], optional
@@ -717,13 +723,14 @@ def estimate(
     instrument: str | Iterable[str] = (),
     terms: str | Iterable[str] = (),
     smooth: str | None = None,
+    draws: int = 400,
+    seed: int = 0,
     level: float = 0.95,
     learner: str | BaseEstimator | None = None,
     propensity_learner: str | BaseEstimator | None = None,
     outcome_learner: str | BaseEstimator | None = None,
     folds: int | None = None,
     trim: float | None = None,
-    seed: int = 0,
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     matches: int = 1,
@@ -1411,6 +1418,7 @@ def rehearse(
     instrument: str | Iterable[str] = (),
     terms: str | Iterable[str] = (),
     smooth: str | None = None,
+    draws: int = 400,
     level: float = 0.95,
     learner: str | BaseEstimator | None = None,
     propensity_learner: str | BaseEstimator | None = None,
@@ -1506,6 +1514,8 @@ def rehearse(
         Powers and products of controls, as in age^2,age*income.
     smooth : {'additive', 'tensor'}, optional
         How spline joins controls. Default: additive.
+    draws : int, default 400
+        Draws from the posterior, where the graph has curves.
     level : float, default 0.95
         The confidence level of every interval.
     learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional

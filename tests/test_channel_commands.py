@@ -63,9 +63,10 @@ def test_estimate_answers_each_channel_and_names_its_units(model, table):
     found = cd.estimate(model, table)
     assert list(found.each) == ["tv", "search"]
     assert found["search"].effect.value == pytest.approx(2, abs=0.2)
-    assert found["tv"].estimate.curves["tv"].saturation == "hill"
-    assert "in units of orders for each unit of views, not money for money" in " ".join(str(found).split())
-    assert any("leaves out the prior of tv" in note for note in found["tv"].estimate.notes)
+    assert found["search"].returns["average"].value == pytest.approx(35 * 2, rel=0.1)
+    assert "in units of orders for each unit of views. A ROAS is money" in " ".join(str(found).split())
+    unpriced = cd.estimate(model, table.drop(columns="cost"), "tv", draws=100)
+    assert any("no column 'cost'" in note and "leaves out the prior of tv" in note for note in unpriced.notes)
 
 
 def test_channels_are_never_added_up(model, table):
@@ -146,6 +147,11 @@ def test_a_study_scores_each_channel_and_is_stored(model, tmp_path):
         "recommended: tv",
         "naive: search",
         "recommended: search",
+        *(
+            f"recommended: {name}, {kind} ROAS"
+            for name in ("tv", "search")
+            for kind in ("average", "marginal")
+        ),
     }
     stored = cd.load_study(tmp_path / "study")
     pd.testing.assert_frame_equal(stored.summary, study.summary)

@@ -12,10 +12,7 @@ from causal_dag.tables.reading import NodeColumns
 def node_columns(graph: Graph) -> NodeColumns:
     """All that the graph says about a table's headers, beyond each plain node's."""
     spend = {node: header for node in graph.channels if (header := graph.details(node).spend)}
-    stated = {VALUE: graph.details(graph.outcome or "").value, SIZE: graph.size}
-    amounts = {key: header for key, header in stated.items() if isinstance(header, str)}
-    amounts |= {spend_key(node): header for node, header in spend.items()}
-    return NodeColumns(groups=graph.column_groups, spend=spend, amounts=amounts)
+    return NodeColumns(groups=graph.column_groups, spend=spend, amounts=graph.amount_headers)
 
 
 def require_sound_amounts(graph: Graph, dataset: Dataset) -> None:

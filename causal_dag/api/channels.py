@@ -1,9 +1,7 @@
 """Every treatment's own effect, from one reading of the table."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
-from causal_dag.api.carry_over import with_fitted_reach
 from causal_dag.api.table_estimation import available_controls, estimate_table, open_for, read_for
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
@@ -13,9 +11,12 @@ from causal_dag.estimators.controls import Controls
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.indirect_effect import indirect_effect
 from causal_dag.estimators.options import EstimateOptions
+from causal_dag.estimators.planning import SharedFits
+from causal_dag.estimators.result import Estimate
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import format_terms
 from causal_dag.graph.question import Question, ask
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.options import ReadOptions
@@ -37,7 +38,6 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
     outcome = ask(graph, options.treatment, options.outcome, options.effect, options.horizon).outcome
     table = open_for(graph, data, reading)
     treatments = each_treatment(graph, options.treatment)
-    graph, _ = with_fitted_reach(graph, options, partial(estimate_table, table=table, data=None))
     channels = {}
     totals = {}
     for name, terms in treatments.items():
@@ -51,8 +51,9 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
     if totals:
         jobs = [job for job in (*totals.values(), *directs.values()) if isinstance(job, _Job)]
         dataset = read_for(graph, table, *(job.controls for job in jobs))
+        shared: SharedFits = {}
         for name, job in totals.items():
-            channels[name] = _channel(graph, table, dataset, name, job, directs[name])
+            channels[name] = _channel(graph, table, dataset, name, job, directs[name], shared)
     in_order = {name: channels[name] for name in treatments}
     return EachEstimate(graph, outcome, options.effect, in_order, options.level)
 
@@ -86,6 +87,8 @@ def _direct_job(graph: Graph, table: OpenTable, total: _Job) -> _Job | Note | No
         return None
     horizon = None if question.horizon else 0
     options = replace(total.options, treatment=question.treatment, horizon=horizon, effect="direct")
+    if question.treatment_names[0] in graph.open_ended:  # Its window is that of the fitted carry-over.
+        options = replace(total.options, effect="direct")
     try:
         controls = available_controls(graph, table, options)
     except (NotIdentifiedError, InvalidAdjustmentError):
@@ -96,18 +99,27 @@ def _direct_job(graph: Graph, table: OpenTable, total: _Job) -> _Job | Note | No
 
 
 def _channel(
-    graph: Graph, table: OpenTable, dataset: Dataset, name: str, total: _Job, direct: _Job | Note | None
+    graph: Graph,
+    table: OpenTable,
+    dataset: Dataset,
+    name: str,
+    total: _Job,
+    direct: _Job | Note | None,
+    shared: SharedFits,
 ) -> ChannelEffect:
     try:
-        fit = estimate_table(graph, table, total.options, None, dataset)
+        fit = estimate_table(graph, table, total.options, None, dataset, shared)
     except DataError as error:
         return ChannelEffect(name, coded_reason=Note("estimates.refused", message=str(error)))
     if total.options.effect == "direct":
         return ChannelEffect(name, fit)
-    if direct is None and _is_all_direct(graph, fit.plan.question):
+    is_all_direct = not fit.plan.carriers if fit.plan.is_joint else _is_all_direct(graph, fit.plan.question)
+    if is_all_direct:
         return ChannelEffect(name, fit, direct=fit.effect, indirect=_NO_EFFECT)
     if direct is None:
         return ChannelEffect(name, fit, direct=_NO_EFFECT, indirect=fit.effect)
+    if fit.plan.is_joint:
+        return _split_by_joint_model(name, fit, direct)
     if isinstance(direct, Note):
         return ChannelEffect(name, fit, coded_reason=direct)
     try:
@@ -119,3 +131,13 @@ def _channel(
     return ChannelEffect(
         name, fit, direct=held.effect, indirect=indirect_effect(fit, held), direct_adjustment=held.adjustment
     )
+
+
+def _split_by_joint_model(name: str, fit: Estimate, job: _Job | Note) -> ChannelEffect:
+    """Both parts come from the same draws."""
+    if fit.response is None or fit.response.split is None:
+        reason = job if isinstance(job, Note) else Note("estimates.direct_effect_not_identified")
+        return ChannelEffect(name, fit, coded_reason=reason)
+    direct, indirect = fit.response.split
+    held = fit.adjustment if isinstance(job, Note) else frozenset(format_terms(job.controls.terms))
+    return ChannelEffect(name, fit, direct=direct, indirect=indirect, direct_adjustment=held)

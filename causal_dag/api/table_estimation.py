@@ -2,11 +2,10 @@
 
 import os
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 from causal_dag.api.amounts import node_columns, require_sound_amounts
 from causal_dag.api.arms import only_arm, read_arms
-from causal_dag.api.carry_over import with_fitted_reach
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import NotIdentifiedError, OptionError, located
@@ -14,9 +13,9 @@ from causal_dag.estimators.controls import Controls, choose_controls
 from causal_dag.estimators.matching.forbidden_pairs import forbidden_rows
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
-from causal_dag.estimators.planning import make_plan
+from causal_dag.estimators.planning import SharedFits, make_plan
 from causal_dag.estimators.result import Estimate, estimate_once
-from causal_dag.graph.channels import spend_key
+from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.tables.dataset import Dataset
@@ -51,7 +50,12 @@ def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions)
 
 
 def estimate_table(
-    graph: Graph, table: OpenTable, options: EstimateOptions, data: object, dataset: Dataset | None = None
+    graph: Graph,
+    table: OpenTable,
+    options: EstimateOptions,
+    data: object,
+    dataset: Dataset | None = None,
+    shared: SharedFits | None = None,
 ) -> Estimate:
     """``data`` is what the table was opened from, so that an error can name the file."""
     wanted = choose_controls(graph, options)
@@ -72,7 +76,7 @@ def estimate_table(
         if lacking := sorted(absent.intersection(wanted.variables)):
             note = Note("estimates.absent_controls", names=tuple(lacking))
             plan = replace(plan, notes=(*plan.notes, note))
-        return estimate_once(plan, dataset)
+        return estimate_once(plan, dataset, shared)
 
 
 def _avoidable(graph: Graph, table: OpenTable, options: EstimateOptions, wanted: Controls) -> frozenset[str]:
@@ -101,7 +105,13 @@ def read_for(graph: Graph, table: OpenTable, *fits: Controls) -> Dataset:
 
 def read_arms_for(graph: Graph, table: OpenTable, *fits: Controls) -> dict[str, Dataset]:
     ends = {n for fit in fits for n in (fit.question.outcome, *fit.question.treatment_names)}
-    return _read_checked(graph, table, {node for fit in fits for node in fit.variables}, ends)
+    nodes = {node for fit in fits for node in fit.variables}
+    if any(fit.reads_amounts for fit in fits):
+        wanted = graph.amount_headers.keys() & {SIZE, VALUE, *map(spend_key, nodes)}
+        amounts = {key for key in wanted if table.has(key) or table.misspelt_as(key)}
+        ends |= amounts | nodes.intersection(graph.channels)
+        nodes |= amounts
+    return _read_checked(graph, table, nodes, ends)
 
 
 def read_columns(graph: Graph, table: OpenTable, nodes: set[str], numeric: set[str]) -> Dataset:
@@ -129,12 +139,5 @@ def _is_binary(dataset: Dataset, controls: Controls) -> bool:
 
 def estimate_arms(graph: Graph, table: OpenTable, options: EstimateOptions) -> dict[str, Estimate]:
     """An estimate for each arm of the treatment. The one key is "" where the treatment is a number."""
-    fits = {}
-    for arm, dataset in read_arms_for(graph, table, available_controls(graph, table, options)).items():
-        # The last trial of a carry-over's length is the final fit too. A longer one may need more columns.
-        own = None if graph.open_ended and not arm else dataset
-        fit_of = cache(partial(estimate_table, table=table, data=table.file, dataset=own))
-        lengthened, notes = with_fitted_reach(graph, options, fit_of)
-        fit = fit_of(lengthened, options=options)
-        fits[arm] = replace(fit, coded_notes=(*notes, *fit.coded_notes)) if notes else fit
-    return fits
+    arms = read_arms_for(graph, table, available_controls(graph, table, options))
+    return {arm: estimate_table(graph, table, options, table.file, dataset) for arm, dataset in arms.items()}

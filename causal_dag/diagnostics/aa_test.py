@@ -5,7 +5,7 @@ tolerated one: p = P(Binomial(fakes, tolerated) >= significant). Estimates have 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtrc
@@ -47,6 +47,7 @@ class AATest(Finding):
     is_confounded: bool  # Whether the fakes were drawn by the propensity score.
     has_default_method: bool
     has_default_errors: bool  # Neither the errors nor the lags were set.
+    ignores_curves: bool  # Whether the fakes were fitted by least squares, where the estimate has curves.
 
 
 def check_aa(fit: Estimate, options: CheckOptions) -> Finding:
@@ -85,6 +86,7 @@ def check_aa(fit: Estimate, options: CheckOptions) -> Finding:
         is_confounded=is_confounded,
         has_default_method=plan.method == "auto",
         has_default_errors=plan.options.errors is None and plan.options.lags is None,
+        ignores_curves=fit.response is not None,
     )
 
 
@@ -101,11 +103,13 @@ def _fit_fakes(
     in_a_round = min(max(_ROWS_IN_A_ROUND // rows, _FEWEST_IN_A_ROUND), _MOST_IN_A_ROUND)
     in_a_batch = max(_ROWS_IN_A_BATCH // rows, 1)
     rounds = [fakes] if fakes else [in_a_round] * _MOST_ROUNDS
+    # A prior that expects spend to work would find effects in fakes, which is no fault of the controls.
+    plan = replace(fit.plan, ignores_curves=True)
     values = []
     significant = []
     for size in rounds:
         for start in range(0, size, in_a_batch):
-            batch = fit_batch(fit.plan, sample(min(in_a_batch, size - start)))
+            batch = fit_batch(plan, sample(min(in_a_batch, size - start)))
             values.append(batch.value)
             significant.append((batch.low > 0) | (batch.high < 0))
         if np.concatenate(significant).mean() < tolerated:

@@ -8,7 +8,6 @@ from causal_dag.core.results import Plottable
 from causal_dag.errors import OptionError
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
-from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
 
 if TYPE_CHECKING:
@@ -117,12 +116,8 @@ class EachEstimate(Plottable):
     @property
     def mediating_treatments(self) -> dict[str, list[str]]:
         """For each estimate, the other treatments through which part of it passes."""
-        found = {}
-        for name, fit in self.estimates.items():
-            criterion = Criterion(self.graph, fit.plan.question)
-            between = {criterion.window.term(node).name for node in criterion.carriers}
-            found[name] = [other for other in self.each if other in between and other != name]
-        return found
+        fits = self.estimates.items()
+        return {name: [other for other in self.each if other in fit.plan.carriers] for name, fit in fits}
 
     @property
     def summary(self) -> "pd.DataFrame":

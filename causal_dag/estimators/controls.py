@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import NotIdentifiedError
+from causal_dag.estimators.curves.joint import is_joint
 from causal_dag.estimators.instruments.routes import Route, choose_route, invalid_choice
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
@@ -31,6 +32,8 @@ class Controls:
     valid: bool
     notes: tuple[Note, ...]
     route: Route | None = None  # Instruments or mediators, where the method goes through them.
+    is_joint: bool = False  # Whether the one model of all channels answers, which reads more nodes.
+    reads_amounts: bool = False  # Whether the fit may use the graph's spend, value and size.
 
 
 @lru_cache(maxsize=256)
@@ -41,9 +44,13 @@ def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[st
         route = choose_route(graph, options, kind, absent)
         both = _controls(graph, route.question, (*route.controls, *route.terms), route.valid, route.notes)
         return replace(both, terms=tuple(term for term in both.terms if term not in route.terms), route=route)
+    if is_joint(graph.for_outcome(options.outcome), options, absent):
+        return _of_joint_model(graph.for_outcome(options.outcome), options, absent)
     if options.adjust is None:
-        return _recommended(graph, options, absent)
-    return _checked(graph, options, options.adjust)
+        controls = _recommended(graph, options, absent)
+    else:
+        controls = _checked(graph, options, options.adjust)
+    return replace(controls, reads_amounts=options.method == "auto" and bool(graph.curved_nodes))
 
 
 def added_lags(graph: Graph, controls: Controls, lags: int) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
@@ -93,6 +100,18 @@ def _recommended(graph: Graph, options: EstimateOptions, absent: frozenset[str])
         raise _not_identified(found)
     terms = tuple(map(found.criterion.window.term, found.recommended_nodes))
     return _controls(graph, found.question, terms, True, found.coded_notes)
+
+
+def _of_joint_model(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
+    """The terms are those that identify this channel, where budgets do not react to the outcome."""
+    from causal_dag.fitting.feedback import loop_through, without_feedback
+    from causal_dag.fitting.structure import measured_causes
+
+    outcome = graph.outcome or ""
+    echoing = loop_through(graph, outcome, graph.channels) - {outcome}
+    controls = _recommended(without_feedback(graph), options, absent | echoing)
+    variables = {*controls.variables, *measured_causes(graph)} - graph.calendar_nodes - absent
+    return replace(controls, variables=tuple(sorted(variables)), is_joint=True, reads_amounts=True)
 
 
 def _checked(graph: Graph, options: EstimateOptions, adjust: NameList) -> Controls:

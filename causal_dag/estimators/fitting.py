@@ -7,27 +7,30 @@ import numpy as np
 from causal_dag.errors import DataError
 from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.estimators.estimates import Estimates
-from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.planning import Plan, SharedFits
 from causal_dag.tables.dataset import Dataset
 
 _LEAST_SUM_OF_SQUARES = 1e-280  # The smallest float is near 1e-308, and a fit needs some room above it.
 
 
-def fit(plan: Plan, dataset: Dataset, *, explain: bool) -> Estimates:
+def fit(plan: Plan, dataset: Dataset, *, explain: bool, shared: SharedFits | None = None) -> Estimates:
     """With ``explain``, for one replication: add the method's summary, and raise the cause of a failure."""
-    name = "curves.method" if fits_curves(plan) else plan.traits.module
-    module = import_module(f"causal_dag.estimators.{name}")
     with np.errstate(all="ignore"):  # Overflow in one replication shows as its NaN.
         if explain:
             _require_squarable(plan, dataset)
+        if fits_curves(plan):
+            from causal_dag.estimators.curves import method
+
+            return method.fit(plan, dataset, explain, shared)
+        module = import_module(f"causal_dag.estimators.{plan.traits.module}")
         estimates: Estimates = module.fit(plan, dataset, explain)
     return estimates
 
 
-def fit_batch(plan: Plan, dataset: Dataset) -> Estimates:
+def fit_batch(plan: Plan, dataset: Dataset, shared: SharedFits | None = None) -> Estimates:
     """One estimate for each replication. Those that fail, even all of them, are NaN and stop nothing."""
     try:
-        return fit(plan, dataset, explain=False)
+        return fit(plan, dataset, explain=False, shared=shared)
     except DataError:
         return Estimates.failed(dataset.replications)
 

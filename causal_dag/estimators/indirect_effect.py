@@ -22,11 +22,16 @@ def indirect_effect(total: Estimate, direct: Estimate) -> IntervalEstimate:
     assert total.fit_summary.influence and direct.fit_summary.influence
     design = max(total.fit_summary.influence[0], direct.fit_summary.influence[0], key=lambda each: each.rows)
     # Of the kinds of error, ewc assumes the least.
-    kind = "ewc" if direct.fit_summary.errors == "ewc" else str(total.fit_summary.errors)
+    kind = "ewc" if _kind_of_errors(direct) == "ewc" else _kind_of_errors(total)
     with np.errstate(all="ignore"):
         influence = difference(_on_rows(total, design), _on_rows(direct, design), kind)
         errors = standard_errors(kind, influence, design.axes)
     return interval_estimate(total.value - direct.value, errors, total.level)
+
+
+def _kind_of_errors(fit: Estimate) -> str:
+    """A fit with curves has a posterior, and its linear part has the plan's errors."""
+    return fit.plan.errors if fit.response else str(fit.fit_summary.errors)
 
 
 def _on_rows(fit: Estimate, wider: Design) -> Influence:
@@ -35,7 +40,7 @@ def _on_rows(fit: Estimate, wider: Design) -> Influence:
     design, influence = fit.fit_summary.influence
     influence = replace(influence, weights=influence.weights[:, :1])
     # Splines and curves state a larger error than their linear part has, which lends only its correlation.
-    linear = float(standard_errors(str(fit.fit_summary.errors), influence, design.axes).std_error[0, 0])
+    linear = float(standard_errors(_kind_of_errors(fit), influence, design.axes).std_error[0, 0])
     scale = fit.std_error / linear if linear else 1.0
 
     def padded(values: Floats) -> Floats:

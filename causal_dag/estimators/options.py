@@ -11,6 +11,7 @@ from causal_dag.errors import OptionError
 from causal_dag.estimators.matching.options import DistanceOptions, MatchingOptions
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.weighting.options import OutcomeModelOptions
+from causal_dag.fitting.options import SamplerOptions, draws_option
 from causal_dag.graph.options import ESTIMANDS, ControlOptions, NameList, Periods, QuestionOptions, Terms
 from causal_dag.learning.options import LearnerOptions
 
@@ -18,6 +19,7 @@ INDEPENDENT_ERRORS = ("classical", "hc1", "hc3")
 SERIAL_ERRORS = ("newey-west", "ewc")
 CLUSTERED_ERRORS = ("cluster", "cr2")
 ERRORS = (*INDEPENDENT_ERRORS, *SERIAL_ERRORS, *CLUSTERED_ERRORS)
+DEFAULT_DRAWS = 400  # Fewer than a fit takes, so that studies stay quick.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +57,16 @@ class MethodOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class _CurveOptions(SamplerOptions):
+    draws: int = draws_option(DEFAULT_DRAWS, "Draws from the posterior, where the graph has curves.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class EstimateOptions(
     EstimandOptions,
     AdjustmentOptions,
     MethodOptions,
+    _CurveOptions,
     LevelOption,
     LearnerOptions,
     OutcomeModelOptions,

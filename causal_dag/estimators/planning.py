@@ -1,7 +1,9 @@
 """Everything about an estimate that the graph and the options settle before any data are seen."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
@@ -10,9 +12,13 @@ from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.controls import added_lags, also_fits_previous_outcome, choose_controls
 from causal_dag.estimators.methods import METHODS, Method
 from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS, EstimateOptions
+from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list
-from causal_dag.graph.question import Question, unit_notes
+from causal_dag.graph.question import Question
+
+# The Bayesian fits to one table, which several plans may then share.
+SharedFits = dict[Hashable, Any]
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,14 @@ class Plan:
         the question's treatment.
     route : tuple of Term
         The instruments, or the front door's mediators.
+    is_joint : bool
+        Whether the one model of all channels answers, as in `fit`.
+    is_simulated : bool
+        Whether it is a study's.
+    roas : {"average", "marginal"} or None
+        The return that a study asks for, in place of the effect.
+    ignores_curves : bool
+        Whether the default method is to fit least squares though the graph has curves.
     """
 
     graph: Graph
@@ -52,6 +66,10 @@ class Plan:
     is_binary: bool
     notes: tuple[Note, ...]
     route: tuple[Term, ...] = ()
+    is_joint: bool = False
+    is_simulated: bool = False
+    roas: str | None = None
+    ignores_curves: bool = False
 
     @property
     def traits(self) -> Method:
@@ -61,6 +79,18 @@ class Plan:
     @cached_property
     def adjustment(self) -> frozenset[str]:
         return frozenset(format_terms(self.controls))
+
+    @cached_property
+    def carriers(self) -> frozenset[str]:
+        """The nodes through which part of the effect passes. The outcome is one if it feeds on its past."""
+        graph = self.graph
+        if self.is_joint:
+            from causal_dag.fitting.feedback import with_fixed_budgets
+
+            graph = with_fixed_budgets(graph)
+        criterion = Criterion(graph, self.question)
+        terms = {criterion.window.term(node) for node in criterion.carriers} - {Term(self.question.outcome)}
+        return frozenset(term.name for term in terms) - {*self.question.treatment_names}
 
     @cached_property
     def may_whiten(self) -> bool:
@@ -105,7 +135,7 @@ def make_plan(
         )
     lags = method.default_lags if options.lags is None else options.lags
     added, refused = added_lags(graph, controls, lags if is_series else 0)
-    notes = (*unit_notes(graph, question), *controls.notes)
+    notes = controls.notes
     if refused and options.lags:
         notes += (Note("estimates.lags_refused", terms=refused),)
     default_errors = robust_errors(is_series, is_panel) if method.follows_time else "hc3"
@@ -123,6 +153,8 @@ def make_plan(
         is_binary=is_binary,
         notes=notes,
         route=route,
+        is_joint=controls.is_joint,
+        is_simulated=is_simulated,
     )
 
 

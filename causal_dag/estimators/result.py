@@ -7,12 +7,13 @@ from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.results import Plottable, presenter
 from causal_dag.errors import OptionError
 from causal_dag.estimators.curves.response import Curve, Response, Roas
-from causal_dag.estimators.curves.terms import unused_curve_notes
+from causal_dag.estimators.curves.terms import fits_curves, unused_curve_notes
 from causal_dag.estimators.details import SecondOpinion
 from causal_dag.estimators.estimates import FitSummary, IntervalEstimate
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.groups.evidence import Evidence
-from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.planning import Plan, SharedFits
+from causal_dag.graph.question import Question, unit_notes
 from causal_dag.tables.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -74,6 +75,11 @@ class Estimate(HasNotes, Plottable):
     def effect(self) -> IntervalEstimate:
         """The value, standard error and interval together."""
         return IntervalEstimate(self.value, self.std_error, self.interval)
+
+    @property
+    def question(self) -> Question:
+        """The effect that `value` is. With a curve, it may count more lags than the plan's."""
+        return self.response.question if self.response else self.plan.question
 
     @property
     def level(self) -> float:
@@ -164,7 +170,7 @@ class Estimate(HasNotes, Plottable):
         OptionError
             If statsmodels has no counterpart of the fit.
         """
-        summary = fit(self.plan, self.dataset, explain=True).fit_summary
+        summary = None if self.response else fit(self.plan, self.dataset, explain=True).fit_summary
         if summary is None or summary.statsmodels is None:
             raise OptionError(f"The method '{self.method}' has no counterpart in statsmodels.")
         return summary.statsmodels()
@@ -178,13 +184,14 @@ class Estimate(HasNotes, Plottable):
         return self.evidence
 
 
-def estimate_once(plan: Plan, dataset: Dataset) -> Estimate:
+def estimate_once(plan: Plan, dataset: Dataset, shared: SharedFits | None = None) -> Estimate:
     """Fit real data, which have one replication."""
-    estimates = fit(plan, dataset, explain=True)
+    estimates = fit(plan, dataset, explain=True, shared=shared)
     summary = estimates.fit_summary
     assert summary is not None
     effect = estimates.first()
     naive = summary.details.naive() if isinstance(summary.details, Evidence) else _naive(plan, dataset)
+    units = () if fits_curves(plan) else unit_notes(plan.graph, plan.question)
     return Estimate(
         value=effect.value,
         std_error=effect.std_error,
@@ -192,7 +199,7 @@ def estimate_once(plan: Plan, dataset: Dataset) -> Estimate:
         naive=naive.value,
         naive_std_error=naive.std_error,
         naive_interval=naive.interval,
-        coded_notes=(*plan.notes, *unused_curve_notes(plan), *summary.notes, *dataset.notes),
+        coded_notes=(*units, *plan.notes, *unused_curve_notes(plan), *summary.notes, *dataset.notes),
         plan=plan,
         # The hand-over holds the whole design matrix, which a result should not keep.
         fit_summary=replace(summary, statsmodels=None),

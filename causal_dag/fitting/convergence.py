@@ -12,6 +12,14 @@ from scipy.special import ndtri
 
 from causal_dag.numerics.arrays import Floats
 
+# Judgements. Past either, another seed moves a median by about a twentieth of its interval.
+_WORST_R_HAT = 1.05
+_FEWEST_EFFECTIVE_DRAWS = 100
+
+
+def is_unsettled(r_hat: float, effective_draws: float) -> bool:
+    return r_hat > _WORST_R_HAT or effective_draws < _FEWEST_EFFECTIVE_DRAWS
+
 
 def r_hat_and_ess(draws: Floats) -> tuple[float, float]:
     length = len(draws) // 2

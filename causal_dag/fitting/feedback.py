@@ -51,6 +51,13 @@ def without_feedback(graph: Graph) -> Graph:
     return without_edges(graph, outcome, {outcome, *nx.ancestors(series_of(graph), outcome)})
 
 
+def with_fixed_budgets(graph: Graph) -> Graph:
+    """The graph along which a channel's effect passes: the outcome echoes, but moves no budget."""
+    outcome = graph.outcome or ""
+    budgets = nx.ancestors(series_of(graph), outcome) - loop_through(graph, outcome, graph.channels)
+    return without_edges(graph, outcome, budgets)
+
+
 def without_edges(graph: Graph, source: str, targets: Collection[str]) -> Graph:
     edges = [e for e in graph.declared_edges if e.bidirected or e.source != source or e.target not in targets]
     return graph if len(edges) == len(graph.declared_edges) else graph.replace(edges=edges)

@@ -8,6 +8,7 @@ import numpy as np
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.dataset import Dataset
 
+FEWEST_PERIODS = 12  # For a fit. A judgement: a year of months.
 _WEEKS_IN_A_YEAR = 365.25 / 7
 _WEEKS_IN_A_STEP = {
     "day": 1 / 7,

@@ -74,6 +74,14 @@ class FittedEquation:
         noise = self.form.scale.standardised(outcome, draws.power) - self.mean(table, grid, draws)
         return np.asarray(noise * grid.observed)
 
+    @property
+    def shrunk_confounders(self) -> tuple[str, ...]:
+        """Those whose lags were too many for the table to fit freely."""
+        lags = self.specification.lagged_confounders
+        return tuple(
+            sorted({c.node for c in self.form.controls if c.is_shrunk and Term(c.node, c.lag) in lags})
+        )
+
     def slopes(self, draws: Draws) -> dict[Term, Floats]:
         """Each linear cause's effect on the outcome's scale, of shape (draws, units, 1)."""
         terms = (Term(control.node, control.lag) for control in self.form.controls)

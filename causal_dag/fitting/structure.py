@@ -20,6 +20,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term, format_edges, name_list
 from causal_dag.graph.options import QuestionOptions, SetOptions
+from causal_dag.tables.media import MediaTable
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,15 @@ class Structure:
     open_paths: Mapping[str, str | None]
     # Where there are such channels: the outcome on all channels, which gives them an association.
     association: Specification | None
+
+
+def structure_for(graph: Graph, table: MediaTable) -> Structure:
+    grouped = {node for node, columns in table.columns.items() if len(columns) != 1}
+    return find_structure(graph, absent_nodes(graph, table), grouped)
+
+
+def absent_nodes(graph: Graph, table: MediaTable) -> set[str]:
+    return set(graph.nodes) - graph.latent - graph.selected - table.columns.keys()
 
 
 def find_structure(graph: Graph, absent: Set[str], grouped: Set[str]) -> Structure:

@@ -10,7 +10,7 @@ from causal_dag.core.limits import MAX_NODES
 from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.results import presenter
 from causal_dag.errors import GraphError, LimitError
-from causal_dag.graph.channels import require_sound_keys, with_default_curves
+from causal_dag.graph.channels import SIZE, VALUE, require_sound_keys, spend_key, with_default_curves
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import (
     as_items,
@@ -224,6 +224,20 @@ class Graph(NodeTable, HasNotes):
     def max_lag(self) -> int:
         """The longest lag of any edge."""
         return max((edge.lag for edge in self.edges), default=0)
+
+    @cached_property
+    def curved_nodes(self) -> tuple[str, ...]:
+        """The nodes with an adstock or a saturation, be it a channel's default one."""
+        return tuple(
+            node for node in self.nodes if self.details(node).adstock or self.details(node).saturation
+        )
+
+    @cached_property
+    def amount_headers(self) -> dict[str, str]:
+        """The headers of the spend, value and size, which are no nodes, by their keys in a dataset."""
+        stated = {VALUE: self.details(self.outcome or "").value, SIZE: self.size}
+        spend = {spend_key(node): self.details(node).spend for node in self.channels}
+        return {key: header for key, header in (stated | spend).items() if isinstance(header, str)}
 
     @cached_property
     def open_ended(self) -> frozenset[str]:

@@ -10,12 +10,12 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, NotIdentifiedError
 from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.grid import FEWEST_PERIODS
 from causal_dag.fitting.model import FittedModel, fit_model
 from causal_dag.fitting.sampler import Progress
-from causal_dag.fitting.structure import find_structure, measured_causes
+from causal_dag.fitting.structure import absent_nodes, measured_causes, structure_for
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import Term
-from causal_dag.media.holdout import FEWEST_PERIODS, hold_out, origins
+from causal_dag.media.holdout import hold_out, origins
 from causal_dag.media.options import FitOptions
 from causal_dag.media.record import FitRecord
 from causal_dag.media.returns import is_mediated, return_draws
@@ -27,12 +27,10 @@ def fit_media(
 ) -> FitRecord:
     """``progress_for`` is told how many equations will be sampled in all."""
     _require_usable(graph, table)
-    absent = _absent(graph, table)
-    grouped = {node for node, columns in table.columns.items() if len(columns) != 1}
-    structure = find_structure(graph, absent, grouped)
+    structure = structure_for(graph, table)
     if not structure.equations:
         paths = [f" {path} is open." for path in structure.open_paths.values() if path][:1]
-        lacking = sorted(absent & measured_causes(graph))
+        lacking = sorted(absent_nodes(graph, table) & measured_causes(graph))
         columns = f" The table has no column for {listing(lacking)}." if lacking else ""
         raise NotIdentifiedError(
             f"No channel's return is identified.{''.join(paths)}{columns}", "identify says what to measure."
@@ -60,10 +58,6 @@ def fit_media(
         level=options.level,
         seed=options.seed,
     )
-
-
-def _absent(graph: Graph, table: MediaTable) -> set[str]:
-    return set(graph.nodes) - graph.latent - graph.selected - table.columns.keys()
 
 
 def _require_usable(graph: Graph, table: MediaTable) -> None:
@@ -94,9 +88,7 @@ def structure_notes(graph: Graph, model: FittedModel) -> Iterator[Note]:
         if graph.declared_details(channel).prior_roas and is_mediated(model, channel):
             yield Note("media.prior_is_direct", channel=channel)
     for each in model.equations:
-        lags = each.specification.lagged_confounders
-        if any(c.is_shrunk and Term(c.node, c.lag) in lags for c in each.form.controls):
-            names = sorted({term.name for term in lags})
-            yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=tuple(names))
-    if lacking := sorted(_absent(graph, model.table) & measured_causes(graph)):
+        if names := each.shrunk_confounders:
+            yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=names)
+    if lacking := sorted(absent_nodes(graph, model.table) & measured_causes(graph)):
         yield Note("media.no_column", nodes=tuple(lacking))

@@ -17,6 +17,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from causal_dag.core.notes import Note
+from causal_dag.fitting.convergence import is_unsettled
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import lagged
 from causal_dag.fitting.model import FittedModel
@@ -26,9 +27,6 @@ from causal_dag.media.rows import row_label
 from causal_dag.numerics.arrays import Floats, Mask, sum_by
 from causal_dag.numerics.blas import one_blas_thread
 
-# Past either, another seed moves a median by about a twentieth of its interval.
-_WORST_R_HAT = 1.05
-_FEWEST_EFFECTIVE_DRAWS = 100
 _DOUBTFUL_BASELINE = 0.2  # The chance of a negative one.
 _DRAWS = 40
 _SIGNIFICANCE = 0.01
@@ -64,9 +62,7 @@ class Check:
 
 def convergence_check(roas: Mapping[str, ChannelReturn]) -> Check:
     unsettled = tuple(
-        channel
-        for channel, each in roas.items()
-        if each.r_hat > _WORST_R_HAT or each.effective_draws < _FEWEST_EFFECTIVE_DRAWS
+        channel for channel, each in roas.items() if is_unsettled(each.r_hat, each.effective_draws)
     )
     known = [each for each in roas.values() if np.isfinite(each.r_hat)]
     figures = {

@@ -7,8 +7,8 @@ So what passes from one channel through another counts once, for the first.
 from collections.abc import Sequence
 
 from causal_dag.fitting.model import FittedModel, Scenario
-from causal_dag.media.returns import scaled
 from causal_dag.numerics.arrays import Floats
+from causal_dag.scm.interventions import scaled
 
 # A large table's means come from fewer draws, which bounds their cost.
 _MOST_CELLS = 50_000_000

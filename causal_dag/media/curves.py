@@ -8,9 +8,10 @@ import numpy as np
 
 from causal_dag.fitting.model import FittedEquation, FittedModel, Scenario, echoed
 from causal_dag.fitting.outcome_scale import LOG
-from causal_dag.media.returns import PosteriorEstimate, median_and_interval, scaled
+from causal_dag.media.returns import PosteriorEstimate, median_and_interval
 from causal_dag.media.rows import Window
 from causal_dag.numerics.arrays import Floats
+from causal_dag.scm.interventions import scaled
 
 MULTIPLES = (0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0, 1.25, 1.5, 1.75, 2.0)
 NEARLY_ALL = 0.9

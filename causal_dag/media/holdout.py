@@ -15,7 +15,7 @@ import numpy as np
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError
 from causal_dag.fitting.equation import only_column
-from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
 from causal_dag.fitting.model import FittedModel, fit_model
 from causal_dag.fitting.sampler import Progress
 from causal_dag.graph.graph import Graph
@@ -29,7 +29,6 @@ from causal_dag.tables.media import MediaTable
 if TYPE_CHECKING:
     import pandas as pd
 
-FEWEST_PERIODS = 12  # For any fit. A judgement: a year of months.
 _MOST_DRAWS = 400  # A prediction is far less delicate than a return.
 _DAYS_IN_52_WEEKS = 364
 

@@ -8,20 +8,13 @@ from causal_dag.core.options.kinds import Kind, Names, Whole
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
+from causal_dag.fitting.options import SamplerOptions
 
 PLOT_KINDS = ("returns", "curves", "contributions", "holdout")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _SamplerOptions(Options):
-    section = "Method"
-
-    draws: int = option(Whole(100, 100_000), "Draws from the posterior, over all chains.", default=2000)
-    seed: int = option(Whole(), "Fixes every draw.", default=0)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FitOptions(_SamplerOptions, LevelOption):
+class FitOptions(SamplerOptions, LevelOption):
     """Every option of a fit, beyond those for reading the table."""
 
     section = "Method"

@@ -19,9 +19,9 @@ from causal_dag.fitting.convergence import r_hat_and_ess
 from causal_dag.fitting.model import FittedModel, Scenario
 from causal_dag.media.rows import Window
 from causal_dag.numerics.arrays import Floats
-from causal_dag.scm.interventions import Intervention
+from causal_dag.scm.interventions import ROAS_SHARES, Intervention, scaled
 
-_MARGINAL_STEP = 0.01
+_MARGINAL_STEP = ROAS_SHARES["marginal"]
 # A judgement: channels are entangled if their sum varies half as much as it would were they independent. For
 # two of one size, that is a posterior correlation of -0.5.
 _ENTANGLED = 0.5
@@ -111,10 +111,6 @@ class ReturnDraws:
     def unknown(self, spend: float) -> "ReturnDraws":
         nothing = np.full_like(self.average, np.nan)
         return replace(self, average=nothing, marginal=nothing, direct=nothing, spend=spend)
-
-
-def scaled(channel: str, factor: float, periods: range | None = None) -> list[Intervention]:
-    return [Intervention(channel, "*=", factor, periods)]
 
 
 def return_draws(

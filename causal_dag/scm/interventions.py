@@ -13,6 +13,8 @@ from causal_dag.graph.notation import clean_name
 
 Change = str | Mapping[str, Any]
 Periods = range | tuple[int, int] | None
+# The share by which each kind of return changes a budget. The marginal one's is a convention.
+ROAS_SHARES = {"average": -1.0, "marginal": 0.01}
 _FORMS = "Write x=1, x+=1, x*=1.1 or x[10..20]*=1.1."
 _WRITTEN = re.compile(
     r"(?P<node>`.*`|[^=]*?)(?:\[ *(?P<first>\d{1,15}) *(?:\.\. *(?P<last>\d{1,15}) *)?\])?"
@@ -42,6 +44,10 @@ class Intervention:
     @property
     def replaces_equation(self) -> bool:
         return self.operation == "=" and self.periods is None
+
+
+def scaled(node: str, factor: float, periods: range | None = None) -> list[Intervention]:
+    return [Intervention(node, "*=", factor, periods)]
 
 
 def read_interventions(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.errors import ModelError
+from causal_dag.graph.graph import Graph
 from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.streams import Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
@@ -87,6 +88,12 @@ def measured_nodes(model: StructuralModel) -> list[str]:
     return [
         node for node in model.schedule.expressions if node in graph.positions and node not in graph.latent
     ]
+
+
+def amount_nodes(model: StructuralModel, graph: Graph) -> dict[str, str]:
+    """The nodes whose columns are the graph's spend, value and size, by the keys of those in a dataset."""
+    by_header = {model.graph.details(node).column or node: node for node in measured_nodes(model)}
+    return {key: by_header[header] for key, header in graph.amount_headers.items() if header in by_header}
 
 
 def simulate_sample(

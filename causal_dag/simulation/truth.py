@@ -10,7 +10,7 @@ its rows that count, the effect is a ratio estimator, with its delta-method stan
 Both arrays have the shape (sizes, replications). Replications are added until the error is small enough.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -55,18 +55,37 @@ def true_effects(
     lengths = _lengths(model, sizes)
     periods = max(lengths)
     burn_in = max(model.schedule.burn_in, question.horizon)
-    batch = BLOCK * max(_BATCH_ROWS // (BLOCK * periods * model.units), 1)
 
-    pilot = Streams("truth", range(BLOCK))
+    pilot = pilot_streams()
     world = World(model, pilot, periods, burn_in)
     untouched = World(model.untouched, pilot, periods, burn_in) if model.interventions else world
     arms = _choose_arms(outcomes, question, estimand, world, untouched)
 
-    totals = np.zeros((len(sizes), 0))
-    rows = np.zeros((len(sizes), 0))
+    def terms(world: World) -> tuple[Array, Array]:
+        return outcomes.contrast(world, arms), outcomes.counted_rows(world)
+
+    return ratios(
+        world, lengths, terms, f"The {question} is undefined: no simulated row is selected, or treated."
+    )
+
+
+def pilot_streams() -> Streams:
+    return Streams("truth", range(BLOCK))
+
+
+def ratios(
+    world: World, lengths: Sequence[int], terms: Callable[[World], tuple[Array, Array]], undefined: str
+) -> list[Truth]:
+    """The ratio of the sums of ``terms`` over each of the first so many periods. ``world`` is the pilot."""
+    model = world.model
+    periods = world.periods
+    batch = BLOCK * max(_BATCH_ROWS // (BLOCK * periods * model.units), 1)
+    totals = np.zeros((len(lengths), 0))
+    rows = np.zeros((len(lengths), 0))
     for replications in count(BLOCK, batch):
-        totals = np.hstack([totals, _sum_up_to(outcomes.contrast(world, arms), lengths)])
-        rows = np.hstack([rows, _sum_up_to(outcomes.counted_rows(world), lengths)])
+        effects, counted = terms(world)
+        totals = np.hstack([totals, _sum_up_to(effects, lengths)])
+        rows = np.hstack([rows, _sum_up_to(counted, lengths)])
         with np.errstate(all="ignore"):
             values = totals.sum(axis=1) / rows.sum(axis=1)
             errors = np.linalg.norm(totals - values[:, None] * rows, axis=1) / rows.sum(axis=1)
@@ -77,9 +96,11 @@ def true_effects(
         is_precise = replications > BLOCK and np.all(errors <= tolerance * np.abs(values))
         if is_exact or is_precise or simulated >= _MOST_ROWS:
             break
-        world = World(model, Streams("truth", range(replications, replications + batch)), periods, burn_in)
+        world = World(
+            model, Streams("truth", range(replications, replications + batch)), periods, world.burn_in
+        )
     if np.isnan(values).any():
-        raise ModelError(f"The {question} is undefined: no simulated row is selected, or treated.")
+        raise ModelError(undefined)
     return [
         Truth(float(f"{value:.{_DIGITS}g}"), 0.0 if is_exact else float(error))
         for value, error in zip(values, errors, strict=True)

@@ -51,7 +51,7 @@ class World:
         self.units = model.units
         self.replications = len(streams.replications)
         self.burn_in = schedule.burn_in if burn_in is None else burn_in
-        self._streams = streams
+        self.streams = streams
         self._offset = self.burn_in + schedule.longest_lag
         self._shape = (self._offset + periods, self.units, self.replications)
         needed = bytes_needed(model, self._shape[0], self.replications)
@@ -91,7 +91,7 @@ class World:
             if not per_unit:
                 self._draws[node, site] = draw
             periods = 1 if per_unit else self.burn_in + self.periods
-            self._noise[node, site] = self._streams.draw(
+            self._noise[node, site] = self.streams.draw(
                 node, site, draw, periods, self.units, self._noise_array
             )
         numbers = self._noise[node, site]
@@ -127,11 +127,11 @@ class World:
     def _draw_ahead(self) -> None:
         """Drawing is most of a large sample's work, and each stream can have a thread of its own."""
         # One period is enough to learn which draws the equations ask for.
-        wanted = World(self.model, self._streams, 1, self.burn_in)._draws if self.periods > 1 else {}
+        wanted = World(self.model, self.streams, 1, self.burn_in)._draws if self.periods > 1 else {}
         pool = ThreadPoolExecutor(os.cpu_count())
         for key, draw in wanted.items():
             self._ahead[key] = pool.submit(
-                self._streams.draw, *key, draw, self.burn_in + self.periods, self.units
+                self.streams.draw, *key, draw, self.burn_in + self.periods, self.units
             )
         pool.shutdown(wait=False)
 

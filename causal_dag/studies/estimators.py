@@ -11,12 +11,14 @@ from causal_dag.core.notes import Note
 from causal_dag.core.options.declaration import declared
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import percentage
-from causal_dag.errors import DataError, OptionError
+from causal_dag.errors import DataError, OptionError, require_choice
+from causal_dag.estimators.curves.joint import is_joint
+from causal_dag.estimators.curves.terms import fits_curves, with_returns
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.instruments.routes import ROUTES
 from causal_dag.estimators.matching.forbidden_pairs import forbidden_rows
 from causal_dag.estimators.options import EstimandOptions, EstimateOptions
-from causal_dag.estimators.planning import Plan, make_plan
+from causal_dag.estimators.planning import Plan, SharedFits, make_plan
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import find_adjustment
@@ -25,8 +27,9 @@ from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import Question, ask
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.numerics.intervals import critical_value
+from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
-from causal_dag.simulation.samples import Sample, measured_nodes
+from causal_dag.simulation.samples import Sample, amount_nodes, measured_nodes
 from causal_dag.simulation.streams import Array
 from causal_dag.tables.dataset import Dataset
 
@@ -47,9 +50,14 @@ class StudyEstimator(ABC):
     valid: bool | None = None
 
     @property
+    def roas(self) -> str | None:
+        """The kind of return that it gives, in place of the effect."""
+        return None
+
+    @property
     def target(self) -> tuple[Question, str]:
-        """The effect, and whether it is among all rows or the treated."""
-        return self.question, self.options.estimand
+        """The effect, and whether it is among all rows or the treated, or else the kind of return."""
+        return self.question, self.roas or self.options.estimand
 
     @abstractmethod
     def estimates(self, sample: Sample, n: int, datasets: Sequence[Dataset]) -> Array:
@@ -66,9 +74,17 @@ class MethodEstimator(StudyEstimator):
 
     plan: Plan
     ignored_axes: tuple[str, ...]  # "time" or "unit", where its options set that axis aside.
+    amounts: Mapping[str, str]  # The nodes that are a fit's spend, value and size.
 
-    def estimates(self, sample: Sample, n: int, datasets: Sequence[Dataset]) -> Array:
-        fits = [fit_batch(*self._prepare(dataset)) for dataset in datasets]
+    @property
+    def roas(self) -> str | None:
+        return self.plan.roas
+
+    def estimates(
+        self, sample: Sample, n: int, datasets: Sequence[Dataset], shared: SharedFits | None = None
+    ) -> Array:
+        """``shared`` is for one dataset of one replication."""
+        fits = [fit_batch(*self._prepare(dataset), shared) for dataset in datasets]
         return np.concatenate([(each.value, each.std_error, each.low, each.high) for each in fits], axis=1)
 
     def cause_of_failure(self, sample: Sample, n: int) -> str:
@@ -79,6 +95,9 @@ class MethodEstimator(StudyEstimator):
         return ""
 
     def _prepare(self, dataset: Dataset) -> tuple[Plan, Dataset]:
+        if self.amounts:
+            amounts = {key: dataset.columns[node] for key, node in self.amounts.items()}
+            dataset = replace(dataset, columns={**dataset.columns, **amounts})
         if "time" in self.ignored_axes:
             dataset = replace(dataset, period=None, dates=None)
         if "unit" in self.ignored_axes:
@@ -211,7 +230,8 @@ def _plain(value: object) -> object:
 def default_estimators(graph: Graph, asked: QuestionOptions) -> tuple[dict[str, Any], list[Note]]:
     """Naive against the best route that the graph offers, and a note if that is not plain adjustment."""
     found = find_adjustment(graph, asked)
-    if found.identified:
+    own = EstimateOptions(**{key: getattr(asked, key) for key in declared(QuestionOptions)})
+    if found.identified or is_joint(graph.for_outcome(asked.outcome), own, frozenset()):
         return {"naive": NAIVE, "recommended": {}}, []
     routes = (next(found.instruments(), None), found.frontdoor)
     for method, route in zip(ROUTES, routes, strict=True):
@@ -269,6 +289,7 @@ def _method_estimator(
     name: str, stated: dict[str, Any], level: float, graph: Graph, model: Model, pilot: Sample
 ) -> MethodEstimator:
     stated.pop("missing", None)  # Simulated data lack nothing.
+    roas = stated.pop("roas", None)
     ignored = tuple(axis for axis in ("time", "unit") if _is_set_aside(axis, stated.pop(axis, None), model))
     options = _parse(name, stated, level)
     question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
@@ -286,15 +307,35 @@ def _method_estimator(
             f"The estimator '{name}' needs '{node}', which the model does not simulate.",
             "Give it an equation, or list it under 'latent' in the assumed graph.",
         )
+    if roas is not None:
+        plan = _for_roas(name, plan, str(roas))
+    amounts = amount_nodes(model, plan.graph) if fits_curves(plan) else {}
     return MethodEstimator(
         name=name,
         options=options,
         question=plan.question,
-        variables=plan.variables,
+        variables=tuple(sorted({*plan.variables, *amounts.values()})),
         valid=_is_valid(plan, model, has_unit_effects="unit" not in ignored),
         plan=plan,
         ignored_axes=ignored,
+        amounts=amounts,
     )
+
+
+def _for_roas(name: str, plan: Plan, kind: str) -> Plan:
+    require_choice("roas", kind, ROAS_SHARES)
+    if not gives_roas(plan):
+        raise OptionError(
+            f"The estimator '{name}' has no {kind} ROAS.",
+            "That takes the default method, and the total effect of one channel, or of one amount with a "
+            "curve, over its whole carry-over.",
+        )
+    return replace(plan, roas=kind)
+
+
+def gives_roas(plan: Plan) -> bool:
+    names = plan.question.treatment_names
+    return len(names) == 1 and with_returns(plan) == names and plan.question.effect == "total"
 
 
 def _is_set_aside(axis: str, column: object, model: Model) -> bool:
@@ -313,6 +354,8 @@ def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
     if plan.traits.route:  # The adjustment criterion does not judge these.
         return plan.valid if plan.graph == actual else None
     terms = {*plan.controls, *plan.added_lags}
+    if plan.is_joint and plan.graph == model.graph:
+        return True  # Its likelihood, which is taken in time order, allows for feedback and persistent noise.
     if has_unit_effects and actual.unit is not None and actual.unit in actual.positions:
         terms.add(Term(actual.unit))
     used = {term.name for term in terms}.union(plan.variables)

@@ -12,6 +12,7 @@ from causal_dag.simulation.exact import LinearModel
 from causal_dag.simulation.linear_form import NotLinearError
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.streams import Array
+from causal_dag.simulation.true_roas import true_roas
 from causal_dag.simulation.truth import Truth, true_effects
 from causal_dag.studies.estimators import MethodEstimator, StudyEstimator
 from causal_dag.studies.measures import measure
@@ -116,7 +117,15 @@ def find_truths(setup: Setup) -> Truths:
     found = []
     for cell in setup.cells:
         truth_of = cache(partial(true_effects, cell.model, sizes=setup.sizes))
-        found.append([truth_of(*estimator.target) for estimator in cell.estimators])
+        roas_of = cache(partial(true_roas, cell.model, sizes=setup.sizes))
+        found.append(
+            [
+                roas_of(each.plan.graph, *each.question.treatment_names, each.roas)
+                if isinstance(each, MethodEstimator) and each.roas
+                else truth_of(*each.target)
+                for each in cell.estimators
+            ]
+        )
     return found
 
 

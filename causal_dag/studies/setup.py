@@ -1,6 +1,6 @@
 """Everything about a study that is settled before its first replication."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
@@ -12,11 +12,14 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import as_key, spelt
 from causal_dag.errors import LimitError, OptionError, located
+from causal_dag.estimators.curves.amounts import amount_notes
+from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import format_terms
 from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import require_one_channel, several_channels, unit_notes
+from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
@@ -24,8 +27,10 @@ from causal_dag.simulation.structural_model import whole_number
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.studies.estimators import (
     FunctionEstimator,
+    MethodEstimator,
     StudyEstimator,
     default_estimators,
+    gives_roas,
     make_estimator,
 )
 from causal_dag.studies.options import as_list
@@ -52,6 +57,15 @@ class Cell:
         """The user's own Python code, in equations and estimators."""
         estimators = [each.function for each in self.estimators if isinstance(each, FunctionEstimator)]
         return [*filter(callable, self.model.equations.values()), *estimators]
+
+    @property
+    def sampled(self) -> dict[int, MethodEstimator]:
+        """The estimators that answer from a Bayesian fit, by their positions."""
+        return {
+            position: each
+            for position, each in enumerate(self.estimators)
+            if isinstance(each, MethodEstimator) and fits_curves(each.plan)
+        }
 
     @property
     def can_run(self) -> bool:
@@ -90,9 +104,15 @@ def set_up(model: Model, design: StudyDesign, asked: QuestionOptions, level: flo
         estimators = []
         for name, written_as, given in stated:
             with _as_written(model, design.lines.get(written_as)):
-                estimators.append(make_estimator(name, given, asked, level, graph, varied, pilot))
-                require_one_channel(varied.graph, estimators[-1].question.treatment)
-            notes += unit_notes(varied.graph, estimators[-1].question)
+                estimator = make_estimator(name, given, asked, level, graph, varied, pilot)
+                require_one_channel(varied.graph, estimator.question.treatment)
+            estimators.append(estimator)
+            # An estimator that names its treatment says all that it is scored on.
+            own = design.estimators.get(written_as)
+            is_open = not (isinstance(own, Mapping) and own.keys() & {"treatment", "roas"})
+            if not design.estimators or (channels and is_open):
+                estimators += _on_returns(estimator)
+            notes += _unit_notes(varied.graph, estimator)
         numbers = {**varied.counts, **varied.parameters}
         swept = {name: numbers[name] for name in values}
         cells.setdefault(tuple(swept.values()), Cell(swept, varied, tuple(estimators)))
@@ -130,6 +150,22 @@ def _estimators(
             elif channel is None or channel == channels[0]:
                 found.append((str(name), name, given))
     return found, notes
+
+
+def _on_returns(estimator: StudyEstimator) -> list[StudyEstimator]:
+    """The same fit, scored on each kind of ROAS, if it gives those."""
+    if not isinstance(estimator, MethodEstimator) or not gives_roas(estimator.plan):
+        return []
+    return [
+        replace(estimator, name=f"{estimator.name}, {kind} ROAS", plan=replace(estimator.plan, roas=kind))
+        for kind in ROAS_SHARES
+    ]
+
+
+def _unit_notes(graph: Graph, estimator: StudyEstimator) -> Sequence[Note]:
+    if isinstance(estimator, MethodEstimator) and fits_curves(estimator.plan):
+        return amount_notes(estimator.plan, estimator.amounts)
+    return unit_notes(graph, estimator.question)
 
 
 @contextmanager
@@ -180,4 +216,6 @@ def _assumed_graph(model: Model, assumed: Graph | None) -> Graph:
     if assumed is None:
         return model.graph
     actual = model.graph
+    if assumed.channels and (assumed.treatments, assumed.outcome) == (actual.treatments, actual.outcome):
+        return assumed
     return assumed.for_question(actual.treatments or assumed.treatments, actual.outcome or assumed.outcome)

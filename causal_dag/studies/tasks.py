@@ -4,18 +4,22 @@ How replications are split into tasks depends only on the model, the estimators 
 task's numbers depend only on the task. So any number of workers, anywhere, gives the same result.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from causal_dag.errors import OptionError
+from causal_dag.estimators.estimates import replications_of
+from causal_dag.estimators.planning import SharedFits
+from causal_dag.numerics.arrays import spans
 from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.samples import Sample, simulate_sample
 from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.world import bytes_needed
 from causal_dag.studies.estimators import DRAWN, FunctionEstimator
 from causal_dag.studies.setup import Cell, Setup
+from causal_dag.tables.dataset import Dataset
 
 # Enough rows to spread Python's overhead, and few enough that a column of about 1 MB stays in the cache.
 # benchmarks/studies.py checks these sizes.
@@ -54,11 +58,23 @@ class Task:
         sample = self.sample(None if self.cell.functions else buffers)
         estimators = self.cell.estimators
         figures = np.empty((len(estimators), len(self.sizes), len(DRAWN), len(self.replications)))
+        sampled = self.cell.sampled
         for column, n in enumerate(self.sizes):
             datasets = list(sample.datasets(n))
             for row, estimator in enumerate(estimators):
-                figures[row, column] = estimator.estimates(sample, n, datasets)
+                if row not in sampled:
+                    figures[row, column] = estimator.estimates(sample, n, datasets)
+            # One replication at a time, so that estimators can share its fit and then drop it.
+            for k, dataset in enumerate(_one_by_one(datasets)) if sampled else ():
+                shared: SharedFits = {}
+                for row, estimator in sampled.items():
+                    figures[row, column, :, k] = estimator.estimates(sample, n, [dataset], shared)[:, 0]
         return figures
+
+
+def _one_by_one(datasets: Iterable[Dataset]) -> Iterator[Dataset]:
+    for dataset in datasets:
+        yield from (replications_of(dataset, span) for span in spans(dataset.replications, 1))
 
 
 def task_for(setup: Setup, position: int, replications: range) -> Task:
@@ -75,7 +91,7 @@ def tasks_of(setup: Setup) -> Iterator[Task]:
 def _replications_a_task(single: Task) -> int:
     model = single.cell.model
     wanted = _TASK_ROWS // (single.sizes[-1] * model.units)
-    if any(isinstance(each, FunctionEstimator) for each in single.cell.estimators):
+    if single.cell.sampled or any(isinstance(each, FunctionEstimator) for each in single.cell.estimators):
         wanted = BLOCK
     elif model.schedule.has_loop:
         wanted = max(wanted, _FEEDBACK_REPLICATIONS // model.units)

@@ -1,6 +1,6 @@
-"""Each curve against its textbook formula, numerical derivatives and SciPy's distributions."""
+"""Each curve against its textbook formula and SciPy's distributions."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -9,16 +9,12 @@ from scipy import signal, special, stats
 from causal_dag.graph.details import CURVE_PARAMETERS
 from causal_dag.scm.curves.adstock import GeometricAdstock
 from causal_dag.scm.curves.priors import Kumaraswamy, LogNormal
-from causal_dag.scm.curves.saturation import SATURATIONS, Hill, Logistic
+from causal_dag.scm.curves.saturation import Hill, Logistic
 
 pytestmark = pytest.mark.filterwarnings("error")
 SPEND = np.array([3.0, 0.0, 12.0, 40.0, 0.0, 0.0, 7.5, 90.0])
 SATURATING = [Hill(20.0, 0.6), Hill(20.0), Hill(20.0, 3.0), Logistic(20.0)]
 FAMILIES = [GeometricAdstock, Hill, Logistic]
-
-
-def central_difference(function, at, step=1e-6):
-    return (function(at + step) - function(at - step)) / (2 * step)
 
 
 def response(curve, spend):
@@ -40,33 +36,6 @@ def test_saturation_at_the_edges(curve):
     edges = np.array([-5.0, -0.0, 0.0, 1e-320, 20.0, 1e300, np.nan])
     assert curve(edges) == pytest.approx([0, 0, 0, 0, 0.5, 1, np.nan], nan_ok=True)
     assert curve(20.0) == pytest.approx(0.5)
-    assert curve.derivative(-5.0) == 0
-    assert curve.semi_elasticity(0.0) == 0
-
-
-def test_the_derivative_at_zero_is_the_limit_from_above():
-    assert Hill(20.0, np.array([0.5, 1.0, 2.0])).derivative(0.0).tolist() == [np.inf, 0.05, 0.0]
-    assert Logistic(20.0).derivative(0.0) == pytest.approx(Logistic(20.0)(1e-6) / 1e-6)
-
-
-@pytest.mark.parametrize("curve", SATURATING, ids=repr)
-def test_the_derivatives_of_saturation(curve):
-    spend = SPEND[SPEND > 0]
-    assert curve.derivative(spend) == pytest.approx(central_difference(curve, spend), rel=1e-5)
-    assert curve.semi_elasticity(spend) == pytest.approx(spend * curve.derivative(spend))
-    for name in curve.priors:
-        numerical = central_difference(
-            lambda v, n=name: replace(curve, **{n: v})(SPEND), getattr(curve, name)
-        )
-        assert curve.gradient(SPEND)[name] == pytest.approx(numerical, rel=1e-5)
-
-
-@pytest.mark.parametrize("normalize", [False, True])
-@pytest.mark.parametrize("decay", [0.0, 0.6, 1.0])
-def test_the_derivative_of_adstock(decay, normalize):
-    numerical = central_difference(lambda v: GeometricAdstock(v)(SPEND, 4, normalize=normalize), decay)
-    exact = GeometricAdstock(decay).gradient(SPEND, 4, normalize=normalize)["decay"]
-    assert exact == pytest.approx(numerical, abs=1e-6)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -103,4 +72,6 @@ def test_the_priors_have_the_stated_ranges():
 
 
 def test_a_graph_can_declare_just_these_curves():
-    assert {name: tuple(curve.priors) for name, curve in SATURATIONS.items()} == CURVE_PARAMETERS
+    assert {
+        name: tuple(curve.priors) for name, curve in {"hill": Hill, "logistic": Logistic}.items()
+    } == CURVE_PARAMETERS

@@ -1,124 +1,179 @@
-"""The default method where nodes declare an adstock or a saturation: the outcome on their fitted curves."""
+"""The default method where nodes have an adstock or a saturation: a contrast of the Bayesian fit.
 
-from copy import copy
+A channel's question goes to the one model of all channels where it can. Any other gets one equation with the
+plan's own controls.
+"""
+
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from causal_dag.core.notes import Note
-from causal_dag.estimators.curves.channel import KINDS
-from causal_dag.estimators.curves.fit import CurveFit
-from causal_dag.estimators.curves.model import CurveDesign, CurveModel
-from causal_dag.estimators.curves.response import ResponseCurve
-from causal_dag.estimators.curves.returns import explain_curves, observed_spend, with_returns
-from causal_dag.estimators.curves.terms import lay_out
-from causal_dag.estimators.estimates import Estimates, by_chunks
-from causal_dag.estimators.planning import Plan
+from causal_dag.errors import DataError
+from causal_dag.estimators.curves.amounts import amount_notes, lacking_amounts, with_usable_priors
+from causal_dag.estimators.curves.equations import own_equation
+from causal_dag.estimators.curves.returns import (
+    MOST_NEGATIVE,
+    counted_window,
+    effect_draws,
+    roas_draws,
+    summarised,
+)
+from causal_dag.estimators.curves.summary import explain_curves
+from causal_dag.estimators.curves.table import media_table
+from causal_dag.estimators.curves.terms import usable_curves
+from causal_dag.estimators.design import Design
+from causal_dag.estimators.estimates import Estimates, FitSummary, IntervalEstimate, by_chunks
+from causal_dag.estimators.planning import Plan, SharedFits
 from causal_dag.estimators.regression.linear_fit import design_errors, linear_estimates
 from causal_dag.estimators.series.auto import refuse_options_of_groups
-from causal_dag.estimators.series.basis_expansion import select_basis
-from causal_dag.numerics.arrays import Floats
+from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
+from causal_dag.fitting.model import FittedModel, fit_model
+from causal_dag.fitting.structure import Specification, measured_causes, structure_for
+from causal_dag.graph.graph import Graph
+from causal_dag.graph.notation import Term
 from causal_dag.numerics.least_squares import least_squares
-from causal_dag.numerics.matrix import given
 from causal_dag.tables.dataset import Dataset
-
-# Judgements on speed.
-_ROWS_IN_A_CHUNK = 8_000
-_ROWS_TO_SCOUT = 12_000
-_POINTS_ON_A_CURVE = 48
+from causal_dag.tables.media import MediaTable
 
 
-def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
-    refuse_options_of_groups(plan, "the graph declares a curve")
-    design = _design(plan, dataset)
+def fit(plan: Plan, dataset: Dataset, explain: bool, shared: SharedFits | None = None) -> Estimates:
+    """``shared`` is for a dataset of one replication."""
+    refuse_options_of_groups(plan, "the graph declares a curve", "a Bayesian model")
+    if explain:
+        return _explained(plan, dataset, {} if shared is None else shared)
 
-    def fit_chunk(chunk: Dataset) -> Estimates:
-        screened = _screen(design, chunk, explain)
-        model = CurveModel(design, chunk)
-        failures = sum((channel.failures(explain) for channel in model.channels), 0 * screened.value)
-        fitted, expansion = _fit_with_expansion(model)
-        if screened.fit_summary is None:
-            return Estimates(*fitted.figures(np.zeros(1, np.int64))[0][..., 0] + failures)
-        return explain_curves(fitted, screened.fit_summary, expansion, partial(_trace, plan, dataset))
+    def fit_one(one: Dataset) -> Estimates:
+        with suppress(DataError, np.linalg.LinAlgError):
+            model, _ = _fitted(plan, one, {} if shared is None else shared)
+            return _as_estimates(_scored(plan, model))
+        return Estimates.failed(1)
 
-    return by_chunks(dataset, fit_chunk, _ROWS_IN_A_CHUNK)
-
-
-def _design(plan: Plan, dataset: Dataset) -> CurveDesign:
-    """With the added lags, unless they are our own idea and leave a short or broken series too few rows."""
-    design = CurveDesign(plan, dataset, lay_out(plan, True))
-    if plan.options.lags is None and plan.added_lags and design.spare_rows < design.rows // 4 + 2:
-        layout = lay_out(plan, False)
-        note = Note("curves.too_few_rows_for_lags")
-        design = CurveDesign(plan, dataset, replace(layout, notes=(*layout.notes, note)))
-    design.require_enough_rows()
-    return design
+    return by_chunks(dataset, fit_one, 1)
 
 
-def _fit_with_expansion(model: CurveModel) -> tuple[CurveFit, Note]:
-    """Fit, let the linear controls bend where that fit calls for it, and go on from its optima."""
-    design = model.design
-    chunk = model.chunk
-    fitted = CurveFit(model, _scouted_starts(model))
-    held = [position for position, name in enumerate(model.names) if name not in model.treatments]
-    weights = 1.0 if model.weights is None else model.weights
-    held += range(-len(model.names) - 1, 0) if design.layout.persists else ()
-    basis, expansion = select_basis(
-        design, chunk, [given("", fitted.columns[:, column] / weights) for column in held]
-    )
-    return CurveFit(CurveModel(design, chunk, basis), fitted.optima) if basis else fitted, expansion
+def _scored(plan: Plan, model: FittedModel) -> IntervalEstimate:
+    names = plan.question.treatment_names
+    if plan.roas:
+        return summarised(roas_draws(plan, model, names[0], plan.roas), plan.options.level)
+    effects = [effect_draws(plan, model, [counted_window(plan, model, name)])[0] for name in names]
+    return summarised(np.sum(effects, axis=0), plan.options.level)
 
 
-def _scouted_starts(model: CurveModel) -> Floats | None:
-    """In a large panel, the distinct optima of some of its units, which spares most of the search."""
-    design = model.design
-    chunk = model.chunk
-    if chunk.unit is None or (step := design.rows // _ROWS_TO_SCOUT) < 2 or design.effects.count < 8 * step:
-        return None
-    kept = np.unique(chunk.unit, return_inverse=True)[1] % step == 0
-    sample = replace(
-        chunk,
-        columns={name: values[:, kept] for name, values in chunk.columns.items()},
-        period=None if chunk.period is None else chunk.period[kept],
-        unit=chunk.unit[kept],
-    )
-    smaller = CurveDesign(design.plan, sample, design.layout)
-    if smaller.spare_rows < _ROWS_TO_SCOUT // 4:
-        return None
-    optima = CurveFit(CurveModel(smaller, sample)).optima
-    is_repeat = np.tril(np.abs(optima[0, :, None] - optima[0]).max(axis=2, initial=0) < 0.1, -1).any(axis=1)
-    return optima[:, ~is_repeat]
+def _as_estimates(effect: IntervalEstimate) -> Estimates:
+    return Estimates(*np.array([[effect.value], [effect.std_error], *np.reshape(effect.interval, (2, 1))]))
 
 
-def _screen(design: CurveDesign, chunk: Dataset, explain: bool) -> Estimates:
+def _explained(plan: Plan, dataset: Dataset, shared: SharedFits) -> Estimates:
+    try:
+        model, linear = _fitted(plan, dataset, shared)
+    except np.linalg.LinAlgError:
+        raise DataError(
+            "The curves cannot be fitted to these data.", "Look for wild values in the table."
+        ) from None
+    effect, summary = explain_curves(plan, model)
+    of_calendar = model.table.dataset.notes[len(dataset.notes) :]
+    notes = [
+        *amount_notes(plan, dataset.columns),
+        *summary.notes,
+        *(linear.notes if linear else ()),
+        *of_calendar,
+    ]
+    summary = replace(summary, notes=[*dict.fromkeys(notes)], influence=linear.influence if linear else None)
+    return replace(_as_estimates(effect), fit_summary=summary)
+
+
+def _fitted(plan: Plan, dataset: Dataset, shared: SharedFits) -> tuple[FittedModel, FitSummary | None]:
+    """The model, and the summary of any linear fit that screened the data."""
+    graph = with_usable_priors(plan.graph, lacking_amounts(plan.graph, dataset.columns))
+    linear = None
+    if plan.is_joint:
+        dated = () if dataset.period is None else graph.calendar_nodes & measured_causes(graph)
+        table = media_table(graph, dataset, plan.variables, dated)
+        equations = structure_for(graph, table).equations
+    else:
+        equation = own_equation(plan)
+        table = media_table(
+            graph, dataset, plan.variables, graph.calendar_nodes & {t.name for t in equation.controls}
+        )
+        # A control that never ran adds nothing, as the linear fit will say.
+        idle = {node for node in equation.curves if not dataset.columns[node].any()} - {*equation.causes}
+        equations = (
+            replace(equation, curves={k: lag for k, lag in equation.curves.items() if k not in idle}),
+        )
+    _require_usable(graph, table, equations)
+    if not plan.is_joint:
+        linear = _screen(plan, dataset)
+    if plan.options.period_effects:
+        table, equations = _with_period_means(plan, table, equations[-1])
+    options = plan.options
+    key = graph, repr(equations), options.draws, options.seed, dataset.period is None, dataset.unit is None
+    if key not in shared:
+        shared[key] = fit_model(graph, equations, table, options.draws, options.seed)
+    return shared[key], linear
+
+
+def _require_usable(graph: Graph, table: MediaTable, equations: tuple[Specification, ...]) -> None:
+    dataset = table.dataset
+    count = dataset.rows if dataset.period is None else len(np.unique(dataset.period))
+    if count < FEWEST_PERIODS:
+        kind = "rows" if dataset.period is None else "periods"
+        raise DataError(f"Too few rows: a curve needs {FEWEST_PERIODS} {kind}, and the table has {count}.")
+    for node in sorted({node for each in equations for node in (each.outcome, *each.causes, *each.curves)}):
+        if node in dataset.levels and any(node in each.curves for each in equations):
+            raise DataError(f"'{node}' has a curve, but is a category.", "A curve needs a column of numbers.")
+        if len(table.columns[node]) != 1:
+            raise DataError(f"'{node}' must be one column of numbers, for a fit with curves.")
+        column = only_column(table, node)
+        if not np.isfinite(column @ column):
+            raise DataError(
+                f"The numbers of '{node}' are too large to square.", "State them in larger units."
+            )
+        negative = float(np.mean(column < 0))
+        if graph.details(node).saturation and any(node in each.curves for each in equations):
+            if negative > MOST_NEGATIVE:
+                raise DataError(
+                    f"'{node}' saturates, but is negative in {negative:.0%} of the rows.",
+                    "A saturation curve starts at zero. Give raw spend, not centred or differenced values.",
+                )
+            if not column.any():
+                raise DataError(f"'{node}' is constant: it is 0 in every row.", "Use rows in which it ran.")
+
+
+def _screen(plan: Plan, dataset: Dataset) -> FitSummary | None:
     """A linear fit, for its refusals and notes. A curve's shape alone must never tell two causes apart."""
-    plain = copy(design)
-    treatments = design.plan.question.treatment_names
-    others = {min(curve.terms) for curve in design.layout.curves if curve.name not in treatments}
-    plain.controls = tuple(sorted(others.union(design.controls)))
-    matrix = plain.matrix(chunk)
-    fitted = least_squares(matrix, plain.contrasts(explain)[1])
-    return linear_estimates(plain, chunk, matrix, fitted, design_errors(plain, fitted.influence)[0], explain)
+    equation = own_equation(plan)
+    others = [Term(name) for name in usable_curves(plan) if name not in equation.causes]
+    dated = [term for term in plan.controls if term.name in plan.graph.calendar_nodes]
+    design = Design(plan, dataset, sorted({*others, *dated, *equation.confounders}))
+    if design.spare_rows < design.rows // 4 + 2:  # A curve has far fewer parameters than lags.
+        latest = tuple(map(Term._make, sorted(dict(reversed(design.treatment)).items())))
+        design = Design(
+            replace(plan, question=replace(plan.question, treatment=latest)), dataset, design.controls
+        )
+    design.require_enough_rows()
+    matrix = design.matrix(dataset)
+    fitted = least_squares(matrix, design.contrasts(True)[1])
+    errors, kind = design_errors(design, fitted.influence)
+    return linear_estimates(design, dataset, matrix, fitted, errors, True, kind=kind).fit_summary
 
 
-def _trace(plan: Plan, dataset: Dataset) -> dict[str, ResponseCurve]:
-    """Fits again, so that a result need not keep the design."""
-    with np.errstate(all="ignore"):
-        fitted, _ = _fit_with_expansion(CurveModel(_design(plan, dataset), dataset))
-        model = fitted.model
-        observed = {name: observed_spend(fitted, name) for name in model.treatments}
-        steps = (
-            np.linspace(0, 1, _POINTS_ON_A_CURVE) ** 1.5
-        )  # Closest together near zero, where curves bend most.
-        for name, seen in observed.items():
-            model.levels[name] = min(seen.min(), 0) * (1 - steps) + 1.15 * max(seen.max(), 0) * steps
-        fitted = CurveFit(model, fitted.optima)
-        traces = {}
-        for name in with_returns(model):
-            first = model.figure_layout()[0][name] + len(KINDS)
-            value, low, high = fitted.intervals(first + np.arange(_POINTS_ON_A_CURVE), plan.options.level)[
-                :, 0
-            ]
-            traces[name] = ResponseCurve(model.levels[name], value, low, high, observed[name])
-    return traces
+def _with_period_means(
+    plan: Plan, table: MediaTable, equation: Specification
+) -> tuple[MediaTable, tuple[Specification, ...]]:
+    """Each period's mean treatment as a control, which stands for period effects (Mundlak 1978).
+
+    The baseline's shared shocks take up the rest of them.
+    """
+    grid = Grid.of(table.dataset)
+    columns = dict(table.columns)
+    means = []
+    for name, lag in plan.question.treatment:
+        values = only_column(table, name)
+        departures = values - grid.unit_means(values)[grid.unit]
+        by_period = np.bincount(grid.period, departures) / np.maximum(np.bincount(grid.period), 1)
+        label = f"the period's mean of '{name}'"
+        columns[label] = {label: by_period[grid.period]}
+        means.append(Term(label, lag))
+    return replace(table, columns=columns), (replace(equation, confounders=(*equation.confounders, *means)),)

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats
 
 
 @dataclass(frozen=True)
 class Roas:
-    """The outcome gained per unit of one treatment's spend.
+    """The outcome gained per unit of one treatment's spend, in money where the graph gives its value.
 
     Attributes
     ----------
@@ -31,12 +32,6 @@ class Roas:
     marginal: IntervalEstimate
     extrapolated: bool
 
-    @property
-    def average_is_known(self) -> bool:
-        """Far from zero spend, very different averages fit alike, and the best of them means little."""
-        low, high = self.average.interval
-        return not self.extrapolated or high - low < abs(self.average.value)
-
 
 @dataclass(frozen=True)
 class Curve:
@@ -45,13 +40,14 @@ class Curve:
     Attributes
     ----------
     saturation : {'hill', 'logistic'} or None
-        The family of the saturation curve.
+        The family of the saturation curve: the declared one, or else the more probable.
     max_lag : int
         The last lag of the carry-over.
     parameters : mapping of str to float
-        ``decay``, ``half``, ``slope``, ``scaling`` and ``coefficient``, where they apply.
+        Posterior medians of ``decay``, ``half``, ``slope``, ``scaling`` and ``coefficient``, where they
+        apply. A carry-over that peaks late has a ``peak`` and a ``width`` in place of a decay.
     ranges : mapping of str to (float, float)
-        Rough intervals for those that were estimated, apart from the coefficient.
+        Credible intervals for those that were estimated, apart from the coefficient.
     """
 
     saturation: str | None
@@ -78,6 +74,8 @@ class Response:
     labels: Mapping[str, str]
     outcome: str
     period: str | None  # As in "week". None where the rows are not in time.
-    horizon: int  # The last lag that the returns count.
+    question: Question  # With all the lags that the long-run effect counts.
+    # The direct and the indirect part of that effect, where the fit has an equation for every mediator.
+    split: tuple[IntervalEstimate, IntervalEstimate] | None
     level: float  # Of every interval, range and band.
     trace: Callable[[], dict[str, ResponseCurve]] = field(repr=False)  # Works out the bands when called.

@@ -1,158 +1,93 @@
-"""What a fit with curves says about itself: returns, parameters, and where it leans on the curve's form."""
+"""Draws of an estimate's figures, each a contrast of the fitted model. They have the shape (draws,).
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+effect of a window = mean over rows of the outcome's change, per unit that every term of the window rises
+average ROAS       = sum of value * (outcome - outcome with none of the treatment) / its spend
+marginal ROAS      = sum of value * (outcome with 1% more of it - outcome) / 1% of its spend
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from causal_dag.core.notes import Note
-from causal_dag.errors import DataError
-from causal_dag.estimators.curves.channel import KINDS, Channel
-from causal_dag.estimators.curves.fit import CurveFit
-from causal_dag.estimators.curves.model import CurveModel
-from causal_dag.estimators.curves.response import Curve, Response, ResponseCurve, Roas
-from causal_dag.estimators.estimates import Estimates, FitSummary, IntervalEstimate
+from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.estimators.curves.window_effect import WindowChange, window_effects
+from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.estimators.planning import Plan
+from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.model import FittedModel
+from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
-from causal_dag.scm.curves.adstock import GeometricAdstock
+from causal_dag.numerics.intervals import critical_value
+from causal_dag.scm.interventions import ROAS_SHARES, scaled
 
-_FIRST = np.zeros(1, np.int64)
-# When a caution is worth giving. These are judgements, and change no estimate.
-_NEAR_ZERO = 0.2  # Of mean spend.
-_FEWEST_ROWS_NEAR_ZERO = 3
-_LONG_TAIL = 0.1
-_OFTEN_IDLE = 0.02
+# A judgement, as a share of the root-mean-square spend. At zero, a Hill curve may be infinitely steep.
+_STEP = 0.01
+MOST_NEGATIVE = 0.25  # A judgement: a column that is negative in more of its rows is no spend.
 
 
-def explain_curves(
-    fitted: CurveFit,
-    fit_summary: FitSummary,
-    expansion: Note,
-    trace: Callable[[], dict[str, ResponseCurve]],
-) -> Estimates:
-    """``fit_summary`` is the linear fit's, and ``expansion`` the clause on curves in the controls."""
-    model = fitted.model
-    design = fitted.model.design
-    plan = design.plan
-    is_joint = len(model.treatments) > 1
-    figures, errors = fitted.figures(np.arange(not is_joint, 1 + len(KINDS) * len(model.treatments)))
-    if not np.isfinite(figures[:, 0, 0]).all():
-        raise DataError("The curves cannot be fitted to these data.", "Give their parameters in the graph.")
-    parts = iter(
-        IntervalEstimate(value, error, (low, high))
-        for value, error, low, high in figures[:, 0].T.tolist()[is_joint:]
+def summarised(draws: Floats, level: float) -> IntervalEstimate:
+    """The median and an equal-tailed interval. The error restates the 95% one, so no wild draw sways it."""
+    tails = [(1 + side * each) / 2 for each in (level, DEFAULT_LEVEL) for side in (-1, 1)]
+    median, low, high, least, most = np.quantile(draws, [0.5, *tails]).tolist()
+    return IntervalEstimate(median, (most - least) / (2 * critical_value()), (low, high))
+
+
+def counted_window(plan: Plan, model: FittedModel, name: str) -> tuple[Term, ...]:
+    """One treatment's terms. Where nothing states a carry-over's length, they span all of the fitted one.
+
+    A study keeps the question's own window, for which it knows the truth.
+    """
+    graph = plan.graph
+    terms = tuple(term for term in plan.question.treatment if term.name == name)
+    is_stated = plan.options.horizon is not None or any(
+        t.lag for t in graph.terms(plan.options.treatment or ())
     )
-    kinds = {name: dict(zip(KINDS, parts, strict=False)) for name in model.treatments}
-    observed = {name: observed_spend(fitted, name) for name in model.treatments}
-    roas = {
-        name: Roas(**kinds[name], extrapolated=_extrapolates(observed[name])) for name in with_returns(model)
-    }
-    ranges = fitted.shape_ranges()
-    curves = {
-        channel.name: _curve(channel, ranges[:, slot], float(coefficient))
-        for channel, slot, coefficient in zip(
-            model.channels, model.slots, fitted.coefficients[0], strict=False
-        )
-    }
-    response = Response(
-        roas=roas,
-        curves=curves,
-        labels={name: plan.graph.label(name) for name in roas},
-        outcome=plan.graph.label(plan.question.outcome),
-        period=None if design.dataset.period is None else design.dataset.spacing or "period",
-        horizon=plan.question.horizon,
-        level=plan.options.level,
-        trace=trace,
-    )
-    shares = {name: kinds[name]["long_run"] for name in kinds if is_joint}
-    if plan.question.horizon:
-        shares |= {
-            f"{name}, same period" if is_joint else "same period": kinds[name]["same_period"]
-            for name in kinds
-        }
-    description = Note(
-        "curves.description",
-        names=tuple(curves),
-        is_autoregressive=design.layout.persists,
-        expansion=expansion,
-    )
-    fit_summary = replace(
-        fit_summary,
-        description=description,
-        has_autoregressive_errors=design.layout.persists,
-        errors=errors,
-        parts=shares,
-        notes=[*design.layout.notes, *_notes(model, response, observed), *fit_summary.notes],
-        statsmodels=None,
-        details=response,
-    )
-    return replace(Estimates(*figures[..., 0]), fit_summary=fit_summary)
+    adstock = graph.details(name).adstock
+    if plan.is_simulated or is_stated or adstock is None or name not in graph.open_ended or len(terms) == 1:
+        return terms
+    fitted = [r.max_lag for each in model.equations for r in each.form.responses if r.node == name]
+    further = max(fitted, default=0) - adstock.reach
+    return (*terms, *(Term(name, terms[-1].lag + step) for step in range(1, further + 1)))
 
 
-def with_returns(model: CurveModel) -> list[str]:
-    """The treatments with a curve whose whole carry-over the question counts."""
-    plan = model.design.plan
-    whole = [c.name for c in model.channels if c.declared.terms <= set(plan.question.treatment)]
-    return [] if plan.is_binary else whole
+def effect_draws(
+    plan: Plan, model: FittedModel, windows: Sequence[Sequence[Term]], direct: Sequence[bool] = ()
+) -> Floats:
+    """Shape (windows, draws), for one treatment. A switch is on against off, and an amount rises by one."""
+    name = windows[0][0].name
+    pairs = list(zip(windows, direct or [False] * len(windows), strict=True))
+    if plan.is_binary:
+        observed = model.causes[name]
+        changes = [WindowChange(terms, state - observed, held) for state in (1, 0) for terms, held in pairs]
+        on, off = np.split(window_effects(model, changes).sum(axis=-1), 2)
+        return np.asarray(on - off)
+    size = np.sqrt(model.grid.unit_means(only_column(model.table, name) ** 2))
+    step = _STEP * np.where(size > 0, size, size.mean())
+    changes = [WindowChange(terms, step[:, None], held) for terms, held in pairs]
+    return window_effects(model, changes) @ (1 / step)
 
 
-def observed_spend(fitted: CurveFit, name: str) -> Floats:
-    model = fitted.model
-    rows = model.design.positions(slice(0, model.design.rows))
-    for channel, slot in zip(model.channels, model.slots, strict=True):
-        if channel.name == name:
-            values = channel.natural(fitted.best.at[:, None, slot], _FIRST)
-            return channel.carried(values, _FIRST)[0][0, 0, rows]
-    return model.chunk.columns[name][0, rows]
+def roas_draws(plan: Plan, model: FittedModel, name: str, kind: str) -> Floats:
+    """``kind`` is "average" or "marginal"."""
+    if plan.graph.details(name).saturation is None and is_centred(model, name):
+        # Its sum may be near zero, but on a straight line every return is the same.
+        effects = effect_draws(plan, model, [counted_window(plan, model, name)])
+        return money_per_unit(model, name) * effects.ravel()
+    share = ROAS_SHARES[kind]
+    change = model.total_change(scaled(name, 1 + share), model.table.value).ravel()
+    return change / (share * float(_spend(model, name).sum()))
 
 
-def _extrapolates(observed: Floats) -> bool:
-    return int((np.abs(observed) <= _NEAR_ZERO * np.abs(observed).mean()).sum()) < _FEWEST_ROWS_NEAR_ZERO
+def money_per_unit(model: FittedModel, name: str) -> float:
+    """What turns an effect, in the columns' own units, into a ROAS."""
+    exposure = np.abs(only_column(model.table, name)).sum()
+    return float(model.table.value.mean() * exposure / np.abs(_spend(model, name)).sum())
 
 
-def _curve(channel: Channel, ranges: Floats, coefficient: float) -> Curve:
-    """``ranges`` holds the free parameters, their lower ends and their upper ends."""
-    declared = channel.declared
-    values = channel.natural(ranges[None], _FIRST)
-    total = values["total"][0, 0, 0]
-    shown = {"decay": values["decay"]} if len(declared.lags) > 1 else {}
-    if (saturation := declared.saturation) is not None:
-        shown["half"] = np.full((1, 3, 1), saturation.half) if saturation.half else values["half"] * total
-        shown |= {"slope": values["slope"]} if saturation.curve == "hill" else {}
-        shown |= {"scaling": values["scaling"]} if "scaling" in values else {}
-    parameters = {name: float(value[0, 0, 0]) for name, value in shown.items()}
-    return Curve(
-        saturation.curve if saturation else None,
-        declared.lags[-1],
-        {**parameters, "coefficient": coefficient if saturation else float(coefficient / total)},
-        {name: (float(shown[name][0, 1, 0]), float(shown[name][0, 2, 0])) for name in channel.free},
-    )
+def is_centred(model: FittedModel, name: str) -> bool:
+    """Whether the column is negative too often to be an amount with a few refunds."""
+    return bool(np.mean(only_column(model.table, name) < 0) > MOST_NEGATIVE)
 
 
-def _notes(model: CurveModel, response: Response, observed: dict[str, Floats]) -> Iterator[Note]:
-    for channel in model.channels:
-        name = channel.name
-        if channel.is_negative[0]:
-            yield Note(
-                "curves.negative_spend", name=name, rows=round(channel.is_negative[0] * model.chunk.rows)
-            )
-        if name not in observed or model.design.plan.is_binary:
-            continue
-        if name in response.roas:
-            yield from _cautions(channel, response, observed[name])
-        else:
-            yield Note("curves.short_horizon", name=name)
-
-
-def _cautions(channel: Channel, response: Response, seen: Floats) -> Iterator[Note]:
-    name = channel.name
-    curve = response.curves[channel.name]
-    floor = channel.floor(np.array(curve.parameters.get("slope", 1)), channel.typical)[0]
-    if response.roas[name].extrapolated:
-        low = float(np.quantile(seen, 0.02))
-        yield Note("curves.extrapolated", name=name, low_spend=low, mean_spend=float(seen.mean()))
-    idle = float(np.mean(seen < floor))
-    if curve.saturation == "hill" and idle > _OFTEN_IDLE:
-        yield Note("curves.often_idle", name=name, share=idle, floor=float(floor))
-    tail = GeometricAdstock(curve.parameters.get("decay", 0)).weight(len(channel.declared.lags))
-    if "decay" in curve.ranges and tail > _LONG_TAIL:
-        yield Note("curves.long_tail", name=name, share=tail, max_lag=curve.max_lag)
+def _spend(model: FittedModel, name: str) -> Floats:
+    return model.table.spend.get(name, only_column(model.table, name))

@@ -69,17 +69,17 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     return estimates.noting(Note("estimates.lags_left_out"))
 
 
-def refuse_options_of_groups(plan: Plan, reason: str) -> None:
+def refuse_options_of_groups(plan: Plan, reason: str, fitted: str = "least squares") -> None:
     """``reason`` completes the error's "it fits least squares, since"."""
     given = [flag("estimand", "att")] if plan.estimand == "att" else []
     # A seed is harmless, and a study hands one to every estimator.
-    names = [name for name in plan.traits.options if name != "seed"]
+    names = [name for name in plan.traits.options if name not in ("seed", "draws")]
     given += [flag(name) for name in names if getattr(plan.options, name) not in (None, ())]
     if given:
         aipw = f"{flag('method', 'aipw')}, which takes units only as clusters"
         other = aipw if plan.is_binary else f"another {flag('method')}"
         raise OptionError(
-            f"The method 'auto' cannot honour {listing(given)} here: it fits least squares, since {reason}.",
+            f"The method 'auto' cannot honour {listing(given)} here: it fits {fitted}, since {reason}.",
             f"Leave that out, or use {other}.",
         )
 

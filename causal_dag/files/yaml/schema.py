@@ -14,6 +14,7 @@ from causal_dag.graph.details import (
     Adstock,
     Saturation,
 )
+from causal_dag.scm.interventions import ROAS_SHARES
 
 Shape = dict[str, Any]
 
@@ -95,4 +96,5 @@ def _estimator() -> Shape:
     shapes: dict[str, Shape] = {key: {} for key in _IGNORED_AXES}
     for name, option in declared(EstimateOptions).items():
         shapes[name] = {"description": option.help, **option.kind.schema()}
+    shapes["roas"] = {"description": "Score this return in place of the effect.", "enum": list(ROAS_SHARES)}
     return _closed(shapes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing, number
 
 _DECLARED = "the adstock or saturation declared for"
@@ -10,13 +10,35 @@ _DECLARED = "the adstock or saturation declared for"
 # What was fitted.
 
 
-def description(names: Sequence[str], is_autoregressive: bool, expansion: Note) -> str:
-    errors = ", with autoregressive errors" if is_autoregressive else ""
-    return f"least squares on the declared curves of {listing(names)}{errors}{expansion}"
+def description(names: Sequence[str], is_joint: bool) -> str:
+    if is_joint:
+        return "the Bayesian model of all channels, as in fit"
+    return f"a Bayesian fit of the declared curves of {listing(names)}"
+
+
+def posterior(draws: int, seed: int) -> str:
+    return f"credible intervals, from {draws:,} draws with seed {seed}"
+
+
+def errors_unused() -> str:
+    return f"A fit with curves models its own noise, so {flag('errors')} changes only the naive figure."
+
+
+def money(outcome: str, exposures: Sequence[str]) -> str:
+    per_unit = f" for each unit of {listing(exposures, 'or')}" if exposures else ""
+    return f"The effect is in units of {outcome}{per_unit}. A ROAS is money for money."
+
+
+def amounts_lacking(columns: Sequence[str], priors: Sequence[str]) -> str:
+    text = (
+        f"There is no column {listing(map(repr, columns), 'or')}, so the fit does without. With no spend or "
+        "value, a ROAS is in the units of the channel's or the outcome's own column, not money for money."
+    )
+    return f"{text} That leaves out the prior of {listing(priors)}." if priors else text
 
 
 def decay_added(name: str) -> str:
-    return f"{name} saturates and acts over several periods, so a geometric decay is fitted too."
+    return f"{name} saturates and acts over several periods, so a carry-over is fitted too."
 
 
 def indirect_effect(names: Sequence[str], outcome: str) -> str:
@@ -28,19 +50,8 @@ def indirect_effect(names: Sequence[str], outcome: str) -> str:
 
 def outcome_feedback(outcome: str) -> str:
     return (
-        f"{outcome} depends on its own past, which prolongs the effect. That part is fitted as a "
-        "straight line at each lag, and every figure counts it."
-    )
-
-
-def too_few_rows_for_lags() -> str:
-    return "Too few rows are left to allow for last period's values, so the interval may be too narrow."
-
-
-def window_lengthened(name: str, default: int, max_lag: int) -> str:
-    return (
-        f"The carry-over of {name} outlasts the default {default} periods, so {max_lag} are "
-        "counted. Give its adstock a max_lag to fix that number."
+        f"{outcome} depends on its own past, which prolongs the effect. The long-run figure counts that echo "
+        "within its lags, and marginal and average ROAS count it to the end of the table."
     )
 
 
@@ -50,7 +61,7 @@ def window_lengthened(name: str, default: int, max_lag: int) -> str:
 def unusable(names: Sequence[str], outcome: str) -> str:
     return (
         f"Did not use {_DECLARED} {listing(names)}: a curve needs a number that is a cause of "
-        f"{outcome}, and all of its lags must be valid controls."
+        f"{outcome} from the same period on, and all of its lags must be valid controls."
     )
 
 
@@ -90,12 +101,16 @@ def extrapolated(name: str, low_spend: float, mean_spend: float) -> str:
     )
 
 
-def often_idle(name: str, share: float, floor: float) -> str:
+def often_idle(name: str, share: float) -> str:
     return (
         f"{name} is idle, or nearly so, in {share:.0%} of the rows. A Hill curve's steepness there is "
-        f"hard to learn, and is read at a spend of {number(floor, 2)}. Marginal and average ROAS give "
-        "those rows little weight, and are firmer than the long-run figure."
+        "hard to learn. Marginal and average ROAS give those rows little weight, and are firmer than the "
+        "long-run figure."
     )
+
+
+def mostly_prior(name: str, from_data: float) -> str:
+    return f"The table says little about {name}: its figures are mostly prior ({from_data:.0%} from data)."
 
 
 def long_tail(name: str, share: float, max_lag: int) -> str:

@@ -40,7 +40,7 @@ def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas, level: float) -> N
     axes.plot(trace.spend, trace.value, color=_COLOUR, linewidth=1, linestyle="--", label="Beyond the data")
     band(axes, trace.spend, trace.low, trace.high, _COLOUR, f"{percentage(level)} band")
     typical = trace.observed.mean()
-    average = number(roas.average.value, 3) if roas.average_is_known else "unknown"
+    average = number(roas.average.value, 3)
     marginal = number(roas.marginal.value, 3)
     label = f"Mean spend (ROAS: average {average}, marginal {marginal})"
     axes.plot(typical, np.interp(typical, trace.spend, trace.value), "o", color=COLOURS[0], label=label)

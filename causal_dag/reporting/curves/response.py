@@ -56,10 +56,10 @@ def _roas_table(response: Response, name: str) -> Table:
     rows: list[tuple[Cell, ...]] = []
     for kind, (label, meaning) in _RETURNS.items():
         part = getattr(roas, kind)
-        value = part.value if kind != "average" or roas.average_is_known else "unknown"
-        rows.append((label, value, *part.interval, meaning))
-    heading = f"The return, up to lag {response.horizon}, on" if response.horizon else "The return on"
-    return Table("", (f"ROAS of {name}", "Estimate", *interval_columns(response.level), heading), rows)
+        rows.append((label, part.value, *part.interval, meaning))
+    return Table(
+        "", (f"ROAS of {name}", "Estimate", *interval_columns(response.level), "The return on"), rows
+    )
 
 
 def _curve_table(curves: Mapping[str, Curve]) -> Table:
@@ -69,6 +69,6 @@ def _curve_table(curves: Mapping[str, Curve]) -> Table:
         label = f"{name} ({', '.join(filter(None, form))})" if any(form) else name
         for key, value in curve.parameters.items():
             ends = " to ".join(number(end, 3) for end in curve.ranges.get(key, ()))
-            rows.append((label, key, value, ends or ("" if key == "coefficient" else "given")))
+            rows.append((label, key, value, ends or ("" if key in ("coefficient", "scaling") else "given")))
             label = ""
-    return Table("", ("Curve", "Parameter", "Value", "Rough range"), rows)
+    return Table("", ("Curve", "Parameter", "Value", "Interval"), rows)

@@ -50,6 +50,10 @@ def aa_test(finding: AATest) -> Description:
     elif finding.status == "caution":
         verdict += " The interval may be too narrow, though one table's chance swings can do this too."
     caveat = "This checks the pipeline, and cannot see confounding."
+    if finding.ignores_curves:
+        caveat = (
+            "The fakes get least squares with the same controls, and no curves. This cannot see confounding."
+        )
     if finding.is_confounded:
         caveat = (
             "Each fake goes to untreated rows by their propensity, and the whole pipeline is run again. It "

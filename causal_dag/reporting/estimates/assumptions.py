@@ -21,8 +21,8 @@ def estimate_assumptions(fits: Sequence[Estimate]) -> list[str]:
 
 
 def seed_used(fits: Sequence[Estimate]) -> int | None:
-    """Only the methods that compare two groups draw anything at random."""
-    return next((fit.plan.options.seed for fit in fits if fit.evidence), None)
+    """Only a fit with curves and the methods that compare two groups draw anything at random."""
+    return next((fit.plan.options.seed for fit in fits if fit.evidence or fit.response), None)
 
 
 def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
@@ -119,10 +119,15 @@ def _of_regression(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assu
     if fit.curves:
         yield Assumption(
             "The response has the declared shape.",
-            f"The carry-over and saturation of {listing(fit.curves)} follow the curves that the graph names; "
-            "the data only tune them.",
+            f"The carry-over and saturation of {listing(fit.curves)} follow the curves that the graph names, "
+            "or else the usual families; the data only tune them.",
         )
-    if fit.plan.controls or fit.plan.traits.has_link:
+        yield Assumption(
+            "The priors are reasonable.",
+            "Where the table says little, the figures lean on priors for the curves and for the size of an "
+            "effect. Each control acts in a straight line.",
+        )
+    elif fit.plan.controls or fit.plan.traits.has_link:
         yield from _declared(fit, treatment, outcome)
     if not fit.plan.is_binary:
         yield Assumption(

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 def report(result: EachEstimate) -> Report:
     headline = f"The {result.effect} effect of each treatment on {result.outcome}, with its own controls."
+    if _is_joint(result):
+        headline = f"The total effect of each channel on {result.outcome}, from one model of them all."
     columns = ("", *estimate_columns(result.level), "Naive", "Adjusted for")
     rows = [row for channel in result.each.values() for row in _rows(channel)]
     tables = [Table("", columns, rows), *_returns_tables(result), _settings_table(result)]
@@ -73,11 +75,17 @@ def _page_headline(result: EachEstimate) -> str:
     if not fits:
         return _lacking(result).strip()
     values = [f"{number(fit.value)} for {name}" for name, fit in fits.items()]
+    source = "One model gives them all" if _is_joint(result) else "Each treatment has its own controls"
     return (
         f"The {result.effect} effect on {result.outcome} is "
-        f"{listing(values, most=phrases.MOST_IN_A_HEADLINE)}. Each treatment has its own controls."
+        f"{listing(values, most=phrases.MOST_IN_A_HEADLINE)}. {source}."
         f"{phrases.zero_warning(fits, result.level)}{_lacking(result)}"
     )
+
+
+def _is_joint(result: EachEstimate) -> bool:
+    fits = result.estimates.values()
+    return bool(fits) and all(fit.plan.is_joint for fit in fits)
 
 
 def _lacking(result: EachEstimate) -> str:
@@ -90,7 +98,7 @@ def _rows(channel: ChannelEffect) -> list[tuple[Cell, ...]]:
     if fit is None:
         why = f"{phrases.status(channel).capitalize()}. {channel.reason}"
         return [(channel.name, *figures(None), None, why)]
-    label = ", ".join(format_terms(fit.plan.question.treatment))
+    label = ", ".join(format_terms(fit.question.treatment))
     controls = {"direct": set_text(channel.direct_adjustment or frozenset())}
     return [
         (label, *figures(fit.effect), fit.naive, set_text(fit.adjustment)),

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import counted, number, percentage
+from causal_dag.core.words import counted, listing, number, percentage
 from causal_dag.estimators.channels import figures
 from causal_dag.estimators.effects import Effects
 from causal_dag.estimators.estimates import IntervalEstimate
@@ -28,6 +28,7 @@ from causal_dag.reporting.phrases import (
     METHOD_TITLE,
     controls_text,
     estimate_columns,
+    span,
     term_list,
 )
 from causal_dag.reporting.render.json_values import ESTIMATE_KEYS, attributes
@@ -65,7 +66,7 @@ def plot(fit: Estimate) -> "matplotlib.figure.Figure":
 
 def fields(fit: Estimate) -> dict[str, Any]:
     found = {
-        **question_fields(fit.plan.question),
+        **question_fields(fit.question),
         **attributes(fit, *ESTIMATE_KEYS, "notes", "naive_interval", "biased"),
         "meaning": meaning(fit),
         "model": phrases.description(fit),
@@ -83,7 +84,7 @@ def fields(fit: Estimate) -> dict[str, Any]:
 
 def meaning(fit: Estimate, outcome: str | None = None, arm: str | None = None) -> str:
     """The estimand in words. Other words for the outcome and the arm let several estimates share it."""
-    question = fit.plan.question
+    question = fit.question
     outcome = outcome or question.outcome
     names = name_list(question.treatment_names)
     if _is_difference(fit):
@@ -125,7 +126,9 @@ def _scope(fit: Estimate) -> str:
 
 
 def _headline(fit: Estimate) -> str:
-    question = fit.plan.question
+    question = fit.question
+    if len(fit.roas) > 1:
+        return _headline_of_each(fit)
     finding = f"{number(fit.value)} ({percentage(fit.level)} interval {interval_text(fit)})"
     if fit.biased:
         headline = f"Biased: these controls give {finding}, which is not the {question}."
@@ -136,9 +139,25 @@ def _headline(fit: Estimate) -> str:
     return headline + imbalance_warning(fit.evidence) if fit.evidence else headline
 
 
+def _headline_of_each(fit: Estimate) -> str:
+    """The sum of several channels' returns is the return on no budget."""
+    question = fit.question
+    parts = {name: fit.parts[name] for name in question.treatment_names}
+    each = listing(
+        [f"{number(part.value)} ({span(*part.interval)}) for {name}" for name, part in parts.items()]
+    )
+    lead = "Biased: with these controls, the" if fit.biased else "The"
+    return (
+        f"{lead} {question.effect} effect on {question.outcome}, with its {percentage(fit.level)} interval "
+        f"and the other treatments held fixed, is {each}."
+    )
+
+
 def _reading(fit: Estimate) -> str:
     """What a page adds to the headline."""
     plan = fit.plan
+    if len(fit.roas) > 1:
+        return "Each is the change per extra unit of that treatment alone."
     sentences = [f"That is the {'difference in ' if _is_difference(fit) else ''}{meaning(fit)}."]
     if plan.graph.max_lag and not plan.question.horizon:
         sentences.append("It counts the same period only.")

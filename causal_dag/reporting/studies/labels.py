@@ -15,6 +15,8 @@ def estimator_label(estimator: StudyEstimator) -> str:
 
 def effect_label(estimator: StudyEstimator) -> str:
     question, estimand = estimator.target
+    if estimator.roas:
+        return f"{estimator.roas} ROAS of {listing(question.treatment_names)}"
     return f"{question} among the treated" if estimand == "att" else str(question)
 
 

@@ -12,6 +12,7 @@ from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report
 from causal_dag.reporting.studies import sample_size
 from causal_dag.reporting.studies.headlines import headline, verdicts
+from causal_dag.reporting.studies.labels import effect_label
 from causal_dag.reporting.studies.tables import (
     ERROR_ROW,
     estimators_table,
@@ -124,7 +125,7 @@ def _estimator_fields(estimator: StudyEstimator) -> dict[str, Any]:
         "method": plan.method if plan else "function",
         "adjustment": plan.adjustment if plan else None,
         "valid": estimator.valid,
-        "effect": str(estimator.question),
+        "effect": effect_label(estimator) if estimator.roas else str(estimator.question),
         "estimand": estimator.options.estimand,
     }
 

@@ -38,10 +38,7 @@ class GeometricAdstock(Curve):
         return self.decay**lag
 
     def weights(self, max_lag: int, *, normalize: bool = False) -> Value:
-        """The weights of lags 0 to ``max_lag``, along a last axis, where ``decay`` has length one or none.
-
-        They are also the derivatives of the carried sum by each earlier period's spend.
-        """
+        """The weights of lags 0 to ``max_lag``, along a last axis, where ``decay`` has length one or none."""
         import numpy as np
 
         weights = self.weight(np.arange(max_lag + 1.0))
@@ -50,18 +47,6 @@ class GeometricAdstock(Curve):
     def __call__(self, spend: Value, max_lag: int, *, normalize: bool = False) -> Value:
         """The carried spend. Periods run along the last axis, and nothing was spent before the first."""
         return _convolve(spend, self.weights(max_lag, normalize=normalize))
-
-    def gradient(self, spend: Value, max_lag: int, *, normalize: bool = False) -> dict[str, Value]:
-        """The derivative of the carried spend by each parameter."""
-        import numpy as np
-
-        lags = np.arange(max_lag + 1.0)
-        derivatives = lags * self.weight(np.maximum(lags - 1, 0))
-        if normalize:
-            weights = self.weights(max_lag)
-            total = weights.sum(axis=-1, keepdims=True)
-            derivatives = (derivatives - weights * derivatives.sum(axis=-1, keepdims=True) / total) / total
-        return {"decay": _convolve(spend, derivatives)}
 
 
 @dataclass(frozen=True)

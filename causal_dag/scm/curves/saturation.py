@@ -28,25 +28,13 @@ _SLOPE = LogNormal(0.4, 0.5)
 
 @dataclass(frozen=True)
 class SaturationCurve(Curve, ABC):
-    """A function of ``x / half``. Where a method takes ``height``, that is the curve at ``x``, if known."""
+    """A function of ``x / half``."""
 
     half: Value
 
     @abstractmethod
     def __call__(self, x: Value) -> Value:
         """The share of the greatest possible effect that spend ``x`` has."""
-
-    @abstractmethod
-    def derivative(self, x: Value, height: Value = None) -> Value:
-        """The derivative by spend. At zero it is the one from above."""
-
-    def semi_elasticity(self, x: Value, height: Value = None) -> Value:
-        """The derivative by the logarithm of spend, on which marginal ROAS rests. It is 0 at no spend."""
-        return x * self.derivative(x, height)
-
-    def gradient(self, x: Value) -> dict[str, Value]:
-        """The derivative by each parameter."""
-        return {"half": -self.semi_elasticity(x) / self.half}
 
 
 @dataclass(frozen=True)
@@ -72,22 +60,6 @@ class Hill(SaturationCurve):
         with np.errstate(divide="ignore", over="ignore"):
             return 1 / (1 + np.divide(self.half, spend) ** self.slope)
 
-    def derivative(self, x: Value, height: Value = None) -> Value:
-        """At zero it is infinite for a slope below 1, and 0 for a slope above 1."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            derivative = self.semi_elasticity(x, height) / x
-            if np.any(x == 0):
-                return np.where(x == 0, np.power(0.0, self.slope - 1) / self.half, derivative)
-        return derivative
-
-    def semi_elasticity(self, x: Value, height: Value = None) -> Value:
-        height = self(x) if height is None else height
-        return height * (1 - height) * self.slope
-
-    def gradient(self, x: Value) -> dict[str, Value]:
-        log_ratio = np.log(np.where(x > 0, x / self.half, 1.0))
-        return {**super().gradient(x), "slope": self.semi_elasticity(x) * log_ratio / self.slope}
-
 
 @dataclass(frozen=True)
 class Logistic(SaturationCurve):
@@ -108,11 +80,3 @@ class Logistic(SaturationCurve):
 
     def __call__(self, x: Value) -> Value:
         return np.tanh(self.rate / 2 * np.maximum(x, 0))
-
-    def derivative(self, x: Value, height: Value = None) -> Value:
-        height = self(x) if height is None else height
-        return (x >= 0) * (1 - height**2) * (self.rate / 2)
-
-
-# By the names that a graph file gives them.
-SATURATIONS: dict[str, type[SaturationCurve]] = {"hill": Hill, "logistic": Logistic}

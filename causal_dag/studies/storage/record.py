@@ -233,6 +233,8 @@ def _estimator(estimator: StudyEstimator, version: str | None) -> Record:
         options |= _described(estimator.function, version)
     if isinstance(estimator, MethodEstimator):
         options |= dict.fromkeys(estimator.ignored_axes, "none")
+    if estimator.roas:
+        options["roas"] = estimator.roas
     return options
 
 

@@ -1,0 +1,193 @@
+"""What a fit with curves says about real data: returns, parameters, and where it leans on its assumptions."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from causal_dag.core.notes import Note
+from causal_dag.estimators.curves.parameters import fitted_curve
+from causal_dag.estimators.curves.response import Response, ResponseCurve, Roas
+from causal_dag.estimators.curves.returns import (
+    counted_window,
+    effect_draws,
+    money_per_unit,
+    roas_draws,
+    summarised,
+)
+from causal_dag.estimators.curves.terms import with_returns
+from causal_dag.estimators.curves.window_effect import WindowChange, carried_exposure, window_effects
+from causal_dag.estimators.estimates import FitSummary, IntervalEstimate
+from causal_dag.estimators.planning import Plan
+from causal_dag.fitting.convergence import is_unsettled, r_hat_and_ess
+from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.sampler import CHAINS
+from causal_dag.graph.notation import Term
+from causal_dag.numerics.arrays import Floats
+from causal_dag.scm.curves.adstock import GeometricAdstock
+
+_POINTS_ON_A_CURVE = 32
+_DRAWS_FOR_A_BAND = 400
+_DRAWS_FOR_TYPICAL_SPEND = 16
+# When a caution is worth giving. These are judgements, and change no estimate.
+_NEAR_ZERO = 0.2  # Of mean spend.
+_FEWEST_ROWS_NEAR_ZERO = 3
+_LONG_TAIL = 0.1
+_OFTEN_IDLE = 0.02
+_IDLE = 0.01  # Of mean spend.
+_MOSTLY_PRIOR = 0.5
+
+
+def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, FitSummary]:
+    graph = plan.graph
+    level = plan.options.level
+    names = plan.question.treatment_names
+    windows = {name: counted_window(plan, model, name) for name in names}
+    can_split = plan.is_joint and plan.carriers <= {each.specification.outcome for each in model.equations}
+    draws = {}
+    for name, terms in windows.items():
+        asked = [terms, [Term(name)], *[terms] * can_split]
+        draws[name] = effect_draws(plan, model, asked, [False, False, *[True] * can_split])
+    long_run = np.sum([each[0] for each in draws.values()], axis=0)
+    direct = draws[names[0]][-1]
+
+    seen = {name: _observed_spend(model, name) for name in with_returns(plan)}
+    roas = {name: _roas(plan, model, name, draws[name], seen[name]) for name in seen}
+    curves = {
+        node: fitted_curve(equation, position, graph.declared_details(node), level)
+        for node, (equation, position) in _last_curves(model).items()
+    }
+    response = Response(
+        roas=roas,
+        curves=curves,
+        labels={name: graph.label(name) for name in roas},
+        outcome=graph.label(plan.question.outcome),
+        period=model.table.dataset.spacing or "period" if model.grid.is_series else None,
+        question=replace(
+            plan.question, treatment=tuple(term for terms in windows.values() for term in terms)
+        ),
+        split=(summarised(direct, level), summarised(long_run - direct, level)) if can_split else None,
+        level=level,
+        trace=partial(_trace, model.thinned(_DRAWS_FOR_A_BAND), windows, seen, level),
+    )
+
+    parts = {name: draws[name][0] for name in names if len(names) > 1}
+    for name, terms in windows.items():
+        if len(terms) > 1 and Term(name) in terms:
+            parts[f"{name}, same period" if len(names) > 1 else "same period"] = draws[name][1]
+    notes = [*_form_notes(plan, model), *_cautions(plan, model, response, seen)]
+    if is_unsettled(*r_hat_and_ess(long_run.reshape(-1, CHAINS))):
+        notes.append(Note("media.unsettled", channels=names))
+    used = model.equations[-1].specification.other_controls
+    return summarised(long_run, level), FitSummary(
+        rows=model.table.dataset.rows,
+        description=Note("curves.description", names=tuple(curves), is_joint=plan.is_joint),
+        errors=Note("curves.posterior", draws=model.draws, seed=plan.options.seed),
+        added_lags=() if plan.is_joint else tuple(term for term in plan.added_lags if term in used),
+        parts={label: summarised(values, level) for label, values in parts.items()},
+        notes=notes,
+        has_autoregressive_errors=model.grid.is_series,
+        details=response,
+    )
+
+
+def _last_curves(model: FittedModel) -> dict[str, tuple[FittedEquation, int]]:
+    """Each node's curve in the outcome's equation, or else in a mediator's."""
+    return {
+        response.node: (equation, position)
+        for equation in model.equations
+        for position, response in enumerate(equation.form.responses)
+    }
+
+
+def _roas(plan: Plan, model: FittedModel, name: str, effects: Floats, seen: Floats) -> Roas:
+    level = plan.options.level
+    in_money = effects * money_per_unit(model, name)
+    near_zero = np.count_nonzero(np.abs(seen) <= _NEAR_ZERO * np.abs(seen).mean())
+    return Roas(
+        long_run=summarised(in_money[0], level),
+        same_period=summarised(in_money[1], level),
+        average=summarised(roas_draws(plan, model, name, "average"), level),
+        marginal=summarised(roas_draws(plan, model, name, "marginal"), level),
+        extrapolated=bool(near_zero < _FEWEST_ROWS_NEAR_ZERO),
+    )
+
+
+def _observed_spend(model: FittedModel, name: str) -> Floats:
+    """Each row's spend, averaged over its carry-over, in a unit of typical size."""
+    equation, position = _last_curves(model)[name]
+    response = equation.form.responses[position]
+    shapes = equation.draws.shapes[:: max(model.draws // _DRAWS_FOR_TYPICAL_SPEND, 1), position]
+    carried = carried_exposure(response, shapes, model.causes[name]).mean(axis=0)
+    return model.grid.rows((carried + (response.centre / response.scale)[:, None]) * response.scale.mean())
+
+
+def _trace(
+    model: FittedModel, windows: Mapping[str, tuple[Term, ...]], seen: Mapping[str, Floats], level: float
+) -> dict[str, ResponseCurve]:
+    steps = (
+        np.linspace(0, 1, _POINTS_ON_A_CURVE) ** 1.5
+    )  # Closest together near zero, where curves bend most.
+    traces = {}
+    for name, observed in seen.items():
+        equation, position = _last_curves(model)[name]
+        scale = equation.form.responses[position].scale
+        stretch = (scale / scale.mean())[:, None]
+        spend = min(observed.min(), 0) * (1 - steps) + 1.15 * max(observed.max(), 0) * steps
+        changes = [WindowChange(windows[name], each * stretch - model.causes[name]) for each in (0, *spend)]
+        with np.errstate(all="ignore"):
+            effects = window_effects(model, changes).sum(axis=-1)
+        value, low, high = np.quantile(
+            effects[1:] - effects[0], [0.5, (1 - level) / 2, (1 + level) / 2], axis=1
+        )
+        traces[name] = ResponseCurve(spend, value, low, high, observed)
+    return traces
+
+
+def _form_notes(plan: Plan, model: FittedModel) -> Iterator[Note]:
+    equation = model.equations[-1]
+    specification = equation.specification
+    outcome = specification.outcome
+    for response in equation.form.responses:
+        node = response.node
+        details = plan.graph.details(node)
+        if response.max_lag and details.adstock is None:
+            yield Note("curves.decay_added", name=node)
+        if details.saturation and (rows := np.count_nonzero(only_column(model.table, node) < 0)):
+            yield Note("curves.negative_spend", name=node, rows=int(rows))
+    linear = {term.name for term in specification.linear_causes}
+    if indirect := sorted(linear & specification.curves.keys()):
+        yield Note("curves.indirect_effect", names=tuple(indirect), outcome=outcome)
+    if outcome in linear:
+        yield Note("curves.outcome_feedback", outcome=outcome)
+    for each in model.equations:
+        if names := each.shrunk_confounders:
+            yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=names)
+    if plan.options.errors:
+        yield Note("curves.errors_unused")
+
+
+def _cautions(
+    plan: Plan, model: FittedModel, response: Response, seen: Mapping[str, Floats]
+) -> Iterator[Note]:
+    for name, (equation, position) in _last_curves(model).items():
+        if name not in plan.question.treatment_names:
+            continue
+        curve = response.curves[name]
+        if equation.from_data[position] < _MOSTLY_PRIOR:
+            yield Note("curves.mostly_prior", name=name, from_data=float(equation.from_data[position]))
+        tail = GeometricAdstock(curve.parameters.get("decay", 0)).weight(curve.max_lag + 1)
+        if "decay" in curve.ranges and tail > _LONG_TAIL:
+            yield Note("curves.long_tail", name=name, share=tail, max_lag=curve.max_lag)
+        if name not in seen:
+            yield from () if plan.is_binary else [Note("curves.short_horizon", name=name)]
+            continue
+        spend = seen[name]
+        if response.roas[name].extrapolated and curve.saturation:
+            low = float(np.quantile(spend, 0.02))
+            yield Note("curves.extrapolated", name=name, low_spend=low, mean_spend=float(spend.mean()))
+        idle = float(np.mean(spend < _IDLE * spend.mean()))
+        if curve.saturation == "hill" and idle > _OFTEN_IDLE:
+            yield Note("curves.often_idle", name=name, share=idle)
