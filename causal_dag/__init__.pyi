@@ -956,7 +956,7 @@ def fit(
     draws : int, default 2000
         Draws from the posterior, over all chains.
     seed : int, default 0
-        Fixes every draw.
+        Fixes every random draw.
     level : float, default 0.95
         The confidence level of every interval.
     holdout : int, optional
