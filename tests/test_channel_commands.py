@@ -148,7 +148,7 @@ def test_a_study_scores_each_channel_and_is_stored(model, tmp_path):
         "naive: search",
         "recommended: search",
         *(
-            f"recommended: {name}, {kind} ROAS"
+            f"recommended: {name} ({kind} ROAS)"
             for name in ("tv", "search")
             for kind in ("average", "marginal")
         ),

@@ -266,7 +266,7 @@ def cosine_components(scores: Floats) -> Floats:
     periods = scores.shape[-1]
     count = cosine_count(periods)
     if periods <= _MOST_PERIODS_FOR_A_COSINE_TABLE:
-        components: Floats = scores @ _cosines(periods)
+        components: Floats = scores @ cosines(periods)
     else:
         from scipy.fft import dct
 
@@ -278,7 +278,7 @@ def cosine_components(scores: Floats) -> Floats:
 
 
 @lru_cache(maxsize=16)
-def _cosines(periods: int) -> Floats:
+def cosines(periods: int) -> Floats:
     angles = np.outer(np.arange(periods) + 0.5, np.arange(1, cosine_count(periods) + 1)) * np.pi / periods
     table: Floats = np.sqrt(2) * np.cos(angles)
     return table

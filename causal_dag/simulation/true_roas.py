@@ -8,25 +8,35 @@ echo follow, but budgets do not react to the changed outcome.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from causal_dag.graph.channels import VALUE, spend_key
 from causal_dag.graph.graph import Graph
+from causal_dag.numerics.arrays import spans
 from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import evaluate
 from causal_dag.simulation.samples import amount_nodes, selected_rows
-from causal_dag.simulation.streams import Array, Draw
+from causal_dag.simulation.streams import Array, Draw, Streams
 from causal_dag.simulation.structural_model import StructuralModel
-from causal_dag.simulation.truth import Truth, pilot_streams, ratios
+from causal_dag.simulation.truth import Truth, pilot_streams, ratios, replications_a_batch, sum_up_to
 from causal_dag.simulation.world import World
 
 
 def true_roas(
-    model: StructuralModel, graph: Graph, channel: str, kind: str, sizes: Sequence[int]
+    model: StructuralModel,
+    graph: Graph,
+    channel: str,
+    kind: str,
+    sizes: Sequence[int],
+    tables: Streams | None = None,
 ) -> list[Truth]:
-    """For data of each size. ``graph`` names the outcome, and says what a unit of each is worth in money."""
+    """Over all tables of each size, and in each of the ``tables``.
+
+    ``graph`` names the outcome, and says what a unit of it and of the channel is worth in money.
+    """
     outcome = graph.outcome or ""
     share = ROAS_SHARES[kind]
     amounts = amount_nodes(model, graph)
@@ -41,8 +51,19 @@ def true_roas(
         counted = selected_rows(world)
         return counted * value * change / share, counted * read(amounts.get(spend_key(channel), channel))
 
-    pilot = World(model, pilot_streams(), max(sizes))
-    return ratios(pilot, sizes, terms, f"The ROAS of '{channel}' is undefined: it never spends anything.")
+    periods = max(sizes)
+    undefined = f"The ROAS of '{channel}' is undefined: it never spends anything."
+    truths = ratios(World(model, pilot_streams(), periods), sizes, terms, undefined)
+    if tables is None or model.graph.selected:  # A table of selected rows has no fixed length.
+        return truths
+    own = np.array([[truth.value] * len(tables.replications) for truth in truths])
+    for span in spans(len(tables.replications), replications_a_batch(model, periods)):
+        world = World(model, replace(tables, replications=tables.replications[span]), periods)
+        gained, spend = (sum_up_to(each, sizes) for each in terms(world))
+        np.divide(gained, spend, out=own[:, span], where=spend != 0)
+    return [
+        replace(truth, by_replication=tuple(row)) for truth, row in zip(truths, own.tolist(), strict=True)
+    ]
 
 
 class _Scaled(World):

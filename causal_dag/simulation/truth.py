@@ -44,6 +44,8 @@ _FEWEST_PERIODS = 4
 class Truth:
     value: float
     monte_carlo_error: float
+    # In each of a study's tables, for a figure that is about the table's own spend.
+    by_replication: tuple[float, ...] = ()
 
 
 def true_effects(
@@ -73,19 +75,23 @@ def pilot_streams() -> Streams:
     return Streams("truth", range(BLOCK))
 
 
+def replications_a_batch(model: StructuralModel, periods: int) -> int:
+    return BLOCK * max(_BATCH_ROWS // (BLOCK * periods * model.units), 1)
+
+
 def ratios(
     world: World, lengths: Sequence[int], terms: Callable[[World], tuple[Array, Array]], undefined: str
 ) -> list[Truth]:
     """The ratio of the sums of ``terms`` over each of the first so many periods. ``world`` is the pilot."""
     model = world.model
     periods = world.periods
-    batch = BLOCK * max(_BATCH_ROWS // (BLOCK * periods * model.units), 1)
+    batch = replications_a_batch(model, periods)
     totals = np.zeros((len(lengths), 0))
     rows = np.zeros((len(lengths), 0))
     for replications in count(BLOCK, batch):
         effects, counted = terms(world)
-        totals = np.hstack([totals, _sum_up_to(effects, lengths)])
-        rows = np.hstack([rows, _sum_up_to(counted, lengths)])
+        totals = np.hstack([totals, sum_up_to(effects, lengths)])
+        rows = np.hstack([rows, sum_up_to(counted, lengths)])
         with np.errstate(all="ignore"):
             values = totals.sum(axis=1) / rows.sum(axis=1)
             errors = np.linalg.norm(totals - values[:, None] * rows, axis=1) / rows.sum(axis=1)
@@ -114,7 +120,7 @@ def _lengths(model: StructuralModel, sizes: Sequence[int]) -> list[int]:
     return [min(max(_STATIONARY_ROWS // model.units, _FEWEST_PERIODS), _STATIONARY_PERIODS)] * len(sizes)
 
 
-def _sum_up_to(values: Array, lengths: Sequence[int]) -> Array:
+def sum_up_to(values: Array, lengths: Sequence[int]) -> Array:
     """From (periods, units, replications) to (lengths, replications)."""
     sums: Array = values.sum(axis=1).cumsum(axis=0)[np.subtract(lengths, 1)]
     return sums

@@ -28,8 +28,13 @@ MEASURES = (
 _NOTHING = np.float64(np.nan)
 
 
-def measure(figures: Array, truth: float, reference: Array) -> dict[str, float]:
-    """``figures`` has shape (4, replications). Relative precision is against the ``reference`` estimates."""
+def measure(
+    figures: Array, truth: float, reference: Array, as_drawn: Array | None = None
+) -> dict[str, float]:
+    """``figures`` has shape (4, replications). Relative precision is against the ``reference`` estimates.
+
+    Where the figures were recentred, power is that of the intervals ``as_drawn``.
+    """
     worked = np.isfinite(figures[0])
     value, std_error, low, high = figures if worked.all() else figures[:, worked]
     stated = ~(np.isnan(low) | np.isnan(high))
@@ -37,6 +42,8 @@ def measure(figures: Array, truth: float, reference: Array) -> dict[str, float]:
         std_error = std_error[stated]
         low = low[stated]
         high = high[stated]
+    drawn = figures if as_drawn is None else as_drawn
+    excludes_zero = ((drawn[2] > 0) | (drawn[3] < 0))[worked][stated]
     count = np.float64(len(value))
     with np.errstate(all="ignore"):
         mean, mean_error = _average(value)
@@ -63,7 +70,7 @@ def measure(figures: Array, truth: float, reference: Array) -> dict[str, float]:
             "coverage": _share((low <= truth) & (truth <= high)),
             "bias_eliminated_coverage": _share((low <= mean) & (mean <= high)),
             "width": _average(high - low),
-            "power": _share((low > 0) | (high < 0)),
+            "power": _share(excludes_zero),
         }
     row = {name: float(pair[0]) for name, pair in pairs.items()}
     row |= {"failures": len(worked) - len(value), "replications": len(worked)}

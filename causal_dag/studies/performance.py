@@ -1,6 +1,7 @@
 """Each estimator's truth, measures and verdict, in each cell of the sweep."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, partial
@@ -11,10 +12,10 @@ from causal_dag.numerics.intervals import equivalent_coverage
 from causal_dag.simulation.exact import LinearModel
 from causal_dag.simulation.linear_form import NotLinearError
 from causal_dag.simulation.model import Model
-from causal_dag.simulation.streams import Array
+from causal_dag.simulation.streams import Array, Streams
 from causal_dag.simulation.true_roas import true_roas
 from causal_dag.simulation.truth import Truth, true_effects
-from causal_dag.studies.estimators import MethodEstimator, StudyEstimator
+from causal_dag.studies.estimators import DRAWN, MethodEstimator, StudyEstimator
 from causal_dag.studies.measures import measure
 from causal_dag.studies.setup import Cell, Setup
 
@@ -52,7 +53,7 @@ class Performance:
     cell: Cell
     estimator: StudyEstimator
     sizes: tuple[int, ...]
-    figures: Array  # Shape (sizes, 4, replications).
+    figures: Array  # Shape (sizes, 4, replications). Recentred, where each table has its own truth.
     rows: tuple[dict[str, float], ...]  # The measures, by size.
 
     def __getitem__(self, name: str) -> Array:
@@ -115,9 +116,10 @@ class Performance:
 
 def find_truths(setup: Setup) -> Truths:
     found = []
+    tables = Streams(setup.seed, range(setup.replications))
     for cell in setup.cells:
         truth_of = cache(partial(true_effects, cell.model, sizes=setup.sizes))
-        roas_of = cache(partial(true_roas, cell.model, sizes=setup.sizes))
+        roas_of = cache(partial(true_roas, cell.model, sizes=setup.sizes, tables=tables))
         found.append(
             [
                 roas_of(each.plan.graph, *each.question.treatment_names, each.roas)
@@ -135,17 +137,26 @@ def assess(setup: Setup, truths: Truths, figures: Array) -> tuple[Performance, .
     for cell, cell_truths, cell_figures in zip(setup.cells, truths, figures, strict=True):
         for estimator, by_size, own in zip(cell.estimators, cell_truths, cell_figures, strict=True):
             limit = _probability_limit(cell.model, estimator)
+            scored = _recentred(own, by_size)
             rows = tuple(
                 {
                     "truth": truth.value,
-                    **measure(own[k], truth.value, reference=cell_figures[0, k, 0]),
+                    **measure(scored[k], truth.value, cell_figures[0, k, 0], as_drawn=own[k]),
                     "truth_mcse": truth.monte_carlo_error,
                     "limit": limit,
                 }
                 for k, truth in enumerate(by_size)
             )
-            found.append(Performance(cell, estimator, setup.sizes, own, rows))
+            found.append(Performance(cell, estimator, setup.sizes, scored, rows))
     return tuple(found)
+
+
+def _recentred(figures: Array, truths: Sequence[Truth]) -> Array:
+    """Each table's own truth is moved to the overall one, and its estimate and interval move with it."""
+    if not truths[0].by_replication:
+        return figures
+    gaps = np.array([np.subtract(each.by_replication[: figures.shape[-1]], each.value) for each in truths])
+    return np.asarray(figures - gaps[:, None] * np.not_equal(DRAWN, "std_error")[:, None])
 
 
 def _probability_limit(model: Model, estimator: StudyEstimator) -> float:

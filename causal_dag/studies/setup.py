@@ -157,7 +157,7 @@ def _on_returns(estimator: StudyEstimator) -> list[StudyEstimator]:
     if not isinstance(estimator, MethodEstimator) or not gives_roas(estimator.plan):
         return []
     return [
-        replace(estimator, name=f"{estimator.name}, {kind} ROAS", plan=replace(estimator.plan, roas=kind))
+        replace(estimator, name=f"{estimator.name} ({kind} ROAS)", plan=replace(estimator.plan, roas=kind))
         for kind in ROAS_SHARES
     ]
 

@@ -108,6 +108,10 @@ class Study(HasNotes, Result):
         keys = self.summary[["estimator", "n", *self._sweep_columns(self.setup.cells[0]), "truth"]]
         frame = keys.loc[keys.index.repeat(count)].reset_index(drop=True)
         drawn = {name: self.figures[..., k, :].flatten() for k, name in enumerate(DRAWN)}
+        truths = [truth for cell in self.truths for by_size in cell for truth in by_size]
+        drawn["truth"] = np.concatenate(
+            [each.by_replication[:count] or np.full(count, each.value) for each in truths]
+        )
         return frame.assign(replication=np.tile(np.arange(count), len(keys)), **drawn)
 
     def sample_size(self, *, width: float | None = None, power: float | None = None) -> list[SampleSize]:

@@ -118,7 +118,7 @@ def test_a_study_scores_each_return_with_the_code_of_estimate(fits, tmp_path):
     assert len(fits) == 4
     summary = study.summary.set_index("estimator")
     assert len(summary) == 6
-    assert summary.truth["fit: tv, average ROAS"] == pytest.approx(6 * (0.8 + 0.5 * 1.875), rel=0.01)
+    assert summary.truth["fit: tv (average ROAS)"] == pytest.approx(6 * (0.8 + 0.5 * 1.875), rel=0.01)
     np.testing.assert_allclose(summary["mean"], summary.truth, rtol=0.3)
     pd.testing.assert_frame_equal(cd.load_study(tmp_path / "study").summary, study.summary)
     assert "marginal ROAS of search" in " ".join(str(study).split())
@@ -127,7 +127,7 @@ def test_a_study_scores_each_return_with_the_code_of_estimate(fits, tmp_path):
     data = pd.DataFrame({node: values[0] for node, values in table.dataset.columns.items()})
     alone = cd.estimate(model, data.assign(week=table.dataset.dates), "search", draws=100)
     first = study.draws.query("replication == 0").set_index("estimator").value
-    assert first["fit: search, marginal ROAS"] == pytest.approx(alone.roas["search"].marginal.value)
+    assert first["fit: search (marginal ROAS)"] == pytest.approx(alone.roas["search"].marginal.value)
 
 
 @pytest.mark.parametrize(
@@ -137,3 +137,22 @@ def test_a_study_scores_each_return_with_the_code_of_estimate(fits, tmp_path):
 def test_a_return_that_cannot_be_scored_is_refused(options, words):
     with pytest.raises(cd.OptionError, match=words):
         cd.study(funnel(), [52], 2, estimators={"mine": options})
+
+
+def test_a_return_is_scored_against_each_tables_own_truth(fits, tmp_path):
+    """With so little noise, a table's return is known far better than it varies between tables."""
+    equations = {"x": "10 * exp(0.8 * ar1(0.6))", "y": "100 + 50 * hill(x, 10) + normal(0, 0.3)"}
+    nodes = {"x": {"saturation": {"half": 10, "slope": 1}}}
+    model = cd.Model(equations, nodes=nodes, treatment="x", outcome="y", time="week")
+    estimators = {"effect": {"draws": 100}, "average": {"draws": 100, "roas": "average"}}
+    settings = {"estimators": estimators, "out": tmp_path / "study", "workers": 1}
+    cd.study(model, [80], 5, **settings)
+    study = cd.study(model, [80], 30, **settings)
+    spend = np.array([table.columns["x"]["x"] for table in fits])
+    own = (50 * spend / (spend + 10)).sum(axis=1) / spend.sum(axis=1)
+    np.testing.assert_allclose(study.draws.query("estimator == 'average'").truth, own)
+    summary = study.summary.set_index("estimator")
+    assert summary.rmse["average"] < own.std() / 5
+    # The effect's truth is one number, and its interval allows for other periods having other spend.
+    assert summary.coverage.min() >= 0.75
+    pd.testing.assert_frame_equal(cd.load_study(tmp_path / "study").summary, study.summary)

@@ -56,15 +56,16 @@ def effect_draws(
     """Shape (windows, draws), for one treatment. A switch is on against off, and an amount rises by one."""
     name = windows[0][0].name
     pairs = list(zip(windows, direct or [False] * len(windows), strict=True))
+    rng = np.random.default_rng(plan.options.seed)
     if plan.is_binary:
         observed = model.causes[name]
         changes = [WindowChange(terms, state - observed, held) for state in (1, 0) for terms, held in pairs]
-        on, off = np.split(window_effects(model, changes).sum(axis=-1), 2)
+        on, off = np.split(window_effects(model, changes, rng).sum(axis=-1), 2)
         return np.asarray(on - off)
     size = np.sqrt(model.grid.unit_means(only_column(model.table, name) ** 2))
     step = _STEP * np.where(size > 0, size, size.mean())
     changes = [WindowChange(terms, step[:, None], held) for terms, held in pairs]
-    return window_effects(model, changes) @ (1 / step)
+    return window_effects(model, changes, rng) @ (1 / step)
 
 
 def roas_draws(plan: Plan, model: FittedModel, name: str, kind: str) -> Floats:

@@ -54,7 +54,8 @@ def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, Fi
     direct = draws[names[0]][-1]
 
     seen = {name: _observed_spend(model, name) for name in with_returns(plan)}
-    roas = {name: _roas(plan, model, name, draws[name], seen[name]) for name in seen}
+    averages = {name: roas_draws(plan, model, name, "average") for name in seen}
+    roas = {name: _roas(plan, model, name, draws[name], averages[name], seen[name]) for name in seen}
     curves = {
         node: fitted_curve(equation, position, graph.declared_details(node), level)
         for node, (equation, position) in _last_curves(model).items()
@@ -78,8 +79,10 @@ def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, Fi
         if len(terms) > 1 and Term(name) in terms:
             parts[f"{name}, same period" if len(names) > 1 else "same period"] = draws[name][1]
     notes = [*_form_notes(plan, model), *_cautions(plan, model, response, seen)]
-    if is_unsettled(*r_hat_and_ess(long_run.reshape(-1, CHAINS))):
-        notes.append(Note("media.unsettled", channels=names))
+    # The reweighted draws of an effect would hide how slowly the chains move.
+    judged = {name: averages.get(name, draws[name][0]).reshape(-1, CHAINS) for name in names}
+    if unsettled := tuple(name for name in names if is_unsettled(*r_hat_and_ess(judged[name]))):
+        notes.append(Note("media.unsettled", channels=unsettled))
     used = model.equations[-1].specification.other_controls
     return summarised(long_run, level), FitSummary(
         rows=model.table.dataset.rows,
@@ -102,14 +105,14 @@ def _last_curves(model: FittedModel) -> dict[str, tuple[FittedEquation, int]]:
     }
 
 
-def _roas(plan: Plan, model: FittedModel, name: str, effects: Floats, seen: Floats) -> Roas:
+def _roas(plan: Plan, model: FittedModel, name: str, effects: Floats, average: Floats, seen: Floats) -> Roas:
     level = plan.options.level
     in_money = effects * money_per_unit(model, name)
     near_zero = np.count_nonzero(np.abs(seen) <= _NEAR_ZERO * np.abs(seen).mean())
     return Roas(
         long_run=summarised(in_money[0], level),
         same_period=summarised(in_money[1], level),
-        average=summarised(roas_draws(plan, model, name, "average"), level),
+        average=summarised(average, level),
         marginal=summarised(roas_draws(plan, model, name, "marginal"), level),
         extrapolated=bool(near_zero < _FEWEST_ROWS_NEAR_ZERO),
     )

@@ -19,7 +19,8 @@ from causal_dag.fitting.grid import lagged
 from causal_dag.fitting.model import FittedEquation, FittedModel
 from causal_dag.fitting.response import Response, Shapes
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, reciprocal
+from causal_dag.numerics.variances import cosines
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,13 @@ class WindowChange:
     direct: bool = False  # Whether mediators and the outcome's past stay as they were.
 
 
-def window_effects(model: FittedModel, changes: Sequence[WindowChange]) -> Floats:
+def window_effects(
+    model: FittedModel, changes: Sequence[WindowChange], rng: np.random.Generator | None = None
+) -> Floats:
     """Each unit's share of the mean effect over the rows, of shape (changes, draws, units).
 
-    The first periods do not count, since their windows start before the table.
+    The first periods do not count, since their windows start before the table. With ``rng``, the draws
+    also allow for other periods having other spend.
     """
     grid = model.grid
     horizon = max(term.lag for change in changes for term in change.terms)
@@ -44,11 +48,32 @@ def window_effects(model: FittedModel, changes: Sequence[WindowChange]) -> Float
     effects = np.zeros((len(changes), model.draws, grid.shape[0]))
     for chunk in model.chunks(grid):
         equations = {each.specification.outcome: _Equation(model, each, chunk) for each in model.equations}
+        drawn = (
+            weights if rng is None else _reweighted(weights, chunk.stop - chunk.start, grid.is_series, rng)
+        )
         for position, change in enumerate(changes):
             followed = {outcome.name: equations[outcome.name]} if change.direct else equations
             if (effect := _Counterfactual(followed, change, outcome).of(outcome)) is not None:
-                effects[position, chunk] = np.vecdot(effect, weights)
+                effects[position, chunk] = np.vecdot(effect, drawn)
     return effects
+
+
+def _reweighted(weights: Floats, draws: int, is_series: bool, rng: np.random.Generator) -> Floats:
+    """Random weights of the rows, under which a mean varies by its standard error: a multiplier bootstrap.
+
+    In a series the multipliers are slow waves, which gives the `ewc` error and its t distribution. Each unit
+    keeps its total weight.
+    """
+    if is_series:
+        waves = cosines(weights.shape[1])
+        count = waves.shape[1]
+        scores = rng.standard_normal((draws, 2, count))
+        multipliers = (scores[:, 0] @ waves.T / np.linalg.norm(scores[:, 1], axis=1, keepdims=True))[:, None]
+    else:
+        multipliers = rng.standard_normal((draws, *weights.shape))
+    totals = weights.sum(axis=1)
+    means = np.vecdot(multipliers, weights) * reciprocal(totals, totals > 0)
+    return np.asarray(weights * (1 + multipliers - means[..., None]))
 
 
 def carried_exposure(response: Response, shapes: Shapes, exposure: Floats) -> Floats:

@@ -136,6 +136,8 @@ def _footnote(study: Study) -> str:
     text += f"; intervals are {percentage(setup.level)}."
     if unit := setup.cells[0].model.graph.unit:
         text += f" n counts the periods of each {unit}."
+    if any(each.roas for each in setup.cells[0].estimators):
+        text += " A ROAS is scored against each table's own true value."
     text += f" '{ERROR_ROW}' is each column's largest Monte Carlo error"
     if not study.options.all_measures:
         text += f"; {flag('all_measures', True)} gives all"

@@ -82,7 +82,9 @@ class Folder:
                     f"These draws came from causal-dag {stored['release']}, and {release} may give others.",
                     "Add to them with that release, or choose another folder.",
                 )
-            return record.stored_truths(stored, setup), table
+            if setup.replications > stored["replications"] and any(e.roas for e in setup.cells[0].estimators):
+                self._record["cells"] = record.outcomes(setup, find_truths(setup))  # Each table has its own.
+            return record.stored_truths(self._record, setup), table
 
     def _begin(self, definition: record.Record, setup: Setup) -> Truths:
         if self._path.is_file():

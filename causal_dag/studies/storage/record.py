@@ -24,6 +24,7 @@ from causal_dag.studies.storage.digests import digest
 FORMAT = 2
 Record = dict[str, Any]
 _LONGEST_VALUE_SHOWN = 70
+_BY_REPLICATION = "truth_by_replication"
 
 
 def definition(model: Model, assume: Graph | None, setup: Setup, version: str | None) -> Record:
@@ -84,6 +85,7 @@ def outcomes(setup: Setup, truths: Truths) -> list[Record]:
                 "controls": _controls(estimator),
                 "truth": [truth.value for truth in by_size],
                 "truth_mcse": [truth.monte_carlo_error for truth in by_size],
+                **({_BY_REPLICATION: [truth.by_replication for truth in by_size]} if estimator.roas else {}),
             }
             for estimator, by_size in zip(cell.estimators, cell_truths, strict=True)
         }
@@ -92,13 +94,12 @@ def outcomes(setup: Setup, truths: Truths) -> list[Record]:
 
 
 def stored_truths(record: Record, setup: Setup) -> Truths:
-    return [
-        [
-            [Truth(*pair) for pair in zip(cell[name]["truth"], cell[name]["truth_mcse"], strict=True)]
-            for name in setup.names
-        ]
-        for cell in record["cells"]
-    ]
+    return [[_truths(cell[name]) for name in setup.names] for cell in record["cells"]]
+
+
+def _truths(stored: Record) -> list[Truth]:
+    own = stored.get(_BY_REPLICATION, [()] * len(stored["truth"]))
+    return [Truth(*each) for each in zip(stored["truth"], stored["truth_mcse"], map(tuple, own), strict=True)]
 
 
 def restored_setup(record: Record) -> Setup:
