@@ -2,7 +2,7 @@
 
 The tables come from plain NumPy. The real SD and the real naive bias come from `estimate` on many tables.
 
-    python benchmarks/rehearse_accuracy.py [--draws 40] [--tables 1000] [PROCESS ...]
+    python benchmarks/rehearse_accuracy.py [--draws 40] [--tables 1000] [--replications 300] [PROCESS ...]
 """
 
 import argparse
@@ -151,13 +151,15 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=list(PROCESSES), metavar="PROCESS")
     parser.add_argument("--draws", type=int, default=40)
     parser.add_argument("--tables", type=int, default=1000)
+    parser.add_argument("--replications", type=int, default=300)
     given = parser.parse_args()
-    print(f"{'process':22} real SD  median ratio  within 25%  real naive bias  predicted (SD)")
+    print(f"{'process':24} real SD  median ratio  within 25%  real naive bias  predicted (SD)")
     for name in given.names:
         sd, bias = real(PROCESSES[name], given.tables)
-        sds, biases = np.array([predicted(PROCESSES[name], draw) for draw in range(given.draws)]).T
+        figures = [predicted(PROCESSES[name], draw, given.replications) for draw in range(given.draws)]
+        sds, biases = np.array(figures).T
         print(
-            f"{name:22} {sd:7.4f} {np.median(sds / sd):13.2f} {np.mean(abs(sds / sd - 1) <= 0.25):11.0%} "
+            f"{name:24} {sd:7.4f} {np.median(sds / sd):13.2f} {np.mean(abs(sds / sd - 1) <= 0.25):11.0%} "
             f"{bias:16.3f} {biases.mean():10.3f} ({biases.std():.3f})",
             flush=True,
         )

@@ -1466,7 +1466,7 @@ def rehearse(
     sizes : int | Iterable[int], optional
         Rows, or a panel's periods. Default: your n, 2n and 4n.
     replications : int, optional
-        Samples of each size. Default: 500, or fewer for a large table.
+        Samples of each size. Default: 500, or fewer for a large table or for curves.
     seed : int, optional
         Fixes every draw. Default: 1.
     save : str | PathLike[str], optional

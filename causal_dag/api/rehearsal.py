@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from causal_dag.api.amounts import node_columns
 from causal_dag.api.inputs import spare_inputs
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.api.studies import run_study
@@ -15,9 +14,9 @@ from causal_dag.core.options.declaration import option
 from causal_dag.core.options.keywords import public
 from causal_dag.core.output import file_format, refuse_to_overwrite, write_text
 from causal_dag.errors import OptionError, located
+from causal_dag.estimators.curves.amounts import lacking_amounts, with_usable_priors
 from causal_dag.estimators.curves.table import media_table
 from causal_dag.estimators.options import EstimateOptions
-from causal_dag.graph.channels import VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import NameList, Terms
 from causal_dag.studies.options import RehearsalOptions, RehearsalSummaryOptions, WorkerOptions
@@ -99,14 +98,14 @@ def rehearse(
     candidates = choose_candidates(loaded, estimating)
     table = open_for(loaded, data, reading.with_axes(loaded.time, loaded.unit), estimating)
     with_amounts = _read(loaded, table, candidates)
-    amounts = node_columns(loaded).amounts
+    amounts = loaded.amount_headers
     dataset = replace(
         with_amounts, columns={k: v for k, v in with_amounts.columns.items() if k not in amounts}
     )
     absent = _measured(loaded) - {*dataset.columns, dataset.unit_column}
     loaded = loaded.replace(latent=sorted(loaded.latent | absent))
-    estimate = estimate_table(loaded, table, candidates.estimators[candidates.main], data, dataset)
-    priced = _with_usable_priors(loaded, with_amounts)
+    estimate = estimate_table(loaded, table, candidates.estimators[candidates.main], data, with_amounts)
+    priced = with_usable_priors(loaded, lacking_amounts(loaded, with_amounts.columns))
     dated = [] if dataset.period is None else sorted(loaded.calendar_nodes)
     read_table = partial(media_table, priced, with_amounts, dataset.columns.keys(), dated)
     design = study_design(estimate, options)
@@ -132,21 +131,13 @@ def _measured(graph: Graph) -> set[str]:
     return set(graph.nodes) - graph.latent - graph.calendar_nodes
 
 
-def _with_usable_priors(graph: Graph, dataset: Dataset) -> Graph:
-    """A prior on a return is in money, and means nothing without the columns of spend and value."""
-    lacking = node_columns(graph).amounts.keys() - dataset.columns.keys()
-    nodes = {node: graph.declared_details(node) for node in graph.nodes}
-    unpriced = [node for node in graph.channels if lacking & {VALUE, spend_key(node)}]
-    return graph.replace(nodes=nodes | {node: replace(nodes[node], prior_roas=None) for node in unpriced})
-
-
 def _read(graph: Graph, table: OpenTable, candidates: "Candidates") -> Dataset:
     """Every node and amount that has a column. A node that an estimator needs, or looks misspelt, must."""
     nodes = {node for node in _measured(graph) if table.has(node) or table.misspelt_as(node)}
     for options in candidates.estimators.values():
         nodes.update(available_controls(graph, table, options).variables)
     ends = {*candidates.question.treatment_names, candidates.question.outcome}
-    amounts = set(filter(table.has, node_columns(graph).amounts))
+    amounts = set(filter(table.has, graph.amount_headers))
     dataset = read_columns(graph, table, nodes | amounts, ends | amounts)
     for node in sorted(node for node in nodes if graph.details(node).type == "set"):
         count = len(dataset.levels[node])

@@ -104,7 +104,7 @@ class RehearsalOptions(Options):
         metavar="EFFECT",
     )
     sizes: tuple[int, ...] | None = _sizes("your n, 2n and 4n")
-    replications: int | None = _replications("500, or fewer for a large table")
+    replications: int | None = _replications("500, or fewer for a large table or for curves")
     seed: int | None = _seed("1")
     save: PathLike | None = option(File(), "Write the fitted model, for study to run.", metavar="FILE.yaml")
 

@@ -122,3 +122,12 @@ def test_listed_lags_become_a_carry_over_only_if_they_fade(weights, fades):
     pulse = model.do("x[5..5] += 1").sample(9, seed=1).y - model.sample(9, seed=1).y
     assert pulse[5:].to_numpy() == pytest.approx(weights, abs=0.12)
     assert ("adstock" in model.equations["y"]) == fades
+
+
+def test_the_default_method_is_rehearsed_on_a_channel():
+    table = cd.Model(SPEND | {"sales": f"400 + {CURVES} + normal(0, 4)"}, time="week").sample(80, seed=1)
+    graph = cd.Graph(EDGES, channels=["tv", "radio"], outcome="sales", time="week")
+    rehearsal = cd.rehearse(graph, table, "tv", sizes=80, replications=4, draws=100, workers=1)
+    assert rehearsal.planted == pytest.approx(rehearsal.estimate.value, rel=0.2)
+    found = rehearsal.summary.set_index("estimator").loc["recommended"]
+    assert found["mean"] == pytest.approx(found.truth, rel=0.25)

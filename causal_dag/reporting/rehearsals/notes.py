@@ -87,6 +87,12 @@ def added_lags(edges: Sequence[Edge]) -> str:
     )
 
 
+def priors_left_out(channels: Sequence[str]) -> str:
+    return (
+        f"The model was fitted with the prior of {listing(channels)}, but the study's estimators go without."
+    )
+
+
 def log_scale(nodes: Sequence[str]) -> str:
     return (
         f"The data prefer the log scale for {listing(nodes)}, on which causes multiply. The model keeps that."

@@ -1,5 +1,6 @@
 """The sizes and replications of a rehearsal's study, where the user states none."""
 
+from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.estimators.result import Estimate
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.studies.options import RehearsalOptions
@@ -9,7 +10,9 @@ _CELLS_TO_DRAW = 400_000
 _FEWEST_REPLICATIONS = 200
 _MOST_REPLICATIONS = 500
 _LARGE_TABLE = 1_500
-_COST_OF_A_CURVE = 3
+# Each of these runs a sampler. They give an SD to about 11% and 16%.
+_BAYESIAN_FITS = 40
+_LARGE_BAYESIAN_FITS = 20
 
 
 def study_design(estimate: Estimate, options: RehearsalOptions) -> StudyDesign:
@@ -17,12 +20,13 @@ def study_design(estimate: Estimate, options: RehearsalOptions) -> StudyDesign:
     dataset = estimate.dataset
     plan = estimate.plan
     n = round(dataset.rows / max(len(dataset.unit_labels), 1))
-    details = map(plan.graph.details, plan.variables)
-    has_curves = plan.method == "auto" and any(each.adstock or each.saturation for each in details)
-    sizes = (n, 2 * n) if has_curves or dataset.rows > _LARGE_TABLE else (n, 2 * n, 4 * n)
-    columns = len((*plan.question.treatment, *plan.controls, *plan.added_lags))
-    cells = dataset.rows * columns * (_COST_OF_A_CURVE if has_curves else 1)
+    is_sampled = fits_curves(plan)
+    is_large = dataset.rows > _LARGE_TABLE
+    sizes = (n, 2 * n) if is_sampled or is_large else (n, 2 * n, 4 * n)
+    cells = dataset.rows * len((*plan.question.treatment, *plan.controls, *plan.added_lags))
     replications = min(max(round(_CELLS_TO_DRAW // cells, -2), _FEWEST_REPLICATIONS), _MOST_REPLICATIONS)
+    if is_sampled:
+        replications = _LARGE_BAYESIAN_FITS if is_large else _BAYESIAN_FITS
     return StudyDesign(
         sizes=sizes if options.sizes is None else options.sizes,
         replications=options.replications or replications,

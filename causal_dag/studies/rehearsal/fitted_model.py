@@ -1,6 +1,6 @@
 """From a graph and a table to a model with a known effect."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -10,7 +10,7 @@ from causal_dag.errors import CausalDagError, DataError, ModelError
 from causal_dag.estimators.planning import Plan, make_plan
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
-from causal_dag.graph.question import unit_notes
+from causal_dag.graph.question import Question, unit_notes
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.structure import unused_name
@@ -56,7 +56,7 @@ def fit_model(
     """
     is_series = dataset.period is not None
     treatment, *others = candidates.question.treatment_names
-    notes = list(unit_notes(stated, candidates.question))
+    notes = list(_money_notes(stated, candidates.question))
     graph, factors = working_graph(without_money(stated, candidates.question), dataset)
     plan_for = partial(
         make_plan,
@@ -126,6 +126,13 @@ def fit_model(
     return FittedModel(
         model=model, fit=fit, candidates=candidates, sweep=sweep, planted=plant, notes=tuple(notes)
     )
+
+
+def _money_notes(graph: Graph, question: Question) -> Iterator[Note]:
+    yield from (note for note in unit_notes(graph, question) if note.code == "graphs.own_units")
+    priors = tuple(node for node in graph.channels if graph.details(node).prior_roas)
+    if priors:
+        yield Note("rehearsals.priors_left_out", channels=priors)
 
 
 def _is_held(channel: str, fit: EquationFits) -> bool:
