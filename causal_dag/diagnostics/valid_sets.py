@@ -21,6 +21,7 @@ from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.linear_fit import design_errors
 from causal_dag.estimators.rows import Rows
+from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import find_adjustment
 from causal_dag.graph.notation import Term
@@ -67,7 +68,9 @@ def check_valid_sets(observed: ObservedData, plan: Plan) -> Finding:
     ends = (*question.treatment_names, question.outcome)
     if any(len(observed.dataset.levels.get(name, ())) > 2 for name in ends):
         return NotApplicable(name=_NAME, reason=Note("diagnostics.too_many_labels"))
-    sets = _valid_sets(observed.graph, question, plan.controls if plan.valid else None, observed.is_series)
+    # The model of all channels allows for budgets that follow the outcome, which a regression may not.
+    is_valid = Check(plan.graph, question, plan.controls).valid if plan.is_joint else plan.valid
+    sets = _valid_sets(observed.graph, question, plan.controls if is_valid else None, observed.is_series)
     if len(sets) < 2:
         return NotApplicable(name=_NAME, reason=Note("diagnostics.no_second_set"))
     # All sets are fitted to the same rows, so that their errors can be compared row by row.

@@ -356,6 +356,10 @@ def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
     terms = {*plan.controls, *plan.added_lags}
     if plan.is_joint and plan.graph == model.graph:
         return True  # Its likelihood, which is taken in time order, allows for feedback and persistent noise.
+    if plan.is_joint:
+        from causal_dag.fitting.feedback import with_fixed_budgets
+
+        actual = with_fixed_budgets(actual)
     if has_unit_effects and actual.unit is not None and actual.unit in actual.positions:
         terms.add(Term(actual.unit))
     used = {term.name for term in terms}.union(plan.variables)

@@ -59,6 +59,16 @@ def test_estimate_gives_the_returns_of_fit_from_one_run_of_the_sampler(equations
     assert each["tv"].estimate.roas["tv"].long_run.value == pytest.approx(6 * each["tv"].effect.value)
 
 
+def test_diagnose_where_a_budget_follows_sales():
+    model = funnel(
+        search="40 * lognormal(0, 0.5) * (sales[t-1] / 1700)", price="ar1(0.5)", queries="ar1(0.5, 20)"
+    )
+    graph = model.graph.replace(latent=[*model.graph.latent, "queries"])
+    diagnosis = cd.diagnose(graph, model.sample(150, seed=1), "search", draws=100)
+    assert diagnosis.estimate.roas["search"].marginal.interval[0] > 0
+    assert diagnosis["valid_sets"].status == "not_applicable"
+
+
 def test_own_controls_and_a_channel_that_is_not_identified():
     model = funnel(
         demand="normal(0, 1)",

@@ -37,6 +37,8 @@ from causal_dag.numerics.least_squares import least_squares
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.media import MediaTable
 
+_OF_LINEAR_ERRORS = ("estimates.autocorrelated_residuals", "estimates.periods_compared")
+
 
 def fit(plan: Plan, dataset: Dataset, explain: bool, shared: SharedFits | None = None) -> Estimates:
     """``shared`` is for a dataset of one replication."""
@@ -141,7 +143,7 @@ def _require_usable(graph: Graph, table: MediaTable, equations: tuple[Specificat
                 raise DataError(f"'{node}' is constant: it is 0 in every row.", "Use rows in which it ran.")
 
 
-def _screen(plan: Plan, dataset: Dataset) -> FitSummary | None:
+def _screen(plan: Plan, dataset: Dataset) -> FitSummary:
     """A linear fit, for its refusals and notes. A curve's shape alone must never tell two causes apart."""
     equation = own_equation(plan)
     others = [Term(name) for name in usable_curves(plan) if name not in equation.causes]
@@ -156,7 +158,9 @@ def _screen(plan: Plan, dataset: Dataset) -> FitSummary | None:
     matrix = design.matrix(dataset)
     fitted = least_squares(matrix, design.contrasts(True)[1])
     errors, kind = design_errors(design, fitted.influence)
-    return linear_estimates(design, dataset, matrix, fitted, errors, True, kind=kind).fit_summary
+    summary = linear_estimates(design, dataset, matrix, fitted, errors, True, kind=kind).fit_summary
+    assert summary is not None
+    return replace(summary, notes=[note for note in summary.notes if note.code not in _OF_LINEAR_ERRORS])
 
 
 def _with_period_means(

@@ -192,5 +192,5 @@ def _cautions(
             low = float(np.quantile(spend, 0.02))
             yield Note("curves.extrapolated", name=name, low_spend=low, mean_spend=float(spend.mean()))
         idle = float(np.mean(spend < _IDLE * spend.mean()))
-        if curve.saturation == "hill" and idle > _OFTEN_IDLE:
+        if curve.saturation == "hill" and idle > _OFTEN_IDLE and not plan.is_binary:
             yield Note("curves.often_idle", name=name, share=idle)

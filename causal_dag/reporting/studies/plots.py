@@ -25,6 +25,7 @@ _LEGEND_CHARACTERS_AN_INCH = 11
 _MOST_ZIPPED = 1000
 _MOST_SWEEP_ROWS = 6
 _GROWTH_STEPS = 40
+_GROWTH_STEPS_OF_A_SAMPLER = 12
 _LIMIT_LINE: dict[str, Any] = {"linestyle": "-.", "linewidth": 1.2}
 
 
@@ -268,7 +269,8 @@ def _accumulation(performances: Sequence[Performance], seed: int) -> Plot:
     """The study's first replication, fitted again as its rows arrive."""
     studied = performances[0].sizes
     smallest = min(studied[0], max(studied[-1] // 10, 1))
-    sizes = tuple(sorted({*studied, *map(int, np.geomspace(smallest, studied[-1], _GROWTH_STEPS).round())}))
+    steps = _GROWTH_STEPS_OF_A_SAMPLER if performances[0].cell.sampled else _GROWTH_STEPS
+    sizes = tuple(sorted({*studied, *map(int, np.geomspace(smallest, studied[-1], steps).round())}))
     figures = Task(0, performances[0].cell, sizes, seed, range(1)).run()[..., 0]
     with themed_plot(8, 4.6) as figure:
         axes = figure.subplots()
