@@ -67,7 +67,7 @@ class Chains:
         self._outcome = np.broadcast_to(equation.outcome, (chains, *equation.grid.shape))
         self._noise = Noise(equation.grid, chains)
         self._horseshoe = Horseshoe(equation.baseline, chains)
-        self._units = UnitEffects(equation.baseline.by_unit, curves, chains)
+        self._units = UnitEffects(equation.baseline.by_unit, curves, chains, equation.pools_levels)
         self._pool = np.zeros((chains, 2))
         self._scale_score = rng.standard_normal((chains, 1, 1))
         self._scores = rng.standard_normal((chains, curves, SCORES))

@@ -39,6 +39,7 @@ class Equation:
     curves: CurveColumns
     shape_prior: ShapePrior
     returns_prior: ReturnsPrior
+    pools_levels: bool = True
 
 
 def build_equation(graph: Graph, specification: Specification, table: MediaTable, grid: Grid) -> Equation:
@@ -83,6 +84,7 @@ def build_equation(graph: Graph, specification: Specification, table: MediaTable
             grid.weeks_per_period,
         ),
         returns_prior=returns_prior,
+        pools_levels=specification.pools_levels,
     )
 
 

@@ -19,6 +19,7 @@ SDS = np.geomspace(0.003, 300, 120)
 LEVEL_SCALE = 1.0
 SLOPE_SCALE = 0.2
 RETURN_SCALE = 0.3
+_UNPOOLED_SD = 20.0  # At this or more, the levels are as good as fixed effects.
 
 
 def sd_log_prior(scale: Floats) -> Floats:
@@ -29,11 +30,14 @@ def sd_log_prior(scale: Floats) -> Floats:
 class UnitEffects:
     """Each unit's departures, in each chain. ``columns`` are a baseline's `by_unit`."""
 
-    def __init__(self, columns: Floats, curves: int, chains: int) -> None:
+    def __init__(self, columns: Floats, curves: int, chains: int, pools_levels: bool = True) -> None:
         self._columns = columns
         units, width, _ = columns.shape
         scales = np.array([LEVEL_SCALE, *[SLOPE_SCALE] * (width - 1), *[RETURN_SCALE] * curves])
         self._log_prior = sd_log_prior(scales)
+        if not pools_levels:
+            self._log_prior[0, SDS < _UNPOOLED_SD] = -np.inf
+            scales[0] = _UNPOOLED_SD
         self._sd = np.tile(scales, (chains, 1))
         self.departures = np.zeros((chains, units, width))
         self.multipliers = np.ones((chains, curves, units))
