@@ -218,6 +218,21 @@ def test_geos_of_unlike_sizes_share_a_curve_per_head():
     assert fit.curves["x"].parameters["scaling"] == 1
 
 
+@pytest.mark.parametrize("time", ["week", "none"])
+def test_the_units_of_a_short_panel_absorb_a_hidden_cause(time):
+    rng = np.random.default_rng(6)
+    hidden = rng.standard_normal((120, 1))
+    z = rng.standard_normal((120, 6))
+    x = np.exp(0.3 * z + 0.3 * hidden + 0.5 * rng.standard_normal(z.shape))
+    y = 30 + z + 5 * hill(x, 1, 1) + hidden + 0.5 * rng.standard_normal(z.shape)
+    geo, week = np.indices(z.shape)
+    data = pd.DataFrame(
+        {"geo": geo.ravel(), "week": week.ravel(), "x": x.ravel(), "y": y.ravel(), "z": z.ravel()}
+    )
+    fit = quick(graph(nodes={"x": {"saturation": "hill"}}, unit="geo"), data, time=time)
+    assert fit.value == pytest.approx(np.mean(5 / (x + 1) ** 2), rel=0.15)
+
+
 def test_period_effects_remove_a_hidden_cause_that_all_geos_share():
     rng = np.random.default_rng(5)
     shared = rng.standard_normal(50)
@@ -318,7 +333,7 @@ def test_a_short_horizon_counts_only_its_own_lags():
 
 
 def test_a_curve_that_is_not_used_is_named():
-    textbook = quick(graph(), weeks(), method="regression")
+    textbook = cd.estimate(graph(), weeks(), method="regression")
     assert "'regression' does not use the adstock or saturation declared for x" in textbook.notes[0]
     passing = quick(graph(["z -> x -> m -> y", "z -> y"], {"m": BOTH}), weeks())
     assert any("declared for m: a mediator" in note for note in passing.notes)

@@ -118,10 +118,8 @@ def _fitted(plan: Plan, dataset: Dataset, shared: SharedFits) -> tuple[FittedMod
 
 def _require_usable(graph: Graph, table: MediaTable, equations: tuple[Specification, ...]) -> None:
     dataset = table.dataset
-    count = dataset.rows if dataset.period is None else len(np.unique(dataset.period))
-    if count < FEWEST_PERIODS:
-        kind = "rows" if dataset.period is None else "periods"
-        raise DataError(f"Too few rows: a curve needs {FEWEST_PERIODS} {kind}, and the table has {count}.")
+    if dataset.rows < FEWEST_PERIODS:
+        raise DataError(f"Too few rows: a curve needs {FEWEST_PERIODS}, and the table has {dataset.rows}.")
     for node in sorted({node for each in equations for node in (each.outcome, *each.causes, *each.curves)}):
         if node in dataset.levels and any(node in each.curves for each in equations):
             raise DataError(f"'{node}' has a curve, but is a category.", "A curve needs a column of numbers.")

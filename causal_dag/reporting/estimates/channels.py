@@ -3,6 +3,8 @@
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+from causal_dag.core.notes import Note
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import Cell, by_name, listing, number
 from causal_dag.estimators.channels import ChannelEffect, EachEstimate, figures
 from causal_dag.graph.notation import Term, format_terms, name_list, set_text
@@ -137,6 +139,18 @@ def _notes(result: EachEstimate) -> list[str]:
         if later
     ]
     notes = {
-        name: list(filter(None, [result[name].reason, *fit.notes])) for name, fit in result.estimates.items()
+        name: list(filter(None, [result[name].reason, *map(_short_form, fit.coded_notes)]))
+        for name, fit in result.estimates.items()
     }
     return [*overlaps, *by_name(notes)]
+
+
+def _short_form(note: Note) -> str:
+    """Without its channel's name and figures, a common caution is said once for all that it concerns."""
+    short_forms = {
+        "curves.mostly_prior": "The table says little, so the figures are mostly prior.",
+        "curves.extrapolated": "Spend is hardly ever near zero, so the average ROAS is an extrapolation.",
+        "curves.often_idle": "Spend is often idle, so marginal and average ROAS are firmer than the effect.",
+        "media.unsettled": f"The sampler has not settled. Raise {flag('draws')}.",
+    }
+    return short_forms.get(note.code) or str(note)
