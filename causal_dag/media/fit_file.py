@@ -157,6 +157,7 @@ def _equation(content: Any) -> FittedEquation:
         outcome=content["outcome"],
         causes=tuple(content["causes"]),
         curves=dict(content["stated_lags"]),
+        pools_levels=True,  # Only the sampler reads it.
         **{role: tuple(Term(name, lag) for name, lag in content[role]) for role in _TERMS},
     )
     parts = ((each, *_TIME_PARTS[each["kind"]]) for each in content["time_parts"])
