@@ -67,14 +67,14 @@ class Chains:
         self._outcome = np.broadcast_to(equation.outcome, (chains, *equation.grid.shape))
         self._noise = Noise(equation.grid, chains)
         self._horseshoe = Horseshoe(equation.baseline, chains)
-        self._units = UnitEffects(equation.baseline.by_unit, curves, chains, equation.pools_levels)
+        self._units = UnitEffects(equation.baseline.by_unit, curves, chains)
         self._pool = np.zeros((chains, 2))
         self._scale_score = rng.standard_normal((chains, 1, 1))
         self._scores = rng.standard_normal((chains, curves, SCORES))
         centre, _ = equation.returns_prior.own.stand_in()
         self._coefficients = centre * rng.lognormal(0, 0.5, (chains, curves))
-        self._shape_proposal = AdaptiveProposal(chains, curves, SCORES)
-        self._scale_proposal = AdaptiveProposal(chains, 1, 1)
+        self._shape_proposal = AdaptiveProposal(curves, SCORES)
+        self._scale_proposal = AdaptiveProposal(1, 1)
         smallness = min(_SMALL_TABLE / math.prod(equation.grid.shape), 1)
         self._candidates = max(int(_MOST_CANDIDATES * math.sqrt(smallness)), _FEWEST_CANDIDATES)
 
@@ -127,8 +127,7 @@ class Chains:
         shapes = Candidates(*self._shape_proposal.candidates(self._scores, self._candidates, rng))
         count = _SCALE_CANDIDATES if equation.may_bend else 1
         scales = Candidates(*self._scale_proposal.candidates(self._scale_score, count, rng))
-        parameters = equation.shape_prior.shapes(shapes.scores)
-        weights = parameters.weights(equation.curves.max_lag)
+        parameters, weights = equation.shape_prior.shapes(shapes.scores)
         power = self.power(scales.scores[:, 0, :, 0])
 
         proposed = self._horseshoe.proposal(rng)
@@ -185,8 +184,8 @@ class Chains:
     def _chosen_responses(self) -> tuple[Floats, Floats]:
         """Per head, of shape (chains, curves, units, periods), and the factors that make them columns."""
         curves = self._equation.curves
-        shapes = self._equation.shape_prior.shapes(self._scores.swapaxes(0, 1))
+        shapes, weights = self._equation.shape_prior.shapes(self._scores.swapaxes(0, 1))
         sums = np.zeros(shapes.half.shape)
-        blocks = curves.responses(shapes, shapes.weights(curves.max_lag), sums)
+        blocks = curves.responses(shapes, weights, sums)
         responses = np.concatenate([each for _, each in blocks], axis=2).swapaxes(0, 1)
         return responses * curves.heights[..., None], curves.factors(sums).T

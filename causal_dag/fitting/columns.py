@@ -56,7 +56,7 @@ class CurveColumns:
             )
             own[:] = np.concatenate([response.windows(exposure, longest), unexposed], axis=-1)
         total_weights = (heights[..., None] * counted).astype(np.float32)
-        earlier = np.array([each.earlier / each.scale for each in responses], np.float32)
+        earlier: Floats = np.array([each.earlier / each.scale for each in responses], np.float32)
         earlier = earlier.reshape(len(responses), 1, len(size), 1)
         blocks = []
         for units in spans(len(size), _CELLS_IN_A_BLOCK // (max(len(responses), 1) * counted.shape[1])):

@@ -29,6 +29,8 @@ def r_hat_and_ess(draws: Floats) -> tuple[float, float]:
     ranks = np.searchsorted(np.sort(halves, axis=None), halves) + 1
     scores = ndtri((ranks - 3 / 8) / (halves.size + 1 / 4))
     within = scores.var(axis=0, ddof=1).mean()
+    if not within:  # Each half-chain is stuck at a value of its own.
+        return np.inf, 1.0
     variance = within * (length - 1) / length + scores.mean(axis=0).var(ddof=1)
     power = np.abs(np.fft.rfft(scores - scores.mean(axis=0), 2 * length, axis=0)) ** 2
     covariances = np.fft.irfft(power, axis=0)[:length].mean(axis=1) / length

@@ -15,7 +15,7 @@ from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.outcome_scale import OutcomeScale
 from causal_dag.fitting.response import Response
 from causal_dag.fitting.returns_prior import USUAL_SHARE, WIDE_NORMAL, OwnPrior, ReturnsPrior
-from causal_dag.fitting.shape_prior import ShapePrior
+from causal_dag.fitting.shape_prior import ShapePrior, lag_moments
 from causal_dag.fitting.structure import Specification
 from causal_dag.fitting.time_parts import time_parts
 from causal_dag.graph.details import NodeDetails
@@ -39,7 +39,6 @@ class Equation:
     curves: CurveColumns
     shape_prior: ShapePrior
     returns_prior: ReturnsPrior
-    pools_levels: bool = True
 
 
 def build_equation(graph: Graph, specification: Specification, table: MediaTable, grid: Grid) -> Equation:
@@ -69,6 +68,11 @@ def build_equation(graph: Graph, specification: Specification, table: MediaTable
     totals, returns_prior = _returns_prior(graph, specification, media, table, scale)
     exposures = [grid.cells(only_column(table, node)) for node in specification.curves]
     form = Form(scale, tuple(responses), time_parts(grid), _controls(specification, table, grid, scale.size))
+    longest = max((each.max_lag for each in responses), default=0)
+    moments = [
+        lag_moments(exposure / each.scale[:, None], scale.size, longest)
+        for each, exposure in zip(responses, exposures, strict=True)
+    ]
     return Equation(
         form=form,
         grid=grid,
@@ -81,10 +85,10 @@ def build_equation(graph: Graph, specification: Specification, table: MediaTable
             [node in media for node in specification.curves],
             saturates,
             [each.max_lag for each in responses],
+            np.reshape(moments, (-1, longest + 1, longest + 1)),
             grid.weeks_per_period,
         ),
         returns_prior=returns_prior,
-        pools_levels=specification.pools_levels,
     )
 
 
@@ -130,9 +134,7 @@ def _response(
         highest = np.where(grid.observed, cells, -np.inf).max(axis=0)
         is_national = (cells == highest)[grid.observed].all()
         scale = scale if is_national else size
-        per_head = np.abs(exposure) / scale[grid.unit]
-        # The level at which the median dollar is spent. Unlike the median period, it ignores a trickle.
-        scale = scale * np.quantile(per_head, 0.5, weights=per_head, method="inverted_cdf")
+        scale = scale * np.average(np.abs(exposure) / scale[grid.unit], weights=size[grid.unit])
     return Response(node, max_lag, np.zeros_like(size), scale, earlier)
 
 

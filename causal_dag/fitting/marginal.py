@@ -39,6 +39,23 @@ class Products:
         unit_sds: Floats,
     ) -> "Products":
         """``blocks`` gives some units in turn, with A there, in parts of shape (columns, units, periods)."""
+        if len(unit_sds):
+            return cls._of_a_panel(blocks, baseline, noise, unit_sds)
+        ((_, columns),) = blocks
+        whitened = noise(np.concatenate([baseline.shared[:, None], baseline.controls, *columns]))[:, 0]
+        gram = whitened @ whitened.T
+        count = len(baseline.group)
+        return cls(gram[:count, :count], gram[count:, :count], gram[count:, count:])
+
+    @classmethod
+    def _of_a_panel(
+        cls,
+        blocks: Iterable[tuple[slice, list[Floats]]],
+        baseline: Baseline,
+        noise: Whitener,
+        unit_sds: Floats,
+    ) -> "Products":
+        """The columns that all units share meet sums over the units, and are never repeated for each."""
         shared = baseline.shared
         count = len(baseline.controls)
         # Each control joins the candidates, so that its products come with theirs.
@@ -52,18 +69,14 @@ class Products:
             flat = whitened.reshape(len(whitened), -1)
             gram += flat @ flat.T
             by_period += whitener.summed_transpose(whitened)
-            if len(unit_sds):
-                scorer, scorer_of_time = _own_scorers(baseline.by_unit[units], whitener, unit_sds)
-                own_scores.append(scorer @ whitened.transpose(1, 2, 0))
-                own_scores_of_time.append(scorer_of_time)
-        of_time = noise.summed_precision(shared) @ shared.T
-        cross = by_period @ shared.T
-        if own_scores:
-            own = np.concatenate(own_scores).reshape(-1, len(gram))
-            own_of_time = np.concatenate(own_scores_of_time).reshape(len(own), -1) @ shared.T
-            gram -= own.T @ own
-            cross -= own.T @ own_of_time
-            of_time -= own_of_time.T @ own_of_time
+            scorer, scorer_of_time = _own_scorers(baseline.by_unit[units], whitener, unit_sds)
+            own_scores.append(scorer @ whitened.transpose(1, 2, 0))
+            own_scores_of_time.append(scorer_of_time)
+        own = np.concatenate(own_scores).reshape(-1, len(gram))
+        own_of_time = np.concatenate(own_scores_of_time).reshape(len(own), -1) @ shared.T
+        gram -= own.T @ own
+        cross = by_period @ shared.T - own.T @ own_of_time
+        of_time = noise.summed_precision(shared) @ shared.T - own_of_time.T @ own_of_time
         of_baseline = np.empty((len(shared) + count,) * 2)
         with_baseline = np.concatenate([cross, gram[:, :count]], axis=1)
         of_baseline[: len(shared), : len(shared)] = of_time

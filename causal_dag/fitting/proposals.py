@@ -14,8 +14,9 @@ from causal_dag.numerics.arrays import Floats, Integers, Mask
 _STEP_SPREAD = 0.5
 _LONGEST_STEP = 2.0  # Typically. Such steps are mostly cut to one.
 _WANTED_MOVES = 0.7  # The share of sweeps in which a point should change.
-_ROOM = 1.5  # A fitted proposal has this many times the variance of the draws, and a share of the prior's.
+_ROOM = 1.2  # A fitted proposal has this many times the variance of the draws, and a share of the prior's.
 _SHARE_OF_PRIOR = 0.2
+_TAIL_DF = 8
 
 
 def candidates(current: Floats, count: int, typical_step: Floats | float, rng: np.random.Generator) -> Floats:
@@ -38,26 +39,33 @@ def choose(log_weights: Floats, rng: np.random.Generator) -> Integers:
 
 
 class AdaptiveProposal:
-    """Such moves around a normal distribution that is fitted to earlier draws, for several blocks at once.
+    """Such moves around a Student-t distribution that is fitted to earlier draws, for several blocks at once.
 
+    It is normal given a variance, which is drawn first (Nishihara et al. 2014). With thinner tails, a chain
+    that is far out would stay there.
     Points have the shape (chains, blocks, dimensions), and are standard normal under the prior.
     """
 
-    def __init__(self, chains: int, blocks: int, dimensions: int) -> None:
-        self._steps = np.ones((chains, blocks))
+    def __init__(self, blocks: int, dimensions: int) -> None:
+        self._steps = np.ones(blocks)
         self._mean = np.zeros((blocks, dimensions))
         self._root: Floats = np.tile(np.eye(dimensions), (blocks, 1, 1))
         self._whitener = self._root
 
     def candidates(self, current: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """The candidates, and minus their log density under the fitted distribution."""
-        white = candidates(np.matvec(self._whitener, current - self._mean), count, self._steps, rng)
+        start = np.matvec(self._whitener, current - self._mean)
+        df = _TAIL_DF + start.shape[-1]
+        sd = np.sqrt((_TAIL_DF + np.vecdot(start, start)) / rng.chisquare(df, start.shape[:-1]))[..., None]
+        white = sd[..., None] * candidates(start / sd, count, self._steps, rng)
         points = self._mean[:, None] + white @ self._root.mT
         points[:, :, 0] = current
-        return points, np.vecdot(white, white) / 2
+        return points, df / 2 * np.log1p(np.vecdot(white, white) / _TAIL_DF)
 
     def tune(self, has_moved: Mask, rate: float) -> None:
-        self._steps = np.minimum(self._steps * np.exp(rate * (has_moved - _WANTED_MOVES)), _LONGEST_STEP)
+        """The chains share their steps, so one that is trapped goes on trying long ones."""
+        excess = has_moved.mean(axis=0) - _WANTED_MOVES
+        self._steps = np.minimum(self._steps * np.exp(rate * excess), _LONGEST_STEP)
 
     def fit(self, draws: Floats) -> None:
         """To draws of shape (draws, blocks, dimensions)."""

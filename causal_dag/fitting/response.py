@@ -14,21 +14,31 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.scm.curves.adstock import DelayedAdstock, GeometricAdstock
-from causal_dag.scm.curves.saturation import Hill, Logistic
+from causal_dag.scm.curves.saturation import Exponential, Hill, Logistic, SaturationCurve
+
+FAMILIES = (None, "exponential", "hill", "logistic")  # Of saturation. Saved fits hold their positions.
+
+
+def saturation_curve(family: str | None, half: Floats, slope: Floats | float) -> SaturationCurve:
+    """Only a Hill curve has a slope."""
+    if family == "hill":
+        return Hill(half, slope)
+    return Logistic(half) if family == "logistic" else Exponential(half)
 
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
     """Curves' parameters, in arrays of one shape. NaN stands where a curve's family has no such parameter.
 
-    A curve with a ``peak`` and a ``width``, in periods, has delayed carry-over in place of a ``decay``. One
-    with a ``half`` saturates: as a Hill curve if it has a ``slope``, and otherwise as a logistic one.
+    A curve with a ``peak`` and a ``width``, in periods, has delayed carry-over in place of a ``decay``.
+    ``family`` is the position of its saturation in `FAMILIES`.
     ``history`` is the multiple of a response's ``earlier`` exposure that came before the first period.
     """
 
     decay: Floats
     peak: Floats
     width: Floats
+    family: Integers
     half: Floats
     slope: Floats
     history: Floats
@@ -52,11 +62,10 @@ class Shapes:
     def saturate(self, carried: Floats) -> Floats:
         """Overwrite and return ``carried``, which has one more axis than the parameters."""
         half = self.half[..., None].astype(carried.dtype)
-        is_hill = ~np.isnan(self.slope)
-        is_logistic = ~np.isnan(self.half) & ~is_hill
-        carried[is_logistic] = Logistic(half[is_logistic])(carried[is_logistic])
-        slope = self.slope[is_hill, None].astype(carried.dtype)
-        carried[is_hill] = Hill(half[is_hill], slope)(carried[is_hill])
+        slope = self.slope[..., None].astype(carried.dtype)
+        for code in np.flatnonzero(np.bincount(self.family.ravel())[1:]) + 1:
+            where = self.family == code
+            carried[where] = saturation_curve(FAMILIES[code], half[where], slope[where])(carried[where])
         return carried
 
 
@@ -85,6 +94,11 @@ class Response:
 
         ``exposure`` has the shape (units, periods), or differs by draw on a first axis.
         """
+        carried = self.carried(shapes, exposure)
+        return shapes.saturate(carried.reshape(len(carried), -1)).reshape(carried.shape)
+
+    def carried(self, shapes: Shapes, exposure: Floats) -> Floats:
+        """The same before saturation."""
         weights = shapes.weights(self.max_lag)
         windows = self.windows(exposure)
         if exposure.ndim == 2:
@@ -94,4 +108,4 @@ class Response:
         by_unit = carried.reshape(len(weights), *exposure.shape[-2:])
         leftovers = shapes.leftovers(weights)[:, None, : by_unit.shape[-1]]
         by_unit[..., : self.max_lag] += leftovers * (self.earlier / self.scale)[:, None]
-        return shapes.saturate(by_unit.reshape(len(weights), -1)).reshape(by_unit.shape)
+        return np.asarray(by_unit)

@@ -7,9 +7,9 @@ every channel had the same return. With w = exp(location), a coefficient is
     N(0, (0.1 w)^2)                 with the chance `CHANCE_OF_NONE`: the channel does next to nothing
     -LogNormal(location, 1)         with the chance `CHANCE_OF_HARM`
 
-Channels are partly pooled (Wang et al. 2017): they share a location ~ N(0, 1) and a spread ~ LogNormal(log
-0.5, 0.5). A curve that is not pooled has its own. One with a declared prior is only log-normal, and one that
-is no medium, such as a price that carries over, is only normal.
+Channels are partly pooled (Wang et al. 2017): they share a normal location and a log-normal spread. A
+curve that is not pooled has its own. One with a declared prior is only log-normal, and one that is no medium,
+such as a price that carries over, is only normal.
 """
 
 import math
@@ -23,15 +23,15 @@ from scipy.special import ndtr
 from causal_dag.fitting.horseshoe import WIDE_VARIANCE
 from causal_dag.numerics.arrays import Floats, Mask
 
-# Judgements, which benchmarks/mmm_worlds.py checks. With the location's prior, media make 2% to 100% of the
+# Judgements, which benchmarks/mmm_worlds.py checks. With the location's prior, media make 5% to 80% of the
 # outcome.
-USUAL_SHARE = 0.15
+USUAL_SHARE = 0.2
 CHANCE_OF_NONE = 0.07
-CHANCE_OF_HARM = 0.03
+CHANCE_OF_HARM = 0.02
 NEXT_TO_NOTHING = 0.1
-LOCATION_SD = 1.0
-USUAL_SPREAD = 0.5
-LOG_SPREAD_SD = 0.5
+LOCATION_SD = 0.7
+USUAL_SPREAD = 0.55
+LOG_SPREAD_SD = 0.7
 _TINY = 1e-300
 
 

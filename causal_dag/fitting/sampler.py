@@ -3,6 +3,9 @@
 The first fifth of the sweeps is always the warm-up. At each check, the proposals are fitted anew to the rest.
 Checks grow ever rarer and tuning ever weaker, so the draws converge to the posterior (Roberts and Rosenthal
 2007).
+
+On a small table most of a sweep's cost is NumPy's overhead, which more chains share. So several sets of four
+may run at once. They are then put end to end, and the result has four chains.
 """
 
 import math
@@ -25,9 +28,12 @@ EFFECTIVE_SHARE = 0.4  # The draws should be worth this many independent ones ea
 _MOST_SWEEPS_PER_DRAW = 6  # Past this the result says that the chains have not settled.
 # The rest only affect the speed.
 _FIRST_CHECK = 10
-_GROWTH = 1.2
+_GROWTH = 1.3
+_LEAST_GROWTH = 1.1
 _WARM_UP_SHARE = 0.2
-_SHORTEST_WARM_UP = 15
+_SHORTEST_WARM_UP = 20
+_DRAWS_FOR_A_SET = 300
+_MOST_SETS = 4
 _FEWEST_CELLS_FOR_THREADS = 4_000  # Over all curves.
 
 Progress = Callable[[range], Iterable[int]]
@@ -43,9 +49,11 @@ def sample(equation: Equation, draws: int, rng: np.random.Generator, progress: P
     """``draws`` is the number to keep, over all chains."""
     with ExitStack() as stack:
         mapper: Mapper = map
+        sets = min(max(draws // _DRAWS_FOR_A_SET, 1), _MOST_SETS)
         if equation.grid.observed.size * len(equation.form.responses) >= _FEWEST_CELLS_FOR_THREADS:
             mapper = stack.enter_context(ThreadPoolExecutor(min(os.cpu_count() or 1, CHAINS))).map
-        run = _Run(Chains(equation, CHAINS, rng, mapper), -(-draws // CHAINS))
+            sets = 1
+        run = _Run(Chains(equation, sets * CHAINS, rng, mapper), sets, -(-draws // CHAINS))
         done = 0.0
         steps = run.steps()
         for percent in progress(range(100)):
@@ -55,7 +63,7 @@ def sample(equation: Equation, draws: int, rng: np.random.Generator, progress: P
     return Posterior(
         Draws(
             power=run.chains.power(kept.scale_score[:, 0, 0]),
-            shapes=equation.shape_prior.shapes(kept.scores[:, :, None])[..., 0],
+            shapes=equation.shape_prior.shapes(kept.scores[:, :, None])[0][..., 0],
             effects=kept.effects,
             baseline=kept.baseline,
             departures=kept.departures,
@@ -68,17 +76,17 @@ def sample(equation: Equation, draws: int, rng: np.random.Generator, progress: P
 
 
 class _Run:
-    def __init__(self, chains: Chains, length: int) -> None:
+    def __init__(self, chains: Chains, sets: int, length: int) -> None:
         self.chains = chains
+        self._sets = sets
         self._length = length  # Of each chain, once it is thinned.
         self._sweeps = 0
         self._states: list[State] = []  # Since the warm-up.
 
     def steps(self) -> Iterator[float]:
         """Sweep, and say each time about what share of the work is done."""
-        fewest = self._length + max(
-            _SHORTEST_WARM_UP, round(self._length * _WARM_UP_SHARE / (1 - _WARM_UP_SHARE))
-        )
+        fewest = math.ceil(self._length / self._sets)
+        fewest += max(_SHORTEST_WARM_UP, math.ceil(fewest * _WARM_UP_SHARE / (1 - _WARM_UP_SHARE)))
         most = fewest * _MOST_SWEEPS_PER_DRAW
         needed = fewest
         check = _FIRST_CHECK
@@ -87,7 +95,9 @@ class _Run:
                 self._states.append(self.chains.sweep(tuning_rate=(1 + self._sweeps / 10) ** -0.6))
                 self._sweeps += 1
                 yield min(self._sweeps / needed, 0.99)
-            warm_up = max(int(self._sweeps * _WARM_UP_SHARE), min(self._sweeps // 2, _SHORTEST_WARM_UP))
+            warm_up = max(
+                int(self._sweeps * _WARM_UP_SHARE), min(self._sweeps - _FIRST_CHECK // 2, _SHORTEST_WARM_UP)
+            )
             del self._states[: len(self._states) - (self._sweeps - warm_up)]
             kept = self.kept()
             if self._sweeps >= fewest:
@@ -98,10 +108,21 @@ class _Run:
                     return
                 needed = min(math.ceil(self._sweeps * shortfall), most)
             self.chains.fit_proposals(kept)
-            check = min(math.ceil(check * _GROWTH), fewest if check < fewest else most)
+            check = min(math.ceil(check * _GROWTH), max(needed, math.ceil(check * _LEAST_GROWTH)), most)
+            check = min(check, fewest) if self._sweeps < fewest else check
 
     def kept(self) -> State:
         """Evenly spaced states, with one axis for both draws and chains."""
-        count = min(len(self._states), self._length)
-        positions = np.linspace(0, len(self._states) - 1, count).round().astype(int)
-        return State(*map(np.concatenate, zip(*(self._states[each] for each in positions), strict=True)))
+        available = self._sets * len(self._states)
+        positions = np.linspace(0, available - 1, min(available, self._length)).round().astype(int)
+        sets, sweeps = np.divmod(positions, len(self._states))
+        picks = [
+            (sweep, slice(CHAINS * each, CHAINS * (each + 1)))
+            for each, sweep in zip(sets, sweeps, strict=True)
+        ]
+        return State(
+            *(
+                np.concatenate([part[sweep][chains] for sweep, chains in picks])
+                for part in zip(*self._states, strict=True)
+            )
+        )

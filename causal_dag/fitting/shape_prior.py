@@ -1,9 +1,17 @@
 """The prior on curves' carry-over and saturation, which averages over whatever a graph does not declare.
 
-A shape is a vector of seven normal scores, each standard normal under the prior. Two of them choose the
-families, and the others set the parameters, by the priors in `scm.curves`. So a sampler moves in one
-continuous space. One table's curves are alike to a degree: their scores have the correlation `CORRELATION`,
-which leaves each one's own prior as it is.
+A shape is a vector of five normal scores, each standard normal under the prior. They set the parameters, by
+the priors in `scm.curves`. Some also choose a family: a high score for the peak gives a late one, and a high
+or low score for the slope gives a Hill curve in place of an exponential. So a sampler moves in one continuous
+space. One table's curves are alike to a degree: their scores have the correlation `CORRELATION`, which leaves
+each one's own prior as it is.
+
+Two priors follow the carried exposure c, which a long carry-over smooths, through m = E[c^2] / E[c]^2:
+
+- That of ``half`` is in units of m E[c], the level at which the average dollar acts. How saturated a channel
+  is thought to be then depends neither on its carry-over nor on a trickle of spend between its flights.
+- ``history`` is log-normal with mean 1 and second moment m, so it varies as c does within the table. Or it is
+  zero, since a table may begin at a launch.
 """
 
 import math
@@ -13,20 +21,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from causal_dag.fitting.response import Shapes
+from causal_dag.fitting.response import FAMILIES, Shapes
 from causal_dag.graph.details import NodeDetails
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.scm.curves.adstock import DelayedAdstock, GeometricAdstock
 from causal_dag.scm.curves.saturation import Hill
 
-SCORES = 7
+SCORES = 5
 # Judgements, which benchmarks/mmm_worlds.py checks. Both rivals default to a concave, geometric curve.
 CHANCE_OF_LATE_PEAK = 0.25
-CHANCE_OF_HILL = 0.4
-CORRELATION = 0.4
-# Judgements. A table may begin at a launch. Otherwise, earlier spend is log-normal around the first periods'.
-CHANCE_OF_NO_HISTORY = 0.25
-HISTORY_SPREAD = 0.5
+CHANCE_OF_HILL = 0.45
+CORRELATION = 0.6
+CHANCE_OF_NO_HISTORY = 0.3
+_FLATTER_HILLS = 0.33  # The share of Hill curves that bend sooner than the exponential.
+_NEGLIGIBLE = 1e-12
+_FURTHEST_SCORE = 8.0  # No chain stays further out, but a candidate there could overflow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +43,14 @@ class ShapePrior:
     """Each array has the shape (curves, 1). A parameter that is not declared is NaN."""
 
     max_lag: Integers
-    late_above: Floats  # The scores above which a curve has a late peak, and is a Hill curve.
-    hill_above: Floats
+    chance_of_late_peak: Floats
+    chance_of_hill: Floats
+    other_family: Integers  # Of the curves that are no Hill curves.
     is_medium: Mask
-    saturates: Mask
     decay: Floats
     half: Floats  # Of the plain sum, in which lag 0 has weight one.
     slope: Floats
+    moments: Floats  # (curves, lags, lags): with the lags' weights w, m = w' moments w.
     weeks_per_period: float
 
     @classmethod
@@ -50,57 +60,80 @@ class ShapePrior:
         is_medium: Sequence[bool],
         saturates: Sequence[bool],
         max_lags: Sequence[int],
+        moments: Floats,
         weeks: float,
     ) -> "ShapePrior":
         rows = []
-        for details, max_lag in zip(declared, max_lags, strict=True):
+        for details, bends, max_lag in zip(declared, saturates, max_lags, strict=True):
             adstock = details.adstock
             saturation = details.saturation
             late = 0.0 if adstock or not max_lag else CHANCE_OF_LATE_PEAK
-            hill = float(saturation.curve == "hill") if saturation else CHANCE_OF_HILL
+            hill = float(saturation.curve == "hill") if saturation else CHANCE_OF_HILL * bends
+            other = FAMILIES.index(saturation.curve if saturation else "exponential" if bends else None)
             values = (
                 adstock and adstock.decay,
                 saturation and saturation.half,
                 saturation and saturation.slope,
             )
-            rows.append(
-                [-ndtri(late), -ndtri(hill), *(math.nan if each is None else each for each in values)]
-            )
-        late_above, hill_above, decay, half, slope = np.array(rows).reshape(-1, 5).T[..., None]
+            rows.append([late, hill, other, *(math.nan if each is None else each for each in values)])
+        lates, hills, others, decay, half, slope = np.array(rows).reshape(-1, 6).T[..., None]
         max_lag_column = np.array(max_lags, np.int64)[:, None]
         return cls(
             max_lag_column,
-            late_above,
-            hill_above,
+            lates,
+            hills,
+            others.astype(np.int64),
             np.array(is_medium, bool)[:, None],
-            np.array(saturates, bool)[:, None],
             decay,
             half,
             slope,
+            moments,
             weeks,
         )
 
-    def shapes(self, scores: Floats) -> Shapes:
-        """From scores of shape (..., curves, count, SCORES) to parameters of shape (..., curves, count)."""
-        of_lateness, of_decay, of_peak, of_family, of_half, of_slope, of_history = np.moveaxis(scores, -1, 0)
-        is_late = of_lateness > self.late_above
+    def shapes(self, scores: Floats) -> tuple[Shapes, Floats]:
+        """From scores of shape (..., curves, count, SCORES) to parameters of shape (..., curves, count).
+
+        Their `Shapes.weights` come too.
+        """
+        bounded = scores.clip(-_FURTHEST_SCORE, _FURTHEST_SCORE)
+        of_lateness, of_decay, of_half, of_slope, of_history = np.moveaxis(bounded, -1, 0)
+        of_peak, is_late = _within_the_ends(of_lateness, self.chance_of_late_peak, 0.0)
         weekly = GeometricAdstock.from_scores(of_decay)
         delayed = DelayedAdstock.from_scores(of_peak, of_decay)
-        hill = Hill.from_scores(of_half, of_slope)
-        is_hill = self.saturates & (of_family > self.hill_above)
+        of_hill, is_hill = _within_the_ends(of_slope, self.chance_of_hill, _FLATTER_HILLS)
+        hill = Hill.from_scores(of_half, of_hill)
+        family = np.where(is_hill, FAMILIES.index("hill"), self.other_family)
+        of_multiple, has_history = _within_the_ends(of_history, 1 - CHANCE_OF_NO_HISTORY, 0.0)
         shapes = Shapes(
             decay=np.where(is_late, np.nan, _or_else(self.decay, weekly.decay**self.weeks_per_period)),
             peak=np.where(is_late, delayed.peak * self.max_lag, np.nan),
             # A narrower peak could fall between two lags, and leave every weight at zero.
             width=np.where(is_late, np.maximum(delayed.width * self.max_lag, 0.25), np.nan),
-            half=np.where(self.saturates, hill.half, np.nan),
+            family=family,
+            half=np.where(family > 0, hill.half, np.nan),
             slope=np.where(is_hill, _or_else(self.slope, hill.slope), np.nan),
-            history=np.where(self.is_medium, _history(of_history), 1.0),
+            history=has_history.astype(float),
         )
-        if np.isnan(self.half).all():
-            return shapes
-        declared = self.half * shapes.weights(self.max_lag).max(axis=-1)
-        return replace(shapes, half=_or_else(declared, shapes.half))
+        weights = shapes.weights(self.max_lag)
+        moment = np.maximum(np.vecdot(weights @ self.moments, weights), 1)
+        history = has_history * np.exp(np.sqrt(np.log(moment)) * of_multiple) / np.sqrt(moment)
+        half = shapes.half * moment
+        if not np.isnan(self.half).all():
+            half = _or_else(self.half * weights.max(axis=-1), half)
+        return replace(shapes, half=half, history=np.where(self.is_medium, history, 1.0)), weights
+
+
+def lag_moments(exposure: Floats, size: Floats, max_lag: int) -> Floats:
+    """The mean product of each two lags of an exposure per head, over its squared mean.
+
+    The series wraps round, so that m is never under 1. Shape (lags, lags).
+    """
+    exposure = np.abs(exposure)
+    lags = np.arange(max_lag + 1)
+    products = [np.mean(size @ (exposure * np.roll(exposure, lag, axis=1))) for lag in lags]
+    squared_mean = np.mean(size @ exposure) ** 2 / size.sum()
+    return np.asarray(np.array(products)[np.abs(lags[:, None] - lags)] / (squared_mean or 1.0))
 
 
 def given_the_others(curves: int) -> tuple[float, float]:
@@ -109,9 +142,16 @@ def given_the_others(curves: int) -> tuple[float, float]:
     return slope, 1 - (curves - 1) * CORRELATION * slope
 
 
-def _history(scores: Floats) -> Floats:
-    quantiles = np.clip((ndtr(scores) - CHANCE_OF_NO_HISTORY) / (1 - CHANCE_OF_NO_HISTORY), 0, 1 - 1e-9)
-    return np.asarray(np.exp(HISTORY_SPREAD * ndtri(quantiles)))
+def _within_the_ends(scores: Floats, chance: Floats | float, low_share: float) -> tuple[Floats, Mask]:
+    """Whether scores lie in the prior's ends, and for those that do, standard normal scores of their own.
+
+    The ends hold ``chance`` together, of which the lower one has ``low_share``.
+    """
+    above = ndtr(-scores)
+    is_low = 1 - above < chance * low_share
+    is_high = above <= chance * (1 - low_share)
+    own_above = (above - is_low * (1 - chance)) / np.maximum(chance, _NEGLIGIBLE)
+    return -ndtri(own_above.clip(_NEGLIGIBLE, 1 - _NEGLIGIBLE)), is_low | is_high
 
 
 def _or_else(declared: Floats, drawn: Floats) -> Floats:

@@ -33,7 +33,6 @@ class Specification:
     confounders: tuple[Term, ...]
     lagged_confounders: tuple[Term, ...]  # Earlier periods of those, which the carry-over calls for.
     other_controls: tuple[Term, ...]
-    pools_levels: bool = True  # Otherwise a panel's units have fixed effects.
 
     @property
     def controls(self) -> tuple[Term, ...]:

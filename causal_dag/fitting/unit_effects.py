@@ -3,7 +3,9 @@
     a unit's coefficient of a baseline column = the shared one + N(0, sd^2)
     a unit's coefficient of a curve           = the shared one * (1 + N(0, sd^2))
 
-Each column and each curve has its own sd, with a half-t prior on 3 degrees of freedom (Gelman 2006).
+Each column and each curve has its own sd, with a half-t prior on 3 degrees of freedom (Gelman 2006). The
+level's sd is kept so large that the levels are fixed effects. Pooling them would leave in the bias from
+whatever is constant in a unit and drives its spend.
 """
 
 from collections.abc import Callable
@@ -16,28 +18,26 @@ from causal_dag.numerics.arrays import Floats
 
 SDS = np.geomspace(0.003, 300, 120)
 # The priors' scales are judgements. The outcome has a standard deviation of one.
-LEVEL_SCALE = 1.0
+LEVEL_SCALE = 20.0
 SLOPE_SCALE = 0.2
 RETURN_SCALE = 0.3
-_UNPOOLED_SD = 20.0  # At this or more, the levels are as good as fixed effects.
 
 
 def sd_log_prior(scale: Floats) -> Floats:
-    """Over `SDS`, which are evenly spaced in their logarithm."""
-    return np.asarray(np.log(SDS) - 2 * np.log1p((SDS / scale[:, None]) ** 2 / 3))
+    """Over `SDS`, which are evenly spaced in their logarithm. The first scale is the level's."""
+    log_prior: Floats = np.log(SDS) - 2 * np.log1p((SDS / scale[:, None]) ** 2 / 3)
+    log_prior[0, scale[0] > SDS] = -np.inf
+    return log_prior
 
 
 class UnitEffects:
     """Each unit's departures, in each chain. ``columns`` are a baseline's `by_unit`."""
 
-    def __init__(self, columns: Floats, curves: int, chains: int, pools_levels: bool = True) -> None:
+    def __init__(self, columns: Floats, curves: int, chains: int) -> None:
         self._columns = columns
         units, width, _ = columns.shape
         scales = np.array([LEVEL_SCALE, *[SLOPE_SCALE] * (width - 1), *[RETURN_SCALE] * curves])
         self._log_prior = sd_log_prior(scales)
-        if not pools_levels:
-            self._log_prior[0, SDS < _UNPOOLED_SD] = -np.inf
-            scales[0] = _UNPOOLED_SD
         self._sd = np.tile(scales, (chains, 1))
         self.departures = np.zeros((chains, units, width))
         self.multipliers = np.ones((chains, curves, units))

@@ -34,7 +34,7 @@ from causal_dag.tables.media import MediaTable
 _FORMAT = ArchiveFormat("fit", version=1)
 _ARRAY = "$array"  # In the header, {"$array": name} stands for the archive's array of that name.
 
-_SHAPES = ("decay", "peak", "width", "half", "slope", "history")
+_SHAPES = ("decay", "peak", "width", "family", "half", "slope", "history")
 _DRAWS = ("power", "effects", "baseline", "departures", "rho", "df", "innovation_scale")
 _SCALE = ("size", "centre", "deviation")
 _RESPONSE = ("node", "max_lag", "centre", "scale", "earlier")
@@ -157,7 +157,6 @@ def _equation(content: Any) -> FittedEquation:
         outcome=content["outcome"],
         causes=tuple(content["causes"]),
         curves=dict(content["stated_lags"]),
-        pools_levels=True,  # Only the sampler reads it.
         **{role: tuple(Term(name, lag) for name, lag in content[role]) for role in _TERMS},
     )
     parts = ((each, *_TIME_PARTS[each["kind"]]) for each in content["time_parts"])

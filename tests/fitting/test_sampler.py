@@ -16,6 +16,7 @@ from causal_dag.fitting.form import Form
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.marginal import Marginal, Products
 from causal_dag.fitting.outcome_scale import LOG, OutcomeScale
+from causal_dag.fitting.proposals import AdaptiveProposal, choose
 from causal_dag.fitting.response import Response
 from causal_dag.graph.details import NodeDetails
 
@@ -41,6 +42,7 @@ def small_equation(units, rng):
     )
     # Calibration needs chains that have mixed. With effects near the size of the noise, short ones do.
     totals = np.full(CURVES, 0.06 * len(unit))
+    moments = np.array([shape_prior.lag_moments(each, size, MAX_LAG) for each in exposures])
     equation = Equation(
         form=Form(OutcomeScale(size, 0.0, 1.0), tuple(responses), (), ()),
         grid=grid,
@@ -49,7 +51,12 @@ def small_equation(units, rng):
         baseline=baseline,
         curves=CurveColumns.of(responses, exposures, np.ones((CURVES, units)), totals, size, grid.observed),
         shape_prior=shape_prior.ShapePrior.of(
-            [NodeDetails()] * CURVES, [True] * CURVES, [True] * CURVES, [MAX_LAG] * CURVES, 1.0
+            [NodeDetails()] * CURVES,
+            [True] * CURVES,
+            [True] * CURVES,
+            [MAX_LAG] * CURVES,
+            moments,
+            1.0,
         ),
         returns_prior=returns_prior.ReturnsPrior.of([returns_prior.OwnPrior()] * CURVES, [True] * CURVES),
     )
@@ -98,7 +105,7 @@ def from_the_prior(equation, exposures, count, rng):
         equation.baseline.values(linear) + levels[..., None] + slopes[..., None] * equation.baseline.controls
     )
     effects = np.empty((count, CURVES, units))
-    shapes = equation.shape_prior.shapes(scores[:, :, None])[..., 0]
+    shapes = equation.shape_prior.shapes(scores[:, :, None])[0][..., 0]
     for curve, response in enumerate(equation.form.responses):
         responses = response(shapes[:, curve], exposures[curve])
         gains = responses - response(shapes[:, curve], 0 * exposures[curve])
@@ -135,9 +142,9 @@ def test_the_truth_has_a_uniform_rank_among_the_draws(units):
     equation, exposures = small_equation(units, rng)
     outcome, truth = from_the_prior(equation, exposures, count, rng)
     chains = Chains(replace(equation, outcome=outcome), count, rng)
-    for _ in range(40):
+    for _ in range(60):
         chains.sweep(tuning_rate=0.3)
-    drawn = State(*map(np.array, zip(*(chains.sweep() for _ in range(100)), strict=True)))
+    drawn = State(*map(np.array, zip(*(chains.sweep() for _ in range(200)), strict=True)))
     for name, values in truth.items():
         draws = getattr(drawn, name)
         below = (draws < values).sum(axis=0)
@@ -177,6 +184,20 @@ def test_integrating_the_baseline_out_equals_the_dense_inverse(units):
         dense = stats.multivariate_normal(cov=covariance).logpdf(combination @ rows)
         gaps.append(marginal.log_evidence(combination) - dense)
     assert gaps[0] == pytest.approx(gaps[1])
+
+
+def test_adaptive_proposals_keep_the_target():
+    rng = np.random.default_rng(0)
+    target = stats.norm([1.0, -2.0], [0.5, 2.0])
+    proposal = AdaptiveProposal(blocks=1, dimensions=2)
+    proposal.fit(rng.normal(size=(50, 1, 2)) @ [[1, 0.5], [0, 0.5]])
+    points = start = target.rvs((20_000, 1, 2), random_state=rng)
+    for _ in range(10):
+        drawn, log_weights = proposal.candidates(points, 4, rng)
+        chosen = choose(log_weights + target.logpdf(drawn).sum(axis=-1), rng)
+        points = np.take_along_axis(drawn, chosen[..., None, None], axis=2)[:, :, 0]
+    assert np.mean(points != start) > 0.5
+    assert stats.kstest(target.cdf(points[:, 0]), "uniform", axis=0).pvalue.min() > 0.01
 
 
 def test_the_outcome_scale_is_that_of_box_and_cox():

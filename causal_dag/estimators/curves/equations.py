@@ -37,7 +37,6 @@ def own_equation(plan: Plan) -> Specification:
         lagged_confounders=tuple(term for term in controls if term.lag),
         # Noise that persists stands for the outcome's lag, which has taken up part of a carried-over effect.
         other_controls=tuple(term for term in plan.added_lags if term.name not in {outcome, *curves}),
-        pools_levels=False,  # As in every other method, the units absorb any cause that is constant in them.
     )
 
 

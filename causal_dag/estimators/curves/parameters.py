@@ -7,6 +7,7 @@ import numpy as np
 from causal_dag.estimators.curves.response import Curve
 from causal_dag.estimators.curves.returns import summarised
 from causal_dag.fitting.model import FittedEquation
+from causal_dag.fitting.response import FAMILIES
 from causal_dag.graph.details import Adstock, NodeDetails, Saturation
 from causal_dag.numerics.arrays import Floats
 
@@ -17,8 +18,7 @@ def fitted_curve(equation: FittedEquation, position: int, declared: NodeDetails,
     scale = equation.form.scale
     shapes = equation.draws.shapes[:, position]
     is_late = np.isnan(shapes.decay)
-    is_hill = ~np.isnan(shapes.slope)
-    family = 2 * is_late + is_hill
+    family = 2 * shapes.family + is_late
     kept = family == np.bincount(family).argmax()
     shapes = shapes[kept]
     saturates = not np.isnan(shapes.half[0])
@@ -40,7 +40,7 @@ def fitted_curve(equation: FittedEquation, position: int, declared: NodeDetails,
     if saturates and len(scale.size) > 1:
         parameters["scaling"] = float(np.ptp(response.scale) > 0)
     return Curve(
-        saturation=("hill" if "slope" in drawn else "logistic") if saturates else None,
+        saturation=FAMILIES[shapes.family[0]],
         max_lag=response.max_lag,
         parameters={**parameters, "coefficient": float(np.median(coefficient))},
         ranges={name: each.interval for name, each in estimates.items() if name not in given},

@@ -39,7 +39,7 @@ class Curve:
 
     Attributes
     ----------
-    saturation : {'hill', 'logistic'} or None
+    saturation : {'exponential', 'hill', 'logistic'} or None
         The family of the saturation curve: the declared one, or else the more probable.
     max_lag : int
         The last lag of the carry-over.

@@ -17,7 +17,7 @@ from causal_dag.estimators.curves.returns import (
     summarised,
 )
 from causal_dag.estimators.curves.terms import with_returns
-from causal_dag.estimators.curves.window_effect import WindowChange, carried_exposure, window_effects
+from causal_dag.estimators.curves.window_effect import WindowChange, window_effects
 from causal_dag.estimators.estimates import FitSummary, IntervalEstimate
 from causal_dag.estimators.planning import Plan
 from causal_dag.fitting.convergence import is_unsettled, r_hat_and_ess
@@ -123,7 +123,7 @@ def _observed_spend(model: FittedModel, name: str) -> Floats:
     equation, position = _last_curves(model)[name]
     response = equation.form.responses[position]
     shapes = equation.draws.shapes[:: max(model.draws // _DRAWS_FOR_TYPICAL_SPEND, 1), position]
-    carried = carried_exposure(response, shapes, model.causes[name]).mean(axis=0)
+    carried = response.carried(shapes, model.causes[name]).mean(axis=0)
     return model.grid.rows((carried + (response.centre / response.scale)[:, None]) * response.scale.mean())
 
 

@@ -10,7 +10,7 @@ periods), or one that broadcasts to it.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -76,12 +76,6 @@ def _reweighted(weights: Floats, draws: int, is_series: bool, rng: np.random.Gen
     return np.asarray(weights * (1 + multipliers - means[..., None]))
 
 
-def carried_exposure(response: Response, shapes: Shapes, exposure: Floats) -> Floats:
-    """What the saturation acts on, on the response's scale."""
-    none = np.full_like(shapes.half, np.nan)
-    return response(replace(shapes, half=none, slope=none), exposure)
-
-
 class _Curve:
     """One cause's response in some draws, at the observed exposure."""
 
@@ -90,7 +84,7 @@ class _Curve:
         self._shapes = shapes
         self._effects = effects[..., None]
         self._weights = shapes.weights(response.max_lag)[..., None, None]
-        self._carried = carried_exposure(response, shapes, exposure)
+        self._carried = response.carried(shapes, exposure)
         self._height = self._saturated(self._carried.copy())
 
     def shift(self, moves: Mapping[int, Floats]) -> Floats:

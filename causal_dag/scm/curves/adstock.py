@@ -29,9 +29,9 @@ class GeometricAdstock(Curve):
 
     decay: Value
 
-    # A judgement: midway between the defaults of Meridian, Beta(1, 1), and of PyMC-Marketing, Beta(1, 3).
-    # Unlike the Beta(3, 3) of Jin et al., it allows a channel with no carry-over. 95% is in 0.01 to 0.84.
-    priors: ClassVar = {"decay": Kumaraswamy(1, 2)}
+    # A judgement: between the defaults of Meridian, Beta(1, 1), and of PyMC-Marketing, Beta(1, 3).
+    # Unlike the Beta(3, 3) of Jin et al., it allows a channel with no carry-over. 95% is in 0.02 to 0.9.
+    priors: ClassVar = {"decay": Kumaraswamy(1, 1.6)}
 
     def weight(self, lag: Value) -> Value:
         """The effect after ``lag`` periods, as a share of the effect at once."""

@@ -18,7 +18,7 @@ import numpy as np
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation
-from causal_dag.fitting.response import Response, Shapes
+from causal_dag.fitting.response import FAMILIES, Response, Shapes
 from causal_dag.fitting.time_parts import TimesOfYear
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
@@ -40,8 +40,9 @@ class Curve:
 
     weights: Floats  # The greatest is one.
     decay: float | None  # None for a late peak.
-    half: Floats | None  # None for no saturation.
-    slope: float | None  # None for a logistic curve.
+    family: str | None  # Of its saturation, if it has one.
+    half: Floats
+    slope: float  # NaN, but in a Hill curve.
     effect: Floats
     is_held: bool = True  # Otherwise only its shape is used, and its height is fitted with the baseline.
 
@@ -185,9 +186,12 @@ def _curve(response: Response, shape: Shapes, effect: Floats) -> Curve:
     """From weights that sum to one, and exposure on the fit's scale, to the table's units."""
     (weights,) = shape.weights(response.max_lag)
     scale = response.scale / weights.max()
-    decay, half, slope = (
-        None if np.isnan(each[0]) else float(each[0]) for each in (shape.decay, shape.half, shape.slope)
+    family = FAMILIES[shape.family[0]]
+    return Curve(
+        weights=weights / weights.max(),
+        decay=None if np.isnan(shape.decay[0]) else float(shape.decay[0]),
+        family=family,
+        half=shape.half[0] * scale,
+        slope=float(shape.slope[0]),
+        effect=effect if family else effect / scale,
     )
-    if half is None:
-        return Curve(weights / weights.max(), decay, None, None, effect / scale)
-    return Curve(weights / weights.max(), decay, half * scale, slope, effect)

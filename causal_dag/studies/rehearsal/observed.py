@@ -205,7 +205,7 @@ class ObservedData:
         curves = (each for equation in self.central.values() for each in equation.curves.items())
         series = series_of(self.graph)
         found = set()
-        for node in {name for name, curve in curves if curve.half is not None}:
+        for node in {name for name, curve in curves if curve.family}:
             values = self.column(node)
             parents = {name for name, _ in self.graph.parents(node)}
             if values.min() > 0 and parents.isdisjoint({node, *nx.descendants(series, node)}):

@@ -136,7 +136,7 @@ class PredictiveChecks:
         regressors = self._fit.regressors[node]
         known = columns_of(regressors)
         curves = observed.central[node].curves if node in observed.central else {}
-        straight = self._fit.equations.keys() - {name for name in curves if curves[name].half is not None}
+        straight = self._fit.equations.keys() - {name for name in curves if curves[name].family}
         powers = {
             str(each.node): [observed.within(each.values) ** power for power in (2, 3)]
             for each in regressors

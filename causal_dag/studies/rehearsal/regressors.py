@@ -8,9 +8,10 @@ import numpy as np
 
 from causal_dag.errors import GraphError
 from causal_dag.estimators.calendar import HARMONICS
+from causal_dag.fitting.response import saturation_curve
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
-from causal_dag.scm.curves.saturation import Hill, Logistic
+from causal_dag.studies.rehearsal.central_equation import Curve
 from causal_dag.studies.rehearsal.equation_text import figure, grouped, less, negated, spell, times, total
 from causal_dag.studies.rehearsal.observed import ObservedData
 
@@ -88,7 +89,7 @@ def _curve(name: str, node: str, observed: ObservedData) -> Regressor:
     curve = observed.central[node].curves[name]
     lags = [lag for lag in range(len(curve.weights)) if (name, lag) in observed.graph.parents(node)]
     stock = curve.weights[lags] @ np.array([observed.column(name, lag) for lag in lags])
-    centre = "0" if curve.half is not None else observed.centre(name)
+    centre = "0" if curve.family else observed.centre(name)
     if curve.decay is None or lags != list(range(len(lags))):
         felt = (lag for lag in lags if curve.weights[lag] > _NEGLIGIBLE_WEIGHT)
         text = grouped(times(figure(curve.weights[k]), grouped(less(Term(name, k), centre))) for k in felt)
@@ -97,25 +98,26 @@ def _curve(name: str, node: str, observed: ObservedData) -> Regressor:
     else:
         text = grouped(less(Term(name), centre))
     regressor = Regressor(text, stock, name, lags[0])
-    if curve.half is not None:
-        regressor = _saturated(regressor, observed.of_units(curve.half), curve.slope, node, observed)
+    if curve.family:
+        regressor = _saturated(regressor, curve, node, observed)
     effect = observed.of_units(curve.effect)
     return _weighted(regressor, effect, f"{name}_weight", node, observed, is_held=curve.is_held)
 
 
-def _saturated(
-    stock: Regressor, half: Floats, slope: float | None, node: str, observed: ObservedData
-) -> Regressor:
+def _saturated(stock: Regressor, curve: Curve, node: str, observed: ObservedData) -> Regressor:
+    half = observed.of_units(curve.half)
+    values = saturation_curve(curve.family, half[observed.unit], curve.slope)(stock.values)
     constants: dict[str, Floats] = {}
     half_text = _unit_constant(half, observed.helper(node, f"{stock.node}_half"), constants)
-    if slope is None:
+    if curve.family == "logistic":
         # An equation's logistic() is the whole function, of which the curve is the upper half.
-        values = Logistic(half[observed.unit])(stock.values)
         text = f"2 * logistic(log(3) * max({stock.text}, 0) / {half_text})"
         offset = 1.0
+    elif curve.family == "hill":
+        text = f"hill({stock.text}, {half_text}, {figure(curve.slope)})"
+        offset = 0.0
     else:
-        values = Hill(half[observed.unit], slope)(stock.values)
-        text = f"hill({stock.text}, {half_text}, {figure(slope)})"
+        text = f"1 - 0.5 ** (max({stock.text}, 0) / {half_text})"
         offset = 0.0
     mean = _unit_constant(
         observed.by_unit(values) + offset, observed.helper(node, f"{stock.node}_mean"), constants
