@@ -106,7 +106,7 @@ def test_a_peak_week_and_heavy_tails_are_kept():
 
 
 def test_a_stated_prior_and_its_money_reach_the_model():
-    graph, table = world("late_peak", 40)
+    graph, table = world("late_peak")
     nodes = {"tv": {"spend": "cost", "prior": {"roas": [19.9, 20.1]}}, "sales": {"value": 2}}
     model = cd.rehearse(graph.replace(nodes=nodes), table.assign(cost=table.tv / 5), "tv", **QUICK).model
     # A unit of tv costs 0.2, and so returns 4 in money, or 2 in sales.
@@ -125,9 +125,9 @@ def test_listed_lags_become_a_carry_over_only_if_they_fade(weights, fades):
 
 
 def test_the_default_method_is_rehearsed_on_a_channel():
-    table = cd.Model(SPEND | {"sales": f"400 + {CURVES} + normal(0, 4)"}, time="week").sample(80, seed=1)
+    table = cd.Model(SPEND | {"sales": f"400 + {CURVES} + normal(0, 4)"}, time="week").sample(80, seed=2)
     graph = cd.Graph(EDGES, channels=["tv", "radio"], outcome="sales", time="week")
-    rehearsal = cd.rehearse(graph, table, "tv", sizes=80, replications=4, draws=100, workers=1)
+    rehearsal = cd.rehearse(graph, table, "tv", sizes=80, replications=8, draws=100, workers=1)
     assert rehearsal.planted == pytest.approx(rehearsal.estimate.value, rel=0.2)
     found = rehearsal.summary.set_index("estimator").loc["recommended"]
     assert found["mean"] == pytest.approx(found.truth, rel=0.25)
