@@ -29,9 +29,9 @@ PROCESSES = {
     "weak confounder": lambda x: (0.9 * x[0] + 0.3 * x[1] - 0.7, 0.25 * x[0] + 1.5 * x[2] + x[3] ** 2 + x[4]),
 }
 METHODS = {
-    "forest, outcome": {"method": "forest_matching"},
-    "forest, treatment": {"method": "forest_matching", "fit_to": "treatment"},
-    "Mahalanobis": {"method": "mahalanobis_matching"},
+    "forest, outcome": {"method": "forest_matching", "bias_correction": False},
+    "forest, treatment": {"method": "forest_matching", "bias_correction": False, "fit_to": "treatment"},
+    "Mahalanobis": {"method": "mahalanobis_matching", "bias_correction": False},
 }
 
 

@@ -36,6 +36,7 @@ def table(rows):
 
 
 def ours(data, method, **options):
+    options["bias_correction"] = False  # The peers make none.
     return seconds(lambda: cd.estimate(GRAPH, data, method=method, estimand="att", **options), budget=3)
 
 

@@ -11,8 +11,8 @@ from causal_dag.estimators.planning import make_plan
 from causal_dag.tables.dataset import Dataset
 
 GRAPH = cd.Graph(["a, b, c, d, e, f -> t, y", "t -> y"], treatment="t", outcome="y")
-PROPENSITY = {"method": "propensity_matching"}
-CORRECTED = {"method": "mahalanobis_matching", "bias_correction": True}
+PROPENSITY = {"method": "propensity_matching", "bias_correction": False}
+CORRECTED = {"method": "mahalanobis_matching"}
 # A label, the options, the rows of each user, and the replications at each size.
 CASES = [
     ("Mahalanobis, corrected", CORRECTED, 1, {500: 1000, 2000: 600, 5000: 500}),

@@ -215,7 +215,7 @@ def diagnose(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     matches: int = 1,
-    bias_correction: bool = False,
+    bias_correction: bool = True,
     replacement: bool = True,
     caliper: float | None = None,
     scale: str = "probability",
@@ -325,8 +325,8 @@ def diagnose(
         Controls along which standardization lets the effect vary. Default: all.
     matches : int, default 1
         Matches for each row.
-    bias_correction : bool, default False
-        Correct inexact matches by regression. Advised.
+    bias_correction : bool, default True
+        Correct inexact matches by regression? Default: yes.
     replacement : bool, default True
         May a row be reused? Default: yes.
     caliper : float, optional
@@ -549,7 +549,7 @@ def estimate(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     matches: int = 1,
-    bias_correction: bool = False,
+    bias_correction: bool = True,
     replacement: bool = True,
     caliper: float | None = None,
     scale: str = "probability",
@@ -638,8 +638,8 @@ def estimate(
         Controls along which standardization lets the effect vary. Default: all.
     matches : int, default 1
         Matches for each row.
-    bias_correction : bool, default False
-        Correct inexact matches by regression. Advised.
+    bias_correction : bool, default True
+        Correct inexact matches by regression? Default: yes.
     replacement : bool, default True
         May a row be reused? Default: yes.
     caliper : float, optional
@@ -734,7 +734,7 @@ def estimate(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     matches: int = 1,
-    bias_correction: bool = False,
+    bias_correction: bool = True,
     replacement: bool = True,
     caliper: float | None = None,
     scale: str = "probability",
@@ -1428,7 +1428,7 @@ def rehearse(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     matches: int = 1,
-    bias_correction: bool = False,
+    bias_correction: bool = True,
     replacement: bool = True,
     caliper: float | None = None,
     scale: str = "probability",
@@ -1534,8 +1534,8 @@ def rehearse(
         Controls along which standardization lets the effect vary. Default: all.
     matches : int, default 1
         Matches for each row.
-    bias_correction : bool, default False
-        Correct inexact matches by regression. Advised.
+    bias_correction : bool, default True
+        Correct inexact matches by regression? Default: yes.
     replacement : bool, default True
         May a row be reused? Default: yes.
     caliper : float, optional

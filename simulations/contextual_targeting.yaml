@@ -30,4 +30,4 @@ study:
   estimators:
     naive: {method: regression, adjust: []}
     auto: {}
-    matched: {method: mahalanobis_matching, bias_correction: true}
+    matched: {method: mahalanobis_matching}

@@ -18,4 +18,4 @@ study:
   seed: 1
   estimators:
     naive: {method: regression, adjust: []}
-    matched: {method: mahalanobis_matching, estimand: att, bias_correction: true}
+    matched: {method: mahalanobis_matching, estimand: att}

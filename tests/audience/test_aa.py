@@ -16,7 +16,7 @@ def test_aa_test_sees_the_bias_that_loose_matches_leave():
     def check(frame, **options):
         return cd.diagnose(GRAPH, frame, method="mahalanobis_matching", estimand="att", **options)["aa_test"]
 
-    loose, corrected = check(data, fakes=30), check(data, fakes=30, bias_correction=True)
+    loose, corrected = check(data, fakes=30, bias_correction=False), check(data, fakes=30)
     assert not loose.passed and loose.details["mean"] > 0.5
     assert corrected.passed and abs(corrected.details["mean"]) < 0.15
-    assert check(data.sample(frac=1, random_state=1), fakes=30).details == loose.details
+    assert check(data.sample(frac=1, random_state=1), fakes=30).details == corrected.details

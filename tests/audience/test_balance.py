@@ -89,9 +89,8 @@ def test_lalonde_agrees_with_matchit(shared):
 def test_exports_join_to_the_table_and_give_the_estimate(estimand):
     data = audience().assign(user=[f"u{i % 97}" for i in range(400)])
     data.loc[5, "age"] = np.nan
-    fit = cd.estimate(
-        GRAPH, data, method="mahalanobis_matching", estimand=estimand, unit="user", missing="drop", matches=2
-    )
+    options = {"method": "mahalanobis_matching", "matches": 2, "bias_correction": False}
+    fit = cd.estimate(GRAPH, data, estimand=estimand, unit="user", missing="drop", **options)
     weights, pairs = fit.weights, fit.pairs
     rows = data.iloc[weights.row].reset_index()
     assert 5 not in set(weights.row)

@@ -30,7 +30,7 @@ def test_the_level_moves_the_interval_and_nothing_else(data, method):
 
 def test_paired_and_naive_intervals_are_student_s_at_any_level(data):
     options = {"estimand": "att", "replacement": False, "errors": "classical", "level": 0.8}
-    fit = cd.estimate(GRAPH, data, method="propensity_matching", **options)
+    fit = cd.estimate(GRAPH, data, method="propensity_matching", bias_correction=False, **options)
     sales = data.sales.to_numpy()
     paired = stats.ttest_rel(sales[fit.pairs.row], sales[fit.pairs.match])
     plain = stats.ttest_ind(sales[data.ad == 1], sales[data.ad == 0])

@@ -16,6 +16,7 @@ GRAPH = cd.Graph(["a, b, region -> t, y", "t -> y", "t -> later"], treatment="t"
 PROPENSITY, MAHALANOBIS = {"method": "propensity_matching"}, {"method": "mahalanobis_matching"}
 BOTH = [PROPENSITY, MAHALANOBIS]
 ATT = {"estimand": "att"}
+TEXTBOOK = {"bias_correction": False}
 
 
 def table(rows=300, seed=0, *, coarse=False, regions=3):
@@ -53,7 +54,7 @@ def indicators(data):
 def test_mahalanobis_is_brute_force(coarse):
     data = table(coarse=coarse)
     expected = nearest_mean(mahalanobis(indicators(data)), data)
-    assert estimate(data, **MAHALANOBIS, **ATT).value == pytest.approx(expected)
+    assert estimate(data, **MAHALANOBIS, **ATT, **TEXTBOOK).value == pytest.approx(expected)
 
 
 def test_a_controls_unit_changes_no_distance():
@@ -64,8 +65,8 @@ def test_a_controls_unit_changes_no_distance():
 def test_a_singular_covariance_changes_nothing():
     data = table()
     graph = cd.Graph(["a, b, region, sum, flat -> t, y", "t -> y"], treatment="t", outcome="y")
-    padded = estimate(data.assign(sum=data.a + data.b, flat=0.1), graph, **MAHALANOBIS, bias_correction=True)
-    plain = estimate(data, **MAHALANOBIS, bias_correction=True)
+    padded = estimate(data.assign(sum=data.a + data.b, flat=0.1), graph, **MAHALANOBIS)
+    plain = estimate(data, **MAHALANOBIS)
     assert (padded.value, padded.std_error) == pytest.approx((plain.value, plain.std_error))
 
 
@@ -77,7 +78,7 @@ def test_a_set_is_matched_by_jaccard(write):
     shares, differ = members.mean(axis=0), data.region.to_numpy()[:, None] != data.region.to_numpy()
     weight = (shares @ (2 - shares)) / (shares @ (1 - shares))
     squares = mahalanobis(data[["a", "b"]]) ** 2 + weight * cdist(members, members, "jaccard")
-    fit = estimate(data, graph, treatment="t", outcome="y", **MAHALANOBIS, **ATT)
+    fit = estimate(data, graph, treatment="t", outcome="y", **MAHALANOBIS, **ATT, **TEXTBOOK)
     assert fit.value == pytest.approx(nearest_mean(squares + 2 * differ / differ.mean(), data))
 
 
@@ -86,12 +87,12 @@ def test_a_prognostic_score_learns_from_the_untreated_alone():
     columns = indicators(data).to_numpy(float)
     score = columns @ np.linalg.lstsq(columns[data.t == 0], data.y[data.t == 0])[0]
     expected = nearest_mean(np.abs(score[:, None] - score), data)
-    assert estimate(data, **PROPENSITY, **ATT, fit_to="outcome").value == pytest.approx(expected)
+    assert estimate(data, **PROPENSITY, **ATT, **TEXTBOOK, fit_to="outcome").value == pytest.approx(expected)
 
 
 def test_any_classifier_gives_the_score():
     data = table()
-    fit = estimate(data, **PROPENSITY, **ATT, learner=GaussianNB(), trim=0)
+    fit = estimate(data, **PROPENSITY, **ATT, **TEXTBOOK, learner=GaussianNB(), trim=0)
     score = fit.weights.propensity.to_numpy()
     assert fit.value == pytest.approx(nearest_mean(np.abs(score[:, None] - score), data))
     assert "GaussianNB" in str(fit.fit_summary.description)
@@ -110,9 +111,10 @@ def test_any_classifier_gives_the_score():
 )
 def test_row_order_decides_nothing_and_the_weights_give_the_estimate(method, options):
     data = table(coarse=True).assign(user=[f"u{row // 3}" for row in range(300)])
+    options = TEXTBOOK | options
     fit, shuffled = (estimate(d, **method, **options) for d in (data, data.sample(frac=1, random_state=1)))
     assert (shuffled.value, *shuffled.interval) == pytest.approx((fit.value, *fit.interval), rel=1e-9)
-    if "bias_correction" not in options:
+    if not options["bias_correction"]:
         weights = fit.weights.weight
         means = (weights * data.y).groupby(data.t).sum() / weights.groupby(data.t).sum()
         assert means[1] - means[0] == pytest.approx(fit.value)
@@ -121,7 +123,7 @@ def test_row_order_decides_nothing_and_the_weights_give_the_estimate(method, opt
 @pytest.mark.parametrize("method", BOTH)
 def test_without_replacement_the_errors_are_those_of_pairs(method):
     data = table()
-    fit = estimate(data, **method, **ATT, replacement=False, errors="classical")
+    fit = estimate(data, **method, **ATT, **TEXTBOOK, replacement=False, errors="classical")
     gaps = data.y.to_numpy()[fit.pairs.row] - data.y.to_numpy()[fit.pairs.match]
     assert fit.pairs.match.is_unique
     assert (fit.value, fit.std_error) == pytest.approx((gaps.mean(), gaps.std(ddof=1) / np.sqrt(len(gaps))))
@@ -148,7 +150,7 @@ def test_matches_agree_on_a_wide_category(options):
     data = table(1500, regions=200)
     level = data.region.str[1:].astype(int) % 7  # It drives both a control and the outcome.
     data = data.assign(a=data.a + level, y=data.y - 3 * level)
-    fit, region = estimate(data, **options, **ATT, bias_correction=True), data.region.to_numpy()
+    fit, region = estimate(data, **options, **ATT), data.region.to_numpy()
     assert (region[fit.pairs.row] == region[fit.pairs.match]).all()
     assert abs(fit.value - 1) < 3 * fit.std_error < 0.3
 
@@ -180,9 +182,16 @@ def test_equal_rows_share_too_few_matches():
 
 def test_a_note_gives_the_bias_of_inexact_matches():
     data = table().assign(y=lambda d: d.t + 9 * d.a - 9 * d.b)
-    fit = estimate(data, **MAHALANOBIS)
+    fit = estimate(data, **MAHALANOBIS, **TEXTBOOK)
     assert any(f"by about {fit.value - 1:.2g}" in note for note in fit.notes)
-    assert estimate(data, **MAHALANOBIS, bias_correction=True).value == pytest.approx(1)
+
+
+@pytest.mark.parametrize("method", ["propensity", "mahalanobis", "genetic", "forest"])
+@pytest.mark.parametrize("replacement", [True, False])
+def test_every_matching_removes_that_bias_by_default(method, replacement):
+    data = table().assign(y=lambda d: d.t + 9 * d.a - 9 * d.b)
+    fit = estimate(data, method=f"{method}_matching", **ATT, replacement=replacement)
+    assert fit.value == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +201,7 @@ def test_a_note_gives_the_bias_of_inexact_matches():
         ({"exact": "later"}, OptionError, "include="),
         ({"matches": 1000}, DataError, "more than the"),
         ({"caliper": 1e-9}, DataError, "Widen caliper="),
-        ({"outcome_learner": "forest"}, OptionError, "no model to fit"),
+        ({"outcome_learner": "forest", **TEXTBOOK}, OptionError, "no model to fit"),
         ({"unit": "half"}, DataError, "3 units or more"),
     ],
 )
@@ -208,9 +217,9 @@ def test_too_few_untreated_rows_for_no_replacement_are_refused():
 
 def test_the_command(run, write):
     graph = write("g.yaml", "treatment: t\noutcome: y\nedges: ['a, b, region -> t, y', t -> y]")
-    flags = "--method mahalanobis_matching --matches 2 --bias-correction --exact region --json"
+    flags = "--method mahalanobis_matching --matches 2 --no-bias-correction --exact region --json"
     found = run("estimate", graph, write("d.csv", table().to_csv(index=False)), *flags.split()).json
-    fit = estimate(table(), **MAHALANOBIS, matches=2, bias_correction=True, exact="region")
+    fit = estimate(table(), **MAHALANOBIS, **TEXTBOOK, matches=2, exact="region")
     assert (found["value"], found["n_links"]) == (pytest.approx(fit.value), 600)
 
 
@@ -218,10 +227,11 @@ def test_the_command(run, write):
     ("options", "per_user"),
     [
         (PROPENSITY, 1),
-        (PROPENSITY | ATT, 1),
-        (PROPENSITY | ATT | {"fit_to": "outcome"}, 1),
-        (MAHALANOBIS | {"bias_correction": True}, 1),
-        (MAHALANOBIS | ATT | {"bias_correction": True, "unit": "user"}, 4),
+        (PROPENSITY | TEXTBOOK, 1),
+        (PROPENSITY | TEXTBOOK | ATT, 1),
+        (PROPENSITY | TEXTBOOK | ATT | {"fit_to": "outcome"}, 1),
+        (MAHALANOBIS, 1),
+        (MAHALANOBIS | ATT | {"unit": "user"}, 4),
     ],
 )
 def test_the_errors_are_the_spread_of_the_estimates(options, per_user):

@@ -11,8 +11,8 @@ pytestmark = pytest.mark.reference
 
 CONTROLS = "age, educ, race, married, nodegree, re74, re75"
 GRAPH = cd.Graph([f"{CONTROLS} -> treat, re78", "treat -> re78"], treatment="treat", outcome="re78")
-PROPENSITY = {"method": "propensity_matching", "estimand": "att"}
-MAHALANOBIS = {"method": "mahalanobis_matching", "estimand": "att", "errors": "classical"}
+PROPENSITY = {"method": "propensity_matching", "estimand": "att", "bias_correction": False}
+MAHALANOBIS = PROPENSITY | {"method": "mahalanobis_matching", "errors": "classical"}
 LOGIT = {"scale": "logit", "caliper": 0.2}
 ABADIE_IMBENS = {
     "mahalanobis_ai_m1": MAHALANOBIS,

@@ -42,7 +42,7 @@ def test_the_arrows_named_are_exactly_those_that_would_break_the_set():
         ("front_door", {"method": "frontdoor"}, "The whole effect passes through", "No common cause"),
         ("loyalty", {"method": "ipw"}, "Rows are weighted", "Matched rows"),
         ("loyalty", {"method": "aipw"}, "One of the two working models", "Matched rows"),
-        ("loyalty", {"method": "mahalanobis_matching"}, "left as bias", "working models"),
+        ("loyalty", {"method": "mahalanobis_matching"}, "a regression to correct", "working models"),
         ("mediator", {"effect": "direct"}, "can be held fixed", "overlap"),
     ],
 )

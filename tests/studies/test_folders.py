@@ -208,6 +208,24 @@ def test_every_format_still_opens(tmp_path, name, level):
     assert study.level == level
 
 
+@pytest.mark.parametrize("was_corrected", [False, True])
+def test_format_1_keeps_the_default_that_its_matching_had(tmp_path, was_corrected):
+    equations = {"z": "normal()", "x": "bernoulli(logistic(z))", "y": "x + z + normal()"}
+    model = cd.Model(equations, treatment="x", outcome="y")
+    matching = {"method": "mahalanobis_matching"}
+
+    def run(**options):
+        return cd.run_study(model, 60, 3, estimators={"m": matching | options}, out=tmp_path)
+
+    drawn = run(bias_correction=was_corrected)
+    stored = json.loads((tmp_path / "study.json").read_text())
+    stored["study"]["estimators"]["m"] = matching | ({"bias_correction": True} if was_corrected else {})
+    (tmp_path / "study.json").write_text(json.dumps(stored | {"format": 1, "release": "0.1.0"}))
+    np.testing.assert_array_equal(run(bias_correction=was_corrected).figures, drawn.figures)
+    with pytest.raises(cd.OptionError, match="the estimator 'm' changed"):
+        run(bias_correction=not was_corrected)
+
+
 def test_format_1_keeps_its_notes_and_takes_no_more_draws(tmp_path):
     folder = shutil.copytree(HERE / "format_1_notes", tmp_path / "copy")
     before = contents(folder)

@@ -118,5 +118,5 @@ def _require_spare_rows(rows: int, coefficients: int) -> None:
     if rows <= coefficients:
         raise DataError(
             f"The bias correction would fit its {counted(rows, 'matched row')} exactly, leaving no error.",
-            f"Give more {flag('matches')} or fewer controls, or leave out {flag('bias_correction')}.",
+            f"Give more {flag('matches')} or fewer controls, or {flag('bias_correction', False)}.",
         )

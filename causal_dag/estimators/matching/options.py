@@ -24,7 +24,9 @@ class MatchingOptions(Options):
     section = "Matching"
 
     matches: int = option(Whole(1), "Matches for each row.", default=1, metavar="K")
-    bias_correction: bool = option(Switch(), "Correct inexact matches by regression. Advised.", default=False)
+    bias_correction: bool = option(
+        Switch(), "Correct inexact matches by regression?", default=True, default_text="yes"
+    )
     replacement: bool = option(Switch(), "May a row be reused?", default=True, default_text="yes")
     caliper: float | None = option(
         Number("above 0", lambda width: width > 0),

@@ -168,5 +168,5 @@ def require_sound_options(plan: Plan) -> None:
     if options.outcome_learner is not None and not (options.bias_correction or options.fit_to == "outcome"):
         raise OptionError(
             f"{flag('outcome_learner')} has no model to fit here.",
-            f"Add {flag('bias_correction', True)} or {flag('fit_to', 'outcome')}.",
+            f"Leave out {flag('bias_correction', False)}, or add {flag('fit_to', 'outcome')}.",
         )

@@ -68,7 +68,7 @@ def _aa_advice(finding: AATest) -> str:
         fault = "This method leaves bias behind here, or its interval is too narrow"
         if finding.has_default_method:
             return fault
-        return f"{fault}: try the default {flag('method')}, or {flag('bias_correction', True)} in matching"
+        return f"{fault}: try the default {flag('method')}"
     fault = "The interval is too narrow for these data"
     if finding.has_default_method and finding.has_default_errors:
         return fault

@@ -181,7 +181,7 @@ def uneven_means(
         advice = "The model of the outcome makes up for that, as far as it is right."
     elif is_matching:
         advice = (
-            f"Add {flag('bias_correction', True)}, or narrow the matches with {flag('exact')} or "
+            f"Leave out {flag('bias_correction', False)}, or narrow the matches with {flag('exact')} or "
             f"{flag('caliper')}."
         )
     else:
@@ -300,5 +300,5 @@ def inexact_matches(bias: float, std_error: float) -> str:
     return (
         f"The matches are not exact, and that biases this estimate by about {number(bias, 2)}, or "
         f"{abs(bias) / std_error:.1f} standard errors, which the interval does not allow for. "
-        f"{flag('bias_correction', True)} takes that out."
+        f"Leave out {flag('bias_correction', False)} to correct it."
     )
