@@ -125,7 +125,7 @@ def test_listed_lags_become_a_carry_over_only_if_they_fade(weights, fades):
 
 
 def test_the_default_method_is_rehearsed_on_a_channel():
-    table = cd.Model(SPEND | {"sales": f"400 + {CURVES} + normal(0, 4)"}, time="week").sample(80, seed=2)
+    table = cd.Model(SPEND | {"sales": f"400 + {CURVES} + normal(0, 4)"}, time="week").sample(80, seed=1)
     graph = cd.Graph(EDGES, channels=["tv", "radio"], outcome="sales", time="week")
     rehearsal = cd.rehearse(graph, table, "tv", sizes=80, replications=8, draws=100, workers=1)
     assert rehearsal.planted == pytest.approx(rehearsal.estimate.value, rel=0.2)

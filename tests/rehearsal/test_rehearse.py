@@ -115,6 +115,14 @@ def test_binary_flighted_and_categorical_nodes_keep_their_form():
     assert drawn.promo.corr(drawn.sales) == pytest.approx(table.promo.corr(table.sales), abs=0.05)
 
 
+def test_flighted_spend_in_a_short_table_keeps_its_persistence():
+    model = cd.Model({"tv": "max(0, 40 + 50 * ar1(0.4))", "sales": "tv + normal()"}, time="week")
+    table = model.sample(80, seed=1)
+    graph = cd.Graph("tv[t-8..t] -> sales", treatment="tv", outcome="sales", time="week")
+    drawn = cd.rehearse(graph, table, sizes=80, **QUICK).model.sample(20_000, seed=1)
+    assert drawn.tv.autocorr() == pytest.approx(table.tv.autocorr(), abs=0.06)
+
+
 def test_a_binary_outcome_stays_binary():
     table = fork(600).assign(y=lambda t: (t.y > t.y.median()) * 1, x=lambda t: (t.x > 1000) * 1)
     study = cd.rehearse(FORK, table, plant=0.2, sizes=600, **QUICK)

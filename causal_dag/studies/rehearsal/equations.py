@@ -94,7 +94,9 @@ class EquationWriter:
             # The noise supplies whatever persistence the index needs beyond that of its causes.
             overall = self._observed.autocorrelation(values)
             inherited = overall * values.var() - sum(each.sd**2 * (each.rho or 0) for each in linear.own)
-            needed = index_model.persistence(overall) * index_model.sd**2 - gain**2 * inherited
+            # Slow noise shows less in a short table than its fit implies. Causes give at most their variance.
+            inherited = np.clip(gain**2 * inherited, -explained, explained)
+            needed = index_model.persistence(overall) * index_model.sd**2 - inherited
             rho = float(np.clip(needed / noise, -MOST_PERSISTENCE, MOST_PERSISTENCE))
         loadings = {name: gain * loading for name, loading in linear.loadings.items()}
         return LinearEquation(gain * linear.coefficients, (Noise(noise**0.5, rho),), loadings)
