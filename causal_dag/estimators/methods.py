@@ -45,8 +45,6 @@ class Method:
         The lags that it adds on a time series.
     route : {"instrument", "front door"} or None
         How it identifies the effect, if not by adjustment.
-    follows_time : bool
-        Whether its default errors allow for time and units. If not, they are HC3.
     fits_one_slope : bool
         Whether it takes the effect to be the same for all rows.
     has_link : bool
@@ -71,7 +69,6 @@ class Method:
     options: tuple[str, ...] = ()
     default_lags: int = 0
     route: RouteKind | None = None
-    follows_time: bool = True
     fits_one_slope: bool = False
     has_link: bool = False
     compares_groups: bool = False
@@ -121,7 +118,6 @@ METHODS: dict[str, Method] = {
             "the effect is the same for all rows. A missed curve leaves some bias.",
         ),
         options=("terms",),
-        follows_time=False,
         fits_one_slope=True,
     ),
     "spline": Method(

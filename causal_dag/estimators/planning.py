@@ -138,7 +138,6 @@ def make_plan(
     notes = controls.notes
     if refused and options.lags:
         notes += (Note("estimates.lags_refused", terms=refused),)
-    default_errors = robust_errors(is_series, is_panel) if method.follows_time else "hc3"
     return Plan(
         graph=graph,
         options=options,
@@ -148,7 +147,7 @@ def make_plan(
         added_lags=added,
         valid=controls.valid,
         method=options.method,
-        errors=options.errors or default_errors,
+        errors=options.errors or robust_errors(is_series, is_panel),
         estimand=options.estimand,
         is_binary=is_binary,
         notes=notes,

@@ -209,6 +209,7 @@ def estimate_once(plan: Plan, dataset: Dataset, shared: SharedFits | None = None
 
 def _naive(plan: Plan, dataset: Dataset) -> IntervalEstimate:
     """Least squares with no controls, but with the plan's errors and any unit and period effects."""
-    options = replace(plan.options, terms=())
+    errors = plan.options.errors if plan.method == "regression" else plan.errors
+    options = replace(plan.options, terms=(), errors=errors)
     bare = replace(plan, options=options, method="regression", controls=(), added_lags=(), estimand="ate")
     return fit_batch(bare, dataset).first()

@@ -40,4 +40,8 @@ def added(sources: Sequence[Influence], errors: str) -> Influence:
 
 
 def difference(first: Influence, second: Influence, errors: str) -> Influence:
-    return added([first, replace(second, weights=-second.weights)], errors)
+    return added([first, negated(second)], errors)
+
+
+def negated(influence: Influence) -> Influence:
+    return replace(influence, weights=-influence.weights)

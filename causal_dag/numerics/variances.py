@@ -109,12 +109,18 @@ def whitened_errors(influence: Influence, axes: Axes) -> tuple[StandardErrors, M
     """Errors for one series whose persistence was filtered out: `hc3`, or `ewc` where some is still seen."""
     independent = _hc3(influence, axes)
     persistent = _ewc(influence, axes)
-    residuals = influence.residuals
-    count = cosine_count(residuals.shape[1])
-    slow = _slow_power(residuals) / np.vecdot(residuals, residuals)
     is_wider = (persistent.margin() > independent.margin())[:, 0]
-    persists = (slow > chdtri(count, _PERSISTENCE_ALPHA) / count) & is_wider
+    persists = may_persist(influence.residuals[:, None]) & is_wider
     return either(persists, persistent, independent), persists
+
+
+def may_persist(residuals: Floats) -> Mask:
+    """Whether the slow cosines hold more than their share. The shape is (replications, series, periods)."""
+    periods = residuals.shape[-1]
+    count = cosine_count(periods)
+    slow = _slow_power(residuals.reshape(-1, periods)).reshape(len(residuals), -1).sum(axis=1)
+    share = slow / np.vecdot(residuals, residuals).sum(axis=1)
+    return np.asarray(share > chdtri(count, _PERSISTENCE_ALPHA) / count)
 
 
 def allow_for_few_rows(found: StandardErrors, influence: Influence, errors: str) -> StandardErrors:

@@ -39,7 +39,7 @@ def test_valid_sets_allow_for_the_noise_that_they_share(rng):
 def test_aa_catches_errors_that_ignore_persistence(processes, graph, rng):
     frame = processes.funnel(rng, 156, rho=0.9)
     assert cd.diagnose(graph, frame)["aa_test"].status == "passed"
-    assert cd.diagnose(graph, frame, method="regression")["aa_test"].status == "failed"
+    assert cd.diagnose(graph, frame, method="regression", errors="hc3")["aa_test"].status == "failed"
 
 
 def test_fakes_keep_values_and_persistence_and_lose_the_timing(processes, rng):

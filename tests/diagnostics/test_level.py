@@ -53,7 +53,8 @@ def test_the_aa_test_expects_the_share_that_the_level_implies(frame):
 
 def test_the_aa_test_still_catches_narrow_errors_at_another_level(processes, graph, rng):
     frame = processes.funnel(rng, 156, rho=0.9)
-    assert cd.diagnose(graph, frame, method="regression", level=0.8)["aa_test"].status == "failed"
+    found = cd.diagnose(graph, frame, method="regression", errors="hc3", level=0.8)
+    assert found["aa_test"].status == "failed"
 
 
 def test_a_level_asks_for_no_question(graph, weeks):

@@ -75,7 +75,7 @@ def hinge(queries, price):
 def test_auto_holds_the_truth_where_plain_regression_does_not(periods, process):
     case = market(300, periods, **process)
     assert 0.9 <= coverage(*case) <= 0.99
-    assert coverage(*case, method="regression") < 0.85
+    assert coverage(*case, method="regression", errors="hc3") < 0.85
 
 
 def test_a_short_panel_with_feedback_is_unbiased():
@@ -191,3 +191,34 @@ def test_of_two_equal_controls_the_first_gets_the_curve():
         a, *noise = np.random.default_rng(seed).normal(size=(3, 156))
         frame = pd.DataFrame({"a": a, "b": 2 * a + 1, "x": a**2 + noise[0], "y": 2 * abs(a) + noise[1]})
         assert cd.estimate(graph, frame).fit_summary.description.facts["basis"].facts["curved"] == (("a",),)
+
+
+@pytest.mark.parametrize("method", ["regression", "iv", "frontdoor", "poisson"])
+@pytest.mark.parametrize(("geos", "rho"), [(1, 0.0), (1, 0.94), (3, 0.9), (15, 0.8)])
+def test_a_named_methods_errors_suit_the_table(method, geos, rho):
+    rng = np.random.default_rng(geos)
+    shocks = rng.standard_normal((5, 400, geos, 104 + BURN_IN))
+    slow = lfilter([np.sqrt(1 - rho**2)], [1, -rho], shocks)[..., BURN_IN:]
+    price, z, hidden, own, noise = slow.reshape(5, 400, -1)
+    x = z + price + (hidden if method in ("iv", "frontdoor") else 0)
+    columns = {"price": price, "z": z, "x": x, "m": x + own, "y": 2 * x + price + hidden + noise}
+    edges = {"iv": ["z -> x -> y", "x <-> y"], "frontdoor": ["x -> m -> y", "x <-> y"]}.get(
+        method, ["x -> y"]
+    )
+    truth = 2
+    if method == "frontdoor":
+        columns["y"] += 2 * own
+    if method == "poisson":
+        rate = np.exp(2 + 0.1 * x + 0.3 * noise)
+        columns["y"] = rng.poisson(rate).astype(float)
+        truth = 0.1 * rate.mean()
+    kept = np.flatnonzero(np.arange(geos * 104) != 150)  # A panel then has a gap.
+    dataset = Dataset(
+        {name: values[:, kept] for name, values in columns.items()},
+        period=kept % 104,
+        unit=kept // 104 if geos > 1 else None,
+    )
+    graph = cd.Graph([*edges, "price -> x, y"], treatment="x", outcome="y")
+    assert 0.92 < coverage(graph, dataset, truth, method=method) < 0.99
+    textbook = fitted(graph, dataset, method=method, errors="hc3")
+    assert fitted(graph, dataset, method=method).value == pytest.approx(textbook.value)

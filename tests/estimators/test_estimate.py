@@ -193,7 +193,8 @@ def test_calendar_nodes_close_the_back_door(kind, step, shape):
 
 def test_textbook_regression_warns_of_persistent_residuals():
     data = weekly().assign(sales=lambda d: d.sales.cumsum())
-    assert any("autocorrelated" in note for note in cd.estimate(GRAPH, data, method="regression").notes)
+    fit = cd.estimate(GRAPH, data, method="regression", errors="hc3")
+    assert any("autocorrelated" in note for note in fit.notes)
 
 
 @pytest.mark.parametrize("method", ["auto", "spline"])

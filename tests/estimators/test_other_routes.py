@@ -238,4 +238,4 @@ def test_a_binary_front_door_is_pearls_formula():
 def test_an_instruments_interval_allows_for_very_persistent_series():
     z, u, e = lfilter([1], [1, -0.92], np.random.default_rng(6).normal(size=(3, 600, 200)))[..., 44:]
     columns = {"z": z, "x": 3 * z + u, "y": 2 * (3 * z + u) + u + e}
-    assert coverage(["z -> x -> y", "x <-> y"], columns, "iv", period=np.arange(156)) > 0.88
+    assert 0.93 < coverage(["z -> x -> y", "x <-> y"], columns, "iv", period=np.arange(156)) < 0.99

@@ -30,7 +30,7 @@ def test_least_squares_and_its_errors_match_r(shared, position):
     time = next(name for name in TIMES if name in data)
     graph = confounded(case["term"], outcome, controls, time=time, unit="geo" if "geo" in data else None)
     expected = {
-        None: case["se_hc3"],
+        "hc3": case["se_hc3"],
         "classical": case["se_classical"],
         "newey-west": case.get("se_newey_west") or case["se_newey_west_within_geo"],
         "cluster": case.get("se_cluster_geo_hc1"),

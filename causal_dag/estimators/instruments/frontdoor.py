@@ -20,7 +20,7 @@ from causal_dag.estimators.regression.default_errors import default_errors
 from causal_dag.estimators.regression.linear_fit import fixed_treatment, linear_estimates
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
-from causal_dag.numerics.combining import added, difference
+from causal_dag.numerics.combining import added, negated
 from causal_dag.numerics.least_squares import Influence, least_squares
 from causal_dag.numerics.matrix import Feature
 from causal_dag.numerics.variances import from_variance
@@ -36,7 +36,8 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     plan = design.plan
     matrix = design.stage(chunk, *design.treatment, design.outcome)
     without = least_squares(matrix, np.ones((1, 1)))
-    held = least_squares(design.matrix(chunk), np.ones((1, 1)))
+    with_mediators = design.matrix(chunk)
+    held = least_squares(with_mediators, np.ones((1, 1)))
     # A mediator that the treatment fixes has no effect of its own to be seen.
     is_rigid = fixed_treatment(design, chunk, held) & ~fixed_treatment(design, chunk, without)
     if explain and is_rigid.any():
@@ -46,12 +47,13 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
             "A front door needs mediators that also vary for reasons of their own.",
         )
     if plan.is_binary:
-        value, influence = _over_both_arms(design, chunk)
+        value, sources = _over_both_arms(design, chunk)
     else:
         value = without.value - held.value
-        influence = difference(without.influence, held.influence, plan.errors)
+        sources = [without.influence, negated(held.influence)]
+    influence = added(sources, plan.errors)
     fitted = replace(without, value=np.where(is_rigid, np.nan, value), influence=influence)
-    errors, kind = default_errors(design, influence)
+    errors, kind = default_errors(design, influence, with_mediators, sources)
     if plan.is_binary and kind == "hc3" and not plan.options.errors:
         # A mediator's few rows in one arm may all have the same outcome, which is no sign of precision.
         homoskedastic = np.linalg.norm(influence.weights, axis=2)
@@ -66,7 +68,7 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     return replace(estimates, fit_summary=summary)
 
 
-def _over_both_arms(design: RouteDesign, chunk: Dataset) -> tuple[Floats, Influence]:
+def _over_both_arms(design: RouteDesign, chunk: Dataset) -> tuple[Floats, list[Influence]]:
     """The error has three sources: each stage, and the share of rows that are treated."""
     (term,) = design.treatment
     treated = design.values(chunk, term)
@@ -86,4 +88,4 @@ def _over_both_arms(design: RouteDesign, chunk: Dataset) -> tuple[Floats, Influe
     of_second = replace(second.influence, weights=on_mediators[:, None] @ second.influence.weights[:, :count])
     deviations = centred * np.vecdot(on_mediators, slope_gaps)[:, None]
     of_share = Influence.of_mean(deviations, first.influence.residual_df)
-    return first.value, added([first.influence, of_second, of_share], design.plan.errors)
+    return first.value, [first.influence, of_second, of_share]

@@ -18,8 +18,8 @@ from causal_dag.estimators.estimates import Estimates, FitSummary, by_chunks
 from causal_dag.estimators.instruments.anderson_rubin import anderson_rubin
 from causal_dag.estimators.instruments.design import RouteDesign
 from causal_dag.estimators.planning import Plan
-from causal_dag.estimators.regression.default_errors import default_errors, persistence_factor
-from causal_dag.estimators.regression.linear_fit import fixed_treatment, linear_estimates
+from causal_dag.estimators.regression.default_errors import errors_in_time
+from causal_dag.estimators.regression.linear_fit import design_errors, fixed_treatment, linear_estimates
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import Influence, least_squares, whiten
@@ -54,10 +54,9 @@ def _fit_chunk(design: RouteDesign, chunk: Dataset, explain: bool) -> Estimates:
     leverage = ols.influence.leverage - ols_weights * treatment + weights * predicted
     influence = Influence(weights[:, None], residuals, leverage, ols.influence.residual_df)
     fitted = replace(ols, value=value[:, None], influence=influence)
-    errors, kind = default_errors(design, influence)
-    wald = linear_estimates(design, chunk, matrix, fitted, errors, explain, kind=kind)
+    errors_of, kind = _errors_like_the_estimates(design, chunk, influence)
+    wald = linear_estimates(design, chunk, matrix, fitted, errors_of(influence), explain, kind=kind)
 
-    errors_of = _same_errors(design, influence, errors, kind)
     f = explained / np.nansum(errors_of(first_stage).std_error ** 2, axis=1)
     needs_robust = (f < STRONG_F) & np.isfinite(wald.value)
     if not (explain or needs_robust.any()):
@@ -107,18 +106,24 @@ def _idle_instrument(design: RouteDesign) -> DataError:
     )
 
 
-def _same_errors(
-    design: RouteDesign, influence: Influence, errors: StandardErrors, kind: str
-) -> Callable[[Influence], StandardErrors]:
-    """The kind of errors that each replication's estimate got. In a panel in time, its data decide."""
+def _errors_like_the_estimates(
+    design: RouteDesign, chunk: Dataset, influence: Influence
+) -> tuple[Callable[[Influence], StandardErrors], str]:
+    """A function for the errors that each replication's estimate calls for, and the first one's kind."""
     axes = design.axes
-    if design.plan.errors != "cr2" or axes.period is None:
-        factor = persistence_factor(design, influence)
-        return lambda other: standard_errors(kind, other, axes).widened(factor)
-    clustered = errors.margin() == standard_errors("cr2", influence, axes).margin()
-    return lambda other: either(
-        clustered[:, 0], standard_errors("cr2", other, axes), standard_errors("ewc", other, axes)
-    )
+    if design.errors_are_chosen or axes.period is None:
+        _, kind = design_errors(design, influence)
+        return lambda other: standard_errors(kind, other, axes), kind
+    reduced_form = design.stage(chunk, *design.plan.route, design.outcome)
+    _, uses_cosines, factor = errors_in_time(axes, influence, reduced_form)
+
+    def errors_of(other: Influence) -> StandardErrors:
+        by_period = standard_errors("ewc", other, axes).widened(factor)
+        if uses_cosines.all():
+            return by_period
+        return either(uses_cosines, by_period, standard_errors("cr2", other, axes))
+
+    return errors_of, "ewc" if uses_cosines[0] else "cr2"
 
 
 def _summary(plan: Plan, summary: FitSummary, details: InstrumentDetails) -> FitSummary:

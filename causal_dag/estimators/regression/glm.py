@@ -64,8 +64,12 @@ def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
     treatment = np.stack([design.values(chunk, term) for term in design.treatment], axis=1)
     residuals = outcome - model.mean
     effects = [_average_effect(plan, model, information, treatment, residuals, each) for each in contrasts]
-    values, influences = zip(*effects, strict=True)
-    errors, kinds = zip(*(default_errors(design, influence) for influence in influences), strict=True)
+    values, sources = zip(*effects, strict=True)
+    influences = [added(each, plan.errors) if len(each) > 1 else each[0] for each in sources]
+    found = [
+        default_errors(design, whole, matrix, parts) for whole, parts in zip(influences, sources, strict=True)
+    ]
+    errors, kinds = zip(*found, strict=True)
     fitted = replace(linear, value=np.where(worked, values, np.nan).T, influence=influences[0])
     estimates = linear_estimates(design, chunk, matrix, fitted, side_by_side(errors), explain, kind=kinds[0])
     if estimates.fit_summary is None:
@@ -146,7 +150,7 @@ def _uses_unit_means(design: Design) -> bool:
 
 def _average_effect(
     plan: Plan, model: GlmFit, information: Information, treatment: Floats, residuals: Floats, terms: Floats
-) -> tuple[Floats, Influence]:
+) -> tuple[Floats, list[Influence]]:
     """The effect of the treatment's ``terms`` on each row, averaged; and its error from fit and averaging."""
     family = FAMILIES[plan.method]
     count = len(terms)
@@ -174,9 +178,9 @@ def _average_effect(
     df = fitting.residual_df
     if plan.errors == "classical":  # The textbook's: the family's own variance, and these rows as given.
         unit_residuals = np.sqrt(df / residuals.shape[1])[:, None] * np.where(residuals < 0, -1, 1)
-        return value, replace(fitting, residuals=unit_residuals)
+        return value, [replace(fitting, residuals=unit_residuals)]
     averaging = Influence(shares[:, None], effects - value[:, None], shares, df)
-    return value, added([fitting, averaging], plan.errors)
+    return value, [fitting, averaging]
 
 
 def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> DataError:

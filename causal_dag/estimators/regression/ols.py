@@ -7,10 +7,10 @@ from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.regression.default_errors import default_errors
 from causal_dag.estimators.regression.linear_fit import linear_estimates
 from causal_dag.estimators.terms import term_features
 from causal_dag.numerics.least_squares import least_squares
-from causal_dag.numerics.variances import standard_errors
 from causal_dag.tables.dataset import Dataset
 
 _CELLS_IN_A_CHUNK = 400_000  # For speed alone; benchmarks/studies.py times it.
@@ -25,7 +25,7 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
     def fit_chunk(chunk: Dataset) -> Estimates:
         matrix = design.matrix(chunk, term_features(design, chunk))
         fitted = least_squares(matrix, contrasts)
-        errors = standard_errors(plan.errors, fitted.influence, design.axes)
-        return linear_estimates(design, chunk, matrix, fitted, errors, explain, description)
+        errors, kind = default_errors(design, fitted.influence, matrix)
+        return linear_estimates(design, chunk, matrix, fitted, errors, explain, description, kind)
 
     return by_chunks(dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // (design.width + 1))

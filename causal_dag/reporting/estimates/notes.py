@@ -131,7 +131,7 @@ def periods_compared(has_period_effects: bool) -> str:
 def autocorrelated_residuals(correlation: float) -> str:
     return (
         f"The residuals are autocorrelated ({correlation:.2f} at lag 1), so this interval is probably too "
-        "narrow. The default method and errors allow for that."
+        "narrow. The default errors allow for that."
     )
 
 
