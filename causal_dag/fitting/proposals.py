@@ -13,7 +13,7 @@ from causal_dag.numerics.arrays import Floats, Integers, Mask
 
 _STEP_SPREAD = 0.5
 _LONGEST_STEP = 2.0  # Typically. Such steps are mostly cut to one.
-_WANTED_MOVES = 0.7  # The share of sweeps in which a point should change.
+_WANTED_MOVES = 0.4  # The share of sweeps in which a point should change.
 _ROOM = 1.2  # A fitted proposal has this many times the variance of the draws, and a share of the prior's.
 _SHARE_OF_PRIOR = 0.2
 _TAIL_DF = 8

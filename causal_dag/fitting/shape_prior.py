@@ -1,10 +1,9 @@
 """The prior on curves' carry-over and saturation, which averages over whatever a graph does not declare.
 
-A shape is a vector of five normal scores, each standard normal under the prior. They set the parameters, by
-the priors in `scm.curves`. Some also choose a family: a high score for the peak gives a late one, and a high
-or low score for the slope gives a Hill curve in place of an exponential. So a sampler moves in one continuous
-space. One table's curves are alike to a degree: their scores have the correlation `CORRELATION`, which leaves
-each one's own prior as it is.
+A shape is a vector of six normal scores, each standard normal under the prior. They set the parameters, by
+the priors in `scm.curves`. They also choose the families: a late peak in place of geometric carry-over, and a
+Hill curve in place of an exponential one. So a sampler moves in one continuous space. One table's curves are
+alike to a degree: their scores have the correlation `CORRELATION`, which leaves each one's prior as it is.
 
 Two priors follow the carried exposure c, which a long carry-over smooths, through m = E[c^2] / E[c]^2:
 
@@ -27,13 +26,12 @@ from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.scm.curves.adstock import DelayedAdstock, GeometricAdstock
 from causal_dag.scm.curves.saturation import Hill
 
-SCORES = 5
+SCORES = 6
 # Judgements, which benchmarks/mmm_worlds.py checks. Both rivals default to a concave, geometric curve.
 CHANCE_OF_LATE_PEAK = 0.25
 CHANCE_OF_HILL = 0.45
 CORRELATION = 0.6
 CHANCE_OF_NO_HISTORY = 0.3
-_FLATTER_HILLS = 0.33  # The share of Hill curves that bend sooner than the exponential.
 _NEGLIGIBLE = 1e-12
 _FURTHEST_SCORE = 8.0  # No chain stays further out, but a candidate there could overflow.
 
@@ -97,14 +95,14 @@ class ShapePrior:
         Their `Shapes.weights` come too.
         """
         bounded = scores.clip(-_FURTHEST_SCORE, _FURTHEST_SCORE)
-        of_lateness, of_decay, of_half, of_slope, of_history = np.moveaxis(bounded, -1, 0)
-        of_peak, is_late = _within_the_ends(of_lateness, self.chance_of_late_peak, 0.0)
+        of_lateness, of_family, of_history, of_decay, of_half, of_slope = np.moveaxis(bounded, -1, 0)
+        of_peak, is_late = _within_the_top(of_lateness, self.chance_of_late_peak)
         weekly = GeometricAdstock.from_scores(of_decay)
         delayed = DelayedAdstock.from_scores(of_peak, of_decay)
-        of_hill, is_hill = _within_the_ends(of_slope, self.chance_of_hill, _FLATTER_HILLS)
-        hill = Hill.from_scores(of_half, of_hill)
+        is_hill = ndtr(-of_family) <= self.chance_of_hill
+        hill = Hill.from_scores(of_half, of_slope)
         family = np.where(is_hill, FAMILIES.index("hill"), self.other_family)
-        of_multiple, has_history = _within_the_ends(of_history, 1 - CHANCE_OF_NO_HISTORY, 0.0)
+        of_multiple, has_history = _within_the_top(of_history, 1 - CHANCE_OF_NO_HISTORY)
         shapes = Shapes(
             decay=np.where(is_late, np.nan, _or_else(self.decay, weekly.decay**self.weeks_per_period)),
             peak=np.where(is_late, delayed.peak * self.max_lag, np.nan),
@@ -142,16 +140,11 @@ def given_the_others(curves: int) -> tuple[float, float]:
     return slope, 1 - (curves - 1) * CORRELATION * slope
 
 
-def _within_the_ends(scores: Floats, chance: Floats | float, low_share: float) -> tuple[Floats, Mask]:
-    """Whether scores lie in the prior's ends, and for those that do, standard normal scores of their own.
-
-    The ends hold ``chance`` together, of which the lower one has ``low_share``.
-    """
+def _within_the_top(scores: Floats, share: Floats | float) -> tuple[Floats, Mask]:
+    """New scores, standard normal for those in the prior's highest ``share``; and which those are."""
     above = ndtr(-scores)
-    is_low = 1 - above < chance * low_share
-    is_high = above <= chance * (1 - low_share)
-    own_above = (above - is_low * (1 - chance)) / np.maximum(chance, _NEGLIGIBLE)
-    return -ndtri(own_above.clip(_NEGLIGIBLE, 1 - _NEGLIGIBLE)), is_low | is_high
+    own_above = above / np.maximum(share, _NEGLIGIBLE)
+    return -ndtri(np.minimum(own_above, 1 - _NEGLIGIBLE)), above <= share
 
 
 def _or_else(declared: Floats, drawn: Floats) -> Floats:
