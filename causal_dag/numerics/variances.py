@@ -5,7 +5,7 @@ With weights w, residuals e and leverages h, for n rows and df residual degrees 
 ========== ===============================================================================================
 classical  Σ w² × Σ e² / df
 hc0, hc1   Σ (w e)², and n / df times that (MacKinnon and White 1985)
-hc3        Σ (w e / (1 - h))²
+hc2, hc3   Σ (w e)² / (1 - h), and Σ (w e / (1 - h))²
 newey-west The autocovariances of w e, under Bartlett weights (Newey and West 1987)
 ewc        The mean square of the slowest cosine components of w e / (1 - h) (Lazarus et al. 2018)
 cluster    Σ over units of (Σ w e)², with the usual CR1 factor
@@ -228,6 +228,11 @@ def _hc1(influence: Influence, axes: Axes) -> StandardErrors:
     )
 
 
+def _hc2(influence: Influence, axes: Axes) -> StandardErrors:
+    scores, of_exact_rows = _scores(influence, 0.5)
+    return from_variance(np.vecdot(scores, scores) + of_exact_rows, influence.residual_df[:, None])
+
+
 def _hc3(influence: Influence, axes: Axes) -> StandardErrors:
     scores, of_exact_rows = _scores(influence, 1)
     return from_variance(np.vecdot(scores, scores) + of_exact_rows, influence.residual_df[:, None])
@@ -345,6 +350,7 @@ _KINDS: dict[str, Callable[[Influence, Axes], StandardErrors]] = {
     "classical": _classical,
     "hc0": _hc0,
     "hc1": _hc1,
+    "hc2": _hc2,
     "hc3": _hc3,
     "newey-west": _newey_west,
     "ewc": _ewc,

@@ -19,6 +19,7 @@ EMPTY_LABEL = "(empty)"
 _ID_HEADER = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|[a-z](?:Id|ID)$")
 # Both are judgements: under so many, a short table would be mistaken for a faulty one.
 _FEWEST_LABELS_OF_AN_ID = 8
+_MOST_LABELS_FOR_A_ROW = 0.56  # Matched pairs have 0.5, and this many if a fifth of them lost a row.
 _FEWEST_ROWS_OF_A_SERIES = 8
 
 
@@ -89,6 +90,7 @@ def refuse_label_id(header: str, labels: Labels) -> None:
                 f"Column '{header}' holds dates, which cannot be a control as they stand.",
                 "Declare the node `calendar: trend` to allow for drift, or `calendar: yearly` for seasons.",
             )
+    if count >= _FEWEST_LABELS_OF_AN_ID and count > _MOST_LABELS_FOR_A_ROW * rows:
         raise DataError(
             f"Column '{header}' looks like an ID, not a control: it has {count:,} different labels in "
             f"{rows:,} rows.",

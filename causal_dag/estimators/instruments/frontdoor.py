@@ -13,11 +13,12 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import DataError
+from causal_dag.estimators.collinearity import fixed_treatment
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.instruments.design import RouteDesign
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.default_errors import default_errors
-from causal_dag.estimators.regression.linear_fit import fixed_treatment, linear_estimates
+from causal_dag.estimators.regression.linear_fit import linear_estimates
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.combining import added, negated

@@ -13,13 +13,14 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import DataError
+from causal_dag.estimators.collinearity import fixed_treatment
 from causal_dag.estimators.details import EXACT_F, STRONG_F, WEAK_F, InstrumentDetails
 from causal_dag.estimators.estimates import Estimates, FitSummary, by_chunks
 from causal_dag.estimators.instruments.anderson_rubin import anderson_rubin
 from causal_dag.estimators.instruments.design import RouteDesign
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.default_errors import errors_in_time
-from causal_dag.estimators.regression.linear_fit import design_errors, fixed_treatment, linear_estimates
+from causal_dag.estimators.regression.linear_fit import design_errors, linear_estimates
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import Influence, least_squares, whiten

@@ -20,12 +20,13 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted
 from causal_dag.errors import DataError
+from causal_dag.estimators.collinearity import fixed_treatment
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.details import GlmDetails
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.default_errors import default_errors
-from causal_dag.estimators.regression.linear_fit import fixed_treatment, linear_estimates
+from causal_dag.estimators.regression.linear_fit import linear_estimates
 from causal_dag.estimators.regression.to_statsmodels import glm_results
 from causal_dag.learning.glm import FAMILIES, MOST_STEPS, GlmFit, Information, fit_glm
 from causal_dag.numerics.arrays import Floats, Integers, Mask, first_maximum, run_starts

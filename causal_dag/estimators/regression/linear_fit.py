@@ -11,6 +11,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.estimators.calendar import calendar_note
+from causal_dag.estimators.collinearity import fixed_treatment, twin_of
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, FitSummary, with_intervals
 from causal_dag.estimators.options import CLUSTERED_ERRORS, INDEPENDENT_ERRORS
@@ -23,10 +24,6 @@ from causal_dag.numerics.matrix import Matrix
 from causal_dag.numerics.variances import StandardErrors, panel_errors, standard_errors, whitened_errors
 from causal_dag.tables.dataset import Dataset
 
-# Shares of the treatment's variance that the controls leave. Both are judgements: under the first, the
-# normal equations keep too few digits, and under the second it is worth looking for rounded data.
-_NOTHING_LEFT = 1e-9
-_PERHAPS_ONLY_ROUNDING = 1e-3
 _FEWEST_CLUSTERS = 5  # A judgement: with no time axis, fewer units are strata and no sample of clusters.
 _LEAST_AUTOCORRELATION = 0.05  # A judgement: less is not worth a note, however significant.
 
@@ -83,20 +80,6 @@ def linear_estimates(
     return replace(whole, fit_summary=summary)
 
 
-def fixed_treatment(design: Design, chunk: Dataset, fitted: LinearFit) -> Mask:
-    """For each replication and treatment term: whether nothing of it is left, or only its rounding."""
-    count = len(design.treatment)
-    share = fitted.own_share[:, -count:]
-    fixed: Mask = ~(share > _NOTHING_LEFT)
-    for replication, position in np.argwhere(~fixed & (share < _PERHAPS_ONLY_ROUNDING)):
-        left = share[replication, position] * fitted.squares[replication, position - count] / design.rows
-        values = design.values(chunk, design.treatment[position])[replication]
-        # Rounding to a step leaves a variance of step² / 12. Try the finest step that could leave this much.
-        steps = values / 10 ** np.ceil(np.log10(np.sqrt(8 * left)))
-        fixed[replication, position] = np.abs(steps - np.round(steps)).max() < 1e-6
-    return fixed
-
-
 def _failure(design: Design, fitted: LinearFit, fixed: Mask, kind: str) -> DataError:
     if not np.isfinite(fitted.squares).all():
         return DataError("The numbers are too large to square.", "State them in larger units.")
@@ -120,10 +103,16 @@ def _failure(design: Design, fitted: LinearFit, fixed: Mask, kind: str) -> DataE
         causes.append(
             "the unit and period effects" if design.plan.options.period_effects else "the unit effects"
         )
+    repair = "It takes data in which the treatment also varies for other reasons, such as an experiment."
+    if twin := twin_of(design, position):
+        repair = (
+            f"It moves in step with '{format_terms([twin])[0]}', so neither can be told from the other. Join "
+            "the two in one node, or get data in which one moves without the other."
+        )
     return DataError(
         f"The treatment '{format_terms([term])[0]}' is fixed by the controls ({listing(causes)}): they "
         "predict it exactly, or to within rounding, so its effect cannot be told from theirs.",
-        "It takes data in which the treatment also varies for other reasons, such as an experiment.",
+        repair,
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
+from causal_dag.estimators.interactions import treatment_products
 from causal_dag.estimators.series.heterogeneous_effects import effect_modification
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.least_squares import Influence, LinearFit
@@ -92,6 +93,8 @@ def _called_for(
         )
     if is_single and not only_jumps and (modified := effect_modification(design, chunk, influence)):
         yield Correction(*modified)
+    if not (made or only_jumps) and (products := treatment_products(design, chunk)):
+        yield Correction(*products)
 
 
 def _jumps(design: Design, chunk: Dataset, residuals: tuple[Floats, ...]) -> Iterator[Correction]:

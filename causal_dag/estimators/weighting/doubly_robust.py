@@ -6,17 +6,20 @@ that the data call for. Weak ridge penalties keep them finite in small tables. A
 (replications, rows), and a basis (replications, columns, rows).
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from causal_dag.core.notes import Note
-from causal_dag.estimators.estimates import Estimates
+from causal_dag.errors import DataError
+from causal_dag.estimators.estimates import Estimates, joined
 from causal_dag.estimators.groups.sample import Groups, fit_groups
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.weighting.aipw import fit_augmented
 from causal_dag.estimators.weighting.averaging import effect_of_one_model, with_treatment
+from causal_dag.estimators.weighting.blocks import blocking_control, fit_blocks
 from causal_dag.estimators.weighting.curves import choose_curves, pooled
 from causal_dag.estimators.weighting.inference import (
     Linearization,
@@ -41,7 +44,22 @@ _NEARLY_SEPARATED = 0.6  # The mean residual of the propensity, over that of the
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
-    return fit_groups(plan, dataset, lambda groups: _fit(groups, explain))
+    return fit_groups(plan, dataset, lambda groups: _fit_by_design(groups, explain))
+
+
+def _fit_by_design(groups: Groups, explain: bool) -> Estimates:
+    """Matched pairs and other small blocks have a fit of their own."""
+    count = groups.chunk.replications
+    if count == 1:
+        block = blocking_control(groups, 0)
+        return fit_blocks(groups, block, explain) if block else _fit(groups, explain)
+    if not any(blocking_control(groups, number) for number in range(count)):
+        return _fit(groups, explain)
+    found = [Estimates.failed(1)] * count
+    for number in range(count):
+        with suppress(DataError):
+            found[number] = _fit_by_design(groups.replication(number), explain)
+    return joined(found)
 
 
 def _fit(groups: Groups, explain: bool) -> Estimates:

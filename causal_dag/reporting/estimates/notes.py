@@ -100,6 +100,10 @@ def drift() -> str:
     return "slow drift"
 
 
+def interactions(names: Sequence[str]) -> str:
+    return f"interactions among {listing(names)}"
+
+
 def effect_modifiers(names: Sequence[str]) -> str:
     return f"an effect that varies with {listing(names)}"
 

@@ -58,6 +58,14 @@ def weighted_regression(family: str, curves: Sequence[Note]) -> str:
     return method + "".join(map(str, curves))
 
 
+def within_blocks(name: str, blocks: int, curves: Sequence[Note]) -> str:
+    return f"differences within the {blocks:,} blocks of {name}" + "".join(map(str, curves))
+
+
+def block_errors() -> str:
+    return "HC2, over the blocks' differences"
+
+
 def standardization(family: str, modifiers: Sequence[str] | None) -> str:
     if modifiers is None:
         form = "for each group"
