@@ -133,6 +133,7 @@ def _response(
     if not _has_stated_half(declared):
         highest = np.where(grid.observed, cells, -np.inf).max(axis=0)
         is_national = (cells == highest)[grid.observed].all()
+        is_national &= declared.national is not False or declared.spend is not None
         scale = scale if is_national else size
         scale = scale * np.average(np.abs(exposure) / scale[grid.unit], weights=size[grid.unit])
     return Response(node, max_lag, np.zeros_like(size), scale, earlier)

@@ -10,6 +10,8 @@ from causal_dag.graph.names import NodeTable
 # What a dataset calls the columns that are no node. The reader's errors show these words.
 VALUE = "the outcome's value"
 SIZE = "the units' size"
+NOT_NATIONAL = "'{}' is declared national, but its spend differs between units."
+NOT_NATIONAL_REPAIR = "Give every unit's row the period's total, or remove 'national: true'."
 
 
 def spend_key(channel: str) -> str:
@@ -67,8 +69,8 @@ def _require_keys_in_place(
         raise GraphError(f"'{node}' is {roles[node]}, so it cannot have 'columns'.", repair).about(
             node, detail="columns"
         )
-    for key, value in (("spend", given.spend), ("prior", given.prior_roas)):
-        if value and node not in channels:
+    for key, value in (("spend", given.spend), ("national", given.national), ("prior", given.prior_roas)):
+        if value is not None and node not in channels:
             raise GraphError(
                 f"'{node}' has a '{key}', but is not a channel.",
                 f"List it under 'channels', or remove its '{key}'.",

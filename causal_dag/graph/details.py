@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from causal_dag.errors import GraphError, suggest
@@ -17,7 +17,7 @@ DETAIL_CHOICES = {
     "type": ("number", "category", "set"),
 }
 DETAIL_KEYS = (
-    *("label", "column", "columns", "spend", "value", "cost", "type"),
+    *("label", "column", "columns", "spend", "national", "value", "cost", "type"),
     *("calendar", "country", "adstock", "saturation", "prior"),
 )
 
@@ -86,6 +86,9 @@ class NodeDetails:
         Whose holidays a calendar node holds, as an ISO 3166 code.
     no_adstock, no_saturation : bool
         Whether the curve, which a channel otherwise has, is switched off.
+    national : bool or None
+        Whether a channel's spend in a panel is the total of all units, repeated on each one's row. None
+        takes it so where it is the same in all units.
     """
 
     label: str | None = None
@@ -102,11 +105,16 @@ class NodeDetails:
     country: str | None = None
     no_adstock: bool = False
     no_saturation: bool = False
+    national: bool | None = None
 
     @property
     def patterns(self) -> tuple[str, ...]:
         """The headers and patterns under ``columns``."""
         return (self.columns,) if isinstance(self.columns, str) else self.columns or ()
+
+    def without_spend(self) -> "NodeDetails":
+        """With none of the keys about what a channel cost."""
+        return replace(self, spend=None, national=None, prior_roas=None)
 
     def to_dict(self) -> dict[str, Any]:
         """What was set, in the form that ``parse_details`` reads."""
@@ -136,6 +144,8 @@ def parse_details(node: str, given: object) -> NodeDetails:
             parsed[key] = _saturation(node, value)
         elif key in DETAIL_CHOICES:
             parsed[key] = _choice(value, what, DETAIL_CHOICES[key])
+        elif key == "national" and value is not None:
+            parsed[key] = _choice(str(value).lower(), f"'national' of '{node}'", ("true", "false")) == "true"
         elif key == "columns":
             parsed[key] = _columns(value, what)
         elif key == "prior":

@@ -161,16 +161,14 @@ class Graph(NodeTable, HasNotes):
             return self
         name = self.one_name(str(outcome), "outcome")
         nodes = {node: replace(self.declared_details(node), value=None) for node in self.nodes}
-        nodes[name] = replace(nodes[name], spend=None, prior_roas=None)
+        nodes[name] = nodes[name].without_spend()
         others = [other for other in self.channels or self.treatments if other != name]
         role = "channels" if self.channels else "treatment"
         return self.replace(outcome=name, nodes=nodes, **{role: others})
 
     def for_question(self, treatment: Names | None, outcome: str | None) -> "Graph":
         """The same arrows and curves, with another default question and without the keys about money."""
-        nodes = {
-            node: replace(self.details(node), spend=None, value=None, prior_roas=None) for node in self.nodes
-        }
+        nodes = {node: replace(self.details(node).without_spend(), value=None) for node in self.nodes}
         return self.replace(treatment=treatment, outcome=outcome, channels=(), size=None, nodes=nodes)
 
     def to_dict(self) -> dict[str, Any]:

@@ -109,6 +109,7 @@ def _table_content(model: FittedModel) -> dict[str, Any]:
         "spend": [{"channel": channel, "values": values} for channel, values in table.spend.items()],
         "value": table.value,
         "size": table.size,
+        "national": table.national,
         "notes": in_words(dataset.notes),
     }
 
@@ -129,7 +130,8 @@ def _table(content: Any) -> tuple[MediaTable, Grid]:
     spend = {each["channel"]: each["values"] for each in content["spend"]}
     unit = np.zeros_like(content["period"]) if dataset.unit is None else dataset.unit
     grid = Grid(unit, content["period"], content["weeks_per_period"])
-    return MediaTable(dataset, columns, spend, content["value"], content["size"]), grid
+    national = tuple(content.get("national", ()))
+    return MediaTable(dataset, columns, spend, content["value"], content["size"], national), grid
 
 
 def _equation_content(equation: FittedEquation) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from causal_dag.graph.channels import VALUE, spend_key
+from causal_dag.errors import ModelError
+from causal_dag.graph.channels import NOT_NATIONAL, NOT_NATIONAL_REPAIR, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import spans
 from causal_dag.scm.interventions import ROAS_SHARES
@@ -49,7 +50,8 @@ def true_roas(
         change = read(outcome, _Scaled(world, channel, 1 + share, outcome)) - read(outcome)
         value = read(amounts[VALUE]) if VALUE in amounts else stated if isinstance(stated, float) else 1.0
         counted = selected_rows(world)
-        return counted * value * change / share, counted * read(amounts.get(spend_key(channel), channel))
+        spend = read(amounts.get(spend_key(channel), channel))
+        return counted * value * change / share, counted * spend / _repeats(graph, channel, spend, world)
 
     periods = max(sizes)
     undefined = f"The ROAS of '{channel}' is undefined: it never spends anything."
@@ -64,6 +66,17 @@ def true_roas(
     return [
         replace(truth, by_replication=tuple(row)) for truth, row in zip(truths, own.tolist(), strict=True)
     ]
+
+
+def _repeats(graph: Graph, channel: str, spend: Array, world: World) -> Array | int:
+    """How many rows hold each amount: all the units' for a national spend, as a fit reads a table."""
+    declared = graph.details(channel).national
+    if channel not in graph.channels or declared is False:
+        return 1
+    is_national = (spend == spend[:, :1]).all(axis=(0, 1))
+    if declared and not is_national.all():
+        raise ModelError(NOT_NATIONAL.format(channel), NOT_NATIONAL_REPAIR)
+    return np.where(is_national, world.units, 1)
 
 
 class _Scaled(World):

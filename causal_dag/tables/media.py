@@ -18,8 +18,9 @@ class MediaTable:
     # "promotions[promo_a]", "season[sin 1]", "holidays[Black Friday]". A label or a holiday that no row
     # holds has no column.
     columns: Mapping[str, Mapping[str, NDArray[np.float64]]]
-    # By channel. Its own column, where it names no other.
+    # By channel. Its own column, where it names no other. Of a national spend, each row has its share.
     spend: Mapping[str, NDArray[np.float64]]
     # Money per unit of the outcome. Ones, where the graph gives none.
     value: NDArray[np.float64]
     size: NDArray[np.float64] | None
+    national: tuple[str, ...] = ()  # The channels whose spend was shared out.

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from causal_dag.estimators.calendar import calendar_note, node_calendar
+from causal_dag.estimators.curves.national import with_national_spend_shared
 from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Floats
@@ -32,13 +33,15 @@ def media_table(
     of_nodes = {key: values for key, values in dataset.columns.items() if key not in amounts}
     assumed = (calendar_note(node, str(graph.details(node).calendar), dataset) for node in sorted(dated))
     stated = graph.details(graph.outcome or "").value
-    return MediaTable(
+    table = MediaTable(
         dataset=replace(dataset, columns=of_nodes, notes=(*dataset.notes, *filter(None, assumed))),
         columns=columns,
         spend={node: read.get(spend_key(node), read[node]) for node in graph.channels if node in measured},
         value=read.get(VALUE, np.full(dataset.rows, stated if isinstance(stated, float) else 1.0)),
         size=read.get(SIZE),
     )
+    lacking = {node for node in table.spend if graph.details(node).spend and spend_key(node) not in read}
+    return with_national_spend_shared(graph, table, lacking)
 
 
 def _numeric_columns(graph: Graph, dataset: Dataset, node: str, every_label: bool) -> Mapping[str, Floats]:

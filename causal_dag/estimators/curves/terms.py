@@ -11,9 +11,9 @@ from causal_dag.graph.notation import Term
 
 
 def fits_curves(plan: Plan) -> bool:
-    if plan.method != "auto" or plan.ignores_curves or not plan.graph.curved_nodes:
+    if plan.method != "auto" or plan.ignores_curves:
         return False
-    return plan.is_joint or bool(usable_curves(plan))
+    return plan.is_joint or bool(plan.graph.curved_nodes and usable_curves(plan))
 
 
 def with_returns(plan: Plan) -> tuple[str, ...]:

@@ -34,6 +34,7 @@ DETAILS: dict[str, tuple[str, ...]] = {
     "column_pattern": ("columns",),
     "column_list": ("columns",),
     "spend_column": ("spend",),
+    "national_spend": ("national",),
     "outcome_value": ("value",),
     "holiday_country": ("country",),
     "prior_roas": ("prior", "roas"),

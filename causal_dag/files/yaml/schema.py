@@ -86,6 +86,7 @@ def _details() -> Shape:
         "saturation": {"anyOf": [curves, _one_of([False]), _closed(numbers(Saturation) | {"curve": curves})]},
         "columns": {"type": ["array", "string"], "items": {"$ref": "#/definitions/name"}, "minItems": 1},
         "value": {"type": ["number", "string", "null"], "exclusiveMinimum": 0},
+        "national": {"type": ["boolean", "null"]},
         "prior": {**_closed({"roas": roas}), "type": "object", "required": ["roas"]},
         **{key: _one_of(choices) for key, choices in DETAIL_CHOICES.items()},
     }

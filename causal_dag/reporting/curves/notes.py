@@ -37,6 +37,14 @@ def amounts_lacking(columns: Sequence[str], priors: Sequence[str]) -> str:
     return f"{text} That leaves out the prior of {listing(priors)}." if priors else text
 
 
+def national(names: Sequence[str], by: str | None) -> str:
+    return (
+        f"The spend of {listing(names)} is the same in all units, so it counts once, as a national total, "
+        f"and is shared among them by {by or 'their mean outcome'}. If each unit spent that much, declare "
+        "`national: false`."
+    )
+
+
 def decay_added(name: str) -> str:
     return f"{name} saturates and acts over several periods, so a carry-over is fitted too."
 

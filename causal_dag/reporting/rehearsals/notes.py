@@ -93,6 +93,14 @@ def priors_left_out(channels: Sequence[str]) -> str:
     )
 
 
+def national(channels: Sequence[str]) -> str:
+    return (
+        f"The table has {listing(channels)} the same in all units, but the model draws each unit's by "
+        "itself. So the precision may be too hopeful, and the model's ROAS is over every unit's amount, "
+        "where `fit` counts a national total once."
+    )
+
+
 def log_scale(nodes: Sequence[str]) -> str:
     return (
         f"The data prefer the log scale for {listing(nodes)}, on which causes multiply. The model keeps that."

@@ -7,7 +7,9 @@ from functools import cache, partial
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import CausalDagError, DataError, ModelError
+from causal_dag.estimators.curves.national import is_same_in_all_units
 from causal_dag.estimators.planning import Plan, make_plan
+from causal_dag.fitting.grid import Grid
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
 from causal_dag.graph.question import Question, unit_notes
@@ -57,6 +59,7 @@ def fit_model(
     is_series = dataset.period is not None
     treatment, *others = candidates.question.treatment_names
     notes = list(_money_notes(stated, candidates.question))
+    notes += _national_notes(stated, dataset)
     graph, factors = working_graph(without_money(stated, candidates.question), dataset)
     plan_for = partial(
         make_plan,
@@ -133,6 +136,16 @@ def _money_notes(graph: Graph, question: Question) -> Iterator[Note]:
     priors = tuple(node for node in graph.channels if graph.details(node).prior_roas)
     if priors:
         yield Note("rehearsals.priors_left_out", channels=priors)
+
+
+def _national_notes(graph: Graph, dataset: Dataset) -> Iterator[Note]:
+    """An equation has no noise that units share, so a model cannot keep a channel national."""
+    if dataset.unit is None or dataset.period is None:
+        return
+    grid = Grid.of(dataset)
+    read = (node for node in graph.channels if node in dataset.columns)
+    if national := tuple(node for node in read if is_same_in_all_units(dataset.columns[node][0], grid)):
+        yield Note("rehearsals.national", channels=national)
 
 
 def _is_held(channel: str, fit: EquationFits) -> bool:

@@ -133,8 +133,13 @@ class ObservedData:
         extra = np.log10(max(abs(values.mean()) / values.std(), 1)) if self.varies(values) else 2
         return figure(values.mean(), DIGITS + int(extra))
 
+    def has_unit_levels(self, node: str) -> bool:
+        """Whether the units' means differ, as those of a national series do not."""
+        means = self.by_unit(self.column(node))
+        return not np.allclose(means, means[0], rtol=1e-8, atol=0)
+
     def centre(self, node: str) -> str:
-        return spell(self.helper(node, "level")) if self.units > 1 else self.mean(node)
+        return spell(self.helper(node, "level")) if self.has_unit_levels(node) else self.mean(node)
 
     def autocorrelation(self, values: Floats) -> float:
         """The correlation of neighbouring periods."""

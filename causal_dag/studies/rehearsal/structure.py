@@ -27,10 +27,7 @@ def without_money(graph: Graph, question: Question) -> Graph:
     """A model has no columns of spend, value or size. It keeps its channels, and so their curves' priors."""
     if not graph.channels:
         return graph.for_question(question.treatment_names, question.outcome)
-    nodes = {
-        node: replace(graph.declared_details(node), spend=None, value=None, prior_roas=None)
-        for node in graph.nodes
-    }
+    nodes = {node: replace(graph.declared_details(node).without_spend(), value=None) for node in graph.nodes}
     return graph.replace(size=None, nodes=nodes)
 
 

@@ -29,9 +29,10 @@ class UnitEffects:
 
     def add_level(self, node: str) -> None:
         observed = self._observed
-        self.equations[observed.helper(node, "level")] = self._scattered(
-            observed.by_unit(observed.column(node))
-        )
+        if observed.has_unit_levels(node):
+            self.equations[observed.helper(node, "level")] = self._scattered(
+                observed.by_unit(observed.column(node))
+            )
 
     def add_constant(self, name: str, values: Floats) -> None:
         """One that grows with the unit is a multiple of the outcome's level, so that the two stay in step."""
