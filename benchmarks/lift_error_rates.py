@@ -1,7 +1,7 @@
 """How often each lift method finds a campaign that did nothing, and one that worked, under AR(1) 0.7 noise.
 
-`python benchmarks/lift_error_rates.py [RUNS [LEVEL]]`. Power is at a lift of 2.5 standard deviations of one
-period's gap. The last column is how often `auto` finds the lift that it calls detectable.
+`python benchmarks/lift_error_rates.py [RUNS [LEVEL [DRIFT]]]`. Power is at a lift of 2.5 standard deviations
+of one period's gap. The last column is how often `auto` finds the lift that it calls detectable.
 """
 
 import sys
@@ -17,6 +17,7 @@ from causal_dag.campaigns.lift.panel import Panel
 
 RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 400
 LEVEL = float(sys.argv[2]) if len(sys.argv) > 2 else 0.95
+DRIFT = sys.argv[3] if len(sys.argv) > 3 else "graded"
 ALPHA = round(1 - LEVEL, 12)
 METHODS = ("auto", *registry.METHODS)
 # Treated units, donors, periods before, periods after, and what else is hard.
@@ -40,6 +41,12 @@ SHAPES = [
     (1, 20, 104, 8, "treated have their own season"),
     (1, 20, 40, 10, "treated drift away"),
     (1, 20, 40, 10, "treated drift gently"),
+    # The allowance for drift was not tuned to these.
+    (2, 30, 60, 12, "treated drift at random"),
+    (5, 10, 26, 6, "treated drift at random"),
+    (1, 25, 78, 13, "treated drift in a curve"),
+    (1, 20, 40, 10, "treated wander"),
+    (2, 20, 40, 10, "all have their own slope"),
 ]
 
 
@@ -71,8 +78,17 @@ def world(rng, treated, donors, before, after, twist):
         noise += rng.uniform(0, 2, (units, 2)) @ ar1(rng, 2, len(clock), 0.9)
     if twist == "treated have their own season":
         noise[:treated] += 2 * np.sin(2 * np.pi * (clock / 52 + rng.uniform()))
-    if "drift" in twist:  # This breaks the assumption of every method but prepost.
+    # Drift breaks the assumption of every method but prepost.
+    if twist in ("treated drift away", "treated drift gently"):
         noise[:treated] += (0.05 if "gently" in twist else 0.1) * clock
+    if twist == "treated drift at random":
+        noise[:treated] += rng.uniform(-5, 5) / np.sqrt(treated) * clock / len(clock)
+    if twist == "treated drift in a curve":
+        noise[:treated] += 2.5 * (clock / len(clock)) ** 1.5
+    if twist == "treated wander":
+        noise[:treated] += 0.25 * rng.normal(size=len(clock)).cumsum()
+    if twist == "all have their own slope":
+        noise += rng.normal(0, 0.04, (units, 1)) * clock
     sales = sizes * (rng.normal(100, 5, (units, 1)) + shared + loudness * noise)
     names = tuple(map(str, range(units)))
     groups = sales[:treated], starts, sales[treated:], names[:treated], names[treated:]
@@ -84,10 +100,11 @@ def rates(shape):
     rng = np.random.default_rng(SHAPES.index(shape))
     found = []
     detected = []
+    options = [MethodOptions(method=method, level=LEVEL, drift=DRIFT) for method in METHODS]
     with threadpool_limits(1):
         for _ in range(RUNS):
             panel, gap = world(rng, *shape)
-            fits = [measure_lift(panel, MethodOptions(method=method, level=LEVEL)) for method in METHODS]
+            fits = [measure_lift(panel, each) for each in options]
             assert all(
                 (fit.p_value <= ALPHA) == (not fit.interval[0] <= 0 <= fit.interval[1]) for fit in fits
             )

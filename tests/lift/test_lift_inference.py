@@ -94,6 +94,34 @@ def test_a_diverging_history_is_not_taken_for_lift(panels):
     assert plain.interval[0] < 0
 
 
+@pytest.mark.parametrize("method", ["auto", "did", "synthetic_control"])
+def test_a_drift_too_gentle_to_show_is_not_taken_for_lift(panels, method):
+    false = {"graded": 0, "pretest": 0}
+    for seed in range(200):
+        sales = panels.sales(seed, 21, 40)
+        sales[0] += 0.07 * np.arange(40)
+        groups = sales[:1], np.array([30]), sales[1:]
+        panel = Panel(*groups, ("t",), ("d",) * 20, tuple(range(40)), "sales", "week")
+        for drift in false:
+            fit = measure_lift(panel, MethodOptions(method=method, drift=drift))
+            assert (fit.p_value <= 0.05) == (not fit.interval[0] <= 0 <= fit.interval[1])
+            false[drift] += fit.p_value <= 0.05
+    assert false["graded"] <= 17  # At this, the worst slope, 6% is expected, give or take 1.7%.
+    assert false["pretest"] > 22
+
+
+def test_weights_under_a_trend_are_not_moved_by_the_slope(panels):
+    sales = panels.sales(3, 12, 40)
+    tilted = sales.copy()
+    tilted[0] += 0.2 * np.arange(40)
+    options = {"start": 31, "method": "synthetic_control", "trend": True}
+    level, drifting = (panels.lift(each, **options) for each in (sales, tilted))
+    assert drifting.value == pytest.approx(level.value)
+    assert drifting.total == pytest.approx(
+        tilted[0, 30:].sum() - sum(each.expected for each in drifting.periods)
+    )
+
+
 def test_auto_weighs_donors_when_that_helps_and_its_flags_repeat_it(panels):
     rng = np.random.default_rng(0)
     loadings = np.array([0.9, *rng.uniform(0, 1, 24)])[:, None]

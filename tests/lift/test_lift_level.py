@@ -54,8 +54,15 @@ def test_a_mixture_of_one_has_students_quantiles(alpha):
 
 
 def test_false_positives_follow_the_level(panels):
-    fits = [panels.lift(panels.sales(seed, 20), method="did", level=0.8) for seed in range(150)]
-    assert 0.1 < np.mean([fit.p_value <= 0.2 for fit in fits]) < 0.26
+    """With no drift, the allowance for one only makes them rarer."""
+    rates = {}
+    for drift in ("graded", "pretest"):
+        fits = [
+            panels.lift(panels.sales(seed, 20), method="did", level=0.8, drift=drift) for seed in range(150)
+        ]
+        rates[drift] = np.mean([fit.p_value <= 0.2 for fit in fits])
+    assert 0.1 < rates["pretest"] < 0.26
+    assert 0.05 < rates["graded"] <= rates["pretest"]
 
 
 def test_a_level_that_no_rank_can_reach_is_said_to_rest_on_a_model(panels):

@@ -34,6 +34,7 @@ def plan_lift(panel: Panel, options: MethodOptions, duration: int, cost: float |
 
 def _analyse(result: type[Analysis], panel: Panel, options: MethodOptions, cost: float | None) -> Analysis:
     fit, choices = select_fit(panel, options)
-    inference = infer(fit, options.level)
+    is_trend_chosen = options.method == "auto" and fit.specification.trend and not options.trend
+    inference = infer(fit, options.level, is_trend_chosen=is_trend_chosen)
     notes = (*choices, *cautions(fit, inference), *panel.notes)
     return result(fit=fit, inference=inference, cost=cost, coded_notes=notes)

@@ -30,6 +30,12 @@ class Specification:
     name: str  # Of the method.
     align: str | None  # How donors are brought to the treated units' level. None leaves them as they are.
     trend: bool = False  # Whether a straight line through the history's gaps is carried on.
+    drift: str = "graded"  # How a drift is allowed for. See `specification_tests`.
+
+    @property
+    def detrends_first(self) -> bool:
+        """Weights fitted to a trending history would chase its slope with the donors' noise, and hide it."""
+        return self.trend and self.method.fits_weights and self.drift == "graded"
 
     @property
     def method(self) -> Method:
@@ -98,17 +104,26 @@ class PanelFit:
 
     def with_trend(self) -> "PanelFit":
         specification = replace(self.specification, trend=True)
-        if self.specification.method.with_trend:
+        if self.specification.method.with_trend or specification.detrends_first:
             return fit_panel(self.panel, specification)
         return replace(self, specification=specification, parts=list(map(_detrended_fit, self.parts)))
 
 
 def fit_panel(panel: Panel, specification: Specification, placebos: bool = True) -> PanelFit:
+    if specification.detrends_first and specification.align is None:
+        specification = replace(
+            specification, align="shift"
+        )  # The line's intercept, which a drift moves too.
     cohorts = panel.cohorts()
     fit = specification.method.fit
     parts = []
     for turn, cohort in enumerate(cohorts):
-        part = fit(cohort.members.mean(0), panel.donors, cohort.start, specification.align, placebos)
+        target = cohort.members.mean(0)
+        donors = panel.donors
+        if specification.detrends_first:
+            target = detrended(target, cohort.start)
+            donors = detrended(donors, cohort.start)
+        part = fit(target, donors, cohort.start, specification.align, placebos)
         if turn:
             part = _with_placebos_rotated(part, turn)
         if specification.trend and not METHODS[specification.name].with_trend:

@@ -102,6 +102,11 @@ class MethodOptions(LevelOption):
     trend: bool = option(
         Switch(), "Carry the history's trend in the gap through the campaign.", default=False
     )
+    drift: str = option(
+        Choice(("graded", "pretest")),
+        "Widen the interval for a drift by degrees, or only once a test suspects one.",
+        default="graded",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,8 @@ _CLEAR_RAMP = 0.01
 def select_fit(panel: Panel, options: MethodOptions) -> tuple[PanelFit, list[Note]]:
     """The fit to report, and notes on what was chosen for the user."""
     name = "did" if options.method == "auto" else options.method
-    specification = Specification(name, options.align or METHODS[name].default_align, options.trend)
+    align = options.align or METHODS[name].default_align
+    specification = Specification(name, align, options.trend, options.drift)
     _require_fittable(panel, specification)
     if options.method == "auto":
         return _auto(panel, options)
@@ -58,8 +59,8 @@ def _auto(panel: Panel, options: MethodOptions) -> tuple[PanelFit, list[Note]]:
     align = options.align or likelier_alignment(panel)
     if align == "ratio" and options.align is None:
         reasons.append(Note("lift.proportional_movements"))
-    equal = Specification("did", align, options.trend)
-    weighted = Specification("synthetic_control", align, options.trend)
+    equal = Specification("did", align, options.trend, options.drift)
+    weighted = Specification("synthetic_control", align, options.trend, options.drift)
     chosen = equal
     if panel.history < _SHORTEST_FOR_WEIGHTS or len(panel.donors) < 2:
         reasons.append(Note("lift.too_small_for_weights"))

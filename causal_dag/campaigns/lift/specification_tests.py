@@ -3,6 +3,13 @@
 A pre-trend is the least-squares slope of the history's gaps. A step is tested as in Hausman (1978), by the
 difference between the step's estimate and that of a forecast from the history. Both are referred to the null
 distribution of `inference.persistence`. Alignments are compared by their Gaussian likelihood.
+
+A slope too gentle to fail a test can still pass for lift, and passing the test makes that likelier (Roth
+2022). So no p-value clears a fit of drift. The interval always holds
+
+    the detrended estimate ± sqrt(1 - p) * its margin,
+
+which varies smoothly with the evidence, in the spirit of Kabaila and Giri (2009).
 """
 
 import math
@@ -12,15 +19,16 @@ import numpy as np
 
 from causal_dag.campaigns.lift.fitting import PanelFit, fit_panel
 from causal_dag.campaigns.lift.inference.persistence import null_distribution
-from causal_dag.campaigns.lift.methods.cohort_fit import detrended, slope_contrast
+from causal_dag.campaigns.lift.methods.cohort_fit import aligned, detrended, slope_contrast
 from causal_dag.campaigns.lift.methods.did import gaps_to
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.core.notes import Note
 from causal_dag.numerics.arrays import Floats
 
-# A p-value. Lenient, as a slope that barely shows can pass for lift: see the drifting shapes of
-# benchmarks/lift_error_rates.py. The other three are judgements, which that script checks too.
-_POSSIBLE_TREND = 0.2
+# These are judgements, which benchmarks/lift_error_rates.py checks. So is the square root above: of the
+# curves tried, it kept the most power with at most 7% false positives at the worst slope.
+_POSSIBLE_TREND = 0.2  # A p-value.
+_CERTAIN_TREND = 1e-4  # Likewise.
 _SHORTEST_FOR_A_TREND = 6
 _SIMILAR_SIZE = 1.25
 _MOSTLY_OUTSIDE = 0.75  # Of the history's periods.
@@ -32,6 +40,8 @@ class Misspecification:
     evidence: Note
     option: str  # The field of the specification in which the alternative differs.
     alternative: PanelFit
+    margin_share: float = 1.0  # How much of the alternative's margin the interval must hold.
+    is_suspected: bool = True  # Otherwise the data only fail to rule it out.
 
 
 def check_alignment(fit: PanelFit) -> Misspecification | None:
@@ -39,16 +49,36 @@ def check_alignment(fit: PanelFit) -> Misspecification | None:
     evidence = _outside_donor_range(fit) if fit.specification.align is None else _unlike_in_size(fit)
     if evidence is None:
         return None
-    aligned = replace(fit.specification, align=likelier_alignment(fit.panel))
-    return Misspecification(evidence, "align", fit_panel(fit.panel, aligned))
+    specification = replace(fit.specification, align=likelier_alignment(fit.panel))
+    return Misspecification(evidence, "align", fit_panel(fit.panel, specification))
 
 
 def check_trend(fit: PanelFit) -> Misspecification | None:
     if step_p_value(fit) < _POSSIBLE_TREND:
         return Misspecification(Note("lift.possible_ramp"), "trend", fit.with_trend())
-    if pretrend_p_value(fit) < _POSSIBLE_TREND:
-        return Misspecification(Note("lift.possible_pretrend"), "trend", fit.with_trend())
-    return None
+    p_value = pretrend_p_value(fit)
+    is_pretest = fit.specification.drift == "pretest"
+    if math.isnan(p_value) or (is_pretest and p_value >= _POSSIBLE_TREND):
+        return None
+    alternative = fit.with_trend()
+    if alternative.specification.detrends_first:
+        p_value = min(p_value, _fitted_slope_p_value(alternative))
+    if p_value == 1:
+        return None
+    is_suspected = p_value < _POSSIBLE_TREND
+    share = 1.0 if is_pretest else math.sqrt(1 - p_value)
+    evidence = Note("lift.possible_pretrend") if is_suspected else Note("lift.drift_not_ruled_out")
+    return Misspecification(evidence, "trend", alternative, share, is_suspected)
+
+
+def check_chosen_trend(fit: PanelFit) -> Misspecification | None:
+    """A slope that was chosen for only just passing a test is too steep on average: the winner's curse."""
+    if fit.specification.drift == "pretest":
+        return None
+    level = fit_panel(fit.panel, replace(fit.specification, trend=False))
+    if pretrend_p_value(level) < _CERTAIN_TREND:
+        return None
+    return Misspecification(Note("lift.trend_may_be_overstated"), "trend", level)
 
 
 def step_p_value(fit: PanelFit) -> float:
@@ -67,6 +97,20 @@ def pretrend_p_value(fit: PanelFit) -> float:
     contrast = slope_contrast(history)
     slope = float(fit.gaps[0, :history] @ contrast)
     return _p_value(slope, contrast[None], detrended(fit.errors, history), fit.tolerance)
+
+
+def _fitted_slope_p_value(fit: PanelFit) -> float:
+    """For the line that was fitted together with the weights. Without one, they absorb part of a drift."""
+    history = fit.panel.history
+    contrast = slope_contrast(history)
+    align = fit.specification.align
+    slopes = []
+    for cohort, part in zip(fit.cohorts, fit.parts, strict=True):
+        series = np.vstack([cohort.members.mean(0), fit.panel.donors])
+        levels = series[:, : cohort.start].mean(1)
+        each = aligned(series, levels, align)[:, :history] @ contrast
+        slopes.append((levels[0] if align == "ratio" else 1.0) * (each[0] - part.weights @ each[1:]))
+    return _p_value(float(fit.pooled(slopes)), contrast[None], fit.errors, fit.tolerance)
 
 
 def _p_value(estimate: float, contrasts: Floats, errors: Floats, tolerance: float) -> float:

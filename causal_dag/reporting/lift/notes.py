@@ -47,10 +47,8 @@ def step_rejected(value: float) -> str:
 
 
 def misspecification(evidence: Note, option: str, setting: str | bool, value: float) -> str:
-    return (
-        f"{evidence}. With {flag(option, setting)} the lift is {number(value)}, and the interval is set to "
-        "hold both."
-    )
+    change = f"With {flag(option, setting)}" if setting else f"With no {option}"
+    return f"{evidence}. {change} the lift is {number(value)}, and the interval is set to hold both."
 
 
 def possible_ramp() -> str:
@@ -59,6 +57,14 @@ def possible_ramp() -> str:
 
 def possible_pretrend() -> str:
     return "The treated units may have been drawing apart from the donors before the start"
+
+
+def drift_not_ruled_out() -> str:
+    return "The history shows no drift from the donors, but cannot rule out a gentle one"
+
+
+def trend_may_be_overstated() -> str:
+    return "Chance may have made the history's trend look steeper than it is"
 
 
 def outside_donor_range() -> str:

@@ -28,7 +28,12 @@ from causal_dag.campaigns.lift.inference.permutation import (
 )
 from causal_dag.campaigns.lift.inference.persistence import null_distribution
 from causal_dag.campaigns.lift.methods.cohort_fit import detrended, root_mean_square
-from causal_dag.campaigns.lift.specification_tests import Misspecification, check_alignment, check_trend
+from causal_dag.campaigns.lift.specification_tests import (
+    Misspecification,
+    check_alignment,
+    check_chosen_trend,
+    check_trend,
+)
 from causal_dag.numerics.arrays import Floats
 
 TestKind = Literal["permutation", "conformal", "persistence", "units", "none"]
@@ -79,33 +84,38 @@ def significance_level(level: float) -> float:
     return float(1 - Fraction(str(level)))
 
 
-def infer(fit: PanelFit, level: float) -> Inference:
+def infer(fit: PanelFit, level: float, *, is_trend_chosen: bool = False) -> Inference:
     """The fit's own test, widened to hold the answers of any alternatives that the data call for."""
     misaligned = check_alignment(fit)
-    trending = check_trend(misaligned.alternative if misaligned else fit)
+    aligned_fit = misaligned.alternative if misaligned else fit
+    trending = check_chosen_trend(aligned_fit) if is_trend_chosen else check_trend(aligned_fit)
     inference = _Tests(fit, fit.value, level).best()
     if misaligned and inference.kind != "none":
         aligned = _Tests(misaligned.alternative, fit.value, level).best()
         bias = fit.value - misaligned.alternative.value
         inference = replace(aligned, scales=inference.scales, std_error=math.hypot(aligned.std_error, bias))
     if trending:
-        detrended_tests = _Tests(trending.alternative, trending.alternative.value, level)
-        inference = inference.together_with(detrended_tests.best())
+        alternative = trending.alternative
+        guard = _Tests(alternative, alternative.value, level, trending.margin_share).best()
+        if not trending.is_suspected and inference.low <= guard.low and guard.high <= inference.high:
+            trending = None  # It leaves the interval as it was, so there is nothing to report.
+        inference = inference.together_with(guard)
     return replace(inference, misspecifications=tuple(filter(None, (misaligned, trending))))
 
 
 class _Tests:
-    def __init__(self, fit: PanelFit, reported: float, level: float) -> None:
+    def __init__(self, fit: PanelFit, reported: float, level: float, margin_share: float = 1.0) -> None:
         """The interval reaches as far past the ``reported`` estimate as past this fit's own."""
         self.fit = fit
         self.level = level
+        self.margin_share = margin_share
         self.alpha = significance_level(level)
         # A gap that was there before the campaign is no evidence for it.
         offsets = np.abs(fit.offsets)
         allowance = float(offsets[0]) + fit.tolerance
         self.low = min(fit.value, reported) - allowance
         self.high = max(fit.value, reported) + allowance
-        self.statistic = max(self.low, -self.high, 0.0)
+        self.statistic = max(self.low, -self.high, 0.0) / margin_share
 
         scales = fit.errors.std(1)
         slow_scales = np.maximum(_moving_averages(fit).std(1), scales / fit.panel.history)
@@ -148,7 +158,8 @@ class _Tests:
             return self._conformal()
         inference = self._permutation(self.placebos)
         is_staggered = len(fit.cohorts) > 1  # Placebos then share donors, so their rank is not exact.
-        if not is_staggered and fit.specification == Specification("synthetic_control", align=None):
+        plain = Specification("synthetic_control", align=None, drift=fit.specification.drift)
+        if not is_staggered and fit.specification == plain:
             inference = self._with_rmspe_test(inference)
         if is_staggered or inference.too_few_placebos:
             inference = inference.together_with(self._persistence())
@@ -217,8 +228,8 @@ class _Tests:
             kind=kind,
             level=self.level,
             std_error=math.hypot(std_error, self.fit.offsets[0]),
-            low=self.low - margin,
-            high=self.high + margin,
+            low=self.low - self.margin_share * margin,
+            high=self.high + self.margin_share * margin,
             p_value=p_value,
             scales=self.scales,
         )
