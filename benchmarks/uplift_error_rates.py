@@ -1,6 +1,9 @@
 """Whether `uplift` sells noise: false findings, the coverage of its band, and how honest its profit is.
 
 python benchmarks/uplift_error_rates.py [--runs 100] [--auto-runs 20] [--rows 2000]
+python benchmarks/uplift_error_rates.py --average [--no-steps] [--runs 100] [--rows 2000]
+
+The second measures the average effect where the treatment and the outcome step at the same places.
 """
 
 import argparse
@@ -19,6 +22,59 @@ WORLDS = {
     "one effect, confounded": (lambda x: 0.5 + 0 * x[0], lambda x: expit(0.7 * x[0] + np.abs(x[1]) - 0.8)),
     "effects differ, random": (lambda x: 0.5 + 0.3 * x[2], None),
 }
+# The chance of treatment, and the untreated outcome. The last five had no part in any tuning.
+STEPPED = {
+    "one cut-off": (lambda x: 0.15 + 0.7 * (x[0] > 0.3), lambda x: 2 * (x[0] > 0.3) + x[1]),
+    "two cut-offs": (
+        lambda x: expit(-1 + 2 * (x[0] > 0) - 1.5 * (x[1] > 0.7) + 0.5 * x[2]),
+        lambda x: 3 * (x[0] > 0) - 2 * (x[1] > 0.7) + x[2],
+    ),
+    "corner": (
+        lambda x: 0.2 + 0.6 * (x[0] > 0) * (x[1] > -0.5),
+        lambda x: 3 * (x[0] > 0) * (x[1] > -0.5) + x[2],
+    ),
+    "staircase": (
+        lambda x: expit(0.8 * np.floor(1.5 * x[0]).clip(-2, 2)),
+        lambda x: 2 * np.floor(1.5 * x[0]),
+    ),
+    "smooth": (lambda x: expit(0.7 * x[0] + np.abs(x[1]) - 0.8), lambda x: x[0] + np.abs(x[1])),
+    "band": (
+        lambda x: 0.25 + 0.5 * (abs(x[0] - 0.4) < 0.5),
+        lambda x: 3 * (abs(x[0] - 0.4) < 0.5) + x[1] ** 2,
+    ),
+    "either of two": (
+        lambda x: 0.2 + 0.5 * ((x[0] > 0.8) | (x[1] < -0.6)),
+        lambda x: 2.5 * ((x[0] > 0.8) | (x[1] < -0.6)) + np.sin(2 * x[2]),
+    ),
+    "three at once": (
+        lambda x: 0.3 + 0.5 * (x[:3] > -0.4).all(0),
+        lambda x: 2 * (x[:3] > -0.4).all(0) + 0.5 * x[0],
+    ),
+    "faint in treatment": (lambda x: 0.4 + 0.15 * (x[0] > 0.5), lambda x: 6 * (x[0] > 0.5) + x[0]),
+    "cut-off of a sum": (
+        lambda x: 0.25 + 0.5 * (x[0] + x[1] > 0.3),
+        lambda x: 2 * (x[0] + x[1] > 0.3) + x[2],
+    ),
+}
+
+
+def average_effect(world, rows, seed, steps):
+    propensity, baseline = STEPPED[world]
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((len(NAMES), rows))
+    treated = rng.uniform(size=rows) < propensity(x)
+    y = baseline(x) + 0.5 * treated + rng.standard_normal(rows)
+    graph = cd.Graph([f"{', '.join(NAMES)} -> t, y", "t -> y"], treatment="t", outcome="y")
+    frame = pd.DataFrame(x.T, columns=NAMES).assign(t=treated, y=y)
+    # The average is the same whatever ranks the rows, and a given ranking spares the effect's models.
+    result = cd.uplift(graph, frame, rank_by="e", steps=steps)
+    low, high = result.interval
+    return {"bias": result.value - 0.5, "std_error": result.std_error, "covers": low <= 0.5 <= high}
+
+
+def report(label, runs):
+    figures = "  ".join(f"{name} {value:.3f}" for name, value in pd.DataFrame(runs).mean().items())
+    print(f"{label:34} {len(runs):4} runs  {figures}", flush=True)
 
 
 def run(world, method, rows, seed):
@@ -53,12 +109,18 @@ def main():
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--auto-runs", type=int, default=20)
     parser.add_argument("--rows", type=int, default=2000)
+    parser.add_argument("--average", action="store_true")
+    parser.add_argument("--steps", action=argparse.BooleanOptionalAction, default=True)
     given = parser.parse_args()
+    if given.average:
+        for world in STEPPED:
+            report(
+                world, [average_effect(world, given.rows, seed, given.steps) for seed in range(given.runs)]
+            )
+        return
     for method, runs in (("t_learner", given.runs), ("auto", given.auto_runs)):
         for world in WORLDS if runs else ():
-            means = pd.DataFrame([run(world, method, given.rows, seed) for seed in range(runs)]).mean()
-            figures = "  ".join(f"{name} {value:.3f}" for name, value in means.items())
-            print(f"{method:10} {world:23} {runs:4} runs  {figures}", flush=True)
+            report(f"{method:10} {world}", [run(world, method, given.rows, seed) for seed in range(runs)])
 
 
 if __name__ == "__main__":

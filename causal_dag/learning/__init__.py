@@ -3,7 +3,7 @@
 For any table of numbers:
 
 - `glm`: linear, logistic and Poisson regression by Newton's method.
-- `basis`: standardised columns, hinges, products, cosine curves and cubic splines.
+- `basis`: standardised columns, hinges, products, cosine curves and cubic splines. `steps` finds cut-offs.
 - `learners`: one fit of a named or a scikit-learn learner. `shrinkage` and `trees` need no tuning.
 - `cross_fitting`: the shuffle, the folds, and the loop over them.
 

@@ -6,10 +6,12 @@ Call `fit_propensity`, for any learner. An estimator whose error allows for the 
 
 import numpy as np
 
+from causal_dag.learning.basis import CosineBasis
 from causal_dag.learning.cross_fitting import Split, cross_fit
 from causal_dag.learning.glm import LOGISTIC, GlmFit, fit_glm, slope_ridge
 from causal_dag.learning.sample import Sample
-from causal_dag.learning.shrinkage import shrunk_regression
+from causal_dag.learning.shrinkage import fit_shrunk
+from causal_dag.learning.steps import find_steps
 from causal_dag.learning.trees import boosted_trees
 from causal_dag.learning.working_models import WorkingModel, cross_fit_batch, cross_fit_learner, features_of
 from causal_dag.numerics.arrays import Floats, Mask
@@ -72,14 +74,17 @@ def short_of_certain(propensity: Floats) -> Floats:
 
 
 def _flexible(sample: Sample, model: WorkingModel, replication: int) -> Floats:
-    """A shrunk logistic regression with curves and products, and cross-fitted trees for what it leaves.
+    """A shrunk logistic regression with curves, products and steps, and cross-fitted trees for the rest.
 
-    Campaigns are often aimed by cut-offs, which only trees follow. Those count if held-out rows agree.
+    Campaigns are often aimed by cut-offs, which curves round off. The trees count if held-out rows agree.
     """
     order, folds = sample.deal(_FOLDS_FOR_STEPS, model.seed, replication)
     features = features_of(sample, replication).T.take(order, axis=1).T
     target = sample.treated[replication, order].astype(float)
-    smooth = shrunk_regression(features, target, is_logistic=True)(features)
+    blocks = CosineBasis(features, target).blocks(features)
+    if model.finds_steps:
+        blocks.append(find_steps(features, target).block(features))
+    smooth = fit_shrunk(blocks, target, is_logistic=True).predict(blocks)
     columns = np.column_stack([features, snapped(smooth, 1.0)])
     residuals = target - smooth
 

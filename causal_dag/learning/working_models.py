@@ -34,6 +34,8 @@ class WorkingModel:
         For the linear learner, the prior precision of each standardised column's coefficient.
     mapper
         Runs the folds.
+    finds_steps
+        For the flexible learner, whether its regression has the columns of `steps.find_steps`.
     """
 
     learner: Any = "linear"
@@ -41,6 +43,7 @@ class WorkingModel:
     seed: int = 0
     ridge: float = 0.0
     mapper: Mapper = map
+    finds_steps: bool = True
 
     @property
     def is_plain(self) -> bool:

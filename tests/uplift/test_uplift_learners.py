@@ -37,8 +37,10 @@ def test_controls_that_are_no_features_are_averaged_over(method, confounded, cus
 
 def test_the_default_finds_a_step_and_says_how(confounded, customers):
     data, new = (customers(1500, lambda a, b: 2 * (a > 0.5), 0.7, seed=seed) for seed in (0, 1))
-    result = pickle.loads(pickle.dumps(cd.uplift(confounded, data)))
-    assert error(result.score(new), new["effect"]) < 0.3  # The best line leaves 0.6.
+    stepped = pickle.loads(pickle.dumps(cd.uplift(confounded, data)))
+    result = pickle.loads(pickle.dumps(cd.uplift(confounded, data, steps=False)))
+    errors = [error(each.score(new), new["effect"]) for each in (stepped, result)]
+    assert errors[0] < errors[1] < 0.3  # The best line leaves 0.6.
     assert max(result.weights, key=result.weights.get) in ("tree", "boosting")
     assert sum(result.weights.values()) == pytest.approx(1) and "% tree" in str(result)
 

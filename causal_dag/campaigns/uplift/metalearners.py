@@ -132,7 +132,14 @@ class Metalearners:
         outcome = sample.outcome[rows]
         if kind == "single":
             return SingleModel(learn(with_interactions(covariates, treated), outcome))
-        return FlexibleModel(covariates, treated, outcome, is_binary=sample.is_binary, seed=sample.seed)
+        return FlexibleModel(
+            covariates,
+            treated,
+            outcome,
+            is_binary=sample.is_binary,
+            seed=sample.seed,
+            finds_steps=sample.finds_steps,
+        )
 
     def _predict(self, model: OutcomeModel, rows: Mask) -> Floats:
         outcomes = model(take_rows(self.sample.covariates, rows))

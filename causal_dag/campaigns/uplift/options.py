@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from causal_dag.core.options.declaration import Options, declared, option
-from causal_dag.core.options.kinds import Choice, Kind, Number, Text, Whole
+from causal_dag.core.options.kinds import Choice, Kind, Number, Switch, Text, Whole
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
@@ -72,6 +72,12 @@ class MetalearnerOptions(MethodOption, LearnerOptions):
     propensity_learner: Any = option(Learner(LEARNERS), "For the model of treatment, as in estimate.")
     trim: float | None = option(
         declared(LearnerOptions)["trim"].kind, "Leave out propensities this close to 0 or 1.", metavar="P"
+    )
+    steps: bool = option(
+        Switch(),
+        "Look for sharp steps in the controls, where rows are weighted?",
+        default=True,
+        default_text="yes",
     )
     folds: int | None = option(Whole(1), "For cross-fitting.", default_text="5")
     seed: int = option(Whole(), "For folds and trees.", default=0)

@@ -114,6 +114,7 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: MetalearnerOptio
         folds=deal_folds(np.arange(len(rows)), fold_count, treated, cluster, options.seed),
         cluster=cluster,
         seed=options.seed,
+        finds_steps=is_weighted and options.steps,  # In an experiment, a missed step biases nothing.
     )
     return Prepared(
         data=data,
@@ -130,7 +131,7 @@ def _propensity(sample: Sample, options: MetalearnerOptions) -> Floats:
     # `learner` is for the outcome alone here, so the propensity must not fall back on it.
     model = choose_model(replace(options, learner=None), "propensity", sample, default="flexible")
     if model.learner == "flexible":
-        model = replace(model, mapper=Runner((None,), sample.treated.size))
+        model = replace(model, mapper=Runner((None,), sample.treated.size), finds_steps=options.steps)
     return np.asarray(fit_propensity(sample, model)[0])
 
 

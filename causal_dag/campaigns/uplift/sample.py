@@ -36,6 +36,7 @@ class UpliftSample:
     folds: Integers
     cluster: Integers | None
     seed: int
+    finds_steps: bool = False  # Whether the default outcome model looks for sharp steps.
 
     @property
     def features(self) -> Floats:
