@@ -22,6 +22,8 @@ class Case(NamedTuple):
     exposure: float = -1.0  # The log odds of a middling row.
     outcome: str = "conversion"
     traits: str = "normal"
+    power: float = 1.0  # Of Zipf's law.
+    effect_slope: float = 0.0  # How much the effect rises with the publisher's quality.
 
 
 CASES = {
@@ -37,6 +39,9 @@ CASES = {
     "skewed": Case(12, traits="skewed"),
     "two_kinds": Case(12, "zipf", traits="two kinds"),
     "thin": Case(4),
+    "steep": Case(10, "zipf", outcome="score", power=1.2),
+    "varied": Case(12, "zipf", outcome="score", traits="skewed", effect_slope=0.1),
+    "common": Case(12, "zipf", exposure=0.5, power=0.9, effect_slope=0.1),
 }
 FITS = [  # `auto` is `aipw` here, but for the kind of errors.
     (method, estimand) for estimand in ("ate", "att") for method in ("auto", "ipw", "propensity_matching")
@@ -53,7 +58,7 @@ def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarr
     """A log, and each row's expected outcome without and with the ad."""
     rng = np.random.default_rng(seed)
     rows = labels * case.rows_a_label
-    shares = 1 / np.arange(1, labels + 1) ** (case.sizes == "zipf")
+    shares = 1 / np.arange(1, labels + 1) ** (case.power * (case.sizes == "zipf"))
     publisher = rng.choice(labels, rows, p=shares / shares.sum())
     traits = {
         "normal": rng.normal(size=labels),
@@ -65,7 +70,8 @@ def simulate(case: Case, labels: int, seed: int) -> tuple[pd.DataFrame, np.ndarr
     intent = 0.3 * quality + rng.normal(size=rows)
     exposed = rng.random(rows) < expit(case.exposure + quality + 0.3 * intent + 0.2 * np.abs(intent))
     index = -5 + 0.7 * quality + 0.3 * own + 0.4 * np.abs(intent)
-    off, on = (index, index + 0.2) if case.outcome == "score" else (expit(index), expit(index + 0.2))
+    lifted = index + 0.2 + case.effect_slope * quality
+    off, on = (index, lifted) if case.outcome == "score" else (expit(index), expit(lifted))
     if case.outcome == "score":
         outcome = np.where(exposed, on, off) + rng.normal(size=rows)
     else:
@@ -87,7 +93,7 @@ def outcome_noise(table: pd.DataFrame, log: pd.DataFrame, means: np.ndarray) -> 
     return parts.sum(), np.linalg.norm(parts)
 
 
-def measure(name: str, labels: int, seeds: range, fits: list[tuple[str, str]]) -> None:
+def measure(name: str, labels: int, seeds: range, fits: list[tuple[str, str]], borrow: str) -> None:
     found: dict[tuple[str, str], list] = {fit: [] for fit in fits}
     for seed in seeds:
         log, off, on = simulate(CASES[name], labels, seed)
@@ -95,8 +101,9 @@ def measure(name: str, labels: int, seeds: range, fits: list[tuple[str, str]]) -
         naive = on[exposed].mean() - off[~exposed].mean()
         for method, estimand in fits:
             truth = (on - off)[exposed].mean() if estimand == "att" else (on - off).mean()
+            options = {} if method == "propensity_matching" else {"borrow": borrow}
             try:
-                fit = cd.estimate(GRAPH, log, method=method, estimand=estimand)
+                fit = cd.estimate(GRAPH, log, method=method, estimand=estimand, **options)
             except cd.DataError:
                 continue
             noise, deviation = outcome_noise(fit.weights, log, np.where(exposed, on, off))
@@ -130,7 +137,8 @@ if __name__ == "__main__":
     parser.add_argument("--replications", type=int, default=1)
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--auto", action="store_true", help="Fit only the default method.")
+    parser.add_argument("--borrow", default="effects", help="As for `estimate`.")
     given = parser.parse_args()
     for case_name in given.cases:
         chosen = range(given.seed, given.seed + given.replications)
-        measure(case_name, given.labels, chosen, FITS[:1] if given.auto else FITS)
+        measure(case_name, given.labels, chosen, FITS[:1] if given.auto else FITS, given.borrow)

@@ -79,7 +79,7 @@ class Method:
 
 
 _GROUP_OPTIONS = ("seed", "trim", "terms")
-_LEARNER_OPTIONS = ("learner", "propensity_learner", "outcome_learner", "folds")
+_LEARNER_OPTIONS = ("learner", "propensity_learner", "outcome_learner", "folds", "borrow")
 _MATCHING_OPTIONS = (*_GROUP_OPTIONS, *declared(MatchingOptions))
 
 _FLEXIBLE_FORM = Assumption(
@@ -167,7 +167,7 @@ METHODS: dict[str, Method] = {
             "The model of who gets {treatment} is right.",
             "Rows are weighted by the chances that it gives, and nothing makes up for an error in them.",
         ),
-        options=(*_GROUP_OPTIONS, "learner", "propensity_learner", "folds"),
+        options=(*_GROUP_OPTIONS, "learner", "propensity_learner", "folds", "borrow"),
     ),
     "aipw": _of_groups(
         module="weighting.aipw",

@@ -105,6 +105,32 @@ def test_one_row_labels_do_not_all_lean_on_the_same_matches():
     assert matched.std_error < 1.3 * weighted.std_error
 
 
+def zipf_log(seed, labels=8000, rows=80_000):
+    """A log, and each row's effect. The level is convex in a label's quality, which one row cannot show."""
+    rng = np.random.default_rng(seed)
+    shares = 1 / np.arange(1, labels + 1)
+    publisher = rng.choice(labels, rows, p=shares / shares.sum())
+    quality = rng.normal(size=labels)[publisher]
+    exposed = 1 * (rng.logistic(size=rows) < quality - 1)
+    effect = EFFECT + 0.05 * quality
+    sales = np.exp(0.7 * quality) + effect * exposed + rng.normal(0, 0.3, rows)
+    return pd.DataFrame({"publisher": publisher, "age": 0, "exposed": exposed, "sales": sales}), effect
+
+
+@pytest.mark.parametrize(("method", "estimand"), [("auto", "ate"), ("auto", "att"), ("ipw", "ate")])
+def test_labels_of_zipf_sizes_leave_no_confounding(method, estimand):
+    errors = {"outcomes": [], None: []}
+    for seed in range(5):
+        log, effect = zipf_log(seed)
+        truth = effect[log.exposed == 1].mean() if estimand == "att" else effect.mean()
+        for borrow, found in errors.items():
+            fit = cd.estimate(graph("publisher"), log, method=method, estimand=estimand, borrow=borrow)
+            assert fit.estimand == estimand
+            found.append(fit.value - truth)
+    assert abs(np.mean(errors[None])) < 0.007 < np.mean(errors["outcomes"])  # Chance gives about 0.002.
+    assert "the effect that is found within similar labels" in " ".join(fit.notes)
+
+
 def test_another_learner_is_refused():
     with pytest.raises(cd.OptionError, match="only the learner 'ftrl'"):
         cd.estimate(graph("publisher"), simulate(300, 4000), method="aipw", learner="forest")

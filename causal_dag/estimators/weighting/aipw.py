@@ -27,7 +27,7 @@ from causal_dag.estimators.weighting.inference import (
 )
 from causal_dag.estimators.weighting.ipw import propensity_weighting, require_cross_fitting
 from causal_dag.learning.outcome import choose_families, fit_outcomes
-from causal_dag.numerics.arrays import Mask
+from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.tables.dataset import Dataset
 
 
@@ -52,11 +52,11 @@ def fit_augmented(groups: Groups, explain: bool, usual_errors: str = "hc1") -> E
         predicted = effect_of_two_models(groups, families, basis, kept, errors)
         of_outcome = Note("groups.regression_in_each_group", family=str(families[0]))
     else:
-        predicted = _cross_fitted(groups, kept)
+        predicted = _cross_fitted(groups, kept, weighting.multipliers)
         of_outcome = describe_model(model, of_treatment=False)
     # Among the treated, their own outcomes stand in for a model, and leave no residual.
     signs = np.where(treated, not groups.among_treated, -1)
-    influence = signs * weighting.weights * predicted.shares.max(axis=1, keepdims=True)
+    influence = signs * weighting.weights * target_shares(groups, kept).max(axis=1, keepdims=True)
     correction = np.where(influence != 0, influence * predicted.residuals, 0).sum(axis=1)
     effect = replace(predicted, value=predicted.value + correction, influence=influence, parameters=1)
     estimates = effect_estimates(groups, weighting.overlap, effect, errors, allow_for_few_rows=True)
@@ -67,12 +67,12 @@ def fit_augmented(groups: Groups, explain: bool, usual_errors: str = "hc1") -> E
     return explained(estimates, groups, weighting, effect, description, errors)
 
 
-def _cross_fitted(groups: Groups, kept: Mask) -> Linearization:
+def _cross_fitted(groups: Groups, kept: Mask, multipliers: Floats | float) -> Linearization:
     """No row has predicted itself, so none has leverage."""
     off, on = fit_outcomes(groups.sample, groups.outcome_model, kept, asked_family(groups))
     if groups.among_treated:
         on = groups.outcome
-    shares = target_shares(groups, kept)
+    shares = target_shares(groups, kept) * multipliers
     effects = np.where(shares > 0, on - off, 0)
     return Linearization(
         value=np.vecdot(shares, effects),

@@ -60,6 +60,7 @@ class Weighting:
     overlap: Overlap
     weights: Floats
     is_capped: Mask | None = None
+    multipliers: Floats | float = 1.0  # How many target rows each stands for. The weights include them.
 
 
 def chosen_errors(groups: Groups, usual: str) -> str:

@@ -25,7 +25,8 @@ from causal_dag.estimators.weighting.inference import (
 )
 from causal_dag.learning.glm import LINEAR, fit_glm
 from causal_dag.learning.overlap import require_overlap
-from causal_dag.learning.propensity import fit_propensity
+from causal_dag.learning.propensity import fit_propensity, short_of_certain
+from causal_dag.learning.sample import Sample
 from causal_dag.learning.weights import capped_weights, inverse_weights
 from causal_dag.learning.working_models import WorkingModel
 from causal_dag.tables.dataset import Dataset
@@ -63,6 +64,8 @@ def propensity_weighting(groups: Groups) -> Weighting:
     sample = groups.sample
     model = groups.propensity_model
     require_cross_fitting(model)
+    if sample.high_cardinality and groups.plan.options.borrow != "outcomes":
+        return _transported(sample, model)
     propensity = fit_propensity(sample, model)
     overlap = require_overlap(sample, propensity)
     kept = overlap.kept
@@ -77,6 +80,18 @@ def propensity_weighting(groups: Groups) -> Weighting:
         )
     weights = inverse_weights(propensity, sample.treated, kept, among_treated=sample.among_treated)
     return Weighting(propensity, overlap, weights)
+
+
+def _transported(sample: Sample, model: WorkingModel) -> Weighting:
+    from causal_dag.learning.high_cardinality.transport import fit_transport  # It loads numba.
+
+    transport = fit_transport(sample, model)
+    propensity = short_of_certain(transport.propensity)
+    multipliers = transport.multipliers
+    weights, is_capped = capped_weights(
+        propensity, sample.treated, multipliers > 0, among_treated=sample.among_treated
+    )
+    return Weighting(propensity, transport.overlap, weights * multipliers, is_capped, multipliers)
 
 
 def require_cross_fitting(model: WorkingModel) -> None:

@@ -1,4 +1,4 @@
-"""What a user may say about the outcome model of standardization and of augmented weighting."""
+"""What a user may say about how standardization and weighting fill in the outcomes that are not seen."""
 
 from dataclasses import dataclass
 
@@ -17,4 +17,9 @@ class OutcomeModelOptions(Options):
     )
     interactions: NameList | None = option(
         Terms(), "Controls along which standardization lets the effect vary.", default_text="all"
+    )
+    borrow: str | None = option(
+        Choice(("effects", "outcomes")),
+        "What a label found in only one group takes from similar labels, among very many.",
+        default_text="effects",
     )

@@ -7,6 +7,7 @@ of treated rows. Given that count, which of its rows are the treated ones says n
 
 A label found in one group only has no such comparison. While those rows are few, the propensity is tilted
 so that labels with like traits stand in for them. Beyond that it is 0 or 1, and `find_overlap` drops them.
+A method that takes weights does better with `transport`.
 """
 
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from causal_dag.learning.high_cardinality.label_effects import (
     tilt_to_balance,
 )
 from causal_dag.learning.high_cardinality.rows import ShuffledRows, fitted_means, stacked_basis
-from causal_dag.learning.overlap import require_overlap
+from causal_dag.learning.overlap import Overlap, require_overlap
 from causal_dag.learning.sample import Sample
 from causal_dag.learning.working_models import WorkingModel
 from causal_dag.numerics.arrays import Floats, Mask
@@ -37,13 +38,10 @@ _CERTAIN = 30.0  # Log odds that `find_overlap` takes for a propensity of 0 or 1
 
 def ftrl_propensity(sample: Sample, model: WorkingModel, *, for_matching: bool) -> Floats:
     """Each row's probability of treatment, of shape (replications, rows)."""
-    sample.require_both_groups()
-    tables = [ShuffledRows.of(sample, model, each) for each in range(len(sample.treated))]
     if not sample.high_cardinality:
-        return np.array([rows.restore(_recalibrated(rows)) for rows in tables])
-    fits = [_refit(sample, rows, for_matching) for rows in tables]
-    propensities = np.array([fit.rows.restore(expit(fit.index)) for fit in fits])
-    overlap = require_overlap(sample, propensities)
+        return np.array([rows.restore(_recalibrated(rows)) for rows in _tables(sample, model)])
+    fits, overlap = refit_labels(sample, model, for_matching=for_matching)
+    propensities = np.empty(sample.treated.shape)
     for fit, kept, propensity in zip(fits, overlap.kept, propensities, strict=True):
         index = _tilted(fit, kept[fit.rows.order], sample.among_treated)
         if for_matching:
@@ -54,11 +52,27 @@ def ftrl_propensity(sample: Sample, model: WorkingModel, *, for_matching: bool) 
 
 
 @dataclass(frozen=True)
-class _Refit:
+class Refit:
+    """One replication's propensity before any tilt, in the order of its shuffled rows."""
+
     rows: ShuffledRows
+    basis: Floats  # (columns, rows): of the other controls.
+    effects: Floats  # (categories, rows): each label's shrunk part of the log odds.
+    mixed: Mask  # The rows whose labels are found in both groups.
     index: Floats  # The log odds.
     alone: Mask  # The rows that others must stand in for.
     traits: list[Floats]  # Sets of columns to balance, the most thorough first.
+
+
+def refit_labels(sample: Sample, model: WorkingModel, *, for_matching: bool) -> tuple[list[Refit], Overlap]:
+    """Each replication's fit, and the rows that can be compared or stood in for."""
+    fits = [_refit(sample, rows, for_matching) for rows in _tables(sample, model)]
+    return fits, require_overlap(sample, np.array([fit.rows.restore(expit(fit.index)) for fit in fits]))
+
+
+def _tables(sample: Sample, model: WorkingModel) -> list[ShuffledRows]:
+    sample.require_both_groups()
+    return [ShuffledRows.of(sample, model, each) for each in range(len(sample.treated))]
 
 
 def _recalibrated(rows: ShuffledRows) -> Floats:
@@ -66,7 +80,7 @@ def _recalibrated(rows: ShuffledRows) -> Floats:
     return fitted_means(LOGISTIC, stacked_basis(rows.linear_splines, rows.scores(target)), target)
 
 
-def _refit(sample: Sample, rows: ShuffledRows, for_matching: bool) -> _Refit:
+def _refit(sample: Sample, rows: ShuffledRows, for_matching: bool) -> Refit:
     treated = rows.treated
     mixed = in_mixed_labels(rows.codes, treated)
     if not mixed.any():
@@ -85,7 +99,7 @@ def _refit(sample: Sample, rows: ShuffledRows, for_matching: bool) -> _Refit:
     target = treated | (not sample.among_treated)
     alone = target & ~mixed
     if alone.sum() > _MOST_STOOD_IN_FOR * target.sum():
-        return _Refit(rows, index, alone, [basis])
+        return Refit(rows, basis, effects, mixed, index, alone, [basis])
     index[alone] = fitted_means(LINEAR, stacked_basis(shrunk, effects), index, mixed)[alone]
     # What a label's rows are like says something about the label too.
     rest = shrunk - effects.sum(axis=0)
@@ -98,10 +112,11 @@ def _refit(sample: Sample, rows: ShuffledRows, for_matching: bool) -> _Refit:
     traits = stacked_basis(basis[1:], effects, *label_means, effects**2)
     without_squares = traits[: -len(effects)]
     # A square in the tilt would fold the one score that matching goes by.
-    return _Refit(rows, index, alone, [without_squares] if for_matching else [traits, without_squares])
+    choices = [without_squares] if for_matching else [traits, without_squares]
+    return Refit(rows, basis, effects, mixed, index, alone, choices)
 
 
-def _tilted(fit: _Refit, kept: Mask, among_treated: bool) -> Floats:
+def _tilted(fit: Refit, kept: Mask, among_treated: bool) -> Floats:
     index = fit.index.copy()
     used = kept & (np.abs(index) < _CERTAIN)
     treated = fit.rows.treated

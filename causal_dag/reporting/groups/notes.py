@@ -235,12 +235,22 @@ def dropped_share(
     return f"{sentence} They look like the rest." if sees_every_control else sentence
 
 
+def effect_of_similar_labels(share: float, names: Sequence[str]) -> str:
+    return f"{_one_sided(share, names)} They are given the effect that is found within similar labels."
+
+
 def similar_labels_stand_in(share: float, names: Sequence[str]) -> str:
+    return (
+        f"{_one_sided(share, names)} Similar labels stand in for theirs, which may leave some confounding "
+        f"that the interval does not allow for. The defaults of {flag('method', 'aipw')} avoid it."
+    )
+
+
+def _one_sided(share: float, names: Sequence[str]) -> str:
     categories = listing((f"'{name}'" for name in names), "or")
     return (
         f"{share:.0%} of the rows that the effect is averaged over have a label of {categories} that the "
-        "other group lacks. Similar labels stand in for theirs, which may leave some confounding. "
-        "The interval does not allow for that."
+        "other group lacks."
     )
 
 
