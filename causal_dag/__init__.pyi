@@ -214,6 +214,7 @@ def diagnose(
     trim: float | None = None,
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
+    borrow: str | None = None,
     matches: int = 1,
     bias_correction: bool = True,
     replacement: bool = True,
@@ -323,6 +324,9 @@ def diagnose(
         The outcome's GLM. Default: by its values.
     interactions : str | Iterable[str], optional
         Controls along which standardization lets the effect vary. Default: all.
+    borrow : {'effects', 'outcomes'}, optional
+        What a label found in only one group takes from similar labels, among very many. Default:
+        effects.
     matches : int, default 1
         Matches for each row.
     bias_correction : bool, default True
@@ -548,6 +552,7 @@ def estimate(
     trim: float | None = None,
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
+    borrow: str | None = None,
     matches: int = 1,
     bias_correction: bool = True,
     replacement: bool = True,
@@ -636,6 +641,9 @@ def estimate(
         The outcome's GLM. Default: by its values.
     interactions : str | Iterable[str], optional
         Controls along which standardization lets the effect vary. Default: all.
+    borrow : {'effects', 'outcomes'}, optional
+        What a label found in only one group takes from similar labels, among very many. Default:
+        effects.
     matches : int, default 1
         Matches for each row.
     bias_correction : bool, default True
@@ -733,6 +741,7 @@ def estimate(
     trim: float | None = None,
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
+    borrow: str | None = None,
     matches: int = 1,
     bias_correction: bool = True,
     replacement: bool = True,
@@ -1294,6 +1303,7 @@ def lift(
     method: str = "auto",
     align: str | None = None,
     trend: bool = False,
+    drift: str = "graded",
     time: str | None = None,
     unit: str | None = None,
     missing: str | None = None,
@@ -1335,6 +1345,8 @@ def lift(
         How donors meet the treated level. Default: the method's.
     trend : bool, default False
         Carry the history's trend in the gap through the campaign.
+    drift : {'graded', 'pretest'}, default 'graded'
+        Widen the interval for a drift by degrees, or only once a test suspects one.
     time : str, optional
         The dates or periods. Default: found in the table.
     unit : str, optional
@@ -1381,6 +1393,7 @@ def lift(
     method: str = "auto",
     align: str | None = None,
     trend: bool = False,
+    drift: str = "graded",
     time: str | None = None,
     unit: str | None = None,
     missing: str | None = None,
@@ -1427,6 +1440,7 @@ def rehearse(
     trim: float | None = None,
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
+    borrow: str | None = None,
     matches: int = 1,
     bias_correction: bool = True,
     replacement: bool = True,
@@ -1532,6 +1546,9 @@ def rehearse(
         The outcome's GLM. Default: by its values.
     interactions : str | Iterable[str], optional
         Controls along which standardization lets the effect vary. Default: all.
+    borrow : {'effects', 'outcomes'}, optional
+        What a label found in only one group takes from similar labels, among very many. Default:
+        effects.
     matches : int, default 1
         Matches for each row.
     bias_correction : bool, default True
@@ -1878,6 +1895,7 @@ def uplift(
     trim: float | None = None,
     seed: int = 0,
     effect_learner: str | BaseEstimator | None = None,
+    steps: bool = True,
     level: float = 0.95,
     features: str | Iterable[str] | None = None,
     evaluate_on: Any | None = None,
@@ -1928,6 +1946,8 @@ def uplift(
         For folds and trees.
     effect_learner : {'linear', 'least_squares', 'forest', 'boosting'} | BaseEstimator, optional
         For a second stage. Default: the learner.
+    steps : bool, default True
+        Look for sharp steps in the controls, where rows are weighted? Default: yes.
     level : float, default 0.95
         The confidence level of every interval.
     features : str | Iterable[str], optional
