@@ -95,9 +95,10 @@ def _one_sided_label_notes(evidence: Evidence) -> Iterator[Note]:
     one_sided = target & ~in_mixed_labels([codes[0] for codes in categories.values()], treated)
     share = float((one_sided & kept).sum() / max((target & kept).sum(), 1))
     if share > _SHARE_WORTH_A_NOTE:
-        is_transported = not evidence.comparison.weights[one_sided].any()
-        code = "groups.effect_of_similar_labels" if is_transported else "groups.similar_labels_stand_in"
-        yield Note(code, share=share, names=tuple(categories))
+        if evidence.comparison.weights[one_sided].any():
+            yield Note("groups.similar_labels_stand_in", share=share, names=tuple(categories))
+        else:
+            yield Note("groups.effect_of_similar_labels", share=share, names=tuple(categories))
     lost = one_sided & ~kept
     if lost.sum() > _SHARE_WORTH_A_NOTE * target.sum():
         are_treated = bool(treated[lost].mean() > 0.5)
