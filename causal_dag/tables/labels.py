@@ -84,13 +84,14 @@ def lone_unit_notes(unit: Labels) -> list[Note]:
 def refuse_label_id(header: str, labels: Labels) -> None:
     count = len(labels.names)
     rows = len(labels.codes)
-    if count >= _FEWEST_LABELS_OF_AN_ID and count > rows / 2:
-        if all(map(parse_date, labels.names[:_FEWEST_LABELS_OF_AN_ID])):
-            raise DataError(
-                f"Column '{header}' holds dates, which cannot be a control as they stand.",
-                "Declare the node `calendar: trend` to allow for drift, or `calendar: yearly` for seasons.",
-            )
-    if count >= _FEWEST_LABELS_OF_AN_ID and count > _MOST_LABELS_FOR_A_ROW * rows:
+    if count < _FEWEST_LABELS_OF_AN_ID or count <= rows / 2:
+        return
+    if all(map(parse_date, labels.names[:_FEWEST_LABELS_OF_AN_ID])):
+        raise DataError(
+            f"Column '{header}' holds dates, which cannot be a control as they stand.",
+            "Declare the node `calendar: trend` to allow for drift, or `calendar: yearly` for seasons.",
+        )
+    if count > _MOST_LABELS_FOR_A_ROW * rows:
         raise DataError(
             f"Column '{header}' looks like an ID, not a control: it has {count:,} different labels in "
             f"{rows:,} rows.",

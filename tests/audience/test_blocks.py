@@ -43,6 +43,14 @@ def test_pairs_get_the_paired_t_interval(pairs, estimand):
     assert f"{pairs} blocks of block" in str(fit)
 
 
+def test_exact_matches_need_no_rows_for_a_bias_correction():
+    data = table(draw(30, 2))
+    options = {"method": "mahalanobis_matching", "estimand": "att", "exact": "block", "replacement": False}
+    assert cd.estimate(PLAIN, data, **options).interval == pytest.approx(paired_interval(data))
+    with pytest.raises(cd.DataError, match="would fit its 30 matched rows exactly"):
+        cd.estimate(WITH_AGE, data, **options)
+
+
 @pytest.mark.parametrize("pairs", [30, 400])
 def test_a_pair_that_lost_a_row_is_left_out(pairs):
     data = table(draw(pairs, 2)).drop([0, 2, 4, 7, 9])

@@ -21,6 +21,8 @@ from causal_dag.numerics.arrays import Floats, Mask, sum_by
 from causal_dag.numerics.neighbours.cells import Matches
 from causal_dag.numerics.neighbours.spaces import Line, Space
 
+_ROUNDING = 1e-9  # What it leaves of a mean difference of 0 in a standardised control.
+
 
 @dataclass(frozen=True)
 class Direction:
@@ -59,13 +61,15 @@ def match_direction(problem: Problem, distance: Distance, pool: int) -> Directio
         # Small strata hold too few matches to show a slope, so there the whole pool is fitted.
         fitted = usage if is_corrected and not is_within else problem.arms[pool]
         fit = fit_glm(LINEAR, basis, outcome[None], weights=fitted)
-        weights = usage + fit.sensitivity(basis, np.matvec(basis, matches.matched - usage))[0]
+        imbalance = np.matvec(basis, matches.matched - usage)
+        weights = usage + fit.sensitivity(basis, imbalance)[0]
         if is_corrected and uses_learner(problem):
             outcome = outcome - fit_outcomes(groups.sample, groups.outcome_model, problem.kept[None])[pool][0]
-        elif is_corrected:
-            _require_spare_rows(int(np.count_nonzero(fitted)), int(fit.rank[0]))
+        elif is_corrected and np.count_nonzero(fitted) > fit.rank[0]:
             outcome = outcome - fit.mean[0]
             leverage = fit.information(basis).leverage[0]
+        elif is_corrected and np.abs(imbalance).max() > _ROUNDING * usage.sum():
+            raise _no_spare_rows(int(np.count_nonzero(fitted)))  # Exact matches, as of pairs, need none.
     return Direction(
         space=space,
         matches=matches,
@@ -114,9 +118,8 @@ def _stratum_means(problem: Problem, columns: Floats, among: Mask) -> Floats:
     return np.asarray(sum_by(columns * among, codes, len(labels)) / sizes)[:, codes]
 
 
-def _require_spare_rows(rows: int, coefficients: int) -> None:
-    if rows <= coefficients:
-        raise DataError(
-            f"The bias correction would fit its {counted(rows, 'matched row')} exactly, leaving no error.",
-            f"Give more {flag('matches')} or fewer controls, or {flag('bias_correction', False)}.",
-        )
+def _no_spare_rows(rows: int) -> DataError:
+    return DataError(
+        f"The bias correction would fit its {counted(rows, 'matched row')} exactly, leaving no error.",
+        f"Give more {flag('matches')} or fewer controls, or {flag('bias_correction', False)}.",
+    )

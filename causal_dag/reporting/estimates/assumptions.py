@@ -48,9 +48,10 @@ def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]
 def _declared(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
     """The one in the method's entry, if it has any."""
     traits = fit.plan.traits
-    declared = (
-        traits.assumption_for_groups if fit.evidence and traits.may_compare_groups else traits.assumption
-    )
+    description = fit.fit_summary.description
+    is_blocked = description is not None and description.code == "groups.within_blocks"
+    is_weighted = fit.evidence and traits.may_compare_groups and not is_blocked
+    declared = traits.assumption_for_groups if is_weighted else traits.assumption
     if declared is not None:
         names = {"treatment": treatment, "outcome": outcome}
         yield Assumption(declared.claim.format_map(names), declared.detail.format_map(names))
