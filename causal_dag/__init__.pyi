@@ -1693,6 +1693,7 @@ def run_study(
     seed: int | None = None,
     *,
     level: float | None = None,
+    draws: int | None = None,
     method: str | Iterable[str] = (),
     adjust: str | Iterable[str] | None = None,
     sweep: Mapping[str, Iterable[float]] | None = None,
@@ -1736,6 +1737,8 @@ def run_study(
         Fixes every draw. Default: the model's, or 1.
     level : float, optional
         The confidence level of every interval. Default: the model's, or 0.95.
+    draws : int, optional
+        Draws from the posterior, where the graph has curves. Default: each estimator's own, or 400.
     method : str | Iterable[str], optional
         Compare these methods with naive, not the model's estimators.
     adjust : str | Iterable[str], optional
@@ -1788,6 +1791,7 @@ def study(
     seed: int | None = None,
     *,
     level: float | None = None,
+    draws: int | None = None,
     method: str | Iterable[str] = (),
     adjust: str | Iterable[str] | None = None,
     sweep: Mapping[str, Iterable[float]] | None = None,
@@ -1831,6 +1835,8 @@ def study(
         Fixes every draw. Default: the model's, or 1.
     level : float, optional
         The confidence level of every interval. Default: the model's, or 0.95.
+    draws : int, optional
+        Draws from the posterior, where the graph has curves. Default: each estimator's own, or 400.
     method : str | Iterable[str], optional
         Compare these methods with naive, not the model's estimators.
     adjust : str | Iterable[str], optional

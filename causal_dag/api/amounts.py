@@ -1,5 +1,7 @@
 """The columns that a graph names and that are no node: each channel's spend, the value and the size."""
 
+import re
+
 import numpy as np
 
 from causal_dag.errors import DataError
@@ -7,6 +9,11 @@ from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.reading import NodeColumns
+
+_EXPOSURE = re.compile(
+    r"imp(?:r|ression)?s?|[gt]rps?|clicks?|(?:page|video)?views?|reach|sends|opens|visits|sessions|exposures?"
+)
+_MONEY = re.compile(r"spend|spent|costs?|budgets?|investments?|usd|eur|gbp|dollars?|euros?")
 
 
 def node_columns(graph: Graph) -> NodeColumns:
@@ -16,10 +23,18 @@ def node_columns(graph: Graph) -> NodeColumns:
 
 
 def require_sound_amounts(graph: Graph, dataset: Dataset) -> None:
-    """Refuse a channel that never ran or ran at no cost, and a size or value that cannot be one."""
+    """Refuse a channel that never ran or has no cost, and a size or value that cannot be one."""
     for channel in graph.channels:
         if channel not in dataset.columns:
             continue
+        header = graph.headers[channel]
+        if not graph.details(channel).spend and _names_exposure(header):
+            raise DataError(
+                f"The channel '{channel}' has no 'spend', and its column '{header}' seems to be exposure. "
+                "A return is per unit of money.",
+                f"Name the column of its cost under 'spend'. If '{header}' is money, or you want the return "
+                f"on each unit of it, write 'spend: {header}'.",
+            )
         exposure = dataset.columns[channel]
         if not exposure.any():
             raise DataError(
@@ -37,3 +52,8 @@ def require_sound_amounts(graph: Graph, dataset: Dataset) -> None:
         raise DataError(f"The size column '{graph.size}' must be above 0 in every row.")
     if VALUE in dataset.columns and not dataset.columns[VALUE].any():
         raise DataError(f"The value of '{graph.outcome}' is zero in every row.", "Check its column.")
+
+
+def _names_exposure(header: str) -> bool:
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
+    return any(map(_EXPOSURE.fullmatch, words)) and not any(map(_MONEY.fullmatch, words))

@@ -73,7 +73,7 @@ def run_study(
     design = _design(loaded.study, options, estimators)
     level = options.level or design.level
     summary.require_power_above_size(level)
-    setup = set_up(loaded, design, question, level)
+    setup = set_up(loaded, design, question, level, options.draws)
     if running.out is None:
         truths = find_truths(setup)
         return Study(setup, truths, _run(setup, empty_table(setup), running, progress), summary)

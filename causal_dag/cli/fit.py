@@ -1,15 +1,18 @@
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zipfile import is_zipfile
 
 import click
 
 from causal_dag.api.fitting import fit, load_fit
+from causal_dag.api.sources import as_graph
 from causal_dag.cli.flags import Command, flags_for, flags_of
 from causal_dag.cli.outputs import check_outputs, save_plot, save_table, wrote
 from causal_dag.cli.shared import output_options, show
 from causal_dag.core.options.declaration import declared
 from causal_dag.core.spelling import flag
-from causal_dag.errors import FileError, OptionError, require_choice
+from causal_dag.errors import CausalDagError, FileError, OptionError, require_choice
 from causal_dag.media.options import PLOT_KINDS, WindowOptions, require_holdout_for
 
 if TYPE_CHECKING:
@@ -51,6 +54,11 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     if kind is not None and plot is None:
         raise OptionError("--plot-kind needs a file to draw in.", "Add --plot FILE.")
     require_choice("kind of plot", kind or "returns", PLOT_KINDS)
+    if data is not None and is_zipfile(Path(graph).expanduser()):
+        raise OptionError(
+            "A saved fit holds its own table, and takes no other.",
+            f"To predict these rows, give --predict {data} --predictions FILE. To fit anew, name the graph.",
+        )
     inputs = [graph, data, rows]
     check_outputs(data and graph, inputs, plot=plot, report=report, tables=tables.values(), others=[output])
     reading = {name: given[name] for name in _READING if rows is not None}
@@ -82,9 +90,9 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
 def _stored(path: str, given: dict[str, Any]) -> "Fit":
     try:
         fitted = load_fit(path, level=given.pop("level"))
-    except FileError as error:
-        if isinstance(error.__cause__, ValueError):  # As a graph file gives.
-            error.repair += " To fit a graph, name its table too."
+    except FileError:
+        if _is_graph(path):
+            raise OptionError("This is a graph, so name its table too.", f"Write: fit {path} DATA") from None
         raise
     for name in (name for name, value in given.items() if value is not None):
         raise OptionError(
@@ -92,3 +100,11 @@ def _stored(path: str, given: dict[str, Any]) -> "Fit":
             "To fit anew, name the graph and the table.",
         )
     return fitted
+
+
+def _is_graph(path: str) -> bool:
+    try:
+        as_graph(path)
+    except CausalDagError:
+        return False
+    return True

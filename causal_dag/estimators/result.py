@@ -15,6 +15,7 @@ from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.estimators.planning import Plan, SharedFits
 from causal_dag.graph.question import Question, unit_notes
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.media import with_gaps_bridged
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -192,6 +193,7 @@ def estimate_once(plan: Plan, dataset: Dataset, shared: SharedFits | None = None
     effect = estimates.first()
     naive = summary.details.naive() if isinstance(summary.details, Evidence) else _naive(plan, dataset)
     units = () if fits_curves(plan) else unit_notes(plan.graph, plan.question)
+    of_table = with_gaps_bridged(dataset.notes) if fits_curves(plan) else dataset.notes
     return Estimate(
         value=effect.value,
         std_error=effect.std_error,
@@ -199,7 +201,7 @@ def estimate_once(plan: Plan, dataset: Dataset, shared: SharedFits | None = None
         naive=naive.value,
         naive_std_error=naive.std_error,
         naive_interval=naive.interval,
-        coded_notes=(*units, *plan.notes, *unused_curve_notes(plan), *summary.notes, *dataset.notes),
+        coded_notes=(*units, *plan.notes, *unused_curve_notes(plan), *summary.notes, *of_table),
         plan=plan,
         # The hand-over holds the whole design matrix, which a result should not keep.
         fit_summary=replace(summary, statsmodels=None),

@@ -38,7 +38,8 @@ def fit_media(
     starts = range(0)
     if options.holdout is not None:
         curved = {node for each in structure.equations for node in each.curves}
-        starts = origins(table, curved, options.holdout, options.horizon)
+        starts, notes = origins(table, curved, options.holdout, options.horizon)
+        table = replace(table, dataset=replace(table.dataset, notes=(*table.dataset.notes, *notes)))
     progress = progress_for(
         len(structure.equations) * (1 + len(starts)) + (structure.association is not None)
     )

@@ -17,15 +17,18 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from causal_dag.core.notes import Note
+from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.fitting.convergence import is_unsettled
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import lagged
 from causal_dag.fitting.model import FittedModel
+from causal_dag.graph.graph import Graph
 from causal_dag.media.holdout import Holdout
-from causal_dag.media.returns import ChannelReturn
+from causal_dag.media.returns import ChannelReturn, ReturnDraws
 from causal_dag.media.rows import row_label
 from causal_dag.numerics.arrays import Floats, Mask, sum_by
 from causal_dag.numerics.blas import one_blas_thread
+from causal_dag.numerics.intervals import critical_value
 
 _DOUBTFUL_BASELINE = 0.2  # The chance of a negative one.
 _DRAWS = 40
@@ -37,6 +40,8 @@ _CLIP = 3.0  # So that an outlier makes no other check fail.
 _BINS = 5
 _LEAST_MISFIT = 0.02  # As a share of the innovations' variance.
 _NAMED_OUTLIERS = 3
+_CONFLICT = 3.0  # In standard deviations.
+_LEAST_CONTRACTION = 0.1
 
 
 @dataclass(frozen=True)
@@ -82,12 +87,37 @@ def baseline_checks(model: FittedModel, from_media: Floats) -> Iterator[tuple[st
         yield "baseline", Check({"share": float(np.median(shares)), "chance_negative": chance}, warning)
 
 
+def prior_checks(
+    graph: Graph, model: FittedModel, returns: Mapping[str, ReturnDraws]
+) -> Iterator[tuple[str, Check]]:
+    """Whether the table moves a declared prior further than that prior allows. None where there is none.
+
+        z = (posterior mean of log ROAS - prior mean) / prior sd
+        contraction = 1 - posterior variance / prior variance
+
+    Over tables drawn from the prior, z has the variance of the mean contraction (the law of total variance).
+    """
+    shifts = {}
+    conflicts = {}
+    for channel in model.equations[-1].specification.causes:
+        stated = graph.declared_details(channel).prior_roas
+        if not stated or (direct := returns[channel].direct).min() <= 0:
+            continue
+        low, high = np.log(stated)
+        scores = (np.log(direct) - (low + high) / 2) / ((high - low) / (2 * critical_value(DEFAULT_LEVEL)))
+        shifts[channel] = float(scores.mean() / np.sqrt(max(1 - scores.var(), _LEAST_CONTRACTION)))
+        if abs(shifts[channel]) > _CONFLICT:
+            conflicts[channel] = "higher" if shifts[channel] > 0 else "lower"
+    if shifts:
+        warning = Note("media.prior_conflict", directions=conflicts) if conflicts else None
+        yield "prior", Check({"shifts": shifts}, warning)
+
+
 def holdout_check(holdout: Holdout) -> Check:
-    names = ("error", "naive_error", "coverage", "level", "folds", "horizon")
+    names = ("error", "naive_error", "coverage", "level", "folds", "horizon", "benchmark")
     is_worse = holdout.error > holdout.naive_error
-    return Check(
-        {name: getattr(holdout, name) for name in names}, Note("media.worse_than_naive") if is_worse else None
-    )
+    warning = Note("media.worse_than_naive", benchmark=holdout.benchmark) if is_worse else None
+    return Check({name: getattr(holdout, name) for name in names}, warning)
 
 
 def residual_checks(model: FittedModel) -> dict[str, Check]:
@@ -174,7 +204,7 @@ def _misfit(model: FittedModel, innovations: Floats, fitted: Floats) -> Check:
     outcome = only_column(table, equation.specification.outcome)
     errors = outcome - grid.rows(np.median(fitted, axis=0))
     r_squared = 1 - np.sum(errors**2) / np.sum((outcome - grid.unit_means(outcome)[grid.unit]) ** 2)
-    figures = {"r_squared": float(r_squared), "against": worst, "p_value": p_value}
+    figures = {"r_squared": float(r_squared), "against": worst, "share": tests[worst][0], "p_value": p_value}
     return Check(figures, Note("media.misfit", against=worst) if fails else None)
 
 

@@ -32,11 +32,14 @@ class CarryOver:
         In periods.
     duration : PosteriorEstimate
         The periods, counting its own, in which 90% of it has acted.
+    max_lag : int
+        The window: the last lag at which the spend itself may act.
     """
 
     at_once: PosteriorEstimate
     mean_lag: PosteriorEstimate
     duration: PosteriorEstimate
+    max_lag: int
 
 
 @dataclass(frozen=True)
@@ -87,10 +90,14 @@ def response_curves(
 def carry_over(model: FittedModel, channel: str, level: float) -> dict[str, CarryOver]:
     """By the node that the channel acts on."""
     found = {}
-    for node, weights in _lag_weights(model, channel):
+    for node, max_lag, weights in _lag_weights(model, channel):
         durations = 1.0 + (weights.cumsum(axis=1) < NEARLY_ALL).sum(axis=1)
-        figures = (weights[:, 0], weights @ np.arange(weights.shape[1]), durations)
-        found[node] = CarryOver(*(PosteriorEstimate.of(each, level) for each in figures))
+        found[node] = CarryOver(
+            at_once=PosteriorEstimate.of(weights[:, 0], level),
+            mean_lag=PosteriorEstimate.of(weights @ np.arange(weights.shape[1]), level),
+            duration=PosteriorEstimate.of(durations, level),
+            max_lag=max_lag,
+        )
     return found
 
 
@@ -99,14 +106,14 @@ def share_after_the_end(model: FittedModel, channel: str, window: Window) -> flo
     spend = np.abs(model.table.spend[channel][window.rows])
     periods_left = model.grid.shape[1] - 1 - model.grid.period[window.rows]
     shares = [0.0]
-    for _, weights in _lag_weights(model, channel) if spend.any() else ():
+    for *_, weights in _lag_weights(model, channel) if spend.any() else ():
         late = 1 - weights.mean(axis=0).cumsum()
         shares.append(float(np.average(late.take(periods_left, mode="clip"), weights=spend)))
     return max(shares)
 
 
-def _lag_weights(model: FittedModel, channel: str) -> Iterator[tuple[str, Floats]]:
-    """Each node that the channel acts on, the outcome first, with weights of shape (draws, lags)."""
+def _lag_weights(model: FittedModel, channel: str) -> Iterator[tuple[str, int, Floats]]:
+    """Each node that it acts on, the outcome first, with the window and weights of shape (draws, lags)."""
     for equation in reversed(model.equations):
         for position, response in enumerate(equation.form.responses):
             if response.node != channel or channel not in equation.specification.causes:
@@ -116,4 +123,4 @@ def _lag_weights(model: FittedModel, channel: str) -> Iterator[tuple[str, Floats
                 longer = np.pad(weights, ((0, 0), (0, model.grid.shape[1])))
                 weights = echoed(longer, {lag: echo.mean(axis=1) for lag, echo in echoes.items()})
                 weights /= weights.sum(axis=1, keepdims=True)
-            yield equation.specification.outcome, weights
+            yield equation.specification.outcome, int(response.max_lag), weights

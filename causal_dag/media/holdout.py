@@ -8,12 +8,13 @@ stretch.
 """
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
-from causal_dag.errors import DataError, OptionError
+from causal_dag.errors import OptionError
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
 from causal_dag.fitting.model import FittedModel, fit_model
@@ -21,7 +22,7 @@ from causal_dag.fitting.sampler import Progress
 from causal_dag.graph.graph import Graph
 from causal_dag.media.options import FitOptions
 from causal_dag.media.prediction import Targets, predict
-from causal_dag.media.rows import row_index, row_label
+from causal_dag.media.rows import row_index
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.media import MediaTable
@@ -40,7 +41,7 @@ class Holdout:
     Attributes
     ----------
     error, naive_error : float
-        The absolute errors as a share of the outcome: the model's, and those of the outcome a year earlier.
+        The absolute errors as a share of the outcome: the model's, and those of the naive forecast.
     coverage : float
         The share of the rows that lie in their interval, at ``level``.
     folds, horizon : int
@@ -48,6 +49,8 @@ class Holdout:
     predictions : DataFrame
         For each row that was held out, what was ``observed``, the predicted ``value``, ``low`` and ``high``,
         and the ``naive`` forecast.
+    benchmark : {"seasonal", "last", "mixed"}
+        Whether that is the outcome a year earlier, the last one before the stretch, or some of each.
     """
 
     folds: int
@@ -74,6 +77,14 @@ class Holdout:
         return float(np.mean((self.low <= self.observed) & (self.observed <= self.high)))
 
     @property
+    def benchmark(self) -> Literal["seasonal", "last", "mixed"]:
+        grid = Grid.of(self.dataset)
+        first = grid.shape[1] - self.folds * self.horizon
+        starts = grid.period[self.rows] - (grid.period[self.rows] - first) % self.horizon
+        _, is_known = _year_before(grid, self.rows, starts)
+        return "seasonal" if is_known.all() else "mixed" if is_known.any() else "last"
+
+    @property
     def predictions(self) -> "pd.DataFrame":
         import pandas as pd
 
@@ -88,10 +99,10 @@ class Holdout:
         return float(np.abs(self.observed - predicted).sum()) / (float(np.abs(self.observed).sum()) or np.nan)
 
 
-def origins(table: MediaTable, curved: set[str], folds: int, horizon: int | None) -> range:
-    """The first period of each stretch. Refuses those that leave too little to fit."""
+def origins(table: MediaTable, curved: set[str], folds: int, horizon: int | None) -> tuple[range, list[Note]]:
+    """The first period of each stretch. Those before a channel or a unit began are left out, with a note."""
     grid = Grid.of(table.dataset)
-    units, periods = grid.shape
+    periods = grid.shape[1]
     horizon = horizon or max(round(grid.periods_per_year / 4), 1)
     first = periods - folds * horizon
     repair = f"Lower {flag('holdout')} or {flag('horizon')}."
@@ -101,14 +112,18 @@ def origins(table: MediaTable, curved: set[str], folds: int, horizon: int | None
             f"Holding out {folds * horizon} of {periods} periods leaves under {FEWEST_PERIODS} to fit.",
             repair,
         )
-    if (late := np.setdiff1d(np.arange(units), grid.unit[is_kept])).size:
-        _, name = row_label(table.dataset, int(np.argmax(grid.unit == late[0])))
-        raise DataError(f"The unit '{name}' has no row before the hold-out.", repair)
+    labels = table.dataset.unit_labels
+    entries = grid.observed.argmax(axis=1).tolist()
+    beginnings = [(period, name, True) for period, name in zip(entries, labels, strict=False)]
     for node in sorted(curved):
         exposure = only_column(table, node)
-        if not (exposure[is_kept].any() and table.spend.get(node, exposure)[is_kept].any()):
-            raise DataError(f"'{node}' is zero in every row before the hold-out.", repair)
-    return range(first, periods, horizon)
+        for column in (exposure, table.spend.get(node, exposure)):
+            beginnings.append((int(grid.period[column != 0].min(initial=periods)), node, False))
+    latest, name, is_unit = max(beginnings)
+    asked = range(first, periods, horizon)
+    kept = asked[sum(start <= latest for start in asked) :]
+    note = Note("media.fewer_folds", kept=len(kept), asked=folds, name=name, is_unit=is_unit)
+    return kept, [note] if len(kept) < folds else []
 
 
 def hold_out(
@@ -138,14 +153,19 @@ def hold_out(
 
 
 def _seasonal_naive(outcome: Floats, grid: Grid, rows: Integers, start: int) -> Floats:
+    unit = grid.unit[rows]
+    earlier, is_known = _year_before(grid, rows, start)
+    last = start - 1 - grid.observed[:, :start][:, ::-1].argmax(axis=1)
+    return grid.cells(outcome)[unit, np.where(is_known, earlier, last[unit])]
+
+
+def _year_before(grid: Grid, rows: Integers, start: Integers | int) -> tuple[Integers, Mask]:
+    """The same time of year before the stretch's ``start``, and whether the table has a row there."""
     is_daily = round(grid.periods_per_year) == 365
     year = _DAYS_IN_52_WEEKS if is_daily else max(round(grid.periods_per_year), 1)  # Weekdays stay in step.
-    unit = grid.unit[rows]
     period = grid.period[rows]
     earlier = period - year * ((period - start) // year + 1)
-    last = start - 1 - grid.observed[:, :start][:, ::-1].argmax(axis=1)
-    is_known = (earlier >= 0) & grid.observed[unit, earlier.clip(0)]
-    return grid.cells(outcome)[unit, np.where(is_known, earlier, last[unit])]
+    return earlier, (earlier >= 0) & grid.observed[grid.unit[rows], earlier.clip(0)]
 
 
 def _only_rows(table: MediaTable, kept: Mask) -> MediaTable:

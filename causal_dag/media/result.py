@@ -19,7 +19,15 @@ from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.model import Scenario
 from causal_dag.media import curves
 from causal_dag.media.analysis import structure_notes
-from causal_dag.media.checks import Check, baseline_checks, convergence_check, holdout_check, residual_checks
+from causal_dag.media.cautions import channel_notes
+from causal_dag.media.checks import (
+    Check,
+    baseline_checks,
+    convergence_check,
+    holdout_check,
+    prior_checks,
+    residual_checks,
+)
 from causal_dag.media.contributions import channel_parts
 from causal_dag.media.new_rows import inputs, overlaid
 from causal_dag.media.options import PLOT_KINDS, WindowOptions, require_holdout_for
@@ -59,7 +67,7 @@ class Fit(FitRecord, Plottable, HasNotes):
         Whether effects add up on the outcome's level, on its logarithm, or between.
     checks : mapping of str to Check
         Those of ``convergence``, the ``baseline``, and the residuals' ``persistence``, ``outliers`` and
-        ``misfit``; and of any ``holdout``.
+        ``misfit``; and of any declared ``prior`` and any ``holdout``.
     holdout : Holdout or None
         The error on periods that were held out, if that was asked for.
     level, draws, seed
@@ -110,14 +118,16 @@ class Fit(FitRecord, Plottable, HasNotes):
     def checks(self) -> Mapping[str, Check]:
         found = {"convergence": convergence_check(self.roas)}
         found.update(baseline_checks(self.model, self.from_media))
+        found.update(prior_checks(self.graph, self.model, self.return_draws))
         found.update(residual_checks(self.model))
         return found if self.holdout is None else found | {"holdout": holdout_check(self.holdout)}
 
-    @property
+    @cached_property
     def coded_notes(self) -> tuple[Note, ...]:
         return (
             *self.graph.coded_notes,
             *(each.warning for each in self.checks.values() if each.warning),
+            *channel_notes(self, self._identified),
             *structure_notes(self.graph, self.model),
             *self.model.table.dataset.notes,
         )

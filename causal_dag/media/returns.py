@@ -25,6 +25,7 @@ _MARGINAL_STEP = ROAS_SHARES["marginal"]
 # A judgement: channels are entangled if their sum varies half as much as it would were they independent. For
 # two of one size, that is a posterior correlation of -0.5.
 _ENTANGLED = 0.5
+_CLEAR_LEAD = 0.9  # A judgement: the chance from which a channel is called the best.
 _LINKS = (-0.3, -0.5, -0.7)  # The partial correlations that join such a group, tried from the loosest.
 
 
@@ -139,6 +140,12 @@ def return_draws(
             from_data=_from_data(model, channel),
         )
     return returns, -without_media
+
+
+def is_clearly_best(channel: str, returns: Mapping[str, ReturnDraws]) -> bool:
+    """Whether its average return is the highest of these in nearly all draws."""
+    highest = np.max([each.average for each in returns.values()], axis=0)
+    return bool(np.mean(returns[channel].average == highest) >= _CLEAR_LEAD)
 
 
 def spend_in(model: FittedModel, channel: str, window: Window | None) -> float:

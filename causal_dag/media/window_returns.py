@@ -11,7 +11,14 @@ from causal_dag.graph.graph import Graph
 from causal_dag.media.checks import convergence_check
 from causal_dag.media.curves import share_after_the_end
 from causal_dag.media.record import FitRecord
-from causal_dag.media.returns import ChannelReturn, PosteriorEstimate, joint_returns, return_draws, spend_in
+from causal_dag.media.returns import (
+    ChannelReturn,
+    PosteriorEstimate,
+    ReturnDraws,
+    joint_returns,
+    return_draws,
+    spend_in,
+)
 from causal_dag.media.rows import Window
 
 if TYPE_CHECKING:
@@ -39,6 +46,7 @@ class Returns(Plottable, HasNotes):
     graph: Graph
     model: FittedModel
     roas: Mapping[str, ChannelReturn]
+    return_draws: Mapping[str, ReturnDraws]  # Their `from_data` is the whole table's.
     joint_roas: Mapping[tuple[str, ...], PosteriorEstimate]
     level: float
     start: str
@@ -71,6 +79,7 @@ def window_returns(record: FitRecord, window: Window, level: float, of_the_fit: 
         graph=record.graph,
         model=model,
         roas=roas,
+        return_draws=draws,
         joint_roas=joint_returns(model, draws, level, window),
         level=level,
         start=window.start,

@@ -10,12 +10,14 @@ from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.options import NameList, Terms
 from causal_dag.simulation.options import ParameterOptions
 from causal_dag.simulation.structural_model import whole_number
 
 PLOT_KINDS = ("convergence", "rmse", "coverage", "zip", "sweep", "accumulation")
 _LEVEL = declared(LevelOption)["level"]
+_DRAWS = declared(EstimateOptions)["draws"]
 _SET = declared(ParameterOptions)["parameters"]
 _POWER = Number("between 0 and 1", lambda power: 0 < power < 1, "Write 80% as 0.8.")
 
@@ -79,6 +81,9 @@ class StudyOptions(Options):
     replications: int | None = _replications("the model's, or 1000")
     seed: int | None = _seed("the model's, or 1")
     level: float | None = option(_LEVEL.kind, _LEVEL.help, default_text="the model's, or 0.95", metavar="P")
+    draws: int | None = option(
+        _DRAWS.kind, _DRAWS.help, default_text=f"each estimator's own, or {_DRAWS.default}"
+    )
     method: tuple[str, ...] = option(
         Names(), "Compare these methods with naive, not the model's estimators.", default=()
     )

@@ -86,8 +86,10 @@ class Setup:
         return [estimator.name for estimator in self.cells[0].estimators]
 
 
-def set_up(model: Model, design: StudyDesign, asked: QuestionOptions, level: float) -> Setup:
-    """``asked`` is the question of every estimator that states none of its own."""
+def set_up(
+    model: Model, design: StudyDesign, asked: QuestionOptions, level: float, draws: int | None = None
+) -> Setup:
+    """``asked`` is the question of every estimator that states none. ``draws`` replace each method's own."""
     sizes = tuple(sorted({whole_number(size, "A size", 1) for size in as_list(design.sizes)}))
     if not sizes:
         raise OptionError("A study needs at least one size.", "Give them like [52, 156].")
@@ -104,7 +106,9 @@ def set_up(model: Model, design: StudyDesign, asked: QuestionOptions, level: flo
         estimators = []
         for name, written_as, given in stated:
             with _as_written(model, design.lines.get(written_as)):
-                estimator = make_estimator(name, given, asked, level, graph, varied, pilot)
+                estimator = make_estimator(
+                    name, _with_draws(given, draws), asked, level, graph, varied, pilot
+                )
                 require_one_channel(varied.graph, estimator.question.treatment)
             estimators.append(estimator)
             # An estimator that names its treatment says all that it is scored on.
@@ -150,6 +154,13 @@ def _estimators(
             elif channel is None or channel == channels[0]:
                 found.append((str(name), name, given))
     return found, notes
+
+
+def _with_draws(given: Any, draws: int | None) -> Any:
+    options = {"method": given} if isinstance(given, str) else given
+    if draws is None or not isinstance(options, Mapping) or "function" in options:
+        return given
+    return {**options, "draws": draws} if options.get("method", "auto") == "auto" else given
 
 
 def _on_returns(estimator: StudyEstimator) -> list[StudyEstimator]:

@@ -1,11 +1,12 @@
 """A table of channels, as the named numeric columns of each node and the money that goes with them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_dag.core.notes import Note
 from causal_dag.tables.dataset import Dataset
 
 
@@ -24,3 +25,11 @@ class MediaTable:
     value: NDArray[np.float64]
     size: NDArray[np.float64] | None
     national: tuple[str, ...] = ()  # The channels whose spend was shared out.
+
+
+def with_gaps_bridged(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """The reader's notes, as they hold for a fit, whose carry-over crosses a gap."""
+    return tuple(
+        Note(note.code, **note.facts | {"is_bridged": True}) if note.code == "tables.gaps" else note
+        for note in notes
+    )

@@ -130,6 +130,7 @@ def test_the_command_saves_a_fit_and_asks_it_more(run, write, tmp_path):
         ([saved, "-o", saved], "destroy an input"),
         ([graph, data, "-o", data], "destroy an input"),
         ([graph], "name its table too"),
+        ([saved, data], "holds its own table"),
         ([saved, "--predict", later], "Add --predictions"),
         ([graph, data, "--plot", tmp_path / "h.png", "--plot-kind", "holdout"], "Fit with --holdout 3"),
         ([graph, data, "--holdout", 4], "leaves under 12"),

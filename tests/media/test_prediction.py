@@ -151,5 +151,3 @@ def test_the_holdout_refits_and_is_set_beside_last_year():
     other = cd.fit(FUNNEL, shifted, draws=100, holdout=1).holdout
     np.testing.assert_allclose(other.value, holdout.value[-13:])
     assert other.coverage == 0
-    with pytest.raises(cd.DataError, match="'tv' is zero in every row before"):
-        cd.fit(FUNNEL, data.assign(tv=data.tv * (data.week > 120)), holdout=1)

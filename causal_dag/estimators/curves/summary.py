@@ -7,6 +7,14 @@ from functools import partial
 import numpy as np
 
 from causal_dag.core.notes import Note
+from causal_dag.estimators.curves.cautions import (
+    MOSTLY_PRIOR,
+    extrapolation_notes,
+    is_extrapolated,
+    last_curves,
+    long_tail_notes,
+    observed_spend,
+)
 from causal_dag.estimators.curves.parameters import fitted_curve
 from causal_dag.estimators.curves.response import Response, ResponseCurve, Roas
 from causal_dag.estimators.curves.returns import (
@@ -22,22 +30,16 @@ from causal_dag.estimators.estimates import FitSummary, IntervalEstimate
 from causal_dag.estimators.planning import Plan
 from causal_dag.fitting.convergence import is_unsettled, r_hat_and_ess
 from causal_dag.fitting.equation import only_column
-from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.model import FittedModel
 from causal_dag.fitting.sampler import CHAINS
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
-from causal_dag.scm.curves.adstock import GeometricAdstock
 
 _POINTS_ON_A_CURVE = 32
 _DRAWS_FOR_A_BAND = 400
-_DRAWS_FOR_TYPICAL_SPEND = 16
 # When a caution is worth giving. These are judgements, and change no estimate.
-_NEAR_ZERO = 0.2  # Of mean spend.
-_FEWEST_ROWS_NEAR_ZERO = 3
-_LONG_TAIL = 0.1
 _OFTEN_IDLE = 0.02
 _IDLE = 0.01  # Of mean spend.
-_MOSTLY_PRIOR = 0.5
 
 
 def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, FitSummary]:
@@ -53,12 +55,12 @@ def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, Fi
     long_run = np.sum([each[0] for each in draws.values()], axis=0)
     direct = draws[names[0]][-1]
 
-    seen = {name: _observed_spend(model, name) for name in with_returns(plan)}
+    seen = {name: observed_spend(model, name) for name in with_returns(plan)}
     averages = {name: roas_draws(plan, model, name, "average") for name in seen}
     roas = {name: _roas(plan, model, name, draws[name], averages[name], seen[name]) for name in seen}
     curves = {
         node: fitted_curve(equation, position, graph.declared_details(node), level)
-        for node, (equation, position) in _last_curves(model).items()
+        for node, (equation, position) in last_curves(model).items()
     }
     response = Response(
         roas=roas,
@@ -96,35 +98,16 @@ def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, Fi
     )
 
 
-def _last_curves(model: FittedModel) -> dict[str, tuple[FittedEquation, int]]:
-    """Each node's curve in the outcome's equation, or else in a mediator's."""
-    return {
-        response.node: (equation, position)
-        for equation in model.equations
-        for position, response in enumerate(equation.form.responses)
-    }
-
-
 def _roas(plan: Plan, model: FittedModel, name: str, effects: Floats, average: Floats, seen: Floats) -> Roas:
     level = plan.options.level
     in_money = effects * money_per_unit(model, name)
-    near_zero = np.count_nonzero(np.abs(seen) <= _NEAR_ZERO * np.abs(seen).mean())
     return Roas(
         long_run=summarised(in_money[0], level),
         same_period=summarised(in_money[1], level),
         average=summarised(average, level),
         marginal=summarised(roas_draws(plan, model, name, "marginal"), level),
-        extrapolated=bool(near_zero < _FEWEST_ROWS_NEAR_ZERO),
+        extrapolated=is_extrapolated(seen),
     )
-
-
-def _observed_spend(model: FittedModel, name: str) -> Floats:
-    """Each row's spend, averaged over its carry-over, in a unit of typical size."""
-    equation, position = _last_curves(model)[name]
-    response = equation.form.responses[position]
-    shapes = equation.draws.shapes[:: max(model.draws // _DRAWS_FOR_TYPICAL_SPEND, 1), position]
-    carried = response.carried(shapes, model.causes[name]).mean(axis=0)
-    return model.grid.rows((carried + (response.centre / response.scale)[:, None]) * response.scale.mean())
 
 
 def _trace(
@@ -135,7 +118,7 @@ def _trace(
     )  # Closest together near zero, where curves bend most.
     traces = {}
     for name, observed in seen.items():
-        equation, position = _last_curves(model)[name]
+        equation, position = last_curves(model)[name]
         scale = equation.form.responses[position].scale
         stretch = (scale / scale.mean())[:, None]
         spend = min(observed.min(), 0) * (1 - steps) + 1.15 * max(observed.max(), 0) * steps
@@ -175,22 +158,18 @@ def _form_notes(plan: Plan, model: FittedModel) -> Iterator[Note]:
 def _cautions(
     plan: Plan, model: FittedModel, response: Response, seen: Mapping[str, Floats]
 ) -> Iterator[Note]:
-    for name, (equation, position) in _last_curves(model).items():
+    for name, (equation, position) in last_curves(model).items():
         if name not in plan.question.treatment_names:
             continue
         curve = response.curves[name]
-        if equation.from_data[position] < _MOSTLY_PRIOR:
+        if equation.from_data[position] < MOSTLY_PRIOR:
             yield Note("curves.mostly_prior", name=name, from_data=float(equation.from_data[position]))
-        tail = GeometricAdstock(curve.parameters.get("decay", 0)).weight(curve.max_lag + 1)
-        if "decay" in curve.ranges and tail > _LONG_TAIL:
-            yield Note("curves.long_tail", name=name, share=tail, max_lag=curve.max_lag)
+        yield from long_tail_notes(name, curve)
         if name not in seen:
             yield from () if plan.is_binary else [Note("curves.short_horizon", name=name)]
             continue
         spend = seen[name]
-        if response.roas[name].extrapolated and curve.saturation:
-            low = float(np.quantile(spend, 0.02))
-            yield Note("curves.extrapolated", name=name, low_spend=low, mean_spend=float(spend.mean()))
+        yield from extrapolation_notes(name, curve, spend)
         idle = float(np.mean(spend < _IDLE * spend.mean()))
         if curve.saturation == "hill" and idle > _OFTEN_IDLE and not plan.is_binary:
             yield Note("curves.often_idle", name=name, share=idle)

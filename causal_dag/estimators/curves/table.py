@@ -11,7 +11,7 @@ from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.media import MediaTable
+from causal_dag.tables.media import MediaTable, with_gaps_bridged
 from causal_dag.tables.segments import segment_table
 
 
@@ -34,7 +34,9 @@ def media_table(
     assumed = (calendar_note(node, str(graph.details(node).calendar), dataset) for node in sorted(dated))
     stated = graph.details(graph.outcome or "").value
     table = MediaTable(
-        dataset=replace(dataset, columns=of_nodes, notes=(*dataset.notes, *filter(None, assumed))),
+        dataset=replace(
+            dataset, columns=of_nodes, notes=(*with_gaps_bridged(dataset.notes), *filter(None, assumed))
+        ),
         columns=columns,
         spend={node: read.get(spend_key(node), read[node]) for node in graph.channels if node in measured},
         value=read.get(VALUE, np.full(dataset.rows, stated if isinstance(stated, float) else 1.0)),

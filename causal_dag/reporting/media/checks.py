@@ -3,8 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from causal_dag.core.words import counted, percentage
 from causal_dag.media.checks import Check
+from causal_dag.reporting.media.notes import BENCHMARKS
 from causal_dag.reporting.render.report import Table
 
 
@@ -17,9 +20,14 @@ def checks_table(checks: Mapping[str, Check]) -> Table:
 
 
 def _convergence(r_hat: float, effective_draws: float) -> str:
-    return (
-        f"R-hat is at most {r_hat:.2f}, with about {round(effective_draws, -1):,.0f} effective draws or more"
-    )
+    # Each is rounded towards failing, so that no failed row shows a figure that would pass.
+    worst = np.ceil(round(r_hat * 100, 9)) / 100
+    return f"R-hat is at most {worst:.2f}, with at least {np.floor(effective_draws):,.0f} effective draws"
+
+
+def _prior(shifts: Mapping[str, float]) -> str:
+    channel = max(shifts, key=lambda name: abs(shifts[name]))
+    return f"the table moves {channel} by {abs(shifts[channel]):.1f} times what its prior expects"
 
 
 def _baseline(share: float, **_: Any) -> str:
@@ -34,22 +42,24 @@ def _outliers(rows: Sequence[object]) -> str:
     return f"{counted(len(rows), 'row') if rows else 'no row'} far from the fit"
 
 
-def _misfit(r_squared: float, **_: Any) -> str:
-    return f"the fit explains {r_squared:z.0%} of the outcome's variation over time"
+def _misfit(against: str | None, share: float, p_value: float, **_: Any) -> str:
+    chance = "under 0.01" if p_value < 0.01 else f"{p_value:.2f}"
+    return f"a bend with {against or 'the fitted outcome'} explains {share:.1%} of the residuals (p {chance})"
 
 
 def _holdout(
-    error: float, naive_error: float, coverage: float, level: float, folds: int, horizon: int
+    error: float, naive_error: float, coverage: float, level: float, folds: int, horizon: int, benchmark: str
 ) -> str:
     return (
-        f"off by {error:.1%} in the last {counted(folds * horizon, 'period')}, and the seasonal naive "
-        f"forecast by {naive_error:.1%}; the {percentage(level)} intervals hold {coverage:.0%} of those rows"
+        f"off by {error:.1%} in the last {counted(folds * horizon, 'period')}, and {BENCHMARKS[benchmark]} "
+        f"by {naive_error:.1%}; the {percentage(level)} intervals hold {coverage:.0%} of those rows"
     )
 
 
 _WORDS: dict[str, tuple[str, Callable[..., str]]] = {
     "convergence": ("Convergence", _convergence),
     "baseline": ("Baseline", _baseline),
+    "prior": ("Priors", _prior),
     "persistence": ("Persistence", _persistence),
     "outliers": ("Outliers", _outliers),
     "misfit": ("Fit", _misfit),

@@ -94,6 +94,7 @@ def _carry_over(fit: Fit) -> Table:
             "{:.0%} to {:.0%}".format(*each.at_once.interval),
             f"{each.duration.value:.0f}",
             "{:.0f} to {:.0f}".format(*each.duration.interval),
+            f"lags 0 to {each.max_lag}" if each.max_lag else "lag 0",
         )
         for channel, by_node in fit.carry_over().items()
         for node, each in by_node.items()
@@ -101,7 +102,7 @@ def _carry_over(fit: Fit) -> Table:
     spacing = fit.model.table.dataset.spacing or ""
     periods = f"{spacing.capitalize()}s" if spacing.isalpha() else "Periods"
     ends = f"{percentage(fit.level)} interval"
-    columns = ("Channel", "Acts at once", ends, f"{periods} until {NEARLY_ALL:.0%}", ends)
+    columns = ("Channel", "Acts at once", ends, f"{periods} until {NEARLY_ALL:.0%}", ends, "Window")
     caption = "The share of a period's spend that acts in that period, and how long nearly all of it takes."
     return Table("Carry-over", columns, rows, caption)
 
@@ -121,6 +122,8 @@ def _method(fit: Fit) -> Table:
     scale = fit.scale
     sureness = f" (a chance of {scale.chances[scale.name]:.0%})" if scale.chances["level"] < 1 else ""
     rows.append(("Scale", _SCALES[scale.name] + sureness))
+    explained = fit.checks["misfit"].figures["r_squared"]
+    rows.append(("Explained", f"{explained:z.0%} of the outcome's variation over time"))
     rows.append(("Rows", f"{fit.model.table.dataset.rows:,}{extent}"))
     rows.append(("Draws", f"{fit.draws:,}"))
     return Table("", (), rows, page_title=METHOD_TITLE)

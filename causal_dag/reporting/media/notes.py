@@ -5,6 +5,12 @@ from collections.abc import Mapping, Sequence
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 
+BENCHMARKS = {
+    "seasonal": "the outcome of a year before",
+    "last": "the last outcome before each stretch",
+    "mixed": "the outcome of a year before, or else the last one,",
+}
+
 
 def unsettled(channels: Sequence[str]) -> str:
     return (
@@ -52,10 +58,34 @@ def misfit(against: str | None) -> str:
     )
 
 
-def worse_than_naive() -> str:
+def worse_than_naive(benchmark: str) -> str:
     return (
-        "The model predicts held-out periods worse than the outcome of a year before does. The baseline may "
+        f"The model predicts held-out periods worse than {BENCHMARKS[benchmark]} does. The baseline may "
         "have shifted, or a control may be missing."
+    )
+
+
+def fewer_folds(kept: int, asked: int, name: str, is_unit: bool) -> str:
+    cause = f"the unit {name} has no row" if is_unit else f"{name} had not yet run"
+    if not kept:
+        return f"Nothing was held out, since {cause} before the last stretch. Lower {flag('horizon')}."
+    return f"The hold-out has {kept} of its {asked} stretches, since {cause} before the earlier ones."
+
+
+def prior_conflict(directions: Mapping[str, str]) -> str:
+    each = listing(f"{direction} for {channel}" for channel, direction in directions.items())
+    return (
+        f"The table points to a return that is {each} than its declared prior allows. The figure is a "
+        "compromise that neither supports, and other channels may take up the difference. Check the prior's "
+        "units, look for a missing control, and compare with a fit without the prior."
+    )
+
+
+def one_step(channel: str, time: str) -> str:
+    return (
+        f"{channel} changes in one step, at {time}, and hardly otherwise. Anything else that changed then is "
+        "counted as its return, and the interval does not allow for that. Its marginal ROAS and its curve "
+        "rest on the priors, since the table has no range of spend to learn them from."
     )
 
 

@@ -124,9 +124,8 @@ def plot_holdout(fit: Fit) -> Plot:
         axes.plot(times, value, ".-", color=COLOURS[1], label=f"Predicted, off by {holdout.error:.1%}")
         if len(dataset.unit_labels) < 2:  # The units' intervals do not add up to that of their sum.
             band(axes, times, low, high, COLOURS[1], f"{percentage(holdout.level)} interval")
-        axes.plot(
-            times, naive, ":", color=COLOURS[0], label=f"Seasonal naive, off by {holdout.naive_error:.1%}"
-        )
+        name = {"seasonal": "A year before", "last": "Last outcome", "mixed": "Naive"}[holdout.benchmark]
+        axes.plot(times, naive, ":", color=COLOURS[0], label=f"{name}, off by {holdout.naive_error:.1%}")
         axes.set_title("Periods that were held out")
         _over_time(axes, fit)
         figure.legend(loc="outside lower center", ncols=4)

@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import Cell, listing, number, percentage
+from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.media.result import Fit
-from causal_dag.media.returns import PosteriorEstimate, is_mediated
+from causal_dag.media.returns import PosteriorEstimate, is_clearly_best, is_mediated
 from causal_dag.media.window_returns import Returns
 from causal_dag.reporting.phrases import span, with_interval
 from causal_dag.reporting.render.page_layout import plot_figure
@@ -16,7 +17,8 @@ from causal_dag.reporting.render.report import Figure, Report, Table
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
 
-_MOSTLY_PRIOR = 0.5
+_VAGUE = "mostly prior"
+_CONFLICT = "conflicts with its prior"
 
 
 def report(result: Returns) -> Report:
@@ -54,14 +56,17 @@ def headline(result: Fit | Returns) -> Iterator[str]:
     label = result.graph.label
     identified = {name: each for name, each in result.roas.items() if each.status == "identified"}
     known = {name: each for name, each in identified.items() if not math.isnan(each.average.value)}
-    informed = [name for name, each in known.items() if each.from_data >= _MOSTLY_PRIOR]
+    doubts = caveats(result)
+    informed = {name: result.return_draws[name] for name in known if name not in doubts}
     if informed:
         best = max(informed, key=lambda name: known[name].average.value)
         among = "any channel" if len(informed) == len(result.roas) else "the channels that the table informs"
-        rank = f", the most of {among}" if len(informed) > 1 else ""
+        rank = f", the most of {among}" if len(informed) > 1 and is_clearly_best(best, informed) else ""
         brings = with_interval(known[best].average, result.level)
         yield f"Each unit spent on {label(best)} brings {brings} in {_money(result)}{rank}."
-    if vague := [label(name) for name in known if name not in informed]:
+    if torn := [label(name) for name in known if doubts.get(name) == _CONFLICT]:
+        yield f"The table conflicts with the declared prior of {listing(torn)}."
+    if vague := [label(name) for name in known if doubts.get(name) == _VAGUE]:
         yield f"The table says little about {listing(vague)}, where the answer is mostly prior."
     for group, joint in result.joint_roas.items():
         together = with_interval(joint, result.level)
@@ -70,6 +75,20 @@ def headline(result: Fit | Returns) -> Iterator[str]:
         yield f"Nothing was spent on {listing(idle)}."
     if others := [label(name) for name in result.roas if name not in identified]:
         yield f"The return of {listing(others)} is not identified."
+
+
+def caveats(result: Fit | Returns) -> dict[str, str]:
+    """A few words for each channel whose figures are not the table's own."""
+    found = {}
+    for name, each in result.return_draws.items():
+        if not each.is_identified:
+            found[name] = "not identified"
+        elif each.from_data < MOSTLY_PRIOR:
+            found[name] = _VAGUE
+    for note in result.coded_notes:
+        if note.code == "media.prior_conflict":
+            found |= dict.fromkeys(note.facts["directions"], _CONFLICT)
+    return found
 
 
 def _money(result: Fit | Returns) -> str:

@@ -131,10 +131,11 @@ def rounded_dates(column: str, spacing: str) -> str:
     return f"The dates in '{column}' are only roughly {one_step(spacing)} apart, and count as such."
 
 
-def gaps(gaps: int, missing_periods: int) -> str:
+def gaps(gaps: int, missing_periods: int, is_bridged: bool = False) -> str:
+    across = "Spend carries over a gap, where it is taken to have been its unit's mean."
     return (
         f"The series has {counted(gaps, 'gap')} ({counted(missing_periods, 'period')} missing). "
-        "Lags do not cross a gap."
+        f"{across if is_bridged else 'Lags do not cross a gap.'}"
     )
 
 

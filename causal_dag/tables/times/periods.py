@@ -10,7 +10,7 @@ from causal_dag.core.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.tables.cells import Array, spell, text_from_cells
 from causal_dag.tables.times.columns import Times, possible_times
-from causal_dag.tables.times.spellings import ORDERS, parse_date
+from causal_dag.tables.times.spellings import ORDERS, months_named, names_a_week, parse_date
 
 
 class Periods:
@@ -31,11 +31,21 @@ class Periods:
         return int(np.searchsorted(self._times, self._moment(when, "start")))
 
     def count_to(self, when: object) -> int:
-        """How many periods are dated ``when`` or earlier."""
+        """How many periods are dated ``when`` or earlier. A span, such as a month, counts to its end."""
         moment = self._moment(when, "end")
         if self._has_dates and moment == moment.astype("datetime64[D]") and ":" not in str(when):
-            moment = moment + np.timedelta64(1, "D") - np.timedelta64(1, "us")  # A day counts to its end.
+            moment = self._next_after(moment, str(when)) - np.timedelta64(1, "us")
         return int(np.searchsorted(self._times, moment, "right"))
+
+    def _next_after(self, day: Array, text: str) -> Array:
+        """The first day after the span that ``text`` names, and that starts on ``day``."""
+        month = day.astype("datetime64[M]")
+        months = months_named(text)
+        # 2024-14 may be a week, and then the table spells its periods so.
+        is_like_the_table = months == months_named(self._spellings[-1]) == 1
+        if months and day == month and not is_like_the_table:
+            return month + np.timedelta64(months, "M")
+        return day + np.timedelta64(7 if names_a_week(text) else 1, "D")
 
     def _moment(self, when: object, option: str) -> Array:
         text = spell(when.astype("datetime64[us]").item() if isinstance(when, np.datetime64) else when)

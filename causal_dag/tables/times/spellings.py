@@ -95,6 +95,29 @@ def parse_date(text: str) -> Mapping[str, Moment]:
     return {order: Moment(day + time_of_day, offset) for order, day in _parse_day(text).items()}
 
 
+def months_named(text: str) -> int:
+    """How many months a date such as 2023, 2023Q1 or March 2023 spans. 0 for a week, a day or a time."""
+    text = text.strip().casefold()
+    if re.fullmatch(r"(?:fy\W?)?\d{4}|fy\W?\d\d", text):
+        return 12
+    if period := _named_parts(text):
+        return 3 if "quarter" in period else 0
+    digits = re.findall(r"[0-9]+", text)
+    if len(digits) == 1:
+        return int(len(text) == 6 or not text.isdigit())
+    return int(len(digits) == 2 and not re.search(r"[^\W\d_年月년월m]", text))
+
+
+def names_a_week(text: str) -> bool:
+    period = _named_parts(text.strip().casefold())
+    return "week" in period and not period.get("weekday")
+
+
+def _named_parts(text: str) -> Mapping[str, str]:
+    matches = (pattern.fullmatch(text) for pattern in _NAMED_PERIODS)
+    return next((match.groupdict() for match in matches if match), {})
+
+
 def _start_before(start: str, end: str) -> datetime | None:
     """The first day of "Dec 30 - Jan 5, 2025", where only the last has a year."""
     year = re.findall(r"\d+", end)[-1]
@@ -106,9 +129,8 @@ def _start_before(start: str, end: str) -> datetime | None:
 
 @lru_cache(maxsize=1024)
 def _parse_day(text: str) -> Mapping[str, datetime]:
-    for pattern in _NAMED_PERIODS:
-        if match := pattern.fullmatch(text):
-            return _in_any_order(_named_period(match.groupdict()))
+    if parts := _named_parts(text):
+        return _in_any_order(_named_period(parts))
     digits = re.findall(r"[0-9]+", text)
     words = [word for word in re.findall(r"[^\W\d_]+", text) if not _FILLER.fullmatch(word)]
     if len(words) > 1 or (words and words[0] not in _MONTHS):
