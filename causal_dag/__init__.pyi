@@ -1330,7 +1330,7 @@ def lift(
     end : Any, optional
         The last period to count. Default: the table's last.
     cost : float, optional
-        The whole campaign's cost, for ROAS.
+        The whole campaign's cost, for ROAS. Spend withheld is negative.
     duration : int, optional
         In place of `start`: what could a campaign of this many periods detect?
     donors : str | int | Iterable[Any], optional

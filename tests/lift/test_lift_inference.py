@@ -185,6 +185,14 @@ def test_every_method_finds_a_clear_lift_in_a_unit_of_unlike_size(panels, method
     assert fit.roas_interval[0] < 2 < fit.roas_interval[1]
 
 
+def test_spend_withheld_is_a_negative_cost(panels):
+    sales = panels.sales(1, 21)
+    sales[0, 20:] -= 20
+    fit = panels.lift(sales, cost=-100)
+    assert 1.5 < fit.roas_interval[0] < 2 < fit.roas_interval[1] < 2.5
+    assert panels.lift(sales[:, :20], start=None, duration=5, cost=-100).detectable_roas > 0
+
+
 def test_placebos_over_dates_are_every_block_of_every_untreated_series(panels):
     sales = panels.sales(2, 5, 16)
     sales[0, 12:] += 100

@@ -116,7 +116,7 @@ def test_holes_can_be_dropped_or_zero_and_a_total_is_no_donor(panels):
         (None, {"time": "weak"}, "Did you mean 'week'"),
         (None, {"method": "synthetic"}, "Did you mean 'synthetic_control'"),
         (None, {"metod": "did"}, "Unknown option"),
-        (None, {"cost": 0}, "positive"),
+        (None, {"cost": 0}, "other than 0"),
         (None, {"duration": 4}, "Give one of them"),
         (None, {"duration": 28, "start": None}, "too short"),
         (lambda data: data[data.geo == "u0"], {}, "no donors"),

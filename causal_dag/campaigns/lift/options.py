@@ -67,8 +67,8 @@ class CampaignOptions(Options):
     )
     end: Any = option(Kind(), "The last period to count.", default_text="the table's last", metavar="DATE")
     cost: float | None = option(
-        Number("that is positive", lambda cost: cost > 0, "Give the whole campaign's cost."),
-        "The whole campaign's cost, for ROAS.",
+        Number("other than 0", lambda cost: cost != 0, "Give the whole campaign's cost."),
+        "The whole campaign's cost, for ROAS. Spend withheld is negative.",
         metavar="AMOUNT",
     )
     duration: int | None = option(

@@ -170,8 +170,10 @@ class Lift(LiftAnalysis):
 
     @property
     def roas_interval(self) -> Interval | None:
-        low, high = self.total_interval
-        return None if self.cost is None else (low / self.cost, high / self.cost)
+        if self.cost is None:
+            return None
+        low, high = sorted(end / self.cost for end in self.total_interval)  # A negative cost swaps the ends.
+        return low, high
 
     @cached_property
     def periods(self) -> tuple[Period, ...]:
@@ -238,4 +240,4 @@ class LiftPlan(LiftAnalysis):
 
     @property
     def detectable_roas(self) -> float | None:
-        return None if self.cost is None else self.detectable_total / self.cost
+        return None if self.cost is None else self.detectable_total / abs(self.cost)
