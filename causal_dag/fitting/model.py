@@ -222,7 +222,7 @@ class FittedModel:
             interventions = scenario.interventions
             followed = {} if scenario.direct else {each.specification.outcome: each for each in mediators}
             values = {
-                node: _intervened(self.causes[node], node, interventions)
+                node: intervened(self.causes[node], node, interventions)
                 for node in {each.node for each in interventions} - followed.keys()
             }
             for node, equation in followed.items():
@@ -230,7 +230,7 @@ class FittedModel:
                     change = equation.change(values, self._observed, draws[equation], known[equation])
                     values[node] = self.causes[node] + change
                 if any(each.node == node for each in interventions):
-                    values[node] = _intervened(values.get(node, self.causes[node]), node, interventions)
+                    values[node] = intervened(values.get(node, self.causes[node]), node, interventions)
             yield last.change(values, self._observed, draws[last], known[last])
 
 
@@ -274,7 +274,7 @@ def _response_to(exposure: Floats, response: Response, shapes: Shapes) -> Floats
     return cells
 
 
-def _intervened(cells: Floats, node: str, interventions: Sequence[Intervention]) -> Floats:
+def intervened(cells: Floats, node: str, interventions: Sequence[Intervention]) -> Floats:
     cells = cells.copy()
     for each in interventions:
         if each.node == node:
