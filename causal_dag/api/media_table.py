@@ -42,6 +42,8 @@ def read_media_table(
         amounts.add(VALUE)
     if not with_amounts:
         amounts = set()
+    elif new_rows:
+        amounts = set(filter(table.has, amounts))
     numeric = measured & {*graph.treatments, graph.outcome or ""}
     dataset = only_arm(read_arms(graph, table, measured | amounts, numeric | amounts))
     with located(table.file):
@@ -62,6 +64,10 @@ def _without_optional(dated: list[str], optional: Set[str]) -> list[str]:
     return []
 
 
-def read_rows_to_predict(graph: Graph, data: object, reading: ReadOptions, nodes: Set[str]) -> MediaTable:
-    """Those of the nodes that the rows have."""
-    return read_media_table(graph, data, reading, set(), optional=nodes, new_rows=True, with_amounts=False)
+def read_rows_to_predict(
+    graph: Graph, data: object, reading: ReadOptions, nodes: Set[str], with_amounts: bool
+) -> MediaTable:
+    """Those of the nodes, and perhaps of the spend and size, that the rows have."""
+    return read_media_table(
+        graph, data, reading, set(), optional=nodes, new_rows=True, with_amounts=with_amounts
+    )

@@ -1,3 +1,4 @@
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from causal_dag.cli.outputs import check_outputs, save_plot, save_table, wrote
 from causal_dag.cli.shared import output_options, show
 from causal_dag.core.options.declaration import declared
 from causal_dag.core.spelling import flag
+from causal_dag.core.words import printable
 from causal_dag.errors import CausalDagError, FileError, OptionError, require_choice
 from causal_dag.media.options import PLOT_KINDS, WindowOptions, require_holdout_for
 
@@ -44,6 +46,7 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     A FIT that -o saved takes the place of both.
     """
     window = {name: given.pop(name) for name in declared(WindowOptions)}
+    has_window = any(value is not None for value in window.values())
     tables = {name: given.pop(name) for name in ("curves", "contributions", "predictions")}
     output = given.pop("output")
     plot = given.pop("plot")
@@ -65,16 +68,16 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     if data is None:
         fitted = _stored(graph, {name: value for name, value in given.items() if name not in reading})
     else:
-        require_holdout_for(kind, given["holdout"] is not None)
+        require_holdout_for(kind, given["holdout"] is not None, has_window)
         fitted = fit(graph, data, **given)
     if output is not None:  # First, so that no later fault can cost the sampling.
         fitted.save(output)
         wrote(output)
-    result = fitted if all(value is None for value in window.values()) else fitted.returns(**window)
+    result = fitted.returns(**window) if has_window else fitted
     frames: dict[str, Callable[[], Any]] = {
-        "curves": fitted.response_curves,
-        "contributions": fitted.contributions,
-        "predictions": lambda: fitted.predict(rows, **reading),
+        "curves": lambda: _with_measure(fitted.response_curves(**window)),
+        "contributions": lambda: _with_measure(fitted.contributions(**window)),
+        "predictions": lambda: _predictions(fitted, rows, reading),
     }
     for name, path in tables.items():
         if path is not None:
@@ -82,9 +85,24 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     if kind in (None, "returns"):
         save_plot(result, plot)
     else:
-        fitted.plot(plot, kind)
+        fitted.plot(plot, kind, **window)
         wrote(plot)
     show(result, as_json, report, is_stored=data is None)
+
+
+def _with_measure(frame: Any) -> Any:
+    """A file has no name for its columns' axis, so that becomes a column."""
+    frame.insert(frame.shape[1], "measured_in", frame.columns.name, allow_duplicates=True)
+    return frame
+
+
+def _predictions(fitted: "Fit", rows: str | None, reading: dict[str, Any]) -> Any:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        frame = fitted.predict(rows, **reading)
+    for each in caught:
+        click.echo(f"Note: {printable(str(each.message))}", err=True)
+    return frame
 
 
 def _stored(path: str, given: dict[str, Any]) -> "Fit":

@@ -21,7 +21,7 @@ from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.fitting.convergence import is_unsettled
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import lagged
-from causal_dag.fitting.model import FittedModel
+from causal_dag.fitting.model import FittedEquation, FittedModel
 from causal_dag.graph.graph import Graph
 from causal_dag.media.holdout import Holdout
 from causal_dag.media.returns import ChannelReturn, ReturnDraws
@@ -128,9 +128,7 @@ def residual_checks(model: FittedModel) -> dict[str, Check]:
     with one_blas_thread():
         residuals = equation.residuals(model.table, grid, draws)
     outcome = grid.cells(only_column(model.table, equation.specification.outcome))
-    fitted = equation.form.scale.outcome(
-        equation.form.scale.standardised(outcome, draws.power) - residuals, draws.power
-    )
+    fitted = _without_noise(equation, outcome, residuals)
     rho = draws.rho[:, None, None]
     follows = lagged(grid.observed.astype(float), 1, 0.0) > 0
     innovations = np.where(
@@ -145,6 +143,22 @@ def residual_checks(model: FittedModel) -> dict[str, Check]:
         "outliers": _outliers(model, np.median(innovations, axis=0)),
         "misfit": _misfit(model, grid.rows(clipped), fitted),
     }
+
+
+def fitted_outcome(model: FittedModel) -> Floats:
+    """Each row's median outcome but for the noise, with any mediators as they were observed."""
+    model = model.thinned(_DRAWS)
+    equation = model.equations[-1]
+    outcome = model.grid.cells(only_column(model.table, equation.specification.outcome))
+    with one_blas_thread():
+        residuals = equation.residuals(model.table, model.grid, equation.draws)
+    return model.grid.rows(np.median(_without_noise(equation, outcome, residuals), axis=0))
+
+
+def _without_noise(equation: FittedEquation, outcome: Floats, residuals: Floats) -> Floats:
+    scale = equation.form.scale
+    power = equation.draws.power
+    return scale.outcome(scale.standardised(outcome, power) - residuals, power)
 
 
 def _persistence(innovations: Floats, observed: Mask) -> Check:

@@ -72,17 +72,21 @@ class ScaleChoice:
 
 
 def response_curves(
-    model: FittedModel, channels: Sequence[str], multiples: Sequence[float], level: float
+    model: FittedModel, channels: Sequence[str], multiples: Sequence[float], level: float, window: Window
 ) -> Floats:
-    """The money that each channel brings at multiples of its spend in every row, against none of it.
+    """The money that each channel brings at multiples of its spend in the window, against none of it.
 
     Shape (3, channels, multiples): the median, and the interval's ends.
     """
     factors = sorted({0.0, *multiples})
-    scenarios = [Scenario(scaled(channel, factor)) for channel in channels for factor in factors]
+    scenarios = [
+        Scenario(scaled(channel, factor, window.periods)) for channel in channels for factor in factors
+    ]
     cells = len(scenarios) * model.grid.observed.size
     few = model.thinned(max(_MOST_CELLS // cells, _FEWEST_DRAWS))
-    totals = few.total_changes(scenarios, model.table.value).reshape(len(channels), len(factors), -1)
+    totals = few.total_changes(scenarios, model.table.value * window.of_units).reshape(
+        len(channels), len(factors), -1
+    )
     gained = totals[:, np.searchsorted(factors, multiples)] - totals[:, :1]
     return median_and_interval(np.moveaxis(gained, -1, 0), level)
 

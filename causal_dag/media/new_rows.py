@@ -1,12 +1,15 @@
 """Rows that a user wants predicted, laid over the fitted table, whose spend carries over into them."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 
 import numpy as np
 
+from causal_dag.core.notes import Note
 from causal_dag.errors import DataError, suggest
 from causal_dag.estimators.calendar import node_calendar
+from causal_dag.estimators.curves.national import row_shares
+from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation, FittedModel
 from causal_dag.graph.graph import Graph
@@ -17,6 +20,8 @@ from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.labels import label_key
 from causal_dag.tables.media import MediaTable
 from causal_dag.tables.times.spacing import find_spacing, one_step
+
+_PRICE_DRIFT = 0.05  # A judgement: how far the cost of exposure may leave its fitted range unremarked.
 
 
 def inputs(equation: FittedEquation) -> set[str]:
@@ -44,6 +49,8 @@ def overlaid(graph: Graph, model: FittedModel, new: MediaTable) -> Targets:
     units, known = model.grid.shape
     periods = max(known, int(period.max()) + 1)
     _require_unbroken(new.dataset, unit, period, known)
+    for channel in sorted({*graph.channels} & needed & new.columns.keys()):
+        _require_no_negative(channel, model, new, unit, period)
     columns: dict[str, dict[str, Floats]] = {}
     for node in sorted(needed):
         if node in graph.calendar_nodes:
@@ -62,6 +69,55 @@ def overlaid(graph: Graph, model: FittedModel, new: MediaTable) -> Targets:
     table = MediaTable(dataset, columns, spend={}, value=np.ones(units * periods), size=None)
     grid = Grid(every_unit, every_period, model.grid.weeks_per_period)
     return Targets(table, grid, unit * periods + period, followed)
+
+
+def unused_amounts(graph: Graph, model: FittedModel, new: MediaTable) -> Iterator[Note]:
+    """A prediction reads no size and no spend, so this names those that the rows seem to change."""
+    table = model.table
+    unit = _units(table.dataset, new.dataset)
+    period, _ = _periods(table.dataset, new.dataset)
+    if table.size is not None and new.size is not None:
+        sizes = model.grid.cells(table.size)[unit]
+        if not np.allclose(new.size, new.size.clip(sizes.min(axis=1), sizes.max(axis=1)), atol=0):
+            yield Note("media.size_unused", column=graph.size)
+    for channel, spend in new.spend.items():
+        exposure = only_column(new, channel)
+        if np.array_equal(spend, exposure):  # The rows have no other column for it.
+            continue
+        paid = table.spend[channel]
+        if channel in table.national:
+            paid = paid / row_shares(table, model.grid, graph.outcome or "")
+        bought = only_column(table, channel)
+        prices = paid[bought > 0] / bought[bought > 0]
+        usual = np.clip(spend.sum(), prices.min() * exposure.sum(), prices.max() * exposure.sum())
+        is_as_bought = np.isclose(exposure, _as_fitted(model, bought, unit, period))
+        is_as_paid = np.isclose(spend, _as_fitted(model, paid, unit, period))
+        if (is_as_bought & ~is_as_paid & (exposure > 0)).any() or not np.isclose(
+            spend.sum(), usual, _PRICE_DRIFT
+        ):
+            yield Note(
+                "media.spend_unused", spend=graph.details(channel).spend, exposure=graph.headers[channel]
+            )
+
+
+def _as_fitted(model: FittedModel, column: Floats, unit: Integers, period: Integers) -> Floats:
+    """The fitted column in these cells, and NaN where it had no row."""
+    cells = np.full((model.grid.shape[0], max(model.grid.shape[1], period.max() + 1)), np.nan)
+    cells[model.grid.unit, model.grid.period] = column
+    return cells[unit, period]
+
+
+def _require_no_negative(
+    channel: str, model: FittedModel, new: MediaTable, unit: Integers, period: Integers
+) -> None:
+    """A refund that the fitted table holds may stay."""
+    was_negative = _as_fitted(model, only_column(model.table, channel), unit, period) < 0
+    for values in new.columns[channel].values():
+        if (negative := np.flatnonzero((values < 0) & ~was_negative)).size:
+            time, name = row_label(new.dataset, int(negative[0]))
+            raise DataError(
+                f"'{channel}' is negative at {time}{f' in {name}' if name else ''}.", "Give it 0 or more."
+            )
 
 
 def _units(fitted: Dataset, new: Dataset) -> Integers:

@@ -10,7 +10,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.fitting.options import SamplerOptions
 
-PLOT_KINDS = ("returns", "curves", "contributions", "holdout")
+PLOT_KINDS = ("returns", "curves", "contributions", "fitted", "holdout")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +42,11 @@ class WindowOptions(Options):
     units: tuple[str, ...] | None = option(Names(), "The units in which it was spent.")
 
 
-def require_holdout_for(plot_kind: str | None, has_holdout: bool) -> None:
+def require_holdout_for(plot_kind: str | None, has_holdout: bool, has_window: bool) -> None:
     if plot_kind == "holdout" and not has_holdout:
         raise OptionError("This fit has no hold-out to plot.", f"Fit with {flag('holdout', 3)}.")
+    if plot_kind == "holdout" and has_window:
+        raise OptionError(
+            "The plot of the hold-out has its own periods, in all units.",
+            f"Leave out {flag('start')}, {flag('end')} and {flag('units')}.",
+        )

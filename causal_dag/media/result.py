@@ -1,6 +1,7 @@
 """What ``fit`` returns."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +14,8 @@ from causal_dag.core.options.kinds import Number
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.results import Plottable, presenter, saved
-from causal_dag.core.words import listing
-from causal_dag.errors import NotIdentifiedError, OptionError, located, require_choice
+from causal_dag.errors import DataError, located, require_choice
 from causal_dag.fitting.equation import only_column
-from causal_dag.fitting.model import Scenario
 from causal_dag.media import curves
 from causal_dag.media.analysis import structure_notes
 from causal_dag.media.cautions import channel_notes
@@ -29,15 +28,15 @@ from causal_dag.media.checks import (
     residual_checks,
 )
 from causal_dag.media.contributions import channel_parts
-from causal_dag.media.new_rows import inputs, overlaid
+from causal_dag.media.new_rows import inputs, overlaid, unused_amounts
 from causal_dag.media.options import PLOT_KINDS, WindowOptions, require_holdout_for
 from causal_dag.media.prediction import Targets, predict
 from causal_dag.media.record import FitRecord
-from causal_dag.media.returns import ChannelReturn, PosteriorEstimate, joint_returns
+from causal_dag.media.returns import ChannelReturn, PosteriorEstimate, joint_returns, spend_in
 from causal_dag.media.rows import Window, row_index
+from causal_dag.media.scenarios import Changes, Effect, read_scenario
 from causal_dag.media.window_returns import Returns, returns_frame, window_returns
 from causal_dag.numerics.arrays import Floats
-from causal_dag.scm.interventions import Change, Intervention, read_interventions
 from causal_dag.tables.media import MediaTable
 from causal_dag.tables.options import ReadOptions
 
@@ -45,9 +44,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-Changes = Change | Iterable[Change]
-# From new rows, how to read them, and the nodes to look for.
-RowReader = Callable[[object, ReadOptions, Set[str]], MediaTable]
+Units = str | Iterable[object] | None
+# From new rows, how to read them, the nodes to look for, and whether to read any spend and size.
+RowReader = Callable[[object, ReadOptions, Set[str], bool], MediaTable]
 _MULTIPLE = Number("of 0 or more", lambda multiple: multiple >= 0)
 
 
@@ -137,7 +136,7 @@ class Fit(FitRecord, Plottable, HasNotes):
         start: object = None,
         end: object = None,
         *,
-        units: str | Iterable[object] | None = None,
+        units: Units = None,
         level: float | None = None,
     ) -> Returns:
         """Give each channel's return on what it spent in some periods and units.
@@ -147,7 +146,8 @@ class Fit(FitRecord, Plottable, HasNotes):
         Parameters
         ----------
         start, end : date, str or int, optional
-            The first and the last period of the spend, as the table's time column has them.
+            The first and the last period of the spend, as the table's time column has them. A month, a
+            quarter or a year counts whole.
         units : str or list, optional
             The units in which it was spent. By default, all.
         level : float, optional
@@ -158,21 +158,19 @@ class Fit(FitRecord, Plottable, HasNotes):
         Returns
             With ``roas`` and ``summary``, as for the whole table.
         """
-        options = WindowOptions.parse({"start": start, "end": end, "units": units})
-        window = Window.of(self.model.table.dataset, self.model.grid, options)
+        window = self._window(start, end, units)
         notes = (note for note in self.coded_notes if note != self.checks["convergence"].warning)
         return window_returns(self, window, self._level(level), notes)
 
-    def effect(
-        self, scenario: Changes, against: Changes = (), *, level: float | None = None
-    ) -> PosteriorEstimate:
+    def effect(self, scenario: Changes, against: Changes = (), *, level: float | None = None) -> Effect:
         """Give the outcome's mean change in a row of the table under an intervention.
 
         Parameters
         ----------
         scenario : str, mapping or list of them
             Changes to identified channels or modelled mediators, such as ``"tv *= 1.1"`` or
-            ``"tv[10..20] = 0"``. They act on a channel's own column, and periods count from 0.
+            ``"tv[2023-01..2023-03] = 0"``. They act on a channel's own column. Whole numbers, as in
+            ``tv[10..20]``, count periods from 0.
         against : str, mapping or list of them, optional
             Another scenario to compare with. By default it is the table as it was.
         level : float, optional
@@ -180,17 +178,24 @@ class Fit(FitRecord, Plottable, HasNotes):
 
         Returns
         -------
-        PosteriorEstimate
-            In the units of the outcome.
+        Effect
+            A ``value`` and an ``interval``, in the units of the outcome, which ``measured_in`` names.
         """
         level = self._level(level)
         weights = np.full(self.model.table.dataset.rows, 1 / self.model.table.dataset.rows)
-        scenarios = [Scenario(self._interventions(each)) for each in (scenario, against)]
+        scenarios = [read_scenario(self, each) for each in (scenario, against)]
         first, second = self.model.total_changes(scenarios, weights)
-        return PosteriorEstimate.of(first - second, level)
+        change = PosteriorEstimate.of(first - second, level)
+        return Effect(change.value, change.interval, measured_in=self.graph.outcome or "")
 
     def response_curves(
-        self, multiples: Iterable[float] = curves.MULTIPLES, *, level: float | None = None
+        self,
+        multiples: Iterable[float] = curves.MULTIPLES,
+        *,
+        start: object = None,
+        end: object = None,
+        units: Units = None,
+        level: float | None = None,
     ) -> "pd.DataFrame":
         """Give the money that each identified channel would bring if it spent less or more.
 
@@ -198,14 +203,17 @@ class Fit(FitRecord, Plottable, HasNotes):
         ----------
         multiples : list of float, optional
             Of the channel's spend in every row. At 1, it is today's. By default they run from 0 to 2.
+        start, end, units : optional
+            Only scale the spend in these periods and units, as for `returns`.
         level : float, optional
             That of the intervals. By default, the fit's.
 
         Returns
         -------
         DataFrame
-            Indexed by channel and multiple. It has the ``spend`` over the table's rows, and what that brings
-            against no spend: a ``value``, from ``low`` to ``high``.
+            Indexed by channel and multiple. It has the ``spend`` over those rows, and what that brings
+            against no spend: a ``value``, from ``low`` to ``high``. The name of the columns' axis says what
+            that is measured in: ``money`` where the graph gives a value, and otherwise the outcome.
         """
         import pandas as pd
 
@@ -214,11 +222,14 @@ class Fit(FitRecord, Plottable, HasNotes):
         )
         factors = [_MULTIPLE.parse("multiples", each) for each in given]
         channels = self._identified
-        figures = curves.response_curves(self.model, channels, factors, self._level(level))
+        window = self._window(start, end, units)
+        figures = curves.response_curves(self.model, channels, factors, self._level(level), window)
         index = pd.MultiIndex.from_product([channels, factors], names=["channel", "multiple"])
         frame = pd.DataFrame(figures.reshape(3, -1).T, index, ["value", "low", "high"])
-        frame.insert(0, "spend", np.outer([self.roas[each].spend for each in channels], factors).ravel())
-        return frame
+        spend = [spend_in(self.model, channel, window) for channel in channels]
+        frame.insert(0, "spend", np.outer(spend, factors).ravel())
+        outcome = self.graph.outcome or ""
+        return frame.rename_axis(columns=outcome if self.graph.details(outcome).value is None else "money")
 
     def carry_over(self, *, level: float | None = None) -> dict[str, dict[str, curves.CarryOver]]:
         """Give how long each identified channel goes on acting.
@@ -237,25 +248,35 @@ class Fit(FitRecord, Plottable, HasNotes):
         level = self._level(level)
         return {channel: curves.carry_over(self.model, channel, level) for channel in self._identified}
 
-    def contributions(self) -> "pd.DataFrame":
+    def contributions(
+        self, *, start: object = None, end: object = None, units: Units = None
+    ) -> "pd.DataFrame":
         """Split each row's outcome among the identified channels and the rest.
 
         A channel's part is the posterior mean of what is lost without it, once the channels that drive it are
         gone. So what passes from one channel through another counts once, for the first.
 
+        Parameters
+        ----------
+        start, end, units : optional
+            Only give the rows of these periods and units, as for `returns`.
+
         Returns
         -------
         DataFrame
-            Indexed by any unit and by period, in the units of the outcome. The first column, ``baseline``,
-            holds the noise and any channel that is not identified, so that each row sums to the outcome.
+            Indexed by any unit and by period, in the units of the outcome, which names the columns' axis.
+            The first column, ``baseline``, holds the noise, so that each row sums to the outcome. It also
+            holds any channel that is not identified, and is then named as in ``baseline + tv``.
         """
         import pandas as pd
 
         parts = self._parts
         outcome = only_column(self.model.table, self.graph.outcome or "")
-        rest = "baseline" if "baseline" not in parts else "baseline (no channel)"
+        rest = " + ".join(["baseline", *(channel for channel in self.roas if channel not in parts)])
+        rest += " (no channel)" if rest in parts else ""
         index = row_index(self.model.table.dataset)
-        return pd.DataFrame({rest: outcome - sum(parts.values()), **parts}, index=index, copy=True)
+        frame = pd.DataFrame({rest: outcome - sum(parts.values()), **parts}, index=index, copy=True)
+        return frame[self._window(start, end, units).rows].rename_axis(columns=self.graph.outcome)
 
     def predict(self, rows: object = None, *, level: float | None = None, **reading: Any) -> "pd.DataFrame":
         """Predict the outcome in the table's own periods, or in those that follow.
@@ -267,6 +288,7 @@ class Fit(FitRecord, Plottable, HasNotes):
         rows : DataFrame or path, optional
             The time, any unit, the channels and the controls. A mediator with no column follows from its own
             equation. Future periods must go on from the table's end. By default, the fitted rows.
+            A changed size, or a spend that does not follow its exposure, changes nothing and gets a warning.
         level : float, optional
             That of the intervals. By default, the fit's.
         **reading
@@ -286,33 +308,47 @@ class Fit(FitRecord, Plottable, HasNotes):
         dataset = model.table.dataset
         targets = Targets(model.table, model.grid, np.arange(dataset.rows), followed=())
         if rows is not None:
-            new = self._new_rows(rows, options)
+            new = self._new_rows(rows, options, with_amounts=False)
             with located(rows if isinstance(rows, str | os.PathLike) else None):
                 targets = overlaid(self.graph, model, new)
             dataset = new.dataset
+            for note in self._unused_amounts(rows, options):
+                warnings.warn(str(note), stacklevel=2)
         figures = predict(model, targets, level, self.seed)
         frame = pd.DataFrame(figures.T, row_index(dataset), ["value", "low", "high"])
         if rows is None or dataset.source_rows is None:
             return frame
         return frame.iloc[np.argsort(dataset.source_rows, kind="stable")]
 
-    def plot(self, path: PathLike | None = None, kind: str = "returns") -> "Figure":
+    def plot(
+        self,
+        path: PathLike | None = None,
+        kind: str = "returns",
+        *,
+        start: object = None,
+        end: object = None,
+        units: Units = None,
+    ) -> "Figure":
         """Draw the fit.
 
         Parameters
         ----------
         path : str or path, optional
             A ``.png``, ``.svg`` or ``.pdf`` file in which to save the picture too.
-        kind : {'returns', 'curves', 'contributions', 'holdout'}
-            The ranked returns, the response curves, the contributions by period, or the held-out periods.
+        kind : {'returns', 'curves', 'contributions', 'fitted', 'holdout'}
+            The ranked returns, the response curves, the contributions by period, the fitted and the actual
+            outcome with the residuals, or the held-out periods.
+        start, end, units : optional
+            Only draw these periods and units, as for `returns`.
 
         Returns
         -------
         matplotlib.figure.Figure
         """
         require_choice("kind of plot", kind, PLOT_KINDS)
-        require_holdout_for(kind, self.holdout is not None)
-        return saved(presenter(self.presented_by).plot(self, kind), path)
+        window = self._window(start, end, units)
+        require_holdout_for(kind, self.holdout is not None, not window.is_whole)
+        return saved(presenter(self.presented_by).plot(self, kind, window), path)
 
     def save(self, path: PathLike) -> None:
         """Write the fit, with its graph and its table, to a file that `load_fit` opens.
@@ -350,26 +386,23 @@ class Fit(FitRecord, Plottable, HasNotes):
     def _level(self, level: float | None) -> float:
         return self.level if level is None else LevelOption.parse({"level": level}).level
 
-    def _new_rows(self, rows: object, options: ReadOptions) -> MediaTable:
+    def _window(self, start: object, end: object, units: Units) -> Window:
+        options = WindowOptions.parse({"start": start, "end": end, "units": units})
+        return Window.of(self.model.table.dataset, self.model.grid, options)
+
+    def _unused_amounts(self, rows: object, options: ReadOptions) -> list[Note]:
+        if not self.graph.amount_headers:
+            return []
+        try:
+            new = self._new_rows(rows, options, with_amounts=True)
+        except DataError:  # A prediction needs none of them, so they may be left blank.
+            return []
+        return list(unused_amounts(self.graph, self.model, new))
+
+    def _new_rows(self, rows: object, options: ReadOptions, with_amounts: bool) -> MediaTable:
         dataset = self.model.table.dataset
         measured = {
             node for each in self.model.equations for node in inputs(each)
         } - self.graph.calendar_nodes
         options = options.with_axes(dataset.time_column, dataset.unit_column or "none")
-        return self.read_rows(rows, options, measured - {self.graph.outcome})
-
-    def _interventions(self, scenario: Changes) -> list[Intervention]:
-        changes = [scenario] if isinstance(scenario, str | Mapping) else scenario
-        read = [each for one in changes for each in read_interventions(one, None, self.graph.nodes, {}, ())]
-        periods = self.model.grid.shape[1]
-        for each in read:
-            if each.node in self.roas and each.node not in self._identified:
-                raise NotIdentifiedError(f"The effect of '{each.node}' is not identified.")
-            if each.node not in self.model.causes:
-                raise OptionError(
-                    f"The fit gives no effect of '{each.node}'.",
-                    f"Change {listing(self.model.causes, 'or')}; or use estimate for another node.",
-                )
-            if each.periods is not None and each.periods.stop > periods:
-                raise OptionError(f"'{each}' reaches past the table, whose last period is {periods - 1}.")
-        return read
+        return self.read_rows(rows, options, measured - {self.graph.outcome}, with_amounts)

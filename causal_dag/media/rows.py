@@ -31,6 +31,10 @@ class Window:
     end: str
     units: tuple[str, ...] | None  # None: all of them.
 
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.rows.all())
+
     @classmethod
     def of(cls, dataset: Dataset, grid: Grid, options: WindowOptions) -> "Window":
         present, examples = np.unique(grid.period, return_index=True)

@@ -1,7 +1,8 @@
 """The channels' returns on the spend in some periods and units."""
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from causal_dag.core.notes import HasNotes, Note
@@ -35,6 +36,7 @@ class Returns(Plottable, HasNotes):
     ----------
     roas, joint_roas, summary, level, notes
         As for a whole fit. A return is NaN where nothing was spent, or where the channel is not identified.
+        So is ``from_data``, which is known only for the whole table.
     start, end : str
         The first and the last period of the spend.
     units : tuple of str, or None
@@ -65,12 +67,14 @@ def window_returns(record: FitRecord, window: Window, level: float, of_the_fit: 
     model = record.model
     whole = record.return_draws
     identified = [channel for channel, each in whole.items() if each.is_identified]
-    found = whole if window.rows.all() else return_draws(model, identified, window)[0]
+    found = whole if window.is_whole else return_draws(model, identified, window)[0]
     draws = {
         channel: found[channel] if channel in identified else each.unknown(spend_in(model, channel, window))
         for channel, each in whole.items()
     }
     roas = {channel: each.summary(level) for channel, each in draws.items()}
+    if not window.is_whole:
+        roas = {channel: replace(each, from_data=math.nan) for channel, each in roas.items()}
     notes = [convergence_check(roas).warning]
     late = {channel: share_after_the_end(model, channel, window) for channel in identified}
     if late := {channel: share for channel, share in late.items() if share > _WORTH_A_NOTE}:

@@ -120,7 +120,10 @@ def test_the_command_saves_a_fit_and_asks_it_more(run, write, tmp_path):
     loaded = cd.load_fit(saved, level=0.8)
     assert part.json["roas"] == loaded.returns(10, 20).to_dict()["roas"] and part.json["end"] == "20"
     np.testing.assert_allclose(pd.read_csv(tmp_path / "p.csv", index_col="week"), loaded.predict(later))
-    np.testing.assert_allclose(pd.read_csv(tmp_path / "c.csv").high, loaded.response_curves().high)
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "c.csv").high, loaded.response_curves(start=10, end=20).high
+    )
+    assert set(pd.read_csv(tmp_path / "c.csv").measured_in) == {"sales"}
     assert run("fit", saved, "--report", tmp_path / "page.html").status == 0
     page = (tmp_path / "page.html").read_text("utf-8")
     assert all(title in page for title in ("Response curves", "Contributions", "Held-out periods"))

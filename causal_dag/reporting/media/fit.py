@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import counted, listing, percentage
 from causal_dag.media.curves import NEARLY_ALL
+from causal_dag.media.options import WindowOptions
 from causal_dag.media.result import Fit
+from causal_dag.media.rows import Window
 from causal_dag.reporting.media import returns
 from causal_dag.reporting.media.checks import checks_table
 from causal_dag.reporting.phrases import METHOD_TITLE, controls_text
@@ -53,7 +55,13 @@ def page(fit: Fit) -> Report:
         plot_figure(
             "Contributions",
             lambda: plot(fit, "contributions"),
-            "The gap between the two upper lines is what the channels bring, and the lower plot splits it.",
+            "The gap between the two upper lines is what the channels bring, and the noise. The lower plot "
+            "splits the channels' part.",
+        ),
+        plot_figure(
+            "Fitted and actual",
+            lambda: plot(fit, "fitted"),
+            "Long runs or a pattern in the residuals point to something that the graph lacks.",
         ),
     ]
     if fit.holdout is not None:
@@ -63,10 +71,10 @@ def page(fit: Fit) -> Report:
     return replace(report(fit), figures=figures, graph=graph, assumptions=_ASSUMPTIONS, seed=fit.seed)
 
 
-def plot(fit: Fit, kind: str = "returns") -> "Plot":
+def plot(fit: Fit, kind: str = "returns", window: Window | None = None) -> "Plot":
     from causal_dag.reporting.media.plot import PLOTS
 
-    return PLOTS[kind](fit)
+    return PLOTS[kind](fit, window or Window.of(fit.model.table.dataset, fit.model.grid, WindowOptions()))
 
 
 def fields(fit: Fit) -> dict[str, Any]:

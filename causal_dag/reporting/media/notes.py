@@ -111,3 +111,16 @@ def shrunk_lags(outcome: str, controls: Sequence[str]) -> str:
 
 def no_column(nodes: Sequence[str]) -> str:
     return f"The table has no column for {listing(nodes)}, which the fit therefore takes as unmeasured."
+
+
+def size_unused(column: str) -> str:
+    return (
+        f"The rows change '{column}', but the prediction keeps each unit at the size that it was fitted with."
+    )
+
+
+def spend_unused(spend: str, exposure: str) -> str:
+    return (
+        f"The rows change '{spend}' out of step with '{exposure}', and the prediction follows only "
+        f"'{exposure}'. To try another budget, change that."
+    )

@@ -1,7 +1,8 @@
-"""A fit's pictures: the ranked returns, the response curves, the contributions and the held-out periods."""
+"""A fit's pictures: the ranked returns, the response curves, the contributions, and how well it fits."""
 
 import math
 from collections.abc import Callable
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,14 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import NDArray
 
-from causal_dag.core.words import percentage, printable
+from causal_dag.core.words import listing, percentage, printable
 from causal_dag.fitting.equation import only_column
+from causal_dag.media.checks import fitted_outcome
 from causal_dag.media.result import Fit
+from causal_dag.media.rows import Window
 from causal_dag.media.window_returns import Returns
 from causal_dag.numerics.arrays import Floats, Integers, sum_by
+from causal_dag.reporting.media.returns import caveats, extent, money
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, band, themed_plot, zero_line
 
 _MOST_COLUMNS = 4
@@ -23,37 +27,49 @@ _OTHERS = "#B0B0B0"
 
 
 def plot_returns(fit: Fit | Returns) -> Plot:
-    identified = {name: each for name, each in fit.roas.items() if each.status == "identified"}
-    known = {name: each for name, each in identified.items() if not math.isnan(each.average.value)}
-    ranked = sorted(known, key=lambda name: known[name].average.value)
-    with themed_plot(8, 1.6 + 0.5 * len(ranked)) as figure:
+    marks = caveats(fit)
+    medians = {name: each.average.value for name, each in fit.roas.items() if each.status == "identified"}
+    known = {name: fit.roas[name] for name, median in medians.items() if not math.isnan(median)}
+    ranked = sorted(known, key=medians.__getitem__)
+    unknown = [name for name in fit.roas if name not in known]
+    with themed_plot(8, 1.6 + 0.5 * len(fit.roas)) as figure:
         axes = figure.subplots()
         for style, (kind, offset) in enumerate((("average", 0.14), ("marginal", -0.14))):
             estimates = [getattr(known[name], kind) for name in ranked]
             heights = [position + offset for position in range(len(ranked))]
             colour = COLOURS[1 - style]
             axes.hlines(heights, *np.reshape([each.interval for each in estimates], (-1, 2)).T, color=colour)
-            medians = [each.value for each in estimates]
-            axes.plot(medians, heights, MARKERS[style], color=colour, label=f"{kind.capitalize()} ROAS")
+            values = [each.value for each in estimates]
+            axes.plot(values, heights, MARKERS[style], color=colour, label=f"{kind.capitalize()} ROAS")
+            doubtful = [position for position, name in enumerate(ranked) if name in marks]
+            hollow = (np.take(each, doubtful) for each in (values, heights))
+            axes.plot(*hollow, MARKERS[style], color=colour, markerfacecolor="white")
         zero_line(axes, vertical=True)
         # An outcome with no value may not be money.
-        if fit.graph.details(fit.graph.outcome or "").value is not None:
-            axes.axvline(1, color=GUIDE, linestyle="--", label="Break-even")
-        axes.set_yticks(range(len(ranked)), [printable(fit.graph.label(name)) for name in ranked])
-        axes.set_ylim(-0.6, len(ranked) - 0.4)
+        outcome = fit.graph.outcome or ""
+        proviso = "" if fit.graph.details(outcome).value else f", if {_label(fit, outcome)} is money"
+        axes.axvline(1, color=GUIDE, linestyle="--", label=f"Break-even{proviso}")
+        marks = dict.fromkeys(unknown, "nothing spent") | {
+            name: mark for name, mark in marks.items() if name in known or name not in medians
+        }
+        labels = [
+            _label(fit, name) + (f"\n({marks[name]})" if name in marks else "") for name in unknown + ranked
+        ]
+        axes.set_yticks(range(-len(unknown), len(ranked)), labels)
+        axes.set_ylim(-len(unknown) - 0.6, len(ranked) - 0.4)
+        if isinstance(fit, Returns):
+            axes.set_xlabel(printable(f"On what was spent {extent(fit)}"))
         axes.grid(axis="y", visible=False)
         axes.set_title(f"Return per unit spent, with {percentage(fit.level)} intervals")
         figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
-def plot_curves(fit: Fit) -> Plot:
-    curves = fit.response_curves()
+def plot_curves(fit: Fit, window: Window) -> Plot:
+    curves = fit.response_curves(**_keywords(window))
     channels = list(curves.index.unique("channel"))
     rows = math.ceil(len(channels) / _MOST_COLUMNS)
     columns = math.ceil(len(channels) / rows)
-    outcome = fit.graph.outcome or ""
-    gained = _label(fit, outcome) if fit.graph.details(outcome).value is None else "value"
     with themed_plot(max(2.6 * columns, 7), 1.2 + 2.3 * rows) as figure:
         for position, channel in enumerate(channels, 1):
             axes = figure.add_subplot(rows, columns, position)
@@ -70,18 +86,23 @@ def plot_curves(fit: Fit) -> Plot:
                 axis.set_major_locator(MaxNLocator(4))
                 axis.set_major_formatter(_Amounts(sep=""))
             if position + columns > len(channels):
-                axes.set_xlabel("Spend over the table")
+                axes.set_xlabel("Spend over the table" if window.is_whole else "Spend")
             if (position - 1) % columns == 0:
-                axes.set_ylabel(f"Gain in {gained}")
+                axes.set_ylabel(f"Gain in {printable(money(fit))}")
+        _name_window(figure, window)
         figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
-def plot_contributions(fit: Fit) -> Plot:
-    frame = fit.contributions()
-    every_row = np.arange(len(frame))
-    times, sums = _by_period(fit, every_row, frame.to_numpy().T)
-    baseline, *parts = sums
+def plot_contributions(fit: Fit, window: Window) -> Plot:
+    frame = fit.contributions(**_keywords(window))
+    rows = np.flatnonzero(window.rows)
+    times, sums = _by_period(fit, rows, frame.to_numpy().T)
+    parts = sums[1:]
+    _, (fitted,) = _by_period(fit, rows, fitted_outcome(fit.model)[None, rows])
+    baseline = fitted - parts.sum(axis=0)
+    inside = [_label(fit, name) for name, each in fit.roas.items() if each.status != "identified"]
+    rest = fill(f"Baseline, with {listing(inside)} (not identified)", 24) if inside else "Baseline"
     largest = np.argsort([-np.abs(part).sum() for part in parts], kind="stable")
     labels = [_label(fit, frame.columns[1 + position]) for position in largest]
     layers = np.array(parts)[largest]
@@ -93,17 +114,39 @@ def plot_contributions(fit: Fit) -> Plot:
     with themed_plot(9, 6) as figure:
         upper, lower = figure.subplots(2, sharex=True)
         upper.plot(times, sums.sum(axis=0), color=COLOURS[-1], linewidth=1, label="As it was")
-        upper.plot(times, baseline, "--", color=GUIDE, linewidth=1, label="Baseline")
+        upper.plot(times, baseline, "--", color=GUIDE, linewidth=1, label=rest)
         upper.set_title(f"The outcome, {outcome}")
         upper.legend(loc="upper left", bbox_to_anchor=(1, 1))
         # Harm is stacked downwards, so that it hides no gain.
         areas = lower.stackplot(times, layers.clip(min=0), colors=colours, linewidth=0)
         lower.stackplot(times, layers.clip(max=0), colors=colours, linewidth=0)
-        lower.set_title("What each channel brought")
+        lower.set_title(f"What each channel brought, in {outcome}")
         lower.legend(areas[::-1], labels[::-1], loc="upper left", bbox_to_anchor=(1, 1))
         _over_time(lower, fit)
         upper.yaxis.set_major_formatter(_Amounts(sep=""))
         upper.margins(x=0)
+        _name_window(figure, window)
+    return figure
+
+
+def plot_fitted(fit: Fit, window: Window) -> Plot:
+    outcome = fit.graph.outcome or ""
+    rows = np.flatnonzero(window.rows)
+    series = np.array([only_column(fit.model.table, outcome), fitted_outcome(fit.model)])
+    times, (actual, fitted) = _by_period(fit, rows, series[:, rows])
+    with themed_plot(9, 5.5) as figure:
+        upper, lower = figure.subplots(2, sharex=True, height_ratios=(2, 1))
+        upper.plot(times, actual, color=COLOURS[-1], linewidth=1, label="As it was")
+        upper.plot(times, fitted, "--", color=COLOURS[1], label="Fitted")
+        upper.set_title(f"The outcome, {_label(fit, outcome)}")
+        upper.yaxis.set_major_formatter(_Amounts(sep=""))
+        upper.margins(x=0)
+        lower.plot(times, actual - fitted, ".-", color=COLOURS[0], linewidth=0.8)
+        zero_line(lower)
+        lower.set_title("Residuals: actual less fitted")
+        _over_time(lower, fit)
+        _name_window(figure, window)
+        figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
@@ -132,11 +175,12 @@ def plot_holdout(fit: Fit) -> Plot:
     return figure
 
 
-PLOTS: dict[str, Callable[[Fit], Plot]] = {
-    "returns": plot_returns,
+PLOTS: dict[str, Callable[[Fit, Window], Plot]] = {
+    "returns": lambda fit, window: plot_returns(fit if window.is_whole else fit.returns(**_keywords(window))),
     "curves": plot_curves,
     "contributions": plot_contributions,
-    "holdout": plot_holdout,
+    "fitted": plot_fitted,
+    "holdout": lambda fit, _: plot_holdout(fit),
 }
 
 
@@ -147,7 +191,16 @@ class _Amounts(EngFormatter):
         return f"{x:.3g}" if abs(x) < 1 else super().__call__(x, pos).replace("G", "B")
 
 
-def _label(fit: Fit, node: str) -> str:
+def _keywords(window: Window) -> dict[str, Any]:
+    return {"start": window.start, "end": window.end, "units": window.units}
+
+
+def _name_window(figure: Plot, window: Window) -> None:
+    if not window.is_whole:
+        figure.suptitle(fill(printable(f"Only {extent(window)}"), 80))
+
+
+def _label(fit: Fit | Returns, node: str) -> str:
     return printable(fit.graph.label(node))
 
 

@@ -9,6 +9,7 @@ from causal_dag.core.words import Cell, listing, number, percentage
 from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.media.result import Fit
 from causal_dag.media.returns import PosteriorEstimate, is_clearly_best, is_mediated
+from causal_dag.media.rows import Window
 from causal_dag.media.window_returns import Returns
 from causal_dag.reporting.phrases import span, with_interval
 from causal_dag.reporting.render.page_layout import plot_figure
@@ -22,9 +23,13 @@ _CONFLICT = "conflicts with its prior"
 
 
 def report(result: Returns) -> Report:
-    where = "" if result.units is None else f" in {listing(result.units)}"
-    opening = f"These are the returns on what was spent{where} from {result.start} to {result.end}."
+    opening = f"These are the returns on what was spent {extent(result)}."
     return Report(" ".join([opening, *headline(result)]), tables(result), result.notes, [figure(result)])
+
+
+def extent(window: Returns | Window) -> str:
+    where = "" if window.units is None else f"in {listing(window.units)} "
+    return f"{where}from {window.start} to {window.end}"
 
 
 def plot(result: Fit | Returns) -> "Plot":
@@ -63,7 +68,7 @@ def headline(result: Fit | Returns) -> Iterator[str]:
         among = "any channel" if len(informed) == len(result.roas) else "the channels that the table informs"
         rank = f", the most of {among}" if len(informed) > 1 and is_clearly_best(best, informed) else ""
         brings = with_interval(known[best].average, result.level)
-        yield f"Each unit spent on {label(best)} brings {brings} in {_money(result)}{rank}."
+        yield f"Each unit spent on {label(best)} brings {brings} in {money(result)}{rank}."
     if torn := [label(name) for name in known if doubts.get(name) == _CONFLICT]:
         yield f"The table conflicts with the declared prior of {listing(torn)}."
     if vague := [label(name) for name in known if doubts.get(name) == _VAGUE]:
@@ -91,10 +96,10 @@ def caveats(result: Fit | Returns) -> dict[str, str]:
     return found
 
 
-def _money(result: Fit | Returns) -> str:
+def money(result: Fit | Returns) -> str:
     """What a return is counted in."""
     outcome = result.graph.outcome or ""
-    return result.graph.label(outcome) if result.graph.details(outcome).value is None else "value"
+    return result.graph.label(outcome) if result.graph.details(outcome).value is None else "money"
 
 
 def tables(result: Fit | Returns) -> list[Table]:
@@ -111,8 +116,11 @@ def tables(result: Fit | Returns) -> list[Table]:
         if is_mediated(result.model, name):
             routes.append((label(name), *_cells(each.direct), *_cells(each.indirect)))
     joint = [(listing(map(label, group)), *_cells(each)) for group, each in result.joint_roas.items()]
-    columns = ("Channel", "Spend", "Average ROAS", ends, "Marginal ROAS", ends, "From data")
+    columns: tuple[str, ...] = ("Channel", "Spend", "Average ROAS", ends, "Marginal ROAS", ends, "From data")
     caption = "The average is the return on all spend, and the marginal is the return on 1% more."
+    if all(math.isnan(each.from_data) for each in result.roas.values()):  # A part of the table has none.
+        columns = columns[:-1]
+        returns = [row[:-1] for row in returns]
     return [
         Table("", columns, returns, caption, page_title="Returns"),
         Table("Average ROAS, by route", ("Channel", "Direct", ends, "Indirect", ends), routes),

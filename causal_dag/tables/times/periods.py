@@ -44,7 +44,7 @@ class Periods:
         # 2024-14 may be a week, and then the table spells its periods so.
         is_like_the_table = months == months_named(self._spellings[-1]) == 1
         if months and day == month and not is_like_the_table:
-            return month + np.timedelta64(months, "M")
+            return np.asarray(month + np.timedelta64(months, "M"))
         return day + np.timedelta64(7 if names_a_week(text) else 1, "D")
 
     def _moment(self, when: object, option: str) -> Array:
