@@ -30,6 +30,8 @@ class MediaTable:
 def with_gaps_bridged(notes: Iterable[Note]) -> tuple[Note, ...]:
     """The reader's notes, as they hold for a fit, whose carry-over crosses a gap."""
     return tuple(
-        Note(note.code, **note.facts | {"is_bridged": True}) if note.code == "tables.gaps" else note
+        Note("tables.bridged_gaps", gaps=note.facts["gaps"], missing_periods=note.facts["missing_periods"])
+        if note.code == "tables.gaps"
+        else note
         for note in notes
     )

@@ -175,5 +175,5 @@ def test_the_command(run, write, tmp_path):
         == json.loads(json.dumps(cd.fit(graph, data, draws=100, level=0.8).to_dict()))["roas"]
     )
     assert "80% interval" in (tmp_path / "p.html").read_text("utf-8")
-    assert list(pd.read_csv(tmp_path / "c.csv")) == ["week", "baseline", "tv", "search"]
+    assert list(pd.read_csv(tmp_path / "c.csv")) == ["week", "baseline", "tv", "search", "measured_in"]
     assert (tmp_path / "p.png").stat().st_size

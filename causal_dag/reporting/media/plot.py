@@ -18,7 +18,7 @@ from causal_dag.media.result import Fit
 from causal_dag.media.rows import Window
 from causal_dag.media.window_returns import Returns
 from causal_dag.numerics.arrays import Floats, Integers, sum_by
-from causal_dag.reporting.media.returns import caveats, extent, money
+from causal_dag.reporting.media.phrases import caveats, extent, money
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, band, themed_plot, zero_line
 
 _MOST_COLUMNS = 4

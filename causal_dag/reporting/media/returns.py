@@ -6,11 +6,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import Cell, listing, number, percentage
-from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.media.result import Fit
 from causal_dag.media.returns import PosteriorEstimate, is_clearly_best, is_mediated
-from causal_dag.media.rows import Window
 from causal_dag.media.window_returns import Returns
+from causal_dag.reporting.media.phrases import CONFLICT, VAGUE, caveats, extent, money
 from causal_dag.reporting.phrases import span, with_interval
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report, Table
@@ -18,18 +17,10 @@ from causal_dag.reporting.render.report import Figure, Report, Table
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
 
-_VAGUE = "mostly prior"
-_CONFLICT = "conflicts with its prior"
-
 
 def report(result: Returns) -> Report:
     opening = f"These are the returns on what was spent {extent(result)}."
     return Report(" ".join([opening, *headline(result)]), tables(result), result.notes, [figure(result)])
-
-
-def extent(window: Returns | Window) -> str:
-    where = "" if window.units is None else f"in {listing(window.units)} "
-    return f"{where}from {window.start} to {window.end}"
 
 
 def plot(result: Fit | Returns) -> "Plot":
@@ -69,9 +60,9 @@ def headline(result: Fit | Returns) -> Iterator[str]:
         rank = f", the most of {among}" if len(informed) > 1 and is_clearly_best(best, informed) else ""
         brings = with_interval(known[best].average, result.level)
         yield f"Each unit spent on {label(best)} brings {brings} in {money(result)}{rank}."
-    if torn := [label(name) for name in known if doubts.get(name) == _CONFLICT]:
+    if torn := [label(name) for name in known if doubts.get(name) == CONFLICT]:
         yield f"The table conflicts with the declared prior of {listing(torn)}."
-    if vague := [label(name) for name in known if doubts.get(name) == _VAGUE]:
+    if vague := [label(name) for name in known if doubts.get(name) == VAGUE]:
         yield f"The table says little about {listing(vague)}, where the answer is mostly prior."
     for group, joint in result.joint_roas.items():
         together = with_interval(joint, result.level)
@@ -80,26 +71,6 @@ def headline(result: Fit | Returns) -> Iterator[str]:
         yield f"Nothing was spent on {listing(idle)}."
     if others := [label(name) for name in result.roas if name not in identified]:
         yield f"The return of {listing(others)} is not identified."
-
-
-def caveats(result: Fit | Returns) -> dict[str, str]:
-    """A few words for each channel whose figures are not the table's own."""
-    found = {}
-    for name, each in result.return_draws.items():
-        if not each.is_identified:
-            found[name] = "not identified"
-        elif each.from_data < MOSTLY_PRIOR:
-            found[name] = _VAGUE
-    for note in result.coded_notes:
-        if note.code == "media.prior_conflict":
-            found |= dict.fromkeys(note.facts["directions"], _CONFLICT)
-    return found
-
-
-def money(result: Fit | Returns) -> str:
-    """What a return is counted in."""
-    outcome = result.graph.outcome or ""
-    return result.graph.label(outcome) if result.graph.details(outcome).value is None else "money"
 
 
 def tables(result: Fit | Returns) -> list[Table]:

@@ -131,12 +131,17 @@ def rounded_dates(column: str, spacing: str) -> str:
     return f"The dates in '{column}' are only roughly {one_step(spacing)} apart, and count as such."
 
 
-def gaps(gaps: int, missing_periods: int, is_bridged: bool = False) -> str:
-    across = "Spend carries over a gap, where it is taken to have been its unit's mean."
-    return (
-        f"The series has {counted(gaps, 'gap')} ({counted(missing_periods, 'period')} missing). "
-        f"{across if is_bridged else 'Lags do not cross a gap.'}"
-    )
+def gaps(gaps: int, missing_periods: int) -> str:
+    return f"{_gap_count(gaps, missing_periods)} Lags do not cross a gap."
+
+
+def bridged_gaps(gaps: int, missing_periods: int) -> str:
+    count = _gap_count(gaps, missing_periods)
+    return f"{count} Spend carries over a gap, in which it is taken to have been its unit's mean."
+
+
+def _gap_count(gaps: int, missing_periods: int) -> str:
+    return f"The series has {counted(gaps, 'gap')} ({counted(missing_periods, 'period')} missing)."
 
 
 def single_row_units(units: tuple[str, ...]) -> str:
