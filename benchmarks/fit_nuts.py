@@ -112,7 +112,7 @@ def our_draws(fitted: Fit, design: dict, seed: int) -> dict[str, np.ndarray]:
     draws = model.equations[0].draws
     flat = {name: getattr(draws.shapes, name) for name in ("decay", "half", "slope", "history")}
     flat["wide"] = draws.baseline[:, design["group"] < 0]
-    flat["rho"] = draws.rho + RHO_STEP * np.random.default_rng(seed).uniform(-0.5, 0.5, len(draws))
+    flat["rho"] = draws.rho[:, 0] + RHO_STEP * np.random.default_rng(seed).uniform(-0.5, 0.5, len(draws))
     flat |= {"innovation_scale": draws.innovation_scale[:, 0], "df": draws.df, "power": draws.power}
     found = {name: each.reshape(-1, CHAINS, *each.shape[1:]) for name, each in flat.items()}
     names = channel_names(fitted)

@@ -2,7 +2,7 @@
 
 - `structure`: which equations the graph calls for, and with which controls. `feedback` handles its loops.
 - `form`: one equation as a sum of parts: `response` curves, a `baseline` of `time_parts` and controls, and
-  `noise`, on an `outcome_scale`.
+  `noise` that follows an `autoregression`, on an `outcome_scale`.
 - `equation`: that on a table, with its `columns` and priors: `shape_prior`, `returns_prior`, `horseshoe` and
   `unit_effects`.
 - `sampler`: draws from its posterior. `chains`, `ensemble`, `marginal`, `proposals` and `convergence` serve

@@ -16,11 +16,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from causal_dag.fitting.autoregression import Whitener
 from causal_dag.fitting.ensemble import Candidates, Ensemble
 from causal_dag.fitting.equation import Equation
 from causal_dag.fitting.horseshoe import Horseshoe
 from causal_dag.fitting.marginal import Marginal, Products
-from causal_dag.fitting.noise import Noise, Whitener
+from causal_dag.fitting.noise import Noise
 from causal_dag.fitting.outcome_scale import powers
 from causal_dag.fitting.proposals import AdaptiveProposal
 from causal_dag.fitting.response import Shapes
@@ -65,7 +66,7 @@ class Chains:
         self._each = np.arange(chains)
         curves = len(equation.form.responses)
         self._outcome = np.broadcast_to(equation.outcome, (chains, *equation.grid.shape))
-        self._noise = Noise(equation.grid, chains)
+        self._noise = Noise(equation.grid, equation.noise_order, chains)
         self._horseshoe = Horseshoe(equation.baseline, chains)
         self._units = UnitEffects(equation.baseline.by_unit, curves, chains)
         self._pool = np.zeros((chains, 2))
@@ -115,7 +116,7 @@ class Chains:
             * equation.curves.heights,
             baseline=baseline,
             departures=self._units.departures,
-            rho=self._noise.rho[:, 0, 0],
+            rho=self._noise.rho,
             df=self._noise.df[:, 0, 0],
             innovation_scale=np.sqrt(self._noise.variance[..., 0]),
         )

@@ -10,8 +10,10 @@ from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.errors import DataError
 from causal_dag.fitting.baseline import CONSTANT, Baseline, Control
 from causal_dag.fitting.columns import CurveColumns
+from causal_dag.fitting.feedback import feedback_lag
 from causal_dag.fitting.form import Form
 from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.noise import noise_order
 from causal_dag.fitting.outcome_scale import OutcomeScale
 from causal_dag.fitting.response import Response
 from causal_dag.fitting.returns_prior import USUAL_SHARE, WIDE_NORMAL, OwnPrior, ReturnsPrior
@@ -39,6 +41,7 @@ class Equation:
     curves: CurveColumns
     shape_prior: ShapePrior
     returns_prior: ReturnsPrior
+    noise_order: int
 
 
 def build_equation(graph: Graph, specification: Specification, table: MediaTable, grid: Grid) -> Equation:
@@ -89,6 +92,7 @@ def build_equation(graph: Graph, specification: Specification, table: MediaTable
             grid.weeks_per_period,
         ),
         returns_prior=returns_prior,
+        noise_order=noise_order(feedback_lag(graph, specification.outcome, specification.causes), grid),
     )
 
 

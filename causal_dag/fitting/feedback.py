@@ -3,7 +3,8 @@
 A node that feeds on its own past gets its earlier values as linear causes, so an effect on it echoes on. A
 loop through other nodes is put in its reduced form: they are left out, and the node's own lags stand for
 them. Edges from the outcome's past to budgets are set aside. A likelihood that is taken in time order
-conditions on that past (Pearl and Robins 1995), and returns are for budgets that do not react.
+conditions on that past (Pearl and Robins 1995), provided that its noise remembers as far back as the budgets
+do. Returns are for budgets that do not react.
 """
 
 from collections.abc import Collection
@@ -43,6 +44,19 @@ def own_lags(graph: Graph, node: str, loop: Collection[str]) -> tuple[Term, ...]
             onward = {Term(e.target, delay + e.lag) for e in edges if e.source == name}
             reached += [term for term in onward - {*reached} if term.lag <= limit]
     return tuple(sorted(term for term in reached if term.name == node and term.lag))
+
+
+def feedback_lag(graph: Graph, node: str, causes: Collection[str]) -> int:
+    """How far back the node's causes read its past, at least one period. It is 0 where none reads it."""
+    edges = sorted((e for e in graph.declared_edges if not e.bidirected), key=lambda e: e.lag)
+    if not causes or all(e.source != node for e in edges):
+        return 0
+    backwards: nx.DiGraph[str] = nx.DiGraph()
+    backwards.add_nodes_from(causes)
+    backwards.add_weighted_edges_from((e.target, e.source, e.lag) for e in edges if e.source != node)
+    delays = nx.multi_source_dijkstra_path_length(backwards, {*causes})
+    lags = (e.lag + int(delays[e.target]) for e in edges if e.source == node and e.target in delays)
+    return max((max(lag, 1) for lag in lags), default=0)
 
 
 def without_feedback(graph: Graph) -> Graph:

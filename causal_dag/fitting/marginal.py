@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
+from causal_dag.fitting.autoregression import Whitener
 from causal_dag.fitting.baseline import Baseline
-from causal_dag.fitting.noise import Whitener
 from causal_dag.numerics.arrays import Floats
 
 # On matrices this small, SciPy's checks of its input would take as long as the work.
@@ -97,9 +97,7 @@ def _own_scorers(own: Floats, whitener: Whitener, sds: Floats) -> tuple[Floats, 
     whitened = by_unit(own)
     root = np.linalg.cholesky(whitened @ whitened.mT + np.diag(1 / sds**2))
     scorer = np.linalg.inv(root) @ whitened
-    from_cells = scorer * by_unit.diagonal
-    from_cells[..., :-1] += scorer[..., 1:] * by_unit.below
-    return scorer, from_cells
+    return scorer, by_unit.transpose(scorer)
 
 
 class Marginal:

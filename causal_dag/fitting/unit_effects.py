@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from causal_dag.fitting.noise import Whitener
+from causal_dag.fitting.autoregression import Whitener
 from causal_dag.fitting.proposals import choose
 from causal_dag.numerics.arrays import Floats
 

@@ -18,6 +18,7 @@ from scipy.special import chdtrc, ndtri
 
 from causal_dag.core.notes import Note
 from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.fitting.autoregression import Whitener, predecessors
 from causal_dag.fitting.convergence import is_unsettled
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import lagged
@@ -129,17 +130,14 @@ def residual_checks(model: FittedModel) -> dict[str, Check]:
         residuals = equation.residuals(model.table, grid, draws)
     outcome = grid.cells(only_column(model.table, equation.specification.outcome))
     fitted = _without_noise(equation, outcome, residuals)
-    rho = draws.rho[:, None, None]
-    follows = lagged(grid.observed.astype(float), 1, 0.0) > 0
-    innovations = np.where(
-        follows, residuals - rho * lagged(residuals, 1, 0.0), residuals * np.sqrt(1 - rho**2)
-    )
+    order = draws.rho.shape[1]
+    innovations = Whitener.of(draws.rho, predecessors(grid.observed, order))(residuals)
     innovations *= grid.observed / draws.innovation_scale[..., None]
     # Heavy tails make the scale smaller than the usual deviation, which the median size then gives.
     innovations /= max(np.median(np.abs(grid.rows(innovations))) / ndtri(0.75), 1)
     clipped = innovations.clip(-_CLIP, _CLIP)
     return {
-        "persistence": _persistence(clipped, grid.observed),
+        "persistence": _persistence(clipped, grid.observed, has_feedback=order > 1),
         "outliers": _outliers(model, np.median(innovations, axis=0)),
         "misfit": _misfit(model, grid.rows(clipped), fitted),
     }
@@ -161,7 +159,7 @@ def _without_noise(equation: FittedEquation, outcome: Floats, residuals: Floats)
     return scale.outcome(scale.standardised(outcome, power) - residuals, power)
 
 
-def _persistence(innovations: Floats, observed: Mask) -> Check:
+def _persistence(innovations: Floats, observed: Mask, has_feedback: bool) -> Check:
     lags = np.arange(1, np.clip(observed.shape[1] // 5, 1, _MOST_LAGS) + 1)
     pairs = np.array([max(np.sum(observed[:, lag:] & observed[:, :-lag]), 1) for lag in lags])
     products = np.stack(
@@ -175,8 +173,8 @@ def _persistence(innovations: Floats, observed: Mask) -> Check:
     lag = int(lags[worst])
     correlation = float(typical[worst])
     fails = p_value < _SIGNIFICANCE and abs(correlation) > _LEAST_AUTOCORRELATION
-    warning = Note("media.persistence_left", lag=lag, correlation=correlation) if fails else None
-    return Check({"lag": lag, "autocorrelation": correlation, "p_value": p_value}, warning)
+    warning = Note("media.persistence_left", lag=lag, correlation=correlation, has_feedback=has_feedback)
+    return Check({"lag": lag, "autocorrelation": correlation, "p_value": p_value}, warning if fails else None)
 
 
 def _outliers(model: FittedModel, innovations: Floats) -> Check:

@@ -183,6 +183,8 @@ def _require_whole(record: FitRecord) -> None:
         arrays = _of(draws, _DRAWS) | _of(draws.shapes, _SHAPES)
         if any(len(array) != model.draws for array in arrays.values()):
             raise ValueError("unlike numbers of draws")
+        if draws.rho.ndim != 2 or not (np.abs(draws.rho) < 1).all():
+            raise ValueError("impossible noise")
         if not np.isfinite(equation.residuals(model.table, model.grid, draws[:1])).all():
             raise ValueError("impossible draws")
 

@@ -21,7 +21,8 @@ def inference_data(record: FitRecord) -> Any:
         dims[name] = list(axes)
 
     identified = {channel: each for channel, each in record.return_draws.items() if each.is_identified}
-    coords = {"channel": list(identified), "unit": list(record.model.table.dataset.unit_labels) or ["all"]}
+    units = list(record.model.table.dataset.unit_labels) or ["all"]
+    coords: dict[str, list[Any]] = {"channel": list(identified), "unit": units}
     for kind in ("average", "marginal", "direct"):
         add(
             f"{kind}_roas",
@@ -35,8 +36,10 @@ def inference_data(record: FitRecord) -> Any:
         prefix = prefix.replace("/", "_")
         curve = f"{prefix}curve"
         coords[curve] = [each.node for each in equation.form.responses]
-        for name in ("power", "rho", "df"):
+        for name in ("power", "df"):
             add(prefix + name, getattr(draws, name))
+        coords[f"{prefix}lag"] = list(range(1, draws.rho.shape[1] + 1))
+        add(f"{prefix}rho", draws.rho, f"{prefix}lag")
         add(f"{prefix}innovation_scale", draws.innovation_scale, "unit")
         if coords[curve]:
             add(f"{prefix}effect", draws.effects, curve, "unit")

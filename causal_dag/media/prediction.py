@@ -1,6 +1,6 @@
 """The posterior predictive distribution of the outcome, in the fitted periods and after them.
 
-Inside the table, a row gets fresh noise. After it, the noise goes on from each unit's last residual, and the
+Inside the table, a row gets fresh noise. After it, the noise goes on from each unit's last residuals, and the
 baseline goes on breaking and bending as often and as far as it did before, much as in Prophet (Taylor and
 Letham 2018). A mediator that is not given is predicted first, with its own noise. A node that feeds on
 its own past takes its predictions for that past, wherever there are any.
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_dag.fitting.autoregression import continued
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.grid import Grid
@@ -79,20 +80,16 @@ def _noise(
 ) -> Floats:
     """Shape (draws, units, periods)."""
     units, fitted = model.grid.shape
-    rho = draws.rho[:, None]
-    noise = rng.standard_t(draws.df[:, None], (periods, len(draws), units)) * draws.innovation_scale
-    noise[0] /= np.sqrt(1 - rho**2)
-    for period in range(1, periods):
-        noise[period] += rho * noise[period - 1]
-    noise = np.moveaxis(noise, 0, -1)
+    shocks = rng.standard_t(draws.df[:, None], (periods, len(draws), units)) * draws.innovation_scale
+    innovations = np.moveaxis(shocks, 0, -1)
+    everywhere = np.ones((units, periods), bool)
+    noise = continued(innovations, draws.rho, innovations, ~everywhere, everywhere)
     if periods > fitted:
-        # Moving an AR(1) path by a decaying step conditions what follows on its value at that period.
-        last = fitted - 1 - model.grid.observed[:, ::-1].argmax(axis=1)
-        residuals = equation.residuals(model.table, model.grid, draws)
-        step = (residuals - noise[..., :fitted])[:, np.arange(units), last]
-        noise[..., fitted:] += step[..., None] * rho[..., None] ** (
-            np.arange(fitted, periods) - last[:, None]
-        )
+        later = (0, periods - fitted)
+        residuals = np.pad(equation.residuals(model.table, model.grid, draws), ((0, 0), (0, 0), later))
+        is_known = np.pad(model.grid.observed, ((0, 0), later))
+        is_after = np.arange(periods) >= periods - is_known[:, ::-1].argmax(axis=1, keepdims=True)
+        noise[..., fitted:] = continued(residuals, draws.rho, innovations, is_known, is_after)[..., fitted:]
     return noise
 
 

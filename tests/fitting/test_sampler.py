@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import linalg, stats
 
 from causal_dag.fitting import horseshoe, noise, returns_prior, shape_prior, unit_effects
+from causal_dag.fitting.autoregression import Whitener, continued, predecessors
 from causal_dag.fitting.baseline import WIDE, Baseline
 from causal_dag.fitting.chains import Chains, State
 from causal_dag.fitting.columns import CurveColumns
@@ -26,7 +27,7 @@ MAX_LAG = 3
 STEP_SCALE = 0.05
 
 
-def small_equation(units, rng):
+def small_equation(units, order, rng):
     """And its curves' exposures. The first unit lacks a period."""
     unit, period = np.delete(np.indices((units, PERIODS)).reshape(2, -1), 9, axis=1)
     grid = Grid(unit, period, weeks_per_period=1.0)
@@ -59,8 +60,20 @@ def small_equation(units, rng):
             1.0,
         ),
         returns_prior=returns_prior.ReturnsPrior.of([returns_prior.OwnPrior()] * CURVES, [True] * CURVES),
+        noise_order=order,
     )
     return equation, exposures
+
+
+def noise_covariance(rho, observed):
+    """Of one unit's periods, for innovations of variance one, by the definition of a partial correlation."""
+    correlations = np.array([1.0, rho[0]])
+    for partial in np.pad(rho[1:], (0, len(observed) - len(rho) - 1)):
+        weights = np.linalg.solve(linalg.toeplitz(correlations[:-1]), correlations[1:])
+        following = weights @ correlations[:0:-1] + partial * (1 - weights @ correlations[1:])
+        correlations = np.append(correlations, following)
+    run = np.cumsum(~observed | ~np.roll(observed, 1))
+    return (run[:, None] == run) * linalg.toeplitz(correlations) / np.prod(1 - rho**2)
 
 
 def horseshoe_draws(count, rng):
@@ -114,32 +127,30 @@ def from_the_prior(equation, exposures, count, rng):
         effects[:, curve] = shared[:, None] * (1 + departures[curve])
         outcome += effects[:, curve, :, None] * responses
 
-    rho = one_of(noise.RHOS, noise.RHO_LOG_PRIOR, (count, 1))
+    lags = range(1, equation.noise_order + 1)
+    rho = np.stack([one_of(noise.RHOS, stats.norm.logpdf(noise.RHOS, 0, 0.5 / j), count) for j in lags], 1)
     df = rng.choice(noise.DFS, (count, 1), p=noise.DF_PRIOR)
     sd = np.sqrt(noise.VARIANCE_DF * noise.VARIANCE_SCALE / rng.chisquare(noise.VARIANCE_DF, (count, units)))
-    error = np.zeros((count, units))
-    for period in range(PERIODS):
-        shock = sd * rng.standard_t(df, (count, units))
-        follows = equation.grid.observed[:, period - 1] & (period > 0)
-        error = np.where(follows, rho * error + shock, shock / np.sqrt(1 - rho**2))
-        outcome[..., period] += error
+    roots = np.linalg.cholesky([[noise_covariance(r, each) for each in equation.grid.observed] for r in rho])
+    shocks = sd * rng.standard_t(df, (PERIODS, count, units))
+    outcome += np.matvec(roots, np.moveaxis(shocks, 0, -1))
     truth = {
         "coefficients": coefficients,
         "scores": scores,
         "pool": pool,
         "effects": effects,
         "baseline": linear,
-        "rho": rho[:, 0],
+        "rho": rho,
         "innovation_scale": sd,
     }
     return outcome * size[:, None], truth
 
 
-@pytest.mark.parametrize("units", [1, 3])
-def test_the_truth_has_a_uniform_rank_among_the_draws(units):
+@pytest.mark.parametrize(("units", "order"), [(1, 1), (3, 1), (2, 3)])
+def test_the_truth_has_a_uniform_rank_among_the_draws(units, order):
     rng = np.random.default_rng(7)
     count = 200
-    equation, exposures = small_equation(units, rng)
+    equation, exposures = small_equation(units, order, rng)
     outcome, truth = from_the_prior(equation, exposures, count, rng)
     chains = Chains(replace(equation, outcome=outcome), count, rng)
     for _ in range(60):
@@ -157,21 +168,23 @@ def test_the_truth_has_a_uniform_rank_among_the_draws(units):
 
 
 @pytest.mark.parametrize("units", [1, 3])
-def test_integrating_the_baseline_out_equals_the_dense_inverse(units):
+@pytest.mark.parametrize("rho", [[0.6], [0.6, -0.3, 0.4, 0.2]])
+def test_integrating_the_baseline_out_equals_the_dense_inverse(units, rho):
     rng = np.random.default_rng(0)
-    equation, _ = small_equation(units, rng)
+    equation, _ = small_equation(units, len(rho), rng)
     baseline = equation.baseline
-    errors = noise.Noise(equation.grid, chains=1)
-    errors.rho[:] = 0.6
+    observed = equation.grid.observed
+    whitener = Whitener.of(np.array([rho]), predecessors(observed, len(rho))).scaled(observed / np.sqrt(0.1))
     unit_sds = rng.random(baseline.by_unit.shape[1])
     cells = rng.normal(size=(3, units, PERIODS))
     blocks = [(slice(unit, unit + 2), [cells[:, unit : unit + 2]]) for unit in range(0, units, 2)]
-    products = Products.of(blocks, baseline, errors.whitener()[0], unit_sds)
+    products = Products.of(blocks, baseline, whitener[0], unit_sds)
 
-    unit, period = np.nonzero(equation.grid.observed)
-    run = np.cumsum(np.diff(unit * 100 + period, prepend=-9) != 1)
+    unit, period = np.nonzero(observed)
     own = baseline.by_unit[unit, :, period] * unit_sds
-    rest = (run[:, None] == run) * 0.1 / (1 - 0.6**2) * 0.6 ** np.abs(period[:, None] - period)
+    rest = 0.1 * linalg.block_diag(
+        *(noise_covariance(np.array(rho), each)[each][:, each] for each in observed)
+    )
     rest += (unit[:, None] == unit) * (own @ own.T)
     shared = np.concatenate([baseline.shared[:, period], baseline.controls[:, unit, period]])
     rows = cells[:, unit, period]
@@ -184,6 +197,21 @@ def test_integrating_the_baseline_out_equals_the_dense_inverse(units):
         dense = stats.multivariate_normal(cov=covariance).logpdf(combination @ rows)
         gaps.append(marginal.log_evidence(combination) - dense)
     assert gaps[0] == pytest.approx(gaps[1])
+
+
+def test_noise_goes_on_as_a_conditional_normal_would():
+    rho = np.array([0.6, -0.3, 0.4])
+    past = np.array([2.0, -1.0])  # Fewer periods than lags.
+    is_known = np.arange(8)[None] < len(past)
+    # The first draw has no innovation, and each of the others has a single one.
+    innovations = np.eye(7, 8, 1)[:, None] * ~is_known
+    known = np.tile(np.pad(past, (0, 6)), (7, 1, 1))
+    mean, *others = continued(known, np.tile(rho, (7, 1)), innovations, is_known, ~is_known)[:, 0, 2:]
+    covariance = noise_covariance(rho, np.ones(8, bool))
+    weights = np.linalg.solve(covariance[:2, :2], covariance[:2, 2:])
+    np.testing.assert_allclose(mean, past @ weights)
+    root = others - mean
+    np.testing.assert_allclose(root.T @ root, covariance[2:, 2:] - covariance[2:, :2] @ weights)
 
 
 def test_adaptive_proposals_keep_the_target():

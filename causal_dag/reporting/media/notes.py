@@ -26,10 +26,12 @@ def negative_baseline(chance: float) -> str:
     )
 
 
-def persistence_left(lag: int, correlation: float) -> str:
+def persistence_left(lag: int, correlation: float, has_feedback: bool) -> str:
+    bias = " Since budgets follow the outcome's past, the returns may also be biased." if has_feedback else ""
     return (
         f"The residuals still follow those of {counted(lag, 'period')} before (a correlation of "
         f"{correlation:.2f}). A cycle or a control may be missing, and the intervals may be too narrow."
+        f"{bias}"
     )
 
 
