@@ -14,11 +14,11 @@ from causal_dag.fitting.feedback import feedback_lag
 from causal_dag.fitting.form import Form
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.noise import noise_order
-from causal_dag.fitting.outcome_scale import OutcomeScale
+from causal_dag.fitting.outcome_scale import MOST_ZEROS, OutcomeScale, geometric_centre
 from causal_dag.fitting.response import Response
-from causal_dag.fitting.returns_prior import USUAL_SHARE, WIDE_NORMAL, OwnPrior, ReturnsPrior
+from causal_dag.fitting.returns_prior import BYPASS, USUAL_SHARE, WIDE_NORMAL, OwnPrior, ReturnsPrior
 from causal_dag.fitting.shape_prior import ShapePrior, lag_moments
-from causal_dag.fitting.structure import Specification
+from causal_dag.fitting.structure import Specification, is_bypass, longest_edge, shortest_delay
 from causal_dag.fitting.time_parts import time_parts
 from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
@@ -28,7 +28,7 @@ from causal_dag.numerics.intervals import critical_value
 from causal_dag.tables.media import MediaTable
 
 _MOST_WIDE_SHARE = 0.25  # A judgement: more unshrunk columns than this, for each row, swamp the table.
-_WINDOW_IN_WEEKS = 13  # A quarter, as in Jin et al. (2017).
+_WINDOW_IN_WEEKS = 26  # It holds 94% of a carry-over that decays by 0.9 a week.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Equation:
 def build_equation(graph: Graph, specification: Specification, table: MediaTable, grid: Grid) -> Equation:
     outcome = only_column(table, specification.outcome)
     feeds_on_itself = any(term.name == specification.outcome for term in specification.linear_causes)
-    may_bend = bool(outcome.min() > 0) and not feeds_on_itself
+    may_bend = bool(outcome.min() >= 0 and np.mean(outcome == 0) <= MOST_ZEROS) and not feeds_on_itself
     scale = _outcome_scale(specification.outcome, outcome, table, grid, may_bend)
     declared = [graph.declared_details(node) for node in specification.curves]
     saturates = [
@@ -60,11 +60,14 @@ def build_equation(graph: Graph, specification: Specification, table: MediaTable
         if bends or node in graph.channels
     ]
 
+    delays = [shortest_delay(graph, node, specification.outcome) for node in specification.curves]
     responses = []
     heights = np.ones((len(declared), len(scale.size)))
     for position, (node, max_lag) in enumerate(specification.curves.items()):
         if max_lag is None:
             max_lag = max(round(_WINDOW_IN_WEEKS / grid.weeks_per_period), 1) if grid.is_series else 0
+            max_lag = max(max_lag, longest_edge(graph, node, specification.outcome))
+        max_lag = max(max_lag, delays[position])
         responses.append(_response(node, declared[position], node in media, max_lag, table, grid, scale.size))
         if _has_stated_half(declared[position]):  # One curve then holds for every unit, as it stands.
             heights[position] = 1 / scale.size
@@ -87,6 +90,7 @@ def build_equation(graph: Graph, specification: Specification, table: MediaTable
             declared,
             [node in media for node in specification.curves],
             saturates,
+            delays,
             [each.max_lag for each in responses],
             np.reshape(moments, (-1, longest + 1, longest + 1)),
             grid.weeks_per_period,
@@ -109,7 +113,7 @@ def _outcome_scale(node: str, outcome: Floats, table: MediaTable, grid: Grid, ma
     deviation = float(grid.unit_deviations(per_head).mean())
     if not deviation > CONSTANT * np.abs(per_head).max():
         raise DataError(f"'{node}' never changes, so nothing can be learnt of its causes.")
-    centre = math.exp(np.log(per_head).mean()) if may_bend else float(per_head.mean())
+    centre = geometric_centre(per_head) if may_bend else float(per_head.mean())
     return OutcomeScale(size, centre, deviation)
 
 
@@ -126,21 +130,30 @@ def _response(
     grid: Grid,
     size: Floats,
 ) -> Response:
-    """Units share one curve per head. National media, the same in all, reach every head in full."""
+    """Units share one curve per head. An exposure such as rating points is per head as it stands."""
     exposure = only_column(table, node)
     cells = grid.cells(exposure)
-    earlier = cells[:, : max_lag + 1].mean(axis=1)
+    earlier = cells[:, : max_lag // 2 + 1].mean(axis=1)
     if not is_medium:
         linear = Control.of(node, node, 0, False, exposure, grid, size)
         return Response(node, max_lag, linear.centre, linear.scale, earlier)
     scale = np.ones_like(size)
     if not _has_stated_half(declared):
-        highest = np.where(grid.observed, cells, -np.inf).max(axis=0)
-        is_national = (cells == highest)[grid.observed].all()
-        is_national &= declared.national is not False or declared.spend is not None
-        scale = scale if is_national else size
+        scale = scale if _is_per_head(exposure, table.spend.get(node), grid, size) else size
         scale = scale * np.average(np.abs(exposure) / scale[grid.unit], weights=size[grid.unit])
     return Response(node, max_lag, np.zeros_like(size), scale, earlier)
+
+
+def _is_per_head(exposure: Floats, spend: Floats | None, grid: Grid, size: Floats) -> bool:
+    """A count, such as impressions, costs about the same in every unit, and a rate costs more in a larger.
+
+    With no spend to go by, a count grows with the unit's size.
+    """
+    amounts = grid.unit_means(np.abs(exposure))
+    costs = size if spend is None else grid.unit_means(np.abs(spend))
+    known = (amounts > 0) & (costs > 0)
+    prices = np.log(costs[known] / amounts[known])
+    return bool(known.any() and np.var(prices - np.log(size[known])) < np.var(prices) - CONSTANT)
 
 
 def _controls(
@@ -172,10 +185,13 @@ def _returns_prior(
         for node in specification.causes
         if node in table.spend and node in media
     }
+    # Channels that are not identified, and so are left out, make their part of the outcome too.
+    absent = table.spend.keys() - spend.keys() if specification.outcome == graph.outcome else set()
+    budget = sum(spend.values()) + sum(float(np.abs(table.spend[node]).sum()) for node in sorted(absent))
     totals = []
     priors = []
     for node in specification.curves:
-        share = spend[node] / sum(spend.values()) if node in spend else 1 / len(specification.curves)
+        share = spend[node] / budget if node in spend else 1 / len(specification.curves)
         totals.append(usual * share if node in media else math.nan)
         stated = graph.declared_details(node).prior_roas
         if stated and node in spend and specification.outcome == graph.outcome:
@@ -183,6 +199,8 @@ def _returns_prior(
             effect = math.sqrt(low * high) * spend[node] / abs(float(table.value.mean())) / scale.deviation
             spread = math.log(high / low) / (2 * critical_value(DEFAULT_LEVEL))
             priors.append(OwnPrior(math.log(effect / totals[-1]), spread, 0.0, 0.0))
+        elif is_bypass(graph, specification, node):
+            priors.append(BYPASS)
         else:
             priors.append(OwnPrior() if node in media else WIDE_NORMAL)
     is_pooled = [

@@ -4,7 +4,8 @@
 
 A power of 1 is the level, and one of 0 is the logarithm, on which effects multiply. The centre is the
 geometric mean per head, so the Jacobian is the same for every power, and a coefficient keeps about its
-meaning. An outcome that is not always positive stays on its level, around its mean.
+meaning. An outcome that is ever negative, or often zero, stays on its level, around its mean. A rare zero, as
+when a shop was shut, counts as a very small outcome, and is left to the noise's tails.
 """
 
 from dataclasses import dataclass
@@ -18,6 +19,16 @@ from causal_dag.numerics.arrays import Floats
 CHANCE_OF_LEVEL = 0.6
 CHANCE_OF_LOG = 0.2
 LOG = 1e-9  # This power gives the logarithm to nine digits, with no formula of its own.
+MOST_ZEROS = 0.05  # A judgement, as a share of the rows.
+_FLOOR = 1e-3  # As a share of the centre.
+
+
+def geometric_centre(per_head: Floats) -> float:
+    """Of the outcomes once they are floored. The floor follows it, and a few rounds settle both."""
+    centre = float(per_head.mean())
+    for _ in range(10):
+        centre = float(np.exp(np.log(np.maximum(per_head, _FLOOR * centre)).mean()))
+    return centre
 
 
 def powers(scores: Floats) -> Floats:
@@ -41,7 +52,8 @@ class OutcomeScale:
                 (per_head - self.centre) / self.deviation, (len(power), *outcome.shape[-2:])
             )
         power = power[:, None, None]
-        return np.expm1(power * np.log(per_head / self.centre)) * (self.centre / self.deviation / power)
+        logarithm = np.log(np.maximum(per_head / self.centre, _FLOOR))
+        return np.expm1(power * logarithm) * (self.centre / self.deviation / power)
 
     def change(self, outcome: Floats, shift: Floats, power: Floats) -> Floats:
         """What a shift on this scale, of shape (draws, units, periods), adds to the outcome."""

@@ -31,10 +31,11 @@ class Shapes:
     """Curves' parameters, in arrays of one shape. NaN stands where a curve's family has no such parameter.
 
     A curve with a ``peak`` and a ``width``, in periods, has delayed carry-over in place of a ``decay``.
-    ``family`` is the position of its saturation in `FAMILIES`.
+    Either starts after ``delay`` periods. ``family`` is the position of its saturation in `FAMILIES`.
     ``history`` is the multiple of a response's ``earlier`` exposure that came before the first period.
     """
 
+    delay: Floats
     decay: Floats
     peak: Floats
     width: Floats
@@ -50,9 +51,11 @@ class Shapes:
         """By lag, on a new last axis. ``max_lag`` broadcasts against the parameters."""
         lags = np.arange(np.max(max_lag, initial=0) + 1.0)
         is_late = np.isnan(self.decay)
-        weights: Floats = GeometricAdstock(np.where(is_late, 1, self.decay)[..., None]).weight(lags)
-        weights[is_late] = DelayedAdstock(self.peak[is_late, None], self.width[is_late, None]).weight(lags)
-        weights *= lags <= np.expand_dims(max_lag, -1)
+        since = lags - self.delay[..., None]
+        weights: Floats = GeometricAdstock(np.where(is_late, 1, self.decay)[..., None]).weight(np.abs(since))
+        delayed = DelayedAdstock(self.peak[is_late, None], self.width[is_late, None])
+        weights[is_late] = delayed.weight(since[is_late])
+        weights *= (since >= 0) & (lags <= np.expand_dims(max_lag, -1))
         return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
     def leftovers(self, weights: Floats) -> Floats:

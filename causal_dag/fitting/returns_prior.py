@@ -45,6 +45,7 @@ class OwnPrior:
     chance_of_harm: float = CHANCE_OF_HARM
 
 
+BYPASS = OwnPrior(chance_of_none=0.5, chance_of_harm=0.1)  # A judgement: the graph says that it is zero.
 WIDE_NORMAL = OwnPrior(math.log(math.sqrt(WIDE_VARIANCE) / NEXT_TO_NOTHING), 1.0, 1.0, 0.0)
 
 

@@ -25,7 +25,10 @@ from causal_dag.numerics.arrays import Floats
 
 CHAINS = 4  # As Vehtari et al. (2021) advise for R-hat.
 EFFECTIVE_SHARE = 0.4  # The draws should be worth this many independent ones each.
-_MOST_SWEEPS_PER_DRAW = 6  # Past this the result says that the chains have not settled.
+# Past these sweeps for each draw, the result says that the chains have not settled. A large table gets fewer.
+_MOST_SWEEPS = 6
+_MOST_SWEEPS_IF_LARGE = 2
+_LARGE_TABLE = 100_000  # In cells, over all curves.
 # The rest only affect the speed.
 _FIRST_CHECK = 10
 _GROWTH = 1.3
@@ -50,12 +53,13 @@ def sample(equation: Equation, draws: int, rng: np.random.Generator, progress: P
     with ExitStack() as stack:
         mapper: Mapper = map
         sets = min(max(draws // _DRAWS_FOR_A_SET, 1), _MOST_SETS)
-        if equation.grid.observed.size * len(equation.form.responses) >= _FEWEST_CELLS_FOR_THREADS:
+        cells = equation.grid.observed.size * len(equation.form.responses)
+        if cells >= _FEWEST_CELLS_FOR_THREADS:
             mapper = stack.enter_context(ThreadPoolExecutor(min(os.cpu_count() or 1, CHAINS))).map
             sets = 1
         run = _Run(Chains(equation, sets * CHAINS, rng, mapper), sets, -(-draws // CHAINS))
         done = 0.0
-        steps = run.steps()
+        steps = run.steps(_MOST_SWEEPS if cells < _LARGE_TABLE else _MOST_SWEEPS_IF_LARGE)
         for percent in progress(range(100)):
             while done < (percent + 1) / 100:
                 done = next(steps, 1.0)
@@ -83,11 +87,11 @@ class _Run:
         self._sweeps = 0
         self._states: list[State] = []  # Since the warm-up.
 
-    def steps(self) -> Iterator[float]:
+    def steps(self, most_per_draw: int = _MOST_SWEEPS) -> Iterator[float]:
         """Sweep, and say each time about what share of the work is done."""
         fewest = math.ceil(self._length / self._sets)
         fewest += max(_SHORTEST_WARM_UP, math.ceil(fewest * _WARM_UP_SHARE / (1 - _WARM_UP_SHARE)))
-        most = fewest * _MOST_SWEEPS_PER_DRAW
+        most = fewest * most_per_draw
         needed = fewest
         check = _FIRST_CHECK
         while True:

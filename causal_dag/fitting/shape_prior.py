@@ -40,6 +40,7 @@ _FURTHEST_SCORE = 8.0  # No chain stays further out, but a candidate there could
 class ShapePrior:
     """Each array has the shape (curves, 1). A parameter that is not declared is NaN."""
 
+    delay: Integers
     max_lag: Integers
     chance_of_late_peak: Floats
     chance_of_hill: Floats
@@ -57,6 +58,7 @@ class ShapePrior:
         declared: Sequence[NodeDetails],
         is_medium: Sequence[bool],
         saturates: Sequence[bool],
+        delays: Sequence[int],
         max_lags: Sequence[int],
         moments: Floats,
         weeks: float,
@@ -65,7 +67,7 @@ class ShapePrior:
         for details, bends, max_lag in zip(declared, saturates, max_lags, strict=True):
             adstock = details.adstock
             saturation = details.saturation
-            late = 0.0 if adstock or not max_lag else CHANCE_OF_LATE_PEAK
+            late = 0.0 if adstock or details.no_adstock or not max_lag else CHANCE_OF_LATE_PEAK
             hill = float(saturation.curve == "hill") if saturation else CHANCE_OF_HILL * bends
             other = FAMILIES.index(saturation.curve if saturation else "exponential" if bends else None)
             values = (
@@ -77,6 +79,7 @@ class ShapePrior:
         lates, hills, others, decay, half, slope = np.array(rows).reshape(-1, 6).T[..., None]
         max_lag_column = np.array(max_lags, np.int64)[:, None]
         return cls(
+            np.array(delays, np.int64)[:, None],
             max_lag_column,
             lates,
             hills,
@@ -100,14 +103,16 @@ class ShapePrior:
         weekly = GeometricAdstock.from_scores(of_decay)
         delayed = DelayedAdstock.from_scores(of_peak, of_decay)
         is_hill = ndtr(-of_family) <= self.chance_of_hill
+        peak = np.minimum(delayed.peak / self.weeks_per_period, self.max_lag - self.delay)
         hill = Hill.from_scores(of_half, of_slope)
         family = np.where(is_hill, FAMILIES.index("hill"), self.other_family)
         of_multiple, has_history = _within_the_top(of_history, 1 - CHANCE_OF_NO_HISTORY)
         shapes = Shapes(
+            delay=np.zeros_like(of_decay) + self.delay,
             decay=np.where(is_late, np.nan, _or_else(self.decay, weekly.decay**self.weeks_per_period)),
-            peak=np.where(is_late, delayed.peak * self.max_lag, np.nan),
+            peak=np.where(is_late, peak, np.nan),
             # A narrower peak could fall between two lags, and leave every weight at zero.
-            width=np.where(is_late, np.maximum(delayed.width * self.max_lag, 0.25), np.nan),
+            width=np.where(is_late, np.maximum(delayed.width / self.weeks_per_period, 0.25), np.nan),
             family=family,
             half=np.where(family > 0, hill.half, np.nan),
             slope=np.where(is_hill, _or_else(self.slope, hill.slope), np.nan),

@@ -4,6 +4,9 @@ An equation regresses a node on its nearest modelled causes, with a set of contr
 joint effect. The effects then compose along the graph, which is the g-formula (Robins 1986). A mediator or a
 channel whose own effect is confounded is left out, so that its causes' effects pass straight through it.
 `feedback` says what becomes of loops.
+
+A measured mediator is seldom linear, instant and free of error. So every channel keeps a curve in the
+outcome's equation, even with no direct path: a bypass, which takes up what its mediators' equations miss.
 """
 
 from collections.abc import Iterable, Mapping, Set
@@ -113,15 +116,33 @@ def has_curve(graph: Graph, node: str) -> bool:
 
 def stated_max_lag(graph: Graph, node: str, outcome: str) -> int | None:
     """The last lag of a node's curve in the outcome's equation. None where the graph leaves it open."""
-    details = graph.declared_details(node)
-    stated = max((e.lag for e in graph.declared_edges if e[:2] == (node, outcome)), default=0)
-    if stated:
+    if node in graph.learnt_carry_over:
+        return None
+    adstock = graph.declared_details(node).adstock
+    if stated := longest_edge(graph, node, outcome):
         return stated
-    if details.no_adstock or not (details.adstock or node in graph.channels):
+    if adstock is None:
         return 0
-    if details.adstock and details.adstock != Adstock():
-        return details.adstock.reach
-    return None
+    return None if adstock == Adstock() else adstock.reach
+
+
+def longest_edge(graph: Graph, node: str, outcome: str) -> int:
+    return max((e.lag for e in graph.declared_edges if e[:2] == (node, outcome)), default=0)
+
+
+def shortest_delay(graph: Graph, node: str, outcome: str) -> int:
+    """The periods before a node can act on the outcome. Till then, the outcome may be among its causes."""
+    series: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+    series.add_node(node)
+    series.add_weighted_edges_from((*e[:2], e.lag) for e in graph.declared_edges if not e.bidirected)
+    return int(nx.single_source_dijkstra_path_length(series, node).get(outcome, 0))
+
+
+def is_bypass(graph: Graph, specification: Specification, node: str) -> bool:
+    """Whether the graph has all of a cause's effect pass through the equation's other causes."""
+    others = {*specification.causes} - {node}
+    series = nx.restricted_view(series_of(graph), others, ())
+    return node in specification.causes and not nx.has_path(series, node, specification.outcome)
 
 
 def _in_loops(graph: Graph, series: "nx.DiGraph[str]") -> set[str]:
@@ -161,7 +182,10 @@ class _Finder:
         order = TopologicalSorter(dict(sorted(wanted.items()))).static_order()
         specifications = []
         for node in (node for node in order if wanted[node]):
-            found = self.adjustment(wanted[node], node)
+            bypasses = modelled & {*self.graph.channels} if node == outcome else set()
+            found = self.adjustment(sorted({*wanted[node], *bypasses}), node)
+            if found.recommended_nodes is None and not bypasses <= {*wanted[node]}:
+                found = self.adjustment(wanted[node], node)
             if found.recommended_nodes is None:
                 return ()
             controls = map(found.criterion.window.term, sorted(found.recommended_nodes))
@@ -198,6 +222,8 @@ class _Finder:
             and self.graph.details(term.name).calendar not in ("trend", "yearly")
         ]
         upstream = {node for name in names for node in nx.ancestors(self.series, name)}
+        ties = [{*e[:2]} for e in self.graph.declared_edges if e.bidirected]
+        upstream |= {node for tie in ties if tie & {*upstream, *names} for node in tie} - {*names, outcome}
         linear = [term for term in controls if not has_curve(self.graph, term.name)]
         is_confounder = {
             term: not upstream.isdisjoint({term.name, *nx.ancestors(self.series, term.name)})

@@ -68,6 +68,19 @@ class Season:
 
 
 @dataclass(frozen=True)
+class ChangingSeason:
+    """The smooth season times the trend, as where the season's swing grows with the business."""
+
+    periods_per_year: float
+    periods: int
+    shrinkage = 0.1
+
+    def columns(self, time: Integers) -> Floats:
+        season = Season(self.periods_per_year, 1, _SMOOTH_HARMONICS)
+        return season.columns(time) * Line(self.periods).columns(time)
+
+
+@dataclass(frozen=True)
 class Weekdays:
     shrinkage = None
 
@@ -159,6 +172,7 @@ def time_parts(grid: Grid) -> tuple[TimePart, ...]:
         Season(year, 1, _SMOOTH_HARMONICS),
         *([Weekdays()] if is_daily else []),
         Season(year, _SMOOTH_HARMONICS + 1, _MOST_HARMONICS),
+        ChangingSeason(year, periods),
         Breaks(periods, min(knots, _MOST_STEPS)),
         Bends(periods, min(knots, _MOST_HINGES)),
         TimesOfYear(year),

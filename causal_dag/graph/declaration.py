@@ -65,8 +65,13 @@ def read_nodes(nodes: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Node
     return dict.fromkeys(map(clean_name, as_items(nodes)), NO_DETAILS)
 
 
-def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outcome: str | None) -> set[Edge]:
-    """An adstock stretches its node's edge to the outcome (or else all its edges) over past periods."""
+def implied_carry_over(
+    edges: set[Edge], nodes: Mapping[str, NodeDetails], outcome: str | None, learnt: Collection[str]
+) -> set[Edge]:
+    """An adstock stretches its node's edge to the outcome (or else all its edges) over past periods.
+
+    A lagged edge states the window instead. For a ``learnt`` carry-over, it only says where that starts.
+    """
     carried = {node: details.adstock for node, details in nodes.items() if details.adstock}
     if not carried:
         return set()
@@ -84,9 +89,9 @@ def implied_carry_over(edges: set[Edge], nodes: Mapping[str, NodeDetails], outco
                 f"The adstock of '{node}' has max_lag {stated}, but its edge reaches back {declared}.",
                 "Make them equal, or leave max_lag out.",
             ).about(node)
-        if not declared:
+        if not declared or node in learnt:
             require_lag_in_limit(adstock.reach)
-            implied |= {e._replace(lag=lag) for e in outgoing for lag in range(adstock.reach + 1)}
+            implied |= {e._replace(lag=lag) for e in outgoing for lag in range(e.lag, adstock.reach + 1)}
     return implied
 
 

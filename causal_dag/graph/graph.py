@@ -123,7 +123,8 @@ class Graph(NodeTable, HasNotes):
         self.outcome = None if outcome is None else self.one_name(outcome, "outcome")
         self.hypothesis = read_mark(hypothesis)
         self.undecided = tuple(sorted(set(as_declared(read_edges(undecided), declared))))
-        self.edges = tuple(sorted(declared | implied_carry_over(declared, self._details, self.outcome)))
+        implied = implied_carry_over(declared, self._details, self.outcome, self.learnt_carry_over)
+        self.edges = tuple(sorted(declared | implied))
         self.declared_edges = tuple(sorted(declared))
         self._windows: dict[int, Window] = {}
         self._require_consistent()
@@ -243,7 +244,14 @@ class Graph(NodeTable, HasNotes):
         lagged = {
             e.source for e in self.declared_edges if e.lag and e.source != e.target and not e.bidirected
         }
-        return frozenset(node for node, given in self._details.items() if given.adstock == Adstock()) - lagged
+        default = frozenset(node for node, given in self._details.items() if given.adstock == Adstock())
+        return (default - lagged) | self.learnt_carry_over
+
+    @property
+    def learnt_carry_over(self) -> frozenset[str]:
+        """The channels that declare no adstock, and do not switch it off."""
+        declared = {node: self.declared_details(node) for node in self.channels}
+        return frozenset(node for node, given in declared.items() if not (given.adstock or given.no_adstock))
 
     @cached_property
     def coded_notes(self) -> tuple[Note, ...]:

@@ -34,7 +34,7 @@ from causal_dag.tables.media import MediaTable
 _FORMAT = ArchiveFormat("fit", version=1)
 _ARRAY = "$array"  # In the header, {"$array": name} stands for the archive's array of that name.
 
-_SHAPES = ("decay", "peak", "width", "family", "half", "slope", "history")
+_SHAPES = ("delay", "decay", "peak", "width", "family", "half", "slope", "history")
 _DRAWS = ("power", "effects", "baseline", "departures", "rho", "df", "innovation_scale")
 _SCALE = ("size", "centre", "deviation")
 _RESPONSE = ("node", "max_lag", "centre", "scale", "earlier")
@@ -44,6 +44,7 @@ _TIME_PARTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "level": (time_parts.Level, ()),
     "line": (time_parts.Line, ("periods",)),
     "season": (time_parts.Season, ("periods_per_year", "first", "last")),
+    "changing_season": (time_parts.ChangingSeason, ("periods_per_year", "periods")),
     "weekdays": (time_parts.Weekdays, ()),
     "breaks": (time_parts.Breaks, ("periods", "count")),
     "bends": (time_parts.Bends, ("periods", "count")),

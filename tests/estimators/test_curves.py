@@ -90,9 +90,9 @@ def test_with_a_given_curve_the_fit_is_close_to_least_squares():
 
 
 def test_an_open_window_counts_all_of_the_fitted_carry_over_and_a_stated_one_is_kept():
-    data = weeks(noise=0.1, response=lambda x: 0.5 * adstock(x, 0.8, 13))
+    data = weeks(noise=0.1, response=lambda x: 0.5 * adstock(x, 0.8, 26))
     fit = cd.estimate(graph(nodes={"x": {"adstock": "geometric"}}), data)
-    assert fit.value == pytest.approx(0.5 * sum(0.8 ** np.arange(14)), rel=0.03)
+    assert fit.value == pytest.approx(0.5 * sum(0.8 ** np.arange(27)), rel=0.03)
     assert fit.curves["x"].parameters == pytest.approx({"decay": 0.8, "coefficient": 0.5}, rel=0.03)
     assert fit.question.horizon == fit.curves["x"].max_lag > 8
     stated = cd.estimate(graph(nodes={"x": {"adstock": {"max_lag": 4}}}), data)

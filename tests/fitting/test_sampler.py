@@ -55,6 +55,7 @@ def small_equation(units, order, rng):
             [NodeDetails()] * CURVES,
             [True] * CURVES,
             [True] * CURVES,
+            [0, 1],
             [MAX_LAG] * CURVES,
             moments,
             1.0,

@@ -127,7 +127,10 @@ def causes(edges, **settings):
 
 
 def test_the_graph_chooses_the_equations():
-    assert causes(["a -> m -> y", "b -> y", "z -> a, y"]) == {"m": (("a",), set()), "y": (("b", "m"), {"z"})}
+    assert causes(["a -> m -> y", "b -> y", "z -> a, y"]) == {
+        "m": (("a",), set()),
+        "y": (("a", "b", "m"), {"z"}),
+    }
     # A mediator that shares a hidden cause with the outcome is passed through.
     assert causes(["a -> m -> y", "b -> y", "m <-> y"]) == {"y": (("a", "b"), set())}
     # A collider is no control, and a budget may follow past sales.

@@ -88,7 +88,7 @@ def test_a_saved_model_of_channels_runs_to_the_same_numbers(tmp_path):
     graph, table = world("mediated")
     saved = tmp_path / "fitted.yaml"
     rehearsal = cd.rehearse(graph, table, "tv", plant=1.5, save=saved, **QUICK)
-    assert any("tv[t-13..t] -> queries" in note for note in rehearsal.notes)
+    assert any("tv[t-26..t] -> queries" in note for note in rehearsal.notes)
     assert rehearsal.summary.truth.to_numpy() == pytest.approx(1.5, rel=0.01)
     pd.testing.assert_frame_equal(cd.study(saved, workers=1).summary, rehearsal.summary)
     assert cd.load_graph(saved).channels == ("tv", "radio")

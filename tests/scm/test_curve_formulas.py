@@ -66,8 +66,8 @@ def test_priors_agree_with_scipy(prior, reference):
 def test_the_priors_have_the_stated_ranges():
     ends = np.array([-1.96, 1.96])
     hill = Hill.from_scores(ends, ends)
-    assert GeometricAdstock.from_scores(ends).decay == pytest.approx([0.016, 0.9], abs=0.005)
-    assert hill.half == pytest.approx([0.25, 4.8], rel=0.02)
+    assert GeometricAdstock.from_scores(ends).decay == pytest.approx([0.014, 0.88], abs=0.005)
+    assert hill.half == pytest.approx([0.28, 4.4], rel=0.02)
     assert hill.slope == pytest.approx([0.57, 4.1], rel=0.02)
 
 

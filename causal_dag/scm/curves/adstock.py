@@ -30,8 +30,8 @@ class GeometricAdstock(Curve):
     decay: Value
 
     # A judgement: between the defaults of Meridian, Beta(1, 1), and of PyMC-Marketing, Beta(1, 3).
-    # Unlike the Beta(3, 3) of Jin et al., it allows a channel with no carry-over. 95% is in 0.02 to 0.9.
-    priors: ClassVar = {"decay": Kumaraswamy(1, 1.6)}
+    # Unlike the Beta(3, 3) of Jin et al., it allows a channel with no carry-over. 95% is in 0.01 to 0.88.
+    priors: ClassVar = {"decay": Kumaraswamy(1, 1.75)}
 
     def weight(self, lag: Value) -> Value:
         """The effect after ``lag`` periods, as a share of the effect at once."""
@@ -65,8 +65,8 @@ class DelayedAdstock(Curve):
     peak: Value
     width: Value
 
-    # Judgements, in shares of the window. In 13 weeks, the peak is after 1 to 10, and the width is 1 to 5.
-    priors: ClassVar = {"peak": Kumaraswamy(2, 4), "width": LogNormal(math.log(0.15), 0.5)}
+    # Judgements, in weeks. The peak is 95% likely to be after 1 to 10, and the width is 0.75 to 5.
+    priors: ClassVar = {"peak": Kumaraswamy(2, 4, top=13), "width": LogNormal(math.log(2), 0.5)}
 
     def weight(self, lag: Value) -> Value:
         """The effect after ``lag`` periods, as a share of that at the peak."""

@@ -16,18 +16,19 @@ class Prior(Protocol):
 
 @dataclass(frozen=True)
 class Kumaraswamy:
-    """The distribution on [0, 1] with ``P(X > x) = (1 - x**a)**b``.
+    """The distribution on [0, 1] with ``P(X > x) = (1 - x**a)**b``, stretched to end at ``top``.
 
     It is close to Beta(a, b), and equal to it where either is 1, but its quantiles have a closed form.
     """
 
     a: float
     b: float
+    top: float = 1.0
 
     def at_score(self, score: Value) -> Value:
         from scipy.special import ndtr
 
-        return (1 - ndtr(-score) ** (1 / self.b)) ** (1 / self.a)
+        return self.top * (1 - ndtr(-score) ** (1 / self.b)) ** (1 / self.a)
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from causal_dag.scm.curves.curve import Curve
 from causal_dag.scm.curves.priors import LogNormal, Value
 
 # In units of a typical spend. Meridian's TruncatedNormal(0.8, 0.8, 0.1, 10) has 95% in 0.16 to 2.4. Here
-# it is in 0.25 to 4.8, so that a channel may be far from saturated.
-_HALF = LogNormal(0.1, 0.75)
+# it is in 0.28 to 4.4, so that a channel may be far from saturated.
+_HALF = LogNormal(0.1, 0.7)
 # A judgement, between Meridian, which fixes the slope at 1, and the Gamma(3, 1) of Jin et al., whose median
 # is 2.7. Here it is 1.5, and 95% is in 0.57 to 4.1, so concave and S-shaped curves are both likely.
 _SLOPE = LogNormal(0.42, 0.5)

@@ -1,0 +1,91 @@
+"""Graphs and tables on which a plain regression of the outcome on its causes is confidently wrong."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import causal_dag as cd
+
+WEEKS = 156
+
+
+def fitted_roas(edges, table, **graph):
+    graph = cd.Graph(edges, channels=["tv"], outcome="sales", time="week", **graph)
+    table = pd.DataFrame({"week": np.arange(WEEKS), **table})
+    return cd.fit(graph, table, draws=300).roas["tv"].average
+
+
+def assert_recovers(estimate, truth):
+    assert estimate.interval[0] < truth < estimate.interval[1]
+    assert estimate.value == pytest.approx(truth, rel=0.25)
+
+
+def carried(spend, decay):
+    return lfilter([1 - decay], [1, -decay], spend)
+
+
+def saturated(spend, half):
+    return 1 - 0.5 ** (spend / half)
+
+
+def test_spend_that_follows_the_same_weeks_sales_is_no_effect():
+    rng = np.random.default_rng(0)
+    sales = 1000 + rng.normal(0, 20, WEEKS)
+    tv = rng.gamma(2, 20, WEEKS)
+    for week in range(WEEKS):
+        sales[week] += 0.5 * tv[week - 1] * (week > 0)
+        tv[week] += max(sales[week] - 950, 0)
+    estimate = fitted_roas(["tv[t-1] -> sales", "sales -> tv"], {"tv": tv, "sales": sales})
+    assert estimate.interval[0] < 0.5 < estimate.interval[1] < 1.3
+
+
+@pytest.mark.parametrize("decay", [0.6, 0.9])
+def test_a_lagged_edge_does_not_cut_a_channels_carry_over_short(decay):
+    rng = np.random.default_rng(0)
+    tv = rng.gamma(0.5, 200, WEEKS)
+    effect = 400 * saturated(carried(tv, decay), 100)
+    table = {"tv": tv, "sales": 1000 + effect + rng.normal(0, 8, WEEKS)}
+    assert_recovers(fitted_roas(["tv, tv[t-1] -> sales"], table), effect.sum() / tv.sum())
+
+
+@pytest.mark.parametrize("fault", ["carries over", "is noisy"])
+def test_a_mediator_that_is_not_as_modelled_leaves_the_total(fault):
+    rng = np.random.default_rng(0)
+    tv = rng.gamma(1, 100, WEEKS)
+    queries = 200 + 2 * tv + rng.normal(0, 40, WEEKS)
+    acting = carried(queries - 200, 0.7) if fault == "carries over" else queries
+    measured = queries + (fault == "is noisy") * rng.normal(0, 80, WEEKS)
+    table = {"tv": tv, "queries": measured, "sales": 1000 + acting + rng.normal(0, 20, WEEKS)}
+    assert fitted_roas(["tv -> queries -> sales"], table).value == pytest.approx(2, rel=0.2)
+
+
+def test_rating_points_give_the_return_that_impressions_do():
+    rng = np.random.default_rng(0)
+    size = np.geomspace(1, 30, 5)[:, None]
+    points = rng.lognormal(4.5, 0.7, (5, WEEKS))
+    effect = size * 400 * saturated(carried(points, 0.4), 100)
+    cells = {
+        "geo": np.array(list("abcde"))[:, None],
+        "week": np.arange(WEEKS),
+        "points": points,
+        "impressions": 50 * size * points,
+        "cost": size * points,
+        "sales": effect + size * rng.normal(1000, 15, points.shape),
+    }
+    table = {name: np.broadcast_to(values, points.shape).ravel() for name, values in cells.items()}
+    for column in ("points", "impressions"):
+        nodes = {"tv": {"column": column, "spend": "cost"}}
+        estimate = fitted_roas(["tv -> sales"], table, unit="geo", nodes=nodes)
+        assert estimate.value == pytest.approx(effect.sum() / table["cost"].sum(), rel=0.15)
+
+
+def test_one_week_of_no_sales_does_not_rule_out_the_log_scale():
+    rng = np.random.default_rng(0)
+    week = np.arange(WEEKS)
+    baseline = 1000 * np.exp(0.008 * week + 0.5 * np.sin(2 * np.pi * week / 52.18))
+    tv = baseline * rng.gamma(2, 0.05, WEEKS)
+    lift = 0.3 * saturated(carried(tv, 0.3), 250)
+    sales = baseline * np.exp(lift + rng.normal(0, 0.02, WEEKS)) * (week != 70)
+    truth = -np.sum(sales * np.expm1(-lift)) / tv.sum()
+    assert_recovers(fitted_roas(["tv -> sales"], {"tv": tv, "sales": sales}), truth)
