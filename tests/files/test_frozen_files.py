@@ -67,3 +67,8 @@ def test_model():
 def test_the_level_of_a_study():
     assert cd.load_model(FOLDER / "model.yaml").study.level == 0.95
     assert cd.load_model(FOLDER.parent / "format_2/study_level.yaml").study.level == 0.9
+
+
+def test_national_spend():
+    graph = cd.load_graph(FOLDER.parent / "format_2/national.yaml")
+    assert [graph.details(node).national for node in ("tv", "radio", "search")] == [True, False, None]
