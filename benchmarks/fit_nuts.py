@@ -29,7 +29,6 @@ from causal_dag.fitting.convergence import r_hat_and_ess
 from causal_dag.fitting.equation import build_equation
 from causal_dag.fitting.sampler import CHAINS
 from causal_dag.media.result import Fit
-from causal_dag.media.returns import money_gained, scaled
 from causal_dag.scm.curves.adstock import GeometricAdstock
 from causal_dag.scm.curves.saturation import Hill
 
@@ -116,10 +115,8 @@ def our_draws(fitted: Fit, design: dict, seed: int) -> dict[str, np.ndarray]:
     flat |= {"innovation_scale": draws.innovation_scale[:, 0], "df": draws.df, "power": draws.power}
     found = {name: each.reshape(-1, CHAINS, *each.shape[1:]) for name, each in flat.items()}
     names = channel_names(fitted)
-    spend = np.array([fitted.roas[name].spend for name in names])
-    extra = [model.total_change(scaled(name, 1.01), model.table.value) for name in names]
-    found["average"] = np.stack([money_gained(model, name) for name in names], axis=-1) / spend
-    found["marginal"] = np.stack(extra, axis=-1) / (0.01 * spend)
+    for kind in ("average", "marginal"):
+        found[kind] = np.stack([getattr(fitted.return_draws[name], kind) for name in names], axis=-1)
     return found
 
 

@@ -33,16 +33,27 @@ def alike_scores(name, count, correlation):
     return root @ pm.Normal(f"{name}_scores", shape=count)
 
 
-def shape_parameter(name, design):
+def shape_parameter(name, design, unit=1):
     """One for each channel, with a Kumaraswamy or a log-normal prior."""
     prior = getattr(design, name)
     scores = alike_scores(name, len(design.channels), design.correlation)
     if hasattr(prior, "sigma"):
-        return pm.Deterministic(name, pt.exp(prior.mu + prior.sigma * scores))
+        return pm.Deterministic(name, unit * pt.exp(prior.mu + prior.sigma * scores))
     return pm.Deterministic(name, (1 - normal_cdf(-scores) ** (1 / prior.b)) ** (1 / prior.a))
 
 
-def histories(design):
+def second_moments(design, decays):
+    """Of each channel's carried spend, over its squared mean. The series wraps round."""
+    moments = []
+    for k, channel in enumerate(design.channels):
+        lags = np.arange(channel.max_lag + 1)
+        weights = decays[k] ** lags / (decays[k] ** lags).sum()
+        carried = pt.dot(weights, np.array([np.roll(channel.spend, lag) for lag in lags]))
+        moments.append((carried**2).mean() / np.mean(channel.spend) ** 2)
+    return pt.stack(moments)
+
+
+def histories(design, moments):
     """The multiples of earlier spend in each case of who had any, and the cases' log prior weights.
 
     A channel had none if its score is under a threshold. Scores are independent given a common factor. A
@@ -57,7 +68,7 @@ def histories(design):
     some = np.log1p(-chance) + pm.logp(pm.Normal.dist(mean, sd), scores) - pm.logp(STANDARD, scores)
     none = pm.logcdf(STANDARD, (NormalDist().inv_cdf(chance) - mean) / sd)
     cases = np.array(list(itertools.product([1.0, 0.0], repeat=count)))
-    multiples = cases * pt.exp(design.history_spread * deviates)
+    multiples = cases * pt.exp(pt.sqrt(pt.log(moments)) * deviates - pt.log(moments) / 2)
     return pm.Deterministic("history", multiples), (cases * some + (1 - cases) * none).sum(axis=1)
 
 
@@ -146,8 +157,10 @@ def noise_log_density(design, residuals):
 
 def build(design):
     with pm.Model() as model:
-        shapes = [shape_parameter(name, design) for name in ("decay", "half", "slope")]
-        history, log_weights = histories(design)
+        decay = shape_parameter("decay", design)
+        moments = second_moments(design, decay)
+        shapes = [decay, shape_parameter("half", design, moments), shape_parameter("slope", design)]
+        history, log_weights = histories(design, moments)
         coefficient = coefficients(design)
         outcome, to_outcome = outcome_scale(design)
         media = 0

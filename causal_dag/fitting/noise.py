@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import gammaln
 
+from causal_dag.errors import DataError
 from causal_dag.fitting.autoregression import Whitener, error_filters, predecessors
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.proposals import choose
@@ -30,6 +31,10 @@ _LOG_STATIONARY = np.log1p(-(RHOS**2)) / 2
 _NODES = np.array([-0.5, 0.0, 0.5])
 _FROM_NODES = np.linalg.solve(np.vander(_NODES).T, np.vander(RHOS, 3).T)
 
+# The bias shrinks with the periods, and the interval with the units. By simulation, 40 units of 52 periods
+# are covered, and 40 of 24 are not.
+_SHORTEST_PANEL = 52
+_FEWEST_UNITS_FOR_BIAS = 4
 _EXTRA_LAGS = 3
 _MOST_LAGS = 13
 _PERIODS_FOR_A_LAG = 4
@@ -43,6 +48,13 @@ def noise_order(feedback_lag: int, grid: Grid) -> int:
     """
     if not (feedback_lag and grid.is_series):
         return 1
+    units, periods = grid.shape
+    if periods < _SHORTEST_PANEL and units >= _FEWEST_UNITS_FOR_BIAS:
+        raise DataError(
+            f"A budget follows the past outcome, and there are only {periods} periods. The {units} units' "
+            "own levels would then bias its return, even to the wrong sign (Nickell's bias).",
+            f"Give at least {_SHORTEST_PANEL} periods, or add the units up to one series.",
+        )
     return min(feedback_lag + _EXTRA_LAGS, _MOST_LAGS, max(grid.shape[1] // _PERIODS_FOR_A_LAG, 2))
 
 

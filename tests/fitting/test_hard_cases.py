@@ -89,3 +89,19 @@ def test_one_week_of_no_sales_does_not_rule_out_the_log_scale():
     sales = baseline * np.exp(lift + rng.normal(0, 0.02, WEEKS)) * (week != 70)
     truth = -np.sum(sales * np.expm1(-lift)) / tv.sum()
     assert_recovers(fitted_roas(["tv -> sales"], {"tv": tv, "sales": sales}), truth)
+
+
+def test_a_short_panel_whose_budgets_follow_sales_is_refused():
+    rng = np.random.default_rng(0)
+    geo, week = np.indices((10, 24)).reshape(2, -1)
+    table = {"geo": geo, "week": week, "tv": rng.gamma(2, size=240), "sales": rng.normal(20, 1, 240)}
+    with pytest.raises(cd.DataError, match="at least 52 periods"):
+        fitted_roas(["tv -> sales", "sales[t-1] -> tv"], table, unit="geo")
+
+
+def test_the_headline_gives_no_figure_for_a_return_that_may_be_zero():
+    rng = np.random.default_rng(0)
+    tv = rng.gamma(4, 25, WEEKS)
+    table = pd.DataFrame({"week": np.arange(WEEKS), "tv": tv, "sales": 2 * tv + rng.normal(1e5, 3000, WEEKS)})
+    fitted = cd.fit(cd.Graph("tv -> sales", channels=["tv"], outcome="sales", time="week"), table, draws=300)
+    assert str(fitted).startswith("The table cannot tell the return of tv from zero.")

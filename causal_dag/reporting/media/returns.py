@@ -54,8 +54,12 @@ def headline(result: Fit | Returns) -> Iterator[str]:
     known = {name: each for name, each in identified.items() if not math.isnan(each.average.value)}
     doubts = caveats(result)
     informed = {name: result.return_draws[name] for name in known if name not in doubts}
-    if informed:
-        best = max(informed, key=lambda name: known[name].average.value)
+    # The median of an interval that takes in zero is no finding.
+    clear = [name for name in informed if math.prod(known[name].average.interval) > 0]
+    if informed and not clear:
+        yield f"The table cannot tell the return of {listing(map(label, informed))} from zero."
+    if clear:
+        best = max(clear, key=lambda name: known[name].average.value)
         among = "any channel" if len(informed) == len(result.roas) else "the channels that the table informs"
         rank = f", the most of {among}" if len(informed) > 1 and is_clearly_best(best, informed) else ""
         brings = with_interval(known[best].average, result.level)
