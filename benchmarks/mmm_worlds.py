@@ -353,7 +353,7 @@ class Market:
             (self.price / 20) ** -1.2 - 1,
         ]
         if world.period == "day":
-            parts.append(BUSY_DAYS[self.dates.dayofweek, None] - 1)
+            parts.append(BUSY_DAYS[self.dates.day_of_week, None] - 1)
         self.level = self.by_geo(0.25)
         if world.multiplicative:
             baseline = (1 - world.media_share) * np.prod(np.broadcast_arrays(*[1 + p for p in parts]), axis=0)
