@@ -22,6 +22,12 @@ CONSTANT = 1e-12  # A standard deviation that is this share of a column's size i
 _CONTROL_SHRINKAGE = 0.3  # A judgement: a measured cause matters more often than a given week does.
 
 
+def grows_with_size(amounts: Floats, size: Floats) -> bool:
+    """Whether the units' positive ``amounts`` are more alike per head, on the log scale."""
+    logarithms = np.log(amounts)
+    return bool(np.var(logarithms - np.log(size)) < np.var(logarithms) - CONSTANT)
+
+
 @dataclass(frozen=True, eq=False)
 class Control:
     """One column of a node, ``lag`` periods earlier, less each unit's ``centre`` and over its ``scale``."""
@@ -42,9 +48,7 @@ class Control:
         varies = deviations > CONSTANT * np.abs(values).max()
         scale = np.full(len(size), np.inf)
         if varies.any():
-            logarithms = np.log(deviations[varies])
-            grows_with_size = np.var(logarithms - np.log(size[varies])) < np.var(logarithms) - CONSTANT
-            scale = size if grows_with_size else np.ones_like(size)
+            scale = size if grows_with_size(deviations[varies], size[varies]) else np.ones_like(size)
             scale = scale * (deviations / scale).mean()
         return cls(node, column, lag, is_shrunk, grid.unit_means(values), scale)
 

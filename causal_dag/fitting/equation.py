@@ -8,7 +8,7 @@ import numpy as np
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.errors import DataError
-from causal_dag.fitting.baseline import CONSTANT, Baseline, Control
+from causal_dag.fitting.baseline import CONSTANT, Baseline, Control, grows_with_size
 from causal_dag.fitting.columns import CurveColumns
 from causal_dag.fitting.feedback import feedback_lag
 from causal_dag.fitting.form import Form
@@ -152,8 +152,7 @@ def _is_per_head(exposure: Floats, spend: Floats | None, grid: Grid, size: Float
     amounts = grid.unit_means(np.abs(exposure))
     costs = size if spend is None else grid.unit_means(np.abs(spend))
     known = (amounts > 0) & (costs > 0)
-    prices = np.log(costs[known] / amounts[known])
-    return bool(known.any() and np.var(prices - np.log(size[known])) < np.var(prices) - CONSTANT)
+    return bool(known.any()) and grows_with_size(costs[known] / amounts[known], size[known])
 
 
 def _controls(

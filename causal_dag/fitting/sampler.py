@@ -87,7 +87,7 @@ class _Run:
         self._sweeps = 0
         self._states: list[State] = []  # Since the warm-up.
 
-    def steps(self, most_per_draw: int = _MOST_SWEEPS) -> Iterator[float]:
+    def steps(self, most_per_draw: int) -> Iterator[float]:
         """Sweep, and say each time about what share of the work is done."""
         fewest = math.ceil(self._length / self._sets)
         fewest += max(_SHORTEST_WARM_UP, math.ceil(fewest * _WARM_UP_SHARE / (1 - _WARM_UP_SHARE)))
