@@ -2,6 +2,7 @@
 
 import re
 
+from causal_dag.core.output import PathLike
 from causal_dag.errors import CausalDagError, FileError
 from causal_dag.files.yaml.document import Entry, parse_yaml
 from causal_dag.files.yaml.graph import graph_from_entries
@@ -36,7 +37,7 @@ def is_graph_text(text: str) -> bool:
     return bool(_BRACED.match(text)) or "\n" in text
 
 
-def parse_document(text: str) -> Graph | dict[str, Entry]:
+def parse_document(text: str, path: PathLike = "") -> Graph | dict[str, Entry]:
     """The graph or, where the text is a model, its top-level keys."""
     if call := _R_CALL.fullmatch(text):
         text = "\n" * call["before"].count("\n") + re.sub(r"""\\(['"\\])""", r"\1", call["body"])
@@ -55,7 +56,7 @@ def parse_document(text: str) -> Graph | dict[str, Entry]:
         _refuse_foreign(text, error.line)
         raise
     if entries.keys().isdisjoint(MODEL_KEYS):
-        return graph_from_entries(entries, text)
+        return graph_from_entries(entries, text, path)
     return entries
 
 

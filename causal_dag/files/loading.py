@@ -45,8 +45,8 @@ def load_graph_or_model(path: PathLike) -> "Graph | Model":
 
 
 def parse_text(text: str, path: PathLike) -> "Graph | Model":
-    """``path`` is where a model looks for the other files that it names."""
-    document = parse_document(text)
+    """``path`` is where a graph or a model looks for the other files that it names."""
+    document = parse_document(text, path)
     if isinstance(document, Graph):
         return document
     from causal_dag.files.yaml.model import model_from_entries

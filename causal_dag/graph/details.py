@@ -132,10 +132,10 @@ def parse_details(node: str, given: object) -> NodeDetails:
     if isinstance(given, NodeDetails):
         return given
     parsed: dict[str, Any] = {}
-    for key, value in _mapping(given, f"'{node}'", DETAIL_KEYS).items():
+    for key, value in checked_mapping(given, f"'{node}'", DETAIL_KEYS).items():
         what = f"The {key} of '{node}'"
         if key == "cost":
-            parsed[key] = _number(value, what, "0 or more", lambda cost: cost >= 0)
+            parsed[key] = checked_number(value, what, "0 or more", lambda cost: cost >= 0)
         elif key in ("adstock", "saturation") and str(value).lower() == "false":
             parsed[f"no_{key}"] = True
         elif key == "adstock":
@@ -193,17 +193,19 @@ def _value(given: Any, what: str) -> float | str:
         float(given)
     except (TypeError, ValueError):
         return str(given)
-    return _number(given, what, "above 0, or a column", lambda value: value > 0)
+    return checked_number(given, what, "above 0, or a column", lambda value: value > 0)
 
 
 def _prior(node: str, given: object) -> tuple[float, float]:
     example = "Write {roas: [0.5, 6]}, a range that holds the return with a chance of 95%."
     ends = None
     if isinstance(given, Mapping):
-        ends = _mapping(given, f"the prior of '{node}'", ("roas",)).get("roas")
+        ends = checked_mapping(given, f"the prior of '{node}'", ("roas",)).get("roas")
     if not isinstance(ends, list | tuple) or len(ends) != 2:
         raise GraphError(f"The prior of '{node}' must give a low and a high return.", example)
-    low, high = (_number(end, f"An end of the prior of '{node}'", "above 0", lambda x: x > 0) for end in ends)
+    low, high = (
+        checked_number(end, f"An end of the prior of '{node}'", "above 0", lambda x: x > 0) for end in ends
+    )
     if low >= high:
         raise GraphError(f"The prior of '{node}' runs from {low:g} to {high:g}, but must rise.", example)
     return low, high
@@ -224,14 +226,18 @@ def _country(given: str, what: str) -> str:
 def _adstock(node: str, given: object) -> Adstock:
     if str(given).lower() in ("true", "geometric"):
         return Adstock()
-    values = _mapping(given, f"the adstock of '{node}'", ("decay", "max_lag"))
+    values = checked_mapping(given, f"the adstock of '{node}'", ("decay", "max_lag"))
     decay = None
     max_lag = None
     if "decay" in values:
-        decay = _number(values["decay"], f"The decay of '{node}'", "from 0 to below 1", lambda x: 0 <= x < 1)
+        decay = checked_number(
+            values["decay"], f"The decay of '{node}'", "from 0 to below 1", lambda x: 0 <= x < 1
+        )
     if "max_lag" in values:
         what = f"The max_lag of '{node}'"
-        max_lag = int(_number(values["max_lag"], what, "of whole periods", lambda x: x >= 0 and x % 1 == 0))
+        max_lag = int(
+            checked_number(values["max_lag"], what, "of whole periods", lambda x: x >= 0 and x % 1 == 0)
+        )
         require_lag_in_limit(max_lag)
     return Adstock(decay, max_lag)
 
@@ -240,16 +246,16 @@ def _saturation(node: str, given: object) -> Saturation:
     where = f"the saturation of '{node}'"
     if isinstance(given, str):
         given = {"curve": given}
-    values = _mapping(given, where, ("curve", "half", "slope"))
+    values = checked_mapping(given, where, ("curve", "half", "slope"))
     curve = _choice(values.pop("curve", "hill"), f"The saturation of '{node}'", tuple(CURVE_PARAMETERS))
     parameters = {
-        key: _number(value, f"The {key} of '{node}'", "above 0", lambda x: x > 0)
-        for key, value in _mapping(values, f"a {curve} curve", CURVE_PARAMETERS[curve]).items()
+        key: checked_number(value, f"The {key} of '{node}'", "above 0", lambda x: x > 0)
+        for key, value in checked_mapping(values, f"a {curve} curve", CURVE_PARAMETERS[curve]).items()
     }
     return Saturation(curve, **parameters)
 
 
-def _mapping(given: object, where: str, keys: tuple[str, ...]) -> dict[str, object]:
+def checked_mapping(given: object, where: str, keys: tuple[str, ...]) -> dict[str, object]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):
@@ -261,7 +267,7 @@ def _mapping(given: object, where: str, keys: tuple[str, ...]) -> dict[str, obje
     return dict(given)
 
 
-def _number(value: Any, what: str, rule: str, holds: Callable[[float], bool]) -> float:
+def checked_number(value: Any, what: str, rule: str, holds: Callable[[float], bool]) -> float:
     try:
         parsed = float(value)
     except (TypeError, ValueError):

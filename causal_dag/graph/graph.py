@@ -21,6 +21,7 @@ from causal_dag.graph.declaration import (
     require_plain_calendar,
 )
 from causal_dag.graph.details import Adstock
+from causal_dag.graph.experiments import read_experiments, require_sound_experiments
 from causal_dag.graph.hypothesis import as_declared, read_mark
 from causal_dag.graph.names import Names as Names
 from causal_dag.graph.names import NodeTable
@@ -61,6 +62,10 @@ class Graph(NodeTable, HasNotes):
         answered by itself.
     size : str, optional
         The column that holds each unit's size, such as its population.
+    experiments : iterable of mapping, optional
+        Measured effects of channels, which calibrate a fit. Each has a ``channel``, and then a ``roas`` and
+        its ``std_error``; or a ``lift``, its ``std_error``, ``spend_change``, ``start``, ``end`` and any
+        ``units``; or ``from``, with the result of `lift` or the path of its JSON.
 
     Attributes
     ----------
@@ -99,6 +104,7 @@ class Graph(NodeTable, HasNotes):
         undecided: str | Iterable[str | Sequence[Any]] = (),
         channels: Names | None = None,
         size: str | None = None,
+        experiments: Iterable[Any] = (),
     ) -> None:
         declared = set(read_edges(edges))
         details = read_nodes(nodes)
@@ -121,6 +127,7 @@ class Graph(NodeTable, HasNotes):
         self.treatments = tuple(sorted(self.channels or treatments))
         self._details |= {node: with_default_curves(self.declared_details(node)) for node in self.channels}
         self.outcome = None if outcome is None else self.one_name(outcome, "outcome")
+        self.experiments = read_experiments(experiments)
         self.hypothesis = read_mark(hypothesis)
         self.undecided = tuple(sorted(set(as_declared(read_edges(undecided), declared))))
         implied = implied_carry_over(declared, self._details, self.outcome, self.learnt_carry_over)
@@ -165,12 +172,13 @@ class Graph(NodeTable, HasNotes):
         nodes[name] = nodes[name].without_spend()
         others = [other for other in self.channels or self.treatments if other != name]
         role = "channels" if self.channels else "treatment"
-        return self.replace(outcome=name, nodes=nodes, **{role: others})
+        return self.replace(outcome=name, nodes=nodes, experiments=(), **{role: others})
 
     def for_question(self, treatment: Names | None, outcome: str | None) -> "Graph":
         """The same arrows and curves, with another default question and without the keys about money."""
         nodes = {node: replace(self.details(node).without_spend(), value=None) for node in self.nodes}
-        return self.replace(treatment=treatment, outcome=outcome, channels=(), size=None, nodes=nodes)
+        plain: dict[str, Any] = {"channels": (), "size": None, "experiments": ()}
+        return self.replace(treatment=treatment, outcome=outcome, nodes=nodes, **plain)
 
     def to_dict(self) -> dict[str, Any]:
         """State the graph as a graph file does.
@@ -185,6 +193,7 @@ class Graph(NodeTable, HasNotes):
         stated = {**self._settings(), "edges": format_edges(self.written_edges)}
         stated["undecided"] = stated.pop("undecided", None)  # It reads best below the edges.
         stated["nodes"] = {node: self.declared_details(node).to_dict() for node in listed}
+        stated["experiments"] = stated.pop("experiments")
         return {key: value for key, value in stated.items() if value}
 
     @property
@@ -346,7 +355,8 @@ class Graph(NodeTable, HasNotes):
         columns = {"time": self.time, "unit": self.unit, "size": self.size}
         hidden = {"latent": sorted(self.latent), "selected": sorted(self.selected)}
         doubts = {"hypothesis": self.hypothesis, "undecided": format_edges(self.undecided)}
-        return {**question, **columns, **hidden, **doubts}
+        experiments = {"experiments": [experiment.to_dict() for experiment in self.experiments]}
+        return {**question, **columns, **hidden, **doubts, **experiments}
 
     @cached_property
     def _identity(self) -> tuple[Any, ...]:
@@ -408,6 +418,8 @@ class Graph(NodeTable, HasNotes):
             role, key = ("a channel", "channels") if self.channels else ("the treatment", "treatment")
             raise GraphError(f"'{self.outcome}' is both {role} and the outcome.").about(self.outcome, key)
         require_sound_keys(self, self.channels, self.treatments, self.outcome)
+        outcomes = {self.outcome, self.details(self.outcome).column or self.outcome} if self.outcome else ()
+        require_sound_experiments(self.experiments, self.channels, outcomes)
         if self.calendar_nodes:
             require_plain_calendar(self.edges, {node: self.details(node) for node in self.calendar_nodes})
 

@@ -72,3 +72,11 @@ def test_the_level_of_a_study():
 def test_national_spend():
     graph = cd.load_graph(FOLDER.parent / "format_2/national.yaml")
     assert [graph.details(node).national for node in ("tv", "radio", "search")] == [True, False, None]
+
+
+def test_experiments():
+    search, tv = cd.load_graph(FOLDER.parent / "format_2/experiments.yaml").experiments
+    assert (search.channel, search.roas, search.std_error) == ("search", 2.1, 0.3)
+    assert (tv.start, tv.end, tv.measured_until) == ("2024-03-04", "2024-04-28", "2024-05-26")
+    assert (tv.units, tv.later_starts) == (("north", "south"), (("south", "2024-03-18"),))
+    assert (tv.spend_change, tv.lift, tv.std_error) == (-80000, -5200, 900)

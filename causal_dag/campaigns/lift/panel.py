@@ -1,6 +1,7 @@
 """The one shape of data that the lift methods see."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,7 @@ class Cohort:
     start: int
     members: Floats  # (units, periods)
     share: float  # Of all treated unit-periods.
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,9 @@ class Panel:
         cohorts = []
         for start in sorted(set(self.starts.tolist())):
             members = self.treated[self.starts == start]
-            cohorts.append(Cohort(start, members, len(members) * (self.periods - start) / self.treated_cells))
+            names = tuple(compress(self.treated_names, self.starts == start))
+            share = len(members) * (self.periods - start) / self.treated_cells
+            cohorts.append(Cohort(start, members, share, names))
         return cohorts
 
     def backdated(self, start: int, duration: int) -> "Panel":

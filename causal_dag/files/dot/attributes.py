@@ -49,7 +49,7 @@ _LISTS = ("column_list", "prior_roas")  # In a file, these are JSON.
 # Each attribute of a whole graph, and its keyword in `Graph`.
 SETTINGS = {
     **{key: key for key in ("name", "time", "unit", "treatment", "channels", "outcome")},
-    **{key: key for key in ("latent", "selected", "hypothesis", "undecided")},
+    **{key: key for key in ("latent", "selected", "hypothesis", "undecided", "experiments")},
     "size_column": "size",
 }
 LAG_KEYS = ("lag", "time_lag")
@@ -62,6 +62,8 @@ def graph_attributes(graph: Graph) -> dict[str, str]:
         stated["size_column"] = graph.size
     if graph.channels:
         stated["channels"] = ", ".join(map(quote, graph.channels))
+    if graph.experiments:
+        stated["experiments"] = attribute_text([experiment.to_dict() for experiment in graph.experiments])
     stated |= {"hypothesis": "true"} if graph.hypothesis else {}
     return stated | ({"undecided": "\n".join(format_edges(graph.undecided))} if graph.undecided else {})
 
@@ -97,6 +99,8 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
     if not names:
         raise FileError("The graph has no nodes.", "Add an edge, such as 'spend -> sales'.")
     arguments = {SETTINGS[key]: given.value for key, given in found.settings.items() if key in SETTINGS}
+    if isinstance(arguments.get("experiments"), str):
+        arguments["experiments"] = _experiments(found.settings["experiments"])
     roles = _roles(found.nodes, names)
     if "channels" in arguments and "treatment" in roles:  # Channels carry that mark for other tools.
         marked = roles.pop("treatment")
@@ -143,6 +147,13 @@ def build_graph(found: Statements, spell: Callable[[Any], str] = str, **override
         by_name = {names[node]: attributes for node, attributes in found.nodes.items()}
         error.line = error.line or _line_at_fault(error, by_name.get(error.node or "", {}))
         raise
+
+
+def _experiments(given: Value) -> Any:
+    try:
+        return json.loads(given.value)
+    except (ValueError, RecursionError):
+        raise FileError("'experiments' must be a list in JSON.", line=given.line) from None
 
 
 def _line_at_fault(error: GraphError, attributes: Attributes) -> int | None:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from causal_dag.core.output import PathLike
 from causal_dag.errors import CausalDagError, FileError, GraphError, located
 from causal_dag.files.yaml.document import Entry
 from causal_dag.files.yaml.keys import GRAPH_KEYS
 from causal_dag.graph.declaration import CycleError, checked_edge
 from causal_dag.graph.details import NodeDetails, parse_details
+from causal_dag.graph.experiments import Experiment, parse_experiment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.hypothesis import read_mark
 from causal_dag.graph.notation import Edge, clean_name, edge_lines, parse_edges, parse_terms
@@ -18,9 +21,9 @@ _BEFORE_EDGE = re.compile(r"^\s*(?:(?:edges|undecided)\s*:\s*)?(?:-\s+)?(?:>[-+]
 _CONTINUES = re.compile(r"(?:,|->|<-|→|←|↔)\s*$|^\s*(?:,|->|<-|→|←|↔)")
 
 
-def graph_from_entries(entries: Mapping[str, Entry], text: str) -> Graph:
-    """``entries`` are the top-level keys of a file, and ``text`` is the file."""
-    arguments = graph_arguments(entries, text)
+def graph_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike = "") -> Graph:
+    """``entries`` are the top-level keys of the file at ``path``, and ``text`` is that file."""
+    arguments = graph_arguments(entries, text, path)
     if not arguments.get("edges") and not arguments.get("nodes"):
         raise FileError(
             "The file declares no graph.", "List its edges under 'edges:', such as '- spend -> sales'."
@@ -28,7 +31,7 @@ def graph_from_entries(entries: Mapping[str, Entry], text: str) -> Graph:
     return located_graph(arguments, entries)
 
 
-def graph_arguments(entries: Mapping[str, Entry], text: str) -> dict[str, Any]:
+def graph_arguments(entries: Mapping[str, Entry], text: str, path: PathLike) -> dict[str, Any]:
     """The arguments of ``Graph`` that the file states. ``edges`` maps each edge to its line."""
     arguments: dict[str, Any] = {}
     for key, entry in entries.items():
@@ -36,6 +39,8 @@ def graph_arguments(entries: Mapping[str, Entry], text: str) -> dict[str, Any]:
             arguments[key] = _edges(entry, text.split("\n"))
         elif key == "nodes":
             arguments[key] = _nodes(entry)
+        elif key == "experiments":
+            arguments[key] = [_experiment(item, path) for item in entry.items()]
         elif key in _NAME_KEYS and entry.value not in ("", "~"):
             items = entry.value if isinstance(entry.value, list) else [entry]
             arguments[key] = [item.text(f"Each name under '{key}'") for item in items]
@@ -116,6 +121,11 @@ def _nodes(entry: Entry) -> dict[str, NodeDetails]:
     return nodes
 
 
+def _experiment(entry: Entry, path: PathLike) -> Experiment:
+    with located(line=entry.line):
+        return parse_experiment(entry.plain(), Path(path).expanduser().parent)
+
+
 def _share_listed_details(arguments: dict[str, Any]) -> None:
     """``tv, radio: {...}`` describes both nodes, unless an edge uses that whole text as one name."""
     nodes = arguments.get("nodes", {})
@@ -141,6 +151,8 @@ def _line_at_fault(error: GraphError, entries: Mapping[str, Entry]) -> int | Non
     if error.key not in entries:
         return None
     entry = entries[error.key]
+    if error.key == "experiments":  # The error has the entry's position.
+        return entry.items()[int(error.node or 0)].line
     named = (
         entry.value if isinstance(entry.value, dict) else {str(item.value): item for item in entry.items()}
     )

@@ -34,6 +34,7 @@ GRAPH_KEYS: Keys = {
     "selected": ("Nodes that decide which rows are in the data.", _NAMES),
     "edges": ("Chains such as 'a -> b -> c', 'a, b -> c', 'a <-> b' and 'tv[t-8..t] -> sales'.", _EDGES),
     "nodes": ("Details of nodes, or a list of names.", _ref("nodes")),
+    "experiments": ("Measured effects of channels, which calibrate a fit.", _ref("experiments")),
     "hypothesis": ("Whether the graph was learnt from data, and is a draft.", {"type": "boolean"}),
     "undecided": ("Edges whose direction the data could not tell.", _EDGES),
 }

@@ -67,7 +67,7 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
     linked = [entry for entry in (entries.get("graph"), study.get("assume")) if entry is not None]
     lines = {node_of(node): entry.line for node, entry in written.items()}
     origin = Origin(path, lines, tuple(_linked_path(entry, path) for entry in linked))
-    settings = graph_arguments(entries, text)
+    settings = graph_arguments(entries, text, path)
     if "graph" in entries:
         settings = {"graph": _overridden(_linked_graph(entries["graph"], path), settings, entries)}
     elif settings.get("edges"):
@@ -121,7 +121,7 @@ def _linked_graph(entry: Entry, path: PathLike) -> Graph:
             f"There is no file '{target}'.", "The path is relative to this model's file.", line=entry.line
         )
     with located(target):
-        graph = parse_document(read_text(target))
+        graph = parse_document(read_text(target), target)
     if not isinstance(graph, Graph):  # Files that link onward could link in a circle.
         raise FileError(f"'{target}' is a model.", "Name a graph file, with no equations.", line=entry.line)
     return graph

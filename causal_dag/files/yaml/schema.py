@@ -14,6 +14,7 @@ from causal_dag.graph.details import (
     Adstock,
     Saturation,
 )
+from causal_dag.graph.experiments import BESIDE_FROM, EXPERIMENT_KEYS
 from causal_dag.scm.interventions import ROAS_SHARES
 
 Shape = dict[str, Any]
@@ -39,6 +40,7 @@ def schema() -> Shape:
     """
     name = {"$ref": "#/definitions/name"}
     details = {"type": ["object", "null"], "additionalProperties": {"$ref": "#/definitions/details"}}
+    experiment = {"$ref": "#/definitions/experiment"}
     method = declared(EstimateOptions)["method"].kind.schema()
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -49,6 +51,8 @@ def schema() -> Shape:
             "names": {"type": ["array", *_SCALARS], "items": name},
             "nodes": {"anyOf": [details, name, {"type": "array", "items": {"anyOf": [details, name]}}]},
             "details": _details(),
+            "experiment": _experiment(),
+            "experiments": {"anyOf": [experiment, {"type": "array", "items": experiment}]},
             "study": _described(STUDY_KEYS),
             "estimators": {
                 "type": ["object", "array", "null"],
@@ -91,6 +95,21 @@ def _details() -> Shape:
         **{key: _one_of(choices) for key, choices in DETAIL_CHOICES.items()},
     }
     return _closed({key: shapes.get(key, {"$ref": "#/definitions/name"}) for key in DETAIL_KEYS})
+
+
+def _experiment() -> Shape:
+    name = {"$ref": "#/definitions/name"}
+    shapes: dict[str, Shape] = {
+        **{key: {"type": "number"} for key in ("roas", "lift", "spend_change")},
+        "std_error": {"type": "number", "exclusiveMinimum": 0},
+        "units": {"$ref": "#/definitions/names"},
+        "later_starts": {"type": "object", "additionalProperties": name},
+    }
+    forms = (["from"], ["roas", "std_error"], ["lift", "std_error", "spend_change", "start", "end"])
+    return {
+        **_closed({key: shapes.get(key, name) for key in (*EXPERIMENT_KEYS, *BESIDE_FROM)}),
+        "oneOf": [{"type": "null"}, *({"type": "object", "required": ["channel", *keys]} for keys in forms)],
+    }
 
 
 def _estimator() -> Shape:

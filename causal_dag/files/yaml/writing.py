@@ -28,6 +28,8 @@ def format_yaml(graph: Graph) -> str:
     for key, value in graph.to_dict().items():
         if key in ("edges", "undecided"):
             lines += [f"{key}:", *(f"  - {yaml_value(edge, _SIMPLE_EDGE)}" for edge in value)]
+        elif key == "experiments":
+            lines += ["experiments:", *(f"  - {yaml_value(entry)}" for entry in value)]
         elif key == "hypothesis":
             lines.append("hypothesis: true")
         elif key == "nodes":
@@ -46,7 +48,7 @@ def format_yaml(graph: Graph) -> str:
 def yaml_value(value: Any, plain: re.Pattern[str] = _SIMPLE) -> str:
     """A value on one line. ruamel.yaml's writer takes many times longer than all the rest of a conversion."""
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {yaml_value(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{yaml_value(key)}: {yaml_value(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(yaml_value, value))}]"
     if isinstance(value, bool):

@@ -33,7 +33,12 @@ def fields(lift: Lift) -> dict[str, Any]:
         **shared.shared_fields(lift),
         "placebo": {**asdict(lift.placebo), "p_value": lift.placebo.p_value},
         "cohorts": [
-            {"start": fit.panel.labels[cohort.start], "units": len(cohort.members), "lift": part.estimates[0]}
+            {
+                "start": fit.panel.labels[cohort.start],
+                "units": len(cohort.members),
+                "treated": cohort.names,
+                "lift": part.estimates[0],
+            }
             for cohort, part in zip(fit.cohorts, fit.parts, strict=True)
         ],
         "periods": [asdict(period) for period in lift.periods],
