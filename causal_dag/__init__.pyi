@@ -777,6 +777,7 @@ def export(
     horizon: int | None = None,
     exclude: str | Iterable[str] = (),
     kpi: str | None = None,
+    force: bool = False,
     control: str | None = None,
     treated: str | None = None,
     drop_mixed: bool = False,
@@ -812,6 +813,8 @@ def export(
         What the outcome counts. Default: by its name.
     output : str | PathLike[str], optional
         The folder in which to write the files. Default: write nothing.
+    force : bool, default False
+        Replace files there that were edited, or are not ours.
     control : str, optional
         The treatment's control arm, where it has labels.
     treated : str, optional

@@ -5,6 +5,8 @@ import csv
 import json
 from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import causal_dag as cd
@@ -94,6 +96,23 @@ def test_graphs(answer, tmp_path):
     assert all(text in picture_text("g.svg") for text in (Y, W, V, "<script>"))
     answer("draw model.yaml -o g.mmd")
     assert not any(text in (tmp_path / "g.mmd").read_text() for text in ("<script", '"so"', "$a$"))
+
+
+@pytest.mark.parametrize("name", ["TV\nspend", "TV\r\nspend", "TV\tspend", "TV\u2028spend", "TV\n# `1`"])
+def test_a_line_break_in_a_name_or_a_label_is_rehearsed_and_saved(tmp_path, name):
+    rng = np.random.default_rng(0)
+    kind = rng.choice([name, "other"], 60)
+    spend = rng.normal(size=60) + (kind == "other")
+    table = pd.DataFrame({"kind": kind, name: spend, "sales": spend + rng.normal(size=60)})
+    graph = cd.Graph([("kind", name), ("kind", "sales"), (name, "sales")], treatment=[name], outcome="sales")
+    cd.rehearse(graph, table, plant=2, sizes=[60], replications=2, save=tmp_path / "fitted.yaml")
+    saved = cd.load_model(tmp_path / "fitted.yaml")
+    assert set(saved.graph.nodes) == set(table) and saved.true_effect() == pytest.approx(2)
+
+
+def test_a_name_that_wraps_in_an_equation_still_has_a_space():
+    model = cd.Model({"TV spend": "normal()", "y": "2 * `TV\nspend`"}, treatment=["TV spend"], outcome="y")
+    assert model.true_effect() == pytest.approx(2)
 
 
 def test_stored_files(answer, tmp_path):

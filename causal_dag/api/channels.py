@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from causal_dag.api.table_estimation import available_controls, estimate_table, open_for, read_for
 from causal_dag.core.notes import Note
+from causal_dag.core.progress import tracked
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, InvalidAdjustmentError, NotIdentifiedError, OptionError
 from causal_dag.estimators.channels import ChannelEffect, EachEstimate
@@ -52,7 +53,7 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
         jobs = [job for job in (*totals.values(), *directs.values()) if isinstance(job, _Job)]
         dataset = read_for(graph, table, *(job.controls for job in jobs))
         shared: SharedFits = {}
-        for name, job in totals.items():
+        for name, job in tracked(totals.items(), "Estimating each channel"):
             channels[name] = _channel(graph, table, dataset, name, job, directs[name], shared)
     in_order = {name: channels[name] for name in treatments}
     return EachEstimate(graph, outcome, options.effect, in_order, options.level)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from causal_dag.core.options.keywords import public
-from causal_dag.core.output import PathLike
+from causal_dag.core.output import PathLike, require_writable_folder, whole_files
 from causal_dag.errors import OptionError
 from causal_dag.simulation.options import CityOptions
 from causal_dag.tables.writing import write_table
@@ -38,11 +38,13 @@ def city(directory: PathLike | None = None, *, options: CityOptions) -> "City":
 
     paths = {}
     if directory is not None:
+        require_writable_folder(directory)
         paths = {name: Path(directory).expanduser() / f"{name}.{options.format}" for name in TABLES}
     for path in paths.values():
         if path.exists():  # Real tables are likely to have just these names.
             raise OptionError(f"'{path}' is there already.", "Name another folder, or delete the file.")
     built = build_city(options)
-    for name, path in paths.items():
-        write_table(getattr(built, name), path)
+    with whole_files(paths.values()) as scratch:
+        for name, path in paths.items():
+            write_table(getattr(built, name), scratch[path])
     return built

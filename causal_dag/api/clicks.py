@@ -1,12 +1,15 @@
 """Learn a click model from an ad log, continue a saved one, or score new rows with it."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from causal_dag.campaigns.clicks.options import ModelFiles, ScoreOptions, StatedSettings
+from causal_dag.core.locks import locked
 from causal_dag.core.options.declaration import declared
 from causal_dag.core.options.keywords import public
-from causal_dag.core.output import PathLike, file_format, refuse_to_overwrite, whole_file
+from causal_dag.core.output import PathLike, file_format, is_stream, refuse_to_overwrite, whole_file
 from causal_dag.errors import OptionError
 from causal_dag.tables.options import ReadOptions
 
@@ -50,15 +53,27 @@ def clicks(
 
     if isinstance(log, str | os.PathLike):
         refuse_to_overwrite(files.save, log)
-    if files.model is None:
-        model = ClickModel.blank(stated.for_new_model())
-    else:
-        model = files.model.copy() if isinstance(files.model, ClickModel) else load_click_model(files.model)
-        stated.require_same(model.settings)
-    result = validate(log, model, scoring, reading)
-    if files.save is not None:
-        result.model.save(files.save)
+    with _reserved(files.save):
+        given = files.model
+        if given is None:
+            model = ClickModel.blank(stated.for_new_model())
+        else:
+            model = given.copy() if isinstance(given, ClickModel) else load_click_model(given)
+            stated.require_same(model.settings)
+        result = validate(log, model, scoring, reading)
+        if files.save is not None:
+            result.model.save(files.save)
     return result
+
+
+def _reserved(save: PathLike | None) -> AbstractContextManager[None]:
+    """Of two runs that continued one saved model at once, the later would undo what the other learnt."""
+    from causal_dag.campaigns.clicks.model_file import MODEL_FORMAT
+
+    if save is None:
+        return nullcontext()
+    MODEL_FORMAT.require_room(save)
+    return locked(save) if Path(save).expanduser().is_file() and not is_stream(save) else nullcontext()
 
 
 def load_click_model(path: PathLike) -> "ClickModel":

@@ -6,6 +6,7 @@ from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.core.options.keywords import public
 from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.estimators.options import EstimateOptions
+from causal_dag.reporting.render.progress import watching
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -42,4 +43,5 @@ def diagnose(
     """
     from causal_dag.api.table_diagnosis import diagnose_table
 
-    return diagnose_table(as_graph(graph), data, checks, options, reading)
+    with watching("Diagnosing"):
+        return diagnose_table(as_graph(graph), data, checks, options, reading)

@@ -43,8 +43,7 @@ def discover(data: object, options: DiscoveryOptions, reading: ReadOptions) -> D
     if options.output is not None:
         refuse_to_overwrite(options.output, *filter(None, [file]))
         file_format(options.output, ("yaml", "yml"))
-        if options.compare is not None:
-            spare_inputs(options.output, options.compare)
+        spare_inputs(options.output, options.compare)
     compared = None if options.compare is None else as_graph(options.compare)
     if compared is not None:
         reading = reading.with_axes(compared.time, compared.unit)

@@ -2,12 +2,12 @@
 
 import os
 import re
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.core.notes import Note
 from causal_dag.core.options.keywords import public
+from causal_dag.core.output import require_writable_folder
 from causal_dag.core.spelling import flag
 from causal_dag.errors import NotIdentifiedError, OptionError, located
 from causal_dag.graph.channels import SIZE, VALUE, spend_key
@@ -64,6 +64,8 @@ def export(
     """
     from causal_dag.interop.mmm.table import expected_controls, lay_out
 
+    if options.output is not None:
+        require_writable_folder(options.output)
     tool = TOOLS[options.to]
     loaded = as_graph(graph).for_outcome(options.outcome)
     reading = reading.with_axes(loaded.time, loaded.unit)
@@ -115,7 +117,7 @@ def export(
     if options.output is None:
         return result
     inputs = [source for source in (graph, data) if isinstance(source, str | os.PathLike)]
-    return replace(result, files=result.write(options.output, *inputs))
+    return result.stored(options.output, inputs, options.force)
 
 
 def _is_revenue(model: JointModel, kpi: str | None) -> bool:

@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from causal_dag.api.sources import GraphSource, opened
-from causal_dag.core.output import PathLike, refuse_to_overwrite
+from causal_dag.core.output import PathLike, refuse_to_overwrite, require_writable
 from causal_dag.files.text import read_text
 
 
-def spare_inputs(output: PathLike | None, source: GraphSource) -> None:
-    """Refuse an output that is the source's file, or the graph file that a model names."""
+def spare_inputs(output: PathLike | None, source: GraphSource | None) -> None:
+    """Refuse an output that cannot be written, is the source's file, or is a file that the source names."""
+    require_writable(output)
     if output is None or not isinstance(source, str | os.PathLike) or not Path(output).expanduser().exists():
         return
     refuse_to_overwrite(output, source)

@@ -83,10 +83,9 @@ def run_study(
 
     folder = Folder(running.out)
     definition = record.definition(loaded, design.assume, setup, None if version is None else str(version))
-    truths, table = folder.resume(definition, setup)
-    if names := record.unverifiable(definition):
-        setup = replace(setup, notes=(*setup.notes, Note("studies.not_resumable", names=tuple(names))))
-    with folder.keeping() as keep:
+    with folder.resumed(definition, setup) as (truths, table), folder.keeping() as keep:
+        if names := record.unverifiable(definition):
+            setup = replace(setup, notes=(*setup.notes, Note("studies.not_resumable", names=tuple(names))))
         figures = _run(setup, table, running, progress, keep)
     return Study(setup, truths, figures, summary)
 

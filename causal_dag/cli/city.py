@@ -17,5 +17,5 @@ def command(directory: str, as_json: bool, report: str | None, **options: Any) -
 
     Writes tables of people, passes and visits into DIR, and prints the ad's true lift.
     """
-    check_outputs(None, report=report)
+    check_outputs(None, report=report, folder=directory)
     show(city(directory, **options), as_json, report)

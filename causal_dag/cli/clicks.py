@@ -19,8 +19,8 @@ def command(log: str, as_json: bool, report: str | None, score: str | None, **gi
     """How well can clicks be predicted from an ad log?"""
     model = given["model"]
     save = given["save"]
-    check_outputs(None, [log], others=[report, save, score])
-    check_outputs(None, [model], others=[report, score])
+    check_outputs(None, [log, model], report=report, others=[score])
+    check_outputs(None, [log], others=[report, save, score])  # --save may replace --model.
     if score is None:
         # The items of a list are never split at commas, so a repeated flag's values go as one text.
         given |= {name: ",".join(value) for name, value in given.items() if isinstance(value, tuple)}

@@ -3,6 +3,7 @@ import click
 from causal_dag.api.interchange import convert
 from causal_dag.cli.flags import Command, flags_of
 from causal_dag.cli.outputs import wrote
+from causal_dag.reporting.render.progress import progress_cleared
 
 
 @click.command("convert", cls=Command)
@@ -15,5 +16,6 @@ def command(graph: str, output: str | None, to: str | None) -> None:
     """
     text = convert(graph, output, to=to)
     if output is None:
-        click.echo(text.encode(), nl=False)  # As bytes, so that a redirected file is UTF-8 in any locale.
+        with progress_cleared():
+            click.echo(text.encode(), nl=False)  # As bytes, so that a redirected file is always UTF-8.
     wrote(output)

@@ -4,7 +4,7 @@ import click
 
 from causal_dag.api.diagnosis import diagnose
 from causal_dag.cli.flags import Command, flags_of
-from causal_dag.cli.outputs import check_outputs, save_plot
+from causal_dag.cli.outputs import check_outputs, save_plot, tell
 from causal_dag.cli.shared import output_options, show
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import MethodOptions
@@ -24,10 +24,10 @@ def command(graph: str, data: str, plot: str | None, as_json: bool, report: str 
     check_outputs(graph, [data, given["forbid"]], plot=plot, report=report)
     method = MethodOptions.parse({"method": given["method"]}).method
     if given["fakes"] is None and METHODS[method].is_slow:
-        click.echo(f"The A/A test repeats {method} 20 times or more. --fakes sets how many.", err=True)
+        tell(f"The A/A test repeats {method} 20 times or more. --fakes sets how many.")
     result = diagnose(graph, data, **given)
     if plot is not None and result.robustness_value is None:
-        click.echo(f"Drew no plot. {result['hidden_confounder'].verdict}", err=True)
+        tell(f"Drew no plot. {result['hidden_confounder'].verdict}")
     else:
         save_plot(result, plot)
     show(result, as_json, report)

@@ -12,5 +12,5 @@ from causal_dag.cli.shared import output_options, show
 @output_options
 def command(directory: str | None, as_json: bool, report: str | None) -> None:
     """List the example graphs and models, or copy them to DIR."""
-    check_outputs(None, report=report)
+    check_outputs(None, report=report, folder=directory)
     show(examples(directory), as_json, report)

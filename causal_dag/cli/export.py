@@ -18,5 +18,5 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
 
     GRAPH is a graph or model file. DATA, if given, is a table to lay out for the tool.
     """
-    check_outputs(graph, [data], report=report)
+    check_outputs(graph, [data], report=report, folder=given["output"])
     show(export(graph, data, **given), as_json, report)

@@ -9,11 +9,10 @@ import click
 from causal_dag.api.fitting import fit, load_fit
 from causal_dag.api.sources import as_graph
 from causal_dag.cli.flags import Command, flags_for, flags_of
-from causal_dag.cli.outputs import check_outputs, save_plot, save_table, wrote
+from causal_dag.cli.outputs import check_outputs, save_plot, save_table, tell, wrote
 from causal_dag.cli.shared import output_options, show
 from causal_dag.core.options.declaration import declared
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import printable
 from causal_dag.errors import CausalDagError, FileError, OptionError, require_choice
 from causal_dag.media.options import PLOT_KINDS, WindowOptions, require_holdout_for
 
@@ -64,6 +63,10 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
         )
     inputs = [graph, data, rows]
     check_outputs(data and graph, inputs, plot=plot, report=report, tables=tables.values(), others=[output])
+    if output is not None:
+        from causal_dag.media.fit_file import FIT_FORMAT
+
+        FIT_FORMAT.require_room(output)
     reading = {name: given[name] for name in _READING if rows is not None}
     if data is None:
         fitted = _stored(graph, {name: value for name, value in given.items() if name not in reading})
@@ -101,7 +104,7 @@ def _predictions(fitted: "Fit", rows: str | None, reading: dict[str, Any]) -> An
         warnings.simplefilter("always", UserWarning)
         frame = fitted.predict(rows, **reading)
     for each in caught:
-        click.echo(f"Note: {printable(str(each.message))}", err=True)
+        tell(f"Note: {each.message}")
     return frame
 
 

@@ -9,6 +9,7 @@ import click
 from causal_dag.core.options.declaration import Option
 from causal_dag.core.options.kinds import Switch
 from causal_dag.core.spelling import as_flag, spelt
+from causal_dag.reporting.render.progress import watching
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _LONGEST_METAVAR = 30
@@ -16,11 +17,11 @@ _FIRST_COLUMN = 26
 
 
 class Command(click.Command):
-    """Lists its options under headings, and has messages name them by their flags."""
+    """Lists its options under headings, has messages name them by their flags, and shows progress."""
 
     def invoke(self, ctx: click.Context) -> Any:
         words = {each.name: each.opts[-1] for each in self.params if isinstance(each, click.Option)}
-        with spelt(lambda name, value: as_flag(name, value, words.get(name))):
+        with spelt(lambda name, value: as_flag(name, value, words.get(name))), watching(ctx.command_path):
             return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

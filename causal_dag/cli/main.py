@@ -1,14 +1,16 @@
 """The ``causal-dag`` program: finds the command, and turns errors into messages and exit statuses."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 import click
 
+from causal_dag.cli.failures import CLOSED_PIPE, drop_unwritten, ending_tidily, report_failure
 from causal_dag.core.spelling import as_flag, spelt
-from causal_dag.core.words import printable
-from causal_dag.errors import CausalDagError, suggest
+from causal_dag.errors import suggest
 
 COMMANDS = (
     "identify",
@@ -32,12 +34,27 @@ COMMANDS = (
     "examples",
     "schema",
 )
-_BAD_INPUT = 2
-_INTERRUPTED = 130
+
+
+@contextmanager
+def _quiet_on_a_closed_pipe() -> Iterator[None]:
+    """Click itself would exit with 1."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise click.exceptions.Exit(CLOSED_PIPE) from None
 
 
 class _LazyCommands(click.Group):
     """Imports only the command that is run."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _quiet_on_a_closed_pipe():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _quiet_on_a_closed_pipe():
+            return super().invoke(ctx)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -62,7 +79,7 @@ class _LazyCommands(click.Group):
 def program() -> None:
     """Declare a causal graph; get the right controls, an unbiased effect and a convergence study.
 
-    Exit status: 0 answered; 1 the answer is no; 2 bad input.
+    Exit status: 0 answered; 1 the answer is no; 2 bad input, or no memory or disk left.
     """
 
 
@@ -71,13 +88,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with spelt(as_flag):
+        with spelt(as_flag), ending_tidily():
             return int(program.main(arguments, "causal-dag", standalone_mode=False) or 0)
-    except CausalDagError as error:
-        click.echo(f"Error: {printable(str(error))}", err=True)
-        return error.exit_status
-    except click.ClickException as error:
-        error.show()
-        return _BAD_INPUT
-    except click.Abort:
-        return _INTERRUPTED
+    except Exception as error:
+        return report_failure(error)
+    finally:
+        drop_unwritten()

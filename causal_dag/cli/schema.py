@@ -1,9 +1,10 @@
 import json
+from pathlib import Path
 
 import click
 
 from causal_dag.cli.outputs import wrote
-from causal_dag.core.output import write_text
+from causal_dag.core.output import file_format, write_text
 from causal_dag.files.yaml.schema import schema
 
 
@@ -15,5 +16,7 @@ def command(output: str | None) -> None:
     if output is None:
         click.echo(text, nl=False)
     else:
+        if Path(output).suffix and Path(output).expanduser().is_file():
+            file_format(output, ["json"])  # It is easy to take this option for the graph to describe.
         write_text(output, text)
         wrote(output)

@@ -9,6 +9,7 @@ import click
 
 from causal_dag.cli.outputs import wrote
 from causal_dag.core.results import Result
+from causal_dag.reporting.render.progress import progress_cleared
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _TYPED = "causal_dag.typed"
@@ -49,7 +50,9 @@ def show(result: Result, as_json: bool, report: str | None, *, is_stored: bool =
         page = result.full_report()
         save_page(page, report, _command_line(click.get_current_context(), None if is_stored else page.seed))
         wrote(report)
-    click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result))
+    answer = json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result)
+    with progress_cleared():
+        click.echo(answer)
 
 
 def _command_line(context: click.Context, seed: int | None) -> str:

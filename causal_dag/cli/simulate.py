@@ -8,8 +8,9 @@ import click
 
 from causal_dag.api.simulation import simulate
 from causal_dag.cli.flags import Command, flags_of
-from causal_dag.cli.outputs import check_outputs, save_table
+from causal_dag.cli.outputs import check_outputs, save_table, tell
 from causal_dag.core.words import counted
+from causal_dag.reporting.render.progress import progress_cleared
 from causal_dag.tables.writing import FORMATS, write_table
 
 
@@ -31,8 +32,8 @@ def command(model: str, output: str | None, **options: Any) -> None:
     with TemporaryDirectory() as folder:
         scratch = Path(folder, "sample.csv")
         write_table(frame, scratch)
-        with scratch.open("rb") as text:
+        with scratch.open("rb") as text, progress_cleared():
             shutil.copyfileobj(text, sys.stdout.buffer)
-    sys.stdout.flush()
+            sys.stdout.flush()
     if options["seed"] is None:
-        click.echo(f"Simulated {rows}.", err=True)
+        tell(f"Simulated {rows}.")

@@ -34,7 +34,7 @@ def command(
     folder = given["out"] if loaded else model
     if folder:
         inputs.append(str(Path(folder, "study.json")))
-    check_outputs(None, inputs, plot=plot, report=report)
+    check_outputs(None, inputs, plot=plot, report=report, folder=folder)
     check_plot_kind(plot, plot_kind)
     if loaded:
         if plot_kind == "sweep" and not (given["sweep"] or loaded.study.sweep):

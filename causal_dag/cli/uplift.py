@@ -4,9 +4,8 @@ import click
 
 from causal_dag.api.uplift import uplift
 from causal_dag.cli.flags import Command, flags_of
-from causal_dag.cli.outputs import check_outputs, save_plot, save_table
+from causal_dag.cli.outputs import check_outputs, save_plot, save_table, tell
 from causal_dag.cli.shared import output_options, show
-from causal_dag.core.words import printable
 from causal_dag.errors import OptionError
 
 
@@ -38,7 +37,7 @@ def command(graph: str, data: str, as_json: bool, report: str | None, plot: str 
     if customers is not None:
         table = result.score_table(customers)
         for note in table.attrs["notes"]:
-            click.echo(printable(f"{customers}: {note}"), err=True)
+            tell(f"{customers}: {note}")
         save_table(table, output)
     if scores is not None:
         save_table(result.scores, scores)

@@ -1,7 +1,6 @@
 """A stored model as a NumPy .npz archive: a JSON header, with its format and version, and named arrays."""
 
 import json
-import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_dag.core.output import PathLike, whole_file
+from causal_dag.core.output import PathLike, is_stream, require_writable, whole_file, write_errors
 from causal_dag.errors import FileError, GraphError, OptionError, located
 
 _DAMAGE = (
@@ -28,6 +27,8 @@ _DAMAGE = (
     GraphError,
     OptionError,
 )
+# The header comes first and is not compressed, so even a file that was cut short shows its kind here.
+_HEADER_START_BYTES = 1024
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,24 @@ class ArchiveFormat:
 
     def write(self, path: PathLike, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
         text = json.dumps({"format": f"causal-dag {self.noun}", "version": self.version, **header})
+        self.require_room(path)
         with whole_file(path) as scratch, scratch.open("wb") as file:
             np.savez(file, header=np.frombuffer(text.encode(), np.uint8), allow_pickle=False, **arrays)
-            if scratch.is_file():  # It may replace the only copy, so it must outlast a power cut.
-                file.flush()
-                os.fsync(file.fileno())
+
+    def require_room(self, path: PathLike) -> None:
+        """Any name will do for a model, so a slip could cost a table. It replaces only its own kind."""
+        require_writable(path)
+        target = Path(path).expanduser()
+        if is_stream(path) or not target.exists():
+            return
+        with write_errors(path), target.open("rb") as file:
+            start = file.read(_HEADER_START_BYTES)
+        if start and json.dumps({"format": f"causal-dag {self.noun}"})[:-1].encode() not in start:
+            raise FileError(
+                f"This file is no {self.noun}, so it is not replaced.",
+                "Choose another name, or delete it.",
+                file=path,
+            )
 
     @contextmanager
     def opened(self, path: PathLike, repair: str) -> Iterator[tuple[Any, Mapping[str, NDArray[Any]]]]:

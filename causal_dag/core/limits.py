@@ -9,15 +9,15 @@ MAX_DEPTH = 100
 
 
 def require_memory(needed_bytes: float, job: str, repair: str) -> None:
-    """Refuse a job whose estimated memory exceeds the machine's."""
-    if needed_bytes < 2**28:  # Any machine has this much, so small jobs skip the import.
+    """Refuse a job whose estimated memory exceeds what the machine, a container or ulimit leaves."""
+    if needed_bytes < 2**27:  # Small jobs are many, and the look takes a millisecond.
         return
-    import psutil
+    from causal_dag.core.memory import allowance
 
-    total = psutil.virtual_memory().total
-    if needed_bytes > total:
+    free, cap, setter = allowance()
+    if needed_bytes > free:
         raise LimitError(
             f"{job} would need about {needed_bytes / 1e9:,.1f} GB of memory, "
-            f"and this machine has {total / 1e9:,.1f} GB.",
+            f"and {free / 1e9:,.1f} GB is left of the {cap / 1e9:,.1f} GB that {setter} allows.",
             repair,
         )

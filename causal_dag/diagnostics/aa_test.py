@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from causal_dag.core.notes import Note
+from causal_dag.core.progress import tracked
 from causal_dag.diagnostics.fake_treatments import fake_sampler
 from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
 from causal_dag.diagnostics.options import CheckOptions
@@ -108,7 +109,7 @@ def _fit_fakes(
     values = []
     significant = []
     for size in rounds:
-        for start in range(0, size, in_a_batch):
+        for start in tracked(range(0, size, in_a_batch), "Fitting fake treatments"):
             batch = fit_batch(plan, sample(min(in_a_batch, size - start)))
             values.append(batch.value)
             significant.append((batch.low > 0) | (batch.high < 0))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from causal_dag.core.notes import Note
+from causal_dag.core.progress import tracked
 from causal_dag.diagnostics.findings import Finding, NotApplicable, comparable, status_of
 from causal_dag.diagnostics.independence_test import IndependenceTest, gcm_test
 from causal_dag.diagnostics.observed import ObservedData
@@ -101,7 +102,7 @@ def _implied(graph: Graph) -> tuple[list[Statement], bool]:
     """The statements between different series, nearest in time first, and whether those are all."""
     statements: list[Statement] = []
     lagged = 0
-    for each in Implications(graph).independencies():
+    for each in tracked(Implications(graph).independencies(), "Testing independencies"):
         x = graph.terms([each.x])[0]
         y = Term(each.y)
         if x.name != y.name:

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from causal_dag.core.notes import Note
+from causal_dag.core.progress import tracked
 from causal_dag.diagnostics.findings import Finding, NotApplicable, comparable, status_of
 from causal_dag.diagnostics.independence_test import FEWEST_SPARE_ROWS
 from causal_dag.diagnostics.observed import ObservedData
@@ -108,7 +109,7 @@ def _valid_sets(
     if own is not None:
         candidates.insert(0, own)
     distinct: dict[tuple[Term, ...], Controls] = {}
-    for terms in candidates:
+    for terms in tracked(candidates, "Fitting other valid sets"):
         controls = choose_controls(graph, replace(asked, adjust=terms))
         distinct.setdefault(controls.terms, controls)
     return [(terms, added_lags(graph, controls, int(is_series))[0]) for terms, controls in distinct.items()]

@@ -31,6 +31,7 @@ _QUOTED = r'`[^`]*`|(?<!\w)"[^"]*"'
 _ARROW = re.compile(_QUOTED + r"|(<->|->|<-|→|⟶|←|↔)")
 _COMMA = re.compile(_QUOTED + r"|([,，])")
 _COMMENT = re.compile(_QUOTED + r"|((?:^|\s)#)")
+_LINE_END = re.compile(r'`[^`]*`|(?<!\w)"[^"\n]*"|(?<!\S)#.*|(\n)')  # A name in backticks may hold one.
 _PLAIN = re.compile(r"\w+(?:[ .]\w+)*")
 _MOMENT = r"\s*[tT]\s*(?:([-+−–—])\s*(\d{1,9})\s*)?"
 _LAGGED = re.compile(rf"(.*?)\s*\[{_MOMENT}(?:\.\.{_MOMENT})?\]", re.DOTALL)
@@ -88,14 +89,15 @@ def edge_lines(block: str) -> list[str]:
     """The lines of a block of edges, without blank lines and ``#`` comments."""
     if "\n" not in block:
         return [block] if block.strip() else []
-    texts = (_split(_COMMENT, line)[0].strip() for line in block.split("\n"))
+    texts = (_split(_COMMENT, line)[0].strip() for line in _split(_LINE_END, block)[::2])
     return [text for text in texts if text]
 
 
 def quote(name: str) -> str:
     """The name as it must be written in an edge or a list."""
     try:
-        if len(_split(_ARROW, name)) == 1 and '"' not in name and parse_terms(name) == [Term(name)]:
+        is_one_piece = len(_split(_ARROW, name)) == 1 and '"' not in name and "\n" not in name
+        if is_one_piece and parse_terms(name) == [Term(name)]:
             return name
     except (GraphError, LimitError):
         pass

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_dag.core.progress import tracked
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.numerics.arrays import Floats, Integers, Mask
@@ -77,7 +78,7 @@ def cross_fit(predict: Callable[[Split], Floats], folds: Integers, mapper: Mappe
     """
     numbers = np.flatnonzero(np.bincount(folds.ravel())).tolist()
     splits = [Split(number, (folds != number) | (len(numbers) == 1), folds == number) for number in numbers]
-    parts = list(mapper(predict, splits))
+    parts = list(tracked(mapper(predict, splits), "Cross-fitting", len(splits)))
     if len(parts) == 1:
         return parts[0].reshape(*parts[0].shape[:-1], *folds.shape)
     predicted = np.empty((*parts[0].shape[:-1], *folds.shape))

@@ -31,7 +31,7 @@ from causal_dag.media.returns import ReturnDraws
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.media import MediaTable
 
-_FORMAT = ArchiveFormat("fit", version=1)
+FIT_FORMAT = ArchiveFormat("fit", version=1)
 _ARRAY = "$array"  # In the header, {"$array": name} stands for the archive's array of that name.
 
 _SHAPES = ("delay", "decay", "peak", "width", "family", "half", "slope", "history")
@@ -70,11 +70,11 @@ def write_fit(record: FitRecord, path: PathLike) -> None:
     }
     arrays: dict[str, NDArray[Any]] = {}
     header = {key: _packed(value, key, arrays) for key, value in content.items()}
-    _FORMAT.write(path, header, arrays)
+    FIT_FORMAT.write(path, header, arrays)
 
 
 def read_fit(path: PathLike) -> FitRecord:
-    with _FORMAT.opened(path, "Give a file that `fit` saved.") as (header, arrays):
+    with FIT_FORMAT.opened(path, "Give a file that `fit` saved.") as (header, arrays):
         content = {
             key: value if key == "graph" else _unpacked(value, arrays) for key, value in header.items()
         }

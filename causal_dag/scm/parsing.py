@@ -172,9 +172,9 @@ class Parser:
             return self._lagged(part)
         if not isinstance(part, ast.Name):
             return self.read(part)
-        name = self._source.name(part.col_offset, len(part.id))
         nodes = self._namespace.nodes
         parameters = self._namespace.parameters
+        name = self._source.name(part.col_offset, len(part.id), nodes, parameters)
         if name in nodes:
             return Reference(name)
         if name in parameters:

@@ -42,8 +42,8 @@ class SourceText:
 
     def __init__(self, node: str, text: str) -> None:
         self.node = node
-        one_line = re.sub(r"\s", " ", unicodedata.normalize("NFC", text)).strip()
-        self.text = _TOKEN.sub(_space_after_number, one_line)
+        self._written = _TOKEN.sub(_space_after_number, unicodedata.normalize("NFC", text).strip())
+        self.text = re.sub(r"\s", " ", self._written)
 
     def tree(self, names: Container[str]) -> ast.expr:
         try:
@@ -66,9 +66,12 @@ class SourceText:
         after = self.text[part.end_col_offset :]
         return before.rstrip().endswith("(") and after.lstrip().startswith(")")
 
-    def name(self, start: int, length: int) -> str:
-        text = self.text[start : start + length]
-        return clean_name(text[1:-1].replace("``", "`") if text[0] == "`" else text)
+    def name(self, start: int, length: int, *known: Container[str]) -> str:
+        """A line break or a tab is a space, unless one of the ``known`` names holds it."""
+        exact = _unquoted(self._written[start : start + length])
+        if any(exact in names for names in known):
+            return exact
+        return _unquoted(self.text[start : start + length])
 
     def error(
         self,
@@ -120,6 +123,10 @@ class SourceText:
             return word
 
         return _TOKEN.sub(mask, self.text)
+
+
+def _unquoted(name: str) -> str:
+    return clean_name(name[1:-1].replace("``", "`") if name[0] == "`" else name)
 
 
 def _space_after_number(token: re.Match[str]) -> str:

@@ -129,6 +129,8 @@ class FunctionEstimator(StudyEstimator):
         frame = to_frame(sample, replication, n, self.variables)
         try:
             answer = self.function(frame)
+        except MemoryError:  # A fault of the machine must not be stored as one of the estimator.
+            raise
         except Exception as error:
             return _FAILED, f"{type(error).__name__}: {error}"
         self._require_same_effect(answer)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_dag.core.limits import require_memory
+from causal_dag.core.memory import allowance
 from causal_dag.numerics.blas import one_blas_thread
 from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.streams import Array
@@ -90,4 +91,5 @@ def _default_workers(setup: Setup) -> int:
     if setup.cells[0].functions:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(min(cores, _SHARED_BYTES // next(tasks_of(setup)).bytes_needed), 1)
+    shared = min(_SHARED_BYTES, allowance().free // 2)
+    return max(min(cores, shared // next(tasks_of(setup)).bytes_needed), 1)

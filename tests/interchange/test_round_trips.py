@@ -70,9 +70,9 @@ def test_refuses_what_a_format_cannot_hold():
     with pytest.raises(cd.GraphError, match=r"no lags.*x\[t-1\] -> y"):
         cd.convert(cd.Graph("x[t-1] -> y"), to="dagitty")
     broken = cd.Graph([("a\nb", "c")])
+    assert cd.parse_graph(cd.convert(broken)) == parse_dot(cd.convert(broken, to="dot")) == broken
     with pytest.raises(cd.GraphError, match="cannot hold the name"):
-        cd.convert(broken)
-    assert parse_dot(cd.convert(broken, to="dot")) == broken
+        cd.convert(cd.Graph([("a" * 2000, "c")], nodes={"a" * 2000: {"label": "A"}}))
 
 
 def test_command_picks_the_format_and_spares_its_input(run, write, tmp_path):

@@ -1,8 +1,5 @@
 """The pieces that every subject's report is made of."""
 
-import io
-import sys
-
 import pytest
 
 from causal_dag.estimators.methods import Assumption
@@ -10,7 +7,6 @@ from causal_dag.reporting.graphs.assumptions import paragraphs
 from causal_dag.reporting.render.diagram.image import render_image
 from causal_dag.reporting.render.diagram.shapes import Box, BoxStyle, Diagram, LinkStyle
 from causal_dag.reporting.render.html.page import render_fragment, render_page
-from causal_dag.reporting.render.progress import with_progress
 from causal_dag.reporting.render.report import Report, Table
 from causal_dag.reporting.render.text import render_text
 
@@ -33,13 +29,3 @@ def test_claims_merge_whole_even_with_a_full_stop_inside():
     claim = "Rows were kept on St. Ives alone."
     said = [Assumption(claim, "One."), Assumption(claim, "Two."), Assumption(claim, "One.")]
     assert paragraphs(said) == [f"{claim} One. Two."]
-
-
-@pytest.mark.parametrize("is_terminal", [True, False])
-def test_progress_shows_on_a_terminal_only(monkeypatch, is_terminal):
-    stream = io.StringIO()
-    monkeypatch.setattr(stream, "isatty", lambda: is_terminal)
-    monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setenv("TERM", "xterm")
-    assert list(with_progress(range(3), "Counting")) == [0, 1, 2]
-    assert ("Counting" in stream.getvalue()) == is_terminal

@@ -14,17 +14,20 @@ from causal_dag.core.spelling import flag
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
 
-_FORMAT = ArchiveFormat("click model", version=1)
+MODEL_FORMAT = ArchiveFormat("click model", version=1)
 
 
 def write_model(settings: Settings, table: Array, progress: Progress, path: PathLike) -> None:
     header = {"settings": asdict(settings), "progress": asdict(progress)}
     slots = ftrl.used_slots(table)
-    _FORMAT.write(path, header, {"slots": slots.astype(np.uint32), "state": table[slots]})
+    MODEL_FORMAT.write(path, header, {"slots": slots.astype(np.uint32), "state": table[slots]})
 
 
 def read_model(path: PathLike) -> tuple[Settings, Array, Progress]:
-    with _FORMAT.opened(path, f"Give a file that `clicks` wrote with {flag('save')}.") as (header, archive):
+    with MODEL_FORMAT.opened(path, f"Give a file that `clicks` wrote with {flag('save')}.") as (
+        header,
+        archive,
+    ):
         return _unpack(header, archive)
 
 

@@ -23,6 +23,7 @@ from causal_dag.campaigns.clicks.result import Clicks
 from causal_dag.campaigns.clicks.screening import check_features, choose_features
 from causal_dag.campaigns.clicks.tallies import Periods, Segments, Tally, scored
 from causal_dag.core.notes import Note
+from causal_dag.core.progress import job
 from causal_dag.tables.cells import DAY, Array
 from causal_dag.tables.logs.columns import read_probabilities, read_zero_or_one, show_time
 from causal_dag.tables.logs.stream import Batch, Log, open_log
@@ -53,8 +54,10 @@ def validate(source: object, model: ClickModel, scoring: ScoreOptions, reading: 
             notes = check_features(first, [log.position(name) for name in settings.inputs], labels)
         hasher = FeatureHasher(model.settings, log)
         run = _Pass(log, first, model, scoring, reading)
-        for batch, keys in log.ahead((batch, hasher.keys(batch)) for batch in chain([first], batches)):
-            run.take(batch, keys)
+        with job("Rows learnt") as learning:
+            for batch, keys in log.ahead((batch, hasher.keys(batch)) for batch in chain([first], batches)):
+                run.take(batch, keys)
+                learning.advance(len(keys))
         return run.result([*first.source.notes, *notes])
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from causal_dag.campaigns.lift.fitting import PanelFit, fit_panel
 from causal_dag.campaigns.lift.inference.testing import Inference
+from causal_dag.core.progress import tracked
 
 _MOST_DATES = 6  # A limit on time, as each is a fit. benchmarks/lift_error_rates.py checks the power.
 _POWER_QUANTILE = 0.8416  # The normal distribution's, for the conventional 80%.
@@ -35,7 +36,7 @@ def in_time_placebos(fit: PanelFit) -> tuple[PlaceboDate, ...]:
         return ()
     starts = np.unique(np.linspace(earliest, panel.history - duration, _MOST_DATES).round().astype(int))
     dates = []
-    for start in starts.tolist():
+    for start in tracked(starts.tolist(), "Trying earlier starts"):
         placebo = fit_panel(panel.backdated(start, duration), fit.specification, placebos=False)
         dates.append(PlaceboDate(start=panel.labels[start], periods=duration, lift=placebo.value))
     return tuple(dates)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import logit
 
 from causal_dag.core.notes import Note
+from causal_dag.core.progress import tracked
 from causal_dag.estimators.estimates import Estimates
 from causal_dag.estimators.matching.pipeline import fit_matching
 from causal_dag.estimators.matching.problem import Distance, Problem
@@ -89,7 +90,8 @@ class _Forest:
         leaves = np.empty((TREES, len(means)), np.int32)
         totals = np.zeros(len(means))
         nodes = 0
-        for own, (train, is_held_out) in zip(leaves, self._splits(counts > 0, rng), strict=True):
+        splits = tracked(self._splits(counts > 0, rng), "Growing trees", TREES)
+        for own, (train, is_held_out) in zip(leaves, splits, strict=True):
             found = np.zeros(len(means), np.int64)
             count = 1
             if len(train):

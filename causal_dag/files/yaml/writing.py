@@ -61,7 +61,7 @@ def yaml_value(value: Any, plain: re.Pattern[str] = _SIMPLE) -> str:
 
 
 def _require_same(graph: Graph, text: str) -> None:
-    """A few names, such as one with a line break, have no spelling in a graph file."""
+    """A few names, such as one of a thousand letters, have no spelling in a graph file."""
     try:
         if graph_from_entries(top_level(text), text) == graph:
             return
@@ -74,7 +74,7 @@ def _require_same(graph: Graph, text: str) -> None:
 def format_model(model: "Model", remarks: Iterable[str] = ()) -> str:
     """``remarks`` become comments at the top."""
     study = model.study
-    lines = [f"# {printable(remark)}" for remark in remarks]
+    lines = [f"# {' '.join(printable(remark).split())}" for remark in remarks]
     lines += format_yaml(model.stated_graph).splitlines()
     lines += [f"{name}: {count}" for name, count in model.counts.items()]
     lines += _section("parameters", model.parameters)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from causal_dag.core.options.declaration import option
-from causal_dag.core.options.kinds import Choice, File
+from causal_dag.core.options.kinds import Choice, File, Switch
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
@@ -35,6 +35,7 @@ class ExportOptions(ChannelOptions):
         metavar="DIR",
         flags=("-o", "--output"),
     )
+    force: bool = option(Switch(), "Replace files there that were edited, or are not ours.", default=False)
 
     def check(self) -> None:
         super().check()

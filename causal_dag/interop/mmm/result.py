@@ -1,19 +1,20 @@
 """A joint model, handed over to a media-mix tool."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from causal_dag.core.notes import HasNotes, Note
-from causal_dag.core.output import PathLike, refuse_to_overwrite, write_text
+from causal_dag.core.output import PathLike
 from causal_dag.core.results import Result
 from causal_dag.graph.audit import Coefficient
 from causal_dag.graph.notation import format_terms
 from causal_dag.interop.mmm.columns import Columns
+from causal_dag.interop.mmm.folder import TABLE, Contents, write_folder
 from causal_dag.interop.mmm.joint_model import JointModel
 from causal_dag.interop.mmm.tools import TOOLS, Settings
-from causal_dag.tables.writing import write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +75,7 @@ class Export(HasNotes, Result):
         """The controls, as columns of the exported table."""
         return self.columns.controls
 
-    def write(self, directory: PathLike, *inputs: PathLike) -> tuple[Path, ...]:
+    def write(self, directory: PathLike, *inputs: PathLike, force: bool = False) -> tuple[Path, ...]:
         """Write the controls, the settings, the script that builds the model, and any table.
 
         Parameters
@@ -83,25 +84,25 @@ class Export(HasNotes, Result):
             The folder, which is made if need be.
         *inputs : str or path
             Files that must not be replaced.
+        force : bool, default False
+            Whether to replace files that were edited, or that no export wrote.
 
         Returns
         -------
         tuple of Path
             The files that were written.
         """
+        return self.stored(directory, inputs, force).files
+
+    def stored(self, directory: PathLike, inputs: Iterable[PathLike], force: bool) -> "Export":
+        """As `write`, but gives the export with its ``files``, and notes on what else is in the folder."""
         tool = TOOLS[self.tool]
-        folder = Path(directory).expanduser()
-        texts = {
-            folder / "controls.txt": "".join(f"{name}\n" for name in self.controls),
-            folder / "settings.json": json.dumps(self.settings, indent=2, ensure_ascii=False) + "\n",
-            folder / tool.script_name: tool.script,
+        contents: Contents = {
+            "controls.txt": "".join(f"{name}\n" for name in self.controls),
+            "settings.json": json.dumps(self.settings, indent=2, ensure_ascii=False) + "\n",
+            tool.script_name: tool.script,
         }
-        tables = {} if self.data is None else {folder / "data.csv": self.data}
-        paths = (*texts, *tables)
-        for path in paths:
-            refuse_to_overwrite(path, *inputs)
-        for path, table in tables.items():
-            write_table(table, path)
-        for path, text in texts.items():
-            write_text(path, text)
-        return paths
+        if self.data is not None:
+            contents[TABLE] = self.data
+        files, notes = write_folder(directory, contents, inputs, force)
+        return replace(self, files=files, coded_notes=(*self.coded_notes, *notes))

@@ -119,6 +119,10 @@ class Finder:
     def links(self, count: int) -> Found:
         parts = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         total = 0
+        if self._strata is None and self._radius == np.finfo(float).max and self._caliper is None:
+            largest = 1 if self._sizes is None else self._sizes.max(initial=1)
+            fewest = len(self._queries) * min(count / largest, len(self._pool))
+            require_memory(_BYTES_FOR_A_LINK * fewest, "Keeping this many matches", "Use fewer matches.")
         for part in self._by_stratum(count) if len(self._queries) and len(self._pool) else ():
             parts.append(part)
             total += len(part[0])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import counted, number
+from causal_dag.core.words import counted, listing, number
 from causal_dag.graph.notation import name_list
 
 # What to do for a channel whose coefficient is not its total effect.
@@ -92,3 +92,14 @@ def history_rows(periods: int) -> str:
 
 def negative_spend(channels: Sequence[str]) -> str:
     return f"Spend is negative in some rows of {name_list(channels)}. Correct that before fitting."
+
+
+# The folder.
+
+
+def removed_files(names: Sequence[str]) -> str:
+    return f"Removed {listing(names)}, which an earlier export wrote for other settings."
+
+
+def kept_files(names: Sequence[str]) -> str:
+    return f"Your own {listing(names)} stayed in the folder, and may not fit the new settings."

@@ -2,12 +2,14 @@
 
 import re
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterable
 from io import StringIO
 
 from causal_dag.core.words import cell, printable
 from causal_dag.reporting.render.report import Report, Table
+from causal_dag.reporting.render.stand_ins import with_stand_ins
 
 _PIPED_WIDTH = 110
 _NUMERIC = re.compile(r"[-+]?[\d.]|n/a|$")
@@ -24,7 +26,7 @@ def render_text(report: Report) -> str:
     blocks += [_render_table(table, width) for table in report.tables if table.rows]
     if report.notes:
         blocks.append("\n".join(_wrap(note, width, bullet="- ") for note in report.notes))
-    return "\n\n".join(blocks)
+    return with_stand_ins("\n\n".join(blocks), sys.stdout)
 
 
 def _wrap(text: str, width: int, bullet: str = "") -> str:

@@ -1,9 +1,10 @@
 """A study on disk: `study.json`, and the draws as Parquet parts. docs/studies.md gives the format."""
 
 import json
+import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from hashlib import blake2b
 from importlib.metadata import version
@@ -14,8 +15,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from causal_dag.core.locks import locked
 from causal_dag.core.notes import Note, in_words
-from causal_dag.core.output import PathLike, whole_file, write_text
+from causal_dag.core.output import PathLike, require_writable, require_writable_folder, whole_file, write_text
+from causal_dag.core.partial_files import remove_abandoned
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import FileError, OptionError, located
@@ -66,8 +69,25 @@ class Folder:
         figures.flags.writeable = False
         return setup, truths, figures[..., :count]
 
-    def resume(self, definition: record.Record, setup: Setup) -> tuple[Truths, DrawTable]:
-        """What the folder already has of this study. Nothing is written until there are draws to keep."""
+    @contextmanager
+    def resumed(self, definition: record.Record, setup: Setup) -> Iterator[tuple[Truths, DrawTable]]:
+        """What the folder already has of this study. No other run can add to it until the block ends."""
+        with self._reading():
+            is_file = self._path.is_file()
+            is_read_only = self._file.exists() and not os.access(self._path, os.W_OK)
+        if is_file:
+            raise FileError("This is a file, and a study is stored in a folder.", _ELSEWHERE, file=self._path)
+        with nullcontext() if is_read_only else locked(self._path):
+            truths, table = self._resume(definition, setup)
+            remove_abandoned(self._path)
+            remove_abandoned(self._draws)
+            if not table.done.all():
+                require_writable(self._file)
+                require_writable_folder(self._draws)
+            yield truths, table
+
+    def _resume(self, definition: record.Record, setup: Setup) -> tuple[Truths, DrawTable]:
+        """Nothing is written until there are draws to keep."""
         if not self._file.exists():
             return self._begin(definition, setup), empty_table(setup)
         with self._reading():
@@ -87,8 +107,6 @@ class Folder:
             return record.stored_truths(self._record, setup), table
 
     def _begin(self, definition: record.Record, setup: Setup) -> Truths:
-        if self._path.is_file():
-            raise FileError("This is a file, and a study is stored in a folder.", _ELSEWHERE, file=self._path)
         if self._draws.exists() and (not self._draws.is_dir() or any(self._draws.iterdir())):
             raise FileError(f"This is in the way, and has no {RECORD_FILE}.", _ELSEWHERE, file=self._draws)
         truths = find_truths(setup)
@@ -183,6 +201,8 @@ class Folder:
                 for k, name in enumerate(DRAWN):
                     figures[..., k, :][place] = table[name].to_numpy()[wanted]
                 seen[place] = True
+            except (MemoryError, PermissionError):  # The file may be sound, so it must not be deleted.
+                raise
             except (OSError, LookupError, TypeError, ValueError, pa.ArrowException) as error:
                 raise FileError(
                     f"Cannot use these draws: {str(error).strip().rstrip('.')}.",
