@@ -19,6 +19,8 @@ from causal_dag.cli.main import COMMANDS
 from causal_dag.core import memory
 from causal_dag.core.progress import tracked
 from causal_dag.reporting.render import progress
+from causal_dag.reporting.render.report import Report, Table
+from causal_dag.reporting.render.text import render_text
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs ulimit, /dev/full and control groups")
 MODEL = "simulations/confounder.yaml"
@@ -154,7 +156,7 @@ def test_a_terminated_command_removes_its_partial_file(run, root, tmp_path, monk
 def test_our_symbols_survive_any_pipe(run, monkeypatch, encoding):
     pipe = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
     monkeypatch.setattr(sys, "stdout", pipe)
-    print(cd.identify(cd.Graph(["w -> z -> x -> y", "w <-> x, y"], treatment="x", outcome="y")))
+    print(render_text(Report("Σ_{z} P(z)", [Table("", ("Node",), [("z",)])], [])))
     run("examples")
     printed = pipe.buffer.getvalue().decode(encoding)
     rule, total = ("─", "Σ_") if encoding == "utf-8" else ("-", "sum_")

@@ -35,6 +35,7 @@ _HEADER_START_BYTES = 1024
 class ArchiveFormat:
     noun: str  # What such a file holds, such as "click model".
     version: int  # The one that is written. All up to it are read.
+    ending: str  # The usual one, such as ".npz".
 
     def write(self, path: PathLike, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
         text = json.dumps({"format": f"causal-dag {self.noun}", "version": self.version, **header})
@@ -43,10 +44,10 @@ class ArchiveFormat:
             np.savez(file, header=np.frombuffer(text.encode(), np.uint8), allow_pickle=False, **arrays)
 
     def require_room(self, path: PathLike) -> None:
-        """Any name will do for a model, so a slip could cost a table. It replaces only its own kind."""
+        """Refuse to replace a file of another kind. Any name will do here, so a slip could cost a table."""
         require_writable(path)
         target = Path(path).expanduser()
-        if is_stream(path) or not target.exists():
+        if is_stream(path) or target.suffix.lower() == self.ending or not target.exists():
             return
         with write_errors(path), target.open("rb") as file:
             start = file.read(_HEADER_START_BYTES)

@@ -31,7 +31,7 @@ from causal_dag.media.returns import ReturnDraws
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.media import MediaTable
 
-FIT_FORMAT = ArchiveFormat("fit", version=1)
+FIT_FORMAT = ArchiveFormat("fit", version=1, ending=".fit")
 _ARRAY = "$array"  # In the header, {"$array": name} stands for the archive's array of that name.
 
 _SHAPES = ("delay", "decay", "peak", "width", "family", "half", "slope", "history")

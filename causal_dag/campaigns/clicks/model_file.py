@@ -14,7 +14,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
 
-MODEL_FORMAT = ArchiveFormat("click model", version=1)
+MODEL_FORMAT = ArchiveFormat("click model", version=1, ending=".npz")
 
 
 def write_model(settings: Settings, table: Array, progress: Progress, path: PathLike) -> None:
