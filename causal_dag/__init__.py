@@ -26,6 +26,7 @@ _PUBLIC_NAMES = {
         "to_pgmpy",
     ],
     "api.lift": ["lift"],
+    "api.planning": ["plan"],
     "api.rehearsal": ["rehearse"],
     "api.simulation": ["simulate"],
     "api.studies": ["load_study", "run_study", "study"],

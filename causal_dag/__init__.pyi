@@ -48,6 +48,7 @@ from causal_dag.graph.graph import Graph as Graph
 from causal_dag.graph.identification import Identification
 from causal_dag.graph.implications import Implications
 from causal_dag.interop.mmm.result import Export
+from causal_dag.media.planning.result import Plan
 from causal_dag.media.result import Fit
 from causal_dag.simulation.city import City
 from causal_dag.simulation.model import Model as Model
@@ -1405,6 +1406,94 @@ def lift(
     date_order: str | None = None,
     sheet: str | None = None,
 ) -> LiftPlan: ...
+def plan(
+    fitted: Fit | str | PathLike[str],
+    *,
+    budget: float | str | None = None,
+    marginal_roas: float | None = None,
+    target: float | str | None = None,
+    bounds: Mapping[str, Any] | None = None,
+    max_change: float = 0.3,
+    by_unit: bool = False,
+    certainty: float = 0.8,
+    periods: int | None = None,
+    start: Any | None = None,
+    end: Any | None = None,
+    units: str | Iterable[str] | None = None,
+    scenario: Any | None = None,
+    level: float | None = None,
+    missing: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+) -> Plan:
+    """Find how to spend, or judge a plan of your own, against today's.
+
+    By default it splits the table's own budget over the table's periods, and moves each channel by at most
+    30%. It moves money only as far as the evidence carries.
+
+    Parameters
+    ----------
+    fitted : Fit or path
+        What `fit` gave, or its file.
+    budget : float | str, optional
+        The total to split: an amount, or a change such as +10%. Default: today's.
+    marginal_roas : float, optional
+        Leave the budget free, and spend as long as the next unit returns this much.
+    target : float | str, optional
+        Find the least budget that is expected to give this total of the outcome, or a change such as
+        +2%.
+    bounds : Mapping[str, Any], optional
+        A channel's least and most spend, as in tv=50000..80000 or tv=-10%..+50%. One value fixes it,
+        and an end that is left out follows `max_change`.
+    max_change : float, default 0.3
+        The share by which a channel with no `bounds` may rise or fall.
+    by_unit : bool, default False
+        Move money between units too.
+    certainty : float, default 0.8
+        Count only on what a move brings with about this chance. At 0.5, the expected gain is the
+        highest.
+    periods : int, optional
+        Plan this many periods after the table's end. Today's plan is then the spend of a year before.
+        Default: the table's own periods.
+    start : Any, optional
+        The first date or period of the table to plan.
+    end : Any, optional
+        The last date or period of the table to plan.
+    units : str | Iterable[str], optional
+        The units to plan. Default: all.
+    scenario : Any, optional
+        Judge this plan, and seek none: changes such as 'tv *= 1.2', or a table of planned spend.
+    level : float, optional
+        The level of every interval. Default: the fit's.
+    missing : {'drop', 'zero'}, optional
+        What to do with empty cells. Default: refuse.
+    encoding : str, optional
+        The file's text encoding.
+    decimal : {'.', ','}, optional
+        The decimal mark, where the file leaves it open.
+    date_order : {'dmy', 'mdy', 'ymd'}, optional
+        The order in dates, where it is open.
+    sheet : str, optional
+        The sheet of a workbook.
+
+    Returns
+    -------
+    Plan
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> model = cd.load_model("docs/examples/media_model.yaml")
+    >>> fitted = cd.fit(model, model.sample(104, seed=1), draws=200)
+    >>> plan = cd.plan(fitted, budget="+10%", bounds={"tv": "0%"})
+    >>> plan.held
+    {'tv': 'fixed'}
+    >>> cd.plan(fitted, scenario="search *= 1.2").gain.value > 0
+    True
+    """
+
 def rehearse(
     graph: GraphSource,
     data: object,

@@ -19,6 +19,7 @@ COMMANDS = (
     "draw",
     "estimate",
     "fit",
+    "plan",
     "diagnose",
     "rehearse",
     "lift",

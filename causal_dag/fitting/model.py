@@ -183,13 +183,19 @@ class FittedModel:
 
     def total_changes(self, scenarios: Sequence[Scenario], weights: Floats) -> Floats:
         """As `total_change`, for several at less cost. Shape (scenarios, draws, chains)."""
+        return np.reshape(self.unit_totals(scenarios, weights).sum(axis=-1), (len(scenarios), -1, CHAINS))
+
+    def unit_totals(self, scenarios: Sequence[Scenario], weights: Floats) -> Floats:
+        """Each unit's weighted sum of its rows' changes. Shape (scenarios, draws, units)."""
         cells = np.zeros(self.grid.shape)
         cells[self.grid.unit, self.grid.period] = weights
 
         def totals(chunk: slice) -> Floats:
-            return np.array([np.tensordot(change, cells) for change in self._changes(scenarios, chunk)])
+            return np.array(
+                [np.einsum("dgt,gt->dg", each, cells) for each in self._changes(scenarios, chunk)]
+            )
 
-        return np.concatenate(list(self._by_chunk(totals)), axis=1).reshape(len(scenarios), -1, CHAINS)
+        return np.concatenate(list(self._by_chunk(totals)), axis=1)
 
     def mean_changes(self, scenarios: Sequence[Scenario]) -> Floats:
         """The posterior mean of each row's change, of shape (scenarios, rows)."""

@@ -71,11 +71,15 @@ def overlaid(graph: Graph, model: FittedModel, new: MediaTable) -> Targets:
     return Targets(table, grid, unit * periods + period, followed)
 
 
+def new_cells(model: FittedModel, new: Dataset) -> tuple[Integers, Integers]:
+    """Each new row's unit and period, counted as the fit does."""
+    return _units(model.table.dataset, new), _periods(model.table.dataset, new)[0]
+
+
 def unused_amounts(graph: Graph, model: FittedModel, new: MediaTable) -> Iterator[Note]:
     """A prediction reads no size and no spend, so this names those that the rows seem to change."""
     table = model.table
-    unit = _units(table.dataset, new.dataset)
-    period, _ = _periods(table.dataset, new.dataset)
+    unit, period = new_cells(model, new.dataset)
     if table.size is not None and new.size is not None:
         sizes = model.grid.cells(table.size)[unit]
         if not np.allclose(new.size, new.size.clip(sizes.min(axis=1), sizes.max(axis=1)), atol=0):

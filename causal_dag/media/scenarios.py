@@ -26,12 +26,15 @@ class Effect(PosteriorEstimate):
     measured_in: str
 
 
-def read_scenario(record: FitRecord, scenario: Changes) -> Scenario:
+def read_scenario(record: FitRecord, scenario: Changes, within: range | None = None) -> Scenario:
+    """A change that names no periods holds ``within`` these, or else in all."""
     model = record.model
     changes = [scenario] if isinstance(scenario, str | Mapping) else scenario
     counted_changes = (_with_positions(each, record) for each in changes)
     read = [
-        each for one in counted_changes for each in read_interventions(one, None, record.graph.nodes, {}, ())
+        each
+        for one in counted_changes
+        for each in read_interventions(one, within, record.graph.nodes, {}, ())
     ]
     periods = model.grid.shape[1]
     for each in read:

@@ -126,3 +126,44 @@ def spend_unused(spend: str, exposure: str) -> str:
         f"The rows change '{spend}' out of step with '{exposure}', and the prediction follows only "
         f"'{exposure}'. To try another budget, change that."
     )
+
+
+def plan_future(periods: int, is_a_year: bool) -> str:
+    before = "a year" if is_a_year else counted(periods, "period")
+    return (
+        f"Today's plan repeats the spend, the prices and the controls of {before} before. The gain counts "
+        "what the planned spend brings later too."
+    )
+
+
+def plan_on_prior(channels: Sequence[str]) -> str:
+    return f"The plan moves {listing(channels)}, where the table says little and the answer is mostly prior."
+
+
+def plan_extrapolates(channels: Sequence[str]) -> str:
+    return (
+        f"The plan takes {listing(channels)} well above the most that any period has seen. There, the gain "
+        "rests on the curve's form."
+    )
+
+
+def plan_driven(channel: str, drivers: Sequence[str], is_held: bool) -> str:
+    opening = f"In the graph, the spend on {channel} follows {listing(drivers)}."
+    if is_held:
+        return f"{opening} A plan fixes every budget, so here it does not follow."
+    return f"{opening} The gain counts what passes through {channel}, but the budget omits its cost."
+
+
+def plan_lacks_columns(channels: Sequence[str]) -> str:
+    return f"The table of spend has no column for {listing(channels)}, so today's plan holds there."
+
+
+def plan_lacks_rows(count: int) -> str:
+    return f"The table of spend lacks {counted(count, 'row')} of its periods, so today's plan holds there."
+
+
+def plan_ignored(channels: Sequence[str]) -> str:
+    return (
+        f"The table of spend changes {listing(channels)}, whose effect is not identified. That change is "
+        "left out of the gain and of the budget."
+    )

@@ -1,8 +1,9 @@
 """Words that a fit's tables and plots share."""
 
-from causal_dag.core.words import listing
+from causal_dag.core.words import listing, number, percentage
 from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.media.result import Fit
+from causal_dag.media.returns import PosteriorEstimate
 from causal_dag.media.rows import Window
 from causal_dag.media.window_returns import Returns
 
@@ -33,3 +34,26 @@ def money(result: Fit | Returns) -> str:
     """What a return is counted in."""
     outcome = result.graph.outcome or ""
     return result.graph.label(outcome) if result.graph.details(outcome).value is None else "money"
+
+
+def amount(value: float) -> str:
+    """Three significant digits, as in 1,250,000."""
+    return number(float(f"{value:.3g}"), 3)
+
+
+def with_range(estimate: PosteriorEstimate, level: float, measure: str) -> str:
+    """``312,000 in sales (95% interval 80,000 to 560,000)``. A loss has its signs turned."""
+    low, high = sorted(end if estimate.value >= 0 else -end for end in estimate.interval)
+    ends = f"{percentage(level)} interval {amount(low)} to {amount(high)}"
+    return f"{amount(abs(estimate.value))} in {measure} ({ends})"
+
+
+def chance(share: float) -> str:
+    """No sample of draws shows a certainty."""
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
+def change(new: float, old: float) -> str:
+    if old <= 0:
+        return "new" if new > 0 else "0%"
+    return f"{new / old - 1:+.0%}" if abs(new / old - 1) >= 0.005 else "0%"

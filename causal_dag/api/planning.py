@@ -1,0 +1,131 @@
+"""From a fit to a plan of spend."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from causal_dag.api.fitting import load_fit
+from causal_dag.core.options.declaration import declared
+from causal_dag.core.options.keywords import public
+from causal_dag.core.output import PathLike
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import listing
+from causal_dag.errors import DataError, OptionError, located
+from causal_dag.media.planning.options import HorizonOptions, PlanOptions
+from causal_dag.tables.options import ArmOptions, ReadOptions
+
+if TYPE_CHECKING:
+    from causal_dag.media.planning.result import Plan
+    from causal_dag.media.result import Fit
+    from causal_dag.tables.dataset import Dataset
+
+
+@public(without=(*declared(ArmOptions), "time", "unit"))
+def plan(fitted: "Fit | PathLike", options: PlanOptions, reading: ReadOptions) -> "Plan":
+    """Find how to spend, or judge a plan of your own, against today's.
+
+    By default it splits the table's own budget over the table's periods, and moves each channel by at most
+    30%. It moves money only as far as the evidence carries.
+
+    Parameters
+    ----------
+    fitted : Fit or path
+        What `fit` gave, or its file.
+
+    Returns
+    -------
+    Plan
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> model = cd.load_model("docs/examples/media_model.yaml")
+    >>> fitted = cd.fit(model, model.sample(104, seed=1), draws=200)
+    >>> plan = cd.plan(fitted, budget="+10%", bounds={"tv": "0%"})
+    >>> plan.held
+    {'tv': 'fixed'}
+    >>> cd.plan(fitted, scenario="search *= 1.2").gain.value > 0
+    True
+    """
+    from causal_dag.media.planning.horizon import Horizon
+    from causal_dag.media.planning.levers import find_levers
+    from causal_dag.media.planning.result import Plan
+    from causal_dag.media.planning.search import Search
+    from causal_dag.media.planning.tried import draft_of_changes
+    from causal_dag.media.result import Fit
+
+    fit = load_fit(fitted) if isinstance(fitted, str | os.PathLike) else fitted
+    if not isinstance(fit, Fit):
+        raise OptionError(
+            f"A plan needs a fit, not a {type(fit).__name__}.", "Give what fit returned, or its file."
+        )
+    level = fit.level if options.level is None else options.level
+    if not all(map(is_change, options.scenario or ())):
+        return _tried_table(fit, options, reading, level)
+    for name in reading.changed():
+        raise OptionError(f"{flag(name)} applies only to a table under {flag('scenario')}.")
+    horizon = Horizon.of(fit, options)
+    if options.scenario is not None:
+        return Plan(fit, horizon, draft_of_changes(fit, horizon, options.scenario), level)
+    return Plan.found_by(Search(horizon, find_levers(fit, horizon, options), options), fit, level)
+
+
+def is_change(scenario: object) -> bool:
+    """Anything else is a table. A text is a change if it has an equals sign and names no file."""
+    if isinstance(scenario, str):
+        return "=" in scenario and not _is_file(scenario)
+    return isinstance(scenario, Mapping)
+
+
+def _is_file(text: str) -> bool:
+    with suppress(OSError, RuntimeError):  # A text that can be no path.
+        return Path(text).expanduser().exists()
+    return False
+
+
+def _tried_table(fit: "Fit", options: PlanOptions, reading: ReadOptions, level: float) -> "Plan":
+    from causal_dag.media.planning.result import Plan
+    from causal_dag.media.planning.tried import draft_of_table
+
+    source, *others = options.scenario or ()
+    for text in (each for each in (source, *others) if isinstance(each, str) and not is_change(each)):
+        if not _is_file(text):
+            raise OptionError(
+                f"'{text}' is neither a change nor a file.",
+                "Write a change as in 'tv *= 1.2', or name a table.",
+            )
+    if others:
+        raise OptionError(f"A table under {flag('scenario')} is the whole plan, so give nothing else there.")
+    for name in sorted(options.changed().keys() & declared(HorizonOptions).keys()):
+        raise OptionError(f"The table's rows say what is planned, so {flag(name)} does not apply.")
+    planned = _read_spend(fit, source, reading)
+    with located(source if isinstance(source, str | os.PathLike) else None):
+        horizon, draft, notes = draft_of_table(fit, planned)
+    return Plan(fit, horizon, draft, level, reading_notes=tuple(notes))
+
+
+def _read_spend(fit: "Fit", source: object, reading: ReadOptions) -> "Dataset":
+    """Whichever of each channel's own column and its spend the table has."""
+    from causal_dag.graph.channels import spend_key
+    from causal_dag.tables.reading import OpenTable
+
+    graph = fit.graph
+    headers = {channel: graph.headers[channel] for channel in graph.channels}
+    for channel in graph.channels:
+        if (spend := graph.details(channel).spend) not in (None, headers[channel]):
+            headers[spend_key(channel)] = str(spend)
+    fitted = fit.model.table.dataset
+    table = OpenTable(source, headers, reading.with_axes(fitted.time_column, fitted.unit_column or "none"))
+    with located(table.file):
+        for key, header in headers.items():
+            if found := table.misspelt_as(key):
+                raise DataError(
+                    f"There is no column '{header}', but there is '{found}'.", "Give it the fit's name."
+                )
+        if not any(map(table.has, headers)):
+            raise DataError(
+                "The table has no channel's column.", f"Give it {listing(headers.values(), 'or')}."
+            )
+    return table.dataset(numbers=list(filter(table.has, headers)))

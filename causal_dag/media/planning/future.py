@@ -1,0 +1,110 @@
+"""A fitted model whose table goes on into the future, with today's plan in its new rows.
+
+Today's plan repeats the spend, the prices and the controls of a year before. The outcome and the mediators
+are predicted from those. They are only the point from which a change is measured, and matter where effects
+multiply or a mediator saturates.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causal_dag.estimators.calendar import node_calendar
+from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.model import FittedModel
+from causal_dag.graph.graph import Graph
+from causal_dag.media.prediction import Targets, predict
+from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.media import MediaTable
+
+_DRAWS = 400
+_WEEKS_IN_A_YEAR = 52  # Whole weeks, so that a day repeats its weekday.
+
+
+def cycle(grid: Grid) -> int:
+    """How many periods back a future period finds its model: a year, or all of a shorter table."""
+    return min(max(round(_WEEKS_IN_A_YEAR / grid.weeks_per_period), 1), grid.shape[1])
+
+
+def reach(model: FittedModel) -> int:
+    """The periods for which spend goes on acting. An echo never ends, and is followed for one more cycle."""
+    lags = 0
+    for each in model.equations:
+        windows = [response.max_lag for response in each.form.responses]
+        lags += max([0, *windows, *(term.lag for term in each.specification.linear_causes)])
+    has_echo = any(each.echoes(each.draws[:1]) for each in model.equations)
+    return int(lags + has_echo * cycle(model.grid))
+
+
+def extended(graph: Graph, model: FittedModel, periods: int, seed: int) -> FittedModel:
+    """With this many more periods, for each unit that has a row in the table's last quarter of a cycle."""
+    table = model.table
+    known = model.grid.shape[1]
+    length = cycle(model.grid)
+    is_open = model.grid.observed[:, -max(length // 4, 1) :].any(axis=1, keepdims=True)
+    unit, period = np.nonzero(np.hstack([model.grid.observed, np.repeat(is_open, periods, axis=1)]))
+    source = np.where(period < known, period, known - length + (period - known) % length)
+
+    def repeated(column: Floats) -> Floats:
+        return model.grid.cells(column)[unit, source]
+
+    dataset = replace(
+        table.dataset,
+        columns={},
+        period=period,
+        unit=None if table.dataset.unit is None else unit,
+        dates=None if table.dataset.dates is None else _dates(table.dataset, model.grid, periods)[period],
+        source_rows=None,
+    )
+    columns = {
+        node: {name: repeated(each) for name, each in of.items()} for node, of in table.columns.items()
+    }
+    for node in graph.calendar_nodes & columns.keys():
+        by_period = node_calendar(node, graph.details(node), dataset)
+        columns[node] |= {
+            node + key: each[period] for key, each in by_period.items() if node + key in columns[node]
+        }
+    longer = MediaTable(
+        dataset=dataset,
+        columns=columns,
+        spend={channel: repeated(spend) for channel, spend in table.spend.items()},
+        value=repeated(table.value),
+        size=None if table.size is None else repeated(table.size),
+        national=table.national,
+    )
+    grid = Grid(unit, period, model.grid.weeks_per_period)
+    _predict_in_place(model.thinned(_DRAWS), longer, grid, np.flatnonzero(period >= known), seed)
+    return FittedModel(model.equations, longer, grid)
+
+
+def _predict_in_place(model: FittedModel, table: MediaTable, grid: Grid, rows: Integers, seed: int) -> None:
+    """Each mediator that is no channel, and then the outcome."""
+    for count, equation in enumerate(model.equations, 1):
+        node = equation.specification.outcome
+        if node not in table.spend:
+            (column,) = table.columns[node].values()
+            so_far = replace(model, equations=model.equations[:count])
+            column[rows] = predict(so_far, Targets(table, grid, rows, followed=()), 0.5, seed)[0]
+
+
+def _dates(dataset: Dataset, grid: Grid, more: int) -> NDArray[Any]:
+    """Of every period, the table's and the further ones. A gap's date is never read."""
+    import pandas as pd
+
+    assert dataset.dates is not None
+    dates = np.full(grid.shape[1] + more, dataset.dates.max())
+    dates[grid.period] = dataset.dates
+    last = pd.Timestamp(dataset.dates.max())
+    if any(word in str(dataset.spacing) for word in ("month", "quarter", "year")):
+        months = round(12 / grid.periods_per_year)
+        day = int(pd.DatetimeIndex(dataset.dates).day.max())  # Cut short in a month that lacks it.
+        later = [last + pd.DateOffset(months=months * count, day=day) for count in range(1, more + 1)]
+    else:
+        days = 7 * grid.weeks_per_period
+        step = pd.Timedelta(days=days).round("D" if days > 0.9 else "s")
+        later = [last + count * step for count in range(1, more + 1)]
+    dates[grid.shape[1] :] = pd.DatetimeIndex(later).to_numpy()
+    return dates

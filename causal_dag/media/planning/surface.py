@@ -1,0 +1,96 @@
+"""What each lever would gain alone, draw by draw, as a spline through a few contrasts of the fitted model.
+
+The spline runs in the square root of spend, in which a curve that starts steeply from zero is smooth too.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from causal_dag.media.planning.horizon import Horizon
+from causal_dag.media.planning.levers import Levers
+from causal_dag.media.planning.optimiser import Curve
+from causal_dag.numerics.arrays import Floats
+
+_KNOT_SPACING = (
+    0.07  # As a share of the square root of the most spend. It gives five knots to 30% either way.
+)
+_STEPS = 100  # Between a lever's ends. They are the plan's resolution.
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    levers: Levers
+    ends: Floats  # Shape (2, levers): the square roots of the spend at the first and the last knot.
+    at_knots: Floats  # Shape (levers, knots, draws), against any one spend.
+
+    @classmethod
+    def of(cls, horizon: Horizon, levers: Levers, weights: Floats, around: Floats) -> Self:
+        """The other levers stand at ``around``. Units do not interact, so a channel's levers move at once."""
+        ends = np.sqrt([np.minimum(levers.least, levers.today), np.maximum(levers.most, levers.today)]).clip(
+            min=0
+        )
+        count = max(int(np.ceil((1 - ends[0] / ends[1]).max() / _KNOT_SPACING)) + 1, 4)
+        knots = np.linspace(ends[0], ends[1], count) ** 2
+        if (around != levers.today).any():
+            horizon = horizon.under(horizon.draft(levers.moves(around - levers.today)))
+        group = levers.groups.of_lever
+        plans = [
+            levers.moves((spend - around) * (group == each))
+            for each in range(len(levers.channels))
+            for spend in knots
+        ]
+        gains = horizon.gains(plans, weights).reshape(len(levers.channels), count, -1, levers.shares.shape[1])
+        at_knots = [gains[each] @ (shares > 0) for each, shares in zip(group, levers.shares, strict=True)]
+        return cls(levers, ends, np.array(at_knots))
+
+    def basis(self, spend: Floats) -> Floats:
+        """The knots' weights in the gain over today. From shape (..., levers) to (..., levers, knots)."""
+        first, last = self.ends
+        at_spend, at_today = (
+            self._spline((np.sqrt(each.clip(min=0)) - first) / np.maximum(last - first, np.finfo(float).tiny))
+            for each in (spend, self.levers.today)
+        )
+        return np.asarray(at_spend - at_today)
+
+    def gains(self, spend: Floats) -> Floats:
+        """Each lever's gain over today, of shape (levers, draws)."""
+        return np.asarray(np.einsum("jk,jkd->jd", self.basis(spend), self.at_knots))
+
+    @cached_property
+    def steps(self) -> Floats:
+        """The amounts that a plan weighs, with today's among them if it is allowed. Shape (steps, levers)."""
+        levers = self.levers
+        steps = np.linspace(levers.least, levers.most, _STEPS + 1)
+        today = levers.today.clip(levers.least, levers.most)
+        nearest = np.abs(steps[1:-1] - today).argmin(axis=0) + 1
+        steps[nearest, np.arange(len(today))] = today
+        return np.sort(steps, axis=0)
+
+    def cautious_curves(self, caution: float, chances: Floats | None = None) -> list[Curve]:
+        """The gain's mean, less ``caution`` times its standard deviation. ``chances`` weigh the draws."""
+        chances = (
+            np.full(self.at_knots.shape[-1], 1 / self.at_knots.shape[-1]) if chances is None else chances
+        )
+        mean = self.at_knots @ chances
+        centred = self.at_knots - mean[..., None]
+        covariance = (centred * chances) @ centred.swapaxes(1, 2)
+        basis = self._basis_of_steps
+        variance = ((basis @ covariance) * basis).sum(axis=-1)
+        values = (basis @ mean[..., None])[..., 0] - caution * np.sqrt(variance.clip(min=0))
+        return [
+            Curve(spend, value).within(spend[0], spend[-1])
+            for spend, value in zip(self.steps.T, values, strict=True)
+        ]
+
+    @cached_property
+    def _basis_of_steps(self) -> Floats:
+        return np.ascontiguousarray(self.basis(self.steps).swapaxes(0, 1))
+
+    @cached_property
+    def _spline(self) -> CubicSpline:
+        count = self.at_knots.shape[1]
+        return CubicSpline(np.linspace(0, 1, count), np.eye(count))

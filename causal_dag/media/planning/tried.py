@@ -1,0 +1,138 @@
+"""A plan that the user brings: changes in the language of ``--do``, or a table of spend."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from causal_dag.core.notes import Note
+from causal_dag.errors import DataError, OptionError
+from causal_dag.estimators.curves.national import row_shares
+from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.model import intervened
+from causal_dag.graph.channels import spend_key
+from causal_dag.media.new_rows import new_cells
+from causal_dag.media.planning.horizon import Draft, Horizon, mean_change
+from causal_dag.media.record import FitRecord
+from causal_dag.media.rows import row_label
+from causal_dag.media.scenarios import Changes, read_scenario
+from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.tables.dataset import Dataset
+
+
+def draft_of_changes(record: FitRecord, horizon: Horizon, changes: Changes) -> Draft:
+    """As in `Fit.effect`, a channel that another drives follows it. So does what that channel costs."""
+    model = horizon.model
+    window = horizon.window
+    scenario = read_scenario(replace(record, model=model), changes, window.periods)
+    for each in scenario.interventions:
+        if each.periods and not (each.periods[0] in window.periods and each.periods[-1] in window.periods):
+            raise OptionError(
+                f"'{each}' reaches outside the planned periods, {window.start} to {window.end}.",
+                "Whole numbers count periods from the table's first. Dates work too.",
+            )
+        if each.node in model.table.national and not window.of_units.all():
+            raise OptionError(f"'{each.node}' is national, so it cannot change in some units alone.")
+    spend = {}
+    exposure = {}
+    for channel in model.table.spend.keys() & model.causes.keys():
+        before = only_column(model.table, channel)
+        followed = model.grid.cells(before + mean_change(model, channel, scenario))
+        change = (
+            model.grid.rows(intervened(followed, channel, scenario.interventions)) - before
+        ) * window.of_units
+        if change.any():
+            exposure[channel] = before + change
+            spend[channel] = model.table.spend[channel] + change * horizon.price(channel)
+    return Draft(spend, exposure, scenario)
+
+
+def draft_of_table(record: FitRecord, planned: Dataset) -> tuple[Horizon, Draft, list[Note]]:
+    """The table's columns are under each channel's name or its `spend_key`. What it lacks stays as today."""
+    unit, period = new_cells(record.model, planned)
+    _require_rows(planned, (period >= record.model.grid.shape[1]) | np.isin(period, record.model.grid.period))
+    horizon = Horizon.over(record, range(period.min(), period.max() + 1))
+    model = horizon.model
+    positions = np.full(model.grid.shape, -1)
+    positions[model.grid.unit, model.grid.period] = np.arange(len(model.grid.unit))
+    rows = positions[unit, period]
+    _require_rows(planned, rows >= 0)
+    spend = {}
+    exposure = {}
+    absent = []
+    ignored = []
+    for channel, returns in record.return_draws.items():
+        if not planned.columns.keys() & {channel, spend_key(channel)}:
+            absent.append(channel)
+            continue
+        paid, bought = _amounts(record, horizon, planned, channel, rows)
+        if np.allclose(bought, only_column(model.table, channel), 1e-9, 0) and np.allclose(
+            paid, model.table.spend[channel], 1e-9, 0
+        ):
+            continue
+        if returns.is_identified:
+            spend[channel] = paid
+            exposure[channel] = bought
+        else:
+            ignored.append(channel)
+    notes = list(planned.notes)
+    if absent:
+        notes.append(Note("media.plan_lacks_columns", channels=tuple(absent)))
+    if lacking := int(horizon.window.rows.sum()) - len(rows):
+        notes.append(Note("media.plan_lacks_rows", count=lacking))
+    if ignored:
+        notes.append(Note("media.plan_ignored", channels=tuple(ignored)))
+    return horizon, Draft(spend, exposure, horizon.scenario(exposure)), notes
+
+
+def national_shares(record: FitRecord, horizon: Horizon, channel: str) -> Floats:
+    """The part of a table's spend that is each row's own. A table repeats a national total in every unit."""
+    if channel not in record.model.table.national:
+        return np.ones(len(horizon.model.grid.unit))
+    grid = record.model.grid
+    shares = row_shares(record.model.table, grid, record.graph.outcome or "")
+    return grid.unit_means(shares)[horizon.model.grid.unit]
+
+
+def _amounts(record: FitRecord, horizon: Horizon, planned: Dataset, channel: str, rows: Integers) -> Floats:
+    """The spend and the exposure in every row. If the table has one, the other follows at today's price."""
+    table = horizon.model.table
+    amounts = np.array([table.spend[channel], only_column(table, channel)])
+    paid_today, bought_today = amounts[:, rows]
+    price = horizon.price(channel)[rows]
+    given = {
+        key: values[0] for key, values in planned.columns.items() if key in (channel, spend_key(channel))
+    }
+    is_negative = np.less(list(given.values()), 0).any(axis=0) & (amounts[:, rows] >= 0).all(axis=0)
+    if is_negative.any():
+        raise DataError(
+            f"'{channel}' is negative at {_place(planned, is_negative.argmax())}.", "Give it 0 or more."
+        )
+    if spend_key(channel) in given:
+        paid = given[spend_key(channel)] * national_shares(record, horizon, channel)[rows]
+        bought = given.get(
+            channel, np.where(np.isclose(paid, paid_today, 1e-9, 0), bought_today, paid / price)
+        )
+    else:
+        bought = given[channel]
+        paid = np.where(np.isclose(bought, bought_today, 1e-9, 0), paid_today, bought * price)
+    if np.allclose(bought, bought_today, 1e-9, 0) and not np.isclose(paid.sum(), paid_today.sum(), 1e-3, 0):
+        raise DataError(
+            f"'{record.graph.details(channel).spend}' differs from today's plan, but "
+            f"'{record.graph.headers[channel]}' does not.",
+            "Change both; or leave one column out, and it follows the other at today's prices.",
+        )
+    amounts[:, rows] = paid, bought
+    return amounts
+
+
+def _require_rows(planned: Dataset, is_known: Mask) -> None:
+    if not is_known.all():
+        raise DataError(
+            f"The fit has no row for {_place(planned, is_known.argmin())}, and so no plan to compare with.",
+            "Leave that row out.",
+        )
+
+
+def _place(dataset: Dataset, row: np.intp) -> str:
+    time, unit = row_label(dataset, int(row))
+    return time if unit is None else f"{time} in {unit}"

@@ -1,0 +1,204 @@
+"""Plans against worlds whose every effect is known, and against brute force on the fitted model."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from media_funnel import WEEKS, carried, concave, flights, funnel, holds
+
+import causal_dag as cd
+from causal_dag.fitting.model import Scenario
+from causal_dag.scm.interventions import scaled
+
+CHANNELS = ["tv", "social", "search"]
+LINE = {"saturation": False, "adstock": False}
+
+
+def graph_of(channels, edges=(), **keys):
+    edges = [f"{', '.join(channels)} -> sales", *edges]
+    return cd.Graph(edges, channels=channels, outcome="sales", time="week", **keys)
+
+
+def sales_from(spend):
+    """TV has an S-curve, and the effects multiply."""
+    tv = carried(np.asarray(spend["tv"]), 0.6)
+    social = concave(carried(np.asarray(spend["social"]), 0.3), 60)
+    return 1000 * np.exp(
+        0.7 * tv**3 / (tv**3 + 110**3) + 0.2 * social + 0.4 * concave(np.asarray(spend["search"]), 50)
+    )
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(3)
+    spend = pd.DataFrame({name: flights(rng, 100) for name in CHANNELS})
+    spend["sales"] = sales_from(spend) * rng.lognormal(0, 0.01, WEEKS)
+    return spend.assign(week=pd.date_range("2022-01-03", periods=WEEKS, freq="7D"))
+
+
+@pytest.fixture(scope="module")
+def three(table):
+    return cd.fit(graph_of(CHANNELS, nodes={"sales": {"value": 2}}), table, draws=200)
+
+
+@pytest.fixture(scope="module")
+def geos():
+    """Radio returns 3 in the north and 0.5 in the south. TV is national, in points, and returns 2."""
+    rng = np.random.default_rng(1)
+    points = flights(rng, 10)[:60]
+    frames = []
+    for geo, roas in {"north": 3, "south": 0.5}.items():
+        radio = flights(rng, 100)[:60]
+        sales = 1000 + 20 * points + roas * radio + rng.normal(0, 10, 60)
+        columns = {"geo": geo, "week": range(60), "heads": 1, "points": points, "tv_cost": 20 * points}
+        frames.append(pd.DataFrame(columns | {"radio": radio, "sales": sales}))
+    nodes = {"tv": LINE | {"column": "points", "spend": "tv_cost"}, "radio": LINE}
+    return cd.fit(
+        graph_of(["tv", "radio"], unit="geo", size="heads", nodes=nodes), pd.concat(frames), draws=100
+    )
+
+
+def true_gain(table, plan):
+    changed = {name: table[name] * plan.spend[name] / plan.today[name] for name in CHANNELS}
+    return 2 * (sales_from(changed) - sales_from(table)).sum()
+
+
+def test_the_default_plan_keeps_the_budget_and_gains_what_it_says(three, table):
+    plan = cd.plan(three)
+    assert plan.budget == pytest.approx(table[CHANNELS].to_numpy().sum()) and plan.extra_spend == 0
+    assert all(0.7 - 1e-9 <= plan.spend[name] / table[name].sum() <= 1.3 + 1e-9 for name in CHANNELS)
+    assert holds(plan.gain, true_gain(table, plan), 0.1) and plan.chance_of_gain > 0.99
+    assert str(plan).startswith("Move ") and list(plan.summary.index) == CHANNELS
+
+
+@pytest.mark.parametrize("budget", [0.35, 1.0])
+def test_it_matches_a_grid_on_the_fitted_model(three, budget):
+    """With little money, the S-curve is best left out altogether."""
+    today = np.array([three.roas[name].spend for name in CHANNELS])
+    pairs = np.array(list(product(np.linspace(0, 2, 17), repeat=2)))
+    grid = np.column_stack([pairs, (budget * today.sum() - pairs @ today[:2]) / today[2]])
+    grid = grid[(grid[:, 2] >= 0) & (grid[:, 2] <= 2)]
+    scenarios = [Scenario([*map(lambda name, x: scaled(name, x)[0], CHANNELS, each)]) for each in grid]
+    gains = three.model.total_changes(scenarios, three.model.table.value).mean(axis=(1, 2))
+    plan = cd.plan(three, budget=budget * today.sum(), max_change=1, certainty=0.5)
+    assert plan.gain_draws.mean() >= gains.max() - 1e-4 * np.ptp(gains)
+    assert np.array(list(plan.spend.values())) / today == pytest.approx(grid[gains.argmax()], abs=0.13)
+
+
+def test_equal_returns_keep_the_plan():
+    rng = np.random.default_rng(2)
+    spend = pd.DataFrame({name: flights(rng, 100) for name in CHANNELS})
+    data = spend.assign(week=range(WEEKS), sales=2000 + 2 * spend.sum(axis=1) + rng.normal(0, 150, WEEKS))
+    fitted = cd.fit(graph_of(CHANNELS, nodes=dict.fromkeys(CHANNELS, LINE)), data, draws=200)
+    plan = cd.plan(fitted)
+    assert plan.keeps_today and plan.spend == plan.today and plan.gain.interval == (0, 0)
+    assert str(plan).startswith("Keep today's plan.")
+    assert not cd.plan(fitted, certainty=0.5).keeps_today
+
+
+def test_a_free_budget_stops_at_the_marginal_return(three):
+    plan = cd.plan(three, marginal_roas=2.5, max_change=2, certainty=0.5)
+    assert plan.spend["tv"] == pytest.approx(3 * plan.today["tv"]) and plan.marginal_roas["tv"].value > 2.5
+    assert plan.summary.marginal[["social", "search"]].tolist() == pytest.approx([2.5, 2.5], rel=0.06)
+    assert plan.chance_of_net_gain > 0.99
+
+
+def test_the_cheapest_way_to_a_target(three, table):
+    target = 1.05 * table.sales.sum()
+    plan = cd.plan(three, target=target)
+    assert plan.outcome == pytest.approx(target, rel=5e-4)
+    assert cd.plan(three, target="+5%").spend == pytest.approx(plan.spend)
+    assert cd.plan(three, budget=0.98 * plan.budget).outcome < target
+    with pytest.raises(cd.OptionError, match="out of reach"):
+        cd.plan(three, target="+50%")
+
+
+def test_future_periods_take_the_past_carry_over_and_count_later_effects(three, table):
+    plan = cd.plan(three, periods=8, budget="+10%")
+    schedule = plan.schedule()
+    assert list(schedule.index) == list(pd.date_range(table.week.iloc[-1], periods=9, freq="7D")[1:])
+    today = pd.concat([table, table.iloc[-52:]], ignore_index=True)[CHANNELS]
+    assert plan.today == pytest.approx(today[WEEKS : WEEKS + 8].sum().to_dict())
+    planned = today.copy()
+    planned.iloc[WEEKS : WEEKS + 8] = schedule.to_numpy()
+    assert plan.gain.value == pytest.approx(2 * (sales_from(planned) - sales_from(today)).sum(), rel=0.05)
+    assert plan.outcome == pytest.approx(sales_from(planned)[WEEKS : WEEKS + 8].sum(), rel=0.02)
+    again = cd.plan(three, scenario=schedule.reset_index())
+    assert again.gain.value == pytest.approx(plan.gain.value) and again.spend == pytest.approx(plan.spend)
+
+
+def test_bounds_hold_and_impossible_ones_are_named(three):
+    plan = cd.plan(three, bounds={"tv": "0%", "social": (None, "-50%"), "search": "..+100%"})
+    assert plan.held == {"tv": "fixed"} and plan.spend["social"] == pytest.approx(plan.today["social"] / 2)
+    for options, words in [
+        ({"bounds": {"tv": (9, 5)}}, "bounds of 'tv' are impossible"),
+        ({"bounds": {"tv": "+100%.."}}, "need at least .*: tv .*, social"),
+        ({"budget": "+40%"}, "allow at most"),
+        ({"bounds": {"tvv": 1}}, "no channel"),
+        ({"budget": "80%"}, "a change from today's"),
+        ({"budget": 5, "target": 5}, "each set the budget"),
+        ({"scenario": "tv *= 2", "budget": 5}, "does not apply"),
+        ({"scenario": "tv 2"}, "neither a change nor a file"),
+        ({"scenario": "tv[0..3] *= 2", "periods": 4}, "outside the planned periods"),
+        ({"by_unit": True}, "no units"),
+    ]:
+        with pytest.raises(cd.OptionError, match=words):
+            cd.plan(three, **options)
+
+
+def test_a_scenario_lets_a_driven_budget_follow_and_a_plan_fixes_it(fitted):
+    tried = cd.plan(fitted, scenario="tv *= 1.2")
+    change = funnel(tv=1.2).sum() - funnel().sum()
+    assert holds(tried.gain, change.sales, 0.1)
+    assert tried.gain.value == pytest.approx(WEEKS * fitted.effect("tv *= 1.2").value)
+    assert tried.extra_spend == pytest.approx(change.tv + change.search, rel=0.05)
+    fixed = cd.plan(fitted, bounds={"tv": "+20%", "search": "0%"}, marginal_roas=1)
+    assert holds(fixed.gain, change.sales - 3 * change.search, 0.1)
+
+
+def test_a_channel_that_is_not_identified_stays(table):
+    graph = graph_of(
+        CHANNELS, ["demand -> search, sales"], latent=["demand"], nodes=dict.fromkeys(CHANNELS, LINE)
+    )
+    fitted = cd.fit(graph, table, draws=100)
+    plan = cd.plan(fitted, budget="+10%")
+    assert plan.spend["search"] == plan.today["search"] and plan.held == {"search": "not identified"}
+    assert "search <- demand -> sales" in " ".join(plan.to_dict()["notes"])
+    with pytest.raises(cd.OptionError, match="'search' is not identified"):
+        cd.plan(fitted, bounds={"search": "+10%.."})
+    with pytest.raises(cd.NotIdentifiedError):
+        cd.plan(fitted, scenario="search *= 2")
+
+
+def test_by_unit_moves_money_to_where_it_works(geos):
+    plan = cd.plan(geos, by_unit=True, bounds={"radio": "0%"})
+    change = plan.by_unit().eval("spend - today")
+    assert (
+        change["north", "radio"] == pytest.approx(-change["south", "radio"]) and change["north", "radio"] > 0
+    )
+    assert plan.gain.value == pytest.approx(2.5 * change["north", "radio"], rel=0.1)
+    assert cd.plan(geos, units="south", marginal_roas=1).held == {"tv": "national"}
+
+
+def test_a_table_of_spend_buys_exposure_at_todays_price(geos):
+    rows = cd.plan(geos, max_change=0).schedule().reset_index()
+    plan = cd.plan(geos, scenario=rows.assign(tv_cost=1.5 * rows.tv_cost).drop(columns="radio"))
+    assert plan.extra_spend == pytest.approx(rows.tv_cost.sum() / 4)
+    assert plan.gain.value == pytest.approx(2 * plan.extra_spend, rel=0.05)
+    assert "no column for radio" in plan.notes[-1]
+    with pytest.raises(cd.DataError, match="negative at 0 in north"):
+        cd.plan(geos, scenario=rows.assign(radio=-1))
+
+
+def test_the_command(three, run, tmp_path):
+    three.save(saved := tmp_path / "q3.fit")
+    spend = tmp_path / "spend.csv"
+    found = json.loads(
+        run("plan", saved, "--periods", 4, "--bounds", "tv=-5%..+5%", "-o", spend, "--json").out
+    )
+    assert found["spend"] == cd.plan(three, periods=4, bounds={"tv": ("-5%", "+5%")}).spend
+    tried = json.loads(run("plan", saved, "--try", spend, "--json").out)
+    assert tried["gain"]["value"] == pytest.approx(found["gain"]["value"], rel=1e-4)
+    assert run("plan", saved, "--try", spend, "-o", spend).status == 2
