@@ -17,13 +17,14 @@ from causal_dag.media.planning.options import HorizonOptions, PlanOptions
 from causal_dag.tables.options import ArmOptions, ReadOptions
 
 if TYPE_CHECKING:
+    from causal_dag.media.planning.ranking import NextTests
     from causal_dag.media.planning.result import Plan
     from causal_dag.media.result import Fit
     from causal_dag.tables.dataset import Dataset
 
 
-@public(without=(*declared(ArmOptions), "time", "unit"))
-def plan(fitted: "Fit | PathLike", options: PlanOptions, reading: ReadOptions) -> "Plan":
+@public(without=(*declared(ArmOptions), "time", "unit"), variant="next_test")
+def plan(fitted: "Fit | PathLike", options: PlanOptions, reading: ReadOptions) -> "Plan | NextTests":
     """Find how to spend, or judge a plan of your own, against today's.
 
     By default it splits the table's own budget over the table's periods, and moves each channel by at most
@@ -36,7 +37,8 @@ def plan(fitted: "Fit | PathLike", options: PlanOptions, reading: ReadOptions) -
 
     Returns
     -------
-    Plan
+    Plan or NextTests
+        The latter with ``next_test``.
 
     Examples
     --------
@@ -51,6 +53,8 @@ def plan(fitted: "Fit | PathLike", options: PlanOptions, reading: ReadOptions) -
     """
     from causal_dag.media.planning.horizon import Horizon
     from causal_dag.media.planning.levers import find_levers
+    from causal_dag.media.planning.next_test import proposed_tests
+    from causal_dag.media.planning.ranking import NextTests
     from causal_dag.media.planning.result import Plan
     from causal_dag.media.planning.search import Search
     from causal_dag.media.planning.tried import draft_of_changes
@@ -69,7 +73,10 @@ def plan(fitted: "Fit | PathLike", options: PlanOptions, reading: ReadOptions) -
     horizon = Horizon.of(fit, options)
     if options.scenario is not None:
         return Plan(fit, horizon, draft_of_changes(fit, horizon, options.scenario), level)
-    return Plan.found_by(Search(horizon, find_levers(fit, horizon, options), options), fit, level)
+    search = Search(horizon, find_levers(fit, horizon, options), options)
+    if options.next_test:
+        return NextTests(fit, horizon.window, tuple(proposed_tests(fit, search, options.test_periods)))
+    return Plan.found_by(search, fit, level)
 
 
 def is_change(scenario: object) -> bool:

@@ -6,6 +6,7 @@ from causal_dag.api.planning import is_change, plan
 from causal_dag.cli.flags import Command, flags_of
 from causal_dag.cli.outputs import check_outputs, save_plot, save_table
 from causal_dag.cli.shared import output_options, show
+from causal_dag.errors import OptionError
 
 
 @click.command("plan", cls=Command)
@@ -23,7 +24,9 @@ def command(
     """
     tried = [each for each in given["scenario"] or () if not is_change(each)]
     check_outputs(None, [fit, *tried], plot=plot, report=report, tables=[output])
-    result = plan(fit, **given)
+    if output is not None and given["next_test"]:
+        raise OptionError("-o saves a plan, and --next-test gives none.", "For its figures, use --json.")
+    result: Any = plan(fit, **given)
     if output is not None:
         save_table(result.schedule().reset_index(allow_duplicates=True), output)
     save_plot(result, plot)

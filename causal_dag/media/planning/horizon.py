@@ -15,7 +15,7 @@ from causal_dag.media.planning.future import extended, reach
 from causal_dag.media.planning.options import HorizonOptions
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import Window, row_label
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.scm.interventions import Intervention
 
 # By channel, the money that it adds in each unit, of shape (units,). A cut is negative.
@@ -78,6 +78,10 @@ class Horizon:
     @property
     def is_future(self) -> bool:
         return self.window.periods.stop > self.known
+
+    @property
+    def units(self) -> Integers:
+        return np.unique(self.model.grid.unit[self.window.rows])
 
     @property
     def money(self) -> Floats:

@@ -27,7 +27,6 @@ class Limits:
     least: float
     most: float
     hold: Hold | None = None
-    is_stated: bool = False  # Whether the user gave it bounds.
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +81,8 @@ class Levers:
         )
 
 
-def find_levers(record: FitRecord, horizon: Horizon, options: GoalOptions) -> Levers:
+def find_levers(record: FitRecord, horizon: Horizon, options: GoalOptions, freed: str | None = None) -> Levers:
+    """The channel that is ``freed`` counts as identified."""
     channels = record.graph.channels
     for name in options.bounds or {}:
         if name not in channels:
@@ -91,7 +91,8 @@ def find_levers(record: FitRecord, horizon: Horizon, options: GoalOptions) -> Le
             )
     if options.by_unit and horizon.model.table.dataset.unit is None:
         raise OptionError(f"The table has no units, so {flag('by_unit')} does not apply.")
-    limits = {channel: _limits(record, horizon, channel, options) for channel in channels}
+    known = {freed, *(channel for channel, each in record.return_draws.items() if each.is_identified)}
+    limits = {channel: _limits(horizon, channel, channel in known, options) for channel in channels}
     splits = {channel: _split(horizon, channel, each, options) for channel, each in limits.items()}
     movable = tuple(channel for channel, (shares, _) in splits.items() if len(shares))
     groups = Groups(
@@ -115,7 +116,7 @@ def _split(horizon: Horizon, channel: str, limits: Limits, options: GoalOptions)
     return np.tile(shares, (count, 1)), np.tile([limits.today, limits.least, limits.most], (count, 1))
 
 
-def _limits(record: FitRecord, horizon: Horizon, channel: str, options: GoalOptions) -> Limits:
+def _limits(horizon: Horizon, channel: str, is_identified: bool, options: GoalOptions) -> Limits:
     today = float(horizon.today[channel].sum())
     stated = (options.bounds or {}).get(channel, (None, None))
     low, high = (None if end is None else end.given(max(today, 0)) for end in stated)
@@ -125,7 +126,7 @@ def _limits(record: FitRecord, horizon: Horizon, channel: str, options: GoalOpti
             f"its most, {number(high)}."
         )
     hold: Hold | None = None
-    if not record.return_draws[channel].is_identified:
+    if not is_identified:
         hold = "not identified"
     elif channel in horizon.model.table.national and not horizon.window.of_units.all():
         hold = "national"
@@ -146,5 +147,5 @@ def _limits(record: FitRecord, horizon: Horizon, channel: str, options: GoalOpti
         return Limits(today, today, today, "no spend")
     is_fixed = most - least <= ROUNDING * most and abs(most - today) <= ROUNDING * most
     if is_fixed:
-        return Limits(today, today, today, "fixed", is_stated=stated != (None, None))
-    return Limits(today, max(least, 0), most, is_stated=stated != (None, None))
+        return Limits(today, today, today, "fixed")
+    return Limits(today, max(least, 0), most)

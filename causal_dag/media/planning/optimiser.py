@@ -63,12 +63,17 @@ class _Branch:
 
 
 def best_spend(
-    curves: Sequence[Curve], groups: Groups, total: float | None = None, price: float = 0.0
+    curves: Sequence[Curve], groups: Groups, total: float | None = None, price: float = 0.0, *, quickly: bool = False
 ) -> Floats:
-    """The limits must allow the ``total``. Without one, money is spent while it returns its ``price``."""
+    """The limits must allow the ``total``. Without one, money is spent while it returns its ``price``.
+
+    ``quickly`` stops at the envelopes' answer, which may leave one lever of a group short of its S-curve's best.
+    """
     tolerance = _TOLERANCE * sum(np.ptp(each.value) for each in curves)
     root = _relaxed([each.envelope() for each in curves], groups, total, price)
     assert root is not None
+    if quickly:
+        return root.spend
     branches = [root]
     best = root.spend
     least_loss = np.inf

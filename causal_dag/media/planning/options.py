@@ -150,6 +150,12 @@ class PlanOptions(GoalOptions, HorizonOptions):
         "Judge this plan, and seek none: changes such as 'tv *= 1.2', or a table of planned spend.",
         flags=("--try",),
     )
+    next_test: bool = option(
+        Switch(), "Rank the channels by what an experiment would gain through a better plan.", default=False
+    )
+    test_periods: int | None = option(
+        Whole(1, 400), "The length of that experiment.", default_text="the best of 4, 8 and 13 weeks"
+    )
     level: float | None = option(
         declared(LevelOption)["level"].kind,
         "The level of every interval.",
@@ -159,6 +165,11 @@ class PlanOptions(GoalOptions, HorizonOptions):
 
     def check(self) -> None:
         super().check()
+        if self.test_periods is not None and not self.next_test:
+            raise OptionError(f"{flag('test_periods')} needs {flag('next_test', True)}.")
+        for name in sorted(self.changed().keys() & {"scenario", "target", "by_unit", "level"}):
+            if self.next_test:
+                raise OptionError(f"{flag(name)} does not apply to {flag('next_test', True)}.")
         if self.scenario is not None:
             for name in sorted(self.changed().keys() & declared(GoalOptions).keys()):
                 raise OptionError(f"{flag('scenario')} gives the whole plan, so {flag(name)} does not apply.")

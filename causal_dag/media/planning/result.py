@@ -194,7 +194,7 @@ class Plan(Plottable, HasNotes):
 
         dataset = self.horizon.model.table.dataset
         rows = {}
-        for unit in np.unique(self.horizon.model.grid.unit[self.horizon.window.rows]):
+        for unit in self.horizon.units:
             for channel in self.today:
                 today = self.horizon.today[channel][unit]
                 name = dataset.unit_labels[unit] if dataset.unit_labels else "all"

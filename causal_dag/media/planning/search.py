@@ -46,13 +46,11 @@ class Search:
     options: GoalOptions
 
     @property
-    def budget(self) -> float:
+    def fixed_budget(self) -> float | None:
+        if self.options.marginal_roas is not None or self.options.target is not None:
+            return None
         today = sum(each.today for each in self.levers.limits.values())
         return today if self.options.budget is None else self.options.budget.given(today)
-
-    @property
-    def is_budget_free(self) -> bool:
-        return self.options.marginal_roas is not None or self.options.target is not None
 
     @property
     def caution(self) -> float:
@@ -68,11 +66,14 @@ class Search:
         cells = self.horizon.model.grid.observed.size * max(len(self.levers.channels), 1)
         return self.horizon.thinned(int(np.clip(_MOST_CELLS // cells, _FEWEST_DRAWS, _MOST_DRAWS)))
 
+    def require_possible(self) -> None:
+        if self.fixed_budget is not None:
+            self.levers.require_within_reach(self.fixed_budget)
+
     def best(self) -> Floats:
         """Each lever's spend."""
         levers = self.levers
-        if not self.is_budget_free:
-            levers.require_within_reach(self.budget)
+        self.require_possible()
         if not levers.channels:
             if self.options.target is not None and self._needed > 0:
                 raise self._out_of_reach(0.0)
@@ -91,12 +92,12 @@ class Search:
             missed = exact - surface.gains(spend).mean(axis=1).sum()
         return spend
 
-    def split(self, curves: list[Curve], budget: float | None) -> Floats:
+    def split(self, curves: list[Curve], budget: float | None, *, quickly: bool = False) -> Floats:
         """The best spend on these curves. With no budget, it is free up to the target marginal return."""
         levers = self.levers
         total = None if budget is None else budget - levers.held_spend
         price = self.options.marginal_roas if budget is None else None
-        spend = best_spend(curves, levers.groups, total, price or 0.0)
+        spend = best_spend(curves, levers.groups, total, price or 0.0, quickly=quickly)
         return np.where(np.abs(spend - levers.today) <= ROUNDING * levers.most.sum(), levers.today, spend)
 
     def draft(self, spend: Floats) -> Draft:
@@ -110,7 +111,7 @@ class Search:
         """``missed`` is what the levers gain together beyond the sum of their curves."""
         curves = surface.cautious_curves(self.caution)
         if self.options.target is None:
-            return self.split(curves, self.budget if self.options.marginal_roas is None else None)
+            return self.split(curves, self.fixed_budget)
 
         def surplus(budget: float) -> float:
             return float(surface.gains(self.split(curves, budget)).mean(axis=1).sum() + missed - self._needed)

@@ -5,7 +5,7 @@ The spline runs in the square root of spend, in which a curve that starts steepl
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -23,18 +23,23 @@ _STEPS = 100  # Between a lever's ends. They are the plan's resolution.
 
 @dataclass(frozen=True, eq=False)
 class Surface:
+    FEWEST_KNOTS: ClassVar = 5
+
     levers: Levers
-    ends: Floats  # Shape (2, levers): the square roots of the spend at the first and the last knot.
     at_knots: Floats  # Shape (levers, knots, draws), against any one spend.
+
+    @staticmethod
+    def knots(levers: Levers, count: int) -> Floats:
+        """Their spend, of shape (knots, levers)."""
+        first, last = _ends(levers)
+        return np.asarray(np.linspace(first, last, count) ** 2)
 
     @classmethod
     def of(cls, horizon: Horizon, levers: Levers, weights: Floats, around: Floats) -> Self:
         """The other levers stand at ``around``. Units do not interact, so a channel's levers move at once."""
-        ends = np.sqrt([np.minimum(levers.least, levers.today), np.maximum(levers.most, levers.today)]).clip(
-            min=0
-        )
-        count = max(int(np.ceil((1 - ends[0] / ends[1]).max() / _KNOT_SPACING)) + 1, 4)
-        knots = np.linspace(ends[0], ends[1], count) ** 2
+        first, last = _ends(levers)
+        count = max(int(np.ceil((1 - first / last).max() / _KNOT_SPACING)) + 1, cls.FEWEST_KNOTS)
+        knots = cls.knots(levers, count)
         if (around != levers.today).any():
             horizon = horizon.under(horizon.draft(levers.moves(around - levers.today)))
         group = levers.groups.of_lever
@@ -45,11 +50,11 @@ class Surface:
         ]
         gains = horizon.gains(plans, weights).reshape(len(levers.channels), count, -1, levers.shares.shape[1])
         at_knots = [gains[each] @ (shares > 0) for each, shares in zip(group, levers.shares, strict=True)]
-        return cls(levers, ends, np.array(at_knots))
+        return cls(levers, np.array(at_knots))
 
     def basis(self, spend: Floats) -> Floats:
         """The knots' weights in the gain over today. From shape (..., levers) to (..., levers, knots)."""
-        first, last = self.ends
+        first, last = _ends(self.levers)
         at_spend, at_today = (
             self._spline((np.sqrt(each.clip(min=0)) - first) / np.maximum(last - first, np.finfo(float).tiny))
             for each in (spend, self.levers.today)
@@ -94,3 +99,9 @@ class Surface:
     def _spline(self) -> CubicSpline:
         count = self.at_knots.shape[1]
         return CubicSpline(np.linspace(0, 1, count), np.eye(count))
+
+
+def _ends(levers: Levers) -> Floats:
+    """The square roots of the spend at the first and the last knot, of shape (2, levers)."""
+    ends = np.array([np.minimum(levers.least, levers.today), np.maximum(levers.most, levers.today)])
+    return np.asarray(np.sqrt(ends.clip(min=0)))

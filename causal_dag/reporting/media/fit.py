@@ -11,6 +11,7 @@ from causal_dag.media.result import Fit
 from causal_dag.media.rows import Window
 from causal_dag.reporting.media import returns
 from causal_dag.reporting.media.checks import checks_table
+from causal_dag.reporting.media.phrases import period_noun
 from causal_dag.reporting.phrases import METHOD_TITLE, controls_text
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
@@ -107,8 +108,7 @@ def _carry_over(fit: Fit) -> Table:
         for channel, by_node in fit.carry_over().items()
         for node, each in by_node.items()
     ]
-    spacing = fit.model.table.dataset.spacing or ""
-    periods = f"{spacing.capitalize()}s" if spacing.isalpha() else "Periods"
+    periods = f"{period_noun(fit).capitalize()}s"
     ends = f"{percentage(fit.level)} interval"
     columns = ("Channel", "Acts at once", ends, f"{periods} until {NEARLY_ALL:.0%}", ends, "Window")
     caption = "The share of a period's spend that acts in that period, and how long nearly all of it takes."

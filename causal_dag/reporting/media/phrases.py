@@ -57,3 +57,8 @@ def change(new: float, old: float) -> str:
     if old <= 0:
         return "new" if new > 0 else "0%"
     return f"{new / old - 1:+.0%}" if abs(new / old - 1) >= 0.005 else "0%"
+
+
+def period_noun(fit: Fit) -> str:
+    spacing = fit.model.table.dataset.spacing or ""
+    return spacing if spacing.isalpha() else "period"

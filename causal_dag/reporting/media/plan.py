@@ -102,7 +102,7 @@ def consequences(plan: Plan) -> Iterator[str]:
     """What it brings, and how sure that is."""
     if plan.keeps_today:
         if plan.search is not None:
-            is_stuck = len(plan.search.levers.today) < (1 if plan.search.is_budget_free else 2)
+            is_stuck = len(plan.search.levers.today) < (1 if plan.search.fixed_budget is None else 2)
             yield "Too few channels are free to move." if is_stuck else "No move is sure enough to gain."
         return
     measure = money(plan.fit)

@@ -1,0 +1,89 @@
+"""The ranking of experiments, as people and programs read it."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from causal_dag.core.words import counted, listing
+from causal_dag.media.planning.ranking import NextTests
+from causal_dag.reporting.media.phrases import amount, money, period_noun
+from causal_dag.reporting.render.page_layout import fitting_figure
+from causal_dag.reporting.render.report import Report, Table
+
+if TYPE_CHECKING:
+    from causal_dag.reporting.render.plots import Plot
+
+_ASSUMPTIONS = (
+    "The halves of the market are alike, and chosen at random. Their noise is independent, and together as "
+    "large as the fit's.",
+    "The result goes into the graph, and the plan is made again with the same budget and bounds. A test is "
+    "worth only what that plan gains.",
+    "The fit is right about what it does not know. A test can also show that the graph is wrong, and that "
+    "is not counted.",
+)
+
+
+def report(result: NextTests) -> Report:
+    label = result.fit.graph.label
+    noun = period_noun(result.fit)
+    rows = [
+        (label(each.channel), amount(each.worth), each.action, each.periods, each.start, amount(each.spend), amount(each.cost))
+        for each in result.tests
+    ]
+    columns = ("Channel", "Worth", "Test", f"{noun.capitalize()}s", "Start", "Spend", "Cost")
+    caption = (
+        "Each test changes the channel in half of the market. The spend is what it withholds or adds. The cost "
+        "is what it is expected to lose while it runs, net of that spend, and is negative where it pays."
+    )
+    table = Table("", columns, rows, caption, page_title="The tests")
+    figure = fitting_figure("What each test is worth", lambda is_narrow: plot(result, is_narrow))
+    return Report(" ".join(_headline(result)), [table], list(_notes(result)), [figure])
+
+
+def page(result: NextTests) -> Report:
+    return replace(report(result), assumptions=_ASSUMPTIONS)
+
+
+def plot(result: NextTests, is_narrow: bool = False) -> "Plot":
+    from causal_dag.reporting.media.plan_plots import plot_tests
+
+    return plot_tests(result, is_narrow)
+
+
+def fields(result: NextTests) -> dict[str, Any]:
+    window = {"start": result.window.start, "end": result.window.end, "units": result.window.units}
+    return {"tests": [asdict(each) for each in result.tests], **window, "notes": list(_notes(result))}
+
+
+def _headline(result: NextTests) -> Iterator[str]:
+    if not result.tests or not result.tests[0].worth:
+        yield "No test is expected to change the plan."
+        return
+    best = result.tests[0]
+    label = result.fit.graph.label
+    length = counted(best.periods, period_noun(result.fit))
+    verb = "withholds" if best.action == "pause" else "adds"
+    if best.worth > best.cost:
+        yield f"Test {label(best.channel)} next."
+    else:
+        yield f"A test of {label(best.channel)} is worth most, but is expected to cost more than that."
+    yield (
+        f"{best.action.capitalize()} it in half of the market for {length} from {best.start}, which {verb} "
+        f"{amount(best.spend)}, and count the outcome until {best.measured_until}."
+    )
+    yield (
+        f"The better plan is expected to gain {amount(best.worth)} in {money(result.fit)}, over "
+        f"{counted(len(result.window.periods), period_noun(result.fit))}."
+    )
+
+
+def _notes(result: NextTests) -> Iterator[str]:
+    draws = result.fit.return_draws
+    tested = [each.channel for each in result.tests]
+    if unknown := [channel for channel in tested if not draws[channel].is_identified]:
+        yield (
+            f"The effect of {listing(unknown)} is not identified, so no plan moves it before a test. Its worth "
+            "assumes a return like the other channels', but less sure."
+        )
+    if idle := [channel for channel in draws if channel not in tested]:
+        yield f"Today's plan spends nothing on {listing(idle)} in the coming year, so there is nothing to test."
