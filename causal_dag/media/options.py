@@ -10,7 +10,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.fitting.options import SamplerOptions
 
-PLOT_KINDS = ("returns", "curves", "contributions", "fitted", "holdout")
+PLOT_KINDS = ("returns", "curves", "contributions", "shares", "fitted", "holdout")
 
 
 @dataclass(frozen=True, kw_only=True)

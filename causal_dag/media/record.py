@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from causal_dag.fitting.model import FittedModel
 from causal_dag.graph.graph import Graph
 from causal_dag.media.holdout import Holdout
+from causal_dag.media.options import WindowOptions
 from causal_dag.media.returns import ReturnDraws
+from causal_dag.media.rows import Window
 from causal_dag.numerics.arrays import Floats
 
 
@@ -19,3 +21,7 @@ class FitRecord:
     holdout: Holdout | None
     level: float
     seed: int
+
+    @property
+    def whole_table(self) -> Window:
+        return Window.of(self.model.table.dataset, self.model.grid, WindowOptions())

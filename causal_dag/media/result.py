@@ -335,9 +335,9 @@ class Fit(FitRecord, Plottable, HasNotes):
         ----------
         path : str or path, optional
             A ``.png``, ``.svg`` or ``.pdf`` file in which to save the picture too.
-        kind : {'returns', 'curves', 'contributions', 'fitted', 'holdout'}
-            The ranked returns, the response curves, the contributions by period, the fitted and the actual
-            outcome with the residuals, or the held-out periods.
+        kind : {'returns', 'curves', 'contributions', 'shares', 'fitted', 'holdout'}
+            The ranked returns, the response curves, the contributions by period, the shares of spend and of
+            effect, the fitted and the actual outcome with the residuals, or the held-out periods.
         start, end, units : optional
             Only draw these periods and units, as for `returns`.
 

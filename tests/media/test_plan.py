@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from media_funnel import WEEKS, carried, concave, flights, funnel, holds
+from scipy.stats import norm
 
 import causal_dag as cd
 from causal_dag.fitting.model import Scenario
@@ -87,15 +88,19 @@ def test_it_matches_a_grid_on_the_fitted_model(three, budget):
     assert np.array(list(plan.spend.values())) / today == pytest.approx(grid[gains.argmax()], abs=0.13)
 
 
-def test_equal_returns_keep_the_plan():
+def test_returns_that_differ_by_noise_keep_the_plan():
     rng = np.random.default_rng(2)
     spend = pd.DataFrame({name: flights(rng, 100) for name in CHANNELS})
-    data = spend.assign(week=range(WEEKS), sales=2000 + 2 * spend.sum(axis=1) + rng.normal(0, 150, WEEKS))
+    noise = rng.normal(0, 150, WEEKS)
+    centred = (spend - spend.mean()).to_numpy()
+    noise -= centred @ (np.linalg.lstsq(centred, noise)[0] - [0.05, 0, -0.05])  # Far less than the error.
+    data = spend.assign(week=range(WEEKS), sales=2000 + 2 * spend.sum(axis=1) + noise)
     fitted = cd.fit(graph_of(CHANNELS, nodes=dict.fromkeys(CHANNELS, LINE)), data, draws=200)
     plan = cd.plan(fitted)
     assert plan.keeps_today and plan.spend == plan.today and plan.gain.interval == (0, 0)
     assert str(plan).startswith("Keep today's plan.")
     assert not cd.plan(fitted, certainty=0.5).keeps_today
+    assert (cd.plan(fitted, budget="+1%").summary.change >= 0).all()
 
 
 def test_a_free_budget_stops_at_the_marginal_return(three):
@@ -168,6 +173,7 @@ def test_a_channel_that_is_not_identified_stays(table):
     assert "search <- demand -> sales" in " ".join(plan.to_dict()["notes"])
     with pytest.raises(cd.OptionError, match="'search' is not identified"):
         cd.plan(fitted, bounds={"search": "+10%.."})
+    assert cd.plan(fitted, next_test=True, test_periods=6).tests[0].channel == "search"
     with pytest.raises(cd.NotIdentifiedError):
         cd.plan(fitted, scenario="search *= 2")
 
@@ -192,6 +198,23 @@ def test_a_table_of_spend_buys_exposure_at_todays_price(geos):
         cd.plan(geos, scenario=rows.assign(radio=-1))
 
 
+def test_a_tests_worth_is_that_of_the_normal_formula():
+    """Two straight lines, of which one is well known. The worth is then the normal loss integral's."""
+    rng = np.random.default_rng(4)
+    spend = pd.DataFrame({"known": flights(rng, 3000), "vague": rng.normal(400, 12, WEEKS)})
+    data = spend.assign(week=range(WEEKS), sales=9000 + 2 * spend.sum(axis=1) + rng.normal(0, 100, WEEKS))
+    fitted = cd.fit(graph_of([*spend], nodes=dict.fromkeys(spend, LINE)), data, draws=800)
+    best, other = cd.plan(fitted, next_test=True, test_periods=4, certainty=0.5).tests
+    assert (best.channel, best.periods) == ("vague", 4) and other.worth < best.worth / 10
+    assert best.spend == pytest.approx(4 * 400 / 2, rel=0.05)
+    assert best.std_error == pytest.approx(100 * np.sqrt(4), rel=0.25)
+    lead = (fitted.return_draws["vague"].average - fitted.return_draws["known"].average).ravel()
+    learnt = lead.var() / np.hypot(lead.std(), best.std_error / best.spend)
+    z = abs(lead.mean()) / learnt
+    at_stake = 0.6 * spend.vague.sum()
+    assert best.worth == pytest.approx(at_stake * learnt * (norm.pdf(z) - z * norm.sf(z)), rel=0.2)
+
+
 def test_the_command(three, run, tmp_path):
     three.save(saved := tmp_path / "q3.fit")
     spend = tmp_path / "spend.csv"
@@ -201,4 +224,6 @@ def test_the_command(three, run, tmp_path):
     assert found["spend"] == cd.plan(three, periods=4, bounds={"tv": ("-5%", "+5%")}).spend
     tried = json.loads(run("plan", saved, "--try", spend, "--json").out)
     assert tried["gain"]["value"] == pytest.approx(found["gain"]["value"], rel=1e-4)
+    ranked = json.loads(run("plan", saved, "--next-test", "--test-periods", 4, "--json").out)["tests"]
+    assert {each["channel"] for each in ranked} == {*CHANNELS} and ranked[0]["worth"] >= ranked[-1]["worth"] >= 0
     assert run("plan", saved, "--try", spend, "-o", spend).status == 2

@@ -2,7 +2,11 @@ import json
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
+import numpy as np
+import pandas as pd
 import pytest
+
+import causal_dag as cd
 
 _VOID = {"meta", "link", "img", "input"}
 
@@ -78,3 +82,23 @@ def page_of(run, tmp_path):
         return Page(path)
 
     return read
+
+
+@pytest.fixture(scope="session")
+def media_fit():
+    """Each 1 spent on radio brings 3, and on print 0.5. Search follows hidden demand."""
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame(rng.gamma(2, 500, (60, 3)), columns=["radio", "print", "search"])
+    rows = rows.assign(week=range(60), sales=20_000 + rows @ [3, 0.5, 1] + rng.normal(0, 200, 60))
+    nodes = {name: {"saturation": False, "adstock": False} for name in ("radio", "print", "search")}
+    nodes["radio"]["label"] = "Radio <b>$1 & $2</b>"
+    edges = ["radio, print, search, demand -> sales", "demand -> search"]
+    keys = {"channels": [*nodes], "outcome": "sales", "time": "week", "latent": ["demand"]}
+    return cd.fit(cd.Graph(edges, nodes=nodes, **keys), rows, draws=100)
+
+
+@pytest.fixture(scope="session")
+def media_page(media_fit, tmp_path_factory):
+    path = tmp_path_factory.mktemp("media") / "fit.html"
+    media_fit.save_report(path)
+    return path

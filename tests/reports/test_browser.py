@@ -139,3 +139,26 @@ def test_odd_names_stay_text_as_the_page_changes(chromium, tmp_path):
         assert name in tab.text(".reasons")
         box.send_keys(" ")
     assert not chromium.find_elements("id", "made") and chromium.get_log("browser") == []
+
+
+def test_the_budget_slider_shows_each_plan_and_prints_the_first(chromium, media_fit, media_page):
+    tab = Tab(chromium, media_page, 390)
+    (first,) = (each.text for each in tab.all(".says"))
+    assert first.startswith("Move ") and tab.text("output").endswith("(as today)")
+    tab.all("#slider")[0].send_keys("")
+    tab.press("END")
+    most = cd.plan(media_fit).by_budget().index[-1]
+    assert float(tab.text("output").split()[0].replace(",", "")) == pytest.approx(most, rel=0.005)
+    assert [each.text for each in tab.all(".says")] == [tab.text(".announcer")] != [first]
+    chromium.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    printed = [each.text for each in tab.all(".says, #slider")]
+    chromium.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    assert printed == [first] and chromium.get_log("browser") == []
+
+
+def test_a_fits_page_is_legible_on_a_phone_without_scripts(chromium, media_page):
+    tab = Tab(chromium, media_page, 390, scripts=False)
+    assert len(tab.all(".says")) == 1 and not tab.all("#slider")
+    scales = [each.size["width"] / each.get_property("naturalWidth") for each in tab.all("img")]
+    assert len(scales) == 6 and min(scales) * 40 / 3 >= 11  # The least text has ten points.
+    assert chromium.execute_script("return document.documentElement.scrollWidth") <= 390

@@ -81,7 +81,9 @@ class Levers:
         )
 
 
-def find_levers(record: FitRecord, horizon: Horizon, options: GoalOptions, freed: str | None = None) -> Levers:
+def find_levers(
+    record: FitRecord, horizon: Horizon, options: GoalOptions, freed: str | None = None
+) -> Levers:
     """The channel that is ``freed`` counts as identified."""
     channels = record.graph.channels
     for name in options.bounds or {}:

@@ -4,8 +4,8 @@
             the expected gain, given that result, of the plan that it would lead to over the plan made now
 
 A result is the test's true lift in some draw, plus normal noise. It weighs the draws by their likelihood, and
-the plan is sought again on the weighted draws. So a test also informs the channels that are entangled with its
-own, and is worth nothing if no result would change the plan.
+the plan is sought again on the weighted draws. So a test also informs the channels that are entangled with
+its own, and is worth nothing if no result would change the plan.
 
 A test pauses or doubles a channel in half of the market, and compares the halves. If their noise is
 independent, its standard error is that of the whole outcome over the measured periods. Whatever moves both
@@ -16,9 +16,9 @@ return and its elasticity from the others, and its return is spread further, as 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -30,8 +30,8 @@ from causal_dag.fitting.returns_prior import CHANCE_OF_NONE, USUAL_SPREAD
 from causal_dag.media.curves import carry_over
 from causal_dag.media.planning.future import cycle
 from causal_dag.media.planning.horizon import Horizon
-from causal_dag.media.planning.levers import find_levers
-from causal_dag.media.planning.search import Search
+from causal_dag.media.planning.levers import ROUNDING, find_levers
+from causal_dag.media.planning.search import Rule, Search
 from causal_dag.media.planning.surface import Surface
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import row_label
@@ -67,7 +67,7 @@ class ProposedTest:
     measured_until : str
         The last period whose outcome counts, so that most of the carry-over does.
     cost : float
-        The expected loss while it runs, net of the change in spend. It is negative where the test itself pays.
+        The expected loss while it runs, net of the change in spend. It is negative where the test pays.
     std_error : float
         That of the lift that it would measure, in money.
     """
@@ -105,7 +105,7 @@ class _Borrowed:
 
 
 def proposed_tests(record: FitRecord, search: Search, periods: int | None) -> list[ProposedTest]:
-    """For each channel that today's plan runs, the test that is worth most beyond its cost. The best is first."""
+    """For each channel that today's plan runs, the test that is worth most beyond its cost, best first."""
     few = search.few.model
     lengths = sorted({periods or max(round(weeks / few.grid.weeks_per_period), 1) for weeks in _WEEKS})
     known = record.model.grid.shape[1]
@@ -114,15 +114,12 @@ def proposed_tests(record: FitRecord, search: Search, periods: int | None) -> li
     future = Horizon.over(thinned, ahead, search.horizon.window.units)
     noise = _noise(record.model, record.model.table.value * np.isin(record.model.grid.unit, future.units))
     rng = np.random.default_rng(record.seed)
-    levers = search.levers
-    search.require_possible()
-    now = search.split(search.surface.cautious_curves(search.caution), search.fixed_budget) if levers.channels else levers.today
     tests = []
     for channel, returns in record.return_draws.items():
         borrowed = None if returns.is_identified else _Borrowed.of(record, few.draws, rng)
-        worth_of = _appraiser(record, search, now, channel, borrowed)
+        appraisal = _Appraisal.of(record, search, channel, borrowed)
         candidates = [
-            replace(test, worth=worth_of(lift, test.std_error))
+            test if appraisal is None else replace(test, worth=appraisal.worth(lift, test.std_error))
             for test, lift in _designs(future, channel, borrowed, lengths, noise)
         ]
         if candidates:
@@ -130,47 +127,41 @@ def proposed_tests(record: FitRecord, search: Search, periods: int | None) -> li
     return sorted(tests, key=lambda test: -test.worth)
 
 
-def _appraiser(
-    record: FitRecord, search: Search, now: Floats, channel: str, borrowed: _Borrowed | None
-) -> Callable[[Floats, float], float]:
-    """From a test's lift in each draw, and its standard error, to its worth. ``now`` is the plan without it."""
-    if borrowed is not None and search.levers.limits[channel].today > 0:
-        search, surface, now = _with_lever(record, search, now, channel, borrowed)
-    elif search.levers.channels:
-        surface = search.surface
-    else:
-        return lambda lift, std_error: 0.0
-    price = search.options.marginal_roas or 0.0
+@dataclass(frozen=True, eq=False)
+class _Appraisal:
+    rule: Rule
+    budget: float | None
+    now: Floats  # Each lever's spend in the plan that is made without a test.
 
-    def net_gains(spend: Floats) -> Floats:
-        return np.asarray(surface.gains(spend).sum(axis=0) - price * spend.sum())
+    @classmethod
+    def of(cls, record: FitRecord, search: Search, channel: str, borrowed: _Borrowed | None) -> Self | None:
+        """None where nothing may move. Once it is tested, a channel with ``borrowed`` draws may."""
+        levers = find_levers(record, search.horizon, search.options, freed=channel)
+        at_knots = np.empty((0, Surface.FEWEST_KNOTS, search.few.model.draws))
+        now = np.empty(0)
+        if search.levers.channels:
+            at_knots = search.surface.at_knots
+            now = replace(search.rule(search.surface), is_quick=True).choice(search.fixed_budget)
+        if borrowed is not None and channel in levers.channels:
+            position = levers.channels.index(channel)
+            today = levers.today[position]
+            knots = Surface.knots(levers, at_knots.shape[1])[:, position]
+            usual = today if today > 0 else knots[-1]
+            at_knots = np.insert(at_knots, position, borrowed.gains(knots / usual, usual), axis=0)
+            now = np.insert(now, position, today)
+        if not levers.channels:
+            return None
+        return cls(replace(search.rule(Surface(levers, at_knots)), is_quick=True), search.fixed_budget, now)
 
-    without = net_gains(now)
-
-    def worth(lift: Floats, std_error: float) -> float:
+    def worth(self, lift: Floats, std_error: float) -> float:
+        """Of a test that has this ``lift`` in each draw."""
+        without = self.rule.net_gains(self.now)
         gains = []
         for chances in _posteriors(lift, std_error):
-            curves = surface.cautious_curves(search.caution, chances)
-            gains.append(chances @ (net_gains(search.split(curves, search.fixed_budget, quickly=True)) - without))
-        return max(float(np.mean(gains)), 0.0)
-
-    return worth
-
-
-def _with_lever(
-    record: FitRecord, search: Search, now: Floats, channel: str, borrowed: _Borrowed
-) -> tuple[Search, Surface, Floats]:
-    """The search, its surface and the present plan, once a channel that is not identified may move too."""
-    levers = find_levers(record, search.horizon, search.options, freed=channel)
-    old = dict(zip(search.levers.channels, now, strict=True))
-    today = levers.limits[channel].today
-    of_others = search.surface.at_knots if old else np.empty((0, Surface.FEWEST_KNOTS, len(borrowed.roas)))
-    if channel in levers.channels:
-        position = levers.channels.index(channel)
-        knots = Surface.knots(levers, of_others.shape[1])[:, position]
-        of_others = np.insert(of_others, position, borrowed.gains(knots / today, today), axis=0)
-    spend = np.array([old.get(each, today) for each in levers.channels])
-    return replace(search, levers=levers), Surface(levers, of_others), spend
+            spend = replace(self.rule, chances=chances).choice(self.budget)
+            gains.append(chances @ (self.rule.net_gains(spend) - without))
+        worth = float(np.mean(gains))
+        return worth if worth > ROUNDING * np.abs(self.rule.surface.at_knots).max() else 0.0
 
 
 def _posteriors(lift: Floats, std_error: float) -> Floats:
@@ -191,7 +182,9 @@ def _designs(
     by_period = np.bincount(period, model.table.spend[channel] * future.window.of_units)
     lasts = [] if borrowed else [each.duration.value for each in carry_over(model, channel, 0.5).values()]
     for length in lengths:
-        totals = sliding_window_view(by_period[first : future.window.periods.stop - length], length).sum(axis=1)
+        totals = sliding_window_view(by_period[first : future.window.periods.stop - length], length).sum(
+            axis=1
+        )
         if totals.max() <= 0:
             continue
         wait = int(np.argmax(totals >= totals.mean() * (1 - 1e-9)))  # For a stretch of at least usual spend.
@@ -226,7 +219,7 @@ def _noise(model: FittedModel, value: Floats) -> Floats:
 
 
 def _deviation_of_sums(noise: Floats, periods: int) -> float:
-    """Over this many periods in a row. Long sums of residuals are too small, so those are scaled from short ones."""
+    """Over consecutive periods. Long sums of residuals are too small, so they are scaled from short ones."""
     length = min(periods, max(noise.shape[1] // 8, 1))
     sums = sliding_window_view(noise, length, axis=1).sum(axis=-1)
     return math.sqrt(np.mean(sums**2) * periods / length)

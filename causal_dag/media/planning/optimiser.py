@@ -63,15 +63,21 @@ class _Branch:
 
 
 def best_spend(
-    curves: Sequence[Curve], groups: Groups, total: float | None = None, price: float = 0.0, *, quickly: bool = False
-) -> Floats:
-    """The limits must allow the ``total``. Without one, money is spent while it returns its ``price``.
+    curves: Sequence[Curve],
+    groups: Groups,
+    total: float | None = None,
+    price: float = 0.0,
+    *,
+    quickly: bool = False,
+) -> Floats | None:
+    """None if the limits allow no plan. With no ``total``, money is spent while it returns its ``price``.
 
-    ``quickly`` stops at the envelopes' answer, which may leave one lever of a group short of its S-curve's best.
+    ``quickly`` stops at the envelopes' answer, which may leave a lever short of its S-curve's best.
     """
     tolerance = _TOLERANCE * sum(np.ptp(each.value) for each in curves)
     root = _relaxed([each.envelope() for each in curves], groups, total, price)
-    assert root is not None
+    if root is None:
+        return None
     if quickly:
         return root.spend
     branches = [root]

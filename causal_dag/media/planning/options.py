@@ -13,7 +13,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 
 DEFAULT_MAX_CHANGE = 0.3  # As in Meridian. A curve is poorly known far from the spend that it has seen.
-DEFAULT_CERTAINTY = 0.8
+DEFAULT_CERTAINTY = 0.85  # A judgement, which benchmarks/plan_regret.py checks.
 _AMOUNT_RULE = "an amount such as 250000, or a change from today's such as +10% or -10%"
 
 
@@ -127,7 +127,7 @@ class GoalOptions(Options):
     by_unit: bool = option(Switch(), "Move money between units too.", default=False)
     certainty: float = option(
         Number("from 0.5 to below 1", lambda chance: 0.5 <= chance < 1),
-        "Count only on what a move brings with about this chance. At 0.5, the expected gain is the highest.",
+        "The chance of a gain that it takes to move money. At 0.5, the expected gain is the highest.",
         default=DEFAULT_CERTAINTY,
         metavar="P",
     )

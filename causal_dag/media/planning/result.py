@@ -12,7 +12,8 @@ from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.results import Plottable
 from causal_dag.media.planning.cautions import plan_notes
 from causal_dag.media.planning.horizon import Draft, Horizon
-from causal_dag.media.planning.levers import ROUNDING, Hold
+from causal_dag.media.planning.levers import ROUNDING, Hold, find_levers
+from causal_dag.media.planning.options import PlanOptions
 from causal_dag.media.planning.search import Search
 from causal_dag.media.planning.tried import national_shares
 from causal_dag.media.result import Fit
@@ -78,6 +79,12 @@ class Plan(Plottable, HasNotes):
     @classmethod
     def found_by(cls, search: Search, fit: Fit, level: float) -> Self:
         return cls(fit, search.horizon, search.draft(search.best()), level, search)
+
+    @classmethod
+    def by_default(cls, fit: Fit) -> Self:
+        options = PlanOptions()
+        horizon = Horizon.of(fit, options)
+        return cls.found_by(Search(horizon, find_levers(fit, horizon, options), options), fit, fit.level)
 
     @cached_property
     def today(self) -> dict[str, float]:
@@ -256,8 +263,8 @@ class Plan(Plottable, HasNotes):
         budgets = [
             each for each in np.linspace(least, most, _BUDGET_STEPS + 1) if abs(each - self.budget) > step / 2
         ]
-        curves = search.surface.cautious_curves(search.caution)
-        drafts = (search.draft(search.split(curves, each)) for each in budgets if step > ROUNDING * most)
+        rule = search.rule(search.surface)
+        drafts = (search.draft(rule.choice(each)) for each in budgets if step > ROUNDING * most)
         others = [Plan(self.fit, search.few, each, self.level, search) for each in drafts]
         return sorted([self, *others], key=lambda each: each.budget)
 

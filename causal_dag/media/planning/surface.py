@@ -75,11 +75,8 @@ class Surface:
         steps[nearest, np.arange(len(today))] = today
         return np.sort(steps, axis=0)
 
-    def cautious_curves(self, caution: float, chances: Floats | None = None) -> list[Curve]:
+    def cautious_curves(self, caution: float, chances: Floats) -> list[Curve]:
         """The gain's mean, less ``caution`` times its standard deviation. ``chances`` weigh the draws."""
-        chances = (
-            np.full(self.at_knots.shape[-1], 1 / self.at_knots.shape[-1]) if chances is None else chances
-        )
         mean = self.at_knots @ chances
         centred = self.at_knots - mean[..., None]
         covariance = (centred * chances) @ centred.swapaxes(1, 2)

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import counted, listing, percentage
 from causal_dag.media.curves import NEARLY_ALL
-from causal_dag.media.options import WindowOptions
+from causal_dag.media.planning.result import Plan
 from causal_dag.media.result import Fit
 from causal_dag.media.rows import Window
-from causal_dag.reporting.media import returns
+from causal_dag.reporting.media import advice, briefing, returns
 from causal_dag.reporting.media.checks import checks_table
 from causal_dag.reporting.media.phrases import period_noun
 from causal_dag.reporting.phrases import METHOD_TITLE, controls_text
-from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ _SCALES = {
     "log": "the logarithm, so effects multiply",
     "between": "between the level and the logarithm",
 }
-_ASSUMPTIONS = (
+ASSUMPTIONS = (
     "The graph is right. It decides what is controlled for, and a confounder that it lacks biases the "
     "returns.",
     "Effects add up on the outcome's scale. Each channel acts along one curve, which does not change over "
@@ -45,37 +44,37 @@ def report(fit: Fit) -> Report:
 def page(fit: Fit) -> Report:
     from causal_dag.reporting.graphs.figure import graph_figure
 
-    figures = [
-        returns.figure(fit),
-        plot_figure(
-            "Response curves",
-            lambda: plot(fit, "curves"),
-            "What each channel would bring if its spend were scaled in every period. Beyond today's spend, "
-            "the line is dashed, and rests ever more on the curve's form.",
-        ),
-        plot_figure(
-            "Contributions",
-            lambda: plot(fit, "contributions"),
-            "The gap between the two upper lines is what the channels bring, and the noise. The lower plot "
-            "splits the channels' part.",
-        ),
-        plot_figure(
-            "Fitted and actual",
-            lambda: plot(fit, "fitted"),
-            "Long runs or a pattern in the residuals point to something that the graph lacks.",
-        ),
+    plan = Plan.by_default(fit)
+    printed = report(fit)
+    sections = (
+        briefing.returns_section,
+        briefing.plan_section,
+        briefing.sources_section,
+        briefing.trust_section,
+    )
+    opening = [
+        *briefing.opening(fit),
+        advice.what_to_do(plan),
+        *advice.consequences(plan),
+        *briefing.doubts(fit),
     ]
-    if fit.holdout is not None:
-        caption = "Each stretch is predicted from its own spend and controls, by a fit to what came before."
-        figures.append(plot_figure("Held-out periods", lambda: plot(fit, "holdout"), caption))
-    graph = graph_figure(fit.graph)
-    return replace(report(fit), figures=figures, graph=graph, assumptions=_ASSUMPTIONS, seed=fit.seed)
+    return replace(
+        printed,
+        headline=" ".join(opening),
+        sections=[section(plan) for section in sections],
+        evidence=printed.headline,
+        figures=(),
+        notes=list(dict.fromkeys([*printed.notes, *plan.notes])),
+        graph=graph_figure(fit.graph),
+        assumptions=ASSUMPTIONS,
+        seed=fit.seed,
+    )
 
 
 def plot(fit: Fit, kind: str = "returns", window: Window | None = None) -> "Plot":
     from causal_dag.reporting.media.plot import PLOTS
 
-    return PLOTS[kind](fit, window or Window.of(fit.model.table.dataset, fit.model.grid, WindowOptions()))
+    return PLOTS[kind](fit, window or fit.whole_table, False)
 
 
 def fields(fit: Fit) -> dict[str, Any]:

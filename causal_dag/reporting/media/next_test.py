@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import counted, listing
 from causal_dag.media.planning.ranking import NextTests
-from causal_dag.reporting.media.phrases import amount, money, period_noun
+from causal_dag.reporting.media.phrases import amount, in_money, period_noun
 from causal_dag.reporting.render.page_layout import fitting_figure
 from causal_dag.reporting.render.report import Report, Table
 
@@ -27,13 +27,21 @@ def report(result: NextTests) -> Report:
     label = result.fit.graph.label
     noun = period_noun(result.fit)
     rows = [
-        (label(each.channel), amount(each.worth), each.action, each.periods, each.start, amount(each.spend), amount(each.cost))
+        (
+            label(each.channel),
+            amount(each.worth),
+            each.action,
+            each.periods,
+            each.start,
+            amount(each.spend),
+            amount(each.cost),
+        )
         for each in result.tests
     ]
     columns = ("Channel", "Worth", "Test", f"{noun.capitalize()}s", "Start", "Spend", "Cost")
     caption = (
-        "Each test changes the channel in half of the market. The spend is what it withholds or adds. The cost "
-        "is what it is expected to lose while it runs, net of that spend, and is negative where it pays."
+        "Each test changes the channel in half of the market. The spend is what it withholds or adds. The "
+        "cost is what it is expected to lose while it runs, net of that spend, and is negative where it pays."
     )
     table = Table("", columns, rows, caption, page_title="The tests")
     figure = fitting_figure("What each test is worth", lambda is_narrow: plot(result, is_narrow))
@@ -72,7 +80,7 @@ def _headline(result: NextTests) -> Iterator[str]:
         f"{amount(best.spend)}, and count the outcome until {best.measured_until}."
     )
     yield (
-        f"The better plan is expected to gain {amount(best.worth)} in {money(result.fit)}, over "
+        f"The better plan is expected to gain {in_money(best.worth, result.fit)}, over "
         f"{counted(len(result.window.periods), period_noun(result.fit))}."
     )
 
@@ -82,8 +90,8 @@ def _notes(result: NextTests) -> Iterator[str]:
     tested = [each.channel for each in result.tests]
     if unknown := [channel for channel in tested if not draws[channel].is_identified]:
         yield (
-            f"The effect of {listing(unknown)} is not identified, so no plan moves it before a test. Its worth "
-            "assumes a return like the other channels', but less sure."
+            f"The effect of {listing(unknown)} is not identified, so no plan moves it before a test. Its "
+            "worth assumes a return like the other channels', but less sure."
         )
     if idle := [channel for channel in draws if channel not in tested]:
-        yield f"Today's plan spends nothing on {listing(idle)} in the coming year, so there is nothing to test."
+        yield f"Today's plan spends nothing on {listing(idle)} in the coming year, so it is left out."

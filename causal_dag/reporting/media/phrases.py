@@ -1,5 +1,7 @@
 """Words that a fit's tables and plots share."""
 
+import math
+
 from causal_dag.core.words import listing, number, percentage
 from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.media.result import Fit
@@ -36,16 +38,36 @@ def money(result: Fit | Returns) -> str:
     return result.graph.label(outcome) if result.graph.details(outcome).value is None else "money"
 
 
+def if_money(result: Fit | Returns) -> str:
+    """The proviso on any comparison with spend. An outcome with no value may not be money."""
+    has_value = result.graph.details(result.graph.outcome or "").value is not None
+    return "" if has_value else f", if {money(result)} is money"
+
+
 def amount(value: float) -> str:
     """Three significant digits, as in 1,250,000."""
     return number(float(f"{value:.3g}"), 3)
 
 
-def with_range(estimate: PosteriorEstimate, level: float, measure: str) -> str:
+def in_money(value: float, fit: Fit) -> str:
+    """``312,000 in sales`` or, where the graph gives the outcome a value, ``312,000 worth of orders``."""
+    outcome = fit.graph.label(fit.graph.outcome or "")
+    return f"{amount(value)} {'in' if if_money(fit) else 'worth of'} {outcome}"
+
+
+def with_range(estimate: PosteriorEstimate, level: float, fit: Fit) -> str:
     """``312,000 in sales (95% interval 80,000 to 560,000)``. A loss has its signs turned."""
     low, high = sorted(end if estimate.value >= 0 else -end for end in estimate.interval)
     ends = f"{percentage(level)} interval {amount(low)} to {amount(high)}"
-    return f"{amount(abs(estimate.value))} in {measure} ({ends})"
+    return f"{in_money(abs(estimate.value), fit)} ({ends})"
+
+
+def ratios(estimate: PosteriorEstimate) -> tuple[str, str]:
+    """A return and its range, to the cent, or further where they are small."""
+    largest = max(map(abs, estimate.interval))
+    decimals = 2 if largest >= 0.1 or not largest else 1 - math.floor(math.log10(largest))
+    value, low, high = (f"{each:z,.{decimals}f}" for each in (estimate.value, *estimate.interval))
+    return value, f"{low} to {high}"
 
 
 def chance(share: float) -> str:

@@ -1,33 +1,36 @@
-"""A plan's pictures."""
+"""The pictures of a plan, and of the tests that would improve it."""
 
-import numpy as np
+from dataclasses import replace
 
 from causal_dag.core.words import printable
+from causal_dag.media.planning.ranking import NextTests
 from causal_dag.media.planning.result import Plan
-from causal_dag.reporting.media.phrases import change
-from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot
+from causal_dag.reporting.media.axes import paired_bars
+from causal_dag.reporting.media.phrases import amount, change, money
+from causal_dag.reporting.media.plot import plot_curves
+from causal_dag.reporting.render.plots import Plot
 
 
-def plot_moves(plan: Plan) -> Plot:
+def plot_moves(plan: Plan, is_narrow: bool = False) -> Plot:
     channels = sorted(plan.spend, key=plan.spend.__getitem__)
-    heights = np.arange(len(channels))
-    with themed_plot(8, 1.4 + 0.5 * len(channels)) as figure:
-        axes = figure.subplots()
-        axes.barh(
-            heights + 0.2,
-            [plan.today[name] for name in channels],
-            0.36,
-            color=GUIDE,
-            alpha=0.4,
-            label="Today",
-        )
-        bars = axes.barh(
-            heights - 0.2, [plan.spend[name] for name in channels], 0.36, color=COLOURS[1], label="Plan"
-        )
-        axes.bar_label(bars, [change(plan.spend[name], plan.today[name]) for name in channels], padding=3)
-        axes.set_yticks(heights, [printable(plan.fit.graph.label(name)) for name in channels])
-        axes.grid(axis="y", visible=False)
-        axes.margins(x=0.15)
-        axes.set_title("Spend")
-        figure.legend(loc="outside lower center", ncols=2)
-    return figure
+    series = {
+        "Today": [(plan.today[name], "") for name in channels],
+        "Plan": [(plan.spend[name], change(plan.spend[name], plan.today[name])) for name in channels],
+    }
+    return paired_bars("Spend", list(map(plan.fit.graph.label, channels)), series, is_narrow)
+
+
+def plot_planned_curves(plan: Plan, is_narrow: bool = False) -> Plot:
+    """Over the planned periods."""
+    multiples = {name: plan.spend[name] / today for name, today in plan.today.items() if today > 0}
+    return plot_curves(replace(plan.fit, model=plan.horizon.model), plan.horizon.window, is_narrow, multiples)
+
+
+def plot_tests(result: NextTests, is_narrow: bool = False) -> Plot:
+    tests = result.tests[::-1]
+    series = {
+        "Its cost": [(each.cost, amount(each.cost)) for each in tests],
+        "Its worth": [(each.worth, amount(each.worth)) for each in tests],
+    }
+    labels = [result.fit.graph.label(each.channel) for each in tests]
+    return paired_bars(f"A test, in {printable(money(result.fit))}", labels, series, is_narrow)

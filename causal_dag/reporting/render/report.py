@@ -38,6 +38,45 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Bar:
+    label: str
+    text: str
+    length: float
+    """From 0 to 1, as is the ``mark`` to compare it with."""
+    mark: float
+
+
+@dataclass(frozen=True)
+class Stop:
+    """One position of a slider."""
+
+    value: str
+    sentence: str
+    bars: Sequence[Bar]
+
+
+@dataclass(frozen=True)
+class Slider:
+    """Bars that change with one amount. A page has one at most, and on paper shows the stop at ``start``."""
+
+    label: str
+    stops: Sequence[Stop]
+    start: int
+    caption: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a page that comes before the graph and the evidence."""
+
+    anchor: str
+    title: str
+    link: str
+    """Its name in the contents."""
+    exhibits: Sequence[Table | Figure | Slider]
+
+
+@dataclass(frozen=True)
 class Report:
     """The finding in a sentence, and the evidence for it."""
 
@@ -46,6 +85,9 @@ class Report:
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
     # The rest is shown on pages only.
+    sections: Sequence[Section] = ()
+    evidence: str = ""
+    """What the tables say, where the headline is about something else."""
     graph: Figure | None = None
     """The causal graph behind the finding: see ``graph.figure.graph_figure``."""
     assumptions: Sequence[str] = ()

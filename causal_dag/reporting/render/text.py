@@ -12,7 +12,7 @@ from causal_dag.reporting.render.report import Report, Table
 from causal_dag.reporting.render.stand_ins import with_stand_ins
 
 _PIPED_WIDTH = 110
-_NUMERIC = re.compile(r"[-+]?[\d.]|n/a|$")
+_NUMERIC = re.compile(r"(?:over |under )?[-+]?[\d.]|n/a|$")
 
 
 def is_numeric(texts: Iterable[str]) -> bool:

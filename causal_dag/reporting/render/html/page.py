@@ -18,8 +18,16 @@ from markupsafe import Markup, escape
 from causal_dag.core.output import PathLike, require_page_name, write_text
 from causal_dag.core.words import printable
 from causal_dag.reporting.render.html.explorer import explorer_view
-from causal_dag.reporting.render.html.parts import figure_view, page_text, table_view, with_arrows, with_flags
-from causal_dag.reporting.render.report import Report
+from causal_dag.reporting.render.html.parts import (
+    FigureView,
+    TableView,
+    figure_view,
+    page_text,
+    table_view,
+    with_arrows,
+    with_flags,
+)
+from causal_dag.reporting.render.report import Figure, Report, Slider, Table
 
 _LIBRARIES = ("causal-dag", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 _SENTENCE_END = re.compile(r"(?<=\S\.) (?=\S)")
@@ -39,9 +47,12 @@ def render_page(report: Report, command: str | None = None) -> str:
     graph = None if report.graph is None or has_drawing else figure_view(report.graph)
     figures = list(map(figure_view, report.figures))
     tables = [replace(table, title=table.title or table.page_title) for table in report.tables]
+    sections = [(section, list(map(_exhibit_view, section.exhibits))) for section in report.sections]
+    exhibits = [view for _, views in sections for view in views]
     body = _render(
         "body.html",
         report=report,
+        sections=sections,
         explorer=explorer,
         graph=graph,
         figures=figures,
@@ -50,14 +61,15 @@ def render_page(report: Report, command: str | None = None) -> str:
     prose = [
         report.headline,
         unescape(_TAG.sub(" ", body)),
-        *(view.words for view in (graph, *figures) if view),
+        *(view.words for view in (graph, *figures, *exhibits) if isinstance(view, FigureView)),
     ]
-    script = _asset("explorer.js") if explorer else ""
+    widgets = ["explorer"] * bool(explorer) + ["slider"] * any(isinstance(view, Slider) for view in exhibits)
+    script = "".join(_asset(f"{name}.js") for name in widgets)
     return _render(
         "page.html",
         report=report,
         body=Markup(body),
-        style=Markup(_asset("page.css") + (_asset("explorer.css") if explorer else "")),
+        style=Markup("".join(_asset(f"{name}.css") for name in ("page", *widgets))),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         terms=_terms_used(" ".join(prose)),
@@ -73,6 +85,12 @@ def render_fragment(report: Report) -> str:
         figures=[figure_view(figure, narrow_too=False) for figure in report.figures],
         tables=[table_view(table) for table in report.tables if table.rows],
     )
+
+
+def _exhibit_view(exhibit: Table | Figure | Slider) -> TableView | FigureView | Slider:
+    if isinstance(exhibit, Table):
+        return table_view(exhibit)
+    return figure_view(exhibit) if isinstance(exhibit, Figure) else exhibit
 
 
 def _render(template: str, **values: object) -> str:

@@ -18,6 +18,7 @@ _PIXELS_PER_POINT = 4 / 3
 # A picture shrinks to fit a phone if it can still be read. One that must scroll anyway may as well be larger.
 _WIDEST_TO_FIT = 840
 _SCROLLING_SCALE = 0.62
+_LEGIBLE_SCALE = 0.84  # It leaves ten-point text 11 pixels high.
 _ARROWS = {"->": "→", "<-": "←", "<->": "↔"}
 
 
@@ -42,6 +43,7 @@ class TableView:
 class Image:
     source: Markup
     least_width: int
+    legible_width: int
 
 
 @dataclass(frozen=True)
@@ -97,11 +99,19 @@ def figure_view(figure: Figure, *, narrow_too: bool = True) -> FigureView:
 
 def least_width(svg: str) -> int:
     """In pixels: how far a picture may shrink."""
-    found = re.search(r'<svg[^>]*?\swidth="([\d.]+)pt"', svg)
-    width = float(found[1]) * _PIXELS_PER_POINT if found else 0
+    width = _width(svg)
     return round(width * _SCROLLING_SCALE) if width > _WIDEST_TO_FIT else 0
+
+
+def _width(svg: str) -> float:
+    found = re.search(r'<svg[^>]*?\swidth="([\d.]+)pt"', svg)
+    return float(found[1]) * _PIXELS_PER_POINT if found else 0
 
 
 def _image(svg: str) -> Image:
     # As images, drawings keep their ids apart and can run no script.
-    return Image(Markup(f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"), least_width(svg))
+    return Image(
+        Markup(f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"),
+        least_width(svg),
+        round(_width(svg) * _LEGIBLE_SCALE),
+    )

@@ -1,0 +1,22 @@
+"""What the pages of a fit and a plan tell a marketing director."""
+
+import causal_dag as cd
+
+RADIO = "Radio <b>$1 & $2</b>"
+
+
+def test_a_plans_page_says_what_pays_and_what_to_do(media_fit, page_of):
+    page = page_of(cd.plan(media_fit))
+    opening = page.root.one("header").text
+    assert f"from print to {RADIO}." in opening and not page.root.all("b")
+    assert "The spend on print probably does not pay for itself, if sales is money." in opening
+    assert "The data cannot show the effect of search." in opening
+    rows = page.root.one("section", id="returns").one("tbody").all("tr")
+    verdicts = [(row.one("th").text, row.all("td")[1].text, row.all("td")[2].text.split()[0]) for row in rows]
+    assert verdicts == [(RADIO, "Yes", "Up"), ("print", "No", "Down"), ("search", "Unknown", "No")]
+    assert "Not identified." in page.section("trust")
+
+
+def test_the_next_tests_page_leads_with_the_channel_that_is_not_identified(media_fit, page_of):
+    page = page_of(cd.plan(media_fit, next_test=True, test_periods=4))
+    assert page.root.one("h1").text == "Test search next." and page.root.all("img")
