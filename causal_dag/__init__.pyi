@@ -48,6 +48,7 @@ from causal_dag.graph.graph import Graph as Graph
 from causal_dag.graph.identification import Identification
 from causal_dag.graph.implications import Implications
 from causal_dag.interop.mmm.result import Export
+from causal_dag.media.planning.ranking import NextTests
 from causal_dag.media.planning.result import Plan
 from causal_dag.media.result import Fit
 from causal_dag.simulation.city import City
@@ -1406,6 +1407,7 @@ def lift(
     date_order: str | None = None,
     sheet: str | None = None,
 ) -> LiftPlan: ...
+@overload
 def plan(
     fitted: Fit | str | PathLike[str],
     *,
@@ -1415,12 +1417,13 @@ def plan(
     bounds: Mapping[str, Any] | None = None,
     max_change: float = 0.3,
     by_unit: bool = False,
-    certainty: float = 0.8,
+    certainty: float = 0.85,
     periods: int | None = None,
     start: Any | None = None,
     end: Any | None = None,
     units: str | Iterable[str] | None = None,
     scenario: Any | None = None,
+    test_periods: int | None = None,
     level: float | None = None,
     missing: str | None = None,
     encoding: str | None = None,
@@ -1451,9 +1454,8 @@ def plan(
         The share by which a channel with no `bounds` may rise or fall.
     by_unit : bool, default False
         Move money between units too.
-    certainty : float, default 0.8
-        Count only on what a move brings with about this chance. At 0.5, the expected gain is the
-        highest.
+    certainty : float, default 0.85
+        The chance of a gain that it takes to move money. At 0.5, the expected gain is the highest.
     periods : int, optional
         Plan this many periods after the table's end. Today's plan is then the spend of a year before.
         Default: the table's own periods.
@@ -1465,6 +1467,10 @@ def plan(
         The units to plan. Default: all.
     scenario : Any, optional
         Judge this plan, and seek none: changes such as 'tv *= 1.2', or a table of planned spend.
+    next_test : bool, default False
+        Rank the channels by what an experiment would gain through a better plan.
+    test_periods : int, optional
+        The length of that experiment. Default: the best of 4, 8 and 13 weeks.
     level : float, optional
         The level of every interval. Default: the fit's.
     missing : {'drop', 'zero'}, optional
@@ -1480,7 +1486,8 @@ def plan(
 
     Returns
     -------
-    Plan
+    Plan or NextTests
+        The latter with ``next_test``.
 
     Examples
     --------
@@ -1494,6 +1501,31 @@ def plan(
     True
     """
 
+@overload
+def plan(
+    fitted: Fit | str | PathLike[str],
+    *,
+    budget: float | str | None = None,
+    marginal_roas: float | None = None,
+    target: float | str | None = None,
+    bounds: Mapping[str, Any] | None = None,
+    max_change: float = 0.3,
+    by_unit: bool = False,
+    certainty: float = 0.85,
+    periods: int | None = None,
+    start: Any | None = None,
+    end: Any | None = None,
+    units: str | Iterable[str] | None = None,
+    scenario: Any | None = None,
+    next_test: bool,
+    test_periods: int | None = None,
+    level: float | None = None,
+    missing: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+) -> Plan | NextTests: ...
 def rehearse(
     graph: GraphSource,
     data: object,

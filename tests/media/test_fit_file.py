@@ -126,7 +126,7 @@ def test_the_command_saves_a_fit_and_asks_it_more(run, write, tmp_path):
     assert set(pd.read_csv(tmp_path / "c.csv").measured_in) == {"sales"}
     assert run("fit", saved, "--report", tmp_path / "page.html").status == 0
     page = (tmp_path / "page.html").read_text("utf-8")
-    assert all(title in page for title in ("Response curves", "Contributions", "Held-out periods"))
+    assert all(title in page for title in ("more or less spend", "Over time", "has not seen"))
 
     for words, message in [
         ([saved, "--draws", 200], "--draws does not apply"),

@@ -225,5 +225,7 @@ def test_the_command(three, run, tmp_path):
     tried = json.loads(run("plan", saved, "--try", spend, "--json").out)
     assert tried["gain"]["value"] == pytest.approx(found["gain"]["value"], rel=1e-4)
     ranked = json.loads(run("plan", saved, "--next-test", "--test-periods", 4, "--json").out)["tests"]
-    assert {each["channel"] for each in ranked} == {*CHANNELS} and ranked[0]["worth"] >= ranked[-1]["worth"] >= 0
+    assert {each["channel"] for each in ranked} == {*CHANNELS} and ranked[0]["worth"] >= ranked[-1][
+        "worth"
+    ] >= 0
     assert run("plan", saved, "--try", spend, "-o", spend).status == 2
