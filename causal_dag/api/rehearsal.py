@@ -19,6 +19,7 @@ from causal_dag.estimators.curves.table import media_table
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import NameList, Terms
+from causal_dag.graph.question import unused_experiments
 from causal_dag.studies.options import RehearsalOptions, RehearsalSummaryOptions, WorkerOptions
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.options import ReadOptions
@@ -94,6 +95,8 @@ def rehearse(
         spare_inputs(options.save, graph)
         refuse_to_overwrite(options.save, *filter(None, [source]))
     loaded = as_graph(graph).for_outcome(estimating.outcome)
+    notes = [*unused_experiments(loaded)]
+    loaded = loaded.without_experiments()
     require_unselected(loaded)
     candidates = choose_candidates(loaded, estimating)
     table = open_for(loaded, data, reading.with_axes(loaded.time, loaded.unit), estimating)
@@ -114,7 +117,7 @@ def rehearse(
     study = run_study(fitted.model, progress=progress, **running.changed())
     if options.save is not None:
         write_text(options.save, format_model(fitted.model, file_comments(fitted)))
-    notes = [Note("rehearsals.no_column", nodes=tuple(sorted(absent)))] if absent else []
+    notes += [Note("rehearsals.no_column", nodes=tuple(sorted(absent)))] if absent else []
     return Rehearsal(
         setup=study.setup,
         truths=study.truths,

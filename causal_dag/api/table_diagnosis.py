@@ -12,7 +12,7 @@ from causal_dag.diagnostics.placebos import require_unaffected
 from causal_dag.errors import DataError, NotIdentifiedError, located
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.question import Question, ask
+from causal_dag.graph.question import Question, ask, unused_experiments
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.reading import OpenTable
 
@@ -24,7 +24,9 @@ def diagnose_table(
     question = _question(graph, options, checks)
     table = open_for(graph, data, reading.with_axes(graph.time, graph.unit), options)
     fit = None
-    notes = []
+    # The checks refit on altered tables, to which no experiment applies.
+    notes = [*unused_experiments(graph)]
+    graph = graph.without_experiments()
     if question is not None:
         require_unaffected(graph, question, checks.negative_control)
         try:

@@ -17,7 +17,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.options import NameList
-from causal_dag.graph.question import Question, require_one_channel
+from causal_dag.graph.question import Question, ask, require_one_channel
 
 _MOST_INSTRUMENTS_NAMED = 5
 
@@ -105,11 +105,15 @@ def _recommended(graph: Graph, options: EstimateOptions, absent: frozenset[str])
 def _of_joint_model(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
     """The terms are those that identify this channel, where budgets do not react to the outcome."""
     from causal_dag.fitting.feedback import loop_through, without_feedback
-    from causal_dag.fitting.structure import measured_causes
+    from causal_dag.fitting.structure import find_structure, measured_causes
 
     outcome = graph.outcome or ""
     echoing = loop_through(graph, outcome, graph.channels) - {outcome}
-    controls = _recommended(without_feedback(graph), options, absent | echoing)
+    question = ask(without_feedback(graph), options.treatment, options.outcome)
+    if question.treatment_names[0] in find_structure(graph, absent, set(graph.column_groups)).open_paths:
+        controls = _controls(graph, question, (), True, graph.coded_notes)  # Its experiments identify it.
+    else:
+        controls = _recommended(without_feedback(graph), options, absent | echoing)
     variables = {*controls.variables, *measured_causes(graph)} - graph.calendar_nodes - absent
     return replace(controls, variables=tuple(sorted(variables)), is_joint=True, reads_amounts=True)
 

@@ -7,6 +7,8 @@
   `unit_effects`.
 - `sampler`: draws from its posterior. `chains`, `ensemble`, `marginal`, `proposals` and `convergence` serve
   it.
+- `posterior`: fits the equations together with `measurements` from outside the table, such as `experiments`.
+  They reach the sampler as `evidence`, in `extra_rows`. `calibration` gives a confounded channel its curve.
 - `model`: the fitted equations together, and the outcome under any intervention.
 
 Arrays over the table have the shape (units, periods), after any leading axes for chains or draws.

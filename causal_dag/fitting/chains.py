@@ -7,11 +7,14 @@ Each sweep, in all chains at once:
 3. Draw the baseline, and each unit's departures from it.
 4. Draw the noise's parameters and the horseshoe's own.
 
+Any `Evidence` from outside the table joins steps 2 and 3 as further rows, and then draws its own parameters.
+
 The constants here only affect how fast the chains mix.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +22,8 @@ import numpy as np
 from causal_dag.fitting.autoregression import Whitener
 from causal_dag.fitting.ensemble import Candidates, Ensemble
 from causal_dag.fitting.equation import Equation
+from causal_dag.fitting.extra_rows import Evidence, ExtraRows, padded
+from causal_dag.fitting.form import Draws
 from causal_dag.fitting.horseshoe import Horseshoe
 from causal_dag.fitting.marginal import Marginal, Products
 from causal_dag.fitting.noise import Noise
@@ -27,7 +32,7 @@ from causal_dag.fitting.proposals import AdaptiveProposal
 from causal_dag.fitting.response import Shapes
 from causal_dag.fitting.shape_prior import SCORES
 from causal_dag.fitting.unit_effects import UnitEffects
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Integers
 
 _SMALL_TABLE = 300  # In cells. A larger one gets fewer candidates.
 _MOST_CANDIDATES = 24
@@ -52,17 +57,25 @@ class State(NamedTuple):
     rho: Floats
     df: Floats
     innovation_scale: Floats
+    partners: Integers  # As in `Evidence`.
 
 
 class Chains:
     """``mapper`` is like `map`, and is given each chain's heavy work, which draws no random numbers."""
 
     def __init__(
-        self, equation: Equation, chains: int, rng: np.random.Generator, mapper: Mapper = map
+        self,
+        equation: Equation,
+        chains: int,
+        rng: np.random.Generator,
+        mapper: Mapper = map,
+        evidence: Evidence | None = None,
     ) -> None:
         self._equation = equation
         self._rng = rng
         self._mapper = mapper
+        self._evidence = evidence
+        self._last: Draws | None = None  # Kept only for the evidence, which the first sweep goes without.
         self._each = np.arange(chains)
         curves = len(equation.form.responses)
         self._outcome = np.broadcast_to(equation.outcome, (chains, *equation.grid.shape))
@@ -82,6 +95,20 @@ class Chains:
     def power(self, scale_scores: Floats) -> Floats:
         return powers(scale_scores) if self._equation.may_bend else np.ones_like(scale_scores)
 
+    def draws(self, states: State) -> Draws:
+        """From states whose arrays have one axis for both draws and chains."""
+        return Draws(
+            power=self.power(states.scale_score[:, 0, 0]),
+            shapes=self._shapes(states.scores),
+            effects=states.effects,
+            baseline=states.baseline,
+            departures=states.departures,
+            rho=states.rho,
+            df=states.df,
+            innovation_scale=states.innovation_scale,
+            drift=np.zeros((len(states.df), 0)),
+        )
+
     def fit_proposals(self, draws: State) -> None:
         """To earlier states, whose arrays have one axis for both draws and chains."""
         self._shape_proposal.fit(draws.scores)
@@ -97,7 +124,7 @@ class Chains:
         shared = responses * (self._coefficients * factors)[..., None, None]
         outcome = equation.form.scale.standardised(self._outcome, self.power(self._scale_score[:, 0, 0]))
         rest = outcome - equation.baseline.values(baseline) - shared.sum(axis=1)
-        residuals = self._units.update(rest, shared, noise, rng)
+        residuals = self._units.update(rest, shared, noise, rng, self._rows_for_units(baseline, factors))
         by_unit = np.vecdot(shared, equation.grid.observed * equation.form.scale.size[:, None])
         totals = np.vecdot(by_unit, self._units.multipliers)
         log_prior = equation.returns_prior.given(self._pool).log_density
@@ -105,21 +132,65 @@ class Chains:
 
         self._noise.update(residuals, rng)
         self._horseshoe.update(baseline, rng)
-        return State(
+        state = State(
             scale_score=self._scale_score,
             scores=self._scores,
             coefficients=self._coefficients,
             pool=self._pool,
             totals=np.where(np.isnan(equation.curves.totals), self._coefficients, totals),
-            effects=(self._coefficients * factors)[..., None]
-            * self._units.multipliers
-            * equation.curves.heights,
+            effects=self._shared_effects(factors) * self._units.multipliers,
             baseline=baseline,
             departures=self._units.departures,
             rho=self._noise.rho,
             df=self._noise.df[:, 0, 0],
             innovation_scale=np.sqrt(self._noise.variance[..., 0]),
+            partners=self._each,
         )
+        if self._evidence is None:
+            return state
+        self._last = self.draws(state)
+        self._evidence.update(self._last, rng)
+        return state._replace(partners=self._evidence.partners)
+
+    def _shapes(self, scores: Floats) -> Shapes:
+        return self._equation.shape_prior.shapes(scores[:, :, None])[0][..., 0]
+
+    def _shared_effects(self, factors: Floats) -> Floats:
+        """As `Draws.effects`, before each unit's multiplier."""
+        return (self._coefficients * factors)[..., None] * self._equation.curves.heights
+
+    def _rows_for_curves(self, shapes: Shapes, power: Floats) -> list[ExtraRows | None]:
+        """For each chain. The first candidate of each curve is its current shape."""
+        if self._evidence is None or (last := self._last) is None:
+            return [None] * len(self._each)
+        tangent = self._evidence.tangent(last, shapes, power)
+        of_units = padded(tangent.of_controls.mT, last.departures.shape[-1])
+        of_baseline = padded(tangent.of_controls.sum(axis=-1), last.baseline.shape[-1])
+        heights = self._equation.curves.heights * self._units.multipliers
+        of_curves = np.einsum("ckjng,cjg->ckjn", tangent.of_curves, heights)
+        explained = np.einsum("ckjg,cjg->ck", tangent.of_curves[:, :, :, 0], last.effects)
+        explained += np.matvec(of_baseline, last.baseline) + np.einsum(
+            "ckgw,cgw->ck", of_units, last.departures
+        )
+        of_outcome = tangent.misfit + explained[..., None]
+        of_columns = np.concatenate([of_curves.reshape(*explained.shape, -1), of_outcome], axis=-1)
+        return list(map(ExtraRows, of_baseline, of_columns, of_units))
+
+    def _rows_for_units(self, baseline: Floats, factors: Floats) -> tuple[Floats, Floats] | None:
+        if self._evidence is None or self._last is None or not self._units.departures.size:
+            return None
+        shared = self._shared_effects(factors)
+        now = replace(
+            self._last,
+            power=self.power(self._scale_score[:, 0, 0]),
+            shapes=self._shapes(self._scores),
+            effects=shared * self._units.multipliers,
+            baseline=baseline,
+        )
+        tangent = self._evidence.tangent(now, now.shapes[..., None], now.power[:, None])
+        of_departures = padded(tangent.of_controls.mT, now.departures.shape[-1])
+        of_multipliers = (tangent.of_curves[:, :, :, 0] * shared[:, None]).mT
+        return tangent.misfit[..., 0], np.concatenate([of_departures, of_multipliers], axis=-1)
 
     def _update_curves(self, noise: Whitener, tuning_rate: float) -> Floats:
         """Move all that is drawn with the baseline integrated out, and return a draw of that."""
@@ -130,6 +201,7 @@ class Chains:
         scales = Candidates(*self._scale_proposal.candidates(self._scale_score, count, rng))
         parameters, weights = equation.shape_prior.shapes(shapes.scores)
         power = self.power(scales.scores[:, 0, :, 0])
+        extra = self._rows_for_curves(parameters, power)
 
         proposed = self._horseshoe.proposal(rng)
         precisions, log_prior = self._horseshoe.precisions(self._horseshoe.shared)
@@ -137,7 +209,9 @@ class Chains:
         thresholds = log_prior - other_log_prior - rng.standard_exponential(len(proposed))
 
         def integrate_out(chain: int) -> tuple[Marginal, Floats]:
-            products = self._products(chain, parameters[chain], weights[chain], power[chain], noise[chain])
+            products = self._products(
+                chain, parameters[chain], weights[chain], power[chain], noise[chain], extra[chain]
+            )
             combination = np.zeros(len(products.cross))
             combination[: len(combination) - count : self._candidates] = -self._coefficients[chain]
             combination[-count] = 1
@@ -167,7 +241,13 @@ class Chains:
         return np.array(list(map(Marginal.draw_coefficients, marginals, ensemble.combination(), normals)))
 
     def _products(
-        self, chain: int, shapes: Shapes, weights: Floats, power: Floats, noise: Whitener
+        self,
+        chain: int,
+        shapes: Shapes,
+        weights: Floats,
+        power: Floats,
+        noise: Whitener,
+        extra: ExtraRows | None,
     ) -> Products:
         """Of one chain's candidate columns: each curve's, and then the outcome's."""
         equation = self._equation
@@ -179,7 +259,7 @@ class Chains:
                 outcome = equation.form.scale.standardised(self._outcome[chain, units], power, units)
                 yield units, [(responses * heights[:, :, units]).reshape(-1, *outcome.shape[1:]), outcome]
 
-        products = Products.of(blocks(), equation.baseline, noise, self._units.sds[chain])
+        products = Products.of(blocks(), equation.baseline, noise, self._units.sds[chain], extra)
         return products.scaled(np.append(equation.curves.factors(sums), np.ones(len(power))))
 
     def _chosen_responses(self) -> tuple[Floats, Floats]:

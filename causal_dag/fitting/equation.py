@@ -1,22 +1,29 @@
 """One equation on a table: its form, its columns and its priors, which are free of the table's units."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.errors import DataError
 from causal_dag.fitting.baseline import CONSTANT, Baseline, Control, grows_with_size
 from causal_dag.fitting.columns import CurveColumns
 from causal_dag.fitting.feedback import feedback_lag
 from causal_dag.fitting.form import Form
 from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.measurements import log_normal
 from causal_dag.fitting.noise import noise_order
 from causal_dag.fitting.outcome_scale import MOST_ZEROS, OutcomeScale, geometric_centre
 from causal_dag.fitting.response import Response
-from causal_dag.fitting.returns_prior import BYPASS, USUAL_SHARE, WIDE_NORMAL, OwnPrior, ReturnsPrior
+from causal_dag.fitting.returns_prior import (
+    BYPASS,
+    USUAL_SHARE,
+    WIDE_NORMAL,
+    OwnPrior,
+    ReturnsPrior,
+    normal_prior,
+)
 from causal_dag.fitting.shape_prior import ShapePrior, lag_moments
 from causal_dag.fitting.structure import Specification, is_bypass, longest_edge, shortest_delay
 from causal_dag.fitting.time_parts import time_parts
@@ -24,10 +31,10 @@ from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
-from causal_dag.numerics.intervals import critical_value
 from causal_dag.tables.media import MediaTable
 
 _MOST_WIDE_SHARE = 0.25  # A judgement: more unshrunk columns than this, for each row, swamp the table.
+_FLAT = 5  # A normal prior with this many times a range's upper end as its deviation is flat over that range.
 _WINDOW_IN_WEEKS = 26  # It holds 94% of a carry-over that decays by 0.9 a week.
 
 
@@ -44,7 +51,14 @@ class Equation:
     noise_order: int
 
 
-def build_equation(graph: Graph, specification: Specification, table: MediaTable, grid: Grid) -> Equation:
+def build_equation(
+    graph: Graph,
+    specification: Specification,
+    table: MediaTable,
+    grid: Grid,
+    with_indirect_effect: Collection[str] = (),
+) -> Equation:
+    """A declared prior of a channel ``with_indirect_effect`` is left to the caller, as it is on the total."""
     outcome = only_column(table, specification.outcome)
     feeds_on_itself = any(term.name == specification.outcome for term in specification.linear_causes)
     may_bend = bool(outcome.min() >= 0 and np.mean(outcome == 0) <= MOST_ZEROS) and not feeds_on_itself
@@ -71,7 +85,7 @@ def build_equation(graph: Graph, specification: Specification, table: MediaTable
         responses.append(_response(node, declared[position], node in media, max_lag, table, grid, scale.size))
         if _has_stated_half(declared[position]):  # One curve then holds for every unit, as it stands.
             heights[position] = 1 / scale.size
-    totals, returns_prior = _returns_prior(graph, specification, media, table, scale)
+    totals, returns_prior = _returns_prior(graph, specification, media, table, scale, with_indirect_effect)
     exposures = [grid.cells(only_column(table, node)) for node in specification.curves]
     form = Form(scale, tuple(responses), time_parts(grid), _controls(specification, table, grid, scale.size))
     longest = max((each.max_lag for each in responses), default=0)
@@ -173,7 +187,12 @@ def _controls(
 
 
 def _returns_prior(
-    graph: Graph, specification: Specification, media: list[str], table: MediaTable, scale: OutcomeScale
+    graph: Graph,
+    specification: Specification,
+    media: list[str],
+    table: MediaTable,
+    scale: OutcomeScale,
+    with_indirect_effect: Collection[str],
 ) -> tuple[Floats, ReturnsPrior]:
     """The total effect that a coefficient of one stands for, in deviations, and each coefficient's prior."""
     outcome = only_column(table, specification.outcome)
@@ -194,10 +213,10 @@ def _returns_prior(
         totals.append(usual * share if node in media else math.nan)
         stated = graph.declared_details(node).prior_roas
         if stated and node in spend and specification.outcome == graph.outcome:
-            low, high = stated
-            effect = math.sqrt(low * high) * spend[node] / abs(float(table.value.mean())) / scale.deviation
-            spread = math.log(high / low) / (2 * critical_value(DEFAULT_LEVEL))
-            priors.append(OwnPrior(math.log(effect / totals[-1]), spread, 0.0, 0.0))
+            per_roas = spend[node] / abs(float(table.value.mean())) / scale.deviation / totals[-1]
+            location, spread = log_normal(stated)
+            own = OwnPrior(location + math.log(per_roas), spread, 0.0, 0.0)
+            priors.append(normal_prior(_FLAT * stated[1] * per_roas) if node in with_indirect_effect else own)
         elif is_bypass(graph, specification, node):
             priors.append(BYPASS)
         else:

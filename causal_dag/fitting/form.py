@@ -8,6 +8,8 @@ Neither holds a prior or anything of the sampler's, so they are all that a fitte
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from causal_dag.fitting.baseline import Control
 from causal_dag.fitting.outcome_scale import OutcomeScale
 from causal_dag.fitting.response import Response, Shapes
@@ -35,6 +37,18 @@ class Draws:
     rho: Floats  # The noise's partial autocorrelations, of shape (draws, lags), ...
     df: Floats  # ... its innovations' degrees of freedom, ...
     innovation_scale: Floats  # ... and their scale, of shape (draws, units).
+    drift: Floats  # (draws, periods): the share by which effects depart in each. With no periods, none do.
+
+    @classmethod
+    def of_curves(cls, shapes: Shapes, effects: Floats, drift: Floats) -> "Draws":
+        """For curves alone, on the outcome's level: they have no baseline and no noise."""
+        nothing = np.zeros((len(effects), 0))
+        ones = np.ones(len(effects))
+        return cls(ones, shapes, effects, nothing, nothing[:, None], nothing, np.inf * ones, nothing, drift)
+
+    def drift_factors(self, periods: int) -> Floats:
+        """Of shape (draws, 1, periods). The last one that was drawn holds from then on."""
+        return 1 + self.drift.take(np.arange(periods), axis=1, mode="clip")[:, None]
 
     def __len__(self) -> int:
         return len(self.power)

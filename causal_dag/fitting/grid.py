@@ -25,6 +25,7 @@ class Grid:
     period: Integers
     weeks_per_period: float
     is_series: bool = True  # Otherwise the rows are independent, and a period only numbers a unit's rows.
+    left_out: Mask | None = None  # Cells that have a row, but are not to count as observed.
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Grid":
@@ -54,7 +55,7 @@ class Grid:
     def observed(self) -> Mask:
         observed = np.zeros(self.shape, bool)
         observed[self.unit, self.period] = True
-        return observed
+        return observed if self.left_out is None else observed & ~self.left_out
 
     def unit_means(self, column: Floats) -> Floats:
         return np.asarray(np.bincount(self.unit, column) / np.bincount(self.unit))

@@ -15,6 +15,7 @@ from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from causal_dag.fitting.autoregression import Whitener
 from causal_dag.fitting.baseline import Baseline
+from causal_dag.fitting.extra_rows import ExtraRows
 from causal_dag.numerics.arrays import Floats
 
 # On matrices this small, SciPy's checks of its input would take as long as the work.
@@ -37,15 +38,17 @@ class Products:
         baseline: Baseline,
         noise: Whitener,
         unit_sds: Floats,
+        extra: ExtraRows | None = None,
     ) -> "Products":
         """``blocks`` gives some units in turn, with A there, in parts of shape (columns, units, periods)."""
         if len(unit_sds):
-            return cls._of_a_panel(blocks, baseline, noise, unit_sds)
+            return cls._of_a_panel(blocks, baseline, noise, unit_sds, extra)
         ((_, columns),) = blocks
         whitened = noise(np.concatenate([baseline.shared[:, None], baseline.controls, *columns]))[:, 0]
         gram = whitened @ whitened.T
         count = len(baseline.group)
-        return cls(gram[:count, :count], gram[count:, :count], gram[count:, count:])
+        products = cls(gram[:count, :count], gram[count:, :count], gram[count:, count:])
+        return products if extra is None else products._with_rows(extra.of_baseline, extra.of_columns)
 
     @classmethod
     def _of_a_panel(
@@ -54,6 +57,7 @@ class Products:
         baseline: Baseline,
         noise: Whitener,
         unit_sds: Floats,
+        extra: ExtraRows | None,
     ) -> "Products":
         """The columns that all units share meet sums over the units, and are never repeated for each."""
         shared = baseline.shared
@@ -63,15 +67,17 @@ class Products:
         by_period: Any = 0.0
         own_scores = []
         own_scores_of_time = []
+        inverse_roots = []
         for units, columns in blocks:
             whitener = noise[units]
             whitened = whitener(np.concatenate([baseline.controls[:, units], *columns]))
             flat = whitened.reshape(len(whitened), -1)
             gram += flat @ flat.T
             by_period += whitener.summed_transpose(whitened)
-            scorer, scorer_of_time = _own_scorers(baseline.by_unit[units], whitener, unit_sds)
+            inverse_root, scorer, scorer_of_time = _own_scorers(baseline.by_unit[units], whitener, unit_sds)
             own_scores.append(scorer @ whitened.transpose(1, 2, 0))
             own_scores_of_time.append(scorer_of_time)
+            inverse_roots.append(inverse_root)
         own = np.concatenate(own_scores).reshape(-1, len(gram))
         own_of_time = np.concatenate(own_scores_of_time).reshape(len(own), -1) @ shared.T
         gram -= own.T @ own
@@ -82,7 +88,21 @@ class Products:
         of_baseline[: len(shared), : len(shared)] = of_time
         of_baseline[len(shared) :] = with_baseline[:count]
         of_baseline[:, len(shared) :] = with_baseline[:count].T
-        return cls(of_baseline, with_baseline[count:], gram[count:, count:])
+        products = cls(of_baseline, with_baseline[count:], gram[count:, count:])
+        if extra is None:
+            return products
+        # The units' own columns are eliminated from these rows too, which makes them less sure.
+        scores = np.matvec(np.concatenate(inverse_roots), extra.of_units).reshape(len(extra.of_units), -1)
+        rows = np.hstack([extra.of_baseline, extra.of_columns]) - scores @ np.hstack([own_of_time, own])
+        rows = np.linalg.solve(np.linalg.cholesky(np.eye(len(rows)) + scores @ scores.T), rows)
+        return products._with_rows(rows[:, : len(of_baseline)], rows[:, len(of_baseline) :])
+
+    def _with_rows(self, of_baseline: Floats, of_columns: Floats) -> "Products":
+        return Products(
+            self.of_baseline + of_baseline.T @ of_baseline,
+            self.cross + of_columns.T @ of_baseline,
+            self.of_columns + of_columns.T @ of_columns,
+        )
 
     def scaled(self, factors: Floats) -> "Products":
         """For the candidate columns times ``factors``."""
@@ -91,13 +111,14 @@ class Products:
         )
 
 
-def _own_scorers(own: Floats, whitener: Whitener, sds: Floats) -> tuple[Floats, Floats]:
-    """For each unit, the matrices that give s for its own columns: from Ra, and from a itself."""
+def _own_scorers(own: Floats, whitener: Whitener, sds: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each unit, the matrices that give s for its own columns: from X'Qa, from Ra, and from a itself."""
     by_unit = whitener[:, None]
     whitened = by_unit(own)
     root = np.linalg.cholesky(whitened @ whitened.mT + np.diag(1 / sds**2))
-    scorer = np.linalg.inv(root) @ whitened
-    return scorer, by_unit.transpose(scorer)
+    inverse_root = np.asarray(np.linalg.inv(root), float)
+    scorer = inverse_root @ whitened
+    return inverse_root, scorer, by_unit.transpose(scorer)
 
 
 class Marginal:

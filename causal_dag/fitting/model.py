@@ -15,15 +15,15 @@ from typing import Self, TypeVar
 import numpy as np
 
 from causal_dag.fitting.baseline import Baseline
-from causal_dag.fitting.equation import build_equation, only_column
+from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.form import Draws, Form
 from causal_dag.fitting.grid import Grid, lagged
+from causal_dag.fitting.measurements import Contrast, Placement
 from causal_dag.fitting.response import Response, Shapes
-from causal_dag.fitting.sampler import CHAINS, Progress, sample
+from causal_dag.fitting.sampler import CHAINS
 from causal_dag.fitting.structure import Specification
-from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats, Mask, spans
+from causal_dag.numerics.arrays import Floats, Integers, Mask, spans
 from causal_dag.numerics.blas import one_blas_thread
 from causal_dag.scm.interventions import Intervention
 from causal_dag.tables.media import MediaTable
@@ -47,6 +47,16 @@ class FittedEquation:
     form: Form
     draws: Draws
     from_data: Floats  # For each curve, from 0, where its effect is all prior, to 1.
+    # For each channel that only experiments measure, its curve. None of them is a part of the `mean`.
+    calibrated: tuple["FittedEquation", ...] = ()
+
+    @property
+    def calibrated_channels(self) -> tuple[str, ...]:
+        return tuple(each.specification.causes[0] for each in self.calibrated)
+
+    def with_draws(self, kept: Integers) -> Self:
+        calibrated = tuple(each.with_draws(kept) for each in self.calibrated)
+        return replace(self, draws=self.draws[kept], calibrated=calibrated)
 
     def mean(
         self, table: MediaTable, grid: Grid, draws: Draws, values: Mapping[str, Floats] | None = None
@@ -117,6 +127,18 @@ class FittedEquation:
 
         ``known`` keeps the responses to what was observed, for further calls with the same draws.
         """
+        shift = self.shift(values, observed, draws, known)
+        change = self.form.scale.change(observed[self.specification.outcome], shift, draws.power)
+        return echoed(change, self.echoes(draws))
+
+    def shift(
+        self,
+        values: Mapping[str, Floats],
+        observed: Mapping[str, Floats],
+        draws: Draws,
+        known: dict[str, Floats] | None = None,
+    ) -> Floats:
+        """The same on the outcome's scale, and before any echo."""
         known = {} if known is None else known
         outcome = self.specification.outcome
         shift = np.zeros((len(draws), *observed[outcome].shape))
@@ -133,8 +155,28 @@ class FittedEquation:
         for term, slope in self.slopes(draws).items():
             if term.name in values and term.name != outcome:
                 shift += slope * lagged(values[term.name] - observed[term.name], term.lag, 0.0)
-        change = self.form.scale.change(observed[outcome], shift, draws.power)
-        return echoed(change, self.echoes(draws))
+        return shift * draws.drift_factors(shift.shape[-1]) if draws.drift.size else shift
+
+
+# For each equation, the responses to what was observed.
+Known = dict[FittedEquation, dict[str, Floats]]
+
+
+@dataclass(frozen=True, eq=False)
+class FittedExperiment:
+    """An experiment as the fit read it, in the terms of a `PlacedExperiment`, with draws of its contrast."""
+
+    channel: str
+    value: float
+    std_error: float
+    placement: Placement
+    start: str
+    end: str
+    spend: float
+    control_spend: float
+    rows_left_out: int
+    fitted: Floats
+    table_alone: Floats | None  # From a fit with no experiment. None where that cannot tell.
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,15 +184,21 @@ class FittedModel:
     equations: Sequence[FittedEquation]  # Causes before their effects, so the outcome's is last.
     table: MediaTable
     grid: Grid
+    experiments: tuple[FittedExperiment, ...] = ()  # In the graph's order.
+
+    @property
+    def with_calibrated(self) -> tuple[FittedEquation, ...]:
+        """The equations, and then the calibrated channels' curves."""
+        return (*self.equations, *self.equations[-1].calibrated)
 
     @cached_property
     def causes(self) -> dict[str, Floats]:
         """The observed cells of each node that may be intervened on."""
-        nodes = (node for each in self.equations for node in each.specification.causes)
+        nodes = (node for each in self.with_calibrated for node in each.specification.causes)
         return {node: self.grid.cells(only_column(self.table, node)) for node in nodes}
 
     @cached_property
-    def _observed(self) -> dict[str, Floats]:
+    def observed(self) -> dict[str, Floats]:
         nodes = (each.specification.outcome for each in self.equations)
         return self.causes | {node: self.grid.cells(only_column(self.table, node)) for node in nodes}
 
@@ -165,7 +213,7 @@ class FittedModel:
         kept = (CHAINS * steps[:, None] + np.arange(CHAINS)).ravel()
         if len(kept) == self.draws:
             return self
-        return replace(self, equations=[replace(each, draws=each.draws[kept]) for each in self.equations])
+        return replace(self, equations=[each.with_draws(kept) for each in self.equations])
 
     def changes(self, interventions: Sequence[Intervention], *, direct: bool = False) -> Iterator[Floats]:
         """The outcome's change in every row, in chunks of shape (draws, rows).
@@ -197,6 +245,20 @@ class FittedModel:
 
         return np.concatenate(list(self._by_chunk(totals)), axis=1)
 
+    def contrast(self, contrast: Contrast) -> Floats:
+        """Its draws, of shape (draws,)."""
+        arms = contrast.arms(self.causes[contrast.channel])
+        scenarios = [Scenario([arm]) for _, arm in arms]
+
+        def totals(chunk: slice) -> Floats:
+            changes = zip(arms, self._changes(scenarios, chunk), strict=True)
+            total: Floats = np.sum(
+                [sign * np.tensordot(each, contrast.weights) for (sign, _), each in changes], axis=0
+            )
+            return total
+
+        return np.concatenate(list(self._by_chunk(totals)))
+
     def mean_changes(self, scenarios: Sequence[Scenario]) -> Floats:
         """The posterior mean of each row's change, of shape (scenarios, rows)."""
 
@@ -219,44 +281,50 @@ class FittedModel:
             with ThreadPoolExecutor(min(os.cpu_count() or 1, CHAINS)) as pool:
                 yield from pool.map(work, chunks)
 
+    def values_under(
+        self, scenario: Scenario, draws: Mapping[FittedEquation, Draws], known: Known
+    ) -> tuple[dict[str, Floats], dict[str, Floats]]:
+        """The cells of each node that a scenario moves; and of those with an equation, what it alone gives.
+
+        ``draws`` are those of the mediators' equations that the scenario reaches.
+        """
+        interventions = scenario.interventions
+        calibrated = self.equations[-1].calibrated_channels
+        equations = {each.specification.outcome: each for each in self.equations[:-1]}
+        followed = {
+            node: each for node, each in equations.items() if node in calibrated or not scenario.direct
+        }
+        values = {
+            node: intervened(self.causes[node], node, interventions)
+            for node in {each.node for each in interventions} - followed.keys()
+        }
+        natural = {}
+        for node, equation in followed.items():
+            if values.keys() & equation.specification.causes:
+                change = equation.change(
+                    values, self.observed, draws[equation], known.setdefault(equation, {})
+                )
+                natural[node] = self.observed[node] + change
+                values[node] = self.causes[node] if scenario.direct else natural[node]
+            if any(each.node == node for each in interventions):
+                values[node] = intervened(values.get(node, self.causes[node]), node, interventions)
+        return values, natural
+
     def _changes(self, scenarios: Sequence[Scenario], chunk: slice) -> Iterator[Floats]:
         """For each scenario, the outcome's change in some draws. Shape (draws, units, periods)."""
-        *mediators, last = self.equations
-        draws = {each: each.draws[chunk] for each in self.equations}
-        known: dict[FittedEquation, dict[str, Floats]] = {each: {} for each in self.equations}
+        last = self.equations[-1]
+        draws = {each: each.draws[chunk] for each in self.with_calibrated}
+        known: Known = {each: {} for each in self.with_calibrated}
         for scenario in scenarios:
-            interventions = scenario.interventions
-            followed = {} if scenario.direct else {each.specification.outcome: each for each in mediators}
-            values = {
-                node: intervened(self.causes[node], node, interventions)
-                for node in {each.node for each in interventions} - followed.keys()
-            }
-            for node, equation in followed.items():
-                if values.keys() & equation.specification.causes:
-                    change = equation.change(values, self._observed, draws[equation], known[equation])
-                    values[node] = self.causes[node] + change
-                if any(each.node == node for each in interventions):
-                    values[node] = intervened(values.get(node, self.causes[node]), node, interventions)
-            yield last.change(values, self._observed, draws[last], known[last])
-
-
-def fit_model(
-    graph: Graph,
-    specifications: Sequence[Specification],
-    table: MediaTable,
-    draws: int,
-    seed: int,
-    progress: Progress = iter,
-) -> FittedModel:
-    """``draws`` is the number over all chains. Each equation has its own priors, and is fitted alone."""
-    grid = Grid.of(table.dataset)
-    fitted = []
-    for position, specification in enumerate(reversed(specifications)):
-        equation = build_equation(graph, specification, table, grid)
-        with one_blas_thread():
-            posterior = sample(equation, draws, np.random.default_rng([seed, position]), progress)
-        fitted.append(FittedEquation(specification, equation.form, posterior.draws, posterior.from_data))
-    return FittedModel(fitted[::-1], table, grid)
+            values, natural = self.values_under(scenario, draws, known)
+            change = last.change(values, self.observed, draws[last], known[last])
+            for curve, node in zip(last.calibrated, last.calibrated_channels, strict=True):
+                # What its causes do through this channel is in their own curves already.
+                if node in values and values[node] is not natural.get(node):
+                    change += curve.change(values, self.observed, draws[curve], known[curve])
+                    if node in natural:
+                        change -= curve.change(natural, self.observed, draws[curve], known[curve])
+            yield change
 
 
 def echoed(change: Floats, echoes: Mapping[int, Floats], is_free: Mask | None = None) -> Floats:

@@ -44,6 +44,11 @@ class Shapes:
     slope: Floats
     history: Floats
 
+    @classmethod
+    def none(cls) -> "Shapes":
+        empty: Any = np.zeros((0, 0))
+        return cls(*[empty] * len(fields(cls)))
+
     def __getitem__(self, index: Any) -> "Shapes":
         return Shapes(*(getattr(self, each.name)[index] for each in fields(self)))
 

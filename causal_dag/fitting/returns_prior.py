@@ -45,8 +45,12 @@ class OwnPrior:
     chance_of_harm: float = CHANCE_OF_HARM
 
 
+def normal_prior(sd: float) -> OwnPrior:
+    return OwnPrior(math.log(sd / NEXT_TO_NOTHING), 1.0, 1.0, 0.0)
+
+
 BYPASS = OwnPrior(chance_of_none=0.5, chance_of_harm=0.1)  # A judgement: the graph says that it is zero.
-WIDE_NORMAL = OwnPrior(math.log(math.sqrt(WIDE_VARIANCE) / NEXT_TO_NOTHING), 1.0, 1.0, 0.0)
+WIDE_NORMAL = normal_prior(math.sqrt(WIDE_VARIANCE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,4 +137,9 @@ class ReturnsPrior:
             prior.chance_of_none,
             prior.chance_of_harm,
         )
-        return np.asarray(np.clip(1 - 12 * predictive.distribution(coefficients).var(axis=0), 0, 1))
+        return contraction(predictive.distribution(coefficients))
+
+
+def contraction(quantiles: Floats) -> Floats:
+    """From draws' quantiles under their prior, on the first axis."""
+    return np.asarray(np.clip(1 - 12 * quantiles.var(axis=0), 0, 1))

@@ -20,8 +20,9 @@ import numpy as np
 from causal_dag.fitting.chains import Chains, Mapper, State
 from causal_dag.fitting.convergence import r_hat_and_ess
 from causal_dag.fitting.equation import Equation
+from causal_dag.fitting.extra_rows import Evidence
 from causal_dag.fitting.form import Draws
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Integers
 
 CHAINS = 4  # As Vehtari et al. (2021) advise for R-hat.
 EFFECTIVE_SHARE = 0.4  # The draws should be worth this many independent ones each.
@@ -46,9 +47,16 @@ Progress = Callable[[range], Iterable[int]]
 class Posterior:
     draws: Draws
     from_data: Floats  # For each curve, from 0, where its effect is all prior, to 1.
+    partners: Integers  # For each draw, as in `Evidence`.
 
 
-def sample(equation: Equation, draws: int, rng: np.random.Generator, progress: Progress = iter) -> Posterior:
+def sample(
+    equation: Equation,
+    draws: int,
+    rng: np.random.Generator,
+    progress: Progress = iter,
+    evidence: Evidence | None = None,
+) -> Posterior:
     """``draws`` is the number to keep, over all chains."""
     with ExitStack() as stack:
         mapper: Mapper = map
@@ -57,26 +65,15 @@ def sample(equation: Equation, draws: int, rng: np.random.Generator, progress: P
         if cells >= _FEWEST_CELLS_FOR_THREADS:
             mapper = stack.enter_context(ThreadPoolExecutor(min(os.cpu_count() or 1, CHAINS))).map
             sets = 1
-        run = _Run(Chains(equation, sets * CHAINS, rng, mapper), sets, -(-draws // CHAINS))
+        run = _Run(Chains(equation, sets * CHAINS, rng, mapper, evidence), sets, -(-draws // CHAINS))
         done = 0.0
         steps = run.steps(_MOST_SWEEPS if cells < _LARGE_TABLE else _MOST_SWEEPS_IF_LARGE)
         for percent in progress(range(100)):
             while done < (percent + 1) / 100:
                 done = next(steps, 1.0)
     kept = run.kept()
-    return Posterior(
-        Draws(
-            power=run.chains.power(kept.scale_score[:, 0, 0]),
-            shapes=equation.shape_prior.shapes(kept.scores[:, :, None])[0][..., 0],
-            effects=kept.effects,
-            baseline=kept.baseline,
-            departures=kept.departures,
-            rho=kept.rho,
-            df=kept.df,
-            innovation_scale=kept.innovation_scale,
-        ),
-        equation.returns_prior.share_from_data(kept.coefficients, kept.pool),
-    )
+    from_data = equation.returns_prior.share_from_data(kept.coefficients, kept.pool)
+    return Posterior(run.chains.draws(kept), from_data, kept.partners)
 
 
 class _Run:

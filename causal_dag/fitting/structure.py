@@ -7,9 +7,12 @@ channel whose own effect is confounded is left out, so that its causes' effects 
 
 A measured mediator is seldom linear, instant and free of error. So every channel keeps a curve in the
 outcome's equation, even with no direct path: a bypass, which takes up what its mediators' equations miss.
+
+A confounded channel that has an experiment is calibrated. It stays out of those equations, and gets a curve
+of its own.
 """
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -48,8 +51,14 @@ class Structure:
     equations: tuple[Specification, ...]  # Causes before their effects, so the outcome's is last.
     # For each channel that is not identified, a path that stays open, if there is one to show.
     open_paths: Mapping[str, str | None]
-    # Where there are such channels: the outcome on all channels, which gives them an association.
+    # Where such a channel has no experiment: the outcome on all channels, which gives it an association.
     association: Specification | None
+    calibrated: tuple[Specification, ...]  # For each that has one, the outcome on its curve alone.
+
+    @property
+    def unknown(self) -> list[str]:
+        """The channels that are neither identified nor calibrated."""
+        return [node for node in self.open_paths if not any(node in each.causes for each in self.calibrated)]
 
 
 def structure_for(graph: Graph, table: MediaTable) -> Structure:
@@ -99,7 +108,15 @@ def _structure(graph: Graph, absent: frozenset[str], grouped: frozenset[str]) ->
             f"Each of {name_list(identified)} is identified alone, but no one set of controls serves all.",
             "Use estimate, which gives each channel its own controls.",
         )
-    return Structure(equations, open_paths, finder.association() if open_paths else None)
+    tested = {each.channel for each in graph.experiments}
+    calibrated = [channel for channel in open_paths if channel in tested]
+    if calibrated:
+        *others, last = equations or (finder.association(()),)
+        modelled = {node for each in equations for node in each.causes}
+        budgets = filter(None, (finder.budget(channel, modelled) for channel in calibrated))
+        equations = (*others, *budgets, last)
+    association = finder.association(graph.channels) if open_paths.keys() - tested else None
+    return Structure(equations, open_paths, association, tuple(map(finder.total_curve, calibrated)))
 
 
 def measured_causes(graph: Graph) -> set[str]:
@@ -143,6 +160,13 @@ def is_bypass(graph: Graph, specification: Specification, node: str) -> bool:
     others = {*specification.causes} - {node}
     series = nx.restricted_view(series_of(graph), others, ())
     return node in specification.causes and not nx.has_path(series, node, specification.outcome)
+
+
+def with_indirect_effect(equations: Sequence[Specification]) -> set[str]:
+    """The causes that act through another equation, or through the outcome's own past."""
+    *mediators, last = equations
+    has_echo = any(term.name == last.outcome for term in last.linear_causes)
+    return {node for each in (equations if has_echo else mediators) for node in each.causes}
 
 
 def _in_loops(graph: Graph, series: "nx.DiGraph[str]") -> set[str]:
@@ -192,14 +216,31 @@ class _Finder:
             specifications.append(self._specification(node, found.question.treatment, controls))
         return tuple(specifications)
 
-    def association(self) -> Specification:
-        """The outcome on all channels, and on what else is measured and causes it or them."""
+    def budget(self, channel: str, modelled: Set[str]) -> Specification | None:
+        """A calibrated channel on the ``modelled`` nodes that drive it, if any do and it can be told how."""
+        causes = self._nearest(channel, modelled)
+        if not causes or (found := self.adjustment(causes, channel)).recommended_nodes is None:
+            return None
+        controls = map(found.criterion.window.term, sorted(found.recommended_nodes))
+        return self._specification(channel, found.question.treatment, controls)
+
+    def total_curve(self, channel: str) -> Specification:
+        """One curve for all of a channel's paths, so its window is open if any of them is indirect."""
+        outcome = self.graph.outcome or ""
+        is_direct = not self.echo and nx.descendants(self.series, channel).isdisjoint(
+            nx.ancestors(self.series, outcome)
+        )
+        max_lag = stated_max_lag(self.graph, channel, outcome) if is_direct else None
+        return Specification(outcome, (channel,), {channel: max_lag}, (), (), (), ())
+
+    def association(self, channels: Iterable[str]) -> Specification:
+        """The outcome on these channels, and on what else is measured and causes it or any channel."""
         graph = self.graph
         outcome = graph.outcome or ""
         driven = {node for channel in graph.channels for node in nx.descendants(self.series, channel)}
         unusable = driven | graph.latent | graph.selected | self.absent | {*graph.channels}
         controls = map(Term, sorted(nx.ancestors(self.series, outcome) - unusable))
-        return self._specification(outcome, tuple(map(Term, graph.channels)), controls)
+        return self._specification(outcome, tuple(map(Term, channels)), controls)
 
     def _nearest(self, node: str, modelled: Set[str]) -> list[str]:
         """The modelled nodes from which a path leads here through no other."""

@@ -47,11 +47,19 @@ class UnitEffects:
         """Of the baseline's departures."""
         return self._sd[:, : self._columns.shape[1]]
 
-    def update(self, rest: Floats, effects: Floats, noise: Whitener, rng: np.random.Generator) -> Floats:
+    def update(
+        self,
+        rest: Floats,
+        effects: Floats,
+        noise: Whitener,
+        rng: np.random.Generator,
+        extra: tuple[Floats, Floats] | None = None,
+    ) -> Floats:
         """Draw the departures, and return the residuals.
 
         ``rest`` is the outcome less all that units share, and ``effects`` are the curves times their shared
-        coefficients, of shape (chains, curves, units, periods).
+        coefficients, of shape (chains, curves, units, periods). ``extra`` rows of unit variance have their
+        residuals, of shape (chains, rows), and their entries for each unit's columns and curves.
         """
         units, width, _ = self._columns.shape
         if units == 1:
@@ -66,6 +74,11 @@ class UnitEffects:
             target = noise[chain](rest[chain]) + rng.standard_normal(rest.shape[1:])
             shift = np.matvec(whitened, target) + rng.standard_normal(drawn.shape[1:]) / sd
             drawn[chain] = np.linalg.solve(gram, shift[..., None])[..., 0]
+            if extra is not None:
+                now = np.hstack([self.departures[chain], self.multipliers[chain].T - 1])
+                misfit, entries = (each[chain] for each in extra)
+                misfit = misfit - np.tensordot(entries, drawn[chain] - now)
+                drawn[chain] += _pull(misfit, entries, gram, rng)
             residuals[chain] = rest[chain] - np.vecmat(drawn[chain], columns)
         squares = (drawn**2).sum(axis=1)[..., None]
         self._sd = SDS[choose(self._log_prior - units * np.log(SDS) - squares / SDS**2 / 2, rng)]
@@ -93,3 +106,10 @@ class UnitEffects:
         is_accepted = -rng.standard_exponential(sd.shape) < gain + (1 - units) * log_factor
         self.multipliers = np.where(is_accepted[..., None], moved, self.multipliers)
         return np.where(is_accepted, coefficients * factor, coefficients)
+
+
+def _pull(misfit: Floats, entries: Floats, precision: Floats, rng: np.random.Generator) -> Floats:
+    """What turns a normal draw into one given further rows, by Matheron's rule."""
+    gains = np.linalg.solve(precision, entries[..., None])[..., 0]
+    covariance = np.einsum("kgc,lgc->kl", entries, gains) + np.eye(len(misfit))
+    return np.tensordot(np.linalg.solve(covariance, misfit + rng.standard_normal(len(misfit))), gains, 1)

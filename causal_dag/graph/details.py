@@ -143,9 +143,11 @@ def parse_details(node: str, given: object) -> NodeDetails:
         elif key == "saturation":
             parsed[key] = _saturation(node, value)
         elif key in DETAIL_CHOICES:
-            parsed[key] = _choice(value, what, DETAIL_CHOICES[key])
+            parsed[key] = checked_choice(value, what, DETAIL_CHOICES[key])
         elif key == "national" and value is not None:
-            parsed[key] = _choice(str(value).lower(), f"'national' of '{node}'", ("true", "false")) == "true"
+            parsed[key] = (
+                checked_choice(str(value).lower(), f"'national' of '{node}'", ("true", "false")) == "true"
+            )
         elif key == "columns":
             parsed[key] = _columns(value, what)
         elif key == "prior":
@@ -247,7 +249,9 @@ def _saturation(node: str, given: object) -> Saturation:
     if isinstance(given, str):
         given = {"curve": given}
     values = checked_mapping(given, where, ("curve", "half", "slope"))
-    curve = _choice(values.pop("curve", "hill"), f"The saturation of '{node}'", tuple(CURVE_PARAMETERS))
+    curve = checked_choice(
+        values.pop("curve", "hill"), f"The saturation of '{node}'", tuple(CURVE_PARAMETERS)
+    )
     parameters = {
         key: checked_number(value, f"The {key} of '{node}'", "above 0", lambda x: x > 0)
         for key, value in checked_mapping(values, f"a {curve} curve", CURVE_PARAMETERS[curve]).items()
@@ -277,7 +281,7 @@ def checked_number(value: Any, what: str, rule: str, holds: Callable[[float], bo
     return parsed
 
 
-def _choice(value: object, what: str, choices: tuple[str, ...]) -> str:
+def checked_choice(value: object, what: str, choices: tuple[str, ...]) -> str:
     if value not in choices:
         raise GraphError(f"{what} cannot be '{value}'.", suggest(str(value), choices))
     return str(value)

@@ -8,20 +8,21 @@ from typing import Any
 
 from causal_dag.core.spelling import flag
 from causal_dag.errors import GraphError, suggest
-from causal_dag.graph.details import checked_mapping, checked_number
+from causal_dag.graph.details import checked_choice, checked_mapping, checked_number
 from causal_dag.graph.lift_output import stated_by_lift
 from causal_dag.graph.notation import clean_name
 
 EXPERIMENT_KEYS = (
     *("channel", "start", "end", "measured_until", "units", "later_starts"),
-    *("roas", "spend_change", "lift", "std_error"),
+    *("roas", "spend_change", "lift", "std_error", "observed", "in_table"),
 )
 # What may stand beside `from`. The output of `lift` gives the rest.
-BESIDE_FROM = ("channel", "from", "spend_change", "end", "outcome")
+BESIDE_FROM = ("channel", "from", "spend_change", "end", "outcome", "in_table")
 _NUMBERS = {
     "roas": ("such as 2.1", lambda _: True),
     "lift": ("such as 5200", lambda _: True),
     "spend_change": ("other than 0", lambda change: change != 0),
+    "observed": ("such as 250000", lambda _: True),
     "std_error": ("above 0", lambda error: error > 0),
 }
 _EXAMPLE = "{channel: search, roas: 2.1, std_error: 0.3}"
@@ -35,7 +36,7 @@ class Experiment:
     ----------
     channel : str
     roas : float or None
-        The average ROAS, in money, of what was spent in the periods and units.
+        The average ROAS, in money, of all that was spent in the periods and units.
     spend_change, lift : float or None
         The total change in spend, which is negative where it was withheld, and the total change in the
         outcome that followed, in the outcome's units.
@@ -44,11 +45,16 @@ class Experiment:
     start, end : str or None
         The first and last period of the spend. A ``roas`` with neither is for the whole table.
     measured_until : str or None
-        The last period whose outcome a ``lift`` counts, where that is after the ``end``.
+        The last period whose outcome was counted, where that is after the ``end``.
     units : tuple of str
         None listed means all.
     later_starts : tuple of (str, str)
         Each unit that began after the ``start``, with its own first period.
+    observed : float or None
+        The units' total outcome in the periods that were counted. It gives their share of a table that is
+        one total.
+    in_table : bool or None
+        Whether the table's spend holds the ``spend_change``. None leaves that to be judged from the table.
     """
 
     channel: str
@@ -61,6 +67,8 @@ class Experiment:
     measured_until: str | None = None
     units: tuple[str, ...] = ()
     later_starts: tuple[tuple[str, str], ...] = ()
+    observed: float | None = None
+    in_table: bool | None = None
     outcome: str | None = field(default=None, compare=False, repr=False)  # What a `lift` output measured.
 
     def to_dict(self) -> dict[str, Any]:
@@ -100,6 +108,8 @@ def parse_experiment(given: object, folder: Path = Path()) -> Experiment:
         what = f"The {key} of {which}"
         if key in _NUMBERS:
             parsed[key] = checked_number(value, what, *_NUMBERS[key])
+        elif key == "in_table":
+            parsed[key] = checked_choice(str(value).lower(), what, ("true", "false")) == "true"
         elif key == "units":
             parsed[key] = _units(value, what)
         elif key == "later_starts":
@@ -158,7 +168,7 @@ def _with_lift_output(stated: dict[str, Any], which: str, folder: Path) -> dict[
 def _require_one_form(experiment: Experiment, which: str) -> None:
     stated = experiment.to_dict()
     if "roas" in stated:
-        for key in ("lift", "spend_change", "measured_until", "later_starts"):
+        for key in ("lift", "spend_change", "later_starts"):
             if key in stated:
                 raise GraphError(
                     f"There is both a 'roas' and a '{key}' in {which}.",

@@ -180,6 +180,15 @@ class Graph(NodeTable, HasNotes):
         plain: dict[str, Any] = {"channels": (), "size": None, "experiments": ()}
         return self.replace(treatment=treatment, outcome=outcome, nodes=nodes, **plain)
 
+    def without_priors(self, channels: Iterable[str]) -> "Graph":
+        changed = {node: replace(self.declared_details(node), prior_roas=None) for node in channels}
+        if not changed:
+            return self
+        return self.replace(nodes={node: self.declared_details(node) for node in self.nodes} | changed)
+
+    def without_experiments(self) -> "Graph":
+        return self.replace(experiments=()) if self.experiments else self
+
     def to_dict(self) -> dict[str, Any]:
         """State the graph as a graph file does.
 

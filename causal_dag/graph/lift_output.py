@@ -45,6 +45,7 @@ def stated_by_lift(source: Any, folder: Path) -> dict[str, Any]:
             "end": output["periods"][-1]["period"],
             "units": output["treated"],
             "later_starts": later,
+            "observed": sum(period["observed"] for period in output["periods"]),
             "spend_change": output["cost"],
             "lift": output["total"],
             "std_error": (high - low) / 2 / NormalDist().inv_cdf((1 + output["level"]) / 2),

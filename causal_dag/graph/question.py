@@ -119,7 +119,12 @@ def unit_notes(graph: Graph, question: Question) -> tuple[Note, ...]:
         notes.append(Note("graphs.prior_unused", names=priors))
     if graph.size:
         notes.append(Note("graphs.size_unused", column=graph.size))
-    return tuple(notes)
+    return (*notes, *unused_experiments(graph))
+
+
+def unused_experiments(graph: Graph) -> tuple[Note, ...]:
+    channels = tuple(dict.fromkeys(each.channel for each in graph.experiments))
+    return (Note("experiments.unused", channels=channels),) if channels else ()
 
 
 def unnamed_error(role: str) -> OptionError:

@@ -9,16 +9,18 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, NotIdentifiedError
+from causal_dag.estimators.curves.cautions import of_the_total
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS
-from causal_dag.fitting.model import FittedModel, fit_model
+from causal_dag.fitting.model import FittedModel
+from causal_dag.fitting.posterior import fit_model, fit_structure, samplings
 from causal_dag.fitting.sampler import Progress
 from causal_dag.fitting.structure import absent_nodes, measured_causes, structure_for
 from causal_dag.graph.graph import Graph
 from causal_dag.media.holdout import hold_out, origins
 from causal_dag.media.options import FitOptions
 from causal_dag.media.record import FitRecord
-from causal_dag.media.returns import is_mediated, return_draws
+from causal_dag.media.returns import return_draws
 from causal_dag.tables.media import MediaTable
 
 
@@ -33,7 +35,8 @@ def fit_media(
         lacking = sorted(absent_nodes(graph, table) & measured_causes(graph))
         columns = f" The table has no column for {listing(lacking)}." if lacking else ""
         raise NotIdentifiedError(
-            f"No channel's return is identified.{''.join(paths)}{columns}", "identify says what to measure."
+            f"No channel's return is identified.{''.join(paths)}{columns}",
+            "identify says what to measure. Or add the result of a test under 'experiments'.",
         )
     starts = range(0)
     if options.holdout is not None:
@@ -41,14 +44,18 @@ def fit_media(
         starts, notes = origins(table, curved, options.holdout, options.horizon)
         table = replace(table, dataset=replace(table.dataset, notes=(*table.dataset.notes, *notes)))
     progress = progress_for(
-        len(structure.equations) * (1 + len(starts)) + (structure.association is not None)
+        samplings(graph, structure)
+        + len(structure.equations) * len(starts)
+        + (structure.association is not None)
     )
-    model = fit_model(graph, structure.equations, table, options.draws, options.seed, progress)
-    identified = [channel for channel in graph.channels if channel not in structure.open_paths]
-    returns, from_media = return_draws(model, identified)
+    model = fit_structure(graph, structure, table, options.draws, options.seed, progress)
+    returns, from_media = return_draws(model, [c for c in graph.channels if c not in structure.unknown])
+    for channel, each in returns.items():
+        from_data = of_the_total(graph, model, channel, each.average, each.from_data)
+        returns[channel] = replace(each, from_data=from_data, open_path=structure.open_paths.get(channel))
     if structure.association is not None:
         other = fit_model(graph, [structure.association], table, options.draws, options.seed, progress)
-        for channel, each in return_draws(other, list(structure.open_paths))[0].items():
+        for channel, each in return_draws(other, structure.unknown)[0].items():
             returns[channel] = replace(each, is_identified=False, open_path=structure.open_paths[channel])
     return FitRecord(
         graph=graph,
@@ -85,9 +92,6 @@ def _require_usable(graph: Graph, table: MediaTable) -> None:
 
 
 def structure_notes(graph: Graph, model: FittedModel) -> Iterator[Note]:
-    for channel in graph.channels:
-        if graph.declared_details(channel).prior_roas and is_mediated(model, channel):
-            yield Note("media.prior_is_direct", channel=channel)
     for each in model.equations:
         if names := each.shrunk_confounders:
             yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=names)

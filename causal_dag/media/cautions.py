@@ -26,6 +26,8 @@ def channel_notes(record: FitRecord, channels: Iterable[str]) -> Iterator[Note]:
     for channel in channels:
         curve = fitted_curve(*curves[channel], record.graph.declared_details(channel), record.level)
         yield from long_tail_notes(channel, curve)
+        if record.return_draws[channel].is_calibrated:  # The table's range of spend is not what it rests on.
+            continue
         yield from extrapolation_notes(channel, curve, observed_spend(model, channel))
         if (period := _step(model, channel)) is not None:
             time, _ = row_label(model.table.dataset, int(np.argmax(model.grid.period == period)))

@@ -17,11 +17,11 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from causal_dag.core.notes import Note
-from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.fitting.autoregression import Whitener, predecessors
 from causal_dag.fitting.convergence import is_unsettled
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import lagged
+from causal_dag.fitting.measurements import log_normal
 from causal_dag.fitting.model import FittedEquation, FittedModel
 from causal_dag.graph.graph import Graph
 from causal_dag.media.holdout import Holdout
@@ -29,7 +29,6 @@ from causal_dag.media.returns import ChannelReturn, ReturnDraws
 from causal_dag.media.rows import row_label
 from causal_dag.numerics.arrays import Floats, Mask, sum_by
 from causal_dag.numerics.blas import one_blas_thread
-from causal_dag.numerics.intervals import critical_value
 
 _DOUBTFUL_BASELINE = 0.2  # The chance of a negative one.
 _DRAWS = 40
@@ -100,12 +99,12 @@ def prior_checks(
     """
     shifts = {}
     conflicts = {}
-    for channel in model.equations[-1].specification.causes:
+    for channel, each in returns.items():
         stated = graph.declared_details(channel).prior_roas
-        if not stated or (direct := returns[channel].direct).min() <= 0:
+        if not stated or not each.is_identified or not (each.average > 0).any():
             continue
-        low, high = np.log(stated)
-        scores = (np.log(direct) - (low + high) / 2) / ((high - low) / (2 * critical_value(DEFAULT_LEVEL)))
+        location, spread = log_normal(stated)
+        scores = (np.log(each.average[each.average > 0]) - location) / spread
         shifts[channel] = float(scores.mean() / np.sqrt(max(1 - scores.var(), _LEAST_CONTRACTION)))
         if abs(shifts[channel]) > _CONFLICT:
             conflicts[channel] = "higher" if shifts[channel] > 0 else "lower"

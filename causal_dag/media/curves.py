@@ -118,7 +118,7 @@ def share_after_the_end(model: FittedModel, channel: str, window: Window) -> flo
 
 def _lag_weights(model: FittedModel, channel: str) -> Iterator[tuple[str, int, Floats]]:
     """Each node that it acts on, the outcome first, with the window and weights of shape (draws, lags)."""
-    for equation in reversed(model.equations):
+    for equation in reversed(model.with_calibrated):
         for position, response in enumerate(equation.form.responses):
             if response.node != channel or channel not in equation.specification.causes:
                 continue

@@ -19,7 +19,7 @@ from causal_dag.fitting.baseline import Control
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.form import Draws, Form
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.model import FittedEquation, FittedExperiment, FittedModel
 from causal_dag.fitting.outcome_scale import OutcomeScale
 from causal_dag.fitting.response import Response, Shapes
 from causal_dag.fitting.structure import Specification
@@ -35,7 +35,7 @@ FIT_FORMAT = ArchiveFormat("fit", version=1, ending=".fit")
 _ARRAY = "$array"  # In the header, {"$array": name} stands for the archive's array of that name.
 
 _SHAPES = ("delay", "decay", "peak", "width", "family", "half", "slope", "history")
-_DRAWS = ("power", "effects", "baseline", "departures", "rho", "df", "innovation_scale")
+_DRAWS = ("power", "effects", "baseline", "departures", "rho", "df", "innovation_scale", "drift")
 _SCALE = ("size", "centre", "deviation")
 _RESPONSE = ("node", "max_lag", "centre", "scale", "earlier")
 _CONTROL = ("node", "column", "lag", "is_shrunk", "centre", "scale")
@@ -53,7 +53,20 @@ _TIME_PARTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "start_up": (time_parts.StartUp, ("weeks_per_period",)),
 }
 _AXES = ("period", "unit", "dates", "spacing", "time_column", "unit_column")
-_RETURN = ("average", "marginal", "direct", "spend", "from_data", "is_identified", "open_path")
+_RETURN = (
+    "average",
+    "marginal",
+    "direct",
+    "spend",
+    "from_data",
+    "is_identified",
+    "open_path",
+    "is_calibrated",
+)
+_EXPERIMENT = (
+    *("channel", "value", "std_error", "placement", "start", "end", "spend", "control_spend"),
+    *("rows_left_out", "fitted", "table_alone"),
+)
 _HOLDOUT = ("folds", "horizon", "level", "rows", "observed", "value", "low", "high", "naive")
 
 
@@ -65,6 +78,7 @@ def write_fit(record: FitRecord, path: PathLike) -> None:
         "table": _table_content(record.model),
         "equations": [_equation_content(each) for each in record.model.equations],
         "returns": [{"channel": name, **_of(each, _RETURN)} for name, each in record.return_draws.items()],
+        "experiments": [_of(each, _EXPERIMENT) for each in record.model.experiments],
         "from_media": record.from_media,
         "holdout": record.holdout and _of(record.holdout, _HOLDOUT),
     }
@@ -79,10 +93,11 @@ def read_fit(path: PathLike) -> FitRecord:
             key: value if key == "graph" else _unpacked(value, arrays) for key, value in header.items()
         }
         table, grid = _table(content["table"])
+        experiments = tuple(FittedExperiment(**_at(each, _EXPERIMENT)) for each in content["experiments"])
         holdout = content["holdout"]
         record = FitRecord(
             graph=Graph(**content["graph"]),
-            model=FittedModel([_equation(each) for each in content["equations"]], table, grid),
+            model=FittedModel([_equation(each) for each in content["equations"]], table, grid, experiments),
             return_draws={each["channel"]: ReturnDraws(**_at(each, _RETURN)) for each in content["returns"]},
             from_media=content["from_media"],
             holdout=holdout and Holdout(dataset=table.dataset, **_at(holdout, _HOLDOUT)),
@@ -152,6 +167,7 @@ def _equation_content(equation: FittedEquation) -> dict[str, Any]:
         "controls": [_of(each, _CONTROL) for each in form.controls],
         "draws": _of(equation.draws, _DRAWS) | _of(equation.draws.shapes, _SHAPES),
         "from_data": equation.from_data,
+        "calibrated": [_equation_content(each) for each in equation.calibrated],
     }
 
 
@@ -170,7 +186,8 @@ def _equation(content: Any) -> FittedEquation:
         controls=tuple(Control(**_at(each, _CONTROL)) for each in content["controls"]),
     )
     draws = Draws(shapes=Shapes(**_at(content["draws"], _SHAPES)), **_at(content["draws"], _DRAWS))
-    return FittedEquation(specification, form, draws, content["from_data"])
+    calibrated = tuple(map(_equation, content["calibrated"]))
+    return FittedEquation(specification, form, draws, content["from_data"], calibrated)
 
 
 def _require_whole(record: FitRecord) -> None:
@@ -179,15 +196,21 @@ def _require_whole(record: FitRecord) -> None:
     only_column(model.table, record.graph.outcome or "")
     if tuple(record.return_draws) != record.graph.channels or not 0 < record.level < 1:
         raise ValueError("impossible settings")
-    for equation in model.equations:
+    if [each.channel for each in model.experiments] != [each.channel for each in record.graph.experiments]:
+        raise ValueError("unlike experiments")
+    for equation in model.with_calibrated:
         draws = equation.draws
         arrays = _of(draws, _DRAWS) | _of(draws.shapes, _SHAPES)
         if any(len(array) != model.draws for array in arrays.values()):
             raise ValueError("unlike numbers of draws")
         if draws.rho.ndim != 2 or not (np.abs(draws.rho) < 1).all():
             raise ValueError("impossible noise")
-        if not np.isfinite(equation.residuals(model.table, model.grid, draws[:1])).all():
+    for equation in model.equations:
+        if not np.isfinite(equation.residuals(model.table, model.grid, equation.draws[:1])).all():
             raise ValueError("impossible draws")
+    for curve in model.equations[-1].calibrated:
+        if not np.isfinite(curve.change(model.causes, model.observed, curve.draws[:1])).all():
+            raise ValueError("impossible curve")
 
 
 def _of(source: object, names: Iterable[str]) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
-from causal_dag.fitting.model import FittedModel, fit_model
+from causal_dag.fitting.model import FittedModel
+from causal_dag.fitting.posterior import fit_model
 from causal_dag.fitting.sampler import Progress
 from causal_dag.graph.graph import Graph
 from causal_dag.media.options import FitOptions

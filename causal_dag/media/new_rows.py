@@ -44,6 +44,7 @@ def overlaid(graph: Graph, model: FittedModel, new: MediaTable) -> Targets:
     """A table with a row for every cell, in which the new rows replace or follow the fitted ones."""
     fitted = model.table.dataset
     followed, needed = _to_predict(model, new.columns.keys())
+    needed |= new.columns.keys() & model.equations[-1].calibrated_channels
     unit = _units(fitted, new.dataset)
     period, axis = _periods(fitted, new.dataset)
     units, known = model.grid.shape

@@ -65,7 +65,7 @@ def predict(model: FittedModel, targets: Targets, level: float, seed: int) -> Fl
                     assumed = grid.cells(only_column(table, node))  # The past on which the mean rests.
                     outcome = assumed + echoed(outcome - assumed, echoes, is_target)
                 if equation is last:
-                    predicted[chunk] = outcome[cells]
+                    predicted[chunk] = (outcome + _calibrated_change(model, targets, chunk))[cells]
                     continue
                 values[node] = np.tile(grid.cells(only_column(table, node)), (len(draws), 1, 1))
                 values[node][cells] = outcome[cells]
@@ -73,6 +73,26 @@ def predict(model: FittedModel, targets: Targets, level: float, seed: int) -> Fl
     if only_column(model.table, last.specification.outcome).min() >= 0:
         predicted.clip(0, out=predicted)
     return median_and_interval(predicted, level)
+
+
+def _calibrated_change(model: FittedModel, targets: Targets, chunk: slice) -> Floats | float:
+    """The baseline holds a calibrated channel's usual effect, so only a departure from that is added.
+
+    The usual exposure is the table's, and after the table that of a year before. A channel that is also a
+    control has its association in the equation already.
+    """
+    last = model.equations[-1]
+    known = model.grid.shape[1]
+    year = min(max(round(model.grid.periods_per_year), 1), known)
+    period = np.arange(targets.grid.shape[1])
+    source = np.where(period < known, period, known - year + (period - known) % year)
+    change: Floats | float = 0.0
+    for curve, node in zip(last.calibrated, last.calibrated_channels, strict=True):
+        if node in targets.table.columns and node not in last.specification.curves:
+            usual = {name: model.observed[name][:, source] for name in (node, last.specification.outcome)}
+            given = targets.grid.cells(only_column(targets.table, node))
+            change = change + curve.change({node: given}, usual, curve.draws[chunk])
+    return change
 
 
 def _noise(

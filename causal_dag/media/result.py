@@ -15,6 +15,7 @@ from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.results import Plottable, presenter, saved
 from causal_dag.errors import DataError, located, require_choice
+from causal_dag.estimators.curves.experiments import experiment_notes
 from causal_dag.fitting.equation import only_column
 from causal_dag.media import curves
 from causal_dag.media.analysis import structure_notes
@@ -28,6 +29,7 @@ from causal_dag.media.checks import (
     residual_checks,
 )
 from causal_dag.media.contributions import channel_parts
+from causal_dag.media.experiments import ExperimentResult, experiment_checks, experiment_results
 from causal_dag.media.new_rows import inputs, overlaid, unused_amounts
 from causal_dag.media.options import PLOT_KINDS, WindowOptions, require_holdout_for
 from causal_dag.media.prediction import Targets, predict
@@ -62,11 +64,13 @@ class Fit(FitRecord, Plottable, HasNotes):
         The average return of each group of channels that the table can hardly tell apart.
     summary : DataFrame
         The returns, with a row for each channel.
+    experiments : tuple of ExperimentResult
+        Each of the graph's, beside what the table alone and the fit make of it.
     scale : ScaleChoice
         Whether effects add up on the outcome's level, on its logarithm, or between.
     checks : mapping of str to Check
         Those of ``convergence``, the ``baseline``, and the residuals' ``persistence``, ``outliers`` and
-        ``misfit``; and of any declared ``prior`` and any ``holdout``.
+        ``misfit``; and of any declared ``prior``, ``experiments`` and ``holdout``.
     holdout : Holdout or None
         The error on periods that were held out, if that was asked for.
     level, draws, seed
@@ -109,6 +113,10 @@ class Fit(FitRecord, Plottable, HasNotes):
         """The returns, with a row for each channel."""
         return returns_frame(self.roas)
 
+    @cached_property
+    def experiments(self) -> tuple[ExperimentResult, ...]:
+        return experiment_results(self)
+
     @property
     def scale(self) -> curves.ScaleChoice:
         return curves.ScaleChoice.of(self.model.equations[-1], self.level)
@@ -118,6 +126,7 @@ class Fit(FitRecord, Plottable, HasNotes):
         found = {"convergence": convergence_check(self.roas)}
         found.update(baseline_checks(self.model, self.from_media))
         found.update(prior_checks(self.graph, self.model, self.return_draws))
+        found.update(experiment_checks(self))
         found.update(residual_checks(self.model))
         return found if self.holdout is None else found | {"holdout": holdout_check(self.holdout)}
 
@@ -126,6 +135,7 @@ class Fit(FitRecord, Plottable, HasNotes):
         return (
             *self.graph.coded_notes,
             *(each.warning for each in self.checks.values() if each.warning),
+            *experiment_notes(self.graph, self.model, self.graph.channels),
             *channel_notes(self, self._identified),
             *structure_notes(self.graph, self.model),
             *self.model.table.dataset.notes,
@@ -402,7 +412,7 @@ class Fit(FitRecord, Plottable, HasNotes):
     def _new_rows(self, rows: object, options: ReadOptions, with_amounts: bool) -> MediaTable:
         dataset = self.model.table.dataset
         measured = {
-            node for each in self.model.equations for node in inputs(each)
+            node for each in self.model.with_calibrated for node in inputs(each)
         } - self.graph.calendar_nodes
         options = options.with_axes(dataset.time_column, dataset.unit_column or "none")
         return self.read_rows(rows, options, measured - {self.graph.outcome}, with_amounts)

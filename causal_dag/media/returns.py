@@ -21,6 +21,8 @@ from causal_dag.media.rows import Window
 from causal_dag.numerics.arrays import Floats
 from causal_dag.scm.interventions import ROAS_SHARES, Intervention, scaled
 
+Status = Literal["identified", "calibrated", "not identified"]
+
 _MARGINAL_STEP = ROAS_SHARES["marginal"]
 # A judgement: channels are entangled if their sum varies half as much as it would were they independent. For
 # two of one size, that is a posterior correlation of -0.5.
@@ -57,12 +59,13 @@ class ChannelReturn:
         The return on all of its spend, and on 1% more.
     direct, indirect : PosteriorEstimate
         The parts of the average that bypass the modelled mediators, and that pass through them.
-    status : {"identified", "not identified"}
+    status : {"identified", "calibrated", "not identified"}
+        A calibrated channel is confounded in the table, and its figures come from its experiments alone.
         The figures of a channel that is not identified are only an association.
     open_path : str or None
-        A path that confounds such a channel.
+        A path that confounds a channel of either kind.
     from_data : float
-        From 0, where the table adds nothing to the prior and the other channels, to 1.
+        From 0, where the table and the experiments add nothing to the prior and the other channels, to 1.
     spend : float
         Over the table's rows.
     r_hat, effective_draws : float
@@ -73,7 +76,7 @@ class ChannelReturn:
     marginal: PosteriorEstimate
     direct: PosteriorEstimate
     indirect: PosteriorEstimate
-    status: Literal["identified", "not identified"]
+    status: Status
     open_path: str | None
     from_data: float
     spend: float
@@ -90,8 +93,15 @@ class ReturnDraws:
     direct: Floats
     spend: float
     from_data: float
-    is_identified: bool = True
+    is_identified: bool = True  # By the graph, or else by an experiment.
     open_path: str | None = None
+    is_calibrated: bool = False
+
+    @property
+    def status(self) -> Status:
+        return (
+            "calibrated" if self.is_calibrated else "identified" if self.is_identified else "not identified"
+        )
 
     def summary(self, level: float) -> ChannelReturn:
         is_known = np.isfinite(self.average).all()
@@ -101,7 +111,7 @@ class ReturnDraws:
             marginal=PosteriorEstimate.of(self.marginal, level),
             direct=PosteriorEstimate.of(self.direct, level),
             indirect=PosteriorEstimate.of(self.average - self.direct, level),
-            status="identified" if self.is_identified else "not identified",
+            status=self.status,
             open_path=self.open_path,
             from_data=self.from_data,
             spend=self.spend,
@@ -138,6 +148,7 @@ def return_draws(
             direct=-change.get((channel, "direct"), change[channel, "none"]) / divisor,
             spend=spend,
             from_data=_from_data(model, channel),
+            is_calibrated=channel in model.equations[-1].calibrated_channels,
         )
     return returns, -without_media
 
@@ -202,7 +213,7 @@ def _weights(model: FittedModel, window: Window | None) -> Floats:
 def _from_data(model: FittedModel, channel: str) -> float:
     """The least among the equations that have the channel's curve."""
     shares = []
-    for each in model.equations:
+    for each in model.with_calibrated:
         if channel in each.specification.causes:
             shares.append(float(each.from_data[list(each.specification.curves).index(channel)]))
     return min(shares)

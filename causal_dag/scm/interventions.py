@@ -46,6 +46,16 @@ class Intervention:
         return self.operation == "=" and self.periods is None
 
 
+@dataclass(frozen=True, eq=False)
+class Schedule(Intervention):
+    """Sets a node's every cell. ``value`` is not read."""
+
+    cells: Any = None
+
+    def applied_to(self, values: object) -> Any:
+        return self.cells
+
+
 def scaled(node: str, factor: float, periods: range | None = None) -> list[Intervention]:
     return [Intervention(node, "*=", factor, periods)]
 

@@ -356,7 +356,7 @@ def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
     if plan.traits.route:  # The adjustment criterion does not judge these.
         return plan.valid if plan.graph == actual else None
     terms = {*plan.controls, *plan.added_lags}
-    if plan.is_joint and plan.graph == model.graph:
+    if plan.is_joint and plan.graph == model.graph.without_experiments():
         return True  # Its likelihood, which is taken in time order, allows for feedback and persistent noise.
     if plan.is_joint:
         from causal_dag.fitting.feedback import with_fixed_budgets

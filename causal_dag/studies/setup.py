@@ -18,7 +18,7 @@ from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import format_terms
 from causal_dag.graph.options import QuestionOptions
-from causal_dag.graph.question import require_one_channel, several_channels, unit_notes
+from causal_dag.graph.question import require_one_channel, several_channels, unit_notes, unused_experiments
 from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
@@ -98,6 +98,8 @@ def set_up(
     for values in _combinations(design.sweep):
         varied = model.with_parameters(values) if values else model
         graph = _assumed_graph(varied, design.assume)
+        notes += unused_experiments(graph)  # No simulated table is the one that they were run beside.
+        graph = graph.without_experiments()
         with_channels = varied.graph if varied.graph.treatments else design.assume or graph
         channels = several_channels(with_channels, asked.treatment)
         stated, remarks = _estimators(design.estimators, graph, asked, channels)

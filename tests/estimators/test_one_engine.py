@@ -1,5 +1,7 @@
 """`estimate` and `study` on graphs with channels, against `fit` and against known returns."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,13 +29,13 @@ def funnel(**equations):
 def fits(monkeypatch):
     """The tables that the sampler has been run on."""
     tables = []
-    fit_model = method.fit_model
 
-    def counting(graph, equations, table, *rest):
+    def counting(fit, graph, equations, table, *rest):
         tables.append(table)
-        return fit_model(graph, equations, table, *rest)
+        return fit(graph, equations, table, *rest)
 
-    monkeypatch.setattr(method, "fit_model", counting)
+    for name in ("fit_model", "fit_structure"):
+        monkeypatch.setattr(method, name, partial(counting, getattr(method, name)))
     return tables
 
 

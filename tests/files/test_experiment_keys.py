@@ -58,6 +58,7 @@ def test_the_output_of_lift_is_found_beside_the_graph_and_then_not_needed(lift, 
         "later_starts": {"geo_11": "2022-01-17"},
         "spend_change": -800,
         "lift": lift.total,
+        "observed": pytest.approx(14 * lift.observed),
         "std_error": pytest.approx((high - low) / 2 / 1.644854),
     }
 

@@ -1,7 +1,6 @@
 """What a fit with curves does where a table lacks the spend, value or size that its graph names."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import lru_cache
 
 from causal_dag.core.notes import Note
@@ -17,13 +16,8 @@ def lacking_amounts(graph: Graph, columns: Collection[str]) -> frozenset[str]:
 @lru_cache(maxsize=64)
 def with_usable_priors(graph: Graph, lacking: frozenset[str]) -> Graph:
     """A prior is on money for money, and says nothing where the spend or the value is unknown."""
-    nodes = {node: graph.declared_details(node) for node in graph.nodes}
-    unusable = [
-        node for node in graph.channels if nodes[node].prior_roas and lacking & {VALUE, spend_key(node)}
-    ]
-    if not unusable:
-        return graph
-    return graph.replace(nodes=nodes | {node: replace(nodes[node], prior_roas=None) for node in unusable})
+    priced = (node for node in graph.channels if graph.details(node).prior_roas)
+    return graph.without_priors(node for node in priced if lacking & {VALUE, spend_key(node)})
 
 
 def amount_notes(plan: Plan, columns: Collection[str]) -> list[Note]:

@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import ndtr
 
 from causal_dag.core.notes import Note
 from causal_dag.estimators.curves.response import Curve
+from causal_dag.fitting.measurements import log_normal
 from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.returns_prior import contraction
+from causal_dag.fitting.structure import with_indirect_effect
+from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Floats
 from causal_dag.scm.curves.adstock import GeometricAdstock
 
@@ -22,7 +27,7 @@ def last_curves(model: FittedModel) -> dict[str, tuple[FittedEquation, int]]:
     """Each node's curve in the outcome's equation, or else in a mediator's."""
     return {
         response.node: (equation, position)
-        for equation in model.equations
+        for equation in model.with_calibrated
         for position, response in enumerate(equation.form.responses)
     }
 
@@ -34,6 +39,26 @@ def observed_spend(model: FittedModel, name: str) -> Floats:
     shapes = equation.draws.shapes[:: max(model.draws // _DRAWS_FOR_TYPICAL_SPEND, 1), position]
     carried = response.carried(shapes, model.causes[name]).mean(axis=0)
     return model.grid.rows((carried + (response.centre / response.scale)[:, None]) * response.scale.mean())
+
+
+def of_the_total(graph: Graph, model: FittedModel, name: str, average: Floats, from_data: float) -> float:
+    """The share from data, where a prior or an experiment bears on a total effect that no one curve holds.
+
+    ``average`` are the draws of the average ROAS, and ``from_data`` is the curves' own share.
+    """
+    if name not in with_indirect_effect([each.specification for each in model.equations]):
+        return from_data
+    if stated := graph.declared_details(name).prior_roas:
+        location, spread = log_normal(stated)
+        return float(
+            contraction(ndtr((np.log(average.ravel().clip(np.finfo(float).tiny)) - location) / spread))
+        )
+    left = (
+        each.fitted.var() / each.table_alone.var()
+        for each in model.experiments
+        if each.channel == name and each.table_alone is not None
+    )
+    return 1 - (1 - from_data) * float(min([1.0, *left])) if model.experiments else from_data
 
 
 def is_extrapolated(spend: Floats) -> bool:

@@ -30,6 +30,6 @@ def is_joint(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> 
     if name not in graph.channels or question != ask(graph, [name], options.outcome):
         return False
     try:
-        return name not in find_structure(graph, absent, set(graph.column_groups)).open_paths
+        return name not in find_structure(graph, absent, set(graph.column_groups)).unknown
     except (GraphError, NotIdentifiedError):  # The channel may still have controls of its own.
         return False

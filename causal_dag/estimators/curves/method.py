@@ -29,8 +29,10 @@ from causal_dag.estimators.regression.linear_fit import design_errors, linear_es
 from causal_dag.estimators.series.auto import refuse_options_of_groups
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
-from causal_dag.fitting.model import FittedModel, fit_model
+from causal_dag.fitting.model import FittedModel
+from causal_dag.fitting.posterior import fit_model, fit_structure
 from causal_dag.fitting.structure import Specification, measured_causes, structure_for
+from causal_dag.graph.channels import VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.least_squares import least_squares
@@ -91,9 +93,11 @@ def _fitted(plan: Plan, dataset: Dataset, shared: SharedFits) -> tuple[FittedMod
     graph = with_usable_priors(plan.graph, lacking_amounts(plan.graph, dataset.columns))
     linear = None
     if plan.is_joint:
+        _require_amounts_of_experiments(plan.graph, dataset)
         dated = () if dataset.period is None else graph.calendar_nodes & measured_causes(graph)
         table = media_table(graph, dataset, plan.variables, dated)
-        equations = structure_for(graph, table).equations
+        structure = structure_for(graph, table)
+        equations = (*structure.calibrated, *structure.equations)
     else:
         equation = own_equation(plan)
         table = media_table(
@@ -111,9 +115,25 @@ def _fitted(plan: Plan, dataset: Dataset, shared: SharedFits) -> tuple[FittedMod
         table, equations = _with_period_means(plan, table, equations[-1])
     options = plan.options
     key = graph, repr(equations), options.draws, options.seed, dataset.period is None, dataset.unit is None
-    if key not in shared:
+    if key not in shared and plan.is_joint:
+        shared[key] = fit_structure(graph, structure, table, options.draws, options.seed)
+    elif key not in shared:
         shared[key] = fit_model(graph, equations, table, options.draws, options.seed)
     return shared[key], linear
+
+
+def _require_amounts_of_experiments(graph: Graph, dataset: Dataset) -> None:
+    lacking = lacking_amounts(graph, dataset.columns)
+    for each in graph.experiments:
+        for key in (spend_key(each.channel), *[VALUE] * (each.roas is not None)):
+            if key in lacking:
+                raise DataError(
+                    f"The experiment on '{each.channel}' is in money, but there is no column "
+                    f"'{graph.amount_headers[key]}'.",
+                    "Add the column, or take the experiment out of the graph.",
+                )
+    if graph.experiments and dataset.period is None:
+        raise DataError("The graph has experiments, but the table has no time axis.")
 
 
 def _require_usable(graph: Graph, table: MediaTable, equations: tuple[Specification, ...]) -> None:

@@ -45,7 +45,7 @@ def counted_window(plan: Plan, model: FittedModel, name: str) -> tuple[Term, ...
     adstock = graph.details(name).adstock
     if plan.is_simulated or is_stated or adstock is None or name not in graph.open_ended or len(terms) == 1:
         return terms
-    fitted = [r.max_lag for each in model.equations for r in each.form.responses if r.node == name]
+    fitted = [r.max_lag for each in model.with_calibrated for r in each.form.responses if r.node == name]
     further = max(fitted, default=0) - adstock.reach
     return (*terms, *(Term(name, terms[-1].lag + step) for step in range(1, further + 1)))
 

@@ -14,7 +14,9 @@ from causal_dag.estimators.curves.cautions import (
     last_curves,
     long_tail_notes,
     observed_spend,
+    of_the_total,
 )
+from causal_dag.estimators.curves.experiments import conflict_note, experiment_notes
 from causal_dag.estimators.curves.parameters import fitted_curve
 from causal_dag.estimators.curves.response import Response, ResponseCurve, Roas
 from causal_dag.estimators.curves.returns import (
@@ -31,8 +33,10 @@ from causal_dag.estimators.planning import Plan
 from causal_dag.fitting.convergence import is_unsettled, r_hat_and_ess
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.model import FittedModel
+from causal_dag.fitting.posterior import unusable_priors
 from causal_dag.fitting.sampler import CHAINS
 from causal_dag.graph.notation import Term
+from causal_dag.graph.question import unused_experiments
 from causal_dag.numerics.arrays import Floats
 
 _POINTS_ON_A_CURVE = 32
@@ -47,7 +51,9 @@ def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, Fi
     level = plan.options.level
     names = plan.question.treatment_names
     windows = {name: counted_window(plan, model, name) for name in names}
-    can_split = plan.is_joint and plan.carriers <= {each.specification.outcome for each in model.equations}
+    calibrated = {*model.equations[-1].calibrated_channels}
+    modelled = {each.specification.outcome for each in model.equations} - calibrated
+    can_split = plan.is_joint and plan.carriers <= (set() if names[0] in calibrated else modelled)
     draws = {}
     for name, terms in windows.items():
         asked = [terms, [Term(name)], *[terms] * can_split]
@@ -80,7 +86,13 @@ def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, Fi
     for name, terms in windows.items():
         if len(terms) > 1 and Term(name) in terms:
             parts[f"{name}, same period" if len(names) > 1 else "same period"] = draws[name][1]
-    notes = [*_form_notes(plan, model), *_cautions(plan, model, response, seen)]
+    notes = [*_form_notes(plan, model), *_cautions(plan, model, response, seen, averages)]
+    if model.experiments:
+        notes += filter(None, [conflict_note(graph, model), *experiment_notes(graph, model, names)])
+    if not plan.is_joint:
+        notes += unused_experiments(graph)
+        if priors := unusable_priors(graph, [model.equations[-1].specification]):
+            notes.append(Note("graphs.prior_unused", names=priors))
     # The reweighted draws of an effect would hide how slowly the chains move.
     judged = {name: averages.get(name, draws[name][0]).reshape(-1, CHAINS) for name in names}
     if unsettled := tuple(name for name in names if is_unsettled(*r_hat_and_ess(judged[name]))):
@@ -156,15 +168,24 @@ def _form_notes(plan: Plan, model: FittedModel) -> Iterator[Note]:
 
 
 def _cautions(
-    plan: Plan, model: FittedModel, response: Response, seen: Mapping[str, Floats]
+    plan: Plan,
+    model: FittedModel,
+    response: Response,
+    seen: Mapping[str, Floats],
+    averages: Mapping[str, Floats],
 ) -> Iterator[Note]:
     for name, (equation, position) in last_curves(model).items():
         if name not in plan.question.treatment_names:
             continue
         curve = response.curves[name]
-        if equation.from_data[position] < MOSTLY_PRIOR:
-            yield Note("curves.mostly_prior", name=name, from_data=float(equation.from_data[position]))
+        from_data = float(equation.from_data[position])
+        if name in averages:
+            from_data = of_the_total(plan.graph, model, name, averages[name], from_data)
+        if from_data < MOSTLY_PRIOR:
+            yield Note("curves.mostly_prior", name=name, from_data=from_data)
         yield from long_tail_notes(name, curve)
+        if name in model.equations[-1].calibrated_channels:
+            continue
         if name not in seen:
             yield from () if plan.is_binary else [Note("curves.short_horizon", name=name)]
             continue

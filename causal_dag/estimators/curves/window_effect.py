@@ -48,11 +48,17 @@ def window_effects(
     effects = np.zeros((len(changes), model.draws, grid.shape[0]))
     for chunk in model.chunks(grid):
         equations = {each.specification.outcome: _Equation(model, each, chunk) for each in model.equations}
+        last = model.equations[-1]
+        alone = {
+            node: {outcome.name: _Equation(model, curve, chunk)}
+            for node, curve in zip(last.calibrated_channels, last.calibrated, strict=True)
+        }
         drawn = (
             weights if rng is None else _reweighted(weights, chunk.stop - chunk.start, grid.is_series, rng)
         )
         for position, change in enumerate(changes):
             followed = {outcome.name: equations[outcome.name]} if change.direct else equations
+            followed = alone.get(min(change.terms).name, followed)  # One curve holds all of its effect.
             if (effect := _Counterfactual(followed, change, outcome).of(outcome)) is not None:
                 effects[position, chunk] = np.vecdot(effect, drawn)
     return effects
@@ -126,6 +132,8 @@ class _Equation:
         if not shifts:
             return None
         shift = sum(shifts, np.zeros((len(self._draws), *self._observed.shape)))
+        if self._draws.drift.size:
+            shift *= self._draws.drift_factors(shift.shape[-1])
         return self._fitted.form.scale.change(self._observed, shift, self._draws.power)
 
     def _curve(self, position: int) -> _Curve:

@@ -100,7 +100,8 @@ def _details() -> Shape:
 def _experiment() -> Shape:
     name = {"$ref": "#/definitions/name"}
     shapes: dict[str, Shape] = {
-        **{key: {"type": "number"} for key in ("roas", "lift", "spend_change")},
+        **{key: {"type": "number"} for key in ("roas", "lift", "spend_change", "observed")},
+        "in_table": {"type": ["boolean", "null"]},
         "std_error": {"type": "number", "exclusiveMinimum": 0},
         "units": {"$ref": "#/definitions/names"},
         "later_starts": {"type": "object", "additionalProperties": name},

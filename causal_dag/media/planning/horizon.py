@@ -16,20 +16,10 @@ from causal_dag.media.planning.options import HorizonOptions
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import Window, row_label
 from causal_dag.numerics.arrays import Floats, Integers
-from causal_dag.scm.interventions import Intervention
+from causal_dag.scm.interventions import Schedule
 
 # By channel, the money that it adds in each unit, of shape (units,). A cut is negative.
 Moves = Mapping[str, Floats]
-
-
-@dataclass(frozen=True, eq=False)
-class Schedule(Intervention):
-    """Sets a node's every cell. ``value`` is not read."""
-
-    cells: Floats | None = None
-
-    def applied_to(self, values: object) -> Floats | None:
-        return self.cells
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,11 @@ def _prior(shifts: Mapping[str, float]) -> str:
     return f"the table moves {channel} by {abs(shifts[channel]):.1f} times what its prior expects"
 
 
+def _experiments(channel: str, p_value: float) -> str:
+    chance = "under 0.01" if p_value < 0.01 else f"{p_value:.2f}"
+    return f"the experiment that agrees least is on {channel} (p {chance})"
+
+
 def _baseline(share: float, **_: Any) -> str:
     return f"without the channels, {share:z.0%} of the outcome would be left"
 
@@ -60,6 +65,7 @@ _WORDS: dict[str, tuple[str, Callable[..., str]]] = {
     "convergence": ("Convergence", _convergence),
     "baseline": ("Baseline", _baseline),
     "prior": ("Priors", _prior),
+    "experiments": ("Experiments", _experiments),
     "persistence": ("Persistence", _persistence),
     "outliers": ("Outliers", _outliers),
     "misfit": ("Fit", _misfit),

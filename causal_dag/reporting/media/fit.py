@@ -9,6 +9,7 @@ from causal_dag.media.curves import NEARLY_ALL
 from causal_dag.media.planning.result import Plan
 from causal_dag.media.result import Fit
 from causal_dag.media.rows import Window
+from causal_dag.reporting.experiments import tables as experiments
 from causal_dag.reporting.media import advice, briefing, returns
 from causal_dag.reporting.media.checks import checks_table
 from causal_dag.reporting.media.phrases import period_noun
@@ -36,7 +37,13 @@ ASSUMPTIONS = (
 
 
 def report(fit: Fit) -> Report:
-    tables = [*returns.tables(fit), _carry_over(fit), checks_table(fit.checks), _method(fit)]
+    tables = [
+        *returns.tables(fit),
+        experiments.table(fit),
+        _carry_over(fit),
+        checks_table(fit.checks),
+        _method(fit),
+    ]
     notes = [*_open_paths(fit), *fit.notes]
     return Report(" ".join(returns.headline(fit)), tables, notes, [returns.figure(fit)])
 
@@ -80,6 +87,7 @@ def plot(fit: Fit, kind: str = "returns", window: Window | None = None) -> "Plot
 def fields(fit: Fit) -> dict[str, Any]:
     return {
         **returns.return_fields(fit),
+        "experiments": experiments.fields(fit),
         "carry_over": {
             channel: {node: asdict(each) for node, each in by_node.items()}
             for channel, by_node in fit.carry_over().items()
@@ -115,15 +123,11 @@ def _carry_over(fit: Fit) -> Table:
 
 
 def _method(fit: Fit) -> Table:
-    rows = [
-        (
-            f"Equation of {each.outcome}",
-            f"on {listing(each.causes)}; adjusted for trend, season, {controls_text(each.controls, 30)}"
-            if each.controls
-            else f"on {listing(each.causes)}; adjusted for trend and season",
-        )
-        for each in (equation.specification for equation in reversed(fit.model.equations))
-    ]
+    rows = []
+    for each in (equation.specification for equation in reversed(fit.model.equations)):
+        controls = f", season, {controls_text(each.controls, 30)}" if each.controls else " and season"
+        causes = listing(each.causes) if each.causes else "no channel"
+        rows.append((f"Equation of {each.outcome}", f"on {causes}; adjusted for trend{controls}"))
     units, periods = fit.model.grid.shape
     extent = f", in {counted(periods, 'period')} and {units:,} units" if units > 1 else ""
     scale = fit.scale
@@ -138,7 +142,7 @@ def _method(fit: Fit) -> Table:
 
 def _open_paths(fit: Fit) -> Iterator[str]:
     for name, each in fit.roas.items():
-        if each.status != "identified":
+        if each.status == "not identified":
             path = (
                 f"the path {each.open_path} stays open" if each.open_path else "no set of controls is valid"
             )

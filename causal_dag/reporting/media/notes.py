@@ -100,10 +100,6 @@ def stored(text: str) -> str:
     return text
 
 
-def prior_is_direct(channel: str) -> str:
-    return f"The prior of {channel} applies to its direct return, and not to what passes through mediators."
-
-
 def shrunk_lags(outcome: str, controls: Sequence[str]) -> str:
     return (
         f"The equation of {outcome} needs earlier periods of {listing(controls)}, and the table is too short "

@@ -11,6 +11,7 @@ from causal_dag.media.window_returns import Returns
 
 VAGUE = "mostly prior"
 CONFLICT = "conflicts with its prior"
+DOUBT = "conflicts with its experiment"
 
 
 def caveats(result: Fit | Returns) -> dict[str, str]:
@@ -24,6 +25,8 @@ def caveats(result: Fit | Returns) -> dict[str, str]:
     for note in result.coded_notes:
         if note.code == "media.prior_conflict":
             found |= dict.fromkeys(note.facts["directions"], CONFLICT)
+        elif note.code == "experiments.conflict":
+            found |= dict.fromkeys([*note.facts["directions"], *note.facts["irreconcilable"]], DOUBT)
     return found
 
 

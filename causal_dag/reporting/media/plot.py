@@ -30,7 +30,7 @@ _NAMED_CHANNELS = len(COLOURS) - 1  # The last colour, black, is the outcome's.
 
 def plot_returns(fit: Fit | Returns, is_narrow: bool = False) -> Plot:
     marks = caveats(fit)
-    medians = {name: each.average.value for name, each in fit.roas.items() if each.status == "identified"}
+    medians = {name: each.average.value for name, each in fit.roas.items() if each.status != "not identified"}
     known = {name: fit.roas[name] for name, median in medians.items() if not math.isnan(median)}
     ranked = sorted(known, key=medians.__getitem__)
     unknown = [name for name in fit.roas if name not in known]
@@ -120,7 +120,7 @@ def plot_contributions(fit: Fit, window: Window, is_narrow: bool) -> Plot:
     parts = sums[1:]
     _, (fitted,) = _by_period(fit, rows, fitted_outcome(fit.model)[None, rows])
     baseline = fitted - parts.sum(axis=0)
-    inside = [_label(fit, name) for name, each in fit.roas.items() if each.status != "identified"]
+    inside = [_label(fit, name) for name, each in fit.roas.items() if each.status == "not identified"]
     rest = fill(f"Baseline, with {listing(inside)} (not identified)", 24) if inside else "Baseline"
     largest = np.argsort([-np.abs(part).sum() for part in parts], kind="stable")
     labels = [wrapped(fit.graph.label(frame.columns[1 + position]), is_narrow) for position in largest]

@@ -9,6 +9,7 @@ from causal_dag.core.words import Cell, listing, number, percentage
 from causal_dag.media.result import Fit
 from causal_dag.media.returns import PosteriorEstimate, is_clearly_best, is_mediated
 from causal_dag.media.window_returns import Returns
+from causal_dag.reporting.experiments import tables as experiments
 from causal_dag.reporting.media.phrases import CONFLICT, VAGUE, caveats, extent, money
 from causal_dag.reporting.phrases import span, with_interval
 from causal_dag.reporting.render.page_layout import plot_figure
@@ -50,7 +51,7 @@ def figure(result: Fit | Returns) -> Figure:
 
 def headline(result: Fit | Returns) -> Iterator[str]:
     label = result.graph.label
-    identified = {name: each for name, each in result.roas.items() if each.status == "identified"}
+    identified = {name: each for name, each in result.roas.items() if each.status != "not identified"}
     known = {name: each for name, each in identified.items() if not math.isnan(each.average.value)}
     doubts = caveats(result)
     informed = {name: result.return_draws[name] for name in known if name not in doubts}
@@ -71,6 +72,7 @@ def headline(result: Fit | Returns) -> Iterator[str]:
     for group, joint in result.joint_roas.items():
         together = with_interval(joint, result.level)
         yield f"It is hard to tell {listing(map(label, group))} apart, but together they return {together}."
+    yield from experiments.headline(result)
     if idle := [label(name) for name in identified if name not in known]:
         yield f"Nothing was spent on {listing(idle)}."
     if others := [label(name) for name in result.roas if name not in identified]:
@@ -83,7 +85,7 @@ def tables(result: Fit | Returns) -> list[Table]:
     returns: list[tuple[Cell, ...]] = []
     routes = []
     for name, each in result.roas.items():
-        if each.status != "identified" or math.isnan(each.average.value):
+        if each.status == "not identified" or math.isnan(each.average.value):
             returns.append((label(name), each.spend, "n/a", "", "n/a", "", ""))
             continue
         figures = (*_cells(each.average), *_cells(each.marginal), f"{each.from_data:.0%}")

@@ -17,7 +17,8 @@ import numpy as np
 from causal_dag.errors import GraphError, NotIdentifiedError
 from causal_dag.fitting.feedback import series_of
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation, fit_model
+from causal_dag.fitting.model import FittedEquation
+from causal_dag.fitting.posterior import fit_model
 from causal_dag.fitting.structure import Specification, find_structure
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph

@@ -1,0 +1,72 @@
+"""What is known from outside a table, each as a noisy value of one contrast of the fitted model.
+
+    contrast = sum over cells of weight * (outcome under one exposure - outcome under another)
+    value ~ N(contrast, std_error^2)
+
+Mediators follow, so it is a total effect. The weights cover the cells whose outcome an experiment counted, so
+carry-over counts as far as it did there. A declared prior is a log-normal belief about such a contrast.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.fitting.grid import Grid
+from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.intervals import critical_value
+from causal_dag.scm.interventions import Intervention, Schedule
+from causal_dag.tables.media import MediaTable
+
+# Where an experiment lies. "whole": the ROAS of all periods. "shown": the table holds the test.
+# "not shown": it has those periods, but as they would have been without it.
+# "outside": it lacks some of them.
+Placement = Literal["whole", "shown", "not shown", "outside"]
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """Each array has the shape (units, periods)."""
+
+    channel: str
+    treated: Floats  # The channel's exposure in the test, ...
+    control: Floats  # ... and what it would have been otherwise.
+    weights: Floats
+
+    @classmethod
+    def average_roas(cls, channel: str, table: MediaTable, grid: Grid) -> "Contrast":
+        (exposure,) = table.columns[channel].values()
+        weights = grid.cells(table.value) * grid.observed / table.spend[channel].sum()
+        return cls(channel, grid.cells(exposure), np.zeros(grid.shape), weights)
+
+    def arms(self, observed: Floats) -> list[tuple[int, Intervention]]:
+        """Each exposure that is not the ``observed`` one, with its sign in the contrast."""
+        return [
+            (sign, Schedule(self.channel, "=", 0.0, cells=exposure))
+            for sign, exposure in ((1, self.treated), (-1, self.control))
+            if not np.array_equal(exposure, observed)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    contrast: Contrast
+    value: float
+    std_error: float
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """The contrast's logarithm is normal."""
+
+    contrast: Contrast
+    location: float
+    spread: float
+
+
+def log_normal(ends: tuple[float, float]) -> tuple[float, float]:
+    """The mean and the standard deviation of the logarithm, from a declared prior's 95% range."""
+    low, high = map(math.log, ends)
+    return (low + high) / 2, (high - low) / (2 * critical_value(DEFAULT_LEVEL))

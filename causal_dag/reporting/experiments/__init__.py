@@ -1,0 +1,1 @@
+"""The words and tables of experiments in a fit."""
