@@ -79,7 +79,8 @@ class _Layout:
 
         periods = grid.shape[1]
         self._span = self._axis.span(experiment.start, experiment.end)
-        first, stop = self._span.start, self._span.stop
+        first = self._span.start
+        stop = self._span.stop
         until = self._axis.stop(experiment.measured_until) if experiment.measured_until else stop
         if until < stop:
             raise DataError(f"The 'measured_until' of {self._name} comes before its 'end'.")
