@@ -8,18 +8,25 @@ from causal_dag.errors import DataError
 from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.headers import names_money, words_of
 from causal_dag.tables.reading import NodeColumns
 
 _EXPOSURE = re.compile(
     r"imp(?:r|ression)?s?|[gt]rps?|clicks?|(?:page|video)?views?|reach|sends|opens|visits|sessions|exposures?"
 )
-_MONEY = re.compile(r"spend|spent|costs?|budgets?|investments?|usd|eur|gbp|dollars?|euros?")
 
 
 def node_columns(graph: Graph) -> NodeColumns:
     """All that the graph says about a table's headers, beyond each plain node's."""
     spend = {node: header for node in graph.channels if (header := graph.details(node).spend)}
-    return NodeColumns(groups=graph.column_groups, spend=spend, amounts=graph.amount_headers)
+    return NodeColumns(
+        groups=graph.column_groups,
+        spend=spend,
+        amounts=graph.amount_headers,
+        outcome=graph.outcome,
+        treatments=graph.treatments,
+        needs_time=bool(graph.max_lag or graph.calendar_nodes),
+    )
 
 
 def require_sound_amounts(graph: Graph, dataset: Dataset) -> None:
@@ -55,5 +62,4 @@ def require_sound_amounts(graph: Graph, dataset: Dataset) -> None:
 
 
 def _names_exposure(header: str) -> bool:
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
-    return any(map(_EXPOSURE.fullmatch, words)) and not any(map(_MONEY.fullmatch, words))
+    return any(map(_EXPOSURE.fullmatch, words_of(header))) and not names_money(header)

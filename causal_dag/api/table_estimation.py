@@ -4,6 +4,8 @@ import os
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from causal_dag.api.amounts import node_columns, require_sound_amounts
 from causal_dag.api.arms import only_arm, read_arms
 from causal_dag.core.notes import Note
@@ -21,15 +23,20 @@ from causal_dag.numerics.arrays import is_binary
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.reading import OpenTable
+from causal_dag.tables.row_order import persists
 
 
 def open_for(
     graph: Graph, data: object, reading: ReadOptions, options: EstimateOptions | None = None
 ) -> OpenTable:
     """With ``options``, a single treatment may have arms."""
-    opened = partial(OpenTable, data, graph.headers, reading, further=node_columns(graph))
     terms = () if options is None else graph.terms(options.treatment or graph.treatments, "treatment")
     names = {term.name for term in terms}
+    further = node_columns(graph)
+    if options is not None:
+        outcome = graph.one_name(options.outcome, "outcome") if options.outcome else graph.outcome
+        further = replace(further, outcome=outcome, treatments=sorted(names))
+    opened = partial(OpenTable, data, graph.headers, reading, further=further)
     treatment = names.pop() if len(names) == 1 else None
     if treatment is None and (reading.control or reading.treated or reading.drop_mixed):
         raise OptionError(
@@ -65,6 +72,17 @@ def estimate_table(
     with located(data if isinstance(data, str | os.PathLike) else None):
         if options.forbid:
             options = replace(options, forbid=forbidden_rows(options.forbid, dataset))
+        if (
+            table.options.time is None
+            and not (graph.max_lag or graph.calendar_nodes)
+            and _needs_errors_in_order(options, controls, dataset)
+        ):
+            # The order might be a sort, or time reversed, so it widens the interval and adds no lags.
+            options = replace(options, lags=0)
+            note = Note("tables.persistent_rows")
+            dataset = replace(
+                dataset, period=np.arange(dataset.rows), spacing="period", notes=(*dataset.notes, note)
+            )
         plan = make_plan(
             graph,
             options,
@@ -77,6 +95,18 @@ def estimate_table(
             note = Note("estimates.absent_controls", names=tuple(lacking))
             plan = replace(plan, notes=(*plan.notes, note))
         return estimate_once(plan, dataset, shared)
+
+
+def _needs_errors_in_order(options: EstimateOptions, controls: Controls, dataset: Dataset) -> bool:
+    """Whether rows with no time persist in their order, and the user has left the errors to us."""
+    if dataset.period is not None or dataset.unit is not None or options.errors or options.uses_time:
+        return False
+    question = controls.question
+    if METHODS[options.method].compares_groups or any(
+        term.lag for term in (*question.treatment, *controls.terms)
+    ):
+        return False
+    return persists(dataset, question.outcome, question.treatment_names)
 
 
 def _avoidable(graph: Graph, table: OpenTable, options: EstimateOptions, wanted: Controls) -> frozenset[str]:

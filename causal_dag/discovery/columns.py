@@ -9,7 +9,7 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.core.words import listing
-from causal_dag.errors import DataError, OptionError, suggest
+from causal_dag.errors import DataError, OptionError, located, suggest
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import clean_name
 from causal_dag.tables.cells import Column, Text, empty_cells
@@ -124,6 +124,8 @@ def require_two(names: Collection[str], left_out: Reasons) -> None:
 class _WholeTable(OpenTable):
     def own_names(self) -> dict[str, str]:
         """Make a node of every column that has a header."""
+        with located(self.file):
+            self._widen()
         nodes: dict[str, str] = {}
         for header in self._source.headers:
             if not _UNNAMED.fullmatch(header):

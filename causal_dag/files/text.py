@@ -6,7 +6,7 @@ from pathlib import Path
 from causal_dag.core.limits import MAX_FILE_BYTES
 from causal_dag.core.output import PathLike
 from causal_dag.errors import FileError, LimitError, closest
-from causal_dag.tables.text.decoding import decode
+from causal_dag.tables.sources.decoding import decode
 
 
 def read_text(path: PathLike) -> str:

@@ -121,28 +121,28 @@ def _usual_form(data: Array, start: int, stop: int) -> tuple[int, int, int]:
 
 
 @_compiled
-def label_keys(data: Array, starts: Array, stops: Array, columns: Array, seeds: Array, keys: Array) -> None:
-    """Fill ``keys`` with the FNV-1a hash of each cell in ``columns``. A cell is a stretch of ``data``."""
+def label_keys(data: Array, edges: Array, seed: np.uint64) -> Array:
+    """The FNV-1a hash of each cell. A cell is the stretch of ``data`` between two edges."""
     one = np.uint64(1)  # With unsigned places, numba need not test for counting from the end.
-    for row in range(len(starts)):
-        for field in range(len(columns)):
-            column = np.uint64(columns[field])
-            start = np.uint64(starts[row, column])
-            stop = np.uint64(stops[row, column])
-            case = 0
-            if start < stop and (
-                min(data[start], data[stop - one]) <= _SPACE
-                or (stop - start > 2 and data[stop - one - one] == _POINT)
-                or (stop - start < 6 and data[stop - one] | _LOWER_CASE == _TRUE & 0xFF)
-            ):
-                first, last, case = _usual_form(data, starts[row, column], stops[row, column])
-                start = np.uint64(first)
-                stop = np.uint64(last)
-            state = seeds[field]
-            while start < stop:
-                state = (state ^ np.uint64(data[start] | case)) * np.uint64(0x100000001B3)
-                start += one
-            keys[row, field] = _key(state)
+    keys = np.empty(len(edges) - 1, np.uint32)
+    for cell in range(len(keys)):
+        start = np.uint64(edges[cell])
+        stop = np.uint64(edges[cell + 1])
+        case = 0
+        if start < stop and (
+            min(data[start], data[stop - one]) <= _SPACE
+            or (stop - start > 2 and data[stop - one - one] == _POINT)
+            or (stop - start < 6 and data[stop - one] | _LOWER_CASE == _TRUE & 0xFF)
+        ):
+            first, last, case = _usual_form(data, edges[cell], edges[cell + 1])
+            start = np.uint64(first)
+            stop = np.uint64(last)
+        state = seed
+        while start < stop:
+            state = (state ^ np.uint64(data[start] | case)) * np.uint64(0x100000001B3)
+            start += one
+        keys[cell] = _key(state)
+    return keys
 
 
 @_compiled

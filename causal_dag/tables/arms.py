@@ -6,9 +6,9 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import counted, listing
+from causal_dag.core.words import listing
 from causal_dag.errors import DataError, OptionError, suggest
-from causal_dag.tables.cells import Array, quoted
+from causal_dag.tables.cells import Array, Mask, quoted
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.labels import EMPTY_LABEL, Labels, label_key
 from causal_dag.tables.numbers.columns import baselines
@@ -30,8 +30,6 @@ def split_arms(data: Dataset, name: str, options: ReadOptions, every: bool = Fal
             f"Give numbers, or at most {_MOST_ARMS} arms.",
         )
     control = _control(name, labels, options)
-    blank = [label for label in labels if label != control and _is_blank(label)]
-    data = _without_blanks(data, name, blank, options.missing) if blank else data
     arms = [label for label in data.levels[name] if label != control]
     if not arms:
         raise DataError(
@@ -41,6 +39,18 @@ def split_arms(data: Dataset, name: str, options: ReadOptions, every: bool = Fal
     if every:
         chosen = chosen + [arm for arm in arms if arm not in chosen]
     return {arm: _against_control(data, name, arm, control) for arm in chosen}
+
+
+def in_no_arm(name: str, labels: Labels, observed: Mask, options: ReadOptions) -> Mask:
+    """The rows whose label, such as n/a, stands for nothing and is not the control's."""
+    if options.missing == "zero":
+        labels = labels.filled()
+    blank = {label for label in labels.names if label == EMPTY_LABEL or stands_for_nothing(label)}
+    used = labels.take(np.flatnonzero(observed & (labels.codes >= 0))).names if blank else ()
+    if blank.isdisjoint(used) or len(used) > _MOST_ARMS:
+        return np.zeros_like(observed)
+    blank.discard(_control(name, used, options))
+    return np.array([*(label in blank for label in labels.names), False])[labels.codes]
 
 
 def without_mixed_units(data: Dataset, name: str) -> Dataset:
@@ -114,25 +124,6 @@ def _named(name: str, labels: list[str], given: str, option: str) -> str:
     raise OptionError(
         f"{flag(option)} is {quoted(given)}, but '{name}' has no such arm.", suggest(given, labels)
     )
-
-
-def _is_blank(label: str) -> bool:
-    return label == EMPTY_LABEL or stands_for_nothing(label)
-
-
-def _without_blanks(data: Dataset, name: str, blank: list[str], missing: str | None) -> Dataset:
-    lacking = np.isin(data.levels[name], blank)[data.columns[name][0].astype(np.int64)]
-    rows = int(lacking.sum())
-    if missing != "drop":
-        raise DataError(
-            f"The table has {counted(rows, 'row')} in which '{name}' is {listing(map(quoted, blank), 'or')}, "
-            "which names no arm.",
-            f"Fill them in, leave them out with {flag('missing', 'drop')}, or name that label with "
-            f"{flag('control')}.",
-        )
-    note = Note("tables.dropped_blank_arms", treatment=name, rows=rows, labels=tuple(blank))
-    rest = take_rows(data, np.flatnonzero(~lacking), note)
-    return replace(rest, dropped_rows=data.dropped_rows + rows)
 
 
 def _against_control(data: Dataset, name: str, arm: str, control: str) -> Dataset:

@@ -1,29 +1,33 @@
 """From the columns that a question needs to a Dataset: interpret, skip, judge, order."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causal_dag.core.notes import Note, in_words
+from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
-from causal_dag.tables.cells import Array, Mask, Source
+from causal_dag.tables.arms import in_no_arm
+from causal_dag.tables.cells import Array, Mask, Source, cell_at
 from causal_dag.tables.dataset import Dataset
-from causal_dag.tables.faults import MissingCells, Role, refuse_ragged, refuse_unreadable, resolve_missing
+from causal_dag.tables.faults import MissingCells, Role, resolve_missing
 from causal_dag.tables.impressions import is_log
 from causal_dag.tables.labels import lone_unit_notes, read_labels, refuse_label_id, refuse_number_id
+from causal_dag.tables.long_form import is_one_for_each
 from causal_dag.tables.numbers.columns import holds_labels, read_numbers
 from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.times import parts
 from causal_dag.tables.times.axis import (
     TimeAxis,
     axis_notes,
-    detect_axis,
+    find_axis,
     may_be_time,
-    named_axis,
     repeats,
     time_order,
     year_columns,
 )
+from causal_dag.tables.times.readings import CUT_WEEKS
 from causal_dag.tables.totals import label_columns, rows_to_skip, total_unit
 
 
@@ -38,27 +42,25 @@ class Request:
     unit: int | None
     detect_time: bool
     of_events: bool = False
-    groups: int | None = None  # If this column holds groups, a log of many users has no time axis either.
+    may_be_log: bool = False  # If the treatment holds groups, a log of many users has no time axis either.
     sets: Collection[int] = ()  # Among the categories, those whose cells list labels. They may be empty.
+    treatment: int | None = None  # The one that may have arms.
+    treatments: Collection[int] = ()
+    outcome: int | None = None
 
 
 def assemble(source: Source, request: Request, options: ReadOptions) -> Dataset:
     table = _Table(source, request, options)
     skipped = table.skipped_rows()
-    refuse_ragged(source, skipped)
-    lacking = table.missing_cells(skipped)
-    affected = resolve_missing(lacking, options.missing, source, table.notes) if lacking else None
+    missing = resolve_missing(table.missing_cells(skipped), skipped, options.missing, source, table.notes)
     # Dropped rows take part in the ordering, so that dropping one cannot hide a repeated date.
-    unplaced = [found.rows for found in lacking if found.role in ("time", "unit")]
-    rows = table.order(np.logical_or.reduce([skipped, *unplaced]) if unplaced else skipped)
-    del lacking  # They hold on to the raw columns.
-    if affected is None:
-        return table.take(rows)
-    if options.missing == "zero":
+    rows = table.order(skipped)
+    table.refuse_one_outcome_for_all_units(skipped)
+    if dropped := int(np.count_nonzero(missing.dropped)):
+        rows = np.flatnonzero(~missing.dropped) if rows is None else rows[~missing.dropped[rows]]
+    if filled := int(np.count_nonzero(missing.filled)):
         table.fill_with_zero()
-        return replace(table.take(rows), zero_filled_rows=int(affected.sum()))
-    rows = np.flatnonzero(~affected) if rows is None else rows[~affected[rows]]
-    return replace(table.take(rows), dropped_rows=int(affected.sum()))
+    return replace(table.take(rows), dropped_rows=dropped, zero_filled_rows=filled)
 
 
 class _Table:
@@ -67,6 +69,7 @@ class _Table:
     def __init__(self, source: Source, request: Request, options: ReadOptions) -> None:
         self.source = source
         self.request = request
+        self.options = options
         self.notes: list[Note] = []
         measured = list(dict.fromkeys(request.nodes.values()))
         units = [] if request.unit is None else [request.unit]
@@ -74,10 +77,11 @@ class _Table:
         if request.detect_time:
             others = (p for p in range(len(source.headers)) if p not in request.numbers and p not in units)
             times = [position for position in others if may_be_time(source, position)]
-        searched = label_columns(source) if source.reads_once else []  # For the labels of totals.
-        years = year_columns(source, times)
+        searched = [] if times else label_columns(source)  # For the labels of totals, which have no date.
+        self.limits = [p for p in parts.limit_columns(source) if times and may_be_time(source, p)]
+        times += year_columns(source, times)
         raw = source.read(
-            dict.fromkeys([*measured, *units, *times, *years, *searched]), {*request.categories, *units}
+            dict.fromkeys([*measured, *units, *times, *self.limits, *searched]), {*request.categories, *units}
         )
         if not raw or not len(next(iter(raw.values()))):
             raise DataError("The table has no rows below its header.")
@@ -94,21 +98,17 @@ class _Table:
         self.unit = None
         if request.unit is not None:
             self.unit = read_labels(raw[request.unit], source, request.unit, self.notes)
-        self.axis: TimeAxis | None
-        if request.time is not None:
-            self.axis = named_axis(request.time, raw, source, options.date_order)
-        else:
-            candidates = {position: raw[position] for position in times}
-            self.axis = detect_axis(candidates, source, self.unit, options.date_order, self.notes)
-            if self.axis is not None and self._holds_events(self.axis):
-                self.notes.append(Note("tables.separate_events", column=self.axis.header))
-                self.axis = None
+        candidates = {position: raw[position] for position in times}
+        self.axis = find_axis(request.time, candidates, source, self.unit, options.date_order, self.notes)
+        if self.axis is not None and request.time is None and self._holds_events(self.axis):
+            self.notes.append(Note("tables.separate_events", column=self.axis.header))
+            self.axis = None
         self.raw = raw
 
     def _holds_events(self, axis: TimeAxis) -> bool:
         if self.request.of_events and repeats(axis.times, self.unit):
             return True
-        if (position := self.request.groups) is None or self.unit is None:
+        if (position := self.request.treatment) is None or not self.request.may_be_log or self.unit is None:
             return False
         values = self.numbers.get(position)
         holds_groups = values is None or np.isin(values[np.isfinite(values)], (0, 1)).all()
@@ -121,37 +121,94 @@ class _Table:
             skipped |= total_unit(
                 self.unit, self.axis.times.ranks, self.numbers.values(), skipped, self.notes
             )
-        return skipped
+        return skipped if self.axis is None else skipped | self._part_periods(self.axis, skipped)
 
-    def missing_cells(self, skipped: Mask) -> list[MissingCells]:
-        """The cells of observations that give no value. Refuses those that are not merely missing."""
-        found: list[MissingCells] = []
-        observed = ~skipped
+    def _part_periods(self, axis: TimeAxis, skipped: Mask) -> Mask:
+        """Their rows. The axis loses them too, since they would spoil its spacing."""
+        if not axis.times.are_dates:
+            return np.zeros_like(skipped)
+        others = dict(self.numbers)
+        outcome = others.pop(-1 if self.request.outcome is None else self.request.outcome, None)
+        times = parts.likeliest_calendar(
+            axis.times, [*others.values()] if outcome is None else [outcome], ~skipped
+        )
+        days = parts.stated_days(times, axis.header, {p: self.raw[p] for p in self.limits}, self.source)
+        short = np.zeros_like(skipped) if days is None else parts.are_short(days) & ~skipped
+        if short.any():
+            self.notes.append(
+                Note("tables.part_periods", column=axis.header, periods=self._cells(axis, short))
+            )
+            times = times.without(short)
+        # Rows to predict have no outcome, and are taken as they are.
+        if outcome is not None and (days is None or np.isnan(days).any() or times.notation in CUT_WEEKS):
+            units = None if self.unit is None else self.unit.codes
+            sunken = parts.sunken_ends(times, outcome, [*others.values()], units, ~skipped)
+            if sunken.any():
+                self.notes.append(
+                    Note("tables.sunken_ends", column=axis.header, periods=self._cells(axis, sunken))
+                )
+                times = times.without(sunken)
+                short |= sunken
+        self.axis = replace(axis, times=times)
+        return short
 
-        def look(position: int, lacking: Mask, role: Role) -> None:
-            lacking &= observed
-            if lacking.any():
-                found.append(MissingCells(self.source.headers[position], self.raw[position], lacking, role))
-                if role not in ("category", "unit"):
-                    refuse_unreadable(found[-1], self.source)
+    def _cells(self, axis: TimeAxis, rows: Mask) -> tuple[str, ...]:
+        """The periods of these rows in order, as the table spells them."""
+        found = np.flatnonzero(rows)
+        firsts = found[np.unique(axis.times.ranks[found], return_index=True)[1]].tolist()
+        if axis.times.year_column is not None:
+            return tuple(axis.times.show(axis.times.ranks[row]) for row in firsts)
+        return tuple(cell_at(self.raw[axis.position], row) for row in firsts)
+
+    def missing_cells(self, skipped: Mask) -> Iterator[MissingCells]:
+        request = self.request
+
+        def cells(position: int, rows: Mask, role: Role) -> MissingCells:
+            return MissingCells(self.source.headers[position], self.raw[position], rows, role)
 
         if self.axis is not None:
-            look(self.axis.position, self.axis.times.ranks < 0, "time")
-        if self.unit is not None and self.request.unit is not None:
-            look(self.request.unit, self.unit.codes < 0, "unit")
-        for position in sorted(self.numbers):
-            role: Role = "number" if position in self.request.numbers else "control"
-            look(position, ~np.isfinite(self.numbers[position]), role)
+            yield cells(self.axis.position, self.axis.times.ranks < 0, "time")
+        if self.unit is not None and request.unit is not None:
+            yield cells(request.unit, self.unit.codes < 0, "unit")
+        for position, values in sorted(self.numbers.items()):
+            yield cells(
+                position, ~np.isfinite(values), "number" if position in request.numbers else "control"
+            )
         for position, labels in sorted(self.labels.items()):
-            look(position, labels.codes < 0, "category")
-        return found
+            yield cells(position, labels.codes < 0, "category")
+            if position == request.treatment and position in request.categories:
+                yield cells(
+                    position, in_no_arm(self.source.headers[position], labels, ~skipped, self.options), "arm"
+                )
 
-    def order(self, left_out: Mask) -> Array | None:
-        """The rows to use, in order. None stands for every row, as it is, which needs no copy."""
-        rows = np.flatnonzero(~left_out) if left_out.any() else None
+    def order(self, skipped: Mask) -> Array | None:
+        """The rows that have a place, in order. None stands for every row, as it is, which needs no copy."""
         if self.axis is not None:
-            return time_order(self.axis, self.unit, rows, self.source)
-        return rows
+            skipped = skipped | (self.axis.times.ranks < 0)
+        if self.unit is not None:
+            skipped = skipped | (self.unit.codes < 0)
+        rows = np.flatnonzero(~skipped) if skipped.any() else None
+        return (
+            rows if self.axis is None else time_order(self.axis, self.unit, rows, self.source, self.numbers)
+        )
+
+    def refuse_one_outcome_for_all_units(self, skipped: Mask) -> None:
+        """As series of their own, the channels of a long table would each be credited with all sales."""
+        outcome = self.request.outcome
+        unit = self.request.unit
+        if self.axis is None or unit is None or outcome not in self.numbers:
+            return
+        ranks = np.where(skipped, -1, self.axis.times.ranks)
+        treatments = (self.numbers[at] for at in self.request.treatments if at in self.numbers)
+        if is_one_for_each(self.numbers[outcome], ranks) and not all(
+            is_one_for_each(each, ranks) for each in treatments
+        ):
+            headers = self.source.headers
+            raise DataError(
+                f"On each date, '{headers[outcome]}' is the same for every '{headers[unit]}', so those are "
+                "no separate series.",
+                f"Give {flag('unit', 'none')}: the rows of a date are then read as one.",
+            )
 
     def fill_with_zero(self) -> None:
         for position, values in self.numbers.items():

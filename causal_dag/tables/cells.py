@@ -1,11 +1,10 @@
 """Columns as a source hands them over, before anything is decided about their meaning."""
 
 import datetime
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
-from numbers import Real
-from typing import Any, SupportsFloat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,13 +46,12 @@ class Source:
 
     headers: Sequence[str]
     separator: str | None = None
-    # Whether every column that might be wanted has to be asked for in a single `read`.
-    reads_once = False
+    rows_remembered = math.inf  # How far behind the latest row read `place` has to reach.
 
     def __init__(self) -> None:
         self.notes: list[Note] = []
         # Rows whose cells do not line up with the header, with their widths. Known after `read`.
-        self.ragged: Mapping[int, int] = {}
+        self.ragged: dict[int, int] = {}
 
     def read(self, positions: Collection[int], verbatim: Collection[int] = ()) -> dict[int, Column]:
         """Whole columns. Those in ``verbatim`` are labels, in which 007 is not 7."""
@@ -67,16 +65,9 @@ class Source:
         """Whether a column is worth searching for a word such as Total."""
         return isinstance(self.preview(position), Text)
 
-    def time_zone(self, position: int) -> Any:
-        """A name or a tzinfo, if the column is stored as times with a zone. `read` gives those in UTC."""
+    def time_zone(self, position: int) -> str | None:
+        """The zone of a column that is stored as times with one. `read` gives those in UTC."""
         return None
-
-    def blank_among(self, rows: Mask) -> Mask:
-        """Which of these rows have nothing in any column."""
-        for position in range(len(self.headers)):
-            if rows.any():
-                rows = rows & empty_cells(self.read([position])[position])
-        return rows
 
     def place(self, row: int) -> str:
         """A row as the user sees it, such as ``row 19``."""
@@ -96,21 +87,10 @@ def spell(cell: object) -> str:
     return str(cell)
 
 
-def _as_float(number: SupportsFloat) -> float:
-    try:
-        return float(number)
-    except OverflowError:  # A Python integer has no limit.
-        return np.inf
-
-
 def text_from_distinct(cells: Sequence[object], codes: Array, categorical: bool = False) -> Text:
     if all(type(cell) is str for cell in cells):
         return Text([str(cell).strip() for cell in cells], codes, {}, categorical)
-    stored = {
-        code: _as_float(cell)
-        for code, cell in enumerate(cells)
-        if not isinstance(cell, (str, bool)) and isinstance(cell, (Real, Decimal)) and cell == cell
-    }
+    stored = {code: cell for code, cell in enumerate(cells) if isinstance(cell, float) and cell == cell}
     return Text([spell(cell) for cell in cells], codes, stored, categorical)
 
 
@@ -135,12 +115,6 @@ def empty_cells(column: Column) -> Mask:
     if isinstance(column, Text):
         return column.where(not spelling for spelling in column.spellings)
     return np.isnan(column)
-
-
-def on_one_clock(local: Array, universal: Array) -> Array:
-    """Across daylight saving, days are even on the local clock and hours on the universal one."""
-    times_of_day = local[~np.isnat(local)].view(np.int64) % DAY
-    return local if (times_of_day == times_of_day[:1]).all() else universal
 
 
 def quoted(cell: str) -> str:

@@ -11,6 +11,7 @@ from causal_dag.errors import DataError
 from causal_dag.tables.formulas import unguard
 
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
+_MONEY = re.compile(r"spend|spent|costs?|budgets?|investments?|usd|eur|gbp|dollars?|euros?")
 
 
 @lru_cache(maxsize=4096)
@@ -18,6 +19,21 @@ def header_key(header: str) -> str:
     """What is left of a header once case, spacing and Unicode form are set aside."""
     text = unicodedata.normalize("NFKC", unguard(_INVISIBLE.sub("", header).strip()))
     return "_".join(text.casefold().replace("_", " ").split())
+
+
+def words_of(header: str) -> list[str]:
+    """Those of a header such as ``adCost (EUR)``, in lower case."""
+    return re.findall(r"[^\W\d_]+", header_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)))
+
+
+def names_money(header: str) -> bool:
+    return any(map(_MONEY.fullmatch, words_of(header)))
+
+
+def index_header(time_header: str | None, headers: Iterable[str]) -> str:
+    """What a frame's index of dates goes by, if it has no name."""
+    is_free = time_header and header_key(time_header) not in map(header_key, headers)
+    return str(time_header) if is_free else "index"
 
 
 class Headers:
@@ -65,7 +81,11 @@ def _is_misspelling(first: str, second: str) -> bool:
     if len(words) != len(others):
         return "".join(words) == "".join(others)
     # Word by word, since tv_S and tv_I are nearly the same string but different things.
-    return all(_likeness(word, other) >= 0.75 for word, other in zip(words, others, strict=True))
+    # A slip spares the first letter, in which age and wage differ.
+    return all(
+        word[0] == other[0] and _likeness(word, other) >= 0.75
+        for word, other in zip(words, others, strict=True)
+    )
 
 
 def best_header_row(rows: Iterable[Sequence[str]], wanted: Collection[str]) -> tuple[tuple[int, int], int]:

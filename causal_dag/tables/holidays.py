@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from causal_dag.errors import DataError
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.times.headers import ends_periods
 
 Days = NDArray[np.datetime64]
 
 _DAY = np.timedelta64(1, "D")
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
-_ENDING = re.compile(r"(?<![a-z])(?:week|wk|period)?end(?:ing|ed|s|date)?(?![a-z])", re.IGNORECASE)
 _ESTIMATED = re.compile(r" \([^()]*estimated\)$")  # A lunar holiday is the same one, announced or not.
 _THURSDAY = 3
 
@@ -51,7 +51,7 @@ def dates_are_ambiguous(dataset: Dataset) -> bool:
 
 def dates_end_periods(dataset: Dataset) -> bool:
     """Whether the time column's header, such as week_ending, says that a date is its period's last day."""
-    return bool(_ENDING.search(dataset.time_column or ""))
+    return ends_periods(dataset.time_column or "")
 
 
 def _spans(dataset: Dataset, lag: int) -> tuple[NDArray[np.int64], Days, Days]:

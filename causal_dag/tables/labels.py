@@ -99,8 +99,12 @@ def refuse_label_id(header: str, labels: Labels) -> None:
         )
 
 
+def names_an_id(header: str) -> bool:
+    return _ID_HEADER.search(header) is not None
+
+
 def refuse_number_id(header: str, values: Array) -> None:
-    if _ID_HEADER.search(header) and (values == np.round(values)).all() and len(np.unique(values)) > 2:
+    if names_an_id(header) and (values == np.round(values)).all() and len(np.unique(values)) > 2:
         raise DataError(
             f"Column '{header}' looks like an ID, so its numbers are not amounts to control for.",
             "Take it out of the controls; or, if it names groups, declare it `type: category` or give it as "

@@ -4,22 +4,25 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError, located, suggest
 from causal_dag.tables.assembly import Request, assemble
-from causal_dag.tables.cells import Text
+from causal_dag.tables.cells import Source, Text
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.errors import AxisError
 from causal_dag.tables.groups import find_members, is_pattern
 from causal_dag.tables.headers import Headers
+from causal_dag.tables.long_form import widened
 from causal_dag.tables.numbers.columns import holds_labels
 from causal_dag.tables.options import ReadOptions
-from causal_dag.tables.sources import open_source
+from causal_dag.tables.row_order import find_counter
+from causal_dag.tables.sources.opening import open_source
 
 
 @dataclass(frozen=True)
 class NodeColumns:
-    """The headers that a graph names, beyond one for each plain node."""
+    """What a graph says about a table, beyond a header for each plain node."""
 
     # The headers and patterns of each node with many columns.
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -27,6 +30,10 @@ class NodeColumns:
     spend: Mapping[str, str] = field(default_factory=dict)
     # The columns that are no node, by the key under which they are asked for.
     amounts: Mapping[str, str] = field(default_factory=dict)
+    # These show whether a table is long, a period is cut short, or rows follow each other in time.
+    outcome: str | None = None
+    treatments: Sequence[str] = ()
+    needs_time: bool = False
 
 
 class OpenTable:
@@ -50,6 +57,7 @@ class OpenTable:
         self._of_events = of_events
         self._may_be_log = may_be_log
         self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        self._further = further
         self._groups = further.groups
         self._amounts = further.amounts
         self.options = options
@@ -58,19 +66,48 @@ class OpenTable:
             for name in (options.time, options.unit)
         )
         listed = {text for texts in self._groups.values() for text in texts if not is_pattern(text)}
-        wanted = {
+        self._wanted = {
             *headers.values(),
             *self._amounts.values(),
             *listed,
             *filter(None, (self._time, self._unit)),
         }
+        self._node_headers = headers
+        self._may_be_long = (options.time or "").casefold() != "none"
         with located(self.file):
-            self._source = open_source(source, wanted, self._time, options)
-            self._columns = Headers(self._source.headers, wanted)
-            self._members = self._find_members(headers, further.spend)
-        self._headers = {**headers, **self._amounts}
+            self._source: Source = open_source(source, self._wanted, self._time, options)
+            self._columns = Headers(self._source.headers, self._wanted)
+            # The names that are no headers may be the labels of a long table.
+            is_all_there = not self._groups and all(map(self._columns.matches, self._wanted))
+            if is_all_there or not self._widen(only_if_named=True):
+                self._match_headers()
+
+    def _match_headers(self) -> None:
+        self._members = self._find_members(self._node_headers, self._further.spend)
+        self._headers = {**self._node_headers, **self._amounts}
         for members in self._members.values():
             self._headers |= members
+
+    def _widen(self, only_if_named: bool = False) -> bool:
+        """If the table has a row for each date and channel, go on with a column for each channel."""
+        outcome = self._further.outcome
+        roles = (self._time, self._unit, outcome and self._node_headers.get(outcome, outcome))
+        places = [next(iter(self._columns.matches(header)), None) if header else None for header in roles]
+        if not self._may_be_long or any(
+            header and at is None for header, at in zip(roles[:2], places, strict=False)
+        ):
+            return False
+        time, unit, outcome_place = places
+        patterns = [text for texts in self._groups.values() for text in texts if is_pattern(text)]
+        wide = widened(
+            self._source, {*self._wanted, *patterns}, time, unit, outcome_place, self.options, only_if_named
+        )
+        self._may_be_long = wide is None and only_if_named
+        if wide is not None:
+            self._source = wide
+            self._columns = Headers(wide.headers, self._wanted)
+            self._match_headers()
+        return wide is not None
 
     def _find_members(
         self, headers: Mapping[str, str], spend: Mapping[str, str]
@@ -117,29 +154,65 @@ class OpenTable:
             members = {
                 node: self._keys(node) for node in (*numbers, *controls, *categories) if node in self._groups
             }
-            numbers, controls, categories, sets = (
+            keys = [
                 {key for node in named for key in members.get(node, (node,))}
                 for named in (numbers, controls, categories, sets)
-            )
-            nodes = {
-                node: self._node(node) for group in (numbers, controls, categories) for node in sorted(group)
-            }
-            time = self._axis("time", self._time)
-            unit = self._axis("unit", self._unit)
-            if time is not None and time == unit:
-                raise OptionError(f"Column '{self._time}' cannot be both the time and the unit.")
-            request = Request(
-                nodes,
-                numbers={nodes[node] for node in numbers},
-                categories={nodes[node] for node in categories if node not in numbers},
-                time=time,
-                unit=unit,
-                detect_time=self.options.time is None,
-                of_events=self._of_events,
-                groups=nodes.get(self.treatment or "") if self._may_be_log else None,
-                sets={nodes[node] for node in sets},
-            )
-            return replace(assemble(self._source, request, self.options), members=members)
+            ]
+            try:
+                return replace(self._laid_out(*keys), members=members)
+            except AxisError as error:
+                if self._further.needs_time:
+                    error.repair = error.repair_keeping_axis
+                raise
+
+    def _laid_out(self, *keys: set[str]) -> Dataset:
+        """A plain table is read once. Only one that has no clean time axis is tried in other layouts."""
+        request = self._request(*keys)
+        try:
+            data = assemble(self._source, request, self.options)
+        except DataError:
+            if not self._widen():
+                raise
+            return self._laid_out(*keys)
+        if data.period is not None or not request.detect_time or self._of_events:
+            return data
+        if self._widen():
+            return self._laid_out(*keys)
+        further = self._further
+        taken = {request.unit, *request.numbers}
+        counter = find_counter(
+            self._source, data, taken, further.outcome, further.treatments, further.needs_time
+        )
+        if counter is None:
+            return data
+        data = assemble(self._source, replace(request, time=counter, detect_time=False), self.options)
+        note = Note("tables.detected_time", column=data.time_column, spacing=data.spacing)
+        return replace(data, notes=(note, *data.notes))
+
+    def _request(
+        self, numbers: set[str], controls: set[str], categories: set[str], sets: set[str]
+    ) -> Request:
+        nodes = {
+            node: self._node(node) for group in (numbers, controls, categories) for node in sorted(group)
+        }
+        time = self._axis("time", self._time)
+        unit = self._axis("unit", self._unit)
+        if time is not None and time == unit:
+            raise OptionError(f"Column '{self._time}' cannot be both the time and the unit.")
+        return Request(
+            nodes,
+            numbers={nodes[node] for node in numbers},
+            categories={nodes[node] for node in categories if node not in numbers},
+            time=time,
+            unit=unit,
+            detect_time=self.options.time is None,
+            of_events=self._of_events,
+            may_be_log=self._may_be_log,
+            sets={nodes[node] for node in sets},
+            treatment=nodes.get(self.treatment or ""),
+            treatments=[nodes[node] for node in self._further.treatments if node in nodes],
+            outcome=nodes.get(self._further.outcome or ""),
+        )
 
     def _keys(self, node: str) -> tuple[str, ...]:
         if node not in self._members:

@@ -60,7 +60,8 @@ def log_lines(long_log):
 @pytest.mark.parametrize("way", SAVED)
 def test_every_format_gives_the_very_same_numbers(way, long_log, write):
     log, expected = long_log
-    assert cd.clicks(write("log", SAVED[way](log)), **OPTIONS).to_dict() == expected
+    notes = ["Skipped 1 repeat of the header."] if way == "joined" else []
+    assert cd.clicks(write("log", SAVED[way](log)), **OPTIONS).to_dict() == {**expected, "notes": notes}
 
 
 def test_frames_agree_and_are_left_alone(long_log):
@@ -152,7 +153,7 @@ def test_doubtful_dates_need_their_order(write):
     [
         ("", "--label click", "empty"),
         ("site,click\n", "--label click", "no rows"),
-        ('click,"site\n', "--label click", "no rows"),
+        ('click,"site\n', "--label click", "quotation mark"),
         ("site,click\na,1\n", "--label click --save a.html --report a.html", "Two outputs"),
         ("site,click\na,1\n", "--label clik", "Did you mean 'click'"),
         ("site,click\na,1\n", "", "--label"),

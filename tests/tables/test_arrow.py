@@ -3,14 +3,14 @@
 import subprocess
 import sys
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from causal_dag.tables.arrow.conversion import from_arrow
-from causal_dag.tables.logs.cells import ArrowCells
+from causal_dag.tables.sources.arrow import from_arrow, utf8_cells
 
 NUMBERS = [1, None, 0, 1, None, 1, 0, 0, 1, None, 1]
 WORDS = ["a", None, "", "télé", "a", None, "bb", "", "a", "ccc", None]
@@ -43,9 +43,9 @@ def test_a_column_may_have_no_chunks(kind):
 @pytest.mark.parametrize("is_coded", [False, True])
 def test_a_cell_of_a_log_is_its_text(words, is_coded):
     column = pa.array(words, pa.string())
-    cells = ArrowCells({0: column.dictionary_encode() if is_coded else column}, np.arange(11))[3:]
-    data, starts, stops = cells.bounds(0)
-    found = [data[start:stop].tobytes().decode() for start, stop in zip(starts, stops, strict=True)]
+    data, edges, codes = utf8_cells((column.dictionary_encode() if is_coded else column)[3:])
+    cells = [data[start:stop].tobytes().decode() for start, stop in pairwise(edges)]
+    found = cells if codes is None else [cells[code] for code in codes]
     assert found == [word or "" for word in words[3:]]
 
 
@@ -53,12 +53,12 @@ def test_reading_parquet_does_not_wait_for_pandas(tmp_path):
     parquet.write_table(pa.table({"x": NUMBERS, "word": WORDS}), tmp_path / "table.parquet")
     program = """
 import sys
-from causal_dag.tables.logs.stream import open_log
+from causal_dag.tables.logs import open_log
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.reading import open_table
 open_table(sys.argv[1], {}, ReadOptions(missing="drop")).dataset(numbers=["x"], categories=["word"])
 with open_log(sys.argv[1], []) as log:
-    next(log.batches([1])).pieces[0].bounds(1)
+    list(next(log.batches([1])).utf8(1))
 sys.exit("pandas" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", program, tmp_path / "table.parquet"], check=True)

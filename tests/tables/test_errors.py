@@ -10,12 +10,13 @@ from causal_dag.tables.errors import AmbiguousDateError, AxisError
 
 def test_an_axis_error_has_a_repair_for_those_who_need_the_axis(read):
     with spelt(as_flag), pytest.raises(AxisError) as raised:
-        read("week,x\n1,5\n1,6\n2,7\n", time="week")
+        read("week,geo,x\n1,a,5\n1,b,6\n2,a,7\n2,b,9\n", time="week")
     error = pickle.loads(pickle.dumps(raised.value))
     assert str(error) == str(raised.value)
-    assert error.repair.endswith("--unit, or give --time none to take the rows as independent.")
+    assert error.repair.endswith("does), or give --time none to take the rows as independent.")
     assert error.repair_keeping_axis == (
-        "Keep one row for each period, or name the column that tells the series apart with --unit."
+        "Keep one row for each period, or name the column that tells the series apart with --unit "
+        "('geo' does)."
     )
 
 

@@ -1,12 +1,12 @@
-"""The block reader, made to take over at a few kilobytes."""
+"""Text files of many blocks, which are made a few kilobytes long."""
 
 import gzip
 
 import pytest
 
 from causal_dag.errors import DataError, FileError, LimitError
-from causal_dag.tables import sources
-from causal_dag.tables.text import large_files
+from causal_dag.tables.sources import text as text_source
+from causal_dag.tables.sources.grid import Grid
 
 ROWS = 1500
 X = [n + 0.25 for n in range(ROWS)]
@@ -14,13 +14,15 @@ X = [n + 0.25 for n in range(ROWS)]
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(sources, "HEAD_BYTES", 12_000)
-    monkeypatch.setattr(large_files, "BLOCK_BYTES", 4_000)
+    monkeypatch.setattr(text_source, "HEAD_BYTES", 12_000)
+    monkeypatch.setattr(text_source, "BLOCK_BYTES", 4_000)
 
 
 @pytest.fixture
 def blocks_only(monkeypatch):
-    monkeypatch.setattr(large_files, "read_grid", lambda *_: pytest.fail("left the fast path"))
+    """Only the last block may be read row by row."""
+    sifted = Grid._sifted
+    monkeypatch.setattr(Grid, "_sifted", lambda *given: sifted(*given) if given[-1] else pytest.fail("slow"))
 
 
 def text(**changed):
@@ -99,6 +101,6 @@ def test_a_late_thousand_is_not_taken_for_a_fraction(read):
 
 
 def test_a_file_too_large_for_memory_is_refused(read, monkeypatch):
-    monkeypatch.setattr("causal_dag.tables.text.delimited._MEMORY_PER_BYTE", 1e12)
+    monkeypatch.setattr("causal_dag.tables.sources.batches._BYTES_PER_CELL", 1e12)
     with pytest.raises(LimitError, match="GB"):
         read(text().encode("utf-16"))

@@ -14,7 +14,7 @@ from causal_dag.campaigns.clicks.tallies import Periods, scored
 from causal_dag.core.notes import Note
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
-from causal_dag.tables.logs.columns import SECOND
+from causal_dag.tables.times.columns import SECOND
 
 _FIRST_FREEZE = 512  # A judgement: a copy that has learnt fewer rows says little.
 _MOST_AGES = 12  # A table that fits a screen.

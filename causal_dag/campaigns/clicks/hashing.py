@@ -1,12 +1,14 @@
 """Feature hashing: each label of a row, and each cross of labels, as a 32-bit key."""
 
+from itertools import islice
+
 import numpy as np
 
 from causal_dag.campaigns.clicks.options import Settings
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
 from causal_dag.tables.headers import header_key
-from causal_dag.tables.logs.stream import Batch, Log
+from causal_dag.tables.logs import Batch, Log
 
 _INTERCEPT = 0
 
@@ -20,19 +22,22 @@ class FeatureHasher:
 
     def keys(self, batch: Batch) -> Array:
         """Shape (rows, fields): the features, the crosses and the intercept."""
-        keys = np.empty((len(batch), len(self.positions) + 1), np.uint32)
-        start = 0
-        for piece in batch.pieces:
-            piece.hash(ftrl.label_keys, self.positions, self._seeds, keys[start:])
-            start += len(piece)
-        field = len(self._settings.features)
-        part = field
-        for cross in self._settings.crosses:  # Each takes the place of its parts.
-            joined = np.zeros(len(keys), np.uint32)
-            for _ in cross:
-                joined = ftrl.number_keys(joined.astype(np.uint64) << 32 | keys[:, part], np.uint64(1))
-                part += 1
-            keys[:, field] = joined
-            field += 1
-        keys[:, field] = _INTERCEPT
-        return np.ascontiguousarray(keys[:, : field + 1])
+        columns = (
+            _label_keys(batch, position, seed)
+            for position, seed in zip(self.positions, self._seeds, strict=True)
+        )
+        fields = list(islice(columns, len(self._settings.features)))
+        for cross in self._settings.crosses:
+            joined = np.zeros(len(batch), np.uint32)
+            for part in islice(columns, len(cross)):
+                joined = ftrl.number_keys(joined.astype(np.uint64) << 32 | part, np.uint64(1))
+            fields.append(joined)
+        return np.stack([*fields, np.full(len(batch), _INTERCEPT, np.uint32)]).T.copy()
+
+
+def _label_keys(batch: Batch, position: int, seed: np.uint64) -> Array:
+    pieces = []
+    for data, edges, codes in batch.utf8(position):
+        keys = ftrl.label_keys(data, edges, seed)
+        pieces.append(keys if codes is None else keys[codes])
+    return np.concatenate(pieces)

@@ -13,7 +13,7 @@ from causal_dag.campaigns.clicks.progress import Progress
 from causal_dag.core.output import PathLike
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array
-from causal_dag.tables.logs.stream import open_log
+from causal_dag.tables.logs import open_log
 
 _SAMPLING_SEED = ftrl.name_seed("negatives")
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array
-from causal_dag.tables.logs.columns import TimeColumn, show_time
-from causal_dag.tables.logs.stream import Batch
+from causal_dag.tables.logs import Batch, TimeColumn, as_moment, show_time
+from causal_dag.tables.times.clock_changes import is_repeated_hour
 
 # Judgements: so many rows, whose order has a probability under this, do not come again by chance.
 _REMEMBERED_ROWS = 64
@@ -30,7 +30,8 @@ class Clock:
     """Reads the times, and refuses one that is earlier than the one before."""
 
     def __init__(self, first: Batch, position: int, date_order: str | None, saved: Progress) -> None:
-        self.column = TimeColumn(first, position, date_order or saved.date_order)
+        is_counter = bool(saved.rows) and not saved.times_are_dates
+        self.column = TimeColumn(first, position, date_order or saved.date_order, is_counter)
         self.latest = saved.last_time
         self._position = position
         self._has_read = False
@@ -49,9 +50,12 @@ class Clock:
             cell = batch.describe(self._position, row)
             latest = show_time(before[row], self.column.are_dates)
             if row or self._has_read:
+                repair = "Sort the log by that column, oldest first."
+                if self.column.are_dates and is_repeated_hour(as_moment(times[row])):
+                    repair += " If daylight saving repeated that hour, write the times in UTC."
                 raise DataError(
                     f"The log is out of time order. {cell}, and the row before it is later ({latest}).",
-                    "Sort the log by that column, oldest first.",
+                    repair,
                 )
             raise DataError(
                 f"The log is out of time order. {cell}, and the saved model has learnt up to {latest}.",

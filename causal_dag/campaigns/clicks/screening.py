@@ -15,8 +15,8 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.tables.cells import Array, Text
-from causal_dag.tables.logs.columns import as_number
-from causal_dag.tables.logs.stream import Batch
+from causal_dag.tables.logs import Batch
+from causal_dag.tables.numbers.spellings import parse_number
 from causal_dag.tables.times.spellings import UNIX_SECONDS, parse_date
 
 _CELLS_READ = 50
@@ -76,7 +76,7 @@ def _flaw(text: Text) -> Flaw | None:
     """Why few of a column's labels will come again, if that is so."""
     distinct = len(text.spellings)
     cells = [cell for cell in text.spellings[:_CELLS_READ] if cell]
-    numbers = np.array([as_number(cell) for cell in cells])
+    numbers = np.array([_as_number(cell) for cell in cells])
     if cells and np.isnan(numbers).all() and all(_is_time(cell) for cell in cells):
         return Flaw.TIME
     if np.isfinite(numbers).sum() > 0.9 * len(cells) and distinct > 2:
@@ -90,6 +90,13 @@ def _flaw(text: Text) -> Flaw | None:
     return None
 
 
+def _as_number(cell: str) -> float:
+    """NaN for what is no number."""
+    found = parse_number(cell)
+    value = found and (found.with_comma if found.with_point is None else found.with_point)
+    return math.nan if value is None else value
+
+
 def _is_time(cell: str) -> bool:
     # The reader of dates is lenient, and would take the version 10.2.14 for one.
     return len(cell) >= 10 and bool(parse_date(cell))
@@ -99,7 +106,7 @@ def _never_falls(text: Text) -> bool:
     """Spellings are coded in order of appearance."""
     if (np.diff(text.codes) < 0).any():
         return False
-    return bool((np.diff([as_number(cell) for cell in text.spellings[:1000]]) > 0).all())
+    return bool((np.diff([_as_number(cell) for cell in text.spellings[:1000]]) > 0).all())
 
 
 def _leaks(text: Text, labels: Array) -> bool:

@@ -13,7 +13,7 @@ from causal_dag.core.notes import Note
 from causal_dag.learning import ftrl
 from causal_dag.tables.cells import Array, Text
 from causal_dag.tables.labels import EMPTY_LABEL
-from causal_dag.tables.logs.columns import SECOND
+from causal_dag.tables.times.columns import SECOND
 
 MOST_SEGMENTS = 1_000  # A limit on memory: each has a histogram of 64 KB.
 OTHER_SEGMENTS = "(other)"

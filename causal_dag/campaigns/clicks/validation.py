@@ -25,8 +25,7 @@ from causal_dag.campaigns.clicks.tallies import Periods, Segments, Tally, scored
 from causal_dag.core.notes import Note
 from causal_dag.core.progress import job
 from causal_dag.tables.cells import DAY, Array
-from causal_dag.tables.logs.columns import read_probabilities, read_zero_or_one, show_time
-from causal_dag.tables.logs.stream import Batch, Log, open_log
+from causal_dag.tables.logs import Batch, Log, open_log, show_time
 from causal_dag.tables.options import ReadOptions
 
 _TOTAL_BINS = 1 << 18  # tests/clicks/test_click_scores.py checks that the AUC is then within 1e-5.
@@ -45,7 +44,7 @@ def validate(source: object, model: ClickModel, scoring: ScoreOptions, reading: 
         needed = [log.position(name) for name in named]
         batches = log.batches(needed if settings.features else needed + candidates)
         first = next(batches)
-        labels = read_zero_or_one(first, log.position(settings.label))
+        labels = first.zero_or_one(log.position(settings.label))
         notes: list[Note] = []
         if not settings.features:
             features, notes = choose_features(first, candidates, labels)
@@ -88,14 +87,14 @@ class _Pass:
         self._label_changes = 0
 
     def take(self, batch: Batch, keys: Array) -> None:
-        labels = read_zero_or_one(batch, self._label)
+        labels = batch.zero_or_one(self._label)
         row_numbers = np.arange(self._rows, self._rows + len(batch), dtype=np.float64)
         times = row_numbers if self._clock is None else self._clock.read(batch)
         self._overlap.check(batch, keys, labels, None if self._clock is None else times)
         if self._baseline is None:
             rates = (self._positives + labels.cumsum() - labels + 0.5) / (row_numbers + 1)
         else:
-            rates = read_probabilities(batch, self._baseline)
+            rates = batch.probabilities(self._baseline)
         model = self._learn(keys, labels, times)
         baseline = scored(np.log(rates / (1 - rates)), labels)
         self._total.add(np.zeros(len(batch), np.int64), labels, model, baseline)

@@ -20,9 +20,10 @@ from causal_dag.errors import DataError, OptionError, closest, located, suggest
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.cells import quoted, spell, text_from_cells
 from causal_dag.tables.errors import AmbiguousDateError
-from causal_dag.tables.events import EventTable, Stamps, spelt_times
+from causal_dag.tables.events import EventTable, Stamps
 from causal_dag.tables.headers import header_key
 from causal_dag.tables.labels import Labels
+from causal_dag.tables.times.columns import read_times
 
 # The headers that are tried, in order, for each column that the user does not name.
 _USUAL = {
@@ -70,7 +71,9 @@ class LogReader:
     def moment(self, option: str, given: object) -> Stamps:
         """An option's date or time, read as the tables' are."""
         try:
-            stamps = spelt_times(text_from_cells([spell(given)]), option, self._options.date_order)
+            stamps = Stamps.of(
+                read_times(text_from_cells([spell(given)]), option, self._options.date_order), option
+            )
         except AmbiguousDateError as error:
             raise OptionError(error.cause_for(flag(option)), error.repair) from None
         except DataError as error:

@@ -4,7 +4,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 from causal_dag.tables.cells import quoted
 from causal_dag.tables.labels import EMPTY_LABEL
-from causal_dag.tables.times.columns import Notation
+from causal_dag.tables.times.readings import Notation
 from causal_dag.tables.times.spacing import one_step
 
 _NOTATIONS = {
@@ -12,12 +12,18 @@ _NOTATIONS = {
     Notation.MONTH_FIRST: "month first",
     Notation.YEAR_FIRST: "year first",
     Notation.YEAR_MONTH_DAY: "as year, month and day",
+    Notation.WITH_HOUR: "as year, month, day and hour",
+    Notation.WITH_MINUTE: "as year, month, day, hour and minute",
+    Notation.WITH_SECOND: "as year, month, day, hour, minute and second",
     Notation.YEAR_MONTH: "as year and month",
     Notation.YEAR_ISO_WEEK: "as year and ISO week",
     Notation.YEAR_WEEK: "as year and week",
+    Notation.SUNDAY_WEEK: "as year and week, with weeks from Sunday that are cut at New Year",
+    Notation.MONDAY_WEEK: "as year and week, with weeks from Monday that are cut at New Year",
     Notation.EXCEL_DAYS: "as Excel day numbers",
     Notation.UNIX_TIME: "as Unix times",
 }
+_WEEKDAYS = ("Mondays", "Tuesdays", "Wednesdays", "Thursdays", "Fridays", "Saturdays", "Sundays")
 
 # The layout of a file.
 
@@ -47,6 +53,24 @@ def skipped_total_unit(unit: str) -> str:
     return f"Skipped the unit {quoted(unit)}, which is the sum of the others."
 
 
+def long_table(column: str, labels: tuple[str, ...], added: tuple[str, ...]) -> str:
+    sums = f" By itself, {listing(map(repr, added))} stands for their sum." if added else ""
+    return (
+        f"The table has a row for each date and '{column}', and was read as a column for each of "
+        f"{listing(map(quoted, labels), most=4)}.{sums}"
+    )
+
+
+def absent_rows(column: str, label: str, periods: int) -> str:
+    return (
+        f"Took '{column}' as 0 for {quoted(label)} in {counted(periods, 'period')} in which that has no row."
+    )
+
+
+def skipped_total_label(column: str, label: str) -> str:
+    return f"Left {quoted(label)} out of the sum of '{column}', as it is a total itself."
+
+
 def _places(rows: int, first_places: tuple[str, ...]) -> str:
     others = rows - len(first_places)
     return listing([*first_places, f"{others:,} more"] if others else first_places)
@@ -68,6 +92,10 @@ def decimal_comma() -> str:
 
 def percentages(column: str) -> str:
     return f"Read the percentages in '{column}' as fractions: 5% is 0.05."
+
+
+def under_a_limit(column: str, cell: str, value: float) -> str:
+    return f"In '{column}', read {quoted(cell)} as {value:g}, which is half of that limit."
 
 
 def binary_labels(column: str, one: str, zero: str) -> str:
@@ -131,6 +159,39 @@ def rounded_dates(column: str, spacing: str) -> str:
     return f"The dates in '{column}' are only roughly {one_step(spacing)} apart, and count as such."
 
 
+def part_periods(column: str, periods: tuple[str, ...]) -> str:
+    count = counted(len(periods), "period")
+    return f"Left out {count} of '{column}' with fewer days than the rest: {listing(periods, most=8)}."
+
+
+def sunken_ends(column: str, periods: tuple[str, ...]) -> str:
+    return (
+        f"Left out {listing(periods)} of '{column}' as only part of a period: the amounts fall together "
+        "there, as they do nowhere else. A column of each period's last day, such as 'end_date', settles it."
+    )
+
+
+def clock_changes(column: str) -> str:
+    return (
+        f"The clocks change for daylight saving in '{column}'. Every time is read on the first one's clock."
+    )
+
+
+def closed_times(column: str, absent_days: tuple[int, ...]) -> str:
+    absent = (
+        listing(_WEEKDAYS[day] for day in absent_days) if absent_days else "the times that it usually lacks"
+    )
+    return f"In '{column}', {absent} are no gaps: a lag reaches back to the period before them."
+
+
+def persistent_rows() -> str:
+    return (
+        "The table has no time column, but each row resembles the one before, as in a time series. The "
+        f"interval allows for that. Name a time with {flag('time')}, or give {flag('time', 'none')} if the "
+        "rows are independent."
+    )
+
+
 def gaps(gaps: int, missing_periods: int) -> str:
     return f"{_gap_count(gaps, missing_periods)} Lags do not cross a gap."
 
@@ -158,10 +219,6 @@ def dropped_mixed_units(treatment: str, units: int, all_units: int, rows: int) -
         f"value of '{treatment}'. The effect is that among the rest, who tend to have fewer rows and a more "
         "certain treatment."
     )
-
-
-def dropped_blank_arms(treatment: str, rows: int, labels: tuple[str, ...]) -> str:
-    return f"Left out {counted(rows, 'row')} in which '{treatment}' is {listing(map(quoted, labels), 'or')}."
 
 
 def arm_and_control_only() -> str:

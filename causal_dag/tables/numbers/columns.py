@@ -22,6 +22,7 @@ from causal_dag.tables.numbers.spellings import (
 _BASELINE = re.compile(
     r"(?i)(?:control|ctrl|hold.?out|placebo|baseline|off|un(?:treated|exposed)|no[nt]?|without)(?:[\W_].*)?"
 )
+_SMALL_LIMIT = 0.25  # A judgement, as a share of the largest value in the column.
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 
 
@@ -82,10 +83,13 @@ def read_numbers(
         else:
             values[position] = column.astype(np.float64, copy=False)
     if parsed:
-        decimal = decimal or _settle_decimal(parsed, source, notes)
+        # The source cast these from text, and their tops must agree with the rest on the decimal mark.
+        cast = {p: top for p in columns if p not in parsed and isinstance(top := source.preview(p), Text)}
+        tops = {position: _parse(source.headers[position], top) for position, top in cast.items()}
+        decimal = decimal or _settle_decimal(tops | parsed, source, notes)
         for position, cells in parsed.items():
             _check_units(cells, source, notes)
-            values[position] = _values(cells, decimal)
+            values[position] = _values(cells, decimal, notes)
     return values
 
 
@@ -120,9 +124,18 @@ def _parse(header: str, text: Text) -> _Parsed:
     return _Parsed(header, text, numbers)
 
 
-def _values(cells: _Parsed, decimal: str) -> Array:
+def _values(cells: _Parsed, decimal: str, notes: list[Note]) -> Array:
     reading = ".,".index(decimal)
     distinct = np.array([number and number[reading] for number in cells.numbers], np.float64)
+    if bounds := [code for code, number in cells.readable() if number.is_bound]:
+        # Half of the limit is the usual stand-in for such a value. It will do if the limit is a small one.
+        limits = distinct[bounds]
+        is_small = (limits > 0) & (limits <= _SMALL_LIMIT * np.fmax.reduce(distinct))
+        distinct[bounds] = np.where(is_small, limits / 2, np.nan)
+        cell = cells.text.spellings[bounds[0]]
+        notes.append(
+            Note("tables.under_a_limit", column=cells.header, cell=cell, value=float(distinct[bounds[0]]))
+        )
     # Among amounts, "no" is a stray word rather than a zero.
     amounts = np.isfinite(distinct) & (distinct != 0) & (distinct != 1)
     if amounts.sum() <= 1:  # The one may be a total.
@@ -136,7 +149,7 @@ def _witnesses(columns: Iterable[_Parsed]) -> dict[str, tuple[_Parsed, int]]:
     """A cell that allows only ``.``, one that allows only ``,`` and one that allows ``either``."""
     found: dict[str, tuple[_Parsed, int]] = {}
     for cells in columns:
-        for code, (point, comma, _, _) in cells.readable():
+        for code, (point, comma, *_) in cells.readable():
             if point != comma:
                 mark = "." if comma is None else "," if point is None else "either"
                 found.setdefault(mark, (cells, code))

@@ -50,11 +50,14 @@ class Number(NamedTuple):
     with_comma: float | None
     percent: bool = False
     currency: str = ""
+    is_bound: bool = False  # The cell says that the value is under this, as in <1.
 
 
 def parse_number(text: str) -> Number | None:
     if (plain := _PLAIN.fullmatch(text)) and len(plain[2] or "") != 3:
         return Number(float(text), float(text) if plain[2] is None else None)
+    if text.startswith("<") and (bound := parse_number(text[1:].lstrip("< "))):
+        return bound._replace(is_bound=True)
     if text.startswith('="'):  # How some exports keep a spreadsheet from reformatting a cell.
         text = text[2:].removesuffix('"')
     match = _NUMBER.fullmatch(text.translate(_TO_ASCII).removeprefix("'"))
@@ -93,5 +96,5 @@ def stands_for_nothing(text: str) -> bool:
 
 
 def looks_numeric(text: str) -> bool:
-    """Also true of what cannot be read, such as 1.2k or <10, but is plainly no label."""
+    """Also true of what cannot be read, such as 1.2k or >10, but is plainly no label."""
     return _NUMBER_WITH_WORD.fullmatch(text) is not None or parse_number(text) is not None

@@ -11,34 +11,18 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 from causal_dag.tables.cells import Array, Column, Source, Text, quoted
 from causal_dag.tables.errors import AxisError
-from causal_dag.tables.headers import header_key
 from causal_dag.tables.labels import Labels, read_labels
-from causal_dag.tables.times.columns import (
-    WEEK_WORDS,
-    Notation,
-    Times,
-    possible_times,
-    settle_order,
-    within_years,
-)
+from causal_dag.tables.times.clock_changes import is_repeated_hour, on_a_steady_clock
+from causal_dag.tables.times.columns import possible_times, read_times, settle_order, within_years
+from causal_dag.tables.times.headers import hints_at_time, names_part_of_a_year, names_time, names_years
+from causal_dag.tables.times.parts import days_from_dates
+from causal_dag.tables.times.readings import Notation, Times
 from causal_dag.tables.times.spacing import one_step
 from causal_dag.tables.times.spellings import parse_date
-from causal_dag.tables.totals import label_columns
 
-_MONTH_WORDS = "month|monat|mois|mes"
-_YEAR_WORDS = "year|yr|jahr|année|año|ano|anno|jaar"
-_TIME_WORDS = f"date|datum|fecha|day|quarter|period|time|{WEEK_WORDS}|{_MONTH_WORDS}|{_YEAR_WORDS}"
-_HEADER = (
-    r"(?:(?:iso|year|date|fiscal|calendar|kalender)_?)?(?:{})"
-    r"(?:_?(?:id|key|index|no|num|number|of_year|start|starting|end|ending|range))?(?:_date)?"
-)
-_TIME_HEADER = re.compile(_HEADER.format(_TIME_WORDS))
-_YEAR_HEADER = re.compile(_HEADER.format(_YEAR_WORDS))
-_PART_OF_A_YEAR = re.compile(_HEADER.format(f"{WEEK_WORDS}|{_MONTH_WORDS}"))
-# Under a header such as report_date, numbers are times only if they spell dates, as 20240131 does.
-_HINT_OF_TIME = re.compile(rf"(?:^|[\W_])(?:{_TIME_WORDS}|dt|ds|data|yyyymm(?:dd)?)(?:$|[\W_])|date$")
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]?\d*")
 _FEWEST_TIMES = 3  # Any two are evenly spaced.
+_ROWS_A_DATE_IN_A_PANEL = 1.5  # With fewer, dates repeat by mistake, and no column names series.
 
 
 @dataclass(frozen=True)
@@ -51,8 +35,7 @@ class TimeAxis:
 
 def may_be_time(source: Source, position: int) -> bool:
     """A quick look at the top of a column. Whole numbers need a header that says they are times."""
-    key = header_key(source.headers[position])
-    if _TIME_HEADER.fullmatch(key) or _HINT_OF_TIME.search(key):
+    if hints_at_time(source.headers[position]):
         return True
     top = source.preview(position)
     if isinstance(top, Text):
@@ -62,9 +45,10 @@ def may_be_time(source: Source, position: int) -> bool:
 
 def year_columns(source: Source, times: Collection[int]) -> list[int]:
     """The column of years that would complete one of ``times``, if that counts weeks or months."""
-    keys = [header_key(header) for header in source.headers]
-    years = [position for position, key in enumerate(keys) if _YEAR_HEADER.fullmatch(key)]
-    return years if len(years) == 1 and any(_PART_OF_A_YEAR.fullmatch(keys[p]) for p in times) else []
+    if not any(names_part_of_a_year(source.headers[position]) for position in times):
+        return []
+    years = [position for position, header in enumerate(source.headers) if names_years(header)]
+    return years if len(years) == 1 else []
 
 
 def _with_years(position: int, columns: Mapping[int, Column], source: Source) -> Times | None:
@@ -76,23 +60,38 @@ def _with_years(position: int, columns: Mapping[int, Column], source: Source) ->
     return None
 
 
-def named_axis(
-    position: int, columns: Mapping[int, Column], source: Source, date_order: str | None
-) -> TimeAxis:
-    column = columns[position]
-    header = source.headers[position]
-    times = _with_years(position, columns, source)
-    return TimeAxis(
-        position, header, times or settle_order(possible_times(column, header, date_order), column, header)
-    )
+def find_axis(
+    named: int | None,
+    columns: Mapping[int, Column],
+    source: Source,
+    unit: Labels | None,
+    date_order: str | None,
+    notes: list[Note],
+    may_repeat: bool = False,
+) -> TimeAxis | None:
+    """``columns`` are the candidates, or the ``named`` one, with their years. A counter that repeats is a
+    time only if it ``may_repeat``."""
+    if named is None:
+        axis = _detect_axis(columns, source, unit, date_order, notes, may_repeat)
+    else:
+        header = source.headers[named]
+        times = _with_years(named, columns, source)
+        axis = TimeAxis(
+            named, header, times or read_times(columns[named], header, date_order, source.time_zone(named))
+        )
+    if axis is not None and (steady := on_a_steady_clock(axis.times, None if unit is None else unit.codes)):
+        notes.append(Note("tables.clock_changes", column=axis.header))
+        return replace(axis, times=steady)
+    return axis
 
 
-def detect_axis(
+def _detect_axis(
     candidates: Mapping[int, Column],
     source: Source,
     unit: Labels | None,
     date_order: str | None,
     notes: list[Note],
+    may_repeat: bool,
 ) -> TimeAxis | None:
     """The evenly spaced date column of a table that names none."""
     axes = []
@@ -102,18 +101,17 @@ def detect_axis(
     for position, column in candidates.items():
         header = source.headers[position]
         times = _with_years(position, candidates, source)
-        if times and times.spacing.is_even:
+        if times and _is_series(times):
             completed.append(TimeAxis(position, header, times, detected=True))
-        plain = _TIME_HEADER.fullmatch(header_key(header))
+        plain = names_time(header)
         readings = [
             times
-            for times in possible_times(column, header, date_order)
+            for times in possible_times(column, header, date_order, source.time_zone(position))
             if len(times.distinct) >= _FEWEST_TIMES
             and 2 * np.count_nonzero(times.ranks >= 0) > len(column)
             and (plain or (times.are_dates and times.notation is not Notation.EXCEL_DAYS))
         ]
-        # A series with a few stray dates is still a series: it is refused later, not taken as independent.
-        if any(times.spacing.is_even or times.spacing.regularity >= 0.8 for times in readings):
+        if any(map(_is_series, readings)):
             axes.append(TimeAxis(position, header, settle_order(readings, column, header), detected=True))
         elif readings and readings[0].are_dates:
             uneven.append(header)
@@ -137,13 +135,19 @@ def detect_axis(
             f"Name one with {flag('time')}",
             _or_independent("the rows"),
         )
-    if best or dated:
-        return max(best or dated, key=lambda axis: len(axis.times.distinct))
+    if found := best or dated or (axes if may_repeat else []):
+        return max(found, key=lambda axis: len(axis.times.distinct))
     if unreadable:
         raise AxisError.offering(unreadable[0], "Write dates like 2024-01-31", _or_independent("the rows"))
     if uneven:
         notes.append(Note("tables.uneven_dates", columns=tuple(uneven)))
     return None
+
+
+def _is_series(times: Times) -> bool:
+    """One with a few stray dates still is: it is refused later, and not taken as independent."""
+    spacing = times.spacing
+    return spacing.is_even or spacing.regularity >= 0.8 or days_from_dates(times, False) is not None
 
 
 def _or_independent(rows: str) -> str:
@@ -152,7 +156,7 @@ def _or_independent(rows: str) -> str:
 
 def _unread_time(header: str, column: Column) -> str | None:
     """A cell of a column that is headed like a time and full of digits, yet in no spelling that we know."""
-    if not isinstance(column, Text) or not _TIME_HEADER.fullmatch(header_key(header)):
+    if not isinstance(column, Text) or not names_time(header):
         return None
     cells = [
         cell for cell in column.spellings if re.search(r"\d", cell) and not _PLAIN_NUMBER.fullmatch(cell)
@@ -168,8 +172,10 @@ def repeats(times: Times, unit: Labels | None) -> bool:
     return bool((keys[1:] == keys[:-1]).any())
 
 
-def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: Source) -> Array | None:
-    """``rows`` by unit and then by time. None stands for every row, as it is."""
+def time_order(
+    axis: TimeAxis, unit: Labels | None, rows: Array | None, source: Source, amounts: Collection[int]
+) -> Array | None:
+    """``rows`` by unit and then by time. None stands for every row, as it is. ``amounts`` name no units."""
     times = axis.times
     keys = times.ranks if unit is None else unit.codes * len(times.distinct) + times.ranks
     if rows is not None:
@@ -180,16 +186,22 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
         keys = keys[order]
         if (repeated := np.flatnonzero(keys[1:] == keys[:-1])).size:
             first, second = rows[repeated[0] : repeated[0] + 2].tolist()
-            hint = "" if unit else _likely_unit(times, rows, source)
             within = "" if unit is None else f" for '{unit.names[unit.codes[first]]}'"
-            name_unit = f"name the column that tells the series apart with {flag('unit')}{hint}"
-            raise AxisError(
+            cause = (
                 f"Column '{axis.header}' has repeated dates: {times.show(times.ranks[first])} "
                 f"appears{within} in {source.place(first)} and {source.place(second)} "
-                f"({counted(repeated.size, 'repeat')} in all).",
-                f"Keep one row for each period, {name_unit}{_or_independent('the rows')}.",
-                repair_keeping_axis=f"Keep one row for each period, or {name_unit}.",
+                f"({counted(repeated.size, 'repeat')} in all)."
             )
+            remedy = "Keep one row for each period"
+            if header := likely_unit(times.ranks, rows, source, amounts):
+                remedy += (
+                    f", or name the column that tells the series apart with {flag('unit')} ('{header}' does)"
+                )
+            elif times.are_dates and is_repeated_hour(times.distinct[times.ranks[first]].item()):
+                remedy += (
+                    ". If daylight saving repeated that hour, write the times in UTC or with their offsets"
+                )
+            raise AxisError.offering(cause, remedy, _or_independent("the rows"))
     if (first_uneven := times.spacing.first_uneven) is not None:
         place = source.place(int(np.argmax(times.ranks == first_uneven)))
         raise AxisError.offering(
@@ -201,18 +213,21 @@ def time_order(axis: TimeAxis, unit: Labels | None, rows: Array | None, source: 
     return rows
 
 
-def _likely_unit(times: Times, rows: Array, source: Source) -> str:
-    """For a message: the first column of a few labels within which no date repeats."""
-    dated = Times(times.distinct, times.ranks[rows])
-    for position in label_columns(source):
-        labels = read_labels(source.read([position], [position])[position], source, position, [])
-        if (
-            2 * len(labels.names) <= len(rows)
-            and labels.codes[rows].min() >= 0
-            and not repeats(dated, replace(labels, codes=labels.codes[rows]))
-        ):
-            return f" ('{source.headers[position]}' does)"
-    return ""
+def likely_unit(cells: Array, rows: Array, source: Source, amounts: Collection[int]) -> str | None:
+    """For a message: the first column of a few labels within which none of the rows' ``cells`` repeats."""
+    cells = cells[rows]
+    most = np.bincount(cells).max()
+    if len(rows) < _ROWS_A_DATE_IN_A_PANEL * len(np.unique(cells)):
+        return None
+    others = [
+        position for position, header in enumerate(source.headers) if header and position not in amounts
+    ]
+    for position, column in source.read(others, others).items():
+        codes = read_labels(column, source, position, []).codes[rows]
+        is_apart = codes.min() >= 0 and len(np.unique(codes * (cells.max() + 1) + cells)) == len(rows)
+        if is_apart and len(np.unique(codes)) <= min(2 * most, len(rows) / 2):
+            return source.headers[position]
+    return None
 
 
 def _argsort(keys: Array) -> Array:
@@ -223,6 +238,12 @@ def _argsort(keys: Array) -> Array:
         if len(order) == len(keys):
             return order
     return np.argsort(keys, kind="stable")
+
+
+def _absent_days(dates: Array) -> tuple[int, ...]:
+    """The days of the week that have no rows, from 0 for Monday."""
+    weekdays = (dates.astype("datetime64[D]") - np.datetime64("2001-01-01")).view(np.int64) % 7
+    return tuple(np.flatnonzero(np.bincount(weekdays, minlength=7) == 0).tolist())
 
 
 def axis_notes(axis: TimeAxis, period: Array, unit: Array | None) -> list[Note]:
@@ -236,10 +257,12 @@ def axis_notes(axis: TimeAxis, period: Array, unit: Array | None) -> list[Note]:
         notes.append(
             Note("tables.years_from_column", column=column, year_column=times.year_column, earliest=earliest)
         )
-    elif times.notation is not None:
+    elif times.notation not in (None, Notation.COUNTER):
         notes.append(Note("tables.date_notation", column=column, notation=times.notation, earliest=earliest))
     if times.spacing.rounded:
         notes.append(Note("tables.rounded_dates", column=column, spacing=times.spacing.name))
+    if times.spacing.has_closed_times:
+        notes.append(Note("tables.closed_times", column=column, absent_days=_absent_days(times.distinct)))
     if unit is None and period[-1] == len(period) - 1:
         return notes
     jumps = period[1:] - period[:-1]

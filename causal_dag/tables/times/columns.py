@@ -1,218 +1,84 @@
-"""Turn a column into points in time, under one order of day and month."""
+"""The one parser of columns of times, for series, events and logs alike."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from enum import Enum
-from functools import cached_property
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
 
 import numpy as np
 
-from causal_dag.tables.cells import DAY, Array, Column, Text, as_text, cell_at, on_one_clock, spell
+from causal_dag.tables.cells import DAY, PREVIEW_ROWS, Array, Column, Text, as_text, cell_at, spell
 from causal_dag.tables.errors import AmbiguousDateError
-from causal_dag.tables.times.spacing import Spacing, find_spacing
-from causal_dag.tables.times.spellings import ORDERS, iso_week, month_number, parse_date
+from causal_dag.tables.times.headers import speaks_of_weeks
+from causal_dag.tables.times.readings import CUT_WEEKS, DATES, NO_DATE, Notation, Times, rank
+from causal_dag.tables.times.spellings import (
+    ORDERS,
+    UNIX_SECONDS,
+    month_number,
+    names_a_week,
+    parse_date,
+    year_and_part,
+)
+from causal_dag.tables.times.weeks import week_dates
 
-WEEK_WORDS = "week|wk|woche|kw|semaine|semana|settimana"
-_DATES = "datetime64[us]"
+SECOND = 1_000_000
 _EPOCH = datetime(1970, 1, 1)
 _TICK = timedelta(microseconds=1)
-_WHOLE = re.compile(r"(?i:(?:week|wk|w|day|month|period|t)[ _]?)?(-?[0-9]{1,18})(?:\.0*)?")
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_PART = r"(?P<part>\d\d?)"
-_YEAR_AND_NUMBER = [
-    re.compile(pattern)
-    for pattern in (rf"{_YEAR}(?:[-/_ |]|\.(?=\d\d)(?!00)){_PART}", rf"{_PART}[-/.]{_YEAR}")
-]
+_EXCEL_1970 = 25_569
+_EXCEL_DAYS = (32_874, 54_790)  # 1990 to 2050.
+_PACKED = {
+    Notation.YEAR_MONTH_DAY: 8,
+    Notation.WITH_HOUR: 10,
+    Notation.WITH_MINUTE: 12,
+    Notation.WITH_SECOND: 14,
+}
+_WEEKS = (Notation.YEAR_ISO_WEEK, Notation.YEAR_WEEK, *CUT_WEEKS)
+_COUNT = re.compile(r"(?i:(?:week|wk|w|day|month|period|t)[ _]?)?(-?[0-9]{1,19})(?:[.,]([0-9]*))?")
 _FISCAL_YEAR = re.compile(r"(?i)^fy ?(?:20)?(\d\d)$")
-_WEEK_HEADER = re.compile(rf"(?i){WEEK_WORDS}")
+_ISO_WEEK = re.compile(r"\d{4}-?W\d\d")
 _MONTH_AND_NUMBER = re.compile(r"\d\d?\W*[^\W\d]{3,}\.?|[^\W\d]{3,}\W*\d\d?")
+_PAST_THE_HOUR = r"(?P<hour>\D\d\d?:)(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
 
 
-class Notation(Enum):
-    """How cells were read as dates, where that was a choice."""
+def possible_times(
+    column: Column,
+    header: str,
+    date_order: str | None,
+    zone: str | None = None,
+    notation: Notation | None = None,
+) -> list[Times]:
+    """Every different reading of a column that explains as many of its cells as any other.
 
-    DAY_FIRST = "dmy"
-    MONTH_FIRST = "mdy"
-    YEAR_FIRST = "ymd"
-    YEAR_MONTH_DAY = "yyyymmdd"
-    YEAR_MONTH = "yyyymm"
-    YEAR_ISO_WEEK = "iso_yyyyww"
-    YEAR_WEEK = "yyyyww"
-    EXCEL_DAYS = "excel"
-    UNIX_TIME = "unix"
-
-
-@dataclass(frozen=True)
-class Times:
-    """One reading of a column."""
-
-    distinct: Array  # Sorted dates, or whole numbers for a counter.
-    ranks: Array  # For each row, its position in `distinct`, or -1 where the cell is no time.
-    notation: Notation | None = None
-    order: str = ""
-    year_column: str | None = None  # The header of the years, where the cells are weeks or months of those.
-
-    @cached_property
-    def spacing(self) -> Spacing:
-        return find_spacing(self.distinct)
-
-    @property
-    def are_dates(self) -> bool:
-        return bool(self.distinct.dtype.kind == "M")
-
-    def show(self, rank: int) -> str:
-        return spell(self.distinct[rank].item())
-
-
-def _as_dates(moments: Iterable[datetime | None]) -> Array:
-    """NumPy's own conversion of datetime objects is several times slower."""
-    nothing = np.datetime64("NaT", "s").astype(np.int64)
-    return np.array([(at - _EPOCH) // _TICK if at else nothing for at in moments], np.int64).view(_DATES)
-
-
-def _ranked(
-    values: Array, valid: Array, codes: Array | None = None, notation: Notation | None = None, order: str = ""
-) -> Times:
-    if valid.all() and (values[1:] > values[:-1]).all():
-        distinct = values
-        ranks = np.arange(len(values), dtype=np.int32)
-    elif dense := _ranked_densely(values, valid):
-        distinct, ranks = dense
-    else:
-        known = values if valid.all() else values[valid]
-        # Hashing the raw integers is far quicker than sorting a panel's many repeats.
-        distinct = np.sort(np.unique_values(known.view(np.int64))).view(values.dtype)
-        ranks = np.searchsorted(distinct.view(np.int64), values.view(np.int64)).astype(np.int32)
-        ranks[~valid] = -1
-    return Times(distinct, ranks if codes is None else ranks[codes], notation, order)
-
-
-def _ranked_densely(values: Array, valid: Array) -> tuple[Array, Array] | None:
-    """A panel's whole days or counts fill a short range, so a look-up table ranks them."""
-    if not valid.all():
-        return None
-    ticks = values.view(np.int64)
-    step = DAY if values.dtype.kind == "M" else 1
-    low = int(ticks.min())
-    high = int(ticks.max())
-    if (high - low) // step > len(ticks) or ((slots := (ticks - low) // step) * step + low != ticks).any():
-        return None
-    used = np.bincount(slots) > 0
-    return (np.flatnonzero(used) * step + low).view(values.dtype), (used.cumsum(dtype=np.int32) - 1)[slots]
-
-
-def possible_times(column: Column, header: str, date_order: str | None) -> list[Times]:
-    """Every different reading of a column that explains as many of its cells as any other."""
+    ``zone`` is that of a column that is stored in UTC. ``notation`` says what numbers stand for, where
+    earlier rows have settled it.
+    """
     if not isinstance(column, Text):
-        if column.dtype.kind == "M":
-            return [_ranked(column, ~np.isnat(column))]
-        with np.errstate(invalid="ignore"):
-            numbers = column.astype(np.int64, copy=False)
-        return [_from_whole_numbers(numbers, numbers == column, header)]
-    whole = [_whole_number(spelling) for spelling in column.spellings]
-    valid = np.array([number is not None for number in whole], bool)
-    if 2 * valid[column.codes].sum() > len(column):
-        numbers = np.array([number or 0 for number in whole], np.int64)
-        return [_from_whole_numbers(numbers, valid, header, column.codes)]
+        return [
+            _from_stored(column, zone)
+            if column.dtype.kind == "M"
+            else _from_numbers(column, header, notation)
+        ]
+    top = [spelling for spelling in column.spellings[:PREVIEW_ROWS] if spelling]
+    if 2 * sum(not np.isnan(_number(spelling)) for spelling in top) > len(top):
+        return [_from_spelt_numbers(column, top, header, notation)]
     readings = _from_spellings(column, date_order)
     # Jan-24 is a month only if the months follow each other. Otherwise 24 is the day.
-    times = readings[0]
-    if _MONTH_AND_NUMBER.fullmatch(cell_at(column, int(times.ranks.argmax()))) and (
-        times.spacing.regularity < 0.5 or times.spacing.name not in ("month", "quarter", "period")
-    ):
-        return [Times(times.distinct[:0], np.full(len(column), -1))]
+    if 2 * sum(bool(_MONTH_AND_NUMBER.fullmatch(spelling)) for spelling in top) > len(top):
+        spacing = readings[0].spacing
+        if spacing.regularity < 0.5 or spacing.name not in ("month", "quarter", "period"):
+            return [Times(np.full(len(column), NO_DATE))]
     return readings
 
 
-def within_years(column: Column, years: Column, header: str) -> Times | None:
-    """Weeks or months of the year as dates. None unless that is what the two columns hold."""
-    numbers = []
-    for cells, most in ((years, 2199), (column, 53)):
-        if not isinstance(cells, Text) and cells.dtype.kind == "M":
-            return None
-        text = as_text(cells)
-        spelt = (_FISCAL_YEAR.sub(r"20\1", spelling) for spelling in text.spellings)
-        whole = [_whole_number(spelling) or month_number(spelling) for spelling in spelt]
-        numbers.append(np.array(whole, np.int64)[text.codes])
-        if numbers[-1].max() > most or "0" in text.spellings:
-            return None
-    year, part = numbers
-    times = _from_whole_numbers(100 * year + part, (year > 0) & (part > 0), header)
-    # A count that runs on across the turn of a year would seem to skip a year there.
-    if not times.are_dates or (np.diff(times.distinct) > np.timedelta64(366, "D")).any():
-        return None
-    return times if part.max() <= 12 or _WEEK_HEADER.search(header) else None
-
-
-def _whole_number(spelling: str) -> int | None:
-    for pattern in _YEAR_AND_NUMBER:  # 2024-07 may be a month or a week, as 202407 may.
-        if match := pattern.fullmatch(spelling):
-            return 100 * int(match["year"]) + int(match["part"])
-    return int(match[1]) if (match := _WHOLE.fullmatch(spelling)) else None
-
-
-def _from_whole_numbers(numbers: Array, valid: Array, header: str, codes: Array | None = None) -> Times:
-    counter = _ranked(numbers, valid, codes)
-    if not len(counter.distinct) or (packed := _unpack_dates(counter.distinct, header)) is None:
-        return counter
-    dates, notation = packed
-    dates = np.append(dates.astype(_DATES), np.datetime64("NaT", "s"))  # Rank -1 stays no time.
-    return _ranked(dates, ~np.isnat(dates), counter.ranks, notation)
-
-
-def _unpack_dates(numbers: Array, header: str) -> tuple[Array, Notation] | None:
-    """The dates that sorted whole numbers stand for, with NaT for an impossible one; None for a counter."""
-    low = int(numbers[0])
-    high = int(numbers[-1])
-    if low >= 1900_01_01 and high <= 2199_12_31:
-        days = [parse_date(f"{n // 10000}-{n // 100 % 100}-{n % 100}").get("ymd") for n in numbers.tolist()]
-        return _as_dates(day and day.local for day in days), Notation.YEAR_MONTH_DAY
-    if low >= 1900_00 and high <= 2199_53 and (numbers % 100).max() <= 53:
-        years, parts = np.divmod(numbers, 100)
-        if parts.min() >= 1 and parts.max() <= 12 and not _WEEK_HEADER.search(header):
-            return ((years - 1970) * 12 + parts - 1).astype("datetime64[M]"), Notation.YEAR_MONTH
-        return _weeks(years, parts)
-    if low >= 32_874 and high <= 54_789:  # 1990 to 2050.
-        return np.datetime64("1899-12-30") + numbers, Notation.EXCEL_DAYS
-    for unit, scale in (("s", 1), ("ms", 1000)):
-        if low >= 6e8 * scale and high <= 4e9 * scale and not (numbers % (60 * scale)).any():
-            return numbers.astype(f"datetime64[{unit}]"), Notation.UNIX_TIME
-    return None
-
-
-def _weeks(years: Array, weeks: Array) -> tuple[Array, Notation]:
-    dates = _as_dates(map(iso_week, years.tolist(), weeks.tolist()))
-    if not (np.isnat(dates) & (weeks == 53)).any():
-        return dates, Notation.YEAR_ISO_WEEK
-    # A fiscal or retail calendar has its 53rd weeks in other years.
-    steps = 52 * (years - years[0]) + np.searchsorted(years[weeks == 53], years) + weeks - 1
-    dates = _as_dates([iso_week(int(years[0]), 1)]) + steps * np.timedelta64(7, "D")
-    return np.where(weeks > 0, dates, np.datetime64("NaT", "s")), Notation.YEAR_WEEK
-
-
-def _from_spellings(text: Text, date_order: str | None) -> list[Times]:
-    parsed = [parse_date(spelling) for spelling in text.spellings]
-    orders = [date_order] if date_order else ORDERS
-    explained = {order: sum(order in readings for readings in parsed) for order in orders}
-    doubtful = any(0 < len(readings) < 3 or len(set(readings.values())) > 1 for readings in parsed)
-    found: list[Times] = []
-    for order in orders if doubtful else orders[:1]:
-        if explained[order] < max(explained.values()):
-            continue
-        moments = [readings.get(order) for readings in parsed]
-        local = _as_dates(moment and moment.local for moment in moments)
-        offsets = np.array([moment.offset // _TICK if moment else 0 for moment in moments], "timedelta64[us]")
-        dates = on_one_clock(local, local - offsets)
-        times = _ranked(dates, ~np.isnat(dates), text.codes, Notation(order) if doubtful else None, order)
-        if not any(_same(times, other) for other in found):
-            found.append(times)
-    return found
-
-
-def _same(first: Times, second: Times) -> bool:
-    return np.array_equal(first.distinct, second.distinct) and np.array_equal(first.ranks, second.ranks)
+def read_times(
+    column: Column,
+    header: str,
+    date_order: str | None,
+    zone: str | None = None,
+    notation: Notation | None = None,
+) -> Times:
+    return settle_order(possible_times(column, header, date_order, zone, notation), column, header)
 
 
 def settle_order(readings: Sequence[Times], column: Column, header: str) -> Times:
@@ -225,7 +91,224 @@ def settle_order(readings: Sequence[Times], column: Column, header: str) -> Time
         if len(survivors) == 1:
             return survivors[0]
     survivors = unbroken or even or list(readings)
-    first, second = survivors[:2]
-    row = int(np.argmax((first.distinct[first.ranks] != second.distinct[second.ranks]) & (first.ranks >= 0)))
-    meanings = {times.order: times.show(times.ranks[row]) for times in survivors}
+    first, second = (times.by_row(times.values) for times in survivors[:2])
+    row = int(np.argmax((first != second) & ~np.isnat(first)))
+    meanings = {times.orders[0]: spell(times.by_row(times.values)[row].item()) for times in survivors}
     raise AmbiguousDateError(header, cell_at(column, row), meanings)
+
+
+def within_years(column: Column, years: Column, header: str) -> Times | None:
+    """Weeks or months of the year as dates. None unless that is what the two columns hold."""
+    numbers = []
+    for cells, most in ((years, 2199), (column, 54)):
+        if not isinstance(cells, Text) and cells.dtype.kind == "M":
+            return None
+        text = as_text(cells)
+        spelt = (_FISCAL_YEAR.sub(r"20\1", spelling) for spelling in text.spellings)
+        numbers.append(
+            np.array([month_number(spelling) or _number(spelling) for spelling in spelt])[text.codes]
+        )
+        if (numbers[-1] > most).any():
+            return None
+    year, part = numbers
+    is_week = speaks_of_weeks(header)
+    times = _from_numbers(100 * year + part, header, None)
+    # A count that runs on across the turn of a year would seem to skip a year there.
+    if not times.are_dates or (np.diff(times.distinct) > np.timedelta64(366, "D")).any():
+        return None
+    return times if is_week or times.notation is Notation.YEAR_MONTH else None
+
+
+# Times that are stored as such.
+
+
+def _from_stored(universal: Array, zone: str | None) -> Times:
+    if zone is None:
+        return Times(universal)
+    import pyarrow as pa
+    from pyarrow.compute import local_timestamp
+
+    from causal_dag.tables.sources.arrow import from_numpy, to_numpy
+
+    known = np.where(np.isnat(universal), 0, universal.view(np.int64))
+    local = to_numpy(local_timestamp(from_numpy(known, pa.timestamp("us", zone))).cast(pa.int64()))
+    offsets = (local - known).view("timedelta64[us]")
+    return Times(universal + offsets, offsets=offsets, zone=zone)
+
+
+# Numbers: a counter, or dates in one of several notations.
+
+
+def _number(spelling: str) -> float:
+    if match := _COUNT.fullmatch(spelling):
+        return float(f"{match[1]}.{match[2] or 0}")
+    return year_and_part(spelling) or np.nan
+
+
+def _from_spelt_numbers(text: Text, top: Sequence[str], header: str, notation: Notation | None) -> Times:
+    """``top`` holds the first spellings."""
+    if 2 * sum(map(bool, map(year_and_part, top))) <= len(top) or notation is Notation.COUNTER:
+        counts = [_number(spelling) if _COUNT.fullmatch(spelling) else np.nan for spelling in text.spellings]
+        return _from_numbers(np.array(counts, float), header, notation, text.codes)
+    numbers = np.array([year_and_part(spelling) or np.nan for spelling in text.spellings], float)
+    calendar = None
+    if weeks := list(filter(names_a_week, top)):
+        header = "week"
+        if "fy" in weeks[0].casefold():
+            calendar = Notation.YEAR_WEEK
+        elif _ISO_WEEK.fullmatch(weeks[0]):
+            calendar = Notation.YEAR_ISO_WEEK
+    return _from_numbers(numbers, header, notation, text.codes, calendar)
+
+
+def _from_numbers(
+    numbers: Array,
+    header: str,
+    notation: Notation | None,
+    codes: Array | None = None,
+    calendar: Notation | None = None,
+) -> Times:
+    known = numbers[np.isfinite(numbers)]
+    notation = notation or _notation(known, header)
+    if notation is Notation.EXCEL_DAYS:
+        dates = _since_1970(np.round((numbers - _EXCEL_1970) * 86_400.0), 1)
+    elif notation is Notation.UNIX_TIME:
+        dates = _since_1970(numbers, _ticks_per_second(known) or 1)
+        return Times(dates, codes, notation, offsets=np.zeros(len(dates), "timedelta64[us]"), zone=UTC)
+    elif notation in _PACKED:
+        dates = _unpacked(numbers, _PACKED[notation])
+    elif notation is Notation.YEAR_MONTH:
+        dates = _unpacked(100 * numbers + 1, 8)
+    elif notation in _WEEKS and len(known):
+        return _from_weeks(numbers, codes, calendar)
+    else:
+        return Times(
+            numbers if numbers.dtype.kind in "if" else numbers.astype(np.int64), codes, Notation.COUNTER
+        )
+    return Times(dates, codes, notation)
+
+
+def _notation(numbers: Array, header: str) -> Notation:
+    """Long numbers go by the majority, so that a slip is refused. Short ones might count, so all must fit."""
+    if not len(numbers) or (high := numbers.max()) < _EXCEL_DAYS[0]:
+        return Notation.COUNTER
+    low = numbers.min()
+    if low >= _EXCEL_DAYS[0] and high < _EXCEL_DAYS[1]:
+        return Notation.EXCEL_DAYS
+    if low >= 1900_00 and high <= 2199_54 and (parts := numbers % 100).max() <= 54 and not (parts % 1).any():
+        is_month = parts.min() >= 1 and parts.max() <= 12 and not speaks_of_weeks(header)
+        return Notation.YEAR_MONTH if is_month else Notation.YEAR_WEEK
+    sample = numbers[:: 1 + len(numbers) // PREVIEW_ROWS]
+    for notation, digits in _PACKED.items():
+        if np.mean(np.isnat(_unpacked(sample, digits))) < 0.5:
+            return notation
+    return Notation.UNIX_TIME if _ticks_per_second(sample) else Notation.COUNTER
+
+
+def _ticks_per_second(numbers: Array) -> int | None:
+    middle = np.median(numbers[:PREVIEW_ROWS]) if len(numbers) else 0
+    return next(
+        (n for n in (1, 10**3, 10**6, 10**9) if UNIX_SECONDS[0] <= middle / n <= UNIX_SECONDS[1]), None
+    )
+
+
+def _since_1970(ticks: Array, per_second: int) -> Array:
+    seconds = ticks / per_second
+    plausible = (seconds >= UNIX_SECONDS[0] / 2) & (seconds <= UNIX_SECONDS[1])
+    ticks = np.where(plausible, ticks, 0)
+    microseconds = (ticks + 500) // 1000 if per_second > SECOND else np.round(ticks * (SECOND // per_second))
+    return np.where(plausible, microseconds.astype(np.int64).view(DATES), NO_DATE)
+
+
+def _unpacked(numbers: Array, digits: int) -> Array:
+    """From digits such as 20240131, which may go on to the hour, the minute and the second."""
+    # Ten digits that start with 19 are a Unix time.
+    valid = (numbers >= (2000 if digits == 10 else 1900) * 10 ** (digits - 4)) & (
+        numbers < 2200 * 10 ** (digits - 4)
+    )
+    valid &= numbers == np.floor(numbers)
+    full = np.where(valid, numbers, 0).astype(np.int64) * 10 ** (14 - digits)
+    month, day, hour, minute, second = (full // 10**power % 100 for power in (8, 6, 4, 2, 0))
+    months = ((full // 10**10 - 1970) * 12 + month - 1).astype("datetime64[M]")
+    dates = months.astype(DATES) + (day - 1) * DAY + (3600 * hour + 60 * minute + second) * SECOND
+    valid &= (month >= 1) & (month <= 12) & (hour < 24) & (minute < 60) & (second < 60)
+    return np.where(valid & (dates.astype("datetime64[M]") == months), dates, NO_DATE)
+
+
+def _from_weeks(numbers: Array, codes: Array | None, calendar: Notation | None) -> Times:
+    valid = np.isfinite(numbers)
+    distinct, ranks = rank(np.where(valid, numbers, 0).astype(np.int64), valid)
+    dated = week_dates(*np.divmod(distinct, 100), calendar)
+    first, *others = (
+        # Rank -1 finds the last item, which is no time.
+        replace(
+            times,
+            values=np.append(times.values, NO_DATE),
+            days=None if times.days is None else np.append(times.days, np.nan),
+            codes=ranks if codes is None else ranks[codes],
+        )
+        for times in (dated, *dated.other_calendars)
+    )
+    return replace(first, other_calendars=tuple(others))
+
+
+# Text.
+
+
+def _from_spellings(text: Text, date_order: str | None) -> list[Times]:
+    hours, past_the_hour = _split_at_the_hour(text.spellings)
+    parsed = [parse_date(spelling) for spelling in hours.spellings]
+    orders = [date_order] if date_order else ORDERS
+    explained = {order: sum(order in readings for readings in parsed) for order in orders}
+    doubtful = any(0 < len(readings) < 3 or len(set(readings.values())) > 1 for readings in parsed)
+    by_meaning: dict[tuple[Any, ...], list[str]] = {}
+    for order in orders:
+        if explained[order] == max(explained.values()):
+            by_meaning.setdefault(tuple(readings.get(order) for readings in parsed), []).append(order)
+    found = []
+    for moments, fitting in by_meaning.items():
+        local = _ticks(at and at.local - _EPOCH for at in moments).view(DATES)
+        times = Times(
+            local[hours.codes] + past_the_hour,
+            text.codes,
+            Notation(fitting[0]) if doubtful else None,
+            tuple(fitting),
+        )
+        if not np.isnat(offsets := _ticks(at and at.offset for at in moments)[hours.codes]).all():
+            usual = np.quantile(offsets[~np.isnat(offsets)].view(np.int64), 0.5, method="lower")
+            times = replace(times, offsets=offsets, zone=timezone(int(usual) * _TICK))
+        if any(at and at.last_day for at in moments):
+            days = [
+                (at.last_day.date() - at.local.date()).days + 1 if at and at.last_day else np.nan
+                for at in moments
+            ]
+            times = replace(times, days=np.array(days, float)[hours.codes])
+        found.append(times)
+    return found
+
+
+def _ticks(spans: Iterable[timedelta | None]) -> Array:
+    """NumPy's own conversion of such objects is several times slower."""
+    nothing = NO_DATE.astype(np.int64)
+    return np.array([nothing if span is None else span // _TICK for span in spans], np.int64).view(
+        "timedelta64[us]"
+    )
+
+
+def _split_at_the_hour(spellings: Sequence[str]) -> tuple[Text, Array]:
+    """In a log nearly every cell differs, but there are few hours to parse. Also gives the time since."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from causal_dag.tables.sources.arrow import from_arrow, from_strings
+
+    def distinct(cells: Any) -> Text:
+        return as_text(from_arrow(pa.chunked_array([cells])))
+
+    cells = from_strings(spellings)
+    _, *parts = map(distinct, pc.extract_regex(cells, _PAST_THE_HOUR).flatten())
+    minute, second = (
+        np.array([float(n.replace(",", ".") or 0) for n in part.spellings])[part.codes] for part in parts
+    )
+    hours = pc.replace_substring_regex(cells, _PAST_THE_HOUR, r"\100", max_replacements=1)
+    return distinct(hours), np.round((60 * minute + second) * SECOND).astype("timedelta64[us]")

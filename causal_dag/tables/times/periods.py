@@ -9,8 +9,9 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.tables.cells import Array, spell, text_from_cells
-from causal_dag.tables.times.columns import Times, possible_times
-from causal_dag.tables.times.spellings import ORDERS, months_named, names_a_week, parse_date
+from causal_dag.tables.times.columns import possible_times
+from causal_dag.tables.times.readings import Times
+from causal_dag.tables.times.spellings import ORDERS, months_named, names_a_week, parse_date, year_and_part
 
 
 class Periods:
@@ -51,6 +52,8 @@ class Periods:
         text = spell(when.astype("datetime64[us]").item() if isinstance(when, np.datetime64) else when)
         if self._spellings.count(text) == 1:
             return self._times[self._spellings.index(text)]  # type: ignore[no-any-return]
+        if names_a_week(text) and (week := year_and_part(text)) in (own := list(map(_week, self._spellings))):
+            return self._times[own.index(week)]  # type: ignore[no-any-return]
         moments = sorted({times.distinct[0] for times in self._meanings(text)})
         if not moments:
             raise OptionError(
@@ -88,3 +91,8 @@ class Periods:
 
 def _readings(cells: Sequence[str], header: str, order: str | None) -> list[Times]:
     return possible_times(text_from_cells(cells), header, order)
+
+
+def _week(spelling: str) -> int | None:
+    """A named week is dated by the table's own calendar, which need not be ISO's."""
+    return year_and_part(spelling) if names_a_week(spelling) else None

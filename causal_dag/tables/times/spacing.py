@@ -12,6 +12,10 @@ _MONTH_UNITS = {"year": 12, "quarter": 3, "month": 1}
 _MEAN_MONTH = 30.436875 * DAY
 # How far from a whole step a date may fall: a 9-day week at the turn of a year, or a 5-week fiscal month.
 _SLACK = 0.3
+# Judgements: a day or an hour is a closed one if it has under this share of the rows of the commonest,
+_RARELY_OPEN = 0.25
+# and a table follows such a timetable if this share of its rows do.
+_FOLLOWS_A_TIMETABLE = 0.8
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Spacing:
     rounded: bool = False
     # The first time that is no whole number of steps after the one before. If set, `periods` is void.
     first_uneven: int | None = None
+    has_closed_times: bool = False  # Days of the week, or times of day, that are no periods.
 
     @property
     def is_even(self) -> bool:
@@ -31,7 +36,7 @@ class Spacing:
 
 def one_step(spacing: str) -> str:
     """The name of a spacing as a length of time: "one week", or "2 weeks"."""
-    return f"one {spacing}" if spacing in ("period", *_UNITS, *_MONTH_UNITS) else spacing
+    return f"one {spacing}" if spacing[0].isalpha() else spacing
 
 
 def find_spacing(times: Array) -> Spacing:
@@ -44,10 +49,14 @@ def find_spacing(times: Array) -> Spacing:
     if ticks[1] - ticks[0] >= 28 * DAY and (months := _as_months(times)) is not None:
         return _in_whole_steps(months, _MONTH_UNITS)
     exact = _in_whole_steps(ticks, _UNITS)
-    if exact.first_uneven is None:
+    if exact.regularity == 1:
         return exact
-    nearest = _in_nearest_steps(ticks)
-    return nearest if nearest.first_uneven is None or nearest.regularity > exact.regularity else exact
+    best = exact
+    if exact.first_uneven is not None:
+        nearest = _in_nearest_steps(ticks)
+        best = nearest if nearest.first_uneven is None or nearest.regularity > exact.regularity else exact
+    timetable = _in_open_steps(ticks)
+    return timetable if timetable and timetable.regularity > best.regularity else best
 
 
 def _as_months(times: Array) -> Array | None:
@@ -107,4 +116,26 @@ def _in_nearest_steps(ticks: Array) -> Spacing:
         float(np.mean((steps == 1) & ~off_step)),
         rounded=bool(error.max() > _HOUR),  # An hour is only daylight saving.
         first_uneven=int(off_step.argmax()) + 1 if off_step.any() else None,
+    )
+
+
+def _in_open_steps(ticks: Array) -> Spacing | None:
+    """Count only the days of the week, or the times of day, that the table usually has."""
+    step = int(np.gcd.reduce(np.diff(ticks)))
+    cycle = next((span for span in (7 * DAY, DAY) if step < span < (ticks[-1] - ticks[0]) / 2), 0)
+    if not cycle or DAY % step or step < _UNITS["minute"]:
+        return None
+    cycles, slots = np.divmod(ticks // step, cycle // step)
+    seen = np.bincount(slots, minlength=cycle // step)
+    is_open = seen > _RARELY_OPEN * seen.max()
+    if is_open.all() or is_open.sum() < 2:
+        return None
+    open_before = cycles * is_open.sum() + (is_open.cumsum() - is_open)[slots]
+    missed = np.diff(open_before) - is_open[slots[:-1]]
+    if (regularity := float(np.mean(missed == 0))) < _FOLLOWS_A_TIMETABLE:
+        return None
+    name = _name(step, _UNITS)
+    periods = np.concatenate([[0], (1 + missed).cumsum()])
+    return Spacing(
+        f"open {name}" if name in _UNITS else f"{name} while open", periods, regularity, has_closed_times=True
     )

@@ -58,13 +58,18 @@ _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _RANGE = re.compile(
     r"\s+(?:-|–|to|bis)\s+|(?<=\d{4}-\d\d-\d\d)/|(?<=[./]\d{4})[-–](?=\d\d?[./])|(?<=\d{8})[-–](?=\d{8})"
 )
-_PACKED_DAY = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+_PACKED_DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
+_YEAR_AND_NUMBER = [
+    re.compile(r"(?P<year>(?:19|20)\d\d)(?:[-/_ |]|\.(?=\d\d)(?!00))(?P<part>\d\d?)"),
+    re.compile(r"(?P<part>\d\d?)[-/.](?P<year>(?:19|20)\d\d)"),
+]
 _DAY_OF_A_MONTH = re.compile(r"\d\d?\W*[^\W\d]+\.?|[^\W\d]+\W*\d\d?")
 
 
 class Moment(NamedTuple):
     local: datetime
-    offset: timedelta = timedelta(0)
+    offset: timedelta | None = None  # From UTC, where the cell gives one.
+    last_day: datetime | None = None  # Where the cell is a range.
 
 
 def parse_date(text: str) -> Mapping[str, Moment]:
@@ -77,22 +82,48 @@ def parse_date(text: str) -> Mapping[str, Moment]:
     text = unicodedata.normalize("NFKD", text.casefold())
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
     text, *ends = _RANGE.split(text)  # A range stands for its first day.
-    if ends and _DAY_OF_A_MONTH.fullmatch(text) and len(re.findall(r"\d+", ends[0])) == 2:
-        start = _start_before(text, ends[0])
-        return dict.fromkeys(ORDERS, Moment(start)) if start else {}
-    if ends and (packed := _PACKED_DAY.fullmatch(text)):
-        text = "-".join(packed.groups())
-    time_of_day = offset = timedelta(0)
+    if not ends:
+        return _parse_moment(text)
+    text, end = (_PACKED_DAY.sub(r"\1-\2-\3", part) for part in (text, ends[0]))
+    last = _parse_moment(end)
+    if _DAY_OF_A_MONTH.fullmatch(text) and len(re.findall(r"\d+", end)) == 2:
+        start = _start_before(text, end)
+        return (
+            dict.fromkeys(ORDERS, Moment(start, None, last["mdy"].local if "mdy" in last else None))
+            if start
+            else {}
+        )
+    return {
+        order: first._replace(last_day=last[order].local) if order in last else first
+        for order, first in _parse_moment(text).items()
+    }
+
+
+def _parse_moment(text: str) -> Mapping[str, Moment]:
+    time_of_day = timedelta(0)
+    offset = None
     if clock := _CLOCK.search(text):
-        hour, minute, second, fraction, half, _, sign, zone_hours, zone_minutes = clock.groups("0")
+        hour, minute, second, fraction, half, zone, sign, zone_hours, zone_minutes = clock.groups("0")
         hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half == "p")
         if hours > 23 or int(minute) > 59:
             return {}
         seconds = int(second) + float(fraction.replace(",", "."))
         time_of_day = timedelta(hours=hours, minutes=int(minute), seconds=seconds)
-        offset = timedelta(hours=int(zone_hours), minutes=int(zone_minutes)) * (-1 if sign == "-" else 1)
+        if sign != "0" or zone in ("z", "utc", "gmt"):
+            offset = timedelta(hours=int(zone_hours), minutes=int(zone_minutes)) * (-1 if sign == "-" else 1)
         text = text[: clock.start()]
     return {order: Moment(day + time_of_day, offset) for order, day in _parse_day(text).items()}
+
+
+def year_and_part(text: str) -> int | None:
+    """202407 for 2024-07 or 07/2024, which may be a month or a week, and for 2024-W07 or FY24 W07."""
+    for pattern in _YEAR_AND_NUMBER:
+        if match := pattern.fullmatch(text):
+            return 100 * int(match["year"]) + int(match["part"])
+    if names_a_week(text):
+        parts = _named_parts(text.strip().casefold())
+        return 100 * _full_year(parts["year"]) + int(parts["week"])
+    return None
 
 
 def months_named(text: str) -> int:
@@ -183,11 +214,14 @@ def iso_week(year: int, week: int, weekday: int = 1) -> datetime | None:
 def _day(year: str, month: str, day: str) -> datetime | None:
     if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
         return None
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # As strptime does.
     try:
-        return datetime(century + int(year), int(month), int(day))
+        return datetime(_full_year(year), int(month), int(day))
     except ValueError:
         return None
+
+
+def _full_year(year: str) -> int:
+    return int(year) + (0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000)  # As strptime does.
 
 
 def _in_any_order(day: datetime | None) -> Mapping[str, datetime]:

@@ -19,7 +19,7 @@ from causal_dag.tables.cells import quoted
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.errors import AxisError
 from causal_dag.tables.options import ReadOptions
-from causal_dag.tables.reading import OpenTable
+from causal_dag.tables.reading import NodeColumns, OpenTable
 
 _STEPS = ("hour", "day", "week", "month", "quarter", "year")
 _BYTES_PER_CELL = 80  # A judgement: a fit holds about ten arrays as large as the panel.
@@ -44,7 +44,12 @@ def _read(data: object, campaign: CampaignOptions, options: ReadOptions) -> tupl
         name for name in campaign.treated if isinstance(name, str) and len(campaign.treated) == 1
     ]
     names = [campaign.outcome, *may_be_column, *filter(None, [options.time])]
-    table = OpenTable(data, {name: name for name in names}, options)
+    table = OpenTable(
+        data,
+        {name: name for name in names},
+        options,
+        further=NodeColumns(outcome=campaign.outcome, needs_time=True),
+    )
     if not table.has(campaign.outcome):
         repair = (
             f"Name it with {flag('outcome')}. The table needs a row for each unit and period, not a column "

@@ -1,12 +1,14 @@
 """Workbooks: find the sheet and the header by looking for the graph's columns."""
 
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Generator, Sequence
+from contextlib import suppress
 
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -16,12 +18,28 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, FileError, OptionError, suggest
-from causal_dag.tables.cells import spell
-from causal_dag.tables.grid import HEADER_SEARCH_ROWS, Grid
+from causal_dag.tables.cells import PREVIEW_ROWS, spell
 from causal_dag.tables.headers import Headers, best_header_row
 from causal_dag.tables.numbers.spellings import parse_number
+from causal_dag.tables.sources.batches import Arrays
+from causal_dag.tables.sources.grid import HEADER_SEARCH_ROWS, Grid
 
 _MEMORY_PER_CELL = 80
+
+
+class Sheet(Grid):
+    def __init__(self, name: str, rows: list[list[object]], header_row: int) -> None:
+        top = rows[: HEADER_SEARCH_ROWS + PREVIEW_ROWS]
+        super().__init__(top, header_row, len(top) == len(rows))
+        self._name = name
+        self._below = rows[self.first_row :]
+
+    def _batches(self, positions: Sequence[int]) -> Generator[Arrays, None, None]:
+        first = self.first_row + 1
+        yield self._sifted(self._below, first, range(first, first + len(self._below)), positions, True)
+
+    def place(self, row: int) -> str:
+        return f"{super().place(row)} of sheet '{self._name}'"
 
 
 def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Grid:
@@ -45,14 +63,16 @@ def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Gr
         name = _best_sheet(scores)
         rows = _rows(book, name)
         if any("" in row for row in rows[header_rows[name] + 1 :]):
-            _fill_merged_labels(rows, book, name, header_rows[name])
-        grid = Grid(rows, header_rows[name], sheet=name)
+            with suppress(MergedCellsNotSupported):  # In ODS, such cells stay empty and are refused as that.
+                _fill_merged_labels(rows, book, name, header_rows[name])
+        grid = Sheet(name, rows, header_rows[name])
     except CalamineError as error:
         raise FileError(
-            f"Cannot read this file as a workbook: {error}.", "Unpack it, or save it again as xlsx or CSV."
+            f"Cannot read this file as a workbook: {str(error).rstrip('.')}.",
+            "Unpack it, or save it again as xlsx or CSV.",
         ) from error
     if sheet is None and len(names) > 1:
-        grid.notes.insert(0, Note("tables.chosen_sheet", sheet=name))
+        grid.opening_notes.append(Note("tables.chosen_sheet", sheet=name))
     return grid
 
 

@@ -1,1 +1,0 @@
-"""Parquet files, polars frames and the Arrow arrays that they hand over."""

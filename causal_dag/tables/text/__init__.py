@@ -1,1 +1,0 @@
-"""Delimited text files: small ones whole, and large ones in blocks."""
