@@ -1,12 +1,14 @@
-"""What fit_speed.py asks of a peer's script, and how the script answers.
+"""What fit_speed.py or plan_speed.py asks of a peer's script, and how the script answers.
 
 The script's one argument is a folder that holds job.json. There it leaves roas.npy, of shape (draws, chains,
-channels), and a file in marks/ for each stage that it reaches, which outlast a run that is stopped.
+channels), and a file in marks/ for each stage that it reaches, which outlast a run that is stopped. A
+script that plans leaves only seconds.json.
 """
 
 import json
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +33,19 @@ class Job:
     @property
     def roas_file(self) -> Path:
         return Path(self.folder, "roas.npy")
+
+    @property
+    def seconds_file(self) -> Path:
+        return Path(self.folder, "seconds.json")
+
+    def time_twice(self, work: Callable[[], object]) -> None:
+        """Record the CPU seconds of a first call, which may compile, and of a second."""
+        seconds = []
+        for _ in range(2):
+            start = time.process_time()
+            work()
+            seconds.append(time.process_time() - start)
+        self.seconds_file.write_text(json.dumps(seconds))
 
     def mark(self, stage: str) -> None:
         """Record the first time that a stage is reached: "sampling", "warm" or "sampled"."""

@@ -41,7 +41,7 @@ def marked_sampler(job: Job):
     return partial(backend.experimental.mcmc.windowed_adaptive_nuts, trace_fn=trace)
 
 
-def main(job: Job) -> None:
+def build(job: Job) -> Meridian:
     table = pd.read_csv(job.table).rename(columns={job.time: "time", job.unit: "geo"})
     builder = DataFrameInputDataBuilder(kpi_type="revenue").with_kpi(table, kpi_col=job.outcome)
     builder.with_media(table, job.channels, job.channels, job.channels)
@@ -49,7 +49,11 @@ def main(job: Job) -> None:
         builder.with_controls(table, job.controls)
     if job.unit:
         builder.with_population(table.groupby("geo")[job.outcome].mean().reset_index(name="population"))
-    model = Meridian(builder.build(), ModelSpec(enable_aks=True))
+    return Meridian(builder.build(), ModelSpec(enable_aks=True))
+
+
+def main(job: Job) -> None:
+    model = build(job)
     with patch.object(backend.experimental.mcmc, "windowed_adaptive_nuts", marked_sampler(job)):
         adaptation = job.warm_up or ADAPTATION
         model.sample_posterior(n_chains=job.chains, n_adapt=adaptation, n_burnin=0, n_keep=job.draws, seed=1)

@@ -31,22 +31,26 @@ def marked_sampler(job: Job):
     return marked
 
 
-def main(job: Job) -> None:
+def build(job: Job) -> tuple[MMM, pd.DataFrame]:
     table = pd.read_csv(job.table, parse_dates=[job.time])
     table["linear_trend"] = table[job.time].rank(method="dense")
     controls = [*job.controls, "linear_trend"]
     table[controls] = (table[controls] - table[controls].mean()) / table[controls].std()
-    dims = (job.unit,) if job.unit else ()
     model = MMM(
         date_column=job.time,
         target_column=job.outcome,
         channel_columns=job.channels,
         control_columns=controls,
-        dims=dims,
+        dims=(job.unit,) if job.unit else (),
         adstock=GeometricAdstock(l_max=8),
         saturation=LogisticSaturation(),
         yearly_seasonality=2,
     )
+    return model, table
+
+
+def main(job: Job) -> None:
+    model, table = build(job)
     with patch.object(nutpie, "sample", marked_sampler(job)):
         model.fit(
             table.drop(columns=job.outcome),
@@ -60,7 +64,7 @@ def main(job: Job) -> None:
             progressbar=False,
         )
     scaled = model.idata.posterior["channel_contribution"].sum("date")
-    gained = (scaled * model.get_scales_as_xarray()["target_scale"]).sum(dims).sel(channel=job.channels)
+    gained = (scaled * model.get_scales_as_xarray()["target_scale"]).sum(model.dims).sel(channel=job.channels)
     spend = table[job.channels].sum().to_numpy()
     np.save(job.roas_file, gained.transpose("draw", "chain", "channel").to_numpy() / spend)
 

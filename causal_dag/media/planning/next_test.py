@@ -31,7 +31,8 @@ from causal_dag.media.curves import carry_over
 from causal_dag.media.planning.future import cycle
 from causal_dag.media.planning.horizon import Horizon
 from causal_dag.media.planning.levers import ROUNDING, find_levers
-from causal_dag.media.planning.search import Rule, Search
+from causal_dag.media.planning.rule import Rule
+from causal_dag.media.planning.search import Search
 from causal_dag.media.planning.surface import Surface
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import row_label
@@ -42,7 +43,7 @@ Action = Literal["pause", "double"]
 TESTED_SHARE = 0.5  # Of the market. Equal halves give the most precise comparison.
 _MULTIPLES: dict[Action, float] = {"pause": 0.0, "double": 2.0}
 _WEEKS = (4, 8, 13)  # A judgement: the lengths that advertisers will run.
-_RESULTS = 24  # The points of the quadrature over a test's results.
+_RESULTS = 20  # The points of the quadrature over a test's results.
 _NOISE_DRAWS = 40
 _ELASTICITIES = (0.05, 1.5)
 # A judgement: a result that would rest on a few draws is blurred to this share of their spread.

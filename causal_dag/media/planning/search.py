@@ -1,16 +1,4 @@
-"""The search for a plan, which moves money only as far as the evidence carries.
-
-The plan with the highest expected gain moves money on any difference between estimates, however slight, and
-so is led by their errors (the optimiser's curse; Smith and Winkler 2006). With z as the normal quantile of
-the certainty, the plan here is found in two steps:
-
-    1. maximise the sum over levers of  mean(gain) - z / 2 * sd(gain)
-    2. take that plan if it beats the plainest one with a chance of the certainty or more
-
-A lever's gain is measured from today's spend. So a rise counts at a low estimate of what it brings, and a cut
-at a high estimate of what it costs. The plainest plan is today's or, for another budget, the best one that
-only adds or only cuts. The steps are a soft and a hard threshold on the evidence. The first alone would hold
-back even a clear move, and the second alone would let noisy moves ride along with it.
+"""The search for the plan that meets a goal: a budget, a marginal return or a target.
 
 Levers' gains add up exactly where effects do. Otherwise each lever's curve is taken again, with the others at
 their planned spend.
@@ -21,15 +9,14 @@ from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtri
 
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import number
 from causal_dag.errors import OptionError
 from causal_dag.media.planning.horizon import Draft, Horizon
 from causal_dag.media.planning.levers import ROUNDING, Levers
-from causal_dag.media.planning.optimiser import Curve, best_spend
 from causal_dag.media.planning.options import GoalOptions
+from causal_dag.media.planning.rule import Rule
 from causal_dag.media.planning.surface import Surface
 from causal_dag.numerics.arrays import Floats
 
@@ -41,51 +28,6 @@ _MOST_CELLS = 5_000_000
 _ADDITIVE = 0.01
 _MOST_ROUNDS = 3
 _BUDGETS_TRIED = 11
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """The two steps, on a surface whose draws have these ``chances``."""
-
-    surface: Surface
-    chances: Floats
-    certainty: float
-    price: float = 0.0  # What the next unit of a free budget must return.
-    is_quick: bool = False  # As for `best_spend`.
-
-    def choice(self, budget: float | None) -> Floats:
-        """Each lever's spend, for a budget that the bounds allow, or for a free one."""
-        levers = self.surface.levers
-        total = None if budget is None else budget - levers.held_spend
-        best = self._best(self._curves, total)
-        assert best is not None
-        nearest = levers.today.clip(levers.least, levers.most)
-        least = nearest if total is None or total >= nearest.sum() else levers.least
-        most = nearest if total is None or total < nearest.sum() else levers.most
-        if ((least <= best) & (best <= most)).all():
-            return best
-        one_way = [curve.within(*ends) for curve, *ends in zip(self._curves, least, most, strict=True)]
-        plainest = self._best(one_way, total)
-        if plainest is None or self.certainty == 0.5:
-            return best
-        chance = self.chances @ (self.net_gains(best) > self.net_gains(plainest))
-        return best if chance >= self.certainty else plainest
-
-    def net_gains(self, spend: Floats) -> Floats:
-        """In each draw, over today's plan, and less the price of the extra spend."""
-        extra = (spend - self.surface.levers.today).sum()
-        return np.asarray(self.surface.gains(spend).sum(axis=0) - self.price * extra)
-
-    @cached_property
-    def _curves(self) -> list[Curve]:
-        return self.surface.cautious_curves(float(ndtri(self.certainty)) / 2, self.chances)
-
-    def _best(self, curves: list[Curve], total: float | None) -> Floats | None:
-        levers = self.surface.levers
-        spend = best_spend(curves, levers.groups, total, self.price, quickly=self.is_quick)
-        if spend is None:
-            return None
-        return np.where(np.abs(spend - levers.today) <= ROUNDING * levers.most.sum(), levers.today, spend)
 
 
 @dataclass(frozen=True, eq=False)

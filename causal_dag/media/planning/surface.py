@@ -54,16 +54,15 @@ class Surface:
 
     def basis(self, spend: Floats) -> Floats:
         """The knots' weights in the gain over today. From shape (..., levers) to (..., levers, knots)."""
-        first, last = _ends(self.levers)
-        at_spend, at_today = (
-            self._spline((np.sqrt(each.clip(min=0)) - first) / np.maximum(last - first, np.finfo(float).tiny))
-            for each in (spend, self.levers.today)
-        )
-        return np.asarray(at_spend - at_today)
+        return np.asarray(self._weights_at(spend) - self._weights_today)
 
     def gains(self, spend: Floats) -> Floats:
         """Each lever's gain over today, of shape (levers, draws)."""
         return np.asarray(np.einsum("jk,jkd->jd", self.basis(spend), self.at_knots))
+
+    def total_gains(self, spend: Floats) -> Floats:
+        """Their sum over levers. From shape (..., levers) to (..., draws)."""
+        return np.tensordot(self.basis(spend), self.at_knots)
 
     @cached_property
     def steps(self) -> Floats:
@@ -75,22 +74,27 @@ class Surface:
         steps[nearest, np.arange(len(today))] = today
         return np.sort(steps, axis=0)
 
-    def cautious_curves(self, caution: float, chances: Floats) -> list[Curve]:
-        """The gain's mean, less ``caution`` times its standard deviation. ``chances`` weigh the draws."""
-        mean = self.at_knots @ chances
-        centred = self.at_knots - mean[..., None]
-        covariance = (centred * chances) @ centred.swapaxes(1, 2)
-        basis = self._basis_of_steps
-        variance = ((basis @ covariance) * basis).sum(axis=-1)
-        values = (basis @ mean[..., None])[..., 0] - caution * np.sqrt(variance.clip(min=0))
+    def curves(self, weights: Floats, least: Floats, most: Floats) -> list[Curve]:
+        """Each lever's weighted sum of the draws' gains, between these ends."""
+        values = np.einsum("jsk,jk->js", self._basis_of_steps, self.at_knots @ weights)
         return [
-            Curve(spend, value).within(spend[0], spend[-1])
-            for spend, value in zip(self.steps.T, values, strict=True)
+            Curve(spend, value).within(low, high)
+            for spend, value, low, high in zip(self.steps.T, values, least, most, strict=True)
         ]
 
     @cached_property
     def _basis_of_steps(self) -> Floats:
         return np.ascontiguousarray(self.basis(self.steps).swapaxes(0, 1))
+
+    def _weights_at(self, spend: Floats) -> Floats:
+        first, last = _ends(self.levers)
+        return np.asarray(
+            self._spline((np.sqrt(spend.clip(min=0)) - first) / np.where(last > first, last - first, 1))
+        )
+
+    @cached_property
+    def _weights_today(self) -> Floats:
+        return self._weights_at(self.levers.today)
 
     @cached_property
     def _spline(self) -> CubicSpline:
