@@ -104,7 +104,7 @@ def regret_after(test, fitted, truth: Truth) -> float:
     for result in lift + test.std_error * ERRORS:
         chances = softmax(-0.5 * ((result - drawn) / test.std_error) ** 2)
         kept = np.searchsorted(chances.cumsum(), (np.arange(RESAMPLED) + 0.5) / RESAMPLED)
-        equations = [replace(each, draws=each.draws[kept]) for each in model.equations]
+        equations = [each.with_draws(kept) for each in model.equations]
         regrets.append(truth.regret(cd.plan(replace(fitted, model=replace(model, equations=equations)))))
     return float(np.mean(regrets))
 

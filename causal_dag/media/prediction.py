@@ -25,6 +25,7 @@ from causal_dag.tables.media import MediaTable
 # Many cells are predicted from fewer draws, which bounds the time and the memory.
 _MOST_CELLS = 5_000_000
 _FEWEST_DRAWS = 400
+_WEEKS_IN_A_CYCLE = 52  # Whole weeks, so that a day repeats its weekday.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,17 @@ def predict(model: FittedModel, targets: Targets, level: float, seed: int) -> Fl
     return median_and_interval(predicted, level)
 
 
+def cycle(grid: Grid) -> int:
+    """How many periods back a future period finds its like: 52 weeks, or all of a shorter table."""
+    return min(max(round(_WEEKS_IN_A_CYCLE / grid.weeks_per_period), 1), grid.shape[1])
+
+
+def repeated_periods(grid: Grid, period: Integers) -> Integers:
+    """For each period, the table's that stands for it: itself, or its like in the last cycle."""
+    known = grid.shape[1]
+    return np.where(period < known, period, known - cycle(grid) + (period - known) % cycle(grid))
+
+
 def _calibrated_change(model: FittedModel, targets: Targets, chunk: slice) -> Floats | float:
     """The baseline holds a calibrated channel's usual effect, so only a departure from that is added.
 
@@ -82,10 +94,7 @@ def _calibrated_change(model: FittedModel, targets: Targets, chunk: slice) -> Fl
     control has its association in the equation already.
     """
     last = model.equations[-1]
-    known = model.grid.shape[1]
-    year = min(max(round(model.grid.periods_per_year), 1), known)
-    period = np.arange(targets.grid.shape[1])
-    source = np.where(period < known, period, known - year + (period - known) % year)
+    source = repeated_periods(model.grid, np.arange(targets.grid.shape[1]))
     change: Floats | float = 0.0
     for curve, node in zip(last.calibrated, last.calibrated_channels, strict=True):
         if node in targets.table.columns and node not in last.specification.curves:

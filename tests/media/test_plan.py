@@ -178,6 +178,26 @@ def test_a_channel_that_is_not_identified_stays(table):
         cd.plan(fitted, scenario="search *= 2")
 
 
+def test_a_calibrated_channel_moves_and_is_held_to_its_plan():
+    """The experiment finds that search returns 3, and TV drives it."""
+    graph = cd.Graph(
+        ["price -> tv, sales", "tv, demand -> search", "tv, search, demand -> sales"],
+        channels=["tv", "search"],
+        outcome="sales",
+        time="week",
+        latent=["demand"],
+        nodes={"search": LINE},
+        experiments=[{"channel": "search", "roas": 3, "std_error": 0.1}],
+    )
+    fitted = cd.fit(graph, funnel(), draws=200)
+    plan = cd.plan(fitted)
+    assert plan.spend["search"] == pytest.approx(1.3 * plan.today["search"]) and not plan.held
+    multiple = plan.spend["tv"] / plan.today["tv"]
+    change = funnel(tv=multiple).sum() - funnel().sum()
+    assert holds(plan.gain, change.sales + 3 * (0.3 * plan.today["search"] - change.search), 0.15)
+    assert cd.plan(fitted, periods=4).gain.value > 0
+
+
 def test_by_unit_moves_money_to_where_it_works(geos):
     plan = cd.plan(geos, by_unit=True, bounds={"radio": "0%"})
     change = plan.by_unit().eval("spend - today")

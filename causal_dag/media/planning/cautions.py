@@ -9,8 +9,8 @@ from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.estimators.curves.experiments import experiment_notes
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.feedback import series_of, without_feedback
-from causal_dag.media.planning.future import cycle
 from causal_dag.media.planning.horizon import Draft, Horizon
+from causal_dag.media.prediction import cycle
 from causal_dag.media.result import Fit
 
 # A judgement: the share of a channel's planned exposure that may lie above the most in its unit's history.
@@ -21,7 +21,7 @@ def plan_notes(fit: Fit, horizon: Horizon, draft: Draft, fixes_every_budget: boo
     grid = fit.model.grid
     if horizon.is_future:
         yield Note(
-            "media.plan_future", periods=cycle(grid), is_a_year=grid.shape[1] >= round(grid.periods_per_year)
+            "media.plan_future", periods=cycle(grid), is_a_year=cycle(grid) > 0.98 * grid.periods_per_year
         )
     moved = [channel for channel in fit.graph.channels if channel in draft.exposure]
     if vague := [channel for channel in moved if fit.return_draws[channel].from_data < MOSTLY_PRIOR]:

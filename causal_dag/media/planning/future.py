@@ -13,28 +13,26 @@ from numpy.typing import NDArray
 
 from causal_dag.estimators.calendar import node_calendar
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedModel
+from causal_dag.fitting.model import FittedEquation, FittedModel
 from causal_dag.graph.graph import Graph
-from causal_dag.media.prediction import Targets, predict
+from causal_dag.media.prediction import Targets, cycle, predict, repeated_periods
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.media import MediaTable
 
 _DRAWS = 400
-_WEEKS_IN_A_YEAR = 52  # Whole weeks, so that a day repeats its weekday.
-
-
-def cycle(grid: Grid) -> int:
-    """How many periods back a future period finds its model: a year, or all of a shorter table."""
-    return min(max(round(_WEEKS_IN_A_YEAR / grid.weeks_per_period), 1), grid.shape[1])
 
 
 def reach(model: FittedModel) -> int:
     """The periods for which spend goes on acting. An echo never ends, and is followed for one more cycle."""
-    lags = 0
-    for each in model.equations:
-        windows = [response.max_lag for response in each.form.responses]
-        lags += max([0, *windows, *(term.lag for term in each.specification.linear_causes)])
+
+    def window(equation: FittedEquation) -> int:
+        curves = [
+            response.max_lag for each in (equation, *equation.calibrated) for response in each.form.responses
+        ]
+        return max([0, *curves, *(term.lag for term in equation.specification.linear_causes)])
+
+    lags = sum(map(window, model.equations))
     has_echo = any(each.echoes(each.draws[:1]) for each in model.equations)
     return int(lags + has_echo * cycle(model.grid))
 
@@ -43,10 +41,9 @@ def extended(graph: Graph, model: FittedModel, periods: int, seed: int) -> Fitte
     """With this many more periods, for each unit that has a row in the table's last quarter of a cycle."""
     table = model.table
     known = model.grid.shape[1]
-    length = cycle(model.grid)
-    is_open = model.grid.observed[:, -max(length // 4, 1) :].any(axis=1, keepdims=True)
+    is_open = model.grid.observed[:, -max(cycle(model.grid) // 4, 1) :].any(axis=1, keepdims=True)
     unit, period = np.nonzero(np.hstack([model.grid.observed, np.repeat(is_open, periods, axis=1)]))
-    source = np.where(period < known, period, known - length + (period - known) % length)
+    source = repeated_periods(model.grid, period)
 
     def repeated(column: Floats) -> Floats:
         return model.grid.cells(column)[unit, source]
@@ -77,7 +74,7 @@ def extended(graph: Graph, model: FittedModel, periods: int, seed: int) -> Fitte
     )
     grid = Grid(unit, period, model.grid.weeks_per_period)
     _predict_in_place(model.thinned(_DRAWS), longer, grid, np.flatnonzero(period >= known), seed)
-    return FittedModel(model.equations, longer, grid)
+    return replace(model, table=longer, grid=grid)
 
 
 def _predict_in_place(model: FittedModel, table: MediaTable, grid: Grid, rows: Integers, seed: int) -> None:

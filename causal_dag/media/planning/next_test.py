@@ -28,12 +28,12 @@ from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.model import FittedModel, Scenario
 from causal_dag.fitting.returns_prior import CHANCE_OF_NONE, USUAL_SPREAD
 from causal_dag.media.curves import carry_over
-from causal_dag.media.planning.future import cycle
 from causal_dag.media.planning.horizon import Horizon
 from causal_dag.media.planning.levers import ROUNDING, find_levers
 from causal_dag.media.planning.rule import Rule
 from causal_dag.media.planning.search import Search
 from causal_dag.media.planning.surface import Surface
+from causal_dag.media.prediction import cycle
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import row_label
 from causal_dag.numerics.arrays import Floats
