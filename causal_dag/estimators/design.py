@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.planning import Plan
@@ -87,8 +86,8 @@ class Design(Rows):
                 f"Too few rows: {counted(self.rows, 'row')}"
                 + (f" (after {lost:,} without the history that lags need)" if lost else "")
                 + f" cannot give {counted(self.rows - self.spare_rows, 'coefficient')} and an interval.",
-                f"It takes at least {self.rows - self.spare_rows + _FEWEST_SPARE_ROWS:,}. Add data, or use "
-                f"fewer controls ({flag('prefer', 'smallest')}) or lags.",
+                f"It takes at least {self.rows - self.spare_rows + _FEWEST_SPARE_ROWS:,}. "
+                f"Add data{self.plan.ways_to_fewer_terms}.",
             )
 
     def matrix(self, chunk: Dataset, extra: Sequence[Feature] = ()) -> Matrix:

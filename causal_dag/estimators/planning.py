@@ -1,7 +1,7 @@
 """Everything about an estimate that the graph and the options settle before any data are seen."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -91,6 +91,16 @@ class Plan:
         criterion = Criterion(graph, self.question)
         terms = {criterion.window.term(node) for node in criterion.carriers} - {Term(self.question.outcome)}
         return frozenset(term.name for term in terms) - {*self.question.treatment_names}
+
+    @property
+    def ways_to_fewer_terms(self) -> str:
+        """For an error about too few rows: the end of a sentence, with only the options that would help."""
+        ways = [f"no added lags ({flag('lags', 0)})"] if self.added_lags else []
+        if self.options.adjust is None and self.options.prefer != "smallest":
+            smallest = choose_controls(self.graph, replace(self.options, prefer="smallest"))
+            if len(smallest.terms) < len(self.controls):
+                ways.append(f"fewer controls ({flag('prefer', 'smallest')})")
+        return f", or use {listing(ways)}" if ways else ""
 
     @cached_property
     def may_whiten(self) -> bool:

@@ -276,7 +276,7 @@ class Graph(NodeTable, HasNotes):
         notes = [Note("graphs.hypothesis")] if self.hypothesis else []
         if self.undecided:
             notes.append(Note("graphs.undecided_edges", edges=self.undecided))
-        notes += similar_name_notes(self.nodes)
+        notes += similar_name_notes(self.nodes, self.declared_edges)
         isolated = sorted(self.declared_nodes.keys() - self._linked_nodes())[:MOST_NOTES]
         return (*notes, *(Note("graphs.isolated_node", name=name) for name in isolated))
 

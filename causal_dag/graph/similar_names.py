@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from causal_dag.core.notes import Note
+from causal_dag.graph.notation import Edge
 
 _SHORTEST_WORD = 4  # Shorter words are codes, such as us_sales and uk_sales.
+_SHORTEST_WITH_A_WRONG_LETTER = 6
 _LONGEST_NAME = 100  # A name has a key for each letter, so a very long one would cost too much.
 MOST_NOTES = 10  # As many as are worth reading.
 _WORD = re.compile(r"[^\W\d_]+")
@@ -15,8 +17,12 @@ _JOINER = re.compile(r"\s*\+\s*|\s+(?:&|and)\s+")
 _SUFFIXED = re.compile(r"(.+?)(?:[\[(#]|_t-\d)")
 
 
-def similar_name_notes(names: Sequence[str]) -> list[Note]:
-    pairs = sorted(_similar_pairs(names))[:MOST_NOTES]
+def similar_name_notes(names: Sequence[str], edges: Iterable[Edge]) -> list[Note]:
+    similar = {pair for pair in _similar_pairs(names) if _may_be_a_slip(*pair)}
+    for edge in edges if similar else ():
+        if not edge.lag:  # Nobody draws an arrow from a node to itself.
+            similar -= {(edge.source, edge.target), (edge.target, edge.source)}
+    pairs = sorted(similar)[:MOST_NOTES]
     notes = [Note("graphs.similar_names", first=first, second=second) for first, second in pairs]
     known = set(names)
     for name in names:
@@ -46,6 +52,20 @@ def _similar_pairs(names: Sequence[str]) -> set[tuple[str, str]]:
                 if first_with.setdefault(key, name) != name:
                     pairs.add((first_with[key], name))
     return pairs
+
+
+def _may_be_a_slip(first: str, second: str) -> bool:
+    """Ordinary words differ in their first letter, as age and wage do, or in one letter of a short word or
+    of an ending, as price and prize, or employer and employee. Slips seldom do."""
+    words, others = (_WORD.findall(name.casefold()) for name in (first, second))
+    for word, other in zip(words, others, strict=True) if len(words) == len(others) else ():
+        if word == other:
+            continue
+        if word[0] != other[0] and word[:2] != other[1::-1]:
+            return False
+        if len(word) == len(other) and sorted(word) != sorted(other):
+            return len(word) >= _SHORTEST_WITH_A_WRONG_LETTER and word[-1] == other[-1]
+    return True
 
 
 def _keys(name: str) -> Iterator[str]:

@@ -4,13 +4,19 @@ None of them has a ``<->`` that its algorithms all respect, so each becomes a la
 The node carries ``bidirected=True``, and turns back into the edge on the way in.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
 from causal_dag.errors import GraphError, OptionError, import_extra
-from causal_dag.files.dot.attributes import build_graph, graph_attributes, node_attributes, note
+from causal_dag.files.dot.attributes import (
+    PGMPY_ROLES,
+    build_graph,
+    graph_attributes,
+    node_attributes,
+    pgmpy_roles,
+)
 from causal_dag.files.dot.graphviz import directed
 from causal_dag.files.dot.parser import Arrow, Attributes, Statements, Value
 from causal_dag.graph.graph import Graph
@@ -21,12 +27,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _DIRECT = "Give a DiGraph, a DAG or an ADMG, in which every edge has a direction."
-_PGMPY_ROLES = {
-    "exposures": "treatment",
-    "outcomes": "outcome",
-    "latents": "latent",
-    "adjustment": "adjusted",
-}
 
 
 def to_networkx(graph: Graph) -> "nx.DiGraph[str]":
@@ -57,7 +57,7 @@ def from_networkx(network: Any, **overrides: Any) -> Graph:
         raise GraphError(f"A {type(network).__name__} is not supported.", _DIRECT)
     found = Statements(_values(network.graph))
     for node, attributes in network.nodes(data=True):
-        roles = _pgmpy_roles(attributes["roles"]) if "roles" in attributes else {}
+        roles = pgmpy_roles(attributes["roles"]) if "roles" in attributes else {}
         found.nodes[node] = _values({**attributes, **roles})
     joined = set()
     for node, attributes in network.nodes(data=True):
@@ -82,7 +82,7 @@ def to_pgmpy(graph: Graph) -> Any:
     dag.graph.update(network.graph)
     for node, attributes in network.nodes(data=True):
         dag.add_node(node)
-        for role, ours in _PGMPY_ROLES.items():
+        for role, ours in PGMPY_ROLES.items():
             if attributes.pop(ours, False):
                 dag.with_role(role, [node], inplace=True)
         dag.nodes[node].update(attributes)
@@ -121,12 +121,6 @@ def require_single_columns(graph: Graph, library: str) -> None:
 
 def _values(attributes: Mapping[str, Any]) -> Attributes:
     return {key: Value(value) for key, value in attributes.items() if value is not None}
-
-
-def _pgmpy_roles(roles: Iterable[str]) -> dict[str, bool]:
-    for role in sorted(set(roles) - _PGMPY_ROLES.keys()):
-        note(f"A graph here has no place for pgmpy's role '{role}', which is dropped.")
-    return {ours: True for role, ours in _PGMPY_ROLES.items() if role in roles}
 
 
 def _bidirected(network: Any, hidden: Any) -> Arrow | None:

@@ -21,7 +21,7 @@ from causal_dag.tables.labels import Labels, read_labels
 from causal_dag.tables.numbers.columns import holds_labels, read_numbers
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.times.axis import TimeAxis, find_axis, likely_unit, may_be_time, repeats, year_columns
-from causal_dag.tables.totals import TOTAL_WORD, rows_to_skip
+from causal_dag.tables.totals import TOTAL_PHRASE, rows_to_skip
 
 _CHANNEL_WORDS = re.compile(
     r"channels?|source|medium|media|platform|network|campaign|ad(?:set|group)?|publisher|partner|tactic|vehicle"
@@ -69,14 +69,18 @@ def widened(
     )
     units = None if unit is None else read_labels(raw[unit], source, unit, [])
     axis = find_axis(
-        time, {at: raw[at] for at in times}, source, units, options.date_order, [], may_repeat=True
+        time,
+        {at: raw[at] for at in times},
+        source,
+        units,
+        options.date_order,
+        [],
+        may_repeat=bool(named) or outcome is not None,
     )
     if axis is None or not repeats(axis.times, units):
         return None
     periods = _periods(axis, units)
     has_one_outcome = outcome is not None and is_one_for_each(_comparable(raw[outcome]), periods)
-    if not (named or has_one_outcome or outcome is None):
-        return None
     # Rows are added up only where labels tell them apart, so that none that was pasted twice counts twice.
     apart = list(dict.fromkeys([*named, *channels, *(labels if has_one_outcome else ())]))
     cells = periods
@@ -85,8 +89,15 @@ def widened(
             1
         ]
     if cells.max() + 1 < len(cells):
-        if named or channels:
-            raise _repeated(source, cells, apart[0], outcome)
+        series = (
+            likely_unit(cells, np.arange(len(cells)), source, [] if outcome is None else [outcome])
+            if named or channels
+            else None
+        )
+        if named or (channels and (has_one_outcome or (series and axis.times.are_dates))):
+            raise _repeated(source, cells, apart[0], series)
+        return None
+    if not (named or has_one_outcome or outcome is None):
         return None
     key = next((at for at in apart if not is_one_for_each(labels[at].codes * 1.0, periods)), apart[0])
     if len(labels[key].names) > _MOST_LABELS:
@@ -161,9 +172,8 @@ def _are_named(labels: Labels, names: Collection[str], headers: Collection[str])
     return any(fnmatchcase(each, pattern) for pattern in patterns for each in spelt)
 
 
-def _repeated(source: Source, cells: Array, key: int, outcome: int | None) -> DataError:
+def _repeated(source: Source, cells: Array, key: int, unit: str | None) -> DataError:
     first, second = np.flatnonzero(cells == np.argmax(np.bincount(cells) > 1))[:2].tolist()
-    unit = likely_unit(cells, np.arange(len(cells)), source, [] if outcome is None else [outcome])
     name_unit = f", or name the column that tells the series apart with {flag('unit')} ('{unit}' does)"
     return DataError(
         f"The table has a row for each date and '{source.headers[key]}', but {source.place(first)} and "
@@ -290,24 +300,27 @@ class _WideView(Source):
         return columns
 
     def _members(self, part: _Part, numbers: Mapping[int, Array], notes: list[Note]) -> Mask:
-        """The rows that add up to a column. A sum leaves out a label that is the sum of the others."""
+        """The rows that add up to a column. A sum leaves out a label such as Total, if it covers the rest."""
+        names = self._labels.names
         codes = self._labels.codes
         if part.label is not None:
             return np.asarray(codes == part.label)
         values = np.nan_to_num(numbers[part.position], posinf=0, neginf=0)
-        top = int(np.bincount(codes[self._rows], values[self._rows]).argmax())
-        label = self._labels.names[top]
-        own, everyone = (
-            np.bincount(self._periods, each[self._rows]) for each in (values * (codes == top), values)
-        )
-        if (len(self._labels.names) > 2 or TOTAL_WORD.fullmatch(label)) and np.allclose(
-            2 * own, everyone, _TOLERANCE
-        ):
-            notes.append(
-                Note("tables.skipped_total_label", column=self._source.headers[part.position], label=label)
-            )
-            return np.asarray(codes != top)
-        return np.ones(len(codes), bool)
+        suspects = [code for code, name in enumerate(names) if TOTAL_PHRASE.fullmatch(name)]
+        rest = np.bincount(self._periods, (values * ~np.isin(codes, suspects))[self._rows])
+        members = np.ones(len(codes), bool)
+        for code in suspects:
+            own = np.bincount(self._periods, (values * (codes == code))[self._rows])
+            if rest.any() and (own >= rest - _TOLERANCE * np.abs(rest)).all():
+                notes.append(
+                    Note(
+                        "tables.skipped_total_label",
+                        column=self._source.headers[part.position],
+                        label=names[code],
+                    )
+                )
+                members &= codes != code
+        return members
 
     def _added_up(self, part: _Part, values: Array, members: Mask, notes: list[Note]) -> Array:
         header = self._source.headers[part.position]

@@ -13,8 +13,8 @@ _WORDS = (
     r"(?:grand |sub-?|sous-|overall )?totals?|totale[sn]?|totaal|totalt|sum|summe|suma|somme|gesamt\w*"
     r"|insgesamt|ergebnis|overall|all|average|avg|mean|mittelwert|合計|合计|总计|итого"
 )
-TOTAL_WORD = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
-_TOTAL_PHRASE = re.compile(rf"(?i)\W*(?:{_WORDS})\b.*|.*\b(?:sub)?totals?\W*", re.DOTALL)
+_TOTAL_WORD = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
+TOTAL_PHRASE = re.compile(rf"(?i)\W*(?:{_WORDS})\b.*|.*\b(?:sub)?totals?\W*", re.DOTALL)
 # These limits are judgements, checked on the exports in tests/tables.
 _TOLERANCE = 1e-3  # Totals are often worked out before the cells are rounded.
 _FEWEST_ADDENDS = 5
@@ -40,18 +40,18 @@ def rows_to_skip(
     ]
     if all_dated and not texts:
         return skip
-    labelled = _matching(texts, _TOTAL_PHRASE, rows)
+    labelled = _matching(texts, TOTAL_PHRASE, rows)
     totals = np.zeros(rows, bool)
     if labelled.any():
         totals = _labelled_totals(labelled, amounts, undated)
-        if (doubtful := _matching(texts, TOTAL_WORD, rows) & ~totals).any():
+        if (doubtful := _matching(texts, _TOTAL_WORD, rows) & ~totals).any():
             places = _first_places(doubtful, source)
             notes.append(Note("tables.kept_false_totals", rows=int(doubtful.sum()), first_places=places))
     if not all_dated:
         totals |= _unlabelled_total(amounts, ~(totals | skip), undated)
     if totals.any():
         labels = [cell_at(text, int(totals.argmax())) for text in texts]
-        label = next(filter(_TOTAL_PHRASE.fullmatch, labels), None)
+        label = next(filter(TOTAL_PHRASE.fullmatch, labels), None)
         places = _first_places(totals, source)
         notes.append(Note("tables.skipped_totals", rows=int(totals.sum()), first_places=places, label=label))
     return skip | totals

@@ -60,7 +60,6 @@ def test_text_given_as_a_path_points_to_parse_graph():
     [
         ("style=dashed", True),
         ('label="Unobserved Confounders"', True),
-        ("hidden=true", True),
         ("style=dashed, observed=yes", False),
         ("color=red", False),
     ],
@@ -68,6 +67,24 @@ def test_text_given_as_a_path_points_to_parse_graph():
 def test_a_node_that_only_looks_hidden_gets_a_note(mark, noted, caplog):
     assert not cd.parse_graph(f"digraph {{ u [{mark}]; u -> x }}").latent
     assert ("Taken as measured: u" in caplog.text) == noted
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        "x [e] y [o] u [u]",
+        "x [exposure] y [outcome] u [l]",
+        """u [roles="{'latents'}"]; x [roles="{'exposures'}"]; y [roles="{'outcomes'}"]; z [roles="set()"]""",
+        *(
+            f"x [treatment=true] y [outcome=true] z [type=observed] u [{mark}]"
+            for mark in ("hidden=true", "measured=no", "type=Latent", 'status="unobserved"', "Latent=True")
+        ),
+    ],
+)
+def test_latent_marks_of_other_tools_are_kept_in_dot(marks):
+    graph = cd.parse_graph(f"digraph {{ {marks} u -> x; u -> y; x -> y }}")
+    assert (graph.latent, graph.treatments, graph.outcome) == ({"u"}, ("x",), "y")
+    assert not cd.identify(graph).identified
 
 
 def test_networkx_edge_marks_are_never_lost():

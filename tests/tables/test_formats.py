@@ -76,6 +76,41 @@ def test_typed_columns(read, tmp_path, route):
     assert (data.period.tolist(), data.zero_filled_rows) == ([0, 1, 2, 3], 2)
 
 
+@pytest.mark.parametrize("frequency", ["D", "W-SAT", "M", "Q-JUN", "Y"])
+def test_periods_in_a_file_are_their_first_days(read, tmp_path, frequency):
+    periods = pd.period_range("2019-07", periods=9, freq=frequency)
+    frame = pd.DataFrame({"x": np.arange(9.0)}, periods)
+    frame.to_parquet(tmp_path / "index.parquet")
+    frame.reset_index(names="date").to_feather(tmp_path / "column.feather")
+    for name in ("index.parquet", "column.feather"):
+        assert (read(tmp_path / name, time="date").dates == periods.start_time).all()
+
+
+def test_periods_are_known_before_pandas_is_imported(tmp_path):
+    frame = pd.DataFrame({"x": [1.0, 2, 4], "month": pd.period_range("2019-07", periods=3, freq="M")})
+    frame.to_parquet(tmp_path / "table.parquet")
+    script = """
+import sys
+from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.reading import open_table
+print(open_table(sys.argv[1], {}, ReadOptions()).dataset(numbers=["x"]).dates[-1])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "table.parquet"]).startswith(
+        b"2019-09-01"
+    )
+
+
+def test_the_parts_of_a_folder_are_one_table(read, tmp_path):
+    for part in range(12):
+        folder = tmp_path / f"geo={'ab'[part // 11]}"
+        folder.mkdir(exist_ok=True)
+        pd.DataFrame({"x": [part + 0.5 if part else 0]}).to_parquet(folder / f"part.{part}.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    data = read(tmp_path, unit="geo")
+    assert data.columns["x"][0].tolist() == [0, *np.arange(1.5, 12)]
+    assert (data.unit_labels, data.unit.sum()) == (("a", "b"), 1)
+
+
 @pytest.mark.parametrize("ending", ["csv", "tsv", "csv.gz", "parquet"])
 def test_what_is_written_reads_back_exactly(read, tmp_path, ending):
     rng = np.random.default_rng(0)

@@ -25,6 +25,21 @@ def test_separators_and_encodings(read, encoding, separator, newline):
     assert (values(data), data.levels["Été"]) == ([5, 6], ("Año", "b"))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"name" "x" "y"\n"a b" 3 1\n"c" 14 2\n"d" 15 3\n',
+        '"name" "x" "y"\n"1" "a b" 3 1\n"2" "c" 14 2\n"3" "d" 15 3\n',  # R's write.table.
+        "name x y\n 3 1\nc 14 \nd 15 3\n",
+        "  name    x  y \r\n     a    3  1 \r\n     c   14  2 \r\n     d   15  3 \r\n",
+        "  name   x  y\n0    a   3  1\n1    c  14  2\n2    d  15  3\n",  # A printed frame.
+        "Sales, 2024\nname x y\na 3,0 1,5\nc 14,0 2,5\nd 15,0 3,5\n",
+    ],
+)
+def test_spaces_as_separators(read, text):
+    assert values(read(text)) == X[:3]
+
+
 def test_named_encoding_and_gzip(read):
     content = gzip.compress("売上,x\n1,2\n".encode("shift_jis"))
     assert read(content, numbers=["売上"], encoding="shift-jis").columns["売上"].tolist() == [[1]]

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import causal_dag as cd
 from causal_dag.errors import DataError
 
 pytestmark = pytest.mark.reference
@@ -62,3 +63,52 @@ def test_published_time_columns_are_detected(read, shared, name, outcome, unit, 
 def test_robyn_events(read, shared):
     data = read(shared / "mmm/robyn_dt_simulated_weekly.csv", numbers=["revenue"], controls=["events"])
     assert data.levels["events"] == ("event1", "event2", "na")
+
+
+def whole_weeks(folder):
+    return pd.read_csv(folder / "data.csv").query("yearWeek not in (202101, 202153, 202201, 202353)")
+
+
+def in_a_row(folder):
+    return pd.read_csv(folder / "../fiscal_week_53/data.csv").drop(columns="week")
+
+
+@pytest.mark.parametrize(
+    ("name", "clean"),
+    [
+        ("nth_week/data.csv", lambda folder: pd.read_csv(folder / "data.csv").iloc[:, 1:]),
+        ("partial_weeks/data.csv", whole_weeks),
+        ("partial_weeks/meta.csv", lambda folder: pd.read_csv(folder / "meta.csv")[:-1]),
+        ("fiscal_week_53/data.csv", in_a_row),
+        ("fiscal_week_53/fy20.csv", in_a_row),
+        ("space_separated/data.csv", in_a_row),
+        ("clock_change/data.csv", in_a_row),
+        ("closed_sundays/data.csv", lambda folder: pd.read_csv(folder / "data.csv")),
+        ("trends_under_one/data.csv", lambda folder: pd.read_csv(folder / "data.csv").replace("<1", "0.5")),
+        ("period_parquet/data.parquet", lambda folder: pd.read_parquet(folder / "data.parquet")),
+        (
+            "long_table/data.csv",
+            lambda folder: (
+                pd.read_csv(folder / "data.csv")
+                .groupby(["week", "queries", "sales"], as_index=False)
+                .spend.sum()
+            ),
+        ),
+    ],
+)
+def test_exports_that_went_wrong(read, shared, name, clean):
+    path = shared / "faults" / name
+    truth = clean(path.parent)
+    nodes = sorted({"spend", "sales", "queries", "x", "y"} & {*truth})
+    graph = cd.load_graph(path.parent / "graph.yaml")
+    data = cd.estimate(
+        graph.replace(nodes={}) if "spend" in nodes else graph, path, method="regression"
+    ).dataset
+    for node in nodes:
+        assert data.columns[node][0] == pytest.approx(truth[node].astype(float).to_numpy())
+    assert data.period[-1] == len(truth) - (name != "partial_weeks/data.csv")
+
+
+def test_an_open_document_sheet_with_a_blank_cell(read, shared):
+    path = shared / "faults/blank_ods/data.ods"
+    assert read(path).columns["x"][0].tolist() == pd.read_excel(path, engine="calamine").x.tolist()

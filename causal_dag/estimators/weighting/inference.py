@@ -207,5 +207,5 @@ def _failure(groups: Groups, overlap: Overlap, errors: str) -> DataError:
     return DataError(
         f"Too few rows: {counts[0]:,} treated and {counts[1]:,} untreated rows cannot give a model of the "
         "outcome and an interval.",
-        f"Add data, or use fewer controls ({flag('prefer', 'smallest')}).",
+        f"Add data{groups.plan.ways_to_fewer_terms}.",
     )

@@ -26,6 +26,17 @@ ROLES = {
     "selected": "selected",
     "adjusted": "adjusted",
 }
+DAGITTY_ROLES = {
+    "e": "exposure",
+    "source": "exposure",
+    "o": "outcome",
+    "target": "outcome",
+    "l": "latent",
+    "u": "latent",
+    "a": "adjusted",
+    "s": "selected",
+}
+PGMPY_ROLES = {"exposures": "treatment", "outcomes": "outcome", "latents": "latent", "adjustment": "adjusted"}
 # Each attribute, and its place among a node's details. Other tools use a bare 'type', 'value' or 'size' for
 # their own ends.
 DETAILS: dict[str, tuple[str, ...]] = {
@@ -162,6 +173,12 @@ def _line_at_fault(error: GraphError, attributes: Attributes) -> int | None:
         if ROLES.get(key) == error.key or (key in DETAILS and DETAILS[key][0] == error.detail):
             return given.line
     return None
+
+
+def pgmpy_roles(roles: Iterable[str]) -> dict[str, bool]:
+    for role in sorted(set(roles) - PGMPY_ROLES.keys()):
+        note(f"A graph here has no place for pgmpy's role '{role}', which is dropped.")
+    return {ours: True for role, ours in PGMPY_ROLES.items() if role in roles}
 
 
 def truth(key: str, given: Value) -> bool:

@@ -4,21 +4,20 @@ from collections.abc import Collection
 
 from causal_dag.core.words import listing
 from causal_dag.errors import FileError, suggest
-from causal_dag.files.dot.attributes import DETAILS, LAG_KEYS, ROLES, SETTINGS, build_graph, note, truth
+from causal_dag.files.dot.attributes import (
+    DAGITTY_ROLES,
+    DETAILS,
+    LAG_KEYS,
+    ROLES,
+    SETTINGS,
+    build_graph,
+    note,
+    truth,
+)
 from causal_dag.files.dot.escaping import unescape, web_name
 from causal_dag.files.dot.parser import Attributes, parse_statements
 from causal_dag.graph.graph import Graph
 
-_SHORT_FORMS = {
-    "e": "exposure",
-    "source": "exposure",
-    "o": "outcome",
-    "target": "outcome",
-    "l": "latent",
-    "u": "latent",
-    "a": "adjusted",
-    "s": "selected",
-}
 _LAYOUT = ("pos", "bb", "style")
 
 
@@ -27,7 +26,9 @@ def parse_dagitty(text: str) -> Graph:
     spell = unescape(found, otherwise=web_name)
     dropped = _unknown(found.settings, SETTINGS)
     for node, written in found.nodes.items():
-        found.nodes[node] = attributes = {_SHORT_FORMS.get(key, key): given for key, given in written.items()}
+        found.nodes[node] = attributes = {
+            DAGITTY_ROLES.get(key, key): given for key, given in written.items()
+        }
         dropped |= _unknown(attributes, [*ROLES, *DETAILS])
         for key, given in attributes.items():
             if key in ROLES and key != "observed" and not truth(key, given):

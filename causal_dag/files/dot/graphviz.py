@@ -4,9 +4,9 @@ import html
 import re
 
 from causal_dag.errors import FileError, closest
-from causal_dag.files.dot.attributes import LAG_KEYS, ROLES, build_graph, note
+from causal_dag.files.dot.attributes import DAGITTY_ROLES, LAG_KEYS, ROLES, build_graph, note, pgmpy_roles
 from causal_dag.files.dot.escaping import unescape
-from causal_dag.files.dot.parser import Arrow, Attributes, parse_statements
+from causal_dag.files.dot.parser import Arrow, Attributes, Value, parse_statements
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import name_list
 
@@ -17,6 +17,8 @@ _SYMBOLS = {"forward": "->", "back": "<-", "both": "<->"}
 _LAG_LABEL = re.compile(r"\s*(?:\[?t\s*[-−]\s*\d.*|lag\W*\d+|\([\d\s,]+\))\s*", re.IGNORECASE)
 _LABELS = ("label", "xlabel", "headlabel", "taillabel")
 _LIKE_LAG = re.compile(r"(?:time_?|max_?)?(?:lag|delay)s?", re.IGNORECASE)
+_OTHER_ROLE_WORDS = {"hidden": "latent", "unmeasured": "latent", "latents": "latent", "measured": "observed"}
+_KEYS_OF_A_ROLE = ("role", "status", "type", "kind", "class", "node_type")
 _HIDDEN = re.compile(r"\b(?:latent|unobserved|unmeasured|hidden)\b", re.IGNORECASE)
 
 
@@ -24,6 +26,7 @@ def parse_dot(text: str) -> Graph:
     found = parse_statements(text, "digraph")
     for node, attributes in found.nodes.items():
         _read_label(node, attributes)
+        _read_roles(attributes)
     spell = unescape(found, otherwise=str)
     for key, given in {key: given for each in found.nodes.values() for key, given in each.items()}.items():
         if key not in ROLES and (role := closest(key, ROLES, cutoff=0.8)):
@@ -80,6 +83,26 @@ def directed(arrow: Arrow) -> Arrow:
         if key in _LABELS and _LAG_LABEL.fullmatch(_stated(arrow, key)):
             raise refusal(key, "It looks like a lag. State that with lag=1, or add lag=0 if it is none.")
     return arrow._replace(symbol=_SYMBOLS[direction]) if arrow.symbol == "->" else arrow
+
+
+def _read_roles(attributes: Attributes) -> None:
+    """Put the marks of other tools in our words: ``[u]``, ``roles="{'latents'}"`` or ``type=latent``."""
+    for key, (value, line) in list(attributes.items()):
+        word = str(value).casefold()
+        plain = _OTHER_ROLE_WORDS.get(key.casefold(), key.casefold())
+        marks: dict[str, object] = {}
+        if key == "roles":
+            marks |= pgmpy_roles(set(re.findall(r"\w+", word)) - {"set", "frozenset"})
+        elif value is True and key in DAGITTY_ROLES:
+            marks[DAGITTY_ROLES[key]] = True
+        elif plain in ROLES:
+            marks[plain] = value
+        elif plain in _KEYS_OF_A_ROLE and ROLES.get(role := _OTHER_ROLE_WORDS.get(word, word)) == "latent":
+            marks[role] = True
+        else:
+            continue
+        del attributes[key]
+        attributes.update({role: Value(mark, line) for role, mark in marks.items()})
 
 
 def _seems_hidden(attributes: Attributes) -> bool:

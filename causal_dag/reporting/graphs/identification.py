@@ -129,7 +129,8 @@ def _set_table(found: Identification) -> Table:
     rows = [(_PREFERRED[found.prefer], set_text(found.recommended or ()))]
     rows += [("" if position else "Minimal", set_text(names)) for position, names in enumerate(sets)]
     if not is_complete:
-        rows.append(("", f"... and more: see {flag('max_sets')}, or {flag('prefer', 'smallest')}"))
+        smallest = "" if found.prefer == "smallest" else f", or {flag('prefer', 'smallest')}"
+        rows.append(("", f"... and more: see {flag('max_sets')}{smallest}"))
     canonical = found.canonical_set or ()
     if len(canonical) <= _NODES_PRINTED:
         rows.append(("Canonical", set_text(canonical)))

@@ -1,6 +1,6 @@
 """Times with no zone, on a clock that skips an hour each spring and repeats one each autumn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
@@ -11,6 +11,7 @@ from causal_dag.tables.cells import DAY, Array
 from causal_dag.tables.times.readings import NO_DATE, Times
 
 _HOUR = np.timedelta64(1, "h")
+_SET_BACK = timedelta(hours=1)
 _NIGHT_HOURS = (23, 0, 1, 2, 3)  # Every zone changes its clocks in one of these.
 _MOST_TRIED = 20
 
@@ -25,13 +26,17 @@ def on_a_steady_clock(times: Times, units: Array | None) -> Times | None:
     if (step := jumps.min()) > _HOUR or np.mean(jumps == step) < 0.5:
         return None
     ranks = times.ranks
+    absent = distinct[:-1][jumps == step + _HOUR] + step
+    if not len(absent) and np.count_nonzero(ranks >= 0) == len(distinct):
+        return None
     is_later = _second_occurrences(ranks, units)
     twice = np.bincount(ranks[is_later], minlength=len(distinct)) > 0
-    odd = np.concatenate([distinct[twice], distinct[:-1][jumps == step + _HOUR] + step])
     if twice.mean() > 0.5:
         return None
-    at_night = odd[np.isin(odd.view(np.int64) % DAY * 24 // DAY, _NIGHT_HOURS)]
-    for zone in _zones_that_change(at_night[:_MOST_TRIED].tolist()):
+    changes = dict.fromkeys(_at_night(distinct[twice]), _SET_BACK) | dict.fromkeys(
+        _at_night(absent), -_SET_BACK
+    )
+    for zone in _zones_with(changes):
         first, second = (
             np.array([_offset(moment, zone, fold) for moment in distinct.tolist()], "timedelta64[us]")
             for fold in (0, 1)
@@ -45,19 +50,24 @@ def on_a_steady_clock(times: Times, units: Array | None) -> Times | None:
 
 def is_repeated_hour(moment: datetime) -> bool:
     """Whether the clocks of some zone showed this time twice."""
-    return any(_offset(moment, zone, 0) > _offset(moment, zone, 1) for zone in _zones_that_change([moment]))
+    return moment.hour in _NIGHT_HOURS and any(_zones_with({moment: _SET_BACK}))
+
+
+def _at_night(times: Array) -> list[datetime]:
+    return list(times[np.isin(times.view(np.int64) % DAY * 24 // DAY, _NIGHT_HOURS)][:_MOST_TRIED].tolist())
 
 
 def _offset(moment: datetime, zone: ZoneInfo, fold: int) -> timedelta:
     return zone.utcoffset(moment.replace(fold=fold)) or timedelta(0)
 
 
-def _zones_that_change(moments: list[datetime]) -> Iterator[ZoneInfo]:
-    """One zone for each set of these moments that falls in its changes, the largest sets first."""
+def _zones_with(changes: Mapping[datetime, timedelta]) -> Iterator[ZoneInfo]:
+    """A zone for each set of these moments at which clocks were set back so far, the largest sets first."""
     zones: dict[tuple[bool, ...], ZoneInfo] = {}
-    for zone in map(ZoneInfo, sorted(available_timezones()) if moments else ()):
-        zones.setdefault(tuple(_offset(at, zone, 0) != _offset(at, zone, 1) for at in moments), zone)
-    return (zones[changes] for changes in sorted(zones, key=sum, reverse=True) if any(changes))
+    for zone in map(ZoneInfo, sorted(available_timezones()) if changes else ()):
+        has = tuple(_offset(at, zone, 0) - _offset(at, zone, 1) == shift for at, shift in changes.items())
+        zones.setdefault(has, zone)
+    return (zones[has] for has in sorted(zones, key=sum, reverse=True) if any(has))
 
 
 def _second_occurrences(ranks: Array, units: Array | None) -> Array:
