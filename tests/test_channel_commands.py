@@ -186,7 +186,8 @@ def test_export_passes_spend_value_size_and_prior_to_meridian(model, table):
 
 def test_export_says_what_a_tool_does_not_get(model, table):
     notes = " ".join(cd.export(model, table, to="pymc-marketing").notes)
-    assert all(words in notes for words in ("per unit of exposure", "in units of orders", "prior of tv"))
+    assert all(words in notes for words in ("in units of orders", "prior of tv"))
+    assert "does not get the prior of tv" in " ".join(cd.export(model, to="robyn").notes)
     assert cd.export(model, to="robyn").settings["paid_media_spends"] == ["search", "tv_spend"]
 
 

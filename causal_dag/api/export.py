@@ -11,14 +11,17 @@ from causal_dag.core.output import require_writable_folder
 from causal_dag.core.spelling import flag
 from causal_dag.errors import NotIdentifiedError, OptionError, located
 from causal_dag.graph.channels import SIZE, VALUE, spend_key
+from causal_dag.graph.experiments import Experiment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.question import Question, ask
 from causal_dag.interop.mmm.columns import POPULATION, name_columns
+from causal_dag.interop.mmm.curves import curve_notes
+from causal_dag.interop.mmm.handover import Handover
 from causal_dag.interop.mmm.joint_model import JointModel, joint_model
 from causal_dag.interop.mmm.options import ExportOptions
 from causal_dag.interop.mmm.result import Export
-from causal_dag.interop.mmm.tools import TOOLS, curve_notes, key_notes
+from causal_dag.interop.mmm.tools import TOOLS
 from causal_dag.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -50,7 +53,9 @@ def export(
     Raises
     ------
     NotIdentifiedError
-        If every channel would be biased, whatever the controls.
+        If every channel would be biased, whatever the controls, and none has an experiment.
+    DataError
+        If the tool would refuse the table.
 
     Examples
     --------
@@ -62,7 +67,7 @@ def export(
     >>> {name: verdict.meaning for name, verdict in result.channels.items()}
     {'search': 'total', 'tv': 'direct'}
     """
-    from causal_dag.interop.mmm.table import expected_controls, lay_out
+    from causal_dag.interop.mmm.table import expected_controls, exported_frame, lay_out
 
     if options.output is not None:
         require_writable_folder(options.output)
@@ -75,42 +80,49 @@ def export(
             f"{tool.title} fits one series, and this is a panel by '{unit}'.",
             "Add the units up to a national table, or export to meridian or pymc-marketing.",
         )
-    needs_population = tool.takes_population and bool(unit)
+    has_population = bool(unit) and bool(tool.needs_population or loaded.size or loaded.channels)
     question = ask(loaded, options.treatment, options.outcome, horizon=options.horizon)
     model = joint_model(loaded, question, loaded.terms(options.exclude))
     is_revenue = _is_revenue(model, options.kpi)
     dataset = None
-    reading_notes: list[Note] = []
+    notes: list[Note] = []
     if data is not None:
-        model, dataset, reading_notes = _read(model, question, data, options, reading, needs_population)
-
+        model, dataset, notes = _read(model, question, data, options, reading, has_population)
+    model = model.with_organic()
     channels = {name: model.verdict(name) for name in model.windows}
-    if all(verdict.meaning == "biased" for verdict in channels.values()):
+    experiments = _usable_experiments(model, notes)
+    if not experiments and all(verdict.meaning == "biased" for verdict in channels.values()):
         raise NotIdentifiedError(
             f"With any controls, a joint model is biased for {name_list(channels)}.",
             " ".join(f"{name}: {verdict.advice}" for name, verdict in channels.items()),
         )
 
-    notes = [*reading_notes, *curve_notes(model, tool)]
-    if dataset is None:
-        columns = name_columns(model, _named_column(reading.time), unit, needs_population)
-        columns = columns.with_controls(expected_controls(model))
-        frame = None
-        notes += loaded.coded_notes
-    else:
-        with located(data if isinstance(data, str | os.PathLike) else None):
-            columns, frame, table_notes = lay_out(model, dataset, needs_population)
-        notes += [*table_notes, *loaded.coded_notes, *dataset.notes]
-
-    settings = tool.settings(model, columns, is_revenue)
-    notes += key_notes(model, tool, columns, settings)
+    with located(data if isinstance(data, str | os.PathLike) else None):
+        if dataset is None:
+            columns = name_columns(
+                model,
+                tool.reserved,
+                time=_named_column(reading.time),
+                unit=unit,
+                controls=expected_controls(model),
+                has_population=has_population,
+            )
+            table = None
+            table_notes = list(loaded.coded_notes)
+        else:
+            model, columns, table, table_notes = lay_out(model, dataset, tool, has_population)
+            table_notes += [*loaded.coded_notes, *dataset.notes]
+        settings, tool_notes = tool.set_up(Handover(model, columns, is_revenue, experiments, table))
+    notes += [*curve_notes(model, tool), *table_notes, *tool_notes]
+    if loaded.size and not has_population:
+        notes.append(Note("graphs.size_unused", column=loaded.size))
     result = Export(
         tool=options.to,
         model=model,
         channels=channels,
         columns=columns,
         settings=settings,
-        data=frame,
+        data=None if table is None else exported_frame(model, columns, table, tool),
         is_revenue=is_revenue,
         coded_notes=tuple(notes),
     )
@@ -118,6 +130,14 @@ def export(
         return result
     inputs = [source for source in (graph, data) if isinstance(source, str | os.PathLike)]
     return result.stored(options.output, inputs, options.force)
+
+
+def _usable_experiments(model: JointModel, notes: list[Note]) -> tuple[Experiment, ...]:
+    """An experiment measures a total effect. A model that holds a mediator fixed does not give that."""
+    tested = sorted(model.windows.keys() & {each.channel for each in model.graph.experiments})
+    if direct := tuple(filter(model.holds_a_mediator, tested)):
+        notes.append(Note("export.experiments_are_totals", channels=direct))
+    return tuple(each for each in model.graph.experiments if each.channel in {*tested} - {*direct})
 
 
 def _is_revenue(model: JointModel, kpi: str | None) -> bool:
@@ -142,7 +162,7 @@ def _read(
     data: object,
     options: ExportOptions,
     reading: ReadOptions,
-    needs_population: bool,
+    has_population: bool,
 ) -> tuple[JointModel, "Dataset", list[Note]]:
     """The model's columns. It does without a control that the table lacks, if no channel is the worse."""
     from causal_dag.api.table_estimation import open_for, read_for
@@ -162,9 +182,9 @@ def _read(
     numbers += [spend_key(name) for name in model.windows if graph.details(name).spend]
     if isinstance(model.value, str):
         numbers.append(VALUE)
-    if needs_population and graph.size:
+    if has_population and graph.size:
         numbers.append(SIZE)
-    elif needs_population and table.has(POPULATION):
+    elif has_population and table.has(POPULATION):
         numbers.append(POPULATION)
     names = {model.outcome, *numbers, *(term.name for term in model.controls)} - graph.calendar_nodes
     wanted = Controls(

@@ -153,12 +153,12 @@ def _response(
         return Response(node, max_lag, linear.centre, linear.scale, earlier)
     scale = np.ones_like(size)
     if not _has_stated_half(declared):
-        scale = scale if _is_per_head(exposure, table.spend.get(node), grid, size) else size
+        scale = scale if is_per_head(exposure, table.spend.get(node), grid, size) else size
         scale = scale * np.average(np.abs(exposure) / scale[grid.unit], weights=size[grid.unit])
     return Response(node, max_lag, np.zeros_like(size), scale, earlier)
 
 
-def _is_per_head(exposure: Floats, spend: Floats | None, grid: Grid, size: Floats) -> bool:
+def is_per_head(exposure: Floats, spend: Floats | None, grid: Grid, size: Floats) -> bool:
     """A count, such as impressions, costs about the same in every unit, and a rate costs more in a larger.
 
     With no spend to go by, a count grows with the unit's size.

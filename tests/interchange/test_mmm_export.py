@@ -42,7 +42,7 @@ def test_each_tool_gets_its_own_adstock_convention():
 def test_the_files_hold_lagged_and_calendar_columns(tool, tmp_path):
     data = table()
     result = cd.export(CARRY, data.sample(frac=1, random_state=0), tool, tmp_path)
-    written = pd.read_csv(tmp_path / "data.csv")
+    written = pd.read_csv(tmp_path / "data.csv")[3:].reset_index(drop=True)  # After the warm-up.
     assert result.adjustment == {"queries[t-3..t]", "season", "kind"}
     assert (tmp_path / "controls.txt").read_text().split() == list(written.columns[4:])
     assert written.week[0] == "2023-01-23" and list(written.kind_b_c[:2]) == [1, 0]

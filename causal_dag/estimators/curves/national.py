@@ -49,9 +49,13 @@ def with_national_spend_shared(graph: Graph, table: MediaTable, lacking_spend: s
 
 def row_shares(table: MediaTable, grid: Grid, outcome: str) -> Floats:
     """The part of a national total that falls to each row."""
-    size = grid.unit_means(np.abs(only_column(table, outcome)) if table.size is None else table.size)
-    size = np.where(size > 0, size, size.mean() or 1.0)
+    size = unit_sizes(table, grid, outcome)
     return np.asarray(size / size.sum())[grid.unit]
+
+
+def unit_sizes(table: MediaTable, grid: Grid, outcome: str) -> Floats:
+    size = grid.unit_means(np.abs(only_column(table, outcome)) if table.size is None else table.size)
+    return np.where(size > 0, size, size.mean() or 1.0)
 
 
 def is_same_in_all_units(spend: Floats, grid: Grid) -> bool:

@@ -26,15 +26,57 @@ class JointModel:
     outcome: str
     windows: dict[str, tuple[Term, ...]]  # For each channel, the periods that its adstock covers.
     controls: tuple[Term, ...] = ()
+    organic: tuple[str, ...] = ()  # The controls to which the tool gives curves, in place of their lags.
 
     @property
     def max_lag(self) -> int:
         return max(map(len, self.windows.values())) - 1
 
-    def decay(self, channel: str) -> float | None:
+    @property
+    def curved(self) -> tuple[str, ...]:
+        return (*self.windows, *self.organic)
+
+    def decay(self, node: str) -> float | None:
         """None where the tool is to estimate it."""
-        declared = self.graph.details(channel).adstock or Adstock()
-        return declared.decay if len(self.windows[channel]) > 1 else 0.0
+        declared = self.graph.details(node).adstock or Adstock()
+        last_lag = len(self.windows[node]) - 1 if node in self.windows else self._last_lag(node)
+        return declared.decay if last_lag else 0.0
+
+    def slope(self, node: str) -> float | None:
+        """That of a Hill curve, where the graph gives it."""
+        curve = self.graph.details(node).saturation
+        return None if curve is None else curve.slope
+
+    def curved_controls(self) -> dict[str, int]:
+        """The controls that act on the outcome through declared curves, each with its last lag."""
+        found = {}
+        for node in sorted({term.name for term in self.graph.parents(self.outcome)} - self.windows.keys()):
+            details = self.graph.details(node)
+            lags = {Term(node, lag) for lag in range(self._last_lag(node) + 1)}
+            has_curves = (details.adstock or details.saturation) and not details.calendar
+            if has_curves and lags.issubset(self.controls):
+                found[node] = self._last_lag(node)
+        return found
+
+    def with_organic(self) -> "JointModel":
+        """The tools have one window, so a control whose carry-over outlasts it keeps its lags."""
+        fitting = (node for node, lag in self.curved_controls().items() if lag <= self.max_lag)
+        return replace(self, organic=tuple(fitting))
+
+    @property
+    def linear_controls(self) -> tuple[Term, ...]:
+        """Those that the tool gets as plain columns."""
+        last_lags = {node: self._last_lag(node) for node in self.organic}
+        return tuple(term for term in self.controls if term.lag > last_lags.get(term.name, -1))
+
+    def holds_a_mediator(self, channel: str) -> bool:
+        """Whether the model fixes a node through which the channel acts, and so leaves part of it out."""
+        others = self.others(channel)
+        criterion = Check(self.graph, Question(self.windows[channel], self.outcome), others).criterion
+        return not criterion.causal.isdisjoint(criterion.window.nodes(others))
+
+    def _last_lag(self, node: str) -> int:
+        return max(term.lag for term in self.graph.parents(self.outcome) if term.name == node)
 
     @property
     def value(self) -> float | str | None:

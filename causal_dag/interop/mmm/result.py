@@ -13,8 +13,9 @@ from causal_dag.graph.audit import Coefficient
 from causal_dag.graph.notation import format_terms
 from causal_dag.interop.mmm.columns import Columns
 from causal_dag.interop.mmm.folder import TABLE, Contents, write_folder
+from causal_dag.interop.mmm.handover import Settings
 from causal_dag.interop.mmm.joint_model import JointModel
-from causal_dag.interop.mmm.tools import TOOLS, Settings
+from causal_dag.interop.mmm.tools import TOOLS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +38,7 @@ class Export(HasNotes, Result):
     settings : dict
         The model's arguments, under the tool's own names.
     data : pandas.DataFrame or None
-        The table for the tool, if one was given.
+        The table for the tool, if one was given. Its first periods only fill the adstock.
     is_revenue : bool
         Whether the outcome is money, and not a count of conversions.
     files : tuple of Path

@@ -3,7 +3,7 @@
 from typing import Any
 
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import listing
+from causal_dag.core.words import counted, listing
 from causal_dag.graph.audit import Coefficient
 from causal_dag.graph.notation import name_list
 from causal_dag.interop.mmm.result import Export
@@ -27,6 +27,7 @@ def report(export: Export) -> Report:
         ("Adjust for", controls_text(export.model.controls, most=40)),
         ("Columns", listing(export.controls, most=40)),
         ("Adstock", _adstock(export.tool, export.model.max_lag)),
+        ("Warm-up", _warm_up(export.model.max_lag)),
         ("Outcome", f"taken as {'revenue' if export.is_revenue else 'conversions'} ({flag('kpi')})"),
         ("Files", listing(map(str, export.files))),
     ]
@@ -70,6 +71,14 @@ def _why(verdict: Coefficient) -> str:
     if verdict.meaning == "biased" and len(verdict.reasons) > 1:
         reasons.append(verdict.reasons[-1])
     return " ".join([*reasons, verdict.advice]).strip()
+
+
+def _warm_up(periods: int) -> str:
+    return (
+        f"{counted(periods, 'period')}, whose spend carries over but whose outcome is not fitted"
+        if periods
+        else ""
+    )
 
 
 def _adstock(tool: str, max_lag: int) -> str:
