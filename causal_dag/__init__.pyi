@@ -847,7 +847,9 @@ def export(
     Raises
     ------
     NotIdentifiedError
-        If every channel would be biased, whatever the controls.
+        If every channel would be biased, whatever the controls, and none has an experiment.
+    DataError
+        If the tool would refuse the table.
 
     Examples
     --------

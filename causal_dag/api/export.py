@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from causal_dag.api.sources import GraphSource, as_graph
@@ -91,6 +92,8 @@ def export(
     model = model.with_organic()
     channels = {name: model.verdict(name) for name in model.windows}
     experiments = _usable_experiments(model, notes)
+    for name in {each.channel for each in experiments if channels[each.channel].meaning == "biased"}:
+        channels[name] = replace(channels[name], coded_advice=Note("export.rests_on_experiments"))
     if not experiments and all(verdict.meaning == "biased" for verdict in channels.values()):
         raise NotIdentifiedError(
             f"With any controls, a joint model is biased for {name_list(channels)}.",

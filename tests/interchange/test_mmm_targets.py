@@ -110,6 +110,12 @@ def test_a_step_that_a_tool_lacks_is_refused_by_name(step, refused_by):
             assert len(cd.export(graph(time="week"), rows, tool).data) == 80
 
 
+@pytest.mark.parametrize("tool", ["meridian", "robyn"])
+def test_working_days_become_days_in_a_row(tool):
+    export = cd.export(graph(time="week"), series(week=pd.bdate_range("2023-01-06", periods=80)), tool)
+    assert (export.data.week.diff()[1:] == pd.Timedelta(days=1)).all() and export.data.own_week[1].day == 9
+
+
 def test_uneven_dates_are_made_even_and_the_real_ones_kept():
     quarters = pd.date_range("2000-01-31", periods=80, freq="3ME")  # From January to April is 89 days.
     export = cd.export(graph(time="week"), series(week=quarters), "meridian")
@@ -339,5 +345,6 @@ def test_a_panels_lift_is_shared_out_so_that_it_and_its_error_add_up():
 def test_an_experiment_rescues_a_confounded_channel_but_is_kept_from_a_direct_effect():
     confounded = graph("tv <-> sales", "radio <-> sales", experiments=[roas(2, 0.3)])
     assert roi_prior(cd.export(confounded, to="meridian")).mean() == pytest.approx(2, rel=0.01)
+    assert "some bias stays" in cd.export(confounded, to="meridian").channels["tv"].advice
     funnel = cd.export(graph("tv -> radio", experiments=[roas(2, 0.3)]), to="meridian")
     assert "roi_m" not in funnel.settings["PriorDistribution"] and "not passed on" in notes(funnel)

@@ -174,7 +174,7 @@ def _lift_rows(given: Handover, table: ToolTable, reading: Reading) -> Iterator[
     lift, std_error = lift_with_carry_over(given, reading)
     before = table.exported(reading.channel, contrast.control)
     change = table.exported(reading.channel, contrast.treated) - before
-    for unit in np.flatnonzero(change.sum(axis=1)):
+    for unit in np.flatnonzero(change.sum(axis=1)).tolist():
         changed = change[unit] != 0
         periods = int(changed.sum())
         share = float(change[unit].sum() / change.sum())
@@ -193,7 +193,7 @@ def _roas_rows(
     spend = table.spend(channel)
     value = float(np.average(table.grid.cells(table.media.value), weights=spend))
     shares = spend.sum(axis=1) / spend.sum()
-    for unit in np.flatnonzero(shares):
+    for unit in np.flatnonzero(shares).tolist():
         sigma = std_error / math.sqrt(shares[unit])
         yield _labels(given, table, channel, unit) | {"roas": roas / value, "sigma": sigma / value}
 

@@ -28,6 +28,10 @@ def other_route(method: str, route: object) -> str:
     return f"No controls give its total. Use 'estimate' with {flag('method', method)} ({route})."
 
 
+def rests_on_experiments() -> str:
+    return "Its experiments pull the number towards the total, but the table pulls too, so some bias stays."
+
+
 def run_experiment(to_measure: Sequence[str]) -> str:
     alternative = f", or measure {name_list(to_measure)}" if to_measure else ""
     return f"No controls give its total. Run an experiment{alternative}."

@@ -59,9 +59,11 @@ def _headline(export: Export, lacking: list[str]) -> str:
     outcome = export.model.outcome
     if not lacking:
         return f"One {title} model gives every channel's total effect on {outcome}."
+    is_tested = any(each.channel in lacking for each in export.model.graph.experiments)
+    verb = "read" if is_tested else "read or calibrate"
     return (
         f"One {title} model cannot give the total effect of {name_list(lacking)} on {outcome}. "
-        f"Do not read or calibrate {'it' if len(lacking) == 1 else 'them'} there as a total."
+        f"Do not {verb} {'it' if len(lacking) == 1 else 'them'} there as a total."
     )
 
 
