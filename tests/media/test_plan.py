@@ -1,6 +1,7 @@
 """Plans against worlds whose every effect is known, and against brute force on the fitted model."""
 
 import json
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -205,6 +206,8 @@ def test_by_unit_moves_money_to_where_it_works(geos):
         change["north", "radio"] == pytest.approx(-change["south", "radio"]) and change["north", "radio"] > 0
     )
     assert plan.gain.value == pytest.approx(2.5 * change["north", "radio"], rel=0.1)
+    booked = replace(geos, model=replace(geos.model, table=replace(geos.model.table, national=())))
+    assert cd.plan(booked, units="south").held == {"tv": "national"}  # The points are the same everywhere.
     assert cd.plan(geos, units="south", marginal_roas=1).held == {"tv": "national"}
 
 

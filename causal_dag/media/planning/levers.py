@@ -9,6 +9,8 @@ import numpy as np
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing, number
 from causal_dag.errors import OptionError, suggest
+from causal_dag.estimators.curves.national import is_same_in_all_units
+from causal_dag.fitting.equation import only_column
 from causal_dag.media.planning.horizon import Horizon, Moves
 from causal_dag.media.planning.optimiser import Groups
 from causal_dag.media.planning.options import GoalOptions
@@ -94,8 +96,14 @@ def find_levers(
     if options.by_unit and horizon.model.table.dataset.unit is None:
         raise OptionError(f"The table has no units, so {flag('by_unit')} does not apply.")
     known = {freed, *(channel for channel, each in record.return_draws.items() if each.is_identified)}
-    limits = {channel: _limits(horizon, channel, channel in known, options) for channel in channels}
-    splits = {channel: _split(horizon, channel, each, options) for channel, each in limits.items()}
+    national = national_channels(record)
+    holds: dict[str, Hold] = {} if horizon.window.of_units.all() else dict.fromkeys(national, "national")
+    holds |= dict.fromkeys({*channels} - known, "not identified")
+    limits = {channel: _limits(horizon, channel, holds.get(channel), options) for channel in channels}
+    splits = {
+        channel: _split(horizon, channel, each, options, channel in national)
+        for channel, each in limits.items()
+    }
     movable = tuple(channel for channel, (shares, _) in splits.items() if len(shares))
     groups = Groups(
         of_lever=np.repeat(np.arange(len(movable)), [len(splits[channel][0]) for channel in movable]),
@@ -106,10 +114,26 @@ def find_levers(
     return Levers(limits, movable, groups, shares, *amounts.T)
 
 
-def _split(horizon: Horizon, channel: str, limits: Limits, options: GoalOptions) -> tuple[Floats, Floats]:
+def national_channels(record: FitRecord) -> set[str]:
+    """Those that reach every unit alike, such as rating points whose cost is booked by unit."""
+    model = record.model
+    return {
+        channel
+        for channel in record.graph.channels
+        if channel in model.table.national
+        or (
+            record.graph.details(channel).national is not False
+            and is_same_in_all_units(only_column(model.table, channel), model.grid)
+        )
+    }
+
+
+def _split(
+    horizon: Horizon, channel: str, limits: Limits, options: GoalOptions, is_national: bool
+) -> tuple[Floats, Floats]:
     """A row for each of a channel's levers: the units' shares in it; and its spend today, least and most."""
     shares = horizon.shares(channel)
-    if options.by_unit and channel not in horizon.model.table.national and limits.hold in (None, "fixed"):
+    if options.by_unit and not is_national and limits.hold in (None, "fixed"):
         # A unit may move by `max_change`, or further if its channel's bounds do.
         least = min(limits.least, limits.today * max(1 - options.max_change, 0))
         most = max(limits.most, limits.today * (1 + options.max_change))
@@ -118,7 +142,7 @@ def _split(horizon: Horizon, channel: str, limits: Limits, options: GoalOptions)
     return np.tile(shares, (count, 1)), np.tile([limits.today, limits.least, limits.most], (count, 1))
 
 
-def _limits(horizon: Horizon, channel: str, is_identified: bool, options: GoalOptions) -> Limits:
+def _limits(horizon: Horizon, channel: str, hold: Hold | None, options: GoalOptions) -> Limits:
     today = float(horizon.today[channel].sum())
     stated = (options.bounds or {}).get(channel, (None, None))
     low, high = (None if end is None else end.given(max(today, 0)) for end in stated)
@@ -127,11 +151,6 @@ def _limits(horizon: Horizon, channel: str, is_identified: bool, options: GoalOp
             f"The bounds of '{channel}' are impossible: its least, {number(low)}, is above "
             f"its most, {number(high)}."
         )
-    hold: Hold | None = None
-    if not is_identified:
-        hold = "not identified"
-    elif channel in horizon.model.table.national and not horizon.window.of_units.all():
-        hold = "national"
     if hold is not None:
         if (low or 0) > max(today, 0) * (1 + ROUNDING) or (
             high is not None and high < today * (1 - ROUNDING)

@@ -12,6 +12,7 @@ from causal_dag.fitting.model import intervened
 from causal_dag.graph.channels import spend_key
 from causal_dag.media.new_rows import new_cells
 from causal_dag.media.planning.horizon import Draft, Horizon, mean_change
+from causal_dag.media.planning.levers import national_channels
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import row_label
 from causal_dag.media.scenarios import Changes, read_scenario
@@ -30,7 +31,7 @@ def draft_of_changes(record: FitRecord, horizon: Horizon, changes: Changes) -> D
                 f"'{each}' reaches outside the planned periods, {window.start} to {window.end}.",
                 "Whole numbers count periods from the table's first. Dates work too.",
             )
-        if each.node in model.table.national and not window.of_units.all():
+        if each.node in national_channels(record) and not window.of_units.all():
             raise OptionError(f"'{each.node}' is national, so it cannot change in some units alone.")
     spend = {}
     exposure = {}

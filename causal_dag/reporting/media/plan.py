@@ -130,6 +130,8 @@ def _limit(plan: Plan, channel: str) -> str:
     if channel in plan.held or plan.search is None:
         return plan.held.get(channel, "")
     limits = plan.search.levers.limits[channel]
+    if limits.least == limits.most:
+        return "fixed"
     for words, end in (("at its most", limits.most), ("at its least", limits.least)):
         if abs(plan.spend[channel] - end) <= _AT_A_BOUND * limits.most:
             return words
