@@ -106,7 +106,10 @@ class _Borrowed:
 
 
 def proposed_tests(record: FitRecord, search: Search, periods: int | None) -> list[ProposedTest]:
-    """For each channel that today's plan runs, the test that is worth most beyond its cost, best first."""
+    """For each channel that today's plan runs, the test that is worth most beyond its cost, best first.
+
+    Where none pays for itself, it is the one that is worth most.
+    """
     few = search.few.model
     lengths = sorted({periods or max(round(weeks / few.grid.weeks_per_period), 1) for weeks in _WEEKS})
     known = record.model.grid.shape[1]
@@ -124,7 +127,9 @@ def proposed_tests(record: FitRecord, search: Search, periods: int | None) -> li
             for test, lift in _designs(future, channel, borrowed, lengths, noise)
         ]
         if candidates:
-            tests.append(max(candidates, key=lambda test: test.worth - max(test.cost, 0)))
+            tests.append(
+                max(candidates, key=lambda test: (max(test.worth - max(test.cost, 0), 0), test.worth))
+            )
     return sorted(tests, key=lambda test: -test.worth)
 
 
@@ -181,7 +186,9 @@ def _designs(
     period = model.grid.period
     first = future.window.periods.start
     by_period = np.bincount(period, model.table.spend[channel] * future.window.of_units)
-    lasts = [] if borrowed else [each.duration.value for each in carry_over(model, channel, 0.5).values()]
+    like = model.causes.keys() & model.table.spend.keys() if borrowed else [channel]
+    lasts = [max(each.duration.value for each in carry_over(model, one, 0.5).values()) for one in like]
+    follow_up = round(float(np.median(lasts))) - 1
     for length in lengths:
         totals = sliding_window_view(by_period[first : future.window.periods.stop - length], length).sum(
             axis=1
@@ -190,7 +197,7 @@ def _designs(
             continue
         wait = int(np.argmax(totals >= totals.mean() * (1 - 1e-9)))  # For a stretch of at least usual spend.
         during = range(first + wait, first + wait + length)
-        measured = length + min(round(max(lasts, default=1)) - 1, length)
+        measured = length + min(follow_up, length)
         spend = TESTED_SHARE * float(totals[wait])
         if borrowed:
             lifts = in_all = borrowed.gains(np.array([*_MULTIPLES.values()]), spend)
