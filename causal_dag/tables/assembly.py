@@ -78,7 +78,7 @@ class _Table:
             others = (p for p in range(len(source.headers)) if p not in request.numbers and p not in units)
             times = [position for position in others if may_be_time(source, position)]
         searched = [] if times else label_columns(source)  # For the labels of totals, which have no date.
-        self.limits = [p for p in parts.limit_columns(source) if times and may_be_time(source, p)]
+        self.limits = parts.limit_columns(source) if times else []
         times += year_columns(source, times)
         raw = source.read(
             dict.fromkeys([*measured, *units, *times, *self.limits, *searched]), {*request.categories, *units}

@@ -50,11 +50,11 @@ def find_counter(
                 counters[position] = times
     for position, times in counters.items():
         header = source.headers[position]
-        if (
-            hints_at_time(header)
-            or header.casefold() == "t"
-            or times.notation not in (Notation.COUNTER, Notation.EXCEL_DAYS)
-        ):
+        # Numbers that go up by one may be IDs, even in the range of Excel's days.
+        is_dated = times.are_dates and (
+            times.notation is not Notation.EXCEL_DAYS or times.spacing.name != "day"
+        )
+        if is_dated or hints_at_time(header) or header.casefold() == "t":
             return position
     for position, times in counters.items():
         if needs_time or (

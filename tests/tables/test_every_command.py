@@ -117,11 +117,9 @@ COMMANDS = {
 
 
 def without_notes(result):
-    return (
-        {key: value for key, value in result.items() if key != "notes"}
-        if isinstance(result, dict)
-        else result
-    )
+    if not isinstance(result, dict):
+        return result
+    return {key: without_notes(value) for key, value in result.items() if key != "notes"}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

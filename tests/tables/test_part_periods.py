@@ -71,6 +71,10 @@ def test_years_and_weeks_in_two_columns():
 LABELS = {
     "a range": lambda weeks: {"week": weeks["first"].astype(str) + " - " + weeks["last"].astype(str)},
     "two columns": lambda weeks: {"Reporting starts": weeks["first"], "Reporting ends": weeks["last"]},
+    "Excel's numbers": lambda weeks: {
+        header: (weeks[day] - pd.Timestamp("1899-12-30")).dt.days
+        for header, day in (("From", "first"), ("To", "last"))
+    },
     "first days": lambda weeks: {"date": weeks["first"]},
     "last days": lambda weeks: {"week_ending": weeks["last"]},
 }

@@ -14,7 +14,14 @@ from causal_dag.tables.errors import AxisError
 from causal_dag.tables.labels import Labels, read_labels
 from causal_dag.tables.times.clock_changes import is_repeated_hour, on_a_steady_clock
 from causal_dag.tables.times.columns import possible_times, read_times, settle_order, within_years
-from causal_dag.tables.times.headers import hints_at_time, names_part_of_a_year, names_time, names_years
+from causal_dag.tables.times.headers import (
+    ends_periods,
+    hints_at_time,
+    names_part_of_a_year,
+    names_time,
+    names_years,
+    starts_periods,
+)
 from causal_dag.tables.times.parts import days_from_dates
 from causal_dag.tables.times.readings import Notation, Times
 from causal_dag.tables.times.spacing import one_step
@@ -22,6 +29,7 @@ from causal_dag.tables.times.spellings import parse_date
 
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]?\d*")
 _FEWEST_TIMES = 3  # Any two are evenly spaced.
+_FEWEST_EXCEL_DAYS = 12
 _ROWS_A_DATE_IN_A_PANEL = 1.5  # With fewer, dates repeat by mistake, and no column names series.
 
 
@@ -35,7 +43,8 @@ class TimeAxis:
 
 def may_be_time(source: Source, position: int) -> bool:
     """A quick look at the top of a column. Whole numbers need a header that says they are times."""
-    if hints_at_time(source.headers[position]):
+    header = source.headers[position]
+    if hints_at_time(header) or starts_periods(header) or ends_periods(header):
         return True
     top = source.preview(position)
     if isinstance(top, Text):
@@ -109,7 +118,7 @@ def _detect_axis(
             for times in possible_times(column, header, date_order, source.time_zone(position))
             if len(times.distinct) >= _FEWEST_TIMES
             and 2 * np.count_nonzero(times.ranks >= 0) > len(column)
-            and (plain or (times.are_dates and times.notation is not Notation.EXCEL_DAYS))
+            and (plain or are_plainly_dates(times))
         ]
         if any(map(_is_series, readings)):
             axes.append(TimeAxis(position, header, settle_order(readings, column, header), detected=True))
@@ -142,6 +151,14 @@ def _detect_axis(
     if uneven:
         notes.append(Note("tables.uneven_dates", columns=tuple(uneven)))
     return None
+
+
+def are_plainly_dates(times: Times) -> bool:
+    """Amounts may fall in the range of Excel's day numbers, but not in a long and even run."""
+    if times.notation is Notation.EXCEL_DAYS:
+        is_even = times.spacing.regularity >= 0.8 or days_from_dates(times, False) is not None
+        return len(times.distinct) >= _FEWEST_EXCEL_DAYS and is_even
+    return times.are_dates
 
 
 def _is_series(times: Times) -> bool:
