@@ -19,7 +19,7 @@ from causal_dag.api.sources import GraphSource
 from causal_dag.campaigns.clicks.model import ClickModel
 from causal_dag.campaigns.clicks.result import Clicks
 from causal_dag.campaigns.exposure.result import Exposure
-from causal_dag.campaigns.lift.result import Lift, LiftPlan
+from causal_dag.campaigns.lift.result import Lift, LiftChoice, LiftPlan
 from causal_dag.campaigns.uplift.result import Uplift, UpliftByArm
 from causal_dag.diagnostics.diagnosis import Diagnosis
 from causal_dag.discovery.result import Discovery
@@ -190,6 +190,7 @@ def diagnose(
     lift: float | None = None,
     lift_se: float | None = None,
     lift_interval: float | str | Iterable[float | str] | None = None,
+    lift_roas: str | None = None,
     fakes: int | None = None,
     seed: int = 1,
     effect: str = "total",
@@ -267,6 +268,9 @@ def diagnose(
         Its standard error.
     lift_interval : float | str | Iterable[float | str], optional
         Or its interval, at the `level`.
+    lift_roas : {'average', 'marginal'}, optional
+        The experiment's result is this ROAS. It needs a graph with curves. Default: neither, but the
+        effect.
     fakes : int, optional
         Fake treatments in the A/A test. Default: 20 to 200, as needed.
     seed : int, default 1
@@ -1340,6 +1344,8 @@ def lift(
         The whole campaign's cost, for ROAS. Spend withheld is negative.
     duration : int, optional
         In place of `start`: what could a campaign of this many periods detect?
+    choose : int, optional
+        In place of `start`: pick this many units for a test, counting any that are `treated`.
     donors : str | int | Iterable[Any], optional
         The only units to compare with. Default: all untreated.
     exclude : str | int | Iterable[Any], optional
@@ -1373,7 +1379,7 @@ def lift(
     -------
     Lift
         The lift and its interval. With ``duration``, a `LiftPlan`: the smallest lift that a campaign of that
-        many periods could detect.
+        many periods could detect. With ``choose``, that plan is for the ``treated`` units that were picked.
 
     Examples
     --------
@@ -1409,6 +1415,32 @@ def lift(
     date_order: str | None = None,
     sheet: str | None = None,
 ) -> LiftPlan: ...
+@overload
+def lift(
+    data: object,
+    *,
+    outcome: str | None = None,
+    treated: str | int | Iterable[Any] = (),
+    start: Any = (),
+    end: Any | None = None,
+    cost: float | None = None,
+    duration: int | None = None,
+    choose: int | None,
+    donors: str | int | Iterable[Any] | None = None,
+    exclude: str | int | Iterable[Any] = (),
+    level: float = 0.95,
+    method: str = "auto",
+    align: str | None = None,
+    trend: bool = False,
+    drift: str = "graded",
+    time: str | None = None,
+    unit: str | None = None,
+    missing: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+) -> LiftChoice: ...
 @overload
 def plan(
     fitted: Fit | str | PathLike[str],

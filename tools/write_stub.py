@@ -69,18 +69,20 @@ def overloads(name, function, source):
         for each in inspect.signature(function).parameters.values()
     ]
     returns = type_text(written.returns)
-    variant = function.interface.variant
+    variants = function.interface.variants
     docstring = textwrap.indent(f'"""{function.__doc__}\n"""'.replace("\\", "\\\\"), "    ")
-    if variant is None:
+    if not variants:
         return [f"def {name}{inspect.Signature(parameters)} -> {returns}:\n{docstring}"]
-    usual, _, others = returns.partition(" | ")
-    plain = [each for each in parameters if each.name != variant]
-    varied = [each.replace(default=each.empty) if each.name == variant else each for each in parameters]
-    is_switch = function.interface.options[variant].default is False
-    return [
-        f"@overload\ndef {name}{inspect.Signature(plain)} -> {usual}:\n{docstring}",
-        f"@overload\ndef {name}{inspect.Signature(varied)} -> {returns if is_switch else others}: ...",
-    ]
+    types = returns.split(" | ", len(variants))
+    plain = [each for each in parameters if each.name not in variants]
+    overloads = [f"@overload\ndef {name}{inspect.Signature(plain)} -> {types[0]}:\n{docstring}"]
+    for position, variant in enumerate(variants, 1):
+        offered = (each for each in parameters if each.name not in variants[position:])
+        varied = [each.replace(default=each.empty) if each.name == variant else each for each in offered]
+        is_switch = function.interface.options[variant].default is False
+        result = returns if is_switch else types[position]
+        overloads.append(f"@overload\ndef {name}{inspect.Signature(varied)} -> {result}: ...")
+    return overloads
 
 
 class Verbatim(str):

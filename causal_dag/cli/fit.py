@@ -37,6 +37,9 @@ _READING = ("missing", "encoding", "decimal", "date_order", "sheet")
 )
 @click.option("--predictions", metavar="FILE", help="Save each row's predicted outcome as a table.")
 @click.option("--predict", metavar="ROWS", help="The rows for --predictions. [default: the fitted ones]")
+@click.option(
+    "--compare", metavar="FIT", help="Say which returns moved since this older fit, and what changed."
+)
 @output_options
 def command(graph: str, data: str | None, as_json: bool, report: str | None, **given: Any) -> None:
     """What does each channel return?
@@ -51,6 +54,9 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     plot = given.pop("plot")
     kind = given.pop("plot_kind")
     rows = given.pop("predict")
+    older = given.pop("compare")
+    if older is not None and has_window:
+        raise OptionError("--compare is for the whole table.", "Leave out --start, --end and --units.")
     if rows is not None and tables["predictions"] is None:
         raise OptionError("--predict needs a file to write to.", "Add --predictions FILE.")
     if kind is not None and plot is None:
@@ -67,6 +73,7 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
         from causal_dag.media.fit_file import FIT_FORMAT
 
         FIT_FORMAT.require_room(output)
+    old = None if older is None else load_fit(older)  # Before the sampling, and before -o can replace it.
     reading = {name: given[name] for name in _READING if rows is not None}
     if data is None:
         fitted = _stored(graph, {name: value for name, value in given.items() if name not in reading})
@@ -90,7 +97,7 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     else:
         fitted.plot(plot, kind, **window)
         wrote(plot)
-    show(result, as_json, report, is_stored=data is None)
+    show(result if old is None else fitted.compare(old), as_json, report, is_stored=data is None)
 
 
 def _with_measure(frame: Any) -> Any:

@@ -17,6 +17,7 @@ def command(data: str, as_json: bool, report: str | None, plot: str | None, **gi
     """What did the campaign add?
 
     DATA has a row for each unit and period. Give at least --unit, --outcome, --treated and --start.
+    To pick the units of a test that has not run, give --choose in place of the last two.
     """
     check_outputs(None, [data], plot=plot, report=report)
     result = lift(data, **given)

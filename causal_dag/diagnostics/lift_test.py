@@ -12,9 +12,13 @@ from scipy.special import stdtr, stdtridf, stdtrit
 
 from causal_dag.core.notes import Note
 from causal_dag.core.options.level import DEFAULT_LEVEL
+from causal_dag.core.spelling import flag
 from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
 from causal_dag.diagnostics.options import CheckOptions
+from causal_dag.errors import OptionError
 from causal_dag.estimators import fitting
+from causal_dag.estimators.curves.response import Response
+from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.intervals import critical_value
 
@@ -27,6 +31,7 @@ _NORMAL_DF = 1e6  # The t distribution's quantile is then the normal one to with
 @dataclass(frozen=True, kw_only=True)
 class LiftTest(Finding):
     name: str = _NAME
+    roas: str | None  # The kind of ROAS that is compared, or None for the effect.
     estimate: float
     value: float  # This and `std_error` are the experiment's.
     std_error: float
@@ -42,14 +47,15 @@ def check_lift_test(fit: Estimate, options: CheckOptions) -> Finding:
     if not options.has_experiment:
         return NotApplicable(name=_NAME, reason=Note("diagnostics.no_experiment"))
     value, std_error = _experiment(options, fit.level)
-    gap = fit.value - value
+    estimate = _at_the_default_level(fit, options.lift_roas)
+    gap = estimate.value - value
     # An interval need not be symmetric, so take the side that faces the experiment.
-    low, high = _default_interval(fit)
-    facing = abs((high if gap < 0 else low) - fit.value)
+    low, high = estimate.interval
+    facing = abs((high if gap < 0 else low) - estimate.value)
     if not math.isfinite(facing):
         return NotApplicable(name=_NAME, reason=Note("diagnostics.unbounded_interval"))
     margin = math.hypot(facing, _NORMAL_QUANTILE * std_error)
-    gap_error = math.hypot(min(fit.std_error, facing / _NORMAL_QUANTILE), std_error)
+    gap_error = math.hypot(min(estimate.std_error, facing / _NORMAL_QUANTILE), std_error)
     p_value = 1.0
     if gap_error > 0:
         quantile = margin / gap_error
@@ -60,7 +66,13 @@ def check_lift_test(fit: Estimate, options: CheckOptions) -> Finding:
     if status == "passed" and abs(gap) > margin:
         status = "caution"
     return LiftTest(
-        status=status, estimate=fit.value, value=value, std_error=std_error, margin=margin, p_value=p_value
+        status=status,
+        roas=options.lift_roas,
+        estimate=estimate.value,
+        value=value,
+        std_error=std_error,
+        margin=margin,
+        p_value=p_value,
     )
 
 
@@ -74,8 +86,24 @@ def _experiment(options: CheckOptions, level: float) -> tuple[float, float]:
     return value, (high - low) / (2 * critical_value(level))
 
 
-def _default_interval(fit: Estimate) -> tuple[float, float]:
-    if fit.level == DEFAULT_LEVEL:
-        return fit.interval
-    plan = replace(fit.plan, options=replace(fit.plan.options, level=DEFAULT_LEVEL))
-    return fitting.fit(plan, fit.dataset, explain=True).first().interval
+def _at_the_default_level(fit: Estimate, roas: str | None) -> IntervalEstimate:
+    """The effect, or a ROAS."""
+    names = fit.question.treatment_names
+    if roas and not (fit.response and tuple(fit.response.roas) == names and len(names) == 1):
+        raise OptionError(
+            f"{flag('lift_roas')} needs the ROAS of one treatment with a curve, and this estimate has none.",
+            "List the treatment under 'channels', and use the default method. Or give the effect of one more "
+            f"unit, without {flag('lift_roas')}.",
+        )
+    effect = fit.effect
+    details: object = fit.response
+    if fit.level != DEFAULT_LEVEL:
+        plan = replace(fit.plan, options=replace(fit.plan.options, level=DEFAULT_LEVEL))
+        again = fitting.fit(plan, fit.dataset, explain=True)
+        effect = again.first()
+        details = again.fit_summary and again.fit_summary.details
+    if roas is None:
+        return effect
+    assert isinstance(details, Response)
+    returns = details.roas[names[0]]
+    return returns.average if roas == "average" else returns.marginal

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from causal_dag.core.options.declaration import Options, option
-from causal_dag.core.options.kinds import Kind, Number, OneName, Whole
+from causal_dag.core.options.kinds import Choice, Kind, Number, OneName, Whole
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import Terms
+from causal_dag.scm.interventions import ROAS_SHARES
 
 _MOST_FAKES = 100_000  # A limit on time.
 
@@ -63,6 +64,11 @@ class CheckOptions(Options):
     lift_interval: tuple[float, ...] | None = option(
         Numbers(), "Or its interval, at the `level`.", metavar="LOW,HIGH"
     )
+    lift_roas: str | None = option(
+        Choice(ROAS_SHARES),
+        "The experiment's result is this ROAS. It needs a graph with curves.",
+        default_text="neither, but the effect",
+    )
     fakes: int | None = option(
         Whole(0, _MOST_FAKES), "Fake treatments in the A/A test.", default_text="20 to 200, as needed"
     )
@@ -70,7 +76,7 @@ class CheckOptions(Options):
 
     @property
     def has_experiment(self) -> bool:
-        return (self.lift, self.lift_se, self.lift_interval) != (None, None, None)
+        return any(each is not None for each in (self.lift, self.lift_se, self.lift_interval, self.lift_roas))
 
     @property
     def needs_question(self) -> bool:

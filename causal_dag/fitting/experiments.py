@@ -12,27 +12,25 @@ from itertools import combinations
 
 import numpy as np
 
-from causal_dag.errors import DataError, OptionError, suggest
+from causal_dag.errors import DataError, suggest
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
 from causal_dag.fitting.measurements import Contrast, Measurement, Placement
+from causal_dag.fitting.period_axis import PeriodAxis
 from causal_dag.fitting.unit_effects import RETURN_SCALE
 from causal_dag.graph.experiments import Experiment
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Floats, Mask
-from causal_dag.tables.cells import spell
 from causal_dag.tables.labels import label_key
 from causal_dag.tables.media import MediaTable
-from causal_dag.tables.times.periods import Periods
 
-_FURTHEST = 2000  # In periods, on either side of the table.
-_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _LEAST_ERROR = 1e-4  # As a share of the result. Rounding would decide against a smaller one.
 # The rest are judgements.
 _STAND_IN_ERROR = 0.1  # As a share of the result, where other periods stand in for the test's own.
 _LEEWAY = 0.1  # The share by which a stated change may exceed the table's spend, as fees can make it.
 _LOG_ODDS_OF_SHOWN = 1.5
 _LOG_ODDS_IF_ALL_SPEND = -1.5  # The cut is just what the table has, as if that were the spend withheld.
+_CLEAR_EVIDENCE = 5.0
 _LEAST_SPEND_NOISE = 0.05
 _SHORTEST_FLANK = 4
 
@@ -75,7 +73,7 @@ class _Layout:
         self._exposure = grid.cells(only_column(table, experiment.channel))
         self._has_dates = bool(experiment.start or experiment.end)
         self._is_a_part = bool(experiment.units) and grid.shape[0] == 1 and not table.dataset.unit_labels
-        self._axis = _Axis(table, grid, self._name)
+        self._axis = PeriodAxis(table.dataset, grid, self._name)
 
         periods = grid.shape[1]
         self._span = self._axis.span(experiment.start, experiment.end)
@@ -114,11 +112,15 @@ class _Layout:
             treated, control = self._for_a_lift(experiment.spend_change, share, placement)
             weights = np.where(self._counted, share, 0.0)
         assert value is not None
+        # A ROAS is against no exposure, be it one that cost nothing.
+        is_off = self._changed & (experiment.roas is not None)
         # A few units' return is not quite that of all, nor is one period's that of another.
         of_units = RETURN_SCALE / math.sqrt(len(experiment.units)) if self._is_a_part else 0.0
         mismatch = math.hypot(of_units, _STAND_IN_ERROR * (placement == "outside"), _LEAST_ERROR)
         return PlacedExperiment(
-            contrast=Contrast(experiment.channel, self._bought(treated), self._bought(control), weights),
+            contrast=Contrast(
+                experiment.channel, self._bought(treated), self._bought(control) * ~is_off, weights
+            ),
             value=value,
             std_error=math.hypot(experiment.std_error, mismatch * value),
             placement=placement,
@@ -189,17 +191,25 @@ class _Layout:
             )
         if experiment.in_table is not None:
             return "shown" if experiment.in_table else "not shown"
+        is_harm = change * (experiment.lift or 0) < 0
+        if (change > 0 or is_harm) and self._evidence_of(-change) > _CLEAR_EVIDENCE:
+            raise DataError(
+                f"The spend_change of {self._name} is {change:,.0f}, but the table's spend "
+                f"{'falls' if change > 0 else 'rises'} in its periods.",
+                "Spend that was withheld is negative, as are the sales that were lost with it. If the signs "
+                "are right, add 'in_table: false'.",
+            )
         if not can_be_shown:
             return "not shown"
+        prior = _LOG_ODDS_IF_ALL_SPEND if math.isclose(spend, -change, rel_tol=0.005) else _LOG_ODDS_OF_SHOWN
         must_be_shown = self._is_a_part or -change > spend * (1 + _LEEWAY)
-        return "shown" if must_be_shown or self._log_odds_of_shown(change, spend) >= 0 else "not shown"
+        return "shown" if must_be_shown or prior + self._evidence_of(change) >= 0 else "not shown"
 
-    def _log_odds_of_shown(self, change: float, spend: float) -> float:
-        """Whether the test's spend stands out from the periods around it by the change, or by nothing."""
+    def _evidence_of(self, change: float) -> float:
+        """The log likelihood ratio that the test's spend differs from that around it by this, and not 0."""
         series = self._spend[self._changed.any(axis=1)].sum(axis=0)
         length = len(self._span)
         flank = max(length, _SHORTEST_FLANK)
-        prior = _LOG_ODDS_IF_ALL_SPEND if math.isclose(spend, -change, rel_tol=0.005) else _LOG_ODDS_OF_SHOWN
 
         def excess(first: int) -> float:
             around = np.r_[series[max(first - flank, 0) : first], series[first + length :][:flank]]
@@ -207,10 +217,10 @@ class _Layout:
 
         others = [k for k in range(len(series) - length + 1) if abs(k - self._span.start) >= length + flank]
         if not others:
-            return prior
+            return 0.0
         variance = np.mean(np.square([*map(excess, others)])) + (_LEAST_SPEND_NOISE * change) ** 2
         found = excess(self._span.start)
-        return prior + float((found**2 - (found - change) ** 2) / variance) / 2
+        return float((found**2 - (found - change) ** 2) / variance) / 2
 
     def _for_a_roas(self, placement: Placement) -> tuple[Floats, Floats, Floats]:
         treated = self._steady() if placement == "outside" else self._spend
@@ -252,7 +262,7 @@ class _Layout:
         for bought, paid in (by_unit, (self._exposure, self._spend)):
             np.divide(bought, paid, out=per_money, where=(bought > 0) & (paid > 0))
         exposure = self._exposure + (spend - self._spend) * per_money
-        return np.asarray(np.where(self._changed & (spend == 0) & (spend != self._spend), 0.0, exposure))
+        return np.asarray(np.where(spend == self._spend, exposure, exposure.clip(0)))
 
     def _shared_cells(self, placement: Placement) -> Mask:
         nothing = np.zeros(self._grid.shape, bool)
@@ -267,64 +277,3 @@ class _Layout:
             "not count twice.",
             "Add earlier periods. If the test did not use this table, give its 'roas' with no dates.",
         )
-
-
-class _Axis:
-    """The table's periods, carried on to either side. They are counted from the table's first."""
-
-    def __init__(self, table: MediaTable, grid: Grid, name: str) -> None:
-        dataset = table.dataset
-        self._name = name
-        self._periods = grid.shape[1]
-        if dataset.dates is None:
-            first, step = dataset.counter
-            self._before = int(np.clip(first // step, 0, _FURTHEST))  # No count is negative.
-            times = first + step * np.arange(-self._before, self._periods + _FURTHEST)
-        else:
-            earliest = dataset.dates.min()
-            months = _MONTHS.get(dataset.spacing or "")
-            self._before = _FURTHEST // (4 * (months or 1)) if months else _FURTHEST
-            steps = np.arange(-self._before, self._periods + self._before)
-            times = earliest + steps * ((dataset.dates.max() - earliest) // (self._periods - 1))
-            if months:
-                month = earliest.astype("datetime64[M]")
-                day = min(earliest - month, np.timedelta64(27, "D"))
-                times = (month + months * steps + day).astype(earliest.dtype)
-            times[self._before + grid.period] = dataset.dates
-        self._labels = [spell(time) for time in times.tolist()]
-        dates = None if dataset.dates is None else times
-        self._named = Periods(self._labels, dates, str(dataset.time_column), None)
-
-    def label(self, period: int) -> str:
-        return self._labels[self._before + period]
-
-    def span(self, start: str | None, end: str | None) -> range:
-        """The periods dated from ``start`` to ``end``, or else the one that holds both."""
-        stop = self._periods if end is None else self.stop(end)
-        if start is None:
-            first = 0
-        else:
-            first = self._found(start, is_end=False)
-            if first == stop == self.stop(start) and end is not None and start <= end:
-                first -= 1
-        if first >= stop:
-            raise DataError(f"No period lies between the start and the end of {self._name}.", self._extent())
-        return range(first, stop)
-
-    def stop(self, end: str) -> int:
-        return self._found(end, is_end=True)
-
-    def _found(self, when: str, is_end: bool) -> int:
-        try:
-            position = self._named.count_to(when) if is_end else self._named.first_from(when)
-        except OptionError:
-            raise DataError(
-                f"It is not clear which period '{when}' is, in {self._name}.",
-                f"{self._extent()} Write it like those.",
-            ) from None
-        if position == len(self._labels) or (self._before and not position and when != self._labels[0]):
-            raise DataError(f"'{when}', in {self._name}, is far from the table.", self._extent())
-        return position - self._before
-
-    def _extent(self) -> str:
-        return f"The table runs from {self.label(0)} to {self.label(self._periods - 1)}."

@@ -15,7 +15,7 @@ import numpy as np
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.fitting.grid import Grid
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.numerics.intervals import critical_value
 from causal_dag.scm.interventions import Intervention, Schedule
 from causal_dag.tables.media import MediaTable
@@ -36,10 +36,19 @@ class Contrast:
     weights: Floats
 
     @classmethod
-    def average_roas(cls, channel: str, table: MediaTable, grid: Grid) -> "Contrast":
-        (exposure,) = table.columns[channel].values()
-        weights = grid.cells(table.value) * grid.observed / table.spend[channel].sum()
-        return cls(channel, grid.cells(exposure), np.zeros(grid.shape), weights)
+    def average_roas(
+        cls, channel: str, table: MediaTable, grid: Grid, rows: Integers | None = None
+    ) -> "Contrast":
+        """Of the whole table, or of the spend and the outcome in some ``rows`` alone."""
+        (column,) = table.columns[channel].values()
+        exposure = grid.cells(column)
+        chosen = np.arange(len(column)) if rows is None else rows
+        cells = grid.unit[chosen], grid.period[chosen]
+        weights = np.zeros(grid.shape)
+        weights[cells] = table.value[chosen] / table.spend[channel][chosen].sum()
+        control = np.zeros(grid.shape) if rows is None else exposure.copy()
+        control[cells] = 0
+        return cls(channel, exposure, control, weights)
 
     def arms(self, observed: Floats) -> list[tuple[int, Intervention]]:
         """Each exposure that is not the ``observed`` one, with its sign in the contrast."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from causal_dag.core.notes import HasNotes, Note
-from causal_dag.core.options.kinds import Number
+from causal_dag.core.options.kinds import File, Number
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.results import Plottable, presenter, saved
@@ -28,6 +28,7 @@ from causal_dag.media.checks import (
     prior_checks,
     residual_checks,
 )
+from causal_dag.media.comparison import FitComparison, compare_fits
 from causal_dag.media.contributions import channel_parts
 from causal_dag.media.experiments import ExperimentResult, experiment_checks, experiment_results
 from causal_dag.media.new_rows import inputs, overlaid, unused_amounts
@@ -329,6 +330,26 @@ class Fit(FitRecord, Plottable, HasNotes):
         if rows is None or dataset.source_rows is None:
             return frame
         return frame.iloc[np.argsort(dataset.source_rows, kind="stable")]
+
+    def compare(self, old: "Fit | PathLike", *, level: float | None = None) -> FitComparison:
+        """Tell which returns moved beyond chance since an older fit, and what had changed.
+
+        Parameters
+        ----------
+        old : Fit, str or path
+            The older fit, or its file.
+        level : float, optional
+            That of the intervals and of the test. By default, this fit's.
+
+        Returns
+        -------
+        FitComparison
+            With the channels that ``moved``, and whether the data, the graph or the experiments ``changed``.
+        """
+        from causal_dag.media.fit_file import read_fit
+
+        record = old if isinstance(old, FitRecord) else read_fit(File().parse("old", old))
+        return compare_fits(record, self, self._level(level))
 
     def plot(
         self,

@@ -23,13 +23,17 @@ def measure_lift(panel: Panel, options: MethodOptions, cost: float | None = None
 
 def plan_lift(panel: Panel, options: MethodOptions, duration: int, cost: float | None = None) -> LiftPlan:
     """Treat the last periods of the history as a campaign, and see what the test would have needed."""
+    require_history_to_plan(panel, duration)
+    return _analyse(LiftPlan, panel.backdated(panel.periods - duration, duration), options, cost)
+
+
+def require_history_to_plan(panel: Panel, duration: int) -> None:
     if panel.periods < duration + _SHORTEST_TO_PLAN:
         raise DataError(
             f"A history of {counted(panel.periods, panel.step)} is too short for "
             f"{flag('duration', duration)}.",
             f"Give at least {duration + _SHORTEST_TO_PLAN}, or plan a shorter campaign.",
         )
-    return _analyse(LiftPlan, panel.backdated(panel.periods - duration, duration), options, cost)
 
 
 def _analyse(result: type[Analysis], panel: Panel, options: MethodOptions, cost: float | None) -> Analysis:

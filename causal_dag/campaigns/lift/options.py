@@ -74,15 +74,28 @@ class CampaignOptions(Options):
     duration: int | None = option(
         Whole(1), "In place of `start`: what could a campaign of this many periods detect?"
     )
+    choose: int | None = option(
+        Whole(1), "In place of `start`: pick this many units for a test, counting any that are `treated`."
+    )
     donors: tuple[Any, ...] | None = option(
         Labels(), "The only units to compare with.", default_text="all untreated"
     )
     exclude: tuple[Any, ...] = option(Labels(), "Units to leave out.", default=())
 
+    @property
+    def is_planned(self) -> bool:
+        return self.duration is not None or self.choose is not None
+
     def check(self) -> None:
         super().check()
         if self.outcome is None:
             raise _unnamed_columns()
+        if self.choose is not None and self.start:
+            raise OptionError(
+                f"{flag('choose')} picks the units of a campaign that has not run, and {flag('start')} "
+                "measures one that has.",
+                "Give one of them.",
+            )
         if self.duration is not None and self.start:
             raise OptionError(
                 f"{flag('duration')} plans a campaign that has not run, and {flag('start')} measures one "

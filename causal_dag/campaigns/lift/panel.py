@@ -32,6 +32,7 @@ class Panel:
     outcome: str
     step: str  # What a period is called.
     notes: tuple[Note, ...] = ()
+    reserved: tuple[str, ...] = ()  # Where the treated units are yet to be chosen: those that must be donors.
 
     @property
     def periods(self) -> int:

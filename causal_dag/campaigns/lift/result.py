@@ -33,6 +33,10 @@ class LiftAnalysis(Plottable, HasNotes):
         return self.fit.specification.name
 
     @property
+    def treated(self) -> tuple[str, ...]:
+        return self.fit.panel.treated_names
+
+    @property
     def weights(self) -> dict[str, float]:
         """Each donor that takes part, from the heaviest down. Cohorts' weights are averaged."""
         named = zip(self.fit.panel.donor_names, self.fit.weights.tolist(), strict=True)
@@ -241,3 +245,24 @@ class LiftPlan(LiftAnalysis):
     @property
     def detectable_roas(self) -> float | None:
         return None if self.cost is None else self.detectable_total / abs(self.cost)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LiftChoice(LiftPlan):
+    """The plan of a test in the units that `causal_dag.lift` picked, as it gives it for ``choose``.
+
+    Attributes
+    ----------
+    treated : tuple of str
+        The units to test in.
+
+    Examples
+    --------
+    >>> import causal_dag as cd
+    >>> geos = cd.load_model("simulations/geo_campaign.yaml").sample(104, seed=1)
+    >>> choice = cd.lift(geos, unit="geo", outcome="sales", choose=3, duration=8)
+    >>> len(choice.treated), choice.detectable_percent < 5
+    (3, True)
+    """
+
+    presented_by = "lift.choice"

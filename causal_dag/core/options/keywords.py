@@ -21,11 +21,11 @@ class Interface:
     """What `public` records on a function, for the command line and the type stub."""
 
     options: dict[str, Option]
-    variant: str | None
+    variants: tuple[str, ...]
 
 
 def public(
-    *, positional: Collection[str] = (), without: Collection[str] = (), variant: str | None = None
+    *, positional: Collection[str] = (), without: Collection[str] = (), variant: str | tuple[str, ...] = ()
 ) -> Callable[[Callable[..., Answer]], Callable[..., Answer]]:
     """Replace each parameter that is a group of `Options` by that group's keywords.
 
@@ -40,7 +40,7 @@ def public(
         Options of the groups that this function does not offer. They keep their defaults.
     variant
         The option that changes the type of the result. Without it, the result has the first type of the
-        function's return annotation.
+        function's return annotation. With several such options, each has the next type in turn.
     """
 
     def decorate(function: Callable[..., Answer]) -> Callable[..., Answer]:
@@ -78,7 +78,10 @@ def public(
             return function(**given)
 
         call.__doc__ = _with_options(inspect.getdoc(function) or "", options)
-        vars(call).update(__signature__=signature, interface=Interface(options, variant))
+        vars(call).update(
+            __signature__=signature,
+            interface=Interface(options, (variant,) if isinstance(variant, str) else variant),
+        )
         return call
 
     return decorate

@@ -76,8 +76,9 @@ def _aa_advice(finding: AATest) -> str:
 
 
 def lift_test(finding: LiftTest) -> Description:
+    figure = f"{finding.roas} ROAS" if finding.roas else "estimate"
     verdict = (
-        f"The estimate, {number(finding.estimate)}, {_RELATIONS[finding.status]} the lift test's "
+        f"The {figure}, {number(finding.estimate)}, {_RELATIONS[finding.status]} the lift test's "
         f"{number(finding.value)}: the gap is {number(finding.gap)} ± {number(finding.margin)} "
         f"({p_value_text(finding.p_value)})."
     )
@@ -86,5 +87,5 @@ def lift_test(finding: LiftTest) -> Description:
         caveat = (
             "That need not be bias, if the test had other spend levels, dates or places, or a shorter window."
         )
-    details = attributes(finding, "value", "std_error", "gap", "p_value")
+    details = attributes(finding, "roas", "estimate", "value", "std_error", "gap", "p_value")
     return Description(verdict, caveat, details)

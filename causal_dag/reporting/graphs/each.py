@@ -10,6 +10,7 @@ from causal_dag.graph.notation import set_text
 from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.explanation import as_page
 from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.graphs.identification import experiment_notes
 from causal_dag.reporting.phrases import term_list
 from causal_dag.reporting.render.report import Report, Table
 
@@ -26,7 +27,7 @@ def report(answers: EachIdentification) -> Report:
     for name, found in answers.each.items():
         if found.display.explain or not found.identified:
             tables += [replace(table, title=f"{name}: {table.title}") for table in found.report().tables]
-    notes = dict.fromkeys(note for found in each for note in found.notes)
+    notes = dict.fromkeys(note for found in each for note in (*experiment_notes(found), *found.notes))
     together = replace(question, treatment=tuple(term for found in each for term in found.question.treatment))
     return Report(headline, tables, list(notes), [graph_figure(each[0].graph, None, together)])
 

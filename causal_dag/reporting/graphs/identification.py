@@ -166,6 +166,7 @@ def _notes(found: Identification) -> Iterator[str]:
         )
     if not (found.identified or found.criterion.is_hopeless or found.unconstrained):
         yield from _route_notes(found)
+    yield from experiment_notes(found)
     treatments = found.question.treatment_names
     if len(treatments) > 1:
         yield (
@@ -179,6 +180,12 @@ def _notes(found: Identification) -> Iterator[str]:
             verb = "is" if len(extra) == 1 else "are"
             yield f"{name_list(extra)} {verb} recommended for a narrower interval, not to remove bias."
     yield from found.notes
+
+
+def experiment_notes(found: Identification) -> Iterator[str]:
+    tested = {each.channel for each in found.graph.experiments}
+    if not found.identified and (names := sorted(tested.intersection(found.question.treatment_names))):
+        yield f"This is for the table alone. There is an experiment on {name_list(names)}, which fit uses."
 
 
 def _route_notes(found: Identification) -> Iterator[str]:

@@ -13,6 +13,7 @@ from causal_dag.media.returns import PosteriorEstimate, is_clearly_best
 from causal_dag.reporting.media import advice
 from causal_dag.reporting.media.phrases import (
     CONFLICT,
+    DOUBT,
     VAGUE,
     amount,
     caveats,
@@ -69,6 +70,7 @@ def doubts(fit: Fit) -> Iterator[str]:
     for mark, words in (
         ("not identified", "The data cannot show the effect of"),
         (VAGUE, "The data say little about"),
+        (DOUBT, "The model is in doubt, since it disagrees with the experiment on"),
     ):
         if names := [fit.graph.label(name) for name in marks if marks[name] == mark]:
             yield f"{words} {listing(names)}."
@@ -219,9 +221,18 @@ def _grounds(fit: Fit, channel: str) -> str:
     each = fit.roas[channel]
     if not fit.return_draws[channel].is_identified:
         return "Not identified. Something that is not measured may drive both its spend and the outcome."
-    source = "your data" if each.status == "identified" else "your data and experiments"
+    source = (
+        "your data and experiments"
+        if any(test.channel == channel for test in fit.experiments)
+        else "your data"
+    )
+    source = "your experiments" if each.status == "calibrated" else source
     grounds = f"About {each.from_data:.0%} on {source}, and the rest on the prior."
-    remarks = {VAGUE: " Treat it as an assumption.", CONFLICT: " The data conflict with that prior."}
+    remarks = {
+        VAGUE: " Treat it as an assumption.",
+        CONFLICT: " The data conflict with that prior.",
+        DOUBT: " They disagree.",
+    }
     return grounds + remarks.get(caveats(fit).get(channel, ""), "")
 
 

@@ -112,7 +112,7 @@ class _Grid:
         pool = DonorPool(values, self.units.names, treated, self._donors(campaign, starts, excluded))
         pool.mend_holes(self.missing, self.calendar.labels)
         pool.drop_total()
-        pool.drop_unopened(min(starts.values()))
+        pool.drop_unopened(min(starts.values(), default=stop))
         if not pool.donors:
             raise self._no_donors(starts)
         donors = pool.ordered_donors()
@@ -126,6 +126,9 @@ class _Grid:
             outcome=campaign.outcome,
             step=self._step(),
             notes=tuple(dict.fromkeys([*self.calendar.notes, *self.notes, *pool.notes])),
+            reserved=tuple(
+                self.units.names[unit] for unit in self.units.find(campaign.donors or (), "donors")
+            ),
         )
 
     def _pivot(self, column: str) -> Floats:
@@ -145,7 +148,7 @@ class _Grid:
     ) -> tuple[dict[int, int], int]:
         """Each treated unit's start, and the number of periods to use."""
         labels = self.calendar.labels
-        is_planned = campaign.duration is not None  # Every period is then history.
+        is_planned = campaign.is_planned  # Every period is then history.
         stop = len(labels) if campaign.end is None else self.calendar.count_to(campaign.end)
         indicator = None if column is None else self._pivot(column)
         if indicator is None:
@@ -159,7 +162,7 @@ class _Grid:
         else:
             starts = assignment.named_starts(treated, campaign.start, self.units, self.calendar)
         starts = {unit: start for unit, start in starts.items() if unit not in excluded}
-        if not starts:
+        if not starts and campaign.choose is None:
             raise OptionError("No unit is treated.", f"Give {flag('treated')} their names, or a 0/1 column.")
         if indicator is not None:
             self._refuse_conflict(indicator, starts, stop)
@@ -210,13 +213,13 @@ class _Grid:
             raise OptionError(
                 f"{listing(both)} cannot be both treated and a donor.", f"Correct {flag('donors')}."
             )
-        pool = range(self.shape[0]) if campaign.donors is None else chosen
+        pool = range(self.shape[0]) if campaign.donors is None or campaign.choose else chosen
         return [unit for unit in pool if unit not in starts and unit not in excluded]
 
     def _no_donors(self, starts: dict[int, int]) -> DataError:
-        last = max(starts.values())
+        last = max(starts.values(), default=0)
         repair = _MORE_UNITS
-        if min(starts.values()) < last:
+        if min(starts.values(), default=0) < last:
             repair = (
                 "Staggered starts need units that stay untreated. With "
                 f"{flag('end', self.calendar.labels[last - 1])}, those that start last are the donors."
