@@ -111,6 +111,11 @@ def test_a_free_budget_stops_at_the_marginal_return(three):
     assert plan.chance_of_net_gain > 0.99
 
 
+def test_a_bound_far_out_of_reach_changes_nothing(three):
+    near, far = (cd.plan(three, bounds={"search": (0, most)}, marginal_roas=3) for most in (30_000, 1e12))
+    assert far.spend == pytest.approx(near.spend, rel=0.02) and far.spend["search"] < 25_000
+
+
 def test_the_cheapest_way_to_a_target(three, table):
     target = 1.05 * table.sales.sum()
     plan = cd.plan(three, target=target)

@@ -42,6 +42,11 @@ class Levers:
     today: Floats
     least: Floats
     most: Floats
+    usual: Floats  # Today's spend or, where there is none, the table's for as many rows.
+
+    @property
+    def rounding(self) -> float:
+        return ROUNDING * float(self.usual.sum())
 
     @property
     def held_spend(self) -> float:
@@ -131,15 +136,22 @@ def national_channels(record: FitRecord) -> set[str]:
 def _split(
     horizon: Horizon, channel: str, limits: Limits, options: GoalOptions, is_national: bool
 ) -> tuple[Floats, Floats]:
-    """A row for each of a channel's levers: the units' shares in it; and its spend today, least and most."""
+    """A row for each of a channel's levers: its units' shares; and its spend today, least, most and usual."""
     shares = horizon.shares(channel)
+    usual = (
+        limits.today
+        if limits.today > 0
+        else horizon.model.table.spend[channel].mean() * horizon.window.rows.sum()
+    )
     if options.by_unit and not is_national and limits.hold in (None, "fixed"):
         # A unit may move by `max_change`, or further if its channel's bounds do.
         least = min(limits.least, limits.today * max(1 - options.max_change, 0))
         most = max(limits.most, limits.today * (1 + options.max_change))
-        return np.eye(len(shares))[shares > 0], np.outer(shares[shares > 0], [limits.today, least, most])
+        return np.eye(len(shares))[shares > 0], np.outer(
+            shares[shares > 0], [limits.today, least, most, usual]
+        )
     count = int(limits.hold is None)
-    return np.tile(shares, (count, 1)), np.tile([limits.today, limits.least, limits.most], (count, 1))
+    return np.tile(shares, (count, 1)), np.tile([limits.today, limits.least, limits.most, usual], (count, 1))
 
 
 def _limits(horizon: Horizon, channel: str, hold: Hold | None, options: GoalOptions) -> Limits:

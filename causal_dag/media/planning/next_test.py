@@ -152,7 +152,7 @@ class _Appraisal:
             position = levers.channels.index(channel)
             today = levers.today[position]
             knots = Surface.knots(levers, at_knots.shape[1])[:, position]
-            usual = today if today > 0 else knots[-1]
+            usual = levers.usual[position]
             at_knots = np.insert(at_knots, position, borrowed.gains(knots / usual, usual), axis=0)
             now = np.insert(now, position, today)
         if not levers.channels:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BUDGET_STEPS = 20
+_MOST_MULTIPLE = 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -230,7 +231,7 @@ class Plan(Plottable, HasNotes):
         return pd.DataFrame(columns, row_index(table.dataset))[self.horizon.window.rows]
 
     def by_budget(self) -> "pd.DataFrame":
-        """Give the best split of each budget that the bounds allow, in about 20 steps.
+        """Give the best split of each budget that the bounds allow, in about 20 steps, up to twice this one.
 
         Returns
         -------
@@ -259,6 +260,7 @@ class Plan(Plottable, HasNotes):
         if search is None or not search.levers.channels:
             return [self]
         least, most = search.levers.budgets
+        most = min(most, _MOST_MULTIPLE * max(self.budget, sum(self.today.values())))
         step = (most - least) / _BUDGET_STEPS
         budgets = [
             each for each in np.linspace(least, most, _BUDGET_STEPS + 1) if abs(each - self.budget) > step / 2

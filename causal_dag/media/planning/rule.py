@@ -46,9 +46,8 @@ class Rule:
         assert best is not None
         nearest = levers.today.clip(levers.least, levers.most)
         extra = 0.0 if total is None else total - nearest.sum()
-        rounding = ROUNDING * levers.most.sum()
-        least = levers.least if extra < -rounding else nearest
-        most = levers.most if extra > rounding else nearest
+        least = levers.least if extra < -levers.rounding else nearest
+        most = levers.most if extra > levers.rounding else nearest
         if self.certainty == 0.5 or ((least <= best) & (best <= most)).all():
             return best
         plainest = self._cautious(least, most, total)
@@ -96,4 +95,4 @@ class Rule:
 
     def _without_rounding(self, spend: Floats) -> Floats:
         levers = self.surface.levers
-        return np.where(np.abs(spend - levers.today) <= ROUNDING * levers.most.sum(), levers.today, spend)
+        return np.where(np.abs(spend - levers.today) <= levers.rounding, levers.today, spend)

@@ -1,6 +1,7 @@
 """What each lever would gain alone, draw by draw, as a spline through a few contrasts of the fitted model.
 
-The spline runs in the square root of spend, in which a curve that starts steeply from zero is smooth too.
+The spline runs in asinh(sqrt(spend / usual spend)). Near zero that is a square root, in which a curve that
+starts steeply is smooth too. Far out it is a logarithm, so that a very wide bound blurs nothing near today.
 """
 
 from dataclasses import dataclass
@@ -15,10 +16,8 @@ from causal_dag.media.planning.levers import Levers
 from causal_dag.media.planning.optimiser import Curve
 from causal_dag.numerics.arrays import Floats
 
-_KNOT_SPACING = (
-    0.07  # As a share of the square root of the most spend. It gives five knots to 30% either way.
-)
-_STEPS = 100  # Between a lever's ends. They are the plan's resolution.
+_KNOT_SPACING = 0.07
+_STEPS_PER_KNOT = 25  # They are the plan's resolution.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +30,14 @@ class Surface:
     @staticmethod
     def knots(levers: Levers, count: int) -> Floats:
         """Their spend, of shape (knots, levers)."""
-        first, last = _ends(levers)
-        return np.asarray(np.linspace(first, last, count) ** 2)
+        least, most = _ends(levers)
+        return _evenly(levers, least, most, count)
 
     @classmethod
     def of(cls, horizon: Horizon, levers: Levers, weights: Floats, around: Floats) -> Self:
         """The other levers stand at ``around``. Units do not interact, so a channel's levers move at once."""
-        first, last = _ends(levers)
-        count = max(int(np.ceil((1 - first / last).max() / _KNOT_SPACING)) + 1, cls.FEWEST_KNOTS)
+        first, last = _position(levers, _ends(levers))
+        count = max(int(np.ceil((last - first).max() / _KNOT_SPACING)) + 1, cls.FEWEST_KNOTS)
         knots = cls.knots(levers, count)
         if (around != levers.today).any():
             horizon = horizon.under(horizon.draft(levers.moves(around - levers.today)))
@@ -68,7 +67,7 @@ class Surface:
     def steps(self) -> Floats:
         """The amounts that a plan weighs, with today's among them if it is allowed. Shape (steps, levers)."""
         levers = self.levers
-        steps = np.linspace(levers.least, levers.most, _STEPS + 1)
+        steps = _evenly(levers, levers.least, levers.most, _STEPS_PER_KNOT * (self.at_knots.shape[1] - 1) + 1)
         today = levers.today.clip(levers.least, levers.most)
         nearest = np.abs(steps[1:-1] - today).argmin(axis=0) + 1
         steps[nearest, np.arange(len(today))] = today
@@ -87,10 +86,13 @@ class Surface:
         return np.ascontiguousarray(self.basis(self.steps).swapaxes(0, 1))
 
     def _weights_at(self, spend: Floats) -> Floats:
-        first, last = _ends(self.levers)
-        return np.asarray(
-            self._spline((np.sqrt(spend.clip(min=0)) - first) / np.where(last > first, last - first, 1))
-        )
+        first, last = self._span
+        shares = (_position(self.levers, spend) - first) / np.where(last > first, last - first, 1)
+        return np.asarray(self._spline(shares))
+
+    @cached_property
+    def _span(self) -> Floats:
+        return _position(self.levers, _ends(self.levers))
 
     @cached_property
     def _weights_today(self) -> Floats:
@@ -103,6 +105,19 @@ class Surface:
 
 
 def _ends(levers: Levers) -> Floats:
-    """The square roots of the spend at the first and the last knot, of shape (2, levers)."""
-    ends = np.array([np.minimum(levers.least, levers.today), np.maximum(levers.most, levers.today)])
-    return np.asarray(np.sqrt(ends.clip(min=0)))
+    """The spend at the first and the last knot, of shape (2, levers)."""
+    return np.array([np.minimum(levers.least, levers.today), np.maximum(levers.most, levers.today)]).clip(
+        min=0
+    )
+
+
+def _position(levers: Levers, spend: Floats) -> Floats:
+    """On the spline's axis."""
+    return np.asarray(np.arcsinh(np.sqrt(spend.clip(min=0) / levers.usual)))
+
+
+def _evenly(levers: Levers, least: Floats, most: Floats, count: int) -> Floats:
+    """Amounts that are evenly spaced on that axis. Shape (count, levers)."""
+    positions = np.linspace(_position(levers, least), _position(levers, most), count)
+    inner = (levers.usual * np.sinh(positions[1:-1]) ** 2).clip(least, most)
+    return np.vstack([least, inner, most])
