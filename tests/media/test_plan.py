@@ -222,6 +222,8 @@ def test_a_table_of_spend_buys_exposure_at_todays_price(geos):
     assert plan.extra_spend == pytest.approx(rows.tv_cost.sum() / 4)
     assert plan.gain.value == pytest.approx(2 * plan.extra_spend, rel=0.05)
     assert "no column for radio" in plan.notes[-1]
+    with pytest.raises(cd.DataError, match="'tv_cost' differs from today's plan, but 'points' does not"):
+        cd.plan(geos, scenario=rows.assign(points=(rows.tv_cost / 20).round(2), tv_cost=1.5 * rows.tv_cost))
     with pytest.raises(cd.DataError, match="negative at 0 in north"):
         cd.plan(geos, scenario=rows.assign(radio=-1))
 

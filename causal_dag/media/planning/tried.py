@@ -19,6 +19,8 @@ from causal_dag.media.scenarios import Changes, read_scenario
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.dataset import Dataset
 
+_ROUNDED = 1e-3  # As a share of a column's total.
+
 
 def draft_of_changes(record: FitRecord, horizon: Horizon, changes: Changes) -> Draft:
     """As in `Fit.effect`, a channel that another drives follows it. So does what that channel costs."""
@@ -73,7 +75,7 @@ def draft_of_table(record: FitRecord, planned: Dataset) -> tuple[Horizon, Draft,
         if returns.is_identified:
             spend[channel] = paid
             exposure[channel] = bought
-        else:
+        elif not _is_alike(paid[rows], model.table.spend[channel][rows]):
             ignored.append(channel)
     notes = list(planned.notes)
     if absent:
@@ -116,7 +118,7 @@ def _amounts(record: FitRecord, horizon: Horizon, planned: Dataset, channel: str
     else:
         bought = given[channel]
         paid = np.where(np.isclose(bought, bought_today, 1e-9, 0), paid_today, bought * price)
-    if np.allclose(bought, bought_today, 1e-9, 0) and not np.isclose(paid.sum(), paid_today.sum(), 1e-3, 0):
+    if len(given) == 2 and _is_alike(bought, bought_today) and not _is_alike(paid, paid_today, 10):
         raise DataError(
             f"'{record.graph.details(channel).spend}' differs from today's plan, but "
             f"'{record.graph.headers[channel]}' does not.",
@@ -124,6 +126,11 @@ def _amounts(record: FitRecord, horizon: Horizon, planned: Dataset, channel: str
         )
     amounts[:, rows] = paid, bought
     return amounts
+
+
+def _is_alike(amounts: Floats, today: Floats, leeway: float = 1) -> bool:
+    """But for the rounding of a typed table."""
+    return bool(np.abs(amounts - today).sum() <= leeway * _ROUNDED * np.abs(today).sum())
 
 
 def _require_rows(planned: Dataset, is_known: Mask) -> None:
