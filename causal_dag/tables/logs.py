@@ -16,8 +16,9 @@ from causal_dag.tables.headers import Headers
 from causal_dag.tables.numbers.columns import read_numbers
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.sources.arrow import as_strings, from_arrow, utf8_cells
-from causal_dag.tables.sources.batches import Arrays, BatchSource, ahead
+from causal_dag.tables.sources.batches import Arrays, BatchSource
 from causal_dag.tables.sources.opening import open_source
+from causal_dag.tables.sources.threads import ahead
 from causal_dag.tables.times.columns import read_times
 from causal_dag.tables.times.readings import Notation
 
@@ -154,7 +155,7 @@ class Log:
         source = self._source
         start = 0
         held: Arrays = {}
-        for piece in source.batches(positions):
+        for piece in source.batches(dict.fromkeys(positions)):
             refuse_ragged(source)
             if _rows(held):
                 piece = {at: pa.chunked_array([*held[at].chunks, *piece[at].chunks]) for at in positions}

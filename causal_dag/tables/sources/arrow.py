@@ -38,7 +38,8 @@ def from_arrow(column: Any, categorical: bool = False) -> Column:
     if is_numeric(kind):
         return _values(column, pa.float64(), np.nan)
     if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
-        microseconds = column.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
+        usual = pa.timestamp("us", getattr(kind, "tz", None))
+        microseconds = column if kind == usual else column.cast(usual, safe=False)
         return _values(microseconds, pa.int64(), _NOT_A_TIME).view("datetime64[us]")
     if pa.types.is_nested(kind) or pa.types.is_null(kind) or not len(column):
         cells = column.to_pylist()

@@ -1,10 +1,8 @@
 """What every source shares: rows come as batches of Arrow arrays, and whole columns are those joined."""
 
-from collections.abc import Collection, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import closing, suppress
-from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
@@ -13,17 +11,17 @@ from causal_dag.tables.cells import Column, Source, text_from_cells
 from causal_dag.tables.sources.arrow import from_arrow, from_strings
 
 Arrays = dict[int, Any]  # Consecutive rows: a chunked array for each column, by position.
+Kinds = Mapping[int, Any]  # The columns to read, each with its Arrow type, or None for the source's own.
 NO_NUMBER = ("NA", "-", "--", " --")
 _BYTES_PER_CELL = 24
-_ROWS_WORTH_A_THREAD = 50_000
-_Item = TypeVar("_Item")
 
 
 class BatchSource(Source):
     expected_rows: float = 0  # Roughly, if reading them takes memory.
 
-    def batches(self, positions: Sequence[int]) -> Generator[Arrays, None, None]:
-        """Every row, from the first. Of a file, only a little is in memory at a time."""
+    def batches(self, kinds: Kinds) -> Generator[Arrays, None, None]:
+        """Every row, from the first. Of a file, only a little is in memory at a time. A source may give a
+        column the type that is asked for, where that is quicker than a cast."""
         raise NotImplementedError
 
     def plain_types(self, position: int) -> Sequence[Any]:
@@ -57,11 +55,10 @@ class BatchSource(Source):
                 )
         return {position: columns[position] for position in positions}
 
-    def _pieces(self, kinds: dict[int, Any]) -> dict[int, list[Any]]:
-        """The chunks of each column that fits its type throughout. None stands for the source's own."""
+    def _pieces(self, kinds: Kinds) -> dict[int, list[Any]]:
+        """The chunks of each column that fits its type throughout."""
         pieces: dict[int, list[Any]] = {position: [] for position in kinds}
-        batches = self.batches(list(kinds))
-        with closing(ahead(batches) if self.expected_rows > _ROWS_WORTH_A_THREAD else batches) as each:
+        with closing(self.batches(kinds)) as each:
             for batch in each:
                 for position in list(pieces):
                     kind = kinds[position]
@@ -77,22 +74,8 @@ def _cast(cells: Any, kind: Any) -> Any:
     import pyarrow.compute as pc
 
     with suppress(pa.ArrowInvalid):
-        return cells.cast(kind)
+        return cells if cells.type == kind else cells.cast(kind)
     with suppress(pa.ArrowInvalid):
         is_empty = pc.is_in(cells, from_strings(["", *NO_NUMBER]))
         return pc.if_else(is_empty, pa.nulls(len(cells), cells.type), cells).cast(kind)
     return None
-
-
-def ahead(work: Iterator[_Item]) -> Generator[_Item, None, None]:
-    """The same items, each made in another thread while the one before is used."""
-    context = copy_context()  # So that its errors spell an option as this thread would.
-
-    def advance() -> _Item | None:
-        return context.run(lambda: next(work, None))
-
-    with ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(advance)
-        while (item := coming.result()) is not None:
-            coming = maker.submit(advance)
-            yield item

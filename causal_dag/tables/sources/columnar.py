@@ -13,7 +13,7 @@ from causal_dag.errors import FileError
 from causal_dag.tables.cells import PREVIEW_ROWS, Column
 from causal_dag.tables.headers import index_header
 from causal_dag.tables.sources.arrow import from_arrow, is_numeric
-from causal_dag.tables.sources.batches import Arrays, BatchSource
+from causal_dag.tables.sources.batches import Arrays, BatchSource, Kinds
 
 _BATCH_ROWS = 1 << 15
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
@@ -47,8 +47,8 @@ class Columnar(BatchSource):
         except (pa.ArrowException, OSError) as error:
             raise FileError(f"Cannot read this {self.format}: {error}") from error
 
-    def batches(self, positions: Sequence[int], rows: int = _BATCH_ROWS) -> Generator[Arrays, None, None]:
-        fields = {position: self._schema.field(position) for position in positions}
+    def batches(self, kinds: Kinds, rows: int = _BATCH_ROWS) -> Generator[Arrays, None, None]:
+        fields = {position: self._schema.field(position) for position in kinds}
         with self._errors():
             for batch in self._record_batches([field.name for field in fields.values()], rows):
                 yield {position: _cells(batch[field.name], field) for position, field in fields.items()}
@@ -58,7 +58,7 @@ class Columnar(BatchSource):
         if is_numeric(field.type) and not _frequency(field):
             return None
         if position not in self._previews:
-            with closing(self.batches([position], PREVIEW_ROWS)) as batches:
+            with closing(self.batches({position: None}, PREVIEW_ROWS)) as batches:
                 top = next(batches, None)
             self._previews[position] = self.column(position, top[position][:PREVIEW_ROWS]) if top else None
         return self._previews[position]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 
 import pyarrow as pa
 
@@ -10,7 +10,7 @@ from causal_dag.core.notes import Note
 from causal_dag.tables.cells import PREVIEW_ROWS, Text, spell, text_from_cells
 from causal_dag.tables.numbers.spellings import TRUTH_VALUES, is_error_cell, parse_number, stands_for_nothing
 from causal_dag.tables.sources.arrow import from_cells
-from causal_dag.tables.sources.batches import Arrays, BatchSource
+from causal_dag.tables.sources.batches import Arrays, BatchSource, Kinds
 from causal_dag.tables.times.spellings import parse_date
 
 HEADER_SEARCH_ROWS = 200
@@ -41,18 +41,18 @@ class Grid(BatchSource):
         self.opening_notes: list[Note] = []
         self._places: list[tuple[int, Sequence[int], Sequence[int]]] = []
 
-    def _batches(self, positions: Sequence[int]) -> Generator[Arrays, None, None]:
+    def _batches(self, kinds: Kinds) -> Generator[Arrays, None, None]:
         """Each comes from `_sifted`, or is given to `_count`."""
         raise NotImplementedError
 
-    def batches(self, positions: Sequence[int]) -> Generator[Arrays, None, None]:
+    def batches(self, kinds: Kinds) -> Generator[Arrays, None, None]:
         self._rows = 0
         self._repeats = 0
         self._remarks = len(self._captions)
         self._first_remark = self._captions[:1]
         self._places = []
         self.ragged = {}
-        yield from self._batches(positions)
+        yield from self._batches(kinds)
         self.notes = list(self.opening_notes)
         for number, row in self._first_remark:
             cell = next(filter(None, map(spell, row)))
@@ -79,7 +79,7 @@ class Grid(BatchSource):
         )
 
     def _sifted(
-        self, rows: Sequence[Row], first: int, lines: Sequence[int], positions: Sequence[int], at_end: bool
+        self, rows: Sequence[Row], first: int, lines: Sequence[int], positions: Collection[int], at_end: bool
     ) -> Arrays:
         """The observations among rows that are numbered from ``first``, and start on these lines."""
         kept, remarks, repeats = self._sort(rows, at_end)

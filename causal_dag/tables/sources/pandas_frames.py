@@ -1,6 +1,6 @@
 """pandas frames. Named index levels, and an index of dates, count as columns."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,9 @@ import pyarrow as pa
 from causal_dag.tables.cells import PREVIEW_ROWS, Column, spell
 from causal_dag.tables.headers import index_header
 from causal_dag.tables.sources.arrow import from_cells
-from causal_dag.tables.sources.batches import Arrays, BatchSource
+from causal_dag.tables.sources.batches import Arrays, BatchSource, Kinds
 
+_NUMPY_ARRAYS = (pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray)
 _DATE_INDEXES = (pd.DatetimeIndex, pd.PeriodIndex)
 
 
@@ -24,6 +25,7 @@ class PandasFrame(BatchSource):
         self._keys: list[Any] = frame.columns.tolist()
         self._keys_are_unique = frame.columns.is_unique and frame.columns.nlevels == 1
         headers = [_header(key) for key in self._keys]
+        self._previews: dict[int, Column] = {}
         self._levels = []
         for level, name in enumerate(frame.index.names):
             if name is None and isinstance(frame.index.get_level_values(level), _DATE_INDEXES):
@@ -43,20 +45,26 @@ class PandasFrame(BatchSource):
         levels = (self._frame.index.get_level_values(level).dtype for level in self._levels)
         return [*self._frame.dtypes.tolist(), *levels]
 
-    def batches(self, positions: Sequence[int]) -> Generator[Arrays, None, None]:
-        yield {position: _cells(self._values(position).array) for position in positions}
+    def batches(self, kinds: Kinds) -> Generator[Arrays, None, None]:
+        yield {position: _cells(self._values(position).array) for position in kinds}
 
     def preview(self, position: int) -> Column | None:
         if self._dtypes[position].kind in "biuf":
             return None
-        return self.column(position, _cells(self._values(position).array[:PREVIEW_ROWS]))
+        if position not in self._previews:
+            self._previews[position] = self.column(
+                position, _cells(self._values(position).array[:PREVIEW_ROWS])
+            )
+        return self._previews[position]
 
     def is_categorical(self, position: int) -> bool:
         return bool(self._dtypes[position].name.startswith(("category", "dictionary")))
 
     def time_zone(self, position: int) -> str | None:
-        is_time = self._dtypes[position].kind == "M"
-        return getattr(_cells(self._values(position).array[:0]).type, "tz", None) if is_time else None
+        dtype = self._dtypes[position]
+        if dtype.kind != "M" or isinstance(dtype, np.dtype):
+            return None
+        return getattr(_cells(self._values(position).array[:0]).type, "tz", None)
 
     def place(self, row: int) -> str:
         label = self._frame.index[row]
@@ -73,7 +81,7 @@ def _cells(values: Any) -> Any:
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.to_timestamp()
     if values.dtype.kind in "biufM":
-        is_plain = isinstance(values, pd.arrays.NumpyExtensionArray | pd.arrays.SparseArray)
+        is_plain = isinstance(values.dtype, np.dtype) or isinstance(values, _NUMPY_ARRAYS)
         cells = pa.array(np.asarray(values) if is_plain else pd.Series(values))
         return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
     # A column of objects may mix types, which Arrow would refuse or coerce.

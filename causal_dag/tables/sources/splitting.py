@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from causal_dag.tables.headers import best_header_row
+from causal_dag.tables.sources.batches import Kinds
 from causal_dag.tables.sources.grid import HEADER_SEARCH_ROWS
 
 _QUOTED = rb'"(?:[^"]++|"")*+'
@@ -41,20 +42,23 @@ class Dialect(NamedTuple):
         self,
         block: bytes,
         width: int,
-        positions: Sequence[int],
+        kinds: Kinds,
         on_ragged: Callable[[Any], str] | None = None,
     ) -> list[Any]:
-        """Chunked arrays of text, with null for an empty cell. An empty line is a row of those."""
-        names = [str(position) for position in positions]
+        """Chunked arrays, by default of text. An empty cell is null, and an empty line a row of nulls."""
+        types = {str(position): kind or pa.string() for position, kind in kinds.items()}
         reading = csv.ReadOptions(
             column_names=list(map(str, range(width))), block_size=len(block) + 1, use_threads=False
         )
         parsing = csv.ParseOptions(
-            delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=on_ragged
+            delimiter=self.separator,
+            quote_char='"' if b'"' in block else False,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_ragged,
         )
         converting = csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            include_columns=names,
+            column_types=types,
+            include_columns=list(types),
             null_values=[""],
             strings_can_be_null=True,
             check_utf8=False,
@@ -73,7 +77,9 @@ class Dialect(NamedTuple):
             texts[row.actual_columns].append(f"{row.text}\n")
             return "skip"
 
-        columns = [cells.to_pylist() for cells in self.columns(block, width, range(width), set_aside)]
+        columns = [
+            cells.to_pylist() for cells in self.columns(block, width, dict.fromkeys(range(width)), set_aside)
+        ]
         by_width = {other: iter(self.rows("".join(each).encode(), other)) for other, each in texts.items()}
         by_width[width] = ([cell or "" for cell in row] for row in zip(*columns, strict=True))
         return [next(by_width[widths.get(index, width)]) for index in range(len(columns[0]) + len(widths))]

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from contextlib import suppress
+from functools import reduce
 from itertools import accumulate, chain
 from typing import Any
 
@@ -14,14 +14,16 @@ from causal_dag.errors import DataError, FileError
 from causal_dag.tables.cells import PREVIEW_ROWS
 from causal_dag.tables.numbers.spellings import parse_number
 from causal_dag.tables.options import ReadOptions
-from causal_dag.tables.sources.batches import NO_NUMBER, Arrays
+from causal_dag.tables.sources.batches import NO_NUMBER, Arrays, Kinds
 from causal_dag.tables.sources.decoding import decode, whole_characters
 from causal_dag.tables.sources.grid import HEADER_SEARCH_ROWS, Grid
 from causal_dag.tables.sources.splitting import find_dialect
+from causal_dag.tables.sources.threads import in_parallel
 from causal_dag.tables.times.spellings import year_and_part
 
 HEAD_BYTES = 1 << 18
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 2 << 20
+_MOST_THREADS = 4  # Each holds a block and its columns in memory.
 _LONGEST_ROW = 16 << 20
 _FOOTER_LINES = 50
 _ROWS_WORTH_A_CAST = 1_000
@@ -66,17 +68,21 @@ class TextFile(Grid):
         self._first_line = starts[self.first_row]
         self._types: dict[int, Sequence[Any]] = {}
 
-    def _batches(self, positions: Sequence[int]) -> Generator[Arrays, None, None]:
+    def _batches(self, kinds: Kinds) -> Generator[Arrays, None, None]:
+        def split(piece: tuple[bytes, bool]) -> tuple[bytes, bool, Arrays | None]:
+            part, is_last = piece
+            return part, is_last, None if is_last else self._plain(self._dialect.tidied(part), kinds)
+
         row = self.first_row + 1
         line = self._first_line
         unfinished = b""  # From the start of a row that was cut at a line break inside a quoted cell.
-        for part, is_last in self._blocks():
-            block = self._dialect.tidied(unfinished + part)
-            if not (is_last or unfinished) and (batch := self._plain(block, positions)):
-                count = len(batch[positions[0]])
+        for part, is_last, batch in in_parallel(split, self._blocks(), min(pa.cpu_count(), _MOST_THREADS)):
+            if batch and not unfinished:
+                count = len(next(iter(batch.values())))
                 self._count(range(row, row + count), range(line, line + count))
                 line += count
             else:
+                block = self._dialect.tidied(unfinished + part)
                 end = self._dialect.whole_rows(block)
                 unfinished = block[end:]
                 rows = self._dialect.rows(block[:end], self.usual_width)
@@ -84,24 +90,24 @@ class TextFile(Grid):
                 *lines, line = _first_lines(rows, line) if b'"' in block else range(line, line + count + 1)
                 if unfinished and (is_last or len(unfinished) > _LONGEST_ROW):
                     raise _open_quote(line)
-                batch = self._sifted(rows, row, lines, positions, is_last)
+                batch = self._sifted(rows, row, lines, kinds, is_last)
             row += count
             yield batch
 
-    def _plain(self, block: bytes, positions: Sequence[int]) -> Arrays | None:
+    def _plain(self, block: bytes, kinds: Kinds) -> Arrays | None:
         """The block's columns, if each of its lines is one full row of data."""
         # Files that were joined repeat their header. One byte is far quicker to look for.
         if self._header_line[-1:] in block and self._header_line in block:
             return None
-        with suppress(pa.ArrowInvalid):
-            columns = self._dialect.columns(block, len(self.headers), positions)
-            if b'"' in block:
-                last = block[block.rfind(self._newline, 0, -1) + 1 :]
-                if len(columns[0]) != block.count(self._newline) or not self._dialect.whole_rows(last):
-                    return None
-            if not _may_have_blank_row(columns):
-                return dict(zip(positions, columns, strict=True))
-        return None
+        try:
+            columns = self._dialect.columns(block, len(self.headers), kinds)
+        except pa.ArrowInvalid:  # A row is ragged, or else a cell is not of its column's type.
+            return self._plain(block, dict.fromkeys(kinds)) if any(kinds.values()) else None
+        if b'"' in block:
+            last = block[block.rfind(self._newline, 0, -1) + 1 :]
+            if len(columns[0]) != block.count(self._newline) or not self._dialect.whole_rows(last):
+                return None
+        return None if _may_have_blank_row(columns) else dict(zip(kinds, columns, strict=True))
 
     def _blocks(self) -> Iterator[tuple[bytes, bool]]:
         """The lines below the header, in UTF-8. The last block is just long enough to hold any footer."""
@@ -203,4 +209,4 @@ def _may_have_blank_row(columns: Sequence[Any]) -> bool:
         return False
     import pyarrow.compute as pc
 
-    return bool(pc.coalesce(*columns).null_count)
+    return bool(pc.any(reduce(pc.and_, map(pc.is_null, columns))).as_py())

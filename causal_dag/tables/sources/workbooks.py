@@ -1,7 +1,7 @@
 """Workbooks: find the sheet and the header by looking for the graph's columns."""
 
 import io
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Collection, Generator
 from contextlib import suppress
 
 from python_calamine import (
@@ -21,7 +21,7 @@ from causal_dag.errors import DataError, FileError, OptionError, suggest
 from causal_dag.tables.cells import PREVIEW_ROWS, spell
 from causal_dag.tables.headers import Headers, best_header_row
 from causal_dag.tables.numbers.spellings import parse_number
-from causal_dag.tables.sources.batches import Arrays
+from causal_dag.tables.sources.batches import Arrays, Kinds
 from causal_dag.tables.sources.grid import HEADER_SEARCH_ROWS, Grid
 
 _MEMORY_PER_CELL = 80
@@ -34,9 +34,9 @@ class Sheet(Grid):
         self._name = name
         self._below = rows[self.first_row :]
 
-    def _batches(self, positions: Sequence[int]) -> Generator[Arrays, None, None]:
+    def _batches(self, kinds: Kinds) -> Generator[Arrays, None, None]:
         first = self.first_row + 1
-        yield self._sifted(self._below, first, range(first, first + len(self._below)), positions, True)
+        yield self._sifted(self._below, first, range(first, first + len(self._below)), kinds, True)
 
     def place(self, row: int) -> str:
         return f"{super().place(row)} of sheet '{self._name}'"

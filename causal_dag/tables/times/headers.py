@@ -1,6 +1,7 @@
 """What a header says about time."""
 
 import re
+from functools import lru_cache
 
 from causal_dag.tables.headers import header_key, words_of
 
@@ -16,10 +17,12 @@ _ENDING = r"(?:week|wk|period)?end(?:ing|ed|s|date)?"
 _START_WORDS = r"(?:week|wk|period)?start(?:ing|ed|s|date)?|begin(?:ning|s|n)?|from|von|début|inicio"
 
 
+@lru_cache(maxsize=4096)
 def _is(words: str, header: str) -> bool:
     return re.fullmatch(_HEADER.format(words), header_key(header)) is not None
 
 
+@lru_cache(maxsize=4096)
 def _has(words: str, header: str) -> bool:
     return any(re.fullmatch(words, word) for word in words_of(header))
 
