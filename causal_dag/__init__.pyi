@@ -47,6 +47,7 @@ from causal_dag.graph.gallery import Gallery
 from causal_dag.graph.graph import Graph as Graph
 from causal_dag.graph.identification import Identification
 from causal_dag.graph.implications import Implications
+from causal_dag.graph.mediation import MediationIdentification
 from causal_dag.interop.mmm.result import Export
 from causal_dag.media.planning.ranking import NextTests
 from causal_dag.media.planning.result import Plan
@@ -1109,6 +1110,8 @@ def identify(
     effect: str = "total",
     *,
     horizon: int | None = None,
+    mediator: str | Iterable[str] = (),
+    at: Mapping[str, Any] = (),
     include: str | Iterable[str] = (),
     exclude: str | Iterable[str] = (),
     prefer: str = "precise",
@@ -1131,10 +1134,15 @@ def identify(
         The cause, or several. Default: the graph's.
     outcome : str, optional
         The effect's target. Default: the graph's.
-    effect : {'total', 'direct'}, default 'total'
-        Which effect.
+    effect : str, default 'total'
+        Which effect. One of 'total', 'direct', 'natural_direct', 'total_natural_direct',
+        'natural_indirect', 'pure_natural_indirect', 'controlled_direct'.
     horizon : int, optional
         Later periods to count. Default: the longest declared delay.
+    mediator : str | Iterable[str], optional
+        The mediators of a natural or controlled effect. Default: all.
+    at : Mapping[str, Any], optional
+        Where a controlled direct effect holds a mediator.
     each : bool, default False
         Give each treatment its own set.
     include : str | Iterable[str], optional
@@ -1156,7 +1164,7 @@ def identify(
     -------
     Identification
         The valid adjustment sets, and each node's role. With ``each`` or several channels, an
-        `EachIdentification`.
+        `EachIdentification`. For a natural or controlled effect, a `MediationIdentification`.
 
     Examples
     --------
@@ -1176,6 +1184,8 @@ def identify(
     effect: str = "total",
     *,
     horizon: int | None = None,
+    mediator: str | Iterable[str] = (),
+    at: Mapping[str, Any] = (),
     each: bool,
     include: str | Iterable[str] = (),
     exclude: str | Iterable[str] = (),
@@ -1184,7 +1194,7 @@ def identify(
     n: int | None = None,
     explain: bool = False,
     max_sets: int | None = None,
-) -> Identification | EachIdentification: ...
+) -> Identification | EachIdentification | MediationIdentification: ...
 def implications(graph: GraphSource, *, most: int = 50) -> Implications:
     """List the independences that data can test, and the edges whose direction they cannot.
 
@@ -1861,6 +1871,9 @@ def run_study(
     outcome: str | None = None,
     effect: str = "total",
     horizon: int | None = None,
+    mediator: str | Iterable[str] = (),
+    at: Mapping[str, Any] = (),
+    population: str = "all",
     workers: int | None = None,
     scheduler: Any | None = None,
     out: str | PathLike[str] | None = None,
@@ -1882,6 +1895,8 @@ def run_study(
     estimators : mapping or iterable, optional
         By name: the options of `estimate`, a method's name, or a function of a DataFrame. A function
         returns a number, ``(value, std_error)``, ``(value, low, high)`` or the result of `estimate`.
+        Beside its options, or beside ``"function"``, the key ``"truth"`` says what to score it against: a
+        number, an expression of the parameters, or a function of the model.
     version : str or int, optional
         With `out`: your own mark for the study's Python functions and learners, in place of a digest of
         their source. A folder resumes only with the same one, so change it whenever they change.
@@ -1911,10 +1926,17 @@ def run_study(
         The cause, or several. Default: the graph's.
     outcome : str, optional
         The effect's target. Default: the graph's.
-    effect : {'total', 'direct'}, default 'total'
-        Which effect.
+    effect : str, default 'total'
+        Which effect. One of 'total', 'direct', 'natural_direct', 'total_natural_direct',
+        'natural_indirect', 'pure_natural_indirect', 'controlled_direct'.
     horizon : int, optional
         Later periods to count. Default: the longest declared delay.
+    mediator : str | Iterable[str], optional
+        The mediators of a natural or controlled effect. Default: all.
+    at : Mapping[str, Any], optional
+        Where a controlled direct effect holds a mediator.
+    population : {'all', 'selected'}, default 'all'
+        Whose effect is the truth, where rows are selected or values are missing.
     workers : int, optional
         Threads to use. Default: one a core.
     scheduler : Any, optional
@@ -1959,6 +1981,9 @@ def study(
     outcome: str | None = None,
     effect: str = "total",
     horizon: int | None = None,
+    mediator: str | Iterable[str] = (),
+    at: Mapping[str, Any] = (),
+    population: str = "all",
     workers: int | None = None,
     scheduler: Any | None = None,
     out: str | PathLike[str] | None = None,
@@ -1980,6 +2005,8 @@ def study(
     estimators : mapping or iterable, optional
         By name: the options of `estimate`, a method's name, or a function of a DataFrame. A function
         returns a number, ``(value, std_error)``, ``(value, low, high)`` or the result of `estimate`.
+        Beside its options, or beside ``"function"``, the key ``"truth"`` says what to score it against: a
+        number, an expression of the parameters, or a function of the model.
     version : str or int, optional
         With `out`: your own mark for the study's Python functions and learners, in place of a digest of
         their source. A folder resumes only with the same one, so change it whenever they change.
@@ -2009,10 +2036,17 @@ def study(
         The cause, or several. Default: the graph's.
     outcome : str, optional
         The effect's target. Default: the graph's.
-    effect : {'total', 'direct'}, default 'total'
-        Which effect.
+    effect : str, default 'total'
+        Which effect. One of 'total', 'direct', 'natural_direct', 'total_natural_direct',
+        'natural_indirect', 'pure_natural_indirect', 'controlled_direct'.
     horizon : int, optional
         Later periods to count. Default: the longest declared delay.
+    mediator : str | Iterable[str], optional
+        The mediators of a natural or controlled effect. Default: all.
+    at : Mapping[str, Any], optional
+        Where a controlled direct effect holds a mediator.
+    population : {'all', 'selected'}, default 'all'
+        Whose effect is the truth, where rows are selected or values are missing.
     workers : int, optional
         Threads to use. Default: one a core.
     scheduler : Any, optional

@@ -19,15 +19,17 @@ from causal_dag.graph.options import (
     ModelOptions,
     SetOptions,
 )
-from causal_dag.graph.question import several_channels
+from causal_dag.graph.question import ask_effect, require_one_channel, several_channels
 
 if TYPE_CHECKING:  # These load on use, so that a plain `identify` starts quickly.
     from causal_dag.graph.audit import Audit
     from causal_dag.graph.each import EachCheck, EachIdentification
     from causal_dag.graph.implications import Implications
+    from causal_dag.graph.mediation import MediationIdentification
 
 AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
 _NOT_FOR_REGRESSION = ("adjust", "effect", "horizon", "explain", "n")
+_NOT_FOR_MEDIATION = ("each", "include", "exclude", "prefer", "max_sets", "n")
 
 
 @public(positional=("treatment", "outcome", "effect"), variant="each")
@@ -37,7 +39,7 @@ def identify(
     choice: SetOptions,
     figures: ModelOptions,
     display: DisplayOptions,
-) -> "Identification | EachIdentification":
+) -> "Identification | EachIdentification | MediationIdentification":
     """Find what to adjust for or, where nothing will do, why and what else leads to the effect.
 
     Several treatments are set together, unless ``each`` asks for one answer apiece. Several channels
@@ -53,7 +55,7 @@ def identify(
     -------
     Identification
         The valid adjustment sets, and each node's role. With ``each`` or several channels, an
-        `EachIdentification`.
+        `EachIdentification`. For a natural or controlled effect, a `MediationIdentification`.
 
     Examples
     --------
@@ -66,6 +68,8 @@ def identify(
     """
     source = opened(graph)
     loaded = as_graph(source)
+    if asked.is_mediation:
+        return _identify_mediation(loaded.for_outcome(asked.outcome), asked, choice, figures, display)
     if not (asked.each or several_channels(loaded.for_outcome(asked.outcome), asked.treatment)):
         return _with_equations(find_adjustment(loaded, asked, choice, display), source, figures)
     from causal_dag.graph.each import EachIdentification, find_each_adjustment
@@ -145,6 +149,26 @@ def implications(graph: GraphSource, options: ImplicationOptions) -> "Implicatio
     from causal_dag.graph.implications import Implications
 
     return Implications(as_graph(graph), options.most)
+
+
+def _identify_mediation(
+    graph: Graph,
+    asked: EachQuestionOptions,
+    choice: SetOptions,
+    figures: ModelOptions,
+    display: DisplayOptions,
+) -> "MediationIdentification":
+    from causal_dag.graph.mediation import MediationIdentification
+
+    question = ask_effect(graph, asked)
+    require_one_channel(graph, question.treatment)
+    given = asked.changed() | choice.changed() | figures.changed() | display.changed()
+    for name in (name for name in _NOT_FOR_MEDIATION if name in given):
+        raise OptionError(
+            f"{flag(name)} does not apply to the {question}.",
+            "Leave it out. To do without a node, list it under 'latent'.",
+        )
+    return MediationIdentification(graph, question, display.explain)
 
 
 def _with_equations(answer: AnyAnswer, source: object, figures: ModelOptions) -> AnyAnswer:

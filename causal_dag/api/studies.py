@@ -11,8 +11,8 @@ from causal_dag.core.options.keywords import public
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
-from causal_dag.graph.options import QuestionOptions
 from causal_dag.simulation.study_design import StudyDesign
+from causal_dag.simulation.target import PopulationOptions
 from causal_dag.studies.options import RunOptions, StudyOptions, SummaryOptions, as_list
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def run_study(
     model: ModelSource,
     options: StudyOptions,
-    question: QuestionOptions,
+    question: PopulationOptions,
     running: RunOptions,
     summary: SummaryOptions,
     *,
@@ -45,6 +45,8 @@ def run_study(
     estimators : mapping or iterable, optional
         By name: the options of `estimate`, a method's name, or a function of a DataFrame. A function
         returns a number, ``(value, std_error)``, ``(value, low, high)`` or the result of `estimate`.
+        Beside its options, or beside ``"function"``, the key ``"truth"`` says what to score it against: a
+        number, an expression of the parameters, or a function of the model.
     version : str or int, optional
         With `out`: your own mark for the study's Python functions and learners, in place of a digest of
         their source. A folder resumes only with the same one, so change it whenever they change.
@@ -162,12 +164,12 @@ def _design(written: StudyDesign, options: StudyOptions, estimators: Any) -> Stu
 
 
 def _compared(options: StudyOptions) -> dict[str, Any]:
-    from causal_dag.studies.estimators import NAIVE
+    from causal_dag.studies.estimators import NAIVE, RECOMMENDED
 
     adjust = options.adjust
     if methods := " ".join(options.method).replace(",", " ").split():
         return {"naive": NAIVE} | {name: {"method": name, "adjust": adjust} for name in methods}
-    return {} if adjust is None else {"naive": NAIVE, "recommended": {}, "yours": {"adjust": adjust}}
+    return {} if adjust is None else {"naive": NAIVE, "recommended": RECOMMENDED, "yours": {"adjust": adjust}}
 
 
 def _by_name(estimators: Any) -> Mapping[str, Any]:

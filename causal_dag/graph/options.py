@@ -1,21 +1,26 @@
 """What a user may say about a causal question, and about the controls for it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.core.options.declaration import Options, declared, option
-from causal_dag.core.options.kinds import Choice, Names, OneName, Switch, Whole
+from causal_dag.core.options.kinds import Assignments, Choice, Names, OneName, Switch, Whole
 from causal_dag.core.options.level import DEFAULT_LEVEL, LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.graph.notation import Term, require_lag_in_limit
 
 ESTIMANDS = ("ate", "att")
-EFFECTS = ("total", "direct")
+ADJUSTED_EFFECTS = ("total", "direct")  # Those that one set of controls can give.
+INDIRECT_EFFECTS = ("natural_indirect", "pure_natural_indirect")
+MEDIATION_EFFECTS = ("natural_direct", "total_natural_direct", *INDIRECT_EFFECTS, "controlled_direct")
+EFFECTS = (*ADJUSTED_EFFECTS, *MEDIATION_EFFECTS)
 PREFERENCES = ("precise", "smallest", "cheapest")
 DEFAULT_ROWS = 156  # Three years of weeks, the usual length of a media-mix table.
 
 NameList = tuple[str | Term, ...]
+Levels = tuple[tuple[str, float | str], ...]  # Mediators, each with its number or label.
 
 
 class Terms(Names):
@@ -33,16 +38,59 @@ class Periods(Whole):
         return periods
 
 
+class _AdjustedEffect(Choice):
+    """The effects of a command that works with one set of controls."""
+
+    def __init__(self) -> None:
+        super().__init__(ADJUSTED_EFFECTS, {effect: effect for effect in MEDIATION_EFFECTS})
+
+    def parse(self, name: str, value: Any) -> Any:
+        effect = super().parse(name, value)
+        if effect in MEDIATION_EFFECTS:
+            raise OptionError(
+                f"The {effect.replace('_', ' ')} effect cannot be estimated or judged here: it takes more "
+                "than one adjusted regression.",
+                "'identify' says whether the graph identifies it, and 'study' scores your own estimator "
+                f"against it. Where nothing interacts, all direct effects are {flag(name, 'direct')}.",
+            )
+        return effect
+
+
+class MediatorLevels(Assignments):
+    def parse(self, name: str, value: Any) -> Any:
+        levels = super().parse(name, value)
+        for node, level in levels.items():
+            levels[node] = str(level)
+            with suppress(TypeError, ValueError):
+                levels[node] = float(level)
+        return tuple(sorted(levels.items()))
+
+
 @dataclass(frozen=True, kw_only=True)
 class QuestionOptions(Options):
     section = "The question"
 
     treatment: NameList | None = option(Terms(), "The cause, or several.", default_text="the graph's")
     outcome: str | None = option(OneName(), "The effect's target.", default_text="the graph's")
-    effect: str = option(Choice(EFFECTS), "Which effect.", default="total")
+    effect: str = option(_AdjustedEffect(), "Which effect.", default="total")
     horizon: int | None = option(
         Periods(), "Later periods to count.", default_text="the longest declared delay"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EffectOptions(QuestionOptions):
+    """A question that may also be about mediation."""
+
+    effect: str = option(Choice(EFFECTS), "Which effect.", default="total")
+    mediator: NameList = option(
+        Terms(), "The mediators of a natural or controlled effect.", default=(), default_text="all"
+    )
+    at: Levels = option(MediatorLevels(), "Where a controlled direct effect holds a mediator.", default=())
+
+    @property
+    def is_mediation(self) -> bool:
+        return self.effect in MEDIATION_EFFECTS or bool(self.mediator or self.at)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +123,7 @@ class ControlOptions(SetOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EachQuestionOptions(QuestionOptions):
+class EachQuestionOptions(EffectOptions):
     each: bool = option(Switch(), "Give each treatment its own set.", default=False)
 
 

@@ -1,16 +1,17 @@
 """Which effect is asked for: of what, on what, and over how many periods."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
+from causal_dag.core.words import listing
 from causal_dag.errors import GraphError, OptionError, require_choice
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import as_items
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.notation import Term, format_terms, name_list, require_lag_in_limit
-from causal_dag.graph.options import EFFECTS
+from causal_dag.graph.options import EFFECTS, INDIRECT_EFFECTS, MEDIATION_EFFECTS, EffectOptions, Levels
 
 # The longest path through a loop takes a search of its subsets. By judgement, 4,096 of those are enough.
 _LARGEST_FEEDBACK_LOOP = 12
@@ -25,6 +26,9 @@ class Question:
     effect: str = "total"
     # Whether later periods were left out on request, which the effect's name must then say.
     same_period_only: bool = field(default=False, compare=False)
+    # Of a natural or controlled effect. With none, every node between treatment and outcome is one.
+    mediators: tuple[str, ...] = ()
+    at: Levels = ()
 
     @property
     def treatment_names(self) -> tuple[str, ...]:
@@ -39,7 +43,18 @@ class Question:
         joint = "joint " if len(self.treatment_names) > 1 else ""
         period = "same-period " if self.same_period_only else ""
         treatment = name_list(format_terms(self.treatment))
-        return f"{joint}{period}{self.effect} effect of {treatment} on {self.outcome}"
+        effect = self.effect.replace("_", " ")
+        return f"{joint}{period}{effect} effect of {treatment} on {self.outcome}{self._route}"
+
+    @property
+    def _route(self) -> str:
+        if self.at:
+            levels = (f"{name} = {at if isinstance(at, str) else format(at, 'g')}" for name, at in self.at)
+            return f" at {listing(levels)}"
+        if not self.mediators:
+            return ""
+        names = name_list(self.mediators)
+        return f" through {names}" if self.effect in INDIRECT_EFFECTS else f" not through {names}"
 
 
 def ask(
@@ -82,6 +97,43 @@ def ask(
     return Question(
         tuple(sorted(window)), outcome, effect, same_period_only=horizon == 0 and graph.max_lag > 0
     )
+
+
+def ask_effect(graph: Graph, asked: EffectOptions) -> Question:
+    """As `ask`, with the mediators. A direct effect ``at`` stated values is the controlled one."""
+    effect = "controlled_direct" if asked.at and asked.effect == "direct" else asked.effect
+    question = ask(graph, asked.treatment, asked.outcome, effect, asked.horizon)
+    if asked.at and effect != "controlled_direct":
+        raise OptionError(
+            f"{flag('at')} holds mediators fixed, which only a controlled direct effect does.",
+            f"Give {flag('effect', 'controlled_direct')}.",
+        )
+    if asked.mediator and effect not in MEDIATION_EFFECTS:
+        raise OptionError(
+            f"The {effect} effect takes no {flag('mediator')}.",
+            f"Set {flag('effect')} to natural_direct, natural_indirect or controlled_direct.",
+        )
+    at = {graph.one_name(name, "mediator"): level for name, level in asked.at}
+    mediators = set(graph.names(asked.mediator, "mediator")) or set(at)
+    if at and mediators != at.keys():
+        raise OptionError(
+            f"{flag('at')} and {flag('mediator')} name different nodes.", "Give only the first."
+        )
+    for name in sorted(mediators - mediators_between(graph, question) if mediators else ()):
+        raise OptionError(
+            f"'{name}' is no mediator: it lies on no causal path from "
+            f"{name_list(question.treatment_names)} to {question.outcome}."
+        )
+    return replace(question, mediators=tuple(sorted(mediators)), at=tuple(sorted(at.items())))
+
+
+def mediators_between(graph: Graph, question: Question) -> set[str]:
+    """The other nodes on the causal paths from the treatment to the outcome."""
+    window = graph.window(question.horizon)
+    x = window.nodes(question.treatment)
+    leading = window.dag.ancestors(window.nodes([Term(question.outcome)]), avoiding=x)
+    names = {window.term(node).name for node in leading & window.dag.descendants(x)}
+    return names - {*question.treatment_names, question.outcome}
 
 
 def several_channels(graph: Graph, treatment: Names | None) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from causal_dag.graph.options import DEFAULT_ROWS, ModelOptions
 from causal_dag.simulation.bias_shares import PathBias, bias_shares, significant
 from causal_dag.simulation.linear_form import NotLinearError, linear_forms
 from causal_dag.simulation.model import Model
+from causal_dag.simulation.target import Target
 
 if TYPE_CHECKING:
     from causal_dag.simulation.exact import LinearModel
@@ -108,7 +109,7 @@ class ModelCheck(Check):
             return Note("graphs.not_exact", reason=str(reason))
         from causal_dag.simulation.truth import true_effects
 
-        truth = true_effects(self.model, question, "ate", [DEFAULT_ROWS])[0].value
+        truth = true_effects(self.model, Target(question), [DEFAULT_ROWS])[0].value
         tolerance = ROUNDING * (abs(truth) + min(limit.variance**0.5, abs(limit.value) + 1))
         value = truth if abs(limit.value - truth) <= tolerance else limit.value
         bias = value - truth

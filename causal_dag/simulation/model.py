@@ -1,11 +1,14 @@
 """The model that users hold: a structural causal model that can be sampled, and knows its true effects."""
 
+import logging
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from causal_dag.graph.graph import Names
-from causal_dag.graph.question import ask, require_one_channel
+from causal_dag.graph.question import require_one_channel
 from causal_dag.scm.interventions import Change, Periods
 from causal_dag.simulation.structural_model import StructuralModel, whole_number
+from causal_dag.simulation.target import TargetOptions, find_target, naming_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -123,6 +126,10 @@ class Model(StructuralModel):
         horizon: int | None = None,
         estimand: str = "ate",
         n: int | None = None,
+        mediator: Names | None = None,
+        at: Mapping[str, float | str] | None = None,
+        instrument: Names | None = None,
+        population: str = "all",
     ) -> float:
         """Work out an effect from paired interventions on shared noise.
 
@@ -134,15 +141,26 @@ class Model(StructuralModel):
             The cause, or several. By default, the graph's.
         outcome : str, optional
             The effect's target. By default, the graph's.
-        effect : {'total', 'direct'}, default 'total'
-            For the direct effect, every other node keeps its value.
+        effect : str, default 'total'
+            'natural_direct' is the pure direct effect, with the mediators as they are untreated, and
+            'natural_indirect' is the rest of the total. 'total_natural_direct' and 'pure_natural_indirect'
+            are the other split. 'controlled_direct' holds the mediators ``at`` stated values. 'direct' is
+            'natural_direct' over the lags of the direct edge.
         horizon : int, optional
             Later periods to count. By default, the longest declared delay.
-        estimand : {'ate', 'att'}, default 'ate'
-            The average over all rows, or over the treated.
+        estimand : {'ate', 'att', 'late'}, default 'ate'
+            The average over all rows, over the treated, or over those whom an instrument moves.
         n : int, optional
             An effect that changes over time is averaged over the first ``n`` periods. By default, the
             largest size of the model's study.
+        mediator : str or list of str, optional
+            The mediators of a natural effect. By default, every node between treatment and outcome.
+        at : mapping, optional
+            The value at which a controlled direct effect holds each mediator.
+        instrument : str or list of str, optional
+            The instruments of a local effect. By default, the graph's first.
+        population : {'all', 'selected'}, default 'all'
+            Whether the rows count that selection or missing values leave out.
 
         Returns
         -------
@@ -156,13 +174,30 @@ class Model(StructuralModel):
         >>> model = cd.Model({"x": "normal(0, 1)", "m": "3 * x", "y": "x + 2 * m + normal(0, 1)"})
         >>> model.true_effect("x", "y"), model.true_effect("x", "y", "direct")
         (7.0, 1.0)
+        >>> model.true_effect("x", "y", "natural_indirect")
+        6.0
         """
         from causal_dag.simulation.truth import true_effects
 
-        question = ask(self.untouched.graph, treatment, outcome, effect, horizon)
-        require_one_channel(self.graph, question.treatment)
+        options = TargetOptions.parse(
+            {
+                "treatment": treatment,
+                "outcome": outcome,
+                "effect": effect,
+                "horizon": horizon,
+                "estimand": estimand,
+                "mediator": mediator,
+                "at": at,
+                "instrument": instrument,
+                "population": population,
+            }
+        )
+        target = find_target(self.untouched.graph, options)
+        require_one_channel(self.graph, target.question.treatment)
+        for note in naming_notes(self, target.question):
+            logging.getLogger("causal_dag").warning("Note: %s", note)
         size = max(self.study.sizes) if n is None else whole_number(n, "The number of rows", 1)
-        return true_effects(self, question, estimand, [size])[0].value
+        return true_effects(self, target, [size])[0].value
 
     def _settling_time(self) -> int | None:
         from causal_dag.simulation.burn_in import settling_time

@@ -6,18 +6,31 @@ outcome in period t is worked out again, and the rest stays as it was. This is P
 
     effect[t] = sum over arms of weight * outcome[t] under the arm
 
+With Y(x, M(x')) the outcome under treatment x while the mediators are as under x', an arm's outcome is
+
+    total                   Y(x, M(x))
+    natural_direct          Y(x, M(0)), the pure direct effect (Robins and Greenland 1992), also `direct`
+    natural_indirect        Y(x, M(x)) - Y(x, M(0))
+    pure_natural_indirect   Y(0, M(x))
+    total_natural_direct    Y(x, M(x)) - Y(0, M(x))
+    controlled_direct       Y(x, m)
+
+For a numeric treatment, 0 stands for each row's own value.
 Arrays have the shape (periods, units, replications).
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from causal_dag.core.spelling import flag
 from causal_dag.errors import ModelError, OptionError
 from causal_dag.graph.notation import Term
+from causal_dag.graph.options import INDIRECT_EFFECTS
 from causal_dag.graph.question import Question
 from causal_dag.scm.expression import Expression
+from causal_dag.scm.interventions import read_interventions
 from causal_dag.simulation.conditional_monte_carlo import can_jump, with_noise_averaged
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import evaluate
@@ -25,6 +38,7 @@ from causal_dag.simulation.samples import selected_rows
 from causal_dag.simulation.schedule import Schedule
 from causal_dag.simulation.streams import Array, Draw
 from causal_dag.simulation.structural_model import StructuralModel
+from causal_dag.simulation.target import Target
 from causal_dag.simulation.world import World
 
 _ROUNDING_ERROR = 4e-15  # About 18 times the machine epsilon.
@@ -59,9 +73,10 @@ class _CounterfactualScope:
 
 
 class PotentialOutcomes:
-    """One question's outcomes. ``on_treated`` counts only the rows in which every treatment is 1."""
+    """One question's outcomes. The estimand 'att' counts only the rows in which every treatment is 1."""
 
-    def __init__(self, model: StructuralModel, question: Question, on_treated: bool) -> None:
+    def __init__(self, model: StructuralModel, target: Target, *, averages_noise: bool = True) -> None:
+        question = target.question
         schedule = model.schedule
         treatments = question.treatment_names
         for node in (*treatments, question.outcome):
@@ -71,22 +86,30 @@ class PotentialOutcomes:
                     'Add a node that tests for one label, such as north: region == "north".',
                 )
         self._question = question
-        self._must_be_treated = treatments if on_treated else ()
+        self._must_be_treated = treatments if target.estimand == "att" else ()
+        self._is_among_selected = target.population == "selected"
         self._on_path = _terms_on_path(schedule, question)
-        self._moved = {term.name for term in self._on_path} | set(treatments)
+        self._mediators = _mediator_terms(question, self._on_path)
+        self._past_mediators = _terms_on_path(schedule, question, self._mediators)
+        self._levels = _levels(model, question)
+        is_mediated = question.effect in ("total", "total_natural_direct", *INDIRECT_EFFECTS)
+        self._moving = self._on_path if is_mediated else self._past_mediators
+        self._moved = {term.name for term in self._moving} | set(treatments)
         mediators = [node for node in schedule.order if node in self._moved and node not in treatments]
-        conditioned_on = model.graph.selected.union(self._must_be_treated)
+        conditioned_on = {*self._must_be_treated, *(model.graph.selected if self._is_among_selected else ())}
         self._equations = with_noise_averaged(
-            schedule.expressions, mediators, question.outcome, conditioned_on
+            schedule.expressions, mediators if averages_noise else [], question.outcome, conditioned_on
         )
 
     def discontinuous_equations(self) -> list[Expression]:
         """Those on the effect's path in which a small change of the treatment may cause a jump."""
-        equations = (self._equations[term.name] for term in self._on_path)
+        equations = (self._equations[term.name] for term in self._moving)
         return [equation for equation in equations if can_jump(equation, self._moved)]
 
     def counted_rows(self, world: World) -> np.ndarray:
-        counted = selected_rows(world)
+        counted = np.ones((world.periods, world.units, world.replications), bool)
+        if self._is_among_selected:
+            counted = selected_rows(world)
         for name in self._must_be_treated:
             counted &= world.read(name, 0, world.periods) == 1
         return counted
@@ -95,7 +118,7 @@ class PotentialOutcomes:
         """Each row's effect, and zero in the rows that do not count."""
         counted = self.counted_rows(world)
         with np.errstate(all="ignore"):
-            weighted = [self._weighted_outcome(world, arm) for arm in arms]
+            weighted = [part for arm in arms for part in self._weighted_outcomes(world, arm)]
             total = sum(weighted)
             # Paths that cancel leave only rounding error, which is no effect.
             cancels = np.abs(total) < _ROUNDING_ERROR * np.abs(weighted[0])
@@ -106,37 +129,94 @@ class PotentialOutcomes:
             )
         return effects
 
-    def _weighted_outcome(self, world: World, arm: Arm) -> Value:
+    def value_under(self, world: World, arm: Arm) -> Value:
+        """Each row's outcome under one arm."""
+        return self._under(world, arm).read(self._question.outcome, 0, world.periods)
+
+    def _weighted_outcomes(self, world: World, arm: Arm) -> list[Value]:
+        """The parts that add up to the arm's weighted outcome."""
+        untreated = replace(arm, set_to=dict.fromkeys(arm.set_to, 0.0), shifted_by={})
+        weight = arm.weight / self._taper(world, arm)
+
+        def outcome(treatment: Arm, held: Mapping[Term, Value] | None = None) -> Value:
+            scope = self._under(world, treatment, held)
+            return weight * scope.read(self._question.outcome, 0, world.periods)
+
+        def mediators(treatment: Arm) -> dict[Term, Value]:
+            scope = self._under(world, treatment) if treatment.set_to or treatment.shifted_by else world
+            return {
+                term: scope.read(term.name, -term.lag, world.periods - term.lag) for term in self._mediators
+            }
+
+        match self._question.effect:
+            case "direct" | "natural_direct":
+                return [outcome(arm, mediators(untreated))]
+            case "natural_indirect":
+                return [outcome(arm), -outcome(arm, mediators(untreated))]
+            case "pure_natural_indirect":
+                return [outcome(untreated, mediators(arm))]
+            case "total_natural_direct":
+                return [outcome(arm), -outcome(untreated, mediators(arm))]
+            case "controlled_direct":
+                shape = (world.periods, world.units, world.replications)
+                levels = self._levels
+                return [outcome(arm, {t: np.broadcast_to(levels[t.name], shape) for t in self._mediators})]
+        return [outcome(arm)]
+
+    def _window(self, world: World) -> dict[Term, Array]:
+        terms = self._question.treatment
+        return {term: world.read(term.name, -term.lag, world.periods - term.lag) for term in terms}
+
+    def _taper(self, world: World, arm: Arm) -> Value:
+        if not (arm.taper_below and arm.shifted_by):
+            return 1.0
+        shifted = [actual for term, actual in self._window(world).items() if term.name in arm.shifted_by]
+        least = np.min(shifted, axis=0)
+        return np.where(least > 0, np.minimum(least / arm.taper_below, 1), 1)
+
+    def _under(
+        self, world: World, arm: Arm, held: Mapping[Term, Value] | None = None
+    ) -> _CounterfactualScope:
+        """The world under the arm's treatment, with the mediators free or else ``held`` at these values."""
         scope = _CounterfactualScope(world)
+        scope.changed.update(held or {})
         periods = world.periods
-        window = {
-            term: world.read(term.name, -term.lag, periods - term.lag) for term in self._question.treatment
-        }
-        taper: Value = 1.0
-        if arm.taper_below:
-            least = np.min([actual for term, actual in window.items() if term.name in arm.shifted_by], axis=0)
-            taper = np.where(least > 0, np.minimum(least / arm.taper_below, 1), 1)
-        for term, actual in window.items():
+        taper = self._taper(world, arm)
+        for term, actual in self._window(world).items():
             if term.name in arm.set_to:
                 scope.changed[term] = np.broadcast_to(arm.set_to[term.name], actual.shape)
             else:
                 scope.changed[term] = actual + taper * arm.shifted_by.get(term.name, 0.0)
-        for node, lag in self._on_path:
+        for node, lag in self._on_path if held is None else self._past_mediators:
             with world.model.origin.of(node):
                 value = evaluate(self._equations[node], node, scope, -lag, periods - lag)
             scope.changed[Term(node, lag)] = world.intervene(node, value, -lag, periods - lag)
-        return arm.weight / taper * scope.read(self._question.outcome, 0, periods)
+        return scope
 
 
-def _terms_on_path(schedule: Schedule, question: Question) -> list[Term]:
-    """The treatment's descendants that are ancestors of the outcome, or the outcome, with causes first."""
-    if question.effect == "direct":
-        return [Term(question.outcome)]
+def _mediator_terms(question: Question, on_path: Sequence[Term]) -> list[Term]:
+    between = [term for term in on_path if term != Term(question.outcome)]
+    return [term for term in between if term.name in question.mediators] if question.mediators else between
+
+
+def _levels(model: StructuralModel, question: Question) -> dict[str, float]:
+    """Where a controlled direct effect holds its mediators, with labels as their positions."""
+    if question.effect == "controlled_direct" and not question.at:
+        raise OptionError(
+            "A controlled direct effect needs the values at which the mediators are held.",
+            f"Give them with {flag('at')}, such as m = 0.",
+        )
+    changes = read_interventions(dict(question.at), None, model.expressions, model.labels, model.parameters)
+    return {change.node: change.value for change in changes}
+
+
+def _terms_on_path(schedule: Schedule, question: Question, held: Collection[Term] = ()) -> list[Term]:
+    """The outcome, and what leads to it from the treatment or from ``held`` terms, with causes first."""
 
     def parents(term: Term) -> set[Term]:
         return {Term(name, lag + term.lag) for name, lag in schedule.reads[term.name]}
 
-    changed = set(question.treatment)
+    changed = {*question.treatment, *held}
     descendants = []
     for lag in range(question.horizon, -1, -1):
         for node in schedule.order:

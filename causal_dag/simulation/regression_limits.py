@@ -21,6 +21,7 @@ from causal_dag.simulation.linear_form import NotLinearError
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import simulate_sample
 from causal_dag.simulation.streams import BLOCK, Streams
+from causal_dag.simulation.target import Target
 from causal_dag.simulation.truth import true_effects
 
 _COLLINEAR = 1e-9  # For unit vectors: far above rounding error, and far below any real variation.
@@ -58,7 +59,7 @@ def regression_limits(
     """``controls`` are the groups that go in or out together. A simulated series has ``n`` rows."""
     groups = [*controls, (*question.treatment, Term(question.outcome))]
     names = sorted({term.name for terms in groups for term in terms})
-    truth = true_effects(model, question, "ate", [n])[0]
+    truth = true_effects(model, Target(question, population="selected"), [n])[0]
     try:
         if any(model.graph.details(name).type == "category" for name in names):
             raise NotLinearError("a control is a category")

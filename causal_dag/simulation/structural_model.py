@@ -202,6 +202,11 @@ class StructuralModel(ABC):
         )
 
     @property
+    def loses_rows(self) -> bool:
+        """Whether the rows that can be analysed are only some of the population's."""
+        return bool(self.graph.selected)
+
+    @property
     def units(self) -> int:
         """The number of units in a panel, and otherwise 1."""
         return 1 if self.graph.unit is None else self.counts.get("units", DEFAULT_UNITS)

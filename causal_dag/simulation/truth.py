@@ -10,20 +10,22 @@ its rows that count, the effect is a ratio estimator, with its delta-method stan
 Both arrays have the shape (sizes, replications). Replications are added until the error is small enough.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
-from causal_dag.errors import ModelError, OptionError, require_choice
-from causal_dag.graph.options import ESTIMANDS
+from causal_dag.errors import ModelError, OptionError
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.finite_differences import FiniteDifference
+from causal_dag.simulation.local_effect import Terms, local_terms
 from causal_dag.simulation.potential_outcomes import Arm, PotentialOutcomes
 from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
+from causal_dag.simulation.target import Target
 from causal_dag.simulation.world import World
 
 # The Monte Carlo error to reach, as a share of the effect: where it comes cheaply, and after many rows.
@@ -34,6 +36,8 @@ _MANY_ROWS = 1_000_000
 _MOST_ROWS = 6_000_000
 _BATCH_ROWS = 65_000
 _DIGITS = 8  # Later digits are rounding error from a finite difference.
+_ROUNDING = 1e-6
+_ERRORS_APART = 4  # Chance puts two equal truths further apart once in 15,000 times.
 # Where the effect is steady, any stretch shows it, and a panel of many units needs only a short one.
 _STATIONARY_PERIODS = 256
 _STATIONARY_ROWS = 8_192
@@ -47,21 +51,28 @@ class Truth:
     # In each of a study's tables, for a figure that is about the table's own spend.
     by_replication: tuple[float, ...] = ()
 
+    def agrees_with(self, other: "Truth") -> bool:
+        """Whether the two are equal, but for rounding and Monte Carlo error."""
+        error = math.hypot(self.monte_carlo_error, other.monte_carlo_error)
+        return math.isclose(self.value, other.value, rel_tol=_ROUNDING, abs_tol=_ERRORS_APART * error)
 
-def true_effects(
-    model: StructuralModel, question: Question, estimand: str, sizes: Sequence[int]
-) -> list[Truth]:
+
+def true_effects(model: StructuralModel, target: Target, sizes: Sequence[int]) -> list[Truth]:
     """The truth for data of each size. They differ only where the effect changes over time."""
-    require_choice("estimand", estimand, ESTIMANDS)
-    outcomes = PotentialOutcomes(model, question, on_treated=estimand == "att")
+    question = target.question
+    outcomes = PotentialOutcomes(model, target)
     lengths = _lengths(model, sizes)
     periods = max(lengths)
-    burn_in = max(model.schedule.burn_in, question.horizon)
+    route = (*target.instruments, *target.controls)
+    burn_in = max(model.schedule.burn_in, question.horizon, *(term.lag for term in route))
 
     pilot = pilot_streams()
     world = World(model, pilot, periods, burn_in)
+    if target.estimand == "late":
+        unmoved = f"The local {question} is undefined: the instrument moves no row's treatment."
+        return ratios(world, lengths, local_terms(outcomes, target, world), unmoved)
     untouched = World(model.untouched, pilot, periods, burn_in) if model.interventions else world
-    arms = _choose_arms(outcomes, question, estimand, world, untouched)
+    arms = _choose_arms(outcomes, question, target.estimand, world, untouched)
 
     def terms(world: World) -> tuple[Array, Array]:
         return outcomes.contrast(world, arms), outcomes.counted_rows(world)
@@ -79,9 +90,7 @@ def replications_a_batch(model: StructuralModel, periods: int) -> int:
     return BLOCK * max(_BATCH_ROWS // (BLOCK * periods * model.units), 1)
 
 
-def ratios(
-    world: World, lengths: Sequence[int], terms: Callable[[World], tuple[Array, Array]], undefined: str
-) -> list[Truth]:
+def ratios(world: World, lengths: Sequence[int], terms: Terms, undefined: str) -> list[Truth]:
     """The ratio of the sums of ``terms`` over each of the first so many periods. ``world`` is the pilot."""
     model = world.model
     periods = world.periods

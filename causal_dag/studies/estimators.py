@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,29 +13,36 @@ from causal_dag.core.notes import Note
 from causal_dag.core.options.declaration import declared
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import percentage
-from causal_dag.errors import DataError, OptionError, require_choice
+from causal_dag.errors import DataError, NotIdentifiedError, OptionError, require_choice
+from causal_dag.estimators.controls import choose_controls
 from causal_dag.estimators.curves.joint import is_joint
 from causal_dag.estimators.curves.terms import fits_curves, with_returns
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.instruments.routes import ROUTES
 from causal_dag.estimators.matching.forbidden_pairs import forbidden_rows
-from causal_dag.estimators.options import EstimandOptions, EstimateOptions
+from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import Plan, SharedFits, make_plan
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import find_adjustment
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.options import QuestionOptions
-from causal_dag.graph.question import Question, ask
+from causal_dag.graph.question import ask
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.numerics.intervals import critical_value
 from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, amount_nodes, measured_nodes
 from causal_dag.simulation.streams import Array
+from causal_dag.simulation.structural_model import StructuralModel
+from causal_dag.simulation.target import PopulationOptions, Target, find_target
+from causal_dag.simulation.truth import true_effects
+from causal_dag.studies.scoring import ScoringOptions, split_scoring, stated_value
 from causal_dag.tables.dataset import Dataset
 
 NAIVE: Mapping[str, Any] = {"method": "regression", "adjust": ()}
+# Stands for the best route that the graph offers, which may be no set of controls, or nothing at all.
+RECOMMENDED: Mapping[str, Any] = {}
 DRAWN = ("value", "std_error", "low", "high")
 _FAILED = (np.nan,) * len(DRAWN)
 
@@ -44,7 +53,9 @@ class StudyEstimator(ABC):
 
     name: str
     options: EstimateOptions
-    question: Question
+    scoring: ScoringOptions
+    # None for a function with a stated truth, which needs no treatment or outcome.
+    target: Target | None
     variables: tuple[str, ...]
     # Whether the model's own graph vouches for it. None where the graph cannot tell.
     valid: bool | None = None
@@ -55,9 +66,9 @@ class StudyEstimator(ABC):
         return None
 
     @property
-    def target(self) -> tuple[Question, str]:
-        """The effect, and whether it is among all rows or the treated, or else the kind of return."""
-        return self.question, self.roas or self.options.estimand
+    def scored_against(self) -> object:
+        """Equal for estimators that share their truth."""
+        return (self.target, self.roas) if self.scoring.truth is None else self.scoring.truth
 
     @abstractmethod
     def estimates(self, sample: Sample, n: int, datasets: Sequence[Dataset]) -> Array:
@@ -116,6 +127,7 @@ class FunctionEstimator(StudyEstimator):
     """A user's function, which is called with one replication's DataFrame at a time."""
 
     function: Callable[[Any], Any]
+    stated_keys: frozenset[str]
 
     def estimates(self, sample: Sample, n: int, datasets: Sequence[Dataset]) -> Array:
         return np.array([self._call(sample, k, n)[0] for k in range(sample.replications)]).T
@@ -134,6 +146,7 @@ class FunctionEstimator(StudyEstimator):
         except Exception as error:
             return _FAILED, f"{type(error).__name__}: {error}"
         self._require_same_effect(answer)
+        self._require_local_truth(answer, sample.model, n)
         self._require_same_level(answer)
         figures = self._read(answer)
         if not np.isfinite(figures[0]):
@@ -143,19 +156,31 @@ class FunctionEstimator(StudyEstimator):
     def _require_same_effect(self, answer: Any) -> None:
         """A result of `estimate` names its effect, so it is never scored against another unasked."""
         plan = getattr(answer, "plan", None)
-        if not isinstance(plan, Plan):
+        if not isinstance(plan, Plan) or self.target is None:
             return
         pairs = {
-            "estimand": (plan.estimand, self.options.estimand),
-            "effect": (plan.question.effect, self.question.effect),
-            "horizon": (plan.question.horizon, self.question.horizon),
+            "estimand": (plan.estimand, self.target.estimand),
+            "effect": (plan.question.effect, self.target.question.effect),
+            "horizon": (plan.question.horizon, self.target.question.horizon),
         }
         for key, (own, scored) in pairs.items():
-            if own != scored and key not in self.options.changed():
+            if own != scored and key not in self.stated_keys:
                 raise OptionError(
                     f"The estimator '{self.name}' estimates with {key} {own}, but the truth has {scored}.",
                     f"Say which to score it against, as in {{'function': f, '{key}': {own!r}}}.",
                 )
+
+    def _require_local_truth(self, answer: Any, model: StructuralModel, n: int) -> None:
+        plan = getattr(answer, "plan", None)
+        is_iv = isinstance(plan, Plan) and plan.traits.route == "instrument"
+        if not (is_iv and plan and self.target) or "estimand" in self.stated_keys:
+            return
+        local = replace(self.target, estimand="late", instruments=plan.route, controls=plan.controls)
+        if not _agree(model, self.target, local, n):
+            raise OptionError(
+                f"The estimator '{self.name}' estimates the local effect, which is not the average one here.",
+                "Say which to score it against, as in {'function': f, 'estimand': 'late'}.",
+            )
 
     def _require_same_level(self, answer: Any) -> None:
         own = _field(answer, "level")
@@ -187,6 +212,11 @@ class FunctionEstimator(StudyEstimator):
         if np.isnan(std_error):
             std_error = (high - low) / (2 * critical)
         return value, std_error, low, high
+
+
+@lru_cache(maxsize=16)
+def _agree(model: StructuralModel, first: Target, second: Target, n: int) -> bool:
+    return true_effects(model, first, [n])[0].agrees_with(true_effects(model, second, [n])[0])
 
 
 def _field(answer: Any, key: str) -> Any:
@@ -222,6 +252,17 @@ def stated_options(options: EstimateOptions) -> dict[str, Any]:
     return {key: _plain(value) for key, value in stated.items() if key not in ("level", "allow_biased")}
 
 
+def stated_scoring(estimator: StudyEstimator) -> dict[str, Any]:
+    """What it is scored against, as plain data but for a truth that is a function."""
+    scoring = estimator.scoring
+    stated = {key: _plain(value) for key, value in scoring.changed().items()}
+    if scoring.at:
+        stated["at"] = [f"{node}={level}" for node, level in scoring.at]
+    if estimator.options.method == "iv":
+        stated["estimand"] = scoring.estimand
+    return stated
+
+
 def _plain(value: object) -> object:
     if not isinstance(value, tuple):
         return value
@@ -247,7 +288,7 @@ def default_estimators(graph: Graph, asked: QuestionOptions) -> tuple[dict[str, 
 
 
 def make_estimator(
-    name: str, given: Any, asked: QuestionOptions, level: float, graph: Graph, model: Model, pilot: Sample
+    name: str, given: Any, asked: PopulationOptions, level: float, graph: Graph, model: Model, pilot: Sample
 ) -> StudyEstimator:
     """``graph`` is what the analyst believes. ``pilot`` is a sample of all the model's nodes."""
     if isinstance(given, str):
@@ -258,19 +299,27 @@ def make_estimator(
         raise OptionError(f"The estimator '{name}' must be a method's name, its options, or a function.")
     stated = {**asked.changed(), **given}
     function = stated.pop("function", None)
+    scoring, rest = split_scoring(stated)
+    if isinstance(scoring.truth, str):
+        stated_value(scoring.truth, model, name)  # A slip is refused while its line is known.
     if function is None:
-        return _method_estimator(name, stated, level, graph, model, pilot)
-    keys = declared(EstimandOptions)
-    if not callable(function) or stated.keys() - keys:
+        if rest.get("method") is not None:
+            rest["method"] = declared(EstimateOptions)["method"].kind.parse("method", rest["method"])
+        if rest.get("method") == "iv" and stated.get("estimand") is None:
+            scoring = replace(scoring, estimand="late")
+        return _method_estimator(name, rest, scoring, level, graph, model, pilot)
+    keys = declared(ScoringOptions)
+    if not callable(function) or rest:
         raise OptionError(
             f"The estimator '{name}' must be a Python function of a DataFrame.",
             f"Beside 'function', it takes only the effect to score it against: {', '.join(keys)}.",
         )
-    options = _parse(name, stated, level)
     return FunctionEstimator(
         name=name,
-        options=options,
-        question=ask(graph, options.treatment, options.outcome, options.effect, options.horizon),
+        options=_parse(name, {}, level),
+        scoring=scoring,
+        target=find_target(graph, scoring) if scoring.truth is None else None,
+        stated_keys=frozenset(key for key, value in stated.items() if value is not None),
         variables=tuple(measured_nodes(model)),
         function=function,
     )
@@ -288,12 +337,23 @@ def _parse(name: str, stated: Mapping[str, Any], level: float) -> EstimateOption
 
 
 def _method_estimator(
-    name: str, stated: dict[str, Any], level: float, graph: Graph, model: Model, pilot: Sample
+    name: str,
+    stated: dict[str, Any],
+    scoring: ScoringOptions,
+    level: float,
+    graph: Graph,
+    model: Model,
+    pilot: Sample,
 ) -> MethodEstimator:
+    stated |= scoring.fitted.changed()
+    if scoring.estimand == "att":
+        stated["estimand"] = "att"
+    if scoring.instrument and (stated.get("method") == "iv" or scoring.estimand != "late"):
+        stated["instrument"] = scoring.instrument
     stated.pop("missing", None)  # Simulated data lack nothing.
     roas = stated.pop("roas", None)
     ignored = tuple(axis for axis in ("time", "unit") if _is_set_aside(axis, stated.pop(axis, None), model))
-    options = _parse(name, stated, level)
+    options = _with_forced_controls(graph, _parse(name, stated, level))
     question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
     treatment = pilot.columns.get(question.treatment_names[0], np.array(np.nan))
     plan = make_plan(
@@ -312,16 +372,42 @@ def _method_estimator(
     if roas is not None:
         plan = _for_roas(name, plan, str(roas))
     amounts = amount_nodes(model, plan.graph) if fits_curves(plan) else {}
+    target = _target_of(plan, scoring)
+    # The graph judges a fit only as an estimate of its own question.
+    is_judged = scoring.truth is None and target.question == plan.question
     return MethodEstimator(
         name=name,
         options=options,
-        question=plan.question,
+        scoring=scoring,
+        target=target,
         variables=tuple(sorted({*plan.variables, *amounts.values()})),
-        valid=_is_valid(plan, model, has_unit_effects="unit" not in ignored),
+        valid=_is_valid(plan, model, has_unit_effects="unit" not in ignored) if is_judged else None,
         plan=plan,
         ignored_axes=ignored,
         amounts=amounts,
     )
+
+
+def _with_forced_controls(graph: Graph, options: EstimateOptions) -> EstimateOptions:
+    """A control that is included on purpose is fitted, even where no valid set holds it."""
+    if not options.include:
+        return options
+    with suppress(NotIdentifiedError):
+        choose_controls(graph, options)
+        return options
+    others: tuple[Term, ...] = ()
+    with suppress(NotIdentifiedError):
+        others = choose_controls(graph, replace(options, include=())).terms
+    adjust = tuple(sorted({*others, *graph.terms(options.include)}))
+    return replace(options, adjust=adjust, include=(), exclude=(), prefer="precise")
+
+
+def _target_of(plan: Plan, scoring: ScoringOptions) -> Target:
+    if plan.traits.route == "instrument" and scoring.estimand == "late":
+        return Target(plan.question, "late", scoring.population, plan.route, plan.controls)
+    if scoring.is_mediation or scoring.estimand == "late":
+        return find_target(plan.graph, scoring)
+    return Target(plan.question, scoring.estimand, scoring.population)
 
 
 def _for_roas(name: str, plan: Plan, kind: str) -> Plan:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache, partial
 
@@ -17,6 +17,7 @@ from causal_dag.simulation.true_roas import true_roas
 from causal_dag.simulation.truth import Truth, true_effects
 from causal_dag.studies.estimators import DRAWN, MethodEstimator, StudyEstimator
 from causal_dag.studies.measures import measure
+from causal_dag.studies.scoring import stated_value
 from causal_dag.studies.setup import Cell, Setup
 
 Truths = list[list[list[Truth]]]  # By cell, estimator and size.
@@ -114,20 +115,37 @@ class Performance:
         return largest <= _HARMLESS_BIAS * robust_sd + _ROUNDING * abs(last["truth"])
 
 
+def aim_alike(first: Performance, second: Performance) -> bool:
+    """Whether two estimators share a truth. A local effect that is the average effect counts as that."""
+    if first.estimator.scored_against == second.estimator.scored_against:
+        return True
+    targets = {
+        target
+        and replace(target, estimand=target.estimand.replace("late", "ate"), instruments=(), controls=())
+        for target in (first.estimator.target, second.estimator.target)
+    }
+    is_plain = all(
+        each.estimator.scoring.truth is None and not each.estimator.roas for each in (first, second)
+    )
+    return is_plain and len(targets) == 1 and first.rows[-1]["truth"] == second.rows[-1]["truth"]
+
+
 def find_truths(setup: Setup) -> Truths:
     found = []
     tables = Streams(setup.seed, range(setup.replications))
     for cell in setup.cells:
-        truth_of = cache(partial(true_effects, cell.model, sizes=setup.sizes))
+        effect_of = cache(partial(true_effects, cell.model, sizes=setup.sizes))
         roas_of = cache(partial(true_roas, cell.model, sizes=setup.sizes, tables=tables))
-        found.append(
-            [
-                roas_of(each.plan.graph, *each.question.treatment_names, each.roas)
-                if isinstance(each, MethodEstimator) and each.roas
-                else truth_of(*each.target)
-                for each in cell.estimators
-            ]
-        )
+        truths = []
+        for each in cell.estimators:
+            if each.scoring.truth is not None:
+                value = stated_value(each.scoring.truth, cell.model, each.name)
+                truths.append([Truth(value, 0.0)] * len(setup.sizes))
+            elif isinstance(each, MethodEstimator) and each.roas:
+                truths.append(roas_of(each.plan.graph, *each.plan.question.treatment_names, each.roas))
+            else:
+                truths.append(effect_of(each.target))
+        found.append(truths)
     return found
 
 

@@ -19,7 +19,7 @@ from causal_dag.core.notes import Note
 from causal_dag.core.results import presenter
 from causal_dag.numerics.intervals import NORMAL, critical_value
 from causal_dag.simulation.streams import Array
-from causal_dag.studies.performance import Performance
+from causal_dag.studies.performance import Performance, aim_alike
 
 # On a log-log plot, where a standard error has -0.5. A judgement: flatter is not on its way to zero.
 _FLATTEST_SLOPE = -0.2
@@ -135,9 +135,7 @@ def crossovers(performances: Sequence[Performance]) -> list[SampleSize]:
         rivals = [
             each
             for each in usable
-            if each.cell is biased.cell
-            and each.estimator.target == biased.estimator.target
-            and not _is_biased(each)
+            if each.cell is biased.cell and aim_alike(each, biased) and not _is_biased(each)
         ]
         if rivals:
             found.append(_crossover(biased, min(rivals, key=_final_rmse)))

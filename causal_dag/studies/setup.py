@@ -17,7 +17,6 @@ from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import format_terms
-from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import require_one_channel, several_channels, unit_notes, unused_experiments
 from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
@@ -25,7 +24,10 @@ from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sampl
 from causal_dag.simulation.streams import Streams
 from causal_dag.simulation.structural_model import whole_number
 from causal_dag.simulation.study_design import StudyDesign
+from causal_dag.simulation.target import PopulationOptions, naming_notes
+from causal_dag.simulation.truth import true_effects
 from causal_dag.studies.estimators import (
+    RECOMMENDED,
     FunctionEstimator,
     MethodEstimator,
     StudyEstimator,
@@ -35,6 +37,7 @@ from causal_dag.studies.estimators import (
 )
 from causal_dag.studies.options import as_list
 from causal_dag.studies.placeholders import MissingFunction
+from causal_dag.studies.scoring import split_scoring
 
 _PILOT_ROWS = 1000  # A judgement: eight samples of this size show whether a treatment is 0 or 1.
 _MOST_CELLS = 10_000  # A limit against a slip of the keyboard.
@@ -87,7 +90,7 @@ class Setup:
 
 
 def set_up(
-    model: Model, design: StudyDesign, asked: QuestionOptions, level: float, draws: int | None = None
+    model: Model, design: StudyDesign, asked: PopulationOptions, level: float, draws: int | None = None
 ) -> Setup:
     """``asked`` is the question of every estimator that states none. ``draws`` replace each method's own."""
     sizes = tuple(sorted({whole_number(size, "A size", 1) for size in as_list(design.sizes)}))
@@ -111,14 +114,17 @@ def set_up(
                 estimator = make_estimator(
                     name, _with_draws(given, draws), asked, level, graph, varied, pilot
                 )
-                require_one_channel(varied.graph, estimator.question.treatment)
+                if estimator.target:
+                    require_one_channel(varied.graph, estimator.target.question.treatment)
+            estimator = _judged_for_population(estimator, varied, sizes[-1])
             estimators.append(estimator)
             # An estimator that names its treatment says all that it is scored on.
             own = design.estimators.get(written_as)
-            is_open = not (isinstance(own, Mapping) and own.keys() & {"treatment", "roas"})
+            is_open = not (isinstance(own, Mapping) and own.keys() & {"treatment", "roas", "truth"})
             if not design.estimators or (channels and is_open):
                 estimators += _on_returns(estimator)
             notes += _unit_notes(varied.graph, estimator)
+            notes += _target_notes(varied, estimator)
         numbers = {**varied.counts, **varied.parameters}
         swept = {name: numbers[name] for name in values}
         cells.setdefault(tuple(swept.values()), Cell(swept, varied, tuple(estimators)))
@@ -134,7 +140,7 @@ def set_up(
 
 
 def _estimators(
-    stated: Mapping[str, Any], graph: Graph, asked: QuestionOptions, channels: tuple[str, ...]
+    stated: Mapping[str, Any], graph: Graph, asked: PopulationOptions, channels: tuple[str, ...]
 ) -> tuple[list[tuple[str, str, Any]], list[Note]]:
     """Each estimator's name, the name that it was written under, and what was given for it.
 
@@ -145,7 +151,7 @@ def _estimators(
     own_terms = each_treatment(graph, asked.treatment) if channels else {}
     for channel in channels or [None]:
         own = asked if channel is None else replace(asked, treatment=tuple(own_terms[channel]))
-        estimators, remarks = (stated, []) if stated else default_estimators(graph, own)
+        estimators, remarks = _with_defaults(stated, graph, own)
         notes += remarks
         for name, given in estimators.items():
             options = {"method": given} if isinstance(given, str) else given
@@ -156,6 +162,39 @@ def _estimators(
             elif channel is None or channel == channels[0]:
                 found.append((str(name), name, given))
     return found, notes
+
+
+def _with_defaults(
+    stated: Mapping[str, Any], graph: Graph, asked: PopulationOptions
+) -> tuple[Mapping[str, Any], list[Note]]:
+    own = {name: given for name, given in stated.items() if given is not RECOMMENDED}
+    if stated and len(own) == len(stated):
+        return stated, []
+    defaults, notes = default_estimators(graph, split_scoring(asked.changed())[0].fitted)
+    if own and len(defaults) == 1:
+        notes = [Note("studies.none_recommended", question=notes[0].facts["question"])]
+    return defaults | own, notes
+
+
+def _judged_for_population(estimator: StudyEstimator, model: Model, n: int) -> StudyEstimator:
+    """The graph vouches for the selected rows' effect. That is the population's only if the two agree."""
+    target = estimator.target
+    if not (estimator.valid and target and target.population == "all" and model.loses_rows) or estimator.roas:
+        return estimator
+    if any(isinstance(equation, MissingFunction) for equation in model.equations.values()):
+        return replace(estimator, valid=None)
+    (everyone,) = true_effects(model, target, [n])
+    (selected,) = true_effects(model, replace(target, population="selected"), [n])
+    return replace(estimator, valid=everyone.agrees_with(selected))
+
+
+def _target_notes(model: Model, estimator: StudyEstimator) -> Iterator[Note]:
+    if estimator.target is None or estimator.scoring.truth is not None:
+        return
+    question = estimator.target.question
+    yield from naming_notes(model, question)
+    if isinstance(estimator, MethodEstimator) and question.effect != estimator.plan.question.effect:
+        yield Note("studies.no_mediation_method", question=question)
 
 
 def _with_draws(given: Any, draws: int | None) -> Any:
@@ -178,7 +217,7 @@ def _on_returns(estimator: StudyEstimator) -> list[StudyEstimator]:
 def _unit_notes(graph: Graph, estimator: StudyEstimator) -> Sequence[Note]:
     if isinstance(estimator, MethodEstimator) and fits_curves(estimator.plan):
         return amount_notes(estimator.plan, estimator.amounts)
-    return unit_notes(graph, estimator.question)
+    return unit_notes(graph, estimator.target.question) if estimator.target else ()
 
 
 @contextmanager

@@ -51,7 +51,8 @@ def test_binary_treatments_and_selection():
     model = {"z": "uniform()", "x": "bernoulli(z)", "y": "6 * z * x + normal()", "kept": "z > 0.8"}
     assert truth(model) == pytest.approx(3, rel=0.002)
     assert truth(model, estimand="att") == pytest.approx(4, rel=0.002)
-    assert truth(model, selected="kept") == pytest.approx(5.4, rel=0.002)
+    assert truth(model, selected="kept") == pytest.approx(3, rel=0.002)
+    assert truth(model, selected="kept", population="selected") == pytest.approx(5.4, rel=0.002)
     with pytest.raises(cd.OptionError, match="0/1 treatment"):
         truth({"x": "normal()", "y": "x"}, estimand="att")
 

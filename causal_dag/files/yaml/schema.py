@@ -16,6 +16,7 @@ from causal_dag.graph.details import (
 )
 from causal_dag.graph.experiments import BESIDE_FROM, EXPERIMENT_KEYS
 from causal_dag.scm.interventions import ROAS_SHARES
+from causal_dag.studies.scoring import ScoringOptions
 
 Shape = dict[str, Any]
 
@@ -115,7 +116,7 @@ def _experiment() -> Shape:
 
 def _estimator() -> Shape:
     shapes: dict[str, Shape] = {key: {} for key in _IGNORED_AXES}
-    for name, option in declared(EstimateOptions).items():
+    for name, option in {**declared(EstimateOptions), **declared(ScoringOptions)}.items():
         shapes[name] = {"description": option.help, **option.kind.schema()}
     shapes["roas"] = {"description": "Score this return in place of the effect.", "enum": list(ROAS_SHARES)}
     return _closed(shapes)

@@ -259,6 +259,36 @@ def no_formula() -> str:
     return "No formula exists: without further assumptions, these variables cannot give the effect."
 
 
+def formula_not_sought() -> str:
+    return "No other formula was sought, as the graph has lags, latent ends or selected rows, or is large."
+
+
+# Mediation.
+
+
+def recanting_witness(names: Set[str], outcome: str) -> str:
+    return (
+        f"The treatment affects {name_list(sorted(names))}, which acts on {outcome} both through the "
+        "mediators and past them. Such a recanting witness would have to be seen treated and untreated "
+        "at once."
+    )
+
+
+def recanting_district(through: str, past: str) -> str:
+    return (
+        f"The indirect effect starts at {through} and the direct effect at {past}, and unmeasured nodes "
+        "link the two (a recanting district), so the data cannot tell those effects apart."
+    )
+
+
+def direct_is_natural(question: Question) -> str:
+    return (
+        f"The treatment and the mediators may interact in {question.outcome}, so there are several direct "
+        "effects. 'direct' is the pure natural direct effect, 'natural_direct'. The others are "
+        "'total_natural_direct' and 'controlled_direct'."
+    )
+
+
 # A model's equations.
 
 

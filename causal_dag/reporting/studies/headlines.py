@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from causal_dag.core.words import counted, listing, number
 from causal_dag.reporting.studies.labels import effect_label
-from causal_dag.studies.performance import Performance, Verdict
+from causal_dag.studies.performance import Performance, Verdict, aim_alike
 from causal_dag.studies.study import Study
 
 _MOST_IN_A_HEADLINE = 4
@@ -47,13 +47,18 @@ def headline(study: Study) -> str:
         return _overview(study)
     is_shared = share_one_effect(performances)
     first = performances[0]
-    truth = f"The true {effect_label(first.estimator)} is {_truth(first)}. " if is_shared else ""
+    truth = f"The true {shared_label(performances)} is {_truth(first)}. " if is_shared else ""
     clauses = [_average(each, with_truth=not is_shared) for each in performances]
     return f"{truth}At n = {study.setup.sizes[-1]:,}, {'; '.join(clauses)}."
 
 
 def share_one_effect(performances: Sequence[Performance]) -> bool:
-    return len({each.estimator.target for each in performances}) == 1
+    firsts = {id(each.cell): each for each in reversed(performances)}
+    return all(aim_alike(each, firsts[id(each.cell)]) for each in performances)
+
+
+def shared_label(performances: Sequence[Performance]) -> str:
+    return effect_label(performances[0].estimator, performances[0].cell.model)
 
 
 def _overview(study: Study) -> str:

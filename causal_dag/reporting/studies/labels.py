@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from causal_dag.core.words import listing
+from causal_dag.graph.notation import format_terms
+from causal_dag.simulation.model import Model
 from causal_dag.studies.estimators import StudyEstimator
 
 # A cell of the sweep, as each parameter and its value.
@@ -13,11 +15,25 @@ def estimator_label(estimator: StudyEstimator) -> str:
     return f"{estimator.name} (biased)" if estimator.valid is False else estimator.name
 
 
-def effect_label(estimator: StudyEstimator) -> str:
-    question, estimand = estimator.target
+def effect_label(estimator: StudyEstimator, model: Model) -> str:
+    target = estimator.target
+    truth = estimator.scoring.truth
+    if truth is not None or target is None:
+        formula = getattr(truth, "__name__", truth)
+        return (
+            f"value ({formula})" if isinstance(formula, str) and formula != "<lambda>" else "value as stated"
+        )
     if estimator.roas:
-        return f"{estimator.roas} ROAS of {listing(question.treatment_names)}"
-    return f"{question} among the treated" if estimand == "att" else str(question)
+        return f"{estimator.roas} ROAS of {listing(target.question.treatment_names)}"
+    label = str(target.question)
+    if target.estimand == "att":
+        label += " among the treated"
+    if target.estimand == "late":
+        label = f"local {label.replace('total ', '', 1)} among those moved by "
+        label += listing(format_terms(target.instruments))
+    if model.loses_rows:
+        label += " in the whole population" if target.population == "all" else " in the selected rows"
+    return label
 
 
 def cell_label(values: Values) -> str:

@@ -26,6 +26,17 @@ def naive_alone(question: Question) -> str:
     )
 
 
+def none_recommended(question: Question) -> str:
+    return f"No set of controls gives the {question}, and nothing else identifies it, so none is recommended."
+
+
+def no_mediation_method(question: Question) -> str:
+    return (
+        f"No method is made for the {question}. Each fits the treatment's effect with its controls held "
+        "fixed, which can differ from it."
+    )
+
+
 def assumed_graph_unused() -> str:
     return (
         "The assumed graph picks no controls here, as each estimator has its own. "

@@ -15,8 +15,8 @@ from causal_dag.core.words import percentage, printable
 from causal_dag.errors import OptionError
 from causal_dag.numerics.intervals import critical_value
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, themed_plot
-from causal_dag.reporting.studies.headlines import share_one_effect
-from causal_dag.reporting.studies.labels import cell_label, effect_label, estimator_label
+from causal_dag.reporting.studies.headlines import share_one_effect, shared_label
+from causal_dag.reporting.studies.labels import cell_label, estimator_label
 from causal_dag.simulation.streams import Array
 from causal_dag.studies.performance import Performance
 from causal_dag.studies.tasks import Task
@@ -156,7 +156,7 @@ def _wrapped(text: str, width: int) -> str:
 def _title(figure: Plot, performances: Sequence[Performance], detail: str) -> None:
     title = "Each estimator against its own truth"
     if share_one_effect(performances):
-        title = f"Estimates of the {effect_label(performances[0].estimator)}"
+        title = f"Estimates of the {shared_label(performances)}"
     if detail:
         title += f" ({detail})"
     figure.suptitle(_wrapped(title, _characters_across(figure) - 8), x=0.01, ha="left")

@@ -7,6 +7,7 @@ from typing import Any
 
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing, percentage
+from causal_dag.graph.options import ADJUSTED_EFFECTS
 from causal_dag.reporting.graphs.figure import graph_figure
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report
@@ -63,9 +64,10 @@ def page(study: Study) -> Report:
 
 
 def fields(study: Study) -> dict[str, Any]:
+    cell = study.setup.cells[0]
     return {
         "summary": study.summary_rows,
-        "estimators": list(map(_estimator_fields, study.setup.cells[0].estimators)),
+        "estimators": [_estimator_fields(each, cell) for each in cell.estimators],
         "sizes": study.setup.sizes,
         "replications": study.setup.replications,
         "seed": study.seed,
@@ -98,8 +100,12 @@ def _graph(cell: Cell) -> Figure:
         if isinstance(each, MethodEstimator) and each.valid and not each.plan.route:
             if each.plan.controls:
                 caption += f" The controls marked are those of '{each.name}'."
-            return replace(graph_figure(cell.model.graph, each.plan.controls, each.question), caption=caption)
-    return replace(graph_figure(cell.model.graph, (), cell.estimators[0].question), caption=caption)
+            return replace(
+                graph_figure(cell.model.graph, each.plan.controls, each.plan.question), caption=caption
+            )
+    target = cell.estimators[0].target
+    question = target.question if target and target.question.effect in ADJUSTED_EFFECTS else None
+    return replace(graph_figure(cell.model.graph, () if question else None, question), caption=caption)
 
 
 def _assumptions(cell: Cell) -> Iterator[str]:
@@ -118,15 +124,19 @@ def _assumptions(cell: Cell) -> Iterator[str]:
         )
 
 
-def _estimator_fields(estimator: StudyEstimator) -> dict[str, Any]:
+def _estimator_fields(estimator: StudyEstimator, cell: Cell) -> dict[str, Any]:
+    label = effect_label(estimator, cell.model)
+    target = None if estimator.roas or estimator.scoring.truth is not None else estimator.target
     plan = estimator.plan if isinstance(estimator, MethodEstimator) else None
     return {
         "name": estimator.name,
         "method": plan.method if plan else "function",
         "adjustment": plan.adjustment if plan else None,
         "valid": estimator.valid,
-        "effect": effect_label(estimator) if estimator.roas else str(estimator.question),
-        "estimand": estimator.options.estimand,
+        "effect": str(target.question) if target else label,
+        "estimand": estimator.scoring.estimand,
+        "population": estimator.scoring.population,
+        "scored_against": label,
     }
 
 
@@ -136,12 +146,25 @@ def _footnote(study: Study) -> str:
     text += f"; intervals are {percentage(setup.level)}."
     if unit := setup.cells[0].model.graph.unit:
         text += f" n counts the periods of each {unit}."
+    if setup.cells[0].model.loses_rows:
+        text += _population_text(setup.cells[0])
     if any(each.roas for each in setup.cells[0].estimators):
         text += " A ROAS is scored against each table's own true value."
     text += f" '{ERROR_ROW}' is each column's largest Monte Carlo error"
     if not study.options.all_measures:
         text += f"; {flag('all_measures', True)} gives all"
     return f"{text}."
+
+
+def _population_text(cell: Cell) -> str:
+    scorings = [each.scoring for each in cell.estimators if not each.roas]
+    populations = {scoring.population for scoring in scorings if scoring.truth is None}
+    if populations == {"selected"}:
+        return " The truth is that of the selected rows."
+    if populations == {"all"}:
+        other = flag("population", "selected")
+        return f" The truth is the whole population's; {other} gives the selected rows'."
+    return ""
 
 
 def _figure(study: Study, kind: str) -> Figure:

@@ -21,6 +21,7 @@ _MOST_DECIMALS = 8
 
 def estimators_table(study: Study) -> Table:
     columns = ["estimator", "method", "controls", "by the true graph"]
+    model = study.setup.cells[0].model
     if not share_one_effect(study.performances):
         columns.append("scored against")
     rows = []
@@ -30,7 +31,7 @@ def estimators_table(study: Study) -> Table:
         if isinstance(each, MethodEstimator):
             method = each.plan.method
             controls = listing(sorted(each.plan.adjustment)) or "none"
-        row = [each.name, method, controls, _VALIDITY[each.valid], effect_label(each)]
+        row = [each.name, method, controls, _VALIDITY[each.valid], effect_label(each, model)]
         rows.append(row[: len(columns)])
     return Table("", columns, rows, page_title="The estimators")
 

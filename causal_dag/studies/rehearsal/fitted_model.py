@@ -17,6 +17,7 @@ from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.structure import unused_name
 from causal_dag.simulation.study_design import StudyDesign
+from causal_dag.simulation.target import Target
 from causal_dag.simulation.truth import true_effects
 from causal_dag.studies.rehearsal.candidates import Candidates
 from causal_dag.studies.rehearsal.equation_text import StrengthSweep, rounded
@@ -98,7 +99,7 @@ def fit_model(
     def truth(strength: float, changed: Coefficients) -> float:
         written = equations.with_outcome(dict(changed), True)
         model = Model(written, {sweep.name: strength}, graph=graph, units=units)
-        return true_effects(model, question, plan.estimand, [observed.size])[0].value
+        return true_effects(model, Target(question, plan.estimand), [observed.size])[0].value
 
     try:
         if plant is None and candidates.trusted:

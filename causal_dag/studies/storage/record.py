@@ -9,13 +9,19 @@ from typing import Any
 from causal_dag.core.notes import Note
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.options import QuestionOptions
 from causal_dag.scm.expression import PythonFunction
 from causal_dag.scm.interventions import Intervention
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.study_design import StudyDesign
+from causal_dag.simulation.target import PopulationOptions
 from causal_dag.simulation.truth import Truth
-from causal_dag.studies.estimators import FunctionEstimator, MethodEstimator, StudyEstimator, stated_options
+from causal_dag.studies.estimators import (
+    FunctionEstimator,
+    MethodEstimator,
+    StudyEstimator,
+    stated_options,
+    stated_scoring,
+)
 from causal_dag.studies.performance import Truths
 from causal_dag.studies.placeholders import MissingFunction, MissingLearner
 from causal_dag.studies.setup import Setup, set_up
@@ -73,6 +79,11 @@ def upgrade(record: Record) -> None:
         for _, code in _python_code(record):
             code["digest"] = None
         for options in record["study"]["estimators"].values():
+            # Its truths were of the selected rows, and never local.
+            if record["model"]["graph"].get("selected"):
+                options["population"] = "selected"
+            if options.get("method") == "iv":
+                options["estimand"] = "ate"
             if "forbid" in options:
                 options["forbid"] = _pairs(options["forbid"])
             # A record holds only what differs from the defaults, and matching was then uncorrected.
@@ -115,7 +126,7 @@ def restored_setup(record: Record) -> Setup:
         sweep=dict(study["sweep"]),
         assume=None if study["assume"] is None else Graph(**study["assume"]),
     )
-    setup = set_up(_restored_model(record["model"]), design, QuestionOptions(), study["level"])
+    setup = set_up(_restored_model(record["model"]), design, PopulationOptions(), study["level"])
     notes = [Note("studies.stored", text=text) for text in record["notes"]]
     for cell, stored in zip(setup.cells, record["cells"], strict=True):
         for each in cell.estimators:
@@ -136,10 +147,11 @@ def _restored_model(written: Record) -> Model:
 
 
 def _restored_estimator(stored: Record) -> Record:
+    options = {key: MissingLearner(each) if isinstance(each, dict) else each for key, each in stored.items()}
     if "function" in stored:
-        options = {key: value for key, value in stored.items() if key != "digest"}
-        return options | {"function": MissingFunction(stored)}
-    return {key: MissingLearner(value) if isinstance(value, dict) else value for key, value in stored.items()}
+        del options["digest"]
+        options["function"] = MissingFunction(stored)
+    return options
 
 
 def unverifiable(record: Record) -> list[str]:
@@ -224,13 +236,13 @@ def _described(code: Any, version: str | None) -> Record:
 
 
 def _estimator(estimator: StudyEstimator, version: str | None) -> Record:
-    options = stated_options(estimator.options)
+    options = stated_options(estimator.options) | stated_scoring(estimator)
     for key, value in options.items():
         if key == "forbid":
             options[key] = _pairs(value)
         elif isinstance(value, list):
             options[key] = sorted(value)
-        elif hasattr(value, "get_params"):
+        elif hasattr(value, "get_params") or (key == "truth" and callable(value)):
             options[key] = _described(value, version)
     if isinstance(estimator, FunctionEstimator):
         del options["method"]
