@@ -32,7 +32,7 @@ def clicks(
     Parameters
     ----------
     log : DataFrame or path
-        Rows in time order: a pandas or polars frame, or a CSV, gzipped CSV or Parquet file.
+        Rows in time order: a pandas or polars frame, or a CSV, Parquet or Feather file.
 
     Returns
     -------
