@@ -12,8 +12,6 @@ from harness import compare, note, run_r, seconds
 from scipy.signal import lfilter
 
 import causal_dag as cd
-from causal_dag.tables.options import ReadOptions
-from causal_dag.tables.reading import open_table
 
 RNG = np.random.default_rng(1)
 QUERIES = ("target", "competitors", "general")
@@ -83,14 +81,9 @@ def geo_panel(geos: int = 200, days: int = 1_000) -> None:
         compare(f"{geos} geos x {days:,} days, {label}", "pyfixest", ours, theirs, 1)
 
 
-def million_rows(folder: Path) -> None:
+def million_rows() -> None:
     data = table(1_000_000, *QUERIES)
     graph = graph_of(*QUERIES)
-    path = folder / "million.csv"
-    data.to_csv(path, index=False, float_format="%.6f")
-    headers = {node: node for node in graph.nodes}
-    ours = seconds(lambda: open_table(path, headers, ReadOptions()).dataset(numbers=graph.nodes))
-    compare("a million-row CSV, read", "pandas.read_csv", ours, seconds(lambda: pd.read_csv(path)), 0.67)
     for method in ("regression", "auto", "spline"):
         time = seconds(lambda method=method: cd.estimate(graph, data, method=method))
         tracemalloc.start()
@@ -107,4 +100,4 @@ if __name__ == "__main__":
         weekly()
         splines(Path(scratch))
         geo_panel()
-        million_rows(Path(scratch))
+        million_rows()

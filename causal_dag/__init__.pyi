@@ -125,7 +125,7 @@ def clicks(
     Parameters
     ----------
     log : DataFrame or path
-        Rows in time order: a pandas or polars frame, or a CSV, gzipped CSV or Parquet file.
+        Rows in time order: a pandas or polars frame, or a CSV, Parquet or Feather file.
     label : str, optional
         The column of 0s and 1s to predict.
     features : str | Iterable[str], optional

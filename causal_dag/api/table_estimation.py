@@ -72,17 +72,8 @@ def estimate_table(
     with located(data if isinstance(data, str | os.PathLike) else None):
         if options.forbid:
             options = replace(options, forbid=forbidden_rows(options.forbid, dataset))
-        if (
-            table.options.time is None
-            and not (graph.max_lag or graph.calendar_nodes)
-            and _needs_errors_in_order(options, controls, dataset)
-        ):
-            # The order might be a sort, or time reversed, so it widens the interval and adds no lags.
-            options = replace(options, lags=0)
-            note = Note("tables.persistent_rows")
-            dataset = replace(
-                dataset, period=np.arange(dataset.rows), spacing="period", notes=(*dataset.notes, note)
-            )
+        if table.options.time is None and _may_take_row_order(graph, options, controls, dataset):
+            options, dataset = _in_row_order(options, controls, dataset)
         plan = make_plan(
             graph,
             options,
@@ -97,16 +88,27 @@ def estimate_table(
         return estimate_once(plan, dataset, shared)
 
 
-def _needs_errors_in_order(options: EstimateOptions, controls: Controls, dataset: Dataset) -> bool:
-    """Whether rows with no time persist in their order, and the user has left the errors to us."""
-    if dataset.period is not None or dataset.unit is not None or options.errors or options.uses_time:
-        return False
-    question = controls.question
-    if METHODS[options.method].compares_groups or any(
-        term.lag for term in (*question.treatment, *controls.terms)
-    ):
-        return False
-    return persists(dataset, question.outcome, question.treatment_names)
+def _may_take_row_order(graph: Graph, options: EstimateOptions, controls: Controls, dataset: Dataset) -> bool:
+    """Whether rows would be taken as independent by default. Lags and calendars need a real time column."""
+    has_axis = dataset.period is not None or dataset.unit is not None
+    is_chosen = options.errors or options.uses_time or METHODS[options.method].compares_groups
+    terms = (*controls.question.treatment, *controls.terms)
+    needs_time = graph.max_lag or graph.calendar_nodes or any(term.lag for term in terms)
+    return not (has_axis or is_chosen or needs_time)
+
+
+def _in_row_order(
+    options: EstimateOptions, controls: Controls, dataset: Dataset
+) -> tuple[EstimateOptions, Dataset]:
+    """Rows that persist in their order, as a series."""
+    question = (controls.question.outcome, controls.question.treatment_names)
+    if not persists(dataset, *question):
+        return options, dataset
+    if options.method == "auto" and not persists(dataset, *question, beyond_trend=True):
+        # The rows may only be sorted. Lags would then stand for the sort's column, which could be a collider.
+        options = replace(options, method="regression")
+    notes = (*dataset.notes, Note("tables.persistent_rows"))
+    return options, replace(dataset, period=np.arange(dataset.rows), spacing="period", notes=notes)
 
 
 def _avoidable(graph: Graph, table: OpenTable, options: EstimateOptions, wanted: Controls) -> frozenset[str]:

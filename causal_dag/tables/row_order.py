@@ -24,6 +24,7 @@ _SIGNIFICANT = 2.5
 _ROWS_TESTED = 5_000
 _MOST_ROWS_OF_A_COUNTER = 200_000
 _MOST_LABELS = 60
+_TREND_DEGREE = 6
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__|")
 _DIGITS = re.compile(r"\D{0,8}\d+(?:\.0*)?")
 
@@ -59,7 +60,9 @@ def find_counter(
     for position, times in counters.items():
         if needs_time or (
             data.unit is None
-            and persists(data, outcome, treatments, np.argsort(times.ranks[rows], kind="stable"))
+            and persists(
+                data, outcome, treatments, np.argsort(times.ranks[rows], kind="stable"), beyond_trend=True
+            )
         ):
             return position
     return None
@@ -86,16 +89,23 @@ def _counts_rows(times: Times, ranks: Array, units: Array | None) -> bool:
 
 
 def persists(
-    data: Dataset, outcome: str | None, treatments: Sequence[str], order: Array | None = None
+    data: Dataset,
+    outcome: str | None,
+    treatments: Sequence[str],
+    order: Array | None = None,
+    beyond_trend: bool = False,
 ) -> bool:
     """Whether errors for independent rows would be plainly too small, with the rows in this order.
 
     A table that was sorted by its outcome has residuals that persist too, but there the treatment does not,
-    once the outcome is held fixed. So that is asked as well.
+    once the outcome is held fixed. So that is asked as well. A sort by any other column leaves a smooth
+    trend, which is steep only at the ends. Only a true series persists ``beyond_trend``.
     """
     if outcome is None or outcome not in data.columns or data.rows < _FEWEST_ROWS:
         return False
-    rows = slice(_ROWS_TESTED) if order is None else order[:_ROWS_TESTED]
+    ends = data.rows // 10 if beyond_trend else 0
+    tested = slice(ends, min(data.rows - ends, ends + _ROWS_TESTED))
+    rows = tested if order is None else order[tested]
     columns = {
         key: _regressors(values[0, rows], len(data.levels.get(key, ())))
         for key, values in data.columns.items()
@@ -103,9 +113,10 @@ def persists(
 
     def residual(key: str, *without: str) -> Array:
         others = [each for name, each in columns.items() if name not in (key, *without)]
-        return _autocorrelations(columns[key][:, 0], np.hstack([np.zeros((count, 0)), *others]))
+        return _autocorrelations(columns[key][:, 0], np.hstack([trend, *others]))
 
     count = len(columns[outcome])
+    trend = np.polynomial.legendre.legvander(np.linspace(-1, 1, count), _TREND_DEGREE if beyond_trend else 0)
     if outcome in data.levels or not _is_significant(errors := residual(outcome), count):
         return False
     for treatment in (name for name in treatments if name in columns and name not in data.levels):
@@ -132,7 +143,7 @@ def _regressors(values: Array, labels: int) -> Array:
 
 def _autocorrelations(target: Array, regressors: Array) -> Array:
     """Of the residual, at lags from 1 to the root of its length."""
-    left = target - regressors @ np.linalg.lstsq(regressors, target)[0] if regressors.size else target
+    left = target - regressors @ np.linalg.lstsq(regressors, target)[0]
     lags = range(1, int(np.sqrt(len(left))) + 1)
     if left @ left <= 1e-16 * (target @ target):
         return np.zeros(len(lags))

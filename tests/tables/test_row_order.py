@@ -45,6 +45,12 @@ def test_rows_that_persist_get_an_interval_that_covers(method):
     assert "each row resembles the one before" in " ".join(fits[0].notes)
 
 
+def test_a_sort_by_a_consequence_of_the_outcome_moves_no_estimate():
+    frame = table(0, 0.0, 1000).eval("profit = y - x - 2 * z").sort_values("profit").assign(row=range(1000))
+    found = cd.estimate(GRAPH, frame)
+    assert found.value == pytest.approx(cd.estimate(GRAPH, frame, method="regression", time="none").value)
+
+
 @pytest.mark.parametrize("by", [[], ["x"], ["y"], ["z"]])
 def test_independent_rows_do_not_seem_to_persist_however_they_are_sorted(by):
     frames = (table(seed, 0.0, rows).sort_values(by) for seed in range(50) for rows in (40, 400))

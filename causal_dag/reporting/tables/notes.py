@@ -186,8 +186,8 @@ def closed_times(column: str, absent_days: tuple[int, ...]) -> str:
 
 def persistent_rows() -> str:
     return (
-        "The table has no time column, but each row resembles the one before, as in a time series. The "
-        f"interval allows for that. Name a time with {flag('time')}, or give {flag('time', 'none')} if the "
+        "The table has no time column, but each row resembles the one before, so the rows were taken "
+        f"as a series. Name a time with {flag('time')}, or give {flag('time', 'none')} if the "
         "rows are independent."
     )
 

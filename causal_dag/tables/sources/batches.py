@@ -4,16 +4,18 @@ from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from causal_dag.core.limits import require_memory
-from causal_dag.tables.cells import Column, Source, text_from_cells
+from causal_dag.tables.cells import Array, Column, Source, text_from_cells
 from causal_dag.tables.sources.arrow import from_arrow, from_strings
 
 Arrays = dict[int, Any]  # Consecutive rows: a chunked array for each column, by position.
 Kinds = Mapping[int, Any]  # The columns to read, each with its Arrow type, or None for the source's own.
 NO_NUMBER = ("NA", "-", "--", " --")
 _BYTES_PER_CELL = 24
+_SPARE = 1.2  # Rows are only estimated, from the top of a file.
 
 
 class BatchSource(Source):
@@ -45,28 +47,52 @@ class BatchSource(Source):
         columns: dict[int, Column] = {}
         # A column that does not keep to its type is read again, with the next.
         while kinds := {p: each.pop(0) for p, each in untried.items() if p not in columns}:
-            pieces = self._pieces(kinds)
-            while pieces:
-                position, chunks = pieces.popitem()
-                columns[position] = (
-                    from_arrow(pa.chunked_array(chunks), self.is_categorical(position))
-                    if chunks
-                    else text_from_cells([])
-                )
+            columns |= self._read_as(kinds)
         return {position: columns[position] for position in positions}
 
-    def _pieces(self, kinds: Kinds) -> dict[int, list[Any]]:
-        """The chunks of each column that fits its type throughout."""
-        pieces: dict[int, list[Any]] = {position: [] for position in kinds}
-        with closing(self.batches(kinds)) as each:
-            for batch in each:
-                for position in list(pieces):
-                    kind = kinds[position]
-                    if (cells := batch[position] if kind is None else _cast(batch[position], kind)) is None:
-                        del pieces[position]
+    def _read_as(self, kinds: Kinds) -> dict[int, Column]:
+        """The columns that fit their types throughout."""
+        chunks: dict[int, list[Any]] = {position: [] for position, kind in kinds.items() if kind is None}
+        typed = {position: _GrowingArray(self.expected_rows) for position in kinds.keys() - chunks.keys()}
+        with closing(self.batches(kinds)) as batches:
+            for batch in batches:
+                for position, earlier in chunks.items():
+                    earlier += batch[position].chunks
+                for position in list(typed):
+                    if (cells := _cast(batch[position], kinds[position])) is None:
+                        del typed[position]
                     else:
-                        pieces[position] += cells.chunks
-        return pieces
+                        typed[position].extend(np.asarray(from_arrow(cells)))
+        columns: dict[int, Column] = {position: array.values for position, array in typed.items()}
+        while chunks:  # Each is freed as it is joined.
+            position, own = chunks.popitem()
+            columns[position] = (
+                from_arrow(pa.chunked_array(own), self.is_categorical(position))
+                if own
+                else text_from_cells([])
+            )
+        return columns
+
+
+class _GrowingArray:
+    """Filled batch by batch, so that a column is never in memory twice."""
+
+    def __init__(self, expected_rows: float) -> None:
+        self._capacity = int(_SPARE * expected_rows)  # Pages that are never written take no memory.
+        self._room: Array | None = None
+        self.values: Array = np.empty(0)
+
+    def extend(self, piece: Array) -> None:
+        start = len(self.values)
+        end = start + len(piece)
+        # Whole numbers turn into floats at their first empty cell.
+        dtype = np.result_type(self.values, piece) if start else piece.dtype
+        if self._room is None or end > len(self._room) or dtype != self._room.dtype:
+            self._room = np.empty(max(self._capacity, 2 * end), dtype)
+            if start:
+                self._room[:start] = self.values
+        self._room[start:end] = piece
+        self.values = self._room[:end]
 
 
 def _cast(cells: Any, kind: Any) -> Any:

@@ -86,7 +86,8 @@ class Dialect(NamedTuple):
 
     def top_rows(self, head: bytes) -> list[list[str]]:
         head = self.tidied(head)
-        return self.rows(head[: self.whole_rows(head)])
+        last_line = head.rstrip().rpartition(b"\n")[2].rpartition(b"\r")[2]
+        return self.rows(head[: self.whole_rows(head)], 1 + last_line.count(self.separator.encode()))
 
 
 def find_dialect(head: bytes, wanted: Collection[str]) -> tuple[Dialect, int]:

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import accumulate, chain
 from typing import Any
 
@@ -22,7 +22,7 @@ from causal_dag.tables.sources.threads import in_parallel
 from causal_dag.tables.times.spellings import year_and_part
 
 HEAD_BYTES = 1 << 18
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 4 << 20
 _MOST_THREADS = 4  # Each holds a block and its columns in memory.
 _LONGEST_ROW = 16 << 20
 _FOOTER_LINES = 50
@@ -157,9 +157,10 @@ class TextFile(Grid):
         if not all(map(_FLOAT.fullmatch, top)):
             return ()
         # Unless the point is known to be the decimal mark, a later 1.250 must not pass as 1.25.
-        floats = [pa.float64()] if self._has_decimal_point() else []
+        floats = [pa.float64()] if self._has_decimal_point else []
         return [pa.int64(), *floats] if all(map(_INTEGER.fullmatch, top)) else floats
 
+    @cached_property
     def _has_decimal_point(self) -> bool:
         if self._options.decimal is not None:
             return self._options.decimal == "."
