@@ -16,13 +16,13 @@ from causal_dag.media.planning.levers import Levers
 from causal_dag.media.planning.optimiser import Curve
 from causal_dag.numerics.arrays import Floats
 
-_KNOT_SPACING = 0.07
-_STEPS_PER_KNOT = 25  # They are the plan's resolution.
+_KNOT_SPACING = 0.075  # It gives four knots to 30% either way.
+_STEPS_PER_KNOT = 30  # They are the plan's resolution.
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    FEWEST_KNOTS: ClassVar = 5
+    FEWEST_KNOTS: ClassVar = 4
 
     levers: Levers
     at_knots: Floats  # Shape (levers, knots, draws), against any one spend.
