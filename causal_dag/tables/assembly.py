@@ -27,6 +27,7 @@ from causal_dag.tables.times.axis import (
     time_order,
     year_columns,
 )
+from causal_dag.tables.times.headers import speaks_of_weeks_or_months
 from causal_dag.tables.times.readings import CUT_WEEKS
 from causal_dag.tables.totals import label_columns, rows_to_skip, total_unit
 
@@ -125,7 +126,7 @@ class _Table:
 
     def _part_periods(self, axis: TimeAxis, skipped: Mask) -> Mask:
         """Their rows. The axis loses them too, since they would spoil its spacing."""
-        if not axis.times.are_dates:
+        if not (axis.times.are_dates or speaks_of_weeks_or_months(axis.header)):
             return np.zeros_like(skipped)
         others = dict(self.numbers)
         outcome = others.pop(-1 if self.request.outcome is None else self.request.outcome, None)

@@ -148,6 +148,10 @@ def _has_word(words: re.Pattern[str], header: str) -> bool:
     return any(map(words.fullmatch, words_of(header)))
 
 
+def _names_rate(header: str) -> bool:
+    return _has_word(_RATE_WORDS, header) or "%" in header
+
+
 def _plain(name: str) -> str:
     """So that spend[paid search], Paid Search spend and paid_search_spend differ only in order."""
     return "".join(re.findall(r"[^\W_]|[*?]", header_key(name)))
@@ -256,7 +260,11 @@ class _WideView(Source):
         )
         names = {_plain(name): name for name in sorted(wanted) if not lookup.matches(name)}
         # A label by itself stands for its one amount, or else for its money.
-        main = amounts if len(amounts) == 1 else [at for at in amounts if names_money(headers[at])]
+        main = (
+            amounts
+            if len(amounts) == 1
+            else [at for at in amounts if names_money(headers[at]) and not _names_rate(headers[at])]
+        )
         for code, label in enumerate(self._labels.names):
             for at in amounts:
                 spellings = _spellings(label, headers[at]) | ({_plain(label)} if main == [at] else set())
@@ -329,7 +337,7 @@ class _WideView(Source):
             np.bincount(self._periods[kept], each, len(self._firsts))
             for each in (None, values[self._rows][kept])
         )
-        is_rate = _has_word(_RATE_WORDS, header) or "%" in header
+        is_rate = _names_rate(header)
         if is_rate and counts.max() > 1:
             name_one = f", or name one of them, as in `column: {self._labels.names[-1]}_{header}`"
             raise DataError(

@@ -45,7 +45,9 @@ SHAPES = {
     "sales once": lambda long: long.assign(sales=long.sales.where(long.channel == "social")),
     "week numbers": lambda long: long.assign(week=long.week.factorize()[0] + 1),
     "campaigns": lambda long: pd.concat([long.assign(campaign=name, spend=long.spend / 2) for name in "ab"]),
-    "more amounts": lambda long: long.assign(clicks=np.arange(len(long)), cpc=np.arange(len(long)) / 7),
+    "more amounts": lambda long: long.assign(
+        clicks=np.arange(len(long)), cost_per_click=np.arange(len(long)) / 7
+    ),
     "currency": lambda long: long.assign(spend=long.spend.map("${:,.2f}".format)),
     "a total channel": with_total,
     "a total row": lambda long: pd.concat([long, pd.DataFrame({"channel": ["Total"], "spend": [9e4]})]),

@@ -100,6 +100,7 @@ def test_a_value_under_a_small_limit_is_half_of_it(read):
     data = read(column(40, "<1", 100, "< 1"))
     assert data.columns["x"].tolist() == [[40, 0.5, 100, 0.5]]
     assert "read '<1' as 0.5" in str(data.notes[0])
+    assert read(column("<1", 2)).columns["x"].tolist() == [[0.5, 2]]
     assert read(column("< 10%", "60%")).columns["x"].tolist() == [[0.05, 0.6]]
     with pytest.raises(DataError, match="'<10' in row 2, a limit too high"):
         read(column("<10", 12))

@@ -93,6 +93,7 @@ def test_a_week_that_is_labelled_like_a_whole_one_shows_in_its_amounts():
     weeks, mondays = added_up(days, days.day.dt.to_period("W"))
     table = weeks[["spend", "sales"]].assign(week=mondays.start_time)
     assert_whole_weeks(read(table), weeks)
+    assert_whole_weeks(read(weeks[["spend", "sales"]].assign(**{"Nth week": range(len(weeks))})), weeks)
     assert read(table.assign(end_date=mondays.end_time.normalize())).rows == len(table)
 
 

@@ -130,7 +130,8 @@ def _values(cells: _Parsed, decimal: str, notes: list[Note]) -> Array:
     if bounds := [code for code, number in cells.readable() if number.is_bound]:
         # Half of the limit is the usual stand-in for such a value. It will do if the limit is a small one.
         limits = distinct[bounds]
-        is_small = (limits > 0) & (limits <= _SMALL_LIMIT * np.fmax.reduce(distinct))
+        are_rounded = not (distinct > np.floor(distinct)).any()  # Then <1 is as exact as any other cell.
+        is_small = (limits > 0) & (limits <= max(_SMALL_LIMIT * np.fmax.reduce(distinct), are_rounded))
         distinct[bounds] = np.where(is_small, limits / 2, np.nan)
         cell = cells.text.spellings[bounds[0]]
         notes.append(

@@ -7,7 +7,7 @@ from causal_dag.tables.headers import header_key, words_of
 
 _WEEK_WORDS = "week|wk|woche|kw|semaine|semana|settimana"
 _MONTH_WORDS = "month|monat|mois|mes"
-_YEAR_WORDS = "year|yr|jahr|année|año|ano|anno|jaar"
+_YEAR_WORDS = "year|yr|fy|jahr|année|año|ano|anno|jaar"
 _TIME_WORDS = f"date|datum|fecha|day|quarter|period|time|{_WEEK_WORDS}|{_MONTH_WORDS}|{_YEAR_WORDS}"
 _HEADER = (
     r"(?:(?:iso|year|date|fiscal|calendar|kalender)_?){{0,2}}(?:{})"
@@ -48,6 +48,10 @@ def hints_at_time(header: str) -> bool:
 
 def speaks_of_weeks(header: str) -> bool:
     return re.search(_WEEK_WORDS, header.casefold()) is not None
+
+
+def speaks_of_weeks_or_months(header: str) -> bool:
+    return _has(f"{_WEEK_WORDS}|{_MONTH_WORDS}", header)
 
 
 def ends_periods(header: str) -> bool:

@@ -32,7 +32,11 @@ def limit_columns(source: Source) -> list[int]:
 
 def stated_days(times: Times, header: str, limits: Mapping[int, Column], source: Source) -> Array | None:
     """Each row's length, or NaN, by its cell, by the dates around it, or by its first and last day."""
-    if len(times.distinct) < 3 or (step := np.median(np.diff(times.distinct)) / _DAY) < 2:
+    if (
+        not times.are_dates
+        or len(times.distinct) < 3
+        or (step := np.median(np.diff(times.distinct)) / _DAY) < 2
+    ):
         return None
     found = [days_from_dates(times, ends_periods(header)) if times.days is None else times.by_row(times.days)]
     firsts = [times]
@@ -108,7 +112,7 @@ def sunken_ends(
     another amount, or the outcome of every unit. An export's range of dates does that, and says nothing."""
     found = np.zeros(len(used), bool)
     count = len(times.distinct)
-    if not times.are_dates or times.spacing.name not in _LONG_STEPS or count < _FEWEST_PERIODS:
+    if (times.are_dates and times.spacing.name not in _LONG_STEPS) or count < _FEWEST_PERIODS:
         return found
     ranks = times.ranks
     used = used & (ranks >= 0)
