@@ -86,7 +86,7 @@ class EffectOptions(QuestionOptions):
     mediator: NameList = option(
         Terms(), "The mediators of a natural or controlled effect.", default=(), default_text="all"
     )
-    at: Levels = option(MediatorLevels(), "Where a controlled direct effect holds a mediator.", default=())
+    at: Levels | None = option(MediatorLevels(), "Where a controlled direct effect holds a mediator.")
 
     @property
     def is_mediation(self) -> bool:

@@ -113,7 +113,7 @@ def ask_effect(graph: Graph, asked: EffectOptions) -> Question:
             f"The {effect} effect takes no {flag('mediator')}.",
             f"Set {flag('effect')} to natural_direct, natural_indirect or controlled_direct.",
         )
-    at = {graph.one_name(name, "mediator"): level for name, level in asked.at}
+    at = {graph.one_name(name, "mediator"): level for name, level in asked.at or ()}
     mediators = set(graph.names(asked.mediator, "mediator")) or set(at)
     if at and mediators != at.keys():
         raise OptionError(
