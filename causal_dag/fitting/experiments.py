@@ -15,7 +15,7 @@ import numpy as np
 from causal_dag.errors import DataError, suggest
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
-from causal_dag.fitting.measurements import Contrast, Measurement, Placement
+from causal_dag.fitting.measurements import Contrast, Measurement, Placement, exposure_price
 from causal_dag.fitting.period_axis import PeriodAxis
 from causal_dag.fitting.unit_effects import RETURN_SCALE
 from causal_dag.graph.experiments import Experiment
@@ -256,12 +256,9 @@ class _Layout:
         return np.asarray(spend + in_proportion * present + max(change - total, 0) * even / even.sum())
 
     def _bought(self, spend: Floats) -> Floats:
-        """The exposure, at each cell's own price, or else at its unit's, or at the whole table's."""
-        per_money = np.full(spend.shape, self._exposure.sum() / self._spend.sum())
-        by_unit = (self._exposure.sum(axis=1, keepdims=True), self._spend.sum(axis=1, keepdims=True))
-        for bought, paid in (by_unit, (self._exposure, self._spend)):
-            np.divide(bought, paid, out=per_money, where=(bought > 0) & (paid > 0))
-        exposure = self._exposure + (spend - self._spend) * per_money
+        """The exposure that goes with this spend."""
+        price = self._grid.cells(exposure_price(self._table, self._grid, self._experiment.channel))
+        exposure = self._exposure + (spend - self._spend) / price
         return np.asarray(np.where(spend == self._spend, exposure, exposure.clip(0)))
 
     def _shared_cells(self, placement: Placement) -> Mask:

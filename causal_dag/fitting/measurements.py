@@ -75,6 +75,17 @@ class Belief:
     spread: float
 
 
+def exposure_price(table: MediaTable, grid: Grid, channel: str) -> Floats:
+    """What a unit of exposure costs in each row: as it did there, or else as in its unit or the table."""
+    spend = table.spend[channel]
+    (exposure,) = table.columns[channel].values()
+    price = np.full(len(spend), spend.sum() / exposure.sum())
+    unit_means = (grid.unit_means(spend)[grid.unit], grid.unit_means(exposure)[grid.unit])
+    for paid, bought in (unit_means, (spend, exposure)):
+        np.divide(paid, bought, out=price, where=(paid > 0) & (bought > 0))
+    return price
+
+
 def log_normal(ends: tuple[float, float]) -> tuple[float, float]:
     """The mean and the standard deviation of the logarithm, from a declared prior's 95% range."""
     low, high = map(math.log, ends)

@@ -9,6 +9,7 @@ import numpy as np
 
 from causal_dag.errors import OptionError
 from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.measurements import exposure_price
 from causal_dag.fitting.model import FittedModel, Scenario
 from causal_dag.media.options import WindowOptions
 from causal_dag.media.planning.future import extended, reach
@@ -94,15 +95,8 @@ class Horizon:
         return np.asarray(np.bincount(self.model.grid.unit, column * self.window.rows))
 
     def price(self, channel: str) -> Floats:
-        """What a unit of exposure costs in each row: as today, or else as in its unit or the table."""
-        spend = self.model.table.spend[channel]
-        exposure = only_column(self.model.table, channel)
-        grid = self.model.grid
-        price = np.full(len(spend), spend.sum() / exposure.sum())
-        unit_means = (grid.unit_means(spend)[grid.unit], grid.unit_means(exposure)[grid.unit])
-        for paid, bought in (unit_means, (spend, exposure)):
-            np.divide(paid, bought, out=price, where=(paid > 0) & (bought > 0))
-        return price
+        """What a unit of exposure costs in each row."""
+        return exposure_price(self.model.table, self.model.grid, channel)
 
     def _pattern(self, channel: str) -> tuple[Floats, Floats]:
         """For each row, the spend and the exposure that one more unit of money buys in its unit.
