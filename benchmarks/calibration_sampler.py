@@ -1,6 +1,6 @@
 """The sampler with an experiment, against draws without it that are weighted by the experiment's likelihood.
 
-`python benchmarks/calibration_sampler.py [DRAWS]`. For each quantity, it takes the weighted draws' 10%, 50% and
+`python benchmarks/calibration_sampler.py [DRAWS]`. It takes each quantity's weighted 10%, 50% and
 90% quantiles, and prints how far the sampler's share below any of them is from that. Beside it stands the
 same for draws that ignore the experiment.
 """
@@ -30,7 +30,9 @@ TEST = range(30, 38)
 
 def quantities(fitted):
     tv = fitted.return_draws["tv"]
-    return [each.ravel() for each in (tv.average, tv.marginal, tv.direct, fitted.return_draws["social"].average)]
+    return [
+        each.ravel() for each in (tv.average, tv.marginal, tv.direct, fitted.return_draws["social"].average)
+    ]
 
 
 def gaps(equations, panel, draws):

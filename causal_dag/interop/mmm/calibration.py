@@ -18,6 +18,7 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.fitting.experiments import PlacedExperiment, place_experiments
+from causal_dag.fitting.measurements import log_normal
 from causal_dag.interop.mmm.handover import Handover, ToolTable
 from causal_dag.numerics.arrays import Floats
 from causal_dag.scm.curves.adstock import GeometricAdstock
@@ -37,11 +38,6 @@ class Reading:
     value: float
     std_error: float
     test: PlacedExperiment | None  # None for the average ROAS of the whole table.
-
-
-def log_normal_between(low: float, high: float) -> tuple[float, float]:
-    """The mean and standard deviation of a logarithm that lies in this range with a chance of 95%."""
-    return math.log(low * high) / 2, math.log(high / low) / NORMAL_RANGE
 
 
 def readings_of(given: Handover, tool: str, notes: list[Note]) -> list[Reading]:
@@ -160,7 +156,7 @@ def _moments(
     if prior is None:
         log_weights += np.log(totals[:, None] * np.sqrt(precision))
     else:
-        mu, sigma = log_normal_between(*prior)
+        mu, sigma = log_normal(prior)
         log_weights -= ((np.log(totals[:, None]) - mu) / sigma) ** 2 / 2
     chances = np.exp(log_weights - log_weights.max()).sum(axis=1)
     mean = float(np.average(totals, weights=chances))

@@ -9,7 +9,8 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.fitting.baseline import grows_with_size
-from causal_dag.interop.mmm.calibration import Reading, average_roas, log_normal_between, readings_of
+from causal_dag.fitting.measurements import log_normal
+from causal_dag.interop.mmm.calibration import Reading, average_roas, readings_of
 from causal_dag.interop.mmm.curves import forced_curves, unknown_slope
 from causal_dag.interop.mmm.handover import Handover, Settings, Tool, ToolTable
 from causal_dag.interop.mmm.joint_model import JointModel
@@ -173,7 +174,7 @@ def _roi_prior(given: Handover, channel: str, readings: list[Reading]) -> list[f
     ends = given.model.graph.details(channel).prior_roas
     if own := [each for each in readings if each.channel == channel]:
         return _log_normal_with(*average_roas(given, own, _slope(given.model, channel), ends))
-    return None if ends is None else list(log_normal_between(*ends))
+    return None if ends is None else list(log_normal(ends))
 
 
 def _default_roi(given: Handover) -> list[float] | None:
