@@ -189,20 +189,32 @@ class _Table:
         if self.unit is not None:
             skipped = skipped | (self.unit.codes < 0)
         rows = np.flatnonzero(~skipped) if skipped.any() else None
-        return (
-            rows if self.axis is None else time_order(self.axis, self.unit, rows, self.source, self.numbers)
+        if self.axis is None:
+            return rows
+        no_units: Collection[int] = self.numbers
+        if self.unit is None and repeats(self.axis.times, None) and self._has_one_outcome(self.axis, skipped):
+            no_units = range(len(self.source.headers))
+        return time_order(self.axis, self.unit, rows, self.source, no_units)
+
+    def _has_one_outcome(self, axis: TimeAxis, skipped: Mask) -> bool:
+        """Whether a date's rows share their outcome, though not their treatments."""
+        if (outcome := self.request.outcome) is None or outcome not in self.numbers:
+            return False
+        ranks = np.where(skipped, -1, axis.times.ranks)
+        treatments = (self.numbers[at] for at in self.request.treatments if at in self.numbers)
+        return is_one_for_each(self.numbers[outcome], ranks) and not all(
+            is_one_for_each(each, ranks) for each in treatments
         )
 
     def refuse_one_outcome_for_all_units(self, skipped: Mask) -> None:
         """As series of their own, the channels of a long table would each be credited with all sales."""
         outcome = self.request.outcome
         unit = self.request.unit
-        if self.axis is None or unit is None or outcome not in self.numbers:
-            return
-        ranks = np.where(skipped, -1, self.axis.times.ranks)
-        treatments = (self.numbers[at] for at in self.request.treatments if at in self.numbers)
-        if is_one_for_each(self.numbers[outcome], ranks) and not all(
-            is_one_for_each(each, ranks) for each in treatments
+        if (
+            self.axis
+            and unit is not None
+            and outcome is not None
+            and self._has_one_outcome(self.axis, skipped)
         ):
             headers = self.source.headers
             raise DataError(

@@ -14,7 +14,7 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
-from causal_dag.tables.cells import PREVIEW_ROWS, Array, Column, Mask, Source, Text, empty_cells
+from causal_dag.tables.cells import PREVIEW_ROWS, Array, Column, Mask, Source, Text, as_text, empty_cells
 from causal_dag.tables.faults import MissingCells, resolve_missing
 from causal_dag.tables.headers import Headers, header_key, names_money, words_of
 from causal_dag.tables.labels import Labels, read_labels
@@ -32,6 +32,7 @@ _RATE_WORDS = re.compile(
 )
 _ANY_VALUE = ("value", "values", "val", "wert")  # The one column of a melted table, which may hold anything.
 _MOST_LABELS = 500
+_MOST_PERIODS = 0.9  # With a value in fewer, the outcome may be a rare event in a log.
 _TOLERANCE = 1e-3  # A total is often worked out before its parts are rounded.
 
 
@@ -81,6 +82,10 @@ def widened(
         return None
     periods = _periods(axis, units)
     has_one_outcome = outcome is not None and is_one_for_each(_comparable(raw[outcome]), periods)
+    if outcome is not None and channels and not has_one_outcome:  # Its other rows may hold 0.
+        text = as_text(raw[outcome])
+        counts = np.bincount(periods, text.where(re.search("[1-9]", cell) for cell in text.spellings))
+        has_one_outcome = bool(counts.max() == 1 and counts.mean() > _MOST_PERIODS)
     # Rows are added up only where labels tell them apart, so that none that was pasted twice counts twice.
     apart = list(dict.fromkeys([*named, *channels, *(labels if has_one_outcome else ())]))
     cells = periods
@@ -140,8 +145,12 @@ def _periods(axis: TimeAxis, units: Labels | None) -> Array:
 
 
 def _may_be_key(source: Source, position: int) -> bool:
+    """Numbers name channels only under a header such as campaign_id."""
+    words = set(words_of(source.headers[position])) - {"id", "code", "no"}
     top = source.preview(position)
-    return isinstance(top, Text) and holds_labels(top)
+    return (isinstance(top, Text) and holds_labels(top)) or (
+        bool(words) and all(map(_CHANNEL_WORDS.fullmatch, words))
+    )
 
 
 def _has_word(words: re.Pattern[str], header: str) -> bool:
@@ -251,7 +260,10 @@ class _WideView(Source):
         amounts = [
             at
             for at, cells in self._raw.items()
-            if at not in self._shared and headers[at] and not holds_labels(cells)
+            if at not in self._shared
+            and headers[at]
+            and not holds_labels(cells)
+            and not _may_be_key(self._source, at)
         ]
         yield from (
             (headers[at], _Part(at))

@@ -167,8 +167,8 @@ class OpenTable:
 
     def _laid_out(self, *keys: set[str]) -> Dataset:
         """A plain table is read once. Only one that has no clean time axis is tried in other layouts."""
-        request = self._request(*keys)
         try:
+            request = self._request(*keys)
             data = assemble(self._source, request, self.options)
         except DataError:
             if not self._widen():

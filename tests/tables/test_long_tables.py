@@ -43,6 +43,10 @@ SHAPES = {
     "shuffled": lambda long: long.sample(frac=1, random_state=0),
     "any header": lambda long: long.rename(columns={"channel": "kind"}),
     "sales once": lambda long: long.assign(sales=long.sales.where(long.channel == "social")),
+    "sales once, or 0": lambda long: long.assign(sales=long.sales.where(long.channel == "social", 0)),
+    "campaign IDs": lambda long: pd.concat(
+        [long.assign(campaign_id=n, spend=long.spend / 2) for n in (71, 72)]
+    ),
     "week numbers": lambda long: long.assign(week=long.week.factorize()[0] + 1),
     "campaigns": lambda long: pd.concat([long.assign(campaign=name, spend=long.spend / 2) for name in "ab"]),
     "more amounts": lambda long: long.assign(
@@ -118,6 +122,8 @@ def test_what_would_be_counted_wrongly_is_refused(long):
         cd.estimate(TOTAL.replace(nodes={"spend": {"column": "CPC"}}), long.rename(columns={"spend": "CPC"}))
     with pytest.raises(cd.DataError, match=r"no separate series.*unit=\"none\""):
         cd.estimate(TOTAL, long, unit="channel")
+    with pytest.raises(cd.DataError, match="Keep one row for each period, or give time"):
+        cd.estimate(TOTAL.replace(edges=["channel -> spend, sales", "spend -> sales"]), long)
     assert cd.estimate(TOTAL, long, unit="none").n == 39
 
 
