@@ -16,6 +16,7 @@ from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.diagnostics.working_model import WorkingModel
 from causal_dag.errors import OptionError, suggest
+from causal_dag.estimators.design import compares_units
 from causal_dag.estimators.result import Estimate
 
 SENSITIVITY_CHECKS = ("hidden_confounder", "noisy_control", "treatment_variation")
@@ -77,7 +78,7 @@ def _not_applicable(reason: Note) -> list[Finding]:
 
 def _absorbs_units(fit: Estimate) -> bool:
     """Matching and weighting absorb no unit effects, so the regression that stands in for them may not."""
-    return fit.evidence is None or fit.evidence.groups.unit_is_control
+    return fit.evidence.groups.unit_is_control if fit.evidence else not compares_units(fit.plan, fit.dataset)
 
 
 def _closest_model(linear: WorkingModel, observed: ObservedData, fit: Estimate) -> WorkingModel:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 
@@ -9,11 +10,15 @@ from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.rows import Rows
+from causal_dag.graph.checking import Check
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.tables.dataset import Dataset
 
+FEWEST_CLUSTERS = 5  # A judgement: fewer units are strata, and no sample of clusters.
+# Where whole units are treated, a search for curves in their traits would fit each unit's own shock.
+_FEWEST_UNITS_FOR_CURVES = 1000
 _FEWEST_SPARE_ROWS = 2  # A judgement: one residual is too little for an interval.
 
 
@@ -33,13 +38,19 @@ class Design(Rows):
                     "Code it as 0 and 1.",
                 )
         terms = (*plan.controls, *plan.added_lags) if controls is None else controls
-        self.controls = tuple(term for term in terms if not self._is_the_unit(term.name))
+        self.controls = tuple(term for term in terms if not _is_the_unit(dataset, term.name))
+        is_by_unit = compares_units(plan, dataset)
+        if is_by_unit:
+            self.controls = tuple(
+                term for term in self.controls if not _names_units(plan, dataset, term.name)
+            )
         super().__init__(
             plan.graph,
             dataset,
             (*self.treatment, *self.controls),
             plan.errors,
-            errors_are_chosen=bool(plan.options.errors),
+            errors_are_chosen=bool(plan.options.errors) or is_by_unit,
+            unit_effects=not is_by_unit,
             period_effects=plan.options.period_effects,
         )
 
@@ -63,7 +74,18 @@ class Design(Rows):
         """
         given = self.plan.controls
         latest = dict(sorted(given, reverse=True))
-        shaped = set(self.plan.graph.parents(self.outcome.name)).intersection(given).union(latest.items())
+        shaped = (
+            set(self.plan.graph.parents(self.outcome.name))
+            .intersection(given)
+            .union(starmap(Term, latest.items()))
+        )
+        data = self.dataset
+        if (
+            self.plan.method == "auto"
+            and not self.unit_effects
+            and len(data.unit_labels) < _FEWEST_UNITS_FOR_CURVES
+        ):
+            shaped = {term for term in shaped if not _is_constant_in_units(data, term.name)}
         return tuple(t for t in self.controls if t in shaped or Term(t.name, t.lag - 1) in shaped)
 
     @cached_property
@@ -113,9 +135,39 @@ class Design(Rows):
                 parts["same period" if own.all() else f"{name}, same period"] = own & is_current
         return parts
 
-    def _is_the_unit(self, name: str) -> bool:
-        """A control that names the units adds nothing to the unit effects."""
-        data = self.dataset
-        if data.unit is None or data.levels.get(name) != data.unit_labels:
-            return False
-        return bool((data.columns[name] == data.unit).all())
+
+def compares_units(plan: Plan, data: Dataset) -> bool:
+    """Whether whole units are treated, as in a cluster trial. Unit effects would absorb the treatment.
+
+    The errors are then clustered by unit. Where the graph needs the unit as a control, it stays one.
+    """
+    if data.unit is None or len(data.unit_labels) < FEWEST_CLUSTERS or plan.options.period_effects:
+        return False
+    others = tuple(term for term in plan.controls if not _names_units(plan, data, term.name))
+    if plan.graph.max_lag or not all(
+        _is_constant_in_units(data, name) for name in plan.question.treatment_names
+    ):
+        return False
+    return others == plan.controls or Check(plan.graph, plan.question, others).valid
+
+
+def _is_constant_in_units(data: Dataset, name: str) -> bool:
+    values = data.columns.get(name)
+    if values is None or data.unit is None:
+        return False
+    example = np.zeros(len(data.unit_labels), np.int64)
+    example[data.unit] = np.arange(data.rows)
+    rows = example[data.unit]
+    # The first replication settles most cases, at a fraction of the work.
+    return bool((values[0] == values[0, rows]).all() and (values == values[:, rows]).all())
+
+
+def _names_units(plan: Plan, data: Dataset, name: str) -> bool:
+    return name == plan.graph.unit or _is_the_unit(data, name)
+
+
+def _is_the_unit(data: Dataset, name: str) -> bool:
+    """A control that names the units adds nothing to the unit effects."""
+    if data.unit is None or data.levels.get(name) != data.unit_labels:
+        return False
+    return bool((data.columns[name] == data.unit).all())

@@ -10,6 +10,7 @@ from causal_dag.core.notes import HasNotes, Note, in_words
 from causal_dag.core.results import Result
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.missingness import mechanisms
 from causal_dag.graph.paths import Path, Route, biasing_routes, causal_routes, describe, open_biasing_routes
 from causal_dag.graph.question import Question
 from causal_dag.graph.reasons import question_notes
@@ -48,6 +49,11 @@ class Answer(HasNotes, Result, ABC):
     @cached_property
     def coded_notes(self) -> tuple[Note, ...]:
         return tuple(question_notes(self.criterion))
+
+    @property
+    def missingness(self) -> dict[str, str]:
+        """For each node with missing values, whether they are MCAR, MAR or MNAR."""
+        return mechanisms(self.graph, self.criterion.window)
 
     @cached_property
     def roles(self) -> tuple[NodeRole, ...]:

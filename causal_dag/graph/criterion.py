@@ -4,6 +4,9 @@ Total effect (Shpitser, VanderWeele and Robins 2010; Perković et al. 2018): the
 proper causal path, nor a descendant of one, and separates treatment from outcome once the first edge of
 each such path is removed. Direct effect (Pearl's single door): it holds no descendant of the outcome,
 and separates them once the direct edges are removed. Selected nodes are part of every set.
+
+Where values are missing, a fit has only the complete cases. That selects on the indicator of each node that
+it uses: the treatment, the outcome and the terms that are mentioned.
 """
 
 from collections.abc import Iterable, Set
@@ -13,6 +16,7 @@ from causal_dag.errors import GraphError
 from causal_dag.graph.dag import NOTHING, Dag
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
+from causal_dag.graph.options import ADJUSTED_EFFECTS
 from causal_dag.graph.question import Question
 from causal_dag.graph.separation import is_separated
 from causal_dag.graph.separators import Separators
@@ -25,8 +29,10 @@ class Criterion:
     """
 
     def __init__(self, graph: Graph, question: Question, mentioned: Iterable[Term] = ()) -> None:
+        mentioned = tuple(mentioned)
         self.graph = graph
         self.question = question
+        assert question.effect in ADJUSTED_EFFECTS, "The mediation module judges the other effects."
         for name in (*question.treatment_names, question.outcome):
             if name in graph.selected:
                 raise GraphError(
@@ -38,6 +44,15 @@ class Criterion:
         self.x = self.window.nodes(question.treatment)
         self.y = self.window.nodes([Term(question.outcome)])
         self.selected = self.window.selected
+        self.incomplete = NOTHING  # Nodes with missing values that the fit does without.
+        if graph.indicators:
+            ends = {*question.treatment_names, question.outcome}
+            used = graph.indicators.keys() & {*ends, *(term.name for term in mentioned)}
+            indicators = {graph.indicators[name] for name in used}
+            for name in sorted(indicators & ends):
+                raise GraphError(f"'{name}' says where values are missing, so no complete case varies in it.")
+            self.selected |= self.window.periods_of(indicators)
+            self.incomplete = self.window.periods_of(graph.indicators.keys() - used)
 
     @cached_property
     def causal(self) -> set[int]:
@@ -65,8 +80,8 @@ class Criterion:
 
     @cached_property
     def banned(self) -> set[int]:
-        """The nodes that are forbidden or unmeasured."""
-        return self.forbidden | self.window.unmeasured
+        """The nodes that are forbidden, unmeasured, or left out for their missing values."""
+        return self.forbidden | self.window.unmeasured | self.incomplete
 
     @cached_property
     def backdoor(self) -> Dag:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from causal_dag.errors import GraphError, suggest
-from causal_dag.graph.notation import require_lag_in_limit
+from causal_dag.graph.notation import clean_name, require_lag_in_limit
 
 DEFAULT_CARRY_OVER = 8  # In periods. A convention: about two months of weekly data.
 _NEGLIGIBLE_TAIL = 0.01  # A convention: the window holds 99% of the effect.
@@ -18,7 +18,7 @@ DETAIL_CHOICES = {
 }
 DETAIL_KEYS = (
     *("label", "column", "columns", "spend", "national", "value", "cost", "type"),
-    *("calendar", "country", "adstock", "saturation", "prior"),
+    *("calendar", "country", "adstock", "saturation", "prior", "missing_if", "position"),
 )
 
 
@@ -89,6 +89,10 @@ class NodeDetails:
     national : bool or None
         Whether a channel's spend in a panel is the total of all units, repeated on each one's row. None
         takes it so where it is the same in all units.
+    missing_if : str or None
+        The 0/1 node that is 1 in the rows where this one's value is missing.
+    position : tuple of float or None
+        Where to draw it: across and down, in any unit.
     """
 
     label: str | None = None
@@ -106,6 +110,8 @@ class NodeDetails:
     no_adstock: bool = False
     no_saturation: bool = False
     national: bool | None = None
+    missing_if: str | None = None
+    position: tuple[float, float] | None = field(default=None, compare=False)
 
     @property
     def patterns(self) -> tuple[str, ...]:
@@ -150,6 +156,8 @@ def parse_details(node: str, given: object) -> NodeDetails:
             )
         elif key == "columns":
             parsed[key] = _columns(value, what)
+        elif key == "position" and value is not None:
+            parsed[key] = _position(value, what)
         elif key == "prior":
             parsed["prior_roas"] = _prior(node, value)
         elif isinstance(value, Mapping | list):
@@ -158,6 +166,8 @@ def parse_details(node: str, given: object) -> NodeDetails:
             continue
         elif key == "value":
             parsed[key] = _value(value, what)
+        elif key == "missing_if":
+            parsed[key] = clean_name(value)
         elif key == "country":
             parsed[key] = _country(str(value), what)
         else:
@@ -188,6 +198,14 @@ def _columns(given: object, what: str) -> str | tuple[str, ...]:
     if not items or not all(isinstance(item, str | int) and str(item).strip() for item in items):
         raise GraphError(f"{what} must be a pattern or a list of headers.", 'Write "promo_*" or [a, b].')
     return tuple(dict.fromkeys(map(str, items))) if items is given else str(given)
+
+
+def _position(given: object, what: str) -> tuple[float, float]:
+    pair = given.split(",") if isinstance(given, str) else given
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        raise GraphError(f"{what} must be two numbers.", "Write [2, 1], for across and down.")
+    across, down = (checked_number(each, what, "in each place", math.isfinite) for each in pair)
+    return across, down
 
 
 def _value(given: Any, what: str) -> float | str:

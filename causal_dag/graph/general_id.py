@@ -60,7 +60,7 @@ def general_id(graph: Graph, question: Question) -> Note | None:
     """The formula for the effect, or that none exists. None where the algorithm does not apply."""
     has_lags = graph.max_lag or question.horizon
     has_latent_end = not graph.latent.isdisjoint([*question.treatment_names, question.outcome])
-    if has_lags or has_latent_end or graph.selected or question.effect != "total":
+    if has_lags or has_latent_end or graph.selected or graph.indicators or question.effect != "total":
         return None
     window = graph.window()
     x = window.nodes(question.treatment)

@@ -13,6 +13,7 @@ from causal_dag.errors import GraphError, LimitError
 from causal_dag.graph.channels import SIZE, VALUE, require_sound_keys, spend_key, with_default_curves
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.declaration import (
+    NO_DETAILS,
     as_items,
     cycle_error,
     implied_carry_over,
@@ -23,6 +24,7 @@ from causal_dag.graph.declaration import (
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.experiments import read_experiments, require_sound_experiments
 from causal_dag.graph.hypothesis import as_declared, read_mark
+from causal_dag.graph.missingness import require_sound_indicators
 from causal_dag.graph.names import Names as Names
 from causal_dag.graph.names import NodeTable
 from causal_dag.graph.notation import Edge, Term, format_edges
@@ -277,7 +279,8 @@ class Graph(NodeTable, HasNotes):
         if self.undecided:
             notes.append(Note("graphs.undecided_edges", edges=self.undecided))
         notes += similar_name_notes(self.nodes, self.declared_edges)
-        isolated = sorted(self.declared_nodes.keys() - self._linked_nodes())[:MOST_NOTES]
+        described = {node for node, given in self.declared_nodes.items() if given != NO_DETAILS}
+        isolated = sorted(described - self._linked_nodes())[:MOST_NOTES]
         return (*notes, *(Note("graphs.isolated_node", name=name) for name in isolated))
 
     def is_d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
@@ -369,7 +372,8 @@ class Graph(NodeTable, HasNotes):
 
     @cached_property
     def _identity(self) -> tuple[Any, ...]:
-        return self.nodes, self.edges, repr(self._settings()), frozenset(self._details.items())
+        details = frozenset(item for item in self._details.items() if item[1] != NO_DETAILS)
+        return self.nodes, self.edges, repr(self._settings()), details
 
     @cached_property
     def _hash(self) -> int:
@@ -429,6 +433,7 @@ class Graph(NodeTable, HasNotes):
         require_sound_keys(self, self.channels, self.treatments, self.outcome)
         outcomes = {self.outcome, self.details(self.outcome).column or self.outcome} if self.outcome else ()
         require_sound_experiments(self.experiments, self.channels, outcomes)
+        require_sound_indicators(self)
         if self.calendar_nodes:
             require_plain_calendar(self.edges, {node: self.details(node) for node in self.calendar_nodes})
 

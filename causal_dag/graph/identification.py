@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain, combinations, islice
 from math import lcm
 
 from causal_dag.core.notes import Note
@@ -21,10 +22,12 @@ from causal_dag.graph.question import ask
 from causal_dag.graph.reasons import banned_reasons, obstacles, stays_open_reasons
 from causal_dag.graph.repair import latent_sets_to_measure
 from causal_dag.graph.separators import Separators
+from causal_dag.graph.window import Window
 
 # Each candidate instrument costs a pass over the edges. This budget, a judgement, keeps the answer prompt.
 _EDGE_VISITS_FOR_INSTRUMENTS = 200_000
 _FEWEST_TRIES = 20
+_MOST_INCOMPLETE_SETS = 256  # Only a bound on time. After so many, all such controls are tried together.
 _NO_CONSTRAINTS = SetOptions()
 _PLAIN_DISPLAY = DisplayOptions()
 
@@ -207,7 +210,22 @@ class Identification(Answer):
         if self.exclude:
             delay = self.graph.delay_through({term.name for term in self.exclude})
             mentioned += (Term(self.question.outcome, self.question.horizon + delay),)
-        return Criterion(self.graph, self.question, mentioned)
+        criterion = Criterion(self.graph, self.question, mentioned)
+        return self._with_incomplete_controls(criterion, mentioned) if criterion.incomplete else criterion
+
+    def _with_incomplete_controls(self, plain: Criterion, mentioned: tuple[Term, ...]) -> Criterion:
+        """A control with missing values costs rows and may open paths, so as few are allowed as will do."""
+        window = plain.window
+        useful = plain.incomplete & plain.dag.ancestors(plain.x | plain.y | plain.selected) - plain.forbidden
+        terms = sorted({Term(window.term(node).name) for node in useful})
+        fewest_first = chain.from_iterable(combinations(terms, size) for size in range(len(terms)))
+        for allowed in islice(fewest_first, _MOST_INCOMPLETE_SETS):
+            criterion = Criterion(self.graph, self.question, (*mentioned, *allowed))
+            included = window.nodes(self.include) - criterion.selected
+            separators = criterion.separators(included, self._excluded_in(window))
+            if not criterion.is_hopeless and separators.nearest is not None:
+                return criterion
+        return Criterion(self.graph, self.question, (*mentioned, *terms))
 
     @cached_property
     def recommended_nodes(self) -> frozenset[int] | None:
@@ -233,13 +251,16 @@ class Identification(Answer):
 
     @property
     def _excluded(self) -> frozenset[int]:
+        return self._excluded_in(self.criterion.window)
+
+    def _excluded_in(self, window: Window) -> frozenset[int]:
         """A bare name excludes its whole series, since a column that is absent is absent in every period."""
         if not self.exclude:
             return frozenset()
-        window = self.criterion.window
         spelt_out = {term.name for term in self.exclude if term.lag}
+        included = window.nodes(self.include)
         periods = window.nodes(term for term in self.exclude if term.lag <= window.depth)
-        return periods | window.periods_of({term.name for term in self.exclude} - spelt_out) - self._included
+        return periods | window.periods_of({term.name for term in self.exclude} - spelt_out) - included
 
     @property
     def _may_include(self) -> bool:

@@ -22,6 +22,7 @@ from causal_dag.graph.dag import Dag
 from causal_dag.graph.general_id import general_id
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification
+from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 from causal_dag.graph.separation import is_separated
 
@@ -133,11 +134,19 @@ class MediationIdentification(HasNotes, Result):
             return Finding(False, reasons=(district,))
         if not self.total.identified:
             return self.total
-        return Finding(True, self._mediation_formula_set())
+        adjustment = self._mediation_formula_set()
+        if adjustment is None and self._criterion.selected:
+            return Finding(
+                False, reasons=(Note("graphs.no_mediation_set"), Note("graphs.formula_not_sought"))
+            )
+        return Finding(True, adjustment)
 
-    @property
+    @cached_property
     def _criterion(self) -> Criterion:
-        return self.of_total.criterion
+        """For the total effect, in the cases that are complete in all the outcome's causes."""
+        plain = self.of_total.criterion
+        causes = plain.dag.ancestors(plain.y) & plain.window.periods_of(self.graph.indicators)
+        return Criterion(self.graph, plain.question, {Term(plain.window.term(node).name) for node in causes})
 
     @cached_property
     def _mediators(self) -> set[int]:
@@ -180,7 +189,7 @@ class MediationIdentification(HasNotes, Result):
         criterion = self._criterion
         dag = criterion.dag
         mediators = self._mediators
-        if not mediators.isdisjoint(criterion.window.unmeasured):
+        if criterion.is_hopeless or not mediators.isdisjoint(criterion.window.unmeasured):
             return None
         cut = dag.without_edges(mediators, into=criterion.causal)
 
@@ -191,6 +200,7 @@ class MediationIdentification(HasNotes, Result):
             )
 
         chosen = dag.ancestors(criterion.x | criterion.y | criterion.selected) - criterion.banned
+        chosen -= criterion.selected
         if not is_valid(chosen):
             return None
         for node in dag.order:

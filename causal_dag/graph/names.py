@@ -21,7 +21,9 @@ class NodeTable:
         self.nodes = tuple(sorted(names))
         self.positions = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
         # The nodes that have details, with those as they were written.
-        self.declared_nodes = {node: given for node, given in details.items() if given != NO_DETAILS}
+        self.declared_nodes = {
+            node: given for node, given in details.items() if given != NO_DETAILS or given.position
+        }
         self._details = dict(self.declared_nodes)
 
     @property
@@ -40,6 +42,11 @@ class NodeTable:
     def calendar_nodes(self) -> frozenset[str]:
         """The nodes that are built from the time column."""
         return frozenset(node for node, details in self._details.items() if details.calendar)
+
+    @cached_property
+    def indicators(self) -> Mapping[str, str]:
+        """For each node with missing values, the node that is 1 where they are missing."""
+        return {node: given.missing_if for node, given in sorted(self._details.items()) if given.missing_if}
 
     def details(self, node: str) -> NodeDetails:
         """Give what is stated of a node under ``nodes``, with the curves that a channel has by default.

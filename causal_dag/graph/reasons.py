@@ -6,6 +6,7 @@ from itertools import islice
 
 from causal_dag.core.notes import Note
 from causal_dag.graph.criterion import Criterion
+from causal_dag.graph.missingness import mechanisms
 from causal_dag.graph.paths import Route, colliders_on, describe, open_biasing_routes
 from causal_dag.graph.roles import Role, node_roles
 
@@ -27,7 +28,11 @@ def obstacles(criterion: Criterion) -> Iterator[Note]:
         yield Note("graphs.latent_endpoint", name=name)
     if harmful := criterion.forbidden & criterion.selected:
         names = _series(criterion, harmful) or criterion.graph.selected
-        yield Note("graphs.selection_on_descendant", names=tuple(sorted(names)))
+        indicators = criterion.graph.indicators
+        if incomplete := tuple(node for node in indicators if indicators[node] in names):
+            yield Note("graphs.missing_by_descendant", names=incomplete)
+        else:
+            yield Note("graphs.selection_on_descendant", names=tuple(sorted(names)))
 
 
 def banned_reasons(criterion: Criterion, chosen: Set[int]) -> Iterator[Note]:
@@ -96,6 +101,8 @@ def question_notes(criterion: Criterion) -> Iterator[Note]:
         yield Note("graphs.no_effect", question=question)
     if graph.selected:
         yield Note("graphs.effect_among_selected", names=tuple(sorted(graph.selected)))
+    if graph.indicators:
+        yield Note("graphs.missing_values", mechanisms=tuple(mechanisms(graph, criterion.window).items()))
     yield from graph.coded_notes
 
 

@@ -188,8 +188,8 @@ def _verdicts(criterion: Criterion, adjusted: Set[int]) -> Callable[[int, Role],
             return Verdict.REMOVES_EFFECT if role is Role.MEDIATOR else Verdict.ADDS_BIAS
         if node in criterion.window.unmeasured:
             return Verdict.UNMEASURED
-        if node in openers and role is not Role.CONFOUNDER:
-            return Verdict.OPENS_PATH
+        if node in openers:
+            return Verdict.CLOSES_AND_OPENS if role is Role.CONFOUNDER else Verdict.OPENS_PATH
         if is_valid:
             if node in links_both_ends:
                 return Verdict.NEEDED if node in adjusted else Verdict.OPENS_PATH

@@ -24,6 +24,19 @@ class Period:
 
 
 @dataclass(frozen=True)
+class Cluster:
+    """The number of each row's cluster on one level or, with ``is_size``, how many rows that cluster has."""
+
+    level: str
+    is_size: bool = False
+
+    @property
+    def key(self) -> str:
+        """Its name among a run's values."""
+        return f"size of {self.level}" if self.is_size else self.level
+
+
+@dataclass(frozen=True)
 class Call:
     """An operator or a function. ``+`` takes any number of terms."""
 
@@ -33,12 +46,13 @@ class Call:
 
 @dataclass(frozen=True)
 class Noise:
-    """One draw a row, or one a unit. ``site`` counts the draws of an equation, and keys the random stream."""
+    """One draw a row, a unit or a cluster. ``site`` counts an equation's draws, and keys the stream."""
 
     distribution: str
     arguments: tuple["Expression", ...]
     site: int
     per_unit: bool = False
+    cluster: str | None = None  # The level whose clusters each get one draw.
 
 
 @dataclass(frozen=True)
@@ -60,7 +74,7 @@ class PythonFunction:
     extras: tuple[str, ...]
 
 
-Expression = Number | Reference | Period | Call | Noise | CarryOver | PythonFunction
+Expression = Number | Reference | Period | Cluster | Call | Noise | CarryOver | PythonFunction
 
 
 def arguments_of(expression: Expression) -> tuple[Expression, ...]:
@@ -92,6 +106,11 @@ def noises(expression: Expression) -> list[Noise]:
 
 def uses_period(expression: Expression) -> bool:
     return any(isinstance(part, Period) for part in parts(expression))
+
+
+def is_assigned(expression: Expression) -> bool:
+    """Whether it shares rows out among arms, so that each row's value depends on how many there are."""
+    return any(noise.distribution == "assign" and not noise.per_unit for noise in noises(expression))
 
 
 def is_persistent(expression: Expression) -> bool:

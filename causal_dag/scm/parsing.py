@@ -5,7 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +15,7 @@ from causal_dag.graph.details import Adstock
 from causal_dag.scm.expression import (
     Call,
     CarryOver,
+    Cluster,
     Expression,
     Noise,
     Number,
@@ -62,7 +63,16 @@ _FOLDED: dict[str, Any] = {
 }
 _CONSTANTS = {"pi": math.pi, "True": 1.0, "False": 0.0, "true": 1.0, "false": 0.0}
 # What other languages call our functions.
-_OUR_NAMES = {"N": "normal", "ln": "log", "ifelse": "where", "sigmoid": "logistic", "expit": "logistic"}
+_OUR_NAMES = {
+    "N": "normal",
+    "ln": "log",
+    "ifelse": "where",
+    "ceiling": "ceil",
+    **dict.fromkeys(("sigmoid", "expit", "plogis"), "logistic"),
+    **dict.fromkeys(("pnorm", "Phi", "ndtr"), "normal_cdf"),
+    **dict.fromkeys(("complete_ra", "block_ra", "cluster_ra", "randomize"), "assign"),
+}
+_TABLE_FORMS = "Write table(x, [0.1, 0.4]), table(x, z, [[0.1, 0.2], [0.4, 0.8]]) or table(region, a=1, b=2)."
 _SPLIT_NUMBER = re.compile(r"(?<![\w.])[1-9][0-9]{0,2},[0-9]{3}(?![0-9])")
 
 
@@ -74,12 +84,14 @@ class Namespace:
     parameters: Mapping[str, float]
     # The sorted labels of each node that is a categorical() with named weights.
     labels: Mapping[str, tuple[str, ...]]
+    unit: str | None = None
+    clusters: Collection[str] = ()  # The levels.
 
 
 def category_labels(source: SourceText, tree: ast.expr) -> tuple[str, ...]:
     """The labels of ``categorical(north=0.6, south=0.4)``, where that is the whole equation."""
-    if isinstance(tree, ast.Call) and source.of(tree.func) == "per_unit" and len(tree.args) == 1:
-        tree = tree.args[0]
+    if isinstance(tree, ast.Call) and source.of(tree.func) in ("per_unit", "per") and tree.args:
+        tree = tree.args[-1]
     if isinstance(tree, ast.Call) and source.of(tree.func) == "categorical":
         return tuple(
             sorted(source.name(word.col_offset, len(word.arg)) for word in tree.keywords if word.arg)
@@ -88,14 +100,15 @@ def category_labels(source: SourceText, tree: ast.expr) -> tuple[str, ...]:
 
 
 class Parser:
-    """Reads one equation."""
+    """Reads one equation. With ``per_unit``, all its noise is drawn once for each unit."""
 
-    def __init__(self, source: SourceText, namespace: Namespace) -> None:
+    def __init__(self, source: SourceText, namespace: Namespace, per_unit: bool = False) -> None:
         self._source = source
         self._namespace = namespace
         self._depth = 0
         self._sites = 0
-        self._per_unit = False
+        self._per_unit = per_unit
+        self._cluster: str | None = None
 
     def read(self, part: ast.expr) -> Expression:
         self._depth += 1
@@ -249,6 +262,18 @@ class Parser:
         self._refuse_split_numbers(name, part)
         if name in ("min", "max") and len(part.args) > 1 and not part.keywords:
             return self._apply(name, list(map(self.read, part.args)), part)
+        special = {
+            "table": self._table,
+            "per": self._per,
+            "cluster_size": self._cluster_size,
+            "assign": self._assignment,
+        }
+        if name in special:
+            return special[name](part)
+        if name == "per_unit" and self._namespace.clusters:
+            raise self._error(
+                "per_unit() is for a panel", f"Write per({self._namespace.unit}, ...).", part.func
+            )
         outside = self._per_unit
         self._per_unit = self._per_unit or name == "per_unit"
         arguments = self._category_weights(part) if name == "categorical" else self._arguments(name, part)
@@ -262,8 +287,95 @@ class Parser:
         self._check_rules(name, arguments, part)
         if name not in DISTRIBUTIONS:
             return self._apply(name, arguments, part)
+        return self._noise(name, arguments)
+
+    def _noise(self, distribution: str, arguments: list[Expression]) -> Noise:
         self._sites += 1
-        return Noise(name, tuple(arguments), self._sites, self._per_unit)
+        return Noise(distribution, tuple(arguments), self._sites, self._per_unit, self._cluster)
+
+    def _level(self, part: ast.expr) -> str | None:
+        """The level of clusters that a part names, if any."""
+        name = self._source.name(part.col_offset, len(part.id)) if isinstance(part, ast.Name) else None
+        return name if name in self._namespace.clusters else None
+
+    def _required_level(self, part: ast.expr) -> str:
+        if level := self._level(part):
+            return level
+        levels = self._namespace.clusters
+        repair = "Declare the levels, as in 'clusters: {school: 20}'. A panel has per_unit()."
+        raise self._error(
+            "this is no level of clusters", suggest(self._source.of(part), levels) if levels else repair, part
+        )
+
+    def _per(self, part: ast.Call) -> Expression:
+        written = self._written_arguments("per", part)
+        level = self._required_level(written["cluster"])
+        outside = self._cluster
+        self._cluster = level
+        inner = self.read(written["x"])
+        self._cluster = outside
+        return Call("per", (Cluster(level), inner))
+
+    def _cluster_size(self, part: ast.Call) -> Cluster:
+        level = self._required_level(self._written_arguments("cluster_size", part)["cluster"])
+        if self._depth > 1:  # As a node, the graph shows what it confounds.
+            raise self._error(
+                "cluster_size() must be a whole equation", "Make it a node, and use that.", part
+            )
+        return Cluster(level, is_size=True)
+
+    def _assignment(self, part: ast.Call) -> Expression:
+        written = self._written_arguments("assign", part)
+        share = self.read(written["share"]) if "share" in written else Number(0.5)
+        self._check_rules("assign", [share], part)
+        block: Expression = Number(0)
+        if "block" in written:
+            level = self._level(written["block"])
+            block = Cluster(level) if level else self._named(written["block"])
+        noise = self._noise("assign", [share, block])
+        if "cluster" not in written:
+            return noise
+        if not self._namespace.clusters and self._source.of(written["cluster"]) == self._namespace.unit:
+            return Call("per_unit", (replace(noise, per_unit=True),))
+        level = self._required_level(written["cluster"])
+        return Call("per", (Cluster(level), replace(noise, cluster=level)))
+
+    def _table(self, part: ast.Call) -> Expression:
+        """``table(a, b, [[1, 2], [3, 4]])``, or ``table(region, north=1, south=2)``."""
+        if len(part.args) == 1 and part.keywords:
+            node = self._named(part.args[0])
+            labels = self._namespace.labels.get(node.name, ()) if isinstance(node, Reference) else ()
+            named = self._keywords(part)
+            if tuple(sorted(named)) != labels:
+                repair = f"Give one for each of {', '.join(labels)}." if labels else _TABLE_FORMS
+                raise self._error("table() needs a value for each label of its node", repair, part)
+            return Call("table", (node, *(self.read(named[label]) for label in labels)))
+        if len(part.args) < 2 or part.keywords:
+            raise self._error("table() needs nodes, and then their values", _TABLE_FORMS, part)
+        return self._entries(list(map(self._index, part.args[:-1])), part.args[-1])
+
+    def _index(self, part: ast.expr) -> Expression:
+        node = self._named(part)
+        if isinstance(node, Reference) and node.name in self._namespace.labels:
+            first = self._namespace.labels[node.name][0]
+            raise self._error(
+                f"'{node.name}' holds labels", f"Write table({node.name}, {first}=..., ...).", part
+            )
+        return node
+
+    def _entries(self, indices: list[Expression], part: ast.expr) -> Expression:
+        if not indices and not isinstance(part, ast.List):
+            return self.read(part)
+        if not indices or not isinstance(part, ast.List) or not part.elts:
+            raise self._error("table() needs one level of lists for each node", _TABLE_FORMS, part)
+        return Call("table", (indices[0], *(self._entries(indices[1:], entry) for entry in part.elts)))
+
+    def _keywords(self, part: ast.Call) -> dict[str, ast.expr]:
+        return {
+            self._source.name(word.col_offset, len(word.arg)): word.value
+            for word in part.keywords
+            if word.arg
+        }
 
     def _refuse_split_numbers(self, name: str, part: ast.Call) -> None:
         """min(x, 1,500) would cap x at 1. Other commas' spaces show that this one is inside a number."""
@@ -277,34 +389,43 @@ class Parser:
             if split and split.start() < end:
                 raise self._source.error("this comma splits a number", NO_SEPARATORS, split.span())
 
-    def _arguments(self, name: str, part: ast.Call) -> list[Expression]:
+    def _written_arguments(self, name: str, part: ast.Call) -> dict[str, ast.expr]:
+        """By name, in the order in which they were written."""
         signature = SIGNATURES[name]
         usage = f"Write {_usage(name)}."
         if len(part.args) > len(signature.names):
             raise self._error(f"{name}() has too many arguments", usage, part)
-        given = dict(zip(signature.names, map(self.read, part.args), strict=False))
+        given = dict(zip(signature.names, part.args, strict=False))
         for word in part.keywords:
             keyword = self._source.name(word.col_offset, len(word.arg or "**"))
-            if keyword not in signature.names or keyword in given:
+            is_rate = (name, keyword) == ("exponential", "rate") and len(part.args + part.keywords) == 1
+            if not is_rate and (keyword not in signature.names or keyword in given):
                 raise self._error(f"{name}() cannot take '{keyword}' here", usage, part)
-            given[keyword] = self.read(word.value)
-        if name == "adstock" and isinstance(decay := given.get("decay"), Number):
-            max_lag = Adstock(decay.value).reach if 0 <= decay.value < 1 else math.inf
-            given.setdefault("max_lag", Number(max_lag))
-        given = {key: Number(value) for key, value in signature.defaults.items()} | given
-        if missing := [key for key in signature.names if key not in given]:
+            given[keyword] = word.value
+        optional = {*signature.defaults, *(["max_lag"] if name == "adstock" else [])}
+        if missing := [key for key in signature.names if key not in given and key not in optional]:
             raise self._error(f"{name}() lacks its {missing[0]}", usage, part)
+        return given
+
+    def _arguments(self, name: str, part: ast.Call) -> list[Expression]:
+        signature = SIGNATURES[name]
+        given = {key: self.read(value) for key, value in self._written_arguments(name, part).items()}
+        if "rate" in given:
+            given["scale"] = self._apply("/", [Number(1.0), given["rate"]], part)
+        if name == "adstock":
+            decay = given["decay"]
+            reach = math.inf
+            if isinstance(decay, Number) and 0 <= decay.value < 1:
+                reach = Adstock(decay.value).reach
+            given.setdefault("max_lag", Number(reach))
+        given = {key: Number(value) for key, value in signature.defaults.items()} | given
         return [given[key] for key in signature.names]
 
     def _category_weights(self, part: ast.Call) -> list[Expression]:
         listed = part.args
         if len(listed) == 1 and isinstance(listed[0], ast.List):
             listed = listed[0].elts
-        named = {
-            self._source.name(word.col_offset, len(word.arg)): word.value
-            for word in part.keywords
-            if word.arg
-        }
+        named = self._keywords(part)
         labels = self._namespace.labels.get(self._source.node, ())
         is_whole_equation = not listed and tuple(sorted(named)) == labels
         if len(listed or named) < 2 or (part.keywords and not is_whole_equation):

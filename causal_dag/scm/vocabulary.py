@@ -40,9 +40,20 @@ def _count(position: int) -> Rule:
     return _between(position, 1e15, "from 0 to 1e15")
 
 
+def _whole(position: int) -> Rule:
+    return Rule((position,), "a whole number", lambda *values: values[position] % 1 == 0)
+
+
 _UNARY = Signature(("x",))
 FUNCTIONS = {
-    **dict.fromkeys(("exp", "log", "sqrt", "abs", "logistic", "sin", "cos", "per_unit"), _UNARY),
+    **dict.fromkeys(
+        ("exp", "log", "sqrt", "abs", "logistic", "sin", "cos", "floor", "ceil", "per_unit"), _UNARY
+    ),
+    "round": Signature(("x", "digits"), {"digits": 0}, (_whole(1),)),
+    "normal_cdf": Signature(("x", "mean", "sd"), {"mean": 0, "sd": 1}, (_positive(2),)),
+    "table": Signature(("node", "values")),
+    "per": Signature(("cluster", "x")),
+    "cluster_size": Signature(("cluster",)),
     "min": Signature(("a", "b")),
     "max": Signature(("a", "b")),
     "clip": Signature(("x", "low", "high"), rules=(Rule((2, 1), "at least low", lambda _, a, b: a <= b),)),
@@ -61,10 +72,14 @@ DISTRIBUTIONS = {
         ("df", "mean", "scale"), {"mean": 0, "scale": 1}, (_positive(0), _not_negative(2))
     ),
     "gamma": Signature(("shape", "scale"), {"scale": 1}, (_positive(0), _not_negative(1))),
-    "bernoulli": Signature(("p",), rules=(_fraction(0),)),
-    "binomial": Signature(
-        ("n", "p"), rules=(_count(0), Rule((0,), "a whole number", lambda n, _: n % 1 == 0), _fraction(1))
+    "exponential": Signature(("scale",), {"scale": 1}, (_not_negative(0),)),
+    "weibull": Signature(("shape", "scale"), {"scale": 1}, (_positive(0), _not_negative(1))),
+    "beta": Signature(("a", "b"), rules=(_positive(0), _positive(1))),
+    "assign": Signature(
+        ("share", "block", "cluster"), {"share": 0.5, "block": 0, "cluster": 0}, (_fraction(0),)
     ),
+    "bernoulli": Signature(("p",), rules=(_fraction(0),)),
+    "binomial": Signature(("n", "p"), rules=(_count(0), _whole(0), _fraction(1))),
     "poisson": Signature(("mean",), rules=(_count(0),)),
     "negative_binomial": Signature(("mean", "dispersion"), rules=(_count(0), _positive(1))),
     "categorical": Signature(()),
@@ -79,7 +94,8 @@ DISTRIBUTIONS = {
     ),
 }
 SIGNATURES = FUNCTIONS | DISTRIBUTIONS
-DISCRETE = frozenset({"bernoulli", "binomial", "poisson", "negative_binomial", "categorical"})
+DISCRETE = frozenset({"bernoulli", "binomial", "poisson", "negative_binomial", "categorical", "assign"})
+ROUNDINGS = frozenset({"round", "floor", "ceil"})
 COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!=", "and", "or", "not"})
 
 

@@ -24,7 +24,7 @@ _REPLICATIONS = 4
 
 def settling_time(model: StructuralModel) -> int | None:
     """In periods. None where the start is never forgotten, as in a random walk."""
-    loops = [node for stage in model.schedule.stages if stage.is_loop for node in stage.nodes]
+    loops = [node for node in model.schedule.looped if node not in model.schedule.starts]
     if not loops:
         return 0
     try:

@@ -21,7 +21,7 @@ from causal_dag.scm.expression import (
     noises,
     parts,
 )
-from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE
+from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE, ROUNDINGS
 
 # The degree of a value as a polynomial in one draw.
 _CONSTANT = 0
@@ -56,13 +56,13 @@ def can_jump(expression: Expression, moved: Collection[str]) -> bool:
 
 def _may_step(part: Expression) -> bool:
     if isinstance(part, Call):
-        return part.function in COMPARISONS | {"%", "//"}
+        return part.function in COMPARISONS | ROUNDINGS | {"%", "//", "table"}
     return isinstance(part, PythonFunction) or (isinstance(part, Noise) and part.distribution in DISCRETE)
 
 
 def _mean(noise: Noise) -> Expression | None:
     match noise.distribution:
-        case "normal" | "bernoulli" | "poisson" | "negative_binomial":
+        case "normal" | "bernoulli" | "poisson" | "negative_binomial" | "exponential":
             return noise.arguments[0]
         case "binomial" | "gamma":
             return Call("*", noise.arguments)

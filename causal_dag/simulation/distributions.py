@@ -28,6 +28,12 @@ def sample(distribution: str, fetch: Fetch, arguments: Sequence[Value], fixed: S
             return np.exp(_scaled(fetch(_normal), mean, sd))
         case "uniform", low, high:
             return _scaled(fetch(_uniform), low, high - low)
+        case "exponential", scale:
+            return fetch(_exponential) * scale
+        case "weibull", shape, scale:
+            return fetch(_exponential) ** (1 / shape) * scale
+        case "beta", a, b if all(fixed):
+            return fetch(lambda rng, shape: rng.beta(a, b, shape))
         case "ar1", rho, sd, df:
             return _scaled(fetch(lambda rng, shape: _autoregression(_shocks(rng, shape, df), rho)), 0.0, sd)
         case "bernoulli", p:
@@ -49,6 +55,10 @@ def sample(distribution: str, fetch: Fetch, arguments: Sequence[Value], fixed: S
 
 def _normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     return rng.standard_normal(shape)
+
+
+def _exponential(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    return rng.standard_exponential(shape)
 
 
 def _shocks(rng: np.random.Generator, shape: tuple[int, ...], df: float) -> Array:
@@ -91,6 +101,8 @@ def _quantile(distribution: str, probability: Array, arguments: Sequence[Value])
             return mean + scale * special.stdtrit(df, probability)
         case "gamma", k, scale:
             return scale * special.gammaincinv(k, probability)
+        case "beta", a, b:
+            return special.betaincinv(a, b, probability)
         case "poisson", mean:
             return _count(probability, mean, mean, 1, special.pdtr, mean)
         case "binomial", n, p:

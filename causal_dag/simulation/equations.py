@@ -2,9 +2,9 @@
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -50,10 +50,11 @@ def by_node(equations: Mapping[str, Equation], origin: Origin) -> dict[str, Equa
 
 
 def parse_equations(
-    equations: Mapping[str, Equation], nodes: Collection[str], parameters: Mapping[str, float], origin: Origin
+    equations: Mapping[str, Equation], namespace: Namespace, origin: Origin
 ) -> tuple[dict[str, Expression], dict[str, tuple[str, ...]]]:
-    """Each equation's tree, and the labels of the nodes that have labels."""
-    names = {*nodes, *parameters}
+    """Each equation's tree, and the labels of the nodes that have labels, which ``namespace`` still lacks."""
+    parameters = namespace.parameters
+    names = {*namespace.nodes, *parameters}
     sources = {}
     trees = {}
     labels = {}
@@ -72,7 +73,7 @@ def parse_equations(
             trees[node] = sources[node].tree(names)
             if found := category_labels(sources[node], trees[node]):
                 labels[node] = found
-    namespace = Namespace(nodes, parameters, labels)
+    namespace = replace(namespace, labels=labels)
     expressions: dict[str, Expression] = {}
     for node, equation in equations.items():
         with origin.of(node):

@@ -9,8 +9,9 @@ import numpy as np
 
 from causal_dag.errors import ModelError
 from causal_dag.scm.curves.saturation import Hill
-from causal_dag.scm.expression import Call, CarryOver, Expression, Noise, Number, Period, Reference
+from causal_dag.scm.expression import Call, CarryOver, Cluster, Expression, Noise, Number, Period, Reference
 from causal_dag.scm.vocabulary import SIGNATURES, broken_rule
+from causal_dag.simulation.assignment import assign
 from causal_dag.simulation.distributions import Value, sample
 from causal_dag.simulation.python_functions import call_function
 from causal_dag.simulation.streams import Array, Draw
@@ -63,6 +64,28 @@ def _trait(label: Value, which: Value) -> Value:
     return np.where(np.isnan(labels + whiches), np.nan, values)
 
 
+def _normal_cdf(x: Value, mean: Value, sd: Value) -> Value:
+    from scipy.special import ndtr
+
+    return ndtr((x - mean) / sd)
+
+
+def _round(x: Value, digits: Value) -> Value:
+    """A half goes to the even neighbour, as in R and Python."""
+    scale = 10.0 ** np.abs(digits)
+    return np.where(digits >= 0, np.rint(x * scale) / scale, np.rint(x / scale) * scale)
+
+
+def _table(node: str, index: Value, entries: Sequence[Value]) -> Value:
+    cases = [np.equal(index, position) for position in range(len(entries))]
+    if (strays := np.asarray(index)[~(reduce(np.logical_or, cases) | np.isnan(index))]).size:
+        raise ModelError(
+            f"In the equation of '{node}', table() has no value for {strays[0]:g}.",
+            f"Its {len(entries)} values are for 0 to {len(entries) - 1}.",
+        )
+    return np.select(cases, entries, np.nan)
+
+
 def _truth_value(test: Callable[..., Value]) -> Callable[..., Value]:
     """0 or 1; and no number where an argument is none, lest a test hide an undefined value."""
     return lambda *values: np.where(np.isnan(reduce(np.maximum, values)), np.nan, test(*values))
@@ -81,6 +104,11 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "abs": np.abs,
     "sin": np.sin,
     "cos": np.cos,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "round": _round,
+    "normal_cdf": _normal_cdf,
+    "per": lambda _, x: x,
     "clip": np.clip,
     "hill": lambda x, half, slope: Hill(half, slope)(x),
     "trait": _trait,
@@ -107,6 +135,8 @@ def evaluate(expression: Expression, node: str, scope: Scope, start: int, stop: 
         return float(expression.value)
     if isinstance(expression, Reference):
         return scope.read(expression.name, start - expression.lag, stop - expression.lag)
+    if isinstance(expression, Cluster):
+        return scope.read(expression.key, start, stop)
     if isinstance(expression, Period):
         return np.arange(start, stop, dtype=np.float64)[:, None, None]
     if isinstance(expression, CarryOver):
@@ -119,19 +149,41 @@ def evaluate(expression: Expression, node: str, scope: Scope, start: int, stop: 
         return _sum(expression.arguments, lambda term: evaluate(term, node, scope, start, stop))
     values = [evaluate(argument, node, scope, start, stop) for argument in expression.arguments]
     if isinstance(expression, Call):
+        if expression.function == "table":
+            return _table(node, values[0], values[1:])
         if expression.function in SIGNATURES:
             _require_rules(node, expression.function, expression.arguments, values, start)
         return _OPERATIONS[expression.function](*values)
     if isinstance(expression, Noise):
         _require_rules(node, expression.distribution, expression.arguments, values, start)
-        fetch = partial(scope.noise, node, expression.site, expression.per_unit, start, stop)
-        fixed = [isinstance(argument, Number) for argument in expression.arguments]
-        return sample(expression.distribution, fetch, values, fixed)
+        return _draw(expression, values, node, scope, start, stop)
 
     def noise(call: int, first: int, last: int, draw: Draw) -> Array:
         return scope.noise(node, ("rng", call), False, start + first, start + last, draw)
 
     return call_function(node, expression, values, noise, (stop - start, scope.units, scope.replications))
+
+
+def _draw(noise: Noise, values: list[Value], node: str, scope: Scope, start: int, stop: int) -> Value:
+    members = (
+        None if noise.cluster is None else scope.read(noise.cluster, start, stop)[:, 0, 0].astype(np.int64)
+    )
+
+    def fetch(draw: Draw) -> Array:
+        if members is None:
+            return scope.noise(node, noise.site, noise.per_unit, start, stop, draw)
+        return scope.noise(node, noise.site, False, 0, int(members[-1]) + 1, draw)[members]
+
+    if noise.distribution != "assign":
+        fixed = [isinstance(argument, Number) for argument in noise.arguments]
+        return sample(noise.distribution, fetch, values, fixed)
+    share, block = values
+    draws = fetch(lambda rng, shape: rng.random(shape))
+    if noise.per_unit:
+        return assign(draws, share, block[:1] if np.ndim(block) else block, None)
+    if start < 0 and members is None:  # The burn-in is a block apart, so the rows kept have the share.
+        block = np.where(np.arange(start, stop)[:, None, None] < 0, np.finfo(float).min, block)
+    return assign(draws, share, block, members)
 
 
 def evaluate_into(out: Array, expression: Expression, node: str, scope: Scope, start: int, stop: int) -> None:

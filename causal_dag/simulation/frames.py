@@ -10,8 +10,9 @@ import pandas as pd
 
 from causal_dag.errors import OptionError
 from causal_dag.graph.graph import Graph
-from causal_dag.scm.expression import Call, Expression, Noise
-from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE
+from causal_dag.scm.expression import Call, Cluster, Expression, Noise
+from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE, ROUNDINGS
+from causal_dag.simulation.cluster_layout import cluster_layout
 from causal_dag.simulation.options import new_seed
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
@@ -97,7 +98,9 @@ def _axis_columns(sample: Sample, replication: int, n: int) -> dict[str, Any]:
         periods = np.tile(np.arange(n) if sample.kept is None else sample.kept[replication, :n], model.units)
         dates = clock.dates(periods)
         columns[clock.column] = periods if dates is None else dates.astype("datetime64[s]")
-    if (unit := model.graph.unit) is not None:
+    for level in model.clusters:
+        columns[model.graph.details(level).column or level] = cluster_layout(model.untouched, n)[level] + 1
+    if model.is_panel and (unit := model.graph.unit):
         columns[model.graph.details(unit).column or unit] = np.repeat(sample.unit_labels, n)
     return columns
 
@@ -105,7 +108,9 @@ def _axis_columns(sample: Sample, replication: int, n: int) -> dict[str, Any]:
 def _typed(model: StructuralModel, node: str, values: Any) -> Any:
     """Labels as categories, and counts as integers unless an intervention has made them fractions."""
     if node in model.labels:
-        return pd.Categorical.from_codes(values.astype(np.int64), pd.Index(model.labels[node]))
+        return pd.Categorical.from_codes(
+            np.nan_to_num(values, nan=-1).astype(np.int64), pd.Index(model.labels[node])
+        )
     if _is_count(model.schedule.expressions[node]) and not (values % 1).any() and abs(values).max() < 2**62:
         return values.astype(np.int64)
     return values
@@ -119,4 +124,8 @@ def _header(names: tuple[str, ...]) -> "pd.Index[str]":
 def _is_count(expression: Expression) -> bool:
     if isinstance(expression, Noise):
         return expression.distribution in DISCRETE
-    return isinstance(expression, Call) and expression.function in COMPARISONS
+    if isinstance(expression, Call) and expression.function == "per":
+        return _is_count(expression.arguments[1])
+    if isinstance(expression, Call):
+        return expression.function in COMPARISONS | ROUNDINGS
+    return isinstance(expression, Cluster)

@@ -60,6 +60,7 @@ _MOMENTS: dict[str, Callable[..., tuple[float, float]]] = {
     "ar1": lambda _, sd, df: (sd**2, _student_t(df, 0, 1)[1]),  # The kurtosis is that of its shocks.
     "uniform": lambda low, high: ((high - low) ** 2 / 12, -1.2),
     "gamma": lambda shape, scale: (shape * scale**2, 6 / shape),
+    "exponential": lambda scale: (scale**2, 6),
     "poisson": lambda mean: (mean, 1 / mean if mean else 0),
     "bernoulli": lambda p: _binomial(1, p),
     "binomial": _binomial,
@@ -77,7 +78,11 @@ def linear_forms(model: StructuralModel, names: Iterable[str]) -> dict[str, Line
     if graph.selected:
         raise NotLinearError("the model selects rows")
     if graph.unit:
-        raise NotLinearError("the model is a panel")
+        raise NotLinearError("the model has clusters" if model.clusters else "the model is a panel")
+    if graph.indicators:
+        raise NotLinearError("the model has missing values")
+    if model.start:
+        raise NotLinearError("the model has start values")
     if model.interventions:
         raise NotLinearError("the model is intervened on")
     forms: dict[str, LinearForm] = {}

@@ -71,7 +71,7 @@ def _weighted_by_first_stage(
 ) -> tuple[Array, Array]:
     counted = outcomes.counted_rows(world)
     # A panel's estimators absorb unit effects.
-    axes = (0,) if world.units > 1 and _varies_in_time(world, target.instruments[0]) else (0, 1, 2)
+    axes = (0,) if world.model.is_panel and _varies_in_time(world, target.instruments[0]) else (0, 1, 2)
 
     def centred(columns: list[Array]) -> Array:
         """Shape (rows, columns), with zeros in the rows that do not count."""

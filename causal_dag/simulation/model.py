@@ -30,6 +30,11 @@ class Model(StructuralModel):
         The number of units in a panel.
     burn_in : int, optional
         The periods before the first row. By default, as many as feedback needs to forget its start.
+    clusters : mapping, optional
+        For rows in clusters, the levels from the outermost. Each has the number of clusters of the next
+        level, or of rows, that one of its own holds: a number, an expression, or a list to take in turn.
+    start : mapping, optional
+        What nodes are before the first row: a number, or an expression of parameters and noise.
     study : StudyDesign, optional
         What `study` runs where its caller does not say. `load_model` reads it from the file.
     origin : Origin, optional
@@ -61,7 +66,7 @@ class Model(StructuralModel):
     """
 
     def sample(self, n: int, seed: int | None = None, *, latent: bool = False) -> "pd.DataFrame":
-        """Simulate a table. With the same seed, a smaller sample is the start of a larger one.
+        """Simulate a table. With the same seed, a smaller sample has the first noise of a larger one.
 
         Parameters
         ----------

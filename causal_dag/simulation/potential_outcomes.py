@@ -34,7 +34,7 @@ from causal_dag.scm.interventions import read_interventions
 from causal_dag.simulation.conditional_monte_carlo import can_jump, with_noise_averaged
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import evaluate
-from causal_dag.simulation.samples import selected_rows
+from causal_dag.simulation.samples import missing_rows, selected_rows
 from causal_dag.simulation.schedule import Schedule
 from causal_dag.simulation.streams import Array, Draw
 from causal_dag.simulation.structural_model import StructuralModel
@@ -96,7 +96,11 @@ class PotentialOutcomes:
         self._moving = self._on_path if is_mediated else self._past_mediators
         self._moved = {term.name for term in self._moving} | set(treatments)
         mediators = [node for node in schedule.order if node in self._moved and node not in treatments]
-        conditioned_on = {*self._must_be_treated, *(model.graph.selected if self._is_among_selected else ())}
+        indicators = model.graph.indicators
+        self._complete_in = [node for node in indicators if node in (target.complete_in or indicators)]
+        conditioned_on = set(self._must_be_treated)
+        if self._is_among_selected:
+            conditioned_on |= {*model.graph.selected, *indicators.values()}
         self._equations = with_noise_averaged(
             schedule.expressions, mediators if averages_noise else [], question.outcome, conditioned_on
         )
@@ -110,6 +114,8 @@ class PotentialOutcomes:
         counted = np.ones((world.periods, world.units, world.replications), bool)
         if self._is_among_selected:
             counted = selected_rows(world)
+            for node in self._complete_in:
+                counted &= ~missing_rows(world, node)
         for name in self._must_be_treated:
             counted &= world.read(name, 0, world.periods) == 1
         return counted

@@ -107,6 +107,8 @@ def _simulated(
     deepest = max(term.lag for terms in groups for term in terms)
     if deepest and model.graph.selected:
         raise ModelError("Selection leaves gaps in the lags.")
+    if not model.graph.indicators.keys().isdisjoint(names):
+        raise ModelError("Missing values give each set of controls its own rows.")
     count = BLOCK * max(_ROWS_IN_A_BATCH // (BLOCK * n * model.units), 1)
     fits = []
     for batch in range(_BATCHES):

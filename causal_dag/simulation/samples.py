@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from causal_dag.errors import ModelError
 from causal_dag.graph.graph import Graph
 from causal_dag.simulation.buffers import Buffers
+from causal_dag.simulation.cluster_layout import cluster_layout
 from causal_dag.simulation.streams import Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
 from causal_dag.simulation.world import World
@@ -34,8 +36,8 @@ class Sample:
 
     @property
     def unit_labels(self) -> tuple[str, ...]:
-        units = self.model.units
-        return tuple(f"{self.model.graph.unit}_{k + 1:0{len(str(units))}}" for k in range(units))
+        """Those of a panel."""
+        return _labels(str(self.model.graph.unit), self.model.units)
 
     def datasets(self, n: int) -> Iterator[Dataset]:
         """The first ``n`` periods: one batch, or each replication alone where their gaps differ."""
@@ -56,8 +58,8 @@ class Sample:
         for node in columns.keys() - levels:
             if model.graph.details(node).type == "category":
                 distinct, positions = np.unique(columns[node], return_inverse=True)
-                levels[node] = tuple(f"{v:.15g}" for v in distinct)
-                columns[node] = positions.astype(np.float64)
+                levels[node] = tuple(f"{v:.15g}" for v in distinct[~np.isnan(distinct)])
+                columns[node] = np.where(np.isnan(columns[node]), np.nan, positions)
         axes: dict[str, Any] = {}
         if model.is_series:
             clock = model.schedule.clock
@@ -72,14 +74,21 @@ class Sample:
             }
         unit = model.graph.unit
         if unit is not None:
-            axes |= {
-                "unit": np.arange(model.units).repeat(n),
-                "unit_labels": self.unit_labels,
-                "unit_column": unit,
-            }
+            axes |= unit_axis(model, unit, n)
             if unit in columns:
-                levels[unit] = self.unit_labels
+                levels[unit] = axes["unit_labels"]
         return Dataset(columns, levels, **axes)
+
+
+def unit_axis(model: StructuralModel, unit: str, n: int) -> dict[str, Any]:
+    """A dataset's fields for a panel's units, or for one level of clusters."""
+    members = cluster_layout(model.untouched, n)[unit] if model.clusters else np.arange(model.units).repeat(n)
+    return {"unit": members, "unit_labels": _labels(unit, int(members[-1]) + 1), "unit_column": unit}
+
+
+@lru_cache(maxsize=16)
+def _labels(unit: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{unit}_{k + 1:0{len(str(count))}}" for k in range(count))
 
 
 def measured_nodes(model: StructuralModel) -> list[str]:
@@ -103,10 +112,13 @@ def simulate_sample(
     nodes: Collection[str],
     kept: NDArray[np.int64] | None = None,
     buffers: Buffers | None = None,
+    *,
+    complete: bool = False,
 ) -> Sample:
     """``n`` periods of ``nodes``. With ``kept``, exactly those periods, whether selected or not.
 
-    With ``buffers``, the sample is overwritten by the next one that is drawn with them.
+    With ``buffers``, the sample is overwritten by the next one that is drawn with them. A missing value is
+    NaN, unless the sample is to be ``complete``.
     """
     if kept is not None:
         world = World(model, streams, int(kept.max()) + 1)
@@ -116,7 +128,10 @@ def simulate_sample(
         world = World(model, streams, n, buffers=buffers)
     columns = {}
     for node in nodes:
-        values = world.read(node, 0, world.periods).transpose(2, 1, 0)
+        values = world.read(node, 0, world.periods)
+        if node in model.graph.indicators and not complete:
+            values = np.where(missing_rows(world, node), np.nan, values)
+        values = values.transpose(2, 1, 0)
         if kept is not None:
             columns[node] = np.take_along_axis(values, kept[:, None], 2)
         elif buffers is None:
@@ -131,14 +146,22 @@ def selected_rows(world: World) -> NDArray[np.bool_]:
     """Where every selected node is true."""
     chosen = np.ones((world.periods, world.units, world.replications), bool)
     for node in sorted(world.model.graph.selected):
-        values = world.read(node, 0, world.periods)
-        if ((values != 0) & (values != 1)).any():
-            with world.model.origin.of(node):
-                raise ModelError(
-                    f"'{node}' is selected, so it must be 0 or 1.", "Write a comparison, or bernoulli(p)."
-                )
-        chosen &= values == 1
+        chosen &= _is_true(world, node, "is selected")
     return chosen
+
+
+def missing_rows(world: World, node: str) -> NDArray[np.bool_]:
+    return _is_true(world, world.model.graph.indicators[node], f"says where '{node}' is missing")
+
+
+def _is_true(world: World, node: str, role: str) -> NDArray[np.bool_]:
+    values = world.read(node, 0, world.periods)
+    if ((values != 0) & (values != 1)).any():
+        with world.model.origin.of(node):
+            raise ModelError(
+                f"'{node}' {role}, so it must be 0 or 1.", "Write a comparison, or bernoulli(p)."
+            )
+    return np.asarray(values == 1)
 
 
 def _until_enough_are_selected(

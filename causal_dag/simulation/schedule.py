@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from causal_dag.errors import ModelError
 from causal_dag.graph.dag import Dag
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
-from causal_dag.scm.expression import Expression, terms_used, uses_period
+from causal_dag.scm.expression import Expression, is_assigned, terms_used, uses_period
 from causal_dag.simulation.clock import Clock
+from causal_dag.simulation.start_values import default_starts
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Schedule:
         graph: Graph,
         expressions: Mapping[str, Expression],
         stated_burn_in: int | None,
+        starts: Mapping[str, Expression],
         settle: Callable[[], int | None],
     ) -> None:
         self._stated_burn_in = stated_burn_in
@@ -41,6 +44,15 @@ class Schedule:
         self.stages = _stages(self.reads)
         self.has_loop = any(stage.is_loop for stage in self.stages)
         self.order = [node for stage in self.stages for node in stage.nodes]
+        self.looped = [node for stage in self.stages if stage.is_loop for node in stage.nodes]
+        self.starts = {**default_starts(self.expressions, self.looped, stated_burn_in), **starts}
+        # Whether a sample of fewer rows is the start of a larger one.
+        self.is_nested = not any(map(is_assigned, self.expressions.values()))
+        for node in (node for node in self.looped if is_assigned(self.expressions[node])):
+            raise ModelError(
+                f"'{node}' is in a feedback loop, so assign() cannot share out its rows in advance.",
+                "Put assign() in a node of its own, or use bernoulli().",
+            )
 
     @cached_property
     def burn_in(self) -> int:
@@ -51,7 +63,9 @@ class Schedule:
     @cached_property
     def is_stationary(self) -> bool:
         """Whether every period's data follow one law, as far as the equations tell."""
-        if self._stated_burn_in is not None or any(map(uses_period, self.expressions.values())):
+        if self.starts or self._stated_burn_in is not None:
+            return False
+        if any(map(uses_period, self.expressions.values())):
             return False
         return self._settling_time is not None
 

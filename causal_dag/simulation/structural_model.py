@@ -10,6 +10,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from inspect import signature
 from numbers import Integral
@@ -19,10 +20,13 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import ModelError, OptionError, require_choice, suggest
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import clean_name
-from causal_dag.scm.expression import is_persistent, terms_used, uses_period
+from causal_dag.scm.expression import is_assigned, is_persistent, terms_used, uses_period
 from causal_dag.scm.interventions import Change, Intervention, Periods, read_interventions
+from causal_dag.scm.parsing import Namespace
 from causal_dag.simulation import structure
+from causal_dag.simulation.clusters import parse_sizes, read_clusters, require_shared_values
 from causal_dag.simulation.equations import Equation, Origin, by_node, parse_equations
+from causal_dag.simulation.start_values import parse_starts
 from causal_dag.simulation.study_design import StudyDesign
 
 if TYPE_CHECKING:
@@ -46,11 +50,18 @@ class StructuralModel(ABC):
         graph: Graph | None = None,
         units: int | None = None,
         burn_in: int | None = None,
+        clusters: Mapping[str, Any] | None = None,
+        start: Mapping[str, float | str] | None = None,
         study: StudyDesign | None = None,
         origin: Origin | None = None,
         **settings: Any,
     ) -> None:
         _check_arguments(equations, parameters, graph, settings)
+        if not isinstance(start, Mapping | None):
+            raise ModelError("The start values must map nodes to numbers.", "Give them like {'stock': 100}.")
+        self.clusters = read_clusters(clusters)
+        self.start = {clean_name(node): value for node, value in (start or {}).items()}
+        settings = _with_outermost_level(settings, graph, list(self.clusters))
         self._given_graph = graph
         self._settings = settings
         self._untouched: Self | None = None
@@ -68,13 +79,19 @@ class StructuralModel(ABC):
         declared = _declared_graph(graph, settings)
         known = declared or structure.edgeless_graph(settings)
         nodes = {*self.equations, *known.nodes, *filter(None, [known.unit])}
-        self.expressions, self.labels = parse_equations(self.equations, nodes, self.parameters, self.origin)
+        namespace = Namespace(nodes, self.parameters, {}, known.unit, self.clusters)
+        self.expressions, self.labels = parse_equations(self.equations, namespace, self.origin)
+        self.cluster_sizes = parse_sizes(self.clusters, self.parameters, self.origin)
+        namespace = replace(namespace, labels=self.labels)
+        self._starts = parse_starts(self.start, self.expressions, namespace, self.origin)
         structure.require_sound_panel(self.expressions, known.unit, self.origin)
         if declared is not None:
             structure.require_declared(self.expressions, declared, self.origin)
         structure.require_every_equation(self.expressions, known)
         self.graph = declared or structure.derived_graph(self.expressions, settings)
         self._check_axes()
+        if self.clusters:
+            self._check_clusters()
         self._is_frozen = True
 
     def __setattr__(self, key: str, value: object) -> None:
@@ -86,6 +103,8 @@ class StructuralModel(ABC):
         lines = [f"{name} = {value:g}" for name, value in {**self.counts, **self.parameters}.items()]
         for node, equation in self.equations.items():
             lines.append(f"{node}: {getattr(equation, '__name__', equation)}")
+        lines += [f"each {level} holds {', '.join(sizes)}" for level, sizes in self.clusters.items()]
+        lines += [f"{node} starts at {value}" for node, value in self.start.items()]
         lines += [f"do({change})" for change in self.interventions]
         return "\n  ".join([f"Model: {self.graph.name}" if self.graph.name else "Model", *lines])
 
@@ -151,6 +170,8 @@ class StructuralModel(ABC):
             self.equations,
             parameters,
             graph=self._given_graph,
+            clusters=self.clusters,
+            start=self.start,
             study=self.study,
             origin=self.origin,
             **counts,
@@ -160,7 +181,7 @@ class StructuralModel(ABC):
 
     def require_parameter(self, name: str) -> None:
         """Refuse a name that `with_parameters` does not take."""
-        known = [*self.parameters, *(["units"] if self.graph.unit else []), "burn_in"]
+        known = [*self.parameters, *(["units"] if self.is_panel else []), "burn_in"]
         if name in known:
             return
         repair = f"It is a node: use {flag('do')}." if name in self.equations else suggest(name, known)
@@ -194,7 +215,7 @@ class StructuralModel(ABC):
     def is_series(self) -> bool:
         """Whether rows are periods, rather than independent draws."""
         graph = self.untouched.graph
-        if graph.time or graph.unit or graph.max_lag or graph.calendar_nodes:
+        if graph.time or self.is_panel or graph.max_lag or graph.calendar_nodes:
             return True
         return any(
             uses_period(each) or is_persistent(each) or any(term.lag for term in terms_used(each))
@@ -204,12 +225,17 @@ class StructuralModel(ABC):
     @property
     def loses_rows(self) -> bool:
         """Whether the rows that can be analysed are only some of the population's."""
-        return bool(self.graph.selected)
+        return bool(self.graph.selected or self.graph.indicators)
+
+    @property
+    def is_panel(self) -> bool:
+        """Whether units are followed over periods. Clusters have units too, but no time."""
+        return self.graph.unit is not None and not self.clusters
 
     @property
     def units(self) -> int:
         """The number of units in a panel, and otherwise 1."""
-        return 1 if self.graph.unit is None else self.counts.get("units", DEFAULT_UNITS)
+        return self.counts.get("units", DEFAULT_UNITS) if self.is_panel else 1
 
     @cached_property
     def schedule(self) -> "Schedule":
@@ -219,7 +245,9 @@ class StructuralModel(ABC):
         # Sharing it keeps the burn-in, and with it every period's noise, the same under interventions.
         if self._untouched is not None:
             return self._untouched.schedule
-        return Schedule(self.graph, self.expressions, self.counts.get("burn_in"), self._settling_time)
+        return Schedule(
+            self.graph, self.expressions, self.counts.get("burn_in"), self._starts, self._settling_time
+        )
 
     @abstractmethod
     def _settling_time(self) -> int | None:
@@ -253,11 +281,31 @@ class StructuralModel(ABC):
                     f"No equation uses the parameter '{name}'.",
                     f"As a setting, '{name}' goes beside 'parameters', not under it.",
                 )
+        if graph.selected and (self.clusters or any(map(is_assigned, self.expressions.values()))):
+            raise ModelError(
+                "A model with clusters or assign() cannot have selected nodes.",
+                "To lose some rows, give the outcome a 'missing_if' under 'nodes'.",
+            )
         if graph.unit and graph.selected:
             raise ModelError("A panel cannot have selected nodes.", "Remove 'selected' or 'unit'.")
         if graph.time is not None and graph.time in self.expressions:
             with self.origin.of(graph.time):
                 raise ModelError(f"'{graph.time}' is the time column, so it takes no equation.", "Use t.")
+
+    def _check_clusters(self) -> None:
+        for level in sorted(self.clusters.keys() & {*self.equations, *self.parameters}):
+            with self.origin.of(level):
+                raise ModelError(
+                    f"'{level}' is a level of clusters, so it takes no other value.", "Rename one."
+                )
+        if "units" in self.counts:
+            raise ModelError("A model with clusters takes no 'units'.", "The rows decide how many there are.")
+        if self.is_series:
+            raise ModelError(
+                "Clusters have no time, but the model has a time column, a lag, t, ar1() or a calendar.",
+                "For units that are followed over time, use 'unit' and per_unit().",
+            )
+        require_shared_values(self.expressions, list(self.clusters), self.origin)
 
     def _mentions(self, parameter: str) -> bool:
         """Read from the equations as written, since parsing has turned parameters into numbers."""
@@ -283,6 +331,19 @@ def _check_arguments(
         raise ModelError(f"The graph is a {type(graph).__name__}.", "Give a Graph, or load_graph(path).")
     for key in settings:
         require_choice("argument", key, _GRAPH_SETTINGS)
+
+
+def _with_outermost_level(settings: dict[str, Any], graph: Graph | None, levels: list[str]) -> dict[str, Any]:
+    """The graph's unit is the outermost level of clusters, by which estimators then cluster their errors."""
+    if not levels:
+        return settings
+    stated = settings.get("unit") or (graph and graph.unit)
+    if stated not in (None, levels[0]):
+        raise ModelError(
+            f"The unit is '{stated}', but must be the first level of clusters, '{levels[0]}'.",
+            "Leave it out. An estimator can name another level with its own 'unit'.",
+        )
+    return {**settings, "unit": levels[0]}
 
 
 def _declared_graph(graph: Graph | None, settings: Mapping[str, Any]) -> Graph | None:

@@ -11,6 +11,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, clean_name, format_edges, format_terms
 from causal_dag.scm.expression import (
     Call,
+    Cluster,
     Expression,
     Noise,
     Period,
@@ -30,7 +31,7 @@ _CLOCK_NODES = {"trend": "t", "yearly": "t_season"}
 
 
 def unit_constants(expressions: Expressions, unit: str | None) -> set[str]:
-    """The nodes that differ between a panel's units and never change over time."""
+    """The nodes that differ between units, or outermost clusters, and never within one."""
     found = set() if unit is None else {unit}
     while True:
         more = {node for node in expressions.keys() - found if _is_unit_constant(expressions[node], found)}
@@ -45,9 +46,9 @@ def _is_unit_constant(expression: Expression, constants: Collection[str]) -> boo
         match part:
             case Noise(per_unit=True):
                 varies = True
-            case Reference(name) if name in constants:
+            case Reference(name) | Noise(cluster=name) | Cluster(name) if name in constants:
                 varies = True
-            case Noise() | Reference() | Period():
+            case Noise() | Reference() | Cluster() | Period():
                 return False
             case PythonFunction(extras=extras) if "rng" in extras:
                 return False
@@ -120,12 +121,16 @@ def derived_graph(expressions: Expressions, settings: Mapping[str, Any]) -> Grap
                 clock = unused_name(_CLOCK_NODES[calendar], expressions)
                 details.setdefault(clock, NodeDetails(calendar=calendar))
                 edges.add(Edge(clock, node))
-    if (unit := plain.unit) is not None:
+    unit = plain.unit
+    constants = unit_constants(expressions, unit)
+    # Where whole units are treated, the unit can be no control, and units are the independent draws.
+    compares_units = bool(plain.treatments) and constants.issuperset(plain.treatments) and not plain.max_lag
+    if unit is not None and not compares_units:
         for node, expression in expressions.items():
-            if any(noise.per_unit for noise in noises(expression)):
+            if any(noise.per_unit or noise.cluster == unit for noise in noises(expression)):
                 edges.add(Edge(unit, node))
         # To know the unit is to know its hidden constants, so the unit stands in for them.
-        hidden = unit_constants(expressions, unit) & latent
+        hidden = constants & latent
         edges = {edge for edge in edges if edge.target not in hidden}
         edges = {Edge(unit, edge.target) if edge.source in hidden else edge for edge in edges}
         details = {node: given for node, given in details.items() if node not in hidden}

@@ -45,6 +45,8 @@ class Target:
     # Of a local effect: the instruments, and the controls given which they move the treatment.
     instruments: tuple[Term, ...] = ()
     controls: tuple[Term, ...] = ()
+    # Of the selected rows: the nodes whose values a row must have. None: all.
+    complete_in: frozenset[str] | None = None
 
 
 def find_target(graph: Graph, options: TargetOptions) -> Target:

@@ -124,7 +124,8 @@ def ratios(world: World, lengths: Sequence[int], terms: Terms, undefined: str) -
 
 def _lengths(model: StructuralModel, sizes: Sequence[int]) -> list[int]:
     """The periods to average over, for each size."""
-    if not model.schedule.is_stationary or any(change.periods for change in model.interventions):
+    is_steady = model.schedule.is_stationary and not model.clusters
+    if not is_steady or any(change.periods for change in model.interventions):
         return list(sizes)
     return [min(max(_STATIONARY_ROWS // model.units, _FEWEST_PERIODS), _STATIONARY_PERIODS)] * len(sizes)
 

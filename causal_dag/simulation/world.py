@@ -15,8 +15,10 @@ import numpy as np
 from causal_dag.core.limits import require_memory
 from causal_dag.errors import ModelError
 from causal_dag.simulation.buffers import Buffers
+from causal_dag.simulation.cluster_layout import cluster_layout
 from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import at_period, evaluate, evaluate_into
+from causal_dag.simulation.start_values import start_key
 from causal_dag.simulation.streams import Array, Draw, Streams
 from causal_dag.simulation.structural_model import StructuralModel
 
@@ -34,7 +36,10 @@ def bytes_needed(model: StructuralModel, periods: int, replications: int) -> int
 
 
 class World:
-    """Periods run from ``-burn_in`` to before ``periods``. Before that, feedback is ``initial``, or 1."""
+    """Periods run from ``-burn_in`` to before ``periods``. Before that, feedback is ``initial``, or 1.
+
+    A run with ``initial`` stands for a burn-in, so nodes with a start value keep it throughout.
+    """
 
     def __init__(
         self,
@@ -65,14 +70,20 @@ class World:
         self._holding_noise: list[Array] = []
         self._noise: dict[tuple[str, object], Array] = {}
         self.values: dict[str, Array] = {}
-        if model.graph.unit is not None:
+        if model.clusters:
+            rows = np.maximum(np.arange(-self._offset, periods), 0)
+            for key, values in cluster_layout(model.untouched, periods).items():
+                self.values[key] = np.broadcast_to(values[rows, None, None].astype(np.float64), self._shape)
+        elif model.graph.unit is not None:
             numbers = np.arange(self.units, dtype=np.float64)[:, None]
             self.values[model.graph.unit] = np.broadcast_to(numbers, self._shape)
         self._draws: dict[tuple[str, object], Draw] = {}
         self._ahead: dict[tuple[str, object], Future[Array]] = {}
         if streams.block == 1 and periods * self.units >= _ROWS_WORTH_THREADS:
             self._draw_ahead()
+        self._first_free_period = 0 if initial is None else periods
         with np.errstate(all="ignore"):
+            self._starts = {node: self._start(node) for node in schedule.starts}
             for stage in schedule.stages:
                 if stage.is_loop:
                     self._step_through(stage.nodes, initial or {})
@@ -109,7 +120,14 @@ class World:
             else:
                 period = np.arange(start, stop)[:, None, None]
                 value = np.where((window.start <= period) & (period < window.stop), changed, value)
+        if node in self._starts and start < self._first_free_period:
+            is_held = np.arange(start, stop)[:, None, None] < self._first_free_period
+            value = np.where(is_held, self._starts[node], value)
         return value
+
+    def _start(self, node: str) -> Array:
+        with self.model.origin.of(start_key(node)):
+            return np.array(evaluate(self.model.schedule.starts[node], start_key(node), self, 0, 1))
 
     def _new_array(self, shape: tuple[int, ...]) -> Array:
         """It is no larger than a node's."""
@@ -153,14 +171,14 @@ class World:
         value = self.intervene(node, own, start, stop)
         if value is not own:
             own[:] = value
-        column[:before] = own[:1]
+        column[:before] = self._starts.get(node, own[:1])
         self.values[node] = column
 
     def _step_through(self, nodes: tuple[str, ...], initial: Mapping[str, Value]) -> None:
         expressions = self.model.schedule.expressions
         for node in nodes:
             self.values[node] = self._new_array(self._shape)
-            self.values[node][:] = initial.get(node, 1.0)
+            self.values[node][:] = self._starts.get(node, initial.get(node, 1.0))
         try:
             for period in range(-self.burn_in, self.periods):
                 for node in nodes:

@@ -1,7 +1,7 @@
 """The estimators of a study: the methods of ``estimate``, and users' own functions of a DataFrame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,6 +17,7 @@ from causal_dag.errors import DataError, NotIdentifiedError, OptionError, requir
 from causal_dag.estimators.controls import choose_controls
 from causal_dag.estimators.curves.joint import is_joint
 from causal_dag.estimators.curves.terms import fits_curves, with_returns
+from causal_dag.estimators.estimates import Estimates
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.instruments.routes import ROUTES
 from causal_dag.estimators.matching.forbidden_pairs import forbidden_rows
@@ -32,13 +33,16 @@ from causal_dag.numerics.arrays import is_binary
 from causal_dag.numerics.intervals import critical_value
 from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
-from causal_dag.simulation.samples import Sample, amount_nodes, measured_nodes
+from causal_dag.simulation.samples import Sample, amount_nodes, measured_nodes, unit_axis
 from causal_dag.simulation.streams import Array
 from causal_dag.simulation.structural_model import StructuralModel
+from causal_dag.simulation.structure import unit_constants
 from causal_dag.simulation.target import PopulationOptions, Target, find_target
 from causal_dag.simulation.truth import true_effects
+from causal_dag.studies.incomplete import complete_cases, zero_filled
 from causal_dag.studies.scoring import ScoringOptions, split_scoring, stated_value
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.options import ReadOptions
 
 NAIVE: Mapping[str, Any] = {"method": "regression", "adjust": ()}
 # Stands for the best route that the graph offers, which may be no set of controls, or nothing at all.
@@ -84,7 +88,7 @@ class MethodEstimator(StudyEstimator):
     """A method of ``estimate``, which fits a whole batch of replications at once."""
 
     plan: Plan
-    ignored_axes: tuple[str, ...]  # "time" or "unit", where its options set that axis aside.
+    reading: Mapping[str, str]  # Its "time", "unit" and "missing", where those are not the model's own.
     amounts: Mapping[str, str]  # The nodes that are a fit's spend, value and size.
 
     @property
@@ -95,23 +99,45 @@ class MethodEstimator(StudyEstimator):
         self, sample: Sample, n: int, datasets: Sequence[Dataset], shared: SharedFits | None = None
     ) -> Array:
         """``shared`` is for one dataset of one replication."""
-        fits = [fit_batch(*self._prepare(dataset), shared) for dataset in datasets]
+        if self._loses_rows(sample):
+            shared = None  # Other estimators may keep other rows.
+        fits = [
+            Estimates.failed(1) if table is None else fit_batch(*self._prepare(table), shared)
+            for dataset in datasets
+            for table in self._tables(sample, n, dataset)
+        ]
         return np.concatenate([(each.value, each.std_error, each.low, each.high) for each in fits], axis=1)
 
     def cause_of_failure(self, sample: Sample, n: int) -> str:
+        table = next(self._tables(sample, n, next(sample.datasets(n))))
+        if table is None:
+            return "Too few rows are complete."
         try:
-            fit(*self._prepare(next(sample.datasets(n))), explain=True)
+            fit(*self._prepare(table), explain=True)
         except DataError as error:
             return error.cause
         return ""
+
+    def _loses_rows(self, sample: Sample) -> bool:
+        return not sample.model.graph.indicators.keys().isdisjoint(self.variables)
+
+    def _tables(self, sample: Sample, n: int, dataset: Dataset) -> Iterator[Dataset | None]:
+        if (level := self.reading.get("unit")) and level != "none":
+            dataset = replace(dataset, **unit_axis(sample.model, level, n))
+        if not self._loses_rows(sample):
+            yield dataset
+        elif self.reading.get("missing") == "zero":
+            yield zero_filled(dataset)
+        else:
+            yield from complete_cases(dataset, self.variables)
 
     def _prepare(self, dataset: Dataset) -> tuple[Plan, Dataset]:
         if self.amounts:
             amounts = {key: dataset.columns[node] for key, node in self.amounts.items()}
             dataset = replace(dataset, columns={**dataset.columns, **amounts})
-        if "time" in self.ignored_axes:
+        if self.reading.get("time") == "none":
             dataset = replace(dataset, period=None, dates=None)
-        if "unit" in self.ignored_axes:
+        if self.reading.get("unit") == "none":
             dataset = replace(dataset, unit=None)
         pairs: Sequence[tuple[Any, Any]] = self.options.forbid
         if not pairs:
@@ -350,9 +376,9 @@ def _method_estimator(
         stated["estimand"] = "att"
     if scoring.instrument and (stated.get("method") == "iv" or scoring.estimand != "late"):
         stated["instrument"] = scoring.instrument
-    stated.pop("missing", None)  # Simulated data lack nothing.
     roas = stated.pop("roas", None)
-    ignored = tuple(axis for axis in ("time", "unit") if _is_set_aside(axis, stated.pop(axis, None), model))
+    reading = _reading(stated, model)
+    ignored = [axis for axis, column in reading.items() if column == "none"]
     options = _with_forced_controls(graph, _parse(name, stated, level))
     question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
     treatment = pilot.columns.get(question.treatment_names[0], np.array(np.nan))
@@ -374,16 +400,20 @@ def _method_estimator(
     amounts = amount_nodes(model, plan.graph) if fits_curves(plan) else {}
     target = _target_of(plan, scoring)
     # The graph judges a fit only as an estimate of its own question.
-    is_judged = scoring.truth is None and target.question == plan.question
+    is_judged = scoring.truth is None and target.question == plan.question and "missing" not in reading
+    if target.population == "selected" and model.graph.indicators:
+        target = replace(target, complete_in=frozenset(plan.variables))
+    compares_units = unit_constants(model.expressions, model.graph.unit).issuperset(question.treatment_names)
+    has_unit_effects = "unit" not in ignored and not compares_units
     return MethodEstimator(
         name=name,
         options=options,
         scoring=scoring,
         target=target,
         variables=tuple(sorted({*plan.variables, *amounts.values()})),
-        valid=_is_valid(plan, model, has_unit_effects="unit" not in ignored) if is_judged else None,
+        valid=_is_valid(plan, model, has_unit_effects) if is_judged else None,
         plan=plan,
-        ignored_axes=ignored,
+        reading=reading,
         amounts=amounts,
     )
 
@@ -426,14 +456,24 @@ def gives_roas(plan: Plan) -> bool:
     return len(names) == 1 and with_returns(plan) == names and plan.question.effect == "total"
 
 
-def _is_set_aside(axis: str, column: object, model: Model) -> bool:
-    time = model.schedule.clock.column if model.is_series else None
-    actual = model.graph.unit if axis == "unit" else time
-    if column is None or column == actual:
-        return False
-    if str(column).casefold() != "none":
-        raise OptionError(f"The model has no {axis} column '{column}'.", f"Add '{axis}: {column}' to it.")
-    return True
+def _reading(stated: dict[str, Any], model: Model) -> dict[str, str]:
+    """Take out the options that say how to read a table, and give those that change anything."""
+    reading = {}
+    own = {"time": model.schedule.clock.column if model.is_series else None, "unit": model.graph.unit}
+    for axis, actual in own.items():
+        column = stated.pop(axis, None)
+        if column is None or column == actual:
+            continue
+        if str(column).casefold() == "none":
+            reading[axis] = "none"
+        elif axis == "unit" and column in model.clusters:
+            reading[axis] = column
+        else:
+            raise OptionError(f"The model has no {axis} column '{column}'.", f"Add '{axis}: {column}' to it.")
+    missing = ReadOptions.parse({"missing": stated.pop("missing", None)}).missing
+    if missing == "zero" and model.graph.indicators:
+        reading["missing"] = missing
+    return reading
 
 
 def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:

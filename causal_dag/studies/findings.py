@@ -39,5 +39,5 @@ def _failures(setup: Setup, by_cell: Sequence[Performance]) -> Iterator[Note]:
     size, replication = map(int, np.argwhere(np.isnan(by_cell[position].figures[:, 0]))[0])
     n = setup.sizes[size]
     task = task_for(setup, position, range(replication, replication + 1))
-    cause = estimator.cause_of_failure(task.sample(), n) if task.cell.can_run else ""
+    cause = estimator.cause_of_failure(task.sample(n), n) if task.cell.can_run else ""
     yield Note("studies.failures", estimator=estimator.name, count=sum(counts), n=n, cause=cause)

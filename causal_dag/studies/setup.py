@@ -183,8 +183,9 @@ def _judged_for_population(estimator: StudyEstimator, model: Model, n: int) -> S
         return estimator
     if any(isinstance(equation, MissingFunction) for equation in model.equations.values()):
         return replace(estimator, valid=None)
+    kept = replace(target, population="selected", complete_in=frozenset(estimator.variables))
     (everyone,) = true_effects(model, target, [n])
-    (selected,) = true_effects(model, replace(target, population="selected"), [n])
+    (selected,) = true_effects(model, kept, [n])
     return replace(estimator, valid=everyone.agrees_with(selected))
 
 
@@ -248,7 +249,7 @@ def _pilot(model: Model, largest: int) -> Sample:
     if any(isinstance(equation, MissingFunction) for equation in model.equations.values()):
         return Sample(model, dict.fromkeys(nodes, np.full((1, 1, 1), np.nan)))
     rows = min(largest, _PILOT_ROWS) if model.is_series else max(_PILOT_ROWS // model.units, 1)
-    return simulate_sample(model.untouched, Streams("pilot", range(8), 8), rows, nodes)
+    return simulate_sample(model.untouched, Streams("pilot", range(8), 8), rows, nodes, complete=True)
 
 
 def _combinations(sweep: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -42,24 +42,26 @@ class Task:
         model = self.cell.model
         return bytes_needed(model, self.sizes[-1] + model.schedule.burn_in, len(self.replications))
 
-    def sample(self, buffers: Buffers | None = None) -> Sample:
-        """The largest size. Each smaller one is its first rows."""
+    def sample(self, n: int, buffers: Buffers | None = None) -> Sample:
         if not self.cell.can_run:
             raise OptionError(
                 "This needs the study's Python functions, and its folder keeps no code.",
                 "Call run_study again with the same out=. No replication is run twice.",
             )
         streams = Streams(self.seed, self.replications)
-        return simulate_sample(self.cell.model, streams, self.sizes[-1], self.cell.variables, buffers=buffers)
+        return simulate_sample(self.cell.model, streams, n, self.cell.variables, buffers=buffers)
 
     def run(self, buffers: Buffers | None = None) -> Array:
         """Shape (estimators, sizes, 4, replications): value, standard error, low and high."""
         # A user's function may keep the arrays that it is given.
-        sample = self.sample(None if self.cell.functions else buffers)
+        buffers = None if self.cell.functions else buffers
+        # Where each smaller size is the first rows of the largest, one sample serves all.
+        largest = self.sample(self.sizes[-1], buffers) if self.cell.model.schedule.is_nested else None
         estimators = self.cell.estimators
         figures = np.empty((len(estimators), len(self.sizes), len(DRAWN), len(self.replications)))
         sampled = self.cell.sampled
         for column, n in enumerate(self.sizes):
+            sample = largest or self.sample(n, buffers)
             datasets = list(sample.datasets(n))
             for row, estimator in enumerate(estimators):
                 if row not in sampled:

@@ -113,3 +113,22 @@ def test_tangles_of_lags_and_hidden_causes_keep_every_arrow():
         drawing = cd.draw(cd.Graph(edges))
         titles = [title.text for title in ElementTree.fromstring(drawing.render()).iter(f"{SVG}title")]
         assert sum(bool(re.fullmatch(r"\w->\w", title)) for title in titles) == len(drawing.diagram.links)
+
+
+M_SHAPE = """dag { u [pos="0,0"] v [pos="2,0"] z [pos="1,1"] x [exposure,pos="0,2"] y [outcome,pos="2,2"]
+u -> x u -> z v -> z v -> y x -> y }"""
+
+
+@pytest.mark.parametrize("ending", ["yaml", "dot", "dagitty"])
+def test_positions_survive_a_conversion_and_draw_an_m(ending, write, tmp_path):
+    cd.convert(write("m.dagitty", M_SHAPE), tmp_path / f"copy.{ending}")
+    graph = cd.load_graph(tmp_path / f"copy.{ending}")
+    assert graph.details("z").position == (1, 1)
+    cd.draw(graph, tmp_path / "m.svg", adjust="z")
+    labels = re.findall(
+        r'<text[^>]* x="([-\d.]+)" y="([-\d.]+)"[^>]*>(\w)<', (tmp_path / "m.svg").read_text()
+    )
+    at = {name: complex(float(x), float(y)) for x, y, name in labels}
+    step = (at["z"] - at["u"]).real
+    shape = [(at[name] - at["u"]) / step for name in "vzxy"]
+    assert step > 0 and shape == pytest.approx([2, 1 + 1j, 2j, 2 + 2j], abs=0.05)

@@ -80,3 +80,10 @@ def test_experiments():
     assert (tv.start, tv.end, tv.measured_until) == ("2024-03-04", "2024-04-28", "2024-05-26")
     assert (tv.units, tv.later_starts) == (("north", "south"), (("south", "2024-03-18"),))
     assert (tv.spend_change, tv.lift, tv.std_error) == (-80000, -5200, 900)
+
+
+def test_clusters_missing_values_and_start_values():
+    model = cd.load_model(FOLDER.parent / "format_2" / "clusters.yaml")
+    assert model.sample(20, seed=1).groupby("school").size().tolist() == [8, 12]
+    assert (model.graph.indicators, model.graph.details("score").position) == ({"score": "absent"}, (1, 0))
+    assert cd.simulate(FOLDER.parent / "format_2" / "start.yaml", 2, seed=1).stock.tolist() == [50, 25]

@@ -159,10 +159,10 @@ def test_loading_a_model_needs_no_numpy(root):
 
 
 def test_units_and_burn_in_are_keys_of_their_own(write):
-    text = "unit: geo\nunits: 3\nburn_in: 4\nequations:\n  x: 1 + x[t-1]\n"
+    text = "unit: geo\nunits: 3\nburn_in: 4\nequations:\n  x: 0.5 + x[t-1]\n"
     model = cd.load_model(write("m.yaml", text))
-    assert model.sample(2, 1).x.tolist() == [6, 7] * 3
-    assert model.with_parameters(units=2, burn_in=0).sample(1, 1).x.tolist() == [2, 2]
+    assert model.sample(2, 1).x.tolist() == [3.5, 4] * 3
+    assert model.with_parameters(units=2, burn_in=0).sample(1, 1).x.tolist() == [1.5, 1.5]
     with pytest.raises(cd.OptionError, match="line 2: 'units' is 1"):
         cd.load_model(write("m.yaml", text.replace("units: 3", "units: 1")))
     with pytest.raises(cd.ModelError, match="goes beside 'parameters'"):

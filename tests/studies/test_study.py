@@ -158,8 +158,8 @@ def test_tasks_reuse_their_buffers_and_draw_the_same(simple):
     first = tasks.task_for(whole.setup, 0, range(128))
     second = tasks.task_for(whole.setup, 0, range(128, 200))
     buffers = Buffers()
-    earlier = first.sample(buffers).columns
-    for node, column in second.sample(buffers).columns.items():
+    earlier = first.sample(first.sizes[-1], buffers).columns
+    for node, column in second.sample(second.sizes[-1], buffers).columns.items():
         assert np.shares_memory(column, earlier[node])
     assert np.array_equal(second.run(buffers), whole.figures[0, ..., 128:])
 

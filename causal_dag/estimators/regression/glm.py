@@ -129,7 +129,7 @@ def _columns(design: Design, matrix: Matrix, linear: LinearFit) -> tuple[Floats,
     if ranks is not None:
         indicators = ranks == np.arange(1, ranks.max() + 1)[:, None]
         columns = np.hstack([np.broadcast_to(indicators, (len(columns), *indicators.shape)), columns])
-    if unit is None:
+    if unit is None or not design.unit_effects:
         return columns, np.zeros(1, np.int64)
     if _uses_unit_means(design):
         means = np.add.reduceat(columns, run_starts(unit), axis=2) / np.bincount(unit)
@@ -144,7 +144,7 @@ def _uses_unit_means(design: Design) -> bool:
 
     So there it is taken to follow the unit's means of the regressors (Mundlak 1978; Chamberlain 1980).
     """
-    if design.plan.method != "logistic" or (unit := design.axes.unit) is None:
+    if design.plan.method != "logistic" or (unit := design.axes.unit) is None or not design.unit_effects:
         return False
     return bool((1 / np.bincount(unit)).sum() / design.rows > _MOST_INCIDENTAL_BIAS)
 
@@ -208,7 +208,7 @@ def _failure(design: Design, matrix: Matrix, model: GlmFit, columns: Floats) -> 
 
 def _notes(design: Design, model: GlmFit) -> Iterator[Note]:
     unit = design.axes.unit
-    if unit is None:
+    if unit is None or not design.unit_effects:
         return
     if constant := len(np.unique(unit[model.certain[0]])):
         yield Note("estimates.constant_outcome", units=constant)

@@ -12,19 +12,19 @@ from causal_dag.core.words import listing
 from causal_dag.errors import DataError
 from causal_dag.estimators.calendar import calendar_note
 from causal_dag.estimators.collinearity import fixed_treatment, twin_of
-from causal_dag.estimators.design import Design
+from causal_dag.estimators.design import FEWEST_CLUSTERS, Design
 from causal_dag.estimators.estimates import Estimates, FitSummary, with_intervals
 from causal_dag.estimators.options import CLUSTERED_ERRORS, INDEPENDENT_ERRORS
 from causal_dag.estimators.regression.to_statsmodels import ols_results
 from causal_dag.estimators.rows import Rows
 from causal_dag.graph.notation import format_terms
 from causal_dag.numerics.arrays import Mask
+from causal_dag.numerics.between_units import between_unit_errors
 from causal_dag.numerics.least_squares import Influence, LinearFit
 from causal_dag.numerics.matrix import Matrix
 from causal_dag.numerics.variances import StandardErrors, panel_errors, standard_errors, whitened_errors
 from causal_dag.tables.dataset import Dataset
 
-_FEWEST_CLUSTERS = 5  # A judgement: with no time axis, fewer units are strata and no sample of clusters.
 _LEAST_AUTOCORRELATION = 0.05  # A judgement: less is not worth a note, however significant.
 
 
@@ -32,6 +32,8 @@ def design_errors(design: Rows, influence: Influence, whitened: bool = False) ->
     """The errors that the design calls for, and the kind that the first replication got."""
     kind = design.errors
     axes = design.axes
+    if kind == "cr2" and axes.unit is not None and isinstance(design, Design) and not design.unit_effects:
+        return between_unit_errors(influence, axes.unit), kind
     if design.errors_are_chosen:
         return standard_errors(kind, influence, axes), kind
     if kind == "ewc" and whitened:
@@ -40,7 +42,7 @@ def design_errors(design: Rows, influence: Influence, whitened: bool = False) ->
     if kind == "cr2" and axes.period is not None:
         errors, uses_periods = panel_errors(influence, axes)
         return errors, "ewc" if uses_periods[0] else "cr2"
-    if kind == "cr2" and axes.unit is not None and axes.unit[-1] + 1 < _FEWEST_CLUSTERS:
+    if kind == "cr2" and axes.unit is not None and axes.unit[-1] + 1 < FEWEST_CLUSTERS:
         kind = "hc3"
     return standard_errors(kind, influence, axes), kind
 
@@ -99,7 +101,7 @@ def _failure(design: Design, fitted: LinearFit, fixed: Mask, kind: str) -> DataE
             "An effect can only be learnt from rows where the treatment differs.",
         )
     causes = format_terms((*design.controls, *design.treatment[:position]))
-    if design.axes.unit is not None:
+    if design.axes.unit is not None and design.unit_effects:
         causes.append(
             "the unit and period effects" if design.plan.options.period_effects else "the unit effects"
         )

@@ -51,7 +51,7 @@ def _frames(design: Design, matrix: Matrix, fitted: LinearFit) -> "tuple[pd.Seri
     data = design.dataset
     frame = pd.DataFrame(matrix.raw()[0].T, columns=matrix.names)
     intercepts = [pd.DataFrame({"const": np.ones(design.rows)})]
-    if data.unit is not None:
+    if data.unit is not None and design.unit_effects:
         codes = data.unit[design.positions(slice(0, design.rows))]
         labels = np.array(data.unit_labels)[codes] if data.unit_labels else codes
         intercepts.append(pd.get_dummies(labels, prefix="unit", drop_first=True, dtype=float))

@@ -40,7 +40,8 @@ PGMPY_ROLES = {"exposures": "treatment", "outcomes": "outcome", "latents": "late
 # Each attribute, and its place among a node's details. Other tools use a bare 'type', 'value' or 'size' for
 # their own ends.
 DETAILS: dict[str, tuple[str, ...]] = {
-    **{key: (key,) for key in ("label", "column", "cost", "calendar")},
+    **{key: (key,) for key in ("label", "column", "cost", "calendar", "missing_if")},
+    "position": ("position",),
     "column_type": ("type",),
     "column_pattern": ("columns",),
     "column_list": ("columns",),
@@ -56,7 +57,7 @@ DETAILS: dict[str, tuple[str, ...]] = {
     "saturation_half": ("saturation", "half"),
     "saturation_slope": ("saturation", "slope"),
 }
-_LISTS = ("column_list", "prior_roas")  # In a file, these are JSON.
+_LISTS = ("column_list", "prior_roas", "position")  # In a file, these are JSON.
 # Each attribute of a whole graph, and its keyword in `Graph`.
 SETTINGS = {
     **{key: key for key in ("name", "time", "unit", "treatment", "channels", "outcome")},

@@ -1,5 +1,6 @@
 """dagitty's text, as its R package and its web page write it."""
 
+import re
 from collections.abc import Collection
 
 from causal_dag.core.words import listing
@@ -19,6 +20,8 @@ from causal_dag.files.dot.parser import Attributes, parse_statements
 from causal_dag.graph.graph import Graph
 
 _LAYOUT = ("pos", "bb", "style")
+_NUMBER = r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?\s*"
+_POINT = re.compile(f"{_NUMBER},{_NUMBER}")
 
 
 def parse_dagitty(text: str) -> Graph:
@@ -29,6 +32,9 @@ def parse_dagitty(text: str) -> Graph:
         found.nodes[node] = attributes = {
             DAGITTY_ROLES.get(key, key): given for key, given in written.items()
         }
+        if "pos" in attributes and _POINT.fullmatch(str(attributes["pos"].value)):
+            point = list(map(float, str(attributes["pos"].value).split(",")))
+            attributes["position"] = attributes["pos"]._replace(value=point)
         dropped |= _unknown(attributes, [*ROLES, *DETAILS])
         for key, given in attributes.items():
             if key in ROLES and key != "observed" and not truth(key, given):

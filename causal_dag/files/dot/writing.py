@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from causal_dag.core.words import listing, printable
 from causal_dag.errors import GraphError
@@ -44,7 +45,9 @@ def format_dagitty(graph: Graph) -> str:
         written = spelt.get(node, node)
         return written if _DAGITTY_BARE.fullmatch(written) else quoted(written)
 
-    def attribute(key: str, value: object) -> str:
+    def attribute(key: str, value: Any) -> str:
+        if key == "position":
+            return f'pos="{value[0]},{value[1]}"'
         if value is True:
             return "exposure" if key == "treatment" else key
         return f"{key}={quoted(spell(attribute_text(value)))}"

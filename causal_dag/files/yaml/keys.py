@@ -42,6 +42,11 @@ MODEL_KEYS: Keys = {
     "graph": ("The path of a graph file, relative to this file.", _TEXT),
     "units": ("How many units a panel has.", {"type": "integer"}),
     "burn_in": ("Periods to simulate before the first row.", {"type": "integer"}),
+    "clusters": (
+        "Levels of clusters, from the outermost, each with how many of the next level or rows one holds.",
+        _each(_NAMES),
+    ),
+    "start": ("What nodes are before the first row.", _each(_NAME)),
     "parameters": ("Named numbers that equations use.", _each({"type": "number"})),
     "equations": ("An expression for each node, such as '0.3 * spend + normal(0, 1)'.", _each(_NAME)),
     "study": ("What 'causal-dag study' runs.", _ref("study")),

@@ -17,6 +17,7 @@ from causal_dag.files.yaml.keys import STUDY_KEYS
 from causal_dag.graph.graph import Graph
 from causal_dag.simulation.equations import Origin, node_of
 from causal_dag.simulation.model import Model
+from causal_dag.simulation.start_values import start_key
 from causal_dag.simulation.structural_model import LEAST_COUNTS, whole_number
 from causal_dag.simulation.study_design import StudyDesign
 
@@ -66,7 +67,11 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
     study = _section(entries, "study", tuple(STUDY_KEYS))
     linked = [entry for entry in (entries.get("graph"), study.get("assume")) if entry is not None]
     lines = {node_of(node): entry.line for node, entry in written.items()}
-    origin = Origin(path, lines, tuple(_linked_path(entry, path) for entry in linked))
+    clusters = _section(entries, "clusters")
+    start = _section(entries, "start")
+    places = {level: entry.line for level, entry in clusters.items()}
+    places |= {start_key(node): entry.line for node, entry in start.items()}
+    origin = Origin(path, places | lines, tuple(_linked_path(entry, path) for entry in linked))
     settings = graph_arguments(entries, text, path)
     if "graph" in entries:
         settings = {"graph": _overridden(_linked_graph(entries["graph"], path), settings, entries)}
@@ -75,8 +80,17 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
     counts: dict[str, Any] = {
         key: _whole(entries[key], f"'{key}'", least) for key, least in LEAST_COUNTS.items() if key in entries
     }
+    settings_of_model: dict[str, Any] = {
+        "clusters": {
+            level: [item.text("A size") for item in entry.items()] for level, entry in clusters.items()
+        },
+        "start": {node: entry.text(f"The start of '{node}'") for node, entry in start.items()},
+        **counts,
+    }
     try:
-        model = Model(equations, parameters, study=_study(study, path), origin=origin, **settings, **counts)
+        model = Model(
+            equations, parameters, study=_study(study, path), origin=origin, **settings, **settings_of_model
+        )
     except GraphError as error:
         if error.file is None:
             _locate(error, settings, lines, entries)

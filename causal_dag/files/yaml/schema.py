@@ -87,6 +87,7 @@ def _details() -> Shape:
     roas = {"type": "array", "items": {"type": "number", "exclusiveMinimum": 0}, "minItems": 2, "maxItems": 2}
     shapes: dict[str, dict[str, Any]] = {
         "cost": {"type": "number"},
+        "position": {"type": ["array", "string"], "items": {"type": "number"}, "minItems": 2, "maxItems": 2},
         "adstock": {"anyOf": [_one_of(["geometric", True, False]), _closed(numbers(Adstock))]},
         "saturation": {"anyOf": [curves, _one_of([False]), _closed(numbers(Saturation) | {"curve": curves})]},
         "columns": {"type": ["array", "string"], "items": {"$ref": "#/definitions/name"}, "minItems": 1},

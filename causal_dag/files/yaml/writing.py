@@ -77,6 +77,8 @@ def format_model(model: "Model", remarks: Iterable[str] = ()) -> str:
     lines = [f"# {' '.join(printable(remark).split())}" for remark in remarks]
     lines += format_yaml(model.stated_graph).splitlines()
     lines += [f"{name}: {count}" for name, count in model.counts.items()]
+    lines += _section("clusters", model.clusters)
+    lines += _section("start", model.start)
     lines += _section("parameters", model.parameters)
     lines.append("equations:")
     for node, equation in model.equations.items():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import counted, listing, number, percentage
 from causal_dag.estimators.channels import figures
+from causal_dag.estimators.design import compares_units
 from causal_dag.estimators.effects import Effects
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
@@ -168,7 +169,7 @@ def _reading(fit: Estimate) -> str:
 
 def _naive_sentence(fit: Estimate) -> str:
     """A regression's naive figure keeps the unit and period effects, so there it is no plain comparison."""
-    if fit.dataset.unit is None or fit.evidence:
+    if fit.dataset.unit is None or _has_only_clusters(fit):
         return f"A plain comparison, with no controls, gives {number(fit.naive)}."
     periods = " and each period" if fit.plan.options.period_effects else ""
     return (
@@ -200,9 +201,14 @@ def _settings_table(fit: Estimate) -> Table:
         ("Estimand", meaning(fit)),
         ("Adjusted for", controls_text(fit.plan.controls, phrases.MOST_NAMED)),
         ("Lags added", term_list(fit.fit_summary.added_lags)),
-        ("Clusters" if fit.evidence else "Unit effects", units),
+        ("Clusters" if _has_only_clusters(fit) else "Unit effects", units),
         ("Method", f"{fit.method}: {phrases.description(fit)}"),
         ("Errors", phrases.errors(fit.fit_summary.errors)),
         ("Rows", rows),
     ]
     return Table("", (), [(label, text) for label, text in settings if text], page_title=METHOD_TITLE)
+
+
+def _has_only_clusters(fit: Estimate) -> bool:
+    """Whether the units have no effects of their own in the fit."""
+    return bool(fit.evidence) or compares_units(fit.plan, fit.dataset)

@@ -143,7 +143,8 @@ def _boxes(graph: Graph, question: Question | None, adjusted: Set[str], used: _S
             shape = role if role in (TREATMENT, OUTCOME) else ADJUSTED
             style = replace(shape, outline=INK, weight=ADJUSTED.weight)
             used.add(ADJUSTED)
-        yield Box(node, graph.label(node), replace(style, dashed=node in graph.latent), sized_as=role)
+        style = replace(style, dashed=node in graph.latent)
+        yield Box(node, graph.label(node), style, sized_as=role, position=graph.details(node).position)
 
 
 def _links(graph: Graph, flows: Flows, used: _Styles) -> Iterator[Link]:

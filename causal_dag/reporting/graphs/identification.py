@@ -83,6 +83,8 @@ def fields(found: Identification) -> dict[str, Any]:
         "reasons": found.reasons,
         "notes": list(_notes(found)),
     }
+    if found.graph.indicators:
+        stated["missingness"] = found.missingness
     if _shows_other_routes(found):
         stated |= {
             "unconstrained": found.unconstrained and found.unconstrained.recommended,
@@ -159,7 +161,7 @@ def _notes(found: Identification) -> Iterator[str]:
     if found.same_period and found.criterion.has_treatment_feedback:
         yield "The long-run effect fails because later treatment depends on what earlier treatment changed."
     colliders = found.open_path.opened_colliders if found.open_path else ()
-    if colliders and not found.include and not found.graph.selected:
+    if colliders and not found.include and not found.criterion.selected:
         yield (
             f"That path is open only once {name_list(colliders)} or a descendant is adjusted for, but "
             "without that another path is open."

@@ -116,6 +116,24 @@ def effect_among_selected(names: Sequence[str]) -> str:
     )
 
 
+def missing_values(mechanisms: Sequence[tuple[str, str]]) -> str:
+    words = {"MCAR": "completely at random", "MAR": "at random", "MNAR": "not at random"}
+    kinds = listing(f"{node} is missing {words[kind]} ({kind})" for node, kind in mechanisms)
+    if all(kind == "MCAR" for _, kind in mechanisms):
+        return f"By the graph, {kinds}, so the complete cases are a random sample."
+    return (
+        f"By the graph, {kinds}. This is about the effect among the complete cases. It holds for everyone "
+        "only if the effect is the same for those left out."
+    )
+
+
+def missing_by_descendant(names: Sequence[str]) -> str:
+    return (
+        f"The outcome or a mediator affects whether {name_list(names, 'or')} is missing. To keep the "
+        "complete cases is like adjusting for that, and no other control undoes it."
+    )
+
+
 def latent_endpoint(name: str) -> str:
     return f"{name} is latent, and an effect can only be estimated between measured nodes."
 
@@ -260,7 +278,7 @@ def no_formula() -> str:
 
 
 def formula_not_sought() -> str:
-    return "No other formula was sought, as the graph has lags, latent ends or selected rows, or is large."
+    return "No other formula was sought, as the graph has lags or latent ends, loses rows, or is large."
 
 
 # Mediation.
@@ -279,6 +297,10 @@ def recanting_district(through: str, past: str) -> str:
         f"The indirect effect starts at {through} and the direct effect at {past}, and unmeasured nodes "
         "link the two (a recanting district), so the data cannot tell those effects apart."
     )
+
+
+def no_mediation_set() -> str:
+    return "No set of controls gives it from the rows that are kept."
 
 
 def direct_is_natural(question: Question) -> str:

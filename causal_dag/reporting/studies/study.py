@@ -21,6 +21,7 @@ from causal_dag.reporting.studies.tables import (
     results_table,
     sizes_table,
 )
+from causal_dag.simulation.cluster_layout import cluster_layout
 from causal_dag.studies.estimators import MethodEstimator, StudyEstimator
 from causal_dag.studies.setup import Cell, Setup
 from causal_dag.studies.study import Study
@@ -144,9 +145,15 @@ def _footnote(study: Study) -> str:
     setup = study.setup
     text = f"{counted(setup.replications, 'replication')} with seed {setup.seed}"
     text += f"; intervals are {percentage(setup.level)}."
-    if unit := setup.cells[0].model.graph.unit:
-        text += f" n counts the periods of each {unit}."
-    if setup.cells[0].model.loses_rows:
+    model = setup.cells[0].model
+    if model.is_panel:
+        text += f" n counts the periods of each {model.graph.unit}."
+    for level in model.clusters:
+        clusters = cluster_layout(model, setup.sizes[-1])[level][-1] + 1
+        text += f" At n = {setup.sizes[-1]:,} rows, {level} has {counted(clusters, 'cluster')}."
+    if model.graph.indicators:
+        text += " Methods leave out the rows that lack a value which they use, unless told otherwise."
+    if model.loses_rows:
         text += _population_text(setup.cells[0])
     if any(each.roas for each in setup.cells[0].estimators):
         text += " A ROAS is scored against each table's own true value."

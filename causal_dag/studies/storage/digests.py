@@ -80,7 +80,8 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, Graph):
         return [value.to_dict()]
     if isinstance(value, Model):
-        return [value.graph, value.equations, value.parameters, value.counts, value.interventions]
+        settings = (value.parameters, value.counts, value.clusters, value.start)
+        return [value.graph, value.equations, *settings, value.interventions]
     if _is_installed_wrapper(value):
         return [value.__wrapped__]
     return _pickled_parts(value)

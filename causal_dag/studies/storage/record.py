@@ -30,6 +30,8 @@ from causal_dag.studies.storage.digests import digest
 FORMAT = 2
 Record = dict[str, Any]
 _LONGEST_VALUE_SHOWN = 70
+_MODEL_SETTINGS = ("units", "burn_in", "clusters", "start")
+_LOOKS = ("label", "position")  # They change no number.
 _BY_REPLICATION = "truth_by_replication"
 
 
@@ -44,6 +46,8 @@ def definition(model: Model, assume: Graph | None, setup: Setup, version: str | 
             "graph": graph,
             "derived_edges": not model.declares_edges,
             **model.counts,
+            **({"clusters": model.clusters} if model.clusters else {}),
+            **({"start": {node: str(value) for node, value in model.start.items()}} if model.start else {}),
             "parameters": model.parameters,
             "equations": {node: _equation(model, node, version) for node in model.equations},
             "do": [_intervention(model, change) for change in model.interventions],
@@ -142,7 +146,7 @@ def _restored_model(written: Record) -> Model:
         for node, equation in written["equations"].items()
     }
     settings = written["graph"] if written["derived_edges"] else {"graph": Graph(**written["graph"])}
-    counts = {"units": written.get("units"), "burn_in": written.get("burn_in")}
+    counts = {key: written.get(key) for key in _MODEL_SETTINGS}
     return Model(equations, written["parameters"], **settings, **counts).do(*written["do"])
 
 
@@ -197,7 +201,8 @@ def _named_parts(record: Record) -> Iterator[tuple[str, Any]]:
     study = record["study"]
     yield from ((f"the equation of '{node}'", each) for node, each in model["equations"].items())
     yield from ((f"the parameter '{name}'", value) for name, value in model["parameters"].items())
-    yield from ((f"'{key}'", model.get(key)) for key in ("units", "burn_in"))
+    yield from ((f"'{key}'", model.get(key)) for key in _MODEL_SETTINGS)
+    yield "the order of the clusters' levels", list(model.get("clusters", ()))
     yield "the list of interventions", model["do"]
     yield from _graph_parts("the graph", model["graph"])
     yield from _graph_parts("the assumed graph", study["assume"] or {})
@@ -213,7 +218,7 @@ def _graph_parts(whose: str, stated: Mapping[str, Any]) -> Iterator[tuple[str, A
         elif key == "nodes":
             for node, details in value.items():
                 yield from (
-                    (f"the {k} of '{node}' in {whose}", v) for k, v in details.items() if k != "label"
+                    (f"the {k} of '{node}' in {whose}", v) for k, v in details.items() if k not in _LOOKS
                 )
         elif key != "name":
             yield f"{whose}'s '{key}'", value
@@ -248,7 +253,7 @@ def _estimator(estimator: StudyEstimator, version: str | None) -> Record:
         del options["method"]
         options |= _described(estimator.function, version)
     if isinstance(estimator, MethodEstimator):
-        options |= dict.fromkeys(estimator.ignored_axes, "none")
+        options |= estimator.reading
     if estimator.roas:
         options["roas"] = estimator.roas
     return options

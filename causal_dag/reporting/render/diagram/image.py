@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from graphlib import TopologicalSorter
+from itertools import combinations, starmap
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,7 +36,10 @@ _MAX_LABEL = 1_000
 _MOST_PIXELS = 40e6
 _LONGEST_SIDE = 30_000
 _DPI = 150
+_MOST_POSITIONED = 150  # Routing arrows round fixed boxes slows steeply with their number.
 # In points.
+_ARROW_ROOM = 40
+_WIDEST_POSITIONED = 3_000
 _ROW = 22
 _SAMPLE = 34
 _ENTRY = 205
@@ -64,6 +68,10 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
     placed = AGraph(string=digraph(_placing(diagram, links, ids)))
     with _quiet_libraries():
         placed.layout("dot")
+        if _has_positions(diagram):
+            centres = _centres(diagram, [placed.get_node(ids[box.name]) for box in diagram.boxes])
+            placed = AGraph(string=digraph([*_placing(diagram, links, ids), *_pinning(centres, ids)]))
+            placed.layout("nop")
     _, _, width, height = map(float, (placed.graph_attr["bb"] or "0,0,0,0").split(","))
     canvas = Area(complex(width, height) / 2, width, height)
     width = max(width, _LEAST_DOWNWARD_WIDTH if diagram.downward else _LEAST_WIDTH)
@@ -100,6 +108,39 @@ def _placing(diagram: Diagram, links: list[_Oriented], ids: dict[str, str]) -> I
         needed = {"label": " "} if sharing[left, right] > 1 else {}
         needed |= {key: attributes[key] for key in ("dir", "label") if key in attributes}
         yield statement(arrow(ids[left], ids[right]), needed | {"key": str(position)})
+
+
+def _has_positions(diagram: Diagram) -> bool:
+    positions = {box.position for box in diagram.boxes} - {None}
+    return 1 < len(positions) == len(diagram.boxes) <= _MOST_POSITIONED
+
+
+def _centres(diagram: Diagram, sized: list[Any]) -> dict[str, complex]:
+    """The stated positions, enlarged until every two boxes have room for an arrow between them."""
+    areas = []
+    for box, node in zip(diagram.boxes, sized, strict=True):
+        across, down = box.position or (0, 0)
+        areas.append(
+            Area(complex(across, -down), 72 * float(node.attr["width"]), 72 * float(node.attr["height"]))
+        )
+
+    def scale_to_part(first: Area, second: Area) -> float:
+        gap = first.centre - second.centre
+        across = abs(gap.real) / ((first.width + second.width) / 2 + _ARROW_ROOM)
+        down = abs(gap.imag) / ((first.height + second.height) / 2 + _ARROW_ROOM)
+        return 1 / max(across, down)
+
+    extent = max(abs(first.centre - second.centre) for first, second in combinations(areas, 2))
+    scale = max(starmap(scale_to_part, combinations(areas, 2)))
+    scale = min(max(scale, _LEAST_DOWNWARD_WIDTH / extent), _WIDEST_POSITIONED / extent)
+    origin = areas[0].centre
+    return {box.name: scale * (area.centre - origin) for box, area in zip(diagram.boxes, areas, strict=True)}
+
+
+def _pinning(centres: dict[str, complex], ids: dict[str, str]) -> Iterator[str]:
+    yield statement("graph", {"splines": "true"})
+    for name, centre in centres.items():
+        yield statement(quoted(ids[name]), {"pos": f"{centre.real:.1f},{centre.imag:.1f}"})
 
 
 def _painting(

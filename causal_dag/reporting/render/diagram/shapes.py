@@ -46,6 +46,8 @@ class Box:
     key: str = ""
     looks: Mapping[str, BoxStyle] | None = None
     """Styles to paint on top of each other, for a page to choose from. ``key`` and the name mark each."""
+    position: tuple[float, float] | None = None
+    """Across and down. It counts where every box has its own."""
 
 
 @dataclass(frozen=True)

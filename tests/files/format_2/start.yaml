@@ -1,0 +1,3 @@
+start: {stock: 100}
+equations:
+  stock: 0.5 * stock[t-1]
