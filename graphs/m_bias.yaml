@@ -8,3 +8,9 @@ edges:
   - marketing_ambition -> sponsorship, brand_survey
   - word_of_mouth -> brand_survey, sales
   - sponsorship -> sales
+nodes:
+  marketing_ambition: {position: [0, 0]}
+  word_of_mouth: {position: [4, 0]}
+  brand_survey: {position: [2, 1]}
+  sponsorship: {position: [0, 2]}
+  sales: {position: [4, 2]}

@@ -38,6 +38,36 @@ def test_engine_and_simulation_agree_with_the_lesson(name, estimator, root):
     assert fit.value == pytest.approx(truth if biased is None else biased, abs=0.3)
 
 
+# For each estimator of these studies: its truth, where it settles, and whether its interval can be trusted.
+CLASSICS = {
+    "simpson": {"pooled": (0.1, -0.2, False), "within_tenure": (0.1, 0.1, True)},
+    "lord": {"change_score": (0, 0, True), "ancova": (0, 5, False), "ancova_as_direct": (5, 5, True)},
+    "table_two": {
+        "app_use": (3, 3, True),
+        "income_as_total": (2.5, 0.5, False),
+        "income_as_direct": (1, 0.5, False),
+    },
+    "measurement_error": {
+        "metered": (2, 1, False),
+        "as_attenuated": (1, 1, True),
+        "two_measures": (2, 2, True),
+    },
+    "missing_data": {"complete_cases": (5, 10.4, False), "with_age": (5, 5, True)},
+    "cluster_trial": {"by_shopper": (3, 3, False), "by_store": (3, 3, True)},
+}
+
+
+@pytest.mark.parametrize("name", CLASSICS)
+def test_a_classic_shows_its_lesson(name, root):
+    summary = cd.run_study(root / "simulations" / f"{name}.yaml", 1080, 128, seed=2).summary
+    assert list(summary.estimator) == list(CLASSICS[name])
+    for row in summary.itertuples():
+        truth, settles, covers = CLASSICS[name][row.estimator]
+        assert row.truth == pytest.approx(truth)
+        assert row.mean == pytest.approx(settles, abs=4 * row.mean_mcse)
+        assert (row.coverage > 0.88) == covers
+
+
 def test_other_routes(root):
     def found(name):
         return cd.identify(root / "graphs" / f"{name}.yaml")

@@ -106,6 +106,19 @@ class Performance:
         return max((verdict for verdict in holds if holds[verdict]), default=Verdict.ON_TARGET)
 
     @property
+    def badness(self) -> tuple[int, float]:
+        """Orders estimators from best to worst: by verdict, and then by the measure that it rests on."""
+        last = self.rows[-1]
+        verdict = self.verdict
+        if verdict < Verdict.OFTEN_FAILS:  # Nothing is shown to be wrong.
+            return 0, last["rmse"]
+        measures = {
+            Verdict.BIASED: abs(last["bias"]),
+            Verdict.UNDER_COVERS: -last["coverage"],
+        }
+        return verdict, measures.get(verdict, last["failures"])
+
+    @property
     def _is_centred(self) -> bool:
         """Whether a harmful bias is ruled out, which takes more than that none shows."""
         last = self.rows[-1]

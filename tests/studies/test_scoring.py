@@ -136,3 +136,20 @@ def test_a_bad_control_runs_where_no_set_is_valid():
     for asked in ({"adjust": "z"}, {"estimators": {"yours": {"method": "regression", "include": "z"}}}):
         yours = cd.run_study(butterfly, 500, 64, **asked).summary.set_index("estimator").loc["yours"]
         assert not yours.valid and yours["mean"] == pytest.approx(0.8, abs=0.03)
+
+
+def test_a_dozen_estimators_name_their_worst_and_stay_apart():
+    def shifted(by, noise):
+        return {"function": lambda data: (data.y.mean() * noise + by, data.y.sem() * noise), "truth": 0}
+
+    estimators = {f"e{k}": shifted(0, 1 + k) for k in range(11)} | {"off": shifted(1, 1)}
+    study = cd.run_study(cd.Model({"y": "normal()"}), [50, 100], 64, estimators=estimators)
+    report = study.report()
+    assert "The worst is off: it averages" in report.headline
+    table = report.tables[1]
+    own = [float(row[list(table.columns).index("+/-")]) for row in table.rows[:-1]]
+    assert own == pytest.approx(study.summary.bias_mcse.tolist(), abs=1e-3)
+    lines = study.plot("rmse").axes[0].lines[:12]
+    for look in ("get_color", "get_marker"):
+        assert len({getattr(line, look)() for line in lines}) == 12
+    assert len({line.get_xdata()[0] for line in lines}) == 12

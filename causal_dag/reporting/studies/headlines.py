@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from causal_dag.core.words import counted, listing, number
-from causal_dag.reporting.studies.labels import effect_label
+from causal_dag.reporting.studies.labels import effect_label, in_cells
 from causal_dag.studies.performance import Performance, Verdict, aim_alike
 from causal_dag.studies.study import Study
 
@@ -49,7 +49,34 @@ def headline(study: Study) -> str:
     first = performances[0]
     truth = f"The true {shared_label(performances)} is {_truth(first)}. " if is_shared else ""
     clauses = [_average(each, with_truth=not is_shared) for each in performances]
-    return f"{truth}At n = {study.setup.sizes[-1]:,}, {'; '.join(clauses)}."
+    worst = _worst(study)
+    verdict = (
+        f" The worst is {worst.estimator.name}." if worst and worst.verdict >= Verdict.OFTEN_FAILS else ""
+    )
+    return f"{truth}At n = {study.setup.sizes[-1]:,}, {'; '.join(clauses)}.{verdict}"
+
+
+def _worst(study: Study) -> Performance | None:
+    """None where there is nothing to compare: one estimator, or sound ones of different effects."""
+    performances = study.performances
+    worst = max(performances, key=lambda each: each.badness)
+    is_comparable = worst.verdict >= Verdict.OFTEN_FAILS or share_one_effect(performances)
+    return worst if is_comparable and len(study.setup.names) > 1 else None
+
+
+def _worst_in_words(study: Study) -> str:
+    worst = _worst(study)
+    if worst is None:
+        return ""
+    name = worst.estimator.name + in_cells([worst.cell.values.items()])
+    last = worst.rows[-1]
+    if worst.verdict < Verdict.OFTEN_FAILS:
+        return f" The least accurate is {name}, with an RMSE of {number(last['rmse'])}."
+    if worst.verdict in (Verdict.OFTEN_FAILS, Verdict.ALWAYS_FAILS):
+        return (
+            f" The worst is {name}, which fails in {last['failures'] / last['replications']:.0%} of its fits."
+        )
+    return f" The worst is {name}: it {_figures(worst, with_truth=True)}."
 
 
 def share_one_effect(performances: Sequence[Performance]) -> bool:
@@ -73,17 +100,20 @@ def _overview(study: Study) -> str:
     if failed:
         finding = f"every fit of {listing(failed)} fails{' in some setting' if swept else ''}, and {finding}"
     settings = f", over {len(setup.cells)} settings of {listing(swept)}" if swept else ""
-    return (
-        f"{counted(len(setup.names), 'estimator')} studied{settings}. At n = {setup.sizes[-1]:,}, {finding}."
-    )
+    studied = f"{counted(len(setup.names), 'estimator')} studied{settings}."
+    return f"{studied} At n = {setup.sizes[-1]:,}, {finding}.{_worst_in_words(study)}"
 
 
 def _average(performance: Performance, with_truth: bool) -> str:
     name = performance.estimator.name
     if performance.always_fails:
         return f"{name} always fails"
+    return f"{name} {_figures(performance, with_truth)}"
+
+
+def _figures(performance: Performance, with_truth: bool) -> str:
     last = performance.rows[-1]
-    text = f"{name} averages {number(last['mean'])}"
+    text = f"averages {number(last['mean'])}"
     if with_truth:
         text += f" against a true {_truth(performance)}"
     if not math.isnan(last["coverage"]):

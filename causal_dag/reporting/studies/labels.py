@@ -21,7 +21,7 @@ def effect_label(estimator: StudyEstimator, model: Model) -> str:
     if truth is not None or target is None:
         formula = getattr(truth, "__name__", truth)
         return (
-            f"value ({formula})" if isinstance(formula, str) and formula != "<lambda>" else "value as stated"
+            f"value of {formula}" if isinstance(formula, str) and formula != "<lambda>" else "value as stated"
         )
     if estimator.roas:
         return f"{estimator.roas} ROAS of {listing(target.question.treatment_names)}"

@@ -26,6 +26,10 @@ _MOST_ZIPPED = 1000
 _MOST_SWEEP_ROWS = 6
 _GROWTH_STEPS = 40
 _GROWTH_STEPS_OF_A_SAMPLER = 12
+_MOST_BANDS = 4
+# Black is the truth's. The further colours are from Paul Tol's muted scheme.
+_COLOURS = (*COLOURS[:6], "#332288", "#999933", "#882255", "#44AA99", "#777777", "#AA4499")
+_MARKERS = (*MARKERS, "<", ">", "*", "p", "d")
 _LIMIT_LINE: dict[str, Any] = {"linestyle": "-.", "linewidth": 1.2}
 
 
@@ -55,16 +59,34 @@ def _cell(performances: Sequence[Performance]) -> str:
 
 def _style(position: int) -> dict[str, Any]:
     # Past the last colour, the markers shift, so that no two estimators look alike.
-    marker = MARKERS[(position + position // len(COLOURS)) % len(MARKERS)]
-    return {"color": COLOURS[position % len(COLOURS)], "marker": marker, "markersize": 5}
+    marker = _MARKERS[(position + position // len(_COLOURS)) % len(_MARKERS)]
+    return {"color": _COLOURS[position % len(_COLOURS)], "marker": marker, "markersize": 5}
 
 
-def _band(axes: Axes, x: Any, middle: Array, low: Array, high: Array, style: dict[str, Any]) -> None:
-    if len(x) > 1:
+def _joined(position: int, count: int) -> dict[str, Any]:
+    """Sloping lines that were moved sideways would seem to differ in height, so many get no lines."""
+    return _style(position) | {"linestyle": "-" if count <= _MOST_BANDS else "none"}
+
+
+def _dodged(x: Any, position: int, count: int, *, is_log: bool = True) -> Array:
+    """Where estimators are many, or have only one place on the axis, they stand side by side."""
+    places = np.log(x) if is_log else np.asarray(x, float)
+    if count == 1 or (count <= _MOST_BANDS and len(x) > 1):
+        return np.asarray(x, float)
+    room = np.diff(places).min() if len(x) > 1 else np.log(4)
+    places = places + 0.6 * room * (position / (count - 1) - 0.5) * min(count / 8, 1)
+    return np.asarray(np.exp(places) if is_log else places)
+
+
+def _band(
+    axes: Axes, x: Any, middle: Array, low: Array, high: Array, style: dict[str, Any], count: int
+) -> None:
+    """Among ``count`` estimators. Many bands would merge into one colour, so they become bars."""
+    if len(x) > 1 and count <= _MOST_BANDS:
         axes.fill_between(x, low, high, color=style["color"], alpha=0.16, linewidth=0)
     else:
-        axes.vlines(x, low, high, color=style["color"], alpha=0.4, linewidth=4)
-    axes.plot(x, middle, **style)
+        axes.vlines(x, low, high, color=style["color"], alpha=0.5, linewidth=4 if len(x) == 1 else 1.5)
+    axes.plot(x, middle, **style, linewidth=1.5 if count <= _MOST_BANDS else 0.7)
 
 
 def _truth(axes: Axes, x: Any, truths: Sequence[Array]) -> None:
@@ -84,8 +106,10 @@ def _truth(axes: Axes, x: Any, truths: Sequence[Array]) -> None:
 
 
 def _estimates(axes: Axes, performances: Sequence[Performance]) -> None:
+    count = len(performances)
     for position, each in enumerate(performances):
-        _band(axes, each.sizes, each["mean"], each["quantile_05"], each["quantile_95"], _style(position))
+        x = _dodged(each.sizes, position, count)
+        _band(axes, x, each["mean"], each["quantile_05"], each["quantile_95"], _style(position), count)
         if _has_own_limit(each):
             axes.axhline(each.rows[-1]["limit"], color=_style(position)["color"], **_LIMIT_LINE)
     _truth(axes, performances[0].sizes, [each["truth"] for each in performances])
@@ -101,7 +125,9 @@ def _has_own_limit(performance: Performance) -> bool:
 def _rmse(axes: Axes, performances: Sequence[Performance]) -> None:
     sizes = np.array(performances[0].sizes)
     for position, each in enumerate(performances):
-        axes.plot(sizes, each["rmse"], **_style(position))
+        axes.plot(
+            _dodged(sizes, position, len(performances)), each["rmse"], **_joined(position, len(performances))
+        )
     axes.set_title("Root mean squared error")
     heights = np.array([each["rmse"] * np.sqrt(sizes) for each in performances])
     if not (heights > 0).any():
@@ -125,9 +151,14 @@ def _coverage(axes: Axes, performances: Sequence[Performance]) -> None:
     _coverage_lines(axes, performances[0].sizes, lines, performances[0].level)
 
 
-def _coverage_lines(axes: Axes, x: Any, lines: Sequence[tuple[Array, Array]], level: float) -> None:
+def _coverage_lines(
+    axes: Axes, x: Any, lines: Sequence[tuple[Array, Array]], level: float, *, is_log: bool = True
+) -> None:
     for position, (coverage, error) in enumerate(lines):
-        axes.errorbar(x, coverage, critical_value(level) * error, elinewidth=1, **_style(position))
+        places = _dodged(x, position, len(lines), is_log=is_log)
+        axes.errorbar(
+            places, coverage, critical_value(level) * error, elinewidth=1, **_joined(position, len(lines))
+        )
     axes.axhline(level, color=GUIDE, linestyle=":")
     axes.set_ylim(max(min(axes.get_ylim()[0], level - 0.15), -0.03), 1.01)
     axes.locator_params(axis="y", steps=[1, 2, 5, 10])
@@ -248,10 +279,13 @@ def _sweep(performances: Sequence[Performance], size: int) -> Plot:
                 for name in names
             ]
             for position, line in enumerate(lines):
-                _band(left, x, line["mean"], line["quantile_05"], line["quantile_95"], _style(position))
-                middle.plot(x, line["rmse"], **_style(position))
+                places = _dodged(x, position, len(lines), is_log=False)
+                band = (line["mean"], line["quantile_05"], line["quantile_95"])
+                _band(left, places, *band, _style(position), len(lines))
+                middle.plot(places, line["rmse"], **_joined(position, len(lines)))
             _truth(left, x, [line["truth"] for line in lines])
-            _coverage_lines(right, x, [(line["coverage"], line["coverage_mcse"]) for line in lines], level)
+            coverages = [(line["coverage"], line["coverage_mcse"]) for line in lines]
+            _coverage_lines(right, x, coverages, level, is_log=False)
             left.set_title("Estimate: mean and 5–95% band")
             left.set_ylabel(_wrapped(cell_label(fixed), 30))
             middle.set_title("Root mean squared error")
@@ -275,7 +309,8 @@ def _accumulation(performances: Sequence[Performance], seed: int) -> Plot:
     with themed_plot(8, 4.6) as figure:
         axes = figure.subplots()
         for position, (value, _, low, high) in enumerate(figures.transpose(0, 2, 1)):
-            _band(axes, sizes, value, low, high, _style(position) | {"markevery": 4})
+            x = _dodged(sizes, position, len(figures))
+            _band(axes, x, value, low, high, _style(position) | {"markevery": 4}, len(figures))
         _truth(axes, studied, [each["truth"] for each in performances])
         _size_axis(axes, performances[0], sorted({smallest, *studied}))
         interval = f"{percentage(performances[0].level)} interval"

@@ -16,6 +16,8 @@ from causal_dag.reporting.studies.headlines import headline, verdicts
 from causal_dag.reporting.studies.labels import effect_label
 from causal_dag.reporting.studies.tables import (
     ERROR_ROW,
+    OWN_ERROR,
+    errors_differ_widely,
     estimators_table,
     measures_table,
     results_table,
@@ -157,6 +159,8 @@ def _footnote(study: Study) -> str:
         text += _population_text(setup.cells[0])
     if any(each.roas for each in setup.cells[0].estimators):
         text += " A ROAS is scored against each table's own true value."
+    if errors_differ_widely(study):
+        text += f" '{OWN_ERROR}' is the Monte Carlo error of each row's own mean and bias."
     text += f" '{ERROR_ROW}' is each column's largest Monte Carlo error"
     if not study.options.all_measures:
         text += f"; {flag('all_measures', True)} gives all"

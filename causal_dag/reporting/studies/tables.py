@@ -13,6 +13,8 @@ from causal_dag.studies.performance import Performance
 from causal_dag.studies.study import Study
 
 ERROR_ROW = "MC error"
+OWN_ERROR = "+/-"
+_WIDELY = 4  # A judgement: just above the ratio that a tenfold range of sizes gives by itself.
 _SHOWN = ("truth", "mean", "bias", "sd", "rmse", "coverage", "width", "power")
 _SHARES = ("coverage", "power")
 _VALIDITY = {True: "valid", False: "biased", None: ""}
@@ -41,6 +43,10 @@ def results_table(study: Study) -> Table:
     decimals = _decimals(measured)
     swept = study.setup.cells[0].values
     columns = ["estimator", *swept, "n", *_SHOWN]
+    has_own_errors = errors_differ_widely(study)
+    after_bias = _SHOWN.index("bias") + 1
+    if has_own_errors:
+        columns.insert(columns.index("n", 1 + len(swept)) + 1 + after_bias, OWN_ERROR)
     if any(row["failures"] for row in measured):
         columns.append("failures")
     rows: list[list[Cell]] = []
@@ -48,14 +54,24 @@ def results_table(study: Study) -> Table:
         values = [f"{value:g}" for value in each.cell.values.values()]
         for n, row in zip(each.sizes, each.rows, strict=True):
             figures = [_figure(name, row[name], decimals) for name in _SHOWN]
+            if has_own_errors:
+                figures.insert(after_bias, _figure("bias", row["bias_mcse"], decimals))
             rows.append([each.estimator.name, *values, n, *figures, int(row["failures"])])
     errors = [_figure(name, _largest_error(name, measured), decimals) for name in _SHOWN]
+    if has_own_errors:
+        errors[after_bias - 2 : after_bias] = ["", "", ""]
     rows.append([ERROR_ROW, *("" for _ in swept), "", *errors, ""])
     caption = (
         "Each row sums up one estimator over many simulated data sets of size n. Width is that of its "
         "interval."
     )
     return Table("", columns, [row[: len(columns)] for row in rows], caption, page_title="How each did")
+
+
+def errors_differ_widely(study: Study) -> bool:
+    """Whether the largest Monte Carlo error of a bias would mislead about some row's."""
+    errors = [row["bias_mcse"] for each in study.performances for row in each.rows if row["bias_mcse"] > 0]
+    return bool(errors) and max(errors) > _WIDELY * min(errors)
 
 
 def _decimals(rows: Sequence[dict[str, float]]) -> int:
