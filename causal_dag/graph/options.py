@@ -58,7 +58,8 @@ class _AdjustedEffect(Choice):
 
 class MediatorLevels(Assignments):
     def parse(self, name: str, value: Any) -> Any:
-        levels = super().parse(name, value)
+        is_parsed = isinstance(value, tuple) and all(isinstance(pair, tuple) for pair in value)
+        levels = super().parse(name, dict(value) if is_parsed else value)
         for node, level in levels.items():
             levels[node] = str(level)
             with suppress(TypeError, ValueError):

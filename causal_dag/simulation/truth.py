@@ -42,6 +42,7 @@ _ERRORS_APART = 4  # Chance puts two equal truths further apart once in 15,000 t
 _STATIONARY_PERIODS = 256
 _STATIONARY_ROWS = 8_192
 _FEWEST_PERIODS = 4
+_MOST_CLUSTERED_ROWS = 100_000  # A bound on memory.
 
 
 @dataclass(frozen=True)
@@ -124,8 +125,9 @@ def ratios(world: World, lengths: Sequence[int], terms: Terms, undefined: str) -
 
 def _lengths(model: StructuralModel, sizes: Sequence[int]) -> list[int]:
     """The periods to average over, for each size."""
-    is_steady = model.schedule.is_stationary and not model.clusters
-    if not is_steady or any(change.periods for change in model.interventions):
+    if model.clusters:  # An effect may go with a cluster's size, so the layout counts.
+        return [min(size, _MOST_CLUSTERED_ROWS) for size in sizes]
+    if not model.schedule.is_stationary or any(change.periods for change in model.interventions):
         return list(sizes)
     return [min(max(_STATIONARY_ROWS // model.units, _FEWEST_PERIODS), _STATIONARY_PERIODS)] * len(sizes)
 

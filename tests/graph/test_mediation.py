@@ -1,5 +1,7 @@
 """Which natural and controlled effects a graph identifies, on the graphs of the literature."""
 
+import random
+
 import pytest
 
 import causal_dag as cd
@@ -29,6 +31,26 @@ def test_the_textbook_graphs(edges, natural, controlled, adjustment):
     assert (found.identified, found.controlled.identified) == (natural, controlled)
     assert found.recommended == adjustment
     assert bool(found.reasons) != natural
+
+
+def test_the_recommended_set_gives_the_natural_direct_effect_of_random_linear_models():
+    rng = random.Random(1)
+    order = ["u", "a", "b", "x", "l", "m", "k", "y"]
+    verdicts = []
+    for _ in range(150):
+        equations = {}
+        for place, node in enumerate(order):
+            causes = [cause for cause in order[:place] if rng.random() < 0.35 or cause + node in ("xm", "my")]
+            equations[node] = " + ".join(
+                [*(f"{rng.uniform(0.5, 2):.2f} * {each}" for each in causes), "normal()"]
+            )
+        model = cd.Model(equations, latent="u", treatment="x", outcome="y")
+        found = cd.identify(model, effect="natural_direct", mediator="m")
+        verdicts.append(found.recommended is not None)
+        if found.recommended is not None:
+            limit = cd.check(model, [*found.recommended, "m"]).exact.limit
+            assert limit == pytest.approx(model.true_effect(effect="natural_direct", mediator="m"), abs=1e-6)
+    assert 30 < sum(verdicts) < 120
 
 
 def test_all_mediators_together_have_no_witness():

@@ -101,7 +101,7 @@ def meaning(fit: Estimate, outcome: str | None = None, arm: str | None = None) -
         if fit.fit_summary.scope:
             clauses.append(str(fit.fit_summary.scope))
     if question.effect == "direct":
-        clauses.append("with any steps in between held fixed")
+        clauses.append("with any steps in between held fixed where they are in each row")
     if question.horizon:
         clauses.append(f"summed over lags 0 to {question.horizon}")
     return ", ".join(clauses)

@@ -57,10 +57,11 @@ def headline(study: Study) -> str:
 
 
 def _worst(study: Study) -> Performance | None:
-    """None where there is nothing to compare: one estimator, or sound ones of different effects."""
+    """None with nothing to compare: one estimator, only failures, or sound ones of different effects."""
     performances = study.performances
     worst = max(performances, key=lambda each: each.badness)
     is_comparable = worst.verdict >= Verdict.OFTEN_FAILS or share_one_effect(performances)
+    is_comparable &= not all(each.always_fails for each in performances)
     return worst if is_comparable and len(study.setup.names) > 1 else None
 
 

@@ -70,7 +70,7 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
         placed.layout("dot")
         if _has_positions(diagram):
             centres = _centres(diagram, [placed.get_node(ids[box.name]) for box in diagram.boxes])
-            placed = AGraph(string=digraph([*_placing(diagram, links, ids), *_pinning(centres, ids)]))
+            placed = AGraph(string=digraph([*_placing(diagram, links, ids), *_pinning(centres, links, ids)]))
             placed.layout("nop")
     _, _, width, height = map(float, (placed.graph_attr["bb"] or "0,0,0,0").split(","))
     canvas = Area(complex(width, height) / 2, width, height)
@@ -137,8 +137,10 @@ def _centres(diagram: Diagram, sized: list[Any]) -> dict[str, complex]:
     return {box.name: scale * (area.centre - origin) for box, area in zip(diagram.boxes, areas, strict=True)}
 
 
-def _pinning(centres: dict[str, complex], ids: dict[str, str]) -> Iterator[str]:
-    yield statement("graph", {"splines": "true"})
+def _pinning(centres: dict[str, complex], links: list[_Oriented], ids: dict[str, str]) -> Iterator[str]:
+    # Graphviz can bend links round the boxes, or fan out those between the same two boxes, but not both.
+    shares_ends = len({ends for ends, _ in links}) < len(links)
+    yield statement("graph", {"splines": "line" if shares_ends else "true"})
     for name, centre in centres.items():
         yield statement(quoted(ids[name]), {"pos": f"{centre.real:.1f},{centre.imag:.1f}"})
 
