@@ -10,6 +10,7 @@ from causal_dag.diagnostics.findings import Finding, NotApplicable
 from causal_dag.diagnostics.hidden_confounder import HiddenConfounder
 from causal_dag.diagnostics.independencies import check_independencies
 from causal_dag.diagnostics.lift_test import check_lift_test
+from causal_dag.diagnostics.missing_curves import check_missing_curves
 from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.diagnostics.placebos import check_future_treatment, check_negative_control
@@ -26,6 +27,7 @@ CHECKS = (
     "aa_test",
     "negative_control",
     "future_treatment",
+    "missing_curves",
     *SENSITIVITY_CHECKS,
     "lift_test",
 )
@@ -40,7 +42,7 @@ class Diagnosis(Plottable, HasNotes):
     Attributes
     ----------
     checks : tuple of Finding
-        The same nine in every diagnosis.
+        The same ten in every diagnosis.
     passed : bool
         Whether no check raised an alarm.
     estimate : Estimate or None
@@ -62,7 +64,7 @@ class Diagnosis(Plottable, HasNotes):
     >>> model = cd.load_model("simulations/paid_search.yaml")
     >>> diagnosis = cd.diagnose(model, model.sample(156, seed=1))
     >>> diagnosis.passed, len(diagnosis.checks), diagnosis["lift_test"].status
-    (True, 9, 'not_applicable')
+    (True, 10, 'not_applicable')
     """
 
     presented_by = "diagnostics.result"
@@ -109,7 +111,7 @@ def run_checks(
     findings.append(check_negative_control(observed, question, controls, options.negative_control))
     if fit is None:
         return _all_checks(findings, Note("diagnostics.not_identified"))
-    findings += [check_aa(fit, options), check_lift_test(fit, options)]
+    findings += [check_aa(fit, options), check_missing_curves(fit), check_lift_test(fit, options)]
     if fit.plan.route:
         return _all_checks(findings, Note("diagnostics.not_adjustment", method=fit.method))
     findings.append(check_valid_sets(observed, fit.plan))

@@ -6,17 +6,19 @@ from typing import Any, Literal
 
 from causal_dag.core.notes import Note
 from causal_dag.core.results import presenter
+from causal_dag.estimators.details import MISSING_CURVES_RATE
 
 Status = Literal["passed", "failed", "caution", "informative", "not_applicable"]
 
 # A Bonferroni split of the conventional 5%, by a judgement of which tests find most. The shares are fixed, so
 # that no verdict depends on which other checks apply. benchmarks/diagnose_error_rates.py checks them.
 FALSE_ALARM_RATES = {
-    "independencies": 0.025,
+    "independencies": 0.023,
     "valid_sets": 0.003,
     "aa_test": 0.002,
     "negative_control": 0.005,
     "future_treatment": 0.005,
+    "missing_curves": MISSING_CURVES_RATE,
     "lift_test": 0.01,
 }
 

@@ -87,6 +87,10 @@ def also_fits_previous_outcome(graph: Graph, question: Question, controls: tuple
     window = set(question.treatment)
     if not question.horizon or any(lag and Term(name, lag - 1) not in window for name, lag in window):
         return False
+    if any(edge.source == question.outcome for edge in graph.declared_edges):
+        from causal_dag.fitting.feedback import with_fixed_budgets
+
+        graph = with_fixed_budgets(graph.replace(outcome=question.outcome), question.treatment_names)
     criterion = Criterion(graph, question, controls)
     criterion.y = criterion.window.nodes([Term(question.outcome, 1)])
     leads_back = not criterion.dag.descendants(criterion.y).isdisjoint(criterion.x)

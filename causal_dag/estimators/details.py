@@ -40,3 +40,26 @@ class SecondOpinion:
     valid: bool | None = None  # Whether that set is valid, by our own criterion.
     value: float | None = None
     reason: str | None = None  # The error that left it with no value.
+
+
+MISSING_CURVES_RATE = 0.002  # The chance of a false alarm, over all the tests of one fit. A judgement.
+
+
+@dataclass(frozen=True)
+class MissingCurve:
+    """Carry-over or saturation that the table shows, and the graph leaves out.
+
+    Attributes
+    ----------
+    kind : {"adstock", "saturation"}
+        The key that the treatment's node lacks.
+    treatment : str
+    share : float
+        Next period's effect over this period's, or the slope at high amounts over that at low ones.
+    p_value : float
+    """
+
+    kind: str
+    treatment: str
+    share: float
+    p_value: float

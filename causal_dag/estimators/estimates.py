@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from causal_dag.core.notes import Note
+from causal_dag.estimators.details import MissingCurve
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask, spans
 from causal_dag.numerics.variances import StandardErrors
@@ -58,6 +59,8 @@ class FitSummary:
         The same for a reader, as in "averaged over the overlap population".
     has_autoregressive_errors : bool
         Whether the fit itself models the persistence of the noise.
+    missing_curves : tuple of MissingCurve, or None
+        The carry-over and saturation that the table shows, and the graph leaves out. None: not tested.
     details : object
         What only one family of methods finds: `Evidence` where two groups were compared, `Response` where
         curves were fitted, and so on. Read those two as `Estimate.evidence` and `Estimate.response`.
@@ -76,6 +79,7 @@ class FitSummary:
     estimand: str | None = None
     scope: Note | None = None
     has_autoregressive_errors: bool = False
+    missing_curves: tuple[MissingCurve, ...] | None = None
     details: object = None
     influence: "tuple[Design, Influence] | None" = None
     statsmodels: Callable[[], Any] | None = None

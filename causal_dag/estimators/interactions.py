@@ -7,6 +7,8 @@ coefficients:
 - Of a pair with an amount, it is the product of their deviations from their means, whose average slope is 0.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +16,7 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats, Mask, is_binary
+from causal_dag.numerics.arrays import Floats, is_binary
 from causal_dag.numerics.least_squares import whiten
 from causal_dag.numerics.matrix import Feature
 from causal_dag.tables.dataset import Dataset
@@ -28,8 +30,15 @@ _LEAST_OWN_SHARE = 0.02
 _LEAST_OWN_SHARE_OF_SWITCHES = 1e-7
 
 
-def treatment_products(design: Design, chunk: Dataset) -> tuple[Note, Mask, Feature, Feature] | None:
-    """The products that the table can show: a note, who has any, their columns, and their joint slopes."""
+@dataclass(frozen=True)
+class Products:
+    note: Note
+    feature: Feature  # The products, and then any lags of them.
+    slopes: Callable[[str, slice], Floats]  # What each product gains for a unit of that treatment.
+
+
+def treatment_products(design: Design, chunk: Dataset) -> Products | None:
+    """Those that the table can show. They are zero in a replication that cannot."""
     if design.plan.question.horizon or len(design.treatment) < 2:
         return None
     switches = [term for term in design.treatment if is_binary(design.values(chunk, term))]
@@ -39,15 +48,15 @@ def treatment_products(design: Design, chunk: Dataset) -> tuple[Note, Mask, Feat
     are_switches = [set(terms) <= set(switches) for terms in sets]
     means = {term: design.values(chunk, term).mean(axis=1, keepdims=True) for term in design.treatment}
 
-    def columns(span: slice, lag: int = 0, *, as_slopes: bool = False) -> Floats:
+    def columns(span: slice, lag: int = 0) -> Floats:
         values = {term: design.values(chunk, Term(term.name, term.lag + lag), span) for term in means}
         found = []
         for terms, is_of_switches in zip(sets, are_switches, strict=True):
             factors = np.array([values[term] - (0 if is_of_switches else means[term]) for term in terms])
             if is_of_switches:
-                found.append((factors.prod(axis=0) - factors.mean(axis=0)) * (not as_slopes))
+                found.append(factors.prod(axis=0) - factors.mean(axis=0))
             else:
-                found.append(factors.sum(axis=0) if as_slopes else factors.prod(axis=0))
+                found.append(factors.prod(axis=0))
         return np.stack(found, axis=1)
 
     # A product that the other columns fix, as where two campaigns never meet, would leave no effect to fit.
@@ -63,10 +72,20 @@ def treatment_products(design: Design, chunk: Dataset) -> tuple[Note, Mask, Feat
         [name + "[t-1]" * lag for lag in lags for name in names],
         lambda span: np.concatenate([columns(span, lag) * shown[..., None] for lag in lags], axis=1),
     )
-    slopes = Feature(names, lambda span: columns(span, as_slopes=True) * shown[..., None])
+    if not shown.any():
+        return None
+
+    def slopes(name: str, span: slice) -> Floats:
+        found = np.zeros((*shown.shape, span.stop - span.start))
+        for position, terms in enumerate(sets):
+            if Term(name) in terms and not are_switches[position]:
+                (other,) = set(terms) - {Term(name)}
+                found[:, position] = design.values(chunk, other, span) - means[other]
+        return found * shown[..., None]
+
     involved = {term.name for terms, used in zip(sets, shown[0], strict=True) if used for term in terms}
     note = Note("estimates.interactions", names=tuple(sorted(involved)))
-    return note, np.asarray(shown.any(axis=1)), feature, slopes
+    return Products(note, feature, slopes)
 
 
 def _affordable_sets(design: Design, switches: list[Term]) -> list[tuple[Term, ...]]:

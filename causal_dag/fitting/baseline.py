@@ -14,18 +14,13 @@ import numpy as np
 
 from causal_dag.fitting.grid import Grid, lagged
 from causal_dag.fitting.time_parts import TimePart
+from causal_dag.fitting.unit_size import grows_with_size
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.tables.media import MediaTable
 
 WIDE = -1  # The group of the columns that are not shrunk.
 CONSTANT = 1e-12  # A standard deviation that is this share of a column's size is rounding error.
 _CONTROL_SHRINKAGE = 0.3  # A judgement: a measured cause matters more often than a given week does.
-
-
-def grows_with_size(amounts: Floats, size: Floats) -> bool:
-    """Whether the units' positive ``amounts`` are more alike per head, on the log scale."""
-    logarithms = np.log(amounts)
-    return bool(np.var(logarithms - np.log(size)) < np.var(logarithms) - CONSTANT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +43,7 @@ class Control:
         varies = deviations > CONSTANT * np.abs(values).max()
         scale = np.full(len(size), np.inf)
         if varies.any():
-            scale = size if grows_with_size(deviations[varies], size[varies]) else np.ones_like(size)
+            scale = size if grows_with_size(deviations * varies, size) else np.ones_like(size)
             scale = scale * (deviations / scale).mean()
         return cls(node, column, lag, is_shrunk, grid.unit_means(values), scale)
 

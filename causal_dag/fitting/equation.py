@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.errors import DataError
-from causal_dag.fitting.baseline import CONSTANT, Baseline, Control, grows_with_size
+from causal_dag.fitting.baseline import CONSTANT, Baseline, Control
 from causal_dag.fitting.columns import CurveColumns
 from causal_dag.fitting.feedback import feedback_lag
 from causal_dag.fitting.form import Form
@@ -27,6 +27,7 @@ from causal_dag.fitting.returns_prior import (
 from causal_dag.fitting.shape_prior import ShapePrior, lag_moments
 from causal_dag.fitting.structure import Specification, is_bypass, longest_edge, shortest_delay
 from causal_dag.fitting.time_parts import time_parts
+from causal_dag.fitting.unit_size import grows_with_size, relative_size
 from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
@@ -120,9 +121,7 @@ def only_column(table: MediaTable, node: str) -> Floats:
 
 
 def _outcome_scale(node: str, outcome: Floats, table: MediaTable, grid: Grid, may_bend: bool) -> OutcomeScale:
-    size = grid.unit_means(np.abs(outcome) if table.size is None else table.size)
-    size = np.where(size > 0, size, size.mean() or 1.0)
-    size /= size.mean()
+    size = relative_size(grid.unit_means(np.abs(outcome) if table.size is None else table.size))
     per_head = outcome / size[grid.unit]
     deviation = float(grid.unit_deviations(per_head).mean())
     if not deviation > CONSTANT * np.abs(per_head).max():
@@ -166,7 +165,7 @@ def is_per_head(exposure: Floats, spend: Floats | None, grid: Grid, size: Floats
     amounts = grid.unit_means(np.abs(exposure))
     costs = size if spend is None else grid.unit_means(np.abs(spend))
     known = (amounts > 0) & (costs > 0)
-    return bool(known.any()) and grows_with_size(costs[known] / amounts[known], size[known])
+    return bool(known.any() and grows_with_size(costs[known] / amounts[known], size[known]))
 
 
 def _controls(

@@ -65,10 +65,12 @@ def without_feedback(graph: Graph) -> Graph:
     return without_edges(graph, outcome, {outcome, *nx.ancestors(series_of(graph), outcome)})
 
 
-def with_fixed_budgets(graph: Graph) -> Graph:
-    """The graph along which a channel's effect passes: the outcome echoes, but moves no budget."""
+def with_fixed_budgets(graph: Graph, treatments: Collection[str] = ()) -> Graph:
+    """The graph along which an effect passes: the outcome echoes, but moves no channel or treatment."""
     outcome = graph.outcome or ""
-    budgets = nx.ancestors(series_of(graph), outcome) - loop_through(graph, outcome, graph.channels)
+    budgets = nx.ancestors(series_of(graph), outcome) - loop_through(
+        graph, outcome, {*graph.channels, *treatments}
+    )
     return without_edges(graph, outcome, budgets)
 
 

@@ -51,6 +51,10 @@ class Grid:
     def periods_per_year(self) -> float:
         return _WEEKS_IN_A_YEAR / self.weeks_per_period
 
+    @property
+    def is_daily(self) -> bool:
+        return round(1 / self.weeks_per_period, 6) == 7
+
     @cached_property
     def observed(self) -> Mask:
         observed = np.zeros(self.shape, bool)

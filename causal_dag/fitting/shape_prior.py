@@ -67,7 +67,8 @@ class ShapePrior:
         for details, bends, max_lag in zip(declared, saturates, max_lags, strict=True):
             adstock = details.adstock
             saturation = details.saturation
-            late = 0.0 if adstock or details.no_adstock or not max_lag else CHANCE_OF_LATE_PEAK
+            is_geometric = adstock is not None and adstock.is_geometric
+            late = 0.0 if is_geometric or details.no_adstock or not max_lag else CHANCE_OF_LATE_PEAK
             hill = float(saturation.curve == "hill") if saturation else CHANCE_OF_HILL * bends
             other = FAMILIES.index(saturation.curve if saturation else "exponential" if bends else None)
             values = (

@@ -128,10 +128,15 @@ class TimesOfYear:
 
     def columns(self, time: Integers) -> Floats:
         count = max(round(self.periods_per_year), 1)
+        return np.eye(count if count <= 53 else 52)[:, self.positions(time)]
+
+    def positions(self, time: Integers) -> Integers:
+        """Which of them each period is in."""
+        count = max(round(self.periods_per_year), 1)
         if count <= 53:
-            return np.eye(count)[:, time % count]
+            return time % count
         weeks = time % self.periods_per_year * (365.25 / 7 / self.periods_per_year)
-        return np.eye(52)[:, np.minimum(weeks + 1e-9, 51).astype(int)]
+        return np.minimum(weeks + 1e-9, 51).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -165,12 +170,11 @@ def time_parts(grid: Grid) -> tuple[TimePart, ...]:
     units, periods = grid.shape
     year = grid.periods_per_year
     knots = periods // _FEWEST_PERIODS_PER_KNOT
-    is_daily = round(1 / grid.weeks_per_period, 6) == 7
     return (
         Level(),
         Line(periods),
         Season(year, 1, _SMOOTH_HARMONICS),
-        *([Weekdays()] if is_daily else []),
+        *([Weekdays()] if grid.is_daily else []),
         Season(year, _SMOOTH_HARMONICS + 1, _MOST_HARMONICS),
         ChangingSeason(year, periods),
         Breaks(periods, min(knots, _MOST_STEPS)),

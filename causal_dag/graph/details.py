@@ -24,10 +24,15 @@ DETAIL_KEYS = (
 
 @dataclass(frozen=True)
 class Adstock:
-    """Geometric carry-over. A decay left out is estimated."""
+    """Carry-over. A decay left out is estimated."""
 
     decay: float | None = None
     max_lag: int | None = None
+
+    @property
+    def is_geometric(self) -> bool:
+        """A length alone says nothing of the shape, so that a fit also allows a late peak."""
+        return self.decay is not None or self.max_lag is None
 
     @property
     def reach(self) -> int:

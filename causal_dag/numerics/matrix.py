@@ -33,6 +33,11 @@ def given(name: str, values: Floats) -> Feature:
     return Feature((name,), lambda span: values[:, None, span])
 
 
+def rounding_noise(of_origin: Floats, about_origin: Floats) -> Floats:
+    """The sum of squares that rounding can leave of a constant, from those of an origin and about it."""
+    return _ROUNDING * of_origin + _CANCELLATION * about_origin
+
+
 class Matrix:
     """Features side by side, with the effects taken out. Blocks have shape (replications, columns, rows)."""
 
@@ -107,7 +112,7 @@ class Matrix:
             block -= origin
             gram = gram + block @ block.mT
             sums = sums + self.effects.sums(block, span)
-        noise = _ROUNDING * self.rows * origin[..., 0] ** 2 + _CANCELLATION * gram.diagonal(0, 1, 2)
+        noise = rounding_noise(self.rows * origin[..., 0] ** 2, gram.diagonal(0, 1, 2))
         return gram - self.effects.solve(sums) @ sums.mT, noise
 
     @property

@@ -1,25 +1,27 @@
-"""Specification tests on residuals: for a jump at some value of a control, and for slow drift.
+"""Scans of residuals: for a jump at some value of a control, a step in time, and classes of periods.
 
 The first is a moving-sum (MOSUM) scan. With the standardised residuals in order of the control, the statistic
-at each cut is the sum of the ``bandwidth`` residuals above it, less that of as many below. The second keeps
-the slowest cosine components if Akaike's criterion favours some run of them. Residuals have shape
-(replications, rows).
+at each cut is the sum of the ``bandwidth`` residuals above it, less that of as many below. The others are
+score tests. Each has Bonferroni's critical value. Residuals have shape (replications, rows).
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtri, fdtri, ndtri
 
-from causal_dag.numerics.arrays import Floats, Mask, first_maximum, spans
+from causal_dag.numerics.arrays import Floats, Integers, Mask, first_maximum, spans, sum_by
 from causal_dag.numerics.rounding import stable_order
-from causal_dag.numerics.variances import cosine_components
 
 _CELLS_IN_A_SCAN = 100_000  # For speed alone.
-_AKAIKE_PENALTY = 2.0
 # These are judgements, as is the bandwidth. tests/estimators/test_coverage.py checks the coverage.
-_FALSE_JUMPS = 0.2  # A loose bound on their probability. A false one costs only two columns.
-_DRIFT_THRESHOLD = 3.0
+_FALSE_JUMPS = 0.1  # A loose bound on their probability. A false one costs only two columns.
+_FALSE_BREAKS = 0.005  # It is small since the yardstick, a median, is itself noisy.
+_FALSE_PEAKS = 0.1
+_FALSE_CLASSES = 0.1
+_FEWEST_REPEATS = 0.8  # On average, beyond a class's first period.
+_LEAST_RECURRENCE = 0.4  # The correlation between a class's periods, taken about zero.
 
 
 def sharpest_jump(controls: Sequence[Floats], residuals: Floats, other: Floats | None = None) -> Floats:
@@ -38,11 +40,59 @@ def sharpest_jump(controls: Sequence[Floats], residuals: Floats, other: Floats |
     return np.concatenate([_jump(values, both, bandwidth, critical) for values in groups])
 
 
-def drifts(residuals: Floats) -> Mask:
-    """Whether some run of the slowest cosines is worth fitting."""
-    power = cosine_components(_standardised(residuals)) ** 2 / residuals.shape[1]
-    found: Mask = np.cumsum(power - _AKAIKE_PENALTY, axis=1).max(axis=1) > _DRIFT_THRESHOLD
-    return found
+def sharpest_break(residuals: Floats, rho: float) -> tuple[Integers, Floats]:
+    """The period in which a step is likeliest to start, and its score over the critical value.
+
+    ``residuals`` are by period, and were filtered by ``rho``.
+    """
+    later = np.cumsum(residuals[:, ::-1], axis=1)[:, ::-1] - residuals
+    scores = np.abs(residuals + (1 - rho) * later)
+    deviation = np.median(scores, axis=1) / ndtri(0.75)
+    critical = -ndtri(_FALSE_BREAKS / residuals.shape[1] / 2) * deviation
+    return first_maximum(scores), scores.max(axis=1) / critical
+
+
+def follows_classes(residuals: Floats, labels: Integers) -> Mask:
+    """Whether the classes differ as a whole, by the F test of a one-way analysis of variance.
+
+    ``residuals`` has shape (replications, series, periods), and the series' sums of squares are pooled.
+    """
+    counts = np.bincount(labels)
+    classes = np.count_nonzero(counts)
+    df = len(labels) - classes
+    if df < _FEWEST_REPEATS * classes:
+        return np.zeros(len(residuals), bool)
+    series = residuals.shape[1]
+    squared_sums = sum_by(_standardised(residuals), labels, len(counts)) ** 2
+    between = (squared_sums @ (1 / np.maximum(counts, 1))).mean(axis=1)
+    critical = fdtri(series * (classes - 1), series * df, 1 - _FALSE_CLASSES)
+    return np.asarray(between / (classes - 1) > (len(labels) - between) / df * critical)
+
+
+def peaks(residuals: Floats, labels: Integers, cycles: int) -> tuple[Integers, Integers, Floats]:
+    """Each class of periods, as its row of ``labels`` and its label, and its statistic if it stands out.
+
+    ``residuals`` has shape (replications, series, periods), and a label of -1 is no class. A class in the
+    first ``cycles`` rows is a peak only if it recurs: one odd period is no sign of the calendar.
+    """
+    standard = _standardised(residuals)
+    width = int(labels.max()) + 2
+    codes = (labels + 1 + width * np.arange(len(labels))[:, None]).ravel()
+    counts = np.bincount(codes)
+    classes = np.flatnonzero(counts)
+    classes = classes[classes % width > 0]
+    repeated = np.tile(standard, len(labels))
+    squared_sums = (sum_by(repeated, codes, len(counts))[..., classes] ** 2).sum(axis=1)
+    squares = sum_by((repeated**2).sum(axis=1), codes, len(counts))[:, classes]
+    counts = counts[classes]
+    statistic = squared_sums / counts
+    recurs = (counts > 1) & (squared_sums > (1 + _LEAST_RECURRENCE * (counts - 1)) * squares)
+    is_clear = statistic > chdtri(residuals.shape[1], _FALSE_PEAKS / len(classes))
+    return (
+        classes // width,
+        classes % width - 1,
+        statistic * (is_clear & (recurs | (classes // width >= cycles))),
+    )
 
 
 def _jump(values: Floats, residuals: NDArray[np.complex128], bandwidth: int, critical: float) -> Floats:
@@ -52,7 +102,8 @@ def _jump(values: Floats, residuals: NDArray[np.complex128], bandwidth: int, cri
     order += rows * np.arange(len(residuals))[:, None]
     padded = np.zeros((*values.shape[:-1], rows + 2 * bandwidth - 1), residuals.dtype)
     cumulative = padded[..., bandwidth : bandwidth + rows]
-    np.cumsum(residuals.take(order), axis=-1, out=cumulative)
+    ordered = residuals.take(order)
+    np.cumsum(ordered, axis=-1, out=cumulative)
     values.sort(axis=-1)
     is_cut = np.ones(values.shape, bool)
     np.not_equal(values[..., 1:], values[..., :-1], out=is_cut[..., :-1])
@@ -60,15 +111,25 @@ def _jump(values: Floats, residuals: NDArray[np.complex128], bandwidth: int, cri
         cuts = np.append(-1, np.flatnonzero(is_cut))
         at_cuts = np.concatenate([np.zeros(1), np.nan_to_num(cumulative[is_cut])])
         cumulative[:] = np.interp(np.arange(is_cut.size), cuts, at_cuts).reshape(is_cut.shape)
-    statistic = np.abs(2 * cumulative[..., :-1] - padded[..., : rows - 1] - padded[..., 2 * bandwidth :])
-    statistic *= is_cut[..., :-1]
+    differences = 2 * cumulative[..., :-1] - padded[..., : rows - 1] - padded[..., 2 * bandwidth :]
+    statistic = np.abs(differences) * is_cut[..., :-1]
     found = statistic.max(axis=-1) > critical
     if not found.any():
         return np.full(found.shape, np.nan)
-    sides = np.take_along_axis(values, first_maximum(statistic)[..., None] + np.arange(2), axis=-1)
+    cut = first_maximum(statistic)[..., None]
+    # Where the noise is larger than elsewhere, or has an outlier, the cut is judged by that noise.
+    near = (cut + np.arange(1 - bandwidth, bandwidth + 1)).clip(0, rows - 1)
+    windows = np.take_along_axis(ordered, near, axis=-1).reshape(*cut.shape[:-1], 2, bandwidth)
+    best = np.take_along_axis(differences, cut, axis=-1)[..., 0]
+    squares = (
+        part(best) ** 2 / np.maximum(part(windows).var(axis=-1).mean(axis=-1), 1)
+        for part in (np.real, np.imag)
+    )
+    found &= sum(squares) > critical**2
+    sides = np.take_along_axis(values, cut + np.arange(2), axis=-1)
     return np.where(found, sides.mean(axis=-1), np.nan)
 
 
 def _standardised(residuals: Floats) -> Floats:
-    scaled: Floats = residuals * np.sqrt(residuals.shape[1] / np.vecdot(residuals, residuals))[:, None]
+    scaled: Floats = residuals * np.sqrt(residuals.shape[-1] / np.vecdot(residuals, residuals))[..., None]
     return scaled

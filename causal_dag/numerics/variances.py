@@ -20,7 +20,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import chdtri, stdtridf, stdtrit
+from scipy.special import chdtri, stdtr, stdtridf, stdtrit
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.numerics.arrays import TIE, Floats, Integers, Mask, reciprocal, run_starts, sum_by
@@ -35,6 +35,9 @@ _MOST_PERIODS_TRANSFORMED = 2**17
 _FEWEST_CLUSTER_DF = 4.5
 _SHARED_SHOCKS_Z = 2.0
 _PERSISTENCE_ALPHA = 0.2
+_PERIODS_FOR_A_FILTERED_COSINE = 6
+_MOST_FILTERED_COSINES = 60
+_MOST_KURTOSIS_OF_SCORES = 0.2  # Over the rows. One outlier would otherwise leave one degree of freedom.
 _NORMAL_DF = 1e9  # From here on, the t distribution is the normal to nine digits.
 
 
@@ -66,6 +69,11 @@ class StandardErrors:
     def widened(self, factor: Floats | float) -> "StandardErrors":
         return StandardErrors(self.std_error * factor, self.df, self.scale * factor)
 
+    def with_bias(self, squared_bias: Floats) -> "StandardErrors":
+        """Widened to the root of the variance plus this. A fit with no residual stays exact."""
+        variance = self.std_error**2
+        return self.widened(np.sqrt(1 + squared_bias * reciprocal(variance, variance > 0)))
+
     def plus(self, other: "StandardErrors") -> "StandardErrors":
         """The errors of a sum of two independent estimates.
 
@@ -89,9 +97,14 @@ def panel_errors(influence: Influence, axes: Axes) -> tuple[StandardErrors, Mask
 
     Clustering needs several comparable units whose shocks are their own. Cosines need neither.
     """
+    return either_axis(_cr2(influence, axes), cosine_errors(influence, axes), influence, axes)
+
+
+def either_axis(
+    by_unit: StandardErrors, by_period: StandardErrors, influence: Influence, axes: Axes
+) -> tuple[StandardErrors, Mask]:
+    """The choice of `panel_errors`, between errors that are already at hand."""
     assert axes.period is not None
-    by_unit = _cr2(influence, axes)
-    by_period = _ewc(influence, axes)
     of_units = by_unit.margin()[:, 0] / by_unit.std_error[:, 0]  # Critical values.
     of_periods = by_period.margin()[:, 0] / by_period.std_error[:, 0]
     # Two units and a short series both give one degree of freedom. Rounding must not decide that tie.
@@ -105,36 +118,37 @@ def panel_errors(influence: Influence, axes: Axes) -> tuple[StandardErrors, Mask
     return either(uses_periods, by_period, by_unit), uses_periods
 
 
-def whitened_errors(influence: Influence, axes: Axes) -> tuple[StandardErrors, Mask]:
-    """Errors for one series whose persistence was filtered out: `hc3`, or `ewc` where some is still seen."""
-    independent = _hc3(influence, axes)
-    persistent = _ewc(influence, axes)
-    is_wider = (persistent.margin() > independent.margin())[:, 0]
-    persists = may_persist(influence.residuals[:, None]) & is_wider
-    return either(persists, persistent, independent), persists
-
-
 def may_persist(residuals: Floats) -> Mask:
     """Whether the slow cosines hold more than their share. The shape is (replications, series, periods)."""
     periods = residuals.shape[-1]
     count = cosine_count(periods)
-    slow = _slow_power(residuals.reshape(-1, periods)).reshape(len(residuals), -1).sum(axis=1)
+    slow = _slow_power(residuals.reshape(-1, periods), count).reshape(len(residuals), -1).sum(axis=1)
     share = slow / np.vecdot(residuals, residuals).sum(axis=1)
     return np.asarray(share > chdtri(count, _PERSISTENCE_ALPHA) / count)
 
 
-def allow_for_few_rows(found: StandardErrors, influence: Influence, errors: str) -> StandardErrors:
+def allow_for_few_rows(found: StandardErrors, influence: Influence) -> StandardErrors:
     """Widen an `hc3` or `ewc` interval that rests on a few rows, such as the first weeks of a few flights.
 
-    The degrees of freedom are Satterthwaite's, for weights more uneven than normal data would give.
+    The degrees of freedom are Satterthwaite's, for weights or scores more uneven than normal data would give.
     """
-    squares = influence.weights**2
-    total = squares.sum(axis=-1)
-    rows = squares.shape[-1]
-    squares *= (influence.leverage < 1 - _EXACT_FIT)[:, None]
-    excess_kurtosis = np.maximum(np.vecdot(squares, squares) / total**2 - 3 / rows, 0)
-    df = cosine_count(rows) if errors == "ewc" else influence.residual_df[:, None]
-    return from_variance(found.std_error**2, 1 / (1 / df + excess_kurtosis))
+
+    def excess_kurtosis(values: Floats) -> Floats:
+        squares = values**2
+        total = squares.sum(axis=-1)
+        squares *= (influence.leverage < 1 - _EXACT_FIT)[:, None]
+        return np.asarray(
+            np.vecdot(squares, squares) * reciprocal(total**2, total > 0) - 3 / values.shape[-1]
+        )
+
+    of_scores = np.minimum(excess_kurtosis(_scores(influence, 1)[0]), _MOST_KURTOSIS_OF_SCORES)
+    excess = np.maximum(excess_kurtosis(influence.weights), of_scores).clip(0)
+    return from_variance(found.std_error**2, 1 / (1 / found.df + excess))
+
+
+def p_value(value: Floats, errors: StandardErrors) -> Floats:
+    """Two-sided, against zero."""
+    return np.asarray(2 * stdtr(errors.df, -np.abs(value) / errors.scale))
 
 
 def from_variance(variance: Floats, df: Floats | float) -> StandardErrors:
@@ -251,8 +265,12 @@ def _newey_west(influence: Influence, axes: Axes) -> StandardErrors:
     return from_variance(np.maximum(variance, 0), influence.residual_df[:, None])
 
 
-def _ewc(influence: Influence, axes: Axes) -> StandardErrors:
-    """Equal-weighted cosines. A panel's units are added up by period, so they may move together."""
+def cosine_errors(influence: Influence, axes: Axes, is_filtered: bool = False) -> StandardErrors:
+    """Equal-weighted cosines. A panel's units are added up by period, so they may move together.
+
+    Where the fit has filtered out the noise's persistence, the scores are nearly white, and so faster cosines
+    serve too (after Andrews and Monahan 1992). A fit that varies slowly in time takes up the slowest.
+    """
     assert axes.period is not None
     if axes.has_period_effects:  # They take nothing from a period's total, so their leverage is no loss.
         influence = replace(
@@ -262,22 +280,25 @@ def _ewc(influence: Influence, axes: Axes) -> StandardErrors:
     if axes.unit is not None:
         ranks = period_ranks(axes.period)
         scores = sum_by(scores, ranks, int(ranks.max()) + 1)
-    return from_variance(_slow_power(scores) + of_exact_rows, cosine_count(scores.shape[-1]))
+    periods = scores.shape[-1]
+    count = max(cosine_count(periods), int(periods / _PERIODS_FOR_A_FILTERED_COSINE) * is_filtered)
+    count = min(count, max(cosine_count(periods), _MOST_FILTERED_COSINES))
+    return from_variance(_slow_power(scores, count) + of_exact_rows, count)
 
 
-def _slow_power(scores: Floats) -> Floats:
+def _slow_power(scores: Floats, count: int) -> Floats:
     """The mean square of the slowest cosine components, which estimates the variance of the total."""
-    components = cosine_components(scores)
+    components = cosine_components(scores, count)
     power: Floats = np.vecdot(components, components) / components.shape[-1]
     return power
 
 
-def cosine_components(scores: Floats) -> Floats:
+def cosine_components(scores: Floats, count: int | None = None) -> Floats:
     """The slowest cosine components of the last axis."""
     periods = scores.shape[-1]
-    count = cosine_count(periods)
+    count = count or cosine_count(periods)
     if periods <= _MOST_PERIODS_FOR_A_COSINE_TABLE:
-        components: Floats = scores @ cosines(periods)
+        components: Floats = scores @ cosines(periods, count)
     else:
         from scipy.fft import dct
 
@@ -289,8 +310,9 @@ def cosine_components(scores: Floats) -> Floats:
 
 
 @lru_cache(maxsize=16)
-def cosines(periods: int) -> Floats:
-    angles = np.outer(np.arange(periods) + 0.5, np.arange(1, cosine_count(periods) + 1)) * np.pi / periods
+def cosines(periods: int, count: int) -> Floats:
+    """The slowest, with a mean square of one, of shape (periods, count)."""
+    angles = np.outer(np.arange(periods) + 0.5, np.arange(1, count + 1)) * np.pi / periods
     table: Floats = np.sqrt(2) * np.cos(angles)
     return table
 
@@ -353,7 +375,7 @@ _KINDS: dict[str, Callable[[Influence, Axes], StandardErrors]] = {
     "hc2": _hc2,
     "hc3": _hc3,
     "newey-west": _newey_west,
-    "ewc": _ewc,
+    "ewc": cosine_errors,
     "cluster": _cluster,
     "cr2": _cr2,
 }

@@ -20,10 +20,11 @@ _ESTIMATED = re.compile(r" \([^()]*estimated\)$")  # A lunar holiday is the same
 _THURSDAY = 3
 
 
-def holiday_indicators(country: str, dataset: Dataset, lag: int = 0) -> dict[str, NDArray[np.float64]]:
+def holiday_indicators(country: str | None, dataset: Dataset, lag: int = 0) -> dict[str, NDArray[np.float64]]:
     """For each holiday that falls in the table, by name, a 0 or 1 for every period from the first.
 
-    With a ``lag``, the 1 comes that many periods after the holiday.
+    With a ``lag``, the 1 comes that many periods after the holiday. With no ``country``, they are the retail
+    days and Easter.
     """
     assert dataset.period is not None
     periods, first, last = _spans(dataset, lag)
@@ -80,9 +81,9 @@ def _spans(dataset: Dataset, lag: int) -> tuple[NDArray[np.int64], Days, Days]:
 
 
 @lru_cache(maxsize=16)
-def _holiday_dates(country: str, years: range) -> dict[str, Days]:
+def _holiday_dates(country: str | None, years: range) -> dict[str, Days]:
     dates: dict[str, list[date]] = {}
-    for name, day in sorted(_holidays(country, years)):
+    for name, day in sorted(_holidays(country, years) if country else _widely_kept_days(years)):
         dates.setdefault(name, []).append(day)
     return {name: np.array(days, "datetime64[D]") for name, days in dates.items()}
 
@@ -98,6 +99,14 @@ def _holidays(country: str, years: range) -> Iterator[tuple[str, date]]:
         for name in public.get_list(day):
             yield _ESTIMATED.sub("", name), day
     for year in years:
+        yield from _retail_days(year).items()
+
+
+def _widely_kept_days(years: range) -> Iterator[tuple[str, date]]:
+    from dateutil.easter import easter
+
+    for year in years:
+        yield "Easter", easter(year)
         yield from _retail_days(year).items()
 
 

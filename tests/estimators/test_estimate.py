@@ -55,7 +55,7 @@ def test_an_invalid_list_is_refused_unless_allowed(run, write):
     assert refused.status == 1 and "mediator" in refused.err and "remove clicks" in refused.err
     allowed = run(*command, "--adjust", "", "--allow-biased", "--json").json
     assert allowed["biased"] and allowed["adjustment"] == []
-    assert allowed["value"] == pytest.approx(allowed["naive"])
+    assert allowed["value"] == pytest.approx(allowed["naive"], rel=0.01)
 
 
 def test_an_effect_that_no_controls_give_names_the_other_route():

@@ -20,7 +20,7 @@ from causal_dag.fitting.model import FittedEquation, FittedModel
 from causal_dag.fitting.response import Response, Shapes
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, reciprocal
-from causal_dag.numerics.variances import cosines
+from causal_dag.numerics.variances import cosine_count, cosines
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ def _reweighted(weights: Floats, draws: int, is_series: bool, rng: np.random.Gen
     keeps its total weight.
     """
     if is_series:
-        waves = cosines(weights.shape[1])
+        waves = cosines(weights.shape[1], cosine_count(weights.shape[1]))
         count = waves.shape[1]
         scores = rng.standard_normal((draws, 2, count))
         multipliers = (scores[:, 0] @ waves.T / np.linalg.norm(scores[:, 1], axis=1, keepdims=True))[:, None]

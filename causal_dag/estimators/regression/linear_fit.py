@@ -22,13 +22,15 @@ from causal_dag.numerics.arrays import Mask
 from causal_dag.numerics.between_units import between_unit_errors
 from causal_dag.numerics.least_squares import Influence, LinearFit
 from causal_dag.numerics.matrix import Matrix
-from causal_dag.numerics.variances import StandardErrors, panel_errors, standard_errors, whitened_errors
+from causal_dag.numerics.variances import StandardErrors, cosine_errors, panel_errors, standard_errors
 from causal_dag.tables.dataset import Dataset
 
 _LEAST_AUTOCORRELATION = 0.05  # A judgement: less is not worth a note, however significant.
 
 
-def design_errors(design: Rows, influence: Influence, whitened: bool = False) -> tuple[StandardErrors, str]:
+def design_errors(
+    design: Rows, influence: Influence, whitened: bool = False, may_compare_periods: bool = True
+) -> tuple[StandardErrors, str]:
     """The errors that the design calls for, and the kind that the first replication got."""
     kind = design.errors
     axes = design.axes
@@ -37,9 +39,10 @@ def design_errors(design: Rows, influence: Influence, whitened: bool = False) ->
     if design.errors_are_chosen:
         return standard_errors(kind, influence, axes), kind
     if kind == "ewc" and whitened:
-        errors, persists = whitened_errors(influence, axes)
-        return errors, "ewc" if persists[0] else "hc3"
+        return cosine_errors(influence, axes, is_filtered=True), kind
     if kind == "cr2" and axes.period is not None:
+        if not may_compare_periods:
+            return standard_errors(kind, influence, axes), kind
         errors, uses_periods = panel_errors(influence, axes)
         return errors, "ewc" if uses_periods[0] else "cr2"
     if kind == "cr2" and axes.unit is not None and axes.unit[-1] + 1 < FEWEST_CLUSTERS:

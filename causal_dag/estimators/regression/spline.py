@@ -59,11 +59,8 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
         matrix = design.matrix(chunk, [smooth.feature for smooth in smooths])
         fitted = least_squares(matrix, contrasts, _penalty(matrix, smooths))
         sampling, kind = design_errors(design, fitted.influence)
-        squared_bias = fitted.shrinkage * error_variance(fitted.influence)
-        factor = np.sqrt(1 + np.where(sampling.std_error > 0, squared_bias / sampling.std_error**2, 0))
-        return linear_estimates(
-            design, chunk, matrix, fitted, sampling.widened(factor), explain, description, kind
-        )
+        errors = sampling.with_bias(fitted.shrinkage * error_variance(fitted.influence))
+        return linear_estimates(design, chunk, matrix, fitted, errors, explain, description, kind)
 
     return by_chunks(dataset, fit_chunk, rows=_ROWS_IN_A_CHUNK)
 

@@ -7,8 +7,10 @@ import numpy as np
 from causal_dag.core.limits import require_memory
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS
+from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import LinearFit
 from causal_dag.numerics.matrix import Matrix
+from causal_dag.numerics.mixed_model import Contrasts, MixedFit
 from causal_dag.numerics.variances import newey_west_lag
 
 if TYPE_CHECKING:
@@ -29,6 +31,61 @@ def ols_results(design: Design, matrix: Matrix, fitted: LinearFit, errors: str) 
         errors = "classical"
     # The default pseudo-inverse drops small columns that stand beside very large ones.
     return OLS(outcome, regressors).fit(method="qr", use_t=True, **_covariance(design, errors))
+
+
+def mixed_results(
+    design: Design, fitted: MixedFit, of_shared: Floats, of_own: Floats, found: Contrasts
+) -> Any:
+    """A mixed model as least squares, with one more row for each shrunk coefficient.
+
+    ``of_shared`` and ``of_own`` weight the coefficients to give the average effect of each of the treatment's
+    terms. The columns are restated so that those averages are coefficients, and add up to ``found``'s value.
+    """
+    import pandas as pd
+    from scipy.linalg import qr
+    from statsmodels.regression.linear_model import OLS
+
+    data = design.dataset
+    model = fitted.model
+    units, _, width = of_own.shape
+    count = model.shared.width - 1 + units * width
+    require_memory(
+        48 * (design.rows + count) * count, "With columns for each unit, statsmodels", "Use fewer units."
+    )
+    shared, own = (
+        np.concatenate(parts, axis=2)[0].T for parts in list(zip(*model.blocks(), strict=True))[1:]
+    )
+    by_unit = np.zeros((design.rows, units, width))
+    by_unit[np.arange(design.rows), model.unit] = own
+    ridge = np.concatenate([fitted.shared_ridge[0], np.tile(fitted.own_ridge[0], units)])
+    columns = np.block(
+        [[shared[:, :-1], by_unit.reshape(design.rows, -1)], [np.diag(np.sqrt(ridge))[ridge > 0]]]
+    )
+    # The residuals may have had a scoring step, and the average of a switch is not linear in the slopes.
+    coefficients = np.concatenate([fitted.shared[0], fitted.own[0].ravel()])
+    outcome = np.pad(
+        columns[: design.rows] @ coefficients + found.influence.residuals[0], (0, len(columns) - design.rows)
+    )
+    averages = np.concatenate([of_shared, of_own.swapaxes(0, 1).reshape(len(of_shared), -1)], axis=1)
+    is_kept = np.concatenate([fitted.covariance[0].diagonal() > 0, np.ones(units * width, bool)])
+    columns = columns[:, is_kept]
+    averages = averages[:, is_kept]
+    averages *= found.value[0, 0] / (averages.sum(axis=0) @ np.linalg.lstsq(columns, outcome)[0])
+
+    suffixes = [f"[unit {unit + 1}]" if units > 1 else "" for unit in range(units)]
+    names = np.array(
+        [*model.shared.names[:-1], *(name + each for each in suffixes for name in model.own.names)]
+    )
+    lengths = np.linalg.norm(columns, axis=0)
+    order = qr(averages / lengths, pivoting=True, mode="r")[1]
+    pivots = order[: len(averages)]
+    others = np.sort(order[len(averages) :])
+    treatment = columns[:, pivots] @ np.linalg.inv(averages[:, pivots])
+    regressors = pd.DataFrame(
+        np.hstack([columns[:, others] - treatment @ averages[:, others], treatment]),
+        columns=[*names[is_kept][others], *design.stack(data, design.features(data, design.treatment)).names],
+    )
+    return OLS(pd.Series(outcome, name=design.outcome.name), regressors).fit(method="qr", use_t=True)
 
 
 def glm_results(design: Design, matrix: Matrix, fitted: LinearFit, errors: str, is_logistic: bool) -> Any:

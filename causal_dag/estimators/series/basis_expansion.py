@@ -27,7 +27,7 @@ from causal_dag.numerics.selection import select_columns
 from causal_dag.tables.dataset import Dataset
 
 _HINGE, _STEP, _PRODUCT, _HARMONIC = range(4)
-# These are judgements. tests/estimators/test_coverage.py checks the coverage that they lead to.
+# These are judgements. benchmarks/auto_coverage.py checks the coverage that they lead to.
 _SPARE_ROWS_FOR_A_TERM = 6
 _MOST_TERMS = 60
 _MOST_KNOTS = 12

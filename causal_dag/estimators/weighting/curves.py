@@ -9,12 +9,12 @@ from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.groups.sample import Groups
 from causal_dag.estimators.series.basis_expansion import select_basis
-from causal_dag.estimators.series.residual_checks import corrections_note, fit_with_corrections
+from causal_dag.estimators.series.corrections import Correction, as_clause, fit_with_corrections, jumps
 from causal_dag.estimators.terms import term_features
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.fixed_effects import Intercept
 from causal_dag.numerics.least_squares import LinearFit, least_squares
-from causal_dag.numerics.matrix import Feature, Matrix
+from causal_dag.numerics.matrix import Feature
 
 
 def pooled(design: Design) -> Design:
@@ -40,11 +40,16 @@ def choose_curves(
     between = [] if groups.cluster is None else [(pooled(design), int(groups.cluster[-1]) - design.width)]
     curves, clause = select_basis(design, chunk, terms, between)
 
-    def regress(jumps: list[Feature]) -> tuple[Matrix, LinearFit]:
-        matrix = design.matrix(chunk, [*terms, *curves, *jumps])
-        return matrix, least_squares(matrix, np.ones((1, 1)))
+    def regress(extra: list[Feature]) -> LinearFit:
+        return least_squares(design.matrix(chunk, [*terms, *curves, *extra]), np.ones((1, 1)))
 
-    jumps = fit_with_corrections(design, chunk, regress, only_jumps=True)[2] if design.curved_controls else []
-    extra = [*curves, *(each.feature for each in jumps)]
+    found: list[Correction] = []
+    if design.curved_controls:
+        _, found = fit_with_corrections(
+            regress([]),
+            lambda last, extra, is_open: regress(extra),
+            lambda fitted: jumps(design, chunk, fitted.influence.residuals, fitted.influence.weights[:, 0]),
+        )
+    extra = [*curves, *(each.feature for each in found)]
     columns = design.stack(chunk, extra).raw() if extra else None
-    return columns, (clause, corrections_note(jumps))
+    return columns, (clause, as_clause(each.note for each in found))

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from causal_dag.core.notes import Note
-from causal_dag.fitting.baseline import grows_with_size
 from causal_dag.fitting.measurements import log_normal
+from causal_dag.fitting.unit_size import grows_with_size
 from causal_dag.interop.mmm.calibration import Reading, average_roas, readings_of
 from causal_dag.interop.mmm.curves import forced_curves, unknown_slope
 from causal_dag.interop.mmm.handover import Handover, Settings, Tool, ToolTable

@@ -1,12 +1,16 @@
 """The words of the checks that set the estimate against others: valid sets, fakes and an experiment."""
 
+from dataclasses import asdict
+
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import number, percentage
 from causal_dag.diagnostics.aa_test import AATest
 from causal_dag.diagnostics.lift_test import LiftTest
+from causal_dag.diagnostics.missing_curves import MissingCurves
 from causal_dag.diagnostics.valid_sets import TOLERANCE, ValidSets
 from causal_dag.graph.notation import name_list
 from causal_dag.reporting.diagnostics.description import Description, p_value_text
+from causal_dag.reporting.estimates.missing_curves import findings_and_lines
 from causal_dag.reporting.phrases import controls_text, span
 from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Table
@@ -37,6 +41,14 @@ def valid_sets(finding: ValidSets) -> Description:
         "Valid sets, each in a regression with curves", ("Controls", "Estimate", "Std. error"), rows
     )
     return Description(verdict, caveat, {"p_value": finding.p_value, "estimates": estimates}, table)
+
+
+def missing_curves(finding: MissingCurves) -> Description:
+    details = {"curves": [asdict(curve) for curve in finding.curves]}
+    if finding.curves:
+        return Description(findings_and_lines(finding.curves), "", details)
+    verdict = "The table shows no carry-over or saturation beyond the graph's."
+    return Description(verdict, "A mild one can hide in the noise.", details)
 
 
 def aa_test(finding: AATest) -> Description:

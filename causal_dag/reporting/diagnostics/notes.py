@@ -24,6 +24,10 @@ def not_adjustment(method: str) -> str:
     return f"This is for adjustment, and the method is {method}."
 
 
+def curves_not_tested() -> str:
+    return "It takes the default method, valid controls, enough rows, and a treatment with no declared curve."
+
+
 def invalid_controls() -> str:
     return "The graph says that these controls are not valid."
 

@@ -26,6 +26,7 @@ _DESCRIBERS: dict[str, Callable[[Any], Description]] = {
     "aa_test": agreement.aa_test,
     "negative_control": independence.negative_control,
     "future_treatment": independence.future_treatment,
+    "missing_curves": agreement.missing_curves,
     "hidden_confounder": sensitivity.hidden_confounder,
     "noisy_control": sensitivity.noisy_control,
     "treatment_variation": sensitivity.treatment_variation,

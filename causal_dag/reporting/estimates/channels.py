@@ -11,6 +11,7 @@ from causal_dag.graph.notation import Term, format_terms, name_list, set_text
 from causal_dag.graph.question import Question
 from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
+from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.figure import graph_figure
 from causal_dag.reporting.phrases import estimate_columns, interval_columns
@@ -29,7 +30,8 @@ def report(result: EachEstimate) -> Report:
     rows = [row for channel in result.each.values() for row in _rows(channel)]
     tables = [Table("", columns, rows), *_returns_tables(result), _settings_table(result)]
     forest = plot_figure(phrases.forest_title(result.level), result.plot)
-    return Report(headline + _lacking(result), tables, _notes(result), [forest])
+    headline += _lacking(result) + curves_warning(result.estimates.values())
+    return Report(headline, tables, _notes(result), [forest])
 
 
 def page(result: EachEstimate) -> Report:
@@ -81,7 +83,7 @@ def _page_headline(result: EachEstimate) -> str:
     return (
         f"The {result.effect} effect on {result.outcome} is "
         f"{listing(values, most=phrases.MOST_IN_A_HEADLINE)}. {source}."
-        f"{phrases.zero_warning(fits, result.level)}{_lacking(result)}"
+        f"{phrases.zero_warning(fits, result.level)}{_lacking(result)}{curves_warning(fits.values())}"
     )
 
 

@@ -10,6 +10,7 @@ from causal_dag.graph.options import ESTIMANDS
 from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
 from causal_dag.reporting.estimates.details import detail_figures, detail_tables
+from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.groups.evidence import imbalance_warning
 from causal_dag.reporting.phrases import FIGURES_TITLE, METHOD_TITLE, controls_text, estimate_columns
 from causal_dag.reporting.render.page_layout import plot_figure
@@ -83,7 +84,7 @@ def _headline(effects: Effects) -> str:
     if first.plan.estimand == "att":
         sentences.append("Each is averaged over the treated.")
     warnings = (imbalance_warning(fit.evidence) for fit in fits.values() if fit.evidence)
-    return " ".join(sentences) + next(filter(None, warnings), "")
+    return " ".join(sentences) + next(filter(None, warnings), "") + curves_warning(fits.values())
 
 
 def _settings_table(effects: Effects) -> Table:

@@ -21,6 +21,7 @@ from causal_dag.reporting.estimates.details import (
     interval_text,
     opinions_table,
 )
+from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.graphs.explanation import question_fields
 from causal_dag.reporting.graphs.figure import graph_figure
 from causal_dag.reporting.groups.evidence import evidence_plot, imbalance_warning
@@ -73,6 +74,7 @@ def fields(fit: Estimate) -> dict[str, Any]:
         "model": phrases.description(fit),
         "errors": str(fit.fit_summary.errors),
         "added_lags": format_terms(fit.fit_summary.added_lags),
+        "missing_curves": [asdict(curve) for curve in fit.fit_summary.missing_curves or ()],
         "parts": {name: asdict(part) for name, part in fit.parts.items()},
         "dropped_rows": fit.dataset.dropped_rows,
         "zero_filled_rows": fit.dataset.zero_filled_rows,
@@ -133,11 +135,11 @@ def _headline(fit: Estimate) -> str:
     finding = f"{number(fit.value)} ({percentage(fit.level)} interval {interval_text(fit)})"
     if fit.biased:
         headline = f"Biased: these controls give {finding}, which is not the {question}."
-    elif fit.evidence and (fit.fit_summary.scope or fit.estimand != "ate"):
+    elif (fit.fit_summary.scope and not fit.plan.route) or (fit.evidence and fit.estimand != "ate"):
         headline = f"The {question} is {finding}, {_scope(fit)}."
     else:
         headline = f"The {question} is {finding}."
-    return headline + imbalance_warning(fit.evidence) if fit.evidence else headline
+    return headline + (imbalance_warning(fit.evidence) if fit.evidence else curves_warning([fit]))
 
 
 def _headline_of_each(fit: Estimate) -> str:

@@ -66,12 +66,13 @@ def with_unit_means(summary: str) -> str:
     return f"{summary}, with each unit's means as controls"
 
 
-def flexible_least_squares(basis: Note, corrections: Note) -> str:
-    return f"least squares{basis}{corrections}"
-
-
-def distributed_lags(basis: Note, corrections: Note) -> str:
-    return f"least squares on free lags, with autoregressive errors{basis}{corrections}"
+def mixed_model(
+    is_log: bool, is_log_log: bool, is_per_head: bool, is_filtered: bool, basis: Note, corrections: Note
+) -> str:
+    scale = " on log-log scales" if is_log_log else " on the log scale" if is_log else ""
+    heads = ", per head of each unit's size" if is_per_head else ""
+    noise = ", with persistent noise" if is_filtered else ""
+    return f"a regression whose effect may vary{scale and ','}{scale}{heads}{noise}{basis}{corrections}"
 
 
 def dynamic_panel(basis: Note, corrections: Note) -> str:
@@ -96,16 +97,48 @@ def jump(control: str) -> str:
     return f"a jump in {control}"
 
 
-def drift() -> str:
-    return "slow drift"
+def baseline_break() -> str:
+    return "a break in the baseline"
+
+
+def calendar_peaks() -> str:
+    return "peaks in the calendar"
 
 
 def interactions(names: Sequence[str]) -> str:
     return f"interactions among {listing(names)}"
 
 
-def effect_modifiers(names: Sequence[str]) -> str:
-    return f"an effect that varies with {listing(names)}"
+def effect_modifiers(modifiers: Sequence[Note]) -> str:
+    return f"an effect that varies with {listing(list(dict.fromkeys(in_words(modifiers))))}"
+
+
+def where_it_ran(names: Sequence[str]) -> str:
+    return f"averaged over the periods in which {listing(names)} ran"
+
+
+def by_time() -> str:
+    return "time"
+
+
+def by_season() -> str:
+    return "the season"
+
+
+def by_weekday() -> str:
+    return "the day of the week"
+
+
+def by_size() -> str:
+    return "a unit's size"
+
+
+def by_level(name: str) -> str:
+    return f"the level of {name}"
+
+
+def by_control(name: str) -> str:
+    return name
 
 
 # Regression
@@ -143,13 +176,6 @@ def lags_left_out() -> str:
     return (
         "Last period's values were not added as controls: too few rows follow each other, or they fix the "
         "treatment. If treatment and outcome persist from period to period, the interval may be too narrow."
-    )
-
-
-def shifted_interval() -> str:
-    return (
-        "The estimate leaves every lag free. Its interval is not centred on it: it leans towards a response "
-        "that fades out, and widens as far as the two disagree."
     )
 
 

@@ -1,0 +1,135 @@
+"""`auto` on tables as marketing makes them, against each table's own true effect."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from marketing_processes import brand
+
+import causal_dag as cd
+from causal_dag.estimators.estimates import replications_of
+from causal_dag.files.loading import load_graph
+
+DECAY = tuple(0.5**lag for lag in range(7))
+
+
+@pytest.mark.parametrize(
+    "twists",
+    [
+        {"peak": 0.5},
+        {"paydays": 0.15},
+        {"slump": 0.35},
+        {"growth": 0.3, "roas_by_time": -0.6},
+        {"season": 0.4, "roas_by_season": 0.6},
+        {"kernel": DECAY, "feedback": 0.15, "drift": 0.3},
+        {"geos": 8, "periods": 60, "largest": 100, "roas_by_size": -0.5},
+        {"geos": 8, "periods": 104, "largest": 100, "season": 0.3},
+    ],
+    ids=str,
+)
+def test_auto_holds_the_truth_where_one_slope_does_not(twists):
+    tables = brand(60, **twists)
+    errors = [
+        np.mean((tables.estimates(method=each).value - tables.truth) ** 2) for each in ("auto", "regression")
+    ]
+    assert tables.coverage() >= 0.85
+    assert errors[0] < errors[1] / 3
+
+
+@pytest.mark.parametrize(
+    "twists", [{"elasticity": 0.2, "growth": 0.3}, {"switch": True, "season": 0.3}], ids=str
+)
+def test_an_effect_on_the_log_scale_is_given_in_the_tables_units(twists):
+    tables = brand(40, 400, **twists)
+    assert tables.estimates().value.mean() == pytest.approx(tables.truth.mean(), rel=0.02)
+    assert "log" in cd.estimate(tables.graph, tables.frame()).to_dict()["model"]
+
+
+def test_the_log_scale_gives_the_effect_on_the_mean_where_spend_widens_the_noise():
+    rng = np.random.default_rng(0)
+    control, own, noise = rng.standard_normal((3, 20_000))
+    spend = 1 + 1 / (1 + np.exp(-control - own))
+    spread = 0.2 + 0.3 * (spend - 1)
+    mean = np.exp(control + 0.3 * spend)
+    frame = pd.DataFrame({"c": control, "x": spend, "y": mean * np.exp(spread * noise - spread**2 / 2)})
+    fit = cd.estimate(cd.Graph(["c -> x, y", "x -> y"], treatment="x", outcome="y"), frame)
+    assert "log" in fit.to_dict()["model"]
+    assert fit.value == pytest.approx(0.3 * mean.mean(), rel=0.12)  # The log's own slope is a third less.
+
+
+def test_one_short_flight_gets_the_interval_of_generalised_least_squares():
+    from statsmodels.api import GLS, add_constant
+
+    tables = brand(200, flight=4)
+    assert 0.92 <= tables.coverage() <= 0.99
+    frame = tables.frame()
+    fit = cd.estimate(tables.graph, frame)
+    lags = np.abs(np.subtract.outer(frame.index, frame.index))
+    known = GLS(frame.sales, add_constant(frame[["searches", "spend"]]), 0.6**lags).fit()
+    assert fit.interval == pytest.approx(known.conf_int().loc["spend"].tolist(), abs=known.bse["spend"])
+    assert "averaged over the periods in which spend ran" in fit.report().headline
+
+
+@pytest.mark.parametrize(
+    "twists",
+    [{"peak": 0.1, "slump": 0.1, "elasticity": 0.1}, {"geos": 4, "periods": 60, "largest": 9, "season": 0.1}],
+    ids=str,
+)
+def test_a_replications_choices_are_its_own(twists):
+    tables = brand(8, **twists)
+    together = tables.estimates()
+    for row in range(8):
+        alone = type(tables)(
+            tables.graph, replications_of(tables.dataset, slice(row, row + 1)), None
+        ).estimates()
+        assert (alone.low[0], alone.high[0]) == pytest.approx((together.low[row], together.high[row]))
+
+
+@pytest.mark.parametrize(
+    "twists",
+    [{"elasticity": 0.2, "growth": 0.3}, {"switch": True, "season": 0.3}, {"geos": 3, "largest": 9}],
+    ids=str,
+)
+def test_units_of_measure_change_nothing_and_statsmodels_agrees(twists):
+    tables = brand(1, **twists)
+    frame = tables.frame()
+    fit = cd.estimate(tables.graph, frame)
+    assert fit.to_statsmodels().params["spend"] == pytest.approx(fit.value)
+    other = cd.estimate(tables.graph, frame.assign(sales=1e6 * frame.sales, searches=1e-3 * frame.searches))
+    assert np.divide(other.interval, 1e6) == pytest.approx(fit.interval, rel=1e-5)
+
+
+def test_a_ragged_panel_with_gaps_is_fitted():
+    tables = brand(1, 80, geos=30, largest=20, roas_by_size=0.5)
+    frame = tables.frame()
+    ragged = frame[frame.index % 80 >= frame.geo].sample(frac=0.95, random_state=0)
+    fit = cd.estimate(tables.graph, ragged)
+    truth = 1.5 * (1 + 0.5 * np.linspace(-1, 1, 30))[ragged.geo].mean()
+    assert fit.value == pytest.approx(truth, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("twists", "line"),
+    [
+        ({"kernel": tuple(3 * np.array(DECAY)), "declared": False}, "spend: {adstock: geometric}"),
+        ({"half": 20, "swing": 0.8}, "spend: {saturation: hill}"),
+    ],
+)
+def test_a_missing_curve_is_in_the_headline_and_raises_an_alarm(twists, line, write):
+    tables = brand(1, 200, **twists)
+    frame = tables.frame()
+    assert f"Add '{line}' under the graph's 'nodes'." in cd.estimate(tables.graph, frame).report().headline
+    assert line in cd.estimate(tables.graph, frame, each=True).report().headline
+    diagnosis = cd.diagnose(tables.graph, frame, fakes=0)
+    assert diagnosis["missing_curves"].status == "failed" and not diagnosis.passed
+    text = "treatment: spend\noutcome: sales\nedges: [searches -> spend, searches -> sales, spend -> sales]\n"
+    assert load_graph(write("mended.yaml", f"{text}nodes:\n  {line}\n")).curved_nodes
+
+
+def test_a_sound_graph_and_a_question_about_one_period_get_no_such_headline():
+    tables = brand(20, growth=0.2, roas_by_time=-0.4)
+    assert not any(
+        cd.estimate(tables.graph, tables.frame(row)).to_dict()["missing_curves"] for row in range(20)
+    )
+    carried = brand(1, kernel=tuple(3 * np.array(DECAY)))
+    assert not cd.estimate(carried.graph, carried.frame(), horizon=0).to_dict()["missing_curves"]
+    assert cd.diagnose(tables.graph, tables.frame(), fakes=0)["missing_curves"].status == "passed"
