@@ -87,4 +87,8 @@ def _observe(
             )
         absent |= graph.calendar_nodes
     seen = graph.replace(latent=graph.latent | absent) if absent else graph
+    if dataset.dropped_rows and graph.indicators:  # The complete cases are selected on the indicators.
+        indicators = {graph.indicators[node] for node in graph.indicators.keys() - absent}
+        hidden = graph.latent | absent - indicators
+        seen = graph.replace(latent=hidden, selected=graph.selected | indicators)
     return ObservedData(seen, dataset, options.period_effects)

@@ -9,6 +9,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, format_edges, set_text
 from causal_dag.graph.options import ImplicationOptions
 from causal_dag.graph.separators import Separators
+from causal_dag.graph.window import Window
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,23 @@ class Implications(Result):
                     dated = graph.calendar_nodes.intersection([earlier, later])
                     if (lag and dated) or len(dated) == 2 or x in window.dag.parents[y]:
                         continue
-                    given = Separators(window.dag, {y}, {x}, window.unmeasured, window.selected).nearest
-                    if given is not None:
+                    if (given := self._separator(window, x, y)) is not None:
                         yield Independence(str(window.label(x)), later, window.names(given))
+
+    def _separator(self, window: Window, x: int, y: int) -> frozenset[int] | None:
+        """A test has only the complete cases, so it is also given the indicator of each node that it uses."""
+        indicators = self.graph.indicators
+        selected = window.selected
+        used = {x, y}
+        while True:
+            names = indicators.keys() & {window.term(node).name for node in used}
+            selected |= window.periods_of(indicators[name] for name in names)
+            if x in selected or y in selected:
+                return None
+            given = Separators(window.dag, {y}, {x}, window.unmeasured, selected).nearest
+            if given is None or not indicators or given <= used:
+                return given
+            used |= given
 
     @cached_property
     def reversible_edges(self) -> tuple[str, ...]:

@@ -108,3 +108,10 @@ def test_the_default_adjusts_for_traits_of_few_unequal_clusters_without_fitting_
     summary = cd.run_study(model, 600, 200, estimators=["regression", "auto"]).summary
     assert not summary.failures.any() and summary.coverage.between(0.92, 0.99).all()
     assert summary.rmse[1] < 1.15 * summary.rmse[0]
+
+
+def test_only_what_complete_cases_can_show_is_tested():
+    model = incomplete("bernoulli(logistic(2 * x + 2 * z - 1))")
+    assert [{each.x, each.y} for each in cd.implications(model).independencies()] == [{"x", "z"}]
+    diagnosis = cd.diagnose(model, model.sample(2000, seed=1), missing="drop", method="regression", fakes=20)
+    assert "failed" not in diagnosis.report().headline

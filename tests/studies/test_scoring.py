@@ -1,5 +1,7 @@
 """What a study's estimators are scored against."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -154,3 +156,15 @@ def test_a_dozen_estimators_name_their_worst_and_stay_apart():
     for look in ("get_color", "get_marker"):
         assert len({getattr(line, look)() for line in lines}) == 12
     assert len({line.get_xdata()[0] for line in lines}) == 12
+
+
+def test_a_folder_of_format_1_still_names_the_truth_that_it_holds(tmp_path):
+    world = model({**COMPLIERS, "kept": "bernoulli(0.5)"}, latent="u", selected="kept")
+    as_then = {"iv": {"method": "iv", "estimand": "ate", "population": "selected"}}
+    made = cd.run_study(world, 200, 8, estimators=as_then, out=tmp_path)
+    record = json.loads((tmp_path / "study.json").read_text())
+    record["format"] = 1
+    record["study"]["estimators"] = {"iv": {"method": "iv"}}
+    (tmp_path / "study.json").write_text(json.dumps(record))
+    headline = cd.load_study(tmp_path).report().headline
+    assert headline == made.report().headline and "total effect of x on y in the selected rows" in headline
