@@ -20,7 +20,7 @@ from causal_dag.tables.numbers.columns import holds_labels
 from causal_dag.tables.numbers.spellings import parse_number
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.reading import OpenTable
-from causal_dag.tables.times.axis import year_columns
+from causal_dag.tables.times.several_columns import completing_columns
 from causal_dag.tables.times.spellings import parse_date
 
 _MOST_LABELS = 60  # Enough for the weeks of a year, or the states of the US.
@@ -149,8 +149,8 @@ class _WholeTable(OpenTable):
         headers = self._source.headers
         if dataset.time_column is None:
             return set()
-        years = year_columns(self._source, [headers.index(dataset.time_column)])
-        return {dataset.time_column, *(headers[position] for position in years)}
+        rest = completing_columns(self._source, [headers.index(dataset.time_column)])
+        return {dataset.time_column, *(headers[position] for position in rest)}
 
     def _flaw(self, position: int, column: Column) -> Exclusion | Note | None:
         header = self._source.headers[position]

@@ -14,9 +14,9 @@ from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.faults import MissingCells, Role, resolve_missing
 from causal_dag.tables.impressions import is_log
 from causal_dag.tables.labels import lone_unit_notes, read_labels, refuse_label_id, refuse_number_id
-from causal_dag.tables.long_form import is_one_for_each
 from causal_dag.tables.numbers.columns import holds_labels, read_numbers
 from causal_dag.tables.options import ReadOptions
+from causal_dag.tables.sameness import is_nearly_one_for_each, is_one_for_each
 from causal_dag.tables.times import parts
 from causal_dag.tables.times.axis import (
     TimeAxis,
@@ -25,10 +25,10 @@ from causal_dag.tables.times.axis import (
     may_be_time,
     repeats,
     time_order,
-    year_columns,
 )
 from causal_dag.tables.times.headers import speaks_of_weeks_or_months
 from causal_dag.tables.times.readings import CUT_WEEKS
+from causal_dag.tables.times.several_columns import completing_columns
 from causal_dag.tables.totals import label_columns, rows_to_skip, total_unit
 
 
@@ -80,7 +80,7 @@ class _Table:
             times = [position for position in others if may_be_time(source, position)]
         searched = [] if times else label_columns(source)  # For the labels of totals, which have no date.
         self.limits = parts.limit_columns(source) if times else []
-        times += year_columns(source, times)
+        times += completing_columns(source, times)
         raw = source.read(
             dict.fromkeys([*measured, *units, *times, *self.limits, *searched]), {*request.categories, *units}
         )
@@ -157,7 +157,7 @@ class _Table:
         """The periods of these rows in order, as the table spells them."""
         found = np.flatnonzero(rows)
         firsts = found[np.unique(axis.times.ranks[found], return_index=True)[1]].tolist()
-        if axis.times.year_column is not None:
+        if axis.times.completed_by:
             return tuple(axis.times.show(axis.times.ranks[row]) for row in firsts)
         return tuple(cell_at(self.raw[axis.position], row) for row in firsts)
 
@@ -202,7 +202,7 @@ class _Table:
             return False
         ranks = np.where(skipped, -1, axis.times.ranks)
         treatments = (self.numbers[at] for at in self.request.treatments if at in self.numbers)
-        return is_one_for_each(self.numbers[outcome], ranks) and not all(
+        return is_nearly_one_for_each(self.numbers[outcome], ranks) and not all(
             is_one_for_each(each, ranks) for each in treatments
         )
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -11,6 +12,7 @@ from causal_dag.errors import DataError
 from causal_dag.tables.formulas import unguard
 
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
+_MOST_HEADER_ROWS = 3
 _MONEY = re.compile(r"spend|spent|costs?|budgets?|investments?|usd|eur|gbp|dollars?|euros?")
 
 
@@ -93,9 +95,15 @@ def best_header_row(rows: Iterable[Sequence[str]], wanted: Collection[str]) -> t
     keys = {header_key(name) for name in wanted}
     best = (0, 0)
     best_position = 0
-    for position, row in enumerate(rows):
-        filled = [cell for cell in row if cell]
-        named = len(keys.intersection(map(header_key, filled)))
+    table = [[cell for cell in row if cell] for row in rows]
+    names = [keys.intersection(map(header_key, filled)) for filled in table]
+    # A name that keeps coming beside other cells is a label of a long table. A header only repeats whole.
+    distinct = {tuple(filled): found for filled, found in zip(table, names, strict=True)}
+    rows_with = Counter(name for found in distinct.values() for name in found)
+    labels = {name for name, count in rows_with.items() if count > _MOST_HEADER_ROWS}
+    for position, (filled, found) in enumerate(zip(table, names, strict=True)):
+        has_values = any(cell[0].isdigit() for cell in filled)
+        named = len(found - labels if has_values else found)
         score = (named, sum(not cell[0].isdigit() or header_key(cell) in keys for cell in filled))
         if score > best:
             best = score

@@ -174,6 +174,8 @@ class OpenTable:
             if not self._widen():
                 raise
             return self._laid_out(*keys)
+        if data.dropped_rows and self._widen():  # A pivot table leaves most of its dates empty.
+            return self._laid_out(*keys)
         if data.period is not None or not request.detect_time or self._of_events:
             return data
         if self._widen():

@@ -55,7 +55,7 @@ def find_counter(
         is_dated = times.are_dates and (
             times.notation is not Notation.EXCEL_DAYS or times.spacing.name != "day"
         )
-        if is_dated or hints_at_time(header) or header.casefold() == "t":
+        if is_dated or hints_at_time(header):
             return position
     for position, times in counters.items():
         if needs_time or (
@@ -74,7 +74,11 @@ def _may_count(source: Source, position: int) -> bool:
     if _UNNAMED.fullmatch(header) or (names_an_id(header) and not hints_at_time(header)):
         return False
     top = source.preview(position)
-    return top is None or (isinstance(top, Text) and all(map(_DIGITS.fullmatch, top.spellings[:5])))
+    return top is None or (
+        isinstance(top, Text)
+        and any(top.spellings)
+        and all(map(_DIGITS.fullmatch, filter(None, top.spellings[:5])))
+    )
 
 
 def _counts_rows(times: Times, ranks: Array, units: Array | None) -> bool:

@@ -7,17 +7,21 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.tables.cells import Array, Column, Mask, Source, Text, cell_at, empty_cells
-from causal_dag.tables.labels import Labels
+from causal_dag.tables.labels import EMPTY_LABEL, Labels
+from causal_dag.tables.numbers.spellings import stands_for_nothing
 
 _WORDS = (
     r"(?:grand |sub-?|sous-|overall )?totals?|totale[sn]?|totaal|totalt|sum|summe|suma|somme|gesamt\w*"
-    r"|insgesamt|ergebnis|overall|all|average|avg|mean|mittelwert|合計|合计|总计|итого"
+    r"|insgesamt|ergebnis|overall|all|alle|tous|todos|combined|average|avg|mean|mittelwert|合計|合计|总计|итого"
 )
 _TOTAL_WORD = re.compile(rf"(?i)\W*(?:{_WORDS})\W*")
 TOTAL_PHRASE = re.compile(rf"(?i)\W*(?:{_WORDS})\b.*|.*\b(?:sub)?totals?\W*", re.DOTALL)
+_GRAND_TOTAL = re.compile(r"(?i)\W*(?:(?:grand )?totals?|gesamt|summe)\W*")
+_TOTAL_OF = re.compile(r"(?i)(?:total|totale|totaal|gesamt) ?:.*")  # As Google Ads writes Total: Search.
 # These limits are judgements, checked on the exports in tests/tables.
 _TOLERANCE = 1e-3  # Totals are often worked out before the cells are rounded.
 _FEWEST_ADDENDS = 5
+_MOST_DATES = 0.8  # On the others, small amounts may have been rounded apart.
 _DATES_FOR_A_FIRST_LOOK = 50
 _TOO_MANY_FOR_CHANCE = 1_000
 _MOST_SUMMARY_ROWS = 5  # With more, a label such as "average" is a category.
@@ -79,6 +83,39 @@ def total_unit(
         return np.zeros_like(skipped)
     notes.append(Note("tables.skipped_total_unit", unit=unit.names[found[0]]))
     return np.asarray(unit.codes == found[0])
+
+
+def total_labels(labels: Labels, periods: Array, values: Array) -> list[int]:
+    """In a long table, the codes of the labels whose rows total those of others.
+
+    All Products may be the largest campaign, and a row with no label is spend like any other. So such a label
+    must equal the rest. A plain Total need only cover it, since it may include rows that were filtered out.
+    """
+    names = labels.names
+    suspects = [code for code, name in enumerate(names) if TOTAL_PHRASE.fullmatch(name) or is_no_label(name)]
+    certain = [code for code in suspects if _TOTAL_OF.fullmatch(names[code])]
+    sums = {code: np.bincount(periods, values * (labels.codes == code)) for code in suspects}
+    plain = np.bincount(periods, values * ~np.isin(labels.codes, suspects))
+    if not plain.any():
+        return []
+    found = list(certain)
+    for code in sorted(set(suspects) - set(certain)):
+        own = sums[code]
+        smaller = sum(
+            sums[other] for other in suspects if other not in certain and sums[other].sum() < own.sum()
+        )
+        for rest in (plain, plain + smaller):  # The smaller suspects may be subtotals, or channels.
+            excess = (own - rest)[own != 0] / np.abs(own[own != 0])
+            fits = (
+                excess > -_TOLERANCE if _GRAND_TOTAL.fullmatch(names[code]) else np.abs(excess) < _TOLERANCE
+            )
+            if fits.sum() > max(_MOST_DATES * len(fits), 2) and code not in found:
+                found.append(code)
+    return found
+
+
+def is_no_label(name: str) -> bool:
+    return name == EMPTY_LABEL or stands_for_nothing(name)
 
 
 def label_columns(source: Source) -> list[int]:

@@ -54,7 +54,7 @@ def skipped_total_unit(unit: str) -> str:
 
 
 def long_table(column: str, labels: tuple[str, ...], added: tuple[str, ...]) -> str:
-    sums = f" By itself, {listing(map(repr, added))} stands for their sum." if added else ""
+    sums = f" By itself, {listing(map(repr, added), 'or')} stands for their sum." if added else ""
     return (
         f"The table has a row for each date and '{column}', and was read as a column for each of "
         f"{listing(map(quoted, labels), most=4)}.{sums}"
@@ -151,8 +151,8 @@ def date_notation(column: str, notation: Notation, earliest: str) -> str:
     return f"Read the dates in '{column}' {_NOTATIONS[notation]}: the earliest is {earliest}."
 
 
-def years_from_column(column: str, year_column: str, earliest: str) -> str:
-    return f"Read the dates in '{column}' with the years in '{year_column}': the earliest is {earliest}."
+def completed_times(column: str, others: tuple[str, ...], earliest: str) -> str:
+    return f"Read the time from {listing(map(repr, (column, *others)))} together: the earliest is {earliest}."
 
 
 def rounded_dates(column: str, spacing: str) -> str:

@@ -31,6 +31,7 @@ class Grid(BatchSource):
         self._captions = [(index + 1, top[index]) for index in captions]
         self.first_row = max([header_row, *captions]) + 1
         below = top[self.first_row :]
+        self._has_ended = False
         self._top = [below[index] for index in self._sort(below, is_whole)[0]]
         self._previews: dict[int, Text] = {}
         self.usual_width = Counter(map(len, self._top or [self.headers])).most_common(1)[0][0]
@@ -47,6 +48,7 @@ class Grid(BatchSource):
 
     def batches(self, kinds: Kinds) -> Generator[Arrays, None, None]:
         self._rows = 0
+        self._has_ended = False
         self._repeats = 0
         self._remarks = len(self._captions)
         self._first_remark = self._captions[:1]
@@ -66,6 +68,8 @@ class Grid(BatchSource):
         """The positions of the observations and of the remarks, and the count of repeats of the header."""
         body = [index for index, row in enumerate(rows) if any(map(spell, row))]
         remarks = {index for index in body if _is_comment(rows[index])}
+        if remarks or self._has_ended:
+            remarks.update(self._later_tables(rows, body))
         if at_end:
             remarks.update(_footer(rows, body, sum(map(bool, self.headers))))
         last = self._header[-1]
@@ -77,6 +81,19 @@ class Grid(BatchSource):
             sorted(remarks),
             len(repeats),
         )
+
+    def _later_tables(self, rows: Sequence[Row], body: Sequence[int]) -> Sequence[int]:
+        """Google Analytics writes several tables in a file, each with comments above its own header."""
+        if self._has_ended:
+            return body
+        for at in range(2, len(body)):
+            row = rows[body[at]]
+            if _is_comment(rows[body[at - 1]]) and _is_header(row) and _bare(row) != self._header:
+                above = (rows[index] for index in reversed(body[:at]) if not _is_comment(rows[index]))
+                goes_on = any(_bare(rows[index]) == self._header for index in body[at:])
+                self._has_ended = not (goes_on or _is_header(next(above, row)))
+                return body[at:] if self._has_ended else ()
+        return ()
 
     def _sifted(
         self, rows: Sequence[Row], first: int, lines: Sequence[int], positions: Collection[int], at_end: bool
@@ -150,6 +167,11 @@ def _captions(rows: Sequence[Row], body: Sequence[int]) -> list[int]:
         cell for cell in above_numbers if not stands_for_nothing(cell) and cell.casefold() not in TRUTH_VALUES
     ]
     return [body[0]] if len(units) > 1 or (units and sum(map(bool, cells)) == 1 < len(cells)) else []
+
+
+def _is_header(row: Row) -> bool:
+    cells = list(map(spell, row))
+    return len(cells) > 1 and all(cells) and not any(parse_number(cell) or parse_date(cell) for cell in cells)
 
 
 def _is_comment(row: Row) -> bool:

@@ -77,7 +77,7 @@ class TextFile(Grid):
         line = self._first_line
         unfinished = b""  # From the start of a row that was cut at a line break inside a quoted cell.
         for part, is_last, batch in in_parallel(split, self._blocks(), min(pa.cpu_count(), _MOST_THREADS)):
-            if batch and not unfinished:
+            if batch and not (unfinished or self._has_ended):
                 count = len(next(iter(batch.values())))
                 self._count(range(row, row + count), range(line, line + count))
                 line += count

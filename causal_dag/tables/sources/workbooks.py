@@ -20,9 +20,11 @@ from causal_dag.core.words import listing
 from causal_dag.errors import DataError, FileError, OptionError, suggest
 from causal_dag.tables.cells import PREVIEW_ROWS, spell
 from causal_dag.tables.headers import Headers, best_header_row
+from causal_dag.tables.labels import names_an_id
 from causal_dag.tables.numbers.spellings import parse_number
 from causal_dag.tables.sources.batches import Arrays, Kinds
 from causal_dag.tables.sources.grid import HEADER_SEARCH_ROWS, Grid
+from causal_dag.tables.times.headers import names_time
 
 _MEMORY_PER_CELL = 80
 
@@ -87,15 +89,14 @@ def _best_sheet(scores: dict[str, tuple[int, bool]]) -> str:
 
 
 def _fill_merged_labels(rows: list[list[object]], book: CalamineWorkbook, name: str, header_row: int) -> None:
-    """A label or a date merged down several rows holds for each. An amount may be their sum."""
+    """A label, an ID or a time merged down several rows holds for each. An amount may be their sum."""
     for (top, left), (bottom, _) in (
         book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or ()
     ):
-        if (
-            header_row < top < len(rows)
-            and left < len(rows[top])
-            and not parse_number(spell(rows[top][left]))
-        ):
+        if not (header_row < top < len(rows) and left < len(rows[top])):
+            continue
+        header = spell(rows[header_row][left])
+        if not parse_number(spell(rows[top][left])) or names_time(header) or names_an_id(header):
             for row in rows[top + 1 : bottom + 1]:
                 if any(map(spell, row)):
                     row[left] = rows[top][left]

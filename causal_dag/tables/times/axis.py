@@ -9,21 +9,21 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
-from causal_dag.tables.cells import Array, Column, Source, Text, quoted
+from causal_dag.tables.cells import Array, Column, Source, Text, empty_cells, quoted
 from causal_dag.tables.errors import AxisError
 from causal_dag.tables.labels import Labels, read_labels
 from causal_dag.tables.times.clock_changes import is_repeated_hour, on_a_steady_clock
-from causal_dag.tables.times.columns import possible_times, read_times, settle_order, within_years
+from causal_dag.tables.times.columns import possible_times, read_times, settle_order
 from causal_dag.tables.times.headers import (
     ends_periods,
     hints_at_time,
-    names_part_of_a_year,
     names_time,
-    names_years,
+    numbers_periods,
     starts_periods,
 )
-from causal_dag.tables.times.parts import days_from_dates
+from causal_dag.tables.times.parts import days_from_dates, summary_rows
 from causal_dag.tables.times.readings import Notation, Times
+from causal_dag.tables.times.several_columns import completed_times
 from causal_dag.tables.times.spacing import one_step
 from causal_dag.tables.times.spellings import parse_date
 
@@ -52,23 +52,6 @@ def may_be_time(source: Source, position: int) -> bool:
     return top is not None and top.dtype.kind == "M"
 
 
-def year_columns(source: Source, times: Collection[int]) -> list[int]:
-    """The column of years that would complete one of ``times``, if that counts weeks or months."""
-    if not any(names_part_of_a_year(source.headers[position]) for position in times):
-        return []
-    years = [position for position, header in enumerate(source.headers) if names_years(header)]
-    return years if len(years) == 1 else []
-
-
-def _with_years(position: int, columns: Mapping[int, Column], source: Source) -> Times | None:
-    """Weeks or months that start again each year, dated by the column of years beside them."""
-    header = source.headers[position]
-    for other in year_columns(source, [position]):
-        if other in columns and (times := within_years(columns[position], columns[other], header)):
-            return replace(times, year_column=source.headers[other])
-    return None
-
-
 def find_axis(
     named: int | None,
     columns: Mapping[int, Column],
@@ -84,10 +67,12 @@ def find_axis(
         axis = _detect_axis(columns, source, unit, date_order, notes, may_repeat)
     else:
         header = source.headers[named]
-        times = _with_years(named, columns, source)
+        times = completed_times(named, columns, source, date_order)
         axis = TimeAxis(
             named, header, times or read_times(columns[named], header, date_order, source.time_zone(named))
         )
+    if axis is not None and (summary := summary_rows(axis.times, source)).any():
+        axis = replace(axis, times=axis.times.without(summary))
     if axis is not None and (steady := on_a_steady_clock(axis.times, None if unit is None else unit.codes)):
         notes.append(Note("tables.clock_changes", column=axis.header))
         return replace(axis, times=steady)
@@ -109,16 +94,18 @@ def _detect_axis(
     unreadable = []
     for position, column in candidates.items():
         header = source.headers[position]
-        times = _with_years(position, candidates, source)
+        times = completed_times(position, candidates, source, date_order)
         if times and _is_series(times):
             completed.append(TimeAxis(position, header, times, detected=True))
         plain = names_time(header)
+        # A pivot table writes a date only in the first of its rows.
+        cells = len(column) - (int(empty_cells(column).sum()) if plain else 0)
         readings = [
             times
             for times in possible_times(column, header, date_order, source.time_zone(position))
             if len(times.distinct) >= _FEWEST_TIMES
-            and 2 * np.count_nonzero(times.ranks >= 0) > len(column)
-            and (plain or are_plainly_dates(times))
+            and 2 * np.count_nonzero(times.ranks >= 0) > (cells if times.ranks[0] >= 0 else len(column))
+            and (plain or are_plainly_dates(times) or (may_repeat and header.casefold() == "t"))
         ]
         if any(map(_is_series, readings)):
             axes.append(TimeAxis(position, header, settle_order(readings, column, header), detected=True))
@@ -128,13 +115,14 @@ def _detect_axis(
             unreadable.append(
                 f"Column '{header}' looks like the time, but {example} cannot be read as a date."
             )
-    dated = [axis for axis in axes if axis.times.are_dates]
-    if len(axes) == len(dated) == 1:
+    dated = [axis for axis in axes if axis.times.are_dates or numbers_periods(axis.header)]
+    if len(axes) == len(dated) == 1 and not completed:
         return axes[0]
     unrepeated = [axis for axis in axes if not repeats(axis.times, unit)]
-    if completed and not dated:
+    if completed:
         finest = max(completed, key=lambda axis: len(axis.times.distinct))
-        if not unrepeated or not repeats(finest.times, unit):
+        is_finer = all(len(axis.times.distinct) < len(finest.times.distinct) for axis in dated)
+        if is_finer and (not unrepeated or not (dated or repeats(finest.times, unit))):
             return finest
     # A counter that repeats, such as the month of the year, is an ordinary column.
     best = [axis for axis in unrepeated if axis.times.are_dates] or unrepeated
@@ -145,6 +133,9 @@ def _detect_axis(
             _or_independent("the rows"),
         )
     if found := best or dated or (axes if may_repeat else []):
+        # A campaign that stops in the middle of a week adds to the last days, but not to the first.
+        starts = [axis for axis in found if starts_periods(axis.header)]
+        found = [axis for axis in found if not (starts and ends_periods(axis.header))] or starts
         return max(found, key=lambda axis: len(axis.times.distinct))
     if unreadable:
         raise AxisError.offering(unreadable[0], "Write dates like 2024-01-31", _or_independent("the rows"))
@@ -270,9 +261,9 @@ def axis_notes(axis: TimeAxis, period: Array, unit: Array | None) -> list[Note]:
     notes = []
     if axis.detected:
         notes.append(Note("tables.detected_time", column=column, spacing=times.spacing.name))
-    if times.year_column is not None:
+    if times.completed_by:
         notes.append(
-            Note("tables.years_from_column", column=column, year_column=times.year_column, earliest=earliest)
+            Note("tables.completed_times", column=column, others=times.completed_by, earliest=earliest)
         )
     elif times.notation not in (None, Notation.COUNTER):
         notes.append(Note("tables.date_notation", column=column, notation=times.notation, earliest=earliest))

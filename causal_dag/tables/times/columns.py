@@ -15,12 +15,11 @@ from causal_dag.tables.times.readings import CUT_WEEKS, DATES, NO_DATE, Notation
 from causal_dag.tables.times.spellings import (
     ORDERS,
     UNIX_SECONDS,
-    month_number,
     names_a_week,
     parse_date,
     year_and_part,
 )
-from causal_dag.tables.times.weeks import week_dates
+from causal_dag.tables.times.weeks import week_dates, with_week_years
 
 SECOND = 1_000_000
 _EPOCH = datetime(1970, 1, 1)
@@ -34,8 +33,9 @@ _PACKED = {
     Notation.WITH_SECOND: 14,
 }
 _WEEKS = (Notation.YEAR_ISO_WEEK, Notation.YEAR_WEEK, *CUT_WEEKS)
-_COUNT = re.compile(r"(?i:(?:week|wk|w|day|month|period|t)[ _]?)?(-?[0-9]{1,19})(?:[.,]([0-9]*))?")
-_FISCAL_YEAR = re.compile(r"(?i)^fy ?(?:20)?(\d\d)$")
+_COUNT = re.compile(
+    r"(?i:(?:week|wk|w|woche|semaine|semana|day|month|period|p|t)[ _]?)?(-?[0-9]{1,19})(?:[.,]([0-9]*))?"
+)
 _ISO_WEEK = re.compile(r"\d{4}-?W\d\d")
 _MONTH_AND_NUMBER = re.compile(r"\d\d?\W*[^\W\d]{3,}\.?|[^\W\d]{3,}\W*\d\d?")
 _PAST_THE_HOUR = r"(?P<hour>\D\d\d?:)(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
@@ -55,12 +55,10 @@ def possible_times(
     """
     if not isinstance(column, Text):
         return [
-            _from_stored(column, zone)
-            if column.dtype.kind == "M"
-            else _from_numbers(column, header, notation)
+            _from_stored(column, zone) if column.dtype.kind == "M" else from_numbers(column, header, notation)
         ]
     top = [spelling for spelling in column.spellings[:PREVIEW_ROWS] if spelling]
-    if 2 * sum(not np.isnan(_number(spelling)) for spelling in top) > len(top):
+    if 2 * sum(not np.isnan(as_number(spelling)) for spelling in top) > len(top):
         return [_from_spelt_numbers(column, top, header, notation)]
     readings = _from_spellings(column, date_order)
     # Jan-24 is a month only if the months follow each other. Otherwise 24 is the day.
@@ -97,28 +95,6 @@ def settle_order(readings: Sequence[Times], column: Column, header: str) -> Time
     raise AmbiguousDateError(header, cell_at(column, row), meanings)
 
 
-def within_years(column: Column, years: Column, header: str) -> Times | None:
-    """Weeks or months of the year as dates. None unless that is what the two columns hold."""
-    numbers = []
-    for cells, most in ((years, 2199), (column, 54)):
-        if not isinstance(cells, Text) and cells.dtype.kind == "M":
-            return None
-        text = as_text(cells)
-        spelt = (_FISCAL_YEAR.sub(r"20\1", spelling) for spelling in text.spellings)
-        numbers.append(
-            np.array([month_number(spelling) or _number(spelling) for spelling in spelt])[text.codes]
-        )
-        if (numbers[-1] > most).any():
-            return None
-    year, part = numbers
-    is_week = speaks_of_weeks(header)
-    times = _from_numbers(100 * year + part, header, None)
-    # A count that runs on across the turn of a year would seem to skip a year there.
-    if not times.are_dates or (np.diff(times.distinct) > np.timedelta64(366, "D")).any():
-        return None
-    return times if is_week or times.notation is Notation.YEAR_MONTH else None
-
-
 # Times that are stored as such.
 
 
@@ -139,7 +115,7 @@ def _from_stored(universal: Array, zone: str | None) -> Times:
 # Numbers: a counter, or dates in one of several notations.
 
 
-def _number(spelling: str) -> float:
+def as_number(spelling: str) -> float:
     if match := _COUNT.fullmatch(spelling):
         return float(f"{match[1]}.{match[2] or 0}")
     return year_and_part(spelling) or np.nan
@@ -148,8 +124,10 @@ def _number(spelling: str) -> float:
 def _from_spelt_numbers(text: Text, top: Sequence[str], header: str, notation: Notation | None) -> Times:
     """``top`` holds the first spellings."""
     if 2 * sum(map(bool, map(year_and_part, top))) <= len(top) or notation is Notation.COUNTER:
-        counts = [_number(spelling) if _COUNT.fullmatch(spelling) else np.nan for spelling in text.spellings]
-        return _from_numbers(np.array(counts, float), header, notation, text.codes)
+        counts = [
+            as_number(spelling) if _COUNT.fullmatch(spelling) else np.nan for spelling in text.spellings
+        ]
+        return from_numbers(np.array(counts, float), header, notation, text.codes)
     numbers = np.array([year_and_part(spelling) or np.nan for spelling in text.spellings], float)
     calendar = None
     if weeks := list(filter(names_a_week, top)):
@@ -158,10 +136,10 @@ def _from_spelt_numbers(text: Text, top: Sequence[str], header: str, notation: N
             calendar = Notation.YEAR_WEEK
         elif _ISO_WEEK.fullmatch(weeks[0]):
             calendar = Notation.YEAR_ISO_WEEK
-    return _from_numbers(numbers, header, notation, text.codes, calendar)
+    return from_numbers(numbers, header, notation, text.codes, calendar)
 
 
-def _from_numbers(
+def from_numbers(
     numbers: Array,
     header: str,
     notation: Notation | None,
@@ -236,6 +214,7 @@ def _unpacked(numbers: Array, digits: int) -> Array:
 
 
 def _from_weeks(numbers: Array, codes: Array | None, calendar: Notation | None) -> Times:
+    numbers = with_week_years(numbers if codes is None else numbers[codes])
     valid = np.isfinite(numbers)
     distinct, ranks = rank(np.where(valid, numbers, 0).astype(np.int64), valid)
     dated = week_dates(*np.divmod(distinct, 100), calendar)
@@ -245,7 +224,7 @@ def _from_weeks(numbers: Array, codes: Array | None, calendar: Notation | None) 
             times,
             values=np.append(times.values, NO_DATE),
             days=None if times.days is None else np.append(times.days, np.nan),
-            codes=ranks if codes is None else ranks[codes],
+            codes=ranks,
         )
         for times in (dated, *dated.other_calendars)
     )

@@ -29,7 +29,12 @@ def _has(words: str, header: str) -> bool:
 
 def names_time(header: str) -> bool:
     """Such as week, fiscal_year or date_key. Under these, any whole numbers may count periods."""
-    return _is(_TIME_WORDS, header)
+    return _is(_TIME_WORDS, header) or numbers_periods(header)
+
+
+def numbers_periods(header: str) -> bool:
+    """Such as Google Analytics' Nth week, which is the time even where it repeats."""
+    return re.fullmatch(rf"nth_?(?:{_TIME_WORDS}|hour)", header_key(header)) is not None
 
 
 def names_years(header: str) -> bool:
@@ -40,10 +45,27 @@ def names_part_of_a_year(header: str) -> bool:
     return _is(f"{_WEEK_WORDS}|{_MONTH_WORDS}", header)
 
 
+def names_months(header: str) -> bool:
+    return _is(_MONTH_WORDS, header)
+
+
+def names_days(header: str) -> bool:
+    return re.fullmatch(r"(?:day|tag|jour|día|dia)(?:_?of_?(?:the_)?month)?", header_key(header)) is not None
+
+
+def names_hours(header: str) -> bool:
+    return (
+        re.match(r"(?:hour|time|stunde|uhrzeit|heure|hora)(?:_?of_?(?:the_)?day|$)", header_key(header))
+        is not None
+    )
+
+
 def hints_at_time(header: str) -> bool:
     """Such as report_date or Nth week, but also day_rate."""
     words = f"{_TIME_WORDS}|dt|ds|data|yyyymm(?:dd)?"
-    return names_time(header) or _has(words, header) or header_key(header).endswith("date")
+    return (
+        names_time(header) or _has(words, header) or re.fullmatch(r".*date|t", header_key(header)) is not None
+    )
 
 
 def speaks_of_weeks(header: str) -> bool:

@@ -56,6 +56,19 @@ def stated_days(times: Times, header: str, limits: Mapping[int, Column], source:
     return np.fmin.reduce(known) if known else None
 
 
+def summary_rows(times: Times, source: Source) -> Mask:
+    """Meta puts a total above the table, whose first and last days are those of the whole report."""
+    found = np.zeros(len(times.ranks), bool)
+    ends = [at for at in limit_columns(source) if ends_periods(source.headers[at])]
+    if not (ends and times.are_dates and len(times.distinct) > 2 and (times.ranks == 0).sum() > 1):
+        return found
+    for position, column in source.read(ends).items():
+        last = possible_times(column, source.headers[position], next(iter(times.orders), None))[0]
+        if last.are_dates and len(last.distinct) >= len(times.distinct):
+            found |= (times.ranks == 0) & (last.ranks == len(last.distinct) - 1)
+    return found
+
+
 def are_short(days: Array) -> Mask:
     known = days[days > 0]
     return days < _SHORT * np.median(known) if len(known) else np.zeros(len(days), bool)
@@ -102,7 +115,7 @@ def likeliest_calendar(times: Times, amounts: Sequence[Array], used: Mask) -> Ti
     logs = np.array([_log_means(values, times.ranks, used) for values in amounts])
     falls = logs[:, doubtful] - np.median(logs[:, nearest], axis=-1)
     misfits = np.nansum(np.abs(falls - np.log(shares[:, None, doubtful])), axis=(1, 2))
-    return replace(calendars[int(np.round(misfits, 9).argmin())], year_column=times.year_column)
+    return replace(calendars[int(np.round(misfits, 9).argmin())], completed_by=times.completed_by)
 
 
 def sunken_ends(

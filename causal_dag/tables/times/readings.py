@@ -50,7 +50,7 @@ class Times:
     zone: Any = None  # A name or a tzinfo, where there are offsets.
     days: Array | None = None  # The period's length, where a cell or its calendar gives it. Otherwise NaN.
     other_calendars: tuple["Times", ...] = ()  # Weeks that the same numbers could stand for.
-    year_column: str | None = None  # The header of the years, where the cells are weeks or months of those.
+    completed_by: tuple[str, ...] = ()  # The headers of the rest of the time, such as the years of weeks.
 
     @property
     def are_dates(self) -> bool:

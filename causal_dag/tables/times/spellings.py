@@ -33,14 +33,14 @@ _MONTHS = {
     if name[:length] != "jui"  # Both juin and juillet.
 }
 _FILLER = re.compile(
-    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|er|of|de|at|m|w|c|e"
+    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|er|of|de|at|m|w|c|e|wc"
     r"|week|ending|starting|commencing|r|[年月日년월일]"
     r"|mo|di|mi|do|fr|sa|so|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
     r"|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes|martes|miercoles|jueves|viernes|sabado|domingo"
 )
 _CLOCK = re.compile(
     r"(?:t|,?\s+|(?<=\d{4}):)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\.?)?"
-    r"\s*(z|utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|ae[sd]t)?\s*(?:([-+])(\d\d):?(\d\d)?)?$"
+    r"\s*(z|utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|ae[sd]t)?\s*(?:([-+])(\d\d):?(\d\d)?)?(?: \([a-z ]+\))?$"
 )
 _YEAR = r"(?:fy\W?)?(?P<year>\d{4}|\d\d)"
 _WEEK = r"(?:w|wk|cw|kw|week)\W?(?P<week>\d\d?)"
@@ -49,18 +49,22 @@ _NAMED_PERIODS = [
     re.compile(pattern)
     for pattern in (
         rf"{_YEAR}\W*{_WEEK}(?:-(?P<weekday>[1-7]))?",
-        rf"{_WEEK}\W+{_YEAR}",
+        rf"{_WEEK}\W+(?:of )?{_YEAR}",
         rf"{_YEAR}\W*{_QUARTER}",
         rf"{_QUARTER}\W*{_YEAR}",
     )
 ]
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _RANGE = re.compile(
-    r"\s+(?:-|–|to|bis)\s+|(?<=\d{4}-\d\d-\d\d)/|(?<=[./]\d{4})[-–](?=\d\d?[./])|(?<=\d{8})[-–](?=\d{8})"
+    r"\s+(?:-|–|to|bis)\s+|\s*[~—]\s*|(?<=\d{4}-\d\d-\d\d)[/–]|(?<=[./]\d{4})[-–](?=\d\d?[./])"
+    r"|(?<=\d{8})[-–](?=\d{8})|(?<=\d)[-–](?=[^\W\d]{3,}\.? \d\d?,)"  # The last as in Jan 3-Jan 9, 2022.
 )
+# What says again, or says how, a week is dated: "1 w/e 01/09/22", "WE 01/09/22", "W2 (2022-01-09)".
+_WEEK_BEFORE_A_DATE = re.compile(r"^(?:\d\d? ?w/e|we\b|(?:w|wk|week) ?\d\d?(?= ?\())\W*(?=.*\d\D+\d+\D+\d)")
 _PACKED_DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 _YEAR_AND_NUMBER = [
     re.compile(r"(?P<year>(?:19|20)\d\d)(?:[-/_ |]|\.(?=\d\d)(?!00))(?P<part>\d\d?)"),
+    re.compile(r"(?i)fy ?(?P<year>(?:20)?\d\d)\W*(?:p|m|period ?)(?P<part>0?\d|1[0-2])"),
     re.compile(r"(?P<part>\d\d?)[-/.](?P<year>(?:19|20)\d\d)"),
 ]
 _DAY_OF_A_MONTH = re.compile(r"\d\d?\W*[^\W\d]+\.?|[^\W\d]+\W*\d\d?")
@@ -81,7 +85,7 @@ def parse_date(text: str) -> Mapping[str, Moment]:
         return dict.fromkeys(ORDERS, Moment(day)) if day else {}
     text = unicodedata.normalize("NFKD", text.casefold())
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
-    text, *ends = _RANGE.split(text)  # A range stands for its first day.
+    text, *ends = _RANGE.split(_WEEK_BEFORE_A_DATE.sub("", text))  # A range stands for its first day.
     if not ends:
         return _parse_moment(text)
     text, end = (_PACKED_DAY.sub(r"\1-\2-\3", part) for part in (text, ends[0]))
@@ -119,7 +123,7 @@ def year_and_part(text: str) -> int | None:
     """202407 for 2024-07 or 07/2024, which may be a month or a week, and for 2024-W07 or FY24 W07."""
     for pattern in _YEAR_AND_NUMBER:
         if match := pattern.fullmatch(text):
-            return 100 * int(match["year"]) + int(match["part"])
+            return 100 * _full_year(match["year"]) + int(match["part"])
     if names_a_week(text):
         parts = _named_parts(text.strip().casefold())
         return 100 * _full_year(parts["year"]) + int(parts["week"])

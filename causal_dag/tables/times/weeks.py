@@ -37,6 +37,22 @@ def week_dates(years: Array, weeks: Array, calendar: Notation | None = None) -> 
     return replace(first, other_calendars=tuple(times for times in others if times.days is not None))
 
 
+def with_week_years(numbers: Array) -> Array:
+    """Rows' yyyyww, mended where an ISO week was joined to the calendar year of one of its days.
+
+    30 December 2024 is in week 1, and so gives 202401 in a row between 202452 and 202502.
+    """
+    starts = np.flatnonzero(np.diff(numbers, prepend=np.nan) != 0)
+    runs = numbers[starts]
+    around = np.concatenate([[np.nan], runs, [np.nan]])
+    low, high = np.sort([around[:-2], around[2:]], axis=0)
+    weeks = runs % 100
+    is_early = (weeks == 1) & (low == runs + 51) & np.isin(high - runs, (100, 101))
+    is_late = (weeks >= 52) & (high == runs - weeks + 1) & np.isin(runs - low, (100, 101))
+    years = is_early.astype(int) - is_late
+    return np.asarray(numbers + 100 * np.repeat(years, np.diff(starts, append=len(numbers))))
+
+
 def _gaps(times: Times) -> int:
     jumps = np.diff(times.values) / np.timedelta64(1, "D")
     return int(np.count_nonzero(jumps != (7 if times.days is None else times.days[:-1])))
