@@ -115,3 +115,16 @@ def test_only_what_complete_cases_can_show_is_tested():
     assert [{each.x, each.y} for each in cd.implications(model).independencies()] == [{"x", "z"}]
     diagnosis = cd.diagnose(model, model.sample(2000, seed=1), missing="drop", method="regression", fakes=20)
     assert "failed" not in diagnosis.report().headline
+
+
+@pytest.mark.parametrize(
+    ("x", "shock", "settings", "n"),
+    [
+        ("per_unit(bernoulli(0.5))", "per_unit(normal())", {"unit": "s", "units": 30}, 10),
+        ("per(s, normal())", "per(s, normal())", {"clusters": {"s": 10}}, 300),
+    ],
+)
+def test_the_default_compares_whole_units_over_time_and_by_dose(x, shock, settings, n):
+    model = cd.Model({"x": x, "y": f"x + {shock} + normal()"}, **settings, **QUESTION)
+    (row,) = cd.run_study(model, n, 400, estimators=["auto"]).summary.itertuples()
+    assert not row.failures and abs(row.bias) < 0.05 and 0.92 < row.coverage < 0.98
