@@ -14,6 +14,7 @@ from causal_dag.estimators.result import Estimate
 @dataclass(frozen=True, kw_only=True)
 class MissingCurves(Finding):
     curves: tuple[MissingCurve, ...]
+    outcome: str
 
 
 def check_missing_curves(fit: Estimate) -> Finding:
@@ -21,4 +22,6 @@ def check_missing_curves(fit: Estimate) -> Finding:
     curves = fit.fit_summary.missing_curves
     if curves is None:
         return NotApplicable(name=name, reason=Note("diagnostics.curves_not_tested"))
-    return MissingCurves(name=name, status="failed" if curves else "passed", curves=curves)
+    return MissingCurves(
+        name=name, status="failed" if curves else "passed", curves=curves, outcome=fit.question.outcome
+    )

@@ -52,14 +52,19 @@ class MissingCurve:
     Attributes
     ----------
     kind : {"adstock", "saturation"}
-        The key that the treatment's node lacks.
     treatment : str
-    share : float
-        Next period's effect over this period's, or the slope at high amounts over that at low ones.
+    size : float
+        The later effect that is not counted, or the slope at high amounts over that at low ones.
     p_value : float
+    undeclared : tuple of str
+        Which of the two keys the node could still take.
+    horizon : int
+        The last lag that the graph counts.
     """
 
     kind: str
     treatment: str
-    share: float
+    size: float
     p_value: float
+    undeclared: tuple[str, ...]
+    horizon: int

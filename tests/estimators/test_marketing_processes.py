@@ -10,6 +10,7 @@ from causal_dag.estimators.estimates import replications_of
 from causal_dag.files.loading import load_graph
 
 DECAY = tuple(0.5**lag for lag in range(7))
+BOTH = "spend: {adstock: {max_lag: 8}, saturation: hill}"
 
 
 @pytest.mark.parametrize(
@@ -110,14 +111,14 @@ def test_a_ragged_panel_with_gaps_is_fitted():
 @pytest.mark.parametrize(
     ("twists", "line"),
     [
-        ({"kernel": tuple(3 * np.array(DECAY)), "declared": False}, "spend: {adstock: geometric}"),
-        ({"half": 20, "swing": 0.8}, "spend: {saturation: hill}"),
+        ({"kernel": tuple(3 * np.array(DECAY)), "declared": False}, BOTH),
+        ({"half": 20, "swing": 0.8}, BOTH),
     ],
 )
 def test_a_missing_curve_is_in_the_headline_and_raises_an_alarm(twists, line, write):
     tables = brand(1, 200, **twists)
     frame = tables.frame()
-    assert f"Add '{line}' under the graph's 'nodes'." in cd.estimate(tables.graph, frame).report().headline
+    assert f"Add '{line}' under 'nodes'." in cd.estimate(tables.graph, frame).report().headline
     assert line in cd.estimate(tables.graph, frame, each=True).report().headline
     diagnosis = cd.diagnose(tables.graph, frame, fakes=0)
     assert diagnosis["missing_curves"].status == "failed" and not diagnosis.passed
@@ -133,3 +134,37 @@ def test_a_sound_graph_and_a_question_about_one_period_get_no_such_headline():
     carried = brand(1, kernel=tuple(3 * np.array(DECAY)))
     assert not cd.estimate(carried.graph, carried.frame(), horizon=0).to_dict()["missing_curves"]
     assert cd.diagnose(tables.graph, tables.frame(), fakes=0)["missing_curves"].status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "window", "advice"),
+    [
+        ((0, 2), 0, BOTH),
+        ((2, 0, 1.5), 0, BOTH),
+        ((2, -1.5), 0, "the edge 'spend[t-8..t] -> sales'"),
+        ((3, 2.5, 2, 1.5, 1), 1, "the edge 'spend[t-8..t] -> sales'"),
+    ],
+)
+def test_a_later_effect_is_found_whenever_it_comes_and_whatever_its_sign(kernel, window, advice):
+    tables = brand(1, 300, kernel=kernel, declared=False)
+    graph = tables.graph.replace(edges=[*tables.graph.written_edges, f"spend[t-{window}..t] -> sales"])
+    fit = cd.estimate(graph, tables.frame())
+    assert advice in fit.report().headline
+    assert fit.to_dict()["missing_curves"][0]["size"] == pytest.approx(
+        1.5 * sum(kernel[window + 1 :]), rel=0.35
+    )
+
+
+@pytest.mark.parametrize(
+    ("declared", "kind"), [({"adstock": {"max_lag": 6}}, "saturation"), ({"saturation": "hill"}, "adstock")]
+)
+def test_one_declared_curve_does_not_hide_the_other(declared, kind):
+    tables = brand(1, 300, kernel=DECAY, half=40, swing=0.9, declared=False)
+    graph = tables.graph.replace(nodes={"spend": declared})
+    fit = cd.estimate(graph, tables.frame(), draws=100)
+    assert [each["kind"] for each in fit.to_dict()["missing_curves"]] == [kind]
+
+
+def test_a_price_that_lowers_sales_is_not_said_to_saturate():
+    tables = brand(1, elasticity=-1.5, swing=0.3)
+    assert not cd.estimate(tables.graph, tables.frame()).to_dict()["missing_curves"]

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ MODEL = "treatment: x\noutcome: y\nequations: {x: 'normal(0, 1)', y: 'x + normal
 
 
 def is_valid(text):
-    return Draft7Validator(cd.schema()).is_valid(YAML(typ="safe").load(text))
+    as_an_editor_reads = json.loads(json.dumps(YAML(typ="safe").load(text), default=str))  # Dates are text.
+    return Draft7Validator(cd.schema()).is_valid(as_an_editor_reads)
 
 
 def test_the_command_writes_a_valid_schema(run):

@@ -23,10 +23,11 @@ from causal_dag.estimators.curves.summary import explain_curves
 from causal_dag.estimators.curves.table import media_table
 from causal_dag.estimators.curves.terms import usable_curves
 from causal_dag.estimators.design import Design
+from causal_dag.estimators.details import MissingCurve
 from causal_dag.estimators.estimates import Estimates, FitSummary, IntervalEstimate, by_chunks
 from causal_dag.estimators.planning import Plan, SharedFits
 from causal_dag.estimators.regression.linear_fit import design_errors, linear_estimates
-from causal_dag.estimators.series.auto import refuse_options_of_groups
+from causal_dag.estimators.series import auto
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
 from causal_dag.fitting.model import FittedModel
@@ -44,7 +45,7 @@ _OF_LINEAR_ERRORS = ("estimates.autocorrelated_residuals", "estimates.periods_co
 
 def fit(plan: Plan, dataset: Dataset, explain: bool, shared: SharedFits | None = None) -> Estimates:
     """``shared`` is for a dataset of one replication."""
-    refuse_options_of_groups(plan, "the graph declares a curve", "a Bayesian model")
+    auto.refuse_options_of_groups(plan, "the graph declares a curve", "a Bayesian model")
     if explain:
         return _explained(plan, dataset, {} if shared is None else shared)
 
@@ -85,7 +86,19 @@ def _explained(plan: Plan, dataset: Dataset, shared: SharedFits) -> Estimates:
         *of_calendar,
     ]
     summary = replace(summary, notes=[*dict.fromkeys(notes)], influence=linear.influence if linear else None)
+    summary = replace(summary, missing_curves=_missing_curves(plan, dataset))
     return replace(_as_estimates(effect), fit_summary=summary)
+
+
+def _missing_curves(plan: Plan, dataset: Dataset) -> tuple[MissingCurve, ...] | None:
+    """Where a treatment has one curve or none, the default method's tests for the other."""
+    declared = map(plan.graph.declared_details, plan.question.treatment_names)
+    if plan.is_joint or all(each.adstock and each.saturation for each in declared):
+        return None
+    with suppress(DataError):
+        summary = auto.fit(replace(plan, ignores_curves=True), dataset, explain=True).fit_summary
+        return summary.missing_curves if summary else None
+    return None
 
 
 def _fitted(plan: Plan, dataset: Dataset, shared: SharedFits) -> tuple[FittedModel, FitSummary | None]:

@@ -111,8 +111,8 @@ def _failure(design: Design, fitted: LinearFit, fixed: Mask, kind: str) -> DataE
     repair = "It takes data in which the treatment also varies for other reasons, such as an experiment."
     if twin := twin_of(design, position):
         repair = (
-            f"It moves in step with '{format_terms([twin])[0]}', so neither can be told from the other. Join "
-            "the two in one node, or get data in which one moves without the other."
+            f"It moves in step with '{format_terms([twin])[0]}', so neither can be told from the other. Add "
+            "the two up in one column, or get data in which one moves without the other."
         )
     return DataError(
         f"The treatment '{format_terms([term])[0]}' is fixed by the controls ({listing(causes)}): they "

@@ -70,7 +70,8 @@ def mixed_results(
     is_kept = np.concatenate([fitted.covariance[0].diagonal() > 0, np.ones(units * width, bool)])
     columns = columns[:, is_kept]
     averages = averages[:, is_kept]
-    averages *= found.value[0, 0] / (averages.sum(axis=0) @ np.linalg.lstsq(columns, outcome)[0])
+    linear = averages.sum(axis=0) @ np.linalg.lstsq(columns, outcome)[0]
+    averages *= found.value[0, 0] / linear if linear and found.value[0, 0] else 1
 
     suffixes = [f"[unit {unit + 1}]" if units > 1 else "" for unit in range(units)]
     names = np.array(

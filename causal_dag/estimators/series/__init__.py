@@ -6,9 +6,10 @@
 2. `corrections` finds calendar peaks and breaks, and later jumps in the controls.
 3. `scale` chooses between the level and the logarithm, and weights the rows by their noise.
 4. `basis_expansion` selects curves in the controls.
-5. `equation` fits those freely, beside a `varying_effect` with its `modifiers` and `lag_shapes`, and the
-   `unit_parts`, which are shrunk.
-6. `average_effect` averages the slopes over the rows, and `intervals` gives its errors.
+5. `equation` fits those freely, beside a `varying_effect` with its `modifiers`, `lag_shapes` and
+   `interactions`, and the `unit_parts`, which are shrunk.
+6. `average_effect` averages the slopes over the rows, or over rare `flights`, and `intervals` gives the
+   errors.
 7. `short_panel` replaces the fit where unit effects would bias it.
 8. `missing_curves` looks for carry-over and saturation that the graph leaves out.
 """

@@ -53,8 +53,7 @@ class Averaging:
             self._by_lag.append(effect.by_lag(mean(effect.slopes, factor), factor.mean(axis=1)))
             unit_shares = np.add.reduceat(factor, starts, axis=1) / design.rows
             self._by_unit.append(unit_shares[..., None] * effect.own_slope)
-            if equation.products:
-                self._of_products.append(mean(partial(equation.products.slopes, effect.name), factor))
+            self._of_products.append(mean(partial(equation.products.slopes, effect.name), factor))
 
     def sums(self, fitted: EquationFit) -> Sums:
         treatment = self._equation.design.treatment
@@ -64,8 +63,7 @@ class Averaging:
         for place, effect in enumerate(self._equation.effects):
             terms = np.array([treatment.index(term) for term in effect.terms])
             shared[:, terms[:, None], fitted.positions[place]] = self._by_lag[place]
-            if self._of_products:
-                shared[:, terms[0], : self._of_products[place].shape[1]] = self._of_products[place]
+            shared[:, terms[0], fitted.of_products] = self._of_products[place]
             if self._equation.has_own_slopes:
                 own[:, :, terms, place + 1] = self._by_unit[place] * effect.profile
         return Sums(shared, own)
@@ -123,9 +121,8 @@ def row_slopes(equation: Equation, fitted: EquationFit, place: int, *, only_draw
     slopes = np.empty((len(free), equation.design.rows))
     for span in equation.spans:
         slopes[:, span] = np.vecmat(shrunk, effect.slopes(span, only_drawn=only_drawn))
-        if equation.products:
-            of_products = equation.products.slopes(effect.name, span)
-            slopes[:, span] += np.vecmat(fitted.mixed.shared[:, : of_products.shape[1]], of_products)
+        of_products = equation.products.slopes(effect.name, span)
+        slopes[:, span] += np.vecmat(fitted.mixed.shared[:, fitted.of_products], of_products)
     if equation.has_own_slopes and not only_drawn:
         slopes += (fitted.mixed.own[..., place + 1] * effect.own_slope[:, 0]).take(
             unit_of(equation.design), axis=1

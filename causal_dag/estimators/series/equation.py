@@ -16,9 +16,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.interactions import Products
 from causal_dag.estimators.series.columns import filtered, mixed_model, unit_of
 from causal_dag.estimators.series.flights import Flights
+from causal_dag.estimators.series.interactions import AmountProducts
 from causal_dag.estimators.series.modifiers import effect_modifiers
 from causal_dag.estimators.series.scale import Scale
 from causal_dag.estimators.series.unit_parts import drift, own_slopes
@@ -44,6 +44,7 @@ _ROWS_IN_A_SPAN = 2**13  # For speed alone.
 class EquationFit:
     mixed: MixedFit
     positions: list[Integers]  # Of each treatment's columns among the shared ones: the free, then the shrunk.
+    of_products: slice
     rho: Floats  # What the columns were filtered by.
     next_rho: Floats
     previous_residual: Floats | None
@@ -51,7 +52,7 @@ class EquationFit:
 
 
 class Equation:
-    """For one chunk of replications. The shared columns start with any `products`."""
+    """For one chunk of replications. The shared columns end with the `products`."""
 
     def __init__(
         self,
@@ -59,21 +60,18 @@ class Equation:
         scale: Scale,
         size: Floats | None,
         extra: Sequence[Feature],
-        products: Products | None,
         flights: Mapping[str, Flights],
         is_filtered: bool,
     ) -> None:
         """``extra`` are further controls. Unless ``is_filtered``, the noise has no model of its own."""
         self.design = design
         self.scale = scale
-        self.products = products
         self.is_filtered = is_filtered
         self.spans = spans(design.rows, _ROWS_IN_A_SPAN)
         table = scale.table
         self._previous = Term(design.outcome.name, 1)
         controls = [term for term in design.controls if not (is_filtered and term == self._previous)]
         self._free = [
-            *([products.feature] if products else []),
             *design.features(table, controls),
             *extra,
         ]
@@ -88,6 +86,7 @@ class Equation:
             VaryingEffect(design, table, name, modifiers, self._usual_effect(name), flights[name])
             for name in design.plan.question.treatment_names
         ]
+        self.products = AmountProducts(design, table, [effect.usual * is_flexible for effect in self.effects])
         self.has_own_slopes = is_flexible and bool(unit_of(design)[-1])
         noise = np.sqrt(scale.pilot.variance)
         self._own = [effect.own for effect in self.effects if self.has_own_slopes]
@@ -122,13 +121,22 @@ class Equation:
         by = rho if self.is_filtered else None
         free += [filtered(effect.free_names, effect.free_columns, by) for effect in self.effects]
         shrunk = [effect.shrunk for effect in self.effects]
-        model = mixed_model(self.design, self.scale.table, free, self.scale.weights, by, shrunk, self._own)
+        model = mixed_model(
+            self.design,
+            self.scale.table,
+            free,
+            self.scale.weights,
+            by,
+            [*shrunk, self.products.shrunk],
+            self._own,
+        )
         mixed = fit_mixed(model)
 
         sizes = [len(effect.free_names) for effect in self.effects] + [len(each.names) for each in shrunk]
         blocks = np.split(of_step + self.is_filtered + np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
         count = len(self.effects)
         positions = [np.concatenate(pair) for pair in zip(blocks[:count], blocks[count:], strict=True)]
+        of_products = slice(of_step + self.is_filtered + sum(sizes), None)
         step = mixed.shared[:, of_step] * self.is_filtered
         if self.is_filtered and self._is_window:
             # Least squares understates persistence: by (1 + 3 rho) / n alone (Kendall 1954), and by more
@@ -136,7 +144,7 @@ class Equation:
             step = step + _KENDALL_MULTIPLE * (1 + 3 * rho) / self.design.rows
         next_rho = (rho + step).clip(*_RHOS)
         is_unsettled = np.abs(next_rho - rho) > (_SETTLED_OVER_A_WINDOW if self._is_window else _SETTLED)
-        return EquationFit(mixed, positions, rho, next_rho, residual, is_unsettled | is_rough)
+        return EquationFit(mixed, positions, of_products, rho, next_rho, residual, is_unsettled | is_rough)
 
     def _lagged(self, term: Term) -> Floats:
         return self.design.values(self.scale.table, Term(term.name, term.lag + 1))
@@ -145,6 +153,9 @@ class Equation:
         """Last period's outcome, less the treatments' part of it. The controls' lags are free already."""
         residual = self._lagged(self.design.outcome).copy()
         unit = unit_of(self.design)
+        for span in self.spans:
+            products = self.products.shrunk.values(span, 1)
+            residual[:, span] -= np.vecmat(fitted.mixed.shared[:, fitted.of_products], products)
         for place, (effect, positions) in enumerate(zip(self.effects, fitted.positions, strict=True), 1):
             for span in self.spans:
                 columns = np.concatenate(

@@ -8,7 +8,6 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates
-from causal_dag.estimators.interactions import treatment_products
 from causal_dag.estimators.regression.linear_fit import linear_estimates
 from causal_dag.estimators.regression.to_statsmodels import mixed_results
 from causal_dag.estimators.series import corrections
@@ -16,8 +15,9 @@ from causal_dag.estimators.series.average_effect import Averaging, for_the_mean,
 from causal_dag.estimators.series.basis_expansion import select_basis
 from causal_dag.estimators.series.equation import Equation, EquationFit
 from causal_dag.estimators.series.flights import Flights
+from causal_dag.estimators.series.interactions import switch_products
 from causal_dag.estimators.series.intervals import effect_errors
-from causal_dag.estimators.series.missing_curves import missing_curves
+from causal_dag.estimators.series.missing_curves import FinishedFit, missing_curves
 from causal_dag.estimators.series.per_head import PerHead, per_head
 from causal_dag.estimators.series.scale import choose_scale
 from causal_dag.estimators.series.short_panel import with_instruments
@@ -61,9 +61,10 @@ def fit_chunk(
     scale = choose_scale(design, heads.table, also, extra, basis, plain.influence.residuals)
     if scale.is_log.any():
         basis, basis_note = select_basis(design, scale.table, [*design.features(scale.table, also), *extra])
-    products = treatment_products(design, scale.table)
+    products, product_notes = switch_products(design, scale.table)
+    extra += [*basis, *products]
     flights = {name: Flights.of(design, chunk, name) for name in design.plan.question.treatment_names}
-    equation = Equation(design, scale, heads.size, [*extra, *basis], products, flights, is_filtered)
+    equation = Equation(design, scale, heads.size, extra, flights, is_filtered)
     averaging = Averaging(equation, slope_factors(equation, heads))
 
     def with_contrasts(fitted: EquationFit) -> _Round:
@@ -75,7 +76,7 @@ def fit_chunk(
         lambda last: corrections.jumps(design, scale.table, last.influence.residuals, last.found.last_free),
         lambda last: last.fitted.is_unsettled,
     )
-    extra += [*basis, *(each.feature for each in jumps)]
+    further = [each.feature for each in jumps]
     fitted = last.fitted
     linear = last.found
     if design.plan.is_binary and scale.is_log.any():
@@ -89,11 +90,13 @@ def fit_chunk(
     own_share = plain.own_share.copy()
     own_share[:, -1] = np.minimum(own_share[:, -1], last.own_share[:, -1])
     result = replace(plain, value=found.value, influence=found.influence, own_share=own_share)
-    result, errors, is_instrumented = with_instruments(design, chunk, extra, contrasts, result, errors)
+    result, errors, is_instrumented = with_instruments(
+        design, chunk, [*extra, *further], contrasts, result, errors
+    )
     estimates = linear_estimates(design, heads.table, matrix, result, errors, explain, None, kind)
     if estimates.fit_summary is None:
         return estimates
-    allowed = [each.note for each in (*in_time, *jumps)]
+    allowed = [*(each.note for each in (*in_time, *jumps)), *product_notes]
     if is_instrumented[0]:
         description = Note(
             "estimates.dynamic_panel", basis=basis_note, corrections=corrections.as_clause(allowed)
@@ -107,7 +110,9 @@ def fit_chunk(
         description=_description(equation, fitted, heads, basis_note, allowed),
         scope=Note("estimates.where_it_ran", names=rare) if rare else None,
         has_autoregressive_errors=is_filtered,
-        missing_curves=missing_curves(equation, fitted, heads.table, extra),
+        missing_curves=missing_curves(
+            FinishedFit(equation, averaging, fitted, last.found, heads.table, extra, further)
+        ),
         statsmodels=partial(mixed_results, design, fitted.mixed, sums.shared[0], sums.own[0], found),
     )
     return replace(estimates, fit_summary=summary)
@@ -151,8 +156,11 @@ def _description(
     ]
     if varies_with:
         allowed = [*allowed, Note("estimates.effect_modifiers", modifiers=tuple(varies_with))]
-    if equation.products:
-        allowed = [*allowed, equation.products.note]
+    if (np.abs(fitted.mixed.z[0, fitted.of_products]) > _EVIDENT).any():
+        allowed = [
+            *allowed,
+            Note("estimates.interactions", names=equation.design.plan.question.treatment_names),
+        ]
     return Note(
         "estimates.mixed_model",
         is_log=bool(equation.scale.is_log[0]),

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.interactions import treatment_products
 from causal_dag.estimators.options import CLUSTERED_ERRORS
 from causal_dag.estimators.regression.linear_fit import design_errors
 from causal_dag.graph.notation import Term
@@ -38,8 +37,7 @@ def with_instruments(
     units = int(unit[-1]) + 1
     if not _FEWEST_PERIODS <= design.rows / units < units / _UNITS_A_PERIOD:
         return unchanged
-    products = treatment_products(design, chunk)
-    matrix = design.matrix(chunk, [*extra, *([products.feature] if products else [])])
+    matrix = design.matrix(chunk, extra)
     column = matrix.columns_of(matrix.features[design.controls.index(previous)]).start
     is_biased = feeds_back(matrix, column, len(design.treatment))
     if not is_biased.any():

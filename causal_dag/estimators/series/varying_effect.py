@@ -46,6 +46,7 @@ class VaryingEffect:
         """``usual`` is the size of a plausible effect. With None for ``modifiers``, nothing is shrunk."""
         self._design = design
         self._table = table
+        self.usual = usual
         self._usual = usual[:, None, None]
         self.name = name
         self.terms = [term for term in design.treatment if term.name == name]

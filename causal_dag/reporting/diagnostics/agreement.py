@@ -46,7 +46,7 @@ def valid_sets(finding: ValidSets) -> Description:
 def missing_curves(finding: MissingCurves) -> Description:
     details = {"curves": [asdict(curve) for curve in finding.curves]}
     if finding.curves:
-        return Description(findings_and_lines(finding.curves), "", details)
+        return Description(findings_and_lines(finding.curves, finding.outcome), "", details)
     verdict = "The table shows no carry-over or saturation beyond the graph's."
     return Description(verdict, "A mild one can hide in the noise.", details)
 

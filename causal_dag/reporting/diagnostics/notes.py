@@ -25,7 +25,7 @@ def not_adjustment(method: str) -> str:
 
 
 def curves_not_tested() -> str:
-    return "It takes the default method, valid controls, enough rows, and a treatment with no declared curve."
+    return "It takes the default method, valid controls, enough rows, and a curve left to declare."
 
 
 def invalid_controls() -> str:

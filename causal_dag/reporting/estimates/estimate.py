@@ -131,7 +131,7 @@ def _scope(fit: Estimate) -> str:
 def _headline(fit: Estimate) -> str:
     question = fit.question
     if len(fit.roas) > 1:
-        return _headline_of_each(fit)
+        return _headline_of_each(fit) + curves_warning([fit])
     finding = f"{number(fit.value)} ({percentage(fit.level)} interval {interval_text(fit)})"
     if fit.biased:
         headline = f"Biased: these controls give {finding}, which is not the {question}."

@@ -3,45 +3,41 @@
 import json
 from collections.abc import Iterable
 
-from causal_dag.core.words import listing
+from causal_dag.core.words import listing, number
 from causal_dag.estimators.details import MissingCurve
 from causal_dag.estimators.result import Estimate
 
-_DECLARATIONS = {"adstock": "adstock: geometric", "saturation": "saturation: hill"}
+_LAGS = 8  # The shortest window that the advice gives.
+_DECLARATIONS = {"adstock": f"adstock: {{max_lag: {_LAGS}}}", "saturation": "saturation: hill"}
 
 
 def curves_warning(fits: Iterable[Estimate]) -> str:
     """Sentences to end a headline, or none."""
-    curves = [curve for fit in fits for curve in fit.fit_summary.missing_curves or ()]
-    return f" {findings_and_lines(curves)}" if curves else ""
+    sentences = (findings_and_lines(fit.fit_summary.missing_curves, fit.question.outcome) for fit in fits)
+    return "".join(f" {sentence}" for sentence in dict.fromkeys(sentences) if sentence)
 
 
-def findings_and_lines(curves: Iterable[MissingCurve]) -> str:
-    by_treatment: dict[str, dict[str, MissingCurve]] = {}
-    for curve in curves:
-        by_treatment.setdefault(curve.treatment, {}).setdefault(curve.kind, curve)
-    findings = [_finding(curve) for own in by_treatment.values() for curve in own.values()]
-    lines = [
-        f"'{_key(name)}: {{{', '.join(_DECLARATIONS[kind] for kind in own)}}}'"
-        for name, own in by_treatment.items()
-    ]
-    return " ".join([*findings, f"Add {listing(lines)} under the graph's 'nodes'."])
+def findings_and_lines(curves: tuple[MissingCurve, ...] | None, outcome: str) -> str:
+    if not curves:
+        return ""
+    findings = "; ".join(map(_finding, curves))
+    lines = list(dict.fromkeys(_line(curve, outcome) for curve in curves))
+    return f"The graph leaves out what the table shows: {findings}. Add {listing(lines)}."
 
 
 def _finding(curve: MissingCurve) -> str:
     if curve.kind == "adstock":
-        return (
-            f"The table shows carry-over that the graph leaves out: {curve.treatment} has about "
-            f"{round(curve.share, 1):.0%} as much effect again in the next period, which is not counted."
-        )
-    share = round(curve.share, 1)
-    adds = f"about {share:.0%} of what it does at low ones" if share > 0 else "next to nothing"
-    return (
-        "The table shows saturation that the graph leaves out: at high levels, one more unit of "
-        f"{curve.treatment} adds {adds}, so one slope misleads."
-    )
+        later = number(curve.size, 2)
+        return f"carry-over, as {curve.treatment} has a further effect of about {later} in later periods"
+    share = round(curve.size, 1)
+    adds = f"about {share:.0%} as much as at low levels" if share > 0 else "next to nothing"
+    return f"saturation, as more {curve.treatment} at high levels adds {adds}"
 
 
-def _key(name: str) -> str:
-    """As YAML takes it."""
-    return name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+def _line(curve: MissingCurve, outcome: str) -> str:
+    """One curve can hide the other, so a node gets both. No adstock can follow a later loss."""
+    name = curve.treatment
+    if curve.kind == "adstock" and (curve.horizon or curve.size < 0):
+        return f"the edge '{name}[t-{max(_LAGS, 2 * curve.horizon)}..t] -> {outcome}'"
+    key = name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+    return f"'{key}: {{{', '.join(_DECLARATIONS[each] for each in curve.undeclared)}}}' under 'nodes'"

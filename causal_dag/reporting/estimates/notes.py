@@ -70,7 +70,7 @@ def mixed_model(
     is_log: bool, is_log_log: bool, is_per_head: bool, is_filtered: bool, basis: Note, corrections: Note
 ) -> str:
     scale = " on log-log scales" if is_log_log else " on the log scale" if is_log else ""
-    heads = ", per head of each unit's size" if is_per_head else ""
+    heads = ", scaled to each unit's mean outcome" if is_per_head else ""
     noise = ", with persistent noise" if is_filtered else ""
     return f"a regression whose effect may vary{scale and ','}{scale}{heads}{noise}{basis}{corrections}"
 
@@ -90,7 +90,7 @@ def basis_terms(curved: Sequence[Sequence[str]] | None) -> str:
 
 def corrections(found: Sequence[Note]) -> str:
     """A clause to end a description."""
-    return f"; allows for {listing(sorted(set(in_words(found))))}" if found else ""
+    return "".join(f"; {each}" for each in sorted(set(in_words(found))))
 
 
 def jump(control: str) -> str:
