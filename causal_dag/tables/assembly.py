@@ -27,7 +27,7 @@ from causal_dag.tables.times.axis import (
     time_order,
 )
 from causal_dag.tables.times.headers import speaks_of_weeks_or_months
-from causal_dag.tables.times.readings import CUT_WEEKS
+from causal_dag.tables.times.readings import CUT_WEEKS, Times
 from causal_dag.tables.times.several_columns import completing_columns
 from causal_dag.tables.totals import label_columns, rows_to_skip, total_unit
 
@@ -141,7 +141,7 @@ class _Table:
             )
             times = times.without(short)
         # Rows to predict have no outcome, and are taken as they are.
-        if outcome is not None and (days is None or np.isnan(days).any() or times.notation in CUT_WEEKS):
+        if outcome is not None and not self._has_true_lengths(times, days, short):
             units = None if self.unit is None else self.unit.codes
             sunken = parts.sunken_ends(times, outcome, [*others.values()], units, ~skipped)
             if sunken.any():
@@ -152,6 +152,12 @@ class _Table:
                 short |= sunken
         self.axis = replace(axis, times=times)
         return short
+
+    def _has_true_lengths(self, times: Times, days: Array | None, short: Mask) -> bool:
+        """A range in a cell may only name the week, as pandas' periods do, unless some are cut short."""
+        if days is None or np.isnan(days).any() or times.notation in CUT_WEEKS:
+            return False
+        return bool(self.limits or short.any())
 
     def _cells(self, axis: TimeAxis, rows: Mask) -> tuple[str, ...]:
         """The periods of these rows in order, as the table spells them."""

@@ -62,6 +62,13 @@ def test_numbered_weeks(numbering, span):
     assert_whole_weeks(read(weeks[["spend", "sales"]].assign(week=numbers)), weeks)
 
 
+@pytest.mark.parametrize("span", [("2021-01-01", "2023-12-31"), ("2022-03-05", "2024-06-30")])
+def test_weeks_that_are_counted_from_1_january(span):
+    days = daily(*span)
+    weeks, numbers = added_up(days, 100 * days.day.dt.year + (days.day.dt.day_of_year + 6) // 7)
+    assert_whole_weeks(read(weeks[["spend", "sales"]].assign(week=numbers)), weeks)
+
+
 def test_years_and_weeks_in_two_columns():
     days = daily("2021-01-01", "2022-12-31")
     weeks, keys = added_up(days, [days.day.dt.year.rename("year"), days.day.dt.strftime("%W").rename("week")])
@@ -94,7 +101,15 @@ def test_a_week_that_is_labelled_like_a_whole_one_shows_in_its_amounts():
     table = weeks[["spend", "sales"]].assign(week=mondays.start_time)
     assert_whole_weeks(read(table), weeks)
     assert_whole_weeks(read(weeks[["spend", "sales"]].assign(**{"Nth week": range(len(weeks))})), weeks)
+    assert_whole_weeks(read(table.assign(week=mondays.astype(str))), weeks)
+    assert_whole_weeks(read(table.assign(week=mondays)), weeks)
     assert read(table.assign(end_date=mondays.end_time.normalize())).rows == len(table)
+
+
+def test_a_fortnight_in_progress():
+    days = daily("2021-03-04", "2022-09-20")
+    table, _ = added_up(days, days.index // 14)
+    assert read(table[["spend", "sales"]].assign(date=table["first"])).rows == len(days) // 14
 
 
 def test_a_month_in_progress():

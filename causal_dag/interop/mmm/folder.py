@@ -86,7 +86,7 @@ def _refusal(directory: PathLike, theirs: list[str], written: Mapping[str, str])
         harms.append(f"leave {listing(left)} beside new settings")
     them = "it" if len(theirs) == 1 else "them"
     return FileError(
-        f"This would {' and '.join(harms)}, which you edited or put there.",
+        f"This would {' and '.join(harms)}. You edited {them} or put {them} there.",
         f"Move {them}, choose another folder, or give {flag('force', True)}.",
         file=directory,
     )

@@ -20,6 +20,7 @@ _NOTATIONS = {
     Notation.YEAR_WEEK: "as year and week",
     Notation.SUNDAY_WEEK: "as year and week, with weeks from Sunday that are cut at New Year",
     Notation.MONDAY_WEEK: "as year and week, with weeks from Monday that are cut at New Year",
+    Notation.NEW_YEAR_WEEK: "as year and week, with weeks that are counted from 1 January",
     Notation.EXCEL_DAYS: "as Excel day numbers",
     Notation.UNIX_TIME: "as Unix times",
 }

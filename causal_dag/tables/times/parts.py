@@ -125,7 +125,7 @@ def sunken_ends(
     another amount, or the outcome of every unit. An export's range of dates does that, and says nothing."""
     found = np.zeros(len(used), bool)
     count = len(times.distinct)
-    if (times.are_dates and times.spacing.name not in _LONG_STEPS) or count < _FEWEST_PERIODS:
+    if count < _FEWEST_PERIODS or (times.are_dates and not _is_weeks_or_months(times.spacing.name)):
         return found
     ranks = times.ranks
     used = used & (ranks >= 0)
@@ -147,6 +147,10 @@ def sunken_ends(
             is_shared = len(last) > 2 and bool(((last > 0) & (last < np.exp(fall / 2) * before)).all())
         found |= is_shared & (ranks == end)
     return found
+
+
+def _is_weeks_or_months(step: str) -> bool:
+    return step in _LONG_STEPS or step.endswith(" weeks")
 
 
 def _log_means(values: Array, ranks: Array, used: Mask) -> Array:

@@ -30,12 +30,13 @@ class Notation(Enum):
     YEAR_WEEK = "yyyyww"
     SUNDAY_WEEK = "sunday_yyyyww"
     MONDAY_WEEK = "monday_yyyyww"
+    NEW_YEAR_WEEK = "new_year_yyyyww"
     EXCEL_DAYS = "excel"
     UNIX_TIME = "unix"
     COUNTER = "counter"
 
 
-CUT_WEEKS = (Notation.SUNDAY_WEEK, Notation.MONDAY_WEEK)
+CUT_WEEKS = (Notation.SUNDAY_WEEK, Notation.MONDAY_WEEK, Notation.NEW_YEAR_WEEK)
 
 
 @dataclass(frozen=True)

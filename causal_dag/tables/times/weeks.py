@@ -1,7 +1,8 @@
 """Date the weeks that are given as a year and a number, under each calendar that has all of them.
 
 ISO and fiscal years are made of whole weeks. Google Analytics, Excel's WEEKNUM and strftime's %U and %W cut
-the week that holds New Year in two, and number the second part 1 or 0.
+the week that holds New Year in two, and number the second part 1 or 0. R's lubridate counts from
+1 January, which leaves a day or two for week 53.
 """
 
 from dataclasses import replace
@@ -29,6 +30,7 @@ def week_dates(years: Array, weeks: Array, calendar: Notation | None = None) -> 
         _cut(years, weeks, first_day, from_zero=bool((weeks == 0).any()), notation=notation)
         for first_day, notation in ((_SUNDAY, Notation.SUNDAY_WEEK), (_MONDAY, Notation.MONDAY_WEEK))
     ]
+    cut.append(_cut(years, weeks, _new_year(years), from_zero=False, notation=Notation.NEW_YEAR_WEEK))
     fitting = [times for times in (*whole, *cut) if not np.isnat(times.values).any()]
     if not fitting:
         return fiscal
@@ -85,7 +87,7 @@ def _fiscal(years: Array, weeks: Array) -> Times:
     )
 
 
-def _cut(years: Array, weeks: Array, first_day: int, from_zero: bool, notation: Notation) -> Times:
+def _cut(years: Array, weeks: Array, first_day: int | Array, from_zero: bool, notation: Notation) -> Times:
     new_year = _new_year(years)
     week_one = new_year + (first_day - new_year) % 7 if from_zero else new_year - (new_year - first_day) % 7
     opening = week_one + 7 * (weeks - 1)
