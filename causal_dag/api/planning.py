@@ -11,8 +11,7 @@ from causal_dag.core.options.declaration import declared
 from causal_dag.core.options.keywords import public
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import listing
-from causal_dag.errors import DataError, OptionError, located
+from causal_dag.errors import OptionError, located
 from causal_dag.media.planning.options import HorizonOptions, PlanOptions
 from causal_dag.tables.options import ArmOptions, ReadOptions
 
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from causal_dag.media.planning.ranking import NextTests
     from causal_dag.media.planning.result import Plan
     from causal_dag.media.result import Fit
-    from causal_dag.tables.dataset import Dataset
 
 
 @public(without=(*declared(ArmOptions), "time", "unit"), variant="next_test")
@@ -88,11 +86,12 @@ def is_change(scenario: object) -> bool:
 
 def _is_file(text: str) -> bool:
     with suppress(OSError, RuntimeError):  # A text that can be no path.
-        return Path(text).expanduser().exists()
+        return bool(text) and Path(text).expanduser().exists()  # An empty path is the working folder.
     return False
 
 
 def _tried_table(fit: "Fit", options: PlanOptions, reading: ReadOptions, level: float) -> "Plan":
+    from causal_dag.api.spend_table import read_spend
     from causal_dag.media.planning.result import Plan
     from causal_dag.media.planning.tried import draft_of_table
 
@@ -107,32 +106,7 @@ def _tried_table(fit: "Fit", options: PlanOptions, reading: ReadOptions, level: 
         raise OptionError(f"A table under {flag('scenario')} is the whole plan, so give nothing else there.")
     for name in sorted(options.changed().keys() & declared(HorizonOptions).keys()):
         raise OptionError(f"The table's rows say what is planned, so {flag(name)} does not apply.")
-    planned = _read_spend(fit, source, reading)
+    planned = read_spend(fit, source, reading)
     with located(source if isinstance(source, str | os.PathLike) else None):
         horizon, draft, notes = draft_of_table(fit, planned)
     return Plan(fit, horizon, draft, level, reading_notes=tuple(notes))
-
-
-def _read_spend(fit: "Fit", source: object, reading: ReadOptions) -> "Dataset":
-    """Whichever of each channel's own column and its spend the table has."""
-    from causal_dag.graph.channels import spend_key
-    from causal_dag.tables.reading import OpenTable
-
-    graph = fit.graph
-    headers = {channel: graph.headers[channel] for channel in graph.channels}
-    for channel in graph.channels:
-        if (spend := graph.details(channel).spend) not in (None, headers[channel]):
-            headers[spend_key(channel)] = str(spend)
-    fitted = fit.model.table.dataset
-    table = OpenTable(source, headers, reading.with_axes(fitted.time_column, fitted.unit_column or "none"))
-    with located(table.file):
-        for key, header in headers.items():
-            if found := table.misspelt_as(key):
-                raise DataError(
-                    f"There is no column '{header}', but there is '{found}'.", "Give it the fit's name."
-                )
-        if not any(map(table.has, headers)):
-            raise DataError(
-                "The table has no channel's column.", f"Give it {listing(headers.values(), 'or')}."
-            )
-    return table.dataset(numbers=list(filter(table.has, headers)))

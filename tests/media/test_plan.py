@@ -182,6 +182,8 @@ def test_a_channel_that_is_not_identified_stays(table):
     assert cd.plan(fitted, next_test=True, test_periods=6).tests[0].channel == "search"
     with pytest.raises(cd.NotIdentifiedError):
         cd.plan(fitted, scenario="search *= 2")
+    tried = cd.plan(fitted, scenario=table.assign(search=0, tv=1.1 * table.tv))
+    assert "Your change in search cannot be judged" in tried.report().headline
 
 
 def test_a_calibrated_channel_moves_and_is_held_to_its_plan():
@@ -226,6 +228,45 @@ def test_a_table_of_spend_buys_exposure_at_todays_price(geos):
         cd.plan(geos, scenario=rows.assign(points=(rows.tv_cost / 20).round(2), tv_cost=1.5 * rows.tv_cost))
     with pytest.raises(cd.DataError, match="negative at 0 in north"):
         cd.plan(geos, scenario=rows.assign(radio=-1))
+
+
+def with_label(fitted, channel, label):
+    nodes = {"sales": {"value": 2}, channel: {"label": label}}
+    return replace(fitted, graph=graph_of(CHANNELS, nodes=nodes))
+
+
+def test_a_table_of_spend_may_go_by_the_labels(three, table):
+    rows = table.assign(social=0.8 * table.social)
+    labelled = with_label(three, "social", "Meta ads")
+    plan = cd.plan(labelled, scenario=rows.rename(columns={"social": "Meta ads"}))
+    assert plan.extra_spend == pytest.approx(-0.2 * table.social.sum())
+    without = cd.plan(labelled, scenario=rows.drop(columns="social"))
+    assert "Your table lacks Meta ads" in without.report().headline
+    assert "no column for Meta ads" in without.report().notes[-1]
+
+
+def test_a_table_of_spend_has_the_fits_axes(three, geos):
+    rows = cd.plan(three, periods=4).schedule().reset_index()
+    with pytest.raises(cd.DataError, match="dates each week by its Monday"):
+        cd.plan(three, scenario=rows.assign(week=pd.to_datetime(rows.week) + pd.Timedelta(days=6)))
+    with pytest.raises(cd.DataError, match="Give it one row for each 'week' and 'geo'"):
+        cd.plan(geos, scenario=pd.DataFrame({"week": range(4), "radio": 50}))
+    with pytest.raises(cd.OptionError, match="neither a change nor a file"):
+        cd.plan(three, scenario="")
+
+
+def test_a_free_budget_says_where_the_bounds_stop_it(three):
+    assert "stop tv, social and search short" in cd.plan(three, marginal_roas=1000).report().notes[0]
+
+
+def test_only_a_test_that_pays_is_recommended(three):
+    ranking = cd.plan(three, next_test=True, test_periods=4)
+    first, second, _ = ranking.tests
+    dear = replace(first, worth=50, cost=900)
+    alone = replace(ranking, tests=(dear,)).report().headline
+    assert alone.startswith("No test is expected to pay") and "half of the market" not in alone
+    both = replace(ranking, tests=(dear, replace(second, worth=40, cost=10))).report().headline
+    assert both.startswith(f"Test {second.channel} next.")
 
 
 def test_a_tests_worth_is_that_of_the_normal_formula():

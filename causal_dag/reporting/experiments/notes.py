@@ -12,8 +12,8 @@ def conflict(directions: Mapping[str, str], irreconcilable: Sequence[str]) -> st
         sentences.append(
             f"The graph is in doubt: the table's return is {each} than the experiment's, beyond chance. The "
             "figure is a compromise that neither supports. Check the experiment's dates and units, and look "
-            "for a cause of both the spend and the outcome. If you declare it under 'latent', the experiment "
-            "alone decides."
+            "for a cause of both the spend and the outcome. If you declare it under 'latent', with an edge "
+            "to each, the experiment alone decides."
         )
     if irreconcilable:
         sentences.append(

@@ -14,6 +14,7 @@ _MOST_NAMED = 4
 def headline(plan: Plan) -> Iterator[str]:
     yield what_to_do(plan)
     yield from consequences(plan)
+    yield from omissions(plan)
     if plan.search is not None and plan.search.options.target is not None:
         outcome = plan.fit.graph.label(plan.fit.graph.outcome or "")
         yield f"The expected total of {outcome} is then {number(plan.outcome)}."
@@ -68,6 +69,21 @@ def consequences(plan: Plan) -> Iterator[str]:
         f"{'better' if plan.net_gain.value >= 0 else 'worse'} off{if_money(plan.fit)}. "
         f"The chance of being better off is {chance(plan.chance_of_net_gain)}."
     )
+
+
+def omissions(plan: Plan) -> Iterator[str]:
+    """What the figures leave out, although a reader would take it to be in them."""
+    label = plan.fit.graph.label
+    for note in plan.coded_notes:
+        if note.code == "media.plan_ignored":
+            names = listing(map(label, note.facts["channels"]))
+            yield f"Your change in {names} cannot be judged, and is left out."
+        elif note.code == "media.plan_lacks_columns":
+            names = listing(map(label, note.facts["channels"]), most=_MOST_NAMED)
+            yield f"Your table lacks {names}, where today's spend is kept."
+        elif note.code == "media.plan_driven" and not note.facts["is_held"]:
+            drivers = listing(map(label, note.facts["drivers"]), most=_MOST_NAMED)
+            yield f"That leaves out the spend on {label(note.facts['channel'])} that follows {drivers}."
 
 
 def step(plan: Plan, channel: str) -> str:

@@ -101,7 +101,7 @@ def returns_section(plan: Plan) -> Section:
     caption = (
         f"A range holds the true return with a chance of {percentage(fit.level)}. A channel pays for itself "
         f"if each 1 spent brings more than 1{if_money(fit)}. A plan goes by what the next 1 brings, which is "
-        "usually less than the average."
+        "usually less than the average, and by how sure that is."
     )
     table = Table("", ("Channel", "Each 1 spent brings", "Pays for itself", "In the plan"), rows, caption)
     ranked = _figure(

@@ -12,7 +12,7 @@ from causal_dag.media.rows import Window
 from causal_dag.reporting.experiments import tables as experiments
 from causal_dag.reporting.media import advice, briefing, returns
 from causal_dag.reporting.media.checks import checks_table
-from causal_dag.reporting.media.phrases import period_noun
+from causal_dag.reporting.media.phrases import extent, period_noun, with_labels
 from causal_dag.reporting.phrases import METHOD_TITLE, controls_text
 from causal_dag.reporting.render.report import Report, Table
 
@@ -44,7 +44,7 @@ def report(fit: Fit) -> Report:
         checks_table(fit.checks),
         _method(fit),
     ]
-    notes = [*_open_paths(fit), *fit.notes]
+    notes = [*_open_paths(fit), *with_labels(fit.coded_notes, fit.graph)]
     return Report(" ".join(returns.headline(fit)), tables, notes, [returns.figure(fit)])
 
 
@@ -63,6 +63,8 @@ def page(fit: Fit) -> Report:
         *briefing.opening(fit),
         advice.what_to_do(plan),
         *advice.consequences(plan),
+        *advice.omissions(plan),
+        f"The figures are totals {extent(plan.horizon.window)}.",
         *briefing.doubts(fit),
     ]
     return replace(
@@ -71,7 +73,7 @@ def page(fit: Fit) -> Report:
         sections=[section(plan) for section in sections],
         evidence=printed.headline,
         figures=(),
-        notes=list(dict.fromkeys([*printed.notes, *plan.notes])),
+        notes=list(dict.fromkeys([*printed.notes, *with_labels(plan.coded_notes, fit.graph)])),
         graph=graph_figure(fit.graph),
         assumptions=ASSUMPTIONS,
         seed=fit.seed,
@@ -129,13 +131,13 @@ def _method(fit: Fit) -> Table:
         causes = listing(each.causes) if each.causes else "no channel"
         rows.append((f"Equation of {each.outcome}", f"on {causes}; adjusted for trend{controls}"))
     units, periods = fit.model.grid.shape
-    extent = f", in {counted(periods, 'period')} and {units:,} units" if units > 1 else ""
+    size = f", in {counted(periods, 'period')} and {units:,} units" if units > 1 else ""
     scale = fit.scale
     sureness = f" (a chance of {scale.chances[scale.name]:.0%})" if scale.chances["level"] < 1 else ""
     rows.append(("Scale", _SCALES[scale.name] + sureness))
     explained = fit.checks["misfit"].figures["r_squared"]
     rows.append(("Explained", f"{explained:z.0%} of the outcome's variation over time"))
-    rows.append(("Rows", f"{fit.model.table.dataset.rows:,}{extent}"))
+    rows.append(("Rows", f"{fit.model.table.dataset.rows:,}{size}"))
     rows.append(("Draws", f"{fit.draws:,}"))
     return Table("", (), rows, page_title=METHOD_TITLE)
 
@@ -146,4 +148,5 @@ def _open_paths(fit: Fit) -> Iterator[str]:
             path = (
                 f"the path {each.open_path} stays open" if each.open_path else "no set of controls is valid"
             )
-            yield f"For {name}, {path}. Its figures in the JSON and in Python are only an association."
+            label = fit.graph.label(name)
+            yield f"For {label}, {path}. Its figures in the JSON and in Python are only an association."

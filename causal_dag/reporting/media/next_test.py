@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 from causal_dag.media.planning.ranking import NextTests
 from causal_dag.reporting.media.phrases import amount, in_money, period_noun
@@ -67,14 +68,20 @@ def _headline(result: NextTests) -> Iterator[str]:
     if not result.tests or not result.tests[0].worth:
         yield "No test is expected to change the plan."
         return
-    best = result.tests[0]
     label = result.fit.graph.label
+    first = result.tests[0]
+    best = next((each for each in result.tests if each.worth > max(each.cost, 0)), None)
+    too_dear = (
+        f"A test of {label(first.channel)} is worth most, at {amount(first.worth)}, but would cost about "
+        f"{amount(first.cost)}."
+    )
+    if best is None:
+        yield "No test is expected to pay for itself."
+        yield too_dear
+        return
     length = counted(best.periods, period_noun(result.fit))
     verb = "withholds" if best.action == "pause" else "adds"
-    if best.worth > best.cost:
-        yield f"Test {label(best.channel)} next."
-    else:
-        yield f"A test of {label(best.channel)} is worth most, but is expected to cost more than that."
+    yield f"Test {label(best.channel)} next."
     yield (
         f"{best.action.capitalize()} it in half of the market for {length} from {best.start}, which {verb} "
         f"{amount(best.spend)}, and count the outcome until {best.measured_until}."
@@ -83,15 +90,24 @@ def _headline(result: NextTests) -> Iterator[str]:
         f"The better plan is expected to gain {in_money(best.worth, result.fit)}, over "
         f"{counted(len(result.window.periods), period_noun(result.fit))}."
     )
+    if best is not first:
+        yield too_dear
 
 
 def _notes(result: NextTests) -> Iterator[str]:
     draws = result.fit.return_draws
+    label = result.fit.graph.label
     tested = [each.channel for each in result.tests]
-    if unknown := [channel for channel in tested if not draws[channel].is_identified]:
+    if unknown := [label(channel) for channel in tested if not draws[channel].is_identified]:
         yield (
             f"The effect of {listing(unknown)} is not identified, so no plan moves it before a test. Its "
-            "worth assumes a return like the other channels', but less sure."
+            "worth and its cost assume a return like the other channels', but less sure. If it returns "
+            "nothing, doubling it loses all that is added."
         )
-    if idle := [channel for channel in draws if channel not in tested]:
+    if result.window.periods.start < result.fit.model.grid.shape[1]:
+        yield (
+            "The worth is that of planning the table's own periods again. To value a test for the periods "
+            f"that its result will serve, give their number to {flag('periods')}."
+        )
+    if idle := [label(channel) for channel in draws if channel not in tested]:
         yield f"Today's plan spends nothing on {listing(idle)} in the coming year, so it is left out."

@@ -1,9 +1,13 @@
 """Words that a fit's tables and plots share."""
 
 import math
+from collections.abc import Iterable
+from typing import Any
 
+from causal_dag.core.notes import Note
 from causal_dag.core.words import listing, number, percentage
 from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
+from causal_dag.graph.graph import Graph
 from causal_dag.media.result import Fit
 from causal_dag.media.returns import PosteriorEstimate
 from causal_dag.media.rows import Window
@@ -12,6 +16,8 @@ from causal_dag.media.window_returns import Returns
 VAGUE = "mostly prior"
 CONFLICT = "conflicts with its prior"
 DOUBT = "conflicts with its experiment"
+# The facts of a note that name channels: one, several, or the keys of a mapping.
+_CHANNEL_FACTS = {"channel", "channels", "drivers", "driven", "directions", "irreconcilable", "shares"}
 
 
 def caveats(result: Fit | Returns) -> dict[str, str]:
@@ -28,6 +34,26 @@ def caveats(result: Fit | Returns) -> dict[str, str]:
         elif note.code == "experiments.conflict":
             found |= dict.fromkeys([*note.facts["directions"], *note.facts["irreconcilable"]], DOUBT)
     return found
+
+
+def with_labels(notes: Iterable[Note], graph: Graph) -> list[str]:
+    """The notes in words, with each channel called as the tables call it."""
+    labels = {channel: graph.label(channel) for channel in graph.channels}
+
+    def relabelled(fact: Any) -> Any:
+        if isinstance(fact, str):
+            return labels.get(fact, fact)
+        if isinstance(fact, dict):
+            return {relabelled(name): value for name, value in fact.items()}
+        return [relabelled(name) for name in fact]
+
+    sentences = []
+    for note in notes:
+        is_on_media = note.code.startswith(("media.", "experiments."))
+        named = _CHANNEL_FACTS & note.facts.keys() if is_on_media else ()
+        facts = note.facts | {key: relabelled(note.facts[key]) for key in named}
+        sentences.append(str(Note(note.code, **facts)))
+    return sentences
 
 
 def extent(window: Returns | Window) -> str:

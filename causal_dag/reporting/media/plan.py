@@ -1,13 +1,15 @@
 """A plan as people and programs read it."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import Cell, number, percentage
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import Cell, listing, number, percentage
 from causal_dag.media.planning.result import Plan
 from causal_dag.reporting.media import advice, briefing
 from causal_dag.reporting.media.fit import ASSUMPTIONS
-from causal_dag.reporting.media.phrases import change
+from causal_dag.reporting.media.phrases import change, with_labels
 from causal_dag.reporting.phrases import span
 from causal_dag.reporting.render.page_layout import fitting_figure
 from causal_dag.reporting.render.report import Figure, Report, Table
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
 
 _AT_A_BOUND = 1e-6  # As a share of the spend.
+_AT_ITS_MOST = "at its most"
+_AT_ITS_LEAST = "at its least"
 _ASSUMPTION = (
     "Media can be bought at today's prices, and competitors do not react. Spend that is added or cut keeps "
     "today's timing, unless a scenario gives its own."
@@ -23,7 +27,8 @@ _ASSUMPTION = (
 
 
 def report(plan: Plan) -> Report:
-    return Report(" ".join(advice.headline(plan)), tables(plan), notes(plan), [figure(plan)])
+    headline = " ".join([*advice.headline(plan), *briefing.doubts(plan.fit)])
+    return Report(headline, tables(plan), notes(plan), [figure(plan)])
 
 
 def page(plan: Plan) -> Report:
@@ -113,7 +118,23 @@ def tables(plan: Plan) -> list[Table]:
 
 
 def notes(plan: Plan) -> list[str]:
-    return [*advice.reasons(plan), *plan.notes]
+    return [*advice.reasons(plan), *_stopped_short(plan), *with_labels(plan.coded_notes, plan.fit.graph)]
+
+
+def _stopped_short(plan: Plan) -> Iterator[str]:
+    """A free budget reaches its marginal return only where the bounds let it."""
+    if plan.search is None or (wanted := plan.search.options.marginal_roas) is None:
+        return
+    stopped = [
+        plan.fit.graph.label(channel)
+        for channel, marginal in plan.marginal_roas.items()
+        if _limit(plan, channel) == (_AT_ITS_MOST if marginal.value > wanted else _AT_ITS_LEAST)
+    ]
+    if stopped:
+        yield (
+            f"The bounds stop {listing(stopped)} short of a marginal ROAS of {wanted:g}. To go further, "
+            f"widen {flag('bounds')} or {flag('max_change')}."
+        )
 
 
 def _by_unit(plan: Plan) -> Table:
@@ -132,7 +153,7 @@ def _limit(plan: Plan, channel: str) -> str:
     limits = plan.search.levers.limits[channel]
     if limits.least == limits.most:
         return "fixed"
-    for words, end in (("at its most", limits.most), ("at its least", limits.least)):
+    for words, end in ((_AT_ITS_MOST, limits.most), (_AT_ITS_LEAST, limits.least)):
         if abs(plan.spend[channel] - end) <= _AT_A_BOUND * limits.most:
             return words
     return ""
