@@ -3,6 +3,7 @@
 import numpy as np
 
 from causal_dag.tables.cells import Array, Column, Text, empty_cells
+from causal_dag.tables.numbers.spellings import parse_number
 
 # Judgements: counts and flags agree by chance, but not on so many dates or with so many values.
 _NEARLY_ALL = 0.8
@@ -12,10 +13,20 @@ _FEWEST_VALUES = 12
 def comparable(column: Column) -> Array:
     """Numbers that are equal where the cells are, and NaN where a cell is empty."""
     if isinstance(column, Text):
-        values = np.unique(column.spellings, return_inverse=True)[1][column.codes]
+        seen: dict[object, int] = {}
+        keys = (_meaning(cell) for cell in column.spellings)
+        values = np.array([seen.setdefault(key, len(seen)) for key in keys])[column.codes]
     else:
         values = column.view(np.int64) if column.dtype.kind == "M" else column
     return np.where(empty_cells(column), np.nan, values)
+
+
+def _meaning(cell: str) -> object:
+    """Files that were joined may write 1,200.00 and 1200."""
+    number = parse_number(cell)
+    if number is None:
+        return cell
+    return number.with_comma if number.with_point is None else number.with_point
 
 
 def is_constant_within(values: Array, groups: Array) -> bool:

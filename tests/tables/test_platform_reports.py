@@ -79,6 +79,9 @@ SHAPES = {
         ]
     ),
     "spend with no label": lambda long: long.replace({"tv": ""}),
+    "numbers in two spellings": lambda long: long.assign(
+        sales=long.sales.astype(str).where(long.channel == "tv", long.sales.map("${:,.2f}".format))
+    ),
     "a pivot table": pivoted,
     "Nth week": lambda long: long.drop(columns="week").assign(**{"Nth week": long.index // 3}),
     "t": lambda long: long.drop(columns="week").assign(t=long.index // 3),
