@@ -43,6 +43,8 @@ class PlacedExperiment(Measurement):
     spend: float  # In the test's cells, with the test and without it.
     control_spend: float
     shared_cells: Mask  # The table's outcomes from which the result came.
+    # The periods whose outcome it counted, be they beyond the table. Empty if it rests on other data.
+    counted: range
 
 
 def place_experiments(graph: Graph, table: MediaTable, grid: Grid) -> list[PlacedExperiment]:
@@ -53,13 +55,16 @@ def place_experiments(graph: Graph, table: MediaTable, grid: Grid) -> list[Place
             raise DataError(
                 f"Two experiments on '{first.channel}', from {one.start} and from {other.start}, count the "
                 "same periods in the same units.",
-                "Keep one. Of two readings of one test, keep the later.",
+                "Keep one. Of two readings of one test, keep the later. If one has data of its own, give it "
+                "'in_table: false'.",
             )
     return placed
 
 
 def _overlap(one: PlacedExperiment, other: PlacedExperiment) -> bool:
-    return bool((one.shared_cells & other.shared_cells).any())
+    if one.shared_cells.any() and other.shared_cells.any():
+        return bool((one.shared_cells & other.shared_cells).any())
+    return not {*one.counted}.isdisjoint(other.counted)
 
 
 class _Layout:
@@ -87,6 +92,7 @@ class _Layout:
                 f"The table has {periods} periods, and {self._name} spans {until - first}.",
                 "Check its dates.",
             )
+        self._measured = range(first, until)
         # The nearest periods stand in for any that the table lacks.
         self._offset = min(max(first, 0), periods - (until - first)) - first
         starts = np.full(grid.shape[0], np.inf)
@@ -117,6 +123,10 @@ class _Layout:
         # A few units' return is not quite that of all, nor is one period's that of another.
         of_units = RETURN_SCALE / math.sqrt(len(experiment.units)) if self._is_a_part else 0.0
         mismatch = math.hypot(of_units, _STAND_IN_ERROR * (placement == "outside"), _LEAST_ERROR)
+        shared_cells = self._shared_cells(placement)
+        has_other_data = experiment.in_table is False or (
+            placement in ("whole", "shown") and not shared_cells.any()
+        )
         return PlacedExperiment(
             contrast=Contrast(
                 experiment.channel, self._bought(treated), self._bought(control) * ~is_off, weights
@@ -128,7 +138,8 @@ class _Layout:
             end=self._axis.label(self._span[-1]),
             spend=share * float(treated[self._changed].sum()),
             control_spend=share * float(control[self._changed].sum()),
-            shared_cells=self._shared_cells(placement),
+            shared_cells=shared_cells,
+            counted=range(0) if has_other_data else self._measured,
         )
 
     def _units(self, names: Sequence[str]) -> list[int]:

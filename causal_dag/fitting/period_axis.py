@@ -1,16 +1,74 @@
-"""A table's periods, carried on to either side, so that an experiment's dates can be found among them."""
+"""A table's periods, carried on to either side, for a plan's future and for an experiment's dates."""
+
+import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from causal_dag.errors import DataError, OptionError
 from causal_dag.fitting.grid import Grid
+from causal_dag.numerics.arrays import Integers
 from causal_dag.tables.cells import spell
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.times.periods import Periods
+from causal_dag.tables.times.spacing import find_spacing
 
 _FURTHEST = 2000  # In periods, on either side of the table.
-_FURTHEST_IN_MONTHS = 480
-_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_FURTHEST_IN_YEARS = 40
+_LONGEST_STEP_OF_WHOLE_DAYS = 29  # A longer one is a fiscal month or more, and those differ in length.
+_DAY = np.timedelta64(1, "D")
+_WEEK = 7 * _DAY
+
+
+def period_dates(dataset: Dataset, periods: Integers) -> NDArray[Any]:
+    """The date of each period, be it the table's own, in a gap, or to either side.
+
+    One that the table lacks is counted from the last date before it, or else from the first.
+    """
+    dates, known = _own_dates(dataset)
+    nearest = (np.searchsorted(known, periods, "right") - 1).clip(0)
+    start = dates[nearest]
+    steps = periods - known[nearest]
+    if months := _months_apart(dataset):
+        month = start.astype("datetime64[M]") + months * steps
+        into_month = (dates - dates.astype("datetime64[M]")).max()
+        found = np.minimum(month + into_month, month + 1 - _DAY + into_month % _DAY)
+    elif find_spacing(dates).has_closed_times:
+        slots, counts = np.unique((dates - dates[0]) % _WEEK, return_counts=True)
+        slots = slots[counts > counts.max() / 4]  # The times of a week at which the table is usually open.
+        weeks, within = np.divmod(start - dates[0], _WEEK)
+        more_weeks, slot = np.divmod(np.searchsorted(slots, within, "right") - 1 + steps, len(slots))
+        found = dates[0] + (weeks + more_weeks) * _WEEK + slots[slot]
+    else:
+        days = (dates[-1] - dates[0]) / _DAY / (known[-1] - known[0])
+        found = start + (
+            np.rint(steps * days).astype("timedelta64[D]")
+            if days > _LONGEST_STEP_OF_WHOLE_DAYS
+            else steps * _usual_step(dates, known)
+        )
+    return np.asarray(np.where(steps == 0, start, found), dates.dtype)
+
+
+def _own_dates(dataset: Dataset) -> tuple[NDArray[Any], Integers]:
+    """The distinct dates, and their periods."""
+    assert dataset.dates is not None and dataset.period is not None
+    periods, rows = np.unique(dataset.period, return_index=True)
+    return dataset.dates[rows], periods
+
+
+def _usual_step(dates: NDArray[Any], periods: Integers) -> NDArray[Any]:
+    return np.asarray(np.sort(np.diff(dates) // np.diff(periods))[len(dates) // 2 - 1])
+
+
+def _months_apart(dataset: Dataset) -> int:
+    """The calendar months in a period. Zero if periods do not keep to them, as fiscal months may not."""
+    if dataset.dates is None:
+        return 0
+    dates, periods = _own_dates(dataset)
+    months = np.diff(dates.astype("datetime64[M]")).astype(np.int64) / np.diff(periods)
+    is_monthly = any(word in str(dataset.spacing) for word in ("month", "quarter", "year"))
+    return int(months[0]) if is_monthly and (months == int(months[0])).all() else 0
 
 
 class PeriodAxis:
@@ -19,31 +77,23 @@ class PeriodAxis:
     def __init__(self, dataset: Dataset, grid: Grid, name: str) -> None:
         self._name = name
         self._periods = grid.shape[1]
-        self._months = _MONTHS.get(dataset.spacing or "", 0) if dataset.dates is not None else 0
+        self._months = _months_apart(dataset)
         self._has_dates = dataset.dates is not None
         if dataset.dates is None:
             first, step = dataset.counter
             self._before = int(np.clip(first // step, 0, _FURTHEST))  # No count goes below zero.
             times = first + step * np.arange(-self._before, self._periods + _FURTHEST)
         else:
-            earliest = dataset.dates.min()
-            self._before = _FURTHEST_IN_MONTHS // self._months if self._months else _FURTHEST
-            steps = np.arange(-self._before, self._periods + self._before)
-            if self._months:  # Each stands at its first day, however the table dates it.
-                month = earliest.astype("datetime64[M]")
-                if (earliest + np.timedelta64(1, "D")).astype("datetime64[M]") > month:
-                    month -= np.timedelta64(self._months - 1, "M")
-                times = (month + self._months * steps).astype(earliest.dtype)
-            else:
-                times = earliest + steps * ((dataset.dates.max() - earliest) // (self._periods - 1))
-                times[self._before + grid.period] = dataset.dates
-        spellings = [spell(time) for time in times.tolist()]
+            self._before = math.ceil(min(_FURTHEST, _FURTHEST_IN_YEARS * grid.periods_per_year))
+            times = period_dates(dataset, np.arange(-self._before, self._periods + self._before))
+        self._labels = [spell(time) for time in times.tolist()]
+        spellings = self._labels
+        if self._months:  # Each stands at its first day, however the table dates it.
+            month = times.astype("datetime64[M]")
+            ends_its_month = (times + _DAY).astype("datetime64[M]") > month
+            times = (month - (self._months - 1) * ends_its_month[self._before]).astype(times.dtype)
+            spellings = [spell(time) for time in times.tolist()]
         self._named = Periods(spellings, times if self._has_dates else None, str(dataset.time_column), None)
-        own = dict(zip(grid.period.tolist(), dataset.times.tolist(), strict=True))
-        self._labels = [
-            spell(own[period]) if period in own else text
-            for period, text in enumerate(spellings, -self._before)
-        ]
 
     def label(self, period: int) -> str:
         return self._labels[self._before + period]

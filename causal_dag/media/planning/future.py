@@ -6,18 +6,16 @@ multiply or a mediator saturates.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from causal_dag.estimators.calendar import node_calendar
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.period_axis import period_dates
 from causal_dag.graph.graph import Graph
 from causal_dag.media.prediction import Targets, cycle, predict, repeated_periods
 from causal_dag.numerics.arrays import Floats, Integers
-from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.media import MediaTable
 
 _DRAWS = 400
@@ -53,7 +51,7 @@ def extended(graph: Graph, model: FittedModel, periods: int, seed: int) -> Fitte
         columns={},
         period=period,
         unit=None if table.dataset.unit is None else unit,
-        dates=None if table.dataset.dates is None else _dates(table.dataset, model.grid, periods)[period],
+        dates=None if table.dataset.dates is None else period_dates(table.dataset, period),
         source_rows=None,
     )
     columns = {
@@ -85,23 +83,3 @@ def _predict_in_place(model: FittedModel, table: MediaTable, grid: Grid, rows: I
             (column,) = table.columns[node].values()
             so_far = replace(model, equations=model.equations[:count])
             column[rows] = predict(so_far, Targets(table, grid, rows, followed=()), 0.5, seed)[0]
-
-
-def _dates(dataset: Dataset, grid: Grid, more: int) -> NDArray[Any]:
-    """Of every period, the table's and the further ones. A gap's date is never read."""
-    import pandas as pd
-
-    assert dataset.dates is not None
-    dates = np.full(grid.shape[1] + more, dataset.dates.max())
-    dates[grid.period] = dataset.dates
-    last = pd.Timestamp(dataset.dates.max())
-    if any(word in str(dataset.spacing) for word in ("month", "quarter", "year")):
-        months = round(12 / grid.periods_per_year)
-        day = int(pd.DatetimeIndex(dataset.dates).day.max())  # Cut short in a month that lacks it.
-        later = [last + pd.DateOffset(months=months * count, day=day) for count in range(1, more + 1)]
-    else:
-        days = 7 * grid.weeks_per_period
-        step = pd.Timedelta(days=days).round("D" if days > 0.9 else "s")
-        later = [last + count * step for count in range(1, more + 1)]
-    dates[grid.shape[1] :] = pd.DatetimeIndex(later).to_numpy()
-    return dates
