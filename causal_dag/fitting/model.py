@@ -324,7 +324,33 @@ class FittedModel:
                     change += curve.change(values, self.observed, draws[curve], known[curve])
                     if node in natural:
                         change -= curve.change(natural, self.observed, draws[curve], known[curve])
+                    # And its own curve holds what it does through the nodes that it drives.
+                    if self.driven_by(node):
+                        change -= self._followed_from(node, values, draws, known)
+                        unset = values | {node: natural.get(node, self.observed[node])}
+                        change += self._followed_from(node, unset, draws, known)
             yield change
+
+    def driven_by(self, node: str) -> set[str]:
+        """The mediators and channels whose equations follow this node, be it through others."""
+        reached = {node}
+        for each in self.equations[:-1]:
+            if not reached.isdisjoint(each.specification.causes):
+                reached.add(each.specification.outcome)
+        return reached - {node}
+
+    def _followed_from(
+        self, node: str, values: Mapping[str, Floats], draws: Mapping[FittedEquation, Draws], known: Known
+    ) -> Floats:
+        """The change in the outcome's equation, where all that the node drives follows the other values."""
+        *mediators, last = self.equations
+        driven = self.driven_by(node)
+        followed = {name: cells for name, cells in values.items() if name not in driven}
+        for each in mediators:
+            if (name := each.specification.outcome) in driven:
+                change = each.change(followed, self.observed, draws[each], known[each])
+                followed[name] = self.observed[name] + change
+        return last.change(followed, self.observed, draws[last], known[last])
 
 
 def echoed(change: Floats, echoes: Mapping[int, Floats], is_free: Mask | None = None) -> Floats:

@@ -22,7 +22,7 @@ from causal_dag.fitting.measurements import Belief, Contrast, Measurement, log_n
 from causal_dag.fitting.model import FittedEquation, FittedExperiment, FittedModel
 from causal_dag.fitting.response import Shapes
 from causal_dag.fitting.sampler import Progress, sample
-from causal_dag.fitting.structure import Specification, Structure, with_indirect_effect
+from causal_dag.fitting.structure import Specification, Structure, structure_for, with_indirect_effect
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Integers
 from causal_dag.numerics.blas import one_blas_thread
@@ -128,6 +128,8 @@ class _Fitter:
         self._seed = seed
         self._progress = progress
         indirect = with_indirect_effect(specifications)
+        if mediators and graph.experiments:  # A calibrated channel's prior is on its own curve.
+            indirect -= structure_for(graph, table).open_paths.keys()
         self._beliefs = [
             Belief(Contrast.average_roas(node, table, grid), *log_normal(stated))
             for node in sorted(indirect & table.spend.keys())

@@ -8,11 +8,11 @@ channel whose own effect is confounded is left out, so that its causes' effects 
 A measured mediator is seldom linear, instant and free of error. So every channel keeps a curve in the
 outcome's equation, even with no direct path: a bypass, which takes up what its mediators' equations miss.
 
-A confounded channel that has an experiment is calibrated. It stays out of those equations, and gets a curve
-of its own.
+A confounded channel that has an experiment is calibrated. It is no cause in the outcome's equation, and gets
+a curve of its own. It joins the other equations wherever the table can tell what drives it or follows it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -113,8 +113,7 @@ def _structure(graph: Graph, absent: frozenset[str], grouped: frozenset[str]) ->
     if calibrated:
         *others, last = equations or (finder.association(()),)
         modelled = {node for each in equations for node in each.causes}
-        budgets = filter(None, (finder.budget(channel, modelled) for channel in calibrated))
-        equations = (*others, *budgets, last)
+        equations = (*finder.with_calibrated(others, modelled, calibrated), last)
     association = finder.association(graph.channels) if open_paths.keys() - tested else None
     return Structure(equations, open_paths, association, tuple(map(finder.total_curve, calibrated)))
 
@@ -216,13 +215,33 @@ class _Finder:
             specifications.append(self._specification(node, found.question.treatment, controls))
         return tuple(specifications)
 
-    def budget(self, channel: str, modelled: Set[str]) -> Specification | None:
-        """A calibrated channel on the ``modelled`` nodes that drive it, if any do and it can be told how."""
-        causes = self._nearest(channel, modelled)
-        if not causes or (found := self.adjustment(causes, channel)).recommended_nodes is None:
+    def with_calibrated(
+        self, mediators: Sequence[Specification], modelled: Set[str], calibrated: Sequence[str]
+    ) -> Iterator[Specification]:
+        """The ``mediators``' equations, with the calibrated channels as their causes and their effects."""
+        given = {each.outcome: each for each in mediators}
+        nodes = list(dict.fromkeys([*given, *calibrated, *sorted(modelled)]))
+        drives: nx.DiGraph[str] = nx.DiGraph()
+        drives.add_nodes_from(nodes)
+        drives.add_edges_from((cause, node) for node in nodes for cause in self._nearest(node, {*nodes}))
+        usable = {*modelled}
+        for node in nx.lexicographical_topological_sort(drives, key=nodes.index):
+            causes = self._nearest(node, usable)
+            found = None if {*causes} <= modelled else self._regression(node, causes)
+            if found is None and node in calibrated:
+                found = self._regression(node, self._nearest(node, modelled))
+            if found := found or given.get(node):
+                yield found
+            # Without an equation, a channel would cut the paths from its causes to its effects.
+            if found or not self._nearest(node, modelled):
+                usable.add(node)
+
+    def _regression(self, node: str, causes: Sequence[str]) -> Specification | None:
+        """None if there are no causes, or no valid controls for them."""
+        if not causes or (found := self.adjustment(causes, node)).recommended_nodes is None:
             return None
         controls = map(found.criterion.window.term, sorted(found.recommended_nodes))
-        return self._specification(channel, found.question.treatment, controls)
+        return self._specification(node, found.question.treatment, controls)
 
     def total_curve(self, channel: str) -> Specification:
         """One curve for all of a channel's paths, so its window is open if any of them is indirect."""

@@ -17,18 +17,12 @@ _FEWEST_DRAWS = 400
 
 def channel_parts(model: FittedModel, channels: Sequence[str]) -> dict[str, Floats]:
     """In the units of the outcome, each of shape (rows,)."""
-    drivers = {channel: _drivers(model, channel) & {*channels} for channel in channels}
+    drivers = {
+        channel: frozenset(other for other in channels if channel in model.driven_by(other))
+        for channel in channels
+    }
     removed = {gone for channel in channels for gone in (drivers[channel], drivers[channel] | {channel})}
     scenarios = [Scenario([off for channel in gone for off in scaled(channel, 0.0)]) for gone in removed]
     few = model.thinned(max(_MOST_CELLS // (len(scenarios) * model.grid.observed.size), _FEWEST_DRAWS))
     change = dict(zip(removed, few.mean_changes(scenarios), strict=True))
     return {channel: change[drivers[channel]] - change[drivers[channel] | {channel}] for channel in channels}
-
-
-def _drivers(model: FittedModel, channel: str) -> frozenset[str]:
-    """The nodes whose effects reach this channel's spend."""
-    upstream = {channel}
-    for each in reversed(model.equations):
-        if each.specification.outcome in upstream:
-            upstream.update(each.specification.causes)
-    return frozenset(upstream - {channel})

@@ -211,9 +211,10 @@ def _weights(model: FittedModel, window: Window | None) -> Floats:
 
 
 def _from_data(model: FittedModel, channel: str) -> float:
-    """The least among the equations that have the channel's curve."""
+    """The least among the equations that have the channel's curve. A calibrated one holds all its return."""
+    last = model.equations[-1]
     shares = []
-    for each in model.with_calibrated:
+    for each in last.calibrated if channel in last.calibrated_channels else model.equations:
         if channel in each.specification.causes:
             shares.append(float(each.from_data[list(each.specification.curves).index(channel)]))
     return min(shares)

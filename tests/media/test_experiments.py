@@ -12,6 +12,7 @@ import causal_dag as cd
 from causal_dag.api.media_table import read_media_table
 from causal_dag.fitting.experiments import place_experiments
 from causal_dag.fitting.grid import Grid
+from causal_dag.fitting.period_axis import period_dates
 from causal_dag.scm.interventions import scaled
 from causal_dag.tables.options import ReadOptions
 
@@ -184,6 +185,7 @@ def test_a_later_test_in_a_part_of_the_market_is_a_smaller_copy_of_the_last_peri
         ([{"spend_change": 500, "in_table": True}], "the table has only 0"),
         ([{"spend_change": 700}], "the table's spend falls"),
         ([{}, {"end": DATES[63]}], "count the same periods"),
+        ([{"start": "2025-03-03", "end": end} for end in ("2025-03-17", "2025-03-31")], "the same periods"),
     ],
 )
 def test_an_experiment_that_does_not_suit_the_table_is_refused(changes, message):
@@ -197,6 +199,74 @@ def test_a_test_holds_every_month_that_it_touches(dated):
     test = lift_test(2) | {"start": "2023-03-06", "end": "2023-04-16", "in_table": False}
     (placed,) = place_experiments(with_experiments(test), table, Grid.of(table.dataset))
     assert np.flatnonzero(placed.contrast.weights).tolist() == [2, 3]
+
+
+FISCAL_MONTHS = pd.Timestamp("2024-01-01") + pd.to_timedelta(7 * np.cumsum([0, *[4, 4, 5] * 16]), "D")
+
+
+@pytest.mark.parametrize(
+    "step", ["7D", "14D", "D", "h", "B", "MS", "ME", "2MS", "QS", "QE", pd.DateOffset(months=1)]
+)
+def test_dates_go_on_to_either_side_as_the_table_has_them(step):
+    dates = pd.date_range("2020-01-15", periods=60, freq=step)
+    table = read(world()[:40].assign(week=dates[10:50]).drop(index=7))
+    assert period_dates(table.dataset, np.arange(-10, 50)).tolist() == dates.tolist()
+
+
+def test_a_test_is_placed_on_the_fiscal_months_that_it_names():
+    table = read(world()[:49].assign(week=FISCAL_MONTHS))
+    test = lift_test(2) | {"start": FISCAL_MONTHS[1], "end": FISCAL_MONTHS[2], "in_table": False}
+    (placed,) = place_experiments(with_experiments(test), table, Grid.of(table.dataset))
+    assert np.flatnonzero(placed.contrast.weights).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("driven", ["search", "visits"])
+def test_what_a_calibrated_channel_does_through_another_node_counts_once(driven):
+    """TV returns 1 by itself, and 1.5 through a channel or a mediator that returns 3."""
+    rng = np.random.default_rng(6)
+    demand = rng.normal(size=WEEKS)
+    tv = rng.gamma(3, 30, WEEKS) * np.exp(0.3 * demand)
+    other = rng.uniform(20, 60, WEEKS) + 0.5 * tv
+    sales = 1000 + 8 * demand + tv + 3 * other + rng.normal(0, 5, WEEKS)
+    line = {"saturation": False, "adstock": False}
+    edges = [f"tv -> {driven}", f"tv, {driven} -> sales", "demand -> tv, sales"]
+    table = pd.DataFrame({"week": DATES, "tv": tv, driven: other, "sales": sales})
+    second = "search"
+    if driven == "visits":  # A mediator has an equation only if an identified channel drives it.
+        second = "radio"
+        table["radio"] = rng.gamma(3, 10, WEEKS)
+        table = table.assign(visits=other + table.radio, sales=sales + 3 * table.radio)
+        edges.append("radio -> visits")
+    graph = cd.Graph(
+        edges,
+        channels=["tv", second],
+        outcome="sales",
+        time="week",
+        latent="demand",
+        nodes={"tv": line | {"prior": {"roas": [0.5, 8]}}, second: line},
+        experiments=[{"channel": "tv", "roas": 2.5, "std_error": 0.05}],
+    )
+    fitted = cd.fit(graph, table, draws=DRAWS)
+    assert holds(fitted.roas["tv"].average, 2.5, 0.02) and holds(fitted.roas["tv"].direct, 1, 0.25)
+    held = WEEKS * fitted.effect(["tv = 0", f"{driven} = 0"]).value
+    assert held == pytest.approx(-(tv + 3 * table[driven]).sum(), rel=0.06)
+    if driven == "search":
+        parts = fitted.contributions().sum()
+        assert [parts.tv, parts.search] == pytest.approx([2.5 * tv.sum(), (3 * other - 1.5 * tv).sum()], 0.1)
+        fixed = cd.plan(fitted, bounds={"tv": "+20%", "search": "0%"}, marginal_roas=1)
+        assert holds(fixed.gain, 0.2 * tv.sum(), 0.25)
+        assert cd.plan(fitted, scenario="tv *= 1.2").extra_spend == pytest.approx(0.3 * tv.sum(), rel=0.05)
+
+
+def test_study_and_rehearse_say_that_they_leave_experiments_out():
+    test = {"channel": "tv", "roas": 2, "std_error": 0.1}
+    graph = cd.Graph("tv -> sales", channels="tv", outcome="sales", experiments=[test])
+    rehearsal = cd.rehearse(graph, world(), time="week", method="regression", replications=4, workers=1)
+    study = cd.study(
+        rehearsal.model, sizes=[30], assume=graph, estimators=["regression"], replications=4, workers=1
+    )
+    for result in (rehearsal, study):
+        assert sum("leaves out the graph's experiments on tv" in note for note in result.notes) == 1
 
 
 def mediated(geos, periods):

@@ -29,13 +29,10 @@ def plan_notes(fit: Fit, horizon: Horizon, draft: Draft, fixes_every_budget: boo
     if far := [channel for channel in moved if _is_beyond_the_table(fit, horizon, draft, channel)]:
         yield Note("media.plan_extrapolates", channels=tuple(far))
     series = series_of(without_feedback(fit.graph))
-    modelled = {each.specification.outcome for each in fit.model.equations}
     for channel, returns in fit.return_draws.items():
         drivers = tuple(each for each in moved if each in nx.ancestors(series, channel))
         if drivers and (fixes_every_budget or not returns.is_identified):
-            is_held = channel in modelled and not any(
-                fit.return_draws[each].is_calibrated for each in drivers
-            )
+            is_held = all(channel in fit.model.driven_by(each) for each in drivers)
             yield Note("media.plan_driven", channel=channel, drivers=drivers, is_held=is_held)
     yield from experiment_notes(fit.graph, fit.model, moved)
     yield from (check.warning for check in fit.checks.values() if check.warning)
