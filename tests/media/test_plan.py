@@ -12,6 +12,7 @@ from scipy.stats import norm
 
 import causal_dag as cd
 from causal_dag.fitting.model import Scenario
+from causal_dag.media.planning.surface import Surface
 from causal_dag.scm.interventions import scaled
 
 CHANNELS = ["tv", "social", "search"]
@@ -300,3 +301,39 @@ def test_the_command(three, run, tmp_path):
         "worth"
     ] >= 0
     assert run("plan", saved, "--try", spend, "-o", spend).status == 2
+
+
+def test_a_dropped_channel_keeps_todays_timing_in_the_search_and_spends_exactly_nothing(three):
+    plan = cd.plan(three, budget="-65%", max_change=1, certainty=0.5)
+    assert plan.spend["tv"] == pytest.approx(0, abs=1e-6) and not plan.schedule().tv.any()
+    assert list(plan.marginal_roas) == ["social", "search"]
+    search = plan.search
+    around = np.array([plan.spend[name] for name in search.levers.channels])
+    surface = Surface.of(search.horizon, search.levers, search.horizon.money, around)
+    others = {name: plan.spend[name] / plan.today[name] for name in CHANNELS[1:]}
+    with_tv = cd.plan(three, scenario=[f"{name} *= {share}" for name, share in others.items()])
+    assert surface.gains(around)[0] == pytest.approx(plan.gain_draws - with_tv.gain_draws, rel=0.02)
+
+
+def test_a_tried_plan_scales_a_cost_that_is_billed_every_fourth_week(geos):
+    """The best plan and the ROAS take the cost to be in proportion, and so must any other plan."""
+    table = geos.model.table
+    billed = (table.spend["tv"].reshape(-1, 4).sum(axis=1, keepdims=True) * [0, 0, 0, 1]).ravel()
+    table = replace(table, spend={**table.spend, "tv": billed})
+    late = replace(geos, model=replace(geos.model, table=table))
+    plan = cd.plan(late, bounds={"tv": "+20%", "radio": "0%"}, marginal_roas=1)
+    rows = plan.schedule().reset_index()
+    points = rows[["geo", "week"]].assign(points=1.2 * late.model.causes["tv"].ravel())
+    for scenario in ("tv *= 1.2", rows, points):
+        tried = cd.plan(late, scenario=scenario)
+        assert [tried.gain.value, tried.extra_spend] == pytest.approx([plan.gain.value, 0.2 * billed.sum()])
+    assert not cd.plan(late, scenario="tv = 0").schedule().tv_cost.any()
+
+
+def test_a_tests_cost_counts_the_spend_that_follows_it(fitted):
+    (test,) = (each for each in cd.plan(fitted, next_test=True, test_periods=4).tests if each.channel == "tv")
+    change = f"tv[{test.start}..{test.end}] *= {0 if test.action == 'pause' else 2}"
+    everywhere = cd.plan(fitted, scenario=change, periods=60)
+    assert 2 * test.cost == pytest.approx(
+        everywhere.extra_spend - everywhere.gain_draws.mean(), abs=0.02 * test.spend
+    )

@@ -1,8 +1,8 @@
 """The periods and units that are planned, today's plan in them, and what another plan would change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from causal_dag.errors import OptionError
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.measurements import exposure_price
-from causal_dag.fitting.model import FittedModel, Scenario
+from causal_dag.fitting.model import FittedModel, Scenario, intervened
 from causal_dag.media.options import WindowOptions
 from causal_dag.media.planning.future import extended, reach
 from causal_dag.media.planning.options import HorizonOptions
@@ -21,6 +21,7 @@ from causal_dag.scm.interventions import Schedule
 
 # By channel, the money that it adds in each unit, of shape (units,). A cut is negative.
 Moves = Mapping[str, Floats]
+ROUNDING = 1e-9  # As a share of a sum of money.
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +114,9 @@ class Horizon:
         return spend * per_money, exposure * per_money
 
     @cached_property
-    def _patterns(self) -> dict[str, Floats]:
-        return {channel: np.array(self._pattern(channel)) for channel in self.today}
+    def _patterns(self) -> Callable[[str], tuple[Floats, Floats]]:
+        """Each is made when it is asked for, since a channel that a plan has dropped has no price."""
+        return cache(self._pattern)
 
     def shares(self, channel: str) -> Floats:
         """How the units share a channel's money: as today, or else as over the whole table."""
@@ -130,9 +132,9 @@ class Horizon:
         spend = {}
         exposure = {}
         for channel, money in moves.items():
-            paid, bought = money[self.model.grid.unit] * self._patterns[channel]
-            spend[channel] = table.spend[channel] + paid
-            exposure[channel] = only_column(table, channel) + bought
+            paid, bought = money[self.model.grid.unit] * np.array(self._patterns(channel))
+            spend[channel] = _added(table.spend[channel], paid)
+            exposure[channel] = _added(only_column(table, channel), bought)
         return Draft(spend, exposure, self.scenario(exposure))
 
     def scenario(self, exposure: Mapping[str, Floats]) -> Scenario:
@@ -159,13 +161,24 @@ class Horizon:
         values = dict(draft.exposure)
         for node in (each.specification.outcome for each in model.equations):
             if node not in table.spend:
-                values[node] = only_column(table, node) + mean_change(model, node, draft.scenario)
+                values[node] = value_under(model, node, only_column(table, node), draft.scenario)
         columns = {node: dict.fromkeys(table.columns[node], column) for node, column in values.items()}
         table = replace(table, columns={**table.columns, **columns}, spend={**table.spend, **draft.spend})
         return replace(self, model=replace(model, table=table))
 
 
-def mean_change(model: FittedModel, node: str, scenario: Scenario) -> Floats:
+def _added(today: Floats, change: Floats) -> Floats:
+    """A cut of all leaves exactly nothing."""
+    return np.where(np.abs(today + change) <= ROUNDING * np.abs(today), 0.0, today + change)
+
+
+def value_under(model: FittedModel, node: str, column: Floats, scenario: Scenario) -> Floats:
+    """A column in the node's units, once it has followed its causes and then the changes to it."""
+    followed = model.grid.cells(column + _mean_change(model, node, scenario))
+    return model.grid.rows(intervened(followed, node, scenario.interventions))
+
+
+def _mean_change(model: FittedModel, node: str, scenario: Scenario) -> Floats:
     """The posterior mean of what a node's causes add to it, in each row. Nothing, if it has no equation."""
     outcomes = [each.specification.outcome for each in model.equations]
     if node not in outcomes:

@@ -11,14 +11,13 @@ from causal_dag.core.words import listing, number
 from causal_dag.errors import OptionError, suggest
 from causal_dag.estimators.curves.national import is_same_in_all_units
 from causal_dag.fitting.equation import only_column
-from causal_dag.media.planning.horizon import Horizon, Moves
+from causal_dag.media.planning.horizon import ROUNDING, Horizon, Moves
 from causal_dag.media.planning.optimiser import Groups
 from causal_dag.media.planning.options import GoalOptions
 from causal_dag.media.record import FitRecord
 from causal_dag.numerics.arrays import Floats
 
 Hold = Literal["not identified", "national", "no spend", "fixed"]
-ROUNDING = 1e-9  # As a share of a sum of money.
 
 
 @dataclass(frozen=True)

@@ -28,11 +28,12 @@ from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.model import FittedModel, Scenario
 from causal_dag.fitting.returns_prior import CHANCE_OF_NONE, USUAL_SPREAD
 from causal_dag.media.curves import carry_over
-from causal_dag.media.planning.horizon import Horizon
-from causal_dag.media.planning.levers import ROUNDING, find_levers
+from causal_dag.media.planning.horizon import ROUNDING, Horizon
+from causal_dag.media.planning.levers import find_levers
 from causal_dag.media.planning.rule import Rule
 from causal_dag.media.planning.search import Search
 from causal_dag.media.planning.surface import Surface
+from causal_dag.media.planning.tried import draft_of_scenario
 from causal_dag.media.prediction import cycle
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import row_label
@@ -201,20 +202,29 @@ def _designs(
         spend = TESTED_SHARE * float(totals[wait])
         if borrowed:
             lifts = in_all = borrowed.gains(np.array([*_MULTIPLES.values()]), spend)
+            extra = [(each - 1) * spend for each in _MULTIPLES.values()]
         else:
             scenarios = [Scenario(scaled(channel, each, during)) for each in _MULTIPLES.values()]
             lifts, in_all = (
                 TESTED_SHARE * model.unit_totals(scenarios, weights).sum(axis=-1)
                 for weights in (future.money * (period < during.start + measured), future.money)
             )
+            extra = [TESTED_SHARE * _extra_spend(future, each) for each in scenarios]
         start, end, until = (
             row_label(model.table.dataset, int(np.argmax(period == each)))[0]
             for each in (during[0], during[-1], during.start + measured - 1)
         )
         std_error = _deviation_of_sums(noise, measured)
-        for (action, multiple), lift, whole in zip(_MULTIPLES.items(), lifts, in_all, strict=True):
-            cost = (multiple - 1) * spend - float(whole.mean())
+        for action, paid, lift, whole in zip(_MULTIPLES, extra, lifts, in_all, strict=True):
+            cost = paid - float(whole.mean())
             yield ProposedTest(channel, 0.0, action, spend, length, start, end, until, cost, std_error), lift
+
+
+def _extra_spend(future: Horizon, scenario: Scenario) -> float:
+    """With that of any channel which follows, since the lift has its effect."""
+    today = future.model.table.spend
+    planned = draft_of_scenario(future, scenario).spend
+    return sum(float((spend - today[channel]).sum()) for channel, spend in sorted(planned.items()))
 
 
 def _noise(model: FittedModel, value: Floats) -> Floats:

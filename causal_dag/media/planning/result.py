@@ -11,8 +11,8 @@ import numpy as np
 from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.results import Plottable
 from causal_dag.media.planning.cautions import plan_notes
-from causal_dag.media.planning.horizon import Draft, Horizon
-from causal_dag.media.planning.levers import ROUNDING, Hold, find_levers
+from causal_dag.media.planning.horizon import ROUNDING, Draft, Horizon
+from causal_dag.media.planning.levers import Hold, find_levers
 from causal_dag.media.planning.options import PlanOptions
 from causal_dag.media.planning.search import Search
 from causal_dag.media.planning.tried import national_shares

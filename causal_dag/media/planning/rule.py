@@ -20,7 +20,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from causal_dag.media.planning.levers import ROUNDING
+from causal_dag.media.planning.horizon import ROUNDING
 from causal_dag.media.planning.optimiser import best_spend
 from causal_dag.media.planning.surface import Surface
 from causal_dag.numerics.arrays import Floats
@@ -61,9 +61,18 @@ class Rule:
         extra = (spend - self.surface.levers.today).sum(axis=-1, keepdims=True)
         return np.asarray(self.surface.total_gains(spend) - self.price * extra)
 
+    def merit(self, net_gains: Floats) -> float:
+        """What the first step maximises."""
+        mean, deviation = self._moments(net_gains)
+        return float(mean - self._caution * deviation)
+
+    @property
+    def _caution(self) -> float:
+        return float(ndtri(self.certainty)) / 2
+
     def _cautious(self, least: Floats, most: Floats, total: float | None) -> Floats | None:
         """The first step's plan within these ends, or None if they allow none."""
-        caution = float(ndtri(self.certainty)) / 2
+        caution = self._caution
         spend = self._linear(self.chances, least, most, total)
         if spend is None or not caution or (least == most).all():
             return spend

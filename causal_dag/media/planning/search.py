@@ -1,7 +1,7 @@
 """The search for the plan that meets a goal: a budget, a marginal return or a target.
 
 Levers' gains add up exactly where effects do. Otherwise each lever's curve is taken again, with the others at
-their planned spend.
+their planned spend. If those rounds do not settle, the best of their plans is kept.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from scipy.optimize import brentq
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import number
 from causal_dag.errors import OptionError
-from causal_dag.media.planning.horizon import Draft, Horizon
-from causal_dag.media.planning.levers import ROUNDING, Levers
+from causal_dag.media.planning.horizon import ROUNDING, Draft, Horizon
+from causal_dag.media.planning.levers import Levers
 from causal_dag.media.planning.options import GoalOptions
 from causal_dag.media.planning.rule import Rule
 from causal_dag.media.planning.surface import Surface
@@ -72,19 +72,24 @@ class Search:
             return levers.today
         surface = self.surface
         missed = 0.0
+        rounds = []
         for _ in range(_MOST_ROUNDS):
-            spend = self._solve(self.rule(surface), missed)
+            rule = self.rule(surface)
+            spend = self._solve(rule, missed)
             if len(moves := levers.moves(spend - levers.today)) < 2 and surface is self.surface:
-                break
-            exact = float(self.few.gains([moves], self._weights).sum(axis=-1).mean())
+                return spend
+            gains = self.few.gains([moves], self._weights)[0].sum(axis=-1)
+            exact = float(gains.mean())
             parts = surface.gains(spend).mean(axis=1)
             # A target is a promise of the sum itself.
             size = np.abs(parts).sum() if self.options.target is None else abs(parts.sum())
             if abs(exact - parts.sum() - missed) <= _ADDITIVE * size:
-                break
+                return spend
+            rounds.append((rule.merit(gains - rule.price * (spend - levers.today).sum()), spend))
             surface = Surface.of(self.few, levers, self._weights, spend)
             missed = exact - surface.gains(spend).mean(axis=1).sum()
-        return spend
+        # A target's rounds have other budgets, and each makes up for what the one before missed.
+        return max(rounds, key=lambda each: each[0])[1] if self.options.target is None else spend
 
     def draft(self, spend: Floats) -> Draft:
         return self.horizon.draft(self.levers.moves(spend - self.levers.today))

@@ -39,15 +39,18 @@ class Surface:
         first, last = _position(levers, _ends(levers))
         count = max(int(np.ceil((last - first).max() / _KNOT_SPACING)) + 1, cls.FEWEST_KNOTS)
         knots = cls.knots(levers, count)
+        others = horizon
         if (around != levers.today).any():
-            horizon = horizon.under(horizon.draft(levers.moves(around - levers.today)))
+            others = horizon.under(horizon.draft(levers.moves(around - levers.today)))
         group = levers.groups.of_lever
-        plans = [
-            levers.moves((spend - around) * (group == each))
-            for each in range(len(levers.channels))
+        # Each knot is drafted from today's plan, whose timing and prices a dropped channel no longer shows.
+        drafts = (
+            horizon.draft({channel: ((spend - levers.today) * (group == each)) @ levers.shares})
+            for each, channel in enumerate(levers.channels)
             for spend in knots
-        ]
-        gains = horizon.gains(plans, weights).reshape(len(levers.channels), count, -1, levers.shares.shape[1])
+        )
+        gains = others.model.unit_totals([others.scenario(each.exposure) for each in drafts], weights)
+        gains = gains.reshape(len(levers.channels), count, -1, levers.shares.shape[1])
         at_knots = [gains[each] @ (shares > 0) for each, shares in zip(group, levers.shares, strict=True)]
         return cls(levers, np.array(at_knots))
 

@@ -8,10 +8,10 @@ from causal_dag.core.notes import Note
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.curves.national import row_shares
 from causal_dag.fitting.equation import only_column
-from causal_dag.fitting.model import intervened
+from causal_dag.fitting.model import Scenario
 from causal_dag.graph.channels import spend_key
 from causal_dag.media.new_rows import new_cells
-from causal_dag.media.planning.horizon import Draft, Horizon, mean_change
+from causal_dag.media.planning.horizon import Draft, Horizon, value_under
 from causal_dag.media.planning.levers import national_channels
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import row_label
@@ -35,17 +35,24 @@ def draft_of_changes(record: FitRecord, horizon: Horizon, changes: Changes) -> D
             )
         if each.node in national_channels(record) and not window.of_units.all():
             raise OptionError(f"'{each.node}' is national, so it cannot change in some units alone.")
+    return draft_of_scenario(horizon, scenario)
+
+
+def draft_of_scenario(horizon: Horizon, scenario: Scenario) -> Draft:
+    model = horizon.model
+    window = horizon.window
     spend = {}
     exposure = {}
     for channel in model.table.spend.keys() & model.causes.keys():
         before = only_column(model.table, channel)
-        followed = model.grid.cells(before + mean_change(model, channel, scenario))
-        change = (
-            model.grid.rows(intervened(followed, channel, scenario.interventions)) - before
-        ) * window.of_units
-        if change.any():
-            exposure[channel] = before + change
-            spend[channel] = model.table.spend[channel] + change * horizon.price(channel)
+        after = np.where(window.of_units, value_under(model, channel, before, scenario), before)
+        if (after != before).any():
+            exposure[channel] = after
+            # Exposure may be free, or billed in another period. So the cost follows the part paid for.
+            price = horizon.price(channel)
+            paid_for = model.table.spend[channel] / price
+            change = (value_under(model, channel, paid_for, scenario) - paid_for) * window.of_units
+            spend[channel] = np.where(change == 0, model.table.spend[channel], (paid_for + change) * price)
     return Draft(spend, exposure, scenario)
 
 
@@ -102,6 +109,7 @@ def _amounts(record: FitRecord, horizon: Horizon, planned: Dataset, channel: str
     amounts = np.array([table.spend[channel], only_column(table, channel)])
     paid_today, bought_today = amounts[:, rows]
     price = horizon.price(channel)[rows]
+    unit = horizon.model.grid.unit[rows]
     given = {
         key: values[0] for key, values in planned.columns.items() if key in (channel, spend_key(channel))
     }
@@ -112,12 +120,10 @@ def _amounts(record: FitRecord, horizon: Horizon, planned: Dataset, channel: str
         )
     if spend_key(channel) in given:
         paid = given[spend_key(channel)] * national_shares(record, horizon, channel)[rows]
-        bought = given.get(
-            channel, np.where(np.isclose(paid, paid_today, 1e-9, 0), bought_today, paid / price)
-        )
+        bought = given.get(channel, _following(paid, paid_today, bought_today, 1 / price, unit))
     else:
         bought = given[channel]
-        paid = np.where(np.isclose(bought, bought_today, 1e-9, 0), paid_today, bought * price)
+        paid = _following(bought, bought_today, paid_today, price, unit)
     if len(given) == 2 and _is_alike(bought, bought_today) and not _is_alike(paid, paid_today, 10):
         raise DataError(
             f"'{record.graph.details(channel).spend}' differs from today's plan, but "
@@ -126,6 +132,19 @@ def _amounts(record: FitRecord, horizon: Horizon, planned: Dataset, channel: str
         )
     amounts[:, rows] = paid, bought
     return amounts
+
+
+def _following(
+    given: Floats, given_today: Floats, other_today: Floats, rate: Floats, unit: Integers
+) -> Floats:
+    """The exposure that goes with a spend, or the reverse: in today's proportion, or else at the ``rate``.
+
+    A row that has only the other, as where spend is billed later, follows its unit's total.
+    """
+    totals, totals_today = (np.bincount(unit, each)[unit] for each in (given, given_today))
+    multiple = np.divide(totals, totals_today, out=np.ones(len(given)), where=totals_today > 0)
+    np.divide(given, given_today, out=multiple, where=given_today != 0)
+    return np.where((given_today == 0) & (given != 0), given * rate, other_today * multiple)
 
 
 def _is_alike(amounts: Floats, today: Floats, leeway: float = 1) -> bool:
