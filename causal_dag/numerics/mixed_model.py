@@ -27,6 +27,7 @@ FREE = -1  # The group of the coefficients that are not shrunk. They come first.
 _ITERATIONS = 6
 _FIRST_VARIANCE = 30.0  # From above, the iteration comes down in a few steps. From below it crawls.
 _LEAST_RIDGE = 1e-10  # As a share of a column's sum of squares, for a table with no noise.
+_LEAST_UNEXPLAINED = 0.25  # A row that is fitted exactly has no prediction without it.
 _REDUNDANT = 1e-12  # A free column with this share of its own is left out.
 # For speed and memory alone, which benchmarks/estimation.py measures.
 _CELLS_KEPT = 12_000_000
@@ -116,13 +117,13 @@ class MixedFit:
         deviations = np.sqrt(self.variance[:, None] * self.covariance.diagonal(0, 1, 2))
         return self.shared * reciprocal(deviations, deviations > 0)
 
-    def residuals(self) -> Floats:
-        """They are weighted, as the model's errors are."""
+    def prediction_errors(self) -> Floats:
+        """Each row's residual, had it been left out of the fit. They are weighted."""
         residuals = np.empty((len(self.shared), len(self.model.unit)))
         for span, shared, own in self.model.blocks():
             residuals[:, span] = shared[:, -1] - np.vecmat(self.shared, shared[:, :-1])
             residuals[:, span] -= _times_own(self.own[:, :, None], own, self.model.unit[span])[:, 0]
-        return residuals
+        return residuals / np.maximum(1 - self._leverage(np.ones_like(residuals)), _LEAST_UNEXPLAINED)
 
     def contrasts(self, of_shared: Floats, of_own: Floats) -> "Contrasts":
         """Sums of the coefficients.

@@ -48,7 +48,7 @@ def without_nickell_bias(matrix: Matrix, unit: Integers, contrasts: Floats, with
     moments = np.nan_to_num(instruments @ columns.mT)
     inverse = np.linalg.pinv(moments[..., :-1], rtol=1e-10)
     coefficients = inverse @ moments[..., -1:]
-    directions = contrasts @ whitener[:, :, -contrasts.shape[1] :].mT
+    directions = contrasts @ whitener[:, :, -contrasts.shape[-1] :].mT
     residuals = columns[:, -1] - (coefficients.mT @ columns[:, :-1])[:, 0]
     influence = Influence(
         directions @ inverse @ instruments, residuals, np.zeros_like(residuals), within.influence.residual_df

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from marketing_processes import brand
+from scipy.signal import lfilter
 
 import causal_dag as cd
 from causal_dag.estimators.estimates import replications_of
@@ -168,3 +169,55 @@ def test_one_declared_curve_does_not_hide_the_other(declared, kind):
 def test_a_price_that_lowers_sales_is_not_said_to_saturate():
     tables = brand(1, elasticity=-1.5, swing=0.3)
     assert not cd.estimate(tables.graph, tables.frame()).to_dict()["missing_curves"]
+
+
+def slow_noise(rng, shape):
+    return lfilter([np.sqrt(1 - 0.7**2)], [1, -0.7], rng.standard_normal(shape))
+
+
+def panel(spend, sales):
+    geos, periods = spend.shape
+    frame = pd.DataFrame({"spend": spend.ravel(), "sales": sales.ravel()})
+    frame = frame.assign(week=np.tile(np.arange(periods), geos), geo=np.repeat(np.arange(geos), periods))
+    graph = cd.Graph(
+        ["spend -> sales"], treatment="spend", outcome="sales", time="week", unit="geo" if geos > 1 else None
+    )
+    return graph, frame
+
+
+def test_flights_under_percentage_noise_keep_their_straight_effect():
+    rng = np.random.default_rng(0)
+    spend = (slow_noise(rng, (1, 6000)) > 0.3) * rng.uniform(90, 110, 6000)
+    fit = cd.estimate(*panel(spend, (1000 + 5 * spend) * np.exp(0.08 * slow_noise(rng, (1, 6000)))))
+    assert fit.interval[0] < 5 < fit.interval[1] and "log" not in fit.to_dict()["model"]
+
+
+def test_a_treatment_that_only_widens_persistent_noise_has_no_effect_on_the_mean():
+    rng = np.random.default_rng(0)
+    spend = rng.uniform(1, 2, (1, 30_000))
+    spread = 0.4 * spend - 0.1
+    fit = cd.estimate(*panel(spend, 100 * np.exp(spread * slow_noise(rng, spend.shape) - spread**2 / 2)))
+    assert abs(fit.value) < 5  # The slope of the logarithm would make it -20.
+
+
+def test_units_whose_spend_swings_most_count_no_more_than_the_rest():
+    rng = np.random.default_rng(0)
+    rank = np.linspace(-1, 1, 300)[:, None]
+    spend = 50 + 4 * np.exp(rank) * slow_noise(rng, (300, 40))
+    fit = cd.estimate(*panel(spend, 500 + (2 + rank) * (spend - 50) + 20 * slow_noise(rng, spend.shape)))
+    assert fit.value == pytest.approx(2, abs=0.12) and not fit.to_dict()["missing_curves"]
+
+
+def test_a_short_panel_with_feedback_is_taken_per_head_too():
+    tables = brand(20, 20, geos=100, largest=100, roas_by_size=0.5, feedback=0.05)
+    assert tables.estimates().value.mean() == pytest.approx(1.5, abs=0.12)
+
+
+def test_the_order_of_the_units_changes_nothing_where_some_never_advertise():
+    rng = np.random.default_rng(0)
+    spend = (np.arange(12) < 6)[:, None] * (50 + 10 * slow_noise(rng, (12, 60)))
+    sales = 500 + 2 * spend + 20 * slow_noise(rng, spend.shape)
+    order = rng.permutation(12)
+    assert cd.estimate(*panel(spend[order], sales[order])).interval == pytest.approx(
+        cd.estimate(*panel(spend, sales)).interval
+    )

@@ -24,6 +24,8 @@ from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, run_starts
 from causal_dag.numerics.mixed_model import Contrasts
 
+_DOUBLINGS = (1, 2, 4, 8, 16, 32, 64)  # In turn, they add up an autoregression's last 128 innovations.
+
 
 @dataclass(frozen=True)
 class Sums:
@@ -96,11 +98,7 @@ def slope_factors(equation: Equation, heads: PerHead) -> list[Floats]:
     scale = equation.scale
     factors = []
     for effect in equation.effects:
-        factor = effect.flights.shares()
-        if heads.size is not None:
-            assert heads.table.unit is not None
-            unit = heads.table.unit[design.positions(slice(0, design.rows))]
-            factor = factor * (heads.size / heads.divisors.get(effect.name, 1)).take(unit, axis=1)
+        factor = effect.flights.shares() * heads.ratio(design, effect.name)
         if scale.is_log.any():
             factor = factor * np.where(scale.is_log[:, None], design.values(heads.table, design.outcome), 1)
         if scale.is_log_log.any():
@@ -140,15 +138,22 @@ def of_a_switch(equation: Equation, fitted: EquationFit, factor: Floats) -> tupl
     return changes.mean(axis=1, keepdims=True), Averaging(equation, [factor * ratio])
 
 
-def for_the_mean(equation: Equation, found: Contrasts) -> Contrasts:
-    """With the scoring step, in the replications whose outcome is logged."""
+def for_the_mean(equation: Equation, fitted: EquationFit, found: Contrasts) -> Contrasts:
+    """With the scoring step, taken on the unfiltered noise, in the replications whose outcome is logged."""
     is_log = equation.scale.is_log[:, None]
     if not is_log.any():
         return found
     influence = found.influence
     weights = np.ones(1) if equation.scale.weights is None else equation.scale.weights
-    ratios = np.exp(influence.residuals / weights * is_log)
-    relative = weights * (ratios / ratios.mean(axis=1, keepdims=True) - 1)
-    residuals = np.where(is_log, relative, influence.residuals)
-    value = found.value + np.matvec(influence.weights, residuals - influence.residuals)
-    return replace(found, value=value, influence=replace(influence, residuals=residuals))
+    unit = unit_of(equation.design)
+    rho = fitted.next_rho[:, None]
+    noise = influence.residuals / weights * is_log
+    for lag in _DOUBLINGS if equation.is_filtered else ():
+        noise[:, lag:] += rho**lag * noise[:, :-lag] * (unit[lag:] == unit[:-lag])
+    ratios = np.exp(noise)
+    step = ratios / ratios.mean(axis=1, keepdims=True) - 1 - noise
+    step[:, 1:] -= rho * step[:, :-1] * (unit[1:] == unit[:-1])
+    value = found.value + np.matvec(influence.weights, weights * step)
+    return replace(
+        found, value=value, influence=replace(influence, residuals=influence.residuals + weights * step)
+    )

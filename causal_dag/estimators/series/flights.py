@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.estimators.design import Design
+from causal_dag.estimators.series.columns import unit_of
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.tables.dataset import Dataset
 
@@ -29,8 +30,9 @@ class Flights:
         """Over a window of lags, a row counts as long as any of them ran."""
         each = [design.values(chunk, term) != 0 for term in design.treatment if term.name == name]
         runs = np.any(each, axis=0)
-        starts = runs[:, 0] + np.count_nonzero(runs[:, 1:] > runs[:, :-1], axis=1)
+        goes_on = runs[:, 1:] & runs[:, :-1] & (np.diff(unit_of(design)) == 0)
         rows = np.count_nonzero(runs, axis=1)
+        starts = rows - np.count_nonzero(goes_on, axis=1)
         is_series = design.axes.period is not None
         are_rare = is_series & (starts <= _MOST_RARE_FLIGHTS) & (rows < design.rows * _ALWAYS_ON)
         return cls(runs, are_rare, are_rare & (np.count_nonzero(each[0], axis=1) <= _MOST_BRIEF_ROWS))

@@ -18,7 +18,7 @@ _SHORTEST_FADING_WINDOW = 6
 _LAST_LAG_SHARE = 0.01
 # The shares of the effect that may plausibly come sooner or later, and be spread evenly.
 _TIMING_SHARE = 0.5
-_FLAT_SHARE = 0.5
+_FLAT_SHARE = 0.42
 
 
 @dataclass(frozen=True)

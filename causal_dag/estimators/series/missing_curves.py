@@ -18,13 +18,13 @@ from causal_dag.estimators.design import Design
 from causal_dag.estimators.details import MISSING_CURVES_RATE, MissingCurve
 from causal_dag.estimators.regression.linear_fit import design_errors
 from causal_dag.estimators.series.average_effect import Averaging
+from causal_dag.estimators.series.columns import Shrunk, mixed_model
 from causal_dag.estimators.series.equation import Equation, EquationFit
 from causal_dag.estimators.series.modifiers import time_modifiers
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Integers, is_binary
-from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.matrix import Feature
-from causal_dag.numerics.mixed_model import Contrasts
+from causal_dag.numerics.mixed_model import Contrasts, fit_mixed
 from causal_dag.numerics.variances import p_value
 from causal_dag.tables.dataset import Dataset
 
@@ -162,16 +162,27 @@ def _saturation(done: FinishedFit, place: int) -> tuple[float, float] | None:
 
     names = [""] * (sum(each.count for each in modifiers) + 1)
     lags = (1, 0) if equation.is_filtered else (0,)
-    previous = [Term(design.outcome.name, 1)] * equation.is_filtered
-    others = [
-        *design.features(table, previous),
-        *done.extra,
-        *done.further,
-        *(Feature(names, partial(columns, lag=lag)) for lag in lags),
+    previous = [
+        term for term in [Term(design.outcome.name, 1)] * equation.is_filtered if term not in design.controls
     ]
+    free = [*design.features(table, (*design.controls, *previous)), *done.extra, *done.further]
+    free += [Feature(names, partial(columns, lag=lag)) for lag in lags]
+    free += design.features(table, design.treatment)
+    # Units with different slopes would pass for a bend too. Theirs are as good as free.
+    wide = design.values(table, design.outcome).std() / amounts.std()
+    own = [
+        Shrunk(
+            [""] * len(lags),
+            lambda span, _: wide * np.hstack([exposure(span, lag) for lag in lags]),
+            range(len(lags)),
+        )
+    ]
+    mixed = fit_mixed(mixed_model(design, table, free, None, own=own * equation.has_own_slopes))
     below = [0, *(term.name == effect.name for term in design.treatment)]
-    found = least_squares(design.matrix(table, others), np.array([np.eye(len(below))[0], below], float))
-    errors, _ = design_errors(design, found.influence, whitened=equation.is_filtered)
+    slopes = np.zeros((1, 2, mixed.shared.shape[1]))
+    slopes[..., -len(below) :] = [np.eye(len(below))[0], below]
+    found = mixed.contrasts(slopes, np.zeros((1, mixed.own.shape[1], 2, mixed.own.shape[2])))
+    errors, _ = design_errors(design, found.marginal_influence, whitened=equation.is_filtered)
     chance = float(p_value(found.value, errors)[0, 0])
     share = float(1 + found.value[0, 0] / found.value[0, 1])
     return (share, chance) if found.value[0, 1] > 0 and abs(share) < _MOST_SLOPE_KEPT else None

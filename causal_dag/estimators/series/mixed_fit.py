@@ -82,7 +82,7 @@ def fit_chunk(
     if design.plan.is_binary and scale.is_log.any():
         value, averaging = of_a_switch(equation, fitted, averaging.factors[0])
         linear = replace(averaging.contrasts(fitted, contrasts), value=value)
-    found = for_the_mean(equation, linear)
+    found = for_the_mean(equation, fitted, linear)
     doubt = np.asarray(sum(each.doubt for each in in_time), float)
     errors, kind = effect_errors(equation, found, matrix, averaging.deviations(fitted), doubt)
 
@@ -91,7 +91,7 @@ def fit_chunk(
     own_share[:, -1] = np.minimum(own_share[:, -1], last.own_share[:, -1])
     result = replace(plain, value=found.value, influence=found.influence, own_share=own_share)
     result, errors, is_instrumented = with_instruments(
-        design, chunk, [*extra, *further], contrasts, result, errors
+        design, heads, [*extra, *further], contrasts, result, errors
     )
     estimates = linear_estimates(design, heads.table, matrix, result, errors, explain, None, kind)
     if estimates.fit_summary is None:

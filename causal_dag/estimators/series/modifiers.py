@@ -1,4 +1,4 @@
-"""What a treatment's effect may vary with: time, the season, the weekday, a unit's size and the controls.
+"""What a treatment's effect may vary with: time, the season, the unit and the controls.
 
 Each modifier is scaled by the share of itself by which it plausibly moves the effect, for one standard
 deviation. That is the centre of a heavy-tailed prior, so the data overrule it where they can.
@@ -12,9 +12,10 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.series.columns import Lagged, standardised
-from causal_dag.fitting.grid import Grid
+from causal_dag.estimators.series.columns import Lagged, standardised, unit_deviations, unit_of
+from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
 from causal_dag.fitting.time_parts import Line, Season, Weekdays
+from causal_dag.graph.notation import Term
 from causal_dag.learning.basis import rounded_hinge
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.variances import cosines
@@ -27,6 +28,8 @@ _BY_WEEKDAY = 0.15
 _BY_LOG_SIZE = 0.25
 _BY_INVERSE_SIZE = 0.08
 _BY_CONTROLS = 0.2  # By all of them together.
+_BY_LOG_SPREAD = 0.3  # For a factor of e, as the units' spreads may hardly differ.
+_ROUNDING = 1e-9
 _TIME_COSINES = 4
 _MOST_COLUMNS_OF_A_CONTROL = 12
 _MOST_COLUMNS = 60
@@ -49,7 +52,11 @@ def effect_modifiers(
     The errors then rest on the slow swings of the scores, which an effect that varied in time would take up.
     """
     found = [*time_modifiers(design)] if is_filtered else []
-    found += [*_of_size(design, size), *_of_controls(design, table, design.depth - is_filtered)]
+    found += [
+        *_of_size(design, size),
+        *_of_spread(design, table),
+        *_of_controls(design, table, design.depth - is_filtered),
+    ]
     room = _MOST_COLUMNS / len(design.plan.question.treatment_names)
     totals = accumulate(each.count for each in found)
     return [each for each, total in zip(found, totals, strict=True) if total <= room]
@@ -87,6 +94,27 @@ def _of_size(design: Design, size: Floats | None) -> Iterator[Modifier]:
     spread = columns.std(axis=2, keepdims=True)
     columns *= np.array([[_BY_LOG_SIZE], [_BY_INVERSE_SIZE]]) * reciprocal(spread, spread > 1e-9)
     yield Modifier(Note("estimates.by_size"), 2, lambda span, lag: columns.take(unit[span], axis=2))
+
+
+def _of_spread(design: Design, table: Dataset) -> Iterator[Modifier]:
+    """How much a treatment varies in each unit. Pooled slopes lean towards the units where it varies most."""
+    unit = unit_of(design)
+    if not 1 < unit[-1] + 1 <= design.rows / FEWEST_PERIODS:
+        return
+    spreads = np.stack(
+        [
+            unit_deviations(design.values(table, Term(name)), unit)
+            for name in design.plan.question.treatment_names
+        ],
+        axis=1,
+    )
+    varies = spreads > _ROUNDING * spreads.max(axis=2, keepdims=True)
+    shares = varies / np.maximum(varies.sum(axis=2, keepdims=True), 1)
+    logarithms = np.log(np.where(varies, spreads, 1))
+    columns = _BY_LOG_SPREAD * varies * (logarithms - np.vecdot(shares, logarithms)[..., None])
+    yield Modifier(
+        Note("estimates.by_spread"), columns.shape[1], lambda span, lag: columns.take(unit[span], axis=2)
+    )
 
 
 def _of_controls(design: Design, table: Dataset, deepest_lag: int) -> Iterator[Modifier]:

@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_dag.estimators.design import Design
+from causal_dag.estimators.series.columns import unit_deviations
 from causal_dag.fitting.grid import FEWEST_PERIODS
 from causal_dag.fitting.unit_size import grows_with_size, relative_size
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, is_binary, sum_by
 from causal_dag.tables.dataset import Dataset
-
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,13 @@ class PerHead:
     table: Dataset
     size: Floats | None  # (replications, the dataset's units). None where no column was divided.
     divisors: Mapping[str, Floats]  # Each column's: the size, or ones.
+
+    def ratio(self, design: Design, name: str) -> Floats:
+        """Row by row, what turns a slope in that column per head into the table's units."""
+        if self.size is None or self.table.unit is None:
+            return np.ones((self.table.replications, 1))
+        unit = self.table.unit[design.positions(slice(0, design.rows))]
+        return np.asarray((self.size / self.divisors.get(name, 1)).take(unit, axis=1))
 
 
 def per_head(design: Design, chunk: Dataset) -> PerHead:
@@ -36,10 +42,7 @@ def per_head(design: Design, chunk: Dataset) -> PerHead:
     counts = np.maximum(np.bincount(unit), 1)
 
     def deviations(key: str) -> Floats:
-        values = chunk.columns[key] - chunk.columns[key][:, :1]
-        means, squares = (sum_by(each, unit, len(counts)) / counts for each in (values, values**2))
-        variances = squares - means**2
-        return np.sqrt(variances * (variances > _ROUNDING * squares))
+        return unit_deviations(chunk.columns[key], unit)
 
     is_sized = chunk.columns[outcome].min(axis=1) >= 0
     if is_sized.any():

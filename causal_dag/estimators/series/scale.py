@@ -5,8 +5,11 @@ A positive outcome may be on the log scale, and the treatment with it. The noise
     sigma[unit] * mean^power,   with a power from 0 (even noise) through 1/2 (counts) to 1 (percentages)
 
 The scales are compared by the Gaussian pseudo-likelihood of their errors in the outcome's own units (Carroll
-and Ruppert 1988), so skewed noise favours neither. The level is the default. Where the noise is clearly a
-percentage, so is the logarithm, since what multiplies the noise mostly multiplies the effects too.
+and Ruppert 1988), so skewed noise favours neither. The mean is predicted without the row's own outcome or the
+last period's, since weights that followed the noise would bias the effect.
+
+The level is the default. Where the noise is clearly a percentage, the logarithm is, since what multiplies the
+noise mostly multiplies the effects too.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -33,8 +36,10 @@ _FEWEST_SPARE_ROWS = 20
 _LEAST_MEAN = 0.3  # For a fit on the level, which may fall below zero. As a share of the outcome's mean.
 _LEAST_SWING = 0.08  # An outcome that varies by a smaller share of its mean is alike on both scales.
 _SKEWED = 1.0
+_OFTEN_OFF = 0.1
+_TWO_LEVELS = 0.8  # The variance between the rows above and below the mean. Even spread gives 0.75.
 
-Pilot = Callable[[Dataset, Floats], MixedFit]
+Pilot = Callable[..., MixedFit]
 
 
 @dataclass(frozen=True)
@@ -65,8 +70,11 @@ def choose_scale(
     controls = [term for term in design.controls if term not in own_lags]
     last = (*own_lags, *design.treatment)
 
-    def pilot(table: Dataset, weights: Floats | None, curves: Sequence[Feature] = curves) -> MixedFit:
-        free = [*design.features(table, controls), *extra, *curves, *design.features(table, last)]
+    def pilot(
+        table: Dataset, weights: Floats | None, *, is_curved: bool = True, is_dynamic: bool = True
+    ) -> MixedFit:
+        free = [*design.features(table, controls), *extra, *(curves if is_curved else ())]
+        free += design.features(table, last if is_dynamic else design.treatment)
         return fit_mixed(mixed_model(design, table, free, weights))
 
     is_log = is_log_log = np.zeros(table.replications, bool)
@@ -82,7 +90,7 @@ def choose_scale(
             weights = np.where(swings[:, None], by_row, by_unit)
     if weights is not None:
         weights = weights / weights.mean(axis=1, keepdims=True)
-    fitted = pilot(table, weights, ())
+    fitted = pilot(table, weights, is_curved=False)
     slopes = dict(zip(last, fitted.shared.T[-len(last) :], strict=True))
     return Scale(table, is_log, is_log_log, weights, fitted, slopes)
 
@@ -92,24 +100,30 @@ def _compare_scales(
 ) -> tuple[Mask, Mask, Floats]:
     """Whether the outcome is logged, whether the treatment is too, and the rows' weights on that scale."""
     observed = design.values(table, design.outcome)
-    errors = pilot(table, by_unit).residuals() / by_unit
-    least = _LEAST_MEAN * observed.mean(axis=1, keepdims=True)
-    mean = np.where(swings[:, None], np.maximum(observed - errors, least), 1)
-    may_bend = swings & (table.columns[design.outcome.name].min(axis=1) > 0) & _suits_logarithms(design)
-    is_log = is_log_log = may_bend
-    if not may_bend.any():
-        power, _ = _variance_power(errors * by_unit, mean, 0)
-    else:
+    may_bend = (
+        swings & (table.columns[design.outcome.name].min(axis=1) > 0) & _suits_logarithms(design, table)
+    )
+    is_log_log = may_bend
+    if may_bend.any():
         log_errors, is_log_log = _log_errors(design, table, may_bend, pilot, by_unit)
-        ratios = np.exp(log_errors)
-        mean = np.where(may_bend[:, None], observed / ratios * ratios.mean(axis=1, keepdims=True), mean)
-        log_power, log_deviance = _variance_power((observed - mean) * by_unit, mean, 1)
+    static = pilot(_logarithms(design, table, may_bend, is_log_log), by_unit, is_dynamic=False)
+    static_errors = static.prediction_errors() / by_unit
+    least = _LEAST_MEAN * observed.mean(axis=1, keepdims=True)
+    mean = np.where(swings[:, None], np.maximum(observed - static_errors, least), 1)
+    mean = np.where(
+        may_bend[:, None], _mean_from_logarithms(observed, static_errors * may_bend[:, None]), mean
+    )
+
+    level_weights = by_unit
+    if may_bend.any():
+        missed = (observed - _mean_from_logarithms(observed, log_errors)) * by_unit
+        log_power, log_deviance = _variance_power(missed, mean, 1)
         # Where the noise is uneven, an unweighted fit would not do the level justice.
-        rough_power = may_bend * _variance_power((observed - mean) * by_unit, mean, 0)[0]
-        if rough_power.any():
-            rough = by_unit * mean ** -rough_power[:, None]
-            errors = pilot(table, rough).residuals() / rough
-        power, deviance = _variance_power(errors * by_unit, mean, 0)
+        level_weights = by_unit * mean ** -(may_bend * _variance_power(missed, mean, 0)[0])[:, None]
+    errors = pilot(table, level_weights).prediction_errors() / level_weights
+    power, deviance = _variance_power(errors * by_unit, mean, 0)
+    is_log = may_bend
+    if may_bend.any():
         is_log = may_bend & (log_deviance + _COST_OF_LOG < deviance)
         power = np.where(is_log, log_power - 1, power)
         errors = np.where(is_log[:, None], log_errors, errors)
@@ -118,10 +132,31 @@ def _compare_scales(
     return is_log, is_log & is_log_log, by_row if weights is None else by_row * weights
 
 
-def _suits_logarithms(design: Design) -> bool:
-    """Several switches at once have no one step on the log scale to turn back."""
-    columns = (design.dataset.columns[name][:1] for name in design.plan.question.treatment_names)
-    return len(design.treatment) == 1 or not any(map(is_binary, columns))
+def _mean_from_logarithms(observed: Floats, errors: Floats) -> Floats:
+    """Duan's (1983) smearing estimate, from the errors on the log scale."""
+    ratios = np.exp(errors)
+    return np.asarray(observed / ratios * ratios.mean(axis=1, keepdims=True))
+
+
+def _suits_logarithms(design: Design, table: Dataset) -> Mask:
+    """Whether a slope on the log scale can be turned back.
+
+    Several switches at once have no one step to turn back. An amount that is often off, or has two usual
+    levels, shows the step between them, and the logarithm would make up the slopes at either end.
+    """
+    suits = np.ones(table.replications, bool)
+    for name in design.plan.question.treatment_names:
+        values = table.columns[name]
+        if is_binary(design.dataset.columns[name][:1]):
+            suits &= len(design.treatment) == 1
+            continue
+        deviations = values - values.mean(axis=1, keepdims=True)
+        high = np.mean(deviations > 0, axis=1)
+        between = np.mean(np.maximum(deviations, 0), axis=1) ** 2 / (high * (1 - high))
+        suits &= (between < _TWO_LEVELS * deviations.var(axis=1)) & (
+            np.mean(values == 0, axis=1) < _OFTEN_OFF
+        )
+    return suits
 
 
 def _log_errors(
@@ -132,12 +167,12 @@ def _log_errors(
     is_positive = np.all([table.columns[name].min(axis=1) > 0 for name in question.treatment_names], axis=0)
     is_log_log = may_bend & is_positive & (not question.horizon)
     straight = pilot(_logarithms(design, table, may_bend, np.zeros_like(may_bend)), weights)
-    errors = straight.residuals()
+    errors = straight.prediction_errors()
     if is_log_log.any():
         bent = pilot(_logarithms(design, table, may_bend, is_log_log), weights)
         is_log_log &= bent.variance < straight.variance
         if is_log_log.any():
-            errors = np.where(is_log_log[:, None], bent.residuals(), errors)
+            errors = np.where(is_log_log[:, None], bent.prediction_errors(), errors)
     return errors / weights, is_log_log
 
 

@@ -133,6 +133,10 @@ def by_size() -> str:
     return "a unit's size"
 
 
+def by_spread() -> str:
+    return "how much the treatment swings in a unit"
+
+
 def by_level(name: str) -> str:
     return f"the level of {name}"
 
