@@ -1,6 +1,5 @@
 """A table of planned spend, read under the headers of a fit."""
 
-import numpy as np
 
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, located
@@ -42,7 +41,6 @@ def read_spend(fit: Fit, source: object, reading: ReadOptions) -> Dataset:
             axes = listing(f"'{name}'" for name in (fitted.time_column, fitted.unit_column) if name)
             error.repair = f"Give it one row for each {axes}, written as in the fitted table."
             raise
-        _require_same_weekday(fitted, planned)
     return planned
 
 
@@ -61,18 +59,3 @@ def _under_labels(graph: Graph, table: OpenTable, headers: dict[str, str]) -> di
             )
         found[channel] = label
     return found
-
-
-def _require_same_weekday(fitted: Dataset, planned: Dataset) -> None:
-    """A week that is dated by its last day would pass for the next, which starts a day later."""
-    if fitted.spacing != "week" or fitted.dates is None or planned.dates is None:
-        return
-    usual, given = (
-        {f"{day:%A}" for day in np.unique(dates).astype("datetime64[D]").tolist()}
-        for dates in (fitted.dates, planned.dates)
-    )
-    if len(usual) == 1 and usual.isdisjoint(given):
-        raise DataError(
-            f"The fitted table dates each week by its {usual.pop()}, and this table does not.",
-            "Date each row by that day of its week.",
-        )

@@ -1,6 +1,7 @@
 """Coded notes: what a calculation has to tell its reader, kept as facts until it is printed."""
 
 from collections.abc import Iterable
+from copy import copy
 from typing import Any, Protocol
 
 from causal_dag.core.results import presenter
@@ -16,6 +17,12 @@ class Note:
     def __init__(self, code: str, /, **facts: Any) -> None:
         self.code = code
         self.facts = facts
+
+    def with_facts(self, facts: dict[str, Any]) -> "Note":
+        """The same note, with other values."""
+        changed = copy(self)
+        changed.facts = facts
+        return changed
 
     def __str__(self) -> str:
         subject, _, name = self.code.rpartition(".")

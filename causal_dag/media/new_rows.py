@@ -143,6 +143,7 @@ def _periods(fitted: Dataset, new: Dataset) -> tuple[Integers, Dataset]:
     if new.times.min() < fitted.times.min():
         early, _ = row_label(new, int(new.times.argmin()))
         raise DataError(f"The row for {early} comes before the fitted table, which starts at {first}.")
+    _require_same_weekday(fitted, new)
     times = np.union1d(fitted.times, new.times)
     spacing = find_spacing(times)
     if spacing.first_uneven is not None or not np.array_equal(
@@ -155,6 +156,21 @@ def _periods(fitted: Dataset, new: Dataset) -> tuple[Integers, Dataset]:
     dates = None if fitted.dates is None else times
     axis = replace(fitted, columns={}, period=spacing.periods, dates=dates, unit=None)
     return spacing.periods[np.searchsorted(times, new.times)], axis
+
+
+def _require_same_weekday(fitted: Dataset, new: Dataset) -> None:
+    """A week that is dated by its last day would pass for the next, which starts a day later."""
+    if fitted.spacing != "week" or fitted.dates is None or new.dates is None:
+        return
+    usual, given = (
+        {f"{day:%A}" for day in np.unique(dates).astype("datetime64[D]").tolist()}
+        for dates in (fitted.dates, new.dates)
+    )
+    if len(usual) == 1 and usual.isdisjoint(given):
+        raise DataError(
+            f"The fitted table dates each week by its {usual.pop()}, and these rows do not.",
+            "Date each row by that day of its week.",
+        )
 
 
 def _require_unbroken(new: Dataset, unit: Integers, period: Integers, known: int) -> None:

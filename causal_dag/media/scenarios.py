@@ -39,7 +39,10 @@ def read_scenario(record: FitRecord, scenario: Changes, within: range | None = N
     periods = model.grid.shape[1]
     for each in read:
         if each.node in record.return_draws and not record.return_draws[each.node].is_identified:
-            raise NotIdentifiedError(f"The effect of '{each.node}' is not identified.")
+            raise NotIdentifiedError(
+                f"The effect of '{each.node}' is not identified.",
+                "Calibrate it with one of the graph's 'experiments', or leave it as it is.",
+            )
         if each.node not in model.causes:
             raise OptionError(
                 f"The fit gives no effect of '{each.node}'.",

@@ -60,5 +60,5 @@ def experiment_notes(graph: Graph, model: FittedModel, channels: Collection[str]
         is_of_a_part = all(each.placement != "whole" for each in model.experiments if each.channel == channel)
         yield Note("experiments.calibrated", channel=channel, is_of_a_part=is_of_a_part)
         downstream = nx.descendants(series_of(without_feedback(graph)), channel)
-        if driven := sorted(downstream & model.causes.keys()):
+        if driven := sorted((downstream & model.causes.keys()) - model.driven_by(channel)):
             yield Note("experiments.overlap", channel=channel, driven=tuple(driven))

@@ -52,7 +52,7 @@ def with_labels(notes: Iterable[Note], graph: Graph) -> list[str]:
         is_on_media = note.code.startswith(("media.", "experiments."))
         named = _CHANNEL_FACTS & note.facts.keys() if is_on_media else ()
         facts = note.facts | {key: relabelled(note.facts[key]) for key in named}
-        sentences.append(str(Note(note.code, **facts)))
+        sentences.append(str(note.with_facts(facts)))
     return sentences
 
 
