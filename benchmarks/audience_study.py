@@ -1,4 +1,4 @@
-"""Every matching and weighting method on the contextual-targeting model, and `auto` with one model wrong."""
+"""Every matching and weighting method on contextual targeting; then a wrong model, and dropout."""
 
 from harness import ROOT
 
@@ -22,12 +22,28 @@ SLOW = {
     f"{name}, corrected": {"method": f"{name}_matching", "bias_correction": True}
     for name in ("genetic", "forest")
 }
+KANG_SCHAFER = cd.load_model(ROOT / "docs" / "examples" / "kang_schafer.yaml")
+CONTROLS = {"right": "z1, z2, z3, z4", "wrong": "x1, x2, x3, x4"}
+ONE_WRONG = {
+    f"{method}, propensity {first}, outcome {second}": {
+        "method": method,
+        "propensity_adjust": CONTROLS[first],
+        "outcome_adjust": CONTROLS[second],
+    }
+    for method in ("auto", "aipw")
+    for first in CONTROLS
+    for second in CONTROLS
+}
+DROPOUT = cd.load_model(ROOT / "docs" / "examples" / "dropout.yaml")
+CENSORED = {
+    "complete cases": {"adjust": "z"},
+    **{name: {**options, "censoring_weights": True} for name, options in MODELLED.items()},
+}
 
 
-def show(title, **design):
-    summary = cd.run_study(MODEL, seed=1, progress=False, **design).summary
-    kept = [name for name in ("odd_targeting", "odd_viewing") if name in summary]
-    columns = ["estimator", *kept, "n", "truth", "bias", "sd", "coverage", "failures"]
+def show(title, model=MODEL, **design):
+    summary = cd.run_study(model, seed=1, progress=False, **design).summary
+    columns = ["estimator", "n", "truth", "bias", "sd", "coverage", "failures"]
     print(f"\n{title}\n{summary[columns].round(4).to_string(index=False)}", flush=True)
 
 
@@ -38,5 +54,5 @@ if __name__ == "__main__":
     }
     show("Among the treated", sizes=[1000], replications=4000, estimators=among_treated)
     show("The slow methods", sizes=[500], replications=200, estimators=SLOW)
-    odd = {"odd_targeting": [0, 1.5], "odd_viewing": [0, 4]}
-    show("A model wrong", sizes=[4000], replications=1200, estimators=MODELLED, sweep=odd)
+    show("A model wrong", KANG_SCHAFER, sizes=[1000], replications=1000, estimators=ONE_WRONG)
+    show("Dropout", DROPOUT, sizes=[1000], replications=1000, estimators=CENSORED)

@@ -219,6 +219,10 @@ def diagnose(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     borrow: str | None = None,
+    row_weights: str | None = None,
+    censoring_weights: bool = False,
+    propensity_adjust: str | Iterable[str] | None = None,
+    outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
     bias_correction: bool = True,
     replacement: bool = True,
@@ -334,6 +338,14 @@ def diagnose(
     borrow : {'effects', 'outcomes'}, optional
         What a label found in only one group takes from similar labels, among very many. Default:
         effects.
+    row_weights : str, optional
+        The column that says how much each row counts.
+    censoring_weights : bool, default False
+        Let the rows that have an outcome stand for those that lack it.
+    propensity_adjust : str | Iterable[str], optional
+        The controls of the model of treatment alone. Default: the estimate's.
+    outcome_adjust : str | Iterable[str], optional
+        The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
         Matches for each row.
     bias_correction : bool, default True
@@ -560,6 +572,10 @@ def estimate(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     borrow: str | None = None,
+    row_weights: str | None = None,
+    censoring_weights: bool = False,
+    propensity_adjust: str | Iterable[str] | None = None,
+    outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
     bias_correction: bool = True,
     replacement: bool = True,
@@ -651,6 +667,14 @@ def estimate(
     borrow : {'effects', 'outcomes'}, optional
         What a label found in only one group takes from similar labels, among very many. Default:
         effects.
+    row_weights : str, optional
+        The column that says how much each row counts.
+    censoring_weights : bool, default False
+        Let the rows that have an outcome stand for those that lack it.
+    propensity_adjust : str | Iterable[str], optional
+        The controls of the model of treatment alone. Default: the estimate's.
+    outcome_adjust : str | Iterable[str], optional
+        The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
         Matches for each row.
     bias_correction : bool, default True
@@ -749,6 +773,10 @@ def estimate(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     borrow: str | None = None,
+    row_weights: str | None = None,
+    censoring_weights: bool = False,
+    propensity_adjust: str | Iterable[str] | None = None,
+    outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
     bias_correction: bool = True,
     replacement: bool = True,
@@ -1609,6 +1637,10 @@ def rehearse(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     borrow: str | None = None,
+    row_weights: str | None = None,
+    censoring_weights: bool = False,
+    propensity_adjust: str | Iterable[str] | None = None,
+    outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
     bias_correction: bool = True,
     replacement: bool = True,
@@ -1717,6 +1749,14 @@ def rehearse(
     borrow : {'effects', 'outcomes'}, optional
         What a label found in only one group takes from similar labels, among very many. Default:
         effects.
+    row_weights : str, optional
+        The column that says how much each row counts.
+    censoring_weights : bool, default False
+        Let the rows that have an outcome stand for those that lack it.
+    propensity_adjust : str | Iterable[str], optional
+        The controls of the model of treatment alone. Default: the estimate's.
+    outcome_adjust : str | Iterable[str], optional
+        The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
         Matches for each row.
     bias_correction : bool, default True

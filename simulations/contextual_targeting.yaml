@@ -1,9 +1,7 @@
 # Video impressions: about a third are placed beside related content, and four in ten are watched to the end.
 # That placement adds 7.5 points to completion, but the plain comparison says about 21.
 graph: ../graphs/contextual_targeting.yaml
-# The last two set the least and the most promising impressions apart, in who is targeted or in who completes.
-# No working model here can follow those steps in a sum of five controls.
-parameters: {lift: 0.35, odd_targeting: 0, odd_viewing: 0}
+parameters: {lift: 0.35}
 equations:
   age: uniform(18, 70)
   mobile: bernoulli(0.6)
@@ -13,13 +11,11 @@ equations:
   premium_site: bernoulli(logistic(0.6 * brand_size - 0.4))
   contextual: >
     bernoulli(logistic(-2.1 + 0.01 * age - 0.4 * mobile + 0.3 * viewing_hours + 0.4 * brand_size
-    + 0.5 * (vertical == "travel") + 0.6 * premium_site
-    - odd_targeting * (abs(viewing_hours + brand_size + 2 * premium_site - mobile + 0.03 * age - 4.1) < 2)))
+    + 0.5 * (vertical == "travel") + 0.6 * premium_site))
   completed: >
     bernoulli(logistic(-2.3 + 0.015 * age - 0.5 * mobile + 0.45 * viewing_hours + 0.4 * brand_size
     + 0.4 * (vertical == "travel") - 0.3 * (vertical == "finance") + 0.7 * premium_site
-    + lift * contextual * (0.7 + 0.8 * premium_site)
-    - odd_viewing * (abs(viewing_hours + brand_size + 2 * premium_site - mobile + 0.03 * age - 4.1) > 2)))
+    + lift * contextual * (0.7 + 0.8 * premium_site)))
   skipped: >
     (1 - completed) * bernoulli(logistic(1.2 - 0.015 * age + 0.4 * mobile - 0.15 * viewing_hours
     - 0.1 * brand_size + 0.3 * (vertical == "finance") - 0.3 * premium_site - lift * contextual))

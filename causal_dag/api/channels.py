@@ -37,7 +37,7 @@ def estimate_each(graph: Graph, data: object, options: EstimateOptions, reading:
     _refuse_other_options(options, reading)
     graph = graph.for_outcome(options.outcome)
     outcome = ask(graph, options.treatment, options.outcome, options.effect, options.horizon).outcome
-    table = open_for(graph, data, reading)
+    table = open_for(graph, data, reading, row_weights=options.row_weights)
     treatments = each_treatment(graph, options.treatment)
     channels = {}
     totals = {}

@@ -43,5 +43,6 @@ def diagnose(
     """
     from causal_dag.api.table_diagnosis import diagnose_table
 
+    options.refuse_weights("'diagnose'")
     with watching("Diagnosing"):
         return diagnose_table(as_graph(graph), data, checks, options, reading)

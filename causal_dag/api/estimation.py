@@ -78,16 +78,21 @@ def estimate(
     one_at_a_time = f"{flag('crosscheck')} compares one estimate at a time."
     if (request.each or request.crosscheck) and len(questions) > 1:
         raise OptionError(f"{flag('each')} and {flag('crosscheck')} take one outcome at a time.")
+    if request.crosscheck:
+        questions[0].refuse_weights(flag("crosscheck"))
     if request.each or (len(questions) == 1 and _is_about_channels(loaded, request, questions[0])):
         from causal_dag.api.channels import estimate_each
 
         if request.crosscheck:
             raise OptionError(one_at_a_time, f"Leave out {flag('each')}.")
+        if request.censoring_weights or request.separates_controls:
+            questions[0].refuse_weights("An estimate of each treatment in turn")
         return estimate_each(loaded, data, questions[0], reading)
 
-    for options in questions:
-        choose_controls(loaded, options)  # A question with no answer is refused before any file is read.
-    table = open_for(loaded, data, reading, questions[0])
+    # A question with no answer is refused before any file is read.
+    outcomes = [choose_controls(loaded, options).question.outcome for options in questions]
+    censored = outcomes if request.censoring_weights else ()
+    table = open_for(loaded, data, reading, questions[0], row_weights=request.row_weights, censored=censored)
     fits = {
         (arm, fit.plan.question.outcome): fit
         for options in questions

@@ -39,6 +39,10 @@ class _EstimatorOptions(EstimateOptions):
 
     adjust: NameList | None = option(Terms(), "Also study your own controls.")
 
+    def check(self) -> None:
+        super().check()
+        self.refuse_weights("'rehearse'")
+
 
 @public(positional=("treatment", "outcome"))
 def rehearse(

@@ -1,6 +1,7 @@
 """The steps from a table to an estimate, which several commands share."""
 
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -20,19 +21,28 @@ from causal_dag.estimators.result import Estimate, estimate_once
 from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import is_binary
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import ROW_WEIGHTS, Dataset
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.reading import OpenTable
 from causal_dag.tables.row_order import persists
 
 
 def open_for(
-    graph: Graph, data: object, reading: ReadOptions, options: EstimateOptions | None = None
+    graph: Graph,
+    data: object,
+    reading: ReadOptions,
+    options: EstimateOptions | None = None,
+    *,
+    row_weights: str | None = None,
+    censored: Collection[str] = (),
 ) -> OpenTable:
-    """With ``options``, a single treatment may have arms."""
+    """With ``options``, a single treatment may have arms. ``censored`` nodes keep their empty cells."""
     terms = () if options is None else graph.terms(options.treatment or graph.treatments, "treatment")
     names = {term.name for term in terms}
-    further = node_columns(graph)
+    further = replace(node_columns(graph), censored=censored)
+    if row_weights is not None:
+        header = graph.headers.get(row_weights, row_weights)
+        further = replace(further, amounts={**further.amounts, ROW_WEIGHTS: header})
     if options is not None:
         outcome = graph.one_name(options.outcome, "outcome") if options.outcome else graph.outcome
         further = replace(further, outcome=outcome, treatments=sorted(names))
@@ -48,7 +58,7 @@ def open_for(
     method = METHODS[options.method]
     needs_time = graph.calendar_nodes or options.uses_time or any(term.lag for term in terms)
     may_be_log = (method.compares_groups or method.may_compare_groups) and not needs_time
-    return opened(treatment, method.compares_groups, may_be_log)
+    return opened(treatment, method.compares_groups or options.censoring_weights, may_be_log)
 
 
 def available_controls(graph: Graph, table: OpenTable, options: EstimateOptions) -> Controls:
@@ -91,7 +101,8 @@ def estimate_table(
 def _may_take_row_order(graph: Graph, options: EstimateOptions, controls: Controls, dataset: Dataset) -> bool:
     """Whether rows would be taken as independent by default. Lags and calendars need a real time column."""
     has_axis = dataset.period is not None or dataset.unit is not None
-    is_chosen = options.errors or options.uses_time or METHODS[options.method].compares_groups
+    needs_groups = METHODS[options.method].compares_groups or options.censoring_weights
+    is_chosen = options.errors or options.uses_time or needs_groups
     terms = (*controls.question.treatment, *controls.terms)
     needs_time = graph.max_lag or graph.calendar_nodes or any(term.lag for term in terms)
     return not (has_axis or is_chosen or needs_time)

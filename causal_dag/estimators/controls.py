@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
-from causal_dag.errors import NotIdentifiedError
+from causal_dag.errors import NotIdentifiedError, OptionError
 from causal_dag.estimators.curves.joint import is_joint
 from causal_dag.estimators.instruments.routes import Route, choose_route, invalid_choice
 from causal_dag.estimators.methods import METHODS
@@ -18,8 +18,18 @@ from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.options import NameList
 from causal_dag.graph.question import Question, ask, require_one_channel
+from causal_dag.graph.working_models import censoring_causes, sufficient_models, uncensored
 
 _MOST_INSTRUMENTS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class ModelControls:
+    """The controls of each working model, where they are not simply those of the estimate."""
+
+    propensity: tuple[Term, ...] | None = None
+    outcome: tuple[Term, ...] | None = None
+    censoring: tuple[Term, ...] = ()  # Beside the treatment and the estimate's controls.
 
 
 @dataclass(frozen=True)
@@ -34,12 +44,17 @@ class Controls:
     route: Route | None = None  # Instruments or mediators, where the method goes through them.
     is_joint: bool = False  # Whether the one model of all channels answers, which reads more nodes.
     reads_amounts: bool = False  # Whether the fit may use the graph's spend, value and size.
+    by_model: ModelControls = ModelControls()
 
 
 @lru_cache(maxsize=256)
 def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[str] = frozenset()) -> Controls:
     """``absent`` nodes have no column, and are avoided where the choice is ours."""
     require_one_channel(graph.for_outcome(options.outcome), options.treatment)
+    if options.censoring_weights:
+        return _with_censoring(graph, options, absent)
+    if options.separates_controls:
+        return _of_two_models(graph, options, absent)
     if kind := METHODS[options.method].route:
         route = choose_route(graph, options, kind, absent)
         both = _controls(graph, route.question, (*route.controls, *route.terms), route.valid, route.notes)
@@ -101,9 +116,69 @@ def _recommended(graph: Graph, options: EstimateOptions, absent: frozenset[str])
     exclude = [term for term in graph.terms(options.exclude) if term.name not in absent]
     found = find_adjustment(graph, options, replace(options, exclude=(*exclude, *sorted(absent))))
     if found.recommended_nodes is None:
-        raise _not_identified(found)
+        raise _not_identified(found, _censoring_would_work(graph, found.question, options, absent))
     terms = tuple(map(found.criterion.window.term, found.recommended_nodes))
     return _controls(graph, found.question, terms, True, found.coded_notes)
+
+
+def _with_censoring(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
+    """The controls are chosen for the whole table, which the weights restore."""
+    outcome = ask(graph.for_outcome(options.outcome), options.treatment, options.outcome).outcome
+    is_drawn = outcome in graph.indicators
+    if graph.selected and not is_drawn:
+        raise OptionError(
+            "Censoring weights are learnt from the rows that lack an outcome, but with "
+            f"{name_list(sorted(graph.selected))} selected the table has no such rows.",
+            f"If it does have them, give '{outcome}' a 'missing_if' in place of 'selected'. If each row's "
+            f"chance of selection is known, give its inverse as {flag('row_weights')}.",
+        )
+    whole = uncensored(graph, outcome) if is_drawn else graph
+    controls = choose_controls(whole, replace(options, censoring_weights=False), absent)
+    if not is_drawn:
+        return replace(
+            controls, notes=(*controls.notes, Note("estimates.censoring_assumed", outcome=outcome))
+        )
+    causes = censoring_causes(graph, controls.question, controls.terms, absent)
+    return replace(
+        controls,
+        variables=tuple(sorted({*controls.variables, *(term.name for term in causes)})),
+        by_model=replace(controls.by_model, censoring=causes),
+    )
+
+
+def _of_two_models(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
+    """The terms are those of both models together. A model with no list of its own has the usual ones."""
+    plain = replace(options, propensity_adjust=None, outcome_adjust=None)
+
+    def controls_of(own: NameList | None) -> tuple[Term, ...]:
+        if own is None:
+            return choose_controls(graph, replace(plain, allow_biased=True), absent).terms
+        return tuple(graph.terms(own, "control"))
+
+    sets = controls_of(options.propensity_adjust), controls_of(options.outcome_adjust)
+    both = _checked(graph, plain, tuple(sorted({*sets[0], *sets[1]})))
+    propensity, outcome = (tuple(term for term in both.terms if term in each) for each in sets)
+    suffices = sufficient_models(graph, both.question, propensity, outcome)
+    note = Note(
+        "estimates.two_sets",
+        propensity=propensity,
+        outcome=outcome,
+        propensity_suffices=both.valid and suffices[0],
+        outcome_suffices=both.valid and suffices[1],
+    )
+    if not any(suffices) and not options.allow_biased:
+        raise invalid_choice(
+            f"These controls do not give the {both.question}: each of the two models leaves out a control of "
+            "the other that bears on what it predicts.",
+            f"Give one of them all of {name_list(sorted({term.name for term in both.terms}))}.",
+            can_fit=True,
+        )
+    return replace(
+        both,
+        valid=both.valid and any(suffices),
+        notes=(*both.notes, note),
+        by_model=ModelControls(propensity, outcome),
+    )
 
 
 def _of_joint_model(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
@@ -146,8 +221,22 @@ def _controls(
     return Controls(question, tuple(sorted(kept)), tuple(sorted(names)), valid, notes)
 
 
-def _not_identified(found: Identification) -> NotIdentifiedError:
+def _censoring_would_work(
+    graph: Graph, question: Question, options: EstimateOptions, absent: frozenset[str]
+) -> bool:
+    if question.outcome not in graph.indicators or graph.max_lag:
+        return False
+    try:
+        _with_censoring(graph, options, absent)
+    except NotIdentifiedError:
+        return False
+    return True
+
+
+def _not_identified(found: Identification, censoring_would_work: bool) -> NotIdentifiedError:
     repairs = []
+    if censoring_would_work:
+        repairs.append(f"For a 0/1 treatment, {flag('censoring_weights', True)} gives it.")
     if found.same_period:
         repairs.append(f"The same-period effect is identified: give {flag('horizon', 0)}.")
     repairs += _other_routes(found, "it", "")

@@ -80,6 +80,8 @@ class Method:
 
 _GROUP_OPTIONS = ("seed", "trim", "terms")
 _LEARNER_OPTIONS = ("learner", "propensity_learner", "outcome_learner", "folds", "borrow")
+_WEIGHT_OPTIONS = ("row_weights", "censoring_weights")
+_TWO_MODEL_OPTIONS = (*_WEIGHT_OPTIONS, "propensity_adjust", "outcome_adjust")
 _MATCHING_OPTIONS = (*_GROUP_OPTIONS, *declared(MatchingOptions))
 
 _FLEXIBLE_FORM = Assumption(
@@ -104,7 +106,7 @@ METHODS: dict[str, Method] = {
         assumption=_FLEXIBLE_FORM,
         assumption_for_groups=_DOUBLY_ROBUST,
         estimands=ESTIMANDS,
-        options=(*_GROUP_OPTIONS, *_LEARNER_OPTIONS, "draws"),
+        options=(*_GROUP_OPTIONS, *_LEARNER_OPTIONS, *_TWO_MODEL_OPTIONS, "draws"),
         default_lags=1,
         may_compare_groups=True,
         models_outcome=True,
@@ -117,7 +119,7 @@ METHODS: dict[str, Method] = {
             "Each control adds to {outcome} in the form fitted, a straight line unless terms were added, and "
             "the effect is the same for all rows. A missed curve leaves some bias.",
         ),
-        options=("terms",),
+        options=("terms", "row_weights"),
         fits_one_slope=True,
     ),
     "spline": Method(
@@ -157,7 +159,7 @@ METHODS: dict[str, Method] = {
             "It predicts each row with and without {treatment}, and nothing makes up for a curve or an "
             "interaction that it misses.",
         ),
-        options=(*_GROUP_OPTIONS, "interactions", "family"),
+        options=(*_GROUP_OPTIONS, *_WEIGHT_OPTIONS, "interactions", "family"),
         models_outcome=True,
     ),
     "ipw": _of_groups(
@@ -167,13 +169,13 @@ METHODS: dict[str, Method] = {
             "The model of who gets {treatment} is right.",
             "Rows are weighted by the chances that it gives, and nothing makes up for an error in them.",
         ),
-        options=(*_GROUP_OPTIONS, "learner", "propensity_learner", "folds", "borrow"),
+        options=(*_GROUP_OPTIONS, *_WEIGHT_OPTIONS, "learner", "propensity_learner", "folds", "borrow"),
     ),
     "aipw": _of_groups(
         module="weighting.aipw",
         summary="doubly robust weighting, with any learner",
         assumption=_DOUBLY_ROBUST,
-        options=(*_GROUP_OPTIONS, *_LEARNER_OPTIONS, "family"),
+        options=(*_GROUP_OPTIONS, *_LEARNER_OPTIONS, *_TWO_MODEL_OPTIONS, "family"),
         models_outcome=True,
     ),
     "propensity_matching": _matching(

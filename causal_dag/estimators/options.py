@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from causal_dag.core.options.declaration import Options, option
+from causal_dag.core.options.declaration import Options, declared, option
 from causal_dag.core.options.kinds import Choice, Switch
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.spelling import flag
@@ -10,7 +10,7 @@ from causal_dag.core.words import listing
 from causal_dag.errors import OptionError
 from causal_dag.estimators.matching.options import DistanceOptions, MatchingOptions
 from causal_dag.estimators.methods import METHODS
-from causal_dag.estimators.weighting.options import OutcomeModelOptions
+from causal_dag.estimators.weighting.options import OutcomeModelOptions, WeightOptions
 from causal_dag.fitting.options import SamplerOptions, draws_option
 from causal_dag.graph.options import ESTIMANDS, ControlOptions, NameList, Periods, QuestionOptions, Terms
 from causal_dag.learning.options import LearnerOptions
@@ -70,6 +70,7 @@ class EstimateOptions(
     LevelOption,
     LearnerOptions,
     OutcomeModelOptions,
+    WeightOptions,
     MatchingOptions,
     DistanceOptions,
 ):
@@ -79,8 +80,33 @@ class EstimateOptions(
     def uses_time(self) -> bool:
         return bool(self.lags or self.period_effects or self.errors in SERIAL_ERRORS)
 
+    @property
+    def weight_flags(self) -> str:
+        """For a message: those of the `WeightOptions` that were given."""
+        given = {name: value for name, value in self.changed().items() if name in declared(WeightOptions)}
+        return listing([flag(name, True if value is True else None) for name, value in given.items()])
+
+    def refuse_weights(self, refuser: str) -> None:
+        """For what fits the table in ways of its own, and would answer another question than the estimate."""
+        if self.weights_rows or self.separates_controls:
+            raise OptionError(f"{refuser} cannot honour {self.weight_flags}.", "Leave that out.")
+
     def check(self) -> None:
         super().check()
+        if self.weights_rows and self.errors == "classical":
+            raise OptionError(
+                f"Classical errors do not hold with {self.weight_flags}.", f"Leave out {flag('errors')}."
+            )
+        if self.row_weights is not None and self.period_effects:
+            raise OptionError(
+                f"Period effects cannot be absorbed with {flag('row_weights')}.", "Leave out one of the two."
+            )
+        has_two_sets = self.propensity_adjust is not None and self.outcome_adjust is not None
+        if has_two_sets and (self.adjust is not None or self.include or self.exclude):
+            raise OptionError(
+                f"{flag('propensity_adjust')} and {flag('outcome_adjust')} fix the controls of both models.",
+                f"Leave out {flag('adjust')}, {flag('include')} and {flag('exclude')}.",
+            )
         for name, value in self.changed().items():
             takers = [method for method, entry in METHODS.items() if name in entry.options]
             if takers and self.method not in takers:

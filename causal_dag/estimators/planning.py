@@ -1,7 +1,7 @@
 """Everything about an estimate that the graph and the options settle before any data are seen."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -9,7 +9,12 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, OptionError
-from causal_dag.estimators.controls import added_lags, also_fits_previous_outcome, choose_controls
+from causal_dag.estimators.controls import (
+    ModelControls,
+    added_lags,
+    also_fits_previous_outcome,
+    choose_controls,
+)
 from causal_dag.estimators.methods import METHODS, Method
 from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS, EstimateOptions
 from causal_dag.graph.criterion import Criterion
@@ -51,6 +56,8 @@ class Plan:
         The return that a study asks for, in place of the effect.
     ignores_curves : bool
         Whether the default method is to fit least squares though the graph has curves.
+    by_model : ModelControls
+        The controls of each working model, where they differ.
     """
 
     graph: Graph
@@ -70,6 +77,7 @@ class Plan:
     is_simulated: bool = False
     roas: str | None = None
     ignores_curves: bool = False
+    by_model: ModelControls = field(default_factory=ModelControls)
 
     @property
     def traits(self) -> Method:
@@ -146,6 +154,8 @@ def make_plan(
     lags = method.default_lags if options.lags is None else options.lags
     added, refused = added_lags(graph, controls, lags if is_series else 0)
     notes = controls.notes
+    if options.row_weights is not None:
+        notes += (Note("estimates.row_weights", column=options.row_weights),)
     if refused and options.lags:
         notes += (Note("estimates.lags_refused", terms=refused),)
     return Plan(
@@ -164,6 +174,7 @@ def make_plan(
         route=route,
         is_joint=controls.is_joint,
         is_simulated=is_simulated,
+        by_model=controls.by_model,
     )
 
 

@@ -61,9 +61,12 @@ def fit_propensity(
 
 
 def logistic_propensity(
-    basis: Floats, treated: Mask, among: Mask | None = None, ridge: Floats | float = 0.0
+    basis: Floats, treated: Mask, among: Floats | Mask | None = None, ridge: Floats | float = 0.0
 ) -> GlmFit:
-    """``basis`` begins with the intercept. ``ridge`` is the other columns' precision, by replication."""
+    """``basis`` begins with the intercept. ``ridge`` is the other columns' precision, by replication.
+
+    ``among`` says which rows it learns from, or gives their weights.
+    """
     precisions = slope_ridge(ridge, basis.shape[1])
     weights = 1.0 if among is None else among
     return fit_glm(LOGISTIC, basis, treated.astype(float), weights=weights, ridge=precisions)

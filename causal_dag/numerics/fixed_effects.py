@@ -69,6 +69,30 @@ class UnitEffects:
         block -= np.repeat(intercepts[..., unit[0] : unit[-1] + 1], np.bincount(unit - unit[0]), axis=-1)
 
 
+class WeightedEffects:
+    """An intercept for each unit, in columns that have been multiplied by ``roots``, those of the weights.
+
+    ``unit`` is as for `UnitEffects`, and ``roots`` has shape (replications, rows).
+    """
+
+    def __init__(self, unit: Integers, roots: Floats) -> None:
+        self._unweighted = UnitEffects(unit)
+        self._unit = unit
+        self._roots = roots[:, None]
+        self._totals = np.add.reduceat(self._roots**2, run_starts(unit), axis=-1)
+        self.count = self._unweighted.count
+        self.leverage: float | Floats = roots**2 / self._totals[:, 0, unit]
+
+    def sums(self, block: Floats, span: slice) -> Floats:
+        return self._unweighted.sums(block * self._roots[..., span], span)
+
+    def solve(self, sums: Floats) -> Floats:
+        return sums / self._totals
+
+    def subtract(self, block: Floats, span: slice, intercepts: Floats) -> None:
+        block -= intercepts.take(self._unit[span], axis=-1) * self._roots[..., span]
+
+
 class TwoWayEffects:
     """Exact in unbalanced panels too: the factor with more levels is eliminated, and the other solved for."""
 

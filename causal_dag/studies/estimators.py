@@ -41,7 +41,7 @@ from causal_dag.simulation.target import PopulationOptions, Target, find_target
 from causal_dag.simulation.truth import true_effects
 from causal_dag.studies.incomplete import complete_cases, zero_filled
 from causal_dag.studies.scoring import ScoringOptions, split_scoring, stated_value
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import ROW_WEIGHTS, Dataset
 from causal_dag.tables.options import ReadOptions
 
 NAIVE: Mapping[str, Any] = {"method": "regression", "adjust": ()}
@@ -89,7 +89,7 @@ class MethodEstimator(StudyEstimator):
 
     plan: Plan
     reading: Mapping[str, str]  # Its "time", "unit" and "missing", where those are not the model's own.
-    amounts: Mapping[str, str]  # The nodes that are a fit's spend, value and size.
+    amounts: Mapping[str, str]  # The nodes that are a fit's spend, value, size and row weights.
 
     @property
     def roas(self) -> str | None:
@@ -118,8 +118,15 @@ class MethodEstimator(StudyEstimator):
             return error.cause
         return ""
 
+    @property
+    def _needed(self) -> set[str]:
+        """The nodes that a row must have to be of any use."""
+        return set(self.variables) - (
+            {self.plan.question.outcome} if self.options.censoring_weights else set()
+        )
+
     def _loses_rows(self, sample: Sample) -> bool:
-        return not sample.model.graph.indicators.keys().isdisjoint(self.variables)
+        return not sample.model.graph.indicators.keys().isdisjoint(self._needed)
 
     def _tables(self, sample: Sample, n: int, dataset: Dataset) -> Iterator[Dataset | None]:
         if (level := self.reading.get("unit")) and level != "none":
@@ -127,9 +134,9 @@ class MethodEstimator(StudyEstimator):
         if not self._loses_rows(sample):
             yield dataset
         elif self.reading.get("missing") == "zero":
-            yield zero_filled(dataset)
+            yield zero_filled(dataset, self._needed)
         else:
-            yield from complete_cases(dataset, self.variables)
+            yield from complete_cases(dataset, self.variables, self._needed)
 
     def _prepare(self, dataset: Dataset) -> tuple[Plan, Dataset]:
         if self.amounts:
@@ -390,14 +397,15 @@ def _method_estimator(
         is_binary=len(question.treatment_names) == 1 and is_binary(treatment),
         is_simulated=True,
     )
-    for node in sorted(set(plan.variables) - pilot.columns.keys()):
+    weights = {} if options.row_weights is None else {ROW_WEIGHTS: options.row_weights}
+    for node in sorted({*plan.variables, *weights.values()} - pilot.columns.keys()):
         raise OptionError(
             f"The estimator '{name}' needs '{node}', which the model does not simulate.",
             "Give it an equation, or list it under 'latent' in the assumed graph.",
         )
     if roas is not None:
         plan = _for_roas(name, plan, str(roas))
-    amounts = amount_nodes(model, plan.graph) if fits_curves(plan) else {}
+    amounts = amount_nodes(model, plan.graph) if fits_curves(plan) else weights
     target = _target_of(plan, scoring)
     # The graph judges a fit only as an estimate of its own question.
     is_judged = scoring.truth is None and target.question == plan.question and "missing" not in reading
@@ -481,6 +489,12 @@ def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
     actual = model.full_graph
     if plan.traits.route:  # The adjustment criterion does not judge these.
         return plan.valid if plan.graph == actual else None
+    if plan.options.row_weights is not None:  # No graph knows whom the weights stand for.
+        return None
+    if plan.options.censoring_weights and plan.question.outcome not in plan.graph.indicators:
+        return None
+    if plan.options.censoring_weights or plan.options.separates_controls:
+        return plan.valid if plan.graph in (actual, model.graph) else None
     terms = {*plan.controls, *plan.added_lags}
     if plan.is_joint and plan.graph == model.graph.without_experiments():
         return True  # Its likelihood, which is taken in time order, allows for feedback and persistent noise.

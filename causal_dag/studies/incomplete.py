@@ -10,13 +10,19 @@ from causal_dag.tables.dataset import Dataset
 _FEWEST_ROWS = 2
 
 
-def zero_filled(dataset: Dataset) -> Dataset:
-    return replace(dataset, columns={key: np.nan_to_num(each) for key, each in dataset.columns.items()})
+def zero_filled(dataset: Dataset, nodes: Collection[str]) -> Dataset:
+    filled = {node: np.nan_to_num(dataset.columns[node]) for node in nodes}
+    return replace(dataset, columns={**dataset.columns, **filled})
 
 
-def complete_cases(dataset: Dataset, nodes: Collection[str]) -> Iterator[Dataset | None]:
-    """Each replication by itself, since their rows differ. None for one with all but no complete row."""
-    incomplete = np.any([np.isnan(dataset.columns[node]) for node in nodes], axis=0)
+def complete_cases(
+    dataset: Dataset, nodes: Collection[str], needed: Collection[str]
+) -> Iterator[Dataset | None]:
+    """Each replication by itself, since their rows differ. None for one with all but no complete row.
+
+    The ``nodes`` are kept, in the rows that have all the ``needed`` ones.
+    """
+    incomplete = np.any([np.isnan(dataset.columns[node]) for node in needed], axis=0)
     for replication, lost in enumerate(incomplete):
         rows = np.flatnonzero(~lost)
         if len(rows) < _FEWEST_ROWS:

@@ -181,6 +181,9 @@ def _judged_for_population(estimator: StudyEstimator, model: Model, n: int) -> S
     target = estimator.target
     if not (estimator.valid and target and target.population == "all" and model.loses_rows) or estimator.roas:
         return estimator
+    if estimator.options.censoring_weights:  # They make up for a missing outcome, and for no other loss.
+        incomplete = model.graph.indicators.keys() & set(estimator.variables) - {target.question.outcome}
+        return replace(estimator, valid=None) if model.graph.selected or incomplete else estimator
     if any(isinstance(equation, MissingFunction) for equation in model.equations.values()):
         return replace(estimator, valid=None)
     kept = replace(target, population="selected", complete_in=frozenset(estimator.variables))

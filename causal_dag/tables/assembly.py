@@ -10,7 +10,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError
 from causal_dag.tables.arms import in_no_arm
 from causal_dag.tables.cells import Array, Mask, Source, cell_at
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import ROW_WEIGHTS, Dataset
 from causal_dag.tables.faults import MissingCells, Role, resolve_missing
 from causal_dag.tables.impressions import is_log
 from causal_dag.tables.labels import lone_unit_notes, read_labels, refuse_label_id, refuse_number_id
@@ -48,6 +48,7 @@ class Request:
     treatment: int | None = None  # The one that may have arms.
     treatments: Collection[int] = ()
     outcome: int | None = None
+    censored: Collection[int] = ()  # Numbers whose empty cells stay, as NaN.
 
 
 def assemble(source: Source, request: Request, options: ReadOptions) -> Dataset:
@@ -59,6 +60,8 @@ def assemble(source: Source, request: Request, options: ReadOptions) -> Dataset:
     table.refuse_one_outcome_for_all_units(skipped)
     if dropped := int(np.count_nonzero(missing.dropped)):
         rows = np.flatnonzero(~missing.dropped) if rows is None else rows[~missing.dropped[rows]]
+    if ROW_WEIGHTS in request.nodes:
+        rows = table.rows_with_weight(rows)
     if filled := int(np.count_nonzero(missing.filled)):
         table.fill_with_zero()
     return replace(table.take(rows), dropped_rows=dropped, zero_filled_rows=filled)
@@ -178,9 +181,10 @@ class _Table:
         if self.unit is not None and request.unit is not None:
             yield cells(request.unit, self.unit.codes < 0, "unit")
         for position, values in sorted(self.numbers.items()):
-            yield cells(
-                position, ~np.isfinite(values), "number" if position in request.numbers else "control"
-            )
+            role: Role = "number" if position in request.numbers else "control"
+            if position == request.nodes.get(ROW_WEIGHTS):
+                role = "measure"
+            yield cells(position, ~np.isfinite(values), "censored" if position in request.censored else role)
         for position, labels in sorted(self.labels.items()):
             yield cells(position, labels.codes < 0, "category")
             if position == request.treatment and position in request.categories:
@@ -229,9 +233,19 @@ class _Table:
                 f"Give {flag('unit', 'none')}: the rows of a date are then read as one.",
             )
 
+    def rows_with_weight(self, rows: Array | None) -> Array | None:
+        weights = self.numbers[self.request.nodes[ROW_WEIGHTS]]
+        among = np.arange(len(weights)) if rows is None else rows
+        is_weightless = weights[among] == 0
+        if not is_weightless.any():
+            return rows
+        self.notes.append(Note("tables.weightless_rows", rows=int(is_weightless.sum())))
+        return np.asarray(among[~is_weightless])
+
     def fill_with_zero(self) -> None:
         for position, values in self.numbers.items():
-            self.numbers[position] = np.where(np.isfinite(values), values, 0.0)
+            if position not in self.request.censored:
+                self.numbers[position] = np.where(np.isfinite(values), values, 0.0)
         self.labels = {position: labels.filled() for position, labels in self.labels.items()}
 
     def take(self, rows: Array | None) -> Dataset:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from causal_dag.core.notes import Note
 
+ROW_WEIGHTS = "the row weights"  # Their key among the columns. They are no node.
+
 
 @dataclass(frozen=True)
 class Dataset:

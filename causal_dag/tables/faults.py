@@ -14,8 +14,8 @@ from causal_dag.tables.cells import Column, Mask, Source, Text, cell_at, quoted
 from causal_dag.tables.errors import AxisError
 from causal_dag.tables.numbers.spellings import looks_numeric, parse_number, stands_for_nothing
 
-# A measure is a number that cannot be taken as zero.
-Role = Literal["number", "control", "measure", "category", "arm", "time", "unit"]
+# A measure is a number that cannot be taken as zero. A censored one may be missing.
+Role = Literal["number", "censored", "control", "measure", "category", "arm", "time", "unit"]
 _FILLABLE = ("number", "control", "category")
 
 
@@ -95,11 +95,12 @@ def resolve_missing(
     observed = (replace(cells, rows=cells.rows & ~skipped) for cells in found if cells.rows.any())
     lacking = [cells for cells in observed if cells.rows.any()]
     none = np.zeros_like(skipped)
+    for cells in lacking:
+        if cells.role in ("number", "censored", "control", "measure", "time"):
+            _refuse_unreadable(cells, source)
+    lacking = [cells for cells in lacking if cells.role != "censored"]
     if not lacking:
         return Resolution(none, none)
-    for cells in lacking:
-        if cells.role in ("number", "control", "measure", "time"):
-            _refuse_unreadable(cells, source)
     for cells in lacking:
         if missing is None or (missing == "zero" and cells.role not in _FILLABLE):
             raise _refusal(cells, source)

@@ -9,7 +9,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError, located, suggest
 from causal_dag.tables.assembly import Request, assemble
 from causal_dag.tables.cells import Source, Text
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import ROW_WEIGHTS, Dataset
 from causal_dag.tables.errors import AxisError
 from causal_dag.tables.groups import find_members, is_pattern
 from causal_dag.tables.headers import Headers
@@ -34,6 +34,8 @@ class NodeColumns:
     outcome: str | None = None
     treatments: Sequence[str] = ()
     needs_time: bool = False
+    # The nodes whose empty cells stay, as NaN.
+    censored: Collection[str] = ()
 
 
 class OpenTable:
@@ -151,6 +153,8 @@ class OpenTable:
         cells list several labels.
         """
         with located(self.file):
+            if ROW_WEIGHTS in self._amounts:
+                numbers = {*numbers, ROW_WEIGHTS}
             members = {
                 node: self._keys(node) for node in (*numbers, *controls, *categories) if node in self._groups
             }
@@ -214,6 +218,7 @@ class OpenTable:
             treatment=nodes.get(self.treatment or ""),
             treatments=[nodes[node] for node in self._further.treatments if node in nodes],
             outcome=nodes.get(self._further.outcome or ""),
+            censored={nodes[node] for node in self._further.censored if node in nodes},
         )
 
     def _keys(self, node: str) -> tuple[str, ...]:

@@ -46,6 +46,7 @@ _OF_LINEAR_ERRORS = ("estimates.autocorrelated_residuals", "estimates.periods_co
 def fit(plan: Plan, dataset: Dataset, explain: bool, shared: SharedFits | None = None) -> Estimates:
     """``shared`` is for a dataset of one replication."""
     auto.refuse_options_of_groups(plan, "the graph declares a curve", "a Bayesian model")
+    plan.options.refuse_weights("The Bayesian model of a graph with curves")
     if explain:
         return _explained(plan, dataset, {} if shared is None else shared)
 

@@ -112,14 +112,15 @@ class Evidence:
         plan = self.groups.plan
         outcome = self.groups.outcome[0]
         group = self.treated.astype(np.intp)
-        counts = np.bincount(group, minlength=2)
-        means = np.bincount(group, outcome, 2) / counts
-        share = (1 / counts)[group]
+        weights = self.groups.weighted(self.groups.observed)[0]
+        totals = np.bincount(group, weights, 2)
+        means = np.bincount(group, outcome * weights, 2) / totals
+        share = weights / totals[group]
         influence = Influence(
             weights=np.where(self.treated, share, -share)[None, None],
             residuals=(outcome - means[group])[None],
             leverage=share[None],
-            residual_df=np.array([len(group) - 2.0]),
+            residual_df=np.array([np.count_nonzero(weights) - 2.0]),
         )
         with np.errstate(all="ignore"):
             std_errors = standard_errors(plan.errors, influence, self.groups.design.axes)

@@ -8,12 +8,15 @@ import numpy as np
 
 from causal_dag.core.limits import require_memory
 from causal_dag.core.spelling import flag
-from causal_dag.errors import DataError
+from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks, replications_of
+from causal_dag.estimators.groups.censoring import Censoring
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.row_weights import row_weights
 from causal_dag.estimators.terms import term_features
 from causal_dag.graph.notation import Term
+from causal_dag.learning.basis import with_intercept
 from causal_dag.learning.sample import MOST_INDICATORS, Control, Sample
 from causal_dag.learning.working_models import WorkingModel, choose_model
 from causal_dag.numerics.arrays import Floats, Integers, Mask
@@ -44,7 +47,53 @@ class Groups:
 
     @cached_property
     def outcome(self) -> Floats:
-        return self.design.values(self.chunk, self.design.outcome)
+        """Where it is censored, 0 stands in, and has no weight in any fit."""
+        values = self.design.values(self.chunk, self.design.outcome)
+        return np.where(self.observed, values, 0) if self.plan.options.censoring_weights else values
+
+    @cached_property
+    def observed(self) -> Mask:
+        """The rows that have an outcome."""
+        return np.asarray(np.isfinite(self.design.values(self.chunk, self.design.outcome)))
+
+    @property
+    def uses_own_outcomes(self) -> bool:
+        """Whether the target is the treated rows, and their outcomes can stand in for a model of them."""
+        return self.among_treated and not self.plan.options.censoring_weights
+
+    @cached_property
+    def row_weights(self) -> Floats | None:
+        return row_weights(self.design, self.chunk)
+
+    @cached_property
+    def censoring(self) -> Censoring | None:
+        if not self.plan.options.censoring_weights:
+            return None
+        causes = self.with_controls((*self.design.controls, *self.plan.by_model.censoring))
+        basis = with_intercept(np.concatenate([self.treated[:, None], causes.working_columns], axis=1))
+        return Censoring.fit(basis, self.observed, self.weighted(np.ones_like(self.treated)))
+
+    def weighted(self, rows: Floats | Mask) -> Floats | Mask:
+        """A choice of rows, or their weights, times any row weights."""
+        return rows if self.row_weights is None else rows * self.row_weights
+
+    def outcome_weights(self, rows: Floats | Mask) -> Floats | Mask:
+        """The same, times any censoring weights: for all that reads the outcome."""
+        return self.weighted(rows) if self.censoring is None else self.weighted(rows) * self.censoring.weights
+
+    @property
+    def for_propensity(self) -> "Groups":
+        return self.with_controls(self.plan.by_model.propensity)
+
+    @property
+    def for_outcome(self) -> "Groups":
+        return self.with_controls(self.plan.by_model.outcome)
+
+    def with_controls(self, controls: tuple[Term, ...] | None) -> "Groups":
+        """The same rows, with the controls of one working model."""
+        if controls is None or controls == self.design.controls:
+            return self
+        return Groups(_design(self.plan, self.design.dataset, controls), self.chunk)
 
     @property
     def cluster(self) -> Integers | None:
@@ -171,8 +220,9 @@ def fit_groups(plan: Plan, dataset: Dataset, fit: Callable[[Groups], Estimates])
         columns = {**dataset.columns, name: codes}
         levels = {**dataset.levels, name: dataset.unit_labels}
         dataset = replace(dataset, columns=columns, levels=levels)
-    design = Design(plan, dataset, plan.controls)
-    design.controls = plan.controls  # With no unit effects, a control that names the units is still needed.
+    design = _design(plan, dataset, plan.controls)
+    if plan.options.weights_rows or plan.options.separates_controls:
+        _require_suitable_models(Groups(design, dataset))
 
     def fit_chunk(chunk: Dataset) -> Estimates:
         try:
@@ -183,3 +233,26 @@ def fit_groups(plan: Plan, dataset: Dataset, fit: Callable[[Groups], Estimates])
             return Estimates.failed(chunk.replications)
 
     return by_chunks(dataset, fit_chunk, rows=_CELLS_IN_A_CHUNK // (Groups(design, dataset).width + 2))
+
+
+def _design(plan: Plan, dataset: Dataset, controls: tuple[Term, ...]) -> Design:
+    design = Design(plan, dataset, controls)
+    design.controls = controls  # With no unit effects, a control that names the units is still needed.
+    return design
+
+
+def _require_suitable_models(groups: Groups) -> None:
+    plan = groups.plan
+    options = plan.options
+    for term in groups.with_controls((*plan.controls, *plan.by_model.censoring)).high_cardinality:
+        raise OptionError(
+            f"'{term.name}' has {len(groups.labels(term)):,} labels, too many for {options.weight_flags}.",
+            f"Group them into {MOST_INDICATORS} or fewer.",
+        )
+    learners = (options.learner, options.propensity_learner, options.outcome_learner)
+    is_plain = all(each in (None, "linear") for each in learners) and options.folds in (None, 1)
+    if options.weights_rows and not is_plain:
+        raise OptionError(
+            f"Only the linear learner, with no folds, can honour {options.weight_flags}.",
+            f"Name no learner and no folds. For curves, use the default method or {flag('terms')}.",
+        )

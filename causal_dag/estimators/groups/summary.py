@@ -31,6 +31,7 @@ def summarise(
         *_dropped_notes(evidence),
         *_one_sided_label_notes(evidence),
         *_size_notes(evidence),
+        *_censoring_notes(groups),
     ]
     return FitSummary(
         rows=groups.design.rows,
@@ -109,6 +110,17 @@ def _one_sided_label_notes(evidence: Evidence) -> Iterator[Note]:
             are_treated=are_treated,
             dropped_mean=float(outcome[group & lost].mean()),
             kept_mean=float(outcome[group & kept].mean()),
+        )
+
+
+def _censoring_notes(groups: Groups) -> Iterator[Note]:
+    if groups.censoring is not None:
+        yield Note(
+            "groups.censoring_weights",
+            missing=int((~groups.observed).sum()),
+            rows=groups.design.rows,
+            causes=tuple(term.name for term in (*groups.plan.by_model.censoring, *groups.design.controls)),
+            largest=float(groups.censoring.weights.max()),
         )
 
 

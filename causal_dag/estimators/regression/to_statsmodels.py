@@ -7,6 +7,7 @@ import numpy as np
 from causal_dag.core.limits import require_memory
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS
+from causal_dag.estimators.row_weights import row_weights
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import LinearFit
 from causal_dag.numerics.matrix import Matrix
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 def ols_results(design: Design, matrix: Matrix, fitted: LinearFit, errors: str) -> Any:
     import pandas as pd
-    from statsmodels.regression.linear_model import OLS
+    from statsmodels.regression.linear_model import OLS, WLS
 
     outcome, regressors = _frames(design, matrix, fitted)
     if fitted.penalty is not None:  # A ridge is least squares with one more row for each penalised column.
@@ -29,8 +30,10 @@ def ols_results(design: Design, matrix: Matrix, fitted: LinearFit, errors: str) 
         regressors = pd.concat([regressors, rows], ignore_index=True)
         outcome = outcome.reindex(regressors.index, fill_value=0.0)
         errors = "classical"
+    weights = row_weights(design, design.dataset)
+    model = OLS(outcome, regressors) if weights is None else WLS(outcome, regressors, weights[0])
     # The default pseudo-inverse drops small columns that stand beside very large ones.
-    return OLS(outcome, regressors).fit(method="qr", use_t=True, **_covariance(design, errors))
+    return model.fit(method="qr", use_t=True, **_covariance(design, errors))
 
 
 def mixed_results(

@@ -53,8 +53,8 @@ def refuse_options_of_groups(plan: Plan, reason: str, fitted: str = "a regressio
     """``reason`` completes the error's "it fits a regression, since"."""
     given = [flag("estimand", "att")] if plan.estimand == "att" else []
     # A seed is harmless, and a study hands one to every estimator.
-    names = [name for name in plan.traits.options if name not in ("seed", "draws")]
-    given += [flag(name) for name in names if getattr(plan.options, name) not in (None, ())]
+    names = [name for name in plan.traits.options if name not in ("seed", "draws", "row_weights")]
+    given += [flag(name) for name in names if name in plan.options.changed()]
     if given:
         aipw = f"{flag('method', 'aipw')}, which takes units only as clusters"
         other = aipw if plan.is_binary else f"another {flag('method')}"

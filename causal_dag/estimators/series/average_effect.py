@@ -86,7 +86,8 @@ class Averaging:
             factor = factor.mean(axis=1, keepdims=True) if is_series else factor
             factor = factor * ~self._equation.effects[place].flights.are_rare[:, None]
             effects = effects + factor * row_slopes(self._equation, fitted, place, only_drawn=True)
-        return np.asarray(effects - effects.mean(axis=1, keepdims=True))
+        shares = 1 if is_series else self._equation.effects[0].flights.shares()
+        return np.asarray(effects - shares * effects.mean(axis=1, keepdims=True))
 
 
 def slope_factors(equation: Equation, heads: PerHead) -> list[Floats]:

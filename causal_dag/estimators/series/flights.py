@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.estimators.design import Design
+from causal_dag.estimators.row_weights import row_weights
 from causal_dag.estimators.series.columns import unit_of
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.tables.dataset import Dataset
@@ -24,6 +25,7 @@ class Flights:
     runs: Mask  # (replications, rows)
     are_rare: Mask  # By replication, as is the next.
     are_brief: Mask  # They are rare, and have few rows in all.
+    weights: Floats | None  # The table's row weights.
 
     @classmethod
     def of(cls, design: Design, chunk: Dataset, name: str) -> "Flights":
@@ -35,11 +37,16 @@ class Flights:
         starts = rows - np.count_nonzero(goes_on, axis=1)
         is_series = design.axes.period is not None
         are_rare = is_series & (starts <= _MOST_RARE_FLIGHTS) & (rows < design.rows * _ALWAYS_ON)
-        return cls(runs, are_rare, are_rare & (np.count_nonzero(each[0], axis=1) <= _MOST_BRIEF_ROWS))
+        return cls(
+            runs,
+            are_rare,
+            are_rare & (np.count_nonzero(each[0], axis=1) <= _MOST_BRIEF_ROWS),
+            row_weights(design, chunk),
+        )
 
     def shares(self) -> Floats:
         """Each row's weight in the average, with a mean of one."""
         if not self.are_rare.any():
-            return np.ones((len(self.runs), 1))
-        counted = self.runs | ~self.are_rare[:, None]
+            return np.ones((len(self.runs), 1)) if self.weights is None else self.weights
+        counted = (self.runs | ~self.are_rare[:, None]) * (1 if self.weights is None else self.weights)
         return np.asarray(counted / counted.mean(axis=1, keepdims=True))

@@ -18,6 +18,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_dag.estimators.design import Design
+from causal_dag.estimators.row_weights import row_weights
 from causal_dag.estimators.series.columns import mixed_model, unit_of
 from causal_dag.estimators.series.per_head import amounts
 from causal_dag.fitting.grid import FEWEST_PERIODS
@@ -49,7 +50,7 @@ class Scale:
     table: Dataset  # With logarithms where they were chosen.
     is_log: Mask
     is_log_log: Mask  # The treatment is logged too.
-    weights: Floats | None  # One over the noise's standard deviation, with a mean of one.
+    weights: Floats | None  # The root of any row weight over the noise's deviation, with a mean of one.
     pilot: MixedFit  # With straight lines. Its last coefficients are the treatment's.
     pilot_slopes: Mapping[Term, Floats]  # Those of the treatment and of the outcome's own lags.
 
@@ -88,6 +89,8 @@ def choose_scale(
             is_log, is_log_log, by_row = _compare_scales(design, table, swings, pilot, by_unit)
             table = _logarithms(design, table, is_log, is_log_log)
             weights = np.where(swings[:, None], by_row, by_unit)
+    if (stated := row_weights(design, table)) is not None:
+        weights = np.sqrt(stated) * (1 if weights is None else weights)
     if weights is not None:
         weights = weights / weights.mean(axis=1, keepdims=True)
     fitted = pilot(table, weights, is_curved=False)

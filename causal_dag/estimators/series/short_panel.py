@@ -43,6 +43,7 @@ def with_instruments(
     is_biased = feeds_back(matrix, column, len(design.treatment))
     if not is_biased.any():
         return unchanged
+    design.plan.options.refuse_weights("The instrumented fit that this short panel needs")
     ratios = np.stack([heads.ratio(design, term.name).mean(axis=1) for term in design.treatment], axis=1)
     instrumented = without_nickell_bias(matrix, unit, contrasts * ratios[:, None], fitted)
     clustered, _ = design_errors(design, instrumented.influence, may_compare_periods=False)

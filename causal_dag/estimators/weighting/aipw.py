@@ -45,9 +45,10 @@ def fit_augmented(groups: Groups, explain: bool, usual_errors: str = "hc1") -> E
     treated = groups.treated
     kept = weighting.overlap.kept
     if model.is_plain:
-        basis = groups.sample.basis
+        basis = groups.for_outcome.sample.basis
+        seen = kept & groups.observed
         families = choose_families(
-            basis, groups.outcome, (kept & treated, kept & ~treated), asked_family(groups)
+            basis, groups.outcome, (seen & treated, seen & ~treated), asked_family(groups)
         )
         predicted = effect_of_two_models(groups, families, basis, kept, errors)
         of_outcome = Note("groups.regression_in_each_group", family=str(families[0]))
@@ -55,8 +56,9 @@ def fit_augmented(groups: Groups, explain: bool, usual_errors: str = "hc1") -> E
         predicted = _cross_fitted(groups, kept, weighting.multipliers)
         of_outcome = describe_model(model, of_treatment=False)
     # Among the treated, their own outcomes stand in for a model, and leave no residual.
-    signs = np.where(treated, not groups.among_treated, -1)
-    influence = signs * weighting.weights * target_shares(groups, kept).max(axis=1, keepdims=True)
+    signs = np.where(treated, not groups.uses_own_outcomes, -1)
+    target_size = groups.weighted(kept & groups.sample.target).sum(axis=1, keepdims=True)
+    influence = signs * weighting.weights / target_size
     correction = np.where(influence != 0, influence * predicted.residuals, 0).sum(axis=1)
     effect = replace(predicted, value=predicted.value + correction, influence=influence, parameters=1)
     estimates = effect_estimates(groups, weighting.overlap, effect, errors, allow_for_few_rows=True)
@@ -69,7 +71,7 @@ def fit_augmented(groups: Groups, explain: bool, usual_errors: str = "hc1") -> E
 
 def _cross_fitted(groups: Groups, kept: Mask, multipliers: Floats | float) -> Linearization:
     """No row has predicted itself, so none has leverage."""
-    off, on = fit_outcomes(groups.sample, groups.outcome_model, kept, asked_family(groups))
+    off, on = fit_outcomes(groups.for_outcome.sample, groups.outcome_model, kept, asked_family(groups))
     if groups.among_treated:
         on = groups.outcome
     shares = target_shares(groups, kept) * multipliers

@@ -1,8 +1,8 @@
 """Average effects from GLMs of the outcome, with each row's influence on them by the delta method.
 
 The effect is the mean, over the target population, of the prediction with the treatment on less that with it
-off. For the effect among the treated, their own outcomes stand in for the first. A basis has shape
-(replications, columns, rows), and begins with the intercept.
+off. For the effect among the treated, their own outcomes stand in for the first, unless some are
+censored. A basis has shape (replications, columns, rows), and begins with the intercept.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def asked_family(groups: Groups) -> str | None:
 
 
 def target_shares(groups: Groups, kept: Mask) -> Floats:
-    target = kept & groups.sample.target
+    target = groups.weighted(kept & groups.sample.target)
     return np.asarray(target / target.sum(axis=1, keepdims=True))
 
 
@@ -46,15 +46,16 @@ def effect_of_two_models(
     shares = target_shares(groups, kept)
     influence, residuals, leverage = np.zeros((3, *outcome.shape))
     arms = [(-1, kept & ~groups.treated)]
-    if groups.among_treated:
+    if groups.uses_own_outcomes:
         effects = outcome.copy()
         parameters = np.ones(len(outcome))
     else:
         arms.append((1, kept & groups.treated))
         effects = np.zeros(outcome.shape)
         parameters = np.zeros(len(outcome))
-    for sign, arm in arms:
-        fit = fit_families(families, basis, outcome, arm)
+    for sign, group in arms:
+        arm = group & groups.observed
+        fit = fit_families(families, basis, outcome, groups.outcome_weights(arm))
         own = fit.sensitivity(basis, np.matvec(basis, np.where(shares > 0, sign * shares * fit.variance, 0)))
         influence += own
         np.copyto(residuals, outcome - fit.mean, where=arm)
@@ -91,20 +92,21 @@ def effect_of_one_model(
     families: Families,
     columns: Floats,
     varying: Sequence[int],
+    kept: Mask,
     weights: Floats | Mask,
     errors: str,
     ridge: Floats | float = 0.0,
 ) -> Linearization:
-    """``columns`` are those of `with_treatment`. A row with no weight is not of the target either."""
+    """``columns`` are those of `with_treatment`. The fit has ``weights``; the average is over ``kept``."""
     outcome = groups.outcome
-    shares = target_shares(groups, weights > 0)
+    shares = target_shares(groups, kept)
     width = columns.shape[1] - len(varying)
     fit = fit_families(families, columns, outcome, weights, ridge)
     basis = columns[:, :width]
     off_and_on = np.repeat(fit.coefficients[:, None, :width], 2, axis=1)
     off_and_on[:, 1, varying] += fit.coefficients[:, width:]
     means, slopes = predict_families(families, np.where(shares[:, None] > 0, off_and_on @ basis, 0))
-    if groups.among_treated:
+    if groups.uses_own_outcomes:
         means[:, 1] = outcome
         slopes[:, 1] = 0
     off, on = ((slopes * shares[:, None]) @ basis.mT).transpose(1, 0, 2)

@@ -42,6 +42,8 @@ def blocking_control(groups: Groups, number: int) -> Term | None:
         return None
     if options.learner or options.propensity_learner or options.outcome_learner or options.folds:
         return None
+    if options.weights_rows or options.separates_controls:
+        return None
     for term in groups.design.controls:
         count = len(groups.labels(term))
         if count * _LARGEST_BLOCK < groups.design.rows or set(groups.high_cardinality) - {term}:

@@ -27,6 +27,7 @@ from causal_dag.estimators.weighting.inference import (
     chosen_errors,
     effect_estimates,
     explained,
+    propensity_influence,
 )
 from causal_dag.learning.basis import standardise
 from causal_dag.learning.glm import GlmFit, slope_ridge
@@ -68,22 +69,28 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
     errors = chosen_errors(groups, "hc3")
     groups.sample.require_both_groups()
     families = binary_or_linear(groups.outcome)
-    basis, model, curves = _with_curves(groups, families)
+    basis, model, curves = _with_curves(groups.for_propensity, families)
     propensity, is_separated = _unpenalised_if_separated(groups, basis, model.mean)
     overlap = require_overlap(groups.sample, propensity)
     kept = overlap.kept
-    if (kept.any(axis=1) & ~kept.all(axis=1)).any():
-        model = _propensity(groups, basis, kept)
+    if groups.row_weights is not None or (kept.any(axis=1) & ~kept.all(axis=1)).any():
+        model = _propensity(groups, basis, groups.weighted(kept))
     weights, is_capped = capped_weights(model.mean, groups.treated, kept, among_treated=groups.among_treated)
-    width = basis.shape[1]
+    weights = np.asarray(groups.outcome_weights(weights))
+    of_outcome = basis
+    if groups.plan.options.separates_controls:
+        of_outcome, _, own_curves = _with_curves(groups.for_outcome, families)
+        curves = tuple(dict.fromkeys((*curves, *own_curves)))
+    width = of_outcome.shape[1]
     is_logistic = families[:, None] == "logistic"
     ridge = np.where(is_logistic, _LOGISTIC_RIDGE, np.repeat([0, _ROWS_FOR_EQUAL_SLOPES], width))
     ridge[:, [0, width]] = 0
-    columns = with_treatment(groups, basis, range(width))
-    basis = columns[:, :width]  # Frees the copy.
+    columns = with_treatment(groups, of_outcome, range(width))
+    if of_outcome is basis:
+        basis = of_outcome = columns[:, :width]  # Frees the copy.
     scaled = _scaled_to_effective_size(groups, weights)
-    effect = effect_of_one_model(groups, families, columns, range(width), scaled, errors, ridge)
-    effect = replace(effect, from_propensity=_propensity_influence(groups, basis, model, effect, is_capped))
+    effect = effect_of_one_model(groups, families, columns, range(width), kept, scaled, errors, ridge)
+    effect = replace(effect, from_weights=propensity_influence(groups, basis, model, effect, is_capped))
     estimates = effect_estimates(groups, overlap, effect, errors, allow_for_few_rows=True)
     if not groups.plan.options.errors:
         estimates = _corrected_for_skew(groups, estimates, effect)
@@ -103,18 +110,18 @@ def _with_curves(groups: Groups, families: Families) -> tuple[Floats, GlmFit, tu
     if not groups.design.shaped_controls:
         return basis, model, ()
     ridge = slope_ridge(np.where(families == "logistic", _LOGISTIC_RIDGE, 0.0), basis.shape[1] + 1)
-    everyone = np.ones_like(groups.treated)
     predicted = fit_families(
-        families, with_treatment(groups, basis, [0]), groups.outcome, everyone, ridge
+        families, with_treatment(groups, basis, [0]), groups.outcome, groups.observed, ridge
     ).mean
-    extra, curves = choose_curves(groups, groups.treated - model.mean, groups.outcome - predicted)
+    residuals = np.where(groups.observed, groups.outcome - predicted, 0)
+    extra, curves = choose_curves(groups, groups.treated - model.mean, residuals)
     if extra is None:
         return basis, model, curves
     basis = np.concatenate([basis, standardise(extra)], axis=1)
     return basis, _propensity(groups, basis), curves
 
 
-def _propensity(groups: Groups, basis: Floats, among: Mask | None = None) -> GlmFit:
+def _propensity(groups: Groups, basis: Floats, among: Floats | Mask | None = None) -> GlmFit:
     return logistic_propensity(basis, groups.treated, among, _LOGISTIC_RIDGE * groups.sample.design_effect)
 
 
@@ -150,24 +157,15 @@ def _scaled_to_effective_size(groups: Groups, weights: Floats) -> Floats:
     return scaled
 
 
-def _propensity_influence(
-    groups: Groups, basis: Floats, model: GlmFit, effect: Linearization, is_capped: Mask
-) -> Floats:
-    """Fitted weights balance by design what the outcome's model missed, so that part is no error."""
-    residuals = groups.treated - model.mean
-    log_weight_slope = ~groups.treated if groups.among_treated else -residuals
-    gradient = np.matvec(basis, effect.influence * effect.residuals * log_weight_slope * ~is_capped)
-    return model.sensitivity(basis, gradient) * residuals
-
-
 def _corrected_for_skew(groups: Groups, estimates: Estimates, effect: Linearization) -> Estimates:
     """With a rare or skewed outcome, a group that has missed its large values also looks too certain.
 
     So, as in Wilson's (1927) interval, each end is judged by the variance that it would have if it were true.
     Skew that the outcome itself lacks comes from a few misfitted rows, and says nothing of the others.
     """
-    influence = effect.influence + effect.shares if groups.among_treated else effect.influence
-    own = _variance_slope(groups.outcome - groups.outcome.mean(axis=1, keepdims=True))
+    influence = effect.influence + effect.shares if groups.uses_own_outcomes else effect.influence
+    mean = groups.outcome.mean(axis=1, keepdims=True, where=groups.observed)
+    own = _variance_slope(np.where(groups.observed, groups.outcome - mean, 0))
     slope = _variance_slope(effect.residuals).clip(np.minimum(own, 0), np.maximum(own, 0))
     z = NormalDist().inv_cdf((1 + groups.plan.options.level) / 2)
     edgeworth = (2 * z**2 + 1) / 6  # How far skew moves the ends of an interval (Hall 1992).

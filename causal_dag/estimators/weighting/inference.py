@@ -45,7 +45,7 @@ class Linearization:
     shares: Floats  # Of the target population.
     effects: Floats
     parameters: Floats | float  # How many the residuals have paid for.
-    from_propensity: Floats | float = 0.0  # The rest.
+    from_weights: Floats | float = 0.0  # The rest, which comes of fitting them.
 
     def from_averaging(self) -> Floats:
         """Each row's term for being among those that happened to be seen."""
@@ -83,10 +83,25 @@ def row_leverage(groups: Groups, errors: str, fit: GlmFit, columns: Floats, infl
     return information.cluster_leverage(direction, run_starts(groups.cluster))
 
 
+def propensity_influence(
+    groups: Groups, basis: Floats, model: GlmFit, effect: Linearization, is_capped: Mask | bool = False
+) -> Floats:
+    """Fitted weights balance by design what the outcome's model missed, so that part is no error."""
+    residuals = groups.treated - model.mean
+    log_weight_slope = np.where(is_capped, 0, ~groups.treated if groups.among_treated else -residuals)
+    gradient = np.matvec(basis, effect.influence * effect.residuals * log_weight_slope)
+    return np.asarray(model.sensitivity(basis, gradient) * residuals)
+
+
 def effect_estimates(
     groups: Groups, overlap: Overlap, effect: Linearization, errors: str, *, allow_for_few_rows: bool = False
 ) -> Estimates:
     """``allow_for_few_rows`` lowers the degrees of freedom where a few rows carry the estimate."""
+    usable = np.asarray(overlap.kept.any(axis=1))
+    if (censoring := groups.censoring) is not None:
+        scores = np.where(effect.influence != 0, effect.influence * effect.residuals, 0)
+        effect = replace(effect, from_weights=effect.from_weights + censoring.influence(scores))
+        usable &= ~(censoring.unrepresented & overlap.kept).any(axis=1)
     if errors == "classical":
         std_errors = _homoskedastic(effect)
     elif errors == "cluster":  # As in a regression: the usual standard error, beside the safer interval.
@@ -96,7 +111,6 @@ def effect_estimates(
         std_errors = replace(_sandwich(groups, effect, "cr2", allow_for_few_rows), std_error=usual)
     else:
         std_errors = _sandwich(groups, effect, errors, allow_for_few_rows)
-    usable = np.asarray(overlap.kept.any(axis=1))
     return with_intervals(effect.value[:, None], std_errors, usable, groups.plan.options.level)[0]
 
 
@@ -129,7 +143,7 @@ def explained(
 
 def _sandwich(groups: Groups, effect: Linearization, errors: str, allow_for_few_rows: bool) -> StandardErrors:
     size = np.abs(effect.influence)
-    if groups.among_treated:
+    if groups.uses_own_outcomes:
         size = np.maximum(size, effect.shares)
     scores = _totals(groups, _scores(effect, _POWERS[errors]), errors)
     expected_squares = _totals(groups, size, errors) ** 2
@@ -175,7 +189,7 @@ def _scores(effect: Linearization, power: float) -> Floats:
         # HC3 would inflate a nearly exact row without bound.
         fitting *= np.sqrt(reciprocal(room, room >= _EXACT_FIT)) / room.clip(_NEARLY_EXACT) ** (power - 0.5)
         averaging /= (1 - effect.shares) ** power
-    return np.asarray(np.where(effect.influence != 0, fitting, 0) + averaging + effect.from_propensity)
+    return np.asarray(np.where(effect.influence != 0, fitting, 0) + averaging + effect.from_weights)
 
 
 def _totals(groups: Groups, values: Floats, errors: str) -> Floats:
@@ -195,6 +209,12 @@ def _has_two_units_a_group(groups: Groups, used: Mask) -> Mask:
 
 
 def _failure(groups: Groups, overlap: Overlap, errors: str) -> DataError:
+    if groups.censoring is not None and (count := int((groups.censoring.unrepresented & overlap.kept).sum())):
+        return DataError(
+            f"The outcome is missing in {count:,} rows that are unlike any row that has it, so no weight "
+            "can stand for them. The treatment, a control or a cause of the censoring sets them apart.",
+            "Leave those rows out of the table and of the question, or group rare labels.",
+        )
     if errors in CLUSTERED_ERRORS and not _has_two_units_a_group(groups, overlap.kept)[0]:
         return DataError(
             "All the treated rows, or all the untreated ones, belong to one unit, so units cannot be "
@@ -203,7 +223,7 @@ def _failure(groups: Groups, overlap: Overlap, errors: str) -> DataError:
         )
     if not np.isfinite(np.vecdot(groups.outcome, groups.outcome)).all():
         return DataError("The outcome's numbers are too large to square.", "State them in larger units.")
-    counts = [int((overlap.kept & arm).sum()) for arm in (groups.treated, ~groups.treated)]
+    counts = [int((overlap.kept & groups.observed & arm).sum()) for arm in (groups.treated, ~groups.treated)]
     return DataError(
         f"Too few rows: {counts[0]:,} treated and {counts[1]:,} untreated rows cannot give a model of the "
         "outcome and an interval.",

@@ -2,9 +2,11 @@
 
     estimate = sum(w T Y) / sum(w T) - sum(w (1 - T) Y) / sum(w (1 - T))
 
-with the weights w of `learning.weights`. The errors take the weights as known. Arrays have shape
-(replications, rows).
+with the weights w of `learning.weights`. The errors take the weights as known, but with censoring weights
+they allow for the fit of both kinds. Arrays have shape (replications, rows).
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,11 +23,12 @@ from causal_dag.estimators.weighting.inference import (
     chosen_errors,
     effect_estimates,
     explained,
+    propensity_influence,
     row_leverage,
 )
 from causal_dag.learning.glm import LINEAR, fit_glm
 from causal_dag.learning.overlap import require_overlap
-from causal_dag.learning.propensity import fit_propensity, short_of_certain
+from causal_dag.learning.propensity import fit_propensity, logistic_propensity, short_of_certain
 from causal_dag.learning.sample import Sample
 from causal_dag.learning.weights import capped_weights, inverse_weights
 from causal_dag.learning.working_models import WorkingModel
@@ -52,6 +55,10 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
         effects=none,
         parameters=2,
     )
+    if groups.censoring is not None:
+        basis = groups.sample.basis
+        model = logistic_propensity(basis, groups.treated, groups.weighted(weighting.overlap.kept))
+        effect = replace(effect, from_weights=propensity_influence(groups, basis, model, effect))
     estimates = effect_estimates(groups, weighting.overlap, effect, errors)
     if not explain:
         return estimates
@@ -60,26 +67,32 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
 
 
 def propensity_weighting(groups: Groups) -> Weighting:
-    """The weights of a plain logistic regression are the textbook's. Any other learner's are capped."""
-    sample = groups.sample
+    """The weights of a plain logistic regression are the textbook's. Any other learner's are capped.
+
+    Overlap is a matter of the rows at hand, so it is judged without row weights, and on all the controls.
+    """
+    sample = groups.for_propensity.sample
     model = groups.propensity_model
     require_cross_fitting(model)
     if sample.high_cardinality and groups.plan.options.borrow != "outcomes":
         return _transported(sample, model)
     propensity = fit_propensity(sample, model)
-    overlap = require_overlap(sample, propensity)
+    overlap = require_overlap(groups.sample, propensity)
     kept = overlap.kept
     if not model.is_plain:
         weights, is_capped = capped_weights(
             propensity, sample.treated, kept, among_treated=sample.among_treated
         )
         return Weighting(propensity, overlap, weights, is_capped)
-    if overlap.is_poor.any():  # The rows that had no counterparts may have distorted the fit.
+    if groups.row_weights is not None:
+        refitted = logistic_propensity(sample.basis, sample.treated, groups.weighted(kept))
+        propensity = np.where(kept, short_of_certain(refitted.mean), propensity)
+    elif overlap.is_poor.any():  # The rows that had no counterparts may have distorted the fit.
         propensity = np.where(
             overlap.is_poor[:, None] & kept, fit_propensity(sample, model, kept), propensity
         )
     weights = inverse_weights(propensity, sample.treated, kept, among_treated=sample.among_treated)
-    return Weighting(propensity, overlap, weights)
+    return Weighting(propensity, overlap, np.asarray(groups.outcome_weights(weights)))
 
 
 def _transported(sample: Sample, model: WorkingModel) -> Weighting:

@@ -1,9 +1,9 @@
-"""What a user may say about how standardization and weighting fill in the outcomes that are not seen."""
+"""What a user may say about the rows' weights, and about how the outcomes that are not seen are filled in."""
 
 from dataclasses import dataclass
 
 from causal_dag.core.options.declaration import Options, option
-from causal_dag.core.options.kinds import Choice
+from causal_dag.core.options.kinds import Choice, Switch, Text
 from causal_dag.graph.options import NameList, Terms
 from causal_dag.learning.options import LearnerOptions
 
@@ -23,3 +23,29 @@ class OutcomeModelOptions(Options):
         "What a label found in only one group takes from similar labels, among very many.",
         default_text="effects",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeightOptions(Options):
+    section = "Weights, and controls for one model alone"
+
+    row_weights: str | None = option(
+        Text(), "The column that says how much each row counts.", metavar="COLUMN"
+    )
+    censoring_weights: bool = option(
+        Switch(), "Let the rows that have an outcome stand for those that lack it.", default=False
+    )
+    propensity_adjust: NameList | None = option(
+        Terms(), "The controls of the model of treatment alone.", default_text="the estimate's"
+    )
+    outcome_adjust: NameList | None = option(
+        Terms(), "The controls of the model of the outcome alone.", default_text="the estimate's"
+    )
+
+    @property
+    def weights_rows(self) -> bool:
+        return self.row_weights is not None or self.censoring_weights
+
+    @property
+    def separates_controls(self) -> bool:
+        return self.propensity_adjust is not None or self.outcome_adjust is not None

@@ -50,18 +50,21 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
     overlap = require_overlap(groups.sample, propensity)
     kept = overlap.kept
     basis = groups.sample.basis
-    arms = [kept & groups.treated, kept & ~groups.treated]
+    seen = kept & groups.observed
+    arms = [seen & groups.treated, seen & ~groups.treated]
     varying = [0]
     if modifiers is not None:
         positions = range(1, basis.shape[1])
         varying += [place for term in modifiers for place in positions[groups.spans[term]]]
         basis = with_treatment(groups, basis, varying)
-        arms = [kept]
+        arms = [seen]
 
     def average(families: Families) -> Linearization:
         if modifiers is None:
             return effect_of_two_models(groups, families, basis, kept, errors)
-        return effect_of_one_model(groups, families, basis, varying, kept, errors)
+        return effect_of_one_model(
+            groups, families, basis, varying, kept, groups.outcome_weights(kept), errors
+        )
 
     families = choose_families(basis, groups.outcome, arms, asked_family(groups))
     effect = average(families)
@@ -70,7 +73,7 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
         return estimates
     # A linear fit is a difference of weighted means too (Chattopadhyay and Zubizarreta 2023).
     linear = effect if families[0] == "linear" else average(np.array(["linear"]))
-    own = linear.shares if groups.among_treated else 0
+    own = linear.shares if groups.uses_own_outcomes else 0
     weighting = Weighting(
         propensity, overlap, np.where(groups.treated, linear.influence + own, -linear.influence)
     )

@@ -17,6 +17,39 @@ def biased(reasons: Sequence[Note]) -> str:
     return " ".join(["This estimate is biased.", *in_words(reasons)])
 
 
+def two_sets(
+    propensity: Sequence[Term], outcome: Sequence[Term], propensity_suffices: bool, outcome_suffices: bool
+) -> str:
+    if propensity_suffices and outcome_suffices:
+        verdict = "both, so it is enough that either has the right form"
+    elif propensity_suffices or outcome_suffices:
+        model = "treatment" if propensity_suffices else "the outcome"
+        verdict = f"the model of {model} alone, so that one must have the right form"
+    else:
+        verdict = "neither"
+    of_treatment, of_outcome = (
+        term_list(terms) if terms else "no controls" for terms in (propensity, outcome)
+    )
+    return (
+        f"The model of treatment has {of_treatment}, and that of the outcome has {of_outcome}. "
+        f"The graph vouches for {verdict}."
+    )
+
+
+def censoring_assumed(outcome: str) -> str:
+    return (
+        f"The graph does not say why '{outcome}' is missing, so it is taken to be missing at random given "
+        "the treatment and the controls. Give it a 'missing_if' to have that checked."
+    )
+
+
+def row_weights(column: str) -> str:
+    return (
+        f"Rows are weighted by '{column}', so the effect is that of the population which they stand for. The "
+        "errors go by the table's rows, and not by the sum of the weights."
+    )
+
+
 def lags_refused(terms: Sequence[Term]) -> str:
     return f"Did not add {term_list(terms)}, which could bias the estimate."
 

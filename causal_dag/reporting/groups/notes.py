@@ -278,6 +278,16 @@ def capped_weights(count: int) -> str:
     return f"Capped the {which}, to steady the fit."
 
 
+def censoring_weights(missing: int, rows: int, causes: Sequence[str], largest: float) -> str:
+    if not missing:
+        return "No outcome is missing, so the censoring weights are all 1."
+    return (
+        f"The outcome is missing in {missing:,} of {rows:,} rows. The others are weighted to stand for them, "
+        f"by a logistic regression on {listing(['the treatment', *causes], most=_MOST_NAMED + 1)}. The "
+        f"largest such weight is {number(largest)}."
+    )
+
+
 def implied_weights() -> str:
     return "The balance and weights are those that a linear fit implies. Some weights may be negative."
 

@@ -119,6 +119,10 @@ def dropped_rows(rows: int, empty_cells: tuple[tuple[str, int], ...]) -> str:
     return f"Dropped {_rows_without_values(rows, empty_cells)}."
 
 
+def weightless_rows(rows: int) -> str:
+    return f"Left out {counted(rows, 'row')} with a weight of 0."
+
+
 def zero_filled_rows(rows: int, empty_cells: tuple[tuple[str, int], ...], has_labels: bool) -> str:
     category = f" A missing label became the category '{EMPTY_LABEL}'." if has_labels else ""
     return f"Filled with zero {_rows_without_values(rows, empty_cells)}.{category}"
