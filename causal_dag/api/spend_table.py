@@ -1,6 +1,5 @@
 """A table of planned spend, read under the headers of a fit."""
 
-
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, located
 from causal_dag.graph.channels import spend_key

@@ -131,7 +131,7 @@ def test_a_panel_with_labels_and_a_moving_holiday():
     for change, words in [
         ({"offer": "free"}, "never saw the label 'free'"),
         ({"geo": "west"}, "no unit 'west'"),
-        ({"week": weeks[WEEKS] - pd.Timedelta(days=3)}, "do not fall on"),
+        ({"week": weeks[WEEKS] - pd.Timedelta(days=3)}, "dates each week by its Monday"),
     ]:
         with pytest.raises(cd.DataError, match=words):
             found.predict(one.assign(**change))
