@@ -42,7 +42,7 @@ def weekly() -> None:
         formula = f"sales ~ spend + {' + '.join(controls)}"
         ours = seconds(lambda graph=graph, data=data: cd.estimate(graph, data, time="week"))
         theirs = seconds(lambda formula=formula, data=data: smf.ols(formula, data).fit())
-        compare(f"auto, 156 weeks, {len(controls)} curved controls", "one smf.ols fit", ours, theirs, 1)
+        compare(f"auto, 156 weeks, {len(controls)} curved controls", "one smf.ols fit", ours, theirs, 0.1)
 
 
 def splines(folder: Path) -> None:
@@ -78,7 +78,8 @@ def geo_panel(geos: int = 200, days: int = 1_000) -> None:
         formula = f"sales ~ spend + queries | {effects}"
         theirs = seconds(lambda formula=formula: pyfixest.feols(formula, data, vcov={"CRV1": "geo"}), 5)
         ours = seconds(lambda options=options: cd.estimate(graph, data, time="day", unit="geo", **options))
-        compare(f"{geos} geos x {days:,} days, {label}", "pyfixest", ours, theirs, 1)
+        target = 1 if options else 1 / 3
+        compare(f"{geos} geos x {days:,} days, {label}", "pyfixest", ours, theirs, target)
 
 
 def million_rows() -> None:

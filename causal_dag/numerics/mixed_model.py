@@ -31,6 +31,7 @@ _LEAST_UNEXPLAINED = 0.25  # A row that is fitted exactly has no prediction with
 _REDUNDANT = 1e-12  # A free column with this share of its own is left out.
 # For speed and memory alone, which benchmarks/estimation.py measures.
 _CELLS_KEPT = 12_000_000
+_MOST_ROWS_KEPT = 300_000
 _MOST_WORK_ON_LEVERAGE = 2e7  # Rows times columns squared.
 _ROWS_A_COLUMN = 200
 
@@ -67,6 +68,7 @@ class MixedModel:
             yield from self._kept
             return
         kept = []
+        rows = len(self.unit)
         absorbed = self.shared.blocks()
         for span in self.shared.spans:
             shared = next(absorbed)[1].copy() if self.has_further_effects else self.shared.raw(span)
@@ -76,7 +78,7 @@ class MixedModel:
             if self.weights is not None:
                 shared *= self.weights[:, None, span]
                 own *= self.weights[:, None, span]
-            if (self.shared.width + self.own.width) * len(self.unit) <= _CELLS_KEPT:
+            if rows <= _MOST_ROWS_KEPT and (self.shared.width + self.own.width) * rows <= _CELLS_KEPT:
                 kept.append((span, shared, own))
             yield span, shared, own
         self._kept = kept
