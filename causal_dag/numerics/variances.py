@@ -20,7 +20,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import chdtri, stdtr, stdtridf, stdtrit
+from scipy.special import chdtri, stdtr, stdtrit
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.numerics.arrays import TIE, Floats, Integers, Mask, reciprocal, run_starts, sum_by
@@ -38,7 +38,6 @@ _PERSISTENCE_ALPHA = 0.2
 _PERIODS_FOR_A_FILTERED_COSINE = 6
 _MOST_FILTERED_COSINES = 60
 _MOST_KURTOSIS_OF_SCORES = 0.2  # Over the rows. One outlier would otherwise leave one degree of freedom.
-_NORMAL_DF = 1e9  # From here on, the t distribution is the normal to nine digits.
 
 
 @dataclass(frozen=True)
@@ -73,18 +72,6 @@ class StandardErrors:
         """Widened to the root of the variance plus this. A fit with no residual stays exact."""
         variance = self.std_error**2
         return self.widened(np.sqrt(1 + squared_bias * reciprocal(variance, variance > 0)))
-
-    def plus(self, other: "StandardErrors") -> "StandardErrors":
-        """The errors of a sum of two independent estimates.
-
-        Margins add in quadrature (Banerjee 1961), and the degrees of freedom are those that give that margin
-        at the default level.
-        """
-        scale = np.hypot(self.scale, other.scale)
-        quantile = np.hypot(self.margin(), other.margin()) / np.where(scale > 0, scale, np.nan)
-        quantile = np.maximum(quantile, _t_quantile(_NORMAL_DF, DEFAULT_LEVEL))
-        df = np.where(scale == 0, self.df, stdtridf((1 + DEFAULT_LEVEL) / 2, quantile))
-        return StandardErrors(np.hypot(self.std_error, other.std_error), df, scale)
 
 
 def standard_errors(errors: str, influence: Influence, axes: Axes) -> StandardErrors:
@@ -281,8 +268,9 @@ def cosine_errors(influence: Influence, axes: Axes, is_filtered: bool = False) -
         ranks = period_ranks(axes.period)
         scores = sum_by(scores, ranks, int(ranks.max()) + 1)
     periods = scores.shape[-1]
-    count = max(cosine_count(periods), int(periods / _PERIODS_FOR_A_FILTERED_COSINE) * is_filtered)
-    count = min(count, max(cosine_count(periods), _MOST_FILTERED_COSINES))
+    count = cosine_count(periods)
+    if is_filtered:
+        count = max(count, min(periods // _PERIODS_FOR_A_FILTERED_COSINE, _MOST_FILTERED_COSINES))
     return from_variance(_slow_power(scores, count) + of_exact_rows, count)
 
 
