@@ -38,6 +38,11 @@ def fixed_treatment(design: Design, chunk: Dataset, fitted: LinearFit) -> Mask:
     return fixed
 
 
+def may_be_fixed(design: Design, fitted: LinearFit) -> bool:
+    """Whether so little is left of any treatment term that it could be rounding."""
+    return not (fitted.own_share[:, -len(design.treatment) :] >= _PERHAPS_ONLY_ROUNDING).all()
+
+
 def twin_of(design: Design, position: int) -> Term | None:
     """The one control or earlier treatment that moves in step with this treatment, if there is one."""
     values = design.values(design.dataset, design.treatment[position])[0]

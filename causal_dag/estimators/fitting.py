@@ -22,11 +22,6 @@ def fit(plan: Plan, dataset: Dataset, *, explain: bool, shared: SharedFits | Non
             from causal_dag.estimators.curves import method
 
             return method.fit(plan, dataset, explain, shared)
-        if plan.method == "auto" and dataset.unit is not None:
-            from causal_dag.estimators.regression import whole_units
-
-            if whole_units.applies(plan, dataset):
-                return whole_units.fit(plan, dataset, explain)
         module = import_module(f"causal_dag.estimators.{plan.traits.module}")
         estimates: Estimates = module.fit(plan, dataset, explain)
     return estimates

@@ -15,11 +15,10 @@ import numpy as np
 from causal_dag.fitting.grid import Grid, lagged
 from causal_dag.fitting.time_parts import TimePart
 from causal_dag.fitting.unit_size import grows_with_size
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import CONSTANT, Floats, Integers
 from causal_dag.tables.media import MediaTable
 
 WIDE = -1  # The group of the columns that are not shrunk.
-CONSTANT = 1e-12  # A standard deviation that is this share of a column's size is rounding error.
 _CONTROL_SHRINKAGE = 0.3  # A judgement: a measured cause matters more often than a given week does.
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.errors import DataError
-from causal_dag.fitting.baseline import CONSTANT, Baseline, Control
+from causal_dag.fitting.baseline import Baseline, Control
 from causal_dag.fitting.columns import CurveColumns
 from causal_dag.fitting.feedback import feedback_lag
 from causal_dag.fitting.form import Form
@@ -31,7 +31,7 @@ from causal_dag.fitting.unit_size import grows_with_size, relative_size
 from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import CONSTANT, Floats
 from causal_dag.tables.media import MediaTable
 
 _MOST_WIDE_SHARE = 0.25  # A judgement: more unshrunk columns than this, for each row, swamp the table.

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.arrays import Floats, Integers, Mask, deviations_by
 from causal_dag.tables.dataset import Dataset
 
 FEWEST_PERIODS = 12  # For a fit. A judgement: a year of months.
@@ -65,7 +65,7 @@ class Grid:
         return np.asarray(np.bincount(self.unit, column) / np.bincount(self.unit))
 
     def unit_deviations(self, column: Floats) -> Floats:
-        return np.sqrt(self.unit_means((column - self.unit_means(column)[self.unit]) ** 2))
+        return deviations_by(column, self.unit)
 
     def cells(self, column: Floats) -> Floats:
         """A column on the grid. A cell with no row holds its unit's mean."""

@@ -10,6 +10,7 @@ Mask = NDArray[np.bool_]
 # Statistics this close, in ratio, are taken as equal. A judgement: far above the rounding error of sums of
 # squares, and far below any difference that matters.
 TIE = 1e-6
+CONSTANT = 1e-12  # A standard deviation that is this share of a column's size is rounding error.
 
 
 def reciprocal(values: Floats, where: Mask) -> Floats:
@@ -34,6 +35,14 @@ def sum_by(values: Floats, codes: Integers, count: int) -> Floats:
     flat = values.reshape(-1, values.shape[-1])
     sums = np.array([np.bincount(codes, row, count) for row in flat], float)
     return sums.reshape(*values.shape[:-1], count)
+
+
+def deviations_by(values: Floats, codes: Integers) -> Floats:
+    """The standard deviation of the last axis, by code. It is zero where values differ only by rounding."""
+    counts = np.maximum(np.bincount(codes), 1)
+    means = sum_by(values, codes, len(counts)) / counts
+    deviations = np.sqrt(sum_by((values - means.take(codes, axis=-1)) ** 2, codes, len(counts)) / counts)
+    return np.asarray(deviations * (deviations > CONSTANT * np.abs(means)))
 
 
 def first_maximum(values: Floats) -> Integers:

@@ -89,6 +89,21 @@ def test_a_table_that_cannot_answer_is_refused(change, cause, method):
         cd.estimate(GRAPH, change(table()), method=method)
 
 
+@pytest.mark.parametrize("ratio", [1, 30, 1000])
+def test_a_rounded_twin_is_refused_in_geos_of_any_sizes(ratio):
+    rng = np.random.default_rng(3)
+    size = np.repeat(np.geomspace(1, ratio, 12), 60)
+    queries = size * (500 + 80 * rng.standard_normal(len(size)))
+    spend = 0.37 * queries
+    sales = 2 * spend + size * (3000 + 100 * rng.standard_normal(len(size)))
+    data = pd.DataFrame({"queries": queries, "spend": spend, "sales": sales}).round(2)
+    data = data.assign(geo=np.repeat(range(12), 60), week=np.tile(range(60), 12))
+    edges = ["queries -> spend, sales", "spend -> sales"]
+    graph = cd.Graph(edges, treatment="spend", outcome="sales", time="week", unit="geo")
+    with pytest.raises(cd.DataError, match="in step with 'queries'"):
+        cd.estimate(graph, data)
+
+
 @pytest.mark.parametrize(
     ("options", "repair"),
     [

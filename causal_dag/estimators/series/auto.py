@@ -1,9 +1,11 @@
 """The default method: which fit answers, and whether last period's values can join it.
 
-Two groups with no time axis go to `weighting.doubly_robust`. All else goes to the mixed model of `mixed_fit`.
+Two groups with no time axis go to `weighting.doubly_robust`. Where whole units are treated, with an amount or
+over time, it is least squares between the units. All else goes to the mixed model of `mixed_fit`.
 """
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,10 +14,11 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import DataError, OptionError
-from causal_dag.estimators.design import Design
+from causal_dag.estimators.design import Design, compares_units
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.groups.sample import unit_controls
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.regression import ols
 from causal_dag.estimators.series.corrections import CalendarPeaks
 from causal_dag.estimators.series.mixed_fit import fit_chunk
 from causal_dag.graph.notation import Term
@@ -30,6 +33,11 @@ _CELLS_IN_A_CHUNK = 50_000  # For speed alone.
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
+    if _treats_whole_units(plan, dataset):
+        refuse_options_of_groups(plan, "whole units are treated")
+        if plan.options.lags is None:  # Last period's treatment is this period's.
+            plan = replace(plan, added_lags=())
+        return ols.fit(plan, dataset, explain)
     reason = _why_a_regression(plan, dataset)
     if reason is None:
         from causal_dag.estimators.weighting import doubly_robust
@@ -62,6 +70,14 @@ def refuse_options_of_groups(plan: Plan, reason: str, fitted: str = "a regressio
             f"The method 'auto' cannot honour {listing(given)} here: it fits {fitted}, since {reason}.",
             f"Leave that out, or use {other}.",
         )
+
+
+def _treats_whole_units(plan: Plan, dataset: Dataset) -> bool:
+    """The mixed model's unit effects would absorb such a treatment. Two plain groups need no such effects."""
+    if dataset.unit is None:
+        return False
+    has_two_groups = plan.is_binary and dataset.period is None and not unit_controls(plan, dataset)
+    return not has_two_groups and compares_units(plan, dataset)
 
 
 def _why_a_regression(plan: Plan, dataset: Dataset) -> str | None:

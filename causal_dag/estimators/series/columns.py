@@ -7,15 +7,13 @@ import numpy as np
 
 from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
+from causal_dag.numerics.arrays import CONSTANT, Floats, Integers, reciprocal
 from causal_dag.numerics.matrix import Feature
 from causal_dag.numerics.mixed_model import FREE, MixedModel
 from causal_dag.tables.dataset import Dataset
 
 # Columns for a span of rows, as they were so many periods earlier.
 Lagged = Callable[[slice, int], Floats]
-
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -34,15 +32,6 @@ class Shrunk:
 def unit_of(design: Design) -> Integers:
     """Each row's unit. A table with none is one unit."""
     return np.zeros(design.rows, np.int64) if design.axes.unit is None else design.axes.unit
-
-
-def unit_deviations(values: Floats, unit: Integers) -> Floats:
-    """Each unit's standard deviation. It is zero where the values differ only by rounding."""
-    counts = np.maximum(np.bincount(unit), 1)
-    values = values - values[:, :1]
-    means, squares = (sum_by(each, unit, len(counts)) / counts for each in (values, values**2))
-    variances = squares - means**2
-    return np.sqrt(variances * (variances > _ROUNDING * squares))
 
 
 def mixed_model(
@@ -85,7 +74,7 @@ def standardised(design: Design, table: Dataset, term: Term, deviation: Floats |
     whole = features[0].values(slice(0, design.rows))
     centre = whole.mean(axis=-1, keepdims=True)
     spread = whole.std(axis=-1, keepdims=True)
-    factor = deviation * reciprocal(spread, spread > _ROUNDING * np.abs(centre))
+    factor = deviation * reciprocal(spread, spread > CONSTANT * np.abs(centre))
     return lambda span, lag: (features[lag].values(span) - centre) * factor
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from causal_dag.core.notes import Note
+from causal_dag.estimators.collinearity import fixed_treatment, may_be_fixed
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates
 from causal_dag.estimators.regression.linear_fit import linear_estimates
@@ -89,6 +90,11 @@ def fit_chunk(
     # A treatment that the curves fix is refused like one that the controls do.
     own_share = plain.own_share.copy()
     own_share[:, -1] = np.minimum(own_share[:, -1], last.own_share[:, -1])
+    if heads.size is not None and may_be_fixed(
+        design, plain
+    ):  # Rounding shows only in the table's own units.
+        raw = least_squares(design.matrix(chunk), contrasts)
+        own_share[:, -len(design.treatment) :] *= ~fixed_treatment(design, chunk, raw)
     result = replace(plain, value=found.value, influence=found.influence, own_share=own_share)
     result, errors, is_instrumented = with_instruments(
         design, heads, [*extra, *further], contrasts, result, errors

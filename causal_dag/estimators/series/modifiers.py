@@ -12,12 +12,12 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.series.columns import Lagged, standardised, unit_deviations, unit_of
+from causal_dag.estimators.series.columns import Lagged, standardised, unit_of
 from causal_dag.fitting.grid import FEWEST_PERIODS, Grid
 from causal_dag.fitting.time_parts import Line, Season, Weekdays
 from causal_dag.graph.notation import Term
 from causal_dag.learning.basis import rounded_hinge
-from causal_dag.numerics.arrays import Floats, reciprocal
+from causal_dag.numerics.arrays import Floats, deviations_by, reciprocal
 from causal_dag.numerics.variances import cosines
 from causal_dag.tables.dataset import Dataset
 
@@ -103,7 +103,7 @@ def _of_spread(design: Design, table: Dataset) -> Iterator[Modifier]:
         return
     spreads = np.stack(
         [
-            unit_deviations(design.values(table, Term(name)), unit)
+            deviations_by(design.values(table, Term(name)), unit)
             for name in design.plan.question.treatment_names
         ],
         axis=1,

@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_dag.estimators.design import Design
-from causal_dag.estimators.series.columns import unit_deviations
 from causal_dag.fitting.grid import FEWEST_PERIODS
 from causal_dag.fitting.unit_size import grows_with_size, relative_size
 from causal_dag.graph.notation import Term
-from causal_dag.numerics.arrays import Floats, is_binary, sum_by
+from causal_dag.numerics.arrays import Floats, deviations_by, is_binary, sum_by
 from causal_dag.tables.dataset import Dataset
 
 
@@ -42,7 +41,7 @@ def per_head(design: Design, chunk: Dataset) -> PerHead:
     counts = np.maximum(np.bincount(unit), 1)
 
     def deviations(key: str) -> Floats:
-        return unit_deviations(chunk.columns[key], unit)
+        return deviations_by(chunk.columns[key], unit)
 
     is_sized = chunk.columns[outcome].min(axis=1) >= 0
     if is_sized.any():
