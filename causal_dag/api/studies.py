@@ -164,7 +164,7 @@ def _design(written: StudyDesign, options: StudyOptions, estimators: Any) -> Stu
 
 
 def _compared(options: StudyOptions) -> dict[str, Any]:
-    from causal_dag.studies.estimators import NAIVE, RECOMMENDED
+    from causal_dag.studies.estimator_options import NAIVE, RECOMMENDED
 
     adjust = options.adjust
     if methods := " ".join(options.method).replace(",", " ").split():

@@ -26,15 +26,8 @@ from causal_dag.simulation.structural_model import whole_number
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.target import PopulationOptions, naming_notes
 from causal_dag.simulation.truth import true_effects
-from causal_dag.studies.estimators import (
-    RECOMMENDED,
-    FunctionEstimator,
-    MethodEstimator,
-    StudyEstimator,
-    default_estimators,
-    gives_roas,
-    make_estimator,
-)
+from causal_dag.studies.estimator_options import RECOMMENDED, default_estimators, gives_roas, make_estimator
+from causal_dag.studies.estimators import FunctionEstimator, MethodEstimator, StudyEstimator
 from causal_dag.studies.options import as_list
 from causal_dag.studies.placeholders import MissingFunction
 from causal_dag.studies.scoring import split_scoring

@@ -13,7 +13,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.graph.options import QuestionOptions
 from causal_dag.graph.question import Question, ask
-from causal_dag.studies.estimators import default_estimators, stated_options
+from causal_dag.studies.estimator_options import default_estimators, stated_options
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,8 @@ from causal_dag.simulation.model import Model
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.target import PopulationOptions
 from causal_dag.simulation.truth import Truth
-from causal_dag.studies.estimators import (
-    FunctionEstimator,
-    MethodEstimator,
-    StudyEstimator,
-    stated_options,
-    stated_scoring,
-)
+from causal_dag.studies.estimator_options import stated_options, stated_scoring
+from causal_dag.studies.estimators import FunctionEstimator, MethodEstimator, StudyEstimator
 from causal_dag.studies.performance import Truths
 from causal_dag.studies.placeholders import MissingFunction, MissingLearner
 from causal_dag.studies.setup import Setup, set_up
