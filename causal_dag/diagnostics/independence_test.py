@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr
+from scipy.special import ndtr, ndtri
 
 from causal_dag.diagnostics.findings import comparable
 from causal_dag.diagnostics.observed import ObservedData
@@ -22,7 +22,7 @@ from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
 from causal_dag.numerics.least_squares import whiten
 from causal_dag.numerics.matrix import Feature, Matrix
-from causal_dag.numerics.variances import Axes, period_ranks
+from causal_dag.numerics.variances import Axes, period_ranks, t_p_value
 
 # These are judgements. benchmarks/diagnose_error_rates.py and tests/diagnostics/test_error_rates.py check the
 # false alarms and the power that they give.
@@ -161,7 +161,7 @@ def _p_values(
     def clustered(codes: Integers, inflation: Floats | float) -> Floats:
         count = int(codes.max()) + 1
         sums = np.array([sum_by(column * second, codes, count) for column in first])
-        return stdtr(count - 1, t_statistic(sums.var(axis=-1, ddof=1) * count * rows / df * inflation)) * 2
+        return t_p_value(t_statistic(sums.var(axis=-1, ddof=1) * count * rows / df * inflation), count - 1)
 
     # The robust variance alone is too small for two rare labels that never meet.
     leverage_factor = reciprocal(residual_df, residual_df > _NEGLIGIBLE)

@@ -8,7 +8,7 @@ other level moves the alarm.
 import math
 from dataclasses import dataclass, replace
 
-from scipy.special import stdtr, stdtridf, stdtrit
+from scipy.special import stdtridf, stdtrit
 
 from causal_dag.core.notes import Note
 from causal_dag.core.options.level import DEFAULT_LEVEL
@@ -21,6 +21,7 @@ from causal_dag.estimators.curves.response import Response
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.intervals import critical_value
+from causal_dag.numerics.variances import t_p_value
 
 _NAME = "lift_test"
 _UPPER_TAIL = (1 + DEFAULT_LEVEL) / 2
@@ -60,7 +61,7 @@ def check_lift_test(fit: Estimate, options: CheckOptions) -> Finding:
     if gap_error > 0:
         quantile = margin / gap_error
         df = float(stdtridf(_UPPER_TAIL, quantile)) if quantile > _NORMAL_QUANTILE + 1e-5 else _NORMAL_DF
-        p_value = float(2 * stdtr(df, -abs(gap) / gap_error))
+        p_value = float(t_p_value(gap / gap_error, df))
         margin *= float(stdtrit(df, (1 + fit.level) / 2) / stdtrit(df, _UPPER_TAIL))
     status = status_of(_NAME, p_value)
     if status == "passed" and abs(gap) > margin:

@@ -10,7 +10,6 @@ from functools import lru_cache
 from itertools import combinations, islice
 
 import numpy as np
-from scipy.special import stdtr
 
 from causal_dag.core.notes import Note
 from causal_dag.core.progress import tracked
@@ -29,6 +28,7 @@ from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.least_squares import Influence, least_squares
+from causal_dag.numerics.variances import t_p_value
 
 _NAME = "valid_sets"
 _MOST_MINIMAL = 4  # A limit on time, and on the number of pairs.
@@ -148,4 +148,4 @@ def _p_value(design: Rows, first: _Fit, second: _Fit) -> float:
     gap = np.ptp(values) - TOLERANCE * np.abs(values).max()
     scale = errors.scale.item()
     df = errors.df.item()
-    return float(2 * stdtr(df, -gap / scale)) if gap > 0 and scale > 0 and df > 0 else 1.0
+    return float(t_p_value(gap / scale, df)) if gap > 0 and scale > 0 and df > 0 else 1.0

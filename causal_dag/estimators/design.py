@@ -17,6 +17,9 @@ from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.tables.dataset import Dataset
 
 FEWEST_CLUSTERS = 5  # A judgement: fewer units are strata, and no sample of clusters.
+# Matched pairs and other small blocks. These are judgements, which tests/audience/test_blocks.py checks.
+LARGEST_BLOCK = 6
+FEWEST_BLOCKS = 4
 # Where whole units are treated, a search for curves in their traits would fit each unit's own shock.
 _FEWEST_UNITS_FOR_CURVES = 1000
 _FEWEST_SPARE_ROWS = 2  # A judgement: one residual is too little for an interval.

@@ -12,15 +12,19 @@ With components W of the weights and E of the residuals, and a cosine's leverage
     variance = Σ over slow cosines of (W E)² / (1 - h) + the classical variance of what is faster
 
 W E is summed over a panel's units, which may move together. The degrees of freedom are Satterthwaite's, and
-are few where a few slow swings carry the estimate.
+are few where a few slow swings carry the estimate. An average over the periods, such as a GLM's effect, also
+errs as the mean of a series does, which `_variance_of_total` gives.
 """
 
 import numpy as np
+from scipy.special import softmax
 
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.variances import StandardErrors, cosine_components, cosine_count, from_variance
 
 _MOST_AUTOCORRELATION = 0.95  # A judgement: the factor grows without limit as r nears 1.
+# The prior of c, even in its logarithm: from a memory as long as the series to none.
+_REVERSIONS = np.geomspace(1, 1000, 16)
 _ROUNDING = 1e-8  # As a share of a sum of squares.
 
 
@@ -58,7 +62,7 @@ def errors_among_cosines(weights: Floats, residuals: Floats, leverage: Floats) -
     of_mean = np.zeros(())
     if (periods * mean_weights[..., 0] ** 2 > _ROUNDING * np.vecdot(weights, weights)).any():
         scores = (mean_weights * residuals).sum(axis=2)
-        of_mean = (cosine_components(scores) ** 2).sum(axis=2) / slow_df * persistence_factor(scores) ** 2
+        of_mean = _variance_of_total(cosine_components(scores)) * count / slow_df
 
     fast_weights = _products(weights) - _products(slow_weights) - periods * _products(mean_weights)
     fast_residuals = _products(residuals) - _products(slow_residuals)
@@ -69,6 +73,22 @@ def errors_among_cosines(weights: Floats, residuals: Floats, leverage: Floats) -
     squares = np.vecdot(expected, expected) + of_mean**2 / count + of_fast**2 / fast_df
     df = (expected.sum(axis=2) + of_mean + of_fast) ** 2 * reciprocal(squares, squares > 0)
     return from_variance(of_slow + of_mean + of_fast, df)
+
+
+def _variance_of_total(components: Floats) -> Floats:
+    """Of a series' total, from its slow cosine components on the last axis (after Müller and Watson 2016).
+
+    For an AR(1) with coefficient 1 - c / periods, component j has a variance in proportion to
+    1 / (c² + π² j²), and the total to (c - 1 + exp(-c)) / c³. The result is averaged over the posterior of c.
+    So power at the very slowest cosines counts as a drift, and that of a yearly season does not.
+    """
+    count = components.shape[-1]
+    c = _REVERSIONS
+    precisions = c[:, None] ** 2 + (np.pi * np.arange(1, count + 1)) ** 2
+    scales = components**2 @ precisions.T / count
+    log_likelihood = (np.log(precisions).sum(axis=1) - count * np.log(scales + np.finfo(float).tiny)) / 2
+    variance: Floats = np.vecdot(softmax(log_likelihood, axis=-1), scales * (c + np.expm1(-c)) / c**3)
+    return variance
 
 
 def unit_components(series: Floats) -> Floats:

@@ -65,6 +65,10 @@ class StandardErrors:
         quantiles = np.asarray(stdtrit(distinct, (1 + level) / 2), float)[position]
         return np.asarray(self.scale * quantiles.reshape(self.df.shape))
 
+    def p_value(self, value: Floats) -> Floats:
+        """Two-sided, against zero."""
+        return t_p_value(value / self.scale, self.df)
+
     def widened(self, factor: Floats | float) -> "StandardErrors":
         return StandardErrors(self.std_error * factor, self.df, self.scale * factor)
 
@@ -133,9 +137,9 @@ def allow_for_few_rows(found: StandardErrors, influence: Influence) -> StandardE
     return from_variance(found.std_error**2, 1 / (1 / found.df + excess))
 
 
-def p_value(value: Floats, errors: StandardErrors) -> Floats:
-    """Two-sided, against zero."""
-    return np.asarray(2 * stdtr(errors.df, -np.abs(value) / errors.scale))
+def t_p_value(statistic: Floats | float, df: Floats | float) -> Floats:
+    """Two-sided, under Student's t."""
+    return np.asarray(2 * stdtr(df, -np.abs(statistic)))
 
 
 def from_variance(variance: Floats, df: Floats | float) -> StandardErrors:

@@ -1,4 +1,4 @@
-"""Matched pairs and other small blocks, under the default method."""
+"""Matched pairs and other small blocks."""
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,15 @@ def test_pairs_get_the_paired_t_interval(pairs, estimand):
     fit = cd.estimate(PLAIN, data, estimand=estimand, level=0.9)
     assert fit.interval == pytest.approx(paired_interval(data, 0.9))
     assert f"{pairs} blocks of block" in str(fit)
+
+
+@pytest.mark.parametrize("pairs", [5, 30, 150])
+def test_regression_on_pairs_gets_the_paired_t_interval(pairs):
+    data = table(draw(pairs, 2))
+    fit = cd.estimate(PLAIN, data, method="regression")
+    assert fit.interval == pytest.approx(paired_interval(data))
+    assert fit.to_statsmodels().bse["ad"] == pytest.approx(fit.std_error)
+    assert cd.estimate(PLAIN, data, method="regression", errors="hc3").std_error > 1.4 * fit.std_error
 
 
 def test_exact_matches_need_no_rows_for_a_bias_correction():

@@ -10,6 +10,8 @@ import statsmodels.formula.api as smf
 from scipy.special import expit
 
 import causal_dag as cd
+from causal_dag.estimators.fitting import fit_batch
+from causal_dag.tables.dataset import Dataset
 
 GRAPH = cd.Graph(["x, z -> t, y", "t -> y"], treatment="t", outcome="y")
 METHODS = ("standardization", "ipw", "aipw", "auto")
@@ -29,7 +31,7 @@ def table(rows=400, seed=0):
     [
         ("ipw_ate", "estimate", "ipw"),
         ("ipw_att", "estimate", "ipw --estimand att"),
-        ("aipw_ate", "estimate", "aipw"),
+        ("aipw_ate", "estimate", "aipw --errors hc1"),
         ("standardisation_per_arm", "estimate", "standardization"),
         ("standardisation_per_arm", "att", "standardization --estimand att"),
         ("standardisation_book", "estimate", "standardization --interactions smokeintensity"),
@@ -68,9 +70,28 @@ def test_aipw_among_the_treated():
     chance = smf.logit("t ~ x + z", data).fit(disp=0).predict()
     gaps = data.y - smf.ols("y ~ x + z", data[data.t == 0]).fit().predict(data)
     scores = np.where(data.t, 1, -chance / (1 - chance)) * gaps / data.t.mean()
-    fit = cd.estimate(GRAPH, data, method="aipw", estimand="att")
+    fit = cd.estimate(GRAPH, data, method="aipw", estimand="att", errors="hc1")
     assert fit.value == pytest.approx(scores.mean())
     assert fit.std_error == pytest.approx((scores - scores.mean() * data.t / data.t.mean()).sem())
+
+
+@pytest.mark.parametrize("estimand", ["ate", "att"])
+@pytest.mark.parametrize("wrong", ["treatment", "outcome"])
+def test_aipw_has_the_jackknife_s_error_where_one_model_is_wrong(wrong, estimand):
+    rng = np.random.default_rng(0)
+    x, z, noise = rng.uniform(-2, 2, (3, 400))
+    t = rng.random(400) < expit(2.5 * np.maximum(x, 0) - 2 if wrong == "treatment" else 0.9 * x)
+    y = t + noise * (0.2 + x**2) if wrong == "treatment" else t + noise + 4 * np.abs(x - 0.5)
+    columns = {"x": x, "z": z, "t": 1.0 * t, "y": y}
+    options = {"method": "aipw", "estimand": estimand, "trim": 0}
+    fit = cd.estimate(GRAPH, pd.DataFrame(columns), **options)
+    others = np.nonzero(~np.eye(400, dtype=bool))[1].reshape(400, -1)
+    refits = fit_batch(fit.plan, Dataset({name: values[others] for name, values in columns.items()}))
+    jackknife = np.sqrt(399) * refits.value.std()
+    textbook = cd.estimate(GRAPH, pd.DataFrame(columns), errors="hc1", **options)
+    assert fit.std_error == pytest.approx(jackknife, rel=0.07)  # They agree to first order.
+    assert abs(fit.std_error - jackknife) < abs(textbook.std_error - jackknife)
+    assert fit.value == textbook.value
 
 
 @pytest.mark.parametrize("interactions", [None, ["x"], []])

@@ -41,7 +41,7 @@ def test_each_model_gets_its_own_controls_and_terms():
     chance = smf.logit("t ~ x", data).fit(disp=0).predict()
     off, on = (smf.ols("y ~ x + z + I(z**2)", data[data.t == arm]).fit().predict(data) for arm in (0, 1))
     scores = on - off + np.where(data.t, (data.y - on) / chance, (off - data.y) / (1 - chance))
-    fit = cd.estimate(GRAPH, data, method="aipw", propensity_adjust="x", terms="z^2")
+    fit = cd.estimate(GRAPH, data, method="aipw", propensity_adjust="x", terms="z^2", errors="hc1")
     assert (fit.value, fit.std_error) == pytest.approx((scores.mean(), scores.sem()))
     assert "vouches for the model of the outcome alone" in " ".join(fit.notes)
 

@@ -221,3 +221,26 @@ def test_a_named_methods_errors_suit_the_table(method, geos, rho):
     assert 0.92 < coverage(graph, dataset, truth, method=method) < 0.99
     textbook = fitted(graph, dataset, method=method, errors="hc3")
     assert fitted(graph, dataset, method=method).value == pytest.approx(textbook.value)
+
+
+def test_poisson_holds_on_a_series_that_hardly_reverts():
+    shocks = np.random.default_rng(0).standard_normal((3, 600, 208))
+    shocks[..., 1:] *= np.sqrt(1 - 0.99**2)
+    price, own, noise = lfilter([1], [1, -0.99], shocks)
+    x = price + own
+    rate = np.exp(3 + 0.15 * x + 0.15 * noise)
+    counts = np.random.default_rng(1).poisson(rate).astype(float)
+    dataset = Dataset({"price": price, "x": x, "y": counts}, period=np.arange(208))
+    graph = cd.Graph(["price -> x, y", "x -> y"], treatment="x", outcome="y")
+    assert 0.92 < coverage(graph, dataset, 0.15 * rate.mean(), method="poisson") < 0.99
+
+
+def test_a_calendar_adds_nothing_to_the_error_of_poissons_average():
+    rng = np.random.default_rng(0)
+    season = np.sin(2 * np.pi * np.arange(156) / 52)
+    x = season + rng.normal(size=(400, 156))
+    rate = np.exp(4 + 0.1 * x + 0.6 * season)
+    dataset = Dataset({"x": x, "y": rng.poisson(rate).astype(float)}, period=np.arange(156))
+    nodes = {"season": {"calendar": "yearly"}}
+    graph = cd.Graph(["season -> x, y", "x -> y"], treatment="x", outcome="y", nodes=nodes)
+    assert 0.93 < coverage(graph, dataset, 0.1 * rate.mean(), method="poisson") < 0.98

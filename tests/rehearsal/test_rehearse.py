@@ -216,3 +216,18 @@ def test_bad_input_is_refused(run, write, tmp_path, monkeypatch, rows, flags, me
     outcome = run("rehearse", "graph.yaml", "t.csv", *flags)
     assert outcome.status == 2
     assert message in outcome.err
+
+
+def test_the_headline_keeps_the_alarm_for_missing_curves():
+    rng = np.random.default_rng(0)
+    tv = rng.gamma(2, 1, 156)
+    carried = np.convolve(tv, 0.7 ** np.arange(12))[:156]
+    graph = cd.Graph(["tv -> sales"], treatment="tv", outcome="sales", time="week")
+    table = pd.DataFrame({"week": np.arange(156), "tv": tv, "sales": rng.normal(size=156)})
+    options = {"sizes": [156], "replications": 4, "workers": 1}
+    assert "leaves out" not in str(cd.rehearse(graph, table.assign(sales=table.sales + tv), **options))
+    table["sales"] += carried
+    rehearsal = cd.rehearse(graph, table, **options)
+    assert rehearsal.to_dict()["missing_curves"] == cd.estimate(graph, table).to_dict()["missing_curves"]
+    headline = " ".join(str(rehearsal).split("\n\n")[0].split())
+    assert "The graph leaves out what the table shows: carry-over" in headline

@@ -8,10 +8,11 @@ test: with g the sum of (x - mean x)(t - mean t) and V its sandwich variance, g'
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, stdtr, stdtrit
+from scipy.special import chdtrc, stdtrit
 
 from causal_dag.campaigns.uplift.roles import Roles
 from causal_dag.numerics.arrays import Floats, Integers, Mask, sum_by
+from causal_dag.numerics.variances import t_p_value
 from causal_dag.tables.dataset import Dataset
 
 # A judgement: to overrule the graph, the p-value must be one that a true experiment hardly ever gives.
@@ -59,7 +60,7 @@ def welch_test(arm: str, data: Dataset, roles: Roles, level: float) -> AbTest:
     if std_error > 0:
         df = variances.sum() ** 2 / (variances**2 / (draws - 1)).sum()
         margin = std_error * float(stdtrit(df, (1 + level) / 2))
-        p_value = 2 * float(stdtr(df, -abs(effect) / std_error))
+        p_value = float(t_p_value(effect / std_error, df))
     return AbTest(
         arm=arm or roles.treatment,
         rows=int(sizes[1]),

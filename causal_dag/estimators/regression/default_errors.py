@@ -1,15 +1,17 @@
 """Default errors for the named methods, which add no lags of their own.
 
 They are the design's. Where those are cosine errors, they are widened by the larger of the two allowances in
-`numerics.persistence`.
+`numerics.persistence`. Where they are HC3 and a control's labels are small blocks, they are HC2.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from causal_dag.estimators.design import Design
+from causal_dag.estimators.design import FEWEST_BLOCKS, LARGEST_BLOCK, Design
 from causal_dag.estimators.regression.linear_fit import design_errors
+from causal_dag.learning.balance import effective_size
 from causal_dag.numerics.arrays import Floats, Mask, reciprocal, sum_by
 from causal_dag.numerics.least_squares import Influence, whiten
 from causal_dag.numerics.matrix import Matrix
@@ -34,10 +36,25 @@ def default_errors(
 
     ``matrix`` has the regressors of the fit. ``sources`` are the terms of an influence that is a sum.
     """
+    if not design.errors_are_chosen and design.errors == "hc3" and _has_small_blocks(design):
+        errors = standard_errors("hc2", influence, design.axes)
+        # Satterthwaite's degrees of freedom are the fewer where a few treated rows carry the estimate.
+        return replace(errors, df=np.minimum(errors.df, effective_size(influence.weights**2))), "hc2"
     if design.errors_are_chosen or design.axes.period is None:
         return design_errors(design, influence)
     errors, uses_cosines, factor = errors_in_time(design.axes, influence, matrix, sources)
     return errors.widened(factor), "ewc" if uses_cosines[0] else "cr2"
+
+
+def _has_small_blocks(design: Design) -> bool:
+    """A block's own intercept takes exactly the share h of its noise, which HC3 puts back twice.
+
+    For matched pairs, that doubles the variance, and HC2 gives the paired t interval.
+    """
+    levels = design.dataset.levels
+    categories = (term.name for term in design.controls if design.graph.details(term.name).type != "set")
+    blocks = max((len(levels.get(name, ())) for name in categories), default=0)
+    return blocks >= max(design.rows / LARGEST_BLOCK, FEWEST_BLOCKS)
 
 
 def errors_in_time(

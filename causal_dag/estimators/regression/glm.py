@@ -6,7 +6,8 @@ With index η = x'β + c'γ + intercepts and mean μ(η), the effect is the aver
     μ'(η) Σβ                         for an amount
 
 Its influence function has two parts: that of the coefficients, by the delta method, and that of averaging
-over these rows and no others.
+over these rows and no others. Any table of the same dates has the same calendar, so by default the second
+part leaves out what follows the calendar.
 """
 
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression.default_errors import default_errors
 from causal_dag.estimators.regression.linear_fit import linear_estimates
 from causal_dag.estimators.regression.to_statsmodels import glm_results
+from causal_dag.learning.basis import standardise
 from causal_dag.learning.glm import FAMILIES, MOST_STEPS, GlmFit, Information, fit_glm
 from causal_dag.numerics.arrays import Floats, Integers, Mask, first_maximum, run_starts
 from causal_dag.numerics.combining import added
@@ -64,7 +66,10 @@ def _fit_chunk(design: Design, chunk: Dataset, explain: bool) -> Estimates:
 
     treatment = np.stack([design.values(chunk, term) for term in design.treatment], axis=1)
     residuals = outcome - model.mean
-    effects = [_average_effect(plan, model, information, treatment, residuals, each) for each in contrasts]
+    calendar = _calendar_basis(design, chunk)
+    effects = [
+        _average_effect(plan, model, information, treatment, residuals, each, calendar) for each in contrasts
+    ]
     values, sources = zip(*effects, strict=True)
     influences = [added(each, plan.errors) if len(each) > 1 else each[0] for each in sources]
     found = [
@@ -149,8 +154,25 @@ def _uses_unit_means(design: Design) -> bool:
     return bool((1 / np.bincount(unit)).sum() / design.rows > _MOST_INCIDENTAL_BIAS)
 
 
+def _calendar_basis(design: Design, chunk: Dataset) -> Floats:
+    """Orthonormal columns, of shape (rows, columns), of the calendar. Chosen errors get none."""
+    terms = [term for term in design.controls if term.name in design.graph.calendar_nodes]
+    if not terms or design.errors_are_chosen:
+        return np.zeros((design.rows, 0))
+    from scipy.linalg import orth
+
+    columns = design.stack(chunk, design.features(chunk, terms)).raw()[0]
+    return np.asarray(orth(standardise(columns).T))
+
+
 def _average_effect(
-    plan: Plan, model: GlmFit, information: Information, treatment: Floats, residuals: Floats, terms: Floats
+    plan: Plan,
+    model: GlmFit,
+    information: Information,
+    treatment: Floats,
+    residuals: Floats,
+    terms: Floats,
+    calendar: Floats,
 ) -> tuple[Floats, list[Influence]]:
     """The effect of the treatment's ``terms`` on each row, averaged; and its error from fit and averaging."""
     family = FAMILIES[plan.method]
@@ -180,7 +202,9 @@ def _average_effect(
     if plan.errors == "classical":  # The textbook's: the family's own variance, and these rows as given.
         unit_residuals = np.sqrt(df / residuals.shape[1])[:, None] * np.where(residuals < 0, -1, 1)
         return value, [replace(fitting, residuals=unit_residuals)]
-    averaging = Influence(shares[:, None], effects - value[:, None], shares, df)
+    deviations = effects - value[:, None]
+    deviations -= deviations @ calendar @ calendar.T
+    averaging = Influence(shares[:, None], deviations, shares, df)
     return value, [fitting, averaging]
 
 

@@ -25,7 +25,6 @@ from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Integers, is_binary
 from causal_dag.numerics.matrix import Feature
 from causal_dag.numerics.mixed_model import Contrasts, fit_mixed
-from causal_dag.numerics.variances import p_value
 from causal_dag.tables.dataset import Dataset
 
 # These are judgements. benchmarks/auto_coverage.py counts the alarms, true and false.
@@ -99,7 +98,7 @@ def _carry_over(done: FinishedFit, place: int) -> tuple[float, float] | None:
     of_lags[0, 1, positions] = np.cumsum(fitted.next_rho ** np.arange(_FURTHER_LAGS))[::-1]
     found = mixed.contrasts(of_lags, np.zeros((1, mixed.own.shape[1], 2, mixed.own.shape[2])))
     errors, _ = design_errors(design, found.marginal_influence, whitened=True)
-    chances = p_value(found.value, errors.with_bias(found.shared_bias))[0]
+    chances = errors.with_bias(found.shared_bias).p_value(found.value)[0]
     is_total_clear = chances[1] < max(chances[0], 0.05)
     size = float(found.value[0, int(is_total_clear)] * done.averaging.factors[place].mean())
     is_own = np.array([[term.name == effect.name for term in design.treatment]], float)
@@ -183,6 +182,6 @@ def _saturation(done: FinishedFit, place: int) -> tuple[float, float] | None:
     slopes[..., -len(below) :] = [np.eye(len(below))[0], below]
     found = mixed.contrasts(slopes, np.zeros((1, mixed.own.shape[1], 2, mixed.own.shape[2])))
     errors, _ = design_errors(design, found.marginal_influence, whitened=equation.is_filtered)
-    chance = float(p_value(found.value, errors)[0, 0])
+    chance = float(errors.p_value(found.value)[0, 0])
     share = float(1 + found.value[0, 0] / found.value[0, 1])
     return (share, chance) if found.value[0, 1] > 0 and abs(share) < _MOST_SLOPE_KEPT else None

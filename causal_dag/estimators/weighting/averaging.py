@@ -39,9 +39,12 @@ def target_shares(groups: Groups, kept: Mask) -> Floats:
 
 
 def effect_of_two_models(
-    groups: Groups, families: Families, basis: Floats, kept: Mask, errors: str
+    groups: Groups, families: Families, basis: Floats, kept: Mask, errors: str, offset: Floats | float = 0.0
 ) -> Linearization:
-    """One model for each group. NaN where a group has no row to spare."""
+    """One model for each group. NaN where a group has no row to spare.
+
+    The influence is that on the effect, less the sum of ``offset`` times each row's own fitted outcome.
+    """
     outcome = groups.outcome
     shares = target_shares(groups, kept)
     influence, residuals, leverage = np.zeros((3, *outcome.shape))
@@ -56,7 +59,8 @@ def effect_of_two_models(
     for sign, group in arms:
         arm = group & groups.observed
         fit = fit_families(families, basis, outcome, groups.outcome_weights(arm))
-        own = fit.sensitivity(basis, np.matvec(basis, np.where(shares > 0, sign * shares * fit.variance, 0)))
+        uses = sign * shares - offset * arm
+        own = fit.sensitivity(basis, np.matvec(basis, np.where(uses != 0, uses * fit.variance, 0)))
         influence += own
         np.copyto(residuals, outcome - fit.mean, where=arm)
         if errors != "hc1":

@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 
 from causal_dag.core.notes import Note
-from causal_dag.estimators.design import Design
+from causal_dag.estimators.design import FEWEST_BLOCKS, LARGEST_BLOCK, Design
 from causal_dag.estimators.estimates import Estimates, with_intervals
 from causal_dag.estimators.groups.sample import Groups
 from causal_dag.estimators.groups.summary import summarise
@@ -27,9 +27,7 @@ from causal_dag.numerics.least_squares import Influence, whiten
 from causal_dag.numerics.variances import Axes, StandardErrors, from_variance, standard_errors
 
 # These are judgements. tests/audience/test_blocks.py checks the coverage that they lead to.
-_LARGEST_BLOCK = 6
 _SHARE_ALIKE = 0.8  # Of the blocks. Chance does not give so many the same size and number treated.
-_FEWEST_BLOCKS = 4
 _BLOCKS_FOR_A_SLOPE = 2
 _BLOCKS_FOR_A_MODIFIER = 15
 _ROUNDING = 1e-23  # As a share of a column's sum of squares.
@@ -46,15 +44,15 @@ def blocking_control(groups: Groups, number: int) -> Term | None:
         return None
     for term in groups.design.controls:
         count = len(groups.labels(term))
-        if count * _LARGEST_BLOCK < groups.design.rows or set(groups.high_cardinality) - {term}:
+        if count * LARGEST_BLOCK < groups.design.rows or set(groups.high_cardinality) - {term}:
             continue
         codes = groups.codes(term)[number]
         sizes = np.bincount(codes)
         treated = np.bincount(codes[groups.treated[number]], minlength=len(sizes))
-        layouts = (sizes * _LARGEST_BLOCK + treated)[(treated > 0) & (treated < sizes)]
+        layouts = (sizes * LARGEST_BLOCK + treated)[(treated > 0) & (treated < sizes)]
         alike = np.bincount(layouts, minlength=1).max()
         width = groups.width - len(groups.column_names.get(term, ()))
-        if alike >= max(_SHARE_ALIKE * count, _FEWEST_BLOCKS + _BLOCKS_FOR_A_SLOPE * width):
+        if alike >= max(_SHARE_ALIKE * count, FEWEST_BLOCKS + _BLOCKS_FOR_A_SLOPE * width):
             return term
     return None
 
@@ -139,7 +137,7 @@ def _with_curves(others: Groups, codes: Integers) -> tuple[Floats, tuple[Note, .
     extra, curves = choose_curves(others, of_treatment[None], of_outcome[None])
     if extra is None:
         return columns, curves
-    if _FEWEST_BLOCKS + _BLOCKS_FOR_A_SLOPE * (len(columns) + extra.shape[1]) > codes.max() + 1:
+    if FEWEST_BLOCKS + _BLOCKS_FOR_A_SLOPE * (len(columns) + extra.shape[1]) > codes.max() + 1:
         return columns, ()
     return np.vstack([columns, extra[0]]), curves
 

@@ -65,7 +65,7 @@ def _fit_by_design(groups: Groups, explain: bool) -> Estimates:
 
 def _fit(groups: Groups, explain: bool) -> Estimates:
     if not (groups.propensity_model.is_plain and groups.outcome_model.is_plain):
-        return fit_augmented(groups, explain, "hc3")
+        return fit_augmented(groups, explain)
     errors = chosen_errors(groups, "hc3")
     groups.sample.require_both_groups()
     families = binary_or_linear(groups.outcome)

@@ -32,6 +32,7 @@ from causal_dag.learning.propensity import fit_propensity, logistic_propensity, 
 from causal_dag.learning.sample import Sample
 from causal_dag.learning.weights import capped_weights, inverse_weights
 from causal_dag.learning.working_models import WorkingModel
+from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
 
 
@@ -56,9 +57,7 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
         parameters=2,
     )
     if groups.censoring is not None:
-        basis = groups.sample.basis
-        model = logistic_propensity(basis, groups.treated, groups.weighted(weighting.overlap.kept))
-        effect = replace(effect, from_weights=propensity_influence(groups, basis, model, effect))
+        effect = replace(effect, from_weights=fitted_weights_influence(groups, weighting, effect))
     estimates = effect_estimates(groups, weighting.overlap, effect, errors)
     if not explain:
         return estimates
@@ -93,6 +92,14 @@ def propensity_weighting(groups: Groups) -> Weighting:
         )
     weights = inverse_weights(propensity, sample.treated, kept, among_treated=sample.among_treated)
     return Weighting(propensity, overlap, np.asarray(groups.outcome_weights(weights)))
+
+
+def fitted_weights_influence(groups: Groups, weighting: Weighting, effect: Linearization) -> Floats:
+    """How each row moves the estimate through the logistic propensity of `propensity_weighting`."""
+    basis = groups.for_propensity.sample.basis
+    model = logistic_propensity(basis, groups.treated, groups.weighted(weighting.overlap.kept))
+    is_capped = False if weighting.is_capped is None else weighting.is_capped
+    return propensity_influence(groups, basis, model, effect, is_capped)
 
 
 def _transported(sample: Sample, model: WorkingModel) -> Weighting:

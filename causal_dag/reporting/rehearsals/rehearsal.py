@@ -6,6 +6,7 @@ from typing import Any
 
 from causal_dag.core.notes import in_words
 from causal_dag.core.words import Cell, listing, number
+from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 from causal_dag.reporting.studies import study
@@ -18,7 +19,7 @@ from causal_dag.studies.sample_size import SampleSize
 def report(rehearsal: Rehearsal) -> Report:
     main = study.report(rehearsal.main_study)
     return Report(
-        headline=_headline(rehearsal),
+        headline=_headline(rehearsal) + _curves_warning(rehearsal),
         tables=[*main.tables, _strengths_table(rehearsal), _moments_table(rehearsal)],
         notes=[*in_words(rehearsal.model_notes), *main.notes],
         figures=main.figures,
@@ -34,6 +35,7 @@ def fields(rehearsal: Rehearsal) -> dict[str, Any]:
     return study.fields(rehearsal) | {
         **attributes(rehearsal, "n", "identified", "planted"),
         "estimate": attributes(rehearsal.estimate, "value", "std_error", "interval"),
+        "missing_curves": list(map(asdict, rehearsal.estimate.fit_summary.missing_curves or ())),
         "strengths": fitted.sweep.values if fitted.fit.factors else (),
         "likeness": list(map(asdict, rehearsal.predictive_checks.moments)),
     }
@@ -78,6 +80,11 @@ def _headline(rehearsal: Rehearsal) -> str:
         _need(rehearsal, each) for each in rehearsal.main_study.sizes_asked_for() if each.estimator == main
     ]
     return " ".join([f"{'; '.join(clauses)}.", *needs, *in_words(rehearsal.cautions)])
+
+
+def _curves_warning(rehearsal: Rehearsal) -> str:
+    warning = curves_warning([rehearsal.estimate])
+    return warning and f"{warning} Then rehearse again: these figures are for a model that follows the graph."
 
 
 def _need(rehearsal: Rehearsal, size: SampleSize) -> str:

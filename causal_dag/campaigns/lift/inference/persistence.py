@@ -13,9 +13,9 @@ the answer is their mixture. Plugging in the best candidate alone rejects far to
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
 
 from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.variances import t_p_value
 
 # The grid, its prior and the placebos' weights are judgements, which benchmarks/lift_error_rates.py checks.
 # Even steps in arcsin(rho) are Jeffreys' prior.
@@ -41,7 +41,7 @@ class StudentMixture:
         return float(np.sqrt(self.weights @ self.scales**2))
 
     def p_value(self, size: float) -> float:
-        return min(1.0, float(2 * self.weights @ stdtr(self.df, -size / self.scales)))
+        return min(1.0, float(self.weights @ t_p_value(size / self.scales, self.df)))
 
     def critical_value(self, alpha: float) -> float:
         """The size whose p-value is ``alpha``, which is at most a half.

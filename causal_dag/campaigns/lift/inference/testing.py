@@ -15,7 +15,7 @@ from fractions import Fraction
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtrit
 
 from causal_dag.campaigns.lift.fitting import PanelFit, Specification
 from causal_dag.campaigns.lift.inference.clustered import clustered_error
@@ -35,6 +35,7 @@ from causal_dag.campaigns.lift.specification_tests import (
     check_trend,
 )
 from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.variances import t_p_value
 
 TestKind = Literal["permutation", "conformal", "persistence", "units", "none"]
 
@@ -143,7 +144,7 @@ class _Tests:
         scales = np.full(len(self.scales), max(float(root_mean_square(fit.estimates[1:])), std_error))
         scales[0] = std_error
         margin = float(-stdtrit(df, self.alpha / 2) * std_error)
-        p_value = float(2 * stdtr(df, -self.statistic / std_error))
+        p_value = float(t_p_value(self.statistic / std_error, df))
         inference = replace(self._inference("units", std_error, margin, p_value), scales=scales)
         if design_effect > _LARGE_DESIGN_EFFECT and fit.panel.history >= _SHORTEST_FOR_A_DESIGN_EFFECT:
             return inference.together_with(self._by_placebos())  # Units that move together are nearer to one.
