@@ -1517,11 +1517,11 @@ def plan(
     marginal_roas : float, optional
         Leave the budget free, and spend as long as the next unit returns this much.
     target : float | str, optional
-        Find the least budget that is expected to give this total of the outcome, or a change such as
+        Find the least budget with an even chance of this total of the outcome, or of a change such as
         +2%.
     bounds : Mapping[str, Any], optional
-        A channel's least and most spend, as in tv=50000..80000 or tv=-10%..+50%. One value fixes it,
-        and an end that is left out follows `max_change`.
+        A channel's least and most spend, as in tv=50k..80k or tv=-10%..+50%. One value fixes it, and an
+        end that is left out follows `max_change`.
     max_change : float, default 0.3
         The share by which a channel with no `bounds` may rise or fall.
     by_unit : bool, default False

@@ -93,7 +93,7 @@ def _is_file(text: str) -> bool:
 def _tried_table(fit: "Fit", options: PlanOptions, reading: ReadOptions, level: float) -> "Plan":
     from causal_dag.api.spend_table import read_spend
     from causal_dag.media.planning.result import Plan
-    from causal_dag.media.planning.tried import draft_of_table
+    from causal_dag.media.planning.tried import draft_of_table, require_only_spend_to_change
 
     source, *others = options.scenario or ()
     for text in (each for each in (source, *others) if isinstance(each, str) and not is_change(each)):
@@ -106,7 +106,8 @@ def _tried_table(fit: "Fit", options: PlanOptions, reading: ReadOptions, level: 
         raise OptionError(f"A table under {flag('scenario')} is the whole plan, so give nothing else there.")
     for name in sorted(options.changed().keys() & declared(HorizonOptions).keys()):
         raise OptionError(f"The table's rows say what is planned, so {flag(name)} does not apply.")
-    planned = read_spend(fit, source, reading)
+    planned, causes = read_spend(fit, source, reading)
     with located(source if isinstance(source, str | os.PathLike) else None):
         horizon, draft, notes = draft_of_table(fit, planned)
+        require_only_spend_to_change(fit, horizon, planned, causes)
     return Plan(fit, horizon, draft, level, reading_notes=tuple(notes))

@@ -12,6 +12,12 @@ def is_pattern(text: str) -> bool:
     return "*" in text or "?" in text
 
 
+def fits_pattern(header: str, text: str) -> bool:
+    # The guards keep an underscore at either end, which a header's key would lose.
+    wanted = re.escape(header_key(f"<{text}>")[1:-1]).replace(r"\*", ".*").replace(r"\?", ".")
+    return re.fullmatch(wanted, header_key(header)) is not None
+
+
 def member_key(node: str, header: str) -> str:
     """What a dataset calls one of a node's many columns."""
     return f"{node}[{header}]"
@@ -52,12 +58,10 @@ def _matches(node: str, text: str, headers: Sequence[str], lookup: Headers) -> d
         return {position: text}
     if not is_pattern(text):
         raise DataError(f"There is no column '{text}' for '{node}'.", suggest(text, lookup.unused()))
-    # The guards keep an underscore at either end, which a header's key would lose.
-    wanted = re.escape(header_key(f"<{text}>")[1:-1]).replace(r"\*", ".*").replace(r"\?", ".")
     found = {
         position: unguard(header.strip())
         for position, header in enumerate(headers)
-        if header.strip() and re.fullmatch(wanted, header_key(header))
+        if header.strip() and fits_pattern(header, text)
     }
     if not found:
         raise DataError(

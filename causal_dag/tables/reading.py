@@ -11,10 +11,11 @@ from causal_dag.tables.assembly import Request, assemble
 from causal_dag.tables.cells import Source, Text
 from causal_dag.tables.dataset import ROW_WEIGHTS, Dataset
 from causal_dag.tables.errors import AxisError
-from causal_dag.tables.groups import find_members, is_pattern
+from causal_dag.tables.groups import find_members, fits_pattern, is_pattern
 from causal_dag.tables.headers import Headers
 from causal_dag.tables.long_form import widened
 from causal_dag.tables.numbers.columns import holds_labels
+from causal_dag.tables.numbers.spellings import parse_number
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.row_order import find_counter
 from causal_dag.tables.sources.opening import open_source
@@ -131,6 +132,24 @@ class OpenTable:
     def misspelt_as(self, node: str) -> str | None:
         """An otherwise unused column that looks like this node's header misspelt."""
         return None if self.has(node) else self._columns.misspelling(self._headers.get(node, node))
+
+    def matching(self, texts: Collection[str]) -> list[str]:
+        """The headers that any of these names or patterns stands for."""
+        return [
+            header for header in self._source.headers if any(fits_pattern(header, text) for text in texts)
+        ]
+
+    def unused_numbers(self) -> list[str]:
+        """The headers that were not asked for, of columns that hold numbers."""
+
+        def has_numbers(header: str) -> bool:
+            position = self._source.headers.index(header)
+            top = self._source.preview(position)
+            if isinstance(top, Text):
+                return any(map(parse_number, top.spellings)) and not holds_labels(top)
+            return top is None or not holds_labels(top)
+
+        return list(filter(has_numbers, self._columns.unused()))
 
     def holds_words(self, node: str) -> bool:
         """Whether the top of the node's column is plainly labels, and no numbers or truth values."""

@@ -12,6 +12,7 @@ from scipy.stats import norm
 
 import causal_dag as cd
 from causal_dag.fitting.model import Scenario
+from causal_dag.media.planning.options import PlanOptions
 from causal_dag.media.planning.surface import Surface
 from causal_dag.scm.interventions import scaled
 
@@ -337,3 +338,101 @@ def test_a_tests_cost_counts_the_spend_that_follows_it(fitted):
     assert 2 * test.cost == pytest.approx(
         everywhere.extra_spend - everywhere.gain_draws.mean(), abs=0.02 * test.spend
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "budget"),
+    [
+        *((text, 2e6) for text in ("2,000,000", "$2m", "2 million", "2.000.000 €", "2 000 000", "2_000_000")),
+        *((text, 2500) for text in ("2,500", "2.5k", "2,5K", "2.500,00", "2.5e+3", 2500)),
+        (250.125, 250.125),
+        ("−12,5 %", 87.5),
+        ("+10%", 110),
+    ],
+)
+def test_amounts_are_read_as_people_type_them(typed, budget):
+    assert PlanOptions.parse({"budget": typed}).budget.given(100) == pytest.approx(budget)
+
+
+def test_an_ambiguous_amount_is_refused():
+    for options, words in [
+        ({"budget": "250.000"}, "could be 250 or 250000"),
+        ({"bounds": "tv=50..80k"}, "could be 50 or 50,000"),
+        ({"budget": "+50k"}, "a change from today's"),
+        ({"budget": "2,00,0"}, "must be an amount"),
+    ]:
+        with pytest.raises(cd.OptionError, match=words):
+            PlanOptions.parse(options)
+    typed = PlanOptions.parse({"bounds": "tv=50,000..80k", "max_change": "20%", "certainty": "90%"})
+    assert [end.number for end in typed.bounds["tv"]] == [50_000, 80_000]
+    assert (typed.max_change, typed.certainty) == (0.2, 0.9)
+
+
+def test_a_table_of_spend_may_hold_nothing_that_the_gain_would_omit(three, table):
+    rows = table[["week", *CHANNELS]].assign(tv=1.1 * table.tv)
+    gain = cd.plan(three, scenario=rows).gain
+    harmless = rows.assign(note="Q3", Total=rows[CHANNELS].sum(axis=1), sales=0)
+    assert cd.plan(three, scenario=harmless).gain == gain
+    with pytest.raises(cd.DataError, match=r"no channel 'Meta'\. If you mean 'social'"):
+        cd.plan(three, scenario=rows.rename(columns={"social": "Meta"}))
+    with pytest.raises(cd.DataError, match="no channel 'radio'"):
+        cd.plan(three, scenario=rows.assign(radio=50))
+    long = rows.assign(radio=50).melt("week", var_name="channel", value_name="spend")
+    with pytest.raises(cd.DataError, match="no channel 'radio"):
+        cd.plan(three, scenario=long)
+    assert "No change in rain is counted" in cd.plan(three, scenario=table.assign(rain=1)).report().headline
+
+
+def test_a_table_of_spend_cannot_change_a_control_or_a_mediator(fitted):
+    rows = funnel()
+    assert cd.plan(fitted, scenario=rows).keeps_today
+    others = fitted.model.table.columns.keys() - {*fitted.graph.channels, "sales"}
+    assert "price" in others
+    for node in others:
+        with pytest.raises(cd.DataError, match=f"'{node}' differs from today's plan"):
+            cd.plan(fitted, scenario=rows.assign(**{node: 0.9 * rows[node]}))
+
+
+def test_a_national_cost_that_one_geo_bears_buys_exposure_in_all(geos):
+    table = geos.model.table
+    booked = 2 * table.spend["tv"] * (geos.model.grid.unit == 0)
+    table = replace(table, spend={**table.spend, "tv": booked}, national=())
+    north_pays = replace(geos, model=replace(geos.model, table=table))
+    goal = {"bounds": {"tv": "+20%", "radio": "0%"}, "marginal_roas": 1}
+    plan = cd.plan(north_pays, **goal)
+    assert plan.gain.value == pytest.approx(2 * 0.2 * booked.sum(), rel=0.05)
+    assert plan.marginal_roas["tv"].value == pytest.approx(2, rel=0.05)
+    assert cd.plan(north_pays, marginal_roas=1.5).spend["tv"] == pytest.approx(1.3 * booked.sum())
+    rows = plan.schedule().reset_index()
+    points = rows[["geo", "week"]].assign(points=1.2 * geos.model.causes["tv"].ravel())
+    for scenario in ("tv *= 1.2", rows, rows[rows.geo == "north"], points):
+        tried = cd.plan(north_pays, scenario=scenario)
+        assert [tried.gain.value, tried.extra_spend] == pytest.approx([plan.gain.value, 0.2 * booked.sum()])
+    assert cd.plan(north_pays, scenario="tv += 1").extra_spend == pytest.approx(60 * 20)
+    in_total = cd.plan(geos, **goal).schedule().reset_index()
+    for fit, partial in ((north_pays, points), (geos, in_total)):
+        with pytest.raises(cd.DataError, match="cannot change in some units alone"):
+            cd.plan(fit, scenario=partial[partial.geo == "south"])
+
+
+def test_a_move_that_the_bounds_force_takes_no_unsure_one_along():
+    """Radio returns the same in both geos, so nothing speaks for another split between them."""
+    rng = np.random.default_rng(5)
+    spend = pd.DataFrame({"geo": np.repeat(["north", "south"], 60), "week": np.tile(range(60), 2)})
+    spend["radio"] = rng.uniform(0, 200, 120)
+    data = spend.assign(sales=1000 + 2 * spend.radio + rng.normal(0, 60, 120))
+    fitted = cd.fit(graph_of(["radio"], unit="geo", nodes={"radio": LINE}), data, draws=200)
+    goal = {"by_unit": True, "bounds": {"radio": "+10%"}, "budget": "+10%"}
+    bold = cd.plan(fitted, certainty=0.5, **goal).by_unit().eval("spend / today")
+    assert np.ptp(bold) > 0.2
+    for more in ({}, {"budget": None, "marginal_roas": 1}):
+        careful = cd.plan(fitted, **goal | more).by_unit().eval("spend / today")
+        assert careful.tolist() == pytest.approx([1.1, 1.1])
+
+
+def test_a_target_is_met_by_the_gain_that_is_reported(table):
+    noisy = table.assign(sales=table.sales * np.random.default_rng(0).lognormal(0, 0.25, WEEKS))
+    plan = cd.plan(cd.fit(graph_of(CHANNELS), noisy, draws=100), target="+2%", max_change=1)
+    assert plan.gain.value == pytest.approx(0.02 * noisy.sales.sum(), rel=0.002)
+    assert plan.outcome == pytest.approx(noisy.sales.sum() + plan.gain.value)
+    assert plan.gain_draws.mean() != pytest.approx(plan.gain.value, rel=0.005)

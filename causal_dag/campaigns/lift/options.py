@@ -7,10 +7,11 @@ from typing import Any
 from causal_dag.campaigns.lift.methods.cohort_fit import ALIGNMENTS
 from causal_dag.campaigns.lift.methods.registry import METHODS
 from causal_dag.core.options.declaration import Options, option
-from causal_dag.core.options.kinds import Choice, Kind, Number, Switch, Text, Whole
+from causal_dag.core.options.kinds import Choice, Kind, Switch, Text, Whole
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
+from causal_dag.tables.numbers.typed import Money
 from causal_dag.tables.options import ReadOptions
 
 
@@ -67,9 +68,8 @@ class CampaignOptions(Options):
     )
     end: Any = option(Kind(), "The last period to count.", default_text="the table's last", metavar="DATE")
     cost: float | None = option(
-        Number("other than 0", lambda cost: cost != 0, "Give the whole campaign's cost."),
+        Money("other than 0", lambda cost: cost != 0, "Give the whole campaign's cost."),
         "The whole campaign's cost, for ROAS. Spend withheld is negative.",
-        metavar="AMOUNT",
     )
     duration: int | None = option(
         Whole(1), "In place of `start`: what could a campaign of this many periods detect?"

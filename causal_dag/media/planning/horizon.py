@@ -13,6 +13,7 @@ from causal_dag.fitting.measurements import exposure_price
 from causal_dag.fitting.model import FittedModel, Scenario, intervened
 from causal_dag.media.options import WindowOptions
 from causal_dag.media.planning.future import extended, reach
+from causal_dag.media.planning.national import national_channels
 from causal_dag.media.planning.options import HorizonOptions
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import Window, row_label
@@ -40,6 +41,7 @@ class Horizon:
     model: FittedModel
     window: Window
     known: int  # The periods of the fitted table.
+    national: frozenset[str]  # The channels that move in all units at once.
 
     @classmethod
     def of(cls, record: FitRecord, options: HorizonOptions) -> Self:
@@ -48,7 +50,9 @@ class Horizon:
         if options.periods is not None:
             return cls.over(record, range(known, known + options.periods), options.units)
         chosen = WindowOptions(start=options.start, end=options.end, units=options.units)
-        return cls(model, Window.of(model.table.dataset, model.grid, chosen), known)
+        return cls(
+            model, Window.of(model.table.dataset, model.grid, chosen), known, national_channels(record)
+        )
 
     @classmethod
     def over(cls, record: FitRecord, periods: range, units: tuple[str, ...] | None = None) -> Self:
@@ -59,9 +63,8 @@ class Horizon:
             model = extended(record.graph, model, periods.stop - known + reach(model), record.seed)
         dataset = model.table.dataset
         start, end = (row_label(dataset, int(np.argmax(model.grid.period == periods[k])))[0] for k in (0, -1))
-        return cls(
-            model, Window.of(dataset, model.grid, WindowOptions(start=start, end=end, units=units)), known
-        )
+        window = Window.of(dataset, model.grid, WindowOptions(start=start, end=end, units=units))
+        return cls(model, window, known, national_channels(record))
 
     def __post_init__(self) -> None:
         if not self.window.rows.any():
@@ -104,6 +107,8 @@ class Horizon:
 
         They follow today's timing, and are even over the window where today's plan spends nothing.
         """
+        if channel in self.national:
+            return self._national_pattern(channel)
         unit = self.model.grid.unit
         is_idle = (self.today[channel] <= 0)[unit]
         table = self.model.table
@@ -112,6 +117,15 @@ class Horizon:
         totals = self.by_unit(spend)
         per_money = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)[unit]
         return spend * per_money, exposure * per_money
+
+    def _national_pattern(self, channel: str) -> tuple[Floats, Floats]:
+        """The same for money in any unit, since it buys exposure in all."""
+        grid = self.model.grid
+        columns = [self.model.table.spend[channel], only_column(self.model.table, channel)]
+        if self.today[channel].sum() <= 0:
+            columns = [grid.unit_means(each)[grid.unit] for each in columns]
+        spend, exposure = (each * self.window.rows for each in columns)
+        return spend / spend.sum(), exposure / spend.sum()
 
     @cached_property
     def _patterns(self) -> Callable[[str], tuple[Floats, Floats]]:
@@ -132,7 +146,8 @@ class Horizon:
         spend = {}
         exposure = {}
         for channel, money in moves.items():
-            paid, bought = money[self.model.grid.unit] * np.array(self._patterns(channel))
+            by_row = money.sum() if channel in self.national else money[self.model.grid.unit]
+            paid, bought = by_row * np.array(self._patterns(channel))
             spend[channel] = _added(table.spend[channel], paid)
             exposure[channel] = _added(only_column(table, channel), bought)
         return Draft(spend, exposure, self.scenario(exposure))

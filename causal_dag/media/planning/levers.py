@@ -9,8 +9,6 @@ import numpy as np
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing, number
 from causal_dag.errors import OptionError, suggest
-from causal_dag.estimators.curves.national import is_same_in_all_units
-from causal_dag.fitting.equation import only_column
 from causal_dag.media.planning.horizon import ROUNDING, Horizon, Moves
 from causal_dag.media.planning.optimiser import Groups
 from causal_dag.media.planning.options import GoalOptions
@@ -58,6 +56,14 @@ class Levers:
             each.most for each in self.limits.values()
         )
 
+    @property
+    def nearest(self) -> Floats:
+        """Today's spend, but for what the bounds force. A channel's units share that in proportion."""
+        groups = self.groups
+        today, usual = (np.bincount(groups.of_lever, each) for each in (self.today, self.usual))
+        forced = (today.clip(groups.least, groups.most) - today) / usual
+        return np.asarray(self.today + forced[groups.of_lever] * self.usual).clip(self.least, self.most)
+
     def moves(self, change: Floats) -> Moves:
         """For the channels that these changes in the levers move."""
         by_channel = {channel: self.groups.of_lever == group for group, channel in enumerate(self.channels)}
@@ -100,7 +106,7 @@ def find_levers(
     if options.by_unit and horizon.model.table.dataset.unit is None:
         raise OptionError(f"The table has no units, so {flag('by_unit')} does not apply.")
     known = {freed, *(channel for channel, each in record.return_draws.items() if each.is_identified)}
-    national = national_channels(record)
+    national = horizon.national
     holds: dict[str, Hold] = {} if horizon.window.of_units.all() else dict.fromkeys(national, "national")
     holds |= dict.fromkeys({*channels} - known, "not identified")
     limits = {channel: _limits(horizon, channel, holds.get(channel), options) for channel in channels}
@@ -116,20 +122,6 @@ def find_levers(
     )
     shares, amounts = (np.concatenate(each) for each in zip(*splits.values(), strict=True))
     return Levers(limits, movable, groups, shares, *amounts.T)
-
-
-def national_channels(record: FitRecord) -> set[str]:
-    """Those that reach every unit alike, such as rating points whose cost is booked by unit."""
-    model = record.model
-    return {
-        channel
-        for channel in record.graph.channels
-        if channel in model.table.national
-        or (
-            record.graph.details(channel).national is not False
-            and is_same_in_all_units(only_column(model.table, channel), model.grid)
-        )
-    }
 
 
 def _split(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +10,11 @@ from causal_dag.core.options.kinds import Assignments, Kind, Names, Number, Swit
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
+from causal_dag.tables.numbers.typed import Share, multiple_in, typed_number
 
 DEFAULT_MAX_CHANGE = 0.3  # As in Meridian. A curve is poorly known far from the spend that it has seen.
 DEFAULT_CERTAINTY = 0.85  # A judgement, which benchmarks/plan_regret.py checks.
-_AMOUNT_RULE = "an amount such as 250000, or a change from today's such as +10% or -10%"
+_AMOUNT_RULE = "an amount such as 250,000 or 1.5m, or a change from today's such as +10% or -10%"
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,12 @@ class _Amount(Kind):
     metavar = "AMOUNT"
 
     def parse(self, name: str, value: Any) -> Amount:
-        text = str(value).strip()
-        has_sign = text.startswith(("+", "-"))
-        with suppress(ValueError):
-            number = float(text.removesuffix("%"))
-            if math.isfinite(number) and not text.endswith("%") and not has_sign:
-                return Amount(number)
-            if -100 <= number < math.inf and text.endswith("%") and (has_sign or number == 0):
-                return Amount(number / 100, is_change=True)
+        number, is_percent = typed_number(name, value) or (math.nan, False)
+        has_sign = number < 0 or (isinstance(value, str) and "+" in value.lower().replace("e+", ""))
+        if math.isfinite(number) and not is_percent and not has_sign:
+            return Amount(number)
+        if -1 <= number < math.inf and is_percent and (has_sign or number == 0):
+            return Amount(number, is_change=True)
         raise refusal(name, value, _AMOUNT_RULE)
 
 
@@ -58,10 +56,23 @@ class _Bounds(Assignments):
             ends = list(given) if isinstance(given, list | tuple) else str(given).split("..")
             if len(ends) not in (1, 2):
                 raise refusal(name, given, f"a low and a high end for '{channel}'")
-            bounds[str(channel)] = tuple(
+            low, high = (
                 None if end is None or not str(end).strip() else _Amount().parse(name, end)
                 for end in (ends[0], ends[-1])
             )
+            multiple = multiple_in(str(ends[-1]))
+            if (
+                low
+                and high
+                and multiple > 1
+                and not low.is_change
+                and 0 < low.number * multiple <= high.number
+            ):
+                raise OptionError(
+                    f"The low end of '{given}' could be {low.number:,g} or {low.number * multiple:,.0f}.",
+                    "Write both ends alike, as in 50k..80k.",
+                )
+            bounds[str(channel)] = (low, high)
         return bounds
 
 
@@ -111,22 +122,22 @@ class GoalOptions(Options):
     )
     target: Amount | None = option(
         _Amount(),
-        "Find the least budget that is expected to give this total of the outcome, or a change such as +2%.",
+        "Find the least budget with an even chance of this total of the outcome, or of a change such as +2%.",
     )
     bounds: Bounds | None = option(
         _Bounds(),
-        "A channel's least and most spend, as in tv=50000..80000 or tv=-10%..+50%. One value fixes it, and "
+        "A channel's least and most spend, as in tv=50k..80k or tv=-10%..+50%. One value fixes it, and "
         "an end that is left out follows `max_change`.",
     )
     max_change: float = option(
-        Number("from 0 to 10", lambda share: 0 <= share <= 10, "For 50%, give 0.5."),
+        Share("from 0 to 10", lambda share: 0 <= share <= 10, "For half, give 0.5 or 50%."),
         "The share by which a channel with no `bounds` may rise or fall.",
         default=DEFAULT_MAX_CHANGE,
         metavar="SHARE",
     )
     by_unit: bool = option(Switch(), "Move money between units too.", default=False)
     certainty: float = option(
-        Number("from 0.5 to below 1", lambda chance: 0.5 <= chance < 1),
+        Share("from 0.5 to below 1", lambda chance: 0.5 <= chance < 1),
         "The chance of a gain that it takes to move money. At 0.5, the expected gain is the highest.",
         default=DEFAULT_CERTAINTY,
         metavar="P",

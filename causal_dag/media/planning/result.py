@@ -47,7 +47,7 @@ class Plan(Plottable, HasNotes):
     keeps_today : bool
         Whether the plan is today's. Its gain, and the chance of one, are then zero.
     outcome : float
-        The expected total in the planned periods, in the outcome's own units.
+        The posterior median of its total in the planned periods, in the outcome's own units.
     marginal_roas : mapping of str to PosteriorEstimate
         What 1% more would return under the plan, for each identified channel that spends.
     held : mapping of str to str
@@ -128,9 +128,11 @@ class Plan(Plottable, HasNotes):
     def chance_of_net_gain(self) -> float:
         return float(np.mean(self.gain_draws > self.extra_spend))
 
-    @property
+    @cached_property
     def outcome(self) -> float:
-        return self._planned.outcome
+        horizon = self.horizon
+        changes = horizon.model.total_changes([self.draft.scenario], horizon.window.rows.astype(float))
+        return horizon.outcome + float(np.median(changes))
 
     @cached_property
     def marginal_roas(self) -> dict[str, PosteriorEstimate]:

@@ -7,9 +7,9 @@ the certainty, and the gain taken over today's plan, the rule has two steps:
     1. maximise  mean(gain) - z / 2 * sd(gain)
     2. take that plan only if it beats the plainest one with a chance of the certainty or more
 
-The plainest plan is today's or, for another budget, the best one that only adds or only cuts. The steps are a
-soft and a hard threshold on the evidence. The first alone would have to hold back even a clear move, and the
-second alone would let noisy moves ride along with it.
+The plainest plan is today's with what the bounds force or, for another budget, the best one that only adds to
+that or only cuts. The steps are a soft and a hard threshold on the evidence. The first alone would have to
+hold back even a clear move, and the second alone would let noisy moves ride along with it.
 
 The mean is a sum over levers, and its maximum is found exactly. From there, each step of Frank and Wolfe
 (1956) makes the standard deviation linear in the draws, solves that problem exactly, and moves towards it.
@@ -43,16 +43,13 @@ class Rule:
         levers = self.surface.levers
         total = None if budget is None else budget - levers.held_spend
         best = self._cautious(levers.least, levers.most, total)
-        assert best is not None
-        nearest = levers.today.clip(levers.least, levers.most)
+        nearest = levers.nearest
         extra = 0.0 if total is None else total - nearest.sum()
         least = levers.least if extra < -levers.rounding else nearest
         most = levers.most if extra > levers.rounding else nearest
         if self.certainty == 0.5 or ((least <= best) & (best <= most)).all():
             return best
-        plainest = self._cautious(least, most, total)
-        if plainest is None:
-            return best
+        plainest = nearest if abs(extra) <= levers.rounding else self._cautious(least, most, total)
         chance = self.chances @ (self.net_gains(best) > self.net_gains(plainest))
         return best if chance >= self.certainty - ROUNDING else plainest
 
@@ -70,11 +67,11 @@ class Rule:
     def _caution(self) -> float:
         return float(ndtri(self.certainty)) / 2
 
-    def _cautious(self, least: Floats, most: Floats, total: float | None) -> Floats | None:
-        """The first step's plan within these ends, or None if they allow none."""
+    def _cautious(self, least: Floats, most: Floats, total: float | None) -> Floats:
+        """The first step's plan within these ends."""
         caution = self._caution
         spend = self._linear(self.chances, least, most, total)
-        if spend is None or not caution or (least == most).all():
+        if not caution or (least == most).all():
             return spend
         for _ in range(1 if self.is_quick else _MOST_STEPS):
             gains = self.net_gains(spend)
@@ -83,7 +80,6 @@ class Rule:
                 break
             weights = self.chances * (1 - caution * (gains - mean) / deviation)
             aim = self._linear(weights, least, most, total)
-            assert aim is not None
             candidates = spend + _STEP_LENGTHS * (aim - spend)
             means, deviations = self._moments(self.net_gains(candidates))
             improvements = means - mean - caution * (deviations - deviation)
@@ -92,11 +88,12 @@ class Rule:
             spend = self._without_rounding(candidates[improvements.argmax()])
         return spend
 
-    def _linear(self, weights: Floats, least: Floats, most: Floats, total: float | None) -> Floats | None:
+    def _linear(self, weights: Floats, least: Floats, most: Floats, total: float | None) -> Floats:
         """The plan with the highest weighted sum of the draws' gains."""
         curves = self.surface.curves(weights, least, most)
         spend = best_spend(curves, self.surface.levers.groups, total, self.price, quickly=self.is_quick)
-        return None if spend is None else self._without_rounding(spend)
+        assert spend is not None  # Only budgets that the bounds allow are asked for.
+        return self._without_rounding(spend)
 
     def _moments(self, gains: Floats) -> tuple[Floats, Floats]:
         mean = gains @ self.chances

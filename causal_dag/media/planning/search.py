@@ -26,6 +26,7 @@ _FEWEST_DRAWS = 200
 _MOST_CELLS = 5_000_000
 # A judgement: how far the levers' gains may fail to add up, as a share of their sizes.
 _ADDITIVE = 0.01
+_ON_TARGET = 0.001  # As a share of the gain.
 _MOST_ROUNDS = 3
 _BUDGETS_TRIED = 11
 
@@ -66,43 +67,59 @@ class Search:
     def best(self) -> Floats:
         """Each lever's spend."""
         levers = self.levers
+        if self.options.target is not None:
+            return self._for_the_target()
         if not levers.channels:
-            if self.options.target is not None and self._needed > 0:
-                raise self._out_of_reach(0.0)
             return levers.today
         surface = self.surface
         missed = 0.0
         rounds = []
         for _ in range(_MOST_ROUNDS):
             rule = self.rule(surface)
-            spend = self._solve(rule, missed)
+            spend = rule.choice(self.fixed_budget)
             if len(moves := levers.moves(spend - levers.today)) < 2 and surface is self.surface:
                 return spend
             gains = self.few.gains([moves], self._weights)[0].sum(axis=-1)
             exact = float(gains.mean())
             parts = surface.gains(spend).mean(axis=1)
-            # A target is a promise of the sum itself.
-            size = np.abs(parts).sum() if self.options.target is None else abs(parts.sum())
-            if abs(exact - parts.sum() - missed) <= _ADDITIVE * size:
+            if abs(exact - parts.sum() - missed) <= _ADDITIVE * np.abs(parts).sum():
                 return spend
             rounds.append((rule.merit(gains - rule.price * (spend - levers.today).sum()), spend))
             surface = Surface.of(self.few, levers, self._weights, spend)
             missed = exact - surface.gains(spend).mean(axis=1).sum()
-        # A target's rounds have other budgets, and each makes up for what the one before missed.
-        return max(rounds, key=lambda each: each[0])[1] if self.options.target is None else spend
+        return max(rounds, key=lambda each: each[0])[1]
 
     def draft(self, spend: Floats) -> Draft:
         return self.horizon.draft(self.levers.moves(spend - self.levers.today))
 
-    def _solve(self, rule: Rule, missed: float) -> Floats:
+    def _for_the_target(self) -> Floats:
+        """A plan reports the median gain of all draws, so each round makes up for what that one missed."""
+        levers = self.levers
+        if not levers.channels:
+            if self._needed > 0:
+                raise self._out_of_reach(0.0)
+            return levers.today
+        surface = self.surface
+        missed = 0.0
+        for turn in range(_MOST_ROUNDS + 1):
+            spend = self._cheapest(self.rule(surface), missed)
+            gains = self.horizon.gains([levers.moves(spend - levers.today)], self._weights)[0].sum(axis=-1)
+            exact = float(np.median(gains))
+            gap = abs(exact - np.median(surface.total_gains(spend)) - missed)
+            if gap <= _ON_TARGET * np.abs(gains).mean():
+                break
+            if turn < _MOST_ROUNDS - 1 and gap > _ADDITIVE * np.abs(gains).mean():
+                surface = Surface.of(self.few, levers, self._weights, spend)
+            missed = exact - float(np.median(surface.total_gains(spend)))
+        return spend
+
+    def _cheapest(self, rule: Rule, missed: float) -> Floats:
         """``missed`` is what the levers gain together beyond the sum of their curves."""
-        if self.options.target is None:
-            return rule.choice(self.fixed_budget)
         enough = {}
 
         def surplus(budget: float) -> float:
             spend = rule.choice(budget)
-            beyond = float(rule.net_gains(spend).mean() + missed - self._needed)
+            beyond = float(np.median(rule.net_gains(spend)) + missed - self._needed)
             if beyond >= 0:
                 enough[budget] = spend
             return beyond

@@ -51,7 +51,9 @@ class Surface:
         )
         gains = others.model.unit_totals([others.scenario(each.exposure) for each in drafts], weights)
         gains = gains.reshape(len(levers.channels), count, -1, levers.shares.shape[1])
-        at_knots = [gains[each] @ (shares > 0) for each, shares in zip(group, levers.shares, strict=True)]
+        is_national = np.array([channel in horizon.national for channel in levers.channels])
+        reached = (levers.shares > 0) | is_national[group, None]
+        at_knots = [gains[each] @ units for each, units in zip(group, reached, strict=True)]
         return cls(levers, np.array(at_knots))
 
     def basis(self, spend: Floats) -> Floats:

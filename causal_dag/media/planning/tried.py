@@ -1,23 +1,25 @@
 """A plan that the user brings: changes in the language of ``--do``, or a table of spend."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import DataError, OptionError
-from causal_dag.estimators.curves.national import row_shares
+from causal_dag.estimators.curves.national import is_same_in_all_units, row_shares
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.model import Scenario
-from causal_dag.graph.channels import spend_key
+from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.media.new_rows import new_cells
 from causal_dag.media.planning.horizon import Draft, Horizon, value_under
-from causal_dag.media.planning.levers import national_channels
+from causal_dag.media.planning.national import is_billed, shared_out
 from causal_dag.media.record import FitRecord
 from causal_dag.media.rows import row_label
 from causal_dag.media.scenarios import Changes, read_scenario
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.media import MediaTable
 
 _ROUNDED = 1e-3  # As a share of a column's total.
 
@@ -33,7 +35,7 @@ def draft_of_changes(record: FitRecord, horizon: Horizon, changes: Changes) -> D
                 f"'{each}' reaches outside the planned periods, {window.start} to {window.end}.",
                 "Whole numbers count periods from the table's first. Dates work too.",
             )
-        if each.node in national_channels(record) and not window.of_units.all():
+        if each.node in horizon.national and not window.of_units.all():
             raise OptionError(f"'{each.node}' is national, so it cannot change in some units alone.")
     return draft_of_scenario(horizon, scenario)
 
@@ -52,20 +54,19 @@ def draft_of_scenario(horizon: Horizon, scenario: Scenario) -> Draft:
             price = horizon.price(channel)
             paid_for = model.table.spend[channel] / price
             change = (value_under(model, channel, paid_for, scenario) - paid_for) * window.of_units
+            if channel in horizon.national:
+                change *= is_billed(model, channel)
             spend[channel] = np.where(change == 0, model.table.spend[channel], (paid_for + change) * price)
     return Draft(spend, exposure, scenario)
 
 
 def draft_of_table(record: FitRecord, planned: Dataset) -> tuple[Horizon, Draft, list[Note]]:
     """The table's columns are under each channel's name or its `spend_key`. What it lacks stays as today."""
-    unit, period = new_cells(record.model, planned)
+    _, period = new_cells(record.model, planned)
     _require_rows(planned, (period >= record.model.grid.shape[1]) | np.isin(period, record.model.grid.period))
     horizon = Horizon.over(record, range(period.min(), period.max() + 1))
     model = horizon.model
-    positions = np.full(model.grid.shape, -1)
-    positions[model.grid.unit, model.grid.period] = np.arange(len(model.grid.unit))
-    rows = positions[unit, period]
-    _require_rows(planned, rows >= 0)
+    rows = _rows_of(record, horizon, planned)
     spend = {}
     exposure = {}
     absent = []
@@ -92,6 +93,47 @@ def draft_of_table(record: FitRecord, planned: Dataset) -> tuple[Horizon, Draft,
     if ignored:
         notes.append(Note("media.plan_ignored", channels=tuple(ignored)))
     return horizon, Draft(spend, exposure, horizon.scenario(exposure)), notes
+
+
+def require_only_spend_to_change(
+    record: FitRecord, horizon: Horizon, planned: Dataset, others: MediaTable | None
+) -> None:
+    """``others`` has the table's controls and mediators. A gain would omit a change in any of them."""
+    graph = record.graph
+    today = horizon.model.table
+
+    def require_as_today(header: str, given: Floats, own: Floats, dataset: Dataset, repair: str) -> None:
+        own = own[_rows_of(record, horizon, dataset)]
+        if not _is_alike(given, own):
+            place = _place(dataset, np.abs(given - own).argmax())
+            raise DataError(
+                f"'{header}' differs from today's plan, as at {place}, but a table can change only channels.",
+                f"Leave that column out. {repair}".strip(),
+            )
+
+    for key, own in ((VALUE, today.value), (SIZE, today.size)):
+        if key in planned.columns and own is not None:
+            require_as_today(graph.amount_headers[key], planned.columns[key][0], own, planned, "")
+    if others is None:
+        return
+    for node, columns in others.columns.items():
+        repair = "The fit gives no effect of it, but estimate may."
+        if node in horizon.model.causes:
+            repair = f"It follows the channels. To set it, try a change such as '{node} *= 1.1'."
+        # A category's first label has no column in a fit, and shows in the others' columns.
+        for name, own in today.columns[node].items():
+            given = columns.get(name, np.zeros(others.dataset.rows))
+            require_as_today(graph.headers.get(node, node), given, own, others.dataset, repair)
+
+
+def _rows_of(record: FitRecord, horizon: Horizon, planned: Dataset) -> Integers:
+    """Each planned row's position in the horizon's table."""
+    grid = horizon.model.grid
+    positions = np.full(grid.shape, -1)
+    positions[grid.unit, grid.period] = np.arange(len(grid.unit))
+    rows = positions[new_cells(record.model, planned)]
+    _require_rows(planned, rows >= 0)
+    return rows
 
 
 def national_shares(record: FitRecord, horizon: Horizon, channel: str) -> Floats:
@@ -130,7 +172,40 @@ def _amounts(record: FitRecord, horizon: Horizon, planned: Dataset, channel: str
             f"'{record.graph.headers[channel]}' does not.",
             "Change both; or leave one column out, and it follows the other at today's prices.",
         )
+    if channel in horizon.national:
+        return _national_amounts(record, horizon, channel, given, rows)
     amounts[:, rows] = paid, bought
+    return amounts
+
+
+def _national_amounts(
+    record: FitRecord, horizon: Horizon, channel: str, given: Mapping[str, Floats], rows: Integers
+) -> Floats:
+    """As `_amounts`, but the one follows the other's total in each period, wherever the cost is booked."""
+    table = horizon.model.table
+    grid = horizon.model.grid
+    today = np.array([table.spend[channel], only_column(table, channel)])
+    amounts = today.copy()
+    shares = national_shares(record, horizon, channel)
+    if spend_key(channel) in given:
+        amounts[0, rows] = given[spend_key(channel)] * shares[rows]
+    if channel in given:
+        amounts[1, rows] = given[channel]
+    for planned, own in ((amounts[0] / shares, today[0] / shares), (amounts[1], today[1])):
+        if planned.any() and is_same_in_all_units(own, grid) and not is_same_in_all_units(planned, grid):
+            raise DataError(
+                f"'{channel}' is national, so it cannot change in some units alone.",
+                "In each period, give every unit a row with the same figure for it.",
+            )
+    if len(given) == 1:
+        stated, other = (1, 0) if channel in given else (0, 1)
+        periods = np.unique(grid.period[rows])
+        columns = amounts[stated], today[stated], today[other]
+        totals = np.array([np.bincount(grid.period, each) for each in columns], float)
+        new, before, others = totals[:, periods]
+        rate = np.full(len(periods), today[other].sum() / today[stated].sum())
+        totals[-1, periods] = _following(new, before, others, rate, np.zeros_like(periods))
+        amounts[other] = shared_out(totals[-1], today[other], grid)
     return amounts
 
 

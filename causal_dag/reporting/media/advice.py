@@ -17,7 +17,7 @@ def headline(plan: Plan) -> Iterator[str]:
     yield from omissions(plan)
     if plan.search is not None and plan.search.options.target is not None:
         outcome = plan.fit.graph.label(plan.fit.graph.outcome or "")
-        yield f"The expected total of {outcome} is then {number(plan.outcome)}."
+        yield f"The total of {outcome} then has an even chance of reaching {number(plan.outcome)}."
     yield f"The figures are totals {extent(plan.horizon.window)}."
 
 
@@ -78,6 +78,9 @@ def omissions(plan: Plan) -> Iterator[str]:
         if note.code == "media.plan_ignored":
             names = listing(map(label, note.facts["channels"]))
             yield f"Your change in {names} cannot be judged, and is left out."
+        elif note.code == "media.plan_unknown":
+            names = listing(note.facts["columns"], "or", _MOST_NAMED)
+            yield f"No change in {names} is counted, since the fit has no such column."
         elif note.code == "media.plan_lacks_columns":
             names = listing(map(label, note.facts["channels"]), most=_MOST_NAMED)
             yield f"Your table lacks {names}, where today's spend is kept."

@@ -154,6 +154,10 @@ def plan_lacks_columns(channels: Sequence[str]) -> str:
     return f"The table of spend has no column for {listing(channels)}, so today's plan holds there."
 
 
+def plan_unknown(columns: Sequence[str]) -> str:
+    return f"The fit knows nothing of the table's {listing(columns)}, so no change there is counted."
+
+
 def plan_lacks_rows(count: int) -> str:
     return f"The table of spend lacks {counted(count, 'row')} of its periods, so today's plan holds there."
 
