@@ -12,14 +12,16 @@ QUICK = {
     **{
         f"{name}{', corrected' if corrected else ''}": {
             "method": f"{name}_matching",
-            "bias_correction": corrected,
+            "bias_correction": None if corrected else False,
         }
         for name in ("propensity", "mahalanobis")
         for corrected in (False, True)
     },
 }
 SLOW = {
-    f"{name}, corrected": {"method": f"{name}_matching", "bias_correction": True}
+    f"{name}, corrected": {
+        "method": f"{name}_matching",
+    }
     for name in ("genetic", "forest")
 }
 KANG_SCHAFER = cd.load_model(ROOT / "docs" / "examples" / "kang_schafer.yaml")

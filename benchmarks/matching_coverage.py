@@ -16,13 +16,24 @@ CORRECTED = {"method": "mahalanobis_matching"}
 # A label, the options, the rows of each user, and the replications at each size.
 CASES = [
     ("Mahalanobis, corrected", CORRECTED, 1, {500: 1000, 2000: 600, 5000: 500}),
-    ("Propensity, corrected", PROPENSITY | {"bias_correction": True}, 1, {500: 1000, 5000: 500}),
+    ("Propensity, corrected", {"method": "propensity_matching"}, 1, {500: 1000, 5000: 500}),
     ("Propensity", PROPENSITY, 1, {500: 1000, 5000: 500}),
     ("Propensity taken as known", PROPENSITY | {"errors": "hc1"}, 1, {500: 1000}),
     ("Prognostic score", PROPENSITY | {"fit_to": "outcome"}, 1, {500: 1000}),
     ("Mahalanobis, corrected, 5 rows a user", CORRECTED, 5, {1000: 500}),
     ("Propensity, 5 rows a user", PROPENSITY, 5, {1000: 500}),
 ]
+# The logit of treatment, and the untreated outcome.
+CURVED = {
+    "saturating": (lambda a, b, c: np.tanh(2 * a) + 0.4 * b - 0.7, lambda a, b, c: 4 * np.tanh(2 * a) + b),
+    "waves": (lambda a, b, c: np.cos(2 * a) + 0.3 * c - 1, lambda a, b, c: 3 * np.cos(2 * a) + c**2),
+    "cut-off": (lambda a, b, c: 1.5 * (a > 0.5) - 1.3, lambda a, b, c: 3 * (a > 0.5) + b * c),
+    "log-linear": (lambda a, b, c: 0.5 * (a + b) - 1, lambda a, b, c: 3 * np.exp(0.4 * (a + b) + 0.2 * c)),
+    "hinge of a sum": (
+        lambda a, b, c: 0.8 * np.maximum(a + b, 0) - 1.3,
+        lambda a, b, c: 2 * np.maximum(a + b, 0) + c,
+    ),
+}
 
 
 def draw(replications, rows, per_user):
@@ -48,7 +59,28 @@ def draw(replications, rows, per_user):
     return data, {"ate": np.mean(on - off), "att": np.average(on - off, weights=chance)}
 
 
+def curved_confounding(replications=200, rows=1000):
+    """The default correction and the linear one. None of these processes had a say in any tuning."""
+    for label, (index, baseline) in CURVED.items():
+        rng = np.random.default_rng(7)
+        x = rng.normal(size=(6, replications, rows))
+        t = 1.0 * (rng.random(x[0].shape) < expit(index(*x[:3])))
+        y = baseline(*x[:3]) + t * (1 + x[3]) + rng.normal(size=t.shape)
+        data = Dataset(dict(zip("abcdefty", (*x, t, y), strict=True)))
+        for method in ("mahalanobis_matching", "propensity_matching"):
+            figures = []
+            for name, options in (("default", {}), ("linear", {"bias_correction": True})):
+                chosen = EstimateOptions.parse(options | {"method": method, "estimand": "att"})
+                fits = fit_batch(
+                    make_plan(GRAPH, chosen, is_series=False, is_panel=False, is_binary=True), data
+                )
+                covers = np.mean((fits.low < 1) & (fits.high > 1))
+                figures.append(f"{name} {covers:.1%}, bias {fits.value.mean() - 1:+.3f}")
+            note(f"{method}, {label}", "; ".join(figures))
+
+
 def main():
+    curved_confounding()
     for label, options, per_user, sizes in CASES:
         for rows, replications in sizes.items():
             data, truths = draw(replications, rows, per_user)

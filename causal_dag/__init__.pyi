@@ -224,7 +224,7 @@ def diagnose(
     propensity_adjust: str | Iterable[str] | None = None,
     outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
-    bias_correction: bool = True,
+    bias_correction: bool | None = None,
     replacement: bool = True,
     caliper: float | None = None,
     scale: str = "probability",
@@ -348,8 +348,9 @@ def diagnose(
         The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
         Matches for each row.
-    bias_correction : bool, default True
-        Correct inexact matches by regression? Default: yes.
+    bias_correction : bool, optional
+        Correct inexact matches by the textbook's linear regression, or not at all. Default: by a
+        regression with curves.
     replacement : bool, default True
         May a row be reused? Default: yes.
     caliper : float, optional
@@ -577,7 +578,7 @@ def estimate(
     propensity_adjust: str | Iterable[str] | None = None,
     outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
-    bias_correction: bool = True,
+    bias_correction: bool | None = None,
     replacement: bool = True,
     caliper: float | None = None,
     scale: str = "probability",
@@ -677,8 +678,9 @@ def estimate(
         The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
         Matches for each row.
-    bias_correction : bool, default True
-        Correct inexact matches by regression? Default: yes.
+    bias_correction : bool, optional
+        Correct inexact matches by the textbook's linear regression, or not at all. Default: by a
+        regression with curves.
     replacement : bool, default True
         May a row be reused? Default: yes.
     caliper : float, optional
@@ -778,7 +780,7 @@ def estimate(
     propensity_adjust: str | Iterable[str] | None = None,
     outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
-    bias_correction: bool = True,
+    bias_correction: bool | None = None,
     replacement: bool = True,
     caliper: float | None = None,
     scale: str = "probability",
@@ -1642,7 +1644,7 @@ def rehearse(
     propensity_adjust: str | Iterable[str] | None = None,
     outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
-    bias_correction: bool = True,
+    bias_correction: bool | None = None,
     replacement: bool = True,
     caliper: float | None = None,
     scale: str = "probability",
@@ -1759,8 +1761,9 @@ def rehearse(
         The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
         Matches for each row.
-    bias_correction : bool, default True
-        Correct inexact matches by regression? Default: yes.
+    bias_correction : bool, optional
+        Correct inexact matches by the textbook's linear regression, or not at all. Default: by a
+        regression with curves.
     replacement : bool, default True
         May a row be reused? Default: yes.
     caliper : float, optional

@@ -68,7 +68,7 @@ def _flag(name: str, options: Mapping[str, Option]) -> Decorator:
         r"`(\w+)`", lambda m: _words(m[1], options[m[1]])[-1] if m[1] in options else m[0], option.help
     )
     if isinstance(option.kind, Switch):
-        words = (f"{words[-1]}/{as_flag(name, False)}",) if option.default else words
+        words = (f"{words[-1]}/{as_flag(name, False)}",) if option.default is not False else words
         settings = {"is_flag": True, "default": option.default}
     else:
         metavar = option.metavar or option.kind.metavar

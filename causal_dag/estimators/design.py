@@ -84,7 +84,7 @@ class Design(Rows):
         )
         data = self.dataset
         if (
-            self.plan.method == "auto"
+            (self.plan.method == "auto" or self.plan.traits.is_matching)
             and not self.unit_effects
             and len(data.unit_labels) < _FEWEST_UNITS_FOR_CURVES
         ):

@@ -251,7 +251,26 @@ def test_the_errors_are_the_spread_of_the_estimates(options, per_user):
     }
     first = pd.DataFrame({name: v[0] for name, v in columns.items()}).assign(user=np.arange(480) // per_user)
     alone = estimate(first, cd.Graph(["a, b -> t, y", "t -> y"]), treatment="t", outcome="y", **options)
-    fits = fit_batch(alone.plan, Dataset(columns, unit=first.user.to_numpy() if per_user > 1 else None))
+    users = {"unit": first.user.to_numpy(), "unit_labels": tuple(map(str, first.user.unique()))}
+    fits = fit_batch(alone.plan, Dataset(columns, **users if per_user > 1 else {}))
     assert fits.value[0] == pytest.approx(alone.value)
     assert np.sqrt(np.mean(fits.std_error**2)) == pytest.approx(fits.value.std(), rel=0.15)
     assert 0.91 < np.mean((fits.low < 1) & (fits.high > 1)) < 0.99
+
+
+@pytest.mark.parametrize("method", ["mahalanobis_matching", "propensity_matching"])
+def test_the_default_correction_follows_a_curved_outcome(method):
+    rng = np.random.default_rng(0)
+    a, b, c, noise = rng.normal(size=(4, 60, 600))
+    t = 1.0 * (rng.random(a.shape) < expit(0.4 * a**2 + 0.5 * b * c - 1))
+    columns = {"a": a, "b": b, "c": c, "t": t, "y": t + 2 * a**2 + 3 * b * c + noise}
+    graph = cd.Graph(["a, b, c -> t, y", "t -> y"], treatment="t", outcome="y")
+    first = pd.DataFrame({name: values[0] for name, values in columns.items()})
+    fit = cd.estimate(graph, first, method=method, estimand="att")
+    assert "curves in a and b × c" in " ".join(str(fit).split())
+    fits = fit_batch(fit.plan, Dataset(columns))
+    assert fits.value[0] == pytest.approx(fit.value)
+    assert np.mean((fits.low < 1) & (fits.high > 1)) > 0.88
+    assert fits.value.mean() == pytest.approx(1, abs=0.05)
+    linear = cd.estimate(graph, first, method=method, estimand="att", bias_correction=True)
+    assert linear.interval[0] > 1

@@ -65,7 +65,8 @@ class Evidence:
     def models_outcome(self) -> bool:
         """Whether a model of the outcome makes up for the imbalance that is left."""
         plan = self.groups.plan
-        return METHODS[plan.method].models_outcome or plan.options.bias_correction
+        method = METHODS[plan.method]
+        return method.models_outcome or (method.is_matching and plan.options.corrects_bias)
 
     @cached_property
     def balance(self) -> Balance:

@@ -1,7 +1,8 @@
 """One direction of a matching, such as treated rows to untreated ones, with its bias correction.
 
 The correction takes from every outcome its prediction by a regression among the matches, weighted by how
-often each serves (Abadie and Imbens 2011).
+often each serves (Abadie and Imbens 2011). Where the data call for curves in the controls, that regression
+has them too, and is fitted to all the rows of the matches' group.
 """
 
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.matching.problem import Distance, Problem
-from causal_dag.learning.basis import with_intercept
+from causal_dag.learning.basis import standardise, with_intercept
 from causal_dag.learning.glm import LINEAR, fit_glm
 from causal_dag.learning.outcome import fit_outcomes
 from causal_dag.numerics.arrays import Floats, Mask, sum_by
@@ -22,6 +23,9 @@ from causal_dag.numerics.neighbours.cells import Matches
 from causal_dag.numerics.neighbours.spaces import Line, Space
 
 _ROUNDING = 1e-9  # What it leaves of a mean difference of 0 in a standardised control.
+# These are judgements, whose coverage benchmarks/matching_coverage.py measures.
+_RIDGE_OF_A_CURVE = 0.1  # In rows, for a standardised column.
+_FEWEST_SPARE_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Direction:
     outcome: Floats  # Less any fitted correction.
     weights: Floats  # The usage, plus the influence of a row's outcome through a regression.
     leverage: Floats | None = None  # In the regression that corrects the outcome.
+    has_curves: bool = False  # Whether that regression has any.
 
     @cached_property
     def effects(self) -> Floats:
@@ -46,21 +51,23 @@ class Direction:
 def match_direction(problem: Problem, distance: Distance, pool: int) -> Direction:
     """Match the other arm's rows to those of ``problem.arms[pool]``."""
     groups = problem.groups
-    is_corrected = problem.options.bias_correction
+    is_corrected = problem.options.corrects_bias
     space = distance.treated_space if pool and distance.treated_space else distance.space
     matches = problem.find(space, pool)
     usage = matches.usage(matches.matched)
     weights = usage
     outcome = groups.outcome[0] - groups.outcome[0].mean()  # Sums of squares lose fewer digits.
     leverage = None
+    has_curves = False
     if usage.any() and (is_corrected or distance.learns_from_outcome):
-        basis = with_intercept(groups.working_columns)
+        basis, ridge = _correction_basis(problem, pool)
+        has_curves = bool(ridge.any())
         is_within = any(term in groups.high_cardinality for term in problem.exact)
         if is_within:
             basis[0, 1:] -= _stratum_means(problem, basis[0, 1:], problem.arms[pool])
-        # Small strata hold too few matches to show a slope, so there the whole pool is fitted.
-        fitted = usage if is_corrected and not is_within else problem.arms[pool]
-        fit = fit_glm(LINEAR, basis, outcome[None], weights=fitted)
+        # The matches alone are too few to show a curve, or a slope within small strata.
+        fitted = usage if is_corrected and not (is_within or has_curves) else problem.arms[pool]
+        fit = fit_glm(LINEAR, basis, outcome[None], weights=fitted, ridge=ridge)
         imbalance = np.matvec(basis, matches.matched - usage)
         weights = usage + fit.sensitivity(basis, imbalance)[0]
         if is_corrected and uses_learner(problem):
@@ -79,6 +86,7 @@ def match_direction(problem: Problem, distance: Distance, pool: int) -> Directio
         outcome=outcome,
         weights=weights,
         leverage=leverage,
+        has_curves=has_curves,
     )
 
 
@@ -108,6 +116,17 @@ def uses_learner(problem: Problem) -> bool:
     options = problem.options
     learner = options.learner if options.outcome_learner is None else options.outcome_learner
     return learner not in (None, "linear")
+
+
+def _correction_basis(problem: Problem, pool: int) -> tuple[Floats, Floats]:
+    """The lines and any curves, and each one's ridge penalty, which keeps a curve from running wild."""
+    lines = with_intercept(problem.groups.working_columns)
+    width = lines.shape[1]
+    curves = () if uses_learner(problem) else problem.curves
+    if not 0 < len(curves) <= np.count_nonzero(problem.arms[pool]) - width - _FEWEST_SPARE_ROWS:
+        return lines, np.zeros(width)
+    basis = np.concatenate([lines, standardise(np.asarray(curves))[None]], axis=1)
+    return basis, np.repeat([0.0, _RIDGE_OF_A_CURVE], [width, len(curves)])
 
 
 def _stratum_means(problem: Problem, columns: Floats, among: Mask) -> Floats:

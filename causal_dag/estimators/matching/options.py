@@ -24,8 +24,10 @@ class MatchingOptions(Options):
     section = "Matching"
 
     matches: int = option(Whole(1), "Matches for each row.", default=1, metavar="K")
-    bias_correction: bool = option(
-        Switch(), "Correct inexact matches by regression?", default=True, default_text="yes"
+    bias_correction: bool | None = option(
+        Switch(),
+        "Correct inexact matches by the textbook's linear regression, or not at all.",
+        default_text="by a regression with curves",
     )
     replacement: bool = option(Switch(), "May a row be reused?", default=True, default_text="yes")
     caliper: float | None = option(
@@ -39,6 +41,10 @@ class MatchingOptions(Options):
         _Pairs(), "Pairs of units, or of rows counted from 0, that may not be matched.", default=()
     )
     ties: str = option(Choice(("share", "first")), "What equally near matches do.", default="share")
+
+    @property
+    def corrects_bias(self) -> bool:
+        return self.bias_correction is not False
 
 
 @dataclass(frozen=True, kw_only=True)

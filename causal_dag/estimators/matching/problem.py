@@ -13,6 +13,7 @@ from causal_dag.core.words import counted, listing
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.groups.sample import Groups
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.weighting.curves import choose_curves
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.learning.outcome import fit_outcomes
 from causal_dag.learning.overlap import require_overlap
@@ -70,6 +71,14 @@ class Batch:
     def outcome_means(self) -> tuple[Floats, Floats]:
         return fit_outcomes(self.groups.sample, self.groups.outcome_model)
 
+    @cached_property
+    def curves(self) -> tuple[Floats | None, tuple[Note, ...]]:
+        """Any curves, products and jumps for the default correction, and the clauses that name them."""
+        groups = self.groups.with_controls(tuple(self.groups.column_names))
+        if groups.plan.options.bias_correction is not None or not groups.design.shaped_controls:
+            return None, ()
+        return choose_curves(groups, groups.treated - self.propensity, groups.outcome)
+
 
 class Problem:
     """One replication of a batch. Arrays have one entry for each row."""
@@ -85,6 +94,13 @@ class Problem:
         self.kept: Mask = batch.overlap.kept[number]
         self.arms = (self.kept & ~self.treated, self.kept & self.treated)
         self.pools = (0,) if batch.groups.among_treated else (0, 1)  # The `arms` that supply matches.
+
+    @property
+    def curves(self) -> Floats:
+        """Those of `Batch.curves` that this replication chose, of shape (columns, rows)."""
+        if (columns := self.batch.curves[0]) is None:
+            return np.empty((0, len(self.treated)))
+        return np.asarray(columns[self.number, columns[self.number].any(axis=1)])
 
     @cached_property
     def line(self) -> Line:
@@ -165,7 +181,7 @@ def require_sound_options(plan: Plan) -> None:
             "among the treated and not among all rows.",
             f"Add {flag('estimand', 'att')}, or match with replacement.",
         )
-    if options.outcome_learner is not None and not (options.bias_correction or options.fit_to == "outcome"):
+    if options.outcome_learner is not None and not (options.corrects_bias or options.fit_to == "outcome"):
         raise OptionError(
             f"{flag('outcome_learner')} has no model to fit here.",
             f"Leave out {flag('bias_correction', False)}, or add {flag('fit_to', 'outcome')}.",

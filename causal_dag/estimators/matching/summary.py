@@ -43,7 +43,9 @@ def summarise_matching(
         dropped={**overlap.dropped, **dict(_reasons(problem, target & problem.kept & (matched == 0)))},
         matching=Matching(pair_count, pairs, coefficients, distance.covariate_weights),
     )
-    summary = summarise(groups, comparison, overlap, _description(problem, distance), errors, notes)
+    summary = summarise(
+        groups, comparison, overlap, _description(problem, distance, directions), errors, notes
+    )
     served = round(float(matched.sum()))
     if served >= np.count_nonzero(target & problem.kept):
         return summary
@@ -62,10 +64,10 @@ def _coefficients(groups: Groups, score: LogisticScore) -> dict[str, float]:
     return {"(Intercept)": intercept, **dict(zip(names, slopes.tolist(), strict=True))}
 
 
-def _description(problem: Problem, distance: Distance) -> Note:
+def _description(problem: Problem, distance: Distance, directions: Sequence[Direction]) -> Note:
     options = problem.options
     correction = None
-    if options.bias_correction:
+    if options.corrects_bias:
         model = problem.groups.outcome_model if uses_learner(problem) else WorkingModel()
         correction = describe_model(model, of_treatment=False)
     return Note(
@@ -78,6 +80,7 @@ def _description(problem: Problem, distance: Distance) -> Note:
         is_logit=options.scale == "logit",
         exact=tuple(format_terms(problem.exact)),
         correction=correction,
+        curves=problem.batch.curves[1] if any(each.has_curves for each in directions) else (),
     )
 
 
@@ -115,7 +118,7 @@ def _notes(problem: Problem, directions: Sequence[Direction], matched: Floats) -
 
 def _bias_notes(problem: Problem, directions: Sequence[Direction], std_error: float) -> Iterator[Note]:
     """Matches that all fall a little short bias a large table's estimate, though the balance looks good."""
-    if problem.options.bias_correction:
+    if problem.options.corrects_bias:
         return
     bias = sum(matching_bias(problem, each) for each in directions) / float(matched_rows(directions).sum())
     if abs(bias) > _BIAS_WORTH_A_NOTE * std_error > 0:

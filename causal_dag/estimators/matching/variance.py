@@ -42,7 +42,7 @@ def matching_errors(
     matched = matched_rows(directions)
     rows = float(matched.sum())
     is_paired = not problem.options.replacement
-    if errors in ("classical", "hc1") or problem.options.bias_correction:
+    if errors in ("classical", "hc1") or problem.options.corrects_bias:
         score = None  # A correction leaves nothing of the controls in the outcome for the score to balance.
     if cluster is not None and errors in CLUSTERED_ERRORS and cluster[-1] < len(cluster) - 1:
         kind = "by_unit"

@@ -109,7 +109,7 @@ def _of_groups(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumpti
     )
     yield from _declared(fit, treatment, outcome)
     if plan.traits.is_matching:
-        fate = "small enough for a regression to correct" if plan.options.bias_correction else "left as bias"
+        fate = "small enough for a regression to correct" if plan.options.corrects_bias else "left as bias"
         yield Assumption(
             "Matched rows are close enough.",
             f"Whatever differences in the controls remain after matching are {fate}.",

@@ -85,6 +85,7 @@ def matching(
     is_logit: bool,
     exact: Sequence[str],
     correction: Note | None,
+    curves: Sequence[Note],
 ) -> str:
     parts = [
         f"1:{matches} on {distance}",
@@ -97,7 +98,7 @@ def matching(
         parts.append(f"exact on {listing(exact)}")
     if correction is not None:
         parts.append(f"bias-corrected by {correction}")
-    return ", ".join(parts)
+    return ", ".join(parts) + "".join(map(str, curves))
 
 
 def propensity_distance(model: Note, is_logit: bool) -> str:

@@ -86,8 +86,8 @@ def upgrade(record: Record) -> None:
             if "forbid" in options:
                 options["forbid"] = _pairs(options["forbid"])
             # A record holds only what differs from the defaults, and matching was then uncorrected.
-            if options.get("method", "").endswith("_matching") and not options.pop("bias_correction", False):
-                options["bias_correction"] = False
+            if options.get("method", "").endswith("_matching"):
+                options.setdefault("bias_correction", False)
 
 
 def outcomes(setup: Setup, truths: Truths) -> list[Record]:
