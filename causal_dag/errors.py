@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from importlib import import_module
 from os import PathLike
 from types import ModuleType
 from typing import Self
+
+MOST_CHOICES = 100  # An error that lists what to choose from shows this many in full.
+_NEAREST_CHOICES = 20
 
 
 class CausalDagError(Exception):
@@ -105,12 +108,23 @@ def closest(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | 
 
 
 def suggest(name: str, candidates: Iterable[str]) -> str:
-    """A repair sentence for an unknown name: the likely spelling, or else the choices."""
+    """A repair sentence for an unknown name: the likely spelling, or else the choices.
+
+    Where they are too many to list, those most like the name are shown, so the answer is not cut off.
+    """
     choices = sorted(candidates)
     if (match := closest(name, choices)) is not None:
         return f"Did you mean '{match}'?"
-    more = f" and {len(choices) - 15} more" if len(choices) > 15 else ""
-    return f"Choose from: {', '.join(choices[:15])}{more}." if choices else ""
+    if len(choices) <= MOST_CHOICES:
+        return f"Choose from: {', '.join(choices)}." if choices else ""
+    nearest = sorted(choices, key=lambda choice: _likeness(name, choice), reverse=True)[:_NEAREST_CHOICES]
+    return f"Of the {len(choices):,} choices, these are most like it: {', '.join(nearest)}."
+
+
+def _likeness(name: str, choice: str) -> tuple[int, float]:
+    """The longest run of letters in common comes first, so that 'tv' finds 'weekly_tv_spend'."""
+    matcher = SequenceMatcher(None, name.casefold(), choice.casefold())
+    return matcher.find_longest_match().size, matcher.ratio()
 
 
 def require_choice(option: str, value: object, choices: Iterable[str]) -> None:

@@ -114,7 +114,7 @@ def test_uplift_leads_with_every_arm_and_says_what_its_profit_counts():
     trial["mail"] = np.where(trial["mail"], np.where(trial.index % 2, "card", "letter"), "none")
     report = cd.uplift("graph.yaml", trial, method="t", control="none", cost=1).report()
     assert re.match(
-        r"On average, mail changes spend by [^)]*\) for card and [^)]*\) for letter\.", report.headline
+        r"On average, mail changes spend by \S+ for card \(.*?\) and \S+ for letter \(", report.headline
     )
     assert "no margin=" in report.notes[1] and "do not add up" in report.notes[2]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
-from causal_dag.errors import DataError, GraphError, located
+from causal_dag.errors import MOST_CHOICES, DataError, GraphError, located
 from causal_dag.graph.graph import Graph
 from causal_dag.tables.arms import split_arms, without_mixed_units
 from causal_dag.tables.cells import quoted
@@ -55,7 +55,7 @@ def _undeclared_sets(data: Dataset, types: Mapping[str, str | None]) -> Iterator
 def only_arm(arms: dict[str, Dataset]) -> Dataset:
     if len(arms) > 1:
         raise DataError(
-            f"The treatment has several arms: {listing(map(quoted, arms))}.",
+            f"The treatment has several arms: {listing(map(quoted, arms), most=MOST_CHOICES)}.",
             f"Choose one with {flag('treated')}.",
         )
     return next(iter(arms.values()))

@@ -1,7 +1,9 @@
 """Questions that the graph alone answers."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
+from causal_dag.api.inputs import lessons
 from causal_dag.api.sources import GraphSource, as_graph, opened
 from causal_dag.core.options.keywords import public
 from causal_dag.core.spelling import flag
@@ -71,11 +73,12 @@ def identify(
     if asked.is_mediation:
         return _identify_mediation(loaded.for_outcome(asked.outcome), asked, choice, figures, display)
     if not (asked.each or several_channels(loaded.for_outcome(asked.outcome), asked.treatment)):
-        return _with_equations(find_adjustment(loaded, asked, choice, display), source, figures)
+        found = replace(find_adjustment(loaded, asked, choice, display), lesson=lessons(graph, source))
+        return _with_equations(found, source, figures)
     from causal_dag.graph.each import EachIdentification, find_each_adjustment
 
     each = find_each_adjustment(loaded, asked, choice, display)
-    return EachIdentification({name: _with_equations(found, source, figures) for name, found in each.items()})
+    return EachIdentification({name: _with_equations(one, source, figures) for name, one in each.items()})
 
 
 @public(positional=("adjust", "treatment", "outcome", "effect"), without=("level",), variant="regression")

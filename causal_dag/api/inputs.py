@@ -1,4 +1,4 @@
-"""The files behind a graph, which a command must not write over."""
+"""The files behind a graph, which a command must not write over, and the lessons that open them."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from causal_dag.api.sources import GraphSource, opened
 from causal_dag.core.output import PathLike, refuse_to_overwrite, require_writable
 from causal_dag.files.text import read_text
+from causal_dag.graph.gallery import opening_comment
 
 
 def spare_inputs(output: PathLike | None, source: GraphSource | None) -> None:
@@ -19,3 +20,11 @@ def spare_inputs(output: PathLike | None, source: GraphSource | None) -> None:
         return
     if origin := getattr(opened(source), "origin", None):
         refuse_to_overwrite(output, *origin.other_files)
+
+
+def lessons(source: GraphSource, loaded: object) -> tuple[str, ...]:
+    """The comment that opens the graph's file, and that which opens the model's. A pipe has none."""
+    origin = getattr(loaded, "origin", None)
+    named = (origin.graph_file, origin.file) if origin else (source,)
+    files = [Path(name).expanduser() for name in named if isinstance(name, str | os.PathLike)]
+    return tuple(filter(None, (opening_comment(read_text(file)) for file in files if file.is_file())))

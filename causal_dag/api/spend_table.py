@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from causal_dag.core.notes import Note
 from causal_dag.core.words import listing
-from causal_dag.errors import DataError, located
+from causal_dag.errors import MOST_CHOICES, DataError, located
 from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
 from causal_dag.media.result import Fit
@@ -41,7 +41,8 @@ def read_spend(fit: Fit, source: object, reading: ReadOptions) -> tuple[Dataset,
                 )
         if not any(map(table.has, headers)):
             raise DataError(
-                "The table has no channel's column.", f"Give it {listing(headers.values(), 'or')}."
+                "The table has no channel's column.",
+                f"Give it {listing(headers.values(), 'or', MOST_CHOICES)}.",
             )
         try:
             planned = table.dataset(numbers=list(filter(table.has, headers | amounts)))

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
-from causal_dag.errors import NotIdentifiedError, OptionError
+from causal_dag.errors import MOST_CHOICES, NotIdentifiedError, OptionError
 from causal_dag.estimators.curves.joint import is_joint
 from causal_dag.estimators.instruments.routes import Route, choose_route, invalid_choice
 from causal_dag.estimators.methods import METHODS
@@ -170,7 +170,8 @@ def _of_two_models(graph: Graph, options: EstimateOptions, absent: frozenset[str
         raise invalid_choice(
             f"These controls do not give the {both.question}: each of the two models leaves out a control of "
             "the other that bears on what it predicts.",
-            f"Give one of them all of {name_list(sorted({term.name for term in both.terms}))}.",
+            "Give one of them all of "
+            f"{name_list(sorted({term.name for term in both.terms}), most=MOST_CHOICES)}.",
             can_fit=True,
         )
     return replace(
@@ -243,7 +244,7 @@ def _not_identified(found: Identification, censoring_would_work: bool) -> NotIde
     if found.within_period:
         repairs += _other_routes(found.within_period, "the same-period effect", f" with {flag('horizon', 0)}")
     if found.latent_to_measure:
-        latent = name_list(sorted(found.latent_to_measure[0]))
+        latent = name_list(sorted(found.latent_to_measure[0]), most=MOST_CHOICES)
         repairs.append(f"Measuring {latent} would make adjustment work.")
     return NotIdentifiedError(
         " ".join([f"No set of controls gives the {found.question}.", *found.reasons]),

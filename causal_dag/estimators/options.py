@@ -7,7 +7,7 @@ from causal_dag.core.options.kinds import Choice, Switch
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
-from causal_dag.errors import OptionError
+from causal_dag.errors import MOST_CHOICES, OptionError
 from causal_dag.estimators.matching.options import DistanceOptions, MatchingOptions
 from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.weighting.options import OutcomeModelOptions, WeightOptions
@@ -113,5 +113,5 @@ class EstimateOptions(
                 given = flag(name, value if isinstance(value, bool) else None)
                 raise OptionError(
                     f"{given} is not for the method '{self.method}'.",
-                    f"Leave it out, or set {flag('method')} to {listing(takers, 'or')}.",
+                    f"Leave it out, or set {flag('method')} to {listing(takers, 'or', MOST_CHOICES)}.",
                 )

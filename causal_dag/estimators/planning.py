@@ -8,7 +8,7 @@ from typing import Any
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
-from causal_dag.errors import DataError, OptionError
+from causal_dag.errors import MOST_CHOICES, DataError, OptionError
 from causal_dag.estimators.controls import (
     ModelControls,
     added_lags,
@@ -190,7 +190,7 @@ def _require_estimand(options: EstimateOptions) -> None:
     if options.method not in able:
         raise OptionError(
             f"The method '{options.method}' fits one effect for all rows, not the effect among the treated.",
-            f"Set {flag('method')} to {listing(able, 'or')}.",
+            f"Set {flag('method')} to {listing(able, 'or', MOST_CHOICES)}.",
         )
 
 

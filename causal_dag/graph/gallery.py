@@ -106,11 +106,14 @@ def _examples(texts: dict[str, str], directory: Path) -> tuple[Example, ...]:
     for name in sorted({path.stem for path in paths.values()}):
         graph = f"graphs/{name}.yaml"
         model = f"simulations/{name}.yaml"
-        lesson = _opening_comment(texts.get(graph) or texts[model])
+        lesson = opening_comment(texts.get(graph) or texts[model])
         examples.append(Example(name, lesson, paths.get(graph), paths.get(model)))
     return tuple(examples)
 
 
-def _opening_comment(text: str) -> str:
+def opening_comment(text: str) -> str:
+    """A file's lesson. The line that tells an editor where the schema is, is no part of it."""
     lines = takewhile(lambda line: line.startswith("#"), text.splitlines())
-    return " ".join(line.lstrip("# ") for line in lines)
+    return " ".join(
+        filter(None, (line.lstrip("# ") for line in lines if "yaml-language-server:" not in line))
+    )

@@ -1,7 +1,7 @@
 """What must be adjusted for, or else what other way leads to the effect."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, combinations, islice
@@ -84,6 +84,7 @@ class Identification(Answer):
     exclude: tuple[Term, ...] = ()
     prefer: str = "precise"
     display: DisplayOptions = _PLAIN_DISPLAY
+    lesson: tuple[str, ...] = field(default=(), compare=False)  # The comments that open its files.
 
     @property
     def identified(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
-from causal_dag.errors import DataError, NotIdentifiedError
+from causal_dag.errors import MOST_CHOICES, DataError, NotIdentifiedError
 from causal_dag.estimators.curves.cautions import of_the_total
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS
@@ -33,7 +33,7 @@ def fit_media(
     if not structure.equations:
         paths = [f" {path} is open." for path in structure.open_paths.values() if path][:1]
         lacking = sorted(absent_nodes(graph, table) & measured_causes(graph))
-        columns = f" The table has no column for {listing(lacking)}." if lacking else ""
+        columns = f" The table has no column for {listing(lacking, most=MOST_CHOICES)}." if lacking else ""
         raise NotIdentifiedError(
             f"No channel's return is identified.{''.join(paths)}{columns}",
             "identify says what to measure. Or add the result of a test under 'experiments'.",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.core.words import counted, listing
-from causal_dag.errors import NotIdentifiedError, OptionError
+from causal_dag.errors import MOST_CHOICES, NotIdentifiedError, OptionError
 from causal_dag.fitting.model import FittedModel, Scenario, intervened
 from causal_dag.media.options import WindowOptions
 from causal_dag.media.record import FitRecord
@@ -46,7 +46,7 @@ def read_scenario(record: FitRecord, scenario: Changes, within: range | None = N
         if each.node not in model.causes:
             raise OptionError(
                 f"The fit gives no effect of '{each.node}'.",
-                f"Change {listing(model.causes, 'or')}; or use estimate for another node.",
+                f"Change {listing(model.causes, 'or', MOST_CHOICES)}; or use estimate for another node.",
             )
         if each.periods is not None and each.periods.stop > periods:
             raise OptionError(

@@ -26,6 +26,7 @@ class Origin:
     file: PathLike | None = None
     lines: Mapping[str, int] | None = None
     other_files: tuple[PathLike, ...] = ()
+    graph_file: PathLike | None = None  # Among the other files.
 
     def of(self, node: str) -> AbstractContextManager[None]:
         return located(self.file, (self.lines or {}).get(node))

@@ -76,7 +76,7 @@ def linear_forms(model: StructuralModel, names: Iterable[str]) -> dict[str, Line
     """The equations of these nodes and all their ancestors. Others may be anything."""
     graph = model.graph
     if graph.selected:
-        raise NotLinearError("the model selects rows")
+        raise NotLinearError("the model keeps only some of its rows")
     if graph.unit:
         raise NotLinearError("the model has clusters" if model.clusters else "the model is a panel")
     if graph.indicators:
@@ -84,7 +84,7 @@ def linear_forms(model: StructuralModel, names: Iterable[str]) -> dict[str, Line
     if model.start:
         raise NotLinearError("the model has start values")
     if model.interventions:
-        raise NotLinearError("the model is intervened on")
+        raise NotLinearError("an intervention has changed the model")
     forms: dict[str, LinearForm] = {}
     queue = sorted(set(names))
     for node in queue:
@@ -125,7 +125,9 @@ def _add(form: LinearForm, node: str, expression: Expression, scale: float, lag:
             key = _shock(node, expression), lag
             form.shocks[key] = form.shocks.get(key, 0) + scale
         case _:
-            raise NotLinearError(f"the equation of {node} is not linear in other nodes and steady noise")
+            raise NotLinearError(
+                f"the equation of {node} is not linear: it is more than a weighted sum plus noise"
+            )
 
 
 def _shock(node: str, noise: Noise) -> Shock:

@@ -7,7 +7,7 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
-from causal_dag.errors import DataError, OptionError, suggest
+from causal_dag.errors import MOST_CHOICES, DataError, OptionError, suggest
 from causal_dag.tables.cells import Array, Mask, quoted
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.labels import EMPTY_LABEL, Labels, label_key
@@ -112,7 +112,7 @@ def _control(name: str, labels: tuple[str, ...], options: ReadOptions) -> str:
     if len(found) == 1 or len(labels) == 1:
         return (found or labels)[0]
     raise DataError(
-        f"The treatment '{name}' has the labels {listing(map(quoted, labels))}.",
+        f"The treatment '{name}' has the labels {listing(map(quoted, labels), most=MOST_CHOICES)}.",
         f"Say which is the control with {flag('control')}.",
     )
 

@@ -268,7 +268,7 @@ def test_several_treatments_are_headlined_one_by_one():
     fit = quick(graph([*EDGES, "w -> y"], {"x": BOTH, "w": {"adstock": {}}}), data, ["x", "w"])
     assert fit.parts["w"].value == pytest.approx(0.3 / 0.7, rel=0.05)
     assert fit.parts["x"].value == pytest.approx(long_run(effect, data.x), rel=0.05)
-    assert " for w and " in fit.report().headline
+    assert " for w (95% interval " in fit.report().headline
     assert "joint" not in fit.report().headline
 
 

@@ -160,7 +160,7 @@ def test_prepost_gives_up_its_step_for_a_lift_that_builds(panels):
     fit = panels.lift(sales, start=36, method="prepost")
     assert fit.method == "prepost"
     assert 10 < fit.interval[0] < 14 < fit.interval[1] < 20
-    assert says(fit, "is no step")
+    assert says(fit, "is not a sudden, lasting jump")
 
     gap, clock = sales[0] - sales[1:].mean(0), np.arange(50)
     line = np.column_stack([np.ones(50), clock])

@@ -155,7 +155,7 @@ def test_a_right_model_passes_its_checks(fitted):
     [
         (lambda week, price: 25 * (week % 3 == 0), "persistence", "A cycle or a control"),
         (lambda week, price: 150 * (week == 70), "outliers", "in 1 row: 70."),
-        (lambda week, price: 25 * np.abs(price), "misfit", "bend with price"),
+        (lambda week, price: 25 * np.abs(price), "misfit", "curve with price"),
     ],
 )
 def test_a_planted_fault_fails_its_own_check(extra, check, words):

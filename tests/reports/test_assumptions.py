@@ -56,8 +56,18 @@ def test_several_fits_state_each_claim_once(root):
     model = cd.load_model(root / "simulations/tv_search_funnel.yaml")
     result = cd.estimate(model, model.sample(200, seed=1), treatment="tv,brand_search", each=True)
     claims = [text.partition(". ")[0] for text in result.full_report().assumptions]
-    assert len(claims) == len(set(claims)) and "makes tv vary" in said(result)
-    assert "makes brand_search vary" in said(result)
+    assert len(claims) == len(set(claims)) and "makes tv or brand_search vary" in said(result)
+
+
+def test_channels_share_each_sentence_and_keep_their_own_periods():
+    equations = dict.fromkeys("abc", "z + normal(0, 1)")
+    equations |= {"z": "normal(0, 1)", "y": "a + b + c + c[t-1] + z + normal(0, 1)"}
+    model = cd.Model(equations, treatment=["a", "b", "c"], outcome="y", time="week")
+    text = said(cd.estimate(model, model.sample(100, seed=1), each=True, method="regression"))
+    openings = [tuple(sentence.split()[:5]) for sentence in text.split(". ")]
+    assert len(openings) == len(set(openings))
+    assert "For a and b, the effect counts the same period only." in text
+    assert "For c, the effect counts the same period and the 1 period after it." in text
 
 
 def test_no_claim_contradicts_a_drawn_arrow():

@@ -3,6 +3,7 @@
 import os
 import shutil
 from base64 import b64decode
+from contextlib import contextmanager
 
 import pytest
 
@@ -33,6 +34,17 @@ return box"""
 PAINT = """return [...document.querySelectorAll("svg [data-look]")]
     .filter((part) => part.getClientRects().length).map((part) => part.dataset.look)"""
 
+IS_SEEN = """const part = document.querySelector(arguments[0]), box = part.getBoundingClientRect();
+return [box.top + 2, box.bottom - 2]
+    .every((y) => part.contains(document.elementFromPoint(box.left + 8, y)))"""
+
+
+@contextmanager
+def as_printed(driver):
+    driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    yield
+    driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+
 
 @pytest.fixture(scope="module")
 def chromium():
@@ -48,9 +60,9 @@ def chromium():
 
 
 class Tab:
-    def __init__(self, driver, path, width=1100, scripts=True):
+    def __init__(self, driver, path, width=1100, scripts=True, height=900):
         self.driver = driver
-        screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
         driver.get(path.as_uri())
@@ -119,13 +131,28 @@ def test_without_scripts_it_shows_the_recommended_set(chromium, page):
     assert len(tab.all("input:checked")) == 1 and "biasing" not in chromium.execute_script(PAINT)
 
 
-def test_it_prints_the_recommended_set_and_then_goes_back(chromium, page):
+def test_it_prints_the_state_on_screen_and_says_that_it_is_not_the_finding(chromium, page):
     tab = Tab(chromium, page)
+    with as_printed(chromium):
+        assert not tab.all(".tried")
     tab.node("z").click()
     watch = 'addEventListener("beforeprint", () => printed = document.querySelector(".ruling").innerText)'
     chromium.execute_script(watch)
     assert b64decode(chromium.print_page()).startswith(b"%PDF")
-    assert chromium.execute_script("return printed").startswith("Valid") and tab.shows[0] == "Not valid"
+    assert chromium.execute_script("return printed").startswith("Not valid") and not tab.all(".tried")
+    with as_printed(chromium):
+        assert tab.all(".tried")[0].text.endswith("Adjusting for nothing.")
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 600), (390, 660), (740, 360)])
+def test_the_result_of_a_click_is_in_view_and_uncovered(chromium, page, width, height):
+    tab = Tab(chromium, page, width, height=height)
+    for name, shown in (("z", [".ruling", ".gap dd"]), ("u", [".hint", ".ruling"])):
+        node = tab.node(name)
+        # As low on the screen as a reader can still click it.
+        chromium.execute_script("arguments[0].scrollIntoView({block: 'end'})", node)
+        node.click()
+        assert all(chromium.execute_script(IS_SEEN, selector) for selector in shown)
 
 
 def test_odd_names_stay_text_as_the_page_changes(chromium, tmp_path):
@@ -150,9 +177,8 @@ def test_the_budget_slider_shows_each_plan_and_prints_the_first(chromium, media_
     most = cd.plan(media_fit).by_budget().index[-1]
     assert float(tab.text("output").split()[0].replace(",", "")) == pytest.approx(most, rel=0.005)
     assert [each.text for each in tab.all(".says")] == [tab.text(".announcer")] != [first]
-    chromium.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
-    printed = [each.text for each in tab.all(".says, #slider")]
-    chromium.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    with as_printed(chromium):
+        printed = [each.text for each in tab.all(".says, #slider")]
     assert printed == [first] and chromium.get_log("browser") == []
 
 

@@ -1,5 +1,7 @@
 """A page's opening claims no more than its figures show."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,7 +58,7 @@ def test_only_the_outcome_with_invalid_controls_is_called_biased(table):
     graph = cd.Graph(["z -> x, y", "x -> y, w"], **QUESTION)
     text = headline(cd.estimate(graph, table, outcome=["y", "w"], adjust=[], allow_biased=True))
     biased, sound = text.split(". ")[:2]
-    assert biased.startswith("Biased") and biased.endswith("for y") and "for w" in sound
+    assert biased.startswith("Biased") and " for y (95% interval " in biased and "for w" in sound
 
 
 def test_an_instrument_has_no_look_alikes(table):
@@ -69,3 +71,34 @@ def test_a_naive_figure_with_unit_effects_is_not_called_a_plain_comparison(table
     within = table[["x", "y"]] - table.groupby("geo")[["x", "y"]].transform("mean")
     slope = np.polyfit(within.x, within.y, 1)[0]
     assert f"level of each geo gives {slope:.3f}" in headline(cd.estimate(graph, table, unit="geo"))
+
+
+def test_a_finding_has_its_labels_its_unit_and_its_interval(table):
+    nodes = {"x": {"label": "Paid search"}, "y": {"label": "Revenue"}, "z": {"label": "Demand"}}
+    graph = cd.Graph(["z -> x, y", "x -> y"], nodes=nodes, **QUESTION)
+    fit = cd.estimate(graph, table, method="regression")
+    figures = f"{fit.value:.3f} per extra unit (95% interval {fit.interval[0]:.3f} to {fit.interval[1]:.3f})"
+    assert headline(fit).startswith(f"The total effect of Paid search on Revenue is {figures}.")
+    each = headline(cd.estimate(graph, table, treatment=["x", "z"], each=True, method="regression"))
+    assert each.startswith(
+        f"Each extra unit changes Revenue by {fit.value:.3f} for Paid search (95% interval"
+    )
+    found = cd.identify(graph)
+    assert headline(found) == "To get the total effect of Paid search on Revenue, adjust for Demand."
+    assert "adjust for z." in str(found) and "adjusting for Demand" in headline(cd.check(graph, "z"))
+
+
+def test_a_diagnosis_opens_with_the_bias_that_the_graph_shows(table):
+    graph = cd.Graph(["z -> x, y", "x -> y"], **QUESTION)
+    text = headline(cd.diagnose(graph, table, adjust=[], allow_biased=True, method="regression", fakes=0))
+    assert text.startswith("Biased: ") and "No alarm" not in text
+
+
+def test_a_rehearsal_opens_with_the_weeks_needed():
+    model = cd.Model(PLAIN, time="week", **QUESTION)
+    rehearsal = cd.rehearse(
+        model.graph, model.sample(60, seed=1), plant=0.2, sizes=[60, 240], replications=30
+    )
+    needed = re.match(r"You need about (\d+) \w+ for 80% power", headline(rehearsal))
+    assert 130 < int(needed[1]) < 330  # (2.8 / 0.2)² is 196.
+    assert any(needed[1] in row for row in rehearsal.report().tables[0].rows)

@@ -140,3 +140,19 @@ def test_each_with_no_estimate_still_says_that_the_graph_is_a_hypothesis(files):
     result = cd.estimate(graph, "rows.csv", each=True)
     assert not result.complete and "rests on a hypothesis" in str(result)
     assert any("rests on a hypothesis" in note for note in result.to_dict()["notes"])
+
+
+def test_the_comments_that_open_the_files_are_the_lesson(write, page_of):
+    schema = "# yaml-language-server: $schema=graph.json\n"
+    graph = write(
+        "graph.yaml", f"{schema}# Beware <b>z</b>,\n# a collider.\nedges: ['x -> y', 'x, y -> z']\n"
+    )
+    equations = "{x: 'normal(0, 1)', y: 'x + normal(0, 1)', z: 'x + y + normal(0, 1)'}"
+    model = write("model.yaml", f"# The truth is 1.\ngraph: graph.yaml\n# Private.\nequations: {equations}\n")
+
+    def lesson(source):
+        root = page_of(cd.identify(source, "x", "y")).root
+        return [each.text for each in root.one(class_="lesson").all("p")]
+
+    assert lesson(graph) == ["Beware <b>z</b>, a collider."]
+    assert lesson(model) == lesson(cd.load_model(model)) == [*lesson(graph), "The truth is 1."]

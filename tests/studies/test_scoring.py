@@ -151,7 +151,7 @@ def test_a_dozen_estimators_name_their_worst_and_stay_apart():
     assert "The worst is off: it averages" in report.headline
     table = report.tables[1]
     own = [float(row[list(table.columns).index("+/-")]) for row in table.rows[:-1]]
-    assert own == pytest.approx(study.summary.bias_mcse.tolist(), abs=1e-3)
+    assert own == pytest.approx(study.summary.bias_mcse.tolist(), abs=0.005)
     lines = study.plot("rmse").axes[0].lines[:12]
     for look in ("get_color", "get_marker"):
         assert len({getattr(line, look)() for line in lines}) == 12

@@ -124,7 +124,7 @@ def test_sample_sizes_match_theory():
     study = cd.run_study(model(), [100, 200, 400], 1500, estimators=estimators, parameters={"b": 0.2})
     # The adjusted estimator's variance is 1/n.
     naive, adjusted = study.sample_size(width=0.1)
-    assert naive.n is None and "No n will do" in naive.explanation
+    assert naive.n is None and "No sample size is enough" in naive.explanation
     assert adjusted.extrapolated and adjusted.n == pytest.approx((2 * 1.96 / 0.1) ** 2, rel=0.05)
     assert study.sample_size(power=0.8)[1].n == pytest.approx((2.8 / 0.2) ** 2, rel=0.1)
     # Naive has bias c/2 and variance 0.5/n, so it loses past 2/c².

@@ -32,8 +32,8 @@ def test_the_table_ends_in_its_largest_monte_carlo_errors(path):
 
 
 def test_one_size_shows_no_crossover(path):
-    assert "RMSE loses" not in str(cd.run_study(path, power=0.8))
-    assert "RMSE loses" in str(cd.run_study(path, [50, 100]))
+    assert "is more accurate than" not in str(cd.run_study(path, power=0.8))
+    assert "is more accurate than" in str(cd.run_study(path, [50, 100]))
 
 
 def test_a_sweep_does_not_call_failed_fits_unbiased(path):

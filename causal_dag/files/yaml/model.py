@@ -71,7 +71,8 @@ def model_from_entries(entries: Mapping[str, Entry], text: str, path: PathLike) 
     start = _section(entries, "start")
     places = {level: entry.line for level, entry in clusters.items()}
     places |= {start_key(node): entry.line for node, entry in start.items()}
-    origin = Origin(path, places | lines, tuple(_linked_path(entry, path) for entry in linked))
+    other_files = tuple(_linked_path(entry, path) for entry in linked)
+    origin = Origin(path, places | lines, other_files, other_files[0] if "graph" in entries else None)
     settings = graph_arguments(entries, text, path)
     if "graph" in entries:
         settings = {"graph": _overridden(_linked_graph(entries["graph"], path), settings, entries)}

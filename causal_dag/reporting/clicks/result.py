@@ -81,10 +81,19 @@ def plot(result: Clicks) -> "Plot":
 def _headline(result: Clicks) -> str:
     baseline = "the running rate" if result.baseline is None else f"'{result.baseline}'"
     return (
-        f"Log loss {number(result.log_loss, 6)} for {result.model.settings.label}: "
-        f"{_percent(result.relative_change)} against {baseline}, on {counted(result.n, 'row')} with "
-        f"{counted(result.total.positives, 'positive')}."
+        f"In predicting {result.model.settings.label}, the model's log loss is {number(result.log_loss)}, a "
+        f"change of {_change(result.total, result.level)} from that of {baseline}. Lower is better. The log "
+        f"has {counted(result.n, 'row')}, with {counted(result.total.positives, 'positive')}."
     )
+
+
+def _change(scores: PairedScores, level: float) -> str:
+    change = _percent(scores.relative_change)
+    margin = scores.margin(level)
+    if not math.isfinite(margin):
+        return change
+    ends = f"{_percent(scores.relative_change - margin)} to {_percent(scores.relative_change + margin)}"
+    return f"{change} ({percentage(level)} interval {ends})"
 
 
 def _model_size(result: Clicks) -> str:

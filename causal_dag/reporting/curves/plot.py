@@ -4,8 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from causal_dag.core.words import number, percentage
+from causal_dag.core.words import percentage
 from causal_dag.estimators.curves.response import Response, ResponseCurve, Roas
+from causal_dag.reporting.digits import rounded
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, band, themed_plot
 
 _COLOUR = COLOURS[1]
@@ -40,8 +41,8 @@ def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas, level: float) -> N
     axes.plot(trace.spend, trace.value, color=_COLOUR, linewidth=1, linestyle="--", label="Beyond the data")
     band(axes, trace.spend, trace.low, trace.high, _COLOUR, f"{percentage(level)} band")
     typical = trace.observed.mean()
-    average = number(roas.average.value, 3)
-    marginal = number(roas.marginal.value, 3)
+    average = rounded(roas.average).value
+    marginal = rounded(roas.marginal).value
     label = f"Mean spend (ROAS: average {average}, marginal {marginal})"
     axes.plot(typical, np.interp(typical, trace.spend, trace.value), "o", color=COLOURS[0], label=label)
     axes.margins(x=0)

@@ -5,9 +5,10 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import Cell, number
+from causal_dag.core.words import Cell
 from causal_dag.errors import OptionError
 from causal_dag.estimators.curves.response import Curve, Response
+from causal_dag.reporting.digits import Rounded, rounded, significant
 from causal_dag.reporting.phrases import interval_columns
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Table
@@ -21,6 +22,10 @@ _RETURNS = {
     "marginal": ("Marginal", "a 1% larger budget, spread as it was"),
     "average": ("Average", "all that was spent, against none"),
 }
+_CURVE_CAPTION = (
+    "Decay is the share of a period's effect that is left in the next. Half is the spend that brings half of "
+    "the most that is possible, and a slope above 1 makes the curve S-shaped."
+)
 
 
 def response_tables(response: Response) -> list[Table]:
@@ -56,7 +61,7 @@ def _roas_table(response: Response, name: str) -> Table:
     rows: list[tuple[Cell, ...]] = []
     for kind, (label, meaning) in _RETURNS.items():
         part = getattr(roas, kind)
-        rows.append((label, part.value, *part.interval, meaning))
+        rows.append((label, *rounded(part).cells, meaning))
     return Table(
         "", (f"ROAS of {name}", "Estimate", *interval_columns(response.level), "The return on"), rows
     )
@@ -68,7 +73,12 @@ def _curve_table(curves: Mapping[str, Curve]) -> Table:
         form = [f"lags to {curve.max_lag}" if curve.max_lag else "", curve.saturation or ""]
         label = f"{name} ({', '.join(filter(None, form))})" if any(form) else name
         for key, value in curve.parameters.items():
-            ends = " to ".join(number(end, 3) for end in curve.ranges.get(key, ()))
-            rows.append((label, key, value, ends or ("" if key in ("coefficient", "scaling") else "given")))
+            if key in curve.ranges:
+                shown = Rounded(value, curve.ranges[key])
+                rows.append((label, key, shown.value, shown.span))
+            elif key in ("coefficient", "scaling"):
+                rows.append((label, key, significant(value, 3), ""))
+            else:
+                rows.append((label, key, value, "given"))
             label = ""
-    return Table("", ("Curve", "Parameter", "Value", "Interval"), rows)
+    return Table("", ("Curve", "Parameter", "Value", "Interval"), rows, _CURVE_CAPTION, "The fitted curves")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from causal_dag.core.words import listing
+from causal_dag.core.words import listing, number
 from causal_dag.diagnostics.independence_test import IndependenceTest
 from causal_dag.diagnostics.independencies import Independencies
 from causal_dag.diagnostics.placebos import FutureTreatment, NegativeControl, PlaceboFinding
@@ -42,13 +42,13 @@ def independencies(finding: Independencies) -> Description:
         (
             *_pair(test),
             controls_text(test.statement.given),
-            test.correlation,
-            f"{max(test.p_value, 1e-4):.4f}",
+            f"{test.correlation:z.2f}",
+            "under 0.0001" if test.p_value < 1e-4 else number(test.p_value, 2),
         )
         for test in (contradicted or tests)[:_MOST_SHOWN]
     ]
     details = {"missing_edges": edges, "tests": list(map(_fields, tests)), "complete": finding.is_complete}
-    table = Table(title, ("This", "and this", "given", "Correlation", "Corrected p, at most"), rows)
+    table = Table(title, ("Node", "Other node", "Held fixed", "Correlation", "Corrected p-value"), rows)
     return Description(verdict, caveat, details, table)
 
 

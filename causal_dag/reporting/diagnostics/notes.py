@@ -21,11 +21,14 @@ def not_identified() -> str:
 
 
 def not_adjustment(method: str) -> str:
-    return f"This is for adjustment, and the method is {method}."
+    return f"This check is for methods that adjust for controls, and {method} does not."
 
 
 def curves_not_tested() -> str:
-    return "It takes the default method, valid controls, enough rows, and a curve left to declare."
+    return (
+        "This check needs the default method, valid controls, enough rows, and a treatment whose carry-over "
+        "or saturation is not declared yet."
+    )
 
 
 def invalid_controls() -> str:
@@ -42,7 +45,7 @@ def nothing_implied() -> str:
 def nothing_testable() -> str:
     return (
         "These data cannot test what the graph implies: rows are too few, a variable is fixed by the others, "
-        "or persistence alone could link each pair."
+        "or the series drift so slowly that chance alone could link each pair."
     )
 
 
@@ -65,7 +68,7 @@ def too_few_rows_for_sets() -> str:
 
 
 def fakes_have_no_route() -> str:
-    return "A fake treatment has no instrument and no mediator."
+    return "A fake treatment has no instrument or mediator, and this method needs one."
 
 
 def no_fakes() -> str:
@@ -99,11 +102,13 @@ def no_time_axis() -> str:
 
 
 def declared_feedback(treatments: tuple[str, ...], outcome: str) -> str:
-    return f"In the graph {name_list(treatments)} follows {outcome}, so its future is no placebo."
+    return (
+        f"In the graph, {outcome} affects later {name_list(treatments)}, so a link between them is expected."
+    )
 
 
 def future_untestable() -> str:
-    return "Persistence alone could link it with the outcome, or rows are too few."
+    return "The rows are too few, or treatment and outcome drift so slowly that chance alone could link them."
 
 
 # Sensitivity, and the lift test.

@@ -12,6 +12,7 @@ from causal_dag.diagnostics.noisy_control import NoisyControl
 from causal_dag.errors import OptionError
 from causal_dag.reporting.diagnostics import agreement, independence, sensitivity
 from causal_dag.reporting.diagnostics.description import Description
+from causal_dag.reporting.estimates.estimate import figures_table
 from causal_dag.reporting.graphs.figure import graph_figure
 from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.page_layout import plot_figure
@@ -55,8 +56,10 @@ def report(diagnosis: Diagnosis) -> Report:
     tables = [Table("", ("Check", "Verdict", "Why"), rows, page_title="The checks")]
     tables += filter(None, (describe(each).table for each in checks))
     headline = _headline(diagnosis)
-    if diagnosis.estimate is not None:
-        headline += f" {diagnosis.estimate.report().headline}"
+    if (fit := diagnosis.estimate) is not None:
+        finding = fit.report().headline
+        headline = f"{finding} {headline}" if fit.biased else f"{headline} {finding}"
+        tables.insert(1, replace(figures_table(fit), title="The estimate"))
     has_plot = diagnosis.robustness_value is not None
     figures = [plot_figure("Sensitivity", diagnosis.plot, _CAPTION)] if has_plot else []
     return Report(headline, tables, diagnosis.notes, figures)
@@ -105,6 +108,8 @@ def _headline(diagnosis: Diagnosis) -> str:
     caution = f" See the caution on {listing(cautions)}." if cautions else ""
     if failed:
         return f"{counted(len(failed), 'check')} failed: {listing(failed)}.{caution}"
+    if diagnosis.estimate is not None and diagnosis.estimate.biased:
+        return f"The graph shows that bias. No test of the data failed, but that does not clear it.{caution}"
     if not passed:
         return f"No alarm, but no test speaks for the graph either.{caution}"
     return f"No alarm: {counted(len(passed), 'test')} passed, which does not prove the graph.{caution}"

@@ -26,6 +26,10 @@ _SETTLED = LinkStyle("direction found", INK, 1.5)
 _UNDECIDED = LinkStyle("data cannot tell direction", "#D55E00", 2.2, "dotted", heads=0)
 _UNSTABLE = replace(_UNDECIDED, meaning="direction varies by resample", heads=1)
 _RARE = LinkStyle(f"in under {_STABLE:.0%} of resamples", "#AAAAAA", 0.8, hollow=True)
+_ASSUMED_IN_SHORT = (
+    "The search assumes straight-line effects and no hidden common cause. An edge may stand for such a "
+    "cause, and a missing edge may only be weak."
+)
 _ASSUMPTIONS = (
     "No common cause is hidden. Whatever moves two of the variables is itself in the table. Otherwise an "
     "edge may stand for that cause, and its neighbours may point the wrong way.",
@@ -70,7 +74,10 @@ def report(found: Discovery) -> Report:
 def page(found: Discovery) -> Report:
     plain = report(found)
     seed = found.seed if found.bootstrap else None
-    return replace(plain, figures=(), graph=plain.figures[0], assumptions=_ASSUMPTIONS, seed=seed)
+    remarks = [note for note in plain.notes if note != _ASSUMED_IN_SHORT]
+    return replace(
+        plain, notes=remarks, figures=(), graph=plain.figures[0], assumptions=_ASSUMPTIONS, seed=seed
+    )
 
 
 def plot(found: Discovery) -> Picture:
@@ -78,10 +85,7 @@ def plot(found: Discovery) -> Picture:
 
 
 def notes(found: Discovery) -> Iterator[str]:
-    yield (
-        "The search assumes straight-line effects and no hidden common cause. An edge may stand for such a "
-        "cause, and a missing edge may only be weak."
-    )
+    yield _ASSUMED_IN_SHORT
     if found.left_out:
         yield left_out_text(found.left_out)
     if found.graph.time is not None:

@@ -7,7 +7,11 @@ from causal_dag.estimators.methods import Assumption
 from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import name_list
-from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, paragraphs, scope_assumptions
+from causal_dag.reporting.graphs.assumptions import (
+    paragraphs,
+    scope_assumptions,
+    shared_assumptions,
+)
 from causal_dag.reporting.phrases import term_list
 
 
@@ -17,12 +21,25 @@ def estimate_assumptions(fits: Sequence[Estimate]) -> list[str]:
     outcomes = {fit.plan.question.outcome for fit in fits}
     treatment = min(treatments) if len(treatments) == 1 else "the treatment"
     outcome = min(outcomes) if len(outcomes) == 1 else "the outcome"
-    return paragraphs(each for fit in fits for each in _of_fit(fit, treatment, outcome))
+    of_fits = (each for fit in fits for each in _of_fit(fit, treatment, outcome))
+    return paragraphs([*_of_controls(fits), *of_fits])
 
 
 def seed_used(fits: Sequence[Estimate]) -> int | None:
     """Only a fit with curves and the methods that compare two groups draw anything at random."""
     return next((fit.plan.options.seed for fit in fits if fit.evidence or fit.response), None)
+
+
+def _of_controls(fits: Sequence[Estimate]) -> Iterator[Assumption]:
+    """What the fits that adjust need of the graph."""
+    plans = [fit.plan for fit in fits if not fit.plan.traits.route]
+    if biased := [fit.plan.question.outcome for fit in fits if fit.biased and not fit.plan.traits.route]:
+        yield Assumption(
+            "The graph rules these controls out.",
+            f"By it, the figure for {listing(dict.fromkeys(biased))} is not the causal effect.",
+        )
+    if plans:
+        yield from shared_assumptions(plans[0].graph, [(plan.question, plan.controls) for plan in plans])
 
 
 def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:
@@ -33,12 +50,6 @@ def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]
         yield from scope_assumptions(plan.graph, plan.question)
         yield from _declared(fit, treatment, outcome)
     else:
-        if fit.biased:
-            yield Assumption(
-                "The graph rules these controls out.",
-                f"By it, the figure for {plan.question.outcome} is not the causal effect.",
-            )
-        yield from adjustment_assumptions(plan.graph, plan.question, plan.controls)
         of_model = _of_groups if fit.evidence else _of_regression
         yield from of_model(fit, treatment, outcome)
     yield from _of_rows(fit, treatment, outcome)
@@ -120,8 +131,8 @@ def _of_regression(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assu
     if fit.curves:
         yield Assumption(
             "The response has the declared shape.",
-            f"The carry-over and saturation of {listing(fit.curves)} follow the curves that the graph names, "
-            "or else the usual families; the data only tune them.",
+            "Carry-over and saturation follow the curves that the graph names, or else the usual families. "
+            "The data only tune them.",
         )
         yield Assumption(
             "The priors are reasonable.",

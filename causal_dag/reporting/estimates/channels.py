@@ -5,16 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import Cell, by_name, listing, number
-from causal_dag.estimators.channels import ChannelEffect, EachEstimate, figures
+from causal_dag.core.words import Cell, by_name
+from causal_dag.estimators.channels import ChannelEffect, EachEstimate
+from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list, set_text
 from causal_dag.graph.question import Question
+from causal_dag.reporting.digits import rounded
 from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
 from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.figure import graph_figure
-from causal_dag.reporting.phrases import estimate_columns, interval_columns
+from causal_dag.reporting.phrases import (
+    FIGURES_TITLE,
+    METHOD_TITLE,
+    estimate_cells,
+    estimate_columns,
+    interval_columns,
+    label_list,
+    labelled,
+    with_intervals,
+)
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
 
@@ -23,13 +34,20 @@ if TYPE_CHECKING:
 
 
 def report(result: EachEstimate) -> Report:
-    headline = f"The {result.effect} effect of each treatment on {result.outcome}, with its own controls."
+    outcome = result.graph.label(result.outcome)
+    headline = f"The {result.effect} effect of each treatment on {outcome}, with its own controls."
     if _is_joint(result):
-        headline = f"The total effect of each channel on {result.outcome}, from one model of them all."
+        headline = f"The total effect of each channel on {outcome}, from one model of them all."
     columns = ("", *estimate_columns(result.level), "Naive", "Adjusted for")
-    rows = [row for channel in result.each.values() for row in _rows(channel)]
-    tables = [Table("", columns, rows), *_returns_tables(result), _settings_table(result)]
-    forest = plot_figure(phrases.forest_title(result.level), result.plot)
+    rows = [row for channel in result.each.values() for row in _rows(channel, result.graph)]
+    tables = [
+        Table("", columns, rows, page_title=FIGURES_TITLE),
+        *_returns_tables(result),
+        _settings_table(result),
+    ]
+    forest = plot_figure(
+        phrases.forest_title(result.level), result.plot, phrases.forest_caption(result.level)
+    )
     headline += _lacking(result) + curves_warning(result.estimates.values())
     return Report(headline, tables, _notes(result), [forest])
 
@@ -75,14 +93,17 @@ def _channel_fields(channel: ChannelEffect) -> dict[str, Any]:
 
 
 def _page_headline(result: EachEstimate) -> str:
-    fits = result.estimates
+    label = result.graph.label
+    fits = {label(name): fit for name, fit in result.estimates.items()}
     if not fits:
         return _lacking(result).strip()
-    values = [f"{number(fit.value)} for {name}" for name, fit in fits.items()]
+    values = with_intervals(fits, result.level, phrases.MOST_IN_A_HEADLINE)
     source = "One model gives them all" if _is_joint(result) else "Each treatment has its own controls"
+    switches = [name for name, fit in fits.items() if not estimate.per_unit(fit)]
+    on_and_off = f" For {name_list(switches)}, that is with it against without." if switches else ""
     return (
-        f"The {result.effect} effect on {result.outcome} is "
-        f"{listing(values, most=phrases.MOST_IN_A_HEADLINE)}. {source}."
+        f"Each extra unit changes {label(result.outcome)} by {values}.{on_and_off} This is the "
+        f"{result.effect} effect. {source}."
         f"{phrases.zero_warning(fits, result.level)}{_lacking(result)}{curves_warning(fits.values())}"
     )
 
@@ -94,41 +115,44 @@ def _is_joint(result: EachEstimate) -> bool:
 
 def _lacking(result: EachEstimate) -> str:
     names = [name for name, channel in result.each.items() if not channel.estimate]
-    return f" There is no estimate for {name_list(names)}." if names else ""
+    return f" There is no estimate for {label_list(result.graph, names)}." if names else ""
 
 
-def _rows(channel: ChannelEffect) -> list[tuple[Cell, ...]]:
+def _rows(channel: ChannelEffect, graph: Graph) -> list[tuple[Cell, ...]]:
     fit = channel.estimate
     if fit is None:
         why = f"{phrases.status(channel).capitalize()}. {channel.reason}"
-        return [(channel.name, *figures(None), None, why)]
-    label = ", ".join(format_terms(fit.question.treatment))
+        return [(graph.label(channel.name), *estimate_cells(None), None, why)]
+    label = ", ".join(format_terms(labelled(fit.question, graph).treatment))
     controls = {"direct": set_text(channel.direct_adjustment or frozenset())}
     return [
-        (label, *figures(fit.effect), fit.naive, set_text(fit.adjustment)),
-        *((f"  {kind}", *figures(part), None, controls.get(kind)) for kind, part in channel.split.items()),
+        (label, *estimate_cells(fit.effect), estimate.naive_text(fit), set_text(fit.adjustment)),
+        *(
+            (f"  {kind}", *estimate_cells(part), None, controls.get(kind))
+            for kind, part in channel.split.items()
+        ),
     ]
 
 
 def _returns_tables(result: EachEstimate) -> list[Table]:
     """With a curve, the return on one more unit is not the return on a budget."""
     rows = [
-        (name if kind == "marginal" else "", kind, part.value, *part.interval)
+        (result.graph.label(name) if kind == "marginal" else "", kind, *rounded(part).cells)
         for name, channel in result.each.items()
         for kind, part in channel.returns.items()
     ]
     columns = ("", "ROAS", "Estimate", *interval_columns(result.level))
-    return [Table("", columns, rows)] if rows else []
+    return [Table("", columns, rows, page_title="Returns")] if rows else []
 
 
 def _settings_table(result: EachEstimate) -> Table:
     fits = result.estimates.items()
     settings = {
         "Method": {name: fit.method for name, fit in fits},
-        "Errors": {name: str(fit.fit_summary.errors) for name, fit in fits},
+        phrases.ERRORS_TITLE: {name: phrases.errors(fit.fit_summary.errors) for name, fit in fits},
         "Rows": {name: f"{fit.n:,}" for name, fit in fits},
     }
-    return Table("", (), phrases.setting_rows(settings))
+    return Table("", (), phrases.setting_rows(settings), page_title=METHOD_TITLE)
 
 
 def _notes(result: EachEstimate) -> list[str]:
@@ -136,7 +160,8 @@ def _notes(result: EachEstimate) -> list[str]:
     if not result.estimates:
         return list(result.graph.notes)
     overlaps = [
-        f"Part of the total of {name} passes through {listing(later)}, so do not add their totals up."
+        f"Part of the effect of {result.graph.label(name)} passes through {label_list(result.graph, later)}, "
+        "so do not add their totals up."
         for name, later in result.mediating_treatments.items()
         if later
     ]

@@ -18,9 +18,10 @@ from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.reporting.curves.response import response_fields, response_figures, response_tables
+from causal_dag.reporting.digits import Rounded
 from causal_dag.reporting.estimates.phrases import MOST_NAMED
 from causal_dag.reporting.groups.evidence import evidence_fields, evidence_figures, evidence_tables
-from causal_dag.reporting.phrases import span, term_list
+from causal_dag.reporting.phrases import term_list
 from causal_dag.reporting.render.report import Figure, Table
 
 
@@ -70,8 +71,8 @@ def interval_text(fit: Estimate) -> str:
     """A weak instrument's may be two rays, which its ends do not describe."""
     details = fit.fit_summary.details
     if isinstance(details, InstrumentDetails) and not all(map(math.isfinite, fit.interval)):
-        return _confidence_set(details.anderson_rubin)
-    return _confidence_set([fit.interval])
+        return _confidence_set(fit, details.anderson_rubin)
+    return _confidence_set(fit, [fit.interval])
 
 
 def opinions_table(opinions: Sequence[SecondOpinion]) -> Table:
@@ -101,17 +102,16 @@ def _instrument_table(fit: Estimate, details: InstrumentDetails) -> Table:
     f = details.first_stage_f
     rows = [
         ("Instruments" if len(names) > 1 else "Instrument", name_list(names, most=MOST_NAMED)),
-        ("First-stage F", number(f, 5) if f < EXACT_F else "infinite: the treatment follows it exactly"),
-        (f"Anderson-Rubin {percentage(fit.level)}", _confidence_set(details.anderson_rubin)),
-        (f"Usual (Wald) {percentage(fit.level)}", _confidence_set([details.wald_interval])),
+        ("First-stage F", number(f, 3) if f < EXACT_F else "infinite: the treatment follows it exactly"),
+        (f"Anderson-Rubin {percentage(fit.level)}", _confidence_set(fit, details.anderson_rubin)),
+        (f"Usual (Wald) {percentage(fit.level)}", _confidence_set(fit, [details.wald_interval])),
     ]
     return Table("", (), rows)
 
 
-def _confidence_set(pieces: Sequence[Interval]) -> str:
+def _confidence_set(fit: Estimate, pieces: Sequence[Interval]) -> str:
     if not pieces:
         return "empty"
     if len(pieces) == 2:
-        return f"unbounded: up to {number(pieces[0][1])}, or from {number(pieces[1][0])} up"
-    low, high = pieces[0]
-    return "unbounded: any value" if math.isinf(low) else span(low, high)
+        return f"unbounded: up to {number(pieces[0][1], 3)}, or from {number(pieces[1][0], 3)} up"
+    return "unbounded: any value" if math.isinf(pieces[0][0]) else Rounded(fit.value, pieces[0]).span

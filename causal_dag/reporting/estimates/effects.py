@@ -1,18 +1,27 @@
 """The report, page, plot and JSON of one treatment's effects for several arms or outcomes."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import by_name, listing, number
-from causal_dag.estimators.channels import figures
+from causal_dag.core.words import by_name, listing
 from causal_dag.estimators.effects import Effects
+from causal_dag.estimators.result import Estimate
 from causal_dag.graph.options import ESTIMANDS
 from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
 from causal_dag.reporting.estimates.details import detail_figures, detail_tables
 from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.groups.evidence import imbalance_warning
-from causal_dag.reporting.phrases import FIGURES_TITLE, METHOD_TITLE, controls_text, estimate_columns
+from causal_dag.reporting.phrases import (
+    FIGURES_TITLE,
+    METHOD_TITLE,
+    controls_text,
+    estimate_cells,
+    estimate_columns,
+    label_list,
+    with_intervals,
+)
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
 from causal_dag.tables.cells import quoted
@@ -24,7 +33,10 @@ if TYPE_CHECKING:
 def report(effects: Effects) -> Report:
     fits = effects.labelled
     level = effects.level
-    rows = [(label, *figures(fit.effect), fit.naive, fit.n) for label, fit in fits.items()]
+    rows = [
+        (label, *estimate_cells(fit.effect), estimate.naive_text(fit), fit.n)
+        for label, fit in _by_label(effects).items()
+    ]
     columns = ("", *estimate_columns(level), "Naive", "Rows")
     tables = [Table("", columns, rows, page_title=FIGURES_TITLE), _settings_table(effects)]
     pictures = [plot_figure(phrases.forest_title(level), effects.plot, phrases.forest_caption(level))]
@@ -42,7 +54,7 @@ def page(effects: Effects) -> Report:
     first, settings, *details = plain.tables
     return replace(
         plain,
-        headline=plain.headline + phrases.zero_warning(effects.labelled, effects.level),
+        headline=plain.headline + phrases.zero_warning(_by_label(effects), effects.level),
         tables=[first, *details, settings],
         graph=estimate.graph_of(fits[0]),
         assumptions=estimate_assumptions(fits),
@@ -64,21 +76,27 @@ def fields(effects: Effects) -> dict[str, Any]:
     }
 
 
+def _by_label(effects: Effects) -> dict[str, Estimate]:
+    """An outcome is called by its node's label."""
+    return {fit.plan.graph.label(name): fit for name, fit in effects.labelled.items()}
+
+
 def _headline(effects: Effects) -> str:
-    fits = effects.labelled
+    fits = _by_label(effects)
     first = next(iter(fits.values()))
     question = first.plan.question
-    subject = f"{question.effect} effect of {listing(question.treatment_names)}"
+    graph = first.plan.graph
+    subject = f"{question.effect} effect of {label_list(graph, question.treatment_names)}"
     if not effects.has_several_outcomes:
-        subject += f" on {question.outcome}"
+        subject += f" on {graph.label(question.outcome)}"
     if first.dataset.arms:
         subject += f", against {quoted(first.dataset.arms[1])},"
-    values = {label: f"{number(fit.value)} for {label}" for label, fit in fits.items()}
+    values = partial(with_intervals, level=effects.level, most=phrases.MOST_IN_A_HEADLINE)
     sentences = []
-    if biased := [values[label] for label, fit in fits.items() if fit.biased]:
-        sentences.append(f"Biased: these controls give {listing(biased, most=phrases.MOST_IN_A_HEADLINE)}.")
-    if valid := [values[label] for label, fit in fits.items() if not fit.biased]:
-        sentences.append(f"The {subject} is {listing(valid, most=phrases.MOST_IN_A_HEADLINE)}.")
+    if biased := {label: fit for label, fit in fits.items() if fit.biased}:
+        sentences.append(f"Biased: these controls give {values(biased)}.")
+    if valid := {label: fit for label, fit in fits.items() if not fit.biased}:
+        sentences.append(f"The {subject}{estimate.per_unit(first)} is {values(valid)}.")
     if trimmed := [label for label, fit in fits.items() if fit.evidence and fit.estimand not in ESTIMANDS]:
         sentences.append(f"For {listing(trimmed, most=3)}, that holds among the rows with look-alikes only.")
     if first.plan.estimand == "att":

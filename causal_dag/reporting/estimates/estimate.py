@@ -4,14 +4,16 @@ import math
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import counted, listing, number, percentage
-from causal_dag.estimators.channels import figures
+from causal_dag.core.notes import in_words
+from causal_dag.core.words import counted, percentage
 from causal_dag.estimators.design import compares_units
 from causal_dag.estimators.effects import Effects
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.estimators.result import Estimate
-from causal_dag.graph.notation import format_terms, name_list
+from causal_dag.graph.notation import Term, format_terms, name_list
+from causal_dag.graph.question import Question
 from causal_dag.reporting.curves.response import response_plot
+from causal_dag.reporting.digits import Rounded, rounded
 from causal_dag.reporting.estimates import phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
 from causal_dag.reporting.estimates.details import (
@@ -29,9 +31,12 @@ from causal_dag.reporting.phrases import (
     FIGURES_TITLE,
     METHOD_TITLE,
     controls_text,
+    estimate_cells,
     estimate_columns,
-    span,
+    labelled,
+    period_name,
     term_list,
+    with_intervals,
 )
 from causal_dag.reporting.render.json_values import ESTIMATE_KEYS, attributes
 from causal_dag.reporting.render.page_layout import plot_figure
@@ -41,9 +46,11 @@ from causal_dag.tables.cells import quoted
 if TYPE_CHECKING:
     import matplotlib.figure
 
+_SAID_AS_ASSUMPTIONS = ("estimates.instrument_assumed", "estimates.front_door_assumed")
+
 
 def report(fit: Estimate) -> Report:
-    tables = [_figures_table(fit), *detail_tables(fit)]
+    tables = [figures_table(fit), *detail_tables(fit)]
     if fit.second_opinions:
         tables.append(opinions_table(fit.second_opinions))
     tables.append(_settings_table(fit))
@@ -53,7 +60,11 @@ def report(fit: Estimate) -> Report:
 def page(fit: Estimate) -> Report:
     plain = report(fit)
     whole = replace(
-        plain, graph=graph_of(fit), assumptions=estimate_assumptions([fit]), seed=seed_used([fit])
+        plain,
+        notes=in_words(note for note in fit.coded_notes if note.code not in _SAID_AS_ASSUMPTIONS),
+        graph=graph_of(fit),
+        assumptions=estimate_assumptions([fit]),
+        seed=seed_used([fit]),
     )
     if fit.biased:
         return whole
@@ -87,7 +98,10 @@ def fields(fit: Estimate) -> dict[str, Any]:
 
 def meaning(fit: Estimate, outcome: str | None = None, arm: str | None = None) -> str:
     """The estimand in words. Other words for the outcome and the arm let several estimates share it."""
-    question = fit.question
+    return _meaning(fit, fit.question, outcome, arm)
+
+
+def _meaning(fit: Estimate, question: Question, outcome: str | None = None, arm: str | None = None) -> str:
     outcome = outcome or question.outcome
     names = name_list(question.treatment_names)
     if _is_difference(fit):
@@ -107,6 +121,15 @@ def meaning(fit: Estimate, outcome: str | None = None, arm: str | None = None) -
     if question.horizon:
         clauses.append(f"summed over lags 0 to {question.horizon}")
     return ", ".join(clauses)
+
+
+def per_unit(fit: Estimate) -> str:
+    """What follows the figure, unless it is a difference between two groups."""
+    return "" if _is_difference(fit) else " per extra unit"
+
+
+def naive_text(fit: Estimate) -> str:
+    return Rounded(fit.naive, fit.naive_interval).value
 
 
 def graph_of(fit: Estimate) -> Figure:
@@ -129,10 +152,12 @@ def _scope(fit: Estimate) -> str:
 
 
 def _headline(fit: Estimate) -> str:
-    question = fit.question
     if len(fit.roas) > 1:
         return _headline_of_each(fit) + curves_warning([fit])
-    finding = f"{number(fit.value)} ({percentage(fit.level)} interval {interval_text(fit)})"
+    question = _effect_name(fit)
+    finding = f"{rounded(fit).value}{per_unit(fit)} ({percentage(fit.level)} interval {interval_text(fit)})"
+    if horizon := fit.question.horizon:
+        finding += f", summed over {counted(horizon + 1, period_name(fit.dataset.spacing))}"
     if fit.biased:
         headline = f"Biased: these controls give {finding}, which is not the {question}."
     elif (fit.fit_summary.scope and not fit.plan.route) or (fit.evidence and fit.estimand != "ate"):
@@ -142,17 +167,21 @@ def _headline(fit: Estimate) -> str:
     return headline + (imbalance_warning(fit.evidence) if fit.evidence else curves_warning([fit]))
 
 
+def _effect_name(fit: Estimate) -> str:
+    """In the nodes' labels, and without the notation for lags."""
+    unlagged = replace(fit.question, treatment=tuple(map(Term, fit.question.treatment_names)))
+    return str(labelled(unlagged, fit.plan.graph))
+
+
 def _headline_of_each(fit: Estimate) -> str:
     """The sum of several channels' returns is the return on no budget."""
     question = fit.question
-    parts = {name: fit.parts[name] for name in question.treatment_names}
-    each = listing(
-        [f"{number(part.value)} ({span(*part.interval)}) for {name}" for name, part in parts.items()]
-    )
+    label = fit.plan.graph.label
+    each = with_intervals({label(name): fit.parts[name] for name in question.treatment_names}, fit.level)
     lead = "Biased: with these controls, the" if fit.biased else "The"
     return (
-        f"{lead} {question.effect} effect on {question.outcome}, with its {percentage(fit.level)} interval "
-        f"and the other treatments held fixed, is {each}."
+        f"{lead} {question.effect} effect on {label(question.outcome)}, with the other treatments held "
+        f"fixed, is {each}."
     )
 
 
@@ -161,7 +190,8 @@ def _reading(fit: Estimate) -> str:
     plan = fit.plan
     if len(fit.roas) > 1:
         return "Each is the change per extra unit of that treatment alone."
-    sentences = [f"That is the {'difference in ' if _is_difference(fit) else ''}{meaning(fit)}."]
+    in_labels = _meaning(fit, labelled(fit.question, plan.graph))
+    sentences = [f"That is the {'difference in ' if _is_difference(fit) else ''}{in_labels}."]
     if plan.graph.max_lag and not plan.question.horizon:
         sentences.append("It counts the same period only.")
     if (plan.controls or plan.route) and math.isfinite(fit.naive):
@@ -171,23 +201,21 @@ def _reading(fit: Estimate) -> str:
 
 def _naive_sentence(fit: Estimate) -> str:
     """A regression's naive figure keeps the unit and period effects, so there it is no plain comparison."""
+    naive = naive_text(fit)
     if fit.dataset.unit is None or _has_only_clusters(fit):
-        return f"A plain comparison, with no controls, gives {number(fit.naive)}."
+        return f"A plain comparison, with no controls, gives {naive}."
     periods = " and each period" if fit.plan.options.period_effects else ""
-    return (
-        f"Allowing only for the usual level of each {fit.dataset.unit_column}{periods} gives "
-        f"{number(fit.naive)}."
-    )
+    return f"Allowing only for the usual level of each {fit.dataset.unit_column}{periods} gives {naive}."
 
 
-def _figures_table(fit: Estimate) -> Table:
+def figures_table(fit: Estimate) -> Table:
     label = "Long run" if fit.plan.question.horizon else "Effect"
     rows = {
         "Biased" if fit.biased else label: fit.effect,
         **{f"  {name}": part for name, part in fit.parts.items()},
         "Naive (no controls)": IntervalEstimate(fit.naive, fit.naive_std_error, fit.naive_interval),
     }
-    cells = [(name, *figures(row)) for name, row in rows.items()]
+    cells = [(name, *estimate_cells(row)) for name, row in rows.items()]
     return Table("", ("", *estimate_columns(fit.level)), cells, page_title=FIGURES_TITLE)
 
 
@@ -205,7 +233,7 @@ def _settings_table(fit: Estimate) -> Table:
         ("Lags added", term_list(fit.fit_summary.added_lags)),
         ("Clusters" if _has_only_clusters(fit) else "Unit effects", units),
         ("Method", f"{fit.method}: {phrases.description(fit)}"),
-        ("Errors", phrases.errors(fit.fit_summary.errors)),
+        (phrases.ERRORS_TITLE, phrases.errors(fit.fit_summary.errors)),
         ("Rows", rows),
     ]
     return Table("", (), [(label, text) for label, text in settings if text], page_title=METHOD_TITLE)

@@ -9,17 +9,18 @@ from causal_dag.estimators.result import Estimate
 
 MOST_NAMED = 40
 MOST_IN_A_HEADLINE = 6
+ERRORS_TITLE = "Uncertainty"
 
 _ERRORS = {
-    "classical": "classical",
-    "hc0": "HC0",
-    "hc1": "HC1",
-    "hc2": "HC2",
-    "hc3": "HC3",
-    "newey-west": "Newey-West",
-    "ewc": "equal-weighted cosine, which allow for persistence",
-    "cluster": "clustered by unit (CR1, with the CR2 interval)",
-    "cr2": "clustered by unit (CR2)",
+    "classical": "classical standard errors, which take the noise to be equally large in all rows",
+    **{
+        f"hc{kind}": f"robust standard errors (HC{kind}), which allow for noise of uneven size"
+        for kind in range(4)
+    },
+    "newey-west": "Newey-West standard errors, which allow for noise that lingers",
+    "ewc": "equal-weighted cosine standard errors, which allow for noise that lingers",
+    "cluster": "standard errors clustered by unit (CR1, with the CR2 interval)",
+    "cr2": "standard errors clustered by unit (CR2)",
 }
 
 
@@ -58,7 +59,7 @@ def setting_rows(settings: Mapping[str, Mapping[str, str]]) -> list[tuple[str, s
 
 
 def zero_warning(fits: Mapping[str, Estimate], level: float) -> str:
-    """A headline that lists figures has no room for their intervals, so it names those that may be zero."""
+    """A sentence for a headline that lists several effects, naming those that may be zero."""
     unsure = [label for label, fit in fits.items() if fit.interval[0] <= 0 <= fit.interval[1]]
     if not unsure:
         return ""

@@ -10,7 +10,7 @@ from causal_dag.media.result import Fit
 from causal_dag.media.returns import PosteriorEstimate
 from causal_dag.media.window_returns import Returns
 from causal_dag.numerics.intervals import critical_value
-from causal_dag.reporting.phrases import span
+from causal_dag.reporting.digits import rounded
 from causal_dag.reporting.render.report import Table
 
 
@@ -41,9 +41,7 @@ def fields(fit: Fit) -> list[dict[str, Any]]:
 
 
 def _cell(estimate: PosteriorEstimate | None) -> str:
-    return (
-        "confounded" if estimate is None else f"{number(estimate.value, 3)} ({span(*estimate.interval, 3)})"
-    )
+    return "confounded" if estimate is None else str(rounded(estimate))
 
 
 def _design(result: ExperimentResult) -> str:

@@ -84,8 +84,8 @@ def short_placebo() -> str:
 
 def wound_back_passes(window: Window) -> str:
     return (
-        f"The passes do not give both groups from {window}, so the placebo winds back the campaign's "
-        "own passes and sets them against the visits of that time."
+        f"The passes do not give both groups from {window}, so the placebo moves the campaign's "
+        "own passes back to that time, and compares the visits made then."
     )
 
 

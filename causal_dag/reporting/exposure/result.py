@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.exposure.breakdowns import Stratum
 from causal_dag.campaigns.exposure.result import Exposure
-from causal_dag.core.words import number
+from causal_dag.reporting.digits import rounded
 from causal_dag.reporting.exposure.tables import exposure_tables, stratum_label
 from causal_dag.reporting.phrases import with_interval
 from causal_dag.reporting.render.json_values import ESTIMATE_KEYS, attributes
@@ -72,13 +72,13 @@ def _stratum_fields(stratum: Stratum) -> dict[str, Any]:
 
 def _headline(result: Exposure) -> str:
     whom = f"{result.exposed:,} exposed people" + (" with look-alikes" if result.left_out else "")
-    lift = with_interval(result, result.level, digits=4)
+    lift = with_interval(result, result.level)
     headline = f"The lift in the chance of a store visit is {lift} among {whom}."
     if result.interval[0] <= 0 <= result.interval[1]:
         headline += " These data cannot tell it from no lift."
     if result.placebo and not result.placebo.passed:
         headline += (
             " Treat it with care: the placebo window, which had no ad, shows "
-            f"{number(result.placebo.value)}, so the groups may differ in ways that the tables do not show."
+            f"{rounded(result.placebo).value}, so the groups may differ in ways that the tables do not show."
         )
     return headline

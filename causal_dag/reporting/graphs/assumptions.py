@@ -1,6 +1,7 @@
 """What must be true of the world for a graph's answer to be right."""
 
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
 
 from causal_dag.core.words import counted, listing
 from causal_dag.estimators.methods import Assumption
@@ -12,6 +13,39 @@ from causal_dag.graph.separation import connected_nodes
 from causal_dag.reporting.phrases import term_list
 
 _MOST_NAMED = 6
+# A question, and the controls that answer it.
+Adjustment = tuple[Question, Collection[Term]]
+
+
+@dataclass(frozen=True)
+class _Case:
+    """One question, with its controls."""
+
+    criterion: Criterion
+    controls: Collection[Term]
+
+    @property
+    def question(self) -> Question:
+        return self.criterion.question
+
+    @property
+    def nodes(self) -> Set[int]:
+        return self.criterion.window.nodes(self.controls)
+
+    @property
+    def is_one_way(self) -> bool:
+        """Whether the outcome has no path back to the treatment."""
+        return self.criterion.x.isdisjoint(self.criterion.dag.descendants(self.criterion.y))
+
+    @property
+    def unmoved_controls(self) -> list[Term]:
+        unmoved = self.nodes - self.criterion.dag.descendants(self.criterion.x)
+        return self.other_nodes(map(self.criterion.window.term, unmoved))
+
+    def other_nodes(self, terms: Iterable[Term]) -> list[Term]:
+        """Without the past of the treatment and of the outcome."""
+        own = (*self.question.treatment_names, self.question.outcome)
+        return [term for term in terms if term.name not in own]
 
 
 def paragraphs(assumptions: Iterable[Assumption]) -> list[str]:
@@ -37,65 +71,52 @@ def adjustment_assumptions(
     graph: Graph, question: Question, controls: Collection[Term]
 ) -> Iterator[Assumption]:
     """For the effect that adjusting for ``controls`` gives, or the verdict that it does not."""
-    criterion = Criterion(graph, question, controls)
-    nodes = criterion.window.nodes(controls)
-    if not criterion.is_valid(nodes):
+    return shared_assumptions(graph, [(question, controls)])
+
+
+def shared_assumptions(graph: Graph, adjustments: Sequence[Adjustment]) -> Iterator[Assumption]:
+    """The same for several effects, with each sentence said once for them all."""
+    cases = [_Case(Criterion(graph, question, controls), controls) for question, controls in adjustments]
+    valid = [case for case in cases if case.criterion.is_valid(case.nodes)]
+    if len(valid) < len(cases):
         yield from graph_assumptions(graph)
         yield Assumption(
             "Every drawn arrow matters.",
             "The graph says that a bias can arise, not how large it is: a path with a weak arrow on it may "
             "add little.",
         )
+    if not valid:
         return
-    treatment = name_list(question.treatment_names)
-    outcome = question.outcome
-    names = sorted({term.name for term in controls} - {*question.treatment_names, outcome})
-    held = term_list(controls, _MOST_NAMED)
-    rest = f"Among cases that are alike in {held}, whatever" if controls else "Whatever"
-    yield Assumption(
-        "No common cause is missing from the graph, which the data cannot prove.",
-        f"{rest} makes {treatment} vary must have no other link to {outcome}.",
-    )
-    if missing := critical_arrows(criterion, nodes):
-        arrows = ", or ".join(
-            f"from {listing(causes, 'or', _MOST_NAMED)} straight to {target}"
-            for target, causes in missing.items()
-        )
-        yield Assumption(
-            "The arrows left out are really absent.", f"The answer would be biased by an arrow {arrows}."
-        )
-    yield from _direction(criterion, nodes)
-    if names:
+    questions = [case.question for case in valid]
+    yield _no_common_cause(valid)
+    yield from _absent_arrows(valid)
+    yield from _direction(valid)
+    if names := sorted({term.name for case in valid for term in case.other_nodes(case.controls)}):
+        which = name_list(names, "or") if len(names) <= _MOST_NAMED else "a control"
         yield Assumption(
             "The controls are measured well.",
-            f"An error in {name_list(names, 'or', _MOST_NAMED)} lets part of "
-            "any bias that it should remove back in.",
+            f"An error in {which} leaves part of the bias that it should remove.",
         )
-    if question.effect == "direct":
+    if any(question.effect == "direct" for question in questions):
         yield Assumption(
             "The steps in between can be held fixed.",
-            f"They share no undrawn cause with {outcome}, and the direct effect is the same at whatever "
-            "level they are held.",
+            f"They share no undrawn cause with {_outcomes(questions)}, and the direct effect is the same at "
+            "whatever level they are held.",
         )
-    yield from scope_assumptions(graph, question)
+    yield from scope_assumptions(graph, *questions)
 
 
-def scope_assumptions(graph: Graph, question: Question) -> Iterator[Assumption]:
-    """What any route to the effect needs of time, of how the rows came to be kept, and of a draft."""
-    treatment = name_list(question.treatment_names)
-    outcome = question.outcome
-    if graph.max_lag or question.horizon:
-        periods = "the same period only"
-        if question.horizon:
-            periods = f"the same period and the {counted(question.horizon, 'period')} after it"
+def scope_assumptions(graph: Graph, *questions: Question) -> Iterator[Assumption]:
+    """What any route to the effects needs of time, of how the rows came to be kept, and of a draft."""
+    if graph.max_lag or any(question.horizon for question in questions):
         yield Assumption(
             "The delays are as declared.",
-            f"No cause acts with a longer lag than the graph gives it. The effect counts {periods}.",
+            f"No cause acts with a longer lag than the graph gives it. {_periods_counted(questions)}",
         )
     elif graph.time:
         yield Assumption(
             "The effect is immediate.",
-            f"The graph has no lags, so whatever {treatment} does to {outcome} in "
+            f"The graph has no lags, so whatever {_treatments(questions)} does to {_outcomes(questions)} in "
             "later periods is not counted.",
         )
     if graph.selected:
@@ -123,21 +144,70 @@ def critical_arrows(criterion: Criterion, nodes: Set[int]) -> dict[str, list[str
     return found
 
 
-def _direction(criterion: Criterion, nodes: Set[int]) -> Iterator[Assumption]:
-    question = criterion.question
-    dag = criterion.dag
-    # By period, since the treatment may well move a later value of a node whose earlier one is a control.
-    treatment = listing(format_terms(question.treatment))
-    period = " within the same period" if criterion.graph.max_lag or criterion.graph.time else ""
+def _no_common_cause(cases: Sequence[_Case]) -> Assumption:
+    questions = [case.question for case in cases]
+    sets = {frozenset(case.controls) for case in cases}
+    among = "Among cases that are alike in the controls, whatever"
+    if len(sets) == 1 and len(format_terms(controls := cases[0].controls)) <= _MOST_NAMED:
+        among = f"Among cases that are alike in {term_list(controls)}, whatever" if controls else "Whatever"
+    return Assumption(
+        "No common cause is missing from the graph, which the data cannot prove.",
+        f"{among} makes {_treatments(questions)} vary must have no other link to {_outcomes(questions)}.",
+    )
+
+
+def _absent_arrows(cases: Sequence[_Case]) -> Iterator[Assumption]:
+    missing: dict[str, set[str]] = {}
+    for case in cases:
+        for target, causes in critical_arrows(case.criterion, case.nodes).items():
+            missing.setdefault(target, set()).update(causes)
+    targets: dict[str, list[str]] = {}
+    for target, sources in missing.items():
+        targets.setdefault(listing(sorted(sources), "or", _MOST_NAMED), []).append(target)
+    if arrows := [f"from {start} straight to {listing(ends, 'or')}" for start, ends in targets.items()]:
+        yield Assumption(
+            "The arrows left out are really absent.",
+            f"The answer would be biased by an arrow {', or '.join(arrows)}.",
+        )
+
+
+def _direction(cases: Sequence[_Case]) -> Iterator[Assumption]:
+    graph = cases[0].criterion.graph
+    period = " within the same period" if graph.max_lag or graph.time else ""
     claims = []
-    if criterion.x.isdisjoint(dag.descendants(criterion.y)):
-        claims.append(f"in {question.outcome} does not move {listing(question.treatment_names)}{period}")
-    unmoved = map(criterion.window.term, nodes - dag.descendants(criterion.x))
-    earlier = [term for term in unmoved if term.name not in (*question.treatment_names, question.outcome)]
-    if earlier:
-        claims.append(f"in {treatment} does not move {listing(format_terms(earlier), 'or', _MOST_NAMED)}")
+    if one_way := [case.question for case in cases if case.is_one_way]:
+        claims.append(f"in {_outcomes(one_way)} does not move {_treatments(one_way)}{period}")
+    # By period, since the treatment may well move a later value of a node whose earlier one is a control.
+    unmoved = {(case.question.treatment, frozenset(case.unmoved_controls)) for case in cases}
+    treatment, controls = next(iter(unmoved))
+    if len(unmoved) == 1 and controls:
+        names = listing(format_terms(controls), "or", _MOST_NAMED)
+        claims.append(f"in {listing(format_terms(treatment))} does not move {names}")
+    elif any(controls for _, controls in unmoved):
+        claims.append("in a treatment moves none of its controls, unless the graph says so")
     if claims:
         yield Assumption("Cause and effect run as drawn.", f"A change {', and a change '.join(claims)}.")
+
+
+def _periods_counted(questions: Sequence[Question]) -> str:
+    treatments: dict[str, list[Question]] = {}
+    for question in sorted(questions, key=lambda question: question.horizon):
+        later = f"and the {counted(question.horizon, 'period')} after it" if question.horizon else "only"
+        treatments.setdefault(f"the same period {later}", []).append(question)
+    if len(treatments) == 1:
+        return f"The effect counts {next(iter(treatments))}."
+    return " ".join(
+        f"For {_treatments(alike, 'and')}, the effect counts {periods}."
+        for periods, alike in treatments.items()
+    )
+
+
+def _treatments(questions: Sequence[Question], conjunction: str = "or") -> str:
+    return listing(dict.fromkeys(name_list(each.treatment_names) for each in questions), conjunction)
+
+
+def _outcomes(questions: Sequence[Question]) -> str:
+    return listing(dict.fromkeys(each.outcome for each in questions), "or")
 
 
 def _hypothesis_assumption(graph: Graph) -> Iterator[Assumption]:

@@ -1,10 +1,12 @@
 """The verdict on a control list, as people and programs read it."""
 
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import asdict, replace
 from typing import Any
 
 from causal_dag.graph.checking import Check
-from causal_dag.graph.notation import name_list, set_text
+from causal_dag.graph.notation import Term, name_list, set_text
+from causal_dag.graph.question import Question
 from causal_dag.graph.roles import Verdict
 from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, paragraphs
 from causal_dag.reporting.graphs.explanation import (
@@ -14,17 +16,13 @@ from causal_dag.reporting.graphs.explanation import (
     question_fields,
 )
 from causal_dag.reporting.graphs.figure import fits_a_page, graph_figure
-from causal_dag.reporting.phrases import controls_text
+from causal_dag.reporting.phrases import controls_text, labelled, labelled_terms
 from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 
 
 def report(checked: Check) -> Report:
-    controls = controls_text(checked.terms)
-    if checked.valid:
-        headline = f"Valid: adjusting for {controls} gives the {checked.question}."
-    else:
-        headline = f"Not valid: adjusting for {controls} does not give the {checked.question}."
+    headline = _headline(checked, checked.question, checked.terms)
     tables = [Table("Why", (), [(reason,) for reason in checked.reasons])]
     notes = _notes(checked)
     if checked.repair:
@@ -45,7 +43,10 @@ def page_around(checked: Check, printed: Report) -> Report:
     """What a page adds to the printed report."""
     assumptions = adjustment_assumptions(checked.graph, checked.question, checked.terms)
     adds_explanation = not checked.explain and fits_a_page(checked.graph)
-    return as_page(printed, paragraphs(assumptions), explanation_tables(checked) if adds_explanation else ())
+    whole = as_page(printed, paragraphs(assumptions), explanation_tables(checked) if adds_explanation else ())
+    graph = checked.graph
+    headline = _headline(checked, labelled(checked.question, graph), labelled_terms(checked.terms, graph))
+    return replace(whole, headline=headline)
 
 
 def fields(checked: Check) -> dict[str, Any]:
@@ -58,6 +59,12 @@ def fields(checked: Check) -> dict[str, Any]:
     if checked.explain:
         stated |= explanation_fields(checked)
     return stated
+
+
+def _headline(checked: Check, question: Question, controls: Iterable[Term]) -> str:
+    if checked.valid:
+        return f"Valid: adjusting for {controls_text(controls)} gives the {question}."
+    return f"Not valid: adjusting for {controls_text(controls)} does not give the {question}."
 
 
 def _notes(checked: Check) -> list[str]:

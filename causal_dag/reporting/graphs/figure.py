@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from causal_dag.core.words import listing
 from causal_dag.errors import CausalDagError, LimitError
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.question import Question, ask
@@ -48,7 +49,17 @@ def graph_figure(graph: Graph, controls: Names | None = None, question: Question
         return render_image(replace(diagram(), downward=downward), "svg").decode()
 
     narrow = (lambda: svg(downward=True)) if len(graph.nodes) <= MOST_BOXES_DOWNWARD else None
-    return Figure("The graph", svg, narrow_svg=narrow, in_words=lambda: diagram().in_words())
+    return Figure("The graph", svg, name_key(graph), narrow_svg=narrow, in_words=lambda: diagram().in_words())
+
+
+def name_key(graph: Graph) -> str:
+    """A drawing and a finding have labels where tables and paths have names, so a page pairs them once."""
+    pairs = [
+        f"{graph.label(node)} is {node}"
+        for node in graph.nodes
+        if graph.label(node).casefold() != node.casefold().replace("_", " ") and graph.label(node) != node
+    ]
+    return f"Among the names in the files, {listing(pairs, most=MOST_BOXES_DOWNWARD)}." if pairs else ""
 
 
 def fits_a_page(graph: Graph) -> bool:

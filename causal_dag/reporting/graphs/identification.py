@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.graph.identification import Identification
-from causal_dag.graph.notation import name_list, set_text
+from causal_dag.graph.notation import format_terms, name_list, set_text
 from causal_dag.reporting.graphs.explanation import (
     as_page,
     explanation_fields,
@@ -18,6 +18,7 @@ from causal_dag.reporting.graphs.explanation import (
     role_table,
 )
 from causal_dag.reporting.graphs.figure import fits_a_page, graph_figure
+from causal_dag.reporting.phrases import labelled, labelled_terms
 from causal_dag.reporting.render.report import Report, Table
 
 if TYPE_CHECKING:
@@ -65,7 +66,12 @@ def page_around(found: Identification, printed: Report, explorer: "Explorer | No
     else:
         assumptions = adjustment_assumptions(graph, found.question, graph.terms(found.recommended))
     roles = [role_table(found)] if not found.display.explain and fits_a_page(graph) else []
-    return replace(as_page(printed, paragraphs(assumptions), roles), explorer=explorer)
+    return replace(
+        as_page(printed, paragraphs(assumptions), roles),
+        headline=_headline(found, in_labels=True),
+        lesson=found.lesson,
+        explorer=explorer,
+    )
 
 
 def fields(found: Identification) -> dict[str, Any]:
@@ -103,15 +109,20 @@ def _shows_other_routes(found: Identification) -> bool:
     return found.display.explain or not found.identified
 
 
-def _headline(found: Identification) -> str:
+def _headline(found: Identification, *, in_labels: bool = False) -> str:
+    """A terminal has the names, which its user will type. A page has the labels, as its graph does."""
+    question = labelled(found.question, found.graph) if in_labels else found.question
     reasons = " ".join(found.reasons)
     if found.unconstrained:
-        return f"No set that obeys {_constraints(found)} gives the {found.question}. {reasons}"
+        return f"No set that obeys {_constraints(found)} gives the {question}. {reasons}"
     if found.recommended is None:
-        return f"Adjustment cannot give the {found.question}. {reasons}"
+        return f"Adjustment cannot give the {question}. {reasons}"
     if not found.needs_adjustment and not found.include:
-        return f"No adjustment is needed for the {found.question}."
-    return f"To get the {found.question}, adjust for {name_list(sorted(found.recommended))}."
+        return f"No adjustment is needed for the {question}."
+    controls = sorted(found.recommended)
+    if in_labels:
+        controls = format_terms(labelled_terms(found.graph.terms(controls), found.graph))
+    return f"To get the {question}, adjust for {name_list(controls)}."
 
 
 def _constraints(found: Identification) -> str:

@@ -31,7 +31,7 @@ def report(checked: ModelCheck) -> Report:
     if exact.bias and checked.valid:
         notes.append("The equations hold a dependence that the graph leaves out, such as ar1 noise.")
     elif exact.bias and not exact.paths:
-        notes.append("The bias has no split by path here: lags or controls make the paths interact.")
+        notes.append("The bias cannot be split among the paths, since lags or controls make them interact.")
     return replace(plain, tables=[*plain.tables, *tables], notes=notes)
 
 

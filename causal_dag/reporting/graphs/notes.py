@@ -5,6 +5,7 @@ from collections.abc import Sequence, Set
 from causal_dag.core.notes import Note, in_words
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
+from causal_dag.errors import MOST_CHOICES
 from causal_dag.graph.notation import Edge, Term, format_edges, format_terms, name_list
 from causal_dag.graph.paths import Path
 from causal_dag.graph.question import Question
@@ -227,7 +228,9 @@ def no_valid_set() -> str:
 
 def changes(add: Set[str], remove: Set[str]) -> str:
     steps = {"remove": remove, "add": add}
-    return ", and ".join(f"{verb} {name_list(sorted(names))}" for verb, names in steps.items() if names)
+    return ", and ".join(
+        f"{verb} {name_list(sorted(names), most=MOST_CHOICES)}" for verb, names in steps.items() if names
+    )
 
 
 # A whole regression.
@@ -315,4 +318,7 @@ def direct_is_natural(question: Question) -> str:
 
 
 def not_exact(reason: str) -> str:
-    return f"There are no exact figures, because {reason}. 'study' finds them by simulation."
+    return (
+        f"The bias and the standard error cannot be worked out by formula, because {reason}. 'study' finds "
+        "them by simulation."
+    )

@@ -4,6 +4,7 @@ from causal_dag.campaigns.lift.fitting import Specification
 from causal_dag.core.notes import Note, in_words
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing, number, percentage
+from causal_dag.reporting.digits import significant
 from causal_dag.tables.cells import quoted
 
 _MODEL = "a model of how the gaps wander, and cannot foresee a shock unlike those in the data"
@@ -16,7 +17,8 @@ def auto_choice(specification: Specification, reasons: tuple[Note, ...]) -> str:
     options = [flag("align", specification.align)]
     if specification.trend:
         options.append(flag("trend", True))
-    return f"auto picked {specification.name} with {listing(options)}, as {listing(in_words(reasons))}."
+    why = ", and ".join(in_words(reasons))
+    return f"The default method picked {specification.name} with {listing(options)}, because {why}."
 
 
 def proportional_movements() -> str:
@@ -40,7 +42,10 @@ def clear_pretrend() -> str:
 
 
 def step_rejected(value: float) -> str:
-    return f"The lift is no step: one would put it at {number(value)}, so {flag('trend', True)} is used."
+    return (
+        f"The lift is not a sudden, lasting jump, so {flag('trend', True)} is used. Taken as such a jump, it "
+        f"would be {significant(value, 3)}."
+    )
 
 
 # The specification tests, and the clauses that give their evidence.
@@ -48,11 +53,11 @@ def step_rejected(value: float) -> str:
 
 def misspecification(evidence: Note, option: str, setting: str | bool, value: float) -> str:
     change = f"With {flag(option, setting)}" if setting else f"With no {option}"
-    return f"{evidence}. {change} the lift is {number(value)}, and the interval is set to hold both."
+    return f"{evidence}. {change} the lift is {significant(value, 3)}, and the interval covers both."
 
 
 def possible_ramp() -> str:
-    return "The lift may not be a step"
+    return "The lift may not be a sudden, lasting jump"
 
 
 def possible_pretrend() -> str:
@@ -141,7 +146,7 @@ def overfitted_weights(in_sample: float, held_out: float) -> str:
 
 def step_only() -> str:
     return (
-        "This method measures a step at the start. For a lift that builds or fades, use "
+        "This method measures a jump at the start. For a lift that builds or fades, use "
         f"{flag('method', 'auto')}."
     )
 

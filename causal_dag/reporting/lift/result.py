@@ -7,13 +7,18 @@ from typing import Any
 from causal_dag.campaigns.lift.event_study import event_study
 from causal_dag.campaigns.lift.result import Lift
 from causal_dag.core.words import Cell, counted, number, percentage
+from causal_dag.reporting.digits import Rounded, rounded, significant
 from causal_dag.reporting.lift import shared
-from causal_dag.reporting.phrases import FIGURES_TITLE, interval_columns, span
+from causal_dag.reporting.phrases import FIGURES_TITLE, interval_columns
 from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 
 _MOST_PERIODS = 16
 _PERIODS_AT_EACH_END = 6
+_RANK_MEANING = (
+    "This second test ranks all units by how much further they stray from their prediction after the start "
+    "than before it. A real lift puts the treated units near the top"
+)
 
 plot = shared.plot
 
@@ -51,24 +56,25 @@ def fields(lift: Lift) -> dict[str, Any]:
 
 def _headline(lift: Lift) -> str:
     panel = lift.fit.panel
-    found = f"The lift in {panel.outcome} is {number(lift.value)} per treated unit and {panel.step}"
+    shown = rounded(lift)
+    found = f"The lift in {panel.outcome} is {shown.value} per treated unit and {panel.step}"
     if lift.inference.kind == "none":
         return f"{found}, with no way to tell it from chance."
     p_value = "p < 0.001" if lift.p_value < 0.001 else f"p = {number(lift.p_value, 2)}"
     doubt = "" if lift.p_value <= lift.inference.alpha else " These data cannot tell it from no lift."
-    return f"{found} ({percentage(lift.level)} interval {span(*lift.interval)}, {p_value}).{doubt}"
+    return f"{found} ({percentage(lift.level)} interval {shown.span}, {p_value}).{doubt}"
 
 
 def _figures_table(lift: Lift) -> Table:
     rows: list[tuple[Cell, ...]] = [
-        (f"Per unit and {lift.fit.panel.step}", lift.value, *lift.interval),
-        ("Total", lift.total, *lift.total_interval),
+        (f"Per unit and {lift.fit.panel.step}", *rounded(lift).cells),
+        ("Total", *Rounded(lift.total, lift.total_interval).cells),
     ]
     if not math.isnan(lift.percent):
-        rows.append(("Percent", lift.percent, *lift.percent_interval))
-    if lift.roas_interval is not None:
-        rows.append(("ROAS", lift.roas, *lift.roas_interval))
-    rows.append(("Naive (after less before)", lift.naive, None, None))
+        rows.append(("Percent", *Rounded(lift.percent, lift.percent_interval).cells))
+    if lift.roas is not None and lift.roas_interval is not None:
+        rows.append(("ROAS", *Rounded(lift.roas, lift.roas_interval).cells))
+    rows.append(("Naive (after minus before)", rounded(lift).like(lift.naive), None, None))
     return Table("", ("", "Lift", *interval_columns(lift.level)), rows, page_title=FIGURES_TITLE)
 
 
@@ -90,11 +96,13 @@ def _evidence(lift: Lift) -> list[tuple[str, str]]:
     rows = [("History", f"{counted(panel.history, panel.step)} from {panel.labels[0]}")]
     if placebo.units > 1 and panel.history > 1:
         rank = f"{placebo.rank} of {placebo.units} (placebo p = {number(placebo.p_value, 2)})"
-        rows.append(("Placebo rank", f"{rank}, a second test: the error after over the error before"))
+        rows.append(("Placebo rank", f"{rank}. {_RANK_MEANING}"))
     if lifts := [date.lift for date in lift.placebo_dates]:
-        found = " to ".join(dict.fromkeys(map(number, (min(lifts), max(lifts)))))
-        rows.append(("Placebo dates", f"{counted(len(lifts), 'earlier start')} found {found}"))
+        found = " to ".join(dict.fromkeys(map(rounded(lift).like, (min(lifts), max(lifts)))))
+        starts = counted(len(lifts), "earlier date")
+        rows.append(("Placebo dates", f"from {starts} with no campaign, the same analysis finds {found}"))
     if math.isfinite(lift.detectable_lift):
         share = "" if math.isnan(lift.percent) else f" ({number(lift.detectable_percent, 2)}%)"
-        rows.append(("Detectable", f"a lift of {number(lift.detectable_lift)}{share}, with 80% power"))
+        least = significant(lift.detectable_lift, 2)
+        rows.append(("Detectable", f"a true lift of {least}{share} would be detected 80% of the time"))
     return rows

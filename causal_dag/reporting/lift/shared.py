@@ -21,10 +21,10 @@ _CAPTION = (
     "the lift. Grey lines are untreated units put through the same analysis: they show what chance can do."
 )
 _TESTS = {
-    "permutation": "permutation over placebo units",
-    "conformal": "permutation over units and dates, with a model of the gaps' persistence",
-    "persistence": "from the persistence of the gaps",
-    "units": "from the spread between units",
+    "permutation": "permutation test: the lift against those of untreated units, analysed alike",
+    "conformal": "permutation test over untreated units and earlier dates, allowing for gaps that persist",
+    "persistence": "the lift against the earlier gaps from the prediction, allowing for their persistence",
+    "units": "the lift against the variation between units",
     "none": "none",
 }
 _ALIGNMENTS = {"shift": "shifted to the treated units' level", "ratio": "scaled to the treated units' size"}

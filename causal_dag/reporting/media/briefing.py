@@ -10,6 +10,7 @@ from causal_dag.core.words import counted, listing, percentage
 from causal_dag.media.planning.result import Plan
 from causal_dag.media.result import Fit
 from causal_dag.media.returns import PosteriorEstimate, is_clearly_best
+from causal_dag.reporting.digits import rounded
 from causal_dag.reporting.media import advice
 from causal_dag.reporting.media.phrases import (
     CONFLICT,
@@ -21,10 +22,11 @@ from causal_dag.reporting.media.phrases import (
     change,
     extent,
     if_money,
-    in_money,
     period_noun,
-    ratios,
+    value_and_span,
+    with_range,
 )
+from causal_dag.reporting.phrases import with_interval
 from causal_dag.reporting.render.page_layout import fitting_figure
 from causal_dag.reporting.render.report import Bar, Figure, Section, Slider, Stop, Table
 
@@ -40,17 +42,36 @@ def opening(fit: Fit) -> Iterator[str]:
     """What the channels brought, and which stand out."""
     label = fit.graph.label
     known = {name: each for name, each in fit.return_draws.items() if each.is_identified}
-    spend = sum(each.spend for each in known.values())
-    brought = PosteriorEstimate.of(fit.from_media, fit.level)
-    which = "Media" if len(known) == len(fit.roas) else "The media that can be measured"
+    spend, brought, per_unit = _all_media(fit)
     verb = "brought" if brought.value >= 0 else "lost"
-    yield f"{which} {verb} about {in_money(abs(brought.value), fit)}, at a cost of {amount(spend)}."
-    value, ends = ratios(PosteriorEstimate.of(fit.from_media / spend, fit.level))
-    yield f"That is {value} for each 1 spent ({percentage(fit.level)} interval {ends})."
+    yield f"{_media(fit)} {verb} about {with_range(brought, fit.level, fit)}, at a cost of {amount(spend)}."
+    yield f"Each 1 spent brought {with_interval(per_unit, fit.level)}."
     best = max(known, key=lambda name: fit.roas[name].average.value)
     if len(known) > 1 and best not in caveats(fit) and is_clearly_best(best, known):
-        yield f"The best return is on {label(best)}, at about {ratios(fit.roas[best].average)[0]}."
+        yield f"The best return is on {label(best)}, at {with_interval(fit.roas[best].average, fit.level)}."
     yield from losing_channels(fit)
+
+
+def _media(fit: Fit) -> str:
+    are_known = all(each.is_identified for each in fit.return_draws.values())
+    return "Media" if are_known else "The media that can be measured"
+
+
+def _all_media(fit: Fit) -> tuple[float, PosteriorEstimate, PosteriorEstimate]:
+    """What the identified channels cost, what they brought, and the ratio of the two."""
+    spend = sum(each.spend for each in fit.return_draws.values() if each.is_identified)
+    brought = PosteriorEstimate.of(fit.from_media, fit.level)
+    return spend, brought, PosteriorEstimate.of(fit.from_media / spend, fit.level)
+
+
+def _all_media_table(fit: Fit) -> Table:
+    spend, brought, per_unit = _all_media(fit)
+    rows = [
+        ("Cost", amount(spend), ""),
+        ("Brought", *value_and_span(brought)),
+        ("For each 1 spent", *value_and_span(per_unit)),
+    ]
+    return Table(f"{_media(fit)}, in all", ("", "Amount", f"{percentage(fit.level)} interval"), rows)
 
 
 def losing_channels(fit: Fit) -> Iterator[str]:
@@ -84,7 +105,7 @@ def returns_section(plan: Plan) -> Section:
     rows = []
     for name in sorted(fit.roas, key=lambda name: -fit.roas[name].average.value):
         if fit.return_draws[name].is_identified:
-            value, ends = ratios(fit.roas[name].average)
+            value, ends = value_and_span(fit.roas[name].average)
             verdict = _verdict(fit, name) + (f" ({marks[name]})" if name in marks else "")
             rows.append(
                 (
@@ -111,7 +132,7 @@ def returns_section(plan: Plan) -> Section:
         "A dot is the best estimate, and a line is its range. The average is on all of the spend, and the "
         "marginal is on the next 1. To the right of the dashed line, spend pays for itself.",
     )
-    return Section("returns", "What each channel returns", "Returns", [table, ranked])
+    return Section("returns", "What each channel returns", "Returns", [table, ranked, _all_media_table(fit)])
 
 
 def plan_section(plan: Plan) -> Section:
@@ -148,8 +169,8 @@ def plan_section(plan: Plan) -> Section:
         rows = [
             (
                 change(each.budget, today),
-                amount(each.gain.value),
-                amount(each.net_gain.value),
+                rounded(each.gain).value,
+                rounded(each.net_gain).value,
                 "" if each.keeps_today else chance(each.chance_of_net_gain),
             )
             for each in (plans[position] for position in sorted(shown))

@@ -25,14 +25,20 @@ def _convergence(r_hat: float, effective_draws: float) -> str:
     return f"R-hat is at most {worst:.2f}, with at least {np.floor(effective_draws):,.0f} effective draws"
 
 
+def _chance(p_value: float) -> str:
+    return "p < 0.01" if p_value < 0.01 else f"p = {p_value:.2f}"
+
+
 def _prior(shifts: Mapping[str, float]) -> str:
     channel = max(shifts, key=lambda name: abs(shifts[name]))
-    return f"the table moves {channel} by {abs(shifts[channel]):.1f} times what its prior expects"
+    return (
+        f"the data move the return of {channel} furthest from its prior, by {abs(shifts[channel]):.1f} times "
+        "the expected distance"
+    )
 
 
 def _experiments(channel: str, p_value: float) -> str:
-    chance = "under 0.01" if p_value < 0.01 else f"{p_value:.2f}"
-    return f"the experiment that agrees least is on {channel} (p {chance})"
+    return f"the experiment that agrees least is on {channel} ({_chance(p_value)})"
 
 
 def _baseline(share: float, **_: Any) -> str:
@@ -40,7 +46,7 @@ def _baseline(share: float, **_: Any) -> str:
 
 
 def _persistence(lag: int, autocorrelation: float, **_: Any) -> str:
-    return f"the largest autocorrelation that is left is {autocorrelation:z.2f}, at lag {lag}"
+    return f"the largest autocorrelation of the residuals is {autocorrelation:z.2f}, at lag {lag}"
 
 
 def _outliers(rows: Sequence[object]) -> str:
@@ -48,8 +54,10 @@ def _outliers(rows: Sequence[object]) -> str:
 
 
 def _misfit(against: str | None, share: float, p_value: float, **_: Any) -> str:
-    chance = "under 0.01" if p_value < 0.01 else f"{p_value:.2f}"
-    return f"a bend with {against or 'the fitted outcome'} explains {share:.1%} of the residuals (p {chance})"
+    return (
+        f"a further curve in {against or 'the fitted outcome'} would explain {share:.1%} of the residuals "
+        f"({_chance(p_value)})"
+    )
 
 
 def _holdout(

@@ -51,12 +51,12 @@ def outliers(count: int, worst: Sequence[tuple[str, str | None]]) -> str:
 def misfit(against: str | None) -> str:
     if against is None:
         return (
-            "The residuals bend with the fitted outcome, so the causes may not add up as the model has it. "
+            "The residuals curve with the fitted outcome, so the causes may not add up as the model assumes. "
             "Returns may be biased."
         )
     return (
-        f"The residuals bend with {against}, so its effect may have another shape than the model's, and "
-        "returns may be biased. If it is a control, add a column for the bend, or declare a `saturation`."
+        f"The residuals curve with {against}, so its effect may not have the shape that was fitted, and "
+        "returns may be biased. If it is a control, add a column for its square, or declare a `saturation`."
     )
 
 

@@ -1,17 +1,18 @@
 """Words that a fit's tables and plots share."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
 from causal_dag.core.notes import Note
-from causal_dag.core.words import listing, number, percentage
+from causal_dag.core.words import listing, percentage
 from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.graph.graph import Graph
 from causal_dag.media.result import Fit
 from causal_dag.media.returns import PosteriorEstimate
 from causal_dag.media.rows import Window
 from causal_dag.media.window_returns import Returns
+from causal_dag.reporting.digits import Rounded, rounded, significant
+from causal_dag.reporting.phrases import period_name
 
 VAGUE = "mostly prior"
 CONFLICT = "conflicts with its prior"
@@ -75,28 +76,28 @@ def if_money(result: Fit | Returns) -> str:
 
 def amount(value: float) -> str:
     """Three significant digits, as in 1,250,000."""
-    return number(float(f"{value:.3g}"), 3)
+    return significant(value, 3)
 
 
 def in_money(value: float, fit: Fit) -> str:
     """``312,000 in sales`` or, where the graph gives the outcome a value, ``312,000 worth of orders``."""
-    outcome = fit.graph.label(fit.graph.outcome or "")
-    return f"{amount(value)} {'in' if if_money(fit) else 'worth of'} {outcome}"
+    return f"{amount(value)} {_in_outcome(fit)}"
+
+
+def _in_outcome(fit: Fit) -> str:
+    return f"{'in' if if_money(fit) else 'worth of'} {fit.graph.label(fit.graph.outcome or '')}"
 
 
 def with_range(estimate: PosteriorEstimate, level: float, fit: Fit) -> str:
-    """``312,000 in sales (95% interval 80,000 to 560,000)``. A loss has its signs turned."""
+    """``310,000 in sales (95% interval 80,000 to 560,000)``. A loss has its signs turned."""
     low, high = sorted(end if estimate.value >= 0 else -end for end in estimate.interval)
-    ends = f"{percentage(level)} interval {amount(low)} to {amount(high)}"
-    return f"{in_money(abs(estimate.value), fit)} ({ends})"
+    shown = Rounded(abs(estimate.value), (low, high))
+    return f"{shown.value} {_in_outcome(fit)} ({percentage(level)} interval {shown.span})"
 
 
-def ratios(estimate: PosteriorEstimate) -> tuple[str, str]:
-    """A return and its range, to the cent, or further where they are small."""
-    largest = max(map(abs, estimate.interval))
-    decimals = 2 if largest >= 0.1 or not largest else 1 - math.floor(math.log10(largest))
-    value, low, high = (f"{each:z,.{decimals}f}" for each in (estimate.value, *estimate.interval))
-    return value, f"{low} to {high}"
+def value_and_span(estimate: PosteriorEstimate) -> tuple[str, str]:
+    shown = rounded(estimate)
+    return shown.value, shown.span
 
 
 def chance(share: float) -> str:
@@ -111,5 +112,4 @@ def change(new: float, old: float) -> str:
 
 
 def period_noun(fit: Fit) -> str:
-    spacing = fit.model.table.dataset.spacing or ""
-    return spacing if spacing.isalpha() else "period"
+    return period_name(fit.model.table.dataset.spacing)

@@ -5,12 +5,11 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import Cell, listing, number, percentage
+from causal_dag.core.words import Cell, listing, percentage
 from causal_dag.media.planning.result import Plan
 from causal_dag.reporting.media import advice, briefing
 from causal_dag.reporting.media.fit import ASSUMPTIONS
-from causal_dag.reporting.media.phrases import change, with_labels
-from causal_dag.reporting.phrases import span
+from causal_dag.reporting.media.phrases import change, value_and_span, with_labels
 from causal_dag.reporting.render.page_layout import fitting_figure
 from causal_dag.reporting.render.report import Figure, Report, Table
 
@@ -95,9 +94,7 @@ def tables(plan: Plan) -> list[Table]:
     for channel, spend in plan.spend.items():
         today = plan.today[channel]
         marginal = plan.marginal_roas.get(channel)
-        returns = (
-            ("n/a", "") if marginal is None else (number(marginal.value, 3), span(*marginal.interval, 3))
-        )
+        returns = ("n/a", "") if marginal is None else value_and_span(marginal)
         rows.append((label(channel), today, spend, change(spend, today), *returns, _limit(plan, channel)))
     total = sum(plan.today.values())
     rows.append(("All", total, plan.budget, change(plan.budget, total), "", "", ""))

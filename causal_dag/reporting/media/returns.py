@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from causal_dag.core.words import Cell, listing, number, percentage
+from causal_dag.core.words import Cell, listing, percentage
 from causal_dag.media.result import Fit
-from causal_dag.media.returns import PosteriorEstimate, is_clearly_best, is_mediated
+from causal_dag.media.returns import is_clearly_best, is_mediated
 from causal_dag.media.window_returns import Returns
 from causal_dag.reporting.experiments import tables as experiments
-from causal_dag.reporting.media.phrases import CONFLICT, VAGUE, caveats, extent, money
-from causal_dag.reporting.phrases import span, with_interval
+from causal_dag.reporting.media.phrases import CONFLICT, VAGUE, caveats, extent, money, value_and_span
+from causal_dag.reporting.phrases import with_interval
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report, Table
 
@@ -88,11 +88,11 @@ def tables(result: Fit | Returns) -> list[Table]:
         if each.status == "not identified" or math.isnan(each.average.value):
             returns.append((label(name), each.spend, "n/a", "", "n/a", "", ""))
             continue
-        figures = (*_cells(each.average), *_cells(each.marginal), f"{each.from_data:.0%}")
+        figures = (*value_and_span(each.average), *value_and_span(each.marginal), f"{each.from_data:.0%}")
         returns.append((label(name), each.spend, *figures))
         if is_mediated(result.model, name):
-            routes.append((label(name), *_cells(each.direct), *_cells(each.indirect)))
-    joint = [(listing(map(label, group)), *_cells(each)) for group, each in result.joint_roas.items()]
+            routes.append((label(name), *value_and_span(each.direct), *value_and_span(each.indirect)))
+    joint = [(listing(map(label, group)), *value_and_span(each)) for group, each in result.joint_roas.items()]
     columns: tuple[str, ...] = ("Channel", "Spend", "Average ROAS", ends, "Marginal ROAS", ends, "From data")
     caption = "The average is the return on all spend, and the marginal is the return on 1% more."
     if all(math.isnan(each.from_data) for each in result.roas.values()):  # A part of the table has none.
@@ -105,7 +105,3 @@ def tables(result: Fit | Returns) -> list[Table]:
             "Channels that the table can hardly tell apart", ("Channels", "Joint average ROAS", ends), joint
         ),
     ]
-
-
-def _cells(estimate: PosteriorEstimate) -> tuple[str, str]:
-    return number(estimate.value, 3), span(*estimate.interval, 3)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import listing, number, percentage
+from causal_dag.core.words import listing
 from causal_dag.estimators.estimates import IntervalEstimate
 from causal_dag.graph.notation import Edge, format_edges, name_list
-from causal_dag.reporting.phrases import span
+from causal_dag.reporting.phrases import with_interval
 
 _MOST_PAIRS = 4
 
@@ -21,11 +21,7 @@ def own_estimate(
     is_replaced: bool,
     is_fitted: bool,
 ) -> str:
-    text = (
-        f"On the table itself, '{estimator}' gives {number(estimate.value)} "
-        f"(standard error {number(estimate.std_error, 3)}, "
-        f"{percentage(level)} interval {span(*estimate.interval, 3)})."
-    )
+    text = f"On the table itself, '{estimator}' gives {with_interval(estimate, level)}."
     if is_replaced:
         return f"{text} Planting another effect can move the outcome's SD away from the table's."
     if is_planted:
@@ -57,10 +53,10 @@ def unusual_std_error(ratio: float) -> str:
 
 def latent_strength(links: Sequence[tuple[str, str]], strengths: Sequence[float], identified: bool) -> str:
     text = (
-        "The data cannot tell how strong a latent node is, so its strength was set to "
-        f"{listing(f'{each:g}' for each in strengths)}, and the rest refitted to keep the measured "
-        "covariances as close as the graph allows. Strength is the correlation of "
-        f"{listing(f'{latent} with {child}' for latent, child in links)}, with other causes held fixed."
+        "The data cannot tell how strong a latent (unmeasured) node is, so its strength was set to "
+        f"{listing(f'{each:g}' for each in strengths)}. Strength is the correlation of "
+        f"{listing(f'{latent} with {child}' for latent, child in links)}, with other causes held fixed. The "
+        "rest of the model was then refitted to match your table as closely as the graph allows."
     )
     if not identified:
         text += (
@@ -138,27 +134,27 @@ def lost_correlations(gaps: Sequence[tuple[str, str, float, float]]) -> str:
         for one, other, observed, simulated in gaps
     ]
     return (
-        f"Not kept: the correlation of {listing(pairs, most=_MOST_PAIRS)}. "
+        f"The model does not keep the correlation of {listing(pairs, most=_MOST_PAIRS)}. "
         "The graph may lack an edge: try 'diagnose'."
     )
 
 
 def lost_tails(nodes: Sequence[str]) -> str:
-    return f"Not kept: the skew, bursts or outliers of {listing(nodes)}. The model's noise is bell-shaped."
+    return f"The model does not keep the skew, bursts or outliers of {listing(nodes)}."
 
 
 def lost_zeros(outcome: str) -> str:
-    return f"Not kept: the zeros of {outcome}, which can be negative in the model."
+    return f"The model does not keep the zeros of {outcome}, which can be negative in it."
 
 
 def lost_curvature(edges: Sequence[tuple[str, str]]) -> str:
     arrows = listing(f"{parent} -> {child}" for parent, child in edges)
-    return f"Not kept: the curvature of {arrows}. On such data, expect more error than is shown here."
+    return f"The model does not keep the curvature of {arrows}, so expect more error than is shown here."
 
 
 def lost_persistence(nodes: Sequence[str]) -> str:
-    return f"Not kept: all the persistence of {listing(nodes)}."
+    return f"The model does not keep all the persistence of {listing(nodes)}."
 
 
 def lost_lengths(size: int) -> str:
-    return f"Not kept: the uneven lengths of the units. Each has {size:,} rows in the model."
+    return f"The model does not keep the uneven lengths of the units. It gives each {size:,} rows."

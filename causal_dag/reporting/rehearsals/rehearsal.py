@@ -5,12 +5,15 @@ from dataclasses import asdict
 from typing import Any
 
 from causal_dag.core.notes import in_words
-from causal_dag.core.words import Cell, listing, number
+from causal_dag.core.words import Cell, listing
 from causal_dag.reporting.estimates.missing_curves import curves_warning
+from causal_dag.reporting.phrases import labelled
 from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.report import Report, Table
 from causal_dag.reporting.studies import study
 from causal_dag.reporting.studies.labels import estimator_label
+from causal_dag.reporting.studies.measure_text import measure_text, shared_decimals
+from causal_dag.reporting.studies.sample_size import goal_text, is_the_least_studied, size_text
 from causal_dag.studies.rehearsal.fitted_model import FittedModel
 from causal_dag.studies.rehearsal.result import Rehearsal
 from causal_dag.studies.sample_size import SampleSize
@@ -18,9 +21,10 @@ from causal_dag.studies.sample_size import SampleSize
 
 def report(rehearsal: Rehearsal) -> Report:
     main = study.report(rehearsal.main_study)
+    estimators, results, sizes, *rest = main.tables
     return Report(
         headline=_headline(rehearsal) + _curves_warning(rehearsal),
-        tables=[*main.tables, _strengths_table(rehearsal), _moments_table(rehearsal)],
+        tables=[sizes, estimators, results, *rest, _strengths_table(rehearsal), _moments_table(rehearsal)],
         notes=[*in_words(rehearsal.model_notes), *main.notes],
         figures=main.figures,
     )
@@ -58,28 +62,40 @@ def _headline(rehearsal: Rehearsal) -> str:
     main = candidates.main
     at = rehearsal.nearest_size
     rows = [each.rows[at] for each in rehearsal.performances_of(main)]
-    size = _amount(rehearsal, rehearsal.setup.sizes[at])
+    size = _amount(rehearsal, f"{rehearsal.setup.sizes[at]:,}")
+    question = labelled(candidates.question, rehearsal.fitted.fit.observed.graph)
+    decimals = shared_decimals(rehearsal.main_study)
     if not rehearsal.identified:
-        contrast = f"{_span(rows, 'truth')}, while {main} averages {_span(rows, 'mean')} at {size}."
+        truth, mean = (_span(rows, key, decimals) for key in ("truth", "mean"))
+        contrast = f"{truth}, while {main} averages {mean} at {size}."
         if not rehearsal.fitted.fit.factors:
-            return f"No set of controls gives the {candidates.question}. In the fitted model it is {contrast}"
+            return f"No set of controls gives the {question}. In the fitted model it is {contrast}"
         return (
-            f"The {candidates.question} is not identified, and more data will not change that. Over the "
+            f"The {question} is not identified, and more data will not change that. Over the "
             f"strengths of hidden confounding tried, the true effect is {contrast}"
         )
     row = rows[0]
-    clauses = [
-        f"With data like yours, {size} and a true effect of {number(row['truth'], 3)}, {main} "
-        f"averages {number(row['mean'], 3)} with an SD of {number(row['sd'], 3)}, and its interval "
-        f"excludes zero {row['power']:.0%} of the time"
-    ]
-    for each in rehearsal.main_study.performances:
-        if each.estimator.name != main:
-            clauses.append(f"{estimator_label(each.estimator)} averages {number(each.rows[at]['mean'], 3)}")
+
+    def shown(figures: dict[str, float], name: str) -> str:
+        return measure_text(name, figures[name], decimals)
+
     needs = [
-        _need(rehearsal, each) for each in rehearsal.main_study.sizes_asked_for() if each.estimator == main
+        _need(rehearsal, each, shown(row, "truth"))
+        for each in rehearsal.main_study.sizes_asked_for()
+        if each.estimator == main
     ]
-    return " ".join([f"{'; '.join(clauses)}.", *needs, *in_words(rehearsal.cautions)])
+    today = (
+        f"With {size} like yours, the interval of '{main}' excludes zero {row['power']:.0%} of the time. Its "
+        f"estimates of the {question} average {shown(row, 'mean')}, with an SD of {shown(row, 'sd')}, where "
+        f"the truth is {shown(row, 'truth')}."
+    )
+    others = "; ".join(
+        f"{estimator_label(each.estimator)} averages {shown(each.rows[at], 'mean')}"
+        for each in rehearsal.main_study.performances
+        if each.estimator.name != main
+    )
+    comparison = [f"For comparison, {others}."] if others else []
+    return " ".join([*needs, today, *comparison, *in_words(rehearsal.cautions)])
 
 
 def _curves_warning(rehearsal: Rehearsal) -> str:
@@ -87,36 +103,44 @@ def _curves_warning(rehearsal: Rehearsal) -> str:
     return warning and f"{warning} Then rehearse again: these figures are for a model that follows the graph."
 
 
-def _need(rehearsal: Rehearsal, size: SampleSize) -> str:
+def _need(rehearsal: Rehearsal, size: SampleSize, effect: str) -> str:
+    """The first thing that a rehearsal is asked."""
+    goal = goal_text(size)
+    if "power" in size.coded_goal.facts:
+        goal += f" to detect an effect of {effect}"
     if size.n is None:
-        return f"For {size.goal}, {size.explanation[0].lower()}{size.explanation[1:]}"
-    if size.n <= rehearsal.setup.sizes[0]:
-        return f"For {size.goal}, {_amount(rehearsal, size.n)} are enough."
-    rough = round(float(f"{size.n:.2g}"))
-    return f"For {size.goal}, {size.estimator} needs about {_amount(rehearsal, rough)}."
+        return f"For {goal}, there is no answer. {size.explanation}"
+    amount = _amount(rehearsal, size_text(size))
+    if is_the_least_studied(size):
+        return f"{amount} are enough for {goal}."
+    return f"You need about {amount} for {goal}."
 
 
-def _amount(rehearsal: Rehearsal, n: int) -> str:
+def _amount(rehearsal: Rehearsal, count: str) -> str:
     observed = rehearsal.fitted.fit.observed
     noun = observed.dataset.spacing
     if noun not in ("day", "week", "month", "quarter", "year"):
         noun = "period" if observed.is_series else "row"
     unit = observed.graph.unit
-    return f"{n:,} {noun}s of each {unit}" if unit else f"{n:,} {noun}s"
+    return f"{count} {noun}s of each {unit}" if unit else f"{count} {noun}s"
 
 
-def _span(rows: list[dict[str, float]], key: str) -> str:
-    low = number(min(row[key] for row in rows), 3)
-    high = number(max(row[key] for row in rows), 3)
-    return low if low == high else f"{low} to {high}"
+def _span(rows: list[dict[str, float]], key: str, decimals: int) -> str:
+    values = sorted(row[key] for row in rows)
+    return " to ".join(dict.fromkeys(measure_text(key, end, decimals) for end in (values[0], values[-1])))
 
 
 def _strengths_table(rehearsal: Rehearsal) -> Table:
     at = rehearsal.nearest_size
+    decimals = shared_decimals(rehearsal.main_study)
     rows: list[list[Cell]] = []
     if rehearsal.identified and len(rehearsal.setup.cells) > 1:
         rows = [
-            [name, f"{strength:g}", number(each.rows[at]["bias"], 3), number(each.rows[at]["sd"], 3)]
+            [
+                name,
+                f"{strength:g}",
+                *(measure_text(key, each.rows[at][key], decimals) for key in ("bias", "sd")),
+            ]
             for name in rehearsal.setup.names
             for strength, each in zip(
                 rehearsal.fitted.sweep.values, rehearsal.performances_of(name), strict=True
@@ -127,9 +151,9 @@ def _strengths_table(rehearsal: Rehearsal) -> Table:
 
 
 def _moments_table(rehearsal: Rehearsal) -> Table:
-    columns = ["node", "mean", "model", "sd", "model"]
+    columns = ["node", "mean", "in model", "sd", "in model"]
     if rehearsal.fitted.fit.observed.is_series:
-        columns += ["autocorrelation", "model"]
+        columns += ["autocorrelation", "in model"]
     rows: list[list[Cell]] = [
         [each.node, *each.mean, *each.sd, *(f"{rho:z.2f}" for rho in each.autocorrelation or ())]
         for each in rehearsal.predictive_checks.moments

@@ -44,7 +44,7 @@ class Gauge:
 class Explorer:
     switches: Sequence[Switch]
     presets: Mapping[str, int]
-    """States by the label of their button. The page opens, and prints, in the first."""
+    """States by the label of their button. The page opens in the first."""
     verdict: ByState
     mood: ByState
     reasons: ByState

@@ -85,6 +85,8 @@ class Report:
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
     # The rest is shown on pages only.
+    lesson: Sequence[str] = ()
+    """What the author of the graph or the model wrote above it, by paragraph."""
     sections: Sequence[Section] = ()
     evidence: str = ""
     """What the tables say, where the headline is about something else."""

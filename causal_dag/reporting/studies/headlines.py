@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from causal_dag.core.words import counted, listing, number
 from causal_dag.reporting.studies.labels import effect_label, in_cells
+from causal_dag.reporting.studies.measure_text import measure_text, shared_decimals
 from causal_dag.studies.performance import Performance, Verdict, aim_alike
 from causal_dag.studies.study import Study
 
@@ -48,7 +49,7 @@ def headline(study: Study) -> str:
     is_shared = share_one_effect(performances)
     first = performances[0]
     truth = f"The true {shared_label(performances)} is {_truth(first)}. " if is_shared else ""
-    clauses = [_average(each, with_truth=not is_shared) for each in performances]
+    clauses = [_average(each, shared_decimals(study), with_truth=not is_shared) for each in performances]
     worst = _worst(study)
     verdict = (
         f" The worst is {worst.estimator.name}." if worst and worst.verdict >= Verdict.OFTEN_FAILS else ""
@@ -72,12 +73,13 @@ def _worst_in_words(study: Study) -> str:
     name = worst.estimator.name + in_cells([worst.cell.values.items()])
     last = worst.rows[-1]
     if worst.verdict < Verdict.OFTEN_FAILS:
-        return f" The least accurate is {name}, with an RMSE of {number(last['rmse'])}."
+        rmse = measure_text("rmse", last["rmse"], shared_decimals(study))
+        return f" The least accurate is {name}, with an RMSE of {rmse}."
     if worst.verdict in (Verdict.OFTEN_FAILS, Verdict.ALWAYS_FAILS):
         return (
             f" The worst is {name}, which fails in {last['failures'] / last['replications']:.0%} of its fits."
         )
-    return f" The worst is {name}: it {_figures(worst, with_truth=True)}."
+    return f" The worst is {name}: it {_figures(worst, shared_decimals(study), with_truth=True)}."
 
 
 def share_one_effect(performances: Sequence[Performance]) -> bool:
@@ -86,7 +88,7 @@ def share_one_effect(performances: Sequence[Performance]) -> bool:
 
 
 def shared_label(performances: Sequence[Performance]) -> str:
-    return effect_label(performances[0].estimator, performances[0].cell.model)
+    return effect_label(performances[0].estimator, performances[0].cell.model, in_labels=True)
 
 
 def _overview(study: Study) -> str:
@@ -105,16 +107,16 @@ def _overview(study: Study) -> str:
     return f"{studied} At n = {setup.sizes[-1]:,}, {finding}.{_worst_in_words(study)}"
 
 
-def _average(performance: Performance, with_truth: bool) -> str:
+def _average(performance: Performance, decimals: int, with_truth: bool) -> str:
     name = performance.estimator.name
     if performance.always_fails:
         return f"{name} always fails"
-    return f"{name} {_figures(performance, with_truth)}"
+    return f"{name} {_figures(performance, decimals, with_truth)}"
 
 
-def _figures(performance: Performance, with_truth: bool) -> str:
+def _figures(performance: Performance, decimals: int, with_truth: bool) -> str:
     last = performance.rows[-1]
-    text = f"averages {number(last['mean'])}"
+    text = f"averages {measure_text('mean', last['mean'], decimals)}"
     if with_truth:
         text += f" against a true {_truth(performance)}"
     if not math.isnan(last["coverage"]):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from causal_dag.core.words import listing
 from causal_dag.graph.notation import format_terms
+from causal_dag.reporting.phrases import labelled
 from causal_dag.simulation.model import Model
 from causal_dag.studies.estimators import StudyEstimator
 
@@ -15,7 +16,8 @@ def estimator_label(estimator: StudyEstimator) -> str:
     return f"{estimator.name} (biased)" if estimator.valid is False else estimator.name
 
 
-def effect_label(estimator: StudyEstimator, model: Model) -> str:
+def effect_label(estimator: StudyEstimator, model: Model, *, in_labels: bool = False) -> str:
+    """``in_labels`` calls the nodes by their labels, as a finding does."""
     target = estimator.target
     truth = estimator.scoring.truth
     if truth is not None or target is None:
@@ -23,9 +25,10 @@ def effect_label(estimator: StudyEstimator, model: Model) -> str:
         return (
             f"value of {formula}" if isinstance(formula, str) and formula != "<lambda>" else "value as stated"
         )
+    question = labelled(target.question, model.graph) if in_labels else target.question
     if estimator.roas:
-        return f"{estimator.roas} ROAS of {listing(target.question.treatment_names)}"
-    label = str(target.question)
+        return f"{estimator.roas} ROAS of {listing(question.treatment_names)}"
+    label = str(question)
     if target.estimand == "att":
         label += " among the treated"
     if target.estimand == "late":

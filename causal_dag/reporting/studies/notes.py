@@ -88,8 +88,8 @@ def failures(estimator: str, count: int, n: int, cause: str) -> str:
 
 def unexpected_bias(estimator: str, n: int, cells: Sequence[Values]) -> str:
     return (
-        f"'{estimator}' has a valid design, yet is off at n = {n:,}{in_cells(cells)}. "
-        "The form that it fits is wrong for this model, or it needs more data."
+        f"'{estimator}' is valid by the graph, yet is biased at n = {n:,}{in_cells(cells)}. "
+        "It fits the wrong form for this model, such as a line for a curve, or it needs more data."
     )
 
 
@@ -119,23 +119,23 @@ def crossover_goal(rival: str) -> str:
 
 
 def narrows_elsewhere(mean: float) -> str:
-    return f"No n will do: its intervals narrow around {number(mean)}, not the truth."
+    return f"No sample size is enough: its intervals narrow around {number(mean)}, not the truth."
 
 
 def no_effect() -> str:
-    return "No n will do: the true effect is zero, so there is nothing to detect."
+    return "No sample size is enough: the true effect is zero, so there is nothing to detect."
 
 
 def wrong_sign() -> str:
-    return "No n will do: its bias gives the effect the wrong sign."
+    return "No sample size is enough: its bias gives the effect the wrong sign."
 
 
 def no_intervals() -> str:
-    return "No n will do: it gave no intervals."
+    return "No sample size is enough: it gave no intervals."
 
 
 def stopped_narrowing() -> str:
-    return "No n will do: its intervals have all but stopped narrowing."
+    return "No sample size is enough: its intervals have all but stopped narrowing."
 
 
 def still_too_wide() -> str:
@@ -150,15 +150,15 @@ def bias_too_small() -> str:
 
 
 def always_met() -> str:
-    return "or fewer: met at every size studied"
+    return "the goal is met at every size studied, so fewer may do"
 
 
 def always_loses() -> str:
-    return "or fewer: it loses at every size studied"
+    return "its RMSE is the higher at every size studied"
 
 
 def by_median_width() -> str:
-    return "by median width, as some are unbounded"
+    return "judged by the median width, as some intervals are unbounded"
 
 
 def detects_own_bias() -> str:

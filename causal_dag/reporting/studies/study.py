@@ -8,7 +8,7 @@ from typing import Any
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing, percentage
 from causal_dag.graph.options import ADJUSTED_EFFECTS
-from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.graphs.figure import graph_figure, name_key
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report
 from causal_dag.reporting.studies import sample_size
@@ -17,6 +17,7 @@ from causal_dag.reporting.studies.labels import effect_label
 from causal_dag.reporting.studies.tables import (
     ERROR_ROW,
     OWN_ERROR,
+    crossovers_table,
     errors_differ_widely,
     estimators_table,
     measures_table,
@@ -49,7 +50,7 @@ _PLOTS = {
 
 
 def report(study: Study) -> Report:
-    tables = [estimators_table(study), results_table(study), sizes_table(study)]
+    tables = [estimators_table(study), results_table(study), sizes_table(study), crossovers_table(study)]
     if study.options.all_measures:
         tables += map(measures_table, study.performances)
     kinds = ["convergence", "zip"]
@@ -98,7 +99,7 @@ def as_page(plain: Report, setup: Setup, assumptions: Iterable[str]) -> Report:
 
 def _graph(cell: Cell) -> Figure:
     """It shows the first controls that work in it or, where none do, the paths that are open."""
-    caption = "The data were simulated from this graph."
+    caption = f"The data were simulated from this graph. {name_key(cell.model.graph)}".strip()
     for each in cell.estimators:
         if isinstance(each, MethodEstimator) and each.valid and not each.plan.route:
             if each.plan.controls:

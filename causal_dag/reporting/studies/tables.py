@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from causal_dag.core.words import Cell, listing, number
+from causal_dag.core.words import Cell, listing
+from causal_dag.reporting.digits import rounded_by_error, std_error_text
 from causal_dag.reporting.render.report import Table
 from causal_dag.reporting.studies.headlines import share_one_effect
-from causal_dag.reporting.studies.labels import effect_label, in_cells
+from causal_dag.reporting.studies.labels import cell_label, effect_label, in_cells
+from causal_dag.reporting.studies.measure_text import measure_text, shared_decimals
+from causal_dag.reporting.studies.sample_size import crossover_sentence, goal_text, size_text
 from causal_dag.studies.estimators import MethodEstimator
 from causal_dag.studies.measures import MEASURES
 from causal_dag.studies.performance import Performance
@@ -16,9 +19,7 @@ ERROR_ROW = "MC error"
 OWN_ERROR = "+/-"
 _WIDELY = 4  # A judgement: just above the ratio that a tenfold range of sizes gives by itself.
 _SHOWN = ("truth", "mean", "bias", "sd", "rmse", "coverage", "width", "power")
-_SHARES = ("coverage", "power")
 _VALIDITY = {True: "valid", False: "biased", None: ""}
-_MOST_DECIMALS = 8
 
 
 def estimators_table(study: Study) -> Table:
@@ -40,7 +41,7 @@ def estimators_table(study: Study) -> Table:
 
 def results_table(study: Study) -> Table:
     measured = [row for each in study.performances for row in each.rows]
-    decimals = _decimals(measured)
+    decimals = shared_decimals(study)
     swept = study.setup.cells[0].values
     columns = ["estimator", *swept, "n", *_SHOWN]
     has_own_errors = errors_differ_widely(study)
@@ -53,11 +54,11 @@ def results_table(study: Study) -> Table:
     for each in study.performances:
         values = [f"{value:g}" for value in each.cell.values.values()]
         for n, row in zip(each.sizes, each.rows, strict=True):
-            figures = [_figure(name, row[name], decimals) for name in _SHOWN]
+            figures = [measure_text(name, row[name], decimals) for name in _SHOWN]
             if has_own_errors:
-                figures.insert(after_bias, _figure("bias", row["bias_mcse"], decimals))
+                figures.insert(after_bias, measure_text("bias", row["bias_mcse"], decimals))
             rows.append([each.estimator.name, *values, n, *figures, int(row["failures"])])
-    errors = [_figure(name, _largest_error(name, measured), decimals) for name in _SHOWN]
+    errors = [measure_text(name, _largest_error(name, measured), decimals) for name in _SHOWN]
     if has_own_errors:
         errors[after_bias - 2 : after_bias] = ["", "", ""]
     rows.append([ERROR_ROW, *("" for _ in swept), "", *errors, ""])
@@ -74,45 +75,49 @@ def errors_differ_widely(study: Study) -> bool:
     return bool(errors) and max(errors) > _WIDELY * min(errors)
 
 
-def _decimals(rows: Sequence[dict[str, float]]) -> int:
-    """One number of decimals, enough for three digits of the least SD, keeps the columns comparable."""
-    sds = [row["sd"] for row in rows if row["sd"] > 1e-9 * abs(row["truth"])]
-    return max(2 - math.floor(math.log10(min(sds))), 0) if sds else 4
-
-
-def _figure(name: str, value: float, decimals: int) -> str:
-    if math.isnan(value):
-        return "n/a"
-    if name in _SHARES:
-        return f"{value:.1%}"
-    return f"{value:z,.{decimals}f}" if decimals <= _MOST_DECIMALS else number(value)
-
-
 def _largest_error(name: str, rows: Sequence[dict[str, float]]) -> float:
     errors = (row[f"{name}_mcse"] for row in rows)
     return max((error for error in errors if not math.isnan(error)), default=math.nan)
 
 
 def sizes_table(study: Study) -> Table:
-    sizes = study.sizes_asked_for()
-    # One size cannot show a crossing. In a sweep they would crowd out the results, unless sizes are wanted.
-    if len(study.setup.sizes) > 1 and (sizes or len(study.setup.cells) == 1):
-        sizes += study.crossovers()
-    rows: list[list[Cell]] = [
-        [each.estimator, *(f"{v:g}" for v in each.sweep.values()), each.goal, each.n, each.explanation]
-        for each in sizes
+    rows = [
+        [
+            each.estimator,
+            *(f"{v:g}" for v in each.sweep.values()),
+            goal_text(each),
+            size_text(each),
+            each.explanation,
+        ]
+        for each in study.sizes_asked_for()
     ]
     return Table("Sample size", ["estimator", *study.setup.cells[0].values, "goal", "n", ""], rows)
+
+
+def crossovers_table(study: Study) -> Table:
+    setup = study.setup
+    # One size cannot show a crossing. In a sweep they would crowd out the results, unless sizes are wanted.
+    is_shown = len(setup.sizes) > 1 and (len(setup.cells) == 1 or study.sizes_asked_for())
+    rows = [
+        [*filter(None, [cell_label(each.sweep.items())]), crossover_sentence(each)]
+        for each in (study.crossovers() if is_shown else ())
+    ]
+    return Table("Accuracy, by root mean squared error (RMSE)", (), rows)
 
 
 def measures_table(performance: Performance) -> Table:
     rows = [
         [
             name.replace("_", " "),
-            *(f"{number(row[name])} ({number(row[f'{name}_mcse'], 2)})" for row in performance.rows),
+            *(_with_error(row, name) for row in performance.rows),
         ]
         for name in MEASURES
     ]
     subject = performance.estimator.name + in_cells([performance.cell.values.items()])
     columns = ["", *(f"n = {n:,}" for n in performance.sizes)]
     return Table(f"{subject}: each measure, with its Monte Carlo error", columns, rows)
+
+
+def _with_error(row: dict[str, float], name: str) -> str:
+    error = row[f"{name}_mcse"]
+    return f"{rounded_by_error(row[name], error).value} ({std_error_text(error)})"

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from causal_dag.campaigns.uplift.result import Uplift, UpliftByArm
-from causal_dag.core.words import by_name, listing
-from causal_dag.reporting.phrases import with_interval
+from causal_dag.core.words import by_name
+from causal_dag.reporting.phrases import with_intervals
 from causal_dag.reporting.render.report import Report
 from causal_dag.reporting.uplift import result as one_arm
-from causal_dag.reporting.uplift.tables import ab_table, arm_tables
+from causal_dag.reporting.uplift.tables import ab_table, arm_tables, average_table
 
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 def report(result: UpliftByArm) -> Report:
     first = _first(result)
-    averages = listing(
-        f"{with_interval(each.analysis.evaluation.average, each.level)} for {arm}"
-        for arm, each in result.arms.items()
+    averages = {arm: each.analysis.evaluation.average for arm, each in result.arms.items()}
+    opening = (
+        f"On average, {first.graph.label(first.roles.treatment)} changes {one_arm.outcome_name(first)} by "
+        f"{with_intervals(averages, first.level)}."
     )
-    opening = f"On average, {first.roles.treatment} changes {first.roles.outcome} by {averages}."
     verdicts = by_name({arm: [one_arm.verdict(each)] for arm, each in result.arms.items()})
     tables = [
         replace(table, title=f"{arm}: {table.title}" if table.title else arm)
@@ -28,7 +28,8 @@ def report(result: UpliftByArm) -> Report:
         for table in arm_tables(each)
     ]
     headline = " ".join([opening, *verdicts])
-    return Report(headline, [ab_table(first), *tables], result.notes, one_arm.figures(result))
+    shared = [average_table(result.arms), ab_table(first)]
+    return Report(headline, [*shared, *tables], result.notes, one_arm.figures(result))
 
 
 def page(result: UpliftByArm) -> Report:

@@ -16,7 +16,7 @@ def not_features(descendants: Nodes, biasing: Nodes, instruments: Nodes, absent:
         "no column in the table": absent,
     }
     parts = (f"{listing(names)} ({why})" for why, names in reasons.items() if names)
-    return f"Not features: {'; '.join(parts)}."
+    return f"Left out of the features: {'; '.join(parts)}."
 
 
 def no_features() -> str:

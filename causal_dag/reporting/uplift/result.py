@@ -9,7 +9,7 @@ from causal_dag.campaigns.uplift.result import Uplift
 from causal_dag.campaigns.uplift.targeting import Targeting
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.core.results import Plottable
-from causal_dag.core.words import number, percentage
+from causal_dag.core.words import percentage
 from causal_dag.graph.question import ask
 from causal_dag.reporting.graphs.assumptions import adjustment_assumptions, paragraphs
 from causal_dag.reporting.graphs.figure import graph_figure
@@ -17,7 +17,14 @@ from causal_dag.reporting.phrases import with_interval
 from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report
-from causal_dag.reporting.uplift.tables import ab_table, arm_tables, model_description, whom
+from causal_dag.reporting.uplift.tables import (
+    ab_table,
+    arm_tables,
+    average_table,
+    group_effects,
+    model_description,
+    whom,
+)
 
 if TYPE_CHECKING:
     from causal_dag.reporting.render.plots import Plot
@@ -31,9 +38,10 @@ _CAPTION = (
 def report(result: Uplift) -> Report:
     average = with_interval(result.analysis.evaluation.average, result.level)
     headline = (
-        f"On average, {arm_name(result)} changes {result.roles.outcome} by {average}. {verdict(result)}"
+        f"On average, {arm_name(result)} changes {outcome_name(result)} by {average}. {verdict(result)}"
     )
-    return Report(headline, [ab_table(result), *arm_tables(result)], result.notes, figures(result))
+    tables = [average_table({arm_name(result): result}), ab_table(result), *arm_tables(result)]
+    return Report(headline, tables, result.notes, figures(result))
 
 
 def page(result: Uplift) -> Report:
@@ -95,7 +103,14 @@ def arm_name(result: Uplift) -> str:
     arm = result.arm
     if len(arm) > 1 and not arm[0].isdigit() and arm.casefold() not in ("yes", "true"):
         return arm
-    return f"{result.roles.treatment} = {arm}" if arm else result.roles.treatment
+    treatment = result.graph.label(result.roles.treatment)
+    return f"{treatment} = {arm}" if arm else treatment
+
+
+def outcome_name(result: Uplift) -> str:
+    """An effect on an outcome of 0s and 1s is a change in its chance."""
+    label = result.graph.label(result.roles.outcome)
+    return f"the chance of {label}" if result.analysis.judged.sample.is_binary else label
 
 
 def verdict(result: Uplift) -> str:
@@ -114,9 +129,10 @@ def _heterogeneity(result: Uplift) -> str:
         shares = evaluation.deciles["share"]
         if len(shares) == 1 or math.isnan(effects[0] - effects[-1]):
             return f"The effect differs between customers{standard}."
+        top, *_, bottom = group_effects(evaluation.deciles)
         return (
-            f"The effect differs between customers{standard}: it is {number(effects[0], 3)} in the top "
-            f"{shares[0]:.0%} by score, and {number(effects[-1], 3)} in the bottom {1 - shares[-2]:.0%}."
+            f"The effect differs between customers{standard}: it is {top} in the top {shares[0]:.0%} by "
+            f"score, and {bottom} in the bottom {1 - shares[-2]:.0%}."
         )
     if result.analysis.scorer is None:
         comparison = "worse" if evaluation.is_worse_than_chance else "no better"

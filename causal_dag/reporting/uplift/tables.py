@@ -1,16 +1,23 @@
 """The tables of an uplift analysis, and the phrases that its headline shares with them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from causal_dag.campaigns.uplift.evaluation import Evaluation
+from causal_dag.campaigns.uplift.evaluation import Columns, Evaluation
 from causal_dag.campaigns.uplift.result import Uplift
 from causal_dag.campaigns.uplift.scoring import Scorer
 from causal_dag.campaigns.uplift.segments import SEGMENTS
 from causal_dag.campaigns.uplift.targeting import Targeting
 from causal_dag.core.words import Cell, listing, number
-from causal_dag.reporting.phrases import METHOD_TITLE, interval_columns, with_interval
+from causal_dag.reporting.digits import HasInterval, Rounded, rounded, std_error_text
+from causal_dag.reporting.phrases import (
+    METHOD_TITLE,
+    estimate_cells,
+    estimate_columns,
+    interval_columns,
+    with_interval,
+)
 from causal_dag.reporting.render.report import Table
 
 _METALEARNERS = {
@@ -25,6 +32,16 @@ _LEARNERS = {
     "forest": "a random forest",
     "boosting": "gradient boosting",
 }
+_TYPES = {
+    "persuadable": "only if treated",
+    "sure thing": "either way",
+    "lost cause": "neither way",
+    "sleeping dog": "only if left alone",
+}
+_DECILES_CAPTION = (
+    "Customers are ranked by score and cut into ten groups. Treated and untreated are the mean outcomes in a "
+    "group, and the effect is their difference."
+)
 
 
 def whom(targeting: Targeting) -> str:
@@ -45,24 +62,38 @@ def model_description(scorer: Scorer) -> str:
     if scorer.method != "auto":
         return _METALEARNERS[scorer.method] + learners
     shares = listing(f"{share:.0%} {name}" for name, share in scorer.weights.items())
-    return f"{shares}{learners}, weighted by held-out doubly robust loss"
+    return f"{shares}{learners}, weighted by how well each predicts effects on rows it has not seen"
 
 
 def ab_table(result: Uplift) -> Table:
     columns = ("Arm", "Rows", "Mean", "Effect", "Std. error", *interval_columns(result.level), "Lift")
-    rows: list[Sequence[Cell]] = [
-        ("Control", test.control_rows, test.control_mean, *[None] * 5) for test in result.ab_tests[:1]
-    ]
+    rows: list[Sequence[Cell]] = []
     for test in result.ab_tests:
+        effect = Rounded(test.effect, (test.low, test.high))
+        if not rows:
+            rows.append(("Control", test.control_rows, effect.like(test.control_mean), *[None] * 5))
         lift = None if math.isnan(test.relative) else f"{test.relative:+.1%}"
-        rows.append((test.arm, test.rows, test.mean, test.effect, test.std_error, test.low, test.high, lift))
-    return Table(f"A/B test of {result.roles.outcome}", columns, rows)
+        figures = (effect.value, std_error_text(test.std_error), effect.low, effect.high)
+        rows.append((test.arm, test.rows, effect.like(test.mean), *figures, lift))
+    outcome = result.graph.label(result.roles.outcome)
+    return Table(f"A/B test of {outcome}: the plain difference between the arms' means", columns, rows)
+
+
+def average_table(results: Mapping[str, Uplift]) -> Table:
+    """The headline's figure for each arm, and why it is not that of the A/B table."""
+    first = next(iter(results.values()))
+    gain = (
+        "removes the bias of unequal groups" if first.analysis.judged.is_weighted else "lessens chance error"
+    )
+    rows = [(arm, *estimate_cells(each.analysis.evaluation.average)) for arm, each in results.items()]
+    title = f"Average effect, adjusted for what is known of each customer, which {gain}"
+    return Table(title, ("Arm", *estimate_columns(first.level)), rows)
 
 
 def arm_tables(result: Uplift) -> list[Table]:
     """The last, of settings, has no title."""
     evaluation = result.analysis.evaluation
-    tables = [_deciles(evaluation), _segments(evaluation)]
+    tables = [_deciles(evaluation), _segments(evaluation), _types(evaluation)]
     if result.targeting:
         tables.append(_profit(result.targeting, result.n, result.level))
     return [*tables, Table("", (), _settings(result), page_title=METHOD_TITLE)]
@@ -78,22 +109,41 @@ def _deciles(evaluation: Evaluation) -> Table:
     deciles = evaluation.deciles
     starts = [0, *deciles["share"][:-1]]
     spans = [f"{100 * start:.0f}-{end:.0%}" for start, end in zip(starts, deciles["share"], strict=True)]
-    keys = ("rows", "score", "treated", "untreated", "effect", "low", "high")
+    rows: list[Sequence[Cell]] = []
+    for position, (span, effect) in enumerate(zip(spans, group_effects(deciles), strict=True)):
+        score = float(deciles["score"][position])
+        means = (effect.like(deciles[key][position]) for key in ("treated", "untreated"))
+        shown_score = effect.like(score) if evaluation.scores_are_effects else score
+        rows.append((span, int(deciles["rows"][position]), shown_score, *means, *effect.cells))
     columns = ("Top", "Rows", "Score", "Treated", "Untreated", "Effect", *interval_columns(evaluation.level))
-    return Table("Deciles", columns, list(zip(spans, *(deciles[key].tolist() for key in keys), strict=True)))
+    return Table("Deciles", columns, rows, _DECILES_CAPTION)
+
+
+def group_effects(groups: Columns) -> list[Rounded]:
+    figures = zip(*(groups[key].tolist() for key in ("effect", "low", "high")), strict=True)
+    return [Rounded(effect, (low, high)) for effect, low, high in figures]
 
 
 def _segments(evaluation: Evaluation) -> Table:
-    columns: dict[str, list[Cell]] = {}
+    """Groups of customers. Their sizes are not the shares of the types, so those have their own table."""
+    rows: list[Sequence[Cell]] = []
     if (segments := evaluation.segments) is not None:
-        columns["Predicted"] = [f"{share:.1%}" for share in segments["share"]]
-        headings = ("Their effect", *interval_columns(evaluation.level))
-        for heading, key in zip(headings, ("effect", "low", "high"), strict=True):
-            columns[heading] = [None if math.isnan(value) else value for value in segments[key].tolist()]
-    if evaluation.bounds is not None:
-        columns["True share"] = [f"{low:.1%} to {high:.1%}" for low, high in evaluation.bounds.values()]
-    rows = list(zip(map(str.capitalize, SEGMENTS), *columns.values(), strict=True)) if columns else []
-    return Table("Segments (no one person's type can be known)", ("", *columns), rows)
+        for position, effect in enumerate(group_effects(segments)):
+            cells = [None] * 3 if math.isnan(segments["effect"][position]) else effect.cells
+            rows.append((SEGMENTS[position].capitalize(), f"{segments['share'][position]:.1%}", *cells))
+    columns = ("Acts most like", "Customers", "Their effect", *interval_columns(evaluation.level))
+    return Table("Segments: customers grouped by their predicted response", columns, rows)
+
+
+def _types(evaluation: Evaluation) -> Table:
+    bounds = evaluation.bounds or {}
+    rows = [
+        (name.capitalize(), f"{low:.0%} to {high:.0%}", _TYPES[name]) for name, (low, high) in bounds.items()
+    ]
+    title = "True types: no one person's type can be seen, so their shares are only bounded."
+    if evaluation.segments is not None:
+        title += " A segment is a mix of types, so its size can lie outside these bounds."
+    return Table(title, ("Type", "Share", "Responds"), rows)
 
 
 def _profit(targeting: Targeting, customers: int, level: float) -> Table:
@@ -101,18 +151,23 @@ def _profit(targeting: Targeting, customers: int, level: float) -> Table:
     return Table(
         f"Profit at a cost of {targeting.cost:,.10g} and a margin of {targeting.margin:,.10g}",
         ("Treat", "Per customer", *interval_columns(level), "In all"),
-        [(rule, profit.value, *profit.interval, profit.value * customers) for rule, profit in rules.items()],
+        [(rule, *rounded(profit).cells, _in_all(profit, customers)) for rule, profit in rules.items()],
     )
+
+
+def _in_all(profit: HasInterval, customers: int) -> str:
+    low, high = profit.interval
+    return Rounded(profit.value * customers, (low * customers, high * customers)).value
 
 
 def _settings(result: Uplift) -> list[tuple[str, str]]:
     scorer = result.analysis.scorer
     rows = []
     areas = {"Qini": result.qini_auc, "uplift": result.uplift_auc}
-    if shares := listing(f"{name} {number(area)}" for name, area in areas.items() if not math.isnan(area)):
+    if shares := listing(f"{name} {area:z.2f}" for name, area in areas.items() if not math.isnan(area)):
         rows.append(("Areas", f"{shares}, where chance gives 0 and a perfect ranking 1"))
     if not math.isnan(result.slope.value):
-        meaning = "of effect on score" if scorer else "from lowest rank to highest"
+        meaning = "of measured on predicted effect; 1 is ideal" if scorer else "from lowest rank to highest"
         rows.append(("Slope", f"{with_interval(result.slope, result.level)} {meaning}"))
     if scorer:
         rows.append(("Method", f"{scorer.method}: {model_description(scorer)}"))

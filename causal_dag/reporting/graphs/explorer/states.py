@@ -26,7 +26,8 @@ from causal_dag.graph.roles import Role
 from causal_dag.reporting.graphs.explanation import path_status
 from causal_dag.reporting.graphs.explorer.drawing import changing_diagram
 from causal_dag.reporting.graphs.explorer.switches import Control, choose_controls
-from causal_dag.reporting.graphs.figure import fits_a_page
+from causal_dag.reporting.graphs.figure import fits_a_page, name_key
+from causal_dag.reporting.phrases import labelled
 from causal_dag.reporting.render.explorer import Explorer, Line, Switch
 
 # These are judgements, which keep a page small and prompt. Each state is a few walks over the unrolled
@@ -59,9 +60,10 @@ def explore(found: Identification) -> Explorer | None:
         return None
     states = _states(found, controls)
     valid = [unrolled.is_valid(nodes) for unrolled, nodes in states]
+    question = labelled(found.question, found.graph)
     verdicts = {
-        True: f"Valid: this gives the {found.question}.",
-        False: f"Not valid: this does not give the {found.question}.",
+        True: f"Valid: this gives the {question}.",
+        False: f"Not valid: this does not give the {question}.",
     }
     presets = {"No controls": 0}
     if found.identified:
@@ -87,7 +89,11 @@ def explore(found: Identification) -> Explorer | None:
         lists=lists,
         diagram=diagram,
         looks=looks,
-        fixed_boxes={name: f"{name} {_why_fixed(found, name)}." for name in found.graph.nodes if is_drawn},
+        fixed_boxes={
+            name: f"{found.graph.label(name)} {_why_fixed(found, name)}."
+            for name in found.graph.nodes
+            if is_drawn
+        },
         notes=_notes(found, every_term),
     )
 
@@ -143,9 +149,9 @@ def _line(criterion: Criterion, route: Route, states: Sequence[State], *, should
 
 def _why_fixed(found: Identification, name: str) -> str:
     if name in found.question.treatment_names:
-        return "is the treatment"
+        return "is the treatment, so it cannot be a control"
     if name == found.question.outcome:
-        return "is the outcome"
+        return "is the outcome, so it cannot be a control"
     if name in found.graph.latent:
         return "is not measured, so it cannot be adjusted for"
     if name in found.graph.selected:
@@ -156,7 +162,7 @@ def _why_fixed(found: Identification, name: str) -> str:
 
 
 def _notes(found: Identification, switched: Sequence[Term]) -> list[str]:
-    notes = []
+    notes = list(filter(None, [name_key(found.graph)]))
     free = set(found.graph.nodes) - found.graph.latent - found.graph.selected
     free -= {*found.question.treatment_names, found.question.outcome}
     if left := free.difference(term.name for term in switched):

@@ -19,7 +19,6 @@ from causal_dag.reporting.render.html.parts import least_width, page_text, with_
 
 Tree = str | int | tuple[int, "Tree", "Tree"]
 _LONGEST_LEAF = 9
-_TALL = 400  # In points: such a picture pushes what is below it off the screen.
 _SCALE_MARGIN = 4  # In per cent, at each end of a gauge.
 
 
@@ -113,8 +112,6 @@ def _drawing(explorer: Explorer, diagram: Diagram, slots: dict[str, Slot], start
         else:
             part.set("aria-hidden", "true")
     canvas.extend(groups.values())
-    if float(root.attrib["height"].removesuffix("pt")) > _TALL:
-        root.set("class", "tall")
     root.attrib |= {
         "role": "group",
         "aria-label": page_text(diagram.in_words()),

@@ -27,7 +27,7 @@ function show(next) {
   for (const each of all("[data-switch]")) each.setAttribute("aria-checked", isOn(each.dataset.switch));
   for (const each of all("input")) each.checked = isOn(each.value);
   for (const each of all("button")) each.setAttribute("aria-pressed", Number(each.dataset.state) === state);
-  for (const each of all(".hint")) each.hidden = true;
+  one(".hint").hidden = true;
 }
 
 function choose(next) {
@@ -35,7 +35,11 @@ function choose(next) {
   const chosen = all("input:checked ~ .name").map((each) => each.textContent);
   const figures = all(".gauge dl div").map((each) => `${each.textContent}.`);
   const verdict = all(".verdict p").map((each) => each.textContent);
-  const sentences = [`Adjusting for ${chosen.join(", ") || "nothing"}.`, ...verdict, ...figures];
+  const controls = `Adjusting for ${chosen.join(", ") || "nothing"}.`;
+  // The page prints as it stands, so on paper a state other than the finding's must say that it is one.
+  one(".tried span").textContent = controls;
+  one(".tried").hidden = state === start;
+  const sentences = [controls, ...verdict, ...figures];
   one(".announcer").textContent = sentences.filter(Boolean).join(" ");
 }
 
@@ -58,14 +62,6 @@ for (const box of all(".box:not([data-switch])")) {
 }
 for (const input of all("input")) input.addEventListener("change", () => flip(input.value));
 for (const button of all("button")) button.addEventListener("click", () => choose(Number(button.dataset.state)));
-
-// On paper the picture must agree with the finding above it.
-let onScreen = start;
-addEventListener("beforeprint", () => {
-  onScreen = state;
-  show(start);
-});
-addEventListener("afterprint", () => show(onScreen));
 
 one(".toolbar").hidden = one("fieldset").disabled = false;
 explorer.classList.add("live");
