@@ -36,6 +36,7 @@ from causal_dag.errors import OptionError as OptionError
 from causal_dag.estimators.channels import EachEstimate
 from causal_dag.estimators.effects import Effects
 from causal_dag.estimators.result import Estimate
+from causal_dag.estimators.sequential.result import GraphFit
 from causal_dag.files.loading import load_graph as load_graph
 from causal_dag.files.yaml.model import load_model as load_model
 from causal_dag.files.yaml.schema import schema as schema
@@ -302,8 +303,8 @@ def diagnose(
         Fit an invalid `adjust`, and label it biased.
     method : str, default 'auto'
         The estimator. One of 'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor',
-        'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching',
-        'genetic_matching', 'forest_matching'.
+        'g_formula', 'msm', 'standardization', 'ipw', 'aipw', 'propensity_matching',
+        'mahalanobis_matching', 'genetic_matching', 'forest_matching'.
     errors : str, optional
         The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
         Default: the method's.
@@ -549,6 +550,8 @@ def estimate(
     *,
     effect: str = "total",
     horizon: int | None = None,
+    mediator: str | Iterable[str] = (),
+    at: Mapping[str, Any] | None = None,
     estimand: str = "ate",
     include: str | Iterable[str] = (),
     exclude: str | Iterable[str] = (),
@@ -588,6 +591,9 @@ def estimate(
     distance: str | None = None,
     covariance: str = "full",
     fit_to: str | None = None,
+    scenario: str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]] = (),
+    against: str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]] = (),
+    degree: int | None = None,
     crosscheck: bool = False,
     control: str | None = None,
     treated: str | None = None,
@@ -612,10 +618,15 @@ def estimate(
         The cause, or several. Default: the graph's.
     outcome : str | Iterable[str], optional
         The effect's target, or several. Default: the graph's.
-    effect : {'total', 'direct'}, default 'total'
-        Which effect.
+    effect : str, default 'total'
+        Which effect. One of 'total', 'direct', 'natural_direct', 'total_natural_direct',
+        'natural_indirect', 'pure_natural_indirect', 'controlled_direct'.
     horizon : int, optional
         Later periods to count. Default: the longest declared delay.
+    mediator : str | Iterable[str], optional
+        The mediators of a natural or controlled effect. Default: all.
+    at : Mapping[str, Any], optional
+        Where a controlled direct effect holds a mediator.
     estimand : {'ate', 'att'}, default 'ate'
         Among all rows, or the treated.
     include : str | Iterable[str], optional
@@ -630,8 +641,8 @@ def estimate(
         Fit an invalid `adjust`, and label it biased.
     method : str, default 'auto'
         The estimator. One of 'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor',
-        'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching',
-        'genetic_matching', 'forest_matching'.
+        'g_formula', 'msm', 'standardization', 'ipw', 'aipw', 'propensity_matching',
+        'mahalanobis_matching', 'genetic_matching', 'forest_matching'.
     errors : str, optional
         The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
         Default: the method's.
@@ -699,6 +710,13 @@ def estimate(
         Of the Mahalanobis distance.
     fit_to : {'treatment', 'outcome'}, optional
         What the score or the forest predicts.
+    scenario : str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]], optional
+        What to set the treatments to: values or rules, as in "a0 = 1, a1 = l1".
+    against : str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]], optional
+        The scenario to compare with. Default: the table as it was.
+    degree : int, optional
+        The highest degree of the curves and products in g_formula and msm; 1 for straight lines.
+        Default: 4 for g_formula and 2 for msm, as far as the rows allow.
     each : bool, default False
         Fit each treatment with its own controls.
     crosscheck : bool, default False
@@ -751,6 +769,8 @@ def estimate(
     *,
     effect: str = "total",
     horizon: int | None = None,
+    mediator: str | Iterable[str] = (),
+    at: Mapping[str, Any] | None = None,
     estimand: str = "ate",
     include: str | Iterable[str] = (),
     exclude: str | Iterable[str] = (),
@@ -790,6 +810,9 @@ def estimate(
     distance: str | None = None,
     covariance: str = "full",
     fit_to: str | None = None,
+    scenario: str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]] = (),
+    against: str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]] = (),
+    degree: int | None = None,
     each: bool,
     crosscheck: bool = False,
     control: str | None = None,
@@ -995,15 +1018,15 @@ def fit(
     decimal: str | None = None,
     date_order: str | None = None,
     sheet: str | None = None,
-) -> Fit:
-    """Fit a graph's equations to a table, and give each channel's return.
+) -> Fit | GraphFit:
+    """Fit a graph's equations to a table, and give each channel's return or any intervention's effect.
 
     Parameters
     ----------
     graph : Graph, Model or path
-        A causal graph with ``channels`` and an ``outcome``, or its file.
+        A causal graph with an ``outcome``, or its file.
     data : DataFrame or path
-        A row for each period, or for each unit and period.
+        A row for each period, or for each unit and period. With no channels, a row for each person.
     draws : int, default 2000
         Draws from the posterior, over all chains.
     seed : int, default 0
@@ -1033,6 +1056,7 @@ def fit(
     Returns
     -------
     Fit
+        Or, where the graph has no ``channels``, a `GraphFit`, whose ``effect`` is by the g-formula.
 
     Examples
     --------
@@ -1715,8 +1739,8 @@ def rehearse(
         Fit an invalid `adjust`, and label it biased.
     method : str, default 'auto'
         The estimator. One of 'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor',
-        'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching',
-        'genetic_matching', 'forest_matching'.
+        'g_formula', 'msm', 'standardization', 'ipw', 'aipw', 'propensity_matching',
+        'mahalanobis_matching', 'genetic_matching', 'forest_matching'.
     errors : str, optional
         The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
         Default: the method's.

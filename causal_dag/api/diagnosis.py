@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.core.options.keywords import public
 from causal_dag.diagnostics.options import CheckOptions
-from causal_dag.estimators.options import EstimateOptions
+from causal_dag.estimators.options import STEP_OPTIONS, OneSetOptions
 from causal_dag.reporting.render.progress import watching
 from causal_dag.tables.options import ReadOptions
 
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from causal_dag.diagnostics.diagnosis import Diagnosis
 
 
-@public(positional=("treatment", "outcome"))
+@public(positional=("treatment", "outcome"), without=STEP_OPTIONS)
 def diagnose(
-    graph: GraphSource, data: object, checks: CheckOptions, options: EstimateOptions, reading: ReadOptions
+    graph: GraphSource, data: object, checks: CheckOptions, options: OneSetOptions, reading: ReadOptions
 ) -> "Diagnosis":
     """Test a graph against a table, and say how fragile its estimate is.
 

@@ -10,6 +10,7 @@ from causal_dag.core.options.keywords import public
 from causal_dag.core.options.kinds import Switch
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
+from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import NameList, Terms
@@ -33,6 +34,13 @@ class _Request(EstimateOptions):
     )
     each: bool = option(Switch(), "Fit each treatment with its own controls.", default=False)
     crosscheck: bool = option(Switch(), "Set DoWhy's and pgmpy's answers beside ours.", default=False)
+
+    def check(self) -> None:
+        super().check()
+        if self.scenario and self.treatment:
+            raise OptionError(
+                f"A {flag('scenario')} names its own treatments.", f"Leave out {flag('treatment')}."
+            )
 
     def about(self, outcome: str | None) -> EstimateOptions:
         shared = {name: getattr(self, name) for name in declared(EstimateOptions) if name != "outcome"}
@@ -71,16 +79,24 @@ def estimate(
     from causal_dag.api.table_estimation import estimate_arms, open_for
     from causal_dag.estimators.controls import choose_controls
     from causal_dag.estimators.effects import Effects
+    from causal_dag.estimators.sequential.choice import with_g_method
 
     loaded = as_graph(graph)
     questions = [request.about(outcome) for outcome in _outcomes(loaded, request.outcome)]
+    if not request.each:
+        questions = [with_g_method(loaded, options) for options in questions]
+    has_steps = any(options.needs_steps or METHODS[options.method].has_steps for options in questions)
+    if has_steps and (request.each or request.crosscheck):
+        given = flag("each" if request.each else "crosscheck", True)
+        raise OptionError(f"{given} is for effects that one adjusted regression gives.", "Leave it out.")
     reading = reading.with_axes(loaded.time, loaded.unit)
     one_at_a_time = f"{flag('crosscheck')} compares one estimate at a time."
     if (request.each or request.crosscheck) and len(questions) > 1:
         raise OptionError(f"{flag('each')} and {flag('crosscheck')} take one outcome at a time.")
     if request.crosscheck:
         questions[0].refuse_weights(flag("crosscheck"))
-    if request.each or (len(questions) == 1 and _is_about_channels(loaded, request, questions[0])):
+    is_plain = len(questions) == 1 and not has_steps
+    if request.each or (is_plain and _is_about_channels(loaded, request, questions[0])):
         from causal_dag.api.channels import estimate_each
 
         if request.crosscheck:

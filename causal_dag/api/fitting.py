@@ -1,4 +1,4 @@
-"""From a graph with channels and a table to a fitted model, and back from its file."""
+"""From a graph and a table to a fitted model, and back from its file."""
 
 import os
 from dataclasses import replace
@@ -11,31 +11,34 @@ from causal_dag.core.options.keywords import public
 from causal_dag.core.options.kinds import File
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
-from causal_dag.errors import GraphError, located
+from causal_dag.core.spelling import flag
+from causal_dag.errors import GraphError, OptionError, located
 from causal_dag.media.options import FitOptions
 from causal_dag.reporting.render.progress import with_progress
 from causal_dag.tables.options import ArmOptions, ReadOptions
 
 if TYPE_CHECKING:
+    from causal_dag.estimators.sequential.result import GraphFit
     from causal_dag.fitting.sampler import Progress
     from causal_dag.media.record import FitRecord
     from causal_dag.media.result import Fit
 
 
 @public(without=declared(ArmOptions))
-def fit(graph: GraphSource, data: object, options: FitOptions, reading: ReadOptions) -> "Fit":
-    """Fit a graph's equations to a table, and give each channel's return.
+def fit(graph: GraphSource, data: object, options: FitOptions, reading: ReadOptions) -> "Fit | GraphFit":
+    """Fit a graph's equations to a table, and give each channel's return or any intervention's effect.
 
     Parameters
     ----------
     graph : Graph, Model or path
-        A causal graph with ``channels`` and an ``outcome``, or its file.
+        A causal graph with an ``outcome``, or its file.
     data : DataFrame or path
-        A row for each period, or for each unit and period.
+        A row for each period, or for each unit and period. With no channels, a row for each person.
 
     Returns
     -------
     Fit
+        Or, where the graph has no ``channels``, a `GraphFit`, whose ``effect`` is by the g-formula.
 
     Examples
     --------
@@ -52,6 +55,12 @@ def fit(graph: GraphSource, data: object, options: FitOptions, reading: ReadOpti
     from causal_dag.media.analysis import fit_media
 
     loaded = as_graph(graph)
+    if loaded.outcome is not None and not (loaded.channels or loaded.max_lag or loaded.curved_nodes):
+        from causal_dag.api.graph_fit import fit_graph
+
+        if options.holdout is not None:
+            raise OptionError(f"{flag('holdout')} is for a graph with channels.", "Leave it out.")
+        return fit_graph(loaded, data, reading, options.level)
     if not loaded.channels or loaded.outcome is None:
         raise GraphError(
             "A fit needs the graph's channels and its outcome.",

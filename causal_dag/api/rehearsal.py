@@ -16,7 +16,7 @@ from causal_dag.core.output import file_format, refuse_to_overwrite, write_text
 from causal_dag.errors import OptionError, located
 from causal_dag.estimators.curves.amounts import lacking_amounts, with_usable_priors
 from causal_dag.estimators.curves.table import media_table
-from causal_dag.estimators.options import EstimateOptions
+from causal_dag.estimators.options import STEP_OPTIONS, OneSetOptions
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import NameList, Terms
 from causal_dag.graph.question import unused_experiments
@@ -34,7 +34,7 @@ _MOST_COMBINATIONS = 32  # A limit on the length of an equation, which has a wei
 
 
 @dataclass(frozen=True, kw_only=True)
-class _EstimatorOptions(EstimateOptions):
+class _EstimatorOptions(OneSetOptions):
     section = "Controls"
 
     adjust: NameList | None = option(Terms(), "Also study your own controls.")
@@ -44,7 +44,7 @@ class _EstimatorOptions(EstimateOptions):
         self.refuse_weights("'rehearse'")
 
 
-@public(positional=("treatment", "outcome"))
+@public(positional=("treatment", "outcome"), without=STEP_OPTIONS)
 def rehearse(
     graph: GraphSource,
     data: object,

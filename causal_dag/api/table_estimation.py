@@ -47,7 +47,8 @@ def open_for(
         outcome = graph.one_name(options.outcome, "outcome") if options.outcome else graph.outcome
         further = replace(further, outcome=outcome, treatments=sorted(names))
     opened = partial(OpenTable, data, graph.headers, reading, further=further)
-    treatment = names.pop() if len(names) == 1 else None
+    has_arms = len(names) == 1 and not (options and options.scenario)
+    treatment = names.pop() if has_arms else None
     if treatment is None and (reading.control or reading.treated or reading.drop_mixed):
         raise OptionError(
             f"{flag('control')}, {flag('treated')} and {flag('drop_mixed')} need one treatment.",
@@ -101,7 +102,8 @@ def estimate_table(
 def _may_take_row_order(graph: Graph, options: EstimateOptions, controls: Controls, dataset: Dataset) -> bool:
     """Whether rows would be taken as independent by default. Lags and calendars need a real time column."""
     has_axis = dataset.period is not None or dataset.unit is not None
-    needs_groups = METHODS[options.method].compares_groups or options.censoring_weights
+    method = METHODS[options.method]
+    needs_groups = method.compares_groups or method.has_steps or options.censoring_weights
     is_chosen = options.errors or options.uses_time or needs_groups
     terms = (*controls.question.treatment, *controls.terms)
     needs_time = graph.max_lag or graph.calendar_nodes or any(term.lag for term in terms)
@@ -147,7 +149,8 @@ def read_for(graph: Graph, table: OpenTable, *fits: Controls) -> Dataset:
 
 
 def read_arms_for(graph: Graph, table: OpenTable, *fits: Controls) -> dict[str, Dataset]:
-    ends = {n for fit in fits for n in (fit.question.outcome, *fit.question.treatment_names)}
+    ends = {fit.question.outcome for fit in fits}
+    ends.update(name for fit in fits if not fit.question.scenario for name in fit.question.treatment_names)
     nodes = {node for fit in fits for node in fit.variables}
     if any(fit.reads_amounts for fit in fits):
         wanted = graph.amount_headers.keys() & {SIZE, VALUE, *map(spend_key, nodes)}

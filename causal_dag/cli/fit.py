@@ -45,7 +45,7 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     """What does each channel return?
 
     GRAPH is a graph or model file with channels. DATA has a row for each period, or for each unit and period.
-    A FIT that -o saved takes the place of both.
+    A FIT that -o saved takes the place of both. With no channels, it gives the g-formula.
     """
     window = {name: given.pop(name) for name in declared(WindowOptions)}
     has_window = any(value is not None for value in window.values())
@@ -80,6 +80,15 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     else:
         require_holdout_for(kind, given["holdout"] is not None, has_window)
         fitted = fit(graph, data, **given)
+        if not fitted.graph.channels:
+            if has_window or any((output, plot, older, *tables.values())):
+                raise OptionError(
+                    "This graph has no channels, so its fit has no returns to save, plot or compare.",
+                    "List the treatments that cost money under 'channels', or use 'estimate'.",
+                )
+            fitted.estimate  # noqa: B018 (An effect that cannot be given is an error here.)
+            show(fitted, as_json, report)
+            return
     if output is not None:  # First, so that no later fault can cost the sampling.
         fitted.save(output)
         wrote(output)

@@ -18,6 +18,7 @@ from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.options import NameList
 from causal_dag.graph.question import Question, ask, require_one_channel
+from causal_dag.graph.sequential import Step, has_g_formula
 from causal_dag.graph.working_models import censoring_causes, sufficient_models, uncensored
 
 _MOST_INSTRUMENTS_NAMED = 5
@@ -45,12 +46,15 @@ class Controls:
     is_joint: bool = False  # Whether the one model of all channels answers, which reads more nodes.
     reads_amounts: bool = False  # Whether the fit may use the graph's spend, value and size.
     by_model: ModelControls = ModelControls()
+    steps: tuple[Step, ...] = ()  # Where the method adjusts step by step.
 
 
 @lru_cache(maxsize=256)
 def choose_controls(graph: Graph, options: EstimateOptions, absent: frozenset[str] = frozenset()) -> Controls:
     """``absent`` nodes have no column, and are avoided where the choice is ours."""
     require_one_channel(graph.for_outcome(options.outcome), options.treatment)
+    if METHODS[options.method].has_steps:
+        return _of_steps(graph, options, absent)
     if options.censoring_weights:
         return _with_censoring(graph, options, absent)
     if options.separates_controls:
@@ -119,6 +123,24 @@ def _recommended(graph: Graph, options: EstimateOptions, absent: frozenset[str])
         raise _not_identified(found, _censoring_would_work(graph, found.question, options, absent))
     terms = tuple(map(found.criterion.window.term, found.recommended_nodes))
     return _controls(graph, found.question, terms, True, found.coded_notes)
+
+
+def _of_steps(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
+    """The terms are those of all the histories, beside treatments and mediators."""
+    from causal_dag.estimators.sequential.choice import choose_steps
+
+    chosen = choose_steps(graph, options, absent)
+    terms = {term for step in chosen.steps for term in (*step.treatments, *step.history)}
+    whole = _controls(graph, chosen.question, tuple(terms), chosen.valid, chosen.notes)
+    own = {term for step in chosen.steps for term in step.treatments}
+    if chosen.question.is_natural:
+        own |= {*chosen.steps[1].history} - {*chosen.steps[0].history}
+    return replace(
+        whole,
+        terms=tuple(term for term in whole.terms if term not in own),
+        variables=tuple(sorted({*whole.variables, *chosen.incomplete})),
+        steps=chosen.steps,
+    )
 
 
 def _with_censoring(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
@@ -238,6 +260,8 @@ def _not_identified(found: Identification, censoring_would_work: bool) -> NotIde
     repairs = []
     if censoring_would_work:
         repairs.append(f"For a 0/1 treatment, {flag('censoring_weights', True)} gives it.")
+    if not found.graph.max_lag and has_g_formula(found.graph, found.question):
+        repairs.append(f"The g-formula gives it: use 'estimate' with {flag('method', 'g_formula')}.")
     if found.same_period:
         repairs.append(f"The same-period effect is identified: give {flag('horizon', 0)}.")
     repairs += _other_routes(found, "it", "")

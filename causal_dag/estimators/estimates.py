@@ -37,6 +37,13 @@ class IntervalEstimate:
 
 
 @dataclass(frozen=True)
+class RegimeMeans:
+    """The mean outcome under each regime that a g-method compares, with the regime in words."""
+
+    means: tuple[tuple[Note, IntervalEstimate], ...]
+
+
+@dataclass(frozen=True)
 class FitSummary:
     """What a method says about a fit to real data, beyond the estimate.
 

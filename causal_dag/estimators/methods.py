@@ -57,6 +57,8 @@ class Method:
         Whether it compares each row with its matches.
     models_outcome : bool
         Whether, when it compares groups, a model of the outcome makes up for any imbalance.
+    has_steps : bool
+        Whether it adjusts step by step, for treatments that follow one another and for mediators.
     is_slow : bool
         Whether a fit takes long enough for a check that repeats it to warn first.
     """
@@ -75,6 +77,7 @@ class Method:
     may_compare_groups: bool = False
     is_matching: bool = False
     models_outcome: bool = False
+    has_steps: bool = False
     is_slow: bool = False
 
 
@@ -151,6 +154,27 @@ METHODS: dict[str, Method] = {
         route="instrument",
     ),
     "frontdoor": Method(module="instruments.frontdoor", summary="two linear stages", route="front door"),
+    "g_formula": Method(
+        module="sequential.g_formula",
+        summary="the g-formula, for treatments in sequence and for mediation",
+        assumption=Assumption(
+            "The fitted forms are close to the truth.",
+            "Each step has the curves and interactions that the rows can show. A sharp or tangled "
+            "dependence of {outcome} on what came before can be missed, and would leave some bias.",
+        ),
+        options=("degree",),
+        has_steps=True,
+    ),
+    "msm": Method(
+        module="sequential.msm",
+        summary="a marginal structural model, by stabilised weights",
+        assumption=Assumption(
+            "The models of who gets {treatment} are right.",
+            "Rows are weighted by the chances that they give, and nothing makes up for an error in them.",
+        ),
+        options=("degree",),
+        has_steps=True,
+    ),
     "standardization": _of_groups(
         module="weighting.standardization",
         summary="a model of the outcome, averaged over rows",

@@ -10,9 +10,18 @@ from causal_dag.core.words import listing
 from causal_dag.errors import MOST_CHOICES, OptionError
 from causal_dag.estimators.matching.options import DistanceOptions, MatchingOptions
 from causal_dag.estimators.methods import METHODS
+from causal_dag.estimators.sequential.options import SequenceOptions
 from causal_dag.estimators.weighting.options import OutcomeModelOptions, WeightOptions
 from causal_dag.fitting.options import SamplerOptions, draws_option
-from causal_dag.graph.options import ESTIMANDS, ControlOptions, NameList, Periods, QuestionOptions, Terms
+from causal_dag.graph.options import (
+    ESTIMANDS,
+    AdjustedEffect,
+    ControlOptions,
+    EffectOptions,
+    NameList,
+    Periods,
+    Terms,
+)
 from causal_dag.learning.options import LearnerOptions
 
 INDEPENDENT_ERRORS = ("classical", "hc1", "hc3")
@@ -23,7 +32,7 @@ DEFAULT_DRAWS = 400  # Fewer than a fit takes, so that studies stay quick.
 
 
 @dataclass(frozen=True, kw_only=True)
-class EstimandOptions(QuestionOptions):
+class EstimandOptions(EffectOptions):
     estimand: str = option(Choice(ESTIMANDS), "Among all rows, or the treated.", default="ate")
 
 
@@ -73,12 +82,18 @@ class EstimateOptions(
     WeightOptions,
     MatchingOptions,
     DistanceOptions,
+    SequenceOptions,
 ):
     """Every option of an estimate. None leaves the choice to the graph or to the method."""
 
     @property
     def uses_time(self) -> bool:
         return bool(self.lags or self.period_effects or self.errors in SERIAL_ERRORS)
+
+    @property
+    def needs_steps(self) -> bool:
+        """Whether the question is one that only a g-method answers."""
+        return self.is_mediation or bool(self.scenario)
 
     @property
     def weight_flags(self) -> str:
@@ -107,11 +122,53 @@ class EstimateOptions(
                 f"{flag('propensity_adjust')} and {flag('outcome_adjust')} fix the controls of both models.",
                 f"Leave out {flag('adjust')}, {flag('include')} and {flag('exclude')}.",
             )
+        self._check_steps()
         for name, value in self.changed().items():
             takers = [method for method, entry in METHODS.items() if name in entry.options]
+            if name == "degree" and self.method == "auto" and self.needs_steps:
+                continue
             if takers and self.method not in takers:
                 given = flag(name, value if isinstance(value, bool) else None)
                 raise OptionError(
                     f"{given} is not for the method '{self.method}'.",
                     f"Leave it out, or set {flag('method')} to {listing(takers, 'or', MOST_CHOICES)}.",
                 )
+
+    def _check_steps(self) -> None:
+        if self.against and not self.scenario:
+            raise OptionError(f"{flag('against')} needs a {flag('scenario')} to compare with it.")
+        if self.scenario and (self.effect != "total" or self.is_mediation or self.horizon is not None):
+            raise OptionError(
+                f"A {flag('scenario')} says all that is set, and its effect is the total one.",
+                f"Leave out {flag('effect')}, {flag('mediator')}, {flag('at')} and {flag('horizon')}.",
+            )
+        if not METHODS[self.method].has_steps:
+            if self.needs_steps and self.method != "auto":
+                wanted = "a scenario's effect" if self.scenario else "natural or controlled effects"
+                raise OptionError(
+                    f"The method '{self.method}' does not give {wanted}.", f"Leave out {flag('method')}."
+                )
+            return
+        unusable = [name for name in ("prefer", "lags", "period_effects") if self.changed().get(name)]
+        for name in unusable + ["errors"] * (self.errors == "classical"):
+            given = flag(name, getattr(self, name))
+            raise OptionError(f"{given} is not for the method '{self.method}'.", "Leave it out.")
+
+
+STEP_OPTIONS = ("mediator", "at", *declared(SequenceOptions))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneSetOptions(EstimateOptions):
+    """For a command that works on one adjusted fit, and so offers none of the `STEP_OPTIONS`."""
+
+    section = EffectOptions.section
+
+    effect: str = option(AdjustedEffect(), "Which effect.", default="total")
+
+    def check(self) -> None:
+        super().check()
+        if METHODS[self.method].has_steps:
+            raise OptionError(
+                f"The method '{self.method}' is for 'estimate' and 'study'.", f"Leave out {flag('method')}."
+            )

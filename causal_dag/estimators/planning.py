@@ -21,6 +21,7 @@ from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
+from causal_dag.graph.sequential import Step
 
 # The Bayesian fits to one table, which several plans may then share.
 SharedFits = dict[Hashable, Any]
@@ -58,6 +59,8 @@ class Plan:
         Whether the default method is to fit least squares though the graph has curves.
     by_model : ModelControls
         The controls of each working model, where they differ.
+    steps : tuple of Step
+        For a g-method: the treatments in their order, each with the history that is adjusted for.
     """
 
     graph: Graph
@@ -78,6 +81,7 @@ class Plan:
     roas: str | None = None
     ignores_curves: bool = False
     by_model: ModelControls = field(default_factory=ModelControls)
+    steps: tuple[Step, ...] = ()
 
     @property
     def traits(self) -> Method:
@@ -175,6 +179,7 @@ def make_plan(
         is_joint=controls.is_joint,
         is_simulated=is_simulated,
         by_model=controls.by_model,
+        steps=controls.steps,
     )
 
 

@@ -9,10 +9,11 @@ from causal_dag.errors import OptionError
 from causal_dag.estimators.curves.response import Curve, Response, Roas
 from causal_dag.estimators.curves.terms import fits_curves, unused_curve_notes
 from causal_dag.estimators.details import SecondOpinion
-from causal_dag.estimators.estimates import FitSummary, IntervalEstimate
+from causal_dag.estimators.estimates import Estimates, FitSummary, IntervalEstimate
 from causal_dag.estimators.fitting import fit, fit_batch
 from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.estimators.planning import Plan, SharedFits
+from causal_dag.graph.options import MEDIATION_EFFECTS
 from causal_dag.graph.question import Question, unit_notes
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.media import with_gaps_bridged
@@ -34,7 +35,8 @@ class Estimate(HasNotes, Plottable):
     interval : (float, float)
         The confidence interval, at `level`. With a weak instrument its ends may be infinite.
     naive, naive_std_error : float
-        Least squares with no controls. Beside matching or weighting, the difference of means.
+        Least squares with no controls. Beside matching or weighting, the difference of means. NaN for a
+        scenario, and for a natural or controlled effect.
     naive_interval : (float, float)
     notes : tuple of str
         What a reader should know. `coded_notes` has the same as codes and facts.
@@ -119,7 +121,10 @@ class Estimate(HasNotes, Plottable):
 
     @property
     def parts(self) -> dict[str, IntervalEstimate]:
-        """Each treatment's share of a joint effect, and the same-period share of a long-run one."""
+        """Each treatment's share of a joint effect, and the same-period share of a long-run one.
+
+        For a natural effect: the direct, the indirect and the total effect, by their names.
+        """
         return dict(self.fit_summary.parts)
 
     @property
@@ -211,6 +216,8 @@ def estimate_once(plan: Plan, dataset: Dataset, shared: SharedFits | None = None
 
 def _naive(plan: Plan, dataset: Dataset) -> IntervalEstimate:
     """Least squares with no controls, but with the plan's errors and any unit and period effects."""
+    if plan.question.scenario or plan.question.effect in MEDIATION_EFFECTS:
+        return Estimates.failed(1).first()  # No plain regression even tries to answer these.
     errors = plan.options.errors if plan.method == "regression" else plan.errors
     options = replace(plan.options, terms=(), errors=errors)
     bare = replace(plan, options=options, method="regression", controls=(), added_lags=(), estimand="ate")

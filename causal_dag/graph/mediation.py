@@ -12,6 +12,7 @@ outcome (Shpitser and VanderWeele 2011):
     E[Y(x, M(x'))] = sum over w and m of E[Y | x, m, w] P(m | x', w) P(w)
 """
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -71,6 +72,7 @@ class MediationIdentification(HasNotes, Result):
     graph: Graph
     question: Question
     explain: bool = False
+    mentioned: tuple[Term, ...] = ()  # Controls that the user names.
 
     @property
     def finding(self) -> Finding:
@@ -99,13 +101,13 @@ class MediationIdentification(HasNotes, Result):
     @property
     def mediators(self) -> frozenset[str]:
         """Those that were named, or else all."""
-        return self._criterion.window.names(self._mediators)
+        return self.criterion.window.names(self.mediator_nodes)
 
     @property
     def witnesses(self) -> frozenset[str]:
         """Effects of the treatment that act both through the mediators and past them."""
         through, past = self._first_steps
-        return self._criterion.window.names(through & past)
+        return self.criterion.window.names(through & past)
 
     @cached_property
     def of_total(self) -> Identification:
@@ -120,9 +122,14 @@ class MediationIdentification(HasNotes, Result):
     @cached_property
     def controlled(self) -> Finding:
         """Whether the controlled direct effect is identified."""
+        return _by_any_formula(Identification(self.graph, self.joint))
+
+    @property
+    def joint(self) -> Question:
+        """The effect of setting the treatment and the mediators together."""
         total = self.of_total.question
-        terms = {*total.treatment, *map(self._criterion.window.term, self._mediators)}
-        return _by_any_formula(Identification(self.graph, replace(total, treatment=tuple(sorted(terms)))))
+        terms = {*total.treatment, *map(self.criterion.window.term, self.mediator_nodes)}
+        return replace(total, treatment=tuple(sorted(terms)))
 
     @cached_property
     def natural(self) -> Finding:
@@ -135,22 +142,24 @@ class MediationIdentification(HasNotes, Result):
         if not self.total.identified:
             return self.total
         adjustment = self._mediation_formula_set()
-        if adjustment is None and self._criterion.selected:
+        if adjustment is None and self.criterion.selected:
             return Finding(
                 False, reasons=(Note("graphs.no_mediation_set"), Note("graphs.formula_not_sought"))
             )
         return Finding(True, adjustment)
 
     @cached_property
-    def _criterion(self) -> Criterion:
+    def criterion(self) -> Criterion:
         """For the total effect, in the cases that are complete in all the outcome's causes."""
         plain = self.of_total.criterion
         causes = plain.dag.ancestors(plain.y) & plain.window.periods_of(self.graph.indicators)
-        return Criterion(self.graph, plain.question, {Term(plain.window.term(node).name) for node in causes})
+        incomplete = {Term(plain.window.term(node).name) for node in causes}
+        return Criterion(self.graph, plain.question, {*incomplete, *self.mentioned})
 
     @cached_property
-    def _mediators(self) -> set[int]:
-        criterion = self._criterion
+    def mediator_nodes(self) -> set[int]:
+        """The mediators, as nodes of the criterion's graph."""
+        criterion = self.criterion
         between = criterion.causal - criterion.y
         named = self.question.mediators
         return between & criterion.window.periods_of(named) if named else between
@@ -158,15 +167,15 @@ class MediationIdentification(HasNotes, Result):
     @cached_property
     def _first_steps(self) -> tuple[set[int], set[int]]:
         """The treatment's children that lead through the mediators, and those that lead past them."""
-        criterion = self._criterion
+        criterion = self.criterion
         dag = criterion.dag
         children = {child for node in criterion.x for child in dag.children[node]} & criterion.causal
-        through = dag.ancestors(self._mediators, avoiding=criterion.x)
-        past = dag.ancestors(criterion.y, avoiding=criterion.x | self._mediators)
+        through = dag.ancestors(self.mediator_nodes, avoiding=criterion.x)
+        past = dag.ancestors(criterion.y, avoiding=criterion.x | self.mediator_nodes)
         return children & through, children & past
 
     def _recanting_district(self) -> Note | None:
-        criterion = self._criterion
+        criterion = self.criterion
         dag = criterion.dag
         window = criterion.window
         leading = dag.ancestors(criterion.y, avoiding=criterion.x)
@@ -184,29 +193,47 @@ class MediationIdentification(HasNotes, Result):
                 )
         return None
 
+    @cached_property
+    def allowed_controls(self) -> set[int]:
+        """The measured ancestors of treatment and outcome that the effect does not reach."""
+        criterion = self.criterion
+        ancestors = criterion.dag.ancestors(criterion.x | criterion.y | criterion.selected)
+        return ancestors - criterion.banned - criterion.selected
+
+    def gives_natural_effects(self, nodes: Set[int]) -> bool:
+        """Say whether the mediation formula holds with these controls.
+
+        Parameters
+        ----------
+        nodes : set of int
+            Nodes of the criterion's graph.
+
+        Returns
+        -------
+        bool
+        """
+        criterion = self.criterion
+        mediators = self.mediator_nodes
+        if criterion.is_hopeless or mediators & criterion.window.unmeasured or nodes & criterion.banned:
+            return False
+        given = criterion.selected | nodes
+        return is_separated(criterion.backdoor, criterion.x, mediators | criterion.y, given) and (
+            is_separated(self._without_mediation, mediators, criterion.y, given | criterion.x)
+        )
+
+    @cached_property
+    def _without_mediation(self) -> Dag:
+        return self.criterion.dag.without_edges(self.mediator_nodes, into=self.criterion.causal)
+
     def _mediation_formula_set(self) -> frozenset[str] | None:
         """Every allowed ancestor, less those that can be dropped, the farthest from the outcome first."""
-        criterion = self._criterion
-        dag = criterion.dag
-        mediators = self._mediators
-        if criterion.is_hopeless or not mediators.isdisjoint(criterion.window.unmeasured):
+        chosen = set(self.allowed_controls)
+        if not self.gives_natural_effects(chosen):
             return None
-        cut = dag.without_edges(mediators, into=criterion.causal)
-
-        def is_valid(nodes: set[int]) -> bool:
-            given = nodes | criterion.selected
-            return is_separated(criterion.backdoor, criterion.x, mediators | criterion.y, given) and (
-                is_separated(cut, mediators, criterion.y, given | criterion.x)
-            )
-
-        chosen = dag.ancestors(criterion.x | criterion.y | criterion.selected) - criterion.banned
-        chosen -= criterion.selected
-        if not is_valid(chosen):
-            return None
-        for node in dag.order:
-            if node in chosen and is_valid(chosen - {node}):
+        for node in self.criterion.dag.order:
+            if node in chosen and self.gives_natural_effects(chosen - {node}):
                 chosen.remove(node)
-        return criterion.window.names(chosen)
+        return self.criterion.window.names(chosen)
 
 
 def _by_any_formula(found: Identification) -> Finding:

@@ -38,7 +38,7 @@ class Periods(Whole):
         return periods
 
 
-class _AdjustedEffect(Choice):
+class AdjustedEffect(Choice):
     """The effects of a command that works with one set of controls."""
 
     def __init__(self) -> None:
@@ -48,9 +48,9 @@ class _AdjustedEffect(Choice):
         effect = super().parse(name, value)
         if effect in MEDIATION_EFFECTS:
             raise OptionError(
-                f"The {effect.replace('_', ' ')} effect cannot be estimated or judged here: it takes more "
+                f"The {effect.replace('_', ' ')} effect cannot be judged here: it takes more "
                 "than one adjusted regression.",
-                "'identify' says whether the graph identifies it, and 'study' scores your own estimator "
+                "'identify' says whether the graph identifies it, 'estimate' gives it, and 'study' scores "
                 f"against it. Where nothing interacts, all direct effects are {flag(name, 'direct')}.",
             )
         return effect
@@ -73,7 +73,7 @@ class QuestionOptions(Options):
 
     treatment: NameList | None = option(Terms(), "The cause, or several.", default_text="the graph's")
     outcome: str | None = option(OneName(), "The effect's target.", default_text="the graph's")
-    effect: str = option(_AdjustedEffect(), "Which effect.", default="total")
+    effect: str = option(AdjustedEffect(), "Which effect.", default="total")
     horizon: int | None = option(
         Periods(), "Later periods to count.", default_text="the longest declared delay"
     )

@@ -29,6 +29,13 @@ class Question:
     # Of a natural or controlled effect. With none, every node between treatment and outcome is one.
     mediators: tuple[str, ...] = ()
     at: Levels = ()
+    # Interventions to compare, in place of one more unit. With none to go against, it is the table as it was.
+    scenario: tuple[str, ...] = ()
+    against: tuple[str, ...] = ()
+
+    @property
+    def is_natural(self) -> bool:
+        return self.effect in MEDIATION_EFFECTS and self.effect != "controlled_direct"
 
     @property
     def treatment_names(self) -> tuple[str, ...]:
@@ -40,6 +47,9 @@ class Question:
 
     def __str__(self) -> str:
         """The effect's name, which errors need as well as reports."""
+        if self.scenario:
+            other = listing(self.against) or "the table as it was"
+            return f"effect on {self.outcome} of {listing(self.scenario)} against {other}"
         joint = "joint " if len(self.treatment_names) > 1 else ""
         period = "same-period " if self.same_period_only else ""
         treatment = name_list(format_terms(self.treatment))
@@ -125,6 +135,14 @@ def ask_effect(graph: Graph, asked: EffectOptions) -> Question:
             f"{name_list(question.treatment_names)} to {question.outcome}."
         )
     return replace(question, mediators=tuple(sorted(mediators)), at=tuple(sorted(at.items())))
+
+
+def require_levels(question: Question) -> None:
+    if question.effect == "controlled_direct" and not question.at:
+        raise OptionError(
+            "A controlled direct effect needs the values at which the mediators are held.",
+            f"Give them with {flag('at')}, such as m = 0.",
+        )
 
 
 def mediators_between(graph: Graph, question: Question) -> set[str]:

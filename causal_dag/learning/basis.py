@@ -148,7 +148,7 @@ class CosineBasis:
         self._scaler = Scaler.of(features.T)
         self._is_curved = curved
         lines = self._scaler(features.T)
-        ranked = _by_association(lines, target) if curved else np.zeros(0, np.int64)
+        ranked = by_association(lines, target) if curved else np.zeros(0, np.int64)
         self._paired = ranked[:_MOST_PAIRED]
         self._curves: list[tuple[int, Floats, Floats]] = []
         for column in ranked:
@@ -176,7 +176,7 @@ class CosineBasis:
         ]
 
 
-def _by_association(lines: Floats, target: Floats) -> Integers:
+def by_association(lines: Floats, target: Floats) -> Integers:
     """The columns, from the one whose line and hinge go most with the target. Twins keep their order."""
     centred = target - target.mean()
     strength = (lines @ centred) ** 2 + (np.abs(lines) @ centred) ** 2

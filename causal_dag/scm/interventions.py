@@ -72,20 +72,32 @@ def read_interventions(
     if isinstance(change, Mapping):
         stated = [(name, "", value) for name, value in change.items()]
     else:
-        written = _WRITTEN.fullmatch(re.sub(r"\s+(?=[-+*]?=)", "", str(change), count=1))
-        if written is None:
-            raise OptionError(f"Cannot read the intervention '{change}'.", _FORMS)
-        stated = [(written["node"].strip().strip("`"), written["operation"], written["value"].strip())]
-        if written["first"]:
-            window = _window((int(written["first"]), int(written["last"] or written["first"])))
+        name, sign, given, own_window = split_change(str(change))
+        stated = [(name, sign, given)]
+        window = own_window or window
     for name, sign, given in stated:
         node = clean_name(name)
         _require_node(node, nodes, parameters)
-        value = _label_position(node, sign, given, labels[node]) if node in labels else _number(node, given)
+        value = label_position(node, sign, given, labels[node]) if node in labels else _number(node, given)
         if sign == "-":
             yield Intervention(node, "+=", -value, window)
         else:
             yield Intervention(node, f"{sign}=", value, window)
+
+
+def split_change(change: str) -> tuple[str, str, str, range | None]:
+    """The node, any sign before the ``=``, the text after it, and any periods."""
+    written = _WRITTEN.fullmatch(re.sub(r"\s+(?=[-+*]?=)", "", change, count=1))
+    if written is None:
+        raise OptionError(f"Cannot read the intervention '{change}'.", _FORMS)
+    first = written["first"]
+    window = _window((int(first), int(written["last"] or first))) if first else None
+    return (
+        clean_name(written["node"].strip().strip("`")),
+        written["operation"],
+        written["value"].strip(),
+        window,
+    )
 
 
 def _require_node(node: str, nodes: Collection[str], parameters: Collection[str]) -> None:
@@ -120,7 +132,7 @@ def _number(node: str, given: Any) -> float:
     )
 
 
-def _label_position(node: str, sign: str, given: Any, labels: tuple[str, ...]) -> int:
+def label_position(node: str, sign: str, given: Any, labels: tuple[str, ...]) -> int:
     label = str(given).strip("\"'")
     if sign or label not in labels:
         raise OptionError(f"'{node}' can only be set to one of its labels.", suggest(str(given), labels))

@@ -8,7 +8,7 @@ each member's chance is exactly the share.
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_dag.simulation.distributions import Value
+from causal_dag.scm.operations import Value
 from causal_dag.simulation.streams import Array
 
 # A draw's later digits are uniform whatever its rank, which its first digits decide.

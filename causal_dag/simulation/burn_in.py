@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from causal_dag.errors import ModelError
-from causal_dag.simulation.distributions import Value
+from causal_dag.scm.operations import Value
 from causal_dag.simulation.streams import Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
 from causal_dag.simulation.world import World

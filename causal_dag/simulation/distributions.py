@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from causal_dag.scm.operations import Value
 from causal_dag.simulation.streams import Array, Draw
 
-Value = Any  # A number or an array.
 # Fetches this draw's noise for the rows in hand, drawing it with the given function on first use.
 Fetch = Callable[[Draw], Array]
 

@@ -1,6 +1,5 @@
 """An expression's value over a stretch of periods, for every unit and replication at once."""
 
-import operator
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any, Protocol
@@ -8,11 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from causal_dag.errors import ModelError
-from causal_dag.scm.curves.saturation import Hill
 from causal_dag.scm.expression import Call, CarryOver, Cluster, Expression, Noise, Number, Period, Reference
+from causal_dag.scm.operations import OPERATIONS, Value
 from causal_dag.scm.vocabulary import SIGNATURES, broken_rule
 from causal_dag.simulation.assignment import assign
-from causal_dag.simulation.distributions import Value, sample
+from causal_dag.simulation.distributions import sample
 from causal_dag.simulation.python_functions import call_function
 from causal_dag.simulation.streams import Array, Draw
 
@@ -53,29 +52,6 @@ def _is_product(expression: Expression) -> bool:
     return isinstance(expression, Call) and expression.function == "*"
 
 
-def _trait(label: Value, which: Value) -> Value:
-    """A standard normal number that its arguments alone decide, so it is the same in every sample."""
-    from pandas.util import hash_array
-    from scipy.special import ndtri
-
-    labels, whiches = np.broadcast_arrays(np.add(label, 0.0), np.add(which, 0.0))
-    keys = hash_array(hash_array(labels.ravel()) + hash_array(whiches.ravel() + np.pi))
-    values = ndtri(((keys >> np.uint64(12)) + 0.5) / 2**52).reshape(labels.shape)
-    return np.where(np.isnan(labels + whiches), np.nan, values)
-
-
-def _normal_cdf(x: Value, mean: Value, sd: Value) -> Value:
-    from scipy.special import ndtr
-
-    return ndtr((x - mean) / sd)
-
-
-def _round(x: Value, digits: Value) -> Value:
-    """A half goes to the even neighbour, as in R and Python."""
-    scale = 10.0 ** np.abs(digits)
-    return np.where(digits >= 0, np.rint(x * scale) / scale, np.rint(x / scale) * scale)
-
-
 def _table(node: str, index: Value, entries: Sequence[Value]) -> Value:
     cases = [np.equal(index, position) for position in range(len(entries))]
     if (strays := np.asarray(index)[~(reduce(np.logical_or, cases) | np.isnan(index))]).size:
@@ -84,49 +60,6 @@ def _table(node: str, index: Value, entries: Sequence[Value]) -> Value:
             f"Its {len(entries)} values are for 0 to {len(entries) - 1}.",
         )
     return np.select(cases, entries, np.nan)
-
-
-def _truth_value(test: Callable[..., Value]) -> Callable[..., Value]:
-    """0 or 1; and no number where an argument is none, lest a test hide an undefined value."""
-    return lambda *values: np.where(np.isnan(reduce(np.maximum, values)), np.nan, test(*values))
-
-
-_OPERATIONS: dict[str, Callable[..., Value]] = {
-    "negative": operator.neg,
-    "*": operator.mul,
-    "/": np.divide,
-    "**": np.power,
-    "%": np.mod,
-    "//": np.floor_divide,
-    "exp": np.exp,
-    "log": np.log,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "sin": np.sin,
-    "cos": np.cos,
-    "floor": np.floor,
-    "ceil": np.ceil,
-    "round": _round,
-    "normal_cdf": _normal_cdf,
-    "per": lambda _, x: x,
-    "clip": np.clip,
-    "hill": lambda x, half, slope: Hill(half, slope)(x),
-    "trait": _trait,
-    "per_unit": lambda x: x,
-    "logistic": lambda x: 1 / (1 + np.exp(-x)),
-    "min": lambda *values: reduce(np.minimum, values),
-    "max": lambda *values: reduce(np.maximum, values),
-    "where": lambda test, then, otherwise: np.where(np.isnan(test), np.nan, np.where(test, then, otherwise)),
-    "<": _truth_value(np.less),
-    "<=": _truth_value(np.less_equal),
-    "==": _truth_value(np.equal),
-    ">": _truth_value(np.greater),
-    ">=": _truth_value(np.greater_equal),
-    "!=": _truth_value(np.not_equal),
-    "not": _truth_value(np.logical_not),
-    "and": _truth_value(lambda *values: reduce(np.logical_and, values)),
-    "or": _truth_value(lambda *values: reduce(np.logical_or, values)),
-}
 
 
 def evaluate(expression: Expression, node: str, scope: Scope, start: int, stop: int) -> Value:
@@ -153,7 +86,7 @@ def evaluate(expression: Expression, node: str, scope: Scope, start: int, stop: 
             return _table(node, values[0], values[1:])
         if expression.function in SIGNATURES:
             _require_rules(node, expression.function, expression.arguments, values, start)
-        return _OPERATIONS[expression.function](*values)
+        return OPERATIONS[expression.function](*values)
     if isinstance(expression, Noise):
         _require_rules(node, expression.distribution, expression.arguments, values, start)
         return _draw(expression, values, node, scope, start, stop)

@@ -24,15 +24,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from causal_dag.core.spelling import flag
 from causal_dag.errors import ModelError, OptionError
 from causal_dag.graph.notation import Term
 from causal_dag.graph.options import INDIRECT_EFFECTS
-from causal_dag.graph.question import Question
+from causal_dag.graph.question import Question, require_levels
 from causal_dag.scm.expression import Expression
 from causal_dag.scm.interventions import read_interventions
+from causal_dag.scm.operations import Value
 from causal_dag.simulation.conditional_monte_carlo import can_jump, with_noise_averaged
-from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import evaluate
 from causal_dag.simulation.samples import missing_rows, selected_rows
 from causal_dag.simulation.schedule import Schedule
@@ -207,11 +206,7 @@ def _mediator_terms(question: Question, on_path: Sequence[Term]) -> list[Term]:
 
 def _levels(model: StructuralModel, question: Question) -> dict[str, float]:
     """Where a controlled direct effect holds its mediators, with labels as their positions."""
-    if question.effect == "controlled_direct" and not question.at:
-        raise OptionError(
-            "A controlled direct effect needs the values at which the mediators are held.",
-            f"Give them with {flag('at')}, such as m = 0.",
-        )
+    require_levels(question)
     changes = read_interventions(dict(question.at), None, model.expressions, model.labels, model.parameters)
     return {change.node: change.value for change in changes}
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from causal_dag.errors import CausalDagError, ModelError
 from causal_dag.scm.expression import PythonFunction
+from causal_dag.scm.operations import Value
 from causal_dag.scm.vocabulary import SIGNATURES, broken_rule
-from causal_dag.simulation.distributions import Value, sample
+from causal_dag.simulation.distributions import sample
 from causal_dag.simulation.streams import Array, Draw
 
 # The noise of the function's k-th random call, from one of the periods in hand to before another.

@@ -17,7 +17,7 @@ from causal_dag.graph.channels import NOT_NATIONAL, NOT_NATIONAL_REPAIR, VALUE, 
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import spans
 from causal_dag.scm.interventions import ROAS_SHARES
-from causal_dag.simulation.distributions import Value
+from causal_dag.scm.operations import Value
 from causal_dag.simulation.evaluation import evaluate
 from causal_dag.simulation.samples import amount_nodes, selected_rows
 from causal_dag.simulation.streams import Array, Draw, Streams

@@ -14,9 +14,9 @@ import numpy as np
 
 from causal_dag.core.limits import require_memory
 from causal_dag.errors import ModelError
+from causal_dag.scm.operations import Value
 from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.cluster_layout import cluster_layout
-from causal_dag.simulation.distributions import Value
 from causal_dag.simulation.evaluation import at_period, evaluate, evaluate_into
 from causal_dag.simulation.start_values import start_key
 from causal_dag.simulation.streams import Array, Draw, Streams

@@ -15,14 +15,16 @@ from causal_dag.estimators.controls import choose_controls
 from causal_dag.estimators.curves.joint import is_joint
 from causal_dag.estimators.curves.terms import fits_curves, with_returns
 from causal_dag.estimators.instruments.routes import ROUTES
+from causal_dag.estimators.methods import METHODS
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.estimators.planning import Plan, make_plan
+from causal_dag.estimators.sequential.choice import with_g_method
 from causal_dag.graph.checking import Check
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import find_adjustment
 from causal_dag.graph.notation import Term, format_terms
-from causal_dag.graph.options import QuestionOptions
-from causal_dag.graph.question import ask
+from causal_dag.graph.options import INDIRECT_EFFECTS, EffectOptions, QuestionOptions
+from causal_dag.graph.question import ask, ask_effect
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
@@ -42,10 +44,11 @@ RECOMMENDED: Mapping[str, Any] = {}
 def stated_options(options: EstimateOptions) -> dict[str, Any]:
     """The options as plain data, from which `make_estimator` gets them back.
 
-    The level is the study's, and a study always allows bias, so those two are left out.
+    The level is the study's, and a study always allows bias, so those two are left out. The
+    mediators' levels are in `stated_scoring`.
     """
     stated = {"method": options.method, **options.changed()}
-    return {key: _plain(value) for key, value in stated.items() if key not in ("level", "allow_biased")}
+    return {key: _plain(value) for key, value in stated.items() if key not in ("level", "allow_biased", "at")}
 
 
 def stated_scoring(estimator: StudyEstimator) -> dict[str, Any]:
@@ -72,6 +75,9 @@ def default_estimators(graph: Graph, asked: QuestionOptions) -> tuple[dict[str, 
     own = EstimateOptions(**{key: getattr(asked, key) for key in declared(QuestionOptions)})
     if found.identified or is_joint(graph.for_outcome(asked.outcome), own, frozenset()):
         return {"naive": NAIVE, "recommended": {}}, []
+    if with_g_method(graph, own).method == "g_formula":
+        note = Note("studies.other_route", question=found.question, method="g_formula")
+        return {"naive": NAIVE, "g_formula": {"method": "g_formula"}}, [note]
     routes = (next(found.instruments(), None), found.frontdoor)
     for method, route in zip(ROUTES, routes, strict=True):
         if route is not None:
@@ -81,6 +87,19 @@ def default_estimators(graph: Graph, asked: QuestionOptions) -> tuple[dict[str, 
         note = Note("studies.same_period", question=found.question)
         return {"naive": NAIVE, "same period": {"horizon": 0}}, [note]
     return {"naive": NAIVE}, [Note("studies.naive_alone", question=found.question)]
+
+
+def mediation_estimators(graph: Graph, asked: EffectOptions) -> tuple[dict[str, Any], list[Note]]:
+    """As `default_estimators`, for mediation. An indirect effect has no naive regression."""
+    naive = {} if asked.effect in INDIRECT_EFFECTS else {"naive": NAIVE}
+    own = EstimateOptions(method="g_formula", **{key: getattr(asked, key) for key in declared(EffectOptions)})
+    try:
+        choose_controls(graph, own)
+    except NotIdentifiedError:
+        if not naive:
+            raise
+        return naive, [Note("studies.naive_alone", question=ask_effect(graph, asked))]
+    return {**naive, "recommended": {}}, []
 
 
 def make_estimator(
@@ -141,7 +160,11 @@ def _method_estimator(
     model: Model,
     pilot: Sample,
 ) -> MethodEstimator:
-    stated |= scoring.fitted.changed()
+    method = stated.get("method") or "auto"
+    if method == "auto" or METHODS[method].has_steps:
+        stated |= {key: value for key, value in scoring.changed().items() if key in declared(EffectOptions)}
+    else:
+        stated |= scoring.fitted.changed()
     if scoring.estimand == "att":
         stated["estimand"] = "att"
     if scoring.instrument and (stated.get("method") == "iv" or scoring.estimand != "late"):
@@ -149,7 +172,12 @@ def _method_estimator(
     roas = stated.pop("roas", None)
     reading = _reading(stated, model)
     ignored = [axis for axis, column in reading.items() if column == "none"]
-    options = _with_forced_controls(graph, _parse(name, stated, level))
+    options = _with_forced_controls(graph, with_g_method(graph, _parse(name, stated, level)))
+    if options.scenario and scoring.truth is None:
+        raise OptionError(
+            f"The estimator '{name}' has a scenario, whose true effect the study does not work out.",
+            f"State it with {flag('truth')}.",
+        )
     question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
     treatment = pilot.columns.get(question.treatment_names[0], np.array(np.nan))
     plan = make_plan(
@@ -250,6 +278,8 @@ def _reading(stated: dict[str, Any], model: Model) -> dict[str, str]:
 def _is_valid(plan: Plan, model: Model, has_unit_effects: bool) -> bool | None:
     """The verdict of the graph that made the data, which the analyst's may contradict."""
     actual = model.full_graph
+    if plan.steps:
+        return plan.valid if plan.graph in (actual, model.graph) else None
     if plan.traits.route:  # The adjustment criterion does not judge these.
         return plan.valid if plan.graph == actual else None
     if plan.options.row_weights is not None:  # No graph knows whom the weights stand for.

@@ -40,11 +40,11 @@ class ScoringOptions(TargetOptions):
 
     @property
     def fitted(self) -> QuestionOptions:
-        """The question that a method answers. None is made for mediation, so it fits the direct effect."""
+        """The question that a method with one set of controls answers. For mediation, the direct effect."""
         if self.effect in INDIRECT_EFFECTS:
             raise OptionError(
-                f"No method estimates the {self.effect.replace('_', ' ')} effect.",
-                "In Python, give run_study a function of your own as an estimator.",
+                f"Only the g-formula estimates the {self.effect.replace('_', ' ')} effect.",
+                "Leave out the method, or in Python give run_study a function of your own as an estimator.",
             )
         effect = self.effect if self.effect in ADJUSTED_EFFECTS else "direct"
         return replace(

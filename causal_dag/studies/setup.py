@@ -26,11 +26,16 @@ from causal_dag.simulation.structural_model import whole_number
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.target import PopulationOptions, naming_notes
 from causal_dag.simulation.truth import true_effects
-from causal_dag.studies.estimator_options import RECOMMENDED, default_estimators, gives_roas, make_estimator
+from causal_dag.studies.estimator_options import (
+    RECOMMENDED,
+    default_estimators,
+    gives_roas,
+    make_estimator,
+    mediation_estimators,
+)
 from causal_dag.studies.estimators import FunctionEstimator, MethodEstimator, StudyEstimator
 from causal_dag.studies.options import as_list
 from causal_dag.studies.placeholders import MissingFunction
-from causal_dag.studies.scoring import split_scoring
 
 _PILOT_ROWS = 1000  # A judgement: eight samples of this size show whether a treatment is 0 or 1.
 _MOST_CELLS = 10_000  # A limit against a slip of the keyboard.
@@ -163,8 +168,8 @@ def _with_defaults(
     own = {name: given for name, given in stated.items() if given is not RECOMMENDED}
     if stated and len(own) == len(stated):
         return stated, []
-    defaults, notes = default_estimators(graph, split_scoring(asked.changed())[0].fitted)
-    if own and len(defaults) == 1:
+    defaults, notes = (mediation_estimators if asked.is_mediation else default_estimators)(graph, asked)
+    if own and list(defaults) == ["naive"]:
         notes = [Note("studies.none_recommended", question=notes[0].facts["question"])]
     return defaults | own, notes
 

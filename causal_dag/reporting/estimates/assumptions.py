@@ -7,6 +7,7 @@ from causal_dag.estimators.methods import Assumption
 from causal_dag.estimators.options import CLUSTERED_ERRORS, SERIAL_ERRORS
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import name_list
+from causal_dag.reporting.estimates.steps import step_assumptions
 from causal_dag.reporting.graphs.assumptions import (
     paragraphs,
     scope_assumptions,
@@ -48,6 +49,9 @@ def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]
         of_route = _of_instrument if plan.traits.route == "instrument" else _of_front_door
         yield from of_route(fit, treatment, outcome)
         yield from scope_assumptions(plan.graph, plan.question)
+        yield from _declared(fit, treatment, outcome)
+    elif plan.steps:
+        yield from step_assumptions(fit, treatment, outcome)
         yield from _declared(fit, treatment, outcome)
     else:
         of_model = _of_groups if fit.evidence else _of_regression

@@ -14,12 +14,14 @@ from causal_dag.estimators.details import (
     Interval,
     SecondOpinion,
 )
+from causal_dag.estimators.estimates import RegimeMeans
 from causal_dag.estimators.groups.evidence import Evidence
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import format_terms, name_list
 from causal_dag.reporting.curves.response import response_fields, response_figures, response_tables
 from causal_dag.reporting.digits import Rounded
 from causal_dag.reporting.estimates.phrases import MOST_NAMED
+from causal_dag.reporting.estimates.steps import step_fields, step_tables
 from causal_dag.reporting.groups.evidence import evidence_fields, evidence_figures, evidence_tables
 from causal_dag.reporting.phrases import term_list
 from causal_dag.reporting.render.report import Figure, Table
@@ -31,6 +33,8 @@ def detail_tables(fit: Estimate) -> list[Table]:
             return evidence_tables(evidence)
         case Response() as response:
             return response_tables(response)
+        case RegimeMeans() as means:
+            return step_tables(fit, means)
         case GlmDetails(coefficient, ratio):
             rows = [("Coefficient", number(coefficient)), (f"{ratio.title()} ratio", _ratio(coefficient))]
             return [Table("", (), rows)]
@@ -53,6 +57,8 @@ def detail_fields(fit: Estimate) -> dict[str, Any]:
             return evidence_fields(evidence)
         case Response() as response:
             return response_fields(response)
+        case RegimeMeans() as means:
+            return step_fields(fit, means)
         case GlmDetails(coefficient):
             return {"coefficient": coefficient}
         case InstrumentDetails() as details:

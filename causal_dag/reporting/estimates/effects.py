@@ -86,7 +86,8 @@ def _headline(effects: Effects) -> str:
     first = next(iter(fits.values()))
     question = first.plan.question
     graph = first.plan.graph
-    subject = f"{question.effect} effect of {label_list(graph, question.treatment_names)}"
+    cause = listing(question.scenario) or label_list(graph, question.treatment_names)
+    subject = f"{question.effect.replace('_', ' ')} effect of {cause}"
     if not effects.has_several_outcomes:
         subject += f" on {graph.label(question.outcome)}"
     if first.dataset.arms:

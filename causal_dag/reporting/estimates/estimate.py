@@ -8,7 +8,7 @@ from causal_dag.core.notes import in_words
 from causal_dag.core.words import counted, percentage
 from causal_dag.estimators.design import compares_units
 from causal_dag.estimators.effects import Effects
-from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.estimators.estimates import IntervalEstimate, RegimeMeans
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
@@ -24,6 +24,7 @@ from causal_dag.reporting.estimates.details import (
     opinions_table,
 )
 from causal_dag.reporting.estimates.missing_curves import curves_warning
+from causal_dag.reporting.estimates.steps import step_meaning
 from causal_dag.reporting.graphs.explanation import question_fields
 from causal_dag.reporting.graphs.figure import graph_figure
 from causal_dag.reporting.groups.evidence import evidence_plot, imbalance_warning
@@ -104,6 +105,8 @@ def meaning(fit: Estimate, outcome: str | None = None, arm: str | None = None) -
 def _meaning(fit: Estimate, question: Question, outcome: str | None = None, arm: str | None = None) -> str:
     outcome = outcome or question.outcome
     names = name_list(question.treatment_names)
+    if isinstance(details := fit.fit_summary.details, RegimeMeans):
+        return step_meaning(fit, details, outcome, _is_difference(fit))
     if _is_difference(fit):
         arms = fit.dataset.arms
         sides = f"with {names} against without"
@@ -134,12 +137,14 @@ def naive_text(fit: Estimate) -> str:
 
 def graph_of(fit: Estimate) -> Figure:
     plan = fit.plan
-    # The drawing's caption judges an adjustment, which an instrument or a front door is not.
-    return graph_figure(plan.graph, None if plan.route else plan.controls, plan.question)
+    # The drawing's caption judges an adjustment, which an instrument, a front door or a step is not.
+    return graph_figure(plan.graph, None if plan.route or plan.steps else plan.controls, plan.question)
 
 
 def _is_difference(fit: Estimate) -> bool:
     """Whether the effect reads as treated against untreated. A local average effect reads as a slope."""
+    if isinstance(details := fit.fit_summary.details, RegimeMeans):
+        return bool(details.means)
     return fit.plan.is_binary and fit.estimand != "late"
 
 
@@ -215,6 +220,10 @@ def figures_table(fit: Estimate) -> Table:
         **{f"  {name}": part for name, part in fit.parts.items()},
         "Naive (no controls)": IntervalEstimate(fit.naive, fit.naive_std_error, fit.naive_interval),
     }
+    if fit.question.is_natural:  # The parts hold the effect itself.
+        rows = {name.replace("_", " ").capitalize(): part for name, part in fit.parts.items()}
+    elif fit.plan.steps:
+        rows = {name: row for name, row in rows.items() if math.isfinite(row.value)}
     cells = [(name, *estimate_cells(row)) for name, row in rows.items()]
     return Table("", ("", *estimate_columns(fit.level)), cells, page_title=FIGURES_TITLE)
 
@@ -229,7 +238,7 @@ def _settings_table(fit: Estimate) -> Table:
         rows += f", and {data.rows - fit.n:,} more for their lags"
     settings = [
         ("Estimand", meaning(fit)),
-        ("Adjusted for", controls_text(fit.plan.controls, phrases.MOST_NAMED)),
+        ("Adjusted for", "" if fit.plan.steps else controls_text(fit.plan.controls, phrases.MOST_NAMED)),
         ("Lags added", term_list(fit.fit_summary.added_lags)),
         ("Clusters" if _has_only_clusters(fit) else "Unit effects", units),
         ("Method", f"{fit.method}: {phrases.description(fit)}"),
@@ -241,4 +250,4 @@ def _settings_table(fit: Estimate) -> Table:
 
 def _has_only_clusters(fit: Estimate) -> bool:
     """Whether the units have no effects of their own in the fit."""
-    return bool(fit.evidence) or compares_units(fit.plan, fit.dataset)
+    return bool(fit.evidence or fit.plan.steps) or compares_units(fit.plan, fit.dataset)

@@ -10,6 +10,8 @@ from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
 from causal_dag.reporting.phrases import term_list
 
+_UNEVEN_WEIGHT = 10  # A judgement, for stabilised weights.
+
 # The choice of controls
 
 
@@ -276,6 +278,65 @@ def front_door_assumed(mediators: Sequence[Term], is_binary: bool) -> str:
     if is_binary:
         assumed += " within each arm. A mediator that varies in one arm only is taken to act alike in both"
     return f"{assumed}."
+
+
+# G-methods
+
+
+def invalid_history(controls: Sequence[Term], question: Question) -> str:
+    return f"Adjusting step by step for {term_list(controls) or 'nothing'} does not give the {question}."
+
+
+def g_formula(terms: Sequence[int]) -> str:
+    return f"iterated regressions, with {listing(map(str, terms))} coefficients"
+
+
+def msm(terms: int) -> str:
+    return f"a marginal structural model with {counted(terms, 'coefficient')}, by stabilised weights"
+
+
+def regime(changes: Sequence[str]) -> str:
+    return listing(changes) or "the table as it was"
+
+
+def all_set_to(question: Question, value: int) -> str:
+    return f"{' = '.join(format_terms(question.treatment))} = {value}"
+
+
+def crossed_regime(treatment: int, mediators: int) -> str:
+    arms = ("no treatment", "treatment")
+    if treatment == mediators:
+        return arms[treatment]
+    return f"{arms[treatment]}, with mediators as under {arms[mediators]}"
+
+
+def stabilised_weights(mean: float, largest: float, effective_rows: int) -> str:
+    caution = " With weights so uneven, the interval is often too narrow." * (largest > _UNEVEN_WEIGHT)
+    return (
+        f"The stabilised weights average {mean:.2f}, which should be near 1, and reach {number(largest, 3)}. "
+        f"They leave the worth of {counted(effective_rows, 'row')}.{caution}"
+    )
+
+
+def few_followers(regime: Note, count: int) -> str:
+    return (
+        f"The regime '{regime}' is followed throughout by {counted(count, 'row')}, so its mean leans on the "
+        "fitted forms."
+    )
+
+
+def slim_chances(value: str, share: float, chance: float) -> str:
+    return (
+        f"Of the rows that need {value}, {share:.0%} have under a {chance:.0%} chance of it. Few rows stand "
+        "for them, so the interval may be too narrow."
+    )
+
+
+def beyond_range(name: str, low: float, high: float) -> str:
+    return (
+        f"'{name}' is set beyond the table's values, which run from {number(low)} to {number(high)}. The "
+        "figure extrapolates the fitted forms."
+    )
 
 
 # One treatment of several

@@ -9,6 +9,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.graph.identification import Identification
 from causal_dag.graph.notation import format_terms, name_list, set_text
+from causal_dag.graph.sequential import has_g_formula
 from causal_dag.reporting.graphs.explanation import (
     as_page,
     explanation_fields,
@@ -98,6 +99,7 @@ def fields(found: Identification) -> dict[str, Any]:
             "same_period": found.same_period and found.same_period.recommended,
             "instruments": [asdict(each) for each in found.nearest_instruments],
             "frontdoor": found.frontdoor and asdict(found.frontdoor),
+            "g_formula": _has_g_formula(found),
             "general_id": found.general_id,
         }
     if found.display.explain:
@@ -164,8 +166,14 @@ def _other_routes(found: Identification) -> Iterator[tuple[str, str]]:
         yield "Instrument", f"{instrument} ({flag('method', 'iv')})"
     if found.frontdoor:
         yield "Front door", f"{found.frontdoor} ({flag('method', 'frontdoor')})"
+    if _has_g_formula(found):
+        yield "G-formula", f"adjust step by step ({flag('method', 'g_formula')})"
     if found.general_id:
         yield "Any other formula", found.general_id
+
+
+def _has_g_formula(found: Identification) -> bool:
+    return not found.identified and not found.graph.max_lag and has_g_formula(found.graph, found.question)
 
 
 def _notes(found: Identification) -> Iterator[str]:

@@ -32,8 +32,8 @@ def none_recommended(question: Question) -> str:
 
 def no_mediation_method(question: Question) -> str:
     return (
-        f"No method is made for the {question}. Each fits the treatment's effect with its controls held "
-        "fixed, which can differ from it."
+        f"Only g_formula is made for the {question}. Other methods fit the treatment's effect with their "
+        "controls held fixed, which can differ from it."
     )
 
 

@@ -1,0 +1,106 @@
+"""Positivity: at each step, rows that have followed a regime so far must have some chance to go on with it.
+
+Where their history rules that out, no table of any size shows the effect, and a model would make one up.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from causal_dag.core.notes import Note
+from causal_dag.errors import DataError
+from causal_dag.estimators.sequential.regimes import SMALL_SHIFT, Regime
+from causal_dag.estimators.sequential.sample import Sample
+from causal_dag.graph.notation import Term, format_terms, name_list
+from causal_dag.graph.sequential import Step
+from causal_dag.learning.glm import LINEAR, LOGISTIC, fit_glm
+from causal_dag.numerics.arrays import Floats, Mask
+
+# These are judgements. A few rows with no chance may be an accident of a small table.
+_MOST_UNSUPPORTED_SHARE = 0.05
+_FEWEST_UNSUPPORTED_ROWS = 20
+_SLIM_CHANCE = 0.02
+_FEW_FOLLOWERS = 30
+_NO_VARIATION = 1e-10  # The share of an amount's variance that its history leaves.
+
+
+class Positivity:
+    """The chances come from logistic regressions on the lines of each step's predictors."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self._chances: dict[tuple[Step, Term, int], tuple[Floats, Mask]] = {}
+        self._varied: set[tuple[Step, Term]] = set()
+
+    def check(self, regimes: Iterable[Regime]) -> list[Note]:
+        """Refuse a regime that the table cannot show. The notes are on those that it hardly shows."""
+        return list(dict.fromkeys(note for regime in regimes for note in self._of_regime(regime)))
+
+    def _of_regime(self, regime: Regime) -> Iterator[Note]:
+        sample = self._sample
+        following = np.ones(sample.size)
+        for step, setting in zip(sample.steps, regime.settings, strict=True):
+            for term, values in setting.items():
+                levels = sample.levels(term)
+                if levels is None:
+                    yield from self._of_amount(step, term, values)
+                    continue
+                wanted = [1 - values, values] if levels == 2 else [values == k for k in range(levels)]
+                for level, share in enumerate(wanted):
+                    yield from self._of_level(step, term, level, following * share)
+                if not sample.plan.question.is_natural or step is sample.steps[0]:
+                    received = sample.values(term).astype(int)
+                    following = following * np.array(wanted)[received, np.arange(sample.size)]
+        followers = int(np.count_nonzero(following))
+        if regime.label and followers < _FEW_FOLLOWERS:
+            yield Note("estimates.few_followers", regime=regime.label, count=followers)
+
+    def _of_level(self, step: Step, term: Term, level: int, wanting: Floats) -> Iterator[Note]:
+        total = wanting.sum()
+        if not total:
+            return
+        chance, is_ruled_out = self._chance(step, term, level)
+        labels = self._sample.labels.get(term.name)
+        value = f"{format_terms([term])[0]} = {labels[level] if labels else level}"
+        unsupported = wanting @ is_ruled_out
+        if unsupported > max(_MOST_UNSUPPORTED_SHARE * total, _FEWEST_UNSUPPORTED_ROWS):
+            raise DataError(
+                f"The table cannot show what {value} would do in {unsupported / total:.0%} of the rows that "
+                f"need it: none like them in {name_list(format_terms(step.predictors))} ever has it. "
+                "Positivity fails.",
+                "Ask about a rule that such rows do follow, or leave them out of the table and the question.",
+            )
+        slim = wanting @ (chance < _SLIM_CHANCE) / total
+        if slim > _MOST_UNSUPPORTED_SHARE:
+            yield Note("estimates.slim_chances", value=value, share=round(slim, 2), chance=_SLIM_CHANCE)
+
+    def _chance(self, step: Step, term: Term, level: int) -> tuple[Floats, Mask]:
+        """Each row's chance of this value, and whether its history rules the value out."""
+        key = (step, term, level)
+        if key not in self._chances:
+            has_it = self._sample.values(term) == level
+            fit = fit_glm(LOGISTIC, self._lines(step), 1.0 * has_it[None])
+            self._chances[key] = fit.mean[0], fit.separated[0] & ~has_it
+            if self._sample.levels(term) == 2:
+                self._chances[step, term, 1 - level] = 1 - fit.mean[0], fit.separated[0] & has_it
+        return self._chances[key]
+
+    def _of_amount(self, step: Step, term: Term, values: Floats) -> Iterator[Note]:
+        seen = self._sample.values(term)
+        if (step, term) not in self._varied:
+            residuals = seen - fit_glm(LINEAR, self._lines(step), seen[None]).mean[0]
+            if residuals.var() < _NO_VARIATION * seen.var():
+                raise DataError(
+                    f"'{term.name}' is fixed exactly by {name_list(format_terms(step.predictors))}, so its "
+                    "own effect cannot be told apart.",
+                    "It must also vary for reasons of its own.",
+                )
+            self._varied.add((step, term))
+        margin = 2 * SMALL_SHIFT * seen.std()
+        outside = np.mean((values < seen.min() - margin) | (values > seen.max() + margin))
+        if outside > _MOST_UNSUPPORTED_SHARE:
+            yield Note("estimates.beyond_range", name=term.name, low=seen.min(), high=seen.max())
+
+    def _lines(self, step: Step) -> Floats:
+        lines = [column.observed[0] for column in self._sample.columns(step.predictors)]
+        return np.array([[np.ones(self._sample.size), *lines]])

@@ -1,0 +1,79 @@
+"""One replication's rows, as the columns of each step."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from causal_dag.core.spelling import flag
+from causal_dag.core.words import counted
+from causal_dag.errors import DataError
+from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.rows import Rows
+from causal_dag.graph.notation import Term
+from causal_dag.learning.sieve import Factors
+from causal_dag.numerics.arrays import Floats, is_binary
+from causal_dag.tables.dataset import Dataset
+
+_ROWS_FOR_A_COLUMN = 3  # A judgement: with fewer, the residuals are too few for an interval.
+
+
+class Sample:
+    """Arrays have the shape (rows,)."""
+
+    def __init__(self, plan: Plan, rows: Rows, chunk: Dataset) -> None:
+        self.plan = plan
+        self.steps = plan.steps
+        self.rows = rows
+        self.size = rows.rows
+        self.labels = chunk.levels
+        self._chunk = chunk
+        self._factors: dict[Term, list[Factors]] = {}
+        self.outcome = self.values(Term(plan.question.outcome))
+        self._require_usable()
+
+    def values(self, term: Term) -> Floats:
+        """A category's are the positions of its labels."""
+        values: Floats = self.rows.values(self._chunk, term)[0]
+        return values
+
+    def levels(self, term: Term) -> int | None:
+        """How many values a category or a 0/1 node has. None for an amount."""
+        if term.name in self.labels:
+            return len(self.labels[term.name])
+        return 2 if is_binary(self.values(term)) else None
+
+    def columns(self, terms: Iterable[Term]) -> list[Factors]:
+        """One for a number, and for a category one for each label after the first."""
+        found = []
+        for term in terms:
+            if term not in self._factors:
+                block = self.rows.feature(self._chunk, term).values(slice(0, self.size))
+                self._factors[term] = [Factors(each) for each in np.reshape(1.0 * block, (-1, self.size))]
+            found += self._factors[term]
+        return found
+
+    def as_columns(self, term: Term, values: Floats) -> list[Floats]:
+        """What other values of a treatment make of its `columns`."""
+        if term.name not in self.labels:
+            return [values]
+        return [1.0 * (values == position) for position in range(1, len(self.labels[term.name]))]
+
+    def _require_usable(self) -> None:
+        outcome = self.plan.question.outcome
+        if outcome in self.labels:
+            raise DataError(f"The outcome '{outcome}' is a category.", "Code it as 0 and 1.")
+        last = self.steps[-1]
+        terms = {*last.treatments, *(term for step in self.steps for term in step.predictors)}
+        width = 1 + sum(len(feature.names) for feature in self.rows.features(self._chunk, terms))
+        if self.size < _ROWS_FOR_A_COLUMN * width:
+            raise DataError(
+                f"Too few rows: {counted(self.size, 'row')} cannot give {counted(width, 'coefficient')} and "
+                "an interval.",
+                f"It takes at least {_ROWS_FOR_A_COLUMN * width:,}. Add data, group rare labels, or leave "
+                f"out controls with {flag('exclude')}.",
+            )
+        if not np.isfinite(self.outcome @ self.outcome):
+            raise DataError("The outcome's numbers are too large to square.", "State them in larger units.")
+        for term in (term for step in self.steps for term in step.treatments):
+            if np.ptp(self.values(term)) == 0:
+                raise DataError(f"'{term.name}' never varies, so the table cannot show its effect.")

@@ -1,0 +1,79 @@
+"""Interventions that depend on other nodes, such as ``a1 = l1``: dynamic treatment regimes."""
+
+import ast
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_dag.errors import ModelError, OptionError, suggest
+from causal_dag.scm.expression import Call, Expression, Number, Reference, parts
+from causal_dag.scm.interventions import label_position, split_change
+from causal_dag.scm.operations import OPERATIONS, Value
+from causal_dag.scm.parsing import Namespace, Parser
+from causal_dag.scm.source_text import SourceText
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a node is set to, as a formula of the model language with no noise in it."""
+
+    node: str
+    formula: str
+
+    @classmethod
+    def read(cls, change: str, nodes: Collection[str]) -> "Rule":
+        node, sign, formula, periods = split_change(change)
+        if node not in nodes:
+            raise OptionError(f"Cannot intervene on '{node}', which is no node.", suggest(node, nodes))
+        if periods is not None:
+            raise OptionError(f"'{change}' names periods, but a rule holds in every row.", "Leave them out.")
+        if not formula:
+            raise OptionError(f"'{change}' does not say what to set '{node}' to.")
+        return cls(node, f"`{node}` {sign} ({formula})" if sign else formula)
+
+    def names(self, nodes: Collection[str]) -> set[str]:
+        """The nodes that it reads. This needs no table, so a label is not yet told from a slip."""
+        source = SourceText(self.node, self.formula)
+        try:
+            words = [part for part in ast.walk(source.tree(nodes)) if isinstance(part, ast.Name)]
+        except ModelError:  # It may be a label. If not, `values` says what is wrong.
+            return set()
+        return {source.name(word.col_offset, len(word.id), nodes) for word in words}.intersection(nodes)
+
+    def values(
+        self, columns: Mapping[str, Value], nodes: Collection[str], labels: Mapping[str, tuple[str, ...]]
+    ) -> Value:
+        """A number, or one for each row. A label is given as its position."""
+        if self.node in labels:
+            return float(label_position(self.node, "", self.formula, labels[self.node]))
+        source = SourceText(self.node, self.formula)
+        try:
+            expression = Parser(source, Namespace(nodes, {}, labels)).read(source.tree(nodes))
+        except ModelError as error:
+            raise OptionError(error.cause, error.repair) from None
+        if not all(map(_is_plain, parts(expression))):
+            raise OptionError(
+                f"The rule for '{self.node}' can only use numbers, nodes, tests and functions of them.",
+                f"To treat a share of the rows at random, write it as in '{self.node} = 0.3'.",
+            )
+        values = _evaluate(expression, columns)
+        if not np.isfinite(values).all():
+            raise OptionError(f"The rule '{self.node} = {self.formula}' is no finite number in some rows.")
+        return values
+
+
+def _is_plain(part: Expression) -> bool:
+    if isinstance(part, Call):
+        return part.function == "+" or part.function in OPERATIONS
+    return isinstance(part, Number) or (isinstance(part, Reference) and not part.lag)
+
+
+def _evaluate(expression: Expression, columns: Mapping[str, Value]) -> Value:
+    if isinstance(expression, Number):
+        return float(expression.value)
+    if isinstance(expression, Reference):
+        return columns[expression.name]
+    assert isinstance(expression, Call)
+    values = [_evaluate(argument, columns) for argument in expression.arguments]
+    return sum(values) if expression.function == "+" else OPERATIONS[expression.function](*values)
