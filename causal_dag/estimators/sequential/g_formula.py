@@ -22,6 +22,7 @@ from causal_dag.estimators.sequential.inference import Mean, fit_steps, restorin
 from causal_dag.estimators.sequential.regimes import SMALL_SHIFT, Regime
 from causal_dag.estimators.sequential.regression import StepRegression
 from causal_dag.estimators.sequential.sample import Sample
+from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
 
 _DEGREE = 4  # A judgement, whose coverage benchmarks/g_methods_coverage.py measures.
@@ -46,7 +47,7 @@ class _GFormula:
         """The predictions go back from the outcome, and each row's weight in them forward from the start."""
         sample = self._sample
         target = sample.outcome
-        fits = []
+        fits: list[tuple[Floats, Floats]] = []
         for regression, setting in zip(self._regressions[::-1], regime.settings[::-1], strict=True):
             coefficients = regression.coefficients(target)
             fits.insert(0, (coefficients, target - coefficients @ regression.basis))

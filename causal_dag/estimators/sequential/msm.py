@@ -49,7 +49,7 @@ class _Propensity:
     def of(cls, sample: Sample, treatment: Term, given: Sequence[Term], degree: int) -> "_Propensity":
         treated = sample.values(treatment)
         rarer = min(treated.sum(), sample.size - treated.sum())
-        basis = Sieve(sample.columns(given), [], treated, degree, information=2 * rarer).basis()[None]
+        basis = Sieve(sample.columns(given), [], treated, degree, information=rarer).basis()[None]
         model = logistic_propensity(basis, treated[None] == 1)
         return cls(basis, model, treated - model.mean)
 
@@ -88,6 +88,8 @@ class _MarginalModel:
         self._coefficients = self._regression.coefficients(sample.outcome)
         self._residuals = sample.outcome - self._coefficients @ self._regression.basis
         self._restoring = restoring(self._regression.leverage, errors)
+        leverages = [each.model.information(each.basis).leverage[0] for each in self._denominators]
+        self._restoring_weights = restoring(np.max(leverages, axis=0), errors)
         self.description = Note("estimates.msm", terms=self._regression.rank)
         self.notes = [
             Note(
@@ -110,4 +112,4 @@ class _MarginalModel:
         scores = plain * self._restoring
         for numerator, denominator in zip(self._numerators, self._denominators, strict=True):
             scores += numerator.scores(plain) - denominator.scores(plain)
-        return Mean(float(self._coefficients @ combination), scores)
+        return Mean(float(self._coefficients @ combination), scores * self._restoring_weights)

@@ -7,7 +7,7 @@ import numpy as np
 from causal_dag.estimators.sequential.regimes import Setting
 from causal_dag.estimators.sequential.sample import Sample
 from causal_dag.graph.notation import Term
-from causal_dag.learning.sieve import Sieve
+from causal_dag.learning.sieve import Factors, Sieve
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import whiten
 
@@ -28,7 +28,7 @@ class StepRegression:
         self._sample = sample
         self._weights = weights
         self._starts = {}
-        columns = []
+        columns: list[Factors] = []
         leading: list[int] = []
         for term in (*predictors, *treatments):
             self._starts[term] = len(columns)
@@ -61,4 +61,4 @@ class StepRegression:
         return self._weights * (self._solve(combination) @ self.basis)
 
     def _solve(self, vector: Floats) -> Floats:
-        return self._whitener @ vector @ self._whitener
+        return np.asarray(self._whitener @ vector @ self._whitener)
