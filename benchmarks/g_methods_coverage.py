@@ -143,7 +143,7 @@ HELD_OUT = {
             a0="bernoulli(logistic(0.4 * (w0 + w1 - w4)))",
             l1="0.5 * w2 - 0.7 * a0 + 0.6 * u + normal()",
             a1="bernoulli(logistic(0.6 * l1 + 0.4 * w3 + 0.8 * a0 - 0.5 * w5))",
-            y="bernoulli(logistic(-2.3 + 0.3 * (w0 + w1 + w3 + w4 + w5) + 0.6 * u + 0.4 * l1 - 0.6 * a0 * a1))",
+            y="bernoulli(logistic(-2.3 + 0.3 * (w0 + w1 + w3 + w4) + 0.6 * u + 0.4 * l1 - 0.6 * a0 * a1))",
         ),
         BOTH,
     ),

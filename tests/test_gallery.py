@@ -53,6 +53,12 @@ CLASSICS = {
         "two_measures": (2, 2, True),
     },
     "missing_data": {"complete_cases": (5, 10.4, False), "with_age": (5, 5, True)},
+    "feedback": {
+        "no_controls": (5, -2.9, False),
+        "with_activity": (5, -1, False),
+        "g_formula": (5, 5, True),
+        "weighted": (5, 5, True),
+    },
     "cluster_trial": {"by_shopper": (3, 3, False), "by_store": (3, 3, True)},
 }
 

@@ -47,6 +47,18 @@ def test_direct_effects(load):
     assert truth(effect="controlled_direct", at={"m": 0}) == 1
 
 
+def test_treatment_confounder_feedback(load):
+    model = load("feedback")
+    data = model.sample(50_000, seed=1)
+    assert cd.estimate(model, data).value == pytest.approx(0, abs=0.7)
+    stratified = cd.estimate(model, data, "a0", method="regression", adjust="a1, l1", allow_biased=True)
+    assert stratified.value == pytest.approx(-8, abs=0.3)
+    g_formula = row(cd.run_study(model, 1000, 100, seed=2), "g_formula")
+    assert (
+        g_formula.truth == 0 and abs(g_formula.bias) < 3 * g_formula.bias_mcse and g_formula.coverage > 0.88
+    )
+
+
 def test_an_absorbing_state(load):
     first = load("absorbing").with_parameters(units=2000).sample(1, seed=1)
     assert first.dead.mean() == pytest.approx(0.05, abs=0.015) and not first.doses.any()

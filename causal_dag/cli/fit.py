@@ -78,17 +78,19 @@ def command(graph: str, data: str | None, as_json: bool, report: str | None, **g
     if data is None:
         fitted = _stored(graph, {name: value for name, value in given.items() if name not in reading})
     else:
+        from causal_dag.estimators.sequential.result import GraphFit
+
         require_holdout_for(kind, given["holdout"] is not None, has_window)
-        fitted = fit(graph, data, **given)
-        if not fitted.graph.channels:
+        answer = fit(graph, data, **given)
+        if isinstance(answer, GraphFit):
             if has_window or any((output, plot, older, *tables.values())):
                 raise OptionError(
                     "This graph has no channels, so its fit has no returns to save, plot or compare.",
                     "List the treatments that cost money under 'channels', or use 'estimate'.",
                 )
-            fitted.estimate  # noqa: B018 (An effect that cannot be given is an error here.)
-            show(fitted, as_json, report)
+            show(answer.estimate, as_json, report)
             return
+        fitted = answer
     if output is not None:  # First, so that no later fault can cost the sampling.
         fitted.save(output)
         wrote(output)

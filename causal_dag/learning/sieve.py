@@ -22,7 +22,8 @@ from causal_dag.numerics.arrays import Floats
 _MOST_KNOTS = 5
 _ROWS_FOR_A_TERM = 20
 _MOST_TERMS = 150
-_ROWS_IN_A_CELL = 10  # For a product of two-valued columns, and as many again for each further degree.
+_ROWS_IN_A_CELL = 5  # For a product of two-valued columns.
+_ROWS_FOR_A_DEGREE = 15  # In each cell, for each degree of the other columns.
 _MOST_INTERACTING = 30
 _COST_OF_RANK = 0.25  # The added cost of a degree, each time that a column's rank doubles.
 
@@ -127,4 +128,4 @@ class Sieve:
                 cells = 2 * cells + (self._columns[column].observed[0] > 0)
             self._smallest_cells[splitting] = int(np.bincount(cells, minlength=2 ** len(splitting)).min())
         further = sum(degree for _, degree in term) - len(splitting)
-        return self._smallest_cells[splitting] >= _ROWS_IN_A_CELL * (1 + further)
+        return self._smallest_cells[splitting] >= _ROWS_IN_A_CELL + _ROWS_FOR_A_DEGREE * further

@@ -77,8 +77,8 @@ def test_the_command_names_the_witness_and_gives_the_g_formula(run, write):
 def test_commands_with_one_set_of_controls_refuse(effect):
     model = cd.Model({"x": "normal()", "m": "x + normal()", "y": "x + m"}, treatment="x", outcome="y")
     data = model.sample(50, seed=1)
-    for command in (cd.estimate, cd.diagnose, cd.rehearse):
-        with pytest.raises(cd.OptionError, match="cannot be estimated"):
+    for command in (cd.diagnose, cd.rehearse):
+        with pytest.raises(cd.OptionError, match="cannot be judged"):
             command(model, data, effect=effect)
-    with pytest.raises(cd.OptionError, match="cannot be estimated"):
+    with pytest.raises(cd.OptionError, match="cannot be judged"):
         cd.check(model, effect=effect)

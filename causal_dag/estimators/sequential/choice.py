@@ -73,13 +73,20 @@ def choose_steps(graph: Graph, options: EstimateOptions, absent: frozenset[str])
     stated = graph.terms(options.include if options.adjust is None else options.adjust, "control")
     excluded = absent.union(term.name for term in graph.terms(options.exclude))
     find = _natural_steps if question.is_natural else _sequential_steps
-    criterion, steps, valid = find(graph, question, options, stated, excluded)
+    try:  # A column for each unit would hide a treatment of whole units, so it is the last resort.
+        criterion, steps, valid = find(graph, question, options, stated, excluded | _unit_nodes(graph))
+    except NotIdentifiedError:
+        criterion, steps, valid = find(graph, question, options, stated, excluded)
     notes = tuple(note for note in question_notes(criterion) if note.code != "graphs.no_effect")
     if not valid:
         notes = (_biased(criterion, question, stated, options.allow_biased), *notes)
     selected = criterion.window.names(node for node in criterion.selected if criterion.window.is_named(node))
     incomplete = tuple(name for name, indicator in graph.indicators.items() if indicator in selected)
     return ChosenSteps(question, steps, valid, notes, incomplete)
+
+
+def _unit_nodes(graph: Graph) -> set[str]:
+    return {graph.unit or ""} & graph.positions.keys()
 
 
 def _has_feedback(graph: Graph, options: EstimateOptions) -> bool:

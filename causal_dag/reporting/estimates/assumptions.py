@@ -33,7 +33,7 @@ def seed_used(fits: Sequence[Estimate]) -> int | None:
 
 def _of_controls(fits: Sequence[Estimate]) -> Iterator[Assumption]:
     """What the fits that adjust need of the graph."""
-    plans = [fit.plan for fit in fits if not fit.plan.traits.route]
+    plans = [fit.plan for fit in fits if not (fit.plan.traits.route or fit.plan.steps)]
     if biased := [fit.plan.question.outcome for fit in fits if fit.biased and not fit.plan.traits.route]:
         yield Assumption(
             "The graph rules these controls out.",

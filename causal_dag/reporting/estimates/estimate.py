@@ -106,7 +106,7 @@ def _meaning(fit: Estimate, question: Question, outcome: str | None = None, arm:
     outcome = outcome or question.outcome
     names = name_list(question.treatment_names)
     if isinstance(details := fit.fit_summary.details, RegimeMeans):
-        return step_meaning(fit, details, outcome, _is_difference(fit))
+        return step_meaning(fit, details, question, outcome)
     if _is_difference(fit):
         arms = fit.dataset.arms
         sides = f"with {names} against without"

@@ -10,10 +10,11 @@ from causal_dag.estimators.methods import Assumption
 from causal_dag.estimators.result import Estimate
 from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.options import INDIRECT_EFFECTS
+from causal_dag.graph.question import Question
 from causal_dag.graph.sequential import Step
 from causal_dag.reporting.estimates.phrases import MOST_NAMED
 from causal_dag.reporting.graphs.assumptions import graph_assumptions, scope_assumptions
-from causal_dag.reporting.phrases import controls_text, estimate_columns, term_list
+from causal_dag.reporting.phrases import controls_text, estimate_cells, estimate_columns, term_list
 from causal_dag.reporting.render.report import Table
 
 
@@ -43,9 +44,9 @@ def step_fields(fit: Estimate, details: RegimeMeans) -> dict[str, Any]:
     }
 
 
-def step_meaning(fit: Estimate, details: RegimeMeans, outcome: str, is_difference: bool) -> str:
-    """``is_difference``: the treatments go from 0 to 1."""
-    question = fit.question
+def step_meaning(fit: Estimate, details: RegimeMeans, question: Question, outcome: str) -> str:
+    """``question`` is the fit's, perhaps in the nodes' labels."""
+    is_difference = bool(details.means)
     names = name_list(question.treatment_names)
     if question.scenario:
         first, second = (label for label, _ in details.means)
