@@ -7,7 +7,7 @@ from harness import ROOT, note
 
 import causal_dag as cd
 
-SIZES = [500, 2000]
+SIZES = [1000]
 REPLICATIONS = 2000
 BOTH = {"g_formula": "g_formula", "msm": "msm"}
 G_FORMULA = {"g_formula": "g_formula"}

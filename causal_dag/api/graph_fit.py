@@ -1,6 +1,8 @@
 """From a graph with no channels and a table to all that an intervention on it could need."""
 
 from causal_dag.api.table_estimation import open_for, read_columns
+from causal_dag.core.spelling import flag
+from causal_dag.errors import GraphError
 from causal_dag.estimators.sequential.result import GraphFit
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
@@ -18,6 +20,12 @@ def fit_graph(graph: Graph, data: object, reading: ReadOptions, level: float) ->
         node for node in measured if node in graph.treatments or table.has(node) or table.misspelt_as(node)
     }
     dataset = read_columns(graph, table, nodes | {graph.outcome}, {graph.outcome})
+    if dataset.period is not None:
+        raise GraphError(
+            "A fit to a time series needs the graph's channels.",
+            "List the treatments that cost money under 'channels', or use 'estimate'. If the rows are "
+            f"independent people, give {flag('time', 'none')}.",
+        )
     if dataset.dropped_rows:  # The complete cases are selected on the indicators of all that was read.
         indicators = {graph.indicators[node] for node in graph.indicators.keys() & dataset.columns.keys()}
         graph = graph.replace(latent=graph.latent - indicators, selected=graph.selected | indicators)

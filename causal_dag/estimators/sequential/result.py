@@ -93,12 +93,12 @@ class GraphFit(Result):
     def _estimate(self, options: EstimateOptions) -> Estimate:
         graph = self.graph
         data = self.dataset
-        unread = set(graph.nodes) - graph.latent - graph.selected - graph.calendar_nodes
+        unread = set(graph.nodes) - graph.latent - graph.selected
         unread -= {*data.columns, *data.members}
         plan = make_plan(
             graph,
             options,
-            is_series=data.period is not None,
+            is_series=False,
             is_panel=data.unit is not None,
             absent=frozenset(unread),
         )
