@@ -16,13 +16,14 @@ import causal_dag as cd
 
 NAMES = ["a", "b", "c", "d", "e"]
 COST = 0.5
+SCORE = np.array([0.7, -0.4, 0.3, 0.5, -0.2])
 # The effect, which averages to the cost, and the chance of treatment.
 WORLDS = {
     "one effect, random": (lambda x: 0.5 + 0 * x[0], None),
     "one effect, confounded": (lambda x: 0.5 + 0 * x[0], lambda x: expit(0.7 * x[0] + np.abs(x[1]) - 0.8)),
     "effects differ, random": (lambda x: 0.5 + 0.3 * x[2], None),
 }
-# The chance of treatment, and the untreated outcome. The last five had no part in any tuning.
+# The chance of treatment, and the untreated outcome. Only the first five and the plain sum were tuned to.
 STEPPED = {
     "one cut-off": (lambda x: 0.15 + 0.7 * (x[0] > 0.3), lambda x: 2 * (x[0] > 0.3) + x[1]),
     "two cut-offs": (
@@ -54,6 +55,30 @@ STEPPED = {
     "cut-off of a sum": (
         lambda x: 0.25 + 0.5 * (x[0] + x[1] > 0.3),
         lambda x: 2 * (x[0] + x[1] > 0.3) + x[2],
+    ),
+    "score of five": (
+        lambda x: 0.2 + 0.55 * (SCORE @ x > 0.6),
+        lambda x: 3 * (SCORE @ x > 0.6) + x[1] - np.abs(x[4]),
+    ),
+    "score beside slopes": (
+        lambda x: expit(-1 + 2 * (x[0] - 2 * x[2] > 0) + 0.6 * x[1]),
+        lambda x: 2.5 * (x[0] - 2 * x[2] > 0) - x[0] + 2 * x[3],
+    ),
+    "tiers of a score": (
+        lambda x: 0.2 + 0.3 * np.digitize(x[1] + x[2] + x[3], [-1, 1]),
+        lambda x: 2 * np.digitize(x[1] + x[2] + x[3], [-1, 1]) + x[0],
+    ),
+    "band of a score": (
+        lambda x: 0.25 + 0.5 * (abs(x[0] + x[3] - 0.5) < 0.8),
+        lambda x: 2 * (abs(x[0] + x[3] - 0.5) < 0.8) + x[1],
+    ),
+    "score and a cut-off": (
+        lambda x: 0.25 + 0.5 * (x[1] + 2 * x[4] > 0) * (x[0] < 0.8),
+        lambda x: 2 * (x[1] + 2 * x[4] > 0) * (x[0] < 0.8) + np.tanh(x[2]),
+    ),
+    "cut-off of a ratio": (
+        lambda x: 0.25 + 0.5 * (np.exp(0.5 * x[0]) / (4 + x[1]) > 0.3),
+        lambda x: 2 * (np.exp(0.5 * x[0]) / (4 + x[1]) > 0.3) + x[2],
     ),
 }
 

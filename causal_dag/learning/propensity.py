@@ -86,7 +86,8 @@ def _flexible(sample: Sample, model: WorkingModel, replication: int) -> Floats:
     target = sample.treated[replication, order].astype(float)
     blocks = CosineBasis(features, target).blocks(features)
     if model.finds_steps:
-        blocks.append(find_steps(features, target).block(features))
+        outcome = sample.outcome[replication, order]
+        blocks.append(find_steps(features, target, hint=outcome).block(features))
     smooth = fit_shrunk(blocks, target, is_logistic=True).predict(blocks)
     columns = np.column_stack([features, snapped(smooth, 1.0)])
     residuals = target - smooth

@@ -65,7 +65,8 @@ class FlexibleModel:
         self._is_binary = is_binary
         self._share = float(treated.mean())
         self._basis = CosineBasis(covariates, outcome)
-        self._steps = find_steps(covariates, outcome, treated.astype(float)) if finds_steps else Steps()
+        arm = treated.astype(float)
+        self._steps = find_steps(covariates, outcome, arm, hint=arm) if finds_steps else Steps()
         blocks = self._interacted(self._blocks(covariates), treated)
         self._regression = fit_shrunk(blocks, outcome, is_logistic=is_binary)
         residuals = outcome - self._regression.predict(blocks)
