@@ -1,7 +1,7 @@
 """Whether `uplift` sells noise: false findings, the coverage of its band, and how honest its profit is.
 
 python benchmarks/uplift_error_rates.py [--runs 100] [--auto-runs 20] [--rows 2000]
-python benchmarks/uplift_error_rates.py --average [--no-steps] [--runs 100] [--rows 2000]
+python benchmarks/uplift_error_rates.py --average [--no-steps | --estimate METHOD] [--runs 100] [--rows 2000]
 
 The second measures the average effect where the treatment and the outcome step at the same places.
 """
@@ -83,7 +83,7 @@ STEPPED = {
 }
 
 
-def average_effect(world, rows, seed, steps):
+def average_effect(world, rows, seed, steps, method=None):
     propensity, baseline = STEPPED[world]
     rng = np.random.default_rng(seed)
     x = rng.standard_normal((len(NAMES), rows))
@@ -92,7 +92,10 @@ def average_effect(world, rows, seed, steps):
     graph = cd.Graph([f"{', '.join(NAMES)} -> t, y", "t -> y"], treatment="t", outcome="y")
     frame = pd.DataFrame(x.T, columns=NAMES).assign(t=treated, y=y)
     # The average is the same whatever ranks the rows, and a given ranking spares the effect's models.
-    result = cd.uplift(graph, frame, rank_by="e", steps=steps)
+    if method:
+        result = cd.estimate(graph, frame, method=method)
+    else:
+        result = cd.uplift(graph, frame, rank_by="e", steps=steps)
     low, high = result.interval
     return {"bias": result.value - 0.5, "std_error": result.std_error, "covers": low <= 0.5 <= high}
 
@@ -136,11 +139,16 @@ def main():
     parser.add_argument("--rows", type=int, default=2000)
     parser.add_argument("--average", action="store_true")
     parser.add_argument("--steps", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--estimate", metavar="METHOD", help="With --average, try `estimate` in its place.")
     given = parser.parse_args()
     if given.average:
         for world in STEPPED:
             report(
-                world, [average_effect(world, given.rows, seed, given.steps) for seed in range(given.runs)]
+                world,
+                [
+                    average_effect(world, given.rows, seed, given.steps, given.estimate)
+                    for seed in range(given.runs)
+                ],
             )
         return
     for method, runs in (("t_learner", given.runs), ("auto", given.auto_runs)):

@@ -86,12 +86,14 @@ def find_steps(
         if gain == 0:
             break
         step = _new_part(region, features, orthonormal)
-        gain = (step @ standard) ** 2
+        gain = float(step @ standard) ** 2
         for other in sums.candidates(region, standard, orthonormal, bar / 2):
             other_step = _new_part(other, features, orthonormal)
-            other_gain = (other_step @ standard) ** 2 - (len(other[-1].score) - 1) * np.log(rows)
+            other_gain = float(other_step @ standard) ** 2 - (len(other[-1].score) - 1) * np.log(rows)
             if other_gain > gain * (1 + _ROUNDING):
-                gain, region, step = other_gain, other, other_step
+                gain = other_gain
+                region = other
+                step = other_step
         if gain < bar:
             break
         regions.append(region)
@@ -139,7 +141,9 @@ class _Search:
     @classmethod
     def of(cls, scores: Sequence[Score], features: Floats, region: Region = ()) -> "_Search":
         values = np.array([_values(score, features) for score in scores])
-        return cls((), tuple(scores), values, stable_order(values), np.zeros(0, bool)).within(region, features)
+        return cls((), tuple(scores), values, stable_order(values), np.zeros(0, bool)).within(
+            region, features
+        )
 
     def within(self, region: Region, features: Floats) -> "_Search":
         """For a region inside its own."""
@@ -173,7 +177,9 @@ class _Sums:
         scores = [self._score(snapped(plane)) for plane in planes.T]
         self._starts = [_Search.of([score], features) for score in scores if len(score) > 1]
 
-    def candidates(self, best: Region, residuals: Floats, fitted: Floats, least_gain: float) -> Iterator[Region]:
+    def candidates(
+        self, best: Region, residuals: Floats, fitted: Floats, least_gain: float
+    ) -> Iterator[Region]:
         """Regions whose last cut is tilted from that of the ``best`` so far, or from a fitted line's."""
         if not self._starts:
             return

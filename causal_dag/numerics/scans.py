@@ -18,6 +18,7 @@ _CELLS_IN_A_SCAN = 100_000  # For speed alone.
 # These are judgements, as is the bandwidth. tests/estimators/test_coverage.py checks the coverage.
 _FALSE_JUMPS = 0.1  # A loose bound on their probability. A false one costs only two columns.
 _FALSE_BREAKS = 0.005  # It is small since the yardstick, a median, is itself noisy.
+_LEAST_ROWS_AT_A_STEP = 10  # On its smaller side, in effect.
 _FALSE_PEAKS = 0.1
 _FALSE_CLASSES = 0.1
 _FEWEST_REPEATS = 0.8  # On average, beyond a class's first period.
@@ -38,6 +39,25 @@ def sharpest_jump(controls: Sequence[Floats], residuals: Floats, other: Floats |
     critical = np.sqrt(2 * bandwidth * 2 * np.log(rows * len(controls) / _FALSE_JUMPS))
     groups = (np.array(controls[span]) for span in spans(len(controls), _CELLS_IN_A_SCAN // residuals.size))
     return np.concatenate([_jump(values, both, bandwidth, critical) for values in groups])
+
+
+def steps_along(lines: Floats, residuals: Floats) -> Mask:
+    """Whether any of a replication's residuals step somewhere along any of its standardised lines.
+
+    Both have shape (replications, series, rows). The statistic is the score test of a step, beside the line.
+    """
+    rows = lines.shape[-1]
+    below = np.arange(1, rows)
+    standard = _standardised(residuals.reshape(-1, rows)).reshape(residuals.shape)
+    found = np.zeros(len(lines), bool)
+    for line in lines.swapaxes(0, 1):
+        order = stable_order(line)
+        ordered = np.take_along_axis(line, order, axis=1)
+        variance = below * (rows - below) / rows - ordered.cumsum(axis=1)[:, :-1] ** 2 / rows
+        sums = np.take_along_axis(standard, order[:, None], axis=2).cumsum(axis=2)[..., :-1]
+        can_cut = (np.diff(ordered, axis=1) > 0) & (variance > _LEAST_ROWS_AT_A_STEP)
+        found |= (can_cut & ((sums**2).max(axis=1) > 2 * np.log(rows) * variance)).any(axis=1)
+    return found
 
 
 def sharpest_break(residuals: Floats, rho: float) -> tuple[Integers, Floats]:

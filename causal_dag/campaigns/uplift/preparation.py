@@ -100,7 +100,14 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: MetalearnerOptio
         if overlap.dropped:
             counts = tuple((reason, int(dropped.sum())) for reason, dropped in overlap.dropped.items())
             notes.append(Note("uplift.left_out", counts=counts))
-            _require_enough(roles, treated[rows], outcome[rows], cluster, fold_count)
+            _require_enough(
+                roles,
+                treated[rows],
+                outcome[rows],
+                cluster,
+                fold_count,
+                " with look-alikes in the other group",
+            )
         propensity = truncated_propensity(propensity[kept], treated[rows], among_treated=False)
     treated = treated[rows]
     outcome = outcome[rows]
@@ -142,15 +149,17 @@ def _clusters(data: Dataset, rows: Integers) -> Integers | None:
     return np.unique(data.unit[rows], return_inverse=True)[1]
 
 
-def _require_enough(roles: Roles, treated: Mask, outcome: Floats, units: Integers | None, folds: int) -> None:
+def _require_enough(
+    roles: Roles, treated: Mask, outcome: Floats, units: Integers | None, folds: int, which: str = ""
+) -> None:
     sizes = [int(arm.sum()) if units is None else len(np.unique(units[arm])) for arm in (treated, ~treated)]
     needed = max(_FEWEST_IN_A_GROUP, folds)
     if min(sizes) < needed:
         noun = "rows" if units is None else "units"
         has_many_folds = folds > _FEWEST_IN_A_GROUP
         raise DataError(
-            f"'{roles.treatment}' has {sizes[0]:,} treated and {sizes[1]:,} untreated {noun}, and uplift "
-            f"needs at least {needed:,} of each.",
+            f"'{roles.treatment}' has {sizes[0]:,} treated and {sizes[1]:,} untreated {noun}{which}, and "
+            f"uplift needs at least {needed:,} of each.",
             f"Give fewer {flag('folds')}." if has_many_folds else "For the average effect, use `estimate`.",
         )
     if not np.ptp(outcome):

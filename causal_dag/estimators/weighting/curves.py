@@ -11,6 +11,7 @@ from causal_dag.estimators.groups.sample import Groups
 from causal_dag.estimators.series.basis_expansion import select_basis
 from causal_dag.estimators.series.corrections import Correction, as_clause, fit_with_corrections, jumps
 from causal_dag.estimators.terms import term_features
+from causal_dag.estimators.weighting.joint_steps import joint_steps
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.fixed_effects import Intercept
 from causal_dag.numerics.least_squares import LinearFit, least_squares
@@ -44,12 +45,17 @@ def choose_curves(
         return least_squares(design.matrix(chunk, [*terms, *curves, *extra]), np.ones((1, 1)))
 
     found: list[Correction] = []
+    steps = None
     if design.curved_controls:
-        _, found = fit_with_corrections(
+        last, found = fit_with_corrections(
             regress([]),
             lambda last, extra, is_open: regress(extra),
             lambda fitted: jumps(design, chunk, fitted.influence.residuals, fitted.influence.weights[:, 0]),
         )
+        steps = joint_steps(groups, last.influence.residuals, last.influence.weights[:, 0])
+    if steps is not None:
+        indicators = Feature(["step"] * steps.shape[1], lambda span: steps[..., span])
+        found.append(Correction(Note("estimates.joint_step"), np.asarray(steps.any(axis=(1, 2))), indicators))
     extra = [*curves, *(each.feature for each in found)]
     columns = design.stack(chunk, extra).raw() if extra else None
     return columns, (clause, as_clause(each.note for each in found))

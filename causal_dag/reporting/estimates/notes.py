@@ -132,6 +132,10 @@ def jump(control: str) -> str:
     return f"a jump in {control}"
 
 
+def joint_step() -> str:
+    return "a jump at a cut-off on several controls"
+
+
 def baseline_break() -> str:
     return "a break in the baseline"
 

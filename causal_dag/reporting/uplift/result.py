@@ -114,10 +114,15 @@ def outcome_name(result: Uplift) -> str:
 
 
 def verdict(result: Uplift) -> str:
-    """Whether the effect differs between customers, and whom to treat."""
-    if result.targeting is None:
-        return _heterogeneity(result)
-    return f"{_heterogeneity(result)} {_advice(result.targeting, result.level)}"
+    """Whom the figures are for, if not everyone; whether their effects differ; and whom to treat."""
+    sentences = [_heterogeneity(result)]
+    judged = result.analysis.judged
+    if judged.estimand != "ate":
+        kept = f"{len(judged.rows):,} of {judged.data.rows:,}"
+        sentences.insert(0, f"That is for the {kept} customers who have look-alikes in the other group.")
+    if result.targeting is not None:
+        sentences.append(_advice(result.targeting, result.level))
+    return " ".join(sentences)
 
 
 def _heterogeneity(result: Uplift) -> str:
