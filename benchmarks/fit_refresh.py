@@ -1,6 +1,6 @@
 """How often `fit --compare` says that a return moved, where a quarter of weeks is added to two years.
 
-`python benchmarks/fit_refresh.py [RUNS]`. The last row triples the return of tv in the new weeks.
+`python benchmarks/fit_refresh.py [RUNS]`. The last rows triple the return of tv in the new weeks.
 """
 
 import sys
@@ -46,12 +46,14 @@ def run(rng):
     longer, rolled, tripled = (
         cd.fit(GRAPH, rows, draws=DRAWS, seed=1).compare(old).moved for rows in (table, table[NEW:], changed)
     )
-    return len(longer) / 3, len(rolled) / 3, "tv" in tripled
+    return len(longer) / 3, len(rolled) / 3, "tv" in tripled, len({*tripled} - {"tv"}) / 2
 
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 100
     rates = np.mean([run(np.random.default_rng(seed)) for seed in range(runs)], axis=0)
     print(f"Channels that are said to have moved, in {runs} runs of three. The test is at 5%.")
-    for label, rate in zip(("weeks added", "as many dropped too", "tv tripled"), rates, strict=True):
+    for label, rate in zip(
+        ("weeks added", "as many dropped too", "tv tripled", "the others then"), rates, strict=True
+    ):
         print(f"{label:20} {rate:6.1%}")

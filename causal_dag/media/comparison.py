@@ -10,7 +10,10 @@ Where one fit has all that the other has, that is the difference of their varian
 as the smaller of each precision times its table's share of shared rows. Returns are skewed, so both sets of
 draws are first put on the scale on which the old ones are standard normal.
 
-The test is of the return on the rows that both tables hold, since other rows have another spend.
+The test is of the return on the rows that both tables hold, since other rows have another spend. One curve
+serves a whole table, so it hardly feels an effect that changed in added periods alone. A second test looks
+there: it regresses the new fit's residuals on the channel's contribution, with a straight line and AR(1)
+noise (Cochrane and Orcutt 1949). Where both tests apply, each has half of the level (Bonferroni).
 """
 
 import math
@@ -18,21 +21,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtr
 
 from causal_dag.core.results import Result
 from causal_dag.errors import OptionError
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.measurements import Contrast
+from causal_dag.fitting.model import Scenario
 from causal_dag.media.changes import Changes, changes_between, shared_rows
 from causal_dag.media.checks import fitted_outcome
 from causal_dag.media.record import FitRecord
 from causal_dag.media.returns import ChannelReturn, PosteriorEstimate
 from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.scm.interventions import scaled
 
 # A judgement, in posterior standard deviations. It allows for the sampler's error, and for priors and a
 # baseline that are laid out anew on each table.
 _JITTER = 0.15
+_FEWEST_PERIODS = 6  # A judgement: of the added ones and of the others, for a test between them.
+_DRAWS = 200  # For a mean contribution.
 
 
 @dataclass(frozen=True)
@@ -46,9 +53,12 @@ class ChannelMove:
     old_shared, new_shared : PosteriorEstimate or None
         The average ROAS over the rows that both tables hold, or over each whole table if they share no spend.
     p_value : float or None
-        For the gap between those. The three are None unless both fits identify or calibrate the channel.
+        For the gap between those, or for a change in the added periods. The three are None unless both fits
+        identify or calibrate the channel.
     moved : bool
-        Whether that gap is beyond chance, at the comparison's level.
+        Whether either is beyond chance, at the comparison's level.
+    recent_excess : float or None
+        Where the added periods gave that p-value: how far the ROAS in them is above the new fit's.
     """
 
     old: ChannelReturn | None
@@ -57,6 +67,7 @@ class ChannelMove:
     new_shared: PosteriorEstimate | None = None
     p_value: float | None = None
     moved: bool = False
+    recent_excess: float | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -103,6 +114,7 @@ def compare_fits(old: FitRecord, new: FitRecord, level: float) -> FitComparison:
     changes = changes_between(old, new)
     common_noise = _noise_correlation(fits, rows) if changes.rows_revised else 1.0
     shares = [common_noise * len(own) / len(fit.model.grid.unit) for fit, own in zip(fits, rows, strict=True)]
+    recent = _in_added_periods(new, rows[1])
     channels = {}
     for channel in dict.fromkeys([*new.graph.channels, *old.graph.channels]):
         returns = [fit.return_draws.get(channel) for fit in fits]
@@ -116,11 +128,69 @@ def compare_fits(old: FitRecord, new: FitRecord, level: float) -> FitComparison:
             for experiments in (changes.experiments_added, changes.experiments_removed)
         )
         p_value = _p_value(before, after, *((0.0, 0.0) if is_retested else shares))
+        excess = None
+        if channel in recent:
+            found, of_recent = recent[channel]
+            excess = found if of_recent < p_value else None
+            p_value = min(2 * p_value, 2 * of_recent, 1.0)
         estimates = (PosteriorEstimate.of(each, level) for each in (before, after))
         channels[channel] = ChannelMove(
-            was, now, next(estimates), next(estimates), p_value, p_value < 1 - level
+            was, now, next(estimates), next(estimates), p_value, p_value < 1 - level, excess
         )
     return FitComparison(new, channels, changes, level)
+
+
+def _in_added_periods(fit: FitRecord, shared: Integers) -> dict[str, tuple[float, float]]:
+    """By channel, how far its ROAS after the last shared period is above the fitted one, and a p-value.
+
+    A panel's units are summed, since they may share their noise. A calibrated channel is left out, as the
+    table confounds it.
+    """
+    from scipy.signal import detrend
+
+    model = fit.model
+    period = model.grid.period
+    present = np.unique(period)
+    known = int(np.searchsorted(present, period[shared].max(initial=-1), "right"))
+    channels = [name for name in fit.graph.channels if name in model.equations[-1].specification.causes]
+    if not channels or min(known, len(present) - known) < _FEWEST_PERIODS:
+        return {}
+    scenarios = [Scenario(scaled(channel, 0.0), direct=True) for channel in channels]
+    parts = -model.thinned(_DRAWS).mean_changes(scenarios)
+    residuals = only_column(model.table, fit.graph.outcome or "") - fitted_outcome(model)
+    totals = np.array([np.bincount(period, each)[present] for each in (residuals, *parts)], float)
+    earlier = totals[0, :known]
+    persistence = earlier[1:] @ earlier[:-1] / (earlier @ earlier or 1.0)
+    innovations = totals[:, 1:] - persistence * totals[:, :-1]
+    # The baseline bends towards a changed effect, so the added periods need a line of their own.
+    noise, *contributions = detrend(innovations[:, known - 1 :])
+    # The added periods may be noisier than the others, but are not taken to be quieter.
+    least_variance = float(innovations[0, : known - 1].var())
+    is_added = period >= present[known]
+    found = {}
+    for position, (slope, p_value) in _slopes(noise, contributions, least_variance).items():
+        channel = channels[position]
+        if (spend := model.table.spend[channel] @ is_added) > 0:
+            roas = (parts[position] * model.table.value) @ is_added / spend
+            found[channel] = float(slope * roas), p_value
+    return found
+
+
+def _slopes(noise: Floats, columns: list[Floats], least_variance: float) -> dict[int, tuple[float, float]]:
+    """With p-values, on detrended series. Channels move together, so the rest adjust for the clearest."""
+
+    def test(*positions: int) -> tuple[float, float]:
+        design = np.column_stack([columns[each] for each in positions])
+        inverse = np.linalg.pinv(design)
+        slopes = inverse @ noise
+        df = len(noise) - 2 - len(positions)
+        variance = max(np.sum((noise - design @ slopes) ** 2) / df, least_variance)
+        score = slopes[0] / math.sqrt(variance * inverse[0] @ inverse[0])
+        return float(slopes[0]), float(2 * stdtr(df, -abs(score)))
+
+    alone = {position: test(position) for position, own in enumerate(columns) if own.any()}
+    clearest = min(alone, key=lambda position: alone[position][1], default=0)
+    return {each: alone[each] if each == clearest else test(each, clearest) for each in alone}
 
 
 def _on_shared_rows(channel: str, fits: tuple[FitRecord, ...], rows: tuple[Integers, ...]) -> list[Floats]:

@@ -13,6 +13,7 @@ from causal_dag.api.media_table import read_media_table
 from causal_dag.fitting.experiments import place_experiments
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.period_axis import period_dates
+from causal_dag.media.fitted_graph import with_fitted_lags
 from causal_dag.scm.interventions import scaled
 from causal_dag.tables.options import ReadOptions
 
@@ -361,3 +362,36 @@ def test_a_move_is_judged_against_the_data_that_the_fits_do_not_share():
     move = restated.channels["tv"]
     assert restated.changes.columns_revised == ("tv",) and restated.moved == ("tv",)
     assert move.new.average.interval[0] < move.old.average.interval[1]  # Overlap would have hidden it.
+
+
+def test_an_effect_that_changed_in_the_added_weeks_alone_is_found():
+    graph = cd.Graph("tv, search -> sales", channels=["tv", "search"], outcome="sales")
+    table = world()
+    of_tv = 300 * concave(carried(table.tv.to_numpy(), 0.4), 80)
+    table["sales"] = 1000 + of_tv + 2 * table.search + np.random.default_rng(0).normal(0, 10, WEEKS)
+    old = cd.fit(graph, table[:91], draws=DRAWS)
+    doubled = table.assign(sales=table.sales + of_tv * (table.index >= 91))
+    comparison = cd.fit(graph, doubled, draws=DRAWS).compare(old)
+    assert comparison.moved == ("tv",)
+    assert comparison.channels["tv"].recent_excess == pytest.approx(
+        of_tv[91:].sum() / table.tv[91:].sum(), rel=0.4
+    )
+    assert "tv (up in the added periods)" in comparison.report().headline
+
+
+def test_a_short_test_says_why_its_interval_is_wide_and_its_advice_narrows_it(dark):
+    (note,) = (each for each in dark.coded_notes if each.code == "experiments.short")
+    assert note.facts["counted_periods"] == 8 and "measured_until" in str(note)
+    longer = with_experiments(lift_test(0) | {"measured_until": DATES[67 + note.facts["needed"]]})
+    known = with_experiments(lift_test(0)).replace(nodes={"search": {"adstock": {"decay": 0.1}}})
+    for graph in (longer, known):
+        fitted = cd.fit(graph, world(in_test=0), draws=DRAWS)
+        assert "experiments.short" not in {each.code for each in fitted.coded_notes}
+        assert fitted.roas["search"].average.interval[1] < 0.85 * dark.roas["search"].average.interval[1]
+
+
+def test_the_page_draws_the_lags_that_the_fit_allowed(dark):
+    edges = with_fitted_lags(dark).edges
+    for channel in ("tv", "search"):
+        assert [each.lag for each in edges if each[:2] == (channel, "sales")] == [*range(27)]
+    assert [each.lag for each in edges if each[:2] == ("demand", "sales")] == [0]

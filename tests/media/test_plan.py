@@ -436,3 +436,16 @@ def test_a_target_is_met_by_the_gain_that_is_reported(table):
     assert plan.gain.value == pytest.approx(0.02 * noisy.sales.sum(), rel=0.002)
     assert plan.outcome == pytest.approx(noisy.sales.sum() + plan.gain.value)
     assert plan.gain_draws.mean() != pytest.approx(plan.gain.value, rel=0.005)
+
+
+def test_bounds_go_by_a_channels_other_names_and_may_share_a_text(three, geos):
+    plan = cd.plan(
+        with_label(three, "social", "Meta ads"), bounds="TV=0%, meta ads=1,000..5,000,search=..+99%"
+    )
+    assert plan.held == {"tv": "fixed"} and plan.spend["social"] <= 5000
+    assert "Your bounds force a change in Meta ads." in plan.report().headline
+    assert cd.plan(geos, bounds={"tv_cost": "0%"}).held == {"tv": "fixed"}
+    with pytest.raises(cd.OptionError, match="twice"):
+        cd.plan(geos, bounds={"tv_cost": "0%", "tv": "+5%"})
+    with pytest.raises(cd.OptionError, match="is what 'tv' costs"):
+        cd.plan(geos, scenario="tv_cost *= 1.2")

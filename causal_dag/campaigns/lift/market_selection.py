@@ -16,11 +16,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from causal_dag.campaigns.lift.analysis import plan_lift, require_history_to_plan
+from causal_dag.campaigns.lift.earlier_tests import episodes
 from causal_dag.campaigns.lift.methods.did import gaps_to
 from causal_dag.campaigns.lift.options import MethodOptions
 from causal_dag.campaigns.lift.panel import Panel
 from causal_dag.campaigns.lift.result import LiftChoice
 from causal_dag.campaigns.lift.specification_tests import likelier_alignment
+from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted
 from causal_dag.errors import DataError, OptionError
@@ -66,9 +68,25 @@ def choose_units(
         )
 
     first = panel_of((int(is_free.argmax()),)).backdated(pool.periods - duration, duration)
-    search = _Search(values, options.align or likelier_alignment(first), duration)
-    plan = plan_lift(panel_of(search.best(count, required, is_free)), options, duration, cost)
-    return LiftChoice(plan.fit, plan.inference, cost, plan.coded_notes)
+    align = options.align or likelier_alignment(first)
+    group = _Search(values, align, duration).best(count, required, is_free)
+    plan = plan_lift(panel_of(group), options, duration, cost)
+    notes = (_on_the_history(pool, values, names, align), *plan.coded_notes)
+    return LiftChoice(plan.fit, plan.inference, cost, notes)
+
+
+def _on_the_history(pool: Panel, values: Floats, names: tuple[str, ...], align: str) -> Note:
+    found = episodes(values, align)
+    if not found:
+        return Note("lift.chosen_on", start=pool.labels[0], end=pool.labels[-1])
+    periods = found[0].periods
+    return Note(
+        "lift.earlier_test",
+        names=tuple(sorted(names[each.unit] for each in found)),
+        clearest=names[found[0].unit],
+        start=pool.labels[periods[0]],
+        end=pool.labels[periods[-1]],
+    )
 
 
 def _require_a_choice(count: int, required: int, free: int, units: int) -> None:

@@ -2,20 +2,25 @@
 
     minimum detectable lift = the test's margin + z(power) * the standard deviation of the estimate
 
-as in Bloom (1995), with the standard deviation taken from placebo campaigns in the history.
+as in Bloom (1995), with the standard deviation taken from placebo campaigns in the history. A test that
+has yet to run will have another margin than its plan. Each rests on the history's k windows of the campaign's
+length, and so errs by about 1 / sqrt(2 k) of itself. For a plan, therefore,
+
+    minimum detectable lift = margin + t(power, k) * sqrt(the estimate's variance + margin^2 / k)
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from causal_dag.campaigns.lift.fitting import PanelFit, fit_panel
 from causal_dag.campaigns.lift.inference.testing import Inference
 from causal_dag.core.progress import tracked
 
 _MOST_DATES = 6  # A limit on time, as each is a fit. benchmarks/lift_error_rates.py checks the power.
-_POWER_QUANTILE = 0.8416  # The normal distribution's, for the conventional 80%.
+_POWER = 0.8  # The conventional one.
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,16 @@ def in_time_placebos(fit: PanelFit) -> tuple[PlaceboDate, ...]:
 
 
 def minimum_detectable_lift(inference: Inference, dates: tuple[PlaceboDate, ...]) -> float:
+    """Of a test that has run, whose margin is known."""
+    return inference.margin + float(ndtri(_POWER)) * _error(inference, dates)
+
+
+def planned_detectable_lift(inference: Inference, dates: tuple[PlaceboDate, ...], windows: float) -> float:
+    deviation = math.hypot(_error(inference, dates), inference.margin / math.sqrt(windows))
+    return inference.margin + float(stdtrit(windows, _POWER)) * deviation
+
+
+def _error(inference: Inference, dates: tuple[PlaceboDate, ...]) -> float:
     """Overlapping dates can all be quiet by luck, so they never count as quieter than the standard error."""
     placebo_error = math.sqrt(sum(date.lift**2 for date in dates) / max(len(dates), 1))
-    return inference.margin + _POWER_QUANTILE * max(placebo_error, inference.std_error)
+    return max(placebo_error, inference.std_error)

@@ -7,12 +7,19 @@ from causal_dag.campaigns.lift.event_study import Period, by_period, percent_lif
 from causal_dag.campaigns.lift.fitting import PanelFit
 from causal_dag.campaigns.lift.inference.permutation import PlaceboRank, placebo_rank
 from causal_dag.campaigns.lift.inference.testing import Inference
-from causal_dag.campaigns.lift.power import PlaceboDate, in_time_placebos, minimum_detectable_lift
+from causal_dag.campaigns.lift.power import (
+    PlaceboDate,
+    in_time_placebos,
+    minimum_detectable_lift,
+    planned_detectable_lift,
+)
 from causal_dag.core.notes import HasNotes, Note
 from causal_dag.core.results import Plottable
 
 Interval = tuple[float, float]
 _WEIGHT_DIGITS = 12  # Beyond these, a weight is rounding.
+# A judgement, which benchmarks/lift_choice.py checks. Units that were picked had been a little quiet by luck.
+_WINNERS_CURSE = 1.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -235,6 +242,11 @@ class LiftPlan(LiftAnalysis):
         return self.fit.panel.duration
 
     @property
+    def detectable_lift(self) -> float:
+        windows = self.fit.panel.periods / self.duration
+        return planned_detectable_lift(self.inference, self.placebo_dates, windows)
+
+    @property
     def detectable_total(self) -> float:
         return self.detectable_lift * self.fit.panel.treated_cells
 
@@ -266,3 +278,7 @@ class LiftChoice(LiftPlan):
     """
 
     presented_by = "lift.choice"
+
+    @property
+    def detectable_lift(self) -> float:
+        return _WINNERS_CURSE * super().detectable_lift

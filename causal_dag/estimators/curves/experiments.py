@@ -18,9 +18,15 @@ from scipy.special import ndtr
 from causal_dag.core.notes import Note
 from causal_dag.fitting.feedback import series_of, without_feedback
 from causal_dag.fitting.model import FittedExperiment, FittedModel
+from causal_dag.fitting.period_axis import PeriodAxis
 from causal_dag.graph.graph import Graph
+from causal_dag.numerics.arrays import Floats
 
 SIGNIFICANCE = 0.01  # As for a fit's other checks.
+# Judgements: the share of its effect that a test should count, the chance of less, and the share to aim at.
+_ENOUGH_SEEN = 0.6
+_UNLUCKY = 0.05
+_ADVISED = 0.9
 
 
 def p_value(experiment: FittedExperiment) -> float:
@@ -59,6 +65,32 @@ def experiment_notes(graph: Graph, model: FittedModel, channels: Collection[str]
             continue
         is_of_a_part = all(each.placement != "whole" for each in model.experiments if each.channel == channel)
         yield Note("experiments.calibrated", channel=channel, is_of_a_part=is_of_a_part)
+        yield from _unseen_carry_over(graph, model, channel)
         downstream = nx.descendants(series_of(without_feedback(graph)), channel)
         if driven := sorted((downstream & model.causes.keys()) - model.driven_by(channel)):
             yield Note("experiments.overlap", channel=channel, driven=tuple(driven))
+
+
+def _unseen_carry_over(graph: Graph, model: FittedModel, channel: str) -> Iterator[Note]:
+    """A short test cannot tell a small, quick effect from the start of a large, slow one."""
+    last = model.equations[-1]
+    curve = last.calibrated[last.calibrated_channels.index(channel)]
+    max_lag = curve.form.responses[0].max_lag
+    so_far = curve.draws.shapes[:, 0].weights(max_lag).cumsum(axis=1)
+    axis = PeriodAxis(model.table.dataset, model.grid, f"the experiment on '{channel}'")
+
+    def seen(periods: int, more: int) -> float:
+        """A low quantile of the share of its effect that a test counts, with ``more`` periods after it."""
+        shares: Floats = so_far[:, np.minimum(np.arange(periods) + more, max_lag)].mean(axis=1)
+        return float(np.quantile(shares, _UNLUCKY))
+
+    designs = []
+    for each in (each for each in graph.experiments if each.channel == channel):
+        span = axis.span(each.start, each.end)
+        designs.append((len(span), axis.stop(each.measured_until) - span.stop if each.measured_until else 0))
+    periods, more = max(designs, key=lambda design: seen(*design))
+    if (share := seen(periods, more)) < _ENOUGH_SEEN:
+        needed = next(later for later in range(max_lag + 1) if seen(periods, later) >= _ADVISED)
+        yield Note(
+            "experiments.short", channel=channel, counted_periods=periods + more, share=share, needed=needed
+        )

@@ -1,7 +1,7 @@
 """What a plan may move, and how far: each channel's spend, as a whole or in each unit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing, number
 from causal_dag.errors import OptionError, suggest
+from causal_dag.graph.graph import Graph
 from causal_dag.media.planning.horizon import ROUNDING, Horizon, Moves
 from causal_dag.media.planning.optimiser import Groups
-from causal_dag.media.planning.options import GoalOptions
+from causal_dag.media.planning.options import Bounds, GoalOptions
 from causal_dag.media.record import FitRecord
 from causal_dag.numerics.arrays import Floats
+from causal_dag.tables.headers import header_key
 
 Hold = Literal["not identified", "national", "no spend", "fixed"]
 
@@ -77,6 +79,7 @@ class Levers:
         least, most = self.budgets
         if least * (1 - ROUNDING) <= budget <= most * (1 + ROUNDING):
             return
+        today = sum(each.today for each in self.limits.values())
         is_too_low = budget < least
         ends = listing(
             (
@@ -89,7 +92,8 @@ class Levers:
         need = f"need at least {number(least)}" if is_too_low else f"allow at most {number(most)}"
         raise OptionError(
             f"The budget is {number(budget)}, but the channels' bounds {need}: {ends}.",
-            f"Widen {flag('bounds')} or {flag('max_change')}, or change {flag('budget')}.",
+            f"Today's plan spends {number(today)} in the planned periods. Widen {flag('bounds')} or "
+            f"{flag('max_change')}, or change {flag('budget')}.",
         )
 
 
@@ -98,11 +102,7 @@ def find_levers(
 ) -> Levers:
     """The channel that is ``freed`` counts as identified."""
     channels = record.graph.channels
-    for name in options.bounds or {}:
-        if name not in channels:
-            raise OptionError(
-                f"{flag('bounds')} names '{name}', which is no channel.", suggest(name, channels)
-            )
+    options = replace(options, bounds=_by_channel(options.bounds or {}, record.graph))
     if options.by_unit and horizon.model.table.dataset.unit is None:
         raise OptionError(f"The table has no units, so {flag('by_unit')} does not apply.")
     known = {freed, *(channel for channel, each in record.return_draws.items() if each.is_identified)}
@@ -122,6 +122,29 @@ def find_levers(
     )
     shares, amounts = (np.concatenate(each) for each in zip(*splits.values(), strict=True))
     return Levers(limits, movable, groups, shares, *amounts.T)
+
+
+def _by_channel(bounds: Bounds, graph: Graph) -> Bounds:
+    """A channel may go by its label, which is what a report shows, or by the header of its spend."""
+    found = {}
+    for name, ends in bounds.items():
+        meant = [
+            channel
+            for channel in graph.channels
+            if header_key(name)
+            in map(header_key, (channel, graph.label(channel), graph.details(channel).spend or channel))
+        ]
+        if name not in graph.channels and len(meant) != 1:
+            raise OptionError(
+                f"{flag('bounds')} names '{name}', which is no channel.", suggest(name, graph.channels)
+            )
+        channel = name if name in graph.channels else meant[0]
+        if channel in found:
+            raise OptionError(
+                f"{flag('bounds')} names '{channel}' twice.", "Give it one low and one high end."
+            )
+        found[channel] = ends
+    return found
 
 
 def _split(

@@ -1,6 +1,7 @@
 """What a user may say about a plan."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from causal_dag.tables.numbers.typed import Share, multiple_in, typed_number
 DEFAULT_MAX_CHANGE = 0.3  # As in Meridian. A curve is poorly known far from the spend that it has seen.
 DEFAULT_CERTAINTY = 0.85  # A judgement, which benchmarks/plan_regret.py checks.
 _AMOUNT_RULE = "an amount such as 250,000 or 1.5m, or a change from today's such as +10% or -10%"
+_ONE_BOUND = re.compile(r"(?:^|,)([^=]*=[^=]*|.+)(?=,[^=,]*=|$)")  # An amount may hold commas too.
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,10 @@ class _Bounds(Assignments):
     metavar = "CHANNEL=LOW..HIGH"
 
     def parse(self, name: str, value: Any) -> dict[str, Any]:
+        if not isinstance(value, Mapping):
+            value = [
+                part for text in Names().parse(name, value) for part in _ONE_BOUND.findall(text) or [text]
+            ]
         bounds = {}
         for channel, given in super().parse(name, value).items():
             ends = list(given) if isinstance(given, list | tuple) else str(given).split("..")

@@ -1,5 +1,6 @@
 """A plan that the user brings: changes in the language of ``--do``, or a table of spend."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -28,6 +29,7 @@ def draft_of_changes(record: FitRecord, horizon: Horizon, changes: Changes) -> D
     """As in `Fit.effect`, a channel that another drives follows it. So does what that channel costs."""
     model = horizon.model
     window = horizon.window
+    _require_no_spend_header(record, changes)
     scenario = read_scenario(replace(record, model=model), changes, window.periods)
     for each in scenario.interventions:
         if each.periods and not (each.periods[0] in window.periods and each.periods[-1] in window.periods):
@@ -38,6 +40,18 @@ def draft_of_changes(record: FitRecord, horizon: Horizon, changes: Changes) -> D
         if each.node in horizon.national and not window.of_units.all():
             raise OptionError(f"'{each.node}' is national, so it cannot change in some units alone.")
     return draft_of_scenario(horizon, scenario)
+
+
+def _require_no_spend_header(record: FitRecord, changes: Changes) -> None:
+    graph = record.graph
+    texts = [each for each in ([changes] if isinstance(changes, str) else changes) if isinstance(each, str)]
+    named = {re.split(r"\[|[-+*]?=", text)[0].strip() for text in texts} - {*graph.nodes}
+    for channel in graph.channels:
+        if (header := graph.details(channel).spend) in named:
+            raise OptionError(
+                f"'{header}' is what '{channel}' costs, and a change acts on its exposure.",
+                f"Write '{channel} *= 1.2', and the cost follows. For amounts of money, try a table.",
+            )
 
 
 def draft_of_scenario(horizon: Horizon, scenario: Scenario) -> Draft:

@@ -69,6 +69,8 @@ def _verdict(move: ChannelMove) -> str:
         return f"now {move.new.status}" if move.new.status != move.old.status else move.new.status
     if not move.moved:
         return "within chance"
+    if move.recent_excess is not None:
+        return f"{'up' if move.recent_excess > 0 else 'down'} in the added periods"
     return "up" if move.new_shared.value > move.old_shared.value else "down"
 
 
@@ -82,8 +84,8 @@ def _moves(result: FitComparison) -> Table:
         label = result.fit.graph.label(channel)
         rows.append((label, _average(move.old), _average(move.new), shared, p_value, _verdict(move)))
     caption = (
-        "The test is of the rows that both tables hold. The fits share those, so a move can be beyond chance "
-        "and yet well inside either interval."
+        "The test is of the rows that both tables hold, and of any added periods against the others. The "
+        "fits share most rows, so a move can be beyond chance and yet well inside either interval."
     )
     return Table(
         "Average ROAS, since the old fit", ("Channel", "Old", "New", "On shared rows", "p", ""), rows, caption

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from causal_dag.core.words import listing
+from causal_dag.core.words import counted, listing
 
 
 def conflict(directions: Mapping[str, str], irreconcilable: Sequence[str]) -> str:
@@ -28,6 +28,16 @@ def calibrated(channel: str, is_of_a_part: bool) -> str:
     return (
         f"The table confounds {channel}, so its return comes from experiments alone. {reach} than were "
         "tested rest on the priors, and the intervals allow for that."
+    )
+
+
+def short(channel: str, counted_periods: int, share: float, needed: int) -> str:
+    seen = f"only {share:.0%}" if share >= 0.01 else "under 1%"
+    return (
+        f"The experiment on {channel} counted {counted(counted_periods, 'period')}. If the channel acts "
+        f"slowly, that was {seen} of its effect, which is why its interval reaches so high. To narrow it, "
+        f"count {counted(needed, 'period')} after the test's end, under 'measured_until', or declare the "
+        "'decay' of its 'adstock' if you know it."
     )
 
 

@@ -1,5 +1,7 @@
 """The words of the notes on a lift."""
 
+from collections.abc import Sequence
+
 from causal_dag.campaigns.lift.fitting import Specification
 from causal_dag.core.notes import Note, in_words
 from causal_dag.core.spelling import flag
@@ -195,3 +197,21 @@ def donors_unopened(names: tuple[str, ...]) -> str:
 
 def _left_out(names: tuple[str, ...], reason: str) -> str:
     return f"Left out {listing(map(quoted, names))}, for {reason}."
+
+
+def chosen_on(start: str | int, end: str | int) -> str:
+    return (
+        f"These units followed the others most steadily from {start} to {end}. Any earlier test in that time "
+        f"counts as noise, and raises the detectable lift. To leave one out, give {flag('end')} or "
+        f"{flag('exclude')}."
+    )
+
+
+def earlier_test(names: Sequence[str], clearest: str, start: str | int, end: str | int) -> str:
+    most = f", most clearly {clearest}" if len(names) > 1 else ""
+    return (
+        f"The history may hold an earlier test: {listing(names)} stood far from the other units{most} from "
+        f"about {start} to {end}. That counts as noise, so it weighs against picking such a unit, and raises "
+        f"the detectable lift. If it was a test, stop before it with {flag('end')}, or give its units to "
+        f"{flag('exclude')}."
+    )

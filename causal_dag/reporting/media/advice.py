@@ -13,6 +13,7 @@ _MOST_NAMED = 4
 
 def headline(plan: Plan) -> Iterator[str]:
     yield what_to_do(plan)
+    yield from _forced(plan)
     yield from consequences(plan)
     yield from omissions(plan)
     if plan.search is not None and plan.search.options.target is not None:
@@ -48,6 +49,14 @@ def what_to_do(plan: Plan) -> str:
         if up and down
         else f"{opening} on {up or down}."
     )
+
+
+def _forced(plan: Plan) -> Iterator[str]:
+    """So that a move which the user demanded is not read as advice."""
+    limits = {} if plan.search is None else plan.search.levers.limits
+    forced = [name for name, each in limits.items() if not each.least <= each.today <= each.most]
+    if forced:
+        yield f"Your bounds force a change in {listing(map(plan.fit.graph.label, forced), most=_MOST_NAMED)}."
 
 
 def consequences(plan: Plan) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.words import counted, listing, percentage
 from causal_dag.media.curves import NEARLY_ALL
+from causal_dag.media.fitted_graph import with_fitted_lags
 from causal_dag.media.planning.result import Plan
 from causal_dag.media.result import Fit
 from causal_dag.media.rows import Window
@@ -74,7 +75,7 @@ def page(fit: Fit) -> Report:
         evidence=printed.headline,
         figures=(),
         notes=list(dict.fromkeys([*printed.notes, *with_labels(plan.coded_notes, fit.graph)])),
-        graph=graph_figure(fit.graph),
+        graph=graph_figure(with_fitted_lags(fit)),
         assumptions=ASSUMPTIONS,
         seed=fit.seed,
     )

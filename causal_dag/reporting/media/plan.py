@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import Cell, listing, percentage
+from causal_dag.media.fitted_graph import with_fitted_lags
 from causal_dag.media.planning.result import Plan
 from causal_dag.reporting.media import advice, briefing
 from causal_dag.reporting.media.fit import ASSUMPTIONS
@@ -45,7 +46,7 @@ def page(plan: Plan) -> Report:
         headline=" ".join([*advice.headline(plan), *briefing.losing_channels(fit), *briefing.doubts(fit)]),
         sections=[section(plan) for section in sections],
         figures=(),
-        graph=graph_figure(fit.graph),
+        graph=graph_figure(with_fitted_lags(fit)),
         assumptions=(*ASSUMPTIONS, _ASSUMPTION),
         seed=fit.seed,
     )

@@ -165,7 +165,7 @@ class _Grid:
         if not starts and campaign.choose is None:
             raise OptionError("No unit is treated.", f"Give {flag('treated')} their names, or a 0/1 column.")
         if indicator is not None:
-            self._refuse_conflict(indicator, starts, stop)
+            self._refuse_conflict(indicator, starts, stop, is_planned)
         if is_planned:
             return starts, stop
         self._require_before_and_after(starts, stop)
@@ -196,14 +196,25 @@ class _Grid:
                 f"{flag('end')} comes before the start, {labels[first]}.", "Give the campaign's last period."
             )
 
-    def _refuse_conflict(self, indicator: Floats, starts: dict[int, int], stop: int) -> None:
+    def _refuse_conflict(
+        self, indicator: Floats, starts: dict[int, int], stop: int, is_planned: bool
+    ) -> None:
         """A column that switches on says when the campaign began, and no option may say otherwise."""
         for unit, switch in sorted(assignment.indicated_starts(indicator, list(starts)).items()):
+            if 0 < switch < stop and is_planned:
+                first = min(assignment.indicated_starts(indicator, list(starts)).values())
+                before = self.calendar.labels[max(first, 1) - 1]
+                raise OptionError(
+                    f"The 0/1 column marks an earlier campaign, in {quoted(self.units.names[unit])} from "
+                    f"{self.calendar.labels[switch]}. A plan would take its lift for noise.",
+                    f"Stop the history before it with {flag('end', before)}, "
+                    f"or give its units to {flag('exclude')}. In a plan, {flag('treated')} names the units "
+                    "of the new test.",
+                )
             if 0 < switch < stop and switch != starts[unit]:
                 raise OptionError(
                     f"The 0/1 column starts {quoted(self.units.names[unit])} at "
-                    f"{self.calendar.labels[switch]}, which contradicts {flag('start')} or "
-                    f"{flag('duration')}.",
+                    f"{self.calendar.labels[switch]}, which contradicts {flag('start')}.",
                     f"Leave that out, or name the units with {flag('treated')}.",
                 )
 
