@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from causal_dag.core.limits import MAX_LAG
 from causal_dag.graph.graph import Graph
 from causal_dag.media.record import FitRecord
 
@@ -22,7 +23,7 @@ def with_fitted_lags(record: FitRecord) -> Graph:
             # Its target has no equation, so the curve in the outcome's equation stands for it.
             stated = max(each.lag for each in graph.edges if each[:2] == edge[:2])
             last = windows.get((edge.source, graph.outcome or ""), stated)
-        edges |= {edge._replace(lag=lag) for lag in range(edge.lag, (last or 0) + 1)}
+        edges |= {edge._replace(lag=lag) for lag in range(edge.lag, min(last or 0, MAX_LAG) + 1)}
     plain = graph.for_question(graph.channels, graph.outcome)
     nodes = {node: replace(plain.details(node), adstock=None) for node in graph.nodes}
     return plain.replace(edges=sorted(edges), nodes=nodes)
