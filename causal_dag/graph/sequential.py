@@ -148,8 +148,15 @@ def as_steps(criterion: Criterion, *columns: Sequence[Set[int]]) -> tuple[Step, 
     )
 
 
+def incomplete_controls(graph: Graph, excluded: Set[str] = frozenset()) -> list[tuple[Term, ...]]:
+    """What to allow in turn. A control with missing values costs rows and may open paths, so first none."""
+    terms = tuple(Term(name) for name in graph.indicators if name not in excluded)
+    return [(), terms] if terms else [()]
+
+
 def has_g_formula(graph: Graph, question: Question) -> bool:
     """Whether the question is the joint effect of several treatments, and they meet the criterion."""
     if question.effect != "total" or len(question.treatment) < 2:
         return False
-    return SequentialCriterion(graph, question).steps() is not None
+    choices = incomplete_controls(graph)
+    return any(SequentialCriterion(graph, question, mentioned=terms).steps() for terms in choices)

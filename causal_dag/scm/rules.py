@@ -30,6 +30,8 @@ class Rule:
             raise OptionError(f"'{change}' names periods, but a rule holds in every row.", "Leave them out.")
         if not formula:
             raise OptionError(f"'{change}' does not say what to set '{node}' to.")
+        if formula in nodes and not formula.isidentifier():
+            formula = f"`{formula}`"
         return cls(node, f"`{node}` {sign} ({formula})" if sign else formula)
 
     def names(self, nodes: Collection[str]) -> set[str]:
@@ -42,10 +44,17 @@ class Rule:
         return {source.name(word.col_offset, len(word.id), nodes) for word in words}.intersection(nodes)
 
     def values(
-        self, columns: Mapping[str, Value], nodes: Collection[str], labels: Mapping[str, tuple[str, ...]]
+        self,
+        columns: Mapping[str, Value],
+        nodes: Collection[str],
+        labels: Mapping[str, tuple[str, ...]],
+        is_coded: bool,
     ) -> Value:
-        """A number, or one for each row. A label is given as its position."""
-        if self.node in labels:
+        """A number, or one for each row. A label is given as its position.
+
+        ``is_coded``: the node has labels, but their positions may be written in their place.
+        """
+        if self.node in labels and (not is_coded or self.formula.strip("\"'") in labels[self.node]):
             return float(label_position(self.node, "", self.formula, labels[self.node]))
         source = SourceText(self.node, self.formula)
         try:

@@ -323,3 +323,40 @@ def test_the_commands(run, root, tmp_path):
         "estimate", model, table, "--scenario", "second_offer = inactive", "--report", tmp_path / "b.html"
     )
     assert "of second_offer = inactive against the table as it was" in rule.out
+
+
+def test_treatments_in_words(people):
+    words = people.assign(**{name: np.where(people[name], "drug", "placebo") for name in ("a0", "a1")})
+    plain = cd.fit(feedback(), people)
+    fitted = cd.fit(feedback(), words)
+    assert fitted.estimate.value == pytest.approx(plain.estimate.value)
+    rule = fitted.effect("a0 = drug, a1 = l1", "a0 = 0, a1 = placebo")
+    assert rule.value == pytest.approx(plain.effect("a0 = 1, a1 = l1", NEVER).value)
+
+
+def test_pages_of_mediation(tmp_path):
+    page = tmp_path / "page.html"
+    cd.estimate(mediated(), mediated().sample(300, seed=1), effect="natural_indirect").save_report(page)
+    assert "no experiment can test" in page.read_text()
+    cd.run_study(mediated(), 200, 4, effect="natural_direct").save_report(page)
+    assert "g_formula" in page.read_text()
+
+
+def test_a_channel_is_left_to_the_fit_of_its_curves(root):
+    model = cd.load_model(root / "docs" / "examples" / "media_model.yaml")
+    with pytest.raises(cd.OptionError, match="direct and indirect returns"):
+        cd.estimate(model, model.sample(60, seed=1), "tv", effect="natural_indirect")
+
+
+@pytest.mark.parametrize(("cause", "is_identified"), [("w", True), ("a0 + u", False)])
+def test_complete_cases_serve_unless_the_treatment_affects_who_is_missing(cause, is_identified):
+    equations = FEEDBACK | {"w": "normal()", "r": f"bernoulli(logistic({cause} - 1))"}
+    model = cd.Model(
+        equations, treatment=["a0", "a1"], outcome="y", latent="u", nodes={"l1": {"missing_if": "r"}}
+    )
+    data = model.sample(3000, seed=1)
+    if is_identified:
+        assert_near(cd.estimate(model, data, missing="drop"), model.true_effect())
+    else:
+        with pytest.raises(cd.NotIdentifiedError):
+            cd.estimate(model, data, missing="drop")

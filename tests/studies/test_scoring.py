@@ -80,7 +80,7 @@ def test_mediation_effects_are_scored_and_stored(tmp_path):
     made = cd.run_study(model(MEDIATED), 500, 64, estimators=estimators, out=tmp_path)
     assert made.summary.truth.tolist() == [1.5, 1]
     assert made.summary["mean"].tolist() == pytest.approx([1.5, 3.5], abs=0.1)
-    assert "Only g_formula is made for the controlled direct effect of x on y at m = 0" in str(made)
+    assert "is not made for the controlled direct effect of x on y at m = 0" in str(made)
     assert str(cd.load_study(tmp_path)) == str(made)
     assert cd.run_study(model(MEDIATED), 100, 4, effect="direct", at="m=2").summary.truth.tolist() == [3, 3]
     with pytest.raises(cd.OptionError, match="Only the g-formula estimates the natural indirect"):

@@ -16,7 +16,14 @@ from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.options import INDIRECT_EFFECTS
 from causal_dag.graph.question import Question, ask_effect, require_levels
 from causal_dag.graph.reasons import question_notes
-from causal_dag.graph.sequential import SequentialCriterion, Step, as_steps, has_g_formula, predictors_of
+from causal_dag.graph.sequential import (
+    SequentialCriterion,
+    Step,
+    as_steps,
+    has_g_formula,
+    incomplete_controls,
+    predictors_of,
+)
 from causal_dag.scm.rules import Rule
 
 
@@ -65,6 +72,11 @@ def choose_steps(graph: Graph, options: EstimateOptions, absent: frozenset[str])
             "A scenario needs a graph with no lags.",
             "Give each period's treatment a node and a column of its own, with one row for each person.",
         )
+    if curved := sorted({*graph.curved_nodes, *graph.channels}.intersection(question.treatment_names)):
+        raise OptionError(
+            f"The g-formula fits no carry-over or saturation, which '{curved[0]}' has.",
+            f"'fit' gives a channel's direct and indirect returns, and {flag('each', True)} its effects.",
+        )
     if question.effect == "direct":
         raise OptionError(
             f"The method '{options.method}' needs to know which direct effect is meant.",
@@ -105,7 +117,7 @@ def _sequential_steps(
     """A controlled direct effect is the joint effect of the treatment and the mediators."""
     joint = MediationIdentification(graph, question).joint if question.at else question
     reads = _reads(graph, question)
-    for incomplete in ((), [Term(name) for name in graph.indicators if name not in excluded]):
+    for incomplete in incomplete_controls(graph, excluded):
         judge = SequentialCriterion(graph, joint, reads, (*stated, *incomplete))
         window = judge.criterion.window
         controls = window.nodes(stated) - judge.criterion.selected
@@ -115,8 +127,10 @@ def _sequential_steps(
             return judge.criterion, steps, True
     found = Identification(graph, joint, stated)
     repair = "'identify' shows any other route."
-    if excluded or stated:
-        repair = f"Leave out {flag('include')} and {flag('exclude')}, which may stand in the way."
+    if excluded:
+        repair = f"It may need {name_list(sorted(excluded), 'or')}, which is excluded or has no column."
+    elif stated:
+        repair = f"Leave out {flag('include')}, which may stand in the way."
     elif found.latent_to_measure:
         repair = f"Measuring {name_list(sorted(found.latent_to_measure[0]))} would give it."
     cause = f"The g-formula does not give the {question}: no measured history closes every back door."
@@ -163,7 +177,7 @@ def _no_mediation_formula(found: MediationIdentification, is_constrained: bool) 
     question = found.question
     if not found.identified:
         repair = "'identify' shows which effects are."
-        if SequentialCriterion(found.graph, found.joint).steps():
+        if has_g_formula(found.graph, found.joint):
             repair = f"The controlled direct effect is: give {flag('effect', 'controlled_direct')}."
         return NotIdentifiedError(" ".join([f"The {question} is not identified.", *found.reasons]), repair)
     if is_constrained and found.recommended is not None:

@@ -46,7 +46,8 @@ class _GFormula:
     def mean(self, regime: Regime) -> Mean:
         """The predictions go back from the outcome, and each row's weight in them forward from the start."""
         sample = self._sample
-        target = sample.outcome
+        centre = float(sample.outcome.mean())  # Against rounding, where the outcome is far from zero.
+        target = sample.outcome - centre
         fits: list[tuple[Floats, Floats]] = []
         for regression, setting in zip(self._regressions[::-1], regime.settings[::-1], strict=True):
             coefficients = regression.coefficients(target)
@@ -67,4 +68,4 @@ class _GFormula:
                 scores += slope * (seen - seen.mean()) / sample.size
             weights = regression.row_weights(under @ weights)
             scores += weights * residuals * self._restoring[position]
-        return Mean(value, scores)
+        return Mean(centre + value, scores)

@@ -4,7 +4,7 @@ Each row's score is its part in a mean's error, from every model that was fitted
 the sum of the squared scores: the sandwich of the stacked estimating equations (Stefanski and Boos 2002).
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -101,10 +101,16 @@ def _fit_one(
         description=estimator.description,
         errors=errors,
         parts=split if len(split) > 1 else {},
-        notes=[*notes, *estimator.notes],
+        notes=[*notes, *estimator.notes, *_coding_notes(sample)],
         details=RegimeMeans(tuple(labelled)),
     )
     return replace(estimates, fit_summary=summary)
+
+
+def _coding_notes(sample: Sample) -> Iterator[Note]:
+    for name in sorted(sample.coded):
+        zero, one = sample.labels[name]
+        yield Note("tables.binary_labels", column=name, one=one, zero=zero)
 
 
 def _estimates(sample: Sample, contrast: Contrast, means: Mapping[Regime, Mean], errors: str) -> Estimates:

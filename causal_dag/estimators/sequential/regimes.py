@@ -54,7 +54,8 @@ def _of_scenario(sample: Sample, changes: tuple[str, ...]) -> Regime:
     setting = {}
     for rule in read_rules(graph, changes):
         columns = {name: sample.values(Term(name)) for name in rule.names(graph.positions)}
-        values = np.broadcast_to(rule.values(columns, graph.positions, sample.labels), sample.size)
+        given = rule.values(columns, graph.positions, sample.labels, rule.node in sample.coded)
+        values = np.broadcast_to(given, sample.size)
         if sample.levels(Term(rule.node)) == 2 and not 0 <= values.min() <= values.max() <= 1:
             raise OptionError(
                 f"'{rule.node}' is 0 or 1, but '{rule.formula}' runs from {values.min():.3g} to "
@@ -75,7 +76,7 @@ def _changes(sample: Sample) -> Iterator[tuple[float, Setting, Setting]]:
     """For the 0/1 treatments together, and for each amount: a weight, a higher setting and a lower one."""
     treatments = sample.plan.question.treatment
     for term in treatments:
-        if term.name in sample.labels:
+        if term.name in sample.labels.keys() - sample.coded:
             example = f"{term.name} = {sample.labels[term.name][-1]}"
             raise DataError(
                 f"'{term.name}' is a category, so it has no single effect.",

@@ -1,6 +1,8 @@
 """One replication's rows, as the columns of each step."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from causal_dag.graph.notation import Term
 from causal_dag.learning.sieve import Factors
 from causal_dag.numerics.arrays import Floats, is_binary
 from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.numbers.columns import baselines
 
 _ROWS_FOR_A_COLUMN = 3  # A judgement: with fewer, the residuals are too few for an interval.
 
@@ -25,8 +28,11 @@ class Sample:
         self.steps = plan.steps
         self.rows = rows
         self.size = rows.rows
-        self.labels = chunk.levels
-        self._chunk = chunk
+        treatments = {term.name for step in plan.steps for term in step.treatments}
+        # The treatments with two labels, of which one is plainly the control. They serve as 0/1 too.
+        self.coded = {name for name in treatments if _has_control(chunk.levels.get(name, ()))}
+        self._chunk = reduce(_control_first, self.coded, chunk)
+        self.labels = self._chunk.levels
         self._factors: dict[Term, list[Factors]] = {}
         self.outcome = self.values(Term(plan.question.outcome))
         self._require_usable()
@@ -77,3 +83,15 @@ class Sample:
         for term in (term for step in self.steps for term in step.treatments):
             if np.ptp(self.values(term)) == 0:
                 raise DataError(f"'{term.name}' never varies, so the table cannot show its effect.")
+
+
+def _has_control(labels: tuple[str, ...]) -> bool:
+    return len(labels) == 2 and len(baselines(labels)) == 1
+
+
+def _control_first(data: Dataset, name: str) -> Dataset:
+    labels = data.levels[name]
+    if labels[0] in baselines(labels):
+        return data
+    columns = {**data.columns, name: 1 - data.columns[name]}
+    return replace(data, columns=columns, levels={**data.levels, name: labels[::-1]})

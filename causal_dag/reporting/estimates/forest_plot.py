@@ -116,11 +116,11 @@ def _draw_effect(axes: Axes, row: _Row) -> None:
     if row.effect is None:
         _write_beside(axes, row.y, row.status, GUIDE)
         return
-    colour, marker = _STYLES[row.kind]
+    colour, marker = _STYLES[row.kind.rpartition("_")[2]]  # A natural direct effect is drawn as direct.
     left, right = axes.get_xlim()
     low, high = row.effect.interval
     is_bounded = isfinite(high - low)
-    axes.plot(row.effect.value, row.y, marker, color=colour, label=row.kind, zorder=4)
+    axes.plot(row.effect.value, row.y, marker, color=colour, label=row.kind.replace("_", " "), zorder=4)
     line = "-" if is_bounded else ":"
     axes.plot([max(low, left), min(high, right)], [row.y, row.y], line, color=colour, linewidth=2)
     ends = span(low, high, 3) if is_bounded else "unbounded"

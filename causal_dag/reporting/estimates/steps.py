@@ -16,6 +16,7 @@ from causal_dag.reporting.estimates.phrases import MOST_NAMED
 from causal_dag.reporting.graphs.assumptions import graph_assumptions, scope_assumptions
 from causal_dag.reporting.phrases import controls_text, estimate_cells, estimate_columns, term_list
 from causal_dag.reporting.render.report import Table
+from causal_dag.tables.cells import quoted
 
 
 def step_tables(fit: Estimate, details: RegimeMeans) -> list[Table]:
@@ -52,9 +53,9 @@ def step_meaning(fit: Estimate, details: RegimeMeans, question: Question, outcom
         first, second = (label for label, _ in details.means)
         return f"{outcome} under {first} against {second}, averaged over all rows"
     has_several = len(question.treatment) > 1
-    if fit.dataset.arms:
-        names = f"{names} = {fit.dataset.arms[0]}"
-    if is_difference:
+    if arms := fit.dataset.arms:
+        clauses = [f"{outcome} under {quoted(arms[0])} against {quoted(arms[1])}"]
+    elif is_difference:
         clauses = [
             f"{outcome} with {'all of ' * has_several}{names} against {'none' if has_several else 'without'}"
         ]
@@ -70,7 +71,8 @@ def step_meaning(fit: Estimate, details: RegimeMeans, question: Question, outcom
         clauses.append(f"with {mediators} as {state} it" if is_difference else f"with {mediators} unmoved")
     if has_several and not is_difference and not question.is_natural:
         clauses.append("with later treatments held at their means")
-    return ", ".join([*clauses, "averaged over all rows"])
+    rows = "the rows of those two arms" if arms else "all rows"
+    return ", ".join([*clauses, f"averaged over {rows}"])
 
 
 def step_assumptions(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:

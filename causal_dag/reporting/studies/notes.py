@@ -32,8 +32,8 @@ def none_recommended(question: Question) -> str:
 
 def no_mediation_method(question: Question) -> str:
     return (
-        f"Only g_formula is made for the {question}. Other methods fit the treatment's effect with their "
-        "controls held fixed, which can differ from it."
+        f"A method with one set of controls is not made for the {question}. It fits the treatment's effect "
+        "with its controls held fixed, which can differ from that."
     )
 
 

@@ -101,7 +101,7 @@ def _graph(cell: Cell) -> Figure:
     """It shows the first controls that work in it or, where none do, the paths that are open."""
     caption = f"The data were simulated from this graph. {name_key(cell.model.graph)}".strip()
     for each in cell.estimators:
-        if isinstance(each, MethodEstimator) and each.valid and not each.plan.route:
+        if isinstance(each, MethodEstimator) and each.valid and not (each.plan.route or each.plan.steps):
             if each.plan.controls:
                 caption += f" The controls marked are those of '{each.name}'."
             return replace(

@@ -57,7 +57,7 @@ def choose_candidates(graph: Graph, options: EstimateOptions) -> Candidates:
         if options.include or options.exclude or options.method != "auto":
             raise
         routes, _ = default_estimators(graph, options)
-        trusted = next((name for name in ROUTES if name in routes), None)
+        trusted = next((name for name in (*ROUTES, "g_formula") if name in routes), None)
         if trusted:
             estimators[trusted] = replace(chosen, method=trusted)
         elif controls := _were_nothing_hidden(graph, chosen):
