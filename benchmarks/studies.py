@@ -1,7 +1,10 @@
 """Studies against a plain statsmodels loop, and simulation against pgmpy."""
 
 import resource
+import time
+import timeit
 import tracemalloc
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -61,17 +64,22 @@ def summary(model: cd.Model, sizes: list[int], **options: object) -> object:
     return cd.run_study(model, sizes, REPLICATIONS, progress=False, **options).summary
 
 
+def cpu_seconds(job: Callable[[], object], repeats: int) -> float:
+    """The least of some runs. On a busy machine, the clock would flatter the shorter job."""
+    return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=repeats))
+
+
 def studies() -> None:
     model = cd.load_model(SIMPLE)
-    for sizes, target in ((SHORT, 50), (LONG, 15)):
+    for sizes, target in ((SHORT, 100), (LONG, 15)):
         job = f"study, sizes {sizes[0]}-{sizes[-1]:,}"
-        loop = seconds(partial(statsmodels_loop, sizes))
-        alone = seconds(partial(summary, model, sizes, workers=1), 3)
-        compare(
-            f"{job}, all cores", "statsmodels loop", seconds(partial(summary, model, sizes), 3), loop, target
-        )
+        loop = cpu_seconds(partial(statsmodels_loop, sizes), 2)
+        alone = cpu_seconds(partial(summary, model, sizes, workers=1), 7)
         compare(f"{job}, one core", "statsmodels loop", alone, loop, target)
-        note(f"{job}, one core", f"{alone / seconds(partial(only_draw, sizes[-1])):.1f}x the draws alone")
+        note(
+            f"{job}, one core",
+            f"{alone / cpu_seconds(partial(only_draw, sizes[-1]), 5):.1f}x the draws alone",
+        )
     with TemporaryDirectory() as scratch:
         folders = (Path(scratch, str(k)) for k in count())
         stored = seconds(lambda: summary(model, LONG, out=next(folders)), 3)

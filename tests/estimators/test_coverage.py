@@ -192,7 +192,7 @@ def test_of_two_equal_controls_the_first_gets_the_curve():
         assert cd.estimate(graph, frame).fit_summary.description.facts["basis"].facts["curved"] == (("a",),)
 
 
-@pytest.mark.parametrize("method", ["regression", "iv", "frontdoor", "poisson"])
+@pytest.mark.parametrize("method", ["regression", "spline", "iv", "frontdoor", "poisson"])
 @pytest.mark.parametrize(("geos", "rho"), [(1, 0.0), (1, 0.94), (3, 0.9), (15, 0.8)])
 def test_a_named_methods_errors_suit_the_table(method, geos, rho):
     rng = np.random.default_rng(geos)

@@ -22,7 +22,8 @@ from causal_dag.estimators.design import Design
 from causal_dag.estimators.estimates import Estimates, by_chunks
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.regression import ols
-from causal_dag.estimators.regression.linear_fit import design_errors, linear_estimates
+from causal_dag.estimators.regression.default_errors import default_errors
+from causal_dag.estimators.regression.linear_fit import linear_estimates
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.learning.basis import Spline
 from causal_dag.numerics.arrays import Floats
@@ -58,7 +59,7 @@ def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
         smooths = [_smooth(design, chunk, group) for group in groups]
         matrix = design.matrix(chunk, [smooth.feature for smooth in smooths])
         fitted = least_squares(matrix, contrasts, _penalty(matrix, smooths))
-        sampling, kind = design_errors(design, fitted.influence)
+        sampling, kind = default_errors(design, fitted.influence, matrix)
         errors = sampling.with_bias(fitted.shrinkage * error_variance(fitted.influence))
         return linear_estimates(design, chunk, matrix, fitted, errors, explain, description, kind)
 
