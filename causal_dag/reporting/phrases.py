@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Protocol
 
-from causal_dag.core.words import listing, number, percentage
+from causal_dag.core.words import listing, percentage
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
@@ -17,10 +17,6 @@ METHOD_TITLE = "How it was estimated"
 class _Estimate(HasInterval, Protocol):
     @property
     def std_error(self) -> float: ...
-
-
-def span(low: float, high: float, digits: int = 4) -> str:
-    return f"{number(low, digits)} to {number(high, digits)}"
 
 
 def with_interval(estimate: HasInterval, level: float) -> str:

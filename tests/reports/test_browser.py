@@ -1,11 +1,14 @@
 """The pages in a real Chromium, opened from local files."""
 
 import os
+import re
 import shutil
 from base64 import b64decode
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
+from every_page import PAGES
 
 import causal_dag as cd
 
@@ -37,6 +40,9 @@ PAINT = """return [...document.querySelectorAll("svg [data-look]")]
 IS_SEEN = """const part = document.querySelector(arguments[0]), box = part.getBoundingClientRect();
 return [box.top + 2, box.bottom - 2]
     .every((y) => part.contains(document.elementFromPoint(box.left + 8, y)))"""
+
+ESTIMATE = re.compile(r"([-+]?\d[\d,.]*%?) [^\d()]*\(95% interval")
+MEASURE = Path(__file__).with_name("measure_page.js").read_text("utf-8")
 
 
 @contextmanager
@@ -153,6 +159,8 @@ def test_the_result_of_a_click_is_in_view_and_uncovered(chromium, page, width, h
         chromium.execute_script("arguments[0].scrollIntoView({block: 'end'})", node)
         node.click()
         assert all(chromium.execute_script(IS_SEEN, selector) for selector in shown)
+        middle = node.rect["y"] + node.rect["height"] / 2
+        assert middle < tab.all(".outcome")[0].rect["y"]
 
 
 def test_odd_names_stay_text_as_the_page_changes(chromium, tmp_path):
@@ -182,9 +190,31 @@ def test_the_budget_slider_shows_each_plan_and_prints_the_first(chromium, media_
     assert printed == [first] and chromium.get_log("browser") == []
 
 
-def test_a_fits_page_is_legible_on_a_phone_without_scripts(chromium, media_page):
+def test_a_fits_page_is_whole_without_scripts(chromium, media_page):
     tab = Tab(chromium, media_page, 390, scripts=False)
     assert len(tab.all(".says")) == 1 and not tab.all("#slider")
-    scales = [each.size["width"] / each.get_property("naturalWidth") for each in tab.all("img")]
-    assert len(scales) == 6 and min(scales) * 40 / 3 >= 11  # The least text has ten points.
-    assert chromium.execute_script("return document.documentElement.scrollWidth") <= 390
+    assert len(tab.all("img")) == 6
+
+
+def assert_legible(driver, path):
+    """All fits a phone, and the finding's figures can be found in its tables."""
+    Tab(driver, path, 390)
+    found = driver.execute_script(MEASURE)
+    assert found["pictures"] and min(found["sizes"]) >= 11
+    assert (found["scrolling"], found["cut"], found["overlapping"]) == ([], [], [])
+    finding = driver.execute_script('return document.querySelector("header").textContent')
+    cells = driver.execute_script('return [...document.querySelectorAll("td")].map((td) => td.textContent)')
+    assert set(ESTIMATE.findall(finding)) <= set(cells)
+
+
+@pytest.mark.parametrize("kind", PAGES)
+def test_every_page_fits_a_phone_with_text_of_11_pixels(chromium, kind, root, tmp_path):
+    PAGES[kind](root).save_report(tmp_path / "page.html")
+    assert_legible(chromium, tmp_path / "page.html")
+
+
+def test_the_media_pages_fit_a_phone(chromium, media_fit, media_page, tmp_path):
+    assert_legible(chromium, media_page)
+    for options in ({}, {"next_test": True, "test_periods": 4}):
+        cd.plan(media_fit, **options).save_report(tmp_path / "page.html")
+        assert_legible(chromium, tmp_path / "page.html")

@@ -83,6 +83,12 @@ def test_a_studys_page_says_first_that_it_is_simulated(files, run, page_of):
     assert "--seed" not in root.one("pre").text  # A stored study would refuse it.
 
 
+def test_a_natural_effect_has_a_page(root, page_of):
+    model = cd.load_model(root / "simulations/mediator.yaml")
+    page = page_of(cd.estimate(model.graph, model.sample(200, seed=1), effect="natural_indirect"))
+    assert page.root.one("section", id="evidence").all("img") and "Natural and" in page.section("terms")
+
+
 def test_python_writes_the_same_page_but_for_the_command(files, page_of):
     typed, called = (
         page_of("estimate", "model.yaml", "rows.csv"),
@@ -115,6 +121,12 @@ def test_only_the_terms_on_the_page_are_explained(page_of):
     graph = cd.Graph(["x -> y", "x, y -> c"], **QUESTION)
     terms = [each.text for each in page_of(cd.check(graph, "c")).root.one(class_="terms").all("dt")]
     assert "Collider" in terms and "Propensity" not in terms
+
+
+def test_a_bayesian_page_explains_its_own_interval_and_its_checks(media_page):
+    terms = media_page.read_text("utf-8").partition('id="terms"')[2]
+    assert all(f"<dt>{term}</dt>" in terms for term in ("Credible interval", "R-hat", "Residual", "Baseline"))
+    assert "Confidence interval" not in terms
 
 
 def test_a_large_graph_gives_a_small_page(page_of):

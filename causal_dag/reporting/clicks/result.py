@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from causal_dag.campaigns.clicks.metrics import PairedScores
 from causal_dag.campaigns.clicks.result import Clicks
 from causal_dag.core.words import Cell, counted, listing, number, percentage
+from causal_dag.reporting.phrases import FIGURES_TITLE
 from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
@@ -107,7 +108,7 @@ def _metrics_table(total: PairedScores) -> Table:
         [title, getattr(total.model, key), getattr(total.baseline, key), _percent(total.changes[key])]
         for key, title in _METRICS.items()
     ]
-    return Table("", ("Metric", "Model", "Baseline", "Change"), rows, _METRICS_CAPTION)
+    return Table("", ("Metric", "Model", "Baseline", "Change"), rows, _METRICS_CAPTION, FIGURES_TITLE)
 
 
 def _segment_table(result: Clicks, column: str) -> Table:
@@ -127,7 +128,10 @@ def _freshness_table(result: Clicks) -> Table:
         [age.name, age.n, age.model.log_loss, age.baseline.log_loss, _percent(age.relative_change)]
         for age in result.freshness
     ]
-    title = f"Freshness: log loss had learning stopped after {counted(result.frozen_after or 0, 'row')}"
+    title = (
+        "Freshness. The log loss of a frozen copy, which stopped learning after "
+        f"{counted(result.frozen_after or 0, 'row')}, is set against that of the live model."
+    )
     return Table(title, ("Age", "Rows", "Frozen", "Live", "Change"), rows)
 
 

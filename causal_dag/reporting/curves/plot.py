@@ -18,7 +18,7 @@ def draw_response(response: Response) -> Plot:
     period = f"a {response.period or 'row'}"
     if any("scaling" in curve.parameters for curve in response.curves.values()):
         period += ", in a unit of typical size"
-    with themed_plot(7.5, 4.8 * len(traces)) as figure:
+    with themed_plot(7.5, 5.2 * len(traces)) as figure:
         panels = figure.subfigures(len(traces), squeeze=False)[:, 0]
         for panel, (name, trace) in zip(panels, traces.items(), strict=True):
             above, below = panel.subplots(2, sharex=True, height_ratios=(5, 1))
@@ -30,6 +30,7 @@ def draw_response(response: Response) -> Plot:
             )
             below.set_xlabel(f"{response.labels[name]} {period}, averaged over its carry-over")
             below.set_ylabel("Rows")
+            panel.legend(loc="outside lower center", ncols=2, fontsize=9)
             for axis in (above.yaxis, below.xaxis):
                 axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     return figure
@@ -52,4 +53,3 @@ def _draw_curve(axes: Axes, trace: ResponseCurve, roas: Roas, level: float) -> N
     low, high = axes.get_ylim()
     if np.isfinite(room) and room > 0:
         axes.set_ylim(max(low, -room), min(high, room))
-    axes.legend(loc="best", fontsize=9)

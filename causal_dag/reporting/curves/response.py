@@ -62,9 +62,8 @@ def _roas_table(response: Response, name: str) -> Table:
     for kind, (label, meaning) in _RETURNS.items():
         part = getattr(roas, kind)
         rows.append((label, *rounded(part).cells, meaning))
-    return Table(
-        "", (f"ROAS of {name}", "Estimate", *interval_columns(response.level), "The return on"), rows
-    )
+    columns = (f"ROAS of {name}", "Estimate", *interval_columns(response.level), "The return on")
+    return Table("", columns, rows, page_title=f"Returns on {name}")
 
 
 def _curve_table(curves: Mapping[str, Curve]) -> Table:

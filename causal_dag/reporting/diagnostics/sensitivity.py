@@ -32,7 +32,8 @@ def hidden_confounder(finding: HiddenConfounder) -> Description:
     first = next((bound for bound in found.bounds if math.isfinite(bound.adjusted_estimate)), None)
     if first is not None:
         moved = shown.like(first.adjusted_estimate)
-        verdict += f" One that is {multiple(first)} as strong as {first.benchmark} could move it to {moved}."
+        times = "" if first.kd == first.ky == 1 else f" {multiple(first)}"
+        verdict += f" One{times} as strong as {first.benchmark} could move it to {moved}."
     table = Table(
         "If a hidden confounder were as strong as a control",
         ("Strength", "R² with treatment", "R² with outcome", "Estimate, at worst"),

@@ -18,7 +18,8 @@ from causal_dag.reporting.graphs.drawing import LAGGED, PLAIN
 from causal_dag.reporting.render.diagram.image import render_image
 from causal_dag.reporting.render.diagram.shapes import INK, Box, Diagram, Link, LinkStyle
 from causal_dag.reporting.render.json_values import attributes
-from causal_dag.reporting.render.report import Figure, Report, Table
+from causal_dag.reporting.render.page_layout import diagram_figure
+from causal_dag.reporting.render.report import Report, Table
 
 IMAGE_FORMATS = ("svg", "png", "pdf")
 _STABLE = 0.8
@@ -67,7 +68,7 @@ def report(found: Discovery) -> Report:
             if each.verdict != "confirmed"
         ]
         tables.append(Table("Against the declared graph", ("Edge", "Verdict", "Why"), findings))
-    figure = Figure("The draft graph", lambda: plot(found)._repr_svg_())
+    figure = diagram_figure("The draft graph", lambda: diagram(found), len(found.graph.nodes))
     return Report(_headline(found), tables, list(notes(found)), [figure])
 
 
@@ -166,7 +167,7 @@ def _edge_table(found: Discovery) -> Table:
         (str(each), _direction(each), *map(_percent, (each.stability, each.forward, each.backward)))
         for each in found.edges
     ]
-    columns = ("Edge", "Directed by", "Stability", "As ->", "As <-")
+    columns = ("Edge", "Directed by", "Stability", "This way", "Reversed")
     if not found.bootstrap:
         return Table("", columns[:2], [row[:2] for row in rows])
     return Table(f"Edges, and their share of {counted(found.bootstrap, 'resample')}", columns, rows)

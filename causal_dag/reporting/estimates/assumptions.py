@@ -33,14 +33,15 @@ def seed_used(fits: Sequence[Estimate]) -> int | None:
 
 def _of_controls(fits: Sequence[Estimate]) -> Iterator[Assumption]:
     """What the fits that adjust need of the graph."""
-    plans = [fit.plan for fit in fits if not (fit.plan.traits.route or fit.plan.steps)]
-    if biased := [fit.plan.question.outcome for fit in fits if fit.biased and not fit.plan.traits.route]:
+    fits = [fit for fit in fits if not (fit.plan.traits.route or fit.plan.steps)]
+    if biased := [fit.plan.question.outcome for fit in fits if fit.biased]:
         yield Assumption(
             "The graph rules these controls out.",
             f"By it, the figure for {listing(dict.fromkeys(biased))} is not the causal effect.",
         )
-    if plans:
-        yield from shared_assumptions(plans[0].graph, [(plan.question, plan.controls) for plan in plans])
+    if fits:
+        adjustments = [(fit.plan.question, fit.plan.controls) for fit in fits]
+        yield from shared_assumptions(fits[0].plan.graph, adjustments, [fit.question for fit in fits])
 
 
 def _of_fit(fit: Estimate, treatment: str, outcome: str) -> Iterator[Assumption]:

@@ -97,7 +97,10 @@ def _page_headline(result: EachEstimate) -> str:
     fits = {label(name): fit for name, fit in result.estimates.items()}
     if not fits:
         return _lacking(result).strip()
-    values = with_intervals(fits, result.level, phrases.MOST_IN_A_HEADLINE)
+    values = with_intervals(fits, result.level)
+    if len(fits) > phrases.MOST_IN_A_HEADLINE:
+        least, *_, most = sorted(fits, key=lambda name: fits[name].value)
+        values = f"between {with_intervals({least: fits[least], most: fits[most]}, result.level)}"
     source = "One model gives them all" if _is_joint(result) else "Each treatment has its own controls"
     switches = [name for name, fit in fits.items() if not estimate.per_unit(fit)]
     on_and_off = f" For {name_list(switches)}, that is with it against without." if switches else ""

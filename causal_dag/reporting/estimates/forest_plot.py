@@ -6,18 +6,20 @@ from textwrap import fill
 
 from matplotlib.axes import Axes
 
-from causal_dag.core.words import listing, number, percentage
+from causal_dag.core.words import listing, percentage
 from causal_dag.estimators.channels import EachEstimate
 from causal_dag.estimators.effects import Effects
 from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.reporting.digits import rounded, significant
 from causal_dag.reporting.estimates.phrases import status
-from causal_dag.reporting.phrases import span
-from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, themed_plot, zero_line
+from causal_dag.reporting.render.diagram.shapes import wrapped
+from causal_dag.reporting.render.plots import COLOURS, GUIDE, SMALL_POINTS, Plot, themed_plot, zero_line
 
 _STYLES = {"total": (COLOURS[1], "o"), "direct": (COLOURS[2], "s"), "indirect": (COLOURS[3], "D")}
 _NAIVE = "naive (no controls)"
-_BETWEEN_PARTS = 0.65
+_BETWEEN_PARTS = 0.8
 _LABEL_WIDTH = 28
+_BACKING = {"color": "white", "pad": 0}
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,9 @@ def channels_plot(result: EachEstimate) -> Plot:
 def effects_plot(result: Effects) -> Plot:
     plan = next(iter(result.each.values())).plan
     graph = plan.graph
+    kind = plan.question.effect.rpartition("_")[2]  # A natural or controlled effect is direct or indirect.
     rows = [
-        _Row(y, graph.label(label), plan.question.effect, fit.effect, fit.naive)
+        _Row(y, graph.label(label), kind, fit.effect, fit.naive)
         for y, (label, fit) in enumerate(result.labelled.items())
     ]
     scale = f"Effect of {listing(map(graph.label, plan.question.treatment_names))}"
@@ -60,7 +63,7 @@ def effects_plot(result: Effects) -> Plot:
 
 def _forest(rows: list[_Row], scale: str, title: str) -> Plot:
     end = rows[-1].y + 1
-    with themed_plot(8.5, 1.5 + 0.42 * end) as figure:
+    with themed_plot(8, 1.5 + 0.6 * end) as figure:
         axes = figure.subplots()
         zero_line(axes, vertical=True)
         _fix_range(axes, rows)
@@ -68,13 +71,15 @@ def _forest(rows: list[_Row], scale: str, title: str) -> Plot:
             _draw_naive(axes, row)
         for row in rows:
             _draw_effect(axes, row)
-        axes.set_yticks([row.y for row in rows], [fill(row.label, _LABEL_WIDTH) for row in rows])
+        axes.set_yticks(
+            [row.y for row in rows], ["\n".join(wrapped(row.label, _LABEL_WIDTH)) for row in rows]
+        )
         for label, row in zip(axes.get_yticklabels(), rows, strict=True):
             if row.kind == rows[0].kind:
                 label.set(fontweight="bold")
             else:
-                label.set(color=GUIDE, fontsize=9)
-        axes.set_ylim(end - 0.4, -0.6)
+                label.set(color=GUIDE, fontsize=SMALL_POINTS)
+        axes.set_ylim(end - 0.5, -0.7)
         axes.grid(axis="y", visible=False)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
@@ -103,18 +108,19 @@ def _fix_range(axes: Axes, rows: list[_Row]) -> None:
 
 def _draw_naive(axes: Axes, row: _Row) -> None:
     left, right = axes.get_xlim()
-    text = f"naive {number(row.naive, 3)}"
+    text = f"naive {significant(row.naive, 2)}"
     if row.naive > right:
-        axes.text(right, row.y - 0.12, f"{text} →", ha="right", color=COLOURS[0], fontsize=8)
+        axes.text(right, row.y + 0.33, f"{text} →", ha="right", color=COLOURS[0], fontsize=SMALL_POINTS)
     elif row.naive < left:
-        axes.text(left, row.y - 0.12, f"← {text}", ha="left", color=COLOURS[0], fontsize=8)
+        axes.text(left, row.y + 0.33, f"← {text}", ha="left", color=COLOURS[0], fontsize=SMALL_POINTS)
     elif isfinite(row.naive):
         axes.plot(row.naive, row.y, "x", color=COLOURS[0], label=_NAIVE, zorder=3)
 
 
 def _draw_effect(axes: Axes, row: _Row) -> None:
     if row.effect is None:
-        _write_beside(axes, row.y, row.status, GUIDE)
+        beside = axes.get_yaxis_transform()
+        axes.text(0.02, row.y, row.status, transform=beside, va="center", color=GUIDE, bbox=_BACKING)
         return
     colour, marker = _STYLES[row.kind.rpartition("_")[2]]  # A natural direct effect is drawn as direct.
     left, right = axes.get_xlim()
@@ -123,9 +129,23 @@ def _draw_effect(axes: Axes, row: _Row) -> None:
     axes.plot(row.effect.value, row.y, marker, color=colour, label=row.kind.replace("_", " "), zorder=4)
     line = "-" if is_bounded else ":"
     axes.plot([max(low, left), min(high, right)], [row.y, row.y], line, color=colour, linewidth=2)
-    ends = span(low, high, 3) if is_bounded else "unbounded"
-    _write_beside(axes, row.y, f"{number(row.effect.value, 3)}  ({ends})", "black")
+    shown = rounded(row.effect)
+    _write_above(axes, row, str(shown) if is_bounded else f"{shown.value} (unbounded)")
 
 
-def _write_beside(axes: Axes, y: float, text: str, colour: str) -> None:
-    axes.text(1.02, y, text, transform=axes.get_yaxis_transform(), va="center", color=colour, fontsize=9)
+def _write_above(axes: Axes, row: _Row, text: str) -> None:
+    """Near an edge of the plot, the text runs inwards from the interval's outer end."""
+    assert row.effect is not None
+    left, right = axes.get_xlim()
+    low, high = row.effect.interval
+    x = row.effect.value
+    align = "center"
+    if x < left + (right - left) / 3:
+        x = max(low, left)
+        align = "left"
+    elif x > right - (right - left) / 3:
+        x = min(high, right)
+        align = "right"
+    axes.annotate(
+        text, (x, row.y), (0, 7), textcoords="offset points", ha=align, fontsize=SMALL_POINTS, bbox=_BACKING
+    )

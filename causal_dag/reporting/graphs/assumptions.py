@@ -74,8 +74,13 @@ def adjustment_assumptions(
     return shared_assumptions(graph, [(question, controls)])
 
 
-def shared_assumptions(graph: Graph, adjustments: Sequence[Adjustment]) -> Iterator[Assumption]:
-    """The same for several effects, with each sentence said once for them all."""
+def shared_assumptions(
+    graph: Graph, adjustments: Sequence[Adjustment], answered: Sequence[Question] = ()
+) -> Iterator[Assumption]:
+    """The same for several effects, with each sentence said once for them all.
+
+    ``answered`` are the questions with the periods that were counted, where a fitted curve added some.
+    """
     cases = [_Case(Criterion(graph, question, controls), controls) for question, controls in adjustments]
     valid = [case for case in cases if case.criterion.is_valid(case.nodes)]
     if len(valid) < len(cases):
@@ -103,7 +108,7 @@ def shared_assumptions(graph: Graph, adjustments: Sequence[Adjustment]) -> Itera
             f"They share no undrawn cause with {_outcomes(questions)}, and the direct effect is the same at "
             "whatever level they are held.",
         )
-    yield from scope_assumptions(graph, *questions)
+    yield from scope_assumptions(graph, *(answered or questions))
 
 
 def scope_assumptions(graph: Graph, *questions: Question) -> Iterator[Assumption]:
@@ -203,7 +208,8 @@ def _periods_counted(questions: Sequence[Question]) -> str:
 
 
 def _treatments(questions: Sequence[Question], conjunction: str = "or") -> str:
-    return listing(dict.fromkeys(name_list(each.treatment_names) for each in questions), conjunction)
+    names = dict.fromkeys(name_list(each.treatment_names) for each in questions)
+    return "a treatment" if len(names) > _MOST_NAMED and conjunction == "or" else listing(names, conjunction)
 
 
 def _outcomes(questions: Sequence[Question]) -> str:

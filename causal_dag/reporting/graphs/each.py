@@ -18,9 +18,11 @@ from causal_dag.reporting.render.report import Report, Table
 def report(answers: EachIdentification) -> Report:
     each = list(answers.each.values())
     question = each[0].question
-    headline = f"Each treatment has its own controls for its {question.effect} effect on {question.outcome}."
-    if failed := [name for name, found in answers.each.items() if not found.identified]:
-        effect = f"{question.effect} effect of {listing(failed, 'or')} on {question.outcome}"
+    label = each[0].graph.label
+    outcome = label(question.outcome)
+    headline = f"Each treatment has its own controls for its {question.effect} effect on {outcome}."
+    if failed := [label(name) for name, found in answers.each.items() if not found.identified]:
+        effect = f"{question.effect} effect of {listing(failed, 'or')} on {outcome}"
         headline = f"No adjustment gives the {effect}."
     rows = [(term_list(found.question.treatment), _advice(found)) for found in each]
     tables = [Table("", ("Treatment", "Adjust for"), rows)]

@@ -18,9 +18,10 @@ def report(checks: EachCheck) -> Report:
     each = list(checks.each.values())
     question = each[0].question
     controls = name_list(format_terms(checks.terms)) or "nothing"
-    effect = f"{question.effect} effect on {question.outcome}"
+    label = each[0].graph.label
+    effect = f"{question.effect} effect on {label(question.outcome)}"
     headline = f"Valid: adjusting for {controls} gives each channel's {effect}."
-    if failed := [name for name, checked in checks.each.items() if not checked.valid]:
+    if failed := [label(name) for name, checked in checks.each.items() if not checked.valid]:
         headline = (
             f"Not valid: adjusting for {controls} does not give the {effect} of {listing(failed, 'or')}."
         )

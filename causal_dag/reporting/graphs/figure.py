@@ -1,14 +1,13 @@
 """The graph as a figure of a report."""
 
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
 
 from causal_dag.core.words import listing
 from causal_dag.errors import CausalDagError, LimitError
 from causal_dag.graph.graph import Graph, Names
 from causal_dag.graph.question import Question, ask
 from causal_dag.reporting.render.diagram.shapes import MOST_BOXES_DOWNWARD, Diagram
+from causal_dag.reporting.render.page_layout import diagram_figure
 from causal_dag.reporting.render.report import Figure
 
 # By judgement, a larger graph cannot be read at the width of a page.
@@ -23,7 +22,6 @@ def graph_figure(graph: Graph, controls: Names | None = None, question: Question
     judges the list. The question defaults to the graph's own.
     """
 
-    @cache
     def diagram() -> Diagram:
         from causal_dag.reporting.graphs.drawing import graph_diagram
 
@@ -43,23 +41,17 @@ def graph_figure(graph: Graph, controls: Names | None = None, question: Question
             asked = asked or ask(graph)
         return graph_diagram(graph, asked, graph.terms(controls))
 
-    def svg(downward: bool = False) -> str:
-        from causal_dag.reporting.render.diagram.image import render_image
-
-        return render_image(replace(diagram(), downward=downward), "svg").decode()
-
-    narrow = (lambda: svg(downward=True)) if len(graph.nodes) <= MOST_BOXES_DOWNWARD else None
-    return Figure("The graph", svg, name_key(graph), narrow_svg=narrow, in_words=lambda: diagram().in_words())
+    return diagram_figure("The graph", diagram, len(graph.nodes), name_key(graph))
 
 
 def name_key(graph: Graph) -> str:
     """A drawing and a finding have labels where tables and paths have names, so a page pairs them once."""
     pairs = [
-        f"{graph.label(node)} is {node}"
+        f"{graph.label(node)} is called {node}"
         for node in graph.nodes
         if graph.label(node).casefold() != node.casefold().replace("_", " ") and graph.label(node) != node
     ]
-    return f"Among the names in the files, {listing(pairs, most=MOST_BOXES_DOWNWARD)}." if pairs else ""
+    return f"In the graph's file, {listing(pairs, most=MOST_BOXES_DOWNWARD)}." if pairs else ""
 
 
 def fits_a_page(graph: Graph) -> bool:

@@ -9,6 +9,7 @@ from causal_dag.graph.notation import name_list, set_text
 from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.explanation import as_page, explanation_tables, question_fields
 from causal_dag.reporting.graphs.figure import graph_figure
+from causal_dag.reporting.phrases import labelled
 from causal_dag.reporting.render.report import Report, Table
 
 
@@ -55,7 +56,7 @@ def fields(found: MediationIdentification) -> dict[str, Any]:
 
 
 def _headline(found: MediationIdentification) -> str:
-    subject = f"The {found.question}"
+    subject = f"The {labelled(found.question, found.graph)}"
     if not found.identified:
         return f"{subject} is not identified. {' '.join(found.reasons)}"
     if found.recommended is None:

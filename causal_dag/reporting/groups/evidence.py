@@ -27,7 +27,7 @@ def evidence_tables(evidence: Evidence) -> list[Table]:
     ]
     return [
         balance_table(evidence.balance),
-        Table("", ("", "Rows", "Used", "Dropped", "Effective size"), sizes),
+        Table("", ("", "Rows", "Used", "Dropped", "Effective size"), sizes, page_title="Group sizes"),
     ]
 
 

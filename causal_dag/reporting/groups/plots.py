@@ -72,7 +72,8 @@ def _draw_overlap(axes: Axes, evidence: Evidence) -> None:
         weights = evidence.comparison.weights * rows
         total = side * rows.sum()
         axes.stairs(shares(rows, total), edges, fill=True, color=colour, alpha=0.35, label=f"{name}, before")
-        axes.stairs(shares(weights, side * weights.sum()), edges, color=colour, linewidth=1.6, label="after")
+        after = shares(weights, side * weights.sum())
+        axes.stairs(after, edges, color=colour, linewidth=1.6, label=f"{name}, after")
     for name, rows, side, _ in groups if evidence.comparison.dropped else ():
         label = "Dropped" if name == "Treated" else None
         lost = shares(evidence.dropped & rows, side * rows.sum())

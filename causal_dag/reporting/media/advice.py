@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing, number
 from causal_dag.media.planning.result import Plan
+from causal_dag.reporting.digits import rounded
 from causal_dag.reporting.media.phrases import amount, chance, change, extent, if_money, with_range
 
 _NO_MOVE = 1e-6  # As a share of the spend.
@@ -74,7 +75,7 @@ def consequences(plan: Plan) -> Iterator[str]:
     yield f"{brings}."
     spend = "extra spend" if plan.extra_spend > 0 else "saving"
     yield (
-        f"With the {spend}, you are about {amount(abs(plan.net_gain.value))} "
+        f"With the {spend}, you are about {rounded(plan.net_gain).value.lstrip('-')} "
         f"{'better' if plan.net_gain.value >= 0 else 'worse'} off{if_money(plan.fit)}. "
         f"The chance of being better off is {chance(plan.chance_of_net_gain)}."
     )

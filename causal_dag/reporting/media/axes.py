@@ -1,4 +1,4 @@
-"""What the pictures of fits and plans share: their widths, their labels, and bars in pairs."""
+"""What the pictures of fits and plans share: their labels, and bars in pairs."""
 
 from collections.abc import Mapping, Sequence
 from textwrap import fill
@@ -9,8 +9,6 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from causal_dag.core.words import printable
 from causal_dag.reporting.render.plots import COLOURS, Plot, themed_plot, zero_line
 
-# In inches. It fills a phone of 390 pixels without shrinking, so ten-point text stays at 13 pixels.
-NARROW = 3.7
 GREY = "#B0B0B0"
 
 
@@ -24,17 +22,15 @@ class Amounts(EngFormatter):
         return f"{x:.3g}" if abs(x) < 1 else super().__call__(x, pos).replace("G", "B")
 
 
-def wrapped(label: str, is_narrow: bool) -> str:
+def wrapped(label: str) -> str:
     """So that it leaves room for the plot beside it."""
-    return fill(printable(label), 14 if is_narrow else 28, max_lines=3, placeholder="…")
+    return fill(printable(label), 28, max_lines=3, placeholder="…")
 
 
-def paired_bars(
-    title: str, labels: Sequence[str], series: Mapping[str, Sequence[tuple[float, str]]], is_narrow: bool
-) -> Plot:
+def paired_bars(title: str, labels: Sequence[str], series: Mapping[str, Sequence[tuple[float, str]]]) -> Plot:
     """Two series, the first in grey, with a length and a text for each label. The first label is lowest."""
     heights = np.arange(len(labels))
-    with themed_plot(NARROW if is_narrow else 8, 1.3 + 0.55 * len(labels)) as figure:
+    with themed_plot(8, 1.3 + 0.55 * len(labels)) as figure:
         axes = figure.subplots()
         for (name, bars), offset, colour in zip(series.items(), (0.2, -0.2), (GREY, COLOURS[1]), strict=True):
             drawn = axes.barh(
@@ -42,10 +38,10 @@ def paired_bars(
             )
             axes.bar_label(drawn, [text for _, text in bars], padding=3)
         zero_line(axes, vertical=True)
-        axes.set_yticks(heights, [wrapped(label, is_narrow) for label in labels])
+        axes.set_yticks(heights, [wrapped(label) for label in labels])
         axes.grid(axis="y", visible=False)
-        axes.margins(x=0.3 if is_narrow else 0.12)
-        axes.xaxis.set_major_locator(MaxNLocator(3 if is_narrow else 7))
+        axes.margins(x=0.3)
+        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(Amounts())
         axes.set_title(title)
         figure.legend(loc="outside lower center", ncols=2)

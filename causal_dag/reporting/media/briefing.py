@@ -27,7 +27,7 @@ from causal_dag.reporting.media.phrases import (
     with_range,
 )
 from causal_dag.reporting.phrases import with_interval
-from causal_dag.reporting.render.page_layout import fitting_figure
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Bar, Figure, Section, Slider, Stop, Table
 
 if TYPE_CHECKING:
@@ -258,12 +258,12 @@ def _grounds(fit: Fit, channel: str) -> str:
 
 
 def _figure(plan: Plan, kind: str, title: str, caption: str) -> Figure:
-    def draw(is_narrow: bool) -> "Plot":
+    def draw() -> "Plot":
         from causal_dag.reporting.media.plan_plots import plot_planned_curves
         from causal_dag.reporting.media.plot import PLOTS
 
         if kind == "curves":
-            return plot_planned_curves(plan, is_narrow)
-        return PLOTS[kind](plan.fit, plan.fit.whole_table, is_narrow)
+            return plot_planned_curves(plan)
+        return PLOTS[kind](plan.fit, plan.fit.whole_table)
 
-    return fitting_figure(title, draw, caption)
+    return plot_figure(title, draw, caption)

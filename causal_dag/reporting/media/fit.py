@@ -84,7 +84,7 @@ def page(fit: Fit) -> Report:
 def plot(fit: Fit, kind: str = "returns", window: Window | None = None) -> "Plot":
     from causal_dag.reporting.media.plot import PLOTS
 
-    return PLOTS[kind](fit, window or fit.whole_table, False)
+    return PLOTS[kind](fit, window or fit.whole_table)
 
 
 def fields(fit: Fit) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import counted, listing
 from causal_dag.media.planning.ranking import NextTests
 from causal_dag.reporting.media.phrases import amount, in_money, period_noun
-from causal_dag.reporting.render.page_layout import fitting_figure
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Report, Table
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def report(result: NextTests) -> Report:
         "cost is what it is expected to lose while it runs, net of that spend, and is negative where it pays."
     )
     table = Table("", columns, rows, caption, page_title="The tests")
-    figure = fitting_figure("What each test is worth", lambda is_narrow: plot(result, is_narrow))
+    figure = plot_figure("What each test is worth", lambda: plot(result))
     return Report(" ".join(_headline(result)), [table], list(_notes(result)), [figure])
 
 
@@ -53,10 +53,10 @@ def page(result: NextTests) -> Report:
     return replace(report(result), assumptions=_ASSUMPTIONS)
 
 
-def plot(result: NextTests, is_narrow: bool = False) -> "Plot":
+def plot(result: NextTests) -> "Plot":
     from causal_dag.reporting.media.plan_plots import plot_tests
 
-    return plot_tests(result, is_narrow)
+    return plot_tests(result)
 
 
 def fields(result: NextTests) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from causal_dag.media.planning.result import Plan
 from causal_dag.reporting.media import advice, briefing
 from causal_dag.reporting.media.fit import ASSUMPTIONS
 from causal_dag.reporting.media.phrases import change, value_and_span, with_labels
-from causal_dag.reporting.render.page_layout import fitting_figure
+from causal_dag.reporting.render.page_layout import plot_figure
 from causal_dag.reporting.render.report import Figure, Report, Table
 
 if TYPE_CHECKING:
@@ -52,14 +52,14 @@ def page(plan: Plan) -> Report:
     )
 
 
-def plot(plan: Plan, is_narrow: bool = False) -> "Plot":
+def plot(plan: Plan) -> "Plot":
     from causal_dag.reporting.media.plan_plots import plot_moves
 
-    return plot_moves(plan, is_narrow)
+    return plot_moves(plan)
 
 
 def figure(plan: Plan) -> Figure:
-    return fitting_figure("Where the money moves", lambda is_narrow: plot(plan, is_narrow))
+    return plot_figure("Where the money moves", lambda: plot(plan))
 
 
 def fields(plan: Plan) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from causal_dag.media.returns import spend_in
 from causal_dag.media.rows import Window
 from causal_dag.media.window_returns import Returns
 from causal_dag.numerics.arrays import Floats, Integers, sum_by
-from causal_dag.reporting.media.axes import GREY, NARROW, Amounts, paired_bars, wrapped
+from causal_dag.reporting.media.axes import GREY, Amounts, paired_bars, wrapped
 from causal_dag.reporting.media.phrases import caveats, extent, if_money, money
 from causal_dag.reporting.render.plots import COLOURS, GUIDE, MARKERS, Plot, band, themed_plot, zero_line
 
@@ -28,13 +28,13 @@ _MOST_COLUMNS = 4
 _NAMED_CHANNELS = len(COLOURS) - 1  # The last colour, black, is the outcome's.
 
 
-def plot_returns(fit: Fit | Returns, is_narrow: bool = False) -> Plot:
+def plot_returns(fit: Fit | Returns) -> Plot:
     marks = caveats(fit)
     medians = {name: each.average.value for name, each in fit.roas.items() if each.status != "not identified"}
     known = {name: fit.roas[name] for name, median in medians.items() if not math.isnan(median)}
     ranked = sorted(known, key=medians.__getitem__)
     unknown = [name for name in fit.roas if name not in known]
-    with themed_plot(NARROW if is_narrow else 8, 1.6 + 0.5 * is_narrow + 0.5 * len(fit.roas)) as figure:
+    with themed_plot(8, 1.6 + 0.5 * len(fit.roas)) as figure:
         axes = figure.subplots()
         for style, (kind, offset) in enumerate((("average", 0.14), ("marginal", -0.14))):
             estimates = [getattr(known[name], kind) for name in ranked]
@@ -52,8 +52,7 @@ def plot_returns(fit: Fit | Returns, is_narrow: bool = False) -> Plot:
             name: mark for name, mark in marks.items() if name in known or name not in medians
         }
         labels = [
-            wrapped(fit.graph.label(name), is_narrow)
-            + (f"\n{wrapped(f'({marks[name]})', False)}" if name in marks else "")
+            wrapped(fit.graph.label(name)) + (f"\n{wrapped(f'({marks[name]})')}" if name in marks else "")
             for name in unknown + ranked
         ]
         axes.set_yticks(range(-len(unknown), len(ranked)), labels)
@@ -61,15 +60,12 @@ def plot_returns(fit: Fit | Returns, is_narrow: bool = False) -> Plot:
         if isinstance(fit, Returns):
             axes.set_xlabel(printable(f"On what was spent {extent(fit)}"))
         axes.grid(axis="y", visible=False)
-        intervals = "" if is_narrow else f", with {percentage(fit.level)} intervals"
-        axes.set_title(f"Return per unit spent{intervals}")
-        _legend_below(figure, 3, is_narrow)
+        axes.set_title(f"Return per unit spent, with {percentage(fit.level)} intervals")
+        figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
-def plot_curves(
-    fit: Fit, window: Window, is_narrow: bool, planned: Mapping[str, float] | None = None
-) -> Plot:
+def plot_curves(fit: Fit, window: Window, planned: Mapping[str, float] | None = None) -> Plot:
     """``planned`` are a plan's multiples of today's spend."""
     planned = planned or {}
     furthest = max([MULTIPLES[-1], *planned.values()])
@@ -77,9 +73,9 @@ def plot_curves(
         sorted({*MULTIPLES, *np.linspace(MULTIPLES[-1], furthest, 5)}), **_keywords(window)
     )
     channels = list(curves.index.unique("channel"))
-    rows = math.ceil(len(channels) / (2 if is_narrow else _MOST_COLUMNS))
+    rows = math.ceil(len(channels) / _MOST_COLUMNS)
     columns = math.ceil(len(channels) / rows)
-    size = (NARROW, 1.2 + 1.8 * rows) if is_narrow else (np.clip(2.6 * columns, 7, 8.7), 1.0 + 2.2 * rows)
+    size = (np.clip(2.6 * columns, 7, 8.7), 1.0 + 2.2 * rows)
     with themed_plot(*size) as figure:
         for position, channel in enumerate(channels, 1):
             axes = figure.add_subplot(rows, columns, position)
@@ -99,21 +95,19 @@ def plot_curves(
                     *point, "D", color=COLOURS[-1], markerfacecolor="none", markersize=8, label="The plan's"
                 )
             zero_line(axes)
-            axes.set_title(fill(_label(fit, channel), 14 if is_narrow else 20))
+            axes.set_title(fill(_label(fit, channel), 20))
             for axis in (axes.xaxis, axes.yaxis):
-                axis.set_major_locator(MaxNLocator(2 if is_narrow and axis is axes.xaxis else 3))
+                axis.set_major_locator(MaxNLocator(3))
                 axis.set_major_formatter(Amounts())
-            if position + columns > len(channels):
-                axes.set_xlabel("Spend over the table" if window.is_whole and not is_narrow else "Spend")
-            if (position - 1) % columns == 0:
-                axes.set_ylabel(fill(f"Gain in {printable(money(fit))}", 22))
-        _name_window(figure, window, is_narrow)
+            axes.set_xlabel("Total spend")
+        figure.supylabel(f"Gain in {printable(money(fit))}", size="medium")
+        _name_window(figure, window)
         entries = figure.axes[0].get_legend_handles_labels()
-        figure.legend(*entries, loc="outside lower center", ncols=2 if is_narrow else 4)
+        figure.legend(*entries, loc="outside lower center", ncols=4)
     return figure
 
 
-def plot_contributions(fit: Fit, window: Window, is_narrow: bool) -> Plot:
+def plot_contributions(fit: Fit, window: Window) -> Plot:
     frame = fit.contributions(**_keywords(window))
     rows = np.flatnonzero(window.rows)
     times, sums = _by_period(fit, rows, frame.to_numpy().T)
@@ -123,7 +117,7 @@ def plot_contributions(fit: Fit, window: Window, is_narrow: bool) -> Plot:
     inside = [_label(fit, name) for name, each in fit.roas.items() if each.status == "not identified"]
     rest = fill(f"Baseline, with {listing(inside)} (not identified)", 24) if inside else "Baseline"
     largest = np.argsort([-np.abs(part).sum() for part in parts], kind="stable")
-    labels = [wrapped(fit.graph.label(frame.columns[1 + position]), is_narrow) for position in largest]
+    labels = [wrapped(fit.graph.label(frame.columns[1 + position])) for position in largest]
     layers = np.array(parts)[largest]
     if len(layers) > _NAMED_CHANNELS + 1:
         labels[_NAMED_CHANNELS:] = [f"{len(layers) - _NAMED_CHANNELS} others"]
@@ -131,30 +125,25 @@ def plot_contributions(fit: Fit, window: Window, is_narrow: bool) -> Plot:
     colours = [*COLOURS[:_NAMED_CHANNELS], GREY]
     outcome = _label(fit, fit.graph.outcome or "")
     beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-    with themed_plot(NARROW if is_narrow else 8.7, 6) as figure:
+    with themed_plot(8.7, 6) as figure:
         upper, lower = figure.subplots(2, sharex=True)
         upper.plot(times, sums.sum(axis=0), color=COLOURS[-1], linewidth=1, label="As it was")
         upper.plot(times, baseline, "--", color=GUIDE, linewidth=1, label=rest)
-        upper.set_title(_title(f"The outcome, {outcome}", is_narrow))
+        upper.set_title(_title(f"The outcome, {outcome}"))
         # Harm is stacked downwards, so that it hides no gain.
         areas = lower.stackplot(times, layers.clip(min=0), colors=colours, linewidth=0)
         lower.stackplot(times, layers.clip(max=0), colors=colours, linewidth=0)
-        lower.set_title(_title(f"What each channel brought, in {outcome}", is_narrow))
-        if is_narrow:
-            lines, names = upper.get_legend_handles_labels()
-            names = [fill(name, 16) for name in names]
-            figure.legend([*lines, *areas], [*names, *labels], loc="outside lower center", ncols=2)
-        else:
-            upper.legend(**beside)
-            lower.legend(areas[::-1], labels[::-1], **beside)
-        _over_time(lower, fit, is_narrow)
+        lower.set_title(_title(f"What each channel brought, in {outcome}"))
+        upper.legend(**beside)
+        lower.legend(areas[::-1], labels[::-1], **beside)
+        _over_time(lower, fit)
         upper.yaxis.set_major_formatter(Amounts())
         upper.margins(x=0)
-        _name_window(figure, window, is_narrow)
+        _name_window(figure, window)
     return figure
 
 
-def plot_shares(fit: Fit, window: Window, is_narrow: bool) -> Plot:
+def plot_shares(fit: Fit, window: Window) -> Plot:
     """Among the identified channels. One that does harm has a negative share of what the others bring."""
     parts = fit.contributions(**_keywords(window)).iloc[:, 1:]
     brought = fit.model.table.value[window.rows] @ parts.to_numpy()
@@ -164,35 +153,33 @@ def plot_shares(fit: Fit, window: Window, is_narrow: bool) -> Plot:
         name: [(100 * share, f"{share:z.0%}") for share in each[order] / (each.clip(min=0).sum() or 1)]
         for name, each in (("Of the spend", spent), ("Of the effect", brought))
     }
-    figure = paired_bars(
-        "Share, in percent", list(map(fit.graph.label, parts.columns[order])), series, is_narrow
-    )
-    _name_window(figure, window, is_narrow)
+    figure = paired_bars("Share, in percent", list(map(fit.graph.label, parts.columns[order])), series)
+    _name_window(figure, window)
     return figure
 
 
-def plot_fitted(fit: Fit, window: Window, is_narrow: bool) -> Plot:
+def plot_fitted(fit: Fit, window: Window) -> Plot:
     outcome = fit.graph.outcome or ""
     rows = np.flatnonzero(window.rows)
     series = np.array([only_column(fit.model.table, outcome), fitted_outcome(fit.model)])
     times, (actual, fitted) = _by_period(fit, rows, series[:, rows])
-    with themed_plot(*((NARROW, 4.5) if is_narrow else (8.7, 5))) as figure:
+    with themed_plot(8.7, 5) as figure:
         upper, lower = figure.subplots(2, sharex=True, height_ratios=(2, 1))
         upper.plot(times, actual, color=COLOURS[-1], linewidth=1, label="As it was")
         upper.plot(times, fitted, "--", color=COLOURS[1], label="Fitted")
-        upper.set_title(_title(f"The outcome, {_label(fit, outcome)}", is_narrow))
+        upper.set_title(_title(f"The outcome, {_label(fit, outcome)}"))
         upper.yaxis.set_major_formatter(Amounts())
         upper.margins(x=0)
         lower.plot(times, actual - fitted, ".-", color=COLOURS[0], linewidth=0.8)
         zero_line(lower)
         lower.set_title("Residuals: actual less fitted")
-        _over_time(lower, fit, is_narrow)
-        _name_window(figure, window, is_narrow)
+        _over_time(lower, fit)
+        _name_window(figure, window)
         figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
-def plot_holdout(fit: Fit, is_narrow: bool) -> Plot:
+def plot_holdout(fit: Fit) -> Plot:
     holdout = fit.holdout
     assert holdout is not None
     dataset = fit.model.table.dataset
@@ -203,7 +190,7 @@ def plot_holdout(fit: Fit, is_narrow: bool) -> Plot:
     )
     figures = np.array([holdout.value, holdout.low, holdout.high, holdout.naive])
     times, (value, low, high, naive) = _by_period(fit, holdout.rows, figures)
-    with themed_plot(NARROW if is_narrow else 8.7, 4) as figure:
+    with themed_plot(8.7, 4) as figure:
         axes = figure.subplots()
         axes.plot(past, outcome, color=COLOURS[-1], linewidth=1, label=_label(fit, fit.graph.outcome or ""))
         axes.plot(times, value, ".-", color=COLOURS[1], label=f"Predicted, off by {holdout.error:.1%}")
@@ -212,20 +199,18 @@ def plot_holdout(fit: Fit, is_narrow: bool) -> Plot:
         name = {"seasonal": "A year before", "last": "Last outcome", "mixed": "Naive"}[holdout.benchmark]
         axes.plot(times, naive, ":", color=COLOURS[0], label=f"{name}, off by {holdout.naive_error:.1%}")
         axes.set_title("Periods that were held out")
-        _over_time(axes, fit, is_narrow)
-        _legend_below(figure, 4, is_narrow)
+        _over_time(axes, fit)
+        figure.legend(loc="outside lower center", ncols=4)
     return figure
 
 
-PLOTS: dict[str, Callable[[Fit, Window, bool], Plot]] = {
-    "returns": lambda fit, window, is_narrow: plot_returns(
-        fit if window.is_whole else fit.returns(**_keywords(window)), is_narrow
-    ),
+PLOTS: dict[str, Callable[[Fit, Window], Plot]] = {
+    "returns": lambda fit, window: plot_returns(fit if window.is_whole else fit.returns(**_keywords(window))),
     "curves": plot_curves,
     "contributions": plot_contributions,
     "shares": plot_shares,
     "fitted": plot_fitted,
-    "holdout": lambda fit, _, is_narrow: plot_holdout(fit, is_narrow),
+    "holdout": lambda fit, _: plot_holdout(fit),
 }
 
 
@@ -233,17 +218,13 @@ def _keywords(window: Window) -> dict[str, Any]:
     return {"start": window.start, "end": window.end, "units": window.units}
 
 
-def _name_window(figure: Plot, window: Window, is_narrow: bool) -> None:
+def _name_window(figure: Plot, window: Window) -> None:
     if not window.is_whole:
-        figure.suptitle(_title(printable(f"Only {extent(window)}"), is_narrow), parse_math=False)
+        figure.suptitle(_title(printable(f"Only {extent(window)}")), parse_math=False)
 
 
-def _title(text: str, is_narrow: bool) -> str:
-    return fill(text, 34 if is_narrow else 80)
-
-
-def _legend_below(figure: Plot, columns: int, is_narrow: bool) -> None:
-    figure.legend(loc="outside lower center", ncols=1 if is_narrow else columns)
+def _title(text: str) -> str:
+    return fill(text, 80)
 
 
 def _label(fit: Fit | Returns, node: str) -> str:
@@ -256,12 +237,12 @@ def _by_period(fit: Fit, rows: Integers, values: Floats) -> tuple[NDArray[Any], 
     return times, sum_by(values, positions, len(times))
 
 
-def _over_time(axes: Axes, fit: Fit, is_narrow: bool) -> None:
+def _over_time(axes: Axes, fit: Fit) -> None:
     axes.yaxis.set_major_formatter(Amounts())
     axes.margins(x=0)
     if fit.model.table.dataset.dates is None:
         axes.set_xlabel(printable(fit.model.table.dataset.time_column or "period"))
     else:
-        locator = AutoDateLocator(minticks=2, maxticks=5) if is_narrow else AutoDateLocator()  # type: ignore[no-untyped-call]
+        locator = AutoDateLocator()  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

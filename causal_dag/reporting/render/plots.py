@@ -22,6 +22,7 @@ PLOT_FORMATS = ("png", "svg", "pdf")
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GUIDE = "#555555"
+SMALL_POINTS = 9  # The least size of any text.
 _LONGEST_SVG = 200_000
 _GRID = "#E8E8E8"
 _TITLE_POINTS = 11
@@ -50,7 +51,7 @@ def themed_plot(width: float, height: float) -> Iterator[Plot]:
 
     figure.add_axobserver(theme_new_axes)
     yield figure
-    _theme_text(figure)
+    theme_text(figure)
 
 
 def _theme(axes: Axes) -> None:
@@ -59,7 +60,7 @@ def _theme(axes: Axes) -> None:
     axes.set_axisbelow(True)
 
 
-def _theme_text(figure: Figure) -> None:
+def theme_text(figure: Figure) -> None:
     for axes in figure.axes:
         if title := axes.get_title():
             axes.set_title("")

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from causal_dag.core.spelling import flag
-from causal_dag.core.words import counted, listing, number
+from causal_dag.core.words import counted, listing
 from causal_dag.graph.question import Question
+from causal_dag.reporting.digits import significant
 from causal_dag.reporting.studies.labels import Values, in_cells
 
 # The design.
@@ -119,7 +120,7 @@ def crossover_goal(rival: str) -> str:
 
 
 def narrows_elsewhere(mean: float) -> str:
-    return f"No sample size is enough: its intervals narrow around {number(mean)}, not the truth."
+    return f"No sample size is enough: its intervals narrow around {significant(mean, 3)}, not the truth."
 
 
 def no_effect() -> str:

@@ -82,11 +82,12 @@ def ab_table(result: Uplift) -> Table:
 def average_table(results: Mapping[str, Uplift]) -> Table:
     """The headline's figure for each arm, and why it is not that of the A/B table."""
     first = next(iter(results.values()))
-    gain = (
-        "removes the bias of unequal groups" if first.analysis.judged.is_weighted else "lessens chance error"
-    )
+    gain = "to remove bias" if first.analysis.judged.is_weighted else "for precision"
     rows = [(arm, *estimate_cells(each.analysis.evaluation.average)) for arm, each in results.items()]
-    title = f"Average effect, adjusted for what is known of each customer, which {gain}"
+    title = (
+        f"Average effect. It is adjusted for what is known of each customer, {gain}, so it can differ from "
+        "the A/B test."
+    )
     return Table(title, ("Arm", *estimate_columns(first.level)), rows)
 
 
@@ -140,7 +141,7 @@ def _types(evaluation: Evaluation) -> Table:
     rows = [
         (name.capitalize(), f"{low:.0%} to {high:.0%}", _TYPES[name]) for name, (low, high) in bounds.items()
     ]
-    title = "True types: no one person's type can be seen, so their shares are only bounded."
+    title = "True types. No one person's type can be seen, so their shares are only bounded."
     if evaluation.segments is not None:
         title += " A segment is a mix of types, so its size can lie outside these bounds."
     return Table(title, ("Type", "Share", "Responds"), rows)

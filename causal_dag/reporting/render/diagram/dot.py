@@ -1,7 +1,7 @@
 """Diagrams in Graphviz's DOT language."""
 
 from causal_dag.files.dot.syntax import label_text
-from causal_dag.reporting.render.diagram.shapes import INK, BoxStyle, Link, LinkStyle, wrapped
+from causal_dag.reporting.render.diagram.shapes import INK, LINE_LENGTH, BoxStyle, Link, LinkStyle, wrapped
 
 Attributes = dict[str, str]
 
@@ -10,6 +10,12 @@ DEFAULTS: dict[str, Attributes] = {
     "graph": {"rankdir": "LR", "nodesep": "0.35", "ranksep": "0.55", "pad": "0.2", **_FONT},
     "node": {"fontsize": "12", "height": "0.45", "margin": "0.14,0.07", **_FONT},
     "edge": {"fontsize": "10", "arrowsize": "0.8", **_FONT},
+}
+# For a phone: tighter, and with all text of one size, so that the picture may shrink further.
+DOWNWARD_DEFAULTS: dict[str, Attributes] = {
+    "graph": DEFAULTS["graph"] | {"rankdir": "TB", "nodesep": "0.14", "ranksep": "0.4", "pad": "0.08"},
+    "node": DEFAULTS["node"] | {"width": "0.5", "margin": "0.08,0.06"},
+    "edge": DEFAULTS["edge"] | {"fontsize": DEFAULTS["node"]["fontsize"]},
 }
 _SHAPES: dict[str, Attributes] = {
     "rounded": {"shape": "box"},
@@ -20,10 +26,10 @@ _SHAPES: dict[str, Attributes] = {
 }
 
 
-def box_attributes(style: BoxStyle, label: str) -> Attributes:
+def box_attributes(style: BoxStyle, label: str, line_length: int = LINE_LENGTH) -> Attributes:
     flags = {"filled": True, "rounded": style.shape in ("rounded", "double"), "dashed": style.dashed}
     return {
-        "label": label_text(wrapped(label)),
+        "label": label_text(wrapped(label, line_length)),
         **_SHAPES[style.shape],
         "style": ",".join(flag for flag, wanted in flags.items() if wanted),
         "fillcolor": style.fill,

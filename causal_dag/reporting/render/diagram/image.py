@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from graphlib import TopologicalSorter
-from itertools import combinations, starmap
+from itertools import chain, combinations, groupby, pairwise, starmap
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,12 +21,13 @@ from causal_dag.files.dot.syntax import arrow, digraph, label_text, quoted, stat
 from causal_dag.reporting.render.diagram.arcs import Area, arc
 from causal_dag.reporting.render.diagram.dot import (
     DEFAULTS,
+    DOWNWARD_DEFAULTS,
     Attributes,
     box_attributes,
     line_attributes,
     link_attributes,
 )
-from causal_dag.reporting.render.diagram.shapes import Box, BoxStyle, Diagram, Link, wrapped
+from causal_dag.reporting.render.diagram.shapes import LINE_LENGTH, Box, BoxStyle, Diagram, Link, wrapped
 
 MAX_BOXES = 1_200
 MAX_LINKS = 1_500
@@ -43,9 +44,14 @@ _WIDEST_POSITIONED = 3_000
 _ROW = 22
 _SAMPLE = 34
 _ENTRY = 205
-_LETTER = 6.2
+_FOOTER_POINTS = 10.5
+_LETTER = 0.59  # Of the font's size.
 _LEAST_WIDTH = 410
 _LEAST_DOWNWARD_WIDTH = 260
+_WIDEST_DOWNWARD = 375  # Shrunk to a phone of 390 pixels, its text is still 11 pixels high.
+_BOXES_ABREAST = (4, 3, 2, 1)
+_MOST_LINKS_TO_NARROW = 60  # More are too wide side by side, however few the boxes in a row.
+_DOWNWARD_LINE_LENGTH = 11
 
 _Oriented = tuple[tuple[str, str], Attributes]
 _Part = TypeVar("_Part", Box, Link)
@@ -65,14 +71,9 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
     links = _left_to_right(diagram)
     _require_quick_layout(diagram, links)
     ids = {box.name: _node_id(box.name, position) for position, box in enumerate(diagram.boxes)}
-    placed = AGraph(string=digraph(_placing(diagram, links, ids)))
     with _quiet_libraries():
-        placed.layout("dot")
-        if _has_positions(diagram):
-            centres = _centres(diagram, [placed.get_node(ids[box.name]) for box in diagram.boxes])
-            placed = AGraph(string=digraph([*_placing(diagram, links, ids), *_pinning(centres, links, ids)]))
-            placed.layout("nop")
-    _, _, width, height = map(float, (placed.graph_attr["bb"] or "0,0,0,0").split(","))
+        placed = _layout(diagram, links, ids)
+    width, height = _size(placed)
     canvas = Area(complex(width, height) / 2, width, height)
     width = max(width, _LEAST_DOWNWARD_WIDTH if diagram.downward else _LEAST_WIDTH)
     footer = list(_footer(diagram, width))
@@ -89,24 +90,103 @@ def render_image(diagram: Diagram, kind: str) -> bytes:
     return re.sub(rb"(?s)<!--.*?-->\n?", b"", image) if kind == "svg" else image
 
 
+def _layout(diagram: Diagram, links: list[_Oriented], ids: dict[str, str]) -> Any:
+    """Where a downward picture is too wide for a phone, its rows are split until it fits, if it ever does."""
+    from pygraphviz import AGraph
+
+    def laid_out(statements: Iterable[str], program: str = "dot") -> Any:
+        graph = AGraph(string=digraph(statements))
+        graph.layout(program)
+        return graph
+
+    free = laid_out(_placing(diagram, links, ids))
+    nodes = {name: free.get_node(node_id) for name, node_id in ids.items()}
+    tried = [free]
+    if _has_positions(diagram):
+        pinning = _pinning(_centres(diagram, list(nodes.values())), links, ids)
+        tried.insert(0, laid_out([*_placing(diagram, links, ids), *pinning], "nop"))
+    if not diagram.downward:
+        return tried[0]
+    places = {name: complex(*map(float, node.attr["pos"].split(","))) for name, node in nodes.items()}
+    split = map(laid_out, _narrower(diagram, links, ids, places))
+    narrowest = free
+    for each in chain(tried, split):
+        if _painted_width(each) <= _WIDEST_DOWNWARD:
+            return each
+        narrowest = min(narrowest, each, key=_painted_width)
+    return narrowest
+
+
+def _narrower(
+    diagram: Diagram, links: list[_Oriented], ids: dict[str, str], places: dict[str, complex]
+) -> Iterator[list[str]]:
+    """Ever narrower and taller ways to place a downward picture, whose boxes are now at ``places``."""
+    if len(links) > _MOST_LINKS_TO_NARROW:
+        return
+    for most in _BOXES_ABREAST:
+        rows = _rows(places, most)
+        statements = list(_placing(diagram, links, ids, rows))
+        yield statements
+    statements = [*statements, statement("graph", {"nodesep": "0.06"})]
+    yield statements
+    # One box to a row can make a staircase. Heavy links, which are never painted, pull it into a column.
+    column = pairwise(sorted(rows, key=rows.__getitem__))
+    yield [
+        *statements,
+        *(statement(arrow(ids[upper], ids[lower]), {"weight": "100"}) for upper, lower in column),
+    ]
+
+
+def _size(placed: Any) -> tuple[float, float]:
+    _, _, width, height = map(float, (placed.graph_attr["bb"] or "0,0,0,0").split(","))
+    return width, height
+
+
+def _painted_width(placed: Any) -> float:
+    """The second pass makes room for each curve's control points, which can lie outside the layout."""
+    points = (point for edge in placed.edges() for point in (edge.attr["pos"] or "").split())
+    across = [0, _size(placed)[0], *(float(point.split(",")[-2]) for point in points)]
+    return max(across) - min(across)
+
+
+def _rows(places: dict[str, complex], most: int) -> dict[str, int]:
+    """Each box's row, once every row of a downward layout is split into rows of at most so many."""
+    in_order = sorted(places, key=lambda name: (-places[name].imag, places[name].real))
+    rows: list[list[str]] = []
+    for _, group in groupby(in_order, key=lambda name: places[name].imag):
+        names = list(group)
+        rows += [names[start : start + most] for start in range(0, len(names), most)]
+    return {name: row for row, names in enumerate(rows) for name in names}
+
+
+def _defaults(diagram: Diagram) -> Iterator[str]:
+    return starmap(statement, (DOWNWARD_DEFAULTS if diagram.downward else DEFAULTS).items())
+
+
+def _line_length(diagram: Diagram) -> int:
+    return _DOWNWARD_LINE_LENGTH if diagram.downward else LINE_LENGTH
+
+
 def _node_id(name: str, position: int) -> str:
     """Graphviz gives its own meaning to some characters of a name, but the label shows them."""
     is_plain = name.isprintable() and not re.search(r"[\\&%]", name)
     return name if is_plain else f"node%{position}"
 
 
-def _placing(diagram: Diagram, links: list[_Oriented], ids: dict[str, str]) -> Iterator[str]:
-    yield from (statement(*default) for default in DEFAULTS.items())
+def _placing(
+    diagram: Diagram, links: list[_Oriented], ids: dict[str, str], rows: dict[str, int] | None = None
+) -> Iterator[str]:
+    yield from _defaults(diagram)
     yield statement("graph", {"nslimit": "4"})
-    if diagram.downward:
-        yield statement("graph", {"rankdir": "TB", "nodesep": "0.25", "ranksep": "0.4"})
     for box in diagram.boxes:
-        yield statement(quoted(ids[box.name]), box_attributes(box.sized_as, box.label))
+        yield statement(quoted(ids[box.name]), box_attributes(box.sized_as, box.label, _line_length(diagram)))
     sharing = Counter(ends for ends, _ in links)
     for position, ((left, right), attributes) in enumerate(links):
         # A blank label keeps a link apart from another between the same two boxes.
         needed = {"label": " "} if sharing[left, right] > 1 else {}
         needed |= {key: attributes[key] for key in ("dir", "label") if key in attributes}
+        if rows:
+            needed["minlen"] = str(rows[right] - rows[left])
         yield statement(arrow(ids[left], ids[right]), needed | {"key": str(position)})
 
 
@@ -151,7 +231,7 @@ def _painting(
     def layout_of(item: Any, *keys: str) -> Attributes:
         return {key: item.attr[key] for key in keys if item.attr[key]}
 
-    yield from (statement(*default) for default in DEFAULTS.items())
+    yield from _defaults(diagram)
     areas = {}
     for box in diagram.boxes:
         place = layout_of(placed.get_node(ids[box.name]), "pos", "width", "height")
@@ -160,7 +240,8 @@ def _painting(
         for copy, (shown, mark) in enumerate(_looks(box)):
             name = f"look%{copy}%{ids[box.name]}" if copy else ids[box.name]
             yield statement(
-                quoted(name), box_attributes(shown.style, box.label) | mark | {"pos": place["pos"]}
+                quoted(name),
+                box_attributes(shown.style, box.label, _line_length(diagram)) | mark | {"pos": place["pos"]},
             )
     for position, (link, ((left, right), attributes)) in enumerate(zip(diagram.links, links, strict=True)):
         ends = ids[left], ids[right]
@@ -189,6 +270,7 @@ def _looks(part: _Part) -> list[tuple[_Part, Attributes]]:
 
 def _footer(diagram: Diagram, width: float) -> Iterator[str]:
     """The legend and the caption, placed by hand under the layout."""
+    points = float(DOWNWARD_DEFAULTS["node"]["fontsize"]) if diagram.downward else _FOOTER_POINTS
 
     def box(name: str, left: float, row: float, span: float, attributes: Attributes) -> str:
         size = {"width": f"{span / 72:.4f}", "height": "0.19", "fixedsize": "shape", "margin": "0"}
@@ -196,7 +278,7 @@ def _footer(diagram: Diagram, width: float) -> Iterator[str]:
         return statement(quoted(f"legend%{name}"), attributes | size | place)
 
     def text(name: str, left: float, row: float, span: float, words: str) -> str:
-        label = {"shape": "none", "label": label_text([words]) + "\\l", "fontsize": "10.5"}
+        label = {"shape": "none", "label": label_text([words]) + "\\l", "fontsize": f"{points:g}"}
         return box(name, left, row, span, label | {"fixedsize": "false"})
 
     columns = int(width // _ENTRY)
@@ -213,7 +295,9 @@ def _footer(diagram: Diagram, width: float) -> Iterator[str]:
                 yield box(f"{position}{end}", left + offset, row, 1, {"shape": "point", "style": "invis"})
             yield statement(arrow(f"legend%{position}from", f"legend%{position}to"), line_attributes(style))
         yield text(f"{position}text", left + _SAMPLE + 8, row, _ENTRY - _SAMPLE - 10, style.meaning)
-    lines = [line for sentence in diagram.caption for line in wrapped(sentence, int(width / _LETTER))]
+    lines = [
+        line for sentence in diagram.caption for line in wrapped(sentence, int(width / _LETTER / points))
+    ]
     for position, line in enumerate(filter(None, lines)):
         yield text(f"caption{position}", 0, row + 1.2 + 0.75 * position, width, line)
 

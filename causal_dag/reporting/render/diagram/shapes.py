@@ -8,7 +8,7 @@ from causal_dag.core.words import printable
 
 INK = "#222222"
 MOST_BOXES_DOWNWARD = 30  # A larger picture is too wide for a phone whichever way it runs.
-_LINE_LENGTH = 18
+LINE_LENGTH = 18
 _MOST_LINES = 8
 
 
@@ -84,7 +84,7 @@ class Diagram:
         return " ".join([f"Arrows run from {'; '.join(arrows) or 'no node'}.", *self.caption])
 
 
-def wrapped(text: str, length: int = _LINE_LENGTH) -> list[str]:
+def wrapped(text: str, length: int = LINE_LENGTH) -> list[str]:
     """Lines broken at spaces, underscores and changes of case, and within a word only if it is very long."""
     text = " ".join(printable(text).split())
     length = max(length, len(text) // _MOST_LINES)

@@ -15,7 +15,7 @@ from causal_dag.core.words import number
 from causal_dag.errors import LimitError
 from causal_dag.reporting.render.diagram.shapes import MOST_BOXES_DOWNWARD, Diagram
 from causal_dag.reporting.render.explorer import ByState, Explorer, Gauge
-from causal_dag.reporting.render.html.parts import least_width, page_text, with_arrows
+from causal_dag.reporting.render.html.parts import legible_width, page_text, with_arrows
 
 Tree = str | int | tuple[int, "Tree", "Tree"]
 _LONGEST_LEAF = 9
@@ -115,7 +115,7 @@ def _drawing(explorer: Explorer, diagram: Diagram, slots: dict[str, Slot], start
     root.attrib |= {
         "role": "group",
         "aria-label": page_text(diagram.in_words()),
-        "style": f"--least: {least_width(svg)}px",
+        "style": f"--legible: {legible_width(svg)}px",
     }
     return Markup(ElementTree.tostring(root, "unicode"))
 

@@ -24,8 +24,8 @@ from causal_dag.reporting.render.html.parts import (
     figure_view,
     page_text,
     table_view,
+    unbroken,
     with_arrows,
-    with_flags,
 )
 from causal_dag.reporting.render.report import Figure, Report, Slider, Table
 
@@ -108,7 +108,7 @@ def _environment() -> Environment:
         finalize=lambda value: page_text(value) if type(value) is str else value,
     )
     environment.filters["opening_and_rest"] = _opening_and_rest
-    environment.filters["with_flags"] = with_flags
+    environment.filters["unbroken"] = unbroken
     environment.filters["with_arrows"] = with_arrows
     return environment
 
@@ -125,10 +125,14 @@ def _asset(name: str) -> str:
 
 def _terms_used(prose: str) -> dict[str, str]:
     """The entries of the glossary that this page needs."""
+
+    def is_used(pattern: str) -> bool:
+        return bool(re.search(rf"\b(?:{pattern})\b", prose, re.IGNORECASE))
+
     return {
         term: entry["means"]
         for term, entry in tomllib.loads(_asset("glossary.toml")).items()
-        if re.search(rf"\b(?:{entry['match']})\b", prose, re.IGNORECASE)
+        if is_used(entry["match"]) and not ("unless" in entry and is_used(entry["unless"]))
     }
 
 

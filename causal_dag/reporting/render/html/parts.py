@@ -1,8 +1,11 @@
 """Tables and figures, made ready for the templates."""
 
+import math
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 from markupsafe import Markup, escape
 
@@ -14,11 +17,15 @@ from causal_dag.reporting.render.text import is_numeric
 _MOST_ROWS = 500
 _LONGEST_TEXT = 1_500
 _LONGEST_NUMBER = 32  # In letters. A longer text that starts with a digit is a sentence.
-_PIXELS_PER_POINT = 4 / 3
-# A picture shrinks to fit a phone if it can still be read. One that must scroll anyway may as well be larger.
-_WIDEST_TO_FIT = 840
-_SCROLLING_SCALE = 0.62
-_LEGIBLE_SCALE = 0.84  # It leaves ten-point text 11 pixels high.
+_LEAST_PIXELS = 11
+# Graphviz states a text's size in points. matplotlib draws its letters 100 points high, and scales them.
+_FONT_SIZE = re.compile(r'font-size="([\d.]+)"|scale\((0\.\d+) -0\.\d+\)')
+# In pixels, on a phone of 390 and in the widest of the usual fonts.
+_TABLE_WIDTH = 358
+_LETTER = 8.6
+_CELL_PADDING = 12
+_LEAST_TEXT_COLUMN = 14  # In letters.
+_HYPHENATED = re.compile(r"\b\d{4}-\d\d-\d\d\b|\[t-[-.t\d]+\]")
 _ARROWS = {"->": "→", "<-": "←", "<->": "↔"}
 
 
@@ -38,11 +45,18 @@ class TableView:
         """Whether each row can be stacked on a phone, as it has no numbers to keep in line."""
         return not any(self.numeric) and any(len(text) > _LONGEST_NUMBER for row in self.rows for text in row)
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether a phone has no room for its columns, so that each row becomes a card of labelled cells."""
+        headings = self.table.columns or repeat("")
+        columns = zip(headings, zip(*self.rows, strict=True), self.numeric, strict=False)
+        width = sum(_LETTER * _least_letters(*column) + _CELL_PADDING for column in columns)
+        return width - _CELL_PADDING > _TABLE_WIDTH
+
 
 @dataclass(frozen=True)
 class Image:
     source: Markup
-    least_width: int
     legible_width: int
 
 
@@ -68,9 +82,10 @@ def with_arrows(text: str) -> str:
     return re.sub(r"(?<= )(?:<->|->|<-)(?= )", lambda found: _ARROWS[found[0]], text)
 
 
-def with_flags(text: str) -> Markup:
-    """Options set as code, which also keeps a line from breaking at their hyphens."""
-    return Markup(re.sub(r"(?<= )--[a-z][a-z-]+", r"<code>\g<0></code>", str(escape(page_text(text)))))
+def unbroken(text: str) -> Markup:
+    """Options set as code. No line breaks at their hyphens, or at those of a date or a lag."""
+    marked = re.sub(r"(?<= )--[a-z][a-z-]+", r"<code>\g<0></code>", str(escape(page_text(text))))
+    return Markup(_HYPHENATED.sub(r'<span class="whole">\g<0></span>', marked))
 
 
 def table_view(table: Table) -> TableView:
@@ -97,21 +112,20 @@ def figure_view(figure: Figure, *, narrow_too: bool = True) -> FigureView:
         return FigureView(figure, why_not=str(error))
 
 
-def least_width(svg: str) -> int:
-    """In pixels: how far a picture may shrink."""
-    width = _width(svg)
-    return round(width * _SCROLLING_SCALE) if width > _WIDEST_TO_FIT else 0
-
-
-def _width(svg: str) -> float:
-    found = re.search(r'<svg[^>]*?\swidth="([\d.]+)pt"', svg)
-    return float(found[1]) * _PIXELS_PER_POINT if found else 0
+def legible_width(svg: str) -> int:
+    """In pixels: how far a picture may shrink before its smallest text is too small."""
+    width = re.search(r'<svg[^>]*?\swidth="([\d.]+)pt"', svg)
+    sizes = [float(points) if points else 100 * float(scale) for points, scale in _FONT_SIZE.findall(svg)]
+    return math.ceil(float(width[1]) * _LEAST_PIXELS / min(sizes)) if width and sizes else 0
 
 
 def _image(svg: str) -> Image:
     # As images, drawings keep their ids apart and can run no script.
-    return Image(
-        Markup(f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"),
-        least_width(svg),
-        round(_width(svg) * _LEGIBLE_SCALE),
-    )
+    return Image(Markup(f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"), legible_width(svg))
+
+
+def _least_letters(heading: str, cells: Sequence[str], is_numeric: bool) -> int:
+    """A number stays on one line. A text may break between words, but not into a sliver."""
+    longest = max(map(len, cells))
+    words = [len(word) for text in (heading, *cells) for word in text.split()]
+    return max([*words, longest if is_numeric else min(longest, _LEAST_TEXT_COLUMN)])

@@ -63,6 +63,16 @@ for (const box of all(".box:not([data-switch])")) {
 for (const input of all("input")) input.addEventListener("change", () => flip(input.value));
 for (const button of all("button")) button.addEventListener("click", () => choose(Number(button.dataset.state)));
 
+// The outcome now lies over the foot of the screen, where it must not hide what was just clicked.
+function pinOutcome({ target }) {
+  const used = target.closest(".box, label, button");
+  if (!used) return;
+  explorer.classList.add("in-use");
+  used.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+explorer.addEventListener("click", pinOutcome);
+explorer.addEventListener("keydown", pinOutcome);
+
 one(".toolbar").hidden = one("fieldset").disabled = false;
 explorer.classList.add("live");
 show(start);
