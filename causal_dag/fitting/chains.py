@@ -5,9 +5,10 @@ Each sweep, in all chains at once:
 1. Draw candidates for every curve's shape, and for the outcome's scale.
 2. With the baseline integrated out, move the horseshoe's shared factors, and play an `Ensemble` of those.
 3. Draw the baseline, and each unit's departures from it.
-4. Draw the noise's parameters and the horseshoe's own.
+4. Draw how the effects vary over time.
+5. Draw the noise's parameters and the horseshoe's own.
 
-Any `Evidence` from outside the table joins steps 2 and 3 as further rows, and then draws its own parameters.
+Any `Evidence` from outside the table joins steps 2 to 4 as further rows, and then draws its own parameters.
 
 The constants here only affect how fast the chains mix.
 """
@@ -22,7 +23,7 @@ import numpy as np
 from causal_dag.fitting.autoregression import Whitener
 from causal_dag.fitting.ensemble import Candidates, Ensemble
 from causal_dag.fitting.equation import Equation
-from causal_dag.fitting.extra_rows import Evidence, ExtraRows, padded
+from causal_dag.fitting.extra_rows import Evidence, ExtraRows, Tangent, padded
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.horseshoe import Horseshoe
 from causal_dag.fitting.marginal import Marginal, Products
@@ -32,6 +33,7 @@ from causal_dag.fitting.proposals import AdaptiveProposal
 from causal_dag.fitting.response import Shapes
 from causal_dag.fitting.shape_prior import SCORES
 from causal_dag.fitting.unit_effects import UnitEffects
+from causal_dag.fitting.varying_effects import VaryingEffects
 from causal_dag.numerics.arrays import Floats, Integers
 
 _SMALL_TABLE = 300  # In cells. A larger one gets fewer candidates.
@@ -51,6 +53,7 @@ class State(NamedTuple):
     coefficients: Floats  # (chains, curves)
     pool: Floats  # (chains, 2)
     totals: Floats  # (chains, curves): each curve's effect over all units, on which convergence is judged.
+    slopes: Floats  # (chains, curves, modifiers)
     effects: Floats  # The rest are as in `Draws`.
     baseline: Floats
     departures: Floats
@@ -82,6 +85,7 @@ class Chains:
         self._noise = Noise(equation.grid, equation.noise_order, chains)
         self._horseshoe = Horseshoe(equation.baseline, chains)
         self._units = UnitEffects(equation.baseline.by_unit, curves, chains)
+        self._varying = VaryingEffects(equation.variation, equation.baseline, chains)
         self._pool = np.zeros((chains, 2))
         self._scale_score = rng.standard_normal((chains, 1, 1))
         self._scores = rng.standard_normal((chains, curves, SCORES))
@@ -101,6 +105,7 @@ class Chains:
             power=self.power(states.scale_score[:, 0, 0]),
             shapes=self._shapes(states.scores),
             effects=states.effects,
+            variation=self._equation.variation.with_intercepts(states.slopes),
             baseline=states.baseline,
             departures=states.departures,
             rho=states.rho,
@@ -121,12 +126,16 @@ class Chains:
         baseline = self._update_curves(noise, tuning_rate)
 
         responses, factors = self._chosen_responses()
-        shared = responses * (self._coefficients * factors)[..., None, None]
+        steady = responses * (self._coefficients * factors)[..., None, None]
+        shared = steady * self._varying.factors()
         outcome = equation.form.scale.standardised(self._outcome, self.power(self._scale_score[:, 0, 0]))
         rest = outcome - equation.baseline.values(baseline) - shared.sum(axis=1)
         residuals = self._units.update(rest, shared, noise, rng, self._rows_for_units(baseline, factors))
-        by_unit = np.vecdot(shared, equation.grid.observed * equation.form.scale.size[:, None])
-        totals = np.vecdot(by_unit, self._units.multipliers)
+        effects = steady * self._units.multipliers[..., None]
+        extra = self._rows_for_slopes(baseline, factors)
+        residuals, baseline = self._varying.update(residuals, effects, baseline, noise, rng, extra)
+        counted = equation.grid.observed * equation.form.scale.size[:, None]
+        totals = np.vecdot(effects * self._varying.factors(), counted).sum(axis=-1)
         log_prior = equation.returns_prior.given(self._pool).log_density
         self._coefficients = self._units.recentred(self._coefficients, log_prior, rng)
 
@@ -138,6 +147,7 @@ class Chains:
             coefficients=self._coefficients,
             pool=self._pool,
             totals=np.where(np.isnan(equation.curves.totals), self._coefficients, totals),
+            slopes=self._varying.slopes,
             effects=self._shared_effects(factors) * self._units.multipliers,
             baseline=baseline,
             departures=self._units.departures,
@@ -176,21 +186,32 @@ class Chains:
         of_columns = np.concatenate([of_curves.reshape(*explained.shape, -1), of_outcome], axis=-1)
         return list(map(ExtraRows, of_baseline, of_columns, of_units))
 
-    def _rows_for_units(self, baseline: Floats, factors: Floats) -> tuple[Floats, Floats] | None:
-        if self._evidence is None or self._last is None or not self._units.departures.size:
+    def _tangent(self, baseline: Floats, factors: Floats) -> Tangent | None:
+        """At the state within a sweep."""
+        if self._evidence is None or self._last is None:
             return None
-        shared = self._shared_effects(factors)
         now = replace(
             self._last,
             power=self.power(self._scale_score[:, 0, 0]),
             shapes=self._shapes(self._scores),
-            effects=shared * self._units.multipliers,
+            effects=self._shared_effects(factors) * self._units.multipliers,
             baseline=baseline,
+            departures=self._units.departures,
         )
-        tangent = self._evidence.tangent(now, now.shapes[..., None], now.power[:, None])
-        of_departures = padded(tangent.of_controls.mT, now.departures.shape[-1])
-        of_multipliers = (tangent.of_curves[:, :, :, 0] * shared[:, None]).mT
+        return self._evidence.tangent(now, now.shapes[..., None], now.power[:, None])
+
+    def _rows_for_units(self, baseline: Floats, factors: Floats) -> tuple[Floats, Floats] | None:
+        if not self._units.departures.size or (tangent := self._tangent(baseline, factors)) is None:
+            return None
+        of_departures = padded(tangent.of_controls.mT, self._units.departures.shape[-1])
+        of_multipliers = (tangent.of_curves[:, :, :, 0] * self._shared_effects(factors)[:, None]).mT
         return tangent.misfit[..., 0], np.concatenate([of_departures, of_multipliers], axis=-1)
+
+    def _rows_for_slopes(self, baseline: Floats, factors: Floats) -> tuple[Floats, Floats] | None:
+        if (tangent := self._tangent(baseline, factors)) is None:
+            return None
+        of_intercepts, of_slopes = np.split(tangent.of_variation, [1], axis=-1)
+        return tangent.misfit[..., 0], of_slopes - of_intercepts * self._equation.variation.centres
 
     def _update_curves(self, noise: Whitener, tuning_rate: float) -> Floats:
         """Move all that is drawn with the baseline integrated out, and return a draw of that."""
@@ -208,9 +229,17 @@ class Chains:
         other_precisions, other_log_prior = self._horseshoe.precisions(proposed)
         thresholds = log_prior - other_log_prior - rng.standard_exponential(len(proposed))
 
+        heights = (equation.curves.heights * self._units.multipliers)[..., None] * self._varying.factors()
+
         def integrate_out(chain: int) -> tuple[Marginal, Floats]:
             products = self._products(
-                chain, parameters[chain], weights[chain], power[chain], noise[chain], extra[chain]
+                chain,
+                parameters[chain],
+                weights[chain],
+                heights[chain],
+                power[chain],
+                noise[chain],
+                extra[chain],
             )
             combination = np.zeros(len(products.cross))
             combination[: len(combination) - count : self._candidates] = -self._coefficients[chain]
@@ -245,19 +274,19 @@ class Chains:
         chain: int,
         shapes: Shapes,
         weights: Floats,
+        heights: Floats,
         power: Floats,
         noise: Whitener,
         extra: ExtraRows | None,
     ) -> Products:
         """Of one chain's candidate columns: each curve's, and then the outcome's."""
         equation = self._equation
-        heights = (equation.curves.heights * self._units.multipliers[chain])[:, None, :, None]
         sums = np.zeros(weights.shape[:2])
 
         def blocks() -> Iterator[tuple[slice, list[Floats]]]:
             for units, responses in equation.curves.responses(shapes, weights, sums):
                 outcome = equation.form.scale.standardised(self._outcome[chain, units], power, units)
-                yield units, [(responses * heights[:, :, units]).reshape(-1, *outcome.shape[1:]), outcome]
+                yield units, [(responses * heights[:, None, units]).reshape(-1, *outcome.shape[1:]), outcome]
 
         products = Products.of(blocks(), equation.baseline, noise, self._units.sds[chain], extra)
         return products.scaled(np.append(equation.curves.factors(sums), np.ones(len(power))))

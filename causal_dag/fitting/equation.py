@@ -10,7 +10,7 @@ from causal_dag.errors import DataError
 from causal_dag.fitting.baseline import Baseline, Control
 from causal_dag.fitting.columns import CurveColumns
 from causal_dag.fitting.feedback import feedback_lag
-from causal_dag.fitting.form import Form
+from causal_dag.fitting.form import Form, Modifiers
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.measurements import log_normal
 from causal_dag.fitting.noise import noise_order
@@ -28,6 +28,7 @@ from causal_dag.fitting.shape_prior import ShapePrior, lag_moments
 from causal_dag.fitting.structure import Specification, is_bypass, longest_edge, shortest_delay
 from causal_dag.fitting.time_parts import time_parts
 from causal_dag.fitting.unit_size import grows_with_size, relative_size
+from causal_dag.fitting.varying_effects import Variation
 from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
@@ -47,6 +48,7 @@ class Equation:
     may_bend: bool  # Whether its scale may be other than the level.
     baseline: Baseline
     curves: CurveColumns
+    variation: Variation
     shape_prior: ShapePrior
     returns_prior: ReturnsPrior
     noise_order: int
@@ -88,7 +90,8 @@ def build_equation(
             heights[position] = 1 / scale.size
     totals, returns_prior = _returns_prior(graph, specification, media, table, scale, with_indirect_effect)
     exposures = [grid.cells(only_column(table, node)) for node in specification.curves]
-    form = Form(scale, tuple(responses), time_parts(grid), _controls(specification, table, grid, scale.size))
+    controls = _controls(specification, table, grid, scale.size)
+    form = Form(scale, tuple(responses), time_parts(grid), controls, Modifiers.of(grid))
     longest = max((each.max_lag for each in responses), default=0)
     moments = [
         lag_moments(exposure / each.scale[:, None], scale.size, longest)
@@ -101,6 +104,7 @@ def build_equation(
         may_bend=may_bend,
         baseline=Baseline.of(form.time_parts, form.controls, table, grid),
         curves=CurveColumns.of(responses, exposures, heights, totals, scale.size, grid.observed),
+        variation=Variation.of(form.modifiers, exposures, grid.observed),
         shape_prior=ShapePrior.of(
             declared,
             [node in media for node in specification.curves],

@@ -80,6 +80,7 @@ class MeasuredEvidence:
         tangent = Tangent(
             misfit=np.repeat(self._values[..., None], power.shape[1], axis=-1),
             of_curves=np.zeros((*leading, *shapes.half.shape[1:], units)),
+            of_variation=np.zeros((*leading, *draws.variation.shape[1:])),
             of_controls=np.zeros((*leading, len(form.controls), units)),
         )
         for position, (term, arms) in enumerate(zip(self._terms, self._arms, strict=True)):
@@ -111,11 +112,16 @@ class MeasuredEvidence:
         change = scale.change(outcome, shift, draws.power)
         per_shift = weights * (scale.change(outcome, shift + _STEP, draws.power) - change) / _STEP
 
+        periods = outcome.shape[1]
+        modifiers = np.vstack([np.ones(periods), equation.form.modifiers.columns(periods)])
         for position, response in enumerate(equation.form.responses):
             node = response.node
             if node in values and node in specification.causes:
                 gains = _gains(response, shapes[:, position], values[node], observed[node])
-                tangent.of_curves[:, position] += np.vecdot(gains, per_shift[:, None])
+                factors = equation.form.time_factors(draws, position, periods)
+                tangent.of_curves[:, position] += np.vecdot(gains, (per_shift * factors)[:, None])
+                by_period = np.vecmat(draws.effects[:, position], gains[:, 0] * per_shift)
+                tangent.of_variation[:, position] += by_period @ modifiers.T
         moves = {node: cells - observed[node] for node, cells in values.items()}
         moves[specification.outcome] = echoed(change, echoes)
         for position, control in enumerate(equation.form.controls):

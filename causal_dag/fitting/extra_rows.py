@@ -21,6 +21,7 @@ class Tangent:
 
     misfit: Floats  # (..., powers): the value less the contrast, for each candidate power.
     of_curves: Floats  # (..., curves, candidates, units): the derivative by each of `Draws.effects`.
+    of_variation: Floats  # (..., curves, 1 + modifiers): that by `Draws.variation`, for each first candidate.
     of_controls: Floats  # (..., controls, units): that by each control's coefficient in a unit.
 
 

@@ -20,6 +20,13 @@ _STEP = 1.0  # In the logarithm of a squared shared factor. It only affects how 
 _SMALLEST = 1e-12  # A variance this small is as good as none, and its inverse stays finite.
 
 
+def wide_precisions(baseline: Baseline) -> Floats:
+    """Each coefficient's prior precision before any shrinking."""
+    precisions = np.where(baseline.group == WIDE, 1 / WIDE_VARIANCE, 1 / SLAB)
+    precisions[0] = 1 / LEVEL_VARIANCE
+    return precisions
+
+
 class Horseshoe:
     """The squares of the factors, in each chain."""
 
@@ -28,8 +35,7 @@ class Horseshoe:
         self._group = baseline.group[self._is_shrunk]
         self._membership = np.eye(len(baseline.scales))[self._group]
         self._squared_scales = baseline.scales[self._group] ** 2
-        self._wide = np.where(self._is_shrunk, 1 / SLAB, 1 / WIDE_VARIANCE)
-        self._wide[0] = 1 / LEVEL_VARIANCE
+        self._wide = wide_precisions(baseline)
         self._local = np.ones((chains, len(self._group)))
         # Wide at first, so that the baseline takes up a spike before the noise's tails do.
         self.shared = np.full((chains, len(baseline.scales)), 10.0)

@@ -75,8 +75,14 @@ class FittedEquation:
                 mean += self._slope(position, draws) * lagged(moved, control.lag, 0.0)
         for position, response in enumerate(self.form.responses):
             exposure = values.get(response.node, grid.cells(only_column(table, response.node)))
-            mean += draws.effects[:, position, :, None] * response(draws.shapes[:, position], exposure)
+            mean += self.effects(draws, position, grid.shape[1]) * response(
+                draws.shapes[:, position], exposure
+            )
         return mean
+
+    def effects(self, draws: Draws, position: int, periods: int) -> Floats:
+        """Of a curve's response of one, of shape (draws, units, periods)."""
+        return draws.effects[:, position, :, None] * self.form.time_factors(draws, position, periods)
 
     def residuals(self, table: MediaTable, grid: Grid, draws: Draws) -> Floats:
         """The noise, on the outcome's scale, and zero where there is no row. Shaped as `mean`."""
@@ -150,12 +156,12 @@ class FittedEquation:
                     known[node] = response(shapes, observed[node])
                 gain = _response_to(values[node], response, shapes)
                 gain -= known[node]
-                gain *= draws.effects[:, position, :, None]
+                gain *= self.effects(draws, position, shift.shape[-1])
                 shift += gain
         for term, slope in self.slopes(draws).items():
             if term.name in values and term.name != outcome:
                 shift += slope * lagged(values[term.name] - observed[term.name], term.lag, 0.0)
-        return shift * draws.drift_factors(shift.shape[-1]) if draws.drift.size else shift
+        return shift
 
 
 # For each equation, the responses to what was observed.

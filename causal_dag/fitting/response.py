@@ -57,9 +57,10 @@ class Shapes:
         lags = np.arange(np.max(max_lag, initial=0) + 1.0)
         is_late = np.isnan(self.decay)
         since = lags - self.delay[..., None]
-        weights: Floats = GeometricAdstock(np.where(is_late, 1, self.decay)[..., None]).weight(np.abs(since))
+        elapsed = np.maximum(since, 0)
+        weights: Floats = GeometricAdstock(np.where(is_late, 1, self.decay)[..., None]).weight(elapsed)
         delayed = DelayedAdstock(self.peak[is_late, None], self.width[is_late, None])
-        weights[is_late] = delayed.weight(since[is_late])
+        weights[is_late] = delayed.weight(elapsed[is_late])
         weights *= (since >= 0) & (lags <= np.expand_dims(max_lag, -1))
         return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 

@@ -17,7 +17,7 @@ from causal_dag.core.output import PathLike
 from causal_dag.fitting import time_parts
 from causal_dag.fitting.baseline import Control
 from causal_dag.fitting.equation import only_column
-from causal_dag.fitting.form import Draws, Form
+from causal_dag.fitting.form import Draws, Form, Modifiers
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation, FittedExperiment, FittedModel
 from causal_dag.fitting.outcome_scale import OutcomeScale
@@ -35,8 +35,9 @@ FIT_FORMAT = ArchiveFormat("fit", version=1, ending=".fit")
 _ARRAY = "$array"  # In the header, {"$array": name} stands for the archive's array of that name.
 
 _SHAPES = ("delay", "decay", "peak", "width", "family", "half", "slope", "history")
-_DRAWS = ("power", "effects", "baseline", "departures", "rho", "df", "innovation_scale", "drift")
+_DRAWS = ("power", "effects", "variation", "baseline", "departures", "rho", "df", "innovation_scale", "drift")
 _SCALE = ("size", "centre", "deviation")
+_MODIFIERS = ("periods", "periods_per_year")
 _RESPONSE = ("node", "max_lag", "centre", "scale", "earlier")
 _CONTROL = ("node", "column", "lag", "is_shrunk", "centre", "scale")
 _TERMS = ("linear_causes", "confounders", "lagged_confounders", "other_controls")
@@ -165,6 +166,7 @@ def _equation_content(equation: FittedEquation) -> dict[str, Any]:
             {"kind": kinds[type(each)][0], **_of(each, kinds[type(each)][1])} for each in form.time_parts
         ],
         "controls": [_of(each, _CONTROL) for each in form.controls],
+        "modifiers": _of(form.modifiers, _MODIFIERS),
         "draws": _of(equation.draws, _DRAWS) | _of(equation.draws.shapes, _SHAPES),
         "from_data": equation.from_data,
         "calibrated": [_equation_content(each) for each in equation.calibrated],
@@ -184,6 +186,7 @@ def _equation(content: Any) -> FittedEquation:
         responses=tuple(Response(**_at(each, _RESPONSE)) for each in content["curves"]),
         time_parts=tuple(part(**_at(each, names)) for each, part, names in parts),
         controls=tuple(Control(**_at(each, _CONTROL)) for each in content["controls"]),
+        modifiers=Modifiers(**_at(content["modifiers"], _MODIFIERS)),
     )
     draws = Draws(shapes=Shapes(**_at(content["draws"], _SHAPES)), **_at(content["draws"], _DRAWS))
     calibrated = tuple(map(_equation, content["calibrated"]))

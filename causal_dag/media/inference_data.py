@@ -43,6 +43,8 @@ def inference_data(record: FitRecord) -> Any:
         add(f"{prefix}innovation_scale", draws.innovation_scale, "unit")
         if coords[curve]:
             add(f"{prefix}effect", draws.effects, curve, "unit")
+            coords["modifier"] = ["level", "trend", "sine", "cosine"][: draws.variation.shape[-1]]
+            add(f"{prefix}variation", draws.variation, curve, "modifier")
             for each in fields(draws.shapes):
                 add(prefix + each.name, getattr(draws.shapes, each.name), curve)
     if arviz.__version__.startswith("0."):

@@ -105,3 +105,29 @@ def test_the_headline_gives_no_figure_for_a_return_that_may_be_zero():
     table = pd.DataFrame({"week": np.arange(WEEKS), "tv": tv, "sales": 2 * tv + rng.normal(1e5, 3000, WEEKS)})
     fitted = cd.fit(cd.Graph("tv -> sales", channels=["tv"], outcome="sales", time="week"), table, draws=300)
     assert str(fitted).startswith("The table cannot tell the return of tv from zero.")
+
+
+@pytest.mark.parametrize("course", ["follows the season", "wears off"])
+def test_an_effect_that_varies_over_time_is_averaged_and_dated(course):
+    rng = np.random.default_rng(0)
+    weeks = np.arange(WEEKS)
+    modifier = np.sin(2 * np.pi * weeks / 52) if course == "follows the season" else 1 - weeks / 78
+    tv = rng.gamma(0.7, 100, WEEKS) * np.exp(-0.6 * modifier)
+    effect = 2 * (1 + 0.6 * modifier) * carried(tv, 0.4)
+    table = pd.DataFrame({"week": weeks, "tv": tv, "sales": 1000 + effect + rng.normal(0, 15, WEEKS)})
+    graph = cd.Graph(["tv -> sales"], channels=["tv"], outcome="sales", time="week")
+    fitted = cd.fit(graph, table, draws=300)
+    assert fitted.roas["tv"].average.value == pytest.approx(effect.sum() / tv.sum(), rel=0.08)
+    found = fitted.contributions()["tv"].to_numpy()
+    for part in (modifier > 0.5, modifier < -0.5):
+        assert found[part].sum() == pytest.approx(effect[part].sum(), rel=0.15)
+
+
+def test_a_late_peak_keeps_its_long_tail():
+    rng = np.random.default_rng(0)
+    lags = np.arange(27)
+    weights = (lags + 0.5) ** 2 * np.exp(-lags / 1.3)  # A gamma density.
+    tv = rng.gamma(0.2, 400, WEEKS)
+    effect = 2 * lfilter(weights / weights.sum(), [1], tv)
+    table = {"tv": tv, "sales": 1000 + effect + rng.normal(0, 10, WEEKS)}
+    assert fitted_roas(["tv -> sales"], table).value == pytest.approx(effect.sum() / tv.sum(), rel=0.05)

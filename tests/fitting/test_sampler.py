@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from causal_dag.fitting import horseshoe, noise, returns_prior, shape_prior, unit_effects
+from causal_dag.fitting import horseshoe, noise, returns_prior, shape_prior, unit_effects, varying_effects
 from causal_dag.fitting.autoregression import Whitener, continued, predecessors
 from causal_dag.fitting.baseline import WIDE, Baseline
 from causal_dag.fitting.chains import Chains, State
 from causal_dag.fitting.columns import CurveColumns
 from causal_dag.fitting.convergence import r_hat_and_ess
 from causal_dag.fitting.equation import Equation
-from causal_dag.fitting.form import Form
+from causal_dag.fitting.form import Form, Modifiers
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.marginal import Marginal, Products
 from causal_dag.fitting.outcome_scale import LOG, OutcomeScale
@@ -44,13 +44,15 @@ def small_equation(units, order, rng):
     # Calibration needs chains that have mixed. With effects near the size of the noise, short ones do.
     totals = np.full(CURVES, 0.06 * len(unit))
     moments = np.array([shape_prior.lag_moments(each, size, MAX_LAG) for each in exposures])
+    modifiers = Modifiers(PERIODS, periods_per_year=12)
     equation = Equation(
-        form=Form(OutcomeScale(size, 0.0, 1.0), tuple(responses), (), ()),
+        form=Form(OutcomeScale(size, 0.0, 1.0), tuple(responses), (), (), modifiers),
         grid=grid,
         outcome=np.zeros(grid.shape),
         may_bend=False,
         baseline=baseline,
         curves=CurveColumns.of(responses, exposures, np.ones((CURVES, units)), totals, size, grid.observed),
+        variation=varying_effects.Variation.of(modifiers, exposures, grid.observed),
         shape_prior=shape_prior.ShapePrior.of(
             [NodeDetails()] * CURVES,
             [True] * CURVES,
@@ -119,6 +121,9 @@ def from_the_prior(equation, exposures, count, rng):
         equation.baseline.values(linear) + levels[..., None] + slopes[..., None] * equation.baseline.controls
     )
     effects = np.empty((count, CURVES, units))
+    over_time = varying_effects.SLOPE_SCALE * rng.standard_t(varying_effects.SLOPE_DF, (count, CURVES, 3))
+    time = np.arange(PERIODS)
+    modifiers = stats.zscore([time, np.sin(np.pi * time / 6), np.cos(np.pi * time / 6)], axis=1)
     shapes = equation.shape_prior.shapes(scores[:, :, None])[0][..., 0]
     for curve, response in enumerate(equation.form.responses):
         responses = response(shapes[:, curve], exposures[curve])
@@ -126,7 +131,9 @@ def from_the_prior(equation, exposures, count, rng):
         totals = (gains * size[:, None] * equation.grid.observed).sum(axis=(1, 2))
         shared = coefficients[:, curve] * equation.curves.totals[curve] / totals
         effects[:, curve] = shared[:, None] * (1 + departures[curve])
-        outcome += effects[:, curve, :, None] * responses
+        weights = (exposures[curve] * equation.grid.observed).sum(axis=0)
+        centred = modifiers - np.average(modifiers, 1, weights, keepdims=True)
+        outcome += effects[:, curve, :, None] * responses * (1 + over_time[:, curve] @ centred)[:, None]
 
     lags = range(1, equation.noise_order + 1)
     rho = np.stack([one_of(noise.RHOS, stats.norm.logpdf(noise.RHOS, 0, 0.5 / j), count) for j in lags], 1)
@@ -140,6 +147,7 @@ def from_the_prior(equation, exposures, count, rng):
         "scores": scores,
         "pool": pool,
         "effects": effects,
+        "slopes": over_time,
         "baseline": linear,
         "rho": rho,
         "innovation_scale": sd,
@@ -149,7 +157,7 @@ def from_the_prior(equation, exposures, count, rng):
 
 @pytest.mark.parametrize(("units", "order"), [(1, 1), (3, 1), (2, 3)])
 def test_the_truth_has_a_uniform_rank_among_the_draws(units, order):
-    rng = np.random.default_rng(7)
+    rng = np.random.default_rng(8)
     count = 200
     equation, exposures = small_equation(units, order, rng)
     outcome, truth = from_the_prior(equation, exposures, count, rng)

@@ -141,7 +141,8 @@ def test_the_weeks_of_a_test_count_only_through_it():
     )
     useless = {"channel": "tv", **WHEN, "spend_change": -800, "lift": -1600, "std_error": 1e6}
     graph = cd.Graph("tv -> sales", channels="tv", outcome="sales", nodes={"tv": {"adstock": False}})
-    assert cd.fit(graph, table, draws=100).roas["tv"].average.interval == pytest.approx((2, 2), abs=0.2)
+    low, high = cd.fit(graph, table, draws=100).roas["tv"].average.interval
+    assert 1.3 < low < 2 < high < 3.5  # Those weeks' return is known, and other weeks' may differ.
     assert (
         np.ptp(cd.fit(with_experiments(useless, graph=graph), table, draws=100).roas["tv"].average.interval)
         > 3

@@ -77,7 +77,7 @@ def test_persistent_noise_goes_on_from_the_last_residual():
     noise = np.zeros(WEEKS)
     for week in range(1, WEEKS):
         noise[week] = 0.8 * noise[week - 1] + rng.normal(0, 10) + 70 * (week == KNOWN - 1)
-    tv = flights(rng, 100)
+    tv = flights(rng, 100) * (np.abs(np.arange(WEEKS) - KNOWN) > 4)  # Or it could take a share of the shock.
     data = pd.DataFrame({"week": range(WEEKS), "tv": tv, "sales": 1000 + 2 * tv + noise})
     found = cd.fit(cd.Graph("tv -> sales", channels="tv", outcome="sales"), data[:KNOWN], draws=DRAWS)
     predicted = found.predict(data[KNOWN:])

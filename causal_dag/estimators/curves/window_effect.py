@@ -128,12 +128,11 @@ class _Equation:
                     k: world.earlier(Term(response.node, lag + k), k) for k in range(response.max_lag + 1)
                 }
                 if moved := {k: move for k, move in moves.items() if move is not None}:
-                    shifts.append(self._curve(position).shift(moved))
+                    factors = self._fitted.form.time_factors(self._draws, position, self._observed.shape[1])
+                    shifts.append(factors * self._curve(position).shift(moved))
         if not shifts:
             return None
         shift = sum(shifts, np.zeros((len(self._draws), *self._observed.shape)))
-        if self._draws.drift.size:
-            shift *= self._draws.drift_factors(shift.shape[-1])
         return self._fitted.form.scale.change(self._observed, shift, self._draws.power)
 
     def _curve(self, position: int) -> _Curve:

@@ -51,9 +51,13 @@ class GeometricAdstock(Curve):
 
 @dataclass(frozen=True)
 class DelayedAdstock(Curve):
-    """An effect that builds up before it fades: the delayed adstock of Jin et al. (2017), by its width.
+    """An effect that builds up before it fades, and that fades more slowly than it built up.
 
-        weight[lag] = exp(-((lag - peak) / width)**2 / 2)
+        weight[lag] = exp(-2 * (peak + 1) * ((sqrt(lag + 1) - sqrt(peak + 1)) / width)**2)
+
+    This is the delayed adstock of Jin et al. (2017) on the square root of the lag, where ``width`` is the
+    standard deviation at the peak. The root skews it like a gamma or a Weibull density. A symmetric hump
+    would cut off their tails, and understate such a return by about 5%.
 
     Examples
     --------
@@ -72,7 +76,8 @@ class DelayedAdstock(Curve):
         """The effect after ``lag`` periods, as a share of that at the peak."""
         import numpy as np
 
-        return np.exp(-(((lag - self.peak) / self.width) ** 2) / 2)
+        root = np.sqrt(self.peak + 1)
+        return np.exp(-2 * (root * (np.sqrt(lag + 1) - root) / self.width) ** 2)
 
 
 def _convolve(spend: Value, weights: Value) -> Value:
