@@ -4,12 +4,13 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
+import networkx as nx
 import numpy as np
 
 from causal_dag.errors import DataError
 from causal_dag.fitting.baseline import Baseline, Control
 from causal_dag.fitting.columns import CurveColumns
-from causal_dag.fitting.feedback import feedback_lag
+from causal_dag.fitting.feedback import feedback_lag, series_of
 from causal_dag.fitting.form import Form, Modifiers
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.measurements import log_normal
@@ -91,7 +92,12 @@ def build_equation(
     totals, returns_prior = _returns_prior(graph, specification, media, table, scale, with_indirect_effect)
     exposures = [grid.cells(only_column(table, node)) for node in specification.curves]
     controls = _controls(specification, table, grid, scale.size)
-    form = Form(scale, tuple(responses), time_parts(grid), controls, Modifiers.of(grid))
+    seasonal = [
+        exposure
+        for node, exposure in zip(specification.curves, exposures, strict=True)
+        if _follows_the_year(graph, node)
+    ]
+    form = Form(scale, tuple(responses), time_parts(grid, seasonal), controls, Modifiers.of(grid))
     longest = max((each.max_lag for each in responses), default=0)
     moments = [
         lag_moments(exposure / each.scale[:, None], scale.size, longest)
@@ -132,6 +138,10 @@ def _outcome_scale(node: str, outcome: Floats, table: MediaTable, grid: Grid, ma
         raise DataError(f"'{node}' never changes, so nothing can be learnt of its causes.")
     centre = geometric_centre(per_head) if may_bend else float(per_head.mean())
     return OutcomeScale(size, centre, deviation)
+
+
+def _follows_the_year(graph: Graph, node: str) -> bool:
+    return any(graph.details(each).calendar == "yearly" for each in nx.ancestors(series_of(graph), node))
 
 
 def _has_stated_half(details: NodeDetails) -> bool:

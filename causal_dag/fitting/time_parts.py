@@ -6,13 +6,15 @@ shrunk. Columns have the shape (columns, periods).
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from causal_dag.fitting.grid import Grid
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import TIE, Floats, Integers
+from causal_dag.numerics.scans import peaks
 
 _SMOOTH_HARMONICS = 2
 _MOST_HARMONICS = 8
@@ -140,6 +142,34 @@ class TimesOfYear:
 
 
 @dataclass(frozen=True)
+class Peaks:
+    """Those `TimesOfYear` in which spend peaks every year. If they were shrunk, it would take demand's peak."""
+
+    periods_per_year: float
+    positions: Sequence[int]
+    shrinkage = None
+
+    @classmethod
+    def of(cls, grid: Grid, exposures: Sequence[Floats]) -> "Peaks":
+        """They are found in what a trend, a smooth season and its own last period leave of each exposure."""
+        year = grid.periods_per_year
+        time = np.arange(1, grid.shape[1])
+        smooth = (Level(), Line(grid.shape[1]), Season(year, 1, _SMOOTH_HARMONICS))
+        columns = np.concatenate([part.columns(time) for part in smooth])
+        found: set[int] = set()
+        for total in (exposure.sum(axis=0) for exposure in exposures):
+            design = np.vstack([columns, total[:-1]]).T
+            residuals = total[1:] - design @ np.linalg.lstsq(design, total[1:])[0]
+            if residuals.std() > TIE * np.abs(total).max():
+                _, labels, strength = peaks(residuals[None, None], TimesOfYear(year).positions(time)[None], 1)
+                found.update(labels[strength[0] > 0].tolist())
+        return cls(year, sorted(found))
+
+    def columns(self, time: Integers) -> Floats:
+        return TimesOfYear(self.periods_per_year).columns(time)[list(self.positions)]
+
+
+@dataclass(frozen=True)
 class SharedShocks:
     """What moves all units at once. Without it, each unit would count as fresh evidence on national media."""
 
@@ -163,8 +193,11 @@ class StartUp:
         return np.asarray(np.array([[0.4], [0.8]]) ** (time * self.weeks_per_period))
 
 
-def time_parts(grid: Grid) -> tuple[TimePart, ...]:
-    """Those that a table calls for. The ones that are not shrunk come first."""
+def time_parts(grid: Grid, seasonal: Sequence[Floats] = ()) -> tuple[TimePart, ...]:
+    """Those that a table calls for. The ones that are not shrunk come first.
+
+    ``seasonal`` holds the cells of each exposure that the time of year confounds.
+    """
     if not grid.is_series:
         return (Level(),)
     units, periods = grid.shape
@@ -175,6 +208,7 @@ def time_parts(grid: Grid) -> tuple[TimePart, ...]:
         Line(periods),
         Season(year, 1, _SMOOTH_HARMONICS),
         *([Weekdays()] if grid.is_daily else []),
+        Peaks.of(grid, seasonal),
         Season(year, _SMOOTH_HARMONICS + 1, _MOST_HARMONICS),
         ChangingSeason(year, periods),
         Breaks(periods, min(knots, _MOST_STEPS)),

@@ -50,6 +50,7 @@ _TIME_PARTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "breaks": (time_parts.Breaks, ("periods", "count")),
     "bends": (time_parts.Bends, ("periods", "count")),
     "times_of_year": (time_parts.TimesOfYear, ("periods_per_year",)),
+    "peaks": (time_parts.Peaks, ("periods_per_year", "positions")),
     "shared_shocks": (time_parts.SharedShocks, ("periods", "stretch")),
     "start_up": (time_parts.StartUp, ("weeks_per_period",)),
 }

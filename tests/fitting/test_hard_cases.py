@@ -131,3 +131,14 @@ def test_a_late_peak_keeps_its_long_tail():
     effect = 2 * lfilter(weights / weights.sum(), [1], tv)
     table = {"tv": tv, "sales": 1000 + effect + rng.normal(0, 10, WEEKS)}
     assert fitted_roas(["tv -> sales"], table).value == pytest.approx(effect.sum() / tv.sum(), rel=0.05)
+
+
+def test_spend_that_peaks_with_demand_every_year_does_not_take_the_peak():
+    nodes = {"season": {"calendar": "yearly"}, "tv": {"adstock": False, "saturation": False}}
+    found = []
+    for rng in map(np.random.default_rng, range(3)):
+        is_peak = np.arange(WEEKS) % 52 == 46
+        tv = rng.normal(50, 8, WEEKS) + 150 * is_peak
+        table = {"tv": tv, "sales": 1000 + 2 * tv + 120 * is_peak + rng.normal(0, 20, WEEKS)}
+        found.append(fitted_roas(["season -> tv, sales", "tv -> sales"], table, nodes=nodes).value)
+    assert np.mean(found) == pytest.approx(2, abs=0.25)  # With the peak, the slope is 2.7.
