@@ -143,7 +143,7 @@ class TimesOfYear:
 
 @dataclass(frozen=True)
 class Peaks:
-    """Those `TimesOfYear` in which spend peaks every year. If they were shrunk, it would take demand's peak."""
+    """Those `TimesOfYear` in which spend peaks every year. Were they shrunk, it would take demand's peak."""
 
     periods_per_year: float
     positions: Sequence[int]
