@@ -1,5 +1,7 @@
 """What the pages of a fit and a plan tell a marketing director."""
 
+import pytest
+
 import causal_dag as cd
 
 RADIO = "Radio <b>$1 & $2</b>"
@@ -15,6 +17,13 @@ def test_a_plans_page_says_what_pays_and_what_to_do(media_fit, page_of):
     verdicts = [(row.one("th").text, row.all("td")[1].text, row.all("td")[2].text.split()[0]) for row in rows]
     assert verdicts == [(RADIO, "Yes", "Up"), ("print", "No", "Down"), ("search", "Unknown", "No")]
     assert "Not identified." in page.section("trust")
+
+
+def test_a_tried_plans_gain_is_in_a_table(media_fit):
+    tried = cd.plan(media_fit, scenario="radio *= 1.2")
+    ((_, gain, *_),) = tried.full_report().sections[0].exhibits[-1].rows
+    assert float(gain.replace(",", "")) == pytest.approx(tried.gain.value, rel=0.02)
+    assert f"That adds about {gain} " in tried.report().headline
 
 
 def test_the_next_tests_page_leads_with_the_channel_that_is_not_identified(media_fit, page_of):

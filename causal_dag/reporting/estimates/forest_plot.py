@@ -50,9 +50,8 @@ def channels_plot(result: EachEstimate) -> Plot:
 def effects_plot(result: Effects) -> Plot:
     plan = next(iter(result.each.values())).plan
     graph = plan.graph
-    kind = plan.question.effect.rpartition("_")[2]  # A natural or controlled effect is direct or indirect.
     rows = [
-        _Row(y, graph.label(label), kind, fit.effect, fit.naive)
+        _Row(y, graph.label(label), plan.question.effect, fit.effect, fit.naive)
         for y, (label, fit) in enumerate(result.labelled.items())
     ]
     scale = f"Effect of {listing(map(graph.label, plan.question.treatment_names))}"

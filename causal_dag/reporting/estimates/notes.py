@@ -318,7 +318,7 @@ def stabilised_weights(mean: float, largest: float, effective_rows: int) -> str:
     caution = " With weights so uneven, the interval is often too narrow." * (largest > _UNEVEN_WEIGHT)
     return (
         f"The stabilised weights average {mean:.2f}, which should be near 1, and reach {number(largest, 3)}. "
-        f"They leave the worth of {counted(effective_rows, 'row')}.{caution}"
+        f"The effective sample size is {counted(effective_rows, 'row')}.{caution}"
     )
 
 

@@ -26,7 +26,7 @@ def step_tables(fit: Estimate, details: RegimeMeans) -> list[Table]:
     if fit.question.is_natural:
         steps = [f"{steps[0]}, for the mediators", f"{steps[1]}, for {fit.question.outcome}"]
     given = [controls_text(_given(fit, step), MOST_NAMED) for step in fit.plan.steps]
-    order = Table("Steps", ("Sets", "Given"), list(zip(steps, given, strict=True)))
+    order = Table("Steps", ("Step", "Adjusted for"), list(zip(steps, given, strict=True)))
     return [means, order] if rows else [order]
 
 
@@ -92,7 +92,7 @@ def step_assumptions(fit: Estimate, treatment: str, outcome: str) -> Iterator[As
             f"no other link to {outcome} (sequential exchangeability).",
         )
     yield Assumption(
-        "Every history leaves a chance to go on.",
+        "Each treatment asked about could happen to any row.",
         "At each step, some rows of every kind get the value that is asked about (positivity).",
     )
     yield from scope_assumptions(plan.graph, plan.question)

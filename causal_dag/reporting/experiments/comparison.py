@@ -11,6 +11,7 @@ from causal_dag.media.changes import Changes
 from causal_dag.media.comparison import ChannelMove, FitComparison
 from causal_dag.media.result import Fit
 from causal_dag.media.returns import ChannelReturn
+from causal_dag.reporting.digits import rounded
 from causal_dag.reporting.media import fit
 from causal_dag.reporting.render.report import Report, Table
 
@@ -93,9 +94,7 @@ def _moves(result: FitComparison) -> Table:
 
 
 def _average(returns: ChannelReturn | None) -> str:
-    return (
-        "n/a" if returns is None or returns.status == "not identified" else number(returns.average.value, 3)
-    )
+    return "n/a" if returns is None or returns.status == "not identified" else rounded(returns.average).value
 
 
 def _changes(changes: Changes) -> Iterator[tuple[str, str]]:

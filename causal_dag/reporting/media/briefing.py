@@ -164,20 +164,20 @@ def plan_section(plan: Plan) -> Section:
         f"A bar is the planned spend, and the black mark is today's. Totals {extent(plan.horizon.window)}."
     )
     exhibits: list[Slider | Table] = [Slider("Total budget", stops, plans.index(plan), caption)]
-    if len(plans) > 1:
-        shown = {plans.index(plan), *np.linspace(0, len(plans) - 1, 5).round().astype(int).tolist()}
-        rows = [
-            (
-                change(each.budget, today),
-                rounded(each.gain).value,
-                rounded(each.net_gain).value,
-                "" if each.keeps_today else chance(each.chance_of_net_gain),
-            )
-            for each in (plans[position] for position in sorted(shown))
-        ]
-        columns = ("Budget", "Gain", "Net of spend", "Chance of net gain")
-        caption = f"Each budget is split at its best, and set against today's plan{if_money(plan.fit)}."
-        exhibits.append(Table("Other budgets", columns, rows, caption))
+    shown = {plans.index(plan), *np.linspace(0, len(plans) - 1, 5).round().astype(int).tolist()}
+    rows = [
+        (
+            change(each.budget, today),
+            rounded(each.gain).value,
+            rounded(each.net_gain).value,
+            "" if each.keeps_today else chance(each.chance_of_net_gain),
+        )
+        for each in (plans[position] for position in sorted(shown))
+    ]
+    columns = ("Budget", "Gain", "Net of spend", "Chance of net gain")
+    subject = "Each budget is split at its best, and" if len(plans) > 1 else "The plan is"
+    caption = f"{subject} set against today's plan{if_money(plan.fit)}."
+    exhibits.append(Table("Other budgets" if len(plans) > 1 else "What it gains", columns, rows, caption))
     return Section("plan", "What to do" if plan.search else "The plan that was tried", "Plan", exhibits)
 
 
