@@ -1,3 +1,4 @@
+# Lesson:
 # Each week's budget is a share of last week's sales, and last week's buyers come back.
 # Spend then follows sales as much as it leads them; control for last week's sales.
 name: Budget feedback

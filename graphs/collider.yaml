@@ -1,3 +1,4 @@
+# Lesson:
 # Both advertising and sales set people talking, so social mentions are an effect of the two.
 # Controlling for mentions makes a bias where there was none.
 name: Collider

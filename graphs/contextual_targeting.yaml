@@ -1,3 +1,4 @@
+# Lesson:
 # Contextual ads are bought by big brands, on premium sites, for keen viewers, who all finish more ads anyway.
 # Compare contextual impressions with look-alikes on user, advertiser and publisher.
 name: Contextual targeting

@@ -1,3 +1,4 @@
+# Lesson:
 # A coupon wins back lapsed customers, and annoys loyal subscribers into buying less.
 # The average effect hides both groups; `causal-dag uplift` finds them.
 name: Coupon test

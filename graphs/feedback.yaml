@@ -1,3 +1,4 @@
+# Lesson:
 # Treatment-confounder feedback: the first offer changes activity, and activity decides the second offer.
 # Activity confounds the second offer, and is a collider for the first. No one set of controls is right.
 name: Treatment-confounder feedback

@@ -1,3 +1,4 @@
+# Lesson:
 # Lord's paradox: both dining halls gain the same weight, yet at equal starting weight one gains more.
 # The hall comes first, so starting weight is a mediator. One answer is the total effect, the other the direct.
 name: Lord's paradox

@@ -1,3 +1,4 @@
+# Lesson:
 # The best customers join the loyalty programme, so members outspend the rest with or without it.
 # Match on the quarter before joining, and follow the same pairs through each quarter after it.
 name: Loyalty membership

@@ -1,3 +1,4 @@
+# Lesson:
 # Last quarter's brand survey reflects both marketing ambition and word of mouth, neither of them measured.
 # It comes before the spend and still is a bad control: it joins the two into a biasing path.
 name: M-bias

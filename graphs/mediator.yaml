@@ -1,3 +1,4 @@
+# Lesson:
 # Video sells mostly by sending people to the site, so visits are part of its effect.
 # Control for visits, and only the small direct effect is left.
 name: Mediator

@@ -1,3 +1,4 @@
+# Lesson:
 # Offers are random, but the survey of spend is skipped by the young and by those who got an offer.
 # The values are missing at random: complete cases are biased alone, and right once age is controlled for.
 name: Missing data

@@ -1,3 +1,4 @@
+# Lesson:
 # One budget funds paid search and social, and social also prompts searches and sells by itself.
 # Queries alone no longer suffice as a control: social spend is needed too.
 name: Paid search among other channels

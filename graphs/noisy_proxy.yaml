@@ -1,3 +1,4 @@
+# Lesson:
 # A search-trends index follows hidden demand, but with error.
 # Controlling for it removes only part of the bias: the noisier the index, the more is left.
 name: Noisy proxy

@@ -1,3 +1,4 @@
+# Lesson:
 # Hidden demand drives search queries, and through them both paid search and sales.
 # Regressing sales on paid search credits the ads with that demand; controlling for queries does not.
 name: Paid search

@@ -1,3 +1,4 @@
+# Lesson:
 # Simpson's paradox: a retention call helps new and old customers alike, yet those called renew less often.
 # Calls go mostly to new customers, who seldom renew. The graph, not the table, says to compare within tenure.
 name: Simpson's paradox

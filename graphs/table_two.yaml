@@ -1,3 +1,4 @@
+# Lesson:
 # The Table 2 fallacy: a regression that is right for the treatment is read for its controls too.
 # Income's coefficient leaves out what income does through the app, and hidden thrift biases the rest.
 name: The Table 2 fallacy

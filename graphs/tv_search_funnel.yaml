@@ -1,3 +1,4 @@
+# Lesson:
 # TV makes people search for the brand, so queries are a confounder for brand search but a mediator for TV.
 # One regression cannot give both returns: fit each channel with its own controls.
 name: TV and brand search

@@ -1,3 +1,4 @@
+# Lesson:
 # Bid requests from 100,000 publishers. An ad is shown for a third of them, and adds 0.3 points of conversion.
 # Exposed readers convert over 1 point more often, and those who click more often still.
 graph: ../graphs/ad_log.yaml

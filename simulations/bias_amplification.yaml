@@ -1,3 +1,4 @@
+# Lesson:
 # A dollar of paid social brings $2. The naive regression says about $3, and with the price about $6.
 graph: ../graphs/bias_amplification.yaml
 parameters: {roas: 2.0}

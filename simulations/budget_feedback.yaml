@@ -1,3 +1,4 @@
+# Lesson:
 # The budget is 8% of last week's sales, and a dollar brings $1.50 within its week.
 # The naive regression says about $5.
 graph: ../graphs/budget_feedback.yaml

@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each shopper, in stores of 20 to 40. The layout adds $3 to a basket.
 # Both estimates are the same, and only the clustered interval holds the truth 95% of the time.
 graph: ../graphs/cluster_trial.yaml

@@ -1,3 +1,4 @@
+# Lesson:
 # A dollar of radio brings $2, and radio is bought with no eye on demand.
 # Among weeks with equal mentions, more radio must mean fewer sales, so the estimate turns negative.
 graph: ../graphs/collider.yaml

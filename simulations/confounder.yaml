@@ -1,3 +1,4 @@
+# Lesson:
 # A retailer's weeks: about $20,000 of display and $400,000 of sales.
 # A dollar of display brings $1.50, but the naive regression says about $6.
 graph: ../graphs/confounder.yaml

@@ -1,3 +1,4 @@
+# Lesson:
 # Video impressions: about a third are placed beside related content, and four in ten are watched to the end.
 # That placement adds 7.5 points to completion, but the plain comparison says about 21.
 graph: ../graphs/contextual_targeting.yaml

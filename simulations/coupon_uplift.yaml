@@ -1,3 +1,4 @@
+# Lesson:
 # A coupon wins back lapsed customers, and annoys loyal subscribers into buying less.
 # Mailing everyone loses money at $1 a coupon and $12 a sale, but mailing the right third pays.
 graph: ../graphs/coupon_uplift.yaml

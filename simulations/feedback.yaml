@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each customer. Each offer adds $2, and the two together $1 more: $5 in all.
 # Second offers go mostly to the inactive, who are the least loyal.
 graph: ../graphs/feedback.yaml

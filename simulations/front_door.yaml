@@ -1,3 +1,4 @@
+# Lesson:
 # A dollar gets 0.8 catalogues delivered, each worth $2.50: a return of $2.
 # The naive regression says about $5.
 graph: ../graphs/front_door.yaml

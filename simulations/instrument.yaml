@@ -1,3 +1,4 @@
+# Lesson:
 # A dollar of shopping ads brings $2, and the naive regression says about $5.
 graph: ../graphs/instrument.yaml
 parameters: {roas: 2.0}

@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each student, in kilograms. The hall's total effect on the gain is 0.
 # At equal starting weight it is 5, which is right too, for another question.
 graph: ../graphs/lord.yaml

@@ -1,3 +1,4 @@
+# Lesson:
 # Customers who spend about $300 a quarter, of whom a quarter join on launch day.
 # Membership adds $40, $30, $22 and $17 in the next four quarters, but members outspend the rest by about $40 more.
 graph: ../graphs/loyalty.yaml

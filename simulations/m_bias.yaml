@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each regional market. A dollar of sponsorship brings $2.
 # With the survey as a control, it seems to bring nothing.
 graph: ../graphs/m_bias.yaml

@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each viewer. An exposure brings $2. Half of the meter's variance is error, so its slope is 1.
 # The estimators see only the measures, so each states the truth that it is scored against.
 graph: ../graphs/measurement_error.yaml

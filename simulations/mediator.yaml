@@ -1,3 +1,4 @@
+# Lesson:
 # A dollar of video brings $0.50 directly, and half a visit worth $4: $2.50 in all.
 # Controlling for visits reports the $0.50.
 graph: ../graphs/mediator.yaml

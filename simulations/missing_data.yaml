@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each customer. An offer adds $5, and among those who answer it seems to add $10.
 # With --set by_age=0 the plain comparison is right, for all that so many are missing.
 graph: ../graphs/missing_data.yaml

@@ -1,3 +1,4 @@
+# Lesson:
 # A dollar of paid search brings $2. The naive regression says about $8, and with queries alone $5.60.
 graph: ../graphs/multi_channel_search.yaml
 parameters: {roas: 2.0, social_roas: 2.5}

@@ -1,3 +1,4 @@
+# Lesson:
 # A dollar of display brings $1.50, and the naive regression says about $6.
 # The study repeats with an index that is nearly exact, fair and poor.
 graph: ../graphs/noisy_proxy.yaml

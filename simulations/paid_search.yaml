@@ -1,3 +1,4 @@
+# Lesson:
 # A retailer's weeks: about $30,000 of paid search and $500,000 of sales.
 # Each extra dollar of paid search brings `roas` dollars, but busy weeks raise spend and sales alike.
 graph: ../graphs/paid_search.yaml

@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each member. Ads are served at random, and each adds $2 to a year's spend.
 # Among members alone they seem to lose money.
 graph: ../graphs/selection.yaml

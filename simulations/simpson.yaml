@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each customer. A call adds 10 points to the chance of renewal, and seems to take 20 away.
 graph: ../graphs/simpson.yaml
 equations:

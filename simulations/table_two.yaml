@@ -1,3 +1,4 @@
+# Lesson:
 # One row for each customer. One regression gives the 3 of app use rightly, and 0.5 for income.
 # Income's total effect is 2.5, and its direct effect is 1.
 graph: ../graphs/table_two.yaml

@@ -1,3 +1,4 @@
+# Lesson:
 # A dollar of TV brings $0.80 directly and $1 more through the searches that it prompts.
 # One regression on every channel and on queries gives TV almost none of that $1.80.
 graph: ../graphs/tv_search_funnel.yaml

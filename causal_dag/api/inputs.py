@@ -1,4 +1,4 @@
-"""The files behind a graph, which a command must not write over, and the lessons that open them."""
+"""The files behind a graph, which a command must not write over, and the lessons in them."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from causal_dag.api.sources import GraphSource, opened
 from causal_dag.core.output import PathLike, refuse_to_overwrite, require_writable
 from causal_dag.files.text import read_text
-from causal_dag.graph.gallery import opening_comment
+from causal_dag.graph.gallery import lesson_of
 
 
 def spare_inputs(output: PathLike | None, source: GraphSource | None) -> None:
@@ -23,8 +23,8 @@ def spare_inputs(output: PathLike | None, source: GraphSource | None) -> None:
 
 
 def lessons(source: GraphSource, loaded: object) -> tuple[str, ...]:
-    """The comment that opens the graph's file, and that which opens the model's. A pipe has none."""
+    """That of the graph's file, and that of the model's. A pipe has none."""
     origin = getattr(loaded, "origin", None)
     named = (origin.graph_file, origin.file) if origin else (source,)
     files = [Path(name).expanduser() for name in named if isinstance(name, str | os.PathLike)]
-    return tuple(filter(None, (opening_comment(read_text(file)) for file in files if file.is_file())))
+    return tuple(filter(None, (lesson_of(read_text(file)) for file in files if file.is_file())))

@@ -1,7 +1,7 @@
 """The example graphs and models that ship with the package."""
 
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 from causal_dag.core.output import write_text
@@ -9,6 +9,7 @@ from causal_dag.core.results import Result
 from causal_dag.errors import FileError
 
 _FOLDERS = ("graphs", "simulations")
+_LESSON = "# Lesson:"
 
 
 @dataclass(frozen=True)
@@ -106,14 +107,13 @@ def _examples(texts: dict[str, str], directory: Path) -> tuple[Example, ...]:
     for name in sorted({path.stem for path in paths.values()}):
         graph = f"graphs/{name}.yaml"
         model = f"simulations/{name}.yaml"
-        lesson = opening_comment(texts.get(graph) or texts[model])
+        lesson = lesson_of(texts.get(graph) or texts[model])
         examples.append(Example(name, lesson, paths.get(graph), paths.get(model)))
     return tuple(examples)
 
 
-def opening_comment(text: str) -> str:
-    """A file's lesson. The line that tells an editor where the schema is, is no part of it."""
-    lines = takewhile(lambda line: line.startswith("#"), text.splitlines())
-    return " ".join(
-        filter(None, (line.lstrip("# ") for line in lines if "yaml-language-server:" not in line))
-    )
+def lesson_of(text: str) -> str:
+    """The comment that starts with ``# Lesson:``, to its end. Other comments may be private."""
+    lines = dropwhile(lambda line: not line.startswith(_LESSON), text.splitlines())
+    comment = takewhile(lambda line: line.startswith("#"), lines)
+    return " ".join(filter(None, (line.removeprefix(_LESSON).lstrip("# ") for line in comment)))

@@ -84,7 +84,7 @@ class Identification(Answer):
     exclude: tuple[Term, ...] = ()
     prefer: str = "precise"
     display: DisplayOptions = _PLAIN_DISPLAY
-    lesson: tuple[str, ...] = field(default=(), compare=False)  # The comments that open its files.
+    lesson: tuple[str, ...] = field(default=(), compare=False)  # From its files' comments.
 
     @property
     def identified(self) -> bool:

@@ -154,13 +154,15 @@ def test_each_with_no_estimate_still_says_that_the_graph_is_a_hypothesis(files):
     assert any("rests on a hypothesis" in note for note in result.to_dict()["notes"])
 
 
-def test_the_comments_that_open_the_files_are_the_lesson(write, page_of):
-    schema = "# yaml-language-server: $schema=graph.json\n"
+def test_only_comments_marked_as_the_lesson_reach_the_page(write, page_of):
     graph = write(
-        "graph.yaml", f"{schema}# Beware <b>z</b>,\n# a collider.\nedges: ['x -> y', 'x, y -> z']\n"
+        "graph.yaml",
+        "# Private.\n# Lesson: Beware <b>z</b>,\n# a collider.\nedges: ['x -> y', 'x, y -> z']\n",
     )
     equations = "{x: 'normal(0, 1)', y: 'x + normal(0, 1)', z: 'x + y + normal(0, 1)'}"
-    model = write("model.yaml", f"# The truth is 1.\ngraph: graph.yaml\n# Private.\nequations: {equations}\n")
+    model = write(
+        "model.yaml", f"# Lesson:\n# The truth is 1.\ngraph: graph.yaml\n# Private.\nequations: {equations}\n"
+    )
 
     def lesson(source):
         root = page_of(cd.identify(source, "x", "y")).root
