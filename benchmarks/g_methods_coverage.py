@@ -96,6 +96,16 @@ TUNING = {
         ),
         NATURAL,
     ),
+    "A count mediator with a curve": (
+        model(
+            w="bernoulli(0.4)",
+            z="normal()",
+            a="bernoulli(0.3 + 0.3 * w)",
+            m="poisson(exp(0.5 + 0.4 * a + 0.3 * z))",
+            y="2 * sqrt(m) * (1 + a) + a * w + z + normal()",
+        ),
+        NATURAL,
+    ),
 }
 HELD_OUT = {
     "Three visits, 0/1 confounders": (
@@ -147,13 +157,12 @@ HELD_OUT = {
         ),
         BOTH,
     ),
-    "A count mediator with a curve": (
+    "An overdispersed mediator": (
         model(
-            w="bernoulli(0.4)",
-            z="normal()",
-            a="bernoulli(0.3 + 0.3 * w)",
-            m="poisson(exp(0.5 + 0.4 * a + 0.3 * z))",
-            y="2 * sqrt(m) * (1 + a) + a * w + z + normal()",
+            w="normal()",
+            a="bernoulli(logistic(0.4 * w))",
+            m="negative_binomial(exp(0.6 + 0.5 * a + 0.2 * w), 2)",
+            y="a + log(1 + m) * (2 + a) + 0.5 * w**2 + normal()",
         ),
         NATURAL,
     ),

@@ -35,9 +35,9 @@ class Factors:
 
     def __init__(self, values: Floats) -> None:
         self.values = values
-        distinct = len(np.unique(values))
-        self.is_two_valued = distinct <= 2
-        self._spline = None if self.is_two_valued else Spline(values[None], min(distinct, _MOST_KNOTS))
+        knots = _knots(values)
+        self.is_two_valued = len(knots) <= 2
+        self._spline = None if self.is_two_valued else Spline(knots[None], len(knots))
         raw = self._raw(values)
         self._scaler = Scaler.of(raw)
         self.observed = self._scaler(raw)
@@ -48,6 +48,18 @@ class Factors:
 
     def _raw(self, values: Floats) -> Floats:
         return values[None] if self._spline is None else self._spline(values[None])[0, 1:]
+
+
+def _knots(values: Floats) -> Floats:
+    """At even quantiles, so that a count's lie where its rows are. Tied ones move to the next values."""
+    distinct = np.unique(values)
+    if len(distinct) <= _MOST_KNOTS:
+        return distinct
+    ranks = np.arange(len(distinct))
+    places = np.interp(np.quantile(values, np.linspace(0, 1, _MOST_KNOTS)), distinct, ranks)
+    steps = np.arange(_MOST_KNOTS)
+    apart = np.maximum.accumulate(places - steps).clip(0, len(distinct) - _MOST_KNOTS) + steps
+    return np.asarray(np.interp(apart, ranks, distinct))
 
 
 class Sieve:

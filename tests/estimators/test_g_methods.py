@@ -360,3 +360,8 @@ def test_complete_cases_serve_unless_the_treatment_affects_who_is_missing(cause,
     else:
         with pytest.raises(cd.NotIdentifiedError):
             cd.estimate(model, data, missing="drop")
+
+
+def test_a_curve_is_followed_where_a_count_has_its_rows():
+    model = mediated(m="negative_binomial(exp(0.5 * x), 1)", y="x + 4 * sqrt(m) + normal(0, 0.5)")
+    assert_near(cd.estimate(model, model.sample(40_000, seed=1), effect="natural_direct"), 1)
