@@ -2,16 +2,22 @@
 PYTHON ?= python3
 VECTOR_EXTENSIONS = import numpy; print(*numpy.show_config("dicts")["SIMD Extensions"].get("found", ()))
 
-.PHONY: demo test test-plain-cpu lint docs benchmarks clean
+.PHONY: demo test test-plain-cpu lint docs site benchmarks clean
 
 demo: .venv-demo/ready
 	.venv-demo/bin/causal-dag identify simulations/paid_search.yaml --report out/identify.html
 	@echo
 	.venv-demo/bin/causal-dag study simulations/paid_search.yaml --plot out/convergence.png --report out/study.html
 	@echo
+	.venv-demo/bin/causal-dag simulate docs/examples/media_model.yaml -n 156 --seed 1 -o out/media.csv
+	.venv-demo/bin/causal-dag fit docs/examples/media_graph.yaml out/media.csv -o out/media.fit
+	@echo
+	.venv-demo/bin/causal-dag plan out/media.fit --report out/plan.html
+	@echo
 	@echo "Open these in a browser. Each is one file that you can send on."
 	@echo "  Try the controls yourself:  $(CURDIR)/out/identify.html"
 	@echo "  The report of the study:    $(CURDIR)/out/study.html"
+	@echo "  The client's report:        $(CURDIR)/out/plan.html"
 
 test: .venv/ready
 	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto
@@ -29,8 +35,13 @@ lint: .venv/ready
 
 docs: .venv/ready
 	.venv/bin/python tools/write_stub.py
+	.venv/bin/python tools/write_reference.py
 	.venv/bin/python docs/refresh.py
 	.venv/bin/python notebooks/refresh.py
+
+site: .venv/ready
+	.venv/bin/mkdocs build --strict
+	@echo "To read and search it, run: .venv/bin/python -m http.server --bind 127.0.0.1 --directory out/site"
 
 benchmarks: .venv-benchmarks/ready .venv-pymc/ready .venv-meridian/ready .r-peers
 	.venv-benchmarks/bin/python -m compileall -q causal_dag

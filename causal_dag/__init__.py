@@ -1,4 +1,4 @@
-"""Declare a causal graph; get the right controls, an unbiased effect and a convergence study."""
+"""Declare a causal graph; get the right controls, effects, media returns and simulations."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""The commands and Python examples of the README and docs run, and print what the pages show."""
+"""The examples of the README and the manual run and print what is shown, and the reference is current."""
 
 import json
 import re
@@ -9,56 +9,78 @@ from pathlib import Path
 import pytest
 
 import causal_dag as cd
-from causal_dag.cli.main import COMMANDS
 from causal_dag.estimators.methods import METHODS
+from causal_dag.scm.vocabulary import SIGNATURES
 
-REFRESH = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "refresh.py"))
-NOTEBOOKS = sorted((REFRESH["ROOT"] / "notebooks").glob("*.ipynb"))
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-# These stand for the reader's own files and cluster.
-PLACEHOLDER = re.compile(r"\sgraph\.yaml|--scheduler")
+ROOT = Path(__file__).parents[1]
+REFRESH = runpy.run_path(str(ROOT / "docs" / "refresh.py"))
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
 
 
 def numbers(text):
-    return [float(found.replace(",", "")) for found in re.findall(r"-?\d[\d,]*\.\d+", text)]
+    return [float(found.replace(",", "")) for found in re.findall(NUMBER, text) if "." in found]
 
 
-@pytest.mark.parametrize("page", REFRESH["PAGES"], ids=lambda page: page.name)
+def sampled_estimates(text):
+    """The estimates in the tables. Another processor gives other draws, which move intervals most."""
+    tables = text.partition("\n\n")[2]
+    return numbers(re.sub(f"{NUMBER} to {NUMBER}", "", tables))
+
+
+def check_output(command, shown, run):
+    words = shlex.split(command)
+    outcome = run(*words)
+    assert outcome.status < 2 and not outcome.err.startswith("Error"), outcome.err
+    output = REFRESH["excerpt"](outcome.out, shown)
+    if words[0] in ("fit", "plan"):
+        assert sampled_estimates(output) == pytest.approx(sampled_estimates(shown), rel=0.1, abs=0.15)
+    else:
+        assert numbers(output) == pytest.approx(numbers(shown), rel=0.02, abs=0.002)
+
+
+@pytest.mark.parametrize("page", REFRESH["PAGES"], ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_a_page_runs_as_written(page, run, tmp_path, monkeypatch):
-    REFRESH["copy_examples"](tmp_path)
-    monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+    REFRESH["prepare"](tmp_path, text)
+    monkeypatch.chdir(tmp_path)
     for language, block in BLOCK.findall(text):
-        if language == "yaml" and (named := re.match(r"# (\w+\.yaml)\n", block)):
-            Path(named[1]).write_text(block, encoding="utf-8")
+        if language == "yaml":
+            name = re.match(r"# (\S+\.yaml)\n", block)[1]
+            assert cd.parse_graph(block) == cd.load_graph(name)
+        elif language in ("dagitty", "dot"):
+            assert cd.parse_graph(block).edges
         elif language == "python":
             exec(block, {"__name__": "example"})
         elif language == "console":
             for command, shown in REFRESH["COMMAND"].findall(block):
-                outcome = run(*shlex.split(command))
-                assert outcome.status == shown.startswith("Error"), outcome.err
-                assert numbers(outcome.out or outcome.err) == pytest.approx(
-                    numbers(shown), rel=0.02, abs=0.002
-                )
+                check_output(command, shown, run)
         elif language == "sh":
             for command in re.findall(r"^causal-dag( .*)", block, re.MULTILINE):
-                if not PLACEHOLDER.search(command):
-                    outcome = run(*shlex.split(command, comments=True))
-                    assert outcome.status < 2, outcome.err
+                outcome = run(*shlex.split(command, comments=True))
+                assert outcome.status < 2 and not outcome.err.startswith("Error"), outcome.err
+        else:
+            assert language in ("text", "pycon")  # Formulas, and docstrings' examples, which run as doctests.
 
 
-def test_the_references_list_every_public_name_and_method(root):
-    pages = "".join((root / "docs" / name).read_text("utf-8") for name in ("reference.md", "methods.md"))
-    assert {*cd.__all__, *COMMANDS, *METHODS} <= set(re.findall(r"`(\w+)`", pages))
+@pytest.mark.parametrize("name", ["README.md", "CHANGELOG.md"])
+def test_links_outside_the_site_lead_somewhere(name):
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / name).read_text("utf-8")):
+        assert (ROOT / link).exists(), link
 
 
-def test_the_readme_shows_the_real_graph(root):
-    shown = next(
-        block for language, block in BLOCK.findall((root / "README.md").read_text()) if language == "yaml"
-    )
-    assert cd.parse_graph(shown) == cd.load_graph(root / "graphs/paid_search.yaml").replace(name=None)
+def test_the_generated_reference_is_current():
+    pages = runpy.run_path(str(ROOT / "tools" / "write_reference.py"))["pages"]()
+    stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
+    assert not stale, "Run `make docs`."
+
+
+@pytest.mark.parametrize(
+    ("page", "names"), [("methods/index.md", METHODS), ("reference/equations.md", SIGNATURES)]
+)
+def test_a_written_list_is_complete(page, names):
+    assert set(names) <= set(re.findall(r"`(\w+)", (ROOT / "docs" / page).read_text("utf-8")))
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)

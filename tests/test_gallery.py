@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 
@@ -126,11 +124,6 @@ def test_ad_log_adds_a_fraction_of_the_plain_gap(root):
     model = cd.load_model(root / "simulations" / "ad_log.yaml")
     rates = model.sample(200_000, seed=1).groupby("exposed")["conversion"].mean()
     assert model.true_effect() == pytest.approx(0.003, abs=0.001) and rates[1] - rates[0] > 0.01
-
-
-def test_the_gallery_page_has_every_example(root):
-    listed = set(re.findall(r"^\| `(\w+)` \|", (root / "docs" / "gallery.md").read_text("utf-8"), re.M))
-    assert listed == {each.name for each in cd.examples().examples if each.graph and each.model}
 
 
 def test_lists_every_lesson(run):

@@ -1,6 +1,4 @@
-"""The media-mix guide states true returns, and its graphs fit the tools' own sample tables."""
-
-import re
+"""The manual's media-mix examples have known returns, and their graphs fit the tools' own sample tables."""
 
 import pytest
 
@@ -12,14 +10,6 @@ CASES = {
     "geo": (156, "meridian_geo_full_funnel_data.csv", "meridian", "video", (1, 3),
             {"display": 3, "native": 2, "video": 4}),
 }  # fmt: skip
-
-
-def test_the_guide_shows_its_example_files(root):
-    files = [path.read_text() for path in (root / "docs/examples").glob("*.yaml")]
-    shown = re.findall(
-        r"```yaml\n(.*?)```", (root / "docs/mmm-guide.md").read_text(encoding="utf-8"), re.DOTALL
-    )
-    assert shown and all(block in files for block in shown)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -30,7 +30,7 @@ class _Request(EstimateOptions):
     section = "The question"
 
     outcome: NameList | None = option(  # type: ignore[assignment]
-        Terms(), "The effect's target, or several.", default_text="the graph's"
+        Terms(), "The node on which the effect is measured, or several.", default_text="the graph's"
     )
     each: bool = option(Switch(), "Fit each treatment with its own controls.", default=False)
     crosscheck: bool = option(Switch(), "Set DoWhy's and pgmpy's answers beside ours.", default=False)

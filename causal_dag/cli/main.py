@@ -78,7 +78,7 @@ class _LazyCommands(click.Group):
 )
 @click.version_option(package_name="causal-dag")
 def program() -> None:
-    """Declare a causal graph; get the right controls, an unbiased effect and a convergence study.
+    """Declare a causal graph; get the right controls, effects, media returns and simulations.
 
     Exit status: 0 answered; 1 the answer is no; 2 bad input, or no memory or disk left.
     """

@@ -44,25 +44,34 @@ class CheckOptions(Options):
         Terms(), "Controls to compare a confounder with.", default=(), default_text="the strongest"
     )
     multiples: tuple[float, ...] = option(
-        Numbers(), "Times the benchmark.", default=(1.0, 2.0, 3.0), default_text="1,2,3"
+        Numbers(),
+        "How many times as strong as the `benchmark` a hidden confounder might be.",
+        default=(1.0, 2.0, 3.0),
+        default_text="1,2,3",
     )
-    outcome_multiples: tuple[float, ...] | None = option(Numbers(), "Other multiples for the outcome's side.")
+    outcome_multiples: tuple[float, ...] | None = option(
+        Numbers(), "Other `multiples` for the confounder's link to the outcome."
+    )
     noisy_control: str | None = option(
         OneName(), "A control that may be noisy.", default_text="the strongest"
     )
     reliability: float | None = option(
         Number("above 0 and at most 1", lambda share: 0 < share <= 1),
-        "The share of that control's variance that is signal.",
+        "The share of the noisy control's variance that is signal.",
         metavar="P",
     )
     lift: float | None = option(
         Number("that is finite"), "An experiment's result, in the estimate's units.", metavar="EFFECT"
     )
     lift_se: float | None = option(
-        Number("of 0 or more", lambda std_error: std_error >= 0), "Its standard error.", metavar="SE"
+        Number("of 0 or more", lambda std_error: std_error >= 0),
+        "The standard error of the `lift`.",
+        metavar="SE",
     )
     lift_interval: tuple[float, ...] | None = option(
-        Numbers(), "Or its interval, at the `level`.", metavar="LOW,HIGH"
+        Numbers(),
+        "The interval of the `lift` at the `level`, in place of its standard error.",
+        metavar="LOW,HIGH",
     )
     lift_roas: str | None = option(
         Choice(ROAS_SHARES),
@@ -70,9 +79,11 @@ class CheckOptions(Options):
         default_text="neither, but the effect",
     )
     fakes: int | None = option(
-        Whole(0, _MOST_FAKES), "Fake treatments in the A/A test.", default_text="20 to 200, as needed"
+        Whole(0, _MOST_FAKES),
+        "How many fake treatments the A/A test fits. 0 skips the test, which is slow for some methods.",
+        default_text="20 to 200, as needed",
     )
-    seed: int = option(Whole(), "For the fake treatments.", default=1)
+    seed: int = option(Whole(), "The seed for the fake treatments.", default=1)
 
     @property
     def has_experiment(self) -> bool:

@@ -24,7 +24,7 @@ from causal_dag.graph.notation import Term, format_terms
 from causal_dag.numerics.arrays import Floats, Integers, is_binary, sum_by
 from causal_dag.tables.dataset import Dataset
 
-# The limits that docs/discover.md states. They are judgements, and only decide what is refused or tried.
+# These limits are judgements, and only decide what is refused or tried.
 _FEWEST_ROWS = 20
 _SPARE_ROWS = 10
 _DEEPEST_TRIED = 4

@@ -31,7 +31,12 @@ class KnowledgeOptions(Options):
     require: Any = option(
         _Items(), "Edges that must exist, as in a graph file.", default=(), metavar="'A -> B'"
     )
-    forbid: Any = option(_Items(), "Edges that cannot.", default=(), metavar="'A -> B'")
+    forbid: Any = option(
+        _Items(),
+        "Edges that cannot exist. The reverse edge and other lags stay possible.",
+        default=(),
+        metavar="'A -> B'",
+    )
     tiers: Any = option(
         _Items(),
         "Groups of variables in time order: give two or more, earliest first.",
@@ -56,8 +61,10 @@ class SearchOptions(Options):
         metavar="P",
     )
     lags: int | None = option(Periods(), "Earlier periods that may be causes.", default_text="from the data")
-    bootstrap: int = option(Whole(), "Resamples behind each edge's stability.", default=100)
-    seed: int = option(Whole(), "For the resamples.", default=0)
+    bootstrap: int = option(
+        Whole(), "How many resamples measure each edge's stability. 0 skips them.", default=100
+    )
+    seed: int = option(Whole(), "The seed for the resamples.", default=0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,7 +33,11 @@ DEFAULT_DRAWS = 400  # Fewer than a fit takes, so that studies stay quick.
 
 @dataclass(frozen=True, kw_only=True)
 class EstimandOptions(EffectOptions):
-    estimand: str = option(Choice(ESTIMANDS), "Among all rows, or the treated.", default="ate")
+    estimand: str = option(
+        Choice(ESTIMANDS),
+        "Whether the effect is averaged over all rows (ate) or over the treated (att).",
+        default="ate",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +54,13 @@ class MethodOptions(Options):
     method: str = option(Choice(METHODS), "The estimator.", default="auto")
     # Every method's own errors are robust, so that word asks for the default.
     errors: str | None = option(
-        Choice(ERRORS, aliases={"robust": None}), "The standard errors.", default_text="the method's"
+        Choice(ERRORS, aliases={"robust": None}), "The kind of standard errors.", default_text="the method's"
     )
     lags: int | None = option(
-        Periods(), "Earlier periods to add as controls.", default_text="1 for auto, else 0"
+        Periods(),
+        "How many earlier periods of the outcome, the treatment and the controls to add as controls, where "
+        "the graph allows.",
+        default_text="1 for auto, else 0",
     )
     period_effects: bool = option(
         Switch(), "In a panel, also absorb an effect for each period.", default=False
@@ -61,7 +68,9 @@ class MethodOptions(Options):
     instrument: NameList = option(Terms(), "The instruments for iv.", default=(), default_text="the graph's")
     terms: NameList = option(Terms(), "Powers and products of controls, as in age^2,age*income.", default=())
     smooth: str | None = option(
-        Choice(("additive", "tensor")), "How spline joins controls.", default_text="additive"
+        Choice(("additive", "tensor")),
+        "Whether spline smooths each control by itself, or up to four of them together.",
+        default_text="additive",
     )
 
 

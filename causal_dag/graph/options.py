@@ -72,10 +72,14 @@ class QuestionOptions(Options):
     section = "The question"
 
     treatment: NameList | None = option(Terms(), "The cause, or several.", default_text="the graph's")
-    outcome: str | None = option(OneName(), "The effect's target.", default_text="the graph's")
+    outcome: str | None = option(
+        OneName(), "The node on which the effect is measured.", default_text="the graph's"
+    )
     effect: str = option(AdjustedEffect(), "Which effect.", default="total")
     horizon: int | None = option(
-        Periods(), "Later periods to count.", default_text="the longest declared delay"
+        Periods(),
+        "How many periods after the treatment its effect is counted for.",
+        default_text="the longest declared delay",
     )
 
 
@@ -101,8 +105,17 @@ class SetOptions(Options):
     section = "Controls"
 
     include: NameList = option(Terms(), "Controls that the set must hold.", default=())
-    exclude: NameList = option(Terms(), "Controls that it must not hold.", default=())
-    prefer: str = option(Choice(PREFERENCES), "Which valid set to use.", default="precise")
+    exclude: NameList = option(
+        Terms(),
+        "Controls that the set must not hold. A bare name excludes every period of a series.",
+        default=(),
+    )
+    prefer: str = option(
+        Choice(PREFERENCES),
+        "Which valid set to use: the most precise, the one with the fewest nodes, or the one whose nodes "
+        "cost least.",
+        default="precise",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,13 +27,21 @@ class Learner(Choice):
 class LearnerOptions(Options):
     section = "Models of treated and untreated rows (auto, weighting and matching)"
 
-    learner: Any = option(Learner(LEARNERS), "For both working models.", default_text="linear")
-    propensity_learner: Any = option(Learner(LEARNERS), "For the model of treatment alone.")
-    outcome_learner: Any = option(Learner(LEARNERS), "For the model of the outcome alone.")
-    folds: int | None = option(Whole(1), "For cross-fitting.", default_text="1 if linear, else 5")
+    learner: Any = option(
+        Learner(LEARNERS),
+        "The learner for the models of treatment and outcome. In Python, also any scikit-learn estimator.",
+        default_text="linear",
+    )
+    propensity_learner: Any = option(Learner(LEARNERS), "The learner for the model of treatment alone.")
+    outcome_learner: Any = option(Learner(LEARNERS), "The learner for the model of the outcome alone.")
+    folds: int | None = option(
+        Whole(1),
+        "The number of folds for cross-fitting. A unit's rows share a fold.",
+        default_text="1 if linear, else 5",
+    )
     trim: float | None = option(
         Number("from 0 to below 0.5", lambda share: 0 <= share < 0.5),
-        "Leave out rows whose propensity is this close to 0 or 1.",
+        "Leave out rows whose propensity is this close to 0 or 1, in place of the automatic rule on overlap.",
         metavar="P",
     )
     seed: int = option(Whole(), "For folds, forests and the genetic search.", default=0)

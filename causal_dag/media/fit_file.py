@@ -1,4 +1,4 @@
-"""A fit as an archive. docs/fit.md describes the format.
+"""A fit as an archive. docs/reference/outputs.md describes the format.
 
 Every name that a file holds is spelt out here, so that no class can change it. To store one more thing after
 a release, give the reader the value that stands for its absence, and raise the version if an older program

@@ -20,7 +20,7 @@ from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.streams import Array
 from causal_dag.studies.tasks import Task
 
-# These waits are judgements, and docs/studies.md states them.
+# These waits are judgements, and docs/guides/studies.md states them.
 _SECONDS_TO_CONNECT = 5.0
 # An adaptive cluster starts workers only once it has tasks.
 _SECONDS_WITHOUT_WORKERS = 60.0

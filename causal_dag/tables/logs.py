@@ -22,7 +22,7 @@ from causal_dag.tables.sources.threads import ahead
 from causal_dag.tables.times.columns import read_times
 from causal_dag.tables.times.readings import Notation
 
-BATCH_ROWS = 1 << 15  # Also the rows on which features are chosen, as docs/clicks.md says.
+BATCH_ROWS = 1 << 15  # Also the rows on which features are chosen.
 _BATCHES_IN_FLIGHT = 8
 _Item = TypeVar("_Item")
 

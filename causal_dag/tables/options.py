@@ -36,7 +36,9 @@ class ReadOptions(ArmOptions):
     )
     encoding: str | None = option(Text(), "The file's text encoding.")
     decimal: str | None = option(Choice((".", ",")), "The decimal mark, where the file leaves it open.")
-    date_order: str | None = option(Choice(("dmy", "mdy", "ymd")), "The order in dates, where it is open.")
+    date_order: str | None = option(
+        Choice(("dmy", "mdy", "ymd")), "The order of day, month and year, where the dates leave it open."
+    )
     sheet: str | None = option(Text(), "The sheet of a workbook.")
 
     def with_axes(self, time: str | None, unit: str | None) -> Self:

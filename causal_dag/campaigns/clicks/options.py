@@ -79,13 +79,16 @@ class Settings(Options):
     )
     # The rates are a convention. benchmarks/clicks.py checks the log loss that they give against a peer's.
     alpha: float = option(Number("above 0", lambda value: value > 0), "The learning rate.", default=0.1)
-    beta: float = option(_NOT_NEGATIVE, "Damps a weight's first steps.", default=1.0)
-    l1: float = option(_NOT_NEGATIVE, "Holds rare labels' weights at zero.", default=1.0)
-    l2: float = option(_NOT_NEGATIVE, "Shrinks all weights.", default=1.0)
-    bits: int = option(Whole(4, 30), "The table has 2**bits weights.", default=22)
+    beta: float = option(_NOT_NEGATIVE, "How much a weight's first steps are damped.", default=1.0)
+    l1: float = option(
+        _NOT_NEGATIVE, "The L1 penalty, which holds rare labels' weights at zero.", default=1.0
+    )
+    l2: float = option(_NOT_NEGATIVE, "The L2 penalty, which shrinks all weights.", default=1.0)
+    bits: int = option(Whole(4, 30), "Labels are hashed into 2**bits weights, of 24 bytes each.", default=22)
     keep_negatives: float = option(
         Number("above 0 and at most 1", lambda value: 0 < value <= 1),
-        "Learn from this share of the negatives.",
+        "Learn from this share of the negatives. The odds are corrected for it, and every row is still "
+        "scored.",
         default=1.0,
         metavar="SHARE",
     )

@@ -37,8 +37,8 @@ class _Headers(Names):
 class CampaignOptions(Options):
     section = "The campaign"
 
-    start: Any = option(_Moment(), "Its first day.", required=True)
-    end: Any = option(_Moment(), "Its last day.", default_text="that of the passes")
+    start: Any = option(_Moment(), "The campaign's first day.", required=True)
+    end: Any = option(_Moment(), "The campaign's last day.", default_text="that of the passes")
     store: tuple[Any, ...] = option(_Places(), "The places that the ad is for.", default=())
 
 
@@ -51,23 +51,34 @@ class ExposureOptions(CampaignOptions, LevelOption):
     )
     learner: Any = option(
         Learner(("logistic", "forest", "boosting"), aliases={"linear": "logistic"}),
-        "For the models of exposure and of visits.",
+        "The learner for the models of exposure and of visits. In Python, also any scikit-learn classifier.",
         default="logistic",
     )
-    seed: int = option(Whole(), "For the graph, the folds and the draws of controls.", default=0)
+    seed: int = option(
+        Whole(), "The seed for the network of people, the folds and the draws of matches.", default=0
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class LogOptions(ReadOptions):
-    person: str | None = option(Text(), "Who, in all three tables.", default_text="person", metavar="COLUMN")
+    person: str | None = option(
+        Text(), "The column of people's IDs, in all three tables.", default_text="person", metavar="COLUMN"
+    )
     time: str | None = option(
-        Text(), "When, in the passes and visits.", default_text="time", metavar="COLUMN"
+        Text(), "The column of times, in the passes and the visits.", default_text="time", metavar="COLUMN"
     )
-    place: str | None = option(Text(), "Where, in the visits.", default_text="place", metavar="COLUMN")
+    place: str | None = option(
+        Text(), "The column of places, in the visits.", default_text="place", metavar="COLUMN"
+    )
     viewable: str | None = option(
-        Text(), "Whether the ad could be seen.", default_text="viewable", metavar="COLUMN"
+        Text(),
+        "The column that says whether the ad could be seen on a pass.",
+        default_text="viewable",
+        metavar="COLUMN",
     )
-    timezone: str | None = option(Text(), "Of the city, and of times with none, as in Europe/Paris.")
+    timezone: str | None = option(
+        Text(), "The time zone of the city, and of times written without one, as in Europe/Paris."
+    )
     # Other commands take "zero", so it is let through to be refused with a reason.
     missing: str | None = option(
         Choice(("drop",), aliases={"zero": "zero"}), "What to do with empty cells.", default_text="refuse"

@@ -61,12 +61,19 @@ class Starts(Labels):
 class CampaignOptions(Options):
     section = "The campaign"
 
-    outcome: str = option(Text(), "What it should raise.", metavar="COLUMN")
-    treated: tuple[Any, ...] = option(Labels(), "The units that had it, or a 0/1 column.", default=())
-    start: tuple[Start, ...] = option(
-        Starts(), "Its first period. For staggered starts, give each unit its own.", default=()
+    outcome: str = option(Text(), "The column that the campaign should raise.", metavar="COLUMN")
+    treated: tuple[Any, ...] = option(
+        Labels(), "The units that had the campaign, or a 0/1 column that marks it.", default=()
     )
-    end: Any = option(Kind(), "The last period to count.", default_text="the table's last", metavar="DATE")
+    start: tuple[Start, ...] = option(
+        Starts(), "The campaign's first period. For staggered starts, give each unit its own.", default=()
+    )
+    end: Any = option(
+        Kind(),
+        "The last period to count. A month, a quarter or a year counts whole.",
+        default_text="the table's last",
+        metavar="DATE",
+    )
     cost: float | None = option(
         Money("other than 0", lambda cost: cost != 0, "Give the whole campaign's cost."),
         "The whole campaign's cost, for ROAS. Spend withheld is negative.",
@@ -110,7 +117,9 @@ class MethodOptions(LevelOption):
 
     method: str = option(Choice(("auto", *METHODS)), "How to predict the treated units.", default="auto")
     align: str | None = option(
-        Choice(ALIGNMENTS), "How donors meet the treated level.", default_text="the method's"
+        Choice(ALIGNMENTS),
+        "Whether each donor is shifted or scaled to the treated units' level in the history.",
+        default_text="the method's",
     )
     trend: bool = option(
         Switch(), "Carry the history's trend in the gap through the campaign.", default=False

@@ -67,9 +67,18 @@ class MethodOption(Options):
 class MetalearnerOptions(MethodOption, LearnerOptions):
     section = "Method"
 
-    learner: Any = option(Learner(("logistic", *_REGRESSORS)), "For the outcome.")
-    effect_learner: Any = option(Learner(_REGRESSORS), "For a second stage.", default_text="the learner")
-    propensity_learner: Any = option(Learner(LEARNERS), "For the model of treatment, as in estimate.")
+    learner: Any = option(
+        Learner(("logistic", *_REGRESSORS)),
+        "The learner for the outcome. In Python, also any scikit-learn estimator.",
+    )
+    effect_learner: Any = option(
+        Learner(_REGRESSORS),
+        "The learner for the second stage, which models the effects.",
+        default_text="the learner",
+    )
+    propensity_learner: Any = option(
+        Learner(LEARNERS), "The learner for the model of treatment, as in estimate."
+    )
     trim: float | None = option(
         declared(LearnerOptions)["trim"].kind, "Leave out propensities this close to 0 or 1.", metavar="P"
     )
@@ -79,8 +88,10 @@ class MetalearnerOptions(MethodOption, LearnerOptions):
         default=True,
         default_text="yes",
     )
-    folds: int | None = option(Whole(1), "For cross-fitting.", default_text="5")
-    seed: int = option(Whole(), "For folds and trees.", default=0)
+    folds: int | None = option(
+        Whole(1), "The number of folds for cross-fitting. A unit's rows share a fold.", default_text="5"
+    )
+    seed: int = option(Whole(), "The seed for folds and trees.", default=0)
 
     def check(self) -> None:
         super().check()

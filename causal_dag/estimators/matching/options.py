@@ -23,24 +23,42 @@ class MatchingOptions(Options):
 
     section = "Matching"
 
-    matches: int = option(Whole(1), "Matches for each row.", default=1, metavar="K")
+    matches: int = option(Whole(1), "How many matches each row gets.", default=1, metavar="K")
     bias_correction: bool | None = option(
         Switch(),
         "Correct inexact matches by the textbook's linear regression, or not at all.",
         default_text="by a regression with curves",
     )
-    replacement: bool = option(Switch(), "May a row be reused?", default=True, default_text="yes")
+    replacement: bool = option(
+        Switch(),
+        "Whether an untreated row may serve as a match more than once. To forbid that, the `estimand` must "
+        "be att.",
+        default=True,
+        default_text="yes",
+    )
     caliper: float | None = option(
         Number("above 0", lambda width: width > 0),
-        "The widest gap in propensity, in standard deviations.",
+        "The widest gap in propensity that a match may have, in standard deviations. The usual choice is "
+        "0.2 on the logit `scale`. Rows with no match are dropped.",
         metavar="SDS",
     )
-    scale: str = option(Choice(("probability", "logit")), "Of the propensity.", default="probability")
+    scale: str = option(
+        Choice(("probability", "logit")),
+        "The scale of the propensity, as a distance and in the `caliper`.",
+        default="probability",
+    )
     exact: NameList = option(Terms(), "Controls on which matches must agree.", default=())
     forbid: tuple[tuple[Any, Any], ...] = option(
-        _Pairs(), "Pairs of units, or of rows counted from 0, that may not be matched.", default=()
+        _Pairs(),
+        "Pairs of units, or of rows counted from 0, that may not be matched: a table with the columns first"
+        " and second.",
+        default=(),
     )
-    ties: str = option(Choice(("share", "first")), "What equally near matches do.", default="share")
+    ties: str = option(
+        Choice(("share", "first")),
+        "Whether equally near matches share the weight, or the first in the table wins.",
+        default="share",
+    )
 
     @property
     def corrects_bias(self) -> bool:
@@ -54,7 +72,18 @@ class DistanceOptions(Options):
     section = "Matching"
 
     distance: str | None = option(
-        Choice(("mahalanobis", "mixed")), "The mixed distance uses Jaccard's for labels and sets."
+        Choice(("mahalanobis", "mixed")),
+        "The distance for mahalanobis_matching. The mixed one uses Jaccard's for labels and sets, and is "
+        "the default where a control is a set.",
     )
-    covariance: str = option(Choice(("full", "pooled")), "Of the Mahalanobis distance.", default="full")
-    fit_to: str | None = option(Choice(("treatment", "outcome")), "What the score or the forest predicts.")
+    covariance: str = option(
+        Choice(("full", "pooled")),
+        "The covariance in the Mahalanobis distance: that of all rows, or the one pooled within the two "
+        "groups.",
+        default="full",
+    )
+    fit_to: str | None = option(
+        Choice(("treatment", "outcome")),
+        "What the matching score or forest predicts. By default, propensity_matching predicts the treatment"
+        " and forest_matching the outcome.",
+    )

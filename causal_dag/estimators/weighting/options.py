@@ -13,14 +13,17 @@ class OutcomeModelOptions(Options):
     section = LearnerOptions.section
 
     family: str | None = option(
-        Choice(("linear", "logistic", "poisson")), "The outcome's GLM.", default_text="by its values"
+        Choice(("linear", "logistic", "poisson")),
+        "The form of the outcome's model, for standardization and aipw.",
+        default_text="by its values",
     )
     interactions: NameList | None = option(
         Terms(), "Controls along which standardization lets the effect vary.", default_text="all"
     )
     borrow: str | None = option(
         Choice(("effects", "outcomes")),
-        "What a label found in only one group takes from similar labels, among very many.",
+        "For a control with over 100 labels: what a label that occurs in only one group takes from similar "
+        "labels. Borrowing outcomes leaves a little confounding.",
         default_text="effects",
     )
 

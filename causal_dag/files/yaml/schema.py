@@ -6,7 +6,14 @@ from typing import Any
 
 from causal_dag.core.options.declaration import declared
 from causal_dag.estimators.options import EstimateOptions
-from causal_dag.files.yaml.keys import GRAPH_KEYS, MODEL_KEYS, STUDY_KEYS, Keys
+from causal_dag.files.yaml.keys import (
+    EXPERIMENT_MEANINGS,
+    GRAPH_KEYS,
+    MODEL_KEYS,
+    NODE_MEANINGS,
+    STUDY_KEYS,
+    Keys,
+)
 from causal_dag.graph.details import (
     CURVE_PARAMETERS,
     DETAIL_CHOICES,
@@ -96,7 +103,8 @@ def _details() -> Shape:
         "prior": {**_closed({"roas": roas}), "type": "object", "required": ["roas"]},
         **{key: _one_of(choices) for key, choices in DETAIL_CHOICES.items()},
     }
-    return _closed({key: shapes.get(key, {"$ref": "#/definitions/name"}) for key in DETAIL_KEYS})
+    name = {"$ref": "#/definitions/name"}
+    return _described({key: (NODE_MEANINGS[key], shapes.get(key, name)) for key in DETAIL_KEYS})
 
 
 def _experiment() -> Shape:
@@ -109,8 +117,9 @@ def _experiment() -> Shape:
         "later_starts": {"type": "object", "additionalProperties": name},
     }
     forms = (["from"], ["roas", "std_error"], ["lift", "std_error", "spend_change", "start", "end"])
+    known = (*EXPERIMENT_KEYS, *BESIDE_FROM)
     return {
-        **_closed({key: shapes.get(key, name) for key in (*EXPERIMENT_KEYS, *BESIDE_FROM)}),
+        **_described({key: (EXPERIMENT_MEANINGS[key], shapes.get(key, name)) for key in known}),
         "oneOf": [{"type": "null"}, *({"type": "object", "required": ["channel", *keys]} for keys in forms)],
     }
 

@@ -26,7 +26,9 @@ class ExportOptions(ChannelOptions):
 
     to: str = option(Choice(TOOLS), "The media-mix tool.")
     kpi: str | None = option(
-        Choice(("revenue", "conversions")), "What the outcome counts.", default_text="by its name"
+        Choice(("revenue", "conversions")),
+        "Whether the outcome is money or a count.",
+        default_text="by its name",
     )
     output: PathLike | None = option(
         File(),

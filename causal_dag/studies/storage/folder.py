@@ -1,4 +1,4 @@
-"""A study on disk: `study.json`, and the draws as Parquet parts. docs/studies.md gives the format."""
+"""A study on disk: `study.json`, and the draws as Parquet parts. See docs/reference/outputs.md."""
 
 import json
 import os
