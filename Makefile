@@ -39,8 +39,9 @@ docs: .venv/ready
 	.venv/bin/python docs/refresh.py
 	.venv/bin/python notebooks/refresh.py
 
+# The variable hides the theme's notice about its own future, which says nothing of these pages.
 site: .venv/ready
-	.venv/bin/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 .venv/bin/mkdocs build --strict
 	@echo "To read and search it, run: .venv/bin/python -m http.server --bind 127.0.0.1 --directory out/site"
 
 benchmarks: .venv-benchmarks/ready .venv-pymc/ready .venv-meridian/ready .r-peers

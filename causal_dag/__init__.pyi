@@ -138,15 +138,16 @@ def clicks(
     alpha : float, default 0.1
         The learning rate.
     beta : float, default 1.0
-        Damps a weight's first steps.
+        How much a weight's first steps are damped.
     l1 : float, default 1.0
-        Holds rare labels' weights at zero.
+        The L1 penalty, which holds rare labels' weights at zero.
     l2 : float, default 1.0
-        Shrinks all weights.
+        The L2 penalty, which shrinks all weights.
     bits : int, default 22
-        The table has 2**bits weights.
+        Labels are hashed into 2**bits weights, of 24 bytes each.
     keep_negatives : float, default 1.0
-        Learn from this share of the negatives.
+        Learn from this share of the negatives. The odds are corrected for it, and every row is still
+        scored.
     level : float, default 0.95
         The confidence level of every interval.
     by : str | Iterable[str], optional
@@ -160,7 +161,7 @@ def clicks(
     encoding : str, optional
         The file's text encoding.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
 
     Returns
     -------
@@ -261,42 +262,45 @@ def diagnose(
     benchmark : str | Iterable[str], optional
         Controls to compare a confounder with. Default: the strongest.
     multiples : float | str | Iterable[float | str], default (1.0, 2.0, 3.0)
-        Times the benchmark. Default: 1,2,3.
+        How many times as strong as the `benchmark` a hidden confounder might be. Default: 1,2,3.
     outcome_multiples : float | str | Iterable[float | str], optional
-        Other multiples for the outcome's side.
+        Other `multiples` for the confounder's link to the outcome.
     noisy_control : str, optional
         A control that may be noisy. Default: the strongest.
     reliability : float, optional
-        The share of that control's variance that is signal.
+        The share of the noisy control's variance that is signal.
     lift : float, optional
         An experiment's result, in the estimate's units.
     lift_se : float, optional
-        Its standard error.
+        The standard error of the `lift`.
     lift_interval : float | str | Iterable[float | str], optional
-        Or its interval, at the `level`.
+        The interval of the `lift` at the `level`, in place of its standard error.
     lift_roas : {'average', 'marginal'}, optional
         The experiment's result is this ROAS. It needs a graph with curves. Default: neither, but the
         effect.
     fakes : int, optional
-        Fake treatments in the A/A test. Default: 20 to 200, as needed.
+        How many fake treatments the A/A test fits. 0 skips the test, which is slow for some methods.
+        Default: 20 to 200, as needed.
     seed : int, default 1
-        For the fake treatments.
+        The seed for the fake treatments.
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     effect : {'total', 'direct'}, default 'total'
         Which effect.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
     estimand : {'ate', 'att'}, default 'ate'
-        Among all rows, or the treated.
+        Whether the effect is averaged over all rows (ate) or over the treated (att).
     include : str | Iterable[str], optional
         Controls that the set must hold.
     exclude : str | Iterable[str], optional
-        Controls that it must not hold.
+        Controls that the set must not hold. A bare name excludes every period of a series.
     prefer : {'precise', 'smallest', 'cheapest'}, default 'precise'
-        Which valid set to use.
+        Which valid set to use: the most precise, the one with the fewest nodes, or the one whose nodes
+        cost least.
     adjust : str | Iterable[str], optional
         Your own controls; "" for none. Default: the recommended set.
     allow_biased : bool, default False
@@ -306,10 +310,11 @@ def diagnose(
         'g_formula', 'msm', 'standardization', 'ipw', 'aipw', 'propensity_matching',
         'mahalanobis_matching', 'genetic_matching', 'forest_matching'.
     errors : str, optional
-        The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
-        Default: the method's.
+        The kind of standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster',
+        'cr2'. Default: the method's.
     lags : int, optional
-        Earlier periods to add as controls. Default: 1 for auto, else 0.
+        How many earlier periods of the outcome, the treatment and the controls to add as controls,
+        where the graph allows. Default: 1 for auto, else 0.
     period_effects : bool, default False
         In a panel, also absorb an effect for each period.
     instrument : str | Iterable[str], optional
@@ -317,28 +322,31 @@ def diagnose(
     terms : str | Iterable[str], optional
         Powers and products of controls, as in age^2,age*income.
     smooth : {'additive', 'tensor'}, optional
-        How spline joins controls. Default: additive.
+        Whether spline smooths each control by itself, or up to four of them together. Default:
+        additive.
     draws : int, default 400
         Draws from the posterior, where the graph has curves.
     level : float, default 0.95
         The confidence level of every interval.
     learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For both working models. Default: linear.
+        The learner for the models of treatment and outcome. In Python, also any scikit-learn estimator.
+        Default: linear.
     propensity_learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For the model of treatment alone.
+        The learner for the model of treatment alone.
     outcome_learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For the model of the outcome alone.
+        The learner for the model of the outcome alone.
     folds : int, optional
-        For cross-fitting. Default: 1 if linear, else 5.
+        The number of folds for cross-fitting. A unit's rows share a fold. Default: 1 if linear, else 5.
     trim : float, optional
-        Leave out rows whose propensity is this close to 0 or 1.
+        Leave out rows whose propensity is this close to 0 or 1, in place of the automatic rule on
+        overlap.
     family : {'linear', 'logistic', 'poisson'}, optional
-        The outcome's GLM. Default: by its values.
+        The form of the outcome's model, for standardization and aipw. Default: by its values.
     interactions : str | Iterable[str], optional
         Controls along which standardization lets the effect vary. Default: all.
     borrow : {'effects', 'outcomes'}, optional
-        What a label found in only one group takes from similar labels, among very many. Default:
-        effects.
+        For a control with over 100 labels: what a label that occurs in only one group takes from
+        similar labels. Borrowing outcomes leaves a little confounding. Default: effects.
     row_weights : str, optional
         The column that says how much each row counts.
     censoring_weights : bool, default False
@@ -348,28 +356,34 @@ def diagnose(
     outcome_adjust : str | Iterable[str], optional
         The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
-        Matches for each row.
+        How many matches each row gets.
     bias_correction : bool, optional
         Correct inexact matches by the textbook's linear regression, or not at all. Default: by a
         regression with curves.
     replacement : bool, default True
-        May a row be reused? Default: yes.
+        Whether an untreated row may serve as a match more than once. To forbid that, the `estimand`
+        must be att. Default: yes.
     caliper : float, optional
-        The widest gap in propensity, in standard deviations.
+        The widest gap in propensity that a match may have, in standard deviations. The usual choice is
+        0.2 on the logit `scale`. Rows with no match are dropped.
     scale : {'probability', 'logit'}, default 'probability'
-        Of the propensity.
+        The scale of the propensity, as a distance and in the `caliper`.
     exact : str | Iterable[str], optional
         Controls on which matches must agree.
     forbid : str | PathLike[str] | Iterable[Any], optional
-        Pairs of units, or of rows counted from 0, that may not be matched.
+        Pairs of units, or of rows counted from 0, that may not be matched: a table with the columns
+        first and second.
     ties : {'share', 'first'}, default 'share'
-        What equally near matches do.
+        Whether equally near matches share the weight, or the first in the table wins.
     distance : {'mahalanobis', 'mixed'}, optional
-        The mixed distance uses Jaccard's for labels and sets.
+        The distance for mahalanobis_matching. The mixed one uses Jaccard's for labels and sets, and is
+        the default where a control is a set.
     covariance : {'full', 'pooled'}, default 'full'
-        Of the Mahalanobis distance.
+        The covariance in the Mahalanobis distance: that of all rows, or the one pooled within the two
+        groups.
     fit_to : {'treatment', 'outcome'}, optional
-        What the score or the forest predicts.
+        What the matching score or forest predicts. By default, propensity_matching predicts the
+        treatment and forest_matching the outcome.
     control : str, optional
         The treatment's control arm, where it has labels.
     treated : str, optional
@@ -388,7 +402,7 @@ def diagnose(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
 
@@ -442,7 +456,7 @@ def discover(
     require : str | Iterable[Any], optional
         Edges that must exist, as in a graph file.
     forbid : str | Iterable[Any], optional
-        Edges that cannot.
+        Edges that cannot exist. The reverse edge and other lags stay possible.
     tiers : str | Iterable[Any], optional
         Groups of variables in time order: give two or more, earliest first.
     compare : Graph | Model | str | PathLike[str], optional
@@ -458,9 +472,9 @@ def discover(
     lags : int, optional
         Earlier periods that may be causes. Default: from the data.
     bootstrap : int, default 100
-        Resamples behind each edge's stability.
+        How many resamples measure each edge's stability. 0 skips them.
     seed : int, default 0
-        For the resamples.
+        The seed for the resamples.
     columns : str | Iterable[str], optional
         Search only these. Default: all that are usable.
     exclude : str | Iterable[str], optional
@@ -479,7 +493,7 @@ def discover(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
 
@@ -522,11 +536,12 @@ def draw(
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     effect : {'total', 'direct'}, default 'total'
         Which effect.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
 
     Returns
     -------
@@ -617,24 +632,26 @@ def estimate(
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str | Iterable[str], optional
-        The effect's target, or several. Default: the graph's.
+        The node on which the effect is measured, or several. Default: the graph's.
     effect : str, default 'total'
         Which effect. One of 'total', 'direct', 'natural_direct', 'total_natural_direct',
         'natural_indirect', 'pure_natural_indirect', 'controlled_direct'.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
     mediator : str | Iterable[str], optional
         The mediators of a natural or controlled effect. Default: all.
     at : Mapping[str, Any], optional
         Where a controlled direct effect holds a mediator.
     estimand : {'ate', 'att'}, default 'ate'
-        Among all rows, or the treated.
+        Whether the effect is averaged over all rows (ate) or over the treated (att).
     include : str | Iterable[str], optional
         Controls that the set must hold.
     exclude : str | Iterable[str], optional
-        Controls that it must not hold.
+        Controls that the set must not hold. A bare name excludes every period of a series.
     prefer : {'precise', 'smallest', 'cheapest'}, default 'precise'
-        Which valid set to use.
+        Which valid set to use: the most precise, the one with the fewest nodes, or the one whose nodes
+        cost least.
     adjust : str | Iterable[str], optional
         Your own controls; "" for none. Default: the recommended set.
     allow_biased : bool, default False
@@ -644,10 +661,11 @@ def estimate(
         'g_formula', 'msm', 'standardization', 'ipw', 'aipw', 'propensity_matching',
         'mahalanobis_matching', 'genetic_matching', 'forest_matching'.
     errors : str, optional
-        The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
-        Default: the method's.
+        The kind of standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster',
+        'cr2'. Default: the method's.
     lags : int, optional
-        Earlier periods to add as controls. Default: 1 for auto, else 0.
+        How many earlier periods of the outcome, the treatment and the controls to add as controls,
+        where the graph allows. Default: 1 for auto, else 0.
     period_effects : bool, default False
         In a panel, also absorb an effect for each period.
     instrument : str | Iterable[str], optional
@@ -655,7 +673,8 @@ def estimate(
     terms : str | Iterable[str], optional
         Powers and products of controls, as in age^2,age*income.
     smooth : {'additive', 'tensor'}, optional
-        How spline joins controls. Default: additive.
+        Whether spline smooths each control by itself, or up to four of them together. Default:
+        additive.
     draws : int, default 400
         Draws from the posterior, where the graph has curves.
     seed : int, default 0
@@ -663,22 +682,24 @@ def estimate(
     level : float, default 0.95
         The confidence level of every interval.
     learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For both working models. Default: linear.
+        The learner for the models of treatment and outcome. In Python, also any scikit-learn estimator.
+        Default: linear.
     propensity_learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For the model of treatment alone.
+        The learner for the model of treatment alone.
     outcome_learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For the model of the outcome alone.
+        The learner for the model of the outcome alone.
     folds : int, optional
-        For cross-fitting. Default: 1 if linear, else 5.
+        The number of folds for cross-fitting. A unit's rows share a fold. Default: 1 if linear, else 5.
     trim : float, optional
-        Leave out rows whose propensity is this close to 0 or 1.
+        Leave out rows whose propensity is this close to 0 or 1, in place of the automatic rule on
+        overlap.
     family : {'linear', 'logistic', 'poisson'}, optional
-        The outcome's GLM. Default: by its values.
+        The form of the outcome's model, for standardization and aipw. Default: by its values.
     interactions : str | Iterable[str], optional
         Controls along which standardization lets the effect vary. Default: all.
     borrow : {'effects', 'outcomes'}, optional
-        What a label found in only one group takes from similar labels, among very many. Default:
-        effects.
+        For a control with over 100 labels: what a label that occurs in only one group takes from
+        similar labels. Borrowing outcomes leaves a little confounding. Default: effects.
     row_weights : str, optional
         The column that says how much each row counts.
     censoring_weights : bool, default False
@@ -688,28 +709,34 @@ def estimate(
     outcome_adjust : str | Iterable[str], optional
         The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
-        Matches for each row.
+        How many matches each row gets.
     bias_correction : bool, optional
         Correct inexact matches by the textbook's linear regression, or not at all. Default: by a
         regression with curves.
     replacement : bool, default True
-        May a row be reused? Default: yes.
+        Whether an untreated row may serve as a match more than once. To forbid that, the `estimand`
+        must be att. Default: yes.
     caliper : float, optional
-        The widest gap in propensity, in standard deviations.
+        The widest gap in propensity that a match may have, in standard deviations. The usual choice is
+        0.2 on the logit `scale`. Rows with no match are dropped.
     scale : {'probability', 'logit'}, default 'probability'
-        Of the propensity.
+        The scale of the propensity, as a distance and in the `caliper`.
     exact : str | Iterable[str], optional
         Controls on which matches must agree.
     forbid : str | PathLike[str] | Iterable[Any], optional
-        Pairs of units, or of rows counted from 0, that may not be matched.
+        Pairs of units, or of rows counted from 0, that may not be matched: a table with the columns
+        first and second.
     ties : {'share', 'first'}, default 'share'
-        What equally near matches do.
+        Whether equally near matches share the weight, or the first in the table wins.
     distance : {'mahalanobis', 'mixed'}, optional
-        The mixed distance uses Jaccard's for labels and sets.
+        The distance for mahalanobis_matching. The mixed one uses Jaccard's for labels and sets, and is
+        the default where a control is a set.
     covariance : {'full', 'pooled'}, default 'full'
-        Of the Mahalanobis distance.
+        The covariance in the Mahalanobis distance: that of all rows, or the one pooled within the two
+        groups.
     fit_to : {'treatment', 'outcome'}, optional
-        What the score or the forest predicts.
+        What the matching score or forest predicts. By default, propensity_matching predicts the
+        treatment and forest_matching the outcome.
     scenario : str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]], optional
         What to set the treatments to: values or rules, as in "a0 = 1, a1 = l1".
     against : str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]], optional
@@ -739,7 +766,7 @@ def estimate(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
 
@@ -862,15 +889,16 @@ def export(
     treatment : str | Iterable[str], optional
         The channels. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
     exclude : str | Iterable[str], optional
         Controls that the model must not hold.
     to : {'meridian', 'pymc-marketing', 'robyn'}, optional
         The media-mix tool.
     kpi : {'revenue', 'conversions'}, optional
-        What the outcome counts. Default: by its name.
+        Whether the outcome is money or a count. Default: by its name.
     output : str | PathLike[str], optional
         The folder in which to write the files. Default: write nothing.
     force : bool, default False
@@ -893,7 +921,7 @@ def export(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
 
@@ -956,9 +984,9 @@ def exposure(
         Visits to the store and to other places, from a week or more before the start, with the columns
         ``person``, ``place`` and ``time``.
     start : str | date
-        Its first day.
+        The campaign's first day.
     end : str | date, optional
-        Its last day. Default: that of the passes.
+        The campaign's last day. Default: that of the passes.
     store : str | Iterable[str], optional
         The places that the ad is for.
     level : float, default 0.95
@@ -966,11 +994,12 @@ def exposure(
     adjust : str | Iterable[str], optional
         Columns of the people's table, known before the campaign. Default: segments.
     learner : {'logistic', 'forest', 'boosting'} | BaseEstimator, default 'logistic'
-        For the models of exposure and of visits.
+        The learner for the models of exposure and of visits. In Python, also any scikit-learn
+        classifier.
     seed : int, default 0
-        For the graph, the folds and the draws of controls.
+        The seed for the network of people, the folds and the draws of matches.
     time : str, optional
-        When, in the passes and visits. Default: time.
+        The column of times, in the passes and the visits. Default: time.
     missing : {'drop'}, optional
         What to do with empty cells. Default: refuse.
     encoding : str, optional
@@ -978,15 +1007,15 @@ def exposure(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     person : str, optional
-        Who, in all three tables. Default: person.
+        The column of people's IDs, in all three tables. Default: person.
     place : str, optional
-        Where, in the visits. Default: place.
+        The column of places, in the visits. Default: place.
     viewable : str, optional
-        Whether the ad could be seen. Default: viewable.
+        The column that says whether the ad could be seen on a pass. Default: viewable.
     timezone : str, optional
-        Of the city, and of times with none, as in Europe/Paris.
+        The time zone of the city, and of times written without one, as in Europe/Paris.
 
     Returns
     -------
@@ -1049,7 +1078,7 @@ def fit(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
 
@@ -1114,11 +1143,12 @@ def check(
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     effect : {'total', 'direct'}, default 'total'
         Which effect.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
     adjust : str | Iterable[str], optional
         Your controls. Default: none.
     regression : str | Iterable[str], optional
@@ -1187,12 +1217,13 @@ def identify(
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     effect : str, default 'total'
         Which effect. One of 'total', 'direct', 'natural_direct', 'total_natural_direct',
         'natural_indirect', 'pure_natural_indirect', 'controlled_direct'.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
     mediator : str | Iterable[str], optional
         The mediators of a natural or controlled effect. Default: all.
     at : Mapping[str, Any], optional
@@ -1202,9 +1233,10 @@ def identify(
     include : str | Iterable[str], optional
         Controls that the set must hold.
     exclude : str | Iterable[str], optional
-        Controls that it must not hold.
+        Controls that the set must not hold. A bare name excludes every period of a series.
     prefer : {'precise', 'smallest', 'cheapest'}, default 'precise'
-        Which valid set to use.
+        Which valid set to use: the most precise, the one with the fewest nodes, or the one whose nodes
+        cost least.
     level : float, default 0.95
         The confidence level of the simulated bias, on the page of a model that is not linear.
     n : int, optional
@@ -1328,7 +1360,7 @@ def to_dowhy(
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     control : str, optional
         The treatment's control arm, where it has labels.
     treated : str, optional
@@ -1347,7 +1379,7 @@ def to_dowhy(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
 
@@ -1397,13 +1429,13 @@ def lift(
     data : DataFrame or path
         A row for each unit and period, in a pandas or polars frame or a CSV, Excel or Parquet file.
     outcome : str, optional
-        What it should raise.
+        The column that the campaign should raise.
     treated : str | int | Iterable[Any], optional
-        The units that had it, or a 0/1 column.
+        The units that had the campaign, or a 0/1 column that marks it.
     start : Any, optional
-        Its first period. For staggered starts, give each unit its own.
+        The campaign's first period. For staggered starts, give each unit its own.
     end : Any, optional
-        The last period to count. Default: the table's last.
+        The last period to count. A month, a quarter or a year counts whole. Default: the table's last.
     cost : float, optional
         The whole campaign's cost, for ROAS. Spend withheld is negative.
     duration : int, optional
@@ -1419,7 +1451,8 @@ def lift(
     method : {'auto', 'did', 'prepost', 'synthetic_control'}, default 'auto'
         How to predict the treated units.
     align : {'shift', 'ratio'}, optional
-        How donors meet the treated level. Default: the method's.
+        Whether each donor is shifted or scaled to the treated units' level in the history. Default: the
+        method's.
     trend : bool, default False
         Carry the history's trend in the gap through the campaign.
     drift : {'graded', 'pretest'}, default 'graded'
@@ -1435,7 +1468,7 @@ def lift(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
 
@@ -1578,7 +1611,7 @@ def plan(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
 
@@ -1720,19 +1753,21 @@ def rehearse(
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     effect : {'total', 'direct'}, default 'total'
         Which effect.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
     estimand : {'ate', 'att'}, default 'ate'
-        Among all rows, or the treated.
+        Whether the effect is averaged over all rows (ate) or over the treated (att).
     include : str | Iterable[str], optional
         Controls that the set must hold.
     exclude : str | Iterable[str], optional
-        Controls that it must not hold.
+        Controls that the set must not hold. A bare name excludes every period of a series.
     prefer : {'precise', 'smallest', 'cheapest'}, default 'precise'
-        Which valid set to use.
+        Which valid set to use: the most precise, the one with the fewest nodes, or the one whose nodes
+        cost least.
     adjust : str | Iterable[str], optional
         Also study your own controls.
     allow_biased : bool, default False
@@ -1742,10 +1777,11 @@ def rehearse(
         'g_formula', 'msm', 'standardization', 'ipw', 'aipw', 'propensity_matching',
         'mahalanobis_matching', 'genetic_matching', 'forest_matching'.
     errors : str, optional
-        The standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster', 'cr2'.
-        Default: the method's.
+        The kind of standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster',
+        'cr2'. Default: the method's.
     lags : int, optional
-        Earlier periods to add as controls. Default: 1 for auto, else 0.
+        How many earlier periods of the outcome, the treatment and the controls to add as controls,
+        where the graph allows. Default: 1 for auto, else 0.
     period_effects : bool, default False
         In a panel, also absorb an effect for each period.
     instrument : str | Iterable[str], optional
@@ -1753,28 +1789,31 @@ def rehearse(
     terms : str | Iterable[str], optional
         Powers and products of controls, as in age^2,age*income.
     smooth : {'additive', 'tensor'}, optional
-        How spline joins controls. Default: additive.
+        Whether spline smooths each control by itself, or up to four of them together. Default:
+        additive.
     draws : int, default 400
         Draws from the posterior, where the graph has curves.
     level : float, default 0.95
         The confidence level of every interval.
     learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For both working models. Default: linear.
+        The learner for the models of treatment and outcome. In Python, also any scikit-learn estimator.
+        Default: linear.
     propensity_learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For the model of treatment alone.
+        The learner for the model of treatment alone.
     outcome_learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For the model of the outcome alone.
+        The learner for the model of the outcome alone.
     folds : int, optional
-        For cross-fitting. Default: 1 if linear, else 5.
+        The number of folds for cross-fitting. A unit's rows share a fold. Default: 1 if linear, else 5.
     trim : float, optional
-        Leave out rows whose propensity is this close to 0 or 1.
+        Leave out rows whose propensity is this close to 0 or 1, in place of the automatic rule on
+        overlap.
     family : {'linear', 'logistic', 'poisson'}, optional
-        The outcome's GLM. Default: by its values.
+        The form of the outcome's model, for standardization and aipw. Default: by its values.
     interactions : str | Iterable[str], optional
         Controls along which standardization lets the effect vary. Default: all.
     borrow : {'effects', 'outcomes'}, optional
-        What a label found in only one group takes from similar labels, among very many. Default:
-        effects.
+        For a control with over 100 labels: what a label that occurs in only one group takes from
+        similar labels. Borrowing outcomes leaves a little confounding. Default: effects.
     row_weights : str, optional
         The column that says how much each row counts.
     censoring_weights : bool, default False
@@ -1784,28 +1823,34 @@ def rehearse(
     outcome_adjust : str | Iterable[str], optional
         The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
-        Matches for each row.
+        How many matches each row gets.
     bias_correction : bool, optional
         Correct inexact matches by the textbook's linear regression, or not at all. Default: by a
         regression with curves.
     replacement : bool, default True
-        May a row be reused? Default: yes.
+        Whether an untreated row may serve as a match more than once. To forbid that, the `estimand`
+        must be att. Default: yes.
     caliper : float, optional
-        The widest gap in propensity, in standard deviations.
+        The widest gap in propensity that a match may have, in standard deviations. The usual choice is
+        0.2 on the logit `scale`. Rows with no match are dropped.
     scale : {'probability', 'logit'}, default 'probability'
-        Of the propensity.
+        The scale of the propensity, as a distance and in the `caliper`.
     exact : str | Iterable[str], optional
         Controls on which matches must agree.
     forbid : str | PathLike[str] | Iterable[Any], optional
-        Pairs of units, or of rows counted from 0, that may not be matched.
+        Pairs of units, or of rows counted from 0, that may not be matched: a table with the columns
+        first and second.
     ties : {'share', 'first'}, default 'share'
-        What equally near matches do.
+        Whether equally near matches share the weight, or the first in the table wins.
     distance : {'mahalanobis', 'mixed'}, optional
-        The mixed distance uses Jaccard's for labels and sets.
+        The distance for mahalanobis_matching. The mixed one uses Jaccard's for labels and sets, and is
+        the default where a control is a set.
     covariance : {'full', 'pooled'}, default 'full'
-        Of the Mahalanobis distance.
+        The covariance in the Mahalanobis distance: that of all rows, or the one pooled within the two
+        groups.
     fit_to : {'treatment', 'outcome'}, optional
-        What the score or the forest predicts.
+        What the matching score or forest predicts. By default, propensity_matching predicts the
+        treatment and forest_matching the outcome.
     control : str, optional
         The treatment's control arm, where it has labels.
     treated : str, optional
@@ -1824,7 +1869,7 @@ def rehearse(
     decimal : {'.', ','}, optional
         The decimal mark, where the file leaves it open.
     date_order : {'dmy', 'mdy', 'ymd'}, optional
-        The order in dates, where it is open.
+        The order of day, month and year, where the dates leave it open.
     sheet : str, optional
         The sheet of a workbook.
     workers : int, optional
@@ -1992,12 +2037,13 @@ def run_study(
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     effect : str, default 'total'
         Which effect. One of 'total', 'direct', 'natural_direct', 'total_natural_direct',
         'natural_indirect', 'pure_natural_indirect', 'controlled_direct'.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
     mediator : str | Iterable[str], optional
         The mediators of a natural or controlled effect. Default: all.
     at : Mapping[str, Any], optional
@@ -2102,12 +2148,13 @@ def study(
     treatment : str | Iterable[str], optional
         The cause, or several. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     effect : str, default 'total'
         Which effect. One of 'total', 'direct', 'natural_direct', 'total_natural_direct',
         'natural_indirect', 'pure_natural_indirect', 'controlled_direct'.
     horizon : int, optional
-        Later periods to count. Default: the longest declared delay.
+        How many periods after the treatment its effect is counted for. Default: the longest declared
+        delay.
     mediator : str | Iterable[str], optional
         The mediators of a natural or controlled effect. Default: all.
     at : Mapping[str, Any], optional
@@ -2184,7 +2231,7 @@ def uplift(
     treatment : str | Iterable[str], optional
         What some customers got. Default: the graph's.
     outcome : str, optional
-        The effect's target. Default: the graph's.
+        The node on which the effect is measured. Default: the graph's.
     cost : float, optional
         The cost of treating one customer. Default: 0.
     margin : float, optional
@@ -2192,25 +2239,27 @@ def uplift(
     include : str | Iterable[str], optional
         Controls that the set must hold.
     exclude : str | Iterable[str], optional
-        Controls that it must not hold.
+        Controls that the set must not hold. A bare name excludes every period of a series.
     prefer : {'precise', 'smallest', 'cheapest'}, default 'precise'
-        Which valid set to use.
+        Which valid set to use: the most precise, the one with the fewest nodes, or the one whose nodes
+        cost least.
     adjust : str | Iterable[str], optional
         Your own controls; "" for none. Default: the recommended set.
     method : str, default 'auto'
         The metalearner. One of 'auto', 's_learner', 't_learner', 'x_learner', 'dr_learner'.
     learner : str | BaseEstimator, optional
-        For the outcome. One of 'logistic', 'linear', 'least_squares', 'forest', 'boosting'.
+        The learner for the outcome. In Python, also any scikit-learn estimator. One of 'logistic',
+        'linear', 'least_squares', 'forest', 'boosting'.
     propensity_learner : {'linear', 'forest', 'boosting', 'ftrl'} | BaseEstimator, optional
-        For the model of treatment, as in estimate.
+        The learner for the model of treatment, as in estimate.
     folds : int, optional
-        For cross-fitting. Default: 5.
+        The number of folds for cross-fitting. A unit's rows share a fold. Default: 5.
     trim : float, optional
         Leave out propensities this close to 0 or 1.
     seed : int, default 0
-        For folds and trees.
+        The seed for folds and trees.
     effect_learner : {'linear', 'least_squares', 'forest', 'boosting'} | BaseEstimator, optional
-        For a second stage. Default: the learner.
+        The learner for the second stage, which models the effects. Default: the learner.
     steps : bool, default True
         Look for sharp steps in the controls, where rows are weighted? Default: yes.
     level : float, default 0.95

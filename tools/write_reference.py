@@ -19,12 +19,12 @@ FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 HEADER = "<!-- Written by tools/write_reference.py. Do not edit it: run `make docs`. -->"
 # These take nearly all of the options of `estimate`, which are described only there.
 LIKE_ESTIMATE = ("diagnose", "rehearse")
-# The methods that are for users. A class has others, for the package's own use.
-METHODS = {
+# Each class's methods that are for users, and such properties as its own docstring does not list.
+MEMBERS = {
     "Graph": "is_d_separated replace to_dict",
     "Model": "sample do with_parameters counterfactual true_effect",
     "core.results:Result": "to_dict save_report",
-    "graph.identification:Identification": "minimal_sets instruments causal_paths biasing_paths",
+    "graph.identification:Identification": "missingness minimal_sets instruments causal_paths biasing_paths",
     "simulation.exact_answers:ModelIdentification": "",
     "graph.each:EachIdentification": "",
     "graph.mediation:MediationIdentification": "",
@@ -34,13 +34,14 @@ METHODS = {
     "graph.each:EachCheck": "",
     "graph.implications:Implications": "independencies",
     "graph.drawing:Drawing": "save render",
-    "estimators.result:Estimate": "to_statsmodels plot",
+    "estimators.result:Estimate": "method estimand meaning level adjustment biased n parts roas curves weights "
+    "pairs to_statsmodels plot",
     "estimators.curves.response:Roas": "",
     "estimators.curves.response:Curve": "",
     "estimators.details:MissingCurve": "",
-    "estimators.channels:EachEstimate": "plot",
-    "estimators.channels:ChannelEffect": "",
-    "estimators.effects:Effects": "plot",
+    "estimators.channels:EachEstimate": "summary plot",
+    "estimators.channels:ChannelEffect": "effect",
+    "estimators.effects:Effects": "summary plot",
     "media.result:Fit": "returns effect response_curves carry_over contributions predict compare plot save "
     "to_arviz",
     "media.returns:ChannelReturn": "",
@@ -60,8 +61,8 @@ METHODS = {
     "campaigns.uplift.result:UpliftByArm": "",
     "campaigns.uplift.targeting:Targeting": "",
     "campaigns.exposure.result:Exposure": "plot",
-    "simulation.city:City": "",
-    "campaigns.clicks.result:Clicks": "plot",
+    "simulation.city:City": "true_lift",
+    "campaigns.clicks.result:Clicks": "n log_loss normalised_entropy auc calibration relative_change plot",
     "campaigns.clicks.model:ClickModel": "predict save",
     "discovery.result:Discovery": "plot",
     "studies.study:Study": "sample_size crossovers plot",
@@ -118,8 +119,6 @@ def flag_row(flag):
         value = ""
     if flag.required:
         meaning += " Required."
-    if flag.multiple:
-        meaning += " It may be repeated."
     return f"`{words} {value}".strip() + "`", prose(meaning)
 
 
@@ -193,10 +192,16 @@ def class_section(path):
     kind = resolve_name(f"causal_dag.{path}")
     yield f"## {kind.__name__}"
     yield from docstring_blocks(kind)
-    for name in METHODS[path].split():
+    members = {name: getattr(kind, name) for name in MEMBERS[path].split()}
+    methods = {name: member for name, member in members.items() if callable(member)}
+    properties = [list_item(name, "", each.__doc__) for name, each in members.items() if name not in methods]
+    if properties:
+        yield "**Properties**"
+        yield "\n".join(properties)
+    for name, method in methods.items():
         yield f"### {kind.__name__}.{name}"
-        yield call_text(name, getattr(kind, name))
-        yield from docstring_blocks(getattr(kind, name))
+        yield call_text(name, method)
+        yield from docstring_blocks(method)
 
 
 def function_section(name):
@@ -230,7 +235,7 @@ def python_page():
     errors = []
     for name in sorted(cd.__all__, key=str.lower):
         value = getattr(cd, name)
-        if name in METHODS:
+        if name in MEMBERS:
             yield from class_section(name)
         elif inspect.isclass(value):
             errors.append((f"`{name}`", prose(inspect.getdoc(value))))
@@ -246,7 +251,7 @@ def results_page():
         "The [functions](python.md) return these objects. A result cannot be changed, prints as its "
         "command does, and shows in a notebook. Its [JSON](outputs.md#json) uses mostly the same names."
     )
-    for path in METHODS:
+    for path in MEMBERS:
         if path not in cd.__all__:
             yield from class_section(path)
 
