@@ -34,8 +34,8 @@ MEMBERS = {
     "graph.each:EachCheck": "",
     "graph.implications:Implications": "independencies",
     "graph.drawing:Drawing": "save render",
-    "estimators.result:Estimate": "method estimand meaning level adjustment biased n parts roas curves weights "
-    "pairs to_statsmodels plot",
+    "estimators.result:Estimate": "method estimand meaning level adjustment biased n parts roas curves "
+    "weights pairs to_statsmodels plot",
     "estimators.curves.response:Roas": "",
     "estimators.curves.response:Curve": "",
     "estimators.details:MissingCurve": "",

@@ -91,8 +91,8 @@ EXPERIMENT_MEANINGS = {
     "know their share.",
     "in_table": "Whether the table's spend includes the change. By default, that is judged from the periods "
     "around the test.",
-    "from": "A file that 'lift --json' printed, relative to the graph's file, or in Python the result of "
-    "'lift'. It gives the other keys, but a 'spend_change' or an earlier 'end' may stand beside it.",
+    "from": "A file with the JSON of 'lift', relative to the graph's file, or in Python that command's "
+    "result. It gives the other keys, but a 'spend_change' or an earlier 'end' may stand beside it.",
     "outcome": "Beside 'from': the graph's outcome, if the test's column had another name.",
 }
 STUDY_KEYS: Keys = {
