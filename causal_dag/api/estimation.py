@@ -82,6 +82,8 @@ def estimate(
     from causal_dag.estimators.sequential.choice import with_g_method
 
     loaded = as_graph(graph)
+    if loaded.max_lag and loaded.unit is None and reading.unit in loaded.positions:
+        loaded = loaded.replace(unit=reading.unit)  # Its node is then one variable for all periods.
     questions = [request.about(outcome) for outcome in _outcomes(loaded, request.outcome)]
     if not request.each:
         questions = [with_g_method(loaded, options) for options in questions]

@@ -64,7 +64,8 @@ def fit(graph: GraphSource, data: object, options: FitOptions, reading: ReadOpti
     if not loaded.channels or loaded.outcome is None:
         raise GraphError(
             "A fit needs the graph's channels and its outcome.",
-            "List the treatments that cost money under 'channels', and name the 'outcome'.",
+            "List the treatments that cost money under 'channels', and name the 'outcome'. For other "
+            "treatments in a graph with lags or curves, use 'estimate'.",
         )
     needed = {loaded.outcome, *loaded.channels}
     table = read_media_table(loaded, data, reading, needed, optional=measured_causes(loaded) - needed)

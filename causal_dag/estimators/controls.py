@@ -18,7 +18,7 @@ from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term, name_list
 from causal_dag.graph.options import NameList
 from causal_dag.graph.question import Question, ask, require_one_channel
-from causal_dag.graph.sequential import Step, has_g_formula
+from causal_dag.graph.sequential import Step, offers_g_formula
 from causal_dag.graph.working_models import censoring_causes, sufficient_models, uncensored
 
 _MOST_INSTRUMENTS_NAMED = 5
@@ -77,7 +77,7 @@ def added_lags(graph: Graph, controls: Controls, lags: int) -> tuple[tuple[Term,
     question = controls.question
     route = controls.route
     present = {*question.treatment, *controls.terms, Term(question.outcome), *(route.terms if route else ())}
-    series = [term for term in present if term.name not in graph.calendar_nodes]
+    series = [term for term in present if term.name not in graph.timeless_nodes]
     wanted = sorted({Term(name, lag + step) for name, lag in series for step in range(1, lags + 1)} - present)
     if not wanted:
         return (), ()
@@ -239,7 +239,8 @@ def _controls(
     graph: Graph, question: Question, terms: tuple[Term, ...], valid: bool, notes: tuple[Note, ...]
 ) -> Controls:
     calendar = graph.calendar_nodes
-    kept = {Term(name, 0 if name in calendar else lag) for name, lag in terms if name not in graph.selected}
+    timeless = graph.timeless_nodes
+    kept = {Term(name, 0 if name in timeless else lag) for name, lag in terms if name not in graph.selected}
     names = {*question.treatment_names, question.outcome} | ({term.name for term in kept} - calendar)
     return Controls(question, tuple(sorted(kept)), tuple(sorted(names)), valid, notes)
 
@@ -260,7 +261,7 @@ def _not_identified(found: Identification, censoring_would_work: bool) -> NotIde
     repairs = []
     if censoring_would_work:
         repairs.append(f"For a 0/1 treatment, {flag('censoring_weights', True)} gives it.")
-    if not found.graph.max_lag and has_g_formula(found.graph, found.question):
+    if offers_g_formula(found.graph, found.question):
         repairs.append(f"The g-formula gives it: use 'estimate' with {flag('method', 'g_formula')}.")
     if found.same_period:
         repairs.append(f"The same-period effect is identified: give {flag('horizon', 0)}.")

@@ -145,10 +145,10 @@ def _declared(criterion: Criterion, arrows: Iterable[Arrow]) -> set[Edge]:
     window = criterion.window
     graph = criterion.graph
     hidden = [edge for edge in graph.edges if edge.bidirected]
-    from_calendar = defaultdict(list)
+    from_timeless = defaultdict(list)
     for edge in graph.edges:
-        if edge.source in graph.calendar_nodes:
-            from_calendar[edge.source, edge.target].append(edge)
+        if edge.source in graph.timeless_nodes:
+            from_timeless[edge.source, edge.target].append(edge)
     edges = set()
     for parent, child in arrows:
         if parent >= window.size or not window.is_named(child):
@@ -159,7 +159,7 @@ def _declared(criterion: Criterion, arrows: Iterable[Arrow]) -> set[Edge]:
         cause = window.term(parent)
         effect = window.term(child)
         edges.update(
-            from_calendar.get((cause.name, effect.name))
+            from_timeless.get((cause.name, effect.name))
             or [Edge(cause.name, effect.name, cause.lag - effect.lag)]
         )
     return edges

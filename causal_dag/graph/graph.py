@@ -323,9 +323,19 @@ class Graph(NodeTable, HasNotes):
                 deepest_lag + self._margin,
                 latent=self.latent,
                 selected=self.selected,
-                calendar=self.calendar_nodes,
+                timeless=self.timeless_nodes,
             )
         return self._windows[deepest_lag]
+
+    @cached_property
+    def timeless_nodes(self) -> frozenset[str]:
+        """The nodes that are one variable for all periods: the calendar's, and a unit with no causes."""
+        unit = self.unit
+        if unit is None or unit not in self.positions:
+            return self.calendar_nodes
+        if any(edge.target == unit or (edge.bidirected and edge.source == unit) for edge in self.edges):
+            return self.calendar_nodes
+        return self.calendar_nodes | {unit}
 
     def delay_through(self, names: Set[str]) -> int:
         """The most periods that a path can spend in passing once through each of these series."""

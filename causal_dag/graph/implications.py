@@ -70,7 +70,8 @@ class Implications(Result):
                     y = window.node(Term(later))
                     # All calendar nodes are functions of time, so none is independent of another.
                     dated = graph.calendar_nodes.intersection([earlier, later])
-                    if (lag and dated) or len(dated) == 2 or x in window.dag.parents[y]:
+                    is_repeat = lag and not graph.timeless_nodes.isdisjoint([earlier, later])
+                    if is_repeat or len(dated) == 2 or x in window.dag.parents[y]:
                         continue
                     if (given := self._separator(window, x, y)) is not None:
                         yield Independence(str(window.label(x)), later, window.names(given))

@@ -47,9 +47,26 @@ class SequentialCriterion:
         self._treatments = [node for node in self._ordered.order if node in self.criterion.x]
 
     def steps(self, required: Set[int] = NOTHING, excluded: Set[int] = NOTHING) -> tuple[Step, ...] | None:
-        """The steps of the g-formula, or None where no histories meet the criterion."""
+        """The steps of the g-formula, or None where no histories meet the criterion.
+
+        With lags, each period further back costs every unit a row, so the shortest history is taken. It
+        holds the treatments' measured causes, which guard against persistence that the graph leaves out.
+        """
         criterion = self.criterion
+        window = criterion.window
         allowed = self._usable - excluded
+        if not window.depth:
+            return self._steps_among(allowed, required)
+        causes = {cause for node in criterion.x for cause in criterion.dag.parents[node]}
+        for kept in (required | (causes & allowed) - criterion.x, required):
+            for depth in range(max(window.term(node).lag for node in criterion.x | kept), window.depth + 1):
+                recent = {node for node in allowed if window.term(node).lag <= depth}
+                if steps := self._steps_among(recent, kept):
+                    return steps
+        return None
+
+    def _steps_among(self, allowed: Set[int], required: Set[int]) -> tuple[Step, ...] | None:
+        criterion = self.criterion
         histories = self._histories(allowed, required)
         if not (required <= histories[-1] and self._holds(histories)):
             return None
@@ -160,3 +177,10 @@ def has_g_formula(graph: Graph, question: Question) -> bool:
         return False
     choices = incomplete_controls(graph)
     return any(SequentialCriterion(graph, question, mentioned=terms).steps() for terms in choices)
+
+
+def offers_g_formula(graph: Graph, question: Question) -> bool:
+    """Whether to point to it. With lags it needs a panel, and it fits no carry-over or saturation."""
+    if graph.max_lag and (graph.unit is None or graph.channels or graph.curved_nodes):
+        return False
+    return has_g_formula(graph, question)

@@ -20,7 +20,7 @@ _BYTES_PER_EDGE = 100
 class Window:
     """Node ``lag * width + series``. The series are the graph's nodes, then one for each ``<->``.
 
-    ``positions`` numbers the graph's nodes in order. A ``calendar`` node is one variable for all periods.
+    ``positions`` numbers the graph's nodes in order. A ``timeless`` node is one variable for all periods.
     A window of no ``depth`` is for a graph with no lags.
     """
 
@@ -32,14 +32,14 @@ class Window:
         *,
         latent: Set[str],
         selected: Set[str],
-        calendar: Set[str],
+        timeless: Set[str],
     ) -> None:
         _require_within_limits(len(positions), len(edges), periods=depth + 1)
         self.depth = depth
         self._series = positions
         self._names = tuple(positions)
         self._unmeasured_names = latent | selected
-        self._timeless = {positions[name] for name in calendar}
+        self._timeless = {positions[name] for name in timeless}
         self._causes = _series_causes(positions, edges)
         self.width = len(self._causes)
         self.size = self.width * (depth + 1)

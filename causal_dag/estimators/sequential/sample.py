@@ -71,6 +71,14 @@ class Sample:
         last = self.steps[-1]
         terms = {*last.treatments, *(term for step in self.steps for term in step.predictors)}
         width = 1 + sum(len(feature.names) for feature in self.rows.features(self._chunk, terms))
+        if self.size < _ROWS_FOR_A_COLUMN * width <= self._chunk.rows:
+            raise DataError(
+                f"Too few rows: the steps need {self.rows.depth + 1} periods in a row, with no gap and no "
+                f"dropped row, and {self.size:,} of {self._chunk.rows:,} rows end such a run.",
+                f"Use a shorter {flag('horizon')}, and number uneven visits 1, 2, 3. If the first visit "
+                "starts the treatment, or only the last has an outcome, give each visit's variables nodes "
+                "and columns of their own, with one row for each person.",
+            )
         if self.size < _ROWS_FOR_A_COLUMN * width:
             raise DataError(
                 f"Too few rows: {counted(self.size, 'row')} cannot give {counted(width, 'coefficient')} and "

@@ -291,6 +291,13 @@ def invalid_history(controls: Sequence[Term], question: Question) -> str:
     return f"Adjusting step by step for {term_list(controls) or 'nothing'} does not give the {question}."
 
 
+def short_follow_up(count: int, units: int) -> str:
+    return (
+        f"{count:,} of {units:,} units are seen in fewer periods than others. The estimate is for the rows "
+        "that remain, and may be biased if leaving depends on the treatment or on what it affects."
+    )
+
+
 def g_formula(terms: Sequence[int]) -> str:
     return f"iterated regressions, with {listing(map(str, terms))} coefficients"
 

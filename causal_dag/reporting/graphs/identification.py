@@ -9,7 +9,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.graph.identification import Identification
 from causal_dag.graph.notation import format_terms, name_list, set_text
-from causal_dag.graph.sequential import has_g_formula
+from causal_dag.graph.sequential import offers_g_formula
 from causal_dag.reporting.graphs.explanation import (
     as_page,
     explanation_fields,
@@ -173,7 +173,7 @@ def _other_routes(found: Identification) -> Iterator[tuple[str, str]]:
 
 
 def _has_g_formula(found: Identification) -> bool:
-    return not found.identified and not found.graph.max_lag and has_g_formula(found.graph, found.question)
+    return not found.identified and offers_g_formula(found.graph, found.question)
 
 
 def _notes(found: Identification) -> Iterator[str]:
