@@ -1913,7 +1913,7 @@ def simulate(
     n : int, default 156
         Rows, or a panel's periods.
     do : str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]], optional
-        An intervention: x=1, x+=1, x*=1.1, or x[10..20]*=1.1 in a window.
+        An intervention: x=1, x+=1, x*=1.1, x[10..20]*=1.1 in a window, or a rule such as x=z>0.
     latent : bool, default False
         Also give the latent nodes.
 

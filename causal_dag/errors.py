@@ -113,7 +113,12 @@ def suggest(name: str, candidates: Iterable[str]) -> str:
     Where they are too many to list, those most like the name are shown, so the answer is not cut off.
     """
     choices = sorted(candidates)
-    if (match := closest(name, choices)) is not None:
+    match = closest(name, choices)
+    # 'indirect' is no slip for 'direct', where it is a whole word of other choices.
+    holding = [choice for choice in choices if name in choice.split("_")]
+    if match is not None and len(match) < len(name) and holding:
+        match = min(holding, key=len)
+    if match is not None:
         return f"Did you mean '{match}'?"
     if len(choices) <= MOST_CHOICES:
         return f"Choose from: {', '.join(choices)}." if choices else ""

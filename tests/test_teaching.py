@@ -68,3 +68,22 @@ def test_advice_on_a_collider_that_is_also_a_confounder(load):
     checked = cd.check(load("m_bias_variation"), "z")
     (z,) = (each for each in checked.roles if each.node == "z")
     assert not checked.valid and z.adjusting == "closes one biasing path, but opens another"
+
+
+def test_a_default_study_of_an_unclear_direct_effect_recommends_the_mediation_formula():
+    equations = {"a": "bernoulli(0.5)", "m": "2 + a + normal()", "y": "a + 0.5 * m + a * m + normal()"}
+    study = cd.run_study(cd.Model(equations, treatment="a", outcome="y"), 500, 20, effect="direct")
+    recommended = study.summary.set_index("estimator").loc["recommended"]
+    assert recommended["mean"] == pytest.approx(3, abs=0.15)
+
+
+def test_refusals_name_the_way_out():
+    equations = {"z": "normal()", "x": "bernoulli(0.5)", "y": "x + z", "r": "bernoulli(logistic(z))"}
+    model = cd.Model(equations, treatment="x", outcome="y", nodes={"y": {"missing_if": "r"}})
+    assert "censoring_weights" in str(cd.identify(model))
+    with pytest.raises(cd.OptionError, match="Did you mean 'natural_indirect'"):
+        cd.identify(model, effect="indirect")
+    with pytest.raises(cd.OptionError, match="must take one argument"):
+        cd.run_study(model, 50, 2, estimators={"e": {"truth": lambda: 1}})
+    with pytest.raises(cd.OptionError, match="takes the g-formula"):
+        cd.estimate(model, model.sample(50, seed=1), scenario="x = 1", estimand="att")

@@ -102,7 +102,10 @@ def question_notes(criterion: Criterion) -> Iterator[Note]:
     if graph.selected:
         yield Note("graphs.effect_among_selected", names=tuple(sorted(graph.selected)))
     if graph.indicators:
-        yield Note("graphs.missing_values", mechanisms=tuple(mechanisms(graph, criterion.window).items()))
+        found = mechanisms(graph, criterion.window)
+        yield Note("graphs.missing_values", mechanisms=tuple(found.items()))
+        if found.get(question.outcome) == "MAR" and len(question.treatment) == 1 and not graph.max_lag:
+            yield Note("graphs.censoring_weights_may_help")
     yield from graph.coded_notes
 
 

@@ -1,7 +1,7 @@
 """An equation's right-hand side, as a tree. Parameters have already become numbers."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from causal_dag.graph.notation import Term
@@ -98,6 +98,16 @@ def terms_used(expression: Expression) -> set[Term]:
     if isinstance(expression, CarryOver):
         return {Term(name, lag + back) for name, lag in inner for back in range(len(expression.weights))}
     return inner
+
+
+def substituted(expression: Expression, name: str, replacement: Expression) -> Expression:
+    """With ``replacement`` wherever a node's value in this period is read."""
+    if expression == Reference(name):
+        return replacement
+    if not isinstance(expression, Call | Noise):
+        return expression
+    arguments = tuple(substituted(each, name, replacement) for each in expression.arguments)
+    return replace(expression, arguments=arguments)
 
 
 def noises(expression: Expression) -> list[Noise]:

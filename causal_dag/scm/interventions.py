@@ -10,6 +10,7 @@ from typing import Any
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError, suggest
 from causal_dag.graph.notation import clean_name
+from causal_dag.scm.expression import Expression, Reference, parts
 
 Change = str | Mapping[str, Any]
 Periods = range | tuple[int, int] | None
@@ -54,6 +55,29 @@ class Schedule(Intervention):
 
     def applied_to(self, values: object) -> Any:
         return self.cells
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleIntervention(Intervention):
+    """Gives a node another equation, in which its own name stands for the old one. ``value`` is not read."""
+
+    formula: str
+    expression: Expression
+
+    def __str__(self) -> str:
+        return f"{self.node} = {self.formula}"
+
+    def applied_to(self, values: Any) -> Any:
+        """The equation has done the work."""
+        return values
+
+    @property
+    def reads(self) -> set[str]:
+        return {part.name for part in parts(self.expression) if isinstance(part, Reference)}
+
+    @property
+    def replaces_equation(self) -> bool:
+        return self.node not in self.reads
 
 
 def scaled(node: str, factor: float, periods: range | None = None) -> list[Intervention]:

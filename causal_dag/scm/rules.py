@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.errors import ModelError, OptionError, suggest
-from causal_dag.scm.expression import Call, Expression, Number, Reference, parts
-from causal_dag.scm.interventions import label_position, split_change
+from causal_dag.scm.expression import Call, Expression, Number, Reference, parts, terms_used
+from causal_dag.scm.interventions import RuleIntervention, label_position, split_change
 from causal_dag.scm.operations import OPERATIONS, Value
 from causal_dag.scm.parsing import Namespace, Parser
 from causal_dag.scm.source_text import SourceText
+from causal_dag.tables.numbers.spellings import TRUTH_VALUES
 
 
 @dataclass(frozen=True)
@@ -56,26 +57,44 @@ class Rule:
         """
         if self.node in labels and (not is_coded or self.formula.strip("\"'") in labels[self.node]):
             return float(label_position(self.node, "", self.formula, labels[self.node]))
+        values = _evaluate(self._expression(nodes, labels), columns)
+        if not np.isfinite(values).all():
+            raise OptionError(f"The rule '{self.node} = {self.formula}' is no finite number in some rows.")
+        return values
+
+    def as_intervention(
+        self, nodes: Collection[str], labels: Mapping[str, tuple[str, ...]]
+    ) -> RuleIntervention:
+        expression = self._expression(nodes, labels)
+        return RuleIntervention(self.node, "=", 0.0, formula=self.formula, expression=expression)
+
+    def _expression(self, nodes: Collection[str], labels: Mapping[str, tuple[str, ...]]) -> Expression:
+        # A table's yes and no are read as 1 and 0. One letter is more likely a slip for a node.
+        word = self.formula.strip("\"'").casefold()
+        if word in TRUTH_VALUES and len(word) > 1 and self.formula not in nodes:
+            return Number(TRUTH_VALUES[word])
         source = SourceText(self.node, self.formula)
         try:
             expression = Parser(source, Namespace(nodes, {}, labels)).read(source.tree(nodes))
         except ModelError as error:
             raise OptionError(error.cause, error.repair) from None
+        if any(term.lag for term in terms_used(expression)):
+            raise OptionError(
+                f"The rule for '{self.node}' can only read the same period.",
+                "Give the earlier value a node of its own.",
+            )
         if not all(map(_is_plain, parts(expression))):
             raise OptionError(
                 f"The rule for '{self.node}' can only use numbers, nodes, tests and functions of them.",
                 f"To treat a share of the rows at random, write it as in '{self.node} = 0.3'.",
             )
-        values = _evaluate(expression, columns)
-        if not np.isfinite(values).all():
-            raise OptionError(f"The rule '{self.node} = {self.formula}' is no finite number in some rows.")
-        return values
+        return expression
 
 
 def _is_plain(part: Expression) -> bool:
     if isinstance(part, Call):
         return part.function == "+" or part.function in OPERATIONS
-    return isinstance(part, Number) or (isinstance(part, Reference) and not part.lag)
+    return isinstance(part, Number | Reference)
 
 
 def _evaluate(expression: Expression, columns: Mapping[str, Value]) -> Value:

@@ -57,7 +57,7 @@ def _table(node: str, index: Value, entries: Sequence[Value]) -> Value:
     if (strays := np.asarray(index)[~(reduce(np.logical_or, cases) | np.isnan(index))]).size:
         raise ModelError(
             f"In the equation of '{node}', table() has no value for {strays[0]:g}.",
-            f"Its {len(entries)} values are for 0 to {len(entries) - 1}.",
+            f"Its values are for the whole numbers from 0, and the last is for {len(entries) - 1}.",
         )
     return np.select(cases, entries, np.nan)
 

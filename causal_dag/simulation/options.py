@@ -40,7 +40,9 @@ class SeedOption(Options):
 class SampleOptions(SeedOption, ParameterOptions):
     n: int = option(Whole(1), "Rows, or a panel's periods.", default=156, flags=("-n", "--rows"))
     do: tuple[Change, ...] = option(
-        Changes(), "An intervention: x=1, x+=1, x*=1.1, or x[10..20]*=1.1 in a window.", default=()
+        Changes(),
+        "An intervention: x=1, x+=1, x*=1.1, x[10..20]*=1.1 in a window, or a rule such as x=z>0.",
+        default=(),
     )
     latent: bool = option(Switch(), "Also give the latent nodes.", default=False)
 

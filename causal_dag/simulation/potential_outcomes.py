@@ -86,7 +86,7 @@ class PotentialOutcomes:
                 )
         self._question = question
         self._must_be_treated = treatments if target.estimand == "att" else ()
-        self._is_among_selected = target.population == "selected"
+        self._target = target
         self._on_path = _terms_on_path(schedule, question)
         self._mediators = _mediator_terms(question, self._on_path)
         self._past_mediators = _terms_on_path(schedule, question, self._mediators)
@@ -95,11 +95,9 @@ class PotentialOutcomes:
         self._moving = self._on_path if is_mediated else self._past_mediators
         self._moved = {term.name for term in self._moving} | set(treatments)
         mediators = [node for node in schedule.order if node in self._moved and node not in treatments]
-        indicators = model.graph.indicators
-        self._complete_in = [node for node in indicators if node in (target.complete_in or indicators)]
         conditioned_on = set(self._must_be_treated)
-        if self._is_among_selected:
-            conditioned_on |= {*model.graph.selected, *indicators.values()}
+        if target.population == "selected":
+            conditioned_on |= {*model.graph.selected, *model.graph.indicators.values()}
         self._equations = with_noise_averaged(
             schedule.expressions, mediators if averages_noise else [], question.outcome, conditioned_on
         )
@@ -110,11 +108,7 @@ class PotentialOutcomes:
         return [equation for equation in equations if can_jump(equation, self._moved)]
 
     def counted_rows(self, world: World) -> np.ndarray:
-        counted = np.ones((world.periods, world.units, world.replications), bool)
-        if self._is_among_selected:
-            counted = selected_rows(world)
-            for node in self._complete_in:
-                counted &= ~missing_rows(world, node)
+        counted = kept_rows(world, self._target)
         for name in self._must_be_treated:
             counted &= world.read(name, 0, world.periods) == 1
         return counted
@@ -197,6 +191,17 @@ class PotentialOutcomes:
                 value = evaluate(self._equations[node], node, scope, -lag, periods - lag)
             scope.changed[Term(node, lag)] = world.intervene(node, value, -lag, periods - lag)
         return scope
+
+
+def kept_rows(world: World, target: Target) -> np.ndarray:
+    """The rows of the target's population."""
+    if target.population != "selected":
+        return np.ones((world.periods, world.units, world.replications), bool)
+    kept = selected_rows(world)
+    indicators = world.model.graph.indicators
+    for node in indicators.keys() & (target.complete_in or indicators):
+        kept &= ~missing_rows(world, node)
+    return kept
 
 
 def _mediator_terms(question: Question, on_path: Sequence[Term]) -> list[Term]:

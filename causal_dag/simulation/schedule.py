@@ -1,5 +1,6 @@
 """The order in which a model's nodes are worked out, and how long it runs before its first row."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,14 +39,24 @@ class Schedule:
         calendar = {
             node: self.clock.default_equation(graph.details(node)) for node in sorted(graph.calendar_nodes)
         }
-        self.expressions = calendar | dict(expressions)
+        self._arrange(calendar | dict(expressions))
+        self.starts = {**default_starts(self.expressions, self.looped, stated_burn_in), **starts}
+
+    def with_equation(self, node: str, expression: Expression) -> "Schedule":
+        """A copy that keeps the starts and the burn-in, and so every period's noise."""
+        changed = copy.copy(self)
+        changed.burn_in = self.burn_in
+        changed._arrange({**self.expressions, node: expression})
+        return changed
+
+    def _arrange(self, expressions: dict[str, Expression]) -> None:
+        self.expressions = expressions
         self.reads = {node: terms_used(expression) for node, expression in self.expressions.items()}
         self.longest_lag = max((lag for terms in self.reads.values() for _, lag in terms), default=0)
         self.stages = _stages(self.reads)
         self.has_loop = any(stage.is_loop for stage in self.stages)
         self.order = [node for stage in self.stages for node in stage.nodes]
         self.looped = [node for stage in self.stages if stage.is_loop for node in stage.nodes]
-        self.starts = {**default_starts(self.expressions, self.looped, stated_burn_in), **starts}
         # Whether a sample of fewer rows is the start of a larger one.
         self.is_nested = not any(map(is_assigned, self.expressions.values()))
         for node in (node for node in self.looped if is_assigned(self.expressions[node])):

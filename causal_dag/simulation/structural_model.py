@@ -19,9 +19,16 @@ from typing import TYPE_CHECKING, Any, Self
 from causal_dag.core.spelling import flag
 from causal_dag.errors import ModelError, OptionError, require_choice, suggest
 from causal_dag.graph.graph import Graph
-from causal_dag.graph.notation import clean_name
-from causal_dag.scm.expression import is_assigned, is_persistent, terms_used, uses_period
-from causal_dag.scm.interventions import Change, Intervention, Periods, read_interventions
+from causal_dag.graph.notation import Edge, clean_name
+from causal_dag.scm.expression import is_assigned, is_persistent, substituted, terms_used, uses_period
+from causal_dag.scm.interventions import (
+    Change,
+    Intervention,
+    Periods,
+    RuleIntervention,
+    read_interventions,
+    split_change,
+)
 from causal_dag.scm.parsing import Namespace
 from causal_dag.simulation import structure
 from causal_dag.simulation.clusters import parse_sizes, read_clusters, require_shared_values
@@ -115,7 +122,8 @@ class StructuralModel(ABC):
         ----------
         *changes : str or mapping
             ``"x=1"`` sets a node, ``"x+=1"`` shifts it, ``"x*=1.1"`` scales it, and ``"x[10..20]*=1.1"``
-            does so in a window of periods. A mapping gives values to set.
+            does so in a window of periods. A rule such as ``"x = z > 0"`` sets it by other nodes. A mapping
+            gives values to set.
         periods : (int, int) or range, optional
             The first and last period, from 0, of each change that names no window. By default, all.
         **values : float or str
@@ -135,8 +143,29 @@ class StructuralModel(ABC):
         """
         added: list[Intervention] = []
         for change in (*changes, values):
-            added += read_interventions(change, periods, self.expressions, self.labels, self.parameters)
-        return self._intervened(tuple(added))
+            stated = [{node: to} for node, to in change.items()] if isinstance(change, Mapping) else [change]
+            for each in stated:
+                added += self._read_rule(each, periods) or read_interventions(
+                    each, periods, self.expressions, self.labels, self.parameters
+                )
+        return self.with_interventions(tuple(added))
+
+    def _read_rule(self, change: Change, periods: Periods) -> list[Intervention]:
+        """Nothing, unless the change reads a node."""
+        if isinstance(change, Mapping):
+            ((name, to),) = change.items()
+            change = f"`{name}` = {to if isinstance(to, str) else 0}"
+        node, _, formula, _ = split_change(str(change))
+        nodes = self.expressions.keys() & self.graph.positions.keys()
+        if node not in nodes or node in self.labels or not any(name in formula for name in nodes):
+            return []
+        from causal_dag.scm.rules import Rule  # It loads NumPy.
+
+        if not Rule(node, formula).names(nodes):
+            return []
+        if periods is not None:
+            raise OptionError(f"'{change}' is a rule, which holds in every row.", "Leave out the periods.")
+        return [Rule.read(str(change), nodes).as_intervention(nodes, self.labels)]
 
     def with_parameters(self, values: Mapping[str, float] | None = None, /, **more: float) -> Self:
         """Change parameters, or the settings ``units`` and ``burn_in``.
@@ -177,7 +206,7 @@ class StructuralModel(ABC):
             **counts,
             **self._settings,
         )
-        return model._intervened(self.interventions)
+        return model.with_interventions(self.interventions)
 
     def require_parameter(self, name: str) -> None:
         """Refuse a name that `with_parameters` does not take."""
@@ -244,7 +273,13 @@ class StructuralModel(ABC):
 
         # Sharing it keeps the burn-in, and with it every period's noise, the same under interventions.
         if self._untouched is not None:
-            return self._untouched.schedule
+            schedule = self._untouched.schedule
+            for change in self.interventions:
+                if isinstance(change, RuleIntervention):
+                    old = schedule.expressions[change.node]
+                    new = substituted(change.expression, change.node, old)
+                    schedule = schedule.with_equation(change.node, new)
+            return schedule
         return Schedule(
             self.graph, self.expressions, self.counts.get("burn_in"), self._starts, self._settling_time
         )
@@ -253,17 +288,24 @@ class StructuralModel(ABC):
     def _settling_time(self) -> int | None:
         """The periods until feedback has forgotten its start, which only a simulation can tell."""
 
-    def _intervened(self, added: tuple[Intervention, ...]) -> Self:
+    def with_interventions(self, added: tuple[Intervention, ...]) -> Self:
+        """As `do`, for changes that are already read."""
         if not added:
             return self
-        cut = {change.node for change in added if change.replaces_equation}
-        edges = [
-            edge
-            for edge in self.graph.written_edges
-            if edge.target not in cut and not (edge.bidirected and edge.source in cut)
-        ]
+        edges = list(self.graph.written_edges)
+        changed = {change.node for change in self.interventions}
+        for change in added:
+            node = change.node
+            if change.replaces_equation:
+                edges = [e for e in edges if e.target != node and not (e.bidirected and e.source == node)]
+            if isinstance(change, RuleIntervention):
+                if node in changed:
+                    raise OptionError(f"'{node}' is already changed, so it takes no rule.", "Join the two.")
+                edges += [Edge(cause, node) for cause in sorted(change.reads - {node})]
+            changed.add(node)
         model = copy.copy(self)
         vars(model).pop("full_graph", None)
+        vars(model).pop("schedule", None)
         vars(model).update(
             graph=self.graph.replace(edges=edges),
             interventions=self.interventions + added,

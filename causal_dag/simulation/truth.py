@@ -23,6 +23,7 @@ from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.finite_differences import FiniteDifference
 from causal_dag.simulation.local_effect import Terms, local_terms
 from causal_dag.simulation.potential_outcomes import Arm, PotentialOutcomes
+from causal_dag.simulation.scenario_truth import scenario_terms
 from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
 from causal_dag.simulation.target import Target
@@ -61,7 +62,6 @@ class Truth:
 def true_effects(model: StructuralModel, target: Target, sizes: Sequence[int]) -> list[Truth]:
     """The truth for data of each size. They differ only where the effect changes over time."""
     question = target.question
-    outcomes = PotentialOutcomes(model, target)
     lengths = _lengths(model, sizes)
     periods = max(lengths)
     route = (*target.instruments, *target.controls)
@@ -69,6 +69,10 @@ def true_effects(model: StructuralModel, target: Target, sizes: Sequence[int]) -
 
     pilot = pilot_streams()
     world = World(model, pilot, periods, burn_in)
+    if question.scenario:
+        unselected = f"The {question} is undefined: no simulated row is selected."
+        return ratios(world, lengths, scenario_terms(target, world), unselected)
+    outcomes = PotentialOutcomes(model, target)
     if target.estimand == "late":
         unmoved = f"The local {question} is undefined: the instrument moves no row's treatment."
         return ratios(world, lengths, local_terms(outcomes, target, world), unmoved)

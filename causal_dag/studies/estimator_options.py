@@ -173,11 +173,6 @@ def _method_estimator(
     reading = _reading(stated, model)
     ignored = [axis for axis, column in reading.items() if column == "none"]
     options = _with_forced_controls(graph, with_g_method(graph, _parse(name, stated, level)))
-    if options.scenario and scoring.truth is None:
-        raise OptionError(
-            f"The estimator '{name}' has a scenario, whose true effect the study does not work out.",
-            f"State it with {flag('truth')}.",
-        )
     question = ask(graph, options.treatment, options.outcome, options.effect, options.horizon)
     treatment = pilot.columns.get(question.treatment_names[0], np.array(np.nan))
     plan = make_plan(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from inspect import signature
 from typing import Any
 
 from causal_dag.core.options.declaration import declared, option
@@ -69,8 +70,20 @@ def stated_value(truth: StatedTruth, model: Model, estimator: str) -> float:
                 f"The truth of '{estimator}' must be a formula of the model's parameters. {error.cause}",
                 error.repair,
             ) from None
+    if callable(truth):
+        _require_one_argument(truth, estimator)
     value: Any = truth(model) if callable(truth) else truth
     with suppress(TypeError, ValueError):
         if math.isfinite(float(value)):
             return float(value)
     raise OptionError(f"The truth function of '{estimator}' returned {value!r}.", "Return one finite number.")
+
+
+def _require_one_argument(truth: Callable[..., float], estimator: str) -> None:
+    try:
+        signature(truth).bind(None)
+    except TypeError:
+        raise OptionError(
+            f"The truth function of '{estimator}' must take one argument, the model.",
+            "Write it like lambda model: 2 * model.parameters['b'].",
+        ) from None

@@ -17,7 +17,13 @@ from causal_dag.estimators.curves.terms import fits_curves
 from causal_dag.graph.each import each_treatment
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import format_terms
-from causal_dag.graph.question import require_one_channel, several_channels, unit_notes, unused_experiments
+from causal_dag.graph.question import (
+    ask_effect,
+    require_one_channel,
+    several_channels,
+    unit_notes,
+    unused_experiments,
+)
 from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
@@ -103,6 +109,9 @@ def set_up(
         graph = graph.without_experiments()
         with_channels = varied.graph if varied.graph.treatments else design.assume or graph
         channels = several_channels(with_channels, asked.treatment)
+        if not design.estimators and (unclear := _unclear_direct_effect(varied, asked)):
+            notes += unclear
+            asked = replace(asked, effect="natural_direct")
         stated, remarks = _estimators(design.estimators, graph, asked, channels)
         notes += remarks
         pilot = _pilot(varied, sizes[-1])
@@ -135,6 +144,13 @@ def set_up(
         level=level,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _unclear_direct_effect(model: Model, asked: PopulationOptions) -> list[Note]:
+    """Where 'direct' means the natural direct effect, only the mediation formula can be recommended."""
+    if asked.effect != "direct" or model.is_series:
+        return []
+    return naming_notes(model, ask_effect(model.graph, asked))
 
 
 def _estimators(

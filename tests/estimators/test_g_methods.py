@@ -222,12 +222,11 @@ def test_studies_show_no_bias_and_honest_intervals(model, asked, tmp_path):
 
 def test_a_study_of_a_rule_and_of_bad_controls(tmp_path):
     rule = {"scenario": "a0 = 1, a1 = l1", "against": NEVER}
-    with pytest.raises(cd.OptionError, match="State it with"):
-        cd.run_study(feedback(), 400, 4, estimators={"rule": rule})
     truth = true_mean(feedback(), a0="1", a1="l1") - true_mean(feedback(), a0="0", a1="0")
-    estimators = {"rule": {**rule, "truth": truth}, "blind": {"method": "g_formula", "adjust": []}}
+    estimators = {"rule": rule, "blind": {"method": "g_formula", "adjust": []}}
     study = cd.run_study(feedback(), 1000, 30, estimators=estimators, out=tmp_path)
     of_rule, blind = study.summary.itertuples()
+    assert of_rule.truth == pytest.approx(truth, abs=0.02) and of_rule.valid
     assert abs(of_rule.bias) < 3 * of_rule.bias_mcse and blind.bias > 1 and not blind.valid
     assert str(cd.load_study(tmp_path)) == str(study)
 

@@ -49,6 +49,11 @@ def with_g_method(graph: Graph, options: EstimateOptions) -> EstimateOptions:
         rules = [*read_rules(graph, options.scenario), *read_rules(graph, options.against)]
         options = replace(options, treatment=tuple(sorted({Term(rule.node) for rule in rules})))
     if options.method == "auto" and (options.needs_steps or _has_feedback(graph, options)):
+        if options.estimand != "ate":
+            raise OptionError(
+                "This takes the g-formula, which gives everyone's effect, not the effect among the treated.",
+                f"Leave out {flag('estimand')}.",
+            )
         options = replace(options, method="g_formula")
         options.check()
     return options

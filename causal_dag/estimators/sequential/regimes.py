@@ -57,9 +57,9 @@ def _of_scenario(sample: Sample, changes: tuple[str, ...]) -> Regime:
         given = rule.values(columns, graph.positions, sample.labels, rule.node in sample.coded)
         values = np.broadcast_to(given, sample.size)
         if sample.levels(Term(rule.node)) == 2 and not 0 <= values.min() <= values.max() <= 1:
+            span = f", which runs from {values.min():.3g} to {values.max():.3g}" if np.ptp(values) else ""
             raise OptionError(
-                f"'{rule.node}' is 0 or 1, but '{rule.formula}' runs from {values.min():.3g} to "
-                f"{values.max():.3g}.",
+                f"'{rule.node}' is 0 or 1, so it cannot be set to '{rule.formula}'{span}.",
                 "Give it 0, 1, a probability, or a test such as 'x > 0'.",
             )
         setting[Term(rule.node)] = values

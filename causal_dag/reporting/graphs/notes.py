@@ -128,6 +128,12 @@ def missing_values(mechanisms: Sequence[tuple[str, str]]) -> str:
     )
 
 
+def censoring_weights_may_help() -> str:
+    return (
+        f"For a 0/1 treatment, 'estimate' with {flag('censoring_weights', True)} aims at everyone's effect."
+    )
+
+
 def missing_by_descendant(names: Sequence[str]) -> str:
     return (
         f"The outcome or a mediator affects whether {name_list(names, 'or')} is missing. To keep the "

@@ -10,7 +10,7 @@ from causal_dag.core.notes import Note
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.graph.graph import Graph
 from causal_dag.scm.expression import PythonFunction
-from causal_dag.scm.interventions import Intervention
+from causal_dag.scm.interventions import Intervention, RuleIntervention
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.target import PopulationOptions
@@ -272,6 +272,8 @@ def _equation(model: Model, node: str, version: str | None) -> str | Record:
 
 def _intervention(model: Model, change: Intervention) -> str:
     """Unlike its printed form, this keeps every digit."""
+    if isinstance(change, RuleIntervention):
+        return f"`{change.node}`={change.formula}"
     labels = model.labels.get(change.node)
     window = "" if change.periods is None else f"[{change.periods[0]}..{change.periods[-1]}]"
     return f"`{change.node}`{window}{change.operation}{labels[int(change.value)] if labels else change.value}"
