@@ -7,7 +7,7 @@ exclude_docs: |
 theme:
   name: material
   font: false
-  features: [content.code.copy, navigation.footer, search.highlight]
+  features: [content.code.copy, navigation.footer, search.highlight, toc.integrate]
 
 markdown_extensions:
   - pymdownx.superfences
