@@ -9,7 +9,7 @@ that group's range of a control, or in a gap within it. Call `find_overlap`, and
 `require_overlap`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,12 +81,13 @@ def find_overlap(sample: Sample, propensity: Floats) -> Overlap:
         leave_out(reason, rows)
     unmatched = np.zeros_like(treated)
     thin = np.zeros_like(treated)
+    columns = [column for control in sample.controls for column in control.columns.swapaxes(0, 1)]
     for members, probability in suppliers:
         usual = _share(members, kept)[:, None]
         thin |= probability < _THIN * usual
         expected = probability / sample.design_effect[:, None]
         unmatched |= _scarce(expected, usual / sample.design_effect[:, None], kept)
-        unmatched |= _out_of_range(sample, members, expected, kept)
+        unmatched |= out_of_range((expected, *columns), members, expected, kept)
         unmatched |= _in_gaps(sample, members & kept, expected * kept) & kept
     is_poor = (_share(unmatched, kept & target) > _MOST_WITHOUT_COUNTERPART) & (sample.trim is None)
     can_compare = np.isfinite(propensity).all(axis=1)
@@ -187,12 +188,11 @@ def _scarce(expected: Floats, usual: Floats, kept: Mask) -> Mask:
     return np.asarray(scarce & (expected < enough[:, None] * (1 - _IMPOSSIBLE)))
 
 
-def _out_of_range(sample: Sample, members: Mask, expected: Floats, kept: Mask) -> Mask:
+def out_of_range(columns: Iterable[Floats], members: Mask, expected: Floats, kept: Mask) -> Mask:
     """Rows past a cut-off that the propensity has smoothed over, as in "everyone over 60 is treated"."""
     found = np.zeros_like(kept)
     unless_member = np.where(members & kept, 0, np.nan)
-    columns = [column for control in sample.controls for column in control.columns.swapaxes(0, 1)]
-    for column in (expected, *columns):
+    for column in columns:
         own = column + unless_member
         for beyond in (column < np.fmin.reduce(own, 1)[:, None], column > np.fmax.reduce(own, 1)[:, None]):
             if np.count_nonzero(beyond) > _SIGNIFICANT_ABSENCE:
@@ -210,12 +210,13 @@ def _in_gaps(sample: Sample, members: Mask, expected: Floats) -> Mask:
         if control.codes is not None or control.is_set:
             continue
         for column in control.columns.swapaxes(0, 1):
-            if stride < 2 or _gaps(column[some], members[some], expected[some], 0).any():
-                found |= _gaps(column, members, expected, _SMALLEST_GAP)
+            if stride < 2 or gaps(column[some], members[some], expected[some], 0).any():
+                found |= gaps(column, members, expected)
     return found
 
 
-def _gaps(column: Floats, members: Mask, expected: Floats, least: float) -> Mask:
+def gaps(column: Floats, members: Mask, expected: Floats, least: float = _SMALLEST_GAP) -> Mask:
+    """Rows in a stretch with no member, where over ``least`` of all the members were expected."""
     low = column.min(axis=1, keepdims=True)
     span = np.ptp(column, axis=1, keepdims=True)
     bins = ((column - low) * ((_BINS - 0.5) * reciprocal(span, span > 0))).astype(np.int64).clip(0, _BINS - 1)

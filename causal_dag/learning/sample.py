@@ -118,12 +118,7 @@ class Sample:
 
     @cached_property
     def design_effect(self) -> Floats:
-        """How many rows tell as much about treatment as one independent row: more if units keep theirs."""
-        if self.cluster is None:
-            return np.ones(len(self.treated))
-        centred = self.treated - self.treated.mean(axis=1, keepdims=True)
-        totals = sum_by(centred, self.cluster, int(self.cluster.max()) + 1)
-        return np.asarray(np.fmax(np.vecdot(totals, totals) / np.vecdot(centred, centred), 1))
+        return design_effect(self.treated, self.cluster)
 
     def deal(self, count: int, seed: int, replication: int = 0) -> tuple[Integers, Integers]:
         """A shuffle of the rows, and their folds, which share out the groups and a 0/1 outcome evenly.
@@ -151,3 +146,12 @@ class Sample:
                 f"'{self.treatment_name}' has {count:,} treated and {rows - count:,} untreated rows, "
                 "and a comparison needs at least two of each."
             )
+
+
+def design_effect(treated: Mask, cluster: Integers | None) -> Floats:
+    """How many rows tell as much about treatment as one independent row: more if units keep theirs."""
+    if cluster is None:
+        return np.ones(len(treated))
+    centred = treated - treated.mean(axis=1, keepdims=True)
+    totals = sum_by(centred, cluster, int(cluster.max()) + 1)
+    return np.asarray(np.fmax(np.vecdot(totals, totals) / np.vecdot(centred, centred), 1))

@@ -5,18 +5,22 @@ factors of different columns, and its degree is the sum of their positions, from
 term. Further terms join in the order of their degree, in which a column that goes little with the target
 counts for more. No term is chosen for how well it fits, so the usual standard errors hold.
 
+Treatments that tend to be kept up leave most of their combinations empty, and so show no product of three. So
+each common combination of three or more gets an indicator of its own.
+
 Columns have shape (columns, rows), for one table.
 """
 
 import heapq
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
 from causal_dag.core.limits import require_memory
 from causal_dag.learning.basis import Scaler, Spline, by_association
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
 
 # These are judgements, whose coverage benchmarks/g_methods_coverage.py measures.
 _MOST_KNOTS = 5
@@ -25,6 +29,7 @@ _MOST_TERMS = 150
 _ROWS_IN_A_CELL = 5  # For a product of two-valued columns.
 _ROWS_FOR_A_DEGREE = 15  # In each cell, for each degree of the other columns.
 _MOST_INTERACTING = 30
+_MOST_COMBINATIONS = 64
 _COST_OF_RANK = 0.25  # The added cost of a degree, each time that a column's rank doubles.
 
 Product = tuple[tuple[int, int], ...]  # The factors, each as its column and its degree.
@@ -65,8 +70,9 @@ def _knots(values: Floats) -> Floats:
 class Sieve:
     """The terms for a regression of ``target`` on the columns. The first is the intercept.
 
-    The ``leading`` columns, such as treatments, are the first to interact. ``information`` is what the rows
-    are worth, where that is less than their number.
+    The ``leading`` columns, such as treatments, are the first to interact, and the ``favoured`` ones, such as
+    mediators, come next. ``information`` is what the rows are worth, where that is less than their number.
+    ``cluster`` holds sorted codes. Of a column that is constant within clusters, each shows just one value.
     """
 
     def __init__(
@@ -75,19 +81,31 @@ class Sieve:
         leading: Sequence[int],
         target: Floats,
         degree: int,
+        *,
+        favoured: Collection[int] = (),
         information: float | None = None,
+        cluster: Integers | None = None,
     ) -> None:
         self._columns = columns
         self._rows = len(target)
-        self._smallest_cells: dict[tuple[int, ...], int] = {}
+        self._smallest_cells: dict[tuple[tuple[int, ...], bool], int] = {}
+        self._cluster = np.arange(self._rows) if cluster is None else cluster
+        self._firsts = run_starts(self._cluster)
+        self._of_clusters = {
+            position
+            for position, column in enumerate(columns if len(self._firsts) < self._rows else ())
+            if np.array_equal(column.values, column.values[self._firsts][self._cluster])
+        }
+        self._cluster_products: set[Product] = set()
         rows = self._rows if information is None else information
         room = min(rows / _ROWS_FOR_A_TERM, 2 * math.sqrt(rows), _MOST_TERMS)
         self.terms: list[Product] = [(), *(((column, 1),) for column in range(len(columns)))]
-        for term in self._higher_terms(self._costs(leading, target), degree):
-            if len(self.terms) >= room:
-                break
-            self.terms.append(term)
-        size = 32 * len(self.terms) * self._rows
+        # Many lines, such as a category's, must not crowd out every product.
+        further = math.ceil(max(room - len(self.terms), room / 2))
+        self.terms += islice(self._higher_terms(self._costs(leading, favoured, target), degree), further)
+        self._switches = [column for column in leading if columns[column].is_two_valued]
+        self._combinations = self._common_combinations() if min(degree, len(self._switches)) > 2 else []
+        size = 32 * (len(self.terms) + len(self._combinations)) * self._rows
         require_memory(size, "This method's table of curves and products", "Use a sample of the rows.")
 
     def basis(self, changed: Mapping[int, Floats] | None = None) -> Floats:
@@ -95,20 +113,36 @@ class Sieve:
         factors = [column.observed for column in self._columns]
         for position, values in (changed or {}).items():
             factors[position] = self._columns[position].at(values)
-        basis = np.ones((len(self.terms), self._rows))
-        for row, term in zip(basis, self.terms, strict=True):
+        basis = np.ones((len(self.terms) + len(self._combinations), self._rows))
+        for row, term in zip(basis, self.terms, strict=False):
             for column, degree in term:
                 row *= factors[column][degree - 1]
+        for place, column in enumerate(self._switches if self._combinations else ()):
+            seen = self._columns[column].observed[0]
+            share = (factors[column][0] - seen.min()) / np.ptp(seen)
+            for row, combination in zip(basis[len(self.terms) :], self._combinations, strict=True):
+                row *= share if combination[place] else 1 - share
         return basis
 
-    def _costs(self, leading: Sequence[int], target: Floats) -> dict[int, float]:
+    def _common_combinations(self) -> list[Mask]:
+        """Of the two-valued leading columns, the commonest first. Each says which have their higher value."""
+        are_high = np.array([self._columns[column].observed[0] > 0 for column in self._switches]).T
+        kinds, kind, rows = np.unique(are_high, axis=0, return_inverse=True, return_counts=True)
+        clusters = np.bincount(np.unique(kind + len(kinds) * self._cluster) % len(kinds))
+        is_common = (rows >= _ROWS_FOR_A_TERM) & (clusters >= _ROWS_IN_A_CELL)
+        order = np.argsort(-rows, kind="stable")
+        return list(kinds[order[is_common[order]][:_MOST_COMBINATIONS]])
+
+    def _costs(self, leading: Sequence[int], favoured: Collection[int], target: Floats) -> dict[int, float]:
         """For each column that may interact, what one degree of it counts for."""
         costs = dict.fromkeys(leading, 1.0)
         others = [position for position in range(len(self._columns)) if position not in costs]
         if others:
             lines = np.array([self._columns[position].observed[0] for position in others])
-            for rank, place in enumerate(by_association(lines, target)[:_MOST_INTERACTING], 2):
-                costs[others[place]] = 1 + _COST_OF_RANK * math.log2(rank / 1.5)
+            ranked = [others[place] for place in by_association(lines, target)]
+            ranked.sort(key=lambda column: column not in favoured)
+            for rank, column in enumerate(ranked[:_MOST_INTERACTING], 2):
+                costs[column] = 1 + _COST_OF_RANK * math.log2(rank / 1.5)
         return costs
 
     def _higher_terms(self, costs: Mapping[int, float], most: int) -> Iterator[Product]:
@@ -119,7 +153,7 @@ class Sieve:
             cost, term = heapq.heappop(waiting)
             degrees = dict(term)
             if sum(degrees.values()) > 1:
-                if not self._is_supported(term):
+                if not (self._is_supported(term) and self._fits_clusters(term)):
                     continue
                 yield term
             if sum(degrees.values()) >= most:
@@ -131,13 +165,25 @@ class Sieve:
                     seen.add(higher)
                     heapq.heappush(waiting, (round(cost + added, 9), higher))
 
-    def _is_supported(self, term: Product) -> bool:
-        """Whether every cell of the term's two-valued columns has rows enough to show it."""
+    def _fits_clusters(self, term: Product) -> bool:
+        """Whether the clusters can show the factors that are constant in them. If so, those take room."""
+        product = tuple(factor for factor in term if factor[0] in self._of_clusters)
+        if sum(degree for _, degree in product) < 2 or product in self._cluster_products:
+            return True
+        has_room = len(self._cluster_products) < len(self._firsts) / _ROWS_FOR_A_TERM
+        if has_room and self._is_supported(product, in_clusters=True):
+            self._cluster_products.add(product)
+        return product in self._cluster_products
+
+    def _is_supported(self, term: Product, in_clusters: bool = False) -> bool:
+        """Whether every cell of the term's two-valued columns has rows, or clusters, enough to show it."""
         splitting = tuple(column for column, _ in term if self._columns[column].is_two_valued)
-        if splitting not in self._smallest_cells:
+        key = (splitting, in_clusters)
+        if key not in self._smallest_cells:
             cells = np.zeros(self._rows, np.int64)
             for column in splitting:
                 cells = 2 * cells + (self._columns[column].observed[0] > 0)
-            self._smallest_cells[splitting] = int(np.bincount(cells, minlength=2 ** len(splitting)).min())
+            counted = cells[self._firsts] if in_clusters else cells
+            self._smallest_cells[key] = int(np.bincount(counted, minlength=2 ** len(splitting)).min())
         further = sum(degree for _, degree in term) - len(splitting)
-        return self._smallest_cells[splitting] >= _ROWS_IN_A_CELL + _ROWS_FOR_A_DEGREE * further
+        return self._smallest_cells[key] >= _ROWS_IN_A_CELL + _ROWS_FOR_A_DEGREE * further

@@ -364,3 +364,56 @@ def test_complete_cases_serve_unless_the_treatment_affects_who_is_missing(cause,
 def test_a_curve_is_followed_where_a_count_has_its_rows():
     model = mediated(m="negative_binomial(exp(0.5 * x), 1)", y="x + 4 * sqrt(m) + normal(0, 0.5)")
     assert_near(cd.estimate(model, model.sample(40_000, seed=1), effect="natural_direct"), 1)
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        {"a1": "bernoulli(0.5 * (1 - a0 * l1))"},
+        {"l1": "u - a0 + normal()", "a1": "max(l1 > 1, bernoulli(0.4))"},
+        {"l1": "u - a0 + normal()", "a1": "(abs(l1) > 0.3) * bernoulli(0.5)"},
+        {"w": "bernoulli(0.5)", "a1": "bernoulli(0.5 * (1 - w * l1))", "y": "a0 + a1 + w + l1 + u"},
+    ],
+)
+def test_a_protocol_that_no_straight_line_shows_is_refused(changed):
+    model = feedback(**changed)
+    with pytest.raises(cd.DataError, match="Positivity fails"):
+        cd.estimate(model, model.sample(3000, seed=1))
+
+
+def test_many_labels_do_not_crowd_out_the_interaction():
+    labels = ", ".join(f"region{number}=1" for number in range(30))
+    model = mediated(
+        w=f"categorical({labels})",
+        x="bernoulli(0.5)",
+        m="1 + 2 * x + normal()",
+        y='x + x * m + (w == "region1") + normal()',
+    )
+    assert_near(cd.estimate(model, model.sample(600, seed=1), effect="natural_direct"), 2)
+
+
+@pytest.mark.parametrize("method", ["g_formula", "msm"])
+def test_a_course_that_works_only_if_it_is_completed(method):
+    equations = {"u": "normal()", "a0": "bernoulli(0.5)", "y": "5 * a0 * a1 * a2 * a3 + u + normal(0, 0.1)"}
+    for k in (1, 2, 3):
+        equations[f"l{k}"] = f"0.3 * u - a{k - 1} + normal()"
+        equations[f"a{k}"] = f"bernoulli(logistic(0.2 * l{k} + 4 * a{k - 1} - 2))"
+    model = cd.Model(equations, treatment=["a0", "a1", "a2", "a3"], outcome="y", latent="u")
+    assert_near(cd.estimate(model, model.sample(600, seed=1), method=method), 5)
+
+
+def test_few_clusters_are_not_fitted_exactly():
+    equations = MEDIATED | {
+        "w": "per(site, normal())",
+        "x": "assign(0.5, cluster=site)",
+        "m": "1 + x + w + normal()",
+        "y": "x + m + x * m + w + per(site, normal()) + normal()",
+    }
+    model = cd.Model(equations, clusters={"site": 100}, treatment="x", outcome="y")
+    summary = cd.run_study(model, 1400, 30, effect="natural_direct", estimators=["g_formula"]).summary
+    assert summary.rmse[0] < 1
+
+
+def test_very_uneven_weights_keep_their_coverage():
+    model = feedback(l1="u - a0 + normal()", a1="bernoulli(logistic(1.5 * l1))")
+    assert cd.run_study(model, 500, 100, estimators=["msm"]).summary.coverage[0] > 0.92

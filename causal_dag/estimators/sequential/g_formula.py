@@ -13,6 +13,8 @@ then find an effect where there is none (the g-null paradox; Robins and Wasserma
 product of what it misses of Q_k and of the inverse probability weights, and it shrinks as the rows grow.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from causal_dag.core.notes import Note
@@ -29,10 +31,10 @@ _DEGREE = 4  # A judgement, whose coverage benchmarks/g_methods_coverage.py meas
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
-    return fit_steps(plan, dataset, explain, _GFormula, "hc2")
+    return fit_steps(plan, dataset, explain, GFormula, "hc2")
 
 
-class _GFormula:
+class GFormula:
     def __init__(self, sample: Sample, errors: str) -> None:
         self._sample = sample
         degree = sample.plan.options.degree or _DEGREE
@@ -42,6 +44,9 @@ class _GFormula:
         self._restoring = [restoring(each.leverage, errors) for each in self._regressions]
         self.notes: list[Note] = []
         self.description = Note("estimates.g_formula", terms=tuple(each.rank for each in self._regressions))
+
+    def reference(self, regimes: Iterable[Regime]) -> None:
+        """Its errors need no check by another method."""
 
     def mean(self, regime: Regime) -> Mean:
         """The predictions go back from the outcome, and each row's weight in them forward from the start."""

@@ -5,10 +5,11 @@ A row's weight is the product over the steps of
     P(its treatment | the earlier treatments) / P(its treatment | its whole history)
 
 Among the weighted rows nothing confounds the treatments, so the outcome is regressed on them alone, with
-every interaction that the rows can show. The errors allow for the weights having been fitted.
+every interaction that the rows can show. The errors allow for the weights having been fitted. Where one row
+could carry much of the weight, they also allow for the gap to the g-formula.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.estimates import Estimates
 from causal_dag.estimators.planning import Plan
+from causal_dag.estimators.sequential.g_formula import GFormula
 from causal_dag.estimators.sequential.inference import Mean, fit_steps, restoring
 from causal_dag.estimators.sequential.regimes import Regime
 from causal_dag.estimators.sequential.regression import StepRegression
@@ -31,6 +33,7 @@ from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
 
 _DEGREE = 2  # A judgement, whose coverage benchmarks/g_methods_coverage.py measures.
+_MOST_WEIGHT_OF_A_ROW = 0.1  # Likewise. As a share of the table's rows.
 
 
 def fit(plan: Plan, dataset: Dataset, explain: bool) -> Estimates:
@@ -49,7 +52,8 @@ class _Propensity:
     def of(cls, sample: Sample, treatment: Term, given: Sequence[Term], degree: int) -> "_Propensity":
         treated = sample.values(treatment)
         rarer = min(treated.sum(), sample.size - treated.sum())
-        basis = Sieve(sample.columns(given), [], treated, degree, information=rarer).basis()[None]
+        sieve = Sieve(sample.columns(given), [], treated, degree, information=rarer, cluster=sample.cluster)
+        basis = sieve.basis()[None]
         model = logistic_propensity(basis, treated[None] == 1)
         return cls(basis, model, treated - model.mean)
 
@@ -68,6 +72,7 @@ class _Propensity:
 class _MarginalModel:
     def __init__(self, sample: Sample, errors: str) -> None:
         self._sample = sample
+        self._errors = errors
         self._numerators = []
         self._denominators = []
         degree = sample.plan.options.degree or _DEGREE
@@ -99,6 +104,25 @@ class _MarginalModel:
                 effective_rows=round(float(effective_size(weights[None])[0])),
             )
         ]
+
+    def reference(self, regimes: Iterable[Regime]) -> GFormula | None:
+        if max(map(self._largest_weight, regimes)) < _MOST_WEIGHT_OF_A_ROW * self._sample.size:
+            return None
+        self.notes.append(Note("estimates.widened_for_weights"))
+        return GFormula(self._sample, self._errors)
+
+    def _largest_weight(self, regime: Regime) -> float:
+        """The most rows that one would stand for, had it followed the regime for one more step."""
+        weights = np.ones(self._sample.size)
+        largest = 0.0
+        for setting, propensity in zip(regime.settings, self._denominators, strict=True):
+            ((term, share),) = setting.items()
+            chance = short_of_certain(propensity.model.mean[0])
+            if_treated = weights * share / chance
+            if_untreated = weights * (1 - share) / (1 - chance)
+            largest = max(largest, if_treated.max(), if_untreated.max())
+            weights = np.where(self._sample.values(term), if_treated, if_untreated)
+        return largest
 
     def mean(self, regime: Regime) -> Mean:
         setting = {term: values for each in regime.settings for term, values in each.items()}

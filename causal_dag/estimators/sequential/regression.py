@@ -30,12 +30,17 @@ class StepRegression:
         self._starts = {}
         columns: list[Factors] = []
         leading: list[int] = []
+        favoured: list[int] = []
         for term in (*predictors, *treatments):
             self._starts[term] = len(columns)
             columns += sample.columns([term])
-            if term in treatments or term in sample.plan.question.treatment:
+            if term in sample.treatments:
                 leading += range(self._starts[term], len(columns))
-        self._sieve = Sieve(columns, leading, sample.outcome, degree)
+            elif term in sample.mediators:
+                favoured += range(self._starts[term], len(columns))
+        self._sieve = Sieve(
+            columns, leading, sample.outcome, degree, favoured=favoured, cluster=sample.cluster
+        )
         self.basis = self._sieve.basis()
         scaled = self.basis * np.sqrt(weights)
         gram = (scaled @ scaled.T)[None]

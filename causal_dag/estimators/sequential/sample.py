@@ -28,9 +28,13 @@ class Sample:
         self.steps = plan.steps
         self.rows = rows
         self.size = rows.rows
-        treatments = {term.name for step in plan.steps for term in step.treatments}
+        self.treatments = {term for step in plan.steps for term in step.treatments}
         # The treatments with two labels, of which one is plainly the control. They serve as 0/1 too.
-        self.coded = {name for name in treatments if _has_control(chunk.levels.get(name, ()))}
+        self.coded = {name for name, _ in self.treatments if _has_control(chunk.levels.get(name, ()))}
+        # A natural effect's second step adds the mediators to the first one's history.
+        added = {*plan.steps[-1].history} - {*plan.steps[0].history}
+        self.mediators = added if plan.question.is_natural else set()
+        self.cluster = rows.axes.unit
         self._chunk = reduce(_control_first, self.coded, chunk)
         self.labels = self._chunk.levels
         self._factors: dict[Term, list[Factors]] = {}

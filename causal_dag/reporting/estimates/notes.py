@@ -10,8 +10,6 @@ from causal_dag.graph.notation import Term, format_terms, name_list
 from causal_dag.graph.question import Question
 from causal_dag.reporting.phrases import term_list
 
-_UNEVEN_WEIGHT = 10  # A judgement, for stabilised weights.
-
 # The choice of controls
 
 
@@ -322,10 +320,16 @@ def crossed_regime(treatment: int, mediators: int) -> str:
 
 
 def stabilised_weights(mean: float, largest: float, effective_rows: int) -> str:
-    caution = " With weights so uneven, the interval is often too narrow." * (largest > _UNEVEN_WEIGHT)
     return (
         f"The stabilised weights average {mean:.2f}, which should be near 1, and reach {number(largest, 3)}. "
-        f"The effective sample size is {counted(effective_rows, 'row')}.{caution}"
+        f"The effective sample size is {counted(effective_rows, 'row')}."
+    )
+
+
+def widened_for_weights() -> str:
+    return (
+        "Some histories are so unlikely to follow a scenario that the weights may miss them. So the interval "
+        "also allows for the gap to the g-formula, which is the more precise here."
     )
 
 
