@@ -125,15 +125,14 @@ class Chains:
         noise = self._noise.whitener()
         baseline = self._update_curves(noise, tuning_rate)
 
-        responses, factors = self._chosen_responses()
+        responses, factors = self._chosen_responses(self._varying.factors())
         steady = responses * (self._coefficients * factors)[..., None, None]
         shared = steady * self._varying.factors()
         outcome = equation.form.scale.standardised(self._outcome, self.power(self._scale_score[:, 0, 0]))
         rest = outcome - equation.baseline.values(baseline) - shared.sum(axis=1)
         residuals = self._units.update(rest, shared, noise, rng, self._rows_for_units(baseline, factors))
         effects = steady * self._units.multipliers[..., None]
-        extra = self._rows_for_slopes(baseline, factors)
-        residuals, baseline = self._varying.update(residuals, effects, baseline, noise, rng, extra)
+        residuals, baseline, factors = self._update_slopes(residuals, effects, baseline, factors, noise)
         counted = equation.grid.observed * equation.form.scale.size[:, None]
         totals = np.vecdot(effects * self._varying.factors(), counted).sum(axis=-1)
         log_prior = equation.returns_prior.given(self._pool).log_density
@@ -161,6 +160,36 @@ class Chains:
         self._last = self.draws(state)
         self._evidence.update(self._last, rng)
         return state._replace(partners=self._evidence.partners)
+
+    def _update_slopes(
+        self, residuals: Floats, effects: Floats, baseline: Floats, factors: Floats, noise: Whitener
+    ) -> tuple[Floats, Floats, Floats]:
+        """The curves keep their heights, so a declared return moves with the slopes, and its prior counts."""
+        prior = self._equation.returns_prior
+        extra = self._rows_for_slopes(baseline, factors)
+        if not prior.is_declared.any():
+            return *self._varying.update(residuals, effects, baseline, noise, self._rng, extra), factors
+        heights = self._coefficients * factors
+
+        def log_prior(time_factors: Floats) -> Floats:
+            coefficients = heights / self._chosen_responses(time_factors)[1]
+            log_densities = prior.own.log_density(coefficients) + np.log(np.abs(coefficients))  # Jacobian.
+            return np.asarray(log_densities[:, prior.is_declared].sum(axis=1))
+
+        drawn = self._varying.update(residuals, effects, baseline, noise, self._rng, extra, log_prior)
+        _, factors = self._chosen_responses(self._varying.factors())
+        self._coefficients = heights / factors
+        return *drawn, factors
+
+    def _period_weights(self, time_factors: Floats) -> Floats | None:
+        """Those of each curve's total, of shape (curves, chains, periods).
+
+        A declared prior is on the average return itself, so that curve's total counts how its effect varies.
+        """
+        is_declared = self._equation.returns_prior.is_declared
+        if not is_declared.any():
+            return None
+        return np.where(is_declared[:, None], time_factors[:, :, 0], 1.0).swapaxes(0, 1)
 
     def _shapes(self, scores: Floats) -> Shapes:
         return self._equation.shape_prior.shapes(scores[:, :, None])[0][..., 0]
@@ -282,20 +311,21 @@ class Chains:
         """Of one chain's candidate columns: each curve's, and then the outcome's."""
         equation = self._equation
         sums = np.zeros(weights.shape[:2])
+        by_period = self._period_weights(self._varying.factors()[chain, None])
 
         def blocks() -> Iterator[tuple[slice, list[Floats]]]:
-            for units, responses in equation.curves.responses(shapes, weights, sums):
+            for units, responses in equation.curves.responses(shapes, weights, sums, by_period):
                 outcome = equation.form.scale.standardised(self._outcome[chain, units], power, units)
                 yield units, [(responses * heights[:, None, units]).reshape(-1, *outcome.shape[1:]), outcome]
 
         products = Products.of(blocks(), equation.baseline, noise, self._units.sds[chain], extra)
         return products.scaled(np.append(equation.curves.factors(sums), np.ones(len(power))))
 
-    def _chosen_responses(self) -> tuple[Floats, Floats]:
+    def _chosen_responses(self, time_factors: Floats) -> tuple[Floats, Floats]:
         """Per head, of shape (chains, curves, units, periods), and the factors that make them columns."""
         curves = self._equation.curves
         shapes, weights = self._equation.shape_prior.shapes(self._scores.swapaxes(0, 1))
         sums = np.zeros(shapes.half.shape)
-        blocks = curves.responses(shapes, weights, sums)
+        blocks = curves.responses(shapes, weights, sums, self._period_weights(time_factors))
         responses = np.concatenate([each for _, each in blocks], axis=2).swapaxes(0, 1)
         return responses * curves.heights[..., None], curves.factors(sums).T

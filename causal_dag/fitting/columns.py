@@ -66,10 +66,13 @@ class CurveColumns:
             blocks.append(_Block(units, flat, earlier[:, :, units], own_weights))
         return cls(blocks, observed.shape[1], max_lag, heights, totals)
 
-    def responses(self, shapes: Shapes, weights: Floats, sums: Floats) -> Iterator[tuple[slice, Floats]]:
+    def responses(
+        self, shapes: Shapes, weights: Floats, sums: Floats, by_period: Floats | None = None
+    ) -> Iterator[tuple[slice, Floats]]:
         """For parameters of shape (curves, count): some units, and their responses, in turn.
 
-        Those have the shape (curves, count, units, periods). Their total effects are added to ``sums``.
+        Those have the shape (curves, count, units, periods). Their total effects are added to ``sums``,
+        with any weights ``by_period``, of shape (curves, count, periods).
         """
         leftovers = shapes.leftovers(weights)[:, :, None, : self.periods].astype(np.float32)
         weights = weights.astype(np.float32)
@@ -81,7 +84,11 @@ class CurveColumns:
             by_unit[..., : carried_in.shape[-1]] += carried_in
             by_unit[..., self.periods :] += carried_in
             shapes.saturate(responses)
-            sums += (responses @ block.total_weights)[..., 0]
+            counted = responses
+            if by_period is not None:
+                periods = np.arange(by_unit.shape[-1]) % self.periods
+                counted = (by_unit * by_period[:, :, None, periods].astype(np.float32)).reshape(counted.shape)
+            sums += (counted @ block.total_weights)[..., 0]
             yield block.units, by_unit[..., : self.periods]
 
     def factors(self, sums: Floats) -> Floats:

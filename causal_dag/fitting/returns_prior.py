@@ -110,6 +110,11 @@ class ReturnsPrior:
         pooled = np.array(is_pooled, bool) & (sum(is_pooled) > 1)
         return cls(pooled, Mixture(*np.array([astuple(each) for each in priors]).reshape(-1, 4).T))
 
+    @property
+    def is_declared(self) -> Mask:
+        """Only a declared prior leaves no chance of doing nothing."""
+        return np.asarray(self.own.chance_of_none == 0)
+
     def given(self, pool: Floats) -> Mixture:
         """For a pool of shape (..., 2)."""
         own = self.own

@@ -8,7 +8,7 @@ constant, the periods in which spend swings most would stand for all, and a seas
 convex curve. Each slope has a Student-t prior, drawn as a scale mixture of normals.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,7 +58,10 @@ class VaryingEffects:
 
     def factors(self) -> Floats:
         """Of shape (chains, curves, 1, periods)."""
-        return np.asarray(1 + self.slopes[:, :, None] @ self._centred)
+        return self._factors(self.slopes)
+
+    def _factors(self, slopes: Floats) -> Floats:
+        return np.asarray(1 + slopes[:, :, None] @ self._centred)
 
     def update(
         self,
@@ -68,16 +71,20 @@ class VaryingEffects:
         noise: Whitener,
         rng: np.random.Generator,
         extra: tuple[Floats, Floats] | None = None,
+        log_prior: Callable[[Floats], Floats] | None = None,
     ) -> tuple[Floats, Floats]:
         """Draw the slopes, and return the new residuals and the baseline's new coefficients.
 
         A steady channel's varying effect looks much like a trend or a season, so those move with the slopes.
         ``effects`` do not vary yet, and have the shape (chains, curves, units, periods). ``extra`` rows of
-        unit variance have their residuals, of shape (chains, rows), and their entries for the slopes.
+        unit variance have their residuals, of shape (chains, rows), and their entries for the slopes. With
+        a further ``log_prior`` of the `factors`, the draw is a Metropolis proposal.
         """
         count = self.slopes[0].size
         if not count:
             return residuals, baseline
+        old_residuals = residuals
+        old_baseline = baseline
         residuals = residuals.copy()
         baseline = baseline.copy()
         slopes = self.slopes.reshape(len(residuals), count).copy()
@@ -101,7 +108,14 @@ class VaryingEffects:
             slopes[chain] += step[:count]
             baseline[chain, self._wide] += step[count:]
             residuals[chain] -= (step @ flat).reshape(residuals.shape[1:])
-        self.slopes = slopes.reshape(self.slopes.shape)
+        slopes = slopes.reshape(self.slopes.shape)
+        if log_prior is not None:
+            gain = log_prior(self._factors(slopes)) - log_prior(self.factors())
+            stays = gain < -rng.standard_exponential(len(gain))
+            slopes[stays] = self.slopes[stays]
+            residuals[stays] = old_residuals[stays]
+            baseline[stays] = old_baseline[stays]
+        self.slopes = slopes
         squares = SLOPE_DF * SLOPE_SCALE**2 + self.slopes**2
         self._precisions = rng.chisquare(SLOPE_DF + 1, squares.shape) / squares
         return residuals, baseline

@@ -6,6 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 import causal_dag as cd
+from causal_dag.studies.rehearsal.central_equation import central_equation
 
 WEEKS = 156
 
@@ -142,3 +143,28 @@ def test_spend_that_peaks_with_demand_every_year_does_not_take_the_peak():
         table = {"tv": tv, "sales": 1000 + 2 * tv + 120 * is_peak + rng.normal(0, 20, WEEKS)}
         found.append(fitted_roas(["season -> tv, sales", "tv -> sales"], table, nodes=nodes).value)
     assert np.mean(found) == pytest.approx(2, abs=0.25)  # With the peak, the slope is 2.7.
+
+
+def test_a_rehearsal_keeps_the_peak_that_spend_shares():
+    rng = np.random.default_rng(0)
+    is_peak = np.arange(WEEKS) % 52 == 46
+    tv = rng.normal(50, 8, WEEKS) + 150 * is_peak
+    sales = 1000 + 2 * tv + 400 * is_peak + rng.normal(0, 10, WEEKS)
+    nodes = {"season": {"calendar": "yearly"}, "tv": {"adstock": False, "saturation": False}}
+    edges = ["season -> tv, sales", "tv -> sales"]
+    graph = cd.Graph(edges, channels=["tv"], outcome="sales", time="week", nodes=nodes)
+    model = cd.fit(graph, pd.DataFrame({"week": np.arange(WEEKS), "tv": tv, "sales": sales}), draws=200).model
+    central = central_equation(model.equations[-1], model.table, model.grid, ["tv"], ["tv"], is_log=False)
+    assert central.spikes == (46,)
+
+
+def test_a_declared_prior_holds_for_the_average_of_a_varying_effect():
+    rng = np.random.default_rng(0)
+    season = np.sin(2 * np.pi * np.arange(WEEKS) / 52)
+    tv = 100 * np.exp(1.2 * season + rng.normal(0, 0.5, WEEKS))
+    effect = 400 * tv / (tv + 40) * (1 - 0.4 * season)
+    truth = effect.sum() / tv.sum()
+    table = {"tv": tv, "sales": effect - 200 + rng.normal(0, 10, WEEKS)}
+    nodes = {"tv": {"prior": {"roas": [0.98 * truth, 1.02 * truth]}}}
+    found = fitted_roas(["tv -> sales"], table, nodes=nodes)
+    assert found.interval == pytest.approx((0.98 * truth, 1.02 * truth), rel=0.015)

@@ -19,7 +19,7 @@ from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation
 from causal_dag.fitting.response import FAMILIES, Response, Shapes
-from causal_dag.fitting.time_parts import TimesOfYear
+from causal_dag.fitting.time_parts import Peaks, TimesOfYear
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.media import MediaTable
@@ -101,11 +101,17 @@ def prefers_log(fitted: FittedEquation) -> bool:
 
 
 def _spikes(fitted: FittedEquation) -> tuple[int, ...]:
+    """A time of year in which spend peaks has two coefficients, of which `Peaks` holds the first."""
     start = 0
+    peaks: dict[int, Floats] = {}
     for part in fitted.form.time_parts:
         count = len(part.columns(np.arange(1)))
-        if isinstance(part, TimesOfYear) and count == round(part.periods_per_year):
-            chance = (fitted.draws.baseline[:, start : start + count] > 0).mean(axis=0)
+        coefficients = fitted.draws.baseline[:, start : start + count].T
+        if isinstance(part, Peaks):
+            peaks = dict(zip(part.positions, coefficients, strict=True))
+        elif isinstance(part, TimesOfYear) and count == round(part.periods_per_year):
+            effects = np.array([each + peaks.get(position, 0) for position, each in enumerate(coefficients)])
+            chance = (effects > 0).mean(axis=1)
             return tuple(np.flatnonzero(np.maximum(chance, 1 - chance) >= _CLEAR_SPIKE).tolist())
         start += count
     return ()
