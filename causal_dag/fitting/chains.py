@@ -258,7 +258,8 @@ class Chains:
         other_precisions, other_log_prior = self._horseshoe.precisions(proposed)
         thresholds = log_prior - other_log_prior - rng.standard_exponential(len(proposed))
 
-        heights = (equation.curves.heights * self._units.multipliers)[..., None] * self._varying.factors()
+        time_factors = self._varying.factors()
+        heights = (equation.curves.heights * self._units.multipliers)[..., None] * time_factors
 
         def integrate_out(chain: int) -> tuple[Marginal, Floats]:
             products = self._products(
@@ -266,6 +267,7 @@ class Chains:
                 parameters[chain],
                 weights[chain],
                 heights[chain],
+                self._period_weights(time_factors[chain, None]),
                 power[chain],
                 noise[chain],
                 extra[chain],
@@ -304,6 +306,7 @@ class Chains:
         shapes: Shapes,
         weights: Floats,
         heights: Floats,
+        by_period: Floats | None,
         power: Floats,
         noise: Whitener,
         extra: ExtraRows | None,
@@ -311,7 +314,6 @@ class Chains:
         """Of one chain's candidate columns: each curve's, and then the outcome's."""
         equation = self._equation
         sums = np.zeros(weights.shape[:2])
-        by_period = self._period_weights(self._varying.factors()[chain, None])
 
         def blocks() -> Iterator[tuple[slice, list[Floats]]]:
             for units, responses in equation.curves.responses(shapes, weights, sums, by_period):
