@@ -76,6 +76,7 @@ def estimate(
     >>> fit.interval[0] < 2 < fit.interval[1] < fit.naive
     True
     """
+    from causal_dag.api.direct_effect import with_interaction_allowed
     from causal_dag.api.table_estimation import estimate_arms, open_for
     from causal_dag.estimators.controls import choose_controls
     from causal_dag.estimators.effects import Effects
@@ -113,6 +114,8 @@ def estimate(
     table = open_for(loaded, data, reading, questions[0], row_weights=request.row_weights, censored=censored)
     fits = {
         (arm, fit.plan.question.outcome): fit
+        if request.crosscheck
+        else with_interaction_allowed(fit, table, arm)
         for options in questions
         for arm, fit in estimate_arms(loaded.for_outcome(options.outcome), table, options).items()
     }

@@ -417,3 +417,30 @@ def test_few_clusters_are_not_fitted_exactly():
 def test_very_uneven_weights_keep_their_coverage():
     model = feedback(l1="u - a0 + normal()", a1="bernoulli(logistic(1.5 * l1))")
     assert cd.run_study(model, 500, 100, estimators=["msm"]).summary.coverage[0] > 0.92
+
+
+@pytest.mark.parametrize(
+    ("changed", "truth"),
+    [
+        ({"m": "2 + x + w + normal()", "y": "x + 0.5 * m + x * m + normal()"}, 3.5),
+        ({"m": "categorical(a=1, b=1 + 6 * x, c=1)", "y": 'x + 3 * x * (m == "b") + w + normal()'}, 2),
+    ],
+)
+def test_the_direct_effect_is_the_natural_one_where_there_is_an_interaction(changed, truth):
+    model = mediated(**changed)
+    for adjust in (None, ["m", "w"]):
+        fit = cd.estimate(model, model.sample(4000, seed=1), effect="direct", adjust=adjust)
+        assert fit.question.effect == "natural_direct"
+        assert_near(fit, truth)
+
+
+def test_the_direct_effect_stays_a_coefficient_elsewhere():
+    additive = mediated(y="x + m + w + normal()")
+    confounded = mediated(u="normal()", m="x + u + normal()", x="bernoulli(logistic(u))").graph
+    plain = cd.estimate(additive, additive.sample(2000, seed=1), effect="direct")
+    blend = cd.estimate(
+        confounded.replace(latent=frozenset("u")), mediated().sample(2000, seed=1), effect="direct"
+    )
+    assert plain.method == blend.method == "auto"
+    assert_near(plain, 1)
+    assert "a blend" in str(blend.notes) and "a blend" not in str(plain.notes)

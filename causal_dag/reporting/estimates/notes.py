@@ -289,6 +289,14 @@ def invalid_history(controls: Sequence[Term], question: Question) -> str:
     return f"Adjusting step by step for {term_list(controls) or 'nothing'} does not give the {question}."
 
 
+def blended_direct_effect() -> str:
+    return (
+        "The treatment and a mediator interact in this table, so there are several direct effects, and this "
+        f"figure is a blend of them. Ask for one by name, with {flag('effect')} set to natural_direct or "
+        "controlled_direct."
+    )
+
+
 def short_follow_up(count: int, units: int) -> str:
     return (
         f"{count:,} of {units:,} units are seen in fewer periods than others. The estimate is for the rows "
