@@ -444,3 +444,29 @@ def test_the_direct_effect_stays_a_coefficient_elsewhere():
     assert plain.method == blend.method == "auto"
     assert_near(plain, 1)
     assert "a blend" in str(blend.notes) and "a blend" not in str(plain.notes)
+
+
+VISITS = {
+    "l": "0.5 * l[t-1] - a[t-1] + normal()",
+    "a": "bernoulli(logistic(0.5 * l))",
+    "y": "a + a * l + a[t-1] + l + 0.5 * y[t-1] + normal()",
+}
+
+
+def with_dropout(leaves):
+    model = cd.Model(VISITS, treatment="a", outcome="y", units=4000, unit="person", time="visit")
+    data = model.sample(6, seed=1)
+    left = leaves(data, np.random.default_rng(1).logistic(size=len(data)))
+    return model, data[left.groupby(data.person).cumsum() == left]
+
+
+@pytest.mark.parametrize("method", ["g_formula", "msm"])
+def test_dropout_that_follows_treatment_and_outcome(method):
+    model, data = with_dropout(lambda data, noise: 0.6 * data.y * data.a - 2 > noise)
+    assert_near(cd.estimate(model, data, method=method), model.true_effect())
+
+
+def test_dropout_that_is_certain_is_refused():
+    model, data = with_dropout(lambda data, _: data.y > 3)
+    with pytest.raises(cd.DataError, match="always drop out"):
+        cd.estimate(model, data, method="g_formula")

@@ -15,8 +15,6 @@ product of what it misses of Q_k and of the inverse probability weights, and it 
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from causal_dag.core.notes import Note
 from causal_dag.estimators.estimates import Estimates
 from causal_dag.estimators.planning import Plan
@@ -58,9 +56,10 @@ class GFormula:
             coefficients = regression.coefficients(target)
             fits.insert(0, (coefficients, target - coefficients @ regression.basis))
             target = coefficients @ regression.basis_under(setting)
-        value = float(target.mean())
-        scores = (target - value) / sample.size
-        weights = np.full(sample.size, 1 / sample.size)
+        shares = sample.weights / sample.size
+        value = float(shares @ target)
+        scores = shares * (target - value)
+        weights = shares
         for position, (coefficients, residuals) in enumerate(fits):
             regression = self._regressions[position]
             setting = regime.settings[position]
@@ -70,7 +69,7 @@ class GFormula:
                 shift = SMALL_SHIFT * seen.std()
                 moved = regression.basis_under({**setting, term: setting[term] + shift})
                 slope = coefficients @ (moved - under) @ weights / shift
-                scores += slope * (seen - seen.mean()) / sample.size
+                scores += slope * shares * (seen - shares @ seen)
             weights = regression.row_weights(under @ weights)
             scores += weights * residuals * self._restoring[position]
         return Mean(centre + value, scores)

@@ -118,20 +118,10 @@ def _fit_one(
         description=estimator.description,
         errors=errors,
         parts=split if len(split) > 1 else {},
-        notes=[*notes, *estimator.notes, *_coding_notes(sample), *_dropout_notes(sample)],
+        notes=[*notes, *estimator.notes, *_coding_notes(sample), *sample.dropout_notes],
         details=RegimeMeans(tuple(labelled)),
     )
     return replace(estimates, fit_summary=summary)
-
-
-def _dropout_notes(sample: Sample) -> Iterator[Note]:
-    """In a long table, those who leave have no empty cell to show it."""
-    data = sample.rows.dataset
-    if data.unit is None or data.period is None or not sample.rows.depth:
-        return
-    _, rows_by_unit = np.unique(data.unit, return_counts=True)
-    if fewer := int((rows_by_unit < rows_by_unit.max()).sum()):
-        yield Note("estimates.short_follow_up", count=fewer, units=len(rows_by_unit))
 
 
 def _coding_notes(sample: Sample) -> Iterator[Note]:

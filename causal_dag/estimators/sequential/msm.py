@@ -54,7 +54,7 @@ class _Propensity:
         rarer = min(treated.sum(), sample.size - treated.sum())
         sieve = Sieve(sample.columns(given), [], treated, degree, information=rarer, cluster=sample.cluster)
         basis = sieve.basis()[None]
-        model = logistic_propensity(basis, treated[None] == 1)
+        model = logistic_propensity(basis, treated[None] == 1, sample.weights[None])
         return cls(basis, model, treated - model.mean)
 
     @property
@@ -113,7 +113,7 @@ class _MarginalModel:
 
     def _largest_weight(self, regime: Regime) -> float:
         """The most rows that one would stand for, had it followed the regime for one more step."""
-        weights = np.ones(self._sample.size)
+        weights = self._sample.weights
         largest = 0.0
         for setting, propensity in zip(regime.settings, self._denominators, strict=True):
             ((term, share),) = setting.items()

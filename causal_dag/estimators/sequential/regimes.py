@@ -104,7 +104,7 @@ def _joint(sample: Sample) -> Iterator[tuple[float, Regime]]:
     for weight, high, low in _changes(sample):
         later = order[min(map(order.index, high)) :]
         means = {
-            term: np.full(sample.size, sample.values(term).mean())
+            term: np.full(sample.size, np.average(sample.values(term), weights=sample.weights))
             for term in later
             if term not in high and term not in held
         }

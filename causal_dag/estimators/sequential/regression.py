@@ -15,7 +15,7 @@ _REDUNDANT = 1e-9  # The share of a term that the earlier ones leave. Rounding c
 
 
 class StepRegression:
-    """With ``weights``, weighted least squares. A basis has the shape (terms, rows)."""
+    """Least squares, with ``weights`` times the sample's own. A basis has the shape (terms, rows)."""
 
     def __init__(
         self,
@@ -26,7 +26,7 @@ class StepRegression:
         weights: Floats | float = 1.0,
     ) -> None:
         self._sample = sample
-        self._weights = weights
+        self._weights = weights * sample.weights
         self._starts = {}
         columns: list[Factors] = []
         leading: list[int] = []
@@ -42,7 +42,7 @@ class StepRegression:
             columns, leading, sample.outcome, degree, favoured=favoured, cluster=sample.cluster
         )
         self.basis = self._sieve.basis()
-        scaled = self.basis * np.sqrt(weights)
+        scaled = self.basis * np.sqrt(self._weights)
         gram = (scaled @ scaled.T)[None]
         self._whitener = whiten(gram, _REDUNDANT * gram.diagonal(0, 1, 2))[0][0]
         self.rank = int(self._whitener.any(axis=1).sum())

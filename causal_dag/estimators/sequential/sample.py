@@ -11,6 +11,7 @@ from causal_dag.core.words import counted
 from causal_dag.errors import DataError
 from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.rows import Rows
+from causal_dag.estimators.sequential.dropout import censoring_weights
 from causal_dag.graph.notation import Term
 from causal_dag.learning.sieve import Factors
 from causal_dag.numerics.arrays import Floats, is_binary
@@ -40,6 +41,7 @@ class Sample:
         self._factors: dict[Term, list[Factors]] = {}
         self.outcome = self.values(Term(plan.question.outcome))
         self._require_usable()
+        self.weights, self.dropout_notes = censoring_weights(plan, rows, self._chunk)
 
     def values(self, term: Term) -> Floats:
         """A category's are the positions of its labels."""

@@ -297,10 +297,18 @@ def blended_direct_effect() -> str:
     )
 
 
-def short_follow_up(count: int, units: int) -> str:
+def few_dropouts(count: int) -> str:
     return (
-        f"{count:,} of {units:,} units are seen in fewer periods than others. The estimate is for the rows "
-        "that remain, and may be biased if leaving depends on the treatment or on what it affects."
+        f"A unit's rows break off early {counted(count, 'time')}, which is too seldom to learn why. "
+        "The estimate is for the rows that remain."
+    )
+
+
+def dropout_weights(count: int, names: Sequence[str], largest: float) -> str:
+    return (
+        f"A unit's rows break off early {count:,} times. Those that remain are weighted, by up to "
+        f"{number(largest)}, to stand for everyone. This assumes that leaving depends only on the period "
+        f"and on {name_list(names)} at the last two visits."
     )
 
 
