@@ -60,7 +60,7 @@ def test_bounds_follow_the_benchmark_and_say_when_they_are_impossible(frame):
     possible, impossible = found["hidden_confounder"].details["bounds"]
     share = partial_r2(frame, "x ~ z + w", "w")
     assert possible["r2dz_x"] == pytest.approx(2 * share / (1 - share))
-    assert np.isnan(impossible["adjusted_estimate"]) and "more than is left" in str(found)
+    assert np.isnan(impossible["adjusted_estimate"]) and "impossibly strong" in str(found)
 
 
 def test_a_long_run_effect_is_the_sum_over_its_window(graph, weeks):

@@ -372,11 +372,12 @@ def test_an_effect_that_changed_in_the_added_weeks_alone_is_found():
     table["sales"] = 1000 + of_tv + 2 * table.search + np.random.default_rng(0).normal(0, 10, WEEKS)
     old = cd.fit(graph, table[:91], draws=DRAWS)
     doubled = table.assign(sales=table.sales + of_tv * (table.index >= 91))
-    comparison = cd.fit(graph, doubled, draws=DRAWS).compare(old)
+    refreshed = cd.fit(graph, doubled, draws=DRAWS)
+    comparison = refreshed.compare(old)
     assert comparison.moved == ("tv",)
-    assert comparison.channels["tv"].recent_excess == pytest.approx(
-        of_tv[91:].sum() / table.tv[91:].sum(), rel=0.4
-    )
+    fitted_lately = refreshed.contributions()["tv"].iloc[91:].sum()
+    excess = (2 * of_tv[91:].sum() - fitted_lately) / table.tv[91:].sum()
+    assert comparison.channels["tv"].recent_excess == pytest.approx(excess, rel=0.4)
     assert "tv (up in the added periods)" in comparison.report().headline
 
 

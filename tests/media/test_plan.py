@@ -96,7 +96,11 @@ def test_returns_that_differ_by_noise_keep_the_plan():
     spend = pd.DataFrame({name: flights(rng, 100) for name in CHANNELS})
     noise = rng.normal(0, 150, WEEKS)
     centred = (spend - spend.mean()).to_numpy()
-    noise -= centred @ (np.linalg.lstsq(centred, noise)[0] - [0.05, 0, -0.05])  # Far less than the error.
+    angle = 2 * np.pi * np.arange(WEEKS) / 52
+    of_time = [angle**0, angle, np.sin(angle), np.cos(angle)]
+    columns = np.column_stack([*of_time, *(centred * each[:, None] for each in of_time)])
+    noise -= columns @ np.linalg.lstsq(columns, noise)[0]
+    noise += centred @ [0.05, 0, -0.05]  # Far less than the error.
     data = spend.assign(week=range(WEEKS), sales=2000 + 2 * spend.sum(axis=1) + noise)
     fitted = cd.fit(graph_of(CHANNELS, nodes=dict.fromkeys(CHANNELS, LINE)), data, draws=200)
     plan = cd.plan(fitted)
@@ -271,8 +275,9 @@ def test_only_a_test_that_pays_is_recommended(three):
     assert both.startswith(f"Test {second.channel} next.")
 
 
-def test_a_tests_worth_is_that_of_the_normal_formula():
+def test_a_tests_worth_is_that_of_the_normal_formula(monkeypatch):
     """Two straight lines, of which one is well known. The worth is then the normal loss integral's."""
+    monkeypatch.setattr("causal_dag.fitting.varying_effects.SLOPE_SCALE", 1e-4)  # It takes constant effects.
     rng = np.random.default_rng(4)
     spend = pd.DataFrame({"known": flights(rng, 3000), "vague": rng.normal(400, 12, WEEKS)})
     data = spend.assign(week=range(WEEKS), sales=9000 + 2 * spend.sum(axis=1) + rng.normal(0, 100, WEEKS))

@@ -11,7 +11,7 @@ def test_a_plans_page_says_what_pays_and_what_to_do(media_fit, page_of):
     page = page_of(cd.plan(media_fit))
     opening = page.root.one("header").text
     assert f"from print to {RADIO}." in opening and not page.root.all("b")
-    assert "The spend on print probably does not pay for itself, if sales is money." in opening
+    assert "The spend on print probably does not pay for itself, if sales is counted in money." in opening
     assert "The data cannot show the effect of search." in opening
     rows = page.root.one("section", id="returns").one("tbody").all("tr")
     verdicts = [(row.one("th").text, row.all("td")[1].text, row.all("td")[2].text.split()[0]) for row in rows]

@@ -150,7 +150,7 @@ def test_the_command(run, root, tmp_path, write):
     assert "biased" in run("study", path, "-r", 20, "--all-measures", "--power", 0.8).out
     assert "Did you mean 'roas'" in run("study", path, "--sweep", "raos=1,2").err
     text = (root / "simulations/paid_search_simple.yaml").read_text().replace("adjust: []", "ajust: []")
-    assert "line 18: Unknown option 'ajust'" in run("study", write("m.yaml", text)).err
+    assert "line 19: Unknown option 'ajust'" in run("study", write("m.yaml", text)).err
 
 
 def test_tasks_reuse_their_buffers_and_draw_the_same(simple):

@@ -71,7 +71,7 @@ def money(result: Fit | Returns) -> str:
 def if_money(result: Fit | Returns) -> str:
     """The proviso on any comparison with spend. An outcome with no value may not be money."""
     has_value = result.graph.details(result.graph.outcome or "").value is not None
-    return "" if has_value else f", if {money(result)} is money"
+    return "" if has_value else f", if {money(result)} is counted in money"
 
 
 def amount(value: float) -> str:
