@@ -11,6 +11,7 @@ from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import stdtrit
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import DataError
@@ -41,6 +42,7 @@ from causal_dag.tables.dataset import Dataset
 # These are judgements, whose coverage benchmarks/weighting_coverage.py measures.
 _LOGISTIC_RIDGE = 1.0  # A prior deviation of 1 in the logit, for each deviation of a column.
 _ROWS_FOR_EQUAL_SLOPES = 1.0  # The groups' slopes are drawn together as if by so many more rows.
+_FEWEST_DF = 4  # Of a binomial variance. With fewer events, the correction for skew does the rest.
 _NEARLY_SEPARATED = 0.6  # The mean residual of the propensity, over that of the treated share alone.
 
 
@@ -93,7 +95,7 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
     effect = replace(effect, from_weights=propensity_influence(groups, basis, model, effect, is_capped))
     estimates = effect_estimates(groups, overlap, effect, errors, allow_for_few_rows=True)
     if not groups.plan.options.errors:
-        estimates = _corrected_for_skew(groups, estimates, effect)
+        estimates = _corrected_for_skew(groups, estimates, effect, is_logistic)
     if not explain:
         return estimates
     weighting = Weighting(np.where(kept, model.mean, propensity), overlap, weights, is_capped)
@@ -157,7 +159,9 @@ def _scaled_to_effective_size(groups: Groups, weights: Floats) -> Floats:
     return scaled
 
 
-def _corrected_for_skew(groups: Groups, estimates: Estimates, effect: Linearization) -> Estimates:
+def _corrected_for_skew(
+    groups: Groups, estimates: Estimates, effect: Linearization, is_logistic: Mask
+) -> Estimates:
     """With a rare or skewed outcome, a group that has missed its large values also looks too certain.
 
     So, as in Wilson's (1927) interval, each end is judged by the variance that it would have if it were true.
@@ -169,10 +173,21 @@ def _corrected_for_skew(groups: Groups, estimates: Estimates, effect: Linearizat
     slope = _variance_slope(effect.residuals).clip(np.minimum(own, 0), np.maximum(own, 0))
     z = NormalDist().inv_cdf((1 + groups.plan.options.level) / 2)
     edgeworth = (2 * z**2 + 1) / 6  # How far skew moves the ends of an interval (Hall 1992).
+    # The rows with the most weight may be those with the least risk, and then add little skew.
+    risk = np.where(groups.observed, groups.outcome - effect.residuals, 0)
+    variances = influence**2 * np.where(is_logistic, risk * (1 - risk), 1)
     # A row moves the estimated variance only by the part of its error that the fit does not absorb.
-    cubes = np.vecdot(influence**2, influence * (1 - effect.leverage))
-    shift = edgeworth * slope * cubes / np.vecdot(influence, influence)
-    margin = np.hypot(estimates.high - estimates.value, shift)
+    cubes = np.vecdot(variances, influence * (1 - effect.leverage))
+    total = variances.sum(axis=1)
+    shift = edgeworth * slope * cubes * reciprocal(total, total > 0)
+    margin = estimates.high - estimates.value
+    if groups.cluster is None:
+        # Few events give a noisy sandwich. Its floor is the binomial variance, with Satterthwaite's df.
+        of_variance = np.vecdot(variances, (influence * (1 - 2 * risk)) ** 2)
+        df = np.maximum(2 * total**2 / np.maximum(of_variance, np.finfo(float).tiny), _FEWEST_DF)
+        floor = stdtrit(df, (1 + groups.plan.options.level) / 2) * np.sqrt(total)
+        margin = np.where(is_logistic[:, 0], np.maximum(margin, floor), margin)
+    margin = np.hypot(margin, shift)
     return replace(estimates, low=estimates.value + shift - margin, high=estimates.value + shift + margin)
 
 

@@ -48,10 +48,18 @@ def _indicators(controls: Floats, outcome: Floats, treated: Floats) -> Floats:
     """A step counts in the treatment as in the outcome (double selection)."""
     rows = content_order([*controls, outcome, treated])[:_MOST_ROWS_SEARCHED]
     features = controls.take(rows, axis=1).T
-    of_outcome = find_steps(features, outcome[rows], treated[rows], hint=treated[rows])
+    of_outcome = Steps()
+    if _effective_rows(outcome[rows]) >= _FEWEST_ROWS:
+        of_outcome = find_steps(features, outcome[rows], treated[rows], hint=treated[rows])
     of_treatment = find_steps(features, treated[rows], hint=outcome[rows])
     regions = [region for steps in filter(_is_joint, (of_outcome, of_treatment)) for region in steps.regions]
     return Steps(tuple(regions)).block(controls.T).columns.T
+
+
+def _effective_rows(values: Floats) -> float:
+    """The rows over their kurtosis. That is a rare outcome's events, of which a plane can fence in a few."""
+    squares = (values - values.mean()) ** 2
+    return float(squares.sum() ** 2 / (squares @ squares or 1.0))
 
 
 def _is_joint(steps: Steps) -> bool:
