@@ -9,11 +9,13 @@ try the ancestors of treatment k and the outcome in that graph.
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 
 from causal_dag.errors import OptionError
 from causal_dag.graph.criterion import Criterion
 from causal_dag.graph.dag import NOTHING, Dag
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.identification import Identification
 from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 from causal_dag.graph.separation import is_separated
@@ -177,6 +179,28 @@ def has_g_formula(graph: Graph, question: Question) -> bool:
         return False
     choices = incomplete_controls(graph)
     return any(SequentialCriterion(graph, question, mentioned=terms).steps() for terms in choices)
+
+
+def feedback_steps(graph: Graph, question: Question) -> tuple[Step, ...]:
+    """The steps, where no one set is valid but the sequential criterion holds. A series has none."""
+    if graph.max_lag or graph.channels or question.effect != "total" or len(question.treatment) < 2:
+        return ()
+    if Identification(graph, question).identified:
+        return ()
+    found = (
+        SequentialCriterion(graph, question, mentioned=terms).steps() for terms in incomplete_controls(graph)
+    )
+    return next(filter(None, found), ())
+
+
+@lru_cache(maxsize=256)
+def last_step_suffices(graph: Graph, question: Question, steps: tuple[Step, ...]) -> bool:
+    """Whether the last step's controls are one valid set for all the treatments."""
+    if question.effect != "total":
+        return False
+    controls = [term for term in steps[-1].predictors if term not in question.treatment]
+    criterion = Criterion(graph, question, controls)
+    return criterion.is_valid(criterion.window.nodes(controls))
 
 
 def offers_g_formula(graph: Graph, question: Question) -> bool:

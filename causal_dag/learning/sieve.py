@@ -23,7 +23,9 @@ from causal_dag.learning.basis import Scaler, Spline, by_association
 from causal_dag.numerics.arrays import Floats, Integers, Mask, run_starts
 
 # These are judgements, whose coverage benchmarks/g_methods_coverage.py measures.
-_MOST_KNOTS = 5
+_KNOTS = 5
+_MOST_KNOTS = 16
+_FINE_DEGREE = 3  # A fine column's rougher curves count as this one, and cost nothing more.
 _ROWS_FOR_A_TERM = 20
 _MOST_TERMS = 150
 _ROWS_IN_A_CELL = 5  # For a product of two-valued columns.
@@ -36,11 +38,15 @@ Product = tuple[tuple[int, int], ...]  # The factors, each as its column and its
 
 
 class Factors:
-    """One column's line and curves, standardised. One with two values has only the line."""
+    """One column's line and curves, standardised. One with two values has only the line.
 
-    def __init__(self, values: Floats) -> None:
+    A fine column's knots grow as the fifth root of the rows, for a curve that is read at single values.
+    """
+
+    def __init__(self, values: Floats, *, is_fine: bool = False) -> None:
         self.values = values
-        knots = _knots(values)
+        self.is_fine = is_fine
+        knots = _knots(values, _fine_shares(len(values)) if is_fine else np.linspace(0, 1, _KNOTS))
         self.is_two_valued = len(knots) <= 2
         self._spline = None if self.is_two_valued else Spline(knots[None], len(knots))
         raw = self._raw(values)
@@ -55,15 +61,22 @@ class Factors:
         return values[None] if self._spline is None else self._spline(values[None])[0, 1:]
 
 
-def _knots(values: Floats) -> Floats:
-    """At even quantiles, so that a count's lie where its rows are. Tied ones move to the next values."""
+def _fine_shares(rows: int) -> Floats:
+    """Closer in the tails, as Chebyshev's points are, since a tail's few rows cover a long stretch."""
+    count = min(max(round(2 * rows**0.2), _KNOTS), _MOST_KNOTS)
+    return np.asarray((1 - np.cos(np.linspace(0, np.pi, count))) / 2)
+
+
+def _knots(values: Floats, shares: Floats) -> Floats:
+    """At these quantiles, so that a count's lie where its rows are. Tied ones move to the next values."""
+    count = len(shares)
     distinct = np.unique(values)
-    if len(distinct) <= _MOST_KNOTS:
+    if len(distinct) <= count:
         return distinct
     ranks = np.arange(len(distinct))
-    places = np.interp(np.quantile(values, np.linspace(0, 1, _MOST_KNOTS)), distinct, ranks)
-    steps = np.arange(_MOST_KNOTS)
-    apart = np.maximum.accumulate(places - steps).clip(0, len(distinct) - _MOST_KNOTS) + steps
+    places = np.interp(np.quantile(values, shares), distinct, ranks)
+    steps = np.arange(count)
+    apart = np.maximum.accumulate(places - steps).clip(0, len(distinct) - count) + steps
     return np.asarray(np.interp(apart, ranks, distinct))
 
 
@@ -88,6 +101,7 @@ class Sieve:
     ) -> None:
         self._columns = columns
         self._rows = len(target)
+        self._fine = {column for column in leading if columns[column].is_fine and degree > _FINE_DEGREE}
         self._smallest_cells: dict[tuple[tuple[int, ...], bool], int] = {}
         self._cluster = np.arange(self._rows) if cluster is None else cluster
         self._firsts = run_starts(self._cluster)
@@ -156,14 +170,18 @@ class Sieve:
                 if not (self._is_supported(term) and self._fits_clusters(term)):
                     continue
                 yield term
-            if sum(degrees.values()) >= most:
-                continue
             for column, added in costs.items():
                 degree = degrees.get(column, 0) + 1
                 higher = tuple(sorted({**degrees, column: degree}.items()))
-                if degree <= len(self._columns[column].observed) and higher not in seen:
+                exists = degree <= len(self._columns[column].observed)
+                if exists and higher not in seen and self._counted_degree(higher) <= most:
                     seen.add(higher)
-                    heapq.heappush(waiting, (round(cost + added, 9), higher))
+                    rise = self._counted_degree(higher) - self._counted_degree(term)
+                    heapq.heappush(waiting, (round(cost + rise * added, 9), higher))
+
+    def _counted_degree(self, term: Product) -> int:
+        """A fine column keeps all its curves, alone and times another column's line."""
+        return sum(min(degree, _FINE_DEGREE) if column in self._fine else degree for column, degree in term)
 
     def _fits_clusters(self, term: Product) -> bool:
         """Whether the clusters can show the factors that are constant in them. If so, those take room."""

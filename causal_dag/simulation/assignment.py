@@ -8,11 +8,13 @@ each member's chance is exactly the share.
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_dag.errors import ModelError
 from causal_dag.scm.operations import Value
 from causal_dag.simulation.streams import Array
 
 # A draw's later digits are uniform whatever its rank, which its first digits decide.
 _LATER_DIGITS = 2.0**32
+_ENOUGH_TO_TELL = 20  # A judgement: fewer values of a discrete block may all differ by chance.
 
 
 def assign(draws: Array, share: Value, block: Value, members: NDArray[np.int64] | None) -> Array:
@@ -28,6 +30,16 @@ def assign(draws: Array, share: Value, block: Value, members: NDArray[np.int64] 
     return np.asarray(quantiles.reshape(shape) < share, np.float64)
 
 
+def _require_shared(labels: Array, is_alone: NDArray[np.bool_]) -> None:
+    """A block of one is a coin flip. Whole numbers name real groups, however small they happen to be."""
+    is_fraction = labels != np.floor(labels)
+    if is_fraction.sum(axis=0).max(initial=0) >= _ENOUGH_TO_TELL and is_alone[is_fraction].all():
+        raise ModelError(
+            "The block of assign() is continuous, so each member would be a block of its own.",
+            "Group its values, as in block=floor(age / 10) or block=age > 40.",
+        )
+
+
 def _stratified(draws: Array, blocks: Array | None) -> Array:
     """(r + u) / m for each member. Shape (members, replications)."""
     places = np.arange(len(draws))[:, None]
@@ -37,8 +49,10 @@ def _stratified(draws: Array, blocks: Array | None) -> Array:
         stop: Value = len(draws)
     else:
         order = np.lexsort((draws, blocks), axis=0)
-        opens = np.diff(np.take_along_axis(blocks, order, 0), axis=0, prepend=np.nan) != 0
+        labels = np.take_along_axis(blocks, order, 0)
+        opens = np.diff(labels, axis=0, prepend=np.nan) != 0
         closes = np.roll(opens, -1, axis=0)
+        _require_shared(labels, opens & closes)
         first = np.maximum.accumulate(np.where(opens, places, 0), axis=0)
         stop = np.minimum.accumulate(np.where(closes, places + 1, len(draws))[::-1], axis=0)[::-1]
     jitter = np.take_along_axis(draws, order, 0) * _LATER_DIGITS % 1

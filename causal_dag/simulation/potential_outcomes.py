@@ -52,6 +52,7 @@ class Arm:
     shifted_by: Mapping[str, float] = field(default_factory=dict)
     # Below this value a row's shift shrinks with the value, because curves bend fastest near zero.
     taper_below: float = 0.0
+    fixed: Mapping[Term, Array] = field(default_factory=dict)  # Treatments that take these values instead.
 
 
 class _CounterfactualScope:
@@ -182,7 +183,9 @@ class PotentialOutcomes:
         periods = world.periods
         taper = self._taper(world, arm)
         for term, actual in self._window(world).items():
-            if term.name in arm.set_to:
+            if term in arm.fixed:
+                scope.changed[term] = arm.fixed[term]
+            elif term.name in arm.set_to:
                 scope.changed[term] = np.broadcast_to(arm.set_to[term.name], actual.shape)
             else:
                 scope.changed[term] = actual + taper * arm.shifted_by.get(term.name, 0.0)

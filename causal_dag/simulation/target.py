@@ -1,7 +1,7 @@
 """Which true effect is meant: the question, and whose effect it is. Needs no NumPy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from causal_dag.core.notes import Note
 from causal_dag.core.options.declaration import option
@@ -14,6 +14,7 @@ from causal_dag.graph.instruments import find_instruments, instrument_controls
 from causal_dag.graph.notation import Term
 from causal_dag.graph.options import ESTIMANDS, EffectOptions, NameList, Terms
 from causal_dag.graph.question import Question, ask_effect, mediators_between
+from causal_dag.graph.sequential import Step
 from causal_dag.scm.expression import Call, Expression, Noise, Number, terms_used
 from causal_dag.simulation.structural_model import StructuralModel
 
@@ -47,6 +48,8 @@ class Target:
     controls: tuple[Term, ...] = ()
     # Of the selected rows: the nodes whose values a row must have. None: all.
     complete_in: frozenset[str] | None = None
+    # Of a g-method: the treatments in their order. While one changes, the later ones stay at their means.
+    sequence: tuple[Term, ...] = ()
 
 
 def find_target(graph: Graph, options: TargetOptions) -> Target:
@@ -72,6 +75,12 @@ def find_target(graph: Graph, options: TargetOptions) -> Target:
     controls = instrument_controls(criterion, criterion.window.nodes(instruments)) or ()
     terms = tuple(sorted(map(criterion.window.term, controls)))
     return Target(question, "late", options.population, tuple(instruments), terms)
+
+
+def in_sequence(target: Target, steps: tuple[Step, ...]) -> Target:
+    treatments = target.question.treatment
+    order = tuple(term for step in steps for term in step.treatments if term in treatments)
+    return replace(target, sequence=order)
 
 
 def naming_notes(model: StructuralModel, question: Question) -> list[Note]:

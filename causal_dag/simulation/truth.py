@@ -11,14 +11,16 @@ Both arrays have the shape (sizes, replications). Replications are added until t
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 
 from causal_dag.errors import ModelError, OptionError
+from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
+from causal_dag.graph.sequential import feedback_steps
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.simulation.finite_differences import FiniteDifference
 from causal_dag.simulation.local_effect import Terms, local_terms
@@ -26,7 +28,7 @@ from causal_dag.simulation.potential_outcomes import Arm, PotentialOutcomes
 from causal_dag.simulation.scenario_truth import scenario_terms
 from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
-from causal_dag.simulation.target import Target
+from causal_dag.simulation.target import Target, in_sequence
 from causal_dag.simulation.world import World
 
 # The Monte Carlo error to reach, as a share of the effect: where it comes cheaply, and after many rows.
@@ -78,9 +80,13 @@ def true_effects(model: StructuralModel, target: Target, sizes: Sequence[int]) -
         return ratios(world, lengths, local_terms(outcomes, target, world), unmoved)
     untouched = World(model.untouched, pilot, periods, burn_in) if model.interventions else world
     arms = _choose_arms(outcomes, question, target.estimand, world, untouched)
+    sequence: tuple[Term, ...] = ()
+    if any(arm.shifted_by for arm in arms):
+        sequence = target.sequence or in_sequence(target, feedback_steps(model.graph, question)).sequence
 
     def terms(world: World) -> tuple[Array, Array]:
-        return outcomes.contrast(world, arms), outcomes.counted_rows(world)
+        chosen = list(_with_later_at_means(arms, sequence, world)) if sequence else arms
+        return outcomes.contrast(world, chosen), outcomes.counted_rows(world)
 
     return ratios(
         world, lengths, terms, f"The {question} is undefined: no simulated row is selected, or treated."
@@ -140,6 +146,28 @@ def sum_up_to(values: Array, lengths: Sequence[int]) -> Array:
     """From (periods, units, replications) to (lengths, replications)."""
     sums: Array = values.sum(axis=1).cumsum(axis=0)[np.subtract(lengths, 1)]
     return sums
+
+
+def _with_later_at_means(arms: Sequence[Arm], sequence: Sequence[Term], world: World) -> Iterator[Arm]:
+    """Each amount moves by itself. A later 0/1 treatment is given at its usual rate, but at random."""
+    binary = {name for arm in arms for name in arm.set_to}
+    actual = {term: world.read(term.name, -term.lag, world.periods - term.lag) for term in sequence}
+    usual = {
+        term: np.roll(values, 1 + position, axis=-1)
+        if term.name in binary
+        else np.full(values.shape, values.mean())
+        for position, (term, values) in enumerate(actual.items())
+    }
+    for arm in arms:
+        together = [term for term in sequence if term.name in arm.set_to]
+        for moved in [together] if together else [[term] for term in sequence if term.name in arm.shifted_by]:
+            first = sequence.index(moved[0])
+            fixed = {
+                term: usual[term] if position > first else actual[term]
+                for position, term in enumerate(sequence)
+                if term not in moved
+            }
+            yield replace(arm, fixed=fixed)
 
 
 def _choose_arms(

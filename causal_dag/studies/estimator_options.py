@@ -25,12 +25,13 @@ from causal_dag.graph.identification import find_adjustment
 from causal_dag.graph.notation import Term, format_terms
 from causal_dag.graph.options import INDIRECT_EFFECTS, EffectOptions, QuestionOptions
 from causal_dag.graph.question import ask, ask_effect
+from causal_dag.graph.sequential import last_step_suffices
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, amount_nodes, measured_nodes
 from causal_dag.simulation.structure import unit_constants
-from causal_dag.simulation.target import PopulationOptions, Target, find_target
+from causal_dag.simulation.target import PopulationOptions, Target, find_target, in_sequence
 from causal_dag.studies.estimators import FunctionEstimator, MethodEstimator, StudyEstimator
 from causal_dag.studies.scoring import ScoringOptions, split_scoring, stated_value
 from causal_dag.tables.dataset import ROW_WEIGHTS
@@ -193,6 +194,8 @@ def _method_estimator(
         plan = _for_roas(name, plan, str(roas))
     amounts = amount_nodes(model, plan.graph) if fits_curves(plan) else weights
     target = _target_of(plan, scoring)
+    if _holds_later_at_means(plan, pilot):
+        target = in_sequence(target, plan.steps)
     # The graph judges a fit only as an estimate of its own question.
     is_judged = scoring.truth is None and target.question == plan.question and "missing" not in reading
     if target.population == "selected" and model.graph.indicators:
@@ -224,6 +227,14 @@ def _with_forced_controls(graph: Graph, options: EstimateOptions) -> EstimateOpt
         others = choose_controls(graph, replace(options, include=())).terms
     adjust = tuple(sorted({*others, *graph.terms(options.include)}))
     return replace(options, adjust=adjust, include=(), exclude=(), prefer="precise")
+
+
+def _holds_later_at_means(plan: Plan, pilot: Sample) -> bool:
+    question = plan.question
+    if not plan.steps or len(question.treatment) < 2 or question.scenario or question.is_natural:
+        return False
+    has_amount = not all(is_binary(pilot.columns[name]) for name in question.treatment_names)
+    return has_amount and not last_step_suffices(plan.graph, question, plan.steps)
 
 
 def _target_of(plan: Plan, scoring: ScoringOptions) -> Target:

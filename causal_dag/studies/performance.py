@@ -134,7 +134,9 @@ def aim_alike(first: Performance, second: Performance) -> bool:
         return True
     targets = {
         target
-        and replace(target, estimand=target.estimand.replace("late", "ate"), instruments=(), controls=())
+        and replace(
+            target, estimand=target.estimand.replace("late", "ate"), instruments=(), controls=(), sequence=()
+        )
         for target in (first.estimator.target, second.estimator.target)
     }
     is_plain = all(

@@ -454,19 +454,71 @@ VISITS = {
 
 
 def with_dropout(leaves):
+    """The model, the rows that remain, and the effect of treating in two periods."""
     model = cd.Model(VISITS, treatment="a", outcome="y", units=4000, unit="person", time="visit")
     data = model.sample(6, seed=1)
     left = leaves(data, np.random.default_rng(1).logistic(size=len(data)))
-    return model, data[left.groupby(data.person).cumsum() == left]
+    return model, data[left.groupby(data.person).cumsum() == left], 0.5 + data.l.mean()
 
 
 @pytest.mark.parametrize("method", ["g_formula", "msm"])
 def test_dropout_that_follows_treatment_and_outcome(method):
-    model, data = with_dropout(lambda data, noise: 0.6 * data.y * data.a - 2 > noise)
-    assert_near(cd.estimate(model, data, method=method), model.true_effect())
+    model, data, truth = with_dropout(lambda data, noise: 0.6 * data.y * data.a - 2 > noise)
+    assert_near(cd.estimate(model, data, method=method), truth)
 
 
 def test_dropout_that_is_certain_is_refused():
-    model, data = with_dropout(lambda data, _: data.y > 3)
+    model, data, _ = with_dropout(lambda data, _: data.y > 3)
     with pytest.raises(cd.DataError, match="always drop out"):
         cd.estimate(model, data, method="g_formula")
+
+
+AMOUNTS = {"u": "normal()", "a0": "normal()", "l1": "u + a0 + normal()", "y": "a0 * a1**2 + u + normal()"}
+
+
+@pytest.mark.parametrize(
+    ("a1", "truth"),
+    [
+        ("1 + 0.5 * l1 + normal()", 1 + 1),  # E[a1]**2 + E[2 * a0 * a1], under feedback.
+        ("1 + 0.5 * a0 + normal()", 2.25 + 1),  # E[a1**2] + E[2 * a0 * a1].
+    ],
+)
+def test_several_amounts_have_one_estimand(a1, truth):
+    model = feedback(**AMOUNTS, a1=a1)
+    summary = cd.run_study(model, 1000, 20, estimators=["g_formula"]).summary
+    assert [model.true_effect(), summary.truth[0]] == pytest.approx([truth, truth], abs=0.02)
+    assert abs(summary.bias[0]) < 3 * summary.bias_mcse[0]
+
+
+def test_a_study_holds_a_later_switch_as_the_g_formula_does():
+    model = feedback(
+        a0="normal()", l1="a0 + normal()", a1="bernoulli(logistic(a0))", y="a1 * (a0 + 1)**2 + l1 + normal()"
+    )
+    summary = cd.run_study(model, 1000, 20, estimators=["g_formula"]).summary
+    assert summary.truth[0] == pytest.approx(0.5 * 2 + 1 + 2, abs=0.02)
+    assert abs(summary.bias[0]) < 3 * summary.bias_mcse[0]
+
+
+def test_the_mean_at_one_dose_follows_a_strong_curve():
+    equations = {"a": "bernoulli(0.5)", "b": "gamma(2, 1)", "y": "a * b**2 + normal(0, 0.5)"}
+    model = cd.Model(equations, treatment=["a", "b"], outcome="y")
+    fitted = cd.fit(model, model.sample(5000, seed=1))
+    for dose in (0.5, 1.5, 3):
+        assert_near(fitted.effect({"a": 1, "b": dose}, {"a": 0, "b": dose}), dose**2)
+
+
+@pytest.mark.parametrize("name", ["predict", "save", "summary"])
+def test_a_fit_says_what_needs_channels(name, people):
+    fitted = cd.fit(feedback(), people)
+    assert not hasattr(fitted, name)
+    with pytest.raises(cd.OptionError, match="with channels"):
+        getattr(fitted, name)
+
+
+def test_a_continuous_block_is_refused():
+    def sample(block):
+        return cd.Model({"age": "normal(40, 9)", "a": f"assign(0.5, block={block})"}).sample(200, seed=1)
+
+    with pytest.raises(cd.ModelError, match="continuous"):
+        sample("age")
+    assert sample("0.5 * (age > 40)").a.sum() == pytest.approx(100, abs=1)

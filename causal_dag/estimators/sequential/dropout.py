@@ -83,5 +83,6 @@ def _chance_to_stay(history: Floats, stays: Mask, usual: Floats) -> Floats:
     """By a logistic regression, in which the log odds of the period's ``usual`` share are one more column."""
     columns = [Factors(each) for each in (*history, np.log(usual / (1 - usual))) if np.ptp(each)]
     rarer = min(stays.sum(), (~stays).sum())
-    basis = Sieve(columns, [], 1.0 * stays, _DEGREE, information=rarer).basis()
-    return np.asarray(fit_glm(LOGISTIC, basis[None], 1.0 * stays[None]).mean[0])
+    target = stays.astype(np.float64)
+    basis = Sieve(columns, [], target, _DEGREE, information=rarer).basis()
+    return np.asarray(fit_glm(LOGISTIC, basis[None], target[None]).mean[0])

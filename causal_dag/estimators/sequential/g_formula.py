@@ -49,10 +49,14 @@ class GFormula:
     def mean(self, regime: Regime) -> Mean:
         """The predictions go back from the outcome, and each row's weight in them forward from the start."""
         sample = self._sample
+        settings = regime.settings
+        if regime.is_at_once:
+            merged = {term: values for setting in settings for term, values in setting.items()}
+            settings = (*({} for _ in settings[1:]), merged)
         centre = float(sample.outcome.mean())  # Against rounding, where the outcome is far from zero.
         target = sample.outcome - centre
         fits: list[tuple[Floats, Floats]] = []
-        for regression, setting in zip(self._regressions[::-1], regime.settings[::-1], strict=True):
+        for regression, setting in zip(self._regressions[::-1], settings[::-1], strict=True):
             coefficients = regression.coefficients(target)
             fits.insert(0, (coefficients, target - coefficients @ regression.basis))
             target = coefficients @ regression.basis_under(setting)
@@ -62,7 +66,7 @@ class GFormula:
         weights = shares
         for position, (coefficients, residuals) in enumerate(fits):
             regression = self._regressions[position]
-            setting = regime.settings[position]
+            setting = settings[position]
             under = regression.basis_under(setting)
             for term in regime.at_mean.intersection(setting):
                 seen = sample.values(term)

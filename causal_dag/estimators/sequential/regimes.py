@@ -1,7 +1,9 @@
 """An effect as a weighted sum of mean outcomes, each under one regime: what every step sets its treatment to.
 
 The 0/1 treatments go from all 0 to all 1. An amount is moved a little either way from each row's own value,
-which gives the average derivative, while the treatments of later steps stay at their means.
+which gives the average derivative. The treatments of later steps stay at their means, since to hold them at
+each row's own value asks for a path-specific effect, which feedback hides. If the last step's regression is
+valid for all the treatments, it can hold them there, and does.
 
 With Y(x, M(x')) the outcome under treatment x while the mediators are as under x', a natural effect's first
 step sets x' and its second x.
@@ -18,6 +20,7 @@ from causal_dag.errors import DataError, OptionError
 from causal_dag.estimators.sequential.choice import read_rules
 from causal_dag.estimators.sequential.sample import Sample
 from causal_dag.graph.notation import Term
+from causal_dag.graph.sequential import last_step_suffices
 from causal_dag.numerics.arrays import Floats
 from causal_dag.scm.interventions import read_interventions
 
@@ -33,6 +36,7 @@ class Regime:
     at_mean: frozenset[Term] = field(
         default_factory=frozenset
     )  # Set to an estimate, which has its own error.
+    is_at_once: bool = False  # Whether the last step's regression takes all the settings.
 
 
 Contrast = list[tuple[float, Regime]]
@@ -101,8 +105,9 @@ def _joint(sample: Sample) -> Iterator[tuple[float, Regime]]:
         if sample.levels(term) == 2 and not 0 <= values[0] <= 1:
             raise OptionError(f"'{term.name}' is 0 or 1, so it cannot be held at {values[0]:g}.")
     is_labelled = all(map(sample.levels, question.treatment))
+    is_at_once = not is_labelled and last_step_suffices(sample.plan.graph, question, sample.steps)
     for weight, high, low in _changes(sample):
-        later = order[min(map(order.index, high)) :]
+        later = [] if is_at_once else order[min(map(order.index, high)) :]
         means = {
             term: np.full(sample.size, np.average(sample.values(term), weights=sample.weights))
             for term in later
@@ -111,7 +116,10 @@ def _joint(sample: Sample) -> Iterator[tuple[float, Regime]]:
         for sign, setting in ((1, high), (-1, low)):
             label = Note("estimates.all_set_to", question=question, value=int(sign > 0))
             settings = _by_step(sample, {**means, **held, **setting})
-            yield sign * weight, Regime(settings, label if is_labelled else None, frozenset(means))
+            yield (
+                sign * weight,
+                Regime(settings, label if is_labelled else None, frozenset(means), is_at_once),
+            )
 
 
 def _natural(sample: Sample) -> dict[str, Contrast]:

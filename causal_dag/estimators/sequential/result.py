@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from causal_dag.core.results import Result
 from causal_dag.errors import DataError, OptionError
@@ -15,6 +15,31 @@ from causal_dag.graph.graph import Graph
 from causal_dag.tables.dataset import Dataset
 
 Scenario = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
+
+_ONLY_WITH_CHANNELS = frozenset(
+    [
+        "carry_over",
+        "checks",
+        "compare",
+        "contributions",
+        "draws",
+        "experiments",
+        "joint_roas",
+        "plot",
+        "predict",
+        "response_curves",
+        "returns",
+        "roas",
+        "save",
+        "scale",
+        "summary",
+        "to_arviz",
+    ]
+)
+
+
+class _NeedsChannelsError(OptionError, AttributeError):
+    """An AttributeError too, so that ``hasattr`` still answers."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -89,6 +114,16 @@ class GraphFit(Result):
         if not options.scenario:
             raise OptionError("The scenario is empty.", "Write it as in 'x = 1'.")
         return self._estimate(with_g_method(self.graph, options))
+
+    if not TYPE_CHECKING:  # A type checker should still reject these names.
+
+        def __getattr__(self, name: str) -> Any:
+            if name in _ONLY_WITH_CHANNELS:
+                raise _NeedsChannelsError(
+                    f"'{name}' is for a fit with channels, and this graph has none.",
+                    "Use 'effect', 'estimate' or 'save_report', or list the graph's 'channels'.",
+                )
+            return object.__getattribute__(self, name)
 
     def _estimate(self, options: EstimateOptions) -> Estimate:
         graph = self.graph

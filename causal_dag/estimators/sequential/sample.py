@@ -13,6 +13,7 @@ from causal_dag.estimators.planning import Plan
 from causal_dag.estimators.rows import Rows
 from causal_dag.estimators.sequential.dropout import censoring_weights
 from causal_dag.graph.notation import Term
+from causal_dag.graph.sequential import last_step_suffices
 from causal_dag.learning.sieve import Factors
 from causal_dag.numerics.arrays import Floats, is_binary
 from causal_dag.tables.dataset import Dataset
@@ -35,6 +36,8 @@ class Sample:
         # A natural effect's second step adds the mediators to the first one's history.
         added = {*plan.steps[-1].history} - {*plan.steps[0].history}
         self.mediators = added if plan.question.is_natural else set()
+        # A mean at one dose needs a closer curve than an average slope does.
+        self._dosed = _set_to_one_dose(plan)
         self.cluster = rows.axes.unit
         self._chunk = reduce(_control_first, self.coded, chunk)
         self.labels = self._chunk.levels
@@ -60,7 +63,8 @@ class Sample:
         for term in terms:
             if term not in self._factors:
                 block = self.rows.feature(self._chunk, term).values(slice(0, self.size))
-                self._factors[term] = [Factors(each) for each in np.reshape(1.0 * block, (-1, self.size))]
+                columns = np.reshape(1.0 * block, (-1, self.size))
+                self._factors[term] = [Factors(each, is_fine=term in self._dosed) for each in columns]
             found += self._factors[term]
         return found
 
@@ -97,6 +101,17 @@ class Sample:
         for term in (term for step in self.steps for term in step.treatments):
             if np.ptp(self.values(term)) == 0:
                 raise DataError(f"'{term.name}' never varies, so the table cannot show its effect.")
+
+
+def _set_to_one_dose(plan: Plan) -> set[Term]:
+    """The treatments that a scenario sets, that are held at stated values, or that stay at their means."""
+    question = plan.question
+    order = [term for step in plan.steps for term in step.treatments]
+    if question.scenario:
+        return set(order)
+    if question.is_natural or last_step_suffices(plan.graph, question, plan.steps):
+        return set()
+    return {*order[1:], *(term for term in order if term.name in dict(question.at))}
 
 
 def _has_control(labels: tuple[str, ...]) -> bool:
