@@ -159,3 +159,17 @@ def test_one_treated_row_far_from_the_rest_leaves_the_interval_usable():
     table = pd.DataFrame({"a": a, "b": b, "c": c, "t": t, "y": t + a + noise})
     found = cd.estimate(GRAPH, table, estimand="att")
     assert found.std_error == pytest.approx(np.sqrt(1 / 200 + 1 / 1800), rel=0.3)
+
+
+def test_a_few_dozen_events_miss_on_neither_side():
+    """The treated rows with the most weight are those with the least risk."""
+    graph = cd.Graph(["a, b -> x, y", "x -> y"], treatment="x", outcome="y")
+    sides = []
+    for rng in map(np.random.default_rng, range(120)):
+        a, b = rng.standard_normal((2, 4000))
+        x = rng.binomial(1, expit(a - 1.4))
+        off, on = (expit(-5.1 + 0.9 * a + 0.3 * b + lift) for lift in (0, 0.3))
+        y = rng.binomial(1, np.where(x, on, off))
+        low, high = cd.estimate(graph, pd.DataFrame({"a": a, "b": b, "x": x, "y": y})).interval
+        sides.append([np.mean(on - off) < low, np.mean(on - off) > high])
+    assert np.mean(sides, axis=0).max() <= 0.05
