@@ -39,7 +39,6 @@ _MOST_SHAPES = 4000
 _LOG_STEP = 0.05
 _LOG_SIZES = np.arange(-11, 9, _LOG_STEP)
 _CELLS_IN_A_CHUNK = 200_000
-_LEAST_TOTAL = 1e-30
 
 
 def calibrated_curve(
@@ -114,7 +113,7 @@ class _Curve:
 
         gains = as_observed - height(np.zeros_like(self._exposure))
         totals = np.tensordot(gains, heights * equation.grid.observed)
-        factors = equation.curves.totals / np.maximum(totals, _LEAST_TOTAL)
+        factors = equation.curves.factors(totals[None])[0]
         cells = [
             (height(each.contrast.treated) - height(each.contrast.control))
             * (each.contrast.weights * heights * scale.deviation / each.std_error)

@@ -32,9 +32,8 @@ class CurveColumns:
     periods: int
     max_lag: Integers  # (curves, 1)
     heights: Floats  # (curves, units): each unit's response per head, against the others'.
-    totals: (
-        Floats  # (curves,): the effect that a coefficient of one stands for. NaN: the column is not scaled.
-    )
+    # (curves,): the effect that a coefficient of one stands for. NaN: the column is not scaled.
+    totals: Floats
 
     @classmethod
     def of(

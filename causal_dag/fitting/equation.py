@@ -25,12 +25,11 @@ from causal_dag.fitting.returns_prior import (
     ReturnsPrior,
     normal_prior,
 )
-from causal_dag.fitting.shape_prior import ShapePrior, lag_moments
+from causal_dag.fitting.shape_prior import ShapePrior, StatedCurve, lag_moments
 from causal_dag.fitting.structure import Specification, is_bypass, longest_edge, shortest_delay
 from causal_dag.fitting.time_parts import time_parts
 from causal_dag.fitting.unit_size import grows_with_size, relative_size
 from causal_dag.fitting.varying_effects import Variation
-from causal_dag.graph.details import NodeDetails
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import CONSTANT, Floats
@@ -67,35 +66,15 @@ def build_equation(
     feeds_on_itself = any(term.name == specification.outcome for term in specification.linear_causes)
     may_bend = bool(outcome.min() >= 0 and np.mean(outcome == 0) <= MOST_ZEROS) and not feeds_on_itself
     scale = _outcome_scale(specification.outcome, outcome, table, grid, may_bend)
-    declared = [graph.declared_details(node) for node in specification.curves]
-    saturates = [
-        bool(details.saturation) or (node in graph.channels and not details.no_saturation)
-        for node, details in zip(specification.curves, declared, strict=True)
-    ]
-    media = [
-        node
-        for node, bends in zip(specification.curves, saturates, strict=True)
-        if bends or node in graph.channels
-    ]
-
-    delays = [shortest_delay(graph, node, specification.outcome) for node in specification.curves]
-    responses = []
-    heights = np.ones((len(declared), len(scale.size)))
-    for position, (node, max_lag) in enumerate(specification.curves.items()):
-        if max_lag is None:
-            max_lag = max(round(_WINDOW_IN_WEEKS / grid.weeks_per_period), 1) if grid.is_series else 0
-            max_lag = max(max_lag, longest_edge(graph, node, specification.outcome))
-        max_lag = max(max_lag, delays[position])
-        responses.append(_response(node, declared[position], node in media, max_lag, table, grid, scale.size))
-        if _has_stated_half(declared[position]):  # One curve then holds for every unit, as it stands.
-            heights[position] = 1 / scale.size
+    curves = {node: _stated_curve(graph, specification, node, grid) for node in specification.curves}
+    responses = [_response(node, curve, table, grid, scale.size) for node, curve in curves.items()]
+    heights = np.where(np.reshape([each.has_half for each in curves.values()], (-1, 1)), 1 / scale.size, 1.0)
+    media = [node for node, curve in curves.items() if curve.is_medium]
     totals, returns_prior = _returns_prior(graph, specification, media, table, scale, with_indirect_effect)
-    exposures = [grid.cells(only_column(table, node)) for node in specification.curves]
+    exposures = [grid.cells(only_column(table, node)) for node in curves]
     controls = _controls(specification, table, grid, scale.size)
     seasonal = [
-        exposure
-        for node, exposure in zip(specification.curves, exposures, strict=True)
-        if _follows_the_year(graph, node)
+        cells for node, cells in zip(curves, exposures, strict=True) if _follows_the_year(graph, node)
     ]
     form = Form(scale, tuple(responses), time_parts(grid, seasonal), controls, Modifiers.of(grid))
     longest = max((each.max_lag for each in responses), default=0)
@@ -112,13 +91,7 @@ def build_equation(
         curves=CurveColumns.of(responses, exposures, heights, totals, scale.size, grid.observed),
         variation=Variation.of(form.modifiers, exposures, grid.observed),
         shape_prior=ShapePrior.of(
-            declared,
-            [node in media for node in specification.curves],
-            saturates,
-            delays,
-            [each.max_lag for each in responses],
-            np.reshape(moments, (-1, longest + 1, longest + 1)),
-            grid.weeks_per_period,
+            list(curves.values()), np.reshape(moments, (-1, longest + 1, longest + 1)), grid.weeks_per_period
         ),
         returns_prior=returns_prior,
         noise_order=noise_order(feedback_lag(graph, specification.outcome, specification.causes), grid),
@@ -144,31 +117,27 @@ def _follows_the_year(graph: Graph, node: str) -> bool:
     return any(graph.details(each).calendar == "yearly" for each in nx.ancestors(series_of(graph), node))
 
 
-def _has_stated_half(details: NodeDetails) -> bool:
-    return details.saturation is not None and details.saturation.half is not None
+def _stated_curve(graph: Graph, specification: Specification, node: str, grid: Grid) -> StatedCurve:
+    delay = shortest_delay(graph, node, specification.outcome)
+    max_lag = specification.curves[node]
+    if max_lag is None:
+        window = max(round(_WINDOW_IN_WEEKS / grid.weeks_per_period), 1) if grid.is_series else 0
+        max_lag = max(window, longest_edge(graph, node, specification.outcome))
+    return StatedCurve(graph.declared_details(node), node in graph.channels, delay, max(max_lag, delay))
 
 
-def _response(
-    node: str,
-    declared: NodeDetails,
-    is_medium: bool,
-    max_lag: int,
-    table: MediaTable,
-    grid: Grid,
-    size: Floats,
-) -> Response:
+def _response(node: str, curve: StatedCurve, table: MediaTable, grid: Grid, size: Floats) -> Response:
     """Units share one curve per head. An exposure such as rating points is per head as it stands."""
     exposure = only_column(table, node)
-    cells = grid.cells(exposure)
-    earlier = cells[:, : max_lag // 2 + 1].mean(axis=1)
-    if not is_medium:
+    earlier = grid.cells(exposure)[:, : curve.max_lag // 2 + 1].mean(axis=1)
+    if not curve.is_medium:
         linear = Control.of(node, node, 0, False, exposure, grid, size)
-        return Response(node, max_lag, linear.centre, linear.scale, earlier)
+        return Response(node, curve.max_lag, linear.centre, linear.scale, earlier)
     scale = np.ones_like(size)
-    if not _has_stated_half(declared):
+    if not curve.has_half:
         scale = scale if is_per_head(exposure, table.spend.get(node), grid, size) else size
         scale = scale * np.average(np.abs(exposure) / scale[grid.unit], weights=size[grid.unit])
-    return Response(node, max_lag, np.zeros_like(size), scale, earlier)
+    return Response(node, curve.max_lag, np.zeros_like(size), scale, earlier)
 
 
 def is_per_head(exposure: Floats, spend: Floats | None, grid: Grid, size: Floats) -> bool:

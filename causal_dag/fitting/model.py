@@ -221,19 +221,9 @@ class FittedModel:
             return self
         return replace(self, equations=[each.with_draws(kept) for each in self.equations])
 
-    def changes(self, interventions: Sequence[Intervention], *, direct: bool = False) -> Iterator[Floats]:
-        """The outcome's change in every row, in chunks of shape (draws, rows).
-
-        With ``direct``, mediators stay as they were observed.
-        """
-        for chunk in self.chunks(self.grid):
-            yield from map(self.grid.rows, self._changes([Scenario(interventions, direct)], chunk))
-
-    def total_change(
-        self, interventions: Sequence[Intervention], weights: Floats, *, direct: bool = False
-    ) -> Floats:
+    def total_change(self, interventions: Sequence[Intervention], weights: Floats) -> Floats:
         """The weighted sum of the rows' changes, of shape (draws, chains)."""
-        return np.asarray(self.total_changes([Scenario(interventions, direct)], weights)[0])
+        return np.asarray(self.total_changes([Scenario(interventions)], weights)[0])
 
     def total_changes(self, scenarios: Sequence[Scenario], weights: Floats) -> Floats:
         """As `total_change`, for several at less cost. Shape (scenarios, draws, chains)."""

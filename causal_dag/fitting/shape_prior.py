@@ -36,6 +36,25 @@ _NEGLIGIBLE = 1e-12
 _FURTHEST_SCORE = 8.0  # No chain stays further out, but a candidate there could overflow.
 
 
+@dataclass(frozen=True)
+class StatedCurve:
+    """What a graph settles of one node's curve in an equation."""
+
+    details: NodeDetails  # As declared, with no default filled in.
+    is_channel: bool
+    delay: int
+    max_lag: int
+
+    @property
+    def is_medium(self) -> bool:
+        return self.is_channel or self.details.saturation is not None
+
+    @property
+    def has_half(self) -> bool:
+        """If so, one curve holds for every unit as it stands, and not per head."""
+        return self.details.saturation is not None and self.details.saturation.half is not None
+
+
 @dataclass(frozen=True, eq=False)
 class ShapePrior:
     """Each array has the shape (curves, 1). A parameter that is not declared is NaN."""
@@ -53,44 +72,36 @@ class ShapePrior:
     weeks_per_period: float
 
     @classmethod
-    def of(
-        cls,
-        declared: Sequence[NodeDetails],
-        is_medium: Sequence[bool],
-        saturates: Sequence[bool],
-        delays: Sequence[int],
-        max_lags: Sequence[int],
-        moments: Floats,
-        weeks: float,
-    ) -> "ShapePrior":
+    def of(cls, curves: Sequence[StatedCurve], moments: Floats, weeks_per_period: float) -> "ShapePrior":
         rows = []
-        for details, bends, max_lag in zip(declared, saturates, max_lags, strict=True):
-            adstock = details.adstock
-            saturation = details.saturation
+        for curve in curves:
+            adstock = curve.details.adstock
+            saturation = curve.details.saturation
             is_geometric = adstock is not None and adstock.is_geometric
-            late = 0.0 if is_geometric or details.no_adstock or not max_lag else CHANCE_OF_LATE_PEAK
-            hill = float(saturation.curve == "hill") if saturation else CHANCE_OF_HILL * bends
-            other = FAMILIES.index(saturation.curve if saturation else "exponential" if bends else None)
+            may_peak_late = curve.max_lag and not (is_geometric or curve.details.no_adstock)
+            saturates = curve.is_channel and not curve.details.no_saturation
+            hill = float(saturation.curve == "hill") if saturation else CHANCE_OF_HILL * saturates
+            other = FAMILIES.index(saturation.curve if saturation else "exponential" if saturates else None)
             values = (
                 adstock and adstock.decay,
                 saturation and saturation.half,
                 saturation and saturation.slope,
             )
+            late = CHANCE_OF_LATE_PEAK if may_peak_late else 0.0
             rows.append([late, hill, other, *(math.nan if each is None else each for each in values)])
         lates, hills, others, decay, half, slope = np.array(rows).reshape(-1, 6).T[..., None]
-        max_lag_column = np.array(max_lags, np.int64)[:, None]
         return cls(
-            np.array(delays, np.int64)[:, None],
-            max_lag_column,
-            lates,
-            hills,
-            others.astype(np.int64),
-            np.array(is_medium, bool)[:, None],
-            decay,
-            half,
-            slope,
-            moments,
-            weeks,
+            delay=np.array([each.delay for each in curves], np.int64)[:, None],
+            max_lag=np.array([each.max_lag for each in curves], np.int64)[:, None],
+            chance_of_late_peak=lates,
+            chance_of_hill=hills,
+            other_family=others.astype(np.int64),
+            is_medium=np.array([each.is_medium for each in curves], bool)[:, None],
+            decay=decay,
+            half=half,
+            slope=slope,
+            moments=moments,
+            weeks_per_period=weeks_per_period,
         )
 
     def shapes(self, scores: Floats) -> tuple[Shapes, Floats]:

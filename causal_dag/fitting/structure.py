@@ -206,13 +206,12 @@ class _Finder:
         specifications = []
         for node in (node for node in order if wanted[node]):
             bypasses = modelled & {*self.graph.channels} if node == outcome else set()
-            found = self.adjustment(sorted({*wanted[node], *bypasses}), node)
-            if found.recommended_nodes is None and not bypasses <= {*wanted[node]}:
-                found = self.adjustment(wanted[node], node)
-            if found.recommended_nodes is None:
+            found = self._regression(node, sorted({*wanted[node], *bypasses}))
+            if found is None and not bypasses <= {*wanted[node]}:
+                found = self._regression(node, wanted[node])
+            if found is None:
                 return ()
-            controls = map(found.criterion.window.term, sorted(found.recommended_nodes))
-            specifications.append(self._specification(node, found.question.treatment, controls))
+            specifications.append(found)
         return tuple(specifications)
 
     def with_calibrated(
@@ -282,8 +281,11 @@ class _Finder:
             and self.graph.details(term.name).calendar not in ("trend", "yearly")
         ]
         upstream = {node for name in names for node in nx.ancestors(self.series, name)}
-        ties = [{*e[:2]} for e in self.graph.declared_edges if e.bidirected]
-        upstream |= {node for tie in ties if tie & {*upstream, *names} for node in tie} - {*names, outcome}
+        confounded = [{*e[:2]} for e in self.graph.declared_edges if e.bidirected]
+        upstream |= {node for pair in confounded if pair & {*upstream, *names} for node in pair} - {
+            *names,
+            outcome,
+        }
         linear = [term for term in controls if not has_curve(self.graph, term.name)]
         is_confounder = {
             term: not upstream.isdisjoint({term.name, *nx.ancestors(self.series, term.name)})

@@ -104,7 +104,7 @@ class Breaks:
 
 
 @dataclass(frozen=True)
-class Bends:
+class Hinges:
     """Changes of slope, each less the level and the line that fit it over the fitted periods."""
 
     periods: int
@@ -212,7 +212,7 @@ def time_parts(grid: Grid, seasonal: Sequence[Floats] = ()) -> tuple[TimePart, .
         Season(year, _SMOOTH_HARMONICS + 1, _MOST_HARMONICS),
         ChangingSeason(year, periods),
         Breaks(periods, min(knots, _MOST_STEPS)),
-        Bends(periods, min(knots, _MOST_HINGES)),
+        Hinges(periods, min(knots, _MOST_HINGES)),
         TimesOfYear(year),
         *([SharedShocks(periods, math.ceil(periods / _MOST_SHARED_SHOCKS))] if units > 1 else []),
         StartUp(grid.weeks_per_period),

@@ -78,7 +78,7 @@ class UnitEffects:
                 now = np.hstack([self.departures[chain], self.multipliers[chain].T - 1])
                 misfit, entries = (each[chain] for each in extra)
                 misfit = misfit - np.tensordot(entries, drawn[chain] - now)
-                drawn[chain] += _pull(misfit, entries, gram, rng)
+                drawn[chain] += _matheron_update(misfit, entries, gram, rng)
             residuals[chain] = rest[chain] - np.vecmat(drawn[chain], columns)
         squares = (drawn**2).sum(axis=1)[..., None]
         self._sd = SDS[choose(self._log_prior - units * np.log(SDS) - squares / SDS**2 / 2, rng)]
@@ -108,7 +108,7 @@ class UnitEffects:
         return np.where(is_accepted, coefficients * factor, coefficients)
 
 
-def _pull(misfit: Floats, entries: Floats, precision: Floats, rng: np.random.Generator) -> Floats:
+def _matheron_update(misfit: Floats, entries: Floats, precision: Floats, rng: np.random.Generator) -> Floats:
     """What turns a normal draw into one given further rows, by Matheron's rule."""
     gains = np.linalg.solve(precision, entries[..., None])[..., 0]
     covariance = np.einsum("kgc,lgc->kl", entries, gains) + np.eye(len(misfit))

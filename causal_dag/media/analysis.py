@@ -9,13 +9,13 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import listing
 from causal_dag.errors import MOST_CHOICES, DataError, NotIdentifiedError
-from causal_dag.estimators.curves.cautions import of_the_total
+from causal_dag.estimators.curves.cautions import of_the_total, shrunk_lag_notes
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import FEWEST_PERIODS
 from causal_dag.fitting.model import FittedModel
 from causal_dag.fitting.posterior import fit_model, fit_structure, samplings
 from causal_dag.fitting.sampler import Progress
-from causal_dag.fitting.structure import absent_nodes, measured_causes, structure_for
+from causal_dag.fitting.structure import absent_nodes, has_curve, measured_causes, structure_for
 from causal_dag.graph.graph import Graph
 from causal_dag.media.holdout import hold_out, origins
 from causal_dag.media.options import FitOptions
@@ -78,8 +78,7 @@ def _require_usable(graph: Graph, table: MediaTable) -> None:
     if (count := len(np.unique(period))) < FEWEST_PERIODS:
         raise DataError(f"The table has {count} periods, and a fit needs at least {FEWEST_PERIODS}.")
     for node, columns in table.columns.items():
-        details = graph.details(node)
-        if not (details.adstock or details.saturation or node in graph.channels) or node == graph.outcome:
+        if not has_curve(graph, node) or node == graph.outcome:
             continue
         if len(columns) != 1:
             raise DataError(f"'{node}' has a curve, and so must be one column of numbers.")
@@ -92,8 +91,6 @@ def _require_usable(graph: Graph, table: MediaTable) -> None:
 
 
 def structure_notes(graph: Graph, model: FittedModel) -> Iterator[Note]:
-    for each in model.equations:
-        if names := each.shrunk_confounders:
-            yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=names)
+    yield from shrunk_lag_notes(model)
     if lacking := sorted(absent_nodes(graph, model.table) & measured_causes(graph)):
         yield Note("media.no_column", nodes=tuple(lacking))

@@ -14,7 +14,7 @@ from causal_dag.estimators.curves.cautions import (
 from causal_dag.estimators.curves.parameters import fitted_curve
 from causal_dag.fitting.model import FittedModel
 from causal_dag.media.record import FitRecord
-from causal_dag.media.rows import row_label
+from causal_dag.media.rows import period_label
 
 _ONE_STEP = 0.9  # A judgement: the share of a channel's variance. A straight ramp has 0.75.
 _FEWEST_PERIODS_A_SIDE = 3
@@ -30,8 +30,7 @@ def channel_notes(record: FitRecord, channels: Iterable[str]) -> Iterator[Note]:
             continue
         yield from extrapolation_notes(channel, curve, observed_spend(model, channel))
         if (period := _step(model, channel)) is not None:
-            time, _ = row_label(model.table.dataset, int(np.argmax(model.grid.period == period)))
-            yield Note("media.one_step", channel=channel, time=time)
+            yield Note("media.one_step", channel=channel, time=period_label(model.table.dataset, period))
 
 
 def _step(model: FittedModel, channel: str) -> int | None:

@@ -17,12 +17,13 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from causal_dag.core.notes import Note
+from causal_dag.estimators.curves.experiments import SIGNIFICANCE
 from causal_dag.fitting.autoregression import Whitener, predecessors
 from causal_dag.fitting.convergence import is_unsettled
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import lagged
 from causal_dag.fitting.measurements import log_normal
-from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.model import FittedModel
 from causal_dag.graph.graph import Graph
 from causal_dag.media.holdout import Holdout
 from causal_dag.media.returns import ChannelReturn, ReturnDraws
@@ -32,7 +33,6 @@ from causal_dag.numerics.blas import one_blas_thread
 
 _DOUBTFUL_BASELINE = 0.2  # The chance of a negative one.
 _DRAWS = 40
-_SIGNIFICANCE = 0.01
 _MOST_LAGS = 13
 _LEAST_AUTOCORRELATION = 0.1
 _LEAST_OUTLIER = 4.0  # In standard deviations, as is the next.
@@ -87,9 +87,7 @@ def baseline_checks(model: FittedModel, from_media: Floats) -> Iterator[tuple[st
         yield "baseline", Check({"share": float(np.median(shares)), "chance_negative": chance}, warning)
 
 
-def prior_checks(
-    graph: Graph, model: FittedModel, returns: Mapping[str, ReturnDraws]
-) -> Iterator[tuple[str, Check]]:
+def prior_checks(graph: Graph, returns: Mapping[str, ReturnDraws]) -> Iterator[tuple[str, Check]]:
     """Whether the table moves a declared prior further than that prior allows. None where there is none.
 
         z = (posterior mean of log ROAS - prior mean) / prior sd
@@ -122,13 +120,9 @@ def holdout_check(holdout: Holdout) -> Check:
 
 def residual_checks(model: FittedModel) -> dict[str, Check]:
     model = model.thinned(_DRAWS)
-    equation = model.equations[-1]
-    draws = equation.draws
+    draws = model.equations[-1].draws
     grid = model.grid
-    with one_blas_thread():
-        residuals = equation.residuals(model.table, grid, draws)
-    outcome = grid.cells(only_column(model.table, equation.specification.outcome))
-    fitted = _without_noise(equation, outcome, residuals)
+    residuals, fitted = _residuals_and_fit(model)
     order = draws.rho.shape[1]
     innovations = Whitener.of(draws.rho, predecessors(grid.observed, order))(residuals)
     innovations *= grid.observed / draws.innovation_scale[..., None]
@@ -144,18 +138,19 @@ def residual_checks(model: FittedModel) -> dict[str, Check]:
 
 def fitted_outcome(model: FittedModel) -> Floats:
     """Each row's median outcome but for the noise, with any mediators as they were observed."""
-    model = model.thinned(_DRAWS)
+    _, fitted = _residuals_and_fit(model.thinned(_DRAWS))
+    return model.grid.rows(np.median(fitted, axis=0))
+
+
+def _residuals_and_fit(model: FittedModel) -> tuple[Floats, Floats]:
+    """The noise on the outcome's scale, and the outcome without it. Shape (draws, units, periods)."""
     equation = model.equations[-1]
+    scale = equation.form.scale
+    power = equation.draws.power
     outcome = model.grid.cells(only_column(model.table, equation.specification.outcome))
     with one_blas_thread():
         residuals = equation.residuals(model.table, model.grid, equation.draws)
-    return model.grid.rows(np.median(_without_noise(equation, outcome, residuals), axis=0))
-
-
-def _without_noise(equation: FittedEquation, outcome: Floats, residuals: Floats) -> Floats:
-    scale = equation.form.scale
-    power = equation.draws.power
-    return scale.outcome(scale.standardised(outcome, power) - residuals, power)
+    return residuals, scale.outcome(scale.standardised(outcome, power) - residuals, power)
 
 
 def _persistence(innovations: Floats, observed: Mask, has_feedback: bool) -> Check:
@@ -171,7 +166,7 @@ def _persistence(innovations: Floats, observed: Mask, has_feedback: bool) -> Che
     worst = int(np.abs(typical).argmax())
     lag = int(lags[worst])
     correlation = float(typical[worst])
-    fails = p_value < _SIGNIFICANCE and abs(correlation) > _LEAST_AUTOCORRELATION
+    fails = p_value < SIGNIFICANCE and abs(correlation) > _LEAST_AUTOCORRELATION
     warning = Note("media.persistence_left", lag=lag, correlation=correlation, has_feedback=has_feedback)
     return Check({"lag": lag, "autocorrelation": correlation, "p_value": p_value}, warning if fails else None)
 
@@ -179,7 +174,7 @@ def _persistence(innovations: Floats, observed: Mask, has_feedback: bool) -> Che
 def _outliers(model: FittedModel, innovations: Floats) -> Check:
     """Those that normal noise would hardly give in a table of this size."""
     dataset = model.table.dataset
-    is_far = np.abs(innovations) > max(-ndtri(_SIGNIFICANCE / 2 / dataset.rows), _LEAST_OUTLIER)
+    is_far = np.abs(innovations) > max(-ndtri(SIGNIFICANCE / 2 / dataset.rows), _LEAST_OUTLIER)
     # Noise that persists should carry a spike on, so its absence makes the next innovation large too.
     is_echo = innovations * lagged(innovations * is_far, 1, 0.0) < 0
     far = np.flatnonzero(model.grid.rows(np.where(is_far & ~is_echo, 1.0, 0.0)))
@@ -211,7 +206,7 @@ def _misfit(model: FittedModel, innovations: Floats, fitted: Floats) -> Check:
     p_values = {name: float(chdtrc(df, share * len(grid.unit))) for name, (share, df) in tests.items()}
     worst = min(p_values, key=lambda name: (p_values[name], -tests[name][0]))
     p_value = min(p_values[worst] * len(tests), 1.0)
-    fails = p_value < _SIGNIFICANCE and tests[worst][0] > _LEAST_MISFIT
+    fails = p_value < SIGNIFICANCE and tests[worst][0] > _LEAST_MISFIT
     outcome = only_column(table, equation.specification.outcome)
     errors = outcome - grid.rows(np.median(fitted, axis=0))
     r_squared = 1 - np.sum(errors**2) / np.sum((outcome - grid.unit_means(outcome)[grid.unit]) ** 2)

@@ -21,7 +21,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr
+from scipy.special import ndtr, ndtri
 
 from causal_dag.core.results import Result
 from causal_dag.errors import OptionError
@@ -33,6 +33,7 @@ from causal_dag.media.checks import fitted_outcome
 from causal_dag.media.record import FitRecord
 from causal_dag.media.returns import ChannelReturn, PosteriorEstimate
 from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.variances import t_p_value
 from causal_dag.scm.interventions import scaled
 
 # A judgement, in posterior standard deviations. It allows for the sampler's error, and for priors and a
@@ -186,7 +187,7 @@ def _slopes(noise: Floats, columns: list[Floats], least_variance: float) -> dict
         df = len(noise) - 2 - len(positions)
         variance = max(np.sum((noise - design @ slopes) ** 2) / df, least_variance)
         score = slopes[0] / math.sqrt(variance * inverse[0] @ inverse[0])
-        return float(slopes[0]), float(2 * stdtr(df, -abs(score)))
+        return float(slopes[0]), float(t_p_value(score, df))
 
     alone = {position: test(position) for position, own in enumerate(columns) if own.any()}
     clearest = min(alone, key=lambda position: alone[position][1], default=0)

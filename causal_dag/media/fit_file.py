@@ -48,7 +48,7 @@ _TIME_PARTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "changing_season": (time_parts.ChangingSeason, ("periods_per_year", "periods")),
     "weekdays": (time_parts.Weekdays, ()),
     "breaks": (time_parts.Breaks, ("periods", "count")),
-    "bends": (time_parts.Bends, ("periods", "count")),
+    "bends": (time_parts.Hinges, ("periods", "count")),
     "times_of_year": (time_parts.TimesOfYear, ("periods_per_year",)),
     "peaks": (time_parts.Peaks, ("periods_per_year", "positions")),
     "shared_shocks": (time_parts.SharedShocks, ("periods", "stretch")),

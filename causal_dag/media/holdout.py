@@ -162,8 +162,8 @@ def _seasonal_naive(outcome: Floats, grid: Grid, rows: Integers, start: int) -> 
 
 def _year_before(grid: Grid, rows: Integers, start: Integers | int) -> tuple[Integers, Mask]:
     """The same time of year before the stretch's ``start``, and whether the table has a row there."""
-    is_daily = round(grid.periods_per_year) == 365
-    year = _DAYS_IN_52_WEEKS if is_daily else max(round(grid.periods_per_year), 1)  # Weekdays stay in step.
+    # Weekdays stay in step.
+    year = _DAYS_IN_52_WEEKS if grid.is_daily else max(round(grid.periods_per_year), 1)
     period = grid.period[rows]
     earlier = period - year * ((period - start) // year + 1)
     return earlier, (earlier >= 0) & grid.observed[grid.unit[rows], earlier.clip(0)]

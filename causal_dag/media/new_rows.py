@@ -7,14 +7,14 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import DataError, suggest
-from causal_dag.estimators.calendar import node_calendar
 from causal_dag.estimators.curves.national import row_shares
+from causal_dag.estimators.curves.table import calendar_rows
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation, FittedModel
 from causal_dag.graph.graph import Graph
 from causal_dag.media.prediction import Targets
-from causal_dag.media.rows import row_label, unit_positions
+from causal_dag.media.rows import row_label, row_place, unit_positions
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.labels import label_key
@@ -55,8 +55,7 @@ def overlaid(graph: Graph, model: FittedModel, new: MediaTable) -> Targets:
     columns: dict[str, dict[str, Floats]] = {}
     for node in sorted(needed):
         if node in graph.calendar_nodes:
-            by_period = node_calendar(node, graph.details(node), axis)
-            given = {node + suffix: values[period] for suffix, values in by_period.items()}
+            given = calendar_rows(graph, node, axis, period)
         else:
             given = {} if node in followed else dict(_matched(graph, node, model.table, new))
         columns[node] = {}
@@ -119,10 +118,8 @@ def _require_no_negative(
     was_negative = _as_fitted(model, only_column(model.table, channel), unit, period) < 0
     for values in new.columns[channel].values():
         if (negative := np.flatnonzero((values < 0) & ~was_negative)).size:
-            time, name = row_label(new.dataset, int(negative[0]))
-            raise DataError(
-                f"'{channel}' is negative at {time}{f' in {name}' if name else ''}.", "Give it 0 or more."
-            )
+            place = row_place(new.dataset, negative[0])
+            raise DataError(f"'{channel}' is negative at {place}.", "Give it 0 or more.")
 
 
 def _units(fitted: Dataset, new: Dataset) -> Integers:
@@ -177,10 +174,9 @@ def _require_unbroken(new: Dataset, unit: Integers, period: Integers, known: int
     """Rows come by unit and then by period."""
     follows = np.concatenate([[False], (np.diff(unit) == 0) & (np.diff(period) == 1)])
     if (broken := np.flatnonzero((period > known) & ~follows)).size:
-        time, name = row_label(new, int(broken[0]))
+        place = row_place(new, broken[0])
         raise DataError(
-            f"There is no row for the period before {time}{f' in {name}' if name else ''}, whose spend would "
-            "carry over.",
+            f"There is no row for the period before {place}, whose spend would carry over.",
             "Give every period from the end of the fitted table on.",
         )
 

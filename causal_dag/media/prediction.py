@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_dag.estimators.curves.returns import median_and_interval
 from causal_dag.fitting.autoregression import continued
 from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation, FittedModel, echoed
-from causal_dag.fitting.time_parts import Bends, Breaks, SharedShocks
-from causal_dag.media.returns import median_and_interval
+from causal_dag.fitting.time_parts import Breaks, Hinges, SharedShocks
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.numerics.blas import one_blas_thread
 from causal_dag.tables.media import MediaTable
@@ -133,7 +133,7 @@ def _drift(
         width = len(part.columns(np.arange(1)))
         past = draws.baseline[:, start : start + width]
         start += width
-        if not (width and isinstance(part, Breaks | Bends | SharedShocks)):
+        if not (width and isinstance(part, Breaks | Hinges | SharedShocks)):
             continue
         sizes = np.take_along_axis(past, rng.integers(width, size=drift.shape), axis=1)
         sizes *= rng.choice([-1, 1], drift.shape)
@@ -143,7 +143,7 @@ def _drift(
         steps = (sizes * (rng.random(drift.shape) < width / fitted)).cumsum(axis=1)
         if isinstance(part, Breaks):
             drift += steps
-        else:  # A bend's column gains this slope between the first periods and the last.
+        else:  # A hinge's column gains this slope between the first periods and the last.
             slopes = np.diff(part.columns(np.array([0, 1, fitted, fitted + 1]))[0])
             drift += (slopes[2] - slopes[0]) * steps.cumsum(axis=1)
     return drift

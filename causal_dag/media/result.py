@@ -126,7 +126,7 @@ class Fit(FitRecord, Plottable, HasNotes):
     def checks(self) -> Mapping[str, Check]:
         found = {"convergence": convergence_check(self.roas)}
         found.update(baseline_checks(self.model, self.from_media))
-        found.update(prior_checks(self.graph, self.model, self.return_draws))
+        found.update(prior_checks(self.graph, self.return_draws))
         found.update(experiment_checks(self))
         found.update(residual_checks(self.model))
         return found if self.holdout is None else found | {"holdout": holdout_check(self.holdout)}

@@ -15,6 +15,7 @@ from typing import Literal
 import networkx as nx
 import numpy as np
 
+from causal_dag.estimators.curves.returns import median_and_interval
 from causal_dag.fitting.convergence import r_hat_and_ess
 from causal_dag.fitting.model import FittedModel, Scenario
 from causal_dag.media.rows import Window
@@ -42,11 +43,6 @@ class PosteriorEstimate:
     def of(cls, draws: Floats, level: float) -> "PosteriorEstimate":
         median, low, high = median_and_interval(draws.ravel(), level).tolist()
         return cls(median, (low, high))
-
-
-def median_and_interval(draws: Floats, level: float) -> Floats:
-    """The first axis, of draws, becomes one of the median and the two ends."""
-    return np.asarray(np.quantile(draws, [0.5, (1 - level) / 2, (1 + level) / 2], axis=0))
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,17 @@ def row_label(dataset: Dataset, row: int) -> tuple[str, str | None]:
     return spell(dataset.times[row].item()), unit
 
 
+def row_place(dataset: Dataset, row: int | np.integer[Any]) -> str:
+    """The same for a message, as in "2024-01-08 in north"."""
+    time, unit = row_label(dataset, int(row))
+    return f"{time} in {unit}" if unit else time
+
+
+def period_label(dataset: Dataset, period: int) -> str:
+    """For a period that has a row."""
+    return row_label(dataset, int(np.argmax(dataset.period == period)))[0]
+
+
 def row_index(dataset: Dataset) -> "pd.Index[Any]":
     import pandas as pd
 

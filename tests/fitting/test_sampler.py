@@ -54,13 +54,7 @@ def small_equation(units, order, rng):
         curves=CurveColumns.of(responses, exposures, np.ones((CURVES, units)), totals, size, grid.observed),
         variation=varying_effects.Variation.of(modifiers, exposures, grid.observed),
         shape_prior=shape_prior.ShapePrior.of(
-            [NodeDetails()] * CURVES,
-            [True] * CURVES,
-            [True] * CURVES,
-            [0, 1],
-            [MAX_LAG] * CURVES,
-            moments,
-            1.0,
+            [shape_prior.StatedCurve(NodeDetails(), True, delay, MAX_LAG) for delay in (0, 1)], moments, 1.0
         ),
         returns_prior=returns_prior.ReturnsPrior.of([returns_prior.OwnPrior()] * CURVES, [True] * CURVES),
         noise_order=order,

@@ -76,3 +76,9 @@ def long_tail_notes(name: str, curve: Curve) -> Iterator[Note]:
     tail = GeometricAdstock(curve.parameters.get("decay", 0)).weight(curve.max_lag + 1)
     if "decay" in curve.ranges and tail > _LONG_TAIL:
         yield Note("curves.long_tail", name=name, share=tail, max_lag=curve.max_lag)
+
+
+def shrunk_lag_notes(model: FittedModel) -> Iterator[Note]:
+    for each in model.equations:
+        if names := each.shrunk_confounders:
+            yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=names)

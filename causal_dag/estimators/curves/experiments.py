@@ -22,7 +22,7 @@ from causal_dag.fitting.period_axis import PeriodAxis
 from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Floats
 
-SIGNIFICANCE = 0.01  # As for a fit's other checks.
+SIGNIFICANCE = 0.01  # A judgement, for all of a fit's checks.
 # Judgements: the share of its effect that a test should count, the chance of less, and the share to aim at.
 _ENOUGH_SEEN = 0.6
 _UNLUCKY = 0.05

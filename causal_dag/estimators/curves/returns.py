@@ -25,10 +25,15 @@ _STEP = 0.01
 MOST_NEGATIVE = 0.25  # A judgement: a column that is negative in more of its rows is no spend.
 
 
+def median_and_interval(draws: Floats, level: float) -> Floats:
+    """The first axis, of draws, becomes one of the median and the ends of an equal-tailed interval."""
+    return np.asarray(np.quantile(draws, [0.5, (1 - level) / 2, (1 + level) / 2], axis=0))
+
+
 def summarised(draws: Floats, level: float) -> IntervalEstimate:
     """The median and an equal-tailed interval. The error restates the 95% one, so no wild draw sways it."""
-    tails = [(1 + side * each) / 2 for each in (level, DEFAULT_LEVEL) for side in (-1, 1)]
-    median, low, high, least, most = np.quantile(draws, [0.5, *tails]).tolist()
+    median, low, high = median_and_interval(draws.ravel(), level).tolist()
+    _, least, most = median_and_interval(draws.ravel(), DEFAULT_LEVEL).tolist()
     return IntervalEstimate(median, (most - least) / (2 * critical_value()), (low, high))
 
 

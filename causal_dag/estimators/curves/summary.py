@@ -15,6 +15,7 @@ from causal_dag.estimators.curves.cautions import (
     long_tail_notes,
     observed_spend,
     of_the_total,
+    shrunk_lag_notes,
 )
 from causal_dag.estimators.curves.experiments import conflict_note, experiment_notes
 from causal_dag.estimators.curves.parameters import fitted_curve
@@ -22,6 +23,7 @@ from causal_dag.estimators.curves.response import Response, ResponseCurve, Roas
 from causal_dag.estimators.curves.returns import (
     counted_window,
     effect_draws,
+    median_and_interval,
     money_per_unit,
     roas_draws,
     summarised,
@@ -125,9 +127,8 @@ def _roas(plan: Plan, model: FittedModel, name: str, effects: Floats, average: F
 def _trace(
     model: FittedModel, windows: Mapping[str, tuple[Term, ...]], seen: Mapping[str, Floats], level: float
 ) -> dict[str, ResponseCurve]:
-    steps = (
-        np.linspace(0, 1, _POINTS_ON_A_CURVE) ** 1.5
-    )  # Closest together near zero, where curves bend most.
+    # Closest together near zero, where curves bend most.
+    steps = np.linspace(0, 1, _POINTS_ON_A_CURVE) ** 1.5
     traces = {}
     for name, observed in seen.items():
         equation, position = last_curves(model)[name]
@@ -137,9 +138,7 @@ def _trace(
         changes = [WindowChange(windows[name], each * stretch - model.causes[name]) for each in (0, *spend)]
         with np.errstate(all="ignore"):
             effects = window_effects(model, changes).sum(axis=-1)
-        value, low, high = np.quantile(
-            effects[1:] - effects[0], [0.5, (1 - level) / 2, (1 + level) / 2], axis=1
-        )
+        value, low, high = median_and_interval((effects[1:] - effects[0]).T, level)
         traces[name] = ResponseCurve(spend, value, low, high, observed)
     return traces
 
@@ -160,9 +159,7 @@ def _form_notes(plan: Plan, model: FittedModel) -> Iterator[Note]:
         yield Note("curves.indirect_effect", names=tuple(indirect), outcome=outcome)
     if outcome in linear:
         yield Note("curves.outcome_feedback", outcome=outcome)
-    for each in model.equations:
-        if names := each.shrunk_confounders:
-            yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=names)
+    yield from shrunk_lag_notes(model)
     if plan.options.errors:
         yield Note("curves.errors_unused")
 

@@ -9,7 +9,7 @@ from causal_dag.estimators.calendar import calendar_note, node_calendar
 from causal_dag.estimators.curves.national import with_national_spend_shared
 from causal_dag.graph.channels import SIZE, VALUE, spend_key
 from causal_dag.graph.graph import Graph
-from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.media import MediaTable, with_gaps_bridged
 from causal_dag.tables.segments import segment_table
@@ -27,7 +27,7 @@ def media_table(
     A category leaves out its first label, unless ``every_label`` is set.
     """
     columns = {node: _numeric_columns(graph, dataset, node, every_label) for node in sorted(measured)}
-    columns |= {node: _calendar_columns(graph, dataset, node) for node in sorted(dated)}
+    columns |= {node: calendar_rows(graph, node, dataset, dataset.period) for node in sorted(dated)}
     read = {key: values[0] for key, values in dataset.columns.items()}
     amounts = {SIZE, VALUE, *map(spend_key, graph.channels)}
     of_nodes = {key: values for key, values in dataset.columns.items() if key not in amounts}
@@ -62,6 +62,7 @@ def _numeric_columns(graph: Graph, dataset: Dataset, node: str, every_label: boo
     return columns
 
 
-def _calendar_columns(graph: Graph, dataset: Dataset, node: str) -> Mapping[str, Floats]:
-    by_period = node_calendar(node, graph.details(node), dataset)
-    return {node + suffix: values[dataset.period] for suffix, values in by_period.items()}
+def calendar_rows(graph: Graph, node: str, axis: Dataset, period: Integers | None) -> dict[str, Floats]:
+    """A calendar node's columns, for rows in these periods of the time ``axis``."""
+    by_period = node_calendar(node, graph.details(node), axis)
+    return {node + suffix: values[period] for suffix, values in by_period.items()}

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from causal_dag.estimators.calendar import node_calendar
+from causal_dag.estimators.curves.table import calendar_rows
+from causal_dag.fitting.equation import only_column
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation, FittedModel
 from causal_dag.fitting.period_axis import period_dates
@@ -58,10 +59,8 @@ def extended(graph: Graph, model: FittedModel, periods: int, seed: int) -> Fitte
         node: {name: repeated(each) for name, each in of.items()} for node, of in table.columns.items()
     }
     for node in graph.calendar_nodes & columns.keys():
-        by_period = node_calendar(node, graph.details(node), dataset)
-        columns[node] |= {
-            node + key: each[period] for key, each in by_period.items() if node + key in columns[node]
-        }
+        ahead = calendar_rows(graph, node, dataset, period)
+        columns[node] |= {name: each for name, each in ahead.items() if name in columns[node]}
     longer = MediaTable(
         dataset=dataset,
         columns=columns,
@@ -80,6 +79,6 @@ def _predict_in_place(model: FittedModel, table: MediaTable, grid: Grid, rows: I
     for count, equation in enumerate(model.equations, 1):
         node = equation.specification.outcome
         if node not in table.spend:
-            (column,) = table.columns[node].values()
+            column = only_column(table, node)
             so_far = replace(model, equations=model.equations[:count])
             column[rows] = predict(so_far, Targets(table, grid, rows, followed=()), 0.5, seed)[0]

@@ -16,7 +16,7 @@ from causal_dag.media.planning.future import extended, reach
 from causal_dag.media.planning.national import national_channels
 from causal_dag.media.planning.options import HorizonOptions
 from causal_dag.media.record import FitRecord
-from causal_dag.media.rows import Window, row_label
+from causal_dag.media.rows import Window, period_label
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.scm.interventions import Schedule
 
@@ -62,7 +62,7 @@ class Horizon:
         if periods.stop > known:
             model = extended(record.graph, model, periods.stop - known + reach(model), record.seed)
         dataset = model.table.dataset
-        start, end = (row_label(dataset, int(np.argmax(model.grid.period == periods[k])))[0] for k in (0, -1))
+        start, end = (period_label(dataset, periods[k]) for k in (0, -1))
         window = Window.of(dataset, model.grid, WindowOptions(start=start, end=end, units=units))
         return cls(model, window, known, national_channels(record))
 

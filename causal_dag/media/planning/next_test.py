@@ -36,7 +36,7 @@ from causal_dag.media.planning.surface import Surface
 from causal_dag.media.planning.tried import draft_of_scenario
 from causal_dag.media.prediction import cycle
 from causal_dag.media.record import FitRecord
-from causal_dag.media.rows import row_label
+from causal_dag.media.rows import period_label
 from causal_dag.numerics.arrays import Floats
 from causal_dag.scm.interventions import scaled
 
@@ -211,7 +211,7 @@ def _designs(
             )
             extra = [TESTED_SHARE * _extra_spend(future, each) for each in scenarios]
         start, end, until = (
-            row_label(model.table.dataset, int(np.argmax(period == each)))[0]
+            period_label(model.table.dataset, each)
             for each in (during[0], during[-1], during.start + measured - 1)
         )
         std_error = _deviation_of_sums(noise, measured)

@@ -16,7 +16,7 @@ from causal_dag.media.new_rows import new_cells
 from causal_dag.media.planning.horizon import Draft, Horizon, value_under
 from causal_dag.media.planning.national import is_billed, shared_out
 from causal_dag.media.record import FitRecord
-from causal_dag.media.rows import row_label
+from causal_dag.media.rows import row_place
 from causal_dag.media.scenarios import Changes, read_scenario
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.tables.dataset import Dataset
@@ -119,7 +119,7 @@ def require_only_spend_to_change(
     def require_as_today(header: str, given: Floats, own: Floats, dataset: Dataset, repair: str) -> None:
         own = own[_rows_of(record, horizon, dataset)]
         if not _is_alike(given, own):
-            place = _place(dataset, np.abs(given - own).argmax())
+            place = row_place(dataset, np.abs(given - own).argmax())
             raise DataError(
                 f"'{header}' differs from today's plan, as at {place}, but a table can change only channels.",
                 f"Leave that column out. {repair}".strip(),
@@ -172,7 +172,7 @@ def _amounts(record: FitRecord, horizon: Horizon, planned: Dataset, channel: str
     is_negative = np.less(list(given.values()), 0).any(axis=0) & (amounts[:, rows] >= 0).all(axis=0)
     if is_negative.any():
         raise DataError(
-            f"'{channel}' is negative at {_place(planned, is_negative.argmax())}.", "Give it 0 or more."
+            f"'{channel}' is negative at {row_place(planned, is_negative.argmax())}.", "Give it 0 or more."
         )
     if spend_key(channel) in given:
         paid = given[spend_key(channel)] * national_shares(record, horizon, channel)[rows]
@@ -243,12 +243,8 @@ def _is_alike(amounts: Floats, today: Floats, leeway: float = 1) -> bool:
 
 def _require_rows(planned: Dataset, is_known: Mask) -> None:
     if not is_known.all():
+        place = row_place(planned, is_known.argmin())
         raise DataError(
-            f"The fit has no row for {_place(planned, is_known.argmin())}, and so no plan to compare with.",
+            f"The fit has no row for {place}, and so no plan to compare with.",
             "Leave that row out.",
         )
-
-
-def _place(dataset: Dataset, row: np.intp) -> str:
-    time, unit = row_label(dataset, int(row))
-    return time if unit is None else f"{time} in {unit}"
