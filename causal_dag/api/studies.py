@@ -8,12 +8,13 @@ from causal_dag.api.simulation import ModelSource, as_model
 from causal_dag.api.sources import as_graph
 from causal_dag.core.notes import Note
 from causal_dag.core.options.keywords import public
+from causal_dag.core.options.kinds import as_list
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.target import PopulationOptions
-from causal_dag.studies.options import RunOptions, StudyOptions, SummaryOptions, as_list
+from causal_dag.studies.options import RunOptions, StudyOptions, SummaryOptions
 
 if TYPE_CHECKING:
     from causal_dag.simulation.streams import Array

@@ -13,6 +13,7 @@ import numpy as np
 
 from causal_dag.estimators.result import Estimate
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal, run_starts
+from causal_dag.numerics.rounding import stable_order
 from causal_dag.tables.arms import take_rows
 from causal_dag.tables.dataset import Dataset
 
@@ -96,14 +97,9 @@ def _surrogates(series: Floats, count: int, rng: np.random.Generator) -> Floats:
 
 
 def _order_within_rows(series: Floats) -> Integers:
-    """An ``argsort`` in which values that differ by rounding tie, and ties keep their order.
-
-    Each position rides in the low digits of its key, as a plain sort is several times faster.
-    """
-    periods = series.shape[-1]
+    """An ``argsort`` in which values that differ by rounding tie, and ties keep their order."""
     step = _RESOLUTION * np.abs(series).max(axis=-1, keepdims=True)
-    keys = np.rint(series * reciprocal(step, step > 0)).astype(np.int64)
-    return np.asarray(np.sort(keys * periods + np.arange(periods)) % periods)
+    return stable_order(np.rint(series * reciprocal(step, step > 0)).astype(np.int64))
 
 
 def _rows_of_units(data: Dataset) -> list[Integers]:

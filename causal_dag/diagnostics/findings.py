@@ -83,8 +83,3 @@ class NotApplicable(Finding):
 
 def status_of(name: str, p_value: float) -> Status:
     return "failed" if p_value < FALSE_ALARM_RATES[name] else "passed"
-
-
-def comparable(statistic: float) -> float:
-    """A statistic to nine digits, so that rounding cannot order two that are equal."""
-    return float(f"{statistic:.8e}")

@@ -14,7 +14,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from causal_dag.diagnostics.findings import comparable
 from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.diagnostics.statements import Statement, over_time
 from causal_dag.estimators.rows import Rows
@@ -22,6 +21,7 @@ from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Integers, reciprocal, sum_by
 from causal_dag.numerics.least_squares import whiten
 from causal_dag.numerics.matrix import Feature, Matrix
+from causal_dag.numerics.rounding import comparable
 from causal_dag.numerics.variances import Axes, period_ranks, t_p_value
 
 # These are judgements. benchmarks/diagnose_error_rates.py and tests/diagnostics/test_error_rates.py check the

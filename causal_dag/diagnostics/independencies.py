@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from causal_dag.core.notes import Note
 from causal_dag.core.progress import tracked
-from causal_dag.diagnostics.findings import Finding, NotApplicable, comparable, status_of
+from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
 from causal_dag.diagnostics.independence_test import IndependenceTest, gcm_test
 from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.diagnostics.statements import Statement
@@ -18,6 +18,7 @@ from causal_dag.errors import GraphError
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.implications import Implications
 from causal_dag.graph.notation import Edge, Term
+from causal_dag.numerics.rounding import comparable
 
 _NAME = "independencies"
 # Limits on time.

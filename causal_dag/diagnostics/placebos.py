@@ -12,10 +12,10 @@ from causal_dag.diagnostics.independence_test import IndependenceTest, gcm_test
 from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.diagnostics.statements import Statement, completed
 from causal_dag.errors import OptionError
-from causal_dag.graph.dag import Dag
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
+from causal_dag.graph.summary_graph import summary_dag
 
 _MOST_FOUND = 5  # A judgement: each further test costs the others power.
 
@@ -126,7 +126,7 @@ def _bonferroni(tests: list[IndependenceTest]) -> tuple[IndependenceTest, ...]:
 
 def _candidates(graph: Graph, question: Question) -> list[str]:
     """Measured nodes that share a cause with the outcome, and neither cause nor follow the treatment."""
-    series = _summary_graph(graph)
+    series = summary_dag(graph)
     position = graph.positions
     treatments = [position[name] for name in question.treatment_names]
     causes = series.ancestors([position[question.outcome]], avoiding=set(treatments))
@@ -141,11 +141,5 @@ def _candidates(graph: Graph, question: Question) -> list[str]:
 
 def _affected_by(graph: Graph, names: tuple[str, ...]) -> set[str]:
     """The named series and all that they affect, at any lag."""
-    descendants = _summary_graph(graph).descendants(graph.positions[name] for name in names)
+    descendants = summary_dag(graph).descendants(graph.positions[name] for name in names)
     return {graph.nodes[node] for node in descendants}
-
-
-def _summary_graph(graph: Graph) -> Dag:
-    """One node for each series. Feedback makes cycles, which ancestors and descendants allow."""
-    causes = [{name for name, _ in graph.parents(node)} - {node} for node in graph.nodes]
-    return Dag([sorted(graph.positions[name] for name in names) for names in causes])

@@ -13,7 +13,7 @@ import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.core.progress import tracked
-from causal_dag.diagnostics.findings import Finding, NotApplicable, comparable, status_of
+from causal_dag.diagnostics.findings import Finding, NotApplicable, status_of
 from causal_dag.diagnostics.independence_test import FEWEST_SPARE_ROWS
 from causal_dag.diagnostics.observed import ObservedData
 from causal_dag.estimators.controls import Controls, added_lags, choose_controls
@@ -28,6 +28,7 @@ from causal_dag.graph.notation import Term
 from causal_dag.graph.question import Question
 from causal_dag.numerics.arrays import Floats, reciprocal
 from causal_dag.numerics.least_squares import Influence, least_squares
+from causal_dag.numerics.rounding import comparable
 from causal_dag.numerics.variances import t_p_value
 
 _NAME = "valid_sets"

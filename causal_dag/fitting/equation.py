@@ -10,7 +10,7 @@ import numpy as np
 from causal_dag.errors import DataError
 from causal_dag.fitting.baseline import Baseline, Control
 from causal_dag.fitting.columns import CurveColumns
-from causal_dag.fitting.feedback import feedback_lag, series_of
+from causal_dag.fitting.feedback import feedback_lag, summary_graph
 from causal_dag.fitting.form import Form, Modifiers
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.measurements import log_normal
@@ -114,7 +114,7 @@ def _outcome_scale(node: str, outcome: Floats, table: MediaTable, grid: Grid, ma
 
 
 def _follows_the_year(graph: Graph, node: str) -> bool:
-    return any(graph.details(each).calendar == "yearly" for each in nx.ancestors(series_of(graph), node))
+    return any(graph.details(each).calendar == "yearly" for each in nx.ancestors(summary_graph(graph), node))
 
 
 def _stated_curve(graph: Graph, specification: Specification, node: str, grid: Grid) -> StatedCurve:

@@ -18,7 +18,7 @@ from causal_dag.graph.notation import Term
 _SHORTEST_ECHO = 4
 
 
-def series_of(graph: Graph) -> "nx.DiGraph[str]":
+def summary_graph(graph: Graph) -> "nx.DiGraph[str]":
     """The graph without its lags, and without the edges from a node to itself."""
     series: nx.DiGraph[str] = nx.DiGraph()
     series.add_nodes_from(graph.nodes)
@@ -28,7 +28,7 @@ def series_of(graph: Graph) -> "nx.DiGraph[str]":
 
 def loop_through(graph: Graph, node: str, held: Collection[str]) -> set[str]:
     """The node, and those by which it acts on itself while the ``held`` ones do not react."""
-    series = series_of(graph)
+    series = summary_graph(graph)
     series.remove_nodes_from({*held} - {node})
     return {node} | (nx.descendants(series, node) & nx.ancestors(series, node))
 
@@ -62,13 +62,13 @@ def feedback_lag(graph: Graph, node: str, causes: Collection[str]) -> int:
 def without_feedback(graph: Graph) -> Graph:
     """With no edge from the outcome to itself or to any of its causes."""
     outcome = graph.outcome or ""
-    return without_edges(graph, outcome, {outcome, *nx.ancestors(series_of(graph), outcome)})
+    return without_edges(graph, outcome, {outcome, *nx.ancestors(summary_graph(graph), outcome)})
 
 
 def with_fixed_budgets(graph: Graph, treatments: Collection[str] = ()) -> Graph:
     """The graph along which an effect passes: the outcome echoes, but moves no channel or treatment."""
     outcome = graph.outcome or ""
-    budgets = nx.ancestors(series_of(graph), outcome) - loop_through(
+    budgets = nx.ancestors(summary_graph(graph), outcome) - loop_through(
         graph, outcome, {*graph.channels, *treatments}
     )
     return without_edges(graph, outcome, budgets)

@@ -5,6 +5,7 @@
 Neither holds a prior or anything of the sampler's, so they are all that a fitted equation has to keep.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -56,6 +57,11 @@ class Form:
         if draws.drift.size:
             factors *= 1 + draws.drift.take(np.arange(periods), axis=1, mode="clip")
         return np.asarray(factors[:, None])
+
+    def time_coefficients(self, draws: "Draws") -> Iterator[tuple[TimePart, Floats]]:
+        """Each part of time, with its coefficients, of shape (draws, columns)."""
+        widths = [len(part.columns(np.arange(1))) for part in self.time_parts]
+        return zip(self.time_parts, np.split(draws.baseline, np.cumsum(widths), axis=1), strict=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from causal_dag.fitting.calibration import calibrated_curve
 from causal_dag.fitting.equation import Equation, build_equation, only_column
 from causal_dag.fitting.evidence import MeasuredEvidence
 from causal_dag.fitting.experiments import PlacedExperiment, place_experiments
-from causal_dag.fitting.feedback import series_of, without_feedback
+from causal_dag.fitting.feedback import summary_graph, without_feedback
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.measurements import Belief, Contrast, Measurement, log_normal
@@ -102,7 +102,7 @@ def unusable_priors(graph: Graph, specifications: Sequence[Specification]) -> tu
     priced = [node for node in last.causes if graph.declared_details(node).prior_roas]
     if not priced:
         return ()
-    series = series_of(without_feedback(graph))
+    series = summary_graph(without_feedback(graph))
     held = {*last.causes, *(term.name for term in last.controls)} - {each.outcome for each in specifications}
     mediating = held & nx.ancestors(series, last.outcome)
     return tuple(node for node in priced if mediating & nx.descendants(series, node))

@@ -20,7 +20,7 @@ from graphlib import TopologicalSorter
 import networkx as nx
 
 from causal_dag.errors import GraphError, NotIdentifiedError
-from causal_dag.fitting.feedback import loop_through, own_lags, series_of, without_edges, without_feedback
+from causal_dag.fitting.feedback import loop_through, own_lags, summary_graph, without_edges, without_feedback
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, find_adjustment
@@ -82,7 +82,7 @@ def _structure(graph: Graph, absent: frozenset[str], grouped: frozenset[str]) ->
     echo = own_lags(graph, outcome, loop)
     absent |= loop - {outcome}  # To hold one of these fixed would stop the echo.
     graph = without_feedback(graph)
-    series = series_of(graph)
+    series = summary_graph(graph)
     unmodelled = graph.latent | graph.selected | absent | grouped | _in_loops(graph, series)
     finder = _Finder(graph, series, absent, echo)
     for channel in graph.channels:
@@ -120,7 +120,7 @@ def _structure(graph: Graph, absent: frozenset[str], grouped: frozenset[str]) ->
 
 def measured_causes(graph: Graph) -> set[str]:
     """The nodes that a fit may use: those with a path to the outcome, or to a selected node."""
-    series = series_of(graph)
+    series = summary_graph(graph)
     ends = {graph.outcome or "", *graph.selected}
     return {node for end in ends for node in nx.ancestors(series, end)} - graph.latent - graph.selected
 
@@ -128,6 +128,11 @@ def measured_causes(graph: Graph) -> set[str]:
 def has_curve(graph: Graph, node: str) -> bool:
     details = graph.declared_details(node)
     return node in graph.channels or bool(details.adstock or details.saturation)
+
+
+def is_in_every_baseline(graph: Graph, node: str) -> bool:
+    """A trend or a season, which therefore needs no control of its own."""
+    return graph.details(node).calendar in ("trend", "yearly")
 
 
 def stated_max_lag(graph: Graph, node: str, outcome: str) -> int | None:
@@ -157,7 +162,7 @@ def shortest_delay(graph: Graph, node: str, outcome: str) -> int:
 def is_bypass(graph: Graph, specification: Specification, node: str) -> bool:
     """Whether the graph has all of a cause's effect pass through the equation's other causes."""
     others = {*specification.causes} - {node}
-    series = nx.restricted_view(series_of(graph), others, ())
+    series = nx.restricted_view(summary_graph(graph), others, ())
     return node in specification.causes and not nx.has_path(series, node, specification.outcome)
 
 
@@ -273,12 +278,12 @@ class _Finder:
     def _specification(self, outcome: str, causes: Iterable[Term], controls: Iterable[Term]) -> Specification:
         causes = sorted(causes)
         names = tuple(dict.fromkeys(term.name for term in causes))
-        # A cause's own earlier periods are in its curve, and every baseline has a trend and a season.
+        # A cause's own earlier periods are in its curve.
         controls = [
             term
             for term in sorted(controls)
             if not (term.name in names and has_curve(self.graph, term.name))
-            and self.graph.details(term.name).calendar not in ("trend", "yearly")
+            and not is_in_every_baseline(self.graph, term.name)
         ]
         upstream = {node for name in names for node in nx.ancestors(self.series, name)}
         confounded = [{*e[:2]} for e in self.graph.declared_edges if e.bidirected]

@@ -8,12 +8,12 @@ variance. A 0/1 column has the variance p(1 - p). These are MatchIt's definition
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from causal_dag.numerics.arrays import Floats, Integers, Mask, is_binary, reciprocal, sum_by
+from causal_dag.numerics.intervals import NORMAL
 from causal_dag.numerics.rounding import largest_first, stable_order
 
 TOLERABLE_DIFFERENCE = 0.1  # The field's convention, and a guide in MatchIt's plots.
@@ -78,7 +78,7 @@ class Balance:
         if not uneven:
             return []
         shares = np.subtract(*_shares(self._treated, self._weights)[2:])
-        critical = NormalDist().inv_cdf(1 - _FAMILYWISE_ERROR / 2 / len(self.names))
+        critical = NORMAL.inv_cdf(1 - _FAMILYWISE_ERROR / 2 / len(self.names))
 
         def stands_out(entry: int) -> bool:
             covariate, label = self._sources[entry]

@@ -71,16 +71,11 @@ def fit_shrunk(
 
 
 def shrunk_regression(
-    features: Floats,
-    target: Floats,
-    weights: Floats | None = None,
-    *,
-    curved: bool = True,
-    is_logistic: bool = False,
+    features: Floats, target: Floats, weights: Floats | None = None, *, curved: bool = True
 ) -> Predictor:
     """Lines and, if ``curved``, such curves and products as the data support."""
     basis = CosineBasis(features, target, curved=curved)
-    fit = fit_shrunk(basis.blocks(features), target, weights, is_logistic=is_logistic)
+    fit = fit_shrunk(basis.blocks(features), target, weights)
     return partial(_predict, basis, fit)
 
 

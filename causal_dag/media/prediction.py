@@ -128,11 +128,8 @@ def _drift(
     """New breaks, bends and shared shocks, each like a past one but of either sign. Shape (draws, later)."""
     fitted = model.grid.shape[1]
     drift = np.zeros((len(draws), periods - fitted))
-    start = 0
-    for part in equation.form.time_parts if drift.size else ():
-        width = len(part.columns(np.arange(1)))
-        past = draws.baseline[:, start : start + width]
-        start += width
+    for part, past in equation.form.time_coefficients(draws) if drift.size else ():
+        width = past.shape[1]
         if not (width and isinstance(part, Breaks | Hinges | SharedShocks)):
             continue
         sizes = np.take_along_axis(past, rng.integers(width, size=drift.shape), axis=1)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from causal_dag.core.notes import HasNotes, Note
-from causal_dag.core.options.kinds import File, Number
+from causal_dag.core.options.kinds import File, Number, as_list
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.results import Plottable, presenter, saved
@@ -228,10 +228,7 @@ class Fit(FitRecord, Plottable, HasNotes):
         """
         import pandas as pd
 
-        given = (
-            multiples if isinstance(multiples, Iterable) and not isinstance(multiples, str) else [multiples]
-        )
-        factors = [_MULTIPLE.parse("multiples", each) for each in given]
+        factors = [_MULTIPLE.parse("multiples", each) for each in as_list(multiples)]
         channels = self._identified
         window = self._window(start, end, units)
         figures = curves.response_curves(self.model, channels, factors, self._level(level), window)

@@ -34,6 +34,11 @@ def snapped(values: Floats, scale: float | None = None, bits: int = _GRID_BITS) 
     return np.asarray(np.rint(values / step) * step)
 
 
+def comparable(statistic: float) -> float:
+    """A statistic to nine digits, so that rounding cannot order two that are equal."""
+    return float(f"{statistic:.9g}")
+
+
 def largest_first(values: Floats) -> Integers:
     """A descending ``argsort`` of values of about unit size, in which near ties keep their order."""
     return np.argsort(-values.round(9), kind="stable")

@@ -17,7 +17,7 @@ Results have shape (replications, estimates).
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.special import chdtri, stdtr, stdtrit
@@ -233,13 +233,8 @@ def _hc1(influence: Influence, axes: Axes) -> StandardErrors:
     )
 
 
-def _hc2(influence: Influence, axes: Axes) -> StandardErrors:
-    scores, of_exact_rows = _scores(influence, 0.5)
-    return from_variance(np.vecdot(scores, scores) + of_exact_rows, influence.residual_df[:, None])
-
-
-def _hc3(influence: Influence, axes: Axes) -> StandardErrors:
-    scores, of_exact_rows = _scores(influence, 1)
+def _leverage_adjusted(power: float, influence: Influence, axes: Axes) -> StandardErrors:
+    scores, of_exact_rows = _scores(influence, power)
     return from_variance(np.vecdot(scores, scores) + of_exact_rows, influence.residual_df[:, None])
 
 
@@ -364,8 +359,8 @@ _KINDS: dict[str, Callable[[Influence, Axes], StandardErrors]] = {
     "classical": _classical,
     "hc0": _hc0,
     "hc1": _hc1,
-    "hc2": _hc2,
-    "hc3": _hc3,
+    "hc2": partial(_leverage_adjusted, 0.5),
+    "hc3": partial(_leverage_adjusted, 1),
     "newey-west": _newey_west,
     "ewc": cosine_errors,
     "cluster": _cluster,

@@ -14,14 +14,14 @@ from causal_dag.scm.expression import Call, Expression, Number, Period, PythonFu
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.holidays import any_holiday
 
-_PER_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
+PER_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
 # Later dates have no four-digit year, and pandas 2 ends in 2262.
 _MOST_YEARS = 240
 
 
 @dataclass(frozen=True)
 class Clock:
-    """``spacing`` is a key of ``_PER_YEAR``, or "period" for a plain count."""
+    """``spacing`` is a key of ``PER_YEAR``, or "period" for a plain count."""
 
     column: str
     spacing: str
@@ -42,7 +42,7 @@ class Clock:
         """From January 2020. None where periods are only counted, as in a series too long to date."""
         if self.spacing == "period":
             return None
-        if periods.max() > _MOST_YEARS * _PER_YEAR[self.spacing] and not self.needs_dates:
+        if periods.max() > _MOST_YEARS * PER_YEAR[self.spacing] and not self.needs_dates:
             return None
         if self.spacing in ("day", "week"):
             return np.datetime64("2020-01-06") + periods * (7 if self.spacing == "week" else 1)
@@ -54,7 +54,7 @@ class Clock:
         calendar = details.calendar
         if details.country is not None:
             return PythonFunction(partial(self._has_holiday, details.country), ("t",), (Period(),), ())
-        per_year = _PER_YEAR.get(self.spacing, _PER_YEAR["week"])
+        per_year = PER_YEAR.get(self.spacing, PER_YEAR["week"])
         if calendar == "trend":
             return Call("/", (Period(), Number(per_year)))
         cycle = per_year if calendar == "yearly" else 7

@@ -1,11 +1,11 @@
 """What a user may say about a study or a rehearsal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.core.options.declaration import Options, declared, option
-from causal_dag.core.options.kinds import Assignments, File, Kind, Names, Number, Switch, Whole
+from causal_dag.core.options.kinds import Assignments, File, Kind, Names, Number, Switch, Whole, as_list
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.output import PathLike
 from causal_dag.core.spelling import flag
@@ -52,11 +52,6 @@ class _Sweep(Assignments):
 class _GraphSource(Kind):
     annotation = "Graph | Model | str | PathLike[str]"
     metavar = "GRAPH"
-
-
-def as_list(given: Any) -> list[Any]:
-    """The items of a collection, or else the one value."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _sizes(default: str) -> Any:

@@ -18,6 +18,7 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.core.results import presenter
 from causal_dag.numerics.intervals import NORMAL, critical_value
+from causal_dag.numerics.rounding import comparable
 from causal_dag.simulation.streams import Array
 from causal_dag.studies.performance import Performance, aim_alike
 
@@ -148,7 +149,7 @@ def _is_biased(performance: Performance) -> bool:
 
 def _final_rmse(performance: Performance) -> float:
     """Two methods can be one estimator but for rounding, which must not choose between them."""
-    return float(f"{performance.rows[-1]['rmse']:.9g}")
+    return comparable(performance.rows[-1]["rmse"])
 
 
 def _crossover(biased: Performance, unbiased: Performance) -> SampleSize:

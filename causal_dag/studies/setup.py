@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from causal_dag.core.notes import Note
+from causal_dag.core.options.kinds import as_list
 from causal_dag.core.spelling import as_key, spelt
 from causal_dag.errors import LimitError, OptionError, located
 from causal_dag.estimators.curves.amounts import amount_notes
@@ -40,7 +41,6 @@ from causal_dag.studies.estimator_options import (
     mediation_estimators,
 )
 from causal_dag.studies.estimators import FunctionEstimator, MethodEstimator, StudyEstimator
-from causal_dag.studies.options import as_list
 from causal_dag.studies.placeholders import MissingFunction
 
 _PILOT_ROWS = 1000  # A judgement: eight samples of this size show whether a treatment is 0 or 1.

@@ -12,7 +12,7 @@ not. Features have shape (people, features), and weights (estimates, controls), 
 
 import numpy as np
 
-from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.estimators.estimates import IntervalEstimate, interval_estimate
 from causal_dag.numerics.arrays import Floats, Mask
 from causal_dag.numerics.variances import from_variance
 
@@ -77,6 +77,4 @@ def difference_in_means(outcome: Floats, group: Mask, level: float) -> IntervalE
 
 
 def _t_interval(value: float, variance: float, df: float, level: float) -> IntervalEstimate:
-    std_errors = from_variance(np.array([variance]), df)
-    margin = float(std_errors.margin(level)[0])
-    return IntervalEstimate(value, float(std_errors.std_error[0]), (value - margin, value + margin))
+    return interval_estimate(value, from_variance(np.array([variance]), df), level)

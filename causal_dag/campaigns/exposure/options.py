@@ -1,11 +1,10 @@
 """What a user may say about an out-of-home campaign and its tables."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.core.options.declaration import Options, option
-from causal_dag.core.options.kinds import Choice, Kind, Names, Text, Whole
+from causal_dag.core.options.kinds import Choice, Kind, Names, Text, Whole, as_list
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
@@ -24,7 +23,7 @@ class _Places(Names):
     """Cells of the visits' table, so a number stays one until it is spelt as they are."""
 
     def parse(self, name: str, value: Any) -> tuple[Any, ...]:
-        return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+        return tuple(as_list(value))
 
 
 class _Headers(Names):

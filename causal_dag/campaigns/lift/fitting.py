@@ -111,9 +111,8 @@ class PanelFit:
 
 def fit_panel(panel: Panel, specification: Specification, placebos: bool = True) -> PanelFit:
     if specification.detrends_first and specification.align is None:
-        specification = replace(
-            specification, align="shift"
-        )  # The line's intercept, which a drift moves too.
+        # The line's intercept, which a drift moves too.
+        specification = replace(specification, align="shift")
     cohorts = panel.cohorts()
     fit = specification.method.fit
     parts = []

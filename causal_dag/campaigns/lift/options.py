@@ -1,13 +1,12 @@
 """What a user may say about a campaign, the method for its lift, and its table."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from causal_dag.campaigns.lift.methods.cohort_fit import ALIGNMENTS
 from causal_dag.campaigns.lift.methods.registry import METHODS
 from causal_dag.core.options.declaration import Options, option
-from causal_dag.core.options.kinds import Choice, Kind, Switch, Text, Whole
+from causal_dag.core.options.kinds import Choice, Kind, Switch, Text, Whole, as_list
 from causal_dag.core.options.level import LevelOption
 from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
@@ -23,7 +22,7 @@ class Labels(Kind):
     is_repeatable = True
 
     def parse(self, name: str, value: Any) -> tuple[Any, ...]:
-        return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+        return tuple(as_list(value))
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,11 @@ def refusal(name: str, value: object, rule: str, repair: str = "") -> OptionErro
     return OptionError(f"{flag(name)} must be {rule}, not '{value}'.", repair)
 
 
+def as_list(given: Any) -> list[Any]:
+    """The items of a collection, or else the one value."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 class Text(Kind):
     """A name or a label. A number, such as the label 2024, is taken as its text."""
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from causal_dag.estimators.curves.terms import targets, usable_curves
 from causal_dag.estimators.planning import Plan
 from causal_dag.fitting.feedback import loop_through, own_lags
-from causal_dag.fitting.structure import Specification, stated_max_lag
+from causal_dag.fitting.structure import Specification, is_in_every_baseline, stated_max_lag
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.graph.question import longest_delay
@@ -20,13 +20,10 @@ def own_equation(plan: Plan) -> Specification:
     outcome = question.outcome
     curves = usable_curves(plan)
     curved = {term for terms in curves.values() for term in terms}
-    linear = ({*question.treatment, *plan.controls} - curved) | _tied(plan, curved)
+    linear = ({*question.treatment, *plan.controls} - curved) | _otherwise_connected(plan, curved)
     echo = _echo(plan)
-    # Every baseline has a trend and a season.
     controls = sorted(
-        term
-        for term in linear - {*question.treatment, *echo}
-        if graph.details(term.name).calendar not in ("trend", "yearly")
+        term for term in linear - {*question.treatment, *echo} if not is_in_every_baseline(graph, term.name)
     )
     return Specification(
         outcome=outcome,
@@ -54,10 +51,10 @@ def _echo(plan: Plan) -> tuple[Term, ...]:
     return own_lags(plan.graph, question.outcome, loop)
 
 
-def _tied(plan: Plan, curved: set[Term]) -> set[Term]:
-    """The terms that are tied to the outcome in some way besides their curve, and so need a slope too.
+def _otherwise_connected(plan: Plan, curved: set[Term]) -> set[Term]:
+    """The terms that are d-connected to the outcome by more than their curve, and so need a slope too.
 
-    An invalid set leaves such ties on purpose.
+    An invalid set leaves such paths open on purpose.
     """
     graph = plan.graph
     outcome = plan.question.outcome
@@ -67,7 +64,7 @@ def _tied(plan: Plan, curved: set[Term]) -> set[Term]:
     edges = [e for e in graph.edges if e.bidirected or (e[:2] not in fitted and e.source != outcome)]
     rest = graph.for_question(None, None).replace(edges=edges, nodes=graph.nodes)
     present = {*plan.question.treatment, *plan.controls, *curved}
-    tied = {
+    connected = {
         term
         for term in curved
         if plan.valid and not rest.is_d_separated([term], [Term(outcome)], present - {term})
@@ -75,5 +72,5 @@ def _tied(plan: Plan, curved: set[Term]) -> set[Term]:
     for name, terms in curves.items():
         acts_on = targets(plan, name)
         if outcome not in acts_on and any(longest_delay(graph, node, outcome) for node in acts_on):
-            tied |= terms
-    return tied
+            connected |= terms
+    return connected

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from causal_dag.core.notes import Note
-from causal_dag.fitting.feedback import series_of, without_feedback
+from causal_dag.fitting.feedback import summary_graph, without_feedback
 from causal_dag.fitting.model import FittedExperiment, FittedModel
 from causal_dag.fitting.period_axis import PeriodAxis
 from causal_dag.graph.graph import Graph
@@ -66,7 +66,7 @@ def experiment_notes(graph: Graph, model: FittedModel, channels: Collection[str]
         is_of_a_part = all(each.placement != "whole" for each in model.experiments if each.channel == channel)
         yield Note("experiments.calibrated", channel=channel, is_of_a_part=is_of_a_part)
         yield from _unseen_carry_over(graph, model, channel)
-        downstream = nx.descendants(series_of(without_feedback(graph)), channel)
+        downstream = nx.descendants(summary_graph(without_feedback(graph)), channel)
         if driven := sorted((downstream & model.causes.keys()) - model.driven_by(channel)):
             yield Note("experiments.overlap", channel=channel, driven=tuple(driven))
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from causal_dag.core.notes import Note
 from causal_dag.estimators.planning import Plan
 from causal_dag.graph.checking import Check
-from causal_dag.graph.dag import Dag
 from causal_dag.graph.notation import Term
+from causal_dag.graph.summary_graph import summary_dag
 
 
 def fits_curves(plan: Plan) -> bool:
@@ -74,10 +74,7 @@ def targets(plan: Plan, name: str) -> set[str]:
 def _mediates(plan: Plan, name: str) -> bool:
     graph = plan.graph
     question = plan.question
-    # The arrows with their lags forgotten, which may leave cycles.
-    series = Dag(
-        [sorted({graph.positions[cause] for cause, _ in graph.parents(node)}) for node in graph.nodes]
-    )
+    series = summary_dag(graph)
     causes = {graph.positions[node] for node in question.treatment_names}
     end = graph.positions[question.outcome]
     return graph.positions[name] in series.descendants(causes, {end}) & series.ancestors([end], causes)

@@ -35,9 +35,8 @@ class ChosenSteps:
     steps: tuple[Step, ...]
     valid: bool
     notes: tuple[Note, ...]
-    incomplete: tuple[
-        str, ...
-    ]  # The nodes with empty cells, in which the graph took the rows to be complete.
+    # The nodes with empty cells, in which the graph took the rows to be complete.
+    incomplete: tuple[str, ...]
 
 
 def with_g_method(graph: Graph, options: EstimateOptions) -> EstimateOptions:

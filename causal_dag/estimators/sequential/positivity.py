@@ -35,7 +35,7 @@ class Positivity:
 
     def __init__(self, sample: Sample) -> None:
         self._sample = sample
-        self._chances: dict[tuple[Step, Term, int], tuple[Floats, Mask]] = {}
+        self._propensities: dict[tuple[Step, Term, int], tuple[Floats, Mask]] = {}
         self._varied: set[tuple[Step, Term]] = set()
 
     def check(self, regimes: Iterable[Regime]) -> list[Note]:
@@ -68,8 +68,8 @@ class Positivity:
         total = wanting.sum()
         if not total:
             return
-        chance, is_ruled_out = self._chance(step, term, level)
-        is_ruled_out = is_ruled_out | self._past_cut_offs(step, term, level, chance, peers)
+        propensity, is_ruled_out = self._propensity(step, term, level)
+        is_ruled_out = is_ruled_out | self._past_cut_offs(step, term, level, propensity, peers)
         labels = self._sample.labels.get(term.name)
         value = f"{format_terms([term])[0]} = {labels[level] if labels else level}"
         unsupported = wanting @ is_ruled_out
@@ -80,27 +80,27 @@ class Positivity:
                 "Positivity fails.",
                 "Ask about a rule that such rows do follow, or leave them out of the table and the question.",
             )
-        slim = wanting @ (is_ruled_out | (chance < _SLIM_CHANCE)) / total
+        slim = wanting @ (is_ruled_out | (propensity < _SLIM_CHANCE)) / total
         if slim > _MOST_UNSUPPORTED_SHARE:
             yield Note("estimates.slim_chances", value=value, share=round(slim, 2), chance=_SLIM_CHANCE)
 
-    def _chance(self, step: Step, term: Term, level: int) -> tuple[Floats, Mask]:
+    def _propensity(self, step: Step, term: Term, level: int) -> tuple[Floats, Mask]:
         """Each row's chance of this value, and whether its history rules the value out."""
         key = (step, term, level)
-        if key not in self._chances:
+        if key not in self._propensities:
             has_it = self._sample.values(term) == level
             fit = fit_glm(LOGISTIC, self._lines(step), 1.0 * has_it[None])
-            self._chances[key] = fit.mean[0], fit.separated[0] & ~has_it
+            self._propensities[key] = fit.mean[0], fit.separated[0] & ~has_it
             if self._sample.levels(term) == 2:
-                self._chances[step, term, 1 - level] = 1 - fit.mean[0], fit.separated[0] & has_it
-        return self._chances[key]
+                self._propensities[step, term, 1 - level] = 1 - fit.mean[0], fit.separated[0] & has_it
+        return self._propensities[key]
 
-    def _past_cut_offs(self, step: Step, term: Term, level: int, chance: Floats, peers: Mask) -> Mask:
+    def _past_cut_offs(self, step: Step, term: Term, level: int, propensity: Floats, peers: Mask) -> Mask:
         """The peers in a stretch of a column that lacks the value, be it only in one half of another."""
         sample = self._sample
         lines = self._lines(step)[0, 1:]
         has_it = (sample.values(term) == level)[None]
-        expected = chance * peers / design_effect(has_it, sample.cluster)[:, None]
+        expected = propensity * peers / design_effect(has_it, sample.cluster)[:, None]
         found = out_of_range(lines, has_it, expected, peers[None])[0]
         for column in sample.columns(step.predictors):
             if not column.is_two_valued:

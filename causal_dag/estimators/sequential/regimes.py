@@ -10,7 +10,7 @@ step sets x' and its second x.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,9 +33,7 @@ Setting = Mapping[Term, Floats]  # Each row's value of the treatments that are c
 class Regime:
     settings: tuple[Setting, ...]  # One for each step.
     label: Note | None = None  # None where its mean is only a means to a derivative.
-    at_mean: frozenset[Term] = field(
-        default_factory=frozenset
-    )  # Set to an estimate, which has its own error.
+    at_mean: frozenset[Term] = frozenset()  # Set to an estimate, which has its own error.
     is_at_once: bool = False  # Whether the last step's regression takes all the settings.
 
 

@@ -98,13 +98,13 @@ def _carry_over(done: FinishedFit, place: int) -> tuple[float, float] | None:
     of_lags[0, 1, positions] = np.cumsum(fitted.next_rho ** np.arange(_FURTHER_LAGS))[::-1]
     found = mixed.contrasts(of_lags, np.zeros((1, mixed.own.shape[1], 2, mixed.own.shape[2])))
     errors, _ = design_errors(design, found.marginal_influence, whitened=True)
-    chances = errors.with_bias(found.shared_bias).p_value(found.value)[0]
-    is_total_clear = chances[1] < max(chances[0], 0.05)
+    p_values = errors.with_bias(found.shared_bias).p_value(found.value)[0]
+    is_total_clear = p_values[1] < max(p_values[0], 0.05)
     size = float(found.value[0, int(is_total_clear)] * done.averaging.factors[place].mean())
     is_own = np.array([[term.name == effect.name for term in design.treatment]], float)
     counted = done.averaging.contrasts(fitted, is_own).value.item()
     return (
-        (size, 2 * float(chances.min())) if abs(size) > _LEAST_CARRIED * (abs(size) + abs(counted)) else None
+        (size, 2 * float(p_values.min())) if abs(size) > _LEAST_CARRIED * (abs(size) + abs(counted)) else None
     )
 
 
@@ -182,6 +182,6 @@ def _saturation(done: FinishedFit, place: int) -> tuple[float, float] | None:
     slopes[..., -len(below) :] = [np.eye(len(below))[0], below]
     found = mixed.contrasts(slopes, np.zeros((1, mixed.own.shape[1], 2, mixed.own.shape[2])))
     errors, _ = design_errors(design, found.marginal_influence, whitened=equation.is_filtered)
-    chance = float(errors.p_value(found.value)[0, 0])
+    p_value = float(errors.p_value(found.value)[0, 0])
     share = float(1 + found.value[0, 0] / found.value[0, 1])
-    return (share, chance) if found.value[0, 1] > 0 and abs(share) < _MOST_SLOPE_KEPT else None
+    return (share, p_value) if found.value[0, 1] > 0 and abs(share) < _MOST_SLOPE_KEPT else None

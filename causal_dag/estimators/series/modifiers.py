@@ -118,7 +118,7 @@ def _of_spread(design: Design, table: Dataset) -> Iterator[Modifier]:
 
 
 def _of_controls(design: Design, table: Dataset, deepest_lag: int) -> Iterator[Modifier]:
-    """Each control's line, and then the bend of each that can curve."""
+    """Each control's line, and then a hinge for each that can curve."""
     counts = {
         term: len(design.feature(table, term).names)
         for term in design.shaped_controls
@@ -133,10 +133,12 @@ def _of_controls(design: Design, table: Dataset, deepest_lag: int) -> Iterator[M
         yield Modifier(Note("estimates.by_control", name=term.name), counts[term], line, is_drawn=True)
     for term, line in lines.items():
         if term in design.curved_controls:
-            yield Modifier(Note("estimates.by_control", name=term.name), 1, _bend(line, share), is_drawn=True)
+            yield Modifier(
+                Note("estimates.by_control", name=term.name), 1, _hinge(line, share), is_drawn=True
+            )
 
 
-def _bend(line: Lagged, share: float) -> Lagged:
+def _hinge(line: Lagged, share: float) -> Lagged:
     def values(span: slice, lag: int) -> Floats:
         columns = line(span, lag)
         rounded_hinge(columns, share * HINGE_WIDTH, columns)

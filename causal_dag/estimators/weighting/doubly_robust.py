@@ -8,7 +8,6 @@ that the data call for. Weak ridge penalties keep them finite in small tables. A
 
 from contextlib import suppress
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 from scipy.special import stdtrit
@@ -37,6 +36,7 @@ from causal_dag.learning.overlap import are_separated, require_overlap
 from causal_dag.learning.propensity import logistic_propensity
 from causal_dag.learning.weights import capped_weights
 from causal_dag.numerics.arrays import Floats, Mask, reciprocal
+from causal_dag.numerics.intervals import critical_value
 from causal_dag.tables.dataset import Dataset
 
 # These are judgements, whose coverage benchmarks/weighting_coverage.py measures.
@@ -171,7 +171,7 @@ def _corrected_for_skew(
     mean = groups.outcome.mean(axis=1, keepdims=True, where=groups.observed)
     own = _variance_slope(np.where(groups.observed, groups.outcome - mean, 0))
     slope = _variance_slope(effect.residuals).clip(np.minimum(own, 0), np.maximum(own, 0))
-    z = NormalDist().inv_cdf((1 + groups.plan.options.level) / 2)
+    z = critical_value(groups.plan.options.level)
     edgeworth = (2 * z**2 + 1) / 6  # How far skew moves the ends of an interval (Hall 1992).
     # The rows with the most weight may be those with the least risk, and then add little skew.
     risk = np.where(groups.observed, groups.outcome - effect.residuals, 0)

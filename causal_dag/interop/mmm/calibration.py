@@ -12,7 +12,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from statistics import NormalDist
 
 import numpy as np
 
@@ -21,12 +20,12 @@ from causal_dag.fitting.experiments import PlacedExperiment, place_experiments
 from causal_dag.fitting.measurements import log_normal
 from causal_dag.interop.mmm.handover import Handover, ToolTable
 from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.intervals import NORMAL
 from causal_dag.scm.curves.adstock import GeometricAdstock
 from causal_dag.scm.curves.saturation import Hill
 
-NORMAL_RANGE = 2 * NormalDist().inv_cdf(0.975)  # The width of a 95% range, in standard deviations.
 # Evenly spread quantiles of each parameter's prior.
-_SCORES = [NormalDist().inv_cdf((k + 0.5) / 7) for k in range(7)]
+_SCORES = [NORMAL.inv_cdf((k + 0.5) / 7) for k in range(7)]
 # The totals that are weighed lie on a logarithmic grid, which must be finer than any error.
 _GRID = np.geomspace(1e-5, 1, 6000)
 _LEAST_ERROR = 0.002

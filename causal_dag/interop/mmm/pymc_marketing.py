@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from causal_dag.core.notes import Note
-from causal_dag.interop.mmm.calibration import NORMAL_RANGE, Reading, lift_with_carry_over, readings_of
+from causal_dag.interop.mmm.calibration import Reading, lift_with_carry_over, readings_of
 from causal_dag.interop.mmm.curves import forced_curves, unknown_slope
 from causal_dag.interop.mmm.handover import Handover, Settings, Tool, ToolTable
 from causal_dag.interop.mmm.joint_model import JointModel
+from causal_dag.numerics.intervals import critical_value
 from causal_dag.tables.formulas import guard
 
 _TITLE = "PyMC-Marketing"
@@ -148,7 +149,8 @@ def _calibration(given: Handover, notes: list[Note]) -> Settings:
         return {}
     readings = readings_of(given, _TITLE, notes)
     returns = [(each.channel, each.value, each.std_error) for each in readings if each.test is None]
-    returns += [(name, (low + high) / 2, (high - low) / NORMAL_RANGE) for name, (low, high) in ranges.items()]
+    width = 2 * critical_value()  # Of a 95% range, in standard deviations.
+    returns += [(name, (low + high) / 2, (high - low) / width) for name, (low, high) in ranges.items()]
     tests = [each for each in readings if each.test]
     if ranges:
         notes.append(Note("export.prior_as_calibration", channels=tuple(ranges)))

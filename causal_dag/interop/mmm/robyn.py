@@ -1,7 +1,6 @@
 """A joint model in Robyn's terms, as of its version 3."""
 
 import re
-from statistics import NormalDist
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from causal_dag.interop.mmm.calibration import Reading, implied_total, readings_
 from causal_dag.interop.mmm.curves import forced_curves
 from causal_dag.interop.mmm.handover import Handover, Settings, Tool, ToolTable
 from causal_dag.numerics.arrays import Floats, Mask
+from causal_dag.numerics.intervals import NORMAL
 
 # Ranges for what Robyn is to search. They are a judgement, meant to be wide enough for any kind of channel.
 _THETAS = [0.0, 0.8]
@@ -115,7 +115,7 @@ def _calibration_row(given: Handover, table: ToolTable, reading: Reading) -> Set
         "liftEndDate": str(table.dates[periods[-1]]),
         "liftAbs": implied_total(given, [reading], counted.astype(float), slope)[0],
         "spend": float(table.spend(reading.channel)[counted].sum()),
-        "confidence": 2 * NormalDist().cdf(abs(reading.value) / reading.std_error) - 1,
+        "confidence": 2 * NORMAL.cdf(abs(reading.value) / reading.std_error) - 1,
         "metric": given.columns.outcome,
         "calibration_scope": "total",
     }

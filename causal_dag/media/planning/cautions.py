@@ -8,7 +8,7 @@ from causal_dag.core.notes import Note
 from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.estimators.curves.experiments import experiment_notes
 from causal_dag.fitting.equation import only_column
-from causal_dag.fitting.feedback import series_of, without_feedback
+from causal_dag.fitting.feedback import summary_graph, without_feedback
 from causal_dag.media.planning.horizon import Draft, Horizon
 from causal_dag.media.prediction import cycle
 from causal_dag.media.result import Fit
@@ -28,7 +28,7 @@ def plan_notes(fit: Fit, horizon: Horizon, draft: Draft, fixes_every_budget: boo
         yield Note("media.plan_on_prior", channels=tuple(vague))
     if far := [channel for channel in moved if _is_beyond_the_table(fit, horizon, draft, channel)]:
         yield Note("media.plan_extrapolates", channels=tuple(far))
-    series = series_of(without_feedback(fit.graph))
+    series = summary_graph(without_feedback(fit.graph))
     for channel, returns in fit.return_draws.items():
         drivers = tuple(each for each in moved if each in nx.ancestors(series, channel))
         if drivers and (fixes_every_budget or not returns.is_identified):

@@ -13,6 +13,7 @@ from causal_dag.discovery.comparison import DIFFERENCES, VERDICTS, GraphComparis
 from causal_dag.discovery.edges import LearntEdge
 from causal_dag.discovery.resampling import Resampling
 from causal_dag.discovery.result import Discovery
+from causal_dag.graph.drawing import IMAGE_FORMATS
 from causal_dag.graph.notation import format_span
 from causal_dag.reporting.graphs.drawing import LAGGED, PLAIN
 from causal_dag.reporting.render.diagram.image import render_image
@@ -21,7 +22,6 @@ from causal_dag.reporting.render.json_values import attributes
 from causal_dag.reporting.render.page_layout import diagram_figure
 from causal_dag.reporting.render.report import Report, Table
 
-IMAGE_FORMATS = ("svg", "png", "pdf")
 _STABLE = 0.8
 _SETTLED = LinkStyle("direction found", INK, 1.5)
 _UNDECIDED = LinkStyle("data cannot tell direction", "#D55E00", 2.2, "dotted", heads=0)

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from causal_dag.errors import CausalDagError, LimitError
 from causal_dag.graph.criterion import Criterion
-from causal_dag.graph.dag import Dag
 from causal_dag.graph.drawing import IMAGE_FORMATS, Drawing
 from causal_dag.graph.edge_flows import Flow, Flows, trace_flows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term, edge_runs, format_periods
 from causal_dag.graph.question import Question, ask, several_channels
+from causal_dag.graph.summary_graph import summary_dag
 from causal_dag.reporting.phrases import controls_text
 from causal_dag.reporting.render.diagram.dot import DEFAULTS, box_attributes, link_attributes
 from causal_dag.reporting.render.diagram.image import render_image, require_drawable
@@ -175,10 +175,7 @@ def _forward_pairs(graph: Graph) -> set[tuple[str, str]]:
     """The arrows that can point left to right: all within a period, and lagged ones that close no loop."""
     position = graph.positions
     directed = [edge for edge in graph.edges if not edge.bidirected and edge.source != edge.target]
-    causes: list[set[int]] = [set() for _ in graph.nodes]
-    for edge in directed:
-        causes[position[edge.target]].add(position[edge.source])
-    loop = Dag([sorted(nodes) for nodes in causes]).components()
+    loop = summary_dag(graph).components()
     return {
         (source, target)
         for source, target, lag, _ in directed

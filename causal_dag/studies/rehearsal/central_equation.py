@@ -22,10 +22,10 @@ from causal_dag.fitting.response import FAMILIES, Response, Shapes
 from causal_dag.fitting.time_parts import Peaks, TimesOfYear
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
+from causal_dag.scm.interventions import ROAS_SHARES
 from causal_dag.tables.media import MediaTable
 
 _LOG_BELOW = 0.5
-_MARGINAL_FACTOR = 1.01
 _STEPS_TO_A_HEIGHT = 12  # On the log scale, each leaves about half the channel's share of the error.
 _MOST_CELLS = 2_000_000  # Over all candidates. A bound on memory, which thins the draws of a large table.
 _FEWEST_CANDIDATES = 40
@@ -102,18 +102,15 @@ def prefers_log(fitted: FittedEquation) -> bool:
 
 def _spikes(fitted: FittedEquation) -> tuple[int, ...]:
     """A time of year in which spend peaks has two coefficients, of which `Peaks` holds the first."""
-    start = 0
     peaks: dict[int, Floats] = {}
-    for part in fitted.form.time_parts:
-        count = len(part.columns(np.arange(1)))
-        coefficients = fitted.draws.baseline[:, start : start + count].T
+    for part, by_draw in fitted.form.time_coefficients(fitted.draws):
+        coefficients = by_draw.T
         if isinstance(part, Peaks):
             peaks = dict(zip(part.positions, coefficients, strict=True))
-        elif isinstance(part, TimesOfYear) and count == round(part.periods_per_year):
+        elif isinstance(part, TimesOfYear) and len(coefficients) == round(part.periods_per_year):
             effects = np.array([each + peaks.get(position, 0) for position, each in enumerate(coefficients)])
             chance = (effects > 0).mean(axis=1)
             return tuple(np.flatnonzero(np.maximum(chance, 1 - chance) >= _CLEAR_SPIKE).tolist())
-        start += count
     return ()
 
 
@@ -145,7 +142,7 @@ class _Candidates:
         # A straight line has one slope throughout, so it need not be followed beyond the data.
         from_zero = self._response.node in channels or not np.isnan(self._shapes.half).all()
         least = np.full_like(self._exposure, 0.0 if from_zero else self._exposure.min())
-        more = _MARGINAL_FACTOR * self._exposure
+        more = (1 + ROAS_SHARES["marginal"]) * self._exposure
         lost = self._posterior_change(least)
         gained = self._posterior_change(more).sum(axis=(1, 2))
 

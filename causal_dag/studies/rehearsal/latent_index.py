@@ -1,14 +1,13 @@
 """Columns that are 0 or 1, or that rest at zero between flights, as a normal index with a threshold."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from scipy.special import ndtr
 
 from causal_dag.numerics.arrays import Floats, is_binary
+from causal_dag.numerics.intervals import NORMAL
 
-_NORMAL = NormalDist()
 _SHARE_OF_ZEROS_IN_FLIGHTS = 0.05  # A judgement: fewer zeros are taken for chance.
 
 
@@ -30,8 +29,8 @@ class LatentIndex:
     def of(cls, values: Floats, sd: float) -> "LatentIndex":
         """``sd`` is the column's, within units."""
         if is_binary(values):
-            z = _NORMAL.inv_cdf(float(values.mean()))
-            return cls(True, z, 1.0, 1 / _NORMAL.pdf(z))
+            z = NORMAL.inv_cdf(float(values.mean()))
+            return cls(True, z, 1.0, 1 / NORMAL.pdf(z))
         grid = np.linspace(4, -4, 801)
         share = ndtr(grid)
         mean = grid * share + np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi)
@@ -46,7 +45,7 @@ class LatentIndex:
         density = np.exp(-(z**2) / (1 + np.sin(angles))) / (2 * np.pi)
         covariance = (density.cumsum() - density[0]) * angles[1]
         if not self.is_binary:
-            slope = (_NORMAL.cdf(z) ** 2 + covariance) * np.cos(angles)
+            slope = (NORMAL.cdf(z) ** 2 + covariance) * np.cos(angles)
             covariance = slope.cumsum() - slope[0]
         index = np.interp(abs(rho), covariance / covariance[-1], np.sin(angles))
         return float(np.sign(rho) * min(index, 0.99))

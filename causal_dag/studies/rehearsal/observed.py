@@ -13,7 +13,7 @@ from scipy.special import fdtrc
 from causal_dag.errors import DataError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.planning import Plan
-from causal_dag.fitting.feedback import series_of
+from causal_dag.fitting.feedback import summary_graph
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, run_starts, sum_by
@@ -208,7 +208,7 @@ class ObservedData:
     def _log_normal(self) -> set[str]:
         """Spend that never rests and has a long tail. If normal, it would sit elsewhere on its curve."""
         curves = (each for equation in self.central.values() for each in equation.curves.items())
-        series = series_of(self.graph)
+        series = summary_graph(self.graph)
         found = set()
         for node in {name for name, curve in curves if curve.family}:
             values = self.column(node)

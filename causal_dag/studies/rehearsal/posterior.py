@@ -15,11 +15,11 @@ import networkx as nx
 import numpy as np
 
 from causal_dag.errors import GraphError, NotIdentifiedError
-from causal_dag.fitting.feedback import series_of
+from causal_dag.fitting.feedback import summary_graph
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.model import FittedEquation
 from causal_dag.fitting.posterior import fit_model
-from causal_dag.fitting.structure import Specification, find_structure
+from causal_dag.fitting.structure import Specification, find_structure, is_in_every_baseline
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
@@ -83,7 +83,7 @@ class CurveFitter:
 
     @cached_property
     def _series(self) -> "nx.DiGraph[str]":
-        return series_of(self.graph)
+        return summary_graph(self.graph)
 
     @cached_property
     def _varying(self) -> list[str]:
@@ -166,7 +166,7 @@ class CurveFitter:
             term
             for term in sorted(terms)
             if term.name in self._table.columns.keys() - curves.keys() - {self.graph.unit}
-            and self.graph.details(term.name).calendar not in ("trend", "yearly")
+            and not is_in_every_baseline(self.graph, term.name)
         ]
         specification = Specification(
             outcome=node,

@@ -142,9 +142,8 @@ class PredictiveChecks:
             for each in regressors
             if each.node in straight and not each.lag and values.min() != 0
         }
-        if (
-            len(powers) > _MOST_CURVATURE_TESTS
-        ):  # Each full test is a fit, so try them on the residuals first.
+        # Each full test is a fit, so try them on the residuals first.
+        if len(powers) > _MOST_CURVATURE_TESTS:
             residuals = observed.regress(values, known).residuals
             ranked = sorted(powers, key=lambda parent: observed.p_value(residuals, [], powers[parent]))
             powers = {parent: powers[parent] for parent in ranked[:_MOST_CURVATURE_TESTS]}

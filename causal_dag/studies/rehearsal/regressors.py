@@ -11,6 +11,7 @@ from causal_dag.estimators.calendar import HARMONICS
 from causal_dag.fitting.response import saturation_curve
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats
+from causal_dag.simulation.clock import PER_YEAR
 from causal_dag.studies.rehearsal.central_equation import Curve
 from causal_dag.studies.rehearsal.equation_text import figure, grouped, less, negated, spell, times, total
 from causal_dag.studies.rehearsal.observed import ObservedData
@@ -18,7 +19,6 @@ from causal_dag.studies.rehearsal.observed import ObservedData
 # Judgements, checked together by benchmarks/rehearse_accuracy.py.
 # The p-value below which the data overrule the graph, or a simpler form.
 SIGNIFICANCE = 0.002
-_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0}
 _UNDATED_YEAR = 52.0
 _FEWEST_YEARS_FOR_A_SEASON = 1.5
 _NEGLIGIBLE_WEIGHT = 1e-3
@@ -201,7 +201,9 @@ def _centred(text: str, values: Floats, node: str, lag: int = 0) -> Regressor:
 def _calendar(name: str, kind: str, observed: ObservedData) -> list[Regressor]:
     if kind == "trend":
         return [
-            _centred(spell(name), observed.period / _YEAR.get(observed.clock.spacing, _YEAR["week"]), name)
+            _centred(
+                spell(name), observed.period / PER_YEAR.get(observed.clock.spacing, PER_YEAR["week"]), name
+            )
         ]
     if "t" in observed.graph.nodes:
         raise GraphError(f"The node 't' hides the period, which '{name}' is built from.", "Rename the node.")
@@ -215,16 +217,16 @@ def _calendar(name: str, kind: str, observed: ObservedData) -> list[Regressor]:
 def _year(observed: ObservedData) -> float:
     """In the table's periods."""
     data = observed.dataset
-    if data.spacing in _YEAR or data.dates is None or data.period is None:
-        return _YEAR.get(data.spacing or "", _UNDATED_YEAR)
+    if data.spacing in PER_YEAR or data.dates is None or data.period is None:
+        return PER_YEAR.get(data.spacing or "", _UNDATED_YEAR)
     days = (data.dates - data.dates.min()) / np.timedelta64(1, "D")
-    return float(_YEAR["day"] * np.ptp(data.period) / days.max())
+    return float(PER_YEAR["day"] * np.ptp(data.period) / days.max())
 
 
 def _harmonics(name: str | None, observed: ObservedData) -> list[Regressor]:
     """A declared season is replayed on the model's own calendar, which is where estimators will seek it."""
     year = _year(observed)
-    replayed = year if name is None else _YEAR[observed.clock.spacing]
+    replayed = year if name is None else PER_YEAR[observed.clock.spacing]
     return [
         Regressor(
             f"{wave.__name__}({figure(2 * np.pi * order / replayed, 7)} * t)",
