@@ -11,7 +11,7 @@ A hinge is ``sqrt((c - knot)² + width²)``, and a step is its slope. Blocks of 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement, groupby
 
 import numpy as np
@@ -22,7 +22,7 @@ from causal_dag.estimators.design import Design
 from causal_dag.graph.notation import Term
 from causal_dag.learning.basis import rounded_hinge
 from causal_dag.numerics.arrays import Floats, Integers, Mask
-from causal_dag.numerics.matrix import Feature
+from causal_dag.numerics.matrix import Feature, Matrix
 from causal_dag.numerics.selection import select_columns
 from causal_dag.tables.dataset import Dataset
 
@@ -121,17 +121,22 @@ class _Basis:
         place = each, np.minimum(first, self._knots.shape[1] - 1), catalogue.knot[picks]
         knots = self._knots[place][..., None]
         widths = self._widths[place][..., None]
+        steps = np.nonzero(kind == _STEP)
+        products = np.nonzero(kind == _PRODUCT)
+        unrounded = np.nonzero(kind >= _PRODUCT)
+        unused = np.nonzero(kind < 0)
 
         def values(span: slice) -> Floats:
             sources = self._centred(span)
+            # Most columns are hinges, so all are made as hinges, in place, and the rest are then overwritten.
             block = sources[each, first]
-            step = block - knots
-            hinge = np.empty_like(block)
-            rounded_hinge(step, widths, hinge)
-            block[kind == _HINGE] = hinge[kind == _HINGE]
-            block[kind == _STEP] = step[kind == _STEP]
-            block[kind == _PRODUCT] *= sources[np.nonzero(kind == _PRODUCT)[0], second[kind == _PRODUCT]]
-            block[kind < 0] = 0
+            block -= knots
+            offsets = block[steps]
+            rounded_hinge(block, widths, block)
+            block[steps] = offsets / block[steps]
+            block[unrounded] = sources[unrounded[0], first[unrounded]]
+            block[products] *= sources[products[0], second[products]]
+            block[unused] = 0
             return block
 
         return Feature([self._name(pick) for pick in picks[0]], values)
@@ -152,8 +157,12 @@ class _Basis:
         spellings = f"hinge({first}, {knot})", f"step({first}, {knot})", f"{first}:{second}", first
         return spellings[int(catalogue.kind[pick])]
 
+    @cached_property
+    def _matrix(self) -> Matrix:
+        return self._design.stack(self._chunk, self._sources)
+
     def _centred(self, span: slice) -> Floats:
-        sources = np.ascontiguousarray(self._design.stack(self._chunk, self._sources).raw(span))
+        sources = np.ascontiguousarray(self._matrix.raw(span))
         sources[:, : self._curved] -= self._centres
         return sources
 

@@ -30,8 +30,8 @@ class Shrunk:
 
 
 def unit_of(design: Design) -> Integers:
-    """Each row's unit. A table with none is one unit."""
-    return np.zeros(design.rows, np.int64) if design.axes.unit is None else design.axes.unit
+    """Each row's unit. A table with none is one unit, whose codes take no memory."""
+    return np.broadcast_to(np.int64(0), design.rows) if design.axes.unit is None else design.axes.unit
 
 
 def mixed_model(

@@ -60,6 +60,10 @@ def fit_chunk(
     extra = [each.feature for each in in_time]
     basis, basis_note = select_basis(design, heads.table, [*design.features(heads.table, also), *extra])
     scale = choose_scale(design, heads.table, also, extra, basis, plain.influence.residuals)
+    squares = plain.squares
+    own_share = plain.own_share.copy()
+    may_be_rounding = heads.size is not None and may_be_fixed(design, plain)
+    del plain  # Its influence is as large as three columns of the table.
     if scale.is_log.any():
         basis, basis_note = select_basis(design, scale.table, [*design.features(scale.table, also), *extra])
     products, product_notes = switch_products(design, scale.table)
@@ -88,14 +92,11 @@ def fit_chunk(
     errors, kind = effect_errors(equation, found, matrix, averaging.deviations(fitted), doubt)
 
     # A treatment that the curves fix is refused like one that the controls do.
-    own_share = plain.own_share.copy()
     own_share[:, -1] = np.minimum(own_share[:, -1], last.own_share[:, -1])
-    if heads.size is not None and may_be_fixed(
-        design, plain
-    ):  # Rounding shows only in the table's own units.
+    if may_be_rounding:  # Rounding shows only in the table's own units.
         raw = least_squares(design.matrix(chunk), contrasts)
         own_share[:, -len(design.treatment) :] *= ~fixed_treatment(design, chunk, raw)
-    result = replace(plain, value=found.value, influence=found.influence, own_share=own_share)
+    result = LinearFit(found.value, found.influence, squares, own_share)
     result, errors, is_instrumented = with_instruments(
         design, heads, [*extra, *further], contrasts, result, errors
     )
