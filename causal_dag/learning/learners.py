@@ -167,7 +167,8 @@ def _predict_mean(model: Any, features: Floats) -> Floats:
 
 def _explained(model: Any, method: Callable[..., Any], features: Floats, *more: Floats) -> Any:
     try:
-        return method(features, *more)
+        # A learner may work in place, as `StandardScaler(copy=False)` does, and other models read these rows.
+        return method(features.copy(order="K"), *more)
     except (ValueError, TypeError) as error:
         raise DataError(
             f"{type(model).__name__} failed on {len(features):,} rows: {error}",
