@@ -81,7 +81,8 @@ def is_balanced(covariates: Floats, treated: Mask, cluster: Integers | None) -> 
     varies = np.ptp(covariates, axis=0) > 0
     if not varies.any():
         return True
-    scores = (covariates - covariates.mean(axis=0)).T * (treated - treated.mean())
+    scores = (covariates - covariates.mean(axis=0)).T
+    scores *= treated - treated.mean()
     if cluster is not None:
         scores = sum_by(scores, cluster, cluster.max() + 1)
     covariance = (scores @ scores.T)[np.ix_(varies, varies)]

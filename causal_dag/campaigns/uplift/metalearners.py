@@ -111,7 +111,7 @@ class Metalearners:
         return fit_trees(features, effects, weights, sample.seed)
 
     def _training_rows(self, fold: int | None) -> Mask:
-        return np.asarray(self.sample.folds != (-1 if fold is None else fold))
+        return np.ones_like(self.sample.treated) if fold is None else np.asarray(self.sample.folds != fold)
 
     def _outcome_model(self, kind: OutcomeKind, fold: int | None) -> OutcomeModel:
         if (kind, fold) not in self._models:
@@ -124,7 +124,7 @@ class Metalearners:
         if kind == "separate":
             arms = [rows & ~sample.treated, rows & sample.treated]
             models = self.runner(
-                lambda arm: learn(take_rows(sample.covariates, arm), sample.outcome[arm]), arms
+                lambda arm: learn(take_rows(sample.covariates, arm), sample.outcome.compress(arm)), arms
             )
             return SeparateModels(*models)
         covariates = take_rows(sample.covariates, rows)
@@ -164,11 +164,14 @@ class Metalearners:
         outcome = sample.outcome[rows]
         means = self._outcome_model("separate", fold)(covariates)
         imputed = np.where(treated, outcome - means.untreated, means.treated - outcome)
-        arms = self.runner(lambda arm: self._second_stage(covariates[arm], imputed[arm]), [~treated, treated])
-        log_odds = logit(sample.propensity[rows])
-        if np.ptp(log_odds):
-            return partial(_mixture, SeparateModels(*arms), shrunk_regression(covariates, log_odds))
-        return partial(_mixture, SeparateModels(*arms), partial(constant, float(log_odds[0])))
+        arms = self.runner(
+            lambda arm: self._second_stage(take_rows(covariates, arm), imputed.compress(arm)),
+            [~treated, treated],
+        )
+        propensity = sample.propensity[rows]
+        if np.ptp(propensity):
+            return partial(_mixture, SeparateModels(*arms), shrunk_regression(covariates, logit(propensity)))
+        return partial(_mixture, SeparateModels(*arms), partial(constant, float(logit(propensity[0]))))
 
     def _of_features(self, model: Predictor, fold: int | None) -> Predictor:
         """A model of all the covariates, averaged over those that are no features."""

@@ -14,7 +14,7 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.errors import DataError, OptionError
 from causal_dag.graph.graph import Graph
-from causal_dag.learning.cross_fitting import content_order, deal_folds
+from causal_dag.learning.cross_fitting import content_order
 from causal_dag.learning.overlap import require_overlap
 from causal_dag.learning.propensity import fit_propensity
 from causal_dag.learning.sample import Sample
@@ -118,7 +118,7 @@ def prepare(graph: Graph, roles: Roles, data: Dataset, options: MetalearnerOptio
         outcome=outcome,
         propensity=propensity,
         is_binary=is_binary(outcome),
-        folds=deal_folds(np.arange(len(rows)), fold_count, treated, cluster, options.seed),
+        fold_count=fold_count,
         cluster=cluster,
         seed=options.seed,
         finds_steps=is_weighted and options.steps,  # In an experiment, a missed step biases nothing.

@@ -211,10 +211,12 @@ class Uplift(HasNotes, Plottable):
         scorer, data, features = self._read(customers)
         for note in self.analysis.encoding.unseen(data):
             warnings.warn(str(note), stacklevel=2)
-        scores = pd.Series(scorer.predict(features), data.source_rows, name="score")
-        if isinstance(customers, pd.DataFrame):
-            return scores.reindex(pd.RangeIndex(len(customers))).set_axis(customers.index)
-        return scores
+        scores = scorer.predict(features)
+        if not isinstance(customers, pd.DataFrame):
+            return pd.Series(scores, data.source_rows, name="score")
+        by_row = np.full(len(customers), np.nan)
+        by_row[slice(data.rows) if data.source_rows is None else data.source_rows] = scores
+        return pd.Series(by_row, customers.index, name="score", copy=False)
 
     def score_table(self, customers: object) -> pd.DataFrame:
         """Score new customers, and give their baseline, their segment and whether to treat them.

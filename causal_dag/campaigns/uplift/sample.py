@@ -9,11 +9,13 @@ either the propensity or the outcome models are right. Arrays have shape (rows,)
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.estimators.estimates import IntervalEstimate
+from causal_dag.learning.cross_fitting import deal_folds
 from causal_dag.numerics.arrays import Floats, Integers, Mask
 from causal_dag.numerics.intervals import critical_value
 
@@ -33,7 +35,7 @@ class UpliftSample:
     outcome: Floats
     propensity: Floats
     is_binary: bool
-    folds: Integers
+    fold_count: int
     cluster: Integers | None
     seed: int
     finds_steps: bool = False  # Whether the default outcome model looks for sharp steps.
@@ -46,9 +48,11 @@ class UpliftSample:
     def has_other_controls(self) -> bool:
         return bool(self.feature_count < self.covariates.shape[1])
 
-    @property
-    def fold_count(self) -> int:
-        return int(self.folds.max()) + 1
+    @cached_property
+    def folds(self) -> Integers:
+        """Each row's fold. A fit that is judged on another table may need none."""
+        order = np.arange(len(self.treated))
+        return deal_folds(order, self.fold_count, self.treated, self.cluster, self.seed)
 
     def mean(self, values: Floats, level: float = DEFAULT_LEVEL) -> IntervalEstimate:
         """The average over rows, with a cluster-robust standard error."""
