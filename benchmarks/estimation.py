@@ -70,14 +70,16 @@ def geo_panel(geos: int = 200, days: int = 1_000) -> None:
     graph = graph_of("queries")
     data["geo"] = np.repeat([f"geo {number:03}" for number in range(geos)], days)
     data["day"] = np.tile(pd.date_range("2022-01-01", periods=days), geos)
-    for label, effects, options in [
-        ("regression", "geo", {"method": "regression", "errors": "cluster"}),
-        ("two-way", "geo + day", {"method": "regression", "errors": "cluster", "period_effects": True}),
-        ("auto", "geo", {}),
+    multiplicative = data.assign(sales=np.exp(data["sales"] / 8))
+    for label, frame, effects, options in [
+        ("regression", data, "geo", {"method": "regression", "errors": "cluster"}),
+        ("two-way", data, "geo + day", {"method": "regression", "errors": "cluster", "period_effects": True}),
+        ("auto", data, "geo", {}),
+        ("auto, on the log scale", multiplicative, "geo", {}),
     ]:
         formula = f"sales ~ spend + queries | {effects}"
-        theirs = seconds(lambda formula=formula: pyfixest.feols(formula, data, vcov={"CRV1": "geo"}), 5)
-        ours = seconds(lambda options=options: cd.estimate(graph, data, time="day", unit="geo", **options))
+        theirs = seconds(lambda f=formula, d=frame: pyfixest.feols(f, d, vcov={"CRV1": "geo"}), 5)
+        ours = seconds(lambda o=options, d=frame: cd.estimate(graph, d, time="day", unit="geo", **o))
         target = 1 if options else 1 / 3
         compare(f"{geos} geos x {days:,} days, {label}", "pyfixest", ours, theirs, target)
 
