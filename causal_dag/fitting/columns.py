@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.fitting.response import Response, Shapes
-from causal_dag.numerics.arrays import Floats, Integers, Mask, spans
+from causal_dag.numerics.arrays import Floats, Mask, spans
 
 _CELLS_IN_A_BLOCK = 8_000  # Over all curves. For speed alone.
 _LEAST_TOTAL = 1e-30
@@ -30,7 +30,6 @@ class _Block:
 class CurveColumns:
     blocks: Sequence[_Block]
     periods: int
-    max_lag: Integers  # (curves, 1)
     heights: Floats  # (curves, units): each unit's response per head, against the others'.
     # (curves,): the effect that a coefficient of one stands for. NaN: the column is not scaled.
     totals: Floats
@@ -45,8 +44,7 @@ class CurveColumns:
         size: Floats,
         observed: Mask,
     ) -> "CurveColumns":
-        max_lag = np.array([response.max_lag for response in responses], np.int64)[:, None]
-        longest = int(max_lag.max(initial=0))
+        longest = max((response.max_lag for response in responses), default=0)
         counted = size[:, None] * np.concatenate([1.0 * observed, -1.0 * observed[:, :longest]], axis=1)
         windows = np.empty((len(responses), longest + 1, *counted.shape), np.float32)
         for own, response, exposure in zip(windows, responses, exposures, strict=True):
@@ -63,7 +61,7 @@ class CurveColumns:
             flat = np.ascontiguousarray(windows[:, :, units]).reshape(len(responses), longest + 1, cells)
             own_weights = total_weights[:, units].reshape(len(responses), cells, 1)
             blocks.append(_Block(units, flat, earlier[:, :, units], own_weights))
-        return cls(blocks, observed.shape[1], max_lag, heights, totals)
+        return cls(blocks, observed.shape[1], heights, totals)
 
     def responses(
         self, shapes: Shapes, weights: Floats, sums: Floats, by_period: Floats | None = None

@@ -20,10 +20,9 @@ import numpy as np
 
 from causal_dag.core.limits import require_memory
 from causal_dag.core.spelling import flag
-from causal_dag.numerics.arrays import Floats, Integers
+from causal_dag.numerics.arrays import CONSTANT, Floats, Integers
 from causal_dag.numerics.rounding import largest_first
 
-_ONLY_ROUNDING = 1e-12  # A deviation this small beside the values is rounding error.
 # For `with_hinges_and_products`. These are judgements, which benchmarks/forest_accuracy.py checks.
 _MOST_TERMS = 200
 _HINGE_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -54,7 +53,7 @@ class Scaler:
         centred = np.subtract(columns, centre, out=out)
         deviation = np.sqrt(np.vecdot(centred, centred) / columns.shape[-1])[..., None]
         deviation[np.isinf(deviation)] = np.nan
-        is_constant = deviation <= _ONLY_ROUNDING * np.abs(columns[..., :1])
+        is_constant = deviation <= CONSTANT * np.abs(columns[..., :1])
         scale = 1 / np.where(is_constant, np.inf, deviation)
         if out is not None:
             out *= scale
