@@ -221,10 +221,6 @@ def diagnose(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     borrow: str | None = None,
-    row_weights: str | None = None,
-    censoring_weights: bool = False,
-    propensity_adjust: str | Iterable[str] | None = None,
-    outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
     bias_correction: bool | None = None,
     replacement: bool = True,
@@ -307,8 +303,8 @@ def diagnose(
         Fit an invalid `adjust`, and label it biased.
     method : str, default 'auto'
         The estimator. One of 'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor',
-        'g_formula', 'msm', 'standardization', 'ipw', 'aipw', 'propensity_matching',
-        'mahalanobis_matching', 'genetic_matching', 'forest_matching'.
+        'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching',
+        'genetic_matching', 'forest_matching'.
     errors : str, optional
         The kind of standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster',
         'cr2'. Default: the method's.
@@ -347,14 +343,6 @@ def diagnose(
     borrow : {'effects', 'outcomes'}, optional
         For a control with over 100 labels: what a label that occurs in only one group takes from
         similar labels. Borrowing outcomes leaves a little confounding. Default: effects.
-    row_weights : str, optional
-        The column that says how much each row counts.
-    censoring_weights : bool, default False
-        Let the rows that have an outcome stand for those that lack it.
-    propensity_adjust : str | Iterable[str], optional
-        The controls of the model of treatment alone. Default: the estimate's.
-    outcome_adjust : str | Iterable[str], optional
-        The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
         How many matches each row gets.
     bias_correction : bool, optional
@@ -1696,10 +1684,6 @@ def rehearse(
     family: str | None = None,
     interactions: str | Iterable[str] | None = None,
     borrow: str | None = None,
-    row_weights: str | None = None,
-    censoring_weights: bool = False,
-    propensity_adjust: str | Iterable[str] | None = None,
-    outcome_adjust: str | Iterable[str] | None = None,
     matches: int = 1,
     bias_correction: bool | None = None,
     replacement: bool = True,
@@ -1774,8 +1758,8 @@ def rehearse(
         Fit an invalid `adjust`, and label it biased.
     method : str, default 'auto'
         The estimator. One of 'auto', 'regression', 'spline', 'logistic', 'poisson', 'iv', 'frontdoor',
-        'g_formula', 'msm', 'standardization', 'ipw', 'aipw', 'propensity_matching',
-        'mahalanobis_matching', 'genetic_matching', 'forest_matching'.
+        'standardization', 'ipw', 'aipw', 'propensity_matching', 'mahalanobis_matching',
+        'genetic_matching', 'forest_matching'.
     errors : str, optional
         The kind of standard errors. One of 'classical', 'hc1', 'hc3', 'newey-west', 'ewc', 'cluster',
         'cr2'. Default: the method's.
@@ -1814,14 +1798,6 @@ def rehearse(
     borrow : {'effects', 'outcomes'}, optional
         For a control with over 100 labels: what a label that occurs in only one group takes from
         similar labels. Borrowing outcomes leaves a little confounding. Default: effects.
-    row_weights : str, optional
-        The column that says how much each row counts.
-    censoring_weights : bool, default False
-        Let the rows that have an outcome stand for those that lack it.
-    propensity_adjust : str | Iterable[str], optional
-        The controls of the model of treatment alone. Default: the estimate's.
-    outcome_adjust : str | Iterable[str], optional
-        The controls of the model of the outcome alone. Default: the estimate's.
     matches : int, default 1
         How many matches each row gets.
     bias_correction : bool, optional

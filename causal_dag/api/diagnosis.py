@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from causal_dag.api.refit_options import NOT_OFFERED, RefitOptions
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.core.options.keywords import public
 from causal_dag.diagnostics.options import CheckOptions
-from causal_dag.estimators.options import STEP_OPTIONS, OneSetOptions
 from causal_dag.reporting.render.progress import watching
 from causal_dag.tables.options import ReadOptions
 
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from causal_dag.diagnostics.diagnosis import Diagnosis
 
 
-@public(positional=("treatment", "outcome"), without=STEP_OPTIONS)
+@public(positional=("treatment", "outcome"), without=NOT_OFFERED)
 def diagnose(
-    graph: GraphSource, data: object, checks: CheckOptions, options: OneSetOptions, reading: ReadOptions
+    graph: GraphSource, data: object, checks: CheckOptions, options: RefitOptions, reading: ReadOptions
 ) -> "Diagnosis":
     """Test a graph against a table, and say how fragile its estimate is.
 
@@ -43,6 +43,5 @@ def diagnose(
     """
     from causal_dag.api.table_diagnosis import diagnose_table
 
-    options.refuse_weights("'diagnose'")
     with watching("Diagnosing"):
         return diagnose_table(as_graph(graph), data, checks, options, reading)

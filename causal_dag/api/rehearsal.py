@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from causal_dag.api.inputs import spare_inputs
+from causal_dag.api.refit_options import NOT_OFFERED, RefitOptions
 from causal_dag.api.sources import GraphSource, as_graph
 from causal_dag.api.studies import run_study
 from causal_dag.api.table_estimation import available_controls, estimate_table, open_for, read_columns
@@ -16,7 +17,6 @@ from causal_dag.core.output import file_format, refuse_to_overwrite, write_text
 from causal_dag.errors import OptionError, located
 from causal_dag.estimators.curves.amounts import lacking_amounts, with_usable_priors
 from causal_dag.estimators.curves.table import media_table
-from causal_dag.estimators.options import STEP_OPTIONS, OneSetOptions
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.options import NameList, Terms
 from causal_dag.graph.question import unused_experiments
@@ -34,17 +34,13 @@ _MOST_COMBINATIONS = 32  # A limit on the length of an equation, which has a wei
 
 
 @dataclass(frozen=True, kw_only=True)
-class _EstimatorOptions(OneSetOptions):
+class _EstimatorOptions(RefitOptions):
     section = "Controls"
 
     adjust: NameList | None = option(Terms(), "Also study your own controls.")
 
-    def check(self) -> None:
-        super().check()
-        self.refuse_weights("'rehearse'")
 
-
-@public(positional=("treatment", "outcome"), without=STEP_OPTIONS)
+@public(positional=("treatment", "outcome"), without=NOT_OFFERED)
 def rehearse(
     graph: GraphSource,
     data: object,

@@ -233,7 +233,7 @@ def test_other_refusals():
     curved = cd.Graph(EDGES, treatment="t", outcome="y", nodes={"t": {"saturation": "hill"}})
     amounts = table(is_binary=False).abs()
     for command, graph in ((cd.diagnose, GRAPH), (cd.rehearse, GRAPH), (cd.estimate, curved)):
-        with pytest.raises(cd.CausalDagError, match="cannot honour row_weights"):
+        with pytest.raises(cd.CausalDagError, match=r"(cannot honour |Unknown option ')row_weights"):
             command(graph, amounts, row_weights="w")
     with pytest.raises(cd.CausalDagError, match="cannot honour censoring_weights"):
         cd.estimate(GRAPH, amounts.assign(y=censored().y), censoring_weights=True)
