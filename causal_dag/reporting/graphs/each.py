@@ -23,7 +23,7 @@ def report(answers: EachIdentification) -> Report:
     headline = f"Each treatment has its own controls for its {question.effect} effect on {outcome}."
     if failed := [label(name) for name, found in answers.each.items() if not found.identified]:
         effect = f"{question.effect} effect of {listing(failed, 'or')} on {outcome}"
-        headline = f"No adjustment gives the {effect}."
+        headline = f"Adjustment cannot give the {effect}."
     rows = [(term_list(found.question.treatment), _advice(found)) for found in each]
     tables = [Table("", ("Treatment", "Adjust for"), rows)]
     for name, found in answers.each.items():

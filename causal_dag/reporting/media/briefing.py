@@ -71,7 +71,8 @@ def _all_media_table(fit: Fit) -> Table:
         ("Brought", *value_and_span(brought)),
         ("For each 1 spent", *value_and_span(per_unit)),
     ]
-    return Table(f"{_media(fit)}, in all", ("", "Amount", f"{percentage(fit.level)} interval"), rows)
+    columns = ("", "Amount", f"{percentage(fit.level)} interval")
+    return Table(f"{_media(fit)}, in the past", columns, rows, f"Totals {extent(fit.whole_table)}.")
 
 
 def losing_channels(fit: Fit) -> Iterator[str]:
@@ -164,6 +165,28 @@ def plan_section(plan: Plan) -> Section:
         f"A bar is the planned spend, and the black mark is today's. Totals {extent(plan.horizon.window)}."
     )
     exhibits: list[Slider | Table] = [Slider("Total budget", stops, plans.index(plan), caption)]
+    if not plan.keeps_today:
+        exhibits.append(_gain_table(plan))
+    if len(plans) > 1:
+        exhibits.append(_other_budgets(plan))
+    return Section("plan", "What to do" if plan.search else "The plan that was tried", "Plan", exhibits)
+
+
+def _gain_table(plan: Plan) -> Table:
+    columns = ("Budget", "Gain", f"{percentage(plan.level)} interval", "Net of spend", "Chance of net gain")
+    row = (
+        change(plan.budget, sum(plan.today.values())),
+        *value_and_span(plan.gain),
+        rounded(plan.net_gain).value,
+        chance(plan.chance_of_net_gain),
+    )
+    caption = f"The plan is set against today's plan{if_money(plan.fit)}."
+    return Table("What it gains", columns, [row], caption)
+
+
+def _other_budgets(plan: Plan) -> Table:
+    plans = plan.alternatives
+    today = sum(plan.today.values())
     shown = {plans.index(plan), *np.linspace(0, len(plans) - 1, 5).round().astype(int).tolist()}
     rows = [
         (
@@ -174,11 +197,8 @@ def plan_section(plan: Plan) -> Section:
         )
         for each in (plans[position] for position in sorted(shown))
     ]
-    columns = ("Budget", "Gain", "Net of spend", "Chance of net gain")
-    subject = "Each budget is split at its best, and" if len(plans) > 1 else "The plan is"
-    caption = f"{subject} set against today's plan{if_money(plan.fit)}."
-    exhibits.append(Table("Other budgets" if len(plans) > 1 else "What it gains", columns, rows, caption))
-    return Section("plan", "What to do" if plan.search else "The plan that was tried", "Plan", exhibits)
+    caption = f"Each budget is split at its best, and set against today's plan{if_money(plan.fit)}."
+    return Table("Other budgets", ("Budget", "Gain", "Net of spend", "Chance of net gain"), rows, caption)
 
 
 def sources_section(plan: Plan) -> Section:

@@ -84,7 +84,7 @@ def _headline(result: NextTests) -> Iterator[str]:
     yield f"Test {label(best.channel)} next."
     yield (
         f"{best.action.capitalize()} it in half of the market for {length} from {best.start}, which {verb} "
-        f"{amount(best.spend)}, and count the outcome until {best.measured_until}."
+        f"{amount(best.spend)} of spend, and count the outcome until {best.measured_until}."
     )
     yield (
         f"The better plan is expected to gain {in_money(best.worth, result.fit)}, over "

@@ -11,6 +11,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.dates import AutoDateLocator
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
@@ -144,6 +145,9 @@ def _wrap(text: Text, room: float, renderer: Any) -> float:
 
 def _thin_ticks(axes: Axes, renderer: Any) -> None:
     """Keep every second tick along the bottom, or every third, where their labels would touch."""
+    if isinstance(axes.xaxis.get_major_locator(), AutoDateLocator):
+        # Every second date of a wide axis would skip some years, and leave months that belong to none.
+        axes.xaxis.set_major_locator(AutoDateLocator(minticks=2, maxticks=6))  # type: ignore[no-untyped-call]
     low, high = sorted(axes.get_xlim())
     labels = [label for label in axes.get_xticklabels() if low <= label.get_position()[0] <= high]
     if any(label.get_rotation() for label in labels):

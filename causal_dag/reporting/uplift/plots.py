@@ -14,6 +14,7 @@ from causal_dag.reporting.render.plots import COLOURS, GUIDE, Plot, band, themed
 
 _MEASURED = COLOURS[1]
 _ACCENT = COLOURS[0]
+_LEGEND_ROOM = 0.25  # Above the profit's peak, as a share of the axis.
 
 
 def draw_uplift(arms: Sequence[tuple[str, Uplift]]) -> Plot:
@@ -78,4 +79,5 @@ def _draw_profit(axes: Axes, curve: Columns, targeting: Targeting) -> None:
         clip_on=False,
         label="Chosen share, judged on other rows",
     )
-    axes.set(title="Profit", ylabel="Profit per customer")
+    low, high = axes.get_ylim()
+    axes.set(title="Profit", ylabel="Profit per customer", ylim=(low, high + _LEGEND_ROOM * (high - low)))

@@ -61,6 +61,9 @@ def model_description(scorer: Scorer) -> str:
             learners += f" and then {second}"
     if scorer.method != "auto":
         return _METALEARNERS[scorer.method] + learners
+    if len(scorer.weights) == 1:
+        (name,) = scorer.weights
+        return f"the model '{name}'{learners}, which best predicts effects on rows it has not seen"
     shares = listing(f"{share:.0%} {name}" for name, share in scorer.weights.items())
     return f"{shares}{learners}, weighted by how well each predicts effects on rows it has not seen"
 
@@ -175,7 +178,7 @@ def _settings(result: Uplift) -> list[tuple[str, str]]:
         rows.append(("Features", listing(result.features, most=40) or "none"))
     else:
         rows.append(("Method", "your own scores"))
-    rows.append(("Adjusted for", listing(result.roles.controls, most=40) or "nothing"))
+    rows.append(("Adjusted for", listing(result.roles.controls, most=40) or "no confounder"))
     if result.analysis.judged.is_weighted:
         rows.append(("Weights", "inverse propensity, with outcome models"))
     return [*rows, ("Rows", _judged_rows(result))]
