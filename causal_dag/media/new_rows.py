@@ -16,7 +16,7 @@ from causal_dag.graph.graph import Graph
 from causal_dag.media.prediction import Targets
 from causal_dag.media.rows import row_label, row_place, unit_positions
 from causal_dag.numerics.arrays import Floats, Integers
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import Dataset, has_predecessor
 from causal_dag.tables.labels import label_key
 from causal_dag.tables.media import MediaTable
 from causal_dag.tables.times.spacing import find_spacing, one_step
@@ -172,8 +172,7 @@ def _require_same_weekday(fitted: Dataset, new: Dataset) -> None:
 
 def _require_unbroken(new: Dataset, unit: Integers, period: Integers, known: int) -> None:
     """Rows come by unit and then by period."""
-    follows = np.concatenate([[False], (np.diff(unit) == 0) & (np.diff(period) == 1)])
-    if (broken := np.flatnonzero((period > known) & ~follows)).size:
+    if (broken := np.flatnonzero((period > known) & ~has_predecessor(period, unit))).size:
         place = row_place(new, broken[0])
         raise DataError(
             f"There is no row for the period before {place}, whose spend would carry over.",

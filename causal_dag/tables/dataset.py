@@ -68,3 +68,9 @@ class Dataset:
         if not self.columns and self.period is not None:
             return len(self.period)
         return int(next(iter(self.columns.values())).shape[1])
+
+
+def has_predecessor(period: NDArray[np.int64], unit: NDArray[np.int64] | None) -> NDArray[np.bool_]:
+    """For each row, whether the row above it is the same unit's period before."""
+    follows = np.diff(period, prepend=period[:1]) == 1
+    return follows if unit is None else follows & (np.diff(unit, prepend=unit[:1]) == 0)

@@ -61,6 +61,6 @@ def test_too_few_visits_are_named_as_the_cause(visits):
 
 
 def test_dropout_gets_a_note(visits):
-    assert not any("fewer periods" in note for note in cd.estimate(MODEL, visits, method="g_formula").notes)
+    assert not any("break off" in note for note in cd.estimate(MODEL, visits, method="g_formula").notes)
     fit = cd.estimate(MODEL, visits.drop(index=[2, 5]), method="g_formula")
-    assert any("2 of 4,000 units are seen in fewer periods" in note for note in fit.notes)
+    assert any("break off early 2 times" in note for note in fit.notes)

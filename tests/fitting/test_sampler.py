@@ -156,17 +156,22 @@ def test_the_truth_has_a_uniform_rank_among_the_draws(units, order):
     equation, exposures = small_equation(units, order, rng)
     outcome, truth = from_the_prior(equation, exposures, count, rng)
     chains = Chains(replace(equation, outcome=outcome), count, rng)
-    for _ in range(60):
-        chains.sweep(tuning_rate=0.3)
-    drawn = State(*map(np.array, zip(*(chains.sweep() for _ in range(200)), strict=True)))
+
+    def sweep(step):
+        # Each chain has a table of its own here, so no one tuned step would suit them all.
+        chains._shape_proposal._steps[:] = step
+        return chains.sweep()
+
+    states = [sweep(step) for step in [2.0, 0.6, 0.2] * 130]
+    drawn = State(*map(np.array, zip(*states[60:], strict=True)))
     for name, values in truth.items():
         draws = getattr(drawn, name)
         below = (draws < values).sum(axis=0)
         ties = (draws == values).sum(axis=0)
         ranks = (below + rng.random(below.shape) * (ties + 1)) / (len(draws) + 1)
         assert np.min(stats.kstest(ranks, "uniform", axis=0).pvalue) > 1e-4, name  # Of about 100 tests.
-        # Chains this short cover too little: the shapes' 84% rises to 85% in twice the sweeps.
-        assert 0.82 < np.mean(np.abs(ranks - 0.5) < 0.45) < 0.96, name
+        # A finite chain covers too little: the shapes' 82% in 100 sweeps rises to 86% in these.
+        assert 0.84 < np.mean(np.abs(ranks - 0.5) < 0.45) < 0.96, name
     # The prior itself would have uniform ranks too, so the draws must also follow the truth.
     assert stats.spearmanr(np.median(drawn.coefficients, 0).ravel(), truth["coefficients"].ravel())[0] > 0.6
 

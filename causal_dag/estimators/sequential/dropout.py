@@ -18,7 +18,7 @@ from causal_dag.learning.glm import LOGISTIC, fit_glm
 from causal_dag.learning.propensity import short_of_certain
 from causal_dag.learning.sieve import Factors, Sieve
 from causal_dag.numerics.arrays import Floats, Integers, Mask
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import Dataset, has_predecessor
 
 # These are judgements.
 _FEWEST_LEAVERS = 20  # For a model of leaving.
@@ -33,8 +33,8 @@ def censoring_weights(plan: Plan, rows: Rows, chunk: Dataset) -> tuple[Floats, l
     period = chunk.period
     if chunk.unit is None or period is None or not rows.depth:
         return even, []
-    stays = np.append((np.diff(chunk.unit) == 0) & (np.diff(period) == 1), False)
-    starts = np.append(True, ~stays[:-1])
+    starts = ~has_predecessor(period, chunk.unit)
+    stays = np.append(~starts[1:], False)
     first = np.flatnonzero(starts)[np.cumsum(starts) - 1]
     visit = np.arange(chunk.rows) - first
     # Where everyone leaves, the study has ended.

@@ -25,7 +25,7 @@ from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Integers, is_binary
 from causal_dag.numerics.matrix import Feature
 from causal_dag.numerics.mixed_model import Contrasts, fit_mixed
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import Dataset, has_predecessor
 
 # These are judgements. benchmarks/auto_coverage.py counts the alarms, true and false.
 _FURTHER_LAGS = 4
@@ -122,7 +122,7 @@ def _hints_at_lags(done: FinishedFit, position: int) -> bool:
 def _earlier_values(design: Design, table: Dataset, name: str, lags: Integers) -> Feature:
     """Lags beyond the design's own. Where a row has no such history, the nearest that it has stands in."""
     assert table.period is not None
-    is_start = np.diff(table.period, prepend=table.period[0]) != 1
+    is_start = ~has_predecessor(table.period, table.unit)
     rows = np.arange(table.rows)
     first = np.maximum.accumulate(rows * is_start)
 

@@ -21,7 +21,7 @@ from causal_dag.simulation.clock import Clock
 from causal_dag.simulation.structure import unused_name
 from causal_dag.studies.rehearsal.central_equation import CentralEquation
 from causal_dag.studies.rehearsal.equation_text import DIGITS, figure, spell
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import Dataset, has_predecessor
 from causal_dag.tables.holidays import any_holiday
 
 # Judgements, checked together by benchmarks/rehearse_accuracy.py.
@@ -221,7 +221,7 @@ class ObservedData:
 
     @cached_property
     def _follows(self) -> np.ndarray:
-        return np.asarray((np.diff(self.unit) == 0) & (np.diff(self.period) == 1))
+        return has_predecessor(self.period, self.unit)[1:]
 
 
 def _skew(centred: Floats) -> float:
