@@ -77,6 +77,7 @@ def stable_order(keys: NDArray[Any]) -> Integers:
     packed.sort()
     order: Integers = (packed & low).view(np.int64)
     *series, close = np.nonzero(packed[..., 1:] ^ packed[..., :-1] <= low)
+    del packed
     earlier = keys[(*series, order[(*series, close)])]
     later = keys[(*series, order[(*series, close + 1)])]
     if (earlier > later).any():  # The bits that were given up mattered.

@@ -122,8 +122,7 @@ def _jump(values: Floats, residuals: NDArray[np.complex128], bandwidth: int, cri
     order += rows * np.arange(len(residuals))[:, None]
     padded = np.zeros((*values.shape[:-1], rows + 2 * bandwidth - 1), residuals.dtype)
     cumulative = padded[..., bandwidth : bandwidth + rows]
-    ordered = residuals.take(order)
-    np.cumsum(ordered, axis=-1, out=cumulative)
+    np.cumsum(residuals.take(order), axis=-1, out=cumulative)
     values.sort(axis=-1)
     is_cut = np.ones(values.shape, bool)
     np.not_equal(values[..., 1:], values[..., :-1], out=is_cut[..., :-1])
@@ -131,15 +130,19 @@ def _jump(values: Floats, residuals: NDArray[np.complex128], bandwidth: int, cri
         cuts = np.append(-1, np.flatnonzero(is_cut))
         at_cuts = np.concatenate([np.zeros(1), np.nan_to_num(cumulative[is_cut])])
         cumulative[:] = np.interp(np.arange(is_cut.size), cuts, at_cuts).reshape(is_cut.shape)
-    differences = 2 * cumulative[..., :-1] - padded[..., : rows - 1] - padded[..., 2 * bandwidth :]
-    statistic = np.abs(differences) * is_cut[..., :-1]
+    differences = 2 * cumulative[..., :-1]
+    differences -= padded[..., : rows - 1]
+    differences -= padded[..., 2 * bandwidth :]
+    del padded, cumulative  # This scan is where `auto`'s memory peaks.
+    statistic = np.abs(differences)
+    statistic *= is_cut[..., :-1]
     found = statistic.max(axis=-1) > critical
     if not found.any():
         return np.full(found.shape, np.nan)
     cut = first_maximum(statistic)[..., None]
     # Where the noise is larger than elsewhere, or has an outlier, the cut is judged by that noise.
     near = (cut + np.arange(1 - bandwidth, bandwidth + 1)).clip(0, rows - 1)
-    windows = np.take_along_axis(ordered, near, axis=-1).reshape(*cut.shape[:-1], 2, bandwidth)
+    windows = residuals.take(np.take_along_axis(order, near, axis=-1)).reshape(*cut.shape[:-1], 2, bandwidth)
     best = np.take_along_axis(differences, cut, axis=-1)[..., 0]
     squares = (
         part(best) ** 2 / np.maximum(part(windows).var(axis=-1).mean(axis=-1), 1)
