@@ -1,8 +1,9 @@
 # Needs only Python 3.11+ and make. Each target installs what it uses into its own environment.
 PYTHON ?= python3
 VECTOR_EXTENSIONS = import numpy; print(*numpy.show_config("dicts")["SIMD Extensions"].get("found", ()))
+PEERS = .venv-benchmarks/ready .venv-pymc/ready .venv-meridian/ready .r-peers
 
-.PHONY: demo test test-plain-cpu lint docs site benchmarks clean
+.PHONY: demo test test-plain-cpu lint docs site benchmarks benchmarks-speed benchmarks-accuracy clean
 
 demo: .venv-demo/ready
 	.venv-demo/bin/causal-dag identify simulations/paid_search.yaml --report out/identify.html
@@ -44,10 +45,15 @@ site: .venv/ready
 	NO_MKDOCS_2_WARNING=1 .venv/bin/mkdocs build --strict
 	@echo "To read and search it, run: .venv/bin/python -m http.server --bind 127.0.0.1 --directory out/site"
 
-benchmarks: .venv-benchmarks/ready .venv-pymc/ready .venv-meridian/ready .r-peers
+benchmarks: benchmarks-speed
+	$(MAKE) benchmarks-accuracy
+
+benchmarks-speed: $(PEERS)
 	.venv-benchmarks/bin/python -m compileall -q causal_dag
-	status=0; for script in $(filter-out benchmarks/harness.py,$(wildcard benchmarks/*.py)); do \
-		.venv-benchmarks/bin/python $$script || status=1; done; exit $$status
+	$(MAKE) --file benchmarks/runs.mk --keep-going --jobs 1 speed
+
+benchmarks-accuracy: $(PEERS)
+	$(MAKE) --file benchmarks/runs.mk --keep-going --jobs $$(getconf _NPROCESSORS_ONLN) accuracy
 
 clean:
 	rm -rf .venv .venv-demo .venv-benchmarks .venv-pymc .venv-meridian .r-peers out

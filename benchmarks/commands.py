@@ -19,6 +19,7 @@ from harness import PROGRAM, ROOT, in_child, run_process
 MODELS = ROOT / "simulations"
 SEARCH, COUPON = MODELS / "paid_search.yaml", MODELS / "coupon_uplift.yaml"
 NATIONAL = ROOT / "docs" / "examples" / "national_model.yaml"
+MEDIA = ROOT / "docs" / "examples" / "media_model.yaml"
 SCALES = (1, 10)
 ON_CPU = "--cpu" in sys.argv
 
@@ -50,6 +51,8 @@ def jobs(scale: int) -> dict[str, Job]:
         "implications": job(graph, "graph.yaml"),
         "draw": job(graph, "graph.yaml", output="graph.svg"),
         "estimate": job(weeks, NATIONAL, "national.csv", treatment="tv"),
+        "fit": job(weeks, MEDIA.with_stem("media_graph"), "media.csv"),
+        "plan": job(weeks, "media.fit"),
         "diagnose": job(weeks, NATIONAL, "national.csv", treatment="tv"),
         "rehearse": job(weeks, SEARCH, "search.csv", replications=200),
         "lift": job(
@@ -84,6 +87,7 @@ def write_inputs(scale: int) -> None:
     Path("graph.yaml").write_text(json.dumps(stated | {"edges": [*edges, "demand -> sales"]}))
     tables = {
         "national": (NATIONAL, 156 * scale, None),
+        "media": (MEDIA, 156 * scale, None),
         "search": (SEARCH, 156 * scale, None),
         "customers": (COUPON, 5_000 * scale, None),
         "geos": (MODELS / "geo_campaign.yaml", 112, {"units": 30 * scale}),
@@ -91,6 +95,7 @@ def write_inputs(scale: int) -> None:
     }
     for name, (model, n, parameters) in tables.items():
         cd.simulate(model, n, 1, parameters=parameters).to_csv(f"{name}.csv", index=False)
+    cd.fit(*jobs(scale)["fit"].arguments).save("media.fit")
     cd.city("city", people=1_000 * scale, seed=1)
 
 

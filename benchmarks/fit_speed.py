@@ -127,18 +127,18 @@ def our_draws() -> int:
 def time_our_fit(graph: Path, table: Path, draws: int) -> tuple[float, float, float]:
     """The seconds of `fit` without imports, those of its sampling after the warm-up, and the least ESS."""
     import causal_dag as cd
-    from causal_dag.fitting import model, sampler
+    from causal_dag.fitting import posterior, sampler
 
     sampling = []
 
     def timed(*arguments, **keywords):
         start = time.perf_counter()
-        posterior = sampler.sample(*arguments, **keywords)
+        drawn = sampler.sample(*arguments, **keywords)
         sampling.append(time.perf_counter() - start)
-        return posterior
+        return drawn
 
     cd.fit(FOUR_CHANNELS, cd.simulate(FOUR_CHANNELS, 26, 1), draws=100)
-    with patch.object(model, "sample", timed):
+    with patch.object(posterior, "sample", timed):
         start = time.perf_counter()
         fitted = cd.fit(graph, table, draws=draws)
         taken = time.perf_counter() - start

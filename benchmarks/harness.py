@@ -1,7 +1,7 @@
 """Timing and reporting for the benchmarks. Every figure is a ratio to a peer measured in the same run.
 
-`make benchmarks` installs the peers (benchmarks/requirements.txt, and R into .r-peers) and runs them all.
-One script runs alone as `.venv-benchmarks/bin/python benchmarks/NAME.py`.
+`make benchmarks` installs the peers (benchmarks/requirements.txt, and R into .r-peers) and runs them all,
+as runs.mk lists them. One script runs alone as `.venv-benchmarks/bin/python benchmarks/NAME.py`.
 """
 
 import json
