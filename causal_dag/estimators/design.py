@@ -53,6 +53,7 @@ class Design(Rows):
             (*self.treatment, *self.controls),
             plan.errors,
             errors_are_chosen=bool(plan.options.errors) or is_by_unit,
+            is_by_unit=is_by_unit,
             unit_effects=not is_by_unit,
             period_effects=plan.options.period_effects,
         )

@@ -25,6 +25,7 @@ class Rows:
     """The rows that have all of ``terms``. Made once for a batch; its methods take any chunk of that batch.
 
     ``errors`` is the kind of standard error. Unless the user chose it, the data may call for a safer one.
+    A fit ``is_by_unit`` if it compares units that were treated whole, as in a cluster trial.
     """
 
     def __init__(
@@ -35,6 +36,7 @@ class Rows:
         errors: str,
         *,
         errors_are_chosen: bool = False,
+        is_by_unit: bool = False,
         unit_effects: bool = True,
         period_effects: bool = False,
     ) -> None:
@@ -42,6 +44,7 @@ class Rows:
         self.dataset = dataset
         self.errors = errors
         self.errors_are_chosen = errors_are_chosen
+        self.is_by_unit = is_by_unit
         self.unit_effects = unit_effects
         self.period_effects = period_effects
         self.depth = max(term.lag for term in terms)

@@ -28,25 +28,28 @@ from causal_dag.tables.dataset import Dataset
 _LEAST_AUTOCORRELATION = 0.05  # A judgement: less is not worth a note, however significant.
 
 
-def design_errors(
-    design: Rows, influence: Influence, whitened: bool = False, may_compare_periods: bool = True
-) -> tuple[StandardErrors, str]:
-    """The errors that the design calls for, and the kind that the first replication got."""
+def design_errors(design: Rows, influence: Influence, whitened: bool = False) -> tuple[StandardErrors, str]:
+    """The errors that the design and the data call for, and the kind that the first replication got."""
     kind = design.errors
     axes = design.axes
-    if kind == "cr2" and axes.unit is not None and isinstance(design, Design) and not design.unit_effects:
-        return between_unit_errors(influence, axes.unit), kind
-    if design.errors_are_chosen:
-        return standard_errors(kind, influence, axes), kind
-    if kind == "ewc" and whitened:
-        return cosine_errors(influence, axes, is_filtered=True), kind
-    if kind == "cr2" and axes.period is not None:
-        if not may_compare_periods:
-            return standard_errors(kind, influence, axes), kind
-        errors, uses_periods = panel_errors(influence, axes)
-        return errors, "ewc" if uses_periods[0] else "cr2"
-    if kind == "cr2" and axes.unit is not None and axes.unit[-1] + 1 < FEWEST_CLUSTERS:
-        kind = "hc3"
+    if not design.errors_are_chosen:
+        if kind == "ewc" and whitened:
+            return cosine_errors(influence, axes, is_filtered=True), kind
+        if kind == "cr2" and axes.period is not None:
+            errors, uses_periods = panel_errors(influence, axes)
+            return errors, "ewc" if uses_periods[0] else "cr2"
+    return planned_errors(design, influence)
+
+
+def planned_errors(design: Rows, influence: Influence) -> tuple[StandardErrors, str]:
+    """The errors that the design alone calls for, and their kind. A panel's stay clustered by unit."""
+    kind = design.errors
+    axes = design.axes
+    if kind == "cr2" and axes.unit is not None:
+        if design.is_by_unit:
+            return between_unit_errors(influence, axes.unit), kind
+        if not design.errors_are_chosen and axes.period is None and axes.unit[-1] + 1 < FEWEST_CLUSTERS:
+            kind = "hc3"
     return standard_errors(kind, influence, axes), kind
 
 

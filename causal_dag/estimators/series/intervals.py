@@ -16,7 +16,7 @@ import numpy as np
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.options import CLUSTERED_ERRORS
 from causal_dag.estimators.regression.default_errors import default_errors
-from causal_dag.estimators.regression.linear_fit import design_errors
+from causal_dag.estimators.regression.linear_fit import design_errors, planned_errors
 from causal_dag.estimators.series.equation import Equation
 from causal_dag.numerics.arrays import Floats
 from causal_dag.numerics.least_squares import Influence
@@ -55,7 +55,7 @@ def effect_errors(
             errors = allow_for_few_rows(errors, found.influence)
         errors = errors.with_bias(found.own_bias)
     of_rows = Influence.of_mean(deviations, np.full(len(deviations), design.rows - 1.0))
-    drawn = design_errors(design, of_rows, may_compare_periods=False)[0].std_error
+    drawn = planned_errors(design, of_rows)[0].std_error
     are_brief = np.all([effect.flights.are_brief for effect in equation.effects], axis=0)
     if are_brief.any() and equation.is_filtered and not design.errors_are_chosen:
         classical = standard_errors("classical", found.influence, axes).with_bias(found.own_bias)
@@ -66,7 +66,7 @@ def effect_errors(
 
 def _of_panel(design: Design, found: Contrasts, is_filtered: bool) -> tuple[StandardErrors, str]:
     axes = design.axes
-    by_unit, kind = design_errors(design, found.marginal_influence, may_compare_periods=False)
+    by_unit, kind = planned_errors(design, found.marginal_influence)
     if design.errors_are_chosen or axes.period is None or axes.unit is None:
         return by_unit, kind
     influence = found.influence

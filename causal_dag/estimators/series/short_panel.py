@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.options import CLUSTERED_ERRORS
-from causal_dag.estimators.regression.linear_fit import design_errors
+from causal_dag.estimators.regression.linear_fit import planned_errors
 from causal_dag.estimators.series.per_head import PerHead
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, Mask
@@ -46,5 +46,5 @@ def with_instruments(
     design.plan.options.refuse_weights("The instrumented fit that this short panel needs")
     ratios = np.stack([heads.ratio(design, term.name).mean(axis=1) for term in design.treatment], axis=1)
     instrumented = without_nickell_bias(matrix, unit, contrasts * ratios[:, None], fitted)
-    clustered, _ = design_errors(design, instrumented.influence, may_compare_periods=False)
+    clustered, _ = planned_errors(design, instrumented.influence)
     return either_fit(is_biased, instrumented, fitted), either(is_biased, clustered, errors), is_biased
