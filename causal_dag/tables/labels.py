@@ -17,6 +17,8 @@ from causal_dag.tables.times.spellings import parse_date
 
 EMPTY_LABEL = "(empty)"
 _ID_HEADER = re.compile(r"(?:^|[\W_])(?i:id|uuid|guid)$|[a-z](?:Id|ID)$")
+_CODE = re.compile(r"\d|[a-z][A-Z]")
+_ZERO_FRACTION = re.compile(r"^(\d+)\.0$")  # 501 becomes 501.0 in a frame with an empty cell.
 # Both are judgements: under so many, a short table would be mistaken for a faulty one.
 _FEWEST_LABELS_OF_AN_ID = 8
 _MOST_LABELS_FOR_A_ROW = 0.56  # Matched pairs have 0.5, and this many if a fifth of them lost a row.
@@ -67,8 +69,8 @@ def usual_spellings(names: Iterable[str]) -> dict[str, str]:
 
 def label_key(name: str) -> str:
     """Words are typed in any case and spacing. In a code, such as a1B or a lone letter, case may matter."""
-    if len(name) < 2 or re.search(r"\d|[a-z][A-Z]", name):
-        return re.sub(r"^(\d+)\.0$", r"\1", name)  # 501 becomes 501.0 in a frame with an empty cell.
+    if len(name) < 2 or _CODE.search(name):
+        return _ZERO_FRACTION.sub(r"\1", name)
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

@@ -96,6 +96,8 @@ def find_dialect(head: bytes, wanted: Collection[str]) -> tuple[Dialect, int]:
     for dialect in (*map(Dialect, ",;\t| "), Dialect(" ", is_aligned=True)):
         if dialect.separator.encode() not in head and found:
             continue
+        if dialect.separator == " " and any(score >= (len(wanted), 2) for score, _ in found.values()):
+            break  # No better score is left to find, and spaces are slow to split on.
         rows = [[cell.strip() for cell in row] for row in dialect.top_rows(head)[:HEADER_SEARCH_ROWS]]
         (named, words), header_row = best_header_row(rows, wanted)
         if dialect.separator != " ":

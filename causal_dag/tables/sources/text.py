@@ -96,8 +96,7 @@ class TextFile(Grid):
 
     def _plain(self, block: bytes, kinds: Kinds) -> Arrays | None:
         """The block's columns, if each of its lines is one full row of data."""
-        # Files that were joined repeat their header. One byte is far quicker to look for.
-        if self._header_line[-1:] in block and self._header_line in block:
+        if self._may_repeat_header(block, kinds):
             return None
         try:
             columns = self._dialect.columns(block, len(self.headers), kinds)
@@ -108,6 +107,13 @@ class TextFile(Grid):
             if len(columns[0]) != block.count(self._newline) or not self._dialect.whole_rows(last):
                 return None
         return None if _may_have_blank_row(columns) else dict(zip(kinds, columns, strict=True))
+
+    def _may_repeat_header(self, block: bytes, kinds: Kinds) -> bool:
+        """Files that were joined do. There is no need to search if a column's type would refuse its name."""
+        if any(kind and _is_a_word(self.headers[position]) for position, kind in kinds.items()):
+            return False
+        # One byte is far quicker to look for.
+        return self._header_line[-1:] in block and self._header_line in block
 
     def _blocks(self) -> Iterator[tuple[bytes, bool]]:
         """The lines below the header, in UTF-8. The last block is just long enough to hold any footer."""
@@ -183,6 +189,11 @@ def _require_text(text: str) -> None:
             f"Save it as CSV, xlsx or Parquet, or name its encoding with {flag('encoding')}, "
             "such as utf_16_le.",
         )
+
+
+def _is_a_word(cell: str) -> bool:
+    """Whether it starts as no number or timestamp can."""
+    return cell[:1].isalpha() and not cell.casefold().startswith(("nan", "inf"))
 
 
 def _open_quote(line: int) -> FileError:
