@@ -1,5 +1,8 @@
 """Array types, and small operations on arrays. Rows are always the last axis."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +14,19 @@ Mask = NDArray[np.bool_]
 # squares, and far below any difference that matters.
 TIE = 1e-6
 CONSTANT = 1e-12  # A standard deviation that is this share of a column's size is rounding error.
+_SHORT_BUFFER = 256  # In elements. For speed alone; benchmarks/studies.py times it.
+
+
+@contextmanager
+def row_by_row() -> Iterator[None]:
+    """Let NumPy apply one number to each row directly, which takes half the time.
+
+    It otherwise copies that number out over every row that is much shorter than its buffer. The setting is
+    this thread's own, and ends with the block.
+    """
+    with np.errstate():
+        np.setbufsize(_SHORT_BUFFER)
+        yield
 
 
 def reciprocal(values: Floats, where: Mask) -> Floats:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_dag.numerics.arrays import Floats, Mask, reciprocal
+from causal_dag.numerics.arrays import Floats, Mask, reciprocal, row_by_row
 from causal_dag.numerics.matrix import Matrix
 
 # Shares of a column's variance that the earlier columns leave. Sums of products keep about 15 digits, so the
@@ -55,6 +55,7 @@ class LinearFit:
     shrinkage: Floats | float = 0.0
 
 
+@row_by_row()
 def least_squares(matrix: Matrix, contrasts: Floats, penalty: Floats | None = None) -> LinearFit:
     """``contrasts`` has one row for each estimate, which weights the coefficients of the last regressors.
 
@@ -113,9 +114,9 @@ def _influence(
     leverage = np.empty_like(residuals)
     for span, block in matrix.blocks():
         orthonormal = whitener @ block[:, :-1]
-        weights[..., span] = directions @ orthonormal
-        residuals[:, span] = block[:, -1] - (fitted[:, None] @ orthonormal)[:, 0]
-        leverage[:, span] = np.einsum("rkn,rkn->rn", orthonormal, orthonormal)
+        np.matmul(directions, orthonormal, out=weights[..., span])
+        np.subtract(block[:, -1], (fitted[:, None] @ orthonormal)[:, 0], out=residuals[:, span])
+        np.einsum("rkn,rkn->rn", orthonormal, orthonormal, out=leverage[:, span])
     leverage += matrix.effects.leverage
     return Influence(weights, residuals, leverage, float(matrix.rows - matrix.effects.count) - rank)
 

@@ -1,18 +1,21 @@
 """Simulated data, in the shape that estimators take."""
 
+import math
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_dag.core.limits import require_memory
 from causal_dag.errors import ModelError
 from causal_dag.graph.graph import Graph
+from causal_dag.numerics.arrays import spans
 from causal_dag.simulation.buffers import Buffers
 from causal_dag.simulation.cluster_layout import cluster_layout
-from causal_dag.simulation.streams import Array, Streams
+from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.structural_model import StructuralModel
 from causal_dag.simulation.world import World
 from causal_dag.tables.dataset import Dataset
@@ -20,6 +23,13 @@ from causal_dag.tables.dataset import Dataset
 # Limits on wasted work: a selection is refused if it keeps under this share of this many rows.
 _RAREST_SELECTION = 1e-3
 _FAIR_TRIAL = 20_000
+# For speed alone; benchmarks/studies.py times them. A run has enough rows to spread Python's overhead, and
+# few enough that a column of about 1 MB stays in the cache.
+_RUN_ROWS = 140_000
+# Feedback pays Python's overhead once a period, so it wants many replications to share each step.
+_FEEDBACK_REPLICATIONS = 16 * BLOCK
+_CELLS_IN_A_TILE = 4096
+_FEWEST_PERIODS_IN_A_TILE = 16
 
 
 @dataclass(frozen=True)
@@ -125,21 +135,58 @@ def simulate_sample(
     elif model.graph.selected:
         world, kept = _until_enough_are_selected(model, streams, n)
     else:
-        world = World(model, streams, n, buffers=buffers)
-    columns = {}
-    for node in nodes:
-        values = world.read(node, 0, world.periods)
-        if node in model.graph.indicators and not complete:
-            values = np.where(missing_rows(world, node), np.nan, values)
-        values = values.transpose(2, 1, 0)
-        if kept is not None:
-            columns[node] = np.take_along_axis(values, kept[:, None], 2)
-        elif buffers is None:
-            columns[node] = np.ascontiguousarray(values)
-        else:
-            columns[node] = buffers.array(f"column {node}", values.shape)
-            columns[node][:] = values
+        return Sample(model, _columns_by_runs(model, streams, n, nodes, buffers, complete))
+    columns = {
+        node: np.take_along_axis(_recorded(world, node, complete).T, kept[:, None], 2) for node in nodes
+    }
     return Sample(model, columns, kept)
+
+
+def replications_a_run(model: StructuralModel, n: int) -> int:
+    """How many replications of ``n`` periods are best simulated together. They are whole blocks."""
+    wanted = _RUN_ROWS // (n * model.units)
+    if model.schedule.has_loop:
+        wanted = max(wanted, _FEEDBACK_REPLICATIONS // model.units)
+    return BLOCK * max(wanted // BLOCK, 1)
+
+
+def _columns_by_runs(
+    model: StructuralModel,
+    streams: Streams,
+    n: int,
+    nodes: Collection[str],
+    buffers: Buffers | None,
+    complete: bool,
+) -> dict[str, Array]:
+    replications = streams.replications
+    if len(replications) == 1:  # Its arrays are in order already, and need no copy.
+        world = World(model, streams, n)
+        return {node: np.ascontiguousarray(_recorded(world, node, complete).T) for node in nodes}
+    shape = (len(replications), model.units, n)
+    needed = 8 * len(nodes) * math.prod(shape)
+    require_memory(needed, f"Simulating {n * model.units:,} rows", "Ask for fewer rows.")
+    buffers = buffers or Buffers()
+    columns = {node: buffers.array(f"column {node}", shape) for node in nodes}
+    # A run draws the whole of each block that it touches.
+    for run in spans(len(replications), max(replications_a_run(model, n), streams.block)):
+        world = World(model, replace(streams, replications=replications[run]), n, buffers=buffers)
+        for node, column in columns.items():
+            _transpose_into(column[run], _recorded(world, node, complete))
+    return columns
+
+
+def _recorded(world: World, node: str, complete: bool) -> Array:
+    """A node's values, with NaN for the missing ones unless they are to be ``complete``."""
+    values = world.read(node, 0, world.periods)
+    if complete or node not in world.model.graph.indicators:
+        return values
+    return np.where(missing_rows(world, node), np.nan, values)
+
+
+def _transpose_into(out: Array, values: Array) -> None:
+    """A tile of periods at a time, so that each cache line is fetched once."""
+    for tile in spans(len(values), max(_CELLS_IN_A_TILE // values[0].size, _FEWEST_PERIODS_IN_A_TILE)):
+        out[..., tile] = values[tile].T
 
 
 def selected_rows(world: World) -> NDArray[np.bool_]:

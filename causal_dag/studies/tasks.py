@@ -14,18 +14,17 @@ from causal_dag.estimators.estimates import replications_of
 from causal_dag.estimators.planning import SharedFits
 from causal_dag.numerics.arrays import spans
 from causal_dag.simulation.buffers import Buffers
-from causal_dag.simulation.samples import Sample, simulate_sample
+from causal_dag.simulation.samples import Sample, replications_a_run, simulate_sample
 from causal_dag.simulation.streams import BLOCK, Array, Streams
 from causal_dag.simulation.world import bytes_needed
 from causal_dag.studies.estimators import DRAWN, FunctionEstimator
 from causal_dag.studies.setup import Cell, Setup
 from causal_dag.tables.dataset import Dataset
 
-# Enough rows to spread Python's overhead, and few enough that a column of about 1 MB stays in the cache.
-# benchmarks/studies.py checks these sizes.
-_TASK_ROWS = 140_000
-# Feedback pays Python's overhead once a period, so it wants many replications to share each step.
-_FEEDBACK_REPLICATIONS = 16 * BLOCK
+# Least squares is so quick that setting up each fit counts. So its tasks hold several runs of the model, with
+# up to 8 MB of columns, and few enough replications to leave work for other cores.
+_QUICK_TASK_CELLS = 1_000_000
+_MOST_QUICK_REPLICATIONS = 8 * BLOCK
 _TASK_BYTES = 400_000_000  # A limit on memory, which may split a block of replications.
 
 
@@ -91,11 +90,12 @@ def tasks_of(setup: Setup) -> Iterator[Task]:
 
 
 def _replications_a_task(single: Task) -> int:
-    model = single.cell.model
-    wanted = _TASK_ROWS // (single.sizes[-1] * model.units)
-    if single.cell.sampled or any(isinstance(each, FunctionEstimator) for each in single.cell.estimators):
+    cell = single.cell
+    n = single.sizes[-1]
+    wanted = replications_a_run(cell.model, n)
+    if cell.sampled or any(isinstance(each, FunctionEstimator) for each in cell.estimators):
         wanted = BLOCK
-    elif model.schedule.has_loop:
-        wanted = max(wanted, _FEEDBACK_REPLICATIONS // model.units)
-    whole_blocks = BLOCK * max(wanted // BLOCK, 1)
-    return min(whole_blocks, max(_TASK_BYTES // single.bytes_needed, 1))
+    elif all(each.options.method == "regression" for each in cell.estimators):
+        fitting = _QUICK_TASK_CELLS // (n * cell.model.units * len(cell.variables))
+        wanted *= max(min(fitting, _MOST_QUICK_REPLICATIONS) // wanted, 1)
+    return min(wanted, max(_TASK_BYTES // single.bytes_needed, 1))
