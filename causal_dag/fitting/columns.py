@@ -13,7 +13,7 @@ import numpy as np
 from causal_dag.fitting.response import Response, Shapes
 from causal_dag.numerics.arrays import Floats, Mask, spans
 
-_CELLS_IN_A_BLOCK = 8_000  # Over all curves. For speed alone.
+_CELLS_IN_A_BLOCK = 64_000  # Over all curves. For speed alone.
 _LEAST_TOTAL = 1e-30
 
 
