@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri, fdtri, ndtri
 
-from causal_dag.numerics.arrays import Floats, Integers, Mask, first_maximum, spans, sum_by
+from causal_dag.numerics.arrays import Floats, Integers, Mask, first_maximum, reciprocal, spans, sum_by
 from causal_dag.numerics.rounding import stable_order
 
 _CELLS_IN_A_SCAN = 100_000  # For speed alone.
@@ -41,23 +41,24 @@ def sharpest_jump(controls: Sequence[Floats], residuals: Floats, other: Floats |
     return np.concatenate([_jump(values, both, bandwidth, critical) for values in groups])
 
 
-def steps_along(lines: Floats, residuals: Floats) -> Mask:
-    """Whether any of a replication's residuals step somewhere along any of its standardised lines.
+def step_statistics(lines: Floats, residuals: Floats) -> Floats:
+    """For each series of residuals, the largest score statistic of a step along any standardised line.
 
-    Both have shape (replications, series, rows). The statistic is the score test of a step, beside the line.
+    Both have shape (replications, series, rows). At one cut, with no step, it is chi-squared with 1 df.
     """
     rows = lines.shape[-1]
     below = np.arange(1, rows)
     standard = _standardised(residuals.reshape(-1, rows)).reshape(residuals.shape)
-    found = np.zeros(len(lines), bool)
+    largest = np.zeros(residuals.shape[:2])
     for line in lines.swapaxes(0, 1):
         order = stable_order(line)
         ordered = np.take_along_axis(line, order, axis=1)
         variance = below * (rows - below) / rows - ordered.cumsum(axis=1)[:, :-1] ** 2 / rows
         sums = np.take_along_axis(standard, order[:, None], axis=2).cumsum(axis=2)[..., :-1]
         can_cut = (np.diff(ordered, axis=1) > 0) & (variance > _LEAST_ROWS_AT_A_STEP)
-        found |= (can_cut & ((sums**2).max(axis=1) > 2 * np.log(rows) * variance)).any(axis=1)
-    return found
+        statistics = sums**2 * reciprocal(variance, can_cut)[:, None]
+        largest = np.maximum(largest, statistics.max(axis=2))
+    return largest
 
 
 def sharpest_break(residuals: Floats, rho: float) -> tuple[Integers, Floats]:

@@ -52,7 +52,9 @@ def choose_curves(
             lambda last, extra, is_open: regress(extra),
             lambda fitted: jumps(design, chunk, fitted.influence.residuals, fitted.influence.weights[:, 0]),
         )
-        steps = joint_steps(groups, last.influence.residuals, last.influence.weights[:, 0])
+        is_straight = not (curves or found)
+        straight = last if is_straight else least_squares(design.matrix(chunk, terms), np.ones((1, 1)))
+        steps = joint_steps(groups, straight, last)
     if steps is not None:
         indicators = Feature(["step"] * steps.shape[1], lambda span: steps[..., span])
         found.append(Correction(Note("estimates.joint_step"), np.asarray(steps.any(axis=(1, 2))), indicators))

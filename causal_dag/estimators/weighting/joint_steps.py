@@ -1,7 +1,8 @@
 """Steps that several controls mark out together, as where a campaign is aimed by a score or a rule.
 
 No curve in one control, or product of two, follows such a step. `learning.steps` finds it, but is slow, so a
-scan along the fitted lines of treatment and outcome first picks the replications that may have one.
+scan along the fitted lines of treatment and outcome first picks the replications that may have one. Curves
+hide much of a step from that scan, so a fainter sign is enough where the straight fit shows a clear one.
 """
 
 import numpy as np
@@ -11,15 +12,19 @@ from causal_dag.learning.basis import standardise
 from causal_dag.learning.cross_fitting import content_order
 from causal_dag.learning.steps import Steps, find_steps
 from causal_dag.numerics.arrays import Floats
+from causal_dag.numerics.least_squares import LinearFit
 from causal_dag.numerics.rounding import snapped
-from causal_dag.numerics.scans import steps_along
+from causal_dag.numerics.scans import step_statistics
 
 _FEWEST_ROWS = 100  # A judgement: fewer cannot place a plane.
+# Judgements too, in units of log(rows). A false alarm costs only the search's time.
+_CLEAR = 2.0
+_FAINT = 1.3
 _MOST_ROWS_SEARCHED = 20_000  # For speed alone.
 
 
-def joint_steps(groups: Groups, of_outcome: Floats, of_treatment: Floats) -> Floats | None:
-    """Indicators of shape (replications, columns, rows), given the residuals of fits that lack them.
+def joint_steps(groups: Groups, straight: LinearFit, curved: LinearFit) -> Floats | None:
+    """Indicators of shape (replications, columns, rows), given the fits without and with curves.
 
     A replication that has fewer than another is padded with zeros.
     """
@@ -33,8 +38,11 @@ def joint_steps(groups: Groups, of_outcome: Floats, of_treatment: Floats) -> Flo
     targets = np.stack([np.where(groups.observed, groups.outcome, mean), groups.treated], axis=1)
     gram = np.nan_to_num(controls @ controls.mT)
     lines = targets @ controls.mT @ np.linalg.pinv(gram, hermitian=True) @ controls
-    residuals = np.stack([of_outcome, of_treatment], axis=1)
-    suspect = np.flatnonzero(steps_along(snapped(standardise(lines), 1.0), residuals))
+    residuals = [straight.influence.residuals, curved.influence.residuals, curved.influence.weights[:, 0]]
+    statistics = step_statistics(snapped(standardise(lines), 1.0), np.stack(residuals, axis=1))
+    statistics /= np.log(design.rows)
+    bar = np.where(statistics[:, 0] > _CLEAR, _FAINT, _CLEAR)
+    suspect = np.flatnonzero(statistics[:, 1:].max(axis=1) > bar)
     found = [_indicators(controls[each], *targets[each]) for each in suspect]
     if not (width := max(map(len, found), default=0)):
         return None
