@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from causal_dag.api.fitting import load_fit
-from causal_dag.api.typed_changes import with_plain_number
 from causal_dag.core.options.declaration import declared
 from causal_dag.core.options.keywords import public
 from causal_dag.core.output import PathLike
@@ -71,8 +70,7 @@ def plan(fitted: "Fit | PathLike", options: PlanOptions, reading: ReadOptions) -
         raise OptionError(f"{flag(name)} applies only to a table under {flag('scenario')}.")
     horizon = Horizon.of(fit, options)
     if options.scenario is not None:
-        changes = list(map(with_plain_number, options.scenario))
-        return Plan(fit, horizon, draft_of_changes(fit, horizon, changes), level)
+        return Plan(fit, horizon, draft_of_changes(fit, horizon, options.scenario), level)
     search = Search(horizon, find_levers(fit, horizon, options), options)
     if options.next_test:
         return NextTests(fit, horizon.window, tuple(proposed_tests(fit, search, options.test_periods)))

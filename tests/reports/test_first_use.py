@@ -17,6 +17,10 @@ def test_a_tried_amount_is_typed_as_a_budget_is(media_fit, amount):
     assert cd.plan(media_fit, scenario=f"radio += {amount}").extra_spend == pytest.approx(60 * 10_000)
 
 
+def test_an_effect_takes_a_typed_amount_too(media_fit):
+    assert media_fit.effect("radio += 10k").value == media_fit.effect("radio += 10000").value
+
+
 def test_a_typed_amount_keeps_its_window_and_its_operation(media_fit):
     assert cd.plan(media_fit, scenario="radio[3..4] -= -1,500").extra_spend == pytest.approx(3_000)
     assert cd.plan(media_fit, scenario="radio = 1,500").spend["radio"] == pytest.approx(60 * 1_500)

@@ -3,7 +3,9 @@
     estimate = sum(w T Y) / sum(w T) - sum(w (1 - T) Y) / sum(w (1 - T))
 
 with the weights w of `learning.weights`. The errors take the weights as known, but with censoring weights
-they allow for the fit of both kinds. Arrays have shape (replications, rows).
+they allow for the fit of both kinds. Known weights overstate the error of the ATE, but may understate that of
+the ATT (Reifeis and Hudgens 2022), whose default is the larger of the two errors. Arrays have shape
+(replications, rows).
 """
 
 from dataclasses import replace
@@ -58,11 +60,25 @@ def _fit(groups: Groups, explain: bool) -> Estimates:
     )
     if groups.censoring is not None:
         effect = replace(effect, from_weights=fitted_weights_influence(groups, weighting, effect))
+    elif groups.among_treated and groups.plan.options.errors is None:
+        effect = _with_the_larger_error(groups, weighting, effect, errors)
     estimates = effect_estimates(groups, weighting.overlap, effect, errors)
     if not explain:
         return estimates
     description = Note("groups.ipw", propensity=describe_model(groups.propensity_model, of_treatment=True))
     return explained(estimates, groups, weighting, effect, description, errors)
+
+
+def _with_the_larger_error(
+    groups: Groups, weighting: Weighting, effect: Linearization, errors: str
+) -> Linearization:
+    """A logistic regression on the controls stands in for any other learner of the propensity."""
+    from_weights = fitted_weights_influence(groups, weighting, effect)
+    known, fitted = (
+        effect_estimates(groups, weighting.overlap, each, errors).std_error
+        for each in (effect, replace(effect, from_weights=from_weights))
+    )
+    return replace(effect, from_weights=np.where((fitted > known)[:, None], from_weights, 0))
 
 
 def propensity_weighting(groups: Groups) -> Weighting:

@@ -268,7 +268,7 @@ def _grounds(fit: Fit, channel: str) -> str:
         else "your data"
     )
     source = "your experiments" if each.status == "calibrated" else source
-    grounds = f"About {each.from_data:.0%} on {source}, and the rest on the prior."
+    grounds = f"{source.capitalize()} remove about {each.from_data:.0%} of the prior's uncertainty."
     remarks = {
         VAGUE: " Treat it as an assumption.",
         CONFLICT: " The data conflict with that prior.",

@@ -1,4 +1,4 @@
-"""The changes of a tried plan, whose amounts may be typed as a budget is: 10,000 or 10k."""
+"""The changes of a scenario, whose amounts may be typed as a budget is: 10,000 or 10k."""
 
 import re
 from contextlib import suppress
