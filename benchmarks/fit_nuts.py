@@ -98,7 +98,7 @@ def design_of(fitted: Fit, table: pd.DataFrame) -> dict[str, object]:
         "outcome": table["sales"].to_numpy(),
         "centre": equation.form.scale.centre,
         "deviation": equation.form.scale.deviation,
-        "may_bend": equation.may_bend,
+        "has_box_cox": equation.has_box_cox,
         "columns": np.concatenate([baseline.shared, baseline.controls[:, 0]]),
         "group": baseline.group,
         "scales": baseline.scales,

@@ -127,7 +127,7 @@ def outcome_scale(design):
     """The outcome on its Box-Cox scale, and the function that turns values there into outcomes."""
     outcome = np.array(design.outcome)
     centre = design.centre
-    if not design.may_bend:
+    if not design.has_box_cox:
         pm.Deterministic("power", pt.ones(()))
         return (outcome - centre) / design.deviation, lambda values: centre + design.deviation * values
     low = NormalDist().inv_cdf(design.chance_of_log)

@@ -21,9 +21,9 @@ import numpy as np
 from scipy.special import softmax
 
 from causal_dag.fitting.equation import Equation
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.form import Draws, Form
 from causal_dag.fitting.measurements import Measurement
-from causal_dag.fitting.model import FittedEquation
 from causal_dag.fitting.response import Shapes
 from causal_dag.fitting.shape_prior import SCORES
 from causal_dag.fitting.structure import Specification
@@ -125,7 +125,7 @@ class _Curve:
 def _relative_outcome(equation: Equation) -> Floats:
     """Each period's outcome over the mean, less one. A further year repeats the last."""
     totals = equation.outcome.sum(axis=0)
-    relative = totals / totals.mean() - 1 if equation.may_bend else np.zeros_like(totals)
+    relative = totals / totals.mean() - 1 if equation.has_box_cox else np.zeros_like(totals)
     return np.concatenate([relative, relative[-math.ceil(equation.grid.periods_per_year - 0.5) :]])
 
 

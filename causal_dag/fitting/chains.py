@@ -97,7 +97,7 @@ class Chains:
         self._candidates = max(int(_MOST_CANDIDATES * math.sqrt(smallness)), _FEWEST_CANDIDATES)
 
     def power(self, scale_scores: Floats) -> Floats:
-        return powers(scale_scores) if self._equation.may_bend else np.ones_like(scale_scores)
+        return powers(scale_scores) if self._equation.has_box_cox else np.ones_like(scale_scores)
 
     def draws(self, states: State) -> Draws:
         """From states whose arrays have one axis for both draws and chains."""
@@ -247,7 +247,7 @@ class Chains:
         equation = self._equation
         rng = self._rng
         shapes = Candidates(*self._shape_proposal.candidates(self._scores, self._candidates, rng))
-        count = _SCALE_CANDIDATES if equation.may_bend else 1
+        count = _SCALE_CANDIDATES if equation.has_box_cox else 1
         scales = Candidates(*self._scale_proposal.candidates(self._scale_score, count, rng))
         parameters, weights = equation.shape_prior.shapes(shapes.scores)
         power = self.power(scales.scores[:, 0, :, 0])

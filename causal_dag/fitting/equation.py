@@ -45,7 +45,7 @@ class Equation:
     form: Form
     grid: Grid
     outcome: Floats  # Shape (units, periods), or one for each chain on a first axis.
-    may_bend: bool  # Whether its scale may be other than the level.
+    has_box_cox: bool  # Whether its scale may be other than the level.
     baseline: Baseline
     curves: CurveColumns
     variation: Variation
@@ -64,8 +64,8 @@ def build_equation(
     """A declared prior of a channel ``with_indirect_effect`` is left to the caller, as it is on the total."""
     outcome = only_column(table, specification.outcome)
     feeds_on_itself = any(term.name == specification.outcome for term in specification.linear_causes)
-    may_bend = bool(outcome.min() >= 0 and np.mean(outcome == 0) <= MOST_ZEROS) and not feeds_on_itself
-    scale = _outcome_scale(specification.outcome, outcome, table, grid, may_bend)
+    has_box_cox = bool(outcome.min() >= 0 and np.mean(outcome == 0) <= MOST_ZEROS) and not feeds_on_itself
+    scale = _outcome_scale(specification.outcome, outcome, table, grid, has_box_cox)
     curves = {node: _stated_curve(graph, specification, node, grid) for node in specification.curves}
     responses = [_response(node, curve, table, grid, scale.size) for node, curve in curves.items()]
     heights = np.where(np.reshape([each.has_half for each in curves.values()], (-1, 1)), 1 / scale.size, 1.0)
@@ -86,7 +86,7 @@ def build_equation(
         form=form,
         grid=grid,
         outcome=grid.cells(outcome),
-        may_bend=may_bend,
+        has_box_cox=has_box_cox,
         baseline=Baseline.of(form.time_parts, form.controls, table, grid),
         curves=CurveColumns.of(responses, exposures, heights, totals, scale.size, grid.observed),
         variation=Variation.of(form.modifiers, exposures, grid.observed),
@@ -103,13 +103,15 @@ def only_column(table: MediaTable, node: str) -> Floats:
     return column
 
 
-def _outcome_scale(node: str, outcome: Floats, table: MediaTable, grid: Grid, may_bend: bool) -> OutcomeScale:
+def _outcome_scale(
+    node: str, outcome: Floats, table: MediaTable, grid: Grid, has_box_cox: bool
+) -> OutcomeScale:
     size = relative_size(grid.unit_means(np.abs(outcome) if table.size is None else table.size))
     per_head = outcome / size[grid.unit]
     deviation = float(grid.unit_deviations(per_head).mean())
     if not deviation > CONSTANT * np.abs(per_head).max():
         raise DataError(f"'{node}' never changes, so nothing can be learnt of its causes.")
-    centre = geometric_centre(per_head) if may_bend else float(per_head.mean())
+    centre = geometric_centre(per_head) if has_box_cox else float(per_head.mean())
     return OutcomeScale(size, centre, deviation)
 
 

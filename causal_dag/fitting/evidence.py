@@ -14,10 +14,11 @@ from dataclasses import replace
 import numpy as np
 
 from causal_dag.fitting.extra_rows import Tangent
+from causal_dag.fitting.fitted_equation import echoed
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.grid import lagged
 from causal_dag.fitting.measurements import Belief, Contrast, Measurement
-from causal_dag.fitting.model import FittedModel, Scenario, echoed
+from causal_dag.fitting.model import FittedModel, Scenario
 from causal_dag.fitting.proposals import choose
 from causal_dag.fitting.response import Response, Shapes
 from causal_dag.graph.notation import Term

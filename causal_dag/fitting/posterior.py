@@ -16,10 +16,11 @@ from causal_dag.fitting.equation import Equation, build_equation, only_column
 from causal_dag.fitting.evidence import MeasuredEvidence
 from causal_dag.fitting.experiments import PlacedExperiment, place_experiments
 from causal_dag.fitting.feedback import summary_graph, without_feedback
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.measurements import Belief, Contrast, Measurement, log_normal
-from causal_dag.fitting.model import FittedEquation, FittedExperiment, FittedModel
+from causal_dag.fitting.model import FittedExperiment, FittedModel
 from causal_dag.fitting.response import Shapes
 from causal_dag.fitting.sampler import Progress, sample
 from causal_dag.fitting.structure import Specification, Structure, structure_for, with_indirect_effect

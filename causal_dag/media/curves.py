@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from causal_dag.estimators.curves.returns import median_and_interval
-from causal_dag.fitting.model import FittedEquation, FittedModel, Scenario, echoed
+from causal_dag.fitting.fitted_equation import FittedEquation, echoed
+from causal_dag.fitting.model import FittedModel, Scenario
 from causal_dag.fitting.outcome_scale import LOG
 from causal_dag.media.returns import PosteriorEstimate
 from causal_dag.media.rows import Window

@@ -17,9 +17,10 @@ from causal_dag.core.output import PathLike
 from causal_dag.fitting import time_parts
 from causal_dag.fitting.baseline import Control
 from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.form import Draws, Form, Modifiers
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation, FittedExperiment, FittedModel
+from causal_dag.fitting.model import FittedExperiment, FittedModel
 from causal_dag.fitting.outcome_scale import OutcomeScale
 from causal_dag.fitting.response import Response, Shapes
 from causal_dag.fitting.structure import Specification

@@ -10,8 +10,9 @@ from causal_dag.errors import DataError, suggest
 from causal_dag.estimators.curves.national import row_shares
 from causal_dag.estimators.curves.table import calendar_rows
 from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.model import FittedModel
 from causal_dag.graph.graph import Graph
 from causal_dag.media.prediction import Targets
 from causal_dag.media.rows import row_label, row_place, unit_positions

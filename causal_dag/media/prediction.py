@@ -14,9 +14,10 @@ import numpy as np
 from causal_dag.estimators.curves.returns import median_and_interval
 from causal_dag.fitting.autoregression import continued
 from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.fitted_equation import FittedEquation, echoed
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation, FittedModel, echoed
+from causal_dag.fitting.model import FittedModel
 from causal_dag.fitting.time_parts import Breaks, Hinges, SharedShocks
 from causal_dag.numerics.arrays import Floats, Integers
 from causal_dag.numerics.blas import one_blas_thread

@@ -72,5 +72,5 @@ class Dataset:
 
 def has_predecessor(period: NDArray[np.int64], unit: NDArray[np.int64] | None) -> NDArray[np.bool_]:
     """For each row, whether the row above it is the same unit's period before."""
-    follows = np.diff(period, prepend=period[:1]) == 1
+    follows: NDArray[np.bool_] = np.diff(period, prepend=period[:1]) == 1
     return follows if unit is None else follows & (np.diff(unit, prepend=unit[:1]) == 0)

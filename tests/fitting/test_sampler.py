@@ -49,7 +49,7 @@ def small_equation(units, order, rng):
         form=Form(OutcomeScale(size, 0.0, 1.0), tuple(responses), (), (), modifiers),
         grid=grid,
         outcome=np.zeros(grid.shape),
-        may_bend=False,
+        has_box_cox=False,
         baseline=baseline,
         curves=CurveColumns.of(responses, exposures, np.ones((CURVES, units)), totals, size, grid.observed),
         variation=varying_effects.Variation.of(modifiers, exposures, grid.observed),

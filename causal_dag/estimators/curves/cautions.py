@@ -7,8 +7,9 @@ from scipy.special import ndtr
 
 from causal_dag.core.notes import Note
 from causal_dag.estimators.curves.response import Curve
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.measurements import log_normal
-from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.model import FittedModel
 from causal_dag.fitting.returns_prior import contraction
 from causal_dag.fitting.structure import with_indirect_effect
 from causal_dag.graph.graph import Graph

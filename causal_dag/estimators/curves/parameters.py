@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_dag.estimators.curves.response import Curve
 from causal_dag.estimators.curves.returns import summarised
-from causal_dag.fitting.model import FittedEquation
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.response import FAMILIES
 from causal_dag.graph.details import Adstock, NodeDetails, Saturation
 from causal_dag.numerics.arrays import Floats

@@ -15,8 +15,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.grid import lagged
-from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.model import FittedModel
 from causal_dag.fitting.response import Response, Shapes
 from causal_dag.graph.notation import Term
 from causal_dag.numerics.arrays import Floats, reciprocal

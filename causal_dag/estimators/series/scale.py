@@ -103,31 +103,31 @@ def _compare_scales(
 ) -> tuple[Mask, Mask, Floats]:
     """Whether the outcome is logged, whether the treatment is too, and the rows' weights on that scale."""
     observed = design.values(table, design.outcome)
-    may_bend = (
+    may_be_log = (
         swings & (table.columns[design.outcome.name].min(axis=1) > 0) & _suits_logarithms(design, table)
     )
-    is_log_log = may_bend
-    if may_bend.any():
-        log_errors, is_log_log = _log_errors(design, table, may_bend, pilot, by_unit)
-    static = pilot(_logarithms(design, table, may_bend, is_log_log), by_unit, is_dynamic=False)
+    is_log_log = may_be_log
+    if may_be_log.any():
+        log_errors, is_log_log = _log_errors(design, table, may_be_log, pilot, by_unit)
+    static = pilot(_logarithms(design, table, may_be_log, is_log_log), by_unit, is_dynamic=False)
     static_errors = static.prediction_errors() / by_unit
     least = _LEAST_MEAN * observed.mean(axis=1, keepdims=True)
     mean = np.where(swings[:, None], np.maximum(observed - static_errors, least), 1)
     mean = np.where(
-        may_bend[:, None], _mean_from_logarithms(observed, static_errors * may_bend[:, None]), mean
+        may_be_log[:, None], _mean_from_logarithms(observed, static_errors * may_be_log[:, None]), mean
     )
 
     level_weights = by_unit
-    if may_bend.any():
+    if may_be_log.any():
         missed = (observed - _mean_from_logarithms(observed, log_errors)) * by_unit
         log_power, log_deviance = _variance_power(missed, mean, 1)
         # Where the noise is uneven, an unweighted fit would not do the level justice.
-        level_weights = by_unit * mean ** -(may_bend * _variance_power(missed, mean, 0)[0])[:, None]
+        level_weights = by_unit * mean ** -(may_be_log * _variance_power(missed, mean, 0)[0])[:, None]
     errors = pilot(table, level_weights).prediction_errors() / level_weights
     power, deviance = _variance_power(errors * by_unit, mean, 0)
-    is_log = may_bend
-    if may_bend.any():
-        is_log = may_bend & (log_deviance + _COST_OF_LOG < deviance)
+    is_log = may_be_log
+    if may_be_log.any():
+        is_log = may_be_log & (log_deviance + _COST_OF_LOG < deviance)
         power = np.where(is_log, log_power - 1, power)
         errors = np.where(is_log[:, None], log_errors, errors)
     by_row = mean ** -power[:, None]
@@ -163,16 +163,16 @@ def _suits_logarithms(design: Design, table: Dataset) -> Mask:
 
 
 def _log_errors(
-    design: Design, table: Dataset, may_bend: Mask, pilot: Pilot, weights: Floats
+    design: Design, table: Dataset, may_be_log: Mask, pilot: Pilot, weights: Floats
 ) -> tuple[Floats, Mask]:
     """The residuals on the log scale, and whether they are those with the treatment's logarithm."""
     question = design.plan.question
     is_positive = np.all([table.columns[name].min(axis=1) > 0 for name in question.treatment_names], axis=0)
-    is_log_log = may_bend & is_positive & (not question.horizon)
-    straight = pilot(_logarithms(design, table, may_bend, np.zeros_like(may_bend)), weights)
+    is_log_log = may_be_log & is_positive & (not question.horizon)
+    straight = pilot(_logarithms(design, table, may_be_log, np.zeros_like(may_be_log)), weights)
     errors = straight.prediction_errors()
     if is_log_log.any():
-        bent = pilot(_logarithms(design, table, may_bend, is_log_log), weights)
+        bent = pilot(_logarithms(design, table, may_be_log, is_log_log), weights)
         is_log_log &= bent.variance < straight.variance
         if is_log_log.any():
             errors = np.where(is_log_log[:, None], bent.prediction_errors(), errors)

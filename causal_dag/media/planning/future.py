@@ -11,8 +11,9 @@ import numpy as np
 
 from causal_dag.estimators.curves.table import calendar_rows
 from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation, FittedModel
+from causal_dag.fitting.model import FittedModel
 from causal_dag.fitting.period_axis import period_dates
 from causal_dag.graph.graph import Graph
 from causal_dag.media.prediction import Targets, cycle, predict, repeated_periods

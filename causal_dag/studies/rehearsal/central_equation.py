@@ -16,8 +16,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_dag.fitting.equation import only_column
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation
 from causal_dag.fitting.response import FAMILIES, Response, Shapes
 from causal_dag.fitting.time_parts import Peaks, TimesOfYear
 from causal_dag.graph.notation import Term

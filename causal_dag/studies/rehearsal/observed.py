@@ -221,7 +221,7 @@ class ObservedData:
 
     @cached_property
     def _follows(self) -> np.ndarray:
-        return has_predecessor(self.period, self.unit)[1:]
+        return has_predecessor(self.period.astype(np.int64), self.unit)[1:]
 
 
 def _skew(centred: Floats) -> float:

@@ -16,8 +16,8 @@ import numpy as np
 
 from causal_dag.errors import GraphError, NotIdentifiedError
 from causal_dag.fitting.feedback import summary_graph
+from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.grid import Grid
-from causal_dag.fitting.model import FittedEquation
 from causal_dag.fitting.posterior import fit_model
 from causal_dag.fitting.structure import Specification, find_structure, is_in_every_baseline
 from causal_dag.graph.details import Adstock
