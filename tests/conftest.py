@@ -23,6 +23,12 @@ def wide_terminal(monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
 
 
+@pytest.fixture
+def short_chains(monkeypatch):
+    """The sampler stops at its first check, settled or not. For tests of wording and plumbing alone."""
+    monkeypatch.setattr("causal_dag.fitting.sampler._MOST_SWEEPS", 1)
+
+
 @pytest.fixture(scope="session")
 def root():
     """The checkout, which holds graphs/ and simulations/."""

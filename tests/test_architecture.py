@@ -19,11 +19,14 @@ PACKAGE = Path(__file__).parents[1] / "causal_dag"
 
 @pytest.fixture(scope="module")
 def nodes():
-    """Every node of the package's syntax trees, with its place."""
+    """The nodes of the package's syntax trees that a rule reads, each with its place."""
+    kinds = ast.Call | ast.Assign | ast.Constant | ast.Expr | ast.keyword
+    trees = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
     return [
-        (f"{path.relative_to(PACKAGE)}:{getattr(node, 'lineno', '')}", node)
-        for path in sorted(PACKAGE.rglob("*.py"))
-        for node in ast.walk(ast.parse(path.read_bytes()))
+        (f"{path}:{node.lineno}", node)
+        for path in sorted(trees)
+        for node in ast.walk(trees[path])
+        if isinstance(node, kinds)
     ]
 
 

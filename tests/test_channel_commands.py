@@ -56,11 +56,13 @@ def test_simulated_tables_fit_their_graph(model, caplog):
     rows = cd.simulate(model, 60, seed=1)
     assert set(rows) == {"week", "holidays", "views", "search", "promo_1", "orders"}
     assert "no column 'cost'" in caplog.text
-    assert cd.estimate(model, model.sample(156, seed=1), "search").value == pytest.approx(2, abs=0.2)
+    assert cd.estimate(model, model.sample(156, seed=1), "search", draws=100).value == pytest.approx(
+        2, abs=0.2
+    )
 
 
 def test_estimate_answers_each_channel_and_names_its_units(model, table):
-    found = cd.estimate(model, table)
+    found = cd.estimate(model, table, draws=100)
     assert list(found.each) == ["tv", "search"]
     assert found["search"].effect.value == pytest.approx(2, abs=0.2)
     assert found["search"].returns["average"].value == pytest.approx(35 * 2, rel=0.1)
@@ -123,7 +125,7 @@ def test_a_holiday_may_act_with_a_lag():
 
 
 def test_diagnose(model, table):
-    assert cd.diagnose(model, table, "tv").passed
+    assert cd.diagnose(model, table, "tv", draws=100).passed
 
 
 def test_discover_beside_the_graph(model, table):
@@ -132,16 +134,18 @@ def test_discover_beside_the_graph(model, table):
     assert cd.parse_graph(cd.convert(found.graph)) == found.graph
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_rehearse_one_channel(model, table):
     nodes = {node: model.graph.declared_details(node) for node in model.graph.nodes}
     graph = model.graph.replace(nodes=nodes | {"promo": {"column": "promo_1"}})
-    rehearsal = cd.rehearse(graph, table, "search", replications=10)
+    rehearsal = cd.rehearse(graph, table, "search", sizes=60, replications=2, draws=100, workers=1)
     assert any("not money for money" in note for note in rehearsal.notes)
     assert rehearsal.model.true_effect("search") == pytest.approx(2, abs=0.2)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_study_scores_each_channel_and_is_stored(model, tmp_path):
-    study = cd.study(model, sizes=[104], replications=4, out=tmp_path / "study")
+    study = cd.study(model, sizes=[104], replications=2, draws=100, workers=1, out=tmp_path / "study")
     assert set(study.summary.estimator) == {
         "naive: tv",
         "recommended: tv",
@@ -157,14 +161,16 @@ def test_a_study_scores_each_channel_and_is_stored(model, tmp_path):
     pd.testing.assert_frame_equal(stored.summary, study.summary)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_pages_and_pictures(model, table, run, write, tmp_path):
     graph = write("graph.yaml", cd.convert(model))
     table.to_csv(tmp_path / "table.csv", index=False)
     page = tmp_path / "page.html"
     assert run("identify", graph, "--report", page).status == 0
     assert run("check", graph, "--report", page).status == 1
-    assert run("estimate", graph, tmp_path / "table.csv", "--report", page).status == 0
-    assert run("estimate", graph, tmp_path / "table.csv", "--weights", tmp_path / "w.csv").status == 2
+    assert run("estimate", graph, tmp_path / "table.csv", "--draws", 100, "--report", page).status == 0
+    refused = run("estimate", graph, tmp_path / "table.csv", "--draws", 100, "--weights", tmp_path / "w.csv")
+    assert refused.status == 2 and "weights" in refused.err
     assert run("implications", graph).status == 0
     assert b"joint" not in cd.draw(graph).render("svg")
 

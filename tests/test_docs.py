@@ -15,6 +15,7 @@ from causal_dag.scm.vocabulary import SIGNATURES
 ROOT = Path(__file__).parents[1]
 REFRESH = runpy.run_path(str(ROOT / "docs" / "refresh.py"))
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+LONG = ("4_matching", "7_from_table_to_plan")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
 
@@ -83,7 +84,11 @@ def test_a_written_list_is_complete(page, names):
     assert set(names) <= set(re.findall(r"`(\w+)", (ROOT / "docs" / page).read_text("utf-8")))
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    [pytest.param(path, marks=pytest.mark.slow) if path.stem in LONG else path for path in NOTEBOOKS],
+    ids=lambda path: path.name,
+)
 def test_a_notebook_runs_and_holds_its_outputs(path, monkeypatch):
     monkeypatch.chdir(path.parent)
     cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]

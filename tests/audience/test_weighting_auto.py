@@ -39,8 +39,13 @@ def straight(a, b, c):
     ("logit", "mean", "is_binary"),
     [
         # No curve or product of two controls can follow these steps in a sum of three.
-        (straight, lambda a, b, c, t: t + 3 * (a + b + c > 1), False),
-        (lambda a, b, c: 2.0 * (a + b + c > 1) - 1, lambda a, b, c, t: a + b + c + t * (1 + a), False),
+        pytest.param(straight, lambda a, b, c, t: t + 3 * (a + b + c > 1), False, marks=pytest.mark.slow),
+        pytest.param(
+            lambda a, b, c: 2.0 * (a + b + c > 1) - 1,
+            lambda a, b, c, t: a + b + c + t * (1 + a),
+            False,
+            marks=pytest.mark.slow,
+        ),
         (lambda a, b, c: 0.6 * a**2 - 1, lambda a, b, c, t: 2 * a**2 + t, False),
         (lambda a, b, c: 0.4 * a - 2, lambda a, b, c, t: expit(0.4 * a - 3 + 0.5 * t), True),
     ],
@@ -161,6 +166,7 @@ def test_one_treated_row_far_from_the_rest_leaves_the_interval_usable():
     assert found.std_error == pytest.approx(np.sqrt(1 / 200 + 1 / 1800), rel=0.3)
 
 
+@pytest.mark.slow
 def test_a_few_dozen_events_miss_on_neither_side():
     """The treated rows with the most weight are those with the least risk."""
     graph = cd.Graph(["a, b -> x, y", "x -> y"], treatment="x", outcome="y")

@@ -117,7 +117,14 @@ def zipf_log(seed, labels=8000, rows=80_000):
     return pd.DataFrame({"publisher": publisher, "age": 0, "exposed": exposed, "sales": sales}), effect
 
 
-@pytest.mark.parametrize(("method", "estimand"), [("auto", "ate"), ("auto", "att"), ("ipw", "ate")])
+@pytest.mark.parametrize(
+    ("method", "estimand"),
+    [
+        ("auto", "ate"),
+        pytest.param("auto", "att", marks=pytest.mark.slow),
+        pytest.param("ipw", "ate", marks=pytest.mark.slow),
+    ],
+)
 def test_labels_of_zipf_sizes_leave_no_confounding(method, estimand):
     errors = {"outcomes": [], None: []}
     for seed in range(5):

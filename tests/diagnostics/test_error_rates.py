@@ -13,6 +13,7 @@ TRUE_GRAPHS = (
 FORK = cd.Graph(["z -> a, b"])
 
 
+@pytest.mark.slow
 def test_true_graphs_seldom_raise_an_alarm(processes):
     alarms = sum(processes.measure(processes.PROCESSES[name], 156, 7)["any"] for name in TRUE_GRAPHS)
     alarms += processes.measure(processes.PROCESSES["national_shocks"], 40, 7)["any"]

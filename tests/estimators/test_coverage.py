@@ -95,6 +95,7 @@ def test_an_effect_that_comes_late_is_not_forced_to_fade():
     assert fitted(graph, dataset).value.mean() == pytest.approx(truth, abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", [(0.3,) * 9, (1.0, *[0.15] * 8)])
 def test_a_weak_tail_is_neither_cut_off_nor_missed_by_the_interval(kernel):
     graph, dataset, truth = market(400, 156, kernel=kernel)
@@ -169,6 +170,7 @@ def test_a_size_too_small_fails_every_replication():
     assert np.isnan(fitted(*market(5, 4)[:2]).value).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [0.8, 0.9])
 def test_a_long_run_interval_follows_the_level(level):
     found = coverage(*market(300, 156, kernel=0.6 ** np.arange(9)), level=level)
@@ -218,9 +220,10 @@ def test_a_named_methods_errors_suit_the_table(method, geos, rho):
         unit=kept // 104 if geos > 1 else None,
     )
     graph = cd.Graph([*edges, "price -> x, y"], treatment="x", outcome="y")
-    assert 0.92 < coverage(graph, dataset, truth, method=method) < 0.99
+    found = fitted(graph, dataset, method=method)
+    assert 0.92 < np.mean((found.low <= truth) & (truth <= found.high)) < 0.99
     textbook = fitted(graph, dataset, method=method, errors="hc3")
-    assert fitted(graph, dataset, method=method).value == pytest.approx(textbook.value)
+    assert found.value == pytest.approx(textbook.value)
 
 
 def test_poisson_holds_on_a_series_that_hardly_reverts():

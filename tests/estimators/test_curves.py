@@ -60,6 +60,11 @@ def batch(fit, columns):
     return fit_batch(fit.plan, Dataset(columns, period=np.arange(columns["x"].shape[1])))
 
 
+@pytest.fixture(scope="module")
+def usual():
+    return quick(graph(), weeks())
+
+
 def test_each_return_matches_an_intervention():
     data = weeks(noise=0.1)
     fit = cd.estimate(graph(), data)
@@ -100,21 +105,21 @@ def test_an_open_window_counts_all_of_the_fitted_carry_over_and_a_stated_one_is_
     assert any("would come after lag 4" in note for note in stated.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [0, 1], ids=["no effect", "an effect"])
-def test_intervals_hold_under_persistent_confounding(size):
+def test_intervals_hold_under_persistent_confounding(size, usual):
     rng = np.random.default_rng(2)
     shape = (20, 140)
     z = ar1(rng, shape)
     x = 10 * np.exp(0.25 * z + 0.4 * ar1(rng, shape))
     y = 30 + z + 0.5 * size * effect(x) + ar1(rng, shape)
-    fits = batch(cd.estimate(graph(), weeks(), draws=100), {"x": x, "y": y, "z": z})
+    fits = batch(usual, {"x": x, "y": y, "z": z})
     truth = 0.5 * size * long_run(effect, x)
     assert np.mean((fits.low <= truth) & (truth <= fits.high)) >= 0.75
     assert fits.value.mean() == pytest.approx(truth, abs=0.07)
 
 
-def test_the_level_moves_every_interval_and_nothing_else():
-    usual = quick(graph(), weeks())
+def test_the_level_moves_every_interval_and_nothing_else(usual):
     narrow = quick(graph(), weeks(), level=0.8)
     for kind in ("long_run", "same_period", "average", "marginal"):
         outer = getattr(usual.roas["x"], kind)
@@ -129,6 +134,7 @@ def test_the_level_moves_every_interval_and_nothing_else():
     assert "95%" not in str(narrow)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_batch_gives_what_single_fits_give_and_survives_a_failure():
     tables = [weeks(seed) for seed in range(3)]
     fits = [quick(graph(), table) for table in tables]
@@ -139,6 +145,7 @@ def test_a_batch_gives_what_single_fits_give_and_survives_a_failure():
     assert np.isnan(together.value[3])
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_draws_and_seed_fix_the_figures():
     first, again, other = (quick(graph(), weeks(), draws=200, seed=seed) for seed in (1, 1, 2))
     assert first.interval == again.interval != other.interval
@@ -148,6 +155,7 @@ def test_draws_and_seed_fix_the_figures():
         quick(graph(), weeks(), draws=200, method="regression")
 
 
+@pytest.mark.slow
 def test_lagged_controls_remove_the_overstatement():
     rng = np.random.default_rng(3)
     shape = (12, 300)
@@ -272,11 +280,11 @@ def test_several_treatments_are_headlined_one_by_one():
     assert "joint" not in fit.report().headline
 
 
-def test_another_outcome_gets_the_adstock_too():
+def test_another_outcome_gets_the_adstock_too(usual):
     data = weeks()
     other = graph([*EDGES, "z, x -> q"])
     fit = quick(other, data.assign(q=data.y), outcome="q")
-    assert fit.interval == pytest.approx(quick(graph(), data).interval)
+    assert fit.interval == pytest.approx(usual.interval)
     assert fit.curves["x"].max_lag >= 8
 
 
@@ -298,25 +306,24 @@ def test_gaps_and_the_order_of_rows_do_little():
     assert fit.curves["x"].parameters["decay"] == pytest.approx(0.5, abs=0.03)
 
 
-def test_units_of_measure_do_not_matter():
+def test_units_of_measure_do_not_matter(usual):
     data = weeks()
-    fit, scaled = (quick(graph(), d) for d in (data, data.assign(x=data.x * 1e7, y=data.y * 1e4)))
-    assert np.multiply(scaled.interval, 1e3) == pytest.approx(fit.interval, rel=0.03)
+    scaled = quick(graph(), data.assign(x=data.x * 1e7, y=data.y * 1e4))
+    assert np.multiply(scaled.interval, 1e3) == pytest.approx(usual.interval, rel=0.03)
     assert scaled.curves["x"].parameters["half"] == pytest.approx(
-        1e7 * fit.curves["x"].parameters["half"], 0.1
+        1e7 * usual.curves["x"].parameters["half"], 0.1
     )
 
 
-def test_flights_show_zero_spend_so_the_average_is_no_extrapolation():
+def test_flights_show_zero_spend_so_the_average_is_no_extrapolation(usual):
     data = weeks(response=lambda x: 0)
     data["x"] *= np.arange(200) % 25 < 10
     fit = quick(graph(), data.assign(y=data.y + effect(data.x)))
     assert holds(fit.roas["x"].average, effect(data.x).sum() / data.x.sum())
     assert not fit.roas["x"].extrapolated
     assert "is idle" in str(fit)
-    always_on = quick(graph(), weeks())
-    assert always_on.roas["x"].extrapolated
-    assert any("is an extrapolation" in note for note in always_on.notes)
+    assert usual.roas["x"].extrapolated
+    assert any("is an extrapolation" in note for note in usual.notes)
 
 
 def test_a_switch_is_compared_on_against_off():
@@ -325,13 +332,14 @@ def test_a_switch_is_compared_on_against_off():
     assert fit.value == pytest.approx(5 * hill(sum(0.5 ** np.arange(9)), 1, 1), rel=0.1)
 
 
-def test_a_short_horizon_counts_only_its_own_lags():
-    whole, now = (quick(graph(), weeks(), horizon=horizon) for horizon in (None, 0))
-    assert now.value == pytest.approx(whole.roas["x"].same_period.value, rel=0.03)
+def test_a_short_horizon_counts_only_its_own_lags(usual):
+    now = quick(graph(), weeks(), horizon=0)
+    assert now.value == pytest.approx(usual.roas["x"].same_period.value, rel=0.03)
     with pytest.raises(cd.CausalDagError, match="no response curve"):
         now.plot()
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_curve_that_is_not_used_is_named():
     textbook = cd.estimate(graph(), weeks(), method="regression")
     assert "'regression' does not use the adstock or saturation declared for x" in textbook.notes[0]
@@ -356,21 +364,21 @@ def test_data_that_cannot_show_a_curve_are_refused(change, cause):
         quick(graph([*EDGES, "w -> y"], {"x": BOTH, "w": BOTH}), change(weeks().assign(w=0.0)))
 
 
-def test_the_plotted_band_holds_the_true_curve():
-    axes = quick(graph(), weeks()).plot().axes[0]
+def test_the_plotted_band_holds_the_true_curve(usual):
+    axes = usual.plot().axes[0]
     band = axes.collections[0].get_paths()[0]
     steady = np.array([3.0, 8, 15, 25])
     assert band.contains_points(np.c_[steady, 20 * hill(steady * sum(0.5 ** np.arange(9)), 20, 2)]).all()
 
 
-def test_a_vast_band_does_not_flatten_the_plotted_curve():
-    fit = quick(graph(), weeks())
+def test_a_vast_band_does_not_flatten_the_plotted_curve(usual):
     spend = np.arange(11.0)
     trace = ResponseCurve(spend, spend, spend - 1, np.where(spend < 9, spend + 1, 1e11), spend[:6])
-    figure = draw_response(replace(fit.response, trace=lambda: {"x": trace}))
+    figure = draw_response(replace(usual.response, trace=lambda: {"x": trace}))
     assert 10 < figure.axes[0].get_ylim()[1] <= 20
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_the_command_gives_json_a_plot_and_a_page(run, write, tmp_path):
     text = "treatment: x\noutcome: y\nedges: [z -> x -> y, z -> y]\nnodes: {x: {saturation: hill}}"
     files = write("graph.yaml", text), write("data.csv", weeks().to_csv(index=False))
@@ -391,6 +399,7 @@ def test_the_command_gives_json_a_plot_and_a_page(run, write, tmp_path):
     assert "Response curve" in (tmp_path / "a.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.reference
 @pytest.mark.parametrize("saturation", ["logistic", "hill"])
 @pytest.mark.parametrize("channel", ["x1", "x2"])

@@ -48,6 +48,7 @@ def test_the_indirect_error_counts_the_covariance():
     assert tv.indirect.std_error < 0.5 * np.hypot(tv.effect.std_error, tv.direct.std_error)
 
 
+@pytest.mark.slow
 def test_the_indirect_interval_covers_when_the_fits_have_different_rows():
     graph = cd.Graph([*EDGES, "price[t-3] -> search"], treatment="tv", outcome="sales", time="week")
     fits = [cd.estimate(graph, draw(seed).assign(week=range(150)), each=True)["tv"] for seed in range(150)]
@@ -105,7 +106,7 @@ def test_a_channel_with_a_curve_shows_its_marginal_and_average_return():
         outcome="sales",
     )
     data = model.sample(300, seed=1)
-    result = cd.estimate(model, data, "tv,radio", each=True)
+    result = cd.estimate(model, data, "tv,radio", each=True, draws=100)
     values = result.summary.set_index(["treatment", "effect"]).value
     assert values["tv", "average"] == pytest.approx(
         (60 * data.tv / (data.tv + 10)).sum() / data.tv.sum(), rel=0.03

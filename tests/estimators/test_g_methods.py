@@ -414,6 +414,7 @@ def test_few_clusters_are_not_fitted_exactly():
     assert summary.rmse[0] < 1
 
 
+@pytest.mark.slow
 def test_very_uneven_weights_keep_their_coverage():
     model = feedback(l1="u - a0 + normal()", a1="bernoulli(logistic(1.5 * l1))")
     assert cd.run_study(model, 500, 100, estimators=["msm"]).summary.coverage[0] > 0.92

@@ -17,7 +17,7 @@ CHANNELS = cd.Graph(["queries -> tv, radio, sales", "tv, radio -> sales"], treat
         (SWITCHES, "10 * a * b + normal()"),
         (SWITCHES | {"c": "bernoulli(0.3 + 0.3 * b)"}, "5 * a * b * c + a + normal()"),
         ({"a": "bernoulli(0.3)", "b": "a + (1 + a) * normal()"}, "2 * a * b + normal()"),
-        (FLIGHTS, "2 * a * b + ar1(0.6, 1)"),
+        pytest.param(FLIGHTS, "2 * a * b + ar1(0.6, 1)", marks=pytest.mark.slow),
         ({"a": "bernoulli(0.3)", "b": "bernoulli(0.5 * (1 - a))"}, "a + b + normal()"),
     ],
 )

@@ -24,16 +24,16 @@ BOTH = "spend: {adstock: {max_lag: 8}, saturation: hill}"
         {"season": 0.4, "roas_by_season": 0.6},
         {"kernel": DECAY, "feedback": 0.15, "drift": 0.3},
         {"geos": 8, "periods": 60, "largest": 100, "roas_by_size": -0.5},
-        {"geos": 8, "periods": 104, "largest": 100, "season": 0.3},
+        pytest.param({"geos": 8, "periods": 104, "largest": 100, "season": 0.3}, marks=pytest.mark.slow),
     ],
     ids=str,
 )
 def test_auto_holds_the_truth_where_one_slope_does_not(twists):
     tables = brand(60, **twists)
-    errors = [
-        np.mean((tables.estimates(method=each).value - tables.truth) ** 2) for each in ("auto", "regression")
-    ]
-    assert tables.coverage() >= 0.85
+    auto = tables.estimates()
+    plain = tables.estimates(method="regression")
+    errors = [np.mean((found.value - tables.truth) ** 2) for found in (auto, plain)]
+    assert np.mean((auto.low <= tables.truth) & (tables.truth <= auto.high)) >= 0.85
     assert errors[0] < errors[1] / 3
 
 

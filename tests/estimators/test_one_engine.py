@@ -41,7 +41,10 @@ def fits(monkeypatch):
 
 @pytest.mark.parametrize(
     "equations",
-    [{}, {"search": "40 * lognormal(0, 0.5) * (sales[t-1] / 1700)"}],
+    [
+        {},
+        pytest.param({"search": "40 * lognormal(0, 0.5) * (sales[t-1] / 1700)"}, marks=pytest.mark.slow),
+    ],
     ids=["plain", "a budget follows sales"],
 )
 def test_estimate_gives_the_returns_of_fit_from_one_run_of_the_sampler(equations, fits):
@@ -124,6 +127,7 @@ def test_true_returns_match_their_formulas():
         assert truth(loops, "tv", kind, 20) == pytest.approx(2.5 * echo, rel=2e-3)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_study_scores_each_return_with_the_code_of_estimate(fits, tmp_path):
     model = funnel()
     study = cd.study(model, [104], 4, estimators={"fit": {"draws": 100}}, out=tmp_path / "study", workers=1)
@@ -151,6 +155,7 @@ def test_a_return_that_cannot_be_scored_is_refused(options, words):
         cd.study(funnel(), [52], 2, estimators={"mine": options})
 
 
+@pytest.mark.slow
 def test_a_return_is_scored_against_each_tables_own_truth(fits, tmp_path):
     """With so little noise, a table's return is known far better than it varies between tables."""
     equations = {"x": "10 * exp(0.8 * ar1(0.6))", "y": "100 + 50 * hill(x, 10) + normal(0, 0.3)"}

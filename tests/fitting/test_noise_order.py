@@ -48,6 +48,7 @@ def test_a_budget_that_follows_sales_is_not_credited_with_lasting_demand(tmp_pat
     pd.testing.assert_frame_equal(cd.load_fit(tmp_path / "q3.fit").predict(later), fitted.predict(later))
 
 
+@pytest.mark.usefixtures("short_chains")
 @pytest.mark.parametrize("edges", [FEEDBACK, []])
 def test_persistence_that_is_left_warns_of_bias_only_under_feedback(edges):
     fitted = cd.fit(graph_with(edges), world(cycle=40)[0], draws=100)

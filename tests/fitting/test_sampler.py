@@ -149,6 +149,7 @@ def from_the_prior(equation, exposures, count, rng):
     return outcome * size[:, None], truth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("units", "order"), [(1, 1), (3, 1), (2, 3)])
 def test_the_truth_has_a_uniform_rank_among_the_draws(units, order):
     rng = np.random.default_rng(8)

@@ -94,6 +94,7 @@ def test_a_diverging_history_is_not_taken_for_lift(panels):
     assert plain.interval[0] < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "did", "synthetic_control"])
 def test_a_drift_too_gentle_to_show_is_not_taken_for_lift(panels, method):
     false = {"graded": 0, "pretest": 0}
@@ -144,6 +145,7 @@ def test_placebo_dates_are_the_same_method_on_the_history_alone(panels):
         assert date.lift == pytest.approx(again.value)
 
 
+@pytest.mark.slow
 def test_a_planned_lift_is_then_detected_about_four_times_in_five(panels):
     found = []
     for seed in range(60):

@@ -53,6 +53,7 @@ def test_a_mixture_of_one_has_students_quantiles(alpha):
     assert mixture.critical_value(alpha) == pytest.approx(2 * stats.t.isf(alpha / 2, 5))
 
 
+@pytest.mark.slow
 def test_false_positives_follow_the_level(panels):
     """With no drift, the allowance for one only makes them rarer."""
     rates = {}

@@ -60,6 +60,7 @@ def test_an_end_covers_all_that_it_names(end, last):
     assert periods.labels[periods.count_to(end) - 1] == last
 
 
+@pytest.mark.usefixtures("short_chains")
 @pytest.mark.parametrize(("prior", "way"), [([8, 12], "lower"), ([0.1, 0.3], "higher"), ([1, 5], None)])
 def test_a_prior_that_conflicts_with_the_table_is_flagged(prior, way):
     found = cd.fit(graph(**LINE, prior={"roas": prior}), table(), draws=100)
@@ -103,6 +104,7 @@ def test_only_a_clear_lead_is_called_the_most(slope, is_clear):
     assert ("the most of" in cd.fit(two, both, draws=100).report().headline) == is_clear
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_the_holdout_names_its_benchmark_and_outlives_a_late_launch(tmp_path):
     short = cd.fit(graph(**LINE), table()[:40], draws=100, holdout=1)
     assert short.holdout.benchmark == "last" and "a year before" not in str(short)
@@ -115,6 +117,7 @@ def test_the_holdout_names_its_benchmark_and_outlives_a_late_launch(tmp_path):
     assert none.holdout is None and "Nothing was held out" in " ".join(none.notes)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_the_note_on_a_gap_is_true_of_a_fit():
     data = table().drop(50)
     for command in (cd.fit, cd.estimate):
@@ -127,6 +130,7 @@ def test_a_failed_convergence_shows_failing_figures():
     assert table.rows[0][2] == "R-hat is at most 1.06, with at least 99 effective draws"
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_study_takes_draws(tmp_path):
     model = "docs/examples/media_model.yaml"
     study = cd.run_study(model, 30, 1, treatment="tv", draws=100, out=tmp_path / "study")

@@ -125,6 +125,7 @@ def test_a_saved_fit_keeps_its_experiments(dark, tmp_path):
     assert json.loads(json.dumps(loaded.to_dict()))["experiments"][0]["table_alone"] is None
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_an_experiment_against_an_identified_channel_puts_the_graph_in_doubt():
     naive = GRAPH.replace(edges=EDGES[:2], latent=(), nodes=())
     fitted = cd.fit(with_experiments(lift_test(0), graph=naive), world(in_test=0), draws=DRAWS)
@@ -289,7 +290,7 @@ def mediated(geos, periods):
     return graph.replace(nodes=nodes, unit="geo" if geos > 1 else None), frame
 
 
-@pytest.mark.parametrize("geos", [1, 3])
+@pytest.mark.parametrize("geos", [1, pytest.param(3, marks=pytest.mark.slow)])
 def test_the_sampler_agrees_with_draws_that_are_weighted_by_the_experiment(geos):
     graph, table = mediated(geos, 30)
     alone = cd.fit(graph, table, draws=800)

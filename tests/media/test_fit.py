@@ -160,6 +160,7 @@ def test_refusals_name_their_cause(graph, change, error, words):
         cd.fit(graph, funnel().assign(**change), draws=100)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_the_command(run, write, tmp_path):
     graph = write("graph.yaml", cd.convert(FUNNEL))
     data = write("rows.csv", funnel().to_csv(index=False))

@@ -77,7 +77,8 @@ equations:
     assert study.draws.value.mean() == pytest.approx(truth, rel=0.05)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_rehearsal_runs_and_says_what_its_model_lacks():
-    found = cd.rehearse(graph(national=True), panel(), draws=100, replications=2, sizes=60)
+    found = cd.rehearse(graph(national=True), panel(), draws=100, replications=2, sizes=60, workers=1)
     assert found.planted == pytest.approx(2 / len(SIZES), rel=0.1)
     assert "the same in all units" in " ".join(found.notes)

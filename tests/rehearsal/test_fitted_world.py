@@ -62,15 +62,17 @@ def world(name, periods=156):
 def true_returns(model, channel):
     """Average and marginal, by brute force on shared noise."""
 
-    def total(node, factor):
+    def totals(factor):
         changed = model.do(f"{channel} *= {factor}")
-        return sum(changed.sample(400, seed=seed)[node].sum() for seed in range(12))
+        return sum(changed.sample(400, seed=seed)[["sales", channel]].sum() for seed in range(12))
 
-    off, usual, more = (total("sales", factor) for factor in (0, 1, 1.01))
-    return np.array([usual - off, 100 * (more - usual)]) / total(channel, 1)
+    off, usual, more = map(totals, (0, 1, 1.01))
+    return np.array([usual.sales - off.sales, 100 * (more.sales - usual.sales)]) / usual[channel]
 
 
-@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.parametrize(
+    "name", [name if name == "multiplied" else pytest.param(name, marks=pytest.mark.slow) for name in WORLDS]
+)
 def test_a_channel_has_the_returns_that_fit_reports(name):
     graph, table = world(name)
     rehearsal = cd.rehearse(graph, table, "tv", **QUICK)
@@ -84,6 +86,7 @@ def test_a_channel_has_the_returns_that_fit_reports(name):
     assert any("log scale" in note for note in rehearsal.notes) == (name in ("multiplied", "always_on"))
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_saved_model_of_channels_runs_to_the_same_numbers(tmp_path):
     graph, table = world("mediated")
     saved = tmp_path / "fitted.yaml"
@@ -94,6 +97,7 @@ def test_a_saved_model_of_channels_runs_to_the_same_numbers(tmp_path):
     assert cd.load_graph(saved).channels == ("tv", "radio")
 
 
+@pytest.mark.slow
 def test_a_peak_week_and_heavy_tails_are_kept():
     sales = f"400 + {CURVES} + 150 * (t % 52 == 20) + 5 * ar1(0.5, df=3)"
     table = cd.Model(SPEND | {"sales": sales}, time="week").sample(208, seed=1)
@@ -105,6 +109,7 @@ def test_a_peak_week_and_heavy_tails_are_kept():
     assert rest[~is_peak].kurt() > 1
 
 
+@pytest.mark.slow
 def test_a_stated_prior_and_its_money_reach_the_model():
     graph, table = world("late_peak")
     nodes = {"tv": {"spend": "cost", "prior": {"roas": [19.9, 20.1]}}, "sales": {"value": 2}}
@@ -124,6 +129,7 @@ def test_listed_lags_become_a_carry_over_only_if_they_fade(weights, fades):
     assert ("adstock" in model.equations["y"]) == fades
 
 
+@pytest.mark.slow
 def test_the_default_method_is_rehearsed_on_a_channel():
     table = cd.Model(SPEND | {"sales": f"400 + {CURVES} + normal(0, 4)"}, time="week").sample(80, seed=1)
     graph = cd.Graph(EDGES, channels=["tv", "radio"], outcome="sales", time="week")

@@ -35,6 +35,7 @@ def accuracy(root):
     return module
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["persistent", "seasonal"])
 def test_one_table_predicts_the_sampling_sd_and_the_naive_bias(accuracy, name):
     process = accuracy.PROCESSES[name]

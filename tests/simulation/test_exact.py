@@ -39,7 +39,7 @@ def test_the_naive_limit_of_paid_search(run, root):
 
 
 @pytest.mark.parametrize("lagged", [False, True])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
 def test_limits_and_errors_agree_with_simulation(seed, lagged):
     model, adjust = random_model(seed, lagged)
     horizon = int(lagged)

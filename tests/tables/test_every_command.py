@@ -122,6 +122,7 @@ def without_notes(result):
     return {key: without_notes(value) for key, value in result.items() if key != "notes"}
 
 
+@pytest.mark.usefixtures("short_chains")
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_table_is_read_alike_however_it_was_saved(command, tables, tmp_path):
     name, run = COMMANDS[command]

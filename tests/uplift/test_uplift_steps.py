@@ -8,6 +8,7 @@ import causal_dag as cd
 from causal_dag.learning.steps import find_steps
 
 
+@pytest.mark.slow
 def test_the_average_effect_has_no_bias_where_both_step_at_a_corner():
     graph = cd.Graph(["a, b, c -> t, y", "t -> y"], treatment="t", outcome="y")
     errors = {True: [], False: []}
