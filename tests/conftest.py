@@ -1,3 +1,4 @@
+import gc
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,11 @@ SHARED = ROOT.parent / "shared" / "data"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # With every library and test in memory, the default threshold makes collections 4% of the run.
+    gc.set_threshold(50_000)
 
 
 def pytest_runtest_setup(item):

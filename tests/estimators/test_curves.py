@@ -119,7 +119,9 @@ def test_intervals_hold_under_persistent_confounding(size, usual):
     assert fits.value.mean() == pytest.approx(truth, abs=0.07)
 
 
-def test_the_level_moves_every_interval_and_nothing_else(usual):
+@pytest.mark.usefixtures("short_chains")
+def test_the_level_moves_every_interval_and_nothing_else():
+    usual = quick(graph(), weeks())
     narrow = quick(graph(), weeks(), level=0.8)
     for kind in ("long_run", "same_period", "average", "marginal"):
         outer = getattr(usual.roas["x"], kind)
@@ -280,11 +282,12 @@ def test_several_treatments_are_headlined_one_by_one():
     assert "joint" not in fit.report().headline
 
 
-def test_another_outcome_gets_the_adstock_too(usual):
+@pytest.mark.usefixtures("short_chains")
+def test_another_outcome_gets_the_adstock_too():
     data = weeks()
     other = graph([*EDGES, "z, x -> q"])
     fit = quick(other, data.assign(q=data.y), outcome="q")
-    assert fit.interval == pytest.approx(usual.interval)
+    assert fit.interval == pytest.approx(quick(graph(), data).interval)
     assert fit.curves["x"].max_lag >= 8
 
 

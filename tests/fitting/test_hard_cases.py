@@ -41,7 +41,13 @@ def test_spend_that_follows_the_same_weeks_sales_is_no_effect():
     assert estimate.interval[0] < 0.5 < estimate.interval[1] < 1.3
 
 
-@pytest.mark.parametrize("decay", [0.6, 0.9])
+@pytest.mark.parametrize(
+    "decay",
+    [
+        0.6,
+        pytest.param(0.9, marks=pytest.mark.slow),
+    ],
+)
 def test_a_lagged_edge_does_not_cut_a_channels_carry_over_short(decay):
     rng = np.random.default_rng(0)
     tv = rng.gamma(0.5, 200, WEEKS)
@@ -50,7 +56,7 @@ def test_a_lagged_edge_does_not_cut_a_channels_carry_over_short(decay):
     assert_recovers(fitted_roas(["tv, tv[t-1] -> sales"], table), effect.sum() / tv.sum())
 
 
-@pytest.mark.parametrize("fault", ["carries over", "is noisy"])
+@pytest.mark.parametrize("fault", [pytest.param("carries over", marks=pytest.mark.slow), "is noisy"])
 def test_a_mediator_that_is_not_as_modelled_leaves_the_total(fault):
     rng = np.random.default_rng(0)
     tv = rng.gamma(1, 100, WEEKS)
@@ -61,6 +67,7 @@ def test_a_mediator_that_is_not_as_modelled_leaves_the_total(fault):
     assert fitted_roas(["tv -> queries -> sales"], table).value == pytest.approx(2, rel=0.2)
 
 
+@pytest.mark.slow
 def test_rating_points_give_the_return_that_impressions_do():
     rng = np.random.default_rng(0)
     size = np.geomspace(1, 30, 5)[:, None]

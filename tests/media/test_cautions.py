@@ -133,6 +133,6 @@ def test_a_failed_convergence_shows_failing_figures():
 @pytest.mark.usefixtures("short_chains")
 def test_a_study_takes_draws(tmp_path):
     model = "docs/examples/media_model.yaml"
-    study = cd.run_study(model, 30, 1, treatment="tv", draws=100, out=tmp_path / "study")
+    study = cd.run_study(model, 30, 1, treatment="tv", draws=100, workers=1, out=tmp_path / "study")
     for each in (study, cd.load_study(tmp_path / "study")):
         assert {one.options.draws for one in each.setup.cells[0].estimators[1:]} == {100}

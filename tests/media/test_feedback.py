@@ -55,7 +55,7 @@ def test_returns_count_the_echo(loop, edges):
     ("loop", "edges"),
     [
         ("sales", ["tv -> sales", "sales[t-1] -> sales"]),
-        ("buzz", ["tv -> buzz -> sales", "buzz[t-1] -> buzz"]),
+        pytest.param("buzz", ["tv -> buzz -> sales", "buzz[t-1] -> buzz"], marks=pytest.mark.slow),
     ],
 )
 def test_predictions_carry_over_and_checks_allow_for_the_echo(loop, edges):

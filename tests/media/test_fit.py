@@ -101,6 +101,7 @@ def test_a_panel_of_unlike_sizes_with_a_gap_a_harmful_channel_and_exposure():
     assert found.contributions().index.names == ["geo", "week"]
 
 
+@pytest.mark.slow
 def test_twins_get_a_joint_return_and_an_idle_table_gives_back_the_prior():
     rng = np.random.default_rng(4)
     tv = flights(rng, 100)

@@ -86,6 +86,7 @@ def test_a_channel_has_the_returns_that_fit_reports(name):
     assert any("log scale" in note for note in rehearsal.notes) == (name in ("multiplied", "always_on"))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("short_chains")
 def test_a_saved_model_of_channels_runs_to_the_same_numbers(tmp_path):
     graph, table = world("mediated")

@@ -144,6 +144,7 @@ def test_a_panel_keeps_its_units_and_their_sizes(accuracy):
         np.testing.assert_allclose(made, real, rtol=0.25)
 
 
+@pytest.mark.slow
 def test_shocks_that_units_share_widen_the_spread(accuracy):
     process = accuracy.PROCESSES["panel_with_shared_shocks"]
     study = cd.rehearse(process.graph, process.draw(np.random.default_rng(1)), sizes=156, **QUICK)
