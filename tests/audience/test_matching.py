@@ -223,6 +223,7 @@ def test_the_command(run, write):
     assert (found["value"], found["n_links"]) == (pytest.approx(fit.value), 600)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "per_user"),
     [
@@ -258,7 +259,13 @@ def test_the_errors_are_the_spread_of_the_estimates(options, per_user):
     assert 0.91 < np.mean((fits.low < 1) & (fits.high > 1)) < 0.99
 
 
-@pytest.mark.parametrize("method", ["mahalanobis_matching", "propensity_matching"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "mahalanobis_matching",
+        pytest.param("propensity_matching", marks=pytest.mark.slow),
+    ],
+)
 def test_the_default_correction_follows_a_curved_outcome(method):
     rng = np.random.default_rng(0)
     a, b, c, noise = rng.normal(size=(4, 60, 600))

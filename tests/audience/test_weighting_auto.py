@@ -46,7 +46,9 @@ def straight(a, b, c):
             False,
             marks=pytest.mark.slow,
         ),
-        (lambda a, b, c: 0.6 * a**2 - 1, lambda a, b, c, t: 2 * a**2 + t, False),
+        pytest.param(
+            lambda a, b, c: 0.6 * a**2 - 1, lambda a, b, c, t: 2 * a**2 + t, False, marks=pytest.mark.slow
+        ),
         (lambda a, b, c: 0.4 * a - 2, lambda a, b, c, t: expit(0.4 * a - 3 + 0.5 * t), True),
     ],
     ids=["outcome model wrong", "treatment model wrong", "both curved", "rare treatment and outcome"],

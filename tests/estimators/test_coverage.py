@@ -78,6 +78,7 @@ def test_auto_holds_the_truth_where_plain_regression_does_not(periods, process):
     assert coverage(*case, method="regression", errors="hc3") < 0.85
 
 
+@pytest.mark.slow
 def test_a_short_panel_with_feedback_is_unbiased():
     graph, dataset, truth = market(40, 13, geos=600, feedback=0.6)
     assert abs(fitted(graph, dataset).value.mean() - truth) < 0.012
@@ -195,7 +196,15 @@ def test_of_two_equal_controls_the_first_gets_the_curve():
 
 
 @pytest.mark.parametrize("method", ["regression", "spline", "iv", "frontdoor", "poisson"])
-@pytest.mark.parametrize(("geos", "rho"), [(1, 0.0), (1, 0.94), (3, 0.9), (15, 0.8)])
+@pytest.mark.parametrize(
+    ("geos", "rho"),
+    [
+        (1, 0.0),
+        (1, 0.94),
+        (3, 0.9),
+        pytest.param(15, 0.8, marks=pytest.mark.slow),
+    ],
+)
 def test_a_named_methods_errors_suit_the_table(method, geos, rho):
     rng = np.random.default_rng(geos)
     shocks = rng.standard_normal((5, 400, geos, 104 + BURN_IN))

@@ -202,6 +202,7 @@ def test_a_confounder_that_the_treatment_affects_leaves_only_the_controlled_effe
     assert_near(cd.estimate(model, data, effect="controlled_direct", at={"m": 1}), 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "asked"),
     [
