@@ -1,9 +1,13 @@
 # Needs only Python 3.11+ and make. Each target installs what it uses into its own environment.
 PYTHON ?= python3
 VECTOR_EXTENSIONS = import numpy; print(*numpy.show_config("dicts")["SIMD Extensions"].get("found", ()))
+PYTEST = OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto --dist worksteal
 PEERS = .venv-benchmarks/ready .venv-pymc/ready .venv-meridian/ready .r-peers
 
-.PHONY: demo test test-plain-cpu lint docs site benchmarks benchmarks-speed benchmarks-accuracy clean
+# Compiling all that is installed takes a minute, so Python compiles and keeps only what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-slow test-plain-cpu lint docs site benchmarks benchmarks-speed benchmarks-accuracy clean
 
 demo: .venv-demo/ready
 	.venv-demo/bin/causal-dag identify simulations/paid_search.yaml --report out/identify.html
@@ -21,12 +25,15 @@ demo: .venv-demo/ready
 	@echo "  The client's report:        $(CURDIR)/out/plan.html"
 
 test: .venv/ready
-	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto
+	$(PYTEST) -m "not slow"
+
+# The long Monte Carlo tests, whose power needs their size.
+test-slow: .venv/ready
+	$(PYTEST) -m slow
 
 # The docs' figures must not depend on the processor, so they run again without NumPy's vector extensions.
 test-plain-cpu: .venv/ready
-	NPY_DISABLE_CPU_FEATURES="$$(.venv/bin/python -c '$(VECTOR_EXTENSIONS)')" \
-		OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto tests/test_docs.py
+	NPY_DISABLE_CPU_FEATURES="$$(.venv/bin/python -c '$(VECTOR_EXTENSIONS)')" $(PYTEST) tests/test_docs.py
 
 lint: .venv/ready
 	.venv/bin/ruff check .
@@ -66,7 +73,7 @@ clean:
 
 %/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $*
-	$*/bin/python -m pip install --quiet $(INSTALL)
+	$*/bin/python -m pip install --quiet --no-compile $(INSTALL)
 	touch $@
 
 # PyMC-Marketing needs Python 3.12, which this one may not be.
