@@ -4,7 +4,7 @@ VECTOR_EXTENSIONS = import numpy; print(*numpy.show_config("dicts")["SIMD Extens
 PYTEST = OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -q -n auto --dist worksteal
 PEERS = .venv-benchmarks/ready .venv-pymc/ready .venv-meridian/ready .r-peers
 
-# Compiling all that is installed takes a minute, so Python compiles and keeps only what it imports.
+# uv compiles nothing ahead, so Python must keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-plain-cpu lint docs site benchmarks benchmarks-speed benchmarks-accuracy clean
@@ -27,7 +27,6 @@ demo: .venv-demo/ready
 test: .venv/ready
 	$(PYTEST) -m "not slow"
 
-# The long Monte Carlo tests, whose power needs their size.
 test-slow: .venv/ready
 	$(PYTEST) -m slow
 
@@ -66,14 +65,20 @@ clean:
 	rm -rf .venv .venv-demo .venv-benchmarks .venv-pymc .venv-meridian .r-peers out
 
 .venv-demo/ready: INSTALL = -e .
-.venv/ready: INSTALL = -e '.[dev]' -c constraints.txt
 .venv-benchmarks/ready: INSTALL = -e '.[dowhy,numba,pgmpy]' -r benchmarks/requirements.txt -c constraints.txt
 .venv-meridian/ready: INSTALL = -r benchmarks/peers/requirements-meridian.txt
 .venv-meridian/ready: benchmarks/peers/requirements-meridian.txt
 
 %/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $*
-	$*/bin/python -m pip install --quiet --no-compile $(INSTALL)
+	$*/bin/python -m pip install --quiet $(INSTALL)
+	touch $@
+
+# uv installs these a minute sooner than pip.
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet uv -c constraints.txt
+	$(@D)/bin/uv pip install --quiet --python $(@D)/bin/python -e '.[dev]' -c constraints.txt
 	touch $@
 
 # PyMC-Marketing needs Python 3.12, which this one may not be.

@@ -15,9 +15,13 @@ from causal_dag.scm.vocabulary import SIGNATURES
 ROOT = Path(__file__).parents[1]
 REFRESH = runpy.run_path(str(ROOT / "docs" / "refresh.py"))
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-LONG = ("4_matching", "7_from_table_to_plan")
+LONG = ("README", "modeller", "3_auditing_an_mmm", "4_matching", "7_from_table_to_plan")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
+
+
+def marked(paths):
+    return [pytest.param(path, marks=pytest.mark.slow) if path.stem in LONG else path for path in paths]
 
 
 def numbers(text):
@@ -41,7 +45,7 @@ def check_output(command, shown, run):
         assert numbers(output) == pytest.approx(numbers(shown), rel=0.02, abs=0.002)
 
 
-@pytest.mark.parametrize("page", REFRESH["PAGES"], ids=lambda page: page.relative_to(ROOT).as_posix())
+@pytest.mark.parametrize("page", marked(REFRESH["PAGES"]), ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_a_page_runs_as_written(page, run, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     REFRESH["prepare"](tmp_path, text)
@@ -86,7 +90,7 @@ def test_a_written_list_is_complete(page, names):
 
 @pytest.mark.parametrize(
     "path",
-    [pytest.param(path, marks=pytest.mark.slow) if path.stem in LONG else path for path in NOTEBOOKS],
+    marked(NOTEBOOKS),
     ids=lambda path: path.name,
 )
 def test_a_notebook_runs_and_holds_its_outputs(path, monkeypatch):

@@ -72,6 +72,7 @@ def hinge(queries, price):
         (50, {"geos": 7, "shared": 0.5}),
     ],
 )
+@pytest.mark.slow
 def test_auto_holds_the_truth_where_plain_regression_does_not(periods, process):
     case = market(300, periods, **process)
     assert 0.9 <= coverage(*case) <= 0.99

@@ -90,6 +90,7 @@ def test_own_controls_and_a_channel_that_is_not_identified():
     assert own.value == pytest.approx(0.8 + 0.5 * 1.875, rel=0.25)
 
 
+@pytest.mark.slow
 def test_many_channels_with_long_windows_fit_a_short_table():
     rng = np.random.default_rng(1)
     names = [f"c{k}" for k in range(8)]
@@ -128,6 +129,7 @@ def test_true_returns_match_their_formulas():
 
 
 @pytest.mark.usefixtures("short_chains")
+@pytest.mark.slow
 def test_a_study_scores_each_return_with_the_code_of_estimate(fits, tmp_path):
     model = funnel()
     study = cd.study(model, [104], 4, estimators={"fit": {"draws": 100}}, out=tmp_path / "study", workers=1)

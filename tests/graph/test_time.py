@@ -45,6 +45,7 @@ def long_model(graph, periods):
     return Linear(dag, weight=lambda a, b: dag.edges[a, b]["weight"])
 
 
+@pytest.mark.slow
 def test_every_set_called_valid_is_unbiased_over_a_long_history():
     valid = missed = invalid = 0
     for seed in range(150):

@@ -131,6 +131,7 @@ def test_a_failed_convergence_shows_failing_figures():
 
 
 @pytest.mark.usefixtures("short_chains")
+@pytest.mark.slow
 def test_a_study_takes_draws(tmp_path):
     model = "docs/examples/media_model.yaml"
     study = cd.run_study(model, 30, 1, treatment="tv", draws=100, workers=1, out=tmp_path / "study")

@@ -291,6 +291,7 @@ def mediated(geos, periods):
 
 
 @pytest.mark.parametrize("geos", [1, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_sampler_agrees_with_draws_that_are_weighted_by_the_experiment(geos):
     graph, table = mediated(geos, 30)
     alone = cd.fit(graph, table, draws=800)

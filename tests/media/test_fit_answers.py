@@ -128,6 +128,7 @@ def test_chunks_and_threads_change_no_number(fitted, monkeypatch):
     pd.testing.assert_frame_equal(fitted.returns(5, 100).summary, whole, rtol=1e-10)
 
 
+@pytest.mark.slow
 def test_four_channels_that_move_as_one_get_one_return():
     rng = np.random.default_rng(7)
     budget = flights(rng, 100)

@@ -137,6 +137,7 @@ def test_a_panel_with_labels_and_a_moving_holiday():
             found.predict(one.assign(**change))
 
 
+@pytest.mark.slow
 def test_the_holdout_refits_and_is_set_beside_last_year():
     data = funnel()
     holdout = cd.fit(FUNNEL, data, draws=100, holdout=2).holdout

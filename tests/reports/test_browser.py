@@ -208,11 +208,13 @@ def assert_legible(driver, path):
 
 
 @pytest.mark.parametrize("kind", PAGES)
+@pytest.mark.slow
 def test_every_page_fits_a_phone_with_text_of_11_pixels(chromium, kind, root, tmp_path):
     PAGES[kind](root).save_report(tmp_path / "page.html")
     assert_legible(chromium, tmp_path / "page.html")
 
 
+@pytest.mark.slow
 def test_the_media_pages_fit_a_phone(chromium, media_fit, media_page, tmp_path):
     assert_legible(chromium, media_page)
     for options in ({}, {"next_test": True, "test_periods": 4}):

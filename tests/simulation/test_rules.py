@@ -59,6 +59,7 @@ def test_bad_rules(changes, message):
         ("site = south", "site = north", 3),
     ],
 )
+@pytest.mark.slow
 def test_a_study_works_out_a_scenario_s_truth(scenario, against, truth):
     study = cd.run_study(MODEL, 400, 2, estimators={"e": {"scenario": scenario, "against": against}})
     assert study.summary.truth[0] == pytest.approx(truth, rel=0.01)

@@ -103,6 +103,7 @@ def test_faults_on_workers_are_clear(cluster):
             cd.run_study(model, 20, 5, estimators=[function], scheduler=cluster)
 
 
+@pytest.mark.slow
 def test_dask_with_a_worker_killed(job, cluster):
     run, expected, fuse, _ = job
     fuse.touch()
@@ -136,6 +137,7 @@ def test_an_address_that_refuses_or_stays_silent(run, root, monkeypatch, listens
     assert done.status == 2 and f"No Dask scheduler answers at '{address}'" in done.err
 
 
+@pytest.mark.slow
 def test_no_address_no_workers_and_no_dask(job, monkeypatch):
     run = job[0]
     with pytest.raises(cd.OptionError, match="Cannot read '' as a scheduler's address"):

@@ -43,6 +43,7 @@ def simulated_and_analysed():
     ]
 
 
+@pytest.mark.slow
 def test_vector_extensions_change_nothing():
     extensions = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
     plain = {"NPY_DISABLE_CPU_FEATURES": " ".join(extensions)}
