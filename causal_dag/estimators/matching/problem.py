@@ -19,6 +19,7 @@ from causal_dag.learning.outcome import fit_outcomes
 from causal_dag.learning.overlap import require_overlap
 from causal_dag.learning.propensity import fit_propensity, logistic_propensity, short_of_certain
 from causal_dag.numerics.arrays import Floats, Integers, Mask
+from causal_dag.numerics.least_squares import least_squares
 from causal_dag.numerics.neighbours.cells import Matches, kinds_of
 from causal_dag.numerics.neighbours.greedy import greedy
 from causal_dag.numerics.neighbours.search import Caliper, Rules, nearest
@@ -77,7 +78,9 @@ class Batch:
         groups = self.groups.with_controls(tuple(self.groups.column_names))
         if groups.plan.options.bias_correction is not None or not groups.design.shaped_controls:
             return None, ()
-        return choose_curves(groups, groups.treated - self.propensity, groups.outcome)
+        # The outcome itself would call for curves that only retrace the effect times the propensity.
+        residuals = least_squares(groups.design.matrix(groups.chunk), np.ones((1, 1))).influence.residuals
+        return choose_curves(groups, groups.treated - self.propensity, residuals)
 
 
 class Problem:
