@@ -54,6 +54,7 @@ COMMANDS = {
         ("discover", "No common cause is hidden"),
     ],
 )
+@pytest.mark.slow
 def test_json_and_page(command, assumption, run, tmp_path):
     page = tmp_path / "page.html"
     done = run(command, *COMMANDS[command], "--json", "--report", page)

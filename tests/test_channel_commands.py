@@ -135,6 +135,7 @@ def test_discover_beside_the_graph(model, table):
 
 
 @pytest.mark.usefixtures("short_chains")
+@pytest.mark.slow
 def test_rehearse_one_channel(model, table):
     nodes = {node: model.graph.declared_details(node) for node in model.graph.nodes}
     graph = model.graph.replace(nodes=nodes | {"promo": {"column": "promo_1"}})
@@ -144,6 +145,7 @@ def test_rehearse_one_channel(model, table):
 
 
 @pytest.mark.usefixtures("short_chains")
+@pytest.mark.slow
 def test_a_study_scores_each_channel_and_is_stored(model, tmp_path):
     study = cd.study(model, sizes=[104], replications=2, draws=100, workers=1, out=tmp_path / "study")
     assert set(study.summary.estimator) == {

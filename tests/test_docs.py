@@ -15,13 +15,15 @@ from causal_dag.scm.vocabulary import SIGNATURES
 ROOT = Path(__file__).parents[1]
 REFRESH = runpy.run_path(str(ROOT / "docs" / "refresh.py"))
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-LONG = ("README", "modeller", "3_auditing_an_mmm", "4_matching", "7_from_table_to_plan")
+LONG = re.compile(r"README|modeller|study|returns|budget|rehearse|[347]_.*")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 NUMBER = r"-?\d[\d,]*(?:\.\d+)?"
 
 
 def marked(paths):
-    return [pytest.param(path, marks=pytest.mark.slow) if path.stem in LONG else path for path in paths]
+    return [
+        pytest.param(path, marks=pytest.mark.slow) if LONG.fullmatch(path.stem) else path for path in paths
+    ]
 
 
 def numbers(text):

@@ -121,6 +121,7 @@ def test_a_lack_of_memory_is_not_stored_as_an_estimators_failure(root):
 
 @linux_only
 @pytest.mark.parametrize("words", [f"identify {MODEL}", f"simulate {MODEL} -n 9", "--version"])
+@pytest.mark.slow
 def test_a_full_disk_and_a_closed_pipe(shell, words):
     assert is_one_line(shell(f"{words} > /dev/full"), "No space left on device")
     reader, writer = os.pipe()

@@ -66,6 +66,7 @@ def formulas(path):
         "export model.yaml rows.csv --to robyn",
     ],
 )
+@pytest.mark.slow
 def test_results(answer, tmp_path, words):
     printed = answer(f"{words} --report page.html").out
     assert X in printed and (Y in printed or Z in printed)

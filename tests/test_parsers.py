@@ -61,6 +61,7 @@ PARSERS = {
 
 
 @pytest.mark.parametrize("name", PARSERS)
+@pytest.mark.slow
 def test_the_only_failure_is_our_own_error(name, write, seeds=range(300)):
     text, parse = PARSERS[name]
     parse(text, write)

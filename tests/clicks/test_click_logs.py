@@ -58,6 +58,7 @@ def log_lines(long_log):
 
 
 @pytest.mark.parametrize("way", SAVED)
+@pytest.mark.slow
 def test_every_format_gives_the_very_same_numbers(way, long_log, write):
     log, expected = long_log
     notes = ["Skipped 1 repeat of the header."] if way == "joined" else []

@@ -94,6 +94,7 @@ def test_with_a_given_curve_the_fit_is_close_to_least_squares():
     assert fit.roas["x"].average.std_error == pytest.approx(per_height * plain.bse[0], rel=0.4)
 
 
+@pytest.mark.slow
 def test_an_open_window_counts_all_of_the_fitted_carry_over_and_a_stated_one_is_kept():
     data = weeks(noise=0.1, response=lambda x: 0.5 * adstock(x, 0.8, 26))
     fit = cd.estimate(graph(nodes={"x": {"adstock": "geometric"}}), data)
@@ -229,6 +230,7 @@ def test_geos_of_unlike_sizes_share_a_curve_per_head():
 
 
 @pytest.mark.parametrize("time", ["week", "none"])
+@pytest.mark.slow
 def test_the_units_of_a_short_panel_absorb_a_hidden_cause(time):
     rng = np.random.default_rng(6)
     hidden = rng.standard_normal((120, 1))
@@ -301,6 +303,7 @@ def test_an_outcome_that_feeds_on_its_past_prolongs_the_effect(echo):
     assert fit.value == pytest.approx(lfilter([1], [1, -0.5], 0.3 ** np.arange(9)).sum(), rel=0.02)
 
 
+@pytest.mark.slow
 def test_gaps_and_the_order_of_rows_do_little():
     data = weeks().drop(index=[50, 51, 120])
     fit = quick(graph(), data.sample(frac=1, random_state=0))
@@ -309,6 +312,7 @@ def test_gaps_and_the_order_of_rows_do_little():
     assert fit.curves["x"].parameters["decay"] == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.slow
 def test_units_of_measure_do_not_matter(usual):
     data = weeks()
     scaled = quick(graph(), data.assign(x=data.x * 1e7, y=data.y * 1e4))

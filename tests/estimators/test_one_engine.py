@@ -47,6 +47,7 @@ def fits(monkeypatch):
     ],
     ids=["plain", "a budget follows sales"],
 )
+@pytest.mark.slow
 def test_estimate_gives_the_returns_of_fit_from_one_run_of_the_sampler(equations, fits):
     model = funnel(**equations)
     data = model.sample(120, seed=1)

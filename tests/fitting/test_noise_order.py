@@ -36,6 +36,7 @@ def world(cycle=0.0):
     return table[week >= BURN_IN], gains[BURN_IN:].sum() / tv[BURN_IN:].sum()
 
 
+@pytest.mark.slow
 def test_a_budget_that_follows_sales_is_not_credited_with_lasting_demand(tmp_path):
     table, truth = world()
     fitted = cd.fit(graph_with(FEEDBACK), table, draws=200)

@@ -367,6 +367,7 @@ def test_a_move_is_judged_against_the_data_that_the_fits_do_not_share():
     assert move.new.average.interval[0] < move.old.average.interval[1]  # Overlap would have hidden it.
 
 
+@pytest.mark.slow
 def test_an_effect_that_changed_in_the_added_weeks_alone_is_found():
     graph = cd.Graph("tv, search -> sales", channels=["tv", "search"], outcome="sales")
     table = world()

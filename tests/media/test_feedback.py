@@ -41,6 +41,7 @@ def world(loop, scale):
         ("both", ["tv -> sales", "sales[t-1] -> buzz -> sales"]),
     ],
 )
+@pytest.mark.slow
 def test_returns_count_the_echo(loop, edges):
     graph = cd.Graph(edges, channels=["tv"], outcome="sales", time="week", nodes=NO_CARRY_OVER)
     data = world(loop, 1)

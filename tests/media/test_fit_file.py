@@ -106,6 +106,7 @@ def test_a_damaged_foreign_or_newer_file_is_refused(write, tmp_path, root):
 
 
 @pytest.mark.usefixtures("short_chains")
+@pytest.mark.slow
 def test_the_command_saves_a_fit_and_asks_it_more(run, write, tmp_path):
     graph = write("graph.yaml", cd.convert(FUNNEL))
     data = write("rows.csv", funnel()[:60].to_csv(index=False))

@@ -78,6 +78,7 @@ equations:
 
 
 @pytest.mark.usefixtures("short_chains")
+@pytest.mark.slow
 def test_a_rehearsal_runs_and_says_what_its_model_lacks():
     found = cd.rehearse(graph(national=True), panel(), draws=100, replications=2, sizes=60, workers=1)
     assert found.planted == pytest.approx(2 / len(SIZES), rel=0.1)

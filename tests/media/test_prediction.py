@@ -24,6 +24,7 @@ def coverage(predicted, outcome):
     return np.mean((predicted.low.to_numpy() < outcome) & (outcome < predicted.high.to_numpy()))
 
 
+@pytest.mark.slow
 def test_the_fitted_rows_are_predicted_with_their_noise(earlier):
     data = counted(funnel())[:KNOWN]
     predicted = earlier.predict()

@@ -45,6 +45,7 @@ def panel():
     return cd.fit(graph, rows(), draws=100)
 
 
+@pytest.mark.slow
 def test_curves_and_contributions_keep_to_the_window(panel):
     part = in_window()
     curves = panel.response_curves([2], **WINDOW)

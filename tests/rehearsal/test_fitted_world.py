@@ -73,6 +73,7 @@ def true_returns(model, channel):
 @pytest.mark.parametrize(
     "name", [name if name == "multiplied" else pytest.param(name, marks=pytest.mark.slow) for name in WORLDS]
 )
+@pytest.mark.slow
 def test_a_channel_has_the_returns_that_fit_reports(name):
     graph, table = world(name)
     rehearsal = cd.rehearse(graph, table, "tv", **QUICK)

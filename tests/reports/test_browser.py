@@ -176,6 +176,7 @@ def test_odd_names_stay_text_as_the_page_changes(chromium, tmp_path):
     assert not chromium.find_elements("id", "made") and chromium.get_log("browser") == []
 
 
+@pytest.mark.slow
 def test_the_budget_slider_shows_each_plan_and_prints_the_first(chromium, media_fit, media_page):
     tab = Tab(chromium, media_page, 390)
     (first,) = (each.text for each in tab.all(".says"))
@@ -190,6 +191,7 @@ def test_the_budget_slider_shows_each_plan_and_prints_the_first(chromium, media_
     assert printed == [first] and chromium.get_log("browser") == []
 
 
+@pytest.mark.slow
 def test_a_fits_page_is_whole_without_scripts(chromium, media_page):
     tab = Tab(chromium, media_page, 390, scripts=False)
     assert len(tab.all(".says")) == 1 and not tab.all("#slider")

@@ -40,6 +40,7 @@ def test_the_help_lists_nothing_that_is_always_refused(run, command):
     assert "is for 'estimate' and 'study'" in run(command, "g.yaml", "d.csv", "--method", "msm").err
 
 
+@pytest.mark.slow
 def test_a_plans_gain_and_its_interval_are_in_a_table_and_the_past_has_its_dates(media_fit, tmp_path):
     cd.plan(media_fit, periods=8).save_report(tmp_path / "plan.html")
     page = (tmp_path / "plan.html").read_text("utf-8")

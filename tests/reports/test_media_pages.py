@@ -7,6 +7,7 @@ import causal_dag as cd
 RADIO = "Radio <b>$1 & $2</b>"
 
 
+@pytest.mark.slow
 def test_a_plans_page_says_what_pays_and_what_to_do(media_fit, page_of):
     page = page_of(cd.plan(media_fit))
     opening = page.root.one("header").text

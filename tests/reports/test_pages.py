@@ -41,6 +41,7 @@ def files(write, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.slow
 def test_a_page_runs_from_the_finding_to_its_command(command, files, page_of):
     page = page_of(*shlex.split(command))
     root, seed = page.root, COMMANDS[command]
@@ -74,6 +75,7 @@ def test_the_pasted_command_writes_the_same_page(files, run, tmp_path):
     assert run(*words).status == 0 and (tmp_path / "a b.html").read_text() == first
 
 
+@pytest.mark.slow
 def test_a_studys_page_says_first_that_it_is_simulated(files, run, page_of):
     run("study", "model.yaml", "--sizes", 200, "-r", 200, "--out", "kept")
     root = page_of("study", "kept").root

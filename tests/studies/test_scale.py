@@ -113,6 +113,7 @@ def test_dask_with_a_worker_killed(job, cluster):
     assert not fuse.exists()
 
 
+@pytest.mark.slow
 def test_a_run_killed_and_resumed(job, tmp_path):
     run, expected, fuse, source = job
     fuse.touch()
@@ -126,6 +127,7 @@ def test_a_run_killed_and_resumed(job, tmp_path):
 
 
 @pytest.mark.parametrize("listens", [False, True])
+@pytest.mark.slow
 def test_an_address_that_refuses_or_stays_silent(run, root, monkeypatch, listens):
     monkeypatch.setattr(clustering, "_SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as reserved:

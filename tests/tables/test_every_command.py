@@ -124,6 +124,7 @@ def without_notes(result):
 
 @pytest.mark.usefixtures("short_chains")
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.slow
 def test_a_table_is_read_alike_however_it_was_saved(command, tables, tmp_path):
     name, run = COMMANDS[command]
     frame = tables[name]
