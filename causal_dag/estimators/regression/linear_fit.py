@@ -23,7 +23,7 @@ from causal_dag.numerics.between_units import between_unit_errors
 from causal_dag.numerics.least_squares import Influence, LinearFit
 from causal_dag.numerics.matrix import Matrix
 from causal_dag.numerics.variances import StandardErrors, cosine_errors, panel_errors, standard_errors
-from causal_dag.tables.dataset import Dataset
+from causal_dag.tables.dataset import Dataset, has_predecessor
 
 _LEAST_AUTOCORRELATION = 0.05  # A judgement: less is not worth a note, however significant.
 
@@ -152,6 +152,7 @@ def _dependence_notes(design: Design, fitted: LinearFit, kind: str) -> Iterator[
     if period is None or plan.errors not in INDEPENDENT_ERRORS:
         return
     residuals = fitted.influence.residuals[0]
-    correlation = (residuals[1:] * residuals[:-1]) @ (np.diff(period) == 1) / (residuals @ residuals)
+    follows = has_predecessor(period, design.axes.unit)[1:]
+    correlation = (residuals[1:] * residuals[:-1]) @ follows / (residuals @ residuals)
     if correlation > max(2 / np.sqrt(design.rows), _LEAST_AUTOCORRELATION):
         yield Note("estimates.autocorrelated_residuals", correlation=float(correlation))
