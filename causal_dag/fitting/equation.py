@@ -10,7 +10,7 @@ import numpy as np
 from causal_dag.errors import DataError
 from causal_dag.fitting.baseline import Baseline, Control
 from causal_dag.fitting.columns import CurveColumns
-from causal_dag.fitting.feedback import feedback_lag, summary_graph
+from causal_dag.fitting.feedback import feedback_lag
 from causal_dag.fitting.form import Form, Modifiers
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.measurements import log_normal
@@ -32,6 +32,7 @@ from causal_dag.fitting.unit_size import grows_with_size, relative_size
 from causal_dag.fitting.varying_effects import Variation
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
+from causal_dag.graph.summary_graph import summary_graph
 from causal_dag.numerics.arrays import CONSTANT, Floats
 from causal_dag.tables.media import MediaTable
 

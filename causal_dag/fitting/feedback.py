@@ -13,17 +13,10 @@ import networkx as nx
 
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
+from causal_dag.graph.summary_graph import summary_graph
 
 # A judgement. A loop with a further loop inside it has no last lag, and is followed at least this far.
 _SHORTEST_ECHO = 4
-
-
-def summary_graph(graph: Graph) -> "nx.DiGraph[str]":
-    """The graph without its lags, and without the edges from a node to itself."""
-    series: nx.DiGraph[str] = nx.DiGraph()
-    series.add_nodes_from(graph.nodes)
-    series.add_edges_from(e[:2] for e in graph.declared_edges if not e.bidirected and e.source != e.target)
-    return series
 
 
 def loop_through(graph: Graph, node: str, held: Collection[str]) -> set[str]:

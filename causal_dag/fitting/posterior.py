@@ -15,7 +15,7 @@ from causal_dag.fitting.calibration import calibrated_curve
 from causal_dag.fitting.equation import Equation, build_equation, only_column
 from causal_dag.fitting.evidence import MeasuredEvidence
 from causal_dag.fitting.experiments import PlacedExperiment, place_experiments
-from causal_dag.fitting.feedback import summary_graph, without_feedback
+from causal_dag.fitting.feedback import without_feedback
 from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.form import Draws
 from causal_dag.fitting.grid import Grid
@@ -25,6 +25,7 @@ from causal_dag.fitting.response import Shapes
 from causal_dag.fitting.sampler import Progress, sample
 from causal_dag.fitting.structure import Specification, Structure, structure_for, with_indirect_effect
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.summary_graph import summary_graph
 from causal_dag.numerics.arrays import Integers
 from causal_dag.numerics.blas import one_blas_thread
 from causal_dag.tables.media import MediaTable

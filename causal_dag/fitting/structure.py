@@ -20,12 +20,13 @@ from graphlib import TopologicalSorter
 import networkx as nx
 
 from causal_dag.errors import GraphError, NotIdentifiedError
-from causal_dag.fitting.feedback import loop_through, own_lags, summary_graph, without_edges, without_feedback
+from causal_dag.fitting.feedback import loop_through, own_lags, without_edges, without_feedback
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.identification import Identification, find_adjustment
 from causal_dag.graph.notation import Term, format_edges, name_list
 from causal_dag.graph.options import QuestionOptions, SetOptions
+from causal_dag.graph.summary_graph import summary_graph
 from causal_dag.tables.media import MediaTable
 
 

@@ -16,10 +16,11 @@ import numpy as np
 from scipy.special import ndtr
 
 from causal_dag.core.notes import Note
-from causal_dag.fitting.feedback import summary_graph, without_feedback
+from causal_dag.fitting.feedback import without_feedback
 from causal_dag.fitting.model import FittedExperiment, FittedModel
 from causal_dag.fitting.period_axis import PeriodAxis
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.summary_graph import summary_graph
 from causal_dag.numerics.arrays import Floats
 
 SIGNIFICANCE = 0.01  # A judgement, for all of a fit's checks.

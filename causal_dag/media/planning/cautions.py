@@ -8,7 +8,8 @@ from causal_dag.core.notes import Note
 from causal_dag.estimators.curves.cautions import MOSTLY_PRIOR
 from causal_dag.estimators.curves.experiments import experiment_notes
 from causal_dag.fitting.equation import only_column
-from causal_dag.fitting.feedback import summary_graph, without_feedback
+from causal_dag.fitting.feedback import without_feedback
+from causal_dag.graph.summary_graph import summary_graph
 from causal_dag.media.planning.horizon import Draft, Horizon
 from causal_dag.media.prediction import cycle
 from causal_dag.media.result import Fit

@@ -13,9 +13,9 @@ from scipy.special import fdtrc
 from causal_dag.errors import DataError
 from causal_dag.estimators.design import Design
 from causal_dag.estimators.planning import Plan
-from causal_dag.fitting.feedback import summary_graph
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term
+from causal_dag.graph.summary_graph import summary_graph
 from causal_dag.numerics.arrays import Floats, run_starts, sum_by
 from causal_dag.simulation.clock import Clock
 from causal_dag.simulation.structure import unused_name

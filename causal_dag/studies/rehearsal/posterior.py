@@ -15,7 +15,6 @@ import networkx as nx
 import numpy as np
 
 from causal_dag.errors import GraphError, NotIdentifiedError
-from causal_dag.fitting.feedback import summary_graph
 from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.grid import Grid
 from causal_dag.fitting.posterior import fit_model
@@ -23,6 +22,7 @@ from causal_dag.fitting.structure import Specification, find_structure, is_in_ev
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, Term
+from causal_dag.graph.summary_graph import summary_graph
 from causal_dag.numerics.arrays import is_binary
 from causal_dag.studies.rehearsal.central_equation import CentralEquation, central_equation, prefers_log
 from causal_dag.studies.rehearsal.latent_index import is_flighted
