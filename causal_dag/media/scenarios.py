@@ -13,7 +13,7 @@ from causal_dag.media.options import WindowOptions
 from causal_dag.media.record import FitRecord
 from causal_dag.media.returns import PosteriorEstimate
 from causal_dag.media.rows import Window
-from causal_dag.media.typed_changes import with_plain_number
+from causal_dag.media.typed_changes import typed_amount
 from causal_dag.scm.interventions import Change, read_interventions
 
 Changes = Change | Iterable[Change]
@@ -31,11 +31,11 @@ def read_scenario(record: FitRecord, scenario: Changes, within: range | None = N
     """A change that names no periods holds ``within`` these, or else in all."""
     model = record.model
     changes = [scenario] if isinstance(scenario, str | Mapping) else scenario
-    counted_changes = (_with_positions(with_plain_number(each), record) for each in changes)
+    counted_changes = (_with_positions(each, record) for each in changes)
     read = [
         each
         for one in counted_changes
-        for each in read_interventions(one, within, record.graph.nodes, {}, ())
+        for each in read_interventions(one, within, record.graph.nodes, {}, (), typed_amount)
     ]
     periods = model.grid.shape[1]
     for each in read:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -84,12 +84,22 @@ def scaled(node: str, factor: float, periods: range | None = None) -> list[Inter
     return [Intervention(node, "*=", factor, periods)]
 
 
+def plain_number(node: str, sign: str, given: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(float(given)):
+            return float(given)
+    raise OptionError(
+        f"The intervention on '{node}' needs a number, but has '{given}'.", "Give one change each time."
+    )
+
+
 def read_interventions(
     change: Change,
     periods: Periods,
     nodes: Collection[str],
     labels: Mapping[str, tuple[str, ...]],
     parameters: Collection[str],
+    read_number: Callable[[str, str, Any], float] = plain_number,
 ) -> Iterator[Intervention]:
     """``x=1``, ``x+=1``, ``x*=1.1`` or ``x[10..20]*=1.1``; or a mapping of nodes to the values to set."""
     window = _window(periods)
@@ -102,7 +112,10 @@ def read_interventions(
     for name, sign, given in stated:
         node = clean_name(name)
         _require_node(node, nodes, parameters)
-        value = label_position(node, sign, given, labels[node]) if node in labels else _number(node, given)
+        if node in labels:
+            value: float = label_position(node, sign, given, labels[node])
+        else:
+            value = read_number(node, sign, given)
         if sign == "-":
             yield Intervention(node, "+=", -value, window)
         else:
@@ -145,15 +158,6 @@ def _window(periods: Periods) -> range | None:
         case (int(first), int(last)) if 0 <= first <= last:
             return range(first, last + 1)
     raise OptionError(f"Cannot read {periods} as periods.", "Give the first and the last, counting from 0.")
-
-
-def _number(node: str, given: Any) -> float:
-    with suppress(TypeError, ValueError, OverflowError):
-        if math.isfinite(float(given)):
-            return float(given)
-    raise OptionError(
-        f"The intervention on '{node}' needs a number, but has '{given}'.", "Give one change each time."
-    )
 
 
 def label_position(node: str, sign: str, given: Any, labels: tuple[str, ...]) -> int:
