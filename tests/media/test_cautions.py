@@ -126,7 +126,8 @@ def test_the_note_on_a_gap_is_true_of_a_fit():
 
 
 def test_a_failed_convergence_shows_failing_figures():
-    table = checks_table({"convergence": Check({"r_hat": 1.051, "effective_draws": 99.6}, None)})
+    checks = {"convergence": Check({"r_hat": 1.051, "effective_draws": 99.6}, None)}
+    table = checks_table(checks, cd.Graph("tv -> sales"))
     assert table.rows[0][2] == "R-hat is at most 1.06, with at least 99 effective draws"
 
 

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import causal_dag as cd
+from causal_dag.media.checks import Check
+from causal_dag.reporting.media.checks import checks_table
 from causal_dag.reporting.render.narrow_plots import narrowed
 from causal_dag.reporting.render.plots import themed_plot
 
@@ -69,3 +71,26 @@ def test_a_narrow_axis_of_dates_skips_no_year(weeks):
 def test_a_lesson_gives_the_parameter_that_it_names(root, tmp_path):
     cd.identify(root / "simulations/paid_search.yaml").save_report(tmp_path / "page.html")
     assert "In this model, `roas` is 2." in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_fits_checks_call_a_channel_by_its_label(media_fit):
+    checks = {
+        "prior": Check({"shifts": {"radio": 3.0, "print": 0.5}}, None),
+        "experiments": Check({"channel": "radio", "p_value": 0.5}, None),
+        "misfit": Check({"against": "radio", "share": 0.01, "p_value": 0.5}, None),
+    }
+    rows = checks_table(checks, media_fit.graph).rows
+    assert ["Radio <b>$1 & $2</b>" in words for *_, words in rows] == [True] * 3
+
+
+def test_the_page_of_all_channels_draws_the_windows_that_its_rows_count(tmp_path):
+    rng = np.random.default_rng(3)
+    rows = pd.DataFrame(rng.gamma(2, 500, (104, 2)), columns=["tv", "radio"])
+    rows = rows.assign(week=range(104), sales=20_000 + rows @ [3, 1] + rng.normal(0, 200, 104))
+    graph = cd.Graph(["tv, radio -> sales"], channels=["tv", "radio"], outcome="sales", time="week")
+    found = cd.estimate(graph, rows, draws=100)
+    window = max(term.lag for term in found["tv"].estimate.question.treatment)
+    assert window != graph.max_lag
+    found.save_report(tmp_path / "each.html")
+    drawn = re.findall(r"to sales \(t-(\d+)\.\.t\)", (tmp_path / "each.html").read_text())
+    assert set(drawn) == {str(window)}

@@ -7,6 +7,7 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import Cell, by_name
 from causal_dag.estimators.channels import ChannelEffect, EachEstimate
+from causal_dag.graph.carry_over_windows import with_windows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list, set_text
 from causal_dag.graph.question import Question
@@ -58,7 +59,7 @@ def page(result: EachEstimate) -> Report:
     return replace(
         report(result),
         headline=_page_headline(result),
-        graph=graph_figure(result.graph, None, question),
+        graph=graph_figure(_drawn(result), None, question),
         assumptions=estimate_assumptions(fits) if fits else paragraphs(graph_assumptions(result.graph)),
         seed=seed_used(fits),
     )
@@ -109,6 +110,17 @@ def _page_headline(result: EachEstimate) -> str:
         f"{result.effect} effect. {source}."
         f"{phrases.zero_warning(fits, result.level)}{_lacking(result)}{curves_warning(fits.values())}"
     )
+
+
+def _drawn(result: EachEstimate) -> Graph:
+    """One model of all the channels has its own windows of carry-over."""
+    if not _is_joint(result):
+        return result.graph
+    windows = {
+        (name, result.outcome): max(term.lag for term in fit.question.treatment)
+        for name, fit in result.estimates.items()
+    }
+    return with_windows(result.graph, windows)
 
 
 def _is_joint(result: EachEstimate) -> bool:

@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from causal_dag.core.words import counted, percentage
+from causal_dag.graph.graph import Graph
 from causal_dag.media.checks import Check
 from causal_dag.reporting.media.notes import BENCHMARKS
+from causal_dag.reporting.media.phrases import labelled_facts
 from causal_dag.reporting.render.report import Table
 
 
-def checks_table(checks: Mapping[str, Check]) -> Table:
+def checks_table(checks: Mapping[str, Check], graph: Graph) -> Table:
     rows = []
     for name, check in checks.items():
         title, words = _WORDS[name]
-        rows.append((title, "passed" if check.passed else "see the note", words(**check.figures)))
+        figures = labelled_facts(check.figures, graph)
+        rows.append((title, "passed" if check.passed else "see the note", words(**figures)))
     return Table("Checks", (), rows)
 
 

@@ -42,7 +42,7 @@ def report(fit: Fit) -> Report:
         *returns.tables(fit),
         experiments.table(fit),
         _carry_over(fit),
-        checks_table(fit.checks),
+        checks_table(fit.checks, fit.graph),
         _method(fit),
     ]
     notes = [*_open_paths(fit), *with_labels(fit.coded_notes, fit.graph)]

@@ -1,6 +1,6 @@
 """Words that a fit's tables and plots share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from causal_dag.core.notes import Note
@@ -17,8 +17,12 @@ from causal_dag.reporting.phrases import period_name
 VAGUE = "mostly prior"
 CONFLICT = "conflicts with its prior"
 DOUBT = "conflicts with its experiment"
-# The facts of a note that name channels: one, several, or the keys of a mapping.
-_CHANNEL_FACTS = {"channel", "channels", "drivers", "driven", "directions", "irreconcilable", "shares"}
+# The facts that name channels: one, several, or the keys of a mapping.
+_CHANNEL_FACTS = {
+    *("against", "channel"),
+    *("channels", "driven", "drivers", "irreconcilable"),
+    *("directions", "shares", "shifts"),
+}
 
 
 def caveats(result: Fit | Returns) -> dict[str, str]:
@@ -37,23 +41,26 @@ def caveats(result: Fit | Returns) -> dict[str, str]:
     return found
 
 
-def with_labels(notes: Iterable[Note], graph: Graph) -> list[str]:
-    """The notes in words, with each channel called as the tables call it."""
+def labelled_facts(facts: Mapping[str, Any], graph: Graph) -> dict[str, Any]:
+    """The facts of a note or a check, with each channel called as the tables call it."""
     labels = {channel: graph.label(channel) for channel in graph.channels}
 
     def relabelled(fact: Any) -> Any:
-        if isinstance(fact, str):
-            return labels.get(fact, fact)
-        if isinstance(fact, dict):
+        if fact is None or isinstance(fact, str):
+            return labels.get(fact or "", fact)
+        if isinstance(fact, Mapping):
             return {relabelled(name): value for name, value in fact.items()}
         return [relabelled(name) for name in fact]
 
+    return {key: relabelled(fact) if key in _CHANNEL_FACTS else fact for key, fact in facts.items()}
+
+
+def with_labels(notes: Iterable[Note], graph: Graph) -> list[str]:
+    """The notes in words, with the channels' labels."""
     sentences = []
     for note in notes:
         is_on_media = note.code.startswith(("media.", "experiments."))
-        named = _CHANNEL_FACTS & note.facts.keys() if is_on_media else ()
-        facts = note.facts | {key: relabelled(note.facts[key]) for key in named}
-        sentences.append(str(note.with_facts(facts)))
+        sentences.append(str(note.with_facts(labelled_facts(note.facts, graph)) if is_on_media else note))
     return sentences
 
 
