@@ -51,8 +51,8 @@ site: .venv/ready
 	NO_MKDOCS_2_WARNING=1 .venv/bin/mkdocs build --strict
 	@echo "To read and search it, run: .venv/bin/python -m http.server --bind 127.0.0.1 --directory out/site"
 
-benchmarks: benchmarks-speed
-	$(MAKE) benchmarks-accuracy
+benchmarks: benchmarks-accuracy
+	$(MAKE) benchmarks-speed
 
 benchmarks-speed: $(PEERS)
 	.venv-benchmarks/bin/python -m compileall -q causal_dag

@@ -28,6 +28,10 @@ FUNNEL = (
     "price -> sales",
 )
 CARRY_OVER = (*FUNNEL, "demand[t-1] -> demand", "spend[t-8..t] -> sales")
+OWN_PAST = (
+    *FUNNEL,
+    *(f"{name}[t-1] -> {name}" for name in ("demand", "queries", "organic", "spend", "sales")),
+)
 DRIVERS = (*FUNNEL, *(f"driver_{i} -> spend, sales" for i in range(7)))
 
 
@@ -144,7 +148,9 @@ PROCESSES = {
     "independent": Process(partial(funnel, rho=0.0)),
     "persistent": Process(funnel),
     "very_persistent": Process(partial(funnel, rho=0.95)),
+    # Spend reaches later sales through their own past, so an alarm of undeclared carry-over is true here.
     "own_past": Process(kind("own_past", rho=0.0)),
+    "declared_own_past": Process(kind("own_past", rho=0.0), OWN_PAST),
     "uneven_noise": Process(kind("uneven")),
     "heavy_tails": Process(kind("heavy")),
     "flighted": Process(kind("flighted")),
