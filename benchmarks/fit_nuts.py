@@ -24,7 +24,7 @@ from harness import PEERS, ROOT
 from scipy.signal import lfilter
 
 import causal_dag as cd
-from causal_dag.fitting import horseshoe, noise, outcome_scale, returns_prior, shape_prior
+from causal_dag.fitting import horseshoe, noise, outcome_scale, returns_prior, shape_prior, varying_effects
 from causal_dag.fitting.convergence import r_hat_and_ess
 from causal_dag.fitting.equation import build_equation
 from causal_dag.fitting.sampler import CHAINS
@@ -86,7 +86,7 @@ def design_of(fitted: Fit, table: pd.DataFrame) -> dict[str, object]:
     ]
     constants = {
         name.lower(): value
-        for module in (horseshoe, noise, outcome_scale, returns_prior, shape_prior)
+        for module in (horseshoe, noise, outcome_scale, returns_prior, shape_prior, varying_effects)
         for name, value in vars(module).items()
         if name.isupper() and isinstance(value, float | int | np.ndarray)
     }
@@ -100,6 +100,7 @@ def design_of(fitted: Fit, table: pd.DataFrame) -> dict[str, object]:
         "deviation": equation.form.scale.deviation,
         "has_box_cox": equation.has_box_cox,
         "columns": np.concatenate([baseline.shared, baseline.controls[:, 0]]),
+        "modifiers": equation.variation.columns,
         "group": baseline.group,
         "scales": baseline.scales,
     }
@@ -111,6 +112,7 @@ def our_draws(fitted: Fit, design: dict, seed: int) -> dict[str, np.ndarray]:
     draws = model.equations[0].draws
     flat = {name: getattr(draws.shapes, name) for name in ("decay", "half", "slope", "history")}
     flat["wide"] = draws.baseline[:, design["group"] < 0]
+    flat["time_slopes"] = draws.variation[..., 1:]
     flat["rho"] = draws.rho[:, 0] + RHO_STEP * np.random.default_rng(seed).uniform(-0.5, 0.5, len(draws))
     flat |= {"innovation_scale": draws.innovation_scale[:, 0], "df": draws.df, "power": draws.power}
     found = {name: each.reshape(-1, CHAINS, *each.shape[1:]) for name, each in flat.items()}
@@ -140,6 +142,7 @@ def quantities(draws: dict[str, np.ndarray], fitted: Fit) -> dict[str, np.ndarra
         found |= {f"{name} {kind} ROAS": draws[kind][..., k] for kind in ("average", "marginal")}
         parameters = ["decay", "half", *["slope"] * (SATURATIONS[name] == "hill")]
         found |= {f"{name} {each}": draws[each][..., k] for each in parameters}
+        found[f"{name} trend of the effect"] = draws["time_slopes"][..., k, 0]
         found[f"{name} had no earlier spend"] = draws["history"][..., k] == 0
         found[f"{name} had more earlier spend"] = draws["history"][..., k] > 1
     found |= {"level": draws["wide"][..., 0], "trend": draws["wide"][..., 1]}

@@ -100,6 +100,18 @@ def coefficients(design):
     return values
 
 
+def time_factors(design):
+    """What multiplies each channel's effect in each period. Its mean, weighted by spend, is one."""
+    modifiers = np.array(design.modifiers)
+    shape = (len(design.channels), len(modifiers))
+    slopes = pm.StudentT("time_slopes", nu=design.slope_df, sigma=design.slope_scale, shape=shape)
+    factors = []
+    for k, channel in enumerate(design.channels):
+        centres = np.average(modifiers, axis=1, weights=channel.spend)
+        factors.append(1 + slopes[k] @ (modifiers - centres[:, None]))
+    return factors
+
+
 def baseline(design, mean_of_media):
     """A level, wide columns, and columns whose horseshoe density is multiplied by the slab's."""
     columns = np.array(design.columns)[1:]
@@ -163,6 +175,7 @@ def build(design):
         history, log_weights = histories(design, moments)
         coefficient = coefficients(design)
         outcome, to_outcome = outcome_scale(design)
+        factors = time_factors(design)
         media = 0
         average = []
         marginal = []
@@ -170,6 +183,7 @@ def build(design):
             own = (history[:, k], *(each[k] for each in shapes))
             none, actual, more = (response(channel, multiple, *own) for multiple in (0, 1, 1.01))
             height = coefficient[k] * channel.total / (actual - none).sum(axis=1, keepdims=True)
+            height *= factors[k]
             media += height * actual
             for returns, changed, step in ((average, none, -1), (marginal, more, 0.01)):
                 change = to_outcome(outcome + height * (changed - actual)) - np.array(design.outcome)
