@@ -28,8 +28,8 @@ _SCALES = {
 ASSUMPTIONS = (
     "The graph is right. It decides what is controlled for, and a confounder that it lacks biases the "
     "returns.",
-    "Effects add up on the outcome's scale. Each channel acts along one curve, which does not change over "
-    "time or with the other channels.",
+    "Effects add up on the outcome's scale. Each channel acts along one curve, whatever the others do. Its "
+    "effect may follow a steady trend and the season, but cannot change suddenly.",
     "The curves reach to zero spend. The average return compares with no spend, and only a curve's form says "
     "what that would give for a channel that was never off.",
     "The priors are reasonable. Where the table says little, a return leans on them and on the other "
