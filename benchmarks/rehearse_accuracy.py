@@ -148,13 +148,15 @@ def predicted(process: Process, draw: int, replications: int = 300) -> tuple[flo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(PROCESSES), metavar="PROCESS")
+    parser.add_argument("names", nargs="*", metavar="PROCESS")
+    parser.add_argument("--channels", action="store_true", help="try the slow processes, which have curves")
     parser.add_argument("--draws", type=int, default=40)
     parser.add_argument("--tables", type=int, default=1000)
     parser.add_argument("--replications", type=int, default=300)
     given = parser.parse_args()
     print(f"{'process':24} real SD  median ratio  within 25%  real naive bias  predicted (SD)")
-    for name in given.names:
+    usual = [name for name, process in PROCESSES.items() if process.is_channel == given.channels]
+    for name in given.names or usual:
         sd, bias = real(PROCESSES[name], given.tables)
         figures = [predicted(PROCESSES[name], draw, given.replications) for draw in range(given.draws)]
         sds, biases = np.array(figures).T

@@ -10,12 +10,12 @@ SPEED = graph_engine estimation tables studies designs g_formula matching geneti
 	exposure clicks discover commands plan_speed fit_speed
 
 # These are seeded simulations, which may share the cores. The longest come first.
-ACCURACY = hard_coverage calibration mmm_recovery g_methods_coverage plan_regret mmm_worlds calibration_geo \
-	default_coverage auto_coverage medium_business fit_nuts fit_refresh calibration_conflict \
-	calibration_sampler export_targets diagnose_error_rates rehearse_accuracy audience_study \
-	weighting_coverage matching_coverage forest_accuracy clicks_confounding clicks_even clicks_zipf \
-	lift_error_rates lift_choice exposure_coverage uplift_accuracy uplift_error_rates uplift_steps \
-	auto_steps matching_steps discover_recovery
+ACCURACY = hard_coverage calibration mmm_recovery plan_gains g_methods_coverage plan_regret mmm_worlds \
+	calibration_geo default_coverage auto_coverage medium_business fit_nuts fit_refresh \
+	calibration_conflict calibration_sampler export_targets diagnose_error_rates rehearse_accuracy \
+	rehearse_channels audience_study weighting_coverage matching_coverage forest_accuracy \
+	clicks_confounding clicks_even clicks_zipf lift_error_rates lift_choice exposure_coverage \
+	uplift_accuracy uplift_error_rates uplift_steps auto_steps matching_steps discover_recovery
 
 # A run with no line here is the script of its name, with no arguments.
 run.auto_steps = benchmarks/uplift_error_rates.py --average --estimate auto --runs 50
@@ -37,11 +37,14 @@ run.medium_business = $(CHECKS)/mmm_recovery.py medium_business --no-plan
 run.mmm_recovery = $(CHECKS)/mmm_recovery.py
 run.mmm_worlds = benchmarks/mmm_worlds.py held_out --tables 4 --draws 600
 run.rehearse_accuracy = benchmarks/rehearse_accuracy.py --draws 20 --tables 400
+run.rehearse_channels = benchmarks/rehearse_accuracy.py --channels --draws 5 --tables 150 --replications 80
+run.uplift_accuracy = benchmarks/uplift_accuracy.py --all
 run.uplift_steps = benchmarks/uplift_error_rates.py --average --runs 30
 
 .PHONY: speed accuracy
 speed: $(SPEED:%=$(OUT)/%.txt)
 accuracy: export OPENBLAS_NUM_THREADS = 1
+accuracy: export OMP_NUM_THREADS = 1
 accuracy: $(ACCURACY:%=$(OUT)/%.txt)
 
 # A missed target ends a check with a status of 1, and is a result. A crash is not.
