@@ -1,5 +1,6 @@
 """The report, page, plot and JSON of several treatments' effects."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ from causal_dag.core.notes import Note
 from causal_dag.core.spelling import flag
 from causal_dag.core.words import Cell, by_name
 from causal_dag.estimators.channels import ChannelEffect, EachEstimate
+from causal_dag.estimators.result import Estimate
 from causal_dag.graph.carry_over_windows import with_windows
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Term, format_terms, name_list, set_text
@@ -14,6 +16,7 @@ from causal_dag.graph.question import Question
 from causal_dag.reporting.digits import rounded
 from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
+from causal_dag.reporting.estimates.fitted_controls import fitted_controls
 from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.graphs.assumptions import graph_assumptions, paragraphs
 from causal_dag.reporting.graphs.figure import graph_figure
@@ -116,10 +119,8 @@ def _drawn(result: EachEstimate) -> Graph:
     """One model of all the channels has its own windows of carry-over."""
     if not _is_joint(result):
         return result.graph
-    windows = {
-        (name, result.outcome): max(term.lag for term in fit.question.treatment)
-        for name, fit in result.estimates.items()
-    }
+    curves = next(iter(result.estimates.values())).curves
+    windows = {(name, result.outcome): curve.max_lag for name, curve in curves.items()}
     return with_windows(result.graph, windows)
 
 
@@ -139,14 +140,19 @@ def _rows(channel: ChannelEffect, graph: Graph) -> list[tuple[Cell, ...]]:
         why = f"{phrases.status(channel).capitalize()}. {channel.reason}"
         return [(graph.label(channel.name), *estimate_cells(None), None, why)]
     label = ", ".join(format_terms(labelled(fit.question, graph).treatment))
-    controls = {"direct": set_text(channel.direct_adjustment or frozenset())}
+    total = _controls_text(fit.plan.controls, fit)
+    controls = {"direct": _controls_text(graph.terms(sorted(channel.direct_adjustment or ())), fit)}
     return [
-        (label, *estimate_cells(fit.effect), estimate.naive_text(fit), set_text(fit.adjustment)),
+        (label, *estimate_cells(fit.effect), estimate.naive_text(fit), total),
         *(
             (f"  {kind}", *estimate_cells(part), None, controls.get(kind))
             for kind, part in channel.split.items()
         ),
     ]
+
+
+def _controls_text(controls: Iterable[Term], fit: Estimate) -> str:
+    return set_text(format_terms(fitted_controls(controls, fit)))
 
 
 def _returns_tables(result: EachEstimate) -> list[Table]:

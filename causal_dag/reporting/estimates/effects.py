@@ -11,12 +11,12 @@ from causal_dag.graph.options import ESTIMANDS
 from causal_dag.reporting.estimates import estimate, phrases
 from causal_dag.reporting.estimates.assumptions import estimate_assumptions, seed_used
 from causal_dag.reporting.estimates.details import detail_figures, detail_tables
+from causal_dag.reporting.estimates.fitted_controls import adjusted_for
 from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.groups.evidence import imbalance_warning
 from causal_dag.reporting.phrases import (
     FIGURES_TITLE,
     METHOD_TITLE,
-    controls_text,
     estimate_cells,
     estimate_columns,
     label_list,
@@ -112,7 +112,7 @@ def _settings_table(effects: Effects) -> Table:
     arm = "an arm" if effects.has_several_arms else None
     settings = {
         "Estimand": {label: estimate.meaning(fit, outcome, arm) for label, fit in fits},
-        "Adjusted for": {label: controls_text(fit.plan.controls, phrases.MOST_NAMED) for label, fit in fits},
+        "Adjusted for": {label: adjusted_for(fit) for label, fit in fits},
         "Method": {label: f"{fit.method}: {phrases.description(fit)}" for label, fit in fits},
     }
     return Table("", (), phrases.setting_rows(settings), page_title=METHOD_TITLE)

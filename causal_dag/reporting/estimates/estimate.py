@@ -23,6 +23,7 @@ from causal_dag.reporting.estimates.details import (
     interval_text,
     opinions_table,
 )
+from causal_dag.reporting.estimates.fitted_controls import adjusted_for
 from causal_dag.reporting.estimates.missing_curves import curves_warning
 from causal_dag.reporting.estimates.steps import step_meaning
 from causal_dag.reporting.graphs.explanation import question_fields
@@ -31,7 +32,6 @@ from causal_dag.reporting.groups.evidence import evidence_plot, imbalance_warnin
 from causal_dag.reporting.phrases import (
     FIGURES_TITLE,
     METHOD_TITLE,
-    controls_text,
     estimate_cells,
     estimate_columns,
     labelled,
@@ -238,7 +238,7 @@ def _settings_table(fit: Estimate) -> Table:
         rows += f", and {data.rows - fit.n:,} more for their lags"
     settings = [
         ("Estimand", meaning(fit)),
-        ("Adjusted for", "" if fit.plan.steps else controls_text(fit.plan.controls, phrases.MOST_NAMED)),
+        ("Adjusted for", "" if fit.plan.steps else adjusted_for(fit)),
         ("Lags added", term_list(fit.fit_summary.added_lags)),
         ("Clusters" if _has_only_clusters(fit) else "Unit effects", units),
         ("Method", f"{fit.method}: {phrases.description(fit)}"),
