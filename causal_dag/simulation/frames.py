@@ -12,11 +12,12 @@ from causal_dag.errors import OptionError
 from causal_dag.graph.graph import Graph
 from causal_dag.scm.expression import Call, Cluster, Expression, Noise
 from causal_dag.scm.vocabulary import COMPARISONS, DISCRETE, ROUNDINGS
+from causal_dag.simulation.arguments import whole_number
 from causal_dag.simulation.cluster_layout import cluster_layout
 from causal_dag.simulation.options import new_seed
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
-from causal_dag.simulation.structural_model import StructuralModel, whole_number
+from causal_dag.simulation.structural_model import StructuralModel
 
 # A judgement: up to here, copying the columns into one block costs less than having pandas look at each.
 _FEW_ROWS = 10_000

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from causal_dag.graph.graph import Names
 from causal_dag.graph.question import require_one_channel
 from causal_dag.scm.interventions import Change, Periods
-from causal_dag.simulation.structural_model import StructuralModel, whole_number
+from causal_dag.simulation.arguments import whole_number
+from causal_dag.simulation.structural_model import StructuralModel
 from causal_dag.simulation.target import TargetOptions, find_target, naming_notes
 
 if TYPE_CHECKING:

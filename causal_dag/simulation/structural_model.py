@@ -5,19 +5,16 @@ imports the other. Building a model needs no NumPy.
 """
 
 import copy
-import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from inspect import signature
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 from causal_dag.core.spelling import flag
-from causal_dag.errors import ModelError, OptionError, require_choice, suggest
+from causal_dag.errors import ModelError, OptionError, suggest
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.notation import Edge, clean_name
 from causal_dag.scm.expression import is_assigned, is_persistent, substituted, terms_used, uses_period
@@ -31,6 +28,14 @@ from causal_dag.scm.interventions import (
 )
 from causal_dag.scm.parsing import Namespace
 from causal_dag.simulation import structure
+from causal_dag.simulation.arguments import (
+    LEAST_COUNTS,
+    check_arguments,
+    declared_graph,
+    parameter_value,
+    whole_number,
+    with_outermost_level,
+)
 from causal_dag.simulation.clusters import parse_sizes, read_clusters, require_shared_values
 from causal_dag.simulation.equations import Equation, Origin, by_node, parse_equations
 from causal_dag.simulation.start_values import parse_starts
@@ -40,8 +45,6 @@ if TYPE_CHECKING:
     from causal_dag.simulation.schedule import Schedule
 
 DEFAULT_UNITS = 10
-LEAST_COUNTS = {"units": 2, "burn_in": 0}
-_GRAPH_SETTINGS = tuple(signature(Graph).parameters)
 
 
 class StructuralModel(ABC):
@@ -63,12 +66,12 @@ class StructuralModel(ABC):
         origin: Origin | None = None,
         **settings: Any,
     ) -> None:
-        _check_arguments(equations, parameters, graph, settings)
+        check_arguments(equations, parameters, graph, settings)
         if not isinstance(start, Mapping | None):
             raise ModelError("The start values must map nodes to numbers.", "Give them like {'stock': 100}.")
         self.clusters = read_clusters(clusters)
         self.start = {clean_name(node): value for node, value in (start or {}).items()}
-        settings = _with_outermost_level(settings, graph, list(self.clusters))
+        settings = with_outermost_level(settings, graph, list(self.clusters))
         self._given_graph = graph
         self._settings = settings
         self._untouched: Self | None = None
@@ -76,14 +79,14 @@ class StructuralModel(ABC):
         self.study = study or StudyDesign()
         self.interventions: tuple[Intervention, ...] = ()
         self.equations = by_node(equations, self.origin)
-        self.parameters = {clean_name(k): _parameter(k, v) for k, v in (parameters or {}).items()}
+        self.parameters = {clean_name(k): parameter_value(k, v) for k, v in (parameters or {}).items()}
         self.counts = {
             name: whole_number(count, f"'{name}'", LEAST_COUNTS[name])
             for name, count in (("units", units), ("burn_in", burn_in))
             if count is not None
         }
 
-        declared = _declared_graph(graph, settings)
+        declared = declared_graph(graph, settings)
         known = declared or structure.edgeless_graph(settings)
         nodes = {*self.equations, *known.nodes, *filter(None, [known.unit])}
         namespace = Namespace(nodes, self.parameters, {}, known.unit, self.clusters)
@@ -194,7 +197,7 @@ class StructuralModel(ABC):
         for name, value in {**(values or {}), **more}.items():
             self.require_parameter(name)
             changed = parameters if name in parameters else counts
-            changed[name] = _parameter(name, value)
+            changed[name] = parameter_value(name, value)
         model = type(self)(
             self.equations,
             parameters,
@@ -353,55 +356,3 @@ class StructuralModel(ABC):
         """Read from the equations as written, since parsing has turned parameters into numbers."""
         written = (signature(each) if callable(each) else each for each in self.equations.values())
         return any(re.search(rf"\b{parameter}\b", str(each)) for each in written)
-
-
-def whole_number(value: Any, what: str, least: int) -> int:
-    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not is_whole or isinstance(value, bool) or value < least:
-        raise OptionError(f"{what} is {value!r}, but must be a whole number, {least} or more.")
-    return int(value)
-
-
-def _check_arguments(
-    equations: object, parameters: object, graph: object, settings: Mapping[str, Any]
-) -> None:
-    if not isinstance(equations, Mapping) or not equations:
-        raise ModelError("A model needs equations.", "Give one for each node, such as x: normal(0, 1).")
-    if not isinstance(parameters, Mapping | None):
-        raise ModelError("The parameters must map names to numbers.", "Give them like {'roas': 0.3}.")
-    if not isinstance(graph, Graph | None):
-        raise ModelError(f"The graph is a {type(graph).__name__}.", "Give a Graph, or load_graph(path).")
-    for key in settings:
-        require_choice("argument", key, _GRAPH_SETTINGS)
-
-
-def _with_outermost_level(settings: dict[str, Any], graph: Graph | None, levels: list[str]) -> dict[str, Any]:
-    """The graph's unit is the outermost level of clusters, by which estimators then cluster their errors."""
-    if not levels:
-        return settings
-    stated = settings.get("unit") or (graph and graph.unit)
-    if stated not in (None, levels[0]):
-        raise ModelError(
-            f"The unit is '{stated}', but must be the first level of clusters, '{levels[0]}'.",
-            "Leave it out. An estimator can name another level with its own 'unit'.",
-        )
-    return {**settings, "unit": levels[0]}
-
-
-def _declared_graph(graph: Graph | None, settings: Mapping[str, Any]) -> Graph | None:
-    """None where the edges are to follow from the equations."""
-    if graph is not None:
-        return graph.replace(**settings) if settings else graph
-    return Graph(**settings) if settings.get("edges") else None
-
-
-def _parameter(name: str, value: Any) -> float:
-    # Such digits are what is left of a number like 1,000 that was split at its comma.
-    if isinstance(value, str) and re.match(r"0[0-9]{2}", value):
-        raise ModelError(
-            f"The parameter '{name}' is '{value}'.", "Write numbers with no thousands separator."
-        )
-    with suppress(TypeError, ValueError, OverflowError):
-        if math.isfinite(float(value)):
-            return float(value)
-    raise ModelError(f"The parameter '{name}' is '{value}', but must be a number.")

@@ -12,8 +12,8 @@ from causal_dag.core.spelling import flag
 from causal_dag.errors import OptionError
 from causal_dag.estimators.options import EstimateOptions
 from causal_dag.graph.options import NameList, Terms
+from causal_dag.simulation.arguments import whole_number
 from causal_dag.simulation.options import ParameterOptions
-from causal_dag.simulation.structural_model import whole_number
 
 PLOT_KINDS = ("convergence", "rmse", "coverage", "zip", "sweep", "accumulation")
 _LEVEL = declared(LevelOption)["level"]

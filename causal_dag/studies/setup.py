@@ -26,10 +26,10 @@ from causal_dag.graph.question import (
     unused_experiments,
 )
 from causal_dag.scm.interventions import ROAS_SHARES
+from causal_dag.simulation.arguments import whole_number
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.samples import Sample, measured_nodes, simulate_sample
 from causal_dag.simulation.streams import Streams
-from causal_dag.simulation.structural_model import whole_number
 from causal_dag.simulation.study_design import StudyDesign
 from causal_dag.simulation.target import PopulationOptions, naming_notes
 from causal_dag.simulation.truth import true_effects

@@ -15,10 +15,10 @@ from causal_dag.files.yaml.document import Entry
 from causal_dag.files.yaml.graph import graph_arguments, located_graph
 from causal_dag.files.yaml.keys import STUDY_KEYS
 from causal_dag.graph.graph import Graph
+from causal_dag.simulation.arguments import LEAST_COUNTS, whole_number
 from causal_dag.simulation.equations import Origin, node_of
 from causal_dag.simulation.model import Model
 from causal_dag.simulation.start_values import start_key
-from causal_dag.simulation.structural_model import LEAST_COUNTS, whole_number
 from causal_dag.simulation.study_design import StudyDesign
 
 
