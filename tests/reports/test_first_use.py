@@ -23,6 +23,10 @@ def test_an_effect_takes_a_typed_amount_too(media_fit):
     assert media_fit.effect("radio += 10k").value == media_fit.effect("radio += 10000").value
 
 
+def test_a_mapping_takes_a_typed_amount_too(media_fit):
+    assert cd.plan(media_fit, scenario={"radio": "10k"}).spend["radio"] == pytest.approx(60 * 10_000)
+
+
 def test_a_typed_amount_keeps_its_window_and_its_operation(media_fit):
     assert cd.plan(media_fit, scenario="radio[3..4] -= -1,500").extra_spend == pytest.approx(3_000)
     assert cd.plan(media_fit, scenario="radio = 1,500").spend["radio"] == pytest.approx(60 * 1_500)
@@ -83,14 +87,34 @@ def test_a_fits_checks_call_a_channel_by_its_label(media_fit):
     assert ["Radio <b>$1 & $2</b>" in words for *_, words in rows] == [True] * 3
 
 
-def test_the_page_of_all_channels_draws_the_windows_that_its_rows_count(tmp_path):
+def two_channels():
     rng = np.random.default_rng(3)
     rows = pd.DataFrame(rng.gamma(2, 500, (104, 2)), columns=["tv", "radio"])
-    rows = rows.assign(week=range(104), sales=20_000 + rows @ [3, 1] + rng.normal(0, 200, 104))
-    graph = cd.Graph(["tv, radio -> sales"], channels=["tv", "radio"], outcome="sales", time="week")
-    found = cd.estimate(graph, rows, draws=100)
+    return rows.assign(week=range(104), sales=20_000 + rows @ [3, 1] + rng.normal(0, 200, 104))
+
+
+@pytest.mark.parametrize("hidden", [[], ["radio <-> sales"]], ids=["both identified", "one is not"])
+def test_the_page_of_all_channels_draws_the_windows_that_its_rows_count(tmp_path, hidden):
+    graph = cd.Graph(["tv, radio -> sales", *hidden], channels=["tv", "radio"], outcome="sales", time="week")
+    found = cd.estimate(graph, two_channels(), draws=100)
     window = max(term.lag for term in found["tv"].estimate.question.treatment)
     assert window != graph.max_lag
     found.save_report(tmp_path / "each.html")
     drawn = re.findall(r"to sales \(t-(\d+)\.\.t\)", (tmp_path / "each.html").read_text())
     assert set(drawn) == {str(window)}
+
+
+@pytest.mark.parametrize("treatment", [None, "tv"])
+def test_another_channel_is_adjusted_for_over_its_fitted_window(treatment):
+    graph = cd.Graph(["tv, radio -> sales"], channels=["tv", "radio"], outcome="sales", time="week")
+    found = cd.estimate(graph, two_channels(), treatment, draws=100)
+    window = (found if treatment else found["tv"].estimate).curves["radio"].max_lag
+    assert window != graph.max_lag
+    assert set(re.findall(r"radio\[t-(\d+)\.\.t\]", str(found))) == {str(window)}
+
+
+@pytest.mark.parametrize("name", ["visits, paid", "visits[all]", "a -> b"])
+def test_the_controls_of_a_direct_effect_keep_their_names(name):
+    graph = cd.Graph([("x", name), (name, "y"), ("x", "y"), ("z", "y")], outcome="y")
+    rows = pd.DataFrame(np.random.default_rng(1).normal(size=(50, 4)), columns=["x", name, "y", "z"])
+    assert name in str(cd.estimate(graph, rows, ["x", "z"], each=True))

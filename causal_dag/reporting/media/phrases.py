@@ -46,8 +46,10 @@ def labelled_facts(facts: Mapping[str, Any], graph: Graph) -> dict[str, Any]:
     labels = {channel: graph.label(channel) for channel in graph.channels}
 
     def relabelled(fact: Any) -> Any:
-        if fact is None or isinstance(fact, str):
-            return labels.get(fact or "", fact)
+        if fact is None:
+            return None
+        if isinstance(fact, str):
+            return labels.get(fact, fact)
         if isinstance(fact, Mapping):
             return {relabelled(name): value for name, value in fact.items()}
         return [relabelled(name) for name in fact]
