@@ -3,10 +3,7 @@
 DeclareDesign and simDAG are the peers for this, and conda-forge builds neither, so there is no ratio.
 """
 
-import time
-from collections.abc import Callable
-
-from harness import ROOT, note
+from harness import ROOT, cpu_seconds, note
 
 import causal_dag as cd
 
@@ -17,16 +14,6 @@ CLUSTERS = cd.Model(
     treatment="z",
     outcome="y",
 )
-
-
-def cpu_seconds(job: Callable[[], object]) -> float:
-    """The least of three runs."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        job()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def study(model: object, rows: int) -> object:
@@ -42,4 +29,4 @@ if __name__ == "__main__":
         "A million rows in clusters": lambda: CLUSTERS.sample(1_000_000, seed=1),
     }
     for name, job in jobs.items():
-        note(name, f"{cpu_seconds(job):.3f} CPU s")
+        note(name, f"{cpu_seconds(job, 3):.3f} CPU s")

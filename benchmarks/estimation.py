@@ -79,7 +79,7 @@ def geo_panel(geos: int = 200, days: int = 1_000) -> None:
     ]:
         formula = f"sales ~ spend + queries | {effects}"
         theirs = seconds(lambda f=formula, d=frame: pyfixest.feols(f, d, vcov={"CRV1": "geo"}), 5)
-        ours = seconds(lambda o=options, d=frame: cd.estimate(graph, d, time="day", unit="geo", **o))
+        ours = seconds(lambda o=options, d=frame: cd.estimate(graph, d, time="day", unit="geo", **o), 5)
         target = 1 if options else 1 / 3
         compare(f"{geos} geos x {days:,} days, {label}", "pyfixest", ours, theirs, target)
 

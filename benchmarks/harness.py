@@ -13,6 +13,7 @@ import sys
 import tempfile
 import threading
 import time
+import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +42,11 @@ def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def cpu_seconds(job: Callable[[], object], runs: int) -> float:
+    """The least of some runs. On a busy machine, the clock would flatter the shorter job."""
+    return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=runs))
 
 
 def seconds_or_timeout(job: Callable[[], object], limit: float = 20.0) -> tuple[float, bool]:

@@ -35,8 +35,9 @@ def table(rows):
     )
 
 
-def ours(data, method, **options):
-    options["bias_correction"] = False  # The peers make none.
+def ours(data, method, bias_correction=False, **options):
+    """The peers make no bias correction. None asks for the default one, which searches for curves."""
+    options["bias_correction"] = bias_correction
     return seconds(lambda: cd.estimate(GRAPH, data, method=method, estimand="att", **options), budget=3)
 
 
@@ -98,6 +99,9 @@ def main():
             compare(job, "MatchIt", own, r_seconds(data, "MatchIt", call)[0], 5)
     small = table(10**4)
     large = table(10**5)
+    for data in (small, large):
+        times = [ours(data, PROPENSITY, correction) for correction in (None, True)]
+        note(f"Propensity, {len(data):,} rows, corrected", "{:.3f} s, or {:.3f} s if linear".format(*times))
     call = 'matchit(f, d, distance = "mahalanobis", replace = TRUE)'
     for data in (small, large):
         own = ours(data, MAHALANOBIS)

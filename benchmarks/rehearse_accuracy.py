@@ -2,7 +2,8 @@
 
 The tables come from plain NumPy. The real SD and the real naive bias come from `estimate` on many tables.
 
-    python benchmarks/rehearse_accuracy.py [--draws 40] [--tables 1000] [--replications 300] [PROCESS ...]
+    python benchmarks/rehearse_accuracy.py [--channels] [--draws 40] [--tables 1000] [--replications 300]
+        [PROCESS ...]
 """
 
 import argparse

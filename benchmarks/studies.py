@@ -1,10 +1,7 @@
 """Studies against a plain statsmodels loop, and simulation against pgmpy."""
 
 import resource
-import time
-import timeit
 import tracemalloc
-from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -12,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import statsmodels.api as sm
-from harness import PROGRAM, ROOT, command_seconds, compare, note, seconds
+from harness import PROGRAM, ROOT, command_seconds, compare, cpu_seconds, note, seconds
 
 import causal_dag as cd
 
@@ -62,11 +59,6 @@ def only_draw(rows: int) -> None:
 
 def summary(model: cd.Model, sizes: list[int], **options: object) -> object:
     return cd.run_study(model, sizes, REPLICATIONS, progress=False, **options).summary
-
-
-def cpu_seconds(job: Callable[[], object], repeats: int) -> float:
-    """The least of some runs. On a busy machine, the clock would flatter the shorter job."""
-    return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=repeats))
 
 
 def studies() -> None:

@@ -1,13 +1,11 @@
 """A million clean rows of CSV, read into a Dataset, against pandas.read_csv. Times are CPU seconds."""
 
 import tempfile
-import time
-import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import compare
+from harness import compare, cpu_seconds
 
 from causal_dag.tables.options import ReadOptions
 from causal_dag.tables.reading import open_table
@@ -39,7 +37,7 @@ def measure(name: str, table: pd.DataFrame, path: Path) -> None:
     nodes = {node: node for node in table if node not in ("day", "geo")}
     options = ReadOptions(unit="geo" if "geo" in table else None)
     ours, theirs = (
-        min(timeit.repeat(job, timer=time.process_time, number=1, repeat=9))
+        cpu_seconds(job, 9)
         for job in (
             lambda: open_table(path, nodes, options).dataset(numbers=["a"], controls=nodes.keys() - {"a"}),
             lambda: pd.read_csv(path),
