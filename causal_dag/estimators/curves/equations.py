@@ -62,7 +62,9 @@ def _otherwise_connected(plan: Plan, curved: set[Term]) -> set[Term]:
     fitted = {(name, to) for name in curves for to in targets(plan, name)}
     # What follows from the outcome's past is in the echo, or is a budget's reaction.
     edges = [e for e in graph.edges if e.bidirected or (e[:2] not in fitted and e.source != outcome)]
-    rest = graph.for_question(None, None).replace(edges=edges, nodes=graph.nodes)
+    # No adstock is kept, as it would imply lags again. The calendar is, as one value of it fixes them all.
+    nodes = dict.fromkeys(graph.nodes) | {node: graph.details(node) for node in graph.calendar_nodes}
+    rest = graph.for_question(None, None).replace(edges=edges, nodes=nodes)
     present = {*plan.question.treatment, *plan.controls, *curved}
     connected = {
         term
