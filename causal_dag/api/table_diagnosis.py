@@ -11,6 +11,7 @@ from causal_dag.diagnostics.options import CheckOptions
 from causal_dag.diagnostics.placebos import require_unaffected
 from causal_dag.errors import DataError, NotIdentifiedError, located
 from causal_dag.estimators.options import EstimateOptions
+from causal_dag.graph.carry_over_windows import with_carry_over_on_every_edge
 from causal_dag.graph.graph import Graph
 from causal_dag.graph.question import Question, ask, unused_experiments
 from causal_dag.tables.options import ReadOptions
@@ -41,6 +42,10 @@ def diagnose_table(
         if fit is not None and (reading.treated or reading.drop_mixed):
             # Choosing rows by their treatment would link its causes, against the graph.
             whole = _observe(graph, table, options, asked, numeric - {table.treatment})
+    if graph.channels and (fit is None or fit.plan.is_joint):
+        # An edge that the model of all channels fits anyway is not missing.
+        as_fitted = with_carry_over_on_every_edge(whole.graph)
+        whole = ObservedData(as_fitted, whole.dataset, options.period_effects)
     if absent := observed.graph.latent - graph.latent:
         notes.append(Note("diagnostics.absent_columns", names=tuple(sorted(absent))))
     notes += fit.coded_notes if fit else observed.graph.coded_notes

@@ -24,3 +24,15 @@ def with_windows(graph: Graph, windows: Mapping[tuple[str, str], int]) -> Graph:
     plain = graph.for_question(graph.channels, graph.outcome)
     nodes = {node: replace(plain.details(node), adstock=None) for node in graph.nodes}
     return plain.replace(edges=sorted(edges), nodes=nodes)
+
+
+def with_carry_over_on_every_edge(graph: Graph) -> Graph:
+    """A graph stretches a channel's edge to the outcome alone, and a fit stretches its others too."""
+    edges = [edge for edge in graph.declared_edges if edge.source != edge.target and not edge.bidirected]
+    stated = {edge[:2] for edge in edges if edge.lag and edge.source not in graph.learnt_carry_over}
+    windows = {
+        edge[:2]: adstock.reach
+        for edge in edges
+        if edge[:2] not in stated and (adstock := graph.details(edge.source).adstock)
+    }
+    return with_windows(graph, windows)
