@@ -205,17 +205,26 @@ def _of_two_models(graph: Graph, options: EstimateOptions, absent: frozenset[str
 
 
 def _of_joint_model(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
-    """The terms are those that identify this channel, where budgets do not react to the outcome."""
+    """The terms are those that identify this channel, where budgets do not react to the outcome.
+
+    They are chosen among the model's own nodes, unless it identifies the channel by no one adjustment.
+    """
     from causal_dag.fitting.feedback import loop_through, without_feedback
-    from causal_dag.fitting.structure import find_structure, measured_causes
+    from causal_dag.fitting.structure import find_structure, is_in_every_baseline, measured_causes
 
     outcome = graph.outcome or ""
     echoing = loop_through(graph, outcome, graph.channels) - {outcome}
     question = ask(without_feedback(graph), options.treatment, options.outcome)
-    if question.treatment_names[0] in find_structure(graph, absent, set(graph.column_groups)).open_paths:
+    structure = find_structure(graph, absent, set(graph.column_groups))
+    if question.treatment_names[0] in structure.open_paths:
         controls = _controls(graph, question, (), True, graph.coded_notes)  # Its experiments identify it.
     else:
-        controls = _recommended(without_feedback(graph), options, absent | echoing)
+        others = measured_causes(graph) - structure.nodes
+        unused = {node for node in others if not is_in_every_baseline(graph, node)}
+        try:
+            controls = _recommended(without_feedback(graph), options, absent | echoing | unused)
+        except NotIdentifiedError:
+            controls = _recommended(without_feedback(graph), options, absent | echoing)
     variables = {*controls.variables, *measured_causes(graph)} - graph.calendar_nodes - absent
     return replace(controls, variables=tuple(sorted(variables)), is_joint=True, reads_amounts=True)
 

@@ -61,6 +61,13 @@ class Structure:
         """The channels that are neither identified nor calibrated."""
         return [node for node in self.open_paths if not any(node in each.causes for each in self.calibrated)]
 
+    @property
+    def nodes(self) -> set[str]:
+        """Those in the equations that give effects, apart from the baseline's trend and season."""
+        equations = (*self.calibrated, *self.equations)
+        controls = {term.name for each in equations for term in each.controls}
+        return controls | {node for each in equations for node in (each.outcome, *each.causes)}
+
 
 def structure_for(graph: Graph, table: MediaTable) -> Structure:
     grouped = {node for node, columns in table.columns.items() if len(columns) != 1}

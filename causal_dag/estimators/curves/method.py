@@ -93,8 +93,8 @@ def _explained(plan: Plan, dataset: Dataset, shared: SharedFits) -> Estimates:
 
 def _missing_curves(plan: Plan, dataset: Dataset) -> tuple[MissingCurve, ...] | None:
     """Where a treatment has one curve or none, the default method's tests for the other."""
-    declared = map(plan.graph.declared_details, plan.question.treatment_names)
-    if plan.is_joint or all(each.adstock and each.saturation for each in declared):
+    details = map(plan.graph.details, plan.question.treatment_names)
+    if plan.is_joint or all(each.adstock and each.saturation for each in details):
         return None
     with suppress(DataError):
         summary = auto.fit(replace(plan, ignores_curves=True), dataset, explain=True).fit_summary

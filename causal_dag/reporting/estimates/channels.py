@@ -184,7 +184,7 @@ def _notes(result: EachEstimate) -> list[str]:
         f"Part of the effect of {result.graph.label(name)} passes through {label_list(result.graph, later)}, "
         "so do not add their totals up."
         for name, later in result.mediating_treatments.items()
-        if later
+        if result.estimates.keys() & later
     ]
     notes = {
         name: list(filter(None, [result[name].reason, *map(_short_form, fit.coded_notes)]))

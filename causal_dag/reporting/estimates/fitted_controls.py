@@ -11,10 +11,9 @@ from causal_dag.reporting.phrases import controls_text
 def fitted_controls(controls: Iterable[Term], fit: Estimate) -> list[Term]:
     """A control with a curve counts over that curve's window, which may be longer than the graph's."""
     terms = set(controls)
-    names = {term.name for term in terms} - {*fit.question.treatment_names}
-    for name in names & fit.curves.keys():
+    for name in {term.name for term in terms} & fit.curves.keys():
         terms.update(Term(name, lag) for lag in range(fit.curves[name].max_lag + 1))
-    return sorted(terms)
+    return sorted(terms - {*fit.question.treatment})
 
 
 def adjusted_for(fit: Estimate) -> str:

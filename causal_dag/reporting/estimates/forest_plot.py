@@ -43,8 +43,7 @@ def channels_plot(result: EachEstimate) -> Plot:
             rows.append(_Row(y, kind, kind, part))
         y += 1
     scale = f"Change in {result.graph.label(result.outcome)} per extra unit"
-    title = f"Effects with {percentage(result.level)} intervals, each with its own controls"
-    return _forest(rows, scale, title)
+    return _forest(rows, scale, result.level)
 
 
 def effects_plot(result: Effects) -> Plot:
@@ -57,10 +56,11 @@ def effects_plot(result: Effects) -> Plot:
     scale = f"Effect of {listing(map(graph.label, plan.question.treatment_names))}"
     if not result.has_several_outcomes:
         scale += f" on {graph.label(plan.question.outcome)}"
-    return _forest(rows, scale, f"Effects with {percentage(result.level)} intervals")
+    return _forest(rows, scale, result.level)
 
 
-def _forest(rows: list[_Row], scale: str, title: str) -> Plot:
+def _forest(rows: list[_Row], scale: str, level: float) -> Plot:
+    title = f"Effects with {percentage(level)} intervals"
     end = rows[-1].y + 1
     with themed_plot(8, 1.5 + 0.6 * end) as figure:
         axes = figure.subplots()

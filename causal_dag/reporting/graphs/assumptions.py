@@ -93,9 +93,11 @@ def shared_assumptions(
     if not valid:
         return
     questions = [case.question for case in valid]
-    yield _no_common_cause(valid)
+    # A fitted curve has more lags than the graph, so the graph's terms would misstate it.
+    names_terms = {*answered} <= {case.question for case in cases}
+    yield _no_common_cause(valid, names_terms)
     yield from _absent_arrows(valid)
-    yield from _direction(valid)
+    yield from _direction(valid, names_terms)
     if names := sorted({term.name for case in valid for term in case.other_nodes(case.controls)}):
         which = name_list(names, "or") if len(names) <= _MOST_NAMED else "a control"
         yield Assumption(
@@ -149,12 +151,14 @@ def critical_arrows(criterion: Criterion, nodes: Set[int]) -> dict[str, list[str
     return found
 
 
-def _no_common_cause(cases: Sequence[_Case]) -> Assumption:
+def _no_common_cause(cases: Sequence[_Case], names_terms: bool) -> Assumption:
     questions = [case.question for case in cases]
     sets = {frozenset(case.controls) for case in cases}
     among = "Among cases that are alike in the controls, whatever"
-    if len(sets) == 1 and len(format_terms(controls := cases[0].controls)) <= _MOST_NAMED:
-        among = f"Among cases that are alike in {term_list(controls)}, whatever" if controls else "Whatever"
+    if not any(sets):
+        among = "Whatever"
+    elif names_terms and len(sets) == 1 and len(format_terms(cases[0].controls)) <= _MOST_NAMED:
+        among = f"Among cases that are alike in {term_list(cases[0].controls)}, whatever"
     return Assumption(
         "No common cause is missing from the graph, which the data cannot prove.",
         f"{among} makes {_treatments(questions)} vary must have no other link to {_outcomes(questions)}.",
@@ -176,7 +180,7 @@ def _absent_arrows(cases: Sequence[_Case]) -> Iterator[Assumption]:
         )
 
 
-def _direction(cases: Sequence[_Case]) -> Iterator[Assumption]:
+def _direction(cases: Sequence[_Case], names_terms: bool) -> Iterator[Assumption]:
     graph = cases[0].criterion.graph
     period = " within the same period" if graph.max_lag or graph.time else ""
     claims = []
@@ -185,7 +189,7 @@ def _direction(cases: Sequence[_Case]) -> Iterator[Assumption]:
     # By period, since the treatment may well move a later value of a node whose earlier one is a control.
     unmoved = {(case.question.treatment, frozenset(case.unmoved_controls)) for case in cases}
     treatment, controls = next(iter(unmoved))
-    if len(unmoved) == 1 and controls:
+    if names_terms and len(unmoved) == 1 and controls:
         names = listing(format_terms(controls), "or", _MOST_NAMED)
         claims.append(f"in {listing(format_terms(treatment))} does not move {names}")
     elif any(controls for _, controls in unmoved):
