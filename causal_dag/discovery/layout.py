@@ -189,7 +189,7 @@ class Frame:
                 self.calendar[name] = kind
                 self.deterministic.add(name)
         for name in sorted(node for node in graph.calendar_nodes if graph.details(node).country):
-            indicators = [each[period] for each in node_calendar(name, graph.details(name), dataset).values()]
+            indicators = [each[period] for each in node_calendar(graph, name, dataset).values()]
             known = [np.ones(len(period)), *(row for other in self.calendar for row in self.values[other])]
             if distinct := _independent(indicators, known):
                 self.values[name] = np.array(distinct)

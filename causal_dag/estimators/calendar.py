@@ -4,13 +4,13 @@ A trend is the period's number, a weekly cycle is six indicators, and a yearly c
 sin(2πkt) and cos(2πkt), with t in years. Holidays are an indicator each.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import numpy as np
 
 from causal_dag.core.notes import Note
 from causal_dag.errors import DataError
-from causal_dag.graph.details import NodeDetails
+from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Floats
 from causal_dag.tables.dataset import Dataset
 from causal_dag.tables.holidays import dates_are_ambiguous, dates_end_periods, holiday_indicators
@@ -22,13 +22,12 @@ _PERIODS_IN_A_YEAR = {"day": _DAYS_IN_A_YEAR, "month": 12, "quarter": 4, "year":
 _WEEKS_IN_A_YEAR = 52
 
 
-def node_calendar(
-    name: str, details: NodeDetails, dataset: Dataset, lags: Iterable[int] = (0,)
-) -> dict[str, Floats]:
+def node_calendar(graph: Graph, name: str, dataset: Dataset) -> dict[str, Floats]:
     """A calendar node's columns, as `calendar_columns` gives them.
 
-    A trend or a cycle spans its own ``lags``, but holidays need columns for each.
+    A trend or a cycle spans its own lags, but holidays need columns for each lag with which they act.
     """
+    details = graph.details(name)
     if details.country is None:
         return calendar_columns(str(details.calendar), dataset)
     if dataset.dates is None:
@@ -38,9 +37,21 @@ def node_calendar(
         )
     return {
         f"[{holiday}, t-{lag}]" if lag else f"[{holiday}]": indicator
-        for lag in lags
+        for lag in sorted({0, *_delays(graph, name, frozenset())})
         for holiday, indicator in holiday_indicators(details.country, dataset, lag).items()
     }
+
+
+def _delays(graph: Graph, node: str, passed: frozenset[str]) -> Iterator[int]:
+    """How long a node takes to reach each measured one, directly or by way of latent nodes alone."""
+    for edge in graph.edges:
+        if edge.source != node or edge.bidirected:
+            continue
+        if edge.target not in graph.latent:
+            yield edge.lag
+        elif edge.target not in passed:
+            onward = set(_delays(graph, edge.target, passed | {edge.target}))
+            yield from (edge.lag + delay for delay in onward)
 
 
 def calendar_columns(

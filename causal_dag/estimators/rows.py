@@ -51,9 +51,7 @@ class Rows:
         self._rows = _usable_rows(dataset, self.depth)
         self.rows = max(dataset.rows - self.depth, 0) if self._rows is None else len(self._rows)
         self._calendars = {
-            name: node_calendar(name, graph.details(name), dataset, _lags_of(graph, name))
-            for name, _ in terms
-            if name in graph.calendar_nodes
+            name: node_calendar(graph, name, dataset) for name, _ in terms if name in graph.calendar_nodes
         }
 
     @cached_property
@@ -178,11 +176,6 @@ class Rows:
 @lru_cache(maxsize=1024)
 def _label(term: Term) -> str:
     return format_span(term.name, term.lag, term.lag)
-
-
-def _lags_of(graph: Graph, name: str) -> list[int]:
-    """The same period, and each lag with which the node acts."""
-    return sorted({0, *(edge.lag for edge in graph.edges if edge.source == name)})
 
 
 def _usable_rows(dataset: Dataset, depth: int) -> Integers | None:

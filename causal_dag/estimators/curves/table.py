@@ -64,5 +64,5 @@ def _numeric_columns(graph: Graph, dataset: Dataset, node: str, every_label: boo
 
 def calendar_rows(graph: Graph, node: str, axis: Dataset, period: Integers | None) -> dict[str, Floats]:
     """A calendar node's columns, for rows in these periods of the time ``axis``."""
-    by_period = node_calendar(node, graph.details(node), axis)
+    by_period = node_calendar(graph, node, axis)
     return {node + suffix: values[period] for suffix, values in by_period.items()}
