@@ -140,5 +140,7 @@ def _split_by_joint_model(name: str, fit: Estimate, job: _Job | Note) -> Channel
         reason = job if isinstance(job, Note) else Note("estimates.direct_effect_not_identified")
         return ChannelEffect(name, fit, coded_reason=reason)
     direct, indirect = fit.response.split
-    held = fit.adjustment if isinstance(job, Note) else frozenset(format_terms(job.controls.terms))
+    plan = fit.plan
+    mediators = [term for term in plan.graph.parents(plan.question.outcome) if term.name in plan.carriers]
+    held = frozenset(format_terms({*plan.held, *mediators}))
     return ChannelEffect(name, fit, direct=direct, indirect=indirect, direct_adjustment=held)

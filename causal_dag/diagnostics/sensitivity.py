@@ -30,7 +30,8 @@ class TreatmentVariation(Finding):
     name: str = "treatment_variation"
     treatments: tuple[str, ...]
     share_left: float
-    sd_left: float
+    sd_left: float  # With several terms, that of their mean.
+    terms: int
     has_lags: bool
     is_within_units: bool
 
@@ -107,6 +108,7 @@ def _check_variation(model: WorkingModel, fit: Estimate) -> Finding:
         treatments=fit.plan.question.treatment_names,
         share_left=share,
         sd_left=math.sqrt(model.full.treatment_rss / model.design.rows),
+        terms=model.treatment_terms,
         has_lags=bool(fit.fit_summary.added_lags),
         is_within_units=fit.dataset.unit is not None and _absorbs_units(fit),
     )

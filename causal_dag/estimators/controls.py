@@ -44,6 +44,7 @@ class Controls:
     notes: tuple[Note, ...]
     route: Route | None = None  # Instruments or mediators, where the method goes through them.
     is_joint: bool = False  # Whether the one model of all channels answers, which reads more nodes.
+    held: tuple[Term, ...] = ()  # What that model's equations hold fixed for this channel.
     reads_amounts: bool = False  # Whether the fit may use the graph's spend, value and size.
     by_model: ModelControls = ModelControls()
     steps: tuple[Step, ...] = ()  # Where the method adjusts step by step.
@@ -207,24 +208,27 @@ def _of_two_models(graph: Graph, options: EstimateOptions, absent: frozenset[str
 def _of_joint_model(graph: Graph, options: EstimateOptions, absent: frozenset[str]) -> Controls:
     """The terms are those that identify this channel, where budgets do not react to the outcome.
 
-    They are chosen among the model's own nodes, unless it identifies the channel by no one adjustment.
+    They are chosen among the nodes that the model holds fixed, unless no one set of those is valid.
     """
     from causal_dag.fitting.feedback import loop_through, without_feedback
-    from causal_dag.fitting.structure import find_structure, is_in_every_baseline, measured_causes
+    from causal_dag.fitting.structure import find_structure, held_terms, measured_causes
 
     outcome = graph.outcome or ""
-    echoing = loop_through(graph, outcome, graph.channels) - {outcome}
-    question = ask(without_feedback(graph), options.treatment, options.outcome)
+    unusable = absent | loop_through(graph, outcome, graph.channels) - {outcome}
+    one_way = without_feedback(graph)
+    question = ask(one_way, options.treatment, options.outcome)
+    channel = question.treatment_names[0]
     structure = find_structure(graph, absent, set(graph.column_groups))
-    if question.treatment_names[0] in structure.open_paths:
+    if channel in structure.open_paths:
         controls = _controls(graph, question, (), True, graph.coded_notes)  # Its experiments identify it.
     else:
-        others = measured_causes(graph) - structure.nodes
-        unused = {node for node in others if not is_in_every_baseline(graph, node)}
+        held = held_terms(graph, structure, channel)
+        unused = measured_causes(graph) - {channel, outcome, *(term.name for term in held)}
         try:
-            controls = _recommended(without_feedback(graph), options, absent | echoing | unused)
+            controls = _recommended(one_way, options, unusable | unused)
         except NotIdentifiedError:
-            controls = _recommended(without_feedback(graph), options, absent | echoing)
+            controls = _recommended(one_way, options, unusable)
+        controls = replace(controls, held=tuple(sorted(held)))
     variables = {*controls.variables, *measured_causes(graph)} - graph.calendar_nodes - absent
     return replace(controls, variables=tuple(sorted(variables)), is_joint=True, reads_amounts=True)
 

@@ -51,6 +51,8 @@ class Plan:
         The instruments, or the front door's mediators.
     is_joint : bool
         Whether the one model of all channels answers, as in `fit`.
+    held : tuple of Term
+        What that model's equations hold fixed. The controls are then a valid set for a single regression.
     is_simulated : bool
         Whether it is a study's.
     roas : {"average", "marginal"} or None
@@ -77,6 +79,7 @@ class Plan:
     notes: tuple[Note, ...]
     route: tuple[Term, ...] = ()
     is_joint: bool = False
+    held: tuple[Term, ...] = ()
     is_simulated: bool = False
     roas: str | None = None
     ignores_curves: bool = False
@@ -88,9 +91,14 @@ class Plan:
         """The method's entry in the table of methods."""
         return METHODS[self.method]
 
+    @property
+    def adjusted_for(self) -> tuple[Term, ...]:
+        """The controls that are really in the fit."""
+        return self.held if self.is_joint else self.controls
+
     @cached_property
     def adjustment(self) -> frozenset[str]:
-        return frozenset(format_terms(self.controls))
+        return frozenset(format_terms(self.adjusted_for))
 
     @cached_property
     def carriers(self) -> frozenset[str]:
@@ -177,6 +185,7 @@ def make_plan(
         notes=notes,
         route=route,
         is_joint=controls.is_joint,
+        held=controls.held,
         is_simulated=is_simulated,
         by_model=controls.by_model,
         steps=controls.steps,

@@ -61,13 +61,6 @@ class Structure:
         """The channels that are neither identified nor calibrated."""
         return [node for node in self.open_paths if not any(node in each.causes for each in self.calibrated)]
 
-    @property
-    def nodes(self) -> set[str]:
-        """Those in the equations that give effects, apart from the baseline's trend and season."""
-        equations = (*self.calibrated, *self.equations)
-        controls = {term.name for each in equations for term in each.controls}
-        return controls | {node for each in equations for node in (each.outcome, *each.causes)}
-
 
 def structure_for(graph: Graph, table: MediaTable) -> Structure:
     grouped = {node for node, columns in table.columns.items() if len(columns) != 1}
@@ -124,6 +117,24 @@ def _structure(graph: Graph, absent: frozenset[str], grouped: frozenset[str]) ->
         equations = (*finder.with_calibrated(others, modelled, calibrated), last)
     association = finder.association(graph.channels) if open_paths.keys() - tested else None
     return Structure(equations, open_paths, association, tuple(map(finder.total_curve, calibrated)))
+
+
+def held_terms(graph: Graph, structure: Structure, channel: str) -> set[Term]:
+    """What stays fixed in the equations through which an identified channel acts.
+
+    A curve has the lags that the graph gives it.
+    """
+    moved = {channel}
+    terms = {Term(node) for node in measured_causes(graph) if is_in_every_baseline(graph, node)}
+    for equation in structure.equations:
+        if moved.isdisjoint(equation.causes):
+            continue
+        moved.add(equation.outcome)
+        terms.update(equation.controls, equation.linear_causes)
+        for node, last_lag in equation.curves.items():
+            reach = (graph.details(node).adstock or Adstock()).reach if last_lag is None else last_lag
+            terms.update(Term(node, lag) for lag in range(reach + 1))
+    return {term for term in terms if term.name not in moved}
 
 
 def measured_causes(graph: Graph) -> set[str]:

@@ -7,6 +7,7 @@ import numpy as np
 from causal_dag.core.notes import Note
 from causal_dag.estimators.curves.cautions import (
     extrapolation_notes,
+    fixed_budget_notes,
     last_curves,
     long_tail_notes,
     observed_spend,
@@ -23,6 +24,7 @@ _FEWEST_PERIODS_A_SIDE = 3
 def channel_notes(record: FitRecord, channels: Iterable[str]) -> Iterator[Note]:
     model = record.model
     curves = last_curves(model)
+    yield from fixed_budget_notes(record.graph)
     for channel in channels:
         curve = fitted_curve(*curves[channel], record.graph.declared_details(channel), record.level)
         yield from long_tail_notes(channel, curve)

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import causal_dag as cd
@@ -71,3 +72,37 @@ def test_a_missing_edge_from_a_channel_is_still_found(funnel):
     edges = [edge for edge in graph.declared_edges if edge[:2] != ("tv", "brand_queries")]
     found = cd.diagnose(graph.replace(edges=edges), table, "search", draws=100)["independencies"]
     assert {"tv", "brand_queries"} == {*found.missing_edges[0][:2]}
+
+
+def test_a_calibrated_channel_is_not_called_a_control_of_the_others(hidden_demand):
+    graph, table = hidden_demand
+    graph = graph.replace(experiments=[{"channel": "search", "roas": 1.5, "std_error": 0.2}])
+    assert cd.estimate(graph, table, "social", draws=100).adjustment == {"season", "tv[t-8..t]"}
+
+
+def test_a_control_has_the_lags_that_the_equations_give_it():
+    edges = ["queries -> tv, search, sales", "tv -> search", "tv, search -> sales"]
+    graph = cd.Graph(edges, channels=["tv", "search"], outcome="sales", time="week")
+    table = pd.DataFrame(np.random.default_rng(1).gamma(5, 100, (80, 4)), columns=graph.nodes)
+    table["week"] = range(80)
+    equations = cd.fit(graph, table, draws=100).model.equations
+    fitted = {term for each in equations for term in each.specification.controls if term.name == "queries"}
+    assert {*cd.estimate(graph, table, "tv", draws=100).plan.adjusted_for} == fitted
+
+
+@pytest.mark.parametrize("follows", [False, True])
+def test_figures_say_that_they_hold_a_reacting_budget_fixed(hidden_demand, follows):
+    edges = ["tv, social -> sales", *["sales[t-1] -> social"] * follows]
+    graph = cd.Graph(edges, channels=["tv", "social"], outcome="sales", time="week")
+    table = hidden_demand[1]
+    for result in (cd.estimate(graph, table, "tv", draws=100), cd.fit(graph, table, draws=100)):
+        assert any("holds budgets fixed" in note for note in result.notes) == follows
+
+
+def test_the_variation_left_in_a_window_is_that_of_its_mean():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.normal(0, 800, (2000, 2)), columns=["tv", "sales"]).assign(week=range(2000))
+    graph = cd.Graph("tv[t-3..t] -> sales", treatment="tv", outcome="sales", time="week")
+    found = cd.diagnose(graph, table, method="regression", fakes=0)
+    assert found["treatment_variation"].sd_left == pytest.approx(800 / 4**0.5, rel=0.1)
+    assert "the mean of tv over 4 periods" in " ".join(str(found).split())

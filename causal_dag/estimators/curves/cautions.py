@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import networkx as nx
 import numpy as np
 from scipy.special import ndtr
 
@@ -13,6 +14,7 @@ from causal_dag.fitting.model import FittedModel
 from causal_dag.fitting.returns_prior import contraction
 from causal_dag.fitting.structure import with_indirect_effect
 from causal_dag.graph.graph import Graph
+from causal_dag.graph.summary_graph import summary_graph
 from causal_dag.numerics.arrays import Floats
 from causal_dag.scm.curves.adstock import GeometricAdstock
 
@@ -83,3 +85,10 @@ def shrunk_lag_notes(model: FittedModel) -> Iterator[Note]:
     for each in model.equations:
         if names := each.shrunk_confounders:
             yield Note("media.shrunk_lags", outcome=each.specification.outcome, controls=names)
+
+
+def fixed_budget_notes(graph: Graph) -> Iterator[Note]:
+    """For the model of all channels, where the graph has a budget follow the outcome."""
+    outcome = graph.outcome or ""
+    if following := sorted(nx.descendants(summary_graph(graph), outcome) & {*graph.channels}):
+        yield Note("curves.budgets_fixed", names=tuple(following), outcome=outcome)

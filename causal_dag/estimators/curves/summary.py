@@ -10,6 +10,7 @@ from causal_dag.core.notes import Note
 from causal_dag.estimators.curves.cautions import (
     MOSTLY_PRIOR,
     extrapolation_notes,
+    fixed_budget_notes,
     is_extrapolated,
     last_curves,
     long_tail_notes,
@@ -159,6 +160,8 @@ def _form_notes(plan: Plan, model: FittedModel) -> Iterator[Note]:
         yield Note("curves.indirect_effect", names=tuple(indirect), outcome=outcome)
     if outcome in linear:
         yield Note("curves.outcome_feedback", outcome=outcome)
+    if plan.is_joint:
+        yield from fixed_budget_notes(plan.graph)
     yield from shrunk_lag_notes(model)
     if plan.options.errors:
         yield Note("curves.errors_unused")

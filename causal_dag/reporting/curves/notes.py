@@ -56,6 +56,13 @@ def indirect_effect(names: Sequence[str], outcome: str) -> str:
     )
 
 
+def budgets_fixed(names: Sequence[str], outcome: str) -> str:
+    return (
+        f"In the graph, the spend on {listing(names)} follows {outcome}. Every figure holds budgets fixed, "
+        "so it counts neither the further spend that an effect would prompt nor what that spend would bring."
+    )
+
+
 def outcome_feedback(outcome: str) -> str:
     return (
         f"{outcome} depends on its own past, which prolongs the effect. The long-run figure counts that echo "

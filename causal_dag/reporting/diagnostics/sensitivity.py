@@ -94,9 +94,12 @@ def noisy_control(finding: NoisyControl) -> Description:
 def treatment_variation(finding: TreatmentVariation) -> Description:
     controls = "controls and lags" if finding.has_lags else "controls"
     within = " within units" if finding.is_within_units else ""
+    treatment = name_list(finding.treatments)
+    if len(finding.treatments) == 1 and finding.terms > 1:
+        treatment = f"the mean of {treatment} over {finding.terms} periods"
     verdict = (
         f"The {controls} leave {share_text(finding.share_left)} of the variance of "
-        f"{name_list(finding.treatments)}{within}, a standard deviation of {significant(finding.sd_left, 3)}."
+        f"{treatment}{within}, a standard deviation of {significant(finding.sd_left, 3)}."
     )
     if finding.status == "caution":
         verdict += " The estimate rests on that little, so a small confounder would move it far."

@@ -140,7 +140,7 @@ def _rows(channel: ChannelEffect, graph: Graph) -> list[tuple[Cell, ...]]:
         why = f"{phrases.status(channel).capitalize()}. {channel.reason}"
         return [(graph.label(channel.name), *estimate_cells(None), None, why)]
     label = ", ".join(format_terms(labelled(fit.question, graph).treatment))
-    total = _controls_text(fit.plan.controls, fit)
+    total = _controls_text(fit.plan.adjusted_for, fit)
     controls = {"direct": _controls_text(graph.terms(sorted(channel.direct_adjustment or ())), fit)}
     return [
         (label, *estimate_cells(fit.effect), estimate.naive_text(fit), total),

@@ -17,4 +17,4 @@ def fitted_controls(controls: Iterable[Term], fit: Estimate) -> list[Term]:
 
 
 def adjusted_for(fit: Estimate) -> str:
-    return controls_text(fitted_controls(fit.plan.controls, fit), MOST_NAMED)
+    return controls_text(fitted_controls(fit.plan.adjusted_for, fit), MOST_NAMED)
