@@ -42,4 +42,4 @@ def test_new_rows_get_the_holidays_of_the_period_before(table):
     predicted = cd.fit(DIRECT, table[:156], draws=200).predict(table[156:])
     errors = predicted.value.to_numpy() - table.sales[156:]
     # The median, as one week joins holidays that the fitted years never had together.
-    assert abs(errors[table.follows_a_holiday[156:]].median()) < SPIKE / 6
+    assert errors[table.follows_a_holiday[156:]].abs().median() < SPIKE / 4
