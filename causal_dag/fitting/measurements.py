@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from causal_dag.core.options.level import DEFAULT_LEVEL
 from causal_dag.fitting.grid import Grid
@@ -76,14 +77,25 @@ class Belief:
 
 
 def exposure_price(table: MediaTable, grid: Grid, channel: str) -> Floats:
-    """What a unit of exposure costs in each row: as it did there, or else as in its unit or the table."""
+    """What a unit of exposure costs in each row.
+
+    A row that bought none has its unit's price over the year up to it, or else its unit's or the table's.
+    """
     spend = table.spend[channel]
     (exposure,) = table.columns[channel].values()
     price = np.full(len(spend), spend.sum() / exposure.sum())
     unit_means = (grid.unit_means(spend)[grid.unit], grid.unit_means(exposure)[grid.unit])
-    for paid, bought in (unit_means, (spend, exposure)):
+    last_year = (_year_totals(spend, grid), _year_totals(exposure, grid))
+    for paid, bought in (unit_means, last_year, (spend, exposure)):
         np.divide(paid, bought, out=price, where=(paid > 0) & (bought > 0))
     return price
+
+
+def _year_totals(values: Floats, grid: Grid) -> Floats:
+    """For each row, its unit's total over the year that ends with it."""
+    periods = max(round(grid.periods_per_year), 1)
+    cells = np.pad(grid.cells(values) * grid.observed, ((0, 0), (periods - 1, 0)))
+    return np.asarray(sliding_window_view(cells, periods, axis=1).sum(axis=-1)[grid.unit, grid.period])
 
 
 def log_normal(ends: tuple[float, float]) -> tuple[float, float]:
