@@ -26,7 +26,8 @@ from causal_dag.fitting.returns_prior import (
     normal_prior,
 )
 from causal_dag.fitting.shape_prior import ShapePrior, StatedCurve, lag_moments
-from causal_dag.fitting.structure import Specification, is_bypass, longest_edge, shortest_delay
+from causal_dag.fitting.stated_curve import stated_curve
+from causal_dag.fitting.structure import Specification, is_bypass
 from causal_dag.fitting.time_parts import time_parts
 from causal_dag.fitting.unit_size import grows_with_size, relative_size
 from causal_dag.fitting.varying_effects import Variation
@@ -38,7 +39,6 @@ from causal_dag.tables.media import MediaTable
 
 _MOST_WIDE_SHARE = 0.25  # A judgement: more unshrunk columns than this, for each row, swamp the table.
 _FLAT = 5  # A normal prior with this many times a range's upper end as its deviation is flat over that range.
-_WINDOW_IN_WEEKS = 26  # It holds 94% of a carry-over that decays by 0.9 a week.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def build_equation(
     feeds_on_itself = any(term.name == specification.outcome for term in specification.linear_causes)
     has_box_cox = bool(outcome.min() >= 0 and np.mean(outcome == 0) <= MOST_ZEROS) and not feeds_on_itself
     scale = _outcome_scale(specification.outcome, outcome, table, grid, has_box_cox)
-    curves = {node: _stated_curve(graph, specification, node, grid) for node in specification.curves}
+    curves = {node: stated_curve(graph, specification, node, grid) for node in specification.curves}
     responses = [_response(node, curve, table, grid, scale.size) for node, curve in curves.items()]
     heights = np.where(np.reshape([each.has_half for each in curves.values()], (-1, 1)), 1 / scale.size, 1.0)
     media = [node for node, curve in curves.items() if curve.is_medium]
@@ -118,15 +118,6 @@ def _outcome_scale(
 
 def _follows_the_year(graph: Graph, node: str) -> bool:
     return any(graph.details(each).calendar == "yearly" for each in nx.ancestors(summary_graph(graph), node))
-
-
-def _stated_curve(graph: Graph, specification: Specification, node: str, grid: Grid) -> StatedCurve:
-    delay = shortest_delay(graph, node, specification.outcome)
-    max_lag = specification.curves[node]
-    if max_lag is None:
-        window = max(round(_WINDOW_IN_WEEKS / grid.weeks_per_period), 1) if grid.is_series else 0
-        max_lag = max(window, longest_edge(graph, node, specification.outcome))
-    return StatedCurve(graph.declared_details(node), node in graph.channels, delay, max(max_lag, delay))
 
 
 def _response(node: str, curve: StatedCurve, table: MediaTable, grid: Grid, size: Floats) -> Response:

@@ -20,6 +20,7 @@ from graphlib import TopologicalSorter
 import networkx as nx
 
 from causal_dag.errors import GraphError, NotIdentifiedError
+from causal_dag.fitting.curve_scope import curve_terms, otherwise_connected, unlike_their_curve
 from causal_dag.fitting.feedback import loop_through, own_lags, without_edges, without_feedback
 from causal_dag.graph.details import Adstock
 from causal_dag.graph.graph import Graph
@@ -40,6 +41,11 @@ class Specification:
     confounders: tuple[Term, ...]
     lagged_confounders: tuple[Term, ...]  # Earlier periods of those, which the carry-over calls for.
     other_controls: tuple[Term, ...]
+
+    @property
+    def linear_nodes(self) -> set[str]:
+        terms = (*self.linear_causes, *self.confounders, *self.lagged_confounders, *self.other_controls)
+        return {term.name for term in terms}
 
     @property
     def controls(self) -> tuple[Term, ...]:
@@ -297,10 +303,13 @@ class _Finder:
     def _specification(self, outcome: str, causes: Iterable[Term], controls: Iterable[Term]) -> Specification:
         causes = sorted(causes)
         names = tuple(dict.fromkeys(term.name for term in causes))
+        controls = sorted(controls)
+        sloped = self._with_a_slope_too(outcome, causes, controls)
+        controls = sorted({*controls, *(term for term in sloped if term.name not in names)})
         # A cause's own earlier periods are in its curve.
         controls = [
             term
-            for term in sorted(controls)
+            for term in controls
             if not (term.name in names and has_curve(self.graph, term.name))
             and not is_in_every_baseline(self.graph, term.name)
         ]
@@ -310,19 +319,32 @@ class _Finder:
             *names,
             outcome,
         }
-        linear = [term for term in controls if not has_curve(self.graph, term.name)]
+        linear = [term for term in controls if term in sloped or not has_curve(self.graph, term.name)]
         is_confounder = {
             term: not upstream.isdisjoint({term.name, *nx.ancestors(self.series, term.name)})
             for term in linear
         }
         curved = dict.fromkeys(term.name for term in (*causes, *controls) if has_curve(self.graph, term.name))
         echo = self.echo if outcome == self.graph.outcome else own_lags(self.graph, outcome, [outcome])
+        linear_causes = {term for term in causes if not has_curve(self.graph, term.name)}
+        linear_causes |= {term for term in sloped if term.name in names}
         return Specification(
             outcome=outcome,
             causes=names,
             curves={node: stated_max_lag(self.graph, node, outcome) for node in curved},
-            linear_causes=(*(term for term in causes if not has_curve(self.graph, term.name)), *echo),
+            linear_causes=(*sorted(linear_causes), *echo),
             confounders=tuple(term for term in linear if is_confounder[term] and not term.lag),
             lagged_confounders=tuple(term for term in linear if is_confounder[term] and term.lag),
             other_controls=tuple(term for term in linear if not is_confounder[term]),
         )
+
+    def _with_a_slope_too(self, outcome: str, causes: Sequence[Term], controls: Sequence[Term]) -> set[Term]:
+        """Of the curves that are not channels'. A channel's curve takes in all its paths instead."""
+        graph = self.graph
+        names = {term.name for term in (*causes, *controls)} - {*graph.channels}
+        curves = {node: curve_terms(graph, node, outcome) for node in names if has_curve(graph, node)}
+        if not curves:
+            return set()
+        present = {*causes, *controls}.union(*curves.values())
+        unlike = unlike_their_curve(graph, outcome, curves, [term.name for term in causes])
+        return unlike | otherwise_connected(graph, outcome, curves, present)

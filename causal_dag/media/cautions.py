@@ -26,7 +26,7 @@ def channel_notes(record: FitRecord, channels: Iterable[str]) -> Iterator[Note]:
     curves = last_curves(model)
     yield from fixed_budget_notes(record.graph)
     for channel in channels:
-        curve = fitted_curve(*curves[channel], record.graph.declared_details(channel), record.level)
+        curve = fitted_curve(*curves[channel], record.graph, record.level)
         yield from long_tail_notes(channel, curve)
         if record.return_draws[channel].is_calibrated:  # The table's range of spend is not what it rests on.
             continue

@@ -8,13 +8,16 @@ from causal_dag.estimators.curves.response import Curve
 from causal_dag.estimators.curves.returns import summarised
 from causal_dag.fitting.fitted_equation import FittedEquation
 from causal_dag.fitting.response import FAMILIES
-from causal_dag.graph.details import Adstock, NodeDetails, Saturation
+from causal_dag.fitting.stated_curve import declared_curve
+from causal_dag.graph.details import Adstock, Saturation
+from causal_dag.graph.graph import Graph
 from causal_dag.numerics.arrays import Floats
 
 
-def fitted_curve(equation: FittedEquation, position: int, declared: NodeDetails, level: float) -> Curve:
+def fitted_curve(equation: FittedEquation, position: int, graph: Graph, level: float) -> Curve:
     """Where the fit averages over families, this has the more probable ones, and only their draws."""
     response = equation.form.responses[position]
+    declared = declared_curve(graph, equation.specification, response.node)
     scale = equation.form.scale
     shapes = equation.draws.shapes[:, position]
     is_late = np.isnan(shapes.decay)

@@ -68,7 +68,7 @@ def explain_curves(plan: Plan, model: FittedModel) -> tuple[IntervalEstimate, Fi
     averages = {name: roas_draws(plan, model, name, "average") for name in seen}
     roas = {name: _roas(plan, model, name, draws[name], averages[name], seen[name]) for name in seen}
     curves = {
-        node: fitted_curve(equation, position, graph.declared_details(node), level)
+        node: fitted_curve(equation, position, graph, level)
         for node, (equation, position) in last_curves(model).items()
     }
     response = Response(

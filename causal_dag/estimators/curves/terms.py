@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from causal_dag.core.notes import Note
 from causal_dag.estimators.planning import Plan
+from causal_dag.fitting.curve_scope import curve_terms
 from causal_dag.graph.checking import Check
 from causal_dag.graph.notation import Term
 from causal_dag.graph.summary_graph import summary_dag
@@ -51,9 +52,7 @@ def usable_curves(plan: Plan) -> Mapping[str, frozenset[Term]]:
     present = {*question.treatment, *plan.controls}
     curves = {}
     for name in graph.curved_nodes:
-        terms = frozenset(
-            term for to in targets(plan, name) for term in graph.parents(to) if term.name == name
-        )
+        terms = curve_terms(graph, name, question.outcome)
         is_number = graph.details(name).type != "category"
         if name not in plan.variables or name == question.outcome or not is_number or Term(name) not in terms:
             continue
@@ -62,13 +61,6 @@ def usable_curves(plan: Plan) -> Mapping[str, frozenset[Term]]:
             curves[name] = terms
             present |= terms
     return curves
-
-
-def targets(plan: Plan, name: str) -> set[str]:
-    """What the node's curve acts on: the outcome if it is a direct cause, and otherwise all its effects."""
-    edges = plan.graph.edges
-    effects = {edge.target for edge in edges if edge.source == name != edge.target and not edge.bidirected}
-    return effects & {plan.question.outcome} or effects
 
 
 def _mediates(plan: Plan, name: str) -> bool:

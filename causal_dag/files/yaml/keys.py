@@ -67,7 +67,8 @@ NODE_MEANINGS = {
     "'holidays'. Such a node has no causes.",
     "country": "Whose holidays a calendar node holds, as an ISO 3166 code such as 'US'.",
     "adstock": "Carry-over: 'geometric', 'false' for none, or '{decay: 0.6, max_lag: 8}'. What is left out "
-    "is estimated. With a decay and no length, it covers 99% of the effect.",
+    "is estimated. With a decay and no length, it covers 99% of the effect. A lagged edge states "
+    "the window instead.",
     "saturation": "Diminishing returns: 'hill', 'logistic', 'false' for none, or "
     "'{curve: hill, half: 5000, slope: 2}'. What is left out is estimated.",
     "prior": "For a channel: a 95% range for its average return, as in '{roas: [0.5, 6]}'. Both ends are "
